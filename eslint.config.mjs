@@ -1,0 +1,83 @@
+import js from '@eslint/js';
+import { createNodeResolver, importX } from 'eslint-plugin-import-x';
+import { defineConfig } from 'eslint/config';
+import globals from 'globals';
+import tseslint from 'typescript-eslint';
+
+const source = ['{protocol,cli,controller,extension}/**/*.ts'];
+const editorOnly = { name: 'vscode', message: 'Only extension/ may import vscode.' };
+const database = {
+  group: ['typeorm', 'pg', '@electric-sql/*'],
+  message: 'Only the controller talks to the database.',
+};
+const schemas = {
+  regex: '^zod|/protocol/methods(/|$)',
+  allowTypeImports: true,
+  message: 'Clients load no schema code: use `import type`.',
+};
+
+function restrictImports(files, options) {
+  return { files, rules: { '@typescript-eslint/no-restricted-imports': ['error', options] } };
+}
+
+export default defineConfig(
+  { ignores: ['**/node_modules', 'dist', '.cache', '.vscode-test'] },
+  js.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  {
+    files: ['{test,bench,scripts}/**/*.ts'],
+    extends: [tseslint.configs.recommended],
+    rules: { '@typescript-eslint/no-explicit-any': 'off' },
+  },
+  {
+    files: source,
+    extends: [tseslint.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
+    plugins: { 'import-x': importX },
+    settings: {
+      'import-x/extensions': ['.ts'],
+      'import-x/parsers': { '@typescript-eslint/parser': ['.ts'] },
+      'import-x/resolver-next': [createNodeResolver({ extensions: ['.ts', '.js', '.json'] })],
+    },
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+      '@typescript-eslint/switch-exhaustiveness-check': [
+        'error',
+        { considerDefaultExhaustiveForUnions: true },
+      ],
+      'import-x/no-cycle': ['error', { ignoreExternal: true }],
+      'import-x/no-restricted-paths': [
+        'error',
+        {
+          basePath: import.meta.dirname,
+          zones: [
+            { target: './protocol', from: ['./cli', './controller', './extension'] },
+            { target: './cli', from: ['./controller', './extension'] },
+            { target: './extension', from: ['./cli', './controller'] },
+            { target: './controller', from: ['./cli', './extension'] },
+          ],
+        },
+      ],
+    },
+  },
+  restrictImports(['protocol/**/*.ts'], { paths: [editorOnly], patterns: [database] }),
+  restrictImports(['controller/**/*.ts'], { paths: [editorOnly] }),
+  restrictImports(['cli/**/*.ts'], { paths: [editorOnly], patterns: [database, schemas] }),
+  restrictImports(['extension/**/*.ts'], { patterns: [database, schemas] }),
+  {
+    files: ['controller/**/*.ts'],
+    ignores: ['controller/providers/**'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector:
+            ':matches(BinaryExpression[operator=/^[!=]==$/], SwitchCase) > Literal[value=/^(claude|codex|shell)$/]',
+          message: 'What differs between providers belongs behind the Provider interface.',
+        },
+      ],
+    },
+  },
+);

@@ -1,0 +1,41 @@
+// Builds the bundles into dist/. Names on the command line pick some: `npm run build -- cli controller`.
+import { build } from 'esbuild';
+import { copyFileSync, mkdirSync } from 'node:fs';
+import path from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+const dist = path.join(root, 'dist');
+
+function bundle(entry, name, options = {}) {
+  return build({
+    absWorkingDir: root,
+    entryPoints: [entry],
+    outfile: path.join(dist, `${name}.js`),
+    bundle: true,
+    platform: 'node',
+    target: 'node20',
+    minify: true,
+    logLevel: 'warning',
+    ...options,
+  });
+}
+
+async function controller() {
+  // TypeORM finds migrations by their class names.
+  await bundle('controller/main.ts', 'controller', { keepNames: true, loader: { '.md': 'text' } });
+  for (const file of ['pglite.wasm', 'initdb.wasm', 'pglite.data']) {
+    copyFileSync(path.join(root, 'node_modules/@electric-sql/pglite/dist', file), path.join(dist, file));
+  }
+}
+
+const targets = {
+  controller,
+  cli: () => bundle('cli/main.ts', 'cli', { banner: { js: '#!/usr/bin/env node' } }),
+  hook: () => bundle('cli/hook.ts', 'hook'),
+  extension: () => bundle('extension/main.ts', 'extension', { external: ['vscode'] }),
+};
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(targets);
+mkdirSync(dist, { recursive: true });
+await Promise.all(names.map((name) => targets[name]()));
