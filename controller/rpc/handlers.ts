@@ -1,0 +1,19 @@
+import type { GenieEvent } from '../../protocol/events';
+import type { MethodName, ParsedParams, Result } from '../../protocol/methods';
+import type { Caller } from '../../protocol/methods/define';
+
+/** One request, as its handler sees it. */
+export interface Call {
+  caller: Caller;
+  /** Aborts when the client cancels the request or its connection closes. */
+  signal: AbortSignal;
+  /** Sends an event to this client, for as long as it is connected. */
+  notify: (event: GenieEvent) => void;
+}
+
+export type Handlers = {
+  [Name in MethodName]: (params: ParsedParams<Name>, call: Call) => Result<Name> | Promise<Result<Name>>;
+};
+
+/** The handlers whose names start with `Family/`. */
+export type HandlersOf<Family extends string> = Pick<Handlers, Extract<MethodName, `${Family}/${string}`>>;

@@ -1,0 +1,28 @@
+import type { GenieEvent } from '../../protocol/events';
+import type { Log } from './log';
+
+type Listener = (event: GenieEvent) => void;
+
+/** How subjects hear about each other, and clients about all of them. */
+export class EventBus {
+  private readonly listeners = new Set<Listener>();
+
+  constructor(private readonly log: Log) {}
+
+  /** Listens until `signal` aborts, or for good. */
+  subscribe(listener: Listener, signal?: AbortSignal): void {
+    if (signal?.aborted) return;
+    this.listeners.add(listener);
+    signal?.addEventListener('abort', () => this.listeners.delete(listener), { once: true });
+  }
+
+  publish(event: GenieEvent): void {
+    for (const listener of [...this.listeners]) {
+      try {
+        listener(event);
+      } catch (error) {
+        this.log.error(`A listener failed on the ${event.type} event`, error);
+      }
+    }
+  }
+}

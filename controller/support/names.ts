@@ -1,0 +1,32 @@
+import { closest, distance } from 'fastest-levenshtein';
+import { GenieError } from '../../protocol/errors';
+import { MAX_NAME_LENGTH } from '../../protocol/limits';
+import { oneLine } from '../../protocol/text';
+
+const NAME = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}._-]*$/u;
+
+/** Names become file names, branch names and command-line words, so they are kept plain. */
+export function checkName(kind: string, name: string): void {
+  if (name.length > MAX_NAME_LENGTH) {
+    throw new GenieError(
+      'invalid_name',
+      `The ${kind} name has ${name.length} characters; the limit is ${MAX_NAME_LENGTH}. Choose a shorter one.`,
+    );
+  }
+  if (!NAME.test(name)) {
+    throw new GenieError(
+      'invalid_name',
+      `"${oneLine(name, MAX_NAME_LENGTH)}" is not a valid ${kind} name. Use letters, digits, ".", "_" and "-", and start with a letter or digit.`,
+    );
+  }
+}
+
+/** ` Did you mean "x"?` for a near miss, else nothing. */
+export function suggestion(given: string, known: readonly string[]): string {
+  if (known.length === 0) return '';
+  const wanted = given.slice(0, MAX_NAME_LENGTH * 2).toLowerCase();
+  const lowered = known.map((name) => name.toLowerCase());
+  const nearest = lowered.find((name) => name.startsWith(wanted)) ?? closest(wanted, lowered);
+  const isNear = nearest.startsWith(wanted) || distance(wanted, nearest) <= Math.max(2, wanted.length / 3);
+  return isNear ? ` Did you mean "${known[lowered.indexOf(nearest)] ?? nearest}"?` : '';
+}

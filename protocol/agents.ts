@@ -1,0 +1,66 @@
+export const PROVIDER_NAMES = ['claude', 'codex', 'shell'] as const;
+export type ProviderName = (typeof PROVIDER_NAMES)[number];
+
+/** Claude Code's names; each provider maps them to its own flags. */
+export const PERMISSION_MODES = [
+  'plan',
+  'manual',
+  'default',
+  'dontAsk',
+  'acceptEdits',
+  'auto',
+  'bypassPermissions',
+] as const;
+export type PermissionMode = (typeof PERMISSION_MODES)[number];
+
+export const LAYOUTS = ['mosaic', 'vertical'] as const;
+export type Layout = (typeof LAYOUTS)[number];
+
+export type AgentStatus = 'running' | 'suspended' | 'stopped' | 'killed' | 'failed';
+export type Activity = 'starting' | 'idle' | 'working' | 'done' | 'needs-you';
+export type NeedsYouReason = 'approval' | 'question' | 'dialog' | 'error' | 'limit' | 'budget';
+
+/** What an agent waits for. The id lasts as long as that dialog or error does. */
+export interface Prompt {
+  id: string;
+  text: string;
+  /** The labels in screen order: option 1 is `options[0]`. */
+  options: string[];
+}
+
+export interface AgentView {
+  id: string;
+  name: string;
+  role: string | null;
+  team: string | null;
+  status: AgentStatus;
+  /** Why a stopped, suspended or failed agent is so. */
+  statusDetail: string | null;
+  /** Null unless running. */
+  activity: Activity | null;
+  /** When the status or activity last changed, as an ISO time. */
+  since: string;
+  reason: NeedsYouReason | null;
+  prompt: Prompt | null;
+  pane: string | null;
+  pid: number | null;
+  provider: ProviderName;
+  model: string | null;
+  cwd: string;
+  workspace: string;
+  host: string;
+  source: string | null;
+  transcript: string | null;
+  /** The provider's own id for the conversation. */
+  session: string | null;
+  link: string;
+  createdAt: string;
+}
+
+export const LINK_PREFIX = 'genie://session/';
+
+/** The command that shows a tmux view in a terminal. Run it without `TMUX` in its environment. */
+export interface AttachCommand {
+  command: string;
+  args: string[];
+}

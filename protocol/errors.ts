@@ -1,0 +1,52 @@
+export type ErrorCode =
+  | 'usage'
+  | 'timeout'
+  | 'controller_lost'
+  | 'controller_failed'
+  | 'unknown_method'
+  | 'not_found'
+  | 'ambiguous'
+  | 'already_exists'
+  | 'invalid_name'
+  | 'invalid_folder'
+  | 'invalid_settings'
+  | 'invalid_state'
+  | 'limit_exceeded'
+  | 'unsupported'
+  | 'forbidden'
+  | 'tmux_missing'
+  | 'tmux_failed'
+  | 'provider_missing'
+  | 'git_missing'
+  | 'git_failed'
+  | 'not_a_repository'
+  | 'database_unavailable'
+  | 'database_too_new'
+  | 'delivery_failed'
+  | 'internal';
+
+/** Further fields for a JSON error, such as the `candidates` of `ambiguous`. */
+export type ErrorDetails = Record<string, unknown>;
+
+/** A failure that a user can act on: its message names the cause and the remedy. */
+export class GenieError extends Error {
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    readonly details: ErrorDetails = {},
+  ) {
+    super(message);
+  }
+}
+
+/** The JSON-RPC error number of every `GenieError`; its `data` is `{ ...details, code }`. */
+export const GENIE_RPC_ERROR = 1;
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The `code` of a system error, such as `ENOENT`. */
+export function systemCodeOf(error: unknown): string | undefined {
+  return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
+}

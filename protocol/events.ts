@@ -1,0 +1,13 @@
+import type { AgentView } from './agents';
+import type { Receipt } from './messages';
+import type { TeamView } from './teams';
+
+/** The notification that carries a `GenieEvent` to subscribed clients. */
+export const EVENT_NOTIFICATION = 'genie/event';
+
+/** Each event holds the whole new state of its subject, so a client never needs to ask again. */
+export type GenieEvent = { workspace: string } & (
+  | { type: 'agent'; agent: AgentView }
+  | { type: 'team'; team: TeamView }
+  | { type: 'message'; message: Receipt }
+);

@@ -1,0 +1,5 @@
+const MIB = 1024 * 1024;
+
+export const MAX_MESSAGE_BYTES = MIB;
+export const MAX_SETTINGS_BYTES = MIB;
+export const MAX_NAME_LENGTH = 64;

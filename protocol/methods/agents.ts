@@ -1,0 +1,76 @@
+import { z } from 'zod';
+import { LAYOUTS, PERMISSION_MODES, PROVIDER_NAMES, type AgentView, type AttachCommand } from '../agents';
+import { agentTarget, environment, requestId, returning, type Warnings } from './define';
+
+export interface SpawnResult extends Warnings {
+  agent: AgentView;
+  /** The id of the message that carries the first prompt. */
+  message: string | null;
+}
+
+export interface AgentChange {
+  agent: AgentView;
+  /** False when the agent was already in that state. */
+  changed: boolean;
+  /** The pane that it had before. */
+  previousPane: string | null;
+}
+
+export interface ResumeAllResult {
+  resumed: AgentView[];
+  failures: { name: string; message: string }[];
+}
+
+export interface RoleView {
+  name: string;
+  description: string;
+}
+
+export const agentMethods = {
+  'agents/spawn': returning<SpawnResult>()('Start an agent. Returns once its pane exists.', {
+    requestId,
+    name: z.string(),
+    prompt: z.string().optional(),
+    provider: z.enum(PROVIDER_NAMES).optional(),
+    model: z.string().min(1).optional(),
+    role: z.string().optional(),
+    cwd: z.string().optional(),
+    team: z.string().optional(),
+    planMode: z.boolean().optional(),
+    permissionMode: z.enum(PERMISSION_MODES).optional(),
+    layout: z.enum(LAYOUTS).optional(),
+    color: z.string().optional(),
+    newWindow: z.boolean().optional(),
+    window: z.string().min(1).optional(),
+    session: z.string().min(1).optional(),
+    extraArgs: z.array(z.string()).optional(),
+    autoResume: z.boolean().optional(),
+    source: z.string().min(1).optional(),
+    env: environment,
+  }),
+  'agents/list': returning<AgentView[]>()("List the workspace's agents, oldest first.", {
+    all: z.boolean().optional(),
+    team: z.string().optional(),
+    source: z.string().optional(),
+  }),
+  'agents/stop': returning<AgentChange>()('Stop an agent and keep its conversation.', agentTarget),
+  'agents/resume': returning<AgentChange>()('Resume a stopped, suspended or failed agent.', agentTarget),
+  'agents/resumeAll': returning<ResumeAllResult>()("Resume the workspace's agents.", {
+    team: z.string().optional(),
+  }),
+  'agents/kill': returning<AgentChange>()('End an agent for good.', agentTarget),
+  'agents/screen': returning<{ agent: AgentView; screen: string }>()(
+    "Read an agent's pane, or the last screen of one that is not running.",
+    { ...agentTarget, lines: z.int().positive().optional() },
+  ),
+  'agents/attach': returning<AttachCommand>()(
+    "Get the command that shows one agent's pane alone or, without an agent, the workspace's tmux session.",
+    {
+      agent: agentTarget.agent.optional(),
+      team: agentTarget.team,
+      /** No status line and no prefix key: for a terminal whose tab is the way out. */
+      bare: z.boolean().optional(),
+    },
+  ),
+  'roles/list': returning<RoleView[]>()('List the roles that can be spawned.', {}),
+};

@@ -1,0 +1,23 @@
+import type { z } from 'zod';
+import { agentMethods } from './agents';
+import { controllerMethods } from './controller';
+import { messageMethods } from './messages';
+import { teamMethods } from './teams';
+import { workspaceMethods } from './workspace';
+
+/** Everything that a client can ask. On the wire, a request's params are `{ caller, ...params }`. */
+export const methods = {
+  ...agentMethods,
+  ...messageMethods,
+  ...teamMethods,
+  ...workspaceMethods,
+  ...controllerMethods,
+};
+
+type Methods = typeof methods;
+export type MethodName = keyof Methods;
+/** What a client sends. */
+export type Params<Name extends MethodName> = z.input<Methods[Name]['params']>;
+/** What a handler gets: checked, with defaults filled in. */
+export type ParsedParams<Name extends MethodName> = z.output<Methods[Name]['params']>;
+export type Result<Name extends MethodName> = NonNullable<Methods[Name]['result']>;

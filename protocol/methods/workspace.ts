@@ -1,0 +1,40 @@
+import { z } from 'zod';
+import type { AgentView } from '../agents';
+import type { TeamView } from '../teams';
+import { environment, returning } from './define';
+
+export interface TrustView {
+  workspace: string;
+  /** `changed`: trusted once, but its guarded values differ from those shown then. */
+  state: 'trusted' | 'untrusted' | 'changed';
+  /** What in the repository's files runs a command or widens permissions. */
+  values: { file: string; key: string; value: string }[];
+  /** Names exactly these values; pass it to `trust/grant`. */
+  fingerprint: string;
+}
+
+export interface Snapshot {
+  workspace: string;
+  agents: AgentView[];
+  teams: TeamView[];
+}
+
+export interface DoctorCheck {
+  name: string;
+  state: 'ok' | 'warning' | 'error';
+  detail: string;
+  remedy: string | null;
+}
+
+export const workspaceMethods = {
+  'events/subscribe': returning<Snapshot>()(
+    "Get the workspace's state; from then on its changes arrive as notifications on this connection.",
+    {},
+  ),
+  'trust/show': returning<TrustView>()('Show whether the workspace is trusted, and what trust covers.', {}),
+  'trust/grant': returning<TrustView>()('Trust the workspace.', { fingerprint: z.string().optional() }),
+  'trust/revoke': returning<TrustView>()('Stop trusting the workspace.', {}),
+  'doctor/check': returning<DoctorCheck[]>()('Check the tools, the database and the settings.', {
+    env: environment,
+  }),
+};

@@ -1,0 +1,80 @@
+import { realpathSync } from 'node:fs';
+import path from 'node:path';
+
+/** macOS allows 104 bytes in a socket's path, Linux 108. */
+const MAX_SOCKET_PATH_BYTES = 100;
+
+/** Where everything under one `GENIE_HOME` lives. */
+export interface GeniePaths {
+  home: string;
+  settings: string;
+  worktrees: string;
+  /** The controller's own folder, mode 0700. */
+  controller: string;
+  lock: string;
+  log: string;
+  /** The running controller's pid and version. */
+  info: string;
+  /** Exists after `controller stop`, so that hooks don't start it again. */
+  stopMarker: string;
+  database: string;
+  /** Hook calls that found no controller. */
+  spool: string;
+  /** A folder per agent: its environment and launch files. */
+  agents: string;
+  /** Holds the `genie` shim alone, since it goes on PATH. */
+  bin: string;
+  hookShim: string;
+  /** The controller's folder or, when that is too long for a socket, a private one under /tmp. */
+  sockets: string;
+  rpcSocket: string;
+  hookSocket: string;
+  tmuxSocket: string;
+}
+
+export function geniePaths(env: NodeJS.ProcessEnv = process.env): GeniePaths {
+  const home = canonical(env.GENIE_HOME ? env.GENIE_HOME : path.join(userHome(env), '.genie'));
+  const controller = path.join(home, 'controller');
+  const fits = Buffer.byteLength(path.join(controller, 'hook.sock')) <= MAX_SOCKET_PATH_BYTES;
+  // Not TMPDIR: it differs between a user's terminal and their editor.
+  const sockets = fits ? controller : `/tmp/genie-${process.getuid?.() ?? 0}-${digest(home)}`;
+  const own = (name: string): string => path.join(controller, name);
+  return {
+    home,
+    settings: path.join(home, 'settings.json'),
+    worktrees: path.join(home, 'worktrees'),
+    controller,
+    lock: own('lock'),
+    log: own('controller.log'),
+    info: own('controller.json'),
+    stopMarker: own('stopped'),
+    database: own('database'),
+    spool: own('spool'),
+    agents: own('agents'),
+    bin: own('bin'),
+    hookShim: own('hook'),
+    sockets,
+    rpcSocket: path.join(sockets, 'rpc.sock'),
+    hookSocket: path.join(sockets, 'hook.sock'),
+    tmuxSocket: path.join(sockets, 'tmux.sock'),
+  };
+}
+
+// `os` and `crypto` are loaded on demand: each costs every CLI call a few milliseconds.
+function userHome(env: NodeJS.ProcessEnv): string {
+  return env.HOME ? env.HOME : process.getBuiltinModule('node:os').homedir();
+}
+
+function digest(text: string): string {
+  return process.getBuiltinModule('node:crypto').createHash('sha256').update(text).digest('hex').slice(0, 16);
+}
+
+/** One spelling for a folder that may not exist yet, so that every client finds the same sockets. */
+function canonical(folder: string): string {
+  const absolute = path.resolve(folder);
+  try {
+    return realpathSync.native(absolute);
+  } catch {
+    return path.join(canonical(path.dirname(absolute)), path.basename(absolute));
+  }
+}

@@ -1,0 +1,22 @@
+// C0 and C1 controls but tab and line feed, and the marks that reorder text.
+// eslint-disable-next-line no-control-regex
+const HIDDEN = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+
+/** Makes control sequences visible, so that untrusted text stays text when it is printed or pasted. */
+export function visible(text: string): string {
+  return text.replaceAll('\r\n', '\n').replace(HIDDEN, (character) => {
+    const code = character.charCodeAt(0);
+    return code <= 0xff ? `\\x${code.toString(16).padStart(2, '0')}` : `\\u${code.toString(16)}`;
+  });
+}
+
+/** One visible line of at most `width` characters. */
+export function oneLine(text: string, width: number): string {
+  const characters = Array.from(visible(text.slice(0, width * 16).trim()).replace(/\s+/g, ' '));
+  return characters.length > width ? `${characters.slice(0, width - 1).join('')}…` : characters.join('');
+}
+
+/** Quotes a word for a POSIX shell. */
+export function shellQuote(word: string): string {
+  return /^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
