@@ -1,13 +1,6 @@
 import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
-import type {
-  Activity,
-  AgentStatus,
-  Layout,
-  NeedsYouReason,
-  PermissionMode,
-  Prompt,
-  ProviderName,
-} from '../../protocol/agents';
+import type { AgentStatus, Layout, PermissionMode, ProviderName } from '../../protocol/agents';
+import type { Dialog, TurnFailure } from '../providers/signals';
 
 /** How an agent was asked for: all that is needed to launch it again, but for its environment. */
 export interface LaunchOptions {
@@ -22,8 +15,18 @@ export interface LaunchOptions {
   session?: string;
 }
 
-/** Where the conversation stands. Unlike `activity`, it outlasts dialogs and the process. */
-export type Turn = 'none' | 'running' | 'ended';
+/** All that an agent's activity follows from. */
+export interface Progress {
+  /** Whether this launch has got through start-up. */
+  booted: boolean;
+  turn: 'none' | 'running' | 'ended';
+  background: boolean;
+  dialog: Dialog | null;
+  /** Why the last turn failed. */
+  failure: TurnFailure | null;
+  /** Counts dialogs and failures, to give each prompt an id. */
+  prompts: number;
+}
 
 @Entity('agents')
 @Index('agents_live_name', ['host', 'workspace', 'name'], { unique: true, where: "status <> 'killed'" })
@@ -45,10 +48,7 @@ export class Agent {
 
   @Column('text') status!: AgentStatus;
   @Column('text', { nullable: true }) statusDetail!: string | null;
-  @Column('text', { nullable: true }) activity!: Activity | null;
-  @Column('text', { nullable: true }) reason!: NeedsYouReason | null;
-  @Column('json', { nullable: true }) prompt!: Prompt | null;
-  @Column('text') turn!: Turn;
+  @Column('json') progress!: Progress;
   @Column('timestamptz') since!: Date;
 
   /** Counts its processes: hooks, panes and mail of an earlier launch are told apart by it. */
