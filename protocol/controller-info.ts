@@ -1,0 +1,30 @@
+import { readFileSync } from 'node:fs';
+import type { GeniePaths } from './paths';
+
+/** What `paths.info` holds. It is written before the controller listens, and outlives one that was killed. */
+export interface ControllerInfo {
+  pid: number;
+  version: string;
+  /** `embedded`, or the server's URL without its password. Missing until it is known. */
+  database?: string;
+}
+
+export function readControllerInfo(paths: GeniePaths): ControllerInfo | null {
+  try {
+    const { pid, version, database } = JSON.parse(
+      readFileSync(paths.info, 'utf8'),
+    ) as Partial<ControllerInfo>;
+    return typeof pid === 'number' && typeof version === 'string' ? { pid, version, database } : null;
+  } catch {
+    return null;
+  }
+}
+
+/** Names a database by user, host and name alone: a password can also hide in the query. */
+export function databaseLabel(database: string): string {
+  if (database === 'embedded') return database;
+  if (!URL.canParse(database)) return 'an invalid URL';
+  const { username, host, pathname, searchParams } = new URL(database);
+  const socket = searchParams.get('host');
+  return `postgres://${username ? `${username}@` : ''}${host}${pathname}${socket ? `?host=${socket}` : ''}`;
+}
