@@ -1,0 +1,73 @@
+// The hook shim's fallback: hook.js <agent id> <launch> <shim pid> <curl's exit status> [wait]
+import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import {
+  HOOK_PATIENCE_MS,
+  HOOK_ROUTE,
+  hookStartFile,
+  MAX_HOOK_BYTES,
+  READY_ROUTE,
+  spoolCall,
+} from '../protocol/hooks';
+import { geniePaths } from '../protocol/paths';
+import { launchController } from '../protocol/start';
+import { newerIsStarting } from '../protocol/succession';
+
+const CURL_TIMED_OUT = '28';
+/** Timed out, refused, or cut off midway: the controller had its chance, and may have seen the call. */
+const CURL_REACHED_SOCKET = [CURL_TIMED_OUT, '18', '22', '52', '55', '56'];
+/** A controller that cannot start is not tried again for every hook. */
+const START_INTERVAL_MS = 10_000;
+
+const paths = geniePaths();
+const [agentId = '', launch = '', pid = '', curlStatus = '', mode] = process.argv.slice(2);
+
+/** The reply's body, or null when the controller did not take the request. */
+function post(route: string, body: string, timeoutMs?: number): Promise<string | null> {
+  const { request } = process.getBuiltinModule('node:http');
+  return new Promise((resolve) => {
+    const signal = timeoutMs === undefined ? undefined : AbortSignal.timeout(timeoutMs);
+    request(
+      { socketPath: paths.hookSocket, path: route, method: 'POST', agent: false, signal },
+      (response) => {
+        let reply = '';
+        response.setEncoding('utf8').on('data', (chunk: string) => (reply += chunk));
+        response.on('error', () => resolve(null));
+        response.on('end', () => resolve((response.statusCode ?? 500) < 300 ? reply : null));
+      },
+    )
+      .on('error', () => resolve(null))
+      .end(body);
+  });
+}
+
+async function deliver(body: string): Promise<string | null> {
+  const route = `${HOOK_ROUTE}/${agentId}/${launch}/${pid}`;
+  if (mode !== 'wait') return post(route, body, HOOK_PATIENCE_MS);
+  return (await post(READY_ROUTE, '', HOOK_PATIENCE_MS)) === null ? null : post(route, body);
+}
+
+async function startController(): Promise<void> {
+  if (existsSync(paths.stopMarker) || (await newerIsStarting(paths))) return;
+  const lastStart = statSync(hookStartFile(paths), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  if (Math.abs(Date.now() - lastStart) < START_INTERVAL_MS) return;
+  writeFileSync(hookStartFile(paths), String(process.pid), { mode: 0o600 });
+  launchController({ paths, distDir: __dirname, env: process.env }, 'hook');
+}
+
+async function main(): Promise<void> {
+  const at =
+    Math.round(Date.now() - process.uptime() * 1000) - (curlStatus === CURL_TIMED_OUT ? HOOK_PATIENCE_MS : 0);
+  const body = readFileSync(0, 'utf8');
+  if (Buffer.byteLength(body) > MAX_HOOK_BYTES) return;
+  const reply = CURL_REACHED_SOCKET.includes(curlStatus) ? null : await deliver(body);
+  if (reply !== null) {
+    process.stdout.write(reply);
+    return;
+  }
+  spoolCall(paths, { agentId, launch: Number(launch), pid: Number(pid), at, body });
+  // One that was too slow is there already.
+  if (curlStatus !== CURL_TIMED_OUT) await startController();
+}
+
+// Whatever goes wrong here must not disturb the agent.
+main().catch(() => undefined);

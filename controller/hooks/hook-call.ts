@@ -1,0 +1,15 @@
+/** One run of a provider's hook. */
+export interface HookCall {
+  agentId: string;
+  launch: number;
+  payload: unknown;
+  /** When the provider fired it, in epoch milliseconds. */
+  at: number;
+  /** It comes from the spool, so nobody reads the reply. */
+  replayed: boolean;
+  /** Aborts when the hook goes away. That of a replayed call is aborted from the start. */
+  signal: AbortSignal;
+}
+
+/** Its result is JSON for the provider's stdout, or undefined for none. */
+export type HookHandler = (call: HookCall) => Promise<unknown>;

@@ -1,0 +1,216 @@
+import { once } from 'node:events';
+import { chmodSync, existsSync, rmSync, watch } from 'node:fs';
+import type { Server } from 'node:net';
+import { controllerLost } from '../../protocol/client';
+import { databaseLabel, type ControllerInfo } from '../../protocol/controller-info';
+import { pause } from '../../protocol/dial';
+import { GenieError, messageOf } from '../../protocol/errors';
+import { hookStartFile } from '../../protocol/hooks';
+import type { MethodName } from '../../protocol/methods';
+import type { GeniePaths } from '../../protocol/paths';
+import { startFailure } from '../../protocol/start';
+import { VERSION } from '../../protocol/version';
+import { HookInbox } from '../hooks/inbox';
+import { createHookServer } from '../hooks/server';
+import type { Lock } from '../lock';
+import type { Handlers, HandlersOf } from '../rpc/handlers';
+import { RpcServer } from '../rpc/server';
+import type { Services } from '../services';
+import { AwakeClock } from '../support/clock';
+import { replaceFile } from '../support/files';
+import type { Log } from '../support/log';
+import { IdleWatch } from './idle';
+import { outageReport } from './outage';
+import { writeShims } from './shims';
+
+const CHECK_MS = 2000;
+/** How long a controller that failed to start stays, to tell its clients why. */
+const LINGER_MS = 3000;
+const DRAIN_MS = 5000;
+const EXIT_DEADLINE_MS = 15_000;
+
+interface Running {
+  services: Services;
+  hooks: HookInbox;
+}
+
+/** The life of the process that holds the lock: listen, start the services, serve, exit. */
+export class ControllerProcess {
+  private readonly clock = new AwakeClock();
+  private readonly idle = new IdleWatch(this.clock);
+  private readonly rpc: RpcServer;
+  private readonly hookServer = createHookServer(() => this.hookInbox());
+  /** Rejects with a `GenieError` when the services fail to start. */
+  private readonly ready: Promise<Running>;
+  private services: Services | null = null;
+  private exiting = false;
+
+  constructor(
+    private readonly paths: GeniePaths,
+    private readonly log: Log,
+    private readonly lock: Lock,
+  ) {
+    this.rpc = new RpcServer((name) => this.handlerFor(name), log);
+    this.rpc.on('vacant', () => this.idle.touch());
+    this.ready = once(this.rpc.listener, 'listening').then(() => this.startServices());
+  }
+
+  async run(onListening: () => void): Promise<void> {
+    const { paths, log } = this;
+    process.on('unhandledRejection', (error) => log.error('Unhandled rejection', error));
+    process.on('uncaughtException', (error) => {
+      log.error('Uncaught exception', error);
+      void this.exit('its state is in doubt', 1);
+    });
+    for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => void this.exit(signal));
+
+    rmSync(paths.stopMarker, { force: true });
+    writeShims(paths, __dirname);
+    this.writeInfo(process.env.GENIE_DATABASE_URL);
+    await listen(this.hookServer, paths.hookSocket);
+    await listen(this.rpc.listener, paths.rpcSocket);
+    onListening();
+    setInterval(() => this.check(), CHECK_MS);
+    try {
+      await this.ready;
+    } catch {
+      await Promise.race([once(this.rpc, 'vacant'), pause(LINGER_MS)]);
+      await this.exit('it could not start', 1);
+    }
+  }
+
+  private async startServices(): Promise<Running> {
+    const { paths, log, clock } = this;
+    try {
+      // Loading the database code blocks for a while: first let the starter know that we listen.
+      await pause(0);
+      const { openServices } = await import('../services');
+      const services = await openServices({ paths, log, clock });
+      this.services = services;
+      this.writeInfo(services.database);
+      const hooks = new HookInbox(paths, (call) => services.onHook(call), clock, log);
+      await hooks.replay();
+      await services.start();
+      this.watchSpool(hooks);
+      await hooks.replay();
+      rmSync(hookStartFile(paths), { force: true });
+      log.info(
+        `Controller ${VERSION} is ready (pid ${process.pid}, ${Math.round(process.uptime() * 1000)} ms)`,
+      );
+      return { services, hooks };
+    } catch (error) {
+      log.error('The services could not start', error);
+      throw error instanceof GenieError ? error : startFailure(`${messageOf(error)}. See ${paths.log}.`);
+    }
+  }
+
+  private watchSpool(hooks: HookInbox): void {
+    const replay = (): void => {
+      if (!this.exiting && this.lock.isIntact()) void hooks.replay();
+    };
+    const poll = (): void => void setInterval(replay, CHECK_MS);
+    try {
+      watch(this.paths.spool, replay).once('error', poll);
+    } catch {
+      // The system has run out of file watches.
+      poll();
+    }
+  }
+
+  private writeInfo(database: string | undefined): void {
+    const info: ControllerInfo = { pid: process.pid, version: VERSION };
+    if (database) info.database = databaseLabel(database);
+    replaceFile(this.paths.info, JSON.stringify(info));
+  }
+
+  /** Waits for the services; after that, refuses if they are closing. */
+  private async running(): Promise<Running> {
+    const running = await this.ready;
+    if (this.exiting) throw controllerLost();
+    return running;
+  }
+
+  private async hookInbox(): Promise<HookInbox> {
+    return (await this.running()).hooks;
+  }
+
+  private async handlerFor(name: MethodName): Promise<Handlers[MethodName]> {
+    if (isOwnMethod(name)) return this.handlers[name];
+    try {
+      return (await this.running()).services.handlers[name];
+    } catch (error) {
+      if (name !== 'doctor/check' || this.exiting || !(error instanceof GenieError)) throw error;
+      const report: Handlers['doctor/check'] = ({ env }) => outageReport(error, this.paths, env);
+      return report;
+    }
+  }
+
+  private readonly handlers: HandlersOf<'controller'> = {
+    'controller/status': async () => ({
+      running: true,
+      pid: process.pid,
+      version: VERSION,
+      database: (await this.running()).services.database,
+      tmuxSocket: this.paths.tmuxSocket,
+    }),
+    'controller/stop': async ({ agents, restarting }) => {
+      const stoppedAgents = agents ? await (await this.running()).services.stopAgents() : [];
+      if (!restarting) this.markStopped();
+      setImmediate(() => void this.exit(restarting ? 'another takes over' : 'asked to stop'));
+      return { stoppedAgents };
+    },
+  };
+
+  private markStopped(): void {
+    try {
+      replaceFile(this.paths.stopMarker, '');
+    } catch (error) {
+      // A full disk is one of the reasons to stop it.
+      this.log.error('Hooks may start the controller again', error);
+    }
+  }
+
+  private check(): void {
+    if (!this.lock.isIntact()) {
+      // No clean-up: the same paths may belong to a new home, with its own controller and database.
+      process.exit(0);
+    } else if (!existsSync(this.paths.rpcSocket) || !existsSync(this.paths.hookSocket)) {
+      void this.exit('its socket was deleted');
+    } else if (this.idle.isOver(this.rpc.hasClients || (this.services?.isBusy() ?? false))) {
+      void this.exit('nobody needs it');
+    }
+  }
+
+  /** Client connections stay open to the end, so that their closing tells clients that the lock is free. */
+  private async exit(why: string, code = 0): Promise<void> {
+    if (!this.lock.isIntact()) process.exit(code);
+    if (this.exiting) return;
+    this.exiting = true;
+    this.log.info(`Exiting: ${why}`);
+    this.clock.after(EXIT_DEADLINE_MS, () => process.exit(1));
+    this.rpc.listener.close();
+    this.hookServer.close();
+    try {
+      await this.ready.catch(() => undefined);
+      await Promise.race([this.rpc.drain(), pause(DRAIN_MS)]);
+      await this.services?.close();
+      rmSync(this.paths.info, { force: true });
+    } catch (error) {
+      this.log.error('The services did not close cleanly', error);
+    }
+    // The last replies are still on their way to the sockets.
+    await pause(10);
+    process.exit(code);
+  }
+}
+
+function isOwnMethod(name: MethodName): name is keyof HandlersOf<'controller'> {
+  return name.startsWith('controller/');
+}
+
+/** The lock is ours, so a socket file that is there already is a dead controller's. */
+async function listen(server: Server, socket: string): Promise<void> {
+  rmSync(socket, { force: true });
+  await once(server.listen(socket), 'listening');
+  chmodSync(socket, 0o600);
+}

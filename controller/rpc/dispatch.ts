@@ -1,0 +1,44 @@
+import { z } from 'zod';
+import { GenieError } from '../../protocol/errors';
+import { methods, type MethodName } from '../../protocol/methods';
+import { callerSchema } from '../../protocol/methods/define';
+import { oneLine } from '../../protocol/text';
+import { VERSION } from '../../protocol/version';
+import type { Call, Handlers } from './handlers';
+
+/** Finds a method's handler, waiting for the controller to be ready where the method needs that. */
+export type HandlerSource = (name: MethodName) => Promise<Handlers[MethodName]>;
+
+const envelope = z.object({ caller: callerSchema });
+
+/** Checks a request against the method table and runs its handler. */
+export async function dispatch(
+  name: string,
+  params: unknown,
+  connection: Omit<Call, 'caller'>,
+  handlerFor: HandlerSource,
+): Promise<unknown> {
+  if (!isMethodName(name)) {
+    throw new GenieError(
+      'unknown_method',
+      `The controller (version ${VERSION}) has no method "${oneLine(name, 80)}". Update Genie Teams, then run 'genie controller restart'.`,
+    );
+  }
+  const { caller } = checked(name, envelope, params);
+  const parsed = checked<unknown>(name, methods[name].params, params);
+  // The table ties each name to its own params; a lookup by a name that is known only now cannot show that.
+  const handler = (await handlerFor(name)) as (params: unknown, call: Call) => unknown;
+  return handler(parsed, { ...connection, caller });
+}
+
+function isMethodName(name: string): name is MethodName {
+  return Object.hasOwn(methods, name);
+}
+
+function checked<Value>(method: string, schema: z.ZodType<Value>, params: unknown): Value {
+  const result = schema.safeParse(params);
+  if (result.success) return result.data;
+  const [issue] = result.error.issues;
+  const param = oneLine(issue?.path.join('.') ?? '', 80) || 'params';
+  throw new GenieError('usage', `Bad value for "${param}" in ${method}. ${issue?.message ?? ''}.`, { param });
+}

@@ -1,0 +1,102 @@
+import { EventEmitter, getEventListeners } from 'node:events';
+import { createServer, type Socket } from 'node:net';
+import { createConnection, ResponseError, type CancellationToken } from 'vscode-languageserver';
+import { createProtocolConnection } from 'vscode-languageserver/node';
+import { controllerLost } from '../../protocol/client';
+import { GENIE_RPC_ERROR, GenieError, messageOf } from '../../protocol/errors';
+import { EVENT_NOTIFICATION, type GenieEvent } from '../../protocol/events';
+import { oneLine } from '../../protocol/text';
+import type { Log } from '../support/log';
+import { dispatch, type HandlerSource } from './dispatch';
+import { BoundedWriter, guardedReader } from './framing';
+
+/** JSON-RPC for every client, and LSP for those that ask. Emits `vacant` when the last client leaves. */
+export class RpcServer extends EventEmitter<{ vacant: [] }> {
+  readonly listener = createServer((socket) => this.accept(socket));
+  /** Per client, the calls that are running or that still listen to their signal. */
+  private readonly clients = new Set<Set<AbortController>>();
+  private readonly running = new Set<Promise<unknown>>();
+  private draining = false;
+
+  constructor(
+    private readonly handlerFor: HandlerSource,
+    private readonly log: Log,
+  ) {
+    super();
+  }
+
+  get hasClients(): boolean {
+    return this.clients.size > 0;
+  }
+
+  /** Refuses further requests, cancels those that wait, and resolves when the others have ended. */
+  async drain(): Promise<void> {
+    this.draining = true;
+    for (const calls of this.clients) for (const call of calls) call.abort();
+    await Promise.allSettled(this.running);
+  }
+
+  private accept(socket: Socket): void {
+    const calls = new Set<AbortController>();
+    this.clients.add(calls);
+    socket.on('error', () => socket.destroy());
+    const drop = (why: string): void => {
+      if (!socket.destroyed) this.log.info(`Dropped a client: ${why}`);
+      socket.destroy();
+    };
+    // With the stock watchdog, the process would exit along with its first client.
+    const connection = createConnection(
+      () => createProtocolConnection(guardedReader(socket, drop), new BoundedWriter(socket, drop)),
+      { shutdownReceived: false, initialize: () => undefined, exit: () => socket.end() },
+    );
+    const notify = (event: GenieEvent): void => {
+      if (socket.writable) void connection.sendNotification(EVENT_NOTIFICATION, event);
+    };
+    connection.onInitialize(() => ({ capabilities: {} }));
+    connection.onRequest(async (name: string, params: unknown, token: CancellationToken) => {
+      const call = new AbortController();
+      calls.add(call);
+      token.onCancellationRequested(() => call.abort());
+      const reply = this.answer(name, params, call.signal, notify);
+      this.running.add(reply);
+      try {
+        return await reply;
+      } finally {
+        this.running.delete(reply);
+        if (getEventListeners(call.signal, 'abort').length === 0) calls.delete(call);
+      }
+    });
+    socket.on('close', () => {
+      connection.dispose();
+      for (const call of calls) call.abort();
+      this.clients.delete(calls);
+      if (!this.hasClients) this.emit('vacant');
+    });
+    connection.listen();
+  }
+
+  private async answer(
+    name: string,
+    params: unknown,
+    signal: AbortSignal,
+    notify: (event: GenieEvent) => void,
+  ): Promise<unknown> {
+    try {
+      if (this.draining) throw controllerLost();
+      return await dispatch(name, params, { signal, notify }, this.handlerFor);
+    } catch (error) {
+      const { code, message, details } = this.explain(name, error, signal);
+      throw new ResponseError(GENIE_RPC_ERROR, message, { ...details, code });
+    }
+  }
+
+  private explain(name: string, error: unknown, signal: AbortSignal): GenieError {
+    if (error instanceof GenieError) return error;
+    if (signal.aborted && error instanceof Error && error.name === 'AbortError') return controllerLost();
+    this.log.error(`${name} failed`, error);
+    return new GenieError(
+      'internal',
+      `${name} failed unexpectedly (${oneLine(messageOf(error), 300)}). 'genie controller logs' has the details.`,
+    );
+  }
+}
