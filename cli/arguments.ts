@@ -1,0 +1,51 @@
+import { InvalidArgumentError, Option } from 'commander';
+import { GenieError } from '../protocol/errors';
+import { MAX_MESSAGE_BYTES } from '../protocol/limits';
+
+/** An option that takes one of `choices`, in any letter case. */
+export function choiceOption(flags: string, description: string, choices: readonly string[]): Option {
+  return new Option(flags, description).choices(choices).argParser((given) => {
+    const choice = choices.find((known) => known.toLowerCase() === given.toLowerCase());
+    if (choice === undefined) throw new InvalidArgumentError(`Use one of: ${choices.join(', ')}.`);
+    return choice;
+  });
+}
+
+export function positiveInteger(given: string): number {
+  const value = Number(given);
+  if (!/^\d+$/.test(given) || value < 1 || !Number.isSafeInteger(value)) {
+    throw new InvalidArgumentError('Use a whole number above 0.');
+  }
+  return value;
+}
+
+/** A text argument: itself, or standard input for `-`. */
+export async function textArgument(given: string): Promise<string> {
+  if (given !== '-') return given;
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+    chunks.push(chunk);
+    bytes += chunk.length;
+    // The controller judges the exact size; this stops an endless stream, with room for a BOM and a last CRLF.
+    if (bytes > MAX_MESSAGE_BYTES + 5) {
+      throw new GenieError(
+        'limit_exceeded',
+        `The text on standard input is over the limit of ${MAX_MESSAGE_BYTES / 2 ** 20} MiB. Put it in a file and send the path.`,
+      );
+    }
+  }
+  return decode(Buffer.concat(chunks)).replace(/\r?\n$/, '');
+}
+
+function decode(bytes: Buffer): string {
+  const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8';
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    throw new GenieError(
+      'usage',
+      'Standard input is not UTF-8 text. Convert it, or send the path of the file.',
+    );
+  }
+}

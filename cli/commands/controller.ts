@@ -1,0 +1,115 @@
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { readControllerInfo } from '../../protocol/controller-info';
+import { connectTo, pause } from '../../protocol/dial';
+import { GenieError } from '../../protocol/errors';
+import type { Params } from '../../protocol/methods';
+import type { ControllerStatus } from '../../protocol/methods/controller';
+import { positiveInteger } from '../arguments';
+import { command, group, type Family } from '../command';
+import { plural, type Line } from '../output';
+import { isLost, type Session } from '../session';
+import { fields } from '../table';
+
+const DEFAULT_LOG_LINES = 100;
+/** Its connections close a moment before its pid goes. Where nothing reaps orphans, the pid never does. */
+const REAP_TIMEOUT_MS = 2000;
+
+export const register: Family = (program, session) => {
+  const { out, paths } = session;
+  const controller = group(
+    program,
+    'controller',
+    'inspect, start and stop the background process',
+    'controller status',
+  );
+  const show = (status: ControllerStatus, headline: string): void =>
+    out.result({ ok: true, ...status }, () => describe(status, headline));
+
+  command(controller, 'status', 'say whether it runs; never starts it', 'controller status --json').action(
+    async () => {
+      const client = await session.connectIfRunning();
+      const status = await client?.request('controller/status', {}).catch(ignoreLost);
+      if (status) show(status, 'The controller is running.');
+      else
+        out.result({ running: false }, () => [
+          'The controller is not running. Any command that needs it starts it.',
+        ]);
+    },
+  );
+
+  command(controller, 'start', 'start it, unless it runs', 'controller start').action(async () => {
+    show(await session.request('controller/status', {}), 'The controller is running.');
+  });
+
+  command(controller, 'stop', 'stop it; agents keep running', 'controller stop --agents')
+    .option('--agents', 'also stop every agent, and tmux')
+    .action(async ({ agents }: { agents?: boolean }) => {
+      const stoppedAgents = await stop(session, { agents });
+      if (!stoppedAgents) await keepStopped(session, agents);
+      out.result({ ok: true, running: false, stoppedAgents: stoppedAgents ?? [] }, () => {
+        if (!stoppedAgents) return ['The controller is not running.'];
+        if (!agents) return ['Stopped the controller. Agents keep running.'];
+        if (stoppedAgents.length === 0) return ['Stopped the controller. No agents were running.'];
+        return [
+          `Stopped the controller and ${plural(stoppedAgents.length, 'agent')}: ${stoppedAgents.join(', ')}`,
+        ];
+      });
+    });
+
+  command(controller, 'restart', 'replace it; agents keep running', 'controller restart').action(async () => {
+    await stop(session, { restarting: true });
+    show(await session.request('controller/status', {}), 'Restarted the controller.');
+  });
+
+  command(controller, 'logs', 'print the end of its log', 'controller logs -n 20')
+    .option('-n, --lines <count>', 'how many lines', positiveInteger, DEFAULT_LOG_LINES)
+    .action(({ lines: count }: { lines: number }) => {
+      const lines = [`${paths.log}.1`, paths.log]
+        .flatMap((file) => (existsSync(file) ? readFileSync(file, 'utf8').split('\n') : []))
+        .filter(Boolean)
+        .slice(-count);
+      out.result({ ok: true, file: paths.log, lines }, () => lines);
+      if (lines.length === 0 && !out.json) out.note(`Nothing has been logged to ${paths.log} yet.`);
+    });
+};
+
+function describe({ pid, version, database, tmuxSocket }: ControllerStatus, headline: string): Line[] {
+  return [headline, ...fields({ Pid: pid, Version: version, Database: database, 'tmux socket': tmuxSocket })];
+}
+
+function ignoreLost(error: unknown): undefined {
+  if (!isLost(error)) throw error;
+  return undefined;
+}
+
+/** Returns once the process is gone, with the agents that it stopped; undefined when none took the request. */
+async function stop(session: Session, params: Params<'controller/stop'>): Promise<string[] | undefined> {
+  const client = await session.connectIfRunning();
+  if (!client) return undefined;
+  const pid = readControllerInfo(session.paths)?.pid;
+  const reply = await client.request('controller/stop', params).catch(ignoreLost);
+  await client.closed;
+  const deadline = Date.now() + REAP_TIMEOUT_MS;
+  while (pid !== undefined && exists(pid) && Date.now() < deadline) await pause(10);
+  return reply?.stoppedAgents;
+}
+
+/** After a crash too, `stop` means that the next hook starts no controller. */
+async function keepStopped({ paths }: Session, agents: boolean | undefined): Promise<void> {
+  if (existsSync(paths.controller)) writeFileSync(paths.stopMarker, '', { mode: 0o600 });
+  const tmux = agents ? await connectTo(paths.tmuxSocket) : null;
+  if (!tmux) return;
+  tmux.destroy();
+  throw new GenieError(
+    'invalid_state',
+    "Only a running controller can stop the agents. Run 'genie controller start', then this command again.",
+  );
+}
+
+function exists(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,65 @@
+import type { AgentChange } from '../../protocol/methods/agents';
+import { command, TEAM_FIRST, type Family } from '../command';
+import { plural } from '../output';
+import type { Session } from '../session';
+
+interface Flags {
+  team?: string;
+}
+
+export const register: Family = (program, session) => {
+  const report = (change: AgentChange, line: string): void =>
+    session.out.result({ ok: true, ...change.agent, changed: change.changed }, () => [line]);
+
+  command(program, 'stop <agent>', 'stop an agent and keep its conversation', 'stop engineer')
+    .option(...TEAM_FIRST)
+    .action(async (agent: string, { team }: Flags) => {
+      const change = await session.request('agents/stop', { agent, team });
+      const { name, status } = change.agent;
+      const what = change.changed ? `Stopped agent "${name}".` : `Agent "${name}" is already ${status}.`;
+      report(change, status === 'killed' ? what : `${what} Use 'genie resume ${name}' to continue.`);
+    });
+
+  const resume = command(
+    program,
+    'resume [agent]',
+    "continue an agent's conversation",
+    'resume engineer',
+    'resume --all',
+  )
+    .option('--all', "resume all of the workspace's agents, or of --team")
+    .option(...TEAM_FIRST)
+    .action(async (agent: string | undefined, { all = false, team }: Flags & { all?: boolean }) => {
+      if (all === (agent !== undefined)) resume.error('name one agent, or pass --all');
+      if (agent === undefined) return resumeAll(session, team);
+      const change = await session.request('agents/resume', { agent, team });
+      const where = `in pane ${change.agent.pane ?? '-'}.`;
+      const { name } = change.agent;
+      report(change, change.changed ? `Resumed ${name} ${where}` : `${name} is already running ${where}`);
+    });
+
+  command(program, 'kill <agent>', 'end an agent for good', 'kill engineer')
+    .option(...TEAM_FIRST)
+    .action(async (agent: string, { team }: Flags) => {
+      // Asked twice, a role or a title could name a second agent.
+      const change = await session.requestOnce('agents/kill', { agent, team });
+      const { name } = change.agent;
+      const pane = change.previousPane ? ` (pane ${change.previousPane})` : '';
+      report(
+        change,
+        change.changed ? `Killed agent "${name}"${pane}.` : `Agent "${name}" is already killed.`,
+      );
+    });
+};
+
+async function resumeAll(session: Session, team: string | undefined): Promise<void> {
+  const { resumed, failures } = await session.request('agents/resumeAll', { team });
+  const problems = failures.map(({ name, message }) => `Could not resume ${name}: ${message}`);
+  for (const problem of problems) session.out.warn(problem);
+  const failure = problems.length > 0 && { ok: false, error: 'invalid_state', message: problems.join('\n') };
+  session.out.result({ ok: true, ...failure, resumed, failures }, () => {
+    if (resumed.length === 0) return failure ? [] : ['No agents to resume.'];
+    return [`Resumed ${plural(resumed.length, 'agent')}: ${resumed.map(({ name }) => name).join(', ')}`];
+  });
+  if (failure) process.exitCode = 1;
+}

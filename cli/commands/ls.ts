@@ -1,0 +1,65 @@
+import type { Activity, AgentStatus, AgentView } from '../../protocol/agents';
+import type { Params } from '../../protocol/methods';
+import { oneLine } from '../../protocol/text';
+import { command, type Family } from '../command';
+import type { Color, Line, Span } from '../output';
+import { table } from '../table';
+
+type Flags = Params<'agents/list'>;
+
+const HEADINGS = ['AGENT', 'STATUS', 'PANE', 'PROVIDER', 'MODEL', 'ACTIVITY', 'TEAM'];
+const DETAIL_LENGTH = 100;
+const COLORS: Partial<Record<AgentStatus | Activity, Color>> = {
+  failed: 'red',
+  stopped: 'dim',
+  suspended: 'dim',
+  killed: 'dim',
+  working: 'cyan',
+  done: 'green',
+  'needs-you': 'yellow',
+};
+
+export const register: Family = (program, session) => {
+  command(program, 'ls', 'list agents and what they are doing', 'ls --team auth-fix')
+    .option('--all', 'add killed agents and other workspaces')
+    .option('--team <team>', "only this team's agents")
+    .option('--source <name>', 'only agents spawned with this --source')
+    .action(async ({ all, team, source }: Flags) => {
+      const agents = await session.request('agents/list', { all, team, source });
+      const empty =
+        (team ?? source) === undefined
+          ? "No agents here. Start one with 'genie spawn engineer'."
+          : "No agents match. 'genie ls --all' shows every agent.";
+      session.out.result(agents, () => (agents.length > 0 ? agentTable(agents) : [empty]));
+    });
+};
+
+export function agentTable(agents: AgentView[]): Line[] {
+  // Names are unique only within a workspace.
+  const showWorkspace = new Set(agents.map(({ workspace }) => workspace)).size > 1;
+  const rows = agents.map((agent) => [
+    agent.name,
+    colored(agent.status),
+    agent.pane ?? '-',
+    agent.provider,
+    agent.model ?? '-',
+    agent.activity ? colored(agent.activity) : '-',
+    agent.team ?? '(genie)',
+    ...(showWorkspace ? [agent.workspace] : []),
+  ]);
+  return table(showWorkspace ? [...HEADINGS, 'WORKSPACE'] : HEADINGS, rows).flatMap((line, index) => {
+    const agent = agents[index - 1];
+    const detail = agent && detailOf(agent);
+    return detail ? [line, { text: `  ↳ ${oneLine(detail, DETAIL_LENGTH)}`, color: 'dim' }] : [line];
+  });
+}
+
+function colored(state: AgentStatus | Activity): Span {
+  const color = COLORS[state];
+  return color ? { text: state, color } : state;
+}
+
+function detailOf({ status, statusDetail, activity, reason, prompt }: AgentView): string | null {
+  if (activity === 'needs-you') return [reason, prompt?.text].filter(Boolean).join(': ');
+  return status === 'failed' ? statusDetail : null;
+}

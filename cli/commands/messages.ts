@@ -1,0 +1,76 @@
+import { GenieError } from '../../protocol/errors';
+import type { Receipt } from '../../protocol/messages';
+import { positiveInteger, textArgument } from '../arguments';
+import { command, type Family } from '../command';
+import { newRequestId, type Session } from '../session';
+
+interface Flags {
+  to?: string;
+  team?: string;
+  wait?: boolean;
+  timeout?: number;
+}
+
+const DEFAULT_TIMEOUT_MS = 300_000;
+/** Most mail arrives sooner; only a longer wait needs explaining. */
+const QUIET_WAIT_MS = 1000;
+
+export const register: Family = (program, session) => {
+  const send = command(
+    program,
+    'send',
+    'send a message to an agent',
+    'send "Please add a test" --to engineer --wait',
+    'send - --to reviewer < notes.md',
+  )
+    .argument('<text>', 'the message; - reads it from standard input')
+    .option('--to <agent>', "the recipient (default: the calling agent's lead)")
+    .option('--team <team>', 'look for the recipient in this team first')
+    .option('--wait', 'wait until the provider confirms that it arrived')
+    .option('--timeout <ms>', `how long --wait waits (default: ${DEFAULT_TIMEOUT_MS})`, positiveInteger)
+    .action(async (given: string, { to, team, wait, timeout }: Flags) => {
+      if (timeout !== undefined && !wait) send.error('--timeout needs --wait');
+      const text = await textArgument(given);
+      let receipt = await session.request('messages/send', { requestId: newRequestId(), text, to, team });
+      if (wait) receipt = await delivery(session, receipt, timeout ?? DEFAULT_TIMEOUT_MS);
+      if (receipt.state === 'failed') {
+        const why = receipt.detail ?? 'no reason was recorded';
+        throw new GenieError('delivery_failed', `The message did not reach ${receipt.to}: ${why}`, {
+          ...receipt,
+        });
+      }
+      if (receipt.state === 'queued' && receipt.detail) session.out.note(waitingFor(receipt));
+      const verb = { queued: 'Queued for', sent: 'Sent to', delivered: 'Delivered to' }[receipt.state];
+      session.out.result({ ok: true, ...receipt }, () => [`${verb} ${receipt.to} (message ${receipt.id}).`]);
+    });
+};
+
+/** Waits until the message is delivered or has failed. */
+async function delivery(session: Session, sent: Receipt, timeoutMs: number): Promise<Receipt> {
+  const deadline = Date.now() + timeoutMs;
+  let receipt = sent;
+  let explained: string | null = null;
+  while (receipt.state === 'queued' || receipt.state === 'sent') {
+    const left = deadline - Date.now();
+    if (left <= 0) {
+      throw new GenieError(
+        'timeout',
+        `The message to ${receipt.to} is still ${receipt.state} after ${timeoutMs} ms. It stays on its way, so don't send it again.`,
+        { ...receipt },
+      );
+    }
+    receipt = await session.request('messages/wait', {
+      id: sent.id,
+      timeoutMs: Math.min(left, QUIET_WAIT_MS),
+    });
+    if (receipt.state === 'queued' && receipt.detail && receipt.detail !== explained) {
+      explained = receipt.detail;
+      session.out.note(waitingFor(receipt));
+    }
+  }
+  return receipt;
+}
+
+function waitingFor({ detail }: Receipt): string {
+  return `Queued: ${detail ?? ''}`;
+}

@@ -1,0 +1,42 @@
+import { spawnSync } from 'node:child_process';
+import { GenieError } from '../../protocol/errors';
+import { positiveInteger } from '../arguments';
+import { command, TEAM_FIRST, type Family } from '../command';
+import { isTerminal } from '../output';
+
+export const register: Family = (program, session) => {
+  command(
+    program,
+    'attach [agent]',
+    "show an agent's live pane, or all of this workspace's",
+    'attach engineer',
+  )
+    .option(...TEAM_FIRST)
+    .action(async (agent: string | undefined, { team }: { team?: string }) => {
+      // Before asking, because the answer sets up a view in tmux.
+      if (!session.out.json && !(isTerminal(0) && isTerminal(1))) {
+        throw new GenieError(
+          'unsupported',
+          `Attaching needs a terminal. Without one, use 'genie read ${agent ?? '<agent>'} --screen'.`,
+        );
+      }
+      const attach = await session.request('agents/attach', { agent, team });
+      if (session.out.json) return session.out.result({ ok: true, ...attach }, () => []);
+      session.close();
+      // With TMUX set, tmux refuses to run inside the user's own.
+      const env = { ...process.env, TMUX: undefined, TMUX_PANE: undefined };
+      const { status, error } = spawnSync(attach.command, attach.args, { stdio: 'inherit', env });
+      if (error)
+        throw new GenieError('tmux_failed', `Could not run tmux (${error.message}). Run 'genie doctor'.`);
+      process.exitCode = status === 0 ? 0 : 1;
+    });
+
+  command(program, 'read <agent>', "print an agent's pane", 'read engineer --screen -n 20')
+    .option('--screen', 'the pane, or the last screen of an agent that is not running')
+    .option('-n, --lines <count>', 'only the last lines', positiveInteger)
+    .option(...TEAM_FIRST)
+    .action(async (name: string, { lines, team }: { lines?: number; team?: string }) => {
+      const { agent, screen } = await session.request('agents/screen', { agent: name, team, lines });
+      session.out.result({ ok: true, ...agent, screen }, () => [screen.trimEnd()]);
+    });
+};

@@ -1,0 +1,81 @@
+import { LAYOUTS, PERMISSION_MODES, PROVIDER_NAMES } from '../../protocol/agents';
+import type { Params } from '../../protocol/methods';
+import { choiceOption, textArgument } from '../arguments';
+import { command, type Family } from '../command';
+import { newRequestId } from '../session';
+import { fields } from '../table';
+
+type Flags = Omit<Params<'agents/spawn'>, 'name' | 'prompt' | 'env' | 'requestId'>;
+
+export const register: Family = (program, session) => {
+  const spawn = command(
+    program,
+    'spawn',
+    'start an agent',
+    'spawn engineer "Fix the failing test"',
+    'spawn reviewer --provider codex --team auth-fix',
+    'spawn engineer - < task.md',
+  )
+    .argument('<name>', 'a role, such as engineer; any other name starts a plain agent')
+    .argument('[prompt]', 'its first message; - reads it from standard input')
+    .addOption(choiceOption('--provider <provider>', 'the program to run', PROVIDER_NAMES))
+    .option('--model <model>', "the provider's model")
+    .option('--role <role>', 'its role, when that is not its name')
+    .option('--cwd <folder>', 'where it works (default: here)')
+    .option('--team <team>', "join this team, in the team's worktree")
+    .option('--plan-mode', 'plan first, and change nothing')
+    .addOption(choiceOption('--permission-mode <mode>', 'what it may do unasked', PERMISSION_MODES))
+    .addOption(choiceOption('--layout <layout>', 'how panes share a window', LAYOUTS))
+    .option('--color <color>', "the colour of its pane's border")
+    .option('--new-window', 'give it a tmux window of its own')
+    .option('--window <name>', 'put it in this tmux window')
+    .option('--session <name>', 'put it in this tmux session')
+    .option('--no-auto-resume', 'do not resume it after a crash')
+    .option('--source <name>', "a label for 'genie ls --source'")
+    .option('--extra-args <args...>', 'everything after this goes to the provider untouched');
+
+  // Commander would end the list at the first word that looks like a flag.
+  let extraArgs: string[] | undefined;
+  const parseOptions = spawn.parseOptions.bind(spawn);
+  spawn.parseOptions = (words) => {
+    const split = splitExtraArgs(words);
+    extraArgs = split.extraArgs;
+    return parseOptions(split.own);
+  };
+
+  spawn.action(async (name: string, prompt: string | undefined, flags: Flags) => {
+    const { agent, message, warnings } = await session.request('agents/spawn', {
+      ...flags,
+      // Commander gives `--color` and `--no-color` one value.
+      color: typeof flags.color === 'string' ? flags.color : undefined,
+      autoResume: flags.autoResume === false ? false : undefined,
+      requestId: newRequestId(),
+      name,
+      prompt: prompt === undefined ? undefined : await textArgument(prompt),
+      extraArgs,
+      env: session.env,
+    });
+    for (const warning of warnings) session.out.warn(warning);
+    session.out.result({ ok: true, ...agent, message, warnings }, () => [
+      `Spawning ${agent.name}...`,
+      ...fields({
+        Provider: agent.provider,
+        Model: agent.model ?? 'default',
+        Pane: agent.pane ?? '-',
+        Session: agent.session ?? agent.id,
+      }),
+    ]);
+    if (!session.out.json)
+      session.out.note({ text: `Watch it with 'genie attach ${agent.name}'.`, color: 'dim' });
+  });
+};
+
+export function splitExtraArgs(words: string[]): { own: string[]; extraArgs?: string[] } {
+  const at = words.findIndex((word) => word === '--' || /^--extra-args(=|$)/.test(word));
+  const flag = words[at];
+  if (flag === undefined || flag === '--') return { own: words };
+  const attached = flag.includes('=') ? [flag.slice(flag.indexOf('=') + 1)] : [];
+  const extraArgs = [...attached, ...words.slice(at + 1)];
+  // With nothing after it, the flag stays for commander to complain about.
+  return extraArgs.length > 0 ? { own: words.slice(0, at), extraArgs } : { own: words };
+}

@@ -1,0 +1,20 @@
+import type { Family } from './command';
+
+interface Entry {
+  /** The top-level commands that the family adds. */
+  commands: string[];
+  load: () => Promise<{ register: Family }>;
+}
+
+/** In the order of `genie --help`. A run loads only the family of its command. */
+export const FAMILIES: Entry[] = [
+  { commands: ['spawn'], load: () => import('./commands/spawn') },
+  { commands: ['ls'], load: () => import('./commands/ls') },
+  { commands: ['stop', 'resume', 'kill'], load: () => import('./commands/lifecycle') },
+  { commands: ['attach', 'read'], load: () => import('./commands/panes') },
+  { commands: ['send'], load: () => import('./commands/messages') },
+  { commands: ['team'], load: () => import('./commands/team') },
+  { commands: ['trust'], load: () => import('./commands/trust') },
+  { commands: ['doctor'], load: () => import('./commands/doctor') },
+  { commands: ['controller'], load: () => import('./commands/controller') },
+];

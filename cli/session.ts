@@ -1,0 +1,85 @@
+import { existsSync } from 'node:fs';
+import type { Socket } from 'node:net';
+import { callerEnvironment, ControllerClient, type Request } from '../protocol/client';
+import { dial, dialOrStart } from '../protocol/dial';
+import { GenieError } from '../protocol/errors';
+import type { Caller } from '../protocol/methods/define';
+import { geniePaths, type GeniePaths } from '../protocol/paths';
+import type { Output } from './output';
+
+/** What a command has to work with: the controller, and the terminal. */
+export class Session {
+  readonly paths: GeniePaths = geniePaths();
+  private client: ControllerClient | null = null;
+
+  constructor(readonly out: Output) {}
+
+  /** The `env` parameter of the methods that start programs. */
+  get env(): Record<string, string> {
+    return callerEnvironment(process.env);
+  }
+
+  /**
+   * Asks the controller, starting it if need be, and asks again if it goes away before it replies.
+   * So the method must be safe to repeat, by nature or through a `requestId`; for others there is `requestOnce`.
+   */
+  readonly request: Request = async (name, params) => {
+    try {
+      return await this.requestOnce(name, params);
+    } catch (error) {
+      // Someone who stopped the controller does not want a waiting command to bring it back.
+      if (!isLost(error) || existsSync(this.paths.stopMarker)) throw error;
+      this.close();
+      return this.requestOnce(name, params);
+    }
+  };
+
+  readonly requestOnce: Request = async (name, params) => {
+    if (!this.client) {
+      const caller = describeCaller();
+      const socket: Socket = await dialOrStart({
+        paths: this.paths,
+        distDir: __dirname,
+        env: process.env,
+        onWarning: (message) => this.out.warn(message),
+      });
+      this.client = new ControllerClient(socket, caller);
+    }
+    return this.client.request(name, params);
+  };
+
+  /** A connection of the caller's own to the controller, if one is running. */
+  async connectIfRunning(): Promise<ControllerClient | null> {
+    const socket = await dial(this.paths);
+    return socket && new ControllerClient(socket, { ...callerIdentity(), cwd: this.paths.home });
+  }
+
+  close(): void {
+    this.client?.close();
+    this.client = null;
+  }
+}
+
+export function isLost(error: unknown): boolean {
+  return error instanceof GenieError && error.code === 'controller_lost';
+}
+
+/** A version 4 UUID. It has to be unique, not secret, and loading `crypto` would slow every such command. */
+export function newRequestId(): string {
+  const digit = (range: number, from = 0): string => (from + Math.floor(Math.random() * range)).toString(16);
+  return 'xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx'.replace(/[xy]/g, (slot) =>
+    slot === 'x' ? digit(16) : digit(4, 8),
+  );
+}
+
+function callerIdentity(): Omit<Caller, 'cwd'> {
+  return { kind: 'cli', session: process.env.GENIE_SESSION ? process.env.GENIE_SESSION : undefined };
+}
+
+function describeCaller(): Caller {
+  try {
+    return { ...callerIdentity(), cwd: process.cwd() };
+  } catch {
+    throw new GenieError('invalid_folder', 'The current folder no longer exists. Change to one that does.');
+  }
+}
