@@ -26,7 +26,10 @@ async function main(): Promise<void> {
   delete process.env.ELECTRON_RUN_AS_NODE;
   makePrivateFolders(paths);
   const lock = takeLock(paths.lock);
-  if (!lock) return report('locked');
+  if (!lock) {
+    report('locked');
+    return;
+  }
   // `controller stop` came between the hook's own check and now.
   if (starter === 'hook' && existsSync(paths.stopMarker)) return;
   const { ControllerProcess } = await import('./lifecycle/controller-process');

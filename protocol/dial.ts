@@ -62,7 +62,10 @@ export function connectTo(file: string): Promise<Socket | null> {
     // This listener stays, so that a reset before the caller adds its own is no uncaught error.
     socket.on('error', (error) => {
       const code = systemCodeOf(error);
-      if (code !== 'EPERM' && code !== 'EACCES') return resolve(null);
+      if (code !== 'EPERM' && code !== 'EACCES') {
+        resolve(null);
+        return;
+      }
       reject(
         new GenieError(
           'forbidden',

@@ -21,7 +21,10 @@ export const register: Family = (program, session) => {
         );
       }
       const attach = await session.request('agents/attach', { agent, team });
-      if (session.out.json) return session.out.result({ ok: true, ...attach }, () => []);
+      if (session.out.json) {
+        session.out.result({ ok: true, ...attach }, () => []);
+        return;
+      }
       session.close();
       // With TMUX set, tmux refuses to run inside the user's own.
       const env = { ...process.env, TMUX: undefined, TMUX_PANE: undefined };

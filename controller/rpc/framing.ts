@@ -61,7 +61,10 @@ export class BoundedWriter extends SocketMessageWriter {
   }
 
   override async write(message: Message): Promise<void> {
-    if (this.unread >= MAX_UNREAD_MESSAGES) return this.drop('it stopped reading');
+    if (this.unread >= MAX_UNREAD_MESSAGES) {
+      this.drop('it stopped reading');
+      return;
+    }
     this.unread += 1;
     try {
       await super.write(message);
