@@ -1,0 +1,140 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import type { Entry, ToolCall, ToolResult } from '../../../protocol/transcripts';
+import { namesIn } from '../../support/folders';
+import {
+  asCount,
+  asFields,
+  asList,
+  asText,
+  asTime,
+  describeCall,
+  isFields,
+  textOfBlocks,
+  type Fields,
+  type LineContent,
+  type LogFormat,
+  type UsageRecord,
+} from '../log-format';
+
+const NOTICE = /^(\[Request interrupted by user|<(task-notification|local-command-\w+|bash-std\w+)>)/;
+
+export const claudeLogFormat: LogFormat = {
+  recognises: (line) =>
+    (typeof line.type === 'string' && typeof line.sessionId === 'string') ||
+    ((line.type === 'user' || line.type === 'assistant') && isFields(line.message)),
+
+  parseLine(line) {
+    switch (line.type) {
+      case 'assistant':
+        return readAssistant(line);
+      case 'user':
+        return { entries: readUser(line) };
+      case 'attachment':
+        return readQueuedPrompt(line);
+      default:
+        return null;
+    }
+  },
+
+  subagentLogs(file) {
+    const folder = path.join(path.dirname(file), path.basename(file, '.jsonl'), 'subagents');
+    return namesIn(folder, { recursive: true })
+      .filter((name) => /^agent-.*\.jsonl$/.test(path.basename(name)))
+      .map((name) => path.join(folder, name));
+  },
+
+  // A log is filed under its working folder, and moves when that changes.
+  relocate(file) {
+    const projects = path.dirname(path.dirname(file));
+    const candidates = namesIn(projects).map((project) => path.join(projects, project, path.basename(file)));
+    return candidates.find((candidate) => candidate !== file && existsSync(candidate)) ?? null;
+  },
+};
+
+function readAssistant(line: Fields): LineContent {
+  const message = asFields(line.message);
+  const timestamp = asTime(line.timestamp);
+  const entries: Entry[] = [];
+  const blocks = typeof message.content === 'string' ? [{ text: message.content }] : asList(message.content);
+  for (const block of blocks.map(asFields)) {
+    const text = asText(block.text);
+    if (block.type === 'tool_use') {
+      const toolCall: ToolCall = { id: asText(block.id), name: asText(block.name), input: block.input ?? {} };
+      if (toolCall.name === 'Bash') toolCall.command = asText(asFields(block.input).command);
+      entries.push({
+        role: 'tool_call',
+        timestamp,
+        text: describeCall(toolCall.name, block.input),
+        toolCall,
+      });
+    } else if (text.trim() !== '') {
+      const entry: Entry = { role: 'assistant', timestamp, text };
+      if (line.isApiErrorMessage === true) entry.isError = true;
+      else if (message.model === '<synthetic>') entry.isNotice = true;
+      entries.push(entry);
+    }
+  }
+  return { entries, usage: readUsage(message, timestamp) };
+}
+
+function readUsage(message: Fields, timestamp: string): UsageRecord | undefined {
+  const usage = asFields(message.usage);
+  const record = {
+    responseId: asText(message.id),
+    model: asText(message.model),
+    timestamp,
+    inputTokens: asCount(usage.input_tokens),
+    outputTokens: asCount(usage.output_tokens),
+    cacheReadTokens: asCount(usage.cache_read_input_tokens),
+    cacheWriteTokens: asCount(usage.cache_creation_input_tokens),
+  };
+  // A fork copies earlier responses with their counts set to zero, which must not replace the real ones.
+  const total = record.inputTokens + record.outputTokens + record.cacheReadTokens + record.cacheWriteTokens;
+  return record.responseId !== '' && total > 0 ? record : undefined;
+}
+
+function readUser(line: Fields): Entry[] {
+  const { content } = asFields(line.message);
+  const timestamp = asTime(line.timestamp);
+  const entries = asList(content)
+    .map(asFields)
+    .filter((block) => block.type === 'tool_result')
+    .map((block) => readToolResult(block, asFields(line.toolUseResult), timestamp));
+  // Meta lines are context that the provider added, but for mail from another session.
+  if (line.isMeta === true && asFields(line.origin).kind !== 'peer') return entries;
+  const text = textOfBlocks(content);
+  if (text !== '') entries.push(prompt(text, timestamp, line.isCompactSummary === true));
+  return entries;
+}
+
+function readToolResult(block: Fields, details: Fields, timestamp: string): Entry {
+  const text = textOfBlocks(block.content);
+  const toolResult: ToolResult = { callId: asText(block.tool_use_id) };
+  if (block.is_error === true) {
+    const exitCode = /^Exit code (\d+)/.exec(text)?.[1];
+    if (exitCode) toolResult.exitCode = Number(exitCode);
+    return { role: 'tool_result', timestamp, text, toolResult, isError: true };
+  }
+  const changed = 'structuredPatch' in details ? asText(details.filePath) : asText(details.notebook_path);
+  if (changed !== '') toolResult.files = [changed];
+  return { role: 'tool_result', timestamp, text, toolResult };
+}
+
+/** What is sent in the middle of a turn is logged only as an attachment. */
+function readQueuedPrompt(line: Fields): LineContent | null {
+  const attachment = asFields(line.attachment);
+  const text = attachment.type === 'queued_command' ? textOfBlocks(attachment.prompt) : '';
+  return text === '' ? null : { entries: [prompt(text, asTime(line.timestamp), false)] };
+}
+
+function prompt(text: string, timestamp: string, isSummary: boolean): Entry {
+  if (isSummary || NOTICE.test(text)) return { role: 'user', timestamp, text, isNotice: true };
+  return { role: 'user', timestamp, text: text.startsWith('<command-') ? slashCommand(text) : text };
+}
+
+/** The command as it was typed. */
+function slashCommand(markup: string): string {
+  const inside = (tag: string): string => markup.split(`<${tag}>`)[1]?.split(`</${tag}>`)[0] ?? '';
+  return `${inside('command-name')} ${inside('command-args')}`.trim() || markup;
+}

@@ -1,0 +1,164 @@
+import { shellQuote } from '../../../protocol/text';
+import type { Entry, ToolCall, ToolResult } from '../../../protocol/transcripts';
+import {
+  asCount,
+  asFields,
+  asList,
+  asText,
+  asTime,
+  describeCall,
+  isFields,
+  textOfBlocks,
+  type Fields,
+  type LogFormat,
+  type UsageRecord,
+} from '../log-format';
+import { relocate, subagentLogs } from './transcript-files';
+
+const LINE_TYPES: unknown[] = [
+  'session_meta',
+  'turn_context',
+  'response_item',
+  'event_msg',
+  'token_usage_record',
+];
+
+export const codexLogFormat: LogFormat = {
+  recognises: (line) => LINE_TYPES.includes(line.type) && isFields(line.payload),
+
+  // `response_item` lines repeat the events' content, mixed with context that Codex added.
+  parseLine(line) {
+    switch (line.type) {
+      case 'event_msg':
+        return { entries: readEvent(asFields(line.payload), asTime(line.timestamp)) };
+      case 'token_usage_record':
+        return { entries: [], usage: readUsage(asFields(line.payload), asTime(line.timestamp)) };
+      default:
+        return null;
+    }
+  },
+
+  subagentLogs,
+  relocate,
+};
+
+function readUsage(payload: Fields, timestamp: string): UsageRecord {
+  const usage = asFields(payload.usage);
+  const cacheReadTokens = asCount(usage.cached_input_tokens);
+  const cacheWriteTokens = asCount(usage.cache_write_input_tokens);
+  return {
+    responseId: asText(payload.response_id) || `${asText(payload.turn_id)}@${timestamp}`,
+    model: asText(payload.model),
+    timestamp,
+    inputTokens: Math.max(0, asCount(usage.input_tokens) - cacheReadTokens - cacheWriteTokens),
+    outputTokens: asCount(usage.output_tokens),
+    cacheReadTokens,
+    cacheWriteTokens,
+  };
+}
+
+function readEvent(event: Fields, timestamp: string): Entry[] {
+  switch (event.type) {
+    case 'item_completed':
+      return readItem(asFields(event.item), timestamp);
+    case 'turn_aborted':
+      return [{ role: 'user', timestamp, text: '[Turn interrupted]', isNotice: true }];
+    case 'task_complete': {
+      const text = asText(asFields(event.error).message);
+      return text === '' ? [] : [{ role: 'assistant', timestamp, text, isError: true }];
+    }
+    default:
+      return [];
+  }
+}
+
+function readItem(item: Fields, timestamp: string): Entry[] {
+  const said = (role: 'user' | 'assistant', text: string): Entry[] =>
+    text.trim() === '' ? [] : [{ role, timestamp, text }];
+  switch (item.type) {
+    case 'UserMessage':
+      return said('user', textOfBlocks(item.content));
+    case 'AgentMessage':
+      return said('assistant', textOfBlocks(item.content));
+    case 'Plan':
+      return said('assistant', asText(item.text));
+    case 'ContextCompaction':
+      return [{ role: 'user', timestamp, text: '[Conversation compacted]', isNotice: true }];
+    default: {
+      const use = readToolUse(item);
+      return use ? callAndResult(item, use, timestamp) : [];
+    }
+  }
+}
+
+interface ToolUse {
+  call: Omit<ToolCall, 'id'>;
+  text?: string;
+  output: string;
+  result?: Omit<ToolResult, 'callId'>;
+}
+
+/** The names are those that Codex gives its hooks. */
+function readToolUse(item: Fields): ToolUse | null {
+  switch (item.type) {
+    case 'CommandExecution': {
+      const command = commandLine(asList(item.command).map(asText));
+      return {
+        call: { name: 'Bash', input: { command }, command },
+        output: asText(item.aggregated_output),
+        result: typeof item.exit_code === 'number' ? { exitCode: item.exit_code } : {},
+      };
+    }
+    case 'FileChange': {
+      const changes = asFields(item.changes);
+      const files = Object.entries(changes)
+        .flatMap(([file, change]) => [file, asText(asFields(change).move_path)])
+        .filter((file) => file !== '');
+      return {
+        call: { name: 'apply_patch', input: { changes } },
+        text: `apply_patch: ${files.join(', ')}`,
+        output: asText(item.stdout) + asText(item.stderr),
+        result: hasFailed(item) ? {} : { files },
+      };
+    }
+    case 'McpToolCall':
+      return {
+        call: { name: `mcp__${asText(item.server)}__${asText(item.tool)}`, input: item.arguments ?? {} },
+        output: asText(asFields(item.error).message) || textOfBlocks(asFields(item.result).content),
+      };
+    case 'CollabAgentToolCall':
+      return {
+        call: { name: asText(item.tool), input: item.prompt ? { prompt: item.prompt } : {} },
+        output: JSON.stringify(asFields(item.agents_states)),
+      };
+    case 'WebSearch':
+      return { call: { name: 'web_search', input: { query: asText(item.query) } }, output: '' };
+    default:
+      return null;
+  }
+}
+
+/** Codex logs a tool once, when it has ended. */
+function callAndResult(item: Fields, use: ToolUse, timestamp: string): Entry[] {
+  const id = asText(item.id);
+  const text = use.text ?? describeCall(use.call.name, use.call.input);
+  const result: Entry = {
+    role: 'tool_result',
+    timestamp,
+    text: use.output,
+    toolResult: { callId: id, ...use.result },
+  };
+  if (hasFailed(item)) result.isError = true;
+  return [{ role: 'tool_call', timestamp, text, toolCall: { id, ...use.call } }, result];
+}
+
+function hasFailed(item: Fields): boolean {
+  return item.status === 'failed' || item.status === 'declined';
+}
+
+/** Without the `bash -lc` that Codex wraps it in. */
+function commandLine(words: string[]): string {
+  const [, flag, script] = words;
+  const isWrapped = words.length === 3 && (flag === '-lc' || flag === '-c');
+  return isWrapped && script !== undefined ? script : words.map(shellQuote).join(' ');
+}

@@ -1,0 +1,76 @@
+import type { Entry, TokenCounts } from '../../protocol/transcripts';
+
+export interface UsageRecord extends TokenCounts {
+  /** The same across re-reads, resumes and forks. A later record with this id replaces the earlier. */
+  responseId: string;
+  model: string;
+  timestamp: string;
+}
+
+export interface LineContent {
+  entries: Entry[];
+  usage?: UsageRecord | undefined;
+}
+
+export type Fields = Record<string, unknown>;
+
+/** How one provider keeps its logs. */
+export interface LogFormat {
+  /** Whether this line can only come from such a log. */
+  recognises(line: Fields): boolean;
+  /** Needs no earlier line, so a log can be read from any point, and backwards. Null for bookkeeping. */
+  parseLine(line: Fields): LineContent | null;
+  /** The logs of the subagents that this conversation started, at any depth. */
+  subagentLogs(file: string): string[];
+  /** Where a log that is no longer at `file` went. */
+  relocate(file: string): string | null;
+}
+
+// Every line of a log passes through these. They forgive any shape, and cost far less than a schema.
+
+export function isFields(value: unknown): value is Fields {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export function asFields(value: unknown): Fields {
+  return isFields(value) ? value : {};
+}
+
+export function asList(value: unknown): unknown[] {
+  return Array.isArray(value) ? value : [];
+}
+
+export function asText(value: unknown): string {
+  return typeof value === 'string' ? value : '';
+}
+
+export function asCount(value: unknown): number {
+  return typeof value === 'number' && Number.isSafeInteger(value) && value > 0 ? value : 0;
+}
+
+export function asTime(value: unknown): string {
+  const text = asText(value);
+  const time = Date.parse(text);
+  if (Number.isNaN(time)) return '';
+  return text.length === 24 && text.endsWith('Z') ? text : new Date(time).toISOString();
+}
+
+/** The text of a message: a string, or a list of blocks. */
+export function textOfBlocks(content: unknown): string {
+  if (typeof content === 'string') return content;
+  return asList(content)
+    .map(asFields)
+    .map((block) => asText(block.text) || (/image/i.test(asText(block.type)) ? '[image]' : ''))
+    .filter((text) => text !== '')
+    .join('\n');
+}
+
+const MAIN_ARGUMENTS = ['command', 'file_path', 'notebook_path', 'pattern', 'url', 'query', 'plan', 'prompt'];
+
+/** A tool call in words: `Bash: npm test`. */
+export function describeCall(name: string, input: unknown): string {
+  const fields = asFields(input);
+  const main = MAIN_ARGUMENTS.find((key) => asText(fields[key]) !== '');
+  if (main) return `${name}: ${asText(fields[main])}`;
+  return Object.keys(fields).length > 0 ? `${name}: ${JSON.stringify(fields)}` : name;
+}
