@@ -1,0 +1,4 @@
+export * from './model';
+export { crash, isAlive } from './processes';
+export * from './sandbox';
+export { waitFor } from './wait';

@@ -1,0 +1,3 @@
+export { startModel, type Model } from './server';
+export * from './steps';
+export type { Match, ModelRequest, Provider, Step, Usage } from './types';

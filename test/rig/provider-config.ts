@@ -1,0 +1,68 @@
+import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+
+const MADE_UP_KEY = 'made-up-key-for-the-scripted-model';
+
+export interface ProviderOptions {
+  /** Leaves on Claude Code's offer to make auto mode the default, which opens unasked after the first turn. */
+  autoModeOffer?: boolean;
+  /** Merged into Claude Code's user settings. */
+  claudeSettings?: object;
+  /** TOML that goes before the first table of Codex's configuration. */
+  codexConfig?: string;
+}
+
+/** Both providers' files in a throw-away home, pointing at the scripted model. */
+export function configureProviders(home: string, modelUrl: string, options: ProviderOptions) {
+  const claudeHome = path.join(home, '.claude');
+  const codexHome = path.join(home, '.codex');
+  const claudeState = path.join(claudeHome, '.claude.json');
+  const codexConfig = path.join(codexHome, 'config.toml');
+  mkdirSync(claudeHome, { recursive: true });
+  mkdirSync(codexHome, { recursive: true });
+
+  writeFileSync(
+    claudeState,
+    JSON.stringify({ hasCompletedOnboarding: true, hasSeenAutoDefaultNudge: !options.autoModeOffer }),
+  );
+  writeFileSync(
+    path.join(claudeHome, 'settings.json'),
+    JSON.stringify({ permissions: { defaultMode: 'default' }, ...options.claudeSettings }),
+  );
+  writeFileSync(
+    codexConfig,
+    `model = "scripted-model"
+model_provider = "scripted"
+check_for_update_on_startup = false
+analytics.enabled = false
+${options.codexConfig ?? ''}
+
+[model_providers.scripted]
+name = "scripted"
+base_url = "${modelUrl}/v1"
+wire_api = "responses"
+env_key = "SCRIPTED_MODEL_KEY"
+request_max_retries = 1
+stream_max_retries = 0
+`,
+  );
+
+  return {
+    env: {
+      CLAUDE_CONFIG_DIR: claudeHome,
+      ANTHROPIC_BASE_URL: modelUrl,
+      ANTHROPIC_AUTH_TOKEN: MADE_UP_KEY,
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+      CLAUDE_CODE_MAX_RETRIES: '1',
+      CODEX_HOME: codexHome,
+      SCRIPTED_MODEL_KEY: MADE_UP_KEY,
+    },
+    /** Marks a folder as trusted, as accepting each provider's dialog would. */
+    trust(folder: string): void {
+      const state = JSON.parse(readFileSync(claudeState, 'utf8'));
+      state.projects = { ...state.projects, [folder]: { hasTrustDialogAccepted: true } };
+      writeFileSync(claudeState, JSON.stringify(state));
+      appendFileSync(codexConfig, `\n[projects.${JSON.stringify(folder)}]\ntrust_level = "trusted"\n`);
+    },
+  };
+}

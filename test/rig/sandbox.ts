@@ -1,0 +1,225 @@
+import { execFileSync } from 'node:child_process';
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { inspect, isDeepStrictEqual } from 'node:util';
+import type { AgentView } from '../../protocol/agents';
+import { geniePaths, type GeniePaths } from '../../protocol/paths';
+import { which } from '../../scripts/setup/programs.mjs';
+import { startModel, type Model } from './model';
+import { killProcessesWithHome } from './processes';
+import { configureProviders, type ProviderOptions } from './provider-config';
+import { start, stdoutOf, type RunOptions, type RunResult } from './run';
+import { waitFor, type WaitOptions } from './wait';
+
+export const PROJECT_ROOT = path.resolve(__dirname, '../..');
+export const CLI = path.join(PROJECT_ROOT, 'dist/cli.js');
+export const PROVIDER_BIN = path.join(PROJECT_ROOT, 'test/providers/node_modules/.bin');
+export const PROVIDERS = ['claude', 'codex'] as const;
+
+const GIT_CONFIG = `[user]
+name = Genie Sandbox
+email = sandbox@example.invalid
+[init]
+defaultBranch = main
+`;
+
+export interface SandboxOptions extends ProviderOptions {
+  /** Without one, the sandbox starts and stops a model of its own. */
+  model?: Model;
+  /** False lets the providers' folder-trust dialogs show. */
+  providerTrust?: boolean;
+  /** Added to the environment; `undefined` removes a variable. */
+  env?: NodeJS.ProcessEnv;
+  /** Written to `$GENIE_HOME/settings.json`. */
+  settings?: object;
+}
+
+export type AgentMatch = Partial<AgentView> | ((agent: AgentView) => unknown);
+
+/** A user's machine in a temporary folder: a home, both providers on a scripted model, and a repository. */
+export class Sandbox {
+  root!: string;
+  home!: string;
+  genieHome!: string;
+  paths!: GeniePaths;
+  /** First on PATH; holds links to node, tmux and git. */
+  bin!: string;
+  env!: NodeJS.ProcessEnv;
+  repo!: string;
+  model!: Model;
+  /** Marks another folder as trusted by both providers. Call it while no agent is starting. */
+  trustInProviders!: (folder: string) => void;
+
+  constructor(private readonly options: SandboxOptions = {}) {}
+
+  async open(): Promise<this> {
+    this.model = this.options.model ?? (await startModel());
+    this.root = realpathSync(mkdtempSync(path.join(tmpdir(), 'genie-box-')));
+    this.home = this.makeFolder('home');
+    this.bin = this.makeFolder('bin');
+    process.once('exit', this.abandon);
+
+    // Links, because the folders that hold these may also hold the user's own claude, codex or genie.
+    for (const [name, target] of Object.entries({
+      node: process.execPath,
+      tmux: which('tmux'),
+      git: which('git'),
+    })) {
+      if (target) symlinkSync(target, path.join(this.bin, name));
+    }
+    const providers = configureProviders(this.home, this.model.url, this.options);
+    this.trustInProviders = providers.trust;
+    this.env = {
+      PATH: [this.bin, PROVIDER_BIN, '/usr/bin', '/bin', '/usr/sbin', '/sbin'].join(path.delimiter),
+      HOME: this.home,
+      GENIE_HOME: path.join(this.home, '.genie'),
+      // Codex sets up its helper commands only when its home is outside the temporary folder.
+      TMPDIR: this.makeFolder('tmp'),
+      SHELL: '/bin/bash',
+      LANG: process.platform === 'darwin' ? 'en_US.UTF-8' : 'C.UTF-8',
+      TERM: 'xterm-256color',
+      GIT_CONFIG_NOSYSTEM: '1',
+      ...providers.env,
+      ...this.options.env,
+    };
+    this.paths = geniePaths(this.env);
+    this.genieHome = this.paths.home;
+    writeFileSync(path.join(this.home, '.gitconfig'), GIT_CONFIG);
+    if (this.options.settings) this.writeSettings(this.options.settings);
+    this.repo = this.makeRepo('sample');
+    return this;
+  }
+
+  makeFolder(name: string): string {
+    const folder = path.join(this.root, name);
+    mkdirSync(folder, { recursive: true });
+    return folder;
+  }
+
+  /** A git repository with one commit on `main`, which takes in any files already in that folder. */
+  makeRepo(name: string): string {
+    const repo = this.makeFolder(name);
+    const readme = path.join(repo, 'README.md');
+    if (!existsSync(readme)) writeFileSync(readme, `# ${name}\n`);
+    this.git(['init', '-q'], repo);
+    this.git(['add', '-A'], repo);
+    this.git(['commit', '-qm', 'Start the project'], repo);
+    if (this.options.providerTrust !== false) this.trustInProviders(repo);
+    return repo;
+  }
+
+  writeSettings(settings: object): void {
+    mkdirSync(this.genieHome, { recursive: true });
+    writeFileSync(this.paths.settings, JSON.stringify(settings));
+  }
+
+  git(args: string[], cwd = this.repo): string {
+    return execFileSync('git', args, { cwd, env: this.env, encoding: 'utf8', stdio: 'pipe' }).trimEnd();
+  }
+
+  /** Starts any program in the sandbox, without waiting for it. */
+  start(command: string, args: string[], { cwd = this.repo, env, input }: RunOptions = {}) {
+    return start(command, args, { cwd, env: { ...this.env, ...env }, input });
+  }
+
+  run(command: string, args: string[], options?: RunOptions): Promise<RunResult> {
+    return this.start(command, args, options).result;
+  }
+
+  genie(args: string[], options?: RunOptions): Promise<RunResult> {
+    return this.run(process.execPath, [CLI, ...args], options);
+  }
+
+  /** Runs a command with `--json`, demands exit 0 and parses its output. */
+  async json<T = any>(args: string[], options?: RunOptions): Promise<T> {
+    const rest = args.findIndex((arg) => arg === '--' || arg === '--extra-args');
+    const withFlag = args.toSpliced(rest < 0 ? args.length : rest, 0, '--json');
+    return JSON.parse(stdoutOf(['genie', ...withFlag], await this.genie(withFlag, options)));
+  }
+
+  /** The row of the agent with this name, `team/name` or id; a living one before a killed one. */
+  async agent(name: string): Promise<AgentView> {
+    const all = await this.json<AgentView[]>(['ls', '--all']);
+    const named = all.filter((agent) => [agent.name, `${agent.team}/${agent.name}`, agent.id].includes(name));
+    const agent = named.find(({ status }) => status !== 'killed') ?? named.at(-1);
+    if (!agent)
+      throw new Error(`No agent is called ${name}; there are: ${all.map((a) => a.name).join(', ')}`);
+    return agent;
+  }
+
+  waitForAgent(name: string, match: AgentMatch, options?: WaitOptions): Promise<AgentView> {
+    const fits = (agent: AgentView) =>
+      typeof match === 'function' ? match(agent) : isDeepStrictEqual(agent, { ...agent, ...match });
+    const probe = async () => {
+      const agent = await this.agent(name);
+      return fits(agent) ? agent : undefined;
+    };
+    const wanted = typeof match === 'function' ? String(match) : inspect(match);
+    const explain = () => this.explain(name);
+    return waitFor(`${name} to match ${wanted}`, probe, { interval: 150, explain, ...options });
+  }
+
+  /** An agent's row and screen and the end of the controller's log, for a failure message. */
+  async explain(name: string): Promise<string> {
+    const agent = await this.agent(name).catch(() => undefined);
+    const { stdout, stderr } = await this.genie(['read', agent?.id ?? name, '--screen']);
+    const log = this.controllerLog().split('\n').slice(-30).join('\n');
+    return `Row: ${inspect(agent)}\nScreen:\n${stdout.trimEnd()}${stderr}\nController log:\n${log}`;
+  }
+
+  controllerLog(): string {
+    return existsSync(this.paths.log) ? readFileSync(this.paths.log, 'utf8') : '';
+  }
+
+  /** Runs a command on genie's tmux server, also while the controller is down, and returns its output. */
+  async tmux(args: string[], options?: RunOptions): Promise<string> {
+    const all = ['-u', '-f', '/dev/null', '-S', this.paths.tmuxSocket, ...args];
+    return stdoutOf(['tmux', ...args], await this.run('tmux', all, options)).trimEnd();
+  }
+
+  async dispose(): Promise<void> {
+    if (existsSync(this.paths.info)) {
+      const { child, result } = this.start(process.execPath, [CLI, 'controller', 'stop', '--agents'], {
+        cwd: this.root,
+      });
+      const patience = setTimeout(() => child.kill('SIGKILL'), 20_000);
+      await result;
+      clearTimeout(patience);
+    }
+    await waitFor("the sandbox's processes to end", () => !killProcessesWithHome(this.home));
+    process.off('exit', this.abandon);
+    this.abandon();
+    if (!this.options.model) await this.model.stop();
+  }
+
+  /** Synchronous, so that it also works when the test process exits without `dispose`. */
+  private readonly abandon = (): void => {
+    killProcessesWithHome(this.home);
+    const ownsGenieHome = this.genieHome.startsWith(this.root + path.sep);
+    for (const folder of ownsGenieHome ? [this.paths.sockets, this.root] : [this.root]) {
+      rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+    }
+  };
+}
+
+export function createSandbox(options?: SandboxOptions): Promise<Sandbox> {
+  return new Sandbox(options).open();
+}
+
+/** One sandbox for the enclosing `describe`. Its fields, `model` among them, are set once the tests run. */
+export function useSandbox(options?: SandboxOptions): Sandbox {
+  const sandbox = new Sandbox(options);
+  before('open the sandbox', () => sandbox.open());
+  after('dispose of the sandbox', () => sandbox.dispose());
+  return sandbox;
+}
