@@ -1,4 +1,4 @@
-import { writeSync } from 'node:fs';
+import { fstatSync, writeSync } from 'node:fs';
 import { systemCodeOf } from '../protocol/errors';
 import { visible } from '../protocol/text';
 
@@ -49,7 +49,8 @@ export class Output {
 }
 
 export function isTerminal(descriptor: number): boolean {
-  return process.getBuiltinModule('node:tty').isatty(descriptor);
+  // The cheap question first: pipes and files, which scripts and agents use, need no `tty` module.
+  return fstatSync(descriptor).isCharacterDevice() && process.getBuiltinModule('node:tty').isatty(descriptor);
 }
 
 export function plural(count: number, noun: string): string {

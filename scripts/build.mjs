@@ -1,8 +1,10 @@
 // Builds the bundles into dist/. Names on the command line pick some: `npm run build -- cli controller`.
 import { build } from 'esbuild';
-import { copyFileSync, mkdirSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { copyFileSync, mkdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { lazyBuiltins } from './lazy-builtins.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = path.join(root, 'dist');
@@ -29,9 +31,20 @@ async function controller() {
   }
 }
 
+async function cli() {
+  await bundle('cli/main.ts', 'cli-main', { plugins: [lazyBuiltins] });
+  const hash = createHash('sha256')
+    .update(readFileSync(path.join(dist, 'cli-main.js')))
+    .digest('hex');
+  await bundle('cli/launch.ts', 'cli', {
+    banner: { js: '#!/usr/bin/env node' },
+    define: { CLI_BUILD: JSON.stringify(hash) },
+  });
+}
+
 const targets = {
   controller,
-  cli: () => bundle('cli/main.ts', 'cli', { banner: { js: '#!/usr/bin/env node' } }),
+  cli,
   hook: () => bundle('cli/hook.ts', 'hook'),
   extension: () => bundle('extension/main.ts', 'extension', { external: ['vscode'] }),
 };
