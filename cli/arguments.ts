@@ -35,7 +35,7 @@ export async function textArgument(given: string): Promise<string> {
       );
     }
   }
-  return decode(Buffer.concat(chunks)).replace(/\r?\n$/, '');
+  return decode(Buffer.concat(chunks)).replaceAll('\r\n', '\n').replace(/\n$/, '');
 }
 
 function decode(bytes: Buffer): string {

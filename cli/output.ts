@@ -29,6 +29,11 @@ export class Output {
     this.print(STDERR, [line]);
   }
 
+  /** A nicety for a person at a terminal; scripts and agents are spared it. */
+  hint(text: string): void {
+    if (!this.json && isTerminal(STDERR)) this.note({ text, color: 'dim' });
+  }
+
   warn(message: string): void {
     this.note([{ text: 'warning:', color: 'yellow' }, ` ${message}`]);
   }

@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import type { Socket } from 'node:net';
 import { callerEnvironment, ControllerClient, type Request } from '../protocol/client';
 import { dial, dialOrStart } from '../protocol/dial';
 import { GenieError } from '../protocol/errors';
@@ -37,11 +36,12 @@ export class Session {
   readonly requestOnce: Request = async (name, params) => {
     if (!this.client) {
       const caller = describeCaller();
-      const socket: Socket = await dialOrStart({
+      const socket = await dialOrStart({
         paths: this.paths,
         distDir: __dirname,
         env: process.env,
         onWarning: (message) => this.out.warn(message),
+        onStart: () => this.out.hint('Starting the controller...'),
       });
       this.client = new ControllerClient(socket, caller);
     }

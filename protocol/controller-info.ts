@@ -23,7 +23,7 @@ export function readControllerInfo(paths: GeniePaths): ControllerInfo | null {
 /** Names a database by user, host and name alone: a password can also hide in the query. */
 export function databaseLabel(database: string): string {
   if (database === 'embedded') return database;
-  if (!URL.canParse(database)) return 'an invalid URL';
+  if (!/^\w+:\/\//.test(database) || !URL.canParse(database)) return 'an invalid URL';
   const { username, host, pathname, searchParams } = new URL(database);
   const socket = searchParams.get('host');
   return `postgres://${username ? `${username}@` : ''}${host}${pathname}${socket ? `?host=${socket}` : ''}`;

@@ -11,6 +11,8 @@ import { VERSION } from './version';
 
 export interface DialOptions extends StartOptions {
   onWarning?: (message: string) => void;
+  /** A controller has been started for this client; its first reply can take a few seconds. */
+  onStart?: () => void;
 }
 
 const START_TIMEOUT_MS = 30_000;
@@ -43,6 +45,7 @@ export async function dialOrStart(options: DialOptions): Promise<Socket> {
       await retire(socket, paths, deadline);
     } else if (Date.now() >= nextLaunch && !(await newerIsStarting(paths))) {
       const report = await readReport(launchController(options, 'client'), paths, deadline);
+      if (report === 'listening') options.onStart?.();
       nextLaunch = report === 'locked' ? Date.now() + RELAUNCH_MS : 0;
     } else {
       await pause(POLL_MS);

@@ -7,7 +7,7 @@ const CLAIM_MS = 10_000;
 
 export async function isOlder(version: string, than: string): Promise<boolean> {
   if (version === than) return false;
-  const { default: parse } = await import('semver/functions/parse');
+  const { default: parse } = await import('semver/functions/parse.js');
   return parse(than) !== null && parse(version)?.compare(than) === -1;
 }
 

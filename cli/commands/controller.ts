@@ -10,6 +10,7 @@ import { plural, type Line } from '../output';
 import { isLost, type Session } from '../session';
 import { fields } from '../table';
 
+const HUNG_AFTER_MS = 60_000;
 const DEFAULT_LOG_LINES = 100;
 /** Its connections close a moment before its pid goes. Where nothing reaps orphans, the pid never does. */
 const REAP_TIMEOUT_MS = 2000;
@@ -28,7 +29,7 @@ export const register: Family = (program, session) => {
   command(controller, 'status', 'say whether it runs; never starts it', 'controller status --json').action(
     async () => {
       const client = await session.connectIfRunning();
-      const status = await client?.request('controller/status', {}).catch(ignoreLost);
+      const status = client && (await unlessHung(session, client.request('controller/status', {})));
       if (status) show(status, 'The controller is running.');
       else
         out.result({ running: false }, () => [
@@ -77,9 +78,21 @@ function describe({ pid, version, database, tmuxSocket }: ControllerStatus, head
   return [headline, ...fields({ Pid: pid, Version: version, Database: database, 'tmux socket': tmuxSocket })];
 }
 
-function ignoreLost(error: unknown): undefined {
-  if (!isLost(error)) throw error;
-  return undefined;
+/** These are the commands that people try when the controller hangs. Undefined when it exits instead of replying. */
+async function unlessHung<Reply>({ paths }: Session, reply: Promise<Reply>): Promise<Reply | undefined> {
+  const hung = pause(HUNG_AFTER_MS).then(() => {
+    const pid = readControllerInfo(paths)?.pid ?? '<pid>';
+    throw new GenieError(
+      'timeout',
+      `The controller does not answer. End it with 'kill -9 ${pid}'; agents keep running.`,
+    );
+  });
+  try {
+    return await Promise.race([reply, hung]);
+  } catch (error) {
+    if (!isLost(error)) throw error;
+    return undefined;
+  }
 }
 
 /** Returns once the process is gone, with the agents that it stopped; undefined when none took the request. */
@@ -87,8 +100,8 @@ async function stop(session: Session, params: Params<'controller/stop'>): Promis
   const client = await session.connectIfRunning();
   if (!client) return undefined;
   const pid = readControllerInfo(session.paths)?.pid;
-  const reply = await client.request('controller/stop', params).catch(ignoreLost);
-  await client.closed;
+  const reply = await unlessHung(session, client.request('controller/stop', params));
+  await unlessHung(session, client.closed);
   const deadline = Date.now() + REAP_TIMEOUT_MS;
   while (pid !== undefined && exists(pid) && Date.now() < deadline) await pause(10);
   return reply?.stoppedAgents;

@@ -65,8 +65,7 @@ export const register: Family = (program, session) => {
         Session: agent.session ?? agent.id,
       }),
     ]);
-    if (!session.out.json)
-      session.out.note({ text: `Watch it with 'genie attach ${agent.name}'.`, color: 'dim' });
+    session.out.hint(`Watch it with 'genie attach ${agent.name}'.`);
   });
 };
 

@@ -49,7 +49,7 @@ export const register: Family = (program, session) => {
       const next = lead
         ? `Give it work with 'genie send "…" --to ${lead.name}'.`
         : `Add an agent with 'genie spawn engineer --team ${team.name}'.`;
-      if (!session.out.json) session.out.note({ text: next, color: 'dim' });
+      session.out.hint(next);
     });
 
   command(teams, 'ls', 'list teams', 'team ls --json')

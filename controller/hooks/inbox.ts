@@ -23,6 +23,7 @@ const TWIN_WINDOW_MS = 60_000;
 /** Merges live and spooled hook calls into one stream: in order, and each call once. */
 export class HookInbox {
   private replaying: Promise<void> = Promise.resolve();
+  private closed = false;
   private readonly recent = new Map<string, { replayed: boolean; seenAt: number }>();
 
   constructor(
@@ -42,12 +43,19 @@ export class HookInbox {
 
   async receive(call: RawHookCall, signal: AbortSignal): Promise<unknown> {
     await this.replay();
+    if (this.closed) throw new Error('The controller is exiting.');
     return this.handle(call, false, signal);
+  }
+
+  /** From now on a call that is not handled stays in the spool, or goes there, for the next controller. */
+  close(): void {
+    this.closed = true;
   }
 
   private async emptySpool(): Promise<void> {
     for (let names = spooledFiles(this.paths); names.length > 0; names = spooledFiles(this.paths)) {
       for (const name of names) {
+        if (this.closed) return;
         const file = path.join(this.paths.spool, name);
         const { data: call } = spooledCall.safeParse(readJson(file));
         if (call) await this.handle(call, true, AbortSignal.abort());
@@ -71,6 +79,7 @@ export class HookInbox {
     try {
       return await this.handler({ agentId, launch, payload, at, replayed, signal });
     } catch (error) {
+      if (this.closed) throw error;
       this.log.error(`A hook of agent ${agentId} failed`, error);
       return undefined;
     }

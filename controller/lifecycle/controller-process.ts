@@ -106,7 +106,7 @@ export class ControllerProcess {
 
   private watchSpool(hooks: HookInbox): void {
     const replay = (): void => {
-      if (!this.exiting && this.lock.isIntact()) void hooks.replay();
+      if (this.lock.isIntact()) void hooks.replay();
     };
     const poll = (): void => void setInterval(replay, CHECK_MS);
     try {
@@ -191,7 +191,7 @@ export class ControllerProcess {
     this.rpc.listener.close();
     this.hookServer.close();
     try {
-      await this.ready.catch(() => undefined);
+      (await this.ready.catch(() => undefined))?.hooks.close();
       await Promise.race([this.rpc.drain(), pause(DRAIN_MS)]);
       await this.services?.close();
       rmSync(this.paths.info, { force: true });
