@@ -204,7 +204,8 @@ export class Sandbox {
 
   /** Synchronous, so that it also works when the test process exits without `dispose`. */
   private readonly abandon = (): void => {
-    killProcessesWithHome(this.home);
+    // More than once, because a process may start another just before it is killed.
+    for (let round = 0; round < 100; round++) if (!killProcessesWithHome(this.home)) break;
     const ownsGenieHome = this.genieHome.startsWith(this.root + path.sep);
     for (const folder of ownsGenieHome ? [this.paths.sockets, this.root] : [this.root]) {
       rmSync(folder, { recursive: true, force: true, maxRetries: 5 });

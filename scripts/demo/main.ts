@@ -1,0 +1,65 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { cpSync } from 'node:fs';
+import { constants } from 'node:os';
+import path from 'node:path';
+import { createInterface } from 'node:readline/promises';
+import { createSandbox, PROJECT_ROOT, type Sandbox } from '../../test/rig';
+import { openEditor } from './editor';
+import { paint, Stage } from './stage';
+import { playStory } from './story';
+
+const claudeSettings = {
+  permissions: { defaultMode: 'acceptEdits', allow: ['Bash(node:*)', 'Bash(git:*)', 'Bash(genie:*)'] },
+};
+
+async function offerShell({ repo, env, paths }: Sandbox): Promise<void> {
+  const terminal = createInterface({ input: process.stdin, output: process.stdout });
+  const question =
+    "\nThe team is still running. Press Enter to finish, or type 's' for a shell in the demo: ";
+  const answer = await Promise.race([terminal.question(question).catch(() => ''), once(terminal, 'close')]);
+  terminal.close();
+  if (!/^s/i.test(String(answer).trim())) return;
+  console.log("Try 'genie ls', 'genie attach engineer' or 'genie --help'. 'exit' ends the demo.");
+  const shell = spawn('bash', ['--norc'], {
+    cwd: repo,
+    env: { ...env, PATH: paths.bin + path.delimiter + env.PATH, PS1: 'demo$ ' },
+    stdio: 'inherit',
+  });
+  await once(shell, 'exit');
+}
+
+export async function runDemo(): Promise<void> {
+  // On exit, the sandbox ends its processes and removes its folder.
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+    process.on(signal, () => process.exit(128 + constants.signals[signal]));
+  }
+  const sandbox = await createSandbox({ claudeSettings });
+  try {
+    cpSync(path.join(PROJECT_ROOT, 'examples/bill-split'), sandbox.makeFolder('bill-split'), {
+      recursive: true,
+    });
+    sandbox.repo = sandbox.makeRepo('bill-split');
+    console.log(`
+${paint('bold', 'Genie Teams demo')}, with a ${paint(['bold', 'yellow'], 'scripted model')}
+
+The model's replies are scripted, so this needs no account and costs nothing.
+The rest is real: genie, Claude Code, tmux, git, and every edit and command.
+It all runs in a throw-away home: ${sandbox.root}`);
+    const stage = new Stage(sandbox);
+    await stage.tell(await openEditor(sandbox));
+    await playStory(sandbox, stage);
+    if (process.stdin.isTTY && process.stdout.isTTY) await offerShell(sandbox);
+  } catch (error) {
+    console.error(`\nThe demo failed. ${error instanceof Error ? error.message : error}`);
+    process.exitCode = 1;
+  } finally {
+    await sandbox.dispose();
+  }
+  if (process.exitCode) return;
+  console.log(`
+The demo's agents and files are gone. With your own Claude Code or Codex:
+
+  npm start -- doctor     check this machine; any genie command runs this way
+  npm run package         build the VS Code extension, a .vsix`);
+}
