@@ -8,8 +8,8 @@ export type Family = (program: Command, session: Session) => void;
 export function command(parent: Command, usage: string, description: string, ...examples: string[]): Command {
   return group(parent, usage, description, ...examples)
     .option('--json', 'print JSON')
-    .addOption(new Option('--no-color').hideHelp())
-    .addOption(new Option('--no-input').hideHelp());
+    .addOption(accepted('--no-color'))
+    .addOption(accepted('--no-input'));
 }
 
 /** Adds a command that only holds others. */
@@ -19,6 +19,14 @@ export function group(parent: Command, usage: string, description: string, ...ex
     .command(usage)
     .description(description)
     .addHelpText('after', `\n${lines.length > 1 ? 'Examples' : 'Example'}:\n${lines.join('\n')}`);
+}
+
+/** A flag that is only let through: `run` reads it before parsing. */
+export function accepted(flag: string): Option {
+  const option = new Option(flag).hideHelp();
+  // Otherwise `--no-color` would be the opposite of spawn's `--color <color>`.
+  option.negate = false;
+  return option;
 }
 
 export const TEAM_FIRST = ['--team <team>', 'look for the agent in this team first'] as const;

@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { GenieError, messageOf, type ErrorCode } from '../protocol/errors';
 import { VERSION } from '../protocol/version';
+import { accepted } from './command';
 import { FAMILIES } from './families';
 import type { Output } from './output';
 import type { Session } from './session';
@@ -34,7 +35,7 @@ export async function run(argv: string[], session: Session): Promise<void> {
   }
 }
 
-export async function buildProgram(argv: string[], session: Session): Promise<Command> {
+async function buildProgram(argv: string[], session: Session): Promise<Command> {
   const name = argv.find((word) => !COMMON_FLAGS.includes(word)) ?? '';
   const wanted = FAMILIES.find(({ commands }) => commands.includes(name));
   const program = new Command('genie')
@@ -52,7 +53,7 @@ export async function buildProgram(argv: string[], session: Session): Promise<Co
 function prepare(command: Command, line: string): void {
   const subcommands = command.commands.map((child) => child.name());
   if (subcommands.length > 0) {
-    for (const flag of COMMON_FLAGS) command.addOption(command.createOption(flag).hideHelp());
+    for (const flag of COMMON_FLAGS) command.addOption(accepted(flag));
   }
   command.exitOverride((error) => {
     if (error.exitCode === 0) throw error;

@@ -46,8 +46,6 @@ export const register: Family = (program, session) => {
   spawn.action(async (name: string, prompt: string | undefined, flags: Flags) => {
     const { agent, message, warnings } = await session.request('agents/spawn', {
       ...flags,
-      // Commander gives `--color` and `--no-color` one value.
-      color: typeof flags.color === 'string' ? flags.color : undefined,
       autoResume: flags.autoResume === false ? false : undefined,
       requestId: newRequestId(),
       name,
@@ -69,7 +67,7 @@ export const register: Family = (program, session) => {
   });
 };
 
-export function splitExtraArgs(words: string[]): { own: string[]; extraArgs?: string[] } {
+function splitExtraArgs(words: string[]): { own: string[]; extraArgs?: string[] } {
   const at = words.findIndex((word) => word === '--' || /^--extra-args(=|$)/.test(word));
   const flag = words[at];
   if (flag === undefined || flag === '--') return { own: words };

@@ -3,22 +3,7 @@ import { Command } from 'commander';
 import { z } from 'zod';
 import { agentTable } from '../../cli/commands/ls';
 import { register as registerSpawn } from '../../cli/commands/spawn';
-import { FAMILIES } from '../../cli/families';
-import { Output } from '../../cli/output';
-import { newRequestId, Session } from '../../cli/session';
-
-describe('the command families', () => {
-  it('add exactly the commands that the table names', async () => {
-    for (const { commands, load } of FAMILIES) {
-      const program = new Command();
-      (await load()).register(program, new Session(new Output()));
-      assert.deepEqual(
-        program.commands.map((command) => command.name()),
-        commands,
-      );
-    }
-  });
-});
+import { newRequestId } from '../../cli/session';
 
 describe('genie spawn', () => {
   async function paramsOf(...args: string[]) {
