@@ -1,0 +1,67 @@
+// npm run bench -- [--rounds N] [case…]. Exits 1 when a target is missed.
+import { readdirSync } from 'node:fs';
+import { cpus, loadavg } from 'node:os';
+import path from 'node:path';
+import { parseArgs } from 'node:util';
+import { createSandbox } from '../test/rig';
+import { compare, type Benchmark, type Contender, type Sample } from './measure';
+
+const CASES = path.join(__dirname, 'cases');
+
+function row(name: string, cells: string[], verdict = ''): string {
+  return `  ${name.padEnd(32)}${cells.map((cell) => cell.padStart(9)).join('')}  ${verdict}`.trimEnd();
+}
+
+/** Prints a contender's line, and says whether it met its targets. */
+function report({ name, target = {} }: Contender, median: Sample, baseline: Sample): boolean {
+  const ratios = {
+    wall: median.wallMs / baseline.wallMs,
+    cpu: (median.cpuMs ?? NaN) / (baseline.cpuMs ?? NaN),
+  };
+  const targets = Object.entries(target) as [keyof typeof ratios, number][];
+  const met = targets.every(([kind, limit]) => ratios[kind] <= limit);
+  const wanted = targets.map(([kind, limit]) => `${kind} ≤ ${limit}x`).join(', ');
+  const cells = [
+    median.wallMs.toFixed(0),
+    `${ratios.wall.toFixed(2)}x`,
+    median.cpuMs?.toFixed(0) ?? '-',
+    Number.isNaN(ratios.cpu) ? '-' : `${ratios.cpu.toFixed(2)}x`,
+  ];
+  console.log(row(name, cells, wanted && `${met ? 'meets' : 'MISSES'} ${wanted}`));
+  return met;
+}
+
+async function runCase(name: string, rounds: number): Promise<void> {
+  const { benchmark } = (await import(path.join(CASES, `${name}.ts`))) as { benchmark: Benchmark };
+  console.log(`\n${benchmark.title}\n${row('', ['wall ms', 'ratio', 'CPU ms', 'ratio'])}`);
+  const box = await createSandbox();
+  try {
+    const contenders = await benchmark.prepare(box);
+    const medians = await compare(contenders, rounds);
+    for (const [index, contender] of contenders.entries()) {
+      if (!report(contender, medians[index]!, medians[0]!)) process.exitCode = 1;
+    }
+  } finally {
+    await box.dispose();
+  }
+}
+
+async function main(): Promise<void> {
+  const { values, positionals } = parseArgs({
+    allowPositionals: true,
+    options: { rounds: { type: 'string', default: '41' } },
+  });
+  const known = readdirSync(CASES).map((file) => path.basename(file, '.ts'));
+  const unknown = positionals.find((name) => !known.includes(name));
+  if (unknown) throw new Error(`There is no benchmark "${unknown}". Choose from: ${known.join(', ')}.`);
+  if (!/^[1-9]\d*$/.test(values.rounds)) throw new Error('--rounds takes a whole number above 0.');
+
+  const machine = `${cpus().length} × ${cpus()[0]?.model}, load ${loadavg()[0]?.toFixed(1)}`;
+  console.log(`Medians of ${values.rounds} interleaved rounds. Node ${process.versions.node}, ${machine}.`);
+  for (const name of positionals.length > 0 ? positionals : known) await runCase(name, Number(values.rounds));
+}
+
+main().catch((error: Error) => {
+  console.error(error.message);
+  process.exitCode = 1;
+});
