@@ -4,6 +4,7 @@ import { createHash } from 'node:crypto';
 import { copyFileSync, mkdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { copyNodePty } from './copy-node-pty.mjs';
 import { lazyBuiltins } from './lazy-builtins.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
@@ -42,11 +43,16 @@ async function cli() {
   });
 }
 
+async function extension() {
+  await bundle('extension/main.ts', 'extension', { external: ['vscode'] });
+  copyNodePty(path.join(root, 'node_modules/node-pty'), path.join(dist, 'node-pty'));
+}
+
 const targets = {
   controller,
   cli,
   hook: () => bundle('cli/hook.ts', 'hook'),
-  extension: () => bundle('extension/main.ts', 'extension', { external: ['vscode'] }),
+  extension,
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(targets);

@@ -1,0 +1,83 @@
+import * as vscode from 'vscode';
+import type { AgentView } from '../../protocol/agents';
+import { confirm, notify, withProgress } from '../ui/notify';
+import { TeamNode } from '../views/nodes/team-node';
+import { agentCount } from '../wording/summary';
+import type { Run } from './command';
+import { pickAgent, workspaceOf } from './pickers';
+
+const isRunning = ({ status }: AgentView): boolean => status === 'running';
+const RUNNING = { among: isRunning, none: 'No agent is running.' };
+
+export const openTerminal: Run = async (genie, target) => {
+  const agent = await pickAgent(genie, target, { title: 'Open Terminal', ...RUNNING });
+  if (agent) await genie.terminals.show(agent);
+};
+
+export const stop: Run = async (genie, target) => {
+  const agent = await pickAgent(genie, target, { title: 'Stop Agent', ...RUNNING });
+  if (!agent) return;
+  const request = genie.connection.from(agent.workspace);
+  await withProgress(`Stopping ${agent.name}…`, request('agents/stop', { agent: agent.id }));
+};
+
+export const resume: Run = async (genie, target) => {
+  const agent = await pickAgent(genie, target, {
+    title: 'Resume Agent',
+    among: (candidate) => !isRunning(candidate),
+    none: 'There is no agent to resume.',
+  });
+  if (!agent) return;
+  const request = genie.connection.from(agent.workspace);
+  await withProgress(`Resuming ${agent.name}…`, request('agents/resume', { agent: agent.id }));
+};
+
+export const resumeAll: Run = async ({ connection, model }, target) => {
+  const team = target instanceof TeamNode ? target.team.name : undefined;
+  const only = workspaceOf(target);
+  const results = await withProgress(
+    'Resuming agents…',
+    Promise.all(
+      (only ? [only] : model.workspaces).map((cwd) => connection.from(cwd)('agents/resumeAll', { team })),
+    ),
+  );
+  const count = results.flatMap(({ resumed }) => resumed).length;
+  const problems = results
+    .flatMap(({ failures }) => failures)
+    .map(({ name, message }) => `Could not resume ${name}: ${message}`);
+  if (problems.length > 0) notify('error', problems.join(' '));
+  if (count > 0) confirm(`Resumed ${agentCount(count)}.`);
+  else if (problems.length === 0) notify('info', 'There is no agent to resume.');
+};
+
+export const kill: Run = async (genie, target) => {
+  const agent = await pickAgent(genie, target, { title: 'Kill Agent' });
+  if (!agent) return;
+  const detail = 'It cannot be resumed, and mail that waits for it fails. The files that it changed stay.';
+  if (!(await vscode.window.showWarningMessage(`Kill ${agent.name}?`, { modal: true, detail }, 'Kill')))
+    return;
+  const request = genie.connection.from(agent.workspace);
+  await withProgress(`Killing ${agent.name}…`, request('agents/kill', { agent: agent.id }));
+};
+
+export const showLastScreen: Run = async (genie, target) => {
+  const picked = await pickAgent(genie, target, { title: 'Show Last Screen' });
+  if (!picked) return;
+  const request = genie.connection.from(picked.workspace);
+  const { agent, screen } = await request('agents/screen', { agent: picked.id });
+  const parts = [agent.statusDetail, screen.trimEnd() || 'Its screen was empty.'];
+  await genie.reports.show(`${agent.name} (last screen)`, `${parts.filter(Boolean).join('\n\n')}\n`);
+};
+
+/** Goes round, starting with whoever has waited longest. */
+export const nextNeedsYou: Run = async (genie) => {
+  const waiting = genie.model.needingYou;
+  const current = waiting.findIndex(({ id }) => id === genie.terminals.activeAgentId);
+  const agent = waiting[(current + 1) % waiting.length];
+  if (!agent) {
+    confirm('No agent needs you.');
+    return;
+  }
+  genie.teamsView.select(agent.id);
+  await (vscode.workspace.isTrusted ? openTerminal : showLastScreen)(genie, agent.id);
+};

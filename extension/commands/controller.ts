@@ -1,0 +1,36 @@
+import { existsSync } from 'node:fs';
+import * as vscode from 'vscode';
+import { callerEnvironment, toGenieError } from '../../protocol/client';
+import type { DoctorCheck } from '../../protocol/methods/workspace';
+import { confirm, notify, withProgress } from '../ui/notify';
+import { doctorReport } from '../wording/reports';
+import type { Run } from './command';
+
+export const startController: Run = ({ connection }) =>
+  withProgress('Starting the controller…', connection.start());
+
+export const restartController: Run = async ({ connection }) => {
+  await connection.restart();
+  confirm('Restarted the controller.');
+};
+
+export const showLog: Run = async ({ paths }) => {
+  if (!existsSync(paths.log)) {
+    notify('info', `Nothing has been logged to ${paths.log} yet.`);
+    return;
+  }
+  const document = await vscode.workspace.openTextDocument(paths.log);
+  const { range } = document.lineAt(document.lineCount - 1);
+  await vscode.window.showTextDocument(document, { selection: range });
+};
+
+export const runDoctor: Run = async ({ connection, model, paths, reports }) => {
+  const request = connection.from(model.folders[0]?.path ?? paths.home);
+  const checks = request('doctor/check', { env: callerEnvironment(process.env) }).catch(
+    (error: unknown): DoctorCheck[] => {
+      const remedy = 'Once it runs, run the doctor again for the other checks.';
+      return [{ name: 'controller', state: 'error', detail: toGenieError(error).message, remedy }];
+    },
+  );
+  await reports.show('Genie Doctor', doctorReport(await withProgress('Checking…', checks)));
+};

@@ -1,0 +1,31 @@
+import type { Socket } from 'node:net';
+import type * as vscode from 'vscode';
+import { CloseAction, ErrorAction, LanguageClient } from 'vscode-languageclient/node';
+
+/** A language client that lasts as long as one socket. `Connection` decides what comes after it. */
+export class Link extends LanguageClient {
+  readonly closed: Promise<void>;
+
+  constructor(socket: Socket, log: vscode.LogOutputChannel) {
+    super('genie', 'Genie', () => Promise.resolve({ reader: socket, writer: socket, detached: true }), {
+      outputChannel: log,
+      initializationFailedHandler: () => false,
+      errorHandler: {
+        error: () => ({ action: ErrorAction.Continue, handled: true }),
+        closed: () => ({
+          action: CloseAction.DoNotRestart,
+          handled: true,
+          message: 'The connection closed.',
+        }),
+      },
+    });
+    this.closed = socket.closed
+      ? Promise.resolve()
+      : new Promise((resolve) => socket.once('close', () => resolve()));
+  }
+
+  /** The stock client forces a notification for some errors; outages are shown in the view instead. */
+  override error(message: string, data?: unknown): void {
+    super.error(message, data, false);
+  }
+}

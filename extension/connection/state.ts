@@ -1,0 +1,11 @@
+export type ConnectionState =
+  | { kind: 'connecting' | 'connected' | 'reconnecting' }
+  /** By the user's `genie controller stop`. */
+  | { kind: 'stopped' }
+  /** It would not start or stay up, and the editor has given up trying. */
+  | { kind: 'failed'; cause: string };
+
+/** Whether only the user, or another client, can bring the controller back. */
+export function isDown({ kind }: ConnectionState): boolean {
+  return kind === 'stopped' || kind === 'failed';
+}

@@ -1,0 +1,22 @@
+import type * as vscode from 'vscode';
+import type { GeniePaths } from '../protocol/paths';
+import type { Connection } from './connection/connection';
+import type { Feed } from './model/feed';
+import type { Model } from './model/model';
+import type { AgentTerminals } from './terminals/terminals';
+import type { Reports } from './ui/reports';
+import type { StatusBar } from './views/status-bar';
+import type { TeamsView } from './views/teams-view';
+
+/** The extension's parts, as every command gets them. */
+export interface Genie {
+  paths: GeniePaths;
+  log: vscode.LogOutputChannel;
+  connection: Connection;
+  model: Model;
+  feed: Feed;
+  reports: Reports;
+  teamsView: TeamsView;
+  statusBar: StatusBar;
+  terminals: AgentTerminals;
+}

@@ -1,0 +1,41 @@
+import * as vscode from 'vscode';
+import { geniePaths } from '../protocol/paths';
+import { registerCommands } from './commands/register';
+import { Connection } from './connection/connection';
+import type { Genie } from './genie';
+import { Feed } from './model/feed';
+import { Model } from './model/model';
+import { putCliOnPath } from './terminals/cli-path';
+import { AgentTerminals } from './terminals/terminals';
+import { Reports } from './ui/reports';
+import { StatusBar } from './views/status-bar';
+import { TeamsView } from './views/teams-view';
+
+/** Wires the parts together and waits for none of them. Only the API suite gets to see them. */
+export function activate(context: vscode.ExtensionContext): Genie | undefined {
+  const own = <Part extends vscode.Disposable>(part: Part): Part => {
+    context.subscriptions.push(part);
+    return part;
+  };
+  const paths = geniePaths();
+  const distDir = context.asAbsolutePath('dist');
+  const log = own(vscode.window.createOutputChannel('Genie', { log: true }));
+  const connection = own(new Connection({ paths, distDir, env: process.env }, log));
+  const model = new Model();
+  const feed = own(new Feed(connection, model));
+  const genie: Genie = {
+    paths,
+    log,
+    connection,
+    model,
+    feed,
+    reports: own(new Reports()),
+    teamsView: own(new TeamsView(model, feed)),
+    statusBar: own(new StatusBar(model, feed)),
+    terminals: own(new AgentTerminals({ connection, model, log, distDir, memory: context.workspaceState })),
+  };
+  own(registerCommands(genie));
+  putCliOnPath(context.environmentVariableCollection, paths);
+  connection.open();
+  return context.extensionMode === vscode.ExtensionMode.Test ? genie : undefined;
+}

@@ -1,0 +1,86 @@
+import { homedir } from 'node:os';
+import * as vscode from 'vscode';
+import { toGenieError } from '../../protocol/client';
+import type { GenieEvent } from '../../protocol/events';
+import type { Snapshot } from '../../protocol/methods/workspace';
+import type { Connection } from '../connection/connection';
+import type { ConnectionState } from '../connection/state';
+import type { Model } from './model';
+
+/** Keeps the model current: a snapshot per folder on each connection, then the pushed events. */
+export class Feed implements vscode.Disposable {
+  private readonly changes = new vscode.EventEmitter<void>();
+  readonly onDidChange = this.changes.event;
+  /** The connection's state, except that `connected` waits for the snapshots. */
+  state: ConnectionState = { kind: 'connecting' };
+  /** Why some folders could not be read. */
+  problems: string[] = [];
+
+  private loading = Promise.resolve();
+  /** Non-null while snapshots are awaited. */
+  private overtaking: GenieEvent[] | null = null;
+  private readonly listeners: vscode.Disposable;
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly model: Model,
+  ) {
+    this.listeners = vscode.Disposable.from(
+      this.changes,
+      connection.onDidChangeState(() => this.follow()),
+      vscode.workspace.onDidChangeWorkspaceFolders(() => this.follow()),
+      connection.onEvent((event) => {
+        this.overtaking?.push(event);
+        model.apply(event);
+      }),
+    );
+  }
+
+  /** Resolves when the snapshots that have been asked for are in the model. */
+  loaded(): Promise<void> {
+    return this.loading;
+  }
+
+  dispose(): void {
+    this.listeners.dispose();
+  }
+
+  private follow(): void {
+    this.overtaking = null;
+    if (this.connection.state.kind === 'connected') this.loading = this.load();
+    else this.publish([]);
+  }
+
+  private async load(): Promise<void> {
+    const overtaking: GenieEvent[] = [];
+    this.overtaking = overtaking;
+    const snapshots = new Map<string, Snapshot>();
+    const problems = new Set<string>();
+    for (const folder of windowFolders()) {
+      try {
+        snapshots.set(folder, await this.connection.from(folder)('events/subscribe', {}));
+      } catch (error) {
+        const { code, message } = toGenieError(error);
+        // An empty model would read as "every agent is gone". The next connection loads again.
+        if (code === 'controller_lost') return;
+        problems.add(message);
+      }
+      if (this.overtaking !== overtaking) return;
+    }
+    this.overtaking = null;
+    this.model.reset(snapshots, overtaking);
+    this.publish([...problems]);
+  }
+
+  private publish(problems: string[]): void {
+    this.state = this.connection.state;
+    this.problems = problems;
+    this.changes.fire();
+  }
+}
+
+/** A window without a folder works in the home folder, as its terminals do. */
+function windowFolders(): string[] {
+  const folders = (vscode.workspace.workspaceFolders ?? []).filter(({ uri }) => uri.scheme === 'file');
+  return folders.length > 0 ? folders.map(({ uri }) => uri.fsPath) : [homedir()];
+}

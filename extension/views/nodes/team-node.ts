@@ -1,0 +1,34 @@
+import * as vscode from 'vscode';
+import type { AgentView } from '../../../protocol/agents';
+import type { TeamView } from '../../../protocol/teams';
+import { agentCount } from '../../wording/summary';
+import { describeTeam, PHASES } from '../../wording/team';
+import { teamTooltip } from '../../wording/tooltips';
+import { AgentNode } from './agent-node';
+import { iconOf, TreeNode } from './node';
+
+export class TeamNode extends TreeNode {
+  constructor(
+    readonly team: TeamView,
+    private readonly members: AgentView[],
+  ) {
+    super(
+      `team:${team.id}`,
+      members.map((agent) => new AgentNode(agent)),
+    );
+  }
+
+  render(): vscode.TreeItem {
+    const { team, members } = this;
+    const item = this.item(team.name);
+    const description = describeTeam(team, members);
+    item.description = description;
+    item.iconPath = iconOf(PHASES[team.phase]);
+    item.tooltip = new vscode.MarkdownString(teamTooltip(team));
+    item.accessibilityInformation = {
+      label: `${team.name}, team of ${agentCount(members.length)}, ${description.replaceAll(' · ', ', ')}`,
+    };
+    item.contextValue = `team.${team.phase}`;
+    return item;
+  }
+}

@@ -1,0 +1,65 @@
+import type { Activity, AgentStatus, AgentView, NeedsYouReason, ProviderName } from '../../protocol/agents';
+import { oneLine } from '../../protocol/text';
+
+/** How a state shows: its words, a codicon and a theme colour. */
+export interface Look {
+  words: string;
+  icon: string;
+  color?: string;
+}
+
+export const PROVIDER_LABELS: Record<ProviderName, string> = {
+  claude: 'Claude Code',
+  codex: 'Codex',
+  shell: 'Shell',
+};
+
+const ATTENTION = 'list.warningForeground';
+const DESCRIPTION_WIDTH = 80;
+
+const STATES: Record<Exclude<AgentStatus, 'running'> | Activity, Look> = {
+  starting: { words: 'starting', icon: 'loading~spin' },
+  idle: { words: 'idle', icon: 'circle-large-outline' },
+  working: { words: 'working', icon: 'sync~spin', color: 'charts.blue' },
+  done: { words: 'done', icon: 'pass', color: 'testing.iconPassed' },
+  'needs-you': { words: 'needs you', icon: 'bell-dot', color: ATTENTION },
+  suspended: { words: 'suspended', icon: 'debug-pause', color: 'disabledForeground' },
+  stopped: { words: 'stopped', icon: 'stop-circle', color: 'disabledForeground' },
+  failed: { words: 'failed', icon: 'error', color: 'list.errorForeground' },
+  killed: { words: 'killed', icon: 'circle-slash', color: 'disabledForeground' },
+};
+
+const REASONS: Record<NeedsYouReason, Omit<Look, 'color'>> = {
+  approval: { words: 'needs approval', icon: 'shield' },
+  question: { words: 'has a question', icon: 'question' },
+  dialog: { words: 'waits at a dialog', icon: 'bell-dot' },
+  error: { words: 'hit an error', icon: 'warning' },
+  limit: { words: 'hit a usage limit', icon: 'watch' },
+  budget: { words: 'reached its budget', icon: 'credit-card' },
+};
+
+export function lookOf({ status, activity, reason }: AgentView): Look {
+  const look = STATES[status === 'running' ? (activity ?? 'starting') : status];
+  return activity === 'needs-you' && reason ? { ...look, ...REASONS[reason] } : look;
+}
+
+/** What it waits for, or why it is not running. This is foreign text. */
+export function detailOf({ status, statusDetail, prompt }: AgentView): string | null {
+  return status === 'running' ? (prompt?.text ?? null) : statusDetail;
+}
+
+/** One line: `working · Codex`, or `needs approval · npm test`. */
+export function describeAgent(agent: AgentView): string {
+  const isUrgent = agent.activity === 'needs-you' || agent.status === 'failed';
+  const detail = isUrgent ? oneLine(detailOf(agent) ?? '', DESCRIPTION_WIDTH) : '';
+  return `${lookOf(agent).words} · ${detail || PROVIDER_LABELS[agent.provider]}`;
+}
+
+export function terminalName(agent: AgentView): string {
+  return `${agent.name} · ${lookOf(agent).words}`;
+}
+
+export function spokenAgent(agent: AgentView): string {
+  const team = agent.team ? ` of team ${agent.team}` : '';
+  return `${agent.name}, agent${team}, ${describeAgent(agent).replace(' · ', ', ')}`;
+}

@@ -1,0 +1,28 @@
+import { oneLine, visible } from '../../protocol/text';
+
+/** For notifications and view messages, where `[text](command:…)` would become a link. */
+export function withoutLinks(text: string): string {
+  return visible(text).replaceAll('](', '] (');
+}
+
+/** For quick picks, where `$(name)` would become an icon. */
+export function withoutIcons(text: string): string {
+  return text.replaceAll('$(', '$\u200b(');
+}
+
+/** Markdown has no escape for a bare URL, so foreign text goes into code. */
+export function codeSpan(text: string): string {
+  const line = oneLine(text, 200);
+  const fence = fenceFor(line, 1);
+  return `${fence} ${line} ${fence}`;
+}
+
+export function codeBlock(text: string): string {
+  const fence = fenceFor(text, 3);
+  return `${fence}text\n${visible(text)}\n${fence}`;
+}
+
+function fenceFor(text: string, shortest: number): string {
+  const runs: string[] = text.match(/`+/g) ?? [];
+  return '`'.repeat(runs.reduce((length, run) => Math.max(length, run.length + 1), shortest));
+}

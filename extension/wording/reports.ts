@@ -1,0 +1,44 @@
+import type { Receipt } from '../../protocol/messages';
+import type { DoctorCheck, TrustView } from '../../protocol/methods/workspace';
+import { visible } from '../../protocol/text';
+
+const MARKS: Record<DoctorCheck['state'], string> = { ok: '✓', warning: '!', error: '✗' };
+
+export function describeReceipt({ to, state, detail }: Receipt): string {
+  switch (state) {
+    case 'delivered':
+      return `Delivered to ${to}.`;
+    case 'sent':
+      return `Sent to ${to}, which has not confirmed it yet.`;
+    case 'queued':
+      return `Queued for ${to}. ${detail ?? ''}`.trim();
+    case 'failed':
+      return `The message did not reach ${to}. ${detail ?? ''}`.trim();
+  }
+}
+
+export function doctorReport(checks: DoctorCheck[]): string {
+  const width = Math.max(...checks.map(({ name }) => name.length)) + 2;
+  const lines = checks.map(({ name, state, detail, remedy }) => {
+    const text = remedy ? `${detail}\n→ ${remedy}` : detail;
+    return `${MARKS[state]} ${name.padEnd(width)}${text.replaceAll('\n', `\n  ${' '.repeat(width)}`)}`;
+  });
+  const troubled = checks.filter(({ state }) => state !== 'ok').map(({ name }) => name);
+  const verdict = troubled.length === 0 ? 'Everything is in order.' : `Look at: ${troubled.join(', ')}.`;
+  return [verdict, '', ...lines, ''].join('\n');
+}
+
+/** Whole values, never shortened: the end of a command matters as much as its start. */
+export function trustCoverage({ state, values }: TrustView): string {
+  const intro =
+    state === 'changed'
+      ? 'Its settings have changed since you trusted it.'
+      : 'Agents in a trusted repository skip their own "trust this folder" dialog, so its Claude Code and Codex settings apply.';
+  if (values.length === 0) {
+    return `${intro}\n\nNothing in its Genie settings runs a command or widens permissions.`;
+  }
+  const lines = values.map(({ file, key, value }) => `${file}: ${key} = ${value.replaceAll('\n', '\n    ')}`);
+  return visible(
+    `${intro}\n\nThese values run commands or widen permissions. Changing one needs trust again:\n${lines.join('\n')}`,
+  );
+}

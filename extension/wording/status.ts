@@ -1,0 +1,49 @@
+import type { AgentView } from '../../protocol/agents';
+import type { ConnectionState } from '../connection/state';
+import { summarize } from './summary';
+
+export interface Status {
+  icon: string;
+  text: string;
+  /** Plain text, which says what a click does. */
+  tooltip: string;
+  command: string;
+}
+
+const SHOW_TEAMS = 'genie.teams.focus';
+
+/** What the status bar says; null when there is nothing to say. */
+export function statusOf(state: ConnectionState, agents: AgentView[]): Status | null {
+  switch (state.kind) {
+    case 'connecting':
+      return null;
+    case 'reconnecting':
+      return {
+        icon: 'sync~spin',
+        text: 'Genie reconnecting',
+        tooltip: 'The controller is restarting. Your agents keep running.',
+        command: SHOW_TEAMS,
+      };
+    case 'stopped':
+      return {
+        icon: 'debug-disconnect',
+        text: 'Genie stopped',
+        tooltip: 'Start the controller',
+        command: 'genie.startController',
+      };
+    case 'failed':
+      return { icon: 'error', text: 'Genie failed', tooltip: state.cause, command: SHOW_TEAMS };
+    case 'connected': {
+      if (agents.length === 0) return null;
+      const text = summarize(agents);
+      return agents.some(({ activity }) => activity === 'needs-you')
+        ? {
+            icon: 'bell-dot',
+            text,
+            tooltip: 'Go to the next agent that needs you',
+            command: 'genie.nextNeedsYou',
+          }
+        : { icon: 'organization', text, tooltip: "Show Genie's agents", command: SHOW_TEAMS };
+    }
+  }
+}

@@ -1,0 +1,27 @@
+import type { AgentView } from '../../protocol/agents';
+
+export function needsYouCount(count: number): string {
+  return count === 1 ? '1 needs you' : `${count} need you`;
+}
+
+export function agentCount(count: number): string {
+  return count === 1 ? '1 agent' : `${count} agents`;
+}
+
+/** `3 working · 1 needs you`. Agents at rest are counted only when nothing else goes on. */
+export function summarize(agents: AgentView[]): string {
+  const count = (...states: string[]): number =>
+    agents.filter(({ status, activity }) => states.includes(activity ?? status)).length;
+  const part = (total: number, words: string): string[] => (total > 0 ? [`${total} ${words}`] : []);
+  const waiting = count('needs-you');
+  const tiers = [
+    [
+      ...part(count('starting', 'working'), 'working'),
+      ...(waiting > 0 ? [needsYouCount(waiting)] : []),
+      ...part(count('failed'), 'failed'),
+    ],
+    [...part(count('done'), 'done'), ...part(count('idle'), 'idle')],
+    [...part(count('suspended'), 'suspended'), ...part(count('stopped'), 'stopped')],
+  ];
+  return tiers.find((parts) => parts.length > 0)?.join(' · ') ?? '';
+}

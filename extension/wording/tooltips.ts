@@ -1,0 +1,47 @@
+import type { AgentView } from '../../protocol/agents';
+import type { TeamView } from '../../protocol/teams';
+import { detailOf, lookOf, PROVIDER_LABELS } from './agent';
+import { codeBlock, codeSpan } from './inert';
+import { PHASES } from './team';
+
+const MAX_DETAIL_LENGTH = 1000;
+
+export function agentTooltip(agent: AgentView): string {
+  const options = (agent.prompt?.options ?? []).map((label, index) => `${index + 1}. ${label}`);
+  const detail = [shorten(detailOf(agent) ?? ''), ...options].join('\n').trim();
+  const since = new Date(agent.since).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+  return paragraphs(
+    `${codeSpan(agent.name)} **${lookOf(agent).words}** · ${PROVIDER_LABELS[agent.provider]} · since ${since}`,
+    detail && codeBlock(detail),
+    facts({ Role: agent.role, Model: agent.model, Team: agent.team, Folder: agent.cwd }),
+  );
+}
+
+export function teamTooltip(team: TeamView): string {
+  return paragraphs(
+    `Team ${codeSpan(team.name)} **${PHASES[team.phase].words}**`,
+    facts({
+      Branch: team.branch,
+      Base: team.base,
+      Worktree: team.worktree,
+      Wish: team.wish,
+      'Pull request': team.pr,
+    }),
+  );
+}
+
+function shorten(text: string): string {
+  return text.length > MAX_DETAIL_LENGTH
+    ? `${text.slice(0, MAX_DETAIL_LENGTH)}…\n(The agent's terminal shows the rest.)`
+    : text;
+}
+
+function facts(values: Record<string, string | null>): string {
+  return Object.entries(values)
+    .flatMap(([name, value]) => (value ? [`${name}: ${codeSpan(value)}`] : []))
+    .join('  \n');
+}
+
+function paragraphs(...parts: string[]): string {
+  return parts.filter(Boolean).join('\n\n');
+}
