@@ -27,6 +27,7 @@ function bundle(entry, name, options = {}) {
 async function controller() {
   // TypeORM finds migrations by their class names.
   await bundle('controller/main.ts', 'controller', { keepNames: true, loader: { '.md': 'text' } });
+  await bundle('controller/store/create-database.ts', 'create-database');
   for (const file of ['pglite.wasm', 'initdb.wasm', 'pglite.data']) {
     copyFileSync(path.join(root, 'node_modules/@electric-sql/pglite/dist', file), path.join(dist, file));
   }

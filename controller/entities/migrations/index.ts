@@ -1,0 +1,4 @@
+import { Foundation1798200000000 } from './foundation';
+
+/** A class name ends in a time in milliseconds, which orders them. A released migration is never edited. */
+export const migrations = [Foundation1798200000000];

@@ -1,0 +1,87 @@
+import type { GenieEvent } from '../../protocol/events';
+import { LoggedEvent } from '../entities/event';
+import type { EventBus } from '../support/event-bus';
+import type { Log } from '../support/log';
+import type { Store } from './store';
+
+/** A host keeps its events for 30 days, and the latest 100,000 at most. */
+export const RETENTION = { days: 30, rows: 100_000 };
+
+/** Events share a commit, which keeps history out of the way of what caused it. */
+const GATHER_MS = 500;
+const BATCH_ROWS = 500;
+const PRUNE_EVERY_MS = 3_600_000;
+const DAY_MS = 86_400_000;
+
+type Row = Omit<LoggedEvent, 'id'>;
+
+/** Appends a row for each event. A kill loses those of the last half second; an outage, those during it. */
+export function recordEvents(bus: EventBus, store: Store, host: string, log: Log): void {
+  const gathered: Row[] = [];
+  const listening = new AbortController();
+  let timer: NodeJS.Timeout | undefined;
+  let writing = Promise.resolve();
+  let nextPrune = 0;
+
+  async function write(): Promise<void> {
+    while (gathered.length > 0) await store.db.manager.insert(LoggedEvent, gathered.splice(0, BATCH_ROWS));
+    if (Date.now() < nextPrune || listening.signal.aborted) return;
+    nextPrune = Date.now() + PRUNE_EVERY_MS;
+    await pruneEvents(store, host);
+  }
+
+  function flush(): Promise<void> {
+    clearTimeout(timer);
+    timer = undefined;
+    writing = writing.then(write).catch((error: unknown) => log.error('Could not record events', error));
+    return writing;
+  }
+
+  bus.subscribe((event) => {
+    const { type, workspace } = event;
+    gathered.push({ type, workspace, host, createdAt: new Date(), ...summaryOf(event) });
+    timer ??= setTimeout(() => void flush(), GATHER_MS).unref();
+  }, listening.signal);
+  store.beforeClose(() => {
+    listening.abort();
+    return flush();
+  });
+}
+
+/** Removes a host's events past their retention, in slices. */
+export async function pruneEvents({ db }: Store, host: string, retention = RETENTION): Promise<void> {
+  const removeWhere = async (condition: string, bound: unknown): Promise<void> => {
+    const slice = `SELECT id FROM events WHERE host = $1 AND ${condition} LIMIT ${BATCH_ROWS}`;
+    let removed;
+    do {
+      [, removed] = await db.query<[unknown, number]>(`DELETE FROM events WHERE id = ANY(ARRAY(${slice}))`, [
+        host,
+        bound,
+      ]);
+    } while (removed === BATCH_ROWS);
+  };
+  await removeWhere('created_at < $2', new Date(Date.now() - retention.days * DAY_MS));
+  const [newestExcess] = await db.query<{ id: string }[]>(
+    'SELECT id FROM events WHERE host = $1 ORDER BY id DESC OFFSET $2 LIMIT 1',
+    [host, retention.rows],
+  );
+  if (newestExcess) await removeWhere('id <= $2', newestExcess.id);
+}
+
+/** What changed, without the text of any prompt or message. */
+function summaryOf(event: GenieEvent): Pick<Row, 'subjectId' | 'data'> {
+  switch (event.type) {
+    case 'agent': {
+      const { id, name, team, status, activity, reason } = event.agent;
+      return { subjectId: id, data: { name, team, status, activity, reason } };
+    }
+    case 'team': {
+      const { id, name, phase, members } = event.team;
+      return { subjectId: id, data: { name, phase, members: members.length } };
+    }
+    case 'message': {
+      const { id, from, to, state } = event.message;
+      return { subjectId: id, data: { from, to, state } };
+    }
+  }
+}

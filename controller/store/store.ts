@@ -1,0 +1,41 @@
+import type { DataSource } from 'typeorm';
+import type { GeniePaths } from '../../protocol/paths';
+import type { Log } from '../support/log';
+import { openEmbedded } from './embedded';
+import { migrate } from './migrate';
+import { openServer } from './server';
+
+export interface Store {
+  /** The embedded database has one connection: inside a transaction, use its manager and never this. */
+  db: DataSource;
+  /** `embedded`, or the server's URL without its password. */
+  description: string;
+  /** Lets a writer that holds rows back finish them. */
+  beforeClose(flush: () => Promise<void>): void;
+  close(): Promise<void>;
+}
+
+export interface StoreOptions {
+  paths: GeniePaths;
+  url: string | undefined;
+  log: Log;
+}
+
+/** Opens and migrates the database. The caller holds the controller's lock. */
+export async function openStore({ paths, url, log }: StoreOptions): Promise<Store> {
+  const engine = await (url ? openServer(url, log) : openEmbedded(paths.database, log));
+  try {
+    await migrate(engine);
+  } catch (error) {
+    await engine.close();
+    throw error;
+  }
+  const flushes: (() => Promise<void>)[] = [];
+  let closed: Promise<void> | undefined;
+  return {
+    db: engine.db,
+    description: engine.description,
+    beforeClose: (flush) => void flushes.push(flush),
+    close: () => (closed ??= Promise.allSettled(flushes.map((flush) => flush())).then(() => engine.close())),
+  };
+}
