@@ -1,0 +1,41 @@
+import { createHash } from 'node:crypto';
+import type { TrustView } from '../../protocol/methods/workspace';
+import { keyOf, type Entry } from './layer';
+
+/** Something in a repository's files that runs a command or widens permissions. */
+export type GuardedValue = TrustView['values'][number];
+
+/** The workspace's entries that need trust, in an order that does not depend on the file's. */
+export function guardedEntries(workspace: Entry[], user: Entry[]): Entry[] {
+  const allowsOnTimeout = [...user, ...workspace].some(
+    (entry) => keyOf(entry) === 'permissions.defaultAction' && entry.value === 'allow',
+  );
+  const needsTrust = (entry: Entry): boolean => {
+    switch (keyOf(entry)) {
+      case 'teams.setup':
+        return true;
+      case 'agents.defaults.permissionMode':
+        return entry.value !== 'plan';
+      case 'permissions.allow':
+      case 'permissions.approvers':
+        return !Array.isArray(entry.value) || entry.value.length > 0;
+      case 'permissions.defaultAction':
+        return entry.value === 'allow';
+      case 'permissions.timeout':
+        return allowsOnTimeout;
+      default:
+        return false;
+    }
+  };
+  return workspace.filter(needsTrust).sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
+}
+
+export function shownAs(file: string, entry: Entry): GuardedValue {
+  const { value } = entry;
+  return { file, key: keyOf(entry), value: typeof value === 'string' ? value : JSON.stringify(value) };
+}
+
+export function digestOf(values: GuardedValue[]): string {
+  const text = JSON.stringify(values.map(({ file, key, value }) => [file, key, value]));
+  return createHash('sha256').update(text).digest('hex');
+}
