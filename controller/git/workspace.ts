@@ -1,0 +1,77 @@
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import path from 'node:path';
+import { isFolder } from '../support/files';
+import { checkFolder, Git, GitError } from './run';
+
+interface Checkout {
+  workspace: string;
+  /** Set for a linked worktree: its own folder in the repository, and the one that all worktrees share. */
+  linked?: { gitDir: string; commonDir: string };
+}
+
+/** What git said about each folder whose `.git` is a file, for as long as that file reads the same. */
+const followed = new Map<string, { link: string; checkout: Checkout }>();
+
+/** The real path of the repository's main checkout; of the repository if it is bare; outside git, of the folder. */
+export async function workspaceOf(cwd: string): Promise<string> {
+  return (await checkoutOf(cwd)).workspace;
+}
+
+/** What a sandboxed agent must be able to write to, to commit in a linked worktree. Config and hooks are not among them. */
+export async function gitWritableFolders(cwd: string): Promise<string[]> {
+  const { linked } = await checkoutOf(cwd);
+  if (!linked) return [];
+  const shared = ['objects', 'refs', 'logs', 'reftable'].map((name) => path.join(linked.commonDir, name));
+  return [...shared, linked.gitDir].filter(isFolder);
+}
+
+/** Every command comes through here, so the way up is walked each time, and git is asked only about a link. */
+async function checkoutOf(cwd: string): Promise<Checkout> {
+  checkFolder(cwd);
+  const start = realpathSync.native(cwd);
+  for (let folder = start; ; folder = path.dirname(folder)) {
+    const dotGit = path.join(folder, '.git');
+    if (isRepository(dotGit)) return { workspace: folder };
+    if (existsSync(dotGit) && !isFolder(dotGit)) return follow(folder, readFileSync(dotGit, 'utf8'));
+    if (path.basename(folder) !== '.git' && isRepository(folder)) return { workspace: folder };
+    if (folder === path.dirname(folder)) return { workspace: start };
+  }
+}
+
+function isRepository(folder: string): boolean {
+  return ['HEAD', 'objects', 'refs'].every((name) => existsSync(path.join(folder, name)));
+}
+
+async function follow(folder: string, link: string): Promise<Checkout> {
+  const known = followed.get(folder);
+  if (known?.link === link) return known.checkout;
+  const git = new Git(folder);
+  const locate = async (flag: string): Promise<string> =>
+    realpathSync.native(path.resolve(folder, await git.run(['rev-parse', flag])));
+  try {
+    const [gitDir, commonDir] = await Promise.all([locate('--git-dir'), locate('--git-common-dir')]);
+    // They are the same for a submodule, which is a workspace of its own.
+    const checkout: Checkout =
+      gitDir === commonDir
+        ? { workspace: folder }
+        : { workspace: await mainCheckoutOf(git, commonDir), linked: { gitDir, commonDir } };
+    followed.set(folder, { link, checkout });
+    return checkout;
+  } catch (error) {
+    // The repository that it links to is gone.
+    if (error instanceof GitError && error.failure === 'not_a_repository') return { workspace: folder };
+    throw error;
+  }
+}
+
+async function mainCheckoutOf(git: Git, commonDir: string): Promise<string> {
+  const parent = path.dirname(commonDir);
+  if (path.basename(commonDir) === '.git') return parent;
+  const configured = await git.ask(['config', '--file', path.join(commonDir, 'config'), 'core.worktree']);
+  if (configured) return path.resolve(commonDir, configured);
+  // A bare repository is often kept in a folder whose `.git` file points at it.
+  const pointedAt = await git
+    .run(['rev-parse', '--resolve-git-dir', path.join(parent, '.git')])
+    .catch(() => null);
+  return pointedAt === commonDir ? parent : commonDir;
+}

@@ -1,0 +1,72 @@
+import { existsSync, mkdirSync, rmdirSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import path from 'node:path';
+import { GenieError } from '../../protocol/errors';
+import { isFolder } from '../support/files';
+import { tipsUnder } from './base';
+import { GitError, type Git } from './run';
+
+/** A worktree on a new branch. Git cannot add two at once, so callers take turns per repository. */
+export interface NewWorktree {
+  worktree: string;
+  branch: string;
+  baseCommit: string;
+}
+
+/** Branches are files: `a` and `a/b` exclude each other, and on macOS so do `a` and `A`. */
+export async function checkBranchIsFree(git: Git, branch: string): Promise<void> {
+  const wanted = `${branch.toLowerCase()}/`;
+  for (const ref of (await tipsUnder(git, ['refs/heads/'])).keys()) {
+    const other = ref.slice('refs/heads/'.length);
+    const taken = `${other.toLowerCase()}/`;
+    if (!taken.startsWith(wanted) && !wanted.startsWith(taken)) continue;
+    throw new GenieError(
+      'already_exists',
+      taken === wanted
+        ? `The branch ${other} already exists in ${git.cwd}. Choose another name, or rename that branch.`
+        : `Git cannot have a branch ${branch} beside the branch ${other} in ${git.cwd}. Rename that one with 'git branch -m'.`,
+    );
+  }
+}
+
+export async function addWorktree(git: Git, { worktree, branch, baseCommit }: NewWorktree): Promise<void> {
+  mkdirSync(path.dirname(worktree), { recursive: true });
+  await git.run(['worktree', 'add', '--quiet', '--no-track', '-b', branch, '--', worktree, baseCommit]);
+}
+
+/** Whether git finished checking it out, and somebody has changed or committed something there since. */
+export async function holdsWork(git: Git, { worktree, baseCommit }: NewWorktree): Promise<boolean> {
+  if (!existsSync(path.join(worktree, '.git'))) return false;
+  const inside = git.at(worktree);
+  try {
+    if (!existsSync(path.resolve(worktree, await inside.run(['rev-parse', '--git-path', 'index']))))
+      return false;
+  } catch (error) {
+    if (error instanceof GitError && error.failure === 'not_a_repository') return false;
+    throw error;
+  }
+  const changes = await inside.run(['status', '--porcelain', '--ignored', '--untracked-files=normal']);
+  // Deletions alone are what an interrupted removal leaves.
+  return /^(?! D ).+/m.test(changes) || (await inside.run(['rev-parse', 'HEAD'])) !== baseCommit;
+}
+
+/** Takes back `addWorktree`, however far it got. The branch stays if it has moved. */
+export async function undoWorktree(git: Git, { worktree, branch, baseCommit }: NewWorktree): Promise<void> {
+  await rm(worktree, { recursive: true, force: true, maxRetries: 3 });
+  if (isFolder(git.cwd)) {
+    // Not `worktree prune`, which would also forget the user's own worktrees on a disk that is unplugged.
+    const listing = await git.run(['worktree', 'list', '--porcelain']);
+    if (listing.includes(`worktree ${worktree}\n`)) {
+      await git.run(['worktree', 'remove', '--force', '--force', '--', worktree]);
+    }
+    const ref = `refs/heads/${branch}`;
+    if ((await tipsUnder(git, [ref])).get(ref)?.commit === baseCommit) {
+      await git.run(['update-ref', '-d', ref, baseCommit]);
+    }
+  }
+  try {
+    rmdirSync(path.dirname(worktree));
+  } catch {
+    // Other worktrees are in it.
+  }
+}

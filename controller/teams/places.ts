@@ -1,0 +1,22 @@
+import { createHash } from 'node:crypto';
+import path from 'node:path';
+import type { GeniePaths } from '../../protocol/paths';
+import type { Team } from '../entities/team';
+
+/** Names that differ only in letter case or Unicode form would be one file on macOS. */
+export function nameKey(name: string): string {
+  return name.normalize().toLowerCase();
+}
+
+export function mirrorFile(paths: GeniePaths, name: string): string {
+  return path.join(paths.home, 'teams', `${name}.json`);
+}
+
+/** The folder for a repository's worktrees: its own name, plus a suffix if another repository has that. */
+export function repositoryFolder(paths: GeniePaths, workspace: string, teams: Team[]): string {
+  const sibling = teams.find((team) => team.workspace === workspace);
+  if (sibling) return path.dirname(sibling.worktree);
+  const folder = path.join(paths.worktrees, path.basename(workspace, '.git') || 'repository');
+  const isTaken = teams.some((team) => nameKey(path.dirname(team.worktree)) === nameKey(folder));
+  return isTaken ? `${folder}-${createHash('sha256').update(workspace).digest('hex').slice(0, 8)}` : folder;
+}
