@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync } from 'node:fs';
+import { connect } from 'node:net';
 import path from 'node:path';
 import {
   ask,
@@ -19,7 +20,10 @@ import {
 
 for (const provider of PROVIDERS) {
   describe(`the scripted model under the real ${provider}`, () => {
-    const sandbox = useSandbox({ claudeSettings: { permissions: { defaultMode: 'acceptEdits' } } });
+    const sandbox = useSandbox({
+      claudeSubscription: true,
+      claudeSettings: { permissions: { defaultMode: 'acceptEdits' } },
+    });
     const screen = () => sandbox.tmux(['capture-pane', '-p', '-J', '-S', '-']);
     const see = (text: RegExp) =>
       waitFor(`${text} on screen`, async () => text.test(await screen()), { explain: screen });
@@ -80,6 +84,28 @@ for (const provider of PROVIDERS) {
       assert.deepEqual((await sandbox.model.waitForRequest('change')).userTexts, ['start', 'change of plan']);
     });
 
+    if (provider === 'claude') {
+      it('reads messages from the inbox socket as user texts, at rest and during a turn', async () => {
+        const held = gate(shell('echo busy'));
+        sandbox.model.on('at rest', held);
+        await launch('hello');
+        await see(/● ok/);
+        const pid = await sandbox.tmux(['display-message', '-p', '#{pane_pid}']);
+        const status = readFileSync(path.join(sandbox.home, `.claude/sessions/${pid}.json`), 'utf8');
+        const post = (content: string) =>
+          connect(JSON.parse(status).messagingSocketPath).end(
+            `${JSON.stringify({ type: 'user', message: { role: 'user', content } })}\n`,
+          );
+        post('at rest');
+        await held.reached();
+        post('while busy\n\nin two parts');
+        await see(/while busy/);
+        held.release();
+        const { userTexts } = await sandbox.model.waitForRequest('while busy');
+        assert.deepEqual(userTexts, ['hello', 'at rest', 'while busy\n\nin two parts']);
+      });
+    }
+
     it('asks for approval of a command', async () => {
       const file = path.join(sandbox.home, 'approved');
       sandbox.model.on('reach out', shell(`touch ${file}`, { escalate: true }));
@@ -114,7 +140,7 @@ for (const provider of PROVIDERS) {
     it('shows a usage limit', async () => {
       sandbox.model.on('splurge', usageLimit());
       await launch('splurge');
-      await see(/usage limit/);
+      await see(/limit.*(resets|Try again at) .*\d:\d\d|limit.*resets \d/);
     });
   });
 }

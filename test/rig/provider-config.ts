@@ -6,6 +6,8 @@ const MADE_UP_KEY = 'made-up-key-for-the-scripted-model';
 export interface ProviderOptions {
   /** Leaves on Claude Code's offer to make auto mode the default, which opens unasked after the first turn. */
   autoModeOffer?: boolean;
+  /** Signs Claude Code in as a subscriber. Only then does it show a usage limit with its reset time. */
+  claudeSubscription?: boolean;
   /** Merged into Claude Code's user settings. */
   claudeSettings?: object;
   /** TOML that goes before the first table of Codex's configuration. */
@@ -51,11 +53,14 @@ stream_max_retries = 0
     env: {
       CLAUDE_CONFIG_DIR: claudeHome,
       ANTHROPIC_BASE_URL: modelUrl,
-      ANTHROPIC_AUTH_TOKEN: MADE_UP_KEY,
+      [options.claudeSubscription ? 'CLAUDE_CODE_OAUTH_TOKEN' : 'ANTHROPIC_AUTH_TOKEN']: MADE_UP_KEY,
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
       CLAUDE_CODE_MAX_RETRIES: '1',
       CODEX_HOME: codexHome,
       SCRIPTED_MODEL_KEY: MADE_UP_KEY,
+      // The scripted model opens no tunnels, so the providers' calls to their makers end here.
+      HTTPS_PROXY: modelUrl,
+      NO_PROXY: '127.0.0.1,localhost',
     },
     /** Marks a folder as trusted, as accepting each provider's dialog would. */
     trust(folder: string): void {

@@ -3,8 +3,9 @@ import type { Api, Conversation } from './types';
 
 const REMINDER = /<system-reminder>[\s\S]*?<\/system-reminder>\n?/g;
 const INJECTED = /^(\[Request interrupted by user|<local-command-|<command-name>)/;
-const MID_TURN =
-  /^The user sent a new message while you were working:\n([\s\S]*)\n\nThis is how Claude Code /;
+/** How Claude Code wraps a message that was typed during a turn, or came through its inbox socket. */
+const WRAPPED =
+  /^(The user sent a new message while you were working:\n|Another Claude session sent a message[^\n]*:\n)([\s\S]*?)(\n\n(?:This is how Claude Code surfaces|This came from another Claude session)[^\n]*)/gm;
 
 const ERROR_TYPES: Record<number, string> = {
   400: 'invalid_request_error',
@@ -48,13 +49,17 @@ function read(body: any): Conversation {
         conversation.toolResults.push({ id: block.tool_use_id, text });
       }
       if (block.type !== 'text') return;
+      const wrapped = [...block.text.matchAll(WRAPPED)];
       if (role === 'assistant') conversation.assistantTexts.push(block.text);
-      else if (role === 'system' || INJECTED.test(block.text)) remind(block.text);
+      else if (wrapped.length > 0) {
+        conversation.userTexts.push(...wrapped.map((match) => match[2]));
+        remind(block.text.replace(WRAPPED, '$1$3'));
+      } else if (role === 'system' || INJECTED.test(block.text)) remind(block.text);
       else {
         // Claude Code merges prompts that got no reply into one message, adding a line break to each.
         const own = blocks[index + 1]?.type === 'text' ? block.text.replace(/\n$/, '') : block.text;
         const text = own.replace(REMINDER, remind);
-        if (text.trim()) conversation.userTexts.push(MID_TURN.exec(text)?.[1] ?? text);
+        if (text.trim()) conversation.userTexts.push(text);
       }
     });
   }
