@@ -25,9 +25,18 @@ function bundle(entry, name, options = {}) {
 }
 
 async function controller() {
-  // TypeORM finds migrations by their class names.
-  await bundle('controller/main.ts', 'controller', { keepNames: true, loader: { '.md': 'text' } });
-  await bundle('controller/store/create-database.ts', 'create-database');
+  const options = {
+    // TypeORM finds migrations by their class names.
+    keepNames: true,
+    loader: { '.md': 'text' },
+    // Its default build hides its imports from bundlers.
+    alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
+    // PGlite finds its WebAssembly beside its own module.
+    define: { 'import.meta.url': 'bundleUrl' },
+    banner: { js: "'use strict'; const bundleUrl = require('node:url').pathToFileURL(__filename).href;" },
+  };
+  await bundle('controller/main.ts', 'controller', options);
+  await bundle('controller/store/create-database.ts', 'create-database', options);
   for (const file of ['pglite.wasm', 'initdb.wasm', 'pglite.data']) {
     copyFileSync(path.join(root, 'node_modules/@electric-sql/pglite/dist', file), path.join(dist, file));
   }
