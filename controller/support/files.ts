@@ -1,4 +1,12 @@
-import { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import {
+  createReadStream,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import path from 'node:path';
 
 /** Replaces a file in one step, so that a reader sees the old text or the new. Private by default. */
@@ -24,4 +32,16 @@ export function readJson(file: string): unknown {
   } catch {
     return undefined;
   }
+}
+
+/** Searches a file of any size for an ASCII string, without holding it in memory. */
+export async function fileIncludes(file: string, needle: string): Promise<boolean> {
+  if (!existsSync(file)) return false;
+  let overlap = '';
+  for await (const chunk of createReadStream(file, 'latin1') as AsyncIterable<string>) {
+    const text = overlap + chunk;
+    if (text.includes(needle)) return true;
+    overlap = text.slice(-needle.length);
+  }
+  return false;
 }

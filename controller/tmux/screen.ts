@@ -6,11 +6,12 @@ const FACTS = '#{window_id} #{cursor_x} #{cursor_y} #{pane_width} #{pane_height}
 const DEATH_NOTICE = /^Pane is dead \((status|signal) .*\)$/;
 
 export async function readScreen(connection: Connection, id: string): Promise<Screen> {
-  const [text = [], styled = [], facts = [], title = [], clients = []] = await connection.run(
+  const [text = [], styled = [], facts = [], title = [], command = [], clients = []] = await connection.run(
     ['capture-pane', '-p', '-t', id],
     ['capture-pane', '-p', '-e', '-t', id],
     ['display-message', '-p', '-t', id, FACTS],
     ['display-message', '-p', '-t', id, '#{pane_title}'],
+    ['display-message', '-p', '-t', id, '#{pane_current_command}'],
     ['list-clients', '-F', '#{window_id} #{client_activity}'],
   );
   const [windowId, cursorX, cursorY, width, height, modes] = facts.join().split(' ');
@@ -22,6 +23,7 @@ export async function readScreen(connection: Connection, id: string): Promise<Sc
     text: text.join('\n'),
     styled: styled.join('\n'),
     title: title.join(' '),
+    command: command.join(' '),
     cursorX: Number(cursorX),
     cursorY: Number(cursorY),
     width: Number(width),

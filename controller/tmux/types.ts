@@ -18,6 +18,8 @@ export interface Screen {
   /** The same rows with their SGR sequences. */
   styled: string;
   title: string;
+  /** The name of the program in the foreground. */
+  command: string;
   cursorX: number;
   cursorY: number;
   width: number;

@@ -1,0 +1,38 @@
+import type { Provider } from '../provider';
+import { readHook } from './hooks';
+import { writeToInbox } from './inbox';
+import { planLaunch } from './launch';
+import { observe } from './observe';
+import { readStatusFile } from './status-file';
+import { claudeLogFormat } from './transcript';
+
+const SESSION_MARKER =
+  /^(CLAUDECODE|AI_AGENT|CLAUDE_(PID|EFFORT|ENV_FILE|PROJECT_DIR|PLUGIN_\w+)|CLAUDE_CODE_(ENTRYPOINT|EXECPATH|SSE_PORT|CHILD_\w+|STARTER_\w+|PERSONS_\w+|SESSION_\w+|MESSAGING_\w+|TASK_LIST_ID))$/;
+
+export const claude: Provider = {
+  name: 'claude',
+  label: 'Claude Code',
+  converses: true,
+  installHint: 'Install it with `npm install -g @anthropic-ai/claude-code`',
+  testedVersions: '~2.1.358',
+  logFormat: claudeLogFormat,
+
+  defaultCommand: () => 'claude',
+  isSessionMarker: (variable) => SESSION_MARKER.test(variable),
+  checkOptions: () => undefined,
+  planLaunch,
+
+  readHook,
+  observe: (view) => observe(view, readStatusFile(view.agent, view.env)),
+  // Every failed turn fires StopFailure.
+  silentFailure: () => Promise.resolve(null),
+
+  // A trailing backslash would swallow the Enter.
+  forPaste: (text) => `${text} `,
+  // A pasted tab becomes spaces.
+  survivesPaste: (text) => !text.includes('\t'),
+  sideChannel(agent, env) {
+    const socketPath = readStatusFile(agent, env)?.messagingSocketPath;
+    return socketPath ? (text) => writeToInbox(socketPath, text) : null;
+  },
+};

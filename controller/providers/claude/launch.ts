@@ -1,0 +1,43 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import type { LaunchPlan, LaunchRequest } from '../provider';
+import { HOOK_EVENTS } from './hooks';
+
+const SETTINGS = {
+  // The user's own `disableAllHooks` would silence genie's hooks too.
+  disableAllHooks: false,
+  // Else a session that bypasses permissions holds mail behind a dialog.
+  crossSessionInbound: 'accept',
+};
+
+export function planLaunch({ agent, identity, folder, hookCommand }: LaunchRequest): LaunchPlan {
+  const { model, permissionMode, extraArgs } = agent.options;
+  const session = agent.session ?? randomUUID();
+  // A session without a turn can't be resumed, and one with a transcript can't be started again.
+  const resumes = agent.transcript !== null && existsSync(agent.transcript);
+  const hooks = Object.fromEntries(
+    HOOK_EVENTS.map((event) => [event, [{ hooks: [{ type: 'command', command: hookCommand }] }]]),
+  );
+
+  const args = [resumes ? '--resume' : '--session-id', session];
+  args.push('--settings', path.join(folder, 'settings.json'));
+  // Hooks ride in a plugin: of two --settings flags one is lost, and the user may pass their own.
+  args.push('--plugin-dir', path.join(folder, 'plugin'));
+  args.push('--append-system-prompt-file', path.join(folder, 'identity.md'));
+  // A resumed session keeps the model and mode that it had, which its user may have changed since.
+  if (model && !resumes) args.push('--model', model);
+  if (permissionMode && (!resumes || permissionMode === 'bypassPermissions')) {
+    args.push('--permission-mode', permissionMode === 'default' ? 'manual' : permissionMode);
+  }
+  return {
+    args: [...args, ...extraArgs],
+    session,
+    files: {
+      'identity.md': identity,
+      'settings.json': JSON.stringify(SETTINGS),
+      'plugin/.claude-plugin/plugin.json': JSON.stringify({ name: 'genie' }),
+      'plugin/hooks/hooks.json': JSON.stringify({ hooks }),
+    },
+  };
+}

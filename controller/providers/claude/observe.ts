@@ -1,0 +1,45 @@
+import { findInputBox } from '../input-box';
+import { endsInKeyHint, keyTowards, readMenu, textAbove } from '../menu';
+import type { PaneView } from '../provider';
+import type { Dialog, Observation } from '../signals';
+import type { StatusFile } from './status-file';
+
+const TRUST_DIALOG = /^Trust this (folder|repository)\?/;
+
+/** The status file says what Claude Code does; the screen adds the dialog, and stands in where the file is absent. */
+export function observe({ screen, trusted }: PaneView, status: StatusFile | null): Observation {
+  const lines = screen.text.split('\n');
+  const box = findInputBox(screen, '❯');
+  const seen = {
+    background: status?.status === 'shell',
+    dialog: null,
+    inputBox: box?.state ?? 'hidden',
+  } as const;
+
+  const isWaiting = status?.status === 'waiting' || (!status?.status && !box && endsInKeyHint(lines));
+  if (isWaiting) {
+    // With a draft in the box, the dialog shows above it.
+    const above = lines.slice(0, box?.top);
+    const menu = readMenu(above, screen.width);
+    const dialog: Dialog = {
+      reason: reasonFor(status?.waitingFor),
+      text: menu?.text ?? textAbove(above, above.length),
+      options: menu?.options ?? [],
+    };
+    const setupKey =
+      trusted && !status && menu && TRUST_DIALOG.test(menu.text)
+        ? keyTowards(menu, /^Yes, I trust/)
+        : undefined;
+    return { ...seen, state: 'waiting', dialog, setupKey };
+  }
+  if (status?.status === 'busy') return { ...seen, state: 'busy' };
+  if (!box) return { ...seen, state: 'unknown' };
+  if (status?.status) return { ...seen, state: 'resting' };
+  const footer = lines.slice(box.bottom).join('\n');
+  return { ...seen, state: footer.includes('esc to interrupt') ? 'busy' : 'booting' };
+}
+
+function reasonFor(waitingFor: string | undefined): Dialog['reason'] {
+  if (waitingFor === 'permission prompt') return 'approval';
+  return waitingFor === 'input needed' ? 'question' : 'dialog';
+}

@@ -1,0 +1,59 @@
+import { existsSync } from 'node:fs';
+import type { PermissionMode } from '../../../protocol/agents';
+import { GenieError } from '../../../protocol/errors';
+import type { LaunchOptions } from '../../entities/agent';
+import type { LaunchPlan, LaunchRequest } from '../provider';
+import { hookConfig } from './hooks';
+import { toml } from './toml';
+import { userWritableRoots } from './user-config';
+
+const ASK_BEFORE_WRITING = ['--sandbox', 'read-only', '--ask-for-approval', 'on-request'];
+
+const MODE_FLAGS: Partial<Record<PermissionMode, string[]>> = {
+  // Plan mode itself has no flag: genie presses Shift+Tab once Codex is up.
+  plan: ASK_BEFORE_WRITING,
+  manual: ASK_BEFORE_WRITING,
+  default: ASK_BEFORE_WRITING,
+  dontAsk: ['--sandbox', 'read-only', '--ask-for-approval', 'never'],
+  acceptEdits: ['--sandbox', 'workspace-write', '--ask-for-approval', 'on-request'],
+  bypassPermissions: ['--dangerously-bypass-approvals-and-sandbox'],
+};
+
+export function checkOptions({ permissionMode }: LaunchOptions): void {
+  if (permissionMode && !MODE_FLAGS[permissionMode]) {
+    throw new GenieError(
+      'unsupported',
+      `Codex has no permission mode "${permissionMode}". Choose one of ${Object.keys(MODE_FLAGS).join(', ')}.`,
+    );
+  }
+}
+
+export function planLaunch(request: LaunchRequest): LaunchPlan {
+  const { agent, env, identity, hookCommand, trusted, writableFolders } = request;
+  const { model, permissionMode, extraArgs } = agent.options;
+  const session = agent.transcript !== null && existsSync(agent.transcript) ? agent.session : null;
+  const config = [
+    ...hookConfig(hookCommand),
+    `tui.terminal_title=${toml(['activity', 'run-state', 'thread-id'])}`,
+    `developer_instructions=${toml(identity)}`,
+    // Its default choice installs a new version under every running agent.
+    'check_for_update_on_startup=false',
+    // A login shell would drop the pane's PATH, and `genie` with it.
+    'allow_login_shell=false',
+  ];
+  if (trusted) config.push(`projects=${toml({ [agent.workspace]: { trust_level: 'trusted' } })}`);
+  if (writableFolders.length > 0) {
+    // Not --add-dir: with a read-only sandbox, that flag keeps Codex from starting.
+    config.push(
+      `sandbox_workspace_write.writable_roots=${toml([...userWritableRoots(env), ...writableFolders])}`,
+    );
+  }
+
+  // The shared daemon would give every agent the first one's environment.
+  const args = ['--no-daemon', ...config.flatMap((setting) => ['-c', setting])];
+  // A resumed session keeps its model and sandbox.
+  if (session) return { args: ['resume', session, ...args, ...extraArgs], files: {}, session };
+  if (model) args.push('--model', model);
+  if (permissionMode) args.push(...(MODE_FLAGS[permissionMode] ?? []));
+  return { args: [...args, ...extraArgs], files: {}, session };
+}

@@ -1,0 +1,53 @@
+import { findInputBox } from '../input-box';
+import { endsInKeyHint, keyTowards, readMenu, textAbove } from '../menu';
+import type { PaneView } from '../provider';
+import type { Dialog, Observation } from '../signals';
+
+const THREAD_ID = /\b[\da-f]{8}-[\da-f]{4}-[\da-f-]+/;
+const BACKGROUND_LINE = /(^ {2}| · )\d+ background terminals? running · /;
+const INTERRUPTED = /^■ Conversation interrupted/;
+
+/** The title says what Codex does; the screen adds the dialogs, some of which the title does not mark. */
+export function observe({ agent, screen, trusted }: PaneView): Observation {
+  const lines = screen.text.split('\n');
+  const box = findInputBox(screen, '›');
+  const above = lines.slice(0, box?.top);
+  const seen = {
+    background: hasBackgroundWork(above),
+    dialog: null,
+    inputBox: box?.state ?? 'hidden',
+  } as const;
+
+  const menu = box ? null : readMenu(lines, screen.width);
+  const showsDialog = !box && (endsInKeyHint(lines) || (menu !== null && menu.selected !== null));
+  if (showsDialog || screen.title.includes('Action Required')) {
+    const text = menu?.text ?? textAbove(above, above.length);
+    const dialog: Dialog = { reason: reasonFor(text, screen.title), text, options: menu?.options ?? [] };
+    const isTrustDialog = menu && text.startsWith('Folder access') && !THREAD_ID.test(screen.title);
+    const setupKey = trusted && isTrustDialog ? keyTowards(menu, /^Trust and continue/) : undefined;
+    return { ...seen, state: 'waiting', dialog, setupKey };
+  }
+
+  const thread = THREAD_ID.exec(screen.title)?.[0];
+  if (!thread || screen.title.includes('Starting')) return { ...seen, state: 'booting' };
+  if (!screen.title.includes('Ready')) return { ...seen, state: 'busy' };
+  if (!box) return { ...seen, state: 'unknown' };
+  const wantsPlanMode = agent.options.permissionMode === 'plan' && !agent.progress.booted && !agent.session;
+  if (wantsPlanMode && !lines.slice(box.bottom).join('\n').includes('Plan mode')) {
+    return { ...seen, state: 'booting', setupKey: 'BTab' };
+  }
+  // After /new, no hook fires until the first prompt.
+  const conversationReplaced = agent.session !== null && !agent.session.startsWith(thread);
+  return { ...seen, state: 'resting', conversationReplaced };
+}
+
+/** A command that survived Esc is left over, not work: Codex never goes back to it. */
+function hasBackgroundWork(aboveBox: string[]): boolean {
+  const last = aboveBox.filter((line) => line.trim() !== '').slice(-3);
+  return last.some((line) => BACKGROUND_LINE.test(line)) && !last.some((line) => INTERRUPTED.test(line));
+}
+
+function reasonFor(text: string, title: string): Dialog['reason'] {
+  if (/^(Would you like to|Allow the .* MCP server|Implement this plan\?)/m.test(text)) return 'approval';
+  return title.includes('Action Required') ? 'question' : 'dialog';
+}

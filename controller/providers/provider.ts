@@ -1,0 +1,73 @@
+import type { ProviderName } from '../../protocol/agents';
+import type { Agent, LaunchOptions } from '../entities/agent';
+import type { Environment } from '../support/programs';
+import type { Screen } from '../tmux/types';
+import type { LogFormat } from './log-format';
+import type { Observation, Signal, TurnFailure } from './signals';
+
+export interface LaunchRequest {
+  agent: Agent;
+  env: Environment;
+  /** Who the agent is, for its system prompt. */
+  identity: string;
+  /** The private folder that the plan's files are written to. */
+  folder: string;
+  /** The shell command that every hook runs. */
+  hookCommand: string;
+  trusted: boolean;
+  /** What a sandboxed agent must be able to write besides its working folder. */
+  writableFolders: string[];
+}
+
+export interface LaunchPlan {
+  args: string[];
+  /** Text by path within the agent's private folder. */
+  files: Record<string, string>;
+  /** The conversation that the new process will be in, where that is known beforehand. */
+  session: string | null;
+}
+
+/** A running agent and what its pane shows now. */
+export interface PaneView {
+  agent: Agent;
+  env: Environment;
+  screen: Screen;
+  trusted: boolean;
+}
+
+/** A way to hand an agent text without pressing keys. */
+export type SideChannel = (text: string) => Promise<void>;
+
+/** Everything that differs between Claude Code, Codex and a plain shell. */
+export interface Provider {
+  readonly name: ProviderName;
+  readonly label: string;
+  /** False for a shell: it has no conversation to resume, is never suspended, and confirms no mail. */
+  readonly converses: boolean;
+  /** The remedy when its program is missing. */
+  readonly installHint: string;
+  /** The semver range that the tests cover; null where any version will do. */
+  readonly testedVersions: string | null;
+
+  /** How to read its transcripts; null where it writes none. */
+  readonly logFormat: LogFormat | null;
+
+  defaultCommand(env: Environment): string;
+  /** Whether a variable ties a process to a running agent of this kind, so that no other agent may inherit it. */
+  isSessionMarker(variable: string): boolean;
+  /** Throws for options that the provider lacks. */
+  checkOptions(options: LaunchOptions): void;
+  /** Resumes the agent's conversation if it has one, else starts one. */
+  planLaunch(request: LaunchRequest): LaunchPlan;
+
+  readHook(payload: unknown): Signal[];
+  observe(view: PaneView): Observation;
+  /** Why a turn failed that ended without a hook. */
+  silentFailure(agent: Agent): Promise<TurnFailure | null>;
+
+  /** The text to paste so that it is submitted as it is. */
+  forPaste(text: string): string;
+  /** Whether pasting leaves this text's content as it is. */
+  survivesPaste(text: string): boolean;
+  sideChannel(agent: Agent, env: Environment): SideChannel | null;
+}

@@ -1,0 +1,22 @@
+import type { ProviderName } from '../../protocol/agents';
+import { GenieError } from '../../protocol/errors';
+import type { Settings } from '../settings/schema';
+import { findProgram, type Environment } from '../support/programs';
+import { claude } from './claude';
+import { codex } from './codex';
+import type { Provider } from './provider';
+import { shell } from './shell';
+
+export const providers: Record<ProviderName, Provider> = { claude, codex, shell };
+
+/** The provider's program, found on the PATH that its pane will have. */
+export function programOf(provider: Provider, settings: Settings, env: Environment): string {
+  const command = settings.providers[provider.name]?.command ?? provider.defaultCommand(env);
+  const program = findProgram(command, env.PATH);
+  if (program) return program;
+  throw new GenieError(
+    'provider_missing',
+    `${provider.label} was not found: there is no program "${command}"${command.includes('/') ? '' : ' on PATH'}. ` +
+      `${provider.installHint}, or set providers.${provider.name}.command in your genie settings.`,
+  );
+}
