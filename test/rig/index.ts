@@ -1,3 +1,4 @@
+export * from './agents';
 export * from './model';
 export { crash, isAlive } from './processes';
 export * from './sandbox';

@@ -1,0 +1,103 @@
+import { GenieError, messageOf } from '../../protocol/errors';
+import type { AgentChange, ResumeAllResult } from '../../protocol/methods/agents';
+import type { Caller } from '../../protocol/methods/define';
+import type { Agent } from '../entities/agent';
+import { providers } from '../providers/providers';
+import type { HandlersOf } from '../rpc/handlers';
+import type { Tmux } from '../tmux/tmux';
+import { refuseIfKilled, type Directory, type Target } from './directory';
+import type { Lifecycle } from './lifecycle';
+import type { AgentRegistry } from './registry';
+import { checkManage, mayManage } from './rights';
+import type { Spawner } from './spawner';
+import { tagOf, viewOf } from './view';
+
+export interface AgentHandlerDependencies {
+  registry: AgentRegistry;
+  directory: Directory;
+  spawner: Spawner;
+  lifecycle: Lifecycle;
+  tmux: Tmux;
+}
+
+export function agentHandlers(deps: AgentHandlerDependencies): HandlersOf<'agents'> {
+  const { registry, directory, spawner, lifecycle, tmux } = deps;
+
+  async function change(
+    move: 'stop' | 'resume' | 'kill',
+    target: Target,
+    caller: Caller,
+  ): Promise<AgentChange> {
+    const agent = await directory.find(caller, target);
+    checkManage(directory.agentOf(caller), agent, registry);
+    return registry.exclusive(agent, async () => {
+      const previousPane = agent.pane;
+      const changed = await lifecycle[move](agent);
+      return { agent: viewOf(agent), changed, previousPane };
+    });
+  }
+
+  async function inScope(caller: Caller, teamName: string | undefined): Promise<(agent: Agent) => boolean> {
+    const { workspace, team } = await directory.scopeOf(caller, teamName);
+    return (agent) => (teamName === undefined ? agent.workspace === workspace : agent.team === team);
+  }
+
+  async function screenOf(agent: Agent, lines: number | undefined): Promise<string> {
+    if (agent.pane === null) return agent.lastScreen ?? '';
+    return lines === undefined ? (await tmux.screen(tagOf(agent))).text : tmux.history(tagOf(agent), lines);
+  }
+
+  return {
+    'agents/spawn': (params, { caller }) => spawner.spawn(params, caller),
+    'agents/stop': (target, { caller }) => change('stop', target, caller),
+    'agents/resume': (target, { caller }) => change('resume', target, caller),
+    'agents/kill': (target, { caller }) => change('kill', target, caller),
+
+    async 'agents/list'({ all, team, source }, { caller }) {
+      const agents = all ? [...registry.all(), ...(await registry.killed())] : registry.all();
+      const isInScope = all && team === undefined ? (): boolean => true : await inScope(caller, team);
+      return agents
+        .filter((agent) => isInScope(agent) && (source === undefined || agent.source === source))
+        .sort((one, other) => one.createdAt.getTime() - other.createdAt.getTime())
+        .map(viewOf);
+    },
+
+    async 'agents/resumeAll'({ team }, { caller }) {
+      const manager = directory.agentOf(caller);
+      const result: ResumeAllResult = { resumed: [], failures: [] };
+      for (const agent of registry.all().filter(await inScope(caller, team))) {
+        if (!providers[agent.provider].converses || (manager && !mayManage(manager, agent, registry)))
+          continue;
+        try {
+          if (await registry.exclusive(agent, () => lifecycle.resume(agent)))
+            result.resumed.push(viewOf(agent));
+        } catch (error) {
+          result.failures.push({ name: agent.name, message: messageOf(error) });
+        }
+      }
+      return result;
+    },
+
+    async 'agents/screen'({ lines, ...target }, { caller }) {
+      const agent = await directory.find(caller, target);
+      const rows = (await registry.exclusive(agent, () => screenOf(agent, lines))).trimEnd().split('\n');
+      return { agent: viewOf(agent), screen: rows.slice(lines === undefined ? 0 : -lines).join('\n') };
+    },
+
+    async 'agents/attach'({ agent: reference, team, bare = false }, { caller }) {
+      if (reference === undefined) return tmux.attachCommand(await directory.scopeOf(caller, team));
+      const agent = await directory.find(caller, { agent: reference, team });
+      return registry.exclusive(agent, () => {
+        refuseIfKilled(agent);
+        if (agent.pane !== null) return tmux.attachCommand({ tag: tagOf(agent), bare });
+        const remedy =
+          agent.status === 'running' ? 'Try again in a moment.' : `Use 'genie resume ${agent.name}' first.`;
+        const state = agent.status === 'running' ? 'being resumed' : agent.status;
+        throw new GenieError(
+          'invalid_state',
+          `Agent "${agent.name}" is ${state}, so it has no pane. ${remedy}`,
+        );
+      });
+    },
+  };
+}

@@ -1,0 +1,26 @@
+import type { SettingsReader } from '../settings/reader';
+import type { CreatorDeps } from '../teams/creator';
+import type { Launcher } from './launcher';
+import { LEAD_ROLE } from './rights';
+import type { Spawner } from './spawner';
+
+/** How a new team gets its lead. */
+export function leadStarter(deps: {
+  spawner: Spawner;
+  launcher: Launcher;
+  settings: SettingsReader;
+}): Pick<CreatorDeps, 'checkLead' | 'spawnLead'> {
+  const { spawner, launcher, settings } = deps;
+  return {
+    async checkLead({ workspace, provider, env, call }) {
+      launcher.checkRoom(workspace);
+      const chosen = provider ?? settings.forWorkspace(workspace).settings.agents.defaults.provider;
+      await launcher.check(
+        { provider: chosen, workspace, cwd: workspace },
+        await spawner.environmentFor(call.caller, env),
+      );
+    },
+    spawnLead: (team, { provider, env, call }) =>
+      spawner.spawn({ name: LEAD_ROLE, team: team.name, provider, env }, call.caller),
+  };
+}

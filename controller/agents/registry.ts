@@ -1,0 +1,85 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Not, type Repository } from 'typeorm';
+import { Agent } from '../entities/agent';
+import type { Store } from '../store/store';
+import type { EventBus } from '../support/event-bus';
+import { KeyedQueue } from '../support/serial';
+import { viewOf } from './view';
+
+/** This host's agents. Those not killed are held in memory, and every change is stored before it shows. */
+export class AgentRegistry {
+  private readonly living = new Map<string, Agent>();
+  private readonly turns = new KeyedQueue();
+  private readonly rows: Repository<Agent>;
+
+  constructor(
+    store: Store,
+    private readonly bus: EventBus,
+    readonly host: string,
+  ) {
+    this.rows = store.db.getRepository(Agent);
+  }
+
+  async load(): Promise<void> {
+    const where = { host: this.host, status: Not('killed' as const) };
+    for (const agent of await this.rows.find({ where, order: { createdAt: 'ASC' } })) {
+      this.living.set(agent.id, agent);
+    }
+  }
+
+  /** Oldest first, without killed ones. */
+  all(): Agent[] {
+    return [...this.living.values()];
+  }
+
+  running(): Agent[] {
+    return this.all().filter((agent) => agent.status === 'running');
+  }
+
+  get(id: string | null | undefined): Agent | undefined {
+    return id ? this.living.get(id) : undefined;
+  }
+
+  /** Also finds a killed agent. */
+  async lookUp(id: string): Promise<Agent | null> {
+    return this.living.get(id) ?? (await this.rows.findOneBy({ id, host: this.host }));
+  }
+
+  killed(): Promise<Agent[]> {
+    return this.rows.find({ where: { host: this.host, status: 'killed' }, order: { createdAt: 'ASC' } });
+  }
+
+  /** Whatever changes an agent or touches its pane runs in here, one task at a time. Not re-entrant. */
+  exclusive<T>(agent: Agent, task: () => T | Promise<T>): Promise<T> {
+    return this.turns.run(agent.id, task);
+  }
+
+  settled(): Promise<void> {
+    return this.turns.drained();
+  }
+
+  /** Clients hear of the agent at its first `update`, so a spawn that fails leaves no trace. */
+  async add(agent: Agent): Promise<void> {
+    await this.rows.insert(agent);
+    this.living.set(agent.id, agent);
+  }
+
+  async remove(agent: Agent): Promise<void> {
+    await this.rows.delete(agent.id);
+    this.living.delete(agent.id);
+  }
+
+  async update(agent: Agent, changes: Partial<Agent>): Promise<void> {
+    const next: Agent = Object.assign(new Agent(), agent, changes);
+    if (isDeepStrictEqual({ ...next }, { ...agent })) return;
+    const [before, after] = [viewOf(agent), viewOf(next)];
+    const hasMovedOn = before.status !== after.status || before.activity !== after.activity;
+    const stored = hasMovedOn ? { ...changes, since: new Date() } : changes;
+    await this.rows.update(agent.id, stored);
+    Object.assign(agent, stored);
+    if (agent.status === 'killed') this.living.delete(agent.id);
+    if (!isDeepStrictEqual(before, after)) {
+      this.bus.publish({ type: 'agent', workspace: agent.workspace, agent: viewOf(agent) });
+    }
+  }
+}

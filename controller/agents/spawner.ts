@@ -1,0 +1,226 @@
+import { randomUUID } from 'node:crypto';
+import { realpathSync } from 'node:fs';
+import path from 'node:path';
+import type { PermissionMode } from '../../protocol/agents';
+import { GenieError } from '../../protocol/errors';
+import { MAX_NAME_LENGTH } from '../../protocol/limits';
+import type { ParsedParams } from '../../protocol/methods';
+import type { SpawnResult } from '../../protocol/methods/agents';
+import type { Caller } from '../../protocol/methods/define';
+import { Agent, type LaunchOptions } from '../entities/agent';
+import { workspaceOf } from '../git/workspace';
+import { checkBody, RESERVED_SENDERS } from '../messages/envelope';
+import type { Mailbox } from '../messages/mailbox';
+import { providers } from '../providers/providers';
+import { findRole, listRoles, type Role } from '../roles/roles';
+import type { SettingsReader } from '../settings/reader';
+import type { Settings } from '../settings/schema';
+import { isFolder } from '../support/files';
+import { checkName, suggestion } from '../support/names';
+import type { Environment } from '../support/programs';
+import { KeyedQueue } from '../support/serial';
+import type { Teams } from '../teams/teams';
+import { checkColor } from '../tmux/color';
+import type { Directory } from './directory';
+import { environmentOf } from './environment';
+import type { LaunchFiles } from './launch-files';
+import type { Launcher } from './launcher';
+import { NOT_STARTED } from './progress';
+import type { AgentRegistry } from './registry';
+import { sameName } from './resolver';
+import { checkChild } from './rights';
+import { viewOf } from './view';
+
+type SpawnParams = ParsedParams<'agents/spawn'>;
+
+export interface SpawnerDependencies {
+  registry: AgentRegistry;
+  directory: Directory;
+  launcher: Launcher;
+  files: LaunchFiles;
+  teams: Teams;
+  mailbox: Mailbox;
+  settings: SettingsReader;
+}
+
+/** Turns a request into a row and a pane, or into an error and nothing. */
+export class Spawner {
+  private readonly queue = new KeyedQueue();
+
+  constructor(private readonly deps: SpawnerDependencies) {}
+
+  spawn(params: SpawnParams, caller: Caller): Promise<SpawnResult> {
+    const id = params.requestId ?? randomUUID();
+    return this.queue.run(id, async () => {
+      const earlier = await this.deps.registry.lookUp(id);
+      if (!earlier) return this.create(id, params, caller);
+      return {
+        agent: viewOf(earlier),
+        message: await this.sendPrompt(earlier, params, caller),
+        warnings: [],
+      };
+    });
+  }
+
+  /** An agent's children get its own stored environment: what it sends could name other programs. */
+  async environmentFor(caller: Caller, sent: Environment): Promise<Environment> {
+    const parent = this.deps.directory.agentOf(caller);
+    return parent ? this.deps.files.environmentOf(parent) : environmentOf(caller, sent);
+  }
+
+  private async create(id: string, params: SpawnParams, caller: Caller): Promise<SpawnResult> {
+    const { registry, directory, launcher, files, mailbox } = this.deps;
+    const parent = directory.agentOf(caller);
+    const { agent, warnings } = await this.describe(id, params, caller, parent);
+    if (parent) checkChild(parent, agent);
+    const env = await this.environmentFor(caller, params.env);
+    await launcher.check(agent, env);
+
+    return registry.exclusive(agent, async () => {
+      try {
+        files.saveEnvironment(agent, env);
+        await this.queue.run('names', () => {
+          launcher.checkRoom(agent.workspace);
+          agent.name = this.freeName(agent);
+          return registry.add(agent);
+        });
+        await launcher.open(agent);
+        return { agent: viewOf(agent), message: await this.sendPrompt(agent, params, caller), warnings };
+      } catch (error) {
+        await launcher.clear(agent, 0).catch(() => undefined);
+        await mailbox.failAll(agent, 'The agent could not be started.');
+        await registry.remove(agent);
+        files.remove(agent);
+        throw error;
+      }
+    });
+  }
+
+  /** The first prompt is mail like any other, and shares the agent's id so that a retry sends it once. */
+  private async sendPrompt(agent: Agent, { prompt }: SpawnParams, caller: Caller): Promise<string | null> {
+    if (prompt === undefined) return null;
+    const from = this.deps.directory.agentOf(caller) ?? 'user';
+    return (await this.deps.mailbox.post({ id: agent.id, from, to: agent, body: prompt })).id;
+  }
+
+  private async describe(
+    id: string,
+    params: SpawnParams,
+    caller: Caller,
+    parent: Agent | undefined,
+  ): Promise<{ agent: Agent; warnings: string[] }> {
+    const { teams, registry, directory } = this.deps;
+    checkName('agent', params.name);
+    if (params.prompt !== undefined) checkBody(params.prompt);
+    const role = params.role === undefined ? findRole(params.name) : requireRole(params.role);
+    const teamName = params.team ?? parent?.team ?? undefined;
+    const team = teamName === undefined ? undefined : teams.get(teamName);
+    const cwd = realFolder(path.resolve(caller.cwd, params.cwd ?? team?.worktree ?? '.'));
+    const workspace =
+      team?.workspace ??
+      (params.cwd === undefined ? await directory.workspaceOf(caller) : await workspaceOf(cwd));
+    const { settings, warnings } = this.deps.settings.forWorkspace(workspace);
+    const provider = providers[params.provider ?? settings.agents.defaults.provider];
+    const options = optionsOf(params, caller, settings, parent);
+    provider.checkOptions(options);
+
+    const now = new Date();
+    const row: Agent = {
+      id,
+      host: registry.host,
+      workspace,
+      name: params.name,
+      role: role?.name ?? null,
+      team: team?.name ?? null,
+      parentId: parent?.id ?? null,
+      source: params.source ?? null,
+      provider: provider.name,
+      model: options.model ?? null,
+      cwd,
+      options,
+      status: 'running',
+      statusDetail: null,
+      progress: NOT_STARTED,
+      since: now,
+      launch: 1,
+      crashes: 0,
+      pane: null,
+      pid: null,
+      session: null,
+      transcript: null,
+      lastScreen: null,
+      createdAt: now,
+    };
+    const plain = `"${params.name}" is no role, so it starts as a plain agent.${suggestRole(params.name)}`;
+    return {
+      agent: Object.assign(new Agent(), row),
+      warnings: role || !provider.converses ? warnings : [...warnings, plain],
+    };
+  }
+
+  private freeName({ name, workspace }: Agent): string {
+    const neighbours = this.deps.registry.all().filter((other) => other.workspace === workspace);
+    const taken = [...RESERVED_SENDERS, ...neighbours.map((other) => other.name)];
+    let candidate = name;
+    for (let number = 2; taken.some((other) => sameName(other, candidate)); number++) {
+      candidate = `${name.slice(0, MAX_NAME_LENGTH - `-${number}`.length)}-${number}`;
+    }
+    return candidate;
+  }
+}
+
+function optionsOf(
+  params: SpawnParams,
+  caller: Caller,
+  settings: Settings,
+  parent: Agent | undefined,
+): LaunchOptions {
+  if (params.color !== undefined) checkColor(params.color);
+  const { defaults } = settings.agents;
+  const provider = params.provider ?? defaults.provider;
+  const defaultMode = parent?.options.permissionMode ?? defaults.permissionMode;
+  return {
+    // One provider's model means nothing to another.
+    model: params.model ?? (provider === defaults.provider ? defaults.model : undefined),
+    permissionMode: modeOf(params) ?? (providers[provider].converses ? defaultMode : undefined),
+    extraArgs: params.extraArgs ?? [],
+    autoResume: params.autoResume ?? true,
+    layout: params.layout,
+    color: params.color,
+    newWindow: params.newWindow ?? caller.kind === 'editor',
+    window: params.window,
+    session: params.session,
+  };
+}
+
+function modeOf({ planMode, permissionMode }: SpawnParams): PermissionMode | undefined {
+  if (planMode && permissionMode !== undefined && permissionMode !== 'plan') {
+    throw new GenieError(
+      'usage',
+      `--plan-mode and --permission-mode ${permissionMode} disagree. Give one of them.`,
+    );
+  }
+  return planMode ? 'plan' : permissionMode;
+}
+
+function requireRole(name: string): Role {
+  const role = findRole(name);
+  if (role) return role;
+  const known = listRoles().map((other) => other.name);
+  throw new GenieError(
+    'not_found',
+    `There is no role "${name}".${suggestRole(name)} The roles are ${known.join(', ')}.`,
+  );
+}
+
+function suggestRole(name: string): string {
+  return suggestion(
+    name,
+    listRoles().map((role) => role.name),
+  );
+}
+
+/** Providers key their trust on the real path. One that is missing is reported by the launcher's check. */
+function realFolder(folder: string): string {
+  return isFolder(folder) ? realpathSync.native(folder) : folder;
+}

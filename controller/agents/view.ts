@@ -1,0 +1,38 @@
+import { LINK_PREFIX, type AgentView } from '../../protocol/agents';
+import type { Agent } from '../entities/agent';
+import { activityOf, needOf } from './progress';
+
+export function viewOf(agent: Agent): AgentView {
+  const isRunning = agent.status === 'running';
+  const need = isRunning ? needOf(agent.progress) : null;
+  const promptId = `${agent.id.slice(0, 8)}-${agent.progress.prompts}`;
+  return {
+    id: agent.id,
+    name: agent.name,
+    role: agent.role,
+    team: agent.team,
+    status: agent.status,
+    statusDetail: agent.statusDetail,
+    activity: isRunning ? activityOf(agent.progress) : null,
+    since: agent.since.toISOString(),
+    reason: need?.reason ?? null,
+    prompt: need && { id: promptId, text: need.text, options: need.options },
+    pane: agent.pane,
+    pid: agent.pid,
+    provider: agent.provider,
+    model: agent.model,
+    cwd: agent.cwd,
+    workspace: agent.workspace,
+    host: agent.host,
+    source: agent.source,
+    transcript: agent.transcript,
+    session: agent.session,
+    link: `${LINK_PREFIX}${agent.id}`,
+    createdAt: agent.createdAt.toISOString(),
+  };
+}
+
+/** Names the pane of the agent's current launch, and no other. */
+export function tagOf(agent: Agent): string {
+  return `${agent.id}.${agent.launch}`;
+}

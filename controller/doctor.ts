@@ -1,0 +1,102 @@
+import semver from 'semver';
+import { messageOf } from '../protocol/errors';
+import type { DoctorCheck } from '../protocol/methods/workspace';
+import { inspectGit } from './git/inspect';
+import type { Provider } from './providers/provider';
+import { programOf, providers } from './providers/providers';
+import type { SettingsReader } from './settings/reader';
+import { DEFAULT_SETTINGS, type Settings } from './settings/schema';
+import type { Store } from './store/store';
+import { findProgram, runProgram, type Environment } from './support/programs';
+import { inspectTmux } from './tmux/program';
+
+const VERSION_DEADLINE_MS = 20_000;
+
+export async function checkUp(
+  store: Store,
+  reader: SettingsReader,
+  workspace: string,
+  env: Environment,
+): Promise<DoctorCheck[]> {
+  const { settings, checks } = inspectSettings(reader, workspace);
+  const agents = Object.values(providers).filter((provider) => provider.converses);
+  const tools = await Promise.all([
+    inspectTmux(env.PATH),
+    inspectGit(env.PATH),
+    ...agents.map((provider) => inspectProvider(provider, settings, env)),
+    inspectGh(env),
+    inspectDatabase(store),
+  ]);
+  return [...tools, ...checks];
+}
+
+function ok(name: string, detail: string): DoctorCheck {
+  return { name, state: 'ok', detail, remedy: null };
+}
+
+function inspectSettings(
+  reader: SettingsReader,
+  workspace: string,
+): { settings: Settings; checks: DoctorCheck[] } {
+  const name = 'settings';
+  try {
+    const { settings, warnings } = reader.forWorkspace(workspace);
+    const checks = warnings.map((detail): DoctorCheck => ({ name, state: 'warning', detail, remedy: null }));
+    return { settings, checks: checks.length > 0 ? checks : [ok(name, 'valid')] };
+  } catch (error) {
+    const remedy = 'Correct the file; the change applies at once.';
+    return {
+      settings: DEFAULT_SETTINGS,
+      checks: [{ name, state: 'error', detail: messageOf(error), remedy }],
+    };
+  }
+}
+
+async function inspectProvider(
+  provider: Provider,
+  settings: Settings,
+  env: Environment,
+): Promise<DoctorCheck> {
+  const { name, label, testedVersions } = provider;
+  try {
+    const program = programOf(provider, settings, env);
+    const version = await versionOf(program, env);
+    if (!testedVersions || (version && semver.satisfies(version, testedVersions))) {
+      return ok(name, `${version ?? 'found'} at ${program}`);
+    }
+    return {
+      name,
+      state: 'warning',
+      detail: `${version ?? 'An unknown version'} at ${program}; genie is tested with ${label} ${testedVersions}.`,
+      remedy: 'It should work. If status or mail misbehave, install a tested version.',
+    };
+  } catch (error) {
+    // One provider is enough, as long as it is the one that `genie spawn` picks.
+    const state = settings.agents.defaults.provider === name ? 'error' : 'warning';
+    const detail = `${label} is missing or does not run.`;
+    return { name, state, detail, remedy: messageOf(error).trim() };
+  }
+}
+
+async function inspectGh(env: Environment): Promise<DoctorCheck> {
+  const program = findProgram('gh', env.PATH);
+  const version = program && (await versionOf(program, env).catch(() => null));
+  if (version) return ok('gh', `${version} at ${program}`);
+  const remedy = 'To open pull requests, install it from https://cli.github.com.';
+  return { name: 'gh', state: 'warning', detail: "GitHub's CLI was not found.", remedy };
+}
+
+async function inspectDatabase(store: Store): Promise<DoctorCheck> {
+  try {
+    const [row] = await store.db.query<{ server_version: string }[]>('SHOW server_version');
+    return ok('database', `${store.description}, Postgres ${row?.server_version ?? ''}`);
+  } catch (error) {
+    const remedy = "Check that the server runs, or try 'genie controller restart'.";
+    return { name: 'database', state: 'error', detail: `${store.description}: ${messageOf(error)}`, remedy };
+  }
+}
+
+async function versionOf(program: string, env: Environment): Promise<string | null> {
+  const { stdout } = await runProgram(program, ['--version'], { env, timeout: VERSION_DEADLINE_MS });
+  return semver.coerce(stdout)?.version ?? null;
+}

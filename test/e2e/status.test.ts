@@ -1,0 +1,171 @@
+import assert from 'node:assert/strict';
+import { existsSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import {
+  ask,
+  converse,
+  fail,
+  gate,
+  killAll,
+  killController,
+  press,
+  pressUntil,
+  PROVIDERS,
+  say,
+  shell,
+  spawnIdle,
+  tell,
+  usageLimit,
+  useSandbox,
+  waitFor,
+  waitForScreen,
+  watchActivities,
+} from '../rig';
+
+for (const provider of PROVIDERS) {
+  describe(`the status of a ${provider} agent`, () => {
+    const box = useSandbox();
+    const inRepo = (name: string) => path.join(box.repo, name);
+    afterEach(() => killAll(box));
+
+    it('leaves working after Esc, an API error and a usage limit', async () => {
+      const agent = await spawnIdle(box, 'a', provider);
+      const held = gate(say('never'), { preface: 'Thinking aloud\n' });
+      box.model.on('Think long', held);
+      await tell(box, 'a', 'Think long');
+      await held.reached();
+      assert.equal((await box.agent('a')).activity, 'working');
+      await press(box, agent, 'Escape');
+      await box.waitForAgent('a', { activity: 'done' });
+
+      box.model.on('Break', fail(500, { message: 'The model fell over' }));
+      await tell(box, 'a', 'Break');
+      const broken = await box.waitForAgent('a', { activity: 'needs-you', reason: 'error' });
+      assert.match(broken.prompt!.text, /fell over|high demand/);
+      await killController(box);
+      assert.deepEqual((await box.agent('a')).prompt, broken.prompt);
+      await converse(box, 'a', 'Try again');
+
+      box.model.on('Use it up', usageLimit());
+      await tell(box, 'a', 'Use it up');
+      await box.waitForAgent('a', { activity: 'needs-you', reason: 'limit' });
+    });
+
+    it('needs you for an approval, until it is answered in the pane', async () => {
+      const agent = await spawnIdle(box, 'a', provider);
+      box.model.on(
+        'Make a file',
+        shell('touch begun; until [ -e end ]; do sleep 0.1; done', { escalate: true }),
+      );
+      await tell(box, 'a', 'Make a file');
+      const { prompt } = await box.waitForAgent('a', { activity: 'needs-you', reason: 'approval' });
+      assert.match(prompt!.text, /touch begun/);
+      assert.match(prompt!.options[0], /^Yes/);
+      assert.match(prompt!.options.at(-1)!, /^No/);
+
+      await pressUntil(box, agent, '1', () => existsSync(inRepo('begun')));
+      // No hook fires before the command ends.
+      await box.waitForAgent('a', { activity: 'working', reason: null, prompt: null });
+      writeFileSync(inRepo('end'), '');
+      await box.waitForAgent('a', { activity: 'done' });
+    });
+
+    it('needs you for a question, in plan mode', async () => {
+      box.model.on('Plan it', ask('Which store?', ['Postgres', 'SQLite']));
+      await box.json(['spawn', 'a', 'Plan it', '--provider', provider, '--plan-mode']);
+      const agent = await box.waitForAgent('a', { activity: 'needs-you', reason: 'question' });
+      assert.match(agent.prompt!.text, /Which store\?/);
+      assert.deepEqual(agent.prompt!.options.slice(0, 2), ['Postgres', 'SQLite']);
+      await pressUntil(box, agent, '2', async () => (await box.agent('a')).activity !== 'needs-you');
+      await box.waitForAgent('a', { activity: 'done' });
+    });
+
+    it('is not done while background work runs', async () => {
+      const agent = await spawnIdle(
+        box,
+        'a',
+        provider,
+        '--extra-args',
+        ...(provider === 'claude' ? ['--allowedTools', 'Bash'] : []),
+      );
+      const watcher = await watchActivities(box);
+      writeFileSync(inRepo('job.sh'), 'until [ -e finished ]; do sleep 0.1; done');
+      box.model.on('Run the job', shell('sh job.sh', { background: true }), say('The job is running'));
+      await tell(box, 'a', 'Run the job');
+      await waitForScreen(box, agent, 'The job is running');
+      await tell(box, 'a', 'Mail still arrives');
+      await box.model.waitForRequest('Mail still arrives');
+      assert.deepEqual(watcher.of('a'), ['working']);
+      writeFileSync(inRepo('finished'), '');
+      await box.waitForAgent('a', { activity: 'done' });
+      watcher.close();
+    });
+
+    it('takes no words in a reply for a dialog, and a watcher misses no done', async () => {
+      await spawnIdle(box, 'a', provider);
+      const watcher = await watchActivities(box);
+      const dialog =
+        'Trust this folder?\nWould you like to run the following command?\nDo you want to proceed?\n\n❯ 1. Yes\n› 2. No\n\nenter to confirm · esc to cancel';
+      box.model.on('Quote', say(dialog));
+      for (const round of [1, 2, 3])
+        await tell(box, 'a', `Quote ${round}`).then(() =>
+          waitFor('done', () => watcher.of('a').length === 2 * round),
+        );
+      await converse(box, 'a', 'And now?');
+      assert.deepEqual(watcher.of('a'), Array(4).fill(['working', 'done']).flat());
+      watcher.close();
+    });
+  });
+
+  describe(`a ${provider} agent in a repository that nobody has trusted`, () => {
+    const box = useSandbox({ providerTrust: false });
+
+    it('waits at the trust dialog with its prompt held, and goes on after `genie trust`', async () => {
+      await box.json(['spawn', 'a', 'Hello there', '--provider', provider]);
+      const agent = await box.waitForAgent('a', { activity: 'needs-you', reason: 'dialog' });
+      assert.match(agent.prompt!.text, /Trust this (folder|repository)\?/);
+      assert.equal(agent.prompt!.options.length, 2);
+      const waiting = await box.genie(['send', 'Second', '--to', 'a', '--wait', '--timeout', '500']);
+      assert.equal(waiting.code, 3);
+      assert.equal(box.model.requests.length, 0);
+
+      await box.json(['trust']);
+      assert.match((await box.model.waitForRequest('Second')).userTexts.join('\n'), /Hello there[^]*Second/);
+      assert.equal((await box.agent('a')).pid, agent.pid);
+    });
+
+    it("starts a team's lead in its worktree with no dialog, once trusted", async () => {
+      const repo = box.makeRepo('my app.v2 #(touch hacked)');
+      const watcher = await watchActivities(box);
+      await box.json(['team', 'create', 'auth', '--provider', provider, '--trust'], { cwd: repo });
+      const lead = await box.waitForAgent('auth/team-lead', { activity: 'idle' });
+      const [team] = await box.json(['team', 'ls'], { cwd: repo });
+      assert.deepEqual([lead.cwd, team.members], [team.worktree, ['team-lead']]);
+
+      const engineer = await box.json(['spawn', 'engineer', '--team', 'auth', '--provider', provider], {
+        cwd: repo,
+      });
+      assert.deepEqual([engineer.team, engineer.cwd], ['auth', team.worktree]);
+      await box.json(['send', 'For the lead', '--team', 'auth', '--wait']);
+      assert.match((await box.model.waitForRequest('For the lead')).system, /in the team "auth"/);
+      assert.equal(existsSync(path.join(repo, 'hacked')), false);
+      watcher.close();
+    });
+  });
+}
+
+describe('a dialog that opens unasked at rest', () => {
+  const box = useSandbox({ autoModeOffer: true });
+
+  it('needs you, and mail does not accept its default', async () => {
+    await box.json(['spawn', 'a', 'First turn']);
+    const agent = await box.waitForAgent('a', { activity: 'needs-you', reason: 'dialog' });
+    assert.match(agent.prompt!.text, /auto mode your default/);
+    const receipt = await box.json(['send', 'Are you there?', '--to', 'a']);
+    assert.deepEqual([receipt.state, receipt.detail], ['queued', 'Waiting for a dialog to be answered.']);
+
+    await pressUntil(box, agent, 'Escape', async () => (await box.agent('a')).activity !== 'needs-you');
+    await box.model.waitForRequest('Are you there?');
+    await waitForScreen(box, agent, 'manual mode');
+  });
+});

@@ -1,0 +1,112 @@
+import fc from 'fast-check';
+import assert from 'node:assert/strict';
+import {
+  activityOf,
+  afterExit,
+  afterGlance,
+  afterLastingLook,
+  afterSignal,
+  isAtRest,
+  needOf,
+  NOT_STARTED,
+} from '../../controller/agents/progress';
+import type { Observation, Signal } from '../../controller/providers/signals';
+
+const look = (state: Observation['state'], more: Partial<Observation> = {}): Observation => ({
+  state,
+  background: false,
+  dialog: null,
+  inputBox: 'empty',
+  ...more,
+});
+const asking = (text: string, options = ['Yes', 'No']) =>
+  look('waiting', { dialog: { reason: 'approval', text, options } });
+const idle = afterGlance(NOT_STARTED, look('resting'));
+const working = afterSignal(idle, { type: 'prompt', text: 'go' });
+const done = afterSignal(working, { type: 'turn-ended', background: false });
+
+describe('progress', () => {
+  it('goes from starting through idle and working to done', () => {
+    assert.deepEqual([NOT_STARTED, idle, working, done].map(activityOf), [
+      'starting',
+      'idle',
+      'working',
+      'done',
+    ]);
+  });
+
+  it('lets hooks lead: only a look that has lasted overrules them', () => {
+    assert.equal(activityOf(afterGlance(working, look('resting'))), 'working');
+    assert.equal(activityOf(afterGlance(done, look('busy'))), 'done');
+    assert.equal(activityOf(afterLastingLook(working, look('resting'))), 'done');
+    assert.equal(activityOf(afterLastingLook(done, look('busy'))), 'working');
+  });
+
+  it('is not done until background work ends, yet takes mail meanwhile', () => {
+    const waiting = afterSignal(working, { type: 'turn-ended', background: true });
+    assert.equal(activityOf(waiting), 'working');
+    assert.ok(isAtRest(waiting));
+    assert.equal(activityOf(afterLastingLook(waiting, look('resting', { background: true }))), 'working');
+    assert.equal(activityOf(afterLastingLook(waiting, look('resting'))), 'done');
+  });
+
+  it('keeps a prompt id while the dialog lasts, and gives the next dialog a new one', () => {
+    const first = afterGlance(working, asking('Run npm test?'));
+    assert.equal(
+      afterGlance(first, asking('Run npm\ntest?', ['Yes', 'No, use make'])).prompts,
+      first.prompts,
+    );
+    assert.notEqual(afterGlance(first, asking('Run rm?')).prompts, first.prompts);
+    const answered = afterGlance(first, look('busy'));
+    assert.equal(activityOf(answered), 'working');
+    assert.notEqual(afterGlance(answered, asking('Run npm test?')).prompts, first.prompts);
+  });
+
+  it('shows a dialog without options only once it has lasted', () => {
+    assert.equal(activityOf(afterGlance(working, asking('half drawn', []))), 'working');
+    assert.equal(activityOf(afterLastingLook(working, asking('no menu', []))), 'needs-you');
+  });
+
+  it('holds a usage limit until the next turn, also behind its own menu', () => {
+    const limited = afterSignal(working, {
+      type: 'turn-failed',
+      failure: { reason: 'limit', text: 'Limit' },
+    });
+    assert.equal(needOf(afterLastingLook(limited, look('resting')))?.reason, 'limit');
+    assert.equal(needOf(afterGlance(limited, asking('What now?')))?.reason, 'limit');
+    assert.equal(activityOf(afterSignal(limited, { type: 'prompt', text: 'again' })), 'working');
+  });
+
+  it('never reads a turn that died as done', () => {
+    assert.equal(activityOf(afterExit(working)), 'starting');
+    assert.equal(activityOf(afterLastingLook(afterExit(working), look('resting'))), 'idle');
+    assert.equal(activityOf(afterLastingLook(afterExit(done), look('resting'))), 'done');
+  });
+
+  it('agrees with a lasting look whatever came before', () => {
+    const signals = fc.constantFrom<Signal>(
+      { type: 'prompt', text: '' },
+      { type: 'turn-ended', background: true },
+      { type: 'turn-ended', background: false },
+      { type: 'turn-failed', failure: { reason: 'error', text: '' } },
+    );
+    const looks = fc.constantFrom(
+      look('booting'),
+      look('resting'),
+      look('busy'),
+      look('unknown'),
+      asking('a'),
+      asking('b', []),
+    );
+    const property = fc.property(fc.array(fc.oneof(signals, looks)), (history) => {
+      const progress = history.reduce(
+        (before, step) => ('type' in step ? afterSignal(before, step) : afterLastingLook(before, step)),
+        NOT_STARTED,
+      );
+      assert.equal(activityOf(afterLastingLook(progress, look('busy'))), 'working');
+      assert.equal(activityOf(afterLastingLook(progress, asking('c'))), 'needs-you');
+      assert.notEqual(activityOf(afterLastingLook(progress, look('resting'))), 'working');
+    });
+    fc.assert(property, { seed: 1 });
+  });
+});
