@@ -4,7 +4,7 @@ import { findProgram } from '../support/programs';
 
 const INHIBITOR =
   process.platform === 'darwin'
-    ? { command: '/usr/bin/caffeinate', args: ['-i'] }
+    ? { command: 'caffeinate', args: ['-i'] }
     : { command: 'systemd-inhibit', args: ['--what=idle', '--who=Genie Teams', '--why=Agents are working'] };
 
 /** Keeps the machine from idle sleep, where the system has a way and allows it. */

@@ -11,7 +11,7 @@ const SILENT_TICKS = 10;
 const TICK_MS = 1000;
 
 export interface ConnectionListener {
-  notified(line: string): void;
+  notified(): void;
   /** The server answers again after a silence. */
   recovered(): void;
   closed(): void;
@@ -67,11 +67,11 @@ export class Connection {
 
   /** Sends the commands as one line, which tmux takes whole or not at all. Resolves with each one's output. */
   run(...commands: Command[]): Promise<string[][]> {
+    // An empty line would detach.
+    if (commands.length === 0) return Promise.resolve([]);
     return new Promise((resolve, reject) => {
       if (this.ended) throw this.lost();
       if (this.silentTicks >= SILENT_TICKS) throw silent();
-      // An empty line would detach.
-      if (commands.length === 0) return resolve([]);
       this.client.stdin.write(`${commandLine(commands)}\ndisplay-message -p ${this.endMark}\n`);
       this.requests.push({ replies: [], error: null, resolve, reject });
       this.watchdog ??= setInterval(() => this.tick(), TICK_MS);
@@ -97,7 +97,10 @@ export class Connection {
   }
 
   private handle(message: ControlMessage): void {
-    if (message.type === 'notification') return this.listener.notified(message.line);
+    if (message.type === 'notification') {
+      this.listener.notified();
+      return;
+    }
     const request = this.requests[0];
     if (!request) return;
     if (message.failed) {

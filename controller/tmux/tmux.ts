@@ -16,8 +16,6 @@ import { Server } from './server';
 import type { AttachTarget, OpenOptions, Pane, Screen, TmuxEvent } from './types';
 import { nothingToView, viewPane, viewWorkspace } from './viewers';
 
-export { inspectTmux } from './program';
-
 /**
  * Genie's own tmux server. Panes are named by tag, never by a stored id, since a new server uses the same
  * ids again. An unknown tag throws `not_found`; input for a dead pane throws `invalid_state`.
@@ -64,10 +62,12 @@ export class Tmux {
     if (!isFolder(cwd)) {
       throw new GenieError('invalid_folder', `${cwd} is not a folder. Create it, or choose another.`);
     }
-    const { connection } = await this.server.start();
+    const { connection, watcher } = await this.server.start();
     await this.changeWindows(async () => {
       const rows = await listPanes(connection);
-      if (!rows.some((row) => row.tag === tag)) await placePane(connection, rows, command, placement);
+      if (rows.some((row) => row.tag === tag)) return;
+      watcher.forget(tag);
+      await placePane(connection, rows, command, placement);
     });
     const pane = (await settledPanes(connection)).find((candidate) => candidate.tag === tag);
     if (!pane) throw paneNotFound(tag);

@@ -43,6 +43,11 @@ export class Watcher {
     return (this.rows.get(tag) ?? (await listPanes(this.connection)).find((row) => row.tag === tag))?.id;
   }
 
+  /** For a tag that is opened again before a look has noticed that its last pane closed. */
+  forget(tag: string): void {
+    this.rows.delete(tag);
+  }
+
   /** Calls that arrive during a look share one further look. */
   look(): void {
     this.outdated = true;

@@ -107,17 +107,6 @@ export class TmuxFixture {
   }
 }
 
-/** Runs `action` with `process.env` replaced by `env`. */
-export async function withEnvironment<T>(env: NodeJS.ProcessEnv, action: () => T | Promise<T>): Promise<T> {
-  const original = process.env;
-  process.env = env;
-  try {
-    return await action();
-  } finally {
-    process.env = original;
-  }
-}
-
 /** Gives each test of the suite a fresh fixture, and keeps the real HOME from its server. */
 export function eachWithTmux(use: (fixture: TmuxFixture) => void): void {
   let fixture: TmuxFixture;
