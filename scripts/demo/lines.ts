@@ -1,5 +1,5 @@
 // What the scripted model answers. Everything that follows from it really happens.
-import { ask, gate, say, shell, tool, type Model, type ModelRequest } from '../../test/rig';
+import { gate, say, shell, tool, type Model, type ModelRequest } from '../../test/rig';
 
 export const TEAM = 'fair-split';
 export const REQUEST = 'Splitting 100 three ways loses a cent. Get it fixed.';
@@ -9,6 +9,15 @@ export const VERDICT = 'Reviewed: the shares add up. Ship it.';
 export const RECALL = 'Who did I say pays the extra cent?';
 
 const CHOICES = ['The first people in the list', 'The last people in the list'];
+const QUESTION = {
+  header: 'Rounding',
+  question: 'Who pays the cents that are left over?',
+  multiSelect: false,
+  options: [
+    { label: CHOICES[0], description: '33.34, 33.33, 33.33' },
+    { label: CHOICES[1], description: '33.33, 33.33, 33.34' },
+  ],
+};
 
 /** Reads the user's answer out of the conversation, so it is known only if the conversation is intact. */
 export function choiceIn({ toolResults }: ModelRequest): string | undefined {
@@ -32,7 +41,7 @@ export function scriptModel(model: Model) {
   model.on(
     TASK,
     shell('node check.mjs'),
-    ask('Who pays the cents that are left over?', CHOICES),
+    tool('AskUserQuestion', { questions: [QUESTION] }),
     tool('Read', { file_path: 'split.mjs' }),
     beforeEdit,
     shell('node check.mjs'),

@@ -1,0 +1,57 @@
+import assert from 'node:assert/strict';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { PROJECT_ROOT, useSandbox, waitFor } from '../rig';
+import { processesWithHome } from '../rig/processes';
+
+const START = path.join(PROJECT_ROOT, 'scripts/start.mjs');
+
+function demoRoot(output: string): string {
+  return /throw-away home: (.+)/.exec(output)![1];
+}
+
+function assertCleanedUp(output: string): void {
+  assert.equal(existsSync(demoRoot(output)), false);
+  assert.deepEqual(processesWithHome(path.join(demoRoot(output), 'home')), []);
+}
+
+describe('npm start', () => {
+  const sandbox = useSandbox();
+  const editorCall = () => path.join(sandbox.root, 'editor-call');
+
+  // It comes first on PATH, so that the tests never open a window of the developer's own VS Code.
+  before(() => {
+    const script = `#!/bin/sh\nprintf '%s\\n' "$GENIE_HOME" "$@" > '${editorCall()}'\n`;
+    writeFileSync(path.join(sandbox.bin, 'code'), script, { mode: 0o755 });
+  });
+
+  it('plays the demo to its end without a terminal, and leaves nothing behind', async () => {
+    const { code, stdout, stderr } = await sandbox.run(process.execPath, [START]);
+    assert.equal(code, 0, stdout + stderr);
+    for (const seen of [/scripted model/, /engineer .* needs-you/, /Delivered to/, /33\.34 .* = 100\.00/]) {
+      assert.match(stdout, seen);
+    }
+    const [genieHome, ...args] = readFileSync(editorCall(), 'utf8').trimEnd().split('\n');
+    assert.equal(genieHome, path.join(demoRoot(stdout), 'home/.genie'));
+    assert.ok(args.includes(`--extensionDevelopmentPath=${PROJECT_ROOT}`));
+    assertCleanedUp(stdout);
+    assert.equal(existsSync(sandbox.genieHome), false);
+  }).timeout(240_000);
+
+  it('cleans up after Ctrl-C', async () => {
+    const { child, output, result } = sandbox.start(process.execPath, [START]);
+    await waitFor('an agent to run', () => output.stdout.includes('Delivered to'), {
+      explain: () => output.stdout + output.stderr,
+    });
+    child.kill('SIGINT');
+    assert.equal((await result).code, 130);
+    assertCleanedUp(output.stdout);
+  });
+
+  it("runs a genie command in the caller's folder, with its output and exit code", async () => {
+    const asNpmDoes = { cwd: PROJECT_ROOT, env: { INIT_CWD: sandbox.repo } };
+    const trust = await sandbox.run(process.execPath, [START, 'trust', '--json'], asNpmDoes);
+    assert.equal(JSON.parse(trust.stdout).workspace, sandbox.repo);
+    assert.equal((await sandbox.run(process.execPath, [START, 'ls', '--nonsense'], asNpmDoes)).code, 2);
+  });
+});
