@@ -2,9 +2,8 @@ import { existsSync, mkdirSync, rmdirSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import { GenieError } from '../../protocol/errors';
-import { isFolder } from '../support/files';
 import { tipsUnder } from './base';
-import { GitError, type Git } from './run';
+import type { Git } from './run';
 
 /** A worktree on a new branch. Git cannot add two at once, so callers take turns per repository. */
 export interface NewWorktree {
@@ -36,15 +35,11 @@ export async function addWorktree(git: Git, { worktree, branch, baseCommit }: Ne
 
 /** Whether git finished checking it out, and somebody has changed or committed something there since. */
 export async function holdsWork(git: Git, { worktree, baseCommit }: NewWorktree): Promise<boolean> {
-  if (!existsSync(path.join(worktree, '.git'))) return false;
   const inside = git.at(worktree);
-  try {
-    if (!existsSync(path.resolve(worktree, await inside.run(['rev-parse', '--git-path', 'index']))))
-      return false;
-  } catch (error) {
-    if (error instanceof GitError && error.failure === 'not_a_repository') return false;
-    throw error;
-  }
+  if (!existsSync(path.join(worktree, '.git')) || !(await isRepository(inside))) return false;
+  // Git writes the index last.
+  if (!existsSync(path.resolve(worktree, await inside.run(['rev-parse', '--git-path', 'index']))))
+    return false;
   const changes = await inside.run(['status', '--porcelain', '--ignored', '--untracked-files=normal']);
   // Deletions alone are what an interrupted removal leaves.
   return /^(?! D ).+/m.test(changes) || (await inside.run(['rev-parse', 'HEAD'])) !== baseCommit;
@@ -53,7 +48,7 @@ export async function holdsWork(git: Git, { worktree, baseCommit }: NewWorktree)
 /** Takes back `addWorktree`, however far it got. The branch stays if it has moved. */
 export async function undoWorktree(git: Git, { worktree, branch, baseCommit }: NewWorktree): Promise<void> {
   await rm(worktree, { recursive: true, force: true, maxRetries: 3 });
-  if (isFolder(git.cwd)) {
+  if (await isRepository(git)) {
     // Not `worktree prune`, which would also forget the user's own worktrees on a disk that is unplugged.
     const listing = await git.run(['worktree', 'list', '--porcelain']);
     if (listing.includes(`worktree ${worktree}\n`)) {
@@ -68,5 +63,16 @@ export async function undoWorktree(git: Git, { worktree, branch, baseCommit }: N
     rmdirSync(path.dirname(worktree));
   } catch {
     // Other worktrees are in it.
+  }
+}
+
+async function isRepository(git: Git): Promise<boolean> {
+  try {
+    await git.run(['rev-parse', '--git-dir']);
+    return true;
+  } catch (error) {
+    if (error instanceof GenieError && ['not_a_repository', 'invalid_folder'].includes(error.code))
+      return false;
+    throw error;
   }
 }

@@ -6,6 +6,7 @@ import { GenieError } from '../../protocol/errors';
 import type { ParsedParams } from '../../protocol/methods';
 import type { SpawnResult } from '../../protocol/methods/agents';
 import type { TeamCreated } from '../../protocol/methods/teams';
+import { Team } from '../entities/team';
 import { isBranchName, resolveBase, type Base } from '../git/base';
 import { Git } from '../git/run';
 import { checkBranchIsFree } from '../git/worktrees';
@@ -14,7 +15,7 @@ import { checkName } from '../support/names';
 import type { Environment } from '../support/programs';
 import { KeyedQueue } from '../support/serial';
 import { mirrorFile, nameKey, repositoryFolder } from './places';
-import type { Team, Teams } from './teams';
+import type { Teams } from './teams';
 
 export interface LeadRequest {
   workspace: string;
@@ -112,7 +113,7 @@ export class TeamCreator {
 
   private plan({ name, requestId }: CreateParams, workspace: string, branch: string, base: Base): Team {
     const { teams } = this.deps;
-    const { paths, host } = teams.deps;
+    const { store, paths, host } = teams.deps;
     const worktree = path.join(repositoryFolder(paths, workspace, [...teams.all(), ...this.planned]), name);
     const obstacle = [worktree, mirrorFile(paths, name)].find((place) => existsSync(place));
     if (obstacle) {
@@ -121,7 +122,7 @@ export class TeamCreator {
         `${obstacle} is in the way of the team "${name}". Move it, or choose another name.`,
       );
     }
-    return {
+    return store.db.manager.create(Team, {
       id: randomUUID(),
       host,
       workspace,
@@ -134,7 +135,7 @@ export class TeamCreator {
       ready: false,
       requestId: requestId ?? null,
       createdAt: new Date(),
-    };
+    });
   }
 
   /** After a restart, a repeated request arrives here too, and its team may have its lead already. */
@@ -147,6 +148,7 @@ export class TeamCreator {
     const { teams, spawnLead } = this.deps;
     const needsLead = params.spawn && teams.viewOf(team).members.length === 0;
     const lead = needsLead ? await spawnLead(team, request) : undefined;
+    teams.announce(team);
     const reply = {
       team: teams.viewOf(team),
       lead: lead?.agent ?? null,

@@ -93,7 +93,10 @@ export class Teams {
 
   /** Makes a planned team real, or leaves nothing of it. */
   async add(team: Team, git: Git): Promise<void> {
-    await this.deps.store.db.manager.insert(Team, team);
+    const { manager } = this.deps.store.db;
+    // The row of an undo that failed would hold the name for good, though its place is free again.
+    await manager.delete(Team, { host: team.host, name: team.name, ready: false });
+    await manager.insert(Team, team);
     try {
       await addWorktree(git, team);
       await this.admit(team);
@@ -142,7 +145,8 @@ export class Teams {
     this.announce(team);
   }
 
-  private announce(team: Team): void {
+  /** Updates the mirror and tells clients, if the team has changed. */
+  announce(team: Team): void {
     const { paths, bus, log } = this.deps;
     const view = this.viewOf(team);
     const json = jsonOf(view);

@@ -1,0 +1,280 @@
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { mock } from 'node:test';
+import { LoggedEvent } from '../../controller/entities/event';
+import { migrations } from '../../controller/entities/migrations';
+import { pruneEvents, recordEvents } from '../../controller/store/event-log';
+import { WRITES_PER_ROUND } from '../../controller/store/maintenance';
+import { openStore, type Store } from '../../controller/store/store';
+import { EventBus } from '../../controller/support/event-bus';
+import { geniePaths } from '../../protocol/paths';
+import { startPostgres, type Postgres } from '../rig/postgres';
+import { waitFor } from '../rig/wait';
+
+const log = { info() {}, error() {} };
+const row = (fields: object = {}): any => ({
+  workspace: '/app',
+  host: 'here',
+  type: 'agent',
+  subjectId: 'a',
+  data: {},
+  createdAt: new Date(),
+  ...fields,
+});
+
+for (const engine of ['PGlite', 'Postgres']) {
+  describe(`store on ${engine}`, () => {
+    let home: string;
+    let postgres: Postgres;
+    let url: string | undefined;
+    let store: Store;
+    const open = (at = url, GENIE_HOME = home) =>
+      openStore({ paths: geniePaths({ GENIE_HOME }), url: at, log });
+    const events = () => store.db.getRepository(LoggedEvent);
+    const subjects = async () =>
+      (await events().find({ order: { id: 'ASC' } })).map((event) => event.subjectId);
+
+    before(async () => {
+      home = fs.mkdtempSync(path.join(tmpdir(), 'genie-store-'));
+      if (engine === 'Postgres') {
+        postgres = await startPostgres();
+        url = await postgres.createDatabase();
+      }
+      store = await open();
+    });
+    beforeEach(() => events().clear());
+    after(async () => {
+      await store?.close();
+      await postgres?.stop();
+      fs.rmSync(home, { recursive: true, force: true });
+    });
+
+    it('has migrations that build exactly what the entities describe, and that can be undone', async () => {
+      const drift = async () =>
+        (await store.db.driver.createSchemaBuilder().log()).upQueries.map(({ query }) => query);
+      assert.deepEqual(await drift(), []);
+      for (let left = migrations.length; left > 0; left--) await store.db.undoLastMigration();
+      const tables = await store.db.query("SELECT tablename FROM pg_tables WHERE schemaname = 'public'");
+      assert.deepEqual(tables, [{ tablename: 'genie_migrations' }]);
+      await store.db.runMigrations();
+      assert.deepEqual(await drift(), []);
+    });
+
+    it('stores and finds text with NUL and lone surrogates', async () => {
+      const text = 'a\0b\ud800c 🙂';
+      await events().insert(row({ subjectId: text, data: { text } }));
+      const found = await events().findOneByOrFail({ subjectId: text });
+      assert.equal(found.subjectId, 'a\ufffdb\ufffdc 🙂');
+      assert.deepEqual(found.data, { text });
+      assert.deepEqual(await store.db.query('SELECT $1::text[] AS list', [['\0']]), [{ list: ['\ufffd'] }]);
+    });
+
+    it('queues many transactions, and keeps only those that commit', async () => {
+      const ids = Array.from({ length: 300 }, (_, index) => index);
+      const outcomes = await Promise.allSettled(
+        ids.map((id) =>
+          store.db.transaction(async (manager) => {
+            await manager.insert(LoggedEvent, row({ subjectId: String(id) }));
+            if (id % 3 === 0) throw new Error('rolled back');
+          }),
+        ),
+      );
+      const kept = ids.filter((id) => id % 3 !== 0);
+      assert.deepEqual(
+        ids.filter((id) => outcomes[id].status === 'fulfilled'),
+        kept,
+      );
+      assert.deepEqual(
+        (await subjects()).map(Number).sort((a, b) => a - b),
+        kept,
+      );
+    });
+
+    it('records events in order, without their text, and writes the last ones as it closes', async () => {
+      const bus = new EventBus(log);
+      recordEvents(bus, store, 'here', log);
+      const agent: any = {
+        id: randomUUID(),
+        name: 'e',
+        team: null,
+        status: 'running',
+        activity: 'needs-you',
+        reason: 'question',
+        prompt: { text: 'private' },
+      };
+      bus.publish({ type: 'agent', workspace: '/app', agent });
+      await waitFor('the first event', () => events().count());
+      bus.publish({
+        type: 'message',
+        workspace: '/app',
+        message: { id: 'm', from: 'user', to: 'e', state: 'sent' } as any,
+      });
+      await store.close();
+      store = await open();
+      assert.deepEqual(await subjects(), [agent.id, 'm']);
+      const { data } = await events().findOneByOrFail({ type: 'agent', host: 'here', workspace: '/app' });
+      assert.deepEqual(data, {
+        name: 'e',
+        team: null,
+        status: 'running',
+        activity: 'needs-you',
+        reason: 'question',
+      });
+    });
+
+    it("prunes this host's events by age and by number", async () => {
+      const createdAt = new Date(Date.now() - 31 * 86_400_000);
+      await events().insert([
+        row({ subjectId: 'theirs', host: 'there', createdAt }),
+        row({ subjectId: 'old', createdAt }),
+      ]);
+      await pruneEvents(store, 'here');
+      assert.deepEqual(await subjects(), ['theirs']);
+      await events().insert(Array.from({ length: 1200 }, (_, index) => row({ subjectId: String(index) })));
+      await pruneEvents(store, 'here', { days: 30, rows: 2 });
+      assert.deepEqual(await subjects(), ['theirs', '1198', '1199']);
+    });
+
+    if (engine === 'PGlite') {
+      it('flushes every commit to the disk', async () => {
+        const fsync = mock.method(fs, 'fsyncSync');
+        try {
+          for (let commit = 0; commit < 20; commit++) await events().insert(row());
+          assert.ok(fsync.mock.callCount() >= 20, `${fsync.mock.callCount()} calls`);
+        } finally {
+          fsync.mock.restore();
+        }
+      });
+
+      it('lets the event loop turn between queries', async () => {
+        let turned = false;
+        setImmediate(() => (turned = true));
+        await store.db.query('SELECT 1');
+        assert.ok(turned);
+      });
+
+      it('vacuums and checkpoints after many writes', async () => {
+        await events().insert(Array.from({ length: 500 }, () => row()));
+        const checkpoint = async () =>
+          (await store.db.query('SELECT checkpoint_lsn FROM pg_control_checkpoint()'))[0].checkpoint_lsn;
+        const before = await checkpoint();
+        for (let write = 0; write <= WRITES_PER_ROUND; write++) await store.db.query('DELETE FROM events');
+        await waitFor('a checkpoint', async () => (await checkpoint()) !== before);
+        const [{ tuples }] = await store.db.query(
+          "SELECT reltuples AS tuples FROM pg_class WHERE relname = 'events'",
+        );
+        assert.equal(tuples, 0);
+      });
+
+      it('survives a kill while it is created, and one while it is written to', async () => {
+        const other = path.join(home, 'other');
+        const { controller } = geniePaths({ GENIE_HOME: other });
+        const script = `
+          const paths = require('./protocol/paths').geniePaths();
+          require('./controller/store/store').openStore({ paths, log: console }).then(async ({ db }) => {
+            for (let n = 1; ; n++) {
+              await db.query("INSERT INTO trusted_workspaces VALUES ('h', $1, '[]', now())", [n]);
+              require('fs').writeSync(1, '.');
+            }
+          });`;
+        const killWhen = async (reached: (acknowledged: number) => boolean) => {
+          const child = spawn(process.execPath, ['--require', 'tsx/cjs', '-e', script], {
+            env: { GENIE_HOME: other },
+            stdio: ['ignore', 'pipe', 'inherit'],
+            detached: true,
+          });
+          let acknowledged = 0;
+          child.stdout.on('data', (chunk) => (acknowledged += chunk.length));
+          try {
+            await waitFor('the moment to kill', () => reached(acknowledged), { interval: 5 });
+          } finally {
+            process.kill(-child.pid!, 'SIGKILL');
+          }
+          await once(child, 'close');
+          return acknowledged;
+        };
+        await killWhen(() => fs.readdirSync(controller, { recursive: true }).length > 20);
+        const acknowledged = await killWhen((count) => count >= 50);
+        const reopened = await open(undefined, other);
+        const [{ count }] = await reopened.db.query('SELECT count(*)::int FROM trusted_workspaces');
+        await reopened.close();
+        assert.ok(count >= acknowledged, `${count} of ${acknowledged}`);
+        assert.deepEqual(fs.readdirSync(controller), ['database']);
+      });
+
+      for (const [file, code] of [
+        ['PG_VERSION', 'database_too_new'],
+        ['stray', 'database_unavailable'],
+      ]) {
+        it(`leaves a folder that it cannot use as it is (${code})`, async () => {
+          const { database } = geniePaths({ GENIE_HOME: path.join(home, code) });
+          fs.mkdirSync(database, { recursive: true });
+          fs.writeFileSync(path.join(database, file), '99\n');
+          await assert.rejects(open(undefined, path.join(home, code)), { code });
+          assert.deepEqual(fs.readdirSync(database), [file]);
+        });
+      }
+    } else {
+      it('lets several controllers migrate at once', async () => {
+        const fresh = await postgres.createDatabase();
+        const stores = await Promise.all([1, 2, 3, 4].map(() => open(fresh)));
+        const applied = await stores[0].db.query('SELECT name FROM genie_migrations');
+        await Promise.all(stores.map((each) => each.close()));
+        assert.equal(applied.length, migrations.length);
+      });
+
+      it('fails with the cause while the server is away, then carries on', async () => {
+        const cutOff = assert.rejects(store.db.query('SELECT pg_sleep(100)'));
+        await postgres.restart(async () => {
+          await cutOff;
+          await assert.rejects(events().count(), { code: 'database_unavailable', message: /ECONNREFUSED/ });
+        });
+        assert.equal(await events().count(), 0);
+      });
+
+      it('never shows the password', async () => {
+        const secret = url!.replace('genie@', 'genie:hunter2@');
+        const opened = await open(`${secret}?password=hunter2`);
+        await opened.close();
+        assert.equal(opened.description, url);
+        for (const [bad, cause] of [
+          [`${secret}_missing`, /does not exist/],
+          [secret.replace('postgres:', 'mysql:'), /not valid/],
+          [secret.replace('hunter2', 'hunter2#'), /not valid/],
+        ] as const) {
+          await assert.rejects(open(bad), (error: any) => {
+            assert.equal(error.code, 'database_unavailable');
+            assert.match(error.message, cause);
+            return !error.message.includes('hunter2');
+          });
+        }
+      });
+
+      it("changes nothing in another program's database whose tables are in the way", async () => {
+        const taken = await postgres.createDatabase();
+        const other = await open(taken);
+        await other.db.query('DROP SCHEMA public CASCADE; CREATE SCHEMA public; CREATE TABLE teams (id int)');
+        await assert.rejects(open(taken), {
+          code: 'database_unavailable',
+          message: /"teams" already exists/,
+        });
+        const tables = await other.db.query("SELECT tablename FROM pg_tables WHERE schemaname = 'public'");
+        await other.close();
+        assert.deepEqual(tables, [{ tablename: 'teams' }]);
+      });
+    }
+
+    it('refuses a database that a newer release has migrated', async () => {
+      await store.db.query(
+        "INSERT INTO genie_migrations (timestamp, name) VALUES (9999999999999, 'Future9999999999999')",
+      );
+      await store.close();
+      await assert.rejects(open(), { code: 'database_too_new', message: /Future9999999999999/ });
+    });
+  });
+}
