@@ -32,6 +32,8 @@ import { EventBus } from './support/event-bus';
 import type { Log } from './support/log';
 import { teamHandlers, Teams } from './teams/teams';
 import { Tmux } from './tmux/tmux';
+import { AgentLogs } from './transcripts/agent-logs';
+import { openSpending } from './usage/spending';
 
 export interface Services {
   handlers: Omit<Handlers, `controller/${string}`>;
@@ -83,6 +85,9 @@ export async function openServices(context: {
   await registry.load();
   await mailbox.load();
   await teams.load();
+  const logs = new AgentLogs(base);
+  await logs.load(registry.all());
+  const spending = await openSpending({ ...parts, logs });
   recordEvents(bus, store, host, log);
   bus.subscribe(() =>
     keepAwake.set(registry.running().some((agent) => activityOf(agent.progress) === 'working')),
@@ -101,6 +106,7 @@ export async function openServices(context: {
     handlers: {
       ...agentHandlers({ ...parts, spawner }),
       ...messageHandlers({ ...parts, courier }),
+      ...spending.handlers,
       ...trustHandlers(trusting),
       ...teamHandlers({
         teams,
@@ -120,12 +126,16 @@ export async function openServices(context: {
         return { workspace, agents: agents.map(viewOf), teams: teams.list(workspace) };
       },
     },
-    onHook: (call) => tracker.onHook(call),
+    async onHook(call) {
+      await tracker.onHook(call);
+      return spending.onHook(call);
+    },
     async start() {
       await supervisor.start();
       await tracker.start();
       await courier.start();
       restKeeper.start();
+      spending.start();
     },
     isBusy: () => registry.running().length > 0,
     async stopAgents() {
@@ -136,6 +146,8 @@ export async function openServices(context: {
     },
     async close() {
       for (const part of [supervisor, tracker, courier, restKeeper]) part.close();
+      await spending.close();
+      await logs.settled();
       await registry.settled();
       keepAwake.set(false);
       tmux.disconnect();

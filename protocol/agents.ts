@@ -28,7 +28,18 @@ export interface Prompt {
   options: string[];
 }
 
-export interface AgentView {
+/** What an agent has used, its subagents included, and what it is at. */
+export interface Readout {
+  tokens: number;
+  /** An estimate; null before the first response, and when a model that it used has no known price. */
+  costUsd: number | null;
+  /** One short line, such as `Running npm test`. Null unless it is working. */
+  action: string | null;
+  /** Its budget or its team's is nearly used up, or can't be enforced. */
+  budgetWarning: string | null;
+}
+
+export interface AgentView extends Readout {
   id: string;
   name: string;
   role: string | null;

@@ -1,12 +1,32 @@
-/** Four separate counts: `inputTokens` holds neither what was read from the cache nor what was written to it. */
-export interface Tokens {
-  inputTokens: number;
-  outputTokens: number;
-  cacheReadTokens: number;
-  cacheWriteTokens: number;
+import type { TokenCounts } from './transcripts';
+
+/** What one agent has used of one model, its subagents included. */
+export interface UsageRow extends TokenCounts {
+  agent: string;
+  agentId: string;
+  team: string | null;
+  model: string | null;
+  /** An estimate; null for a model without a known price. */
+  costUsd: number | null;
 }
 
-export function totalTokens(tokens: Tokens): number {
+/** Null is no limit. */
+export interface Limits {
+  tokens: number | null;
+  usd: number | null;
+}
+
+export interface BudgetView {
+  scope: 'agent' | 'team';
+  name: string;
+  limits: Limits;
+  /** `usd` leaves out `unpricedModels`. */
+  spent: { tokens: number; usd: number };
+  unpricedModels: string[];
+  state: 'none' | 'ok' | 'warning' | 'exhausted';
+}
+
+export function totalTokens(tokens: TokenCounts): number {
   return tokens.inputTokens + tokens.outputTokens + tokens.cacheReadTokens + tokens.cacheWriteTokens;
 }
 

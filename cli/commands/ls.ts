@@ -59,7 +59,14 @@ function colored(state: AgentStatus | Activity): Span {
   return color ? { text: state, color } : state;
 }
 
-function detailOf({ status, statusDetail, activity, reason, prompt }: AgentView): string | null {
+function detailOf({
+  status,
+  statusDetail,
+  activity,
+  reason,
+  prompt,
+  budgetWarning,
+}: AgentView): string | null {
   if (activity === 'needs-you') return [reason, prompt?.text].filter(Boolean).join(': ');
-  return status === 'failed' ? statusDetail : null;
+  return status === 'failed' ? statusDetail : status === 'running' ? budgetWarning : null;
 }

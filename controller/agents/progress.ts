@@ -17,9 +17,10 @@ export interface Need {
   options: string[];
 }
 
-export function needOf({ dialog, failure, booted }: Progress): Need | null {
+export function needOf({ dialog, failure, hold, booted }: Progress): Need | null {
   // A usage limit can open a menu of its own.
   if (dialog) return failure?.reason === 'limit' ? { ...dialog, reason: 'limit' } : dialog;
+  if (hold && booted) return { reason: 'budget', text: hold.text, options: [] };
   return failure && booted ? { ...failure, options: [] } : null;
 }
 

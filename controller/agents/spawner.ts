@@ -142,6 +142,7 @@ export class Spawner {
       statusDetail: null,
       progress: NOT_STARTED,
       since: now,
+      readout: { tokens: 0, costUsd: null, action: null, budgetWarning: null },
       launch: 1,
       crashes: 0,
       pane: null,

@@ -17,6 +17,8 @@ export function viewOf(agent: Agent): AgentView {
     since: agent.since.toISOString(),
     reason: need?.reason ?? null,
     prompt: need && { id: promptId, text: need.text, options: need.options },
+    ...agent.readout,
+    action: isRunning && activityOf(agent.progress) === 'working' ? agent.readout.action : null,
     pane: agent.pane,
     pid: agent.pid,
     provider: agent.provider,

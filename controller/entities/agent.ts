@@ -1,5 +1,5 @@
 import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
-import type { AgentStatus, Layout, PermissionMode, ProviderName } from '../../protocol/agents';
+import type { AgentStatus, Layout, PermissionMode, ProviderName, Readout } from '../../protocol/agents';
 import type { Dialog, TurnFailure } from '../providers/signals';
 
 /** How an agent was asked for: all that is needed to launch it again, but for its environment. */
@@ -15,6 +15,13 @@ export interface LaunchOptions {
   session?: string;
 }
 
+/** The agent's budget, or its team's, is used up. */
+export interface BudgetHold {
+  text: string;
+  /** Set once a turn was cut short: the id of the message that will tell the agent to go on. */
+  goOnId: string | null;
+}
+
 /** All that an agent's activity follows from. */
 export interface Progress {
   /** Whether this launch has got through start-up. */
@@ -24,6 +31,7 @@ export interface Progress {
   dialog: Dialog | null;
   /** Why the last turn failed. */
   failure: TurnFailure | null;
+  hold?: BudgetHold;
   /** Counts dialogs and failures, to give each prompt an id. */
   prompts: number;
 }
@@ -50,6 +58,7 @@ export class Agent {
   @Column('text', { nullable: true }) statusDetail!: string | null;
   @Column('json') progress!: Progress;
   @Column('timestamptz') since!: Date;
+  @Column('json') readout!: Readout;
 
   /** Counts its processes: hooks, panes and mail of an earlier launch are told apart by it. */
   @Column('integer') launch!: number;

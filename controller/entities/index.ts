@@ -1,8 +1,23 @@
 import { Agent } from './agent';
 import { AgentLog } from './agent-log';
+import { Budget } from './budget';
 import { LoggedEvent } from './event';
+import { LogCursor } from './log-cursor';
 import { Message } from './message';
+import { ModelResponse } from './model-response';
+import { Passage } from './passage';
 import { Team } from './team';
 import { TrustedWorkspace } from './trusted-workspace';
 
-export const entities = [Agent, AgentLog, LoggedEvent, Message, Team, TrustedWorkspace];
+export const entities = [
+  Agent,
+  AgentLog,
+  Budget,
+  LogCursor,
+  LoggedEvent,
+  Message,
+  ModelResponse,
+  Passage,
+  Team,
+  TrustedWorkspace,
+];

@@ -103,6 +103,7 @@ export class Courier {
   private async dispatch(agent: Agent, message: Message): Promise<string | null> {
     const { mailbox, tracker, files, tmux } = this.deps;
     if (agent.status === 'killed') return this.fail(message, `Agent "${agent.name}" was killed.`);
+    if (agent.progress.hold) return 'a budget to be raised';
     if (agent.status === 'suspended') return this.wake(agent, message);
     if (agent.status !== 'running') return `'genie resume ${agent.name}'`;
     if (agent.pane === null) return 'the agent to start';

@@ -3,7 +3,7 @@ import type { Agent, LaunchOptions } from '../entities/agent';
 import type { Environment } from '../support/programs';
 import type { Screen } from '../tmux/types';
 import type { LogFormat } from './log-format';
-import type { Observation, Signal, TurnFailure } from './signals';
+import type { Checkpoint, Observation, Signal, TurnFailure } from './signals';
 
 export interface LaunchRequest {
   agent: Agent;
@@ -61,6 +61,8 @@ export interface Provider {
   planLaunch(request: LaunchRequest): LaunchPlan;
 
   readHook(payload: unknown): Signal[];
+  /** Null unless this hook stands between a response and the next model request. */
+  checkpointOf(payload: unknown): Checkpoint | null;
   observe(view: PaneView): Observation;
   /** Why a turn failed that ended without a hook. */
   silentFailure(agent: Agent): Promise<TurnFailure | null>;

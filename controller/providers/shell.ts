@@ -24,6 +24,7 @@ export const shell: Provider = {
   planLaunch: ({ agent }) => ({ args: agent.options.extraArgs, files: {}, session: null }),
 
   readHook: () => [],
+  checkpointOf: () => null,
   observe({ screen }) {
     const atPrompt = SHELL_NAME.test(screen.command);
     const seen = { background: false, dialog: null, inputBox: atPrompt ? 'empty' : 'hidden' } as const;

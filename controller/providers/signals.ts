@@ -14,6 +14,14 @@ export type Signal =
   | { type: 'turn-ended'; background: boolean }
   | { type: 'turn-failed'; failure: TurnFailure };
 
+/** A hook that the provider waits for before it asks the model again. */
+export interface Checkpoint {
+  /** A tool call of the last response, where the log may not show that response yet. */
+  afterCall: string | null;
+  /** The hook's answer that ends the turn; null where no answer does. */
+  halt: ((reason: string) => unknown) | null;
+}
+
 export interface Dialog {
   reason: Extract<NeedsYouReason, 'approval' | 'question' | 'dialog'>;
   /** What stands above the options. */

@@ -1,5 +1,5 @@
 import { calcPrice, type ModelPrice } from '@pydantic/genai-prices';
-import type { Tokens } from '../../protocol/usage';
+import type { TokenCounts } from '../../protocol/transcripts';
 
 /** Dollars per million tokens. Cached tokens without a rate of their own cost as much as input. */
 export interface Rates {
@@ -13,7 +13,7 @@ export interface PriceSettings {
   prices: Record<string, Rates>;
 }
 
-export interface ModelUsage extends Tokens {
+export interface ModelUsage extends TokenCounts {
   model: string | null;
 }
 
@@ -29,11 +29,11 @@ export function costOf(usage: ModelUsage, settings: PriceSettings): number | nul
   return own ? costAt(own, usage) : listCostOf(usage);
 }
 
-/** As `costOf`, by the catalog alone. */
-export function listCostOf(usage: ModelUsage): number | null {
+/** As `costOf`, by the catalog alone. The sum of several responses is priced as if they were all alike. */
+export function listCostOf(usage: ModelUsage, responses = 1): number | null {
   const price = usage.model ? listPriceOf(usage.model) : null;
   if (!price) return null;
-  const promptTokens = usage.inputTokens + usage.cacheReadTokens + usage.cacheWriteTokens;
+  const promptTokens = (usage.inputTokens + usage.cacheReadTokens + usage.cacheWriteTokens) / responses;
   const [input, output, cacheRead, cacheWrite] = ['input', 'output', 'cache_read', 'cache_write'].map(
     (kind) => {
       const rate = price[`${kind}_mtok`];
@@ -50,7 +50,7 @@ export function ownRates(model: string | null, { prices }: PriceSettings): Rates
   return Object.entries(prices).find(([name]) => name.toLowerCase() === model?.toLowerCase())?.[1];
 }
 
-export function costAt(rates: Rates, tokens: Tokens): number {
+export function costAt(rates: Rates, tokens: TokenCounts): number {
   const microDollars =
     tokens.inputTokens * rates.input +
     tokens.outputTokens * rates.output +

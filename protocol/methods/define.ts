@@ -19,6 +19,13 @@ export const requestId = z.uuid().optional();
 /** Any way of naming an agent, and the team that is searched first. */
 export const agentTarget = { agent: z.string().min(1), team: z.string().optional() };
 
+/** One agent, a team's, those of every workspace or, with none of these, those of the caller's workspace. */
+export const agentSelection = {
+  agent: agentTarget.agent.optional(),
+  team: agentTarget.team,
+  all: z.boolean().optional(),
+};
+
 export interface Warnings {
   warnings: string[];
 }

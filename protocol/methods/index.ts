@@ -2,14 +2,18 @@ import type { z } from 'zod';
 import { agentMethods } from './agents';
 import { controllerMethods } from './controller';
 import { messageMethods } from './messages';
+import { searchMethods } from './search';
 import { teamMethods } from './teams';
+import { usageMethods } from './usage';
 import { workspaceMethods } from './workspace';
 
 /** Everything that a client can ask. On the wire, a request's params are `{ caller, ...params }`. */
 export const methods = {
   ...agentMethods,
   ...messageMethods,
+  ...searchMethods,
   ...teamMethods,
+  ...usageMethods,
   ...workspaceMethods,
   ...controllerMethods,
 };

@@ -5,9 +5,11 @@ import type { Signal } from '../signals';
 export const HOOK_EVENTS = [
   'SessionStart',
   'UserPromptSubmit',
+  'PreToolUse',
   'PermissionRequest',
   'PostToolUse',
   'PostToolUseFailure',
+  'PostToolBatch',
   'Stop',
   'StopFailure',
   'Interrupt',

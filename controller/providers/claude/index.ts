@@ -1,4 +1,5 @@
 import type { Provider } from '../provider';
+import { checkpointOf } from './checkpoint';
 import { readHook } from './hooks';
 import { writeToInbox } from './inbox';
 import { planLaunch } from './launch';
@@ -23,6 +24,7 @@ export const claude: Provider = {
   planLaunch,
 
   readHook,
+  checkpointOf,
   observe: (view) => observe(view, readStatusFile(view.agent, view.env)),
   // Every failed turn fires StopFailure.
   silentFailure: () => Promise.resolve(null),

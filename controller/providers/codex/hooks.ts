@@ -7,16 +7,24 @@ import { toml } from './toml';
 const HOOK_TIMEOUTS = {
   SessionStart: 30,
   UserPromptSubmit: 30,
+  PreModelRequest: 86_400,
+  PreToolUse: 30,
   PermissionRequest: 30,
   PostToolUse: 30,
   Stop: 30,
   Interrupt: 3,
 };
 
+/** Hooks that the controller may hold for long: a budget holds a model request. */
+const WAITING_HOOKS = ['PreModelRequest'];
+
 /** The `-c` values that add genie's hooks, and trust those alone. */
-export function hookConfig(command: string): string[] {
-  const events = Object.entries(HOOK_TIMEOUTS);
-  const trust = events.map(([event, timeout]) => {
+export function hookConfig(hookCommand: string): string[] {
+  const events = Object.entries(HOOK_TIMEOUTS).map(
+    ([event, timeout]) =>
+      [event, timeout, WAITING_HOOKS.includes(event) ? `${hookCommand} wait` : hookCommand] as const,
+  );
+  const trust = events.map(([event, timeout, command]) => {
     const name = event.replace(/\B[A-Z]/g, '_$&').toLowerCase();
     // Codex hashes this JSON with its keys sorted.
     const hashed = { event_name: name, hooks: [{ async: false, command, timeout, type: 'command' }] };
@@ -25,7 +33,8 @@ export function hookConfig(command: string): string[] {
   });
   return [
     ...events.map(
-      ([event, timeout]) => `hooks.${event}=${toml([{ hooks: [{ type: 'command', command, timeout }] }])}`,
+      ([event, timeout, command]) =>
+        `hooks.${event}=${toml([{ hooks: [{ type: 'command', command, timeout }] }])}`,
     ),
     `hooks.state=${toml(Object.fromEntries(trust))}`,
   ];

@@ -1,4 +1,5 @@
 import type { Provider } from '../provider';
+import { checkpointOf } from './checkpoint';
 import { readHook } from './hooks';
 import { checkOptions, planLaunch } from './launch';
 import { observe } from './observe';
@@ -21,6 +22,7 @@ export const codex: Provider = {
   planLaunch,
 
   readHook,
+  checkpointOf,
   observe,
   silentFailure: async (agent) => (agent.transcript ? lastTurnFailure(agent.transcript) : null),
 

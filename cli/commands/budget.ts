@@ -1,0 +1,79 @@
+import { InvalidArgumentError } from 'commander';
+import { formatCount, formatUsd, type BudgetView } from '../../protocol/usage';
+import { command, type Family } from '../command';
+import type { Line } from '../output';
+import { fields } from '../table';
+
+/** Commander would turn a null into an empty string. */
+type Limit = number | 'none';
+
+interface Flags {
+  team?: string;
+  tokens?: Limit;
+  usd?: Limit;
+  reset?: boolean;
+}
+
+const SCALES: Record<string, number> = { '': 1, k: 1e3, m: 1e6, b: 1e9 };
+const STATES: Record<BudgetView['state'], string> = {
+  none: 'no budget',
+  ok: 'within budget',
+  warning: 'nearly used up',
+  exhausted: 'used up; work is paused until it is raised',
+};
+
+export const register: Family = (program, session) => {
+  const budget = command(
+    program,
+    'budget',
+    'show or set what an agent or a team may spend',
+    'budget engineer --usd 5',
+    'budget --team auth-fix --tokens 20m',
+  )
+    .argument('[agent]')
+    .option('--team <team>', "the team's budget; with an agent, where to look for it first")
+    .option('--tokens <count>', 'such as 500k or 2m, cached tokens included; or none', tokenLimit)
+    .option('--usd <dollars>', 'such as 2.50; or none', dollarLimit)
+    .option('--reset', 'go back to the budget in the settings')
+    .action(async (agent: string | undefined, { team, tokens, usd, reset }: Flags) => {
+      if (agent === undefined && team === undefined) budget.error('name an agent, or a team with --team');
+      const change = { tokens: tokens === 'none' ? null : tokens, usd: usd === 'none' ? null : usd, reset };
+      const result = Object.values(change).some((value) => value !== undefined)
+        ? await session.request('budgets/set', { agent, team, ...change })
+        : await session.request('budgets/get', { agent, team });
+      for (const warning of result.warnings) session.out.warn(warning);
+      session.out.result({ ok: true, ...result.budget, warnings: result.warnings }, () =>
+        describe(result.budget),
+      );
+    });
+};
+
+function describe({ scope, name, limits, spent, unpricedModels, state }: BudgetView): Line[] {
+  const share = (used: number, limit: number | null, format: (amount: number) => string): string =>
+    limit === null
+      ? `${format(used)}, no limit`
+      : `${format(used)} of ${format(limit)} (${Math.floor((used / limit) * 100)}%)`;
+  const unpriced = unpricedModels.length > 0 ? `, not counting ${unpricedModels.join(', ')}` : '';
+  return [
+    `Budget of ${scope} "${name}": ${STATES[state]}`,
+    ...fields({
+      Tokens: share(spent.tokens, limits.tokens, formatCount),
+      Cost: `${share(spent.usd, limits.usd, formatUsd)}${unpriced}`,
+    }),
+  ];
+}
+
+function tokenLimit(given: string): Limit {
+  if (given.toLowerCase() === 'none') return 'none';
+  const [, digits = '', scale = ''] = /^(\d+|\d{1,3}(?:,\d{3})+|\d*\.\d+(?=\D))([kmb]?)$/i.exec(given) ?? [];
+  const count = Math.round(Number(digits.replaceAll(',', '')) * (SCALES[scale.toLowerCase()] ?? 1));
+  if (count > 0 && Number.isSafeInteger(count)) return count;
+  throw new InvalidArgumentError('Use a count above 0, such as 80000, 500k or 2.5m, or none for no limit.');
+}
+
+function dollarLimit(given: string): Limit {
+  if (given.toLowerCase() === 'none') return 'none';
+  const dollars = Number(/^\$?(\d*\.?\d+)$/.exec(given)?.[1]);
+  if (dollars > 0 && Number.isFinite(dollars)) return dollars;
+  throw new InvalidArgumentError('Use an amount above 0, such as 5 or 2.50, or none for no limit.');
+}

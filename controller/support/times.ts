@@ -1,0 +1,18 @@
+/** Null for no time, and for one whose ISO form Postgres would refuse. */
+export function storableTime(iso: string): Date | null {
+  const time = new Date(iso);
+  return time.getUTCFullYear() >= 1 && time.getUTCFullYear() <= 9999 ? time : null;
+}
+
+/** Waits for `task`, but no longer than this. Returns whether it finished; if not, it goes on. */
+export async function within(patienceMs: number, task: Promise<unknown>): Promise<boolean> {
+  let timer: NodeJS.Timeout | undefined;
+  const expired = new Promise<boolean>(
+    (resolve) => (timer = setTimeout(resolve, Math.max(0, patienceMs), false)),
+  );
+  try {
+    return await Promise.race([task.then(() => true), expired]);
+  } finally {
+    clearTimeout(timer);
+  }
+}

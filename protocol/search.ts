@@ -1,0 +1,13 @@
+import type { Entry } from './transcripts';
+
+export interface SearchHit {
+  agent: string;
+  agentId: string;
+  team: string | null;
+  role: Entry['role'];
+  timestamp: string | null;
+  /** One line around the best match. */
+  snippet: string;
+  /** Where the matching words are in `snippet`, as start and end offsets. */
+  matches: [number, number][];
+}

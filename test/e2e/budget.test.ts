@@ -1,0 +1,118 @@
+import assert from 'node:assert/strict';
+import {
+  converse,
+  gate,
+  killAll,
+  killController,
+  PROVIDERS,
+  say,
+  shell,
+  spawnIdle,
+  tell,
+  useSandbox,
+  waitFor,
+  withUsage,
+} from '../rig';
+
+const THOUSAND = { inputTokens: 900, outputTokens: 100, cacheReadTokens: 0, cacheWriteTokens: 0 };
+const step = withUsage(shell('echo again'), THOUSAND);
+const loop = Array.from({ length: 50 }, () => step);
+const RAISED = 'The budget has been raised';
+const HELD = { activity: 'needs-you', reason: 'budget' } as const;
+
+for (const provider of PROVIDERS) {
+  describe(`the budget of a ${provider} agent`, () => {
+    const box = useSandbox();
+    const notices = () => box.model.requests.at(-1)!.userTexts.filter((text) => text.includes(RAISED));
+    afterEach(() => killAll(box));
+
+    it('warns, stops a loop at the limit, holds mail across a restart, and goes on when raised', async () => {
+      await spawnIdle(box, 'looper', provider);
+      await box.json(['budget', 'looper', '--tokens', '5k']);
+      const fifth = gate(step);
+      box.model.on('loop forever', step, step, step, step, fifth, ...loop);
+      await tell(box, 'looper', 'loop forever');
+      await fifth.reached();
+      const warned = await box.waitForAgent('looper', { activity: 'working', tokens: 4000 });
+      assert.match(warned.budgetWarning!, /has used 80% of its budget of 5,000 tokens/);
+      fifth.release();
+
+      const held = await box.waitForAgent('looper', HELD);
+      assert.match(held.prompt!.text, /genie budget looper --tokens/);
+      await killController(box);
+      const mail = await box.json(['send', 'held mail', '--to', 'looper']);
+      assert.deepEqual([mail.state, mail.detail], ['queued', 'Waiting for a budget to be raised.']);
+      const asAgent = await box.genie(['budget', 'looper', '--tokens', '1m'], {
+        env: { GENIE_SESSION: held.id },
+      });
+      assert.match(asAgent.stderr, /Only people set budgets/);
+      assert.match((await box.genie(['budget', 'looper'])).stdout, /used up[^]*5,000 of 5,000 \(100%\)/);
+      await box.waitForAgent('looper', { ...HELD, prompt: held.prompt });
+      assert.equal(box.model.requests.length, 5);
+
+      await box.json(['budget', 'looper', '--tokens', '1m']);
+      await box.model.waitForRequest((request) => request.userTexts.join().includes(RAISED));
+      await box.waitForAgent('looper', { activity: 'done', budgetWarning: null });
+      await killController(box);
+      const last = await converse(box, 'looper', 'anything else?');
+      assert.equal(last.userTexts.filter((text) => text.includes('held mail')).length, 1);
+      assert.equal(notices().length, 1);
+    });
+
+    it("interrupts a teammate's response when another uses up the team's dollars", async () => {
+      const model = provider === 'claude' ? 'claude-sonnet-4-5' : 'scripted-model';
+      const prices = { [model]: { input: 1000, output: 1000 } };
+      box.writeSettings({ prices, budgets: { team: { usd: 2 } } });
+      await box.json(['team', 'create', 'crew', '--no-spawn']);
+      await Promise.all(
+        ['slow', 'fast'].map((name) => spawnIdle(box, name, provider, '--team', 'crew', '--model', model)),
+      );
+      const stalled = gate(say('late'), { preface: 'Let me see' });
+      box.model.on('ponder', stalled);
+      box.model.on('splurge', withUsage(say('Spent.'), { ...THOUSAND, inputTokens: 1900 }));
+      await tell(box, 'slow', 'ponder');
+      const request = await stalled.reached();
+      await tell(box, 'fast', 'splurge');
+
+      await waitFor('the response to be interrupted', () => request.aborted, {
+        explain: () => box.explain('slow'),
+      });
+      await box.waitForAgent('slow', HELD);
+      await box.waitForAgent('fast', HELD);
+      await box.json(['kill', 'fast']);
+      assert.equal((await box.json(['budget', '--team', 'crew'])).state, 'exhausted');
+
+      const before = box.model.requests.length;
+      box.writeSettings({ prices, budgets: { team: { usd: 20 } } });
+      await waitFor('it to go on', () => box.model.requests.length > before && notices().length === 1);
+      await box.waitForAgent('slow', { activity: 'done' });
+    });
+  });
+}
+
+describe('genie budget', () => {
+  const box = useSandbox();
+
+  it("says when a dollar budget can't be enforced, and tells nobody to go on who had finished", async () => {
+    await spawnIdle(box, 'worker', 'codex');
+    await converse(box, 'worker', 'hello');
+    assert.match(
+      (await box.genie(['budget', 'worker', '--usd', '$5'])).stderr,
+      /can't be enforced.*scripted-model/,
+    );
+    assert.match((await box.agent('worker')).budgetWarning!, /can't be enforced/);
+
+    const lowered = await box.json(['budget', 'worker', '--tokens', '1', '--usd', 'none']);
+    assert.deepEqual([lowered.limits, lowered.state], [{ tokens: 1, usd: null }, 'exhausted']);
+    assert.equal((await box.json(['budget', 'worker', '--reset'])).state, 'none');
+    assert.equal((await converse(box, 'worker', 'again')).userTexts.length, 2);
+  });
+
+  it('refuses what is no budget', async () => {
+    await box.json(['spawn', 'term', '--provider', 'shell']);
+    assert.match((await box.genie(['budget', 'term', '--usd', '1'])).stderr, /is a shell/);
+    for (const args of [[], ['x', '--tokens', '0'], ['x', '--tokens', '1.5'], ['x', '--usd', '1,5']]) {
+      assert.equal((await box.genie(['budget', ...args])).code, 2, args.join(' '));
+    }
+  });
+});
