@@ -35,7 +35,21 @@ async function controller() {
     define: { 'import.meta.url': 'bundleUrl' },
     banner: { js: "'use strict'; const bundleUrl = require('node:url').pathToFileURL(__filename).href;" },
   };
-  await bundle('controller/main.ts', 'controller', options);
+  // controller.js only takes the lock, so that a start which loses it never parses the rest.
+  const restApart = {
+    name: 'rest-apart',
+    setup(bundler) {
+      bundler.onResolve({ filter: /\/controller-process$/ }, () => ({
+        path: './controller-main.js',
+        external: true,
+      }));
+    },
+  };
+  await bundle('controller/main.ts', 'controller', {
+    plugins: [restApart],
+    supported: { 'dynamic-import': false },
+  });
+  await bundle('controller/lifecycle/controller-process.ts', 'controller-main', options);
   await bundle('controller/store/create-database.ts', 'create-database', options);
   for (const file of ['pglite.wasm', 'initdb.wasm', 'pglite.data']) {
     copyFileSync(path.join(root, 'node_modules/@electric-sql/pglite/dist', file), path.join(dist, file));
