@@ -32,8 +32,13 @@ set -wg pane-border-format '#{?pane_active,#[reverse],} #{@genie-title} '
 set -wg pane-border-style '${PANE_COLOR}'
 set -wg pane-active-border-style '${PANE_COLOR}'
 
-# Control mode announces no death, but it does announce a rename.
+# Control mode announces no death, but it does announce a rename, if that happens outside the hook.
 set-hook -g pane-died {
-  if -F '#{N/s:${CONTROL_SESSION}}' { rename-window -t '=${CONTROL_SESSION}:' control }
+  if -F '#{N/s:${CONTROL_SESSION}}' { run-shell -bC "rename-window -t '=${CONTROL_SESSION}:' control" }
+}
+
+# With no panes and no controller, there is nothing to wait for.
+set-hook -g client-detached {
+  if -F '#{==:#{S:#{session_name}#{session_attached}},${CONTROL_SESSION}0}' kill-server
 }
 `;

@@ -10,6 +10,12 @@ import { commandLine, type Command } from './quoting';
 const SILENT_TICKS = 10;
 const TICK_MS = 1000;
 
+/**
+ * tmux holds on to a client until its last reply is read, and can't exit meanwhile. The second cat reads
+ * what a controller that died left unread.
+ */
+const DRAINED = '"$@" | { command -p cat; command -p cat >/dev/null; }';
+
 export interface ConnectionListener {
   notified(): void;
   /** The server answers again after a silence. */
@@ -48,7 +54,13 @@ export class Connection {
     args: string[],
     private readonly listener: ConnectionListener,
   ) {
-    this.client = spawn(program, args, { cwd: '/', env: tmuxEnvironment(), detached: true });
+    this.client = spawn('/bin/sh', ['-c', DRAINED, 'genie-tmux', program, ...args], {
+      cwd: '/',
+      env: tmuxEnvironment(),
+      detached: true,
+    });
+    // Until the client has a session, tmux would run its commands ahead of the one that attaches it.
+    this.client.stdin.cork();
     this.client.stdout.setEncoding('utf8').on('data', (chunk: string) => this.receive(chunk));
     this.client.stderr.setEncoding('utf8').on('data', (chunk: string) => (this.complaint += chunk));
     // A broken pipe is followed by the client's exit.
@@ -57,8 +69,7 @@ export class Connection {
       this.complaint = error.message;
       this.close();
     });
-    // Not 'close': the server holds the client's standard output too.
-    this.client.on('exit', () => setImmediate(() => this.close()));
+    this.client.on('close', () => this.close());
   }
 
   get isOpen(): boolean {
@@ -83,7 +94,8 @@ export class Connection {
     this.ended = true;
     this.stopWatchdog();
     for (const stream of [this.client.stdin, this.client.stdout, this.client.stderr]) stream.destroy();
-    this.client.kill('SIGKILL');
+    // It leaves at the end of its input. Killing one that is still introducing itself crashes the server.
+    this.client.unref();
     for (const request of this.requests.splice(0)) request.reject(this.lost());
     this.listener.closed();
   }
@@ -98,6 +110,7 @@ export class Connection {
 
   private handle(message: ControlMessage): void {
     if (message.type === 'notification') {
+      if (message.line.startsWith('%session-changed ')) this.client.stdin.uncork();
       this.listener.notified();
       return;
     }

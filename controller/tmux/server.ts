@@ -168,12 +168,7 @@ export class Server {
   }
 
   private async greet({ connection, watcher, program }: Link): Promise<void> {
-    const [pid] = await connection.run(
-      ['display-message', '-p', '#{pid}'],
-      // So a server with no panes and no controller exits.
-      ['set-option', '-t', `=${CONTROL_SESSION}:`, 'destroy-unattached', 'on'],
-      SUBSCRIBE,
-    );
+    const [pid] = await connection.run(['display-message', '-p', '#{pid}'], SUBSCRIBE);
     await writeRecord(this.paths, Number(pid?.[0]), program);
     watcher.look();
   }

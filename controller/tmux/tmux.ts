@@ -14,7 +14,7 @@ import { arrangeWindows, placePane } from './placement';
 import { readHistory, readScreen } from './screen';
 import { Server } from './server';
 import type { AttachTarget, OpenOptions, Pane, Screen, TmuxEvent } from './types';
-import { nothingToView, viewPane, viewWorkspace } from './viewers';
+import { nothingToView, removeAbandonedViews, viewPane, viewWorkspace } from './viewers';
 
 /**
  * Genie's own tmux server. Panes are named by tag, never by a stored id, since a new server uses the same
@@ -24,7 +24,7 @@ export class Tmux {
   private readonly server: Server;
   private readonly listeners = new Set<(event: TmuxEvent) => void>();
   private readonly queue = new KeyedQueue();
-  private arrangementDue = false;
+  private tidyingDue = false;
 
   constructor(
     private readonly paths: GeniePaths,
@@ -160,7 +160,7 @@ export class Tmux {
   }
 
   private publish(event: TmuxEvent): void {
-    if (event.type === 'panes') this.arrangeSoon();
+    if (event.type === 'panes') this.tidySoon();
     for (const listener of this.listeners) {
       try {
         listener(event);
@@ -170,13 +170,15 @@ export class Tmux {
     }
   }
 
-  private arrangeSoon(): void {
-    if (this.arrangementDue) return;
-    this.arrangementDue = true;
+  private tidySoon(): void {
+    if (this.tidyingDue) return;
+    this.tidyingDue = true;
     this.changeWindows(async () => {
-      this.arrangementDue = false;
+      this.tidyingDue = false;
       const link = await this.server.reach();
-      if (link) await arrangeWindows(link.connection);
+      if (!link) return;
+      await removeAbandonedViews(link.connection);
+      await arrangeWindows(link.connection);
     }).catch((error: unknown) => this.log.error('Could not arrange the windows', error));
   }
 }

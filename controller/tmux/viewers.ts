@@ -1,5 +1,6 @@
 import type { AttachCommand } from '../../protocol/agents';
 import { GenieError } from '../../protocol/errors';
+import type { Connection } from './connection';
 import { listPanes, paneNotFound, VIEW_PREFIX } from './listing';
 import { keyOf, sessionName } from './names';
 import { isolatePane } from './placement';
@@ -44,7 +45,6 @@ export async function viewPane(
     ['-t', pane.id],
     [
       ['new-session', '-s', `${VIEW_PREFIX}#{client_pid}`, '/bin/sh', '-c', 'read line'],
-      ['set-option', 'destroy-unattached', 'on'],
       ...look,
       ['link-window', '-k', '-s', pane.id, '-t', ':^'],
     ],
@@ -57,6 +57,16 @@ export async function viewWorkspace(link: Link, socket: string, workspace: strin
   const pane = rows.find((row) => row.sessionName === name) ?? rows.find((row) => row.workspaceKey === key);
   if (!pane) throw nothingToView(workspace);
   return attachCommand(link, socket, ['-st', pane.sessionId], [['attach-session', '-t', pane.sessionId]]);
+}
+
+/**
+ * Not left to tmux's `destroy-unattached`, which frees a session that a departing client still uses,
+ * and so can crash the server.
+ */
+export async function removeAbandonedViews(connection: Connection): Promise<void> {
+  const abandoned = `#{&&:#{m:${VIEW_PREFIX}*,#{session_name}},#{==:#{session_attached},0}}`;
+  const [ids = []] = await connection.run(['list-sessions', '-f', abandoned, '-F', '#{session_id}']);
+  await Promise.allSettled(ids.map((id) => connection.run(['kill-session', '-t', id])));
 }
 
 export function nothingToView(workspace: string): GenieError {

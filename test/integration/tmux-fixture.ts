@@ -27,9 +27,14 @@ export class TmuxFixture {
   }
 
   /** As after a restart of the controller. */
-  reconnect(): void {
+  async reconnect(): Promise<void> {
     this.tmux.disconnect();
+    await this.controllerLeft();
     this.tmux = this.connect();
+  }
+
+  async controllerLeft(): Promise<void> {
+    await waitFor('the control client to leave', () => !this.ask('list-clients').includes('control-mode'));
   }
 
   open(tag: string, argv = SLEEP, placement: Partial<Placement> = {}, cwd = this.root): Promise<Pane> {
@@ -94,7 +99,8 @@ export class TmuxFixture {
   }
 
   async dispose(): Promise<void> {
-    this.reconnect();
+    this.tmux.disconnect();
+    this.tmux = this.connect();
     await this.tmux.stopServer();
     this.tmux.disconnect();
     for (const folder of [this.root, this.paths.sockets]) rmSync(folder, { recursive: true, force: true });

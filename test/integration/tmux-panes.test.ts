@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -26,12 +27,13 @@ describe('tmux panes', () => {
       'printf "\\033]2;my title\\007\\033[31m%s\\033[0m é✓\\n%s\\n> " $$ "$(pwd)"; exec sleep 600';
     const pane = await t.open('a.1', sh(script));
     await t.shows('a.1', '>');
+    await waitFor('the exec', async () => (await t.tmux.screen('a.1')).command === 'sleep');
     const { text, styled, ...facts } = await t.tmux.screen('a.1');
     assert.equal(text.trimEnd(), `${pane.pid} é✓\n${t.root}\n>`);
     assert.ok(styled.startsWith(`\x1b[31m${pane.pid}`));
     assert.deepEqual(facts, {
       ...{ title: 'my title', cursorX: 2, cursorY: 2, width: 120, height: 40 },
-      ...{ inMode: false, viewerIdleMs: null },
+      ...{ inMode: false, viewerIdleMs: null, command: 'sleep' },
     });
     assert.deepEqual(await t.tmux.panes(), [
       { ...pane, dead: false, exitCode: null, signal: null, viewers: 0 },
@@ -90,6 +92,19 @@ describe('tmux panes', () => {
     const vanished = t.afterEvent('panes', async () => !(await t.pane('b')));
     t.ask('kill-pane', '-t', b.id);
     await vanished;
+  });
+
+  it('tells control clients of a death without waiting for a subscription', async () => {
+    const pane = await t.open('a');
+    const args = ['-C', '-N', '-S', t.paths.tmuxSocket, 'attach-session', '-t', '=(genie)'];
+    const client = spawn('tmux', args, { env: t.env });
+    let heard = '';
+    client.stdout.on('data', (chunk) => (heard += chunk));
+    await waitFor('the client to attach', () => heard.includes('%session-changed'));
+    heard = '';
+    process.kill(pane.pid, 'SIGKILL');
+    await waitFor('a notification', () => heard.includes('%window-renamed'));
+    client.stdin.end();
   });
 
   it('announces the last output of a burst, and a new title, then keeps silent', async () => {

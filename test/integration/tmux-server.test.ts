@@ -39,8 +39,8 @@ describe('the tmux server', () => {
 
   it('is reached with the tmux that started it when PATH has none', async () => {
     await t.open('a');
+    await t.reconnect();
     process.env.PATH = t.root;
-    t.reconnect();
     await t.tmux.require(t.root);
     assert.deepEqual(await t.tags(), ['a']);
   });
@@ -78,13 +78,29 @@ describe('the tmux server', () => {
     const server = t.serverPid();
     assert.notEqual((await listProcesses()).find(({ pid }) => pid === server)?.parent, controller.pid);
     controller.kill('SIGKILL');
-    await waitFor('its client to leave', () => t.ask('list-clients') === '');
+    await t.controllerLeft();
     const panes = await t.tmux.panes();
     assert.ok(panes.length >= 2 && panes.every((pane) => !pane.dead));
     assert.equal(
       panes.length,
       t.ask('list-panes', '-a', '-F', '#{pane_start_command}').match(/sleep/g)?.length,
     );
+  });
+
+  it('outlives a controller that dies with a long reply unread', async () => {
+    const pane = await t.open('a', sh('seq -f %0100g 20000; echo end; exec sleep 600'));
+    await t.shows('a', 'end');
+    await t.reconnect();
+    const script = `
+      const tmux = new (require('./controller/tmux/tmux.ts').Tmux)(${JSON.stringify(t.paths)}, console);
+      tmux.screen('a').then(() => tmux.panes()).then(() => {
+        tmux.history('a');
+        setImmediate(() => process.kill(process.pid, 'SIGKILL'));
+      });`;
+    const controller = spawn(process.execPath, ['-r', 'tsx/cjs', '-e', script], { env: t.env });
+    assert.deepEqual(await once(controller, 'exit'), [null, 'SIGKILL']);
+    await t.controllerLeft();
+    assert.deepEqual(await t.tmux.panes(), [pane]);
   });
 
   it('exits once it has neither panes nor a controller', async () => {
@@ -129,8 +145,8 @@ describe('the tmux server', () => {
     rmSync(t.paths.tmuxSocket);
     await t.tmux.attachCommand({ tag: 'a', bare: true });
     assert.ok(existsSync(t.paths.tmuxSocket));
+    await t.reconnect();
     rmSync(t.paths.tmuxSocket);
-    t.reconnect();
     assert.deepEqual(await t.tmux.panes(), [pane]);
     t.ask('kill-session', '-t', '=(genie)');
     assert.deepEqual(await t.tmux.panes(), [pane]);
@@ -140,9 +156,9 @@ describe('the tmux server', () => {
     const far = new TmuxFixture('long-'.repeat(25));
     try {
       await far.open('a');
+      await far.reconnect();
       rmSync(far.paths.sockets, { recursive: true });
       writeFileSync(far.paths.sockets, '');
-      far.reconnect();
       await assert.rejects(far.tmux.panes(), { code: 'tmux_failed', message: /running but out of reach/ });
       const back = far.afterEvent('panes', async () => (await far.tags()).includes('a'));
       rmSync(far.paths.sockets);
@@ -158,9 +174,9 @@ describe('the tmux server', () => {
     const both = [t, other];
     try {
       for (const fixture of both) await fixture.open('a');
+      await other.reconnect();
       const servers = both.map((fixture) => fixture.serverPid());
       for (const pid of servers) process.kill(pid, 'SIGSTOP');
-      other.reconnect();
       await Promise.all(both.map(({ tmux }) => assert.rejects(tmux.panes(), { code: 'tmux_failed' })));
       const back = both.map((fixture) => fixture.afterEvent('panes', () => fixture.pane('a')));
       for (const pid of servers) process.kill(pid, 'SIGCONT');

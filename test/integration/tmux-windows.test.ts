@@ -148,6 +148,25 @@ describe('tmux windows and viewers', () => {
     assert.equal(viewSessions(), 0);
   });
 
+  it('outlives viewers that leave together, or are slow to leave', async () => {
+    const a = await t.open('a');
+    const viewers: Pane[] = [];
+    for (const name of ['one', 'two', 'three']) viewers.push(await view(name, { tag: 'a', bare: true }));
+    await waitFor('the viewers', async () => (await t.pane('a'))?.viewers === 3);
+    // The terminals' server would continue a paused viewer at once.
+    const paused = [terminals.serverPid(), viewers[0].pid];
+    for (const pid of paused) process.kill(pid, 'SIGSTOP');
+    try {
+      t.ask('detach-client', '-s', `view+${viewers[0].pid}`);
+      for (const { pid } of viewers.slice(1)) process.kill(pid, 'SIGKILL');
+      await waitFor('their sessions to go', () => viewSessions() === 0);
+    } finally {
+      for (const pid of paused.toReversed()) process.kill(pid, 'SIGCONT');
+    }
+    await waitFor('no viewer', async () => (await t.pane('a'))?.viewers === 0);
+    assert.deepEqual(await t.pane('a'), a);
+  });
+
   it('attaches from a pane of the same server, but never to itself', async () => {
     await t.open('a', sh('echo first; exec cat'));
     await view('inside', { tag: 'a', bare: false }, t);
