@@ -7,6 +7,7 @@ import { Feed } from './model/feed';
 import { Model } from './model/model';
 import { putCliOnPath } from './terminals/cli-path';
 import { AgentTerminals } from './terminals/terminals';
+import { announceBudgetWarnings } from './ui/budget-warnings';
 import { Reports } from './ui/reports';
 import { StatusBar } from './views/status-bar';
 import { TeamsView } from './views/teams-view';
@@ -35,6 +36,7 @@ export function activate(context: vscode.ExtensionContext): Genie | undefined {
     terminals: own(new AgentTerminals({ connection, model, log, distDir, memory: context.workspaceState })),
   };
   own(registerCommands(genie));
+  own(announceBudgetWarnings(model));
   putCliOnPath(context.environmentVariableCollection, paths);
   connection.open();
   return context.extensionMode === vscode.ExtensionMode.Test ? genie : undefined;

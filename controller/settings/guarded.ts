@@ -23,6 +23,11 @@ export function guardedEntries(workspace: Entry[], user: Entry[]): Entry[] {
         return entry.value === 'allow';
       case 'permissions.timeout':
         return allowsOnTimeout;
+      case 'budgets.agent.tokens':
+      case 'budgets.agent.usd':
+      case 'budgets.team.tokens':
+      case 'budgets.team.usd':
+        return user.some((own) => keyOf(own) === keyOf(entry) && Number(own.value) < Number(entry.value));
       default:
         return false;
     }

@@ -1,5 +1,6 @@
 import type { Activity, AgentStatus, AgentView, NeedsYouReason, ProviderName } from '../../protocol/agents';
 import { oneLine } from '../../protocol/text';
+import { shortSpend } from './spend';
 
 /** How a state shows: its words, a codicon and a theme colour. */
 export interface Look {
@@ -48,11 +49,14 @@ export function detailOf({ status, statusDetail, prompt }: AgentView): string | 
   return status === 'running' ? (prompt?.text ?? null) : statusDetail;
 }
 
-/** One line: `working · Codex`, or `needs approval · npm test`. */
+/** One line: `done · Codex · $0.42`, `$0.42 · Running npm test`, or `needs approval · npm test`. */
 export function describeAgent(agent: AgentView): string {
   const isUrgent = agent.activity === 'needs-you' || agent.status === 'failed';
   const detail = isUrgent ? oneLine(detailOf(agent) ?? '', DESCRIPTION_WIDTH) : '';
-  return `${lookOf(agent).words} · ${detail || PROVIDER_LABELS[agent.provider]}`;
+  const parts = agent.action
+    ? [shortSpend(agent), agent.action]
+    : [lookOf(agent).words, detail || PROVIDER_LABELS[agent.provider], shortSpend(agent)];
+  return parts.filter(Boolean).join(' · ');
 }
 
 export function terminalName(agent: AgentView): string {
@@ -61,5 +65,5 @@ export function terminalName(agent: AgentView): string {
 
 export function spokenAgent(agent: AgentView): string {
   const team = agent.team ? ` of team ${agent.team}` : '';
-  return `${agent.name}, agent${team}, ${describeAgent(agent).replace(' · ', ', ')}`;
+  return `${agent.name}, agent${team}, ${describeAgent(agent).replaceAll(' · ', ', ')}`;
 }

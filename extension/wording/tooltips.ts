@@ -2,18 +2,26 @@ import type { AgentView } from '../../protocol/agents';
 import type { TeamView } from '../../protocol/teams';
 import { detailOf, lookOf, PROVIDER_LABELS } from './agent';
 import { codeBlock, codeSpan } from './inert';
+import { spendFacts } from './spend';
 import { PHASES } from './team';
 
 const MAX_DETAIL_LENGTH = 1000;
 
 export function agentTooltip(agent: AgentView): string {
   const options = (agent.prompt?.options ?? []).map((label, index) => `${index + 1}. ${label}`);
-  const detail = [shorten(detailOf(agent) ?? ''), ...options].join('\n').trim();
+  const detail = [shorten(detailOf(agent) ?? agent.action ?? ''), ...options].join('\n').trim();
   const since = new Date(agent.since).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
   return paragraphs(
     `${codeSpan(agent.name)} **${lookOf(agent).words}** · ${PROVIDER_LABELS[agent.provider]} · since ${since}`,
     detail && codeBlock(detail),
-    facts({ Role: agent.role, Model: agent.model, Team: agent.team, Folder: agent.cwd }),
+    agent.budgetWarning ? codeBlock(`⚠ ${agent.budgetWarning}`) : '',
+    facts({
+      Role: agent.role,
+      Model: agent.model,
+      Team: agent.team,
+      Folder: agent.cwd,
+      ...spendFacts(agent),
+    }),
   );
 }
 

@@ -165,6 +165,15 @@ describe('settings', () => {
     );
   });
 
+  it("lets an untrusted workspace lower the user's budgets, but not raise them", () => {
+    const budgets = (agent, team) => ({ budgets: { agent: { usd: agent }, team: { tokens: team } } });
+    assert.deepEqual(
+      layered(budgets(5, 100), budgets(50, 10), 'untrusted').settings.budgets,
+      budgets(5, 10).budgets,
+    );
+    assert.equal(layered(budgets(5, 100), budgets(50, 10), 'trusted').settings.budgets.agent.usd, 50);
+  });
+
   it('sees each change at once, also one of the same size', () => {
     const reader = new SettingsReader(paths, { stateOf: () => 'untrusted' });
     const current = () => reader.forWorkspace(paths.home).settings.agents.maxRunning;

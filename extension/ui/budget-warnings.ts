@@ -1,0 +1,16 @@
+import type * as vscode from 'vscode';
+import type { Model } from '../model/model';
+import { notify } from './notify';
+
+/** Shows each budget warning once, however many of a team's agents carry it. */
+export function announceBudgetWarnings(model: Model): vscode.Disposable {
+  const shown = new Set<string>();
+  return model.onDidChange(() => {
+    for (const { budgetWarning, activity } of model.agents) {
+      // Only an agent at work can run into its budget.
+      if (budgetWarning === null || activity !== 'working' || shown.has(budgetWarning)) continue;
+      shown.add(budgetWarning);
+      notify('warning', budgetWarning);
+    }
+  });
+}
