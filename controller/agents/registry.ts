@@ -71,7 +71,7 @@ export class AgentRegistry {
 
   async update(agent: Agent, changes: Partial<Agent>): Promise<void> {
     const next: Agent = Object.assign(new Agent(), agent, changes);
-    if (isDeepStrictEqual({ ...next }, { ...agent })) return;
+    if (isDeepStrictEqual(next, agent)) return;
     const [before, after] = [viewOf(agent), viewOf(next)];
     const hasMovedOn = before.status !== after.status || before.activity !== after.activity;
     const stored = hasMovedOn ? { ...changes, since: new Date() } : changes;

@@ -125,7 +125,7 @@ export class Spawner {
     provider.checkOptions(options);
 
     const now = new Date();
-    const row: Agent = {
+    const row: Pick<Agent, keyof Agent> = {
       id,
       host: registry.host,
       workspace,

@@ -157,7 +157,10 @@ export class Tracker {
     const { registry, clock } = this.deps;
     const watch = this.watchOf(agent);
     const look = await this.look(agent);
-    if (await this.finishSetup(agent, watch, look)) return this.lookAgain(agent, EAGER_LOOK_MS);
+    if (await this.finishSetup(agent, watch, look)) {
+      this.lookAgain(agent, EAGER_LOOK_MS);
+      return;
+    }
 
     const now = clock.now();
     if (look.seen.state === 'waiting') watch.bootingSince = now;
