@@ -1,7 +1,6 @@
 import { hostname } from 'node:os';
 import type { GeniePaths } from '../protocol/paths';
 import { Directory } from './agents/directory';
-import { environmentOf } from './agents/environment';
 import { agentHandlers } from './agents/handlers';
 import { LaunchFiles } from './agents/launch-files';
 import { Launcher } from './agents/launcher';
@@ -112,11 +111,12 @@ export async function openServices(context: {
         teams,
         workspaceOf,
         grantTrust: (workspace, call) => grantTrust(trusting, workspace, call),
+        environmentFor: (caller, env) => spawner.environmentFor(caller, env),
         ...leadStarter({ ...parts, spawner }),
       }),
       'roles/list': listRoles,
       'doctor/check': async ({ env }, call) =>
-        checkUp(store, settings, await workspaceOf(call), await environmentOf(call.caller, env)),
+        checkUp(store, settings, await workspaceOf(call), await spawner.environmentFor(call.caller, env)),
       async 'events/subscribe'(_params, call) {
         const workspace = await workspaceOf(call);
         bus.subscribe((event) => {

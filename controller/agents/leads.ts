@@ -12,13 +12,10 @@ export function leadStarter(deps: {
 }): Pick<CreatorDeps, 'checkLead' | 'spawnLead'> {
   const { spawner, launcher, settings } = deps;
   return {
-    async checkLead({ workspace, provider, env, call }) {
+    async checkLead({ workspace, provider, env }) {
       launcher.checkRoom(workspace);
       const chosen = provider ?? settings.forWorkspace(workspace).settings.agents.defaults.provider;
-      await launcher.check(
-        { provider: chosen, workspace, cwd: workspace },
-        await spawner.environmentFor(call.caller, env),
-      );
+      await launcher.check({ provider: chosen, workspace, cwd: workspace }, env);
     },
     spawnLead: (team, { provider, env, call }) =>
       spawner.spawn({ name: LEAD_ROLE, team: team.name, provider, env }, call.caller),

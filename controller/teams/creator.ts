@@ -5,6 +5,7 @@ import type { ProviderName } from '../../protocol/agents';
 import { GenieError } from '../../protocol/errors';
 import type { ParsedParams } from '../../protocol/methods';
 import type { SpawnResult } from '../../protocol/methods/agents';
+import type { Caller } from '../../protocol/methods/define';
 import type { TeamCreated } from '../../protocol/methods/teams';
 import { Team } from '../entities/team';
 import { isBranchName, resolveBase, type Base } from '../git/base';
@@ -27,6 +28,8 @@ export interface LeadRequest {
 export interface CreatorDeps {
   teams: Teams;
   grantTrust: (workspace: string, call: Call) => Promise<unknown>;
+  /** The environment that git and the lead get. An agent's own could name other programs. */
+  environmentFor: (caller: Caller, sent: Environment) => Promise<Environment>;
   /** Throws if tmux or the provider is missing. */
   checkLead: (request: LeadRequest) => Promise<void>;
   spawnLead: (team: Team, request: LeadRequest) => Promise<SpawnResult>;
@@ -47,9 +50,10 @@ export class TeamCreator {
 
   constructor(private readonly deps: CreatorDeps) {}
 
-  create(params: CreateParams, workspace: string, call: Call): Promise<TeamCreated> {
+  async create(params: CreateParams, workspace: string, call: Call): Promise<TeamCreated> {
     checkName('team', params.name);
-    const request = { workspace, provider: params.provider, env: params.env, call };
+    const env = await this.deps.environmentFor(call.caller, params.env);
+    const request = { workspace, provider: params.provider, env, call };
     return this.names.run(nameKey(params.name), () => {
       const team = this.deps.teams.find(params.name);
       if (!team) return this.createNew(params, request);
@@ -66,7 +70,7 @@ export class TeamCreator {
     const { teams, checkLead, grantTrust } = this.deps;
     const { settings } = teams.deps;
     const { workspace } = request;
-    const git = new Git(workspace, params.env);
+    const git = new Git(workspace, request.env);
     const branch = `team/${params.name}`;
     const requestedAt = performance.now();
     if (!(await isBranchName(git, branch))) {

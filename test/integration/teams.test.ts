@@ -44,6 +44,7 @@ describe('teams and trust', () => {
     const handlers = teamHandlers({
       ...deps,
       grantTrust: (workspace, call) => grantTrust(deps, workspace, call),
+      environmentFor: async (_caller, env) => env,
       checkLead: async () => {},
       async spawnLead(team) {
         leads.push(teams.get(team.name).name);
