@@ -35,7 +35,7 @@ export function endsInKeyHint(lines: string[]): boolean {
 export function textAbove(lines: string[], end: number): string {
   const text: string[] = [];
   for (const line of lines.slice(0, end).reverse()) {
-    if (/^\S|^\s+▸|^\s+Worked for /.test(line) || text.length === MAX_TEXT_LINES) break;
+    if (/^[^\s╌]|^\s+▸|^\s+Worked for /.test(line) || text.length === MAX_TEXT_LINES) break;
     if (line.trim() !== '' && !RULE.test(line)) text.unshift(line.trim());
   }
   return text.join('\n');

@@ -43,6 +43,8 @@ describe('menus', () => {
       '  1. Think',
       '  2. Act',
       border,
+      ' make',
+      '╌'.repeat(60),
       ' Run it?',
       ' ❯ 1. Yes',
       '   2. Yes, and never ask about this kind of command in',
@@ -50,7 +52,7 @@ describe('menus', () => {
       '   3. No',
     ];
     assert.deepEqual(readMenu(lines, 60), {
-      text: 'Run it?',
+      text: 'make\nRun it?',
       options: ['Yes', 'Yes, and never ask about this kind of command in /some/folder', 'No'],
       selected: 0,
     });
