@@ -52,6 +52,7 @@ function listensOnTcp(pid: number): boolean {
 
 describe('the controller', () => {
   const box = useSandbox({
+    emptyHome: true,
     env: { CLAUDECODE: '1', TMUX: '/elsewhere,1,0', VSCODE_PID: '1', NODE_ENV: 'test' },
   });
   const status = () => box.json(['controller', 'status']);

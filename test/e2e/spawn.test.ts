@@ -14,6 +14,7 @@ import {
   shell,
   spawnIdle,
   tell,
+  unasked,
   useSandbox,
   waitFor,
   waitForScreen,
@@ -77,9 +78,7 @@ describe('spawning with bad input', () => {
 });
 
 describe('spawning', () => {
-  const box = useSandbox({ codexConfig: 'sandbox_mode = "danger-full-access"' });
-  const unasked = (provider: string) =>
-    provider === 'claude' ? ['--extra-args', '--allowedTools', 'Bash'] : [];
+  const box = useSandbox();
   afterEach(() => killAll(box));
 
   for (const provider of PROVIDERS) {

@@ -15,6 +15,7 @@ import {
   shell,
   spawnIdle,
   tell,
+  unasked,
   usageLimit,
   useSandbox,
   waitFor,
@@ -38,7 +39,7 @@ for (const provider of PROVIDERS) {
       await press(box, agent, 'Escape');
       await box.waitForAgent('a', { activity: 'done' });
 
-      box.model.on('Break', fail(500, { message: 'The model fell over' }));
+      box.model.on('Break', fail(401, { message: 'The model fell over' }));
       await tell(box, 'a', 'Break');
       const broken = await box.waitForAgent('a', { activity: 'needs-you', reason: 'error' });
       assert.match(broken.prompt!.text, /fell over|high demand/);
@@ -81,13 +82,7 @@ for (const provider of PROVIDERS) {
     });
 
     it('is not done while background work runs', async () => {
-      const agent = await spawnIdle(
-        box,
-        'a',
-        provider,
-        '--extra-args',
-        ...(provider === 'claude' ? ['--allowedTools', 'Bash'] : []),
-      );
+      const agent = await spawnIdle(box, 'a', provider, ...unasked(provider));
       const watcher = await watchActivities(box);
       writeFileSync(inRepo('job.sh'), 'until [ -e finished ]; do sleep 0.1; done');
       box.model.on('Run the job', shell('sh job.sh', { background: true }), say('The job is running'));

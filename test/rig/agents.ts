@@ -82,6 +82,14 @@ export async function killController(box: Sandbox): Promise<void> {
   await crash((await box.json(['controller', 'status'])).pid);
 }
 
+/** The flags with which an agent runs shell commands without asking. They must come last. */
+export function unasked(provider: string): string[] {
+  return [
+    '--extra-args',
+    ...(provider === 'claude' ? ['--allowedTools', 'Bash'] : ['--sandbox', 'danger-full-access']),
+  ];
+}
+
 export async function killAll(box: Sandbox): Promise<void> {
   await Promise.all((await box.json<AgentView[]>(['ls'])).map(({ id }) => box.json(['kill', id])));
 }
@@ -96,12 +104,16 @@ export async function connect(box: Sandbox): Promise<ControllerClient> {
 export async function watchActivities(box: Sandbox) {
   const client = await connect(box);
   const seen = new Map<string, string[]>();
+  const atStart = new Map<string, string>();
   client.onEvent((event) => {
     if (event.type !== 'agent') return;
     const history = seen.get(event.agent.name) ?? [];
     const now = event.agent.activity ?? event.agent.status;
-    if (history.at(-1) !== now) seen.set(event.agent.name, [...history, now]);
+    if ((history.at(-1) ?? atStart.get(event.agent.name)) !== now)
+      seen.set(event.agent.name, [...history, now]);
   });
-  await client.request('events/subscribe', {});
+  for (const agent of (await client.request('events/subscribe', {})).agents) {
+    atStart.set(agent.name, agent.activity ?? agent.status);
+  }
   return { of: (name: string) => seen.get(name) ?? [], close: () => client.close() };
 }

@@ -13,8 +13,11 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { inspect, isDeepStrictEqual } from 'node:util';
 import type { AgentView } from '../../protocol/agents';
+import { ControllerClient } from '../../protocol/client';
+import { dial } from '../../protocol/dial';
 import { geniePaths, type GeniePaths } from '../../protocol/paths';
 import { which } from '../../scripts/setup/programs.mjs';
+import { seedDatabase } from './database-template';
 import { startModel, type Model } from './model';
 import { killProcessesWithHome } from './processes';
 import { configureProviders, type ProviderOptions } from './provider-config';
@@ -40,6 +43,8 @@ export interface SandboxOptions extends ProviderOptions {
   providerTrust?: boolean;
   /** Added to the environment; `undefined` removes a variable. */
   env?: NodeJS.ProcessEnv;
+  /** Leaves GENIE_HOME as before the very first run. By default it gets a ready-made empty database. */
+  emptyHome?: boolean;
   /** Written to `$GENIE_HOME/settings.json`. */
   settings?: object;
 }
@@ -95,6 +100,7 @@ export class Sandbox {
     this.paths = geniePaths(this.env);
     this.genieHome = this.paths.home;
     writeFileSync(path.join(this.home, '.gitconfig'), GIT_CONFIG);
+    if (!this.options.emptyHome) seedDatabase(this.paths);
     if (this.options.settings) this.writeSettings(this.options.settings);
     this.repo = this.makeRepo('sample');
     return this;
@@ -149,12 +155,21 @@ export class Sandbox {
 
   /** The row of the agent with this name, `team/name` or id; a living one before a killed one. */
   async agent(name: string): Promise<AgentView> {
-    const all = await this.json<AgentView[]>(['ls', '--all']);
+    const all = await this.listAgents();
     const named = all.filter((agent) => [agent.name, `${agent.team}/${agent.name}`, agent.id].includes(name));
     const agent = named.find(({ status }) => status !== 'killed') ?? named.at(-1);
     if (!agent)
       throw new Error(`No agent is called ${name}; there are: ${all.map((a) => a.name).join(', ')}`);
     return agent;
+  }
+
+  /** Over the socket where a controller runs: starting the CLI for every poll would starve the agents. */
+  private async listAgents(): Promise<AgentView[]> {
+    const socket = await dial(this.paths);
+    const client = socket && new ControllerClient(socket, { kind: 'cli', cwd: this.root });
+    const agents = await client?.request('agents/list', { all: true }).catch(() => undefined);
+    client?.close();
+    return agents ?? this.json<AgentView[]>(['ls', '--all']);
   }
 
   waitForAgent(name: string, match: AgentMatch, options?: WaitOptions): Promise<AgentView> {
@@ -166,7 +181,7 @@ export class Sandbox {
     };
     const wanted = typeof match === 'function' ? String(match) : inspect(match);
     const explain = () => this.explain(name);
-    return waitFor(`${name} to match ${wanted}`, probe, { interval: 150, explain, ...options });
+    return waitFor(`${name} to match ${wanted}`, probe, { interval: 80, explain, ...options });
   }
 
   /** An agent's row and screen and the end of the controller's log, for a failure message. */
