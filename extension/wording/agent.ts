@@ -65,5 +65,7 @@ export function terminalName(agent: AgentView): string {
 
 export function spokenAgent(agent: AgentView): string {
   const team = agent.team ? ` of team ${agent.team}` : '';
-  return `${agent.name}, agent${team}, ${describeAgent(agent).replaceAll(' · ', ', ')}`;
+  // The row leaves the state to its icon while it shows an action.
+  const state = describeAgent({ ...agent, action: null }).replaceAll(' · ', ', ');
+  return `${agent.name}, agent${team}, ${state}${agent.action ? `, ${agent.action}` : ''}`;
 }
