@@ -13,19 +13,22 @@ function row(name: string, cells: string[], verdict = ''): string {
 }
 
 /** Prints a contender's line, and says whether it met its targets. */
-function report({ name, target = {} }: Contender, median: Sample, baseline: Sample): boolean {
+function report({ name, target = {}, maxAddedMb }: Contender, median: Sample, baseline: Sample): boolean {
   const ratios = {
     wall: median.wallMs / baseline.wallMs,
     cpu: (median.cpuMs ?? NaN) / (baseline.cpuMs ?? NaN),
   };
   const targets = Object.entries(target) as [keyof typeof ratios, number][];
-  const met = targets.every(([kind, limit]) => ratios[kind] <= limit);
-  const wanted = targets.map(([kind, limit]) => `${kind} ≤ ${limit}x`).join(', ');
+  const fits = maxAddedMb === undefined || (median.addedMb ?? NaN) <= maxAddedMb;
+  const met = fits && targets.every(([kind, limit]) => ratios[kind] <= limit);
+  const memoryTarget = maxAddedMb === undefined ? [] : [`memory ≤ ${maxAddedMb} MB`];
+  const wanted = [...targets.map(([kind, limit]) => `${kind} ≤ ${limit}x`), ...memoryTarget].join(', ');
   const cells = [
     median.wallMs.toFixed(0),
     `${ratios.wall.toFixed(2)}x`,
     median.cpuMs?.toFixed(0) ?? '-',
     Number.isNaN(ratios.cpu) ? '-' : `${ratios.cpu.toFixed(2)}x`,
+    ...(median.addedMb === undefined ? [] : [`+${median.addedMb.toFixed(0)} MB`]),
   ];
   console.log(row(name, cells, wanted && `${met ? 'meets' : 'MISSES'} ${wanted}`));
   return met;
@@ -33,11 +36,13 @@ function report({ name, target = {} }: Contender, median: Sample, baseline: Samp
 
 async function runCase(name: string, rounds: number): Promise<void> {
   const { benchmark } = (await import(path.join(CASES, `${name}.ts`))) as { benchmark: Benchmark };
-  console.log(`\n${benchmark.title}\n${row('', ['wall ms', 'ratio', 'CPU ms', 'ratio'])}`);
+  const ownRounds = Math.min(rounds, benchmark.maxRounds ?? rounds);
+  const title = ownRounds < rounds ? `${benchmark.title} (${ownRounds} rounds)` : benchmark.title;
+  console.log(`\n${title}\n${row('', ['wall ms', 'ratio', 'CPU ms', 'ratio'])}`);
   const box = await createSandbox();
   try {
     const contenders = await benchmark.prepare(box);
-    const medians = await compare(contenders, rounds);
+    const medians = await compare(contenders, ownRounds);
     for (const [index, contender] of contenders.entries()) {
       if (!report(contender, medians[index]!, medians[0]!)) process.exitCode = 1;
     }

@@ -4,6 +4,8 @@ export interface Sample {
   wallMs: number;
   /** Of the command and its children; the controller's share is not in it. */
   cpuMs?: number;
+  /** How far the controller's resident memory rose. */
+  addedMb?: number;
 }
 
 export interface Contender {
@@ -11,11 +13,14 @@ export interface Contender {
   sample(): Promise<Sample>;
   /** The highest acceptable ratio to the baseline. */
   target?: { wall?: number; cpu?: number };
+  maxAddedMb?: number;
 }
 
 /** What a file in bench/cases/ exports. It gets a fresh sandbox, and its first contender is the baseline. */
 export interface Benchmark {
   title: string;
+  /** For a case whose rounds take seconds each. */
+  maxRounds?: number;
   prepare(box: Sandbox): Promise<Contender[]>;
 }
 
@@ -47,6 +52,7 @@ export async function compare(contenders: Contender[], rounds: number): Promise<
   return samples.map((taken) => ({
     wallMs: median(taken.map(({ wallMs }) => wallMs)) ?? NaN,
     cpuMs: median(taken.flatMap(({ cpuMs }) => cpuMs ?? [])),
+    addedMb: median(taken.flatMap(({ addedMb }) => addedMb ?? [])),
   }));
 }
 

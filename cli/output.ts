@@ -13,10 +13,17 @@ const STDOUT = 1;
 const STDERR = 2;
 const FULL_PIPE_WAIT_MS = 2;
 
+const closed = new Set<number>();
+
 /** Results on stdout, everything else on stderr. */
 export class Output {
   json = false;
   color = true;
+
+  /** False once the reader of stdout has gone, which is when a stream should end. */
+  get isRead(): boolean {
+    return !closed.has(STDOUT);
+  }
 
   /** Prints `value` with `--json`, else the lines for people. */
   result(value: unknown, lines: () => Line[]): void {
@@ -38,7 +45,7 @@ export class Output {
     this.note([{ text: 'warning:', color: 'yellow' }, ` ${message}`]);
   }
 
-  /** Help and the version, which are text even with `--json`. */
+  /** Prints `text` as it is, even with `--json`. */
   text(text: string): void {
     write(STDOUT, text);
   }
@@ -67,7 +74,7 @@ function wantsColor(descriptor: number): boolean {
 }
 
 /** JSON leaves C1 controls and reordering marks bare, and a terminal would act on them. */
-function toJson(value: unknown): string {
+export function toJson(value: unknown): string {
   return JSON.stringify(value).replace(
     /[\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
@@ -82,7 +89,10 @@ function write(descriptor: number, text: string): void {
       written += writeSync(descriptor, bytes, written);
     } catch (error) {
       // The reader has seen enough, as `head` does. The command still finishes its work.
-      if (systemCodeOf(error) === 'EPIPE') return;
+      if (systemCodeOf(error) === 'EPIPE') {
+        closed.add(descriptor);
+        return;
+      }
       if (systemCodeOf(error) !== 'EAGAIN') throw error;
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, FULL_PIPE_WAIT_MS);
     }

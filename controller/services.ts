@@ -32,6 +32,7 @@ import type { Log } from './support/log';
 import { teamHandlers, Teams } from './teams/teams';
 import { Tmux } from './tmux/tmux';
 import { AgentLogs } from './transcripts/agent-logs';
+import { transcriptHandlers } from './transcripts/handlers';
 import { openSpending } from './usage/spending';
 
 export interface Services {
@@ -78,6 +79,7 @@ export async function openServices(context: {
   const spawner = new Spawner(parts);
   const supervisor = new Supervisor({ ...parts, onTurnCut: (agent) => tellToGoOn(mailbox, agent) });
   const restKeeper = new RestKeeper({ ...parts, hasOpenMail: (agent) => mailbox.openFor(agent).length > 0 });
+  const agentMethods = agentHandlers({ ...parts, spawner });
   const keepAwake = new KeepAwake(log);
   const workspaceOf = ({ caller }: Call): Promise<string> => directory.workspaceOf(caller);
 
@@ -103,7 +105,8 @@ export async function openServices(context: {
   return {
     database: store.description,
     handlers: {
-      ...agentHandlers({ ...parts, spawner }),
+      ...agentMethods,
+      ...transcriptHandlers({ ...parts, logs, screen: agentMethods['agents/screen'] }),
       ...messageHandlers({ ...parts, courier }),
       ...spending.handlers,
       ...trustHandlers(trusting),

@@ -1,6 +1,5 @@
 import { spawnSync } from 'node:child_process';
 import { GenieError } from '../../protocol/errors';
-import { positiveInteger } from '../arguments';
 import { command, TEAM_FIRST, type Family } from '../command';
 import { isTerminal } from '../output';
 
@@ -32,14 +31,5 @@ export const register: Family = (program, session) => {
       if (error)
         throw new GenieError('tmux_failed', `Could not run tmux (${error.message}). Run 'genie doctor'.`);
       process.exitCode = status === 0 ? 0 : 1;
-    });
-
-  command(program, 'read <agent>', "print an agent's pane", 'read engineer --screen -n 20')
-    .option('--screen', 'the pane, or the last screen of an agent that is not running')
-    .option('-n, --lines <count>', 'only the last lines', positiveInteger)
-    .option(...TEAM_FIRST)
-    .action(async (name: string, { lines, team }: { lines?: number; team?: string }) => {
-      const { agent, screen } = await session.request('agents/screen', { agent: name, team, lines });
-      session.out.result({ ok: true, ...agent, screen }, () => [screen.trimEnd()]);
     });
 };

@@ -27,3 +27,8 @@ export function receiptMark(message: Pick<Message, 'id'>): string {
 export function enveloped(message: Pick<Message, 'id' | 'sender' | 'body'>): string {
   return `${receiptMark(message)}${message.sender}] ${visible(message.body)}`;
 }
+
+/** A prompt as it was written, whether or not it came as mail. */
+export function withoutEnvelope(prompt: string): string {
+  return prompt.replace(/^\s*\[genie mail \w+ from [^\]]+\] /, '');
+}

@@ -4,6 +4,7 @@ import { controllerMethods } from './controller';
 import { messageMethods } from './messages';
 import { searchMethods } from './search';
 import { teamMethods } from './teams';
+import { transcriptMethods } from './transcripts';
 import { usageMethods } from './usage';
 import { workspaceMethods } from './workspace';
 
@@ -13,6 +14,7 @@ export const methods = {
   ...messageMethods,
   ...searchMethods,
   ...teamMethods,
+  ...transcriptMethods,
   ...usageMethods,
   ...workspaceMethods,
   ...controllerMethods,

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import type { Entry, ToolCall, ToolResult } from '../../../protocol/transcripts';
+import { totalTokens } from '../../../protocol/usage';
 import { namesIn } from '../../support/folders';
 import {
   asCount,
@@ -17,6 +18,7 @@ import {
   type UsageRecord,
 } from '../log-format';
 
+const EDIT_TOOLS = ['Write', 'Edit', 'MultiEdit', 'NotebookEdit'];
 const NOTICE = /^(\[Request interrupted by user|<(task-notification|local-command-\w+|bash-std\w+)>)/;
 
 export const claudeLogFormat: LogFormat = {
@@ -60,8 +62,7 @@ function readAssistant(line: Fields): LineContent {
   for (const block of blocks.map(asFields)) {
     const text = asText(block.text);
     if (block.type === 'tool_use') {
-      const toolCall: ToolCall = { id: asText(block.id), name: asText(block.name), input: block.input ?? {} };
-      if (toolCall.name === 'Bash') toolCall.command = asText(asFields(block.input).command);
+      const toolCall = readToolCall(block);
       entries.push({
         role: 'tool_call',
         timestamp,
@@ -78,6 +79,15 @@ function readAssistant(line: Fields): LineContent {
   return { entries, usage: readUsage(message, timestamp) };
 }
 
+function readToolCall(block: Fields): ToolCall {
+  const call: ToolCall = { id: asText(block.id), name: asText(block.name), input: block.input ?? {} };
+  const input = asFields(block.input);
+  const file = asText(input.file_path) || asText(input.notebook_path);
+  if (call.name === 'Bash') call.command = asText(input.command);
+  if (EDIT_TOOLS.includes(call.name) && file !== '') call.files = [file];
+  return call;
+}
+
 function readUsage(message: Fields, timestamp: string): UsageRecord | undefined {
   const usage = asFields(message.usage);
   const record = {
@@ -90,8 +100,7 @@ function readUsage(message: Fields, timestamp: string): UsageRecord | undefined 
     cacheWriteTokens: asCount(usage.cache_creation_input_tokens),
   };
   // A fork copies earlier responses with their counts set to zero, which must not replace the real ones.
-  const total = record.inputTokens + record.outputTokens + record.cacheReadTokens + record.cacheWriteTokens;
-  return record.responseId !== '' && total > 0 ? record : undefined;
+  return record.responseId !== '' && totalTokens(record) > 0 ? record : undefined;
 }
 
 function readUser(line: Fields): Entry[] {
@@ -116,8 +125,7 @@ function readToolResult(block: Fields, details: Fields, timestamp: string): Entr
     if (exitCode) toolResult.exitCode = Number(exitCode);
     return { role: 'tool_result', timestamp, text, toolResult, isError: true };
   }
-  const changed = 'structuredPatch' in details ? asText(details.filePath) : asText(details.notebook_path);
-  if (changed !== '') toolResult.files = [changed];
+  if (asText(details.backgroundTaskId) !== '') toolResult.inBackground = true;
   return { role: 'tool_result', timestamp, text, toolResult };
 }
 

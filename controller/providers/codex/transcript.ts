@@ -115,10 +115,9 @@ function readToolUse(item: Fields): ToolUse | null {
         .flatMap(([file, change]) => [file, asText(asFields(change).move_path)])
         .filter((file) => file !== '');
       return {
-        call: { name: 'apply_patch', input: { changes } },
+        call: { name: 'apply_patch', input: { changes }, files },
         text: `apply_patch: ${files.join(', ')}`,
         output: asText(item.stdout) + asText(item.stderr),
-        result: hasFailed(item) ? {} : { files },
       };
     }
     case 'McpToolCall':
@@ -148,12 +147,8 @@ function callAndResult(item: Fields, use: ToolUse, timestamp: string): Entry[] {
     text: use.output,
     toolResult: { callId: id, ...use.result },
   };
-  if (hasFailed(item)) result.isError = true;
+  if (item.status === 'failed' || item.status === 'declined') result.isError = true;
   return [{ role: 'tool_call', timestamp, text, toolCall: { id, ...use.call } }, result];
-}
-
-function hasFailed(item: Fields): boolean {
-  return item.status === 'failed' || item.status === 'declined';
 }
 
 /** Without the `bash -lc` that Codex wraps it in. */
