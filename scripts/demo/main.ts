@@ -1,7 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync } from 'node:fs';
-import { constants } from 'node:os';
 import path from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { createSandbox, PROJECT_ROOT, type Sandbox } from '../../test/rig';
@@ -30,10 +29,6 @@ async function offerShell({ repo, env, paths }: Sandbox): Promise<void> {
 }
 
 export async function runDemo(): Promise<void> {
-  // On exit, the sandbox ends its processes and removes its folder.
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
-    process.on(signal, () => process.exit(128 + constants.signals[signal]));
-  }
   const sandbox = await createSandbox({ claudeSettings });
   try {
     cpSync(path.join(PROJECT_ROOT, 'examples/bill-split'), sandbox.makeFolder('bill-split'), {

@@ -7,6 +7,7 @@ import path from 'node:path';
 import { promisify } from 'node:util';
 import pg from 'pg';
 import { findPostgres } from '../../scripts/setup/programs.mjs';
+import { atExit } from './at-exit';
 import { waitFor } from './wait';
 
 export interface Postgres {
@@ -60,20 +61,22 @@ export async function startPostgres(): Promise<Postgres> {
   const settings = ['listen_addresses=127.0.0.1', `port=${port}`, 'unix_socket_directories=', 'fsync=off'];
   let server: ChildProcess;
   let databases = 0;
-  const quit = () => server.kill('SIGQUIT');
+  const remove = () => rmSync(data, { recursive: true, force: true, maxRetries: 5 });
+  const cancelAtExit = atExit(() => {
+    server.kill('SIGQUIT');
+    remove();
+  });
 
   const up = async () => {
     let log = '';
     const args = ['-D', data, ...settings.flatMap((setting) => ['-c', setting])];
     server = spawn(path.join(bin, 'postgres'), args, { ...options, stdio: ['ignore', 'ignore', 'pipe'] });
     server.stderr?.on('data', (chunk) => (log += chunk));
-    process.once('exit', quit);
     await waitFor('Postgres to accept connections', () => query(url('postgres'), 'select 1'), {
       explain: () => log,
     });
   };
   const down = async () => {
-    process.off('exit', quit);
     if (server.kill('SIGINT')) await once(server, 'exit');
   };
 
@@ -95,7 +98,8 @@ export async function startPostgres(): Promise<Postgres> {
     },
     async stop() {
       await down();
-      rmSync(data, { recursive: true, force: true });
+      cancelAtExit();
+      remove();
     },
   };
 }

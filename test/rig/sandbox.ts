@@ -18,6 +18,7 @@ import { dial } from '../../protocol/dial';
 import { geniePaths, type GeniePaths } from '../../protocol/paths';
 import { which } from '../../scripts/setup/programs.mjs';
 import { seedDatabase } from './database-template';
+import { atExit } from './at-exit';
 import { startModel, type Model } from './model';
 import { killProcessesWithHome } from './processes';
 import { configureProviders, type ProviderOptions } from './provider-config';
@@ -64,6 +65,7 @@ export class Sandbox {
   model!: Model;
   /** Marks another folder as trusted by both providers. Call it while no agent is starting. */
   trustInProviders!: (folder: string) => void;
+  private cancelAtExit?: () => void;
 
   constructor(private readonly options: SandboxOptions = {}) {}
 
@@ -72,7 +74,7 @@ export class Sandbox {
     this.root = realpathSync(mkdtempSync(path.join(tmpdir(), 'genie-box-')));
     this.home = this.makeFolder('home');
     this.bin = this.makeFolder('bin');
-    process.once('exit', this.abandon);
+    this.cancelAtExit = atExit(this.abandon);
 
     // Links, because the folders that hold these may also hold the user's own claude, codex or genie.
     for (const [name, target] of Object.entries({
@@ -212,7 +214,7 @@ export class Sandbox {
       clearTimeout(patience);
     }
     await waitFor("the sandbox's processes to end", () => !killProcessesWithHome(this.home));
-    process.off('exit', this.abandon);
+    this.cancelAtExit?.();
     this.abandon();
     if (!this.options.model) await this.model.stop();
   }
