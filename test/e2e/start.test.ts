@@ -35,7 +35,7 @@ describe('npm start', () => {
     assert.equal(genieHome, path.join(demoRoot(stdout), 'home/.genie'));
     assert.ok(args.includes(`--extensionDevelopmentPath=${PROJECT_ROOT}`));
     assertCleanedUp(stdout);
-    assert.equal(existsSync(sandbox.genieHome), false);
+    assert.equal(existsSync(sandbox.paths.log), false, "a controller ran in the user's own home");
   }).timeout(240_000);
 
   it('cleans up after Ctrl-C', async () => {
