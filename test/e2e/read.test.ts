@@ -55,7 +55,7 @@ describe('read and history', () => {
           '--permission-mode',
           'acceptEdits',
           '--cwd',
-          box.makeRepo(provider),
+          box.makeFolder(`sample/${provider}`),
         ]);
         await box.waitForAgent(name, { activity: 'idle' });
         const { stdout, stderr } = await box.genie(['read', name]);
