@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { ControllerClient } from '../../protocol/client';
+import { dial } from '../../protocol/dial';
 import type { Entry } from '../../protocol/transcripts';
 import { CLI, PROVIDERS, say, useSandbox, waitFor, type Sandbox } from '../rig';
 import { recordLog, SAMPLE_PROMPT, scriptSampleTurn } from '../rig/logs';
@@ -195,6 +197,23 @@ describe('read and history', () => {
           .map((line) => JSON.parse(line)),
         all,
       );
+    });
+
+    it('serves numbered ranges to the editor, also of a log that has grown', async () => {
+      const all = await entries(...history('--full'));
+      const logFile = path.join(box.root, 'growing.jsonl');
+      const client = new ControllerClient((await dial(box.paths))!, { kind: 'editor', cwd: box.repo });
+      const range = (count: number, from?: number) =>
+        client.request('transcripts/range', { logFile, from, count });
+      try {
+        appendFileSync(logFile, readFileSync(log));
+        assert.deepEqual(await range(3, 4), { from: 4, entries: all.slice(3, 6), total: 11 });
+        assert.deepEqual(await range(3, 12), { from: 12, entries: [], total: 11 });
+        appendFileSync(logFile, readFileSync(log));
+        assert.deepEqual(await range(12), { from: 11, entries: [all[10], ...all], total: 22 });
+      } finally {
+        client.close();
+      }
     });
 
     it("prints the provider's own lines with --raw", async () => {

@@ -246,6 +246,16 @@ for (const provider of PROVIDERS) {
     });
 
     if (provider === 'claude') {
+      it('keeps what came before a compaction, which starts no exchange', async () => {
+        const compacted = await recordLog(box, provider, 'small talk');
+        const resume = ['-p', '--resume', path.basename(compacted, '.jsonl'), '/compact'];
+        await box.run(provider, resume, { input: '' });
+        const texts = (await read(compacted)).entries.map((entry) => entry.text.slice(0, 18));
+        assert.deepEqual(texts, ['small talk', 'ok', '[Conversation comp', '/compact', '[Output] Compacted']);
+        const { exchanges, ending } = await summary(compacted);
+        assert.deepEqual([exchanges, ending], [1, 'replied']);
+      });
+
       it('counts a response once when a fork has copied it', async () => {
         const fork = await recordLog(box, provider, 'branch off', [
           '--resume',

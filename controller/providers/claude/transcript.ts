@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 import type { Entry, ToolCall, ToolResult } from '../../../protocol/transcripts';
 import { totalTokens } from '../../../protocol/usage';
 import { namesIn } from '../../support/folders';
@@ -19,7 +20,8 @@ import {
 } from '../log-format';
 
 const EDIT_TOOLS = ['Write', 'Edit', 'MultiEdit', 'NotebookEdit'];
-const NOTICE = /^(\[Request interrupted by user|<(task-notification|local-command-\w+|bash-std\w+)>)/;
+const COMMAND_OUTPUT = /^<((?:local-command|bash)-std(?:out|err))>/;
+const HOUSEKEEPING = ['/clear', '/compact', '/exit'];
 
 export const claudeLogFormat: LogFormat = {
   recognises: (line) =>
@@ -137,12 +139,17 @@ function readQueuedPrompt(line: Fields): LineContent | null {
 }
 
 function prompt(text: string, timestamp: string, isSummary: boolean): Entry {
-  if (isSummary || NOTICE.test(text)) return { role: 'user', timestamp, text, isNotice: true };
-  return { role: 'user', timestamp, text: text.startsWith('<command-') ? slashCommand(text) : text };
-}
+  const notice = (words: string): Entry => ({ role: 'user', timestamp, text: words, isNotice: true });
+  const inside = (tag: string): string => text.split(`<${tag}>`, 2)[1]?.split(`</${tag}>`, 1)[0] ?? '';
+  if (isSummary) return notice(`[Conversation compacted] ${text}`);
+  if (text.startsWith('[Request interrupted by user')) return notice(text);
+  if (text.startsWith('<task-notification>')) {
+    return notice(`[${inside('summary') || 'A background task ended'}] ${inside('result')}`.trimEnd());
+  }
+  const outputTag = COMMAND_OUTPUT.exec(text)?.[1];
+  if (outputTag) return notice(`[Output] ${stripVTControlCharacters(inside(outputTag))}`.trimEnd());
 
-/** The command as it was typed. */
-function slashCommand(markup: string): string {
-  const inside = (tag: string): string => markup.split(`<${tag}>`)[1]?.split(`</${tag}>`)[0] ?? '';
-  return `${inside('command-name')} ${inside('command-args')}`.trim() || markup;
+  const command = text.startsWith('<command-') ? inside('command-name') : '';
+  const typed = command === '' ? text : `${command} ${inside('command-args')}`.trimEnd();
+  return HOUSEKEEPING.includes(command) ? notice(typed) : { role: 'user', timestamp, text: typed };
 }
