@@ -13,16 +13,28 @@ function row(name: string, cells: string[], verdict = ''): string {
 }
 
 /** Prints a contender's line, and says whether it met its targets. */
-function report({ name, target = {}, maxAddedMb }: Contender, median: Sample, baseline: Sample): boolean {
+function report(
+  { name, target = {}, maxAddedMb, maxWallMs }: Contender,
+  median: Sample,
+  baseline: Sample,
+): boolean {
   const ratios = {
     wall: median.wallMs / baseline.wallMs,
     cpu: (median.cpuMs ?? NaN) / (baseline.cpuMs ?? NaN),
   };
   const targets = Object.entries(target) as [keyof typeof ratios, number][];
   const fits = maxAddedMb === undefined || (median.addedMb ?? NaN) <= maxAddedMb;
-  const met = fits && targets.every(([kind, limit]) => ratios[kind] <= limit);
+  const met =
+    fits &&
+    median.wallMs <= (maxWallMs ?? Infinity) &&
+    targets.every(([kind, limit]) => ratios[kind] <= limit);
   const memoryTarget = maxAddedMb === undefined ? [] : [`memory ≤ ${maxAddedMb} MB`];
-  const wanted = [...targets.map(([kind, limit]) => `${kind} ≤ ${limit}x`), ...memoryTarget].join(', ');
+  const timeTarget = maxWallMs === undefined ? [] : [`wall ≤ ${maxWallMs} ms`];
+  const wanted = [
+    ...targets.map(([kind, limit]) => `${kind} ≤ ${limit}x`),
+    ...timeTarget,
+    ...memoryTarget,
+  ].join(', ');
   const cells = [
     median.wallMs.toFixed(0),
     `${ratios.wall.toFixed(2)}x`,

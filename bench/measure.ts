@@ -14,6 +14,7 @@ export interface Contender {
   /** The highest acceptable ratio to the baseline. */
   target?: { wall?: number; cpu?: number };
   maxAddedMb?: number;
+  maxWallMs?: number;
 }
 
 /** What a file in bench/cases/ exports. It gets a fresh sandbox, and its first contender is the baseline. */

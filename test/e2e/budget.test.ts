@@ -13,6 +13,7 @@ import {
   waitFor,
   withUsage,
 } from '../rig';
+import { startSubagent } from '../rig/logs';
 
 const THOUSAND = { inputTokens: 900, outputTokens: 100, cacheReadTokens: 0, cacheWriteTokens: 0 };
 const step = withUsage(shell('echo again'), THOUSAND);
@@ -57,6 +58,21 @@ for (const provider of PROVIDERS) {
       const last = await converse(box, 'looper', 'anything else?');
       assert.equal(last.userTexts.filter((text) => text.includes('held mail')).length, 1);
       assert.equal(notices().length, 1);
+    });
+
+    it("stops a subagent's loop", async () => {
+      await spawnIdle(box, 'boss', provider);
+      await box.json(['budget', 'boss', '--tokens', '4k']);
+      const start = gate(step);
+      box.model.on('dig deep', start, ...loop);
+      box.model.on('hand it over', startSubagent(provider, 'dig deep'), say('Handed over.'));
+      await tell(box, 'boss', 'hand it over');
+      await start.reached();
+      await waitFor('its own turn to end', () => box.model.requestsFor('hand it over')[1]?.usage);
+      start.release();
+      await box.waitForAgent('boss', HELD);
+      await box.json(['stop', 'boss']);
+      assert.equal(box.model.requestsFor('dig deep').length, 4);
     });
 
     it("interrupts a teammate's response when another uses up the team's dollars", async () => {

@@ -11,11 +11,11 @@ import {
   spawnIdle,
   tell,
   together,
-  tool,
   useSandbox,
   waitFor,
   draft,
 } from '../rig';
+import { startSubagent } from '../rig/logs';
 
 const KINDS = ['inputTokens', 'outputTokens', 'cacheReadTokens', 'cacheWriteTokens'] as const;
 const sum = (counts: number[]) => counts.reduce((total, count) => total + count, 0);
@@ -63,12 +63,8 @@ for (const provider of PROVIDERS) {
     });
 
     it('counts each response once across a subagent, a killed controller, a resume and a new conversation', async () => {
-      const delegate =
-        provider === 'claude'
-          ? tool('Agent', { description: 'Scout', prompt: 'scout ahead', subagent_type: 'general-purpose' })
-          : tool('spawn_agent', { message: 'scout ahead' });
       box.model.on('scout ahead', shell('echo periwinkle'), say('Scouted.'));
-      box.model.on('delegate', delegate, say('Delegated.'));
+      box.model.on('delegate', startSubagent(provider, 'scout ahead'), say('Delegated.'));
       await converse(box, 'worker', 'delegate');
       await waitFor('the subagent to finish', () => box.model.requestsFor('scout ahead')[1]?.usage);
 
@@ -85,7 +81,10 @@ for (const provider of PROVIDERS) {
       await converse(box, 'worker', 'after the resume');
 
       const agent = await box.agent('worker');
-      await draft(box, agent, provider === 'claude' ? '/clear' : '/new');
+      // Codex refuses /clear until its Stop hook has returned.
+      const title = () => box.tmux(['display-message', '-p', '-t', agent.pane!, '#{pane_title}']);
+      await waitFor('the turn to be over', async () => !(await title()).includes('Working'));
+      await draft(box, agent, '/clear');
       await press(box, agent, 'Enter');
       await box.waitForAgent('worker', { activity: 'idle' });
       await converse(box, 'worker', 'a fresh start');
