@@ -1,0 +1,94 @@
+import assert from 'node:assert/strict';
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { chromium, type Browser, type Page } from 'playwright-core';
+import { findChromium } from '../../../scripts/setup/programs.mjs';
+import { stdoutOf } from '../run';
+import { PROJECT_ROOT, type Sandbox } from '../sandbox';
+import { waitFor } from '../wait';
+import { makeProfile, WINDOW_SIZE, type Launcher } from './launcher';
+
+const PREFIX = path.join(PROJECT_ROOT, '.cache/tools/code-server');
+const ENTRY = path.join(PREFIX, 'share/code-server/out/node/entry.js');
+const OFFLINE = ['--disable-telemetry', '--disable-update-check', '--disable-proxy'];
+
+export const hasCodeServer = () => existsSync(ENTRY);
+
+/** VS Code's server on loopback, with its workbench in a headless Chromium. */
+export function codeServer(box: Sandbox): Launcher {
+  const profile = makeProfile(box);
+  const servers: ReturnType<Sandbox['start']>[] = [];
+  let browser: Browser | undefined;
+
+  const start = (args: string[]) =>
+    box.start(path.join(PREFIX, 'bin/node'), [ENTRY, ...profile.args, ...args], {
+      env: { EXTENSIONS_GALLERY: '{}' },
+    });
+
+  async function serve(args: string[]): Promise<{ url: URL; page: Page }> {
+    const listen = ['--auth=none', '--bind-addr=127.0.0.1:0', '--ignore-last-opened'];
+    const server = start([...listen, ...OFFLINE, ...args]);
+    servers.push(server);
+    const executablePath = findChromium();
+    assert.ok(executablePath, 'The editor tests need Chromium. `npm test` installs it.');
+    browser = await chromium.launch({
+      executablePath,
+      env: box.env,
+      args: ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
+    });
+    const address = await waitFor(
+      'code-server to listen',
+      () => /listening on (http:\S+)/.exec(server.output.stdout)?.[1],
+      { explain: () => server.output.stdout + server.output.stderr },
+    );
+    return { url: new URL(address), page: await browser.newPage({ viewport: WINDOW_SIZE }) };
+  }
+
+  async function close(): Promise<void> {
+    await browser?.close();
+    for (const { child } of servers.splice(0)) child.kill();
+  }
+
+  return {
+    extensionsDir: profile.extensionsDir,
+    close,
+
+    async install(vsix) {
+      const args = ['--install-extension', vsix];
+      stdoutOf(['code-server', ...args], await start(args).result);
+    },
+
+    async open(folder) {
+      const { url, page } = await serve([]);
+      url.searchParams.set('folder', folder);
+      await page.goto(url.href);
+      return page;
+    },
+
+    async runSuite(suite, target) {
+      const { url, page } = await serve(['--disable-workspace-trust']);
+      const remote = (file: string) => `vscode-remote://${url.host}${file}`;
+      const payload = [
+        ['extensionDevelopmentPath', remote(PROJECT_ROOT)],
+        ['extensionTestsPath', remote(suite)],
+      ];
+      url.searchParams.set('payload', JSON.stringify(payload));
+      if (target) url.searchParams.set(target.endsWith('.code-workspace') ? 'workspace' : 'folder', target);
+      else url.searchParams.set('ew', 'true');
+      try {
+        const code = await new Promise<number>((resolve, reject) => {
+          const lost = () => reject(new Error('The browser went away before the suite ended.'));
+          page.on('close', lost).on('crash', lost);
+          // The workbench calls this with the suite's exit code.
+          page
+            .exposeFunction('codeAutomationExit', resolve)
+            .then(() => page.goto(url.href))
+            .catch(reject);
+        });
+        assert.equal(code, 0, 'The extension host could not run the suite.');
+      } finally {
+        await close();
+      }
+    },
+  };
+}

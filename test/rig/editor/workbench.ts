@@ -1,0 +1,108 @@
+import path from 'node:path';
+import type { Locator, Page } from 'playwright-core';
+import { PROJECT_ROOT } from '../sandbox';
+import { waitFor } from '../wait';
+
+/** VS Code's window, driven as a user would. */
+export class Workbench {
+  constructor(readonly page: Page) {
+    page.setDefaultTimeout(60_000);
+  }
+
+  get activityIcon(): Locator {
+    return this.page.locator('.activitybar .action-item', {
+      has: this.page.locator('a[aria-label^="Genie"]'),
+    });
+  }
+
+  get sidebar(): Locator {
+    return this.page.locator('.part.sidebar');
+  }
+
+  /** A tree row by its name, optionally in a state that its accessible label mentions. */
+  row(name: string, state = ''): Locator {
+    return this.sidebar.getByRole('treeitem', { name: new RegExp(`^${name}, .*${state}`) });
+  }
+
+  status(text: string | RegExp): Locator {
+    return this.page.locator('.statusbar-item', { hasText: text });
+  }
+
+  notification(text: string | RegExp): Locator {
+    return this.page.locator('.notification-toast', { hasText: text });
+  }
+
+  tab(text: string | RegExp): Locator {
+    return this.page.locator('.tabs-container .tab', { hasText: text });
+  }
+
+  terminal(text: string | RegExp, area: 'editor' | 'panel' = 'editor'): Locator {
+    return this.page.locator(`.part.${area} .xterm:visible`, {
+      has: this.page.locator('.xterm-rows', { hasText: text }),
+    });
+  }
+
+  editorText(text: string | RegExp): Locator {
+    return this.page.locator('.part.editor .view-lines', { hasText: text });
+  }
+
+  /** Runs a command from the palette. */
+  async run(title: string): Promise<void> {
+    await this.page.keyboard.press('F1');
+    await this.page.locator('.quick-input-box input').fill(`>${title}`);
+    await this.pick(title);
+  }
+
+  /** Picks from the open quick pick; `placeholder` first waits for the right one. */
+  async pick(label: string, placeholder?: string): Promise<void> {
+    if (placeholder) await this.input(placeholder).waitFor();
+    await this.page.locator('.quick-input-list .monaco-list-row', { hasText: label }).first().click();
+  }
+
+  input(placeholder: string): Locator {
+    return this.page.locator('.quick-input-box').getByPlaceholder(placeholder);
+  }
+
+  async enter(placeholder: string, text: string): Promise<void> {
+    await this.input(placeholder).fill(text);
+    await this.input(placeholder).press('Enter');
+  }
+
+  async answerDialog(text: string | RegExp, button: string): Promise<void> {
+    const dialog = this.page.locator('.monaco-dialog-box', { hasText: text });
+    await dialog.getByRole('button', { name: button, exact: true }).click();
+  }
+
+  async clickInline(row: Locator, action: string): Promise<void> {
+    await row.hover();
+    await row.getByRole('button', { name: action }).click();
+  }
+
+  async clickInMenu(row: Locator, action: string): Promise<void> {
+    await row.click({ button: 'right' });
+    const item = this.page.getByRole('menuitem', { name: action });
+    // A menu ignores the mouse for its first moments.
+    await waitFor(`the menu to run ${action}`, async () => {
+      await item.click({ timeout: 2000 }).catch(() => {});
+      return item.isHidden();
+    });
+  }
+
+  /** Types a line, and presses Enter once it shows: agents take a quicker Enter for part of a paste. */
+  async typeLine(terminal: Locator, text: string): Promise<void> {
+    await terminal.click();
+    await this.page.keyboard.type(text);
+    await this.page.locator('.xterm-rows:visible', { hasText: text }).waitFor();
+    await this.page.keyboard.press('Enter');
+  }
+
+  async reload(): Promise<void> {
+    const loaded = this.page.waitForEvent('load');
+    await this.run('Developer: Reload Window');
+    await loaded;
+  }
+
+  async screenshot(name: string): Promise<void> {
+    await this.page.screenshot({ path: path.join(PROJECT_ROOT, '.cache/screenshots', `${name}.png`) });
+  }
+}
