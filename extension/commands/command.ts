@@ -1,6 +1,6 @@
 import type { Genie } from '../genie';
 
-/** `target` is the row that was clicked or an agent's id; from the palette there is none. */
+/** `target` is the node of the row that was clicked, or an agent's id; from the palette there is none. */
 export type Run = (genie: Genie, target: unknown) => Promise<void>;
 
 export interface Command {

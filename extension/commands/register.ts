@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { GenieError, messageOf, type ErrorCode } from '../../protocol/errors';
 import type { Genie } from '../genie';
 import { notify, withProgress, type Action } from '../ui/notify';
+import { Row } from '../views/live-tree';
 import type { Command } from './command';
 import { COMMANDS } from './table';
 
@@ -22,7 +23,8 @@ const REMEDIES: Partial<Record<ErrorCode, Action>> = {
 export function registerCommands(genie: Genie): vscode.Disposable {
   return vscode.Disposable.from(
     ...Object.entries(COMMANDS).map(([id, command]) =>
-      vscode.commands.registerCommand(id, async (target: unknown) => {
+      vscode.commands.registerCommand(id, async (argument: unknown) => {
+        const target = argument instanceof Row ? argument.node : argument;
         try {
           if (await mayRun(genie, command)) await command.run(genie, target);
         } catch (error) {

@@ -4,16 +4,15 @@ import type { Feed } from '../model/feed';
 import type { Model } from '../model/model';
 import { withoutLinks } from '../wording/inert';
 import { needsYouCount } from '../wording/summary';
-import { findNode, type TreeNode } from './nodes/node';
+import { LiveTree } from './live-tree';
+import type { TreeNode } from './nodes/node';
 import { WorkspaceNode, workspaceRows } from './nodes/workspace-node';
 
 const RECONNECTING = 'Reconnecting to the controller… Your agents keep running.';
 
-export class TeamsView implements vscode.TreeDataProvider<TreeNode>, vscode.Disposable {
-  private readonly changes = new vscode.EventEmitter<undefined>();
-  readonly onDidChangeTreeData = this.changes.event;
-  readonly view = vscode.window.createTreeView('genie.teams', { treeDataProvider: this });
-  private roots: TreeNode[] = [];
+export class TeamsView implements vscode.Disposable {
+  readonly tree = new LiveTree();
+  readonly view = vscode.window.createTreeView('genie.teams', { treeDataProvider: this.tree });
   private readonly listeners: vscode.Disposable;
 
   constructor(
@@ -21,7 +20,7 @@ export class TeamsView implements vscode.TreeDataProvider<TreeNode>, vscode.Disp
     private readonly feed: Feed,
   ) {
     this.listeners = vscode.Disposable.from(
-      this.changes,
+      this.tree,
       this.view,
       model.onDidChange(() => this.update()),
       vscode.workspace.onDidGrantWorkspaceTrust(() => this.update()),
@@ -33,23 +32,11 @@ export class TeamsView implements vscode.TreeDataProvider<TreeNode>, vscode.Disp
     );
   }
 
-  getChildren(node?: TreeNode): TreeNode[] {
-    return node ? node.children : this.roots;
-  }
-
-  getParent(node: TreeNode): TreeNode | undefined {
-    return node.parent;
-  }
-
-  getTreeItem(node: TreeNode): vscode.TreeItem {
-    return node.render();
-  }
-
   /** Selects an agent's row, without opening a sidebar that the user has closed. */
   select(agentId: string): void {
-    const node = findNode(this.roots, agentId);
+    const row = this.tree.row(agentId);
     // An update can overtake the request, and the row is still there to be seen.
-    if (node && this.view.visible) this.view.reveal(node).then(undefined, () => undefined);
+    if (row && this.view.visible) this.view.reveal(row).then(undefined, () => undefined);
   }
 
   dispose(): void {
@@ -61,10 +48,9 @@ export class TeamsView implements vscode.TreeDataProvider<TreeNode>, vscode.Disp
     // Without a controller nobody knows what the agents do, so their old rows would be untrue.
     const down = isDown(state);
     const waiting = down ? 0 : this.model.needingYou.length;
-    this.roots = down ? [] : this.buildRoots();
+    this.tree.show(down ? [] : this.buildRoots());
     this.view.badge = { value: waiting, tooltip: waiting > 0 ? needsYouCount(waiting) : '' };
     this.view.message = state.kind === 'reconnecting' ? RECONNECTING : withoutLinks(problems.join('\n'));
-    this.changes.fire(undefined);
   }
 
   private buildRoots(): TreeNode[] {

@@ -151,8 +151,9 @@ describe('the installed extension, with real agents', function () {
   });
 
   it('says that the controller went away, and comes back by itself', async () => {
+    const reconnecting = ui.status('Genie reconnecting').waitFor();
     await crash(readControllerInfo(box.paths)!.pid);
-    await ui.status('Genie reconnecting').waitFor();
+    await reconnecting;
     await ui.status('2 done').waitFor();
     await ui.sidebar.getByText('Reconnecting').waitFor({ state: 'hidden' });
     await ui.clickInline(ui.row('team-lead'), 'Stop Agent');

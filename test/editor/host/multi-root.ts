@@ -4,7 +4,6 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import { COMMANDS } from '../../../extension/commands/table';
 import type { Genie } from '../../../extension/genie';
-import { findNode } from '../../../extension/views/nodes/node';
 import { waitFor } from '../../rig/wait';
 import { cli, connected, extension, outline, waitForOutline } from './support';
 
@@ -18,7 +17,7 @@ describe('in a workspace', () => {
   let worktree: string;
   before(async () => (genie = await connected()));
 
-  const node = () => findNode(genie.teamsView.getChildren(), id)!;
+  const row = () => genie.teamsView.tree.row(id)!;
   const pid = async () => (await cli(repo, 'controller', 'status')).pid;
   const tabs = () => vscode.window.terminals.filter(({ name }) => name.startsWith('builder'));
 
@@ -47,7 +46,7 @@ describe('in a workspace', () => {
     await cli(repo, 'team', 'create', 'auth-fix', '--no-spawn');
     await cli(repo, 'spawn', 'tester', '--provider', 'shell', '--team', 'auth-fix');
     await waitForOutline('auth-fix', '  tester', 'builder');
-    assert.equal(genie.teamsView.getChildren()[0]!.render().description, 'active · team/auth-fix');
+    assert.equal(genie.teamsView.tree.getChildren()[0]!.node.render().description, 'active · team/auth-fix');
     worktree = genie.model.teams[0]!.worktree;
   });
 
@@ -65,7 +64,7 @@ describe('in a workspace', () => {
   });
 
   it('opens one terminal per agent, and closing it leaves the agent running', async () => {
-    await Promise.all([run('genie.openTerminal', node()), run('genie.openTerminal', id)]);
+    await Promise.all([run('genie.openTerminal', row()), run('genie.openTerminal', id)]);
     assert.equal(tabs().length, 1);
     const before = genie.model.agent(id)!.pid;
     tabs()[0]!.dispose();
@@ -74,11 +73,17 @@ describe('in a workspace', () => {
     assert.deepEqual([builder.status, builder.pid], ['running', before]);
   });
 
-  it("keeps a row's id when its agent stops, and shows the last screen", async () => {
-    await run('genie.stop', node());
-    await waitFor('the row to change', () => node().render().contextValue === 'agent.stopped');
-    assert.equal(node().render().id, id);
-    await run('genie.showLastScreen', node());
+  it('redraws only the row of an agent that stops, and shows the last screen', async () => {
+    const redrawn = new Set<unknown>();
+    const listener = genie.teamsView.tree.onDidChangeTreeData((rows) =>
+      (rows ?? ['all']).forEach((one) => redrawn.add(one)),
+    );
+    const before = row();
+    await run('genie.stop', before);
+    await waitFor('the row to change', () => row().node.render().contextValue === 'agent.stopped');
+    listener.dispose();
+    assert.ok(redrawn.has(before) && !redrawn.has('all'));
+    await run('genie.showLastScreen', row());
     assert.match(vscode.window.activeTextEditor!.document.getText(), /sample/);
   });
 

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { promisify } from 'node:util';
 import * as vscode from 'vscode';
 import type { Genie } from '../../../extension/genie';
-import type { TreeNode } from '../../../extension/views/nodes/node';
+import type { Row } from '../../../extension/views/live-tree';
 import { waitFor } from '../../rig/wait';
 
 export const extension = vscode.extensions.getExtension<Genie>('genie-teams.genie-teams')!;
@@ -21,14 +21,10 @@ export async function cli(cwd: string, ...args: string[]): Promise<any> {
 }
 
 /** The tree's labels, indented by depth. */
-export function outline(node?: TreeNode): string[] {
-  const { teamsView } = extension.exports;
-  return teamsView
-    .getChildren(node)
-    .flatMap((child) => [
-      `${teamsView.getTreeItem(child).label}`,
-      ...outline(child).map((line) => `  ${line}`),
-    ]);
+export function outline(row?: Row): string[] {
+  return extension.exports.teamsView.tree
+    .getChildren(row)
+    .flatMap((child) => [`${child.node.render().label}`, ...outline(child).map((line) => `  ${line}`)]);
 }
 
 export function waitForOutline(...lines: string[]): Promise<unknown> {
