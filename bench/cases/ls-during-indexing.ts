@@ -16,6 +16,6 @@ export const benchmark: Benchmark = {
         throw new Error('Indexing ended too soon. Use fewer rounds.');
       return sample;
     }
-    return [bareNode(box), { name: 'ls during indexing', sample: duringIndexing, target: { wall: 4 } }];
+    return [bareNode(box), { name: 'ls during indexing', sample: duringIndexing, target: { wall: 2 } }];
   },
 };

@@ -6,9 +6,10 @@ import { MARK_END, MARK_START, snippetOf } from './snippet';
 import { queryOf, wordsOf } from './words';
 
 /** Ranking reads every row that it ranks, so of a very common word only the latest matches compete. */
-export const MAX_RANKED = 1000;
+const MAX_RANKED = 500;
 export const NEWEST_ROWS = 5000;
-const MATCHES = `words @@ websearch_to_tsquery('english', $1) AND agent_id = ANY($2)`;
+/** The cast keeps the planner from also walking the index of all of an agent's rows, which costs more than the search. */
+const MATCHES = `words @@ websearch_to_tsquery('english', $1) AND agent_id::text = ANY($2)`;
 
 export type Found = Pick<Passage, 'agentId' | 'role' | 'at'> & Pick<SearchHit, 'snippet' | 'matches'>;
 

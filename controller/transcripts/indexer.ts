@@ -103,11 +103,12 @@ export class Indexer {
 
   private async read(agent: Agent, file: string, format: LogFormat, reading: Reading): Promise<void> {
     const key = { agentId: agent.id, file };
-    const saved = await this.deps.store.db.getRepository(LogCursor).findOneBy(key);
+    const cursors = this.deps.store.db.getRepository(LogCursor);
+    const saved = await cursors.findOneBy(key);
     let unreadable = saved?.unreadable ?? 0;
     for await (const batch of readLog(file, format, saved?.position ?? LOG_START)) {
       unreadable = (batch.restarted ? 0 : unreadable) + batch.unreadable;
-      await this.save(batch, { ...key, position: batch.position, unreadable });
+      await this.save(batch, cursors.create({ ...key, position: batch.position, unreadable }));
       if (batch.usage.length > 0) this.deps.ledger.invalidate(agent.id);
       const calls = batch.entries.flatMap((entry) => entry.toolCall?.id ?? []);
       reading.calls = [...reading.calls, ...calls].slice(-REMEMBERED_CALLS);

@@ -1,9 +1,8 @@
-import type * as vscode from 'vscode';
 import type { Model } from '../model/model';
 import { notify } from './notify';
 
 /** Shows each budget warning once, however many of a team's agents carry it. */
-export function announceBudgetWarnings(model: Model): vscode.Disposable {
+export function announceBudgetWarnings(model: Model): { dispose(): void } {
   const shown = new Set<string>();
   return model.onDidChange(() => {
     for (const { budgetWarning, activity } of model.agents) {
