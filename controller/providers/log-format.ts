@@ -45,14 +45,16 @@ export function asText(value: unknown): string {
 }
 
 export function asCount(value: unknown): number {
-  return typeof value === 'number' && Number.isSafeInteger(value) && value > 0 ? value : 0;
+  const count = typeof value === 'string' ? Number(value) : value;
+  return typeof count === 'number' && Number.isSafeInteger(count) && count > 0 ? count : 0;
 }
 
 export function asTime(value: unknown): string {
   const text = asText(value);
   const time = Date.parse(text);
   if (Number.isNaN(time)) return '';
-  return text.length === 24 && text.endsWith('Z') ? text : new Date(time).toISOString();
+  // Times are compared as text, so all must have the form that both providers write.
+  return text.length === 24 && text[10] === 'T' && text[23] === 'Z' ? text : new Date(time).toISOString();
 }
 
 /** The text of a message: a string, or a list of blocks. */

@@ -41,7 +41,7 @@ export class AgentLogs {
     const known = this.byAgent.get(agentId) ?? [];
     const current = known.at(-1);
     if (file === null || file === current?.file) return;
-    const row = { agentId, file, position: (current?.position ?? 0) + 1 };
+    const row = this.rows.create({ agentId, file, position: (current?.position ?? 0) + 1 });
     this.byAgent.set(agentId, [...known.filter((other) => other.file !== file), row]);
     this.writing = this.writing
       .then(() => this.rows.upsert(row, ['agentId', 'file']))

@@ -38,7 +38,7 @@ export async function openLogFile(file: string, formats: LogFormat[]): Promise<C
     const format = await LogFile.using(file, (log) => recognise(log, formats));
     if (format) return new Conversation([file], format);
     throw refuse(
-      'is not a transcript: no line of it is a JSON record, in UTF-8, that either provider writes',
+      'is not a transcript, which has one JSON record of either provider on each line, in UTF-8 with LF or CRLF',
     );
   } catch (error) {
     if (error instanceof GenieError) throw error;

@@ -1,43 +1,28 @@
 import fc from 'fast-check';
 import assert from 'node:assert/strict';
-import { appendFileSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { claudeLogFormat } from '../../controller/providers/claude/transcript';
-import { codexLogFormat } from '../../controller/providers/codex/transcript';
 import { Conversation } from '../../controller/transcripts/conversation';
 import { EntryIndex } from '../../controller/transcripts/entry-index';
 import { Filter } from '../../controller/transcripts/filter';
 import { growthSince } from '../../controller/transcripts/growth';
-import { countLines, LOG_START, readLog, type LogBatch } from '../../controller/transcripts/reader';
+import { countLines } from '../../controller/transcripts/reader';
 import { lastEntries, readPage } from '../../controller/transcripts/selection';
-import { summarise } from '../../controller/transcripts/summary';
 import type { Entry, Stretch } from '../../protocol/transcripts';
-import { PROVIDERS, say, shell, useSandbox, waitFor, writeFile } from '../rig';
-import { recordLog, SAMPLE_PROMPT, scriptSampleTurn, startSubagent } from '../rig/logs';
+import { PROVIDERS, useSandbox } from '../rig';
+import { recordLog, SAMPLE_PROMPT, scriptSampleTurn } from '../rig/logs';
+import { readersOf, tokensOf } from './fixtures/log-readers';
 
-const FORMATS = { claude: claudeLogFormat, codex: codexLogFormat };
 const { signal } = new AbortController();
 
 for (const provider of PROVIDERS) {
   describe(`a log that ${provider} wrote`, () => {
     const box = useSandbox();
-    const format = FORMATS[provider];
+    const { format, read, summary } = readersOf(provider);
     let log: string;
     let text: string;
     let promptLine: string;
     let clean: Awaited<ReturnType<typeof read>>;
-
-    async function read(file: string, from = LOG_START) {
-      const batches: LogBatch[] = [];
-      for await (const batch of readLog(file, format, from)) batches.push(batch);
-      return {
-        entries: batches.flatMap((batch) => batch.entries),
-        usage: batches.flatMap((batch) => batch.usage),
-        unreadable: batches.reduce((sum, batch) => sum + batch.unreadable, 0),
-        restarts: batches.filter((batch) => batch.restarted).length,
-        position: JSON.parse(JSON.stringify(batches.at(-1)?.position ?? from)),
-      };
-    }
 
     function save(content: string | Buffer, name = 'copy.jsonl'): string {
       const file = path.join(box.root, name);
@@ -46,14 +31,6 @@ for (const provider of PROVIDERS) {
     }
 
     const prompt = (words: string) => `${promptLine.replaceAll(SAMPLE_PROMPT, () => words)}\n`;
-    const summary = (...logs: string[]) =>
-      summarise(new Conversation(logs, format), { prices: { prices: {} }, isLive: false, signal });
-    const tokensOf = ({ inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens }: any) => [
-      inputTokens,
-      outputTokens,
-      cacheReadTokens,
-      cacheWriteTokens,
-    ];
 
     before(async () => {
       scriptSampleTurn(box);
@@ -157,6 +134,14 @@ for (const provider of PROVIDERS) {
       assert.deepEqual([entries, usage, unreadable], [clean.entries, clean.usage, 0]);
     });
 
+    it('reads the same with numbers as text, and times written another way', async () => {
+      const odd = text
+        .replace(/("(?:\w+_tokens|exit_code)":)(\d+)/g, '$1"$2"')
+        .replace(/(\d)T(\d\d:)/g, '$1 $2');
+      const { entries, usage } = await read(save(odd));
+      assert.deepEqual([entries, usage], [clean.entries, clean.usage]);
+    });
+
     it('counts damaged lines and goes on after them', async () => {
       const damage = ['{"type":"user","mess\n', '[1]\n', 'null\n', '\xff\xfe\n', '\0\0\0\n', '{broken}\n'];
       const shapes = ['user', 'assistant', 'event_msg'].map(
@@ -225,57 +210,6 @@ for (const provider of PROVIDERS) {
       assert.equal(await news(), null);
       writeFileSync(second, prompt('next'));
       assert.deepEqual(await news(), ['next']);
-    });
-
-    it("counts a subagent's tokens and files", async () => {
-      const isHelped = () => box.model.requestsFor('side job').length === 2;
-      box.model.on('side job', writeFile('side.txt', 'side\n'), say('Side done.'));
-      box.model.on('delegate', startSubagent(provider, 'side job'), async () => {
-        await waitFor('the subagent to finish', isHelped);
-        return shell('sleep 0.3');
-      });
-      const before = tokensOf(box.model.totals());
-      const found = await summary(await recordLog(box, provider, 'delegate'));
-      assert.deepEqual(found.filesModified, [path.join(box.repo, 'side.txt')]);
-      assert.equal(found.subagentLogs.length, 1);
-      assert.deepEqual(
-        tokensOf(found),
-        tokensOf(box.model.totals()).map((sum, kind) => sum - before[kind]),
-      );
-      assert.deepEqual(format.subagentLogs(log), []);
-    });
-
-    if (provider === 'claude') {
-      it('keeps what came before a compaction, which starts no exchange', async () => {
-        const compacted = await recordLog(box, provider, 'small talk');
-        const resume = ['-p', '--resume', path.basename(compacted, '.jsonl'), '/compact'];
-        await box.run(provider, resume, { input: '' });
-        const texts = (await read(compacted)).entries.map((entry) => entry.text.slice(0, 18));
-        assert.deepEqual(texts, ['small talk', 'ok', '[Conversation comp', '/compact', '[Output] Compacted']);
-        const { exchanges, ending } = await summary(compacted);
-        assert.deepEqual([exchanges, ending], [1, 'replied']);
-      });
-
-      it('counts a response once when a fork has copied it', async () => {
-        const fork = await recordLog(box, provider, 'branch off', [
-          '--resume',
-          path.basename(log, '.jsonl'),
-          '--fork-session',
-        ]);
-        const expected = box.model.totals(({ latest }) => [SAMPLE_PROMPT, 'branch off'].includes(latest));
-        assert.deepEqual(tokensOf(await summary(log, fork)), tokensOf(expected));
-      });
-    }
-
-    it('is found after its provider has moved it', async () => {
-      assert.equal(format.relocate(log), null);
-      if (provider === 'codex') {
-        const { code, stderr } = await box.run('codex', ['archive', log.slice(-42, -6)], { input: '' });
-        assert.equal(code, 0, stderr);
-      } else {
-        renameSync(path.dirname(log), `${path.dirname(log)}-elsewhere`);
-      }
-      assert.deepEqual((await read(format.relocate(log)!)).entries, clean.entries);
     });
   });
 }

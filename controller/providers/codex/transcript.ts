@@ -103,10 +103,11 @@ function readToolUse(item: Fields): ToolUse | null {
   switch (item.type) {
     case 'CommandExecution': {
       const command = commandLine(asList(item.command).map(asText));
+      const exitCode = Number(item.exit_code ?? NaN);
       return {
         call: { name: 'Bash', input: { command }, command },
         output: asText(item.aggregated_output),
-        result: typeof item.exit_code === 'number' ? { exitCode: item.exit_code } : {},
+        result: Number.isNaN(exitCode) ? {} : { exitCode },
       };
     }
     case 'FileChange': {
