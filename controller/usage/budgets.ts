@@ -1,7 +1,8 @@
+import type { GeniePaths } from '../../protocol/paths';
 import type { BudgetView, Limits } from '../../protocol/usage';
 import type { Agent } from '../entities/agent';
 import { Budget } from '../entities/budget';
-import type { SettingsReader } from '../settings/reader';
+import { readUserSettings, type SettingsReader } from '../settings/reader';
 import type { Settings } from '../settings/schema';
 import type { Store } from '../store/store';
 import type { Teams } from '../teams/teams';
@@ -15,6 +16,7 @@ export interface BudgetOwner extends Owner {
 }
 
 export interface BudgetsDependencies {
+  paths: GeniePaths;
   store: Store;
   ledger: Ledger;
   settings: SettingsReader;
@@ -53,11 +55,14 @@ export class Budgets {
       const { settings } = this.deps.settings.forWorkspace(workspace);
       this.lastGoodSettings.set(workspace, settings);
       return settings;
-    } catch (error) {
-      const known = this.lastGoodSettings.get(workspace);
-      if (known) return known;
-      throw error;
+    } catch {
+      return this.lastGoodSettings.get(workspace) ?? readUserSettings(this.deps.paths).settings;
     }
+  }
+
+  /** False while the workspace's file has been broken since the controller started. */
+  knowsLimitsIn(workspace: string): boolean {
+    return this.lastGoodSettings.has(workspace);
   }
 
   /** The agent and its team, as far as they have a budget. */

@@ -57,6 +57,7 @@ export class Enforcer {
       );
       const exhausted = standings.find(({ state }) => state === 'exhausted');
       const held = agent.progress.hold;
+      if (held && !exhausted && !budgets.knowsLimitsIn(agent.workspace)) return;
       const hold = exhausted && { text: exhaustedText(exhausted), goOnId: held?.goOnId ?? null };
       // Posted before the hold goes, and under a stored id: a controller killed in between says it neither twice nor never.
       if (held?.goOnId && !hold)

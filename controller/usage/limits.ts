@@ -41,7 +41,7 @@ export function standingOf({ scope, name }: Owner, limits: Limits, totals: Model
 /** Why the owner's agents are paused, and how to go on. */
 export function exhaustedText(budget: BudgetView): string {
   const { kind, limit } = tightest(budget);
-  return `${titleOf(budget)} has used up its budget of ${limit}. Raise it with '${commandFor(budget)} --${kind} <more>'.`;
+  return `${titleOf(budget)} has used up its ${limit}. Use '${commandFor(budget)} --${kind} <more>'.`;
 }
 
 /** What a person should know before the budget stops anything. It holds no running total, so it is said once. */

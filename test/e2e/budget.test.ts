@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { rmSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
 import {
   converse,
   gate,
@@ -11,6 +13,7 @@ import {
   tell,
   useSandbox,
   waitFor,
+  waitForScreen,
   withUsage,
 } from '../rig';
 import { startSubagent } from '../rig/logs';
@@ -40,6 +43,8 @@ for (const provider of PROVIDERS) {
 
       const held = await box.waitForAgent('looper', HELD);
       assert.match(held.prompt!.text, /genie budget looper --tokens/);
+      // The row changes first. A hook whose controller dies before it has answered lets the request through.
+      await waitForScreen(box, held, /hook stopped Claude|interrupted/i);
       await killController(box);
       const mail = await box.json(['send', 'held mail', '--to', 'looper']);
       assert.deepEqual([mail.state, mail.detail], ['queued', 'Waiting for a budget to be raised.']);
@@ -122,6 +127,18 @@ describe('genie budget', () => {
     assert.deepEqual([lowered.limits, lowered.state], [{ tokens: 1, usd: null }, 'exhausted']);
     assert.equal((await box.json(['budget', 'worker', '--reset'])).state, 'none');
     assert.equal((await converse(box, 'worker', 'again')).userTexts.length, 2);
+  });
+
+  it('keeps a hold while the settings that caused it are broken, across a restart', async () => {
+    const file = path.join(box.makeFolder('sample/.genie'), 'workspace.json');
+    writeFileSync(file, '{"budgets": {"agent": {"tokens": 1}}}');
+    assert.equal((await box.json(['budget', 'worker'])).state, 'exhausted');
+    writeFileSync(file, '{"budgets": ');
+    await killController(box);
+    assert.match((await box.genie(['budget', 'worker'])).stderr, /workspace\.json/);
+    assert.equal((await box.agent('worker')).reason, 'budget');
+    rmSync(file);
+    await box.waitForAgent('worker', { activity: 'done' });
   });
 
   it('refuses what is no budget', async () => {
