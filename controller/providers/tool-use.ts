@@ -1,0 +1,9 @@
+/** A tool call in terms that all providers share, which is what rules are matched against. */
+export interface ToolUse {
+  tool: string;
+  input: Record<string, unknown>;
+  /** The shell command that it runs. */
+  command?: string;
+  /** The files that it reads or edits, as absolute paths. */
+  files?: { access: 'Read' | 'Edit'; paths: string[] };
+}
