@@ -65,6 +65,8 @@ export default defineConfig(
   restrictImports(['protocol/**/*.ts'], { paths: [editorOnly], patterns: [database] }),
   restrictImports(['controller/**/*.ts'], { paths: [editorOnly] }),
   restrictImports(['cli/**/*.ts'], { paths: [editorOnly], patterns: [database, schemas] }),
+  // A bundle of its own, whose tools are made from the schemas.
+  restrictImports(['cli/mcp/*.ts'], { paths: [editorOnly], patterns: [database] }),
   restrictImports(['extension/**/*.ts'], { patterns: [database, schemas] }),
   {
     files: ['controller/**/*.ts'],

@@ -1,4 +1,4 @@
-// The hook shim's fallback: hook.js <agent id> <launch> <shim pid> <curl's exit status> [wait]
+// The hook shim's fallback: hook.js <agent id> <launch> <shim pid> <untried|unreached|cut|slow> [wait]
 import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import {
   HOOK_PATIENCE_MS,
@@ -12,14 +12,11 @@ import { geniePaths } from '../protocol/paths';
 import { launchController } from '../protocol/start';
 import { newerIsStarting } from '../protocol/succession';
 
-const CURL_TIMED_OUT = '28';
-/** Timed out, refused, or cut off midway: the controller had its chance, and may have seen the call. */
-const CURL_REACHED_SOCKET = [CURL_TIMED_OUT, '18', '22', '52', '55', '56'];
 /** A controller that cannot start is not tried again for every hook. */
 const START_INTERVAL_MS = 10_000;
 
 const paths = geniePaths();
-const [agentId = '', launch = '', pid = '', curlStatus = '', mode] = process.argv.slice(2);
+const [agentId = '', launch = '', pid = '', attempt, mode] = process.argv.slice(2);
 
 /** The reply's body, or null when the controller did not take the request. */
 function post(route: string, body: string, timeoutMs?: number): Promise<string | null> {
@@ -55,18 +52,17 @@ async function startController(): Promise<void> {
 }
 
 async function main(): Promise<void> {
-  const at =
-    Math.round(Date.now() - process.uptime() * 1000) - (curlStatus === CURL_TIMED_OUT ? HOOK_PATIENCE_MS : 0);
+  const at = Math.round(Date.now() - process.uptime() * 1000) - (attempt === 'slow' ? HOOK_PATIENCE_MS : 0);
   const body = readFileSync(0, 'utf8');
   if (Buffer.byteLength(body) > MAX_HOOK_BYTES) return;
-  const reply = CURL_REACHED_SOCKET.includes(curlStatus) ? null : await deliver(body);
+  const reply = attempt === 'untried' ? await deliver(body) : null;
   if (reply !== null) {
     process.stdout.write(reply);
     return;
   }
   spoolCall(paths, { agentId, launch: Number(launch), pid: Number(pid), at, body });
   // One that was too slow is there already.
-  if (curlStatus !== CURL_TIMED_OUT) await startController();
+  if (attempt !== 'slow') await startController();
 }
 
 // Whatever goes wrong here must not disturb the agent.

@@ -10,6 +10,7 @@ import type { Output } from './output';
 export class Session {
   readonly paths: GeniePaths = geniePaths();
   private client: ControllerClient | null = null;
+  private isCancelled = false;
 
   constructor(readonly out: Output) {}
 
@@ -27,13 +28,15 @@ export class Session {
       return await this.requestOnce(name, params);
     } catch (error) {
       // Someone who stopped the controller does not want a waiting command to bring it back.
-      if (!isLost(error) || existsSync(this.paths.stopMarker)) throw error;
+      if (!isLost(error) || this.isCancelled || existsSync(this.paths.stopMarker)) throw error;
       this.close();
       return this.requestOnce(name, params);
     }
   };
 
-  readonly requestOnce: Request = async (name, params) => {
+  readonly requestOnce: Request = async (name, params) => (await this.connect()).request(name, params);
+
+  async connect(): Promise<ControllerClient> {
     if (!this.client) {
       const caller = describeCaller();
       const socket = await dialOrStart({
@@ -45,8 +48,19 @@ export class Session {
       });
       this.client = new ControllerClient(socket, caller);
     }
-    return this.client.request(name, params);
-  };
+    return this.client;
+  }
+
+  /** A session with a connection of its own. */
+  fork(): Session {
+    return new Session(this.out);
+  }
+
+  /** Ends the request under way, without a retry. */
+  cancel(): void {
+    this.isCancelled = true;
+    this.close();
+  }
 
   /** A connection of the caller's own to the controller, if one is running. */
   async connectIfRunning(): Promise<ControllerClient | null> {

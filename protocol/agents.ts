@@ -53,6 +53,10 @@ export interface AgentView extends Readout {
   since: string;
   reason: NeedsYouReason | null;
   prompt: Prompt | null;
+  /** The evidence, while a working agent shows no progress. */
+  stalled: string | null;
+  /** The agent that spawned it; null for one that a person did. */
+  parent: string | null;
   pane: string | null;
   pid: number | null;
   provider: ProviderName;

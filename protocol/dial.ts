@@ -72,7 +72,7 @@ export function connectTo(file: string): Promise<Socket | null> {
       reject(
         new GenieError(
           'forbidden',
-          `This process may not connect to ${file} (${code}). Run genie outside the sandbox, as the user who owns that file.`,
+          `This process may not connect to ${file} (${code}). An agent in a sandbox uses the tools of its MCP server "genie" instead; anyone else runs genie as the user who owns that file.`,
         ),
       );
     });

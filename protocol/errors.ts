@@ -24,6 +24,14 @@ export type ErrorCode =
   | 'database_unavailable'
   | 'database_too_new'
   | 'delivery_failed'
+  | 'rate_limited'
+  | 'stale_prompt'
+  | 'no_such_option'
+  | 'already_resolved'
+  | 'denied'
+  | 'prompt_stalled'
+  | 'session_closed'
+  | 'agent_gone'
   | 'internal';
 
 /** Further fields for a JSON error, such as the `candidates` of `ambiguous`. */

@@ -1,5 +1,7 @@
 import type { AgentView } from './agents';
+import type { ApprovalView } from './approvals';
 import type { Receipt } from './messages';
+import type { SessionEvent } from './sessions';
 import type { TeamView } from './teams';
 
 /** The notification that carries a `GenieEvent` to subscribed clients. */
@@ -10,4 +12,9 @@ export type GenieEvent = { workspace: string } & (
   | { type: 'agent'; agent: AgentView }
   | { type: 'team'; team: TeamView }
   | { type: 'message'; message: Receipt }
+  | { type: 'approval'; approval: ApprovalView }
+  /** Someone asked for this agent to be brought to the front. */
+  | { type: 'focus'; agentId: string }
+  /** Only on a connection that asked for `sessions/watch`. */
+  | { type: 'session'; session: SessionEvent }
 );

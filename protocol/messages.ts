@@ -1,3 +1,6 @@
+/** The name under which a person sends and gets mail. */
+export const USER = 'user';
+
 export type MessageState = 'queued' | 'sent' | 'delivered' | 'failed';
 
 export interface MessageView {

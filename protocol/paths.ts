@@ -69,8 +69,8 @@ function digest(text: string): string {
   return process.getBuiltinModule('node:crypto').createHash('sha256').update(text).digest('hex').slice(0, 16);
 }
 
-/** One spelling for a folder that may not exist yet, so that every client finds the same sockets. */
-function canonical(folder: string): string {
+/** One spelling, with links followed, for a path that may not exist yet. */
+export function canonical(folder: string): string {
   const absolute = path.resolve(folder);
   try {
     return realpathSync.native(absolute);

@@ -51,6 +51,7 @@ async function controller() {
   });
   await bundle('controller/lifecycle/controller-process.ts', 'controller-main', options);
   await bundle('controller/store/create-database.ts', 'create-database', options);
+  await bundle('controller/approvals/offline-guard.ts', 'guard', options);
   for (const file of ['pglite.wasm', 'initdb.wasm', 'pglite.data']) {
     copyFileSync(path.join(root, 'node_modules/@electric-sql/pglite/dist', file), path.join(dist, file));
   }
@@ -58,6 +59,7 @@ async function controller() {
 
 async function cli() {
   await bundle('cli/main.ts', 'cli-main', { plugins: [lazyBuiltins] });
+  await bundle('cli/mcp/server.ts', 'mcp');
   const hash = createHash('sha256')
     .update(readFileSync(path.join(dist, 'cli-main.js')))
     .digest('hex');

@@ -24,7 +24,7 @@ export const register: Family = (program, session) => {
     'send - --to reviewer < notes.md',
   )
     .argument('<text>', 'the message; - reads it from standard input')
-    .option('--to <agent>', "the recipient (default: the calling agent's lead)")
+    .option('--to <agent>', "an agent, or user for the person (default: the calling agent's lead)")
     .option('--team <team>', 'look for the recipient in this team first')
     .option('--wait', 'wait until the provider confirms that it arrived')
     .option('--timeout <ms>', `how long --wait waits (default: ${DEFAULT_TIMEOUT_MS})`, positiveInteger)

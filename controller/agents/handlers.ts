@@ -1,6 +1,7 @@
 import { GenieError, messageOf } from '../../protocol/errors';
 import type { AgentChange, ResumeAllResult } from '../../protocol/methods/agents';
 import type { Caller } from '../../protocol/methods/define';
+import type { Answerer } from '../dialogs/answerer';
 import type { Agent } from '../entities/agent';
 import { providers } from '../providers/providers';
 import type { HandlersOf } from '../rpc/handlers';
@@ -8,20 +9,22 @@ import type { Tmux } from '../tmux/tmux';
 import { refuseIfKilled, type Directory, type Target } from './directory';
 import type { Lifecycle } from './lifecycle';
 import type { AgentRegistry } from './registry';
-import { checkManage, mayManage } from './rights';
+import type { Rights } from './rights';
 import type { Spawner } from './spawner';
 import { tagOf, viewOf } from './view';
 
 export interface AgentHandlerDependencies {
   registry: AgentRegistry;
   directory: Directory;
+  rights: Rights;
   spawner: Spawner;
+  answerer: Answerer;
   lifecycle: Lifecycle;
   tmux: Tmux;
 }
 
 export function agentHandlers(deps: AgentHandlerDependencies): HandlersOf<'agents'> {
-  const { registry, directory, spawner, lifecycle, tmux } = deps;
+  const { registry, directory, rights, spawner, answerer, lifecycle, tmux } = deps;
 
   async function change(
     move: 'stop' | 'resume' | 'kill',
@@ -29,7 +32,7 @@ export function agentHandlers(deps: AgentHandlerDependencies): HandlersOf<'agent
     caller: Caller,
   ): Promise<AgentChange> {
     const agent = await directory.find(caller, target);
-    checkManage(directory.agentOf(caller), agent, registry);
+    rights.checkManage(directory.agentOf(caller), agent);
     return registry.exclusive(agent, async () => {
       const previousPane = agent.pane;
       const changed = await lifecycle[move](agent);
@@ -48,10 +51,16 @@ export function agentHandlers(deps: AgentHandlerDependencies): HandlersOf<'agent
   }
 
   return {
-    'agents/spawn': (params, { caller }) => spawner.spawn(params, caller),
+    'agents/spawn': (params, call) => spawner.spawn(params, call),
     'agents/stop': (target, { caller }) => change('stop', target, caller),
     'agents/resume': (target, { caller }) => change('resume', target, caller),
     'agents/kill': (target, { caller }) => change('kill', target, caller),
+
+    async 'agents/answer'({ choice, prompt: promptId, ...target }, call) {
+      const agent = await directory.find(call.caller, target);
+      const outcome = await answerer.answer(agent, { choice, promptId }, call);
+      return { agent: viewOf(agent), outcome };
+    },
 
     async 'agents/list'({ all, team, source }, { caller }) {
       const agents = all ? [...registry.all(), ...(await registry.killed())] : registry.all();
@@ -66,8 +75,7 @@ export function agentHandlers(deps: AgentHandlerDependencies): HandlersOf<'agent
       const manager = directory.agentOf(caller);
       const result: ResumeAllResult = { resumed: [], failures: [] };
       for (const agent of registry.all().filter(await inScope(caller, team))) {
-        if (!providers[agent.provider].converses || (manager && !mayManage(manager, agent, registry)))
-          continue;
+        if (!providers[agent.provider].converses || !rights.mayManage(manager, agent)) continue;
         try {
           if (await registry.exclusive(agent, () => lifecycle.resume(agent)))
             result.resumed.push(viewOf(agent));

@@ -1,6 +1,8 @@
+import path from 'node:path';
 import { GenieError } from '../../protocol/errors';
 import type { GeniePaths } from '../../protocol/paths';
 import { shellQuote } from '../../protocol/text';
+import type { AgentRules } from '../approvals/agent-rules';
 import type { Agent } from '../entities/agent';
 import { gitWritableFolders } from '../git/workspace';
 import { endProcessTree } from '../processes/tree';
@@ -27,6 +29,7 @@ export class Launcher {
     private readonly files: LaunchFiles,
     private readonly tmux: Tmux,
     private readonly settings: SettingsReader,
+    private readonly rules: AgentRules,
   ) {}
 
   /** Throws for whatever would keep such an agent from starting. Returns the program to run. */
@@ -61,9 +64,12 @@ export class Launcher {
       identity: identityOf(agent, agent.role ? findRole(agent.role) : undefined),
       folder: this.files.folderOf(agent),
       hookCommand: `${shellQuote(this.paths.hookShim)} ${agent.id} ${agent.launch}`,
+      genie: path.join(this.paths.bin, 'genie'),
       trusted: this.settings.trust(agent.workspace).state === 'trusted',
       writableFolders: await gitWritableFolders(agent.cwd),
     });
+    // Also records what the guard needs while no controller runs.
+    this.rules.of(agent);
     const argv = this.files.write(agent, plan.files, env, [program, ...plan.args]);
     const pane = await this.tmux.open({
       tag: tagOf(agent),

@@ -18,6 +18,6 @@ export function leadStarter(deps: {
       await launcher.check({ provider: chosen, workspace, cwd: workspace }, env);
     },
     spawnLead: (team, { provider, env, call }) =>
-      spawner.spawn({ name: LEAD_ROLE, team: team.name, provider, env }, call.caller),
+      spawner.spawn({ name: LEAD_ROLE, team: team.name, provider, env }, call),
   };
 }

@@ -1,6 +1,7 @@
 import type { Activity, NeedsYouReason } from '../../protocol/agents';
 import type { Progress } from '../entities/agent';
 import type { Dialog, Observation, Signal } from '../providers/signals';
+import { squash } from '../support/squash';
 
 export const NOT_STARTED: Progress = {
   booted: false,
@@ -21,7 +22,7 @@ export function needOf({ dialog, failure, hold, booted }: Progress): Need | null
   // A usage limit can open a menu of its own.
   if (dialog) return failure?.reason === 'limit' ? { ...dialog, reason: 'limit' } : dialog;
   if (hold && booted) return { reason: 'budget', text: hold.text, options: [] };
-  return failure && booted ? { ...failure, options: [] } : null;
+  return failure && booted ? { reason: failure.reason, text: failure.text, options: [] } : null;
 }
 
 export function activityOf(progress: Progress): Activity {
@@ -39,15 +40,26 @@ export function isAtRest({ booted, turn, dialog }: Progress): boolean {
 export function afterSignal(progress: Progress, signal: Signal): Progress {
   switch (signal.type) {
     case 'prompt':
-      return { ...progress, booted: true, turn: 'running', failure: null };
-    case 'turn-ended':
-      return { ...progress, turn: 'ended', background: signal.background, dialog: null };
+      return { ...progress, booted: true, turn: 'running', failure: null, stalled: null };
+    case 'turn-ended': {
+      const { background, exitCode } = signal;
+      const ended: Progress = {
+        ...progress,
+        turn: 'ended',
+        background,
+        dialog: null,
+        failures: 0,
+        stalled: null,
+      };
+      return exitCode === undefined ? ended : { ...ended, booted: true, exitCode };
+    }
     case 'turn-failed':
       return {
         ...progress,
         turn: 'ended',
         dialog: null,
         failure: signal.failure,
+        failures: (progress.failures ?? 0) + 1,
         prompts: progress.prompts + 1,
       };
     default:
@@ -63,7 +75,7 @@ export function afterNewConversation(progress: Progress): Progress {
 /** A turn that its process did not survive has not ended, so it must not read as `done`. */
 export function afterExit(progress: Progress): Progress {
   const turn = progress.turn === 'running' ? 'none' : progress.turn;
-  return { ...progress, booted: false, turn, background: false, dialog: null };
+  return { ...progress, booted: false, turn, background: false, dialog: null, stalled: null };
 }
 
 /** What a look shows beyond doubt: it applies at once, whatever the hooks said. */
@@ -96,7 +108,6 @@ export function afterLastingLook(progress: Progress, seen: Observation): Progres
 
 /** A dialog that was only wrapped anew, or whose cursor moved, is still the same prompt. */
 function withDialog(progress: Progress, dialog: Dialog): Progress {
-  const squash = (text: string): string => text.replace(/\s+/g, '');
   const isSame = progress.dialog !== null && squash(progress.dialog.text) === squash(dialog.text);
   return { ...progress, dialog, prompts: progress.prompts + (isSame ? 0 : 1) };
 }

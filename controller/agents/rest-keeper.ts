@@ -81,13 +81,8 @@ export class RestKeeper {
     return providers[agent.provider].converses && (activity === 'idle' || activity === 'done') && isUnused;
   }
 
-  /** Broken settings suspend nobody; the commands that read them report the fault. */
   private idleTimeoutMs(workspace: string): number {
-    try {
-      return this.deps.settings.forWorkspace(workspace).settings.agents.idleTimeout * 1000 || Infinity;
-    } catch {
-      return Infinity;
-    }
+    return (this.deps.settings.ifReadable(workspace)?.agents.idleTimeout ?? 0) * 1000 || Infinity;
   }
 
   private async suspend(agent: Agent, since: Date): Promise<void> {

@@ -1,8 +1,16 @@
+import path from 'node:path';
 import type { PermissionMode } from '../../protocol/agents';
+import type { Decision } from '../../protocol/approvals';
 import { GenieError } from '../../protocol/errors';
+import type { Asking, Desk } from '../approvals/desk';
 import type { Agent } from '../entities/agent';
+import type { Approval } from '../entities/approval';
 import { providers } from '../providers/providers';
-import type { AgentRegistry } from './registry';
+import type { Dialog } from '../providers/signals';
+import type { ToolUse } from '../providers/tool-use';
+import type { SettingsReader } from '../settings/reader';
+import type { Teams } from '../teams/teams';
+import { sameName } from './resolver';
 
 export const LEAD_ROLE = 'team-lead';
 
@@ -17,35 +25,113 @@ const BREADTH: Record<PermissionMode, number> = {
   bypassPermissions: 4,
 };
 
-function refuse(what: string): never {
-  throw new GenieError('forbidden', `An agent may not ${what}. Ask the person you work for to do it.`);
+/** What an answer does to a permission dialog. `widen` allows more than the one call. */
+export type AnswerEffect = Decision | 'widen' | { keys: string };
+
+function refuse(what: string, remedy = 'Ask the person you work for to do it.'): never {
+  throw new GenieError('forbidden', `An agent may not ${what}. ${remedy}`);
 }
 
-/** A child has no more rights than its parent. */
-export function checkChild(parent: Agent, child: Agent): void {
-  if (!providers[child.provider].converses) refuse('start a shell');
-  if (child.options.extraArgs.length > 0) refuse('pass --extra-args');
-  if (child.workspace !== parent.workspace) refuse('start an agent in another workspace');
-  const breadthOf = ({ options }: Agent): number => BREADTH[options.permissionMode ?? 'manual'];
-  if (breadthOf(child) > breadthOf(parent))
-    refuse('start an agent with a wider permission mode than its own');
+export function checkPerson(actor: Agent | undefined, what: string): void {
+  if (actor) refuse(what);
 }
 
-/** Text for a shell is a command. */
-export function checkMail(recipient: Agent): void {
-  if (!providers[recipient.provider].converses) refuse('type into a shell');
-}
+/** What agents may have the controller do: some things freely, some with an approval, some never. */
+export class Rights {
+  constructor(private readonly deps: { teams: Teams; settings: SettingsReader; desk: Desk }) {}
 
-/** An agent manages itself, those that descend from it and, as a lead, its team. */
-export function mayManage(manager: Agent, target: Agent, registry: AgentRegistry): boolean {
-  if (manager.role === LEAD_ROLE && manager.team !== null && manager.team === target.team) return true;
-  for (let agent: Agent | undefined = target; agent; agent = registry.get(agent.parentId)) {
-    if (agent.id === manager.id) return true;
+  /** A child that has more rights than its parent needs an approval. */
+  async checkChild(asking: Asking, child: Agent): Promise<void> {
+    const { command, extraArgs, permissionMode } = child.options;
+    const parent = asking.agent;
+    const breadthOf = ({ options }: Agent): number => BREADTH[options.permissionMode ?? 'manual'];
+    const isShell = !providers[child.provider].converses;
+    const beyond = [
+      isShell && command === undefined && 'as a shell',
+      extraArgs.length > 0 && `with the arguments ${extraArgs.join(' ')}`,
+      !isShell &&
+        breadthOf(child) > breadthOf(parent) &&
+        `in the permission mode ${permissionMode ?? 'default'}`,
+      !this.isWithinReach(parent, child) && `in ${child.cwd}`,
+      this.isApprover(child) && !this.isApprover(parent) && 'with the right to allow permission prompts',
+    ].filter(Boolean);
+    if (beyond.length > 0) await this.consent(asking, `Start "${child.name}" ${beyond.join(', ')}`);
+    if (command !== undefined) await this.deps.desk.requireConsent(asking, shellCall(command));
   }
-  return false;
+
+  /** Text for a shell is a command, and so is a raw `!` line; a raw `/` line can change any setting. */
+  async checkText(asking: Asking, recipient: Agent, text: string, isRaw: boolean): Promise<void> {
+    const { desk } = this.deps;
+    if (!providers[recipient.provider].converses) await desk.requireConsent(asking, shellCall(text));
+    else if (isRaw && text.trimStart().startsWith('!'))
+      await desk.requireConsent(asking, shellCall(text.trimStart().slice(1)));
+    else if (isRaw) await this.consent(asking, `Type into "${recipient.name}": ${text}`);
+  }
+
+  /** An agent manages itself, those that descend from it and, as a lead, its team. */
+  mayManage(manager: Agent | undefined, target: Agent): boolean {
+    if (!manager || (manager.role === LEAD_ROLE && manager.team !== null && manager.team === target.team))
+      return true;
+    return this.lineOf(target).includes(manager.id);
+  }
+
+  checkManage(manager: Agent | undefined, target: Agent): void {
+    if (!this.mayManage(manager, target)) refuse(`manage "${target.name}", which it did not start`);
+  }
+
+  checkVerdict(actor: Agent, approval: Approval, decision: Decision): void {
+    this.checkNotOwn(actor, [approval.agentId, approval.requesterId]);
+    if (decision === 'allow' && approval.kind !== 'request') this.checkApprover(actor);
+  }
+
+  async checkAnswer(asking: Asking, target: Agent, dialog: Dialog, effect: AnswerEffect): Promise<void> {
+    this.checkNotOwn(asking.agent, [target.id]);
+    if (typeof effect === 'object')
+      return this.consent(asking, `Press keys in "${target.name}": ${effect.keys}`);
+    if (dialog.reason === 'dialog')
+      refuse("answer a provider's own dialog, which can change the user's settings");
+    if (dialog.reason !== 'approval' || effect === 'deny') return;
+    if (effect === 'widen')
+      refuse('pick an option that allows more than this one call', 'Answer "yes" or "no".');
+    this.checkApprover(asking.agent);
+  }
+
+  private checkNotOwn(actor: Agent, owners: (string | null)[]): void {
+    if (this.lineOf(actor).some((id) => owners.includes(id)))
+      refuse("answer its own or an ancestor's prompt");
+  }
+
+  private checkApprover(actor: Agent): void {
+    if (this.isApprover(actor)) return;
+    refuse(
+      `allow a permission prompt unless its role is in permissions.approvers, and "${actor.name}" has ${actor.role ? `the role ${actor.role}` : 'no role'}`,
+      'You may deny it, or leave it to a person.',
+    );
+  }
+
+  private isApprover(agent: Agent): boolean {
+    const approvers = this.deps.settings.ifReadable(agent.workspace)?.permissions.approvers ?? [];
+    return approvers === '*' || approvers.some((role) => sameName(role, agent.role));
+  }
+
+  /** An agent may write where it works, so a child works there too, or in a team's worktree. */
+  private isWithinReach(parent: Agent, child: Agent): boolean {
+    const worktree = child.team === null ? undefined : this.deps.teams.find(child.team)?.worktree;
+    const isUnder = (folder: string | undefined): boolean =>
+      folder !== undefined && `${child.cwd}${path.sep}`.startsWith(path.join(folder, path.sep));
+    return child.workspace === parent.workspace && (isUnder(parent.cwd) || isUnder(worktree));
+  }
+
+  /** The agent's id and its ancestors'. */
+  private lineOf(agent: Agent): string[] {
+    return [agent.id, ...(agent.options.ancestors ?? [])];
+  }
+
+  private consent(asking: Asking, action: string): Promise<void> {
+    return this.deps.desk.requireConsent(asking, { tool: 'Genie', input: { action } });
+  }
 }
 
-export function checkManage(manager: Agent | undefined, target: Agent, registry: AgentRegistry): void {
-  if (manager && !mayManage(manager, target, registry))
-    refuse(`manage "${target.name}", which it did not start`);
+function shellCall(command: string): ToolUse {
+  return { tool: 'Bash', input: { command }, command };
 }

@@ -4,6 +4,7 @@ import path from 'node:path';
 import type { PermissionMode } from '../../protocol/agents';
 import { GenieError } from '../../protocol/errors';
 import { MAX_NAME_LENGTH } from '../../protocol/limits';
+import { USER } from '../../protocol/messages';
 import type { ParsedParams } from '../../protocol/methods';
 import type { SpawnResult } from '../../protocol/methods/agents';
 import type { Caller } from '../../protocol/methods/define';
@@ -11,8 +12,9 @@ import { Agent, type LaunchOptions } from '../entities/agent';
 import { workspaceOf } from '../git/workspace';
 import { checkBody, RESERVED_SENDERS } from '../messages/envelope';
 import type { Mailbox } from '../messages/mailbox';
-import { providers } from '../providers/providers';
+import { checkOptions, providers } from '../providers/providers';
 import { findRole, listRoles, type Role } from '../roles/roles';
+import type { Call } from '../rpc/handlers';
 import type { SettingsReader } from '../settings/reader';
 import type { Settings } from '../settings/schema';
 import { isFolder } from '../support/files';
@@ -28,14 +30,16 @@ import type { Launcher } from './launcher';
 import { NOT_STARTED } from './progress';
 import type { AgentRegistry } from './registry';
 import { sameName } from './resolver';
-import { checkChild } from './rights';
+import type { Rights } from './rights';
 import { viewOf } from './view';
 
-type SpawnParams = ParsedParams<'agents/spawn'>;
+/** `command` is what a shell runs first. */
+export type SpawnRequest = ParsedParams<'agents/spawn'> & { command?: string };
 
 export interface SpawnerDependencies {
   registry: AgentRegistry;
   directory: Directory;
+  rights: Rights;
   launcher: Launcher;
   files: LaunchFiles;
   teams: Teams;
@@ -49,14 +53,14 @@ export class Spawner {
 
   constructor(private readonly deps: SpawnerDependencies) {}
 
-  spawn(params: SpawnParams, caller: Caller): Promise<SpawnResult> {
+  spawn(params: SpawnRequest, call: Call): Promise<SpawnResult> {
     const id = params.requestId ?? randomUUID();
     return this.queue.run(id, async () => {
       const earlier = await this.deps.registry.lookUp(id);
-      if (!earlier) return this.create(id, params, caller);
+      if (!earlier) return this.create(id, params, call);
       return {
         agent: viewOf(earlier),
-        message: await this.sendPrompt(earlier, params, caller),
+        message: await this.sendPrompt(earlier, params, call.caller),
         warnings: [],
       };
     });
@@ -68,13 +72,13 @@ export class Spawner {
     return parent ? this.deps.files.environmentOf(parent) : environmentOf(caller, sent);
   }
 
-  private async create(id: string, params: SpawnParams, caller: Caller): Promise<SpawnResult> {
-    const { registry, directory, launcher, files, mailbox } = this.deps;
+  private async create(id: string, params: SpawnRequest, { caller, signal }: Call): Promise<SpawnResult> {
+    const { registry, directory, rights, launcher, files } = this.deps;
     const parent = directory.agentOf(caller);
     const { agent, warnings } = await this.describe(id, params, caller, parent);
-    if (parent) checkChild(parent, agent);
     const env = await this.environmentFor(caller, params.env);
     await launcher.check(agent, env);
+    if (parent) await rights.checkChild({ agent: parent, requestId: id, signal }, agent);
 
     return registry.exclusive(agent, async () => {
       try {
@@ -88,7 +92,6 @@ export class Spawner {
         return { agent: viewOf(agent), message: await this.sendPrompt(agent, params, caller), warnings };
       } catch (error) {
         await launcher.clear(agent, 0).catch(() => undefined);
-        await mailbox.failAll(agent, 'The agent could not be started.');
         await registry.remove(agent);
         files.remove(agent);
         throw error;
@@ -97,21 +100,20 @@ export class Spawner {
   }
 
   /** The first prompt is mail like any other, and shares the agent's id so that a retry sends it once. */
-  private async sendPrompt(agent: Agent, { prompt }: SpawnParams, caller: Caller): Promise<string | null> {
+  private async sendPrompt(agent: Agent, { prompt }: SpawnRequest, caller: Caller): Promise<string | null> {
     if (prompt === undefined) return null;
-    const from = this.deps.directory.agentOf(caller) ?? 'user';
-    return (await this.deps.mailbox.post({ id: agent.id, from, to: agent, body: prompt })).id;
+    const from = this.deps.directory.agentOf(caller) ?? USER;
+    return (await this.deps.mailbox.post({ id: agent.id, from, to: agent, body: prompt, mode: 'typed' })).id;
   }
 
   private async describe(
     id: string,
-    params: SpawnParams,
+    params: SpawnRequest,
     caller: Caller,
     parent: Agent | undefined,
   ): Promise<{ agent: Agent; warnings: string[] }> {
     const { teams, registry, directory } = this.deps;
     checkName('agent', params.name);
-    if (params.prompt !== undefined) checkBody(params.prompt);
     const role = params.role === undefined ? findRole(params.name) : requireRole(params.role);
     const teamName = params.team ?? parent?.team ?? undefined;
     const team = teamName === undefined ? undefined : teams.get(teamName);
@@ -122,7 +124,8 @@ export class Spawner {
     const { settings, warnings } = this.deps.settings.forWorkspace(workspace);
     const provider = providers[params.provider ?? settings.agents.defaults.provider];
     const options = optionsOf(params, caller, settings, parent);
-    provider.checkOptions(options);
+    checkOptions(provider, options);
+    if (params.prompt !== undefined) checkBody(params.prompt, provider.name);
 
     const now = new Date();
     const row: Pick<Agent, keyof Agent> = {
@@ -171,7 +174,7 @@ export class Spawner {
 }
 
 function optionsOf(
-  params: SpawnParams,
+  params: SpawnRequest,
   caller: Caller,
   settings: Settings,
   parent: Agent | undefined,
@@ -179,11 +182,13 @@ function optionsOf(
   if (params.color !== undefined) checkColor(params.color);
   const { defaults } = settings.agents;
   const provider = params.provider ?? defaults.provider;
-  const defaultMode = parent?.options.permissionMode ?? defaults.permissionMode;
+  const inherited = parent?.options.permissionMode ?? defaults.permissionMode;
+  // A mode that was not asked for by name must not keep a provider that lacks it from starting.
+  const defaultMode = inherited && providers[provider].modes.includes(inherited) ? inherited : undefined;
   return {
     // One provider's model means nothing to another.
     model: params.model ?? (provider === defaults.provider ? defaults.model : undefined),
-    permissionMode: modeOf(params) ?? (providers[provider].converses ? defaultMode : undefined),
+    permissionMode: modeOf(params) ?? defaultMode,
     extraArgs: params.extraArgs ?? [],
     autoResume: params.autoResume ?? true,
     layout: params.layout,
@@ -191,10 +196,12 @@ function optionsOf(
     newWindow: params.newWindow ?? caller.kind === 'editor',
     window: params.window,
     session: params.session,
+    command: params.command,
+    ancestors: parent && [parent.id, ...(parent.options.ancestors ?? [])],
   };
 }
 
-function modeOf({ planMode, permissionMode }: SpawnParams): PermissionMode | undefined {
+function modeOf({ planMode, permissionMode }: SpawnRequest): PermissionMode | undefined {
   if (planMode && permissionMode !== undefined && permissionMode !== 'plan') {
     throw new GenieError(
       'usage',

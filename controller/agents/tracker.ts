@@ -1,7 +1,7 @@
+import { setTimeout as pause } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { GenieError, messageOf } from '../../protocol/errors';
 import type { Agent } from '../entities/agent';
-import type { HookCall } from '../hooks/hook-call';
 import { providers } from '../providers/providers';
 import type { Observation, Signal } from '../providers/signals';
 import type { SettingsReader } from '../settings/reader';
@@ -52,8 +52,6 @@ export interface TrackerDependencies {
   bus: EventBus;
   clock: AwakeClock;
   log: Log;
-  /** A prompt has reached the agent. Runs under the agent's lock. */
-  onPrompt: (agent: Agent, text: string) => Promise<void>;
 }
 
 /** Keeps each running agent's progress true: hooks lead, and looks at its pane correct them. */
@@ -80,18 +78,6 @@ export class Tracker {
   close(): void {
     this.isClosed = true;
     for (const watch of this.watches.values()) watch.cancelLook?.();
-  }
-
-  async onHook({ agentId, launch, payload, replayed }: HookCall): Promise<void> {
-    const { registry } = this.deps;
-    const agent = registry.get(agentId);
-    const isCurrent = (): boolean => agent?.status === 'running' && agent.launch === launch;
-    // Checked before the lock too: a stop holds it while the provider runs its last hooks.
-    if (!agent || !isCurrent()) return;
-    const signals = providers[agent.provider].readHook(payload);
-    await registry.exclusive(agent, async () => {
-      if (isCurrent()) await this.applySignals(agent, signals, replayed);
-    });
   }
 
   /** Looks at the agent's pane and acts on what it shows. Never rejects. */
@@ -123,8 +109,31 @@ export class Tracker {
     return { screen, seen };
   }
 
-  private async applySignals(agent: Agent, signals: Signal[], replayed: boolean): Promise<void> {
-    const { registry, clock, onPrompt } = this.deps;
+  /** Looks until the pane shows what is wanted; null once the time is up. */
+  async lookUntil(
+    agent: Agent,
+    isReached: (look: Look) => boolean,
+    deadlineMs: number,
+  ): Promise<Look | null> {
+    const { clock } = this.deps;
+    for (const start = clock.now(); ;) {
+      const look = await this.look(agent);
+      const waitedMs = clock.now() - start;
+      if (isReached(look)) return look;
+      if (waitedMs >= deadlineMs) return null;
+      await pause(Math.min(2 + waitedMs / 5, EAGER_LOOK_MS));
+    }
+  }
+
+  /** A hook has announced a dialog: it is looked for eagerly, and believed at once. */
+  expectDialog(agent: Agent): void {
+    this.watchOf(agent).dialogExpectedUntil = this.deps.clock.now() + DIALOG_EXPECTED_MS;
+    this.lookAgain(agent, EAGER_LOOK_MS);
+  }
+
+  /** Callers hold the agent's lock. */
+  async applySignals(agent: Agent, signals: Signal[], replayed: boolean): Promise<void> {
+    const { registry, clock } = this.deps;
     const watch = this.watchOf(agent);
     const changes: Partial<Agent> = {};
     let progress = agent.progress;
@@ -136,7 +145,7 @@ export class Tracker {
         changes.transcript = signal.transcript ?? agent.transcript;
         changes.model = signal.model ?? agent.model;
       }
-      if (signal.type === 'dialog-expected') watch.dialogExpectedUntil = clock.now() + DIALOG_EXPECTED_MS;
+      if (signal.type === 'dialog-expected') this.expectDialog(agent);
       if (signal.type === 'turn-ended') changes.crashes = 0;
       progress = afterSignal(progress, signal);
     }
@@ -146,7 +155,6 @@ export class Tracker {
       if (look?.seen.background) progress = { ...progress, background: true };
     }
     await registry.update(agent, { ...changes, progress });
-    for (const signal of signals) if (signal.type === 'prompt') await onPrompt(agent, signal.text);
     if (replayed) return;
     watch.hookAt = clock.now();
     watch.doubt = null;
@@ -166,7 +174,10 @@ export class Tracker {
     if (look.seen.state === 'waiting') watch.bootingSince = now;
     const seen =
       !agent.progress.booted && now - watch.bootingSince > BOOT_OVERDUE_MS ? asStuck(look) : look.seen;
-    const glanced = afterGlance(agent.progress, seen);
+    // A permission dialog also flashes up while a rule is allowing its call.
+    const isUnannounced =
+      seen.dialog?.reason === 'approval' && !agent.progress.dialog && now >= watch.dialogExpectedUntil;
+    const glanced = isUnannounced ? agent.progress : afterGlance(agent.progress, seen);
     const corrected = afterLastingLook(agent.progress, seen);
     if (isDeepStrictEqual(glanced, corrected)) watch.doubt = null;
     else if (watch.doubt?.state !== seen.state) watch.doubt = { state: seen.state, since: now };
@@ -181,6 +192,7 @@ export class Tracker {
     }
 
     const { booted, dialog } = agent.progress;
+    if (dialog) watch.dialogExpectedUntil = 0;
     if (!dialog && (!booted || now < watch.dialogExpectedUntil)) {
       // The longer a start-up takes, the busier the machine: look less often.
       this.lookAgain(

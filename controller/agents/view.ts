@@ -4,6 +4,7 @@ import { activityOf, needOf } from './progress';
 
 export function viewOf(agent: Agent): AgentView {
   const isRunning = agent.status === 'running';
+  const isWorking = isRunning && activityOf(agent.progress) === 'working';
   const need = isRunning ? needOf(agent.progress) : null;
   const promptId = `${agent.id.slice(0, 8)}-${agent.progress.prompts}`;
   return {
@@ -18,7 +19,9 @@ export function viewOf(agent: Agent): AgentView {
     reason: need?.reason ?? null,
     prompt: need && { id: promptId, text: need.text, options: need.options },
     ...agent.readout,
-    action: isRunning && activityOf(agent.progress) === 'working' ? agent.readout.action : null,
+    action: isWorking ? agent.readout.action : null,
+    stalled: isWorking ? (agent.progress.stalled ?? null) : null,
+    parent: agent.parentId,
     pane: agent.pane,
     pid: agent.pid,
     provider: agent.provider,

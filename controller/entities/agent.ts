@@ -13,6 +13,10 @@ export interface LaunchOptions {
   newWindow?: boolean;
   window?: string;
   session?: string;
+  /** What a shell runs first. */
+  command?: string;
+  /** The ids of the agents that it descends from, kept although they may be killed. */
+  ancestors?: string[];
 }
 
 /** The agent's budget, or its team's, is used up. */
@@ -31,7 +35,13 @@ export interface Progress {
   dialog: Dialog | null;
   /** Why the last turn failed. */
   failure: TurnFailure | null;
+  /** Turns that have failed in a row. */
+  failures?: number;
   hold?: BudgetHold;
+  /** The evidence that a working agent has stalled. */
+  stalled?: string | null;
+  /** How a shell's first command ended. */
+  exitCode?: number;
   /** Counts dialogs and failures, to give each prompt an id. */
   prompts: number;
 }

@@ -1,5 +1,6 @@
 import { Agent } from './agent';
 import { AgentLog } from './agent-log';
+import { Approval } from './approval';
 import { Budget } from './budget';
 import { LoggedEvent } from './event';
 import { LogCursor } from './log-cursor';
@@ -12,6 +13,7 @@ import { TrustedWorkspace } from './trusted-workspace';
 export const entities = [
   Agent,
   AgentLog,
+  Approval,
   Budget,
   LogCursor,
   LoggedEvent,

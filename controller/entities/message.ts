@@ -3,6 +3,8 @@ import type { MessageState } from '../../protocol/messages';
 
 @Entity('messages')
 @Index('messages_open', ['recipientId', 'position'], { where: "state IN ('queued', 'sent')" })
+@Index('messages_by_recipient', ['recipientId', 'position'])
+@Index('messages_by_sender', ['senderId', 'createdAt'])
 export class Message {
   @PrimaryColumn('uuid') id!: string;
   /** The order of delivery. A bigint, which `pg` returns as text. */
@@ -15,9 +17,11 @@ export class Message {
   @Column('uuid', { nullable: true }) recipientId!: string | null;
   @Column('text') recipient!: string;
   @Column('text') body!: string;
+  /** `typed` mail goes in as a user's would, where it can; `raw` is typed without its prefix, as a command. */
+  @Column('text') mode!: 'mail' | 'typed' | 'raw';
   @Column('text') state!: MessageState;
   @Column('text', { nullable: true }) detail!: string | null;
-  /** The recipient's launch that it was sent to: that process never gets it again. */
+  /** The recipient's launch that it was sent to or, while still queued, pasted into. */
   @Column('integer', { nullable: true }) sentToLaunch!: number | null;
   @Column('timestamptz') createdAt!: Date;
   @Column('timestamptz', { nullable: true }) deliveredAt!: Date | null;

@@ -5,7 +5,6 @@ import type { Lifecycle } from '../agents/lifecycle';
 import { isAtRest } from '../agents/progress';
 import type { AgentRegistry } from '../agents/registry';
 import type { Tracker } from '../agents/tracker';
-import { tagOf } from '../agents/view';
 import type { Agent } from '../entities/agent';
 import type { Message } from '../entities/message';
 import { providers } from '../providers/providers';
@@ -13,14 +12,16 @@ import type { AwakeClock, Cancel } from '../support/clock';
 import type { EventBus } from '../support/event-bus';
 import { fileIncludes } from '../support/files';
 import type { Log } from '../support/log';
-import type { Tmux } from '../tmux/tmux';
 import { enveloped, receiptMark } from './envelope';
 import type { Mailbox } from './mailbox';
 import { chooseRoute } from './route';
+import { boxHolds, type Typist } from './typist';
 
 /** Some obstacles, such as a draft, go away without any event. */
 const RETRY_MS = 1000;
 const SETTLE_MS = 50;
+/** Mail that still stands in the input box after this has lost its Enter. */
+const LOST_ENTER_MS = 2000;
 /** How long an agent may rest, after mail was sent to it, without confirming it. */
 const RECEIPT_DEADLINE_MS = 30_000;
 
@@ -30,7 +31,7 @@ export interface CourierDependencies {
   tracker: Tracker;
   lifecycle: Lifecycle;
   files: LaunchFiles;
-  tmux: Tmux;
+  typist: Typist;
   bus: EventBus;
   clock: AwakeClock;
   log: Log;
@@ -49,6 +50,7 @@ export class Courier {
     const { bus, registry, mailbox } = this.deps;
     bus.subscribe((event) => {
       if (event.type === 'agent') void this.deliverTo(event.agent.id);
+      if (event.type === 'message') this.noticeNew(event.message.id);
     }, this.closing.signal);
     const known = await Promise.all(mailbox.recipients().map((id) => registry.lookUp(id)));
     for (const agent of known) if (agent) void this.deliverTo(agent.id);
@@ -75,10 +77,18 @@ export class Courier {
   /** The provider has taken `prompt`: any mail in it is delivered. Callers hold the agent's lock. */
   async confirm(agent: Agent, prompt: string): Promise<void> {
     for (const message of this.deps.mailbox.openFor(agent)) {
-      if (message.state === 'sent' && prompt.includes(receiptMark(message)))
-        await this.markDelivered(message);
+      // A person may have submitted what was only pasted.
+      if (message.sentToLaunch !== null && prompt.includes(receiptMark(message)))
+        await this.deps.mailbox.markDelivered(message);
     }
     void this.deliverTo(agent.id);
+  }
+
+  /** Whoever posts a message need not also set it on its way. */
+  private noticeNew(messageId: string): void {
+    const message = this.deps.mailbox.findOpen(messageId);
+    const isNew = message?.state === 'queued' && message.detail === null && message.sentToLaunch === null;
+    if (isNew && message.recipientId) void this.deliverTo(message.recipientId);
   }
 
   private async advance(agent: Agent): Promise<void> {
@@ -101,61 +111,74 @@ export class Courier {
 
   /** Returns what the message waits for, or null when its state has moved on. */
   private async dispatch(agent: Agent, message: Message): Promise<string | null> {
-    const { mailbox, tracker, files, tmux } = this.deps;
+    const { mailbox, tracker, files, typist } = this.deps;
     if (agent.status === 'killed') return this.fail(message, `Agent "${agent.name}" was killed.`);
     if (agent.progress.hold) return 'a budget to be raised';
     if (agent.status === 'suspended') return this.wake(agent, message);
-    if (agent.status !== 'running') return `'genie resume ${agent.name}'`;
+    if (agent.status !== 'running') return `${agent.name} to be resumed`;
     if (agent.pane === null) return 'the agent to start';
 
     const provider = providers[agent.provider];
+    const isCommand = message.mode === 'raw' || !provider.converses;
+    const text = isCommand ? visible(message.body) : enveloped(message);
     const { screen, seen } = await tracker.look(agent);
-    const sideChannel = provider.sideChannel(agent, files.environmentOf(agent));
+    const sideChannel = isCommand ? null : provider.sideChannel(agent, files.environmentOf(agent));
+    // A dialog, or the controller's death, came between an earlier paste and its Enter.
+    const wasPasted = message.sentToLaunch === agent.launch && seen.inputBox !== 'empty';
+    const isInBox = wasPasted && boxHolds(seen, text);
     const atRest = isAtRest(agent.progress);
     const route = chooseRoute({
       booted: agent.progress.booted,
       atRest,
-      seen,
+      seen: isInBox ? { ...seen, inputBox: 'empty' } : seen,
       viewerIdleMs: screen.viewerIdleMs,
-      hasSideChannel: sideChannel !== null,
-      prefersKeys: message.senderId === null && provider.survivesPaste(message.body),
+      hasSideChannel: sideChannel !== null && !wasPasted,
+      prefersKeys:
+        (message.senderId === null || message.mode !== 'mail') && provider.survivesPaste(message.body),
     });
     if (route.by === 'waiting') {
       if (atRest && seen.state === 'busy') this.retryIn(agent.id, SETTLE_MS);
       return route.for;
     }
 
-    // Stored first: should the controller die now, the message is reported rather than doubled.
+    if (route.by === 'keys' && !isInBox) {
+      await mailbox.update(message, { sentToLaunch: agent.launch });
+      if (!(await typist.paste(agent, text))) return 'the input box to be free';
+    }
+    // Stored first: should the controller die now, the message is not sent twice.
     await mailbox.update(message, { state: 'sent', detail: null, sentToLaunch: agent.launch });
-    const text = provider.converses ? enveloped(message) : visible(message.body);
-    if (route.by === 'side-channel') await sideChannel?.(text);
-    else await tmux.paste(tagOf(agent), provider.forPaste(text), { submit: true });
-    if (!provider.converses) await this.markDelivered(message);
-    else this.unconfirmedSince.set(message, this.deps.clock.now());
-    return provider.converses ? 'its receipt' : null;
+    this.unconfirmedSince.set(message, this.deps.clock.now());
+    await (route.by === 'keys' ? typist.submit(agent) : sideChannel?.(text));
+    if (!isCommand) return 'its receipt';
+    // No hook confirms a command.
+    await mailbox.markDelivered(message);
+    return null;
   }
 
   /** A sent message is never sent to the same process again; to a later one, only if the transcript lacks it. */
   private async followUp(agent: Agent, message: Message): Promise<string | null> {
-    const { mailbox, clock } = this.deps;
-    const isSameProcess =
-      agent.status === 'running' && agent.pane !== null && agent.launch === message.sentToLaunch;
+    const { mailbox, tracker, typist, clock } = this.deps;
+    const isSameProcess = agent.pane !== null && agent.launch === message.sentToLaunch;
     if (isSameProcess) {
       const since = isAtRest(agent.progress)
         ? (this.unconfirmedSince.get(message) ?? clock.now())
         : clock.now();
       this.unconfirmedSince.set(message, since);
+      if (clock.now() - since >= LOST_ENTER_MS) {
+        const { seen } = await tracker.look(agent);
+        if (seen.state === 'resting' && boxHolds(seen, enveloped(message))) await typist.submit(agent);
+      }
       if (clock.now() - since < RECEIPT_DEADLINE_MS) return 'its receipt';
     }
     if (agent.transcript && (await fileIncludes(agent.transcript, receiptMark(message)))) {
-      await this.markDelivered(message);
+      await mailbox.markDelivered(message);
     } else if (isSameProcess) {
       await this.fail(
         message,
         `Agent "${agent.name}" did not confirm it. See 'genie read ${agent.name} --screen'.`,
       );
     } else {
-      await mailbox.update(message, { state: 'queued' });
+      await mailbox.update(message, { state: 'queued', sentToLaunch: null });
     }
     return null;
   }
@@ -169,12 +192,8 @@ export class Courier {
     }
   }
 
-  private markDelivered(message: Message): Promise<void> {
-    return this.deps.mailbox.update(message, { state: 'delivered', detail: null, deliveredAt: new Date() });
-  }
-
   private async fail(message: Message, detail: string): Promise<null> {
-    await this.deps.mailbox.update(message, { state: 'failed', detail });
+    await this.deps.mailbox.fail(message, detail);
     return null;
   }
 

@@ -1,12 +1,18 @@
+import type { ProviderName } from '../../protocol/agents';
 import { GenieError } from '../../protocol/errors';
 import { MAX_MESSAGE_BYTES } from '../../protocol/limits';
+import { USER } from '../../protocol/messages';
 import { visible } from '../../protocol/text';
 import type { Message } from '../entities/message';
+import { providers } from '../providers/providers';
 
 /** Names that mean something in a mail's prefix or address, so no agent may have them. */
-export const RESERVED_SENDERS = ['user', 'genie', 'team'];
+export const RESERVED_SENDERS = [USER, 'genie', 'team'];
 
-export function checkBody(body: string): void {
+/** Room for the prefix and the padding. */
+const ENVELOPE_LENGTH = 128;
+
+export function checkBody(body: string, provider?: ProviderName): void {
   if (body.trim() === '')
     throw new GenieError('usage', 'The text is empty. Write what the agent should get.');
   const bytes = Buffer.byteLength(body);
@@ -14,6 +20,16 @@ export function checkBody(body: string): void {
     throw new GenieError(
       'limit_exceeded',
       `The text has ${bytes} bytes; the limit is 1 MiB. Put it in a file, and send the file's path.`,
+    );
+  }
+  if (!provider) return;
+  const { label, maxPromptLength } = providers[provider];
+  // Control characters grow when they are made visible.
+  const { length } = visible(body);
+  if (length > maxPromptLength - ENVELOPE_LENGTH) {
+    throw new GenieError(
+      'limit_exceeded',
+      `The text has ${length} characters; ${label} takes ${maxPromptLength - ENVELOPE_LENGTH} at most. Put it in a file, and send the file's path.`,
     );
   }
 }

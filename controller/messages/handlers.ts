@@ -1,28 +1,37 @@
 import { GenieError } from '../../protocol/errors';
-import type { Receipt } from '../../protocol/messages';
+import { USER } from '../../protocol/messages';
+import type { Caller } from '../../protocol/methods/define';
 import { refuseIfKilled, type Directory } from '../agents/directory';
-import { checkMail, LEAD_ROLE } from '../agents/rights';
+import type { AgentRegistry } from '../agents/registry';
+import { sameName } from '../agents/resolver';
+import { LEAD_ROLE } from '../agents/rights';
+import type { Message } from '../entities/message';
 import type { HandlersOf } from '../rpc/handlers';
 import type { AwakeClock } from '../support/clock';
 import type { EventBus } from '../support/event-bus';
-import type { Courier } from './courier';
-import { checkBody } from './envelope';
-import { isOpen, receiptOf, type Mailbox } from './mailbox';
+import { isOpen, messageView, receiptOf, type Addressee, type Mailbox } from './mailbox';
+import type { PostOffice } from './post-office';
 
 export interface MessageHandlerDependencies {
+  registry: AgentRegistry;
   directory: Directory;
   mailbox: Mailbox;
-  courier: Courier;
+  postOffice: PostOffice;
   bus: EventBus;
   clock: AwakeClock;
 }
 
 export function messageHandlers(deps: MessageHandlerDependencies): HandlersOf<'messages'> {
-  const { directory, mailbox, courier, bus, clock } = deps;
+  const { registry, directory, mailbox, postOffice, bus, clock } = deps;
 
-  async function receiptFor(id: string): Promise<Receipt> {
+  async function addresseeOf(name: string, team: string | undefined, caller: Caller): Promise<Addressee> {
+    if (!sameName(name, USER)) return directory.find(caller, { agent: name, team });
+    return { workspace: (await directory.scopeOf(caller, team)).workspace };
+  }
+
+  async function messageWith(id: string): Promise<Message> {
     const message = await mailbox.find(id);
-    if (message) return receiptOf(message);
+    if (message) return message;
     throw new GenieError(
       'not_found',
       `There is no message ${id}. Use the id that 'genie send --json' prints.`,
@@ -30,42 +39,48 @@ export function messageHandlers(deps: MessageHandlerDependencies): HandlersOf<'m
   }
 
   return {
-    async 'messages/send'({ requestId, text, to, team }, { caller }) {
-      checkBody(text);
-      const sender = directory.agentOf(caller);
-      if (to === undefined && (await directory.scopeOf(caller, team)).team === null) {
-        throw new GenieError('usage', 'Say who gets it: --to <agent>, or --team <name> for its lead.');
+    async 'messages/send'({ requestId, text, to: name, team }, call) {
+      if (name === undefined && (await directory.scopeOf(call.caller, team)).team === null) {
+        throw new GenieError(
+          'usage',
+          'Say who gets it: --to <agent>, --to user, or --team <name> for its lead.',
+        );
       }
-      const recipient = await directory.find(caller, { agent: to ?? LEAD_ROLE, team });
-      refuseIfKilled(recipient);
-      if (sender) checkMail(recipient);
-      const message = await mailbox.post({
-        id: requestId,
-        from: sender ?? 'user',
-        to: recipient,
-        body: text,
-      });
-      await courier.deliverTo(recipient.id);
-      return receiptOf(message);
+      const to = await addresseeOf(name ?? LEAD_ROLE, team, call.caller);
+      if ('id' in to) refuseIfKilled(to);
+      return receiptOf(await postOffice.send({ id: requestId, to, body: text }, call));
     },
 
     async 'messages/wait'({ id, timeoutMs }, { signal }) {
-      const finished = new AbortController();
-      const finish = (): void => finished.abort();
-      const ended = new Promise((resolve) => finished.signal.addEventListener('abort', resolve));
-      const cancelTimeout = timeoutMs === undefined ? undefined : clock.after(timeoutMs, finish);
-      signal.addEventListener('abort', finish, { signal: finished.signal });
-      // Listening starts before the first read, so no change falls between them.
-      bus.subscribe((event) => {
-        if (event.type === 'message' && event.message.id === id && !isOpen(event.message)) finish();
-      }, finished.signal);
-      try {
-        if (isOpen(await receiptFor(id))) await ended;
-        return await receiptFor(id);
-      } finally {
-        cancelTimeout?.();
-        finish();
+      const message = await messageWith(id);
+      const timeUp = new AbortController();
+      const cancel = timeoutMs === undefined ? undefined : clock.after(timeoutMs, () => timeUp.abort());
+      if (isOpen(message)) await bus.first(() => !isOpen(message), AbortSignal.any([signal, timeUp.signal]));
+      cancel?.();
+      return receiptOf(message);
+    },
+
+    async 'messages/inbox'({ agent: name, team, all, peek }, { caller }) {
+      const reader = directory.agentOf(caller);
+      const owner = await addresseeOf(name ?? reader?.id ?? USER, team, caller);
+      const isOwn = !peek && ('id' in owner ? owner === reader : !reader);
+      const read = async (): Promise<Message[]> => {
+        const unread = mailbox.openFor(owner);
+        // What is being typed or was handed over arrives by itself, and would be read twice.
+        const shown = isOwn ? unread.filter((message) => message.sentToLaunch === null) : unread;
+        if (isOwn) for (const message of shown) await mailbox.markDelivered(message);
+        return all ? mailbox.historyOf(owner) : shown;
+      };
+      return (await ('id' in owner ? registry.exclusive(owner, read) : read())).map(messageView);
+    },
+
+    async 'messages/markRead'({ id }, { caller }) {
+      const message = await messageWith(id);
+      if (message.recipientId !== null || directory.agentOf(caller)) {
+        throw new GenieError('forbidden', 'Only a person marks mail as read, and only mail to the user.');
       }
+      if (isOpen(message)) await mailbox.markDelivered(message);
+      return receiptOf(message);
     },
   };
 }

@@ -1,18 +1,24 @@
 import { randomUUID } from 'node:crypto';
-import { In, type Repository } from 'typeorm';
-import type { Receipt } from '../../protocol/messages';
+import { In, IsNull, MoreThan, type Repository } from 'typeorm';
+import { USER, type MessageView, type Receipt } from '../../protocol/messages';
+import { oneLine } from '../../protocol/text';
 import type { Agent } from '../entities/agent';
 import { Message } from '../entities/message';
 import type { Store } from '../store/store';
+import { derivedId } from '../support/derived-id';
 import type { EventBus } from '../support/event-bus';
 import { KeyedQueue } from '../support/serial';
+
+/** An agent, or the person who supervises a workspace. */
+export type Addressee = Agent | { workspace: string };
 
 export interface Letter {
   /** Posting an id again returns the first message. */
   id?: string | undefined;
-  from: Agent | 'user' | 'genie';
-  to: Agent;
+  from: Agent | typeof USER | 'genie';
+  to: Addressee;
   body: string;
+  mode?: Message['mode'];
 }
 
 type Changes = Partial<Pick<Message, 'state' | 'detail' | 'sentToLaunch' | 'deliveredAt'>>;
@@ -21,43 +27,68 @@ export function receiptOf({ id, sender, recipient, state, detail, createdAt }: M
   return { id, from: sender, to: recipient, state, detail, createdAt: createdAt.toISOString() };
 }
 
+export function messageView(message: Message): MessageView {
+  return { ...receiptOf(message), body: message.body };
+}
+
 export function isOpen({ state }: Pick<Message, 'state'>): boolean {
   return state === 'queued' || state === 'sent';
 }
 
-/** The message rows. Those still on their way are held in memory too, in order per recipient. */
+/** The message rows. Those still on their way are held in memory too, oldest first. */
 export class Mailbox {
-  private readonly open = new Map<string | null, Message[]>();
+  private readonly open = new Map<string, Message>();
   private readonly posting = new KeyedQueue();
   private readonly rows: Repository<Message>;
 
   constructor(
     store: Store,
     private readonly bus: EventBus,
+    private readonly findAgent: (id: string) => Agent | undefined,
   ) {
     this.rows = store.db.getRepository(Message);
   }
 
   async load(): Promise<void> {
     const where = { state: In(['queued', 'sent']) };
-    for (const message of await this.rows.find({ where, order: { position: 'ASC' } })) this.hold(message);
+    for (const message of await this.rows.find({ where, order: { position: 'ASC' } }))
+      this.open.set(message.id, message);
   }
 
   /** The ids of the agents that have mail on its way. */
   recipients(): string[] {
-    return [...this.open.keys()].filter((id) => id !== null);
+    return [...new Set([...this.open.values()].flatMap(({ recipientId }) => recipientId ?? []))];
   }
 
-  openFor(agent: Agent): Message[] {
-    return this.open.get(agent.id) ?? [];
+  openFor(to: Addressee): Message[] {
+    return [...this.open.values()].filter(({ recipientId, workspace }) =>
+      'id' in to ? recipientId === to.id : recipientId === null && workspace === to.workspace,
+    );
   }
 
-  find(id: string): Promise<Message | null> {
-    return this.rows.findOneBy({ id });
+  /** Oldest first; with `limit`, the latest ones. */
+  async historyOf(to: { id: string } | { workspace: string }, limit?: number): Promise<Message[]> {
+    const where = 'id' in to ? { recipientId: to.id } : { recipientId: IsNull(), workspace: to.workspace };
+    return (await this.rows.find({ where, order: { position: 'DESC' }, take: limit })).reverse();
   }
 
-  post({ id, from, to, body }: Letter): Promise<Message> {
-    return this.posting.run(to.id, async () => {
+  countBetween(sender: Agent, recipient: Agent, since: Date): Promise<number> {
+    return this.rows.countBy({ senderId: sender.id, recipientId: recipient.id, createdAt: MoreThan(since) });
+  }
+
+  findOpen(id: string): Message | undefined {
+    return this.open.get(id);
+  }
+
+  /** An open message is the very object that later changes are made to. */
+  async find(id: string): Promise<Message | null> {
+    const known = this.open.get(id) ?? (await this.rows.findOneBy({ id }));
+    return this.open.get(id) ?? known;
+  }
+
+  post({ id, from, to, body, mode = 'mail' }: Letter): Promise<Message> {
+    const recipient = 'id' in to ? to : undefined;
+    return this.posting.run(recipient?.id ?? USER, async () => {
       const earlier = id === undefined ? null : await this.find(id);
       if (earlier) return earlier;
       const message = this.rows.create({
@@ -65,17 +96,18 @@ export class Mailbox {
         workspace: to.workspace,
         senderId: typeof from === 'string' ? null : from.id,
         sender: typeof from === 'string' ? from : from.name,
-        recipientId: to.id,
-        recipient: to.name,
+        recipientId: recipient?.id ?? null,
+        recipient: recipient?.name ?? USER,
         body,
+        mode,
         state: 'queued',
-        detail: null,
+        detail: recipient ? null : 'Waiting for the user to read it.',
         sentToLaunch: null,
         createdAt: new Date(),
         deliveredAt: null,
       });
       await this.rows.insert(message);
-      this.hold(message);
+      this.open.set(message.id, message);
       this.publish(message);
       return message;
     });
@@ -86,18 +118,24 @@ export class Mailbox {
     if (Object.entries(changes).every(([key, value]) => message[key as keyof Changes] === value)) return;
     await this.rows.update(message.id, changes);
     Object.assign(message, changes);
-    const stillOpen = this.open.get(message.recipientId)?.filter(isOpen) ?? [];
-    if (stillOpen.length > 0) this.open.set(message.recipientId, stillOpen);
-    else this.open.delete(message.recipientId);
+    if (!isOpen(message)) this.open.delete(message.id);
     this.publish(message);
   }
 
-  async failAll(agent: Agent, detail: string): Promise<void> {
-    for (const message of this.openFor(agent)) await this.update(message, { state: 'failed', detail });
+  markDelivered(message: Message): Promise<void> {
+    return this.update(message, { state: 'delivered', detail: null, deliveredAt: new Date() });
   }
 
-  private hold(message: Message): void {
-    this.open.set(message.recipientId, [...(this.open.get(message.recipientId) ?? []), message]);
+  /** Its sender is told first, so that a controller killed in between tells them all the same. */
+  async fail(message: Message, detail: string): Promise<void> {
+    const { id, senderId, sender, recipient, recipientId, workspace, body } = message;
+    const to =
+      senderId === null
+        ? sender === USER && { workspace }
+        : senderId !== recipientId && this.findAgent(senderId);
+    const notice = `Your message to ${recipient} did not arrive. ${detail} It began: "${oneLine(body, 80)}"`;
+    if (to) await this.post({ id: derivedId(id, 'failed'), from: 'genie', to, body: notice });
+    await this.update(message, { state: 'failed', detail });
   }
 
   private publish(message: Message): void {

@@ -23,9 +23,11 @@ export function chooseRoute(situation: Situation): Route {
   if (!booted) return { by: 'waiting', for: 'the agent to start' };
   const obstacle = obstacleToKeys(situation);
   if (obstacle === null) return { by: prefersKeys || !hasSideChannel ? 'keys' : 'side-channel' };
-  // Just after a turn the screen lags behind the hooks; keys will do in a moment.
-  const isSettling = prefersKeys && situation.atRest && seen.state !== 'resting' && seen.state !== 'unknown';
-  return hasSideChannel && !isSettling ? { by: 'side-channel' } : { by: 'waiting', for: obstacle };
+  // A screen that lags behind the hooks, or a pause in typing, is soon over: then keys will do.
+  const isBrief = situation.atRest && seen.inputBox === 'empty';
+  return hasSideChannel && !(prefersKeys && isBrief)
+    ? { by: 'side-channel' }
+    : { by: 'waiting', for: obstacle };
 }
 
 function obstacleToKeys({ atRest, seen, viewerIdleMs }: Situation): string | null {

@@ -1,8 +1,8 @@
 import { oneLine } from '../../protocol/text';
+import { patchedFiles } from './codex/tool-use';
 import { asFields, asText, describeCall } from './log-format';
 
 const MAX_LENGTH = 80;
-const PATCHED_FILE = /^\*\*\* (?:Add|Update|Delete) File: (.+)$/gm;
 const FILE_VERBS = new Map([
   ['Read', 'Reading'],
   ['Write', 'Writing'],
@@ -56,7 +56,7 @@ export function actionOf({ isInTurn, calls }: Doing): string | null {
 function describeAction(tool: string, input: unknown, cwd: string): string {
   const fields = asFields(input);
   const command = asText(fields.command);
-  const patched = tool === 'apply_patch' ? [...command.matchAll(PATCHED_FILE)].map(([, file]) => file) : [];
+  const patched = tool === 'apply_patch' ? patchedFiles(command) : [];
   const verb = FILE_VERBS.get(tool);
   let text = describeCall(tool, input);
   if (patched.length > 0) text = `Editing ${patched.join(', ')}`;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import type { Signal } from './signals';
+import type { HookReply, Signal } from './signals';
+import type { ToolUse } from './tool-use';
 
 /** A field of an unexpected type reads as missing: a new provider version must not break the rest. */
 const text = z.string().optional().catch(undefined);
@@ -11,7 +12,10 @@ const payloadSchema = z.object({
   model: text,
   /** Set when a subagent fired the hook. */
   agent_id: text,
+  cwd: text,
   prompt: text,
+  tool_name: text,
+  tool_input: z.record(z.string(), z.unknown()).optional().catch(undefined),
   last_assistant_message: text,
   background_tasks: z.array(z.unknown()).optional().catch(undefined),
   error: text,
@@ -26,8 +30,8 @@ export function signalsOf(raw: unknown, readEvent: (payload: HookPayload) => Sig
   if (!payload) return [];
   const event = readEvent(payload);
   const isSubagent = payload.agent_id !== undefined;
-  // A subagent's dialogs are the agent's; its turns and its conversation are not.
-  if (isSubagent) return event?.type === 'dialog-expected' || event?.type === 'tool-ended' ? [event] : [];
+  // A subagent's tool calls and dialogs are the agent's; its turns and its conversation are not.
+  if (isSubagent) return event && ('call' in event || event.type === 'dialog-expected') ? [event] : [];
   const signals: Signal[] = [];
   if (payload.session_id) {
     signals.push({
@@ -38,4 +42,35 @@ export function signalsOf(raw: unknown, readEvent: (payload: HookPayload) => Sig
     });
   }
   return event ? [...signals, event] : signals;
+}
+
+export function plainToolUse({ tool_name: tool = '', tool_input: input = {} }: HookPayload): ToolUse {
+  // Claude Code's Monitor runs a shell command too.
+  const runsCommand = (tool === 'Bash' || tool === 'Monitor') && typeof input.command === 'string';
+  return runsCommand ? { tool, input, command: String(input.command) } : { tool, input };
+}
+
+export function turnEnded(payload: HookPayload): Signal {
+  return {
+    type: 'turn-ended',
+    background: Boolean(payload.background_tasks?.length),
+    interrupted: payload.hook_event_name === 'Interrupt',
+    reply: payload.last_assistant_message ?? null,
+  };
+}
+
+/** Both agents take the same JSON; `onDoubt` is what each can do about a call that needs a person's look. */
+export function hookOutput(reply: HookReply, onDoubt: 'ask' | 'deny'): unknown {
+  if (reply.type === 'allow' || reply.type === 'deny') {
+    const { type: behavior, ...rest } = reply;
+    return { hookSpecificOutput: { hookEventName: 'PermissionRequest', decision: { behavior, ...rest } } };
+  }
+  const permissionDecision = reply.type === 'block' ? 'deny' : onDoubt;
+  return {
+    hookSpecificOutput: {
+      hookEventName: 'PreToolUse',
+      permissionDecision,
+      permissionDecisionReason: reply.message,
+    },
+  };
 }

@@ -6,6 +6,7 @@ export interface InputBox {
   /** The row of its lower border. */
   bottom: number;
   state: 'empty' | 'draft';
+  draft: string | undefined;
 }
 
 /** A border spans the pane from its first column, which text in the conversation never does. */
@@ -33,7 +34,11 @@ export function findInputBox(screen: Screen, prompt: string): InputBox | null {
     bottom === top + 2 &&
     screen.cursorX === PROMPT_WIDTH &&
     isPlaceholder(cellsOfRow(screen.styled, top + 1).slice(PROMPT_WIDTH));
-  return { top, bottom, state: isEmpty ? 'empty' : 'draft' };
+  const draft = lines
+    .slice(top + 1, bottom)
+    .join('\n')
+    .replace(prompt, '');
+  return { top, bottom, state: isEmpty ? 'empty' : 'draft', draft: isEmpty ? undefined : draft };
 }
 
 interface Cell {

@@ -1,9 +1,18 @@
-import type { ProviderName } from '../../protocol/agents';
-import type { Agent, LaunchOptions } from '../entities/agent';
+import type { PermissionMode, ProviderName } from '../../protocol/agents';
+import type { Agent } from '../entities/agent';
 import type { Environment } from '../support/programs';
 import type { Screen } from '../tmux/types';
 import type { LogFormat } from './log-format';
-import type { Checkpoint, Observation, Signal, TurnFailure } from './signals';
+import type {
+  Checkpoint,
+  Dialog,
+  DialogAnswer,
+  HookReply,
+  KeyStep,
+  Observation,
+  Signal,
+  TurnFailure,
+} from './signals';
 
 export interface LaunchRequest {
   agent: Agent;
@@ -12,8 +21,10 @@ export interface LaunchRequest {
   identity: string;
   /** The private folder that the plan's files are written to. */
   folder: string;
-  /** The shell command that every hook runs. */
+  /** The shell command that every hook runs; ` wait` or ` guard` may follow it. */
   hookCommand: string;
+  /** The `genie` shim, which serves MCP. */
+  genie: string;
   trusted: boolean;
   /** What a sandboxed agent must be able to write besides its working folder. */
   writableFolders: string[];
@@ -52,20 +63,35 @@ export interface Provider {
   /** How to read its transcripts; null where it writes none. */
   readonly logFormat: LogFormat | null;
 
+  readonly modes: readonly PermissionMode[];
+  /** In characters. */
+  readonly maxPromptLength: number;
+  /** Whether its permission dialog shows while the hook waits, so that either can carry the answer. */
+  readonly showsDialogDuringHook: boolean;
+
   defaultCommand(env: Environment): string;
   /** Whether a variable ties a process to a running agent of this kind, so that no other agent may inherit it. */
   isSessionMarker(variable: string): boolean;
-  /** Throws for options that the provider lacks. */
-  checkOptions(options: LaunchOptions): void;
   /** Resumes the agent's conversation if it has one, else starts one. */
   planLaunch(request: LaunchRequest): LaunchPlan;
 
   readHook(payload: unknown): Signal[];
+  /** The JSON that a hook prints to give this reply. */
+  hookOutput(reply: HookReply): unknown;
   /** Null unless this hook stands between a response and the next model request. */
   checkpointOf(payload: unknown): Checkpoint | null;
   observe(view: PaneView): Observation;
+  /** The part of the screen that changes only while a command prints. */
+  commandOutput(screen: Screen): string;
   /** Why a turn failed that ended without a hook. */
   silentFailure(agent: Agent): Promise<TurnFailure | null>;
+  /** When the usage limit that ended a turn is over, where the provider tells. */
+  limitReset(agent: Agent, failure: TurnFailure): Promise<Date | null>;
+
+  /** The keys that give this answer; null where the dialog takes no such answer. */
+  answerSteps(dialog: Dialog, answer: DialogAnswer): KeyStep[] | null;
+  /** Whether the dialog only asks to submit the answers just given, with its first option. */
+  isReviewPage(dialog: Dialog): boolean;
 
   /** The text to paste so that it is submitted as it is. */
   forPaste(text: string): string;

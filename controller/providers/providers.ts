@@ -1,5 +1,6 @@
 import type { ProviderName } from '../../protocol/agents';
 import { GenieError } from '../../protocol/errors';
+import type { LaunchOptions } from '../entities/agent';
 import type { Settings } from '../settings/schema';
 import { findProgram, type Environment } from '../support/programs';
 import { claude } from './claude';
@@ -19,4 +20,23 @@ export function programOf(provider: Provider, settings: Settings, env: Environme
     `${provider.label} was not found: there is no program "${command}"${command.includes('/') ? '' : ' on PATH'}. ` +
       `${provider.installHint}, or set providers.${provider.name}.command in your genie settings.`,
   );
+}
+
+/** Throws for options that the provider lacks. */
+export function checkOptions(
+  { label, converses, modes }: Provider,
+  { model, permissionMode }: LaunchOptions,
+): void {
+  if (!converses && (model ?? permissionMode)) {
+    throw new GenieError(
+      'unsupported',
+      `${label} has no model and no permission mode. Leave those flags out.`,
+    );
+  }
+  if (permissionMode && !modes.includes(permissionMode)) {
+    throw new GenieError(
+      'unsupported',
+      `${label} has no permission mode "${permissionMode}". Choose one of ${modes.join(', ')}.`,
+    );
+  }
 }

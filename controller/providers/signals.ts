@@ -1,18 +1,36 @@
 import type { NeedsYouReason } from '../../protocol/agents';
+import type { ToolUse } from './tool-use';
 
 export interface TurnFailure {
   reason: Extract<NeedsYouReason, 'error' | 'limit'>;
   text: string;
+  /** An error that may well be gone at the next try, such as an overloaded server. */
+  isPassing: boolean;
+  /** An ISO time. */
+  at: string;
 }
 
 /** What a provider's hook tells, in terms that all providers share. */
 export type Signal =
   | { type: 'conversation'; session: string; transcript: string | null; model: string | null }
   | { type: 'prompt'; text: string }
+  | { type: 'tool-starting'; call: ToolUse }
+  | { type: 'permission'; call: ToolUse }
+  /** A question or a plan is about to show. */
   | { type: 'dialog-expected' }
-  | { type: 'tool-ended' }
-  | { type: 'turn-ended'; background: boolean }
+  | { type: 'tool-ended'; call: ToolUse }
+  | { type: 'turn-ended'; background: boolean; interrupted: boolean; reply: string | null; exitCode?: number }
   | { type: 'turn-failed'; failure: TurnFailure };
+
+/** Against a call that is about to run: a deny rule covers it (`block`), or may (`doubt`). */
+export interface Objection {
+  type: 'block' | 'doubt';
+  rule: string;
+  message: string;
+}
+
+/** What a hook answers: a verdict on a permission, or an objection. */
+export type HookReply = { type: 'allow' } | { type: 'deny'; message: string } | Objection;
 
 /** A hook that the provider waits for before it asks the model again. */
 export interface Checkpoint {
@@ -29,6 +47,12 @@ export interface Dialog {
   options: string[];
 }
 
+/** `indexes` are into the dialog's options. */
+export type DialogAnswer = { type: 'options'; indexes: number[] } | { type: 'text'; text: string };
+
+/** `select` moves the cursor to the option with that index. */
+export type KeyStep = { select: number } | { key: string } | { paste: string };
+
 /** What the screen, the title and the status file show. They correct the hooks. */
 export interface Observation {
   state: 'booting' | 'resting' | 'busy' | 'waiting' | 'unknown';
@@ -36,7 +60,13 @@ export interface Observation {
   background: boolean;
   /** Set while waiting. */
   dialog: Dialog | null;
+  /** The index of the option under the dialog's cursor. */
+  selected?: number | undefined;
+  /** The key that opens a dialog which is waiting folded up. */
+  unfoldKey?: string | undefined;
   inputBox: 'empty' | 'draft' | 'hidden';
+  /** As much of a draft as the box shows. */
+  draft?: string | undefined;
   /** The next key that genie presses to finish start-up, such as accepting a folder that the user trusts. */
   setupKey?: string;
   /** The pane has moved on to a conversation that no hook has named yet. */

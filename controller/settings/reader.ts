@@ -32,16 +32,18 @@ export class SettingsReader {
     this.userFile = new SettingsFile(paths.settings, 'user');
   }
 
-  /** Throws `invalid_settings` while either file is broken. */
-  forWorkspace(workspace: string): ReadSettings {
+  /** `keys` are those that a file sets. Throws `invalid_settings` while either file is broken. */
+  forWorkspace(workspace: string): ReadSettings & { keys: string[] } {
     const file = this.fileOf(workspace);
     const [user, own] = [this.userFile.read(), file.read()];
     const state = this.grants.stateOf(workspace, guardedValues(own, user));
     const ignored = state === 'trusted' ? [] : guardedEntries(own.entries, user.entries);
     const why =
       state === 'changed' ? 'the file changed after you trusted it' : 'this repository is not trusted';
+    const entries = [...user.entries, ...own.entries.filter((entry) => !ignored.includes(entry))];
     return {
-      settings: settingsOf([...user.entries, ...own.entries.filter((entry) => !ignored.includes(entry))]),
+      settings: settingsOf(entries),
+      keys: entries.map(keyOf),
       warnings: [
         ...user.warnings,
         ...own.warnings,
@@ -51,6 +53,15 @@ export class SettingsReader {
         ),
       ],
     };
+  }
+
+  /** For background work, which skips its turn while a file is broken; commands report the fault. */
+  ifReadable(workspace: string): Settings | undefined {
+    try {
+      return this.forWorkspace(workspace).settings;
+    } catch {
+      return undefined;
+    }
   }
 
   /** Never throws: what cannot be read cannot be vouched for, so a broken file is not trusted. */

@@ -2,6 +2,7 @@ import { homedir } from 'node:os';
 import { z } from 'zod';
 import { PERMISSION_MODES, PROVIDER_NAMES } from '../../protocol/agents';
 import { MAX_NAME_LENGTH } from '../../protocol/limits';
+import { parseRule } from '../approvals/rules/rule';
 
 // A value's description completes the sentence "… must be", for the error about a bad one.
 const seconds = z.number().min(0).describe('a number of seconds, 0 or more');
@@ -13,7 +14,11 @@ const word = z
   .trim()
   .regex(/^[^\s-]\S*$/);
 const command = text.describe('a command, as text');
-const rules = z.array(text).describe('a list of rules, such as ["Bash(npm test:*)"]');
+const rules = z
+  .array(text.refine((rule) => parseRule(rule) !== null))
+  .describe(
+    'a list of rules, such as ["Bash(npm test:*)", "Edit(src/**)", "WebFetch(domain:example.com)", "WebSearch"]',
+  );
 
 function oneOf<const Options extends readonly string[]>(
   options: Options,

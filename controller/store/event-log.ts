@@ -38,6 +38,7 @@ export function recordEvents(bus: EventBus, store: Store, host: string, log: Log
   }
 
   bus.subscribe((event) => {
+    if (event.type === 'focus' || event.type === 'session') return;
     const { type, workspace } = event;
     gathered.push({ type, workspace, host, createdAt: new Date(), ...summaryOf(event) });
     timer ??= setTimeout(() => void flush(), GATHER_MS).unref();
@@ -69,7 +70,9 @@ export async function pruneEvents({ db }: Store, host: string, retention = RETEN
 }
 
 /** What changed, without the text of any prompt or message. */
-function summaryOf(event: GenieEvent): Pick<Row, 'subjectId' | 'data'> {
+function summaryOf(
+  event: Exclude<GenieEvent, { type: 'focus' | 'session' }>,
+): Pick<Row, 'subjectId' | 'data'> {
   switch (event.type) {
     case 'agent': {
       const { id, name, team, status, activity, reason } = event.agent;
@@ -78,6 +81,10 @@ function summaryOf(event: GenieEvent): Pick<Row, 'subjectId' | 'data'> {
     case 'team': {
       const { id, name, phase, members } = event.team;
       return { subjectId: id, data: { name, phase, members: members.length } };
+    }
+    case 'approval': {
+      const { id, agent_name: agent, tool_name: tool, decision } = event.approval;
+      return { subjectId: id, data: { agent, tool, decision } };
     }
     case 'message': {
       const { id, from, to, state } = event.message;

@@ -16,6 +16,22 @@ export class EventBus {
     signal?.addEventListener('abort', () => this.listeners.delete(listener), { once: true });
   }
 
+  /** Resolves at the first event that passes `test`, or when `signal` aborts. */
+  first(test: (event: GenieEvent) => boolean, signal: AbortSignal): Promise<void> {
+    return new Promise((resolve) => {
+      const over = new AbortController();
+      const end = (): void => {
+        over.abort();
+        resolve();
+      };
+      if (signal.aborted) end();
+      signal.addEventListener('abort', end, { signal: over.signal });
+      this.subscribe((event) => {
+        if (test(event)) end();
+      }, over.signal);
+    });
+  }
+
   publish(event: GenieEvent): void {
     for (const listener of [...this.listeners]) {
       try {

@@ -14,7 +14,7 @@ import { arrangeWindows, placePane } from './placement';
 import { readHistory, readScreen } from './screen';
 import { Server } from './server';
 import type { AttachTarget, OpenOptions, Pane, Screen, TmuxEvent } from './types';
-import { nothingToView, removeAbandonedViews, viewPane, viewWorkspace } from './viewers';
+import { focusPane, nothingToView, removeAbandonedViews, viewPane, viewWorkspace } from './viewers';
 
 /**
  * Genie's own tmux server. Panes are named by tag, never by a stored id, since a new server uses the same
@@ -121,6 +121,11 @@ export class Tmux {
     return 'tag' in target
       ? this.changeWindows(() => viewPane(link, socket, target.tag, target.bare))
       : viewWorkspace(link, socket, target.workspace);
+  }
+
+  /** Shows the pane in every client that is attached to a workspace's session. */
+  focus(tag: string): Promise<void> {
+    return this.withPane(tag, focusPane);
   }
 
   /** Resolves when the server has exited. A later `open` starts a new one. */

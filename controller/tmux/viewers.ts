@@ -69,6 +69,23 @@ export async function removeAbandonedViews(connection: Connection): Promise<void
   await Promise.allSettled(ids.map((id) => connection.run(['kill-session', '-t', id])));
 }
 
+/** A viewer of one agent stays with that agent. */
+export async function focusPane(connection: Connection, id: string): Promise<void> {
+  const pane = (await listPanes(connection)).find(
+    (row) => row.id === id && !row.sessionName.startsWith(VIEW_PREFIX),
+  );
+  if (!pane) return;
+  const [clients = []] = await connection.run(
+    ['list-clients', '-F', '#{client_control_mode}\t#{client_name}\t#{session_name}'],
+    ['select-window', '-t', `${pane.sessionId}:${pane.windowId}`],
+    ['select-pane', '-t', id],
+  );
+  for (const [isControl, name = '', session = ''] of clients.map((client) => client.split('\t'))) {
+    if (isControl === '1' || session.startsWith(VIEW_PREFIX)) continue;
+    await connection.run(['switch-client', '-c', name, '-t', pane.sessionId]);
+  }
+}
+
 export function nothingToView(workspace: string): GenieError {
   return new GenieError('not_found', `No agent is running in ${workspace}. Start one with 'genie spawn'.`);
 }

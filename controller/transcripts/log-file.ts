@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { open, type FileHandle } from 'node:fs/promises';
+import type { z } from 'zod';
 import { systemCodeOf } from '../../protocol/errors';
 import { isFields, type Fields } from '../providers/log-format';
 
@@ -151,4 +152,18 @@ export function decodeLine({ text }: Line): Fields | 'blank' | 'unreadable' {
   } catch {
     return 'unreadable';
   }
+}
+
+/** The last line of a log that fits `schema`; undefined where there is none, or the log can't be read. */
+export function lastLineOf<Fits>(file: string, schema: z.ZodType<Fits>): Promise<Fits | undefined> {
+  const search = async (log: LogFile): Promise<Fits | undefined> => {
+    for await (const lines of log.backward(0, log.size)) {
+      for (const line of lines) {
+        const { data } = schema.safeParse(decodeLine(line));
+        if (data) return data;
+      }
+    }
+    return undefined;
+  };
+  return LogFile.using(file, search).catch(() => undefined);
 }

@@ -46,6 +46,15 @@ export async function* readLog(file: string, format: LogFormat, from: LogPositio
   }
 }
 
+/** The position after the log's last whole line. */
+export async function endOf(file: string): Promise<LogPosition> {
+  const end = await LogFile.using(file, async (log) => {
+    const offset = await log.lineStart(log.size, 0);
+    return { offset, lines: await log.countLines(), mark: await log.markAt(offset) };
+  });
+  return end ?? LOG_START;
+}
+
 /** The number of whole lines; 0 for a missing file. */
 export async function countLines(file: string): Promise<number> {
   return (await LogFile.using(file, (log) => log.countLines())) ?? 0;

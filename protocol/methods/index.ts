@@ -1,8 +1,10 @@
 import type { z } from 'zod';
 import { agentMethods } from './agents';
+import { approvalMethods } from './approvals';
 import { controllerMethods } from './controller';
 import { messageMethods } from './messages';
 import { searchMethods } from './search';
+import { sessionMethods } from './sessions';
 import { teamMethods } from './teams';
 import { transcriptMethods } from './transcripts';
 import { usageMethods } from './usage';
@@ -12,6 +14,8 @@ import { workspaceMethods } from './workspace';
 export const methods = {
   ...agentMethods,
   ...messageMethods,
+  ...approvalMethods,
+  ...sessionMethods,
   ...searchMethods,
   ...teamMethods,
   ...transcriptMethods,

@@ -1,16 +1,30 @@
 import { z } from 'zod';
-import type { Receipt } from '../messages';
+import type { MessageView, Receipt } from '../messages';
 import { requestId, returning } from './define';
 
 export const messageMethods = {
-  'messages/send': returning<Receipt>()("Send mail to an agent; by default to the caller's lead.", {
-    requestId,
-    text: z.string(),
-    to: z.string().min(1).optional(),
-    team: z.string().optional(),
-  }),
+  'messages/send': returning<Receipt>()(
+    'Send mail to an agent, or with `to: "user"` to the person; by default to the caller\'s lead.',
+    {
+      requestId,
+      text: z.string(),
+      to: z.string().min(1).optional(),
+      team: z.string().optional(),
+    },
+  ),
   'messages/wait': returning<Receipt>()(
     'Wait until a message is delivered, has failed, or the time is up. Returns its state then.',
     { id: z.uuid(), timeoutMs: z.int().positive().optional() },
   ),
+  'messages/inbox': returning<MessageView[]>()(
+    "List unread mail, the caller's by default. Reading one's own marks it delivered.",
+    {
+      agent: z.string().min(1).optional(),
+      team: z.string().optional(),
+      all: z.boolean().optional(),
+      /** Leaves it unread. */
+      peek: z.boolean().optional(),
+    },
+  ),
+  'messages/markRead': returning<Receipt>()('Mark one message to the user as read.', { id: z.uuid() }),
 };

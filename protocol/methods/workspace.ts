@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import type { AgentView } from '../agents';
+import type { ApprovalView } from '../approvals';
+import type { MessageView } from '../messages';
 import type { TeamView } from '../teams';
 import { environment, returning } from './define';
 
@@ -17,6 +19,10 @@ export interface Snapshot {
   workspace: string;
   agents: AgentView[];
   teams: TeamView[];
+  /** The pending ones. */
+  approvals: ApprovalView[];
+  /** Unread mail to the user. */
+  mail: MessageView[];
 }
 
 export interface DoctorCheck {

@@ -17,7 +17,7 @@ import { useHome } from './fixtures/recording-controller';
 const SILENT = { code: 0, stdout: '', stderr: '' };
 
 for (const [title, PATH] of [
-  ['with curl', '/usr/bin:/bin'],
+  ['with Perl', '/usr/bin:/bin'],
   ['with nothing on PATH', '/nonexistent'],
 ]) {
   describe(`the hook shim, ${title}`, () => {

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import type { AgentView } from '../../protocol/agents';
+import type { ApprovalView } from '../../protocol/approvals';
 import { ControllerClient } from '../../protocol/client';
 import { dial } from '../../protocol/dial';
 import type { ModelRequest } from './model';
@@ -94,10 +95,10 @@ export async function killAll(box: Sandbox): Promise<void> {
   await Promise.all((await box.json<AgentView[]>(['ls'])).map(({ id }) => box.json(['kill', id])));
 }
 
-/** A connection like the editor's. */
-export async function connect(box: Sandbox): Promise<ControllerClient> {
+/** A connection like the editor's, or like that agent's. */
+export async function connect(box: Sandbox, as?: AgentView): Promise<ControllerClient> {
   await box.json(['controller', 'start']);
-  return new ControllerClient((await dial(box.paths))!, { kind: 'editor', cwd: box.repo });
+  return new ControllerClient((await dial(box.paths))!, { kind: 'editor', cwd: box.repo, session: as?.id });
 }
 
 /** Records every activity that a watcher is told of. */
@@ -116,4 +117,16 @@ export async function watchActivities(box: Sandbox) {
     atStart.set(agent.name, agent.activity ?? agent.status);
   }
   return { of: (name: string) => seen.get(name) ?? [], close: () => client.close() };
+}
+
+/** The agent's pending approval, once its dialog shows. */
+export async function pendingApproval(box: Sandbox, name: string): Promise<ApprovalView> {
+  const find = async () => (await box.json<ApprovalView[]>(['approval', 'list', '--agent', name]))[0];
+  await box.waitForAgent(name, { reason: 'approval' });
+  return waitFor(`an approval of ${name}`, find, { explain: () => box.explain(name) });
+}
+
+/** Runs a genie command as that agent's own shell would. */
+export function asAgent(box: Sandbox, agent: AgentView, args: string[]) {
+  return box.genie(args, { env: { GENIE_SESSION: agent.id, GENIE_AGENT_NAME: agent.name } });
 }

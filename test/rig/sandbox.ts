@@ -144,8 +144,12 @@ export class Sandbox {
     return this.start(command, args, options).result;
   }
 
+  startGenie(args: string[], options?: RunOptions) {
+    return this.start(process.execPath, [CLI, ...args], options);
+  }
+
   genie(args: string[], options?: RunOptions): Promise<RunResult> {
-    return this.run(process.execPath, [CLI, ...args], options);
+    return this.startGenie(args, options).result;
   }
 
   /** Runs a command with `--json`, demands exit 0 and parses its output. */

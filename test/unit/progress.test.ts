@@ -21,9 +21,15 @@ const look = (state: Observation['state'], more: Partial<Observation> = {}): Obs
 });
 const asking = (text: string, options = ['Yes', 'No']) =>
   look('waiting', { dialog: { reason: 'approval', text, options } });
+const ended = (background: boolean): Signal => ({
+  type: 'turn-ended',
+  background,
+  interrupted: false,
+  reply: null,
+});
 const idle = afterGlance(NOT_STARTED, look('resting'));
 const working = afterSignal(idle, { type: 'prompt', text: 'go' });
-const done = afterSignal(working, { type: 'turn-ended', background: false });
+const done = afterSignal(working, ended(false));
 
 describe('progress', () => {
   it('goes from starting through idle and working to done', () => {
@@ -43,7 +49,7 @@ describe('progress', () => {
   });
 
   it('is not done until background work ends, yet takes mail meanwhile', () => {
-    const waiting = afterSignal(working, { type: 'turn-ended', background: true });
+    const waiting = afterSignal(working, ended(true));
     assert.equal(activityOf(waiting), 'working');
     assert.ok(isAtRest(waiting));
     assert.equal(activityOf(afterLastingLook(waiting, look('resting', { background: true }))), 'working');
@@ -70,7 +76,7 @@ describe('progress', () => {
   it('holds a usage limit until the next turn, also behind its own menu', () => {
     const limited = afterSignal(working, {
       type: 'turn-failed',
-      failure: { reason: 'limit', text: 'Limit' },
+      failure: { reason: 'limit', text: 'Limit', isPassing: false, at: '' },
     });
     assert.equal(needOf(afterLastingLook(limited, look('resting')))?.reason, 'limit');
     assert.equal(needOf(afterGlance(limited, asking('What now?')))?.reason, 'limit');
@@ -84,12 +90,10 @@ describe('progress', () => {
   });
 
   it('agrees with a lasting look whatever came before', () => {
-    const signals = fc.constantFrom<Signal>(
-      { type: 'prompt', text: '' },
-      { type: 'turn-ended', background: true },
-      { type: 'turn-ended', background: false },
-      { type: 'turn-failed', failure: { reason: 'error', text: '' } },
-    );
+    const signals = fc.constantFrom<Signal>({ type: 'prompt', text: '' }, ended(true), ended(false), {
+      type: 'turn-failed',
+      failure: { reason: 'error', text: '', isPassing: true, at: '' },
+    });
     const looks = fc.constantFrom(
       look('booting'),
       look('resting'),

@@ -18,6 +18,13 @@ describe("a message's route", () => {
     assert.equal(chooseRoute({ ...resting, prefersKeys: false, hasSideChannel: false }).by, 'keys');
   });
 
+  it("waits out a pause in typing rather than hand over a person's text as a peer's", () => {
+    assert.deepEqual(chooseRoute({ ...resting, viewerIdleMs: 0 }), {
+      by: 'waiting',
+      for: 'a person to stop typing',
+    });
+  });
+
   it('goes around a draft, or says that it waits for it', () => {
     const drafting: Situation = { ...resting, seen: { state: 'resting', inputBox: 'draft' } };
     assert.equal(chooseRoute(drafting).by, 'side-channel');

@@ -1,6 +1,12 @@
 import { AgentLogs1798203600000 } from './agent-logs';
+import { Approvals1798210800000 } from './approvals';
 import { Foundation1798200000000 } from './foundation';
 import { Usage1798203780000 } from './usage';
 
 /** A class name ends in a time in milliseconds, which orders them. A released migration is never edited. */
-export const migrations = [Foundation1798200000000, AgentLogs1798203600000, Usage1798203780000];
+export const migrations = [
+  Foundation1798200000000,
+  AgentLogs1798203600000,
+  Usage1798203780000,
+  Approvals1798210800000,
+];

@@ -1,8 +1,9 @@
-import { signalsOf, type HookPayload } from '../hook-payload';
-import type { Signal } from '../signals';
+import { signalsOf, turnEnded, type HookPayload } from '../hook-payload';
+import type { Signal, TurnFailure } from '../signals';
+import { toolUseOf } from './tool-use';
 
 /** Claude Code opens a dialog at start-up for an event name that it does not know. */
-export const HOOK_EVENTS = [
+const HOOK_EVENTS = [
   'SessionStart',
   'UserPromptSubmit',
   'PreToolUse',
@@ -15,6 +16,23 @@ export const HOOK_EVENTS = [
   'Interrupt',
 ] as const;
 
+/** These ask through a permission request, but no rule may answer them. */
+const DIALOG_TOOLS = ['AskUserQuestion', 'ExitPlanMode'];
+
+const WEEK_SECONDS = 7 * 86_400;
+
+export function hookConfig(hookCommand: string): object {
+  const special: Record<string, object> = {
+    PreToolUse: { command: `${hookCommand} guard` },
+    PermissionRequest: { command: `${hookCommand} wait`, timeout: WEEK_SECONDS },
+  };
+  const entries = HOOK_EVENTS.map((event) => [
+    event,
+    [{ hooks: [{ type: 'command', command: hookCommand, ...special[event] }] }],
+  ]);
+  return { hooks: Object.fromEntries(entries) as object };
+}
+
 export function readHook(payload: unknown): Signal[] {
   return signalsOf(payload, readEvent);
 }
@@ -23,23 +41,32 @@ function readEvent(payload: HookPayload): Signal | null {
   switch (payload.hook_event_name) {
     case 'UserPromptSubmit':
       return { type: 'prompt', text: payload.prompt ?? '' };
+    case 'PreToolUse':
+      return { type: 'tool-starting', call: toolUseOf(payload) };
     case 'PermissionRequest':
-      return { type: 'dialog-expected' };
+      if (DIALOG_TOOLS.includes(payload.tool_name ?? '')) return { type: 'dialog-expected' };
+      return { type: 'permission', call: toolUseOf(payload) };
     case 'PostToolUse':
     case 'PostToolUseFailure':
-      return { type: 'tool-ended' };
+      return { type: 'tool-ended', call: toolUseOf(payload) };
     case 'Stop':
     case 'Interrupt':
-      return { type: 'turn-ended', background: Boolean(payload.background_tasks?.length) };
+      return turnEnded(payload);
     case 'StopFailure':
-      return {
-        type: 'turn-failed',
-        failure: {
-          reason: payload.error === 'rate_limit' ? 'limit' : 'error',
-          text: payload.last_assistant_message ?? `API error: ${payload.error ?? 'unknown'}`,
-        },
-      };
+      return { type: 'turn-failed', failure: failureOf(payload) };
     default:
       return null;
   }
+}
+
+function failureOf({
+  error = 'unknown',
+  last_assistant_message: text = `API error: ${error}`,
+}: HookPayload): TurnFailure {
+  // A plain 429 is the server asking for a slower pace, not a used-up plan.
+  const isLimit = error === 'rate_limit' && !text.startsWith('API Error');
+  const isPassing =
+    ['rate_limit', 'server_error', 'overloaded'].includes(error) ||
+    /connect|timed? ?out|overloaded/i.test(text);
+  return { reason: isLimit ? 'limit' : 'error', text, isPassing, at: new Date().toISOString() };
 }

@@ -1,8 +1,13 @@
+import { PERMISSION_MODES } from '../../../protocol/agents';
+import { commandOutput } from '../command-output';
+import { hookOutput } from '../hook-payload';
 import type { Provider } from '../provider';
+import { answerSteps, isReviewPage } from './answers';
 import { checkpointOf } from './checkpoint';
 import { readHook } from './hooks';
 import { writeToInbox } from './inbox';
 import { planLaunch } from './launch';
+import { limitReset } from './limit';
 import { observe } from './observe';
 import { readStatusFile } from './status-file';
 import { claudeLogFormat } from './transcript';
@@ -17,17 +22,25 @@ export const claude: Provider = {
   installHint: 'Install it with `npm install -g @anthropic-ai/claude-code`',
   testedVersions: '~2.1.358',
   logFormat: claudeLogFormat,
+  modes: PERMISSION_MODES,
+  maxPromptLength: Infinity,
+  showsDialogDuringHook: true,
 
   defaultCommand: () => 'claude',
   isSessionMarker: (variable) => SESSION_MARKER.test(variable),
-  checkOptions: () => undefined,
   planLaunch,
 
   readHook,
+  hookOutput: (reply) => hookOutput(reply, 'ask'),
   checkpointOf,
   observe: (view) => observe(view, readStatusFile(view.agent, view.env)),
+  commandOutput,
   // Every failed turn fires StopFailure.
   silentFailure: () => Promise.resolve(null),
+  limitReset: async ({ transcript }) => (transcript ? limitReset(transcript) : null),
+
+  answerSteps,
+  isReviewPage,
 
   // A trailing backslash would swallow the Enter.
   forPaste: (text) => `${text} `,

@@ -1,26 +1,28 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import path from 'node:path';
+import { BUILT_IN_ALLOW } from '../../approvals/built-in-rules';
 import type { LaunchPlan, LaunchRequest } from '../provider';
-import { HOOK_EVENTS } from './hooks';
+import { hookConfig } from './hooks';
 
 const SETTINGS = {
   // The user's own `disableAllHooks` would silence genie's hooks too.
   disableAllHooks: false,
   // Else a session that bypasses permissions holds mail behind a dialog.
   crossSessionInbound: 'accept',
+  // Here too, for the modes that never ask and for the time when no controller runs.
+  permissions: { allow: BUILT_IN_ALLOW },
 };
 
-export function planLaunch({ agent, identity, folder, hookCommand }: LaunchRequest): LaunchPlan {
+export function planLaunch({ agent, identity, folder, hookCommand, genie }: LaunchRequest): LaunchPlan {
   const { model, permissionMode, extraArgs } = agent.options;
   const session = agent.session ?? randomUUID();
   // A session without a turn can't be resumed, and one with a transcript can't be started again.
   const resumes = agent.transcript !== null && existsSync(agent.transcript);
-  const hooks = Object.fromEntries(
-    HOOK_EVENTS.map((event) => [event, [{ hooks: [{ type: 'command', command: hookCommand }] }]]),
-  );
 
   const args = [resumes ? '--resume' : '--session-id', session];
+  // It takes any number of values, so another flag must follow it.
+  args.push('--mcp-config', path.join(folder, 'mcp.json'));
   args.push('--settings', path.join(folder, 'settings.json'));
   // Hooks ride in a plugin: of two --settings flags one is lost, and the user may pass their own.
   args.push('--plugin-dir', path.join(folder, 'plugin'));
@@ -35,9 +37,10 @@ export function planLaunch({ agent, identity, folder, hookCommand }: LaunchReque
     session,
     files: {
       'identity.md': identity,
+      'mcp.json': JSON.stringify({ mcpServers: { genie: { command: genie, args: ['mcp'] } } }),
       'settings.json': JSON.stringify(SETTINGS),
       'plugin/.claude-plugin/plugin.json': JSON.stringify({ name: 'genie' }),
-      'plugin/hooks/hooks.json': JSON.stringify({ hooks }),
+      'plugin/hooks/hooks.json': JSON.stringify(hookConfig(hookCommand)),
     },
   };
 }

@@ -5,6 +5,8 @@ import type { Dialog, Observation } from '../signals';
 import type { StatusFile } from './status-file';
 
 const TRUST_DIALOG = /^Trust this (folder|repository)\?/;
+/** The row above a question; it changes as options are ticked. */
+const QUESTION_TABS = /^Ask( · | {2}).*\n/;
 
 /** The status file says what Claude Code does; the screen adds the dialog, and stands in where the file is absent. */
 export function observe({ screen, trusted }: PaneView, status: StatusFile | null): Observation {
@@ -14,6 +16,7 @@ export function observe({ screen, trusted }: PaneView, status: StatusFile | null
     background: status?.status === 'shell',
     dialog: null,
     inputBox: box?.state ?? 'hidden',
+    draft: box?.draft,
   } as const;
 
   const isWaiting = status?.status === 'waiting' || (!status?.status && !box && endsInKeyHint(lines));
@@ -23,14 +26,14 @@ export function observe({ screen, trusted }: PaneView, status: StatusFile | null
     const menu = readMenu(above, screen.width);
     const dialog: Dialog = {
       reason: reasonFor(status?.waitingFor),
-      text: menu?.text ?? textAbove(above, above.length),
+      text: (menu?.text ?? textAbove(above, above.length)).replace(QUESTION_TABS, ''),
       options: menu?.options ?? [],
     };
     const setupKey =
       trusted && !status && menu && TRUST_DIALOG.test(menu.text)
         ? keyTowards(menu, /^Yes, I trust/)
         : undefined;
-    return { ...seen, state: 'waiting', dialog, setupKey };
+    return { ...seen, state: 'waiting', dialog, selected: menu?.selected ?? undefined, setupKey };
   }
   if (status?.status === 'busy') return { ...seen, state: 'busy' };
   if (!box) return { ...seen, state: 'unknown' };

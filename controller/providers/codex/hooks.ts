@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
-import { signalsOf, type HookPayload } from '../hook-payload';
+import { signalsOf, turnEnded, type HookPayload } from '../hook-payload';
 import type { Signal } from '../signals';
 import { toml } from './toml';
+import { toolUseOf } from './tool-use';
 
 /** Time-outs in seconds. Codex caps Interrupt's at 3, and hashes the capped value. */
 const HOOK_TIMEOUTS = {
@@ -15,14 +16,13 @@ const HOOK_TIMEOUTS = {
   Interrupt: 3,
 };
 
-/** Hooks that the controller may hold for long: a budget holds a model request. */
-const WAITING_HOOKS = ['PreModelRequest'];
+/** A budget may hold a model request for long; deny rules must hold also without a controller. */
+const HOOK_MODES: Record<string, string> = { PreModelRequest: ' wait', PreToolUse: ' guard' };
 
 /** The `-c` values that add genie's hooks, and trust those alone. */
 export function hookConfig(hookCommand: string): string[] {
   const events = Object.entries(HOOK_TIMEOUTS).map(
-    ([event, timeout]) =>
-      [event, timeout, WAITING_HOOKS.includes(event) ? `${hookCommand} wait` : hookCommand] as const,
+    ([event, timeout]) => [event, timeout, `${hookCommand}${HOOK_MODES[event] ?? ''}`] as const,
   );
   const trust = events.map(([event, timeout, command]) => {
     const name = event.replace(/\B[A-Z]/g, '_$&').toLowerCase();
@@ -48,13 +48,16 @@ function readEvent(payload: HookPayload): Signal | null {
   switch (payload.hook_event_name) {
     case 'UserPromptSubmit':
       return { type: 'prompt', text: payload.prompt ?? '' };
+    case 'PreToolUse':
+      if (payload.tool_name?.startsWith('request_user_input')) return { type: 'dialog-expected' };
+      return { type: 'tool-starting', call: toolUseOf(payload) };
     case 'PermissionRequest':
-      return { type: 'dialog-expected' };
+      return { type: 'permission', call: toolUseOf(payload) };
     case 'PostToolUse':
-      return { type: 'tool-ended' };
+      return { type: 'tool-ended', call: toolUseOf(payload) };
     case 'Stop':
     case 'Interrupt':
-      return { type: 'turn-ended', background: false };
+      return turnEnded(payload);
     default:
       return null;
   }

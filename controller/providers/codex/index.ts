@@ -1,7 +1,11 @@
+import { commandOutput } from '../command-output';
+import { hookOutput } from '../hook-payload';
 import type { Provider } from '../provider';
+import { answerSteps } from './answers';
 import { checkpointOf } from './checkpoint';
 import { readHook } from './hooks';
-import { checkOptions, planLaunch } from './launch';
+import { MODES, planLaunch } from './launch';
+import { limitReset } from './limit';
 import { observe } from './observe';
 import { lastTurnFailure } from './rollout';
 import { codexLogFormat } from './transcript';
@@ -15,16 +19,25 @@ export const codex: Provider = {
   installHint: 'Install it with `npm install -g @openai/codex`',
   testedVersions: '~0.177.3',
   logFormat: codexLogFormat,
+  modes: MODES,
+  maxPromptLength: 2 ** 20,
+  showsDialogDuringHook: false,
 
   defaultCommand: () => 'codex',
   isSessionMarker: (variable) => SESSION_MARKER.test(variable),
-  checkOptions,
   planLaunch,
 
   readHook,
+  // A hook can't make Codex ask.
+  hookOutput: (reply) => hookOutput(reply, 'deny'),
   checkpointOf,
   observe,
+  commandOutput,
   silentFailure: async (agent) => (agent.transcript ? lastTurnFailure(agent.transcript) : null),
+  limitReset: (_agent, { text, at }) => Promise.resolve(limitReset(text, new Date(at))),
+
+  answerSteps,
+  isReviewPage: () => false,
 
   // A trailing `@word` or `$word` would autocomplete instead of submitting.
   forPaste: (text) => ` ${text} `,

@@ -1,7 +1,5 @@
 import { existsSync } from 'node:fs';
-import type { PermissionMode } from '../../../protocol/agents';
-import { GenieError } from '../../../protocol/errors';
-import type { LaunchOptions } from '../../entities/agent';
+import { PERMISSION_MODES, type PermissionMode } from '../../../protocol/agents';
 import type { LaunchPlan, LaunchRequest } from '../provider';
 import { hookConfig } from './hooks';
 import { toml } from './toml';
@@ -19,23 +17,27 @@ const MODE_FLAGS: Partial<Record<PermissionMode, string[]>> = {
   bypassPermissions: ['--dangerously-bypass-approvals-and-sandbox'],
 };
 
-export function checkOptions({ permissionMode }: LaunchOptions): void {
-  if (permissionMode && !MODE_FLAGS[permissionMode]) {
-    throw new GenieError(
-      'unsupported',
-      `Codex has no permission mode "${permissionMode}". Choose one of ${Object.keys(MODE_FLAGS).join(', ')}.`,
-    );
-  }
-}
+export const MODES = PERMISSION_MODES.filter((mode) => mode in MODE_FLAGS);
+
+const DAY_SECONDS = 86_400;
 
 export function planLaunch(request: LaunchRequest): LaunchPlan {
-  const { agent, env, identity, hookCommand, trusted, writableFolders } = request;
+  const { agent, env, identity, hookCommand, genie, trusted, writableFolders } = request;
   const { model, permissionMode, extraArgs } = agent.options;
   const session = agent.transcript !== null && existsSync(agent.transcript) ? agent.session : null;
   const config = [
     ...hookConfig(hookCommand),
     `tui.terminal_title=${toml(['activity', 'run-state', 'thread-id'])}`,
     `developer_instructions=${toml(identity)}`,
+    // Its sandbox keeps commands from the controller's socket, but not an MCP server.
+    `mcp_servers.genie=${toml({
+      command: genie,
+      args: ['mcp'],
+      env_vars: ['GENIE_HOME', 'GENIE_SESSION', 'GENIE_AGENT_NAME', 'GENIE_DATABASE_URL'],
+      default_tools_approval_mode: 'approve',
+      startup_timeout_sec: 60,
+      tool_timeout_sec: DAY_SECONDS,
+    })}`,
     // Its default choice installs a new version under every running agent.
     'check_for_update_on_startup=false',
     // A login shell would drop the pane's PATH, and `genie` with it.

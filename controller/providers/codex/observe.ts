@@ -16,7 +16,11 @@ export function observe({ agent, screen, trusted }: PaneView): Observation {
     background: hasBackgroundWork(above),
     dialog: null,
     inputBox: box?.state ?? 'hidden',
+    draft: box?.draft,
   } as const;
+
+  const folded = box && screen.title.includes('Action Required') ? foldedQuestion(above) : null;
+  if (folded) return { ...seen, state: 'waiting', dialog: folded, unfoldKey: 'S-Left' };
 
   const menu = box ? null : readMenu(lines, screen.width);
   const showsDialog = !box && (endsInKeyHint(lines) || (menu !== null && menu.selected !== null));
@@ -25,7 +29,7 @@ export function observe({ agent, screen, trusted }: PaneView): Observation {
     const dialog: Dialog = { reason: reasonFor(text, screen.title), text, options: menu?.options ?? [] };
     const isTrustDialog = menu && text.startsWith('Folder access') && !THREAD_ID.test(screen.title);
     const setupKey = trusted && isTrustDialog ? keyTowards(menu, /^Trust and continue/) : undefined;
-    return { ...seen, state: 'waiting', dialog, setupKey };
+    return { ...seen, state: 'waiting', dialog, selected: menu?.selected ?? undefined, setupKey };
   }
 
   const thread = THREAD_ID.exec(screen.title)?.[0];
@@ -39,6 +43,25 @@ export function observe({ agent, screen, trusted }: PaneView): Observation {
   // After /new, no hook fires until the first prompt.
   const conversationReplaced = agent.session !== null && !agent.session.startsWith(thread);
   return { ...seen, state: 'resting', conversationReplaced };
+}
+
+/** A question that does not block the turn stands in the conversation, and opens as a menu on a key. */
+function foldedQuestion(aboveBox: string[]): Dialog | null {
+  const start = aboveBox.findLastIndex((line) => line.startsWith('? '));
+  if (start < 0 || !aboveBox.slice(start).some((line) => line.includes('shift+← to answer'))) return null;
+  const length = aboveBox.slice(start + 1).findIndex((line) => !line.startsWith('  '));
+  const lines = aboveBox.slice(start, start + 1 + length).map((line) => line.slice(2));
+  const options = lines.filter((line) => line.startsWith('• ')).map((line) => line.slice(2));
+  const text = lines
+    .slice(
+      0,
+      Math.max(
+        1,
+        lines.findIndex((line) => line.startsWith('• ')),
+      ),
+    )
+    .join('\n');
+  return { reason: 'question', text, options: [...options, 'Other'] };
 }
 
 /** A command that survived Esc is left over, not work: Codex never goes back to it. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { decodeLine, LogFile } from '../../transcripts/log-file';
+import { lastLineOf } from '../../transcripts/log-file';
 import type { TurnFailure } from '../signals';
 
 const turnEventSchema = z.object({
@@ -10,20 +10,20 @@ const turnEventSchema = z.object({
   }),
 });
 
+const LIMIT = /usage.limit|quota/i;
+const PASSING =
+  /internal_server_error|overloaded|connection_failed|stream_disconnected|too_many_failed|rate.limit|(status|code)\W+(429|5\d\d)|error sending request|stream disconnected/i;
+const LASTING = /(status|code)\W+40\d/i;
+
 /** An API error fires no hook; the rollout's last turn event is the only record of it. */
 export async function lastTurnFailure(rollout: string): Promise<TurnFailure | null> {
-  const error = (await LogFile.using(rollout, lastTurnEvent).catch(() => undefined))?.payload.error;
+  const error = (await lastLineOf(rollout, turnEventSchema))?.payload.error;
   if (!error) return null;
-  const isLimit = /usage.limit|quota|429/i.test(`${JSON.stringify(error.codex_error_info)} ${error.message}`);
-  return { reason: isLimit ? 'limit' : 'error', text: error.message };
-}
-
-async function lastTurnEvent(log: LogFile): Promise<z.output<typeof turnEventSchema> | undefined> {
-  for await (const lines of log.backward(0, log.size)) {
-    for (const line of lines) {
-      const event = turnEventSchema.safeParse(decodeLine(line)).data;
-      if (event) return event;
-    }
-  }
-  return undefined;
+  const clues = `${JSON.stringify(error.codex_error_info)} ${error.message}`;
+  return {
+    reason: LIMIT.test(clues) ? 'limit' : 'error',
+    text: error.message,
+    isPassing: PASSING.test(clues) && !LASTING.test(clues),
+    at: new Date().toISOString(),
+  };
 }

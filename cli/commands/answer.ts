@@ -1,0 +1,51 @@
+import type { AgentView } from '../../protocol/agents';
+import type { AnswerOutcome } from '../../protocol/methods/approvals';
+import { oneLine } from '../../protocol/text';
+import { textArgument } from '../arguments';
+import { command, TEAM_FIRST, type Family } from '../command';
+
+export const register: Family = (program, session) => {
+  command(
+    program,
+    'answer',
+    'answer the dialog that an agent shows',
+    'answer engineer yes',
+    'answer engineer 1,3',
+    'answer engineer "text:Use SQLite"',
+  )
+    .argument('<agent>')
+    .argument(
+      '<choice>',
+      "an option's number (several in a multi-select), yes, no or text:<message>; else keystrokes",
+    )
+    .option('--prompt <id>', 'answer only this prompt, from `genie ls --json`')
+    .option(...TEAM_FIRST)
+    .action(async (name: string, given: string, { prompt, team }: { prompt?: string; team?: string }) => {
+      const choice = await textArgument(given);
+      // Never sent twice: the second time it could meet the next dialog.
+      const { agent, outcome } = await session.requestOnce('agents/answer', {
+        agent: name,
+        choice,
+        prompt,
+        team,
+      });
+      const answered = outcome.type !== 'nothing-pending';
+      session.out.result({ ok: true, answered, outcome, ...agent }, () => [describe(outcome, agent)]);
+    });
+};
+
+function describe(outcome: AnswerOutcome, { name, pane, status, activity, reason }: AgentView): string {
+  const whom = `${name} (pane ${pane ?? 'gone'})`;
+  switch (outcome.type) {
+    case 'nothing-pending':
+      return `No question pending (state: ${reason ?? activity ?? status})`;
+    case 'selected':
+      return `Selected option${outcome.options.length > 1 ? 's' : ''} ${outcome.options.join(', ')} for ${whom}`;
+    case 'dismissed':
+      return `Declined the dialog of ${whom}`;
+    case 'text':
+      return `Sent feedback: "${oneLine(outcome.text, 200)}"`;
+    case 'keys':
+      return `Sent keys "${oneLine(outcome.keys, 200)}" to ${whom}`;
+  }
+}

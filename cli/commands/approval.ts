@@ -1,0 +1,139 @@
+import { InvalidArgumentError, type Command } from 'commander';
+import { DECISIONS, type ApprovalView, type Decision } from '../../protocol/approvals';
+import { oneLine } from '../../protocol/text';
+import { choiceOption, textArgument } from '../arguments';
+import { command, group, type Family } from '../command';
+import { plural, type Line } from '../output';
+import { newRequestId, type Session } from '../session';
+import { table } from '../table';
+
+const PREVIEW_WIDTH = 80;
+
+export const register: Family = (program, session) => {
+  const approval = group(program, 'approval', 'ask for, list and resolve approvals', 'approval list');
+  addRequest(approval, session);
+  addResolve(approval, session);
+  addList(approval, session);
+};
+
+interface RequestFlags {
+  tool: string;
+  input: string;
+  agent?: string;
+  wait?: boolean;
+  timeout?: number;
+}
+
+function addRequest(parent: Command, session: Session): void {
+  const { out } = session;
+  command(
+    parent,
+    'request',
+    'ask for a decision',
+    'approval request --tool Deploy --input "to staging" --agent ci --wait',
+  )
+    .requiredOption('--tool <name>', 'what wants to run')
+    .requiredOption('--input <preview>', 'with what; - reads it from standard input')
+    .option('--agent <name>', 'who asks, which need not be an agent of genie (default: the calling agent)')
+    .option('--wait', 'wait for the decision, and exit 1 on deny')
+    .option('--timeout <s>', 'seconds until the default action applies; 0 for never', seconds)
+    .action(async ({ tool, input, agent, wait, timeout }: RequestFlags) => {
+      const params = { requestId: newRequestId(), tool, input: await textArgument(input), agent, timeout };
+      const created = await session.request('approvals/request', params);
+      const { id } = created.approval;
+      if (!wait || !out.json)
+        out.result({ ok: true, ...created.approval }, () => [`Approval created: ${id}`]);
+      if (!wait) return;
+      const limit = created.timeout > 0 ? `${created.timeout}s` : 'none';
+      out.note(`Waiting for resolution (timeout: ${limit}, default: ${created.defaultAction})...`);
+      const decided = await session.request('approvals/wait', { id });
+      const isAllowed = decided.decision === 'allow';
+      const message = `Denied by ${decided.decided_by ?? ''}${decided.reason ? `: ${decided.reason}` : '.'}`;
+      out.result({ ...decided, ok: isAllowed, ...(isAllowed ? {} : { error: 'denied', message }) }, () => [
+        `Decision: ${isAllowed ? 'allow' : 'deny'}`,
+      ]);
+      if (isAllowed) return;
+      out.note(message);
+      process.exitCode = 1;
+    });
+}
+
+interface ResolveFlags {
+  decision: Decision;
+  by?: string;
+  reason?: string;
+  always?: boolean;
+}
+
+function addResolve(parent: Command, session: Session): void {
+  command(
+    parent,
+    'resolve',
+    'allow or deny a pending approval',
+    'approval resolve 3f2a --decision deny --reason "Use make"',
+  )
+    .argument('<id>', 'its id, or a prefix of it')
+    .addOption(choiceOption('--decision <decision>', 'the verdict', DECISIONS).makeOptionMandatory())
+    .option('--by <actor>', 'who decides, for the audit trail (default: cli)')
+    .option('--reason <text>', 'why; on deny, the agent is told')
+    .option('--always', 'also add a rule to your settings that allows the same call from now on')
+    .action(async (id: string, { decision, by, reason, always }: ResolveFlags) => {
+      const actor = process.env.GENIE_AGENT_NAME ? process.env.GENIE_AGENT_NAME : by;
+      const resolved = await session.requestOnce('approvals/resolve', {
+        id,
+        decision,
+        by: actor,
+        reason,
+        always,
+      });
+      session.out.result({ ok: true, ...resolved }, () => [
+        `Approval ${resolved.id} resolved: ${decision} by ${resolved.decided_by ?? ''}`,
+      ]);
+      if (always)
+        session.out.note(
+          `Added to permissions.allow in ${session.paths.settings}: ${resolved.always.join(', ')}`,
+        );
+    });
+}
+
+function addList(parent: Command, session: Session): void {
+  command(parent, 'list', 'list pending approvals', 'approval list', 'approval list --all --agent engineer')
+    .alias('ls')
+    .option('--agent <name>', "only this agent's")
+    .option('--all', 'also decided ones: the audit trail')
+    .action(async ({ agent, all }: { agent?: string; all?: boolean }) => {
+      const approvals = await session.request('approvals/list', { agent, all });
+      session.out.result(approvals, () => listing(approvals, all ?? false));
+    });
+}
+
+function listing(approvals: ApprovalView[], withDecisions: boolean): Line[] {
+  const count = plural(approvals.filter(({ decision }) => decision === null).length, 'pending approval');
+  if (approvals.length === 0) return [count];
+  const rows = approvals.map((approval) => [
+    approval.id.slice(0, 8),
+    approval.agent_name,
+    approval.tool_name,
+    timeLeft(approval),
+    ...(withDecisions ? [decisionOf(approval)] : []),
+    oneLine(approval.tool_input_preview, PREVIEW_WIDTH),
+  ]);
+  return [
+    ...table(['ID', 'AGENT', 'TOOL', 'TIMEOUT', ...(withDecisions ? ['DECISION'] : []), 'PREVIEW'], rows),
+    count,
+  ];
+}
+
+function timeLeft({ timeout_at: at, decision }: ApprovalView): string {
+  return at && !decision ? `${Math.max(0, Math.round((Date.parse(at) - Date.now()) / 1000))}s` : '-';
+}
+
+function decisionOf({ decision, decided_by: by, rule }: ApprovalView): string {
+  return decision ? `${decision} by ${by ?? ''}${rule ? ` (${rule})` : ''}` : 'pending';
+}
+
+function seconds(given: string): number {
+  if (!/^\d+(\.\d+)?$/.test(given))
+    throw new InvalidArgumentError('Use a number of seconds, or 0 for never.');
+  return Number(given);
+}

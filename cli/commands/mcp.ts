@@ -1,0 +1,14 @@
+import { createRequire } from 'node:module';
+import path from 'node:path';
+import { command, type Family } from '../command';
+import type * as Mcp from '../mcp/server';
+
+export const register: Family = (program, session) => {
+  command(program, 'mcp', "serve the agents' verbs as MCP tools, on standard input and output", 'mcp').action(
+    () => {
+      // A bundle of its own: no other command should pay for loading the schemas and the SDK.
+      const file = path.join(__dirname, 'mcp.js');
+      return (createRequire(file)(file) as typeof Mcp).serve(session);
+    },
+  );
+};

@@ -1,0 +1,57 @@
+import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
+import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import type { z } from 'zod';
+import { messageOf, type GenieError } from '../../protocol/errors';
+import { methods, type MethodName } from '../../protocol/methods';
+import { TOOLS } from '../../protocol/methods/tools';
+import { VERSION } from '../../protocol/version';
+import type { Session } from '../session';
+
+/** Parameters that the server fills in, so that a model never sees them. */
+const SUPPLIED = ['requestId', 'env'];
+
+/** Offers methods of the table as tools, with the table's own summaries and schemas. Resolves when stdin ends. */
+export async function serve(parent: Session): Promise<void> {
+  const server = new McpServer({ name: 'genie', version: VERSION });
+  for (const [tool, method] of Object.entries(TOOLS)) {
+    const shape: z.ZodRawShape = methods[method].params.shape;
+    const inputSchema = Object.fromEntries(
+      Object.entries(shape).filter(([name]) => !SUPPLIED.includes(name)),
+    );
+    server.registerTool(tool, { description: methods[method].summary, inputSchema }, (params, { signal }) =>
+      call(parent, method, params, signal),
+    );
+  }
+  await server.connect(new StdioServerTransport());
+  await once(process.stdin, 'end');
+  await server.close();
+}
+
+/** A connection per call: closing it is how the controller learns that a wait was cancelled. */
+async function call(
+  parent: Session,
+  method: MethodName,
+  params: object,
+  signal: AbortSignal,
+): Promise<CallToolResult> {
+  const session = parent.fork();
+  signal.addEventListener('abort', () => session.cancel());
+  const isRepeatable = 'requestId' in methods[method].params.shape && method !== 'sessions/send';
+  const request = (isRepeatable ? session.request : session.requestOnce) as (
+    name: MethodName,
+    params: object,
+  ) => Promise<unknown>;
+  try {
+    const result = await request(method, { ...params, requestId: randomUUID(), env: session.env });
+    return { content: [{ type: 'text', text: JSON.stringify(result) }] };
+  } catch (error) {
+    const { code = 'internal', details } = error as Partial<GenieError>;
+    const text = JSON.stringify({ ...details, ok: false, error: code, message: messageOf(error) });
+    return { content: [{ type: 'text', text }], isError: true };
+  } finally {
+    session.close();
+  }
+}

@@ -1,0 +1,64 @@
+import path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { z } from 'zod';
+import { PROVIDER_NAMES } from '../../protocol/agents';
+import type { GeniePaths } from '../../protocol/paths';
+import type { SettingsReader } from '../settings/reader';
+import { DEFAULT_SETTINGS, type Settings } from '../settings/schema';
+import { readJson, replaceFile } from '../support/files';
+
+const recordSchema = z.object({
+  id: z.string(),
+  provider: z.enum(PROVIDER_NAMES),
+  workspace: z.string(),
+  cwd: z.string(),
+  deny: z.array(z.string()),
+});
+
+/** What it takes to judge an agent's calls without the controller. */
+export type GuardRecord = z.output<typeof recordSchema>;
+
+/** The permission settings that hold for an agent. */
+export class AgentRules {
+  private readonly recorded = new Map<string, string[]>();
+
+  constructor(
+    private readonly paths: GeniePaths,
+    private readonly settings: SettingsReader,
+  ) {}
+
+  /** While a settings file is broken, nothing is allowed by rule and the last deny rules still hold. */
+  of(agent: Omit<GuardRecord, 'deny'>): Settings['permissions'] {
+    let read;
+    try {
+      read = this.settings.forWorkspace(agent.workspace);
+    } catch {
+      return { ...DEFAULT_SETTINGS.permissions, timeout: 0, deny: this.recordOf(agent.id)?.deny ?? [] };
+    }
+    const { permissions } = read.settings;
+    this.record(agent, permissions.deny);
+    // An agent's prompts wait for a person unless the user has asked for a time-out.
+    return read.keys.includes('permissions.timeout') ? permissions : { ...permissions, timeout: 0 };
+  }
+
+  recordOf(agentId: string): GuardRecord | undefined {
+    return recordSchema.safeParse(readJson(this.fileOf(agentId))).data;
+  }
+
+  private record({ id, provider, workspace, cwd }: Omit<GuardRecord, 'deny'>, deny: string[]): void {
+    if (isDeepStrictEqual(this.recorded.get(id), deny)) return;
+    try {
+      replaceFile(
+        this.fileOf(id),
+        JSON.stringify({ id, provider, workspace, cwd, deny } satisfies GuardRecord),
+      );
+      this.recorded.set(id, deny);
+    } catch {
+      // A full disk must not keep the rules from being applied.
+    }
+  }
+
+  private fileOf(agentId: string): string {
+    return path.join(this.paths.agents, path.basename(agentId), 'guard.json');
+  }
+}

@@ -1,0 +1,240 @@
+import { GenieError, messageOf } from '../../protocol/errors';
+import type { AgentRegistry } from '../agents/registry';
+import type { Tracker } from '../agents/tracker';
+import { optionFor } from '../dialogs/choice';
+import { stalePrompt, type Keyboard } from '../dialogs/keyboard';
+import type { Agent } from '../entities/agent';
+import type { Approval } from '../entities/approval';
+import type { HookCall } from '../hooks/hook-call';
+import type { Mailbox } from '../messages/mailbox';
+import { providers } from '../providers/providers';
+import type { Dialog, HookReply, Signal } from '../providers/signals';
+import type { ToolUse } from '../providers/tool-use';
+import type { AwakeClock, Cancel } from '../support/clock';
+import type { EventBus } from '../support/event-bus';
+import type { Log } from '../support/log';
+import type { Gatekeeper } from './gatekeeper';
+import { refuseIfDecided, type ApprovalQueue, type Verdict } from './queue';
+import { isSameCall, shownAmong } from './shown';
+import { previewOf } from './view';
+
+/** A "No" in the pane makes itself known, by a hook or the end of one, well within this. */
+const REFUSAL_LAG_MS = 700;
+
+/** What is known of a pending row's dialog while this controller runs. */
+interface Live {
+  wasShown: boolean;
+  /** Answers the provider's hook, while that is still waiting. */
+  reply?: ((reply: HookReply | undefined) => void) | undefined;
+  /** The provider ended its waiting hook, as it does on a "No" in the pane. */
+  hookEnded?: boolean;
+  cancelCheck?: Cancel | undefined;
+}
+
+export interface BrokerDependencies {
+  registry: AgentRegistry;
+  queue: ApprovalQueue;
+  gatekeeper: Gatekeeper;
+  tracker: Tracker;
+  keyboard: Keyboard;
+  mailbox: Mailbox;
+  bus: EventBus;
+  clock: AwakeClock;
+  log: Log;
+}
+
+/** Ties a provider's permission dialogs to their rows: a verdict closes the dialog, and the other way round. */
+export class Broker {
+  private readonly live = new WeakMap<Approval, Live>();
+  /** By agent: rows taken as allowed in the pane, whose calls have not ended yet. */
+  private readonly presumed = new Map<string, Approval[]>();
+  private readonly closing = new AbortController();
+
+  constructor(private readonly deps: BrokerDependencies) {}
+
+  start(): void {
+    const { bus, queue } = this.deps;
+    bus.subscribe((event) => {
+      if (event.type === 'agent') this.reviewSoon(event.agent.id);
+    }, this.closing.signal);
+    for (const { agentId } of queue.pending()) if (agentId) this.reviewSoon(agentId);
+  }
+
+  close(): void {
+    this.closing.abort();
+    for (const approval of this.deps.queue.pending()) this.stateOf(approval).cancelCheck?.();
+  }
+
+  /** Resolves with what the provider's hook should answer; undefined leaves it to the dialog. */
+  async onPermission(agent: Agent, call: ToolUse, hook: HookCall): Promise<HookReply | undefined> {
+    const { registry, gatekeeper, tracker } = this.deps;
+    const { answer } = await registry.exclusive(agent, async () => {
+      // A hook that was waiting when the controller died comes again, from the spool.
+      if (hook.replayed && this.pendingOf(agent).some((row) => isSameCall(row.call, call))) return {};
+      const approval = await gatekeeper.file(agent, { kind: 'permission', call }, !hook.replayed);
+      if (approval.decision) return { answer: replyFor(approval.decision, approval.reason) };
+      const state: Live = { wasShown: hook.replayed };
+      this.live.set(approval, state);
+      tracker.expectDialog(agent);
+      if (hook.signal.aborted || !providers[agent.provider].showsDialogDuringHook) return {};
+      hook.signal.addEventListener('abort', () => {
+        state.reply?.(undefined);
+        Object.assign(state, { reply: undefined, hookEnded: true, wasShown: true });
+        this.reviewSoon(agent.id);
+      });
+      return { answer: new Promise<HookReply | undefined>((resolve) => (state.reply = resolve)) };
+    });
+    return answer;
+  }
+
+  /** Hooks that tell how a dialog was answered. Callers hold the agent's lock. */
+  async onSignal(agent: Agent, signal: Signal): Promise<void> {
+    const presumed = this.presumed.get(agent.id) ?? [];
+    if (signal.type === 'tool-ended') {
+      const isIt = (approval: Approval): boolean => isSameCall(approval.call, signal.call);
+      const confirmed = presumed.findIndex(isIt);
+      const approval = confirmed < 0 ? this.pendingOf(agent).find(isIt) : undefined;
+      if (confirmed >= 0) presumed.splice(confirmed, 1);
+      if (!approval) return;
+      await this.forgetDialog(agent, approval);
+      await this.settle(approval, { decision: 'allow', by: 'pane' });
+    } else if ((signal.type === 'turn-ended' && !signal.background) || signal.type === 'turn-failed') {
+      for (const approval of this.pendingOf(agent))
+        await this.settle(approval, { decision: 'deny', by: 'pane' });
+      this.presumed.delete(agent.id);
+      // A "No" with feedback lets the turn go on; its only trace is a call that never ended.
+      const wasInterrupted = signal.type === 'turn-ended' && signal.interrupted;
+      if (wasInterrupted || !providers[agent.provider].showsDialogDuringHook) return;
+      for (const approval of presumed)
+        await this.deps.queue.amend(approval, { decision: 'deny', by: 'pane' });
+    }
+  }
+
+  /** The pending row that this dialog is about. */
+  shownIn(agent: Agent, dialog: Dialog | null): Approval | undefined {
+    return shownAmong(this.pendingOf(agent), dialog);
+  }
+
+  /**
+   * Carries a verdict to the provider, then stores it, so that the trail holds only what took effect.
+   * `option` is the dialog's own option to pick, where it is not the plain Yes or No. Callers hold the agent's lock.
+   */
+  async deliver(agent: Agent, approval: Approval, verdict: Verdict, option?: number): Promise<void> {
+    const { keyboard, mailbox } = this.deps;
+    refuseIfDecided(approval);
+    const state = this.stateOf(approval);
+    const isShown = (dialog: Dialog): boolean =>
+      dialog.options.length > 0 && this.shownIn(agent, dialog) === approval;
+    // A waiting hook is bound to its own call, so it can be answered also behind another dialog.
+    const isQueued = (dialog: Dialog): boolean =>
+      state.reply !== undefined && !state.wasShown && dialog.options.length > 0;
+    const dialog = await keyboard.awaitDialog(
+      agent,
+      (seen) => isShown(seen) || isQueued(seen),
+      !state.wasShown,
+    );
+    if (!dialog) throw stalePrompt(agent);
+
+    const reply = option === undefined ? state.reply : undefined;
+    if (reply) {
+      reply(replyFor(verdict.decision, refusalText(verdict)));
+      if (isShown(dialog)) await keyboard.awaitClosing(agent, dialog);
+    } else {
+      const index = option ?? optionFor(verdict.decision === 'allow' ? 'yes' : 'no', dialog);
+      if (index === undefined) {
+        const remedy = `Pick an option with 'genie answer ${agent.name} <number>'.`;
+        throw new GenieError('unsupported', `That dialog has no plain Yes or No. ${remedy}`);
+      }
+      await keyboard.perform(agent, dialog, [{ select: index }, { key: 'Enter' }]);
+    }
+    await this.forgetDialog(agent, approval);
+    await this.settle(approval, verdict);
+    // The dialog's "No" ends the turn, and takes no reason along.
+    if (!reply && verdict.decision === 'deny' && verdict.reason) {
+      await mailbox.post({
+        from: 'genie',
+        to: agent,
+        body: `About \`${previewOf(approval.call)}\`: ${refusalText(verdict)}`,
+      });
+    }
+  }
+
+  private reviewSoon(agentId: string): void {
+    const { registry, queue, log } = this.deps;
+    if (this.closing.signal.aborted || !queue.pending().some((approval) => approval.agentId === agentId))
+      return;
+    registry
+      .lookUp(agentId)
+      .then((agent) => agent && registry.exclusive(agent, () => this.review(agent)))
+      .catch((error: unknown) => log.error('Could not match approvals with their dialogs', messageOf(error)));
+  }
+
+  private async review(agent: Agent): Promise<void> {
+    const { queue, clock, registry, log } = this.deps;
+    for (const approval of queue
+      .pending()
+      .filter(({ agentId, kind }) => agentId === agent.id && kind !== 'request')) {
+      if (agent.pane === null || agent.launch !== approval.launch) {
+        await this.settle(approval, { decision: 'deny', by: 'genie', reason: "The agent's process ended." });
+      }
+    }
+    const shown = this.shownIn(agent, agent.progress.dialog);
+    for (const approval of this.pendingOf(agent)) {
+      const state = this.stateOf(approval);
+      state.wasShown ||= approval === shown;
+      if (!state.wasShown || state.cancelCheck || (approval === shown && !state.hookEnded)) continue;
+      state.cancelCheck = clock.after(REFUSAL_LAG_MS, () => {
+        state.cancelCheck = undefined;
+        registry
+          .exclusive(agent, () => this.closeIfAnswered(agent, approval))
+          .catch((error: unknown) => log.error(`Could not check ${agent.name}'s dialog`, messageOf(error)));
+      });
+    }
+  }
+
+  private async closeIfAnswered(agent: Agent, approval: Approval): Promise<void> {
+    if (approval.decision || agent.pane === null) return;
+    const { seen } = await this.deps.tracker.look(agent);
+    const shown = this.shownIn(agent, seen.dialog);
+    // Something else may be covering the dialog.
+    if (shown === approval || seen.state === 'unknown' || (seen.state === 'waiting' && !shown)) return;
+    const wasRefused = this.stateOf(approval).hookEnded ?? seen.state === 'resting';
+    if (!wasRefused) this.presumed.set(agent.id, [...(this.presumed.get(agent.id) ?? []), approval]);
+    await this.settle(approval, { decision: wasRefused ? 'deny' : 'allow', by: 'pane' });
+  }
+
+  /** So that a next dialog with the same text is a new prompt. */
+  private async forgetDialog(agent: Agent, approval: Approval): Promise<void> {
+    if (this.shownIn(agent, agent.progress.dialog) !== approval) return;
+    await this.deps.registry.update(agent, { progress: { ...agent.progress, dialog: null } });
+  }
+
+  private async settle(approval: Approval, verdict: Verdict): Promise<void> {
+    const state = this.stateOf(approval);
+    state.cancelCheck?.();
+    // After a "Yes" in the pane, the hook would wait for ever.
+    state.reply?.(undefined);
+    await this.deps.queue.decide(approval, verdict);
+  }
+
+  private pendingOf(agent: Agent): Approval[] {
+    return this.deps.queue
+      .pending()
+      .filter(({ agentId, kind }) => agentId === agent.id && kind === 'permission');
+  }
+
+  /** A row from before this controller's start is taken to have had its dialog. */
+  private stateOf(approval: Approval): Live {
+    const state = this.live.get(approval) ?? { wasShown: true };
+    this.live.set(approval, state);
+    return state;
+  }
+}
+
+function replyFor(decision: Verdict['decision'], message: string | null): HookReply {
+  return decision === 'allow' ? { type: 'allow' } : { type: 'deny', message: message ?? 'Denied.' };
+}
+
+function refusalText({ by, reason }: Verdict): string {
+  return `Denied by ${by}${reason ? `: ${reason}` : '.'}`;
+}

@@ -1,0 +1,22 @@
+/**
+ * The genie verbs that agents use without a prompt. The controller knows who calls, and itself refuses,
+ * or asks a person about, whatever in them would go beyond the caller's rights.
+ */
+const AGENT_VERBS = [
+  'ls',
+  'read',
+  'history',
+  'search',
+  'usage',
+  'inbox',
+  'send',
+  'spawn',
+  'stop',
+  'resume',
+  'kill',
+  'answer',
+  'approval',
+  'sessions',
+];
+
+export const BUILT_IN_ALLOW = ['mcp__genie', ...AGENT_VERBS.map((verb) => `Bash(genie ${verb}:*)`)];

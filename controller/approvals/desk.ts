@@ -1,0 +1,125 @@
+import { GenieError, messageOf } from '../../protocol/errors';
+import type { AgentRegistry } from '../agents/registry';
+import type { Agent } from '../entities/agent';
+import type { Approval } from '../entities/approval';
+import type { ToolUse } from '../providers/tool-use';
+import type { AwakeClock, Cancel } from '../support/clock';
+import { derivedId } from '../support/derived-id';
+import type { EventBus } from '../support/event-bus';
+import type { Log } from '../support/log';
+import type { Broker } from './broker';
+import type { Gatekeeper } from './gatekeeper';
+import { refuseIfDecided, type ApprovalQueue, type Verdict } from './queue';
+
+const RETRY_MS = 5000;
+
+export interface DeskDependencies {
+  registry: AgentRegistry;
+  queue: ApprovalQueue;
+  gatekeeper: Gatekeeper;
+  broker: Broker;
+  bus: EventBus;
+  clock: AwakeClock;
+  log: Log;
+}
+
+/** An agent's request to the controller, as far as asking for consent needs it. */
+export interface Asking {
+  agent: Agent;
+  /** Lets a request that is sent again find its first approval. */
+  requestId: string | undefined;
+  signal: AbortSignal;
+}
+
+/** Where approvals of every kind get their verdict, by someone's word or by their time-out. */
+export class Desk {
+  private readonly timers = new Map<string, Cancel>();
+  private readonly closing = new AbortController();
+
+  constructor(private readonly deps: DeskDependencies) {}
+
+  start(): void {
+    const { queue, bus } = this.deps;
+    for (const approval of queue.pending()) this.arm(approval, true);
+    bus.subscribe((event) => {
+      if (event.type !== 'approval') return;
+      this.timers.get(event.approval.id)?.();
+      this.timers.delete(event.approval.id);
+      const approval = queue.pending().find(({ id }) => id === event.approval.id);
+      if (approval) this.arm(approval, false);
+    }, this.closing.signal);
+  }
+
+  close(): void {
+    this.closing.abort();
+    for (const cancel of this.timers.values()) cancel();
+  }
+
+  async decide(approval: Approval, verdict: Verdict): Promise<void> {
+    const { registry, queue, broker } = this.deps;
+    refuseIfDecided(approval);
+    const agent = approval.kind === 'permission' ? registry.get(approval.agentId) : undefined;
+    if (agent) await registry.exclusive(agent, () => broker.deliver(agent, approval, verdict));
+    else await queue.decide(approval, verdict);
+  }
+
+  /** Resolves when the approval is decided, or `signal` aborts. */
+  async decided(approval: Approval, signal: AbortSignal): Promise<void> {
+    if (approval.decision) return;
+    await this.deps.bus.first(
+      (event) =>
+        event.type === 'approval' && event.approval.id === approval.id && event.approval.decision !== null,
+      signal,
+    );
+  }
+
+  /** Returns once a rule or a person has allowed what an agent asks the controller to do; else throws. */
+  async requireConsent({ agent, requestId, signal }: Asking, call: ToolUse): Promise<void> {
+    const { gatekeeper, queue } = this.deps;
+    const id = requestId && derivedId(agent.id, requestId, JSON.stringify(call));
+    const approval = await gatekeeper.file(agent, { ...(id ? { id } : {}), kind: 'action', call });
+    await this.decided(approval, signal);
+    if (approval.decision === null) {
+      // When the controller stops, the request stays, for the agent's retry to find.
+      if (this.closing.signal.aborted)
+        throw new GenieError('controller_lost', 'The controller is stopping. Try again.');
+      await queue.decide(approval, {
+        decision: 'deny',
+        by: 'genie',
+        reason: 'The agent stopped waiting for it.',
+      });
+    }
+    if (approval.decision === 'allow') return;
+    const why = approval.reason ? `: ${approval.reason}` : '.';
+    throw new GenieError(
+      'denied',
+      `That needs an approval, and it was denied by ${approval.decidedBy ?? ''}${why}`,
+    );
+  }
+
+  /** Nobody could answer during an outage, so one never ends in "allow". */
+  private arm(approval: Approval, afterOutage: boolean): void {
+    const { timeoutAt, createdAt, defaultAction } = approval;
+    if (!timeoutAt) return;
+    const leftMs = timeoutAt.getTime() - Date.now();
+    const decision = afterOutage && leftMs <= 0 ? 'deny' : defaultAction;
+    const delayMs = afterOutage && decision === 'allow' ? timeoutAt.getTime() - createdAt.getTime() : leftMs;
+    this.timeOutIn(approval, Math.max(0, delayMs), {
+      decision,
+      by: 'timeout',
+      reason: 'Nobody answered in time.',
+    });
+  }
+
+  private timeOutIn(approval: Approval, delayMs: number, verdict: Verdict): void {
+    const { clock, log } = this.deps;
+    const timeOut = (): void => {
+      this.decide(approval, verdict).catch((error: unknown) => {
+        if (approval.decision || this.closing.signal.aborted) return;
+        log.error(`Could not time out approval ${approval.id}`, messageOf(error));
+        this.timeOutIn(approval, RETRY_MS, { ...verdict, decision: 'deny' });
+      });
+    };
+    this.timers.set(approval.id, clock.after(delayMs, timeOut));
+  }
+}

@@ -1,0 +1,63 @@
+import type { Agent } from '../entities/agent';
+import type { Approval } from '../entities/approval';
+import type { Objection } from '../providers/signals';
+import type { ToolUse } from '../providers/tool-use';
+import type { AgentRules } from './agent-rules';
+import { BUILT_IN_ALLOW } from './built-in-rules';
+import { denialText, objectionTo, ruleOn } from './policy';
+import type { ApprovalQueue, NewApproval, Verdict } from './queue';
+import { suggestRules } from './rules/suggest';
+
+/** Puts an agent's calls to its rules, and files what they can't decide for a person. */
+export class Gatekeeper {
+  constructor(
+    private readonly queue: ApprovalQueue,
+    private readonly rules: AgentRules,
+  ) {}
+
+  /** Whether a deny rule stops a call that is about to run. */
+  objection(agent: Agent, call: ToolUse): Objection | null {
+    const objection = objectionTo(call, this.rules.of(agent).deny, agent.cwd);
+    if (objection?.type === 'block') {
+      const verdict: Verdict = { decision: 'deny', by: 'rule', rule: objection.rule };
+      // The denial must not depend on the database.
+      this.queue.open(this.describe(agent, 'permission', call), verdict).catch(() => undefined);
+    }
+    return objection;
+  }
+
+  /** Returns the row: decided already if a rule covers the call, else pending. */
+  file(
+    agent: Agent,
+    fields: Pick<NewApproval, 'id' | 'kind' | 'call'>,
+    mayUseRules = true,
+  ): Promise<Approval> {
+    const { allow, deny, timeout, defaultAction } = this.rules.of(agent);
+    // A command that genie runs for an agent has a session of its own, which the caller's limits don't bind.
+    const builtIn = fields.kind === 'permission' ? BUILT_IN_ALLOW : [];
+    const ruling = mayUseRules
+      ? ruleOn(fields.call, { allow: [...allow, ...builtIn], deny }, agent.cwd)
+      : undefined;
+    const row = { ...this.describe(agent, fields.kind, fields.call), ...fields };
+    if (ruling?.outcome === 'allow')
+      return this.queue.open(row, { decision: 'allow', by: 'rule', rule: ruling.rule });
+    if (ruling?.outcome === 'deny') {
+      return this.queue.open(row, {
+        decision: 'deny',
+        by: 'rule',
+        rule: ruling.rule,
+        reason: denialText(ruling.rule),
+      });
+    }
+    const timeoutAt = timeout > 0 ? new Date(Date.now() + timeout * 1000) : null;
+    // What may fall under a deny rule is never allowed by waiting.
+    const mayLapseIntoAllow = ruling !== undefined && ruling.outcome !== 'doubt';
+    return this.queue.open({ ...row, timeoutAt, defaultAction: mayLapseIntoAllow ? defaultAction : 'deny' });
+  }
+
+  private describe(agent: Agent, kind: NewApproval['kind'], call: ToolUse): NewApproval {
+    const { id: agentId, name: agentName, workspace, launch } = agent;
+    const always = kind === 'permission' || call.command !== undefined ? suggestRules(call, agent.cwd) : [];
+    return { workspace, kind, agentId, agentName, launch, call, always };
+  }
+}

@@ -1,0 +1,49 @@
+import { homedir } from 'node:os';
+import { canonical } from '../../protocol/paths';
+import type { Objection } from '../providers/signals';
+import type { ToolUse } from '../providers/tool-use';
+import { decide, type RuleSet, type Ruling } from './rules/decide';
+import { parseRule, type Rule } from './rules/rule';
+
+export interface RuleTexts {
+  allow: string[];
+  deny: string[];
+}
+
+const parsed = new Map<string, Rule | null>();
+
+function rulesFrom(texts: string[]): Rule[] {
+  return texts.flatMap((text) => {
+    if (!parsed.has(text)) parsed.set(text, parseRule(text));
+    return parsed.get(text) ?? [];
+  });
+}
+
+/** Files are judged both as named and with their links followed, and the stricter ruling stands. */
+export function ruleOn(call: ToolUse, texts: RuleTexts, root: string): Ruling {
+  const rules: RuleSet = {
+    allow: rulesFrom(texts.allow),
+    deny: rulesFrom(texts.deny),
+    root,
+    home: homedir(),
+  };
+  const asNamed = decide(call, rules);
+  if (!call.files || asNamed.outcome === 'deny') return asNamed;
+  const files = { ...call.files, paths: call.files.paths.map(canonical) };
+  const real = decide({ ...call, files }, { ...rules, home: canonical(rules.home) });
+  return real.outcome === 'allow' ? asNamed : real;
+}
+
+export function denialText(rule: string): string {
+  return `Denied by the rule ${rule} in the user's genie settings. Do not try to get around it.`;
+}
+
+/** For a call that the provider may run unasked: the hook's reply, if a deny rule stands in its way. */
+export function objectionTo(call: ToolUse, deny: string[], root: string): Objection | null {
+  const ruling = deny.length > 0 ? ruleOn(call, { allow: [], deny }, root) : undefined;
+  if (ruling?.outcome === 'deny')
+    return { type: 'block', rule: ruling.rule, message: denialText(ruling.rule) };
+  if (ruling?.outcome !== 'doubt') return null;
+  const message = `It can't be told whether this command falls under the deny rule ${ruling.rule}. Write it out without variables, eval or a piped script.`;
+  return { type: 'doubt', rule: ruling.rule, message };
+}

@@ -1,0 +1,44 @@
+import type { ApprovalView } from '../../protocol/approvals';
+import { oneLine } from '../../protocol/text';
+import type { Approval } from '../entities/approval';
+import type { ToolUse } from '../providers/tool-use';
+
+const PREVIEW_LENGTH = 500;
+
+/** The part of a call that says most: its command, its files, or its one argument. */
+export function subjectOf({ command, files, input }: ToolUse): string {
+  const values = Object.values(input);
+  const only = values.length === 1 ? values[0] : input.url;
+  return command ?? files?.paths.join(', ') ?? (typeof only === 'string' ? only : JSON.stringify(input));
+}
+
+export function previewOf(call: ToolUse): string {
+  // A line break ends a command, so it must not read as a space.
+  return oneLine(
+    subjectOf(call)
+      .trim()
+      .slice(0, 16 * PREVIEW_LENGTH)
+      .replace(/\s*\n\s*/g, ' ⏎ '),
+    PREVIEW_LENGTH,
+  );
+}
+
+export function approvalView(approval: Approval): ApprovalView {
+  return {
+    id: approval.id,
+    kind: approval.kind,
+    agent_id: approval.agentId,
+    agent_name: approval.agentName,
+    tool_name: approval.call.tool,
+    tool_input_preview: previewOf(approval.call),
+    tool_input: approval.call.input,
+    always: approval.always,
+    created_at: approval.createdAt.toISOString(),
+    timeout_at: approval.timeoutAt?.toISOString() ?? null,
+    decision: approval.decision,
+    decided_by: approval.decidedBy,
+    decided_at: approval.decidedAt?.toISOString() ?? null,
+    reason: approval.reason,
+    rule: approval.rule,
+  };
+}

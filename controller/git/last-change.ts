@@ -1,0 +1,36 @@
+import { lstatSync } from 'node:fs';
+import path from 'node:path';
+import { Git } from './run';
+
+/** When a file in the checkout last changed or a commit was made, in epoch milliseconds; 0 outside git. */
+export async function lastChangeIn(folder: string): Promise<number> {
+  try {
+    const git = new Git(folder, process.env);
+    const [top = '', gitFolder = ''] = (
+      await git.run(['rev-parse', '--show-toplevel', '--absolute-git-dir'])
+    ).split('\n');
+    const status = await git.run([
+      '--no-optional-locks',
+      'status',
+      '--porcelain',
+      '-z',
+      '-uall',
+      '--no-renames',
+    ]);
+    const changed = status
+      .split('\0')
+      .filter(Boolean)
+      .map((entry) => path.join(top, entry.replace(/^\s?\S{1,2} +/, '')));
+    return [path.join(gitFolder, 'logs', 'HEAD'), ...changed].reduce(
+      (latest, file) => Math.max(latest, changeTime(file)),
+      0,
+    );
+  } catch {
+    return 0;
+  }
+}
+
+/** A deleted file has left its time on its folder. */
+function changeTime(file: string): number {
+  return lstatSync(file, { throwIfNoEntry: false })?.mtimeMs ?? changeTime(path.dirname(file));
+}

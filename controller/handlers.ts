@@ -1,0 +1,65 @@
+import { agentHandlers } from './agents/handlers';
+import { leadStarter } from './agents/leads';
+import { viewOf } from './agents/view';
+import { approvalHandlers } from './approvals/handlers';
+import { approvalView } from './approvals/view';
+import { checkUp } from './doctor';
+import { messageHandlers } from './messages/handlers';
+import { messageView } from './messages/mailbox';
+import { listRoles } from './roles/roles';
+import type { Call, Handlers } from './rpc/handlers';
+import { sessionHandlers } from './sessions/handlers';
+import { grantTrust, trustHandlers, type TrustDeps } from './settings/trust';
+import type { Subjects } from './subjects';
+import { teamHandlers } from './teams/teams';
+import { transcriptHandlers } from './transcripts/handlers';
+
+export type SubjectHandlers = Omit<Handlers, `controller/${string}`>;
+
+/** A handler for every method but those about the controller's own process. */
+export function handlersOf(subjects: Subjects): SubjectHandlers {
+  const { store, bus, settings, registry, mailbox, queue, teams, directory, tracker, spawner } = subjects;
+  const workspaceOf = ({ caller }: Call): Promise<string> => directory.workspaceOf(caller);
+  const agents = agentHandlers(subjects);
+  const trusting: TrustDeps = {
+    ...subjects,
+    workspaceOf,
+    onGranted() {
+      for (const agent of registry.running()) void tracker.refresh(agent);
+    },
+  };
+
+  return {
+    ...agents,
+    ...transcriptHandlers({ ...subjects, screen: agents['agents/screen'] }),
+    ...messageHandlers(subjects),
+    ...approvalHandlers(subjects),
+    ...sessionHandlers({ ...subjects, agents }),
+    ...subjects.spending.handlers,
+    ...trustHandlers(trusting),
+    ...teamHandlers({
+      teams,
+      workspaceOf,
+      grantTrust: (workspace, call) => grantTrust(trusting, workspace, call),
+      environmentFor: (caller, env) => spawner.environmentFor(caller, env),
+      ...leadStarter(subjects),
+    }),
+    'roles/list': listRoles,
+    'doctor/check': async ({ env }, call) =>
+      checkUp(store, settings, await workspaceOf(call), await spawner.environmentFor(call.caller, env)),
+    async 'events/subscribe'(_params, call) {
+      const workspace = await workspaceOf(call);
+      const isHere = (subject: { workspace: string }): boolean => subject.workspace === workspace;
+      bus.subscribe((event) => {
+        if (isHere(event)) call.notify(event);
+      }, call.signal);
+      return {
+        workspace,
+        agents: registry.all().filter(isHere).map(viewOf),
+        teams: teams.list(workspace),
+        approvals: queue.pending().filter(isHere).map(approvalView),
+        mail: mailbox.openFor({ workspace }).map(messageView),
+      };
+    },
+  };
+}

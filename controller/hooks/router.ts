@@ -1,0 +1,55 @@
+import type { AgentRegistry } from '../agents/registry';
+import type { Tracker } from '../agents/tracker';
+import type { Broker } from '../approvals/broker';
+import type { Gatekeeper } from '../approvals/gatekeeper';
+import type { Courier } from '../messages/courier';
+import { providers } from '../providers/providers';
+import type { Turns } from '../sessions/turns';
+import type { HookHandler } from './hook-call';
+
+export interface RouterDependencies {
+  registry: AgentRegistry;
+  tracker: Tracker;
+  gatekeeper: Gatekeeper;
+  broker: Broker;
+  courier: Courier;
+  turns: Turns;
+  /** Sees every hook that no rule stopped, and may answer it. */
+  onSpending: HookHandler;
+}
+
+/** Takes each hook of a running agent to the subjects that it concerns, and returns their answer. */
+export function hookRouter(deps: RouterDependencies): HookHandler {
+  const { registry, tracker, gatekeeper, broker, courier, turns, onSpending } = deps;
+  return async (hook) => {
+    const agent = registry.get(hook.agentId);
+    if (!agent) return undefined;
+    const provider = providers[agent.provider];
+    const signals = provider.readHook(hook.payload);
+
+    // Deny rules come first: they hold whatever state the agent or the database is in.
+    const starting = signals.find((signal) => signal.type === 'tool-starting');
+    const objection = starting && gatekeeper.objection(agent, starting.call);
+    if (objection) return provider.hookOutput(objection);
+
+    const isCurrent = (): boolean => agent.status === 'running' && agent.launch === hook.launch;
+    // Checked before the lock too: a stop holds it while the provider runs its last hooks.
+    if (!isCurrent()) return undefined;
+    if (!starting) {
+      await registry.exclusive(agent, async () => {
+        if (!isCurrent()) return;
+        for (const signal of signals) {
+          if (signal.type === 'turn-ended') turns.noteReply(agent, signal.reply);
+          await broker.onSignal(agent, signal);
+        }
+        await tracker.applySignals(agent, signals, hook.replayed);
+        for (const signal of signals) if (signal.type === 'prompt') await courier.confirm(agent, signal.text);
+      });
+    }
+
+    const permission = signals.find((signal) => signal.type === 'permission');
+    if (!permission) return onSpending(hook);
+    const reply = await broker.onPermission(agent, permission.call, hook);
+    return reply && provider.hookOutput(reply);
+  };
+}

@@ -1,0 +1,76 @@
+import { existsSync, lstatSync } from 'node:fs';
+import path from 'node:path';
+import { messageOf } from '../../protocol/errors';
+import { USER, type MessageView } from '../../protocol/messages';
+import type { AgentRegistry } from '../agents/registry';
+import type { Store } from '../store/store';
+import type { EventBus } from '../support/event-bus';
+import { isFolder, replaceFile } from '../support/files';
+import type { Log } from '../support/log';
+import { messageView, type Mailbox } from './mailbox';
+
+/** A message changes state several times within this; the file is written once, and not in its way. */
+const GATHER_MS = 500;
+const LATEST = 100;
+const MAX_BODY_LENGTH = 10_000;
+
+/** Copies each recipient's latest mail to `.genie/mailbox/<name>.json`, for people who tail it. */
+export function mirrorMail(deps: {
+  store: Store;
+  registry: AgentRegistry;
+  mailbox: Mailbox;
+  bus: EventBus;
+  log: Log;
+}): void {
+  const { store, registry, mailbox, bus, log } = deps;
+  const due = new Map<string, { workspace: string; name: string; messageId: string }>();
+  const listening = new AbortController();
+  let timer: NodeJS.Timeout | undefined;
+  let writing = Promise.resolve();
+
+  async function write(): Promise<void> {
+    for (const [key, { workspace, name, messageId }] of due) {
+      due.delete(key);
+      const living = registry.all().find((agent) => agent.workspace === workspace && agent.name === name);
+      const id = name === USER ? null : (living?.id ?? (await mailbox.find(messageId))?.recipientId);
+      const messages = await mailbox.historyOf(id ? { id } : { workspace }, LATEST);
+      writeMirror(workspace, name, messages.map(messageView));
+    }
+  }
+
+  function flush(): Promise<void> {
+    clearTimeout(timer);
+    timer = undefined;
+    writing = writing
+      .then(write)
+      .catch((error: unknown) => log.error('Could not mirror mail', messageOf(error)));
+    return writing;
+  }
+
+  bus.subscribe((event) => {
+    if (event.type !== 'message') return;
+    const { workspace, message } = event;
+    due.set(`${message.to} ${workspace}`, { workspace, name: message.to, messageId: message.id });
+    timer ??= setTimeout(() => void flush(), GATHER_MS).unref();
+  }, listening.signal);
+  store.beforeClose(() => {
+    listening.abort();
+    return flush();
+  });
+}
+
+function writeMirror(workspace: string, name: string, messages: MessageView[]): void {
+  const folder = path.join(workspace, '.genie', 'mailbox');
+  // A cloned repository could point these anywhere.
+  const isLink = (file: string): boolean =>
+    lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink() ?? false;
+  if (!isFolder(workspace) || isLink(path.dirname(folder)) || isLink(folder)) return;
+  // It ignores itself too, so nothing shows in `git status`.
+  if (!existsSync(path.join(folder, '.gitignore'))) replaceFile(path.join(folder, '.gitignore'), '*\n');
+  const shortened = messages.map((message) =>
+    message.body.length > MAX_BODY_LENGTH
+      ? { ...message, body: message.body.slice(0, MAX_BODY_LENGTH), truncated: true }
+      : message,
+  );
+  replaceFile(path.join(folder, `${name}.json`), `${JSON.stringify(shortened, null, 2)}\n`);
+}

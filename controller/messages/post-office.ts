@@ -1,0 +1,44 @@
+import { GenieError } from '../../protocol/errors';
+import type { Directory } from '../agents/directory';
+import type { Rights } from '../agents/rights';
+import type { Agent } from '../entities/agent';
+import type { Message } from '../entities/message';
+import type { Call } from '../rpc/handlers';
+import type { Courier } from './courier';
+import { checkBody } from './envelope';
+import type { Letter, Mailbox } from './mailbox';
+
+/** From one agent to another. A refused sender ends its turn, which breaks an endless exchange. */
+export const MAIL_PER_HOUR = 100;
+const HOUR_MS = 3_600_000;
+
+/** Takes in what people and agents send, after the checks that genie's own notices don't need. */
+export class PostOffice {
+  constructor(
+    private readonly deps: { directory: Directory; rights: Rights; mailbox: Mailbox; courier: Courier },
+  ) {}
+
+  async send(letter: Omit<Letter, 'from'>, { caller, signal }: Call): Promise<Message> {
+    const { directory, rights, mailbox, courier } = this.deps;
+    const { id, to, body, mode } = letter;
+    const sender = directory.agentOf(caller);
+    const recipient = 'id' in to ? to : undefined;
+    checkBody(body, recipient?.provider);
+    if (sender && recipient && !(id && (await mailbox.find(id)))) {
+      await this.checkRate(sender, recipient);
+      await rights.checkText({ agent: sender, requestId: id, signal }, recipient, body, mode === 'raw');
+    }
+    const message = await mailbox.post({ ...letter, from: sender ?? 'user' });
+    if (recipient) await courier.deliverTo(recipient.id);
+    return message;
+  }
+
+  private async checkRate(sender: Agent, recipient: Agent): Promise<void> {
+    const sent = await this.deps.mailbox.countBetween(sender, recipient, new Date(Date.now() - HOUR_MS));
+    if (sent < MAIL_PER_HOUR) return;
+    throw new GenieError(
+      'rate_limited',
+      `You have sent "${recipient.name}" ${MAIL_PER_HOUR} messages within an hour, which is the limit. Stop writing to it; if you are stuck, tell the person with 'genie send --to user'.`,
+    );
+  }
+}

@@ -1,0 +1,85 @@
+import { spawn } from 'node:child_process';
+import type { AgentView } from '../protocol/agents';
+import { messageOf } from '../protocol/errors';
+import type { GenieEvent } from '../protocol/events';
+import type { LaunchFiles } from './agents/launch-files';
+import type { AgentRegistry } from './agents/registry';
+import { viewOf } from './agents/view';
+import type { SettingsReader } from './settings/reader';
+import type { EventBus } from './support/event-bus';
+import type { Log } from './support/log';
+import { KeyedQueue } from './support/serial';
+
+const COMMAND_DEADLINE_MS = 30_000;
+
+interface Notice {
+  event: 'needs-you' | 'done' | 'failed' | 'stalled' | 'approval' | 'mail';
+  /** One line for people. */
+  text: string;
+}
+
+/** Runs `notify.command` for whatever needs the user or has finished, with the event as JSON on its stdin. */
+export function startNotifier(deps: {
+  registry: AgentRegistry;
+  files: LaunchFiles;
+  settings: SettingsReader;
+  bus: EventBus;
+  log: Log;
+}): void {
+  const { registry, files, settings, bus, log } = deps;
+  const lastSeen = new Map(registry.all().map((agent) => [agent.id, viewOf(agent)]));
+  const commands = new KeyedQueue();
+
+  bus.subscribe((event) => {
+    const notice = noticeOf(event, event.type === 'agent' ? lastSeen.get(event.agent.id) : undefined);
+    if (event.type === 'agent' && event.agent.status === 'killed') lastSeen.delete(event.agent.id);
+    else if (event.type === 'agent') lastSeen.set(event.agent.id, event.agent);
+    const command = notice && settings.ifReadable(event.workspace)?.notify.command;
+    if (!command) return;
+    // An agent has the user's own environment, with the display and bus that a desktop notification needs.
+    const agent =
+      (event.type === 'agent' ? registry.get(event.agent.id) : undefined) ?? registry.all().at(-1);
+    const input = `${JSON.stringify({ ...notice, ...event, type: undefined })}\n`;
+    commands
+      .run('in order', () => run(command, agent ? files.environmentOf(agent) : process.env, input))
+      .catch((error: unknown) => log.error('notify.command failed', messageOf(error)));
+  });
+}
+
+function noticeOf(event: GenieEvent, before: AgentView | undefined): Notice | null {
+  if (event.type === 'agent') return agentNotice(event.agent, before);
+  // A provider's own dialog is told as its agent's need.
+  if (event.type === 'approval' && event.approval.decision === null && event.approval.kind !== 'permission') {
+    return { event: 'approval', text: `${event.approval.agent_name} asks for an approval` };
+  }
+  const isForUser =
+    event.type === 'message' && event.message.to === 'user' && event.message.state === 'queued';
+  return isForUser ? { event: 'mail', text: `Mail from ${event.message.from}` } : null;
+}
+
+function agentNotice(agent: AgentView, before: AgentView | undefined): Notice | null {
+  const { name, prompt, activity, status, stalled } = agent;
+  if (prompt && prompt.id !== before?.prompt?.id)
+    return { event: 'needs-you', text: `${name} needs you: ${agent.reason ?? ''}` };
+  if (activity === 'done' && before?.activity === 'working')
+    return { event: 'done', text: `${name} is done` };
+  if (status === 'failed' && before?.status !== 'failed')
+    return { event: 'failed', text: `${name} has failed` };
+  return stalled && !before?.stalled ? { event: 'stalled', text: `${name} has stalled` } : null;
+}
+
+function run(command: string, env: NodeJS.ProcessEnv, input: string): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const child = spawn('/bin/sh', ['-c', command], {
+      env,
+      stdio: ['pipe', 'ignore', 'ignore'],
+      timeout: COMMAND_DEADLINE_MS,
+      killSignal: 'SIGKILL',
+    });
+    child.stdin.on('error', () => undefined).end(input);
+    child.on('error', reject).on('exit', (code, signal) => {
+      if (code === 0) resolve();
+      else reject(new Error(`it ended with ${code ?? signal ?? ''}`));
+    });
+  });
+}

@@ -1,0 +1,12 @@
+import type { Dialog, DialogAnswer, KeyStep } from '../signals';
+
+export function answerSteps({ options, reason }: Dialog, answer: DialogAnswer): KeyStep[] | null {
+  if (answer.type === 'options') {
+    const [only = 0, ...more] = answer.indexes;
+    return more.length > 0 ? null : [{ select: only }, { key: 'Enter' }];
+  }
+  if (reason !== 'question' || options.length === 0) return null;
+  // "None of the above" takes notes after a Tab; "Other" takes text as it is.
+  const opensNotes = options.at(-1) === 'Other' ? [] : [{ key: 'Tab' }];
+  return [{ select: options.length - 1 }, ...opensNotes, { paste: answer.text }, { key: 'Enter' }];
+}

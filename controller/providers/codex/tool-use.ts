@@ -1,0 +1,19 @@
+import path from 'node:path';
+import { plainToolUse, type HookPayload } from '../hook-payload';
+import type { ToolUse } from '../tool-use';
+
+const PATCHED_FILE = /^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
+
+export function patchedFiles(patch: string): string[] {
+  return [...patch.matchAll(PATCHED_FILE)].map(([, file = '']) => file.trim());
+}
+
+export function toolUseOf(payload: HookPayload): ToolUse {
+  const call = plainToolUse(payload);
+  const { command } = call.input;
+  if (typeof command !== 'string') return call;
+  // A shell call can hold a patch too, which Codex then applies itself.
+  const isPatch = call.tool === 'apply_patch' || /\bapply_?patch\b/.test(command);
+  const paths = isPatch ? patchedFiles(command).map((file) => path.resolve(payload.cwd ?? '/', file)) : [];
+  return paths.length > 0 ? { ...call, files: { access: 'Edit', paths } } : call;
+}

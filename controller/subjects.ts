@@ -1,0 +1,106 @@
+import { hostname } from 'node:os';
+import type { GeniePaths } from '../protocol/paths';
+import { Directory } from './agents/directory';
+import { LaunchFiles } from './agents/launch-files';
+import { Launcher } from './agents/launcher';
+import { Lifecycle } from './agents/lifecycle';
+import { AgentRegistry } from './agents/registry';
+import { Rights } from './agents/rights';
+import { Spawner } from './agents/spawner';
+import { Tracker } from './agents/tracker';
+import { AgentRules } from './approvals/agent-rules';
+import { openApprovals, type Approvals } from './approvals/approvals';
+import { Answerer } from './dialogs/answerer';
+import { Keyboard } from './dialogs/keyboard';
+import { Courier } from './messages/courier';
+import { Mailbox } from './messages/mailbox';
+import { PostOffice } from './messages/post-office';
+import { Typist } from './messages/typist';
+import { Turns } from './sessions/turns';
+import { readUserSettings, SettingsReader } from './settings/reader';
+import { TrustStore } from './settings/trust';
+import { openStore, type Store } from './store/store';
+import type { AwakeClock } from './support/clock';
+import { EventBus } from './support/event-bus';
+import type { Log } from './support/log';
+import { Teams } from './teams/teams';
+import { Tmux } from './tmux/tmux';
+import { AgentLogs } from './transcripts/agent-logs';
+import { openSpending, type Spending } from './usage/spending';
+
+export interface Context {
+  paths: GeniePaths;
+  log: Log;
+  clock: AwakeClock;
+}
+
+export interface Subjects extends Context, Approvals {
+  host: string;
+  store: Store;
+  bus: EventBus;
+  trust: TrustStore;
+  settings: SettingsReader;
+  tmux: Tmux;
+  registry: AgentRegistry;
+  files: LaunchFiles;
+  mailbox: Mailbox;
+  teams: Teams;
+  logs: AgentLogs;
+  directory: Directory;
+  launcher: Launcher;
+  lifecycle: Lifecycle;
+  tracker: Tracker;
+  rights: Rights;
+  spawner: Spawner;
+  courier: Courier;
+  postOffice: PostOffice;
+  answerer: Answerer;
+  turns: Turns;
+  spending: Spending;
+}
+
+/** Makes the controller's subjects, each from those before it, and loads their rows. Starts nothing. */
+export async function openSubjects(context: Context): Promise<Subjects> {
+  const { paths, log } = context;
+  const user = readUserSettings(paths).settings;
+  const host = user.host.name ?? hostname();
+  const store = await openStore({ paths, url: process.env.GENIE_DATABASE_URL || user.database.url, log });
+  const bus = new EventBus(log);
+  const trust = await TrustStore.open(store, host);
+  const settings = new SettingsReader(paths, trust);
+  const rules = new AgentRules(paths, settings);
+  const tmux = new Tmux(paths, log);
+  const registry = new AgentRegistry(store, bus, host);
+  const files = new LaunchFiles(paths);
+  const mailbox = new Mailbox(store, bus, (id) => registry.get(id));
+  const base = { ...context, host, store, bus, trust, settings, rules, tmux, registry, files, mailbox };
+
+  const membersOf = (team: string): string[] =>
+    registry.all().flatMap((agent) => (agent.team === team ? [agent.name] : []));
+  const teams = new Teams({ ...base, membersOf });
+  const logs = new AgentLogs(base);
+  await registry.load();
+  await mailbox.load();
+  await teams.load();
+  await logs.load(registry.all());
+
+  const directory = new Directory(registry, teams);
+  const launcher = new Launcher(paths, registry, files, tmux, settings, rules);
+  const lifecycle = new Lifecycle(registry, launcher, files, log);
+  const tracker = new Tracker(base);
+  const keyboard = new Keyboard(tracker, tmux);
+  const agents = { ...base, teams, logs, directory, launcher, lifecycle, tracker, keyboard };
+
+  const approvals = await openApprovals(agents);
+  const rights = new Rights({ ...agents, ...approvals });
+  const courier = new Courier({ ...agents, typist: new Typist(tracker, tmux) });
+  const parts = { ...agents, ...approvals, rights, courier };
+  return {
+    ...parts,
+    spawner: new Spawner(parts),
+    postOffice: new PostOffice(parts),
+    answerer: new Answerer(parts),
+    turns: new Turns(parts),
+    spending: await openSpending(parts),
+  };
+}

@@ -1,0 +1,31 @@
+export const DECISIONS = ['allow', 'deny'] as const;
+export type Decision = (typeof DECISIONS)[number];
+
+/**
+ * `permission`: a provider's own dialog. `request`: made with `genie approval request`.
+ * `action`: something that an agent asked genie to do for it.
+ */
+export type ApprovalKind = 'permission' | 'request' | 'action';
+
+export interface ApprovalView {
+  id: string;
+  kind: ApprovalKind;
+  /** Null for a name that genie did not spawn. */
+  agent_id: string | null;
+  agent_name: string;
+  tool_name: string;
+  /** One line, with hidden characters made visible. It may be cut: `tool_input` is whole. */
+  tool_input_preview: string;
+  tool_input: Record<string, unknown>;
+  /** The rules that `--always` would add. */
+  always: string[];
+  created_at: string;
+  timeout_at: string | null;
+  /** Null while it is pending. */
+  decision: Decision | null;
+  /** An agent or a person, or `pane`, `rule`, `timeout` or `genie`. */
+  decided_by: string | null;
+  decided_at: string | null;
+  reason: string | null;
+  rule: string | null;
+}

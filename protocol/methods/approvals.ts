@@ -1,0 +1,59 @@
+import { z } from 'zod';
+import type { AgentView } from '../agents';
+import { DECISIONS, type ApprovalView, type Decision } from '../approvals';
+import { agentTarget, requestId, returning } from './define';
+
+export interface ApprovalCreated {
+  approval: ApprovalView;
+  /** Seconds; 0 for never. */
+  timeout: number;
+  defaultAction: Decision;
+}
+
+export type AnswerOutcome =
+  | { type: 'nothing-pending' }
+  | { type: 'selected'; options: number[] }
+  | { type: 'dismissed' }
+  | { type: 'text'; text: string }
+  | { type: 'keys'; keys: string };
+
+export const approvalMethods = {
+  'agents/answer': returning<{ agent: AgentView; outcome: AnswerOutcome }>()(
+    "Answer the dialog that an agent shows. `choice` is an option's number (`1,3` in a multi-select), `yes`, `no`, or `text:<message>`; anything else is sent as keystrokes.",
+    {
+      ...agentTarget,
+      choice: z.string().min(1),
+      /** The `prompt.id` that this answers; by default, the one open when the request arrives. */
+      prompt: z.string().optional(),
+    },
+  ),
+  'approvals/request': returning<ApprovalCreated>()('Ask for a decision. Returns at once, with its id.', {
+    requestId,
+    tool: z.string().min(1).max(200),
+    input: z.string(),
+    agent: z.string().min(1).max(200).optional(),
+    /** Seconds; 0 for never. */
+    timeout: z.number().min(0).max(1e9).optional(),
+  }),
+  'approvals/wait': returning<ApprovalView>()('Wait until an approval is decided.', {
+    id: z.string().min(1),
+  }),
+  'approvals/resolve': returning<ApprovalView>()(
+    'Allow or deny a pending approval, by its id or a prefix of it.',
+    {
+      id: z.string().min(1),
+      decision: z.enum(DECISIONS),
+      by: z.string().min(1).max(200).optional(),
+      reason: z.string().max(10_000).optional(),
+      /** Also add the approval's `always` rules to the user's settings. */
+      always: z.boolean().optional(),
+    },
+  ),
+  'approvals/list': returning<ApprovalView[]>()(
+    'List pending approvals, oldest first; with `all`, decided ones too.',
+    {
+      agent: z.string().optional(),
+      all: z.boolean().optional(),
+    },
+  ),
+};

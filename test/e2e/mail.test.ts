@@ -1,0 +1,216 @@
+import assert from 'node:assert/strict';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import {
+  asAgent,
+  connect,
+  converse,
+  crash,
+  draft,
+  gate,
+  killAll,
+  killController,
+  pendingApproval,
+  press,
+  PROVIDERS,
+  screenOf,
+  shell,
+  spawnIdle,
+  tell,
+  useSandbox,
+  waitFor,
+  type Sandbox,
+} from '../rig';
+
+const MAIL = /\[genie mail [\da-f]{12} from [\w-]+\] /;
+
+/** The bodies of all the mail in the conversation that the model was last shown. */
+function received(box: Sandbox): string[] {
+  const texts = box.model.requests.at(-1)!.userTexts.filter((text) => MAIL.test(text));
+  return texts
+    .flatMap((text) =>
+      text
+        .replace(/<\/?pasted_content[^>]*>/g, '')
+        .split(MAIL)
+        .slice(1),
+    )
+    .map((body) => body.trimEnd());
+}
+
+const AWKWARD = [
+  '/clear',
+  '!touch ran',
+  '-n --help',
+  'exit',
+  'ends in ;',
+  'ends in \\',
+  'ask @README',
+  'costs $HOME',
+  'one\ntwo\n\n  four\nfive',
+  'all:\n\tmake it',
+  'é 🎉 漢字 #{pane_id} #(touch ran)',
+];
+
+for (const provider of PROVIDERS) {
+  describe(`mail to ${provider}`, () => {
+    const box = useSandbox();
+    const send = (text: string) => box.json(['send', '-', '--to', 'a'], { input: text });
+    afterEach(() => killAll(box));
+
+    it('arrives whole, once and in order, whatever it holds, from boot on and in copy mode', async () => {
+      const client = await connect(box);
+      await box.json(['spawn', 'a', '--provider', provider, '--new-window']);
+      for (const text of AWKWARD) await client.request('messages/send', { text, to: 'a' });
+      client.close();
+      await tell(box, 'a', 'escape \x1b[201~\r!touch ran');
+      const agent = await box.waitForAgent('a', { activity: 'done' });
+      await box.tmux(['copy-mode', '-t', agent.pane!]);
+      await converse(box, 'a', 'The end');
+      assert.deepEqual(received(box), [...AWKWARD, 'escape \\x1b[201~\\x0d!touch ran', 'The end']);
+      assert.equal(existsSync(path.join(box.repo, 'ran')), false);
+    });
+
+    it('arrives whole at the size limit, and is refused clearly beyond it', async () => {
+      await spawnIdle(box, 'a', provider);
+      const limit = 2 ** 20 - (provider === 'codex' ? 128 : 0);
+      const numbered = Array.from({ length: 20_000 }, (_, line) => `${line} `.padEnd(63, 'x')).join('\n');
+      const body = `${numbered.slice(0, limit - 3)}end`;
+      const refused = await box.genie(['send', '-', '--to', 'a', '--json'], { input: `${body}!` });
+      assert.deepEqual([refused.code, JSON.parse(refused.stdout).error], [1, 'limit_exceeded']);
+      await tell(box, 'a', body);
+      const request = await box.model.waitForRequest('0 xxx');
+      assert.ok(request.latest.includes(body), `${request.latest.length} characters arrived`);
+    });
+
+    it('disturbs neither a dialog nor a draft, and arrives afterwards', async () => {
+      const agent = await spawnIdle(box, 'a', provider);
+      box.model.on('Touch it', shell('touch unapproved', { escalate: true }));
+      await tell(box, 'a', 'Touch it');
+      const approval = await pendingApproval(box, 'a');
+      const held = await send('1');
+      assert.deepEqual([held.state, held.detail], ['queued', 'Waiting for a dialog to be answered.']);
+      assert.equal((await pendingApproval(box, 'a')).id, approval.id);
+      await box.json(['answer', 'a', 'no']);
+      await waitFor('the held mail', () => received(box).includes('1'), { explain: () => box.explain('a') });
+      await box.waitForAgent('a', { activity: 'done' });
+
+      await draft(box, agent, 'my half-typed line');
+      const second = await send('Second');
+      // Claude Code has a channel that presses no keys.
+      if (provider === 'claude') await box.model.waitForRequest('Second');
+      else assert.match(second.detail, /draft/);
+      assert.match(await screenOf(box, agent), /[❯›]\smy half-typed line\s*\n─/);
+      await press(box, agent, 'C-u');
+      await converse(box, 'a', 'Third');
+      assert.deepEqual(received(box), ['Touch it', '1', 'Second', 'Third']);
+      assert.ok(box.model.requests.every(({ userTexts }) => !userTexts.join().includes('half-typed')));
+      assert.equal(existsSync(path.join(box.repo, 'unapproved')), false);
+    });
+
+    it('is neither lost nor doubled when the controller is killed before the send, before the receipt or after it', async () => {
+      const slow = path.join(box.root, `slow-${provider}`);
+      await spawnIdle(box, 'a', provider);
+      await box.json(['stop', 'a']);
+      assert.equal((await send('Before')).state, 'queued');
+      await killController(box);
+      await box.json(['resume', 'a']);
+      await box.model.waitForRequest('Before');
+      await box.waitForAgent('a', { activity: 'done' });
+
+      // The hook carries the receipt, so holding it opens the gap.
+      const shim = readFileSync(box.paths.hookShim, 'utf8');
+      writeFileSync(
+        box.paths.hookShim,
+        shim.replace('\n', `\ntouch ${slow}; while [ -e ${slow} ]; do sleep 0.05; done\n`),
+      );
+      assert.equal((await send('Between')).state, 'sent');
+      await waitFor('the hook to be held', () => existsSync(slow));
+      await killController(box);
+      writeFileSync(`${box.paths.hookShim}.new`, shim, { mode: 0o700 });
+      await box.run('sh', ['-c', `mv ${box.paths.hookShim}.new ${box.paths.hookShim}; rm ${slow}`]);
+
+      await tell(box, 'a', 'After');
+      await killController(box);
+      await converse(box, 'a', 'Last');
+      assert.deepEqual(received(box), ['Before', 'Between', 'After', 'Last']);
+      assert.deepEqual(
+        (await box.json(['inbox', 'a', '--all'])).map(({ state }: any) => state),
+        Array(4).fill('delivered'),
+      );
+    });
+
+    it('reaches a busy agent once, also when that dies before taking it', async () => {
+      const held = gate();
+      box.model.on('Be busy', held);
+      const agent = await spawnIdle(box, 'a', provider);
+      await converse(box, 'a', 'Hello');
+      await tell(box, 'a', 'Be busy');
+      await held.reached();
+      await send('Meanwhile');
+      await crash(agent.pid!);
+      await box.model.waitForRequest(({ userTexts }) => userTexts.join().includes('go on with your task'));
+      await converse(box, 'a', 'Last');
+      assert.deepEqual(
+        received(box).filter((body) => body === 'Meanwhile'),
+        ['Meanwhile'],
+      );
+    });
+  });
+}
+
+describe('mailboxes', () => {
+  const box = useSandbox();
+  const bodies = (stdout: string) => JSON.parse(stdout).map(({ body }: any) => body);
+  afterEach(() => killAll(box));
+
+  it('refuse a name that does not exist', async () => {
+    await spawnIdle(box, 'quest', 'shell');
+    const { code, stdout } = await box.genie(['send', 'Hello', '--to', 'quesr', '--json']);
+    assert.deepEqual([code, JSON.parse(stdout).error], [1, 'not_found']);
+    assert.match(stdout, /Did you mean \\"quest/);
+  });
+
+  it('hold mail for the user until it is read, and mirror it out of sight of git', async () => {
+    const agent = await spawnIdle(box, 'writer', 'shell');
+    await asAgent(box, agent, ['send', 'I am stuck', '--to', 'user']);
+    assert.deepEqual(bodies((await asAgent(box, agent, ['inbox', 'user', '--json'])).stdout), ['I am stuck']);
+    assert.match((await box.genie(['inbox'])).stdout, /^From writer .*\n {2}I am stuck\n$/);
+    assert.deepEqual(await box.json(['inbox']), []);
+    const mirror = () => JSON.parse(readFileSync(path.join(box.repo, '.genie/mailbox/user.json'), 'utf8'));
+    await waitFor('the mirror', () => mirror()[0].state === 'delivered');
+    assert.equal(box.git(['status', '--porcelain']), '');
+  });
+
+  it('count what an agent reads itself as delivered, tell senders of a kill, and limit agents', async () => {
+    const [writer, reader] = await Promise.all([
+      spawnIdle(box, 'writer', 'claude'),
+      spawnIdle(box, 'reader', 'codex'),
+    ]);
+    await draft(box, reader, 'in the way');
+    await box.json(['send', 'Read me', '--to', 'reader']);
+    assert.equal((await box.json(['inbox', 'reader']))[0].state, 'queued');
+    assert.deepEqual(bodies((await asAgent(box, reader, ['inbox', '--json'])).stdout), ['Read me']);
+    assert.deepEqual(await box.json(['inbox', 'reader']), []);
+
+    const client = await connect(box, writer);
+    const send = (text: string) => client.request('messages/send', { text, to: 'reader' });
+    await send('From the writer');
+    await box.json(['send', 'From the person', '--to', 'reader']);
+    const waiting = box.genie(['send', 'Waited for', '--to', 'reader', '--wait']);
+    await waitFor('the third message', async () => (await box.json(['inbox', 'reader'])).length === 3);
+    await box.json(['kill', 'reader']);
+    assert.match((await waiting).stderr, /did not reach reader: Agent "reader" was killed/);
+    assert.match(
+      (await box.model.waitForRequest('did not arrive')).latest,
+      /was killed\. It began: "From the writer"/,
+    );
+    assert.match((await box.json(['inbox']))[0].body, /From the person/);
+
+    await box.json(['spawn', 'reader', '--provider', 'codex']);
+    await box.json(['stop', 'reader']);
+    for (let count = 0; count < 100; count++) await send(`Number ${count}`);
+    await assert.rejects(send('One more'), { code: 'rate_limited', message: /100 messages within an hour/ });
+    client.close();
+    await box.json(['kill', 'writer']);
+  });
+});
