@@ -20,6 +20,7 @@ export const FAMILIES: Entry[] = [
   { commands: ['approval'], load: () => import('./commands/approval') },
   { commands: ['sessions'], load: () => import('./commands/sessions') },
   { commands: ['team'], load: () => import('./commands/team') },
+  { commands: ['done'], load: () => import('./commands/signals') },
   { commands: ['search'], load: () => import('./commands/search') },
   { commands: ['usage'], load: () => import('./commands/usage') },
   { commands: ['budget'], load: () => import('./commands/budget') },

@@ -10,6 +10,7 @@ import { listRoles } from './roles/roles';
 import type { Call, Handlers } from './rpc/handlers';
 import { sessionHandlers } from './sessions/handlers';
 import { grantTrust, trustHandlers, type TrustDeps } from './settings/trust';
+import { signalHandlers } from './signals/handlers';
 import type { Subjects } from './subjects';
 import { teamHandlers } from './teams/teams';
 import { transcriptHandlers } from './transcripts/handlers';
@@ -34,6 +35,7 @@ export function handlersOf(subjects: Subjects): SubjectHandlers {
     ...transcriptHandlers({ ...subjects, screen: agents['agents/screen'] }),
     ...messageHandlers(subjects),
     ...approvalHandlers(subjects),
+    ...signalHandlers(subjects),
     ...sessionHandlers({ ...subjects, agents }),
     ...subjects.spending.handlers,
     ...trustHandlers(trusting),

@@ -41,6 +41,7 @@ export async function openServices(context: Context): Promise<Services> {
     subjects.broker,
     subjects.desk,
     subjects.courier,
+    subjects.departures,
     new RestKeeper({ ...subjects, hasOpenMail: (agent) => mailbox.openFor(agent).length > 0 }),
     new Recovery(subjects),
     new StallDetector(subjects),

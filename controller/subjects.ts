@@ -1,5 +1,6 @@
 import { hostname } from 'node:os';
 import type { GeniePaths } from '../protocol/paths';
+import { Departures } from './agents/departures';
 import { Directory } from './agents/directory';
 import { LaunchFiles } from './agents/launch-files';
 import { Launcher } from './agents/launcher';
@@ -49,6 +50,7 @@ export interface Subjects extends Context, Approvals {
   directory: Directory;
   launcher: Launcher;
   lifecycle: Lifecycle;
+  departures: Departures;
   tracker: Tracker;
   rights: Rights;
   spawner: Spawner;
@@ -98,6 +100,7 @@ export async function openSubjects(context: Context): Promise<Subjects> {
   return {
     ...parts,
     spawner: new Spawner(parts),
+    departures: new Departures(parts),
     postOffice: new PostOffice(parts),
     answerer: new Answerer(parts),
     turns: new Turns(parts),

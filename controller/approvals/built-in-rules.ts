@@ -10,6 +10,7 @@ const AGENT_VERBS = [
   'usage',
   'inbox',
   'send',
+  'done',
   'spawn',
   'stop',
   'resume',

@@ -17,6 +17,8 @@ export interface LaunchOptions {
   command?: string;
   /** The ids of the agents that it descends from, kept although they may be killed. */
   ancestors?: string[];
+  /** It has signalled `done`, and is stopped when its turn ends. */
+  leaving?: true;
 }
 
 /** The agent's budget, or its team's, is used up. */

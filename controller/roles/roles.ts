@@ -1,8 +1,6 @@
 import { z } from 'zod';
 import type { RoleView } from '../../protocol/methods/agents';
-import engineer from './built-in/engineer.md';
-import reviewer from './built-in/reviewer.md';
-import teamLead from './built-in/team-lead.md';
+import { BUILT_IN_ROLES } from './built-in-roles';
 import { splitFrontMatter } from './front-matter';
 
 export interface Role {
@@ -13,12 +11,10 @@ export interface Role {
 
 const profile = z.object({ description: z.string() });
 
-const BUILT_IN = Object.entries({ engineer, reviewer, 'team-lead': teamLead }).map(
-  ([name, markdown]): Role => {
-    const { data, body } = splitFrontMatter(markdown);
-    return { name, description: profile.parse(data).description, instructions: body };
-  },
-);
+const BUILT_IN = Object.entries(BUILT_IN_ROLES).map(([name, markdown]): Role => {
+  const { data, body } = splitFrontMatter(markdown);
+  return { name, description: profile.parse(data).description, instructions: body };
+});
 
 export function findRole(name: string): Role | undefined {
   return BUILT_IN.find((role) => role.name === name.toLowerCase());

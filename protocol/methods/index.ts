@@ -5,6 +5,7 @@ import { controllerMethods } from './controller';
 import { messageMethods } from './messages';
 import { searchMethods } from './search';
 import { sessionMethods } from './sessions';
+import { signalMethods } from './signals';
 import { teamMethods } from './teams';
 import { transcriptMethods } from './transcripts';
 import { usageMethods } from './usage';
@@ -16,6 +17,7 @@ export const methods = {
   ...messageMethods,
   ...approvalMethods,
   ...sessionMethods,
+  ...signalMethods,
   ...searchMethods,
   ...teamMethods,
   ...transcriptMethods,

@@ -13,6 +13,7 @@ export const TOOLS = {
   send: 'messages/send',
   send_wait: 'messages/wait',
   inbox: 'messages/inbox',
+  done: 'signals/done',
   approval_request: 'approvals/request',
   approval_wait: 'approvals/wait',
   approval_resolve: 'approvals/resolve',

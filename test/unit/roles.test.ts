@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { BUILT_IN_ROLES } from '../../controller/roles/built-in-roles';
 import { splitFrontMatter } from '../../controller/roles/front-matter';
 import { findRole, listRoles } from '../../controller/roles/roles';
 
@@ -6,7 +7,7 @@ describe('roles', () => {
   it('lists the built-in ones, and finds them in any letter case', () => {
     assert.deepEqual(
       listRoles().map((role) => role.name),
-      ['engineer', 'reviewer', 'team-lead'],
+      Object.keys(BUILT_IN_ROLES),
     );
     assert.match(findRole('Team-Lead')!.instructions, /^# Team lead\n/);
     assert.match(findRole('REVIEWER')!.description, /verdict/);

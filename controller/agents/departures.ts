@@ -1,0 +1,67 @@
+import type { Agent } from '../entities/agent';
+import type { Mailbox } from '../messages/mailbox';
+import type { EventBus } from '../support/event-bus';
+import type { Log } from '../support/log';
+import type { Lifecycle } from './lifecycle';
+import { isAtRest } from './progress';
+import type { AgentRegistry } from './registry';
+
+export interface DepartureDependencies {
+  registry: AgentRegistry;
+  lifecycle: Lifecycle;
+  mailbox: Mailbox;
+  bus: EventBus;
+  log: Log;
+}
+
+/** Stops agents once their turn is over. The intent is in the row, so it outlives the controller. */
+export class Departures {
+  private readonly closing = new AbortController();
+
+  constructor(private readonly deps: DepartureDependencies) {}
+
+  start(): void {
+    this.deps.bus.subscribe(({ type }) => {
+      if (type === 'agent' || type === 'message') this.sweep();
+    }, this.closing.signal);
+    this.sweep();
+  }
+
+  close(): void {
+    this.closing.abort();
+  }
+
+  /** Mail that is on its way still gets its turn first. Takes the agent's lock. */
+  async stopAfterTurn(agent: Agent): Promise<void> {
+    await this.deps.registry.exclusive(agent, () => this.mark(agent, true));
+    this.sweep();
+  }
+
+  /** Takes back `stopAfterTurn`, for an agent that has been given more to do. Takes the agent's lock. */
+  keep(agent: Agent): Promise<void> {
+    return this.deps.registry.exclusive(agent, () => this.mark(agent, undefined));
+  }
+
+  private sweep(): void {
+    const { registry, lifecycle, log } = this.deps;
+    for (const agent of registry.all().filter((candidate) => this.isDue(candidate))) {
+      registry
+        .exclusive(agent, async () => {
+          if (!this.isDue(agent)) return;
+          if (agent.status === 'running') await lifecycle.retire(agent, 'stopped', 'It signalled done.');
+          await this.mark(agent, undefined);
+        })
+        .catch((error: unknown) => log.error(`Could not stop ${agent.name}`, error));
+    }
+  }
+
+  private isDue(agent: Agent): boolean {
+    if (!agent.options.leaving) return false;
+    if (agent.status !== 'running') return true;
+    return isAtRest(agent.progress) && this.deps.mailbox.openFor(agent).length === 0;
+  }
+
+  private mark(agent: Agent, leaving: true | undefined): Promise<void> {
+    return this.deps.registry.update(agent, { options: { ...agent.options, leaving } });
+  }
+}
