@@ -17,7 +17,7 @@ export async function setUpDemo() {
 }
 
 export async function setUpTests() {
-  await ensurePrograms('tmux', 'postgresql');
+  await ensurePrograms('tmux', 'postgresql', 'gh');
   await ensureEditor();
   await setUpDemo();
 }

@@ -4,7 +4,12 @@ import { createInterface } from 'node:readline/promises';
 import { findChromium, findPostgres, which } from './programs.mjs';
 import { note, run, SetupError } from './shell.mjs';
 
-const FINDERS = { tmux: () => which('tmux'), postgresql: findPostgres, chromium: findChromium };
+const FINDERS = {
+  tmux: () => which('tmux'),
+  gh: () => which('gh'),
+  postgresql: findPostgres,
+  chromium: findChromium,
+};
 
 const MANAGERS = [
   {
@@ -15,8 +20,8 @@ const MANAGERS = [
   },
   { program: 'dnf', install: ['install', '-y'], names: { postgresql: ['postgresql-server'] } },
   { program: 'zypper', install: ['install', '-y'], names: { postgresql: ['postgresql-server'] } },
-  { program: 'pacman', install: ['-S', '--needed', '--noconfirm'] },
-  { program: 'apk', install: ['add'] },
+  { program: 'pacman', install: ['-S', '--needed', '--noconfirm'], names: { gh: ['github-cli'] } },
+  { program: 'apk', install: ['add'], names: { gh: ['github-cli'] } },
   {
     program: 'brew',
     install: ['install'],
@@ -34,7 +39,7 @@ async function confirm(question) {
   return /^(y|yes|)$/i.test(answer.trim());
 }
 
-/** Installs those of `tmux`, `postgresql` and `chromium` that are named and missing. */
+/** Installs those of `tmux`, `gh`, `postgresql` and `chromium` that are named and missing. */
 export async function ensurePrograms(...wanted) {
   const findMissing = () => wanted.filter((name) => !FINDERS[name]());
   const missing = findMissing();
