@@ -36,6 +36,7 @@ export async function openServices(context: Context): Promise<Services> {
   const subjects = await openSubjects(context);
   const { log, host, store, bus, tmux, registry, mailbox, lifecycle, queue, spending } = subjects;
   const workers: Worker[] = [
+    subjects.nativeTeams,
     new Supervisor({ ...subjects, onTurnCut: (agent) => tellToGoOn(mailbox, agent) }),
     subjects.tracker,
     subjects.broker,

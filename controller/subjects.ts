@@ -17,6 +17,7 @@ import { Courier } from './messages/courier';
 import { Mailbox } from './messages/mailbox';
 import { PostOffice } from './messages/post-office';
 import { Typist } from './messages/typist';
+import { NativeTeams } from './native-teams/native-teams';
 import { Turns } from './sessions/turns';
 import { readUserSettings, SettingsReader } from './settings/reader';
 import { TrustStore } from './settings/trust';
@@ -46,6 +47,7 @@ export interface Subjects extends Context, Approvals {
   files: LaunchFiles;
   mailbox: Mailbox;
   teams: Teams;
+  nativeTeams: NativeTeams;
   logs: AgentLogs;
   directory: Directory;
   launcher: Launcher;
@@ -86,8 +88,9 @@ export async function openSubjects(context: Context): Promise<Subjects> {
   await teams.load();
   await logs.load(registry.all());
 
+  const nativeTeams = new NativeTeams({ ...base, teams });
   const directory = new Directory(registry, teams);
-  const launcher = new Launcher(paths, registry, files, tmux, settings, rules);
+  const launcher = new Launcher(paths, registry, files, tmux, settings, rules, nativeTeams);
   const lifecycle = new Lifecycle(registry, launcher, files, log);
   const tracker = new Tracker(base);
   const keyboard = new Keyboard(tracker, tmux);
@@ -99,6 +102,7 @@ export async function openSubjects(context: Context): Promise<Subjects> {
   const parts = { ...agents, ...approvals, rights, courier };
   return {
     ...parts,
+    nativeTeams,
     spawner: new Spawner(parts),
     departures: new Departures(parts),
     postOffice: new PostOffice(parts),

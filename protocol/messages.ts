@@ -1,6 +1,9 @@
 /** The name under which a person sends and gets mail. */
 export const USER = 'user';
 
+/** The address of a team's chat. */
+export const TEAM = 'team';
+
 export type MessageState = 'queued' | 'sent' | 'delivered' | 'failed';
 
 export interface MessageView {

@@ -5,6 +5,8 @@ import { shellQuote } from '../../protocol/text';
 import type { AgentRules } from '../approvals/agent-rules';
 import type { Agent } from '../entities/agent';
 import { gitWritableFolders } from '../git/workspace';
+import type { NativeTeams } from '../native-teams/native-teams';
+import { rosterText } from '../native-teams/roster';
 import { endProcessTree } from '../processes/tree';
 import { programOf, providers } from '../providers/providers';
 import { findRole } from '../roles/roles';
@@ -30,6 +32,7 @@ export class Launcher {
     private readonly tmux: Tmux,
     private readonly settings: SettingsReader,
     private readonly rules: AgentRules,
+    private readonly nativeTeams: NativeTeams,
   ) {}
 
   /** Throws for whatever would keep such an agent from starting. Returns the program to run. */
@@ -61,12 +64,15 @@ export class Launcher {
     const plan = providers[agent.provider].planLaunch({
       agent,
       env,
-      identity: identityOf(agent, agent.role ? findRole(agent.role) : undefined),
+      identity:
+        identityOf(agent, agent.role ? findRole(agent.role) : undefined) +
+        rosterText(agent, this.registry.all()),
       folder: this.files.folderOf(agent),
       hookCommand: `${shellQuote(this.paths.hookShim)} ${agent.id} ${agent.launch}`,
       genie: path.join(this.paths.bin, 'genie'),
       trusted: this.settings.trust(agent.workspace).state === 'trusted',
       writableFolders: await gitWritableFolders(agent.cwd),
+      nativeTeam: this.nativeTeams.admit(agent, env),
     });
     // Also records what the guard needs while no controller runs.
     this.rules.of(agent);

@@ -13,6 +13,7 @@ import type {
   Signal,
   TurnFailure,
 } from './signals';
+import type { TeamChannel } from './team-channel';
 
 export interface LaunchRequest {
   agent: Agent;
@@ -28,6 +29,8 @@ export interface LaunchRequest {
   trusted: boolean;
   /** What a sandboxed agent must be able to write besides its working folder. */
   writableFolders: string[];
+  /** The name of the agent's team in the provider's `teamChannel`. */
+  nativeTeam?: string | null;
 }
 
 export interface LaunchPlan {
@@ -62,6 +65,8 @@ export interface Provider {
 
   /** How to read its transcripts; null where it writes none. */
   readonly logFormat: LogFormat | null;
+  /** Null where it has no teams of its own. */
+  readonly teamChannel: TeamChannel | null;
 
   readonly modes: readonly PermissionMode[];
   /** In characters. */

@@ -33,6 +33,7 @@ export const shell: Provider = {
   installHint: 'Set SHELL to a shell that exists',
   testedVersions: null,
   logFormat: null,
+  teamChannel: null,
   modes: [],
   // A terminal's own limit is higher than genie's.
   maxPromptLength: Infinity,

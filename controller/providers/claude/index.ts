@@ -9,7 +9,9 @@ import { writeToInbox } from './inbox';
 import { planLaunch } from './launch';
 import { limitReset } from './limit';
 import { observe } from './observe';
+import { readSend } from './send-message';
 import { readStatusFile } from './status-file';
+import { placeFor, remove, showRoster, showTasks } from './team-files';
 import { claudeLogFormat } from './transcript';
 
 const SESSION_MARKER =
@@ -22,6 +24,7 @@ export const claude: Provider = {
   installHint: 'Install it with `npm install -g @anthropic-ai/claude-code`',
   testedVersions: '~2.1.358',
   logFormat: claudeLogFormat,
+  teamChannel: { placeFor, showRoster, showTasks, remove, readSend },
   modes: PERMISSION_MODES,
   maxPromptLength: Infinity,
   showsDialogDuringHook: true,

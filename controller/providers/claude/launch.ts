@@ -4,6 +4,7 @@ import path from 'node:path';
 import { BUILT_IN_ALLOW } from '../../approvals/built-in-rules';
 import type { LaunchPlan, LaunchRequest } from '../provider';
 import { hookConfig } from './hooks';
+import { sharedTaskList } from './team-files';
 
 const SETTINGS = {
   // The user's own `disableAllHooks` would silence genie's hooks too.
@@ -14,7 +15,14 @@ const SETTINGS = {
   permissions: { allow: BUILT_IN_ALLOW },
 };
 
-export function planLaunch({ agent, identity, folder, hookCommand, genie }: LaunchRequest): LaunchPlan {
+export function planLaunch({
+  agent,
+  identity,
+  folder,
+  hookCommand,
+  genie,
+  nativeTeam,
+}: LaunchRequest): LaunchPlan {
   const { model, permissionMode, extraArgs } = agent.options;
   const session = agent.session ?? randomUUID();
   // A session without a turn can't be resumed, and one with a transcript can't be started again.
@@ -27,6 +35,7 @@ export function planLaunch({ agent, identity, folder, hookCommand, genie }: Laun
   // Hooks ride in a plugin: of two --settings flags one is lost, and the user may pass their own.
   args.push('--plugin-dir', path.join(folder, 'plugin'));
   args.push('--append-system-prompt-file', path.join(folder, 'identity.md'));
+  if (nativeTeam) args.push('--name', agent.name);
   // A resumed session keeps the model and mode that it had, which its user may have changed since.
   if (model && !resumes) args.push('--model', model);
   if (permissionMode && (!resumes || permissionMode === 'bypassPermissions')) {
@@ -38,7 +47,7 @@ export function planLaunch({ agent, identity, folder, hookCommand, genie }: Laun
     files: {
       'identity.md': identity,
       'mcp.json': JSON.stringify({ mcpServers: { genie: { command: genie, args: ['mcp'] } } }),
-      'settings.json': JSON.stringify(SETTINGS),
+      'settings.json': JSON.stringify({ ...SETTINGS, ...sharedTaskList(nativeTeam) }),
       'plugin/.claude-plugin/plugin.json': JSON.stringify({ name: 'genie' }),
       'plugin/hooks/hooks.json': JSON.stringify(hookConfig(hookCommand)),
     },

@@ -19,6 +19,7 @@ export const codex: Provider = {
   installHint: 'Install it with `npm install -g @openai/codex`',
   testedVersions: '~0.177.3',
   logFormat: codexLogFormat,
+  teamChannel: null,
   modes: MODES,
   maxPromptLength: 2 ** 20,
   showsDialogDuringHook: false,
