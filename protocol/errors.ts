@@ -11,6 +11,7 @@ export type ErrorCode =
   | 'invalid_folder'
   | 'invalid_settings'
   | 'invalid_state'
+  | 'invalid_wish'
   | 'not_a_transcript'
   | 'limit_exceeded'
   | 'unsupported'

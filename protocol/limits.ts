@@ -3,3 +3,5 @@ const MIB = 1024 * 1024;
 export const MAX_MESSAGE_BYTES = MIB;
 export const MAX_SETTINGS_BYTES = MIB;
 export const MAX_NAME_LENGTH = 64;
+export const MAX_WISH_BYTES = 2 * MIB;
+export const MAX_WISH_GROUPS = 200;

@@ -1,0 +1,107 @@
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import path from 'node:path';
+import { GenieError, messageOf } from '../../protocol/errors';
+import { MAX_WISH_BYTES } from '../../protocol/limits';
+import { oneLine } from '../../protocol/text';
+import type { Wish, WishFile } from '../../protocol/wishes';
+import { isFolder } from '../support/files';
+import { suggestion } from '../support/names';
+import { parseWish, WISH_TOO_LARGE } from './parser/parse';
+
+export const WISH_FILE = 'WISH.md';
+
+export interface LoadedWish extends WishFile {
+  text: string;
+  wish: Wish;
+}
+
+export function wishesFolder(workspace: string): string {
+  return path.join(workspace, '.genie', 'wishes');
+}
+
+/** The workspace's wishes, by slug. */
+export function listWishes(workspace: string): WishFile[] {
+  const folder = wishesFolder(workspace);
+  return (isFolder(folder) ? readdirSync(folder) : []).sort().flatMap((slug) => {
+    const file = wishIn(path.join(folder, slug));
+    return file === undefined ? [] : { slug, file };
+  });
+}
+
+/** Reads a wish of the workspace by its slug, or any file or wish folder by its path from `cwd`. */
+export function loadWish(workspace: string, cwd: string, slugOrPath: string): LoadedWish {
+  return readWish(findWish(workspace, cwd, slugOrPath));
+}
+
+export function readWish({ slug, file }: WishFile): LoadedWish {
+  const text = readText(file);
+  const wish = parseWish(text);
+  const excess = wish.diagnostics.find(({ code }) => code === 'limit-exceeded');
+  if (excess) throw new GenieError('limit_exceeded', `${file}: ${excess.message}`);
+  return { slug, file, text, wish: { ...wish, title: wish.title || slug } };
+}
+
+function findWish(workspace: string, cwd: string, slugOrPath: string): WishFile {
+  const known = listWishes(workspace);
+  const named =
+    known.find(({ slug }) => slug === slugOrPath) ??
+    known.find(({ slug }) => slug.toLowerCase() === slugOrPath.toLowerCase());
+  if (named) return named;
+
+  const given = path.resolve(cwd, slugOrPath);
+  const file = isFile(given) ? given : wishIn(given);
+  if (file !== undefined) {
+    const { dir, base, name } = path.parse(file);
+    return { slug: isWishName(base) ? path.basename(dir) : name, file };
+  }
+  const slugs = known.map(({ slug }) => slug);
+  throw new GenieError(
+    'not_found',
+    /\/|\.md$/i.test(slugOrPath)
+      ? `There is no wish at ${oneLine(given, 300)}. Name a Markdown file, or a folder with a ${WISH_FILE}.`
+      : `There is no wish "${oneLine(slugOrPath, 80)}" in ${wishesFolder(workspace)}.${suggestion(slugOrPath, slugs) || " List them with 'genie wish ls', or start one with 'genie wish new <slug>'."}`,
+  );
+}
+
+function isWishName(name: string): boolean {
+  return name.toLowerCase() === WISH_FILE.toLowerCase();
+}
+
+function wishIn(folder: string): string | undefined {
+  try {
+    const names = readdirSync(folder).filter(isWishName).sort();
+    return names.map((name) => path.join(folder, name)).find(isFile);
+  } catch {
+    return undefined;
+  }
+}
+
+function isFile(file: string): boolean {
+  try {
+    return statSync(file).isFile();
+  } catch {
+    return false;
+  }
+}
+
+function readText(file: string): string {
+  let bytes: Buffer | undefined;
+  try {
+    if (statSync(file).size <= MAX_WISH_BYTES) bytes = readFileSync(file);
+  } catch (error) {
+    throw new GenieError(
+      'invalid_wish',
+      `Cannot read the wish: ${messageOf(error)}. Check the file's permissions.`,
+    );
+  }
+  if (!bytes) throw new GenieError('limit_exceeded', `${file}: ${WISH_TOO_LARGE}`);
+  try {
+    if (!bytes.includes(0)) return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    // Refused below: a guessed encoding could change a command.
+  }
+  throw new GenieError(
+    'invalid_wish',
+    `${file} is not UTF-8 text. Save it as Markdown with the encoding UTF-8.`,
+  );
+}

@@ -1,0 +1,82 @@
+import { MAX_INLINE_LENGTH, type Block } from './blocks';
+
+const NAMES = {
+  dependsOn: /^(?:depends?[-_ ]?(?:up)?on|depends|dependency|dependencies|deps|blocked[-_ ]by)$/,
+  validation: /^(?:validations?|validate|verification|verify)(?: (?:commands?|scripts?|steps?|gate))?$/,
+  role: /^(?:agent|role)$/,
+  work: /^(?:goals?|deliverables?|acceptance(?: criteria)?)$/,
+};
+export type LabelName = keyof typeof NAMES;
+
+export interface Label {
+  /** Null for a label that means nothing to genie, such as `**Files:**`. It still ends the one before it. */
+  name: LabelName | null;
+  /** What follows on its line: inline Markdown. */
+  value: string;
+  block: Block;
+}
+
+/** A label with the blocks up to the next one. */
+export interface Field extends Label {
+  body: Block[];
+}
+
+const NAME = String.raw`(\p{L}[\p{L} _/-]{0,40}?)(?: ?\([^)]{0,200}\))?`;
+const ASIDE = String.raw`(?: ?\([^)]{0,200}\))?`;
+const MARKED = new RegExp(
+  String.raw`^(\*{1,3}|_{1,3}|\x60)${NAME} ?[:：]? ?\1${ASIDE}( ?[:：]| [-–—] )?`,
+  'u',
+);
+const BARE = new RegExp(String.raw`^(\*{0,3}|\x60)${NAME} ?(?:[:：]|$)`, 'u');
+const DECORATION = /^(?:\p{Extended_Pictographic}\uFE0F? ?)+/u;
+
+export function labelOf(block: Block): Label | undefined {
+  if (block.kind === 'code' || block.kind === 'rule') return undefined;
+  const raw = (block.kind === 'row' ? rowAsLine(block.cells) : block.raw).replace(DECORATION, '');
+  const start = raw.slice(0, MAX_INLINE_LENGTH);
+  const marked = MARKED.exec(start);
+  const [whole, mark = '', written = ''] = marked ?? BARE.exec(start) ?? [];
+  if (whole === undefined) return undefined;
+  const word = written.trim().toLowerCase();
+  const name = (Object.keys(NAMES) as LabelName[]).find((key) => NAMES[key].test(word)) ?? null;
+  const value = raw.slice(whole.length).trim();
+  const hasColon = /[:：]/.test(whole);
+  const isLabel =
+    name === null
+      ? (mark.length > 1 && (hasColon || value === '')) ||
+        /^(?:expected|output|examples?|notes?)\b/.test(word)
+      : hasColon || block.kind === 'heading' || (mark.length > 1 && (value === '' || name !== 'role'));
+  if (!isLabel) return undefined;
+  // In `**depends-on: Group 1**`, the mark that opened the label closes after the value.
+  return { name, block, value: marked || mark === '' ? value : value.replace(mark, ' ').trim() };
+}
+
+/** `| Depends on | Group 1 |` is a label, and so is a line that stands right under a table. */
+function rowAsLine([first = '', ...rest]: string[]): string {
+  if (rest.every((cell) => cell === '')) return first;
+  return rest.length === 1 ? `${first.replace(/:(?=\W*$)/, '')}: ${rest.join('')}` : '';
+}
+
+/** Splits blocks at their labels. A label's body also ends at a heading or a rule. */
+export function fieldsOf(blocks: Block[]): Field[] {
+  const fields: Field[] = [];
+  let open: Field | undefined;
+  for (const block of blocks) {
+    const label = labelOf(block);
+    if (label && !isPartOf(open, label)) fields.push((open = { ...label, body: [] }));
+    else if (block.kind === 'heading' || block.kind === 'rule') open = undefined;
+    else open?.body.push(block);
+  }
+  return fields;
+}
+
+/** "- Verify: it starts" in a list of deliverables is one of them, not a label of the group. */
+function isPartOf(open: Field | undefined, { name, block }: Label): boolean {
+  if (!open || block.kind !== 'text' || block.isWrapped) return false;
+  const isNested = block.listDepth > (open.block.kind === 'text' ? open.block.listDepth : 0);
+  return isNested && !/^\W*(?:depends[-_ ]?on|validation)\b/i.test(block.raw) && !isBoldRole(name, block.raw);
+}
+
+function isBoldRole(name: LabelName | null, raw: string): boolean {
+  return name === 'role' && raw.startsWith('**');
+}

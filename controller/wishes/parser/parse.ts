@@ -1,0 +1,136 @@
+import { MAX_WISH_BYTES, MAX_WISH_GROUPS } from '../../../protocol/limits';
+import type { Wish, WishGroup } from '../../../protocol/wishes';
+import { readDocument, sourceOf, type Document } from './blocks';
+import { Dependencies, type DependencyList } from './dependencies';
+import { findGroups, type GroupSection } from './groups';
+import { GroupIds } from './ids';
+import { fieldsOf } from './labels';
+import { Report } from './report';
+import { bodyOf, sectionsOf, topicOf, type Section } from './sections';
+import { readStrategy, roleOf } from './strategy';
+import { checkUnread } from './unread';
+import { readValidation } from './validation';
+
+/** A wish, and where its parts stand in the text: what an editor needs. */
+export interface LocatedWish {
+  wish: Wish;
+  groupRanges: { id: string; line: number; endLine: number }[];
+  dependencyLists: DependencyList[];
+}
+
+export const WISH_TOO_LARGE = `A wish may have ${MAX_WISH_BYTES / 1024 / 1024} MiB at most. Split it, or move long material to files that it links to.`;
+
+/** Never throws: what is wrong is in `diagnostics`. A wish without errors has at least one group, and no cycle. */
+export function parseWish(markdown: string): Wish {
+  return locateWish(markdown).wish;
+}
+
+export function locateWish(markdown: string): LocatedWish {
+  if (Buffer.byteLength(markdown) > MAX_WISH_BYTES) return refused(1, 'limit-exceeded', WISH_TOO_LARGE);
+  const document = readDocument(markdown);
+  if (document.blocks.length === 0) {
+    return refused(
+      1,
+      'empty-wish',
+      "The wish is empty. Describe the work; 'genie wish new <slug>' writes an outline.",
+    );
+  }
+  const report = new Report();
+  const sections = sectionsOf(document);
+  const found = findGroups(document, sections, report);
+  const excess = found[MAX_WISH_GROUPS];
+  if (excess) {
+    const message = `A wish may have ${MAX_WISH_GROUPS} groups at most, and this one has ${found.length}. Split it.`;
+    return refused(excess.line, 'limit-exceeded', message);
+  }
+
+  const ids = new GroupIds(found.map(({ id }) => id));
+  const strategy = readStrategy(document, sections, found, ids);
+  const { graph, lists } = new Dependencies({ document, groups: found, ids, strategy, report });
+  const groups = found.map(({ id, title, line, endLine, fields }): WishGroup => ({
+    id,
+    title,
+    line,
+    dependsOn: [...(graph.get(id) ?? [])],
+    validation: readValidation(`Group ${id}`, line, fields, report),
+    role: roleOf(fields.find(({ name }) => name === 'role')?.value ?? '') ?? strategy.roles.get(id) ?? null,
+    text: sourceOf(document, line, endLine),
+  }));
+  checkUnread(document, found, report);
+
+  const outside = sections.filter(
+    ({ start }) => !found.some((group) => group.start <= start && start < group.end),
+  );
+  const title = titleOf(outside);
+  const wish: Wish = {
+    title,
+    summary: summaryOf(document, sections, outside),
+    context: groups.length > 0 ? contextOf(document, found) : '',
+    groups: groups.length > 0 ? groups : [wholeAsGroup(document, title, report)],
+    hasQaCriteria: outside.some((section) => isQaCriteria(document, section)),
+    diagnostics: report.diagnostics(),
+  };
+  const groupRanges = found.map(({ id, line, endLine }) => ({ id, line, endLine }));
+  return { wish, groupRanges, dependencyLists: lists };
+}
+
+function refused(line: number, code: string, message: string): LocatedWish {
+  const diagnostics: Wish['diagnostics'] = [{ severity: 'error', line, code, message }];
+  const wish = { title: '', summary: '', context: '', groups: [], hasQaCriteria: false, diagnostics };
+  return { wish, groupRanges: [], dependencyLists: [] };
+}
+
+function titleOf(sections: Section[]): string {
+  const [first] = sections;
+  const heading = sections.find(({ level }) => level === 1) ?? (first?.start === 0 ? first : undefined);
+  return heading?.title.replace(/^\P{L}*wish ?(?::|[-–—] )\s*/iu, '') ?? '';
+}
+
+function summaryOf(document: Document, sections: Section[], outside: Section[]): string {
+  const section = outside.find((each) =>
+    /^(?:(?:executive )?summary|overview|tl;?dr|purpose):?$/i.test(topicOf(each)),
+  );
+  const titled = sections[0]?.start === 0 && outside[0] === sections[0];
+  const start = section?.start ?? (titled ? 0 : -1);
+  const end = sections.find((next) => next.start > start)?.start ?? document.blocks.length;
+  const body = bodyOf(document, { start, end });
+  // Before the first section, lines such as `**Status:** DRAFT` are not prose.
+  const labelled = new Set(section ? [] : fieldsOf(body).map(({ block }) => block));
+  const first = body.findIndex((block) => block.kind === 'text' && !block.isWrapped && !labelled.has(block));
+  if (first < 0) return '';
+  const after = body
+    .slice(first)
+    .find((block) => block.kind === 'rule' || (!section && block.kind !== 'text'));
+  const endLine = (after ?? document.blocks[end])?.line ?? Infinity;
+  return sourceOf(document, body[first]?.line ?? 1, endLine - 1);
+}
+
+function contextOf(document: Document, groups: GroupSection[]): string {
+  return [...groups, undefined]
+    .map((group, at) => sourceOf(document, (groups[at - 1]?.endLine ?? 0) + 1, (group?.line ?? Infinity) - 1))
+    .filter((part) => part !== '')
+    .join('\n\n');
+}
+
+function isQaCriteria(document: Document, section: Section): boolean {
+  const topic = /^(?:qa|quality assurance)(?:[ -](?:acceptance )?(?:criteria|checklist|checks|plan)\b|:?$)/i;
+  return topic.test(topicOf(section)) && bodyOf(document, section).some(({ kind }) => kind !== 'rule');
+}
+
+function wholeAsGroup(document: Document, title: string, report: Report): WishGroup {
+  report.warn(
+    1,
+    'no-groups',
+    'The wish has no groups, so it runs as one. To split the work, add headings such as "### Group 1: <title>".',
+  );
+  const validation = readValidation('The wish', 1, fieldsOf(document.blocks), report);
+  return {
+    id: '1',
+    title,
+    line: 1,
+    dependsOn: [],
+    validation,
+    role: null,
+    text: sourceOf(document, 1, Infinity),
+  };
+}

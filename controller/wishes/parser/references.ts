@@ -1,0 +1,147 @@
+import { MAX_INLINE_LENGTH } from './blocks';
+import { ID, type GroupIds } from './ids';
+
+/** An id as it stands in a value. */
+export interface Mention {
+  written: string;
+  offset: number;
+}
+
+export type Reference =
+  | { kind: 'group'; from: Mention; to?: Mention }
+  | { kind: 'wave'; from: string; to?: string }
+  | { kind: 'all' | 'earlier' | 'previous' }
+  | { kind: 'outside'; text: string };
+
+export interface Value {
+  references: Reference[];
+  /** Groups that its prose names, and that may or may not be meant as dependencies. */
+  doubtful: string[];
+}
+
+const NONE =
+  /^\s*(?:(?:none|nothing|nil|null|n\/a|no (?:dependenc|deps|other|group)\w*|no(?=\W*$))(?![\w-])|[-–—]?\s*$)/i;
+const COMMENTARY = /[.!](?:\s|$)|\s(?:[–—]|--?)\s|—(?!\w{1,3}\b)|:\s/g;
+const CONNECTOR =
+  /[,;+&]|(?<=\b\w{0,2}\d[a-z]?|\b[a-z]|\s)\/(?=\s|\w{1,3}\b|group)|\s(?:and|plus|then)(?=\s)|→/gi;
+const END = String.raw`(?![\w#/]|[-.]\w)`;
+const THROUGH = String.raw`\s*(?:[-–—]|\.{2,3}|\s(?:to|through|thru)\s)\s*`;
+const GROUP = String.raw`(?:groups?[\s_-]*#?)`;
+const LEAD_IN = String.raw`^\s*(?:(?:after|both|only|also|needs|requires|all(?: of)?)\s+)?`;
+const GROUPS = new RegExp(
+  String.raw`${LEAD_IN}(${GROUP})?(${ID})(?:${THROUGH}${GROUP}?(${ID}))?${END}`,
+  'id',
+);
+const NAMED = new RegExp(String.raw`${LEAD_IN}(${GROUP})?([\p{L}\d][\p{L}\d_-]*)`, 'idu');
+const WAVES = new RegExp(String.raw`${LEAD_IN}waves?[\s-]*(${ID})(?:${THROUGH}(${ID}))?${END}`, 'i');
+const EARLIER =
+  /^\s*(?:all|every\w*)\s+(?:of\s+)?(?:the\s+)?(?:groups\s+)?(?:previous|prior|preceding|earlier|above|before)\b/i;
+const ALL = /^\s*(?:all|every(?:thing)?)(?:\s+(?:of|the|others?|groups?|else|remaining))*\s*$/i;
+const PREVIOUS = /^\s*(?:the\s+)?(?:previous|prior|preceding)(?:\s+group)?\s*$/i;
+const OF_ANOTHER_WISH = /^\s*(?:of|in|from)\s+(?!this\b)(?:.*\bwish\b|\S+-\S)/i;
+const NOT_A_DEPENDENCY = /\b(?:parallel|independent\w*|alongside|concurrent\w*|not|blocks|unblocks)\b/i;
+const IN_PROSE = new RegExp(String.raw`\b(?:groups?[\s-]+|(?=g\d))(${ID})\b`, 'gi');
+
+/** Reads a list of groups as people write it: `Groups 1, 2 and 4-6 (why)`. */
+export function readValue(raw: string, ids: GroupIds): Value {
+  const text = withoutAsides(raw.slice(0, MAX_INLINE_LENGTH));
+  const value: Value = { references: [], doubtful: [] };
+  if (NONE.test(text)) {
+    // "none" is often explained by naming other groups; only a condition puts it in doubt.
+    doubt(value, /\b(?:but|except|after|once|needs|requires)\b.*/i.exec(text)?.[0] ?? '', ids);
+    return value;
+  }
+  const listEnd = commentaryStart(text);
+  const cuts = [...text.slice(0, listEnd).matchAll(CONNECTOR)];
+  let start = 0;
+  for (const cut of [...cuts, undefined]) {
+    const item = text.slice(start, cut?.index ?? listEnd);
+    if (NOT_A_DEPENDENCY.test(item)) {
+      // What follows "parallel with" is not waited for, however many groups it lists.
+      const before = item.slice(0, item.search(NOT_A_DEPENDENCY));
+      if (GROUPS.test(before)) readItem(value, before, start, ids);
+      break;
+    }
+    if (item.trim() !== '') readItem(value, item, start, ids);
+    start = cut ? cut.index + cut[0].length : listEnd;
+  }
+  doubt(value, text.slice(listEnd), ids);
+  return value;
+}
+
+/** Blanks parentheses, struck text and Markdown's marks, so that offsets stay those of the source. */
+function withoutAsides(raw: string): string {
+  const blank = (part: string): string => ' '.repeat(part.length);
+  let depth = 0;
+  return raw
+    .replace(/~~.*?~~|<!--.*?-->|<\/?\w+ ?\/?>|(?<!\w)_+|_+(?!\w)|[`*[\]"“”\\]/g, blank)
+    .replace(/[^]/g, (character) => {
+      if (character === '(') depth++;
+      const isAside = depth > 0;
+      if (character === ')' && isAside) depth--;
+      return isAside ? ' ' : character;
+    });
+}
+
+function commentaryStart(text: string): number {
+  const endsRange = new RegExp(String.raw`^${GROUP}?${ID}\s*(?:$|[,;.]|and\b)`, 'i');
+  for (const { 0: mark, index } of text.matchAll(COMMENTARY)) {
+    if (!/[-–—]/.test(mark) || !endsRange.test(text.slice(index + mark.length))) return index;
+  }
+  return text.length;
+}
+
+function readItem(value: Value, item: string, offset: number, ids: GroupIds): void {
+  const { references } = value;
+  const wave = WAVES.exec(item);
+  if (wave?.[1]) references.push({ kind: 'wave', from: wave[1], to: wave[2] });
+  else if (EARLIER.test(item)) references.push({ kind: 'earlier' });
+  else if (ALL.test(item)) references.push({ kind: 'all' });
+  else if (PREVIOUS.test(item)) references.push({ kind: 'previous' });
+  else if (!readGroups(value, item, offset, ids)) references.push({ kind: 'outside', text: item.trim() });
+}
+
+function readGroups(value: Value, item: string, offset: number, ids: GroupIds): boolean {
+  const usual = GROUPS.exec(item);
+  const match = usual ?? NAMED.exec(item);
+  const mention = (at: number): Mention | undefined =>
+    match?.[at] ? { written: match[at], offset: offset + (match.indices?.[at]?.[0] ?? 0) } : undefined;
+  const from = mention(2);
+  if (!match || !from) return false;
+  const rest = item.slice(match[0].length);
+  const isAlone = rest.trim() === '';
+  const isKnown = ids.find(from.written).length > 0;
+  const saysGroup = match[1] !== undefined || /^g\d/i.test(from.written);
+  // "2 approvals" and "a release" start like ids, and "v2" looks like one.
+  const isId = usual !== null && isAlone && !/^v\d/i.test(from.written);
+  const isListed = new RegExp(String.raw`^(?:\s+${ID})+\s*$`, 'i').test(rest);
+  const isGroup = saysGroup
+    ? usual !== null || isKnown || isAlone
+    : isId || (isKnown && (isAlone || isListed));
+  if (!isGroup || OF_ANOTHER_WISH.test(rest)) return false;
+
+  const last = value.references.at(-1);
+  if (last?.kind === 'wave' && !saysGroup) value.references.push({ kind: 'wave', from: from.written });
+  else value.references.push({ kind: 'group', from, to: mention(3) });
+  if (isListed) readGroups(value, rest, offset + match[0].length, ids);
+  else doubt(value, rest.replace(/^\s*or\s+(?!g)/i, 'group '), ids);
+  return true;
+}
+
+function doubt(value: Value, prose: string, ids: GroupIds): void {
+  for (const sentence of prose.split(/[.;]\s/)) {
+    if (NOT_A_DEPENDENCY.test(sentence)) continue;
+    for (const [, id = ''] of sentence.matchAll(IN_PROSE)) value.doubtful.push(...ids.find(id));
+  }
+}
+
+/** The groups that a table cell or a list item names, whatever else it says. */
+export function groupsNamed(raw: string, ids: GroupIds): string[] {
+  return readValue(raw, ids).references.flatMap((reference) => {
+    if (reference.kind === 'outside') return ids.find(/^\w*\d\w*(?= )/.exec(reference.text)?.[0] ?? '-');
+    if (reference.kind !== 'group') return [];
+    return reference.to
+      ? ids.between(reference.from.written, reference.to.written)
+      : ids.find(reference.from.written);
+  });
+}

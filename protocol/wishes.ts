@@ -1,0 +1,45 @@
+/** Lines count from 1. */
+export interface WishGroup {
+  /** As written, without the word "Group". */
+  id: string;
+  title: string;
+  line: number;
+  /** Ids, exactly as in `id`. */
+  dependsOn: string[];
+  /** The script for `bash -e`. */
+  validation: string | null;
+  /** From an Agent label or column. It need not name a role that exists. */
+  role: string | null;
+  /** The group's Markdown, from its heading on. */
+  text: string;
+}
+
+export interface Diagnostic {
+  severity: 'error' | 'warning';
+  line: number;
+  message: string;
+  /** docs/wish-format.md lists them. */
+  code: string;
+}
+
+export interface Wish {
+  title: string;
+  /** Its summary section or opening prose; may be empty. */
+  summary: string;
+  /** The Markdown outside the groups. */
+  context: string;
+  groups: WishGroup[];
+  hasQaCriteria: boolean;
+  diagnostics: Diagnostic[];
+}
+
+export interface WishFile {
+  slug: string;
+  file: string;
+}
+
+export interface WishCheck extends WishFile, Pick<Wish, 'title' | 'diagnostics'> {
+  /** False when it has an error. */
+  ok: boolean;
+  groups: Omit<WishGroup, 'text'>[];
+}
