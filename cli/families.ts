@@ -21,6 +21,7 @@ export const FAMILIES: Entry[] = [
   { commands: ['sessions'], load: () => import('./commands/sessions') },
   { commands: ['team'], load: () => import('./commands/team') },
   { commands: ['done'], load: () => import('./commands/signals') },
+  { commands: ['wish'], load: () => import('./commands/wish') },
   { commands: ['search'], load: () => import('./commands/search') },
   { commands: ['usage'], load: () => import('./commands/usage') },
   { commands: ['budget'], load: () => import('./commands/budget') },

@@ -14,6 +14,7 @@ import { signalHandlers } from './signals/handlers';
 import type { Subjects } from './subjects';
 import { teamHandlers } from './teams/teams';
 import { transcriptHandlers } from './transcripts/handlers';
+import { wishFileHandlers } from './wishes/file-handlers';
 
 export type SubjectHandlers = Omit<Handlers, `controller/${string}`>;
 
@@ -38,6 +39,7 @@ export function handlersOf(subjects: Subjects): SubjectHandlers {
     ...signalHandlers(subjects),
     ...sessionHandlers({ ...subjects, agents }),
     ...subjects.spending.handlers,
+    ...wishFileHandlers(subjects),
     ...trustHandlers(trusting),
     ...teamHandlers({
       teams,

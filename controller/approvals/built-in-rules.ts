@@ -12,6 +12,8 @@ const AGENT_VERBS = [
   'send',
   'done',
   'spawn',
+  'wish ls',
+  'wish check',
   'stop',
   'resume',
   'kill',

@@ -41,7 +41,7 @@ export function readWish({ slug, file }: WishFile): LoadedWish {
   return { slug, file, text, wish: { ...wish, title: wish.title || slug } };
 }
 
-function findWish(workspace: string, cwd: string, slugOrPath: string): WishFile {
+export function findWish(workspace: string, cwd: string, slugOrPath: string): WishFile {
   const known = listWishes(workspace);
   const named =
     known.find(({ slug }) => slug === slugOrPath) ??

@@ -9,6 +9,7 @@ import { signalMethods } from './signals';
 import { teamMethods } from './teams';
 import { transcriptMethods } from './transcripts';
 import { usageMethods } from './usage';
+import { wishFileMethods } from './wish-files';
 import { workspaceMethods } from './workspace';
 
 /** Everything that a client can ask. On the wire, a request's params are `{ caller, ...params }`. */
@@ -22,6 +23,7 @@ export const methods = {
   ...teamMethods,
   ...transcriptMethods,
   ...usageMethods,
+  ...wishFileMethods,
   ...workspaceMethods,
   ...controllerMethods,
 };

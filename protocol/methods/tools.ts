@@ -14,6 +14,8 @@ export const TOOLS = {
   send_wait: 'messages/wait',
   inbox: 'messages/inbox',
   done: 'signals/done',
+  wish_ls: 'wishes/list',
+  wish_check: 'wishes/check',
   approval_request: 'approvals/request',
   approval_wait: 'approvals/wait',
   approval_resolve: 'approvals/resolve',

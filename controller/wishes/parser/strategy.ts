@@ -70,7 +70,7 @@ export function readStrategy(
     if (group && wave) place(wave, [group.id]);
     groupEnd = group?.end ?? groupEnd;
     if (at < groupEnd || !around.some(isStrategy)) return;
-    if (block.kind === 'row') return readRow(block, wave);
+    if (block.kind === 'row') readRow(block, wave);
     const started = 'raw' in block ? waveOf(plain(block.raw), block.line) : undefined;
     wave = started ?? wave;
     if (wave) place(wave, groupsNamed(started?.list ?? listedIn(block), ids));
