@@ -22,6 +22,7 @@ export const FAMILIES: Entry[] = [
   { commands: ['team'], load: () => import('./commands/team') },
   { commands: ['done'], load: () => import('./commands/signals') },
   { commands: ['wish'], load: () => import('./commands/wish') },
+  { commands: ['council'], load: () => import('./commands/council') },
   { commands: ['search'], load: () => import('./commands/search') },
   { commands: ['usage'], load: () => import('./commands/usage') },
   { commands: ['budget'], load: () => import('./commands/budget') },

@@ -49,6 +49,7 @@ export function handlersOf(subjects: Subjects): SubjectHandlers {
       ...leadStarter(subjects),
     }),
     'roles/list': listRoles,
+    'council/ask': (params, call) => subjects.council.ask(params, call),
     'doctor/check': async ({ env }, call) =>
       checkUp(store, settings, await workspaceOf(call), await spawner.environmentFor(call.caller, env)),
     async 'events/subscribe'(_params, call) {

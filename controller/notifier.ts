@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import type { AgentView } from '../protocol/agents';
+import { COUNCIL_SOURCE } from '../protocol/council';
 import { messageOf } from '../protocol/errors';
 import type { GenieEvent } from '../protocol/events';
 import type { LaunchFiles } from './agents/launch-files';
@@ -58,6 +59,7 @@ function noticeOf(event: GenieEvent, before: AgentView | undefined): Notice | nu
 }
 
 function agentNotice(agent: AgentView, before: AgentView | undefined): Notice | null {
+  if (agent.source === COUNCIL_SOURCE) return null;
   const { name, prompt, activity, status, stalled } = agent;
   if (prompt && prompt.id !== before?.prompt?.id)
     return { event: 'needs-you', text: `${name} needs you: ${agent.reason ?? ''}` };

@@ -11,6 +11,7 @@ import { Spawner } from './agents/spawner';
 import { Tracker } from './agents/tracker';
 import { AgentRules } from './approvals/agent-rules';
 import { openApprovals, type Approvals } from './approvals/approvals';
+import { Council } from './council/council';
 import { Answerer } from './dialogs/answerer';
 import { Keyboard } from './dialogs/keyboard';
 import { Courier } from './messages/courier';
@@ -60,6 +61,7 @@ export interface Subjects extends Context, Approvals {
   postOffice: PostOffice;
   answerer: Answerer;
   turns: Turns;
+  council: Council;
   spending: Spending;
 }
 
@@ -100,14 +102,17 @@ export async function openSubjects(context: Context): Promise<Subjects> {
   const rights = new Rights({ ...agents, ...approvals });
   const courier = new Courier({ ...agents, typist: new Typist(tracker, tmux) });
   const parts = { ...agents, ...approvals, rights, courier };
+  const spawner = new Spawner(parts);
+  const turns = new Turns(parts);
   return {
     ...parts,
     nativeTeams,
-    spawner: new Spawner(parts),
+    spawner,
     departures: new Departures(parts),
     postOffice: new PostOffice(parts),
     answerer: new Answerer(parts),
-    turns: new Turns(parts),
+    turns,
+    council: new Council({ ...parts, spawner, turns }),
     spending: await openSpending(parts),
   };
 }

@@ -1,5 +1,6 @@
 import type { AgentView } from './agents';
 import type { ApprovalView } from './approvals';
+import type { CouncilProgress } from './council';
 import type { Receipt } from './messages';
 import type { SessionEvent } from './sessions';
 import type { TeamView } from './teams';
@@ -15,6 +16,8 @@ export type GenieEvent = { workspace: string } & (
   | { type: 'approval'; approval: ApprovalView }
   /** Someone asked for this agent to be brought to the front. */
   | { type: 'focus'; agentId: string }
+  /** Only on the connection that asked the council. */
+  | { type: 'council'; progress: CouncilProgress }
   /** Only on a connection that asked for `sessions/watch`. */
   | { type: 'session'; session: SessionEvent }
 );

@@ -44,7 +44,8 @@ export class Rights {
   async checkChild(asking: Asking, child: Agent): Promise<void> {
     const { command, extraArgs, permissionMode } = child.options;
     const parent = asking.agent;
-    const breadthOf = ({ options }: Agent): number => BREADTH[options.permissionMode ?? 'manual'];
+    const breadthOf = ({ options }: Agent): number =>
+      options.readOnly ? 0 : BREADTH[options.permissionMode ?? 'manual'];
     const isShell = !providers[child.provider].converses;
     const beyond = [
       isShell && command === undefined && 'as a shell',

@@ -34,7 +34,7 @@ import type { Rights } from './rights';
 import { viewOf } from './view';
 
 /** `command` is what a shell runs first. */
-export type SpawnRequest = ParsedParams<'agents/spawn'> & { command?: string };
+export type SpawnRequest = ParsedParams<'agents/spawn'> & { command?: string; readOnly?: boolean };
 
 export interface SpawnerDependencies {
   registry: AgentRegistry;
@@ -197,6 +197,7 @@ function optionsOf(
     window: params.window,
     session: params.session,
     command: params.command,
+    readOnly: params.readOnly,
     ancestors: parent && [parent.id, ...(parent.options.ancestors ?? [])],
   };
 }

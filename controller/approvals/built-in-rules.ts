@@ -19,6 +19,7 @@ const AGENT_VERBS = [
   'kill',
   'answer',
   'approval',
+  'council',
   'sessions',
 ];
 

@@ -6,6 +6,7 @@ import type { AgentRules } from './agent-rules';
 import { BUILT_IN_ALLOW } from './built-in-rules';
 import { denialText, objectionTo, ruleOn } from './policy';
 import type { ApprovalQueue, NewApproval, Verdict } from './queue';
+import { objectionIfNotReading } from './read-only';
 import { suggestRules } from './rules/suggest';
 
 /** Puts an agent's calls to its rules, and files what they can't decide for a person. */
@@ -17,7 +18,9 @@ export class Gatekeeper {
 
   /** Whether a deny rule stops a call that is about to run. */
   objection(agent: Agent, call: ToolUse): Objection | null {
-    const objection = objectionTo(call, this.rules.of(agent).deny, agent.cwd);
+    const objection =
+      (agent.options.readOnly ? objectionIfNotReading(call) : null) ??
+      objectionTo(call, this.rules.of(agent).deny, agent.cwd);
     if (objection?.type === 'block') {
       const verdict: Verdict = { decision: 'deny', by: 'rule', rule: objection.rule };
       // The denial must not depend on the database.

@@ -8,6 +8,8 @@ export interface LaunchOptions {
   permissionMode?: PermissionMode;
   extraArgs: string[];
   autoResume: boolean;
+  /** It can only read, whatever the user's own rules allow. */
+  readOnly?: boolean;
   layout?: Layout;
   color?: string;
   newWindow?: boolean;

@@ -1,12 +1,12 @@
-import { existsSync, lstatSync } from 'node:fs';
 import path from 'node:path';
 import { messageOf } from '../../protocol/errors';
 import { USER, type MessageView } from '../../protocol/messages';
 import type { AgentRegistry } from '../agents/registry';
 import type { Store } from '../store/store';
 import type { EventBus } from '../support/event-bus';
-import { isFolder, replaceFile } from '../support/files';
+import { replaceFile } from '../support/files';
 import type { Log } from '../support/log';
+import { runtimeFolder } from '../support/runtime-folder';
 import { messageView, type Mailbox } from './mailbox';
 
 /** A message changes state several times within this; the file is written once, and not in its way. */
@@ -60,13 +60,8 @@ export function mirrorMail(deps: {
 }
 
 function writeMirror(workspace: string, name: string, messages: MessageView[]): void {
-  const folder = path.join(workspace, '.genie', 'mailbox');
-  // A cloned repository could point these anywhere.
-  const isLink = (file: string): boolean =>
-    lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink() ?? false;
-  if (!isFolder(workspace) || isLink(path.dirname(folder)) || isLink(folder)) return;
-  // It ignores itself too, so nothing shows in `git status`.
-  if (!existsSync(path.join(folder, '.gitignore'))) replaceFile(path.join(folder, '.gitignore'), '*\n');
+  const folder = runtimeFolder(workspace, 'mailbox');
+  if (folder === null) return;
   const shortened = messages.map((message) =>
     message.body.length > MAX_BODY_LENGTH
       ? { ...message, body: message.body.slice(0, MAX_BODY_LENGTH), truncated: true }

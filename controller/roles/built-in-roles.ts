@@ -1,3 +1,4 @@
+import council from './builtin/council.md';
 import engineer from './builtin/engineer.md';
 import reviewer from './builtin/reviewer.md';
 import teamLead from './builtin/team-lead.md';
@@ -7,4 +8,5 @@ export const BUILT_IN_ROLES: Record<string, string> = {
   'team-lead': teamLead,
   engineer,
   reviewer,
+  council,
 };

@@ -38,7 +38,7 @@ export function recordEvents(bus: EventBus, store: Store, host: string, log: Log
   }
 
   bus.subscribe((event) => {
-    if (event.type === 'focus' || event.type === 'session') return;
+    if (event.type === 'focus' || event.type === 'session' || event.type === 'council') return;
     const { type, workspace } = event;
     gathered.push({ type, workspace, host, createdAt: new Date(), ...summaryOf(event) });
     timer ??= setTimeout(() => void flush(), GATHER_MS).unref();
@@ -71,7 +71,7 @@ export async function pruneEvents({ db }: Store, host: string, retention = RETEN
 
 /** What changed, without the text of any prompt or message. */
 function summaryOf(
-  event: Exclude<GenieEvent, { type: 'focus' | 'session' }>,
+  event: Exclude<GenieEvent, { type: 'focus' | 'session' | 'council' }>,
 ): Pick<Row, 'subjectId' | 'data'> {
   switch (event.type) {
     case 'agent': {

@@ -1,6 +1,7 @@
 import { kill, nextNeedsYou, openTerminal, resume, resumeAll, showLastScreen, stop } from './agents';
 import type { Command } from './command';
 import { restartController, runDoctor, showLog, startController } from './controller';
+import { askCouncil } from './council';
 import { sendMessage } from './messages';
 import { newAgent } from './new-agent';
 import { newTeam } from './teams';
@@ -18,6 +19,7 @@ export const COMMANDS: Record<string, Command> = {
   'genie.kill': { run: kill },
   'genie.showLastScreen': { run: showLastScreen, readOnly: true },
   'genie.nextNeedsYou': { run: nextNeedsYou, readOnly: true },
+  'genie.askCouncil': { run: askCouncil },
   'genie.trustRepository': { run: trustRepository },
   'genie.runDoctor': { run: runDoctor, offline: true },
   'genie.showControllerLog': { run: showLog, readOnly: true, offline: true },

@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import { agentMethods } from './agents';
 import { approvalMethods } from './approvals';
 import { controllerMethods } from './controller';
+import { councilMethods } from './council';
 import { messageMethods } from './messages';
 import { searchMethods } from './search';
 import { sessionMethods } from './sessions';
@@ -20,6 +21,7 @@ export const methods = {
   ...sessionMethods,
   ...signalMethods,
   ...searchMethods,
+  ...councilMethods,
   ...teamMethods,
   ...transcriptMethods,
   ...usageMethods,

@@ -27,4 +27,5 @@ export const TOOLS = {
   sessions_read: 'sessions/read',
   sessions_close: 'sessions/close',
   sessions_focus: 'sessions/focus',
+  council: 'council/ask',
 } as const satisfies Record<string, MethodName>;

@@ -36,6 +36,8 @@ export function planLaunch({
   args.push('--plugin-dir', path.join(folder, 'plugin'));
   args.push('--append-system-prompt-file', path.join(folder, 'identity.md'));
   if (nativeTeam) args.push('--name', agent.name);
+  // No mode would do: each honours the user's own allow rules.
+  if (agent.options.readOnly) args.push('--tools', 'Read,Grep,Glob', '--strict-mcp-config');
   // A resumed session keeps the model and mode that it had, which its user may have changed since.
   if (model && !resumes) args.push('--model', model);
   if (permissionMode && (!resumes || permissionMode === 'bypassPermissions')) {
@@ -46,8 +48,10 @@ export function planLaunch({
     session,
     files: {
       'identity.md': identity,
-      'mcp.json': JSON.stringify({ mcpServers: { genie: { command: genie, args: ['mcp'] } } }),
       'settings.json': JSON.stringify({ ...SETTINGS, ...sharedTaskList(nativeTeam) }),
+      'mcp.json': JSON.stringify({
+        mcpServers: agent.options.readOnly ? {} : { genie: { command: genie, args: ['mcp'] } },
+      }),
       'plugin/.claude-plugin/plugin.json': JSON.stringify({ name: 'genie' }),
       'plugin/hooks/hooks.json': JSON.stringify(hookConfig(hookCommand)),
     },

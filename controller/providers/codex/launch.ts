@@ -33,6 +33,7 @@ export function planLaunch(request: LaunchRequest): LaunchPlan {
     `mcp_servers.genie=${toml({
       command: genie,
       args: ['mcp'],
+      enabled: !agent.options.readOnly,
       env_vars: ['GENIE_HOME', 'GENIE_SESSION', 'GENIE_AGENT_NAME', 'GENIE_DATABASE_URL'],
       default_tools_approval_mode: 'approve',
       startup_timeout_sec: 60,
