@@ -143,7 +143,7 @@ export class Spawner {
       options,
       status: 'running',
       statusDetail: null,
-      progress: NOT_STARTED,
+      progress: options.command === undefined ? NOT_STARTED : { ...NOT_STARTED, turn: 'running' },
       since: now,
       readout: { tokens: 0, costUsd: null, action: null, budgetWarning: null },
       launch: 1,

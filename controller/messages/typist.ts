@@ -6,7 +6,7 @@ import type { Observation } from '../providers/signals';
 import { squash } from '../support/squash';
 import type { Tmux } from '../tmux/tmux';
 
-const PASTE_DEADLINE_MS = 10_000;
+const PASTE_DEADLINE_MS = 5000;
 /** Both agents fold a long paste into a label such as `[Pasted text #1 +40 lines]`. */
 const FOLDED_PASTE = /^\[Pasted[^\]]*\]$/;
 /** A box that has scrolled shows only the end of its text; less than this proves nothing. */

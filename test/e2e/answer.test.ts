@@ -118,18 +118,13 @@ describe('genie answer', () => {
     const planFile = ({ system, reminders }: any) =>
       /\S+\/plans\/\S+\.md/.exec([system, ...reminders].join('\n'))![0];
     const exit = tool('ExitPlanMode');
-    box.model.on(
-      'Plan',
-      (request) => writeFile(planFile(request), '# Plan\n1. Do it\n2. Test it\n'),
-      exit,
-      exit,
-      shell('touch planned'),
-    );
+    box.model.on('Plan', (request) => writeFile(planFile(request), '# Plan\n1. Do it\n2. Test it\n'), exit);
+    box.model.on('Add a rollback', exit, shell('touch planned'));
     await box.json(['spawn', 'a', 'Plan', '--plan-mode', '--new-window']);
     const { prompt } = await box.waitForAgent('a', { reason: 'approval' });
     assert.match(prompt!.text, /Do it/);
     await box.json(['answer', 'a', 'text:Add a rollback']);
-    assert.match(await resultOf('Plan', 2), /Add a rollback/);
+    await box.model.waitForRequest('Add a rollback');
     await box.waitForAgent('a', (agent) => agent.prompt && agent.prompt.id !== prompt!.id);
     await box.json(['answer', 'a', 'yes']);
     await question('touch planned');
@@ -137,13 +132,27 @@ describe('genie answer', () => {
 
   it("approves Codex's plan, and answers its question that does not block", async () => {
     box.model.on('Propose', say('<proposed_plan>\n# Plan\n1. Do it\n</proposed_plan>'));
-    await box.json(['spawn', 'a', 'Propose', '--provider', 'codex', '--plan-mode', '--new-window']);
+    await box.json([
+      'spawn',
+      'a',
+      'Propose',
+      '--provider',
+      'codex',
+      '--model',
+      'gpt-6.2-sol',
+      '--plan-mode',
+      '--new-window',
+    ]);
     await box.waitForAgent('a', { reason: 'approval' });
     const held = gate();
     const questions = [{ title: 'Which store?', options: ['Postgres', 'SQLite'] }];
     box.model.on(/Implement the plan/i, tool('request_user_input_async', { questions }), held);
     await box.json(['answer', 'a', 'yes']);
-    await held.reached();
+    const { prompt } = await box.waitForAgent('a', { reason: 'question' });
+    assert.deepEqual([prompt!.text, prompt!.options], ['Which store?', ['Postgres', 'SQLite', 'Other']]);
+    await box.json(['answer', 'a', '2']);
+    held.release();
+    await box.model.waitForRequest(/SQLite/);
   });
 });
 

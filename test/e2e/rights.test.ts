@@ -50,7 +50,8 @@ describe('what an agent may have genie do', () => {
   });
 
   it('has its rules applied to what genie runs for it', async () => {
-    assert.equal((await replyTo(worker, 'sessions', 'run', 'echo fine', '--wait')).exit_code, 0);
+    const allowed = await replyTo(worker, 'sessions', 'run', 'echo fine', '--wait');
+    assert.equal(allowed.exit_code, 0, JSON.stringify(allowed));
     assert.match((await replyTo(worker, 'sessions', 'run', 'echo; rm README.md')).message, /Bash\(rm:\*\)/);
     const attempt = replyTo(worker, 'sessions', 'run', 'touch allowed', '--wait');
     const approval = await waitFor('an approval', async () => (await box.json(['approval', 'list']))[0]);

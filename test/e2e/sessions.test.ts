@@ -134,18 +134,17 @@ describe('genie sessions', () => {
     });
 
     it(`tells once that ${provider} has stalled, and not while a command prints`, async () => {
-      const script = `i=0; until [ -e ../quiet-${provider} ]; do i=$((i+1)); echo line $i; sleep 0.2; done; until [ -e ../loud-${provider} ]; do sleep 0.2; done`;
+      const script = `i=0; until [ -e ../quiet-${provider} ]; do i=$((i+1)); echo $i | tee ../count-${provider}; sleep 0.2; done; until [ -e ../loud-${provider} ]; do sleep 0.2; done`;
       writeFileSync(path.join(box.root, 'work.sh'), script);
       box.model.on('Work', shell('sh ../work.sh'), gate());
       await spawnIdle(box, 'a', provider, ...unasked(provider));
       const watcher = watch('--state', 'stalled,working');
       await watcher.count(1);
       await tell(box, 'a', 'Work');
-      await waitFor('output', async () => /line \d\d/.test((await sessions('read', 'a')).screen), {
-        explain: () => box.explain('a'),
-      });
-      box.writeSettings({ agents: { stallAfter: 3 } });
-      await waitFor('more output', async () => /line [4-9]\d/.test((await sessions('read', 'a')).screen));
+      const printed = () => Number(readFileSync(path.join(box.root, `count-${provider}`), 'utf8'));
+      await waitFor('output', printed, { explain: () => box.explain('a') });
+      box.writeSettings({ agents: { stallAfter: 2 } });
+      await waitFor('output for over two stall periods', () => printed() > 25);
       assert.equal(watcher.events().length, 2);
 
       writeFileSync(path.join(box.root, `quiet-${provider}`), '');

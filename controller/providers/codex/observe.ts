@@ -19,7 +19,10 @@ export function observe({ agent, screen, trusted }: PaneView): Observation {
     draft: box?.draft,
   } as const;
 
-  const folded = box && screen.title.includes('Action Required') ? foldedQuestion(above) : null;
+  const folded =
+    box && screen.title.includes('Action Required')
+      ? foldedQuestion(above.filter((line) => line.trim() !== ''))
+      : null;
   if (folded) return { ...seen, state: 'waiting', dialog: folded, unfoldKey: 'S-Left' };
 
   const menu = box ? null : readMenu(lines, screen.width);
