@@ -1,5 +1,4 @@
 import { agentHandlers } from './agents/handlers';
-import { leadStarter } from './agents/leads';
 import { viewOf } from './agents/view';
 import { approvalHandlers } from './approvals/handlers';
 import { approvalView } from './approvals/view';
@@ -9,10 +8,10 @@ import { messageView } from './messages/mailbox';
 import { listRoles } from './roles/roles';
 import type { Call, Handlers } from './rpc/handlers';
 import { sessionHandlers } from './sessions/handlers';
-import { grantTrust, trustHandlers, type TrustDeps } from './settings/trust';
+import { trustHandlers } from './settings/trust';
 import { signalHandlers } from './signals/handlers';
 import type { Subjects } from './subjects';
-import { teamHandlers } from './teams/teams';
+import { teamHandlers } from './teams/handlers';
 import { transcriptHandlers } from './transcripts/handlers';
 import { wishFileHandlers } from './wishes/file-handlers';
 
@@ -20,16 +19,9 @@ export type SubjectHandlers = Omit<Handlers, `controller/${string}`>;
 
 /** A handler for every method but those about the controller's own process. */
 export function handlersOf(subjects: Subjects): SubjectHandlers {
-  const { store, bus, settings, registry, mailbox, queue, teams, directory, tracker, spawner } = subjects;
+  const { store, bus, settings, registry, mailbox, queue, teams, directory, spawner } = subjects;
   const workspaceOf = ({ caller }: Call): Promise<string> => directory.workspaceOf(caller);
   const agents = agentHandlers(subjects);
-  const trusting: TrustDeps = {
-    ...subjects,
-    workspaceOf,
-    onGranted() {
-      for (const agent of registry.running()) void tracker.refresh(agent);
-    },
-  };
 
   return {
     ...agents,
@@ -40,14 +32,8 @@ export function handlersOf(subjects: Subjects): SubjectHandlers {
     ...sessionHandlers({ ...subjects, agents }),
     ...subjects.spending.handlers,
     ...wishFileHandlers(subjects),
-    ...trustHandlers(trusting),
-    ...teamHandlers({
-      teams,
-      workspaceOf,
-      grantTrust: (workspace, call) => grantTrust(trusting, workspace, call),
-      environmentFor: (caller, env) => spawner.environmentFor(caller, env),
-      ...leadStarter(subjects),
-    }),
+    ...trustHandlers({ ...subjects, workspaceOf }),
+    ...teamHandlers(subjects),
     'roles/list': listRoles,
     'council/ask': (params, call) => subjects.council.ask(params, call),
     'doctor/check': async ({ env }, call) =>

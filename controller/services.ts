@@ -48,6 +48,8 @@ export async function openServices(context: Context): Promise<Services> {
     new Recovery(subjects),
     new StallDetector(subjects),
     spending,
+    subjects.creator,
+    subjects.disbander,
   ];
   const keepAwake = new KeepAwake(log);
   bus.subscribe(() =>

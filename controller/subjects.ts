@@ -21,12 +21,14 @@ import { Typist } from './messages/typist';
 import { NativeTeams } from './native-teams/native-teams';
 import { Turns } from './sessions/turns';
 import { readUserSettings, SettingsReader } from './settings/reader';
-import { TrustStore } from './settings/trust';
+import { grantTrust, TrustStore } from './settings/trust';
 import { openStore, type Store } from './store/store';
 import type { AwakeClock } from './support/clock';
 import { EventBus } from './support/event-bus';
 import type { Log } from './support/log';
 import { Teams } from './teams/teams';
+import { openTeamwork, type Teamwork } from './teams/teamwork';
+import { WorktreeRows } from './teams/worktree-rows';
 import { Tmux } from './tmux/tmux';
 import { AgentLogs } from './transcripts/agent-logs';
 import { openSpending, type Spending } from './usage/spending';
@@ -37,7 +39,7 @@ export interface Context {
   clock: AwakeClock;
 }
 
-export interface Subjects extends Context, Approvals {
+export interface Subjects extends Context, Approvals, Teamwork {
   host: string;
   store: Store;
   bus: EventBus;
@@ -48,6 +50,9 @@ export interface Subjects extends Context, Approvals {
   files: LaunchFiles;
   mailbox: Mailbox;
   teams: Teams;
+  worktreeRows: WorktreeRows;
+  /** Takes running agents past the dialogs that trust has just answered. */
+  onGranted: () => void;
   nativeTeams: NativeTeams;
   logs: AgentLogs;
   directory: Directory;
@@ -83,7 +88,8 @@ export async function openSubjects(context: Context): Promise<Subjects> {
 
   const membersOf = (team: string): string[] =>
     registry.all().flatMap((agent) => (agent.team === team ? [agent.name] : []));
-  const teams = new Teams({ ...base, membersOf });
+  const worktreeRows = new WorktreeRows(store);
+  const teams = new Teams({ ...base, worktreeRows, membersOf });
   const logs = new AgentLogs(base);
   await registry.load();
   await mailbox.load();
@@ -92,11 +98,11 @@ export async function openSubjects(context: Context): Promise<Subjects> {
 
   const nativeTeams = new NativeTeams({ ...base, teams });
   const directory = new Directory(registry, teams);
-  const launcher = new Launcher(paths, registry, files, tmux, settings, rules, nativeTeams);
+  const launcher = new Launcher(paths, registry, files, tmux, settings, rules, worktreeRows, nativeTeams);
   const lifecycle = new Lifecycle(registry, launcher, files, log);
   const tracker = new Tracker(base);
   const keyboard = new Keyboard(tracker, tmux);
-  const agents = { ...base, teams, logs, directory, launcher, lifecycle, tracker, keyboard };
+  const agents = { ...base, teams, worktreeRows, logs, directory, launcher, lifecycle, tracker, keyboard };
 
   const approvals = await openApprovals(agents);
   const rights = new Rights({ ...agents, ...approvals });
@@ -104,8 +110,18 @@ export async function openSubjects(context: Context): Promise<Subjects> {
   const parts = { ...agents, ...approvals, rights, courier };
   const spawner = new Spawner(parts);
   const turns = new Turns(parts);
+  const onGranted = (): void => {
+    for (const agent of registry.running()) void tracker.refresh(agent);
+  };
+  const teamwork = openTeamwork({
+    ...parts,
+    spawner,
+    grantTrust: (workspace, call) => grantTrust({ ...base, onGranted }, workspace, call),
+  });
   return {
     ...parts,
+    ...teamwork,
+    onGranted,
     nativeTeams,
     spawner,
     departures: new Departures(parts),

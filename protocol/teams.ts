@@ -4,6 +4,8 @@ export interface TeamView {
   id: string;
   name: string;
   phase: TeamPhase;
+  /** Why it is in that phase, such as what blocks it. */
+  reason: string | null;
   branch: string;
   base: string;
   worktree: string;

@@ -23,6 +23,7 @@ export const register: Family = (program, session) => {
     .option('--role <role>', 'its role, when that is not its name')
     .option('--cwd <folder>', 'where it works (default: here)')
     .option('--team <team>', "join this team, in the team's worktree")
+    .option('--worktree', 'work apart, in a new worktree and branch: a team of one')
     .option('--plan-mode', 'plan first, and change nothing')
     .addOption(choiceOption('--permission-mode <mode>', 'what it may do unasked', PERMISSION_MODES))
     .addOption(choiceOption('--layout <layout>', 'how panes share a window', LAYOUTS))
@@ -61,6 +62,7 @@ export const register: Family = (program, session) => {
         Model: agent.model ?? 'default',
         Pane: agent.pane ?? '-',
         Session: agent.session ?? agent.id,
+        ...(flags.worktree && { Team: agent.team ?? '-', Worktree: agent.cwd }),
       }),
     ]);
     session.out.hint(`Watch it with 'genie attach ${agent.name}'.`);

@@ -1,6 +1,6 @@
 import { PROVIDER_NAMES } from '../../protocol/agents';
 import type { Params } from '../../protocol/methods';
-import { choiceOption } from '../arguments';
+import { choiceOption, textArgument } from '../arguments';
 import { command, group, type Family } from '../command';
 import { newRequestId } from '../session';
 import { fields, table } from '../table';
@@ -9,10 +9,16 @@ type CreateFlags = Pick<Params<'teams/create'>, 'repo' | 'provider' | 'trust' | 
   branch?: string;
 };
 
-const LEAD_PROVIDERS = PROVIDER_NAMES.filter((name) => name !== 'shell');
+type HireFlags = Pick<Params<'teams/hire'>, 'team' | 'provider' | 'model'>;
+
+const TEAM_OPTION = [
+  '--team <team>',
+  'the team (default: your own, or the one whose worktree you are in)',
+] as const;
+const MEMBER_PROVIDERS = PROVIDER_NAMES.filter((name) => name !== 'shell');
 
 export const register: Family = (program, session) => {
-  const teams = group(program, 'team', 'create and list teams', 'team create auth-fix');
+  const teams = group(program, 'team', 'create, staff and disband teams', 'team create auth-fix');
 
   command(
     teams,
@@ -22,7 +28,7 @@ export const register: Family = (program, session) => {
   )
     .option('--repo <folder>', 'the repository (default: here)')
     .option('--branch <base>', 'the branch to start from')
-    .addOption(choiceOption('--provider <provider>', "the lead's provider", LEAD_PROVIDERS))
+    .addOption(choiceOption('--provider <provider>', "the lead's provider", MEMBER_PROVIDERS))
     .option('--trust', "trust the repository first, as 'genie trust' does")
     .option('--no-spawn', 'start no lead')
     .action(async (name: string, { repo, branch, provider, trust, spawn }: CreateFlags) => {
@@ -69,5 +75,71 @@ export const register: Family = (program, session) => {
           ]),
         );
       });
+    });
+
+  command(teams, 'hire', "start an agent in a team's worktree", 'team hire engineer --team auth-fix')
+    .argument('<role>', 'its role, such as engineer')
+    .argument('[prompt]', 'its first message; - reads it from standard input')
+    .option(...TEAM_OPTION)
+    .addOption(choiceOption('--provider <provider>', 'the program to run', MEMBER_PROVIDERS))
+    .option('--model <model>', "the provider's model")
+    .action(async (role: string, prompt: string | undefined, flags: HireFlags) => {
+      const { agent, message, warnings } = await session.request('teams/hire', {
+        ...flags,
+        requestId: newRequestId(),
+        role,
+        prompt: prompt === undefined ? undefined : await textArgument(prompt),
+        env: session.env,
+      });
+      for (const warning of warnings) session.out.warn(warning);
+      session.out.result({ ok: true, ...agent, message, warnings }, () => [
+        `Hired ${agent.name} into team "${agent.team ?? ''}" (pane ${agent.pane ?? '-'}).`,
+      ]);
+    });
+
+  command(
+    teams,
+    'fire <agent>',
+    'end a member for good; its files stay',
+    'team fire engineer --team auth-fix',
+  )
+    .option(...TEAM_OPTION)
+    .action(async (name: string, { team }: { team?: string }) => {
+      // Not sent twice: by then a role could name another member.
+      const { agent, changed } = await session.requestOnce('teams/fire', { agent: name, team });
+      session.out.result({ ok: true, ...agent, changed }, () => [
+        changed
+          ? `Fired ${agent.name} from team "${agent.team ?? ''}".`
+          : `${agent.name} has left the team already.`,
+      ]);
+    });
+
+  command(
+    teams,
+    'done [team]',
+    'end the work as it stands, and stop the members',
+    'team done auth-fix',
+  ).action(async (name: string | undefined) => {
+    const { team, stopped } = await session.request('teams/done', { team: name });
+    session.out.result({ ok: true, ...team, stopped }, () => [
+      `Team "${team.name}" is done`,
+      ...fields({ Worktree: team.worktree, Branch: team.branch, Stopped: stopped.join(', ') || 'nobody' }),
+    ]);
+    session.out.hint(`Remove its worktree with 'genie team disband ${team.name}'.`);
+  });
+
+  command(
+    teams,
+    'disband <team>',
+    'end its agents and remove its worktrees; the branch stays',
+    'team disband auth-fix',
+  )
+    .option('--force', 'save work that is not on the team branch, instead of refusing')
+    .action(async (name: string, { force }: { force?: boolean }) => {
+      const { team, rescued } = await session.request('teams/disband', { team: name, force });
+      session.out.result({ ok: true, ...team, rescued }, () => [
+        `Team "${team.name}" disbanded. Its branch ${team.branch} is kept.`,
+        ...rescued.flatMap((instructions) => ['', instructions]),
+      ]);
     });
 };

@@ -13,6 +13,7 @@ import { findRole } from '../roles/roles';
 import type { SettingsReader } from '../settings/reader';
 import { isFolder } from '../support/files';
 import type { Environment } from '../support/programs';
+import type { WorktreeRows } from '../teams/worktree-rows';
 import type { Tmux } from '../tmux/tmux';
 import type { Placement } from '../tmux/types';
 import { markerOf, paneEnvironment } from './environment';
@@ -32,6 +33,7 @@ export class Launcher {
     private readonly tmux: Tmux,
     private readonly settings: SettingsReader,
     private readonly rules: AgentRules,
+    private readonly worktrees: WorktreeRows,
     private readonly nativeTeams: NativeTeams,
   ) {}
 
@@ -61,6 +63,8 @@ export class Launcher {
     const inherited = this.files.environmentOf(agent);
     const program = await this.check(agent, inherited);
     const env = paneEnvironment(agent, inherited, this.paths);
+    const worktree = this.worktrees.at(agent.cwd);
+    if (worktree) env.GENIE_PORT_BASE = String(worktree.portBase);
     const plan = providers[agent.provider].planLaunch({
       agent,
       env,

@@ -1,4 +1,5 @@
 import type { SettingsReader } from '../settings/reader';
+import { derivedId } from '../support/derived-id';
 import type { CreatorDeps } from '../teams/creator';
 import type { Launcher } from './launcher';
 import { LEAD_ROLE } from './rights';
@@ -18,6 +19,9 @@ export function leadStarter(deps: {
       await launcher.check({ provider: chosen, workspace, cwd: workspace }, env);
     },
     spawnLead: (team, { provider, env, call }) =>
-      spawner.spawn({ name: LEAD_ROLE, team: team.name, provider, env }, call),
+      spawner.spawn(
+        { requestId: derivedId(team.id, 'lead'), name: LEAD_ROLE, team: team.name, provider, env },
+        call,
+      ),
   };
 }

@@ -1,4 +1,3 @@
-import path from 'node:path';
 import type { PermissionMode } from '../../protocol/agents';
 import type { Decision } from '../../protocol/approvals';
 import { GenieError } from '../../protocol/errors';
@@ -9,6 +8,7 @@ import { providers } from '../providers/providers';
 import type { Dialog } from '../providers/signals';
 import type { ToolUse } from '../providers/tool-use';
 import type { SettingsReader } from '../settings/reader';
+import { isWithin } from '../support/files';
 import type { Teams } from '../teams/teams';
 import { sameName } from './resolver';
 
@@ -34,6 +34,12 @@ function refuse(what: string, remedy = 'Ask the person you work for to do it.'):
 
 export function checkPerson(actor: Agent | undefined, what: string): void {
   if (actor) refuse(what);
+}
+
+/** People may, and so may the team's own lead. */
+export function checkLead(actor: Agent | undefined, team: string, what: string): void {
+  if (!actor || (actor.role === LEAD_ROLE && actor.team === team)) return;
+  refuse(`${what} in the team "${team}" unless it is its lead`, 'Ask that lead, or the person you work for.');
 }
 
 /** What agents may have the controller do: some things freely, some with an approval, some never. */
@@ -119,7 +125,7 @@ export class Rights {
   private isWithinReach(parent: Agent, child: Agent): boolean {
     const worktree = child.team === null ? undefined : this.deps.teams.find(child.team)?.worktree;
     const isUnder = (folder: string | undefined): boolean =>
-      folder !== undefined && `${child.cwd}${path.sep}`.startsWith(path.join(folder, path.sep));
+      folder !== undefined && isWithin(folder, child.cwd);
     return child.workspace === parent.workspace && (isUnder(parent.cwd) || isUnder(worktree));
   }
 

@@ -21,6 +21,10 @@ const AGENT_VERBS = [
   'approval',
   'council',
   'sessions',
+  'team ls',
+  'team hire',
+  'team fire',
+  'team done',
 ];
 
 export const BUILT_IN_ALLOW = ['mcp__genie', ...AGENT_VERBS.map((verb) => `Bash(genie ${verb}:*)`)];

@@ -9,6 +9,7 @@ import { ModelResponse } from './model-response';
 import { Passage } from './passage';
 import { Team } from './team';
 import { TrustedWorkspace } from './trusted-workspace';
+import { Worktree } from './worktree';
 
 export const entities = [
   Agent,
@@ -22,4 +23,5 @@ export const entities = [
   Passage,
   Team,
   TrustedWorkspace,
+  Worktree,
 ];

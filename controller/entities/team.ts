@@ -1,5 +1,13 @@
 import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
+import type { ParsedParams } from '../../protocol/methods';
+import type { Caller } from '../../protocol/methods/define';
 import type { TeamPhase } from '../../protocol/teams';
+
+/** The request that a team is being created from, without its environment. */
+export interface Creation {
+  params: Omit<ParsedParams<'teams/create'>, 'env'>;
+  caller: Caller;
+}
 
 @Entity('teams')
 @Index('teams_live_name', ['host', 'name'], { unique: true, where: "phase <> 'disbanded'" })
@@ -9,6 +17,10 @@ export class Team {
   @Column('text') workspace!: string;
   @Column('text') name!: string;
   @Column('text') phase!: TeamPhase;
+  /** Why it is in that phase, such as what blocks it. */
+  @Column('text', { nullable: true }) reason!: string | null;
+  @Column('text', { nullable: true }) wish!: string | null;
+  @Column('text', { nullable: true }) pr!: string | null;
   @Column('text') worktree!: string;
   @Column('text') branch!: string;
   /** The branch that its own was cut from, and the commit that this was at. */
@@ -16,6 +28,10 @@ export class Team {
   @Column('text') baseCommit!: string;
   /** False while its branch and worktree are being made or taken back. */
   @Column('boolean') ready!: boolean;
+  /** Set until its worktree is ready to run and its lead has started. */
+  @Column('json', { nullable: true }) creation!: Creation | null;
+  /** Set once it is disbanded and its worktrees are gone: how to get back what was saved from them. */
+  @Column('json', { nullable: true }) rescued!: string[] | null;
   /** The request that created it. */
   @Column('uuid', { nullable: true }) requestId!: string | null;
   @Column('timestamptz') createdAt!: Date;

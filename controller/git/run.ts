@@ -47,16 +47,33 @@ const LINGER_MS = 1000;
 export class Git {
   constructor(
     readonly cwd: string,
-    private readonly env: NodeJS.ProcessEnv = process.env,
+    readonly env: NodeJS.ProcessEnv = process.env,
+    private readonly own: Record<string, string> = {},
   ) {}
 
   at(cwd: string): Git {
-    return new Git(cwd, this.env);
+    return new Git(cwd, this.env, this.own);
+  }
+
+  /** With further variables, which are meant and so never filtered out. */
+  with(variables: Record<string, string>): Git {
+    return new Git(this.cwd, this.env, { ...this.own, ...variables });
+  }
+
+  /** For commands that were given `-z`. */
+  async list(args: string[]): Promise<string[]> {
+    return (await this.run(args)).split('\0').filter(Boolean);
+  }
+
+  /** Gives the command text, or a list in the form of `-z`, on its standard input. */
+  feed(args: string[], input: string | string[]): Promise<string> {
+    const text = typeof input === 'string' ? input : input.map((entry) => `${entry}\0`).join('');
+    return this.run(args, DEFAULT_DEADLINE_MS, text);
   }
 
   /** Resolves with the output, less its final line break. */
-  async run(args: string[], deadlineMs = DEFAULT_DEADLINE_MS): Promise<string> {
-    const { status, stdout, stderr, timedOut } = await this.execute(args, deadlineMs);
+  async run(args: string[], deadlineMs = DEFAULT_DEADLINE_MS, input = ''): Promise<string> {
+    const { status, stdout, stderr, timedOut } = await this.execute(args, deadlineMs, input);
     if (status === 0) return stdout.replace(/\n$/, '');
     const failure = timedOut ? 'timed_out' : (FAILURES.find(([sign]) => sign.test(stderr))?.[1] ?? 'other');
     const cause = timedOut
@@ -79,7 +96,7 @@ export class Git {
     }
   }
 
-  private execute(args: string[], deadlineMs: number): Promise<Outcome> {
+  private execute(args: string[], deadlineMs: number, input: string): Promise<Outcome> {
     const program = findProgram('git', this.env.PATH);
     if (!program) {
       throw new GenieError('git_missing', 'git is not on PATH. Install it with your package manager.');
@@ -89,10 +106,11 @@ export class Git {
     // Detached, it has no terminal for ssh to ask on, and a process group that the deadline can end whole.
     const child = spawn(program, args, {
       cwd: this.cwd,
-      env: { ...Object.fromEntries(inherited), ...FIXED_VARIABLES },
-      stdio: ['ignore', 'pipe', 'pipe'],
+      env: { ...Object.fromEntries(inherited), ...FIXED_VARIABLES, ...this.own },
       detached: true,
     });
+    // Git may exit without reading it; its status tells why.
+    child.stdin.on('error', () => undefined).end(input);
     const outcome: Outcome = { status: null, stdout: '', stderr: '', timedOut: false };
     child.stdout.setEncoding('utf8').on('data', (chunk: string) => (outcome.stdout += chunk));
     child.stderr.setEncoding('utf8').on('data', (chunk: string) => (outcome.stderr += chunk));

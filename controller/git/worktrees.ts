@@ -3,12 +3,13 @@ import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import { GenieError } from '../../protocol/errors';
 import { tipsUnder } from './base';
+import { commitOf } from './changes';
 import type { Git } from './run';
 
-/** A worktree on a new branch. Git cannot add two at once, so callers take turns per repository. */
+/** A worktree on a new branch, or on a detached HEAD. Git cannot add two at once, so callers take turns per repository. */
 export interface NewWorktree {
   worktree: string;
-  branch: string;
+  branch: string | null;
   baseCommit: string;
 }
 
@@ -30,7 +31,13 @@ export async function checkBranchIsFree(git: Git, branch: string): Promise<void>
 
 export async function addWorktree(git: Git, { worktree, branch, baseCommit }: NewWorktree): Promise<void> {
   mkdirSync(path.dirname(worktree), { recursive: true });
-  await git.run(['worktree', 'add', '--quiet', '--no-track', '-b', branch, '--', worktree, baseCommit]);
+  let target = ['--detach', '--', worktree, baseCommit];
+  if (branch !== null) {
+    // An attempt that was cut short has left the branch.
+    const exists = (await commitOf(git, `refs/heads/${branch}`)) !== null;
+    target = exists ? ['--', worktree, branch] : ['--no-track', '-b', branch, '--', worktree, baseCommit];
+  }
+  await git.run(['worktree', 'add', '--quiet', ...target]);
 }
 
 /** Whether git finished checking it out, and somebody has changed or committed something there since. */
@@ -47,6 +54,19 @@ export async function holdsWork(git: Git, { worktree, baseCommit }: NewWorktree)
 
 /** Takes back `addWorktree`, however far it got. The branch stays if it has moved. */
 export async function undoWorktree(git: Git, { worktree, branch, baseCommit }: NewWorktree): Promise<void> {
+  const isUnmoved =
+    branch !== null &&
+    (await isRepository(git)) &&
+    (await commitOf(git, `refs/heads/${branch}`)) === baseCommit;
+  await removeWorktree(git, worktree, isUnmoved ? branch : null);
+}
+
+/** Removes a worktree, whatever it holds and however much of it is left, and a branch with it. */
+export async function removeWorktree(
+  git: Git,
+  worktree: string,
+  branch: string | null = null,
+): Promise<void> {
   await rm(worktree, { recursive: true, force: true, maxRetries: 3 });
   if (await isRepository(git)) {
     // Not `worktree prune`, which would also forget the user's own worktrees on a disk that is unplugged.
@@ -54,10 +74,15 @@ export async function undoWorktree(git: Git, { worktree, branch, baseCommit }: N
     if (listing.includes(`worktree ${worktree}\n`)) {
       await git.run(['worktree', 'remove', '--force', '--force', '--', worktree]);
     }
-    const ref = `refs/heads/${branch}`;
-    if ((await tipsUnder(git, [ref])).get(ref)?.commit === baseCommit) {
-      await git.run(['update-ref', '-d', ref, baseCommit]);
-    }
+    // A branch that somebody has checked out elsewhere is theirs now.
+    const isInUse = listing
+      .split('\n\n')
+      .some(
+        (entry) =>
+          !entry.startsWith(`worktree ${worktree}\n`) &&
+          entry.split('\n').includes(`branch refs/heads/${branch ?? ''}`),
+      );
+    if (branch !== null && !isInUse) await git.run(['update-ref', '-d', `refs/heads/${branch}`]);
   }
   try {
     rmdirSync(path.dirname(worktree));
@@ -66,7 +91,7 @@ export async function undoWorktree(git: Git, { worktree, branch, baseCommit }: N
   }
 }
 
-async function isRepository(git: Git): Promise<boolean> {
+export async function isRepository(git: Git): Promise<boolean> {
   try {
     await git.run(['rev-parse', '--git-dir']);
     return true;

@@ -17,3 +17,8 @@ export type Handlers = {
 
 /** The handlers whose names start with `Family/`. */
 export type HandlersOf<Family extends string> = Pick<Handlers, Extract<MethodName, `${Family}/${string}`>>;
+
+/** For what the controller does by itself, or for a caller who is gone. */
+export function unattendedCall(caller: Caller): Call {
+  return { caller, signal: new AbortController().signal, notify: () => undefined };
+}

@@ -25,6 +25,11 @@ export function isFolder(candidate: string): boolean {
   }
 }
 
+/** Whether `candidate` is `folder` or lies under it, going by the paths alone. */
+export function isWithin(folder: string, candidate: string): boolean {
+  return path.join(candidate, path.sep).startsWith(path.join(folder, path.sep));
+}
+
 /** For files that programs write: one that is missing or half-written reads as undefined. */
 export function readJson(file: string): unknown {
   try {

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import type { ProviderName } from '../../protocol/agents';
-import { GenieError } from '../../protocol/errors';
+import { GenieError, messageOf } from '../../protocol/errors';
 import type { ParsedParams } from '../../protocol/methods';
 import type { SpawnResult } from '../../protocol/methods/agents';
 import type { Caller } from '../../protocol/methods/define';
@@ -11,12 +11,15 @@ import { Team } from '../entities/team';
 import { isBranchName, resolveBase, type Base } from '../git/base';
 import { Git } from '../git/run';
 import { checkBranchIsFree } from '../git/worktrees';
-import type { Call } from '../rpc/handlers';
+import { unattendedCall, type Call } from '../rpc/handlers';
 import { checkName } from '../support/names';
 import type { Environment } from '../support/programs';
 import { KeyedQueue } from '../support/serial';
+import { adviceFor } from './advice';
+import type { Crew } from './crew';
 import { mirrorFile, nameKey, repositoryFolder } from './places';
-import type { Teams } from './teams';
+import { checkLiving, type Teams } from './teams';
+import { OWN, type Worktrees } from './worktrees';
 
 export interface LeadRequest {
   workspace: string;
@@ -27,20 +30,24 @@ export interface LeadRequest {
 
 export interface CreatorDeps {
   teams: Teams;
+  worktrees: Worktrees;
+  crew: Pick<Crew, 'of' | 'dismiss'>;
   grantTrust: (workspace: string, call: Call) => Promise<unknown>;
   /** The environment that git and the lead get. An agent's own could name other programs. */
   environmentFor: (caller: Caller, sent: Environment) => Promise<Environment>;
   /** Throws if tmux or the provider is missing. */
   checkLead: (request: LeadRequest) => Promise<void>;
+  /** Has its effect once for each team. */
   spawnLead: (team: Team, request: LeadRequest) => Promise<SpawnResult>;
 }
 
 type CreateParams = ParsedParams<'teams/create'>;
+/** Starts the one agent of a team without a lead. */
+type Join = () => Promise<SpawnResult>;
 
-/** `team create`: checks all that it can, then makes the branch, the worktree and the lead, or none of them. */
+/** `team create`: checks all that it can, then makes the branch, a worktree that is ready to run and the lead, or none of them. */
 export class TeamCreator {
   private readonly names = new KeyedQueue();
-  private readonly repositories = new KeyedQueue();
   /** By team id, for a request that is sent again. */
   private readonly replies = new Map<string, TeamCreated>();
   /** Teams whose worktree is being made; they already claim their repository's folder. */
@@ -48,25 +55,57 @@ export class TeamCreator {
   /** By workspace. Creations that waited for the same turn share one fetch, and offline one deadline. */
   private readonly lastBase = new Map<string, { asked: string | undefined; at: number; base: Base }>();
 
+  private isClosed = false;
+
   constructor(private readonly deps: CreatorDeps) {}
 
-  async create(params: CreateParams, workspace: string, call: Call): Promise<TeamCreated> {
+  /** Goes on with the creations that a kill interrupted after their worktree was made. */
+  start(): void {
+    const { teams } = this.deps;
+    for (const team of teams.all()) {
+      const { creation } = team;
+      if (!creation) continue;
+      const call = unattendedCall(creation.caller);
+      void this.names.run(nameKey(team.name), async () => {
+        try {
+          const env = teams.environmentOf(team);
+          const request = { workspace: team.workspace, provider: creation.params.provider, env, call };
+          await this.finish(team, { ...creation.params, env }, request, []);
+        } catch (error) {
+          await this.giveUp(team, error);
+        }
+      });
+    }
+  }
+
+  /** A set-up may take any time, and the next controller waits for it. */
+  close(): void {
+    this.isClosed = true;
+  }
+
+  async create(params: CreateParams, workspace: string, call: Call, join?: Join): Promise<TeamCreated> {
+    const { teams } = this.deps;
     checkName('team', params.name);
     const env = await this.deps.environmentFor(call.caller, params.env);
     const request = { workspace, provider: params.provider, env, call };
-    return this.names.run(nameKey(params.name), () => {
-      const team = this.deps.teams.find(params.name);
-      if (!team) return this.createNew(params, request);
-      if (team.requestId === params.requestId)
-        return this.replies.get(team.id) ?? this.finish(team, params, request, []);
+    const key = nameKey(params.name);
+    const rival = teams.find(params.name);
+    // Its set-up would keep this request waiting only to refuse it.
+    if (rival && rival.requestId !== params.requestId) throw nameTaken(rival);
+    return this.names.run(key, async () => {
+      const team = await teams.endings.run(key, () => teams.find(params.name));
+      if (team && team.requestId !== params.requestId) throw nameTaken(team);
+      if (team) return this.replies.get(team.id) ?? this.finish(team, params, request, [], join);
+      const leaving = teams.disbanding().find(({ name }) => nameKey(name) === key);
+      if (!leaving) return this.createNew(params, request, join);
       throw new GenieError(
         'already_exists',
-        `The team "${team.name}" already exists, in ${team.workspace}. Choose another name.`,
+        `The team "${leaving.name}" is not yet fully disbanded. Finish that with 'genie team disband ${leaving.name}'.`,
       );
     });
   }
 
-  private async createNew(params: CreateParams, request: LeadRequest): Promise<TeamCreated> {
+  private async createNew(params: CreateParams, request: LeadRequest, join?: Join): Promise<TeamCreated> {
     const { teams, checkLead, grantTrust } = this.deps;
     const { settings } = teams.deps;
     const { workspace } = request;
@@ -82,28 +121,45 @@ export class TeamCreator {
     const asked = params.base ?? settings.forWorkspace(workspace).settings.teams.base;
     if (params.spawn) await checkLead(request);
 
-    const { team, base } = await this.repositories.run(workspace, async () => {
+    const { team, base } = await teams.repositories.run(workspace, async () => {
       await checkBranchIsFree(git, branch);
       const base = await this.baseFor(git, asked, requestedAt);
-      const team = this.plan(params, workspace, branch, base);
+      const team = this.plan(params, request, branch, base);
       this.planned.add(team);
       try {
         if (params.trust) await grantTrust(workspace, request.call);
-        await teams.add(team, git);
+        await teams.add(team, request.env);
       } finally {
         this.planned.delete(team);
       }
       return { team, base };
     });
     try {
-      return await this.finish(team, params, request, [
-        ...base.warnings,
-        ...settings.forWorkspace(workspace).warnings,
-      ]);
+      return await this.finish(team, params, request, base.warnings, join);
     } catch (error) {
-      await this.repositories.run(workspace, () => teams.discard(team, git));
+      await this.undo(team);
       throw error;
     }
+  }
+
+  private undo(team: Team, { mayHoldWork = false } = {}): Promise<void> {
+    const { teams, worktrees, crew } = this.deps;
+    return teams.endings.run(nameKey(team.name), async () => {
+      if (team.phase === 'disbanded' || this.isClosed) return;
+      await crew.dismiss(crew.of(team));
+      const saved = mayHoldWork ? await worktrees.remove(team, OWN) : null;
+      if (saved) teams.deps.log.info(saved);
+      await teams.repositories.run(team.workspace, () => teams.discard(team));
+    });
+  }
+
+  /** Any time may have passed since the kill, so somebody may have worked in the worktree. */
+  private async giveUp(team: Team, cause: unknown): Promise<void> {
+    const { log } = this.deps.teams.deps;
+    log.info(`Could not finish creating the team ${team.name}: ${messageOf(cause)}`);
+    await this.undo(team, { mayHoldWork: true }).catch((error: unknown) =>
+      log.error(`Could not undo the team ${team.name}`, error),
+    );
   }
 
   private async baseFor(git: Git, asked: string | undefined, requestedAt: number): Promise<Base> {
@@ -115,7 +171,13 @@ export class TeamCreator {
     return base;
   }
 
-  private plan({ name, requestId }: CreateParams, workspace: string, branch: string, base: Base): Team {
+  private plan(
+    { env: _, ...params }: CreateParams,
+    { workspace, call }: LeadRequest,
+    branch: string,
+    base: Base,
+  ): Team {
+    const { name, requestId } = params;
     const { teams } = this.deps;
     const { store, paths, host } = teams.deps;
     const worktree = path.join(repositoryFolder(paths, workspace, [...teams.all(), ...this.planned]), name);
@@ -132,11 +194,16 @@ export class TeamCreator {
       workspace,
       name,
       phase: 'active',
+      reason: null,
+      wish: null,
+      pr: null,
       worktree,
       branch,
       base: base.branch,
       baseCommit: base.commit,
       ready: false,
+      creation: { params, caller: call.caller },
+      rescued: null,
       requestId: requestId ?? null,
       createdAt: new Date(),
     });
@@ -148,17 +215,27 @@ export class TeamCreator {
     params: CreateParams,
     request: LeadRequest,
     warnings: string[],
+    join?: Join,
   ): Promise<TeamCreated> {
-    const { teams, spawnLead } = this.deps;
-    const needsLead = params.spawn && teams.viewOf(team).members.length === 0;
-    const lead = needsLead ? await spawnLead(team, request) : undefined;
-    teams.announce(team);
+    const { teams, worktrees, spawnLead } = this.deps;
+    await worktrees.prepareOwn(team);
+    const advice = await adviceFor(team, teams.gitOf(team), teams.deps.settings);
+    checkLiving(team);
+    const first = params.spawn ? await spawnLead(team, request) : await join?.();
+    await teams.update(team, { creation: null });
     const reply = {
       team: teams.viewOf(team),
-      lead: lead?.agent ?? null,
-      warnings: [...new Set([...warnings, ...(lead?.warnings ?? [])])],
+      lead: (params.spawn && first?.agent) || null,
+      warnings: [...new Set([...warnings, ...advice, ...(first?.warnings ?? [])])],
     };
     this.replies.set(team.id, reply);
     return reply;
   }
+}
+
+function nameTaken({ name, workspace }: Team): GenieError {
+  return new GenieError(
+    'already_exists',
+    `The team "${name}" already exists, in ${workspace}. Choose another name.`,
+  );
 }

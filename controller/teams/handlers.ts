@@ -1,21 +1,35 @@
 import path from 'node:path';
-import { workspaceOf as workspaceOfFolder } from '../git/workspace';
-import type { Call, HandlersOf } from '../rpc/handlers';
-import { TeamCreator, type CreatorDeps } from './creator';
+import { checkPerson } from '../agents/rights';
+import { workspaceOf } from '../git/workspace';
+import type { Handlers, HandlersOf } from '../rpc/handlers';
+import type { TeamCreator } from './creator';
+import type { Disbander } from './disbander';
+import { memberHandlers, type MembersDeps } from './members';
+import { spawnHandler } from './solo';
 
 export function teamHandlers(
-  deps: CreatorDeps & { workspaceOf: (call: Call) => Promise<string> },
-): HandlersOf<'teams'> {
-  const { teams, workspaceOf } = deps;
-  const creator = new TeamCreator(deps);
+  deps: MembersDeps & { creator: TeamCreator; disbander: Disbander },
+): HandlersOf<'teams'> & Pick<Handlers, 'agents/spawn'> {
+  const { teams, directory, creator, disbander } = deps;
   return {
+    ...memberHandlers(deps),
+    'agents/spawn': spawnHandler(deps),
     async 'teams/create'(params, call) {
       const { repo } = params;
       const workspace = await (repo === undefined
-        ? workspaceOf(call)
-        : workspaceOfFolder(path.resolve(call.caller.cwd, repo)));
+        ? directory.workspaceOf(call.caller)
+        : workspaceOf(path.resolve(call.caller.cwd, repo)));
       return creator.create(params, workspace, call);
     },
-    'teams/list': async ({ all }, call) => teams.list(all ? null : await workspaceOf(call)),
+    async 'teams/list'({ all }, { caller }) {
+      if (!all) return teams.list(await directory.workspaceOf(caller));
+      return [...teams.list(null), ...(await teams.disbanded()).map((team) => teams.viewOf(team))];
+    },
+    async 'teams/disband'({ team: name, force = false }, { caller }) {
+      checkPerson(directory.agentOf(caller), 'disband a team');
+      const team = teams.find(name) ?? (await teams.lastDisbanded(name)) ?? teams.get(name);
+      const { rescued } = await disbander.disband(team, { force });
+      return { team: teams.viewOf(team), rescued };
+    },
   };
 }

@@ -2,6 +2,8 @@ import { createHash } from 'node:crypto';
 import path from 'node:path';
 import type { GeniePaths } from '../../protocol/paths';
 import type { Team } from '../entities/team';
+import type { Worktree } from '../entities/worktree';
+import type { Shelter } from '../git/rescue';
 
 /** Names that differ only in letter case or Unicode form would be one file on macOS. */
 export function nameKey(name: string): string {
@@ -19,4 +21,10 @@ export function repositoryFolder(paths: GeniePaths, workspace: string, teams: Te
   const folder = path.join(paths.worktrees, path.basename(workspace, '.git') || 'repository');
   const isTaken = teams.some((team) => nameKey(path.dirname(team.worktree)) === nameKey(folder));
   return isTaken ? `${folder}-${createHash('sha256').update(workspace).digest('hex').slice(0, 8)}` : folder;
+}
+
+/** Where a worktree's work is saved. The id keeps apart the worktrees that had one name in turn. */
+export function shelterOf(paths: GeniePaths, { id, team, label }: Worktree): Shelter {
+  const name = [label, id.slice(0, 8)].filter(Boolean).join('-');
+  return { ref: `refs/genie/rescue/${team}/${name}`, folder: path.join(paths.home, 'rescue', team, name) };
 }

@@ -36,6 +36,8 @@ export const agentMethods = {
     role: z.string().optional(),
     cwd: z.string().optional(),
     team: z.string().optional(),
+    /** Work apart: in a new team of one, with a worktree and no lead. */
+    worktree: z.boolean().optional(),
     planMode: z.boolean().optional(),
     permissionMode: z.enum(PERMISSION_MODES).optional(),
     layout: z.enum(LAYOUTS).optional(),

@@ -1,12 +1,28 @@
 import { z } from 'zod';
 import { PROVIDER_NAMES, type AgentView } from '../agents';
 import type { TeamView } from '../teams';
+import type { AgentChange, SpawnResult } from './agents';
 import { environment, requestId, returning, type Warnings } from './define';
 
 export interface TeamCreated extends Warnings {
   team: TeamView;
   lead: AgentView | null;
 }
+
+export interface TeamDone {
+  team: TeamView;
+  /** The names of the members that were stopped. */
+  stopped: string[];
+}
+
+export interface TeamDisbanded {
+  team: TeamView;
+  /** For each worktree that held work: what was saved, and the commands that get it back. */
+  rescued: string[];
+}
+
+/** By default the calling agent's team, or the one whose worktree the caller is in. */
+const ownTeam = z.string().optional();
 
 export const teamMethods = {
   'teams/create': returning<TeamCreated>()('Create a team: a worktree, a branch and a lead.', {
@@ -20,4 +36,28 @@ export const teamMethods = {
     env: environment,
   }),
   'teams/list': returning<TeamView[]>()("List the workspace's teams.", { all: z.boolean().optional() }),
+  'teams/hire': returning<SpawnResult>()("Start an agent of a role in a team's worktree.", {
+    requestId,
+    role: z.string(),
+    team: ownTeam,
+    prompt: z.string().optional(),
+    provider: z.enum(PROVIDER_NAMES).exclude(['shell']).optional(),
+    model: z.string().min(1).optional(),
+    env: environment,
+  }),
+  'teams/fire': returning<AgentChange>()('End a member of a team for good. Its files stay.', {
+    agent: z.string().min(1),
+    team: ownTeam,
+  }),
+  'teams/done': returning<TeamDone>()("End a team's work as it stands, and stop its members.", {
+    team: ownTeam,
+  }),
+  'teams/disband': returning<TeamDisbanded>()(
+    "End a team's agents and remove its worktrees. Its branch stays.",
+    {
+      team: z.string(),
+      /** Save unsaved work instead of refusing with `unsaved_work`. */
+      force: z.boolean().optional(),
+    },
+  ),
 };

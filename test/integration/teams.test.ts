@@ -3,62 +3,25 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { Team } from '../../controller/entities/team';
+import { Worktree } from '../../controller/entities/worktree';
 import { workspaceOf } from '../../controller/git/workspace';
-import { SettingsReader } from '../../controller/settings/reader';
-import { grantTrust, trustHandlers, TrustStore } from '../../controller/settings/trust';
-import { openStore, type Store } from '../../controller/store/store';
-import { EventBus } from '../../controller/support/event-bus';
-import { teamHandlers, Teams } from '../../controller/teams/teams';
+import type { Store } from '../../controller/store/store';
 import { GenieError } from '../../protocol/errors';
-import { geniePaths, type GeniePaths } from '../../protocol/paths';
-import { Repositories } from '../rig/repositories';
+import type { GeniePaths } from '../../protocol/paths';
+import type { Repositories } from '../rig/repositories';
+import { from, TeamsFixture, type Booted } from './teams-fixture';
 
 describe('teams and trust', () => {
+  const fixture = new TeamsFixture();
+  const boot = fixture.boot.bind(fixture);
   let repos: Repositories;
-  let realEnv: NodeJS.ProcessEnv;
   let store: Store;
   let paths: GeniePaths;
-  let leads: string[];
-  let genie: Awaited<ReturnType<typeof boot>>;
-  const log = { info() {}, error: (message: string, cause: unknown) => assert.fail(`${message}: ${cause}`) };
-  const from = (cwd: string, session?: string): any => ({ caller: { kind: 'cli', cwd, session } });
-
-  /** As a controller does at start. Each test has a home and a host of its own in the one database. */
-  async function boot(overrides: object = {}, host = paths.home) {
-    const bus = new EventBus(log);
-    const events: any[] = [];
-    const granted: string[] = [];
-    bus.subscribe((event) => events.push(event));
-    const trust = await TrustStore.open(store, host);
-    const settings = new SettingsReader(paths, trust);
-    const membersOf = (team: string) => leads.filter((led) => led === team).map(() => 'team-lead');
-    const teams = new Teams({ store, paths, host, bus, log, settings, membersOf });
-    await teams.load();
-    const deps = {
-      teams,
-      settings,
-      trust,
-      workspaceOf: ({ caller }: any) => workspaceOf(caller.cwd),
-      onGranted: (workspace: string) => void granted.push(workspace),
-    };
-    const handlers = teamHandlers({
-      ...deps,
-      grantTrust: (workspace, call) => grantTrust(deps, workspace, call),
-      environmentFor: async (_caller, env) => env,
-      checkLead: async () => {},
-      async spawnLead(team) {
-        leads.push(teams.get(team.name).name);
-        return { agent: { name: 'team-lead' } as any, message: null, warnings: [] };
-      },
-      ...overrides,
-    });
-    const create = async (cwd: string, name: string, params: object = {}, session?: string) =>
-      handlers['teams/create']({ name, spawn: true, env: repos.env, ...params }, from(cwd, session));
-    return { teams, settings, bus, events, granted, create, ...handlers, ...trustHandlers(deps) };
-  }
+  let genie: Booted;
 
   const traces = async (repository: string) => ({
     rows: await store.db.manager.countBy(Team, { host: paths.home }),
+    worktrees: await store.db.manager.count(Worktree),
     listed: genie.teams.list(null),
     files: readdirSync(paths.home, { recursive: true }).filter((file) => file.includes('/')),
     git:
@@ -75,22 +38,9 @@ describe('teams and trust', () => {
     writeFileSync(`${repository}/.genie/workspace.json`, text);
   };
 
-  before(async () => {
-    repos = new Repositories();
-    realEnv = process.env;
-    process.env = repos.env;
-    store = await openStore({ paths: geniePaths({ GENIE_HOME: repos.place() }), url: undefined, log });
-  });
   beforeEach(async () => {
-    paths = geniePaths({ GENIE_HOME: repos.place('home') });
-    mkdirSync(paths.home);
-    leads = [];
+    ({ repos, store, paths } = fixture);
     genie = await boot();
-  });
-  after(async () => {
-    await store.close();
-    process.env = realEnv;
-    repos.remove();
   });
 
   it("cuts a worktree from the fetched base, and leaves the user's checkout alone", async () => {
@@ -145,7 +95,7 @@ describe('teams and trust', () => {
     repos.git(clone, ['branch', 'release']);
     configure(clone, '{"teams.base": "release"}');
     const { team, lead, warnings } = await genie.create(clone, 'a', { spawn: false });
-    assert.deepEqual([team.base, lead, leads], ['release', null, []]);
+    assert.deepEqual([team.base, lead, fixture.leads], ['release', null, []]);
     assert.match(warnings.join(), /Could not fetch/);
     assert.equal((await genie.create(clone, 'b', { base: 'main' })).team.base, 'main');
   });
@@ -173,7 +123,7 @@ describe('teams and trust', () => {
     const [first, second] = await Promise.all([1, 2].map(() => genie.create(repository, 'a', params)));
     assert.deepEqual(second, first);
     assert.deepEqual((await (await boot()).create(repository, 'a', params)).team, first.team);
-    assert.deepEqual(leads, ['a']);
+    assert.deepEqual(fixture.leads, ['a']);
   });
 
   it('announces a change of members, and nothing else about its agents', async () => {
@@ -182,7 +132,7 @@ describe('teams and trust', () => {
       genie.bus.publish({ type: 'agent', workspace: team.workspace, agent: { team: 'a' } as any });
     genie.events.length = 0;
     agentChanged();
-    leads = [];
+    fixture.leads = [];
     agentChanged();
     assert.deepEqual(
       genie.events.flatMap((event) => event.team ?? []),
@@ -274,10 +224,17 @@ describe('teams and trust', () => {
 
     it('frees the name even if the repository is no longer one', async () => {
       const repository = repos.create();
+      const others = await store.db.manager.count(Worktree);
       await interrupted(repository);
       rmSync(`${repository}/.git`, { recursive: true });
       genie = await boot();
-      assert.deepEqual(await traces(repository), { rows: 0, listed: [], files: [], git: false });
+      assert.deepEqual(await traces(repository), {
+        rows: 0,
+        worktrees: others,
+        listed: [],
+        files: [],
+        git: false,
+      });
     });
 
     it('keeps a worktree that somebody has worked in since', async () => {

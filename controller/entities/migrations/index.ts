@@ -2,6 +2,7 @@ import { AgentLogs1798203600000 } from './agent-logs';
 import { Approvals1798210800000 } from './approvals';
 import { Foundation1798200000000 } from './foundation';
 import { Usage1798203780000 } from './usage';
+import { Worktrees1798211100000 } from './worktrees';
 
 /** A class name ends in a time in milliseconds, which orders them. A released migration is never edited. */
 export const migrations = [
@@ -9,4 +10,5 @@ export const migrations = [
   AgentLogs1798203600000,
   Usage1798203780000,
   Approvals1798210800000,
+  Worktrees1798211100000,
 ];

@@ -1,0 +1,170 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { crash, say, shell, tool, useSandbox, waitFor } from '../rig';
+
+describe('a team', () => {
+  const sandbox = useSandbox({ env: { SECRET_OF_CREATOR: 'hunter2-made-up' } });
+  const read = (...parts: string[]) => readFileSync(path.join(...parts), 'utf8');
+  const inRoot = (name: string) => path.join(sandbox.root, name);
+  const setUp = (setup: string) => sandbox.writeSettings({ teams: { setup } });
+  const teams = async (...flags: string[]) => sandbox.json(['team', 'ls', ...flags]);
+  const team = async (name: string) => (await teams('--all')).find((one: any) => one.name === name);
+  const failure = async (args: string[], env = {}) => {
+    const { code, stdout } = await sandbox.genie([...args, '--json'], { env });
+    assert.notEqual(code, 0, stdout);
+    return JSON.parse(stdout);
+  };
+  const killController = async () => crash(JSON.parse(read(sandbox.paths.info)).pid);
+  const environmentFiles = () =>
+    readdirSync(sandbox.paths.controller).filter((name) => name.startsWith('team-'));
+  const usersOwn = async () => [
+    await sandbox.git(['status', '--short', '--branch']),
+    await sandbox.git(['rev-parse', 'HEAD']),
+    ...['.git/config', '.env'].map((file) => read(sandbox.repo, file)),
+    read(sandbox.home, '.claude/settings.json'),
+    // Codex itself notes what it has shown at its first start.
+    read(sandbox.home, '.codex/config.toml').replace(
+      /\n\[tui.*\]\n(screen_reader_detection_done = true|".*" = \d+)\n/g,
+      '',
+    ),
+  ];
+  let untouched: unknown;
+
+  before(async () => {
+    writeFileSync(`${sandbox.repo}/.gitignore`, '.env\n*.log\n');
+    writeFileSync(`${sandbox.repo}/.worktreeinclude`, '.env\n');
+    writeFileSync(`${sandbox.repo}/.env`, 'KEY=mine\n');
+    await sandbox.git(['add', '.']);
+    await sandbox.git(['commit', '-m', 'Say what worktrees need']);
+    untouched = await usersOwn();
+  });
+
+  it('leaves nothing behind when its set-up fails, and shows why', async () => {
+    setUp('echo no such package; exit 7');
+    const { error, message } = await failure(['team', 'create', 'auth']);
+    assert.equal(error, 'setup_failed');
+    assert.match(message, /exit code 7[^]*\nno such package/);
+    assert.deepEqual([await teams('--all'), await sandbox.json(['ls']), environmentFiles()], [[], [], []]);
+    assert.equal(await sandbox.git(['branch', '--list', 'team/*']), '');
+    assert.deepEqual(readdirSync(sandbox.paths.worktrees), []);
+  });
+
+  it('is set up once, in a pane, before its lead starts, though the controller and the CLI are killed', async () => {
+    const report = `echo "$(cat .env) $SECRET_OF_CREATOR $GENIE_PORT_BASE" >> setup.log`;
+    setUp(`${report}; echo installing; until [ -e ${inRoot('go')} ]; do sleep 0.05; done`);
+    const cli = sandbox.startGenie(['team', 'create', 'auth']);
+    await waitFor('the set-up in its pane', async () =>
+      /^installing/m.test((await sandbox.genie(['read', 'auth/setup'])).stdout),
+    );
+    assert.equal((await failure(['team', 'hire', 'engineer', '--team', 'auth'])).error, 'invalid_state');
+    await crash(cli.child.pid!);
+    await killController();
+    assert.deepEqual((await team('auth')).members, ['setup']);
+
+    writeFileSync(inRoot('go'), '');
+    await waitFor('the lead alone', async () => (await team('auth')).members.join() === 'team-lead');
+    const auth = await team('auth');
+    assert.equal(read(auth.worktree, 'setup.log'), 'KEY=mine hunter2-made-up 20000\n');
+    assert.deepEqual(JSON.parse(read(sandbox.genieHome, 'teams/auth.json')), auth);
+    const modes = environmentFiles().map(
+      (name) => statSync(`${sandbox.paths.controller}/${name}`).mode & 0o777,
+    );
+    assert.deepEqual(modes, [0o600]);
+    assert.doesNotMatch(read(sandbox.paths.log), /hunter2/);
+  });
+
+  it('lets its lead hire and fire, on either provider and unasked, but not disband', async () => {
+    sandbox.model.on(
+      'staff the team',
+      shell('genie team hire reviewer --provider codex'),
+      tool('mcp__genie__team_hire', { role: 'engineer' }),
+      shell('genie team fire engineer'),
+      say('Staffed.'),
+    );
+    await sandbox.json(['send', 'staff the team', '--to', 'team-lead']);
+    await sandbox.model.waitForRequest(({ toolResults }) =>
+      toolResults.some(({ text }) => /Fired engineer/.test(text)),
+    );
+    const [lead, reviewer] = await sandbox.json(['ls', '--team', 'auth']);
+    const { members, worktree } = await team('auth');
+    assert.deepEqual(
+      [members, reviewer.provider, reviewer.cwd],
+      [['team-lead', 'reviewer'], 'codex', worktree],
+    );
+
+    for (const [actor, ...args] of [
+      [lead, 'disband', 'auth', '--force'],
+      [lead, 'fire', 'team-lead'],
+      [reviewer, 'hire', 'engineer'],
+      [reviewer, 'fire', 'team-lead'],
+      [reviewer, 'done'],
+    ]) {
+      assert.equal((await failure(['team', ...args], { GENIE_SESSION: actor.id })).error, 'forbidden');
+    }
+    assert.match(
+      (await failure(['team', 'hire', 'enginer', '--team', 'auth'])).message,
+      /Did you mean "engineer"/,
+    );
+  });
+
+  it('can be one agent that works apart, on ports of its own', async () => {
+    const solo = await sandbox.json([
+      'spawn',
+      'auth',
+      'echo "port=$GENIE_PORT_BASE"',
+      '--worktree',
+      '--provider',
+      'shell',
+    ]);
+    const { members, worktree, branch } = await team('auth-2');
+    assert.deepEqual([members, worktree, branch], [['auth'], solo.cwd, 'team/auth-2']);
+    await waitFor('its port', async () => /port=20020/.test((await sandbox.genie(['read', 'auth'])).stdout));
+
+    const lead = { GENIE_SESSION: (await sandbox.agent('team-lead')).id };
+    assert.equal((await failure(['team', 'fire', 'auth', '--team', 'auth-2'], lead)).error, 'forbidden');
+    assert.equal((await failure(['team', 'fire', 'auth', '--team', 'auth'])).error, 'not_found');
+    assert.equal((await failure(['spawn', 'x', '--worktree', '--team', 'auth'])).error, 'usage');
+    assert.equal((await failure(['spawn', 'x', '--worktree', '--role', 'nope'])).error, 'not_found');
+    assert.equal(await sandbox.git(['branch', '--list', 'team/x']), '');
+
+    const done = await sandbox.json(['team', 'done', 'auth-2']);
+    assert.deepEqual([done.phase, done.stopped, existsSync(worktree)], ['done', ['auth'], true]);
+    assert.deepEqual((await sandbox.json(['team', 'disband', 'auth-2'])).rescued, []);
+  });
+
+  it('gives all work back after a forced disband that a kill interrupted', async () => {
+    const { worktree } = await team('auth');
+    const work = { 'README.md': 'edited\n', 'new file.txt': 'untracked\n', '.env': 'KEY=changed\n' };
+    for (const [file, text] of Object.entries(work)) writeFileSync(path.join(worktree, file), text);
+    const refusal = await failure(['team', 'disband', 'auth']);
+    assert.equal(refusal.error, 'unsaved_work');
+    assert.match(refusal.message, /uncommitted README.md, new file.txt[^]*--force/);
+    assert.deepEqual((await team('auth')).members, ['team-lead', 'reviewer']);
+
+    const hook = `${sandbox.repo}/.git/hooks/reference-transaction`;
+    const hold = `touch ${inRoot('saving')}; while [ -e ${hook} ]; do sleep 0.05; done`;
+    writeFileSync(hook, `#!/bin/sh\nif [ $1 = committed ] && grep -q rescue; then ${hold}; fi\n`, {
+      mode: 0o755,
+    });
+    const disbanding = sandbox.genie(['team', 'disband', 'auth', '--force']);
+    await waitFor('the rescue', () => existsSync(inRoot('saving')));
+    await killController();
+    rmSync(hook);
+    const { code, stdout } = await disbanding;
+
+    assert.equal(code, 0);
+    execFileSync('sh', ['-ec', stdout.split('run:\n')[1]!], { env: sandbox.env, stdio: 'pipe' });
+    const restored = /get it all back, in (.*), run/.exec(stdout)![1]!;
+    for (const [file, text] of Object.entries(work)) assert.equal(read(restored, file), text);
+    assert.deepEqual([await teams(), await sandbox.json(['ls']), environmentFiles()], [[], [], []]);
+    assert.deepEqual([(await team('auth')).phase, existsSync(worktree)], ['disbanded', false]);
+    assert.deepEqual(readdirSync(`${sandbox.genieHome}/teams`), []);
+    assert.match(await sandbox.git(['branch']), /team\/auth\n/);
+  });
+
+  it("has left the user's checkout, branch and provider settings alone", async () => {
+    assert.deepEqual(await usersOwn(), untouched);
+  });
+});
