@@ -3,8 +3,10 @@ import type { GeniePaths } from '../protocol/paths';
 import type { Connection } from './connection/connection';
 import type { Feed } from './model/feed';
 import type { Model } from './model/model';
+import type { Needs } from './model/needs';
 import type { AgentTerminals } from './terminals/terminals';
 import type { Reports } from './ui/reports';
+import type { NeedsView } from './views/needs-view';
 import type { StatusBar } from './views/status-bar';
 import type { TeamsView } from './views/teams-view';
 
@@ -15,7 +17,9 @@ export interface Genie {
   connection: Connection;
   model: Model;
   feed: Feed;
+  needs: Needs;
   reports: Reports;
+  needsView: NeedsView;
   teamsView: TeamsView;
   statusBar: StatusBar;
   terminals: AgentTerminals;

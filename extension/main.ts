@@ -5,10 +5,14 @@ import { Connection } from './connection/connection';
 import type { Genie } from './genie';
 import { Feed } from './model/feed';
 import { Model } from './model/model';
+import { Needs } from './model/needs';
 import { putCliOnPath } from './terminals/cli-path';
 import { AgentTerminals } from './terminals/terminals';
+import { Announcer } from './ui/announcer';
 import { announceBudgetWarnings } from './ui/budget-warnings';
+import { followFocusRequests } from './ui/focus-requests';
 import { Reports } from './ui/reports';
+import { NeedsView } from './views/needs-view';
 import { StatusBar } from './views/status-bar';
 import { TeamsView } from './views/teams-view';
 
@@ -24,18 +28,23 @@ export function activate(context: vscode.ExtensionContext): Genie | undefined {
   const connection = own(new Connection({ paths, distDir, env: process.env }, log));
   const model = new Model();
   const feed = own(new Feed(connection, model));
+  const needs = own(new Needs(model, context.workspaceState));
   const genie: Genie = {
     paths,
     log,
     connection,
     model,
     feed,
+    needs,
     reports: own(new Reports()),
+    needsView: own(new NeedsView(needs, feed)),
     teamsView: own(new TeamsView(model, feed)),
-    statusBar: own(new StatusBar(model, feed)),
+    statusBar: own(new StatusBar(model, needs, feed)),
     terminals: own(new AgentTerminals({ connection, model, log, distDir, memory: context.workspaceState })),
   };
   own(registerCommands(genie));
+  own(new Announcer(needs, genie.terminals));
+  own(followFocusRequests(genie));
   own(announceBudgetWarnings(model));
   putCliOnPath(context.environmentVariableCollection, paths);
   connection.open();

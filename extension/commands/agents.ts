@@ -68,16 +68,3 @@ export const showLastScreen: Run = async (genie, target) => {
   const parts = [agent.statusDetail, screen.trimEnd() || 'Its screen was empty.'];
   await genie.reports.show(`${agent.name} (last screen)`, `${parts.filter(Boolean).join('\n\n')}\n`);
 };
-
-/** Goes round, starting with whoever has waited longest. */
-export const nextNeedsYou: Run = async (genie) => {
-  const waiting = genie.model.needingYou;
-  const current = waiting.findIndex(({ id }) => id === genie.terminals.activeAgentId);
-  const agent = waiting[(current + 1) % waiting.length];
-  if (!agent) {
-    confirm('No agent needs you.');
-    return;
-  }
-  genie.teamsView.select(agent.id);
-  await (vscode.workspace.isTrusted ? openTerminal : showLastScreen)(genie, agent.id);
-};

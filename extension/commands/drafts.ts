@@ -8,7 +8,11 @@ export async function askAndSend<Result>(
   options: vscode.InputBoxOptions,
   send: (text: string) => Promise<Result>,
 ): Promise<Result | undefined> {
-  const text = await vscode.window.showInputBox({ ...options, value: unsent.get(key), ignoreFocusOut: true });
+  const text = await vscode.window.showInputBox({
+    ...options,
+    value: unsent.get(key) ?? options.value,
+    ignoreFocusOut: true,
+  });
   if (text === undefined) return undefined;
   unsent.set(key, text);
   const result = await send(text);

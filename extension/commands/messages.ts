@@ -17,7 +17,11 @@ const RETRY_MS = 500;
 
 export const sendMessage: Run = async (genie, target) => {
   const agent = await pickAgent(genie, target, { title: 'Send Message' });
-  if (!agent) return;
+  if (agent) await writeTo(genie, agent);
+};
+
+/** Asks for a message and sends it. False if the user thought better of it. */
+export async function writeTo(genie: Genie, agent: AgentView): Promise<boolean> {
   const request = genie.connection.from(agent.workspace);
   const sent = await askAndSend(
     agent.id,
@@ -28,7 +32,7 @@ export const sendMessage: Run = async (genie, target) => {
     },
     (text) => request('messages/send', { requestId: randomUUID(), to: agent.id, text }),
   );
-  if (!sent) return;
+  if (!sent) return false;
   const receipt = await withProgress(
     `Sending to ${agent.name}…`,
     // It is stored by now: an error here would invite sending it twice.
@@ -36,7 +40,8 @@ export const sendMessage: Run = async (genie, target) => {
   );
   showReceipt(receipt, wayForward(genie.model.agent(agent.id)));
   if (receipt.state === 'queued' || receipt.state === 'sent') followDelivery(genie, agent, sent.id);
-};
+  return true;
+}
 
 /** Tells the user when the message has arrived or failed, however many controllers that takes. */
 export function followDelivery({ connection, log }: Genie, agent: AgentView, id: string): void {

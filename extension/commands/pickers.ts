@@ -6,6 +6,7 @@ import type { Genie } from '../genie';
 import type { Folder } from '../model/model';
 import { notify } from '../ui/notify';
 import { AgentNode } from '../views/nodes/agent-node';
+import { NeedNode } from '../views/nodes/need-node';
 import { TeamNode } from '../views/nodes/team-node';
 import { WorkspaceNode } from '../views/nodes/workspace-node';
 import { describeAgent, lookOf, PROVIDER_LABELS } from '../wording/agent';
@@ -25,7 +26,8 @@ export async function pickAgent(
   target: unknown,
   { title, among = () => true, none = 'There are no agents yet.' }: AgentChoice,
 ): Promise<AgentView | undefined> {
-  const id = target instanceof AgentNode ? target.agent.id : target;
+  const subject = target instanceof NeedNode ? target.need : target instanceof AgentNode ? target : undefined;
+  const id = subject ? subject.agent?.id : target;
   if (typeof id === 'string') {
     const agent = model.agent(id);
     if (!agent) throw new GenieError('not_found', 'That agent is gone. The Teams view shows the others.');

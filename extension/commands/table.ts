@@ -1,8 +1,12 @@
-import { kill, nextNeedsYou, openTerminal, resume, resumeAll, showLastScreen, stop } from './agents';
+import { kill, openTerminal, resume, resumeAll, showLastScreen, stop } from './agents';
+import { answer } from './answer';
+import { allow, alwaysAllow, deny, denyWithReason, showWholeInput } from './approvals';
 import type { Command } from './command';
 import { restartController, runDoctor, showLog, startController } from './controller';
 import { askCouncil } from './council';
+import { markRead, readMail, reply } from './mail';
 import { sendMessage } from './messages';
+import { markAllSeen, markSeen, nextNeedsYou, openNeed } from './needs';
 import { newAgent } from './new-agent';
 import { newTeam } from './teams';
 import { trustRepository } from './trust';
@@ -20,6 +24,18 @@ export const COMMANDS: Record<string, Command> = {
   'genie.showLastScreen': { run: showLastScreen, readOnly: true },
   'genie.nextNeedsYou': { run: nextNeedsYou, readOnly: true },
   'genie.askCouncil': { run: askCouncil },
+  'genie.openNeed': { run: openNeed, readOnly: true },
+  'genie.allow': { run: allow },
+  'genie.deny': { run: deny },
+  'genie.denyWithReason': { run: denyWithReason },
+  'genie.alwaysAllow': { run: alwaysAllow },
+  'genie.showWholeInput': { run: showWholeInput, readOnly: true },
+  'genie.answer': { run: answer },
+  'genie.readMail': { run: readMail, readOnly: true },
+  'genie.reply': { run: reply },
+  'genie.markRead': { run: markRead },
+  'genie.markSeen': { run: markSeen, readOnly: true },
+  'genie.markAllSeen': { run: markAllSeen, readOnly: true },
   'genie.trustRepository': { run: trustRepository },
   'genie.runDoctor': { run: runDoctor, offline: true },
   'genie.showControllerLog': { run: showLog, readOnly: true, offline: true },

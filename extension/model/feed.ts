@@ -32,6 +32,7 @@ export class Feed implements vscode.Disposable {
       connection.onEvent((event) => {
         this.overtaking?.push(event);
         model.apply(event);
+        if (event.type === 'message') this.fetchBodies();
       }),
     );
   }
@@ -70,6 +71,18 @@ export class Feed implements vscode.Disposable {
     this.overtaking = null;
     this.model.reset(snapshots, overtaking);
     this.publish([...problems]);
+    this.fetchBodies();
+  }
+
+  private fetchBodies(): void {
+    const lacking = this.model.mail.filter(({ message }) => message.body === null);
+    for (const workspace of new Set(lacking.map((unread) => unread.workspace))) {
+      this.connection
+        .from(workspace)('messages/inbox', { peek: true })
+        .then((messages) => this.model.addBodies(workspace, messages))
+        // The next message, or the next connection's snapshot, brings them.
+        .catch(() => undefined);
+    }
   }
 
   private publish(problems: string[]): void {

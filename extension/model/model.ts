@@ -1,7 +1,11 @@
 import type { AgentView } from '../../protocol/agents';
+import type { ApprovalView } from '../../protocol/approvals';
 import type { GenieEvent } from '../../protocol/events';
+import { USER, type MessageView, type Receipt } from '../../protocol/messages';
 import type { Snapshot } from '../../protocol/methods/workspace';
 import type { TeamView } from '../../protocol/teams';
+import { Listeners } from './listeners';
+import type { PendingApproval, UnreadMail } from './need';
 
 /** A folder of this window, and the workspace that the controller says it belongs to. */
 export interface Folder {
@@ -14,7 +18,9 @@ export class Model {
   folders: Folder[] = [];
   private readonly agentsById = new Map<string, AgentView>();
   private readonly teamsById = new Map<string, TeamView>();
-  private readonly listeners = new Set<() => void>();
+  private readonly approvalsById = new Map<string, PendingApproval>();
+  private readonly mailById = new Map<string, UnreadMail>();
+  private readonly listeners = new Listeners();
 
   /** Several folders can be worktrees of one workspace. */
   get workspaces(): string[] {
@@ -30,11 +36,12 @@ export class Model {
     return [...this.teamsById.values()].sort((one, other) => one.name.localeCompare(other.name));
   }
 
-  /** Whoever has waited longest comes first. */
-  get needingYou(): AgentView[] {
-    return this.agents
-      .filter(({ activity }) => activity === 'needs-you')
-      .sort((one, other) => one.since.localeCompare(other.since));
+  get approvals(): PendingApproval[] {
+    return [...this.approvalsById.values()];
+  }
+
+  get mail(): UnreadMail[] {
+    return [...this.mailById.values()];
   }
 
   agent(id: string): AgentView | undefined {
@@ -42,8 +49,7 @@ export class Model {
   }
 
   onDidChange(listener: () => void): { dispose(): void } {
-    this.listeners.add(listener);
-    return { dispose: () => void this.listeners.delete(listener) };
+    return this.listeners.add(listener);
   }
 
   /** `overtaking` are the events that arrived while the snapshots were on their way. */
@@ -51,22 +57,35 @@ export class Model {
     this.folders = Array.from(snapshots, ([path, { workspace }]) => ({ path, workspace }));
     this.agentsById.clear();
     this.teamsById.clear();
-    for (const { agents, teams } of snapshots.values()) {
+    this.approvalsById.clear();
+    this.mailById.clear();
+    for (const { workspace, agents, teams, approvals, mail } of snapshots.values()) {
       for (const agent of agents) this.putAgent(agent);
       for (const team of teams) this.putTeam(team);
+      for (const approval of approvals) this.putApproval(workspace, approval);
+      for (const message of mail) this.putMail(workspace, message);
     }
     for (const event of overtaking) this.take(event);
-    this.announce();
+    this.listeners.call();
   }
 
   apply(event: GenieEvent): void {
-    if (this.take(event)) this.announce();
+    if (this.take(event)) this.listeners.call();
+  }
+
+  /** Events carry no bodies. Mail that has been read since these were asked for stays read. */
+  addBodies(workspace: string, messages: MessageView[]): void {
+    for (const message of messages) if (this.mailById.has(message.id)) this.putMail(workspace, message);
+    this.listeners.call();
   }
 
   private take(event: GenieEvent): boolean {
     if (!this.folders.some(({ workspace }) => workspace === event.workspace)) return false;
     if (event.type === 'agent') this.putAgent(event.agent);
     else if (event.type === 'team') this.putTeam(event.team);
+    else if (event.type === 'approval') this.putApproval(event.workspace, event.approval);
+    else if (event.type === 'message' && event.message.to === USER)
+      this.putMail(event.workspace, event.message);
     else return false;
     return true;
   }
@@ -81,7 +100,14 @@ export class Model {
     else this.teamsById.set(team.id, team);
   }
 
-  private announce(): void {
-    for (const listener of this.listeners) listener();
+  private putApproval(workspace: string, approval: ApprovalView): void {
+    if (approval.decision) this.approvalsById.delete(approval.id);
+    else this.approvalsById.set(approval.id, { workspace, approval });
+  }
+
+  private putMail(workspace: string, message: Receipt | MessageView): void {
+    const body = this.mailById.get(message.id)?.message.body ?? null;
+    if (message.state === 'delivered' || message.state === 'failed') this.mailById.delete(message.id);
+    else this.mailById.set(message.id, { workspace, message: { body, ...message } });
   }
 }

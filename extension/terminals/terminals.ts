@@ -25,6 +25,9 @@ interface Tab {
 
 /** At most one terminal per agent. Those that were open come back after a reload. */
 export class AgentTerminals implements vscode.Disposable {
+  private readonly shown = new vscode.EventEmitter<string>();
+  /** With the agent's id, when the user opens its terminal. */
+  readonly onDidShow = this.shown.event;
   private readonly tabs = new Map<string, Tab>();
   private readonly toRestore: string[];
   /** Undefined until the first terminal needs it. */
@@ -34,18 +37,23 @@ export class AgentTerminals implements vscode.Disposable {
   constructor(private readonly deps: TerminalDependencies) {
     this.toRestore = deps.memory.get<string[]>(OPEN_TABS, []);
     this.listeners = vscode.Disposable.from(
+      this.shown,
       deps.model.onDidChange(() => this.update()),
       vscode.window.onDidCloseTerminal((terminal) => this.forget(terminal)),
     );
   }
 
-  /** The id of the agent whose terminal has, or last had, the focus. */
-  get activeAgentId(): string | undefined {
-    return this.agentIdOf(vscode.window.activeTerminal);
+  /** The agent whose terminal is the active editor of a focused window. A panel does not tell if it shows. */
+  get watchedAgentId(): string | undefined {
+    const { state, tabGroups, activeTerminal } = vscode.window;
+    const tab = tabGroups.activeTabGroup.activeTab;
+    const isInFront = tab?.input instanceof vscode.TabInputTerminal && tab.label === activeTerminal?.name;
+    return state.focused && isInFront ? this.agentIdOf(activeTerminal) : undefined;
   }
 
   async show(agent: AgentView): Promise<void> {
     (await this.open(agent)).show();
+    this.shown.fire(agent.id);
   }
 
   dispose(): void {

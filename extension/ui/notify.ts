@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { withoutLinks } from '../wording/inert';
+import { withoutIcons, withoutLinks } from '../wording/inert';
 
 const CONFIRMATION_MS = 5000;
 
@@ -25,7 +25,12 @@ export function notify(level: keyof typeof SHOW, message: string, ...actions: Ac
 
 /** For what went as asked, which is not worth a notification. */
 export function confirm(message: string): void {
-  vscode.window.setStatusBarMessage(`$(check) ${message}`, CONFIRMATION_MS);
+  vscode.window.setStatusBarMessage(`$(check) ${withoutIcons(message)}`, CONFIRMATION_MS);
+}
+
+/** For what came to nothing, through nobody's fault. */
+export function note(message: string): void {
+  vscode.window.setStatusBarMessage(`$(info) ${message}`, CONFIRMATION_MS);
 }
 
 export async function withProgress<Result>(title: string, work: Promise<Result>): Promise<Result> {

@@ -2,6 +2,8 @@ import * as vscode from 'vscode';
 import { visible } from '../../protocol/text';
 
 const SCHEME = 'genie-report';
+/** A language whose only setting, in package.json, is word wrap. */
+const WRAPPED = 'genie-text';
 
 /** Shows text in a read-only editor. Showing the same title again updates that tab. */
 export class Reports implements vscode.TextDocumentContentProvider, vscode.Disposable {
@@ -13,10 +15,13 @@ export class Reports implements vscode.TextDocumentContentProvider, vscode.Dispo
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
   );
 
-  async show(title: string, text: string): Promise<void> {
+  /** With `wraps`, the end of a long line cannot hide beyond the window's edge. */
+  async show(title: string, text: string, { wraps = false } = {}): Promise<void> {
     const uri = vscode.Uri.from({ scheme: SCHEME, path: title });
     this.texts.set(uri.path, visible(text));
     this.changes.fire(uri);
+    if (wraps)
+      await vscode.languages.setTextDocumentLanguage(await vscode.workspace.openTextDocument(uri), WRAPPED);
     await vscode.window.showTextDocument(uri, { preview: true });
   }
 

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { Feed } from '../model/feed';
 import type { Model } from '../model/model';
+import type { Needs } from '../model/needs';
 import { statusOf } from '../wording/status';
 
 export class StatusBar implements vscode.Disposable {
@@ -9,12 +10,13 @@ export class StatusBar implements vscode.Disposable {
 
   constructor(
     private readonly model: Model,
+    private readonly needs: Needs,
     private readonly feed: Feed,
   ) {
     this.item.name = 'Genie';
     this.listeners = vscode.Disposable.from(
       this.item,
-      model.onDidChange(() => this.update()),
+      needs.onDidChange(() => this.update()),
       feed.onDidChange(() => this.update()),
     );
   }
@@ -25,7 +27,7 @@ export class StatusBar implements vscode.Disposable {
 
   private update(): void {
     const { item, feed } = this;
-    const status = statusOf(feed.state, this.model.agents);
+    const status = statusOf(feed.state, this.model.agents, this.needs.all);
     item.text = status ? `$(${status.icon}) ${status.text}` : '';
     if (!status) {
       item.hide();

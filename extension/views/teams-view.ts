@@ -3,7 +3,6 @@ import { isDown } from '../connection/state';
 import type { Feed } from '../model/feed';
 import type { Model } from '../model/model';
 import { withoutLinks } from '../wording/inert';
-import { needsYouCount } from '../wording/summary';
 import { LiveTree } from './live-tree';
 import type { TreeNode } from './nodes/node';
 import { WorkspaceNode, workspaceRows } from './nodes/workspace-node';
@@ -47,9 +46,7 @@ export class TeamsView implements vscode.Disposable {
     const { state, problems } = this.feed;
     // Without a controller nobody knows what the agents do, so their old rows would be untrue.
     const down = isDown(state);
-    const waiting = down ? 0 : this.model.needingYou.length;
     this.tree.show(down ? [] : this.buildRoots());
-    this.view.badge = { value: waiting, tooltip: waiting > 0 ? needsYouCount(waiting) : '' };
     this.view.message = state.kind === 'reconnecting' ? RECONNECTING : withoutLinks(problems.join('\n'));
   }
 

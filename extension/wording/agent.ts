@@ -15,7 +15,7 @@ export const PROVIDER_LABELS: Record<ProviderName, string> = {
   shell: 'Shell',
 };
 
-const ATTENTION = 'list.warningForeground';
+export const ATTENTION = 'list.warningForeground';
 const DESCRIPTION_WIDTH = 80;
 
 const STATES: Record<Exclude<AgentStatus, 'running'> | Activity, Look> = {
@@ -39,7 +39,10 @@ const REASONS: Record<NeedsYouReason, Omit<Look, 'color'>> = {
   budget: { words: 'reached its budget', icon: 'credit-card' },
 };
 
-export function lookOf({ status, activity, reason }: AgentView): Look {
+const STALLED: Look = { words: 'seems stalled', icon: 'clock', color: ATTENTION };
+
+export function lookOf({ status, activity, reason, stalled }: AgentView): Look {
+  if (stalled) return STALLED;
   const look = STATES[status === 'running' ? (activity ?? 'starting') : status];
   return activity === 'needs-you' && reason ? { ...look, ...REASONS[reason] } : look;
 }

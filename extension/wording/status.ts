@@ -1,5 +1,6 @@
 import type { AgentView } from '../../protocol/agents';
 import type { ConnectionState } from '../connection/state';
+import type { Need } from '../model/need';
 import { summarize } from './summary';
 
 export interface Status {
@@ -13,7 +14,7 @@ export interface Status {
 const SHOW_TEAMS = 'genie.teams.focus';
 
 /** What the status bar says; null when there is nothing to say. */
-export function statusOf(state: ConnectionState, agents: AgentView[]): Status | null {
+export function statusOf(state: ConnectionState, agents: AgentView[], needs: Need[]): Status | null {
   switch (state.kind) {
     case 'connecting':
       return null;
@@ -34,13 +35,17 @@ export function statusOf(state: ConnectionState, agents: AgentView[]): Status | 
     case 'failed':
       return { icon: 'error', text: 'Genie failed', tooltip: state.cause, command: SHOW_TEAMS };
     case 'connected': {
-      if (agents.length === 0) return null;
-      const text = summarize(agents);
-      return agents.some(({ activity }) => activity === 'needs-you')
+      // What has a row in Needs You is counted there, and only there.
+      const others = agents.filter(
+        ({ id }) => !needs.some((need) => need.kind !== 'mail' && need.agent?.id === id),
+      );
+      const text = summarize(others, needs.length);
+      if (!text) return null;
+      return needs.length > 0
         ? {
             icon: 'bell-dot',
             text,
-            tooltip: 'Go to the next agent that needs you',
+            tooltip: 'Go to the next thing that needs you',
             command: 'genie.nextNeedsYou',
           }
         : { icon: 'organization', text, tooltip: "Show Genie's agents", command: SHOW_TEAMS };

@@ -9,11 +9,11 @@ export function agentCount(count: number): string {
 }
 
 /** `3 working · 1 needs you`. Agents at rest are counted only when nothing else goes on. */
-export function summarize(agents: AgentView[]): string {
+export function summarize(agents: AgentView[], needs?: number): string {
   const count = (...states: string[]): number =>
     agents.filter(({ status, activity }) => states.includes(activity ?? status)).length;
   const part = (total: number, words: string): string[] => (total > 0 ? [`${total} ${words}`] : []);
-  const waiting = count('needs-you');
+  const waiting = needs ?? count('needs-you');
   const tiers = [
     [
       ...part(count('starting', 'working'), 'working'),

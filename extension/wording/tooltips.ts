@@ -1,7 +1,9 @@
 import type { AgentView } from '../../protocol/agents';
 import type { TeamView } from '../../protocol/teams';
+import type { Need } from '../model/need';
 import { detailOf, lookOf, PROVIDER_LABELS } from './agent';
 import { codeBlock, codeSpan } from './inert';
+import { lookOfNeed, textOfNeed, whoNeeds } from './need';
 import { spendFacts } from './spend';
 import { PHASES } from './team';
 
@@ -10,9 +12,8 @@ const MAX_DETAIL_LENGTH = 1000;
 export function agentTooltip(agent: AgentView): string {
   const options = (agent.prompt?.options ?? []).map((label, index) => `${index + 1}. ${label}`);
   const detail = [shorten(detailOf(agent) ?? agent.action ?? ''), ...options].join('\n').trim();
-  const since = new Date(agent.since).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
   return paragraphs(
-    `${codeSpan(agent.name)} **${lookOf(agent).words}** · ${PROVIDER_LABELS[agent.provider]} · since ${since}`,
+    `${codeSpan(agent.name)} **${lookOf(agent).words}** · ${PROVIDER_LABELS[agent.provider]} · since ${timeOf(agent.since)}`,
     detail && codeBlock(detail),
     agent.budgetWarning ? codeBlock(`⚠ ${agent.budgetWarning}`) : '',
     facts({
@@ -38,10 +39,26 @@ export function teamTooltip(team: TeamView): string {
   );
 }
 
-function shorten(text: string): string {
-  return text.length > MAX_DETAIL_LENGTH
-    ? `${text.slice(0, MAX_DETAIL_LENGTH)}…\n(The agent's terminal shows the rest.)`
-    : text;
+export function needTooltip(need: Need): string {
+  const text = shorten(textOfNeed(need), 'Click the row for the rest.');
+  const approval = need.kind === 'approval' ? need.approval : null;
+  return paragraphs(
+    `${codeSpan(whoNeeds(need))} **${lookOfNeed(need).words}** · ${timeOf(need.since)}`,
+    text && codeBlock(text),
+    facts({
+      Tool: approval?.tool_name ?? null,
+      Folder: need.agent?.cwd ?? need.workspace,
+      'Times out': approval?.timeout_at ? timeOf(approval.timeout_at) : null,
+    }),
+  );
+}
+
+function timeOf(iso: string): string {
+  return new Date(iso).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+}
+
+function shorten(text: string, rest = "The agent's terminal shows the rest."): string {
+  return text.length > MAX_DETAIL_LENGTH ? `${text.slice(0, MAX_DETAIL_LENGTH)}…\n(${rest})` : text;
 }
 
 function facts(values: Record<string, string | null>): string {

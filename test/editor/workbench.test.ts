@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { readdirSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { readControllerInfo } from '../../protocol/controller-info';
-import { ask, crash, gate, say, useSandbox } from '../rig';
+import { asAgent, ask, crash, gate, pendingApproval, pressUntil, say, shell, tell, useSandbox } from '../rig';
 import { launcherFor, packageExtension, Workbench, type Launcher } from '../rig/editor';
 
 // One sitting in one window: each test goes on from the one before.
@@ -57,6 +57,11 @@ describe('the installed extension, with real agents', function () {
     await ui.status('1 working').waitFor();
     reply.release();
     await ui.row('engineer', 'done').waitFor();
+    await ui.need('engineer, finished').waitFor();
+    await ui.status('1 needs you').waitFor();
+    await ui.notification('engineer finished.').waitFor();
+    await ui.clickInline(ui.need('engineer'), 'Mark as Seen');
+    await ui.view('Needs You').getByText('Nothing needs you').waitFor();
     await ui.status('1 done').waitFor();
   });
 
@@ -121,9 +126,112 @@ describe('the installed extension, with real agents', function () {
     await ui.page.keyboard.press('Enter');
     planning.release();
     await ui.tab('engineer · done').waitFor();
+    // The turn that ended in front of the user has been seen.
+    await ui.need('auth-fix/team-lead, finished').waitFor();
+    await ui.need('engineer').waitFor({ state: 'detached' });
+    await ui.clickInline(ui.need('auth-fix/team-lead'), 'Mark as Seen');
     await ui.status('2 done').waitFor();
     await ui.activityIcon.locator('.badge-content').waitFor({ state: 'hidden' });
     await ui.screenshot('done');
+  });
+
+  async function request(name: string, command: string) {
+    const prompt = `Make the file ${command.split(/\s/)[1]}`;
+    box.model.on(prompt, shell(command, { escalate: true }));
+    await tell(box, name, prompt);
+    return pendingApproval(box, name);
+  }
+  const exists = (name: string) => existsSync(path.join(box.repo, name));
+  const toldToModel = (text: string) =>
+    box.model.waitForRequest(({ toolResults, latest }) =>
+      `${toolResults.at(-1)?.text} ${latest}`.includes(text),
+    );
+  const ENGINEER = 'engineer, needs approval';
+  const LEAD = 'auth-fix/team-lead, needs approval';
+
+  it('shows each request once, allows one from its row, and denies one with a reason', async () => {
+    await ui.run('View: Close All Editors');
+    await ui.run('Notifications: Clear All Notifications');
+    await request('engineer', 'touch allowed');
+    await ui
+      .notification('engineer needs approval: touch allowed')
+      .getByRole('button', { name: 'Allow' })
+      .waitFor();
+    await request('team-lead', 'touch denied\necho $(date) \u202e');
+    await ui.notification('touch denied').getByRole('button', { name: 'Show Whole Input' }).click();
+    await ui.editorText(/echo\s\$\(date\)\s\\u202e/).waitFor();
+    await ui.status('2 need you').waitFor();
+    assert.equal(await ui.need('').count(), 2);
+    await ui.need(ENGINEER).hover();
+    await ui.screenshot('approvals');
+
+    await ui.clickInMenu(ui.need(ENGINEER), 'Always Allow');
+    await ui.page.locator('.monaco-dialog-box', { hasText: 'Bash(touch allowed)' }).waitFor();
+    await ui.screenshot('always-allow');
+    await ui.answerDialog('Always allow this?', 'Cancel');
+    await ui.clickInline(ui.need(`${ENGINEER}, touch allowed`), 'Allow');
+    await ui.need('engineer, finished').waitFor();
+    assert.ok(exists('allowed'));
+    await ui.clickInMenu(ui.need(LEAD), 'Deny with Reason');
+    await ui.enter('why, or what to do instead', 'Use make instead');
+    assert.equal((await toldToModel('Use make instead')).provider, 'codex');
+    await ui.need('auth-fix/team-lead, finished').waitFor();
+    assert.ok(!existsSync(path.join((await box.agent('team-lead')).cwd, 'denied')));
+  });
+
+  it('clears a request that is answered in the CLI or the pane, and takes a late click quietly', async () => {
+    await ui.run('Genie: Mark All as Seen');
+    await ui.run('Notifications: Clear All Notifications');
+    const { id } = await request('team-lead', 'touch from-cli');
+    const late = ui.notification('touch from-cli').getByRole('button', { name: 'Allow' });
+    await late.waitFor();
+    await box.json(['approval', 'resolve', id, '--decision', 'deny']);
+    await ui.need(LEAD).waitFor({ state: 'detached' });
+    await late.click();
+    await ui.status('That no longer waits for you').waitFor();
+
+    await request('engineer', 'touch from-pane');
+    await ui.need(ENGINEER).waitFor();
+    await pressUntil(box, await box.agent('engineer'), '1', () => exists('from-pane'));
+    await ui.need(ENGINEER).waitFor({ state: 'detached' });
+  });
+
+  it('answers questions with an option, and in words', async () => {
+    box.model.on('Ask me', ask('Which store?', ['Postgres', 'SQLite']), ask('Which port?', ['80', '443']));
+    await tell(box, 'engineer', 'Ask me');
+    await ui.clickInline(ui.need('engineer, has a question, Which store'), 'Answer');
+    await ui.pick('SQLite', 'Select an answer');
+    await toldToModel('"SQLite"');
+    await ui.clickInline(ui.need('engineer, has a question, Which port'), 'Answer');
+    await ui.pick('Type an answer', 'Select an answer');
+    await ui.enter('Your answer to engineer', 'Use 8080');
+    await toldToModel('Use 8080');
+    await ui.need('engineer, finished').waitFor();
+  });
+
+  it('shows mail to the user until it is replied to', async () => {
+    const text = 'The schema is ready. See [this](command:workbench.action.quit)';
+    await asAgent(box, await box.agent('team-lead'), ['send', text, '--to', 'user']);
+    const mail = ui.need('auth-fix/team-lead, wrote to you, The schema is ready');
+    await mail.click();
+    await ui.editorText(/The\sschema\sis\sready/).waitFor();
+    await ui.screenshot('mail');
+    await ui.clickInline(mail, 'Reply');
+    await ui.enter('What should team-lead know', 'Thanks, go on');
+    await box.model.waitForRequest('Thanks, go on');
+    await mail.waitFor({ state: 'detached' });
+    assert.deepEqual(await box.json(['inbox']), []);
+  });
+
+  it('opens the terminal that the CLI asks for, which counts as seeing its turn', async () => {
+    await box.waitForAgent('team-lead', { activity: 'done' });
+    await ui.status('2 need you').waitFor();
+    await box.json(['sessions', 'focus', 'engineer']);
+    await ui.tab('engineer · done').waitFor();
+    await ui.status('1 needs you').waitFor();
+    await ui.run('Genie: Mark All as Seen');
+    await ui.status('2 done').waitFor();
+    await ui.run('Notifications: Clear All Notifications');
   });
 
   it('says what mail to a stopped agent waits for, and re-attaches the terminal on resume', async () => {

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import assert from 'node:assert/strict';
 import { Model } from '../../extension/model/model';
+import { agentNeed } from '../../extension/model/need';
 import { describeAgent, lookOf, spokenAgent, terminalName } from '../../extension/wording/agent';
 import { codeBlock, codeSpan, withoutIcons, withoutLinks } from '../../extension/wording/inert';
 import { describeReceipt, doctorReport, trustCoverage } from '../../extension/wording/reports';
@@ -54,6 +55,7 @@ describe("the editor's wording", () => {
       ...activities.map((activity) => agent({ activity })),
       ...reasons.map((reason) => asking('', { reason })),
       agent({ status: 'suspended', activity: null }),
+      agent({ stalled: 'No output.' }),
       failed,
       stopped,
     ];
@@ -70,10 +72,13 @@ describe("the editor's wording", () => {
   });
 
   it('shows no counts while there is no controller to vouch for them', () => {
-    assert.equal(statusOf({ kind: 'connected' }, []), null);
-    assert.equal(statusOf({ kind: 'connected' }, [asking('?')])?.command, 'genie.nextNeedsYou');
-    assert.equal(statusOf({ kind: 'reconnecting' }, [agent()])?.text, 'Genie reconnecting');
-    assert.equal(statusOf({ kind: 'stopped' }, [agent()])?.command, 'genie.startController');
+    assert.equal(statusOf({ kind: 'connected' }, [], []), null);
+    assert.equal(
+      statusOf({ kind: 'connected' }, [], [agentNeed('prompt', asking('?'))])?.command,
+      'genie.nextNeedsYou',
+    );
+    assert.equal(statusOf({ kind: 'reconnecting' }, [agent()], [])?.text, 'Genie reconnecting');
+    assert.equal(statusOf({ kind: 'stopped' }, [agent()], [])?.command, 'genie.startController');
   });
 
   it('puts who waits first in a team row', () => {
@@ -132,7 +137,7 @@ describe("the editor's wording", () => {
 describe("the editor's model", () => {
   const event = (view: AgentView) => ({ type: 'agent', workspace: view.workspace, agent: view }) as const;
   const snapshot = (...agents: AgentView[]) =>
-    new Map([['/repo/src', { workspace: '/repo', agents, teams: [] }]]);
+    new Map([['/repo/src', { workspace: '/repo', agents, teams: [], approvals: [], mail: [] }]]);
 
   it('follows its own workspaces only, and drops the killed', () => {
     const model = new Model();
@@ -147,14 +152,5 @@ describe("the editor's model", () => {
     const model = new Model();
     model.reset(snapshot(agent()), [event(stopped)]);
     assert.equal(model.agent('a')?.status, 'stopped');
-  });
-
-  it('puts the longest wait first', () => {
-    const model = new Model();
-    model.reset(snapshot(asking('?'), asking('?', { id: 'b', since: '2026-01-01T09:00:00.000Z' })));
-    assert.deepEqual(
-      model.needingYou.map(({ id }) => id),
-      ['b', 'a'],
-    );
   });
 });

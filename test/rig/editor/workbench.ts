@@ -19,9 +19,18 @@ export class Workbench {
     return this.page.locator('.part.sidebar');
   }
 
-  /** A tree row by its name, optionally in a state that its accessible label mentions. */
+  view(title: string): Locator {
+    return this.sidebar.locator('.pane', { has: this.page.locator('.pane-header', { hasText: title }) });
+  }
+
+  /** A row of Needs You, by how its accessible label starts. */
+  need(label: string): Locator {
+    return this.view('Needs You').getByRole('treeitem', { name: new RegExp(`^${label}`) });
+  }
+
+  /** A row of Teams by its name, optionally in a state that its accessible label mentions. */
   row(name: string, state = ''): Locator {
-    return this.sidebar.getByRole('treeitem', { name: new RegExp(`^${name}, .*${state}`) });
+    return this.view('Teams').getByRole('treeitem', { name: new RegExp(`^${name}, .*${state}`) });
   }
 
   status(text: string | RegExp): Locator {

@@ -1,0 +1,87 @@
+import * as vscode from 'vscode';
+import type { Need } from '../model/need';
+import type { Needs } from '../model/needs';
+import type { AgentTerminals } from '../terminals/terminals';
+import { fitsInNotification } from '../wording/approval';
+import { announcement } from '../wording/need';
+import { notify, type Action } from './notify';
+
+/** What comes within this time of the first need shares its notification. */
+const MERGE_MS = 1000;
+
+/** Tells the user what has entered Needs You, unless they are looking at it. */
+export class Announcer implements vscode.Disposable {
+  private timer: NodeJS.Timeout | undefined;
+  private readonly listeners: vscode.Disposable;
+
+  constructor(
+    private readonly needs: Needs,
+    private readonly terminals: AgentTerminals,
+  ) {
+    this.listeners = vscode.Disposable.from(
+      needs.onDidChange(() => {
+        this.clearWatchedTurn();
+        if (needs.hasUnannounced) this.timer ??= setTimeout(() => this.announce(), MERGE_MS);
+      }),
+      vscode.window.onDidChangeActiveTerminal(() => this.clearWatchedTurn()),
+      vscode.window.onDidChangeWindowState(() => this.clearWatchedTurn()),
+      vscode.window.tabGroups.onDidChangeTabs(() => this.clearWatchedTurn()),
+      vscode.window.tabGroups.onDidChangeTabGroups(() => this.clearWatchedTurn()),
+      terminals.onDidShow((agentId) => this.clearTurnOf(agentId)),
+    );
+  }
+
+  dispose(): void {
+    clearTimeout(this.timer);
+    this.listeners.dispose();
+  }
+
+  private clearWatchedTurn(): void {
+    this.clearTurnOf(this.terminals.watchedAgentId);
+  }
+
+  private clearTurnOf(agentId: string | undefined): void {
+    this.needs.markSeen(
+      this.needs.all.filter((need) => need.kind === 'finished' && need.agent.id === agentId),
+    );
+  }
+
+  private announce(): void {
+    this.timer = undefined;
+    const level = vscode.workspace.getConfiguration('genie').get<string>('notifications');
+    const watched = this.terminals.watchedAgentId;
+    const fresh = this.needs
+      .takeUnannounced()
+      .filter((need) => !(isDialog(need) && watched !== undefined && need.agent?.id === watched))
+      .filter(({ kind }) => level !== 'off' && (kind !== 'finished' || level === 'all'));
+    const [first] = fresh;
+    if (!first) return;
+    const actions =
+      fresh.length > 1 ? [{ title: 'Show', command: 'genie.needsYou.focus' }] : actionsFor(first);
+    const isCalm = fresh.every(({ kind }) => kind === 'finished' || kind === 'mail');
+    notify(isCalm ? 'info' : 'warning', announcement(fresh), ...actions);
+  }
+}
+
+/** Whether the agent's own terminal shows it. */
+function isDialog(need: Need): boolean {
+  return need.kind === 'prompt' || (need.kind === 'approval' && need.approval.kind === 'permission');
+}
+
+function actionsFor(need: Need): Action[] {
+  const action = (title: string, command: string): Action => ({ title, command, argument: need.id });
+  const show = action('Show', 'genie.openNeed');
+  if (!vscode.workspace.isTrusted) return [show];
+  switch (need.kind) {
+    case 'approval':
+      return fitsInNotification(need.approval)
+        ? [action('Allow', 'genie.allow'), action('Deny', 'genie.deny'), show]
+        : [action('Show Whole Input', 'genie.openNeed'), action('Deny', 'genie.deny')];
+    case 'prompt':
+      return [action('Answer', 'genie.answer'), show];
+    case 'mail':
+      return [show, action('Reply', 'genie.reply')];
+    default:
+      return [show];
+  }
+}

@@ -1,0 +1,33 @@
+import * as vscode from 'vscode';
+import type { Need } from '../../model/need';
+import { describeNeed, lookOfNeed, spokenNeed, whoNeeds } from '../../wording/need';
+import { needTooltip } from '../../wording/tooltips';
+import { iconOf, TreeNode } from './node';
+
+export class NeedNode extends TreeNode {
+  constructor(
+    readonly need: Need,
+    private readonly hasNamesake: boolean,
+  ) {
+    super(need.id);
+  }
+
+  render(): vscode.TreeItem {
+    const { need } = this;
+    // The team would take the room of the command.
+    const item = this.item(whoNeeds({ name: need.name, agent: this.hasNamesake ? need.agent : undefined }));
+    item.description = describeNeed(need);
+    item.iconPath = iconOf(lookOfNeed(need));
+    item.tooltip = new vscode.MarkdownString(needTooltip(need));
+    item.accessibilityInformation = { label: spokenNeed(need) };
+    item.contextValue = [
+      `need.${need.kind}`,
+      need.agent?.status === 'running' && 'running',
+      need.kind === 'approval' && need.approval.always.length > 0 && 'always',
+    ]
+      .filter(Boolean)
+      .join(' ');
+    item.command = { title: 'Open', command: 'genie.openNeed', arguments: [need.id] };
+    return item;
+  }
+}

@@ -1,0 +1,34 @@
+import type { ApprovalView } from '../../protocol/approvals';
+import { revealed, withoutLinks } from './inert';
+
+/** What a notification shows without scrolling. */
+const MAX_NOTIFIED_LENGTH = 200;
+/** Fields that do not change what a command may do. */
+const REMARKS = ['description', 'justification', 'timeout'];
+
+/** One line, which may be cut: a command as it is, anything else after its tool's name. */
+export function approvalLine({ tool_name: tool, tool_input_preview: preview }: ApprovalView): string {
+  return revealed(tool === 'Bash' ? preview : `${tool}: ${preview}`);
+}
+
+/** Whether `approvalLine`, put in a notification, is letter for letter all that is asked for. */
+export function fitsInNotification(approval: ApprovalView): boolean {
+  const line = approvalLine(approval);
+  const [only, ...more] = Object.entries(approval.tool_input).filter(([key]) => !REMARKS.includes(key));
+  return (
+    only?.[1] === approval.tool_input_preview &&
+    more.length === 0 &&
+    line.endsWith(approval.tool_input_preview) &&
+    line.length <= MAX_NOTIFIED_LENGTH &&
+    withoutLinks(line) === line
+  );
+}
+
+/** Every field, whole. Values are indented, so that none can pass for another field. */
+export function wholeInput({ tool_input: input }: ApprovalView): string {
+  const fields = Object.entries(input).map(([key, value]) => {
+    const text = typeof value === 'string' ? value : JSON.stringify(value, null, 2);
+    return `${key.replaceAll('\n', '\\n')}:\n  ${text.replaceAll('\n', '\n  ')}`;
+  });
+  return revealed(fields.join('\n'));
+}

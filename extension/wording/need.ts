@@ -1,0 +1,87 @@
+import { oneLine } from '../../protocol/text';
+import type { ApprovalNeed, MailNeed, Need } from '../model/need';
+import { ATTENTION, detailOf, lookOf, type Look } from './agent';
+import { approvalLine, wholeInput } from './approval';
+import { revealed } from './inert';
+import { questionOf } from './prompt';
+
+const LINE_WIDTH = 200;
+const MAX_NAMES = 4;
+
+export function lookOfNeed(need: Need): Look {
+  switch (need.kind) {
+    case 'approval':
+      return { words: 'needs approval', icon: 'shield', color: ATTENTION };
+    case 'mail':
+      return { words: 'wrote to you', icon: 'mail', color: 'charts.blue' };
+    case 'finished':
+      return { words: 'finished', icon: 'pass', color: 'testing.iconPassed' };
+    default:
+      return lookOf(need.agent);
+  }
+}
+
+/** With its team, since names repeat from team to team. */
+export function whoNeeds({ name, agent }: Pick<Need, 'name' | 'agent'>): string {
+  return revealed(oneLine(agent?.team ? `${agent.team}/${name}` : name, LINE_WIDTH));
+}
+
+/** What it is about, at full length. This is foreign text. */
+export function textOfNeed(need: Need): string {
+  switch (need.kind) {
+    case 'approval':
+      return wholeInput(need.approval);
+    case 'mail':
+      return need.message.body ?? '';
+    case 'stalled':
+      return need.agent.stalled ?? '';
+    case 'finished':
+      return '';
+    default:
+      return detailOf(need.agent) ?? '';
+  }
+}
+
+function lineOf(need: Need): string {
+  if (need.kind === 'approval') return approvalLine(need.approval);
+  const text = textOfNeed(need);
+  return oneLine(need.kind === 'prompt' ? revealed(questionOf(text)) : text, LINE_WIDTH);
+}
+
+/** A row has little room, so the icon alone tells a command from a question or from mail. */
+export function describeNeed(need: Need): string {
+  const [words, line] = [lookOfNeed(need).words, lineOf(need)];
+  const speaksForItself = need.kind === 'approval' || need.kind === 'prompt' || need.kind === 'mail';
+  return speaksForItself ? line || words : [words, line].filter(Boolean).join(' · ');
+}
+
+export function spokenNeed(need: Need): string {
+  return [whoNeeds(need), lookOfNeed(need).words, lineOf(need)].filter(Boolean).join(', ');
+}
+
+/** One notification's text for all that came at once. */
+export function announcement(needs: Need[]): string {
+  const headline = (need: Need): string => `${whoNeeds(need)} ${lookOfNeed(need).words}`;
+  const [only] = needs;
+  if (only && needs.length === 1) {
+    const line = lineOf(only);
+    return line ? `${headline(only)}: ${line}` : `${headline(only)}.`;
+  }
+  const headlines = [...new Set(needs.map(headline))];
+  const rest = headlines.length > MAX_NAMES ? `, and ${headlines.length - MAX_NAMES} more` : '';
+  return `${needs.length} things need you: ${headlines.slice(0, MAX_NAMES).join(', ')}${rest}.`;
+}
+
+export function approvalReport(need: ApprovalNeed): string {
+  const { approval, agent } = need;
+  const head = [
+    `${whoNeeds(need)} asks to use ${oneLine(approval.tool_name, LINE_WIDTH)}`,
+    agent && `Folder: ${agent.cwd}`,
+    approval.timeout_at && `Times out: ${new Date(approval.timeout_at).toLocaleString()}`,
+  ];
+  return `${revealed(head.filter(Boolean).join('\n'))}\n\n${wholeInput(approval)}\n`;
+}
+
+export function mailReport(need: MailNeed): string {
+  return `From ${whoNeeds(need)}, ${new Date(need.since).toLocaleString()}\n\n${textOfNeed(need)}\n`;
+}
