@@ -11,6 +11,7 @@ export const FAMILIES: Entry[] = [
   { commands: ['spawn'], load: () => import('./commands/spawn') },
   { commands: ['ls'], load: () => import('./commands/ls') },
   { commands: ['stop', 'resume', 'kill'], load: () => import('./commands/lifecycle') },
+  { commands: ['agent'], load: () => import('./commands/agent') },
   { commands: ['attach'], load: () => import('./commands/panes') },
   { commands: ['read'], load: () => import('./commands/read') },
   { commands: ['history'], load: () => import('./commands/history') },

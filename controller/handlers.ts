@@ -5,7 +5,7 @@ import { approvalView } from './approvals/view';
 import { checkUp } from './doctor';
 import { messageHandlers } from './messages/handlers';
 import { messageView } from './messages/mailbox';
-import { listRoles } from './roles/roles';
+import { roleHandlers } from './roles/handlers';
 import type { Call, Handlers } from './rpc/handlers';
 import { sessionHandlers } from './sessions/handlers';
 import { trustHandlers } from './settings/trust';
@@ -34,7 +34,7 @@ export function handlersOf(subjects: Subjects): SubjectHandlers {
     ...wishFileHandlers(subjects),
     ...trustHandlers({ ...subjects, workspaceOf }),
     ...teamHandlers(subjects),
-    'roles/list': listRoles,
+    ...roleHandlers(subjects),
     'council/ask': (params, call) => subjects.council.ask(params, call),
     'doctor/check': async ({ env }, call) =>
       checkUp(store, settings, await workspaceOf(call), await spawner.environmentFor(call.caller, env)),

@@ -10,6 +10,7 @@ import { mirrorMail } from './messages/mirror';
 import { tellToGoOn } from './messages/notices';
 import { startNotifier } from './notifier';
 import { KeepAwake } from './processes/keep-awake';
+import { Heartbeats } from './roles/heartbeats';
 import { recordEvents } from './store/event-log';
 import { openSubjects, type Context } from './subjects';
 
@@ -35,6 +36,7 @@ interface Worker {
 export async function openServices(context: Context): Promise<Services> {
   const subjects = await openSubjects(context);
   const { log, host, store, bus, tmux, registry, mailbox, lifecycle, queue, spending } = subjects;
+  const heartbeats = new Heartbeats(subjects);
   const workers: Worker[] = [
     subjects.nativeTeams,
     new Supervisor({ ...subjects, onTurnCut: (agent) => tellToGoOn(mailbox, agent) }),
@@ -44,6 +46,7 @@ export async function openServices(context: Context): Promise<Services> {
     subjects.desk,
     subjects.courier,
     subjects.departures,
+    heartbeats,
     new RestKeeper({ ...subjects, hasOpenMail: (agent) => mailbox.openFor(agent).length > 0 }),
     new Recovery(subjects),
     new StallDetector(subjects),
@@ -67,7 +70,9 @@ export async function openServices(context: Context): Promise<Services> {
       for (const worker of workers) await worker.start();
     },
     isBusy: () =>
-      registry.running().length > 0 || queue.pending().some(({ timeoutAt }) => timeoutAt !== null),
+      registry.running().length > 0 ||
+      heartbeats.isPending() ||
+      queue.pending().some(({ timeoutAt }) => timeoutAt !== null),
     async stopAgents() {
       const agents = registry.running();
       await Promise.all(agents.map((agent) => registry.exclusive(agent, () => lifecycle.stop(agent))));

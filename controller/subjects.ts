@@ -19,6 +19,7 @@ import { Mailbox } from './messages/mailbox';
 import { PostOffice } from './messages/post-office';
 import { Typist } from './messages/typist';
 import { NativeTeams } from './native-teams/native-teams';
+import { Roles } from './roles/roles';
 import { Turns } from './sessions/turns';
 import { readUserSettings, SettingsReader } from './settings/reader';
 import { grantTrust, TrustStore } from './settings/trust';
@@ -45,6 +46,7 @@ export interface Subjects extends Context, Approvals, Teamwork {
   bus: EventBus;
   trust: TrustStore;
   settings: SettingsReader;
+  roles: Roles;
   tmux: Tmux;
   registry: AgentRegistry;
   files: LaunchFiles;
@@ -79,12 +81,26 @@ export async function openSubjects(context: Context): Promise<Subjects> {
   const bus = new EventBus(log);
   const trust = await TrustStore.open(store, host);
   const settings = new SettingsReader(paths, trust);
-  const rules = new AgentRules(paths, settings);
+  const roles = new Roles(settings);
+  const rules = new AgentRules(paths, settings, roles);
   const tmux = new Tmux(paths, log);
   const registry = new AgentRegistry(store, bus, host);
   const files = new LaunchFiles(paths);
   const mailbox = new Mailbox(store, bus, (id) => registry.get(id));
-  const base = { ...context, host, store, bus, trust, settings, rules, tmux, registry, files, mailbox };
+  const base = {
+    ...context,
+    host,
+    store,
+    bus,
+    trust,
+    settings,
+    roles,
+    rules,
+    tmux,
+    registry,
+    files,
+    mailbox,
+  };
 
   const membersOf = (team: string): string[] =>
     registry.all().flatMap((agent) => (agent.team === team ? [agent.name] : []));

@@ -13,6 +13,10 @@ export const PERMISSION_MODES = [
 ] as const;
 export type PermissionMode = (typeof PERMISSION_MODES)[number];
 
+/** Whether an agent's identity is added to the provider's system prompt, or replaces it. */
+export const PROMPT_MODES = ['append', 'system'] as const;
+export type PromptMode = (typeof PROMPT_MODES)[number];
+
 export const LAYOUTS = ['mosaic', 'vertical'] as const;
 export type Layout = (typeof LAYOUTS)[number];
 

@@ -16,11 +16,12 @@ export const register: Family = (program, session) => {
     'spawn reviewer --provider codex --team auth-fix',
     'spawn engineer - < task.md',
   )
-    .argument('<name>', 'a role, such as engineer; any other name starts a plain agent')
+    .argument('<name>', "one from 'genie agent ls'; any other name starts a plain agent")
     .argument('[prompt]', 'its first message; - reads it from standard input')
     .addOption(choiceOption('--provider <provider>', 'the program to run', PROVIDER_NAMES))
     .option('--model <model>', "the provider's model")
     .option('--role <role>', 'its role, when that is not its name')
+    .option('--skill <name>', 'a skill that it knows from the start')
     .option('--cwd <folder>', 'where it works (default: here)')
     .option('--team <team>', "join this team, in the team's worktree")
     .option('--worktree', 'work apart, in a new worktree and branch: a team of one')

@@ -5,6 +5,7 @@ import { GenieError } from '../../protocol/errors';
 import type { GeniePaths } from '../../protocol/paths';
 import { shellQuote } from '../../protocol/text';
 import type { Agent } from '../entities/agent';
+import { briefingSchema, NO_BRIEFING, type Briefing } from '../roles/briefing';
 import { isFolder, readJson, replaceFile } from '../support/files';
 import type { Environment } from '../support/programs';
 
@@ -36,6 +37,16 @@ export class LaunchFiles {
     }
     this.environments.set(agent.id, env);
     return env;
+  }
+
+  saveBriefing(agent: Agent, briefing: Briefing): void {
+    replaceFile(path.join(this.folderOf(agent), 'briefing.json'), JSON.stringify(briefing));
+  }
+
+  briefingOf(agent: Agent): Briefing {
+    return (
+      briefingSchema.safeParse(readJson(path.join(this.folderOf(agent), 'briefing.json'))).data ?? NO_BRIEFING
+    );
   }
 
   /** Writes the provider's files and a script that starts it; returns the pane's command. */

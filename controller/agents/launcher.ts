@@ -9,7 +9,6 @@ import type { NativeTeams } from '../native-teams/native-teams';
 import { rosterText } from '../native-teams/roster';
 import { endProcessTree } from '../processes/tree';
 import { programOf, providers } from '../providers/providers';
-import { findRole } from '../roles/roles';
 import type { SettingsReader } from '../settings/reader';
 import { isFolder } from '../support/files';
 import type { Environment } from '../support/programs';
@@ -65,12 +64,13 @@ export class Launcher {
     const env = paneEnvironment(agent, inherited, this.paths);
     const worktree = this.worktrees.at(agent.cwd);
     if (worktree) env.GENIE_PORT_BASE = String(worktree.portBase);
+    const { text, promptMode, skills } = this.files.briefingOf(agent);
     const plan = providers[agent.provider].planLaunch({
       agent,
       env,
-      identity:
-        identityOf(agent, agent.role ? findRole(agent.role) : undefined) +
-        rosterText(agent, this.registry.all()),
+      identity: identityOf(agent, `${text}\n${rosterText(agent, this.registry.all())}`),
+      promptMode,
+      skills,
       folder: this.files.folderOf(agent),
       hookCommand: `${shellQuote(this.paths.hookShim)} ${agent.id} ${agent.launch}`,
       genie: path.join(this.paths.bin, 'genie'),

@@ -1,3 +1,4 @@
+import type { Roles } from '../roles/roles';
 import type { SettingsReader } from '../settings/reader';
 import { derivedId } from '../support/derived-id';
 import type { CreatorDeps } from '../teams/creator';
@@ -10,12 +11,15 @@ export function leadStarter(deps: {
   spawner: Spawner;
   launcher: Launcher;
   settings: SettingsReader;
+  roles: Roles;
 }): Pick<CreatorDeps, 'checkLead' | 'spawnLead'> {
-  const { spawner, launcher, settings } = deps;
+  const { spawner, launcher, settings, roles } = deps;
   return {
     async checkLead({ workspace, provider, env }) {
       launcher.checkRoom(workspace);
-      const chosen = provider ?? settings.forWorkspace(workspace).settings.agents.defaults.provider;
+      const ofProfile = roles.find(workspace, LEAD_ROLE)?.profile.provider;
+      const chosen =
+        provider ?? ofProfile ?? settings.forWorkspace(workspace).settings.agents.defaults.provider;
       await launcher.check({ provider: chosen, workspace, cwd: workspace }, env);
     },
     spawnLead: (team, { provider, env, call }) =>

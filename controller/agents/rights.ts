@@ -7,6 +7,7 @@ import type { Approval } from '../entities/approval';
 import { providers } from '../providers/providers';
 import type { Dialog } from '../providers/signals';
 import type { ToolUse } from '../providers/tool-use';
+import type { Roles } from '../roles/roles';
 import type { SettingsReader } from '../settings/reader';
 import { isWithin } from '../support/files';
 import type { Teams } from '../teams/teams';
@@ -44,7 +45,7 @@ export function checkLead(actor: Agent | undefined, team: string, what: string):
 
 /** What agents may have the controller do: some things freely, some with an approval, some never. */
 export class Rights {
-  constructor(private readonly deps: { teams: Teams; settings: SettingsReader; desk: Desk }) {}
+  constructor(private readonly deps: { teams: Teams; settings: SettingsReader; roles: Roles; desk: Desk }) {}
 
   /** A child that has more rights than its parent needs an approval. */
   async checkChild(asking: Asking, child: Agent): Promise<void> {
@@ -59,6 +60,7 @@ export class Rights {
       !isShell &&
         breadthOf(child) > breadthOf(parent) &&
         `in the permission mode ${permissionMode ?? 'default'}`,
+      ...(isShell ? [] : this.gainsByProfile(parent, child)),
       !this.isWithinReach(parent, child) && `in ${child.cwd}`,
       this.isApprover(child) && !this.isApprover(parent) && 'with the right to allow permission prompts',
     ].filter(Boolean);
@@ -101,6 +103,17 @@ export class Rights {
     if (effect === 'widen')
       refuse('pick an option that allows more than this one call', 'Answer "yes" or "no".');
     this.checkApprover(asking.agent);
+  }
+
+  /** The rules of the settings hold for both, so only their profiles can differ. */
+  private gainsByProfile(parent: Agent, child: Agent): string[] {
+    const onlyIn = (one: Agent, other: Agent, key: 'permissions.allow' | 'permissions.deny'): string => {
+      const [own = [], shared = []] = [one, other].map((agent) => this.deps.roles.of(agent)?.profile[key]);
+      return own.filter((rule) => !shared.includes(rule)).join(', ');
+    };
+    const gained = onlyIn(child, parent, 'permissions.allow');
+    const shed = onlyIn(parent, child, 'permissions.deny');
+    return [gained && `with the allow rules ${gained}`, shed && `without the deny rules ${shed}`];
   }
 
   private checkNotOwn(actor: Agent, owners: (string | null)[]): void {

@@ -1,42 +1,43 @@
 import { randomUUID } from 'node:crypto';
 import { realpathSync } from 'node:fs';
 import path from 'node:path';
-import type { PermissionMode } from '../../protocol/agents';
 import { GenieError } from '../../protocol/errors';
 import { MAX_NAME_LENGTH } from '../../protocol/limits';
 import { USER } from '../../protocol/messages';
-import type { ParsedParams } from '../../protocol/methods';
 import type { SpawnResult } from '../../protocol/methods/agents';
 import type { Caller } from '../../protocol/methods/define';
-import { Agent, type LaunchOptions } from '../entities/agent';
+import type { GeniePaths } from '../../protocol/paths';
+import { Agent } from '../entities/agent';
+import type { Team } from '../entities/team';
 import { workspaceOf } from '../git/workspace';
 import { checkBody, RESERVED_SENDERS } from '../messages/envelope';
 import type { Mailbox } from '../messages/mailbox';
 import { checkOptions, providers } from '../providers/providers';
-import { findRole, listRoles, type Role } from '../roles/roles';
+import { briefingFor } from '../roles/briefing';
+import type { Role, Roles } from '../roles/roles';
 import type { Call } from '../rpc/handlers';
 import type { SettingsReader } from '../settings/reader';
-import type { Settings } from '../settings/schema';
 import { isFolder } from '../support/files';
 import { checkName, suggestion } from '../support/names';
 import type { Environment } from '../support/programs';
 import { KeyedQueue } from '../support/serial';
 import type { Teams } from '../teams/teams';
-import { checkColor } from '../tmux/color';
 import type { Directory } from './directory';
 import { environmentOf } from './environment';
 import type { LaunchFiles } from './launch-files';
 import type { Launcher } from './launcher';
+import { optionsOf, type SpawnRequest } from './options';
 import { NOT_STARTED } from './progress';
 import type { AgentRegistry } from './registry';
 import { sameName } from './resolver';
 import type { Rights } from './rights';
 import { viewOf } from './view';
 
-/** `command` is what a shell runs first. */
-export type SpawnRequest = ParsedParams<'agents/spawn'> & { command?: string; readOnly?: boolean };
+export type { SpawnRequest };
 
 export interface SpawnerDependencies {
+  paths: GeniePaths;
+  roles: Roles;
   registry: AgentRegistry;
   directory: Directory;
   rights: Rights;
@@ -73,16 +74,25 @@ export class Spawner {
   }
 
   private async create(id: string, params: SpawnRequest, { caller, signal }: Call): Promise<SpawnResult> {
-    const { registry, directory, rights, launcher, files } = this.deps;
+    const { paths, registry, directory, rights, launcher, files } = this.deps;
     const parent = directory.agentOf(caller);
-    const { agent, warnings } = await this.describe(id, params, caller, parent);
+    const { agent, role, warnings } = await this.describe(id, params, caller, parent);
     const env = await this.environmentFor(caller, params.env);
+    const { briefing, ...read } = briefingFor({
+      agent,
+      role,
+      skill: params.skill,
+      env,
+      genieHome: paths.home,
+    });
+    warnings.push(...read.warnings);
     await launcher.check(agent, env);
     if (parent) await rights.checkChild({ agent: parent, requestId: id, signal }, agent);
 
     return registry.exclusive(agent, async () => {
       try {
         files.saveEnvironment(agent, env);
+        files.saveBriefing(agent, briefing);
         await this.queue.run('names', () => {
           launcher.checkRoom(agent.workspace);
           agent.name = this.freeName(agent);
@@ -111,19 +121,24 @@ export class Spawner {
     params: SpawnRequest,
     caller: Caller,
     parent: Agent | undefined,
-  ): Promise<{ agent: Agent; warnings: string[] }> {
-    const { teams, registry, directory } = this.deps;
+  ): Promise<{ agent: Agent; role: Role | undefined; warnings: string[] }> {
+    const { teams, roles, registry, directory } = this.deps;
     checkName('agent', params.name);
-    const role = params.role === undefined ? findRole(params.name) : requireRole(params.role);
     const teamName = params.team ?? parent?.team ?? undefined;
-    const team = teamName === undefined ? undefined : teams.get(teamName);
-    const cwd = realFolder(path.resolve(caller.cwd, params.cwd ?? team?.worktree ?? '.'));
+    const given = teamName === undefined ? undefined : teams.get(teamName);
+    const folder = (team: Team | undefined): string =>
+      realFolder(path.resolve(caller.cwd, params.cwd ?? team?.worktree ?? '.'));
     const workspace =
-      team?.workspace ??
-      (params.cwd === undefined ? await directory.workspaceOf(caller) : await workspaceOf(cwd));
-    const { settings, warnings } = this.deps.settings.forWorkspace(workspace);
-    const provider = providers[params.provider ?? settings.agents.defaults.provider];
-    const options = optionsOf(params, caller, settings, parent);
+      given?.workspace ??
+      (params.cwd === undefined ? await directory.workspaceOf(caller) : await workspaceOf(folder(undefined)));
+    const role = roles.find(workspace, params.name, params.role);
+    const team = (params.team === undefined ? this.teamOfProfile(workspace, role) : undefined) ?? given;
+    const cwd = folder(team);
+    const { settings, ...read } = this.deps.settings.forWorkspace(workspace);
+    const warnings = [...read.warnings, ...(role?.warnings ?? [])];
+    const provider =
+      providers[params.provider ?? role?.profile.provider ?? settings.agents.defaults.provider];
+    const options = optionsOf({ params, caller, provider, role, settings, parent });
     checkOptions(provider, options);
     if (params.prompt !== undefined) checkBody(params.prompt, provider.name);
 
@@ -155,11 +170,23 @@ export class Spawner {
       lastScreen: null,
       createdAt: now,
     };
-    const plain = `"${params.name}" is no role, so it starts as a plain agent.${suggestRole(params.name)}`;
+    const plain = `"${params.name}" is no role, so it starts as a plain agent.${suggestion(params.name, roles.names(workspace))}`;
     return {
+      role,
       agent: Object.assign(new Agent(), row),
       warnings: role || !provider.converses ? warnings : [...warnings, plain],
     };
+  }
+
+  private teamOfProfile(workspace: string, role: Role | undefined): Team | undefined {
+    const name = role?.profile.team;
+    if (!role || name === undefined) return undefined;
+    const team = this.deps.teams.find(name);
+    if (team?.workspace === workspace && team.phase !== 'disbanded') return this.deps.teams.get(name);
+    throw new GenieError(
+      'not_found',
+      `The profile of "${role.personas.at(-1) ?? role.name}" names the team "${name}", which this workspace does not have. Run 'genie team create ${name}', or give --team.`,
+    );
   }
 
   private freeName({ name, workspace }: Agent): string {
@@ -171,62 +198,6 @@ export class Spawner {
     }
     return candidate;
   }
-}
-
-function optionsOf(
-  params: SpawnRequest,
-  caller: Caller,
-  settings: Settings,
-  parent: Agent | undefined,
-): LaunchOptions {
-  if (params.color !== undefined) checkColor(params.color);
-  const { defaults } = settings.agents;
-  const provider = params.provider ?? defaults.provider;
-  const inherited = parent?.options.permissionMode ?? defaults.permissionMode;
-  // A mode that was not asked for by name must not keep a provider that lacks it from starting.
-  const defaultMode = inherited && providers[provider].modes.includes(inherited) ? inherited : undefined;
-  return {
-    // One provider's model means nothing to another.
-    model: params.model ?? (provider === defaults.provider ? defaults.model : undefined),
-    permissionMode: modeOf(params) ?? defaultMode,
-    extraArgs: params.extraArgs ?? [],
-    autoResume: params.autoResume ?? true,
-    layout: params.layout,
-    color: params.color,
-    newWindow: params.newWindow ?? caller.kind === 'editor',
-    window: params.window,
-    session: params.session,
-    command: params.command,
-    readOnly: params.readOnly,
-    ancestors: parent && [parent.id, ...(parent.options.ancestors ?? [])],
-  };
-}
-
-function modeOf({ planMode, permissionMode }: SpawnRequest): PermissionMode | undefined {
-  if (planMode && permissionMode !== undefined && permissionMode !== 'plan') {
-    throw new GenieError(
-      'usage',
-      `--plan-mode and --permission-mode ${permissionMode} disagree. Give one of them.`,
-    );
-  }
-  return planMode ? 'plan' : permissionMode;
-}
-
-function requireRole(name: string): Role {
-  const role = findRole(name);
-  if (role) return role;
-  const known = listRoles().map((other) => other.name);
-  throw new GenieError(
-    'not_found',
-    `There is no role "${name}".${suggestRole(name)} The roles are ${known.join(', ')}.`,
-  );
-}
-
-function suggestRole(name: string): string {
-  return suggestion(
-    name,
-    listRoles().map((role) => role.name),
-  );
 }
 
 /** Providers key their trust on the real path. One that is missing is reported by the launcher's check. */

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { PROVIDER_NAMES } from '../../protocol/agents';
 import type { GeniePaths } from '../../protocol/paths';
+import type { Roles } from '../roles/roles';
 import type { SettingsReader } from '../settings/reader';
 import { DEFAULT_SETTINGS, type Settings } from '../settings/schema';
 import { readJson, replaceFile } from '../support/files';
@@ -12,30 +13,39 @@ const recordSchema = z.object({
   provider: z.enum(PROVIDER_NAMES),
   workspace: z.string(),
   cwd: z.string(),
+  role: z.string().nullable().default(null),
+  options: z.object({ personas: z.array(z.string()).optional() }).default({}),
   deny: z.array(z.string()),
 });
 
 /** What it takes to judge an agent's calls without the controller. */
 export type GuardRecord = z.output<typeof recordSchema>;
 
-/** The permission settings that hold for an agent. */
+/** The permission settings that hold for an agent, with the rules of its profile. */
 export class AgentRules {
   private readonly recorded = new Map<string, string[]>();
 
   constructor(
     private readonly paths: GeniePaths,
     private readonly settings: SettingsReader,
+    private readonly roles: Roles,
   ) {}
 
-  /** While a settings file is broken, nothing is allowed by rule and the last deny rules still hold. */
+  /** While one of their files is broken, nothing is allowed by rule and the last deny rules still hold. */
   of(agent: Omit<GuardRecord, 'deny'>): Settings['permissions'] {
-    let read;
+    let read, profile;
     try {
       read = this.settings.forWorkspace(agent.workspace);
+      profile = this.roles.of(agent)?.profile;
     } catch {
       return { ...DEFAULT_SETTINGS.permissions, timeout: 0, deny: this.recordOf(agent.id)?.deny ?? [] };
     }
-    const { permissions } = read.settings;
+    const general = read.settings.permissions;
+    const permissions = {
+      ...general,
+      allow: [...general.allow, ...(profile?.['permissions.allow'] ?? [])],
+      deny: [...general.deny, ...(profile?.['permissions.deny'] ?? [])],
+    };
     this.record(agent, permissions.deny);
     // An agent's prompts wait for a person unless the user has asked for a time-out.
     return read.keys.includes('permissions.timeout') ? permissions : { ...permissions, timeout: 0 };
@@ -45,13 +55,11 @@ export class AgentRules {
     return recordSchema.safeParse(readJson(this.fileOf(agentId))).data;
   }
 
-  private record({ id, provider, workspace, cwd }: Omit<GuardRecord, 'deny'>, deny: string[]): void {
+  private record(agent: Omit<GuardRecord, 'deny'>, deny: string[]): void {
+    const { id } = agent;
     if (isDeepStrictEqual(this.recorded.get(id), deny)) return;
     try {
-      replaceFile(
-        this.fileOf(id),
-        JSON.stringify({ id, provider, workspace, cwd, deny } satisfies GuardRecord),
-      );
+      replaceFile(this.fileOf(id), JSON.stringify(recordSchema.parse({ ...agent, deny })));
       this.recorded.set(id, deny);
     } catch {
       // A full disk must not keep the rules from being applied.

@@ -14,6 +14,7 @@ const AGENT_VERBS = [
   'spawn',
   'wish ls',
   'wish check',
+  'agent ls',
   'stop',
   'resume',
   'kill',

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { spoolCall } from '../../protocol/hooks';
 import { geniePaths } from '../../protocol/paths';
 import { providers } from '../providers/providers';
+import { Roles } from '../roles/roles';
 import { SettingsReader } from '../settings/reader';
 import { AgentRules } from './agent-rules';
 import { objectionTo } from './policy';
@@ -10,7 +11,8 @@ import { objectionTo } from './policy';
 function guard(agentId: string, launch: number, pid: number, body: string): void {
   const paths = geniePaths();
   // Deny rules need no trust, and trust is in the database.
-  const rules = new AgentRules(paths, new SettingsReader(paths, { stateOf: () => 'untrusted' }));
+  const settings = new SettingsReader(paths, { stateOf: () => 'untrusted' });
+  const rules = new AgentRules(paths, settings, new Roles(settings));
   const agent = rules.recordOf(agentId);
   if (!agent) return;
   const provider = providers[agent.provider];

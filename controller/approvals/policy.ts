@@ -35,7 +35,7 @@ export function ruleOn(call: ToolUse, texts: RuleTexts, root: string): Ruling {
 }
 
 export function denialText(rule: string): string {
-  return `Denied by the rule ${rule} in the user's genie settings. Do not try to get around it.`;
+  return `Denied by the rule ${rule} in the user's genie settings or your role's profile. Do not try to get around it.`;
 }
 
 /** For a call that the provider may run unasked: the hook's reply, if a deny rule stands in its way. */

@@ -19,6 +19,8 @@ export interface LaunchOptions {
   command?: string;
   /** The ids of the agents that it descends from, kept although they may be killed. */
   ancestors?: string[];
+  /** The names whose identity files lie over its role's. */
+  personas?: string[];
   /** It has signalled `done`, and is stopped when its turn ends. */
   leaving?: true;
 }

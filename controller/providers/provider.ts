@@ -1,5 +1,6 @@
-import type { PermissionMode, ProviderName } from '../../protocol/agents';
+import type { PermissionMode, PromptMode, ProviderName } from '../../protocol/agents';
 import type { Agent } from '../entities/agent';
+import type { Skill } from '../roles/skills';
 import type { Environment } from '../support/programs';
 import type { Screen } from '../tmux/types';
 import type { LogFormat } from './log-format';
@@ -20,6 +21,9 @@ export interface LaunchRequest {
   env: Environment;
   /** Who the agent is, for its system prompt. */
   identity: string;
+  promptMode: PromptMode;
+  /** To offer as slash commands, where the provider has those. */
+  skills: Skill[];
   /** The private folder that the plan's files are written to. */
   folder: string;
   /** The shell command that every hook runs; ` wait` or ` guard` may follow it. */
@@ -73,6 +77,13 @@ export interface Provider {
   readonly maxPromptLength: number;
   /** Whether its permission dialog shows while the hook waits, so that either can carry the answer. */
   readonly showsDialogDuringHook: boolean;
+
+  /** Tells its model how genie's verbs are used. */
+  readonly verbsNote: string;
+  /** Words each `genie …` in backticks as its model must use it. */
+  spellVerbs(text: string): string;
+  /** Where its user keeps skills. */
+  skillFolders(agent: Agent, env: Environment): string[];
 
   defaultCommand(env: Environment): string;
   /** Whether a variable ties a process to a running agent of this kind, so that no other agent may inherit it. */

@@ -39,6 +39,10 @@ export const shell: Provider = {
   maxPromptLength: Infinity,
   showsDialogDuringHook: false,
 
+  verbsNote: '',
+  spellVerbs: (text) => text,
+  skillFolders: () => [],
+
   defaultCommand: (env) => env.SHELL ?? '/bin/sh',
   isSessionMarker: () => false,
   planLaunch,

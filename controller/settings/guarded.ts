@@ -40,6 +40,18 @@ export function shownAs(file: string, entry: Entry): GuardedValue {
   return { file, key: keyOf(entry), value: typeof value === 'string' ? value : JSON.stringify(value) };
 }
 
+/** `where` is the repository, when that is not the current one. */
+export function ignoredWithoutTrust(
+  file: string,
+  key: string,
+  state: TrustView['state'],
+  where?: string,
+): string {
+  const why =
+    state === 'changed' ? 'the file changed after you trusted it' : 'this repository is not trusted';
+  return `${file}: "${key}" is ignored, because ${why}. Review the file, then run 'genie trust'${where ? ` in ${where}` : ''}.`;
+}
+
 export function digestOf(values: GuardedValue[]): string {
   const text = JSON.stringify(values.map(({ file, key, value }) => [file, key, value]));
   return createHash('sha256').update(text).digest('hex');

@@ -97,12 +97,12 @@ function childOf(schema: z.ZodType, names: string[]): [string | undefined, strin
   return [spelledAs(known, names[0] ?? ''), names.slice(1)];
 }
 
-function respelled(schema: z.ZodType, value: unknown): unknown {
+export function respelled(schema: z.ZodType, value: unknown): unknown {
   if (!(schema instanceof z.ZodEnum) || typeof value !== 'string') return value;
   return spelledAs(schema.options.map(String), value) ?? value;
 }
 
-function spelledAs(known: string[], given: string): string | undefined {
+export function spelledAs(known: string[], given: string): string | undefined {
   return known.find((name) => plain(name) === plain(given));
 }
 

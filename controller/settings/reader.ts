@@ -1,8 +1,9 @@
 import path from 'node:path';
 import type { TrustView } from '../../protocol/methods/workspace';
 import type { GeniePaths } from '../../protocol/paths';
+import { Definitions } from '../roles/definitions';
 import { SettingsFile } from './file';
-import { digestOf, guardedEntries, shownAs, type GuardedValue } from './guarded';
+import { digestOf, guardedEntries, ignoredWithoutTrust, shownAs, type GuardedValue } from './guarded';
 import { keyOf, settingsOf, type Layer } from './layer';
 import type { Settings } from './schema';
 import type { TrustStore } from './trust';
@@ -22,6 +23,8 @@ export function readUserSettings(paths: GeniePaths): ReadSettings {
 
 /** The settings in force right now. Each call looks at the files, so a change needs no restart. */
 export class SettingsReader {
+  /** The profiles of roles, which trust covers too. */
+  readonly definitions: Definitions;
   private readonly userFile: SettingsFile;
   private readonly workspaceFiles = new Map<string, SettingsFile>();
 
@@ -29,6 +32,7 @@ export class SettingsReader {
     paths: GeniePaths,
     private readonly grants: Pick<TrustStore, 'stateOf'>,
   ) {
+    this.definitions = new Definitions(paths);
     this.userFile = new SettingsFile(paths.settings, 'user');
   }
 
@@ -36,10 +40,10 @@ export class SettingsReader {
   forWorkspace(workspace: string): ReadSettings & { keys: string[] } {
     const file = this.fileOf(workspace);
     const [user, own] = [this.userFile.read(), file.read()];
-    const state = this.grants.stateOf(workspace, guardedValues(own, user));
-    const ignored = state === 'trusted' ? [] : guardedEntries(own.entries, user.entries);
-    const why =
-      state === 'changed' ? 'the file changed after you trusted it' : 'this repository is not trusted';
+    const guarded = guardedEntries(own.entries, user.entries);
+    // Most files have nothing that needs trust, which spares the look at every profile.
+    const state = guarded.length > 0 ? this.trust(workspace).state : 'trusted';
+    const ignored = state === 'trusted' ? [] : guarded;
     const entries = [...user.entries, ...own.entries.filter((entry) => !ignored.includes(entry))];
     return {
       settings: settingsOf(entries),
@@ -47,10 +51,7 @@ export class SettingsReader {
       warnings: [
         ...user.warnings,
         ...own.warnings,
-        ...ignored.map(
-          (entry) =>
-            `${file.path}: "${keyOf(entry)}" is ignored, because ${why}. Review the file, then run 'genie trust'.`,
-        ),
+        ...ignored.map((entry) => ignoredWithoutTrust(file.path, keyOf(entry), state)),
       ],
     };
   }
@@ -68,7 +69,10 @@ export class SettingsReader {
   trust(workspace: string): TrustView {
     let values: GuardedValue[] | null;
     try {
-      values = guardedValues(this.fileOf(workspace).read(), this.userFile.read());
+      values = [
+        ...guardedValues(this.fileOf(workspace).read(), this.userFile.read()),
+        ...this.definitions.guardedValues(workspace),
+      ];
     } catch {
       values = null;
     }
@@ -85,7 +89,6 @@ export class SettingsReader {
   }
 }
 
-/** All that trust covers. Each value names its file, so those of other files can join this list. */
 function guardedValues(own: Layer, user: Layer): GuardedValue[] {
   return guardedEntries(own.entries, user.entries).map((entry) => shownAs(WORKSPACE_FILE, entry));
 }

@@ -9,18 +9,18 @@ const seconds = z.number().min(0).describe('a number of seconds, 0 or more');
 const count = z.int().min(1).describe('a whole number, 1 or more');
 const dollars = z.number().min(0).describe('a number of dollars, 0 or more');
 const text = z.string().trim().min(1);
-const word = z
+export const word = z
   .string()
   .trim()
   .regex(/^[^\s-]\S*$/);
 const command = text.describe('a command, as text');
-const rules = z
+export const rules = z
   .array(text.refine((rule) => parseRule(rule) !== null))
   .describe(
     'a list of rules, such as ["Bash(npm test:*)", "Edit(src/**)", "WebFetch(domain:example.com)", "WebSearch"]',
   );
 
-function oneOf<const Options extends readonly string[]>(
+export function oneOf<const Options extends readonly string[]>(
   options: Options,
 ): z.ZodEnum<{ [Option in Options[number]]: Option }> {
   return z.enum(options).describe(`one of ${options.map((option) => `"${option}"`).join(', ')}`);

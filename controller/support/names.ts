@@ -5,6 +5,10 @@ import { oneLine } from '../../protocol/text';
 
 const NAME = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}._-]*$/u;
 
+export function isName(name: string): boolean {
+  return name.length <= MAX_NAME_LENGTH && NAME.test(name);
+}
+
 /** Names become file names, branch names and command-line words, so they are kept plain. */
 export function checkName(kind: string, name: string): void {
   if (name.length > MAX_NAME_LENGTH) {

@@ -1,6 +1,7 @@
 import type { Launcher } from '../agents/launcher';
 import { leadStarter } from '../agents/leads';
 import type { Lifecycle } from '../agents/lifecycle';
+import type { Roles } from '../roles/roles';
 import type { Log } from '../support/log';
 import { TeamCreator, type CreatorDeps } from './creator';
 import { Crew } from './crew';
@@ -17,7 +18,7 @@ export interface Teamwork {
 }
 
 type TeamworkDeps = Omit<SetupDeps & WorktreesDeps, 'crew' | 'setup'> &
-  Pick<CreatorDeps, 'grantTrust'> & { lifecycle: Lifecycle; launcher: Launcher; log: Log };
+  Pick<CreatorDeps, 'grantTrust'> & { lifecycle: Lifecycle; launcher: Launcher; roles: Roles; log: Log };
 
 export function openTeamwork(deps: TeamworkDeps): Teamwork {
   const crew = new Crew(deps);

@@ -28,3 +28,12 @@ export function tmuxColor(color: string): string {
 export function checkColor(color: string): void {
   tmuxColor(color);
 }
+
+export function isColor(color: string): boolean {
+  try {
+    checkColor(color);
+    return true;
+  } catch {
+    return false;
+  }
+}

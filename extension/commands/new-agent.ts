@@ -2,7 +2,8 @@ import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import { PROVIDER_NAMES } from '../../protocol/agents';
 import { callerEnvironment } from '../../protocol/client';
-import type { RoleView, SpawnResult } from '../../protocol/methods/agents';
+import type { SpawnResult } from '../../protocol/methods/agents';
+import type { RoleView } from '../../protocol/methods/roles';
 import type { Folder, Model } from '../model/model';
 import { notify, withProgress } from '../ui/notify';
 import { TeamNode } from '../views/nodes/team-node';
@@ -19,10 +20,12 @@ export const newAgent: Run = async (genie, target) => {
   const folder = await pickFolder(genie, target, TITLE);
   if (!folder || !(await offerTrust(genie, folder))) return;
   const request = genie.connection.from(folder.path);
-  const name = await pickName(await request('roles/list', {}));
+  const roles = await request('roles/list', {});
+  const name = await pickName(roles);
   if (!name) return;
   const title = `${TITLE}: ${name}`;
-  const program = await pickProvider(title, PROVIDER_NAMES);
+  const provider = roles.find((role) => role.name === name)?.provider;
+  const program = provider ? { provider } : await pickProvider(title, PROVIDER_NAMES);
   if (!program) return;
   const place =
     target instanceof TeamNode ? { team: target.team.name } : await pickTeam(genie.model, folder, title);
@@ -58,10 +61,10 @@ export const newAgent: Run = async (genie, target) => {
 
 /** A role from the list, or whatever was typed. */
 function pickName(roles: RoleView[]): Promise<string | undefined> {
-  const known = roles.map(({ name, description }) => ({
+  const known = roles.map(({ name, description, problem }) => ({
     name,
     label: name,
-    description: withoutIcons(description),
+    description: withoutIcons(problem ?? description),
   }));
   const picker = vscode.window.createQuickPick<vscode.QuickPickItem & { name: string }>();
   picker.title = TITLE;
@@ -69,7 +72,7 @@ function pickName(roles: RoleView[]): Promise<string | undefined> {
   picker.items = known;
   picker.onDidChangeValue((value) => {
     const name = value.trim();
-    const isNew = name !== '' && !roles.some((role) => role.name === name.toLowerCase());
+    const isNew = name !== '' && !roles.some((role) => role.name.toLowerCase() === name.toLowerCase());
     // No label to match, so that it sorts after the roles that do.
     const plain = {
       name,

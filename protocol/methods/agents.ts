@@ -21,11 +21,6 @@ export interface ResumeAllResult {
   failures: { name: string; message: string }[];
 }
 
-export interface RoleView {
-  name: string;
-  description: string;
-}
-
 export const agentMethods = {
   'agents/spawn': returning<SpawnResult>()('Start an agent. Returns once its pane exists.', {
     requestId,
@@ -34,6 +29,7 @@ export const agentMethods = {
     provider: z.enum(PROVIDER_NAMES).optional(),
     model: z.string().min(1).optional(),
     role: z.string().optional(),
+    skill: z.string().min(1).optional(),
     cwd: z.string().optional(),
     team: z.string().optional(),
     /** Work apart: in a new team of one, with a worktree and no lead. */
@@ -74,5 +70,4 @@ export const agentMethods = {
       bare: z.boolean().optional(),
     },
   ),
-  'roles/list': returning<RoleView[]>()('List the roles that can be spawned.', {}),
 };

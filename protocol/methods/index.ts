@@ -4,6 +4,7 @@ import { approvalMethods } from './approvals';
 import { controllerMethods } from './controller';
 import { councilMethods } from './council';
 import { messageMethods } from './messages';
+import { roleMethods } from './roles';
 import { searchMethods } from './search';
 import { sessionMethods } from './sessions';
 import { signalMethods } from './signals';
@@ -16,6 +17,7 @@ import { workspaceMethods } from './workspace';
 /** Everything that a client can ask. On the wire, a request's params are `{ caller, ...params }`. */
 export const methods = {
   ...agentMethods,
+  ...roleMethods,
   ...messageMethods,
   ...approvalMethods,
   ...sessionMethods,

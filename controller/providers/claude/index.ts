@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { PERMISSION_MODES } from '../../../protocol/agents';
 import { commandOutput } from '../command-output';
 import { hookOutput } from '../hook-payload';
@@ -10,7 +11,7 @@ import { planLaunch } from './launch';
 import { limitReset } from './limit';
 import { observe } from './observe';
 import { readSend } from './send-message';
-import { readStatusFile } from './status-file';
+import { configFolder, readStatusFile } from './status-file';
 import { placeFor, remove, showRoster, showTasks } from './team-files';
 import { claudeLogFormat } from './transcript';
 
@@ -28,6 +29,11 @@ export const claude: Provider = {
   modes: PERMISSION_MODES,
   maxPromptLength: Infinity,
   showsDialogDuringHook: true,
+
+  verbsNote:
+    'Run each `genie` command by itself, without pipes, variables or substitutions: then it needs no approval. For text that is hard to quote, the MCP server `genie` has the same verbs as tools.',
+  spellVerbs: (text) => text,
+  skillFolders: (agent, env) => [path.join(configFolder(agent, env), 'skills')],
 
   defaultCommand: () => 'claude',
   isSessionMarker: (variable) => SESSION_MARKER.test(variable),

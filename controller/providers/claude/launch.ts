@@ -4,6 +4,7 @@ import path from 'node:path';
 import { BUILT_IN_ALLOW } from '../../approvals/built-in-rules';
 import type { LaunchPlan, LaunchRequest } from '../provider';
 import { hookConfig } from './hooks';
+import { skillFiles } from './skills';
 import { sharedTaskList } from './team-files';
 
 const SETTINGS = {
@@ -15,14 +16,8 @@ const SETTINGS = {
   permissions: { allow: BUILT_IN_ALLOW },
 };
 
-export function planLaunch({
-  agent,
-  identity,
-  folder,
-  hookCommand,
-  genie,
-  nativeTeam,
-}: LaunchRequest): LaunchPlan {
+export function planLaunch(request: LaunchRequest): LaunchPlan {
+  const { agent, identity, folder, hookCommand, genie, nativeTeam } = request;
   const { model, permissionMode, extraArgs } = agent.options;
   const session = agent.session ?? randomUUID();
   // A session without a turn can't be resumed, and one with a transcript can't be started again.
@@ -34,7 +29,8 @@ export function planLaunch({
   args.push('--settings', path.join(folder, 'settings.json'));
   // Hooks ride in a plugin: of two --settings flags one is lost, and the user may pass their own.
   args.push('--plugin-dir', path.join(folder, 'plugin'));
-  args.push('--append-system-prompt-file', path.join(folder, 'identity.md'));
+  const promptFlag = request.promptMode === 'system' ? '--system-prompt-file' : '--append-system-prompt-file';
+  args.push(promptFlag, path.join(folder, 'identity.md'));
   if (nativeTeam) args.push('--name', agent.name);
   // No mode would do: each honours the user's own allow rules.
   if (agent.options.readOnly) args.push('--tools', 'Read,Grep,Glob', '--strict-mcp-config');
@@ -47,6 +43,7 @@ export function planLaunch({
     args: [...args, ...extraArgs],
     session,
     files: {
+      ...skillFiles(request),
       'identity.md': identity,
       'settings.json': JSON.stringify({ ...SETTINGS, ...sharedTaskList(nativeTeam) }),
       'mcp.json': JSON.stringify({

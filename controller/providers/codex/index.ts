@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { commandOutput } from '../command-output';
 import { hookOutput } from '../hook-payload';
 import type { Provider } from '../provider';
@@ -9,6 +10,8 @@ import { limitReset } from './limit';
 import { observe } from './observe';
 import { lastTurnFailure } from './rollout';
 import { codexLogFormat } from './transcript';
+import { codexHome } from './user-config';
+import { spellVerbs, VERBS_NOTE } from './verbs';
 
 const SESSION_MARKER = /^CODEX_(THREAD_ID|SESSION_ID|CI|SANDBOX\w*|MANAGED_\w+)$/;
 
@@ -23,6 +26,10 @@ export const codex: Provider = {
   modes: MODES,
   maxPromptLength: 2 ** 20,
   showsDialogDuringHook: false,
+
+  verbsNote: VERBS_NOTE,
+  spellVerbs,
+  skillFolders: (_agent, env) => [path.join(codexHome(env), 'skills')],
 
   defaultCommand: () => 'codex',
   isSessionMarker: (variable) => SESSION_MARKER.test(variable),

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import path from 'node:path';
 import { PERMISSION_MODES, type PermissionMode } from '../../../protocol/agents';
 import type { LaunchPlan, LaunchRequest } from '../provider';
 import { hookConfig } from './hooks';
@@ -22,13 +23,15 @@ export const MODES = PERMISSION_MODES.filter((mode) => mode in MODE_FLAGS);
 const DAY_SECONDS = 86_400;
 
 export function planLaunch(request: LaunchRequest): LaunchPlan {
-  const { agent, env, identity, hookCommand, genie, trusted, writableFolders } = request;
+  const { agent, env, identity, promptMode, folder, hookCommand, genie, trusted, writableFolders } = request;
   const { model, permissionMode, extraArgs } = agent.options;
   const session = agent.transcript !== null && existsSync(agent.transcript) ? agent.session : null;
   const config = [
     ...hookConfig(hookCommand),
     `tui.terminal_title=${toml(['activity', 'run-state', 'thread-id'])}`,
-    `developer_instructions=${toml(identity)}`,
+    promptMode === 'system'
+      ? `model_instructions_file=${toml(path.join(folder, 'identity.md'))}`
+      : `developer_instructions=${toml(identity)}`,
     // Its sandbox keeps commands from the controller's socket, but not an MCP server.
     `mcp_servers.genie=${toml({
       command: genie,
@@ -54,9 +57,10 @@ export function planLaunch(request: LaunchRequest): LaunchPlan {
 
   // The shared daemon would give every agent the first one's environment.
   const args = ['--no-daemon', ...config.flatMap((setting) => ['-c', setting])];
+  const files = { 'identity.md': identity };
   // A resumed session keeps its model and sandbox.
-  if (session) return { args: ['resume', session, ...args, ...extraArgs], files: {}, session };
+  if (session) return { args: ['resume', session, ...args, ...extraArgs], files, session };
   if (model) args.push('--model', model);
   if (permissionMode) args.push(...(MODE_FLAGS[permissionMode] ?? []));
-  return { args: [...args, ...extraArgs], files: {}, session };
+  return { args: [...args, ...extraArgs], files, session };
 }

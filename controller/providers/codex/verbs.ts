@@ -1,0 +1,59 @@
+import type { z } from 'zod';
+import { methods, type MethodName } from '../../../protocol/methods';
+import { TOOLS } from '../../../protocol/methods/tools';
+
+export const VERBS_NOTE =
+  'Your sandbox keeps the `genie` command from reaching genie. Its verbs are tools of the MCP server `genie`, written here as calls such as `ls()`. Where a text names a command that has no tool, ask to run it outside the sandbox.';
+
+const COMMAND = /`genie ([a-z][^`]*)`/g;
+/** A quoted text, a `<placeholder>` or a plain word. */
+const WORD = /"[^"]*"|<[^>]*>\S*|\S+/g;
+const SUPPLIED = ['requestId', 'env'];
+
+const tools = new Map<string, MethodName>(Object.entries(TOOLS));
+
+/** Rewrites each `genie …` in backticks as the call of its tool. What no tool can do stays a command. */
+export function spellVerbs(text: string): string {
+  return text.replace(COMMAND, (command, line: string) => {
+    const call = toolCall(line.match(WORD) ?? []);
+    return call === undefined ? command : `\`${call}\``;
+  });
+}
+
+function toolCall(words: string[]): string | undefined {
+  const length = tools.has(words.slice(0, 2).join('_')) ? 2 : 1;
+  const tool = words.slice(0, length).join('_');
+  const method = tools.get(tool);
+  const input = method && inputOf(words.slice(length), methods[method].params.shape);
+  return input && `${tool}(${input.map(([key, value]) => `${key}: ${value}`).join(', ')})`;
+}
+
+/** A flag fills the parameter of its name; other words fill those that are left, the required ones first. */
+function inputOf(words: string[], shape: Record<string, z.ZodType>): [string, string][] | undefined {
+  const accepts = (key: string, value: unknown): boolean => shape[key]?.safeParse(value).success ?? false;
+  const flags = new Map<string, string>();
+  const operands: string[] = [];
+  const rest = words.filter((word) => word !== '--json');
+  for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
+    if (!word.startsWith('-')) {
+      operands.push(word);
+      continue;
+    }
+    const key = word.slice(2).replace(/-(\w)/g, (_dash, letter: string) => letter.toUpperCase());
+    if (!Object.hasOwn(shape, key)) return undefined;
+    flags.set(key, accepts(key, true) ? 'true' : quoted(rest.shift() ?? '…'));
+  }
+  const free = Object.keys(shape)
+    .filter((key) => !SUPPLIED.includes(key) && !flags.has(key) && !accepts(key, true))
+    .sort((one, other) => Number(accepts(one, undefined)) - Number(accepts(other, undefined)));
+  if (operands.length > free.length) return undefined;
+  const filled = operands.map((word, at): [string, string] => {
+    const key = free[at] ?? '';
+    return [key, accepts(key, [word]) ? `[${quoted(word)}]` : quoted(word)];
+  });
+  return [...filled, ...flags];
+}
+
+function quoted(word: string): string {
+  return word.startsWith('"') ? word : `"${word}"`;
+}

@@ -1,0 +1,60 @@
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import path from 'node:path';
+import { GenieError, messageOf, systemCodeOf } from '../../protocol/errors';
+import { MAX_SETTINGS_BYTES } from '../../protocol/limits';
+import { invalidSettings } from '../settings/parse';
+
+export const SOUL = 'SOUL.md';
+export const HEARTBEAT = 'HEARTBEAT.md';
+export const AGENTS = 'AGENTS.md';
+
+const NOT_TEXT = 'it is not UTF-8 text. Save it as UTF-8.';
+const LEADING_COMMENTS = /^(?:\s*<!--[\s\S]*?-->)+/;
+
+/** The form in which names are compared: file systems and people differ in case and in how they compose accents. */
+export function folded(name: string): string {
+  return name.normalize().toLowerCase();
+}
+
+/** What is in a folder, sorted; nothing for a folder that is not there. */
+export function entriesOf(folder: string): string[] {
+  try {
+    return statSync(folder, { throwIfNoEntry: false }) ? readdirSync(folder).sort() : [];
+  } catch {
+    return [];
+  }
+}
+
+/** The path of a folder's entry, in whatever letter case it was saved. */
+export function findEntry(folder: string, name: string): string | undefined {
+  const matches = entriesOf(folder).filter((entry) => folded(entry) === folded(name));
+  const found = matches.includes(name) ? name : matches[0];
+  return found && path.join(folder, found);
+}
+
+export function hasIdentityFiles(folder: string): boolean {
+  return entriesOf(folder).some((entry) => [SOUL, HEARTBEAT, AGENTS].map(folded).includes(folded(entry)));
+}
+
+/** A Markdown file's text, the same however it was saved. */
+export function readMarkdown(file: string): string {
+  try {
+    const stats = statSync(file);
+    if (!stats.isFile()) throw invalidSettings(file, 'it is not a regular file. Remove it.');
+    if (stats.size > MAX_SETTINGS_BYTES) {
+      throw invalidSettings(file, 'it is larger than the limit of 1 MiB. Shorten it.');
+    }
+    const text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
+    if (text.includes('\0')) throw invalidSettings(file, NOT_TEXT);
+    return text.replace(/\r\n?/g, '\n');
+  } catch (error) {
+    if (error instanceof GenieError) throw error;
+    const isEncoding = systemCodeOf(error) === 'ERR_ENCODING_INVALID_ENCODED_DATA';
+    throw invalidSettings(file, isEncoding ? NOT_TEXT : `it cannot be read (${messageOf(error)}).`);
+  }
+}
+
+/** Comments at the top are notes to whoever edits the file, such as those that `agent init` leaves. */
+export function forModel(markdown: string): string | undefined {
+  return markdown.replace(LEADING_COMMENTS, '').trim() || undefined;
+}
