@@ -17,6 +17,7 @@ export const FAMILIES: Entry[] = [
   { commands: ['history'], load: () => import('./commands/history') },
   { commands: ['send'], load: () => import('./commands/messages') },
   { commands: ['inbox'], load: () => import('./commands/inbox') },
+  { commands: ['chat'], load: () => import('./commands/chat') },
   { commands: ['answer'], load: () => import('./commands/answer') },
   { commands: ['approval'], load: () => import('./commands/approval') },
   { commands: ['sessions'], load: () => import('./commands/sessions') },

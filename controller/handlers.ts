@@ -2,6 +2,7 @@ import { agentHandlers } from './agents/handlers';
 import { viewOf } from './agents/view';
 import { approvalHandlers } from './approvals/handlers';
 import { approvalView } from './approvals/view';
+import { chatHandlers } from './chat/handlers';
 import { checkUp } from './doctor';
 import { messageHandlers } from './messages/handlers';
 import { messageView } from './messages/mailbox';
@@ -27,6 +28,7 @@ export function handlersOf(subjects: Subjects): SubjectHandlers {
     ...agents,
     ...transcriptHandlers({ ...subjects, screen: agents['agents/screen'] }),
     ...messageHandlers(subjects),
+    ...chatHandlers(subjects),
     ...approvalHandlers(subjects),
     ...signalHandlers(subjects),
     ...sessionHandlers({ ...subjects, agents }),

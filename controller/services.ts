@@ -3,11 +3,13 @@ import { Recovery } from './agents/recovery';
 import { RestKeeper } from './agents/rest-keeper';
 import { StallDetector } from './agents/stalls';
 import { Supervisor } from './agents/supervisor';
+import { Asides } from './chat/asides';
 import { handlersOf, type SubjectHandlers } from './handlers';
 import type { HookHandler } from './hooks/hook-call';
 import { hookRouter } from './hooks/router';
 import { mirrorMail } from './messages/mirror';
 import { tellToGoOn } from './messages/notices';
+import { Diversion } from './native-teams/diversion';
 import { startNotifier } from './notifier';
 import { KeepAwake } from './processes/keep-awake';
 import { Heartbeats } from './roles/heartbeats';
@@ -65,7 +67,12 @@ export async function openServices(context: Context): Promise<Services> {
   return {
     database: store.description,
     handlers: handlersOf(subjects),
-    onHook: hookRouter({ ...subjects, onSpending: (call) => spending.onHook(call) }),
+    onHook: hookRouter({
+      ...subjects,
+      diversion: new Diversion(subjects),
+      asides: new Asides(subjects),
+      onSpending: (call) => spending.onHook(call),
+    }),
     async start() {
       for (const worker of workers) await worker.start();
     },

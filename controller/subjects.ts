@@ -12,6 +12,7 @@ import { Tracker } from './agents/tracker';
 import { AgentRules } from './approvals/agent-rules';
 import { openApprovals, type Approvals } from './approvals/approvals';
 import { Council } from './council/council';
+import { Chat } from './chat/chat';
 import { Answerer } from './dialogs/answerer';
 import { Keyboard } from './dialogs/keyboard';
 import { Courier } from './messages/courier';
@@ -66,6 +67,7 @@ export interface Subjects extends Context, Approvals, Teamwork {
   spawner: Spawner;
   courier: Courier;
   postOffice: PostOffice;
+  chat: Chat;
   answerer: Answerer;
   turns: Turns;
   council: Council;
@@ -123,6 +125,8 @@ export async function openSubjects(context: Context): Promise<Subjects> {
   const approvals = await openApprovals(agents);
   const rights = new Rights({ ...agents, ...approvals });
   const courier = new Courier({ ...agents, typist: new Typist(tracker, tmux) });
+  const chat = new Chat(base);
+  await chat.load();
   const parts = { ...agents, ...approvals, rights, courier };
   const spawner = new Spawner(parts);
   const turns = new Turns(parts);
@@ -140,6 +144,7 @@ export async function openSubjects(context: Context): Promise<Subjects> {
     onGranted,
     nativeTeams,
     spawner,
+    chat,
     departures: new Departures(parts),
     postOffice: new PostOffice(parts),
     answerer: new Answerer(parts),

@@ -1,6 +1,7 @@
 import type { AgentView } from './agents';
 import type { ApprovalView } from './approvals';
 import type { CouncilProgress } from './council';
+import type { ChatLine } from './chat';
 import type { Receipt } from './messages';
 import type { SessionEvent } from './sessions';
 import type { TeamView } from './teams';
@@ -13,6 +14,8 @@ export type GenieEvent = { workspace: string } & (
   | { type: 'agent'; agent: AgentView }
   | { type: 'team'; team: TeamView }
   | { type: 'message'; message: Receipt }
+  /** Without its body, which can be large. */
+  | { type: 'chat'; chat: Pick<ChatLine, 'id' | 'team' | 'from'> }
   | { type: 'approval'; approval: ApprovalView }
   /** Someone asked for this agent to be brought to the front. */
   | { type: 'focus'; agentId: string }

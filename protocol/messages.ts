@@ -10,6 +10,8 @@ export interface MessageView {
   id: string;
   from: string;
   to: string;
+  /** Set on a member's copy of team chat. */
+  via?: typeof TEAM;
   body: string;
   state: MessageState;
   /** What a queued message waits for, or why one failed. */
@@ -18,4 +20,7 @@ export interface MessageView {
 }
 
 /** A message without its body, which can be large. */
-export type Receipt = Omit<MessageView, 'body'>;
+export type Receipt = Omit<MessageView, 'body'> & {
+  /** For team chat: whether it starts a turn for members at rest. */
+  wakes?: boolean;
+};

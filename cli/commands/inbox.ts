@@ -22,9 +22,9 @@ export const register: Family = (program, session) => {
 };
 
 /** The body is indented, so that it can't pass for another message's heading. */
-function letter({ from, createdAt, state, detail, body }: MessageView): Line[] {
+function letter({ from, via, createdAt, state, detail, body }: MessageView): Line[] {
   const heading: Line = [
-    { text: `From ${from}`, color: 'bold' },
+    { text: `From ${from}${via ? ' in team chat' : ''}`, color: 'bold' },
     { text: `  ${createdAt}  ${state}${detail ? `: ${detail}` : ''}`, color: 'dim' },
   ];
   return [heading, ...body.split('\n').map((line) => `  ${line}`), ''];

@@ -19,12 +19,16 @@ export const register: Family = (program, session) => {
   const send = command(
     program,
     'send',
-    'send a message to an agent',
+    "send a message to an agent, or to a team's chat",
     'send "Please add a test" --to engineer --wait',
+    'send "The API has moved" --to team --team auth-fix',
     'send - --to reviewer < notes.md',
   )
     .argument('<text>', 'the message; - reads it from standard input')
-    .option('--to <agent>', "an agent, or user for the person (default: the calling agent's lead)")
+    .option(
+      '--to <agent>',
+      "an agent, team for its chat, or user for the person (default: the calling agent's lead)",
+    )
     .option('--team <team>', 'look for the recipient in this team first')
     .option('--wait', 'wait until the provider confirms that it arrived')
     .option('--timeout <ms>', `how long --wait waits (default: ${DEFAULT_TIMEOUT_MS})`, positiveInteger)
@@ -32,7 +36,9 @@ export const register: Family = (program, session) => {
       if (timeout !== undefined && !wait) send.error('--timeout needs --wait');
       const text = await textArgument(given);
       let receipt = await session.request('messages/send', { requestId: newRequestId(), text, to, team });
-      if (wait) receipt = await delivery(session, receipt, timeout ?? DEFAULT_TIMEOUT_MS);
+      // Chat that wakes nobody may be read hours later.
+      if (wait && receipt.wakes !== false)
+        receipt = await delivery(session, receipt, timeout ?? DEFAULT_TIMEOUT_MS);
       if (receipt.state === 'failed') {
         const why = receipt.detail ?? 'no reason was recorded';
         throw new GenieError('delivery_failed', `The message did not reach ${receipt.to}: ${why}`, {

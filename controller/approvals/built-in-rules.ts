@@ -9,6 +9,7 @@ const AGENT_VERBS = [
   'search',
   'usage',
   'inbox',
+  'chat',
   'send',
   'done',
   'spawn',

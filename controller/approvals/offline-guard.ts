@@ -1,7 +1,9 @@
-// dist/guard.js <agent id> <launch> <shim pid>: applies deny rules to a tool call when the controller did not.
+// dist/guard.js <agent id> <launch> <shim pid>: stands in for a controller that did not answer.
+// It applies deny rules to a tool call, and keeps a native message to a teammate for later.
 import { readFileSync } from 'node:fs';
 import { spoolCall } from '../../protocol/hooks';
 import { geniePaths } from '../../protocol/paths';
+import { answerOffline } from '../native-teams/addresses';
 import { providers } from '../providers/providers';
 import { Roles } from '../roles/roles';
 import { SettingsReader } from '../settings/reader';
@@ -16,12 +18,20 @@ function guard(agentId: string, launch: number, pid: number, body: string): void
   const agent = rules.recordOf(agentId);
   if (!agent) return;
   const provider = providers[agent.provider];
-  const call = provider.readHook(JSON.parse(body)).find((signal) => signal.type === 'tool-starting')?.call;
+  const payload: unknown = JSON.parse(body);
+  const call = provider.readHook(payload).find((signal) => signal.type === 'tool-starting')?.call;
   const objection = call && objectionTo(call, rules.of(agent).deny, agent.cwd);
-  if (!objection) return;
-  process.stdout.write(JSON.stringify(provider.hookOutput(objection)));
-  // For the audit trail.
-  spoolCall(paths, { agentId, launch, pid, at: Date.now(), body });
+  const spool = (): void => spoolCall(paths, { agentId, launch, pid, at: Date.now(), body });
+  if (objection) {
+    process.stdout.write(JSON.stringify(provider.hookOutput(objection)));
+    // For the audit trail.
+    spool();
+    return;
+  }
+  const send = provider.teamChannel?.readSend(payload);
+  if (send?.step === 'diverted') spool();
+  const answer = send && answerOffline(paths, agentId, send);
+  if (answer) process.stdout.write(JSON.stringify(answer));
 }
 
 const [agentId = '', launch, pid] = process.argv.slice(2);

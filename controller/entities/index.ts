@@ -2,6 +2,7 @@ import { Agent } from './agent';
 import { AgentLog } from './agent-log';
 import { Approval } from './approval';
 import { Budget } from './budget';
+import { ChatEntry } from './chat-entry';
 import { LoggedEvent } from './event';
 import { LogCursor } from './log-cursor';
 import { Message } from './message';
@@ -16,6 +17,7 @@ export const entities = [
   AgentLog,
   Approval,
   Budget,
+  ChatEntry,
   LogCursor,
   LoggedEvent,
   Message,

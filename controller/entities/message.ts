@@ -17,8 +17,11 @@ export class Message {
   @Column('uuid', { nullable: true }) recipientId!: string | null;
   @Column('text') recipient!: string;
   @Column('text') body!: string;
-  /** `typed` mail goes in as a user's would, where it can; `raw` is typed without its prefix, as a command. */
-  @Column('text') mode!: 'mail' | 'typed' | 'raw';
+  /**
+   * `typed` mail goes in as a user's would, where it can; `raw` is typed without its prefix, as a command.
+   * `chat` is a member's copy of team chat; so is an `aside`, which starts no turn.
+   */
+  @Column('text') mode!: 'mail' | 'typed' | 'raw' | 'chat' | 'aside';
   @Column('text') state!: MessageState;
   @Column('text', { nullable: true }) detail!: string | null;
   /** The recipient's launch that it was sent to or, while still queued, pasted into. */

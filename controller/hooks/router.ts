@@ -2,7 +2,9 @@ import type { AgentRegistry } from '../agents/registry';
 import type { Tracker } from '../agents/tracker';
 import type { Broker } from '../approvals/broker';
 import type { Gatekeeper } from '../approvals/gatekeeper';
+import type { Asides } from '../chat/asides';
 import type { Courier } from '../messages/courier';
+import type { Diversion } from '../native-teams/diversion';
 import { providers } from '../providers/providers';
 import type { Turns } from '../sessions/turns';
 import type { HookHandler } from './hook-call';
@@ -14,13 +16,15 @@ export interface RouterDependencies {
   broker: Broker;
   courier: Courier;
   turns: Turns;
+  diversion: Diversion;
+  asides: Asides;
   /** Sees every hook that no rule stopped, and may answer it. */
   onSpending: HookHandler;
 }
 
 /** Takes each hook of a running agent to the subjects that it concerns, and returns their answer. */
 export function hookRouter(deps: RouterDependencies): HookHandler {
-  const { registry, tracker, gatekeeper, broker, courier, turns, onSpending } = deps;
+  const { registry, tracker, gatekeeper, broker, courier, turns, diversion, asides, onSpending } = deps;
   return async (hook) => {
     const agent = registry.get(hook.agentId);
     if (!agent) return undefined;
@@ -32,9 +36,12 @@ export function hookRouter(deps: RouterDependencies): HookHandler {
     const objection = starting && gatekeeper.objection(agent, starting.call);
     if (objection) return provider.hookOutput(objection);
 
+    // A message was sent, whatever has become of its sender's process since.
+    const diverted = await diversion.onHook(agent, hook);
+
     const isCurrent = (): boolean => agent.status === 'running' && agent.launch === hook.launch;
     // Checked before the lock too: a stop holds it while the provider runs its last hooks.
-    if (!isCurrent()) return undefined;
+    if (!isCurrent()) return diverted;
     if (!starting) {
       await registry.exclusive(agent, async () => {
         if (!isCurrent()) return;
@@ -48,7 +55,11 @@ export function hookRouter(deps: RouterDependencies): HookHandler {
     }
 
     const permission = signals.find((signal) => signal.type === 'permission');
-    if (!permission) return onSpending(hook);
+    if (!permission) {
+      const answer = diverted ?? (await onSpending(hook));
+      // A starting tool must not wait for the agent's lock.
+      return answer ?? (starting ? undefined : asides.onHook(agent, hook));
+    }
     const reply = await broker.onPermission(agent, permission.call, hook);
     return reply && provider.hookOutput(reply);
   };

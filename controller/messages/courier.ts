@@ -95,6 +95,9 @@ export class Courier {
     const { mailbox } = this.deps;
     this.retries.get(agent.id)?.();
     this.retries.delete(agent.id);
+    if (agent.status === 'killed')
+      for (const aside of mailbox.asidesFor(agent))
+        await this.fail(aside, `Agent "${agent.name}" was killed.`);
     for (let [first] = mailbox.openFor(agent); first; [first] = mailbox.openFor(agent)) {
       const waitsFor =
         first.state === 'sent' ? await this.followUp(agent, first) : await this.dispatch(agent, first);
@@ -134,7 +137,8 @@ export class Courier {
       viewerIdleMs: screen.viewerIdleMs,
       hasSideChannel: sideChannel !== null && !wasPasted,
       prefersKeys:
-        (message.senderId === null || message.mode !== 'mail') && provider.survivesPaste(message.body),
+        (message.senderId === null || ['typed', 'raw'].includes(message.mode)) &&
+        provider.survivesPaste(message.body),
     });
     if (route.by === 'waiting') {
       if (atRest && seen.state === 'busy') this.retryIn(agent.id, SETTLE_MS);

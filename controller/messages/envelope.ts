@@ -1,13 +1,13 @@
 import type { ProviderName } from '../../protocol/agents';
 import { GenieError } from '../../protocol/errors';
 import { MAX_MESSAGE_BYTES } from '../../protocol/limits';
-import { USER } from '../../protocol/messages';
+import { TEAM, USER } from '../../protocol/messages';
 import { visible } from '../../protocol/text';
 import type { Message } from '../entities/message';
 import { providers } from '../providers/providers';
 
 /** Names that mean something in a mail's prefix or address, so no agent may have them. */
-export const RESERVED_SENDERS = [USER, 'genie', 'team'];
+export const RESERVED_SENDERS = [USER, 'genie', TEAM];
 
 /** Room for the prefix and the padding. */
 const ENVELOPE_LENGTH = 128;
@@ -39,9 +39,14 @@ export function receiptMark(message: Pick<Message, 'id'>): string {
   return `[genie mail ${message.id.slice(-12)} from `;
 }
 
+export function isChat({ mode }: Pick<Message, 'mode'>): boolean {
+  return mode === 'chat' || mode === 'aside';
+}
+
 /** The prefix also keeps a body such as `/clear` or `!rm` from being run. */
-export function enveloped(message: Pick<Message, 'id' | 'sender' | 'body'>): string {
-  return `${receiptMark(message)}${message.sender}] ${visible(message.body)}`;
+export function enveloped(message: Pick<Message, 'id' | 'sender' | 'body' | 'mode'>): string {
+  const audience = isChat(message) ? ` to ${TEAM}` : '';
+  return `${receiptMark(message)}${message.sender}${audience}] ${visible(message.body)}`;
 }
 
 /** A prompt as it was written, whether or not it came as mail. */

@@ -1,14 +1,17 @@
 import { GenieError } from '../../protocol/errors';
-import { USER } from '../../protocol/messages';
+import { TEAM, USER, type Receipt } from '../../protocol/messages';
 import type { Caller } from '../../protocol/methods/define';
 import { refuseIfKilled, type Directory } from '../agents/directory';
 import type { AgentRegistry } from '../agents/registry';
 import { sameName } from '../agents/resolver';
 import { LEAD_ROLE } from '../agents/rights';
+import type { Chat } from '../chat/chat';
+import { chatTeamOf } from '../chat/handlers';
 import type { Message } from '../entities/message';
 import type { HandlersOf } from '../rpc/handlers';
 import type { AwakeClock } from '../support/clock';
 import type { EventBus } from '../support/event-bus';
+import type { Teams } from '../teams/teams';
 import { isOpen, messageView, receiptOf, type Addressee, type Mailbox } from './mailbox';
 import type { PostOffice } from './post-office';
 
@@ -17,12 +20,14 @@ export interface MessageHandlerDependencies {
   directory: Directory;
   mailbox: Mailbox;
   postOffice: PostOffice;
+  teams: Teams;
+  chat: Chat;
   bus: EventBus;
   clock: AwakeClock;
 }
 
 export function messageHandlers(deps: MessageHandlerDependencies): HandlersOf<'messages'> {
-  const { registry, directory, mailbox, postOffice, bus, clock } = deps;
+  const { registry, directory, mailbox, postOffice, chat, bus, clock } = deps;
 
   async function addresseeOf(name: string, team: string | undefined, caller: Caller): Promise<Addressee> {
     if (!sameName(name, USER)) return directory.find(caller, { agent: name, team });
@@ -38,8 +43,18 @@ export function messageHandlers(deps: MessageHandlerDependencies): HandlersOf<'m
     );
   }
 
+  async function receiptFor(id: string): Promise<Receipt> {
+    const broadcast = mailbox.findOpen(id) ? null : await chat.find(id);
+    return broadcast ? chat.receiptOf(broadcast) : receiptOf(await messageWith(id));
+  }
+
   return {
     async 'messages/send'({ requestId, text, to: name, team }, call) {
+      if (sameName(TEAM, name ?? null)) {
+        const from = directory.agentOf(call.caller);
+        const audience = await chatTeamOf(deps, call.caller, team);
+        return chat.receiptOf(await chat.post({ id: requestId, team: audience, from, body: text }));
+      }
       if (name === undefined && (await directory.scopeOf(call.caller, team)).team === null) {
         throw new GenieError(
           'usage',
@@ -52,12 +67,21 @@ export function messageHandlers(deps: MessageHandlerDependencies): HandlersOf<'m
     },
 
     async 'messages/wait'({ id, timeoutMs }, { signal }) {
-      const message = await messageWith(id);
       const timeUp = new AbortController();
       const cancel = timeoutMs === undefined ? undefined : clock.after(timeoutMs, () => timeUp.abort());
-      if (isOpen(message)) await bus.first(() => !isOpen(message), AbortSignal.any([signal, timeUp.signal]));
-      cancel?.();
-      return receiptOf(message);
+      const over = AbortSignal.any([signal, timeUp.signal]);
+      try {
+        for (;;) {
+          // Listens before it reads, so that no change falls between the two.
+          const oneSettles = bus.first((event) => event.type === 'message' && !isOpen(event.message), over);
+          const receipt = await receiptFor(id);
+          if (!isOpen(receipt) || over.aborted) return receipt;
+          await oneSettles;
+        }
+      } finally {
+        cancel?.();
+        timeUp.abort();
+      }
     },
 
     async 'messages/inbox'({ agent: name, team, all, peek }, { caller }) {
@@ -65,7 +89,7 @@ export function messageHandlers(deps: MessageHandlerDependencies): HandlersOf<'m
       const owner = await addresseeOf(name ?? reader?.id ?? USER, team, caller);
       const isOwn = !peek && ('id' in owner ? owner === reader : !reader);
       const read = async (): Promise<Message[]> => {
-        const unread = mailbox.openFor(owner);
+        const unread = mailbox.unreadFor(owner);
         // What is being typed or was handed over arrives by itself, and would be read twice.
         const shown = isOwn ? unread.filter((message) => message.sentToLaunch === null) : unread;
         if (isOwn) for (const message of shown) await mailbox.markDelivered(message);

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { In, IsNull, MoreThan, type Repository } from 'typeorm';
-import { USER, type MessageView, type Receipt } from '../../protocol/messages';
+import { In, IsNull, MoreThan, Not, type Repository } from 'typeorm';
+import { TEAM, USER, type MessageView, type Receipt } from '../../protocol/messages';
 import { oneLine } from '../../protocol/text';
 import type { Agent } from '../entities/agent';
 import { Message } from '../entities/message';
@@ -8,6 +8,7 @@ import type { Store } from '../store/store';
 import { derivedId } from '../support/derived-id';
 import type { EventBus } from '../support/event-bus';
 import { KeyedQueue } from '../support/serial';
+import { isChat } from './envelope';
 
 /** An agent, or the person who supervises a workspace. */
 export type Addressee = Agent | { workspace: string };
@@ -15,7 +16,7 @@ export type Addressee = Agent | { workspace: string };
 export interface Letter {
   /** Posting an id again returns the first message. */
   id?: string | undefined;
-  from: Agent | typeof USER | 'genie';
+  from: Pick<Agent, 'id' | 'name'> | typeof USER | 'genie';
   to: Addressee;
   body: string;
   mode?: Message['mode'];
@@ -28,7 +29,7 @@ export function receiptOf({ id, sender, recipient, state, detail, createdAt }: M
 }
 
 export function messageView(message: Message): MessageView {
-  return { ...receiptOf(message), body: message.body };
+  return { ...receiptOf(message), ...(isChat(message) && { via: TEAM }), body: message.body };
 }
 
 export function isOpen({ state }: Pick<Message, 'state'>): boolean {
@@ -60,7 +61,17 @@ export class Mailbox {
     return [...new Set([...this.open.values()].flatMap(({ recipientId }) => recipientId ?? []))];
   }
 
+  /** The mail that starts a turn. */
   openFor(to: Addressee): Message[] {
+    return this.unreadFor(to).filter(({ mode }) => mode !== 'aside');
+  }
+
+  /** The chat that waits for a turn to start otherwise. */
+  asidesFor(agent: Agent): Message[] {
+    return this.unreadFor(agent).filter(({ mode }) => mode === 'aside');
+  }
+
+  unreadFor(to: Addressee): Message[] {
     return [...this.open.values()].filter(({ recipientId, workspace }) =>
       'id' in to ? recipientId === to.id : recipientId === null && workspace === to.workspace,
     );
@@ -73,7 +84,14 @@ export class Mailbox {
   }
 
   countBetween(sender: Agent, recipient: Agent, since: Date): Promise<number> {
-    return this.rows.countBy({ senderId: sender.id, recipientId: recipient.id, createdAt: MoreThan(since) });
+    // Chat has a count of its own.
+    const mode = Not(In(['chat', 'aside']));
+    return this.rows.countBy({
+      senderId: sender.id,
+      recipientId: recipient.id,
+      mode,
+      createdAt: MoreThan(since),
+    });
   }
 
   findOpen(id: string): Message | undefined {
@@ -88,6 +106,7 @@ export class Mailbox {
 
   post({ id, from, to, body, mode = 'mail' }: Letter): Promise<Message> {
     const recipient = 'id' in to ? to : undefined;
+    const waitsFor = mode === 'aside' ? 'Waiting for its next turn.' : null;
     return this.posting.run(recipient?.id ?? USER, async () => {
       const earlier = id === undefined ? null : await this.find(id);
       if (earlier) return earlier;
@@ -101,7 +120,7 @@ export class Mailbox {
         body,
         mode,
         state: 'queued',
-        detail: recipient ? null : 'Waiting for the user to read it.',
+        detail: recipient ? waitsFor : 'Waiting for the user to read it.',
         sentToLaunch: null,
         createdAt: new Date(),
         deliveredAt: null,
@@ -134,7 +153,9 @@ export class Mailbox {
         ? sender === USER && { workspace }
         : senderId !== recipientId && this.findAgent(senderId);
     const notice = `Your message to ${recipient} did not arrive. ${detail} It began: "${oneLine(body, 80)}"`;
-    if (to) await this.post({ id: derivedId(id, 'failed'), from: 'genie', to, body: notice });
+    // A notice would wake the sender of chat that was to wake nobody.
+    if (to && message.mode !== 'aside')
+      await this.post({ id: derivedId(id, 'failed'), from: 'genie', to, body: notice });
     await this.update(message, { state: 'failed', detail });
   }
 

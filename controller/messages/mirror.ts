@@ -59,13 +59,14 @@ export function mirrorMail(deps: {
   });
 }
 
+/** A mirror holds only the beginning of a long text. */
+export function shortened<T extends { body: string }>(item: T): T {
+  const isLong = item.body.length > MAX_BODY_LENGTH;
+  return isLong ? { ...item, body: item.body.slice(0, MAX_BODY_LENGTH), truncated: true } : item;
+}
+
 function writeMirror(workspace: string, name: string, messages: MessageView[]): void {
   const folder = runtimeFolder(workspace, 'mailbox');
-  if (folder === null) return;
-  const shortened = messages.map((message) =>
-    message.body.length > MAX_BODY_LENGTH
-      ? { ...message, body: message.body.slice(0, MAX_BODY_LENGTH), truncated: true }
-      : message,
-  );
-  replaceFile(path.join(folder, `${name}.json`), `${JSON.stringify(shortened, null, 2)}\n`);
+  if (folder)
+    replaceFile(path.join(folder, `${name}.json`), `${JSON.stringify(messages.map(shortened), null, 2)}\n`);
 }

@@ -10,7 +10,7 @@ import type { Letter, Mailbox } from './mailbox';
 
 /** From one agent to another. A refused sender ends its turn, which breaks an endless exchange. */
 export const MAIL_PER_HOUR = 100;
-const HOUR_MS = 3_600_000;
+export const HOUR_MS = 3_600_000;
 
 /** Takes in what people and agents send, after the checks that genie's own notices don't need. */
 export class PostOffice {
@@ -19,18 +19,26 @@ export class PostOffice {
   ) {}
 
   async send(letter: Omit<Letter, 'from'>, { caller, signal }: Call): Promise<Message> {
-    const { directory, rights, mailbox, courier } = this.deps;
+    const message = await this.accept(letter, this.deps.directory.agentOf(caller), signal);
+    if (message.recipientId) await this.deps.courier.deliverTo(message.recipientId);
+    return message;
+  }
+
+  /** Like `send`, but returns before the first try at delivery. No sender means a person. */
+  async accept(
+    letter: Omit<Letter, 'from'>,
+    sender: Agent | undefined,
+    signal: AbortSignal,
+  ): Promise<Message> {
+    const { rights, mailbox } = this.deps;
     const { id, to, body, mode } = letter;
-    const sender = directory.agentOf(caller);
     const recipient = 'id' in to ? to : undefined;
     checkBody(body, recipient?.provider);
     if (sender && recipient && !(id && (await mailbox.find(id)))) {
       await this.checkRate(sender, recipient);
       await rights.checkText({ agent: sender, requestId: id, signal }, recipient, body, mode === 'raw');
     }
-    const message = await mailbox.post({ ...letter, from: sender ?? 'user' });
-    if (recipient) await courier.deliverTo(recipient.id);
-    return message;
+    return mailbox.post({ ...letter, from: sender ?? 'user' });
   }
 
   private async checkRate(sender: Agent, recipient: Agent): Promise<void> {

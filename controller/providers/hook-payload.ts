@@ -74,3 +74,10 @@ export function hookOutput(reply: HookReply, onDoubt: 'ask' | 'deny'): unknown {
     },
   };
 }
+
+/** Both agents show the model what these two hooks answer. A subagent's would show it to the subagent. */
+export function contextCarrier(raw: unknown): ((text: string) => unknown) | null {
+  const { hook_event_name: hookEventName = '', agent_id: subagent } = payloadSchema.safeParse(raw).data ?? {};
+  if (subagent !== undefined || !['UserPromptSubmit', 'PostToolUse'].includes(hookEventName)) return null;
+  return (additionalContext) => ({ hookSpecificOutput: { hookEventName, additionalContext } });
+}

@@ -94,6 +94,8 @@ export interface Provider {
   readHook(payload: unknown): Signal[];
   /** The JSON that a hook prints to give this reply. */
   hookOutput(reply: HookReply): unknown;
+  /** Makes the answer with which this hook adds text to the agent's running turn; null where it can't. */
+  contextCarrier(payload: unknown): ((text: string) => unknown) | null;
   /** Null unless this hook stands between a response and the next model request. */
   checkpointOf(payload: unknown): Checkpoint | null;
   observe(view: PaneView): Observation;

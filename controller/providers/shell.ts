@@ -54,6 +54,7 @@ export const shell: Provider = {
       : [{ type: 'turn-ended', background: false, interrupted: false, reply: null, exitCode }];
   },
   hookOutput: () => undefined,
+  contextCarrier: () => null,
   checkpointOf: () => null,
   observe({ agent, screen }) {
     const runsFirstCommand =

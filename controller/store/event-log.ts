@@ -86,6 +86,10 @@ function summaryOf(
       const { id, agent_name: agent, tool_name: tool, decision } = event.approval;
       return { subjectId: id, data: { agent, tool, decision } };
     }
+    case 'chat': {
+      const { id, team, from } = event.chat;
+      return { subjectId: id, data: { team, from } };
+    }
     case 'message': {
       const { id, from, to, state } = event.message;
       return { subjectId: id, data: { from, to, state } };

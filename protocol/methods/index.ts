@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import { agentMethods } from './agents';
 import { approvalMethods } from './approvals';
+import { chatMethods } from './chat';
 import { controllerMethods } from './controller';
 import { councilMethods } from './council';
 import { messageMethods } from './messages';
@@ -19,6 +20,7 @@ export const methods = {
   ...agentMethods,
   ...roleMethods,
   ...messageMethods,
+  ...chatMethods,
   ...approvalMethods,
   ...sessionMethods,
   ...signalMethods,

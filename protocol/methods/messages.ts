@@ -4,7 +4,7 @@ import { requestId, returning } from './define';
 
 export const messageMethods = {
   'messages/send': returning<Receipt>()(
-    'Send mail to an agent, or with `to: "user"` to the person; by default to the caller\'s lead.',
+    'Send mail to an agent, with `to: "team"` to the team chat, or with `to: "user"` to the person; by default to the caller\'s lead.',
     {
       requestId,
       text: z.string(),

@@ -21,6 +21,7 @@ export const TOOLS = {
   team_hire: 'teams/hire',
   team_fire: 'teams/fire',
   team_done: 'teams/done',
+  chat: 'chat/list',
   approval_request: 'approvals/request',
   approval_wait: 'approvals/wait',
   approval_resolve: 'approvals/resolve',

@@ -1,6 +1,7 @@
 import { AgentLogs1798203600000 } from './agent-logs';
 import { Approvals1798210800000 } from './approvals';
 import { Foundation1798200000000 } from './foundation';
+import { TeamChat1798212000000 } from './team-chat';
 import { Usage1798203780000 } from './usage';
 import { Worktrees1798211100000 } from './worktrees';
 
@@ -11,4 +12,5 @@ export const migrations = [
   Usage1798203780000,
   Approvals1798210800000,
   Worktrees1798211100000,
+  TeamChat1798212000000,
 ];

@@ -1,5 +1,6 @@
 import { signalsOf, turnEnded, type HookPayload } from '../hook-payload';
 import type { Signal, TurnFailure } from '../signals';
+import { SEND_TOOL } from './send-message';
 import { toolUseOf } from './tool-use';
 
 /** Claude Code opens a dialog at start-up for an event name that it does not know. */
@@ -30,7 +31,12 @@ export function hookConfig(hookCommand: string): object {
     event,
     [{ hooks: [{ type: 'command', command: hookCommand, ...special[event] }] }],
   ]);
-  return { hooks: Object.fromEntries(entries) as object };
+  // The guard also answers for a diverted message while no controller runs.
+  const PostToolUse = [
+    { matcher: `^(?!${SEND_TOOL}$)`, hooks: [{ type: 'command', command: hookCommand }] },
+    { matcher: SEND_TOOL, hooks: [{ type: 'command', command: `${hookCommand} guard` }] },
+  ];
+  return { hooks: { ...(Object.fromEntries(entries) as object), PostToolUse } };
 }
 
 export function readHook(payload: unknown): Signal[] {

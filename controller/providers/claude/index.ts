@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { PERMISSION_MODES } from '../../../protocol/agents';
 import { commandOutput } from '../command-output';
-import { hookOutput } from '../hook-payload';
+import { contextCarrier, hookOutput } from '../hook-payload';
 import type { Provider } from '../provider';
 import { answerSteps, isReviewPage } from './answers';
 import { checkpointOf } from './checkpoint';
@@ -41,6 +41,7 @@ export const claude: Provider = {
 
   readHook,
   hookOutput: (reply) => hookOutput(reply, 'ask'),
+  contextCarrier,
   checkpointOf,
   observe: (view) => observe(view, readStatusFile(view.agent, view.env)),
   commandOutput,

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { commandOutput } from '../command-output';
-import { hookOutput } from '../hook-payload';
+import { contextCarrier, hookOutput } from '../hook-payload';
 import type { Provider } from '../provider';
 import { answerSteps } from './answers';
 import { checkpointOf } from './checkpoint';
@@ -38,6 +38,7 @@ export const codex: Provider = {
   readHook,
   // A hook can't make Codex ask.
   hookOutput: (reply) => hookOutput(reply, 'deny'),
+  contextCarrier,
   checkpointOf,
   observe,
   commandOutput,

@@ -1,0 +1,146 @@
+import { randomUUID } from 'node:crypto';
+import { MoreThan, type Repository } from 'typeorm';
+import type { ChatLine } from '../../protocol/chat';
+import { GenieError, messageOf } from '../../protocol/errors';
+import { TEAM, USER, type Receipt } from '../../protocol/messages';
+import type { AgentRegistry } from '../agents/registry';
+import { LEAD_ROLE } from '../agents/rights';
+import type { Agent } from '../entities/agent';
+import { ChatEntry } from '../entities/chat-entry';
+import type { Team } from '../entities/team';
+import { checkBody } from '../messages/envelope';
+import type { Mailbox } from '../messages/mailbox';
+import { HOUR_MS, MAIL_PER_HOUR } from '../messages/post-office';
+import { providers } from '../providers/providers';
+import type { Store } from '../store/store';
+import { derivedId } from '../support/derived-id';
+import type { EventBus } from '../support/event-bus';
+import type { Log } from '../support/log';
+import { KeyedQueue } from '../support/serial';
+import { mirrorLine } from './mirror';
+
+export interface ChatDependencies {
+  store: Store;
+  host: string;
+  registry: Pick<AgentRegistry, 'all' | 'get'>;
+  mailbox: Mailbox;
+  bus: EventBus;
+  log: Log;
+}
+
+export interface Broadcast {
+  /** Posting an id again returns the first line. */
+  id?: string | undefined;
+  team: Team;
+  /** Undefined for a person. */
+  from: Agent | undefined;
+  body: string;
+}
+
+function lineOf({ id, position, team, sender, body, createdAt }: ChatEntry): ChatLine {
+  return { id, position: Number(position), team, from: sender, body, createdAt: createdAt.toISOString() };
+}
+
+/** Each team's chat. A line is a row first; then every member gets a copy as mail, under an id that follows from both. */
+export class Chat {
+  private readonly rows: Repository<ChatEntry>;
+  private readonly posting = new KeyedQueue();
+
+  constructor(private readonly deps: ChatDependencies) {
+    this.rows = deps.store.db.getRepository(ChatEntry);
+  }
+
+  /** Finishes the broadcasts that a kill interrupted. Before any new one, to keep their order. */
+  async load(): Promise<void> {
+    const where = { host: this.deps.host, distributed: false };
+    for (const entry of await this.rows.find({ where, order: { position: 'ASC' } }))
+      await this.distribute(entry, true);
+  }
+
+  post(broadcast: Broadcast): Promise<ChatEntry> {
+    return this.posting.run(broadcast.team.id, async () => {
+      const earlier = broadcast.id === undefined ? null : await this.find(broadcast.id);
+      const entry = earlier ?? (await this.add(broadcast));
+      if (!entry.distributed) await this.distribute(entry, earlier !== null);
+      return entry;
+    });
+  }
+
+  find(id: string): Promise<ChatEntry | null> {
+    return this.rows.findOneBy({ id });
+  }
+
+  async latest(teamId: string, take: number): Promise<ChatLine[]> {
+    return (await this.rows.find({ where: { teamId }, order: { position: 'DESC' }, take }))
+      .reverse()
+      .map(lineOf);
+  }
+
+  async after(teamId: string, position: number, take: number): Promise<ChatLine[]> {
+    const where = { teamId, position: MoreThan(String(position)) };
+    return (await this.rows.find({ where, order: { position: 'ASC' }, take })).map(lineOf);
+  }
+
+  /** A broadcast is as far as its slowest copy, and has failed if, at the end, one has. */
+  async receiptOf({ id, sender, wakes, recipientIds, createdAt }: ChatEntry): Promise<Receipt> {
+    const copies = await Promise.all(recipientIds.map((to) => this.deps.mailbox.find(derivedId(id, to))));
+    const inState = (state: Receipt['state']): string[] =>
+      copies.flatMap((copy) =>
+        copy?.state === state ? [copy.detail ? `${copy.recipient}: ${copy.detail}` : ''] : [],
+      );
+    const state =
+      (['queued', 'sent', 'failed'] as const).find((some) => inState(some).length > 0) ?? 'delivered';
+    const detail = inState(state).filter(Boolean).join(' ') || null;
+    return { id, from: sender, to: TEAM, state, detail, wakes, createdAt: createdAt.toISOString() };
+  }
+
+  private async add({ id = randomUUID(), team, from, body }: Broadcast): Promise<ChatEntry> {
+    if (team.phase === 'disbanded')
+      throw new GenieError('invalid_state', `Team "${team.name}" was disbanded, so nobody reads its chat.`);
+    // Text for a shell would be a command.
+    const recipients = this.deps.registry
+      .all()
+      .filter((agent) => agent.team === team.name && agent !== from && providers[agent.provider].converses);
+    checkBody(body);
+    for (const { provider } of recipients) checkBody(body, provider);
+    if (from) await this.checkRate(from);
+    const entry = this.rows.create({
+      id,
+      host: this.deps.host,
+      workspace: team.workspace,
+      teamId: team.id,
+      team: team.name,
+      senderId: from?.id ?? null,
+      sender: from?.name ?? USER,
+      body,
+      wakes: !from || (from.role === LEAD_ROLE && from.team === team.name),
+      recipientIds: recipients.map((agent) => agent.id),
+      distributed: false,
+      createdAt: new Date(),
+    });
+    await this.rows.insert(entry);
+    return entry;
+  }
+
+  private async distribute(entry: ChatEntry, isRetry: boolean): Promise<void> {
+    const { registry, mailbox, bus, log } = this.deps;
+    const { id, workspace, senderId, sender, body } = entry;
+    const from = senderId === null ? USER : { id: senderId, name: sender };
+    for (const to of entry.recipientIds.flatMap((agentId) => registry.get(agentId) ?? []))
+      await mailbox.post({ id: derivedId(id, to.id), from, to, body, mode: entry.wakes ? 'chat' : 'aside' });
+    await mirrorLine(workspace, lineOf(entry), isRetry).catch((error: unknown) =>
+      log.error(`Could not mirror the chat of ${entry.team}`, messageOf(error)),
+    );
+    await this.rows.update(id, { distributed: true });
+    bus.publish({ type: 'chat', workspace, chat: { id, team: entry.team, from: sender } });
+  }
+
+  private async checkRate(sender: Agent): Promise<void> {
+    const createdAt = MoreThan(new Date(Date.now() - HOUR_MS));
+    if ((await this.rows.countBy({ senderId: sender.id, createdAt })) < MAIL_PER_HOUR) return;
+    throw new GenieError(
+      'rate_limited',
+      `You have written to team chat ${MAIL_PER_HOUR} times within an hour, which is the limit. Stop writing to it; if you are stuck, tell the person with 'genie send --to user'.`,
+    );
+  }
+}
