@@ -4,7 +4,7 @@ import { TEAM } from '../../protocol/messages';
 import type { GeniePaths } from '../../protocol/paths';
 import type { Agent } from '../entities/agent';
 import type { NativeSend } from '../providers/team-channel';
-import { readJson, replaceFile } from '../support/files';
+import { readJson, replaceJsonIfChanged } from '../support/files';
 
 /** The names under which a member's native messages are genie's to deliver. */
 export function addressesIn(members: Agent[]): string[] {
@@ -14,8 +14,7 @@ export function addressesIn(members: Agent[]): string[] {
 
 /** Kept in the member's folder, for the time when no controller runs. */
 export function recordAddresses(paths: GeniePaths, agentId: string, addresses: string[]): void {
-  if (recordedAddresses(paths, agentId).join() !== addresses.join())
-    replaceFile(fileOf(paths, agentId), JSON.stringify(addresses));
+  replaceJsonIfChanged(fileOf(paths, agentId), addresses);
 }
 
 /** The answer to a hook that no controller took. A diverted message must go to the spool before it is given. */

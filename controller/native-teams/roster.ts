@@ -16,7 +16,7 @@ export function rosterText(agent: Agent, agents: Agent[]): string {
   if (providers[agent.provider].teamChannel) {
     lines.push(
       'SendMessage reaches any teammate by name, and the chat as "team". ' +
-        'Your task list is shared with the team; genie keeps the tasks `wish-…` up to date, and ticking one off merges nothing.',
+        "Your task list is shared with the team; genie keeps a wish's groups in it up to date, and ticking one off merges nothing.",
     );
   }
   return `\n${lines.join('\n\n')}\n`;

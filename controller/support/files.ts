@@ -8,6 +8,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 
 /** Replaces a file in one step, so that a reader sees the old text or the new. Private by default. */
 export function replaceFile(file: string, text: string, mode = 0o600): void {
@@ -15,6 +16,10 @@ export function replaceFile(file: string, text: string, mode = 0o600): void {
   const temporary = `${file}.${process.pid}.tmp`;
   writeFileSync(temporary, text, { mode, flush: true });
   renameSync(temporary, file);
+}
+
+export function replaceJsonIfChanged(file: string, value: object): void {
+  if (!isDeepStrictEqual(readJson(file), value)) replaceFile(file, `${JSON.stringify(value, null, 2)}\n`);
 }
 
 export function isFolder(candidate: string): boolean {

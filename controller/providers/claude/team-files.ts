@@ -1,17 +1,13 @@
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import path from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
 import type { Agent } from '../../entities/agent';
 import type { Team } from '../../entities/team';
-import { readJson, replaceFile } from '../../support/files';
-import { namesIn } from '../../support/folders';
+import { readJson, replaceJsonIfChanged } from '../../support/files';
 import type { Environment } from '../../support/programs';
 import { asFields } from '../log-format';
 import type { ChannelPlace, SharedTask } from '../team-channel';
 import { configFolder } from './status-file';
-
-/** Claude Code numbers the tasks that members make, so these never collide with theirs. */
-const TASK_PREFIX = 'wish-';
+import { writeTasks } from './task-list';
 
 const teamFolder = ({ folder, name }: ChannelPlace): string => path.join(folder, 'teams', name);
 const taskFolder = ({ folder, name }: ChannelPlace): string => path.join(folder, 'tasks', name);
@@ -48,7 +44,7 @@ export function showRoster(place: ChannelPlace, team: Team, members: Agent[]): v
   if (isTakenOver(place, team.id)) return;
   const agentId = (member: Agent): string => `${member.name}@${place.name}`;
   const lead = members.find((member) => member.role === 'team-lead');
-  writeIfChanged(rosterFile(place), {
+  replaceJsonIfChanged(rosterFile(place), {
     name: place.name,
     description: `The genie team "${team.name}", on the branch ${team.branch}`,
     genieTeamId: team.id,
@@ -68,32 +64,11 @@ export function showRoster(place: ChannelPlace, team: Team, members: Agent[]): v
 
 export function showTasks(place: ChannelPlace, teamId: string, tasks: SharedTask[]): void {
   if (isTakenOver(place, teamId)) return;
-  const idOf = (id: string): string => `${TASK_PREFIX}${plain(id)}`;
-  const fileOf = (name: string): string => path.join(taskFolder(place), name);
-  const obsolete = new Set(
-    namesIn(taskFolder(place)).filter((name) => name.startsWith(TASK_PREFIX) && name.endsWith('.json')),
-  );
-  for (const { id, subject, description, status, owner, blockedBy } of tasks) {
-    obsolete.delete(`${idOf(id)}.json`);
-    writeIfChanged(fileOf(`${idOf(id)}.json`), {
-      id: idOf(id),
-      subject,
-      description,
-      status,
-      ...(owner !== undefined && { owner }),
-      blocks: tasks.filter((other) => other.blockedBy.includes(id)).map((other) => idOf(other.id)),
-      blockedBy: blockedBy.map(idOf),
-    });
-  }
-  for (const name of obsolete) rmSync(fileOf(name), { force: true });
+  writeTasks(taskFolder(place), tasks);
 }
 
 export function remove(place: ChannelPlace, teamId: string): void {
   if (isTakenOver(place, teamId)) return;
   for (const folder of [taskFolder(place), teamFolder(place)])
     rmSync(folder, { recursive: true, force: true });
-}
-
-function writeIfChanged(file: string, value: object): void {
-  if (!isDeepStrictEqual(readJson(file), value)) replaceFile(file, `${JSON.stringify(value, null, 2)}\n`);
 }

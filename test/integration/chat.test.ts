@@ -1,0 +1,125 @@
+import assert from 'node:assert/strict';
+import { randomUUID } from 'node:crypto';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { Asides } from '../../controller/chat/asides';
+import { Chat } from '../../controller/chat/chat';
+import { Mailbox } from '../../controller/messages/mailbox';
+import { MAIL_PER_HOUR } from '../../controller/messages/post-office';
+import { openStore } from '../../controller/store/store';
+import { EventBus } from '../../controller/support/event-bus';
+import { geniePaths } from '../../protocol/paths';
+import { startPostgres } from '../rig/postgres';
+
+describe('team chat', () => {
+  const workspace = mkdtempSync(path.join(tmpdir(), 'genie-chat-'));
+  let server, store, team, members, mailbox, chat, asides, now;
+
+  async function startController() {
+    const bus = new EventBus(console);
+    const get = (id) => members.find((member) => member.id === id);
+    const registry: any = { all: () => members, get, exclusive: (_agent, task) => task() };
+    mailbox = new Mailbox(store, bus, get);
+    chat = new Chat({ store, host: 'here', registry, mailbox, bus, log: console });
+    asides = new Asides({ registry, mailbox, clock: { now: () => now } as any });
+    await mailbox.load();
+    await chat.load();
+  }
+
+  /** The text that a hook of the agent is answered with. */
+  async function hook(agent, fields = {}) {
+    const call = {
+      payload: { hook_event_name: 'PostToolUse', ...fields },
+      signal: new AbortController().signal,
+    };
+    return (await asides.onHook(agent, call))?.hookSpecificOutput.additionalContext;
+  }
+  const mirror = () => path.join(workspace, '.genie/chat', `${team.name}.jsonl`);
+
+  before(async () => {
+    server = await startPostgres();
+    const paths = geniePaths({ GENIE_HOME: workspace });
+    store = await openStore({ paths, url: await server.createDatabase(), log: console });
+  });
+  beforeEach(async () => {
+    now = 0;
+    team = { id: randomUUID(), name: randomUUID(), phase: 'active', workspace };
+    members = ['a', 'b', 'c'].map((name) => ({
+      id: randomUUID(),
+      name,
+      team: team.name,
+      provider: 'codex',
+      workspace,
+      launch: 1,
+    }));
+    await startController();
+  });
+  after(async () => {
+    await store?.close();
+    await server?.stop();
+    rmSync(workspace, { recursive: true, force: true });
+  });
+
+  it('finishes a broadcast that was cut short, and takes its retry for the same one', async () => {
+    const post = mailbox.post.bind(mailbox);
+    mailbox.post = (letter) => (letter.to.name === 'b' ? Promise.reject(new Error('killed')) : post(letter));
+    const broadcast = { id: randomUUID(), team, body: 'Hello' };
+    await assert.rejects(chat.post(broadcast), /killed/);
+    await startController();
+    assert.deepEqual(
+      members.map((member) => mailbox.openFor(member).length),
+      [1, 1, 1],
+    );
+
+    await store.db.query('UPDATE team_chat SET distributed = false WHERE id = $1', [broadcast.id]);
+    await chat.post(broadcast);
+    assert.deepEqual(
+      members.map((member) => mailbox.openFor(member).length),
+      [1, 1, 1],
+    );
+    assert.equal(JSON.parse(readFileSync(mirror(), 'utf8')).body, 'Hello');
+  });
+
+  it('limits what an agent writes in an hour, and not what a person does', async () => {
+    members.length = 1;
+    for (let count = 0; count < MAIL_PER_HOUR; count++)
+      await chat.post({ team, from: members[0], body: 'Hi' });
+    await assert.rejects(chat.post({ team, from: members[0], body: 'Hi' }), { code: 'rate_limited' });
+    await chat.post({ team, body: 'Quiet, please' });
+  });
+
+  it("hands a member's chat over again only when the transcript goes without it", async () => {
+    const [from, to] = members;
+    await chat.post({ team, from, body: 'Psst' });
+    assert.equal(await hook(to, { agent_id: 'a subagent' }), undefined);
+    const text = await hook(to);
+    assert.match(text, /from a to team\] Psst$/);
+    assert.equal(await hook(to), undefined);
+    now += 60_000;
+    assert.equal(await hook(to), text);
+
+    to.transcript = path.join(workspace, 'transcript');
+    writeFileSync(to.transcript, text);
+    now += 60_000;
+    assert.equal(await hook(to), undefined);
+    assert.deepEqual(mailbox.unreadFor(to), []);
+  });
+
+  it('spreads much chat over several hooks, and points to a line too long for one', async () => {
+    const [from, to] = members;
+    for (const body of ['x'.repeat(5000), 'y'.repeat(5000), 'z'.repeat(9000)])
+      await chat.post({ team, from, body });
+    assert.match(await hook(to), /\] x{5000}$/);
+    assert.match(await hook(to), /\] y{5000}\n\n.*z…\n.*9000 characters.*genie chat/);
+  });
+
+  it('writes through no link in the repository', async () => {
+    const target = path.join(workspace, 'precious');
+    writeFileSync(target, '');
+    mkdirSync(path.dirname(mirror()), { recursive: true });
+    symlinkSync(target, mirror());
+    await chat.post({ team, body: 'Hello' });
+    assert.equal(readFileSync(target, 'utf8'), '');
+  });
+});
