@@ -24,7 +24,10 @@ export const register: Family = (program, session) => {
       }
       for (let news = { lines, isOver: false }, after = 0; out.isRead;) {
         for (const line of news.lines) out.result(line, () => printed(line));
-        if (news.isOver) return out.note('The team was disbanded, so nothing more will come.');
+        if (news.isOver) {
+          out.note('The team was disbanded, so nothing more will come.');
+          return;
+        }
         after = news.lines.at(-1)?.position ?? after;
         news = await request('chat/wait', { team, after });
       }

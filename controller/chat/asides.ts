@@ -55,6 +55,6 @@ export class Asides {
 function textOf(message: Message): string {
   const whole = enveloped(message);
   if (Buffer.byteLength(whole) <= MAX_BYTES) return whole;
-  const beginning = enveloped({ ...message, body: message.body.slice(0, 500) });
+  const beginning = Array.from(whole.slice(0, 1000)).slice(0, 500).join('');
   return `${beginning}…\n(It has ${message.body.length} characters. \`genie chat\` shows all of it.)`;
 }

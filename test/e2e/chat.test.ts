@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { showTasks } from '../../controller/providers/claude/team-files';
 import { gate, say, shell, together, tool, useSandbox, waitFor } from '../rig';
@@ -214,5 +214,11 @@ describe('a team of Claude Code and Codex agents', () => {
     box.writeSettings({ agents: { idleTimeout: 1 } });
     await box.waitForAgent('cy', { status: 'suspended' });
     assert.equal((await mailOf(cy, 'No hurry'))[0].state, 'queued');
+  });
+
+  it("removes Claude Code's files at disband", async () => {
+    await box.json(['team', 'disband', 'crew']);
+    assert.deepEqual(readdirSync(path.join(claudeFolder, 'teams')), []);
+    assert.equal(existsSync(path.join(claudeFolder, 'tasks/crew')), false);
   });
 });
