@@ -1,4 +1,5 @@
 import type { AgentView } from '../../protocol/agents';
+import { COUNCIL_SOURCE } from '../../protocol/council';
 import { Listeners } from './listeners';
 import type { Model } from './model';
 import { agentNeed, approvalNeed, isNews, mailNeed, obstacleOf, type Need } from './need';
@@ -74,6 +75,7 @@ export class Needs {
       ...approvals.map((pending) => approvalNeed(pending, agents)),
       ...mail.map((unread) => mailNeed(unread, agents)),
       ...agents.flatMap((agent) => {
+        if (agent.source === COUNCIL_SOURCE) return [];
         const obstacle = obstacleOf(agent, approvals);
         return obstacle ? agentNeed(obstacle, agent) : (this.finishedTurnOf(agent) ?? []);
       }),

@@ -196,6 +196,24 @@ describe('the council', function () {
     await killAll(box);
   });
 
+  it('is /council in a Claude agent, which runs it in the background without a prompt', async () => {
+    const finished = gate();
+    const command = "genie council 'By slash command?' --members measurer";
+    const isLead = (request: ModelRequest) => request.system.includes('You are the agent "asker"');
+    box.model.on(isLead, shell(command, { background: true }), say('Convened.'));
+    box.model.on(
+      (request) => isLead(request) && JSON.stringify(request.body.messages).includes('<status>completed'),
+      finished,
+    );
+    const { link } = await spawnIdle(box, 'asker', 'claude', '--permission-mode', 'manual');
+    await box.json(['sessions', 'send', link, '/council Is it worth it?']);
+    const sent = JSON.stringify((await box.model.waitForRequest(isLead)).body.messages);
+    assert.match(sent, /run_in_background: true[^]*Is it worth it\?/);
+    await finished.reached();
+    assert.match(saved('by-slash-command'), /The simplifier objects/);
+    await killAll(box);
+  });
+
   it('refuses bad input before it starts anyone', async () => {
     const typo = await box.genie(['council', 'Why?', '--members', 'operator,sentinal']);
     assert.match(typo.stderr, /no member "sentinal"\. Did you mean "sentinel"\?/);

@@ -258,6 +258,26 @@ describe('the installed extension, with real agents', function () {
     await ui.typeLine(ui.terminal(/[$#%]\s/, 'panel'), 'exit');
   });
 
+  it('asks the council, shows its progress and opens the report', async () => {
+    const synthesis = gate(say('### Recommendation\nKeep them in Postgres.'));
+    box.model.on("Write the council's synthesis", synthesis);
+    await ui.run('Genie: Ask the Council');
+    await ui.enter('A question', 'Should sessions move to Redis?');
+    await ui.input('Select the members').waitFor();
+    await ui.screenshot('council-members');
+    await ui.page.getByRole('checkbox', { name: 'Toggle all checkboxes' }).click();
+    await ui.pick('operator');
+    await ui.page.locator('.quick-input-widget').getByRole('button', { name: 'OK' }).click();
+    await ui.pick('Default', 'Select the program');
+    await ui.notification('Council: Writing the synthesis').waitFor();
+    await ui.screenshot('council-progress');
+    synthesis.release();
+    await ui.page.locator('.view-line', { hasText: /Keep\sthem\sin\sPostgres/ }).waitFor();
+    await ui.notification(/Council/).waitFor({ state: 'detached' });
+    await ui.screenshot('council-report');
+    await ui.run('View: Close Editor');
+  });
+
   it('says that the controller went away, and comes back by itself', async () => {
     const reconnecting = ui.status('Genie reconnecting').waitFor();
     await crash(readControllerInfo(box.paths)!.pid);

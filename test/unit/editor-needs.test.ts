@@ -75,6 +75,8 @@ describe('what needs the user', () => {
         agent('mine', { activity: 'done', since: at(1) }),
         agent('child', { activity: 'done', parent: 'mine' }),
         agent('shell', { activity: 'done', provider: 'shell' }),
+        agent('council-tracer', { activity: 'done', source: 'council' }),
+        asking('council-sentinel', 'error', { source: 'council' }),
         agent('busy'),
       ],
       approvals: [approval('ls')],
