@@ -13,6 +13,8 @@ export type BlockOf<Kind extends Block['kind']> = Extract<Block, { kind: Kind }>
 export interface Document {
   lines: string[];
   blocks: Block[];
+  /** The lines of comments that lack their `-->`. */
+  openComments: number[];
 }
 
 /** Headings and labels are short; reading no more of them keeps a huge line cheap. */
@@ -41,7 +43,8 @@ function onlyCommentsAreHtml(): void {
 export function readDocument(markdown: string): Document {
   const text = markdown.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
   const body = text.replace(FRONT_MATTER, (matter) => matter.replace(/[^\n]/g, '')).replaceAll('\u00a0', ' ');
-  const tokens = blockParser.parse(body, {});
+  const lines = text.split('\n');
+  const tokens = blockParser.parse(withFencesIndented(body), {});
   const blocks: Block[] = [];
   let listDepth = 0;
   let header: string[] = [];
@@ -51,7 +54,10 @@ export function readDocument(markdown: string): Document {
     const inner = tokens[at + 1]?.content ?? '';
     const addProse = (prose: string): void => {
       prose.split('\n').forEach((raw, offset) => {
-        blocks.push({ kind: 'text', line: line + offset, raw: raw.trim(), listDepth, isWrapped: offset > 0 });
+        const isWrapped = offset > 0;
+        // CommonMark counts an unindented line right under a list item to that item. People don't.
+        const depth = isWrapped && /^[^\s>]/.test(lines[line + offset - 1] ?? '') ? 0 : listDepth;
+        blocks.push({ kind: 'text', line: line + offset, raw: raw.trim(), listDepth: depth, isWrapped });
       });
     };
     if (token.type === 'list_item_open' || token.type === 'list_item_close') listDepth += token.nesting;
@@ -69,7 +75,33 @@ export function readDocument(markdown: string): Document {
       blocks.push({ kind: 'row', line, cells, header });
     }
   });
-  return { lines: text.split('\n'), blocks };
+  const open = tokens.filter(({ type, content }) => type === 'html_block' && !content.includes('-->'));
+  return { lines, blocks, openComments: open.map(({ map }) => (map?.[0] ?? 0) + 1) };
+}
+
+/**
+ * Unindented code would end a fence in a list early, and the fence's own end would then open one that
+ * swallows what follows. Such lines are moved under their fence.
+ */
+function withFencesIndented(text: string): string {
+  const lines = text.split('\n');
+  let open: { at: number; indent: string; fence: string } | undefined;
+  lines.forEach((line, at) => {
+    const [, indent = '', fence, info] = /^( *)(`{3,}(?!.*`)|~{3,})(.*)/.exec(line.slice(0, 200)) ?? [];
+    if (fence === undefined) return;
+    if (!open) open = { at, indent, fence };
+    else if (fence.startsWith(open.fence) && info?.trim() === '') {
+      const code = indent === open.indent ? lines.slice(open.at + 1, at) : [];
+      // With a heading in between, the fence really lacks its end.
+      if (!code.some((inner) => /^#{2,6} /.test(inner))) {
+        for (const [offset, inner] of code.entries()) {
+          if (!inner.startsWith(indent)) lines[open.at + 1 + offset] = indent + inner;
+        }
+      }
+      open = undefined;
+    }
+  });
+  return lines.join('\n');
 }
 
 /** To CommonMark, `---` right under a line makes it a heading. People mean a rule, unless it reads like a title. */

@@ -3,8 +3,8 @@ import type { Document } from './blocks';
 import { cyclesOf, reachedFrom, type Graph } from './graph';
 import type { GroupSection } from './groups';
 import type { GroupIds } from './ids';
-import type { Field } from './labels';
-import { readValue, type Mention, type Reference } from './references';
+import { fieldsNamed, listDepthOf, type Field } from './labels';
+import { groupsNamed, readValue, type Mention, type Reference } from './references';
 import type { Report } from './report';
 import type { Strategy, Wave } from './strategy';
 
@@ -34,12 +34,14 @@ interface Sources {
 export class Dependencies {
   readonly graph: Graph;
   readonly lists: DependencyList[] = [];
-  private readonly afterAll = new Set<string>();
-  private readonly doubts: { list: DependencyList; other: string }[] = [];
+  private readonly afterAll = new Map<string, { except: string[] }>();
+  private readonly doubts = new Map<string, { line: number; other: string }[]>();
+  private readonly titles: Map<string, string>;
 
   constructor(private readonly sources: Sources) {
     const { groups, strategy } = sources;
     this.graph = new Map(groups.map(({ id }) => [id, new Set()]));
+    this.titles = new Map(groups.map(({ id, title }) => [id, wordsOf(title)]));
     const unstated = new Set<GroupSection>();
     for (const group of groups) {
       const own = writtenIn(group);
@@ -48,7 +50,7 @@ export class Dependencies {
       for (const written of own.length === 0 && listed ? [listed] : own) this.read(group.id, written);
     }
     this.orderByWaves(unstated);
-    for (const id of this.afterAll) this.waitForAll(id);
+    for (const [id, { except }] of this.afterAll) this.waitForAll(id, except);
     this.reportDoubts();
     this.reportCycles();
   }
@@ -64,11 +66,13 @@ export class Dependencies {
     const { references, doubtful } = readValue(raw, this.sources.ids);
     this.lists.push(list);
     for (const reference of references) this.add(group, this.resolve(reference, list));
-    for (const other of doubtful) this.doubts.push({ list, other });
+    const doubts = this.doubts.get(group) ?? [];
+    for (const other of new Set(doubtful)) doubts.push({ line, other });
+    this.doubts.set(group, doubts);
   }
 
   private resolve(reference: Reference, list: DependencyList): string[] {
-    const { ids, report } = this.sources;
+    const { ids } = this.sources;
     const earlier = ids.all.slice(0, ids.all.indexOf(list.group));
     const isOther = (id: string): boolean => id !== list.group;
     switch (reference.kind) {
@@ -86,16 +90,32 @@ export class Dependencies {
       case 'previous':
         return earlier.slice(-1);
       case 'all':
-        this.afterAll.add(list.group);
+        this.afterAll.set(list.group, reference);
         return [];
       case 'outside':
-        report.warn(
-          list.line,
-          'outside-dependency',
-          `"${oneLine(reference.text, 60)}" is not a group of this wish, so Group ${list.group} does not wait for it. See to it before you start, or name a group by its id.`,
-        );
-        return [];
+        return this.byTitle(reference.text, list);
     }
+  }
+
+  /** Words that are no id may still name a group by its title; else they are another wish, or an event. */
+  private byTitle(text: string, { group, line }: DependencyList): string[] {
+    const { report } = this.sources;
+    const words = wordsOf(text);
+    const others = [...this.titles].filter(([id]) => id !== group);
+    const exact = others.filter(([, title]) => title === words && words.trim() !== '');
+    const partial = words.trim().includes(' ') ? others.filter(([, title]) => title.includes(words)) : [];
+    const [match, rival] = exact.length > 0 ? exact : partial;
+    const quoted = `"${oneLine(text, 60)}"`;
+    if (!match || rival) {
+      const message = `${quoted} is not a group of this wish, so Group ${group} does not wait for it. See to it before you start, or name a group by its id.`;
+      report.warn(line, 'outside-dependency', message);
+      return [];
+    }
+    if (exact.length === 0) {
+      const message = `${quoted} is read as Group ${match[0]}, whose title has these words. Write "Group ${match[0]}", or put it in parentheses if it is something else.`;
+      report.warn(line, 'unclear-dependency', message);
+    }
+    return [match[0]];
   }
 
   private find({ written, offset }: Mention, list: DependencyList): string[] {
@@ -143,24 +163,35 @@ export class Dependencies {
   }
 
   /** "All" cannot mean the groups that come after this one: those that wait for it, or for a later "all". */
-  private waitForAll(id: string): void {
+  private waitForAll(id: string, except: string[]): void {
     this.afterAll.delete(id);
-    const later = [id, ...this.afterAll];
+    const later = [id, ...this.afterAll.keys()];
     const comesAfter = (other: string): boolean => {
       const reached = reachedFrom(this.graph, [other]);
       return later.some((last) => last === other || reached.has(last));
     };
     this.add(
       id,
-      this.sources.ids.all.filter((other) => !comesAfter(other)),
+      this.sources.ids.all.filter((other) => !except.includes(other) && !comesAfter(other)),
     );
   }
 
+  /** Where the wish says in passing, or in a table, that a group needs one that it does not wait for. */
   private reportDoubts(): void {
-    for (const { list, other } of this.doubts) {
-      if (other === list.group || reachedFrom(this.graph, [list.group]).has(other)) continue;
-      const message = `Group ${other} is only mentioned here, so Group ${list.group} does not wait for it. List it first if it should, or put the remark in parentheses.`;
-      this.sources.report.warn(list.line, 'unclear-dependency', message);
+    const { ids, strategy, report } = this.sources;
+    for (const id of ids.all) {
+      const reached = reachedFrom(this.graph, [id]);
+      const isMissed = (other: string): boolean => other !== id && !reached.has(other);
+      for (const { line, other } of this.doubts.get(id)?.filter(({ other }) => isMissed(other)) ?? []) {
+        const message = `Group ${other} is only mentioned here, so Group ${id} does not wait for it. List it first if it should, or put the remark in parentheses.`;
+        report.warn(line, 'unclear-dependency', message);
+      }
+      const row = strategy.dependencies.get(id);
+      const other = row && groupsNamed(row.raw, ids).find(isMissed);
+      if (row && other !== undefined) {
+        const message = `This row has Group ${id} wait for Group ${other}, but the group's own depends-on does not, and that is what counts. Make them agree.`;
+        report.warn(row.line, 'unclear-dependency', message);
+      }
     }
   }
 
@@ -174,8 +205,16 @@ export class Dependencies {
   }
 }
 
+/** With a space around each word, so that `includes` matches whole ones. */
+function wordsOf(text: string): string {
+  return ` ${text
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]+/gu, ' ')
+    .trim()} `;
+}
+
 function writtenIn({ fields, title, line }: GroupSection): Written[] {
-  const labelled = fields.filter(({ name }) => name === 'dependsOn').flatMap(linesOf);
+  const labelled = fieldsNamed(fields, 'dependsOn').flatMap(linesOf);
   const inTitle = /\b(?:depends[- ]on:?|\(after) ((?:g|\d)[^)]*)/i.exec(
     title.replace('(after', 'depends on'),
   )?.[1];
@@ -185,7 +224,7 @@ function writtenIn({ fields, title, line }: GroupSection): Written[] {
 /** The label's own line, the lines that it runs on to, and the list under an empty label. */
 function linesOf({ block, value, body }: Field): Written[] {
   const written = [{ line: block.line, raw: value }];
-  const depth = block.kind === 'text' ? block.listDepth : 0;
+  const depth = listDepthOf(block);
   for (const next of body) {
     if (next.kind !== 'text') break;
     const last = written.at(-1)?.raw ?? '';

@@ -1,7 +1,8 @@
+import { MAX_WISH_GROUPS } from '../../../protocol/limits';
 import { oneLine } from '../../../protocol/text';
 import type { Document } from './blocks';
 import { ID, keyOf } from './ids';
-import { fieldsOf, labelOf, type Field } from './labels';
+import { fieldsOf, labelOf, listDepthOf, type Field } from './labels';
 import type { Report } from './report';
 import { ancestorsOf, bodyOf, BOLD_LINE_LEVEL, topicOf, type Section } from './sections';
 
@@ -47,7 +48,8 @@ export function findGroups(document: Document, sections: Section[], report: Repo
     else if (!first && /\d/.test(id)) warnNotAGroup(section, report);
   }
   const groups = withBodies(document, sections, [...chosen.values()]);
-  const known = new Set([...candidates.map(({ section }) => section)]);
+  if (groups.length > MAX_WISH_GROUPS) return groups;
+  const known = new Set(candidates.map(({ section }) => section));
   for (const section of sections) {
     if (!known.has(section) && looksLikeGroup(document, section, groups)) warnNotAGroup(section, report);
   }
@@ -120,7 +122,9 @@ function looksLikeGroup(document: Document, section: Section, groups: GroupSecti
   if (groups.some((group) => group.start < end && start < group.end)) return false;
   const isAmongGroups = parent !== undefined && GROUPS_TOPIC.test(topicOf(parent));
   if (!isAmongGroups && (placeOf(section) === 'notes' || !/^\S+ \w{0,2}\d/.test(section.title))) return false;
-  return fieldsOf(bodyOf(document, section)).some(({ name }) => name !== null);
+  return fieldsOf(bodyOf(document, section)).some(
+    ({ name, block }) => name !== null && (name !== 'validation' || listDepthOf(block) === 0),
+  );
 }
 
 function warnNotAGroup({ line, title }: Section, report: Report): void {

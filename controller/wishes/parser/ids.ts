@@ -6,27 +6,33 @@ export function keyOf(id: string): string {
   return id.toLowerCase().replace(/^g?0*(?=\d)/, '');
 }
 
-/** The ids of a wish's groups, in the order of the file. */
-export class GroupIds {
-  private readonly byKey: Map<string, string>;
+/** Orders ids and waves as people count: 2 before 10. */
+export const compareIds = new Intl.Collator('en', { numeric: true }).compare;
 
+/** The ids of a wish's groups. */
+export class GroupIds {
+  private readonly byKey = new Map<string, string[]>();
+  private readonly sorted: string[];
+
+  /** `all` is in the order of the file. */
   constructor(readonly all: string[]) {
-    this.byKey = new Map(all.map((id) => [keyOf(id), id]));
+    this.sorted = all.toSorted((a, b) => compareIds(keyOf(a), keyOf(b)));
+    for (const id of all) {
+      const whole = /^(.*\d)(?:[a-z]|\.\d+)$|^([a-z])\d+$/.exec(keyOf(id));
+      const key = whole?.[1] ?? whole?.[2];
+      if (key !== undefined) this.byKey.set(key, [...this.find(key), id]);
+    }
+    for (const id of all) this.byKey.set(keyOf(id), [id]);
   }
 
   /** That group; for `4` in a wish that has only `4a` and `4b`, both. */
   find(written: string): string[] {
-    const key = keyOf(written);
-    const exact = this.byKey.get(key);
-    if (exact !== undefined) return [exact];
-    const part = /\d$/.test(key) ? /^(?:[a-z]|\.\d+)$/ : /^\d+$/;
-    return this.all.filter((id) => keyOf(id).startsWith(key) && part.test(keyOf(id).slice(key.length)));
+    return this.byKey.get(keyOf(written)) ?? [];
   }
 
   /** From one group to another, by their ids rather than by their places in the file. */
   between(from: string, to: string): string[] {
-    const sorted = this.all.toSorted((a, b) => keyOf(a).localeCompare(keyOf(b), 'en', { numeric: true }));
-    const ends = [...this.find(from), ...this.find(to)].map((id) => sorted.indexOf(id));
-    return sorted.slice(Math.min(...ends), Math.max(...ends) + 1);
+    const ends = [...this.find(from), ...this.find(to)].map((id) => this.sorted.indexOf(id));
+    return this.sorted.slice(Math.min(...ends), Math.max(...ends) + 1);
   }
 }

@@ -2,7 +2,8 @@ import { MAX_INLINE_LENGTH, type Block } from './blocks';
 
 const NAMES = {
   dependsOn: /^(?:depends?[-_ ]?(?:up)?on|depends|dependency|dependencies|deps|blocked[-_ ]by)$/,
-  validation: /^(?:validations?|validate|verification|verify)(?: (?:commands?|scripts?|steps?|gate))?$/,
+  validation:
+    /^(?:(?:manual|automated|final) )?(?:validations?|validate|verification|verify)(?: (?:commands?|scripts?|steps?|gate))?$/,
   role: /^(?:agent|role)$/,
   work: /^(?:goals?|deliverables?|acceptance(?: criteria)?)$/,
 };
@@ -43,8 +44,7 @@ export function labelOf(block: Block): Label | undefined {
   const hasColon = /[:：]/.test(whole);
   const isLabel =
     name === null
-      ? (mark.length > 1 && (hasColon || value === '')) ||
-        /^(?:expected|output|examples?|notes?)\b/.test(word)
+      ? (mark.length > 1 && (hasColon || value === '')) || /^(?:expected|output|examples?)\b/.test(word)
       : hasColon || block.kind === 'heading' || (mark.length > 1 && (value === '' || name !== 'role'));
   if (!isLabel) return undefined;
   // In `**depends-on: Group 1**`, the mark that opened the label closes after the value.
@@ -61,7 +61,7 @@ function rowAsLine([first = '', ...rest]: string[]): string {
 export function fieldsOf(blocks: Block[]): Field[] {
   const fields: Field[] = [];
   let open: Field | undefined;
-  for (const block of blocks) {
+  for (const block of blocks.flatMap(splitAtLabels)) {
     const label = labelOf(block);
     if (label && !isPartOf(open, label)) fields.push((open = { ...label, body: [] }));
     else if (block.kind === 'heading' || block.kind === 'rule') open = undefined;
@@ -70,10 +70,30 @@ export function fieldsOf(blocks: Block[]): Field[] {
   return fields;
 }
 
+/** The fields of that name. One that stands in a list gives way to one that doesn't. */
+export function fieldsNamed(fields: Field[], name: LabelName): Field[] {
+  const named = fields.filter((field) => field.name === name);
+  const outer = named.filter(({ block }) => listDepthOf(block) === 0);
+  return outer.length > 0 ? outer : named;
+}
+
+export function listDepthOf(block: Block): number {
+  return block.kind === 'text' ? block.listDepth : 0;
+}
+
+/** `**Agent:** qa | **depends-on:** Group 1` is two lines in one. */
+function splitAtLabels(block: Block): Block[] {
+  if (block.kind !== 'text' || !block.raw.startsWith('**')) return [block];
+  const parts = block.raw.split(
+    /(?: [|·•–—]|[.,;]|<br ?\/?>) ?(?=\*\*(?:depends.on|validation|agent):?\*\*)/i,
+  );
+  return parts.map((raw) => ({ ...block, raw }));
+}
+
 /** "- Verify: it starts" in a list of deliverables is one of them, not a label of the group. */
 function isPartOf(open: Field | undefined, { name, block }: Label): boolean {
   if (!open || block.kind !== 'text' || block.isWrapped) return false;
-  const isNested = block.listDepth > (open.block.kind === 'text' ? open.block.listDepth : 0);
+  const isNested = block.listDepth > listDepthOf(open.block);
   return isNested && !/^\W*(?:depends[-_ ]?on|validation)\b/i.test(block.raw) && !isBoldRole(name, block.raw);
 }
 

@@ -1,10 +1,10 @@
 import { MAX_WISH_BYTES, MAX_WISH_GROUPS } from '../../../protocol/limits';
 import type { Wish, WishGroup } from '../../../protocol/wishes';
-import { readDocument, sourceOf, type Document } from './blocks';
+import { readDocument, sourceOf, type Block, type Document } from './blocks';
 import { Dependencies, type DependencyList } from './dependencies';
 import { findGroups, type GroupSection } from './groups';
 import { GroupIds } from './ids';
-import { fieldsOf } from './labels';
+import { fieldsNamed, fieldsOf } from './labels';
 import { Report } from './report';
 import { bodyOf, sectionsOf, topicOf, type Section } from './sections';
 import { readStrategy, roleOf } from './strategy';
@@ -53,14 +53,14 @@ export function locateWish(markdown: string): LocatedWish {
     line,
     dependsOn: [...(graph.get(id) ?? [])],
     validation: readValidation(`Group ${id}`, line, fields, report),
-    role: roleOf(fields.find(({ name }) => name === 'role')?.value ?? '') ?? strategy.roles.get(id) ?? null,
+    role: roleOf(fieldsNamed(fields, 'role')[0]?.value ?? '') ?? strategy.roles.get(id) ?? null,
     text: sourceOf(document, line, endLine),
   }));
-  checkUnread(document, found, report);
 
   const outside = sections.filter(
     ({ start }) => !found.some((group) => group.start <= start && start < group.end),
   );
+  checkUnread(document, found, outside, report);
   const title = titleOf(outside);
   const wish: Wish = {
     title,
@@ -87,22 +87,33 @@ function titleOf(sections: Section[]): string {
 }
 
 function summaryOf(document: Document, sections: Section[], outside: Section[]): string {
-  const section = outside.find((each) =>
-    /^(?:(?:executive )?summary|overview|tl;?dr|purpose):?$/i.test(topicOf(each)),
+  const proseUnder = (topic: RegExp): string => {
+    const section = outside.find((each) => topic.test(topicOf(each)));
+    return section ? proseAfter(document, sections, section.start, () => true) : '';
+  };
+  // Before the first section, lines such as `**Status:** DRAFT` are not prose.
+  const isOpening = (block: Block): boolean =>
+    !/^(?:\*\*[^*]+(?::\*\*|\*\*:)|\w+: \S+$)/.test('raw' in block ? block.raw : '');
+  return (
+    proseUnder(/^(?:(?:executive )?summary|overview|tl;?dr|purpose):?$/i) ||
+    proseAfter(document, sections, outside[0]?.start === 0 ? 0 : -1, isOpening) ||
+    proseUnder(/^(?:the )?(?:problem|goal|why)\b/i)
   );
-  const titled = sections[0]?.start === 0 && outside[0] === sections[0];
-  const start = section?.start ?? (titled ? 0 : -1);
+}
+
+/** From the first paragraph after block `start` that `isProse`, to the next heading or rule. */
+function proseAfter(
+  document: Document,
+  sections: Section[],
+  start: number,
+  isProse: (block: Block) => boolean,
+): string {
   const end = sections.find((next) => next.start > start)?.start ?? document.blocks.length;
   const body = bodyOf(document, { start, end });
-  // Before the first section, lines such as `**Status:** DRAFT` are not prose.
-  const labelled = new Set(section ? [] : fieldsOf(body).map(({ block }) => block));
-  const first = body.findIndex((block) => block.kind === 'text' && !block.isWrapped && !labelled.has(block));
-  if (first < 0) return '';
-  const after = body
-    .slice(first)
-    .find((block) => block.kind === 'rule' || (!section && block.kind !== 'text'));
-  const endLine = (after ?? document.blocks[end])?.line ?? Infinity;
-  return sourceOf(document, body[first]?.line ?? 1, endLine - 1);
+  const first = body.find((block) => block.kind === 'text' && !block.isWrapped && isProse(block));
+  if (!first) return '';
+  const after = body.find(({ kind, line }) => kind === 'rule' && line > first.line) ?? document.blocks[end];
+  return sourceOf(document, first.line, (after?.line ?? Infinity) - 1);
 }
 
 function contextOf(document: Document, groups: GroupSection[]): string {

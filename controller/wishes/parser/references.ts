@@ -10,7 +10,8 @@ export interface Mention {
 export type Reference =
   | { kind: 'group'; from: Mention; to?: Mention }
   | { kind: 'wave'; from: string; to?: string }
-  | { kind: 'all' | 'earlier' | 'previous' }
+  | { kind: 'all'; except: string[] }
+  | { kind: 'earlier' | 'previous' }
   | { kind: 'outside'; text: string };
 
 export interface Value {
@@ -27,7 +28,7 @@ const CONNECTOR =
 const END = String.raw`(?![\w#/]|[-.]\w)`;
 const THROUGH = String.raw`\s*(?:[-–—]|\.{2,3}|\s(?:to|through|thru)\s)\s*`;
 const GROUP = String.raw`(?:groups?[\s_-]*#?)`;
-const LEAD_IN = String.raw`^\s*(?:(?:after|both|only|also|needs|requires|all(?: of)?)\s+)?`;
+const LEAD_IN = String.raw`^\s*(?:(?:after|not before|both|only|also|needs|requires|all(?: of)?)\s+)?`;
 const GROUPS = new RegExp(
   String.raw`${LEAD_IN}(${GROUP})?(${ID})(?:${THROUGH}${GROUP}?(${ID}))?${END}`,
   'id',
@@ -36,10 +37,12 @@ const NAMED = new RegExp(String.raw`${LEAD_IN}(${GROUP})?([\p{L}\d][\p{L}\d_-]*)
 const WAVES = new RegExp(String.raw`${LEAD_IN}waves?[\s-]*(${ID})(?:${THROUGH}(${ID}))?${END}`, 'i');
 const EARLIER =
   /^\s*(?:all|every\w*)\s+(?:of\s+)?(?:the\s+)?(?:groups\s+)?(?:previous|prior|preceding|earlier|above|before)\b/i;
-const ALL = /^\s*(?:all|every(?:thing)?)(?:\s+(?:of|the|others?|groups?|else|remaining))*\s*$/i;
+const ALL =
+  /^\s*(?:all|every(?:thing)?)(?:\s+(?:of|the|others?|groups?|else|remaining|complete|done|merged))*\s*$/i;
 const PREVIOUS = /^\s*(?:the\s+)?(?:previous|prior|preceding)(?:\s+group)?\s*$/i;
 const OF_ANOTHER_WISH = /^\s*(?:of|in|from)\s+(?!this\b)(?:.*\bwish\b|\S+-\S)/i;
-const NOT_A_DEPENDENCY = /\b(?:parallel|independent\w*|alongside|concurrent\w*|not|blocks|unblocks)\b/i;
+const NOT_A_DEPENDENCY =
+  /\b(?:parallel|independent\w*|alongside|concurrent\w*|not(?! before| until)|blocks|unblocks)(?![\w-])/i;
 const IN_PROSE = new RegExp(String.raw`\b(?:groups?[\s-]+|(?=g\d))(${ID})\b`, 'gi');
 
 /** Reads a list of groups as people write it: `Groups 1, 2 and 4-6 (why)`. */
@@ -51,6 +54,11 @@ export function readValue(raw: string, ids: GroupIds): Value {
     doubt(value, /\b(?:but|except|after|once|needs|requires)\b.*/i.exec(text)?.[0] ?? '', ids);
     return value;
   }
+  const exception = /\b(?:except|but)(?: for)? /i.exec(text);
+  if (exception && ALL.test(text.slice(0, exception.index).replace(',', ''))) {
+    const except = groupsNamed(text.slice(exception.index + exception[0].length), ids);
+    return { references: [{ kind: 'all', except }], doubtful: [] };
+  }
   const listEnd = commentaryStart(text);
   const cuts = [...text.slice(0, listEnd).matchAll(CONNECTOR)];
   let start = 0;
@@ -60,6 +68,8 @@ export function readValue(raw: string, ids: GroupIds): Value {
       // What follows "parallel with" is not waited for, however many groups it lists.
       const before = item.slice(0, item.search(NOT_A_DEPENDENCY));
       if (GROUPS.test(before)) readItem(value, before, start, ids);
+      else if (!/^\s*(?:(?:can|may|runs?|be|is|in|it|does|but|fully)\s+)*$/i.test(before))
+        readItem(value, item, start, ids);
       break;
     }
     if (item.trim() !== '') readItem(value, item, start, ids);
@@ -96,7 +106,7 @@ function readItem(value: Value, item: string, offset: number, ids: GroupIds): vo
   const wave = WAVES.exec(item);
   if (wave?.[1]) references.push({ kind: 'wave', from: wave[1], to: wave[2] });
   else if (EARLIER.test(item)) references.push({ kind: 'earlier' });
-  else if (ALL.test(item)) references.push({ kind: 'all' });
+  else if (ALL.test(item)) references.push({ kind: 'all', except: [] });
   else if (PREVIOUS.test(item)) references.push({ kind: 'previous' });
   else if (!readGroups(value, item, offset, ids)) references.push({ kind: 'outside', text: item.trim() });
 }
@@ -109,7 +119,7 @@ function readGroups(value: Value, item: string, offset: number, ids: GroupIds): 
   const from = mention(2);
   if (!match || !from) return false;
   const rest = item.slice(match[0].length);
-  const isAlone = rest.trim() === '';
+  const isAlone = /^\s*(?:(?:is |are )?(?:only|done|merged|completed?)\s*)?$/i.test(rest);
   const isKnown = ids.find(from.written).length > 0;
   const saysGroup = match[1] !== undefined || /^g\d/i.test(from.written);
   // "2 approvals" and "a release" start like ids, and "v2" looks like one.

@@ -16,12 +16,13 @@ const FOLDER_OPTIONS: Record<string, string[] | undefined> = {
   uv: ['--directory'],
   cargo: ['--manifest-path'],
 };
+const MAX_NESTING = 2;
 const VARIABLE = /^\$\{?(\w+)(?::?-([^}]*))?/;
 const PLACEHOLDER = /^<[a-z][\w./-]*(?: [\w./-]+){0,4}>/i;
 
 /** Warns about what would keep a validation from checking the group's worktree. It runs nothing. */
-export function checkScript(script: string, firstLine: number, report: Report): void {
-  const lineAt = (offset: number): number => firstLine + script.slice(0, offset).split('\n').length - 1;
+export function checkScript(script: string, firstLine: number, report: Report, depth = 0): void {
+  const lineAt = lineFinder(script, firstLine);
   const outsideVariables = new Set(['HOME']);
   let hasMoved = false;
 
@@ -45,6 +46,8 @@ export function checkScript(script: string, firstLine: number, report: Report): 
         report.warn(lineAt(node.pos), 'validation-leaves-worktree', message);
       }
       hasMoved ||= CHANGES_FOLDER.has(node.name?.text ?? '');
+      const inner = innerScriptOf(node, script);
+      if (inner !== undefined && depth < MAX_NESTING) checkScript(inner, lineAt(node.pos), report, depth + 1);
     } else if (node.type === 'Redirect') {
       const placeholder = PLACEHOLDER.exec(script.slice(node.pos, node.pos + 80))?.[0];
       if (placeholder !== undefined) {
@@ -74,6 +77,15 @@ export function checkScript(script: string, firstLine: number, report: Report): 
   }
 }
 
+/** What `bash -c` or `builtin` runs. */
+function innerScriptOf({ name, args, end }: Command, script: string): string | undefined {
+  const [first, second] = args;
+  if (first?.type !== 'Word') return undefined;
+  if (name?.text === 'builtin') return script.slice(first.pos, end);
+  const runsScript = /^(?:ba|z)?sh$/.test(name?.text ?? '') && /^-\w*c$/.test(first.value);
+  return runsScript && second?.type === 'Word' ? second.value : undefined;
+}
+
 /** The folder that a command changes to, as written. */
 function folderOf({ name, args, pos, end }: Command, script: string): string | undefined {
   const words = args.map((word) => script.slice(word.pos, word.end));
@@ -85,4 +97,14 @@ function folderOf({ name, args, pos, end }: Command, script: string): string | u
   const split = words.flatMap((word) => (word.startsWith('--') ? word.split('=') : word));
   const at = split.findIndex((word) => options.includes(word));
   return at < 0 ? undefined : split[at + 1];
+}
+
+/** Offsets come in rising order, so each search goes on from the last. */
+function lineFinder(script: string, firstLine: number): (offset: number) => number {
+  let [reached, line] = [0, firstLine];
+  return (offset) => {
+    if (offset < reached) [reached, line] = [0, firstLine];
+    for (; reached < offset; reached++) if (script[reached] === '\n') line++;
+    return line;
+  };
 }

@@ -1,6 +1,6 @@
 import { plain, type Block, type BlockOf, type Document } from './blocks';
 import type { GroupSection } from './groups';
-import { ID, type GroupIds } from './ids';
+import { compareIds, ID, type GroupIds } from './ids';
 import { groupsNamed } from './references';
 import { ancestorsOf, topicOf, type Section } from './sections';
 
@@ -75,7 +75,7 @@ export function readStrategy(
     wave = started ?? wave;
     if (wave) place(wave, groupsNamed(started?.list ?? listedIn(block), ids));
   });
-  strategy.waves.sort((a, b) => a.id.localeCompare(b.id, 'en', { numeric: true }));
+  strategy.waves.sort((a, b) => compareIds(a.id, b.id));
   return strategy;
 }
 

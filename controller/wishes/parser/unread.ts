@@ -1,18 +1,37 @@
 import type { BlockOf, Document } from './blocks';
 import type { GroupSection } from './groups';
 import type { Report } from './report';
-import { bodyOf } from './sections';
+import { bodyOf, topicOf, type Section } from './sections';
 
 const GROUP_HEADING = /^\s*#{1,6}\s*\W*(?:(?:execution )?group \w{1,4}|g\d+)\b/i;
 const DEPENDENCY =
   /\b(?:depends?[-_ ]?(?:up)?on|requires|prerequisites?|needs|after)\W{0,4}:|^\W*depends on\b|\bdepends-on\W{1,4}(?:g|\d)/i;
 
 /** Finds what its writer meant as structure, but Markdown or genie's labels make something else of. */
-export function checkUnread(document: Document, groups: GroupSection[], report: Report): void {
+export function checkUnread(
+  document: Document,
+  groups: GroupSection[],
+  outside: Section[],
+  report: Report,
+): void {
+  for (const line of document.openComments) {
+    report.error(
+      line,
+      'unclosed-comment',
+      'This comment is not closed, so it hides what follows. End it with -->.',
+    );
+  }
   for (const block of document.blocks) {
     if (block.kind === 'code') checkCode(block, report);
     else if (block.kind === 'text' && GROUP_HEADING.test(block.raw.slice(0, 80)))
       warnHeading(block.line, report);
+  }
+  for (const section of groups.length > 0 ? outside : []) {
+    if (!/^(?:final )?validation(?: gate| commands)?(?: \(.*)?:?$/i.test(topicOf(section))) continue;
+    if (!bodyOf(document, section).some(({ kind }) => kind === 'code')) continue;
+    const message =
+      'This validation belongs to no group, so it is not run. Move it into one; all of them run again on the final result.';
+    report.warn(section.line, 'validation-not-run', message);
   }
   for (const group of groups) {
     if (group.fields.some(({ name }) => name === 'dependsOn')) continue;
@@ -35,8 +54,8 @@ function checkCode({ line, code, fence, isClosed }: BlockOf<'code'>, report: Rep
   }
   // A fence that lacks its end is closed by the end of the next one, and holds that one's start.
   const holdsStart = lines.some((text) => text.startsWith(fence) && /^[`~]+\w/.test(text));
-  const holdsLabel = lines.some((text) => /^\*\*(?:depends.on|validation)\b/i.test(text));
-  if (hidden >= 0 && (!isClosed || holdsStart || (holdsLabel && lines.at(-1)?.startsWith('**')))) {
+
+  if (hidden >= 0 && (!isClosed || holdsStart)) {
     const message = `This code block is not closed, so it hides the group on line ${line + hidden + 1}. End it with ${fence}.`;
     report.error(line, 'unclosed-fence', message);
   } else if (!isClosed)

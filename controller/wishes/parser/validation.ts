@@ -1,5 +1,5 @@
 import { spansOf, type Block, type BlockOf } from './blocks';
-import type { Field } from './labels';
+import { fieldsNamed, listDepthOf, type Field } from './labels';
 import type { Report } from './report';
 import { checkScript } from './script';
 
@@ -19,15 +19,23 @@ const SHELL_LANGUAGES = [
   'shellscript',
   'terminal',
 ];
-const LEAD_IN = /^\s*(?:\[[ x]\]\s*)?(?:(?:then )?(?:run|execute):?|[\p{L} ]{1,30}:)?\s*$/iu;
+const MAX_SCRIPT_LENGTH = 65_536;
+const DATA_LANGUAGES = ['markdown', 'md', 'json', 'yaml', 'diff', 'output'];
+const LEAD_IN =
+  /^\s*(?:\[[ x]\]\s*)?(?:(?:then )?(?:run|execute):?|(?:\w+ )?(?:tests?|unit|integration|e2e|lint|types|build|commands?):)?\s*$/i;
 const BETWEEN_COMMANDS = /^[\s,;+&]*(?:and)?\s*(?:then)?\s*$/i;
 const SUCCEEDS =
   /^[\s.,;]*(?:(?:must |should |all |both )?(?:pass(?:es)?|succeeds?|exits? 0|(?:is|are) green))?[\s.]*$/i;
 
 /** The script under a group's Validation labels: its shell fences and the commands in backticks. */
 export function readValidation(name: string, line: number, fields: Field[], report: Report): string | null {
-  const labelled = fields.filter((field) => field.name === 'validation');
+  const labelled = fieldsNamed(fields, 'validation');
   const scripts = labelled.flatMap((field) => scriptsOf(field, report)).filter(hasCommand);
+  if (scripts.reduce((length, { code }) => length + code.length, 0) > MAX_SCRIPT_LENGTH) {
+    const message = `A validation may have ${MAX_SCRIPT_LENGTH} characters at most. Put it in a script of the repository, and call that.`;
+    report.error(labelled[0]?.block.line ?? line, 'validation-too-long', message);
+    return null;
+  }
   for (const script of scripts) checkScript(script.code, script.line, report);
   if (scripts.length > 0) return scripts.map(({ code }) => code).join('\n');
   report.warn(
@@ -45,7 +53,7 @@ function hasCommand({ code }: Script): boolean {
 }
 
 function scriptsOf({ block, value, body }: Field, report: Report): Script[] {
-  const depth = block.kind === 'text' ? block.listDepth : 0;
+  const depth = listDepthOf(block);
   const parts = unwrapped([
     { kind: 'text', line: block.line, raw: value, listDepth: depth, isWrapped: false },
     ...body,
@@ -63,7 +71,7 @@ function scriptsOf({ block, value, body }: Field, report: Report): Script[] {
       if (SHELL_LANGUAGES.includes(part.language) && !(isPastFence && part.language === '')) {
         scripts.push({ line: part.line + (part.fence ? 1 : 0), code: withoutPrompts(part.code) });
         isPastFence ||= part.language !== '';
-      } else {
+      } else if (!DATA_LANGUAGES.includes(part.language)) {
         report.warn(
           part.line,
           'validation-not-run',
@@ -109,9 +117,9 @@ function inlineCommands({ raw, line }: BlockOf<'text'>, hasFence: boolean, repor
     .join('');
   const isClear = commands.length > 0 && SUCCEEDS.test(rest.slice(0, 80));
   if (isClear) return commands.map((code) => ({ line, code: withoutPrompts(code) }));
-  if (hasFence) return [];
+  if (hasFence && commands.length === 0) return [];
   // One word before prose is a file or a name: "`README.md` has an example".
-  if (commands.length === 0 || !commands.every((command) => command.includes(' '))) {
+  if (hasFence || commands.length === 0 || !commands.every((command) => command.includes(' '))) {
     report.warn(
       line,
       'validation-not-run',
