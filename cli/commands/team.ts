@@ -15,6 +15,7 @@ const TEAM_OPTION = [
   '--team <team>',
   'the team (default: your own, or the one whose worktree you are in)',
 ] as const;
+const SLOW_MS = 3000;
 const MEMBER_PROVIDERS = PROVIDER_NAMES.filter((name) => name !== 'shell');
 
 export const register: Family = (program, session) => {
@@ -32,6 +33,8 @@ export const register: Family = (program, session) => {
     .option('--trust', "trust the repository first, as 'genie trust' does")
     .option('--no-spawn', 'start no lead')
     .action(async (name: string, { repo, branch, provider, trust, spawn }: CreateFlags) => {
+      const notice = `Still working. A set-up shows in 'genie attach ${name}/setup'.`;
+      const slow = setTimeout(() => session.out.hint(notice), SLOW_MS).unref();
       const { team, lead, warnings } = await session.request('teams/create', {
         requestId: newRequestId(),
         name,
@@ -42,6 +45,7 @@ export const register: Family = (program, session) => {
         spawn,
         env: session.env,
       });
+      clearTimeout(slow);
       for (const warning of warnings) session.out.warn(warning);
       session.out.result({ ok: true, ...team, lead, warnings }, () => [
         `Team "${team.name}" created`,

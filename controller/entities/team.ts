@@ -3,9 +3,9 @@ import type { ParsedParams } from '../../protocol/methods';
 import type { Caller } from '../../protocol/methods/define';
 import type { TeamPhase } from '../../protocol/teams';
 
-/** The request that a team is being created from, without its environment. */
+/** The request that a team is being created from, with its environment emptied. */
 export interface Creation {
-  params: Omit<ParsedParams<'teams/create'>, 'env'>;
+  params: ParsedParams<'teams/create'>;
   caller: Caller;
 }
 

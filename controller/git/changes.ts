@@ -1,3 +1,4 @@
+import { oneLine } from '../../protocol/text';
 import { copiedFiles } from './local-files';
 import type { Git } from './run';
 
@@ -25,10 +26,14 @@ export function isUnmerged({ status }: Change): boolean {
   return /U|AA|DD/.test(status);
 }
 
-/** Makes the index hold these files as they are on disk, or lack them where they are gone. */
-export async function stage(git: Git, files: string[]): Promise<void> {
-  if (files.length > 0)
-    await git.feed(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], files);
+/** Stages all but the copied files, and repositories inside the worktree, whose commits nobody else has. */
+export async function stageAll(git: Git): Promise<void> {
+  const copied = await copiedFiles(git);
+  const leftOut = (await statusOf(git)).filter(({ file }) => copied.has(file) || file.endsWith('/'));
+  await git.feed(
+    ['add', '--all', '--pathspec-from-file=-', '--pathspec-file-nul'],
+    ['.', ...leftOut.map(({ file }) => `:(exclude,literal)${file}`)],
+  );
 }
 
 /** Takes copied files back out of the index, where `git add` has put them. */
@@ -50,5 +55,10 @@ export function commitOf(git: Git, name: string): Promise<string | null> {
 /** The first few, for a message. */
 export function someOf(files: string[], count = 5): string {
   const more = files.length > count ? ` and ${files.length - count} more` : '';
-  return files.slice(0, count).join(', ') + more;
+  return (
+    files
+      .slice(0, count)
+      .map((file) => oneLine(file, 200))
+      .join(', ') + more
+  );
 }

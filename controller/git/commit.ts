@@ -1,11 +1,13 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { GenieError } from '../../protocol/errors';
-import { changesIn, commitOf, isUnmerged, someOf, stage, unstageCopied } from './changes';
+import { changesIn, commitOf, isUnmerged, someOf, stageAll, unstageCopied } from './changes';
 import { GitError, type Git } from './run';
 
 const FALLBACK = { name: 'Genie Teams', email: 'genie@localhost' };
 const COMMIT_HOOKS = ['pre-commit', 'prepare-commit-msg', 'commit-msg'];
+/** Not the middle line, which is also how Markdown underlines a heading. */
+const MARKER = '^(<{7}|>{7})([[:space:]]|$)';
 const MAX_HOOK_OUTPUT = 8000;
 
 /** The same runner, with a name and an address to commit under where the user has set none. */
@@ -30,62 +32,34 @@ export async function commitAll(git: Git, message: string): Promise<string> {
     'are still unmerged',
   );
   await unstageCopied(git);
-  // A repository inside the worktree would be committed as a link to commits that nobody else has.
-  const files = changes.map(({ file }) => file).filter((file) => !file.endsWith('/'));
-  await stage(git, files);
+  await stageAll(git);
   const isMerging = (await commitOf(git, 'MERGE_HEAD')) !== null;
-  refuseConflicts(
-    await filesWithMarkers(git, await lastCleanCommit(git, isMerging)),
-    'hold conflict markers',
-  );
+  refuseConflicts(await filesWithMarkers(git, await givenCommits(git, isMerging)), 'hold conflict markers');
   if (isMerging || (await git.ask(['diff', '--cached', '--quiet'])) === null) await commit(git, message);
   return git.run(['rev-parse', 'HEAD']);
 }
 
-/** Markers may be committed already, as the resolution of a merge; so the search starts before the latest one. */
-async function lastCleanCommit(git: Git, isMerging: boolean): Promise<string[]> {
-  const made = await git.ask(['reflog', 'show', '--format=%H', 'HEAD', '--']).catch(() => null);
-  const start = made?.split('\n').at(-1);
-  const since = start ? [`${start}..HEAD`] : ['HEAD^!'];
-  const merges = await git
-    .run(['rev-list', '--merges', '--first-parent', '--parents', ...since, '--'])
-    .catch(() => '');
-  const parents = merges
-    .split('\n')
-    .filter(Boolean)
-    .map((line) => line.split(' ').slice(1));
-  const before = parents.length > 0 ? [parents.at(-1)?.[0], ...parents.map((pair) => pair[1])] : ['HEAD'];
-  return [...before, isMerging ? 'MERGE_HEAD' : undefined].filter((name) => name !== undefined);
+/** What the work in this worktree started from, and what was merged in. Markers may be committed since, as a resolution. */
+async function givenCommits(git: Git, isMerging: boolean): Promise<string[]> {
+  if (!(await commitOf(git, 'HEAD'))) return [];
+  const visited = await git.run(['reflog', 'show', '--format=%H', 'HEAD', '--']);
+  const start = visited === '' ? 'HEAD' : visited.slice(visited.lastIndexOf('\n') + 1);
+  const merges = await git.run(['rev-list', '--merges', '--parents', `${start}..HEAD`, '--']);
+  const mergedIn = merges.split('\n').flatMap((line) => line.split(' ').slice(2));
+  return [start, ...mergedIn, ...(isMerging ? ['MERGE_HEAD'] : [])];
 }
 
 /** Staged files that have markers which none of these commits has. */
 async function filesWithMarkers(git: Git, commits: string[]): Promise<string[]> {
-  if (!(await commitOf(git, 'HEAD'))) return [];
-  let files: string[] | undefined;
+  const marked = await git.ask(['grep', '--cached', '--no-color', '-lzIE', MARKER]);
+  let files = (marked ?? '').split('\0').filter(Boolean);
   for (const other of commits) {
-    // The middle line alone is also how Markdown underlines a heading.
-    const flags = [
-      '--cached',
-      '--name-only',
-      '-z',
-      '--no-textconv',
-      '--diff-filter=d',
-      '-G^(<{7}|>{7})( |$)',
-    ];
+    if (files.length === 0) break;
+    const flags = ['--cached', '--name-only', '-z', '--no-textconv', `-G${MARKER}`];
     const differing = await git.list(['diff', ...flags, other, '--']);
-    files = (files ?? differing).filter((file) => differing.includes(file));
-    if (files.length === 0) return [];
+    files = files.filter((file) => differing.includes(file));
   }
-  const search = [
-    '--literal-pathspecs',
-    'grep',
-    '--cached',
-    '-lzIE',
-    '^(<{7}|>{7})( |$)',
-    '--',
-    ...(files ?? []),
-  ];
-  return ((await git.ask(search)) ?? '').split('\0').filter(Boolean);
+  return files;
 }
 
 function refuseConflicts(files: string[], fault: string): void {

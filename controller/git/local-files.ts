@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { constants, createReadStream, existsSync, readFileSync } from 'node:fs';
-import { copyFile, lstat, mkdir, readlink, realpath, stat, symlink } from 'node:fs/promises';
+import { copyFile, lstat, mkdir, readlink, realpath, rename, stat, symlink } from 'node:fs/promises';
 import path from 'node:path';
 import { z } from 'zod';
 import { canonical } from '../../protocol/paths';
@@ -64,8 +64,11 @@ export async function copyIncluded(main: Git, worktree: Git): Promise<void> {
 async function copy(source: string, target: string): Promise<void> {
   const found = await stat(source).catch(() => null);
   await mkdir(path.dirname(target), { recursive: true });
-  if (found?.isFile()) await copyFile(source, target, constants.COPYFILE_FICLONE);
-  else if (found?.isDirectory()) await symlink(await realpath(source), target);
+  if (found?.isDirectory()) await symlink(await realpath(source), target);
+  if (!found?.isFile()) return;
+  // Half a copy must not pass for the file after a kill.
+  await copyFile(source, `${target}.genie-copy`, constants.COPYFILE_FICLONE);
+  await rename(`${target}.genie-copy`, target);
 }
 
 /** Notes the ignored files that a new worktree has by now, which nobody has worked on. */
@@ -84,7 +87,7 @@ export async function changedLocalFiles(git: Git): Promise<string[]> {
   const changed: string[] = [];
   for (const file of new Set([...Object.keys(copied), ...(await ignoredFiles(git))])) {
     const digest = await digestOf(path.join(git.cwd, file));
-    if (digest !== null && digest !== (copied[file] ?? generated[file])) changed.push(file);
+    if (digest !== null && digest !== copied[file] && digest !== generated[file]) changed.push(file);
   }
   return changed;
 }
@@ -100,7 +103,7 @@ export async function digestOf(file: string): Promise<string | null> {
   const found = await lstat(file).catch(() => null);
   if (!found) return null;
   if (found.isSymbolicLink()) return `link to ${await readlink(file)}`;
-  if (!found.isFile()) return `folder at ${Date.now()}`;
+  if (!found.isFile()) return randomUUID();
   const hash = createHash('sha256');
   for await (const chunk of createReadStream(file) as AsyncIterable<Buffer>) hash.update(chunk);
   return hash.digest('hex');

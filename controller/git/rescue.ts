@@ -1,9 +1,9 @@
 import { existsSync, lstatSync, mkdirSync } from 'node:fs';
-import { copyFile, cp, rm } from 'node:fs/promises';
+import { cp, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { shellQuote } from '../../protocol/text';
 import { replaceFile } from '../support/files';
-import { commitOf, someOf, stage, unstageCopied } from './changes';
+import { commitOf, someOf, stageAll, unstageCopied } from './changes';
 import { gitAsGenie } from './commit';
 import { changedLocalFiles } from './local-files';
 import { GitError, type Git } from './run';
@@ -26,7 +26,7 @@ export async function rescue(main: Git, leaving: Leaving, shelter: Shelter): Pro
   const local = isReadable ? [...(await changedLocalFiles(inside)), ...(await hiddenFiles(inside))] : [];
   const files = unsaved.isUnreadable ? ['.'] : [...local, ...unsaved.repositories];
   const start = unsaved.head ?? unsaved.tips[0];
-  const top = unsaved.files.length > 0 ? await snapshot(inside, unsaved.files) : start;
+  const top = unsaved.files.length > 0 ? await snapshot(inside) : start;
   const otherTip = unsaved.tips.find((tip) => tip !== start);
   const hasCommits = unsaved.files.length > 0 || unsaved.tips.length > 0;
   if (!hasCommits && files.length === 0) return null;
@@ -65,11 +65,12 @@ export async function rescue(main: Git, leaving: Leaving, shelter: Shelter): Pro
 }
 
 /** A commit of the files as they are, made through an index of its own, and past every hook. */
-async function snapshot(inside: Git, files: string[]): Promise<string> {
+async function snapshot(inside: Git): Promise<string> {
   const gitDir = await inside.run(['rev-parse', '--absolute-git-dir']);
   const index = path.join(gitDir, 'genie-index');
   await Promise.all([index, `${index}.lock`].map((file) => rm(file, { force: true })));
-  if (existsSync(path.join(gitDir, 'index'))) await copyFile(path.join(gitDir, 'index'), index);
+  // With its time, by which git knows to look again at files that changed in the same second.
+  if (existsSync(path.join(gitDir, 'index'))) await copyTree(path.join(gitDir, 'index'), index);
   const git = (await gitAsGenie(inside)).with({ GIT_INDEX_FILE: index });
   const commit = (tree: string, parents: (string | null)[], message: string): Promise<string> => {
     const flags = parents.flatMap((parent) => (parent === null ? [] : ['-p', parent]));
@@ -82,7 +83,7 @@ async function snapshot(inside: Git, files: string[]): Promise<string> {
     if (error instanceof GitError) return null;
     throw error;
   });
-  await stage(git, files);
+  await stageAll(git);
   const tree = await git.run(['write-tree']);
   const head = await commitOf(git, 'HEAD');
   const headTree = head && (await git.run(['rev-parse', `${head}^{tree}`]));

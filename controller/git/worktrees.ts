@@ -2,9 +2,16 @@ import { existsSync, mkdirSync, rmdirSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import { GenieError } from '../../protocol/errors';
+import { endProcessTree } from '../processes/tree';
+import { derivedId } from '../support/derived-id';
+import { runProgram } from '../support/programs';
 import { tipsUnder } from './base';
 import { commitOf } from './changes';
 import type { Git } from './run';
+
+/** In the environment of a git that checks a worktree out, which goes on when the controller is killed. */
+const CHECKOUT_MARKER = 'GENIE_CHECKOUT';
+const CHECKOUT_GRACE_MS = 2000;
 
 /** A worktree on a new branch, or on a detached HEAD. Git cannot add two at once, so callers take turns per repository. */
 export interface NewWorktree {
@@ -37,7 +44,7 @@ export async function addWorktree(git: Git, { worktree, branch, baseCommit }: Ne
     const exists = (await commitOf(git, `refs/heads/${branch}`)) !== null;
     target = exists ? ['--', worktree, branch] : ['--no-track', '-b', branch, '--', worktree, baseCommit];
   }
-  await git.run(['worktree', 'add', '--quiet', ...target]);
+  await git.with({ [CHECKOUT_MARKER]: derivedId(worktree) }).run(['worktree', 'add', '--quiet', ...target]);
 }
 
 /** Whether git finished checking it out, and somebody has changed or committed something there since. */
@@ -67,7 +74,9 @@ export async function removeWorktree(
   worktree: string,
   branch: string | null = null,
 ): Promise<void> {
-  await rm(worktree, { recursive: true, force: true, maxRetries: 3 });
+  const marker = `${CHECKOUT_MARKER}=${derivedId(worktree)}`;
+  await endProcessTree({ pid: null, marker }, { graceMs: CHECKOUT_GRACE_MS });
+  await removeFolder(worktree);
   if (await isRepository(git)) {
     // Not `worktree prune`, which would also forget the user's own worktrees on a disk that is unplugged.
     const listing = await git.run(['worktree', 'list', '--porcelain']);
@@ -88,6 +97,17 @@ export async function removeWorktree(
     rmdirSync(path.dirname(worktree));
   } catch {
     // Other worktrees are in it.
+  }
+}
+
+async function removeFolder(folder: string): Promise<void> {
+  const options = { recursive: true, force: true, maxRetries: 3 };
+  try {
+    await rm(folder, options);
+  } catch {
+    // Some package managers leave read-only folders.
+    await runProgram('chmod', ['-R', 'u+rwX', folder]).catch(() => undefined);
+    await rm(folder, options);
   }
 }
 

@@ -147,8 +147,9 @@ export class TeamCreator {
     return teams.endings.run(nameKey(team.name), async () => {
       if (team.phase === 'disbanded' || this.isClosed) return;
       await crew.dismiss(crew.of(team));
-      const saved = mayHoldWork ? await worktrees.remove(team, OWN) : null;
-      if (saved) teams.deps.log.info(saved);
+      for (const { label } of worktrees.of(team)) {
+        if (label !== OWN || mayHoldWork) await worktrees.remove(team, label);
+      }
       await teams.repositories.run(team.workspace, () => teams.discard(team));
     });
   }
@@ -171,12 +172,7 @@ export class TeamCreator {
     return base;
   }
 
-  private plan(
-    { env: _, ...params }: CreateParams,
-    { workspace, call }: LeadRequest,
-    branch: string,
-    base: Base,
-  ): Team {
+  private plan(params: CreateParams, { workspace, call }: LeadRequest, branch: string, base: Base): Team {
     const { name, requestId } = params;
     const { teams } = this.deps;
     const { store, paths, host } = teams.deps;
@@ -202,7 +198,7 @@ export class TeamCreator {
       base: base.branch,
       baseCommit: base.commit,
       ready: false,
-      creation: { params, caller: call.caller },
+      creation: { params: { ...params, env: {} }, caller: call.caller },
       rescued: null,
       requestId: requestId ?? null,
       createdAt: new Date(),

@@ -2,6 +2,7 @@ import type { Lifecycle } from '../agents/lifecycle';
 import type { AgentRegistry } from '../agents/registry';
 import type { Agent } from '../entities/agent';
 import type { Team } from '../entities/team';
+import { providers } from '../providers/providers';
 import { isWithin } from '../support/files';
 
 /** Finds the agents of a team or a folder, and ends their work. */
@@ -27,7 +28,7 @@ export class Crew {
 
   /** For good. The stop lets each save its conversation, which stays readable. */
   async dismiss(agents: Agent[]): Promise<void> {
-    await this.stop(agents);
+    await this.stop(agents.filter((agent) => providers[agent.provider].converses));
     await Promise.all(agents.map((agent) => this.kill(agent)));
   }
 

@@ -1,4 +1,4 @@
-import { GenieError } from '../../protocol/errors';
+import { GenieError, messageOf } from '../../protocol/errors';
 import type { Team } from '../entities/team';
 import { someOf } from '../git/changes';
 import type { Unsaved } from '../git/unsaved';
@@ -47,7 +47,14 @@ export class Disbander {
       }
       while (crew.of(team).length > 0) await crew.dismiss(crew.of(team));
       await worktrees.settled(team);
-      for (const { label } of worktrees.of(team)) await worktrees.remove(team, label);
+      for (const { label, path } of worktrees.of(team)) {
+        await worktrees.remove(team, label).catch((error: unknown) => {
+          throw new GenieError(
+            'invalid_state',
+            `Could not remove ${path}, and nothing in it is lost. Put this right, then run 'genie team disband ${team.name}' again: ${messageOf(error)}`,
+          );
+        });
+      }
       const rescued = worktreeRows.of(team).flatMap(({ rescue }) => rescue ?? []);
       await teams.bury(team, rescued);
       return { rescued };

@@ -4,6 +4,7 @@ import type { GeniePaths } from '../../protocol/paths';
 import { oneLine } from '../../protocol/text';
 import type { Team } from '../entities/team';
 import type { Worktree } from '../entities/worktree';
+import { isBranchName } from '../git/base';
 import { commitOf } from '../git/changes';
 import { copyIncluded, noteGenerated } from '../git/local-files';
 import { rescue } from '../git/rescue';
@@ -160,6 +161,9 @@ export class Worktrees {
     }
     // No team's name has a "+", and `team/x/1` can't exist beside `team/x`.
     const branch = options.branch ? `${team.branch}+${label}` : null;
+    if (!(await isBranchName(git, `${team.branch}+${label}`))) {
+      throw new GenieError('invalid_name', `Git refuses "${label}" in the name of a branch. Choose another.`);
+    }
     if (branch) await checkBranchIsFree(git, branch);
     let path = `${team.worktree}--${label}`;
     for (let number = 2; existsSync(path) || worktreeRows.at(path); number++) {
@@ -219,6 +223,7 @@ export class Worktrees {
       await worktreeRows.update(row, { state: 'saving' });
       const saved = await rescue(git, leavingOf(team, row), shelterOf(paths, row));
       await worktreeRows.update(row, { state: 'removing', rescue: saved });
+      if (saved) teams.deps.log.info(saved);
     }
     await teams.repositories.run(team.workspace, () =>
       removeWorktree(git, row.path, row.label === OWN ? null : row.branch),

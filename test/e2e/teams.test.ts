@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { crash, say, shell, tool, useSandbox, waitFor } from '../rig';
+import { crash, isAlive, say, shell, tool, useSandbox, waitFor } from '../rig';
 
 describe('a team', () => {
   const sandbox = useSandbox({ env: { SECRET_OF_CREATOR: 'hunter2-made-up' } });
@@ -49,6 +49,25 @@ describe('a team', () => {
     assert.deepEqual([await teams('--all'), await sandbox.json(['ls']), environmentFiles()], [[], [], []]);
     assert.equal(await sandbox.git(['branch', '--list', 'team/*']), '');
     assert.deepEqual(readdirSync(sandbox.paths.worktrees), []);
+  });
+
+  it('is created once when the controller is killed while git checks it out', async () => {
+    sandbox.writeSettings({});
+    const hook = `${sandbox.repo}/.git/hooks/post-checkout`;
+    writeFileSync(hook, `#!/bin/sh\nrm ${hook}; echo $$ > ${inRoot('pid')}; exec sleep 600\n`, {
+      mode: 0o755,
+    });
+    const creating = sandbox.json(['team', 'create', 'early', '--no-spawn']);
+    const pid = await waitFor('the checkout', () => existsSync(inRoot('pid')) && Number(read(inRoot('pid'))));
+    await killController();
+
+    const { worktree } = await creating;
+    assert.deepEqual(
+      [read(worktree, '.env'), (await teams()).length, isAlive(pid)],
+      ['KEY=mine\n', 1, false],
+    );
+    const { stdout } = await sandbox.genie(['team', 'disband', 'early']);
+    assert.equal(stdout, 'Team "early" disbanded. Its branch team/early is kept.\n');
   });
 
   it('is set up once, in a pane, before its lead starts, though the controller and the CLI are killed', async () => {
