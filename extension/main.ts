@@ -10,6 +10,7 @@ import { putCliOnPath } from './terminals/cli-path';
 import { AgentTerminals } from './terminals/terminals';
 import { Announcer } from './ui/announcer';
 import { announceBudgetWarnings } from './ui/budget-warnings';
+import { followChats } from './ui/chat-reports';
 import { followFocusRequests } from './ui/focus-requests';
 import { Reports } from './ui/reports';
 import { NeedsView } from './views/needs-view';
@@ -44,6 +45,7 @@ export function activate(context: vscode.ExtensionContext): Genie | undefined {
   };
   own(registerCommands(genie));
   own(new Announcer(needs, genie.terminals));
+  own(followChats(genie));
   own(followFocusRequests(genie));
   own(announceBudgetWarnings(model));
   putCliOnPath(context.environmentVariableCollection, paths);

@@ -22,9 +22,7 @@ export async function chatTeamOf(
 ): Promise<Team> {
   const scope = await directory.scopeOf(caller, name);
   if (scope.team !== null) return teams.get(scope.team);
-  const local = teams
-    .all()
-    .filter((team) => team.workspace === scope.workspace && team.phase !== 'disbanded');
+  const local = teams.all().filter((team) => team.workspace === scope.workspace);
   const meant = local.filter(
     (team) => local.length === 1 || `${caller.cwd}/`.startsWith(`${team.worktree}/`),
   );
@@ -41,14 +39,15 @@ export function chatHandlers(deps: TeamLookup & { chat: Chat; bus: EventBus }): 
   const { teams, chat, bus } = deps;
   return {
     async 'chat/list'({ team: name, last }, { caller }) {
-      const team = await chatTeamOf(deps, caller, name);
+      const past = name === undefined || teams.find(name) ? undefined : await teams.lastDisbanded(name);
+      const team = past ?? (await chatTeamOf(deps, caller, name));
       return { team: team.name, lines: await chat.latest(team.id, last) };
     },
 
     async 'chat/wait'({ team: name, after }, { signal }) {
       const team = teams.find(name);
       if (!team) return { lines: [], isOver: true };
-      const isOver = (): boolean => teams.find(name)?.id !== team.id || team.phase === 'disbanded';
+      const isOver = (): boolean => teams.find(name)?.id !== team.id;
       const answered = new AbortController();
       // Listens before it reads, so that no line falls between the two.
       const news = bus.first(

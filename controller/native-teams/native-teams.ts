@@ -26,7 +26,7 @@ type Places = z.output<typeof placesSchema>;
 export interface NativeTeamsDependencies {
   paths: GeniePaths;
   registry: Pick<AgentRegistry, 'all'>;
-  teams: Pick<Teams, 'all' | 'find'>;
+  teams: Pick<Teams, 'all' | 'find' | 'disbanding'>;
   bus: EventBus;
   log: Log;
 }
@@ -47,8 +47,7 @@ export class NativeTeams {
 
   start(): void {
     this.deps.bus.subscribe((event) => this.onEvent(event), this.closing.signal);
-    for (const name of namesIn(this.notes))
-      if (name.endsWith('.json')) this.update(path.basename(name, '.json'));
+    this.updateAll();
   }
 
   close(): void {
@@ -80,17 +79,23 @@ export class NativeTeams {
   }
 
   private onEvent(event: GenieEvent): void {
-    if (event.type === 'team') this.update(event.team.id, event.team.phase === 'disbanded');
+    if (event.type === 'team') this.update(event.team.id);
+    if (event.type === 'agent' && event.agent.status === 'killed') this.updateAll();
     if (event.type !== 'agent' || event.agent.team === null || event.agent.activity !== 'done') return;
     // A member may have ticked a task off that is not done.
     const team = this.deps.teams.find(event.agent.team);
     if (team && this.tasks.get(team.id)?.some(({ status }) => status !== 'completed')) this.update(team.id);
   }
 
-  private update(teamId: string, isDisbanded = false): void {
-    const team = this.deps.teams.all().find(({ id, phase }) => id === teamId && phase !== 'disbanded');
+  private updateAll(): void {
+    for (const name of namesIn(this.notes))
+      if (name.endsWith('.json')) this.update(path.basename(name, '.json'));
+  }
+
+  private update(teamId: string): void {
+    const team = this.deps.teams.all().find(({ id }) => id === teamId);
     try {
-      if (team && !isDisbanded) this.show(team);
+      if (team) this.show(team);
       else this.remove(teamId);
     } catch (error) {
       this.deps.log.error(`Could not update the native files of the team ${team?.name ?? teamId}`, error);
@@ -112,7 +117,9 @@ export class NativeTeams {
   private remove(teamId: string): void {
     this.tasks.delete(teamId);
     for (const place of this.placesOf(teamId)) providers[place.provider].teamChannel?.remove(place, teamId);
-    rmSync(this.noteOf(teamId), { force: true });
+    // A member that is still alive may write a task, and so bring the folder back.
+    const leaving = this.deps.teams.disbanding().find(({ id }) => id === teamId);
+    if (!leaving || this.membersOf(leaving.name).length === 0) rmSync(this.noteOf(teamId), { force: true });
   }
 
   private placesOf(teamId: string): Places {

@@ -15,41 +15,53 @@ const QUIET_WAIT_MS = 3000;
 /** A controller that is on its way out refuses requests for a moment before its socket closes. */
 const RETRY_MS = 500;
 
+type Recipient = Pick<AgentView, 'id' | 'name' | 'workspace'>;
+
 export const sendMessage: Run = async (genie, target) => {
   const agent = await pickAgent(genie, target, { title: 'Send Message' });
   if (agent) await writeTo(genie, agent);
 };
 
 /** Asks for a message and sends it. False if the user thought better of it. */
-export async function writeTo(genie: Genie, agent: AgentView): Promise<boolean> {
-  const request = genie.connection.from(agent.workspace);
+export function writeTo(genie: Genie, agent: AgentView): Promise<boolean> {
+  return compose(genie, agent, { to: agent.id });
+}
+
+/** `writeTo` for an agent or a team. */
+export async function compose(
+  genie: Genie,
+  recipient: Recipient,
+  address: { to: string; team?: string },
+): Promise<boolean> {
+  const { id, name, workspace } = recipient;
+  const request = genie.connection.from(workspace);
   const sent = await askAndSend(
-    agent.id,
+    id,
     {
-      title: `Message to ${agent.name}`,
-      placeHolder: `What should ${agent.name} know or do?`,
+      title: `Message to ${name}`,
+      placeHolder: `What should ${name} know or do?`,
       validateInput: (text) => (text.trim() ? undefined : 'Type a message.'),
     },
-    (text) => request('messages/send', { requestId: randomUUID(), to: agent.id, text }),
+    (text) => request('messages/send', { requestId: randomUUID(), ...address, text }),
   );
   if (!sent) return false;
   const receipt = await withProgress(
-    `Sending to ${agent.name}…`,
+    `Sending to ${name}…`,
     // It is stored by now: an error here would invite sending it twice.
     request('messages/wait', { id: sent.id, timeoutMs: QUIET_WAIT_MS }).catch(() => sent),
   );
-  showReceipt(receipt, wayForward(genie.model.agent(agent.id)));
-  if (receipt.state === 'queued' || receipt.state === 'sent') followDelivery(genie, agent, sent.id);
+  showReceipt(receipt, wayForward(genie.model.agent(id)));
+  if (receipt.state === 'queued' || receipt.state === 'sent') followDelivery(genie, recipient, sent.id);
   return true;
 }
 
 /** Tells the user when the message has arrived or failed, however many controllers that takes. */
-export function followDelivery({ connection, log }: Genie, agent: AgentView, id: string): void {
+export function followDelivery({ connection, log }: Genie, { workspace }: Recipient, id: string): void {
   const outcome = async (): Promise<Receipt> => {
     for (;;) {
       await connection.whenConnected();
       try {
-        const receipt = await connection.from(agent.workspace)('messages/wait', { id });
+        const receipt = await connection.from(workspace)('messages/wait', { id });
         if (receipt.state === 'delivered' || receipt.state === 'failed') return receipt;
       } catch (error) {
         if (!toGenieError(error).code.startsWith('controller_')) throw error;

@@ -2,6 +2,7 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import type { AgentView, ProviderName } from '../../protocol/agents';
 import { GenieError } from '../../protocol/errors';
+import type { TeamView } from '../../protocol/teams';
 import type { Genie } from '../genie';
 import type { Folder } from '../model/model';
 import { notify } from '../ui/notify';
@@ -11,6 +12,7 @@ import { TeamNode } from '../views/nodes/team-node';
 import { WorkspaceNode } from '../views/nodes/workspace-node';
 import { describeAgent, lookOf, PROVIDER_LABELS } from '../wording/agent';
 import { withoutIcons } from '../wording/inert';
+import { PHASES } from '../wording/team';
 
 export interface AgentChoice {
   title: string;
@@ -48,6 +50,35 @@ export async function pickAgent(
   }
   const options = { title, placeHolder: 'Select an agent', matchOnDescription: true };
   return (await vscode.window.showQuickPick(items, options))?.agent;
+}
+
+/** The team of the row that was clicked, as it is now; else one that the user picks. */
+export async function pickTeam(
+  { model }: Genie,
+  target: unknown,
+  title: string,
+): Promise<TeamView | undefined> {
+  const id = target instanceof TeamNode ? target.team.id : target;
+  if (typeof id === 'string') {
+    const team = model.teams.find((candidate) => candidate.id === id);
+    if (!team) throw new GenieError('not_found', 'That team is gone. The Teams view shows the others.');
+    return team;
+  }
+  const items = model.teams.map((team) => ({
+    team,
+    label: `$(${PHASES[team.phase].icon}) ${team.name}`,
+    description: withoutIcons(
+      [model.workspaces.length > 1 && path.basename(team.workspace), PHASES[team.phase].words, team.branch]
+        .filter(Boolean)
+        .join(' · '),
+    ),
+  }));
+  if (items.length === 0) {
+    notify('info', 'There are no teams yet.', { title: 'New Team', command: 'genie.newTeam' });
+    return undefined;
+  }
+  const options = { title, placeHolder: 'Select a team', matchOnDescription: true };
+  return (await vscode.window.showQuickPick(items, options))?.team;
 }
 
 /** The folder that a row belongs to, or the only one; else one that the user picks. */

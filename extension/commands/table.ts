@@ -1,13 +1,15 @@
 import { kill, openTerminal, resume, resumeAll, showLastScreen, stop } from './agents';
 import { answer } from './answer';
 import { allow, alwaysAllow, deny, denyWithReason, showWholeInput } from './approvals';
+import { messageTeam, showChat } from './chat';
 import type { Command } from './command';
 import { restartController, runDoctor, showLog, startController } from './controller';
 import { askCouncil } from './council';
 import { markRead, readMail, reply } from './mail';
 import { sendMessage } from './messages';
 import { markAllSeen, markSeen, nextNeedsYou, openNeed } from './needs';
-import { newAgent } from './new-agent';
+import { hire, newAgent } from './new-agent';
+import { disband, fire, markDone, openWorktree } from './team-actions';
 import { newTeam } from './teams';
 import { trustRepository } from './trust';
 
@@ -15,6 +17,13 @@ import { trustRepository } from './trust';
 export const COMMANDS: Record<string, Command> = {
   'genie.newAgent': { run: newAgent },
   'genie.newTeam': { run: newTeam },
+  'genie.hire': { run: hire },
+  'genie.fire': { run: fire },
+  'genie.markDone': { run: markDone },
+  'genie.disband': { run: disband },
+  'genie.messageTeam': { run: messageTeam },
+  'genie.showChat': { run: showChat, readOnly: true },
+  'genie.openWorktree': { run: openWorktree, readOnly: true },
   'genie.sendMessage': { run: sendMessage },
   'genie.openTerminal': { run: openTerminal },
   'genie.stop': { run: stop },

@@ -6,7 +6,9 @@ const DEFAULT_SECONDS = 60;
 const SECONDS: Partial<Record<MethodName, number | null>> = {
   'messages/wait': null,
   'agents/resumeAll': 600,
+  'agents/spawn': 600,
   'teams/create': 600,
+  'teams/disband': 600,
 };
 
 /** A controller that hangs must not leave a command hanging too. */

@@ -5,6 +5,8 @@ const SCHEME = 'genie-report';
 /** A language whose only setting, in package.json, is word wrap. */
 const WRAPPED = 'genie-text';
 
+const uriOf = (title: string): vscode.Uri => vscode.Uri.from({ scheme: SCHEME, path: title });
+
 /** Shows text in a read-only editor. Showing the same title again updates that tab. */
 export class Reports implements vscode.TextDocumentContentProvider, vscode.Disposable {
   private readonly changes = new vscode.EventEmitter<vscode.Uri>();
@@ -17,12 +19,22 @@ export class Reports implements vscode.TextDocumentContentProvider, vscode.Dispo
 
   /** With `wraps`, the end of a long line cannot hide beyond the window's edge. */
   async show(title: string, text: string, { wraps = false } = {}): Promise<void> {
-    const uri = vscode.Uri.from({ scheme: SCHEME, path: title });
-    this.texts.set(uri.path, visible(text));
-    this.changes.fire(uri);
+    const uri = uriOf(title);
+    this.update(title, text);
     if (wraps)
       await vscode.languages.setTextDocumentLanguage(await vscode.workspace.openTextDocument(uri), WRAPPED);
     await vscode.window.showTextDocument(uri, { preview: true });
+  }
+
+  /** Changes a report's text without bringing it to the front. */
+  update(title: string, text: string): void {
+    const uri = uriOf(title);
+    this.texts.set(uri.path, visible(text));
+    this.changes.fire(uri);
+  }
+
+  isOpen(title: string): boolean {
+    return vscode.workspace.textDocuments.some(({ uri }) => uri.toString() === uriOf(title).toString());
   }
 
   provideTextDocumentContent(uri: vscode.Uri): string {

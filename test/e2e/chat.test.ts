@@ -220,5 +220,6 @@ describe('a team of Claude Code and Codex agents', () => {
     await box.json(['team', 'disband', 'crew']);
     assert.deepEqual(readdirSync(path.join(claudeFolder, 'teams')), []);
     assert.equal(existsSync(path.join(claudeFolder, 'tasks/crew')), false);
+    assert.equal((await box.json(['chat', '--team', 'crew'])).at(-1).body, 'No hurry');
   });
 });

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { readControllerInfo } from '../../protocol/controller-info';
 import { asAgent, ask, crash, gate, pendingApproval, pressUntil, say, shell, tell, useSandbox } from '../rig';
@@ -51,6 +51,7 @@ describe('the installed extension, with real agents', function () {
     await ui.screenshot('new-agent');
     await ui.pick('engineer');
     await ui.pick('Default', 'Select the program');
+    await ui.pick('This folder', 'Select where it works');
     await ui.enter('What should engineer do?', 'Store refresh tokens in the database');
     await reply.reached();
     await ui.row('engineer', 'working, Claude Code').waitFor();
@@ -87,7 +88,7 @@ describe('the installed extension, with real agents', function () {
   });
 
   it("adds a shell under any name from the team's row, and opens its terminal", async () => {
-    await ui.clickInline(ui.row('auth-fix'), 'New Agent');
+    await ui.clickInMenu(ui.row('auth-fix'), 'New Agent');
     await ui.input('Select a role').fill('dev-server');
     await ui.pick('Agent without a role');
     await ui.pick('Shell', 'Select the program');
@@ -322,5 +323,45 @@ describe('the installed extension, with real agents', function () {
     await ui.tab('engineer').waitFor({ state: 'detached' });
     assert.equal((await box.agent('engineer')).status, 'killed');
     assert.equal(await ui.notification(/./).count(), 0);
+  });
+
+  it('runs a team from its row, and shows how to get its work back after a forced disband', async () => {
+    await ui.run('Genie: New Agent');
+    await ui.pick('engineer', 'Select a role');
+    await ui.pick('Codex', 'Select the program');
+    await ui.input('Select where it works').press('Enter');
+    await ui.enter('What should engineer do?', 'Work apart');
+    const team = ui.row('engineer', 'team/engineer');
+    await ui.clickInline(team, 'Hire');
+    await ui.pick('reviewer', 'Select a role');
+    await ui.pick('Codex', 'Select the program');
+    await ui.enter('What should reviewer do?', 'Look it over');
+    await ui.row('reviewer', 'team engineer, done').waitFor();
+    await ui.clickInline(team, 'Show Chat');
+    await ui.editorText(/No\schat\syet/).waitFor();
+    await ui.clickInline(team, 'Message Team');
+    await ui.enter('What should team engineer know', 'Wrap it up');
+    await ui.editorText(/Wrap\sit\sup/).waitFor();
+    await ui.status('Delivered to team').waitFor();
+    await ui.run('Notifications: Clear All Notifications');
+    await team.hover();
+    await ui.screenshot('team-chat');
+
+    await ui.clickInMenu(ui.row('reviewer'), 'Fire');
+    await ui.answerDialog('Fire reviewer from engineer?', 'Fire');
+    await ui.row('reviewer').waitFor({ state: 'detached' });
+    const { cwd } = await box.waitForAgent('engineer', { activity: 'done' });
+    await ui.clickInMenu(team, 'Mark Team Done');
+    await ui.row('engineer', 'done, team/engineer').waitFor();
+
+    writeFileSync(path.join(cwd, 'notes.txt'), 'Not committed');
+    await ui.clickInMenu(team, 'Disband Team');
+    await ui.answerDialog('Disband engineer?', 'Disband');
+    await ui.page.locator('.monaco-dialog-box', { hasText: 'notes.txt' }).waitFor();
+    await ui.screenshot('disband');
+    await ui.answerDialog('Disband engineer anyway?', 'Save Work and Disband');
+    await ui.editorText(/refs\/genie\/rescue\/engineer/).waitFor();
+    await team.waitFor({ state: 'detached' });
+    await ui.screenshot('rescued');
   });
 });

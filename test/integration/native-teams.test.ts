@@ -30,7 +30,11 @@ describe("a team's files in Claude Code's config folder", () => {
     native = new NativeTeams({
       paths: geniePaths({ GENIE_HOME: home }),
       registry: { all: () => [member] },
-      teams: { all: () => [team], find: () => team },
+      teams: {
+        all: () => (team.phase === 'active' ? [team] : []),
+        disbanding: () => (team.phase === 'active' ? [] : [team]),
+        find: () => team,
+      },
       bus,
       log,
     });
@@ -68,6 +72,14 @@ describe("a team's files in Claude Code's config folder", () => {
       end();
       assert.deepEqual(everything(), []);
     }
+  });
+
+  it('go again when a member wrote a task in its last moment', () => {
+    admit();
+    disband();
+    replaceFile(inConfig('tasks/crew/1.json'), '{}');
+    bus.publish({ type: 'agent', agent: { team: 'crew', status: 'killed' } });
+    assert.deepEqual(everything(), []);
   });
 
   for (const foreign of ['teams/crew/config.json', 'tasks/crew/1.json']) {

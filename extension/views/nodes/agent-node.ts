@@ -16,7 +16,7 @@ export class AgentNode extends TreeNode {
     item.iconPath = iconOf(lookOf(agent));
     item.tooltip = new vscode.MarkdownString(agentTooltip(agent));
     item.accessibilityInformation = { label: spokenAgent(agent) };
-    item.contextValue = `agent.${agent.status}`;
+    item.contextValue = `agent.${agent.status}${agent.team === null ? '' : ' member'}`;
     item.command =
       agent.status === 'running' && vscode.workspace.isTrusted
         ? { title: 'Open Terminal', command: 'genie.openTerminal', arguments: [agent.id] }
