@@ -7,6 +7,8 @@ import { configFolder } from './status-file';
 /**
  * The plugin's files for the skills that Claude Code would not find by itself. Their front matter is
  * written anew: `allowed-tools` and `hooks` would widen permissions and run commands without trust.
+ * `name` makes `/council` work besides `/genie:council`. Only --add-dir would win against a command of
+ * Claude Code's own, and that flag opens a trust dialog.
  */
 export function skillFiles({ agent, env, skills }: LaunchRequest): Record<string, string> {
   const ownFolders = [path.join(agent.cwd, '.claude'), configFolder(agent, env)];
