@@ -150,6 +150,8 @@ describe('the wish parser', () => {
       ['### 3.1 Group B: Title', 'B'],
       ['### Group auth: Title', 'auth'],
       ['**Group 1: Title**', '1'],
+      ['\x1b[31m### Group 1: Title\x1b[0m', '1'],
+      ['\u200b### Group 1: Title', '1'],
       ['Group 1: Title\n---', '1'],
     ]) {
       it(`reads ${JSON.stringify(heading)}`, () => {

@@ -19,6 +19,9 @@ export interface Document {
 
 /** Headings and labels are short; reading no more of them keeps a huge line cheap. */
 export const MAX_INLINE_LENGTH = 2000;
+// Colour codes and zero-width characters, which come along unseen from terminals and web pages.
+// eslint-disable-next-line no-control-regex
+const PASTED_MARKS = /\x1b\[[\d;]*m|[\u200b\uFEFF]/g;
 const FRONT_MATTER = /^---[ \t]*\n(?=[\w-]+:)[^]*?\n---[ \t]*(?=\n|$)/;
 
 const inlineParser = new MarkdownIt({ html: true });
@@ -42,7 +45,10 @@ function onlyCommentsAreHtml(): void {
 /** Flattens Markdown into its headings, lines of prose, code blocks and table rows. */
 export function readDocument(markdown: string): Document {
   const text = markdown.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
-  const body = text.replace(FRONT_MATTER, (matter) => matter.replace(/[^\n]/g, '')).replaceAll('\u00a0', ' ');
+  const body = text
+    .replace(FRONT_MATTER, (matter) => matter.replace(/[^\n]/g, ''))
+    .replace(PASTED_MARKS, '')
+    .replaceAll('\u00a0', ' ');
   const lines = text.split('\n');
   const tokens = blockParser.parse(withFencesIndented(body), {});
   const blocks: Block[] = [];
