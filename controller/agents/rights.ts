@@ -2,6 +2,7 @@ import type { PermissionMode } from '../../protocol/agents';
 import type { Decision } from '../../protocol/approvals';
 import { GenieError } from '../../protocol/errors';
 import type { Asking, Desk } from '../approvals/desk';
+import { parseRule } from '../approvals/rules/rule';
 import type { Agent } from '../entities/agent';
 import type { Approval } from '../entities/approval';
 import { providers } from '../providers/providers';
@@ -107,12 +108,15 @@ export class Rights {
 
   /** The rules of the settings hold for both, so only their profiles can differ. */
   private gainsByProfile(parent: Agent, child: Agent): string[] {
-    const onlyIn = (one: Agent, other: Agent, key: 'permissions.allow' | 'permissions.deny'): string => {
+    const onlyIn = (one: Agent, other: Agent, key: 'permissions.allow' | 'permissions.deny'): string[] => {
       const [own = [], shared = []] = [one, other].map((agent) => this.deps.roles.of(agent)?.profile[key]);
-      return own.filter((rule) => !shared.includes(rule)).join(', ');
+      // To a child that can only read, no other rule makes a difference.
+      return own.filter(
+        (rule) => !shared.includes(rule) && (!child.options.readOnly || mayCoverReading(rule)),
+      );
     };
-    const gained = onlyIn(child, parent, 'permissions.allow');
-    const shed = onlyIn(parent, child, 'permissions.deny');
+    const gained = onlyIn(child, parent, 'permissions.allow').join(', ');
+    const shed = onlyIn(parent, child, 'permissions.deny').join(', ');
     return [gained && `with the allow rules ${gained}`, shed && `without the deny rules ${shed}`];
   }
 
@@ -154,4 +158,9 @@ export class Rights {
 
 function shellCall(command: string): ToolUse {
   return { tool: 'Bash', input: { command }, command };
+}
+
+function mayCoverReading(text: string): boolean {
+  const rule = parseRule(text);
+  return rule?.kind === 'files' ? rule.access === 'Read' : rule?.kind !== 'command';
 }

@@ -41,8 +41,8 @@ export function isMapping(value: unknown): value is Record<string, unknown> {
 
 function parseYaml(yaml: string, file: string): unknown {
   const lineCounter = new LineCounter();
-  // YAML forbids the tabs that some editors indent with.
-  const spaced = yaml.replace(/^\t+/gm, (tabs) => '    '.repeat(tabs.length));
+  // YAML forbids the tabs that some editors indent with, and takes a web page's no-break spaces for text.
+  const spaced = yaml.replace(/^\t+/gm, (tabs) => '    '.repeat(tabs.length)).replaceAll('\u00a0', ' ');
   const document = parseDocument(spaced, { lineCounter, prettyErrors: false, logLevel: 'error' });
   const refuse = (where: string, problem: string): never => {
     throw invalidSettings(file, `${where} is not valid YAML (${oneLine(problem, 120)}). Correct it.`);

@@ -69,13 +69,12 @@ export function roleHandlers({
     async 'roles/register'({ name, dir, role, global, ...flags }, { caller }) {
       const workspace = await workspaceToChange(caller);
       checkName('agent', name);
-      const given = Object.entries(flags).filter(([, value]) => value !== undefined);
       const registration: Registration = {
         name,
         workspace: global ? null : workspace,
         folder: dir === undefined ? undefined : await identityFolder(dir, caller),
         role: role === undefined ? undefined : roles.checkBase(workspace, name, role),
-        profile: parseProfile(Object.fromEntries(given), 'agent register').profile,
+        profile: parseProfile(flags, 'agent register').profile,
       };
       settings.definitions.check(registration);
       const replaced = registrations.find(name, registration.workspace) !== undefined;

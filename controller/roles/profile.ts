@@ -13,7 +13,7 @@ const name = z.union([word, z.number().transform(String)]);
 const VALUES = {
   description: z.string().trim().describe('a line of text'),
   // A shell would run the prompt as a command.
-  provider: oneOf(PROVIDER_NAMES.filter((provider) => provider !== 'shell')),
+  provider: oneOf(z.enum(PROVIDER_NAMES).exclude(['shell']).options),
   model: name.describe("a model's name"),
   permissionMode: oneOf(PERMISSION_MODES),
   team: name.describe("a team's name"),
@@ -47,7 +47,7 @@ export function parseProfile(data: Record<string, unknown>, file: string, prefix
       const hint = suggestion(misplaced ?? given, KEYS);
       // The folder gives the name; other tools want it in the file too.
       if (given !== 'name') warnings.push(`${file}: the unknown key "${shown}" is ignored.${hint}`);
-    } else if (value !== null) {
+    } else if (value !== null && value !== undefined) {
       const schema: z.ZodType = VALUES[key];
       const parsed = schema.safeParse(respelled(schema, asMeant(key, value)));
       if (!parsed.success)

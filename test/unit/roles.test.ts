@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
+import { Rights } from '../../controller/agents/rights';
 import { AgentRules } from '../../controller/approvals/agent-rules';
 import { spellVerbs } from '../../controller/providers/codex/verbs';
 import { splitFrontMatter } from '../../controller/roles/front-matter';
@@ -103,6 +104,7 @@ describe('roles', () => {
       clean.replaceAll('\n', '\r'),
       `\n\n${clean}\n\n`,
       clean.replaceAll('  ', '\t'),
+      clean.replaceAll(' ', '\u00a0'),
       clean.replace('permissionMode: plan', 'Permission-Mode: "Plan"').replace('60', '"60"'),
     ]) {
       assert.deepEqual(read(text), expected, JSON.stringify(text));
@@ -191,6 +193,26 @@ describe('roles', () => {
     assert.deepEqual([rules.of(ada).allow, rules.of(ada).deny], [[], ['WebSearch']]);
   });
 
+  it('asks before a child gains an allow rule or sheds a deny rule that matters to it', async () => {
+    write('home/agents/free/AGENTS.md', profile('permissions.allow: Bash'));
+    write('home/agents/blind/AGENTS.md', profile('permissions.deny: Read(.env)'));
+    async function consentFor(parentRole, role, options = {}) {
+      const asked: string[] = [];
+      const desk = { requireConsent: async (_asking, { input }) => void asked.push(input.action) };
+      const base = { name: 'kid', provider: 'claude', workspace: repo, cwd: repo, team: null };
+      const parent = { ...base, role: parentRole, options: {} };
+      const child = { ...base, role, options: { extraArgs: [], ...options } };
+      await new Rights({ settings, roles, desk } as any).checkChild({ agent: parent } as any, child as any);
+      return asked.join();
+    }
+    assert.equal(await consentFor('engineer', 'free'), 'Start "kid" with the allow rules Bash');
+    assert.equal(await consentFor('reviewer', null), 'Start "kid" without the deny rules Edit(**)');
+    assert.match(await consentFor('blind', 'council', { readOnly: true }), /deny rules Read\(\.env\)/);
+    assert.equal(await consentFor('reviewer', 'council', { readOnly: true }), '');
+    assert.equal(await consentFor('free', 'free'), '');
+    assert.equal(await consentFor('team-lead', 'qa'), '');
+  });
+
   it('scaffolds files that change nothing until they are filled in', () => {
     const before = roles.find(repo, 'engineer');
     scaffold(path.join(repo, 'agents/engineer'));
@@ -223,6 +245,7 @@ describe('roles', () => {
       ['genie answer <name> 2', 'answer(agent: "<name>", choice: "2")'],
       ['genie sessions send <link> "hi" --wait', 'sessions_send(link: "<link>", text: "hi", wait: true)'],
       ['genie sessions close <link>', 'sessions_close(links: ["<link>"])'],
+      ["genie council 'Is it wise?'", 'council(question: "Is it wise?")'],
       ['genie doctor', 'genie doctor'],
       ['genie read x --screen', 'genie read x --screen'],
     ]) {

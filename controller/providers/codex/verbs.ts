@@ -7,7 +7,7 @@ export const VERBS_NOTE =
 
 const COMMAND = /`genie ([a-z][^`]*)`/g;
 /** A quoted text, a `<placeholder>` or a plain word. */
-const WORD = /"[^"]*"|<[^>]*>\S*|\S+/g;
+const WORD = /"[^"]*"|'[^']*'|<[^>]*>\S*|\S+/g;
 const SUPPLIED = ['requestId', 'env'];
 
 const tools = new Map<string, MethodName>(Object.entries(TOOLS));
@@ -55,5 +55,5 @@ function inputOf(words: string[], shape: Record<string, z.ZodType>): [string, st
 }
 
 function quoted(word: string): string {
-  return word.startsWith('"') ? word : `"${word}"`;
+  return JSON.stringify(word.replace(/^(["'])(.*)\1$/s, '$2'));
 }
