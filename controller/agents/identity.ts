@@ -4,8 +4,9 @@ import { providers } from '../providers/providers';
 /** What every agent is told about itself, followed by its briefing. */
 export function identityOf(agent: Agent, briefing: string): string {
   const provider = providers[agent.provider];
+  const lead = agent.options.worktree ? 'It has no lead: report to "user".' : 'Your lead is "team-lead".';
   const place = agent.team
-    ? `You are in the team "${agent.team}", and work in its git worktree, ${agent.cwd}. Your lead is "team-lead".`
+    ? `You are in the team "${agent.team}", and work in its git worktree, ${agent.cwd}. ${lead}`
     : `You are in no team, and work in ${agent.cwd}.`;
   const introduction = `# Genie Teams
 

@@ -41,6 +41,7 @@ export function optionsOf({ params, caller, provider, role, settings, parent }: 
     newWindow: params.newWindow ?? caller.kind === 'editor',
     window: params.window,
     session: params.session,
+    worktree: params.worktree,
     command: params.command,
     readOnly: params.readOnly,
     ancestors: parent && [parent.id, ...(parent.options.ancestors ?? [])],

@@ -15,6 +15,8 @@ export interface LaunchOptions {
   newWindow?: boolean;
   window?: string;
   session?: string;
+  /** It is a team of one, without a lead. */
+  worktree?: boolean;
   /** What a shell runs first. */
   command?: string;
   /** The ids of the agents that it descends from, kept although they may be killed. */

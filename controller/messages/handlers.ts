@@ -34,6 +34,19 @@ export function messageHandlers(deps: MessageHandlerDependencies): HandlersOf<'m
     return { workspace: (await directory.scopeOf(caller, team)).workspace };
   }
 
+  /** With its team's name, or a team without a lead would be lent another's. */
+  async function leadOf(caller: Caller, teamName: string | undefined): Promise<string> {
+    const { team } = await directory.scopeOf(caller, teamName);
+    if (team !== null && registry.all().some((agent) => agent.team === team && agent.role === LEAD_ROLE))
+      return `${team}/${LEAD_ROLE}`;
+    throw new GenieError(
+      'usage',
+      team === null
+        ? 'Say who gets it: --to <agent>, --to user, or --team <name> for its lead.'
+        : `The team "${team}" has no lead. Say who gets it: --to <agent> or --to user.`,
+    );
+  }
+
   async function messageWith(id: string): Promise<Message> {
     const message = await mailbox.find(id);
     if (message) return message;
@@ -55,13 +68,7 @@ export function messageHandlers(deps: MessageHandlerDependencies): HandlersOf<'m
         const audience = await chatTeamOf(deps, call.caller, team);
         return chat.receiptOf(await chat.post({ id: requestId, team: audience, from, body: text }));
       }
-      if (name === undefined && (await directory.scopeOf(call.caller, team)).team === null) {
-        throw new GenieError(
-          'usage',
-          'Say who gets it: --to <agent>, --to user, or --team <name> for its lead.',
-        );
-      }
-      const to = await addresseeOf(name ?? LEAD_ROLE, team, call.caller);
+      const to = await addresseeOf(name ?? (await leadOf(call.caller, team)), team, call.caller);
       if ('id' in to) refuseIfKilled(to);
       return receiptOf(await postOffice.send({ id: requestId, to, body: text }, call));
     },

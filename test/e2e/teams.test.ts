@@ -132,7 +132,7 @@ describe('a team', () => {
     const solo = await sandbox.json([
       'spawn',
       'auth',
-      'echo "port=$GENIE_PORT_BASE"',
+      'echo "port=$GENIE_PORT_BASE"; exec sleep 600',
       '--worktree',
       '--provider',
       'shell',
@@ -141,6 +141,7 @@ describe('a team', () => {
     assert.deepEqual([members, worktree, branch], [['auth'], solo.cwd, 'team/auth-2']);
     await waitFor('its port', async () => /port=20020/.test((await sandbox.genie(['read', 'auth'])).stdout));
 
+    assert.match((await failure(['send', 'hello'], { GENIE_SESSION: solo.id })).message, /has no lead/);
     const lead = { GENIE_SESSION: (await sandbox.agent('team-lead')).id };
     assert.equal((await failure(['team', 'fire', 'auth', '--team', 'auth-2'], lead)).error, 'forbidden');
     assert.equal((await failure(['team', 'fire', 'auth', '--team', 'auth'])).error, 'not_found');
