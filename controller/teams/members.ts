@@ -10,12 +10,15 @@ import type { Spawner } from '../agents/spawner';
 import { viewOf } from '../agents/view';
 import type { Team } from '../entities/team';
 import type { Call, Handlers } from '../rpc/handlers';
+import { isFolder } from '../support/files';
 import type { Crew } from './crew';
 import type { Teams } from './teams';
 import type { WorktreeRows } from './worktree-rows';
+import { OWN, type Worktrees } from './worktrees';
 
 export interface MembersDeps {
   teams: Teams;
+  worktrees: Worktrees;
   worktreeRows: WorktreeRows;
   directory: Directory;
   spawner: Spawner;
@@ -29,6 +32,14 @@ export function checkCreated(team: Team): void {
     'invalid_state',
     `The team "${team.name}" is still being set up. Watch that with 'genie attach ${team.name}/setup', then try again.`,
   );
+}
+
+export async function restoreWorktree(
+  { worktrees }: Pick<MembersDeps, 'worktrees'>,
+  team: Team,
+): Promise<void> {
+  if (!isFolder(team.worktree) || worktrees.find(team, OWN)?.state !== 'ready')
+    await worktrees.prepareOwn(team);
 }
 
 /** Hiring, firing and ending the work: for people, and for the team's own lead. */
@@ -54,6 +65,7 @@ export function memberHandlers(
     call: Call,
   ): Promise<SpawnResult> {
     const team = ledTeam(name, call.caller, 'hire');
+    await restoreWorktree(deps, team);
     const hired = await spawner.spawn({ ...params, name: params.role, team: team.name }, call);
     if (team.phase === 'done' && team.wish === null)
       await teams.update(team, { phase: 'active', reason: null });

@@ -9,14 +9,14 @@ import { workspaceOf } from '../git/workspace';
 import type { Call, Handlers } from '../rpc/handlers';
 import { checkName } from '../support/names';
 import type { TeamCreator } from './creator';
-import { checkCreated, type MembersDeps } from './members';
+import { checkCreated, restoreWorktree, type MembersDeps } from './members';
 import { nameKey } from './places';
 
 type Params = ParsedParams<'agents/spawn'>;
 
 /** `agents/spawn` as teams see it: `worktree` makes a team of one, and nobody joins a team before it is set up. */
 export function spawnHandler(
-  deps: Pick<MembersDeps, 'teams' | 'directory' | 'spawner'> & { creator: TeamCreator },
+  deps: Pick<MembersDeps, 'teams' | 'worktrees' | 'directory' | 'spawner'> & { creator: TeamCreator },
 ): Handlers['agents/spawn'] {
   const { teams, directory, spawner, creator } = deps;
   /** Names that a spawn under way has chosen. */
@@ -66,9 +66,13 @@ export function spawnHandler(
     }
   }
 
-  return (params, call) => {
+  return async (params, call) => {
     if (params.worktree) return spawnApart(params, call);
-    if (params.team !== undefined) checkCreated(teams.get(params.team));
+    if (params.team !== undefined) {
+      const team = teams.get(params.team);
+      checkCreated(team);
+      await restoreWorktree(deps, team);
+    }
     return spawner.spawn(params, call);
   };
 }

@@ -3,7 +3,7 @@ import { GenieError } from '../../protocol/errors';
 import type { GeniePaths } from '../../protocol/paths';
 import { oneLine } from '../../protocol/text';
 import type { Team } from '../entities/team';
-import type { Worktree } from '../entities/worktree';
+import type { Worktree, WorktreeState } from '../entities/worktree';
 import { isBranchName } from '../git/base';
 import { commitOf } from '../git/changes';
 import { copyIncluded, noteGenerated } from '../git/local-files';
@@ -61,17 +61,21 @@ export class Worktrees {
     return this.exclusive(team, label, async () => {
       checkName('worktree', label);
       checkLiving(team);
-      const row = (await this.usable(team, label)) ?? (await this.plan(team, label, options));
-      if (row.state === 'adding') await this.add(team, row);
+      const earlier = await this.usable(team, label);
+      const row = earlier ?? (await this.plan(team, label, options));
+      if (row.state === 'adding') await this.add(team, row, { isNew: !earlier });
       return this.prepare(team, row);
     });
   }
 
-  /** Makes the team's own worktree, which exists from its creation, ready to run. */
+  /** Makes the team's own worktree, which exists from its creation, ready to run. If its folder was deleted, the team branch is checked out again. */
   prepareOwn(team: Team): Promise<Worktree> {
     return this.exclusive(team, OWN, async () => {
       checkLiving(team);
-      return this.prepare(team, await this.own(team));
+      await this.own(team);
+      const row = (await this.usable(team, OWN)) ?? (await this.own(team, 'adding'));
+      if (row.state === 'adding') await this.add(team, row, { isNew: false });
+      return this.prepare(team, row);
     });
   }
 
@@ -103,12 +107,11 @@ export class Worktrees {
   }
 
   /** The row of the team's own worktree. */
-  async own(team: Team): Promise<Worktree> {
+  async own(team: Team, state: WorktreeState = 'preparing'): Promise<Worktree> {
     const { worktreeRows } = this.deps;
     const { worktree: path, branch, baseCommit } = team;
     return (
-      worktreeRows.find(team, OWN) ??
-      worktreeRows.add(team, { label: OWN, path, branch, baseCommit, state: 'preparing' })
+      worktreeRows.find(team, OWN) ?? worktreeRows.add(team, { label: OWN, path, branch, baseCommit, state })
     );
   }
 
@@ -135,7 +138,8 @@ export class Worktrees {
     if (row.state === 'preparing' || row.state === 'ready') {
       if (isFolder(row.path)) return row;
       const tip = row.branch && (await commitOf(teams.gitOf(team), `refs/heads/${row.branch}`));
-      if (tip) {
+      // A HEAD that had left the branch is saved first.
+      if (tip && [tip, null].includes((await this.unsavedIn(team, row)).head)) {
         await worktreeRows.update(row, { state: 'adding', baseCommit: tip });
         return row;
       }
@@ -172,7 +176,7 @@ export class Worktrees {
     return worktreeRows.add(team, { label, path, branch, baseCommit, state: 'adding' });
   }
 
-  private add(team: Team, row: Worktree): Promise<void> {
+  private add(team: Team, row: Worktree, { isNew }: { isNew: boolean }): Promise<void> {
     const { teams, worktreeRows } = this.deps;
     const git = teams.gitOf(team);
     const plan: NewWorktree = { worktree: row.path, branch: row.branch, baseCommit: row.baseCommit };
@@ -181,7 +185,7 @@ export class Worktrees {
         await removeWorktree(git, row.path);
         await addWorktree(git, plan).catch(async (error: unknown) => {
           // A branch that was there before may be all that holds its commits.
-          if (row.lockfiles !== null) throw error;
+          if (!isNew) throw error;
           await undoWorktree(git, plan);
           await worktreeRows.delete([row]);
           throw error;

@@ -70,6 +70,22 @@ describe('a team', () => {
     assert.equal(stdout, 'Team "early" disbanded. Its branch team/early is kept.\n');
   });
 
+  it('is set up again after a reboot, and can be disbanded meanwhile', async () => {
+    setUp(`echo run >> ${inRoot('runs')}; sleep 600`);
+    const runs = (text: string) =>
+      waitFor('the set-up', () => existsSync(inRoot('runs')) && read(inRoot('runs')) === text);
+    const cli = sandbox.startGenie(['team', 'create', 'slow']);
+    await runs('run\n');
+    await crash(cli.child.pid!);
+    await killController();
+    await sandbox.tmux(['kill-server']);
+    await sandbox.json(['controller', 'start']);
+    await runs('run\nrun\n');
+
+    await sandbox.json(['team', 'disband', 'slow']);
+    assert.deepEqual([await teams(), await sandbox.json(['ls']), environmentFiles()], [[], [], []]);
+  });
+
   it('is set up once, in a pane, before its lead starts, though the controller and the CLI are killed', async () => {
     const report = `echo "$(cat .env) $SECRET_OF_CREATOR $GENIE_PORT_BASE" >> setup.log`;
     setUp(`${report}; echo installing; until [ -e ${inRoot('go')} ]; do sleep 0.05; done`);

@@ -178,6 +178,20 @@ describe("a team's worktrees", () => {
       );
     });
 
+    it("when the team's own folder was deleted, saving a HEAD that had left the branch", async () => {
+      await create();
+      const tip = commit(team.worktree, { 'c.txt': 'on the branch' });
+      git(team.worktree, 'checkout', '--detach');
+      const stray = commit(team.worktree, { 'c.txt': 'beside it' });
+      fs.rmSync(team.worktree, { recursive: true });
+      await genie.worktrees.prepareOwn(team);
+      assert.deepEqual(
+        [git(team.worktree, 'rev-parse', 'HEAD'), read(team.worktree, '.env')],
+        [tip, 'KEY=1\n'],
+      );
+      assert.equal(git(repository, 'for-each-ref', '--format=%(objectname)', 'refs/genie/rescue'), stray);
+    });
+
     it('or are refused, leaving nothing', async () => {
       await create();
       git(repository, 'branch', 'team/a+mine');
