@@ -118,7 +118,7 @@ describe('a team', () => {
       shell('genie team fire engineer'),
       say('Staffed.'),
     );
-    await sandbox.json(['send', 'staff the team', '--to', 'team-lead']);
+    await sandbox.json(['send', 'staff the team', '--team', 'auth']);
     await sandbox.model.waitForRequest(({ toolResults }) =>
       toolResults.some(({ text }) => /Fired engineer/.test(text)),
     );
