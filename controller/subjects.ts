@@ -18,6 +18,7 @@ import { Keyboard } from './dialogs/keyboard';
 import { Courier } from './messages/courier';
 import { Mailbox } from './messages/mailbox';
 import { PostOffice } from './messages/post-office';
+import { Receipts } from './messages/receipts';
 import { Typist } from './messages/typist';
 import { NativeTeams } from './native-teams/native-teams';
 import { Roles } from './roles/roles';
@@ -66,6 +67,7 @@ export interface Subjects extends Context, Approvals, Teamwork {
   rights: Rights;
   spawner: Spawner;
   courier: Courier;
+  receipts: Receipts;
   postOffice: PostOffice;
   chat: Chat;
   answerer: Answerer;
@@ -124,7 +126,7 @@ export async function openSubjects(context: Context): Promise<Subjects> {
 
   const approvals = await openApprovals(agents);
   const rights = new Rights({ ...agents, ...approvals });
-  const courier = new Courier({ ...agents, typist: new Typist(tracker, tmux) });
+  const courier = new Courier({ ...agents, typist: new Typist(tracker, tmux, context.clock) });
   const chat = new Chat(base);
   await chat.load();
   const parts = { ...agents, ...approvals, rights, courier };
@@ -147,6 +149,7 @@ export async function openSubjects(context: Context): Promise<Subjects> {
     chat,
     departures: new Departures(parts),
     postOffice: new PostOffice(parts),
+    receipts: new Receipts(parts),
     answerer: new Answerer(parts),
     turns,
     council: new Council({ ...parts, spawner, turns }),

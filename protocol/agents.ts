@@ -1,4 +1,5 @@
-export const PROVIDER_NAMES = ['claude', 'codex', 'shell'] as const;
+export const AGENT_PROVIDERS = ['claude', 'codex'] as const;
+export const PROVIDER_NAMES = [...AGENT_PROVIDERS, 'shell'] as const;
 export type ProviderName = (typeof PROVIDER_NAMES)[number];
 
 /** Claude Code's names; each provider maps them to its own flags. */

@@ -7,6 +7,7 @@ import type { Provider } from '../providers/provider';
 import type { Role } from '../roles/roles';
 import type { Settings } from '../settings/schema';
 import { checkColor } from '../tmux/color';
+import { inheritedMode } from './modes';
 
 /** `command` is what a shell runs first. */
 export type SpawnRequest = ParsedParams<'agents/spawn'> & { command?: string; readOnly?: boolean };
@@ -28,7 +29,8 @@ export function optionsOf({ params, caller, provider, role, settings, parent }: 
   // One provider's model means nothing to another.
   const ofProfile = provider.name === (profile.provider ?? defaults.provider) ? profile : {};
   const ofSettings = provider.name === defaults.provider ? defaults : undefined;
-  const inherited = profile.permissionMode ?? parent?.options.permissionMode ?? defaults.permissionMode;
+  const inherited =
+    profile.permissionMode ?? (parent ? inheritedMode(parent, provider) : defaults.permissionMode);
   // A mode that was not asked for by name must not keep a provider that lacks it from starting.
   const defaultMode = inherited && provider.modes.includes(inherited) ? inherited : undefined;
   return {

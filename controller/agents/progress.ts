@@ -39,6 +39,8 @@ export function isAtRest({ booted, turn, dialog }: Progress): boolean {
 
 export function afterSignal(progress: Progress, signal: Signal): Progress {
   switch (signal.type) {
+    case 'mode':
+      return { ...progress, mode: signal.mode };
     case 'prompt':
       return { ...progress, booted: true, turn: 'running', failure: null, stalled: null };
     case 'turn-ended': {

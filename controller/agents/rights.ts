@@ -1,4 +1,3 @@
-import type { PermissionMode } from '../../protocol/agents';
 import type { Decision } from '../../protocol/approvals';
 import { GenieError } from '../../protocol/errors';
 import type { Asking, Desk } from '../approvals/desk';
@@ -12,20 +11,11 @@ import type { Roles } from '../roles/roles';
 import type { SettingsReader } from '../settings/reader';
 import { isWithin } from '../support/files';
 import type { Teams } from '../teams/teams';
+import { breadthOf } from './modes';
+import type { AgentRegistry } from './registry';
 import { sameName } from './resolver';
 
 export const LEAD_ROLE = 'team-lead';
-
-/** How much each mode allows unasked. */
-const BREADTH: Record<PermissionMode, number> = {
-  plan: 0,
-  dontAsk: 1,
-  manual: 1,
-  default: 1,
-  acceptEdits: 2,
-  auto: 3,
-  bypassPermissions: 4,
-};
 
 /** What an answer does to a permission dialog. `widen` allows more than the one call. */
 export type AnswerEffect = Decision | 'widen' | { keys: string };
@@ -46,14 +36,20 @@ export function checkLead(actor: Agent | undefined, team: string, what: string):
 
 /** What agents may have the controller do: some things freely, some with an approval, some never. */
 export class Rights {
-  constructor(private readonly deps: { teams: Teams; settings: SettingsReader; roles: Roles; desk: Desk }) {}
+  constructor(
+    private readonly deps: {
+      registry: AgentRegistry;
+      teams: Teams;
+      settings: SettingsReader;
+      roles: Roles;
+      desk: Desk;
+    },
+  ) {}
 
   /** A child that has more rights than its parent needs an approval. */
-  async checkChild(asking: Asking, child: Agent): Promise<void> {
+  async checkChild(asking: Asking, child: Agent, prompt: string | undefined): Promise<void> {
     const { command, extraArgs, permissionMode } = child.options;
     const parent = asking.agent;
-    const breadthOf = ({ options }: Agent): number =>
-      options.readOnly ? 0 : BREADTH[options.permissionMode ?? 'manual'];
     const isShell = !providers[child.provider].converses;
     const beyond = [
       isShell && command === undefined && 'as a shell',
@@ -63,10 +59,12 @@ export class Rights {
         `in the permission mode ${permissionMode ?? 'default'}`,
       ...(isShell ? [] : this.gainsByProfile(parent, child)),
       !this.isWithinReach(parent, child) && `in ${child.cwd}`,
+      this.intrudes(parent, child) && `as ${child.role ?? 'a member'} of the team ${child.team ?? ''}`,
       this.isApprover(child) && !this.isApprover(parent) && 'with the right to allow permission prompts',
     ].filter(Boolean);
     if (beyond.length > 0) await this.consent(asking, `Start "${child.name}" ${beyond.join(', ')}`);
     if (command !== undefined) await this.deps.desk.requireConsent(asking, shellCall(command));
+    if (prompt !== undefined) await this.checkText(asking, child, prompt, false);
   }
 
   /** Text for a shell is a command, and so is a raw `!` line; a raw `/` line can change any setting. */
@@ -91,7 +89,7 @@ export class Rights {
 
   checkVerdict(actor: Agent, approval: Approval, decision: Decision): void {
     this.checkNotOwn(actor, [approval.agentId, approval.requesterId]);
-    if (decision === 'allow' && approval.kind !== 'request') this.checkApprover(actor);
+    if (decision === 'allow' && approval.kind !== 'request') this.checkApprover(actor, approval.workspace);
   }
 
   async checkAnswer(asking: Asking, target: Agent, dialog: Dialog, effect: AnswerEffect): Promise<void> {
@@ -103,7 +101,7 @@ export class Rights {
     if (dialog.reason !== 'approval' || effect === 'deny') return;
     if (effect === 'widen')
       refuse('pick an option that allows more than this one call', 'Answer "yes" or "no".');
-    this.checkApprover(asking.agent);
+    this.checkApprover(asking.agent, target.workspace);
   }
 
   /** The rules of the settings hold for both, so only their profiles can differ. */
@@ -125,7 +123,8 @@ export class Rights {
       refuse("answer its own or an ancestor's prompt");
   }
 
-  private checkApprover(actor: Agent): void {
+  private checkApprover(actor: Agent, workspace: string): void {
+    if (actor.workspace !== workspace) refuse('allow a permission prompt in another workspace');
     if (this.isApprover(actor)) return;
     refuse(
       `allow a permission prompt unless its role is in permissions.approvers, and "${actor.name}" has ${actor.role ? `the role ${actor.role}` : 'no role'}`,
@@ -136,6 +135,15 @@ export class Rights {
   private isApprover(agent: Agent): boolean {
     const approvers = this.deps.settings.ifReadable(agent.workspace)?.permissions.approvers ?? [];
     return approvers === '*' || approvers.some((role) => sameName(role, agent.role));
+  }
+
+  /** Joining others' team gives the run of their worktree, and leading it the say over them. */
+  private intrudes(parent: Agent, child: Agent): boolean {
+    if (child.team === null || (child.team === parent.team && child.role !== LEAD_ROLE)) return false;
+    const members = this.deps.registry
+      .all()
+      .filter(({ team, provider }) => team === child.team && providers[provider].converses);
+    return members.some((member) => !this.mayManage(parent, member));
   }
 
   /** An agent may write where it works, so a child works there too, or in a team's worktree. */

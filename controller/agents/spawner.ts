@@ -87,7 +87,7 @@ export class Spawner {
     });
     warnings.push(...read.warnings);
     await launcher.check(agent, env);
-    if (parent) await rights.checkChild({ agent: parent, requestId: id, signal }, agent);
+    if (parent) await rights.checkChild({ agent: parent, requestId: id, signal }, agent, params.prompt);
 
     return registry.exclusive(agent, async () => {
       try {

@@ -7,6 +7,7 @@ import { BUILT_IN_ALLOW } from './built-in-rules';
 import { denialText, objectionTo, ruleOn } from './policy';
 import type { ApprovalQueue, NewApproval, Verdict } from './queue';
 import { objectionIfNotReading } from './read-only';
+import { ruleRootsOf } from './rule-roots';
 import { suggestRules } from './rules/suggest';
 
 /** Puts an agent's calls to its rules, and files what they can't decide for a person. */
@@ -20,7 +21,7 @@ export class Gatekeeper {
   objection(agent: Agent, call: ToolUse): Objection | null {
     const objection =
       (agent.options.readOnly ? objectionIfNotReading(call) : null) ??
-      objectionTo(call, this.rules.of(agent).deny, agent.cwd);
+      objectionTo(call, this.rules.of(agent).deny, agent);
     if (objection?.type === 'block') {
       const verdict: Verdict = { decision: 'deny', by: 'rule', rule: objection.rule };
       // The denial must not depend on the database.
@@ -39,7 +40,7 @@ export class Gatekeeper {
     // A command that genie runs for an agent has a session of its own, which the caller's limits don't bind.
     const builtIn = fields.kind === 'permission' ? BUILT_IN_ALLOW : [];
     const ruling = mayUseRules
-      ? ruleOn(fields.call, { allow: [...allow, ...builtIn], deny }, agent.cwd)
+      ? ruleOn(fields.call, { allow: [...allow, ...builtIn], deny }, agent)
       : undefined;
     const row = { ...this.describe(agent, fields.kind, fields.call), ...fields };
     if (ruling?.outcome === 'allow')
@@ -60,7 +61,8 @@ export class Gatekeeper {
 
   private describe(agent: Agent, kind: NewApproval['kind'], call: ToolUse): NewApproval {
     const { id: agentId, name: agentName, workspace, launch } = agent;
-    const always = kind === 'permission' || call.command !== undefined ? suggestRules(call, agent.cwd) : [];
+    const always =
+      kind === 'permission' || call.command !== undefined ? suggestRules(call, ruleRootsOf(agent)[0]) : [];
     return { workspace, kind, agentId, agentName, launch, call, always };
   }
 }

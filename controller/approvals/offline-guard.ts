@@ -20,7 +20,7 @@ function guard(agentId: string, launch: number, pid: number, body: string): void
   const provider = providers[agent.provider];
   const payload: unknown = JSON.parse(body);
   const call = provider.readHook(payload).find((signal) => signal.type === 'tool-starting')?.call;
-  const objection = call && objectionTo(call, rules.of(agent).deny, agent.cwd);
+  const objection = call && objectionTo(call, rules.of(agent).deny, agent);
   const spool = (): void => spoolCall(paths, { agentId, launch, pid, at: Date.now(), body });
   if (objection) {
     process.stdout.write(JSON.stringify(provider.hookOutput(objection)));

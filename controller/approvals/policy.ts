@@ -2,6 +2,7 @@ import { homedir } from 'node:os';
 import { canonical } from '../../protocol/paths';
 import type { Objection } from '../providers/signals';
 import type { ToolUse } from '../providers/tool-use';
+import { ruleRootsOf } from './rule-roots';
 import { decide, type RuleSet, type Ruling } from './rules/decide';
 import { parseRule, type Rule } from './rules/rule';
 
@@ -9,6 +10,9 @@ export interface RuleTexts {
   allow: string[];
   deny: string[];
 }
+
+/** Where an agent works. */
+type Place = Parameters<typeof ruleRootsOf>[0];
 
 const parsed = new Map<string, Rule | null>();
 
@@ -20,11 +24,20 @@ function rulesFrom(texts: string[]): Rule[] {
 }
 
 /** Files are judged both as named and with their links followed, and the stricter ruling stands. */
-export function ruleOn(call: ToolUse, texts: RuleTexts, root: string): Ruling {
+export function ruleOn(call: ToolUse, texts: RuleTexts, place: Place): Ruling {
+  try {
+    return strictestRuling(call, texts, place);
+  } catch {
+    // A failure never turns into "allow".
+    return texts.deny[0] === undefined ? { outcome: 'ask' } : { outcome: 'doubt', rule: texts.deny[0] };
+  }
+}
+
+function strictestRuling(call: ToolUse, texts: RuleTexts, place: Place): Ruling {
   const rules: RuleSet = {
     allow: rulesFrom(texts.allow),
     deny: rulesFrom(texts.deny),
-    root,
+    roots: ruleRootsOf(place),
     home: homedir(),
   };
   const asNamed = decide(call, rules);
@@ -39,8 +52,8 @@ export function denialText(rule: string): string {
 }
 
 /** For a call that the provider may run unasked: the hook's reply, if a deny rule stands in its way. */
-export function objectionTo(call: ToolUse, deny: string[], root: string): Objection | null {
-  const ruling = deny.length > 0 ? ruleOn(call, { allow: [], deny }, root) : undefined;
+export function objectionTo(call: ToolUse, deny: string[], place: Place): Objection | null {
+  const ruling = deny.length > 0 ? ruleOn(call, { allow: [], deny }, place) : undefined;
   if (ruling?.outcome === 'deny')
     return { type: 'block', rule: ruling.rule, message: denialText(ruling.rule) };
   if (ruling?.outcome !== 'doubt') return null;

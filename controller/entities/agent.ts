@@ -43,6 +43,8 @@ export interface Progress {
   dialog: Dialog | null;
   /** Why the last turn failed. */
   failure: TurnFailure | null;
+  /** Its permission mode now, where its hooks tell. */
+  mode?: PermissionMode;
   /** Turns that have failed in a row. */
   failures?: number;
   hold?: BudgetHold;

@@ -4,6 +4,7 @@ import type { Broker } from '../approvals/broker';
 import type { Gatekeeper } from '../approvals/gatekeeper';
 import type { Asides } from '../chat/asides';
 import type { Courier } from '../messages/courier';
+import type { Receipts } from '../messages/receipts';
 import type { Diversion } from '../native-teams/diversion';
 import { providers } from '../providers/providers';
 import type { Turns } from '../sessions/turns';
@@ -15,6 +16,7 @@ export interface RouterDependencies {
   gatekeeper: Gatekeeper;
   broker: Broker;
   courier: Courier;
+  receipts: Receipts;
   turns: Turns;
   diversion: Diversion;
   asides: Asides;
@@ -24,7 +26,8 @@ export interface RouterDependencies {
 
 /** Takes each hook of a running agent to the subjects that it concerns, and returns their answer. */
 export function hookRouter(deps: RouterDependencies): HookHandler {
-  const { registry, tracker, gatekeeper, broker, courier, turns, diversion, asides, onSpending } = deps;
+  const { registry, tracker, gatekeeper, broker, courier, receipts, turns, diversion, asides, onSpending } =
+    deps;
   return async (hook) => {
     const agent = registry.get(hook.agentId);
     if (!agent) return undefined;
@@ -50,8 +53,10 @@ export function hookRouter(deps: RouterDependencies): HookHandler {
           await broker.onSignal(agent, signal);
         }
         await tracker.applySignals(agent, signals, hook.replayed);
-        for (const signal of signals) if (signal.type === 'prompt') await courier.confirm(agent, signal.text);
+        for (const signal of signals) await receipts.onSignal(agent, signal);
       });
+      // A receipt makes way for the next message.
+      void courier.deliverTo(agent.id);
     }
 
     const permission = signals.find((signal) => signal.type === 'permission');

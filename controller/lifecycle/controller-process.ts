@@ -153,7 +153,14 @@ export class ControllerProcess {
       database: (await this.running()).services.database,
       tmuxSocket: this.paths.tmuxSocket,
     }),
-    'controller/stop': async ({ agents, restarting }) => {
+    'controller/stop': async ({ agents, restarting }, { caller }) => {
+      // Budgets hold only while a controller runs.
+      if (caller.session && (agents || !restarting)) {
+        throw new GenieError(
+          'forbidden',
+          'An agent may not stop the controller. Ask the person you work for to do it.',
+        );
+      }
       const stoppedAgents = agents ? await (await this.running()).services.stopAgents() : [];
       if (!restarting) this.markStopped();
       setImmediate(() => void this.exit(restarting ? 'another takes over' : 'asked to stop'));

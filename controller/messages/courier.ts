@@ -10,12 +10,12 @@ import type { Message } from '../entities/message';
 import { providers } from '../providers/providers';
 import type { AwakeClock, Cancel } from '../support/clock';
 import type { EventBus } from '../support/event-bus';
-import { fileIncludes } from '../support/files';
 import type { Log } from '../support/log';
-import { enveloped, receiptMark } from './envelope';
+import { enveloped } from './envelope';
 import type { Mailbox } from './mailbox';
+import { isInTranscript } from './receipts';
 import { chooseRoute } from './route';
-import { boxHolds, type Typist } from './typist';
+import type { Typist } from './typist';
 
 /** Some obstacles, such as a draft, go away without any event. */
 const RETRY_MS = 1000;
@@ -74,16 +74,6 @@ export class Courier {
     }
   }
 
-  /** The provider has taken `prompt`: any mail in it is delivered. Callers hold the agent's lock. */
-  async confirm(agent: Agent, prompt: string): Promise<void> {
-    for (const message of this.deps.mailbox.openFor(agent)) {
-      // A person may have submitted what was only pasted.
-      if (message.sentToLaunch !== null && prompt.includes(receiptMark(message)))
-        await this.deps.mailbox.markDelivered(message);
-    }
-    void this.deliverTo(agent.id);
-  }
-
   /** Whoever posts a message need not also set it on its way. */
   private noticeNew(messageId: string): void {
     const message = this.deps.mailbox.findOpen(messageId);
@@ -123,12 +113,13 @@ export class Courier {
 
     const provider = providers[agent.provider];
     const isCommand = message.mode === 'raw' || !provider.converses;
-    const text = isCommand ? visible(message.body) : enveloped(message);
-    const { screen, seen } = await tracker.look(agent);
+    const text = isCommand ? visible(message.body).trimStart() : enveloped(message);
+    const look = await tracker.look(agent);
+    const { screen, seen } = look;
     const sideChannel = isCommand ? null : provider.sideChannel(agent, files.environmentOf(agent));
     // A dialog, or the controller's death, came between an earlier paste and its Enter.
     const wasPasted = message.sentToLaunch === agent.launch && seen.inputBox !== 'empty';
-    const isInBox = wasPasted && boxHolds(seen, text);
+    const isInBox = wasPasted && typist.finds(agent, look, text);
     const atRest = isAtRest(agent.progress);
     const route = chooseRoute({
       booted: agent.progress.booted,
@@ -145,13 +136,15 @@ export class Courier {
       return route.for;
     }
 
-    if (route.by === 'keys' && !isInBox) {
-      await mailbox.update(message, { sentToLaunch: agent.launch });
-      if (!(await typist.paste(agent, text))) return 'the input box to be free';
-    }
+    const mustPaste = route.by === 'keys' && !isInBox;
+    if (mustPaste) await mailbox.update(message, { sentToLaunch: agent.launch });
+    const pasted = mustPaste ? await typist.paste(agent, text) : 'in-box';
+    if (pasted === 'disturbed') return 'the input box to be free';
     // Stored first: should the controller die now, the message is not sent twice.
     await mailbox.update(message, { state: 'sent', detail: null, sentToLaunch: agent.launch });
     this.unconfirmedSince.set(message, this.deps.clock.now());
+    // Pasting again would double it; it gets its Enter should it show after all.
+    if (pasted === 'unseen') return 'its receipt';
     await (route.by === 'keys' ? typist.submit(agent) : sideChannel?.(text));
     if (!isCommand) return 'its receipt';
     // No hook confirms a command.
@@ -169,12 +162,14 @@ export class Courier {
         : clock.now();
       this.unconfirmedSince.set(message, since);
       if (clock.now() - since >= LOST_ENTER_MS) {
-        const { seen } = await tracker.look(agent);
-        if (seen.state === 'resting' && boxHolds(seen, enveloped(message))) await typist.submit(agent);
+        const look = await tracker.look(agent);
+        const isUntouched =
+          look.seen.state === 'resting' && (look.screen.viewerIdleMs ?? Infinity) >= LOST_ENTER_MS;
+        if (isUntouched && typist.finds(agent, look, enveloped(message))) await typist.submit(agent);
       }
       if (clock.now() - since < RECEIPT_DEADLINE_MS) return 'its receipt';
     }
-    if (agent.transcript && (await fileIncludes(agent.transcript, receiptMark(message)))) {
+    if (await isInTranscript(agent, message)) {
       await mailbox.markDelivered(message);
     } else if (isSameProcess) {
       await this.fail(

@@ -9,6 +9,9 @@ import { providers } from '../providers/providers';
 /** Names that mean something in a mail's prefix or address, so no agent may have them. */
 export const RESERVED_SENDERS = [USER, 'genie', TEAM];
 
+/** In a body, this would pass for the start of someone else's mail. */
+const FORGED_PREFIX = /\[\s*(genie\s+mail)/gi;
+
 /** Room for the prefix and the padding. */
 const ENVELOPE_LENGTH = 128;
 
@@ -46,7 +49,7 @@ export function isChat({ mode }: Pick<Message, 'mode'>): boolean {
 /** The prefix also keeps a body such as `/clear` or `!rm` from being run. */
 export function enveloped(message: Pick<Message, 'id' | 'sender' | 'body' | 'mode'>): string {
   const audience = isChat(message) ? ` to ${TEAM}` : '';
-  return `${receiptMark(message)}${message.sender}${audience}] ${visible(message.body)}`;
+  return `${receiptMark(message)}${message.sender}${audience}] ${visible(message.body).replace(FORGED_PREFIX, '[quoted $1')}`;
 }
 
 /** A prompt as it was written, whether or not it came as mail. */

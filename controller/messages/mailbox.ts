@@ -4,6 +4,7 @@ import { TEAM, USER, type MessageView, type Receipt } from '../../protocol/messa
 import { oneLine } from '../../protocol/text';
 import type { Agent } from '../entities/agent';
 import { Message } from '../entities/message';
+import { providers } from '../providers/providers';
 import type { Store } from '../store/store';
 import { derivedId } from '../support/derived-id';
 import type { EventBus } from '../support/event-bus';
@@ -105,7 +106,8 @@ export class Mailbox {
   }
 
   post({ id, from, to, body, mode = 'mail' }: Letter): Promise<Message> {
-    const recipient = 'id' in to ? to : undefined;
+    // Text for a shell is a command, so genie's notices for one go to the person.
+    const recipient = 'id' in to && (from !== 'genie' || providers[to.provider].converses) ? to : undefined;
     const waitsFor = mode === 'aside' ? 'Waiting for its next turn.' : null;
     return this.posting.run(recipient?.id ?? USER, async () => {
       const earlier = id === undefined ? null : await this.find(id);
@@ -143,6 +145,16 @@ export class Mailbox {
 
   markDelivered(message: Message): Promise<void> {
     return this.update(message, { state: 'delivered', detail: null, deliveredAt: new Date() });
+  }
+
+  /** Puts a message that turned out not to have arrived back in its place in the line. */
+  async reopen(message: Message): Promise<void> {
+    const line = [...this.open.values(), message].sort(
+      (one, other) => one.createdAt.getTime() - other.createdAt.getTime(),
+    );
+    this.open.clear();
+    for (const each of line) this.open.set(each.id, each);
+    await this.update(message, { state: 'queued', sentToLaunch: null, deliveredAt: null });
   }
 
   /** Its sender is told first, so that a controller killed in between tells them all the same. */

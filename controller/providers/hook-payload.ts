@@ -44,10 +44,10 @@ export function signalsOf(raw: unknown, readEvent: (payload: HookPayload) => Sig
   return event ? [...signals, event] : signals;
 }
 
-export function plainToolUse({ tool_name: tool = '', tool_input: input = {} }: HookPayload): ToolUse {
+export function plainToolUse({ tool_name: tool = '', tool_input: input = {}, cwd }: HookPayload): ToolUse {
   // Claude Code's Monitor runs a shell command too.
   const runsCommand = (tool === 'Bash' || tool === 'Monitor') && typeof input.command === 'string';
-  return runsCommand ? { tool, input, command: String(input.command) } : { tool, input };
+  return runsCommand ? { tool, input, command: String(input.command), cwd } : { tool, input };
 }
 
 export function turnEnded(payload: HookPayload): Signal {

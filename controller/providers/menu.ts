@@ -11,7 +11,7 @@ const CURSOR = /^(\s+)❯ (\S.*)$/;
 const RULE = /^\s*[─╌▔]{8,}\s*$/;
 const KEY_HINT =
   /\b(enter|esc)( to)? (confirm|continue|cancel|select|submit|retry)|\bpress enter\b|\br retry\b/i;
-const MAX_TEXT_LINES = 24;
+const MAX_TEXT_LINES = 60;
 /** Dialogs pad their right edge by up to this many columns. */
 const RIGHT_PADDING = 6;
 

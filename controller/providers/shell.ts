@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { z } from 'zod';
 import { shellQuote, visible } from '../../protocol/text';
+import type { Screen } from '../tmux/types';
 import type { LaunchPlan, LaunchRequest, Provider } from './provider';
 
 const SHELL_NAME = /^-?(sh|ash|bash|dash|zsh|ksh|csh|tcsh|fish|nu|pwsh)$/;
@@ -24,6 +25,14 @@ function planLaunch({ agent, folder, hookCommand }: LaunchRequest): LaunchPlan {
     files: { 'command.sh': `${command}\n`, 'run.sh': `${script.join('\n')}\n` },
     session: null,
   };
+}
+
+/** A prompt is taken to end at the first of the usual marks or, where it has none, at a space before the cursor. */
+function lineState({ text, cursorX, cursorY }: Screen): 'empty' | 'draft' {
+  const row = Array.from((text.split('\n')[cursorY] ?? '').padEnd(cursorX + 2));
+  const [before, after] = [row.slice(0, cursorX).join(''), row.slice(cursorX, cursorX + 2).join('')];
+  const typed = /[$#%>❯»λ] (.*)$/.exec(before)?.[1] ?? (/(^|[\s$#%>])$/.test(before) ? '' : before);
+  return `${typed}${after}`.trim() === '' ? 'empty' : 'draft';
 }
 
 export const shell: Provider = {
@@ -60,7 +69,11 @@ export const shell: Provider = {
     const runsFirstCommand =
       agent.options.command !== undefined && agent.launch === 1 && agent.progress.exitCode === undefined;
     const atPrompt = !runsFirstCommand && SHELL_NAME.test(screen.command);
-    const seen = { background: false, dialog: null, inputBox: atPrompt ? 'empty' : 'hidden' } as const;
+    const seen = {
+      background: false,
+      dialog: null,
+      inputBox: atPrompt ? lineState(screen) : 'hidden',
+    } as const;
     if (atPrompt && !agent.progress.booted && screen.text.trim() === '') return { ...seen, state: 'booting' };
     return { ...seen, state: atPrompt ? 'resting' : 'busy' };
   },

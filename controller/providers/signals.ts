@@ -1,4 +1,4 @@
-import type { NeedsYouReason } from '../../protocol/agents';
+import type { NeedsYouReason, PermissionMode } from '../../protocol/agents';
 import type { ToolUse } from './tool-use';
 
 export interface TurnFailure {
@@ -13,6 +13,7 @@ export interface TurnFailure {
 /** What a provider's hook tells, in terms that all providers share. */
 export type Signal =
   | { type: 'conversation'; session: string; transcript: string | null; model: string | null }
+  | { type: 'mode'; mode: PermissionMode }
   | { type: 'prompt'; text: string }
   | { type: 'tool-starting'; call: ToolUse }
   | { type: 'permission'; call: ToolUse }

@@ -4,6 +4,8 @@ export interface ToolUse {
   input: Record<string, unknown>;
   /** The shell command that it runs. */
   command?: string;
+  /** Where that command starts. */
+  cwd?: string | undefined;
   /** The files that it reads or edits, as absolute paths. */
   files?: { access: 'Read' | 'Edit'; paths: string[] };
 }

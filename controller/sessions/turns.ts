@@ -109,8 +109,9 @@ export class Turns {
           throw stalled(agent, message, this.report(turn));
       } else {
         hasWorked ||= status === 'working';
-        if (status !== 'working' && (isConfirmed || hasWorked || now - quietSince > UNCONFIRMED_MS))
-          return true;
+        // An agent that died in the turn rests as `idle`, until it is told to go on.
+        const hasRested = isConfirmed && message ? status === 'done' : status !== 'working';
+        if (hasRested && (isConfirmed || hasWorked || now - quietSince > UNCONFIRMED_MS)) return true;
       }
       if (now - start < timeoutMs) return false;
       const text = `Session "${agent.name}" has not settled after ${timeoutMs} ms. It is still running: don't send the text again.`;
@@ -123,7 +124,10 @@ export class Turns {
         try {
           if (signal.aborted) throw new GenieError('controller_lost', 'The wait was cancelled.');
           if (!hasEnded()) return;
-          resolve({ report: this.report(turn), reply: this.replies.get(agent) ?? null });
+          resolve({
+            report: this.report(turn),
+            reply: isConfirmed || hasWorked ? (this.replies.get(agent) ?? null) : null,
+          });
         } catch (error) {
           reject(error instanceof Error ? error : new Error(String(error)));
         }

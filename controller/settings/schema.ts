@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { z } from 'zod';
-import { PERMISSION_MODES, PROVIDER_NAMES } from '../../protocol/agents';
+import { AGENT_PROVIDERS, PERMISSION_MODES } from '../../protocol/agents';
 import { MAX_NAME_LENGTH } from '../../protocol/limits';
 import { parseRule } from '../approvals/rules/rule';
 
@@ -43,7 +43,8 @@ export const settingsSchema = z.object({
     .object({
       defaults: z
         .object({
-          provider: oneOf(PROVIDER_NAMES).default('claude'),
+          // Never the shell, for which a prompt is a command.
+          provider: oneOf(AGENT_PROVIDERS).default('claude'),
           model: word.describe("a model's name").optional(),
           permissionMode: oneOf(PERMISSION_MODES).optional(),
         })

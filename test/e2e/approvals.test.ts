@@ -117,7 +117,7 @@ for (const provider of PROVIDERS) {
 
     it('can still be answered after the controller was killed', async () => {
       await spawnIdle(box, 'a', provider);
-      const approval = await request('survivor');
+      const approval = await request('survivor', `touch survivor${'\ntrue'.repeat(70)}`);
       await killController(box);
       assert.deepEqual(
         (await box.json(['approval', 'list'])).map(({ id }: any) => id),

@@ -22,6 +22,7 @@ describe('what an agent may have genie do', () => {
   });
 
   it('needs an approval for whatever would run something or widen rights', async () => {
+    await box.json(['team', 'create', 'theirs']);
     const cases: [string[], RegExp][] = [
       [['sessions', 'run', 'touch escaped'], /^touch escaped$/],
       [['sessions', 'run', 'genie spawn x'], /^genie spawn x$/],
@@ -33,6 +34,7 @@ describe('what an agent may have genie do', () => {
       [['spawn', 'x', '--provider', 'shell'], /as a shell/],
       [['spawn', 'x', '--cwd', box.home], /in .*home/],
       [['spawn', 'reviewer'], /right to allow/],
+      [['spawn', 'team-lead', '--team', 'theirs'], /as team-lead of the team theirs/],
       [['spawn', 'x', '--extra-args', '--allowedTools', 'Bash'], /--allowedTools Bash/],
     ];
     for (const [args, preview] of cases) {
@@ -45,7 +47,7 @@ describe('what an agent may have genie do', () => {
       await box.json(['approval', 'resolve', approval.id, '--decision', 'deny']);
       assert.match((await attempt).stderr, /denied by cli/);
     }
-    assert.equal((await box.json(['ls'])).length, 4);
+    assert.equal((await box.json(['ls'])).length, 5);
     assert.equal(existsSync(path.join(box.repo, 'escaped')), false);
   });
 
@@ -64,6 +66,18 @@ describe('what an agent may have genie do', () => {
     await box.json(['approval', 'resolve', approval.id, '--decision', 'allow']);
     assert.equal((await attempt).exit_code, 0);
     assert.ok(existsSync(path.join(box.repo, 'allowed')));
+  });
+
+  it('starts no child of another kind with wider defaults, and no shell whose first line is denied', async () => {
+    box.model.on('Write unasked', shell('touch by-child'));
+    const child = await replyTo(worker, 'spawn', 'child', 'Write unasked', '--provider', 'codex');
+    await box.waitForAgent(child.id, { activity: 'done' });
+    assert.equal(existsSync(path.join(box.repo, 'by-child')), false);
+
+    const attempt = replyTo(worker, 'spawn', 'helper', 'rm README.md', '--provider', 'shell');
+    const approval = await waitFor('an approval', async () => (await box.json(['approval', 'list']))[0]);
+    await box.json(['approval', 'resolve', approval.id, '--decision', 'allow']);
+    assert.match((await attempt).message, /Bash\(rm:\*\)/);
   });
 
   it("answers a sibling's permission prompt only as an approver, and never its own", async () => {
@@ -125,6 +139,7 @@ describe('what an agent may have genie do', () => {
       ['stop', 'peer'],
       ['sessions', 'close', 'peer'],
       ['trust'],
+      ['controller', 'stop'],
       ['budget', 'worker', '--tokens', '9'],
     ]) {
       assert.equal((await replyTo(worker, ...args)).error, 'forbidden', args.join(' '));

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import {
   ask,
@@ -169,7 +169,7 @@ describe('genie sessions', () => {
     assert.equal((await sessions('send', 'a', '2', '--wait')).reply, 'SQLite it is');
 
     const { session } = await box.agent('a');
-    await sessions('send', 'a', '/clear', '--wait');
+    assert.equal((await sessions('send', 'a', '/clear', '--wait')).reply, '');
     await box.waitForAgent('a', (now) => now.session !== session);
 
     const held = gate();
@@ -178,6 +178,19 @@ describe('genie sessions', () => {
     await held.reached();
     await crash(agent.pid!);
     assert.deepEqual(await doomed, [1, 'agent_gone']);
+  });
+
+  it('waits through a crash for the turn that goes on, and runs a raw line in Codex', async () => {
+    const held = gate();
+    box.model.on('Fragile', held);
+    box.model.on('go on with your task', say('Recovered'));
+    const agent = await spawnIdle(box, 'a', 'codex');
+    const waiting = sessions('send', 'a', 'Fragile', '--wait');
+    await held.reached();
+    await crash(agent.pid!);
+    assert.equal((await waiting).reply, 'Recovered');
+    await sessions('send', 'a', ' !touch from-raw-line');
+    await waitFor('the command to run', () => existsSync(path.join(box.repo, 'from-raw-line')));
   });
 
   it('reports text that has no effect', async () => {

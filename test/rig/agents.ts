@@ -64,7 +64,7 @@ export async function draft(box: Sandbox, agent: AgentView, text: string): Promi
     '-t',
     agent.pane!,
   ]);
-  await waitForScreen(box, agent, text);
+  await waitForScreen(box, agent, text.trimEnd());
 }
 
 /** Presses a key until it has had its effect: a dialog drops keys in its first moments. */

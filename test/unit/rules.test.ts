@@ -18,7 +18,12 @@ const edit = (...paths: string[]): ToolUse => ({
 
 function outcome(call: ToolUse, allow: string[], deny: string[] = []) {
   const parsed = (texts: string[]) => texts.map((text) => parseRule(text) ?? assert.fail(`no rule: ${text}`));
-  return decide(call, { allow: parsed(allow), deny: parsed(deny), root: '/app', home: '/home/me' }).outcome;
+  return decide(call, {
+    allow: parsed(allow),
+    deny: parsed(deny),
+    roots: ['/app', '/main'],
+    home: '/home/me',
+  }).outcome;
 }
 
 function expectAll(expected: string, commands: string[], allow: string[], deny: string[] = []) {
@@ -121,6 +126,23 @@ describe('permission rules', () => {
     assert.equal(outcome(edit('/app/src/a.ts', '/app/src/.env'), ['Edit'], ['Edit(.env)']), 'deny');
     assert.equal(outcome(edit('/home/me/.ssh/id'), ['Edit'], ['Edit(~/.ssh)']), 'deny');
     assert.equal(outcome(edit('/tmp/x'), ['Edit(//tmp/**)']), 'allow');
+  });
+
+  it('deny a file also to commands that name it, and in the main checkout', () => {
+    const deny = ['Read(secrets/**)', 'Read(~/.ssh)', 'Edit(.env)'];
+    const named = [
+      'cat secrets/key',
+      'cat /main/secrets/key',
+      'wc < secrets/key',
+      'tool --in=~/.ssh/id',
+      'echo x >> .env',
+      'sed -i s/a/b/ .env',
+    ];
+    expectAll('deny', named, ['Bash'], deny);
+    expectAll('allow', ['cat .env', 'ls src', 'sed s/a/b/ .env'], ['Bash'], deny);
+    assert.equal(outcome({ ...bash('cat key'), cwd: '/app/secrets' }, ['Bash'], deny), 'deny');
+    assert.equal(outcome(edit('/app/a'), ['Edit'], ['Edit(./)']), 'deny');
+    assert.equal(outcome(edit('/main/src/a'), ['Edit(src/**)']), 'ask');
   });
 
   it('match tools, MCP servers and domains', () => {

@@ -3,13 +3,13 @@ import picomatch from 'picomatch';
 import type { ToolUse } from '../../providers/tool-use';
 import { matchesCommand, mightMatchCommand } from './command-pattern';
 import type { Rule } from './rule';
-import { possibleCommands, readShell, type Words } from './shell';
+import { possibleCommands, possibleFiles, readShell, type Words } from './shell';
 
 export interface RuleSet {
   allow: Rule[];
   deny: Rule[];
-  /** What a relative path in a rule starts from: the agent's working folder. */
-  root: string;
+  /** What a relative path in a rule starts from. Only the first counts for allow rules. */
+  roots: [string, ...string[]];
   home: string;
 }
 
@@ -50,9 +50,13 @@ function withoutLeadingOptions(words: Words): Words[] {
 
 function touches(rule: Rule, call: ToolUse, commands: Words[], rules: RuleSet): boolean {
   if (rule.kind === 'command') return commands.some((words) => matchesCommand(rule.pattern, words));
-  if (rule.kind === 'files')
-    return (call.files?.paths ?? []).some((file) => coversFile(rule, call, file, rules));
-  return coversCall(rule, call);
+  if (rule.kind !== 'files') return coversCall(rule, call);
+  const words = call.command === undefined ? [] : possibleFiles(call.command, commands, rule.access);
+  const files = [
+    ...(call.files?.access === rule.access ? call.files.paths : []),
+    ...words.map((word) => path.resolve(call.cwd ?? rules.roots[0], word.replace(/^~(?=\/|$)/, rules.home))),
+  ];
+  return files.some((file) => rules.roots.some((root) => coversFile(rule.glob, file, root, rules.home)));
 }
 
 /** For each part of the call, the rule that allows it. */
@@ -66,7 +70,12 @@ function groundsToAllow(call: ToolUse, rules: RuleSet): (Rule | undefined)[] {
   }
   if (whole) return [whole];
   return (call.files?.paths ?? []).map((file) =>
-    rules.allow.find((rule) => coversFile(rule, call, file, rules)),
+    rules.allow.find(
+      (rule) =>
+        rule.kind === 'files' &&
+        rule.access === call.files?.access &&
+        coversFile(rule.glob, file, rules.roots[0], rules.home),
+    ),
   );
 }
 
@@ -83,11 +92,11 @@ function coversCall(rule: Rule, { tool, input, files }: ToolUse): boolean {
 }
 
 /** As in .gitignore: a bare name matches at any depth, and a folder covers what is in it. */
-function coversFile(rule: Rule, call: ToolUse, file: string, { root, home }: RuleSet): boolean {
-  if (rule.kind !== 'files' || rule.access !== call.files?.access) return false;
-  const [, anchor = '', rest = ''] = /^(\/\/|~\/|\.\/|\/)?(.*?)\/?$/s.exec(rule.glob) ?? [];
+function coversFile(pattern: string, file: string, root: string, home: string): boolean {
+  const [, anchor = '', rest = ''] = /^(\/\/|~\/|\.\/|\/)?(.*?)\/?$/s.exec(pattern) ?? [];
   const relative = path.relative({ '//': '/', '~/': home }[anchor] ?? root, file);
   if (relative === '..' || relative.startsWith('../')) return false;
+  if (rest === '' || rest === '.') return true;
   const glob = anchor === '' && !rest.includes('/') ? `**/${rest}` : rest;
   return picomatch.isMatch(relative, [glob, `${glob}/**`], { dot: true, nonegate: true });
 }

@@ -7,6 +7,8 @@ export type Words = (string | null)[];
 export interface ShellReading {
   /** Every simple command in it, those inside substitutions too. */
   commands: Words[];
+  /** The files that it redirects from and to. */
+  redirects: { writes: boolean; file: string }[];
   /** Nothing but fixed words joined by `&&`, `||`, `;` and pipes, writing to no file: all that rules may allow. */
   isPlain: boolean;
   /** False when it has a syntax error, so that `commands` may lack some. */
@@ -38,14 +40,26 @@ const FIXED_PARTS = new Set<SyntaxNode['type']>(['Literal', 'SingleQuoted', 'Ans
 // eslint-disable-next-line no-control-regex
 const CONTROL_CHARACTER = /[\x00-\x08\x0b-\x1f\x7f]/;
 
+const MAX_SUBSTITUTIONS = 500;
+
 export function readShell(source: string): ShellReading {
-  const reading: ShellReading = { commands: [], isPlain: !CONTROL_CHARACTER.test(source), isComplete: true };
+  const reading: ShellReading = {
+    commands: [],
+    redirects: [],
+    isPlain: !CONTROL_CHARACTER.test(source),
+    isComplete: true,
+  };
   function visit(node: SyntaxNode): void {
     if (node.type === 'Script' && node.errors?.length) reading.isComplete = false;
     if (node.type === 'Command' && node.name) reading.commands.push(wordsOf(node));
+    if (node.type === 'Redirect' && node.target && !isPlainNode(node)) {
+      reading.redirects.push({ writes: node.operator !== '<', file: node.target.value });
+    }
     if (!isPlainNode(node)) reading.isPlain = false;
     forEachChild(node, visit);
   }
+  // The parser's time grows steeply with nesting, and it runs on the controller's thread.
+  if (source.split('$(').length > MAX_SUBSTITUTIONS) return { ...reading, isPlain: false, isComplete: false };
   try {
     visit(parse(source));
   } catch {
@@ -113,4 +127,21 @@ function scriptsOf(words: Words, depth: number): Words[] {
 
 function programOf([first]: Words): string | null {
   return typeof first === 'string' ? path.basename(first) : null;
+}
+
+const WRITERS = new Set('rm mv cp tee touch truncate ln install chmod chown mkdir rmdir shred'.split(' '));
+
+/** The words of a command that may name a file which it reads, or edits. For deny rules. */
+export function possibleFiles(source: string, commands: Words[], access: 'Read' | 'Edit'): string[] {
+  const edits = (words: Words): boolean =>
+    WRITERS.has(programOf(words) ?? '') ||
+    (programOf(words) === 'sed' && words.some((word) => /^-(i|-in-place)/.test(word ?? '')));
+  const args = commands
+    .filter((words) => access === 'Read' || edits(words))
+    .flatMap((words) => words.slice(1));
+  const redirected = readShell(source).redirects.filter(({ writes }) => writes === (access === 'Edit'));
+  return [
+    ...args.flatMap((word) => word?.replace(/^-[\w-]+=/, '') ?? []),
+    ...redirected.map(({ file }) => file),
+  ];
 }

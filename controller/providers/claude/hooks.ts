@@ -1,3 +1,5 @@
+import { z } from 'zod';
+import { PERMISSION_MODES } from '../../../protocol/agents';
 import { signalsOf, turnEnded, type HookPayload } from '../hook-payload';
 import type { Signal, TurnFailure } from '../signals';
 import { SEND_TOOL } from './send-message';
@@ -20,6 +22,12 @@ const HOOK_EVENTS = [
 /** These ask through a permission request, but no rule may answer them. */
 const DIALOG_TOOLS = ['AskUserQuestion', 'ExitPlanMode'];
 
+/** Not a subagent's, which may have a mode of its own. */
+const modeSchema = z.object({
+  permission_mode: z.enum(PERMISSION_MODES),
+  agent_id: z.undefined().optional(),
+});
+
 const WEEK_SECONDS = 7 * 86_400;
 
 export function hookConfig(hookCommand: string): object {
@@ -40,7 +48,8 @@ export function hookConfig(hookCommand: string): object {
 }
 
 export function readHook(payload: unknown): Signal[] {
-  return signalsOf(payload, readEvent);
+  const mode = modeSchema.safeParse(payload).data?.permission_mode;
+  return [...(mode ? [{ type: 'mode', mode } as const] : []), ...signalsOf(payload, readEvent)];
 }
 
 function readEvent(payload: HookPayload): Signal | null {

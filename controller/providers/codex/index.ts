@@ -49,7 +49,7 @@ export const codex: Provider = {
   isReviewPage: () => false,
 
   // A trailing `@word` or `$word` would autocomplete instead of submitting.
-  forPaste: (text) => ` ${text} `,
+  forPaste: (text) => `${text} `,
   survivesPaste: () => true,
   // `codex queue` takes seconds, and stalls after Esc: waiting for the turn's end is surer.
   sideChannel: () => null,

@@ -58,9 +58,9 @@ export function planLaunch(request: LaunchRequest): LaunchPlan {
   // The shared daemon would give every agent the first one's environment.
   const args = ['--no-daemon', ...config.flatMap((setting) => ['-c', setting])];
   const files = { 'identity.md': identity };
-  // A resumed session keeps its model and sandbox.
+  // Also on resume: the session keeps its sandbox, but one begun with /new would not.
+  if (permissionMode) args.push(...(MODE_FLAGS[permissionMode] ?? []));
   if (session) return { args: ['resume', session, ...args, ...extraArgs], files, session };
   if (model) args.push('--model', model);
-  if (permissionMode) args.push(...(MODE_FLAGS[permissionMode] ?? []));
   return { args: [...args, ...extraArgs], files, session };
 }

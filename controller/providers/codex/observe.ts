@@ -29,7 +29,11 @@ export function observe({ agent, screen, trusted }: PaneView): Observation {
   const showsDialog = !box && (endsInKeyHint(lines) || (menu !== null && menu.selected !== null));
   if (showsDialog || screen.title.includes('Action Required')) {
     const text = menu?.text ?? textAbove(above, above.length);
-    const dialog: Dialog = { reason: reasonFor(text, screen.title), text, options: menu?.options ?? [] };
+    const dialog: Dialog = {
+      reason: reasonFor(menu?.options ?? [], screen.title),
+      text,
+      options: menu?.options ?? [],
+    };
     const isTrustDialog = menu && text.startsWith('Folder access') && !THREAD_ID.test(screen.title);
     const setupKey = trusted && isTrustDialog ? keyTowards(menu, /^Trust and continue/) : undefined;
     return { ...seen, state: 'waiting', dialog, selected: menu?.selected ?? undefined, setupKey };
@@ -73,7 +77,9 @@ function hasBackgroundWork(aboveBox: string[]): boolean {
   return last.some((line) => BACKGROUND_LINE.test(line)) && !last.some((line) => INTERRUPTED.test(line));
 }
 
-function reasonFor(text: string, title: string): Dialog['reason'] {
-  if (/^(Would you like to|Allow the .* MCP server|Implement this plan\?)/m.test(text)) return 'approval';
-  return title.includes('Action Required') ? 'question' : 'dialog';
+/** By its options, which no command or file can push off the screen or imitate. What is unknown counts as an approval. */
+function reasonFor(options: string[], title: string): Dialog['reason'] {
+  if (!title.includes('Action Required'))
+    return options[0]?.startsWith('Yes, implement') ? 'approval' : 'dialog';
+  return /^(None of the above|Other)$/.test(options.at(-1) ?? '') ? 'question' : 'approval';
 }

@@ -1,0 +1,15 @@
+import { statSync } from 'node:fs';
+import path from 'node:path';
+
+/**
+ * What relative paths in rules start from: the top of the agent's checkout, not its working folder, which
+ * whoever spawns it can choose. In a worktree, the main checkout follows, for deny rules.
+ */
+export function ruleRootsOf({ cwd, workspace }: { cwd: string; workspace: string }): [string, ...string[]] {
+  let top: string | undefined;
+  for (let folder = cwd; folder !== workspace; folder = path.dirname(folder)) {
+    if (folder === path.dirname(folder)) return [top ?? cwd, workspace];
+    if (statSync(path.join(folder, '.git'), { throwIfNoEntry: false })?.isFile()) top = folder;
+  }
+  return top === undefined ? [workspace] : [top, workspace];
+}
