@@ -46,6 +46,7 @@ export const register: Family = (program, session) => {
         });
       }
       if (receipt.state === 'queued' && receipt.detail) session.out.note(waitingFor(receipt));
+      if (receipt.state === 'delivered' && receipt.detail) session.out.warn(receipt.detail);
       const verb = { queued: 'Queued for', sent: 'Sent to', delivered: 'Delivered to' }[receipt.state];
       session.out.result({ ok: true, ...receipt }, () => [`${verb} ${receipt.to} (message ${receipt.id}).`]);
     });

@@ -37,6 +37,8 @@ export interface Broadcast {
   body: string;
 }
 
+const NO_READERS = 'It is in the chat, but the team has no member to get it.';
+
 function lineOf({ id, position, team, sender, body, createdAt }: ChatEntry): ChatLine {
   return { id, position: Number(position), team, from: sender, body, createdAt: createdAt.toISOString() };
 }
@@ -90,7 +92,7 @@ export class Chat {
       );
     const state =
       (['queued', 'sent', 'failed'] as const).find((some) => inState(some).length > 0) ?? 'delivered';
-    const detail = inState(state).filter(Boolean).join(' ') || null;
+    const detail = copies.length === 0 ? NO_READERS : inState(state).filter(Boolean).join(' ') || null;
     return { id, from: sender, to: TEAM, state, detail, wakes, createdAt: createdAt.toISOString() };
   }
 

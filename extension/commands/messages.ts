@@ -74,7 +74,8 @@ export function followDelivery({ connection, log }: Genie, { workspace }: Recipi
 
 function showReceipt(receipt: Receipt, actions: Action[] = []): void {
   const text = describeReceipt(receipt);
-  if (receipt.state === 'delivered') confirm(text);
+  if (receipt.state === 'delivered' && receipt.detail) notify('warning', receipt.detail);
+  else if (receipt.state === 'delivered') confirm(text);
   else if (receipt.state === 'failed') notify('error', text);
   else notify('info', text, ...actions);
 }

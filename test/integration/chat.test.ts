@@ -114,6 +114,11 @@ describe('team chat', () => {
     assert.match(await hook(to), /\] y{5000}\n\n.*z…\n.*9000 characters.*genie chat/);
   });
 
+  it('tells the sender when nobody is there to get it', async () => {
+    members.length = 0;
+    assert.match((await chat.receiptOf(await chat.post({ team, body: 'Hello?' }))).detail, /no member/);
+  });
+
   it('writes through no link in the repository', async () => {
     const target = path.join(workspace, 'precious');
     writeFileSync(target, '');
