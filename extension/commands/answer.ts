@@ -12,6 +12,8 @@ import { pickNeed, sendAnswer, whileWaiting } from './needs';
 
 /** About what a quick pick's title holds. */
 const TITLE_WIDTH = 80;
+/** Editor lines that a quick pick covers, besides one for each option. */
+const QUICK_PICK_LINES = 3;
 const OWN_WORDS: Item = { label: '$(edit) Type an answer...', alwaysShow: true };
 
 interface Item extends vscode.QuickPickItem {
@@ -28,10 +30,13 @@ export const answer: Run = async (genie, target) => {
   const { id: agent, prompt } = need.agent;
   const question = revealed(questionOf(textOfNeed(need)));
   const title = oneLine(question, TITLE_WIDTH);
-  const hasMenu = choicesOf(need.agent).options.length > 0;
-  // Nobody should answer a plan or a warning from its first words.
-  if (!hasMenu || question.length > TITLE_WIDTH) await openTerminal(genie, agent);
-  if (!prompt || !hasMenu) return;
+  if (!prompt || choicesOf(need.agent).options.length === 0) return openTerminal(genie, agent);
+  // Nobody should answer a plan or a warning from its first words. A terminal would resize the dialog.
+  if (question.length > TITLE_WIDTH) {
+    const underQuickPick = '\n'.repeat(QUICK_PICK_LINES + prompt.options.length);
+    const text = `${underQuickPick}${question}\n\n(As its screen shows it. Its terminal may hold more.)\n`;
+    await genie.reports.show(`${need.name} asks`, text, { wraps: true });
+  }
 
   const request = genie.connection.from(need.workspace);
   const send = (choice: string): Promise<void> =>

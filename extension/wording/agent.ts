@@ -1,5 +1,6 @@
 import type { Activity, AgentStatus, AgentView, NeedsYouReason, ProviderName } from '../../protocol/agents';
 import { oneLine } from '../../protocol/text';
+import { questionOf } from './prompt';
 import { shortSpend } from './spend';
 
 /** How a state shows: its words, a codicon and a theme colour. */
@@ -55,7 +56,7 @@ export function detailOf({ status, statusDetail, prompt }: AgentView): string | 
 /** One line: `done · Codex · $0.42`, `$0.42 · Running npm test`, or `needs approval · npm test`. */
 export function describeAgent(agent: AgentView): string {
   const isUrgent = agent.activity === 'needs-you' || agent.status === 'failed';
-  const detail = isUrgent ? oneLine(detailOf(agent) ?? '', DESCRIPTION_WIDTH) : '';
+  const detail = isUrgent ? oneLine(questionOf(detailOf(agent) ?? ''), DESCRIPTION_WIDTH) : '';
   const parts = agent.action
     ? [shortSpend(agent), agent.action]
     : [lookOf(agent).words, detail || PROVIDER_LABELS[agent.provider], shortSpend(agent)];

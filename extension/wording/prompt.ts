@@ -3,8 +3,10 @@ import type { AgentView } from '../../protocol/agents';
 const CHECKBOX = /^\[(.)\] /;
 /** Claude Code's rows that are text boxes. */
 const TEXT_BOX = /^(Type something( else)?\.?|Tell Claude what to change)$/;
-/** The line above a question: Claude Code's tabs, or Codex's count. */
-const HEADING = /^(←\s+)?[☐☒] |^Question \d+\/\d+/;
+/** The line above a question: Claude Code's title or tabs, or Codex's count. */
+const HEADING = /^Ask · |^(←\s+)?[☐☒] |^Question \d+\/\d+/;
+const HEADING_LINES = 3;
+const GUTTER = /^│ ?/gm;
 
 export interface Option {
   /** As `agents/answer` counts them. */
@@ -20,8 +22,14 @@ export interface Choices {
 }
 
 export function questionOf(promptText: string): string {
-  const [first = '', ...rest] = promptText.split('\n');
-  return HEADING.test(first) && rest.length > 0 ? rest.join('\n') : promptText;
+  const lines = promptText.split('\n');
+  const heading = lines
+    .slice(0, Math.min(HEADING_LINES, lines.length - 1))
+    .findIndex((line) => HEADING.test(line));
+  return lines
+    .slice(heading + 1)
+    .join('\n')
+    .replace(GUTTER, '');
 }
 
 export function choicesOf({ prompt, reason }: Pick<AgentView, 'prompt' | 'reason'>): Choices {

@@ -2,7 +2,19 @@ import assert from 'node:assert/strict';
 import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { readControllerInfo } from '../../protocol/controller-info';
-import { asAgent, ask, crash, gate, pendingApproval, pressUntil, say, shell, tell, useSandbox } from '../rig';
+import {
+  asAgent,
+  ask,
+  connect,
+  crash,
+  gate,
+  pendingApproval,
+  pressUntil,
+  say,
+  shell,
+  tell,
+  useSandbox,
+} from '../rig';
 import { launcherFor, packageExtension, Workbench, type Launcher } from '../rig/editor';
 
 // One sitting in one window: each test goes on from the one before.
@@ -198,16 +210,44 @@ describe('the installed extension, with real agents', function () {
   });
 
   it('answers questions with an option, and in words', async () => {
-    box.model.on('Ask me', ask('Which store?', ['Postgres', 'SQLite']), ask('Which port?', ['80', '443']));
+    box.model.on(
+      'Ask me',
+      ask('Which store?', ['Postgres', 'SQLite']),
+      ask(`Which port? ${'It has to be free on every machine of the team. '.repeat(4).trim()}`, [
+        '80',
+        '443',
+      ]),
+    );
     await tell(box, 'engineer', 'Ask me');
     await ui.clickInline(ui.need('engineer, has a question, Which store'), 'Answer');
     await ui.pick('SQLite', 'Select an answer');
     await toldToModel('"SQLite"');
     await ui.clickInline(ui.need('engineer, has a question, Which port'), 'Answer');
-    await ui.pick('Type an answer', 'Select an answer');
+    await ui.editorText(/Which\sport/).waitFor();
+    await ui.input('Select an answer').waitFor();
+    await ui.screenshot('answer');
+    // The long question has opened behind the quick pick, which keeps the keys.
+    await ui.page.keyboard.type('Type an');
+    assert.equal(await ui.input('Select an answer').inputValue(), 'Type an');
+    await ui.page.keyboard.press('Enter');
     await ui.enter('Your answer to engineer', 'Use 8080');
     await toldToModel('Use 8080');
     await ui.need('engineer, finished').waitFor();
+  });
+
+  it("denies a script's request from the palette", async () => {
+    const client = await connect(box);
+    const { approval } = await client.request('approvals/request', {
+      tool: 'Deploy',
+      input: 'production',
+      agent: 'script',
+    });
+    await ui.need('script, needs approval, Deploy: production').waitFor();
+    await ui.run('Genie: Deny');
+    await ui.pick('Deploy: production');
+    const { decision, decided_by } = await client.request('approvals/wait', { id: approval.id });
+    client.close();
+    assert.deepEqual([decision, decided_by], ['deny', 'editor']);
   });
 
   it('shows mail to the user until it is replied to', async () => {

@@ -209,6 +209,7 @@ describe("a prompt's choices", () => {
   it('come with the question, without the line above it', () => {
     for (const heading of ['☐ Store', '←  ☒ Store  ☐ Port  ✔ Submit  →', 'Question 1/1 (1 unanswered)'])
       assert.equal(questionOf(`${heading}\nWhich one?`), 'Which one?');
+    assert.equal(questionOf('Planning: /a.md\nAsk · Port\n│ Which\n│ one?'), 'Which\none?');
     assert.equal(questionOf('A plan\nGo on?'), 'A plan\nGo on?');
   });
 });
