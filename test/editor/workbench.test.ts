@@ -297,6 +297,8 @@ describe('the installed extension, with real agents', function () {
     await ui.typeLine(ui.terminal(/[$#%]\s/, 'panel'), 'genie ls');
     await ui.terminal(/engineer\s+running/, 'panel').waitFor();
     await ui.typeLine(ui.terminal(/[$#%]\s/, 'panel'), 'exit');
+    // The closing panel moves the focus, which would shut a palette opened meanwhile.
+    await ui.page.locator('.part.panel').waitFor({ state: 'hidden' });
   });
 
   it('asks the council, shows its progress and opens the report', async () => {
