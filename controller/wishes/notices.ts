@@ -1,0 +1,53 @@
+// What the run writes to its agents.
+import { nameOf, type Run, type Task } from './run';
+
+export function failedValidation(output: string, triesLeft: number): string {
+  const tries = triesLeft === 1 ? 'One try is left' : `${triesLeft} tries are left`;
+  return `Your work was not merged. ${output}\n\nFix the cause in your worktree, then signal \`genie done\` again. ${tries}.`;
+}
+
+export function conflict(files: string[]): string {
+  return (
+    `Your work conflicts with what has been merged since you started, in: ${files.join(', ')}. ` +
+    "The team's branch is now being merged into your worktree. Resolve the conflict markers so that both changes keep working, then signal `genie done` again."
+  );
+}
+
+export function reminder({ kind }: Task): string {
+  const signal =
+    kind === 'review'
+      ? 'Give your verdict with `genie verdict`.'
+      : 'If your work is finished, signal `genie done --summary "<what you did>"`.';
+  return `You ended your turn without a signal. ${signal} If you cannot finish, signal \`genie blocked --reason "<why>"\`. Otherwise go on.`;
+}
+
+export function goOn(task: Task): string {
+  return `Your assignment was blocked, and is to be tried again. It was blocked because: ${task.reason ?? ''}\n\nCheck where things stand, go on, and signal when you are finished.`;
+}
+
+export function changedGroup(text: string): string {
+  return `The wish has changed. Your group now reads:\n\n${text}`;
+}
+
+export function silentMember(task: Task): string {
+  return `${task.agent ?? 'The agent'} (${nameOf(task)}) rests without a signal, also after a reminder. See why with \`genie read ${task.agent ?? ''}\`, and write to it. If it still rests when your turn ends, its work is blocked.`;
+}
+
+export function stuckMember(task: Task, need: string): string {
+  return `${task.agent ?? 'The agent'} (${nameOf(task)}) has waited ten minutes for an answer:\n\n${need}\n\nAnswer it with \`genie answer ${task.agent ?? ''} <choice>\`, and note what you assumed for the pull request. If it still waits when your turn ends, its work is blocked.`;
+}
+
+export function blockedTask(task: Task, reason: string): string {
+  return `${nameOf(task)} is blocked: ${reason}\n\nIndependent groups go on. If you can remove the cause, tell its agent and run \`genie team continue\`, or start it afresh with \`genie reset ${task.id}\`. Otherwise tell the person what to do, with \`genie send --to user\`.`;
+}
+
+export function askForPrText(): string {
+  return 'The review says SHIP. Give your text for the pull request with `genie done --summary "<text>"`: what changed for a user, and every assumption that you or the team made. genie adds the groups, the validations, the verdict and the cost.';
+}
+
+export function leadsMove(run: Run): string {
+  if (run.isApproved)
+    return 'The review says SHIP. Open the pull request with `genie team pr --summary "<what changed, and your assumptions>"`.';
+  const ready = run.tasks.filter(({ state }) => state === 'ready').map(({ id }) => id);
+  return `Ready to start: group ${ready.join(', ')}. Dispatch each with \`genie work <group>\`.`;
+}
