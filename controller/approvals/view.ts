@@ -1,5 +1,5 @@
 import type { ApprovalView } from '../../protocol/approvals';
-import { oneLine } from '../../protocol/text';
+import { oneLine, revealed } from '../../protocol/text';
 import type { Approval } from '../entities/approval';
 import type { ToolUse } from '../providers/tool-use';
 
@@ -14,13 +14,10 @@ export function subjectOf({ command, files, input }: ToolUse): string {
 
 export function previewOf(call: ToolUse): string {
   // A line break ends a command, so it must not read as a space.
-  return oneLine(
-    subjectOf(call)
-      .trim()
-      .slice(0, 16 * PREVIEW_LENGTH)
-      .replace(/\s*\n\s*/g, ' ⏎ '),
-    PREVIEW_LENGTH,
-  );
+  const subject = subjectOf(call)
+    .trim()
+    .slice(0, 16 * PREVIEW_LENGTH);
+  return oneLine(revealed(subject).replace(/\s*\n\s*/g, ' ⏎ '), PREVIEW_LENGTH);
 }
 
 export function approvalView(approval: Approval): ApprovalView {

@@ -9,6 +9,8 @@ export interface Menu {
 const NUMBERED = /^(\s*)([❯›>] |\s\s)?(\d{1,2})\. +(\S.*)$/;
 const CURSOR = /^(\s+)❯ (\S.*)$/;
 const RULE = /^\s*[─╌▔]{8,}\s*$/;
+/** Drawn beside a long text, at each line as it happens to wrap. */
+const GUTTER = /^│ ?/;
 const KEY_HINT =
   /\b(enter|esc)( to)? (confirm|continue|cancel|select|submit|retry)|\bpress enter\b|\br retry\b/i;
 const MAX_TEXT_LINES = 60;
@@ -36,7 +38,7 @@ export function textAbove(lines: string[], end: number): string {
   const text: string[] = [];
   for (const line of lines.slice(0, end).reverse()) {
     if (/^[^\s╌]|^\s+▸|^\s+Worked for /.test(line) || text.length === MAX_TEXT_LINES) break;
-    if (line.trim() !== '' && !RULE.test(line)) text.unshift(line.trim());
+    if (line.trim() !== '' && !RULE.test(line)) text.unshift(line.trim().replace(GUTTER, ''));
   }
   return text.join('\n');
 }

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
-import { oneLine } from '../../protocol/text';
+import { oneLine, revealed } from '../../protocol/text';
 import type { AgentNeed } from '../model/need';
 import { withProgress } from '../ui/notify';
-import { revealed, withoutIcons } from '../wording/inert';
+import { withoutIcons } from '../wording/inert';
 import { textOfNeed, whoNeeds } from '../wording/need';
 import { choicesOf, questionOf } from '../wording/prompt';
 import { openTerminal } from './agents';

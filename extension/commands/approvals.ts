@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
 import type { Decision } from '../../protocol/approvals';
+import { revealed } from '../../protocol/text';
 import type { Genie } from '../genie';
 import type { ApprovalNeed, Need } from '../model/need';
 import { note, withProgress } from '../ui/notify';
 import { NeedNode } from '../views/nodes/need-node';
 import { approvalLine } from '../wording/approval';
-import { revealed } from '../wording/inert';
 import { whoNeeds } from '../wording/need';
 import type { Run } from './command';
 import { askAndSend } from './drafts';

@@ -1,5 +1,6 @@
 import type { ApprovalView } from '../../protocol/approvals';
-import { revealed, withoutLinks } from './inert';
+import { revealed } from '../../protocol/text';
+import { withoutLinks } from './inert';
 
 /** What a notification shows without scrolling. */
 const MAX_NOTIFIED_LENGTH = 200;

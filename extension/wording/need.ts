@@ -1,8 +1,7 @@
-import { oneLine } from '../../protocol/text';
+import { oneLine, revealed } from '../../protocol/text';
 import type { ApprovalNeed, MailNeed, Need } from '../model/need';
 import { ATTENTION, detailOf, lookOf, type Look } from './agent';
 import { approvalLine, wholeInput } from './approval';
-import { revealed } from './inert';
 import { questionOf } from './prompt';
 
 const LINE_WIDTH = 200;

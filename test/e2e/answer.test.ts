@@ -102,6 +102,7 @@ describe('genie answer', () => {
       'Series',
       tool('AskUserQuestion', { questions }),
       ask('More?', ['One', 'Two'], { multiSelect: true }),
+      ask('Alone?', ['Left', 'Middle', 'Right'], { multiSelect: true }),
     );
     await box.json(['spawn', 'a', 'Series', '--new-window']);
     await question('Store?');
@@ -112,6 +113,9 @@ describe('genie answer', () => {
     await question('More?');
     await box.json(['answer', 'a', 'text:Three']);
     assert.match(await resultOf('Series', 2), /Three/);
+    await question('Alone?');
+    await box.json(['answer', 'a', '1,3']);
+    assert.match(await resultOf('Series', 3), /Left, Right/);
   });
 
   it("sends back Claude Code's plan, then approves it without a change of mode", async () => {

@@ -213,6 +213,7 @@ describe('the installed extension, with real agents', function () {
     box.model.on(
       'Ask me',
       ask('Which store?', ['Postgres', 'SQLite']),
+      ask('Which extras?', ['Lint', 'Docs', 'Tests'], { multiSelect: true }),
       ask(`Which port? ${'It has to be free on every machine of the team. '.repeat(4).trim()}`, [
         '80',
         '443',
@@ -222,6 +223,11 @@ describe('the installed extension, with real agents', function () {
     await ui.clickInline(ui.need('engineer, has a question, Which store'), 'Answer');
     await ui.pick('SQLite', 'Select an answer');
     await toldToModel('"SQLite"');
+    await ui.clickInline(ui.need('engineer, has a question, Which extras'), 'Answer');
+    await ui.pick('Lint', 'Select all that apply');
+    await ui.pick('Tests');
+    await ui.page.keyboard.press('Enter');
+    await toldToModel('Lint, Tests');
     await ui.clickInline(ui.need('engineer, has a question, Which port'), 'Answer');
     await ui.editorText(/Which\sport/).waitFor();
     await ui.input('Select an answer').waitFor();

@@ -199,7 +199,7 @@ describe('roles', () => {
     async function consentFor(parentRole, role, options = {}) {
       const asked: string[] = [];
       const desk = { requireConsent: async (_asking, { input }) => void asked.push(input.action) };
-      const base = { name: 'kid', provider: 'claude', workspace: repo, cwd: repo, team: null };
+      const base = { name: 'kid', provider: 'claude', workspace: repo, cwd: repo, team: null, progress: {} };
       const parent = { ...base, role: parentRole, options: {} };
       const child = { ...base, role, options: { extraArgs: [], ...options } };
       await new Rights({ settings, roles, desk } as any).checkChild({ agent: parent } as any, child as any);

@@ -45,7 +45,7 @@ describe('menus', () => {
       border,
       ' make',
       '╌'.repeat(60),
-      ' Run it?',
+      ' │ Run it?',
       ' ❯ 1. Yes',
       '   2. Yes, and never ask about this kind of command in',
       '      /some/folder',

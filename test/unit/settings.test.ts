@@ -82,8 +82,9 @@ describe('settings', () => {
     ['{"permissions.defaultAction": "ask"}', '"permissions.defaultAction" must be one of "allow", "deny".'],
     [
       '{"permissions.deny": ["Bash", 1]}',
-      '"permissions.deny" must be a list of rules, such as ["Bash(npm test:*)"].',
+      '"permissions.deny" must be a list of rules, such as ["Bash(npm test:*)", "Edit(src/**)", "WebFetch(domain:example.com)", "WebSearch"].',
     ],
+    ['{"agents.defaults.provider": "shell"}', '"agents.defaults.provider" must be one of "claude", "codex".'],
     ['{"permissions.approvers": "pm"}', '"permissions.approvers" must be a list of roles, or "*".'],
     ['{"providers.claude.command": ""}', '"providers.claude.command" must be a program\'s name or path.'],
     [

@@ -25,7 +25,7 @@ export function answerSteps({ options }: Dialog, answer: DialogAnswer): KeyStep[
       index === freeText || !CHECKBOX.test(label) || isChecked === answer.indexes.includes(index);
     return staysAsItIs ? [] : [{ select: index }, { key: 'Space' }];
   });
-  return [...toggles, { key: 'Tab' }];
+  return [...toggles, { select: options.length - 1 }, { key: 'Down' }, { key: 'Enter' }];
 }
 
 export function isReviewPage({ options }: Dialog): boolean {
