@@ -15,6 +15,8 @@ import type { Subjects } from './subjects';
 import { teamHandlers } from './teams/handlers';
 import { transcriptHandlers } from './transcripts/handlers';
 import { wishFileHandlers } from './wishes/file-handlers';
+import { runHandlers } from './wishes/handlers';
+import { creatingWithWish, endingWish } from './wishes/team-methods';
 
 export type SubjectHandlers = Omit<Handlers, `controller/${string}`>;
 
@@ -23,6 +25,7 @@ export function handlersOf(subjects: Subjects): SubjectHandlers {
   const { store, bus, settings, registry, mailbox, queue, teams, directory, spawner } = subjects;
   const workspaceOf = ({ caller }: Call): Promise<string> => directory.workspaceOf(caller);
   const agents = agentHandlers(subjects);
+  const teamMethods = teamHandlers(subjects);
 
   return {
     ...agents,
@@ -35,7 +38,10 @@ export function handlersOf(subjects: Subjects): SubjectHandlers {
     ...subjects.spending.handlers,
     ...wishFileHandlers(subjects),
     ...trustHandlers({ ...subjects, workspaceOf }),
-    ...teamHandlers(subjects),
+    ...teamMethods,
+    'teams/create': creatingWithWish(subjects, teamMethods['teams/create']),
+    'teams/done': endingWish(subjects, teamMethods['teams/done']),
+    ...runHandlers(subjects),
     ...roleHandlers(subjects),
     'council/ask': (params, call) => subjects.council.ask(params, call),
     'doctor/check': async ({ env }, call) =>

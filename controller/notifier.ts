@@ -3,6 +3,8 @@ import type { AgentView } from '../protocol/agents';
 import { COUNCIL_SOURCE } from '../protocol/council';
 import { messageOf } from '../protocol/errors';
 import type { GenieEvent } from '../protocol/events';
+import { WISH_SOURCE } from '../protocol/runs';
+import type { TeamPhase, TeamView } from '../protocol/teams';
 import type { LaunchFiles } from './agents/launch-files';
 import type { AgentRegistry } from './agents/registry';
 import { viewOf } from './agents/view';
@@ -10,11 +12,12 @@ import type { SettingsReader } from './settings/reader';
 import type { EventBus } from './support/event-bus';
 import type { Log } from './support/log';
 import { KeyedQueue } from './support/serial';
+import type { Teams } from './teams/teams';
 
 const COMMAND_DEADLINE_MS = 30_000;
 
 interface Notice {
-  event: 'needs-you' | 'done' | 'failed' | 'stalled' | 'approval' | 'mail';
+  event: 'needs-you' | 'done' | 'failed' | 'stalled' | 'approval' | 'mail' | 'team-done' | 'team-blocked';
   /** One line for people. */
   text: string;
 }
@@ -22,6 +25,7 @@ interface Notice {
 /** Runs `notify.command` for whatever needs the user or has finished, with the event as JSON on its stdin. */
 export function startNotifier(deps: {
   registry: AgentRegistry;
+  teams: Teams;
   files: LaunchFiles;
   settings: SettingsReader;
   bus: EventBus;
@@ -29,10 +33,15 @@ export function startNotifier(deps: {
 }): void {
   const { registry, files, settings, bus, log } = deps;
   const lastSeen = new Map(registry.all().map((agent) => [agent.id, viewOf(agent)]));
+  const phases = new Map(deps.teams.all().map(({ id, phase }) => [id, phase]));
   const commands = new KeyedQueue();
 
   bus.subscribe((event) => {
-    const notice = noticeOf(event, event.type === 'agent' ? lastSeen.get(event.agent.id) : undefined);
+    const notice =
+      event.type === 'team'
+        ? teamNotice(event.team, phases.get(event.team.id))
+        : noticeOf(event, event.type === 'agent' ? lastSeen.get(event.agent.id) : undefined);
+    if (event.type === 'team') phases.set(event.team.id, event.team.phase);
     if (event.type === 'agent' && event.agent.status === 'killed') lastSeen.delete(event.agent.id);
     else if (event.type === 'agent') lastSeen.set(event.agent.id, event.agent);
     const command = notice && settings.ifReadable(event.workspace)?.notify.command;
@@ -58,12 +67,18 @@ function noticeOf(event: GenieEvent, before: AgentView | undefined): Notice | nu
   return isForUser ? { event: 'mail', text: `Mail from ${event.message.from}` } : null;
 }
 
+function teamNotice({ name, phase }: TeamView, before: TeamPhase | undefined): Notice | null {
+  if (phase === before || (phase !== 'done' && phase !== 'blocked')) return null;
+  return { event: `team-${phase}`, text: `Team ${name} is ${phase}` };
+}
+
 function agentNotice(agent: AgentView, before: AgentView | undefined): Notice | null {
   if (agent.source === COUNCIL_SOURCE) return null;
   const { name, prompt, activity, status, stalled } = agent;
   if (prompt && prompt.id !== before?.prompt?.id)
     return { event: 'needs-you', text: `${name} needs you: ${agent.reason ?? ''}` };
-  if (activity === 'done' && before?.activity === 'working')
+  // A wish's agents finish all the time; the team's end is what counts.
+  if (activity === 'done' && before?.activity === 'working' && agent.source !== WISH_SOURCE)
     return { event: 'done', text: `${name} is done` };
   if (status === 'failed' && before?.status !== 'failed')
     return { event: 'failed', text: `${name} has failed` };

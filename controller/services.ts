@@ -53,6 +53,7 @@ export async function openServices(context: Context): Promise<Services> {
     new Recovery(subjects),
     new StallDetector(subjects),
     spending,
+    subjects.engine,
     subjects.creator,
     subjects.disbander,
   ];
@@ -77,6 +78,7 @@ export async function openServices(context: Context): Promise<Services> {
       for (const worker of workers) await worker.start();
     },
     isBusy: () =>
+      subjects.engine.unfinished().some(({ team }) => team.phase !== 'blocked') ||
       registry.running().length > 0 ||
       heartbeats.isPending() ||
       queue.pending().some(({ timeoutAt }) => timeoutAt !== null),

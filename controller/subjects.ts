@@ -35,6 +35,9 @@ import { WorktreeRows } from './teams/worktree-rows';
 import { Tmux } from './tmux/tmux';
 import { AgentLogs } from './transcripts/agent-logs';
 import { openSpending, type Spending } from './usage/spending';
+import { Engine } from './wishes/engine';
+import { RunLookup } from './wishes/lookup';
+import { WishSignals } from './wishes/signals';
 
 export interface Context {
   paths: GeniePaths;
@@ -74,6 +77,9 @@ export interface Subjects extends Context, Approvals, Teamwork {
   turns: Turns;
   council: Council;
   spending: Spending;
+  engine: Engine;
+  lookup: RunLookup;
+  wishSignals: WishSignals;
 }
 
 /** Makes the controller's subjects, each from those before it, and loads their rows. Starts nothing. */
@@ -140,9 +146,15 @@ export async function openSubjects(context: Context): Promise<Subjects> {
     spawner,
     grantTrust: (workspace, call) => grantTrust({ ...base, onGranted }, workspace, call),
   });
+  const engine = new Engine({ ...parts, ...teamwork, spawner, nativeTeams });
+  await engine.load();
+  const lookup = new RunLookup({ ...parts, engine });
   return {
     ...parts,
     ...teamwork,
+    engine,
+    lookup,
+    wishSignals: new WishSignals({ ...parts, engine, lookup }),
     onGranted,
     nativeTeams,
     spawner,

@@ -37,6 +37,7 @@ export type ErrorCode =
   | 'prompt_stalled'
   | 'session_closed'
   | 'agent_gone'
+  | 'gh_failed'
   | 'internal';
 
 /** Further fields for a JSON error, such as the `candidates` of `ambiguous`. */

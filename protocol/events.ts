@@ -3,6 +3,7 @@ import type { ApprovalView } from './approvals';
 import type { CouncilProgress } from './council';
 import type { ChatLine } from './chat';
 import type { Receipt } from './messages';
+import type { TeamStatus } from './runs';
 import type { SessionEvent } from './sessions';
 import type { TeamView } from './teams';
 
@@ -16,6 +17,7 @@ export type GenieEvent = { workspace: string } & (
   | { type: 'message'; message: Receipt }
   /** Without its body, which can be large. */
   | { type: 'chat'; chat: Pick<ChatLine, 'id' | 'team' | 'from'> }
+  | { type: 'run'; status: TeamStatus }
   | { type: 'approval'; approval: ApprovalView }
   /** Someone asked for this agent to be brought to the front. */
   | { type: 'focus'; agentId: string }

@@ -1,20 +1,80 @@
+import { Argument, InvalidArgumentError } from 'commander';
+import type { SignalResult } from '../../protocol/methods/signals';
+import { VERDICTS, type ReviewVerdict } from '../../protocol/runs';
 import { textArgument } from '../arguments';
 import { command, type Family } from '../command';
 import { newRequestId } from '../session';
+import { GROUP, RUN_TEAM } from '../runs/options';
 
 export const register: Family = (program, session) => {
+  const print = (result: SignalResult): void =>
+    session.out.result({ ok: true, ...result }, () => [result.message]);
+  const optional = async (text: string | undefined): Promise<string | undefined> =>
+    text === undefined ? text : textArgument(text);
+
   command(
     program,
     'done',
     'as an agent, signal that your work is finished',
-    'done --summary "Backlog is empty"',
+    'done --summary "Added the token table"',
   )
+    .argument('[group]', `${GROUP} (default: your own assignment)`)
     .option('--summary <text>', 'what you did; - reads it from standard input')
-    .action(async ({ summary }: { summary?: string }) => {
-      const result = await session.request('signals/done', {
-        requestId: newRequestId(),
-        summary: summary === undefined ? undefined : await textArgument(summary),
-      });
-      session.out.result({ ok: true, ...result }, () => [result.message]);
+    .option(...RUN_TEAM)
+    .action(async (group: string | undefined, { summary, team }: { summary?: string; team?: string }) => {
+      print(
+        await session.request('signals/done', {
+          requestId: newRequestId(),
+          group,
+          team,
+          summary: await optional(summary),
+        }),
+      );
+    });
+
+  command(
+    program,
+    'blocked',
+    "as an agent, signal that you can't finish",
+    'blocked --reason "The API key is missing"',
+  )
+    .argument('[group]', `${GROUP} (default: your own assignment)`)
+    .requiredOption('--reason <text>', 'what is in the way; - reads it from standard input')
+    .option(...RUN_TEAM)
+    .action(async (group: string | undefined, { reason, team }: { reason: string; team?: string }) => {
+      print(
+        await session.request('signals/blocked', {
+          requestId: newRequestId(),
+          group,
+          team,
+          reason: await textArgument(reason),
+        }),
+      );
+    });
+
+  command(
+    program,
+    'verdict',
+    "give a review's verdict",
+    'verdict FIX-FIRST --notes "src/a.ts:12 drops the error"',
+  )
+    .addArgument(new Argument('<verdict>', VERDICTS.join(', ')).argParser(parseVerdict))
+    .option('--notes <text>', 'the findings; - reads them from standard input')
+    .option(...RUN_TEAM)
+    .action(async (verdict: ReviewVerdict, { notes, team }: { notes?: string; team?: string }) => {
+      print(
+        await session.request('signals/verdict', {
+          requestId: newRequestId(),
+          verdict,
+          team,
+          notes: await optional(notes),
+        }),
+      );
     });
 };
+
+function parseVerdict(given: string): ReviewVerdict {
+  const verdict = VERDICTS.find((known) => known === given.toUpperCase().replace(/[_ ]/, '-'));
+  if (!verdict) throw new InvalidArgumentError(`Use one of: ${VERDICTS.join(', ')}.`);
+  return verdict;
+}

@@ -1,12 +1,21 @@
+import type { Command } from 'commander';
 import { PROVIDER_NAMES } from '../../protocol/agents';
 import type { Params } from '../../protocol/methods';
+import { DISPATCH_MODES } from '../../protocol/runs';
 import { choiceOption, textArgument } from '../arguments';
 import { command, group, type Family } from '../command';
+import { followTeam } from '../runs/follow';
+import { ALLOW_OUTSIDE, WAIT } from '../runs/options';
+import { addRunVerbs } from '../runs/team-verbs';
 import { newRequestId } from '../session';
 import { fields, table } from '../table';
 
-type CreateFlags = Pick<Params<'teams/create'>, 'repo' | 'provider' | 'trust' | 'spawn'> & {
+type CreateFlags = Pick<
+  Params<'teams/create'>,
+  'repo' | 'provider' | 'trust' | 'spawn' | 'wish' | 'dispatch' | 'allowOutside'
+> & {
   branch?: string;
+  wait?: boolean;
 };
 
 type HireFlags = Pick<Params<'teams/hire'>, 'team' | 'provider' | 'model'>;
@@ -26,13 +35,28 @@ export const register: Family = (program, session) => {
     'create <name>',
     'create a worktree, a branch and a team lead',
     'team create auth-fix --branch dev',
+    'team create auth-fix --wish auth-bug --wait',
   )
+    .option('--wish <wish>', 'take this wish, by slug or path, to a pull request')
+    .addOption(
+      choiceOption('--dispatch <mode>', "who starts the wish's groups (default: auto)", DISPATCH_MODES),
+    )
+    .option(...ALLOW_OUTSIDE)
+    .option(...WAIT)
     .option('--repo <folder>', 'the repository (default: here)')
     .option('--branch <base>', 'the branch to start from')
-    .addOption(choiceOption('--provider <provider>', "the lead's provider", MEMBER_PROVIDERS))
+    .addOption(
+      choiceOption(
+        '--provider <provider>',
+        "the provider of the lead, and of a wish's agents",
+        MEMBER_PROVIDERS,
+      ),
+    )
     .option('--trust', "trust the repository first, as 'genie trust' does")
     .option('--no-spawn', 'start no lead')
-    .action(async (name: string, { repo, branch, provider, trust, spawn }: CreateFlags) => {
+    .action(async (name: string, flags: CreateFlags, create: Command) => {
+      const { repo, branch, provider, trust, spawn, wish, dispatch, allowOutside, wait } = flags;
+      if (wait && wish === undefined) create.error('--wait needs --wish');
       const notice = `Still working. A set-up shows in 'genie attach ${name}/setup'.`;
       const slow = setTimeout(() => session.out.hint(notice), SLOW_MS).unref();
       const { team, lead, warnings } = await session.request('teams/create', {
@@ -43,23 +67,30 @@ export const register: Family = (program, session) => {
         provider,
         trust,
         spawn,
+        wish,
+        dispatch,
+        allowOutside,
         env: session.env,
       });
       clearTimeout(slow);
       for (const warning of warnings) session.out.warn(warning);
-      session.out.result({ ok: true, ...team, lead, warnings }, () => [
-        `Team "${team.name}" created`,
-        ...fields({
-          Worktree: team.worktree,
-          Branch: `${team.branch} (from ${team.base})`,
-          Wish: team.wish ?? 'none',
-          ...(lead && { Lead: `${lead.name} (pane ${lead.pane ?? '-'})` }),
-        }),
-      ]);
+      const created = { ok: true, ...team, lead, warnings };
+      // With --json, the one value is printed at the end.
+      if (!wait || !session.out.json)
+        session.out.result(created, () => [
+          `Team "${team.name}" created`,
+          ...fields({
+            Worktree: team.worktree,
+            Branch: `${team.branch} (from ${team.base})`,
+            Wish: team.wish ?? 'none',
+            ...(lead && { Lead: `${lead.name} (pane ${lead.pane ?? '-'})` }),
+          }),
+        ]);
+      if (wait) return followTeam(session, team.name, created);
       const next = lead
         ? `Give it work with 'genie send "…" --to ${lead.name}'.`
         : `Add an agent with 'genie spawn engineer --team ${team.name}'.`;
-      session.out.hint(next);
+      session.out.hint(team.wish ? `Watch it with 'genie status ${team.name} --wait'.` : next);
     });
 
   command(teams, 'ls', 'list teams', 'team ls --json')
@@ -146,4 +177,6 @@ export const register: Family = (program, session) => {
         ...rescued.flatMap((instructions) => ['', instructions]),
       ]);
     });
+
+  addRunVerbs(teams, session);
 };

@@ -2,7 +2,7 @@ import type { PermissionMode } from '../../protocol/agents';
 import { GenieError } from '../../protocol/errors';
 import type { ParsedParams } from '../../protocol/methods';
 import type { Caller } from '../../protocol/methods/define';
-import type { Agent, LaunchOptions } from '../entities/agent';
+import type { Agent, Grants, LaunchOptions } from '../entities/agent';
 import type { Provider } from '../providers/provider';
 import type { Role } from '../roles/roles';
 import type { Settings } from '../settings/schema';
@@ -10,7 +10,11 @@ import { checkColor } from '../tmux/color';
 import { inheritedMode } from './modes';
 
 /** `command` is what a shell runs first. */
-export type SpawnRequest = ParsedParams<'agents/spawn'> & { command?: string; readOnly?: boolean };
+export type SpawnRequest = ParsedParams<'agents/spawn'> & {
+  command?: string;
+  readOnly?: boolean;
+  grants?: Grants;
+};
 
 interface Sources {
   params: SpawnRequest;
@@ -46,6 +50,7 @@ export function optionsOf({ params, caller, provider, role, settings, parent }: 
     worktree: params.worktree,
     command: params.command,
     readOnly: params.readOnly,
+    grants: params.grants,
     ancestors: parent && [parent.id, ...(parent.options.ancestors ?? [])],
     personas: role?.personas,
   };

@@ -159,7 +159,8 @@ export class Rights {
     return [agent.id, ...(agent.options.ancestors ?? [])];
   }
 
-  private consent(asking: Asking, action: string): Promise<void> {
+  /** Returns once a person or an approver has allowed the action; else throws. */
+  consent(asking: Asking, action: string): Promise<void> {
     return this.deps.desk.requireConsent(asking, { tool: 'Genie', input: { action } });
   }
 }

@@ -14,7 +14,12 @@ const recordSchema = z.object({
   workspace: z.string(),
   cwd: z.string(),
   role: z.string().nullable().default(null),
-  options: z.object({ personas: z.array(z.string()).optional() }).default({}),
+  options: z
+    .object({
+      personas: z.array(z.string()).optional(),
+      grants: z.object({ allow: z.array(z.string()) }).optional(),
+    })
+    .default({}),
   deny: z.array(z.string()),
 });
 
@@ -43,12 +48,18 @@ export class AgentRules {
     const general = read.settings.permissions;
     const permissions = {
       ...general,
-      allow: [...general.allow, ...(profile?.['permissions.allow'] ?? [])],
+      allow: [
+        ...general.allow,
+        ...(profile?.['permissions.allow'] ?? []),
+        ...(agent.options.grants?.allow ?? []),
+      ],
       deny: [...general.deny, ...(profile?.['permissions.deny'] ?? [])],
     };
     this.record(agent, permissions.deny);
-    // An agent's prompts wait for a person unless the user has asked for a time-out.
-    return read.keys.includes('permissions.timeout') ? permissions : { ...permissions, timeout: 0 };
+    // Outside a wish, an agent's prompts wait for a person unless the user has asked for a time-out.
+    return agent.options.grants || read.keys.includes('permissions.timeout')
+      ? permissions
+      : { ...permissions, timeout: 0 };
   }
 
   recordOf(agentId: string): GuardRecord | undefined {

@@ -24,6 +24,7 @@ const REFUSAL_LAG_MS = 700;
 /** What is known of a pending row's dialog while this controller runs. */
 interface Live {
   wasShown: boolean;
+  isUnruled: boolean;
   /** Answers the provider's hook, while that is still waiting. */
   reply?: ((reply: HookReply | undefined) => void) | undefined;
   /** The provider ended its waiting hook, as it does on a "No" in the pane. */
@@ -49,11 +50,13 @@ export class Broker {
   /** By agent: rows taken as allowed in the pane, whose calls have not ended yet. */
   private readonly presumed = new Map<string, Approval[]>();
   private readonly closing = new AbortController();
+  private hasStarted = false;
 
   constructor(private readonly deps: BrokerDependencies) {}
 
   start(): void {
     const { bus, queue } = this.deps;
+    this.hasStarted = true;
     bus.subscribe((event) => {
       if (event.type === 'agent') this.reviewSoon(event.agent.id);
     }, this.closing.signal);
@@ -73,9 +76,10 @@ export class Broker {
       if (hook.replayed && this.pendingOf(agent).some((row) => isSameCall(row.call, call))) return {};
       const approval = await gatekeeper.file(agent, { kind: 'permission', call }, !hook.replayed);
       if (approval.decision) return { answer: replyFor(approval.decision, approval.reason) };
-      const state: Live = { wasShown: hook.replayed };
+      const state: Live = { wasShown: hook.replayed, isUnruled: hook.replayed };
       this.live.set(approval, state);
       tracker.expectDialog(agent);
+      if (hook.replayed && this.hasStarted) this.reviewSoon(agent.id);
       if (hook.signal.aborted || !providers[agent.provider].showsDialogDuringHook) return {};
       hook.signal.addEventListener('abort', () => {
         state.reply?.(undefined);
@@ -179,6 +183,15 @@ export class Broker {
       }
     }
     const shown = this.shownIn(agent, agent.progress.dialog);
+    // Its hook found no controller, so the rules have not had their say.
+    const verdict =
+      shown && this.stateOf(shown).isUnruled ? this.deps.gatekeeper.verdictOn(agent, shown) : undefined;
+    if (shown && verdict) {
+      this.stateOf(shown).isUnruled = false;
+      await this.deliver(agent, shown, verdict).catch((error: unknown) =>
+        log.error(`Could not apply a rule for ${agent.name}`, messageOf(error)),
+      );
+    }
     for (const approval of this.pendingOf(agent)) {
       const state = this.stateOf(approval);
       state.wasShown ||= approval === shown;
@@ -225,7 +238,7 @@ export class Broker {
 
   /** A row from before this controller's start is taken to have had its dialog. */
   private stateOf(approval: Approval): Live {
-    const state = this.live.get(approval) ?? { wasShown: true };
+    const state = this.live.get(approval) ?? { wasShown: true, isUnruled: true };
     this.live.set(approval, state);
     return state;
   }

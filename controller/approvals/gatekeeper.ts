@@ -8,6 +8,7 @@ import { denialText, objectionTo, ruleOn } from './policy';
 import type { ApprovalQueue, NewApproval, Verdict } from './queue';
 import { objectionIfNotReading } from './read-only';
 import { ruleRootsOf } from './rule-roots';
+import type { Ruling } from './rules/decide';
 import { suggestRules } from './rules/suggest';
 
 /** Puts an agent's calls to its rules, and files what they can't decide for a person. */
@@ -36,27 +37,31 @@ export class Gatekeeper {
     fields: Pick<NewApproval, 'id' | 'kind' | 'call'>,
     mayUseRules = true,
   ): Promise<Approval> {
-    const { allow, deny, timeout, defaultAction } = this.rules.of(agent);
-    // A command that genie runs for an agent has a session of its own, which the caller's limits don't bind.
-    const builtIn = fields.kind === 'permission' ? BUILT_IN_ALLOW : [];
-    const ruling = mayUseRules
-      ? ruleOn(fields.call, { allow: [...allow, ...builtIn], deny }, agent)
-      : undefined;
     const row = { ...this.describe(agent, fields.kind, fields.call), ...fields };
-    if (ruling?.outcome === 'allow')
-      return this.queue.open(row, { decision: 'allow', by: 'rule', rule: ruling.rule });
-    if (ruling?.outcome === 'deny') {
-      return this.queue.open(row, {
-        decision: 'deny',
-        by: 'rule',
-        rule: ruling.rule,
-        reason: denialText(ruling.rule),
-      });
-    }
+    const ruling = this.rulingOn(agent, fields);
+    const verdict = mayUseRules ? verdictOf(ruling) : undefined;
+    if (verdict) return this.queue.open(row, verdict);
+    const { timeout, defaultAction } = this.rules.of(agent);
     const timeoutAt = timeout > 0 ? new Date(Date.now() + timeout * 1000) : null;
     // What may fall under a deny rule is never allowed by waiting.
-    const mayLapseIntoAllow = ruling !== undefined && ruling.outcome !== 'doubt';
+    const mayLapseIntoAllow = mayUseRules && ruling.outcome === 'ask';
     return this.queue.open({ ...row, timeoutAt, defaultAction: mayLapseIntoAllow ? defaultAction : 'deny' });
+  }
+
+  /** What the rules say now about a call that is pending. */
+  verdictOn(agent: Agent, approval: Approval): Verdict | undefined {
+    return verdictOf(this.rulingOn(agent, approval));
+  }
+
+  private rulingOn(agent: Agent, { kind, call }: Pick<NewApproval, 'kind' | 'call'>): Ruling {
+    const { allow, deny } = this.rules.of(agent);
+    // A command that genie runs for an agent has a session of its own, which the caller's limits don't bind.
+    const builtIn = kind === 'permission' ? BUILT_IN_ALLOW : [];
+    const ruling = ruleOn(call, { allow: [...allow, ...builtIn], deny }, agent);
+    const isValidation = agent.options.grants?.commands.includes(call.command?.trim() ?? '');
+    return ruling.outcome === 'ask' && isValidation
+      ? { outcome: 'allow', rule: "the wish's validation" }
+      : ruling;
   }
 
   private describe(agent: Agent, kind: NewApproval['kind'], call: ToolUse): NewApproval {
@@ -65,4 +70,10 @@ export class Gatekeeper {
       kind === 'permission' || call.command !== undefined ? suggestRules(call, ruleRootsOf(agent)[0]) : [];
     return { workspace, kind, agentId, agentName, launch, call, always };
   }
+}
+
+function verdictOf(ruling: Ruling): Verdict | undefined {
+  if (ruling.outcome === 'allow') return { decision: 'allow', by: 'rule', rule: ruling.rule };
+  if (ruling.outcome !== 'deny') return undefined;
+  return { decision: 'deny', by: 'rule', rule: ruling.rule, reason: denialText(ruling.rule) };
 }

@@ -2,6 +2,13 @@ import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
 import type { AgentStatus, Layout, PermissionMode, ProviderName, Readout } from '../../protocol/agents';
 import type { Dialog, TurnFailure } from '../providers/signals';
 
+/** What a wish's agent may do unasked. Nobody watches it, so its other prompts time out. */
+export interface Grants {
+  allow: string[];
+  /** Whole scripts, which no rule could cover. */
+  commands: string[];
+}
+
 /** How an agent was asked for: all that is needed to launch it again, but for its environment. */
 export interface LaunchOptions {
   model?: string;
@@ -17,6 +24,7 @@ export interface LaunchOptions {
   session?: string;
   /** It is a team of one, without a lead. */
   worktree?: boolean;
+  grants?: Grants;
   /** What a shell runs first. */
   command?: string;
   /** The ids of the agents that it descends from, kept although they may be killed. */

@@ -8,8 +8,11 @@ import { LogCursor } from './log-cursor';
 import { Message } from './message';
 import { ModelResponse } from './model-response';
 import { Passage } from './passage';
+import { TaskRow } from './task';
+import { TaskDependency } from './task-dependency';
 import { Team } from './team';
 import { TrustedWorkspace } from './trusted-workspace';
+import { WishRun } from './wish-run';
 import { Worktree } from './worktree';
 
 export const entities = [
@@ -26,4 +29,7 @@ export const entities = [
   Team,
   TrustedWorkspace,
   Worktree,
+  TaskDependency,
+  TaskRow,
+  WishRun,
 ];

@@ -2,35 +2,64 @@ import { GenieError } from '../../protocol/errors';
 import type { Departures } from '../agents/departures';
 import type { Directory } from '../agents/directory';
 import type { AgentRegistry } from '../agents/registry';
+import type { Agent } from '../entities/agent';
 import type { PostOffice } from '../messages/post-office';
 import { providers } from '../providers/providers';
-import type { HandlersOf } from '../rpc/handlers';
+import type { Call, HandlersOf } from '../rpc/handlers';
+import type { WishSignals } from '../wishes/signals';
 
 export interface SignalHandlerDependencies {
   registry: AgentRegistry;
   directory: Directory;
   postOffice: PostOffice;
   departures: Departures;
+  wishSignals: WishSignals;
 }
 
+/** Outside a wish, a signal is a report to whoever started the agent. */
 export function signalHandlers(deps: SignalHandlerDependencies): HandlersOf<'signals'> {
-  const { registry, directory, postOffice, departures } = deps;
+  const { registry, directory, postOffice, departures, wishSignals } = deps;
+
+  function signaller(verb: string, { caller }: Call): Agent {
+    const agent = directory.agentOf(caller);
+    if (agent && providers[agent.provider].converses) return agent;
+    throw new GenieError(
+      'usage',
+      `'genie ${verb}' is an agent's own signal, and you are no agent. Name a wish's group, or end an agent with 'genie stop <agent>'.`,
+    );
+  }
+
+  async function report(agent: Agent, id: string | undefined, body: string, call: Call): Promise<void> {
+    await postOffice.send(
+      { id, to: registry.get(agent.parentId) ?? { workspace: agent.workspace }, body },
+      call,
+    );
+  }
+
   return {
-    async 'signals/done'({ requestId, summary }, call) {
-      const agent = directory.agentOf(call.caller);
-      if (!agent || !providers[agent.provider].converses) {
-        throw new GenieError(
-          'usage',
-          "'genie done' is an agent's own signal, and you are no agent. To end one, use 'genie stop <agent>'.",
-        );
-      }
-      if (summary?.trim()) {
-        const parent = registry.get(agent.parentId);
-        const to = parent ?? { workspace: agent.workspace };
-        await postOffice.send({ id: requestId, to, body: summary }, call);
-      }
+    async 'signals/done'(params, call) {
+      const message = await wishSignals.done(params, call.caller);
+      if (message !== null) return { message };
+      const agent = signaller('done', call);
+      if (params.summary?.trim()) await report(agent, params.requestId, params.summary, call);
       await departures.stopAfterTurn(agent);
       return { message: 'Noted. End your turn now; you will then be stopped.' };
+    },
+
+    async 'signals/blocked'(params, call) {
+      if (params.reason.trim() === '')
+        throw new GenieError('usage', 'The reason is empty. Say what is in the way.');
+      const message = await wishSignals.blocked(params, call.caller);
+      if (message === null)
+        await report(signaller('blocked', call), params.requestId, `I am blocked: ${params.reason}`, call);
+      return { message: message ?? 'Passed on. End your turn now; a reply will wake you.' };
+    },
+
+    async 'signals/verdict'(params, call) {
+      const message = await wishSignals.verdict(params, call.caller);
+      const body = [`Verdict: ${params.verdict}`, params.notes].filter(Boolean).join('\n\n');
+      if (message === null) await report(signaller('verdict', call), params.requestId, body, call);
+      return { message: message ?? 'Passed on. End your turn now.' };
     },
   };
 }

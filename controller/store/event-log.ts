@@ -82,6 +82,13 @@ function summaryOf(
       const { id, name, phase, members } = event.team;
       return { subjectId: id, data: { name, phase, members: members.length } };
     }
+    case 'run': {
+      const { team, phase, groups } = event.status;
+      return {
+        subjectId: team,
+        data: { phase, merged: groups.filter(({ state }) => state === 'merged').length },
+      };
+    }
     case 'approval': {
       const { id, agent_name: agent, tool_name: tool, decision } = event.approval;
       return { subjectId: id, data: { agent, tool, decision } };

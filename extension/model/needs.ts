@@ -1,5 +1,6 @@
 import type { AgentView } from '../../protocol/agents';
 import { COUNCIL_SOURCE } from '../../protocol/council';
+import { WISH_SOURCE } from '../../protocol/runs';
 import { Listeners } from './listeners';
 import type { Model } from './model';
 import { agentNeed, approvalNeed, isNews, mailNeed, obstacleOf, type Need } from './need';
@@ -98,7 +99,7 @@ export class Needs {
   }
 
   private finishedTurnOf(agent: AgentView): Need | undefined {
-    if (agent.parent !== null || agent.provider === 'shell') return undefined;
+    if (agent.parent !== null || agent.provider === 'shell' || agent.source === WISH_SOURCE) return undefined;
     if (agent.activity === 'done') return agentNeed('finished', agent);
     // An agent is suspended just when nobody has come to look.
     const unseen = this.all.find((need) => need.kind === 'finished' && need.agent.id === agent.id);

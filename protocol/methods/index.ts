@@ -6,6 +6,7 @@ import { controllerMethods } from './controller';
 import { councilMethods } from './council';
 import { messageMethods } from './messages';
 import { roleMethods } from './roles';
+import { runMethods } from './runs';
 import { searchMethods } from './search';
 import { sessionMethods } from './sessions';
 import { signalMethods } from './signals';
@@ -23,6 +24,7 @@ export const methods = {
   ...chatMethods,
   ...approvalMethods,
   ...sessionMethods,
+  ...runMethods,
   ...signalMethods,
   ...searchMethods,
   ...councilMethods,

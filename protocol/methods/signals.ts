@@ -1,14 +1,31 @@
 import { z } from 'zod';
+import { VERDICTS } from '../runs';
 import { requestId, returning } from './define';
+import { groupReference } from './runs';
 
 export interface SignalResult {
   /** What happens next, for the agent that signalled. */
   message: string;
 }
 
+/** By default, the caller's own assignment. */
+const assignment = { group: groupReference.optional(), team: z.string().optional() };
+
 export const signalMethods = {
-  'signals/done': returning<SignalResult>()(
-    'Signal that your work is finished. End your turn after it: you are then stopped.',
-    { requestId, summary: z.string().optional().describe('What you did, and what is left.') },
-  ),
+  'signals/done': returning<SignalResult>()('Signal that your work is finished. End your turn after it.', {
+    requestId,
+    ...assignment,
+    summary: z.string().optional().describe('What you did, and what is left.'),
+  }),
+  'signals/blocked': returning<SignalResult>()("Signal that you can't finish. End your turn after it.", {
+    requestId,
+    ...assignment,
+    reason: z.string().describe('What is in the way, and what would remove it.'),
+  }),
+  'signals/verdict': returning<SignalResult>()("Give a review's verdict. End your turn after it.", {
+    requestId,
+    verdict: z.enum(VERDICTS),
+    notes: z.string().optional().describe('The findings, each with its file and line.'),
+    team: assignment.team,
+  }),
 };

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { PROVIDER_NAMES, type AgentView } from '../agents';
+import { DISPATCH_MODES } from '../runs';
 import type { TeamView } from '../teams';
 import type { AgentChange, SpawnResult } from './agents';
 import { environment, requestId, returning, type Warnings } from './define';
@@ -31,6 +32,11 @@ export const teamMethods = {
     repo: z.string().optional(),
     base: z.string().min(1).optional(),
     provider: z.enum(PROVIDER_NAMES).exclude(['shell']).optional(),
+    /** A slug or a path. */
+    wish: z.string().min(1).optional(),
+    dispatch: z.enum(DISPATCH_MODES).optional(),
+    /** Accept a validation that changes to an absolute or home path. */
+    allowOutside: z.boolean().optional(),
     trust: z.boolean().optional(),
     spawn: z.boolean().default(true),
     env: environment,

@@ -3,3 +3,4 @@ export * from './model';
 export { crash, isAlive } from './processes';
 export * from './sandbox';
 export { waitFor } from './wait';
+export * from './wishes';

@@ -3,6 +3,7 @@ import { Approvals1798210800000 } from './approvals';
 import { Foundation1798200000000 } from './foundation';
 import { TeamChat1798212000000 } from './team-chat';
 import { Usage1798203780000 } from './usage';
+import { WishRuns1798240000000 } from './wish-runs';
 import { Worktrees1798211100000 } from './worktrees';
 
 /** A class name ends in a time in milliseconds, which orders them. A released migration is never edited. */
@@ -13,4 +14,5 @@ export const migrations = [
   Approvals1798210800000,
   Worktrees1798211100000,
   TeamChat1798212000000,
+  WishRuns1798240000000,
 ];

@@ -1,0 +1,94 @@
+import type { ReviewView, TaskState, TaskView, TeamStatus } from '../../protocol/runs';
+import { oneLine } from '../../protocol/text';
+import type { Color, Line, Span } from '../output';
+import { columns } from '../table';
+
+const LOOKS: Record<TaskState, { mark: string; color: Color }> = {
+  waiting: { mark: '○', color: 'dim' },
+  ready: { mark: '○', color: 'cyan' },
+  working: { mark: '●', color: 'cyan' },
+  validating: { mark: '◐', color: 'yellow' },
+  merged: { mark: '✔', color: 'green' },
+  blocked: { mark: '✖', color: 'red' },
+  skipped: { mark: '–', color: 'dim' },
+};
+const PHASE_COLORS: Partial<Record<TeamStatus['phase'], Color>> = { done: 'green', blocked: 'red' };
+const BAR_WIDTH = 20;
+const TITLE_WIDTH = 32;
+const DETAIL_WIDTH = 60;
+
+/** A team's status for people. `spinner` stands in for the mark of what is under way. */
+export function board(status: TeamStatus, spinner?: string): Line[] {
+  const { team, title, phase, groups, fixes, reviews, activity, reason, pr } = status;
+  const finished = groups.filter(({ state }) => state === 'merged' || state === 'skipped').length;
+  const filled = Math.round((BAR_WIDTH * finished) / Math.max(1, groups.length));
+  const progress: Span[] = [
+    '  ',
+    { text: '━'.repeat(filled), color: 'green' },
+    { text: '─'.repeat(BAR_WIDTH - filled), color: 'dim' },
+    ` ${finished}/${groups.length}`,
+  ];
+  const rows = [
+    ...[...groups, ...fixes].map((task) => taskRow(task, spinner)),
+    ...reviews.map((review) => reviewRow(review, spinner)),
+  ];
+  const closing = [activity, reason, pr && `Pull request: ${pr}`].flatMap((text) => text ?? []);
+  return [
+    [
+      { text: team, color: 'bold' },
+      title ? `  ${oneLine(title, 60)}  ` : '  ',
+      { text: phase, color: PHASE_COLORS[phase] ?? 'cyan' },
+      ...(groups.length > 0 ? progress : []),
+    ],
+    ...columns(rows).map((row) => ['  ', ...[row].flat()]),
+    ...(closing.length > 0 ? ['', ...closing.flatMap((text) => text.split('\n'))] : []),
+  ];
+}
+
+function taskRow(
+  { id, title, state, agent, attempts, detail }: TaskView,
+  spinner: string | undefined,
+): Span[] {
+  const { mark, color } = LOOKS[state];
+  const isUnderWay = state === 'working' || state === 'validating';
+  const tries = attempts + (isUnderWay ? 1 : 0);
+  const notes = [tries > 1 ? `try ${tries}` : '', oneLine(detail ?? '', DETAIL_WIDTH)]
+    .filter(Boolean)
+    .join(' · ');
+  return [
+    { text: `${isUnderWay ? (spinner ?? mark) : mark} ${id}`, color },
+    oneLine(title, TITLE_WIDTH),
+    { text: state, color },
+    { text: agent ?? '', color: 'dim' },
+    { text: notes, color: detail?.startsWith('needs you') ? 'yellow' : 'dim' },
+  ];
+}
+
+function reviewRow({ role, agent, commit, verdict, notes }: ReviewView, spinner: string | undefined): Span[] {
+  const { mark, color } = LOOKS[verdict === null ? 'working' : verdict === 'SHIP' ? 'merged' : 'blocked'];
+  return [
+    { text: `${verdict === null ? (spinner ?? mark) : mark} ${role}`, color },
+    `Review of ${commit.slice(0, 8)}`,
+    { text: verdict ?? 'reviewing', color },
+    { text: agent ?? '', color: 'dim' },
+    { text: oneLine(notes ?? '', DETAIL_WIDTH), color: 'dim' },
+  ];
+}
+
+/** What is new in `status`, a line each, for a log. */
+export function news(before: TeamStatus | undefined, status: TeamStatus): string[] {
+  const linesOf = ({ groups, fixes, reviews, activity }: TeamStatus): string[] => [
+    ...[...groups, ...fixes].map(({ id, title, state, attempts, detail }) => {
+      const again = state === 'working' && attempts > 0 ? `, try ${attempts + 1}` : '';
+      const why =
+        state === 'blocked' || detail?.startsWith('needs you') ? ` (${oneLine(detail ?? '', 200)})` : '';
+      return `${id} ${oneLine(title, 60)}: ${state}${again}${why}`;
+    }),
+    ...reviews.map(
+      ({ role, commit, verdict }) => `${role} on ${commit.slice(0, 8)}: ${verdict ?? 'reviewing'}`,
+    ),
+    ...(activity ? [activity] : []),
+  ];
+  const known = new Set(before && linesOf(before));
+  return linesOf(status).filter((line) => !known.has(line));
+}

@@ -1,0 +1,67 @@
+import type { Command } from 'commander';
+import type { TeamStatus } from '../../protocol/runs';
+import { textArgument } from '../arguments';
+import { command } from '../command';
+import { newRequestId, type Session } from '../session';
+import { followTeam, printStatus } from './follow';
+import { ALLOW_OUTSIDE, WAIT } from './options';
+
+interface ContinueFlags {
+  reloadWish?: boolean;
+  allowOutside?: boolean;
+  skip?: string[];
+  wait?: boolean;
+}
+
+/** The verbs of `genie team` that steer its way to a pull request. */
+export function addRunVerbs(teams: Command, session: Session): void {
+  async function show(status: TeamStatus, wait: boolean | undefined): Promise<void> {
+    if (wait) await followTeam(session, status.team);
+    else printStatus(session, status);
+  }
+
+  command(
+    teams,
+    'continue [team]',
+    'go on after blocked, keeping what is merged',
+    'team continue auth-fix --skip 3',
+  )
+    .option('--reload-wish', 'read the wish file again')
+    .option(...ALLOW_OUTSIDE)
+    .option(
+      '--skip <group>',
+      'leave this group out; may be repeated',
+      (group: string, earlier?: string[]) => [...(earlier ?? []), group],
+    )
+    .option(...WAIT)
+    .action(async (team: string | undefined, { reloadWish, allowOutside, skip, wait }: ContinueFlags) => {
+      await show(await session.requestOnce('runs/continue', { team, reloadWish, allowOutside, skip }), wait);
+    });
+
+  command(teams, 'pr [team]', 'open the pull request now, or bring it up to date', 'team pr auth-fix')
+    .option('--summary <text>', "for a wish's pull request: what changed, and what was assumed")
+    .action(async (team: string | undefined, { summary }: { summary?: string }) => {
+      const status = await session.request('runs/pr', {
+        team,
+        summary: summary && (await textArgument(summary)),
+      });
+      printStatus(session, status, {}, status.phase === 'blocked' && status.pr === null);
+    });
+
+  command(
+    teams,
+    'revise <team>',
+    'have changes made, onto the same pull request',
+    'team revise auth-fix "Log the refresh"',
+    'team revise auth-fix --ci',
+  )
+    .argument('[text]', 'what to change; - reads it from standard input')
+    .option('--ci', "fix the pull request's failed checks")
+    .option(...WAIT)
+    .action(
+      async (team: string, text: string | undefined, { ci, wait }: { ci?: boolean; wait?: boolean }) => {
+        const params = { requestId: newRequestId(), team, text: text && (await textArgument(text)), ci };
+        await show(await session.request('runs/revise', params), wait);
+      },
+    );
+}

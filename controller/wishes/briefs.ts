@@ -1,0 +1,100 @@
+// The first prompt of each of a wish's agents.
+import type { Team } from '../entities/team';
+import type { FrozenWish } from '../entities/wish-run';
+import { validationsOf, workOf, type Run, type Task } from './run';
+
+/** A brief must stay a small part of an agent's context, however large the wish. */
+const MAX_CONTEXT_LENGTH = 60_000;
+const MAX_SUMMARY_LENGTH = 2000;
+
+function cut(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length)}\n[cut here]` : text;
+}
+
+function fenced(script: string): string {
+  return `\`\`\`\`bash\n${script}\n\`\`\`\``;
+}
+
+function summaries(tasks: Task[]): string {
+  const lines = tasks.map(
+    ({ id, title, summary }) => `- ${id} (${title}): ${cut(summary ?? 'no summary', MAX_SUMMARY_LENGTH)}`,
+  );
+  return lines.length > 0 ? `## Already merged\n\n${lines.join('\n')}` : '';
+}
+
+function sections(...parts: (string | false | null)[]): string {
+  return parts.filter(Boolean).join('\n\n');
+}
+
+export function leadBrief(run: Run, wish: FrozenWish): string {
+  const how =
+    run.dispatch === 'auto'
+      ? 'genie dispatches its groups, validates and merges them, has the result reviewed and opens the pull request. You are woken by mail when your judgement is needed.'
+      : 'You dispatch its groups with `genie work <group>` when mail says that they are ready; genie validates, merges and has the result reviewed.';
+  return sections(
+    `Your team runs the wish "${wish.title}". ${how} Read it, then end your turn.`,
+    cut(wish.text, MAX_CONTEXT_LENGTH),
+  );
+}
+
+/** `spell` words genie's verbs for the agent's provider; the wish's own text stays as it is. */
+export function briefFor(
+  task: Task,
+  run: Run,
+  wish: FrozenWish | null,
+  team: Team,
+  spell: (text: string) => string,
+): string {
+  const merged = workOf(run).filter(({ state }) => state === 'merged');
+  const wholeWish = wish && `## The wish\n\n${cut(wish.text, MAX_CONTEXT_LENGTH)}`;
+  const checks = validationsOf(run, task).map(({ script }) => fenced(script));
+  const finish = spell(
+    'You have a worktree and a branch of your own. When you are finished, signal `genie done --summary "<what you did>"`',
+  );
+  const checked =
+    checks.length > 0
+      ? `${finish}. genie then runs this on your work, merged with the team's:`
+      : `${finish}.`;
+  if (task.kind === 'review') {
+    return sections(
+      `Review commit ${task.commit ?? ''} of ${team.branch}, as ${task.role}. Its changes: \`git diff ${run.baseCommit ?? team.baseCommit} HEAD\`. Every validation has passed on it.`,
+      spell(
+        'End with `genie verdict SHIP`, or `genie verdict FIX-FIRST --notes "<findings>"`, or `BLOCKED` for what no fix can repair.',
+      ),
+      summaries(merged),
+      wholeWish,
+    );
+  }
+  if (task.kind === 'fix') {
+    const merging =
+      task.commit &&
+      `The base branch, ${team.base}, is being merged into your worktree; resolve any conflict markers first.`;
+    return sections(
+      `Fix these findings (${task.id}), and nothing else.`,
+      cut(task.text, MAX_CONTEXT_LENGTH),
+      merging,
+      checked,
+      ...checks,
+      wholeWish,
+    );
+  }
+  const earlier = ancestorsOf(task, run);
+  return sections(
+    `Your assignment is group ${task.id} of the wish "${wish?.title ?? team.name}". Other agents do the other groups.`,
+    cut(task.text, 4 * MAX_CONTEXT_LENGTH),
+    checked,
+    ...checks,
+    summaries(merged.filter(({ id }) => earlier.has(id))),
+    wish &&
+      wish.context.trim() !== '' &&
+      `## The rest of the wish\n\n${cut(wish.context, MAX_CONTEXT_LENGTH)}`,
+  );
+}
+
+function ancestorsOf(task: Task, run: Run): Set<string> {
+  const ids = new Set(task.dependsOn);
+  // A set's loop also visits what is added during it.
+  for (const id of ids)
+    for (const further of run.tasks.find((other) => other.id === id)?.dependsOn ?? []) ids.add(further);
+  return ids;
+}

@@ -1,0 +1,65 @@
+import type { Lifecycle } from '../agents/lifecycle';
+import type { AgentRegistry } from '../agents/registry';
+import { LEAD_ROLE } from '../agents/rights';
+import type { Spawner } from '../agents/spawner';
+import type { Agent } from '../entities/agent';
+import type { Team } from '../entities/team';
+import { gitAsGenie } from '../git/commit';
+import type { Git } from '../git/run';
+import type { Mailbox } from '../messages/mailbox';
+import type { Roles } from '../roles/roles';
+import type { SettingsReader } from '../settings/reader';
+import type { AwakeClock } from '../support/clock';
+import { derivedId } from '../support/derived-id';
+import type { EventBus } from '../support/event-bus';
+import type { Teams } from '../teams/teams';
+import type { Worktrees } from '../teams/worktrees';
+import type { Fact } from './facts';
+import type { Task } from './run';
+import type { StoredRun } from './run-store';
+
+export interface StepDependencies {
+  registry: AgentRegistry;
+  lifecycle: Lifecycle;
+  spawner: Spawner;
+  mailbox: Mailbox;
+  teams: Teams;
+  worktrees: Worktrees;
+  settings: SettingsReader;
+  roles: Roles;
+  bus: EventBus;
+  clock: AwakeClock;
+}
+
+/** A run and its team. `run` is always the latest state. */
+export type TeamRun = StoredRun & { team: Team };
+
+/** What a step works with. */
+export interface StepContext extends StepDependencies {
+  current: TeamRun;
+  /** Aborts when the step is no longer due. */
+  signal: AbortSignal;
+  /** Stores a fact before the step has ended. */
+  report: (fact: Fact) => Promise<void>;
+}
+
+/** Known before the agent is spawned, so that spawning it again after a crash finds the first. */
+export function agentIdOf({ id }: StoredRun, task: Task, round: number = task.round): string {
+  return derivedId(id, 'agent', task.id, String(round));
+}
+
+export function worktreeLabelOf({ kind, id }: Task): string {
+  return kind === 'group' ? `group-${id.toLowerCase().replace(/[^a-z\d]+/g, '-')}` : id;
+}
+
+export function leadOf(registry: AgentRegistry, team: Team): Agent | undefined {
+  return registry.all().find((agent) => agent.team === team.name && agent.role === LEAD_ROLE);
+}
+
+export function gitOf(teams: Teams, team: Team): Promise<Git> {
+  return gitAsGenie(teams.gitOf(team));
+}
+
+export function tipOf(git: Git, team: Team): Promise<string> {
+  return git.run(['rev-parse', '--verify', `refs/heads/${team.branch}`]);
+}

@@ -1,0 +1,28 @@
+import type { Grants } from '../entities/agent';
+import { suggestRules } from '../approvals/rules/suggest';
+import type { Task, Validation } from './run';
+
+const LOOKING = ['status', 'diff', 'log', 'show'];
+const COMMITTING = ['add', 'commit', 'rm', 'mv'];
+/** Not what would change git's or the providers' own settings. */
+const OWN_FILES = 'Edit(./!(.git|.claude|.codex|.mcp.json))';
+
+/** What a wish's agent may do unasked, besides what the user's own mode and rules allow. */
+export function grantsFor({ kind }: Task, validations: Validation[], cwd: string): Grants {
+  const commands = validations.flatMap(({ script }) => [
+    script.trim(),
+    ...script.split('\n').map((line) => line.trim()),
+  ]);
+  const parts = commands.flatMap((command) => suggestRules({ tool: 'Bash', input: {}, command }, cwd));
+  const verbs = kind === 'review' ? LOOKING : [...LOOKING, ...COMMITTING];
+  return {
+    allow: [
+      ...new Set([
+        ...(kind === 'review' ? [] : [OWN_FILES]),
+        ...verbs.map((verb) => `Bash(git ${verb}:*)`),
+        ...parts,
+      ]),
+    ],
+    commands: validations.map(({ script }) => script.trim()).filter(Boolean),
+  };
+}

@@ -1,0 +1,43 @@
+import { GenieError } from '../../protocol/errors';
+import type { Wish } from '../../protocol/wishes';
+import type { FrozenWish } from '../entities/wish-run';
+import { loadWish } from './files';
+
+export interface AcceptedWish {
+  frozen: FrozenWish;
+  groups: Wish['groups'];
+  reviewers: string[];
+  warnings: string[];
+}
+
+/** Reads a wish that is about to be run, and refuses one that is broken or would check the wrong tree. */
+export function acceptWish(
+  workspace: string,
+  cwd: string,
+  reference: string,
+  allowOutside: boolean,
+): AcceptedWish {
+  const { slug, file, text, wish } = loadWish(workspace, cwd, reference);
+  const { title, summary, context, groups, diagnostics, hasQaCriteria } = wish;
+  const listed = (wanted: typeof diagnostics): string[] =>
+    wanted.map(({ line, message }) => `${file}:${line}: ${message}`);
+  const errors = diagnostics.filter(({ severity }) => severity === 'error');
+  if (errors.length > 0) {
+    throw new GenieError(
+      'invalid_wish',
+      `The wish can't be run until this is corrected:\n${listed(errors).join('\n')}`,
+      { diagnostics },
+    );
+  }
+  const outside = diagnostics.filter(({ code }) => code === 'validation-leaves-worktree');
+  if (outside.length > 0 && !allowOutside) {
+    const remedy = 'Correct it or, if that is what you mean, add --allow-outside.';
+    throw new GenieError('invalid_wish', `${listed(outside).join('\n')}\n${remedy}`, { diagnostics });
+  }
+  return {
+    frozen: { slug, file, text, title, summary, context },
+    groups,
+    reviewers: hasQaCriteria ? ['reviewer', 'qa'] : ['reviewer'],
+    warnings: listed(diagnostics),
+  };
+}

@@ -1,0 +1,120 @@
+import { setTimeout as pause } from 'node:timers/promises';
+import { GenieError, messageOf } from '../../protocol/errors';
+import type { Log } from '../support/log';
+import type { StepContext, StepDependencies, TeamRun } from './context';
+import type { Fact } from './facts';
+import type { Step } from './scheduler';
+import { close, post, release, start } from './steps/agents';
+import { integrate, merge, publish } from './steps/code';
+
+const RETRY_MS = 1000;
+
+interface Flight {
+  signature: string;
+  controller: AbortController;
+  ended: Promise<void>;
+}
+
+/** Has one run's due steps carried out: each once at a time, and none that is no longer due. */
+export class Performer {
+  /** By what a step needs to itself: a task's worktree, or the team's branch. */
+  private readonly flights = new Map<string, Flight>();
+
+  constructor(
+    private readonly deps: StepDependencies & { log: Log },
+    private readonly current: TeamRun,
+    /** Stores facts; with none, only looks at the run again. */
+    private readonly apply: (facts: Fact[]) => Promise<void>,
+  ) {}
+
+  keepUpWith(due: Step[]): void {
+    const signatures = due.map(signatureOf);
+    for (const { signature, controller } of this.flights.values())
+      if (!signatures.includes(signature)) controller.abort();
+    for (const step of due) {
+      const key = resourceOf(step);
+      if (this.flights.has(key)) continue;
+      const controller = new AbortController();
+      const ended = this.fly(step, controller.signal).finally(() => {
+        this.flights.delete(key);
+        this.apply([]).catch(() => undefined);
+      });
+      this.flights.set(key, { signature: signatureOf(step), controller, ended });
+    }
+  }
+
+  /** Aborts every step, and resolves when all have ended. */
+  async halt(): Promise<void> {
+    this.keepUpWith([]);
+    await Promise.all([...this.flights.values()].map(({ ended }) => ended));
+  }
+
+  private async fly(step: Step, signal: AbortSignal): Promise<void> {
+    const { log } = this.deps;
+    const context: StepContext = {
+      ...this.deps,
+      current: this.current,
+      signal,
+      report: (fact) => this.apply([fact]),
+    };
+    try {
+      const facts = await perform(context, step)
+        .catch(async (error: unknown) => {
+          // A lock or a dropped connection may be gone in a moment.
+          if (error instanceof GenieError && error.code === 'setup_failed') throw error;
+          await pause(RETRY_MS, undefined, { signal });
+          return perform(context, step);
+        })
+        .catch((error: unknown) => {
+          if (signal.aborted) return [];
+          log.error(`Team ${this.current.team.name}: the step ${signatureOf(step)} failed`, error);
+          return factsAfterFailure(step, error);
+        });
+      await this.apply(facts);
+      // It stays due, so it must not spin.
+      if (facts.length === 0 && !signal.aborted) await pause(RETRY_MS);
+    } catch (error) {
+      log.error(
+        `Team ${this.current.team.name}: could not store the result of ${signatureOf(step)}`,
+        messageOf(error),
+      );
+      await pause(RETRY_MS);
+    }
+  }
+}
+
+function perform(context: StepContext, step: Step): Promise<Fact[]> {
+  if (step.type === 'post') return post(context, step.notice);
+  if ('task' in step) return { start, merge, release }[step.type](context, step.task);
+  return { integrate, publish, close }[step.type](context);
+}
+
+function factsAfterFailure(step: Step, error: unknown): Fact[] {
+  const cause = messageOf(error);
+  switch (step.type) {
+    case 'start':
+      // Room comes by itself, as other agents finish.
+      if (error instanceof GenieError && cause.includes('agents.maxRunning')) return [];
+      return [{ type: 'blocked', task: step.task.id, reason: `Its agent could not be started. ${cause}` }];
+    case 'release':
+      return [{ type: 'released', task: step.task.id, rescue: `Its worktree was kept. ${cause}` }];
+    case 'close':
+      return [{ type: 'closed' }];
+    case 'post':
+      return [];
+    default:
+      return [{ type: 'team-blocked', reason: cause }];
+  }
+}
+
+function resourceOf(step: Step): string {
+  if (step.type === 'start' || step.type === 'release') return `task ${step.task.id}`;
+  return step.type === 'post' || step.type === 'close' ? step.type : 'branch';
+}
+
+function signatureOf(step: Step): string {
+  if (step.type === 'post') return `post ${step.notice.number}`;
+  return 'task' in step
+    ? `${step.type} ${step.task.id} ${step.task.round}.${step.task.submission}`
+    : step.type;
+}

@@ -1,0 +1,116 @@
+// The steps that start, write to and stop a run's agents.
+import { WISH_SOURCE } from '../../../protocol/runs';
+import type { Agent } from '../../entities/agent';
+import { providers } from '../../providers/providers';
+import { unattendedCall } from '../../rpc/handlers';
+import { derivedId } from '../../support/derived-id';
+import { briefFor } from '../briefs';
+import { agentIdOf, gitOf, leadOf, tipOf, worktreeLabelOf, type StepContext } from '../context';
+import type { Fact } from '../facts';
+import { grantsFor } from '../grants';
+import { validationsOf, type Notice, type Task } from '../run';
+import { CHECK, mergeInto } from './landing';
+
+const FALLBACK_ROLE = 'engineer';
+/** An agent that has signalled may finish its sentence before it is stopped. */
+const LAST_WORDS_MS = 15_000;
+
+export async function start(context: StepContext, task: Task): Promise<Fact[]> {
+  const { spawner, teams, roles, settings, current, signal } = context;
+  const { team, run, wish, provider } = current;
+  const cwd = task.kind === 'review' ? team.worktree : await prepareWorktree(context, task);
+  signal.throwIfAborted();
+  // An Agent column may name a person or a tool.
+  const found = roles.find(team.workspace, task.role) ?? roles.find(team.workspace, FALLBACK_ROLE);
+  const role = found?.name ?? FALLBACK_ROLE;
+  const chosen =
+    provider ??
+    found?.profile.provider ??
+    settings.forWorkspace(team.workspace).settings.agents.defaults.provider;
+  const { agent } = await spawner.spawn(
+    {
+      requestId: agentIdOf(current, task),
+      name:
+        task.kind === 'group'
+          ? worktreeLabelOf(task)
+              .replace(/^group/, role)
+              .slice(0, 60)
+          : task.id,
+      role,
+      prompt: briefFor(task, run, wish, team, (text) => providers[chosen].spellVerbs(text)),
+      team: team.name,
+      cwd,
+      provider: chosen,
+      newWindow: true,
+      source: WISH_SOURCE,
+      grants: grantsFor(task, validationsOf(run, task), cwd),
+      env: teams.environmentOf(team),
+    },
+    unattendedCall({ kind: 'cli', cwd }),
+  );
+  return [{ type: 'started', task: task.id, round: task.round, agent: agent.name }];
+}
+
+async function prepareWorktree(
+  { teams, worktrees, current: { team } }: StepContext,
+  task: Task,
+): Promise<string> {
+  const git = await gitOf(teams, team);
+  const { path } = await worktrees.ensure(team, worktreeLabelOf(task), {
+    from: await tipOf(git, team),
+    branch: true,
+  });
+  if (task.commit) await mergeInto(git.at(path), task.commit);
+  return path;
+}
+
+export async function post(
+  { registry, lifecycle, mailbox, current }: StepContext,
+  notice: Notice,
+): Promise<Fact[]> {
+  const task = current.run.tasks.find(({ id }) => id === notice.task);
+  const to = task ? registry.get(agentIdOf(current, task)) : leadOf(registry, current.team);
+  if (to) {
+    await mailbox.post({
+      id: derivedId(current.id, 'notice', String(notice.number)),
+      from: 'genie',
+      to,
+      body: providers[to.provider].spellVerbs(notice.body),
+    });
+    // If it can't be resumed, the run hears of that as of any agent that is down.
+    if (task && to.status !== 'running')
+      await registry.exclusive(to, () => lifecycle.resume(to)).catch(() => undefined);
+  }
+  return [{ type: 'posted', number: notice.number }];
+}
+
+export async function release(context: StepContext, task: Task): Promise<Fact[]> {
+  const { registry, worktrees, current } = context;
+  const agent = registry.get(agentIdOf(current, task, task.leftOver ?? task.round));
+  if (agent) await stop(context, agent, task.state === 'merged' || task.verdict !== null);
+  const rescue = task.kind === 'review' ? null : await worktrees.remove(current.team, worktreeLabelOf(task));
+  return [{ type: 'released', task: task.id, rescue }];
+}
+
+export async function close(context: StepContext): Promise<Fact[]> {
+  const { registry, worktrees, current } = context;
+  const members = registry
+    .all()
+    .filter(({ team, source }) => team === current.team.name && source === WISH_SOURCE);
+  const lead = current.wish ? leadOf(registry, current.team) : undefined;
+  await Promise.all([...members, ...(lead ? [lead] : [])].map((agent) => stop(context, agent, true)));
+  await worktrees.remove(current.team, CHECK);
+  return [{ type: 'closed' }];
+}
+
+async function stop(
+  { registry, lifecycle, bus, signal }: StepContext,
+  agent: Agent,
+  isPatient: boolean,
+): Promise<void> {
+  const isInTurn = (): boolean => agent.status === 'running' && agent.progress.turn === 'running';
+  if (isPatient && isInTurn())
+    await bus.first(() => !isInTurn(), AbortSignal.any([signal, AbortSignal.timeout(LAST_WORDS_MS)]));
+  signal.throwIfAborted();
+  await registry.exclusive(agent, () => agent.status !== 'killed' && lifecycle.stop(agent));
+}

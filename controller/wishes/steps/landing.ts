@@ -1,0 +1,132 @@
+import { createHash } from 'node:crypto';
+import { GenieError, messageOf } from '../../../protocol/errors';
+import { GitError, type Git } from '../../git/run';
+import { tipOf, type StepContext } from '../context';
+import type { Validation } from '../run';
+import { validate } from '../validation';
+
+/** The label of the checkout that no agent works in. */
+export const CHECK = 'check';
+
+export type Landing =
+  | { type: 'landed'; commit: string }
+  | { type: 'conflict'; tip: string; files: string[] }
+  | { type: 'failed'; output: string }
+  /** Someone committed to the team's branch meanwhile, so it is all to be done again. */
+  | { type: 'overtaken' };
+
+/** Merges `commit` with the team's branch, validates the result, and moves the branch to exactly what passed. */
+export async function land(
+  context: StepContext,
+  git: Git,
+  commit: string,
+  message: string,
+  validations: Validation[],
+): Promise<Landing> {
+  const { worktrees, signal, current } = context;
+  const { team } = current;
+  const tip = await tipOf(git, team);
+  const check = await worktrees.ensure(team, CHECK, { from: tip, branch: false });
+  const there = git.at(check.path);
+  await there.run(['checkout', '--quiet', '--force', '--detach', tip]);
+  await there.run(['clean', '--quiet', '-ffd']);
+  const files = await mergeInto(there, commit, ['-m', message]);
+  let landing: Landing | undefined;
+  try {
+    if (files.length > 0) return { type: 'conflict', tip, files };
+    const [merged = '', tree = ''] = (await there.run(['rev-parse', 'HEAD', 'HEAD^{tree}'])).split('\n');
+    for (const { script } of validations) {
+      const digest = createHash('sha256').update(`${tree}\0${script}`).digest('base64url').slice(0, 22);
+      if (current.run.passed.includes(digest)) continue;
+      const output = await runTwiceIfNeeded(context, there, script, check.portBase);
+      if (output !== null) return { type: 'failed', output };
+      await context.report({ type: 'passed', digest });
+    }
+    signal.throwIfAborted();
+    landing = (await fastForward(context, git, tip, merged))
+      ? { type: 'landed', commit: merged }
+      : { type: 'overtaken' };
+    return landing;
+  } finally {
+    // A merge that was turned down is nobody's work, and must not look like some when the team is disbanded.
+    if (landing?.type !== 'landed')
+      await there.run(['reset', '--quiet', '--hard', tip]).catch(() => undefined);
+  }
+}
+
+/** Returns the files that conflict, which are left as they are. */
+export async function mergeInto(git: Git, commit: string, options: string[] = []): Promise<string[]> {
+  try {
+    await git.run([
+      'merge',
+      '--quiet',
+      '--ff',
+      '--no-edit',
+      '--no-verify',
+      '--no-rerere-autoupdate',
+      ...options,
+      commit,
+    ]);
+    return [];
+  } catch (error) {
+    const files = (await git.run(['diff', '--name-only', '--diff-filter=U', '-z']))
+      .split('\0')
+      .filter(Boolean);
+    if (files.length === 0) throw error;
+    return files;
+  }
+}
+
+/** One free rerun, since a flaky test is no fault of the work. */
+async function runTwiceIfNeeded(
+  context: StepContext,
+  there: Git,
+  script: string,
+  portBase: number,
+): Promise<string | null> {
+  const { worktrees, teams, settings, clock, signal, current } = context;
+  const { team } = current;
+  try {
+    await worktrees.refresh(team, CHECK);
+  } catch (error) {
+    if (error instanceof GenieError && error.code === 'setup_failed') return messageOf(error);
+    throw error;
+  }
+  const timeoutMs = settings.forWorkspace(team.workspace).settings.wishes.validationTimeout * 1000;
+  const env = { ...teams.environmentOf(team), GENIE_PORT_BASE: String(portBase) };
+  const attempt = async (): Promise<string | null> => {
+    const output = await validate({ team, script, cwd: there.cwd, env, timeoutMs, signal }, clock);
+    // What one run leaves behind must not decide the next.
+    await there.run(['reset', '--quiet', '--hard']);
+    await there.run(['clean', '--quiet', '-ffd']);
+    return output;
+  };
+  return (await attempt()) === null ? null : attempt();
+}
+
+async function fastForward(
+  { current: { team } }: StepContext,
+  git: Git,
+  tip: string,
+  commit: string,
+): Promise<boolean> {
+  if ((await tipOf(git, team)) !== tip) return false;
+  if (commit === tip) return true;
+  const home = git.at(team.worktree);
+  const reference = `refs/heads/${team.branch}`;
+  try {
+    // Where the branch is checked out, its files move with it.
+    if ((await home.ask(['symbolic-ref', '--quiet', 'HEAD'])) !== reference)
+      await git.run(['update-ref', reference, commit, tip]);
+    else await home.run(['merge', '--quiet', '--ff-only', '--no-overwrite-ignore', '--no-autostash', commit]);
+    return true;
+  } catch (error) {
+    if ((await tipOf(git, team)) !== tip) return false;
+    if (!(error instanceof GitError) || !error.run.stderr.includes('would be overwritten')) throw error;
+    const files = [...error.run.stderr.matchAll(/^\t(.+)$/gm)].map(([, file]) => file).join(', ');
+    throw new GenieError(
+      'invalid_state',
+      `Uncommitted changes in ${team.worktree} are in the way: ${files}. Commit or stash them.`,
+    );
+  }
+}

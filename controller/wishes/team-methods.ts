@@ -1,0 +1,90 @@
+import { randomUUID } from 'node:crypto';
+import path from 'node:path';
+import { GenieError } from '../../protocol/errors';
+import { canonical } from '../../protocol/paths';
+import type { Directory } from '../agents/directory';
+import type { Rights } from '../agents/rights';
+import { workspaceOf } from '../git/workspace';
+import type { Handlers } from '../rpc/handlers';
+import type { SettingsReader } from '../settings/reader';
+import type { Teams } from '../teams/teams';
+import type { WorktreeRows } from '../teams/worktree-rows';
+import { leadBrief } from './briefs';
+import type { Engine } from './engine';
+import { acceptWish } from './intake';
+import { newRun, withNotice } from './run';
+
+const UNTRUSTED =
+  "This repository is not trusted, so its agents may stop at their provider's folder-trust dialog. 'genie trust' gets them past it.";
+
+/** `teams/create` with a wish: the wish is checked and frozen first, and runs once the team exists. */
+export function creatingWithWish(
+  deps: { teams: Teams; directory: Directory; rights: Rights; settings: SettingsReader; engine: Engine },
+  create: Handlers['teams/create'],
+): Handlers['teams/create'] {
+  const { teams, directory, rights, settings, engine } = deps;
+  return async (params, call) => {
+    if (params.wish === undefined) {
+      if (params.dispatch !== undefined) throw new GenieError('usage', '--dispatch needs --wish.');
+      return create(params, call);
+    }
+    const { caller, signal } = call;
+    const { requestId: id = randomUUID(), repo, provider = null } = params;
+    const workspace = await (repo === undefined
+      ? directory.workspaceOf(caller)
+      : workspaceOf(path.resolve(caller.cwd, repo)));
+    const isRepeat = teams.find(params.name)?.requestId === id;
+    const warnings: string[] = [];
+    if (!isRepeat) {
+      const { frozen, groups, reviewers, ...read } = acceptWish(
+        workspace,
+        caller.cwd,
+        params.wish,
+        params.allowOutside ?? false,
+      );
+      warnings.push(...read.warnings);
+      const agent = directory.agentOf(caller);
+      const scripts = groups.flatMap(({ validation }) => validation ?? []).join('\n');
+      if (agent)
+        await rights.consent(
+          { agent, requestId: id, signal },
+          `Start the wish "${frozen.slug}", which runs:\n${scripts}`,
+        );
+      // With no lead, nothing starts until a person dispatches it.
+      const run = newRun(groups, params.spawn ? (params.dispatch ?? 'auto') : 'lead', reviewers);
+      await engine.prepare({
+        id,
+        teamId: null,
+        wish: frozen,
+        provider,
+        run: withNotice(run, null, leadBrief(run, frozen)),
+      });
+    }
+
+    try {
+      const created = await create({ ...params, requestId: id }, call);
+      const team = teams.get(params.name);
+      await engine.attach(id, team);
+      if (settings.trust(workspace).state !== 'trusted') warnings.push(UNTRUSTED);
+      return { ...created, team: teams.viewOf(team), warnings: [...warnings, ...created.warnings] };
+    } catch (error) {
+      if (teams.find(params.name)?.requestId !== id) await engine.discard(id);
+      throw error;
+    }
+  };
+}
+
+/** `teams/done` by a person: the run ends first, so that it starts nobody in place of those who are stopped. */
+export function endingWish(
+  { engine, teams, worktreeRows }: { engine: Engine; teams: Teams; worktreeRows: WorktreeRows },
+  done: Handlers['teams/done'],
+): Handlers['teams/done'] {
+  return async (params, call) => {
+    const { caller } = call;
+    const name = params.team ?? worktreeRows.at(canonical(caller.cwd))?.team;
+    const team = caller.session === undefined && name !== undefined ? teams.get(name) : undefined;
+    const current = team && engine.runOf(team);
+    if (current?.run.outcome === null) await engine.apply(current, [{ type: 'ended', outcome: '' }]);
+    return done(params, call);
+  };
+}

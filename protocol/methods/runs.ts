@@ -1,0 +1,60 @@
+import { z } from 'zod';
+import type { TeamStatus } from '../runs';
+import { requestId, returning } from './define';
+
+const team = z
+  .string()
+  .optional()
+  .describe("By default the caller's team, or the workspace's only running wish");
+export const groupReference = z.string().min(1).describe("A group's id, or <slug>#<group>");
+
+export interface CleanReport {
+  teams: { name: string; pr: string }[];
+  agents: string[];
+  /** Teams whose pull request is merged, but which still hold something. */
+  kept: { name: string; reason: string }[];
+  freedBytes: number;
+}
+
+export const runMethods = {
+  'runs/status': returning<TeamStatus>()("Show a team's phase, and where each group of its wish stands.", {
+    team,
+  }),
+  'runs/wait': returning<{ status: TeamStatus; digest: string }>()(
+    "Wait until a team's status differs from the one with that digest.",
+    {
+      team,
+      digest: z.string().optional(),
+    },
+  ),
+  'runs/work': returning<TeamStatus>()('Dispatch a group that is ready.', { group: groupReference, team }),
+  'runs/reset': returning<{ status: TeamStatus; rescue: string | null }>()(
+    'Put a group back, to start afresh with a new agent. Its work so far is saved.',
+    { group: groupReference, team },
+  ),
+  'runs/continue': returning<TeamStatus>()('Go on after `blocked`, keeping what is merged.', {
+    team,
+    reloadWish: z.boolean().optional(),
+    allowOutside: z.boolean().optional(),
+    skip: z.array(groupReference).optional(),
+  }),
+  'runs/pr': returning<TeamStatus>()("Open the team's pull request now, or bring it up to date.", {
+    team,
+    summary: z.string().optional().describe('What changed, and what was assumed'),
+  }),
+  'runs/revise': returning<TeamStatus>()(
+    "Reopen a team with requested changes, or its pull request's failed checks.",
+    {
+      requestId,
+      team,
+      text: z.string().optional(),
+      ci: z.boolean().optional(),
+    },
+  ),
+  'runs/clean': returning<CleanReport>()(
+    'Disband teams whose pull request is merged, and kill long-stopped agents.',
+    {
+      dryRun: z.boolean().optional(),
+    },
+  ),
+};

@@ -1,0 +1,221 @@
+import assert from 'node:assert/strict';
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import {
+  done,
+  gate,
+  isAlive,
+  killController,
+  say,
+  shell,
+  told,
+  useSandbox,
+  verdict,
+  waitFor,
+  waitForStatus,
+  writeFile,
+  writeWish,
+} from '../rig';
+import { startGitHub, type GitHub } from '../rig/github';
+
+describe('from wish to pull request', function () {
+  this.timeout(400_000);
+  const box = useSandbox();
+  let github: GitHub;
+  const onRemote = (file: string, team: string) => box.git(['show', `team/${team}:${file}`], github.bare);
+  before(async () => {
+    github = await startGitHub(box);
+    mkdirSync(path.join(box.genieHome, 'agents/docs'), { recursive: true });
+    writeFileSync(path.join(box.genieHome, 'agents/docs/AGENTS.md'), '---\nprovider: codex\n---\n');
+    box.model.on(/Review commit/, verdict('SHIP'));
+    box.model.on(/text for the pull request/, done('I assumed UTF-8.'));
+  });
+  after(() => github.stop());
+
+  it('refuses a broken wish with its line, before anything is created', async () => {
+    writeWish(box.repo, 'cycle', [{ after: '2' }, { after: '1' }]);
+    writeWish(box.repo, 'outside', [{ validation: 'cd /tmp && true' }]);
+    const cycle = await box.genie(['team', 'create', 'broken', '--wish', 'cycle']);
+    assert.equal(cycle.code, 1);
+    assert.match(cycle.stderr, /cycle\/WISH\.md:\d+: /);
+    assert.match(
+      (await box.genie(['team', 'create', 'broken', '--wish', 'outside'])).stderr,
+      /WISH\.md:\d+: [^]*--allow-outside/,
+    );
+    assert.deepEqual(
+      [await box.json(['team', 'ls', '--all']), box.git(['branch', '--list', 'team/*'])],
+      [[], ''],
+    );
+  });
+
+  it('takes five groups on a mixed team to one pull request, with no approval asked', async () => {
+    const has = (...parts: number[]) => parts.map((part) => `test -f part${part}`).join('\n');
+    writeWish(
+      box.repo,
+      'five',
+      [
+        { validation: has(1) },
+        { validation: has(1, 2), after: '1', agent: 'docs' },
+        { validation: `test "$(cat part3)" = 3`, after: '1' },
+        { validation: has(2, 3, 4), after: '2, 3', agent: 'docs' },
+        { validation: has(5) },
+      ],
+      '## QA Criteria\n\n- [ ] All parts exist\n',
+    );
+    const [second, third] = [2, 3].map((part) => gate(writeFile(`part${part}`, `${part}\n`)));
+    for (const part of [1, 4, 5])
+      box.model.on(
+        `is group ${part} of the wish "five"`,
+        writeFile(`part${part}`, `${part}\n`),
+        done(`Made part ${part}`),
+      );
+    box.model.on(
+      'is group 2 of the wish "five"',
+      second,
+      shell('git add -A && git commit -qm "Add part 2"'),
+      done(),
+    );
+    box.model.on(
+      'is group 3 of the wish "five"',
+      third,
+      shell('test "$(cat part3)" = 3'),
+      shell('git add part3 && git commit -qm "Add part 3"'),
+      done(),
+    );
+
+    const creation = box.startGenie(['team', 'create', 'five', '--wish', 'five', '--trust', '--wait']);
+    const [{ latest: brief }] = await Promise.all([second.reached(), third.reached()]);
+    assert.match(brief, /Part 2[^]*Made part 1[^]*Make five/);
+    const midway = await box.json(['status']);
+    assert.deepEqual(
+      midway.groups.slice(0, 4).map(({ state }: any) => state),
+      ['merged', 'working', 'working', 'waiting'],
+    );
+    assert.equal(midway.groups[3].detail, 'for 2, 3');
+    [second, third].forEach((held) => held.release());
+
+    const { code, stdout, stderr } = await creation.result;
+    assert.equal(code, 0, stdout + stderr);
+    assert.match(
+      stdout,
+      /^Team "five" created\n[^]* {2}Wish: five\n[^]*done .*5\/5[^]*Pull request: https:.*\/pull\/1\n$/,
+    );
+    assert.match(stderr, /4 Part 4: merged/);
+    const [pull, ...others] = github.pullRequests;
+    assert.deepEqual([pull.title, pull.head, pull.base, others], ['five', 'team/five', 'main', []]);
+    for (const part of [
+      /Make five/,
+      /I assumed UTF-8/,
+      /\| 5 \| Part 5 \| merged \| 1 \| Made part 5/,
+      /test -f part5/,
+      /SHIP\*\* from qa/,
+      /## Cost\n\n[\d,]+ tokens/,
+    ]) {
+      assert.match(pull.body, part);
+    }
+    assert.deepEqual(
+      [1, 2, 3, 4, 5].map((part) => onRemote(`part${part}`, 'five')),
+      ['1', '2', '3', '4', '5'],
+    );
+    assert.match(box.git(['log', '--format=%s', 'team/five']), /Add part 2/);
+    assert.deepEqual(
+      (await box.json(['approval', 'list', '--all'])).filter(({ decided_by: by }: any) => by !== 'rule'),
+      [],
+    );
+
+    await waitFor('every agent to be stopped', async () =>
+      (await box.json(['ls'])).every(({ status }: any) => status === 'stopped'),
+    );
+    assert.deepEqual(
+      [...new Set((await box.json(['ls'])).map(({ provider }: any) => provider))],
+      ['claude', 'codex'],
+    );
+    await waitFor('the worktrees to go', () => box.git(['worktree', 'list']).split('\n').length === 2);
+    assert.deepEqual(
+      [box.git(['branch', '--show-current']), box.git(['rev-list', '--count', 'main'])],
+      ['main', '1'],
+    );
+  });
+
+  it('revises for failed checks onto the same pull request, and cleans up once that is squashed', async () => {
+    assert.match((await box.genie(['team', 'revise', 'five', '--ci'])).stderr, /No check .* has failed/);
+    github.setChecks(1, [
+      { name: 'lint', conclusion: 'failure' },
+      { name: 'unit', conclusion: 'success' },
+    ]);
+    box.model.on(told('five', 'fix-1', /- lint: FAILURE/), writeFile('linted', 'yes'), done());
+    const revised = await box.json(['team', 'revise', 'five', '--ci', '--wait']);
+    assert.deepEqual(
+      [revised.phase, revised.fixes[0].state, github.pullRequests.length, onRemote('linted', 'five')],
+      ['done', 'merged', 1, 'yes'],
+    );
+
+    assert.deepEqual((await box.json(['clean'])).teams, []);
+    github.merge(1);
+    const [{ worktree }] = await box.json(['team', 'ls']);
+    assert.match((await box.genie(['clean', '--dry-run'])).stdout, /Would remove team "five"/);
+    assert.ok(existsSync(worktree));
+    assert.ok((await box.json(['clean'])).freedBytes > 0);
+    assert.deepEqual([existsSync(worktree), await box.json(['team', 'ls'])], [false, []]);
+  });
+
+  it('comes to the same end when the controller is killed in each phase', async () => {
+    const mark = (name: string) => path.join(box.root, name);
+    const holdAt = (name: string) =>
+      `echo $$ >> ${mark(`${name}.pids`)}; while [ -e ${mark(name)} ]; do sleep 0.1; done`;
+    const pidsAt = (name: string) =>
+      readFileSync(mark(`${name}.pids`), 'utf8')
+        .trim()
+        .split('\n')
+        .map(Number);
+    async function killAt(name: string) {
+      const [pid] = await waitFor(`the ${name} to begin`, () => pidsAt(name), { timeout: 120_000 });
+      await killController(box);
+      await box.json(['controller', 'start']);
+      const isLeft = isAlive(pid);
+      rmSync(mark(name));
+      return isLeft;
+    }
+    for (const name of ['setup', 'validation', 'final', 'push']) writeFileSync(mark(name), '');
+    box.writeSettings({ teams: { setup: holdAt('setup') } });
+    writeFileSync(path.join(github.bare, 'hooks/post-receive'), `#!/bin/sh\n${holdAt('push')}\n`, {
+      mode: 0o755,
+    });
+    writeWish(box.repo, 'crashes', [
+      { validation: `test -f one\n${holdAt('validation')}\nif [ -f two ]; then ${holdAt('final')}; fi` },
+      { validation: 'test -f two', after: '1' },
+    ]);
+    const [working, reviewing] = [gate(writeFile('one', '1')), gate(verdict('SHIP'))];
+    box.model.on('is group 1 of the wish "crashes"', working, done());
+    box.model.on('is group 2 of the wish "crashes"', writeFile('two', '2'), done(), say('Finished'));
+    box.model.on(told('crashes', 'reviewer', /Review commit/), reviewing);
+
+    const creation = box.genie(['team', 'create', 'crashes', '--wish', 'crashes']);
+    await killAt('setup');
+    assert.equal((await creation).code, 0);
+    box.writeSettings({});
+    await working.reached();
+    await killController(box);
+    working.release();
+    assert.equal(await killAt('validation'), false);
+    assert.equal(await killAt('final'), false);
+    await reviewing.reached();
+    await killController(box);
+    reviewing.release();
+    await killAt('push');
+
+    const status = await waitForStatus(
+      box,
+      'crashes',
+      ({ phase }) => phase === 'done' || phase === 'blocked',
+    );
+    assert.deepEqual(
+      [status.phase, status.groups.map(({ attempts }) => attempts), status.reviews.length],
+      ['done', [1, 1], 1],
+      status.reason!,
+    );
+    assert.deepEqual([onRemote('one', 'crashes'), onRemote('two', 'crashes')], ['1', '2']);
+    assert.equal(github.pullRequests.filter(({ head }) => head === 'team/crashes').length, 1);
+    assert.equal((await box.json(['ls', '--all', '--team', 'crashes', '--source', 'wish'])).length, 3);
+  });
+});
