@@ -1,61 +1,85 @@
 // What the scripted model answers. Everything that follows from it really happens.
-import { gate, say, shell, tool, type Model, type ModelRequest } from '../../test/rig';
+import { done, gate, say, shell, told, tool, verdict, writeFile, type Model } from '../../test/rig';
 
 export const TEAM = 'fair-split';
-export const REQUEST = 'Splitting 100 three ways loses a cent. Get it fixed.';
-export const TASK = 'Make the shares add up, then commit.';
-export const REVIEW = 'Review the last commit and tell the lead.';
-export const VERDICT = 'Reviewed: the shares add up. Ship it.';
-export const RECALL = 'Who did I say pays the extra cent?';
+export const FAILED = /Your work was not merged/;
+export const FINDING = 'cli.mjs takes a negative tip: `node cli.mjs 100 3 -50` halves the bill.';
 
-const CHOICES = ['The first people in the list', 'The last people in the list'];
 const QUESTION = {
   header: 'Rounding',
   question: 'Who pays the cents that are left over?',
   multiSelect: false,
   options: [
-    { label: CHOICES[0], description: '33.34, 33.33, 33.33' },
-    { label: CHOICES[1], description: '33.33, 33.33, 33.34' },
+    { label: 'The first people in the list', description: '33.34, 33.33, 33.33' },
+    { label: 'The last people in the list', description: '33.33, 33.33, 33.34' },
   ],
 };
 
-/** Reads the user's answer out of the conversation, so it is known only if the conversation is intact. */
-export function choiceIn({ toolResults }: ModelRequest): string | undefined {
-  return CHOICES.find((choice) => toolResults.some(({ text }) => text.includes(choice)));
+const TIP = `/** A bill with its tip, in cents. */
+export function withTip(cents, percent) {
+  return Math.round((cents * (100 + percent)) / 100);
 }
+`;
 
-function fix(request: ModelRequest) {
-  const paysMore = choiceIn(request) === CHOICES[0] ? 'i < left' : 'i >= people - left';
-  return tool('Edit', {
-    file_path: 'split.mjs',
-    old_string: '  return Array.from({ length: people }, () => share);',
-    new_string: `  const left = cents % people;\n  return Array.from({ length: people }, (_, i) => share + (${paysMore} ? 1 : 0));`,
-  });
-}
+const read = (file: string) => tool('Read', { file_path: file });
+const edit = (file: string, from: string, to: string) =>
+  tool('Edit', { file_path: file, old_string: from, new_string: to });
 
-/** Returns the gate that keeps the engineer mid-turn, just before its edit. */
+/** Returns the gate that keeps the first engineer mid-turn, just before its edit. */
 export function scriptModel(model: Model) {
-  const beforeEdit = gate(fix);
+  const firstTry = '(_, i) => share + (i === 0 && cents % people ? 1 : 0)';
+  const beforeEdit = gate(edit('split.mjs', '() => share', firstTry));
+  const on = (agent: string, text: RegExp, ...steps: Parameters<Model['on']>[1][]) =>
+    model.on(told(TEAM, agent, text), ...steps);
   model.on(() => true, say('I am a scripted model, and the demo gave me no line for that.'));
-  model.on(REQUEST, shell(`genie spawn engineer "${TASK}" --team ${TEAM}`), say('An engineer is on it.'));
-  model.on(
-    TASK,
-    shell('node check.mjs'),
+
+  on('team-lead', /runs the wish/, say('I have read the wish.'));
+  on(
+    'team-lead',
+    /text for the pull request/,
+    done('Shares add up and take a tip. The first people pay the spare cents.'),
+  );
+
+  on(
+    'engineer-1',
+    /Your assignment/,
     tool('AskUserQuestion', { questions: [QUESTION] }),
-    tool('Read', { file_path: 'split.mjs' }),
+    read('split.mjs'),
     beforeEdit,
+    done('The spare cent is given out'),
+  );
+  on(
+    'engineer-1',
+    FAILED,
+    edit('split.mjs', 'i === 0 && cents % people', 'i < cents % people'),
     shell('node check.mjs'),
-    shell('git commit -qam "Share out the cents that are left over"'),
-    say('The shares now add up, and the fix is committed.'),
+    done('Every spare cent is given out'),
   );
-  model.on(
-    REVIEW,
-    shell('git show --format=%s --unified=1'),
-    shell('node cli.mjs 100 3'),
-    shell(`genie send "${VERDICT}"`),
-    say('The fix is right, and the lead knows.'),
+  on('engineer-2', /Your assignment/, writeFile('tip.mjs', TIP), done('Added withTip'));
+  on(
+    'engineer-3',
+    /Your assignment/,
+    read('cli.mjs'),
+    edit('cli.mjs', "'./split.mjs';", "'./split.mjs';\nimport { withTip } from './tip.mjs';"),
+    edit('cli.mjs', '[amount, people]', '[amount, people, tip = 0]'),
+    edit('cli.mjs', '<people>', '<people> [tip %]'),
+    edit('cli.mjs', 'Math.round(amount * 100)', 'withTip(Math.round(amount * 100), tip)'),
+    done('The command line takes a tip'),
   );
-  model.on(VERDICT, say(`The fix is reviewed, on team/${TEAM}.`));
-  model.on(RECALL, (request) => say(`You said: ${choiceIn(request) ?? 'nothing that I remember'}.`));
+
+  on('reviewer-1', /Review commit/, shell('git diff main HEAD'), verdict('FIX-FIRST', FINDING));
+  on(
+    'fix-1',
+    /negative tip/,
+    read('cli.mjs'),
+    edit('cli.mjs', 'amount >= 0 &&', 'amount >= 0 && tip >= 0 &&'),
+    done('A negative tip is refused'),
+  );
+  on(
+    'reviewer-2',
+    /Review commit/,
+    shell('git show HEAD'),
+    verdict('SHIP', 'The shares add up, and bad input is refused.'),
+  );
   return beforeEdit;
 }

@@ -8,18 +8,13 @@ import { openEditor } from './editor';
 import { paint, Stage } from './stage';
 import { playStory } from './story';
 
-const claudeSettings = {
-  permissions: { defaultMode: 'acceptEdits', allow: ['Bash(node:*)', 'Bash(git:*)', 'Bash(genie:*)'] },
-};
-
 async function offerShell({ repo, env, paths }: Sandbox): Promise<void> {
   const terminal = createInterface({ input: process.stdin, output: process.stdout });
-  const question =
-    "\nThe team is still running. Press Enter to finish, or type 's' for a shell in the demo: ";
+  const question = "\nPress Enter to finish, or type 's' for a shell in the demo: ";
   const answer = await Promise.race([terminal.question(question).catch(() => ''), once(terminal, 'close')]);
   terminal.close();
   if (!/^s/i.test(String(answer).trim())) return;
-  console.log("Try 'genie ls', 'genie attach engineer' or 'genie --help'. 'exit' ends the demo.");
+  console.log("Try 'genie history engineer-1', 'genie usage' or 'genie --help'. 'exit' ends the demo.");
   const shell = spawn('bash', ['--norc'], {
     cwd: repo,
     env: { ...env, PATH: paths.bin + path.delimiter + env.PATH, PS1: 'demo$ ' },
@@ -29,7 +24,7 @@ async function offerShell({ repo, env, paths }: Sandbox): Promise<void> {
 }
 
 export async function runDemo(): Promise<void> {
-  const sandbox = await createSandbox({ claudeSettings });
+  const sandbox = await createSandbox();
   try {
     cpSync(path.join(PROJECT_ROOT, 'examples/bill-split'), sandbox.makeFolder('bill-split'), {
       recursive: true,

@@ -28,7 +28,13 @@ describe('npm start', () => {
   it('plays the demo to its end without a terminal, and leaves nothing behind', async () => {
     const { code, stdout, stderr } = await sandbox.run(process.execPath, [START]);
     assert.equal(code, 0, stdout + stderr);
-    for (const seen of [/scripted model/, /engineer .* needs-you/, /Delivered to/, /33\.34 .* = 100\.00/]) {
+    for (const seen of [
+      /scripted model/,
+      /engineer-1 .* needs-you/,
+      /FAIL 4 people/,
+      /FIX-FIRST/,
+      /= 110\.00/,
+    ]) {
       assert.match(stdout, seen);
     }
     const [genieHome, ...args] = readFileSync(editorCall(), 'utf8').trimEnd().split('\n');
@@ -40,7 +46,7 @@ describe('npm start', () => {
 
   it('cleans up after Ctrl-C', async () => {
     const { child, output, result } = sandbox.start(process.execPath, [START]);
-    await waitFor('an agent to run', () => output.stdout.includes('Delivered to'), {
+    await waitFor('an agent to run', () => output.stdout.includes('created'), {
       explain: () => output.stdout + output.stderr,
     });
     child.kill('SIGINT');
