@@ -1,21 +1,33 @@
-import { bareNode, timeCommand, type Benchmark } from '../measure';
+import { spawnIdle } from '../../test/rig';
+import { bareNode, timeCommand, type Benchmark, type Sample } from '../measure';
 
-const PAYLOAD = JSON.stringify({
-  hook_event_name: 'PostToolUse',
+const CALL = {
   tool_name: 'Bash',
+  tool_input: { command: 'npm test' },
   tool_response: { stdout: 'ok\n'.repeat(500) },
-});
+};
+/** The most that one call fires: Claude Code's, when it asks for permission and a rule allows it. */
+const HOOKS = [['PreToolUse', 'guard'], ['PermissionRequest', 'wait'], ['PostToolUse'], ['PostToolBatch']];
 
 export const benchmark: Benchmark = {
-  title: 'One hook call, from the shim to the reply',
+  title: 'All the hooks of one tool call, from the shim to the reply',
   async prepare(box) {
-    const { id } = await box.json(['spawn', 'worker', '--provider', 'shell']);
-    const hook = (name: string, ...rest: string[]) => ({
-      name,
-      sample: () => timeCommand(box, [box.paths.hookShim, id, '1', ...rest], PAYLOAD),
-      // A tool call fires two.
-      target: { cpu: 0.5 },
-    });
-    return [bareNode(box), hook('hook'), hook('hook that may wait', 'wait')];
+    box.writeSettings({ permissions: { allow: ['Bash(npm test:*)'], deny: ['Bash(git push:*)'] } });
+    const { id } = await spawnIdle(box, 'worker', 'claude');
+    async function sample(): Promise<Sample> {
+      const total = { wallMs: 0, cpuMs: 0 };
+      for (const [event, ...mode] of HOOKS) {
+        const payload = JSON.stringify({ hook_event_name: event, ...CALL });
+        const { wallMs, cpuMs = NaN } = await timeCommand(
+          box,
+          [box.paths.hookShim, id, '1', ...mode],
+          payload,
+        );
+        total.wallMs += wallMs;
+        total.cpuMs += cpuMs;
+      }
+      return total;
+    }
+    return [bareNode(box), { name: 'four hooks', sample, target: { cpu: 1 } }];
   },
 };

@@ -1,0 +1,56 @@
+import { writeFileSync } from 'node:fs';
+import path from 'node:path';
+import type { AgentView } from '../../protocol/agents';
+import { connect, gate, waitFor, writeWish } from '../../test/rig';
+import type { Benchmark, Contender } from '../measure';
+
+/** All that the smaller wish has; then a new team starts. */
+const HANDOVERS_PER_TEAM = 4;
+
+export const benchmark: Benchmark = {
+  title: "From starting genie done to the next group's pane, without validation and set-up",
+  maxRounds: 9,
+  async prepare(box) {
+    box.model.on(/Your assignment/, gate());
+    const withPane = new Map<string, AgentView>();
+    const client = await connect(box);
+    client.onEvent((event) => {
+      if (event.type === 'agent' && event.agent.pane)
+        withPane.set(path.basename(event.agent.cwd), event.agent);
+    });
+    await client.request('events/subscribe', {});
+    const chain = (length: number): Contender => {
+      writeWish(
+        box.repo,
+        `chain${length}`,
+        Array.from({ length }, (_, index) => ({ after: index > 0 ? String(index) : 'none' })),
+      );
+      let [team, samples] = ['', 0];
+      const agentOf = (group: number) =>
+        waitFor(`the pane of group ${group}`, () => withPane.get(`${team}--group-${group}`), { interval: 2 });
+      return {
+        name: `a wish of ${length} groups`,
+        maxWallMs: 1000,
+        ...(length > 5 && { target: { wall: 1.25 } }),
+        async sample() {
+          const group = (samples % HANDOVERS_PER_TEAM) + 1;
+          if (group === 1) {
+            if (team) await box.json(['team', 'disband', team, '--force']);
+            team = `t${length}-${samples}`;
+            await box.json(['team', 'create', team, '--wish', `chain${length}`, '--trust']);
+          }
+          samples++;
+          const { cwd, id } = await agentOf(group);
+          await box.waitForAgent(id, { activity: 'working' });
+          writeFileSync(path.join(cwd, `part${group}`), 'x');
+          const start = performance.now();
+          await Promise.all([box.genie(['done', String(group), '--team', team]), agentOf(group + 1)]);
+          const wallMs = performance.now() - start;
+          await box.waitForAgent((await agentOf(group + 1)).id, { activity: 'working' });
+          return { wallMs };
+        },
+      };
+    };
+    return [chain(5), chain(50)];
+  },
+};
