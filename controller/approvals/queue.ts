@@ -82,7 +82,7 @@ export class ApprovalQueue {
         timeoutAt: null,
         defaultAction: 'deny' as const,
       };
-      const row: Approval = {
+      const row: Pick<Approval, keyof Approval> = {
         ...defaults,
         ...fields,
         id,

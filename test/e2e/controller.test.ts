@@ -103,6 +103,7 @@ describe('the controller', () => {
     const agent = await box.json(['spawn', 'survivor', '--provider', 'shell']);
     const { pid } = await status();
     writeFileSync(box.paths.info, JSON.stringify({ pid, version: '0.0.1' }));
+    await box.json(['ls']);
     const after = await box.agent('survivor');
     assert.deepEqual([after.status, after.pid], ['running', agent.pid]);
     assert.notEqual((await status()).pid, pid);
@@ -176,7 +177,7 @@ describe('a home too long for a socket', () => {
 });
 
 describe('a Postgres server through GENIE_DATABASE_URL', () => {
-  const box = useSandbox();
+  const box = useSandbox({ emptyHome: true });
   let server: Postgres;
   before(async () => (server = await startPostgres()));
   after(() => server.stop());

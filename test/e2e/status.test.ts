@@ -153,7 +153,7 @@ describe('a dialog that opens unasked at rest', () => {
   const box = useSandbox({ autoModeOffer: true });
 
   it('needs you, and mail does not accept its default', async () => {
-    await box.json(['spawn', 'a', 'First turn']);
+    await box.json(['spawn', 'a']);
     const agent = await box.waitForAgent('a', { activity: 'needs-you', reason: 'dialog' });
     assert.match(agent.prompt!.text, /auto mode your default/);
     const receipt = await box.json(['send', 'Are you there?', '--to', 'a']);

@@ -79,7 +79,7 @@ function failureOf({
   last_assistant_message: text = `API error: ${error}`,
 }: HookPayload): TurnFailure {
   // A plain 429 is the server asking for a slower pace, not a used-up plan.
-  const isLimit = error === 'rate_limit' && !text.startsWith('API Error');
+  const isLimit = error === 'rate_limit' && (!text.startsWith('API Error') || /usage limit/i.test(text));
   const isPassing =
     ['rate_limit', 'server_error', 'overloaded'].includes(error) ||
     /connect|timed? ?out|overloaded/i.test(text);
