@@ -13,6 +13,7 @@ import { announceBudgetWarnings } from './ui/budget-warnings';
 import { followChats } from './ui/chat-reports';
 import { followFocusRequests } from './ui/focus-requests';
 import { Reports } from './ui/reports';
+import { announceTeamEnds } from './ui/team-ends';
 import { NeedsView } from './views/needs-view';
 import { StatusBar } from './views/status-bar';
 import { TeamsView } from './views/teams-view';
@@ -48,6 +49,7 @@ export function activate(context: vscode.ExtensionContext): Genie | undefined {
   own(followChats(genie));
   own(followFocusRequests(genie));
   own(announceBudgetWarnings(model));
+  own(announceTeamEnds(model));
   putCliOnPath(context.environmentVariableCollection, paths);
   connection.open();
   return context.extensionMode === vscode.ExtensionMode.Test ? genie : undefined;

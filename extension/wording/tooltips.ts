@@ -29,6 +29,7 @@ export function agentTooltip(agent: AgentView): string {
 export function teamTooltip(team: TeamView): string {
   return paragraphs(
     `Team ${codeSpan(team.name)} **${PHASES[team.phase].words}**`,
+    team.reason ? codeBlock(team.reason) : '',
     facts({
       Branch: team.branch,
       Base: team.base,

@@ -7,7 +7,7 @@ import { codeBlock, codeSpan, withoutIcons, withoutLinks } from '../../extension
 import { describeReceipt, doctorReport, trustCoverage } from '../../extension/wording/reports';
 import { statusOf } from '../../extension/wording/status';
 import { summarize } from '../../extension/wording/summary';
-import { describeTeam } from '../../extension/wording/team';
+import { describeTeam, endOfWish } from '../../extension/wording/team';
 import { agentTooltip } from '../../extension/wording/tooltips';
 import type { AgentView } from '../../protocol/agents';
 
@@ -85,6 +85,23 @@ describe("the editor's wording", () => {
     const team: any = { phase: 'review', branch: 'team/x' };
     assert.equal(describeTeam(team, [agent()]), 'in review · team/x');
     assert.equal(describeTeam(team, [asking('?')]), '1 needs you · in review · team/x');
+  });
+
+  it('says why a team is blocked, and where a finished wish went', () => {
+    const team: any = {
+      name: 'x',
+      wish: 'w',
+      phase: 'blocked',
+      branch: 'team/x',
+      reason: 'No key.\nContinue it.',
+      pr: null,
+    };
+    assert.equal(describeTeam(team, []), 'blocked · No key. Continue it.');
+    assert.equal(
+      endOfWish({ ...team, phase: 'done', reason: null, pr: 'https://x/pull/1' }),
+      'Team x is done: https://x/pull/1',
+    );
+    assert.equal(endOfWish({ ...team, phase: 'review' }), undefined);
   });
 
   it('calls a message delivered only when it is', () => {
