@@ -17,7 +17,7 @@ const recordSchema = z.object({
   options: z
     .object({
       personas: z.array(z.string()).optional(),
-      grants: z.object({ allow: z.array(z.string()) }).optional(),
+      grants: z.custom<object>().optional(),
     })
     .default({}),
   deny: z.array(z.string()),
@@ -48,11 +48,7 @@ export class AgentRules {
     const general = read.settings.permissions;
     const permissions = {
       ...general,
-      allow: [
-        ...general.allow,
-        ...(profile?.['permissions.allow'] ?? []),
-        ...(agent.options.grants?.allow ?? []),
-      ],
+      allow: [...general.allow, ...(profile?.['permissions.allow'] ?? [])],
       deny: [...general.deny, ...(profile?.['permissions.deny'] ?? [])],
     };
     this.record(agent, permissions.deny);

@@ -9,6 +9,7 @@ import type { ApprovalQueue, NewApproval, Verdict } from './queue';
 import { objectionIfNotReading } from './read-only';
 import { ruleRootsOf } from './rule-roots';
 import type { Ruling } from './rules/decide';
+import { readShell } from './rules/shell';
 import { suggestRules } from './rules/suggest';
 
 /** Puts an agent's calls to its rules, and files what they can't decide for a person. */
@@ -57,7 +58,7 @@ export class Gatekeeper {
     const { allow, deny } = this.rules.of(agent);
     // A command that genie runs for an agent has a session of its own, which the caller's limits don't bind.
     const builtIn = kind === 'permission' ? BUILT_IN_ALLOW : [];
-    const ruling = ruleOn(call, { allow: [...allow, ...builtIn], deny }, agent);
+    const ruling = ruleOn(call, { allow: [...allow, ...builtIn, ...grantedRules(agent, call)], deny }, agent);
     const isValidation = agent.options.grants?.commands.includes(call.command?.trim() ?? '');
     return ruling.outcome === 'ask' && isValidation
       ? { outcome: 'allow', rule: "the wish's validation" }
@@ -76,4 +77,16 @@ function verdictOf(ruling: Ruling): Verdict | undefined {
   if (ruling.outcome === 'allow') return { decision: 'allow', by: 'rule', rule: ruling.rule };
   if (ruling.outcome !== 'deny') return undefined;
   return { decision: 'deny', by: 'rule', rule: ruling.rule, reason: denialText(ruling.rule) };
+}
+
+/** With these, git reaches outside the worktree, or changes git's or a provider's own settings. */
+const BEYOND_GRANTS = /^--(output|no-index|ext-diff)|(^|\/)\.(git|claude|codex|mcp\.json)(\/|$)/;
+
+function grantedRules({ options }: Agent, { command = '' }: ToolUse): string[] {
+  const gitWords = options.grants
+    ? readShell(command)
+        .commands.filter(([program]) => program === 'git')
+        .flat()
+    : [];
+  return gitWords.some((word) => BEYOND_GRANTS.test(word ?? '')) ? [] : (options.grants?.allow ?? []);
 }

@@ -20,7 +20,7 @@ export class Worktree {
   @Column('text') state!: WorktreeState;
   /** Counts the runs of the set-up that have ended. */
   @Column('integer') setups!: number;
-  /** A digest of its lockfiles when the set-up last passed. */
+  /** A digest of its lockfiles at the last set-up; null unless that passed. */
   @Column('text', { nullable: true }) lockfiles!: string | null;
   /** How to get back what its removal saved. */
   @Column('text', { nullable: true }) rescue!: string | null;

@@ -209,6 +209,8 @@ export class Worktrees {
   private async runSetup(team: Team, row: Worktree): Promise<void> {
     const { teams, worktreeRows, setup } = this.deps;
     const command = this.setupOf(team);
+    // A run that fails may leave half an install, which no lockfile describes.
+    await worktreeRows.update(row, { lockfiles: null });
     if (command !== undefined) await setup.run(team, row, command);
     const lockfiles = command === undefined ? '' : await lockfileDigest(teams.gitOf(team).at(row.path));
     await worktreeRows.update(row, { lockfiles });

@@ -68,7 +68,7 @@ export function briefFor(
   if (task.kind === 'fix') {
     const merging =
       task.commit &&
-      `The base branch, ${team.base}, is being merged into your worktree; resolve any conflict markers first.`;
+      `Commit ${task.commit} is being merged into your worktree. First resolve any conflicts that \`git status\` shows, and stage them.`;
     return sections(
       `Fix these findings (${task.id}), and nothing else.`,
       cut(task.text, MAX_CONTEXT_LENGTH),

@@ -1,5 +1,6 @@
 import { messageOf } from '../../protocol/errors';
 import type { TeamStatus } from '../../protocol/runs';
+import { isAtRest } from '../agents/progress';
 import { viewOf } from '../agents/view';
 import type { Agent } from '../entities/agent';
 import type { Team } from '../entities/team';
@@ -178,7 +179,12 @@ export class Engine {
     const known = this.sightings.get(agent);
     const since = known?.key === key ? known.since : clock.now();
     this.sightings.set(agent, { key, since });
-    return { ...view, forMs: clock.now() - since, hasMail: mailbox.openFor(agent).length > 0 };
+    return {
+      ...view,
+      forMs: clock.now() - since,
+      hasMail: mailbox.openFor(agent).length > 0,
+      isBetweenTurns: isAtRest(agent.progress),
+    };
   }
 
   private limitsOf(current: TeamRun): Limits {

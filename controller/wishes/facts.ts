@@ -2,8 +2,8 @@ import type { ReviewVerdict } from '../../protocol/runs';
 import * as say from './notices';
 import {
   groupFields,
-  isAllMerged,
   isFinished,
+  isUnderWay,
   newTask,
   withNotice,
   withTask,
@@ -36,13 +36,12 @@ export type Fact =
   | { type: 'posted'; number: number }
   | { type: 'passed'; digest: string }
   | { type: 'team-blocked'; reason: string }
-  | { type: 'integrated'; commit: string; baseCommit: string }
-  | { type: 'integration-failed'; findings: string; mergeFirst: string | null }
-  | { type: 'branch-moved' }
-  | { type: 'lead-wrote'; text: string }
+  | { type: 'integrated'; epoch: number; commit: string; baseCommit: string }
+  | { type: 'integration-failed'; epoch: number; findings: string; mergeFirst: string | null }
+  | { type: 'branch-moved'; epoch?: number }
   | { type: 'lead-rested' }
-  | { type: 'pr-wanted' }
-  | { type: 'ended'; outcome: string }
+  | { type: 'pr-wanted'; text: string | null }
+  | { type: 'ended'; epoch?: number; outcome: string }
   | { type: 'closed' }
   /** `lost` are the tasks whose agents can't be resumed. */
   | { type: 'continued'; lost: string[] }
@@ -56,6 +55,7 @@ export function afterFact(run: Run, fact: Fact): Run {
     const task = run.tasks.find(({ id }) => id === fact.task);
     return task ? afterTaskFact(run, task, fact) : run;
   }
+  if ('epoch' in fact && fact.epoch !== run.epoch) return run;
   switch (fact.type) {
     case 'posted':
       return { ...run, outbox: run.outbox.filter(({ number }) => number !== fact.number) };
@@ -64,19 +64,15 @@ export function afterFact(run: Run, fact: Fact): Run {
     case 'team-blocked':
       return { ...run, blocker: run.blocker ?? fact.reason };
     case 'integrated':
-      return isAllMerged(run) ? { ...run, validated: fact.commit, baseCommit: fact.baseCommit } : run;
+      return { ...run, validated: fact.commit, baseCommit: fact.baseCommit };
     case 'integration-failed':
-      return isAllMerged(run)
-        ? { ...run, findings: { text: fact.findings, mergeFirst: fact.mergeFirst } }
-        : run;
+      return { ...run, findings: { text: fact.findings, mergeFirst: fact.mergeFirst } };
     case 'branch-moved':
       return unreviewed(run);
-    case 'lead-wrote':
-      return { ...run, leadText: fact.text };
     case 'lead-rested':
       return afterLeadRested(run);
     case 'pr-wanted':
-      return { ...run, isPrWanted: true, leadSilences: 0 };
+      return { ...run, isPrWanted: run.isApproved, leadText: fact.text ?? run.leadText, leadSilences: 0 };
     case 'ended':
       return { ...run, outcome: fact.outcome, blocker: null, outbox: [] };
     case 'closed':
@@ -102,6 +98,8 @@ export function afterFact(run: Run, fact: Fact): Run {
       return {
         ...rest,
         tasks: kept,
+        // The lead was stopped at the end, and can't call for the pull request again.
+        dispatch: run.outcome === null ? run.dispatch : 'auto',
         findings,
         lastRevision: fact.request,
         fixLoops: -1,
@@ -124,7 +122,8 @@ function afterTaskFact(run: Run, task: Task, fact: TaskFact): Run {
     case 'started':
       return task.round === fact.round ? change({ agent: fact.agent }) : run;
     case 'signalled-done': {
-      if (!isWorking || task.kind === 'review') return run;
+      // A second `done` takes in what was changed since the first.
+      if (!isUnderWay(task) || task.kind === 'review') return run;
       const submission = run.counter + 1;
       const changes = {
         state: 'validating',
@@ -165,11 +164,11 @@ function afterTaskFact(run: Run, task: Task, fact: TaskFact): Run {
     case 'stuck':
       if (!isWorking) return run;
       if (task.escalated === fact.prompt)
-        return block(run, task, `Its agent needs an answer that nobody gave: ${fact.need}`);
+        return block(run, task, `Its agent is stuck, and nobody got it going: ${fact.need}`);
       return withNotice(change({ escalated: fact.prompt }), null, say.stuckMember(task, fact.need));
     case 'reset':
     case 'skipped': {
-      if (isFinished(task) || task.state === 'validating') return run;
+      if (isFinished(task) || (task.state === 'validating' && run.blocker === null)) return run;
       const state = fact.type === 'reset' ? 'waiting' : 'skipped';
       const outbox = run.outbox.filter((notice) => notice.task !== task.id);
       return {
@@ -215,15 +214,15 @@ export function unreviewed(run: Run): Run {
     ...run,
     tasks,
     outbox,
+    epoch: run.epoch + 1,
     validated: null,
     isApproved: false,
     isPrWanted: false,
-    leadText: undefined,
   };
 }
 
 function afterLeadRested(run: Run): Run {
-  if (run.dispatch === 'auto') return run.leadText === null ? { ...run, leadText: '' } : run;
+  if (run.dispatch === 'auto') return { ...run, isPrWanted: run.isApproved };
   if (run.leadSilences === 0) return withNotice({ ...run, leadSilences: 1 }, null, say.leadsMove(run));
   return {
     ...run,

@@ -122,7 +122,7 @@ export function runHandlers(deps: RunHandlerDependencies): HandlersOf<'runs'> {
       const before = lookup.taskOf(current, group).rescue;
       await engine.apply(current, () => [
         ...retryBy(directory.agentOf(call.caller), current),
-        { type: 'reset', task: putAside(lookup.taskOf(current, group), 'reset').id },
+        { type: 'reset', task: putAside(current, lookup.taskOf(current, group), 'reset').id },
       ]);
       const isReleased = (): boolean => lookup.taskOf(current, group).leftOver === null;
       if (!isReleased()) await bus.first(isReleased, call.signal);
@@ -149,7 +149,7 @@ export function runHandlers(deps: RunHandlerDependencies): HandlersOf<'runs'> {
           ...retryBy(actor, current),
           ...skip.map((group): Fact => ({
             type: 'skipped',
-            task: putAside(lookup.taskOf(current, group), 'skipped').id,
+            task: putAside(current, lookup.taskOf(current, group), 'skipped').id,
           })),
           ...(reread
             ? [{ type: 'reloaded', groups: reread.groups, reviewers: reread.reviewers } as const]
@@ -168,10 +168,8 @@ export function runHandlers(deps: RunHandlerDependencies): HandlersOf<'runs'> {
       const current = engine.runOf(team);
       if (current?.run.isApproved && current.run.outcome === null) {
         checkLead(actor, team.name, 'open the pull request');
-        const text = summary ?? current.run.leadText ?? '';
         await engine.apply(current, [
-          { type: 'lead-wrote', text },
-          { type: 'pr-wanted' },
+          { type: 'pr-wanted', text: summary ?? null },
           ...(actor ? [] : [{ type: 'continued', lost: [] } as Fact]),
         ]);
         const isOver = (): boolean =>
@@ -210,9 +208,9 @@ export function runHandlers(deps: RunHandlerDependencies): HandlersOf<'runs'> {
   };
 }
 
-function putAside(task: Task, how: 'reset' | 'skipped'): Task {
+function putAside({ run }: TeamRun, task: Task, how: 'reset' | 'skipped'): Task {
   if (isFinished(task)) throw notNow(task, `it can't be ${how}`);
-  if (task.state === 'validating') throw notNow(task, 'wait until that has ended');
+  if (task.state === 'validating' && run.blocker === null) throw notNow(task, 'wait until that has ended');
   return task;
 }
 

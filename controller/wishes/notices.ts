@@ -9,7 +9,7 @@ export function failedValidation(output: string, triesLeft: number): string {
 export function conflict(files: string[]): string {
   return (
     `Your work conflicts with what has been merged since you started, in: ${files.join(', ')}. ` +
-    "The team's branch is now being merged into your worktree. Resolve the conflict markers so that both changes keep working, then signal `genie done` again."
+    "The team's branch is now being merged into your worktree. Resolve each file so that both changes keep working (a binary or deleted one has no markers), stage it with `git add`, then signal `genie done` again."
   );
 }
 
@@ -34,7 +34,7 @@ export function silentMember(task: Task): string {
 }
 
 export function stuckMember(task: Task, need: string): string {
-  return `${task.agent ?? 'The agent'} (${nameOf(task)}) has waited ten minutes for an answer:\n\n${need}\n\nAnswer it with \`genie answer ${task.agent ?? ''} <choice>\`, and note what you assumed for the pull request. If it still waits when your turn ends, its work is blocked.`;
+  return `${task.agent ?? 'The agent'} (${nameOf(task)}) is stuck:\n\n${need}\n\nIf it waits for an answer, give one with \`genie answer ${task.agent ?? ''} <choice>\`, and note what you assumed for the pull request. If it is still stuck when your turn ends, its work is blocked.`;
 }
 
 export function blockedTask(task: Task, reason: string): string {

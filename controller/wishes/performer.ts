@@ -86,7 +86,7 @@ export class Performer {
 function perform(context: StepContext, step: Step): Promise<Fact[]> {
   if (step.type === 'post') return post(context, step.notice);
   if ('task' in step) return { start, merge, release }[step.type](context, step.task);
-  return { integrate, publish, close }[step.type](context);
+  return step.type === 'close' ? close(context) : { integrate, publish }[step.type](context, step.epoch);
 }
 
 function factsAfterFailure(step: Step, error: unknown): Fact[] {
@@ -114,6 +114,7 @@ function resourceOf(step: Step): string {
 
 function signatureOf(step: Step): string {
   if (step.type === 'post') return `post ${step.notice.number}`;
+  if ('epoch' in step) return `${step.type} ${step.epoch}`;
   return 'task' in step
     ? `${step.type} ${step.task.id} ${step.task.round}.${step.task.submission}`
     : step.type;

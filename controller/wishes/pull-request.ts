@@ -1,3 +1,4 @@
+import { GenieError } from '../../protocol/errors';
 import { oneLine, shellQuote } from '../../protocol/text';
 import type { AgentRegistry } from '../agents/registry';
 import type { Team } from '../entities/team';
@@ -6,6 +7,7 @@ import { gitOf } from './context';
 import { GitHub, NotOnGitHub } from './github';
 import { validationsOf, workOf } from './run';
 import type { StoredRun } from './run-store';
+import { remoteOf } from './upstream';
 
 const PUSH_DEADLINE_MS = 300_000;
 
@@ -17,14 +19,21 @@ export async function openPullRequest(
   commit: string,
 ): Promise<string | null> {
   const git = await gitOf(teams, team);
-  const remotes = (await git.run(['remote'])).split('\n').filter(Boolean);
-  const remote = remotes.includes('origin') ? 'origin' : remotes[0];
+  const remote = await remoteOf(git);
   const [branch, ready] = [shellQuote(team.branch), `The branch ${team.branch} is ready.`];
   if (remote === undefined) return `${ready} There is no remote, so merge it yourself: git merge ${branch}`;
   const github = GitHub.for(team, teams.environmentOf(team));
   if (!github)
     return `${ready} gh is not installed, so push it and open the pull request yourself: git push ${remote} ${branch}`;
 
+  const earlier = team.pr === null ? null : await github.view();
+  if (earlier && earlier.state !== 'OPEN') {
+    const remedy = earlier.state === 'MERGED' ? 'Further changes need a new team.' : 'Reopen it first.';
+    throw new GenieError(
+      'invalid_state',
+      `The pull request ${earlier.url} is ${earlier.state.toLowerCase()}. ${remedy}`,
+    );
+  }
   await git.run(['push', remote, `${commit}:refs/heads/${team.branch}`], PUSH_DEADLINE_MS);
   try {
     const title = oneLine(

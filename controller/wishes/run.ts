@@ -55,6 +55,8 @@ export interface Run {
   outbox: Notice[];
   /** Numbers notices and submissions. */
   counter: number;
+  /** Counts how often it went back to before the final check, to tell an overtaken check or push. */
+  epoch: number;
   /** What blocks the team as a whole. */
   blocker: string | null;
   /** What the next fix is to repair, and the commit to merge in before it starts. */
@@ -68,9 +70,9 @@ export interface Run {
   baseCommit: string | null;
   /** Whether that commit may be published. */
   isApproved: boolean;
-  /** The lead's part of the pull request: undefined before it is asked, null while it is awaited. */
-  leadText?: string | null | undefined;
-  /** With `--dispatch lead`: whether the lead has called for the pull request. */
+  /** The lead's part of the pull request. It stands until the lead gives another. */
+  leadText: string | null;
+  /** Whether the lead has had its say, or let its turn pass; with `--dispatch lead`, whether it has called for it. */
   isPrWanted: boolean;
   /** How often the lead has rested while the next move was its own. */
   leadSilences: number;
@@ -128,12 +130,14 @@ export function newRun(groups: Group[], dispatch: DispatchMode, reviewers: strin
     tasks: groups.map((group) => newTask({ kind: 'group', ...groupFields(group) })),
     outbox: [],
     counter: 0,
+    epoch: 0,
     blocker: null,
     findings: null,
     fixLoops: 0,
     validated: null,
     baseCommit: null,
     isApproved: false,
+    leadText: null,
     isPrWanted: false,
     leadSilences: 0,
     retries: 0,

@@ -26,7 +26,8 @@ export interface Limits {
 export type Step =
   | { type: 'post'; notice: Notice }
   | { type: 'start' | 'merge' | 'release'; task: Task }
-  | { type: 'integrate' | 'publish' | 'close' };
+  | { type: 'integrate' | 'publish'; epoch: number }
+  | { type: 'close' };
 
 /** Takes every decision that the state allows: which groups start, and what follows a check or a review. */
 export function advance(run: Run, limits: Limits): Run {
@@ -53,9 +54,8 @@ export function nextSteps(run: Run, limits: Pick<Limits, 'isPaused'>): Step[] {
     .filter(({ state }) => state === 'validating')
     .sort((one, other) => one.submission - other.submission);
   if (first) steps.push({ type: 'merge', task: first });
-  if (isAllMerged(run) && run.validated === null) steps.push({ type: 'integrate' });
-  if (run.isApproved && (run.dispatch === 'lead' ? run.isPrWanted : typeof run.leadText === 'string'))
-    steps.push({ type: 'publish' });
+  if (isAllMerged(run) && run.validated === null) steps.push({ type: 'integrate', epoch: run.epoch });
+  if (run.isApproved && run.isPrWanted) steps.push({ type: 'publish', epoch: run.epoch });
   return steps;
 }
 
@@ -72,13 +72,13 @@ export function phaseOf(run: Run): { phase: TeamPhase; reason: string | null } {
   return { phase: run.validated === null ? 'active' : 'review', reason: null };
 }
 
-/** With `--dispatch lead`: whether nothing moves until the lead says so. */
+/** Whether nothing moves until the lead says so. */
 export function awaitsLead(run: Run): boolean {
   if (run.outcome !== null || run.blocker !== null) return false;
-  if (run.dispatch === 'auto') return run.isApproved && run.leadText === null;
-  return run.isApproved
-    ? !run.isPrWanted
-    : run.tasks.some(({ state }) => state === 'ready') && !run.tasks.some(isUnderWay);
+  if (run.isApproved) return !run.isPrWanted;
+  return (
+    run.dispatch === 'lead' && run.tasks.some(({ state }) => state === 'ready') && !run.tasks.some(isUnderWay)
+  );
 }
 
 function dispatched(run: Run, { maxParallel }: Limits): Run {
@@ -114,7 +114,7 @@ function afterReviews(run: Run): Run {
   const worst =
     VERDICTS.findLast((verdict) => reviews.some((review) => review.verdict === verdict)) ?? 'SHIP';
   if (worst === 'SHIP') {
-    const approved: Run = { ...run, isApproved: true, leadText: null };
+    const approved: Run = { ...run, isApproved: true };
     return withNotice(approved, null, run.dispatch === 'lead' ? say.leadsMove(approved) : say.askForPrText());
   }
   const notes = reviews

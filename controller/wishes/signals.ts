@@ -37,7 +37,7 @@ export class WishSignals {
           `The wish is not through its review yet. You will be asked for the pull request's text. ${END_TURN}`,
         );
       }
-      await engine.apply(led, [{ type: 'lead-wrote', text: note ?? '' }, { type: 'pr-wanted' }]);
+      await engine.apply(led, [{ type: 'pr-wanted', text: note }]);
       return `Noted. genie opens the pull request. ${END_TURN}`;
     }
     const { current, task } = found;
@@ -49,6 +49,8 @@ export class WishSignals {
         task.state === 'blocked' ? "it needs 'genie team continue' first" : 'nobody is working on it',
       );
     }
+    if (task.state === 'merged')
+      return `Its work is merged already; later changes are not part of it. ${END_TURN}`;
     await engine.apply(current, [{ type: 'signalled-done', task: task.id, summary: note }]);
     return `Noted. genie now validates and merges ${nameOf(task)}, and writes only if something is wrong. ${END_TURN}`;
   }

@@ -95,9 +95,8 @@ function activityOf(run: Run): string | null {
   if (run.validated === null)
     return isAllMerged(run) ? 'Running every validation, with the base merged in' : null;
   if (!run.isApproved) return 'In review';
-  if (run.dispatch === 'lead')
-    return run.isPrWanted ? 'Opening the pull request' : "Waiting for 'genie team pr'";
-  return run.leadText === null ? 'The lead writes the pull request' : 'Opening the pull request';
+  if (run.isPrWanted) return 'Opening the pull request';
+  return run.dispatch === 'lead' ? "Waiting for 'genie team pr'" : 'The lead writes the pull request';
 }
 
 export function nativeTasksOf(run: Run): SharedTask[] {

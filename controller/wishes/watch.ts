@@ -10,11 +10,13 @@ const ANSWER_MS = 600_000;
 /** An agent, as far as the run cares. */
 export interface Sighting extends Pick<
   AgentView,
-  'status' | 'statusDetail' | 'activity' | 'reason' | 'prompt'
+  'status' | 'statusDetail' | 'activity' | 'reason' | 'prompt' | 'stalled'
 > {
   /** How long it has been in this state, time asleep aside. */
   forMs: number;
   hasMail: boolean;
+  /** Its turn has ended, though background work may keep it `working`. */
+  isBetweenTurns: boolean;
 }
 
 /** What the agents' silence, needs and deaths mean for the run. `sight` gives null for one that was killed. */
@@ -26,7 +28,12 @@ export function factsFrom(
 ): Fact[] {
   if (run.outcome !== null || run.blocker !== null || run.outbox.length > 0) return [];
   // The lead may be about to write to a member that waits for it.
-  const isLeadBusy = lead !== null && isUp(lead) && !isResting(lead) && lead.activity !== 'needs-you';
+  const isLeadBusy =
+    lead !== null &&
+    isUp(lead) &&
+    !isResting(lead) &&
+    lead.activity !== 'needs-you' &&
+    lead.forMs < ANSWER_MS;
   const facts = run.tasks.flatMap((task): Fact[] => {
     if (task.state !== 'working' || task.agent === null) return [];
     const agent = sight(task);
@@ -40,10 +47,13 @@ export function factsFrom(
         },
       ];
     }
+    if (agent.status === 'stopped')
+      return [{ type: 'blocked', task: task.id, reason: `Its agent, ${task.agent}, was stopped.` }];
     if (isPaused || isLeadBusy) return [];
-    // One that ended by itself will not signal; one that a person stopped waits for them.
-    const hasQuit = agent.status === 'stopped' && agent.statusDetail !== null;
-    if (isResting(agent) || hasQuit) return [{ type: 'rested', task: task.id }];
+    const onlyServes =
+      agent.activity === 'working' && agent.isBetweenTurns && !agent.hasMail && agent.forMs >= ANSWER_MS;
+    if (isResting(agent) || onlyServes) return [{ type: 'rested', task: task.id }];
+    if (agent.stalled) return [{ type: 'stuck', task: task.id, prompt: 'stalled', need: agent.stalled }];
     const { prompt, reason } = agent;
     if (!prompt || reason === 'limit' || reason === 'budget' || agent.forMs < ANSWER_MS) return [];
     const need = [prompt.text, ...prompt.options.map((label, index) => `${index + 1}. ${label}`)].join('\n');

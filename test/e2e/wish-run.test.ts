@@ -144,14 +144,28 @@ describe('from wish to pull request', function () {
       { name: 'unit', conclusion: 'success' },
     ]);
     box.model.on(told('five', 'fix-1', /- lint: FAILURE/), writeFile('linted', 'yes'), done());
+    const pushed = box.git(
+      ['commit-tree', 'team/five^{tree}', '-p', 'team/five', '-m', 'Pushed by a bot'],
+      github.bare,
+    );
+    box.git(['update-ref', 'refs/heads/team/five', pushed], github.bare);
+    box.git(['commit', '--allow-empty', '-qm', 'Not pushed yet']);
     const revised = await box.json(['team', 'revise', 'five', '--ci', '--wait']);
     assert.deepEqual(
       [revised.phase, revised.fixes[0].state, github.pullRequests.length, onRemote('linted', 'five')],
       ['done', 'merged', 1, 'yes'],
     );
 
+    assert.match(github.pullRequests[0].body, /I assumed UTF-8[^]*fix-1/);
+    const subjects = box.git(['log', '--format=%s', 'team/five'], github.bare);
+    assert.ok(subjects.includes('Pushed by a bot') && !subjects.includes('Not pushed yet'), subjects);
+
     assert.deepEqual((await box.json(['clean'])).teams, []);
     github.merge(1);
+    assert.match(
+      (await box.genie(['team', 'pr', 'five'])).stderr,
+      /is merged\. Further changes need a new team/,
+    );
     const [{ worktree }] = await box.json(['team', 'ls']);
     assert.match((await box.genie(['clean', '--dry-run'])).stdout, /Would remove team "five"/);
     assert.ok(existsSync(worktree));

@@ -160,6 +160,14 @@ describe("a team's worktrees", () => {
       await restart();
       await Promise.all([1, 2].map(() => genie.worktrees.refresh(team, '')));
       assert.deepEqual(setups, ['', 'one', 'one', '']);
+
+      commit(team.worktree, { 'web/yarn.lock': 'broken' });
+      setup = () => assert.fail('no such package');
+      await assert.rejects(genie.worktrees.refresh(team, ''));
+      setup = () => {};
+      commit(team.worktree, { 'web/yarn.lock': 'v2' });
+      await genie.worktrees.refresh(team, '');
+      assert.equal(setups.length, 6, 'the lockfile is as it was, but the failed run changed the install');
     });
 
     it('after a kill in the checkout, and after their folder was deleted', async () => {

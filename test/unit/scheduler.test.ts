@@ -55,7 +55,7 @@ describe('the scheduler', () => {
 
   it('takes the worst verdict, and none that was given on another commit', () => {
     const merged = submit(after(newRun([group('1')], 'auto', ['reviewer', 'qa'])), '1', { type: 'merged' });
-    const inReview = after(merged, { type: 'integrated', commit: 'abc', baseCommit: 'base' });
+    const inReview = after(merged, { type: 'integrated', epoch: 0, commit: 'abc', baseCommit: 'base' });
     const verdict = (task: string, word: string) =>
       ({ type: 'verdict', task, verdict: word, notes: 'Notes' }) as Fact;
     assert.equal(after(inReview, verdict('reviewer-1', 'SHIP')).isApproved, false);
@@ -70,9 +70,37 @@ describe('the scheduler', () => {
     const moved = after(
       inReview,
       { type: 'branch-moved' },
-      { type: 'integrated', commit: 'def', baseCommit: 'base' },
+      { type: 'integrated', epoch: 1, commit: 'def', baseCommit: 'base' },
     );
     assert.equal(after(moved, verdict('reviewer-1', 'SHIP'), verdict('qa-1', 'SHIP')).isApproved, false);
+  });
+
+  it('drops a final check or a push that a reload or a revision has overtaken', () => {
+    const merged = submit(started(group('1')), '1', { type: 'merged' });
+    const reloaded = after(merged, { type: 'reloaded', groups: [group('1')], reviewers: ['reviewer'] });
+    assert.equal(
+      after(reloaded, { type: 'integrated', epoch: merged.epoch, commit: 'abc', baseCommit: '' }).validated,
+      null,
+    );
+    const revised = after(merged, { type: 'revised', findings: 'More', request: null });
+    assert.equal(
+      phaseOf(after(revised, { type: 'ended', epoch: merged.epoch, outcome: '' })).phase,
+      'active',
+    );
+  });
+
+  it('never waits for ever on a stopped member, a stalled one or a lead that stays busy', () => {
+    const run = started(group('1'));
+    const typesFor = (member: object, lead: object) => {
+      const working: any = { status: 'running', activity: 'working', prompt: null, stalled: null, forMs: 0 };
+      return factsFrom(run, () => ({ ...working, ...member }), { ...working, ...lead }, false).map(
+        ({ type }) => type,
+      );
+    };
+    assert.deepEqual(typesFor({ status: 'stopped' }, {}), ['blocked']);
+    assert.deepEqual(typesFor({ stalled: 'Nothing moves' }, {}), []);
+    assert.deepEqual(typesFor({ stalled: 'Nothing moves' }, { forMs: 600_000 }), ['stuck']);
+    assert.deepEqual(typesFor({ isBetweenTurns: true, forMs: 600_000 }, { forMs: 600_000 }), ['rested']);
   });
 
   it('keeps what is merged when the wish is read again', () => {
@@ -97,6 +125,8 @@ describe('the scheduler', () => {
       prompt: null,
       forMs: 5000,
       hasMail: false,
+      stalled: null,
+      isBetweenTurns: true,
       ...more,
     });
     const asking =
@@ -152,8 +182,8 @@ describe('the scheduler', () => {
             if (step.type === 'close') return { type: 'closed' };
             if (step.type === 'integrate') {
               return roll(6) > 0
-                ? { type: 'integrated', commit: `${tip}`, baseCommit: '' }
-                : { type: 'integration-failed', findings: 'Red', mergeFirst: null };
+                ? { type: 'integrated', epoch: step.epoch, commit: `${tip}`, baseCommit: '' }
+                : { type: 'integration-failed', epoch: step.epoch, findings: 'Red', mergeFirst: null };
             }
             const shipping = run.tasks.filter(
               ({ verdict, commit, state }) => verdict === 'SHIP' && commit === `${tip}` && state === 'merged',
@@ -200,9 +230,7 @@ describe('the scheduler', () => {
             });
           const ready = run.tasks.find(({ state }) => state === 'ready');
           const leadsMove = (): Fact =>
-            ready
-              ? { type: 'dispatched', task: ready.id }
-              : { type: dispatch === 'lead' ? 'pr-wanted' : 'lead-rested' };
+            ready ? { type: 'dispatched', task: ready.id } : { type: 'pr-wanted', text: null };
           return awaitsLead(run)
             ? [...moves, () => (roll(8) === 0 ? { type: 'lead-rested' } : leadsMove())]
             : moves;

@@ -9,7 +9,8 @@ import { agentIdOf, gitOf, leadOf, tipOf, worktreeLabelOf, type StepContext } fr
 import type { Fact } from '../facts';
 import { grantsFor } from '../grants';
 import { validationsOf, type Notice, type Task } from '../run';
-import { CHECK, mergeInto } from './landing';
+import { mergeInto } from './conflicts';
+import { CHECK } from './landing';
 
 const FALLBACK_ROLE = 'engineer';
 /** An agent that has signalled may finish its sentence before it is stopped. */
@@ -18,7 +19,7 @@ const LAST_WORDS_MS = 15_000;
 export async function start(context: StepContext, task: Task): Promise<Fact[]> {
   const { spawner, teams, roles, settings, current, signal } = context;
   const { team, run, wish, provider } = current;
-  const cwd = task.kind === 'review' ? team.worktree : await prepareWorktree(context, task);
+  const cwd = await prepareWorktree(context, task);
   signal.throwIfAborted();
   // An Agent column may name a person or a tool.
   const found = roles.find(team.workspace, task.role) ?? roles.find(team.workspace, FALLBACK_ROLE);
@@ -55,8 +56,12 @@ async function prepareWorktree(
   { teams, worktrees, current: { team } }: StepContext,
   task: Task,
 ): Promise<string> {
+  const label = worktreeLabelOf(task);
+  // A reviewer sees exactly the commit that its verdict counts for.
+  if (task.kind === 'review' && task.commit)
+    return (await worktrees.ensure(team, label, { from: task.commit, branch: false })).path;
   const git = await gitOf(teams, team);
-  const { path } = await worktrees.ensure(team, worktreeLabelOf(task), {
+  const { path } = await worktrees.ensure(team, label, {
     from: await tipOf(git, team),
     branch: true,
   });
@@ -88,7 +93,7 @@ export async function release(context: StepContext, task: Task): Promise<Fact[]>
   const { registry, worktrees, current } = context;
   const agent = registry.get(agentIdOf(current, task, task.leftOver ?? task.round));
   if (agent) await stop(context, agent, task.state === 'merged' || task.verdict !== null);
-  const rescue = task.kind === 'review' ? null : await worktrees.remove(current.team, worktreeLabelOf(task));
+  const rescue = await worktrees.remove(current.team, worktreeLabelOf(task));
   return [{ type: 'released', task: task.id, rescue }];
 }
 

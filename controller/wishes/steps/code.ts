@@ -1,13 +1,14 @@
 // The steps that move the team's branch, and publish it.
-import { GenieError } from '../../../protocol/errors';
+import { GenieError, messageOf } from '../../../protocol/errors';
 import { oneLine } from '../../../protocol/text';
-import { resolveBase } from '../../git/base';
 import { commitAll } from '../../git/commit';
 import { gitOf, tipOf, worktreeLabelOf, type StepContext } from '../context';
 import type { Fact } from '../facts';
 import { openPullRequest } from '../pull-request';
 import { nameOf, validationsOf, type Task } from '../run';
-import { land, mergeInto } from './landing';
+import { freshBase, isPartOf, pushedByOthers } from '../upstream';
+import { mergeInto, stageMarkedConflicts } from './conflicts';
+import { land } from './landing';
 
 export async function merge(context: StepContext, task: Task): Promise<Fact[]> {
   const { teams, worktrees, current } = context;
@@ -19,13 +20,15 @@ export async function merge(context: StepContext, task: Task): Promise<Fact[]> {
   const subject = oneLine(task.title || nameOf(task), 72);
   let commit;
   try {
-    // A conflict that was resolved but not staged counts as resolved; its markers would still be found.
-    await own.run(['add', '--update']);
+    await stageMarkedConflicts(own);
     commit = await commitAll(own, [subject, task.summary].filter(Boolean).join('\n\n'));
   } catch (error) {
-    if (!(error instanceof GenieError) || !['conflict_markers', 'commit_hook_failed'].includes(error.code))
-      throw error;
-    return [{ ...about, type: 'failed', output: error.message }];
+    // Whatever is wrong in its own worktree is this task's trouble, not the team's.
+    const output =
+      error instanceof GenieError && error.code === 'conflict_markers'
+        ? `${error.message} Stage each resolved file with \`git add\`.`
+        : messageOf(error);
+    return [{ ...about, type: 'failed', output }];
   }
 
   const landing = await land(
@@ -41,48 +44,69 @@ export async function merge(context: StepContext, task: Task): Promise<Fact[]> {
     case 'failed':
       return [{ ...about, ...landing }];
     case 'conflict':
-      await mergeInto(own, landing.tip);
-      return [{ ...about, ...landing, type: 'conflicted' }];
+      try {
+        await mergeInto(own, landing.tip);
+        return [{ ...about, ...landing, type: 'conflicted' }];
+      } catch (error) {
+        return [
+          {
+            ...about,
+            type: 'failed',
+            output: `It conflicts with ${current.team.branch}. ${messageOf(error)}`,
+          },
+        ];
+      }
     case 'overtaken':
       return [];
   }
 }
 
-/** The final check: the fresh base merged in, and every validation on the result. */
-export async function integrate(context: StepContext): Promise<Fact[]> {
+/** The final check: the fresh base merged in, after what others pushed to the pull request, and every validation on the result. */
+export async function integrate(context: StepContext, epoch: number): Promise<Fact[]> {
   const { teams, worktrees, current } = context;
   const { team } = current;
   const git = await gitOf(teams, team);
-  const base = (await teams.repositories.run(team.workspace, () => resolveBase(git, team.base))).commit;
+  const base = await freshBase(teams, git, team);
   if ((await git.ask(['diff', '--quiet', `${base}...refs/heads/${team.branch}`])) !== null) {
     const reason = `${team.branch} changes nothing against ${team.base}, so there is nothing to ship. Say what is missing with 'genie team revise ${team.name} "<text>"'.`;
     return [{ type: 'team-blocked', reason }];
   }
+  const pushed = await pushedByOthers(teams, git, team);
+  const [commit, source] = pushed ? [pushed, 'what was pushed to the pull request'] : [base, team.base];
   const landing = await land(
     context,
     git,
-    base,
-    `Merge ${team.base} into ${team.branch}`,
+    commit,
+    `Merge ${source} into ${team.branch}`,
     validationsOf(current.run),
   );
-  if (landing.type === 'overtaken') return [];
+  if (landing.type === 'overtaken' || (landing.type === 'landed' && pushed)) return [];
   if (landing.type === 'landed') {
-    // The reviewers work there; should its set-up fail, they can still read.
+    // People and the lead work there; a set-up that fails has been shown in its pane.
     await worktrees.refresh(team, '').catch(() => undefined);
-    return [{ type: 'integrated', commit: landing.commit, baseCommit: base }];
+    return [{ type: 'integrated', epoch, commit: landing.commit, baseCommit: base }];
   }
-  const hasBase =
-    (await git.ask(['merge-base', '--is-ancestor', base, `refs/heads/${team.branch}`])) !== null;
   const findings =
     landing.type === 'failed'
       ? `With all groups merged, the final check fails. ${landing.output}`
-      : `The team's work conflicts with ${team.base} in: ${landing.files.join(', ')}.`;
-  return [{ type: 'integration-failed', findings, mergeFirst: hasBase ? null : base }];
+      : `The team's work conflicts with ${source} in: ${landing.files.join(', ')}.`;
+  return [
+    {
+      type: 'integration-failed',
+      epoch,
+      findings,
+      mergeFirst: (await isPartOf(git, team, commit)) ? null : commit,
+    },
+  ];
 }
 
-export async function publish(context: StepContext): Promise<Fact[]> {
+export async function publish(context: StepContext, epoch: number): Promise<Fact[]> {
   const { teams, current } = context;
-  const tip = await tipOf(await gitOf(teams, current.team), current.team);
-  if (tip !== current.run.validated) return [{ type: 'branch-moved' }];
-  return [{ type: 'ended', outcome: (await openPullRequest(context, current.team, current, tip)) ?? '' }];
+  const git = await gitOf(teams, current.team);
+  const tip = await tipOf(git, current.team);
+  if (tip !== current.run.validated || (await pushedByOthers(teams, git, current.team)))
+    return [{ type: 'branch-moved', epoch }];
+  return [
+    { type: 'ended', epoch, outcome: (await openPullRequest(context, current.team, current, tip)) ?? '' },
+  ];
 }

@@ -1,9 +1,12 @@
 import { createHash } from 'node:crypto';
 import { GenieError, messageOf } from '../../../protocol/errors';
 import { GitError, type Git } from '../../git/run';
+import { isFolder } from '../../support/files';
 import { tipOf, type StepContext } from '../context';
 import type { Validation } from '../run';
 import { validate } from '../validation';
+import { CheckTree } from './check-tree';
+import { mergeInto } from './conflicts';
 
 /** The label of the checkout that no agent works in. */
 export const CHECK = 'check';
@@ -28,61 +31,35 @@ export async function land(
   const tip = await tipOf(git, team);
   const check = await worktrees.ensure(team, CHECK, { from: tip, branch: false });
   const there = git.at(check.path);
+  const checkTree = await CheckTree.open(there);
   await there.run(['checkout', '--quiet', '--force', '--detach', tip]);
-  await there.run(['clean', '--quiet', '-ffd']);
   const files = await mergeInto(there, commit, ['-m', message]);
-  let landing: Landing | undefined;
+  let hasLanded = false;
   try {
     if (files.length > 0) return { type: 'conflict', tip, files };
     const [merged = '', tree = ''] = (await there.run(['rev-parse', 'HEAD', 'HEAD^{tree}'])).split('\n');
     for (const { script } of validations) {
       const digest = createHash('sha256').update(`${tree}\0${script}`).digest('base64url').slice(0, 22);
       if (current.run.passed.includes(digest)) continue;
-      const output = await runTwiceIfNeeded(context, there, script, check.portBase);
+      const output = await runTwiceIfNeeded(context, checkTree, script, check);
       if (output !== null) return { type: 'failed', output };
       await context.report({ type: 'passed', digest });
     }
     signal.throwIfAborted();
-    landing = (await fastForward(context, git, tip, merged))
-      ? { type: 'landed', commit: merged }
-      : { type: 'overtaken' };
-    return landing;
+    hasLanded = await fastForward(context, git, tip, merged);
+    return hasLanded ? { type: 'landed', commit: merged } : { type: 'overtaken' };
   } finally {
     // A merge that was turned down is nobody's work, and must not look like some when the team is disbanded.
-    if (landing?.type !== 'landed')
-      await there.run(['reset', '--quiet', '--hard', tip]).catch(() => undefined);
-  }
-}
-
-/** Returns the files that conflict, which are left as they are. */
-export async function mergeInto(git: Git, commit: string, options: string[] = []): Promise<string[]> {
-  try {
-    await git.run([
-      'merge',
-      '--quiet',
-      '--ff',
-      '--no-edit',
-      '--no-verify',
-      '--no-rerere-autoupdate',
-      ...options,
-      commit,
-    ]);
-    return [];
-  } catch (error) {
-    const files = (await git.run(['diff', '--name-only', '--diff-filter=U', '-z']))
-      .split('\0')
-      .filter(Boolean);
-    if (files.length === 0) throw error;
-    return files;
+    if (!hasLanded) await there.run(['reset', '--quiet', '--hard', tip]).catch(() => undefined);
   }
 }
 
 /** One free rerun, since a flaky test is no fault of the work. */
 async function runTwiceIfNeeded(
   context: StepContext,
-  there: Git,
+  checkTree: CheckTree,
   script: string,
-  portBase: number,
+  { path: cwd, portBase }: { path: string; portBase: number },
 ): Promise<string | null> {
   const { worktrees, teams, settings, clock, signal, current } = context;
   const { team } = current;
@@ -94,13 +71,8 @@ async function runTwiceIfNeeded(
   }
   const timeoutMs = settings.forWorkspace(team.workspace).settings.wishes.validationTimeout * 1000;
   const env = { ...teams.environmentOf(team), GENIE_PORT_BASE: String(portBase) };
-  const attempt = async (): Promise<string | null> => {
-    const output = await validate({ team, script, cwd: there.cwd, env, timeoutMs, signal }, clock);
-    // What one run leaves behind must not decide the next.
-    await there.run(['reset', '--quiet', '--hard']);
-    await there.run(['clean', '--quiet', '-ffd']);
-    return output;
-  };
+  const attempt = (): Promise<string | null> =>
+    checkTree.withoutTrace(() => validate({ team, script, cwd, env, timeoutMs, signal }, clock));
   return (await attempt()) === null ? null : attempt();
 }
 
@@ -112,13 +84,21 @@ async function fastForward(
 ): Promise<boolean> {
   if ((await tipOf(git, team)) !== tip) return false;
   if (commit === tip) return true;
-  const home = git.at(team.worktree);
   const reference = `refs/heads/${team.branch}`;
+  const checkout = await git.run(['for-each-ref', '--format=%(worktreepath)', reference]);
+  if (checkout !== team.worktree && isFolder(checkout)) {
+    throw new GenieError(
+      'invalid_state',
+      `${team.branch} is checked out in ${checkout}, which genie leaves alone. Switch that to another branch.`,
+    );
+  }
   try {
     // Where the branch is checked out, its files move with it.
-    if ((await home.ask(['symbolic-ref', '--quiet', 'HEAD'])) !== reference)
-      await git.run(['update-ref', reference, commit, tip]);
-    else await home.run(['merge', '--quiet', '--ff-only', '--no-overwrite-ignore', '--no-autostash', commit]);
+    if (!isFolder(checkout)) await git.run(['update-ref', reference, commit, tip]);
+    else
+      await git
+        .at(checkout)
+        .run(['merge', '--quiet', '--ff-only', '--no-overwrite-ignore', '--no-autostash', commit]);
     return true;
   } catch (error) {
     if ((await tipOf(git, team)) !== tip) return false;

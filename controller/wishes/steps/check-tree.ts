@@ -1,0 +1,50 @@
+import { rmSync } from 'node:fs';
+import path from 'node:path';
+import { z } from 'zod';
+import type { Git } from '../../git/run';
+import { readJson, replaceFile } from '../../support/files';
+
+/**
+ * Keeps the checkout in which validations run as its set-up left it. What one run builds, ignored or not,
+ * must not decide the next; what was copied in or installed must stay.
+ */
+export class CheckTree {
+  private constructor(
+    private readonly git: Git,
+    /** A file, so that the leftovers of a killed controller's run go too. */
+    private readonly record: string,
+  ) {}
+
+  static async open(git: Git): Promise<CheckTree> {
+    const tree = new CheckTree(
+      git,
+      path.join(await git.run(['rev-parse', '--absolute-git-dir']), 'genie-before-validation'),
+    );
+    await tree.removeLeftovers();
+    return tree;
+  }
+
+  async withoutTrace<T>(run: () => Promise<T>): Promise<T> {
+    replaceFile(this.record, JSON.stringify(await this.untracked()));
+    try {
+      return await run();
+    } finally {
+      await this.git.run(['reset', '--quiet', '--hard']);
+      await this.removeLeftovers();
+    }
+  }
+
+  private async removeLeftovers(): Promise<void> {
+    const before = z.array(z.string()).safeParse(readJson(this.record)).data;
+    if (!before) return;
+    const kept = new Set(before);
+    for (const entry of await this.untracked()) {
+      if (!kept.has(entry)) rmSync(path.join(this.git.cwd, entry), { recursive: true, force: true });
+    }
+    rmSync(this.record);
+  }
+
+  private async untracked(): Promise<string[]> {
+    return (await this.git.run(['ls-files', '--others', '--directory', '-z'])).split('\0').filter(Boolean);
+  }
+}

@@ -1,0 +1,47 @@
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import type { Git } from '../../git/run';
+
+/** Returns the files that conflict, which are left as they are. */
+export async function mergeInto(git: Git, commit: string, options: string[] = []): Promise<string[]> {
+  try {
+    await git.run([
+      'merge',
+      '--quiet',
+      '--ff',
+      '--no-edit',
+      '--no-verify',
+      '--no-rerere-autoupdate',
+      ...options,
+      commit,
+    ]);
+    return [];
+  } catch (error) {
+    const files = (await git.run(['diff', '--name-only', '--diff-filter=U', '-z']))
+      .split('\0')
+      .filter(Boolean);
+    if (files.length === 0) throw error;
+    return files;
+  }
+}
+
+/**
+ * Stages the conflicts that git marked in the text: whether those are resolved shows by their markers.
+ * A binary or a deleted file shows nothing, so it stays unmerged until its agent has staged it.
+ */
+export async function stageMarkedConflicts(git: Git): Promise<void> {
+  const status = await git.run(['status', '--porcelain', '-z', '--untracked-files=no', '--no-renames']);
+  const changedOnBothSides = status
+    .split('\0')
+    .flatMap((entry) => /^(?:UU|AA) (.+)$/s.exec(entry)?.[1] ?? []);
+  const marked = changedOnBothSides.filter((file) => isText(path.join(git.cwd, file)));
+  if (marked.length > 0) await git.run(['--literal-pathspecs', 'add', '--', ...marked]);
+}
+
+function isText(file: string): boolean {
+  try {
+    return !readFileSync(file).includes(0);
+  } catch {
+    return false;
+  }
+}
