@@ -232,6 +232,9 @@ for (const engine of ['PGlite', 'Postgres']) {
         const cutOff = assert.rejects(store.db.query('SELECT pg_sleep(100)'));
         await postgres.restart(async () => {
           await cutOff;
+          // Until the pool hears that an idle connection is closed, it may hand that one out.
+          const pool = (store.db.driver as any).master;
+          await waitFor('the pool to drop its connections', () => pool.totalCount === 0);
           await assert.rejects(events().count(), { code: 'database_unavailable', message: /ECONNREFUSED/ });
         });
         assert.equal(await events().count(), 0);
