@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { chmodSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import {
   converse,
@@ -27,6 +27,12 @@ for (const provider of PROVIDERS) {
     const box = useSandbox();
     const remembers = async (name: string, question: string) =>
       (await converse(box, name, question)).userTexts.join('\n');
+    /** A provider may call the model before it has written the prompt down. */
+    const keptInTranscript = (name: string, text: string) =>
+      waitFor(`"${text}" in the transcript`, async () => {
+        const { transcript } = await box.agent(name);
+        return readFileSync(transcript!, 'utf8').includes(text) && transcript!;
+      });
     afterEach(async () => {
       box.writeSettings({});
       await killAll(box);
@@ -97,6 +103,7 @@ for (const provider of PROVIDERS) {
       await converse(box, 'victim', 'Remember plum');
       await tell(box, 'victim', 'Long task');
       await held.reached();
+      await keptInTranscript('victim', 'Long task');
       const watcher = await watchActivities(box);
       await crash(agent.pid!);
 
@@ -107,6 +114,28 @@ for (const provider of PROVIDERS) {
       assert.equal(box.model.requestsFor('go on with your task').length, 1);
       watcher.close();
     });
+
+    if (provider === 'claude') {
+      it('gets mail again that its killed process had not yet written down', async () => {
+        const held = gate();
+        box.model.on('Unkept task', held);
+        const agent = await spawnIdle(box, 'forgetful', provider);
+        await converse(box, 'forgetful', 'Remember pear');
+        await tell(box, 'forgetful', 'Unkept task');
+        await held.reached();
+        const transcript = await keptInTranscript('forgetful', 'Unkept task');
+        const log = readFileSync(transcript, 'utf8');
+        writeFileSync(transcript, log.slice(0, log.lastIndexOf('\n', log.indexOf('Unkept task')) + 1));
+        await crash(agent.pid!);
+        held.release();
+
+        const request = await waitFor('the notice', () =>
+          box.model.requestsFor('go on with your task').find(({ system }) => system.includes('"forgetful"')),
+        );
+        assert.equal(request.userTexts.join('\n').match(/Unkept task/g)?.length, 1);
+        await box.waitForAgent('forgetful', { activity: 'done' });
+      });
+    }
 
     it('is resumed after tmux is gone, also with the controller, and no stale pane id hits a neighbour', async () => {
       await spawnIdle(box, 'early', provider);
