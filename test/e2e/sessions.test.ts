@@ -187,6 +187,11 @@ describe('genie sessions', () => {
     const agent = await spawnIdle(box, 'a', 'codex');
     const waiting = sessions('send', 'a', 'Fragile', '--wait');
     await held.reached();
+    // Unless the prompt is written down, it is delivered again and the reply is to that.
+    const { transcript } = await box.agent('a');
+    await waitFor('the prompt in the transcript', () =>
+      readFileSync(transcript!, 'utf8').includes('Fragile'),
+    );
     await crash(agent.pid!);
     assert.equal((await waiting).reply, 'Recovered');
     await sessions('send', 'a', ' !touch from-raw-line');
