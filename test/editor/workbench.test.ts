@@ -380,6 +380,8 @@ describe('the installed extension, with real agents', function () {
     await ui.input('Select where it works').press('Enter');
     await ui.enter('What should engineer do?', 'Work apart');
     const team = ui.row('engineer', 'team/engineer');
+    // The tree is redrawn while the agent starts, and a click on a row that is being replaced is lost.
+    await ui.row('engineer', 'team engineer, done').waitFor();
     await ui.clickInline(team, 'Hire');
     await ui.pick('reviewer', 'Select a role');
     await ui.pick('Codex', 'Select the program');
