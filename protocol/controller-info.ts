@@ -23,8 +23,15 @@ export function readControllerInfo(paths: GeniePaths): ControllerInfo | null {
 /** Names a database by user, host and name alone: a password can also hide in the query. */
 export function databaseLabel(database: string): string {
   if (database === 'embedded') return database;
-  if (!/^\w+:\/\//.test(database) || !URL.canParse(database)) return 'an invalid URL';
-  const { username, host, pathname, searchParams } = new URL(database);
+  const url = parseDatabaseUrl(database);
+  if (!url) return 'an invalid URL';
+  const { username, host, pathname, searchParams } = url;
   const socket = searchParams.get('host');
   return `postgres://${username ? `${username}@` : ''}${host}${pathname}${socket ? `?host=${socket}` : ''}`;
+}
+
+/** Null also where a bare `/`, `?` or `#` has ended a password early, so that its pieces pass for port and name. */
+export function parseDatabaseUrl(text: string): URL | null {
+  const url = /^postgres(ql)?:\/\//i.test(text) && !text.includes('#') ? URL.parse(text) : null;
+  return url && !(url.pathname || url.search).includes('@') ? url : null;
 }

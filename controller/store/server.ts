@@ -2,18 +2,11 @@ import type pg from 'pg';
 import { databaseLabel } from '../../protocol/controller-info';
 import { GenieError, messageOf, systemCodeOf } from '../../protocol/errors';
 import type { Log } from '../support/log';
+import { CONNECT_DEADLINE_MS, connectionOptions, URL_SETTING } from './connection-options';
 import { clientClass, connect, type Engine } from './engine';
 
-const CONNECT_DEADLINE_MS = 5000;
-const SETTING = 'GENIE_DATABASE_URL or database.url';
-
 export async function openServer(url: string, log: Log): Promise<Engine> {
-  if (!/^postgres(ql)?:\/\//i.test(url) || !URL.canParse(url)) {
-    throw new GenieError(
-      'database_unavailable',
-      `The database URL is not valid. Write ${SETTING} as postgres://user:password@host:port/database, with special characters percent-encoded.`,
-    );
-  }
+  const options = await connectionOptions(url);
   const description = databaseLabel(url);
   const unavailable = (error: unknown): GenieError => {
     if (error instanceof GenieError) return error;
@@ -21,7 +14,7 @@ export async function openServer(url: string, log: Log): Promise<Engine> {
     const cause = messageOf(error) || (systemCodeOf(error) ?? 'no reason given');
     return new GenieError(
       'database_unavailable',
-      `Cannot connect to the database at ${description}: ${cause}. Check that the server runs, and that ${SETTING} is right.`,
+      `Cannot connect to the database at ${description}: ${cause}. Check that the server runs, and that ${URL_SETTING} is right.`,
     );
   };
 
@@ -39,10 +32,7 @@ export async function openServer(url: string, log: Log): Promise<Engine> {
   }
 
   try {
-    const db = await connect(
-      { Client, connectionString: url, application_name: 'genie', keepAlive: true },
-      log,
-    );
+    const db = await connect({ ...options, Client }, log);
     return { db, description, close: () => db.destroy() };
   } catch (error) {
     throw unavailable(error);
