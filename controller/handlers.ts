@@ -56,6 +56,10 @@ export function handlersOf(subjects: Subjects): SubjectHandlers {
         workspace,
         agents: registry.all().filter(isHere).map(viewOf),
         teams: teams.list(workspace),
+        runs: teams
+          .all()
+          .filter((team) => isHere(team) && team.phase !== 'disbanded')
+          .map((team) => subjects.engine.statusOf(team)),
         approvals: queue.pending().filter(isHere).map(approvalView),
         mail: mailbox.openFor({ workspace }).map(messageView),
       };

@@ -24,3 +24,11 @@ export type Receipt = Omit<MessageView, 'body'> & {
   /** For team chat: whether it starts a turn for members at rest. */
   wakes?: boolean;
 };
+
+const ENVELOPE = /^\s*\[genie mail \w+ from ([^\]]+?)( to team)?\] /;
+
+/** A prompt as it was written and, if it came as mail, by whom. */
+export function openEnvelope(prompt: string): { body: string; from: string | null; isChat: boolean } {
+  const [prefix = '', from = null, audience] = ENVELOPE.exec(prompt) ?? [];
+  return { body: prompt.slice(prefix.length), from, isChat: audience !== undefined };
+}

@@ -1,3 +1,4 @@
+import type { Activity, AgentStatus } from './agents';
 import type { TeamPhase } from './teams';
 
 export const DISPATCH_MODES = ['auto', 'lead'] as const;
@@ -44,6 +45,29 @@ export interface TeamStatus {
   fixes: TaskView[];
   reviews: ReviewView[];
   pr: string | null;
+}
+
+/** The last validation of a group, a fix, or the team's work as a whole. */
+export interface Check {
+  passed: boolean;
+  /** Each command, with the end of what it printed. */
+  output: string;
+  at: string;
+}
+
+/** From `at` until its next mark, the agent was in this state. */
+export interface ActivityMark {
+  agentId: string;
+  agent: string;
+  at: string;
+  state: Activity | Exclude<AgentStatus, 'running'>;
+}
+
+/** What is too large for every `run` event. */
+export interface RunDetails {
+  tasks: { id: string; validation: string | null; summary: string | null; check: Check | null }[];
+  /** Of all groups together, with the base merged in. */
+  finalCheck: Check | null;
 }
 
 /** The `source` of a wish's agents. */

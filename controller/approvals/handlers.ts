@@ -71,15 +71,18 @@ export function approvalHandlers(deps: ApprovalHandlerDependencies): HandlersOf<
       return approvalView(approval);
     },
 
-    async 'approvals/list'({ agent, all }, { caller }) {
+    async 'approvals/list'({ agent, all, last }, { caller }) {
       const workspace = await directory.workspaceOf(caller);
       const rows = all
-        ? await queue.history(workspace)
+        ? await queue.history(workspace, agent === undefined ? last : undefined)
         : queue.pending().filter((row) => row.workspace === workspace);
       const named = agent === undefined ? [] : matchAgents(agent, { workspace, team: null }, registry.all());
       const isWanted = (row: Approval): boolean =>
         agent === undefined || sameName(row.agentName, agent) || named.some(({ id }) => id === row.agentId);
-      return rows.filter(isWanted).map(approvalView);
+      return rows
+        .filter(isWanted)
+        .slice(all && last ? -last : 0)
+        .map(approvalView);
     },
   };
 }

@@ -46,8 +46,11 @@ export class ApprovalQueue {
     return [...this.waiting.values()];
   }
 
-  history(workspace: string): Promise<Approval[]> {
-    return this.rows.find({ where: { workspace }, order: { createdAt: 'ASC' } });
+  /** Oldest first. */
+  async history(workspace: string, last?: number): Promise<Approval[]> {
+    return (
+      await this.rows.find({ where: { workspace }, order: { createdAt: 'DESC' }, take: last })
+    ).reverse();
   }
 
   /** By id or prefix. A pending one is preferred, so that a short prefix stays usable as the trail grows. */

@@ -51,8 +51,3 @@ export function enveloped(message: Pick<Message, 'id' | 'sender' | 'body' | 'mod
   const audience = isChat(message) ? ` to ${TEAM}` : '';
   return `${receiptMark(message)}${message.sender}${audience}] ${visible(message.body).replace(FORGED_PREFIX, '[quoted $1')}`;
 }
-
-/** A prompt as it was written, whether or not it came as mail. */
-export function withoutEnvelope(prompt: string): string {
-  return prompt.replace(/^\s*\[genie mail \w+ from [^\]]+\] /, '');
-}

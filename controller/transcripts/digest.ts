@@ -1,6 +1,6 @@
+import { openEnvelope } from '../../protocol/messages';
 import { oneLine } from '../../protocol/text';
 import type { Action, Entry, Summary, TokenCounts } from '../../protocol/transcripts';
-import { withoutEnvelope } from '../messages/envelope';
 import { startsExchange } from './selection';
 
 const MAX_ACTIONS = 12;
@@ -32,7 +32,7 @@ export class Digest {
     const isCommand = entry.role === 'user' && /^\/[\w:-]+(\s|$)/.test(entry.text);
     if (startsExchange(entry)) this.counts.exchanges++;
     if (entry.isNotice || isCommand) return;
-    if (entry.role === 'user') this.firstPrompt ??= { ...entry, text: withoutEnvelope(entry.text) };
+    if (entry.role === 'user') this.firstPrompt ??= { ...entry, text: openEnvelope(entry.text).body };
     if (entry.role === 'assistant' && !entry.isError) this.finalReply = entry;
     this.last = entry;
   }

@@ -16,13 +16,14 @@ import type { Conversation } from './conversation';
 import { EntryIndex } from './entry-index';
 import { Filter } from './filter';
 import { growthSince } from './growth';
-import { fitRange, lastEntries, lastExchanges, readPage } from './selection';
+import { fitRange, lastEntries, lastExchanges, numbersOf, readPage } from './selection';
 import { findLogs, openLogFile } from './sources';
 import { summarise } from './summary';
 
 /** Providers signal nothing when they write a line, and a log that is not there yet can't be watched. */
 const FOLLOW_POLL_MS = 150;
 const MAX_RANGE_PAGES = 4;
+const MAX_MATCHES = 5000;
 /** More than tmux keeps. */
 const ALL_PANE_LINES = 1_000_000;
 
@@ -137,6 +138,12 @@ export function transcriptHandlers(deps: TranscriptHandlerDependencies): Handler
         }
       });
       return { from, entries, total };
+    },
+
+    async 'transcripts/find'(params, { caller, signal }) {
+      const { conversation } = await openTranscript(params, caller);
+      const numbers = await Filter.using(params, (filter) => numbersOf({ conversation, filter, signal }));
+      return { numbers: numbers.slice(-MAX_MATCHES), total: numbers.length };
     },
 
     async 'transcripts/summary'(params, { caller, signal }) {

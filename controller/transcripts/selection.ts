@@ -101,3 +101,19 @@ export async function readPage(
   }
   return page;
 }
+
+/** The numbers, counted from 1, of all entries that pass the filter. */
+export async function numbersOf({ conversation, filter, signal }: Reading): Promise<number[]> {
+  const end = await conversation.end();
+  const numbers: number[] = [];
+  if (!end) return numbers;
+  let number = 0;
+  for await (const visits of conversation.walk(conversation.upTo(end), 'forward', signal)) {
+    const passed = new Set((await filter.narrow(visits)).flatMap(({ entries }) => entries));
+    for (const found of visits.flatMap(({ entries }) => entries)) {
+      number += 1;
+      if (passed.has(found)) numbers.push(number);
+    }
+  }
+  return numbers;
+}

@@ -1,4 +1,4 @@
-import type { ReviewVerdict } from '../../protocol/runs';
+import type { Check, ReviewVerdict } from '../../protocol/runs';
 import * as say from './notices';
 import {
   groupFields,
@@ -35,6 +35,8 @@ export type Fact =
   | (TaskFact & { task: string })
   | { type: 'posted'; number: number }
   | { type: 'passed'; digest: string }
+  /** `of` is a task, or null for the final check. */
+  | { type: 'checked'; of: string | null; check: Check }
   | { type: 'team-blocked'; reason: string }
   | { type: 'integrated'; epoch: number; commit: string; baseCommit: string }
   | { type: 'integration-failed'; epoch: number; findings: string; mergeFirst: string | null }
@@ -61,6 +63,10 @@ export function afterFact(run: Run, fact: Fact): Run {
       return { ...run, outbox: run.outbox.filter(({ number }) => number !== fact.number) };
     case 'passed':
       return { ...run, passed: [...run.passed, fact.digest].slice(-MAX_PASSED) };
+    case 'checked':
+      return fact.of === null
+        ? { ...run, finalCheck: fact.check }
+        : withTask(run, fact.of, { check: fact.check });
     case 'team-blocked':
       return { ...run, blocker: run.blocker ?? fact.reason };
     case 'integrated':

@@ -7,7 +7,9 @@ import type { Team } from '../entities/team';
 import { commitAll } from '../git/commit';
 import { checkBody } from '../messages/envelope';
 import type { Call, HandlersOf } from '../rpc/handlers';
+import type { Store } from '../store/store';
 import { checkCreated } from '../teams/members';
+import { timelineOf } from '../teams/timeline';
 import { clean, type CleanDependencies } from './clean';
 import { agentIdOf, gitOf, tipOf, type StepDependencies, type TeamRun } from './context';
 import type { Engine } from './engine';
@@ -17,12 +19,19 @@ import { acceptWish } from './intake';
 import type { RunLookup } from './lookup';
 import { openPullRequest } from './pull-request';
 import { isFinished, isUnderWay, nameOf, newRun, workOf, type Task } from './run';
+import { detailsOf } from './status';
 
 /** How often a lead may continue or reset, before it is a person's turn. */
 const MAX_RETRIES = 3;
 
 export type RunHandlerDependencies = StepDependencies &
-  CleanDependencies & { directory: Directory; rights: Rights; engine: Engine; lookup: RunLookup };
+  CleanDependencies & {
+    directory: Directory;
+    rights: Rights;
+    engine: Engine;
+    lookup: RunLookup;
+    store: Store;
+  };
 
 export function runHandlers(deps: RunHandlerDependencies): HandlersOf<'runs'> {
   const { teams, registry, directory, rights, settings, bus, engine, lookup } = deps;
@@ -88,6 +97,12 @@ export function runHandlers(deps: RunHandlerDependencies): HandlersOf<'runs'> {
 
   return {
     'runs/status': async ({ team }, { caller }) => engine.statusOf(await lookup.teamOf(caller, team)),
+
+    'runs/details': async ({ team }, { caller }) =>
+      detailsOf(engine.runOf(await lookup.teamOf(caller, team))?.run),
+
+    'runs/timeline': async ({ team }, { caller }) =>
+      timelineOf(deps.store, await lookup.teamOf(caller, team)),
 
     async 'runs/wait'({ team: name, digest: known }, { caller, signal }) {
       const team = await lookup.teamOf(caller, name);

@@ -1,4 +1,4 @@
-import type { DispatchMode, ReviewVerdict, TaskState } from '../../protocol/runs';
+import type { Check, DispatchMode, ReviewVerdict, TaskState } from '../../protocol/runs';
 import type { WishGroup } from '../../protocol/wishes';
 
 /** One agent's assignment. A review uses `working`, `blocked` and, once it has a verdict, `merged`. */
@@ -37,6 +37,8 @@ export interface Task {
   /** For a review, the commit under review; for a fix, the base's commit to merge in first. */
   commit: string | null;
   verdict: ReviewVerdict | null;
+  /** Missing until a validation has run. */
+  check?: Check;
 }
 
 /** Mail that the run has decided on, and not yet posted. */
@@ -84,6 +86,8 @@ export interface Run {
   isClosed: boolean;
   /** Digests of a tree and a command that passed on it. */
   passed: string[];
+  /** Missing until the final check has had to run a validation. */
+  finalCheck?: Check;
 }
 
 export function newTask(fields: Pick<Task, 'id' | 'kind' | 'title' | 'role'> & Partial<Task>): Task {

@@ -1,11 +1,11 @@
-import type { TaskView, TeamStatus } from '../../protocol/runs';
+import type { RunDetails, TaskView, TeamStatus } from '../../protocol/runs';
 import { oneLine } from '../../protocol/text';
 import type { AgentRegistry } from '../agents/registry';
 import { viewOf } from '../agents/view';
 import type { Team } from '../entities/team';
 import type { SharedTask } from '../providers/team-channel';
 import { agentIdOf, type TeamRun } from './context';
-import { isAllMerged, isFinished, type Run, type Task } from './run';
+import { isAllMerged, isFinished, workOf, type Run, type Task } from './run';
 import { phaseOf } from './scheduler';
 
 /** `pause` is what holds up dispatch, if anything does. */
@@ -77,6 +77,18 @@ export function statusOf(
         verdict,
         notes: summary,
       })),
+  };
+}
+
+export function detailsOf(run: Run | undefined): RunDetails {
+  return {
+    tasks: (run ? workOf(run) : []).map(({ id, validation, summary, check = null }) => ({
+      id,
+      validation,
+      summary,
+      check,
+    })),
+    finalCheck: run?.finalCheck ?? null,
   };
 }
 

@@ -7,7 +7,7 @@ import type { Environment } from '../support/programs';
 import { stripVTControlCharacters } from 'node:util';
 
 const MARKER = 'GENIE_VALIDATION';
-const TAIL_LENGTH = 8000;
+export const TAIL_LENGTH = 8000;
 const END_GRACE_MS = 1000;
 
 export interface ValidationRequest {
@@ -20,13 +20,20 @@ export interface ValidationRequest {
   signal: AbortSignal;
 }
 
+export interface Outcome {
+  /** The command and the end of what it printed. */
+  output: string;
+  /** For the agent that has to repair it; null if it passed. */
+  complaint: string | null;
+}
+
 /** Ends what is left of a team's validation, also of one that a dead controller started. */
 export function endValidation(team: Team, pid: number | null = null): Promise<void> {
   return endProcessTree({ pid, marker: `${MARKER}=${team.id}` }, { graceMs: END_GRACE_MS });
 }
 
-/** Runs the script with `bash -e`. Returns null if it passed, else how it failed with the end of its output. */
-export async function validate(request: ValidationRequest, clock: AwakeClock): Promise<string | null> {
+/** Runs the script with `bash -e`. */
+export async function validate(request: ValidationRequest, clock: AwakeClock): Promise<Outcome> {
   const { team, script, cwd, env, timeoutMs, signal } = request;
   signal.throwIfAborted();
   const child = spawn('bash', ['-e', '-c', script], {
@@ -35,9 +42,11 @@ export async function validate(request: ValidationRequest, clock: AwakeClock): P
     stdio: ['ignore', 'pipe', 'pipe'],
     detached: true,
   });
-  let output = '';
+  let printed = '';
   for (const stream of [child.stdout, child.stderr]) {
-    stream.setEncoding('utf8').on('data', (chunk: string) => (output = (output + chunk).slice(-TAIL_LENGTH)));
+    stream
+      .setEncoding('utf8')
+      .on('data', (chunk: string) => (printed = (printed + chunk).slice(-TAIL_LENGTH)));
   }
   const drained = new Promise((resolve) => child.once('close', resolve));
 
@@ -56,8 +65,7 @@ export async function validate(request: ValidationRequest, clock: AwakeClock): P
   // A server that it left running would hold the ports of the next one.
   await endValidation(team, child.pid);
   signal.throwIfAborted();
-  if (failure === null) return null;
   await Promise.race([drained, new Promise((resolve) => setTimeout(resolve, END_GRACE_MS).unref())]);
-  const tail = visible(stripVTControlCharacters(output)).trim() || '(no output)';
-  return `The validation ${failure}:\n\`\`\`\`\n$ ${script.trim()}\n${tail}\n\`\`\`\``;
+  const output = `$ ${script.trim()}\n${visible(stripVTControlCharacters(printed)).trim() || '(no output)'}`;
+  return { output, complaint: failure && `The validation ${failure}:\n\`\`\`\`\n${output}\n\`\`\`\`` };
 }

@@ -41,9 +41,11 @@ export class Connection implements vscode.Disposable {
   }
 
   /** Requests made from this folder. They wait for a connection that is on its way. */
-  from(cwd: string): Request {
-    const send = async (name: string, params: object): Promise<unknown> =>
-      (await this.currentLink()).sendRequest(name, params);
+  from(cwd: string, cancellation?: vscode.CancellationToken): Request {
+    const send = async (name: string, params: object): Promise<unknown> => {
+      const link = await this.currentLink();
+      return cancellation ? link.sendRequest(name, params, cancellation) : link.sendRequest(name, params);
+    };
     return requester((name, params) => withDeadline(name, send(name, params)), { kind: 'editor', cwd });
   }
 

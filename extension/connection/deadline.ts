@@ -5,6 +5,7 @@ const DEFAULT_SECONDS = 60;
 /** Null waits for as long as the connection lasts. */
 const SECONDS: Partial<Record<MethodName, number | null>> = {
   'messages/wait': null,
+  'transcripts/wait': null,
   'agents/resumeAll': 600,
   'agents/spawn': 600,
   'teams/create': 600,

@@ -3,6 +3,7 @@ import type { ApprovalView } from '../../protocol/approvals';
 import type { GenieEvent } from '../../protocol/events';
 import { USER, type MessageView, type Receipt } from '../../protocol/messages';
 import type { Snapshot } from '../../protocol/methods/workspace';
+import type { TeamStatus } from '../../protocol/runs';
 import type { TeamView } from '../../protocol/teams';
 import { Listeners } from './listeners';
 import type { PendingApproval, UnreadMail } from './need';
@@ -18,6 +19,7 @@ export class Model {
   folders: Folder[] = [];
   private readonly agentsById = new Map<string, AgentView>();
   private readonly teamsById = new Map<string, TeamView>();
+  private readonly runsByTeam = new Map<string, TeamStatus>();
   private readonly approvalsById = new Map<string, PendingApproval>();
   private readonly mailById = new Map<string, UnreadMail>();
   private readonly listeners = new Listeners();
@@ -48,6 +50,15 @@ export class Model {
     return this.agentsById.get(id);
   }
 
+  team(id: string): TeamView | undefined {
+    return this.teamsById.get(id);
+  }
+
+  /** Where the team of this name stands with its wish. */
+  run(team: string): TeamStatus | undefined {
+    return this.runsByTeam.get(team);
+  }
+
   onDidChange(listener: () => void): { dispose(): void } {
     return this.listeners.add(listener);
   }
@@ -57,11 +68,13 @@ export class Model {
     this.folders = Array.from(snapshots, ([path, { workspace }]) => ({ path, workspace }));
     this.agentsById.clear();
     this.teamsById.clear();
+    this.runsByTeam.clear();
     this.approvalsById.clear();
     this.mailById.clear();
-    for (const { workspace, agents, teams, approvals, mail } of snapshots.values()) {
+    for (const { workspace, agents, teams, runs, approvals, mail } of snapshots.values()) {
       for (const agent of agents) this.putAgent(agent);
       for (const team of teams) this.putTeam(team);
+      for (const status of runs) this.runsByTeam.set(status.team, status);
       for (const approval of approvals) this.putApproval(workspace, approval);
       for (const message of mail) this.putMail(workspace, message);
     }
@@ -83,6 +96,7 @@ export class Model {
     if (!this.folders.some(({ workspace }) => workspace === event.workspace)) return false;
     if (event.type === 'agent') this.putAgent(event.agent);
     else if (event.type === 'team') this.putTeam(event.team);
+    else if (event.type === 'run') this.runsByTeam.set(event.status.team, event.status);
     else if (event.type === 'approval') this.putApproval(event.workspace, event.approval);
     else if (event.type === 'message' && event.message.to === USER)
       this.putMail(event.workspace, event.message);
@@ -96,8 +110,9 @@ export class Model {
   }
 
   private putTeam(team: TeamView): void {
-    if (team.phase === 'disbanded') this.teamsById.delete(team.id);
-    else this.teamsById.set(team.id, team);
+    if (team.phase !== 'disbanded') this.teamsById.set(team.id, team);
+    // Its name may be another team's by now.
+    else if (this.teamsById.delete(team.id)) this.runsByTeam.delete(team.name);
   }
 
   private putApproval(workspace: string, approval: ApprovalView): void {

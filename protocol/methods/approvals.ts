@@ -54,6 +54,8 @@ export const approvalMethods = {
     {
       agent: z.string().optional(),
       all: z.boolean().optional(),
+      /** With `all`: only so many of the latest. */
+      last: z.int().positive().optional(),
     },
   ),
 };

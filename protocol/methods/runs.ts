@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { TeamStatus } from '../runs';
+import type { ActivityMark, RunDetails, TeamStatus } from '../runs';
 import { requestId, returning } from './define';
 
 const team = z
@@ -18,6 +18,15 @@ export interface CleanReport {
 
 export const runMethods = {
   'runs/status': returning<TeamStatus>()("Show a team's phase, and where each group of its wish stands.", {
+    team,
+  }),
+  'runs/details': returning<RunDetails>()(
+    "Show each group's summary and the output of its last validation.",
+    {
+      team,
+    },
+  ),
+  'runs/timeline': returning<ActivityMark[]>()("List when a team's agents changed state, oldest first.", {
     team,
   }),
   'runs/wait': returning<{ status: TeamStatus; digest: string }>()(

@@ -90,6 +90,10 @@ export const transcriptMethods = {
     'Read entries by number; without `from`, the last ones. Very large entries may make it return fewer.',
     { ...source, from: count.optional(), count: offset.max(5000) },
   ),
+  'transcripts/find': returning<{ numbers: number[]; total: number }>()(
+    'Number the entries that hold a text, in any letter case: the last 5000 of `total`.',
+    { ...source, search: z.string().min(1) },
+  ),
   'transcripts/summary': returning<Summary & Warnings>()('Sum up a conversation, without a model.', source),
   'transcripts/pane': returning<{ agent: AgentView; lines: string[] }>()(
     "Read chosen lines of an agent's pane. With no choice, those on the screen.",

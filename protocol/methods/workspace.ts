@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { AgentView } from '../agents';
 import type { ApprovalView } from '../approvals';
 import type { MessageView } from '../messages';
+import type { TeamStatus } from '../runs';
 import type { TeamView } from '../teams';
 import { environment, returning } from './define';
 
@@ -19,6 +20,8 @@ export interface Snapshot {
   workspace: string;
   agents: AgentView[];
   teams: TeamView[];
+  /** Where each of those teams stands with its wish. */
+  runs: TeamStatus[];
   /** The pending ones. */
   approvals: ApprovalView[];
   /** Unread mail to the user. */

@@ -50,7 +50,7 @@ function open(state: object, stored = new Map()) {
     get: (key, fallback) => stored.get(key) ?? fallback,
     update: (key, value) => stored.set(key, value),
   });
-  const snapshot = { workspace: '/repo', agents: [], teams: [], approvals: [], mail: [], ...state };
+  const snapshot = { workspace: '/repo', agents: [], teams: [], runs: [], approvals: [], mail: [], ...state };
   const connect = () => model.reset(new Map([['/repo', snapshot]]));
   connect();
   return {

@@ -154,7 +154,7 @@ describe("the editor's wording", () => {
 describe("the editor's model", () => {
   const event = (view: AgentView) => ({ type: 'agent', workspace: view.workspace, agent: view }) as const;
   const snapshot = (...agents: AgentView[]) =>
-    new Map([['/repo/src', { workspace: '/repo', agents, teams: [], approvals: [], mail: [] }]]);
+    new Map([['/repo/src', { workspace: '/repo', agents, teams: [], runs: [], approvals: [], mail: [] }]]);
 
   it('follows its own workspaces only, and drops the killed', () => {
     const model = new Model();

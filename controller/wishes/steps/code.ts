@@ -5,7 +5,7 @@ import { commitAll } from '../../git/commit';
 import { gitOf, tipOf, worktreeLabelOf, type StepContext } from '../context';
 import type { Fact } from '../facts';
 import { openPullRequest } from '../pull-request';
-import { nameOf, validationsOf, type Task } from '../run';
+import { nameOf, type Task } from '../run';
 import { freshBase, isPartOf, pushedByOthers } from '../upstream';
 import { mergeInto, stageMarkedConflicts } from './conflicts';
 import { land } from './landing';
@@ -31,13 +31,7 @@ export async function merge(context: StepContext, task: Task): Promise<Fact[]> {
     return [{ ...about, type: 'failed', output }];
   }
 
-  const landing = await land(
-    context,
-    git,
-    commit,
-    `Merge ${nameOf(task)}: ${subject}`,
-    validationsOf(current.run, task),
-  );
+  const landing = await land(context, git, commit, `Merge ${nameOf(task)}: ${subject}`, task);
   switch (landing.type) {
     case 'landed':
       return [{ ...about, type: 'merged' }];
@@ -73,13 +67,7 @@ export async function integrate(context: StepContext, epoch: number): Promise<Fa
   }
   const pushed = await pushedByOthers(teams, git, team);
   const [commit, source] = pushed ? [pushed, 'what was pushed to the pull request'] : [base, team.base];
-  const landing = await land(
-    context,
-    git,
-    commit,
-    `Merge ${source} into ${team.branch}`,
-    validationsOf(current.run),
-  );
+  const landing = await land(context, git, commit, `Merge ${source} into ${team.branch}`);
   if (landing.type === 'overtaken' || (landing.type === 'landed' && pushed)) return [];
   if (landing.type === 'landed') {
     // People and the lead work there; a set-up that fails has been shown in its pane.

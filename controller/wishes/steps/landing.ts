@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
-import { GenieError, messageOf } from '../../../protocol/errors';
+import { GenieError } from '../../../protocol/errors';
 import { GitError, type Git } from '../../git/run';
 import { isFolder } from '../../support/files';
 import { tipOf, type StepContext } from '../context';
-import type { Validation } from '../run';
-import { validate } from '../validation';
+import { validationsOf, type Task } from '../run';
+import { TAIL_LENGTH, validate, type Outcome } from '../validation';
 import { CheckTree } from './check-tree';
 import { mergeInto } from './conflicts';
 
@@ -18,16 +18,20 @@ export type Landing =
   /** Someone committed to the team's branch meanwhile, so it is all to be done again. */
   | { type: 'overtaken' };
 
-/** Merges `commit` with the team's branch, validates the result, and moves the branch to exactly what passed. */
+/**
+ * Merges `commit` with the team's branch, validates the result, and moves the branch to exactly what passed.
+ * Without a task, this is the final check.
+ */
 export async function land(
   context: StepContext,
   git: Git,
   commit: string,
   message: string,
-  validations: Validation[],
+  task?: Task,
 ): Promise<Landing> {
   const { worktrees, signal, current } = context;
   const { team } = current;
+  const validations = validationsOf(current.run, task);
   const tip = await tipOf(git, team);
   const check = await worktrees.ensure(team, CHECK, { from: tip, branch: false });
   const there = git.at(check.path);
@@ -38,11 +42,22 @@ export async function land(
   try {
     if (files.length > 0) return { type: 'conflict', tip, files };
     const [merged = '', tree = ''] = (await there.run(['rev-parse', 'HEAD', 'HEAD^{tree}'])).split('\n');
+    const outputs: string[] = [];
     for (const { script } of validations) {
       const digest = createHash('sha256').update(`${tree}\0${script}`).digest('base64url').slice(0, 22);
       if (current.run.passed.includes(digest)) continue;
-      const output = await runTwiceIfNeeded(context, checkTree, script, check);
-      if (output !== null) return { type: 'failed', output };
+      const { output, complaint } = await runTwiceIfNeeded(context, checkTree, script, check);
+      outputs.push(output);
+      await context.report({
+        type: 'checked',
+        of: task?.id ?? null,
+        check: {
+          passed: complaint === null,
+          output: outputs.join('\n\n').slice(-2 * TAIL_LENGTH),
+          at: new Date().toISOString(),
+        },
+      });
+      if (complaint !== null) return { type: 'failed', output: complaint };
       await context.report({ type: 'passed', digest });
     }
     signal.throwIfAborted();
@@ -60,20 +75,22 @@ async function runTwiceIfNeeded(
   checkTree: CheckTree,
   script: string,
   { path: cwd, portBase }: { path: string; portBase: number },
-): Promise<string | null> {
+): Promise<Outcome> {
   const { worktrees, teams, settings, clock, signal, current } = context;
   const { team } = current;
   try {
     await worktrees.refresh(team, CHECK);
   } catch (error) {
-    if (error instanceof GenieError && error.code === 'setup_failed') return messageOf(error);
+    if (error instanceof GenieError && error.code === 'setup_failed')
+      return { output: error.message, complaint: error.message };
     throw error;
   }
   const timeoutMs = settings.forWorkspace(team.workspace).settings.wishes.validationTimeout * 1000;
   const env = { ...teams.environmentOf(team), GENIE_PORT_BASE: String(portBase) };
-  const attempt = (): Promise<string | null> =>
+  const attempt = (): Promise<Outcome> =>
     checkTree.withoutTrace(() => validate({ team, script, cwd, env, timeoutMs, signal }, clock));
-  return (await attempt()) === null ? null : attempt();
+  const first = await attempt();
+  return first.complaint === null ? first : attempt();
 }
 
 async function fastForward(
