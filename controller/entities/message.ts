@@ -9,6 +9,10 @@ export class Message {
   @PrimaryColumn('uuid') id!: string;
   /** The order of delivery. A bigint, which `pg` returns as text. */
   @Column('bigint') @Generated('increment') position!: string;
+  /** The recipient's host. Null only on some mail to the user from before there were several hosts. */
+  @Column('text', { nullable: true }) host!: string | null;
+  /** The other host that it comes from, until the recipient's has taken it in. */
+  @Column('text', { nullable: true }) offeredBy!: string | null;
   @Column('text') workspace!: string;
   /** Null for a person, and for genie itself. */
   @Column('uuid', { nullable: true }) senderId!: string | null;

@@ -1,6 +1,7 @@
 import { AgentLogs1798203600000 } from './agent-logs';
 import { Approvals1798210800000 } from './approvals';
 import { Foundation1798200000000 } from './foundation';
+import { Hosts1798250000000 } from './hosts';
 import { TeamChat1798212000000 } from './team-chat';
 import { Usage1798203780000 } from './usage';
 import { WishRuns1798240000000 } from './wish-runs';
@@ -15,4 +16,5 @@ export const migrations = [
   Worktrees1798211100000,
   TeamChat1798212000000,
   WishRuns1798240000000,
+  Hosts1798250000000,
 ];
