@@ -1,4 +1,4 @@
-import { PROMPT_MODES, PROVIDER_NAMES } from '../../protocol/agents';
+import { AGENT_PROVIDERS, PROMPT_MODES } from '../../protocol/agents';
 import type { Params } from '../../protocol/methods';
 import type { RoleView } from '../../protocol/methods/roles';
 import { choiceOption } from '../arguments';
@@ -7,7 +7,6 @@ import type { Span } from '../output';
 import { fields, table } from '../table';
 
 const GLOBAL = ['--global', 'for every workspace'] as const;
-const PROVIDERS = PROVIDER_NAMES.filter((name) => name !== 'shell');
 
 export const register: Family = (program, session) => {
   const agents = group(program, 'agent', 'manage the roles and agents that can be spawned', 'agent ls');
@@ -46,7 +45,7 @@ export const register: Family = (program, session) => {
     .option('--dir <folder>', 'the folder of its SOUL.md, HEARTBEAT.md and AGENTS.md')
     .option('--role <role>', 'the role that it builds on')
     .option('--model <model>', "the provider's model")
-    .addOption(choiceOption('--provider <provider>', 'the program to run', PROVIDERS))
+    .addOption(choiceOption('--provider <provider>', 'the program to run', AGENT_PROVIDERS))
     .addOption(
       choiceOption(
         '--prompt-mode <mode>',

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { PROVIDER_NAMES } from '../../protocol/agents';
+import { AGENT_PROVIDERS } from '../../protocol/agents';
 import { SPECIALIST_NAMES, type CouncilReport } from '../../protocol/council';
 import { GenieError } from '../../protocol/errors';
 import type { Params } from '../../protocol/methods';
@@ -8,8 +8,6 @@ import { command, type Family } from '../command';
 import { isLost, type Session } from '../session';
 
 type Flags = Pick<Params<'council/ask'>, 'members' | 'provider'>;
-
-const MEMBER_PROVIDERS = PROVIDER_NAMES.filter((name) => name !== 'shell');
 
 export const register: Family = (program, session) => {
   command(
@@ -24,7 +22,7 @@ export const register: Family = (program, session) => {
       `only some of: ${SPECIALIST_NAMES.join(', ')}`,
       (list: string, earlier: string[] | undefined) => [...(earlier ?? []), ...list.split(/[,\s]/)],
     )
-    .addOption(choiceOption('--provider <provider>', "the members' provider", MEMBER_PROVIDERS))
+    .addOption(choiceOption('--provider <provider>', "the members' provider", AGENT_PROVIDERS))
     .action(async (question: string, { members, provider }: Flags) => {
       const { out, env } = session;
       const result = await ask(session, { question: await textArgument(question), members, provider, env });

@@ -1,4 +1,5 @@
 import { InvalidArgumentError, type Command } from 'commander';
+import { AGENT_PROVIDERS } from '../../protocol/agents';
 import { controllerLost } from '../../protocol/client';
 import { GenieError } from '../../protocol/errors';
 import {
@@ -63,8 +64,8 @@ export const register: Family = (program, session) => {
     ),
   )
     .argument('<prompt>', 'its task; - reads it from standard input')
-    .addOption(choiceOption('--agent <provider>', "its kind (default: the caller's)", ['claude', 'codex']))
-    .action(async (given: string, flags: Waiting & { agent?: 'claude' | 'codex' }) => {
+    .addOption(choiceOption('--agent <provider>', "its kind (default: the caller's)", AGENT_PROVIDERS))
+    .action(async (given: string, flags: Waiting & { agent?: (typeof AGENT_PROVIDERS)[number] }) => {
       const params = {
         ...turnParams(flags),
         prompt: await textArgument(given),

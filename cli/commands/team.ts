@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { PROVIDER_NAMES } from '../../protocol/agents';
+import { AGENT_PROVIDERS } from '../../protocol/agents';
 import type { Params } from '../../protocol/methods';
 import { DISPATCH_MODES } from '../../protocol/runs';
 import { choiceOption, textArgument } from '../arguments';
@@ -25,7 +25,6 @@ const TEAM_OPTION = [
   'the team (default: your own, or the one whose worktree you are in)',
 ] as const;
 const SLOW_MS = 3000;
-const MEMBER_PROVIDERS = PROVIDER_NAMES.filter((name) => name !== 'shell');
 
 export const register: Family = (program, session) => {
   const teams = group(program, 'team', 'create, staff and disband teams', 'team create auth-fix');
@@ -49,7 +48,7 @@ export const register: Family = (program, session) => {
       choiceOption(
         '--provider <provider>',
         "the provider of the lead, and of a wish's agents",
-        MEMBER_PROVIDERS,
+        AGENT_PROVIDERS,
       ),
     )
     .option('--trust', "trust the repository first, as 'genie trust' does")
@@ -116,7 +115,7 @@ export const register: Family = (program, session) => {
     .argument('<role>', 'its role, such as engineer')
     .argument('[prompt]', 'its first message; - reads it from standard input')
     .option(...TEAM_OPTION)
-    .addOption(choiceOption('--provider <provider>', 'the program to run', MEMBER_PROVIDERS))
+    .addOption(choiceOption('--provider <provider>', 'the program to run', AGENT_PROVIDERS))
     .option('--model <model>', "the provider's model")
     .action(async (role: string, prompt: string | undefined, flags: HireFlags) => {
       const { agent, message, warnings } = await session.request('teams/hire', {

@@ -6,12 +6,9 @@ import { once } from 'node:events';
 import type { z } from 'zod';
 import { messageOf, type GenieError } from '../../protocol/errors';
 import { methods, type MethodName } from '../../protocol/methods';
-import { TOOLS } from '../../protocol/methods/tools';
+import { SUPPLIED_PARAMS, TOOLS } from '../../protocol/methods/tools';
 import { VERSION } from '../../protocol/version';
 import type { Session } from '../session';
-
-/** Parameters that the server fills in, so that a model never sees them. */
-const SUPPLIED = ['requestId', 'env'];
 
 /** Offers methods of the table as tools, with the table's own summaries and schemas. Resolves when stdin ends. */
 export async function serve(parent: Session): Promise<void> {
@@ -19,7 +16,7 @@ export async function serve(parent: Session): Promise<void> {
   for (const [tool, method] of Object.entries(TOOLS)) {
     const shape: z.ZodRawShape = methods[method].params.shape;
     const inputSchema = Object.fromEntries(
-      Object.entries(shape).filter(([name]) => !SUPPLIED.includes(name)),
+      Object.entries(shape).filter(([name]) => !SUPPLIED_PARAMS.includes(name)),
     );
     server.registerTool(tool, { description: methods[method].summary, inputSchema }, (params, { signal }) =>
       call(parent, method, params, signal),

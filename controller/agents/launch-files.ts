@@ -2,14 +2,13 @@ import { readdirSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { z } from 'zod';
 import { GenieError } from '../../protocol/errors';
+import { environment } from '../../protocol/methods/define';
 import type { GeniePaths } from '../../protocol/paths';
 import { shellQuote } from '../../protocol/text';
 import type { Agent } from '../entities/agent';
 import { briefingSchema, NO_BRIEFING, type Briefing } from '../roles/briefing';
 import { isFolder, readJson, replaceFile } from '../support/files';
 import type { Environment } from '../support/programs';
-
-const environmentSchema = z.record(z.string(), z.string());
 
 /** Each agent's private folder. Its environment lives here alone: never in the database, a log or a command line. */
 export class LaunchFiles {
@@ -28,7 +27,7 @@ export class LaunchFiles {
 
   environmentOf(agent: Agent): Environment {
     const file = path.join(this.folderOf(agent), 'environment.json');
-    const env = this.environments.get(agent.id) ?? environmentSchema.safeParse(readJson(file)).data;
+    const env = this.environments.get(agent.id) ?? environment.safeParse(readJson(file)).data;
     if (!env) {
       throw new GenieError(
         'invalid_state',

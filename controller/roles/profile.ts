@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { PERMISSION_MODES, PROMPT_MODES, PROVIDER_NAMES } from '../../protocol/agents';
+import { AGENT_PROVIDERS, PERMISSION_MODES, PROMPT_MODES } from '../../protocol/agents';
 import { oneLine } from '../../protocol/text';
 import { invalidSettings, respelled, spelledAs } from '../settings/parse';
 import { oneOf, rules, word } from '../settings/schema';
@@ -13,7 +13,7 @@ const name = z.union([word, z.number().transform(String)]);
 const VALUES = {
   description: z.string().trim().describe('a line of text'),
   // A shell would run the prompt as a command.
-  provider: oneOf(z.enum(PROVIDER_NAMES).exclude(['shell']).options),
+  provider: oneOf(AGENT_PROVIDERS),
   model: name.describe("a model's name"),
   permissionMode: oneOf(PERMISSION_MODES),
   team: name.describe("a team's name"),

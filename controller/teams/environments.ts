@@ -1,12 +1,10 @@
 import { rmSync } from 'node:fs';
 import path from 'node:path';
-import { z } from 'zod';
+import { environment } from '../../protocol/methods/define';
 import type { GeniePaths } from '../../protocol/paths';
 import type { Team } from '../entities/team';
 import { readJson, replaceFile } from '../support/files';
 import type { Environment } from '../support/programs';
-
-const environmentSchema = z.record(z.string(), z.string());
 
 /** The environment of whoever created each team, for its git, set-up and validation. It is in this file alone. */
 export class TeamEnvironments {
@@ -21,7 +19,7 @@ export class TeamEnvironments {
   }
 
   read(team: Team): Environment | undefined {
-    return environmentSchema.safeParse(readJson(this.fileOf(team))).data;
+    return environment.safeParse(readJson(this.fileOf(team))).data;
   }
 
   remove(team: Team): void {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { PROVIDER_NAMES } from '../agents';
+import { AGENT_PROVIDERS } from '../agents';
 import { SPECIALIST_NAMES, type CouncilReport } from '../council';
 import { environment, returning } from './define';
 
@@ -13,7 +13,7 @@ export const councilMethods = {
         .array(z.string())
         .optional()
         .describe(`By default all of: ${SPECIALIST_NAMES.join(', ')}`),
-      provider: z.enum(PROVIDER_NAMES).exclude(['shell']).optional(),
+      provider: z.enum(AGENT_PROVIDERS).optional(),
       env: environment,
     },
   ),

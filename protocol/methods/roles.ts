@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { PROMPT_MODES, PROVIDER_NAMES, type ProviderName } from '../agents';
+import { AGENT_PROVIDERS, PROMPT_MODES, type ProviderName } from '../agents';
 import { returning, type Warnings } from './define';
 
 export type RoleSource = 'built-in' | 'user' | 'workspace' | 'registered' | 'registered-globally';
@@ -31,7 +31,7 @@ export const roleMethods = {
       dir: z.string().min(1).optional(),
       role: z.string().min(1).optional(),
       model: z.string().min(1).optional(),
-      provider: z.enum(PROVIDER_NAMES).exclude(['shell']).optional(),
+      provider: z.enum(AGENT_PROVIDERS).optional(),
       promptMode: z.enum(PROMPT_MODES).optional(),
     },
   ),

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { PROVIDER_NAMES } from '../agents';
+import { AGENT_PROVIDERS } from '../agents';
 import { WATCH_STATES, type SessionView, type TurnReport } from '../sessions';
 import { environment, requestId, returning } from './define';
 
@@ -16,7 +16,7 @@ export const sessionMethods = {
     {
       requestId,
       prompt: z.string(),
-      agent: z.enum(PROVIDER_NAMES).exclude(['shell']).optional(),
+      agent: z.enum(AGENT_PROVIDERS).optional(),
       ...waiting,
       env: environment,
     },

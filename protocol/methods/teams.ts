@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { PROVIDER_NAMES, type AgentView } from '../agents';
+import { AGENT_PROVIDERS, type AgentView } from '../agents';
 import { DISPATCH_MODES } from '../runs';
 import type { TeamView } from '../teams';
 import type { AgentChange, SpawnResult } from './agents';
@@ -31,7 +31,7 @@ export const teamMethods = {
     name: z.string(),
     repo: z.string().optional(),
     base: z.string().min(1).optional(),
-    provider: z.enum(PROVIDER_NAMES).exclude(['shell']).optional(),
+    provider: z.enum(AGENT_PROVIDERS).optional(),
     /** A slug or a path. */
     wish: z.string().min(1).optional(),
     dispatch: z.enum(DISPATCH_MODES).optional(),
@@ -47,7 +47,7 @@ export const teamMethods = {
     role: z.string(),
     team: ownTeam,
     prompt: z.string().optional(),
-    provider: z.enum(PROVIDER_NAMES).exclude(['shell']).optional(),
+    provider: z.enum(AGENT_PROVIDERS).optional(),
     model: z.string().min(1).optional(),
     env: environment,
   }),

@@ -42,3 +42,6 @@ export const TOOLS = {
   sessions_focus: 'sessions/focus',
   council: 'council/ask',
 } as const satisfies Record<string, MethodName>;
+
+/** Parameters that the server fills in, so that a model never sees them. */
+export const SUPPLIED_PARAMS = ['requestId', 'env'];

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import { methods, type MethodName } from '../../../protocol/methods';
-import { TOOLS } from '../../../protocol/methods/tools';
+import { SUPPLIED_PARAMS, TOOLS } from '../../../protocol/methods/tools';
 
 export const VERBS_NOTE =
   'Your sandbox keeps the `genie` command from reaching genie. Its verbs are tools of the MCP server `genie`, written here as calls such as `ls()`. Where a text names a command that has no tool, ask to run it outside the sandbox.';
@@ -8,7 +8,6 @@ export const VERBS_NOTE =
 const COMMAND = /`genie ([a-z][^`]*)`/g;
 /** A quoted text, a `<placeholder>` or a plain word. */
 const WORD = /"[^"]*"|'[^']*'|<[^>]*>\S*|\S+/g;
-const SUPPLIED = ['requestId', 'env'];
 
 const tools = new Map<string, MethodName>(Object.entries(TOOLS));
 
@@ -44,7 +43,7 @@ function inputOf(words: string[], shape: Record<string, z.ZodType>): [string, st
     flags.set(key, accepts(key, true) ? 'true' : quoted(rest.shift() ?? '…'));
   }
   const free = Object.keys(shape)
-    .filter((key) => !SUPPLIED.includes(key) && !flags.has(key) && !accepts(key, true))
+    .filter((key) => !SUPPLIED_PARAMS.includes(key) && !flags.has(key) && !accepts(key, true))
     .sort((one, other) => Number(accepts(one, undefined)) - Number(accepts(other, undefined)));
   if (operands.length > free.length) return undefined;
   const filled = operands.map((word, at): [string, string] => {
