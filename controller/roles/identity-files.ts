@@ -1,14 +1,11 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import path from 'node:path';
-import { GenieError, messageOf, systemCodeOf } from '../../protocol/errors';
-import { MAX_SETTINGS_BYTES } from '../../protocol/limits';
-import { invalidSettings } from '../settings/parse';
+import { readConfigFile } from '../settings/file';
 
 export const SOUL = 'SOUL.md';
 export const HEARTBEAT = 'HEARTBEAT.md';
 export const AGENTS = 'AGENTS.md';
 
-const NOT_TEXT = 'it is not UTF-8 text. Save it as UTF-8.';
 const LEADING_COMMENTS = /^(?:\s*<!--[\s\S]*?-->)+/;
 
 /** The form in which names are compared: file systems and people differ in case and in how they compose accents. */
@@ -38,20 +35,7 @@ export function hasIdentityFiles(folder: string): boolean {
 
 /** A Markdown file's text, the same however it was saved. */
 export function readMarkdown(file: string): string {
-  try {
-    const stats = statSync(file);
-    if (!stats.isFile()) throw invalidSettings(file, 'it is not a regular file. Remove it.');
-    if (stats.size > MAX_SETTINGS_BYTES) {
-      throw invalidSettings(file, 'it is larger than the limit of 1 MiB. Shorten it.');
-    }
-    const text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
-    if (text.includes('\0')) throw invalidSettings(file, NOT_TEXT);
-    return text.replace(/\r\n?/g, '\n');
-  } catch (error) {
-    if (error instanceof GenieError) throw error;
-    const isEncoding = systemCodeOf(error) === 'ERR_ENCODING_INVALID_ENCODED_DATA';
-    throw invalidSettings(file, isEncoding ? NOT_TEXT : `it cannot be read (${messageOf(error)}).`);
-  }
+  return readConfigFile(file).replace(/\r\n?/g, '\n');
 }
 
 /** Comments at the top are notes to whoever edits the file, such as those that `agent init` leaves. */

@@ -1,6 +1,7 @@
-import { readFileSync, statSync, type Stats } from 'node:fs';
+import { statSync, type Stats } from 'node:fs';
 import { GenieError, messageOf, systemCodeOf } from '../../protocol/errors';
 import { MAX_SETTINGS_BYTES } from '../../protocol/limits';
+import { readTextFile } from '../support/text-file';
 import type { Layer } from './layer';
 import { invalidSettings, parseSettings, type Scope } from './parse';
 
@@ -23,28 +24,41 @@ export class SettingsFile {
       const stats = statSync(this.path, { throwIfNoEntry: false });
       return stats ? this.layerAt(stats) : NO_FILE;
     } catch (error) {
-      if (error instanceof GenieError) throw error;
       const code = systemCodeOf(error);
       if (code === 'ENOENT' || code === 'ENOTDIR') return NO_FILE;
-      const isEncoding = code === 'ERR_ENCODING_INVALID_ENCODED_DATA';
-      const problem = isEncoding
-        ? 'it is not UTF-8 text. Save it as UTF-8.'
-        : `it cannot be read (${messageOf(error)}).`;
-      throw invalidSettings(this.path, problem);
+      throw unreadable(this.path, error);
     }
   }
 
   private layerAt(stats: Stats): Layer {
     const stamp = `${stats.ino} ${stats.size} ${stats.ctimeMs}`;
     if (this.last?.stamp === stamp) return this.last.layer;
-    if (!stats.isFile()) throw invalidSettings(this.path, 'it is not a regular file. Remove it.');
-    if (stats.size > MAX_SETTINGS_BYTES) {
-      throw invalidSettings(this.path, 'it is larger than the limit of 1 MiB. Shorten it.');
-    }
     const isSettled = Date.now() - stats.ctimeMs > SETTLED_MS;
-    const text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(this.path));
+    const text = readConfigFile(this.path);
     const layer = this.last?.text === text ? this.last.layer : parseSettings(text, this.path, this.scope);
     this.last = { stamp: isSettled ? stamp : null, text, layer };
     return layer;
   }
+}
+
+/** The text of a settings or identity file. Throws `invalid_settings` with what is wrong. */
+export function readConfigFile(file: string): string {
+  try {
+    const stats = statSync(file);
+    if (!stats.isFile()) throw invalidSettings(file, 'it is not a regular file. Remove it.');
+    if (stats.size > MAX_SETTINGS_BYTES) {
+      throw invalidSettings(file, 'it is larger than the limit of 1 MiB. Shorten it.');
+    }
+    const text = readTextFile(file);
+    if (text === null) throw invalidSettings(file, 'it is not UTF-8 text. Save it as UTF-8.');
+    return text;
+  } catch (error) {
+    throw unreadable(file, error);
+  }
+}
+
+function unreadable(file: string, error: unknown): GenieError {
+  return error instanceof GenieError
+    ? error
+    : invalidSettings(file, `it cannot be read (${messageOf(error)}).`);
 }

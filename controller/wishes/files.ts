@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { GenieError, messageOf } from '../../protocol/errors';
 import { MAX_WISH_BYTES } from '../../protocol/limits';
@@ -6,6 +6,7 @@ import { oneLine } from '../../protocol/text';
 import type { Wish, WishFile } from '../../protocol/wishes';
 import { isFolder } from '../support/files';
 import { suggestion } from '../support/names';
+import { readTextFile } from '../support/text-file';
 import { parseWish, WISH_TOO_LARGE } from './parser/parse';
 
 export const WISH_FILE = 'WISH.md';
@@ -85,21 +86,17 @@ function isFile(file: string): boolean {
 }
 
 function readText(file: string): string {
-  let bytes: Buffer | undefined;
+  let text: string | null | undefined;
   try {
-    if (statSync(file).size <= MAX_WISH_BYTES) bytes = readFileSync(file);
+    if (statSync(file).size <= MAX_WISH_BYTES) text = readTextFile(file);
   } catch (error) {
     throw new GenieError(
       'invalid_wish',
       `Cannot read the wish: ${messageOf(error)}. Check the file's permissions.`,
     );
   }
-  if (!bytes) throw new GenieError('limit_exceeded', `${file}: ${WISH_TOO_LARGE}`);
-  try {
-    if (!bytes.includes(0)) return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch {
-    // Refused below: a guessed encoding could change a command.
-  }
+  if (text === undefined) throw new GenieError('limit_exceeded', `${file}: ${WISH_TOO_LARGE}`);
+  if (text !== null) return text;
   throw new GenieError(
     'invalid_wish',
     `${file} is not UTF-8 text. Save it as Markdown with the encoding UTF-8.`,
