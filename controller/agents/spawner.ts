@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import { realpathSync } from 'node:fs';
 import path from 'node:path';
 import { GenieError } from '../../protocol/errors';
-import { MAX_NAME_LENGTH } from '../../protocol/limits';
 import { USER } from '../../protocol/messages';
 import type { SpawnResult } from '../../protocol/methods/agents';
 import type { Caller } from '../../protocol/methods/define';
@@ -18,7 +17,7 @@ import type { Role, Roles } from '../roles/roles';
 import type { Call } from '../rpc/handlers';
 import type { SettingsReader } from '../settings/reader';
 import { isFolder } from '../support/files';
-import { checkName, suggestion } from '../support/names';
+import { checkName, freeName, suggestion } from '../support/names';
 import type { Environment } from '../support/programs';
 import { KeyedQueue } from '../support/serial';
 import type { Teams } from '../teams/teams';
@@ -192,11 +191,7 @@ export class Spawner {
   private freeName({ name, workspace }: Agent): string {
     const neighbours = this.deps.registry.all().filter((other) => other.workspace === workspace);
     const taken = [...RESERVED_SENDERS, ...neighbours.map((other) => other.name)];
-    let candidate = name;
-    for (let number = 2; taken.some((other) => sameName(other, candidate)); number++) {
-      candidate = `${name.slice(0, MAX_NAME_LENGTH - `-${number}`.length)}-${number}`;
-    }
-    return candidate;
+    return freeName(name, (candidate) => taken.some((other) => sameName(other, candidate)));
   }
 }
 

@@ -4,17 +4,9 @@ import type { RoleSource } from '../../protocol/methods/roles';
 import type { GeniePaths } from '../../protocol/paths';
 import { shownAs, type GuardedValue } from '../settings/guarded';
 import { invalidSettings } from '../settings/parse';
-import { isName } from '../support/names';
+import { isName, nameKey } from '../support/names';
 import { cutFrontMatter, isMapping, splitFrontMatter } from './front-matter';
-import {
-  AGENTS,
-  entriesOf,
-  findEntry,
-  folded,
-  forModel,
-  hasIdentityFiles,
-  readMarkdown,
-} from './identity-files';
+import { AGENTS, entriesOf, findEntry, forModel, hasIdentityFiles, readMarkdown } from './identity-files';
 import { parseProfile, wideningKeys, type ReadProfile } from './profile';
 import { Registrations, type Registration } from './registrations';
 
@@ -164,7 +156,7 @@ function holdsProfiles(file: string): boolean {
 
 function rootProfiles(text: string, file: string): [string, unknown][] {
   const { data } = splitFrontMatter(text, file);
-  const agents = Object.entries(data).find(([key]) => folded(key) === 'agents')?.[1] ?? {};
+  const agents = Object.entries(data).find(([key]) => nameKey(key) === 'agents')?.[1] ?? {};
   if (isMapping(agents) && Object.keys(agents).every(isName)) return Object.entries(agents);
   throw invalidSettings(
     file,

@@ -1,17 +1,13 @@
 import { readdirSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { readConfigFile } from '../settings/file';
+import { nameKey } from '../support/names';
 
 export const SOUL = 'SOUL.md';
 export const HEARTBEAT = 'HEARTBEAT.md';
 export const AGENTS = 'AGENTS.md';
 
 const LEADING_COMMENTS = /^(?:\s*<!--[\s\S]*?-->)+/;
-
-/** The form in which names are compared: file systems and people differ in case and in how they compose accents. */
-export function folded(name: string): string {
-  return name.normalize().toLowerCase();
-}
 
 /** What is in a folder, sorted; nothing for a folder that is not there. */
 export function entriesOf(folder: string): string[] {
@@ -24,13 +20,13 @@ export function entriesOf(folder: string): string[] {
 
 /** The path of a folder's entry, in whatever letter case it was saved. */
 export function findEntry(folder: string, name: string): string | undefined {
-  const matches = entriesOf(folder).filter((entry) => folded(entry) === folded(name));
+  const matches = entriesOf(folder).filter((entry) => nameKey(entry) === nameKey(name));
   const found = matches.includes(name) ? name : matches[0];
   return found && path.join(folder, found);
 }
 
 export function hasIdentityFiles(folder: string): boolean {
-  return entriesOf(folder).some((entry) => [SOUL, HEARTBEAT, AGENTS].map(folded).includes(folded(entry)));
+  return entriesOf(folder).some((entry) => [SOUL, HEARTBEAT, AGENTS].map(nameKey).includes(nameKey(entry)));
 }
 
 /** A Markdown file's text, the same however it was saved. */

@@ -2,11 +2,11 @@ import { GenieError, messageOf } from '../../protocol/errors';
 import type { RoleView } from '../../protocol/methods/roles';
 import { ignoredWithoutTrust } from '../settings/guarded';
 import type { SettingsReader } from '../settings/reader';
-import { suggestion } from '../support/names';
+import { nameKey, suggestion } from '../support/names';
 import { BUILT_IN_ROLES } from './built-in-roles';
 import type { Content, Definition } from './definitions';
 import { splitFrontMatter } from './front-matter';
-import { findEntry, folded, forModel, readMarkdown } from './identity-files';
+import { findEntry, forModel, readMarkdown } from './identity-files';
 import { joinProfiles, parseProfile, wideningKeys, type Profile } from './profile';
 
 const ALIASES = new Map([
@@ -52,7 +52,7 @@ export class Roles {
     const all = this.definitionsIn(workspace);
     const asked = role ?? name;
     const base =
-      named(all, asked).findLast((definition) => definition.base)?.base ?? ALIASES.get(folded(asked));
+      named(all, asked).findLast((definition) => definition.base)?.base ?? ALIASES.get(nameKey(asked));
     // In `spawn engineer --role qa`, "engineer" is only a name.
     const wanted = [base ?? asked, asked, ...(isBuiltIn(name) ? [] : [name])];
     const [first, ...others] = new Set(wanted.map((each) => named(all, each)[0]?.name));
@@ -114,7 +114,7 @@ export class Roles {
   checkBase(workspace: string, name: string, role: string): string {
     const base = this.find(workspace, role);
     if (!base) throw this.unknown(workspace, role);
-    if (isBuiltIn(name) && folded(name) !== base.name) {
+    if (isBuiltIn(name) && nameKey(name) !== base.name) {
       throw new GenieError(
         'usage',
         `"${name}" is a built-in role, so it can't take another. Choose a new name.`,
@@ -170,7 +170,7 @@ export function roleText(role: Role, fileName: string): string | undefined {
 }
 
 function named(definitions: Definition[], name: string): Definition[] {
-  return definitions.filter((definition) => folded(definition.name) === folded(name));
+  return definitions.filter((definition) => nameKey(definition.name) === nameKey(name));
 }
 
 function isBuiltIn(name: string): boolean {

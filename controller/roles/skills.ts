@@ -1,10 +1,10 @@
 import path from 'node:path';
 import { GenieError, messageOf } from '../../protocol/errors';
 import { oneLine } from '../../protocol/text';
-import { isName, suggestion } from '../support/names';
+import { isName, nameKey, suggestion } from '../support/names';
 import { BUILT_IN_SKILLS } from './built-in-skills';
 import { cutFrontMatter, splitFrontMatter } from './front-matter';
-import { entriesOf, findEntry, folded, readMarkdown } from './identity-files';
+import { entriesOf, findEntry, readMarkdown } from './identity-files';
 
 export interface Skill {
   name: string;
@@ -33,13 +33,15 @@ export class Skills {
       }),
     );
     const all = [...written, ...Object.keys(BUILT_IN_SKILLS).map((name) => ({ name, file: null }))];
-    this.found = all.filter((skill) => all.find(({ name }) => folded(name) === folded(skill.name)) === skill);
+    this.found = all.filter(
+      (skill) => all.find(({ name }) => nameKey(name) === nameKey(skill.name)) === skill,
+    );
   }
 
   /** Takes the name with its slash too. */
   get(name: string): Skill {
     const wanted = name.replace(/^\//, '');
-    const found = this.found.find((skill) => folded(skill.name) === folded(wanted));
+    const found = this.found.find((skill) => nameKey(skill.name) === nameKey(wanted));
     if (found) return read(found);
     const known = this.found.map((skill) => skill.name);
     throw new GenieError(

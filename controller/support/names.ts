@@ -34,3 +34,17 @@ export function suggestion(given: string, known: readonly string[]): string {
   const isNear = nearest.startsWith(wanted) || distance(wanted, nearest) <= Math.max(2, wanted.length / 3);
   return isNear ? ` Did you mean "${known[lowered.indexOf(nearest)] ?? nearest}"?` : '';
 }
+
+/** The form in which names are compared: file systems and people differ in case and in how they compose accents. */
+export function nameKey(name: string): string {
+  return name.normalize().toLowerCase();
+}
+
+/** `wanted`, or else the first of `wanted-2`, `wanted-3` and so on that is free. */
+export function freeName(wanted: string, isTaken: (name: string) => boolean): string {
+  let name = wanted;
+  for (let number = 2; isTaken(name); number++) {
+    name = `${wanted.slice(0, MAX_NAME_LENGTH - `-${number}`.length)}-${number}`;
+  }
+  return name;
+}

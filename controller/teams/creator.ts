@@ -12,12 +12,12 @@ import { isBranchName, resolveBase, type Base } from '../git/base';
 import { Git } from '../git/run';
 import { checkBranchIsFree } from '../git/worktrees';
 import { unattendedCall, type Call } from '../rpc/handlers';
-import { checkName } from '../support/names';
+import { checkName, nameKey } from '../support/names';
 import type { Environment } from '../support/programs';
 import { KeyedQueue } from '../support/serial';
 import { adviceFor } from './advice';
 import type { Crew } from './crew';
-import { mirrorFile, nameKey, repositoryFolder } from './places';
+import { mirrorFile, repositoryFolder } from './places';
 import { checkLiving, type Teams } from './teams';
 import { OWN, type Worktrees } from './worktrees';
 

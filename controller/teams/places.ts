@@ -4,11 +4,7 @@ import type { GeniePaths } from '../../protocol/paths';
 import type { Team } from '../entities/team';
 import type { Worktree } from '../entities/worktree';
 import type { Shelter } from '../git/rescue';
-
-/** Names that differ only in letter case or Unicode form would be one file on macOS. */
-export function nameKey(name: string): string {
-  return name.normalize().toLowerCase();
-}
+import { nameKey } from '../support/names';
 
 export function mirrorFile(paths: GeniePaths, name: string): string {
   return path.join(paths.home, 'teams', `${name}.json`);

@@ -1,16 +1,14 @@
 import path from 'node:path';
 import { GenieError } from '../../protocol/errors';
-import { MAX_NAME_LENGTH } from '../../protocol/limits';
 import type { ParsedParams } from '../../protocol/methods';
 import type { SpawnResult } from '../../protocol/methods/agents';
 import { Git } from '../git/run';
 import { tipsUnder } from '../git/base';
 import { workspaceOf } from '../git/workspace';
 import type { Call, Handlers } from '../rpc/handlers';
-import { checkName } from '../support/names';
+import { checkName, freeName, nameKey } from '../support/names';
 import type { TeamCreator } from './creator';
 import { checkCreated, restoreWorktree, type MembersDeps } from './members';
-import { nameKey } from './places';
 
 type Params = ParsedParams<'agents/spawn'>;
 
@@ -26,10 +24,7 @@ export function spawnHandler(
   async function claimName(wanted: string, git: Git): Promise<string> {
     const branches = [...(await tipsUnder(git, ['refs/heads/team/'])).keys()];
     const taken = [...branches.map((ref) => ref.split('/')[3] ?? ''), ...claimed].map(nameKey);
-    let name = wanted;
-    for (let number = 2; teams.find(name) ?? taken.includes(nameKey(name)); number++) {
-      name = `${wanted.slice(0, MAX_NAME_LENGTH - `-${number}`.length)}-${number}`;
-    }
+    const name = freeName(wanted, (each) => teams.find(each) !== undefined || taken.includes(nameKey(each)));
     claimed.add(name);
     return name;
   }

@@ -12,11 +12,11 @@ import type { Store } from '../store/store';
 import type { EventBus } from '../support/event-bus';
 import { readJson, replaceFile } from '../support/files';
 import type { Log } from '../support/log';
-import { suggestion } from '../support/names';
+import { nameKey, suggestion } from '../support/names';
 import type { Environment } from '../support/programs';
 import { KeyedQueue } from '../support/serial';
 import { TeamEnvironments } from './environments';
-import { mirrorFile, nameKey } from './places';
+import { mirrorFile } from './places';
 import type { WorktreeRows } from './worktree-rows';
 
 export type { Team };
