@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { GenieError } from '../../protocol/errors';
 import type { Caller } from '../../protocol/methods/define';
 import type { Agent } from '../entities/agent';
@@ -28,7 +29,9 @@ export class Directory {
     );
   }
 
-  async workspaceOf(caller: Caller): Promise<string> {
+  /** That of `folder`, where the request names one. */
+  async workspaceOf(caller: Caller, folder?: string): Promise<string> {
+    if (folder !== undefined) return workspaceOf(path.resolve(caller.cwd, folder));
     return this.registry.get(caller.session)?.workspace ?? (await workspaceOf(caller.cwd));
   }
 

@@ -12,7 +12,7 @@ import type { Launcher } from './launcher';
 import type { Lifecycle } from './lifecycle';
 import { afterExit } from './progress';
 import type { AgentRegistry } from './registry';
-import { tagOf } from './view';
+import { agentIdIn, tagOf } from './view';
 
 const RETRY_MS = 2000;
 
@@ -121,7 +121,7 @@ export class Supervisor {
   /** Finishes a stop or kill that was cut short. A pane that this database never knew is left alone. */
   private async clearAway(pane: Pane): Promise<void> {
     const { registry, launcher, tmux } = this.deps;
-    const agent = await registry.lookUp(pane.tag.split('.')[0] ?? '');
+    const agent = await registry.lookUp(agentIdIn(pane.tag));
     if (!agent) return;
     await registry.exclusive(agent, async () => {
       if (agent.status !== 'running') await launcher.clear(agent, 0);

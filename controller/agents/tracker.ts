@@ -13,7 +13,7 @@ import type { Screen } from '../tmux/types';
 import type { LaunchFiles } from './launch-files';
 import { afterGlance, afterLastingLook, afterNewConversation, afterSignal } from './progress';
 import type { AgentRegistry } from './registry';
-import { tagOf } from './view';
+import { agentIdIn, tagOf } from './view';
 
 /** Between looks while something is about to happen: start-up, or a dialog that a hook announced. */
 const EAGER_LOOK_MS = 40;
@@ -64,7 +64,7 @@ export class Tracker {
   async start(): Promise<void> {
     const { tmux, registry } = this.deps;
     tmux.subscribe((event) => {
-      const agent = event.type === 'output' ? registry.get(event.tag.split('.')[0]) : undefined;
+      const agent = event.type === 'output' ? registry.get(agentIdIn(event.tag)) : undefined;
       if (agent) void this.refresh(agent);
     });
     this.deps.bus.subscribe((event) => {

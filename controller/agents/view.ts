@@ -41,3 +41,7 @@ export function viewOf(agent: Agent): AgentView {
 export function tagOf(agent: Agent): string {
   return `${agent.id}.${agent.launch}`;
 }
+
+export function agentIdIn(tag: string): string {
+  return tag.split('.')[0] ?? '';
+}

@@ -1,6 +1,4 @@
-import path from 'node:path';
 import { checkPerson } from '../agents/rights';
-import { workspaceOf } from '../git/workspace';
 import type { Handlers, HandlersOf } from '../rpc/handlers';
 import type { TeamCreator } from './creator';
 import type { Disbander } from './disbander';
@@ -15,11 +13,7 @@ export function teamHandlers(
     ...memberHandlers(deps),
     'agents/spawn': spawnHandler(deps),
     async 'teams/create'(params, call) {
-      const { repo } = params;
-      const workspace = await (repo === undefined
-        ? directory.workspaceOf(call.caller)
-        : workspaceOf(path.resolve(call.caller.cwd, repo)));
-      return creator.create(params, workspace, call);
+      return creator.create(params, await directory.workspaceOf(call.caller, params.repo), call);
     },
     async 'teams/list'({ all }, { caller }) {
       if (!all) return teams.list(await directory.workspaceOf(caller));

@@ -1,10 +1,8 @@
-import path from 'node:path';
 import { GenieError } from '../../protocol/errors';
 import type { ParsedParams } from '../../protocol/methods';
 import type { SpawnResult } from '../../protocol/methods/agents';
 import { Git } from '../git/run';
 import { tipsUnder } from '../git/base';
-import { workspaceOf } from '../git/workspace';
 import type { Call, Handlers } from '../rpc/handlers';
 import { checkName, freeName, nameKey } from '../support/names';
 import type { TeamCreator } from './creator';
@@ -39,9 +37,7 @@ export function spawnHandler(
     checkName('agent', params.name);
     const { caller } = call;
     const { requestId, env } = params;
-    const workspace = await (cwd === undefined
-      ? directory.workspaceOf(caller)
-      : workspaceOf(path.resolve(caller.cwd, cwd)));
+    const workspace = await directory.workspaceOf(caller, cwd);
     const earlier = teams.all().find((team) => team.requestId === requestId);
     const git = new Git(workspace, await spawner.environmentFor(caller, env));
     const name = earlier?.name ?? (await claimName(params.name, git));

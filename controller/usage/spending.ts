@@ -1,4 +1,5 @@
 import type { Directory } from '../agents/directory';
+import { agentIdIn } from '../agents/view';
 import type { Agent } from '../entities/agent';
 import type { HookCall } from '../hooks/hook-call';
 import { providers } from '../providers/providers';
@@ -57,7 +58,7 @@ export async function openSpending(deps: SpendingDependencies): Promise<Spending
     start() {
       const report = (error: unknown): void => log.error('Could not catch up on the logs', error);
       tmux.subscribe((event) => {
-        if (event.type === 'output') notice(registry.get(event.tag.split('.')[0]));
+        if (event.type === 'output') notice(registry.get(agentIdIn(event.tag)));
       });
       bus.subscribe((event) => {
         if (event.type === 'agent') registry.lookUp(event.agent.id).then(notice, report);

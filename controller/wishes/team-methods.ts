@@ -1,10 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import path from 'node:path';
 import { GenieError } from '../../protocol/errors';
 import { canonical } from '../../protocol/paths';
 import type { Directory } from '../agents/directory';
 import type { Rights } from '../agents/rights';
-import { workspaceOf } from '../git/workspace';
 import type { Handlers } from '../rpc/handlers';
 import type { SettingsReader } from '../settings/reader';
 import type { Teams } from '../teams/teams';
@@ -30,9 +28,7 @@ export function creatingWithWish(
     }
     const { caller, signal } = call;
     const { requestId: id = randomUUID(), repo, provider = null } = params;
-    const workspace = await (repo === undefined
-      ? directory.workspaceOf(caller)
-      : workspaceOf(path.resolve(caller.cwd, repo)));
+    const workspace = await directory.workspaceOf(caller, repo);
     const isRepeat = teams.find(params.name)?.requestId === id;
     const warnings: string[] = [];
     if (!isRepeat) {
