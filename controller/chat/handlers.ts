@@ -4,6 +4,7 @@ import type { Directory } from '../agents/directory';
 import type { Team } from '../entities/team';
 import type { HandlersOf } from '../rpc/handlers';
 import type { EventBus } from '../support/event-bus';
+import { isWithin } from '../support/files';
 import type { Teams } from '../teams/teams';
 import type { Chat } from './chat';
 
@@ -23,9 +24,7 @@ export async function chatTeamOf(
   const scope = await directory.scopeOf(caller, name);
   if (scope.team !== null) return teams.get(scope.team);
   const local = teams.all().filter((team) => team.workspace === scope.workspace);
-  const meant = local.filter(
-    (team) => local.length === 1 || `${caller.cwd}/`.startsWith(`${team.worktree}/`),
-  );
+  const meant = local.filter((team) => local.length === 1 || isWithin(team.worktree, caller.cwd));
   if (meant[0] && !directory.agentOf(caller)) return meant[0];
   throw new GenieError(
     'usage',

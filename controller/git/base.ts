@@ -22,7 +22,7 @@ interface Fetched {
   defaultBranch: string | undefined;
 }
 
-const FETCH_DEADLINE_MS = 30_000;
+export const FETCH_DEADLINE_MS = 30_000;
 const HEADS = 'refs/heads/';
 const DEV = 'dev';
 
@@ -32,8 +32,7 @@ export async function resolveBase(
   asked: string | undefined,
   deadlineMs = FETCH_DEADLINE_MS,
 ): Promise<Base> {
-  const remotes = (await git.run(['remote'])).split('\n').filter(Boolean);
-  const remote = remotes.includes('origin') ? 'origin' : remotes[0];
+  const remote = await remoteOf(git);
   const tracking = `refs/remotes/${remote ?? 'origin'}/`;
   const wanted = remote && asked?.startsWith(`${remote}/`) ? asked.slice(remote.length + 1) : asked;
   if (wanted !== undefined && !(await isBranchName(git, wanted))) throw noSuchBase(git, wanted, []);
@@ -78,6 +77,11 @@ export async function resolveBase(
     );
   }
   return { branch, commit, warnings };
+}
+
+export async function remoteOf(git: Git): Promise<string | undefined> {
+  const remotes = (await git.run(['remote'])).split('\n').filter(Boolean);
+  return remotes.includes('origin') ? 'origin' : remotes[0];
 }
 
 export async function isBranchName(git: Git, name: string): Promise<boolean> {

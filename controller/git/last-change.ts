@@ -1,5 +1,6 @@
 import { lstatSync } from 'node:fs';
 import path from 'node:path';
+import { statusOf } from './changes';
 import { Git } from './run';
 
 /** When a file in the checkout last changed or a commit was made, in epoch milliseconds; 0 outside git. */
@@ -9,18 +10,7 @@ export async function lastChangeIn(folder: string): Promise<number> {
     const [top = '', gitFolder = ''] = (
       await git.run(['rev-parse', '--show-toplevel', '--absolute-git-dir'])
     ).split('\n');
-    const status = await git.run([
-      '--no-optional-locks',
-      'status',
-      '--porcelain',
-      '-z',
-      '-uall',
-      '--no-renames',
-    ]);
-    const changed = status
-      .split('\0')
-      .filter(Boolean)
-      .map((entry) => path.join(top, entry.replace(/^\s?\S{1,2} +/, '')));
+    const changed = (await statusOf(git)).map(({ file }) => path.join(top, file));
     return [path.join(gitFolder, 'logs', 'HEAD'), ...changed].reduce(
       (latest, file) => Math.max(latest, changeTime(file)),
       0,

@@ -10,6 +10,7 @@ import type { Store } from '../store/store';
 import type { Cancel } from '../support/clock';
 import type { Log } from '../support/log';
 import { KeyedQueue } from '../support/serial';
+import { within } from '../support/times';
 import { agentIdOf, leadOf, type StepDependencies, type TeamRun } from './context';
 import { afterFact, type Fact } from './facts';
 import { Performer } from './performer';
@@ -22,6 +23,7 @@ import { factsFrom, type Sighting } from './watch';
 
 /** How often agents are looked at for silence. Their signals need no round. */
 const ROUND_MS = 1000;
+const HALT_PATIENCE_MS = 3000;
 
 export interface EngineDependencies extends StepDependencies {
   store: Store;
@@ -76,7 +78,7 @@ export class Engine {
     this.cancelRound?.();
     const halted = Promise.all([...this.runs.values()].map(({ performer }) => performer.halt()));
     // A push or a set-up can't be cut short; the next controller does it again.
-    await Promise.race([halted, new Promise((resolve) => setTimeout(resolve, 3000).unref())]);
+    await within(HALT_PATIENCE_MS, halted);
   }
 
   runOf(team: Team): TeamRun | undefined {

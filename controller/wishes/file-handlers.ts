@@ -6,6 +6,7 @@ import type { WishCheck, WishFile } from '../../protocol/wishes';
 import type { Directory } from '../agents/directory';
 import type { Agent } from '../entities/agent';
 import type { Handlers } from '../rpc/handlers';
+import { isWithin } from '../support/files';
 import { checkName } from '../support/names';
 import { findWish, listWishes, readWish, WISH_FILE, wishesFolder } from './files';
 import { outlineOf } from './outline';
@@ -95,8 +96,7 @@ function checkOrExplain(found: WishFile): WishCheck {
 /** Agents check wishes without a prompt, which must not become a way to read any file. */
 function checkReach({ workspace, cwd }: Agent, file: string): void {
   const real = realpathSync.native(file);
-  const isUnder = (folder: string): boolean => real.startsWith(path.join(folder, path.sep));
-  if (/\.md$/i.test(real) && [workspace, cwd].some(isUnder)) return;
+  if (/\.md$/i.test(real) && [workspace, cwd].some((folder) => isWithin(folder, real))) return;
   throw new GenieError(
     'forbidden',
     'An agent may check only Markdown files in its workspace or its own folder. Put the wish there.',

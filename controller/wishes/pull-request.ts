@@ -1,13 +1,14 @@
 import { GenieError } from '../../protocol/errors';
 import { oneLine, shellQuote } from '../../protocol/text';
+import { formatCount } from '../../protocol/usage';
 import type { AgentRegistry } from '../agents/registry';
 import type { Team } from '../entities/team';
+import { remoteOf } from '../git/base';
 import type { Teams } from '../teams/teams';
 import { gitOf } from './context';
 import { GitHub, NotOnGitHub } from './github';
 import { validationsOf, workOf } from './run';
 import type { StoredRun } from './run-store';
-import { remoteOf } from './upstream';
 
 const PUSH_DEADLINE_MS = 300_000;
 
@@ -53,7 +54,7 @@ export async function openPullRequest(
 
 function costOf(registry: AgentRegistry, team: Team): string {
   const used = registry.all().filter((agent) => agent.team === team.name && agent.readout.tokens > 0);
-  const tokens = `${used.reduce((sum, { readout }) => sum + readout.tokens, 0).toLocaleString('en-US')} tokens`;
+  const tokens = `${formatCount(used.reduce((sum, { readout }) => sum + readout.tokens, 0))} tokens`;
   if (used.some(({ readout }) => readout.costUsd === null))
     return `${tokens}; no price is known for some of them.`;
   return `${tokens}, about $${used.reduce((sum, { readout }) => sum + (readout.costUsd ?? 0), 0).toFixed(2)}.`;

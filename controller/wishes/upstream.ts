@@ -1,13 +1,7 @@
 import type { Team } from '../entities/team';
+import { FETCH_DEADLINE_MS, remoteOf } from '../git/base';
 import type { Git } from '../git/run';
 import type { Teams } from '../teams/teams';
-
-const FETCH_DEADLINE_MS = 30_000;
-
-export async function remoteOf(git: Git): Promise<string | undefined> {
-  const remotes = (await git.run(['remote'])).split('\n').filter(Boolean);
-  return remotes.includes('origin') ? 'origin' : remotes[0];
-}
 
 export async function isPartOf(git: Git, team: Team, commit: string): Promise<boolean> {
   return (await git.ask(['merge-base', '--is-ancestor', commit, `refs/heads/${team.branch}`])) !== null;

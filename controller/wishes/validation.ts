@@ -5,6 +5,7 @@ import { endProcessTree } from '../processes/tree';
 import type { AwakeClock } from '../support/clock';
 import type { Environment } from '../support/programs';
 import { stripVTControlCharacters } from 'node:util';
+import { within } from '../support/times';
 
 const MARKER = 'GENIE_VALIDATION';
 export const TAIL_LENGTH = 8000;
@@ -65,7 +66,7 @@ export async function validate(request: ValidationRequest, clock: AwakeClock): P
   // A server that it left running would hold the ports of the next one.
   await endValidation(team, child.pid);
   signal.throwIfAborted();
-  await Promise.race([drained, new Promise((resolve) => setTimeout(resolve, END_GRACE_MS).unref())]);
+  await within(END_GRACE_MS, drained);
   const output = `$ ${script.trim()}\n${visible(stripVTControlCharacters(printed)).trim() || '(no output)'}`;
   return { output, complaint: failure && `The validation ${failure}:\n\`\`\`\`\n${output}\n\`\`\`\`` };
 }

@@ -44,7 +44,7 @@ export class CheckTree {
     rmSync(this.record);
   }
 
-  private async untracked(): Promise<string[]> {
-    return (await this.git.run(['ls-files', '--others', '--directory', '-z'])).split('\0').filter(Boolean);
+  private untracked(): Promise<string[]> {
+    return this.git.list(['ls-files', '--others', '--directory', '-z']);
   }
 }

@@ -17,9 +17,7 @@ export async function mergeInto(git: Git, commit: string, options: string[] = []
     ]);
     return [];
   } catch (error) {
-    const files = (await git.run(['diff', '--name-only', '--diff-filter=U', '-z']))
-      .split('\0')
-      .filter(Boolean);
+    const files = await git.list(['diff', '--name-only', '--diff-filter=U', '-z']);
     if (files.length === 0) throw error;
     return files;
   }
