@@ -21,7 +21,7 @@ const NOT_INHERITED = [
 const EXPORTABLE = /^[A-Za-z_]\w*$/;
 
 /** The spawner's environment without what ties it to its own agent, terminal or editor. */
-export function inheritable(env: Environment): Environment {
+function inheritable(env: Environment): Environment {
   const isMarker = (name: string): boolean =>
     NOT_INHERITED.some((pattern) => pattern.test(name)) ||
     Object.values(providers).some((provider) => provider.isSessionMarker(name)) ||

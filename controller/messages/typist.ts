@@ -16,7 +16,7 @@ const MIN_VISIBLE_END = 40;
  * Whether the input box holds `text` and nothing that a person has added. A folded paste could be anyone's,
  * so it counts only if nobody has typed in the `ageMs` since genie pasted.
  */
-export function boxHolds({ seen, screen }: Look, text: string, ageMs: number): boolean {
+function boxHolds({ seen, screen }: Look, text: string, ageMs: number): boolean {
   const [shown, whole] = [squash(seen.draft ?? ''), squash(text)];
   if (FOLDED_PASTE.test(shown)) return screen.viewerIdleMs === null || screen.viewerIdleMs >= ageMs;
   return shown === whole || (shown.length >= MIN_VISIBLE_END && whole.endsWith(shown));

@@ -8,9 +8,6 @@ export type Rule = { text: string } & (
   | { kind: 'domain'; domain: string }
 );
 
-export const RULE_EXAMPLES =
-  'a rule such as "Bash(npm test:*)", "Edit(src/**)", "WebFetch(domain:example.com)" or "WebSearch"';
-
 const RULE = /^([\w*.-]+)\s*(?:\((.*)\))?$/s;
 const ACCESS: Record<string, 'Read' | 'Edit'> = {
   read: 'Read',
