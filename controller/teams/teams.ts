@@ -19,9 +19,6 @@ import { TeamEnvironments } from './environments';
 import { mirrorFile } from './places';
 import type { WorktreeRows } from './worktree-rows';
 
-export type { Team };
-export type { LeadRequest } from './creator';
-
 export interface TeamsDeps {
   store: Store;
   paths: GeniePaths;

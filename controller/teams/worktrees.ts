@@ -28,8 +28,6 @@ import type { Setup } from './setup';
 import { checkLiving, type Teams } from './teams';
 import type { WorktreeRows } from './worktree-rows';
 
-export type { Worktree };
-
 /** The label of a team's own worktree. */
 export const OWN = '';
 

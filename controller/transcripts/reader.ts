@@ -2,8 +2,6 @@ import type { Entry } from '../../protocol/transcripts';
 import type { LineContent, LogFormat, UsageRecord } from '../providers/log-format';
 import { decodeLine, LogFile, type Line } from './log-file';
 
-export type { LogFormat, UsageRecord };
-
 /** How far a log has been read. Plain JSON, to be stored; it stays valid when the log is moved. */
 export interface LogPosition {
   offset: number;
@@ -53,11 +51,6 @@ export async function endOf(file: string): Promise<LogPosition> {
     return { offset, lines: await log.countLines(), mark: await log.markAt(offset) };
   });
   return end ?? LOG_START;
-}
-
-/** The number of whole lines; 0 for a missing file. */
-export async function countLines(file: string): Promise<number> {
-  return (await LogFile.using(file, (log) => log.countLines())) ?? 0;
 }
 
 const NOTHING: LineContent = { entries: [] };

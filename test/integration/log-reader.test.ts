@@ -6,7 +6,7 @@ import { Conversation } from '../../controller/transcripts/conversation';
 import { EntryIndex } from '../../controller/transcripts/entry-index';
 import { Filter } from '../../controller/transcripts/filter';
 import { growthSince } from '../../controller/transcripts/growth';
-import { countLines } from '../../controller/transcripts/reader';
+import { endOf } from '../../controller/transcripts/reader';
 import { lastEntries, readPage } from '../../controller/transcripts/selection';
 import type { Entry, Stretch } from '../../protocol/transcripts';
 import { PROVIDERS, useSandbox } from '../rig';
@@ -56,8 +56,8 @@ for (const provider of PROVIDERS) {
       );
       assert.deepEqual([answer.isError, answer.text.trim()], [undefined, '42']);
       assert.equal(clean.unreadable, 0);
-      assert.equal(await countLines(log), text.split('\n').length - 1);
-      assert.equal(clean.position.lines, await countLines(log));
+      assert.equal((await endOf(log)).lines, text.split('\n').length - 1);
+      assert.equal(clean.position.lines, (await endOf(log)).lines);
     });
 
     it('adds up to the tokens that the model reported', async () => {
@@ -182,7 +182,7 @@ for (const provider of PROVIDERS) {
       assert.deepEqual(await again(text + prompt('moved, then added to')), [0, 1]);
       const deleted = path.join(box.root, 'deleted.jsonl');
       assert.deepEqual(
-        [(await read(deleted, clean.position)).position, await countLines(deleted)],
+        [(await read(deleted, clean.position)).position, (await endOf(deleted)).lines],
         [clean.position, 0],
       );
     });
