@@ -6,6 +6,7 @@ import type { Selection } from '../../protocol/methods/transcripts';
 import type { GeniePaths } from '../../protocol/paths';
 import { shellHasNoTranscript, unreadableWarning, type Entry } from '../../protocol/transcripts';
 import type { Directory } from '../agents/directory';
+import type { AgentRegistry } from '../agents/registry';
 import { viewOf } from '../agents/view';
 import type { Agent } from '../entities/agent';
 import { providers } from '../providers/providers';
@@ -16,6 +17,7 @@ import type { Conversation } from './conversation';
 import { EntryIndex } from './entry-index';
 import { Filter } from './filter';
 import { growthSince } from './growth';
+import { checkLogReach } from './reach';
 import { fitRange, lastEntries, lastExchanges, numbersOf, readPage } from './selection';
 import { findLogs, openLogFile } from './sources';
 import { summarise } from './summary';
@@ -28,6 +30,7 @@ const MAX_MATCHES = 5000;
 const ALL_PANE_LINES = 1_000_000;
 
 export interface TranscriptHandlerDependencies {
+  registry: AgentRegistry;
   directory: Directory;
   logs: AgentLogs;
   paths: GeniePaths;
@@ -54,7 +57,10 @@ export function transcriptHandlers(deps: TranscriptHandlerDependencies): Handler
   async function open({ agent: reference, team, logFile }: SourceParams, caller: Caller): Promise<Source> {
     if (logFile !== undefined) {
       const formats = Object.values(providers).flatMap(({ logFormat }) => logFormat ?? []);
-      const conversation = await openLogFile(path.resolve(caller.cwd, logFile), formats);
+      const file = path.resolve(caller.cwd, logFile);
+      const reader = directory.agentOf(caller);
+      if (reader) checkLogReach(deps, reader, file);
+      const conversation = await openLogFile(file, formats);
       return { agent: null, conversation, warnings: [] };
     }
     if (reference === undefined)

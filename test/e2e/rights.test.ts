@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync } from 'node:fs';
+import { copyFileSync, existsSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import type { AgentView } from '../../protocol/agents';
 import { asAgent, ask, pendingApproval, shell, spawnIdle, tell, useSandbox, waitFor } from '../rig';
@@ -78,6 +78,17 @@ describe('what an agent may have genie do', () => {
     const approval = await waitFor('an approval', async () => (await box.json(['approval', 'list']))[0]);
     await box.json(['approval', 'resolve', approval.id, '--decision', 'allow']);
     assert.match((await attempt).message, /Bash\(rm:\*\)/);
+  });
+
+  it("reads a sibling's log by its path, but none of the user's own conversations", async () => {
+    const { transcript } = await box.agent('child');
+    const [personal, link] = [box.home, box.repo].map((folder) => path.join(folder, 'personal.jsonl'));
+    copyFileSync(transcript!, personal);
+    symlinkSync(personal, link);
+    assert.equal((await replyTo(worker, 'history', '--log-file', transcript!)).firstPrompt, 'Write unasked');
+    for (const file of [personal, link]) {
+      assert.equal((await replyTo(worker, 'history', '--log-file', file, '--raw')).error, 'forbidden');
+    }
   });
 
   it("answers a sibling's permission prompt only as an approver, and never its own", async () => {
