@@ -2,6 +2,7 @@ import type { Roles } from '../roles/roles';
 import type { SettingsReader } from '../settings/reader';
 import { derivedId } from '../support/derived-id';
 import type { CreatorDeps } from '../teams/creator';
+import { LEAD_GRANTS } from '../wishes/grants';
 import type { Launcher } from './launcher';
 import { LEAD_ROLE } from './rights';
 import type { Spawner } from './spawner';
@@ -22,9 +23,16 @@ export function leadStarter(deps: {
         provider ?? ofProfile ?? settings.forWorkspace(workspace).settings.agents.defaults.provider;
       await launcher.check({ provider: chosen, workspace, cwd: workspace }, env);
     },
-    spawnLead: (team, { provider, env, call }) =>
+    spawnLead: (team, { provider, env, call, runsWish }) =>
       spawner.spawn(
-        { requestId: derivedId(team.id, 'lead'), name: LEAD_ROLE, team: team.name, provider, env },
+        {
+          requestId: derivedId(team.id, 'lead'),
+          name: LEAD_ROLE,
+          team: team.name,
+          provider,
+          env,
+          grants: runsWish ? LEAD_GRANTS : undefined,
+        },
         call,
       ),
   };

@@ -38,7 +38,7 @@ export interface CreatorDeps {
   /** Throws if tmux or the provider is missing. */
   checkLead: (request: LeadRequest) => Promise<void>;
   /** Has its effect once for each team. */
-  spawnLead: (team: Team, request: LeadRequest) => Promise<SpawnResult>;
+  spawnLead: (team: Team, request: LeadRequest & { runsWish: boolean }) => Promise<SpawnResult>;
 }
 
 type CreateParams = ParsedParams<'teams/create'>;
@@ -217,7 +217,9 @@ export class TeamCreator {
     await worktrees.prepareOwn(team);
     const advice = await adviceFor(team, teams.gitOf(team), teams.deps.settings);
     checkLiving(team);
-    const first = params.spawn ? await spawnLead(team, request) : await join?.();
+    const first = params.spawn
+      ? await spawnLead(team, { ...request, runsWish: params.wish !== undefined })
+      : await join?.();
     await teams.update(team, { creation: null });
     const reply = {
       team: teams.viewOf(team),

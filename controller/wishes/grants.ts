@@ -7,6 +7,9 @@ const COMMITTING = ['add', 'commit', 'rm', 'mv'];
 /** Not what would change git's or the providers' own settings. */
 const OWN_FILES = 'Edit(./!(.git|.claude|.codex|.mcp.json))';
 
+/** A wish's lead writes no code. */
+export const LEAD_GRANTS: Grants = { allow: gitRules(LOOKING), commands: [] };
+
 /** What a wish's agent may do unasked, besides what the user's own mode and rules allow. */
 export function grantsFor({ kind }: Task, validations: Validation[], cwd: string): Grants {
   const commands = validations.flatMap(({ script }) => [
@@ -16,13 +19,11 @@ export function grantsFor({ kind }: Task, validations: Validation[], cwd: string
   const parts = commands.flatMap((command) => suggestRules({ tool: 'Bash', input: {}, command }, cwd));
   const verbs = kind === 'review' ? LOOKING : [...LOOKING, ...COMMITTING];
   return {
-    allow: [
-      ...new Set([
-        ...(kind === 'review' ? [] : [OWN_FILES]),
-        ...verbs.map((verb) => `Bash(git ${verb}:*)`),
-        ...parts,
-      ]),
-    ],
+    allow: [...new Set([...(kind === 'review' ? [] : [OWN_FILES]), ...gitRules(verbs), ...parts])],
     commands: validations.map(({ script }) => script.trim()).filter(Boolean),
   };
+}
+
+function gitRules(verbs: string[]): string[] {
+  return verbs.map((verb) => `Bash(git ${verb}:*)`);
 }

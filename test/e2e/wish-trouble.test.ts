@@ -139,6 +139,11 @@ describe('a wish in trouble', function () {
       /only from the agent that was assigned/,
     );
     assert.match((await asAgent(box, lead, ['team', 'pr'])).stderr, /before the review says SHIP/);
+    const running = asAgent(box, lead, ['sessions', 'run', 'touch by-lead']);
+    const asked = await waitFor("the lead's request", async () => (await box.json(['approval', 'list']))[0]);
+    assert.equal(Math.round((Date.parse(asked.timeout_at) - Date.parse(asked.created_at)) / 1000), 300);
+    await box.json(['approval', 'resolve', asked.id, '--decision', 'deny']);
+    assert.equal((await running).code, 1);
     assert.match((await box.genie(['work', 'mute#2'])).stderr, /Group 2 is merged/);
 
     box.model.on('is group 1 of the wish "mute"', verb('blocked', {}, { reason: 'No key' }));
