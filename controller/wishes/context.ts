@@ -63,3 +63,8 @@ export function gitOf(teams: Teams, team: Team): Promise<Git> {
 export function tipOf(git: Git, team: Team): Promise<string> {
   return git.run(['rev-parse', '--verify', `refs/heads/${team.branch}`]);
 }
+
+/** After a merge, which may have changed a lockfile. A set-up that fails has been shown in its pane, and stops nothing. */
+export async function setUpAgain({ worktrees, current }: StepContext, label: string): Promise<void> {
+  await worktrees.refresh(current.team, label).catch(() => undefined);
+}

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { TeamStatus } from '../../protocol/runs';
 import {
@@ -88,6 +88,8 @@ describe('a wish in trouble', function () {
   });
 
   it('hands back a conflict, and fixes two groups that pass alone and fail together', async () => {
+    const installs = box.makeFolder('installs');
+    box.writeSettings({ teams: { setup: `test ! -f go.sum || cp go.sum ${installs}/"\${PWD##*/}"` } });
     writeWish(box.repo, 'clash', [
       { validation: 'grep one shared\ntest ! -f poison' },
       { validation: 'grep two shared' },
@@ -97,7 +99,10 @@ describe('a wish in trouble', function () {
       return overwrite('shared', 'two\n')(request);
     });
     box.model.on('is group 1 of the wish "clash"', (request) =>
-      late.reached().then(() => overwrite('shared', 'one\n')(request)),
+      late.reached().then(() => {
+        writeFileSync(path.join(worktreeOf(request), 'go.sum'), 'a dependency');
+        return overwrite('shared', 'one\n')(request);
+      }),
     );
     box.model.on('is group 2 of the wish "clash"', late);
     box.model.on(told('clash', 'engineer-2', /conflicts .* in: shared/), done('Resolved, I say'));
@@ -109,6 +114,7 @@ describe('a wish in trouble', function () {
 
     await create('clash', '--provider', 'codex');
     await waitForStatus(box, 'clash', ({ groups }) => groups[0].state === 'merged');
+    assert.ok(readdirSync(installs).includes('clash'), "the team's worktree was set up again");
     late.release();
     const status = await ended('clash');
     assert.deepEqual(
@@ -116,6 +122,7 @@ describe('a wish in trouble', function () {
       ['done', ['merged 1', 'merged 2'], 1],
       status.reason!,
     );
+    assert.ok(readdirSync(installs).includes('clash--group-2'), 'and so was the one with the conflict');
     assert.equal(onBranch('clash', 'shared'), 'one\ntwo');
     assert.doesNotMatch(box.git(['log', '-p', 'team/clash']), /<<<<<<</);
   });

@@ -5,7 +5,7 @@ import { providers } from '../../providers/providers';
 import { unattendedCall } from '../../rpc/handlers';
 import { derivedId } from '../../support/derived-id';
 import { briefFor } from '../briefs';
-import { agentIdOf, gitOf, leadOf, tipOf, worktreeLabelOf, type StepContext } from '../context';
+import { agentIdOf, gitOf, leadOf, setUpAgain, tipOf, worktreeLabelOf, type StepContext } from '../context';
 import type { Fact } from '../facts';
 import { grantsFor } from '../grants';
 import { validationsOf, type Notice, type Task } from '../run';
@@ -52,10 +52,9 @@ export async function start(context: StepContext, task: Task): Promise<Fact[]> {
   return [{ type: 'started', task: task.id, round: task.round, agent: agent.name }];
 }
 
-async function prepareWorktree(
-  { teams, worktrees, current: { team } }: StepContext,
-  task: Task,
-): Promise<string> {
+async function prepareWorktree(context: StepContext, task: Task): Promise<string> {
+  const { teams, worktrees } = context;
+  const { team } = context.current;
   const label = worktreeLabelOf(task);
   // A reviewer sees exactly the commit that its verdict counts for.
   if (task.kind === 'review' && task.commit)
@@ -65,7 +64,10 @@ async function prepareWorktree(
     from: await tipOf(git, team),
     branch: true,
   });
-  if (task.commit) await mergeInto(git.at(path), task.commit);
+  if (task.commit) {
+    await mergeInto(git.at(path), task.commit);
+    await setUpAgain(context, label);
+  }
   return path;
 }
 

@@ -2,7 +2,8 @@
 import { GenieError, messageOf } from '../../../protocol/errors';
 import { oneLine } from '../../../protocol/text';
 import { commitAll } from '../../git/commit';
-import { gitOf, tipOf, worktreeLabelOf, type StepContext } from '../context';
+import { OWN } from '../../teams/worktrees';
+import { gitOf, setUpAgain, tipOf, worktreeLabelOf, type StepContext } from '../context';
 import type { Fact } from '../facts';
 import { openPullRequest } from '../pull-request';
 import { nameOf, type Task } from '../run';
@@ -34,12 +35,14 @@ export async function merge(context: StepContext, task: Task): Promise<Fact[]> {
   const landing = await land(context, git, commit, `Merge ${nameOf(task)}: ${subject}`, task);
   switch (landing.type) {
     case 'landed':
+      await setUpAgain(context, OWN);
       return [{ ...about, type: 'merged' }];
     case 'failed':
       return [{ ...about, ...landing }];
     case 'conflict':
       try {
         await mergeInto(own, landing.tip);
+        await setUpAgain(context, worktree.label);
         return [{ ...about, ...landing, type: 'conflicted' }];
       } catch (error) {
         return [
@@ -57,7 +60,7 @@ export async function merge(context: StepContext, task: Task): Promise<Fact[]> {
 
 /** The final check: the fresh base merged in, after what others pushed to the pull request, and every validation on the result. */
 export async function integrate(context: StepContext, epoch: number): Promise<Fact[]> {
-  const { teams, worktrees, current } = context;
+  const { teams, current } = context;
   const { team } = current;
   const git = await gitOf(teams, team);
   const base = await freshBase(teams, git, team);
@@ -70,8 +73,7 @@ export async function integrate(context: StepContext, epoch: number): Promise<Fa
   const landing = await land(context, git, commit, `Merge ${source} into ${team.branch}`);
   if (landing.type === 'overtaken' || (landing.type === 'landed' && pushed)) return [];
   if (landing.type === 'landed') {
-    // People and the lead work there; a set-up that fails has been shown in its pane.
-    await worktrees.refresh(team, '').catch(() => undefined);
+    await setUpAgain(context, OWN);
     return [{ type: 'integrated', epoch, commit: landing.commit, baseCommit: base }];
   }
   const findings =
