@@ -1,8 +1,8 @@
-import { activityOf } from './agents/progress';
 import { Recovery } from './agents/recovery';
 import { RestKeeper } from './agents/rest-keeper';
 import { StallDetector } from './agents/stalls';
 import { Supervisor } from './agents/supervisor';
+import { Wakefulness } from './agents/wakefulness';
 import { Asides } from './chat/asides';
 import { handlersOf, type SubjectHandlers } from './handlers';
 import type { HookHandler } from './hooks/hook-call';
@@ -52,15 +52,12 @@ export async function openServices(context: Context): Promise<Services> {
     new RestKeeper({ ...subjects, hasOpenMail: (agent) => mailbox.openFor(agent).length > 0 }),
     new Recovery(subjects),
     new StallDetector(subjects),
+    new Wakefulness(subjects, new KeepAwake(log)),
     spending,
     subjects.engine,
     subjects.creator,
     subjects.disbander,
   ];
-  const keepAwake = new KeepAwake(log);
-  bus.subscribe(() =>
-    keepAwake.set(registry.running().some((agent) => activityOf(agent.progress) === 'working')),
-  );
   recordEvents(bus, store, host, log);
   mirrorMail(subjects);
   startNotifier(subjects);
@@ -92,7 +89,6 @@ export async function openServices(context: Context): Promise<Services> {
       await Promise.all(workers.map(async (worker) => worker.close()));
       await subjects.logs.settled();
       await registry.settled();
-      keepAwake.set(false);
       tmux.disconnect();
       await store.close();
     },
