@@ -1,22 +1,19 @@
-import { InvalidArgumentError, type Command } from 'commander';
+import type { Command } from 'commander';
 import { AGENT_PROVIDERS } from '../../protocol/agents';
-import { controllerLost } from '../../protocol/client';
 import { GenieError } from '../../protocol/errors';
 import {
   SESSIONS_SCHEMA_VERSION,
   WATCH_STATES,
-  type SessionEvent,
   type TurnReport,
   type WatchState,
 } from '../../protocol/sessions';
-import { oneLine } from '../../protocol/text';
 import { choiceOption, positiveInteger, textArgument } from '../arguments';
 import { command, group, type Family } from '../command';
 import type { Line } from '../output';
-import { newRequestId, type Session } from '../session';
+import { newRequestId } from '../session';
+import { stateList, watch } from '../sessions/watch';
 import { fields, table } from '../table';
 
-const HEARTBEAT_MS = 30_000;
 const VERSIONED = { schema_version: SESSIONS_SCHEMA_VERSION };
 
 interface Waiting {
@@ -174,40 +171,4 @@ function turnLines({
     }),
     ...(text ? ['', text] : []),
   ];
-}
-
-function stateList(given: string): WatchState[] {
-  return given.split(',').map((word) => {
-    const state = WATCH_STATES.find((known) => known === word.trim().toLowerCase());
-    if (!state) throw new InvalidArgumentError(`Use any of: ${WATCH_STATES.join(', ')}.`);
-    return state;
-  });
-}
-
-async function watch(session: Session, states: WatchState[] | undefined, snapshot: boolean): Promise<void> {
-  const { out } = session;
-  process.once('SIGINT', () => process.exit(0));
-  const print = (value: object, lines: Line[]): void => {
-    out.result({ ...value, ...VERSIONED }, () => lines);
-    if (!out.isRead) process.exit(0);
-  };
-  const heartbeat = setInterval(
-    () => out.json && out.result({ heartbeat: true }, () => []),
-    HEARTBEAT_MS,
-  ).unref();
-  const client = await session.connect();
-  client.onEvent((event) => {
-    if (event.type !== 'session') return;
-    heartbeat.refresh();
-    print(event.session, [eventLine(event.session)]);
-  });
-  await client.request('sessions/watch', { states, snapshot });
-  await client.closed;
-  throw controllerLost();
-}
-
-function eventLine({ link, status, title, prompt, evidence }: SessionEvent): string {
-  return [link, status.padEnd('needs-you'.length), title, oneLine(prompt?.text ?? evidence ?? '', 120)]
-    .join('  ')
-    .trimEnd();
 }

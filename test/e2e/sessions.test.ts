@@ -3,6 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import {
   ask,
+  CLI,
   crash,
   gate,
   killAll,
@@ -203,6 +204,17 @@ describe('genie sessions', () => {
     // tmux would continue a stopped process; a pane that takes no input is as deaf.
     await box.tmux(['select-pane', '-d', '-t', agent.pane!]);
     assert.deepEqual(await failure('send', 'a', 'Anyone there?', '--wait'), [1, 'prompt_stalled']);
+  });
+
+  it('sends a watcher heartbeats through a silence, in JSON alone', async () => {
+    const fast = ['--require', require.resolve('../rig/fast-clock.cjs'), CLI, 'sessions', 'watch'];
+    const [plain, json] = [fast, [...fast, '--json']].map((args) => box.start(process.execPath, args));
+    await waitFor('many heartbeats', () => json.output.stdout.split('\n').length > 20);
+    json.child.kill('SIGINT');
+    plain.child.kill('SIGINT');
+    const { code, stdout } = await json.result;
+    assert.deepEqual([code, [...new Set(stdout.trim().split('\n'))]], [0, ['{"heartbeat":true}']]);
+    assert.equal((await plain.result).stdout, '');
   });
 
   it('runs a command in a terminal that stays for a person, and focuses it', async () => {

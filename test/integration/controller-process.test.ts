@@ -100,6 +100,24 @@ describe("the controller's process", () => {
     assert.deepEqual([home.paths.stopMarker, home.paths.rpcSocket, home.paths.info].filter(existsSync), []);
   });
 
+  it('stays while it is busy, exits ten minutes after that, and lets hooks start another', async () => {
+    const rest = home.set('busy');
+    const script = path.join(await install(), 'controller.js');
+    const { result } = home.start(process.execPath, [
+      '--require',
+      require.resolve('../rig/fast-clock.cjs'),
+      script,
+    ]);
+    // A second or more lies between two checks.
+    await waitFor('over ten minutes of work', () => home.record('busy').length > 700);
+    const restingSince = Date.now();
+    rest();
+    assert.equal((await result).code, 0);
+    assert.ok(Date.now() - restingSince >= 590, 'ten minutes, less one check, on the fast clock');
+    assert.match(home.log(), /Exiting: nobody needs it/);
+    assert.deepEqual([home.record('close').length, existsSync(home.paths.stopMarker)], [1, false]);
+  });
+
   it('exits when its home is deleted, without harming a new one in that place', async () => {
     const old = await status();
     rmSync(home.paths.home, { recursive: true });
