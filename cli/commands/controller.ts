@@ -32,9 +32,17 @@ export const register: Family = (program, session) => {
       const status = client && (await unlessHung(session, client.request('controller/status', {})));
       if (status) show(status, 'The controller is running.');
       else
-        out.result({ running: false }, () => [
-          'The controller is not running. Any command that needs it starts it.',
-        ]);
+        out.result(
+          {
+            ok: true,
+            running: false,
+            pid: null,
+            version: null,
+            database: null,
+            tmuxSocket: paths.tmuxSocket,
+          },
+          () => ['The controller is not running. Any command that needs it starts it.'],
+        );
     },
   );
 

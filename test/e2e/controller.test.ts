@@ -60,7 +60,14 @@ describe('the controller', () => {
     box.run(box.paths.hookShim, [id, '1'], { input: '{"hook_event_name":"Stop"}' });
 
   it('is not started by status, stop or logs', async () => {
-    assert.deepEqual(await status(), { running: false });
+    assert.deepEqual(await status(), {
+      ok: true,
+      running: false,
+      pid: null,
+      version: null,
+      database: null,
+      tmuxSocket: box.paths.tmuxSocket,
+    });
     assert.equal((await box.genie(['controller', 'stop'])).stdout, 'The controller is not running.\n');
     assert.deepEqual((await box.json(['controller', 'logs'])).lines, []);
     assert.ok(!existsSync(box.genieHome));
