@@ -38,6 +38,10 @@ export async function textArgument(given: string): Promise<string> {
   return decode(Buffer.concat(chunks)).replaceAll('\r\n', '\n').replace(/\n$/, '');
 }
 
+export async function optionalText(given: string | undefined): Promise<string | undefined> {
+  return given === undefined ? undefined : textArgument(given);
+}
+
 function decode(bytes: Buffer): string {
   const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8';
   try {

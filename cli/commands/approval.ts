@@ -1,7 +1,7 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import { DECISIONS, type ApprovalView, type Decision } from '../../protocol/approvals';
 import { oneLine } from '../../protocol/text';
-import { choiceOption, textArgument } from '../arguments';
+import { choiceOption, optionalText, textArgument } from '../arguments';
 import { command, group, type Family } from '../command';
 import { plural, type Line } from '../output';
 import { newRequestId, type Session } from '../session';
@@ -75,7 +75,7 @@ function addResolve(parent: Command, session: Session): void {
     .argument('<id>', 'its id, or a prefix of it')
     .addOption(choiceOption('--decision <decision>', 'the verdict', DECISIONS).makeOptionMandatory())
     .option('--by <actor>', 'who decides, for the audit trail (default: cli)')
-    .option('--reason <text>', 'why; on deny, the agent is told')
+    .option('--reason <text>', 'why, which a denied agent is told; - reads it from standard input')
     .option('--always', 'also add a rule to your settings that allows the same call from now on')
     .action(async (id: string, { decision, by, reason, always }: ResolveFlags) => {
       const actor = process.env.GENIE_AGENT_NAME ? process.env.GENIE_AGENT_NAME : by;
@@ -83,7 +83,7 @@ function addResolve(parent: Command, session: Session): void {
         id,
         decision,
         by: actor,
-        reason,
+        reason: await optionalText(reason),
         always,
       });
       session.out.result({ ok: true, ...resolved }, () => [

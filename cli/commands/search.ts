@@ -1,6 +1,6 @@
 import type { Params } from '../../protocol/methods';
 import type { SearchHit } from '../../protocol/search';
-import { positiveInteger } from '../arguments';
+import { positiveInteger, textArgument } from '../arguments';
 import { command, type Family } from '../command';
 import type { Line, Span } from '../output';
 
@@ -20,7 +20,7 @@ export const register: Family = (program, session) => {
     .option('--all', 'add other workspaces')
     .option('-n, --limit <count>', 'how many matches to show (default: 20)', positiveInteger)
     .action(async (words: string[], { agent, team, all, limit }: Flags) => {
-      const query = words.join(' ');
+      const query = await textArgument(words.join(' '));
       const { hits, warnings } = await session.request('search/find', { query, agent, team, all, limit });
       for (const warning of warnings) session.out.warn(warning);
       session.out.result(hits, () => (hits.length > 0 ? hits.flatMap(linesOf) : ['No matches.']));

@@ -1,7 +1,7 @@
 import { Argument, InvalidArgumentError } from 'commander';
 import type { SignalResult } from '../../protocol/methods/signals';
 import { VERDICTS, type ReviewVerdict } from '../../protocol/runs';
-import { textArgument } from '../arguments';
+import { optionalText, textArgument } from '../arguments';
 import { command, type Family } from '../command';
 import { newRequestId } from '../session';
 import { GROUP, RUN_TEAM } from '../runs/options';
@@ -9,8 +9,6 @@ import { GROUP, RUN_TEAM } from '../runs/options';
 export const register: Family = (program, session) => {
   const print = (result: SignalResult): void =>
     session.out.result({ ok: true, ...result }, () => [result.message]);
-  const optional = async (text: string | undefined): Promise<string | undefined> =>
-    text === undefined ? text : textArgument(text);
 
   command(
     program,
@@ -27,7 +25,7 @@ export const register: Family = (program, session) => {
           requestId: newRequestId(),
           group,
           team,
-          summary: await optional(summary),
+          summary: await optionalText(summary),
         }),
       );
     });
@@ -67,7 +65,7 @@ export const register: Family = (program, session) => {
           requestId: newRequestId(),
           verdict,
           team,
-          notes: await optional(notes),
+          notes: await optionalText(notes),
         }),
       );
     });

@@ -1,6 +1,6 @@
 import { LAYOUTS, PERMISSION_MODES, PROVIDER_NAMES } from '../../protocol/agents';
 import type { Params } from '../../protocol/methods';
-import { choiceOption, textArgument } from '../arguments';
+import { choiceOption, optionalText } from '../arguments';
 import { command, type Family } from '../command';
 import { newRequestId } from '../session';
 import { fields } from '../table';
@@ -51,7 +51,7 @@ export const register: Family = (program, session) => {
       autoResume: flags.autoResume === false ? false : undefined,
       requestId: newRequestId(),
       name,
-      prompt: prompt === undefined ? undefined : await textArgument(prompt),
+      prompt: await optionalText(prompt),
       extraArgs,
       env: session.env,
     });

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { AGENT_PROVIDERS } from '../../protocol/agents';
 import type { Params } from '../../protocol/methods';
 import { DISPATCH_MODES } from '../../protocol/runs';
-import { choiceOption, textArgument } from '../arguments';
+import { choiceOption, optionalText } from '../arguments';
 import { command, group, type Family } from '../command';
 import { followTeam } from '../runs/follow';
 import { ALLOW_OUTSIDE, WAIT } from '../runs/options';
@@ -122,7 +122,7 @@ export const register: Family = (program, session) => {
         ...flags,
         requestId: newRequestId(),
         role,
-        prompt: prompt === undefined ? undefined : await textArgument(prompt),
+        prompt: await optionalText(prompt),
         env: session.env,
       });
       for (const warning of warnings) session.out.warn(warning);

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { TeamStatus } from '../../protocol/runs';
-import { textArgument } from '../arguments';
+import { optionalText } from '../arguments';
 import { command } from '../command';
 import { newRequestId, type Session } from '../session';
 import { followTeam, printStatus } from './follow';
@@ -43,7 +43,7 @@ export function addRunVerbs(teams: Command, session: Session): void {
     .action(async (team: string | undefined, { summary }: { summary?: string }) => {
       const status = await session.request('runs/pr', {
         team,
-        summary: summary && (await textArgument(summary)),
+        summary: await optionalText(summary),
       });
       printStatus(session, status, {}, status.phase === 'blocked' && status.pr === null);
     });
@@ -60,7 +60,7 @@ export function addRunVerbs(teams: Command, session: Session): void {
     .option(...WAIT)
     .action(
       async (team: string, text: string | undefined, { ci, wait }: { ci?: boolean; wait?: boolean }) => {
-        const params = { requestId: newRequestId(), team, text: text && (await textArgument(text)), ci };
+        const params = { requestId: newRequestId(), team, text: await optionalText(text), ci };
         await show(await session.request('runs/revise', params), wait);
       },
     );

@@ -44,8 +44,10 @@ describe('what an agent may have genie do', () => {
         async () => (await box.json(['approval', 'list']))[0],
       );
       assert.match(approval.tool_input_preview, preview);
-      await box.json(['approval', 'resolve', approval.id, '--decision', 'deny']);
-      assert.match((await attempt).stderr, /denied by cli/);
+      await box.json(['approval', 'resolve', approval.id, '--decision', 'deny', '--reason', '-'], {
+        input: 'Not now\n',
+      });
+      assert.match((await attempt).stderr, /denied by cli: Not now/);
     }
     assert.equal((await box.json(['ls'])).length, 5);
     assert.equal(existsSync(path.join(box.repo, 'escaped')), false);

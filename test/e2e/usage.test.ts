@@ -62,6 +62,11 @@ for (const provider of PROVIDERS) {
       await totalsAgree();
     });
 
+    it('takes the words of a search from standard input', async () => {
+      const [hit] = await box.json(['search', '-'], { input: 'refresh retried\n' });
+      assert.match(hit.snippet, /refresh tokens were retried/);
+    });
+
     it('counts each response once across a subagent, a killed controller, a resume and a new conversation', async () => {
       box.model.on('scout ahead', shell('echo periwinkle'), say('Scouted.'));
       box.model.on('delegate', startSubagent(provider, 'scout ahead'), say('Delegated.'));
