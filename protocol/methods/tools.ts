@@ -11,6 +11,8 @@ export const TOOLS = {
   agent_ls: 'roles/list',
   history: 'transcripts/summary',
   read: 'transcripts/range',
+  search: 'search/find',
+  usage: 'usage/report',
   send: 'messages/send',
   send_wait: 'messages/wait',
   inbox: 'messages/inbox',

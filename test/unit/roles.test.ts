@@ -244,6 +244,8 @@ describe('roles', () => {
       ['genie send --to <its name> "<a b>"', 'send(text: "<a b>", to: "<its name>")'],
       ['genie answer <name> 2', 'answer(agent: "<name>", choice: "2")'],
       ['genie sessions send <link> "hi" --wait', 'sessions_send(link: "<link>", text: "hi", wait: true)'],
+      ['genie search "<words>"', 'search(query: "<words>")'],
+      ['genie usage --since 2h', 'usage(since: "2h")'],
       ['genie sessions close <link>', 'sessions_close(links: ["<link>"])'],
       ["genie council 'Is it wise?'", 'council(question: "Is it wise?")'],
       ['genie doctor', 'genie doctor'],
