@@ -134,7 +134,7 @@ export class Rights {
 
   private isApprover(agent: Agent): boolean {
     const approvers = this.deps.settings.ifReadable(agent.workspace)?.permissions.approvers ?? [];
-    return approvers === '*' || approvers.some((role) => sameName(role, agent.role));
+    return [approvers].flat().some((role) => role === '*' || sameName(role, agent.role));
   }
 
   /** Joining others' team gives the run of their worktree, and leading it the say over them. */

@@ -159,4 +159,15 @@ describe('what an agent may have genie do', () => {
     }
     assert.equal((await replyTo(worker, 'kill', 'shell')).status, 'killed');
   });
+
+  it('is an approver when the list of roles has a star', async () => {
+    box.writeSettings({ permissions: { approvers: ['*'] } });
+    const attempt = replyTo(worker, 'sessions', 'run', 'true', '--wait');
+    const { id } = await waitFor(
+      'an approval',
+      async () => (await box.json(['approval', 'list', '--agent', 'worker']))[0],
+    );
+    assert.equal((await replyTo(peer, 'approval', 'resolve', id, '--decision', 'allow')).decided_by, 'peer');
+    assert.equal((await attempt).exit_code, 0);
+  });
 });
