@@ -23,7 +23,8 @@ export type SubjectHandlers = Omit<Handlers, `controller/${string}`>;
 /** A handler for every method but those about the controller's own process. */
 export function handlersOf(subjects: Subjects): SubjectHandlers {
   const { store, bus, settings, registry, mailbox, queue, teams, directory, spawner } = subjects;
-  const workspaceOf = ({ caller }: Call): Promise<string> => directory.workspaceOf(caller);
+  const workspaceOf = ({ caller }: Call, folder?: string): Promise<string> =>
+    directory.workspaceOf(caller, folder);
   const agents = agentHandlers(subjects);
   const teamMethods = teamHandlers(subjects);
 

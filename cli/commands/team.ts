@@ -7,8 +7,9 @@ import { command, group, type Family } from '../command';
 import { followTeam } from '../runs/follow';
 import { ALLOW_OUTSIDE, WAIT } from '../runs/options';
 import { addRunVerbs } from '../runs/team-verbs';
-import { newRequestId } from '../session';
+import { newRequestId, type Session } from '../session';
 import { fields, table } from '../table';
+import { valueLines } from '../trusted-values';
 
 type CreateFlags = Pick<
   Params<'teams/create'>,
@@ -56,6 +57,7 @@ export const register: Family = (program, session) => {
     .action(async (name: string, flags: CreateFlags, create: Command) => {
       const { repo, branch, provider, trust, spawn, wish, dispatch, allowOutside, wait } = flags;
       if (wait && wish === undefined) create.error('--wait needs --wish');
+      if (trust) await announceTrust(session, repo);
       const notice = `Still working. A set-up shows in 'genie attach ${name}/setup'.`;
       const slow = setTimeout(() => session.out.hint(notice), SLOW_MS).unref();
       const { team, lead, warnings } = await session.request('teams/create', {
@@ -179,3 +181,11 @@ export const register: Family = (program, session) => {
 
   addRunVerbs(teams, session);
 };
+
+/** Nobody should trust values that they were never shown. */
+async function announceTrust({ request, out }: Session, repo: string | undefined): Promise<void> {
+  const trust = await request('trust/show', { repo });
+  if (trust.state === 'trusted' || trust.values.length === 0) return;
+  for (const line of [`Trusting ${trust.workspace}, with these values:`, ...valueLines(trust)])
+    out.note(line);
+}

@@ -1,6 +1,7 @@
 import type { TrustView } from '../../protocol/methods/workspace';
 import { command, type Family } from '../command';
 import type { Line } from '../output';
+import { valueLines } from '../trusted-values';
 
 export const register: Family = (program, session) => {
   command(
@@ -23,12 +24,11 @@ export const register: Family = (program, session) => {
     });
 };
 
-/** Whole values, never shortened: the end of a command matters as much as its start. */
-function covered({ values }: TrustView): Line[] {
-  if (values.length === 0) return ['Nothing in its settings runs a command or widens permissions.'];
+function covered(trust: TrustView): Line[] {
+  if (trust.values.length === 0) return ['Nothing in its settings runs a command or widens permissions.'];
   return [
     'These values now apply; changing one needs trust again:',
-    ...values.map(({ file, key, value }) => `  ${file}  ${key} = ${value.replaceAll('\n', '\n    ')}`),
+    ...valueLines(trust),
     "Undo it with 'genie trust --revoke'.",
   ];
 }

@@ -49,14 +49,14 @@ export class TrustStore {
 export interface TrustDeps {
   settings: SettingsReader;
   trust: TrustStore;
-  workspaceOf: (call: Call) => Promise<string>;
+  workspaceOf: (call: Call, folder?: string) => Promise<string>;
   onGranted: (workspace: string) => void;
 }
 
 export function trustHandlers(deps: TrustDeps): HandlersOf<'trust'> {
   const { settings, trust, workspaceOf } = deps;
   return {
-    'trust/show': async (_params, call) => review(deps, await workspaceOf(call)),
+    'trust/show': async ({ repo }, call) => review(deps, await workspaceOf(call, repo)),
     'trust/grant': async ({ fingerprint }, call) =>
       grantTrust(deps, await workspaceOf(call), call, fingerprint),
     async 'trust/revoke'(_params, call) {

@@ -40,7 +40,9 @@ export const workspaceMethods = {
     "Get the workspace's state; from then on its changes arrive as notifications on this connection.",
     {},
   ),
-  'trust/show': returning<TrustView>()('Show whether the workspace is trusted, and what trust covers.', {}),
+  'trust/show': returning<TrustView>()('Show whether the workspace is trusted, and what trust covers.', {
+    repo: z.string().optional(),
+  }),
   'trust/grant': returning<TrustView>()('Trust the workspace.', { fingerprint: z.string().optional() }),
   'trust/revoke': returning<TrustView>()('Stop trusting the workspace.', {}),
   'doctor/check': returning<DoctorCheck[]>()('Check the tools, the database and the settings.', {

@@ -207,6 +207,8 @@ describe('the CLI', () => {
       /^Trusted .*cloned\.\n[^]*teams\.setup = .*make .*8m deps/,
     );
     assert.equal((await box.json(['trust', '--revoke'], { cwd })).state, 'untrusted');
+    const { stderr } = await box.genie(['team', 'create', 'a..b', '--trust', '--repo', cwd]);
+    assert.match(stderr, /^Trusting .*cloned, with these values:\n.*teams\.setup = .*make .*8m deps/);
   });
 
   it('exits 1 from doctor only when a check is an error', async () => {
