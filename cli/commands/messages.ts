@@ -54,11 +54,10 @@ export const register: Family = (program, session) => {
 
 /** Waits until the message is delivered or has failed. */
 async function delivery(session: Session, sent: Receipt, timeoutMs: number): Promise<Receipt> {
-  const deadline = Date.now() + timeoutMs;
+  let left = timeoutMs;
   let receipt = sent;
   let explained: string | null = null;
   while (receipt.state === 'queued' || receipt.state === 'sent') {
-    const left = deadline - Date.now();
     if (left <= 0) {
       throw new GenieError(
         'timeout',
@@ -66,10 +65,13 @@ async function delivery(session: Session, sent: Receipt, timeoutMs: number): Pro
         { ...receipt },
       );
     }
+    const askedAt = Date.now();
     receipt = await session.request('messages/wait', {
       id: sent.id,
       timeoutMs: Math.min(left, QUIET_WAIT_MS),
     });
+    // A much longer wait than was asked for means that the machine slept.
+    left -= Math.min(Date.now() - askedAt, 3 * QUIET_WAIT_MS);
     if (receipt.state === 'queued' && receipt.detail && receipt.detail !== explained) {
       explained = receipt.detail;
       session.out.note(waitingFor(receipt));

@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
+import { mock } from 'node:test';
 import { Command } from 'commander';
 import { z } from 'zod';
 import { agentTable } from '../../cli/commands/ls';
+import { register as registerSend } from '../../cli/commands/messages';
 import { register as registerSpawn } from '../../cli/commands/spawn';
 import { newRequestId } from '../../cli/session';
 
@@ -37,6 +39,22 @@ describe('genie spawn', () => {
     });
     assert.deepEqual((await paramsOf('a', '--extra-args=-v=1', '-x')).extraArgs, ['-v=1', '-x']);
     assert.deepEqual(await paramsOf('a', '--', '--extra-args'), { name: 'a', prompt: '--extra-args' });
+  });
+});
+
+describe('genie send --wait', () => {
+  afterEach(() => mock.restoreAll());
+
+  it('counts time asleep toward no time-out', async () => {
+    let now = 0;
+    mock.method(Date, 'now', () => now);
+    const states = ['sent', 'sent', 'delivered'];
+    const request = async () => ((now += 3_600_000), { state: states.shift() });
+    let printed: any;
+    const program = new Command();
+    registerSend(program, { request, out: { result: (value: object) => (printed = value) } } as never);
+    await program.parseAsync(['send', 'hi', '--wait', '--timeout', '60000'], { from: 'user' });
+    assert.equal(printed.state, 'delivered');
   });
 });
 
