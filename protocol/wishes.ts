@@ -1,3 +1,5 @@
+import type { TeamView } from './teams';
+
 /** Lines count from 1. */
 export interface WishGroup {
   /** As written, without the word "Group". */
@@ -42,4 +44,21 @@ export interface WishCheck extends WishFile, Pick<Wish, 'title' | 'diagnostics'>
   /** False when it has an error. */
   ok: boolean;
   groups: Omit<WishGroup, 'text'>[];
+}
+
+/** Of the teams that run a wish, the one whose state is shown with it: the last by name, unfinished ones first. */
+export function teamOfWish(teams: TeamView[], slug: string): TeamView | undefined {
+  const own = teams
+    .filter(({ wish, phase }) => wish === slug && phase !== 'disbanded')
+    .sort((one, other) => one.name.localeCompare(other.name, 'en', { numeric: true }));
+  return own.findLast(({ phase }) => phase !== 'done') ?? own.at(-1);
+}
+
+export function groupLabel({ id, title }: Pick<WishGroup, 'id' | 'title'>): string {
+  return title ? `Group ${id}: ${title}` : `Group ${id}`;
+}
+
+/** `after 1, 2`; empty for a group that starts at once. */
+export function groupOrder({ dependsOn }: Pick<WishGroup, 'dependsOn'>): string {
+  return dependsOn.length > 0 ? `after ${dependsOn.join(', ')}` : '';
 }

@@ -6,6 +6,7 @@ import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { copyNodePty } from './copy-node-pty.mjs';
 import { lazyBuiltins } from './lazy-builtins.mjs';
+import { writeSchemas } from './settings-schemas.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = path.join(root, 'dist');
@@ -79,6 +80,7 @@ const targets = {
   cli,
   hook: () => bundle('cli/hook.ts', 'hook'),
   extension,
+  schemas: () => writeSchemas(root, dist),
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(targets);

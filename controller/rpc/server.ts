@@ -2,10 +2,11 @@ import { EventEmitter, getEventListeners } from 'node:events';
 import { createServer, type Socket } from 'node:net';
 import { createConnection, ResponseError, type CancellationToken } from 'vscode-languageserver';
 import { createProtocolConnection } from 'vscode-languageserver/node';
-import { controllerLost } from '../../protocol/client';
+import { controllerLost, requester } from '../../protocol/client';
 import { GENIE_RPC_ERROR, GenieError, messageOf } from '../../protocol/errors';
 import { EVENT_NOTIFICATION, type GenieEvent } from '../../protocol/events';
 import { oneLine } from '../../protocol/text';
+import type { Requests } from '../language/live-runs';
 import type { Log } from '../support/log';
 import { dispatch, type HandlerSource } from './dispatch';
 import { BoundedWriter, guardedReader } from './framing';
@@ -52,7 +53,16 @@ export class RpcServer extends EventEmitter<{ vacant: [] }> {
     const notify = (event: GenieEvent): void => {
       if (socket.writable) void connection.sendNotification(EVENT_NOTIFICATION, event);
     };
-    connection.onInitialize(() => ({ capabilities: {} }));
+    connection.onInitialize(async (params) => {
+      // Only an editor asks, so no other client and no start pays for loading it.
+      const { serveWishes } = await import('../language/server');
+      const session = new AbortController();
+      if (socket.destroyed) session.abort();
+      calls.add(session);
+      const from: Requests = (cwd, listener = () => undefined) =>
+        requester((name, own) => this.answer(name, own, session.signal, listener), { kind: 'editor', cwd });
+      return serveWishes(connection, params, from, session.signal);
+    });
     connection.onRequest(async (name: string, params: unknown, token: CancellationToken) => {
       const call = new AbortController();
       calls.add(call);

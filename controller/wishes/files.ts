@@ -51,10 +51,7 @@ export function findWish(workspace: string, cwd: string, slugOrPath: string): Wi
 
   const given = path.resolve(cwd, slugOrPath);
   const file = isFile(given) ? given : wishIn(given);
-  if (file !== undefined) {
-    const { dir, base, name } = path.parse(file);
-    return { slug: isWishName(base) ? path.basename(dir) : name, file };
-  }
+  if (file !== undefined) return wishFileAt(file);
   const slugs = known.map(({ slug }) => slug);
   throw new GenieError(
     'not_found',
@@ -62,6 +59,11 @@ export function findWish(workspace: string, cwd: string, slugOrPath: string): Wi
       ? `There is no wish at ${oneLine(given, 300)}. Name a Markdown file, or a folder with a ${WISH_FILE}.`
       : `There is no wish "${oneLine(slugOrPath, 80)}" in ${wishesFolder(workspace)}.${suggestion(slugOrPath, slugs) || " List them with 'genie wish ls', or start one with 'genie wish new <slug>'."}`,
   );
+}
+
+export function wishFileAt(file: string): WishFile {
+  const { dir, base, name } = path.parse(file);
+  return { slug: isWishName(base) ? path.basename(dir) : name, file };
 }
 
 function isWishName(name: string): boolean {

@@ -1,6 +1,10 @@
 import type { Socket } from 'node:net';
 import type * as vscode from 'vscode';
 import { CloseAction, ErrorAction, LanguageClient } from 'vscode-languageclient/node';
+import { MAX_WISH_BYTES } from '../../protocol/limits';
+
+/** WISH.md, in any letter case. */
+const WISH_GLOB = '[Ww][Ii][Ss][Hh].[Mm][Dd]';
 
 /** A language client that lasts as long as one socket. `Connection` decides what comes after it. */
 export class Link extends LanguageClient {
@@ -9,6 +13,12 @@ export class Link extends LanguageClient {
   constructor(socket: Socket, log: vscode.LogOutputChannel) {
     super('genie', 'Genie', () => Promise.resolve({ reader: socket, writer: socket, detached: true }), {
       outputChannel: log,
+      documentSelector: [{ scheme: 'file', pattern: `**/${WISH_GLOB}` }],
+      middleware: {
+        // The controller drops a client that sends a frame of many times a wish's limit.
+        didOpen: (document, next) =>
+          document.getText().length > MAX_WISH_BYTES * 2 ? Promise.resolve() : next(document),
+      },
       initializationFailedHandler: () => false,
       errorHandler: {
         error: () => ({ action: ErrorAction.Continue, handled: true }),

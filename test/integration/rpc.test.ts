@@ -56,7 +56,7 @@ describe('the RPC server', () => {
       processId: null,
       capabilities: {},
     });
-    assert.deepEqual(capabilities, { textDocumentSync: 0 });
+    assert.equal(capabilities.definitionProvider, true);
     await editor.sendRequest('shutdown');
     await editor.sendNotification('exit');
     await waitFor('the connection to close', () => socket.destroyed);
