@@ -6,6 +6,7 @@ import { chatHandlers } from './chat/handlers';
 import { checkUp } from './doctor';
 import { messageHandlers } from './messages/handlers';
 import { messageView } from './messages/mailbox';
+import { reviewHandlers } from './review/handlers';
 import { roleHandlers } from './roles/handlers';
 import type { Call, Handlers } from './rpc/handlers';
 import { sessionHandlers } from './sessions/handlers';
@@ -27,11 +28,13 @@ export function handlersOf(subjects: Subjects): SubjectHandlers {
     directory.workspaceOf(caller, folder);
   const agents = agentHandlers(subjects);
   const teamMethods = teamHandlers(subjects);
+  const messages = messageHandlers(subjects);
+  const runs = runHandlers(subjects);
 
   return {
     ...agents,
     ...transcriptHandlers({ ...subjects, screen: agents['agents/screen'] }),
-    ...messageHandlers(subjects),
+    ...messages,
     ...chatHandlers(subjects),
     ...approvalHandlers(subjects),
     ...signalHandlers(subjects),
@@ -42,7 +45,8 @@ export function handlersOf(subjects: Subjects): SubjectHandlers {
     ...teamMethods,
     'teams/create': creatingWithWish(subjects, teamMethods['teams/create']),
     'teams/done': endingWish(subjects, teamMethods['teams/done']),
-    ...runHandlers(subjects),
+    ...runs,
+    ...reviewHandlers({ ...subjects, send: messages['messages/send'], revise: runs['runs/revise'] }),
     ...roleHandlers(subjects),
     'council/ask': (params, call) => subjects.council.ask(params, call),
     'doctor/check': async ({ env }, call) =>

@@ -34,6 +34,7 @@ import { openTeamwork, type Teamwork } from './teams/teamwork';
 import { WorktreeRows } from './teams/worktree-rows';
 import { Tmux } from './tmux/tmux';
 import { AgentLogs } from './transcripts/agent-logs';
+import { asOwner } from './usage/budgets';
 import { openSpending, type Spending } from './usage/spending';
 import { Engine } from './wishes/engine';
 import { RunLookup } from './wishes/lookup';
@@ -141,9 +142,11 @@ export async function openSubjects(context: Context): Promise<Subjects> {
   const onGranted = (): void => {
     for (const agent of registry.running()) void tracker.refresh(agent);
   };
+  const spending = await openSpending(parts);
   const teamwork = openTeamwork({
     ...parts,
     spawner,
+    setBudget: (team, limits) => spending.budgets.set(asOwner('team', team), limits, { reset: false }),
     grantTrust: (workspace, call) => grantTrust({ ...base, onGranted }, workspace, call),
   });
   const engine = new Engine({ ...parts, ...teamwork, spawner, nativeTeams });
@@ -165,6 +168,6 @@ export async function openSubjects(context: Context): Promise<Subjects> {
     answerer: new Answerer(parts),
     turns,
     council: new Council({ ...parts, spawner, turns }),
-    spending: await openSpending(parts),
+    spending,
   };
 }

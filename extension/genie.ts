@@ -4,11 +4,15 @@ import type { Connection } from './connection/connection';
 import type { Feed } from './model/feed';
 import type { Model } from './model/model';
 import type { Needs } from './model/needs';
+import type { Wishes } from './model/wishes';
+import type { ReviewComments } from './review/comments';
+import type { ReviewDocuments } from './review/documents';
 import type { AgentTerminals } from './terminals/terminals';
 import type { Reports } from './ui/reports';
 import type { NeedsView } from './views/needs-view';
 import type { StatusBar } from './views/status-bar';
 import type { TeamsView } from './views/teams-view';
+import type { WishesView } from './views/wishes-view';
 
 /** The extension's parts, as every command gets them. */
 export interface Genie {
@@ -21,6 +25,10 @@ export interface Genie {
   reports: Reports;
   needsView: NeedsView;
   teamsView: TeamsView;
+  wishes: Wishes;
+  wishesView: WishesView;
+  reviewDocuments: ReviewDocuments;
+  comments: ReviewComments;
   statusBar: StatusBar;
   terminals: AgentTerminals;
 }

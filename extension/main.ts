@@ -6,6 +6,9 @@ import type { Genie } from './genie';
 import { Feed } from './model/feed';
 import { Model } from './model/model';
 import { Needs } from './model/needs';
+import { Wishes } from './model/wishes';
+import { ReviewComments } from './review/comments';
+import { ReviewDocuments } from './review/documents';
 import { putCliOnPath } from './terminals/cli-path';
 import { AgentTerminals } from './terminals/terminals';
 import { Announcer } from './ui/announcer';
@@ -17,6 +20,7 @@ import { announceTeamEnds } from './ui/team-ends';
 import { NeedsView } from './views/needs-view';
 import { StatusBar } from './views/status-bar';
 import { TeamsView } from './views/teams-view';
+import { WishesView } from './views/wishes-view';
 
 /** Wires the parts together and waits for none of them. Only the API suite gets to see them. */
 export function activate(context: vscode.ExtensionContext): Genie | undefined {
@@ -31,6 +35,7 @@ export function activate(context: vscode.ExtensionContext): Genie | undefined {
   const model = new Model();
   const feed = own(new Feed(connection, model));
   const needs = own(new Needs(model, context.workspaceState));
+  const wishes = own(new Wishes(connection, model, feed));
   const genie: Genie = {
     paths,
     log,
@@ -41,6 +46,10 @@ export function activate(context: vscode.ExtensionContext): Genie | undefined {
     reports: own(new Reports()),
     needsView: own(new NeedsView(needs, feed)),
     teamsView: own(new TeamsView(model, feed)),
+    wishes,
+    wishesView: own(new WishesView(wishes, model, feed)),
+    reviewDocuments: own(new ReviewDocuments(connection, model, feed)),
+    comments: own(new ReviewComments(context.workspaceState)),
     statusBar: own(new StatusBar(model, needs, feed)),
     terminals: own(new AgentTerminals({ connection, model, log, distDir, memory: context.workspaceState })),
   };

@@ -31,3 +31,14 @@ export function oneLine(text: string, width: number): string {
 export function shellQuote(word: string): string {
   return /^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
+
+/** A Markdown code block that nothing in the text can close. */
+export function quoted(text: string, language = ''): string {
+  const fence = fenceFor(text, 3);
+  return `${fence}${language}\n${text}\n${fence}`;
+}
+
+export function fenceFor(text: string, shortest: number): string {
+  const runs: string[] = text.match(/`+/g) ?? [];
+  return '`'.repeat(runs.reduce((length, run) => Math.max(length, run.length + 1), shortest));
+}

@@ -39,3 +39,18 @@ export function formatUsd(usd: number): string {
 export function formatCount(count: number): string {
   return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
 }
+
+const SCALES: Record<string, number> = { '': 1, k: 1e3, m: 1e6, b: 1e9 };
+
+/** A limit such as `80,000`, `500k` or `2.5m`; null for anything else. */
+export function parseTokens(given: string): number | null {
+  const [, digits = '', scale = ''] = /^(\d+|\d{1,3}(?:,\d{3})+|\d*\.\d+(?=\D))([kmb]?)$/i.exec(given) ?? [];
+  const count = Math.round(Number(digits.replaceAll(',', '')) * (SCALES[scale.toLowerCase()] ?? 1));
+  return count > 0 && Number.isSafeInteger(count) ? count : null;
+}
+
+/** A limit such as `5` or `$2.50`; null for anything else. */
+export function parseDollars(given: string): number | null {
+  const dollars = Number(/^\$?(\d*\.?\d+)$/.exec(given)?.[1]);
+  return dollars > 0 && Number.isFinite(dollars) ? dollars : null;
+}

@@ -1,5 +1,5 @@
 import { InvalidArgumentError } from 'commander';
-import { formatCount, formatUsd, type BudgetView } from '../../protocol/usage';
+import { formatCount, formatUsd, parseDollars, parseTokens, type BudgetView } from '../../protocol/usage';
 import { command, type Family } from '../command';
 import type { Line } from '../output';
 import { fields } from '../table';
@@ -14,7 +14,6 @@ interface Flags {
   reset?: boolean;
 }
 
-const SCALES: Record<string, number> = { '': 1, k: 1e3, m: 1e6, b: 1e9 };
 const STATES: Record<BudgetView['state'], string> = {
   none: 'no budget',
   ok: 'within budget',
@@ -65,15 +64,14 @@ function describe({ scope, name, limits, spent, unpricedModels, state }: BudgetV
 
 function tokenLimit(given: string): Limit {
   if (given.toLowerCase() === 'none') return 'none';
-  const [, digits = '', scale = ''] = /^(\d+|\d{1,3}(?:,\d{3})+|\d*\.\d+(?=\D))([kmb]?)$/i.exec(given) ?? [];
-  const count = Math.round(Number(digits.replaceAll(',', '')) * (SCALES[scale.toLowerCase()] ?? 1));
-  if (count > 0 && Number.isSafeInteger(count)) return count;
+  const count = parseTokens(given);
+  if (count !== null) return count;
   throw new InvalidArgumentError('Use a count above 0, such as 80000, 500k or 2.5m, or none for no limit.');
 }
 
 function dollarLimit(given: string): Limit {
   if (given.toLowerCase() === 'none') return 'none';
-  const dollars = Number(/^\$?(\d*\.?\d+)$/.exec(given)?.[1]);
-  if (dollars > 0 && Number.isFinite(dollars)) return dollars;
+  const dollars = parseDollars(given);
+  if (dollars !== null) return dollars;
   throw new InvalidArgumentError('Use an amount above 0, such as 5 or 2.50, or none for no limit.');
 }

@@ -73,8 +73,12 @@ export class Git {
 
   /** Resolves with the output, less its final line break. */
   async run(args: string[], deadlineMs = DEFAULT_DEADLINE_MS, input = ''): Promise<string> {
+    return (await this.output(args, deadlineMs, input)).replace(/\n$/, '');
+  }
+
+  async output(args: string[], deadlineMs = DEFAULT_DEADLINE_MS, input = ''): Promise<string> {
     const { status, stdout, stderr, timedOut } = await this.execute(args, deadlineMs, input);
-    if (status === 0) return stdout.replace(/\n$/, '');
+    if (status === 0) return stdout;
     const failure = timedOut ? 'timed_out' : (FAILURES.find(([sign]) => sign.test(stderr))?.[1] ?? 'other');
     const cause = timedOut
       ? `no answer within ${deadlineMs / 1000} seconds`

@@ -37,6 +37,7 @@ export interface CreatorDeps {
   environmentFor: (caller: Caller, sent: Environment) => Promise<Environment>;
   /** Throws if tmux or the provider is missing. */
   checkLead: (request: LeadRequest) => Promise<void>;
+  setBudget: (team: Team, limits: NonNullable<CreateParams['budget']>) => Promise<void>;
   /** Has its effect once for each team. */
   spawnLead: (team: Team, request: LeadRequest & { runsWish: boolean }) => Promise<SpawnResult>;
 }
@@ -214,6 +215,7 @@ export class TeamCreator {
     join?: Join,
   ): Promise<TeamCreated> {
     const { teams, worktrees, spawnLead } = this.deps;
+    if (params.budget && team.creation) await this.deps.setBudget(team, params.budget);
     await worktrees.prepareOwn(team);
     const advice = await adviceFor(team, teams.gitOf(team), teams.deps.settings);
     checkLiving(team);

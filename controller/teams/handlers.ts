@@ -13,6 +13,7 @@ export function teamHandlers(
     ...memberHandlers(deps),
     'agents/spawn': spawnHandler(deps),
     async 'teams/create'(params, call) {
+      if (params.budget) checkPerson(directory.agentOf(call.caller), 'set a budget');
       return creator.create(params, await directory.workspaceOf(call.caller, params.repo), call);
     },
     async 'teams/list'({ all }, { caller }) {

@@ -18,7 +18,12 @@ export interface Teamwork {
 }
 
 type TeamworkDeps = Omit<SetupDeps & WorktreesDeps, 'crew' | 'setup'> &
-  Pick<CreatorDeps, 'grantTrust'> & { lifecycle: Lifecycle; launcher: Launcher; roles: Roles; log: Log };
+  Pick<CreatorDeps, 'grantTrust' | 'setBudget'> & {
+    lifecycle: Lifecycle;
+    launcher: Launcher;
+    roles: Roles;
+    log: Log;
+  };
 
 export function openTeamwork(deps: TeamworkDeps): Teamwork {
   const crew = new Crew(deps);

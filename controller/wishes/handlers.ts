@@ -98,8 +98,10 @@ export function runHandlers(deps: RunHandlerDependencies): HandlersOf<'runs'> {
   return {
     'runs/status': async ({ team }, { caller }) => engine.statusOf(await lookup.teamOf(caller, team)),
 
-    'runs/details': async ({ team }, { caller }) =>
-      detailsOf(engine.runOf(await lookup.teamOf(caller, team))?.run),
+    async 'runs/details'({ team }, { caller }) {
+      const current = engine.runOf(await lookup.teamOf(caller, team));
+      return { ...detailsOf(current?.run), wishFile: current?.wish?.file ?? null };
+    },
 
     'runs/timeline': async ({ team }, { caller }) =>
       timelineOf(deps.store, await lookup.teamOf(caller, team)),

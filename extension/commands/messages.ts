@@ -44,7 +44,14 @@ export async function compose(
     },
     (text) => request('messages/send', { requestId: randomUUID(), ...address, text }),
   );
-  if (!sent) return false;
+  if (sent) await reportDelivery(genie, recipient, sent);
+  return sent !== undefined;
+}
+
+/** Confirms a message that has been stored, or says what it waits for. */
+export async function reportDelivery(genie: Genie, recipient: Recipient, sent: Receipt): Promise<void> {
+  const { id, name, workspace } = recipient;
+  const request = genie.connection.from(workspace);
   const receipt = await withProgress(
     `Sending to ${name}…`,
     // It is stored by now: an error here would invite sending it twice.
@@ -52,7 +59,6 @@ export async function compose(
   );
   showReceipt(receipt, wayForward(genie.model.agent(id)));
   if (receipt.state === 'queued' || receipt.state === 'sent') followDelivery(genie, recipient, sent.id);
-  return true;
 }
 
 /** Tells the user when the message has arrived or failed, however many controllers that takes. */

@@ -4,11 +4,13 @@ import type { AgentView, ProviderName } from '../../protocol/agents';
 import { GenieError } from '../../protocol/errors';
 import type { TeamView } from '../../protocol/teams';
 import type { Genie } from '../genie';
-import type { Folder } from '../model/model';
+import type { Folder, Model } from '../model/model';
 import { notify } from '../ui/notify';
 import { AgentNode } from '../views/nodes/agent-node';
 import { NeedNode } from '../views/nodes/need-node';
+import { TreeNode } from '../views/nodes/node';
 import { TeamNode } from '../views/nodes/team-node';
+import { GroupNode, WishNode } from '../views/nodes/wish-node';
 import { WorkspaceNode } from '../views/nodes/workspace-node';
 import { describeAgent, lookOf, PROVIDER_LABELS } from '../wording/agent';
 import { withoutIcons } from '../wording/inert';
@@ -28,22 +30,15 @@ export async function pickAgent(
   target: unknown,
   { title, among = () => true, none = 'There are no agents yet.' }: AgentChoice,
 ): Promise<AgentView | undefined> {
-  const subject = target instanceof NeedNode ? target.need : target instanceof AgentNode ? target : undefined;
+  const hasAgent = target instanceof AgentNode || target instanceof GroupNode;
+  const subject = target instanceof NeedNode ? target.need : hasAgent ? target : undefined;
   const id = subject ? subject.agent?.id : target;
   if (typeof id === 'string') {
     const agent = model.agent(id);
     if (!agent) throw new GenieError('not_found', 'That agent is gone. The Teams view shows the others.');
     return agent;
   }
-  const items = model.agents.filter(among).map((agent) => ({
-    agent,
-    label: `$(${lookOf(agent).icon}) ${agent.name}`,
-    description: withoutIcons(
-      [model.workspaces.length > 1 && path.basename(agent.workspace), agent.team, describeAgent(agent)]
-        .filter(Boolean)
-        .join(' · '),
-    ),
-  }));
+  const items = model.agents.filter(among).map((agent) => ({ agent, ...agentItem(model, agent) }));
   if (items.length === 0) {
     notify('info', none, { title: 'New Agent', command: 'genie.newAgent' });
     return undefined;
@@ -57,28 +52,88 @@ export async function pickTeam(
   { model }: Genie,
   target: unknown,
   title: string,
+  { among = () => true, none }: { among?: (team: TeamView) => boolean; none?: string } = {},
 ): Promise<TeamView | undefined> {
-  const id = target instanceof TeamNode ? target.team.id : target;
+  const hasTeam = target instanceof TeamNode || target instanceof WishNode || target instanceof GroupNode;
+  const id = hasTeam ? target.team?.id : target;
   if (typeof id === 'string') {
     const team = model.teams.find((candidate) => candidate.id === id);
     if (!team) throw new GenieError('not_found', 'That team is gone. The Teams view shows the others.');
     return team;
   }
-  const items = model.teams.map((team) => ({
-    team,
-    label: `$(${PHASES[team.phase].icon}) ${team.name}`,
-    description: withoutIcons(
-      [model.workspaces.length > 1 && path.basename(team.workspace), PHASES[team.phase].words, team.branch]
-        .filter(Boolean)
-        .join(' · '),
-    ),
-  }));
+  const items = model.teams.filter(among).map((team) => ({ team, ...teamItem(model, team) }));
   if (items.length === 0) {
-    notify('info', 'There are no teams yet.', { title: 'New Team', command: 'genie.newTeam' });
+    if (none) notify('info', none);
+    else notify('info', 'There are no teams yet.', { title: 'New Team', command: 'genie.newTeam' });
     return undefined;
   }
   const options = { title, placeHolder: 'Select a team', matchOnDescription: true };
   return (await vscode.window.showQuickPick(items, options))?.team;
+}
+
+export interface TeamOrAgent {
+  name: string;
+  workspace: string;
+  /** As a request names it. */
+  address: { team?: string; agent?: string };
+}
+
+/** For what applies to both. `target` may also be the id of either. */
+export async function pickTeamOrAgent(
+  genie: Genie,
+  target: unknown,
+  title: string,
+  among: (agent: AgentView) => boolean = () => true,
+): Promise<TeamOrAgent | undefined> {
+  const { model } = genie;
+  const ofTeam = ({ name, workspace }: TeamView): TeamOrAgent => ({
+    name,
+    workspace,
+    address: { team: name },
+  });
+  const ofAgent = ({ name, workspace, id }: AgentView): TeamOrAgent => ({
+    name,
+    workspace,
+    address: { agent: id },
+  });
+  const isAgent =
+    target instanceof AgentNode ||
+    target instanceof GroupNode ||
+    (target instanceof NeedNode && target.need.agent !== undefined) ||
+    (typeof target === 'string' && !model.team(target));
+  if (isAgent) {
+    const agent = await pickAgent(genie, target, { title });
+    return agent && ofAgent(agent);
+  }
+  if (target instanceof TreeNode || typeof target === 'string') {
+    const team = await pickTeam(genie, target, title);
+    return team && ofTeam(team);
+  }
+  const items = [
+    ...model.teams.map((team) => ({ choice: ofTeam(team), ...teamItem(model, team) })),
+    ...model.agents.filter(among).map((agent) => ({ choice: ofAgent(agent), ...agentItem(model, agent) })),
+  ];
+  if (items.length === 0) {
+    notify('info', 'There are no teams or agents yet.', { title: 'New Agent', command: 'genie.newAgent' });
+    return undefined;
+  }
+  const options = { title, placeHolder: 'Select a team or an agent', matchOnDescription: true };
+  return (await vscode.window.showQuickPick(items, options))?.choice;
+}
+
+function agentItem(model: Model, agent: AgentView): vscode.QuickPickItem {
+  const description = describedIn(model, agent.workspace, agent.team, describeAgent(agent));
+  return { label: `$(${lookOf(agent).icon}) ${agent.name}`, description };
+}
+
+function teamItem(model: Model, { name, phase, workspace, branch }: TeamView): vscode.QuickPickItem {
+  const { icon, words } = PHASES[phase];
+  return { label: `$(${icon}) ${name}`, description: describedIn(model, workspace, words, branch) };
+}
+
+function describedIn(model: Model, workspace: string, ...facts: (string | null)[]): string {
+  const place = model.workspaces.length > 1 && path.basename(workspace);
+  return withoutIcons([place, ...facts].filter(Boolean).join(' · '));
 }
 
 /** The folder that a row belongs to, or the only one; else one that the user picks. */

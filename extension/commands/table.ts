@@ -1,6 +1,7 @@
 import { kill, openTerminal, resume, resumeAll, showLastScreen, stop } from './agents';
 import { answer } from './answer';
 import { allow, alwaysAllow, deny, denyWithReason, showWholeInput } from './approvals';
+import { setBudget } from './budget';
 import { messageTeam, showChat } from './chat';
 import type { Command } from './command';
 import { restartController, runDoctor, showLog, startController } from './controller';
@@ -9,9 +10,33 @@ import { markRead, readMail, reply } from './mail';
 import { sendMessage } from './messages';
 import { markAllSeen, markSeen, nextNeedsYou, openNeed } from './needs';
 import { hire, newAgent } from './new-agent';
+import {
+  addAndSend,
+  addComment,
+  cancelEdit,
+  deleteComment,
+  discardComments,
+  editComment,
+  reviewChanges,
+  saveComment,
+  sendComments,
+} from './review';
+import { reloadWish, runWish } from './run-wish';
+import { sendSelection } from './selection';
+import {
+  cleanUp,
+  continueTeam,
+  openPullRequest,
+  resetGroup,
+  reviseTeam,
+  skipGroup,
+  startGroup,
+  updatePullRequest,
+} from './steering';
 import { disband, fire, markDone, openWorktree } from './team-actions';
 import { newTeam } from './teams';
 import { trustRepository } from './trust';
+import { newWish } from './wishes';
 
 /** Every command. Titles, icons and menus are in package.json; a test keeps the two in step. */
 export const COMMANDS: Record<string, Command> = {
@@ -45,6 +70,28 @@ export const COMMANDS: Record<string, Command> = {
   'genie.markRead': { run: markRead },
   'genie.markSeen': { run: markSeen, readOnly: true },
   'genie.markAllSeen': { run: markAllSeen, readOnly: true },
+  'genie.newWish': { run: newWish },
+  'genie.runWish': { run: runWish },
+  'genie.reloadWish': { run: reloadWish },
+  'genie.continueTeam': { run: continueTeam },
+  'genie.reviseTeam': { run: reviseTeam },
+  'genie.setBudget': { run: setBudget },
+  'genie.openPullRequest': { run: openPullRequest },
+  'genie.updatePullRequest': { run: updatePullRequest },
+  'genie.startGroup': { run: startGroup },
+  'genie.skipGroup': { run: skipGroup },
+  'genie.resetGroup': { run: resetGroup },
+  'genie.cleanUp': { run: cleanUp },
+  'genie.reviewChanges': { run: reviewChanges },
+  'genie.sendComments': { run: sendComments },
+  'genie.discardComments': { run: discardComments, readOnly: true, offline: true },
+  'genie.addComment': { run: addComment, readOnly: true, offline: true },
+  'genie.addAndSend': { run: addAndSend, offline: true },
+  'genie.editComment': { run: editComment, readOnly: true, offline: true },
+  'genie.saveComment': { run: saveComment, readOnly: true, offline: true },
+  'genie.cancelEdit': { run: cancelEdit, readOnly: true, offline: true },
+  'genie.deleteComment': { run: deleteComment, readOnly: true, offline: true },
+  'genie.sendSelection': { run: sendSelection },
   'genie.trustRepository': { run: trustRepository },
   'genie.runDoctor': { run: runDoctor, offline: true },
   'genie.showControllerLog': { run: showLog, readOnly: true, offline: true },

@@ -6,7 +6,7 @@ import { agentCount } from '../wording/summary';
 import type { Run } from './command';
 import { pickAgent, pickTeam } from './pickers';
 
-async function agrees(question: string, detail: string, button: string): Promise<boolean> {
+export async function agrees(question: string, detail: string, button: string): Promise<boolean> {
   return (await vscode.window.showWarningMessage(question, { modal: true, detail }, button)) !== undefined;
 }
 

@@ -29,7 +29,7 @@ export const trustRepository: Run = async (genie, target) => {
 };
 
 /** Asks before the first agent starts in a repository. False when the user cancels. */
-export async function offerTrust(genie: Genie, folder: Folder): Promise<boolean> {
+export async function offerTrust(genie: Genie, folder: Pick<Folder, 'path'>): Promise<boolean> {
   const trust = await genie.connection.from(folder.path)('trust/show', {});
   const key = `${trust.fingerprint} ${trust.workspace}`;
   if (trust.state === 'trusted' || declined.has(key)) return true;

@@ -1,4 +1,4 @@
-import { oneLine, visible } from '../../protocol/text';
+import { fenceFor, oneLine, quoted, visible } from '../../protocol/text';
 
 /** For notifications and view messages, where `[text](command:…)` would become a link. */
 export function withoutLinks(text: string): string {
@@ -18,11 +18,5 @@ export function codeSpan(text: string): string {
 }
 
 export function codeBlock(text: string): string {
-  const fence = fenceFor(text, 3);
-  return `${fence}text\n${visible(text)}\n${fence}`;
-}
-
-function fenceFor(text: string, shortest: number): string {
-  const runs: string[] = text.match(/`+/g) ?? [];
-  return '`'.repeat(runs.reduce((length, run) => Math.max(length, run.length + 1), shortest));
+  return quoted(visible(text), 'text');
 }

@@ -5,6 +5,7 @@ import { chatMethods } from './chat';
 import { controllerMethods } from './controller';
 import { councilMethods } from './council';
 import { messageMethods } from './messages';
+import { reviewMethods } from './review';
 import { roleMethods } from './roles';
 import { runMethods } from './runs';
 import { searchMethods } from './search';
@@ -25,6 +26,7 @@ export const methods = {
   ...approvalMethods,
   ...sessionMethods,
   ...runMethods,
+  ...reviewMethods,
   ...signalMethods,
   ...searchMethods,
   ...councilMethods,

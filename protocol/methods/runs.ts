@@ -20,7 +20,7 @@ export const runMethods = {
   'runs/status': returning<TeamStatus>()("Show a team's phase, and where each group of its wish stands.", {
     team,
   }),
-  'runs/details': returning<RunDetails>()(
+  'runs/details': returning<RunDetails & { wishFile: string | null }>()(
     "Show each group's summary and the output of its last validation.",
     {
       team,

@@ -4,6 +4,7 @@ import { DISPATCH_MODES } from '../runs';
 import type { TeamView } from '../teams';
 import type { AgentChange, SpawnResult } from './agents';
 import { environment, requestId, returning, type Warnings } from './define';
+import { limits } from './usage';
 
 export interface TeamCreated extends Warnings {
   team: TeamView;
@@ -38,6 +39,8 @@ export const teamMethods = {
     /** Accept a validation that changes to an absolute or home path. */
     allowOutside: z.boolean().optional(),
     trust: z.boolean().optional(),
+    /** For people only. It holds from before the first agent starts. */
+    budget: z.object(limits).optional(),
     spawn: z.boolean().default(true),
     env: environment,
   }),

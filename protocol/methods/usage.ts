@@ -9,6 +9,11 @@ export interface BudgetResult extends Warnings {
 /** An agent, or without one, a team. */
 const budgetTarget = { agent: agentSelection.agent, team: agentSelection.team };
 
+export const limits = {
+  tokens: z.int().positive().nullable().optional(),
+  usd: z.number().positive().nullable().optional(),
+};
+
 export const usageMethods = {
   'usage/report': returning<{ rows: UsageRow[] } & Warnings>()('Tokens and cost by agent and model.', {
     ...agentSelection,
@@ -20,8 +25,7 @@ export const usageMethods = {
     'Set a budget; for people only. Null is no limit, and a limit that is left out stays as it is.',
     {
       ...budgetTarget,
-      tokens: z.int().positive().nullable().optional(),
-      usd: z.number().positive().nullable().optional(),
+      ...limits,
       /** First go back to the budget in the settings. */
       reset: z.boolean().optional(),
     },

@@ -1,0 +1,66 @@
+import { randomUUID } from 'node:crypto';
+import path from 'node:path';
+import * as vscode from 'vscode';
+import type { AgentView } from '../../protocol/agents';
+import { quoted } from '../../protocol/text';
+import { addressOf, SCHEME } from '../review/address';
+import { notify } from '../ui/notify';
+import type { Run } from './command';
+import { askAndSend } from './drafts';
+import { reportDelivery } from './messages';
+import { pickAgent } from './pickers';
+
+const TITLE = 'Send Selection';
+
+export const sendSelection: Run = async (genie, target) => {
+  const editor = vscode.window.activeTextEditor;
+  if (!editor) {
+    notify('info', 'Select some text in an editor first.');
+    return;
+  }
+  // Taken now: the selection can change while the user picks.
+  const { document } = editor;
+  const chosen = editor.selections.filter(({ isEmpty }) => !isEmpty);
+  const ranges: vscode.Range[] =
+    chosen.length > 0 ? chosen : [document.lineAt(editor.selection.active).range];
+  const parts = ranges.map((range) => ({ lines: linesOf(range), text: document.getText(range) }));
+  const agent = await pickAgent(genie, target, {
+    title: TITLE,
+    among: ({ provider }) => provider !== 'shell',
+  });
+  if (!agent) return;
+
+  const place = placeOf(document, agent);
+  const excerpts = parts.map(
+    ({ lines, text }) =>
+      `${place}:${lines}${document.isDirty ? ' (not saved)' : ''}\n${quoted(text.replace(/\r?\n$/, ''), document.languageId)}`,
+  );
+  const box = {
+    title: `${TITLE} to ${agent.name}`,
+    placeHolder: `What should ${agent.name} do with it? (optional)`,
+    prompt: `${path.basename(place)}:${parts.map(({ lines }) => lines).join(', ')}`,
+  };
+  const sent = await askAndSend(`selection ${agent.id}`, box, (note) =>
+    genie.connection.from(agent.workspace)('messages/send', {
+      requestId: randomUUID(),
+      to: agent.id,
+      text: [note.trim(), ...excerpts].filter(Boolean).join('\n\n'),
+    }),
+  );
+  if (sent) await reportDelivery(genie, agent, sent);
+};
+
+/** A selection of whole lines ends at the start of the next. */
+function linesOf({ start, end }: vscode.Range): string {
+  const last = end.character === 0 ? end.line : end.line + 1;
+  return last > start.line + 1 ? `${start.line + 1}-${last}` : String(start.line + 1);
+}
+
+/** From the repository's top, so that an agent in a worktree goes to its own copy and not to the user's. */
+function placeOf({ uri, fileName }: vscode.TextDocument, { cwd, workspace, team }: AgentView): string {
+  if (uri.scheme === SCHEME) return addressOf(uri).path;
+  const top = [cwd, ...(team === null ? [] : [workspace])].find((folder) =>
+    fileName.startsWith(folder + path.sep),
+  );
+  return top === undefined ? fileName : path.relative(top, fileName);
+}

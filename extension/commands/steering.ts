@@ -1,0 +1,153 @@
+import { randomUUID } from 'node:crypto';
+import * as vscode from 'vscode';
+import type { TaskState, TaskView } from '../../protocol/runs';
+import type { TeamView } from '../../protocol/teams';
+import { oneLine } from '../../protocol/text';
+import type { Genie } from '../genie';
+import { confirm, notify, withProgress } from '../ui/notify';
+import { GroupNode } from '../views/nodes/wish-node';
+import { withoutIcons } from '../wording/inert';
+import { counted, lookOfTask } from '../wording/wish';
+import type { Run } from './command';
+import { askAndSend } from './drafts';
+import { pickFolder, pickTeam } from './pickers';
+import { agrees } from './team-actions';
+
+const UNFINISHED: TaskState[] = ['waiting', 'ready', 'working', 'validating', 'blocked'];
+
+export const continueTeam: Run = async (genie, target) => {
+  const team = await pickTeam(genie, target, 'Continue Team', {
+    among: ({ name, phase }) =>
+      phase === 'blocked' || tasksOf(genie, name).some(({ state }) => state === 'blocked'),
+    none: 'No team is blocked.',
+  });
+  if (!team) return;
+  await genie.connection.from(team.workspace)('runs/continue', { team: team.name });
+  confirm(`${team.name} goes on.`);
+};
+
+export const reviseTeam: Run = async (genie, target) => {
+  const team = await pickTeam(genie, target, 'Revise Team');
+  if (!team) return;
+  const title = `Revise ${team.name}`;
+  const request = genie.connection.from(team.workspace);
+  const revise = (what: { text: string } | { ci: true }): Promise<unknown> =>
+    withProgress(`${title}…`, request('runs/revise', { requestId: randomUUID(), team: team.name, ...what }));
+  const describe = { label: '$(edit) Describe a Change' };
+  const checks = { label: '$(error) Fix the Failed Checks', description: 'of the pull request' };
+  const options = { title, placeHolder: 'Select what a fix agent should do' };
+  const way = team.pr ? await vscode.window.showQuickPick([describe, checks], options) : describe;
+  if (!way) return;
+  const box = {
+    title,
+    placeHolder: 'What should change?',
+    prompt: 'A fix agent makes the change. It is validated, reviewed and pushed to the pull request.',
+    validateInput: (text: string) => (text.trim() ? undefined : 'Say what should change.'),
+  };
+  const sent = await (way === checks
+    ? revise({ ci: true })
+    : askAndSend(`revise ${team.id}`, box, (text) => revise({ text })));
+  if (sent) confirm(`${team.name} sends a fix agent.`);
+};
+
+/** Shows the team's pull request, and first creates it where there is none. */
+export const openPullRequest: Run = async (genie, target) => {
+  const team = await pickTeam(genie, target, 'Open Pull Request');
+  if (!team) return;
+  const url = team.pr ?? (await publish(genie, team));
+  if (url) await vscode.env.openExternal(vscode.Uri.parse(url));
+};
+
+export const updatePullRequest: Run = async (genie, target) => {
+  const choice = { among: ({ pr }: TeamView) => pr !== null, none: 'No team has a pull request.' };
+  const team = await pickTeam(genie, target, 'Update Pull Request', choice);
+  if (team && (await publish(genie, team))) confirm(`Pushed ${team.branch}.`);
+};
+
+async function publish({ connection }: Genie, team: TeamView): Promise<string | null> {
+  const question = `Push ${team.branch} and ${team.pr ? 'update its' : 'create a'} pull request?`;
+  const detail =
+    team.wish === null
+      ? "What is uncommitted in the team's worktree is committed first."
+      : 'If the wish has not passed its review, the pull request says so.';
+  if (!(await agrees(question, detail, 'Push'))) return null;
+  const pushed = connection.from(team.workspace)('runs/pr', { team: team.name });
+  const { pr, reason } = await withProgress(`Pushing ${team.branch}…`, pushed);
+  if (pr === null && reason) notify('warning', reason);
+  return pr;
+}
+
+export const startGroup: Run = async (genie, target) => {
+  const picked = await pickGroup(genie, target, 'Start Group', ['ready']);
+  if (picked) await genie.connection.from(picked.workspace)('runs/work', picked.address);
+};
+
+export const skipGroup: Run = async (genie, target) => {
+  const picked = await pickGroup(genie, target, 'Skip Group', UNFINISHED);
+  if (!picked) return;
+  const { team, group } = picked.address;
+  const detail = 'Its work so far is saved and left out. The groups that wait for it start.';
+  if (!(await agrees(`Skip group ${group} of ${team}?`, detail, 'Skip'))) return;
+  await genie.connection.from(picked.workspace)('runs/continue', { team, skip: [group] });
+};
+
+export const resetGroup: Run = async (genie, target) => {
+  const picked = await pickGroup(genie, target, 'Reset Group', ['working', 'validating', 'blocked']);
+  if (!picked) return;
+  const { team, group } = picked.address;
+  const detail = 'Its work so far is saved and put aside, and a new agent starts afresh.';
+  if (!(await agrees(`Reset group ${group} of ${team}?`, detail, 'Reset'))) return;
+  const reset = genie.connection.from(picked.workspace)('runs/reset', picked.address);
+  const { rescue } = await withProgress(`Resetting group ${group}…`, reset);
+  if (rescue) await genie.reports.show(`${team} (rescued work)`, `${rescue}\n`, { wraps: true });
+};
+
+export const cleanUp: Run = async (genie, target) => {
+  const folder = await pickFolder(genie, target, 'Clean Up');
+  if (!folder) return;
+  const request = genie.connection.from(folder.path);
+  const { teams, agents, kept } = await withProgress('Looking…', request('runs/clean', { dryRun: true }));
+  const keptLines = kept.map(({ name, reason }) => `${name} stays: ${oneLine(reason, 200)}`);
+  if (teams.length + agents.length === 0) {
+    notify('info', ['There is nothing to clean up.', ...keptLines].join(' '));
+    return;
+  }
+  const detail = [
+    teams.length > 0 && `Teams whose pull request is merged: ${teams.map(({ name }) => name).join(', ')}.`,
+    agents.length > 0 && `Agents that have long been stopped: ${agents.join(', ')}.`,
+    ...keptLines,
+  ];
+  const question = `Remove ${counted(teams.length, 'team')} and ${counted(agents.length, 'agent')}?`;
+  if (!(await agrees(question, detail.filter(Boolean).join('\n\n'), 'Remove'))) return;
+  const { freedBytes } = await withProgress('Cleaning up…', request('runs/clean', {}));
+  confirm(`Freed ${(freedBytes / 2 ** 20).toFixed(1)} MB.`);
+};
+
+function tasksOf({ model }: Genie, team: string): TaskView[] {
+  const status = model.run(team);
+  return status && status.phase !== 'done' ? [...status.groups, ...status.fixes] : [];
+}
+
+/** The group of the row that was clicked; else one in such a state that the user picks. */
+async function pickGroup(
+  genie: Genie,
+  target: unknown,
+  title: string,
+  states: TaskState[],
+): Promise<{ workspace: string; address: { team: string; group: string } } | undefined> {
+  const fitting = ({ name }: TeamView): TaskView[] =>
+    tasksOf(genie, name).filter(({ state }) => states.includes(state));
+  const none = 'No group is in a state for that.';
+  const team = await pickTeam(genie, target, title, { among: (each) => fitting(each).length > 0, none });
+  if (!team) return undefined;
+  const items = fitting(team).map((task) => {
+    const { icon, words } = lookOfTask(task, undefined);
+    const label = `$(${icon}) ${withoutIcons(oneLine(`${task.id}. ${task.title}`, 100))}`;
+    return { id: task.id, label, description: withoutIcons(words) };
+  });
+  const part =
+    target instanceof GroupNode
+      ? target.part
+      : await vscode.window.showQuickPick(items, { title, placeHolder: 'Select a group' });
+  return part && { workspace: team.workspace, address: { team: team.name, group: part.id } };
+}

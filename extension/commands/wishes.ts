@@ -1,0 +1,70 @@
+import path from 'node:path';
+import * as vscode from 'vscode';
+import { oneLine } from '../../protocol/text';
+import type { Genie } from '../genie';
+import { notify } from '../ui/notify';
+import { WishNode } from '../views/nodes/wish-node';
+import { withoutIcons } from '../wording/inert';
+import { lookOfWish } from '../wording/wish';
+import type { Run } from './command';
+import { askAndSend } from './drafts';
+import { pickFolder } from './pickers';
+
+const TITLE = 'New Wish';
+
+export const newWish: Run = async (genie, target) => {
+  const folder = await pickFolder(genie, target, TITLE);
+  if (!folder) return;
+  const box = {
+    title: TITLE,
+    placeHolder: 'A short name, such as token-refresh',
+    prompt: 'Genie writes an outline to .genie/wishes/<name>/WISH.md.',
+    validateInput: (name: string) => (name.trim() ? undefined : 'Type a name.'),
+  };
+  const created = await askAndSend(TITLE, box, (name) =>
+    genie.connection.from(folder.path)('wishes/new', { slug: name.trim().replace(/\s+/g, '-') }),
+  );
+  if (!created) return;
+  void genie.wishes.read();
+  await showWish(created.file);
+};
+
+export async function showWish(file: string, line = 1): Promise<void> {
+  const selection = new vscode.Range(line - 1, 0, line - 1, 0);
+  await vscode.window.showTextDocument(vscode.Uri.file(file), { selection, preview: false });
+}
+
+/** The file of the row, lens or tab that was clicked; else one that the user picks, the open one first. */
+export async function pickWishFile(
+  { wishes }: Genie,
+  target: unknown,
+  title: string,
+): Promise<string | undefined> {
+  if (target instanceof WishNode) return target.wish.file;
+  if (target instanceof vscode.Uri) return target.fsPath;
+  if (typeof target === 'string') return target;
+  await wishes.read();
+  const open = vscode.window.activeTextEditor?.document.uri.fsPath;
+  const items = (wishes.all ?? [])
+    .toSorted((one, other) => Number(other.file === open) - Number(one.file === open))
+    .map((wish) => {
+      const { icon, words } = lookOfWish(wish, undefined);
+      return {
+        file: wish.file,
+        label: `$(${icon}) ${withoutIcons(oneLine(wish.title, 100))}`,
+        description: withoutIcons(`${path.basename(wish.workspace)}/${wish.slug} · ${words}`),
+      };
+    });
+  if (items.length === 0) {
+    notify('info', 'There are no wishes yet.', { title: TITLE, command: 'genie.newWish' });
+    return undefined;
+  }
+  const options = { title, placeHolder: 'Select a wish', matchOnDescription: true };
+  return (await vscode.window.showQuickPick(items, options))?.file;
+}
+
+/** The controller reads the file, so what is on the screen must be in it. */
+export async function saveWish(file: string): Promise<boolean> {
+  const document = vscode.workspace.textDocuments.find(({ uri }) => uri.fsPath === file);
+  return document?.isDirty ? document.save() : true;
+}

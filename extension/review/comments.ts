@@ -1,0 +1,121 @@
+import { randomUUID } from 'node:crypto';
+import * as vscode from 'vscode';
+import type { ReviewComment } from '../../protocol/review';
+import { addressOf, keyOf, SCHEME, type Address } from './address';
+
+const MEMORY_KEY = 'review.comments';
+
+/** What is kept of an unsent comment. */
+interface Draft {
+  /** New with each wording. The last one names the request, so that sending again after an error has its effect once. */
+  id: string;
+  uri: string;
+  comment: ReviewComment;
+}
+
+/** An unsent comment, alone in its thread. */
+export class PendingComment implements vscode.Comment {
+  readonly author = { name: 'You' };
+  mode = vscode.CommentMode.Preview;
+  contextValue = 'pending';
+  body: string | vscode.MarkdownString;
+
+  constructor(
+    readonly thread: vscode.CommentThread,
+    public draft: Draft,
+  ) {
+    this.body = draft.comment.text;
+  }
+
+  get address(): Address {
+    return addressOf(this.thread.uri);
+  }
+
+  show(mode: vscode.CommentMode): void {
+    this.mode = mode;
+    this.body = this.draft.comment.text;
+    this.contextValue = mode === vscode.CommentMode.Editing ? 'editing' : 'pending';
+    this.thread.comments = [this];
+  }
+}
+
+/** The comments on reviewed files, kept across reloads until they are sent or deleted. */
+export class ReviewComments implements vscode.Disposable {
+  private readonly controller = vscode.comments.createCommentController('genie', 'Genie');
+  /** The latest last. */
+  all: PendingComment[];
+
+  constructor(private readonly memory: vscode.Memento) {
+    this.controller.options = { placeHolder: 'What should change here?', prompt: 'Comment on these lines' };
+    this.controller.commentingRangeProvider = {
+      provideCommentingRanges: ({ uri, lineCount }) =>
+        uri.scheme === SCHEME ? [new vscode.Range(0, 0, lineCount - 1, 0)] : [],
+    };
+    this.all = memory.get<Draft[]>(MEMORY_KEY, []).map((draft) => {
+      const range = new vscode.Range(draft.comment.line - 1, 0, draft.comment.endLine - 1, 0);
+      return this.fill(this.controller.createCommentThread(vscode.Uri.parse(draft.uri), range, []), draft);
+    });
+    this.announce();
+  }
+
+  of(key: string): PendingComment[] {
+    return this.all.filter(({ address }) => keyOf(address) === key);
+  }
+
+  async add({ thread, text }: vscode.CommentReply): Promise<PendingComment> {
+    const { uri, range } = thread;
+    const { path, base } = addressOf(uri);
+    const document = await vscode.workspace.openTextDocument(uri);
+    const comment: ReviewComment = {
+      file: path,
+      line: range.start.line + 1,
+      endLine: range.end.line + 1,
+      side: base === undefined ? 'work' : 'base',
+      quote: document.getText(new vscode.Range(range.start.line, 0, range.end.line, Number.MAX_SAFE_INTEGER)),
+      text,
+    };
+    const added = this.fill(thread, { id: randomUUID(), uri: uri.toString(), comment });
+    await this.keep([...this.all, added]);
+    return added;
+  }
+
+  /** Takes the text that was typed into it. An emptied comment is deleted. */
+  save(edited: PendingComment): Promise<void> {
+    const text = typeof edited.body === 'string' ? edited.body : edited.body.value;
+    if (text.trim() === '') return this.remove([edited]);
+    edited.draft = { ...edited.draft, id: randomUUID(), comment: { ...edited.draft.comment, text } };
+    edited.show(vscode.CommentMode.Preview);
+    return this.keep([...this.all.filter((other) => other !== edited), edited]);
+  }
+
+  remove(gone: PendingComment[]): Promise<void> {
+    for (const { thread } of gone) thread.dispose();
+    return this.keep(this.all.filter((comment) => !gone.includes(comment)));
+  }
+
+  dispose(): void {
+    this.controller.dispose();
+  }
+
+  private fill(thread: vscode.CommentThread, draft: Draft): PendingComment {
+    const comment = new PendingComment(thread, draft);
+    thread.canReply = false;
+    thread.label = `For ${comment.address.name}, not sent yet`;
+    thread.collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;
+    comment.show(vscode.CommentMode.Preview);
+    return comment;
+  }
+
+  private async keep(all: PendingComment[]): Promise<void> {
+    this.all = all;
+    this.announce();
+    await this.memory.update(
+      MEMORY_KEY,
+      all.map(({ draft }) => draft),
+    );
+  }
+
+  private announce(): void {
+    void vscode.commands.executeCommand('setContext', 'genie.hasComments', this.all.length > 0);
+  }
+}
