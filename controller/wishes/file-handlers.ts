@@ -20,7 +20,7 @@ export function wishFileHandlers({ directory }: { directory: Directory }): WishF
     async 'wishes/list'(_params, { caller }) {
       const checks: WishCheck[] = [];
       for (const found of listWishes(await directory.workspaceOf(caller))) {
-        checks.push(checkOrExplain(found));
+        checks.push(await checkOrExplain(found));
         // A workspace may hold hundreds, and hooks must not wait for them all.
         await setImmediate();
       }
@@ -58,8 +58,8 @@ function createWish(workspace: string, slug: string): WishFile {
   return { slug, file };
 }
 
-function check(found: WishFile): WishCheck {
-  const { title, groups, diagnostics } = readWish(found).wish;
+async function check(found: WishFile): Promise<WishCheck> {
+  const { title, groups, diagnostics } = (await readWish(found)).wish;
   return {
     ok: diagnostics.every(({ severity }) => severity !== 'error'),
     ...found,
@@ -77,9 +77,9 @@ function check(found: WishFile): WishCheck {
 }
 
 /** One wish that cannot be read does not hide the others. */
-function checkOrExplain(found: WishFile): WishCheck {
+async function checkOrExplain(found: WishFile): Promise<WishCheck> {
   try {
-    return check(found);
+    return await check(found);
   } catch (error) {
     if (!(error instanceof GenieError)) throw error;
     const problem = { line: 1, code: error.code.replace('_', '-'), message: error.message };

@@ -7,7 +7,8 @@ import type { Wish, WishFile } from '../../protocol/wishes';
 import { isFolder } from '../support/files';
 import { suggestion } from '../support/names';
 import { readTextFile } from '../support/text-file';
-import { parseWish, WISH_TOO_LARGE } from './parser/parse';
+import { locateWishAside } from './parser/aside';
+import { WISH_TOO_LARGE } from './parser/parse';
 
 export const WISH_FILE = 'WISH.md';
 
@@ -30,13 +31,13 @@ export function listWishes(workspace: string): WishFile[] {
 }
 
 /** Reads a wish of the workspace by its slug, or any file or wish folder by its path from `cwd`. */
-export function loadWish(workspace: string, cwd: string, slugOrPath: string): LoadedWish {
+export function loadWish(workspace: string, cwd: string, slugOrPath: string): Promise<LoadedWish> {
   return readWish(findWish(workspace, cwd, slugOrPath));
 }
 
-export function readWish({ slug, file }: WishFile): LoadedWish {
+export async function readWish({ slug, file }: WishFile): Promise<LoadedWish> {
   const text = readText(file);
-  const wish = parseWish(text);
+  const { wish } = await locateWishAside(text);
   const excess = wish.diagnostics.find(({ code }) => code === 'limit-exceeded');
   if (excess) throw new GenieError('limit_exceeded', `${file}: ${excess.message}`);
   return { slug, file, text, wish: { ...wish, title: wish.title || slug } };

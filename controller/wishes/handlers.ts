@@ -154,7 +154,9 @@ export function runHandlers(deps: RunHandlerDependencies): HandlersOf<'runs'> {
       if (reloadWish) checkPerson(actor, 'reload the wish');
       if (skip.length > 0) checkPerson(actor, 'skip a group');
       const reread =
-        reloadWish && wish ? acceptWish(team.workspace, team.workspace, wish.file, allowOutside) : undefined;
+        reloadWish && wish
+          ? await acceptWish(team.workspace, team.workspace, wish.file, allowOutside)
+          : undefined;
       const facts = (): Fact[] => {
         const { run } = current;
         if (actor && run.findings) checkPerson(actor, 'go past wishes.maxFixLoops');

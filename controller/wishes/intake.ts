@@ -11,13 +11,13 @@ export interface AcceptedWish {
 }
 
 /** Reads a wish that is about to be run, and refuses one that is broken or would check the wrong tree. */
-export function acceptWish(
+export async function acceptWish(
   workspace: string,
   cwd: string,
   reference: string,
   allowOutside: boolean,
-): AcceptedWish {
-  const { slug, file, text, wish } = loadWish(workspace, cwd, reference);
+): Promise<AcceptedWish> {
+  const { slug, file, text, wish } = await loadWish(workspace, cwd, reference);
   const { title, summary, context, groups, diagnostics, hasQaCriteria } = wish;
   const listed = (wanted: typeof diagnostics): string[] =>
     wanted.map(({ line, message }) => `${file}:${line}: ${message}`);

@@ -32,7 +32,7 @@ export function creatingWithWish(
     const isRepeat = teams.find(params.name)?.requestId === id;
     const warnings: string[] = [];
     if (!isRepeat) {
-      const { frozen, groups, reviewers, ...read } = acceptWish(
+      const { frozen, groups, reviewers, ...read } = await acceptWish(
         workspace,
         caller.cwd,
         params.wish,

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { useSandbox } from '../rig';
+import { connect, useSandbox } from '../rig';
 
 const wishWith = (dependsOn: string) =>
   `# Wish: Login\n\n### Group A: Form\nValidation: \`touch ran\`\n\n### Group B: Errors\nDepends on: ${dependsOn}\n`;
@@ -63,6 +63,18 @@ describe('genie wish', () => {
     const { stdout } = await sandbox.genie(['wish', 'ls']);
     assert.match(stdout, /^huge +0 +1 error/m);
     assert.match(stdout, /^login +2 +1 warning +Login$/m);
+  });
+
+  it('serves others while it parses a long wish', async () => {
+    write('long', `${wishWith('Group A')}\n${'- *a*\n'.repeat(20_000)}`);
+    const client = await connect(sandbox);
+    let isParsed = false;
+    const check = client.request('wishes/check', { wish: 'long' }).finally(() => (isParsed = true));
+    let served = 0;
+    for (; !isParsed; served++) await client.request('agents/list', {});
+    assert.deepEqual((await check).groups[1].dependsOn, ['A']);
+    assert.ok(served > 10, `Only ${served} requests were served meanwhile.`);
+    client.close();
   });
 
   it("lets an agent check its workspace's wishes, and no other file", async () => {
