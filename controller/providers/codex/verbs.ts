@@ -44,6 +44,8 @@ function inputOf(words: string[], shape: Record<string, z.ZodType>): [string, st
   }
   const free = Object.keys(shape)
     .filter((key) => !SUPPLIED_PARAMS.includes(key) && !flags.has(key) && !accepts(key, true))
+    // An operand is a name or a text, so a count or a line number is never meant.
+    .filter((key) => !accepts(key, 1) || accepts(key, '1'))
     .sort((one, other) => Number(accepts(one, undefined)) - Number(accepts(other, undefined)));
   if (operands.length > free.length) return undefined;
   const filled = operands.map((word, at): [string, string] => {
