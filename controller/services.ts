@@ -43,6 +43,7 @@ export async function openServices(context: Context): Promise<Services> {
     subjects.nativeTeams,
     new Supervisor({ ...subjects, onTurnCut: (agent) => tellToGoOn(mailbox, agent) }),
     subjects.tracker,
+    subjects.receipts,
     subjects.council,
     subjects.broker,
     subjects.desk,

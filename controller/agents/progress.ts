@@ -1,5 +1,6 @@
 import type { Activity, NeedsYouReason } from '../../protocol/agents';
 import type { Progress } from '../entities/agent';
+import { mailTagsIn } from '../messages/envelope';
 import type { Dialog, Observation, Signal } from '../providers/signals';
 import { squash } from '../support/squash';
 
@@ -41,8 +42,10 @@ export function afterSignal(progress: Progress, signal: Signal): Progress {
   switch (signal.type) {
     case 'mode':
       return { ...progress, mode: signal.mode };
-    case 'prompt':
-      return { ...progress, booted: true, turn: 'running', failure: null, stalled: null };
+    case 'prompt': {
+      const unkept = [...new Set([...(progress.unkept ?? []), ...mailTagsIn(signal.text)])];
+      return { ...progress, booted: true, turn: 'running', failure: null, stalled: null, unkept };
+    }
     case 'turn-ended': {
       const { background, exitCode } = signal;
       const ended: Progress = {
@@ -51,6 +54,7 @@ export function afterSignal(progress: Progress, signal: Signal): Progress {
         background,
         dialog: null,
         failures: 0,
+        unkept: [],
         stalled: null,
       };
       return exitCode === undefined ? ended : { ...ended, booted: true, exitCode };
@@ -61,6 +65,7 @@ export function afterSignal(progress: Progress, signal: Signal): Progress {
         turn: 'ended',
         dialog: null,
         failure: signal.failure,
+        unkept: [],
         failures: (progress.failures ?? 0) + 1,
         prompts: progress.prompts + 1,
       };

@@ -60,6 +60,8 @@ export interface Progress {
   stalled?: string | null;
   /** How a shell's first command ended. */
   exitCode?: number;
+  /** The tags of the mail that the open turn has confirmed, which the provider may not have written down yet. */
+  unkept?: string[];
   /** Counts dialogs and failures, to give each prompt an id. */
   prompts: number;
 }

@@ -42,6 +42,11 @@ export function receiptMark(message: Pick<Message, 'id'>): string {
   return `[genie mail ${message.id.slice(-12)} from `;
 }
 
+/** The ends of the ids of the mail that a prompt holds. */
+export function mailTagsIn(prompt: string): string[] {
+  return prompt.match(/(?<=\[genie mail )[\da-f]{12}(?= from )/g) ?? [];
+}
+
 export function isChat({ mode }: Pick<Message, 'mode'>): boolean {
   return mode === 'chat' || mode === 'aside';
 }

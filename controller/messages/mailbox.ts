@@ -84,6 +84,16 @@ export class Mailbox {
     return (await this.rows.find({ where, order: { position: 'DESC' }, take: limit })).reverse();
   }
 
+  /** The agent's mail that was confirmed by a hook, by the ends of its ids. */
+  confirmed(agent: Agent, tags: string[]): Promise<Message[]> {
+    return this.rows
+      .createQueryBuilder()
+      .where({ recipientId: agent.id, state: 'delivered', sentToLaunch: Not(IsNull()) })
+      .andWhere('right(id::text, 12) IN (:...tags)', { tags })
+      .orderBy('position')
+      .getMany();
+  }
+
   countBetween(sender: Agent, recipient: Agent, since: Date): Promise<number> {
     // Chat has a count of its own.
     const mode = Not(In(['chat', 'aside']));

@@ -25,43 +25,52 @@ export async function isInTranscript({ provider, transcript }: Agent, message: M
 /**
  * Marks mail delivered when the provider's prompt hook names it. That hook comes before the provider has kept
  * the prompt, so mail of a turn that never comes to a proper end is checked against the transcript.
+ * Which mail that is stands in the agent's row, since the controller may die along with the turn.
  */
 export class Receipts {
-  private readonly ofOpenTurn = new Map<string, { agent: Agent; messages: Message[] }>();
+  private readonly closing = new AbortController();
 
-  constructor(private readonly deps: { registry: AgentRegistry; mailbox: Mailbox; bus: EventBus; log: Log }) {
-    deps.bus.subscribe((event) => {
-      const agent = event.type === 'agent' ? this.ofOpenTurn.get(event.agent.id)?.agent : undefined;
-      if (!agent || agent.progress.turn === 'running') return;
-      deps.registry
-        .exclusive(agent, () => this.audit(agent))
-        .catch((error: unknown) =>
-          deps.log.error(`Could not check the mail of ${agent.name}`, messageOf(error)),
-        );
-    });
+  constructor(
+    private readonly deps: { registry: AgentRegistry; mailbox: Mailbox; bus: EventBus; log: Log },
+  ) {}
+
+  async start(): Promise<void> {
+    const { bus, registry } = this.deps;
+    bus.subscribe((event) => {
+      if (event.type === 'agent') void this.check(event.agent.id);
+    }, this.closing.signal);
+    await Promise.all(registry.all().map(({ id }) => this.check(id)));
+  }
+
+  close(): void {
+    this.closing.abort();
   }
 
   /** Callers hold the agent's lock. */
   async onSignal(agent: Agent, signal: Signal): Promise<void> {
-    if (signal.type === 'turn-ended' || signal.type === 'turn-failed') this.ofOpenTurn.delete(agent.id);
     if (signal.type !== 'prompt') return;
     const { mailbox } = this.deps;
     // A person may have submitted what was only pasted.
     const named = mailbox
       .openFor(agent)
       .filter((message) => message.sentToLaunch !== null && signal.text.includes(receiptMark(message)));
-    this.ofOpenTurn.set(agent.id, {
-      agent,
-      messages: [...(this.ofOpenTurn.get(agent.id)?.messages ?? []), ...named],
-    });
     for (const message of named) await mailbox.markDelivered(message);
   }
 
+  private async check(agentId: string): Promise<void> {
+    const { registry, log } = this.deps;
+    try {
+      const agent = registry.get(agentId) ?? (await registry.lookUp(agentId));
+      if (agent && isInDoubt(agent)) await registry.exclusive(agent, () => this.audit(agent));
+    } catch (error) {
+      log.error(`Could not check the mail of ${agentId}`, messageOf(error));
+    }
+  }
+
   private async audit(agent: Agent): Promise<void> {
-    const { mailbox } = this.deps;
-    const messages = this.ofOpenTurn.get(agent.id)?.messages ?? [];
-    this.ofOpenTurn.delete(agent.id);
-    for (const message of messages) {
+    const { mailbox, registry } = this.deps;
+    if (!isInDoubt(agent)) return;
+    for (const message of await mailbox.confirmed(agent, agent.progress.unkept ?? [])) {
       if (await isInTranscript(agent, message)) continue;
       if (agent.pane === null || agent.launch !== message.sentToLaunch) await mailbox.reopen(message);
       else
@@ -70,5 +79,10 @@ export class Receipts {
           `Agent "${agent.name}" took it and then dropped it, as it does when a hook blocks a prompt.`,
         );
     }
+    await registry.update(agent, { progress: { ...agent.progress, unkept: [] } });
   }
+}
+
+function isInDoubt({ progress: { turn, unkept = [] } }: Agent): boolean {
+  return turn !== 'running' && unkept.length > 0;
 }
