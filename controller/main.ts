@@ -4,6 +4,7 @@ import { geniePaths } from '../protocol/paths';
 import { REPORT_FD, type StartReport } from '../protocol/start';
 import { makePrivateFolders } from './lifecycle/folders';
 import { takeLock } from './lock';
+import { isDiskFull } from './support/disk-full';
 import { fileLog } from './support/log';
 
 const paths = geniePaths();
@@ -38,6 +39,6 @@ async function main(): Promise<void> {
 
 main().catch((error: unknown) => {
   log.error('The controller could not start', error);
-  report({ failure: messageOf(error) });
+  report({ failure: messageOf(error) + (isDiskFull(error) ? `. Free some space for ${paths.home}.` : '') });
   process.exit(1);
 });

@@ -28,6 +28,7 @@ export type ErrorCode =
   | 'commit_hook_failed'
   | 'database_unavailable'
   | 'database_too_new'
+  | 'disk_full'
   | 'delivery_failed'
   | 'rate_limited'
   | 'stale_prompt'

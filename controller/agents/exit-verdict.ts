@@ -10,6 +10,7 @@ export type Verdict =
   { action: 'resume'; delayMs: number } | { action: 'retire'; status: 'stopped' | 'failed'; detail: string };
 
 const RESUME_DELAYS_MS = [0, 1000, 4000];
+export const MAX_RESUMES = RESUME_DELAYS_MS.length;
 /** Shells report death by signal N as exit code 128 + N. */
 const SIGNAL_EXIT_CODES = 128;
 

@@ -1,12 +1,13 @@
-import { messageOf } from '../../protocol/errors';
+import { GenieError, messageOf } from '../../protocol/errors';
 import type { Agent } from '../entities/agent';
 import { providers } from '../providers/providers';
 import type { AwakeClock, Cancel } from '../support/clock';
+import { isDiskFull } from '../support/disk-full';
 import type { Log } from '../support/log';
 import { coalesce } from '../support/serial';
 import type { Tmux } from '../tmux/tmux';
 import type { Pane } from '../tmux/types';
-import { verdictOn } from './exit-verdict';
+import { MAX_RESUMES, verdictOn } from './exit-verdict';
 import type { LaunchFiles } from './launch-files';
 import type { Launcher } from './launcher';
 import type { Lifecycle } from './lifecycle';
@@ -85,7 +86,7 @@ export class Supervisor {
   }
 
   private async handleExit(agent: Agent, pane: Pane | undefined): Promise<void> {
-    const { registry, lifecycle, launcher, clock, log, onTurnCut } = this.deps;
+    const { registry, lifecycle, launcher, log, onTurnCut } = this.deps;
     const exit = { exitCode: pane?.exitCode ?? null, signal: pane?.signal ?? null };
     const verdict = verdictOn(agent, providers[agent.provider].converses, exit);
     if (verdict.action === 'retire') return lifecycle.retire(agent, verdict.status, verdict.detail);
@@ -96,25 +97,36 @@ export class Supervisor {
     const lastScreen = await launcher.lastScreen(agent);
     await registry.update(agent, { lastScreen, progress: afterExit(agent.progress), pane: null, pid: null });
     await launcher.clear(agent, 0, pid);
-    if (verdict.delayMs === 0) return this.resume(agent);
+    if (verdict.delayMs === 0) await this.resume(agent, agent.crashes + 1);
+    else this.resumeIn(agent, agent.crashes + 1, verdict.delayMs);
+  }
 
+  private resumeIn(agent: Agent, crashes: number, delayMs: number): void {
+    const { registry, launcher, clock } = this.deps;
     const tag = tagOf(agent);
     const resumeLater = async (): Promise<void> => {
       this.backOffs.delete(tag);
-      if (agent.status === 'running' && tagOf(agent) === tag) await this.resume(agent);
+      if (agent.status !== 'running' || tagOf(agent) !== tag) return;
+      // A try that could not be stored may have started a process.
+      await launcher.clear(agent, 0);
+      await this.resume(agent, crashes);
     };
     this.backOffs.set(
       tag,
-      clock.after(verdict.delayMs, () => void registry.exclusive(agent, resumeLater).catch(this.reconcile)),
+      clock.after(delayMs, () => void registry.exclusive(agent, resumeLater).catch(this.reconcile)),
     );
   }
 
-  private async resume(agent: Agent): Promise<void> {
+  private async resume(agent: Agent, crashes: number): Promise<void> {
     const { lifecycle } = this.deps;
     try {
-      await lifecycle.launchAgain(agent, { crashes: agent.crashes + 1 });
+      await lifecycle.launchAgain(agent, { crashes });
     } catch (error) {
-      await lifecycle.retire(agent, 'failed', `It could not be resumed. ${messageOf(error)}`);
+      // A full disk is waited out. A tmux that dies under the launch counts as one more crash.
+      const hasLostTmux = error instanceof GenieError && error.code === 'tmux_failed';
+      if (isDiskFull(error)) this.resumeIn(agent, crashes, RETRY_MS);
+      else if (hasLostTmux && crashes < MAX_RESUMES) this.resumeIn(agent, crashes + 1, RETRY_MS);
+      else await lifecycle.retire(agent, 'failed', `It could not be resumed. ${messageOf(error)}`);
     }
   }
 

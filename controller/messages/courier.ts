@@ -9,6 +9,7 @@ import type { Agent } from '../entities/agent';
 import type { Message } from '../entities/message';
 import { providers } from '../providers/providers';
 import type { AwakeClock, Cancel } from '../support/clock';
+import { isDiskFull } from '../support/disk-full';
 import type { EventBus } from '../support/event-bus';
 import type { Log } from '../support/log';
 import { enveloped } from './envelope';
@@ -187,6 +188,7 @@ export class Courier {
       await this.deps.lifecycle.resume(agent);
       return 'the agent to start';
     } catch (error) {
+      if (isDiskFull(error)) throw error;
       return this.fail(message, `Agent "${agent.name}" could not be woken. ${messageOf(error)}`);
     }
   }

@@ -7,6 +7,7 @@ import { GENIE_RPC_ERROR, GenieError, messageOf } from '../../protocol/errors';
 import { EVENT_NOTIFICATION, type GenieEvent } from '../../protocol/events';
 import { oneLine } from '../../protocol/text';
 import type { Requests } from '../language/live-runs';
+import { isDiskFull } from '../support/disk-full';
 import type { Log } from '../support/log';
 import { dispatch, type HandlerSource } from './dispatch';
 import { BoundedWriter, guardedReader } from './framing';
@@ -104,6 +105,10 @@ export class RpcServer extends EventEmitter<{ vacant: [] }> {
     if (error instanceof GenieError) return error;
     if (signal.aborted && error instanceof Error && error.name === 'AbortError') return controllerLost();
     this.log.error(`${name} failed`, error);
+    if (isDiskFull(error)) {
+      const cause = oneLine(messageOf(error), 300);
+      return new GenieError('disk_full', `The disk is full (${cause}). Free some space, then try again.`);
+    }
     return new GenieError(
       'internal',
       `${name} failed unexpectedly (${oneLine(messageOf(error), 300)}). 'genie controller logs' has the details.`,

@@ -29,10 +29,14 @@ export async function openEmbedded(folder: string, log: Log): Promise<Engine> {
 async function start(folder: string, log: Log): Promise<Engine> {
   const pglite = await startPglite(folder, { durable: true });
   const maintenance = new Maintenance(log);
-  const Client = clientClass((sql) => {
+  const Client = clientClass(async (sql, send) => {
     maintenance.notice(sql);
     // PGlite answers without ever returning to the event loop, so a run of queries would starve it.
-    return nextTurn();
+    await nextTurn();
+    return send().catch((error: unknown) => {
+      if (hasCrashed(error)) exitWithDatabase(error, log);
+      throw error;
+    });
   });
   const pool = { Client, max: 1, idleTimeoutMillis: 0, connectionTimeoutMillis: DEADLOCK_MS };
   const db = await connect(Object.assign(pool, createPgConfig(pglite)), log);
@@ -48,4 +52,16 @@ async function start(folder: string, log: Log): Promise<Engine> {
       await pglite.close();
     },
   };
+}
+
+/** Postgres gives up like this when it cannot write its log, as on a full disk. */
+function hasCrashed(error: unknown): boolean {
+  const { severity } = (error ?? {}) as { severity?: unknown };
+  return severity === 'PANIC' || severity === 'FATAL';
+}
+
+/** No later query would return, and whether the last was stored is unknown. The next controller recovers as after a kill. */
+function exitWithDatabase(error: unknown, log: Log): never {
+  log.error('Exiting: the embedded database has crashed', error);
+  process.exit(1);
 }

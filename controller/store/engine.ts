@@ -15,15 +15,17 @@ export interface Engine {
 export const MIGRATIONS_TABLE = 'genie_migrations';
 
 /**
- * `beforeQuery` runs ahead of every statement. Both engines pass through this one client, which is
+ * `aroundQuery` wraps every statement. Both engines pass through this one client, which is
  * therefore where text is made storable.
  */
-export function clientClass(beforeQuery?: (sql: string) => Promise<void>): typeof pg.Client {
+export function clientClass(
+  aroundQuery?: (sql: string, send: () => Promise<unknown>) => Promise<unknown>,
+): typeof pg.Client {
   return class extends pg.Client {
     // TypeORM calls it in one way only; `never` satisfies the other overloads.
     override query(sql: unknown, values?: unknown): never {
       const send = (): Promise<unknown> => super.query(sql as string, storable(values) as unknown[]);
-      return (beforeQuery ? beforeQuery(sql as string).then(send) : send()) as never;
+      return (aroundQuery ? aroundQuery(sql as string, send) : send()) as never;
     }
   };
 }

@@ -1,5 +1,6 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import { GenieError, messageOf } from '../../protocol/errors';
+import { isDiskFull } from '../support/disk-full';
 import type { Log } from '../support/log';
 import type { StepContext, StepDependencies, TeamRun } from './context';
 import type { Fact } from './facts';
@@ -91,6 +92,8 @@ function perform(context: StepContext, step: Step): Promise<Fact[]> {
 
 function factsAfterFailure(step: Step, error: unknown): Fact[] {
   const cause = messageOf(error);
+  // Tidying up can wait for room; only work that stands still is worth a person's attention.
+  if (isDiskFull(error) && (step.type === 'release' || step.type === 'close')) return [];
   switch (step.type) {
     case 'start':
       // Room comes by itself, as other agents finish.

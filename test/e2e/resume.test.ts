@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import {
   converse,
@@ -116,7 +116,7 @@ for (const provider of PROVIDERS) {
     });
 
     if (provider === 'claude') {
-      it('gets mail again that its killed process had not yet written down', async () => {
+      it('gets mail again that its killed process had not yet written down, also when the controller dies too', async () => {
         const held = gate();
         box.model.on('Unkept task', held);
         const agent = await spawnIdle(box, 'forgetful', provider);
@@ -126,14 +126,34 @@ for (const provider of PROVIDERS) {
         const transcript = await keptInTranscript('forgetful', 'Unkept task');
         const log = readFileSync(transcript, 'utf8');
         writeFileSync(transcript, log.slice(0, log.lastIndexOf('\n', log.indexOf('Unkept task')) + 1));
+        await killController(box);
         await crash(agent.pid!);
         held.release();
+        await box.json(['controller', 'start']);
 
         const request = await waitFor('the notice', () =>
           box.model.requestsFor('go on with your task').find(({ system }) => system.includes('"forgetful"')),
         );
         assert.equal(request.userTexts.join('\n').match(/Unkept task/g)?.length, 1);
         await box.waitForAgent('forgetful', { activity: 'done' });
+      });
+    }
+
+    if (provider === 'claude' && existsSync('/dev/full')) {
+      it('is resumed once a full disk has room again, and a command names the full disk', async () => {
+        const agent = await spawnIdle(box, 'cramped', provider);
+        const { pid: controller } = await box.json(['controller', 'status']);
+        const nextWrite = path.join(box.paths.agents, agent.id, `launch.sh.${controller}.tmp`);
+        symlinkSync('/dev/full', nextWrite);
+        await crash(agent.pid!);
+        await box.waitForAgent('cramped', ({ pid }) => pid && pid !== agent.pid);
+        assert.equal(existsSync(nextWrite), false);
+
+        await box.json(['stop', 'cramped']);
+        symlinkSync('/dev/full', nextWrite);
+        const refused = JSON.parse((await box.genie(['resume', 'cramped', '--json'])).stdout);
+        assert.equal(refused.error, 'disk_full');
+        assert.match(refused.message, /Free some space/);
       });
     }
 

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { Gatekeeper } from '../../controller/approvals/gatekeeper';
 import { commitAll } from '../../controller/git/commit';
@@ -35,6 +35,23 @@ describe("a wish's checkouts", () => {
     ).withoutTrace(async () => write(box.repo, { 'dist/app': '', 'README.md': 'changed' }));
     assert.deepEqual(['dist', 'node_modules/a', 'local.json'].map(exists), [false, true, true]);
     assert.notEqual(readFileSync(path.join(box.repo, 'README.md'), 'utf8'), 'changed');
+  });
+
+  it('get past the files of a merge that was cut short, and past no others', async () => {
+    const repo = box.makeRepo('cut-short');
+    const git = new Git(repo, box.env);
+    const files = { empty: 'a\n', 'deep/cüt': `x${'é'.repeat(4000)}`, whole: 'b\n', 'README.md': 'c\n' };
+    write(repo, files);
+    const commit = await commitAll(git, 'Add files');
+    box.git(['reset', '-q', '--hard', 'HEAD^'], repo);
+    write(repo, { ...files, empty: '', 'README.md': '', whole: 'mine\n' });
+    truncateSync(path.join(repo, 'deep/cüt'), 4096);
+    await assert.rejects(mergeInto(git, commit), /would be overwritten by merge: whole Please/);
+    assert.equal(readFileSync(path.join(repo, 'whole'), 'utf8'), 'mine\n');
+
+    write(repo, { whole: files.whole });
+    assert.deepEqual(await mergeInto(git, commit), []);
+    assert.deepEqual([box.git(['rev-parse', 'HEAD'], repo), box.git(['status', '-s'], repo)], [commit, '']);
   });
 
   it('take a conflict without markers as resolved only once it is staged', async () => {

@@ -3,6 +3,7 @@ import { GenieError, messageOf } from '../../../protocol/errors';
 import { oneLine } from '../../../protocol/text';
 import { commitAll } from '../../git/commit';
 import { OWN } from '../../teams/worktrees';
+import { isDiskFull } from '../../support/disk-full';
 import { gitOf, setUpAgain, tipOf, worktreeLabelOf, type StepContext } from '../context';
 import type { Fact } from '../facts';
 import { openPullRequest } from '../pull-request';
@@ -24,7 +25,8 @@ export async function merge(context: StepContext, task: Task): Promise<Fact[]> {
     await stageMarkedConflicts(own);
     commit = await commitAll(own, [subject, task.summary].filter(Boolean).join('\n\n'));
   } catch (error) {
-    // Whatever is wrong in its own worktree is this task's trouble, not the team's.
+    if (isDiskFull(error)) throw error;
+    // Whatever else is wrong in its own worktree is this task's trouble, not the team's.
     const output =
       error instanceof GenieError && error.code === 'conflict_markers'
         ? `${error.message} Stage each resolved file with \`git add\`.`
@@ -45,6 +47,7 @@ export async function merge(context: StepContext, task: Task): Promise<Fact[]> {
         await setUpAgain(context, worktree.label);
         return [{ ...about, ...landing, type: 'conflicted' }];
       } catch (error) {
+        if (isDiskFull(error)) throw error;
         return [
           {
             ...about,

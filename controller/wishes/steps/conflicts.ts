@@ -1,20 +1,13 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import type { Git } from '../../git/run';
+import { pastHalfWritten } from './half-written';
 
 /** Returns the files that conflict, which are left as they are. */
 export async function mergeInto(git: Git, commit: string, options: string[] = []): Promise<string[]> {
   try {
-    await git.run([
-      'merge',
-      '--quiet',
-      '--ff',
-      '--no-edit',
-      '--no-verify',
-      '--no-rerere-autoupdate',
-      ...options,
-      commit,
-    ]);
+    const plain = ['--quiet', '--ff', '--no-edit', '--no-verify', '--no-rerere-autoupdate'];
+    await pastHalfWritten(git, commit, () => git.run(['merge', ...plain, ...options, commit]));
     return [];
   } catch (error) {
     const files = await git.list(['diff', '--name-only', '--diff-filter=U', '-z']);

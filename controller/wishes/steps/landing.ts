@@ -1,12 +1,13 @@
 import { createHash } from 'node:crypto';
 import { GenieError } from '../../../protocol/errors';
-import { GitError, type Git } from '../../git/run';
+import type { Git } from '../../git/run';
 import { isFolder } from '../../support/files';
 import { tipOf, type StepContext } from '../context';
 import { validationsOf, type Task } from '../run';
 import { TAIL_LENGTH, validate, type Outcome } from '../validation';
 import { CheckTree } from './check-tree';
 import { mergeInto } from './conflicts';
+import { filesInTheWay, pastHalfWritten } from './half-written';
 
 /** The label of the checkout that no agent works in. */
 export const CHECK = 'check';
@@ -111,16 +112,15 @@ async function fastForward(
   }
   try {
     // Where the branch is checked out, its files move with it.
-    if (!isFolder(checkout)) await git.run(['update-ref', reference, commit, tip]);
-    else
-      await git
-        .at(checkout)
-        .run(['merge', '--quiet', '--ff-only', '--no-overwrite-ignore', '--no-autostash', commit]);
+    const there = git.at(checkout);
+    const merge = ['merge', '--quiet', '--ff-only', '--no-overwrite-ignore', '--no-autostash', commit];
+    if (isFolder(checkout)) await pastHalfWritten(there, commit, () => there.run(merge));
+    else await git.run(['update-ref', reference, commit, tip]);
     return true;
   } catch (error) {
     if ((await tipOf(git, team)) !== tip) return false;
-    if (!(error instanceof GitError) || !error.run.stderr.includes('would be overwritten')) throw error;
-    const files = [...error.run.stderr.matchAll(/^\t(.+)$/gm)].map(([, file]) => file).join(', ');
+    const files = filesInTheWay(error).join(', ');
+    if (files === '') throw error;
     throw new GenieError(
       'invalid_state',
       `Uncommitted changes in ${team.worktree} are in the way: ${files}. Commit or stash them.`,

@@ -1,0 +1,9 @@
+import { messageOf } from '../../protocol/errors';
+
+/** As Node, Postgres and git word it; a quota and a file-size limit come to the same. */
+const NO_ROOM = /no space left on device|quota exceeded|file too large/i;
+
+/** Such a failure is nobody's fault, and passes once there is room again. */
+export function isDiskFull(error: unknown): boolean {
+  return NO_ROOM.test(messageOf(error));
+}
