@@ -2,9 +2,11 @@ import assert from 'node:assert/strict';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { connectTo } from '../../protocol/dial';
 import {
   HOOK_PATIENCE_MS,
   hookStartFile,
+  MAX_HOOK_BYTES,
   MAX_SPOOL_BYTES,
   MAX_SPOOLED_CALLS,
   spoolCall,
@@ -104,6 +106,36 @@ for (const [title, PATH] of [
     });
   });
 }
+
+describe('the hook socket', () => {
+  const home = useHome();
+
+  it('takes no garbage and no oversized call, and serves others beside a call that stalls', async () => {
+    await home.genie(['controller', 'start']);
+    const post = (length: number) => `POST /hook/agent-1/7/1 HTTP/1.0\r\nContent-Length: ${length}\r\n\r\n`;
+    const stalled = (await connectTo(home.paths.hookSocket))!;
+    stalled.write(`${post(100)}{"half`);
+    for (const garbage of [
+      '\0\xff not HTTP\r\n\r\n',
+      `GET /${'x'.repeat(100_000)} HTTP/1.0\r\n\r\n`,
+      'POST /elsewhere HTTP/1.0\r\n\r\n',
+      post(-1),
+      `${post(2 * MAX_HOOK_BYTES)}"${'x'.repeat(MAX_HOOK_BYTES)}`,
+    ]) {
+      const socket = (await connectTo(home.paths.hookSocket))!.resume();
+      socket.write(garbage);
+      await waitFor(`${JSON.stringify(garbage.slice(0, 40))} to be dropped`, () => socket.destroyed);
+    }
+    await home.start(home.paths.hookShim, ['agent-1', '7'], { input: '{"n":1}' }).result;
+    stalled.destroy();
+    await waitFor('the proper call', () => home.record('hook').length > 0);
+    assert.deepEqual(
+      home.record('hook').map(({ payload }) => payload),
+      [{ n: 1 }],
+    );
+    assert.doesNotMatch(home.log(), /Uncaught|Unhandled/);
+  });
+});
 
 describe('the hook spool', () => {
   const home = useHome();

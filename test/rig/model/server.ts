@@ -65,8 +65,11 @@ async function play(api: Api, request: ModelRequest, step: Step, response: Serve
   response.end();
 }
 
-/** Starts a scripted model on loopback that speaks both providers' streaming APIs. */
-export async function startModel(): Promise<Model> {
+/**
+ * Starts a scripted model on loopback that speaks both providers' streaming APIs.
+ * With a `witness`, the requests go to it and are not kept: thousands would fill the memory.
+ */
+export async function startModel(witness?: (request: ModelRequest) => void): Promise<Model> {
   const scripts = new Scripts();
   const requests: ModelRequest[] = [];
   const sideRequests: ModelRequest[] = [];
@@ -81,7 +84,8 @@ export async function startModel(): Promise<Model> {
     const latest = conversation.userTexts.at(-1) ?? '';
     const request = { ...conversation, provider: api.provider, latest, arrivedAt, body, aborted: false };
     response.on('close', () => (request.aborted = !response.writableEnded));
-    (request.side ? sideRequests : requests).push(request);
+    if (!witness) (request.side ? sideRequests : requests).push(request);
+    else if (!request.side) witness(request);
     await play(api, request, request.side ? say(api.sideText(body)) : scripts.next(request), response);
   }
 
