@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { AGENT_PROVIDERS, PERMISSION_MODES, PROMPT_MODES } from '../../protocol/agents';
 import { oneLine } from '../../protocol/text';
-import { invalidSettings, respelled, spelledAs } from '../settings/parse';
+import { invalidSettings, respelled, spelledAs, whichEntry } from '../settings/parse';
 import { oneOf, rules, word } from '../settings/schema';
 import { suggestion } from '../support/names';
 import { isColor } from '../tmux/color';
@@ -51,7 +51,11 @@ export function parseProfile(data: Record<string, unknown>, file: string, prefix
       const schema: z.ZodType = VALUES[key];
       const parsed = schema.safeParse(respelled(schema, asMeant(key, value)));
       if (!parsed.success)
-        throw invalidSettings(file, `"${shown}" must be ${schema.description ?? ''}.`, shown);
+        throw invalidSettings(
+          file,
+          `"${shown}" must be ${schema.description ?? ''}.${whichEntry(parsed.error.issues[0]?.path)}`,
+          shown,
+        );
       profile[key] = parsed.data;
     }
   }

@@ -53,11 +53,7 @@ export function parseSettings(text: string, file: string, scope: Scope): Layer {
   }
   if (root) visit([], [], root);
   const [issue] = settingsSchema.safeParse(nest([...entries.values()])).error?.issues ?? [];
-  if (issue)
-    throw badValue(
-      file,
-      issue.path.filter((name) => typeof name === 'string'),
-    );
+  if (issue) throw badValue(file, issue.path);
   return { entries: [...entries.values()], warnings: [...warnings] };
 }
 
@@ -65,10 +61,21 @@ export function invalidSettings(file: string, problem: string, key?: string): Ge
   return new GenieError('invalid_settings', `${file}: ${problem}`, { file, ...(key && { key }) });
 }
 
-function badValue(file: string, path: string[]): GenieError {
+function badValue(file: string, place: PropertyKey[]): GenieError {
+  const path = place.filter((name) => typeof name === 'string');
   const key = oneLine(path.join('.'), 200);
   const expected = schemaAt(path).description ?? 'an object, in { }';
-  return invalidSettings(file, `${key ? `"${key}"` : 'the settings'} must be ${expected}.`, key);
+  return invalidSettings(
+    file,
+    `${key ? `"${key}"` : 'the settings'} must be ${expected}.${whichEntry(place)}`,
+    key,
+  );
+}
+
+/** Points at the bad entry of a list. */
+export function whichEntry(place: PropertyKey[] = []): string {
+  const index = place.at(-1);
+  return typeof index === 'number' ? ` Correct entry ${index + 1}.` : '';
 }
 
 function unknownKey(key: string): string {

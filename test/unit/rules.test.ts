@@ -79,6 +79,11 @@ describe('permission rules', () => {
     expectAll('ask', ['echo $(id)', 'echo a > b'], ['Bash']);
   });
 
+  it('read a pasted no-break space as a space, unless it is quoted', () => {
+    expectAll('deny', ['git push origin'], ['Bash'], ['Bash(git\u00a0push\u00a0*)']);
+    expectAll('allow', ["echo 'a\u00a0b'"], ["Bash(echo 'a\u00a0b')"]);
+  });
+
   it('deny a command wherever it hides, also against an allow rule', () => {
     expectAll(
       'deny',

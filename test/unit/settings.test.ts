@@ -82,7 +82,7 @@ describe('settings', () => {
     ['{"permissions.defaultAction": "ask"}', '"permissions.defaultAction" must be one of "allow", "deny".'],
     [
       '{"permissions.deny": ["Bash", 1]}',
-      '"permissions.deny" must be a list of rules, such as ["Bash(npm test:*)", "Edit(src/**)", "WebFetch(domain:example.com)", "WebSearch"].',
+      '"permissions.deny" must be a list of rules, such as ["Bash(npm test:*)", "Edit(src/**)", "WebFetch(domain:example.com)", "WebSearch"]. Correct entry 2.',
     ],
     ['{"agents.defaults.provider": "shell"}', '"agents.defaults.provider" must be one of "claude", "codex".'],
     ['{"permissions.approvers": "pm"}', '"permissions.approvers" must be a list of roles, or "*".'],

@@ -14,9 +14,13 @@ const GAP = '\0';
 const UNKNOWN = '\x01';
 const WILDCARD = '\x02';
 
+/** A web page's no-break space would join two words, and a deny rule would silently match nothing. */
+const UNQUOTED_SPACE = /('[^']*'|"[^"]*")|\p{Zs}/gu;
+
 /** Null when `specifier` is not one simple command. */
 export function parseCommandPattern(specifier: string): CommandPattern | null {
-  const head = specifier.trim().replace(/(:|\s+)\*$/, '');
+  const text = specifier.replace(UNQUOTED_SPACE, (_match, quoted?: string) => quoted ?? ' ').trim();
+  const head = text.replace(/(:|\s+)\*$/, '');
   const script = parse(head);
   const command = script.commands[0]?.command;
   if (script.errors?.length || script.commands.length !== 1 || command?.type !== 'Command') return null;
@@ -24,7 +28,7 @@ export function parseCommandPattern(specifier: string): CommandPattern | null {
   const words = [command.name, ...command.args].map((word) =>
     word.type === 'Word' ? marked(word) : word.text,
   );
-  return { pieces: words.join(GAP).split(WILDCARD), isOpenEnded: head !== specifier.trim() };
+  return { pieces: words.join(GAP).split(WILDCARD), isOpenEnded: head !== text };
 }
 
 function marked({ parts, value }: Word): string {
