@@ -1,3 +1,4 @@
+import type { ProviderName } from '../../protocol/agents';
 import type { Lifecycle } from '../agents/lifecycle';
 import type { AgentRegistry } from '../agents/registry';
 import { LEAD_ROLE } from '../agents/rights';
@@ -17,6 +18,8 @@ import type { Worktrees } from '../teams/worktrees';
 import type { Fact } from './facts';
 import type { Task } from './run';
 import type { StoredRun } from './run-store';
+
+const FALLBACK_ROLE = 'engineer';
 
 export interface StepDependencies {
   registry: AgentRegistry;
@@ -67,4 +70,21 @@ export function tipOf(git: Git, team: Team): Promise<string> {
 /** After a merge, which may have changed a lockfile. A set-up that fails has been shown in its pane, and stops nothing. */
 export async function setUpAgain({ worktrees, current }: StepContext, label: string): Promise<void> {
   await worktrees.refresh(current.team, label).catch(() => undefined);
+}
+
+/** The role and the provider of a task's agent. Throws while their files are broken. */
+export function castOf(
+  { roles, settings }: StepDependencies,
+  { team: { workspace }, provider }: TeamRun,
+  task: Task,
+): { role: string; provider: ProviderName } {
+  // An Agent column may name a person or a tool.
+  const found = roles.find(workspace, task.role) ?? roles.find(workspace, FALLBACK_ROLE);
+  return {
+    role: found?.name ?? FALLBACK_ROLE,
+    provider:
+      provider ??
+      found?.profile.provider ??
+      settings.forWorkspace(workspace).settings.agents.defaults.provider,
+  };
 }

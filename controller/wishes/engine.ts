@@ -13,6 +13,7 @@ import { KeyedQueue } from '../support/serial';
 import { within } from '../support/times';
 import { agentIdOf, leadOf, type StepDependencies, type TeamRun } from './context';
 import { afterFact, type Fact } from './facts';
+import { pauseOf } from './pause';
 import { Performer } from './performer';
 import type { Run } from './run';
 import { RunStore, type RunHead, type StoredRun } from './run-store';
@@ -135,7 +136,9 @@ export class Engine {
 
   statusOf(team: Team): TeamStatus {
     const current = this.runOf(team);
-    return statusOf(team, current, this.deps.registry, current ? this.pauseOf(current) : null);
+    return statusOf(team, current, this.deps.registry, (task) =>
+      current ? pauseOf(this.deps, current, task) : null,
+    );
   }
 
   private drop(teamId: string): void {
@@ -165,7 +168,7 @@ export class Engine {
           current.run,
           (task) => this.sight(registry.get(agentIdOf(current, task))),
           this.sight(leadOf(registry, current.team)),
-          this.pauseOf(current) !== null,
+          pauseOf(this.deps, current) !== null,
         );
       this.apply(current, seen).catch((error: unknown) =>
         log.error(`Could not watch team ${current.team.name}`, messageOf(error)),
@@ -191,21 +194,6 @@ export class Engine {
 
   private limitsOf(current: TeamRun): Limits {
     const { wishes } = this.deps.settings.ifReadable(current.team.workspace) ?? DEFAULT_SETTINGS;
-    return { ...wishes, isPaused: this.pauseOf(current) !== null };
-  }
-
-  /** Why nothing is dispatched and nobody reminded just now. */
-  private pauseOf({ team }: TeamRun): string | null {
-    const { registry } = this.deps;
-    const members = registry.all().filter((agent) => agent.team === team.name);
-    if (members.some(({ status, progress }) => progress.hold && status !== 'stopped'))
-      return 'a budget to be raised';
-    const limited = registry
-      .running()
-      .find(
-        ({ provider, progress }) =>
-          progress.failure?.reason === 'limit' && members.some((member) => member.provider === provider),
-      );
-    return limited ? `the usage limit of ${limited.provider} to be reset` : null;
+    return { ...wishes, isPaused: (task) => pauseOf(this.deps, current, task) !== null };
   }
 }

@@ -18,8 +18,8 @@ import {
 export interface Limits {
   maxParallel: number;
   maxFixLoops: number;
-  /** No agent may start now, for a usage limit or a budget. */
-  isPaused: boolean;
+  /** Whether its agent may not start now, for a usage limit or a budget. */
+  isPaused: (task: Task) => boolean;
 }
 
 /** An effect that is due. Each can be done again after a crash, and ends in facts that make it no longer due. */
@@ -49,7 +49,7 @@ export function nextSteps(run: Run, limits: Pick<Limits, 'isPaused'>): Step[] {
   const unstarted = run.tasks.filter(
     ({ state, agent, leftOver }) => state === 'working' && agent === null && leftOver === null,
   );
-  if (!limits.isPaused) steps.push(...unstarted.map((task): Step => ({ type: 'start', task })));
+  for (const task of unstarted) if (!limits.isPaused(task)) steps.push({ type: 'start', task });
   const [first] = run.tasks
     .filter(({ state }) => state === 'validating')
     .sort((one, other) => one.submission - other.submission);

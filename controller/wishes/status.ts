@@ -8,12 +8,12 @@ import { agentIdOf, type TeamRun } from './context';
 import { isAllMerged, isFinished, workOf, type Run, type Task } from './run';
 import { phaseOf } from './scheduler';
 
-/** `pause` is what holds up dispatch, if anything does. */
+/** `pauseOf` tells what holds up a task's start, if anything does. */
 export function statusOf(
   team: Team,
   current: TeamRun | undefined,
   registry: AgentRegistry,
-  pause: string | null,
+  pauseOf: (task: Task) => string | null,
 ): TeamStatus {
   const basics = { team: team.name, title: current?.wish?.title ?? null, branch: team.branch, pr: team.pr };
   if (!current || team.phase === 'disbanded')
@@ -39,7 +39,10 @@ export function statusOf(
       case 'ready':
         return run.dispatch === 'auto' ? 'for a free place' : `for 'genie work ${task.id}'`;
       case 'working': {
-        if (!agent) return pause ? `waits for ${pause}` : 'starting';
+        if (!agent) {
+          const pause = pauseOf(task);
+          return pause ? `waits for ${pause}` : 'starting';
+        }
         const { status, activity, reason: need, prompt, action } = viewOf(agent);
         if (prompt) return `needs you (${need ?? ''}): ${oneLine(prompt.text, 100)}`;
         return status === 'running'

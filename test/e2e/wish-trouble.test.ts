@@ -8,6 +8,7 @@ import {
   gate,
   say,
   told,
+  usageLimit,
   useSandbox,
   verb,
   verdict,
@@ -206,5 +207,21 @@ describe('a wish in trouble', function () {
       'the lead to be stopped',
       async () => (await box.agent('led/team-lead')).status === 'stopped',
     );
+  });
+
+  it("starts no group at its provider's usage limit, and ships no wish of which nothing was done", async () => {
+    box.model.on('Use it all up', usageLimit(new Date(Date.now() + 3_600_000)));
+    await box.json(['spawn', 'glutton', 'Use it all up', '--provider', 'codex']);
+    await box.waitForAgent('glutton', { reason: 'limit' });
+    writeWish(box.repo, 'idle', [{ validation: 'true' }]);
+    await create('idle', '--provider', 'codex', '--no-spawn');
+    const { groups } = await box.json(['work', 'idle#1']);
+    assert.equal(groups[0].detail, 'waits for the usage limit of codex to be reset');
+
+    await box.json(['team', 'continue', 'idle', '--skip', '1']);
+    const { phase, reason, pr } = await ended('idle');
+    assert.deepEqual([phase, pr], ['blocked', null]);
+    assert.match(reason!, /nothing to ship/);
+    await box.json(['kill', 'glutton']);
   });
 });

@@ -5,7 +5,7 @@ import { isFinished, isUnderWay, newRun, workOf, type Run } from '../../controll
 import { advance, awaitsLead, nextSteps, phaseOf, type Step } from '../../controller/wishes/scheduler';
 import { factsFrom, type Sighting } from '../../controller/wishes/watch';
 
-const LIMITS = { maxParallel: 2, maxFixLoops: 2, isPaused: false };
+const LIMITS = { maxParallel: 2, maxFixLoops: 2, isPaused: () => false };
 const group = (id: string, ...dependsOn: string[]) => ({
   id,
   title: id,
@@ -40,6 +40,24 @@ describe('the scheduler', () => {
       reason: 'group 1: Its validation failed 3 times. It broke.',
     });
     assert.equal(taskOf(after(run, { type: 'continued', lost: [] }), '1').state, 'working');
+  });
+
+  it('starts the groups that no usage limit holds up', () => {
+    const groups = ['1', '2'].map((id) => ({
+      id,
+      title: '',
+      dependsOn: [],
+      validation: null,
+      role: null,
+      text: '',
+    }));
+    const steps = nextSteps(advance(newRun(groups, 'auto', []), LIMITS), {
+      isPaused: ({ id }) => id === '1',
+    });
+    assert.deepEqual(
+      steps.map((step) => step.type === 'start' && step.task.id),
+      ['2'],
+    );
   });
 
   it('lets independent groups go on beside a blocked one', () => {

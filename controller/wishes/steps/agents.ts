@@ -5,29 +5,31 @@ import { providers } from '../../providers/providers';
 import { unattendedCall } from '../../rpc/handlers';
 import { derivedId } from '../../support/derived-id';
 import { briefFor } from '../briefs';
-import { agentIdOf, gitOf, leadOf, setUpAgain, tipOf, worktreeLabelOf, type StepContext } from '../context';
+import {
+  agentIdOf,
+  castOf,
+  gitOf,
+  leadOf,
+  setUpAgain,
+  tipOf,
+  worktreeLabelOf,
+  type StepContext,
+} from '../context';
 import type { Fact } from '../facts';
 import { grantsFor } from '../grants';
 import { validationsOf, type Notice, type Task } from '../run';
 import { mergeInto } from './conflicts';
 import { CHECK } from './landing';
 
-const FALLBACK_ROLE = 'engineer';
 /** An agent that has signalled may finish its sentence before it is stopped. */
 const LAST_WORDS_MS = 15_000;
 
 export async function start(context: StepContext, task: Task): Promise<Fact[]> {
-  const { spawner, teams, roles, settings, current, signal } = context;
-  const { team, run, wish, provider } = current;
+  const { spawner, teams, current, signal } = context;
+  const { team, run, wish } = current;
   const cwd = await prepareWorktree(context, task);
   signal.throwIfAborted();
-  // An Agent column may name a person or a tool.
-  const found = roles.find(team.workspace, task.role) ?? roles.find(team.workspace, FALLBACK_ROLE);
-  const role = found?.name ?? FALLBACK_ROLE;
-  const chosen =
-    provider ??
-    found?.profile.provider ??
-    settings.forWorkspace(team.workspace).settings.agents.defaults.provider;
+  const { role, provider } = castOf(context, current, task);
   const { agent } = await spawner.spawn(
     {
       requestId: agentIdOf(current, task),
@@ -38,10 +40,10 @@ export async function start(context: StepContext, task: Task): Promise<Fact[]> {
               .slice(0, 60)
           : task.id,
       role,
-      prompt: briefFor(task, run, wish, team, (text) => providers[chosen].spellVerbs(text)),
+      prompt: briefFor(task, run, wish, team, (text) => providers[provider].spellVerbs(text)),
       team: team.name,
       cwd,
-      provider: chosen,
+      provider,
       newWindow: true,
       source: WISH_SOURCE,
       grants: grantsFor(task, validationsOf(run, task), cwd),
