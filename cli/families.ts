@@ -31,6 +31,7 @@ export const FAMILIES: Entry[] = [
   { commands: ['status', 'work', 'reset', 'clean'], load: () => import('./commands/runs') },
   { commands: ['trust'], load: () => import('./commands/trust') },
   { commands: ['doctor'], load: () => import('./commands/doctor') },
+  { commands: ['db'], load: () => import('./commands/db') },
   { commands: ['mcp'], load: () => import('./commands/mcp') },
   { commands: ['controller'], load: () => import('./commands/controller') },
 ];

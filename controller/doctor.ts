@@ -1,6 +1,8 @@
 import semver from 'semver';
 import { messageOf } from '../protocol/errors';
 import type { DoctorCheck } from '../protocol/methods/workspace';
+import type { GeniePaths } from '../protocol/paths';
+import { isBackupOverdue, listBackups } from './data/backups';
 import { inspectGit } from './git/inspect';
 import type { Provider } from './providers/provider';
 import { programOf, providers } from './providers/providers';
@@ -13,8 +15,7 @@ import { inspectTmux } from './tmux/program';
 const VERSION_DEADLINE_MS = 20_000;
 
 export async function checkUp(
-  store: Store,
-  reader: SettingsReader,
+  { paths, store, settings: reader }: { paths: GeniePaths; store: Store; settings: SettingsReader },
   workspace: string,
   env: Environment,
 ): Promise<DoctorCheck[]> {
@@ -25,7 +26,7 @@ export async function checkUp(
     inspectGit(env.PATH),
     ...agents.map((provider) => inspectProvider(provider, settings, env)),
     inspectGh(env),
-    inspectDatabase(store),
+    inspectDatabase(store, paths),
   ]);
   return [...tools, ...checks];
 }
@@ -86,14 +87,27 @@ async function inspectGh(env: Environment): Promise<DoctorCheck> {
   return { name: 'gh', state: 'warning', detail: "GitHub's CLI was not found.", remedy };
 }
 
-async function inspectDatabase(store: Store): Promise<DoctorCheck> {
+async function inspectDatabase(store: Store, paths: GeniePaths): Promise<DoctorCheck> {
   try {
     const [row] = await store.db.query<{ server_version: string }[]>('SHOW server_version');
-    return ok('database', `${store.description}, Postgres ${row?.server_version ?? ''}`);
+    const detail = `${store.description}, Postgres ${row?.server_version ?? ''}`;
+    return store.description === 'embedded' ? withLastBackup(detail, paths) : ok('database', detail);
   } catch (error) {
     const remedy = "Check that the server runs, or try 'genie controller restart'.";
     return { name: 'database', state: 'error', detail: `${store.description}: ${messageOf(error)}`, remedy };
   }
+}
+
+function withLastBackup(database: string, paths: GeniePaths): DoctorCheck {
+  const [last] = listBackups(paths);
+  const detail = `${database}, ${last ? `backed up ${last.createdAt}` : 'no backup yet'}`;
+  if (!isBackupOverdue(last)) return ok('database', detail);
+  return {
+    name: 'database',
+    state: 'warning',
+    detail,
+    remedy: "Run 'genie db backup' to see why the daily one fails.",
+  };
 }
 
 async function versionOf(program: string, env: Environment): Promise<string | null> {

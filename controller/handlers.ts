@@ -19,11 +19,11 @@ import { wishFileHandlers } from './wishes/file-handlers';
 import { runHandlers } from './wishes/handlers';
 import { creatingWithWish, endingWish } from './wishes/team-methods';
 
-export type SubjectHandlers = Omit<Handlers, `controller/${string}`>;
+export type SubjectHandlers = Omit<Handlers, `${'controller' | 'db'}/${string}`>;
 
-/** A handler for every method but those about the controller's own process. */
+/** A handler for every method but those about the controller's own process and its database. */
 export function handlersOf(subjects: Subjects): SubjectHandlers {
-  const { store, bus, settings, registry, mailbox, queue, teams, directory, spawner } = subjects;
+  const { bus, registry, mailbox, queue, teams, directory, spawner } = subjects;
   const workspaceOf = ({ caller }: Call, folder?: string): Promise<string> =>
     directory.workspaceOf(caller, folder);
   const agents = agentHandlers(subjects);
@@ -50,7 +50,7 @@ export function handlersOf(subjects: Subjects): SubjectHandlers {
     ...roleHandlers(subjects),
     'council/ask': (params, call) => subjects.council.ask(params, call),
     'doctor/check': async ({ env }, call) =>
-      checkUp(store, settings, await workspaceOf(call), await spawner.environmentFor(call.caller, env)),
+      checkUp(subjects, await workspaceOf(call), await spawner.environmentFor(call.caller, env)),
     async 'events/subscribe'(_params, call) {
       const workspace = await workspaceOf(call);
       const isHere = (subject: { workspace: string }): boolean => subject.workspace === workspace;

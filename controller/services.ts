@@ -4,6 +4,8 @@ import { StallDetector } from './agents/stalls';
 import { Supervisor } from './agents/supervisor';
 import { Wakefulness } from './agents/wakefulness';
 import { Asides } from './chat/asides';
+import { keepAgentRecords } from './data/agent-records';
+import { DailyBackups } from './data/backups';
 import { handlersOf, type SubjectHandlers } from './handlers';
 import type { HookHandler } from './hooks/hook-call';
 import { hookRouter } from './hooks/router';
@@ -13,12 +15,18 @@ import { Diversion } from './native-teams/diversion';
 import { startNotifier } from './notifier';
 import { KeepAwake } from './processes/keep-awake';
 import { Heartbeats } from './roles/heartbeats';
+import { explainDamage } from './store/embedded';
 import { recordEvents } from './store/event-log';
+import type { Store } from './store/store';
 import { openSubjects, type Context } from './subjects';
+
+// They also serve when the services did not open, and are loaded with them.
+export { dataHandlers } from './data/handlers';
 
 export interface Services {
   handlers: SubjectHandlers;
   database: string;
+  store: Store;
   onHook: HookHandler;
   /** Reconciles rows with panes and arms the timers. Spooled hooks are replayed before it. */
   start(): Promise<void>;
@@ -36,7 +44,9 @@ interface Worker {
 
 /** All that the controller's process runs: its subjects, their background work, and the ways in. */
 export async function openServices(context: Context): Promise<Services> {
-  const subjects = await openSubjects(context);
+  const subjects = await openSubjects(context).catch((error: unknown) => {
+    throw explainDamage(error, context.paths);
+  });
   const { log, host, store, bus, tmux, registry, mailbox, lifecycle, queue, spending } = subjects;
   const heartbeats = new Heartbeats(subjects);
   const workers: Worker[] = [
@@ -58,13 +68,16 @@ export async function openServices(context: Context): Promise<Services> {
     subjects.engine,
     subjects.creator,
     subjects.disbander,
+    new DailyBackups(subjects),
   ];
   recordEvents(bus, store, host, log);
+  keepAgentRecords(subjects);
   mirrorMail(subjects);
   startNotifier(subjects);
 
   return {
     database: store.description,
+    store,
     handlers: handlersOf(subjects),
     onHook: hookRouter({
       ...subjects,

@@ -1,4 +1,3 @@
-import { hostname } from 'node:os';
 import type { GeniePaths } from '../protocol/paths';
 import { Departures } from './agents/departures';
 import { Directory } from './agents/directory';
@@ -13,6 +12,7 @@ import { AgentRules } from './approvals/agent-rules';
 import { openApprovals, type Approvals } from './approvals/approvals';
 import { Council } from './council/council';
 import { Chat } from './chat/chat';
+import { followRelaunches } from './data/catch-up';
 import { Answerer } from './dialogs/answerer';
 import { Keyboard } from './dialogs/keyboard';
 import { Courier } from './messages/courier';
@@ -23,8 +23,9 @@ import { Typist } from './messages/typist';
 import { NativeTeams } from './native-teams/native-teams';
 import { Roles } from './roles/roles';
 import { Turns } from './sessions/turns';
-import { readUserSettings, SettingsReader } from './settings/reader';
+import { SettingsReader } from './settings/reader';
 import { grantTrust, TrustStore } from './settings/trust';
+import { placeOf } from './store/place';
 import { openStore, type Store } from './store/store';
 import type { AwakeClock } from './support/clock';
 import { EventBus } from './support/event-bus';
@@ -86,9 +87,8 @@ export interface Subjects extends Context, Approvals, Teamwork {
 /** Makes the controller's subjects, each from those before it, and loads their rows. Starts nothing. */
 export async function openSubjects(context: Context): Promise<Subjects> {
   const { paths, log } = context;
-  const user = readUserSettings(paths).settings;
-  const host = user.host.name ?? hostname();
-  const store = await openStore({ paths, url: process.env.GENIE_DATABASE_URL || user.database.url, log });
+  const { url, host } = placeOf(paths);
+  const store = await openStore({ paths, url, log });
   const bus = new EventBus(log);
   const trust = await TrustStore.open(store, host);
   const settings = new SettingsReader(paths, trust);
@@ -118,6 +118,7 @@ export async function openSubjects(context: Context): Promise<Subjects> {
   const worktreeRows = new WorktreeRows(store);
   const teams = new Teams({ ...base, worktreeRows, membersOf });
   const logs = new AgentLogs(base);
+  await followRelaunches({ db: store.db, paths, host });
   await registry.load();
   await mailbox.load();
   await teams.load();

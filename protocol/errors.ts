@@ -29,6 +29,8 @@ export type ErrorCode =
   | 'database_unavailable'
   | 'database_too_new'
   | 'disk_full'
+  | 'invalid_export'
+  | 'export_failed'
   | 'delivery_failed'
   | 'rate_limited'
   | 'stale_prompt'

@@ -18,6 +18,7 @@ export interface GeniePaths {
   /** Exists after `controller stop`, so that hooks don't start it again. */
   stopMarker: string;
   database: string;
+  backups: string;
   /** Hook calls that found no controller. */
   spool: string;
   /** A folder per agent: its environment and launch files. */
@@ -49,6 +50,7 @@ export function geniePaths(env: NodeJS.ProcessEnv = process.env): GeniePaths {
     info: own('controller.json'),
     stopMarker: own('stopped'),
     database: own('database'),
+    backups: own('backups'),
     spool: own('spool'),
     agents: own('agents'),
     bin: own('bin'),

@@ -53,6 +53,7 @@ async function controller() {
   await bundle('controller/lifecycle/controller-process.ts', 'controller-main', options);
   await bundle('controller/store/create-database.ts', 'create-database', options);
   await bundle('controller/wishes/parser/thread.ts', 'wish-thread');
+  await bundle('controller/store/export-snapshot.ts', 'export-snapshot', options);
   await bundle('controller/approvals/offline-guard.ts', 'guard', options);
   for (const file of ['pglite.wasm', 'initdb.wasm', 'pglite.data']) {
     copyFileSync(path.join(root, 'node_modules/@electric-sql/pglite/dist', file), path.join(dist, file));

@@ -7,7 +7,7 @@ import { checkPerson, type Rights } from '../agents/rights';
 import type { Approval } from '../entities/approval';
 import { checkBody } from '../messages/envelope';
 import type { HandlersOf } from '../rpc/handlers';
-import { addAllowRules } from '../settings/add-rules';
+import { addAllowRules } from '../settings/user-file';
 import { readUserSettings, type SettingsReader } from '../settings/reader';
 import type { Desk } from './desk';
 import type { ApprovalQueue } from './queue';

@@ -13,7 +13,7 @@ import { VERSION } from '../../protocol/version';
 import { HookInbox } from '../hooks/inbox';
 import { createHookServer } from '../hooks/server';
 import type { Lock } from '../lock';
-import type { Handlers, HandlersOf } from '../rpc/handlers';
+import type { Call, Handlers, HandlersOf } from '../rpc/handlers';
 import { RpcServer } from '../rpc/server';
 import type { Services } from '../services';
 import { AwakeClock } from '../support/clock';
@@ -26,6 +26,7 @@ import { writeShims } from './shims';
 const CHECK_MS = 2000;
 /** How long a controller that failed to start stays, to tell its clients why. */
 const LINGER_MS = 3000;
+const DATA_LINGER_MS = 60_000;
 const DRAIN_MS = 5000;
 const EXIT_DEADLINE_MS = 15_000;
 
@@ -43,6 +44,7 @@ export class ControllerProcess {
   /** Rejects with a `GenieError` when the services fail to start. */
   private readonly ready: Promise<Running>;
   private services: Services | null = null;
+  private dataHandlers: Promise<HandlersOf<'db'>> | undefined;
   private exiting = false;
 
   constructor(
@@ -74,7 +76,10 @@ export class ControllerProcess {
     try {
       await this.ready;
     } catch {
-      await Promise.race([once(this.rpc, 'vacant'), pause(LINGER_MS)]);
+      const vacant = once(this.rpc, 'vacant');
+      await Promise.race([vacant, pause(LINGER_MS)]);
+      // Whoever restores the database may need longer.
+      if (this.dataHandlers) await Promise.race([vacant, pause(DATA_LINGER_MS)]);
       await this.exit('it could not start', 1);
     }
   }
@@ -136,6 +141,7 @@ export class ControllerProcess {
 
   private async handlerFor(name: MethodName): Promise<Handlers[MethodName]> {
     if (isOwnMethod(name)) return this.handlers[name];
+    if (isDataMethod(name)) return (await (this.dataHandlers ??= this.loadDataHandlers()))[name];
     try {
       return (await this.running()).services.handlers[name];
     } catch (error) {
@@ -143,6 +149,16 @@ export class ControllerProcess {
       const report: Handlers['doctor/check'] = ({ env }) => outageReport(error, this.paths, env);
       return report;
     }
+  }
+
+  private async loadDataHandlers(): Promise<HandlersOf<'db'>> {
+    const { dataHandlers } = await import('../services');
+    return dataHandlers({
+      paths: this.paths,
+      log: this.log,
+      store: async () => (await this.running()).services.store,
+      exitAfter: (call, work) => this.exitAfter(call, work),
+    });
   }
 
   private readonly handlers: HandlersOf<'controller'> = {
@@ -192,23 +208,46 @@ export class ControllerProcess {
   private async exit(why: string, code = 0): Promise<void> {
     if (!this.lock.isIntact()) process.exit(code);
     if (this.exiting) return;
+    await this.windDown(why).catch((error: unknown) =>
+      this.log.error('The services did not close cleanly', error),
+    );
+    await this.end(code);
+  }
+
+  /** Meanwhile, as in a restart, hooks go to the spool and new clients wait for the lock. */
+  private async exitAfter<Result>({ signal }: Call, work: () => Promise<Result>): Promise<Result> {
+    await this.ready.catch(() => undefined);
+    if (this.exiting) throw controllerLost();
+    try {
+      await this.windDown('the database is being filled or moved', signal);
+      return await work();
+    } finally {
+      setImmediate(() => void this.end(0));
+    }
+  }
+
+  private async windDown(why: string, except?: AbortSignal): Promise<void> {
     this.exiting = true;
     this.log.info(`Exiting: ${why}`);
-    this.clock.after(EXIT_DEADLINE_MS, () => process.exit(1));
+    const cancelDeadline = this.clock.after(EXIT_DEADLINE_MS, () => process.exit(1));
     this.rpc.listener.close();
     this.hookServer.close();
-    try {
-      (await this.ready.catch(() => undefined))?.hooks.close();
-      await Promise.race([this.rpc.drain(), pause(DRAIN_MS)]);
-      await this.services?.close();
-      rmSync(this.paths.info, { force: true });
-    } catch (error) {
-      this.log.error('The services did not close cleanly', error);
-    }
+    (await this.ready.catch(() => undefined))?.hooks.close();
+    await Promise.race([this.rpc.drain(except), pause(DRAIN_MS)]);
+    await this.services?.close();
+    rmSync(this.paths.info, { force: true });
+    cancelDeadline();
+  }
+
+  private async end(code: number): Promise<void> {
     // The last replies are still on their way to the sockets.
     await pause(10);
     process.exit(code);
   }
+}
+
+function isDataMethod(name: MethodName): name is keyof HandlersOf<'db'> {
+  return name.startsWith('db/');
 }
 
 function isOwnMethod(name: MethodName): name is keyof HandlersOf<'controller'> {

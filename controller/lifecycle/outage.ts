@@ -11,7 +11,8 @@ export function outageReport(failure: GenieError, paths: GeniePaths, env: Enviro
       ? { name, state: 'ok', detail: found, remedy: null }
       : { name, state: 'error', detail: 'not on PATH', remedy: `Install ${name} with your package manager.` };
   });
-  const remedy = `Fix this, then run 'genie doctor' again for the other checks. The log is ${paths.log}.`;
+  const fix = failure.details.backup ? "Run 'genie db restore'" : 'Fix this';
+  const remedy = `${fix}, then run 'genie doctor' again for the other checks. The log is ${paths.log}.`;
   return [...tools, { name: subjectOf(failure), state: 'error', detail: failure.message, remedy }];
 }
 

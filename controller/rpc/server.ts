@@ -17,7 +17,7 @@ export class RpcServer extends EventEmitter<{ vacant: [] }> {
   readonly listener = createServer((socket) => this.accept(socket));
   /** Per client, the calls that are running or that still listen to their signal. */
   private readonly clients = new Set<Set<AbortController>>();
-  private readonly running = new Set<Promise<unknown>>();
+  private readonly running = new Map<AbortController, Promise<unknown>>();
   private draining = false;
 
   constructor(
@@ -31,11 +31,13 @@ export class RpcServer extends EventEmitter<{ vacant: [] }> {
     return this.clients.size > 0;
   }
 
-  /** Refuses further requests, cancels those that wait, and resolves when the others have ended. */
-  async drain(): Promise<void> {
+  /** Refuses further requests, cancels those that wait, and resolves when the others have ended, `except` for one. */
+  async drain(except?: AbortSignal): Promise<void> {
     this.draining = true;
     for (const calls of this.clients) for (const call of calls) call.abort();
-    await Promise.allSettled(this.running);
+    await Promise.allSettled(
+      [...this.running].flatMap(([call, reply]) => (call.signal === except ? [] : [reply])),
+    );
   }
 
   private accept(socket: Socket): void {
@@ -69,11 +71,11 @@ export class RpcServer extends EventEmitter<{ vacant: [] }> {
       calls.add(call);
       token.onCancellationRequested(() => call.abort());
       const reply = this.answer(name, params, call.signal, notify);
-      this.running.add(reply);
+      this.running.set(call, reply);
       try {
         return await reply;
       } finally {
-        this.running.delete(reply);
+        this.running.delete(call);
         if (getEventListeners(call.signal, 'abort').length === 0) calls.delete(call);
       }
     });

@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import path from 'node:path';
-import { GenieError } from '../../protocol/errors';
-import { oneLine } from '../../protocol/text';
-import { runProgram } from '../support/programs';
+import { GenieError, messageOf } from '../../protocol/errors';
+import { timeStamp } from '../support/times';
+import { runSideProgram } from './side-program';
 
 /** That of the pinned PGlite. Postgres cannot open the files of another major version. */
 export const POSTGRES_MAJOR = 19;
@@ -12,6 +12,7 @@ export const POSTGRES_MAJOR = 19;
 export async function prepareDataFolder(folder: string): Promise<void> {
   mkdirSync(path.dirname(folder), { recursive: true, mode: 0o700 });
   await removeDrafts(folder);
+  if (existsSync(successorOf(folder))) promote(folder);
   if (!existsSync(folder) || readdirSync(folder).length === 0) await create(folder);
   const major = Number.parseInt(readFileSync(path.join(folder, 'PG_VERSION'), 'utf8'), 10);
   if (major > POSTGRES_MAJOR) {
@@ -23,27 +24,42 @@ export async function prepareDataFolder(folder: string): Promise<void> {
   if (major !== POSTGRES_MAJOR) throw new Error(`it is not a Postgres ${POSTGRES_MAJOR} database`);
 }
 
+/** A new, empty folder for work on a database. The next start removes it, if a kill leaves it behind. */
+export function draftBeside(folder: string): string {
+  return mkdtempSync(draftPrefix(folder));
+}
+
+/** Returns where the old one is kept. After the first step, the next start finishes what a kill cuts short. */
+export function replaceDataFolder(folder: string, draft: string): string | null {
+  renameSync(draft, successorOf(folder));
+  return promote(folder);
+}
+
+/** Nothing ever removes such a folder. Null when there was none. */
+export function setAside(folder: string): string | null {
+  if (!existsSync(folder)) return null;
+  const kept = `${folder}.kept-${timeStamp()}`;
+  renameSync(folder, kept);
+  return kept;
+}
+
+function promote(folder: string): string | null {
+  const kept = setAside(folder);
+  renameSync(successorOf(folder), folder);
+  return kept;
+}
+
 /** It gets its name only when it is whole, so a kill leaves nothing but a draft. */
 async function create(folder: string): Promise<void> {
-  const draft = mkdtempSync(draftPrefix(folder));
-  const extension = path.extname(__filename);
-  const loader = extension === '.ts' ? ['--require', 'tsx/cjs'] : [];
+  const draft = draftBeside(folder);
   try {
-    await runProgram(
-      process.execPath,
-      [...loader, path.join(__dirname, `create-database${extension}`), draft],
-      {
-        cwd: __dirname,
-        env: { ELECTRON_RUN_AS_NODE: '1' },
-      },
-    );
+    await runSideProgram('create-database', [draft]);
     renameSync(draft, folder);
   } catch (error) {
     await removeDrafts(folder);
-    const { stderr, signal, code } = error as { stderr?: string; signal?: string | null; code?: unknown };
     throw new GenieError(
       'database_unavailable',
-      `Could not create the database in ${folder}: ${oneLine(stderr ?? '', 300) || (signal ?? String(code))}. It needs 100 MB of disk and, for a few seconds, 1 GB of memory.`,
+      `Could not create the database in ${folder}: ${messageOf(error)}. It needs 100 MB of disk and, for a few seconds, 1 GB of memory.`,
     );
   }
 }
@@ -59,4 +75,8 @@ async function removeDrafts(folder: string): Promise<void> {
 
 function draftPrefix(folder: string): string {
   return `${folder}.draft-`;
+}
+
+function successorOf(folder: string): string {
+  return `${folder}.next`;
 }

@@ -1,29 +1,58 @@
 import { createPgConfig } from '@electric-sql/pglite/node-postgres';
+import { rm } from 'node:fs/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { GenieError, messageOf } from '../../protocol/errors';
+import type { DataSource } from 'typeorm';
+import { GenieError, messageOf, systemCodeOf } from '../../protocol/errors';
+import type { TableCounts } from '../../protocol/methods/data';
+import type { GeniePaths } from '../../protocol/paths';
 import { oneLine } from '../../protocol/text';
+import { backUp, removeUnfinishedBackups, unopenable } from '../data/backups';
+import { exportRows } from '../data/export';
+import { TRANSIENT_TABLES } from '../data/tables';
 import type { Log } from '../support/log';
-import { prepareDataFolder } from './data-folder';
+import { draftBeside, prepareDataFolder } from './data-folder';
 import { clientClass, connect, type Engine } from './engine';
 import { Maintenance } from './maintenance';
+import { needsUpgrade } from './migrate';
 import { startPglite } from './pglite';
+import { placeOf } from './place';
+import { runSideProgram } from './side-program';
+import { snapshot } from './snapshot';
 
 /** No queue takes this long. It ends the deadlock of a transaction that uses `db` in place of its own manager. */
 const DEADLOCK_MS = 120_000;
+/** Postgres's classes of errors for corrupt data and for files that it cannot read. */
+const DAMAGE_STATES = /^(XX|58)/;
 
 /** The caller holds the controller's lock: two processes on one folder would destroy it. */
-export async function openEmbedded(folder: string, log: Log): Promise<Engine> {
+export async function openEmbedded(paths: GeniePaths, log: Log): Promise<Engine> {
+  let engine: Engine | undefined;
   try {
-    await prepareDataFolder(folder);
-    return await start(folder, log);
+    await prepareDataFolder(paths.database);
+    removeUnfinishedBackups(paths);
+    engine = await start(paths.database, log);
+    if (await needsUpgrade(engine)) await backUpBeforeUpgrade(engine, paths, log);
+    return engine;
   } catch (error) {
+    await engine?.close().catch(() => undefined);
     if (error instanceof GenieError) throw error;
     log.error('The embedded database did not open', error);
-    throw new GenieError(
-      'database_unavailable',
-      `The database in ${folder} does not open: ${oneLine(messageOf(error), 300)}. Check the disk's free space. If the folder is damaged, move it away to start with an empty database.`,
-    );
+    throw unopenable(paths, oneLine(messageOf(error), 300));
   }
+}
+
+/** Postgres starts on damaged tables, and only fails to read them. */
+export function explainDamage(error: unknown, paths: GeniePaths): unknown {
+  const isDamage = DAMAGE_STATES.test(systemCodeOf(error) ?? '') && !placeOf(paths).url;
+  return isDamage ? unopenable(paths, oneLine(messageOf(error), 300)) : error;
+}
+
+/** In this process, since nothing else needs it yet. */
+async function backUpBeforeUpgrade({ db }: Engine, paths: GeniePaths, log: Log): Promise<void> {
+  const isLasting = (table: string): boolean => !TRANSIENT_TABLES.includes(table);
+  const exportTo = (file: string): Promise<unknown> =>
+    db.transaction((manager) => exportRows((sql, values) => manager.query(sql, values), file, isLasting));
+  log.info(`Backed up to ${await backUp(paths, 'upgrade', exportTo)} before migrating`);
 }
 
 async function start(folder: string, log: Log): Promise<Engine> {
@@ -41,10 +70,13 @@ async function start(folder: string, log: Log): Promise<Engine> {
   const pool = { Client, max: 1, idleTimeoutMillis: 0, connectionTimeoutMillis: DEADLOCK_MS };
   const db = await connect(Object.assign(pool, createPgConfig(pglite)), log);
   maintenance.start(db);
+  const closing = new AbortController();
   return {
     db,
     description: 'embedded',
+    exportTo: (file) => exportSnapshot(db, folder, file, closing.signal),
     async close() {
+      closing.abort();
       await maintenance.stop();
       // Takes its turn behind those who still wait for the connection.
       await db.query('SELECT 1');
@@ -64,4 +96,22 @@ function hasCrashed(error: unknown): boolean {
 function exitWithDatabase(error: unknown, log: Log): never {
   log.error('Exiting: the embedded database has crashed', error);
   process.exit(1);
+}
+
+/** A long transaction would hold the one connection, so another process reads a copy of the folder. */
+async function exportSnapshot(
+  db: DataSource,
+  folder: string,
+  file: string,
+  signal: AbortSignal,
+): Promise<TableCounts> {
+  const copy = draftBeside(folder);
+  try {
+    await snapshot(folder, copy, (work) => db.transaction(work));
+    return JSON.parse(
+      await runSideProgram('export-snapshot', [copy, file, ...TRANSIENT_TABLES], signal),
+    ) as TableCounts;
+  } finally {
+    await rm(copy, { recursive: true, force: true, maxRetries: 3 });
+  }
 }

@@ -1,5 +1,7 @@
 import pg from 'pg';
 import { DataSource } from 'typeorm';
+import type { TableCounts } from '../../protocol/methods/data';
+import { MIGRATIONS_TABLE } from '../data/catalog';
 import { entities } from '../entities';
 import { migrations } from '../entities/migrations';
 import { SnakeCaseNaming } from '../entities/naming';
@@ -9,10 +11,10 @@ import type { Log } from '../support/log';
 export interface Engine {
   db: DataSource;
   description: string;
+  /** Writes the rows of one moment to a file, while other queries go on. */
+  exportTo(file: string): Promise<TableCounts>;
   close(): Promise<void>;
 }
-
-export const MIGRATIONS_TABLE = 'genie_migrations';
 
 /**
  * `aroundQuery` wraps every statement. Both engines pass through this one client, which is

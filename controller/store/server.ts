@@ -1,6 +1,10 @@
 import type pg from 'pg';
+import type { DataSource } from 'typeorm';
 import { databaseLabel } from '../../protocol/controller-info';
 import { GenieError, messageOf, systemCodeOf } from '../../protocol/errors';
+import type { TableCounts } from '../../protocol/methods/data';
+import { exportRows } from '../data/export';
+import { EXPORTED_TABLES } from '../data/tables';
 import type { Log } from '../support/log';
 import { CONNECT_DEADLINE_MS, connectionOptions, URL_SETTING } from './connection-options';
 import { clientClass, connect, type Engine } from './engine';
@@ -33,8 +37,19 @@ export async function openServer(url: string, log: Log): Promise<Engine> {
 
   try {
     const db = await connect({ ...options, Client }, log);
-    return { db, description, close: () => db.destroy() };
+    return { db, description, exportTo: (file) => exportFrom(db, file), close: () => db.destroy() };
   } catch (error) {
     throw unavailable(error);
   }
+}
+
+/** Others may keep tables in the same database. */
+function exportFrom(db: DataSource, file: string): Promise<TableCounts> {
+  return db.transaction('REPEATABLE READ', (manager) =>
+    exportRows(
+      (sql, values) => manager.query(sql, values),
+      file,
+      (table) => EXPORTED_TABLES.includes(table),
+    ),
+  );
 }

@@ -1,4 +1,6 @@
 import type { DataSource } from 'typeorm';
+import { GenieError, messageOf } from '../../protocol/errors';
+import type { TableCounts } from '../../protocol/methods/data';
 import type { GeniePaths } from '../../protocol/paths';
 import type { Log } from '../support/log';
 import { openEmbedded } from './embedded';
@@ -10,6 +12,8 @@ export interface Store {
   db: DataSource;
   /** `embedded`, or the server's URL without its password. */
   description: string;
+  /** Writes the rows of one moment to a file, while other queries go on. */
+  exportTo(file: string): Promise<TableCounts>;
   /** Lets a writer that holds rows back finish them. */
   beforeClose(flush: () => Promise<void>): void;
   close(): Promise<void>;
@@ -23,7 +27,7 @@ export interface StoreOptions {
 
 /** Opens and migrates the database. The caller holds the controller's lock. */
 export async function openStore({ paths, url, log }: StoreOptions): Promise<Store> {
-  const engine = await (url ? openServer(url, log) : openEmbedded(paths.database, log));
+  const engine = await (url ? openServer(url, log) : openEmbedded(paths, log));
   try {
     await migrate(engine);
   } catch (error) {
@@ -35,6 +39,14 @@ export async function openStore({ paths, url, log }: StoreOptions): Promise<Stor
   return {
     db: engine.db,
     description: engine.description,
+    exportTo: (file) =>
+      engine.exportTo(file).catch((error: unknown) => {
+        if (error instanceof GenieError) throw error;
+        throw new GenieError(
+          'export_failed',
+          `Could not write ${file}: ${messageOf(error)}. Check that you may write there, and that the disks have room for it and for a copy of the database.`,
+        );
+      }),
     beforeClose: (flush) => void flushes.push(flush),
     close: () => (closed ??= Promise.allSettled(flushes.map((flush) => flush())).then(() => engine.close())),
   };

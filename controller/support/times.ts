@@ -16,3 +16,8 @@ export async function within(patienceMs: number, task: Promise<unknown>): Promis
     clearTimeout(timer);
   }
 }
+
+/** The present time, for a file's name. */
+export function timeStamp(): string {
+  return new Date().toISOString().replaceAll(':', '');
+}

@@ -10,6 +10,7 @@ import { markRead, readMail, reply } from './mail';
 import { sendMessage } from './messages';
 import { markAllSeen, markSeen, nextNeedsYou, openNeed } from './needs';
 import { hire, newAgent } from './new-agent';
+import { restoreBackup } from './restore';
 import {
   addAndSend,
   addComment,
@@ -96,5 +97,6 @@ export const COMMANDS: Record<string, Command> = {
   'genie.runDoctor': { run: runDoctor, offline: true },
   'genie.showControllerLog': { run: showLog, readOnly: true, offline: true },
   'genie.startController': { run: startController, readOnly: true, offline: true },
+  'genie.restoreBackup': { run: restoreBackup, offline: true },
   'genie.restartController': { run: restartController, offline: true },
 };

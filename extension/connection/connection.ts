@@ -2,10 +2,11 @@ import { existsSync, watch, type FSWatcher } from 'node:fs';
 import type { Socket } from 'node:net';
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { controllerLost, requester, type Request } from '../../protocol/client';
+import { controllerLost, requester, toGenieError, type Request } from '../../protocol/client';
 import { dial, dialOrStart, pause } from '../../protocol/dial';
 import { GenieError, messageOf } from '../../protocol/errors';
 import { EVENT_NOTIFICATION, type GenieEvent } from '../../protocol/events';
+import type { Backup } from '../../protocol/methods/data';
 import type { StartOptions } from '../../protocol/start';
 import { withDeadline } from './deadline';
 import type { Link } from './link';
@@ -32,7 +33,7 @@ export class Connection implements vscode.Disposable {
   private disposed = false;
 
   constructor(
-    private readonly options: StartOptions,
+    readonly options: StartOptions,
     private readonly log: vscode.LogOutputChannel,
   ) {}
 
@@ -88,6 +89,7 @@ export class Connection implements vscode.Disposable {
   private async maintain(): Promise<void> {
     const { paths } = this.options;
     let cause = '';
+    let backup: Backup | undefined;
     while (!this.disposed) {
       const isStopped = !this.startRequested && existsSync(paths.stopMarker);
       if (isStopped || this.startRequested) this.attempts = 0;
@@ -95,11 +97,13 @@ export class Connection implements vscode.Disposable {
       try {
         if (isStopped) await this.serve(await this.waitForOthers({ kind: 'stopped' }));
         else if (this.attempts >= MAX_ATTEMPTS)
-          await this.serve(await this.waitForOthers({ kind: 'failed', cause }));
+          await this.serve(await this.waitForOthers({ kind: 'failed', cause, backup }));
         else await this.serve(await this.startAnother());
         cause = `The controller keeps exiting. See ${paths.log}.`;
+        backup = undefined;
       } catch (error) {
         cause = messageOf(error);
+        backup = toGenieError(error).details.backup as Backup | undefined;
         this.log.error(cause);
         await pause(BACKOFF_MS * this.attempts);
       }

@@ -1,9 +1,11 @@
+import type { Backup } from '../../protocol/methods/data';
+
 export type ConnectionState =
   | { kind: 'connecting' | 'connected' | 'reconnecting' }
   /** By the user's `genie controller stop`. */
   | { kind: 'stopped' }
   /** It would not start or stay up, and the editor has given up trying. */
-  | { kind: 'failed'; cause: string };
+  | { kind: 'failed'; cause: string; backup?: Backup };
 
 /** Whether only the user, or another client, can bring the controller back. */
 export function isDown({ kind }: ConnectionState): boolean {

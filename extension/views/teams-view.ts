@@ -26,6 +26,8 @@ export class TeamsView implements vscode.Disposable {
       feed.onDidChange(() => {
         // Picks the welcome text.
         void vscode.commands.executeCommand('setContext', 'genie.controller', feed.state.kind);
+        const hasBackup = feed.state.kind === 'failed' && feed.state.backup !== undefined;
+        void vscode.commands.executeCommand('setContext', 'genie.offersBackup', hasBackup);
         this.update();
       }),
     );

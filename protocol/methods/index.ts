@@ -4,6 +4,7 @@ import { approvalMethods } from './approvals';
 import { chatMethods } from './chat';
 import { controllerMethods } from './controller';
 import { councilMethods } from './council';
+import { dataMethods } from './data';
 import { messageMethods } from './messages';
 import { reviewMethods } from './review';
 import { roleMethods } from './roles';
@@ -35,6 +36,7 @@ export const methods = {
   ...usageMethods,
   ...wishFileMethods,
   ...workspaceMethods,
+  ...dataMethods,
   ...controllerMethods,
 };
 

@@ -1,0 +1,113 @@
+import { existsSync } from 'node:fs';
+import { In, Not, type DataSource } from 'typeorm';
+import { messageOf } from '../../protocol/errors';
+import type { Loaded } from '../../protocol/methods/data';
+import type { GeniePaths } from '../../protocol/paths';
+import { LaunchFiles } from '../agents/launch-files';
+import { afterExit } from '../agents/progress';
+import { Agent } from '../entities/agent';
+import { Message } from '../entities/message';
+import { Team } from '../entities/team';
+import { isInTranscript } from '../messages/receipts';
+import { readAgentRecord, whereaboutsOf } from './agent-records';
+
+const ELSEWHERE = 'It was imported from another GENIE_HOME, which has its process.';
+
+interface Place {
+  db: DataSource;
+  paths: GeniePaths;
+  host: string;
+}
+
+function recordsAt({ paths, host }: Place): Agent[] {
+  const records = new LaunchFiles(paths).ids().flatMap((id) => readAgentRecord(paths, id) ?? []);
+  return records.filter((record) => record.host === host);
+}
+
+/**
+ * At every start. A row is stored before its launch, so one that lags is from an older copy of the database.
+ * Left so, the agent's process would be ended as a stray.
+ */
+export async function followRelaunches(place: Place): Promise<void> {
+  const records = recordsAt(place);
+  if (records.length === 0) return;
+  const where = { id: In(records.map(({ id }) => id)), status: Not('killed' as const) };
+  for (const row of await place.db.manager.find(Agent, { where, select: { id: true, launch: true } })) {
+    const record = records.find(({ id }) => id === row.id);
+    if (record && record.launch > row.launch) await follow(place, record);
+  }
+}
+
+/** Rows from a file are as old as the file, while this machine's agents have gone on. */
+export async function catchUp(place: Place): Promise<Pick<Loaded, 'adopted' | 'warnings'>> {
+  const { db, paths, host } = place;
+  const files = new LaunchFiles(paths);
+  const rows = await db.manager.findBy(Agent, { host, status: Not('killed' as const) });
+  const records = recordsAt(place);
+  const adopted: string[] = [];
+  const warnings: string[] = [];
+
+  for (const row of rows.filter((agent) => !existsSync(files.folderOf(agent)))) {
+    const ended = { progress: afterExit(row.progress), pane: null, pid: null };
+    // An agent's folder goes when it is killed. A home that never had any is not the one that the file came from.
+    if (existsSync(paths.agents)) await db.manager.update(Agent, row.id, { ...ended, status: 'killed' });
+    else if (row.status === 'running' || row.status === 'suspended')
+      await db.manager.update(Agent, row.id, { ...ended, status: 'stopped', statusDetail: ELSEWHERE });
+  }
+  for (const record of records) {
+    const row = await db.manager.findOneBy(Agent, { id: record.id });
+    if (row && isBehind(row, record)) await follow(place, record);
+    if (row) continue;
+    try {
+      warnings.push(...(await adopt(place, record)));
+      adopted.push(record.name);
+    } catch (error) {
+      warnings.push(`"${record.name}" is left running, but could not be taken back in: ${messageOf(error)}`);
+    }
+  }
+  for (const agent of records) await noteDelivered(place, agent);
+  return { adopted, warnings };
+}
+
+function isBehind(row: Agent, record: Agent): boolean {
+  return (
+    row.status !== 'killed' && row.launch <= record.launch && whereaboutsOf(row) !== whereaboutsOf(record)
+  );
+}
+
+async function follow({ db }: Place, record: Agent): Promise<void> {
+  const { id, launch, status, statusDetail, progress, since, crashes, pane, pid, session, transcript } =
+    record;
+  const latest = { launch, status, statusDetail, progress, since, crashes, pane, pid, session, transcript };
+  await db.manager.update(Agent, id, latest);
+}
+
+/** Returns a warning if its team is as new as itself. */
+async function adopt({ db, host }: Place, record: Agent): Promise<string[]> {
+  const { name, team, cwd } = record;
+  const keepsTeam =
+    team === null ||
+    (await db.manager.existsBy(Team, { host, name: team, phase: Not('disbanded' as const) }));
+  if (!keepsTeam) record.team = null;
+  await db.manager.insert(Agent, record);
+  return keepsTeam
+    ? []
+    : [
+        `The team "${team}" is newer than the file. "${name}" goes on without it, and its work stays in ${cwd}.`,
+      ];
+}
+
+/** Mail that was on its way then may have arrived since, and must not arrive twice. */
+async function noteDelivered({ db }: Place, agent: Agent): Promise<void> {
+  for (const message of await db.manager.findBy(Message, {
+    recipientId: agent.id,
+    state: In(['queued', 'sent']),
+  })) {
+    if (await isInTranscript(agent, message).catch(() => false))
+      await db.manager.update(Message, message.id, {
+        state: 'delivered',
+        detail: null,
+        deliveredAt: new Date(),
+      });
+  }
+}

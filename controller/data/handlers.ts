@@ -1,0 +1,136 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { databaseLabel } from '../../protocol/controller-info';
+import { GenieError } from '../../protocol/errors';
+import type { Exported, TableCounts } from '../../protocol/methods/data';
+import { canonical, type GeniePaths } from '../../protocol/paths';
+import type { Call, HandlersOf } from '../rpc/handlers';
+import { readUserSettings } from '../settings/reader';
+import { connectionOptions } from '../store/connection-options';
+import { placeOf } from '../store/place';
+import type { Store } from '../store/store';
+import { isFolder } from '../support/files';
+import type { Log } from '../support/log';
+import { KeyedQueue } from '../support/serial';
+import { backUp } from './backups';
+import { checkExportFile } from './export-file';
+import { KNOWN_MIGRATIONS } from './staging';
+import { Transfers } from './transfers';
+
+/** What these methods need of the controller's process. They also run when its database did not open. */
+export interface DataDependencies {
+  paths: GeniePaths;
+  log: Log;
+  /** Rejects with the reason why it is not open. */
+  store(): Promise<Store>;
+  /** Closes everything but the lock and the caller's connection, does the work, and exits. */
+  exitAfter<Result>(call: Call, work: () => Promise<Result>): Promise<Result>;
+}
+
+export function dataHandlers(deps: DataDependencies): HandlersOf<'db'> {
+  const { paths, log } = deps;
+  const exports = new KeyedQueue();
+  const transfers = (): Transfers => new Transfers(paths, placeOf(paths).host, log);
+  const urlFor = (callers: string | undefined): string | undefined =>
+    placeOf(paths, { GENIE_DATABASE_URL: callers }).url;
+
+  return {
+    async 'db/export'({ file: given, force }, call): Promise<Exported> {
+      checkPerson(call, 'export');
+      const file = canonical(path.resolve(call.caller.cwd, given));
+      const store = await deps.store();
+      const tables = await exports.run(file, () => {
+        checkTarget(file, force);
+        return store.exportTo(file);
+      });
+      return { file, database: store.description, tables };
+    },
+
+    async 'db/backup'(_params, call) {
+      checkPerson(call, 'back up');
+      const store = await deps.store();
+      if (store.description !== 'embedded') throw notEmbedded(store.description, "'genie db export <file>'");
+      let tables: TableCounts = {};
+      const file = await backUp(paths, 'manual', async (target) => (tables = await store.exportTo(target)));
+      return { file, database: store.description, tables };
+    },
+
+    async 'db/import'({ file: given, databaseUrl }, call) {
+      checkPerson(call, 'import into');
+      const [file, url] = [path.resolve(call.caller.cwd, given), urlFor(databaseUrl)];
+      await checkExportFile(file, KNOWN_MIGRATIONS);
+      return deps.exitAfter(call, () => transfers().import(file, url));
+    },
+
+    async 'db/restore'({ file: given, force, databaseUrl }, call) {
+      checkPerson(call, 'restore');
+      const url = urlFor(databaseUrl);
+      if (url) throw notEmbedded(databaseLabel(url), "'genie db import <file>' on an empty one");
+      const named = given === undefined ? undefined : path.resolve(call.caller.cwd, given);
+      if (named) await checkExportFile(named, KNOWN_MIGRATIONS);
+      const { file, warnings } = named ? { file: named, warnings: [] } : await transfers().lastGoodBackup();
+      if (!force && (await deps.store().catch(() => null))?.description === 'embedded') {
+        throw new GenieError(
+          'invalid_state',
+          `The database opens, and may hold more than ${file}. To set it aside all the same, add --force.`,
+        );
+      }
+      const loaded = await deps.exitAfter(call, () => transfers().restore(file));
+      return { ...loaded, warnings: [...warnings, ...loaded.warnings] };
+    },
+
+    async 'db/move'({ to: given, databaseUrl }, call) {
+      checkPerson(call, 'move');
+      if (databaseUrl || process.env.GENIE_DATABASE_URL) {
+        throw new GenieError(
+          'invalid_state',
+          `GENIE_DATABASE_URL would override the move. Put its value in database.url in ${paths.settings}, unset it, and run 'genie controller restart' first.`,
+        );
+      }
+      const { description } = await deps.store();
+      const to = given.toLowerCase() === 'embedded' ? undefined : given;
+      if (to) await connectionOptions(to);
+      if (databaseLabel(to ?? 'embedded') === description)
+        throw new GenieError('invalid_state', `That database (${description}) is in use already.`);
+      const from = description === 'embedded' ? undefined : readUserSettings(paths).settings.database.url;
+      if (databaseLabel(from ?? 'embedded') !== description) {
+        throw new GenieError(
+          'invalid_state',
+          `The controller uses ${description}, which database.url no longer names. Put it back; a move changes the setting itself.`,
+        );
+      }
+      return deps.exitAfter(call, () => transfers().move(from, to));
+    },
+  };
+}
+
+/** By the caller's word alone, since no agent can be looked up in a database that does not open. */
+function checkPerson({ caller }: Call, verb: string): void {
+  if (caller.session)
+    throw new GenieError(
+      'forbidden',
+      `An agent may not ${verb} the database. Ask the person you work for to do it.`,
+    );
+}
+
+function checkTarget(file: string, force: boolean | undefined): void {
+  if (isFolder(file))
+    throw new GenieError('usage', `${file} is a folder. Name a file, such as genie.jsonl.gz.`);
+  if (!isFolder(path.dirname(file)))
+    throw new GenieError(
+      'invalid_folder',
+      `The folder ${path.dirname(file)} does not exist. Create it first.`,
+    );
+  if (existsSync(file) && !force)
+    throw new GenieError(
+      'already_exists',
+      `${file} exists. Name another file, or add --force to replace it.`,
+    );
+}
+
+function notEmbedded(description: string, instead: string): GenieError {
+  return new GenieError(
+    'invalid_state',
+    `This is for the embedded database, and genie is set to use ${description}. For a server, use ${instead}.`,
+  );
+}
