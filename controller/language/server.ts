@@ -40,15 +40,22 @@ export function serveWishes(
     timers.set(key, setTimeout(fire, SETTLE_MS));
   }
 
-  function withText<Result>({ uri }: TextDocumentIdentifier, use: (text: WishText) => Result): Result | null {
+  async function withText<Result>(
+    { uri }: TextDocumentIdentifier,
+    use: (text: WishText) => Result,
+  ): Promise<Result | null> {
     const document = documents.get(uri);
-    return document ? use(WishText.of(document)) : null;
+    const text = document && (await WishText.of(document));
+    // It may have been closed meanwhile.
+    return text && documents.get(uri) === document ? use(text) : null;
   }
 
   function publish({ document: { uri } }: { document: TextDocument }): void {
     clearTimeout(timers.get(uri));
     timers.delete(uri);
-    soon(uri, () => connection.sendDiagnostics({ uri, diagnostics: withText({ uri }, diagnosticsOf) ?? [] }));
+    soon(uri, async () =>
+      connection.sendDiagnostics({ uri, diagnostics: (await withText({ uri }, diagnosticsOf)) ?? [] }),
+    );
   }
 
   const runs = new LiveRuns(from, () => {

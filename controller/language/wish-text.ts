@@ -1,33 +1,39 @@
 import { Range, type Position } from 'vscode-languageserver';
 import type { TextDocument } from 'vscode-languageserver-textdocument';
 import type { WishGroup } from '../../protocol/wishes';
+import { KeyedQueue } from '../support/serial';
+import { locateWishAside } from '../wishes/parser/aside';
 import type { DependencyList } from '../wishes/parser/dependencies';
-import { locateWish, type LocatedWish } from '../wishes/parser/parse';
+import type { LocatedWish } from '../wishes/parser/parse';
 
 type Mention = DependencyList['mentions'][number];
 
 /** One version of an open wish. The parser counts lines from 1, and the protocol from 0. */
 export class WishText {
   private static readonly latest = new WeakMap<TextDocument, WishText>();
-  readonly located: LocatedWish;
+  private static readonly turns = new KeyedQueue();
   private readonly lines: string[];
 
   private constructor(
     readonly uri: string,
     private readonly version: number,
     text: string,
+    readonly located: LocatedWish,
   ) {
-    this.located = locateWish(text);
     this.lines = text.split(/\r\n?|\n/);
   }
 
-  /** Each version is parsed once, however many features ask. */
-  static of(document: TextDocument): WishText {
-    const known = this.latest.get(document);
-    if (known?.version === document.version) return known;
-    const fresh = new WishText(document.uri, document.version, document.getText());
-    this.latest.set(document, fresh);
-    return fresh;
+  /** Each version is parsed once, however many features ask; one that is outdated before its turn, never. */
+  static of(document: TextDocument): Promise<WishText> {
+    return this.turns.run(document.uri, async () => {
+      const { uri, version } = document;
+      const known = this.latest.get(document);
+      if (known?.version === version) return known;
+      const text = document.getText();
+      const fresh = new WishText(uri, version, text, await locateWishAside(text));
+      this.latest.set(document, fresh);
+      return fresh;
+    });
   }
 
   get groups(): WishGroup[] {
