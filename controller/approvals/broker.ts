@@ -16,6 +16,7 @@ import type { Log } from '../support/log';
 import type { Gatekeeper } from './gatekeeper';
 import { refuseIfDecided, type ApprovalQueue, type Verdict } from './queue';
 import { isSameCall, shownAmong } from './shown';
+import { UnfiledRequests } from './unfiled';
 import { previewOf } from './view';
 
 /** A "No" in the pane makes itself known, by a hook or the end of one, well within this. */
@@ -50,9 +51,12 @@ export class Broker {
   /** By agent: rows taken as allowed in the pane, whose calls have not ended yet. */
   private readonly presumed = new Map<string, Approval[]>();
   private readonly closing = new AbortController();
+  private readonly unfiled: UnfiledRequests;
   private hasStarted = false;
 
-  constructor(private readonly deps: BrokerDependencies) {}
+  constructor(private readonly deps: BrokerDependencies) {
+    this.unfiled = new UnfiledRequests(deps.clock);
+  }
 
   start(): void {
     const { bus, queue } = this.deps;
@@ -65,6 +69,7 @@ export class Broker {
 
   close(): void {
     this.closing.abort();
+    this.unfiled.close();
     for (const approval of this.deps.queue.pending()) this.stateOf(approval).cancelCheck?.();
   }
 
@@ -74,7 +79,13 @@ export class Broker {
     const { answer } = await registry.exclusive(agent, async () => {
       // A hook that was waiting when the controller died comes again, from the spool.
       if (hook.replayed && this.pendingOf(agent).some((row) => isSameCall(row.call, call))) return {};
-      const approval = await gatekeeper.file(agent, { kind: 'permission', call }, !hook.replayed);
+      this.unfiled.forget(agent);
+      const approval = await gatekeeper
+        .file(agent, { kind: 'permission', call }, !hook.replayed)
+        .catch((error: unknown) =>
+          this.unfiled.retryLater(agent, error, () => this.fileLate(agent, call, hook)),
+        );
+      if (!approval) return {};
       if (approval.decision) return { answer: replyFor(approval.decision, approval.reason) };
       const state: Live = { wasShown: hook.replayed, isUnruled: hook.replayed };
       this.live.set(approval, state);
@@ -91,9 +102,17 @@ export class Broker {
     return answer;
   }
 
+  /** As if the hook came from the spool: its dialog is open by now. */
+  private fileLate(agent: Agent, call: ToolUse, hook: HookCall): void {
+    this.onPermission(agent, call, { ...hook, replayed: true, signal: AbortSignal.abort() }).catch(
+      (error: unknown) => this.deps.log.error(`Could not file a request of ${agent.name}`, messageOf(error)),
+    );
+  }
+
   /** Hooks that tell how a dialog was answered. Callers hold the agent's lock. */
   async onSignal(agent: Agent, signal: Signal): Promise<void> {
     const presumed = this.presumed.get(agent.id) ?? [];
+    if (['tool-ended', 'turn-ended', 'turn-failed'].includes(signal.type)) this.unfiled.forget(agent);
     if (signal.type === 'tool-ended') {
       const isIt = (approval: Approval): boolean => isSameCall(approval.call, signal.call);
       const confirmed = presumed.findIndex(isIt);

@@ -1,3 +1,6 @@
+import { appendFileSync, mkdirSync } from 'node:fs';
+import path from 'node:path';
+
 /** The seven promises, and the clean house that must be left. */
 export type Subject =
   'mail' | 'status' | 'survival' | 'work' | 'permission' | 'validation' | 'set-up' | 'leftovers' | 'progress';
@@ -8,7 +11,12 @@ export class Record {
   readonly breaches: string[] = [];
   readonly journal: string[] = [];
 
-  constructor(private readonly print: (line: string) => void) {}
+  constructor(
+    private readonly print: (line: string) => void,
+    private readonly folder?: string,
+  ) {
+    if (folder) mkdirSync(folder, { recursive: true });
+  }
 
   count(what: string, by = 1): void {
     this.counts.set(what, this.countOf(what) + by);
@@ -22,6 +30,7 @@ export class Record {
   note(text: string, { quiet = false } = {}): void {
     const line = `${new Date().toISOString()} ${text}`;
     this.journal.push(line);
+    if (this.folder) appendFileSync(path.join(this.folder, 'journal.log'), `${line}\n`);
     if (!quiet) this.print(line);
   }
 

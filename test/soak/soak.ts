@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createSandbox, PROVIDERS, spawnIdle, startModel, type Sandbox } from '../rig';
@@ -39,7 +39,7 @@ export interface Plan {
 
 /** Runs the plan in a sandbox of its own. Whatever went wrong is in the record's `breaches`. */
 export async function soak(plan: Plan): Promise<Record> {
-  const record = new Record(plan.print ?? (() => {}));
+  const record = new Record(plan.print ?? (() => {}), plan.evidence);
   const witness = new Witness(record);
   const model = await startModel(witness.see);
   const disk = openDisk(plan);
@@ -140,8 +140,6 @@ async function play(plan: Plan, stage: Stage, witness: Witness, disk: Disk, wish
 }
 
 function keepEvidence(folder: string, box: Sandbox, record: Record): void {
-  mkdirSync(folder, { recursive: true });
-  writeFileSync(path.join(folder, 'journal.log'), `${record.journal.join('\n')}\n`);
   writeFileSync(path.join(folder, 'controller.log'), box.controllerLog());
   if (record.breaches.length === 0) return;
   for (const transcripts of ['.claude/projects', '.codex/sessions']) {

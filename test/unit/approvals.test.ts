@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { Broker } from '../../controller/approvals/broker';
 import { retryDelayMs } from '../../controller/agents/recovery';
 import { shownAmong } from '../../controller/approvals/shown';
 import { previewOf } from '../../controller/approvals/view';
@@ -56,5 +57,53 @@ describe('going on after a failed turn', () => {
       new Date(2027, 0, 2, 0, 31),
     );
     assert.equal(limitReset('Try again later.', failedAt), null);
+  });
+});
+
+describe('a permission request on a full disk', () => {
+  const agent: any = { id: 'a', name: 'a', provider: 'codex', pane: '%1', launch: 1 };
+  const hook: any = { replayed: false, signal: new AbortController().signal };
+  const call = (command: string) => ({ tool: 'Bash', input: {}, command });
+
+  function onFullDisk() {
+    const disk = { isFull: true, filed: [] as unknown[] };
+    const timers = new Set<() => void>();
+    const broker = new Broker({
+      registry: { exclusive: async (_: unknown, task: () => unknown) => task() },
+      queue: { pending: () => [] },
+      tracker: { expectDialog() {} },
+      clock: { after: (_: number, action: () => void) => (timers.add(action), () => timers.delete(action)) },
+      gatekeeper: {
+        async file(_: unknown, { call }: any, mayUseRules: boolean) {
+          if (disk.isFull) throw new Error('could not extend file "base/5/1": No space left on device');
+          disk.filed.push([call.command, mayUseRules]);
+          return { decision: null };
+        },
+      },
+    } as any);
+    async function passTime() {
+      for (const action of [...timers]) if (timers.delete(action)) action();
+      await new Promise(setImmediate);
+    }
+    return { broker, disk, passTime };
+  }
+
+  it('is left to its dialog, and filed once there is room', async () => {
+    const { broker, disk, passTime } = onFullDisk();
+    assert.equal(await broker.onPermission(agent, call('make'), hook), undefined);
+    await passTime();
+    disk.isFull = false;
+    await passTime();
+    await passTime();
+    assert.deepEqual(disk.filed, [['make', false]]);
+  });
+
+  it('is forgotten once the agent has moved on', async () => {
+    const { broker, disk, passTime } = onFullDisk();
+    await broker.onPermission(agent, call('make'), hook);
+    disk.isFull = false;
+    await broker.onPermission(agent, call('make clean'), hook);
+    await passTime();
+    assert.deepEqual(disk.filed, [['make clean', true]]);
   });
 });
