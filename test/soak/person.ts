@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isDiskFull } from '../../controller/support/disk-full';
 import { ControllerClient } from '../../protocol/client';
 import { dialOrStart } from '../../protocol/dial';
 import type { ErrorCode, GenieError } from '../../protocol/errors';
@@ -10,12 +11,11 @@ import type { Record } from './record';
 /** Whatever takes longer than this, faults and all, is stuck. */
 export const PATIENCE_MS = 240_000;
 
-/** What an outage or a full disk may answer. Anyone would try again after these. */
+/** What an outage may answer. Anyone would try again after these. */
 const PASSING: ErrorCode[] = [
   'controller_lost',
   'controller_failed',
   'database_unavailable',
-  'disk_full',
   'tmux_failed',
   'git_failed',
   'internal',
@@ -39,7 +39,7 @@ export class Person {
         return (await (await this.connect(session)).request(name, params)) as Result<Name>;
       } catch (error) {
         const { code, message } = error as GenieError;
-        if (!PASSING.includes(code) || Date.now() > deadline) throw error;
+        if (!(PASSING.includes(code) || isDiskFull(error)) || Date.now() > deadline) throw error;
         if (code !== 'controller_lost') this.record.note(`${name}: ${code}: ${message}`, { quiet: true });
       }
     }

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { isDiskFull } from '../../controller/support/disk-full';
 import { callerEnvironment } from '../../protocol/client';
 import type { TeamStatus } from '../../protocol/runs';
 import { done, PROVIDERS, verdict, writeFile, writeWish, type ModelRequest } from '../rig';
@@ -46,7 +47,8 @@ export class Wishes {
     for (let continues = 0; status.phase === 'blocked'; status = await this.awaitEnd(team)) {
       record.note(`${team} is blocked: ${status.reason}`);
       record.count('wishes continued by the person');
-      if (++continues > MAX_CONTINUES) throw new Error(`${team} stays blocked: ${status.reason}`);
+      if (!isDiskFull(status.reason) && ++continues > MAX_CONTINUES)
+        throw new Error(`${team} stays blocked: ${status.reason}`);
       await person.ask('runs/continue', { team }).catch((error) => {
         if (error.code !== 'invalid_state') throw error;
       });
