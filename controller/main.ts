@@ -1,11 +1,18 @@
 import { closeSync, existsSync, writeSync } from 'node:fs';
+import path from 'node:path';
+import { compileBundle } from '../protocol/code-cache';
 import { messageOf } from '../protocol/errors';
 import { geniePaths } from '../protocol/paths';
 import { REPORT_FD, type StartReport } from '../protocol/start';
+import type * as Main from './lifecycle/controller-process';
 import { makePrivateFolders } from './lifecycle/folders';
 import { takeLock } from './lock';
 import { isDiskFull } from './support/disk-full';
 import { fileLog } from './support/log';
+import { tuneEngine } from './support/v8';
+
+/** Saving the code cache blocks for a moment, so those who waited for the start go first. */
+const FIRST_ANSWERS_MS = 300;
 
 const paths = geniePaths();
 const log = fileLog(paths.log);
@@ -33,8 +40,11 @@ async function main(): Promise<void> {
   }
   // `controller stop` came between the hook's own check and now.
   if (starter === 'hook' && existsSync(paths.stopMarker)) return;
-  const { ControllerProcess } = await import('./lifecycle/controller-process');
+  tuneEngine();
+  const bundle = compileBundle(path.join(__dirname, 'controller-main.js'), paths);
+  const { ControllerProcess } = bundle.run() as typeof Main;
   await new ControllerProcess(paths, log, lock).run(() => report('listening'));
+  setTimeout(() => bundle.save(), FIRST_ANSWERS_MS);
 }
 
 main().catch((error: unknown) => {

@@ -1,12 +1,15 @@
 // Builds the bundles into dist/. Names on the command line pick some: `npm run build -- cli controller`.
 import { build } from 'esbuild';
 import { createHash } from 'node:crypto';
-import { copyFileSync, mkdirSync, readFileSync } from 'node:fs';
+import { appendFileSync, copyFileSync, mkdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { copyNodePty } from './copy-node-pty.mjs';
+import { englishZod } from './english-zod.mjs';
 import { lazyBuiltins } from './lazy-builtins.mjs';
+import { pgliteRequire } from './pglite-require.mjs';
 import { writeSchemas } from './settings-schemas.mjs';
+import { ensureEmptyDatabase } from './setup/database.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = path.join(root, 'dist');
@@ -22,13 +25,22 @@ function bundle(entry, name, options = {}) {
     minify: true,
     logLevel: 'warning',
     ...options,
+    plugins: [englishZod, ...(options.plugins ?? [])],
   });
+}
+
+/** A bundle for protocol/code-cache.ts, which runs it as a script and knows it by its last line. */
+async function cachedBundle(entry, name, options = {}) {
+  await bundle(entry, name, { ...options, supported: { 'dynamic-import': false } });
+  const file = path.join(dist, `${name}.js`);
+  appendFileSync(file, `// ${createHash('sha256').update(readFileSync(file)).digest('hex')}\n`);
 }
 
 async function controller() {
   const options = {
     // TypeORM finds migrations by their class names.
     keepNames: true,
+    plugins: [pgliteRequire],
     loader: { '.md': 'text' },
     // Its default build hides its imports from bundlers.
     alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
@@ -37,21 +49,10 @@ async function controller() {
     banner: { js: "'use strict'; const bundleUrl = require('node:url').pathToFileURL(__filename).href;" },
   };
   // controller.js only takes the lock, so that a start which loses it never parses the rest.
-  const restApart = {
-    name: 'rest-apart',
-    setup(bundler) {
-      bundler.onResolve({ filter: /\/controller-process$/ }, () => ({
-        path: './controller-main.js',
-        external: true,
-      }));
-    },
-  };
-  await bundle('controller/main.ts', 'controller', {
-    plugins: [restApart],
-    supported: { 'dynamic-import': false },
-  });
-  await bundle('controller/lifecycle/controller-process.ts', 'controller-main', options);
-  await bundle('controller/store/create-database.ts', 'create-database', options);
+  await bundle('controller/main.ts', 'controller');
+  await cachedBundle('controller/lifecycle/controller-process.ts', 'controller-main', options);
+  await bundle('controller/store/create-database.ts', 'create-database');
+  ensureEmptyDatabase();
   await bundle('controller/wishes/parser/thread.ts', 'wish-thread');
   await bundle('controller/store/export-snapshot.ts', 'export-snapshot', options);
   await bundle('controller/approvals/offline-guard.ts', 'guard', options);
@@ -61,15 +62,9 @@ async function controller() {
 }
 
 async function cli() {
-  await bundle('cli/main.ts', 'cli-main', { plugins: [lazyBuiltins] });
-  await bundle('cli/mcp/server.ts', 'mcp');
-  const hash = createHash('sha256')
-    .update(readFileSync(path.join(dist, 'cli-main.js')))
-    .digest('hex');
-  await bundle('cli/launch.ts', 'cli', {
-    banner: { js: '#!/usr/bin/env node' },
-    define: { CLI_BUILD: JSON.stringify(hash) },
-  });
+  await cachedBundle('cli/main.ts', 'cli-main', { plugins: [lazyBuiltins] });
+  await cachedBundle('cli/mcp/server.ts', 'mcp');
+  await bundle('cli/launch.ts', 'cli', { banner: { js: '#!/usr/bin/env node' } });
 }
 
 async function extension() {

@@ -10,8 +10,11 @@ import { SUPPLIED_PARAMS, TOOLS } from '../../protocol/methods/tools';
 import { VERSION } from '../../protocol/version';
 import type { Session } from '../session';
 
+/** By then a client has asked for the list of tools. */
+const LISTED_MS = 1000;
+
 /** Offers methods of the table as tools, with the table's own summaries and schemas. Resolves when stdin ends. */
-export async function serve(parent: Session): Promise<void> {
+export async function serve(parent: Session, onReady: () => void): Promise<void> {
   const server = new McpServer({ name: 'genie', version: VERSION });
   for (const [tool, method] of Object.entries(TOOLS)) {
     const shape: z.ZodRawShape = methods[method].params.shape;
@@ -22,6 +25,7 @@ export async function serve(parent: Session): Promise<void> {
       call(parent, method, params, signal),
     );
   }
+  server.server.oninitialized = () => void setTimeout(onReady, LISTED_MS).unref();
   await server.connect(new StdioServerTransport());
   await once(process.stdin, 'end');
   await server.close();

@@ -7,6 +7,12 @@ import { runSideProgram } from './side-program';
 
 /** That of the pinned PGlite. Postgres cannot open the files of another major version. */
 export const POSTGRES_MAJOR = 19;
+/** The build makes it, so it is in dist/ also for code that runs from the sources. */
+const EMPTY_DATABASE = path.join(
+  __dirname,
+  __filename.endsWith('.ts') ? '../../dist' : '',
+  'empty-database.br',
+);
 
 /** Makes sure that `folder` holds a database that this release can open. */
 export async function prepareDataFolder(folder: string): Promise<void> {
@@ -53,13 +59,13 @@ function promote(folder: string): string | null {
 async function create(folder: string): Promise<void> {
   const draft = draftBeside(folder);
   try {
-    await runSideProgram('create-database', [draft]);
+    await runSideProgram('create-database', [EMPTY_DATABASE, draft]);
     renameSync(draft, folder);
   } catch (error) {
     await removeDrafts(folder);
     throw new GenieError(
       'database_unavailable',
-      `Could not create the database in ${folder}: ${messageOf(error)}. It needs 100 MB of disk and, for a few seconds, 1 GB of memory.`,
+      `Could not create the database in ${folder}: ${messageOf(error)}. It needs 100 MB of disk.`,
     );
   }
 }

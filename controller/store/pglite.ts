@@ -1,6 +1,6 @@
 import { PGlite } from '@electric-sql/pglite';
 import fs from 'node:fs';
-import { setFlagsFromString } from 'node:v8';
+import { tuneEngine } from '../support/v8';
 
 /** The part of Emscripten's module that the fsync patch reaches into. */
 interface WasmModule {
@@ -15,8 +15,7 @@ const DURABLE = ['fsync=on', 'wal_sync_method=fsync'];
 
 /** Starts Postgres on a folder, creating a database there if it has none. */
 export function startPglite(dataDir: string, { durable }: { durable: boolean }): Promise<PGlite> {
-  // Optimising this much WebAssembly costs far more memory and CPU than our queries would win back.
-  setFlagsFromString('--liftoff-only');
+  tuneEngine();
   return PGlite.create({
     dataDir,
     startParams: [

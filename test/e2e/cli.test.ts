@@ -226,7 +226,7 @@ describe('the CLI', () => {
 
   it("replaces a code cache that is another build's, or cut short", async () => {
     await say('ls');
-    const name = readdirSync(box.paths.controller).find((each) => each.endsWith('.cache'))!;
+    const name = readdirSync(box.paths.controller).find((each) => /^cli-.*\.cache$/.test(each))!;
     const file = path.join(box.paths.controller, name);
     const good = readFileSync(file);
     for (const bad of [

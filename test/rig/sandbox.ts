@@ -17,13 +17,13 @@ import { ControllerClient } from '../../protocol/client';
 import { dial } from '../../protocol/dial';
 import { geniePaths, type GeniePaths } from '../../protocol/paths';
 import { which } from '../../scripts/setup/programs.mjs';
-import { seedDatabase } from './database-template';
 import { atExit } from './at-exit';
 import { startModel, type Model } from './model';
 import { killProcessesWithHome } from './processes';
 import { configureProviders, type ProviderOptions } from './provider-config';
 import { start, stdoutOf, type RunOptions, type RunResult } from './run';
 import { waitFor, type WaitOptions } from './wait';
+import { keepCodeCaches, warmHome } from './warm-home';
 
 export const PROJECT_ROOT = path.resolve(__dirname, '../..');
 export const CLI = path.join(PROJECT_ROOT, 'dist/cli.js');
@@ -44,7 +44,7 @@ export interface SandboxOptions extends ProviderOptions {
   providerTrust?: boolean;
   /** Added to the environment; `undefined` removes a variable. */
   env?: NodeJS.ProcessEnv;
-  /** Leaves GENIE_HOME as before the very first run. By default it gets a ready-made empty database. */
+  /** Leaves GENIE_HOME as before the very first run. By default it gets an empty database and code caches. */
   emptyHome?: boolean;
   /** Written to `$GENIE_HOME/settings.json`. */
   settings?: object;
@@ -102,7 +102,7 @@ export class Sandbox {
     this.paths = geniePaths(this.env);
     this.genieHome = this.paths.home;
     writeFileSync(path.join(this.home, '.gitconfig'), GIT_CONFIG);
-    if (!this.options.emptyHome) seedDatabase(this.paths);
+    if (!this.options.emptyHome) warmHome(this.paths);
     if (this.options.settings) this.writeSettings(this.options.settings);
     this.repo = this.makeRepo('sample');
     return this;
@@ -218,6 +218,7 @@ export class Sandbox {
       clearTimeout(patience);
     }
     await waitFor("the sandbox's processes to end", () => !killProcessesWithHome(this.home));
+    if (!this.options.emptyHome) keepCodeCaches(this.paths);
     this.cancelAtExit?.();
     this.abandon();
     if (!this.options.model) await this.model.stop();
