@@ -4,7 +4,7 @@ import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
-const source = ['{protocol,cli,controller,extension}/**/*.ts'];
+const source = ['{protocol,cli,controller,extension}/**/*.{ts,tsx}'];
 const editorOnly = { name: 'vscode', message: 'Only extension/ may import vscode.' };
 const database = {
   group: ['typeorm', 'pg', '@electric-sql/*'],
@@ -35,9 +35,9 @@ export default defineConfig(
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
     plugins: { 'import-x': importX },
     settings: {
-      'import-x/extensions': ['.ts'],
-      'import-x/parsers': { '@typescript-eslint/parser': ['.ts'] },
-      'import-x/resolver-next': [createNodeResolver({ extensions: ['.ts', '.js', '.json'] })],
+      'import-x/extensions': ['.ts', '.tsx'],
+      'import-x/parsers': { '@typescript-eslint/parser': ['.ts', '.tsx'] },
+      'import-x/resolver-next': [createNodeResolver({ extensions: ['.ts', '.tsx', '.js', '.json'] })],
     },
     rules: {
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
@@ -68,6 +68,25 @@ export default defineConfig(
   // A bundle of its own, whose tools are made from the schemas.
   restrictImports(['cli/mcp/*.ts'], { paths: [editorOnly], patterns: [database] }),
   restrictImports(['extension/**/*.ts'], { patterns: [database, schemas] }),
+  restrictImports(['extension/webviews/**/*.{ts,tsx}'], {
+    patterns: [
+      schemas,
+      { regex: '^(vscode$|node:)', message: 'A webview runs in a browser: ask through its contract.' },
+    ],
+  }),
+  {
+    files: ['extension/webviews/**/*.{ts,tsx}'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector:
+            ':matches(Identifier, JSXIdentifier)[name=/^(dangerouslySetInnerHTML|(inner|outer|insertAdjacent)HTML)$/]',
+          message: 'What agents write is never parsed as HTML.',
+        },
+      ],
+    },
+  },
   {
     files: ['controller/**/*.ts'],
     ignores: ['controller/providers/**'],

@@ -10,6 +10,7 @@ import type { ReviewDocuments } from './review/documents';
 import type { AgentTerminals } from './terminals/terminals';
 import type { Reports } from './ui/reports';
 import type { NeedsView } from './views/needs-view';
+import type { Panels } from './views/panels/panels';
 import type { StatusBar } from './views/status-bar';
 import type { TeamsView } from './views/teams-view';
 import type { WishesView } from './views/wishes-view';
@@ -23,6 +24,7 @@ export interface Genie {
   feed: Feed;
   needs: Needs;
   reports: Reports;
+  panels: Panels;
   needsView: NeedsView;
   teamsView: TeamsView;
   wishes: Wishes;

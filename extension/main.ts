@@ -18,6 +18,7 @@ import { followFocusRequests } from './ui/focus-requests';
 import { Reports } from './ui/reports';
 import { announceTeamEnds } from './ui/team-ends';
 import { NeedsView } from './views/needs-view';
+import { Panels } from './views/panels/panels';
 import { StatusBar } from './views/status-bar';
 import { TeamsView } from './views/teams-view';
 import { WishesView } from './views/wishes-view';
@@ -36,6 +37,7 @@ export function activate(context: vscode.ExtensionContext): Genie | undefined {
   const feed = own(new Feed(connection, model));
   const needs = own(new Needs(model, context.workspaceState));
   const wishes = own(new Wishes(connection, model, feed));
+  const reports = own(new Reports());
   const genie: Genie = {
     paths,
     log,
@@ -43,7 +45,8 @@ export function activate(context: vscode.ExtensionContext): Genie | undefined {
     model,
     feed,
     needs,
-    reports: own(new Reports()),
+    reports,
+    panels: own(new Panels({ connection, model, feed, reports, log }, context.extensionUri)),
     needsView: own(new NeedsView(needs, feed)),
     teamsView: own(new TeamsView(model, feed)),
     wishes,
@@ -54,7 +57,7 @@ export function activate(context: vscode.ExtensionContext): Genie | undefined {
     terminals: own(new AgentTerminals({ connection, model, log, distDir, memory: context.workspaceState })),
   };
   own(registerCommands(genie));
-  own(new Announcer(needs, genie.terminals));
+  own(new Announcer(needs, genie.terminals, genie.panels));
   own(followChats(genie));
   own(followFocusRequests(genie));
   own(announceBudgetWarnings(model));

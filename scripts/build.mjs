@@ -67,7 +67,21 @@ async function cli() {
   await bundle('cli/launch.ts', 'cli', { banner: { js: '#!/usr/bin/env node' } });
 }
 
+function webviews() {
+  const pages = ['transcript', 'approvals', 'team'];
+  return bundle('', '', {
+    entryPoints: Object.fromEntries(pages.map((page) => [page, `extension/webviews/${page}/main.tsx`])),
+    outfile: undefined,
+    outdir: path.join(dist, 'webviews'),
+    platform: 'browser',
+    // That of VS Code 1.91.
+    target: 'chrome122',
+    loader: { '.ttf': 'file' },
+  });
+}
+
 async function extension() {
+  await webviews();
   await bundle('extension/main.ts', 'extension', { external: ['vscode'] });
   copyNodePty(path.join(root, 'node_modules/node-pty'), path.join(dist, 'node-pty'));
 }

@@ -5,9 +5,10 @@ import type { Need } from '../model/need';
 import { confirm, note } from '../ui/notify';
 import { NeedNode } from '../views/nodes/need-node';
 import { withoutIcons } from '../wording/inert';
-import { approvalReport, describeNeed, lookOfNeed, mailReport, whoNeeds } from '../wording/need';
-import { openTerminal, showLastScreen } from './agents';
+import { describeNeed, lookOfNeed, mailReport, whoNeeds } from '../wording/need';
+import { showLastScreen } from './agents';
 import type { Run } from './command';
+import { openTranscript } from './panels';
 
 const GONE = 'That no longer waits for you.';
 
@@ -77,18 +78,13 @@ export async function sendAnswer(sending: Promise<unknown>, confirmation: string
 
 /** Shows what there is to read about a need. It decides nothing. */
 async function open(genie: Genie, need: Need): Promise<void> {
-  genie.needsView.select(need.id, need.kind === 'approval' || need.kind === 'mail');
-  if (need.kind === 'approval') {
-    await genie.reports.show(`Request ${need.approval.id.slice(0, 8)}`, approvalReport(need), {
-      wraps: true,
-    });
-  } else if (need.kind === 'mail') {
+  genie.needsView.select(need.id, need.kind === 'mail');
+  if (need.kind === 'approval') genie.panels.showApprovals().select(need.approval.id);
+  else if (need.kind === 'blocked') genie.panels.showTeam(need.team);
+  else if (need.kind === 'mail')
     await genie.reports.show(`Mail ${need.message.id.slice(0, 8)}`, mailReport(need), { wraps: true });
-  } else {
-    const isLive = need.agent.status === 'running' && vscode.workspace.isTrusted;
-    await (isLive ? openTerminal : showLastScreen)(genie, need.agent.id);
-    if (need.kind === 'finished') genie.needs.markSeen([need]);
-  }
+  else await (need.kind === 'failed' ? showLastScreen : openTranscript)(genie, need.agent.id);
+  if (need.kind === 'finished') genie.needs.markSeen([need]);
 }
 
 export function opener(choice: NeedChoice<Need>): Run {

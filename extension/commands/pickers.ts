@@ -55,7 +55,9 @@ export async function pickTeam(
   { among = () => true, none }: { among?: (team: TeamView) => boolean; none?: string } = {},
 ): Promise<TeamView | undefined> {
   const hasTeam = target instanceof TeamNode || target instanceof WishNode || target instanceof GroupNode;
-  const id = hasTeam ? target.team?.id : target;
+  const blocked =
+    target instanceof NeedNode && target.need.kind === 'blocked' ? target.need.team.id : undefined;
+  const id = hasTeam ? target.team?.id : (blocked ?? target);
   if (typeof id === 'string') {
     const team = model.teams.find((candidate) => candidate.id === id);
     if (!team) throw new GenieError('not_found', 'That team is gone. The Teams view shows the others.');

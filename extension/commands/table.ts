@@ -11,6 +11,7 @@ import { sendMessage } from './messages';
 import { markAllSeen, markSeen, nextNeedsYou, openNeed } from './needs';
 import { hire, newAgent } from './new-agent';
 import { restoreBackup } from './restore';
+import { openTeam, openTranscript, searchTranscripts, showApprovals } from './panels';
 import {
   addAndSend,
   addComment,
@@ -51,6 +52,10 @@ export const COMMANDS: Record<string, Command> = {
   'genie.showChat': { run: showChat, readOnly: true },
   'genie.openWorktree': { run: openWorktree, readOnly: true },
   'genie.sendMessage': { run: sendMessage },
+  'genie.openTranscript': { run: openTranscript, readOnly: true },
+  'genie.searchTranscripts': { run: searchTranscripts, readOnly: true },
+  'genie.showApprovals': { run: showApprovals, readOnly: true },
+  'genie.openTeam': { run: openTeam, readOnly: true },
   'genie.openTerminal': { run: openTerminal },
   'genie.stop': { run: stop },
   'genie.resume': { run: resume },

@@ -1,6 +1,7 @@
 import type { AgentView } from '../../protocol/agents';
 import type { ApprovalView } from '../../protocol/approvals';
 import type { Receipt } from '../../protocol/messages';
+import type { TeamView } from '../../protocol/teams';
 
 export interface PendingApproval {
   workspace: string;
@@ -30,8 +31,10 @@ export type AgentNeed = Waiting & {
   agent: AgentView;
 };
 
+export type TeamNeed = Waiting & { kind: 'blocked'; team: TeamView; agent?: undefined };
+
 /** One thing that waits for the user. */
-export type Need = ApprovalNeed | MailNeed | AgentNeed;
+export type Need = ApprovalNeed | MailNeed | AgentNeed | TeamNeed;
 
 /** Whether it only wants to be noticed. The others stay until they are dealt with. */
 export function isNews({ kind }: Need): boolean {
@@ -55,6 +58,17 @@ export function mailNeed(unread: UnreadMail, agents: AgentView[]): MailNeed {
 export function agentNeed(kind: AgentNeed['kind'], agent: AgentView, since = agent.since): AgentNeed {
   const id = `${kind}:${agent.id}:${agent.prompt?.id ?? since}`;
   return { kind, id, since, workspace: agent.workspace, name: agent.name, agent };
+}
+
+export function teamNeed(team: TeamView, since: string): TeamNeed {
+  return {
+    kind: 'blocked',
+    id: `blocked:${team.id}:${since}`,
+    since,
+    workspace: team.workspace,
+    name: team.name,
+    team,
+  };
 }
 
 /** What holds an agent up, unless one of the approvals already stands for it. */

@@ -3,9 +3,10 @@ import { COUNCIL_SOURCE } from '../../protocol/council';
 import { WISH_SOURCE } from '../../protocol/runs';
 import { Listeners } from './listeners';
 import type { Model } from './model';
-import { agentNeed, approvalNeed, isNews, mailNeed, obstacleOf, type Need } from './need';
+import { agentNeed, approvalNeed, isNews, mailNeed, obstacleOf, teamNeed, type Need } from './need';
 
 const MAX_REMEMBERED = 1000;
+const BLOCKED_SINCE = 'blockedSince';
 
 /** The part of VS Code's `Memento` that is used here. */
 export interface Memory {
@@ -25,7 +26,7 @@ export class Needs {
 
   constructor(
     private readonly model: Model,
-    memory: Memory,
+    private readonly memory: Memory,
   ) {
     this.seen = new RememberedIds(memory, 'seenNeeds');
     this.announced = new RememberedIds(memory, 'announcedNeeds');
@@ -75,6 +76,7 @@ export class Needs {
     this.all = [
       ...approvals.map((pending) => approvalNeed(pending, agents)),
       ...mail.map((unread) => mailNeed(unread, agents)),
+      ...this.blockedTeams(),
       ...agents.flatMap((agent) => {
         if (agent.source === COUNCIL_SOURCE) return [];
         const obstacle = obstacleOf(agent, approvals);
@@ -84,6 +86,17 @@ export class Needs {
       .filter(({ id }) => !this.seen.has(id))
       .sort((one, other) => one.since.localeCompare(other.since));
     this.listeners.call();
+  }
+
+  /** A team does not say when it was blocked, so the window remembers when it learned of it. */
+  private blockedTeams(): Need[] {
+    const known = this.memory.get<Record<string, string>>(BLOCKED_SINCE, {});
+    const blocked = this.model.teams
+      .filter(({ phase }) => phase === 'blocked')
+      .map((team) => teamNeed(team, known[team.id] ?? new Date().toISOString()));
+    const times = Object.fromEntries(blocked.map(({ team, since }) => [team.id, since]));
+    if (JSON.stringify(times) !== JSON.stringify(known)) this.memory.update(BLOCKED_SINCE, times);
+    return blocked;
   }
 
   private noteChange(before: AgentView | undefined, agent: AgentView): void {
@@ -100,6 +113,8 @@ export class Needs {
 
   private finishedTurnOf(agent: AgentView): Need | undefined {
     if (agent.parent !== null || agent.provider === 'shell' || agent.source === WISH_SOURCE) return undefined;
+    // The controller gives a wish's lead its turns, so their ends are no news.
+    if (this.model.teams.some(({ name, wish }) => name === agent.team && wish !== null)) return undefined;
     if (agent.activity === 'done') return agentNeed('finished', agent);
     // An agent is suspended just when nobody has come to look.
     const unseen = this.all.find((need) => need.kind === 'finished' && need.agent.id === agent.id);

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import type { Need } from '../model/need';
 import type { Needs } from '../model/needs';
 import type { AgentTerminals } from '../terminals/terminals';
+import type { Panels } from '../views/panels/panels';
 import { fitsInNotification } from '../wording/approval';
 import { announcement } from '../wording/need';
 import { notify, type Action } from './notify';
@@ -17,6 +18,7 @@ export class Announcer implements vscode.Disposable {
   constructor(
     private readonly needs: Needs,
     private readonly terminals: AgentTerminals,
+    private readonly panels: Panels,
   ) {
     this.listeners = vscode.Disposable.from(
       needs.onDidChange(() => {
@@ -27,6 +29,7 @@ export class Announcer implements vscode.Disposable {
       vscode.window.onDidChangeWindowState(() => this.clearWatchedTurn()),
       vscode.window.tabGroups.onDidChangeTabs(() => this.clearWatchedTurn()),
       vscode.window.tabGroups.onDidChangeTabGroups(() => this.clearWatchedTurn()),
+      panels.onDidChangeFocus(() => this.clearWatchedTurn()),
       terminals.onDidShow((agentId) => this.clearTurnOf(agentId)),
     );
   }
@@ -37,7 +40,7 @@ export class Announcer implements vscode.Disposable {
   }
 
   private clearWatchedTurn(): void {
-    this.clearTurnOf(this.terminals.watchedAgentId);
+    this.clearTurnOf(this.terminals.watchedAgentId ?? this.panels.watchedAgentId);
   }
 
   private clearTurnOf(agentId: string | undefined): void {
@@ -46,13 +49,23 @@ export class Announcer implements vscode.Disposable {
     );
   }
 
+  private isInSight(need: Need): boolean {
+    const { terminals, panels } = this;
+    const isAbout = (agentId: string | undefined): boolean =>
+      agentId !== undefined && need.agent?.id === agentId;
+    if (need.kind === 'approval' && panels.areApprovalsWatched) return true;
+    return (
+      (need.kind !== 'mail' && isAbout(panels.watchedAgentId)) ||
+      (isDialog(need) && isAbout(terminals.watchedAgentId))
+    );
+  }
+
   private announce(): void {
     this.timer = undefined;
     const level = vscode.workspace.getConfiguration('genie').get<string>('notifications');
-    const watched = this.terminals.watchedAgentId;
     const fresh = this.needs
       .takeUnannounced()
-      .filter((need) => !(isDialog(need) && watched !== undefined && need.agent?.id === watched))
+      .filter((need) => !this.isInSight(need))
       .filter(({ kind }) => level !== 'off' && (kind !== 'finished' || level === 'all'));
     const [first] = fresh;
     if (!first) return;

@@ -4,7 +4,7 @@ import type { Model } from '../model/model';
 import { endOfWish } from '../wording/team';
 import { notify } from './notify';
 
-/** Tells when a wish's team turns done or blocked; not one that already was when the window opened. */
+/** Tells when a wish's team is done; not one that already was when the window opened. */
 export function announceTeamEnds(model: Model): { dispose(): void } {
   const phases = new Map<string, TeamPhase>();
   return model.onDidChange(() => {
@@ -13,7 +13,13 @@ export function announceTeamEnds(model: Model): { dispose(): void } {
       const before = phases.get(team.id) ?? team.phase;
       phases.set(team.id, team.phase);
       const text = endOfWish(team);
-      if (isOn && text && before !== team.phase) notify(team.phase === 'blocked' ? 'warning' : 'info', text);
+      if (isOn && text && before !== team.phase)
+        notify(
+          'info',
+          text,
+          { title: 'Review Changes', command: 'genie.reviewChanges', argument: team.id },
+          { title: 'Show', command: 'genie.openTeam', argument: team.id },
+        );
     }
   });
 }

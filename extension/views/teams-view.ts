@@ -3,11 +3,10 @@ import { isDown } from '../connection/state';
 import type { Feed } from '../model/feed';
 import type { Model } from '../model/model';
 import { withoutLinks } from '../wording/inert';
+import { outageOf } from '../wording/status';
 import { LiveTree } from './live-tree';
 import type { TreeNode } from './nodes/node';
 import { WorkspaceNode, workspaceRows } from './nodes/workspace-node';
-
-const RECONNECTING = 'Reconnecting to the controller… Your agents keep running.';
 
 export class TeamsView implements vscode.Disposable {
   readonly tree = new LiveTree();
@@ -49,7 +48,7 @@ export class TeamsView implements vscode.Disposable {
     // Without a controller nobody knows what the agents do, so their old rows would be untrue.
     const down = isDown(state);
     this.tree.show(down ? [] : this.buildRoots());
-    this.view.message = state.kind === 'reconnecting' ? RECONNECTING : withoutLinks(problems.join('\n'));
+    this.view.message = (down ? null : outageOf(state)) ?? withoutLinks(problems.join('\n'));
   }
 
   private buildRoots(): TreeNode[] {

@@ -1,15 +1,20 @@
 import type { ApprovalView } from '../../protocol/approvals';
 import { revealed } from '../../protocol/text';
 import { withoutLinks } from './inert';
+import { relativeTo } from './paths';
 
 /** What a notification shows without scrolling. */
 const MAX_NOTIFIED_LENGTH = 200;
 /** Fields that do not change what a command may do. */
 const REMARKS = ['description', 'justification', 'timeout'];
 
-/** One line, which may be cut: a command as it is, anything else after its tool's name. */
-export function approvalLine({ tool_name: tool, tool_input_preview: preview }: ApprovalView): string {
-  return revealed(tool === 'Bash' ? preview : `${tool}: ${preview}`);
+/** One line, which may be cut: a command as it is, anything else after its tool's name, with a file relative to `folder`. */
+export function approvalLine(
+  { tool_name: tool, tool_input_preview: preview }: Pick<ApprovalView, 'tool_name' | 'tool_input_preview'>,
+  folder?: string,
+): string {
+  if (tool === 'Bash') return revealed(preview);
+  return revealed(`${tool}: ${folder === undefined ? preview : relativeTo(folder, preview)}`);
 }
 
 /** Whether `approvalLine`, put in a notification, is letter for letter all that is asked for. */
@@ -32,4 +37,22 @@ export function wholeInput({ tool_input: input }: ApprovalView): string {
     return `${key.replaceAll('\n', '\\n')}:\n  ${text.replaceAll('\n', '\n  ')}`;
   });
   return revealed(fields.join('\n'));
+}
+
+const DECIDERS: Record<string, string> = {
+  editor: 'in the editor',
+  pane: "in the agent's terminal",
+  timeout: 'when its time ran out',
+  rule: 'by a rule',
+};
+
+/** `Denied in the editor: Use make instead`, or `Allowed by the rule Bash(ls)`. */
+export function describeDecision({
+  decision,
+  decided_by: by,
+  rule,
+  reason,
+}: Omit<ApprovalView, 'tool_input'>): string {
+  const how = by === 'rule' && rule ? `by the rule ${rule}` : (DECIDERS[by ?? ''] ?? `by ${by ?? 'genie'}`);
+  return revealed(`${decision === 'allow' ? 'Allowed' : 'Denied'} ${how}${reason ? `: ${reason}` : ''}`);
 }

@@ -1,8 +1,9 @@
 import { oneLine, revealed } from '../../protocol/text';
-import type { ApprovalNeed, MailNeed, Need } from '../model/need';
+import type { MailNeed, Need } from '../model/need';
 import { ATTENTION, detailOf, lookOf, type Look } from './agent';
 import { approvalLine, wholeInput } from './approval';
 import { questionOf } from './prompt';
+import { PHASES } from './team';
 
 const LINE_WIDTH = 200;
 const MAX_NAMES = 4;
@@ -15,6 +16,8 @@ export function lookOfNeed(need: Need): Look {
       return { words: 'wrote to you', icon: 'mail', color: 'charts.blue' };
     case 'finished':
       return { words: 'finished', icon: 'pass', color: 'testing.iconPassed' };
+    case 'blocked':
+      return { ...PHASES.blocked, words: 'is blocked' };
     default:
       return lookOf(need.agent);
   }
@@ -32,6 +35,8 @@ export function textOfNeed(need: Need): string {
       return wholeInput(need.approval);
     case 'mail':
       return need.message.body ?? '';
+    case 'blocked':
+      return need.team.reason ?? '';
     case 'stalled':
       return need.agent.stalled ?? '';
     case 'finished':
@@ -42,7 +47,7 @@ export function textOfNeed(need: Need): string {
 }
 
 function lineOf(need: Need): string {
-  if (need.kind === 'approval') return approvalLine(need.approval);
+  if (need.kind === 'approval') return approvalLine(need.approval, need.agent?.cwd);
   const text = textOfNeed(need);
   return oneLine(need.kind === 'prompt' ? revealed(questionOf(text)) : text, LINE_WIDTH);
 }
@@ -69,16 +74,6 @@ export function announcement(needs: Need[]): string {
   const headlines = [...new Set(needs.map(headline))];
   const rest = headlines.length > MAX_NAMES ? `, and ${headlines.length - MAX_NAMES} more` : '';
   return `${needs.length} things need you: ${headlines.slice(0, MAX_NAMES).join(', ')}${rest}.`;
-}
-
-export function approvalReport(need: ApprovalNeed): string {
-  const { approval, agent } = need;
-  const head = [
-    `${whoNeeds(need)} asks to use ${oneLine(approval.tool_name, LINE_WIDTH)}`,
-    agent && `Folder: ${agent.cwd}`,
-    approval.timeout_at && `Times out: ${new Date(approval.timeout_at).toLocaleString()}`,
-  ];
-  return `${revealed(head.filter(Boolean).join('\n'))}\n\n${wholeInput(approval)}\n`;
 }
 
 export function mailReport(need: MailNeed): string {

@@ -52,3 +52,10 @@ export function statusOf(state: ConnectionState, agents: AgentView[], needs: Nee
     }
   }
 }
+
+/** For a panel, whose content may be out of date meanwhile. */
+export function outageOf({ kind }: ConnectionState): string | null {
+  if (kind === 'reconnecting') return 'Reconnecting to the controller… Your agents keep running.';
+  if (kind === 'stopped') return 'The controller is stopped. Run "Genie: Start Controller".';
+  return kind === 'failed' ? 'The controller could not start. Run "Genie: Run Doctor".' : null;
+}

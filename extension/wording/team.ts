@@ -1,4 +1,5 @@
 import type { AgentView } from '../../protocol/agents';
+import type { TaskState, TeamStatus } from '../../protocol/runs';
 import type { TeamPhase, TeamView } from '../../protocol/teams';
 import { oneLine } from '../../protocol/text';
 import type { Look } from './agent';
@@ -14,21 +15,41 @@ export const PHASES: Record<TeamPhase, Look> = {
   disbanded: { words: 'disbanded', icon: 'archive', color: 'disabledForeground' },
 };
 
+export const TASK_LOOKS: Record<TaskState, Look> = {
+  waiting: { words: 'waiting', icon: 'circle-large-outline', color: 'disabledForeground' },
+  ready: { words: 'ready', icon: 'play-circle' },
+  working: { words: 'working', icon: 'sync~spin', color: 'charts.blue' },
+  validating: { words: 'validating', icon: 'beaker', color: 'charts.blue' },
+  merged: { words: 'merged', icon: 'pass-filled', color: 'testing.iconPassed' },
+  blocked: { words: 'blocked', icon: 'circle-slash', color: 'list.warningForeground' },
+  skipped: { words: 'skipped', icon: 'debug-step-over', color: 'descriptionForeground' },
+};
+
+/** `2 of 5 merged`; null without a wish. */
+export function progressOf(status: TeamStatus | undefined): string | null {
+  const groups = status?.groups ?? [];
+  return groups.length > 0
+    ? `${groups.filter(({ state }) => state === 'merged').length} of ${groups.length} merged`
+    : null;
+}
+
 /** Who waits comes first, so that a collapsed team hides nobody. */
-export function describeTeam(team: TeamView, members: AgentView[]): string {
+export function describeTeam(team: TeamView, members: AgentView[], status?: TeamStatus): string {
   const waiting = members.filter(({ activity }) => activity === 'needs-you').length;
   return [
     waiting > 0 && needsYouCount(waiting),
     PHASES[team.phase].words,
-    team.phase === 'blocked' && team.reason ? oneLine(team.reason, REASON_WIDTH) : team.branch,
+    team.phase === 'blocked' && team.reason
+      ? oneLine(team.reason, REASON_WIDTH)
+      : (progressOf(status) ?? team.branch),
   ]
     .filter(Boolean)
     .join(' · ');
 }
 
-/** Undefined while the team is at work, or has no wish. */
+/** Undefined unless the team has a wish and is done. A blocked one is announced as a need. */
 export function endOfWish({ name, wish, phase, reason, pr }: TeamView): string | undefined {
-  if (wish === null || (phase !== 'done' && phase !== 'blocked')) return undefined;
+  if (wish === null || phase !== 'done') return undefined;
   const detail = reason ?? pr;
   return `Team ${name} is ${phase}${detail ? `: ${oneLine(detail, REASON_WIDTH)}` : '.'}`;
 }

@@ -48,7 +48,7 @@ export function needTooltip(need: Need): string {
     text && codeBlock(text),
     facts({
       Tool: approval?.tool_name ?? null,
-      Folder: need.agent?.cwd ?? need.workspace,
+      Folder: need.kind === 'blocked' ? need.team.worktree : (need.agent?.cwd ?? need.workspace),
       'Times out': approval?.timeout_at ? timeOf(approval.timeout_at) : null,
     }),
   );

@@ -17,10 +17,7 @@ export class AgentNode extends TreeNode {
     item.tooltip = new vscode.MarkdownString(agentTooltip(agent));
     item.accessibilityInformation = { label: spokenAgent(agent) };
     item.contextValue = `agent.${agent.status}${agent.team === null ? '' : ' member'}`;
-    item.command =
-      agent.status === 'running' && vscode.workspace.isTrusted
-        ? { title: 'Open Terminal', command: 'genie.openTerminal', arguments: [agent.id] }
-        : { title: 'Show Last Screen', command: 'genie.showLastScreen', arguments: [agent.id] };
+    item.command = { title: 'Open', command: 'genie.openTranscript', arguments: [agent.id] };
     return item;
   }
 }

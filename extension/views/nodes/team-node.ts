@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { AgentView } from '../../../protocol/agents';
+import type { TeamStatus } from '../../../protocol/runs';
 import type { TeamView } from '../../../protocol/teams';
 import { agentCount } from '../../wording/summary';
 import { describeTeam, PHASES } from '../../wording/team';
@@ -11,6 +12,7 @@ export class TeamNode extends TreeNode {
   constructor(
     readonly team: TeamView,
     private readonly members: AgentView[],
+    private readonly status: TeamStatus | undefined,
   ) {
     super(
       `team:${team.id}`,
@@ -21,7 +23,9 @@ export class TeamNode extends TreeNode {
   render(): vscode.TreeItem {
     const { team, members } = this;
     const item = this.item(team.name);
-    const description = describeTeam(team, members);
+    const description = describeTeam(team, members, this.status);
+    // A row that began without a twistie stays collapsed when its first member comes.
+    item.collapsibleState = vscode.TreeItemCollapsibleState.Expanded;
     item.description = description;
     item.iconPath = iconOf(PHASES[team.phase]);
     item.tooltip = new vscode.MarkdownString(teamTooltip(team));
@@ -29,6 +33,7 @@ export class TeamNode extends TreeNode {
       label: `${team.name}, team of ${agentCount(members.length)}, ${description.replaceAll(' · ', ', ')}`,
     };
     item.contextValue = `team.${team.phase}`;
+    item.command = { title: 'Open Team', command: 'genie.openTeam', arguments: [team.id] };
     return item;
   }
 }

@@ -41,6 +41,7 @@ export function workspaceRows(workspace: string, model: Model): TreeNode[] {
         new TeamNode(
           team,
           agents.filter((agent) => agent.team === team.name),
+          model.run(team.name),
         ),
     ),
     ...others.map((agent) => new AgentNode(agent)),

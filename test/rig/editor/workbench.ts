@@ -1,5 +1,5 @@
 import path from 'node:path';
-import type { Locator, Page } from 'playwright-core';
+import type { FrameLocator, Locator, Page } from 'playwright-core';
 import { PROJECT_ROOT } from '../sandbox';
 import { waitFor } from '../wait';
 
@@ -53,6 +53,29 @@ export class Workbench {
 
   editorText(text: string | RegExp): Locator {
     return this.page.locator('.part.editor .view-lines', { hasText: text });
+  }
+
+  /** The page of the webview in front, once the tab with this title is the active one. */
+  async panel(title: string | RegExp): Promise<FrameLocator> {
+    await this.tab(title).and(this.page.locator('.active')).waitFor();
+    return this.page
+      .locator('iframe.webview.ready:visible')
+      .contentFrame()
+      .locator('#active-frame')
+      .contentFrame();
+  }
+
+  /** Leaves Restricted Mode from Genie's own view. */
+  async trustWorkspace(): Promise<void> {
+    await this.activityIcon.click();
+    await this.sidebar.getByText('In Restricted Mode').waitFor();
+    await this.sidebar.getByRole('button', { name: 'Manage Workspace Trust' }).first().click();
+    await this.page
+      .getByRole('button', { name: /^Trust\b/ })
+      .first()
+      .click();
+    await this.sidebar.getByText('Start a Claude Code or Codex agent').waitFor();
+    await this.run('View: Close All Editors');
   }
 
   /** Runs a command from the palette. */

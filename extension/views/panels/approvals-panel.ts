@@ -1,0 +1,82 @@
+import * as vscode from 'vscode';
+import type { ApprovalView } from '../../../protocol/approvals';
+import { GenieError } from '../../../protocol/errors';
+import { approvalNeed } from '../../model/need';
+import type { ApprovalsContract, ApprovalsView, Cue, PastRequest, Subject } from '../../webviews/contracts';
+import { whoNeeds } from '../../wording/need';
+import { Panel, type Handlers, type PanelDependencies } from './panel';
+
+const HISTORY_LENGTH = 200;
+
+export class ApprovalsPanel extends Panel<ApprovalsContract> {
+  /** Newest first. */
+  private decided: ApprovalView[] = [];
+  private selection: Cue | null = null;
+
+  protected readonly handlers: Handlers<ApprovalsContract> = {
+    decide: async (verdict) => {
+      const pending = this.deps.model.approvals.find(({ approval }) => approval.id === verdict.id);
+      if (!pending)
+        throw new GenieError('already_resolved', 'That was already answered, so your answer was not used.');
+      await this.writeTo(pending.workspace)('approvals/resolve', verdict);
+    },
+    inputOf: ({ id }) =>
+      Promise.resolve(this.decided.find((approval) => approval.id === id)?.tool_input ?? {}),
+    openTranscript: ({ agentId }) => vscode.commands.executeCommand('genie.openTranscript', agentId),
+  };
+
+  constructor(deps: PanelDependencies, tab: vscode.WebviewPanel, subject: Subject) {
+    super(deps, tab, subject);
+    this.owned.push(
+      deps.connection.onEvent((event) => {
+        if (event.type === 'approval') this.remember([event.approval]);
+      }),
+    );
+  }
+
+  select(approvalId: string): void {
+    this.selection = { value: approvalId, count: (this.selection?.count ?? 0) + 1 };
+    this.refresh();
+  }
+
+  protected title(): string {
+    const { length } = this.deps.model.approvals;
+    return length > 0 ? `Approvals (${length})` : 'Approvals';
+  }
+
+  protected view(): ApprovalsView {
+    const { approvals, agents } = this.deps.model;
+    const pending = approvals
+      .map((waiting) => approvalNeed(waiting, agents))
+      .sort((one, other) => one.since.localeCompare(other.since))
+      .map((need) => ({
+        approval: need.approval,
+        who: whoNeeds(need),
+        folder: need.agent?.cwd ?? need.workspace,
+      }));
+    return { pending, history: this.decided.map(withoutInput), selection: this.selection };
+  }
+
+  protected async follow(): Promise<void> {
+    const { connection, model } = this.deps;
+    for (const workspace of model.workspaces)
+      this.remember(await connection.from(workspace)('approvals/list', { all: true, last: HISTORY_LENGTH }));
+  }
+
+  private remember(approvals: ApprovalView[]): void {
+    const byId = new Map(
+      [...this.decided, ...approvals.filter(({ decision }) => decision)].map((one) => [one.id, one]),
+    );
+    this.decided = [...byId.values()]
+      .sort((one, other) => (other.decided_at ?? '').localeCompare(one.decided_at ?? ''))
+      .slice(0, HISTORY_LENGTH);
+    this.refresh();
+  }
+}
+
+/** Inputs can be large, so the page asks for the one that the user unfolds. */
+function withoutInput(approval: ApprovalView): PastRequest {
+  const past: PastRequest & Partial<ApprovalView> = { ...approval };
+  delete past.tool_input;
+  return past;
+}

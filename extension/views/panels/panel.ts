@@ -1,0 +1,148 @@
+import * as vscode from 'vscode';
+import { toGenieError, type Request } from '../../../protocol/client';
+import { GenieError, messageOf } from '../../../protocol/errors';
+import type { Connection } from '../../connection/connection';
+import type { Feed } from '../../model/feed';
+import type { Model } from '../../model/model';
+import type { Reports } from '../../ui/reports';
+import type { Contract, FromPage, Subject, ToPage } from '../../webviews/contracts';
+import { outageOf } from '../../wording/status';
+
+export interface PanelDependencies {
+  connection: Connection;
+  model: Model;
+  feed: Feed;
+  reports: Reports;
+  log: vscode.LogOutputChannel;
+}
+
+export type Handlers<Shape extends Contract> = {
+  [Name in keyof Shape['requests']]: (
+    params: Shape['requests'][Name]['params'],
+  ) => PromiseLike<Shape['requests'][Name]['result']>;
+};
+
+/** The extension's end of a webview: pushes what it shows, and answers its requests. */
+export abstract class Panel<Shape extends Contract> {
+  protected abstract readonly handlers: Handlers<Shape>;
+  protected readonly owned: { dispose(): unknown }[];
+  private isReady = false;
+  private isClosed = false;
+  private posted = '';
+  private isRefreshDue = false;
+  private following: vscode.CancellationTokenSource | undefined;
+
+  constructor(
+    protected readonly deps: PanelDependencies,
+    readonly tab: vscode.WebviewPanel,
+    readonly subject: Subject,
+  ) {
+    const refresh = (): void => this.refresh();
+    this.owned = [
+      tab.webview.onDidReceiveMessage((message: FromPage) => void this.receive(message)),
+      tab.onDidChangeViewState(refresh),
+      deps.model.onDidChange(refresh),
+      deps.feed.onDidChange(refresh),
+      vscode.workspace.onDidGrantWorkspaceTrust(refresh),
+    ];
+    tab.onDidDispose(() => {
+      this.isClosed = true;
+      this.following?.cancel();
+      for (const part of this.owned) part.dispose();
+    });
+    refresh();
+  }
+
+  /** Undefined while there is nothing to show yet. */
+  protected abstract view(): Shape['view'] | undefined;
+
+  /** Fetches what the model lacks. It runs anew each time that the panel is in sight and connected. */
+  protected abstract follow(cancellation: vscode.CancellationToken): Promise<void>;
+
+  /** Called on every change, also while the panel is hidden. */
+  protected abstract title(): string | undefined;
+
+  protected get read(): Request {
+    return this.deps.connection.from(this.subject.workspace);
+  }
+
+  /** For requests that change something. */
+  protected writeTo(workspace: string = this.subject.workspace): Request {
+    if (!vscode.workspace.isTrusted)
+      throw new GenieError('forbidden', 'Genie is read-only in Restricted Mode.');
+    return this.deps.connection.from(workspace);
+  }
+
+  protected get isFollowing(): boolean {
+    return this.following !== undefined;
+  }
+
+  /** Runs one of the listed commands on the panel's subject. */
+  protected async act<Action extends string>(action: Action, allowed: readonly Action[]): Promise<void> {
+    if (allowed.includes(action)) await vscode.commands.executeCommand(`genie.${action}`, this.subject.id);
+  }
+
+  /** Lets work go on unawaited, and shows its result. A lost controller is told by the outage. */
+  protected inBackground(work: Promise<unknown>): void {
+    work.then(
+      () => this.refresh(),
+      (error: unknown) => {
+        if (!toGenieError(error).code.startsWith('controller_'))
+          this.deps.log.error(this.tab.viewType, error);
+      },
+    );
+  }
+
+  /** Changes of one tick share a message. */
+  protected refresh(): void {
+    if (this.isRefreshDue) return;
+    this.isRefreshDue = true;
+    setImmediate(() => {
+      this.isRefreshDue = false;
+      if (!this.isClosed) this.update();
+    });
+  }
+
+  private update(): void {
+    const { tab, subject } = this;
+    const { state } = this.deps.feed;
+    const title = this.title() ?? tab.title;
+    if (title !== tab.title) tab.title = title;
+    if (!tab.visible || state.kind !== 'connected') {
+      this.following?.cancel();
+      this.following = undefined;
+    } else if (!this.following) {
+      this.following = new vscode.CancellationTokenSource();
+      this.inBackground(this.follow(this.following.token));
+    }
+    if (!this.isReady || !tab.visible) return;
+    const view = this.view();
+    if (view === undefined) return;
+    const frame = { subject, view, outage: outageOf(state), isReadOnly: !vscode.workspace.isTrusted };
+    const text = JSON.stringify(frame);
+    if (text !== this.posted) this.post({ type: 'frame', frame });
+    this.posted = text;
+  }
+
+  private async receive(message: FromPage): Promise<void> {
+    if (message.type === 'ready') {
+      // A page starts afresh when its tab is moved to another window.
+      this.isReady = true;
+      this.posted = '';
+      this.refresh();
+      return;
+    }
+    const { id, name, params } = message;
+    try {
+      if (!Object.hasOwn(this.handlers, name)) throw new Error(`This panel has no request "${name}".`);
+      const handler = this.handlers[name] as (params: unknown) => PromiseLike<unknown>;
+      this.post({ type: 'reply', id, result: await handler(params) });
+    } catch (error) {
+      this.post({ type: 'failure', id, message: messageOf(error) });
+    }
+  }
+
+  private post(message: ToPage<Shape['view']>): void {
+    if (!this.isClosed) void this.tab.webview.postMessage(message);
+  }
+}

@@ -1,0 +1,115 @@
+import * as vscode from 'vscode';
+import type { AgentView } from '../../../protocol/agents';
+import { toGenieError } from '../../../protocol/client';
+import type { GenieEvent } from '../../../protocol/events';
+import type { MessageView, Receipt } from '../../../protocol/messages';
+import {
+  AGENT_ACTIONS,
+  type Cue,
+  type Subject,
+  type TranscriptContract,
+  type TranscriptView,
+} from '../../webviews/contracts';
+import { readEntries, wholeText } from './entries';
+import { latestOnly } from './latest-only';
+import { openPath } from './open-path';
+import { Panel, type Handlers, type PanelDependencies } from './panel';
+
+export class TranscriptPanel extends Panel<TranscriptContract> {
+  /** The model forgets a killed agent, whose conversation can still be read. */
+  private lastKnown: AgentView | null = null;
+  private total: number | null = null;
+  private edition = 0;
+  private problem: string | null = null;
+  private onItsWay: MessageView[] = [];
+  private lastSent: Receipt | null = null;
+  private search: Cue | null = null;
+
+  protected readonly handlers: Handlers<TranscriptContract> = {
+    entries: ({ from, to }) => readEntries(this.read, this.subject.id, from, to),
+    find: ({ text }) => this.read('transcripts/find', { agent: this.subject.id, search: text }),
+    showWhole: async ({ number }) => {
+      const { entries } = await this.read('transcripts/range', {
+        agent: this.subject.id,
+        from: number,
+        count: 1,
+      });
+      const title = `${this.agent?.name ?? 'Agent'} (entry ${number})`;
+      await this.deps.reports.show(title, entries.map(wholeText).join(''), { wraps: true });
+    },
+    openPath: ({ path }) =>
+      openPath(path, [this.agent?.cwd ?? this.subject.workspace, this.subject.workspace]),
+    send: async ({ text, requestId }) => {
+      this.lastSent = await this.writeTo()('messages/send', { requestId, text, to: this.subject.id });
+      this.inBackground(this.readMail());
+    },
+    answer: (answer) => this.writeTo()('agents/answer', { ...answer, agent: this.subject.id }),
+    decide: (verdict) => this.writeTo()('approvals/resolve', verdict),
+    act: ({ action }) => this.act(action, AGENT_ACTIONS),
+  };
+
+  private readonly readMail = latestOnly(async () => {
+    const id = this.lastSent?.id;
+    const receipt = id === undefined ? null : await this.read('messages/wait', { id, timeoutMs: 1 });
+    if (id === this.lastSent?.id) this.lastSent = receipt;
+    const isGone = this.agent?.status === 'killed';
+    this.onItsWay = isGone ? [] : await this.read('messages/inbox', { agent: this.subject.id, peek: true });
+  });
+
+  constructor(deps: PanelDependencies, tab: vscode.WebviewPanel, subject: Subject) {
+    super(deps, tab, subject);
+    this.owned.push(deps.connection.onEvent((event) => this.take(event)));
+  }
+
+  find(text: string): void {
+    this.search = { value: text, count: (this.search?.count ?? 0) + 1 };
+    this.refresh();
+  }
+
+  private get agent(): AgentView | null {
+    return this.deps.model.agent(this.subject.id) ?? this.lastKnown;
+  }
+
+  protected title(): string | undefined {
+    return this.agent?.name;
+  }
+
+  protected view(): TranscriptView {
+    const { agent, total, edition, problem, onItsWay, lastSent, search } = this;
+    const approvals = this.deps.model.approvals
+      .map(({ approval }) => approval)
+      .filter(({ agent_id: id }) => id === this.subject.id);
+    return { agent, approvals, total, edition, problem, onItsWay, lastSent, search };
+  }
+
+  protected async follow(cancellation: vscode.CancellationToken): Promise<void> {
+    const request = this.deps.connection.from(this.subject.workspace, cancellation);
+    const agent = this.subject.id;
+    try {
+      const selection = await request('transcripts/select', { agent, last: 1 });
+      this.lastKnown = selection.agent;
+      this.problem = selection.warnings.join(' ') || null;
+      this.inBackground(this.readMail());
+      let { bookmark } = selection;
+      for (;;) {
+        const { total } = await request('transcripts/range', { agent, count: 0 });
+        if (total < (this.total ?? 0)) this.edition += 1;
+        this.total = total;
+        this.refresh();
+        const growth = await request('transcripts/wait', { agent, bookmark });
+        if (!growth.stretch) return;
+        if (growth.warnings.length > 0) this.edition += 1;
+        ({ bookmark } = growth);
+      }
+    } catch (error) {
+      const { code, message } = toGenieError(error);
+      if (!cancellation.isCancellationRequested && !code.startsWith('controller_')) this.problem = message;
+    }
+  }
+
+  private take(event: GenieEvent): void {
+    if (event.type === 'agent' && event.agent.id === this.subject.id) this.lastKnown = event.agent;
+    else if (event.type === 'message' && event.message.to === this.agent?.name && this.isFollowing)
+      this.inBackground(this.readMail());
+  }
+}

@@ -1,0 +1,46 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import { revealed } from '../../../protocol/text';
+import { approvalLine, describeDecision } from '../../wording/approval';
+import type { PastRequest } from '../contracts';
+import { Empty, Icon } from '../shared/controls';
+import { formatTime } from '../shared/time';
+import { ToolInput } from '../shared/tool-input';
+import { ask } from './ask';
+
+const ALLOWED = { icon: 'pass', color: 'testing.iconPassed' };
+const DENIED = { icon: 'circle-slash', color: 'editorError.foreground' };
+
+export function History({ history }: { history: PastRequest[] }): VNode {
+  if (history.length === 0)
+    return (
+      <Empty icon="history" title="Nothing has been decided yet">
+        Each decision is kept here, with who made it and by which rule.
+      </Empty>
+    );
+  return (
+    <ul class="history" aria-label="Decisions">
+      {history.map((request) => (
+        <Past key={request.id} request={request} />
+      ))}
+    </ul>
+  );
+}
+
+function Past({ request }: { request: PastRequest }): VNode {
+  const [input, setInput] = useState<Record<string, unknown> | null>(null);
+  const toggle = async (): Promise<void> => setInput(input ? null : await ask('inputOf', { id: request.id }));
+  return (
+    <li>
+      <button type="button" aria-expanded={input !== null} onClick={() => void toggle()}>
+        <Icon {...(request.decision === 'allow' ? ALLOWED : DENIED)} />
+        <span class="clipped mono">{approvalLine(request)}</span>
+        <span class="asked muted">{formatTime(request.decided_at ?? '')}</span>
+        <span class={input ? 'verdict muted' : 'verdict muted clipped'}>
+          {revealed(request.agent_name)} · {describeDecision(request)}
+        </span>
+      </button>
+      {input && <ToolInput tool={request.tool_name} input={input} folder="" />}
+    </li>
+  );
+}

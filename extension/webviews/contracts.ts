@@ -1,0 +1,154 @@
+// All that passes between the extension and its webviews. Both sides compile against this file.
+import type { AgentView } from '../../protocol/agents';
+import type { ApprovalView, Decision } from '../../protocol/approvals';
+import type { ChatLine } from '../../protocol/chat';
+import type { MessageView, Receipt } from '../../protocol/messages';
+import type { ActivityMark, RunDetails, TeamStatus } from '../../protocol/runs';
+import type { TeamView } from '../../protocol/teams';
+import type { Entry } from '../../protocol/transcripts';
+import type { BudgetView } from '../../protocol/usage';
+
+/** `view` is pushed whole whenever it changes; `requests` are what the page may ask for. */
+export interface Contract {
+  view: unknown;
+  requests: Record<string, Exchange<unknown, unknown>>;
+}
+
+interface Exchange<Params, Result = unknown> {
+  params: Params;
+  result: Result;
+}
+
+/** What a panel shows. The page stores it, so that the panel can be restored. */
+export interface Subject {
+  id: string;
+  workspace: string;
+}
+
+export interface Frame<View> {
+  subject: Subject;
+  view: View;
+  /** Why what it shows may be out of date. */
+  outage: string | null;
+  isReadOnly: boolean;
+}
+
+export type ToPage<View> =
+  | { type: 'frame'; frame: Frame<View> }
+  | { type: 'reply'; id: number; result: unknown }
+  | { type: 'failure'; id: number; message: string };
+
+export type FromPage = { type: 'ready' } | { type: 'request'; id: number; name: string; params: unknown };
+
+/** `count` tells one wish of the user from the next with the same value. */
+export interface Cue {
+  value: string;
+  count: number;
+}
+
+export interface Verdict {
+  id: string;
+  decision: Decision;
+  reason?: string;
+  always?: boolean;
+}
+
+export interface Draft {
+  text: string;
+  /** The same for each try at sending it, so that it arrives once. */
+  requestId: string;
+}
+
+export interface NumberedEntry extends Entry {
+  /** Counted from 1. */
+  number: number;
+  isCut: boolean;
+}
+
+export const AGENT_ACTIONS = ['openTerminal', 'reviewChanges', 'stop', 'resume', 'setBudget'] as const;
+export type AgentAction = (typeof AGENT_ACTIONS)[number];
+
+export interface TranscriptView {
+  /** Null until it is known. */
+  agent: AgentView | null;
+  approvals: ApprovalView[];
+  /** The number of entries; null until they are counted. */
+  total: number | null;
+  /** Rises when the entries are numbered anew. */
+  edition: number;
+  problem: string | null;
+  /** Mail that has not reached the agent yet. */
+  onItsWay: MessageView[];
+  lastSent: Receipt | null;
+  search: Cue | null;
+}
+
+export interface TranscriptContract {
+  view: TranscriptView;
+  requests: {
+    entries: Exchange<{ from: number; to: number }, NumberedEntry[]>;
+    find: Exchange<{ text: string }, { numbers: number[]; total: number }>;
+    showWhole: Exchange<{ number: number }>;
+    openPath: Exchange<{ path: string }>;
+    send: Exchange<Draft>;
+    answer: Exchange<{ prompt: string; choice: string }>;
+    decide: Exchange<Verdict>;
+    act: Exchange<{ action: AgentAction }>;
+  };
+}
+
+export interface PendingRequest {
+  approval: ApprovalView;
+  who: string;
+  folder: string;
+}
+
+export type PastRequest = Omit<ApprovalView, 'tool_input'>;
+
+export interface ApprovalsView {
+  /** Oldest first. */
+  pending: PendingRequest[];
+  /** Newest first. */
+  history: PastRequest[];
+  selection: Cue | null;
+}
+
+export interface ApprovalsContract {
+  view: ApprovalsView;
+  requests: {
+    decide: Exchange<Verdict>;
+    inputOf: Exchange<{ id: string }, ApprovalView['tool_input']>;
+    openTranscript: Exchange<{ agentId: string }>;
+  };
+}
+
+export const TEAM_ACTIONS = [
+  'reviewChanges',
+  'continueTeam',
+  'reviseTeam',
+  'openPullRequest',
+  'setBudget',
+] as const;
+export type TeamAction = (typeof TEAM_ACTIONS)[number];
+
+export interface TeamBoard {
+  team: TeamView;
+  /** Null until a run is known. */
+  status: TeamStatus | null;
+  members: AgentView[];
+  details: RunDetails | null;
+  marks: ActivityMark[];
+  chat: ChatLine[];
+  budget: BudgetView | null;
+}
+
+export interface TeamContract {
+  /** Null once the team is gone. */
+  view: TeamBoard | null;
+  requests: {
+    send: Exchange<Draft>;
+    openTranscript: Exchange<{ agentId: string }>;
+    openPath: Exchange<{ path: string }>;
+    act: Exchange<{ action: TeamAction }>;
+  };
+}

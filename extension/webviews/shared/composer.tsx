@@ -1,0 +1,77 @@
+import './composer.css';
+import type { ComponentChildren, VNode } from 'preact';
+import { useContext, useEffect, useRef, useState } from 'preact/hooks';
+import type { Draft } from '../contracts';
+import { Banner, IconButton } from './controls';
+import { useAttempt } from './hooks';
+import { store, stored } from './host';
+import { Hindrance } from './mount';
+
+export interface ComposerProps {
+  label: string;
+  send: (draft: Draft) => Promise<unknown>;
+  takesFocus?: boolean;
+  /** Shown under the box. */
+  children?: ComponentChildren;
+}
+
+/** The text stays, across errors and reloads, until the controller has stored it. */
+export function Composer({ label, send, takesFocus = false, children }: ComposerProps): VNode {
+  const [draft, setDraft] = useState(() => newDraft(stored().draft ?? ''));
+  const { isBusy, error, start } = useAttempt();
+  const hindrance = useContext(Hindrance);
+  const box = useRef<HTMLTextAreaElement>(null);
+  const canSend = hindrance === null && !isBusy && draft.text.trim() !== '';
+
+  useEffect(() => {
+    if (takesFocus && document.hasFocus()) box.current?.focus();
+  }, []);
+
+  const change = (text: string): void => {
+    setDraft(newDraft(text));
+    store({ draft: text });
+  };
+  const submit = (): void => {
+    if (!canSend) return;
+    start(async () => {
+      await send(draft);
+      // What was typed meanwhile is the start of the next message.
+      const typed = box.current?.value ?? '';
+      change(typed.startsWith(draft.text) ? typed.slice(draft.text.length) : typed);
+    });
+  };
+
+  return (
+    <div class="composer">
+      {error && (
+        <Banner icon="error" tone="error">
+          {error}
+        </Banner>
+      )}
+      <div class="composer-box">
+        <textarea
+          ref={box}
+          aria-label={label}
+          placeholder={hindrance ?? label}
+          rows={Math.min(draft.text.split('\n').length, 8)}
+          value={draft.text}
+          onInput={({ currentTarget }) => change(currentTarget.value)}
+          onKeyDown={(event) => {
+            if (event.key !== 'Enter' || event.shiftKey || event.isComposing) return;
+            event.preventDefault();
+            submit();
+          }}
+        />
+        <IconButton icon="send" label="Send" disabled={!canSend} onClick={submit} />
+      </div>
+      <div class="composer-status muted">
+        <span role="status">{children}</span>
+        <span class="composer-hint">Enter sends · Shift+Enter adds a line</span>
+      </div>
+    </div>
+  );
+}
+
+function newDraft(text: string): Draft {
+  return { text, requestId: crypto.randomUUID() };
+}

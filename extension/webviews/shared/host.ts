@@ -1,0 +1,53 @@
+import type { Contract, Frame, FromPage, Subject, ToPage } from '../contracts';
+
+/** What outlasts a reload of the window. */
+interface Stored {
+  subject?: Subject;
+  draft?: string;
+}
+
+declare function acquireVsCodeApi(): {
+  postMessage(message: FromPage): void;
+  getState(): Stored | undefined;
+  setState(state: Stored): void;
+};
+
+export type Ask<Shape extends Contract> = <Name extends keyof Shape['requests'] & string>(
+  name: Name,
+  params: Shape['requests'][Name]['params'],
+) => Promise<Shape['requests'][Name]['result']>;
+
+const vscode = acquireVsCodeApi();
+const awaited = new Map<number, { resolve: (result: unknown) => void; reject: (error: Error) => void }>();
+let lastId = 0;
+
+export function stored(): Stored {
+  return vscode.getState() ?? {};
+}
+
+export function store(changes: Stored): void {
+  vscode.setState({ ...stored(), ...changes });
+}
+
+export function askerFor<Shape extends Contract>(): Ask<Shape> {
+  return (name, params) =>
+    new Promise<unknown>((resolve, reject) => {
+      awaited.set(++lastId, { resolve, reject });
+      vscode.postMessage({ type: 'request', id: lastId, name, params });
+    });
+}
+
+export function connect<View>(onFrame: (frame: Frame<View>) => void): void {
+  window.addEventListener('message', ({ data: message }: MessageEvent<ToPage<View>>) => {
+    if (message.type === 'frame') {
+      if (!stored().subject) store({ subject: message.frame.subject });
+      onFrame(message.frame);
+      return;
+    }
+    const request = awaited.get(message.id);
+    awaited.delete(message.id);
+    if (message.type === 'reply') request?.resolve(message.result);
+    else request?.reject(new Error(message.message));
+  });
+  vscode.postMessage({ type: 'ready' });
+}

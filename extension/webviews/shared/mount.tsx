@@ -1,0 +1,30 @@
+import '@vscode/codicons/dist/codicon.css';
+import './base.css';
+import { createContext, render, type ComponentChildren } from 'preact';
+import type { Frame } from '../contracts';
+import { Banner } from './controls';
+import { connect } from './host';
+
+/** Why nothing can be sent or answered just now; null if it can. */
+export const Hindrance = createContext<string | null>(null);
+
+type Draw<View> = (view: View) => ComponentChildren;
+
+/** Draws the page anew for each frame that the extension pushes. */
+export function mount<View>(draw: Draw<View>): void {
+  connect(({ view, outage, isReadOnly }: Frame<View>) => {
+    render(
+      <Hindrance.Provider value={isReadOnly ? 'Genie is read-only in Restricted Mode.' : outage}>
+        <main class="page">
+          {draw(view)}
+          {outage && (
+            <Banner icon="debug-disconnect" tone="outage">
+              {outage}
+            </Banner>
+          )}
+        </main>
+      </Hindrance.Provider>,
+      document.body,
+    );
+  });
+}

@@ -1,0 +1,28 @@
+import type { VNode } from 'preact';
+import type { ChatLine } from '../../../protocol/chat';
+import { USER } from '../../../protocol/messages';
+import { Composer } from '../shared/composer';
+import { Markdown } from '../shared/markdown';
+import { formatTime } from '../shared/time';
+import { ask } from './ask';
+
+export function Chat({ lines }: { lines: ChatLine[] }): VNode {
+  return (
+    <section class="box chat" aria-label="Chat">
+      <h2>Chat</h2>
+      <div class="chat-lines" role="log" aria-label="Messages" tabIndex={0}>
+        <div>
+          {lines.length === 0 && <p class="muted">No chat yet. What you write here reaches every member.</p>}
+          {lines.map(({ id, from, body, createdAt }) => (
+            <div class="chat-line" key={id}>
+              <strong>{from === USER ? 'You' : from}</strong>{' '}
+              <span class="muted">{formatTime(createdAt)}</span>
+              <Markdown text={body} />
+            </div>
+          ))}
+        </div>
+      </div>
+      <Composer label="Message the team" send={(draft) => ask('send', draft)} />
+    </section>
+  );
+}

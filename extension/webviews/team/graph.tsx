@@ -1,0 +1,62 @@
+import type { VNode } from 'preact';
+import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { oneLine } from '../../../protocol/text';
+import { Icon } from '../shared/controls';
+import { BOX, drawingFor } from './layout';
+import type { Stage } from './stages';
+
+const TITLE_WIDTH = 120;
+
+export interface GraphProps {
+  stages: Stage[];
+  selected: string;
+  onSelect: (key: string) => void;
+}
+
+export function Graph({ stages, selected, onSelect }: GraphProps): VNode {
+  const frame = useRef<HTMLDivElement>(null);
+  const [width, setWidth] = useState(window.innerWidth);
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(([entry]) => setWidth(entry?.contentRect.width ?? 0));
+    if (frame.current) observer.observe(frame.current);
+    return () => observer.disconnect();
+  }, []);
+  const shape = JSON.stringify(stages.map(({ key, after }) => [key, after]));
+  const drawing = useMemo(() => drawingFor(stages, width), [shape, width]);
+  const finished = new Set(stages.filter(({ progress }) => progress === 'finished').map(({ key }) => key));
+
+  return (
+    <div class="graph-frame" ref={frame}>
+      <div class="graph" style={{ width: `${drawing.width}px`, height: `${drawing.height}px` }}>
+        <svg width={drawing.width} height={drawing.height} aria-hidden="true">
+          {drawing.edges.map(({ from, path }) => (
+            <path d={path} class={finished.has(from) ? 'edge finished' : 'edge'} />
+          ))}
+        </svg>
+        {stages.map(({ key, name, title, look, progress }) => {
+          const { x = 0, y = 0 } = drawing.corners.get(key) ?? {};
+          const line = oneLine(title, TITLE_WIDTH);
+          return (
+            <button
+              type="button"
+              key={key}
+              class={`stage ${progress}`}
+              style={{ left: `${x}px`, top: `${y}px`, width: `${BOX.width}px`, height: `${BOX.height}px` }}
+              title={line}
+              aria-label={`${name}${line && `: ${line}`}, ${look.words}`}
+              aria-pressed={key === selected}
+              onClick={() => onSelect(key)}
+            >
+              <Icon {...look} />
+              <strong>{line || name}</strong>
+              <span class="clipped muted">
+                {line && `${name} · `}
+                {look.words}
+              </span>
+            </button>
+          );
+        })}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,71 @@
+import type { VNode } from 'preact';
+import { visible } from '../../../protocol/text';
+import { formatCount, formatUsd, type BudgetView } from '../../../protocol/usage';
+import { PHASES, progressOf } from '../../wording/team';
+import type { TeamBoard } from '../contracts';
+import { Banner, Button, Icon, LinkButton, State } from '../shared/controls';
+import { WebLink } from '../shared/markdown';
+import { act } from './ask';
+
+export function Header({ board: { team, status, budget } }: { board: TeamBoard }): VNode {
+  const { name, phase, reason, branch, base, pr } = team;
+  const progress = progressOf(status ?? undefined);
+  return (
+    <header class="team-head">
+      <div class="team-title">
+        <h1>{visible(status?.title ?? name)}</h1>
+        <div class="buttons">
+          {phase === 'blocked' && <Button onClick={act('continueTeam')}>Continue</Button>}
+          <Button secondary={phase !== 'done'} onClick={act('reviewChanges')}>
+            Review Changes
+          </Button>
+          {phase === 'done' && (
+            <Button secondary onClick={act('reviseTeam')}>
+              Revise…
+            </Button>
+          )}
+        </div>
+      </div>
+      <div class="team-facts">
+        <span role="status">
+          <State
+            look={{ ...PHASES[phase], words: [PHASES[phase].words, progress].filter(Boolean).join(' · ') }}
+          />
+        </span>
+        <span class="state muted" title={team.worktree}>
+          <Icon icon="git-branch" />
+          <span class="clipped">
+            {branch} → {base}
+          </span>
+        </span>
+        {budget && (
+          <span class="state muted">
+            <Icon icon="credit-card" />
+            {spending(budget)} · <LinkButton onClick={act('setBudget')}>Set budget</LinkButton>
+          </span>
+        )}
+        {pr && (
+          <span class="state">
+            <Icon icon="git-pull-request" color="testing.iconPassed" />
+            <WebLink href={pr}>Pull request {/\/(\d+)$/.exec(pr)?.[0].replace('/', '#')}</WebLink>
+          </span>
+        )}
+      </div>
+      {reason && (
+        <Banner
+          icon={phase === 'blocked' ? 'warning' : 'info'}
+          tone={phase === 'blocked' ? 'warning' : 'info'}
+        >
+          {visible(reason)}
+        </Banner>
+      )}
+    </header>
+  );
+}
+
+function spending({ spent, limits, unpricedModels }: BudgetView): string {
+  const tokens = `${formatCount(spent.tokens)}${limits.tokens === null ? '' : ` of ${formatCount(limits.tokens)}`} tokens`;
+  if (spent.usd === 0 && limits.usd === null) return tokens;
+  const usd = `${unpricedModels.length > 0 ? 'at least ' : ''}${formatUsd(spent.usd)}`;
+  return `${usd}${limits.usd === null ? '' : ` of ${formatUsd(limits.usd)}`} · ${tokens}`;
+}

@@ -1,0 +1,51 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { TeamBoard } from '../contracts';
+import { Empty } from '../shared/controls';
+import { mount } from '../shared/mount';
+import { PathOpener } from '../shared/path-link';
+import { ask } from './ask';
+import { Chat } from './chat';
+import { Graph } from './graph';
+import { Header } from './header';
+import { StageDetail } from './stage-detail';
+import { mostTelling, stagesOf } from './stages';
+import { Timeline } from './timeline';
+import './team.css';
+
+const openPath = (path: string): void => void ask('openPath', { path });
+
+function Team({ board }: { board: TeamBoard }): VNode {
+  const [chosen, choose] = useState<string | null>(null);
+  const stages = stagesOf(board);
+  const selected = stages.find(({ key }) => key === chosen) ?? mostTelling(stages);
+  return (
+    <PathOpener.Provider value={openPath}>
+      <div class="board">
+        <Header board={board} />
+        {selected && (
+          <section class="plan" aria-label="Plan">
+            <Graph stages={stages} selected={selected.key} onSelect={choose} />
+          </section>
+        )}
+        <div class="columns">
+          <div class="stack">
+            {selected && <StageDetail board={board} stage={selected} />}
+            <Timeline marks={board.marks} />
+          </div>
+          <Chat lines={board.chat} />
+        </div>
+      </div>
+    </PathOpener.Provider>
+  );
+}
+
+mount<TeamBoard | null>((board) =>
+  board ? (
+    <Team board={board} />
+  ) : (
+    <Empty icon="archive" title="This team is gone">
+      It was disbanded, or its repository is no longer open in this window.
+    </Empty>
+  ),
+);

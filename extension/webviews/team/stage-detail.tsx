@@ -1,0 +1,139 @@
+import type { VNode } from 'preact';
+import type { Check, ReviewView, TaskView } from '../../../protocol/runs';
+import { visible } from '../../../protocol/text';
+import { ATTENTION, describeAgent, type Look } from '../../wording/agent';
+import { TASK_LOOKS } from '../../wording/team';
+import type { TeamBoard } from '../contracts';
+import { Button, LinkButton, State } from '../shared/controls';
+import { Markdown, WebLink } from '../shared/markdown';
+import { formatTime } from '../shared/time';
+import { act, openTranscript } from './ask';
+import type { Stage } from './stages';
+
+export function StageDetail({ board, stage }: { board: TeamBoard; stage: Stage }): VNode {
+  const { name, title, look, kind, task } = stage;
+  return (
+    <section class="box" aria-label="Details">
+      <div class="box-head">
+        <h2>{task && title ? `${name}: ${visible(title)}` : name}</h2>
+        <State look={look} />
+      </div>
+      {task && <Task board={board} task={task} />}
+      {kind === 'review' && <Review board={board} />}
+      {kind === 'pr' && <PullRequest board={board} />}
+    </section>
+  );
+}
+
+function Task({ board, task: { id, state, agent, detail } }: { board: TeamBoard; task: TaskView }): VNode {
+  const more = board.details?.tasks.find((task) => task.id === id);
+  // Its run is pushed only when that changes, so what the agent does now comes from the agent.
+  const worker = state === 'working' ? board.members.find(({ name }) => name === agent) : undefined;
+  const doing = worker ? describeAgent(worker) : detail?.replace(/^for /, 'Waits for ');
+  return (
+    <>
+      {(agent ?? doing) && (
+        <p class="remark">
+          {agent && <AgentLink board={board} name={agent} />}
+          <span class="muted">
+            {agent && doing && ' · '}
+            {visible(doing ?? '')}
+          </span>
+        </p>
+      )}
+      {more?.summary && <Markdown text={more.summary} />}
+      {more?.check ? (
+        <CheckResult name="Validation" check={more.check} />
+      ) : (
+        more?.validation && (
+          <>
+            <h3>Validation</h3>
+            <pre>$ {visible(more.validation.trim())}</pre>
+          </>
+        )
+      )}
+    </>
+  );
+}
+
+function Review({ board }: { board: TeamBoard }): VNode {
+  const reviews = board.status?.reviews ?? [];
+  const finalCheck = board.details?.finalCheck;
+  return (
+    <>
+      {reviews.length === 0 && (
+        <p class="muted">
+          Once all groups are merged, every validation runs on the result, and a reviewer gives a verdict.
+        </p>
+      )}
+      {reviews.toReversed().map((review) => (
+        <div class="verdict">
+          <div class="box-head">
+            <h3>
+              <State look={lookOfVerdict(review)} />
+            </h3>
+            <span class="muted">
+              <AgentLink board={board} name={review.agent ?? review.role} /> on{' '}
+              <code>{review.commit.slice(0, 7)}</code>
+            </span>
+          </div>
+          {review.notes && <Markdown text={review.notes} />}
+        </div>
+      ))}
+      {finalCheck && <CheckResult name="Final check" check={finalCheck} />}
+    </>
+  );
+}
+
+function PullRequest({ board: { team, status } }: { board: TeamBoard }): VNode {
+  if (team.pr) return <WebLink href={team.pr}>{team.pr}</WebLink>;
+  return (
+    <>
+      <p class="muted">
+        {status?.activity ?? 'After a SHIP verdict, the branch is pushed and a pull request opened.'} Genie
+        never merges it.
+      </p>
+      <div>
+        <Button secondary onClick={act('openPullRequest')}>
+          Open Pull Request Now
+        </Button>
+      </div>
+    </>
+  );
+}
+
+function CheckResult({ name, check: { passed, output, at } }: { name: string; check: Check }): VNode {
+  const look = passed ? TASK_LOOKS.merged : { icon: 'error', color: 'editorError.foreground' };
+  return (
+    <>
+      <div class="box-head">
+        <h3>
+          <State look={{ ...look, words: `${name} ${passed ? 'passed' : 'failed'}` }} />
+        </h3>
+        <span class="muted">{formatTime(at)}</span>
+      </div>
+      <pre class="check" tabIndex={0}>
+        <span>{visible(output)}</span>
+      </pre>
+    </>
+  );
+}
+
+function AgentLink({ board: { members, marks }, name }: { board: TeamBoard; name: string }): VNode {
+  const id =
+    members.find((member) => member.name === name)?.id ??
+    marks.findLast(({ agent }) => agent === name)?.agentId;
+  if (id === undefined) return <>{name}</>;
+  return (
+    <LinkButton title="Open Transcript" onClick={openTranscript(id)}>
+      {name}
+    </LinkButton>
+  );
+}
+
+function lookOfVerdict({ verdict }: ReviewView): Look {
+  if (verdict === null) return { ...TASK_LOOKS.working, words: 'No verdict yet' };
+  return verdict === 'SHIP'
+    ? { ...TASK_LOOKS.merged, words: verdict }
+    : { words: verdict, icon: 'warning', color: ATTENTION };
+}

@@ -1,0 +1,108 @@
+import type { VNode } from 'preact';
+import type { AgentView } from '../../../protocol/agents';
+import type { ApprovalView } from '../../../protocol/approvals';
+import type { MessageState } from '../../../protocol/messages';
+import { visible } from '../../../protocol/text';
+import { ATTENTION, detailOf, lookOf } from '../../wording/agent';
+import { describeReceipt } from '../../wording/reports';
+import type { TranscriptView } from '../contracts';
+import { Composer } from '../shared/composer';
+import { Banner, Button, Icon, State } from '../shared/controls';
+import { Decision, HiddenCharacterWarning, TimeLeft } from '../shared/decision';
+import { Revealed } from '../shared/revealed';
+import { ToolInput } from '../shared/tool-input';
+import { ask } from './ask';
+import { act } from './header';
+import { Question } from './question';
+
+const RECEIPT_ICONS: Record<MessageState, string> = {
+  queued: 'clock',
+  sent: 'check',
+  delivered: 'check-all',
+  failed: 'error',
+};
+
+/** What the agent waits for, and the box to write to it. */
+export function Dock({
+  view: { approvals, lastSent },
+  agent,
+}: {
+  view: TranscriptView;
+  agent: AgentView;
+}): VNode {
+  const [approval] = approvals;
+  return (
+    <footer class="dock column">
+      {approval ? (
+        <Request key={approval.id} approval={approval} folder={agent.cwd} />
+      ) : (
+        <Obstacle agent={agent} />
+      )}
+      {agent.status !== 'killed' && (
+        <Composer
+          label={`Message ${agent.name}`}
+          send={(draft) => ask('send', draft)}
+          takesFocus={agent.activity !== 'needs-you'}
+        >
+          {lastSent && (
+            <State look={{ icon: RECEIPT_ICONS[lastSent.state], words: describeReceipt(lastSent) }} />
+          )}
+        </Composer>
+      )}
+    </footer>
+  );
+}
+
+function Request({ approval, folder }: { approval: ApprovalView; folder: string }): VNode {
+  return (
+    <section class="card" aria-label="Approval">
+      <div class="card-head">
+        <Icon icon="shield" color={ATTENTION} />
+        <h2 class="clipped">
+          Allow <Revealed text={approval.tool_name} />?
+        </h2>
+        <TimeLeft until={approval.timeout_at} />
+      </div>
+      <HiddenCharacterWarning input={approval.tool_input} />
+      <div class="card-body" tabIndex={0}>
+        <ToolInput tool={approval.tool_name} input={approval.tool_input} folder={folder} />
+      </div>
+      <Decision approval={approval} decide={(verdict) => ask('decide', verdict)} />
+    </section>
+  );
+}
+
+function Obstacle({ agent }: { agent: AgentView }): VNode | null {
+  const { name, status, activity, reason, prompt, stalled, budgetWarning } = agent;
+  const isDialog = reason === 'question' || reason === 'approval' || reason === 'dialog';
+  if (prompt && isDialog) return <Question key={prompt.id} agent={agent} prompt={prompt} />;
+  if (status === 'running' && activity !== 'needs-you' && !stalled)
+    return budgetWarning ? (
+      <Banner icon="credit-card" tone="warning">
+        {budgetWarning}
+      </Banner>
+    ) : null;
+
+  const { icon, words } = lookOf(agent);
+  const headline = status === 'running' || status === 'failed' ? `${name} ${words}.` : `${name} is ${words}.`;
+  const remedy =
+    reason === 'budget'
+      ? { label: 'Raise Budget', run: act('setBudget') }
+      : status === 'running'
+        ? { label: 'Open Terminal', run: act('openTerminal') }
+        : status !== 'killed' && { label: 'Resume', run: act('resume') };
+  return (
+    <Banner icon={icon} tone={status === 'failed' ? 'error' : status === 'running' ? 'warning' : 'info'}>
+      <div class="obstacle">
+        <span>
+          <strong>{headline}</strong> {visible(stalled ?? detailOf(agent) ?? '')}
+        </span>
+        {remedy && (
+          <Button secondary onClick={remedy.run}>
+            {remedy.label}
+          </Button>
+        )}
+      </div>
+    </Banner>
+  );
+}

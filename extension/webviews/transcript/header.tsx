@@ -1,0 +1,46 @@
+import type { VNode } from 'preact';
+import type { AgentView } from '../../../protocol/agents';
+import { formatCount, formatUsd } from '../../../protocol/usage';
+import { lookOf, PROVIDER_LABELS } from '../../wording/agent';
+import type { AgentAction } from '../contracts';
+import { IconButton, State } from '../shared/controls';
+import { ask } from './ask';
+
+export const act = (action: AgentAction) => (): void => void ask('act', { action });
+
+export function Header({ agent, onFind }: { agent: AgentView; onFind: () => void }): VNode {
+  const { name, team, provider, model, tokens, costUsd, status } = agent;
+  const facts = [team && `team ${team}`, PROVIDER_LABELS[provider], model].filter(Boolean).join(' · ');
+  const spent = [`${formatCount(tokens)} tokens`, costUsd !== null && formatUsd(costUsd)]
+    .filter(Boolean)
+    .join(' · ');
+  return (
+    <header class="head">
+      <h1 class="clipped">{name}</h1>
+      <span role="status">
+        <State look={lookOf(agent)} />
+      </span>
+      <span class="facts muted clipped" title={agent.cwd}>
+        {facts}
+      </span>
+      {tokens > 0 && (
+        <span
+          class="spent muted"
+          title={costUsd === null ? 'Its model has no known price.' : 'The cost is an estimate.'}
+        >
+          {spent}
+        </span>
+      )}
+      <span class="tools">
+        <IconButton icon="search" label="Find" onClick={onFind} />
+        {status !== 'killed' && (
+          <IconButton icon="diff-multiple" label="Review Changes" onClick={act('reviewChanges')} />
+        )}
+        {status === 'running' && (
+          <IconButton icon="terminal" label="Open Terminal" onClick={act('openTerminal')} />
+        )}
+        {status === 'running' && <IconButton icon="debug-stop" label="Stop Agent" onClick={act('stop')} />}
+      </span>
+    </header>
+  );
+}

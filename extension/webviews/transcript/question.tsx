@@ -1,0 +1,95 @@
+import type { VNode } from 'preact';
+import { useContext, useState } from 'preact/hooks';
+import type { AgentView, Prompt } from '../../../protocol/agents';
+import { lookOf } from '../../wording/agent';
+import { choicesOf, questionOf } from '../../wording/prompt';
+import { Banner, Button, Icon, LinkButton, TextField } from '../shared/controls';
+import { useAttempt, useSettled } from '../shared/hooks';
+import { Hindrance } from '../shared/mount';
+import { Revealed } from '../shared/revealed';
+import { ask } from './ask';
+import { act } from './header';
+
+/** A dialog in the agent's pane. The answer is bound to this prompt, so it can't reach the next one. */
+export function Question({ agent, prompt }: { agent: AgentView; prompt: Prompt }): VNode {
+  const { options, takesSeveral, takesText } = choicesOf(agent);
+  const [ticked, setTicked] = useState(options.filter(({ picked }) => picked).map(({ number }) => number));
+  const [words, setWords] = useState('');
+  const { isBusy, error, start } = useAttempt();
+  const isHindered = useContext(Hindrance) !== null;
+  const disabled = !useSettled() || isBusy || isHindered;
+  const hasAnswer = words.trim() !== '' || ticked.length > 0;
+
+  const send = (choice: string): void => {
+    if (!disabled) start(() => ask('answer', { prompt: prompt.id, choice }));
+  };
+  const submit = (): void => {
+    // An answer is either options or text, so what was ticked goes along as words.
+    const labels = options.filter(({ number }) => ticked.includes(number)).map(({ label }) => label);
+    if (hasAnswer)
+      send(words.trim() ? `text:${[...labels, words.trim()].join(', ')}` : ticked.toSorted().join(','));
+  };
+  const choose = (number: number): void => {
+    if (!takesSeveral) send(String(number));
+    else
+      setTicked(ticked.includes(number) ? ticked.filter((other) => other !== number) : [...ticked, number]);
+  };
+
+  const look = lookOf(agent);
+  return (
+    <section class="card" aria-label="Question">
+      <div class="card-head">
+        <Icon {...look} />
+        <h2 class="clipped">
+          {agent.name} {look.words}
+        </h2>
+        <LinkButton onClick={act('openTerminal')}>Answer in its terminal</LinkButton>
+      </div>
+      <div class="card-body" tabIndex={0}>
+        <p class="question">
+          <Revealed text={questionOf(prompt.text)} />
+        </p>
+        <div class="options">
+          {options.map(({ number, label }) => (
+            <button
+              type="button"
+              class="option"
+              role={takesSeveral ? 'checkbox' : undefined}
+              aria-checked={takesSeveral ? ticked.includes(number) : undefined}
+              disabled={disabled}
+              onClick={() => choose(number)}
+            >
+              <span class="option-mark" aria-hidden="true">
+                {takesSeveral ? ticked.includes(number) && <Icon icon="check" /> : number}
+              </span>
+              <span>
+                <Revealed text={label} />
+              </span>
+            </button>
+          ))}
+        </div>
+      </div>
+      {(takesText || takesSeveral) && (
+        <div class="own-words">
+          {takesText && (
+            <TextField
+              label="Answer in your own words"
+              value={words}
+              disabled={isHindered}
+              onChange={setWords}
+              onEnter={submit}
+            />
+          )}
+          <Button disabled={disabled || !hasAnswer} onClick={submit}>
+            Answer
+          </Button>
+        </div>
+      )}
+      {error && (
+        <Banner icon="error" tone="error">
+          {error}
+        </Banner>
+      )}
+    </section>
+  );
+}
