@@ -29,6 +29,7 @@ export const FAMILIES: Entry[] = [
   { commands: ['usage'], load: () => import('./commands/usage') },
   { commands: ['budget'], load: () => import('./commands/budget') },
   { commands: ['status', 'work', 'reset', 'clean'], load: () => import('./commands/runs') },
+  { commands: ['hosts'], load: () => import('./commands/hosts') },
   { commands: ['trust'], load: () => import('./commands/trust') },
   { commands: ['doctor'], load: () => import('./commands/doctor') },
   { commands: ['db'], load: () => import('./commands/db') },

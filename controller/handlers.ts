@@ -4,11 +4,12 @@ import { approvalHandlers } from './approvals/handlers';
 import { approvalView } from './approvals/view';
 import { chatHandlers } from './chat/handlers';
 import { checkUp } from './doctor';
+import { hostHandlers, refuseOtherHost } from './hosts/handlers';
 import { messageHandlers } from './messages/handlers';
 import { messageView } from './messages/mailbox';
 import { reviewHandlers } from './review/handlers';
 import { roleHandlers } from './roles/handlers';
-import type { Call, Handlers } from './rpc/handlers';
+import type { Call, SubjectHandlers } from './rpc/handlers';
 import { sessionHandlers } from './sessions/handlers';
 import { trustHandlers } from './settings/trust';
 import { signalHandlers } from './signals/handlers';
@@ -18,8 +19,6 @@ import { transcriptHandlers } from './transcripts/handlers';
 import { wishFileHandlers } from './wishes/file-handlers';
 import { runHandlers } from './wishes/handlers';
 import { creatingWithWish, endingWish } from './wishes/team-methods';
-
-export type SubjectHandlers = Omit<Handlers, `${'controller' | 'db'}/${string}`>;
 
 /** A handler for every method but those about the controller's own process and its database. */
 export function handlersOf(subjects: Subjects): SubjectHandlers {
@@ -43,11 +42,16 @@ export function handlersOf(subjects: Subjects): SubjectHandlers {
     ...wishFileHandlers(subjects),
     ...trustHandlers({ ...subjects, workspaceOf }),
     ...teamMethods,
+    'agents/spawn'(params, call) {
+      refuseOtherHost(params.host, subjects.host);
+      return teamMethods['agents/spawn'](params, call);
+    },
     'teams/create': creatingWithWish(subjects, teamMethods['teams/create']),
     'teams/done': endingWish(subjects, teamMethods['teams/done']),
     ...runs,
     ...reviewHandlers({ ...subjects, send: messages['messages/send'], revise: runs['runs/revise'] }),
     ...roleHandlers(subjects),
+    ...hostHandlers(subjects),
     'council/ask': (params, call) => subjects.council.ask(params, call),
     'doctor/check': async ({ env }, call) =>
       checkUp(subjects, await workspaceOf(call), await spawner.environmentFor(call.caller, env)),

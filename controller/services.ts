@@ -6,9 +6,10 @@ import { Wakefulness } from './agents/wakefulness';
 import { Asides } from './chat/asides';
 import { keepAgentRecords } from './data/agent-records';
 import { DailyBackups } from './data/backups';
-import { handlersOf, type SubjectHandlers } from './handlers';
+import { handlersOf } from './handlers';
 import type { HookHandler } from './hooks/hook-call';
 import { hookRouter } from './hooks/router';
+import { Fleet } from './hosts/fleet';
 import { mirrorMail } from './messages/mirror';
 import { tellToGoOn } from './messages/notices';
 import { Diversion } from './native-teams/diversion';
@@ -16,6 +17,7 @@ import { startNotifier } from './notifier';
 import { KeepAwake } from './processes/keep-awake';
 import { Heartbeats } from './roles/heartbeats';
 import { explainDamage } from './store/embedded';
+import type { SubjectHandlers } from './rpc/handlers';
 import { recordEvents } from './store/event-log';
 import type { Store } from './store/store';
 import { openSubjects, type Context } from './subjects';
@@ -48,6 +50,8 @@ export async function openServices(context: Context): Promise<Services> {
     throw explainDamage(error, context.paths);
   });
   const { log, host, store, bus, tmux, registry, mailbox, lifecycle, queue, spending } = subjects;
+  const own = handlersOf(subjects);
+  const fleet = subjects.seat && new Fleet(subjects, subjects.seat, own);
   const heartbeats = new Heartbeats(subjects);
   const workers: Worker[] = [
     subjects.nativeTeams,
@@ -78,7 +82,7 @@ export async function openServices(context: Context): Promise<Services> {
   return {
     database: store.description,
     store,
-    handlers: handlersOf(subjects),
+    handlers: fleet?.handlers ?? own,
     onHook: hookRouter({
       ...subjects,
       diversion: new Diversion(subjects),
@@ -87,10 +91,12 @@ export async function openServices(context: Context): Promise<Services> {
     }),
     async start() {
       for (const worker of workers) await worker.start();
+      await fleet?.start();
     },
     isBusy: () =>
       subjects.engine.unfinished().some(({ team }) => team.phase !== 'blocked') ||
       registry.running().length > 0 ||
+      fleet?.isNeeded === true ||
       heartbeats.isPending() ||
       queue.pending().some(({ timeoutAt }) => timeoutAt !== null),
     async stopAgents() {
@@ -100,10 +106,12 @@ export async function openServices(context: Context): Promise<Services> {
       return agents.map((agent) => agent.name);
     },
     async close() {
+      await fleet?.stopServing();
       await Promise.all(workers.map(async (worker) => worker.close()));
       await subjects.logs.settled();
       await registry.settled();
       tmux.disconnect();
+      await subjects.seat?.link.close();
       await store.close();
     },
   };

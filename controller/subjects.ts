@@ -15,6 +15,7 @@ import { Chat } from './chat/chat';
 import { followRelaunches } from './data/catch-up';
 import { Answerer } from './dialogs/answerer';
 import { Keyboard } from './dialogs/keyboard';
+import { takeSeat, type Seat } from './hosts/seat';
 import { Courier } from './messages/courier';
 import { Mailbox } from './messages/mailbox';
 import { PostOffice } from './messages/post-office';
@@ -50,6 +51,8 @@ export interface Context {
 export interface Subjects extends Context, Approvals, Teamwork {
   host: string;
   store: Store;
+  /** Only on a database server, which other hosts may share. */
+  seat: Seat | undefined;
   bus: EventBus;
   trust: TrustStore;
   settings: SettingsReader;
@@ -89,6 +92,7 @@ export async function openSubjects(context: Context): Promise<Subjects> {
   const { paths, log } = context;
   const { url, host } = placeOf(paths);
   const store = await openStore({ paths, url, log });
+  const seat = store.pool && (await takeSeat(store.pool, host, paths, log));
   const bus = new EventBus(log);
   const trust = await TrustStore.open(store, host);
   const settings = new SettingsReader(paths, trust);
@@ -97,11 +101,12 @@ export async function openSubjects(context: Context): Promise<Subjects> {
   const tmux = new Tmux(paths, log);
   const registry = new AgentRegistry(store, bus, host);
   const files = new LaunchFiles(paths);
-  const mailbox = new Mailbox(store, bus, (id) => registry.get(id));
+  const mailbox = new Mailbox(store, bus, (id) => registry.get(id), host);
   const base = {
     ...context,
     host,
     store,
+    seat,
     bus,
     trust,
     settings,

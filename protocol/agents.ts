@@ -1,3 +1,5 @@
+import type { Presence } from './hosts';
+
 export const AGENT_PROVIDERS = ['claude', 'codex'] as const;
 export const PROVIDER_NAMES = [...AGENT_PROVIDERS, 'shell'] as const;
 export type ProviderName = (typeof PROVIDER_NAMES)[number];
@@ -69,6 +71,8 @@ export interface AgentView extends Readout {
   cwd: string;
   workspace: string;
   host: string;
+  /** Set only where that is another host. */
+  remote?: Presence;
   source: string | null;
   transcript: string | null;
   /** The provider's own id for the conversation. */

@@ -1,3 +1,5 @@
+import type { Presence } from './hosts';
+
 export const DECISIONS = ['allow', 'deny'] as const;
 export type Decision = (typeof DECISIONS)[number];
 
@@ -10,6 +12,9 @@ export type ApprovalKind = 'permission' | 'request' | 'action';
 export interface ApprovalView {
   id: string;
   kind: ApprovalKind;
+  /** Both are set only on another host's. */
+  host?: string;
+  remote?: Presence;
   /** Null for a name that genie did not spawn. */
   agent_id: string | null;
   agent_name: string;

@@ -12,6 +12,8 @@ export interface MessageView {
   to: string;
   /** Set on a member's copy of team chat. */
   via?: typeof TEAM;
+  /** Set on mail to the user that was written on another host. */
+  host?: string;
   body: string;
   state: MessageState;
   /** What a queued message waits for, or why one failed. */

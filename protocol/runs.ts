@@ -1,4 +1,5 @@
 import type { Activity, AgentStatus } from './agents';
+import type { Presence } from './hosts';
 import type { TeamPhase } from './teams';
 
 export const DISPATCH_MODES = ['auto', 'lead'] as const;
@@ -33,6 +34,9 @@ export interface ReviewView {
 /** Where a team stands on its way from wish to pull request. */
 export interface TeamStatus {
   team: string;
+  /** Both are set only for another host's team. */
+  host?: string;
+  remote?: Presence;
   phase: TeamPhase;
   /** Why it is blocked, and what to do; or how to finish, where no pull request could be opened. */
   reason: string | null;

@@ -12,6 +12,8 @@ export interface SessionView {
   id: string;
   title: string;
   agent: ProviderName;
+  /** Set only for another host's. */
+  host?: string;
   status: SessionStatus;
   transcript?: string;
 }
@@ -34,6 +36,8 @@ export interface SessionEvent {
   link: string;
   status: WatchState;
   title: string;
+  /** Set only for another host's. */
+  host?: string;
   snapshot?: true;
   prompt?: Prompt;
   transcript?: string;

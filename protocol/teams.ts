@@ -1,3 +1,5 @@
+import type { Presence } from './hosts';
+
 export type TeamPhase = 'active' | 'review' | 'done' | 'blocked' | 'disbanded';
 
 export interface TeamView {
@@ -11,6 +13,8 @@ export interface TeamView {
   worktree: string;
   workspace: string;
   host: string;
+  /** Set only where that is another host. */
+  remote?: Presence;
   wish: string | null;
   /** Names of its agents, except killed ones. */
   members: string[];

@@ -36,6 +36,25 @@ async function cachedBundle(entry, name, options = {}) {
   appendFileSync(file, `// ${createHash('sha256').update(readFileSync(file)).digest('hex')}\n`);
 }
 
+// Only a controller on a database server loads graphile-worker.
+const queueApart = {
+  name: 'queue-apart',
+  setup(bundler) {
+    bundler.onResolve({ filter: /\/job-queue$/ }, () => ({ path: './job-queue.js', external: true }));
+  },
+};
+
+// On import, graphile-worker would run any graphile-worker.config.js that it finds.
+const noConfigSearch = {
+  name: 'no-config-search',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^cosmiconfig$/ }, ({ path }) => ({ path, namespace: 'no-config' }));
+    bundler.onLoad({ filter: /./, namespace: 'no-config' }, () => ({
+      contents: 'export const cosmiconfigSync = () => ({ search: () => null });',
+    }));
+  },
+};
+
 async function controller() {
   const options = {
     // TypeORM finds migrations by their class names.
@@ -50,7 +69,11 @@ async function controller() {
   };
   // controller.js only takes the lock, so that a start which loses it never parses the rest.
   await bundle('controller/main.ts', 'controller');
-  await cachedBundle('controller/lifecycle/controller-process.ts', 'controller-main', options);
+  await cachedBundle('controller/lifecycle/controller-process.ts', 'controller-main', {
+    ...options,
+    plugins: [...options.plugins, queueApart],
+  });
+  await bundle('controller/hosts/job-queue.ts', 'job-queue', { plugins: [noConfigSearch] });
   await bundle('controller/store/create-database.ts', 'create-database');
   ensureEmptyDatabase();
   await bundle('controller/wishes/parser/thread.ts', 'wish-thread');

@@ -1,4 +1,5 @@
 import type { AgentView } from '../../protocol/agents';
+import { onHost } from '../../protocol/hosts';
 import type { AnswerOutcome } from '../../protocol/methods/approvals';
 import { oneLine } from '../../protocol/text';
 import { textArgument } from '../arguments';
@@ -34,8 +35,9 @@ export const register: Family = (program, session) => {
     });
 };
 
-function describe(outcome: AnswerOutcome, { name, pane, status, activity, reason }: AgentView): string {
-  const whom = `${name} (pane ${pane ?? 'gone'})`;
+function describe(outcome: AnswerOutcome, agent: AgentView): string {
+  const { name, pane, status, activity, reason } = agent;
+  const whom = `${name}${onHost(agent)} (pane ${pane ?? 'gone'})`;
   switch (outcome.type) {
     case 'nothing-pending':
       return `No question pending (state: ${reason ?? activity ?? status})`;

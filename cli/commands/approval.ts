@@ -1,5 +1,6 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import { DECISIONS, type ApprovalView, type Decision } from '../../protocol/approvals';
+import { hostLabel, onHost } from '../../protocol/hosts';
 import { oneLine } from '../../protocol/text';
 import { choiceOption, optionalText, textArgument } from '../arguments';
 import { command, group, type Family } from '../command';
@@ -91,7 +92,7 @@ function addResolve(parent: Command, session: Session): void {
       ]);
       if (always)
         session.out.note(
-          `Added to permissions.allow in ${session.paths.settings}: ${resolved.always.join(', ')}`,
+          `Added to permissions.allow in ${resolved.remote ? `the settings${onHost(resolved)}` : session.paths.settings}: ${resolved.always.join(', ')}`,
         );
     });
 }
@@ -110,16 +111,29 @@ function addList(parent: Command, session: Session): void {
 function listing(approvals: ApprovalView[], withDecisions: boolean): Line[] {
   const count = plural(approvals.filter(({ decision }) => decision === null).length, 'pending approval');
   if (approvals.length === 0) return [count];
+  const showHost = approvals.some(({ remote }) => remote);
   const rows = approvals.map((approval) => [
     approval.id.slice(0, 8),
     approval.agent_name,
+    ...(showHost ? [approval.remote ? hostLabel(approval) : 'here'] : []),
     approval.tool_name,
     timeLeft(approval),
     ...(withDecisions ? [decisionOf(approval)] : []),
     oneLine(approval.tool_input_preview, PREVIEW_WIDTH),
   ]);
   return [
-    ...table(['ID', 'AGENT', 'TOOL', 'TIMEOUT', ...(withDecisions ? ['DECISION'] : []), 'PREVIEW'], rows),
+    ...table(
+      [
+        'ID',
+        'AGENT',
+        ...(showHost ? ['HOST'] : []),
+        'TOOL',
+        'TIMEOUT',
+        ...(withDecisions ? ['DECISION'] : []),
+        'PREVIEW',
+      ],
+      rows,
+    ),
     count,
   ];
 }

@@ -1,3 +1,4 @@
+import { atHost } from '../../protocol/hosts';
 import type { MessageView } from '../../protocol/messages';
 import { command, TEAM_FIRST, type Family } from '../command';
 import type { Line } from '../output';
@@ -22,9 +23,9 @@ export const register: Family = (program, session) => {
 };
 
 /** The body is indented, so that it can't pass for another message's heading. */
-function letter({ from, via, createdAt, state, detail, body }: MessageView): Line[] {
+function letter({ from, host, via, createdAt, state, detail, body }: MessageView): Line[] {
   const heading: Line = [
-    { text: `From ${from}${via ? ' in team chat' : ''}`, color: 'bold' },
+    { text: `From ${host ? atHost(from, host) : from}${via ? ' in team chat' : ''}`, color: 'bold' },
     { text: `  ${createdAt}  ${state}${detail ? `: ${detail}` : ''}`, color: 'dim' },
   ];
   return [heading, ...body.split('\n').map((line) => `  ${line}`), ''];

@@ -1,3 +1,4 @@
+import { onHost, referenceTo } from '../../protocol/hosts';
 import type { AgentChange } from '../../protocol/methods/agents';
 import { command, TEAM_FIRST, type Family } from '../command';
 import { plural } from '../output';
@@ -16,8 +17,13 @@ export const register: Family = (program, session) => {
     .action(async (agent: string, { team }: Flags) => {
       const change = await session.request('agents/stop', { agent, team });
       const { name, status } = change.agent;
-      const what = change.changed ? `Stopped agent "${name}".` : `Agent "${name}" is already ${status}.`;
-      report(change, status === 'killed' ? what : `${what} Use 'genie resume ${name}' to continue.`);
+      const what = change.changed
+        ? `Stopped agent "${name}"${onHost(change.agent)}.`
+        : `Agent "${name}" is already ${status}.`;
+      report(
+        change,
+        status === 'killed' ? what : `${what} Use 'genie resume ${referenceTo(change.agent)}' to continue.`,
+      );
     });
 
   const resume = command(
@@ -33,7 +39,7 @@ export const register: Family = (program, session) => {
       if (all === (agent !== undefined)) resume.error('name one agent, or pass --all');
       if (agent === undefined) return resumeAll(session, team);
       const change = await session.request('agents/resume', { agent, team });
-      const where = `in pane ${change.agent.pane ?? '-'}.`;
+      const where = `in pane ${change.agent.pane ?? '-'}${onHost(change.agent)}.`;
       const { name } = change.agent;
       report(change, change.changed ? `Resumed ${name} ${where}` : `${name} is already running ${where}`);
     });
@@ -47,7 +53,9 @@ export const register: Family = (program, session) => {
       const pane = change.previousPane ? ` (pane ${change.previousPane})` : '';
       report(
         change,
-        change.changed ? `Killed agent "${name}"${pane}.` : `Agent "${name}" is already killed.`,
+        change.changed
+          ? `Killed agent "${name}"${onHost(change.agent)}${pane}.`
+          : `Agent "${name}" is already killed.`,
       );
     });
 };

@@ -1,4 +1,5 @@
 import type { Activity, AgentStatus, AgentView } from '../../protocol/agents';
+import { hostLabel } from '../../protocol/hosts';
 import type { Params } from '../../protocol/methods';
 import { oneLine } from '../../protocol/text';
 import { command, type Family } from '../command';
@@ -36,7 +37,10 @@ export const register: Family = (program, session) => {
 
 export function agentTable(agents: AgentView[]): Line[] {
   // Names are unique only within a workspace.
-  const showWorkspace = new Set(agents.map(({ workspace }) => workspace)).size > 1;
+  const countOf = (keyOf: (agent: AgentView) => string): number => new Set(agents.map(keyOf)).size;
+  const showWorkspace =
+    countOf(({ host, workspace }) => `${host} ${workspace}`) > countOf(({ host }) => host);
+  const showHost = agents.some(({ remote }) => remote);
   const rows = agents.map((agent) => [
     agent.name,
     colored(agent.status),
@@ -45,9 +49,11 @@ export function agentTable(agents: AgentView[]): Line[] {
     agent.model ?? '-',
     agent.activity ? colored(agent.activity) : '-',
     agent.team ?? '(genie)',
+    ...(showHost ? [hostLabel(agent)] : []),
     ...(showWorkspace ? [agent.workspace] : []),
   ]);
-  return table(showWorkspace ? [...HEADINGS, 'WORKSPACE'] : HEADINGS, rows).flatMap((line, index) => {
+  const headings = [...HEADINGS, ...(showHost ? ['HOST'] : []), ...(showWorkspace ? ['WORKSPACE'] : [])];
+  return table(headings, rows).flatMap((line, index) => {
     const agent = agents[index - 1];
     const detail = agent && detailOf(agent);
     return detail ? [line, { text: `  ↳ ${oneLine(detail, DETAIL_LENGTH)}`, color: 'dim' }] : [line];

@@ -11,7 +11,7 @@ import { choiceOption, positiveInteger, textArgument } from '../arguments';
 import { command, group, type Family } from '../command';
 import type { Line } from '../output';
 import { newRequestId } from '../session';
-import { stateList, watch } from '../sessions/watch';
+import { stateList, titleOf, watch } from '../sessions/watch';
 import { fields, table } from '../table';
 
 const VERSIONED = { schema_version: SESSIONS_SCHEMA_VERSION };
@@ -47,7 +47,7 @@ export const register: Family = (program, session) => {
         ? [`No sessions. Start one with 'genie sessions spawn "<prompt>"'.`]
         : table(
             ['LINK', 'TITLE', 'AGENT', 'STATUS'],
-            list.sessions.map(({ link, title, agent, status }) => [link, title, agent, status]),
+            list.sessions.map((each) => [each.link, titleOf(each), each.agent, each.status]),
           ),
     ),
   );

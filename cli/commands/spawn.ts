@@ -1,4 +1,5 @@
 import { LAYOUTS, PERMISSION_MODES, PROVIDER_NAMES } from '../../protocol/agents';
+import { referenceTo } from '../../protocol/hosts';
 import type { Params } from '../../protocol/methods';
 import { choiceOption, optionalText } from '../arguments';
 import { command, type Family } from '../command';
@@ -34,6 +35,7 @@ export const register: Family = (program, session) => {
     .option('--session <name>', 'put it in this tmux session')
     .option('--no-auto-resume', 'do not resume it after a crash')
     .option('--source <name>', "a label for 'genie ls --source'")
+    .option('--host <name>', "start it on that host, in its checkout of this repository (see 'genie hosts')")
     .option('--extra-args <args...>', 'everything after this goes to the provider untouched');
 
   // Commander would end the list at the first word that looks like a flag.
@@ -63,10 +65,12 @@ export const register: Family = (program, session) => {
         Model: agent.model ?? 'default',
         Pane: agent.pane ?? '-',
         Session: agent.session ?? agent.id,
+        ...(agent.remote && { Host: agent.host }),
         ...(flags.worktree && { Team: agent.team ?? '-', Worktree: agent.cwd }),
       }),
     ]);
-    session.out.hint(`Watch it with 'genie attach ${agent.name}'.`);
+    const watching = agent.remote ? `read ${referenceTo(agent)} -f` : `attach ${agent.name}`;
+    session.out.hint(`Watch it with 'genie ${watching}'.`);
   });
 };
 

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { AGENT_PROVIDERS } from '../../protocol/agents';
+import { hostLabel } from '../../protocol/hosts';
 import type { Params } from '../../protocol/methods';
 import { DISPATCH_MODES } from '../../protocol/runs';
 import { choiceOption, optionalText } from '../arguments';
@@ -100,13 +101,15 @@ export const register: Family = (program, session) => {
       const found = await session.request('teams/list', { all });
       session.out.result(found, () => {
         if (found.length === 0) return ["No teams here. Create one with 'genie team create <name>'."];
+        const showHost = found.some(({ remote }) => remote);
         return table(
-          ['TEAM', 'PHASE', 'BRANCH', 'BASE', 'MEMBERS'],
+          ['TEAM', 'PHASE', 'BRANCH', 'BASE', ...(showHost ? ['HOST'] : []), 'MEMBERS'],
           found.map((team) => [
             team.name,
             team.phase,
             team.branch,
             team.base,
+            ...(showHost ? [hostLabel(team)] : []),
             team.members.join(', ') || '-',
           ]),
         );

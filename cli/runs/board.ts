@@ -1,3 +1,4 @@
+import { hostLabel } from '../../protocol/hosts';
 import type { ReviewView, TaskState, TaskView, TeamStatus } from '../../protocol/runs';
 import { oneLine } from '../../protocol/text';
 import type { Color, Line, Span } from '../output';
@@ -36,6 +37,7 @@ export function board(status: TeamStatus, spinner?: string): Line[] {
   return [
     [
       { text: team, color: 'bold' },
+      ...(status.remote ? [` on ${hostLabel(status)}`] : []),
       title ? `  ${oneLine(title, 60)}  ` : '  ',
       { text: phase, color: PHASE_COLORS[phase] ?? 'cyan' },
       ...(groups.length > 0 ? progress : []),

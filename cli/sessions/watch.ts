@@ -1,5 +1,6 @@
 import { InvalidArgumentError } from 'commander';
 import { controllerLost } from '../../protocol/client';
+import { atHost } from '../../protocol/hosts';
 import {
   SESSIONS_SCHEMA_VERSION,
   WATCH_STATES,
@@ -47,8 +48,17 @@ export async function watch(
   throw controllerLost();
 }
 
-function eventLine({ link, status, title, prompt, evidence }: SessionEvent): string {
-  return [link, status.padEnd('needs-you'.length), title, oneLine(prompt?.text ?? evidence ?? '', 120)]
+function eventLine({ link, status, prompt, evidence, ...session }: SessionEvent): string {
+  return [
+    link,
+    status.padEnd('needs-you'.length),
+    titleOf(session),
+    oneLine(prompt?.text ?? evidence ?? '', 120),
+  ]
     .join('  ')
     .trimEnd();
+}
+
+export function titleOf({ title, host }: { title: string; host?: string }): string {
+  return host ? atHost(title, host) : title;
 }

@@ -1,4 +1,5 @@
 import type { AgentView } from '../../protocol/agents';
+import { referenceTo } from '../../protocol/hosts';
 import type { Entry, EntryRole } from '../../protocol/transcripts';
 import { formatCount } from '../../protocol/usage';
 import type { Color, Line } from '../output';
@@ -20,8 +21,9 @@ const LOOKS: Record<EntryRole, Look> = {
 };
 
 /** `engineer %42` */
-export function labelOf({ name, pane }: AgentView): string {
-  return pane === null ? name : `${name} ${pane}`;
+export function labelOf(agent: AgentView): string {
+  const name = referenceTo(agent);
+  return agent.pane === null ? name : `${name} ${agent.pane}`;
 }
 
 /** Further lines are indented, so that no text can pass for an entry of its own. */

@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { referenceTo } from '../../protocol/hosts';
 import { oneLine } from '../../protocol/text';
 import type { Action, Summary } from '../../protocol/transcripts';
 import { formatCount, formatUsd, totalTokens } from '../../protocol/usage';
@@ -26,7 +27,7 @@ export function summaryLines(summary: Summary): Line[] {
   const { agent, logs, firstPrompt, subagentLogs, error } = summary;
   const folder = `${agent?.cwd ?? process.cwd()}${path.sep}`;
   const shorten = (text: string): string => (folder === '//' ? text : text.replaceAll(` ${folder}`, ' '));
-  const name = agent?.name ?? path.basename(logs[0] ?? '');
+  const name = agent ? referenceTo(agent) : path.basename(logs[0] ?? '');
   const tools = Object.entries(summary.tools).map(([tool, calls]) => `${tool} ${formatCount(calls)}`);
   const failures = summary.failedCalls > 0 ? ` (${formatCount(summary.failedCalls)} failed)` : '';
   return [

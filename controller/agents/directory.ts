@@ -14,14 +14,22 @@ export interface Target {
 
 /** Works out who is calling, and whom they mean. */
 export class Directory {
+  private readonly guests = new WeakMap<Caller, Agent>();
+
   constructor(
     private readonly registry: AgentRegistry,
     private readonly teams: Teams,
   ) {}
 
+  /** Lets another host's agent be this caller. A copy of the caller is not let in. */
+  admit(caller: Caller, guest: Agent): Caller {
+    this.guests.set(caller, guest);
+    return caller;
+  }
+
   /** The calling agent; undefined for a person. An unknown session must not pass for one. */
   agentOf(caller: Caller): Agent | undefined {
-    const agent = this.registry.get(caller.session);
+    const agent = this.guests.get(caller) ?? this.registry.get(caller.session);
     if (agent || !caller.session) return agent;
     throw new GenieError(
       'forbidden',

@@ -66,10 +66,12 @@ export class Spawner {
     });
   }
 
-  /** An agent's children get its own stored environment: what it sends could name other programs. */
+  /** An agent's children get its own stored environment: what it sends could name other programs. Another host's sends none. */
   async environmentFor(caller: Caller, sent: Environment): Promise<Environment> {
     const parent = this.deps.directory.agentOf(caller);
-    return parent ? this.deps.files.environmentOf(parent) : environmentOf(caller, sent);
+    return parent?.host === this.deps.registry.host
+      ? this.deps.files.environmentOf(parent)
+      : environmentOf(caller, sent);
   }
 
   private async create(id: string, params: SpawnRequest, { caller, signal }: Call): Promise<SpawnResult> {

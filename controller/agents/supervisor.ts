@@ -2,7 +2,7 @@ import { GenieError, messageOf } from '../../protocol/errors';
 import type { Agent } from '../entities/agent';
 import { providers } from '../providers/providers';
 import type { AwakeClock, Cancel } from '../support/clock';
-import { isDiskFull } from '../support/disk-full';
+import { isPassing } from '../store/outage';
 import type { Log } from '../support/log';
 import { coalesce } from '../support/serial';
 import type { Tmux } from '../tmux/tmux';
@@ -122,9 +122,9 @@ export class Supervisor {
     try {
       await lifecycle.launchAgain(agent, { crashes });
     } catch (error) {
-      // A full disk is waited out. A tmux that dies under the launch counts as one more crash.
+      // A tmux that dies under the launch counts as one more crash.
       const hasLostTmux = error instanceof GenieError && error.code === 'tmux_failed';
-      if (isDiskFull(error)) this.resumeIn(agent, crashes, RETRY_MS);
+      if (isPassing(error)) this.resumeIn(agent, crashes, RETRY_MS);
       else if (hasLostTmux && crashes < MAX_RESUMES) this.resumeIn(agent, crashes + 1, RETRY_MS);
       else await lifecycle.retire(agent, 'failed', `It could not be resumed. ${messageOf(error)}`);
     }

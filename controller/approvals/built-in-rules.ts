@@ -4,6 +4,7 @@
  */
 const AGENT_VERBS = [
   'ls',
+  'hosts',
   'read',
   'history',
   'search',

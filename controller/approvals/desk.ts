@@ -55,6 +55,16 @@ export class Desk {
     for (const cancel of this.timers.values()) cancel();
   }
 
+  /** While the database is away nobody can answer, so no time-out may allow. */
+  suspend(): void {
+    for (const { id } of this.lapsingIntoAllow()) this.timers.get(id)?.();
+  }
+
+  resume(): void {
+    this.suspend();
+    for (const approval of this.lapsingIntoAllow()) this.arm(approval, true);
+  }
+
   async decide(approval: Approval, verdict: Verdict): Promise<void> {
     const { registry, queue, broker } = this.deps;
     refuseIfDecided(approval);
@@ -95,6 +105,10 @@ export class Desk {
       'denied',
       `That needs an approval, and it was denied by ${approval.decidedBy ?? ''}${why}`,
     );
+  }
+
+  private lapsingIntoAllow(): Approval[] {
+    return this.deps.queue.pending().filter(({ defaultAction }) => defaultAction === 'allow');
   }
 
   /** Nobody could answer during an outage, so one never ends in "allow". */

@@ -49,7 +49,11 @@ export class ApprovalQueue {
   /** Oldest first. */
   async history(workspace: string, last?: number): Promise<Approval[]> {
     return (
-      await this.rows.find({ where: { workspace }, order: { createdAt: 'DESC' }, take: last })
+      await this.rows.find({
+        where: { host: this.host, workspace },
+        order: { createdAt: 'DESC' },
+        take: last,
+      })
     ).reverse();
   }
 
@@ -58,7 +62,10 @@ export class ApprovalQueue {
     const prefix = reference.trim().toLowerCase();
     let found = prefix === '' ? [] : this.pending().filter(({ id }) => id.startsWith(prefix));
     if (found.length === 0 && /^[\da-f-]+$/.test(prefix)) {
-      const query = this.rows.createQueryBuilder().where('id::text LIKE :pattern', { pattern: `${prefix}%` });
+      const query = this.rows
+        .createQueryBuilder()
+        .where('id::text LIKE :pattern', { pattern: `${prefix}%` })
+        .andWhere({ host: this.host });
       found = await query.limit(MAX_CANDIDATES).getMany();
     }
     const [only] = found;

@@ -8,7 +8,7 @@ import { isWithin } from '../support/files';
 import type { Teams } from '../teams/teams';
 import type { Chat } from './chat';
 
-const LINES_PER_REPLY = 50;
+export const LINES_PER_REPLY = 50;
 
 interface TeamLookup {
   directory: Directory;

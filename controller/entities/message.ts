@@ -11,7 +11,7 @@ export class Message {
   @Column('bigint') @Generated('increment') position!: string;
   /** The recipient's host. Null only on some mail to the user from before there were several hosts. */
   @Column('text', { nullable: true }) host!: string | null;
-  /** The other host that it comes from, until the recipient's has taken it in. */
+  /** The other host that it comes from, until the recipient's has taken it in. It stays on a refusal. */
   @Column('text', { nullable: true }) offeredBy!: string | null;
   @Column('text') workspace!: string;
   /** Null for a person, and for genie itself. */

@@ -2,9 +2,10 @@ import { createHash } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import path from 'node:path';
 import { z } from 'zod';
-import { spooledFiles, type RawHookCall } from '../../protocol/hooks';
+import { spoolCall, spooledFiles, type RawHookCall } from '../../protocol/hooks';
 import type { GeniePaths } from '../../protocol/paths';
-import type { AwakeClock } from '../support/clock';
+import { outageIn } from '../store/outage';
+import type { AwakeClock, Cancel } from '../support/clock';
 import { readJson } from '../support/files';
 import type { Log } from '../support/log';
 import type { HookHandler } from './hook-call';
@@ -19,11 +20,17 @@ const spooledCall: z.ZodType<RawHookCall> = z.object({
 
 /** Far longer than a hook needs to give up on the socket and write to the spool. */
 const TWIN_WINDOW_MS = 60_000;
+const OUTAGE_RETRY_MS = 1000;
+/** In place of an answer: the database is away, so the call waits in the spool. */
+const DEFERRED = Symbol('deferred');
 
 /** Merges live and spooled hook calls into one stream: in order, and each call once. */
 export class HookInbox {
   private replaying: Promise<void> = Promise.resolve();
   private closed = false;
+  /** The spool holds calls that wait for the database. */
+  private isStalled = false;
+  private cancelRetry: Cancel | undefined;
   private readonly recent = new Map<string, { replayed: boolean; seenAt: number }>();
 
   constructor(
@@ -44,7 +51,12 @@ export class HookInbox {
   async receive(call: RawHookCall, signal: AbortSignal): Promise<unknown> {
     await this.replay();
     if (this.closed) throw new Error('The controller is exiting.');
-    return this.handle(call, false, signal);
+    const answer = await this.handle(call, false, signal);
+    // Behind calls that wait for the database, it must count again once they have had their turn.
+    if (answer !== DEFERRED && (answer !== undefined || !this.isStalled)) return answer;
+    this.recent.delete(keyOf(call));
+    spoolCall(this.paths, call);
+    return undefined;
   }
 
   /** From now on a call that is not handled stays in the spool, or goes there, for the next controller. */
@@ -58,11 +70,12 @@ export class HookInbox {
         if (this.closed) return;
         const file = path.join(this.paths.spool, name);
         const { data: call } = spooledCall.safeParse(readJson(file));
-        if (call) await this.handle(call, true, AbortSignal.abort());
-        else this.log.error(`Dropped the unreadable hook call ${name}`);
+        if (!call) this.log.error(`Dropped the unreadable hook call ${name}`);
+        else if ((await this.handle(call, true, AbortSignal.abort())) === DEFERRED) return;
         rmSync(file, { force: true });
       }
     }
+    this.isStalled = false;
   }
 
   private async handle(call: RawHookCall, replayed: boolean, signal: AbortSignal): Promise<unknown> {
@@ -80,9 +93,18 @@ export class HookInbox {
       return await this.handler({ agentId, launch, payload, at, replayed, signal });
     } catch (error) {
       if (this.closed) throw error;
+      if (outageIn(error)) return this.defer(call);
       this.log.error(`A hook of agent ${agentId} failed`, error);
       return undefined;
     }
+  }
+
+  private defer(call: RawHookCall): typeof DEFERRED {
+    this.recent.delete(keyOf(call));
+    this.isStalled = true;
+    this.cancelRetry?.();
+    this.cancelRetry = this.clock.after(OUTAGE_RETRY_MS, () => void this.replay());
+    return DEFERRED;
   }
 
   /** A hook that ran out of patience spools its call, although the request may be waiting on the socket too. */
@@ -92,11 +114,15 @@ export class HookInbox {
       if (now - seenAt < TWIN_WINDOW_MS) break;
       this.recent.delete(key);
     }
-    const key = `${call.agentId}/${call.launch}/${call.pid}/${createHash('sha256').update(call.body).digest('base64')}`;
+    const key = keyOf(call);
     const twin = this.recent.get(key);
     this.recent.delete(key);
     if (twin && twin.replayed !== replayed) return true;
     this.recent.set(key, { replayed, seenAt: now });
     return false;
   }
+}
+
+function keyOf({ agentId, launch, pid, body }: RawHookCall): string {
+  return `${agentId}/${launch}/${pid}/${createHash('sha256').update(body).digest('base64')}`;
 }

@@ -9,7 +9,7 @@ import type { Agent } from '../entities/agent';
 import type { Message } from '../entities/message';
 import { providers } from '../providers/providers';
 import type { AwakeClock, Cancel } from '../support/clock';
-import { isDiskFull } from '../support/disk-full';
+import { isPassing } from '../store/outage';
 import type { EventBus } from '../support/event-bus';
 import type { Log } from '../support/log';
 import { enveloped } from './envelope';
@@ -43,6 +43,8 @@ export class Courier {
   private readonly retries = new Map<string, Cancel>();
   /** Since when a sent message's recipient has rested without confirming it. */
   private readonly unconfirmedSince = new WeakMap<Message, number>();
+  /** Commands that have had their Enter, in case the database is away when that is to be stored. */
+  private readonly entered = new WeakSet<Message>();
   private readonly closing = new AbortController();
 
   constructor(private readonly deps: CourierDependencies) {}
@@ -149,6 +151,7 @@ export class Courier {
     await (route.by === 'keys' ? typist.submit(agent) : sideChannel?.(text));
     if (!isCommand) return 'its receipt';
     // No hook confirms a command.
+    this.entered.add(message);
     await mailbox.markDelivered(message);
     return null;
   }
@@ -157,7 +160,7 @@ export class Courier {
   private async followUp(agent: Agent, message: Message): Promise<string | null> {
     const { mailbox, tracker, typist, clock } = this.deps;
     const isSameProcess = agent.pane !== null && agent.launch === message.sentToLaunch;
-    if (isSameProcess) {
+    if (isSameProcess && !this.entered.has(message)) {
       const since = isAtRest(agent.progress)
         ? (this.unconfirmedSince.get(message) ?? clock.now())
         : clock.now();
@@ -170,7 +173,7 @@ export class Courier {
       }
       if (clock.now() - since < RECEIPT_DEADLINE_MS) return 'its receipt';
     }
-    if (await isInTranscript(agent, message)) {
+    if (this.entered.has(message) || (await isInTranscript(agent, message))) {
       await mailbox.markDelivered(message);
     } else if (isSameProcess) {
       await this.fail(
@@ -188,7 +191,7 @@ export class Courier {
       await this.deps.lifecycle.resume(agent);
       return 'the agent to start';
     } catch (error) {
-      if (isDiskFull(error)) throw error;
+      if (isPassing(error)) throw error;
       return this.fail(message, `Agent "${agent.name}" could not be woken. ${messageOf(error)}`);
     }
   }

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { In, IsNull, MoreThan, Not, type Repository } from 'typeorm';
-import { TEAM, USER, type MessageView, type Receipt } from '../../protocol/messages';
+import { Equal, In, IsNull, MoreThan, Not, Or, type FindOperator, type Repository } from 'typeorm';
+import { TEAM, USER, type MessageState, type MessageView, type Receipt } from '../../protocol/messages';
 import { oneLine } from '../../protocol/text';
 import type { Agent } from '../entities/agent';
 import { Message } from '../entities/message';
@@ -23,6 +23,9 @@ export interface Letter {
   mode?: Message['mode'];
 }
 
+const OPEN = In<MessageState>(['queued', 'sent']);
+const IN_ORDER = { position: 'ASC' } as const;
+
 type Changes = Partial<Pick<Message, 'state' | 'detail' | 'sentToLaunch' | 'deliveredAt'>>;
 
 export function receiptOf({ id, sender, recipient, state, detail, createdAt }: Message): Receipt {
@@ -37,7 +40,7 @@ export function isOpen({ state }: Pick<Message, 'state'>): boolean {
   return state === 'queued' || state === 'sent';
 }
 
-/** The message rows. Those still on their way are held in memory too, oldest first. */
+/** This host's message rows. Those still on their way are held in memory too, oldest first. */
 export class Mailbox {
   private readonly open = new Map<string, Message>();
   private readonly posting = new KeyedQueue();
@@ -47,13 +50,14 @@ export class Mailbox {
     store: Store,
     private readonly bus: EventBus,
     private readonly findAgent: (id: string) => Agent | undefined,
+    private readonly host: string,
   ) {
     this.rows = store.db.getRepository(Message);
   }
 
   async load(): Promise<void> {
-    const where = { state: In(['queued', 'sent']) };
-    for (const message of await this.rows.find({ where, order: { position: 'ASC' } }))
+    const where = { host: this.ownHost, state: OPEN, offeredBy: IsNull() };
+    for (const message of await this.rows.find({ where, order: IN_ORDER }))
       this.open.set(message.id, message);
   }
 
@@ -80,7 +84,10 @@ export class Mailbox {
 
   /** Oldest first; with `limit`, the latest ones. */
   async historyOf(to: { id: string } | { workspace: string }, limit?: number): Promise<Message[]> {
-    const where = 'id' in to ? { recipientId: to.id } : { recipientId: IsNull(), workspace: to.workspace };
+    const where =
+      'id' in to
+        ? { recipientId: to.id }
+        : { recipientId: IsNull(), workspace: to.workspace, host: this.ownHost };
     return (await this.rows.find({ where, order: { position: 'DESC' }, take: limit })).reverse();
   }
 
@@ -115,33 +122,65 @@ export class Mailbox {
     return this.open.get(id) ?? known;
   }
 
-  post({ id, from, to, body, mode = 'mail' }: Letter): Promise<Message> {
-    // Text for a shell is a command, so genie's notices for one go to the person.
-    const recipient = 'id' in to && (from !== 'genie' || providers[to.provider].converses) ? to : undefined;
-    const waitsFor = mode === 'aside' ? 'Waiting for its next turn.' : null;
-    return this.posting.run(recipient?.id ?? USER, async () => {
-      const earlier = id === undefined ? null : await this.find(id);
+  post(letter: Letter): Promise<Message> {
+    const message = this.draft(letter);
+    return this.posting.run(message.recipientId ?? USER, async () => {
+      const earlier = letter.id === undefined ? null : await this.find(letter.id);
       if (earlier) return earlier;
-      const message = this.rows.create({
-        id: id ?? randomUUID(),
-        workspace: to.workspace,
-        senderId: typeof from === 'string' ? null : from.id,
-        sender: typeof from === 'string' ? from : from.name,
-        recipientId: recipient?.id ?? null,
-        recipient: recipient?.name ?? USER,
-        body,
-        mode,
-        state: 'queued',
-        detail: recipient ? waitsFor : 'Waiting for the user to read it.',
-        sentToLaunch: null,
-        createdAt: new Date(),
-        deliveredAt: null,
-      });
       await this.rows.insert(message);
       this.open.set(message.id, message);
       this.publish(message);
       return message;
     });
+  }
+
+  /** The letter's row, not stored yet. */
+  draft({ id, from, to, body, mode = 'mail' }: Letter): Message {
+    // Text for a shell is a command, so genie's notices for one go to the person.
+    const recipient = 'id' in to && (from !== 'genie' || providers[to.provider].converses) ? to : undefined;
+    const waitsFor = mode === 'aside' ? 'Waiting for its next turn.' : null;
+    return this.rows.create({
+      id: id ?? randomUUID(),
+      host: this.host,
+      offeredBy: null,
+      workspace: to.workspace,
+      senderId: typeof from === 'string' ? null : from.id,
+      sender: typeof from === 'string' ? from : from.name,
+      recipientId: recipient?.id ?? null,
+      recipient: recipient?.name ?? USER,
+      body,
+      mode,
+      state: 'queued',
+      detail: recipient ? waitsFor : 'Waiting for the user to read it.',
+      sentToLaunch: null,
+      createdAt: new Date(),
+      deliveredAt: null,
+    });
+  }
+
+  /**
+   * Sets on its way the mail that only the database knows of: what other hosts have offered, and what was stored
+   * just as the connection broke. With a `refusal`, the offers fail with that reason.
+   */
+  async takeIn(refusal: string | null): Promise<void> {
+    const where = { host: this.host, state: OPEN };
+    const stored = await this.rows.find({ where, select: { id: true, recipientId: true }, order: IN_ORDER });
+    for (const { id, recipientId } of stored) {
+      await this.posting.run(recipientId ?? USER, async () => {
+        // Read again: it may have been delivered since.
+        const message = this.open.has(id) ? null : await this.rows.findOneBy({ ...where, id });
+        if (!message || this.open.has(id)) return;
+        if (message.offeredBy !== null) {
+          const changes = refusal
+            ? { state: 'failed' as const, detail: refusal }
+            : { offeredBy: null, detail: null };
+          await this.rows.update(id, changes);
+          Object.assign(message, changes);
+        }
+        if (isOpen(message)) this.open.set(id, message);
+        this.publish(message);
+      });
+    }
   }
 
   /** Callers hold the recipient's lock. */
@@ -169,7 +208,13 @@ export class Mailbox {
 
   /** Its sender is told first, so that a controller killed in between tells them all the same. */
   async fail(message: Message, detail: string): Promise<void> {
-    const { id, senderId, sender, recipient, recipientId, workspace, body } = message;
+    await this.tellSender(message, detail);
+    await this.update(message, { state: 'failed', detail });
+  }
+
+  /** Once, however often it is called. Another host's agent is told by that host. */
+  async tellSender(message: Message, detail: string, workspace = message.workspace): Promise<void> {
+    const { id, senderId, sender, recipient, recipientId, body } = message;
     const to =
       senderId === null
         ? sender === USER && { workspace }
@@ -178,7 +223,10 @@ export class Mailbox {
     // A notice would wake the sender of chat that was to wake nobody.
     if (to && message.mode !== 'aside')
       await this.post({ id: derivedId(id, 'failed'), from: 'genie', to, body: notice });
-    await this.update(message, { state: 'failed', detail });
+  }
+
+  private get ownHost(): FindOperator<string> {
+    return Or(Equal(this.host), IsNull());
   }
 
   private publish(message: Message): void {

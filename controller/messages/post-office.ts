@@ -30,6 +30,12 @@ export class PostOffice {
     sender: Agent | undefined,
     signal: AbortSignal,
   ): Promise<Message> {
+    await this.check(letter, sender, signal);
+    return this.deps.mailbox.post({ ...letter, from: sender ?? 'user' });
+  }
+
+  /** Throws unless the sender may send this. */
+  async check(letter: Omit<Letter, 'from'>, sender: Agent | undefined, signal: AbortSignal): Promise<void> {
     const { rights, mailbox } = this.deps;
     const { id, to, body, mode } = letter;
     const recipient = 'id' in to ? to : undefined;
@@ -38,7 +44,6 @@ export class PostOffice {
       await this.checkRate(sender, recipient);
       await rights.checkText({ agent: sender, requestId: id, signal }, recipient, body, mode === 'raw');
     }
-    return mailbox.post({ ...letter, from: sender ?? 'user' });
   }
 
   private async checkRate(sender: Agent, recipient: Agent): Promise<void> {

@@ -28,6 +28,8 @@ function boxHolds({ seen, screen }: Look, text: string, ageMs: number): boolean 
  */
 export class Typist {
   private readonly pastedAt = new WeakMap<Agent, number>();
+  /** What was pasted and has not had its Enter. */
+  private readonly unsubmitted = new WeakMap<Agent, string>();
 
   constructor(
     private readonly tracker: Tracker,
@@ -41,6 +43,7 @@ export class Typist {
     const start = this.clock.now();
     this.pastedAt.set(agent, start);
     await this.tmux.paste(tagOf(agent), provider.forPaste(text), { submit: false });
+    this.unsubmitted.set(agent, text);
     if (!provider.converses) return 'in-box';
     const hasLanded = ({ seen }: Look): boolean => seen.inputBox === 'draft' || seen.state === 'waiting';
     const look = await this.tracker.lookUntil(agent, hasLanded, PASTE_DEADLINE_MS);
@@ -53,10 +56,14 @@ export class Typist {
 
   /** Whether an earlier paste of `text` stands in the box, as it was. */
   finds(agent: Agent, look: Look, text: string): boolean {
-    return boxHolds(look, text, this.clock.now() - (this.pastedAt.get(agent) ?? -Infinity));
+    const ageMs = this.clock.now() - (this.pastedAt.get(agent) ?? -Infinity);
+    if (providers[agent.provider].converses) return boxHolds(look, text, ageMs);
+    // A shell's line can't be told from its prompt.
+    return this.unsubmitted.get(agent) === text && (look.screen.viewerIdleMs ?? Infinity) >= ageMs;
   }
 
   submit(agent: Agent): Promise<void> {
+    this.unsubmitted.delete(agent);
     return this.tmux.press(tagOf(agent), 'Enter');
   }
 }

@@ -13,10 +13,24 @@ const recent = new Map<string, Promise<string | null>>();
 
 /** The PATH that the user has in a terminal, which an editor started from the desktop lacks. */
 export function loginShellPath(env: Environment): Promise<string | null> {
-  const key = JSON.stringify([env.SHELL, env.HOME, env.ZDOTDIR, env.PATH]);
+  return printedByLoginShell(env, 'printf %s "$PATH"');
+}
+
+/** All that a login shell exports, when it starts from `env`. */
+export async function loginEnvironment(env: Environment): Promise<Environment | null> {
+  const entries = (await printedByLoginShell(env, '/usr/bin/env -0'))?.split('\0').filter(Boolean);
+  const pairOf = (entry: string, at = entry.indexOf('=')): [string, string] => [
+    entry.slice(0, at),
+    entry.slice(at + 1),
+  ];
+  return entries ? Object.fromEntries(entries.map((entry) => pairOf(entry))) : null;
+}
+
+function printedByLoginShell(env: Environment, command: string): Promise<string | null> {
+  const key = JSON.stringify([command, env.SHELL, env.HOME, env.ZDOTDIR, env.PATH]);
   let result = recent.get(key);
   if (!result) {
-    result = askShell(env)
+    result = askShell(env, command)
       .catch(() => null)
       .finally(() => setTimeout(() => recent.delete(key), CACHE_MS).unref());
     recent.set(key, result);
@@ -24,13 +38,13 @@ export function loginShellPath(env: Environment): Promise<string | null> {
   return result;
 }
 
-function askShell(env: Environment): Promise<string | null> {
+function askShell(env: Environment, command: string): Promise<string | null> {
   return new Promise((resolve, reject) => {
     const program = env.SHELL ? env.SHELL : (userInfo().shell ?? '/bin/sh');
     const mark = randomUUID();
-    const answer = new RegExp(`<${mark}>(.*)</${mark}>`);
+    const answer = new RegExp(`<${mark}>(.*)</${mark}>`, 's');
     // sh does the printing, since fish and others spell PATH their own way.
-    const script = `/bin/sh -c 'printf "<%s>%s</%s>" ${mark} "$PATH" ${mark}'`;
+    const script = `/bin/sh -c 'printf "<%s>" ${mark}; ${command}; printf "</%s>" ${mark}'`;
     // csh takes -l only as its sole option.
     const flags = /^t?csh$/.test(path.basename(program)) ? ['-i'] : ['-i', '-l'];
     const shell = spawn(program, [...flags, '-c', script], {

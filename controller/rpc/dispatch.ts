@@ -1,9 +1,13 @@
 import { z } from 'zod';
-import { GenieError } from '../../protocol/errors';
+import { controllerLost } from '../../protocol/client';
+import { GenieError, messageOf } from '../../protocol/errors';
 import { methods, type MethodName } from '../../protocol/methods';
 import { callerSchema } from '../../protocol/methods/define';
 import { oneLine } from '../../protocol/text';
 import { VERSION } from '../../protocol/version';
+import { outageIn } from '../store/outage';
+import { isDiskFull } from '../support/disk-full';
+import type { Log } from '../support/log';
 import type { Call, Handlers } from './handlers';
 
 /** Finds a method's handler, waiting for the controller to be ready where the method needs that. */
@@ -35,10 +39,26 @@ function isMethodName(name: string): name is MethodName {
   return Object.hasOwn(methods, name);
 }
 
-function checked<Value>(method: string, schema: z.ZodType<Value>, params: unknown): Value {
+export function checked<Value>(method: string, schema: z.ZodType<Value>, params: unknown): Value {
   const result = schema.safeParse(params);
   if (result.success) return result.data;
   const [issue] = result.error.issues;
   const param = oneLine(issue?.path.join('.') ?? '', 80) || 'params';
   throw new GenieError('usage', `Bad value for "${param}" in ${method}. ${issue?.message ?? ''}.`, { param });
+}
+
+/** What to tell the client of a handler that threw. */
+export function explained(name: string, error: unknown, signal: AbortSignal, log: Log): GenieError {
+  const known = error instanceof GenieError ? error : outageIn(error);
+  if (known) return known;
+  if (signal.aborted && error instanceof Error && error.name === 'AbortError') return controllerLost();
+  log.error(`${name} failed`, error);
+  if (isDiskFull(error)) {
+    const cause = oneLine(messageOf(error), 300);
+    return new GenieError('disk_full', `The disk is full (${cause}). Free some space, then try again.`);
+  }
+  return new GenieError(
+    'internal',
+    `${name} failed unexpectedly (${oneLine(messageOf(error), 300)}). 'genie controller logs' has the details.`,
+  );
 }

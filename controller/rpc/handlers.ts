@@ -18,6 +18,19 @@ export type Handlers = {
 /** The handlers whose names start with `Family/`. */
 export type HandlersOf<Family extends string> = Pick<Handlers, Extract<MethodName, `${Family}/${string}`>>;
 
+/** All but those about the controller's own process and its database. */
+export type SubjectHandlers = Omit<Handlers, `${'controller' | 'db'}/${string}`>;
+
+/** For a method that is known only at run time, with params that were checked against its schema. */
+export function runHandler(
+  handlers: SubjectHandlers,
+  name: keyof SubjectHandlers,
+  params: object,
+  call: Call,
+): unknown {
+  return (handlers[name] as (params: object, call: Call) => unknown)(params, call);
+}
+
 /** For what the controller does by itself, or for a caller who is gone. */
 export function unattendedCall(caller: Caller): Call {
   return { caller, signal: new AbortController().signal, notify: () => undefined };

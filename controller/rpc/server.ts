@@ -3,13 +3,11 @@ import { createServer, type Socket } from 'node:net';
 import { createConnection, ResponseError, type CancellationToken } from 'vscode-languageserver';
 import { createProtocolConnection } from 'vscode-languageserver/node';
 import { controllerLost, requester } from '../../protocol/client';
-import { GENIE_RPC_ERROR, GenieError, messageOf } from '../../protocol/errors';
+import { GENIE_RPC_ERROR } from '../../protocol/errors';
 import { EVENT_NOTIFICATION, type GenieEvent } from '../../protocol/events';
-import { oneLine } from '../../protocol/text';
 import type { Requests } from '../language/live-runs';
-import { isDiskFull } from '../support/disk-full';
 import type { Log } from '../support/log';
-import { dispatch, type HandlerSource } from './dispatch';
+import { dispatch, explained, type HandlerSource } from './dispatch';
 import { BoundedWriter, guardedReader } from './framing';
 
 /** JSON-RPC for every client, and LSP for those that ask. Emits `vacant` when the last client leaves. */
@@ -98,22 +96,8 @@ export class RpcServer extends EventEmitter<{ vacant: [] }> {
       if (this.draining) throw controllerLost();
       return await dispatch(name, params, { signal, notify }, this.handlerFor);
     } catch (error) {
-      const { code, message, details } = this.explain(name, error, signal);
+      const { code, message, details } = explained(name, error, signal, this.log);
       throw new ResponseError(GENIE_RPC_ERROR, message, { ...details, code });
     }
-  }
-
-  private explain(name: string, error: unknown, signal: AbortSignal): GenieError {
-    if (error instanceof GenieError) return error;
-    if (signal.aborted && error instanceof Error && error.name === 'AbortError') return controllerLost();
-    this.log.error(`${name} failed`, error);
-    if (isDiskFull(error)) {
-      const cause = oneLine(messageOf(error), 300);
-      return new GenieError('disk_full', `The disk is full (${cause}). Free some space, then try again.`);
-    }
-    return new GenieError(
-      'internal',
-      `${name} failed unexpectedly (${oneLine(messageOf(error), 300)}). 'genie controller logs' has the details.`,
-    );
   }
 }

@@ -64,6 +64,6 @@ export function watchSessions(
   }, call.signal);
 }
 
-export function isListed({ status }: Agent): boolean {
+export function isListed({ status }: Pick<Agent, 'status'>): boolean {
   return status === 'running' || status === 'suspended';
 }

@@ -13,6 +13,8 @@ export interface Engine {
   description: string;
   /** Writes the rows of one moment to a file, while other queries go on. */
   exportTo(file: string): Promise<TableCounts>;
+  /** How to make further connections; only to a server. */
+  pool?: pg.PoolConfig;
   close(): Promise<void>;
 }
 

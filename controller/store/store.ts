@@ -1,3 +1,4 @@
+import type pg from 'pg';
 import type { DataSource } from 'typeorm';
 import { GenieError, messageOf } from '../../protocol/errors';
 import type { TableCounts } from '../../protocol/methods/data';
@@ -14,6 +15,8 @@ export interface Store {
   description: string;
   /** Writes the rows of one moment to a file, while other queries go on. */
   exportTo(file: string): Promise<TableCounts>;
+  /** How to make further connections; only to a server. */
+  pool?: pg.PoolConfig | undefined;
   /** Lets a writer that holds rows back finish them. */
   beforeClose(flush: () => Promise<void>): void;
   close(): Promise<void>;
@@ -47,6 +50,7 @@ export async function openStore({ paths, url, log }: StoreOptions): Promise<Stor
           `Could not write ${file}: ${messageOf(error)}. Check that you may write there, and that the disks have room for it and for a copy of the database.`,
         );
       }),
+    pool: engine.pool,
     beforeClose: (flush) => void flushes.push(flush),
     close: () => (closed ??= Promise.allSettled(flushes.map((flush) => flush())).then(() => engine.close())),
   };

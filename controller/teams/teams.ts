@@ -35,6 +35,12 @@ export function checkLiving(team: Team): void {
   throw new GenieError('invalid_state', `The team "${team.name}" was disbanded. Create a new one.`);
 }
 
+export function teamView(team: Team, living: string[]): TeamView {
+  const { id, name, phase, reason, branch, base, worktree, workspace, host, wish, pr } = team;
+  const members = phase === 'disbanded' ? [] : living;
+  return { id, name, phase, reason, branch, base, worktree, workspace, host, wish, members, pr };
+}
+
 /** This host's teams. A row is written before its branch and worktree, and removed after them. */
 export class Teams {
   /** By workspace: git cannot fetch into a repository, or add and remove its worktrees, twice at once. */
@@ -128,9 +134,8 @@ export class Teams {
       .map((team) => this.viewOf(team));
   }
 
-  viewOf({ id, name, phase, reason, branch, base, worktree, workspace, host, wish, pr }: Team): TeamView {
-    const members = phase === 'disbanded' ? [] : this.deps.membersOf(name);
-    return { id, name, phase, reason, branch, base, worktree, workspace, host, wish, members, pr };
+  viewOf(team: Team): TeamView {
+    return teamView(team, this.deps.membersOf(team.name));
   }
 
   environmentOf(team: Team): Environment {

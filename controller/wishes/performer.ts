@@ -1,6 +1,7 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import { GenieError, messageOf } from '../../protocol/errors';
 import { isDiskFull } from '../support/disk-full';
+import { outageIn } from '../store/outage';
 import type { Log } from '../support/log';
 import type { StepContext, StepDependencies, TeamRun } from './context';
 import type { Fact } from './facts';
@@ -69,7 +70,8 @@ export class Performer {
         .catch((error: unknown) => {
           if (signal.aborted) return [];
           log.error(`Team ${this.current.team.name}: the step ${signatureOf(step)} failed`, error);
-          return factsAfterFailure(step, error);
+          // The step stays due, and is done when the database is back.
+          return outageIn(error) ? [] : factsAfterFailure(step, error);
         });
       await this.apply(facts);
       // It stays due, so it must not spin.

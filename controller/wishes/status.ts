@@ -12,7 +12,7 @@ import { phaseOf } from './scheduler';
 export function statusOf(
   team: Team,
   current: TeamRun | undefined,
-  registry: AgentRegistry,
+  registry: Pick<AgentRegistry, 'get'>,
   pauseOf: (task: Task) => string | null,
 ): TeamStatus {
   const basics = { team: team.name, title: current?.wish?.title ?? null, branch: team.branch, pr: team.pr };

@@ -44,6 +44,8 @@ export const agentMethods = {
     extraArgs: z.array(z.string()).optional(),
     autoResume: z.boolean().optional(),
     source: z.string().min(1).optional(),
+    /** Start it on another host, in that host's checkout of this project. */
+    host: z.string().min(1).optional(),
     env: environment,
   }),
   'agents/list': returning<AgentView[]>()("List the workspace's agents, oldest first.", {

@@ -5,6 +5,7 @@ import { chatMethods } from './chat';
 import { controllerMethods } from './controller';
 import { councilMethods } from './council';
 import { dataMethods } from './data';
+import { hostMethods } from './hosts';
 import { messageMethods } from './messages';
 import { reviewMethods } from './review';
 import { roleMethods } from './roles';
@@ -35,6 +36,7 @@ export const methods = {
   ...transcriptMethods,
   ...usageMethods,
   ...wishFileMethods,
+  ...hostMethods,
   ...workspaceMethods,
   ...dataMethods,
   ...controllerMethods,

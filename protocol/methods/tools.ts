@@ -8,6 +8,7 @@ export const TOOLS = {
   resume: 'agents/resume',
   kill: 'agents/kill',
   answer: 'agents/answer',
+  hosts: 'hosts/list',
   agent_ls: 'roles/list',
   history: 'transcripts/summary',
   read: 'transcripts/range',

@@ -20,7 +20,7 @@ describe('team chat', () => {
     const bus = new EventBus(console);
     const get = (id) => members.find((member) => member.id === id);
     const registry: any = { all: () => members, get, exclusive: (_agent, task) => task() };
-    mailbox = new Mailbox(store, bus, get);
+    mailbox = new Mailbox(store, bus, get, 'here');
     chat = new Chat({ store, host: 'here', registry, mailbox, bus, log: console });
     asides = new Asides({ registry, mailbox, clock: { now: () => now } as any });
     await mailbox.load();

@@ -3,7 +3,7 @@ import { GenieError, messageOf } from '../../../protocol/errors';
 import { oneLine } from '../../../protocol/text';
 import { commitAll } from '../../git/commit';
 import { OWN } from '../../teams/worktrees';
-import { isDiskFull } from '../../support/disk-full';
+import { isPassing } from '../../store/outage';
 import { gitOf, setUpAgain, tipOf, worktreeLabelOf, type StepContext } from '../context';
 import type { Fact } from '../facts';
 import { openPullRequest } from '../pull-request';
@@ -25,7 +25,7 @@ export async function merge(context: StepContext, task: Task): Promise<Fact[]> {
     await stageMarkedConflicts(own);
     commit = await commitAll(own, [subject, task.summary].filter(Boolean).join('\n\n'));
   } catch (error) {
-    if (isDiskFull(error)) throw error;
+    if (isPassing(error)) throw error;
     // Whatever else is wrong in its own worktree is this task's trouble, not the team's.
     const output =
       error instanceof GenieError && error.code === 'conflict_markers'
@@ -47,7 +47,7 @@ export async function merge(context: StepContext, task: Task): Promise<Fact[]> {
         await setUpAgain(context, worktree.label);
         return [{ ...about, ...landing, type: 'conflicted' }];
       } catch (error) {
-        if (isDiskFull(error)) throw error;
+        if (isPassing(error)) throw error;
         return [
           {
             ...about,

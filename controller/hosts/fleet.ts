@@ -1,0 +1,153 @@
+import { messageOf } from '../../protocol/errors';
+import type { GenieEvent } from '../../protocol/events';
+import type { SubjectHandlers } from '../rpc/handlers';
+import type { Subjects } from '../subjects';
+import { coalesce } from '../support/serial';
+import type { FleetContext } from './context';
+import { Forwarding } from './forwarding';
+import { acceptsRemote } from './handlers';
+import type { Worker } from './job-queue';
+import { listingHandlers } from './listings';
+import { Locator } from './locator';
+import { mailHandlers, reportFailures } from './mail';
+import { membershipHandlers } from './membership';
+import { Projects } from './projects';
+import { RemoteRows } from './remote-rows';
+import { Requests } from './requests';
+import { refusalBy, Roster } from './roster';
+import type { Seat } from './seat';
+import { sessionHandlers } from './sessions';
+import { Visits } from './visits';
+import type { Job } from './wire';
+
+const SHARED_EVENTS: GenieEvent['type'][] = ['agent', 'team', 'run', 'approval', 'message', 'chat'];
+
+/** This host's part in a fleet: its handlers reach the other hosts, and it serves them in turn. */
+export class Fleet {
+  readonly handlers: SubjectHandlers;
+  private readonly context: FleetContext;
+  private readonly visits: Visits;
+  private isServing = true;
+  private worker: Worker | undefined;
+  /** Set until a catch-up has got through, so that the next heartbeat tries again. */
+  private isBehind = true;
+
+  constructor(
+    subjects: Subjects,
+    private readonly seat: Seat,
+    handlers: SubjectHandlers,
+  ) {
+    const { store, host, paths } = subjects;
+    const { db } = store;
+    const roster = new Roster(db, host);
+    const projects = new Projects(db, host, () => {
+      seat.link.tell({ type: 'changed' });
+      roster.emit('change');
+    });
+    const base = {
+      ...subjects,
+      ...seat,
+      db,
+      roster,
+      projects,
+      handlers,
+      acceptsRemote: () => acceptsRemote(paths),
+    };
+    const locator = new Locator(base);
+    const forwarding = new Forwarding({ ...base, locator, requests: new Requests(base) });
+    const routed = forwarding.handlers();
+    this.context = {
+      ...base,
+      locator,
+      forwarding,
+      routed,
+      offering: new Set(),
+      rows: new RemoteRows(store, roster),
+    };
+    this.visits = new Visits(base);
+    this.handlers = {
+      ...routed,
+      ...listingHandlers(this.context),
+      ...sessionHandlers(this.context),
+      ...mailHandlers(this.context),
+      ...membershipHandlers(this.context),
+    };
+  }
+
+  /** A host that takes requests has to be there for them. */
+  get isNeeded(): boolean {
+    return this.context.acceptsRemote();
+  }
+
+  async start(): Promise<void> {
+    const { bus, link, roster, projects, desk, log } = this.context;
+    const tellSenders = coalesce(() => reportFailures(this.context));
+    bus.subscribe((event) => {
+      if (!SHARED_EVENTS.includes(event.type)) return;
+      link.tell({ type: 'event', event });
+      this.attempt(projects.announce(event.workspace));
+    });
+    link.on('notice', (_from, notice) => {
+      if (notice.type === 'changed') this.attempt(roster.refresh());
+      const event = notice.type === 'event' ? notice.event : undefined;
+      if (event?.type === 'message' && event.message.state === 'failed') this.attempt(tellSenders());
+    });
+    roster.on('change', () => this.attempt(Promise.all([tellSenders(), this.visits.sweep()])));
+    link.on('beat', () => this.attempt(this.isBehind ? this.catchUp() : roster.refresh()));
+    link.on('down', () => {
+      this.isBehind = true;
+      this.worker?.stop();
+      roster.loseSight();
+      desk.suspend();
+    });
+    link.on('up', () => {
+      desk.resume();
+      this.attempt(this.catchUp());
+    });
+    link.on('displaced', ({ message }) => {
+      log.error('This controller has lost its host name', message);
+      process.kill(process.pid, 'SIGTERM');
+    });
+    await this.catchUp();
+  }
+
+  /** Before the subjects close, so that requests under way can still end. */
+  async stopServing(): Promise<void> {
+    this.isServing = false;
+    this.worker?.stop();
+    await this.visits.close();
+  }
+
+  /** At the start, and after each outage. A new worker, since the old one may back off for a minute. */
+  private readonly catchUp = coalesce(async () => {
+    const { link, roster, projects, registry, teams } = this.context;
+    if (!this.isBehind || !this.isServing) return;
+    this.isBehind = false;
+    try {
+      this.worker?.stop();
+      await roster.refresh();
+      await this.takeMail();
+      this.worker = await this.seat.startWorker((job) => this.work(job as Job));
+      await projects.announceAll([...registry.all(), ...teams.all()].map(({ workspace }) => workspace));
+      link.tell({ type: 'changed' });
+    } catch (error) {
+      this.isBehind = true;
+      throw error;
+    }
+  });
+
+  private work(job: Job): Promise<void> {
+    return job.type === 'mail' ? this.takeMail() : this.visits.take(job);
+  }
+
+  private readonly takeMail = coalesce(() => {
+    const { mailbox, host } = this.context;
+    return mailbox.takeIn(this.context.acceptsRemote() ? null : refusalBy(host).message);
+  });
+
+  private attempt(task: Promise<unknown>): void {
+    task.catch((error: unknown) => {
+      if (this.isServing) this.context.log.error('Could not keep up with the fleet', messageOf(error));
+    });
+  }
+}

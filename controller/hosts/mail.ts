@@ -1,0 +1,162 @@
+import { randomUUID } from 'node:crypto';
+import { In, MoreThan, Not } from 'typeorm';
+import { GenieError } from '../../protocol/errors';
+import type { GenieEvent } from '../../protocol/events';
+import { atHost } from '../../protocol/hosts';
+import { TEAM, USER, type Receipt } from '../../protocol/messages';
+import { refuseIfKilled } from '../agents/directory';
+import { sameName } from '../agents/resolver';
+import { LEAD_ROLE } from '../agents/rights';
+import type { Agent } from '../entities/agent';
+import { Message } from '../entities/message';
+import { isOpen, messageView, receiptOf } from '../messages/mailbox';
+import type { Call, SubjectHandlers } from '../rpc/handlers';
+import { outlookOf, type FleetContext } from './context';
+import { oldestFirst } from './listings';
+import { readUntil } from './read-until';
+import { refusalBy } from './roster';
+import { addJob } from './wire';
+
+/** How long `send` waits to hear whether the other host takes the message. It is on its way either way. */
+const INTAKE_PATIENCE_MS = 3000;
+/** How far back this host looks for failures that it has missed. */
+const MISSED_FAILURES_MS = 7 * 86_400_000;
+
+const isMail = ({ type }: GenieEvent): boolean => type === 'message';
+
+/** Mail for another host's agent is a row first, as any mail is, and a job tells that host to take it in. */
+export function mailHandlers(fleet: FleetContext): Partial<SubjectHandlers> {
+  const { db, host, directory, mailbox, postOffice, roster, rows, locator, forwarding, handlers, routed } =
+    fleet;
+  const { offering } = fleet;
+
+  async function offer(id: string, to: Agent, body: string, { caller, signal }: Call): Promise<Receipt> {
+    const earlier = await mailbox.find(id);
+    if (earlier) return receiptOf(earlier);
+    refuseIfKilled(to);
+    const { isOnline, acceptsRemote } = await roster.get(to.host);
+    // One that is online has the last word, since its settings may just have changed.
+    if (!isOnline && !acceptsRemote) throw refusalBy(to.host);
+    const sender = directory.agentOf(caller);
+    await postOffice.check({ id, to, body }, sender, signal);
+    // With its host, so that a reply finds the sender also where the recipient has a neighbour of that name.
+    const from = sender ? { id: sender.id, name: atHost(sender.name, host) } : USER;
+    const detail = `Waiting for the host ${to.host}${isOnline ? '' : ', which is offline'}.`;
+    const message = Object.assign(mailbox.draft({ id, from, to, body }), {
+      host: to.host,
+      offeredBy: host,
+      detail,
+    });
+    offering.add(id);
+    try {
+      await db.transaction(async (manager) => {
+        await manager.insert(Message, message);
+        await addJob(manager, to.host, { type: 'mail' });
+      });
+      // It is stored, so an outage from here on must not read as a failure.
+      const current = isOnline ? await intakeOf(id, signal).catch(() => message) : message;
+      if (current.offeredBy === null || isOpen(current)) return receiptOf(current);
+      await db.manager.delete(Message, id);
+      throw refusalBy(to.host);
+    } finally {
+      offering.delete(id);
+    }
+  }
+
+  function intakeOf(id: string, signal: AbortSignal): Promise<Message> {
+    return readUntil(
+      fleet,
+      {
+        read: () => db.manager.findOneByOrFail(Message, { id }),
+        isFinal: (message) => message.offeredBy === null || !isOpen(message),
+        test: (event) => event.type === 'message' && event.message.id === id,
+      },
+      signal,
+      INTAKE_PATIENCE_MS,
+    );
+  }
+
+  async function leadOf({ caller }: Call, teamName: string | undefined): Promise<Agent | null> {
+    const team = teamName === undefined ? null : await locator.team(caller, teamName);
+    if (!team) return null;
+    const lead = (await rows.agents([team], { team: team.name })).find(({ role }) => role === LEAD_ROLE);
+    if (lead) return lead;
+    throw new GenieError('usage', `The team "${team.name}" has no lead. Say who gets it: --to <agent>.`);
+  }
+
+  return {
+    async 'messages/send'(params, call) {
+      const { requestId = randomUUID(), text, to, team } = params;
+      if (sameName(TEAM, to ?? null)) {
+        const audience = await locator.teamMeant(call.caller, team);
+        return routed['messages/send'](
+          { ...params, team: audience ? atHost(audience.name, audience.host) : team },
+          call,
+        );
+      }
+      const recipient = await (to === undefined
+        ? leadOf(call, team)
+        : sameName(to, USER)
+          ? null
+          : locator.agent(call.caller, to, team));
+      return recipient
+        ? offer(requestId, recipient, text, call)
+        : handlers['messages/send'](forwarding.asOwn(params), call);
+    },
+
+    async 'messages/wait'(params, call) {
+      const { id, timeoutMs } = params;
+      const row = (await mailbox.find(id)) ?? (await fleet.chat.find(id));
+      if (!row?.host || row.host === host) return handlers['messages/wait'](params, call);
+      const look = { ...call, signal: AbortSignal.abort() };
+      const read = async (): Promise<Receipt> => handlers['messages/wait']({ id }, look);
+      return readUntil(
+        fleet,
+        { read, isFinal: (receipt) => !isOpen(receipt), test: isMail },
+        call.signal,
+        timeoutMs,
+      );
+    },
+
+    async 'messages/inbox'(params, call) {
+      const reader = directory.agentOf(call.caller);
+      const isUsers = params.agent === undefined ? !reader : sameName(params.agent, USER);
+      if (!isUsers || params.team !== undefined) return routed['messages/inbox'](params, call);
+      const others = await rows.userMail((await outlookOf(fleet, call.caller)).sites, { read: params.all });
+      const own = await handlers['messages/inbox'](params, call);
+      for (const message of params.peek === true || reader ? [] : others.filter(isOpen)) {
+        try {
+          await routed['messages/markRead']({ id: message.id }, call);
+          Object.assign(message, { state: 'delivered', detail: null });
+        } catch {
+          // It is shown all the same, and stays unread.
+        }
+      }
+      const views = others.map((message) => ({ ...messageView(message), host: message.host ?? undefined }));
+      return oldestFirst([...own, ...views], (view) => view.createdAt);
+    },
+  };
+}
+
+/** Tells this host's senders of their mail that failed on another. Each is told once, however often this runs. */
+export async function reportFailures({
+  db,
+  host,
+  registry,
+  mailbox,
+  projects,
+  offering,
+}: FleetContext): Promise<void> {
+  const failed = { state: 'failed' as const, createdAt: MoreThan(new Date(Date.now() - MISSED_FAILURES_MS)) };
+  const where = [
+    { ...failed, host: Not(host), senderId: In(registry.all().map(({ id }) => id)) },
+    // A host that took a person's mail in tells of its failure itself.
+    { ...failed, offeredBy: host },
+  ];
+  for (const message of await db.manager.find(Message, { where, order: { position: 'ASC' } })) {
+    if (offering.has(message.id)) continue;
+    const sites = await projects.sitesLike({ host: message.host ?? '', workspace: message.workspace });
+    const workspace = sites.find((site) => site.host === host)?.workspace;
+    if (workspace ?? message.senderId) await mailbox.tellSender(message, message.detail ?? '', workspace);
+  }
+}

@@ -1,0 +1,87 @@
+import type { AgentView } from '../../protocol/agents';
+import type { ApprovalView } from '../../protocol/approvals';
+import type { GenieEvent } from '../../protocol/events';
+import { atHost } from '../../protocol/hosts';
+import type { Caller } from '../../protocol/methods/define';
+import type { Changes } from '../../protocol/review';
+import type { TeamStatus } from '../../protocol/runs';
+import type { TeamView } from '../../protocol/teams';
+import type { Roster } from './roster';
+
+/**
+ * How one client sees what belongs to other hosts. The editor keys its views on workspace and team name,
+ * so for it they lie in its own workspace, and a team's name carries its host.
+ */
+export class Perspective {
+  constructor(
+    private readonly roster: Pick<Roster, 'presenceOf'>,
+    private readonly kind: Caller['kind'],
+    private readonly workspace: string,
+  ) {}
+
+  teamName(name: string, host: string): string {
+    return this.kind === 'editor' ? atHost(name, host) : name;
+  }
+
+  agent(view: AgentView): AgentView {
+    return this.placed({ ...view, team: view.team && this.teamName(view.team, view.host) });
+  }
+
+  team(view: TeamView): TeamView {
+    return this.placed({ ...view, name: this.teamName(view.name, view.host) });
+  }
+
+  approval(view: ApprovalView, host: string): ApprovalView {
+    return { ...view, host, remote: this.roster.presenceOf(host) };
+  }
+
+  status(status: TeamStatus, host: string): TeamStatus {
+    return { ...status, team: this.teamName(status.team, host), host, remote: this.roster.presenceOf(host) };
+  }
+
+  /** Null for the kinds that mean something only on their own host. */
+  event(event: GenieEvent, host: string): GenieEvent | null {
+    const { workspace } = this;
+    switch (event.type) {
+      case 'agent':
+        return { type: 'agent', workspace, agent: this.agent(event.agent) };
+      case 'team':
+        return { type: 'team', workspace, team: this.team(event.team) };
+      case 'approval':
+        return { type: 'approval', workspace, approval: this.approval(event.approval, host) };
+      case 'run':
+        return { type: 'run', workspace, status: this.status(event.status, host) };
+      case 'chat':
+        return { ...event, workspace, chat: { ...event.chat, team: this.teamName(event.chat.team, host) } };
+      case 'message':
+        return { ...event, workspace };
+      default:
+        return null;
+    }
+  }
+
+  /** A forwarded method's result is a view, or holds some in its own fields. */
+  result(value: unknown, host: string, isOutermost = true): unknown {
+    if (Array.isArray(value)) return value.map((item) => this.result(item, host, false));
+    if (typeof value !== 'object' || value === null) return value;
+    if ('link' in value && 'provider' in value) return this.agent(value as AgentView);
+    if ('members' in value && 'worktree' in value) return this.team(value as TeamView);
+    if ('tool_input_preview' in value) return this.approval(value as ApprovalView, host);
+    if ('groups' in value && 'phase' in value) return this.status(value as TeamStatus, host);
+    if ('subject' in value && 'files' in value) return this.changes(value as Changes, host);
+    if (!isOutermost) return value;
+    return Object.fromEntries(
+      Object.entries(value).map(([key, field]) => [key, this.result(field, host, false)]),
+    );
+  }
+
+  private changes(changes: Changes, host: string): Changes {
+    const { subject } = changes;
+    return 'team' in subject ? { ...changes, subject: { team: this.teamName(subject.team, host) } } : changes;
+  }
+
+  private placed<View extends AgentView | TeamView>(view: View): View {
+    const workspace = this.kind === 'editor' ? this.workspace : view.workspace;
+    return { ...view, workspace, remote: this.roster.presenceOf(view.host) };
+  }
+}

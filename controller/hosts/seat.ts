@@ -1,0 +1,51 @@
+import type pg from 'pg';
+import { GenieError, messageOf } from '../../protocol/errors';
+import type { GeniePaths } from '../../protocol/paths';
+import { outageIn } from '../store/outage';
+import type { Log } from '../support/log';
+import { acceptsRemote } from './handlers';
+import { HostName } from './host-name';
+import type { Worker } from './job-queue';
+import { fleetPool, Link } from './link';
+import { taskOf } from './wire';
+
+/** "fleet" in ASCII. */
+const QUEUE_LOCK = 0x666c656574;
+
+/** This controller's place on a shared server. */
+export interface Seat {
+  hostName: HostName;
+  link: Link;
+  startWorker(run: (job: unknown) => Promise<void>): Promise<Worker>;
+}
+
+/** Claims the host's name. That comes before any of its rows is read, since loading them also repairs them. */
+export async function takeSeat(
+  config: pg.PoolConfig,
+  host: string,
+  paths: GeniePaths,
+  log: Log,
+): Promise<Seat> {
+  const pool = fleetPool(config);
+  const hostName = new HostName(host, paths, () => acceptsRemote(paths));
+  const link = new Link(pool, hostName, log);
+  const queue = await import('./job-queue');
+  const lock = await pool.connect();
+  try {
+    // One host at a time: the queue's own guard against a simultaneous start can give up.
+    await lock.query(`SELECT pg_advisory_lock(${QUEUE_LOCK})`);
+    await queue.installQueue(pool, log);
+  } catch (error) {
+    throw (
+      outageIn(error) ??
+      new GenieError(
+        'database_unavailable',
+        `Could not set up the queue between hosts: ${messageOf(error)}. The database's user must be able to create the schema graphile_worker, or own it.`,
+      )
+    );
+  } finally {
+    lock.release(true);
+  }
+  await link.open();
+  return { hostName, link, startWorker: (run) => queue.startWorker(pool, taskOf(host), run, log) };
+}

@@ -1,0 +1,25 @@
+import pg from 'pg';
+import { createSandbox, type Sandbox, type SandboxOptions } from './sandbox';
+
+/** Writes the settings of a host on that database. */
+export function configureHost(box: Sandbox, url: string, name: string, acceptRemote = true, more = {}): void {
+  box.writeSettings({ database: { url }, host: { name, acceptRemote }, ...more });
+}
+
+/** A further machine on that database, whose `repo` is a checkout of the project that all of them share. */
+export async function createHost(url: string, name: string, options: SandboxOptions = {}): Promise<Sandbox> {
+  const box = await createSandbox({ emptyHome: true, ...options });
+  configureHost(box, url, name);
+  box.git(['remote', 'add', 'origin', 'https://example.invalid/acme/sample.git']);
+  return box;
+}
+
+export async function sql(url: string, text: string, values: unknown[] = []): Promise<any[]> {
+  const client = new pg.Client(url);
+  await client.connect();
+  try {
+    return (await client.query(text, values)).rows;
+  } finally {
+    await client.end();
+  }
+}
