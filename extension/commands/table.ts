@@ -25,6 +25,7 @@ import {
 } from './review';
 import { reloadWish, runWish } from './run-wish';
 import { sendSelection } from './selection';
+import { installCli, openSettings, openWalkthrough } from './setup';
 import {
   cleanUp,
   continueTeam,
@@ -99,6 +100,9 @@ export const COMMANDS: Record<string, Command> = {
   'genie.deleteComment': { run: deleteComment, readOnly: true, offline: true },
   'genie.sendSelection': { run: sendSelection },
   'genie.trustRepository': { run: trustRepository },
+  'genie.installCli': { run: installCli },
+  'genie.openSettings': { run: openSettings, offline: true },
+  'genie.openWalkthrough': { run: openWalkthrough, readOnly: true, offline: true },
   'genie.runDoctor': { run: runDoctor, offline: true },
   'genie.showControllerLog': { run: showLog, readOnly: true, offline: true },
   'genie.startController': { run: startController, readOnly: true, offline: true },

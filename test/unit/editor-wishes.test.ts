@@ -1,0 +1,94 @@
+import assert from 'node:assert/strict';
+import {
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { linkCli } from '../../extension/terminals/install-cli';
+import { describeBudget, readBudget } from '../../extension/wording/budget';
+import { validationReport } from '../../extension/wording/wish';
+import { geniePaths } from '../../protocol/paths';
+import { teamOfWish } from '../../protocol/wishes';
+
+describe('a budget as the editor asks for it', () => {
+  it('reads dollars, tokens, both or none, and what it prints', () => {
+    for (const [typed, usd, tokens] of [
+      ['5', 5, null],
+      [' $0.004 ', 0.004, null],
+      ['2.5m', null, 2_500_000],
+      ['80,000 Tokens, $2.50', 2.5, 80_000],
+      ['None', null, null],
+    ] as const) {
+      assert.deepEqual(readBudget(typed), { usd, tokens });
+      assert.deepEqual(readBudget(describeBudget({ usd, tokens })), { usd, tokens });
+    }
+  });
+
+  it('refuses what could mean something else', () => {
+    for (const typed of ['', '0', '-1', '2,50', '$5k', '$5, $6', 'lots', '1.5 tokens'])
+      assert.equal(readBudget(typed), null, typed);
+  });
+});
+
+describe('a wish in the editor', () => {
+  it('shows the latest of its teams, an unfinished one first', () => {
+    const team = (name: string, phase: string, wish = 'a') => ({ name, phase, wish }) as any;
+    const done = [team('a-10', 'done'), team('a-9', 'done'), team('b', 'active', 'b')];
+    assert.equal(teamOfWish(done, 'a')?.name, 'a-10');
+    assert.equal(teamOfWish([team('a', 'blocked'), ...done], 'a')?.name, 'a');
+  });
+
+  it('hides nothing in a validation', () => {
+    const groups = [{ id: '1', title: 'One', validation: 'true\u202e\rfalse' }];
+    assert.equal(validationReport({ groups } as any), '# Group 1: One\ntrue\\u202e\\x0dfalse\n');
+  });
+});
+
+describe('installing the CLI', () => {
+  let home: string;
+  const at = (name: string) => path.join(home, name);
+  const install = (...folders: string[]) =>
+    linkCli(geniePaths({ HOME: home }), home, folders.map(at).join(':'));
+  function put(name: string) {
+    mkdirSync(path.dirname(at(name)), { recursive: true });
+    writeFileSync(at(name), name);
+  }
+  beforeEach(() => {
+    home = realpathSync(mkdtempSync(path.join(tmpdir(), 'genie-home-')));
+    put('.genie/controller/bin/genie');
+  });
+  afterEach(() => rmSync(home, { recursive: true }));
+
+  it('links to the shim from a folder on PATH, also twice', () => {
+    install('bin');
+    assert.deepEqual(install('bin'), { link: at('bin/genie'), isOnPath: true, shadowedBy: undefined });
+    assert.equal(readlinkSync(at('bin/genie')), at('.genie/controller/bin/genie'));
+  });
+
+  it('says when the shell will not find it', () => {
+    put('npm/genie');
+    assert.equal(install().isOnPath, false);
+    assert.equal(install('npm', '.local/bin').shadowedBy, at('npm/genie'));
+  });
+
+  it("leaves another program's file or link alone, and replaces only a link to a home that is gone", () => {
+    put('bin/genie');
+    assert.throws(() => install('bin'), /left alone/);
+    assert.equal(readFileSync(at('bin/genie'), 'utf8'), 'bin/genie');
+    const relink = (target: string) => {
+      rmSync(at('bin/genie'));
+      symlinkSync(at(target), at('bin/genie'));
+    };
+    relink('unmounted/genie');
+    assert.throws(() => install('bin'), /left alone/);
+    relink('old/controller/bin/genie');
+    assert.equal(install('bin').isOnPath, true);
+  });
+});
