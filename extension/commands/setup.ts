@@ -42,5 +42,9 @@ export const openSettings: Run = async ({ paths, model }) => {
 };
 
 export const openWalkthrough: Run = async () => {
-  await vscode.commands.executeCommand('workbench.action.openWalkthrough', 'genie-teams.genie-teams#start');
+  const open = (): Thenable<unknown> =>
+    vscode.commands.executeCommand('workbench.action.openWalkthrough', 'genie-teams.genie-teams#start');
+  // VS Code reads extensions' walkthroughs only once it is asked for one, and meanwhile shows its own.
+  await open();
+  await open();
 };

@@ -2,13 +2,13 @@ import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { chromium, type Browser, type Page } from 'playwright-core';
+import { prefix as PREFIX } from '../../../scripts/setup/editor.mjs';
 import { findChromium } from '../../../scripts/setup/programs.mjs';
 import { stdoutOf } from '../run';
 import { PROJECT_ROOT, type Sandbox } from '../sandbox';
 import { waitFor } from '../wait';
 import { makeProfile, WINDOW_SIZE, type Launcher } from './launcher';
 
-const PREFIX = path.join(PROJECT_ROOT, '.cache/tools/code-server');
 const ENTRY = path.join(PREFIX, 'share/code-server/out/node/entry.js');
 const OFFLINE = ['--disable-telemetry', '--disable-update-check', '--disable-proxy'];
 
@@ -41,7 +41,9 @@ export function codeServer(box: Sandbox): Launcher {
       () => /listening on (http:\S+)/.exec(server.output.stdout)?.[1],
       { explain: () => server.output.stdout + server.output.stderr },
     );
-    return { url: new URL(address), page: await browser.newPage({ viewport: WINDOW_SIZE }) };
+    const page = await browser.newPage({ viewport: WINDOW_SIZE });
+    page.setDefaultNavigationTimeout(180_000);
+    return { url: new URL(address), page };
   }
 
   async function close(): Promise<void> {
