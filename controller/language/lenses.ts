@@ -70,5 +70,6 @@ function groupCommands({ state, agent: name, attempts }: TaskView, { team, membe
 }
 
 function command(title: string, id: string, ...values: string[]): Command {
-  return { title, command: id, arguments: values };
+  // An ordinary space after an icon is not drawn.
+  return { title: title.replace(') ', ')\u00a0'), command: id, arguments: values };
 }

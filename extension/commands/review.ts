@@ -3,16 +3,18 @@ import { GenieError } from '../../protocol/errors';
 import { formatCount } from '../../protocol/usage';
 import type { Genie } from '../genie';
 import { addressOf, keyOf, SCHEME, uriOf, type Reviewed } from '../review/address';
-import { PendingComment } from '../review/comments';
+import { COMMENT_HINT, PendingComment } from '../review/comments';
 import { confirm, notify, withProgress } from '../ui/notify';
 import { counted } from '../wording/wish';
 import type { Run } from './command';
 import { reportDelivery } from './messages';
 import { pickTeamOrAgent } from './pickers';
+import { linesIn } from './selection';
 import { agrees } from './team-actions';
 
 /** The editor reads every file at once. More than this is rarely an agent's own writing. */
 const MAX_FILES = 500;
+const REVIEW = { title: 'Review Changes', command: 'genie.reviewChanges' };
 
 export const reviewChanges: Run = async (genie, target) => {
   const picked = await pickTeamOrAgent(genie, target, 'Review Changes');
@@ -36,6 +38,8 @@ export const reviewChanges: Run = async (genie, target) => {
   await vscode.window.tabGroups.close(tabs.filter(({ label }) => label.replace(/ \(.*\)$/, '') === title));
   genie.reviewDocuments.renew(keyOf(reviewed));
   await vscode.commands.executeCommand('vscode.changes', title, resources);
+  // As a preview, it would give way to the next file that is looked up.
+  await vscode.commands.executeCommand('workbench.action.keepEditor');
   if (files.length > MAX_FILES) {
     const total = formatCount(files.length);
     notify(
@@ -47,6 +51,19 @@ export const reviewChanges: Run = async (genie, target) => {
 
 export const addComment: Run = async ({ comments }, target) => {
   if (isReply(target)) await comments.add(target);
+};
+
+/** VS Code's own command for this does not reach into a diff of several files. */
+export const commentOnLines: Run = async ({ comments }) => {
+  const editor = vscode.window.activeTextEditor;
+  if (editor?.document.uri.scheme !== SCHEME) {
+    notify('info', 'Put the cursor on a line of a review first.', REVIEW);
+    return;
+  }
+  const range = linesIn(editor.selection);
+  const box = { title: 'Comment on Lines', placeHolder: COMMENT_HINT, ignoreFocusOut: true };
+  const text = await vscode.window.showInputBox(box);
+  if (text?.trim()) await comments.addAt(editor.document.uri, range, text);
 };
 
 export const addAndSend: Run = async (genie, target) => {
@@ -95,10 +112,7 @@ async function pickComments({ comments }: Genie, target: unknown, title: string)
   const open = uri?.scheme === SCHEME ? keyOf(addressOf(uri)) : undefined;
   if (open !== undefined && keys.includes(open)) return comments.of(open);
   if (keys.length === 0) {
-    notify('info', 'There are no unsent comments.', {
-      title: 'Review Changes',
-      command: 'genie.reviewChanges',
-    });
+    notify('info', 'There are no unsent comments.', REVIEW);
     return [];
   }
   if (keys.length === 1 && open === undefined) return comments.all;

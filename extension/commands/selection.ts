@@ -51,9 +51,13 @@ export const sendSelection: Run = async (genie, target) => {
 };
 
 /** A selection of whole lines ends at the start of the next. */
-function linesOf({ start, end }: vscode.Range): string {
-  const last = end.character === 0 ? end.line : end.line + 1;
-  return last > start.line + 1 ? `${start.line + 1}-${last}` : String(start.line + 1);
+export function linesIn({ start, end }: vscode.Range): vscode.Range {
+  return new vscode.Range(start.line, 0, Math.max(start.line, end.line - Number(end.character === 0)), 0);
+}
+
+function linesOf(range: vscode.Range): string {
+  const { start, end } = linesIn(range);
+  return end.line > start.line ? `${start.line + 1}-${end.line + 1}` : String(start.line + 1);
 }
 
 /** From the repository's top, so that an agent in a worktree goes to its own copy and not to the user's. */

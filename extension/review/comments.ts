@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import type { ReviewComment } from '../../protocol/review';
 import { addressOf, keyOf, SCHEME, type Address } from './address';
 
+export const COMMENT_HINT = 'What should change here?';
 const MEMORY_KEY = 'review.comments';
 
 /** What is kept of an unsent comment. */
@@ -46,7 +47,7 @@ export class ReviewComments implements vscode.Disposable {
   all: PendingComment[];
 
   constructor(private readonly memory: vscode.Memento) {
-    this.controller.options = { placeHolder: 'What should change here?', prompt: 'Comment on these lines' };
+    this.controller.options = { placeHolder: COMMENT_HINT, prompt: 'Comment on these lines' };
     this.controller.commentingRangeProvider = {
       provideCommentingRanges: ({ uri, lineCount }) =>
         uri.scheme === SCHEME ? [new vscode.Range(0, 0, lineCount - 1, 0)] : [],
@@ -77,6 +78,10 @@ export class ReviewComments implements vscode.Disposable {
     const added = this.fill(thread, { id: randomUUID(), uri: uri.toString(), comment });
     await this.keep([...this.all, added]);
     return added;
+  }
+
+  addAt(uri: vscode.Uri, range: vscode.Range, text: string): Promise<PendingComment> {
+    return this.add({ thread: this.controller.createCommentThread(uri, range, []), text });
   }
 
   /** Takes the text that was typed into it. An emptied comment is deleted. */

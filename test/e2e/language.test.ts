@@ -44,7 +44,9 @@ describe('the language server', () => {
   const ask = (feature: string, position?: object) =>
     editor.sendRequest<any>(`textDocument/${feature}`, { textDocument: { uri }, position });
   const lenses = async () =>
-    (await ask('codeLens')).map(({ range, command }: any) => `${range.start.line} ${command.title}`);
+    (await ask('codeLens')).map(({ range, command }: any) =>
+      `${range.start.line} ${command.title}`.replace('\u00a0', ' '),
+    );
 
   /** Gives the second of four groups this `depends-on`, on line 6, and returns the place of its `|`. */
   async function type(value: string, eol = '\n') {
@@ -106,7 +108,11 @@ describe('the language server', () => {
   it("offers to run the wish, and then pushes each group's state", async () => {
     await type('1');
     const [{ command }] = await ask('codeLens');
-    assert.deepEqual(command, { title: '$(play) Run Wish', command: 'genie.runWish', arguments: [file] });
+    assert.deepEqual(command, {
+      title: '$(play)\u00a0Run Wish',
+      command: 'genie.runWish',
+      arguments: [file],
+    });
     await box.json(['team', 'create', 'auth', '--wish', 'tokens', '--no-spawn']);
     await waitFor('a refresh', () => refreshes > 0);
     assert.deepEqual(await lenses(), [

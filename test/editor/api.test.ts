@@ -23,7 +23,7 @@ describe('the API suites, inside the extension host', function () {
     });
   }
 
-  suite('a multi-root workspace', 'multi-root.ts', (box) => {
+  suite('a multi-root workspace', 'workspace.ts', (box) => {
     box.makeRepo('other');
     const file = path.join(box.root, 'both.code-workspace');
     writeFileSync(file, JSON.stringify({ folders: [{ path: box.repo }] }));

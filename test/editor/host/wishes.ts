@@ -1,0 +1,96 @@
+import assert from 'node:assert/strict';
+import { rmSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import * as vscode from 'vscode';
+import type { Genie } from '../../../extension/genie';
+import { uriOf } from '../../../extension/review/address';
+import { waitFor } from '../../rig/wait';
+import { cli, connected, extension } from './support';
+
+const run = vscode.commands.executeCommand;
+const WISH = '# Wish: Tokens\n### Group 1: Store\n**Validation:** `true`\n**depends-on:** ';
+
+describe('wishes and review', () => {
+  const repo = vscode.workspace.workspaceFolders![0]!.uri.fsPath;
+  let genie: Genie;
+  let wish: vscode.Uri;
+  before(async () => (genie = await connected()));
+
+  const rows = () =>
+    genie.wishesView.tree
+      .getChildren()
+      .flatMap((row) => [row, ...row.children])
+      .map(({ node }) => `${node.render().label} (${node.render().description})`)
+      .join(', ');
+  const waitForRows = (expected: string) => waitFor(expected, () => rows() === expected, { explain: rows });
+  const problems = (uri: vscode.Uri) => vscode.languages.getDiagnostics(uri).map(({ message }) => message);
+
+  it('shows a wish that another program writes, and its problems', async () => {
+    wish = vscode.Uri.file((await cli(repo, 'wish', 'new', 'tokens')).file);
+    await waitFor('its row', () => rows().startsWith('Tokens'));
+    await vscode.window.showTextDocument(wish);
+    await waitFor('its warning', () => problems(wish).length > 0);
+    writeFileSync(wish.fsPath, `${WISH}Group 2\n`);
+    await waitForRows('Tokens (sample · 1 error), 1. Store ()');
+    await waitFor('the error', () => /Group 2, which does not exist/.test(problems(wish).join()));
+  });
+
+  it("follows a team's groups in the view and the lenses", async () => {
+    writeFileSync(wish.fsPath, `${WISH}none\n`);
+    await waitFor('no error', () => problems(wish).length === 0);
+    await cli(repo, 'team', 'create', 'tokens', '--wish', 'tokens', '--no-spawn');
+    await waitForRows('Tokens (sample · active · 0 of 1 merged), 1. Store (ready)');
+    const lenses = await run<vscode.CodeLens[]>('vscode.executeCodeLensProvider', wish);
+    assert.match(lenses.map(({ command }) => command?.title).join(), /tokens: active.*ready/);
+  });
+
+  it("opens the team's changes in one tab, against their base", async () => {
+    const team = genie.model.teams.find(({ name }) => name === 'tokens')!;
+    writeFileSync(path.join(team.worktree, 'tokens.js'), 'one\n');
+    const tabs = () =>
+      vscode.window.tabGroups.activeTabGroup.tabs.filter(({ label }) => /^Changes/.test(label));
+    await run('genie.reviewChanges', team.id);
+    const uri = uriOf({ workspace: repo, subject: { team: 'tokens' }, name: 'tokens', path: 'tokens.js' });
+    const document = await waitFor('the file', () =>
+      vscode.workspace.textDocuments.find((each) => each.uri.toString() === uri.toString()),
+    );
+    assert.equal(document.getText(), 'one\n');
+    await waitFor('the tab', () => tabs().length === 1);
+    writeFileSync(path.join(team.worktree, 'more.js'), 'two\n');
+    await run('genie.reviewChanges', team.id);
+    await waitFor('the new tab alone', () =>
+      /^[^,]*2 files\)$/.test(
+        tabs()
+          .map(({ label }) => label)
+          .join(),
+      ),
+    );
+  });
+
+  it('drops the row of a deleted wish', async () => {
+    rmSync(path.dirname(wish.fsPath), { recursive: true });
+    await waitForRows('');
+  });
+
+  it('checks a settings file against its schema, and takes comments in it', async () => {
+    const file = vscode.Uri.file(path.join(repo, '.genie/workspace.json'));
+    const text =
+      '{\n// Fine\n"teams.base": "main", "Wishes": {}, "agents": { "maxRuning": 3, "stallAfter": null, },\n}';
+    writeFileSync(file.fsPath, text);
+    assert.equal((await vscode.window.showTextDocument(file)).document.languageId, 'jsonc');
+    await waitFor('the misspelt key', () => problems(file).some((message) => message.includes('maxRuning')));
+    assert.equal(problems(file).length, 1, problems(file).join('\n'));
+    rmSync(file.fsPath);
+  });
+
+  it('binds only keys that nothing else starts with', async () => {
+    await run('workbench.action.openDefaultKeybindingsFile');
+    const text = await waitFor('the default keybindings', () => {
+      const shown = vscode.window.activeTextEditor?.document.getText();
+      return shown?.includes('genie.newAgent') && shown;
+    });
+    const bound = [...text.matchAll(/"key": "ctrl\+alt\+g[ "].*"command": "(.*?)"/g)].map(([, name]) => name);
+    const own = extension.packageJSON.contributes.keybindings.map(({ command }: any) => command);
+    assert.deepEqual(bound.sort(), own.sort());
+  });
+});

@@ -1,0 +1,147 @@
+import assert from 'node:assert/strict';
+import { done, gate, killController, told, useSandbox, verdict, writeFile } from '../rig';
+import { launcherFor, packageExtension, Workbench, type Launcher } from '../rig/editor';
+import { startGitHub, type GitHub } from '../rig/github';
+
+const WISH = `# Wish: Token refresh
+
+### Group 1: Store tokens
+**Validation:** \`test -f tokens.js\`
+**depends-on:** none
+
+### Group 2: Refresh them
+**Validation:** \`test -f refresh.js\`
+**depends-on:** Group 7`;
+
+describe('a wish in the installed extension, with real agents', function () {
+  this.timeout(600_000);
+  let editor: Launcher;
+  let github: GitHub;
+  let ui: Workbench;
+  after(() => Promise.all([editor?.close(), github?.stop()]));
+  const box = useSandbox();
+
+  const wishRow = (label: string) =>
+    ui.view('Wishes').getByRole('treeitem', { name: new RegExp(`^${label}`) });
+  const lens = (text: string) => ui.page.locator('.codelens-decoration a', { hasText: text });
+  const comment = (text: string) => ui.page.locator('.review-comment', { hasText: text });
+  const diffLine = (text: string) =>
+    ui.page.locator('.multiDiffEditor .modified .view-line', { hasText: text });
+
+  before(async () => {
+    github = await startGitHub(box);
+    editor = await launcherFor(box);
+    await editor.install(await packageExtension(box));
+    ui = new Workbench(await editor.open(box.repo));
+    await ui.activityIcon.click();
+    await ui.sidebar.getByRole('button', { name: 'Manage Workspace Trust' }).click();
+    await ui.page
+      .getByRole('button', { name: /^Trust\b/ })
+      .first()
+      .click();
+    await ui.sidebar.getByText('Start a Claude Code or Codex agent').waitFor();
+    await ui.run('View: Close All Editors');
+  });
+
+  afterEach(async function () {
+    if (this.currentTest?.state === 'failed') await ui.screenshot('wish-failure');
+  });
+
+  async function write() {
+    await ui.view('Wishes').getByRole('button', { name: 'New Wish', exact: true }).click();
+    await ui.enter('A short name', 'token refresh');
+    await lens('Run Wish').waitFor();
+    await ui.page.keyboard.press('Control+A');
+    await ui.page.keyboard.insertText(WISH);
+    await ui.page.locator('.squiggly-error').waitFor();
+    await lens('Fix 1 error to run').click();
+    await ui.page
+      .locator('.marker-widget', { hasText: 'depends on Group 7, which does not exist' })
+      .waitFor();
+    await ui.screenshot('wish-error');
+    await ui.page.keyboard.press('Escape');
+  }
+
+  /** The next controller has never seen the unsaved text. */
+  async function correctAfterACrash() {
+    const { pid } = await box.json(['controller', 'status']);
+    await killController(box);
+    await ui.page.keyboard.press('Control+End');
+    await ui.page.keyboard.press('Backspace');
+    await ui.page.keyboard.type('8, 9');
+    await lens('Fix 2 errors to run').waitFor();
+    assert.notEqual((await box.json(['controller', 'status'])).pid, pid);
+    for (let left = '8, 9'.length; left > 0; left--) await ui.page.keyboard.press('Backspace');
+    await ui.page.keyboard.press('Control+Space');
+    await ui.page.locator('.suggest-widget .monaco-list-row', { hasText: 'Store tokens' }).waitFor();
+    await ui.screenshot('wish-completion');
+    await ui.page.keyboard.press('Enter');
+    await ui.page.locator('.squiggly-error').waitFor({ state: 'detached' });
+  }
+
+  async function run() {
+    const first = gate(writeFile('tokens.js', 'export const lifetime = 3600;\n'));
+    box.model.on('is group 1 of the wish', first, done());
+    box.model.on('is group 2 of the wish', writeFile('refresh.js', 'export const retries = 1;\n'), done());
+    box.model.on(/Review commit/, verdict('SHIP'));
+    box.model.on(/text for the pull request/, done());
+    await lens('Run Wish').click();
+    await ui.page.locator('.quick-input-list', { hasText: 'test -f refresh.js' }).waitFor();
+    await ui.pick('Budget');
+    await ui.enter('Such as $5', '50m tokens');
+    await ui.page.locator('.quick-input-list', { hasText: '50,000,000 tokens' }).waitFor();
+    await ui.screenshot('wish-run');
+    await ui.pick('2 groups');
+    await ui.answerDialog('Let Genie trust sample?', 'Trust');
+
+    await first.reached();
+    assert.equal((await box.json(['budget', '--team', 'token-refresh'])).limits.tokens, 50_000_000);
+    await wishRow('Group 1: Store tokens, working').waitFor();
+    await wishRow('Group 2: Refresh them, waiting for 1').click();
+    await lens('working').waitFor();
+    await ui.screenshot('wish-working');
+    first.release();
+    await lens('2 of 2 merged').waitFor();
+    await wishRow('Token refresh, wish, done').waitFor({ timeout: 200_000 });
+  }
+
+  async function review() {
+    await ui.clickInline(wishRow('Token refresh'), 'Review Changes');
+    const tokens = ui.page.locator('.multiDiffEditor .modified', { hasText: 'lifetime' });
+    await tokens.locator('.comment-range-glyph').first().waitFor();
+    await diffLine('lifetime = 3600').hover();
+    await tokens.locator('.comment-range-glyph.line-hover').first().click();
+    await ui.page.locator('.review-widget .comment-form .monaco-editor').click();
+    await ui.page.keyboard.type('Make it a minute.');
+    await ui.page.locator('.review-widget').getByText('Add Comment').click();
+    await comment('Make it a minute.').waitFor();
+
+    await diffLine('retries = 1').click({ position: { x: 20, y: 5 } });
+    await ui.page.keyboard.press('Control+Alt+G');
+    await ui.page.keyboard.press('c');
+    await ui.enter('What should change here?', 'Is once enough?');
+    await comment('Is once enough?').waitFor();
+    await ui.screenshot('wish-review');
+    await ui.reload();
+    await comment('Make it a minute.').waitFor();
+
+    const fix = gate(writeFile('tokens.js', 'export const lifetime = 60;\n'));
+    box.model.on(told('token-refresh', 'fix', 'Make it a minute'), fix, done());
+    await ui.page.locator('.editor-actions').getByRole('button', { name: 'Send Review Comments' }).click();
+    const { latest } = await fix.reached();
+    assert.match(latest, /refresh\.js:1\n.*\n.*retries = 1;\n.*\nIs once enough\?\n\ntokens\.js:1\n/);
+    await comment('Make it a minute.').waitFor({ state: 'detached' });
+    await ui.screenshot('wish-fixing');
+    fix.release();
+    await diffLine('lifetime = 60;').waitFor();
+  }
+
+  // One story, since each part needs the one before.
+  it('is written, corrected, run to its pull request, and fixed after a review', async () => {
+    await write();
+    await correctAfterACrash();
+    await run();
+    assert.equal(github.pullRequests.length, 1);
+    await review();
+  });
+});
