@@ -24,6 +24,7 @@ describe('a wish in the installed extension, with real agents', function () {
   const wishRow = (label: string) =>
     ui.view('Wishes').getByRole('treeitem', { name: new RegExp(`^${label}`) });
   const lens = (text: string) => ui.page.locator('.codelens-decoration a', { hasText: text });
+  const stage = async (name: string) => (await ui.panel('Team token-refresh')).getByRole('button', { name });
   const comment = (text: string) => ui.page.locator('.review-comment', { hasText: text });
   const diffLine = (text: string) =>
     ui.page.locator('.multiDiffEditor .modified .view-line', { hasText: text });
@@ -33,14 +34,7 @@ describe('a wish in the installed extension, with real agents', function () {
     editor = await launcherFor(box);
     await editor.install(await packageExtension(box));
     ui = new Workbench(await editor.open(box.repo));
-    await ui.activityIcon.click();
-    await ui.sidebar.getByRole('button', { name: 'Manage Workspace Trust' }).click();
-    await ui.page
-      .getByRole('button', { name: /^Trust\b/ })
-      .first()
-      .click();
-    await ui.sidebar.getByText('Start a Claude Code or Codex agent').waitFor();
-    await ui.run('View: Close All Editors');
+    await ui.trustWorkspace();
   });
 
   afterEach(async function () {
@@ -96,13 +90,17 @@ describe('a wish in the installed extension, with real agents', function () {
 
     await first.reached();
     assert.equal((await box.json(['budget', '--team', 'token-refresh'])).limits.tokens, 50_000_000);
+    await (await stage('Group 1: Store tokens, working')).waitFor();
     await wishRow('Group 1: Store tokens, working').waitFor();
     await wishRow('Group 2: Refresh them, waiting for 1').click();
     await lens('working').waitFor();
     await ui.screenshot('wish-working');
+    await lens('0 of 2 merged').click();
     first.release();
-    await lens('2 of 2 merged').waitFor();
+    await (await stage('Group 1: Store tokens, merged')).waitFor({ timeout: 200_000 });
+    await (await stage('Group 2: Refresh them, merged')).waitFor({ timeout: 200_000 });
     await wishRow('Token refresh, wish, done').waitFor({ timeout: 200_000 });
+    await ui.screenshot('wish-done');
   }
 
   async function review() {
@@ -133,7 +131,7 @@ describe('a wish in the installed extension, with real agents', function () {
     await comment('Make it a minute.').waitFor({ state: 'detached' });
     await ui.screenshot('wish-fixing');
     fix.release();
-    await diffLine('lifetime = 60;').waitFor();
+    await diffLine('lifetime = 60;').waitFor({ timeout: 200_000 });
   }
 
   // One story, since each part needs the one before.
