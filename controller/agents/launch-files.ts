@@ -1,4 +1,4 @@
-import { readdirSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import path from 'node:path';
 import { z } from 'zod';
 import { GenieError } from '../../protocol/errors';
@@ -7,7 +7,8 @@ import type { GeniePaths } from '../../protocol/paths';
 import { shellQuote } from '../../protocol/text';
 import type { Agent } from '../entities/agent';
 import { briefingSchema, NO_BRIEFING, type Briefing } from '../roles/briefing';
-import { isFolder, readJson, replaceFile } from '../support/files';
+import { readJson, replaceFile } from '../support/files';
+import { namesIn } from '../support/folders';
 import type { Environment } from '../support/programs';
 
 /** Each agent's private folder. Its environment lives here alone: never in the database, a log or a command line. */
@@ -73,7 +74,6 @@ export class LaunchFiles {
 
   /** The agents that have a folder. */
   ids(): string[] {
-    const names = isFolder(this.paths.agents) ? readdirSync(this.paths.agents) : [];
-    return names.filter((name) => z.uuid().safeParse(name).success);
+    return namesIn(this.paths.agents).filter((name) => z.uuid().safeParse(name).success);
   }
 }

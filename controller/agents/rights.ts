@@ -8,6 +8,7 @@ import { providers } from '../providers/providers';
 import type { Dialog } from '../providers/signals';
 import type { ToolUse } from '../providers/tool-use';
 import type { Roles } from '../roles/roles';
+import type { Call } from '../rpc/handlers';
 import type { SettingsReader } from '../settings/reader';
 import { isWithin } from '../support/files';
 import type { Teams } from '../teams/teams';
@@ -26,6 +27,11 @@ function refuse(what: string, remedy = 'Ask the person you work for to do it.'):
 
 export function checkPerson(actor: Agent | undefined, what: string): void {
   if (actor) refuse(what);
+}
+
+/** By the caller's word alone, where no agent can be looked up: the database may not be open. */
+export function checkCalledByPerson({ caller }: Call, what: string): void {
+  if (caller.session !== undefined) refuse(what);
 }
 
 /** People may, and so may the team's own lead. */

@@ -1,10 +1,10 @@
-import { mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { mkdirSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { GenieError } from '../../protocol/errors';
 import type { Backup } from '../../protocol/methods/data';
 import type { GeniePaths } from '../../protocol/paths';
 import type { AwakeClock, Cancel } from '../support/clock';
-import { isFolder } from '../support/files';
+import { namesIn } from '../support/folders';
 import type { Log } from '../support/log';
 import { timeStamp } from '../support/times';
 
@@ -20,7 +20,7 @@ type Exporter = (file: string) => Promise<unknown>;
 
 /** Newest first. */
 export function listBackups({ backups }: GeniePaths): Backup[] {
-  const names = isFolder(backups) ? readdirSync(backups).sort().reverse() : [];
+  const names = namesIn(backups).reverse();
   return names.flatMap((name) => {
     const [, hour, minute, rest, kind] = NAME.exec(name) ?? [];
     if (!kind) return [];
@@ -48,7 +48,7 @@ export async function backUp(paths: GeniePaths, kind: Backup['kind'], exportTo: 
 
 /** What a killed controller had begun. */
 export function removeUnfinishedBackups({ backups }: GeniePaths): void {
-  for (const name of isFolder(backups) ? readdirSync(backups) : []) {
+  for (const name of namesIn(backups)) {
     if (name.endsWith('.tmp')) rmSync(path.join(backups, name), { force: true });
   }
 }

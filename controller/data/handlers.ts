@@ -4,6 +4,7 @@ import { databaseLabel } from '../../protocol/controller-info';
 import { GenieError } from '../../protocol/errors';
 import type { Exported, TableCounts } from '../../protocol/methods/data';
 import { canonical, type GeniePaths } from '../../protocol/paths';
+import { checkCalledByPerson } from '../agents/rights';
 import type { Call, HandlersOf } from '../rpc/handlers';
 import { readUserSettings } from '../settings/reader';
 import { connectionOptions } from '../store/connection-options';
@@ -36,7 +37,7 @@ export function dataHandlers(deps: DataDependencies): HandlersOf<'db'> {
 
   return {
     async 'db/export'({ file: given, force }, call): Promise<Exported> {
-      checkPerson(call, 'export');
+      checkCalledByPerson(call, 'export the database');
       const file = canonical(path.resolve(call.caller.cwd, given));
       const store = await deps.store();
       const tables = await exports.run(file, () => {
@@ -47,7 +48,7 @@ export function dataHandlers(deps: DataDependencies): HandlersOf<'db'> {
     },
 
     async 'db/backup'(_params, call) {
-      checkPerson(call, 'back up');
+      checkCalledByPerson(call, 'back up the database');
       const store = await deps.store();
       if (store.description !== 'embedded') throw notEmbedded(store.description, "'genie db export <file>'");
       let tables: TableCounts = {};
@@ -56,14 +57,14 @@ export function dataHandlers(deps: DataDependencies): HandlersOf<'db'> {
     },
 
     async 'db/import'({ file: given, databaseUrl }, call) {
-      checkPerson(call, 'import into');
+      checkCalledByPerson(call, 'import into the database');
       const [file, url] = [path.resolve(call.caller.cwd, given), urlFor(databaseUrl)];
       await checkExportFile(file, KNOWN_MIGRATIONS);
       return deps.exitAfter(call, () => transfers().import(file, url));
     },
 
     async 'db/restore'({ file: given, force, databaseUrl }, call) {
-      checkPerson(call, 'restore');
+      checkCalledByPerson(call, 'restore the database');
       const url = urlFor(databaseUrl);
       if (url) throw notEmbedded(databaseLabel(url), "'genie db import <file>' on an empty one");
       const named = given === undefined ? undefined : path.resolve(call.caller.cwd, given);
@@ -80,7 +81,7 @@ export function dataHandlers(deps: DataDependencies): HandlersOf<'db'> {
     },
 
     async 'db/move'({ to: given, databaseUrl }, call) {
-      checkPerson(call, 'move');
+      checkCalledByPerson(call, 'move the database');
       if (databaseUrl || process.env.GENIE_DATABASE_URL) {
         throw new GenieError(
           'invalid_state',
@@ -102,15 +103,6 @@ export function dataHandlers(deps: DataDependencies): HandlersOf<'db'> {
       return deps.exitAfter(call, () => transfers().move(from, to));
     },
   };
-}
-
-/** By the caller's word alone, since no agent can be looked up in a database that does not open. */
-function checkPerson({ caller }: Call, verb: string): void {
-  if (caller.session)
-    throw new GenieError(
-      'forbidden',
-      `An agent may not ${verb} the database. Ask the person you work for to do it.`,
-    );
 }
 
 function checkTarget(file: string, force: boolean | undefined): void {

@@ -1,5 +1,6 @@
 import { GenieError } from '../../protocol/errors';
 import type { TrustView } from '../../protocol/methods/workspace';
+import { checkCalledByPerson } from '../agents/rights';
 import { TrustedWorkspace } from '../entities/trusted-workspace';
 import type { Call, HandlersOf } from '../rpc/handlers';
 import type { Store } from '../store/store';
@@ -60,7 +61,7 @@ export function trustHandlers(deps: TrustDeps): HandlersOf<'trust'> {
     'trust/grant': async ({ fingerprint }, call) =>
       grantTrust(deps, await workspaceOf(call), call, fingerprint),
     async 'trust/revoke'(_params, call) {
-      requirePerson(call);
+      checkCalledByPerson(call, 'change what is trusted');
       const workspace = await workspaceOf(call);
       await trust.revoke(workspace);
       return settings.trust(workspace);
@@ -75,7 +76,7 @@ export async function grantTrust(
   call: Call,
   fingerprint?: string,
 ): Promise<TrustView> {
-  requirePerson(call);
+  checkCalledByPerson(call, 'change what is trusted');
   const current = review(deps, workspace);
   if (fingerprint !== undefined && fingerprint !== current.fingerprint) {
     throw new GenieError(
@@ -92,12 +93,4 @@ function review({ settings }: Pick<TrustDeps, 'settings'>, workspace: string): T
   // Throws for a broken file, whose values nobody could be shown.
   settings.forWorkspace(workspace);
   return settings.trust(workspace);
-}
-
-function requirePerson({ caller }: Call): void {
-  if (caller.session === undefined) return;
-  throw new GenieError(
-    'forbidden',
-    "Only a person can change what is trusted. Ask the user to run 'genie trust' in their own terminal.",
-  );
 }

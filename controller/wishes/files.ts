@@ -4,7 +4,7 @@ import { GenieError, messageOf } from '../../protocol/errors';
 import { MAX_WISH_BYTES } from '../../protocol/limits';
 import { oneLine } from '../../protocol/text';
 import type { Wish, WishFile } from '../../protocol/wishes';
-import { isFolder } from '../support/files';
+import { namesIn } from '../support/folders';
 import { suggestion } from '../support/names';
 import { readTextFile } from '../support/text-file';
 import { locateWishAside } from './parser/aside';
@@ -24,7 +24,7 @@ export function wishesFolder(workspace: string): string {
 /** The workspace's wishes, by slug. */
 export function listWishes(workspace: string): WishFile[] {
   const folder = wishesFolder(workspace);
-  return (isFolder(folder) ? readdirSync(folder) : []).sort().flatMap((slug) => {
+  return namesIn(folder).flatMap((slug) => {
     const file = wishIn(path.join(folder, slug));
     return file === undefined ? [] : { slug, file };
   });
