@@ -14,7 +14,7 @@ function row(name: string, cells: string[], verdict = ''): string {
 
 /** Prints a contender's line, and says whether it met its targets. */
 function report(
-  { name, target = {}, maxAddedMb, maxWallMs }: Contender,
+  { name, target = {}, maxAddedMb, maxWallMs, maxAddedMs }: Contender,
   median: Sample,
   baseline: Sample,
 ): boolean {
@@ -27,12 +27,14 @@ function report(
   const met =
     fits &&
     median.wallMs <= (maxWallMs ?? Infinity) &&
+    median.wallMs - baseline.wallMs <= (maxAddedMs ?? Infinity) &&
     targets.every(([kind, limit]) => ratios[kind] <= limit);
   const memoryTarget = maxAddedMb === undefined ? [] : [`memory ≤ ${maxAddedMb} MB`];
   const timeTarget = maxWallMs === undefined ? [] : [`wall ≤ ${maxWallMs} ms`];
   const wanted = [
     ...targets.map(([kind, limit]) => `${kind} ≤ ${limit}x`),
     ...timeTarget,
+    ...(maxAddedMs === undefined ? [] : [`added ≤ ${maxAddedMs} ms`]),
     ...memoryTarget,
   ].join(', ');
   const cells = [
@@ -52,14 +54,15 @@ async function runCase(name: string, rounds: number): Promise<void> {
   const title = ownRounds < rounds ? `${benchmark.title} (${ownRounds} rounds)` : benchmark.title;
   console.log(`\n${title}\n${row('', ['wall ms', 'ratio', 'CPU ms', 'ratio'])}`);
   const box = await createSandbox();
+  const cleanUps = [() => box.dispose()];
   try {
-    const contenders = await benchmark.prepare(box);
+    const contenders = await benchmark.prepare(box, (cleanUp) => cleanUps.unshift(cleanUp));
     const medians = await compare(contenders, ownRounds);
     for (const [index, contender] of contenders.entries()) {
       if (!report(contender, medians[index]!, medians[0]!)) process.exitCode = 1;
     }
   } finally {
-    await box.dispose();
+    for (const cleanUp of cleanUps) await cleanUp();
   }
 }
 

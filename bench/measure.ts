@@ -15,6 +15,8 @@ export interface Contender {
   target?: { wall?: number; cpu?: number };
   maxAddedMb?: number;
   maxWallMs?: number;
+  /** The most that it may take beyond the baseline. */
+  maxAddedMs?: number;
 }
 
 /** What a file in bench/cases/ exports. It gets a fresh sandbox, and its first contender is the baseline. */
@@ -22,7 +24,8 @@ export interface Benchmark {
   title: string;
   /** For a case whose rounds take seconds each. */
   maxRounds?: number;
-  prepare(box: Sandbox): Promise<Contender[]>;
+  /** What is given to `atEnd` is run after the last round, latest first. */
+  prepare(box: Sandbox, atEnd: (cleanUp: () => Promise<void>) => void): Promise<Contender[]>;
 }
 
 const WARM_UP_ROUNDS = 3;

@@ -73,6 +73,9 @@ export interface AgentView extends Readout {
   host: string;
   /** Set only where that is another host. */
   remote?: Presence;
+  /** The other host from which it was spawned, if any; and whether that is the one that was asked. */
+  spawnedFrom?: string;
+  startedHere?: boolean;
   source: string | null;
   transcript: string | null;
   /** The provider's own id for the conversation. */

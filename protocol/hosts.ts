@@ -1,6 +1,12 @@
 /** On what belongs to another host: whether that host is heard from. What an offline one shows is its last word. */
 export type Presence = 'online' | 'offline';
 
+/** An agent, a team, a status or an approval, as far as its host goes. */
+export interface Placed {
+  host?: string;
+  remote?: Presence;
+}
+
 export interface HostView {
   name: string;
   state: Presence;
@@ -22,12 +28,12 @@ export function atHost(name: string, host: string): string {
 }
 
 /** ` on box` for what belongs to another host, else nothing. */
-export function onHost({ host, remote }: { host?: string; remote?: Presence }): string {
+export function onHost({ host, remote }: Placed): string {
   return remote ? ` on ${host ?? ''}` : '';
 }
 
 /** `box`, or `box (offline)`. */
-export function hostLabel({ host = '', remote }: { host?: string; remote?: Presence }): string {
+export function hostLabel({ host = '', remote }: Placed): string {
   return remote === 'offline' ? `${host} (offline)` : host;
 }
 

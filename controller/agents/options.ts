@@ -12,6 +12,7 @@ import { inheritedMode } from './modes';
 /** `command` is what a shell runs first. */
 export type SpawnRequest = ParsedParams<'agents/spawn'> & {
   command?: string;
+  spawnedFrom?: string;
   readOnly?: boolean;
   grants?: Grants;
 };
@@ -49,6 +50,7 @@ export function optionsOf({ params, caller, provider, role, settings, parent }: 
     session: params.session,
     worktree: params.worktree,
     command: params.command,
+    spawnedFrom: params.spawnedFrom,
     readOnly: params.readOnly,
     grants: params.grants,
     ancestors: parent && [parent.id, ...(parent.options.ancestors ?? [])],

@@ -29,6 +29,7 @@ export function viewOf(agent: Agent): AgentView {
     cwd: agent.cwd,
     workspace: agent.workspace,
     host: agent.host,
+    ...(agent.options.spawnedFrom !== undefined && { spawnedFrom: agent.options.spawnedFrom }),
     source: agent.source,
     transcript: agent.transcript,
     session: agent.session,

@@ -25,6 +25,8 @@ export interface LaunchOptions {
   /** It is a team of one, without a lead. */
   worktree?: boolean;
   grants?: Grants;
+  /** The other host from which it was spawned. */
+  spawnedFrom?: string;
   /** What a shell runs first. */
   command?: string;
   /** The ids of the agents that it descends from, kept although they may be killed. */

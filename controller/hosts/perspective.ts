@@ -14,7 +14,7 @@ import type { Roster } from './roster';
  */
 export class Perspective {
   constructor(
-    private readonly roster: Pick<Roster, 'presenceOf'>,
+    private readonly roster: Pick<Roster, 'presenceOf' | 'self'>,
     private readonly kind: Caller['kind'],
     private readonly workspace: string,
   ) {}
@@ -24,7 +24,8 @@ export class Perspective {
   }
 
   agent(view: AgentView): AgentView {
-    return this.placed({ ...view, team: view.team && this.teamName(view.team, view.host) });
+    const team = view.team && this.teamName(view.team, view.host);
+    return this.placed({ ...view, team, startedHere: view.spawnedFrom === this.roster.self });
   }
 
   team(view: TeamView): TeamView {

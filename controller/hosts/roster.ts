@@ -27,7 +27,7 @@ export class Roster extends EventEmitter<{ change: [] }> {
 
   constructor(
     private readonly db: DataSource,
-    private readonly self: string,
+    readonly self: string,
   ) {
     super();
     this.setMaxListeners(0);

@@ -110,7 +110,7 @@ export class Visits {
     }
     const params = checked<object>(method, methods[method].params, request.params);
     const caller = await this.callerOf(from, checked(method, callerSchema, request.caller));
-    const own = 'env' in params ? { env: await ownEnvironment() } : {};
+    const own = 'env' in params ? { env: await ownEnvironment(), spawnedFrom: from } : {};
     return runHandler(handlers, method, { ...params, ...own }, { caller, signal, notify: () => undefined });
   }
 

@@ -15,6 +15,7 @@ import { withoutIcons } from '../wording/inert';
 import type { Run } from './command';
 import { askAndSend } from './drafts';
 import { followDelivery } from './messages';
+import { pickHost, type HostChoice } from './pick-host';
 import { pickFolder, pickProvider, pickTeam } from './pickers';
 import { offerTrust } from './trust';
 
@@ -24,6 +25,7 @@ const TITLE = 'New Agent';
 interface Place {
   team?: string;
   worktree?: boolean;
+  host?: string;
 }
 
 export const newAgent: Run = async (genie, target) => {
@@ -32,13 +34,16 @@ export const newAgent: Run = async (genie, target) => {
   const request = genie.connection.from(folder.path);
   const who = await pickWho(TITLE, await request('roles/list', {}), PROVIDER_NAMES);
   if (!who) return;
+  const title = `${TITLE}: ${who.name}`;
   const place =
     target instanceof TeamNode
       ? { team: target.team.name }
-      : await pickPlace(genie.model, folder, `${TITLE}: ${who.name}`);
+      : await pickHost(request, title).then((host) => host && pickPlace(genie.model, folder, host, title));
   if (!place) return;
-  const { team, worktree } = place;
-  await start(genie, TITLE, who, (params) => request('agents/spawn', { ...params, ...who, team, worktree }));
+  const { team, worktree, host } = place;
+  await start(genie, TITLE, who, (params) =>
+    request('agents/spawn', { ...params, ...who, team, worktree, host }),
+  );
 };
 
 export const hire: Run = async (genie, target) => {
@@ -101,7 +106,7 @@ async function start(
   if (warnings.length > 0) notify('info', warnings.join(' '));
   genie.teamsView.select(agent.id);
   if (message) followDelivery(genie, agent, message);
-  else await genie.terminals.show(genie.model.agent(agent.id) ?? agent);
+  else if (!agent.remote) await genie.terminals.show(genie.model.agent(agent.id) ?? agent);
 }
 
 /** A role from the list, or whatever was typed. */
@@ -135,10 +140,15 @@ function pickName(title: string, roles: RoleView[]): Promise<string | undefined>
 }
 
 /** Outside git there is no choice. */
-async function pickPlace(model: Model, folder: Folder, title: string): Promise<Place | undefined> {
+async function pickPlace(
+  model: Model,
+  folder: Folder,
+  host: HostChoice,
+  title: string,
+): Promise<Place | undefined> {
   if (![folder.workspace, folder.path].some((root) => existsSync(path.join(root, '.git')))) return {};
   const teams = model.teams
-    .filter(({ workspace }) => workspace === folder.workspace)
+    .filter((team) => team.workspace === folder.workspace && (team.remote && team.host) === host.name)
     .sort((one, other) => Number(other.worktree === folder.path) - Number(one.worktree === folder.path));
   const items: (vscode.QuickPickItem & Place)[] = [
     {
@@ -146,12 +156,16 @@ async function pickPlace(model: Model, folder: Folder, title: string): Promise<P
       label: '$(git-branch) Its own worktree',
       description: 'on a new branch, apart from your files',
     },
-    { label: '$(folder) This folder', description: withoutIcons(folder.path) },
+    {
+      label: host.name ? '$(folder) Its checkout' : '$(folder) This folder',
+      description: withoutIcons(host.checkout ?? folder.path),
+    },
     ...teams.map(({ name, branch }) => ({
       team: name,
       label: `$(organization) ${name}`,
       description: withoutIcons(branch),
     })),
   ];
-  return vscode.window.showQuickPick(items, { title, placeHolder: 'Select where it works' });
+  const place = await vscode.window.showQuickPick(items, { title, placeHolder: 'Select where it works' });
+  return place && { ...place, host: host.name };
 }

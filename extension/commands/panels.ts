@@ -19,7 +19,8 @@ export const openTranscript: Run = async (genie, target) => {
   const agent = await pickAgent(genie, named?.id ?? target, { title: 'Open Transcript' });
   if (!agent) return;
   if (agent.provider !== 'shell') genie.panels.showTranscript(agent);
-  else if (agent.status === 'running' && vscode.workspace.isTrusted) await openTerminal(genie, agent.id);
+  else if (agent.status === 'running' && !agent.remote && vscode.workspace.isTrusted)
+    await openTerminal(genie, agent.id);
   else await showLastScreen(genie, agent.id);
 };
 

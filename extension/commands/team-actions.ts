@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { toGenieError } from '../../protocol/client';
 import type { TeamDisbanded } from '../../protocol/methods/teams';
 import { confirm, notify, withProgress } from '../ui/notify';
+import { refuseIfRemote } from '../wording/host';
 import { agentCount } from '../wording/summary';
 import type { Run } from './command';
 import { pickAgent, pickTeam } from './pickers';
@@ -67,6 +68,7 @@ export const disband: Run = async (genie, target) => {
 export const openWorktree: Run = async (genie, target) => {
   const team = await pickTeam(genie, target, 'Open Worktree');
   if (!team) return;
+  refuseIfRemote(team, `The worktree of ${team.name}`, 'Review Changes shows its work from here.');
   if (genie.model.folders.some((folder) => folder.path === team.worktree)) {
     notify('info', `The worktree of ${team.name} is open in this window.`);
     return;

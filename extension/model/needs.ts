@@ -113,6 +113,7 @@ export class Needs {
 
   private finishedTurnOf(agent: AgentView): Need | undefined {
     if (agent.parent !== null || agent.provider === 'shell' || agent.source === WISH_SOURCE) return undefined;
+    if (agent.remote && !agent.startedHere) return undefined;
     // The controller gives a wish's lead its turns, so their ends are no news.
     if (this.model.teams.some(({ name, wish }) => name === agent.team && wish !== null)) return undefined;
     if (agent.activity === 'done') return agentNeed('finished', agent);

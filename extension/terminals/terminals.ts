@@ -4,6 +4,7 @@ import { messageOf } from '../../protocol/errors';
 import type { Connection } from '../connection/connection';
 import type { Model } from '../model/model';
 import { terminalName } from '../wording/agent';
+import { refuseIfRemote } from '../wording/host';
 import { loadNodePty, type NodePty } from './node-pty';
 import { PaneTerminal } from './pane-terminal';
 
@@ -52,6 +53,11 @@ export class AgentTerminals implements vscode.Disposable {
   }
 
   async show(agent: AgentView): Promise<void> {
+    refuseIfRemote(
+      agent,
+      `The terminal of ${agent.name}`,
+      'From here, open its transcript or send it a message.',
+    );
     (await this.open(agent)).show();
     this.shown.fire(agent.id);
   }

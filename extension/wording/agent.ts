@@ -1,5 +1,6 @@
 import type { Activity, AgentStatus, AgentView, NeedsYouReason, ProviderName } from '../../protocol/agents';
 import { oneLine } from '../../protocol/text';
+import { otherHostOf } from './host';
 import { questionOf } from './prompt';
 import { shortSpend } from './spend';
 
@@ -42,10 +43,12 @@ const REASONS: Record<NeedsYouReason, Omit<Look, 'color'>> = {
 
 const STALLED: Look = { words: 'seems stalled', icon: 'clock', color: ATTENTION };
 
-export function lookOf({ status, activity, reason, stalled }: AgentView): Look {
+export function lookOf({ status, activity, reason, stalled, remote }: AgentView): Look {
   if (stalled) return STALLED;
   const look = STATES[status === 'running' ? (activity ?? 'starting') : status];
-  return activity === 'needs-you' && reason ? { ...look, ...REASONS[reason] } : look;
+  const shown = activity === 'needs-you' && reason ? { ...look, ...REASONS[reason] } : look;
+  // It is only the host's last word, so nothing spins.
+  return remote === 'offline' ? { ...shown, icon: 'debug-disconnect', color: 'disabledForeground' } : shown;
 }
 
 /** What it waits for, or why it is not running. This is foreign text. */
@@ -60,7 +63,7 @@ export function describeAgent(agent: AgentView): string {
   const parts = agent.action
     ? [shortSpend(agent), agent.action]
     : [lookOf(agent).words, detail || PROVIDER_LABELS[agent.provider], shortSpend(agent)];
-  return parts.filter(Boolean).join(' · ');
+  return [otherHostOf(agent), ...parts].filter(Boolean).join(' · ');
 }
 
 export function terminalName(agent: AgentView): string {

@@ -1,3 +1,4 @@
+import { referenceTo, type Placed } from '../../protocol/hosts';
 import { oneLine, revealed } from '../../protocol/text';
 import type { MailNeed, Need } from '../model/need';
 import { ATTENTION, detailOf, lookOf, type Look } from './agent';
@@ -23,9 +24,15 @@ export function lookOfNeed(need: Need): Look {
   }
 }
 
-/** With its team, since names repeat from team to team. */
-export function whoNeeds({ name, agent }: Pick<Need, 'name' | 'agent'>): string {
-  return revealed(oneLine(agent?.team ? `${agent.team}/${name}` : name, LINE_WIDTH));
+/** With its team, since names repeat from team to team. Another host's team has that host in its name. */
+export function whoNeeds({
+  name,
+  agent,
+  approval,
+}: Pick<Need, 'name' | 'agent'> & { approval?: Placed }): string {
+  const { host = '', remote } = approval ?? agent ?? {};
+  const alone = referenceTo({ name, host, remote });
+  return revealed(oneLine(agent?.team ? `${agent.team}/${name}` : alone, LINE_WIDTH));
 }
 
 /** What it is about, at full length. This is foreign text. */

@@ -37,6 +37,7 @@ export function progressOf(status: TeamStatus | undefined): string | null {
 export function describeTeam(team: TeamView, members: AgentView[], status?: TeamStatus): string {
   const waiting = members.filter(({ activity }) => activity === 'needs-you').length;
   return [
+    team.remote === 'offline' && 'offline',
     waiting > 0 && needsYouCount(waiting),
     PHASES[team.phase].words,
     team.phase === 'blocked' && team.reason

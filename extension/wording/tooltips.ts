@@ -2,6 +2,7 @@ import type { AgentView } from '../../protocol/agents';
 import type { TeamView } from '../../protocol/teams';
 import type { Need } from '../model/need';
 import { detailOf, lookOf, PROVIDER_LABELS } from './agent';
+import { otherHostOf } from './host';
 import { codeBlock, codeSpan } from './inert';
 import { lookOfNeed, textOfNeed, whoNeeds } from './need';
 import { spendFacts } from './spend';
@@ -20,6 +21,7 @@ export function agentTooltip(agent: AgentView): string {
       Role: agent.role,
       Model: agent.model,
       Team: agent.team,
+      Host: otherHostOf(agent),
       Folder: agent.cwd,
       ...spendFacts(agent),
     }),
@@ -33,6 +35,7 @@ export function teamTooltip(team: TeamView): string {
     facts({
       Branch: team.branch,
       Base: team.base,
+      Host: otherHostOf(team),
       Worktree: team.worktree,
       Wish: team.wish,
       'Pull request': team.pr,
@@ -48,6 +51,7 @@ export function needTooltip(need: Need): string {
     text && codeBlock(text),
     facts({
       Tool: approval?.tool_name ?? null,
+      Host: otherHostOf(need.kind === 'blocked' ? need.team : (approval ?? need.agent)),
       Folder: need.kind === 'blocked' ? need.team.worktree : (need.agent?.cwd ?? need.workspace),
       'Times out': approval?.timeout_at ? timeOf(approval.timeout_at) : null,
     }),

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
-import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, cpSync, existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import type { AgentView } from '../../protocol/agents';
 import {
@@ -68,12 +68,7 @@ describe('several machines on one server', () => {
     box = await createHost(url, 'box');
     box.git(['remote', 'set-url', 'origin', 'git@example.invalid:Acme/sample']);
     box.git(['commit', '--amend', '-qm', 'Start otherwise']);
-    // The provider and its model reach an agent on the box only through this profile.
-    const exports = Object.entries({ ...box.env, FROM_PROFILE: 'of the\nbox' });
-    const profile = exports.map(([name, value]) =>
-      value === undefined ? '' : `export ${name}='${value}'\n`,
-    );
-    writeFileSync(path.join(box.home, '.bash_profile'), profile.join(''));
+    appendFileSync(path.join(box.home, '.bash_profile'), "export FROM_PROFILE='of the\nbox'\n");
   });
   after(async () => {
     await Promise.all([laptop.dispose(), box.dispose()]);
@@ -281,6 +276,24 @@ describe('several machines on one server', () => {
     await laptop.waitForAgent('engineer', { activity: 'done', remote: 'online' });
     assert.deepEqual(await laptop.json(['inbox']), []);
     editor.close();
+  });
+
+  it('run a command once, and say so, when the server goes between its paste, its Enter and its receipt', async () => {
+    await sql(
+      url,
+      `CREATE SEQUENCE tries;
+       CREATE FUNCTION cut() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+         IF nextval('tries') % 2 = 1 THEN PERFORM pg_terminate_backend(pg_backend_pid()); END IF;
+         RETURN NEW;
+       END $$;
+       CREATE TRIGGER cut BEFORE UPDATE OF state ON messages FOR EACH ROW
+         WHEN (NEW.body LIKE '%cut.txt') EXECUTE FUNCTION cut()`,
+    );
+    await tell(laptop, 'sh@box', 'echo once >> cut.txt');
+    await tell(laptop, 'sh@box', 'echo end >> cut.txt; true');
+    await waitFor('both lines', () => linesIn(box, 'cut.txt').includes('end'));
+    assert.deepEqual(linesIn(box, 'cut.txt'), ['once', 'end']);
+    assert.deepEqual(await sql(url, 'SELECT last_value FROM tries'), [{ last_value: '4' }]);
   });
 
   it('keep mail for a host that was killed mid-request, and run no request twice or late', async () => {

@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs';
+import path from 'node:path';
 import pg from 'pg';
 import { createSandbox, type Sandbox, type SandboxOptions } from './sandbox';
 
@@ -11,6 +13,9 @@ export async function createHost(url: string, name: string, options: SandboxOpti
   const box = await createSandbox({ emptyHome: true, ...options });
   configureHost(box, url, name);
   box.git(['remote', 'add', 'origin', 'https://example.invalid/acme/sample.git']);
+  // An agent spawned from afar finds its provider and the model only through the login shell's profile.
+  const exports = Object.entries(box.env).map(([key, value]) => (value ? `export ${key}='${value}'\n` : ''));
+  writeFileSync(path.join(box.home, '.bash_profile'), exports.join(''));
   return box;
 }
 

@@ -2,14 +2,21 @@ import { stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import * as vscode from 'vscode';
+import type { Placed } from '../../../protocol/hosts';
 import { oneLine } from '../../../protocol/text';
 import { note } from '../../ui/notify';
+import { refuseIfRemote } from '../../wording/host';
 import { withoutIcons } from '../../wording/inert';
 
 const POSITION = /(?::(\d+)(?::(\d+))?|#L(\d+))$/;
 
 /** Opens a file that an agent named, such as `src/a.ts:12`, from the first of the folders that has it. */
-export async function openPath(named: string, folders: string[]): Promise<void> {
+export async function openPath(
+  named: string,
+  folders: string[],
+  owner: Placed | null | undefined,
+): Promise<void> {
+  refuseIfRemote(owner, oneLine(named, 80), 'Review Changes shows the changed files from here.');
   const [suffix = '', line, column = '1', anchor] = POSITION.exec(named) ?? [];
   const name = named.slice(0, named.length - suffix.length).replace(/^~(?=\/)/, homedir());
   const start = new vscode.Position(

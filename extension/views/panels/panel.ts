@@ -77,6 +77,12 @@ export abstract class Panel<Shape extends Contract> {
     return this.following !== undefined;
   }
 
+  protected followAgain(): void {
+    this.following?.cancel();
+    this.following = undefined;
+    this.refresh();
+  }
+
   /** Runs one of the listed commands on the panel's subject. */
   protected async act<Action extends string>(action: Action, allowed: readonly Action[]): Promise<void> {
     if (allowed.includes(action)) await vscode.commands.executeCommand(`genie.${action}`, this.subject.id);

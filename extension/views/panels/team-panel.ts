@@ -24,7 +24,7 @@ export class TeamPanel extends Panel<TeamContract> {
     send: (draft) => this.writeTo()('messages/send', { ...draft, to: TEAM, team: this.name }),
     openTranscript: ({ agentId }) =>
       vscode.commands.executeCommand('genie.openTranscript', { ...this.subject, id: agentId }),
-    openPath: ({ path }) => openPath(path, [this.team?.worktree ?? this.subject.workspace]),
+    openPath: ({ path }) => openPath(path, [this.team?.worktree ?? this.subject.workspace], this.team),
     act: ({ action }) => this.act(action, TEAM_ACTIONS),
   };
 

@@ -38,7 +38,7 @@ export class TranscriptPanel extends Panel<TranscriptContract> {
       await this.deps.reports.show(title, entries.map(wholeText).join(''), { wraps: true });
     },
     openPath: ({ path }) =>
-      openPath(path, [this.agent?.cwd ?? this.subject.workspace, this.subject.workspace]),
+      openPath(path, [this.agent?.cwd ?? this.subject.workspace, this.subject.workspace], this.agent),
     send: async ({ text, requestId }) => {
       this.lastSent = await this.writeTo()('messages/send', { requestId, text, to: this.subject.id });
       this.inBackground(this.readMail());
@@ -108,8 +108,12 @@ export class TranscriptPanel extends Panel<TranscriptContract> {
   }
 
   private take(event: GenieEvent): void {
-    if (event.type === 'agent' && event.agent.id === this.subject.id) this.lastKnown = event.agent;
-    else if (event.type === 'message' && event.message.to === this.agent?.name && this.isFollowing)
+    if (event.type === 'agent' && event.agent.id === this.subject.id) {
+      // Its host may be back.
+      if (event.agent.remote === 'online' && this.problem !== null) this.followAgain();
+      this.lastKnown = event.agent;
+    } else if (event.type === 'message' && event.message.to === this.agent?.name && this.isFollowing) {
       this.inBackground(this.readMail());
+    }
   }
 }

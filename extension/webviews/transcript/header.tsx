@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import type { AgentView } from '../../../protocol/agents';
 import { formatCount, formatUsd } from '../../../protocol/usage';
 import { lookOf, PROVIDER_LABELS } from '../../wording/agent';
+import { otherHostOf } from '../../wording/host';
 import type { AgentAction } from '../contracts';
 import { IconButton, State } from '../shared/controls';
 import { ask } from './ask';
@@ -10,7 +11,9 @@ export const act = (action: AgentAction) => (): void => void ask('act', { action
 
 export function Header({ agent, onFind }: { agent: AgentView; onFind: () => void }): VNode {
   const { name, team, provider, model, tokens, costUsd, status } = agent;
-  const facts = [team && `team ${team}`, PROVIDER_LABELS[provider], model].filter(Boolean).join(' · ');
+  const facts = [otherHostOf(agent), team && `team ${team}`, PROVIDER_LABELS[provider], model]
+    .filter(Boolean)
+    .join(' · ');
   const spent = [`${formatCount(tokens)} tokens`, costUsd !== null && formatUsd(costUsd)]
     .filter(Boolean)
     .join(' · ');

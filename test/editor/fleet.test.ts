@@ -1,0 +1,77 @@
+import assert from 'node:assert/strict';
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { killController, say, shell, tell, type Sandbox } from '../rig';
+import { launcherFor, packageExtension, Workbench, type Launcher } from '../rig/editor';
+import { createHost } from '../rig/fleet';
+import { startPostgres, type Postgres } from '../rig/postgres';
+
+// One sitting in one window, on the laptop: each test goes on from the one before.
+describe("the editor, with another host's agents", function () {
+  this.timeout(240_000);
+  this.bail(true);
+  let server: Postgres, laptop: Sandbox, box: Sandbox, editor: Launcher, ui: Workbench;
+
+  before(async () => {
+    server = await startPostgres();
+    const url = await server.createDatabase();
+    [laptop, box] = [await createHost(url, 'laptop'), await createHost(url, 'box')];
+    await Promise.all([laptop.json(['trust']), box.json(['hosts'])]);
+    editor = await launcherFor(laptop);
+    await editor.install(await packageExtension(laptop));
+    ui = new Workbench(await editor.open(laptop.repo));
+    await ui.trustWorkspace();
+  });
+  afterEach(async function () {
+    if (this.currentTest?.state === 'failed') await ui.screenshot('failure');
+  });
+  after(async () => {
+    await editor?.close();
+    await Promise.all([laptop?.dispose(), box?.dispose()]);
+    await server?.stop();
+  });
+
+  it('spawns on the host that is picked, and shows it on the rows', async () => {
+    box.model.on('Fix the build', say('The build is green again.'));
+    await box.json(['team', 'create', 'auth', '--no-spawn']);
+    await ui.row('auth@box').waitFor();
+    await ui.run('Genie: New Agent');
+    await ui.pick('engineer', 'Select a role');
+    await ui.pick('Default', 'Select the program');
+    await ui.input('Select a host').waitFor();
+    await ui.screenshot('fleet-pick-host');
+    await ui.pick('box');
+    await ui.pick('Its checkout', 'Select where it works');
+    await ui.enter('What should engineer do?', 'Fix the build');
+    await ui.row('engineer', 'box, done').waitFor();
+    await ui.need('engineer@box, finished').waitFor();
+    assert.equal((await box.agent('engineer')).cwd, box.repo);
+  });
+
+  it('follows its transcript, allows its request, and says where its terminal is', async () => {
+    await ui.row('engineer').click();
+    const page = await ui.panel('engineer');
+    await page.getByText('The build is green again.').waitFor();
+    box.model.on('Tag it', shell('touch tagged'), say('Tagged.'));
+    await tell(laptop, 'engineer', 'Tag it');
+    await ui.need('engineer@box, needs approval').waitFor();
+    await ui.screenshot('fleet-approval');
+    await ui.clickInline(ui.need('engineer@box, needs approval'), 'Allow');
+    await page.getByText('Tagged.').waitFor();
+    assert.ok(existsSync(path.join(box.repo, 'tagged')));
+
+    await page.getByRole('button', { name: 'Open Terminal' }).click();
+    await ui.notification('The terminal of engineer is on the host box.').waitFor();
+  });
+
+  it('shows a host as offline, and goes on when it is back', async () => {
+    const page = await ui.panel('engineer');
+    await killController(box);
+    await ui.row('engineer', 'box \\(offline\\), done').waitFor();
+    await ui.row('auth@box', 'offline').waitFor();
+    await ui.screenshot('fleet-offline');
+    box.model.on('Still there', say('Never left.'));
+    await tell(box, 'engineer', 'Still there?');
+    await page.getByText('Never left.').waitFor();
+  });
+});
