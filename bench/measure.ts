@@ -6,6 +6,8 @@ export interface Sample {
   cpuMs?: number;
   /** How far the controller's resident memory rose. */
   addedMb?: number;
+  /** All of the controller's resident memory. */
+  residentMb?: number;
 }
 
 export interface Contender {
@@ -17,6 +19,20 @@ export interface Contender {
   maxWallMs?: number;
   /** The most that it may take beyond the baseline. */
   maxAddedMs?: number;
+  maxResidentMb?: number;
+  /** The highest acceptable CPU time, in percent of the wall time. */
+  maxCorePercent?: number;
+  /** Another contender of the same stage, whose wall time this one must beat. */
+  aheadOf?: Contender;
+}
+
+/** Contenders that take turns. The first is the baseline. */
+export interface Stage {
+  title: string;
+  contenders: Contender[];
+  /** For rounds that take seconds each. */
+  maxRounds?: number;
+  warmUpRounds?: number;
 }
 
 /** What a file in bench/cases/ exports. It gets a fresh sandbox, and its first contender is the baseline. */
@@ -24,8 +40,11 @@ export interface Benchmark {
   title: string;
   /** For a case whose rounds take seconds each. */
   maxRounds?: number;
-  /** What is given to `atEnd` is run after the last round, latest first. */
-  prepare(box: Sandbox, atEnd: (cleanUp: () => Promise<void>) => void): Promise<Contender[]>;
+  /**
+   * A case that measures several things on one costly set-up yields a stage for each.
+   * What is given to `atEnd` is run after the last round, latest first.
+   */
+  prepare(box: Sandbox, atEnd: (cleanUp: () => Promise<void>) => void): Promise<Contender[]> | AsyncIterable<Stage>;
 }
 
 const WARM_UP_ROUNDS = 3;
@@ -45,9 +64,9 @@ export function bareNode(box: Sandbox): Contender {
 }
 
 /** Each contender's median. They take turns, so that a change in the machine's load hits them all alike. */
-export async function compare(contenders: Contender[], rounds: number): Promise<Sample[]> {
+export async function compare({ contenders, warmUpRounds = WARM_UP_ROUNDS }: Stage, rounds: number): Promise<Sample[]> {
   const samples = contenders.map((): Sample[] => []);
-  for (let round = -WARM_UP_ROUNDS; round < rounds; round++) {
+  for (let round = -warmUpRounds; round < rounds; round++) {
     for (const [index, contender] of contenders.entries()) {
       const sample = await contender.sample();
       if (round >= 0) samples[index]?.push(sample);
@@ -57,6 +76,7 @@ export async function compare(contenders: Contender[], rounds: number): Promise<
     wallMs: median(taken.map(({ wallMs }) => wallMs)) ?? NaN,
     cpuMs: median(taken.flatMap(({ cpuMs }) => cpuMs ?? [])),
     addedMb: median(taken.flatMap(({ addedMb }) => addedMb ?? [])),
+    residentMb: median(taken.flatMap(({ residentMb }) => residentMb ?? [])),
   }));
 }
 

@@ -2,6 +2,7 @@ import { setTimeout } from 'node:timers/promises';
 import type { Sandbox } from '../../test/rig';
 import { bigLog, timeGenie } from '../big-log';
 import type { Benchmark, Contender, Sample } from '../measure';
+import { residentMbOf } from '../scale/controller';
 
 const POLL_MS = 50;
 
@@ -9,7 +10,7 @@ const POLL_MS = 50;
 async function withMemory(box: Sandbox, sample: Contender['sample']): Promise<Sample> {
   await box.json(['controller', 'restart']);
   const { pid } = await box.json(['controller', 'status']);
-  const resident = async () => Number((await box.run('ps', ['-o', 'rss=', '-p', String(pid)])).stdout) / 1024;
+  const resident = () => residentMbOf(box, pid);
   const before = await resident();
   const running = sample();
   for (let peak = before; ;) {

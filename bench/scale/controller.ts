@@ -1,0 +1,57 @@
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { setTimeout as pause } from 'node:timers/promises';
+import type { Sandbox } from '../../test/rig';
+import { timeGenie } from '../big-log';
+import type { Contender, Stage } from '../measure';
+
+/** The controller still reads logs and saves its code cache in its first moments. */
+const SETTLE_MS = 3000;
+const IDLE_MS = 15_000;
+
+async function ps(box: Sandbox, pid: number, field: string): Promise<string> {
+  return (await box.run('ps', ['-o', `${field}=`, '-p', String(pid)])).stdout.trim();
+}
+
+export async function residentMbOf(box: Sandbox, pid: number): Promise<number> {
+  return Number(await ps(box, pid, 'rss')) / 1024;
+}
+
+/** Of all its threads. Linux's `ps` counts whole seconds only; macOS's prints `m:ss.cc`. */
+async function cpuMsOf(box: Sandbox, pid: number): Promise<number> {
+  if (process.platform !== 'linux') {
+    return (await ps(box, pid, 'time')).split(':').reduce((sum, part) => sum * 60 + Number(part), 0) * 1000;
+  }
+  const nanoseconds = (task: string) => parseInt(readFileSync(`/proc/${pid}/task/${task}/schedstat`, 'utf8'));
+  return readdirSync(`/proc/${pid}/task`).reduce((sum, task) => sum + nanoseconds(task) / 1e6, 0);
+}
+
+export function idleStage(box: Sandbox, title: string): Stage {
+  const sample = async () => {
+    const { pid } = await box.json(['controller', 'status']);
+    await pause(SETTLE_MS);
+    const before = await cpuMsOf(box, pid);
+    await pause(IDLE_MS);
+    const cpuMs = (await cpuMsOf(box, pid)) - before;
+    return { wallMs: IDLE_MS, cpuMs, residentMb: await residentMbOf(box, pid) };
+  };
+  const contenders = [{ name: 'the controller', sample, maxCorePercent: 0.4, maxResidentMb: 220 }];
+  return { title, contenders, maxRounds: 1, warmUpRounds: 0 };
+}
+
+export function coldStart(box: Sandbox): Contender {
+  const sample = async () => {
+    await box.json(['controller', 'stop']);
+    return timeGenie(box, 'ls')();
+  };
+  return { name: 'genie ls, no controller', sample, maxWallMs: 1500 };
+}
+
+/** Takes the database and the code caches away, so only for a home without agents. */
+export function firstRun(box: Sandbox): Contender {
+  const sample = async () => {
+    await box.json(['controller', 'stop']);
+    rmSync(box.genieHome, { recursive: true, force: true });
+    return timeGenie(box, 'ls')();
+  };
+  return { name: 'genie ls, no GENIE_HOME', sample, maxWallMs: 4000 };
+}
