@@ -5,6 +5,10 @@ const { reporters } = require('mocha');
 module.exports = class extends reporters.Spec {
   constructor(runner, options) {
     super(runner, options);
+    // In parallel, mocha ends the whole run for a suite that bails. Its worker has already cut that suite short.
+    if (runner.isParallelMode()) {
+      for (const event of ['suite', 'suite end']) runner.on(event, (suite) => (suite._bail = false));
+    }
     runner.once('end', () => writeFileSync(process.env.GENIE_TEST_TOTALS, JSON.stringify(runner.stats)));
   }
 };

@@ -1,8 +1,8 @@
 // `npm test` runs every check and suite; `--quick` runs types and unit tests; other arguments go to mocha.
-import { spawn, spawnSync } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdtempSync, rmSync } from 'node:fs';
-import { availableParallelism, tmpdir } from 'node:os';
+import { existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { availableParallelism, tmpdir, totalmem } from 'node:os';
 import path from 'node:path';
 import { setUpTests } from './setup/index.mjs';
 import { ensureDependencies } from './setup/packages.mjs';
@@ -12,12 +12,18 @@ import { main, readJson, root } from './setup/shell.mjs';
 const CHECKS = [['lint', '--', '--no-cache'], ['types'], ['format:check'], ['package']];
 // Slowest first, so that no long file starts last.
 const SUITES = ['editor', 'e2e', 'integration', 'unit'];
-// The tests mostly wait for other programs, so one job more than there are cores still pays.
-const JOBS = Math.min(availableParallelism() + 1, 6);
+const SLOW_FILES = /\/(soak|fleet|wish-run|wish-trouble|status|resume|mail|budget)\.test\.ts$/;
+// A test spends over half of its time waiting for other programs and the disk. A job takes up to 1.5 GB.
+const JOBS = Math.max(2, Math.min(2 * availableParallelism() + 1, 8, Math.floor(totalmem() / 1.5e9)));
 
-const filesOf = (suite) => `test/${suite}/**/*.test.ts`;
+function filesOf(suite) {
+  const files = readdirSync(path.join(root, 'test', suite), { recursive: true })
+    .filter((name) => name.endsWith('.test.ts'))
+    .map((name) => `test/${suite}/${name}`);
+  return files.sort().sort((one, other) => SLOW_FILES.test(other) - SLOW_FILES.test(one));
+}
 
-/** Runs an npm script, and shows its output only if it fails. */
+/** Runs an npm script. Its report has its output only if it fails. */
 async function check(script) {
   const started = Date.now();
   const child = spawn('npm', ['run', '--silent', ...script], {
@@ -27,19 +33,30 @@ async function check(script) {
   const output = [];
   for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => output.push(chunk));
   const [code] = await once(child, 'close');
-  console.log(`  ${code === 0 ? '✔' : '✖'} ${script[0]} (${Math.round((Date.now() - started) / 1000)}s)`);
-  if (code !== 0) console.log(Buffer.concat(output).toString());
-  return code === 0;
+  const line = `  ${code === 0 ? '✔' : '✖'} ${script[0]} (${Math.round((Date.now() - started) / 1000)}s)`;
+  return {
+    name: script[0],
+    passed: code === 0,
+    report: code === 0 ? line : `${line}\n${Buffer.concat(output)}`,
+  };
 }
 
-function mocha(args) {
+/** One at a time, beside the tests, whose idle moments they fill. */
+async function runChecks(scripts) {
+  const results = [];
+  for (const script of scripts) results.push(await check(script));
+  return results;
+}
+
+async function mocha(args) {
   const folder = mkdtempSync(path.join(tmpdir(), 'genie-totals-'));
   const totals = path.join(folder, 'totals.json');
-  const { status } = spawnSync(
+  const child = spawn(
     path.join(root, 'node_modules/.bin/mocha'),
     ['--reporter', './scripts/test-reporter.cjs', '--forbid-pending', '--fail-zero', '--exit', ...args],
     { cwd: root, stdio: ['ignore', 1, 2], env: { ...process.env, GENIE_TEST_TOTALS: totals } },
   );
+  const [status] = await once(child, 'close');
   const { passes, failures } = existsSync(totals) ? readJson(totals) : { passes: 0, failures: 0 };
   rmSync(folder, { recursive: true });
   // A file that does not load fails mocha without failing a test.
@@ -48,20 +65,24 @@ function mocha(args) {
 
 function plan(args) {
   if (args[0] === '--quick') {
-    return { setUp: ensureDependencies, checks: [['types']], mochaArgs: [filesOf('unit'), ...args.slice(1)] };
+    return {
+      setUp: ensureDependencies,
+      checks: [['types']],
+      mochaArgs: [...filesOf('unit'), ...args.slice(1)],
+    };
   }
   if (args.length > 0) return { setUp: setUpTests, checks: [], mochaArgs: args };
   const parallel = ['--parallel', '--jobs', String(JOBS)];
-  return { setUp: setUpTests, checks: CHECKS, mochaArgs: [...parallel, ...SUITES.map(filesOf)] };
+  return { setUp: setUpTests, checks: CHECKS, mochaArgs: [...parallel, ...SUITES.flatMap(filesOf)] };
 }
 
 await main(async () => {
   const { setUp, checks, mochaArgs } = plan(process.argv.slice(2));
   await setUp();
-  const results = await Promise.all(checks.map(check));
-  const failedChecks = checks.filter((_, index) => !results[index]).map(([name]) => name);
-  const { passes, failures } = mocha(mochaArgs);
-  if (failedChecks.length > 0) console.log(`Failed before the tests: ${failedChecks.join(', ')}`);
+  const [results, { passes, failures }] = await Promise.all([runChecks(checks), mocha(mochaArgs)]);
+  for (const { report } of results) console.log(report);
+  const failedChecks = results.filter(({ passed }) => !passed).map(({ name }) => name);
+  if (failedChecks.length > 0) console.log(`Failed beside the tests: ${failedChecks.join(', ')}`);
   const failed = failures + failedChecks.length;
   console.log(`${passes} passed, ${failed} failed`);
   process.exitCode = failed === 0 ? 0 : 1;

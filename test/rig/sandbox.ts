@@ -209,14 +209,6 @@ export class Sandbox {
   }
 
   async dispose(): Promise<void> {
-    if (existsSync(this.paths.info)) {
-      const { child, result } = this.start(process.execPath, [CLI, 'controller', 'stop', '--agents'], {
-        cwd: this.root,
-      });
-      const patience = setTimeout(() => child.kill('SIGKILL'), 20_000);
-      await result;
-      clearTimeout(patience);
-    }
     await waitFor("the sandbox's processes to end", () => !killProcessesWithHome(this.home));
     if (!this.options.emptyHome) keepCodeCaches(this.paths);
     this.cancelAtExit?.();
