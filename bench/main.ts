@@ -11,7 +11,11 @@ const CASES = path.join(__dirname, 'cases');
 
 async function runStage(stage: Stage, rounds: number): Promise<void> {
   const ownRounds = Math.min(rounds, stage.maxRounds ?? rounds);
-  printHeading(ownRounds < rounds ? `${stage.title} (${ownRounds} ${ownRounds === 1 ? 'round' : 'rounds'})` : stage.title);
+  printHeading(
+    ownRounds < rounds
+      ? `${stage.title} (${ownRounds} ${ownRounds === 1 ? 'round' : 'rounds'})`
+      : stage.title,
+  );
   if (!report(stage.contenders, await compare(stage, ownRounds))) process.exitCode = 1;
 }
 

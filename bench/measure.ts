@@ -64,7 +64,10 @@ export function bareNode(box: Sandbox): Contender {
 }
 
 /** Each contender's median. They take turns, so that a change in the machine's load hits them all alike. */
-export async function compare({ contenders, warmUpRounds = WARM_UP_ROUNDS }: Stage, rounds: number): Promise<Sample[]> {
+export async function compare(
+  { contenders, warmUpRounds = WARM_UP_ROUNDS }: Stage,
+  rounds: number,
+): Promise<Sample[]> {
   const samples = contenders.map((): Sample[] => []);
   for (let round = -warmUpRounds; round < rounds; round++) {
     for (const [index, contender] of contenders.entries()) {

@@ -32,16 +32,23 @@ export function report(contenders: Contender[], medians: Sample[]): boolean {
       ...atMost('memory', addedMb, contender.maxAddedMb, ' MB'),
       ...atMost('memory', residentMb, contender.maxResidentMb, ' MB'),
     ];
-    if (aheadOf) verdicts.push([`ahead of ${aheadOf.name}`, wallMs < medians[contenders.indexOf(aheadOf)]!.wallMs]);
+    if (aheadOf)
+      verdicts.push([`ahead of ${aheadOf.name}`, wallMs < medians[contenders.indexOf(aheadOf)]!.wallMs]);
     const cells = [
       wallMs.toFixed(0),
       `${wall.toFixed(2)}x`,
       cpuMs?.toFixed(0) ?? '-',
-      maxCorePercent === undefined ? (Number.isNaN(cpu) ? '-' : `${cpu.toFixed(2)}x`) : `${corePercent.toFixed(2)}%`,
+      maxCorePercent === undefined
+        ? Number.isNaN(cpu)
+          ? '-'
+          : `${cpu.toFixed(2)}x`
+        : `${corePercent.toFixed(2)}%`,
       ...(addedMb === undefined ? [] : [`+${addedMb.toFixed(0)} MB`]),
       ...(residentMb === undefined ? [] : [`${residentMb.toFixed(0)} MB`]),
     ];
-    console.log(row(name, cells, verdicts.map(([wanted, met]) => `${met ? 'meets' : 'MISSES'} ${wanted}`).join(', ')));
+    console.log(
+      row(name, cells, verdicts.map(([wanted, met]) => `${met ? 'meets' : 'MISSES'} ${wanted}`).join(', ')),
+    );
     return verdicts.every(([, met]) => met);
   });
   return results.every(Boolean);

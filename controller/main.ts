@@ -13,6 +13,8 @@ import { tuneEngine } from './support/v8';
 
 /** Saving the code cache blocks for a moment, so those who waited for the start go first. */
 const FIRST_ANSWERS_MS = 300;
+/** Once V8's flags have changed, Node's own compiled code for these no longer fits. */
+const BUILT_INS = ['child_process', 'crypto', 'dns', 'fs/promises', 'http', 'tls', 'worker_threads', 'zlib'];
 
 const paths = geniePaths();
 const log = fileLog(paths.log);
@@ -40,6 +42,7 @@ async function main(): Promise<void> {
   }
   // `controller stop` came between the hook's own check and now.
   if (starter === 'hook' && existsSync(paths.stopMarker)) return;
+  for (const name of BUILT_INS) process.getBuiltinModule(name);
   tuneEngine();
   const bundle = compileBundle(path.join(__dirname, 'controller-main.js'), paths);
   const { ControllerProcess } = bundle.run() as typeof Main;

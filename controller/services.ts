@@ -6,6 +6,7 @@ import { Wakefulness } from './agents/wakefulness';
 import { Asides } from './chat/asides';
 import { keepAgentRecords } from './data/agent-records';
 import { DailyBackups } from './data/backups';
+import { Pruner } from './data/pruner';
 import { handlersOf } from './handlers';
 import type { HookHandler } from './hooks/hook-call';
 import { hookRouter } from './hooks/router';
@@ -73,6 +74,7 @@ export async function openServices(context: Context): Promise<Services> {
     subjects.creator,
     subjects.disbander,
     new DailyBackups(subjects),
+    new Pruner(subjects),
   ];
   recordEvents(bus, store, host, log);
   keepAgentRecords(subjects);

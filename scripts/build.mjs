@@ -65,7 +65,13 @@ async function controller() {
     alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
     // PGlite finds its WebAssembly beside its own module.
     define: { 'import.meta.url': 'bundleUrl' },
-    banner: { js: "'use strict'; const bundleUrl = require('node:url').pathToFileURL(__filename).href;" },
+    banner: {
+      js: [
+        "'use strict'; const bundleUrl = require('node:url').pathToFileURL(__filename).href;",
+        // As in Node 21 and later. Without one, pg loads all of `fetch` to see whether it runs on Cloudflare.
+        "const navigator = globalThis.navigator ?? { userAgent: 'Node.js' };",
+      ].join(''),
+    },
   };
   // controller.js only takes the lock, so that a start which loses it never parses the rest.
   await bundle('controller/main.ts', 'controller');

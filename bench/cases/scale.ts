@@ -13,7 +13,9 @@ const HISTORIES = [100_000, 1_000_000];
 async function startAgents(box: Sandbox): Promise<AgentView[]> {
   const agents: AgentView[] = [];
   while (agents.length < AGENTS) {
-    const starting = PROVIDERS.map((provider) => spawnIdle(box, `${provider}-${agents.length / 2}`, provider));
+    const starting = PROVIDERS.map((provider) =>
+      spawnIdle(box, `${provider}-${agents.length / 2}`, provider),
+    );
     agents.push(...(await Promise.all(starting)));
   }
   return agents.slice(0, PROVIDERS.length);
@@ -29,7 +31,10 @@ async function* stages(box: Sandbox, recipients: AgentView[], history: number): 
   yield { title: `Cold start: ${state}`, ...slow(3), contenders: [node, coldStart(box)] };
   yield idleStage(box, `Idle: ${state}`);
 
-  const claude = { name: 'claude agents --json', sample: () => timeCommand(box, ['claude', 'agents', '--json']) };
+  const claude = {
+    name: 'claude agents --json',
+    sample: () => timeCommand(box, ['claude', 'agents', '--json']),
+  };
   const ls = (...flags: string[]) => ({
     name: ['genie ls', ...flags].join(' '),
     sample: timeGenie(box, 'ls', ...flags),

@@ -19,6 +19,7 @@ export const benchmark: Benchmark = {
       await search('a word in most', word(1)),
       await search('two words', `${word(20)} ${word(50)}`),
       await search('a phrase', `"${word(20)} ${word(50)}"`),
+      await search('a phrase of common words', `"${word(2)} ${word(3)}"`),
     ];
   },
 };

@@ -2,7 +2,8 @@ import { randomUUID } from 'node:crypto';
 import path from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import type { AgentView } from '../../protocol/agents';
-import { CLI, stdoutOf, type Provider, type Sandbox } from '../../test/rig';
+import { CLI, type Provider, type Sandbox } from '../../test/rig';
+import { stdoutOf } from '../../test/rig/run';
 import type { Contender } from '../measure';
 
 /** Lets the agent finish drawing its last turn, as it would between a person's messages. */
@@ -33,7 +34,10 @@ export function barePaste(box: Sandbox, { name, pane, provider }: AgentView): Co
   const tmux = ['tmux', '-S', box.paths.tmuxSocket];
   const paste = ['paste-buffer', '-dp', '-t', pane!, ';', 'send-keys', '-t', pane!, 'Enter'];
   const atRest = () => box.waitForAgent(name, { activity: 'done' });
-  return { name: `tmux paste, ${provider}`, sample: toModel(box, (text) => [...tmux, 'set-buffer', text, ';', ...paste], atRest) };
+  return {
+    name: `tmux paste, ${provider}`,
+    sample: toModel(box, (text) => [...tmux, 'set-buffer', text, ';', ...paste], atRest),
+  };
 }
 
 export function genieSend(box: Sandbox, { name, provider }: AgentView): Contender {
@@ -48,13 +52,32 @@ export async function bareSpawn(box: Sandbox, provider: Provider): Promise<Conte
   await box.run('tmux', [...tmux, 'new-session', '-d', 'cat']);
   // Codex's daemon would outlive the window, and serve the next round.
   const program = provider === 'codex' ? ['codex', '--no-daemon'] : [provider];
-  const open = (text: string) => ['tmux', ...tmux, 'new-window', '-dPF', '#{pane_id}', '-c', box.repo, ...program, text];
+  const open = (text: string) => [
+    'tmux',
+    ...tmux,
+    'new-window',
+    '-dPF',
+    '#{pane_id}',
+    '-c',
+    box.repo,
+    ...program,
+    text,
+  ];
   const close = (pane: string) => box.run('tmux', [...tmux, 'kill-pane', '-t', pane]);
   return { name: `tmux new-window, ${provider}`, sample: toModel(box, open, close) };
 }
 
 export function genieSpawn(box: Sandbox, provider: Provider): Contender {
-  const spawn = (text: string) => [process.execPath, CLI, 'spawn', 'newcomer', text, '--provider', provider, '--new-window'];
+  const spawn = (text: string) => [
+    process.execPath,
+    CLI,
+    'spawn',
+    'newcomer',
+    text,
+    '--provider',
+    provider,
+    '--new-window',
+  ];
   const kill = () => box.json(['kill', 'newcomer']);
   return { name: `genie spawn, ${provider}`, sample: toModel(box, spawn, kill), target: { wall: 1.4 } };
 }

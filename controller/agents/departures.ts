@@ -2,6 +2,7 @@ import type { Agent } from '../entities/agent';
 import type { Mailbox } from '../messages/mailbox';
 import type { EventBus } from '../support/event-bus';
 import type { Log } from '../support/log';
+import { watchAgentsAndMail } from './changes';
 import type { Lifecycle } from './lifecycle';
 import { isAtRest } from './progress';
 import type { AgentRegistry } from './registry';
@@ -21,10 +22,7 @@ export class Departures {
   constructor(private readonly deps: DepartureDependencies) {}
 
   start(): void {
-    this.deps.bus.subscribe(({ type }) => {
-      if (type === 'agent' || type === 'message') this.sweep();
-    }, this.closing.signal);
-    this.sweep();
+    watchAgentsAndMail(this.deps, (agent) => this.review(agent), this.closing.signal);
   }
 
   close(): void {
@@ -34,7 +32,7 @@ export class Departures {
   /** Mail that is on its way still gets its turn first. Takes the agent's lock. */
   async stopAfterTurn(agent: Agent): Promise<void> {
     await this.deps.registry.exclusive(agent, () => this.mark(agent, true));
-    this.sweep();
+    this.review(agent);
   }
 
   /** Takes back `stopAfterTurn`, for an agent that has been given more to do. Takes the agent's lock. */
@@ -42,17 +40,16 @@ export class Departures {
     return this.deps.registry.exclusive(agent, () => this.mark(agent, undefined));
   }
 
-  private sweep(): void {
+  private review(agent: Agent | undefined): void {
     const { registry, lifecycle, log } = this.deps;
-    for (const agent of registry.all().filter((candidate) => this.isDue(candidate))) {
-      registry
-        .exclusive(agent, async () => {
-          if (!this.isDue(agent)) return;
-          if (agent.status === 'running') await lifecycle.retire(agent, 'stopped', 'It signalled done.');
-          await this.mark(agent, undefined);
-        })
-        .catch((error: unknown) => log.error(`Could not stop ${agent.name}`, error));
-    }
+    if (!agent || !this.isDue(agent)) return;
+    registry
+      .exclusive(agent, async () => {
+        if (!this.isDue(agent)) return;
+        if (agent.status === 'running') await lifecycle.retire(agent, 'stopped', 'It signalled done.');
+        await this.mark(agent, undefined);
+      })
+      .catch((error: unknown) => log.error(`Could not stop ${agent.name}`, error));
   }
 
   private isDue(agent: Agent): boolean {

@@ -7,7 +7,7 @@ import type { GeniePaths } from '../../protocol/paths';
 import { shellQuote } from '../../protocol/text';
 import type { Agent } from '../entities/agent';
 import { briefingSchema, NO_BRIEFING, type Briefing } from '../roles/briefing';
-import { readJson, replaceFile } from '../support/files';
+import { readJson, replaceFile, replaceFileQuickly } from '../support/files';
 import { namesIn } from '../support/folders';
 import type { Environment } from '../support/programs';
 
@@ -52,7 +52,7 @@ export class LaunchFiles {
   /** Writes the provider's files and a script that starts it; returns the pane's command. */
   write(agent: Agent, files: Record<string, string>, env: Environment, argv: string[]): string[] {
     const folder = this.folderOf(agent);
-    for (const [name, text] of Object.entries(files)) replaceFile(path.join(folder, name), text);
+    for (const [name, text] of Object.entries(files)) replaceFileQuickly(path.join(folder, name), text);
     const script = [
       // tmux falls back to another folder without a word.
       `cd ${shellQuote(agent.cwd)} || exit 1`,
@@ -63,7 +63,7 @@ export class LaunchFiles {
       `exec ${argv.map(shellQuote).join(' ')}`,
     ];
     const file = path.join(folder, 'launch.sh');
-    replaceFile(file, `${script.join('\n')}\n`);
+    replaceFileQuickly(file, `${script.join('\n')}\n`);
     return ['/bin/sh', file];
   }
 

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { Not, type Repository } from 'typeorm';
+import { Not, Raw, type Repository } from 'typeorm';
 import { Agent } from '../entities/agent';
 import type { Store } from '../store/store';
 import type { EventBus } from '../support/event-bus';
@@ -40,6 +40,11 @@ export class AgentRegistry {
     return id ? this.living.get(id) : undefined;
   }
 
+  /** By its exact name, as a row or an event spells it. */
+  named(workspace: string, name: string): Agent | undefined {
+    return this.all().find((agent) => agent.name === name && agent.workspace === workspace);
+  }
+
   /** Also finds a killed agent. */
   async lookUp(id: string): Promise<Agent | null> {
     return this.living.get(id) ?? (await this.rows.findOneBy({ id, host: this.host }));
@@ -47,6 +52,15 @@ export class AgentRegistry {
 
   killed(): Promise<Agent[]> {
     return this.rows.find({ where: { host: this.host, status: 'killed' }, order: { createdAt: 'ASC' } });
+  }
+
+  /** Those whose logs may hold something that was never read, the latest first. */
+  killedUnread(): Promise<Agent[]> {
+    const progress = Raw((column) => `${column} ->> 'isFullyRead' IS NULL`);
+    return this.rows.find({
+      where: { host: this.host, status: 'killed', progress },
+      order: { createdAt: 'DESC' },
+    });
   }
 
   /** Whatever changes an agent or touches its pane runs in here, one task at a time. Not re-entrant. */

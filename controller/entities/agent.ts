@@ -46,6 +46,8 @@ export interface BudgetHold {
 
 /** All that an agent's activity follows from. */
 export interface Progress {
+  /** It was killed, and its logs have since been read to their end. */
+  isFullyRead?: true;
   /** Whether this launch has got through start-up. */
   booted: boolean;
   turn: 'none' | 'running' | 'ended';

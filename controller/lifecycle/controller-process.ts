@@ -17,7 +17,7 @@ import type { Call, Handlers, HandlersOf } from '../rpc/handlers';
 import { RpcServer } from '../rpc/server';
 import type { Services } from '../services';
 import { AwakeClock } from '../support/clock';
-import { replaceFile } from '../support/files';
+import { replaceFile, replaceFileQuickly } from '../support/files';
 import type { Log } from '../support/log';
 import { IdleWatch } from './idle';
 import { outageReport } from './outage';
@@ -125,7 +125,7 @@ export class ControllerProcess {
   private writeInfo(database: string | undefined): void {
     const info: ControllerInfo = { pid: process.pid, version: VERSION };
     if (database) info.database = databaseLabel(database);
-    replaceFile(this.paths.info, JSON.stringify(info));
+    replaceFileQuickly(this.paths.info, JSON.stringify(info));
   }
 
   /** Waits for the services; after that, refuses if they are closing. */

@@ -88,7 +88,9 @@ export class Mailbox {
       'id' in to
         ? { recipientId: to.id }
         : { recipientId: IsNull(), workspace: to.workspace, host: this.ownHost };
-    return (await this.rows.find({ where, order: { position: 'DESC' }, take: limit })).reverse();
+    // Postgres sees that the index has the user's mail in order only if both of its columns are named.
+    const order = { recipientId: 'DESC', position: 'DESC' } as const;
+    return (await this.rows.find({ where, order, take: limit })).reverse();
   }
 
   /** The agent's mail that was confirmed by a hook, by the ends of its ids. */

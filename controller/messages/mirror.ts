@@ -4,7 +4,7 @@ import { USER, type MessageView } from '../../protocol/messages';
 import type { AgentRegistry } from '../agents/registry';
 import type { Store } from '../store/store';
 import type { EventBus } from '../support/event-bus';
-import { replaceFile } from '../support/files';
+import { replaceFileQuickly } from '../support/files';
 import type { Log } from '../support/log';
 import { runtimeFolder } from '../support/runtime-folder';
 import { messageView, type Mailbox } from './mailbox';
@@ -31,7 +31,7 @@ export function mirrorMail(deps: {
   async function write(): Promise<void> {
     for (const [key, { workspace, name, messageId }] of due) {
       due.delete(key);
-      const living = registry.all().find((agent) => agent.workspace === workspace && agent.name === name);
+      const living = registry.named(workspace, name);
       const id = name === USER ? null : (living?.id ?? (await mailbox.find(messageId))?.recipientId);
       const messages = await mailbox.historyOf(id ? { id } : { workspace }, LATEST);
       writeMirror(workspace, name, messages.map(messageView));
@@ -68,5 +68,8 @@ export function shortened<T extends { body: string }>(item: T): T {
 function writeMirror(workspace: string, name: string, messages: MessageView[]): void {
   const folder = runtimeFolder(workspace, 'mailbox');
   if (folder)
-    replaceFile(path.join(folder, `${name}.json`), `${JSON.stringify(messages.map(shortened), null, 2)}\n`);
+    replaceFileQuickly(
+      path.join(folder, `${name}.json`),
+      `${JSON.stringify(messages.map(shortened), null, 2)}\n`,
+    );
 }

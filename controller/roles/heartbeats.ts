@@ -1,3 +1,4 @@
+import { watchAgentsAndMail } from '../agents/changes';
 import { activityOf } from '../agents/progress';
 import type { AgentRegistry } from '../agents/registry';
 import type { Agent } from '../entities/agent';
@@ -32,10 +33,7 @@ export class Heartbeats {
   constructor(private readonly deps: HeartbeatDependencies) {}
 
   start(): void {
-    this.deps.bus.subscribe(({ type }) => {
-      if (type === 'agent' || type === 'message') this.sweep();
-    }, this.closing.signal);
-    this.sweep();
+    watchAgentsAndMail(this.deps, (agent, id) => this.review(agent, id), this.closing.signal);
   }
 
   close(): void {
@@ -48,14 +46,13 @@ export class Heartbeats {
     return [...this.rests.values()].some(Boolean);
   }
 
-  private sweep(): void {
-    const resting = this.deps.registry.all().filter((agent) => this.isResting(agent));
-    for (const [id, cancel] of this.rests) {
-      if (resting.some((agent) => agent.id === id)) continue;
-      cancel?.();
+  private review(agent: Agent | undefined, id: string): void {
+    if (!agent || !this.isResting(agent)) {
+      this.rests.get(id)?.();
       this.rests.delete(id);
+    } else if (!this.rests.has(id)) {
+      this.arm(agent, this.secondsOf(agent));
     }
-    for (const agent of resting) if (!this.rests.has(agent.id)) this.arm(agent, this.secondsOf(agent));
   }
 
   private isResting(agent: Agent): boolean {

@@ -10,6 +10,8 @@ const MAX_RANKED = 500;
 export const NEWEST_ROWS = 5000;
 /** The cast keeps the planner from also walking the index of all of an agent's rows, which costs more than the search. */
 const MATCHES = `words @@ websearch_to_tsquery('english', $1) AND agent_id::text = ANY($2)`;
+/** The index knows no word order, so each older row with a phrase's words would be read. One page of newer ones will do. */
+const HAS_PHRASE = `websearch_to_tsquery('english', $1)::text LIKE '%<%'`;
 
 export type Found = Pick<Passage, 'agentId' | 'role' | 'at'> & Pick<SearchHit, 'snippet' | 'matches'>;
 
@@ -43,14 +45,18 @@ export async function findPassages(
   const best = await db.query<Pick<Passage, 'agentId' | 'role' | 'at' | 'text'>[]>(
     // The index finds every match before it can tell the latest. A common word has enough among the newest
     // rows, and then the second half of the union never runs.
-    `WITH edge AS (SELECT max(id) - ${NEWEST_ROWS} AS id FROM passages)
+    `WITH edge AS (SELECT max(id) - ${NEWEST_ROWS} AS id FROM passages),
+     newest AS MATERIALIZED (
+       SELECT * FROM (SELECT * FROM passages WHERE id > (SELECT id FROM edge) ORDER BY id DESC OFFSET 0) AS rows
+       WHERE ${MATCHES} LIMIT ${MAX_RANKED}
+     )
      SELECT agent_id AS "agentId", role, at, text
      FROM (
-       (SELECT * FROM (SELECT * FROM passages WHERE id > (SELECT id FROM edge) ORDER BY id DESC OFFSET 0) AS newest
-        WHERE ${MATCHES})
+       (SELECT * FROM newest)
        UNION ALL
        (SELECT * FROM (SELECT * FROM passages WHERE ${MATCHES} OFFSET 0) AS older
-        WHERE id <= (SELECT id FROM edge) ORDER BY id DESC LIMIT ${MAX_RANKED})
+        WHERE id <= (SELECT id FROM edge) AND NOT (${HAS_PHRASE} AND (SELECT count(*) FROM newest) >= $3)
+        ORDER BY id DESC LIMIT ${MAX_RANKED})
        LIMIT ${MAX_RANKED}
      ) AS latest
      ORDER BY ts_rank(words, websearch_to_tsquery('english', $1), 1)

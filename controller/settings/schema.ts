@@ -83,6 +83,12 @@ export const settingsSchema = z.object({
         .regex(/^postgres(ql)?:\/\//i)
         .describe('a URL such as "postgres://user@host/database"')
         .optional(),
+      // A day at least, so that a number of days is not taken for seconds.
+      retention: z
+        .number()
+        .refine((value) => value === 0 || value >= 86_400)
+        .describe('a number of seconds, 86400 (a day) or more, or 0')
+        .optional(),
     })
     .prefault({}),
   host: z

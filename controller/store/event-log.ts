@@ -4,14 +4,9 @@ import type { EventBus } from '../support/event-bus';
 import type { Log } from '../support/log';
 import type { Store } from './store';
 
-/** A host keeps its events for 30 days, and the latest 100,000 at most. */
-export const RETENTION = { days: 30, rows: 100_000 };
-
 /** Events share a commit, which keeps history out of the way of what caused it. */
 const GATHER_MS = 500;
 const BATCH_ROWS = 500;
-const PRUNE_EVERY_MS = 3_600_000;
-const DAY_MS = 86_400_000;
 
 type Row = Omit<LoggedEvent, 'id'>;
 
@@ -21,13 +16,9 @@ export function recordEvents(bus: EventBus, store: Store, host: string, log: Log
   const listening = new AbortController();
   let timer: NodeJS.Timeout | undefined;
   let writing = Promise.resolve();
-  let nextPrune = 0;
 
   async function write(): Promise<void> {
     while (gathered.length > 0) await store.db.manager.insert(LoggedEvent, gathered.splice(0, BATCH_ROWS));
-    if (Date.now() < nextPrune || listening.signal.aborted) return;
-    nextPrune = Date.now() + PRUNE_EVERY_MS;
-    await pruneEvents(store, host);
   }
 
   function flush(): Promise<void> {
@@ -47,26 +38,6 @@ export function recordEvents(bus: EventBus, store: Store, host: string, log: Log
     listening.abort();
     return flush();
   });
-}
-
-/** Removes a host's events past their retention, in slices. */
-export async function pruneEvents({ db }: Store, host: string, retention = RETENTION): Promise<void> {
-  const removeWhere = async (condition: string, bound: unknown): Promise<void> => {
-    const slice = `SELECT id FROM events WHERE host = $1 AND ${condition} LIMIT ${BATCH_ROWS}`;
-    let removed;
-    do {
-      [, removed] = await db.query<[unknown, number]>(`DELETE FROM events WHERE id = ANY(ARRAY(${slice}))`, [
-        host,
-        bound,
-      ]);
-    } while (removed === BATCH_ROWS);
-  };
-  await removeWhere('created_at < $2', new Date(Date.now() - retention.days * DAY_MS));
-  const [newestExcess] = await db.query<{ id: string }[]>(
-    'SELECT id FROM events WHERE host = $1 ORDER BY id DESC OFFSET $2 LIMIT 1',
-    [host, retention.rows],
-  );
-  if (newestExcess) await removeWhere('id <= $2', newestExcess.id);
 }
 
 /** What changed, without the text of any prompt or message. */

@@ -12,16 +12,21 @@ import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 
 /** Replaces a file in one step, so that a reader sees the old text or the new. Private by default. */
-export function replaceFile(file: string, text: string, mode = 0o600): void {
+export function replaceFile(file: string, text: string, mode = 0o600, flush = true): void {
   mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
   const temporary = `${file}.${process.pid}.tmp`;
   try {
-    writeFileSync(temporary, text, { mode, flush: true });
+    writeFileSync(temporary, text, { mode, flush });
     renameSync(temporary, file);
   } catch (error) {
     rmSync(temporary, { force: true });
     throw error;
   }
+}
+
+/** Without the wait for the disk: for a file that is written anew before it matters after a power cut. */
+export function replaceFileQuickly(file: string, text: string, mode?: number): void {
+  replaceFile(file, text, mode, false);
 }
 
 export function replaceJsonIfChanged(file: string, value: object): void {

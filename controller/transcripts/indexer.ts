@@ -47,8 +47,8 @@ export class Indexer {
 
   constructor(private readonly deps: IndexerDependencies) {}
 
-  /** Resolves when all that the agent's logs hold now is stored. Never rejects. */
-  catchUp(agent: Agent): Promise<void> {
+  /** Resolves when all that the agent's logs hold now is stored, or with false when that fails. Never rejects. */
+  catchUp(agent: Agent): Promise<boolean> {
     let reading = this.readings.get(agent.id);
     if (!reading) {
       const fresh: Reading = {
@@ -58,9 +58,13 @@ export class Indexer {
       };
       this.readings.set(agent.id, (reading = fresh));
     }
-    return reading.run().catch((error: unknown) => {
-      if (!this.isClosed) this.deps.log.error(`Could not index ${agent.name}`, messageOf(error));
-    });
+    return reading.run().then(
+      () => !this.isClosed,
+      (error: unknown) => {
+        if (!this.isClosed) this.deps.log.error(`Could not index ${agent.name}`, messageOf(error));
+        return false;
+      },
+    );
   }
 
   /** Whether the response that made this tool call has been read. */

@@ -9,6 +9,7 @@ import type { Budgets } from './budgets';
 import type { Enforcer } from './enforcer';
 import type { Ledger } from './ledger';
 import { spendOf } from './limits';
+import { mayHaveNews } from './selection';
 
 /** Signs of life within this time share one reading, and a row changes no more often. */
 const GATHER_MS = 250;
@@ -39,7 +40,13 @@ export class Meter {
     await Promise.all(registry.running().map((agent) => this.read(agent)));
     for (const agent of registry.all()) await this.read(agent);
     if (this.isClosed) return;
-    for (const agent of (await registry.killed()).reverse()) await this.read(agent);
+    for (const agent of await registry.killedUnread()) {
+      const isFinal = !mayHaveNews(agent);
+      // No later start reads it again, so starts do not slow down as killed agents pile up.
+      if ((await this.read(agent)) && isFinal) {
+        await registry.update(agent, { progress: { ...agent.progress, isFullyRead: true } });
+      }
+    }
   }
 
   close(): void {
@@ -57,13 +64,14 @@ export class Meter {
     if (this.due.get(agent.id)?.isAfterwards !== false) this.readLater(agent, false);
   }
 
-  /** Reads the agent's logs now, and shows the result. Never rejects. */
-  async read(agent: Agent): Promise<void> {
-    if (this.isClosed) return;
-    await this.deps.indexer.catchUp(agent);
+  /** Reads the agent's logs now, and shows the result. Never rejects; false if it did not get to their end. */
+  async read(agent: Agent): Promise<boolean> {
+    if (this.isClosed) return false;
+    const isRead = await this.deps.indexer.catchUp(agent);
     await this.publish(agent).catch((error: unknown) => {
       if (!this.isClosed) this.deps.log.error(`Could not meter ${agent.name}`, messageOf(error));
     });
+    return isRead;
   }
 
   /** Puts what has been read on the agent's row, and before the budgets that it counts toward. */

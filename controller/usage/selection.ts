@@ -24,6 +24,10 @@ export interface SelectionDependencies {
   backlog: () => Promise<void>;
 }
 
+export function mayHaveNews({ status, since }: Agent): boolean {
+  return status === 'running' || Date.now() - since.getTime() < LAST_WORDS_MS;
+}
+
 /** The agents that a report is about, killed ones too, with their logs read up to now. */
 export async function selectIndexed(
   deps: SelectionDependencies,
@@ -32,8 +36,6 @@ export async function selectIndexed(
 ): Promise<{ agents: Agent[] } & Warnings> {
   const agents = await select(deps, selection, caller);
   const warnings: string[] = [];
-  const mayHaveNews = ({ status, since }: Agent): boolean =>
-    status === 'running' || Date.now() - since.getTime() < LAST_WORDS_MS;
   const reading = Promise.all([
     deps.backlog(),
     ...agents.filter(mayHaveNews).map((agent) => deps.indexer.catchUp(agent)),

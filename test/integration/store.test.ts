@@ -8,8 +8,9 @@ import path from 'node:path';
 import { mock } from 'node:test';
 import { LoggedEvent } from '../../controller/entities/event';
 import { migrations } from '../../controller/entities/migrations';
-import { pruneEvents, recordEvents } from '../../controller/store/event-log';
+import { recordEvents } from '../../controller/store/event-log';
 import { WRITES_PER_ROUND } from '../../controller/store/maintenance';
+import { pruneEvents, pruneTexts } from '../../controller/store/retention';
 import { openStore, type Store } from '../../controller/store/store';
 import { EventBus } from '../../controller/support/event-bus';
 import { geniePaths } from '../../protocol/paths';
@@ -138,6 +139,52 @@ for (const engine of ['PGlite', 'Postgres']) {
       await events().insert(Array.from({ length: 1200 }, (_, index) => row({ subjectId: String(index) })));
       await pruneEvents(store, 'here', { days: 30, rows: 2 });
       assert.deepEqual(await subjects(), ['theirs', '1198', '1199']);
+    });
+
+    it('prunes the texts of agents and teams that are long gone, and nothing open or recent', async () => {
+      const [old, cutOff, recent] = [1, 2, 3].map((day) => new Date(Date.UTC(2020, 0, day)));
+      const kept: Record<string, string[]> = {};
+      let serial = 0;
+      /** Fills the required columns that a case does not name. */
+      const add = async (fate: 'stays' | 'goes', table: string, fields: object) => {
+        const { columns } = store.db.getMetadata(table);
+        const values: Record<string, unknown> = { host: 'here', ...fields };
+        for (const { propertyName, type, isNullable } of columns) {
+          const filler = { uuid: randomUUID(), json: {}, boolean: true, timestamptz: old }[String(type)];
+          if (!isNullable) values[propertyName] ??= filler ?? String(++serial);
+        }
+        const { identifiers } = await store.db
+          .createQueryBuilder()
+          .insert()
+          .into(table)
+          .values(values)
+          .execute();
+        if (fate === 'stays') (kept[table] ??= []).push(identifiers[0].id);
+        return identifiers[0].id;
+      };
+      const gone = await add('stays', 'agents', { status: 'killed' });
+      for (const other of [{ status: 'stopped' }, { since: recent }, { host: 'there' }, null]) {
+        const agentId = other ? await add('stays', 'agents', { status: 'killed', ...other }) : gone;
+        const fate = other ? 'stays' : 'goes';
+        await add(fate, 'messages', { recipientId: agentId, state: 'delivered' });
+        await add(fate, 'approvals', { agentId, decision: 'deny', decidedAt: old });
+        await add(fate, 'passages', { agentId });
+      }
+      for (const state of ['queued', 'sent', 'failed'])
+        await add('stays', 'messages', { recipientId: gone, state });
+      await add('stays', 'messages', { state: 'delivered' });
+      await add('stays', 'approvals', { agentId: gone });
+      const teamId = await add('stays', 'teams', { phase: 'disbanded' });
+      await add('goes', 'team_chat', { teamId });
+      await add('stays', 'team_chat', { teamId, createdAt: recent });
+      await add('stays', 'team_chat', { teamId, distributed: false });
+      await add('stays', 'team_chat', { teamId: await add('stays', 'teams', {}) });
+
+      await pruneTexts(store, 'here', cutOff);
+      for (const [table, ids] of Object.entries(kept)) {
+        const left = await store.db.query(`SELECT id FROM ${table}`);
+        assert.deepEqual(left.map(({ id }) => id).sort(), ids.sort(), table);
+      }
     });
 
     if (engine === 'PGlite') {
