@@ -4,6 +4,8 @@ interface Entry {
   /** The top-level commands that the family adds. */
   commands: string[];
   load: () => Promise<{ register: Family }>;
+  /** It is about the other commands, so they are loaded too. */
+  needsAll?: true;
 }
 
 /** In the order of `genie --help`. A run loads only the family of its command. */
@@ -33,6 +35,7 @@ export const FAMILIES: Entry[] = [
   { commands: ['trust'], load: () => import('./commands/trust') },
   { commands: ['doctor'], load: () => import('./commands/doctor') },
   { commands: ['db'], load: () => import('./commands/db') },
+  { commands: ['completion'], load: () => import('./commands/completion'), needsAll: true },
   { commands: ['mcp'], load: () => import('./commands/mcp') },
   { commands: ['controller'], load: () => import('./commands/controller') },
 ];

@@ -45,7 +45,8 @@ async function buildProgram(argv: string[], session: Session): Promise<Command> 
     .addHelpText('after', OVERVIEW)
     .enablePositionalOptions()
     .configureOutput({ writeOut: (text) => session.out.text(text), writeErr: () => undefined });
-  for (const { load } of wanted ? [wanted] : FAMILIES) (await load()).register(program, session);
+  for (const { load } of wanted && !wanted.needsAll ? [wanted] : FAMILIES)
+    (await load()).register(program, session);
   prepare(program, 'genie');
   return program;
 }

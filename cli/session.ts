@@ -63,9 +63,9 @@ export class Session {
   }
 
   /** A connection of the caller's own to the controller, if one is running. */
-  async connectIfRunning(): Promise<ControllerClient | null> {
+  async connectIfRunning(cwd = this.paths.home): Promise<ControllerClient | null> {
     const socket = await dial(this.paths);
-    return socket && new ControllerClient(socket, { ...callerIdentity(), cwd: this.paths.home });
+    return socket && new ControllerClient(socket, { ...callerIdentity(), cwd });
   }
 
   close(): void {

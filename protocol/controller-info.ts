@@ -7,14 +7,16 @@ export interface ControllerInfo {
   version: string;
   /** `embedded`, or the server's URL without its password. Missing until it is known. */
   database?: string;
+  /** Files of its installation, without which it cannot start its own programs. */
+  needs?: string[];
 }
 
 export function readControllerInfo(paths: GeniePaths): ControllerInfo | null {
   try {
-    const { pid, version, database } = JSON.parse(
+    const { pid, version, database, needs } = JSON.parse(
       readFileSync(paths.info, 'utf8'),
     ) as Partial<ControllerInfo>;
-    return typeof pid === 'number' && typeof version === 'string' ? { pid, version, database } : null;
+    return typeof pid === 'number' && typeof version === 'string' ? { pid, version, database, needs } : null;
   } catch {
     return null;
   }

@@ -1,8 +1,8 @@
-import { lstatSync } from 'node:fs';
+import { existsSync, lstatSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import type { Readable } from 'node:stream';
 import { ControllerClient } from './client';
-import { databaseLabel, readControllerInfo } from './controller-info';
+import { databaseLabel, readControllerInfo, type ControllerInfo } from './controller-info';
 import { GenieError, messageOf, systemCodeOf } from './errors';
 import type { GeniePaths } from './paths';
 import { launchController, startFailure, type StartOptions, type StartReport } from './start';
@@ -27,7 +27,7 @@ export async function dial(paths: GeniePaths): Promise<Socket | null> {
   return connectTo(paths.rpcSocket);
 }
 
-/** Connects to the controller, first starting one when there is none, or replacing one of an older version. */
+/** Connects to the controller, first starting one when there is none, or replacing one that is outdated. */
 export async function dialOrStart(options: DialOptions): Promise<Socket> {
   const { paths } = options;
   const deadline = Date.now() + START_TIMEOUT_MS;
@@ -37,7 +37,7 @@ export async function dialOrStart(options: DialOptions): Promise<Socket> {
     const socket = await dial(paths);
     if (socket) {
       const info = readControllerInfo(paths);
-      if (!info || replacements === MAX_REPLACEMENTS || !(await isOlder(info.version, VERSION))) {
+      if (!info || replacements === MAX_REPLACEMENTS || !(await isOutdated(info))) {
         warnOfOtherDatabase(options, info?.database);
         return socket;
       }
@@ -92,6 +92,11 @@ function checkSocketFolder(paths: GeniePaths): void {
       `${paths.sockets} is not a folder of yours. Remove it, or choose a shorter GENIE_HOME.`,
     );
   }
+}
+
+/** It is older, or as old and its installation has been deleted. A newer one may have migrated the database. */
+function isOutdated({ version, needs = [] }: ControllerInfo): boolean | Promise<boolean> {
+  return version === VERSION ? !needs.every(existsSync) : isOlder(version, VERSION);
 }
 
 async function retire(socket: Socket, paths: GeniePaths, deadline: number): Promise<void> {

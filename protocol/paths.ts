@@ -26,6 +26,8 @@ export interface GeniePaths {
   /** Holds the `genie` shim alone, since it goes on PATH. */
   bin: string;
   hookShim: string;
+  /** A copy of the installation's programs, for when it has been deleted. */
+  spare: string;
   /** The controller's folder or, when that is too long for a socket, a private one under /tmp. */
   sockets: string;
   rpcSocket: string;
@@ -55,6 +57,7 @@ export function geniePaths(env: NodeJS.ProcessEnv = process.env): GeniePaths {
     agents: own('agents'),
     bin: own('bin'),
     hookShim: own('hook'),
+    spare: own('spare'),
     sockets,
     rpcSocket: path.join(sockets, 'rpc.sock'),
     hookSocket: path.join(sockets, 'hook.sock'),

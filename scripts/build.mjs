@@ -1,12 +1,13 @@
 // Builds the bundles into dist/. Names on the command line pick some: `npm run build -- cli controller`.
 import { build } from 'esbuild';
 import { createHash } from 'node:crypto';
-import { appendFileSync, copyFileSync, mkdirSync, readFileSync } from 'node:fs';
+import { appendFileSync, copyFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { copyNodePty } from './copy-node-pty.mjs';
 import { englishZod } from './english-zod.mjs';
 import { lazyBuiltins } from './lazy-builtins.mjs';
+import { writeLicences } from './licences.mjs';
 import { pgliteRequire } from './pglite-require.mjs';
 import { writeSchemas } from './settings-schemas.mjs';
 import { ensureEmptyDatabase } from './setup/database.mjs';
@@ -14,8 +15,11 @@ import { ensureEmptyDatabase } from './setup/database.mjs';
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = path.join(root, 'dist');
 
-function bundle(entry, name, options = {}) {
-  return build({
+const metafiles = [];
+
+async function bundle(entry, name, options = {}) {
+  const { metafile } = await build({
+    metafile: true,
     absWorkingDir: root,
     entryPoints: [entry],
     outfile: path.join(dist, `${name}.js`),
@@ -27,6 +31,7 @@ function bundle(entry, name, options = {}) {
     ...options,
     plugins: [englishZod, ...(options.plugins ?? [])],
   });
+  metafiles.push(metafile);
 }
 
 /** A bundle for protocol/code-cache.ts, which runs it as a script and knows it by its last line. */
@@ -126,3 +131,10 @@ const targets = {
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(targets);
 mkdirSync(dist, { recursive: true });
 await Promise.all(names.map((name) => targets[name]()));
+// Only a whole build knows all that ships.
+if (process.argv.length === 2) {
+  const copied = ['node_modules/node-pty', 'node_modules/node-addon-api'].filter((folder) =>
+    existsSync(path.join(root, folder)),
+  );
+  writeLicences({ root, dist, metafiles, copied });
+}

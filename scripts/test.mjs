@@ -1,4 +1,5 @@
-// `npm test` runs every check and suite; `--quick` runs types and unit tests; other arguments go to mocha.
+// `npm test` runs every check and suite; `--quick` runs types and unit tests, and `--install` the slow installs;
+// other arguments go to mocha.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
@@ -7,6 +8,7 @@ import path from 'node:path';
 import { setUpTests } from './setup/index.mjs';
 import { ensureDependencies } from './setup/packages.mjs';
 import { main, readJson, root } from './setup/shell.mjs';
+import { ensurePrograms } from './setup/system.mjs';
 
 // A cached lint misses what a changed type means for the files that did not change.
 const CHECKS = [['lint', '--', '--no-cache'], ['types'], ['format:check'], ['package']];
@@ -70,6 +72,10 @@ function plan(args) {
       checks: [['types']],
       mochaArgs: [...filesOf('unit'), ...args.slice(1)],
     };
+  }
+  if (args[0] === '--install') {
+    const setUp = () => ensurePrograms('zsh', 'fish').then(setUpTests);
+    return { setUp, checks: [], mochaArgs: [...filesOf('install'), ...args.slice(1)] };
   }
   if (args.length > 0) return { setUp: setUpTests, checks: [], mochaArgs: args };
   const parallel = ['--parallel', '--jobs', String(JOBS)];

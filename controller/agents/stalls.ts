@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { messageOf } from '../../protocol/errors';
 import type { Agent } from '../entities/agent';
 import { lastChangeIn } from '../git/last-change';
-import { bytesWrittenUnder } from '../processes/written';
+import { outputUnder } from '../processes/written';
 import { providers } from '../providers/providers';
 import type { SettingsReader } from '../settings/reader';
 import type { AwakeClock, Cancel } from '../support/clock';
@@ -110,7 +110,7 @@ export class StallDetector {
       agent.transcript && logFormat ? [agent.transcript, ...logFormat.subagentLogs(agent.transcript)] : [];
     const sizes = logs.map((file) => statSync(file, { throwIfNoEntry: false })?.size ?? 0);
     // Codex shows nothing of a running command's output.
-    const written = agent.pid === null ? 0 : bytesWrittenUnder(agent.pid);
+    const written = agent.pid === null ? 0 : await outputUnder(agent.pid);
     return `${sizes.join()} ${written} ${providers[agent.provider].commandOutput(screen)}`;
   }
 

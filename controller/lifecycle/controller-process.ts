@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { chmodSync, existsSync, rmSync, watch } from 'node:fs';
 import type { Server } from 'node:net';
+import path from 'node:path';
 import { controllerLost } from '../../protocol/client';
 import { databaseLabel, type ControllerInfo } from '../../protocol/controller-info';
 import { pause } from '../../protocol/dial';
@@ -22,6 +23,7 @@ import type { Log } from '../support/log';
 import { IdleWatch } from './idle';
 import { outageReport } from './outage';
 import { writeShims } from './shims';
+import { keepSpare } from './spare';
 
 const CHECK_MS = 2000;
 /** How long a controller that failed to start stays, to tell its clients why. */
@@ -102,6 +104,9 @@ export class ControllerProcess {
       log.info(
         `Controller ${VERSION} is ready (pid ${process.pid}, ${Math.round(process.uptime() * 1000)} ms)`,
       );
+      keepSpare(paths, __dirname).catch((error: unknown) =>
+        log.error('Could not keep a spare of the programs', error),
+      );
       return { services, hooks };
     } catch (error) {
       log.error('The services could not start', error);
@@ -123,7 +128,11 @@ export class ControllerProcess {
   }
 
   private writeInfo(database: string | undefined): void {
-    const info: ControllerInfo = { pid: process.pid, version: VERSION };
+    const info: ControllerInfo = {
+      pid: process.pid,
+      version: VERSION,
+      needs: [process.execPath, path.join(__dirname, 'controller.js')],
+    };
     if (database) info.database = databaseLabel(database);
     replaceFileQuickly(this.paths.info, JSON.stringify(info));
   }

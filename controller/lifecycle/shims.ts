@@ -11,10 +11,18 @@ export function writeShims(paths: GeniePaths, distDir: string): void {
   replaceFile(paths.hookShim, hookShim(paths, distDir), 0o700);
 }
 
+/** Sets `node` and `dist`, to stand-ins where an update has deleted them. */
+function findInstallation(paths: GeniePaths, distDir: string): string {
+  return `node=${shellQuote(process.execPath)}
+[ -x "$node" ] || node=$(command -v node)
+dist=${shellQuote(distDir)}
+[ -f "$dist/cli.js" ] || dist=${shellQuote(paths.spare)}`;
+}
+
 function genieShim(paths: GeniePaths, distDir: string): string {
   return `#!/bin/sh
-node=${shellQuote(process.execPath)}
-cli=${shellQuote(path.join(distDir, 'cli.js'))}
+${findInstallation(paths, distDir)}
+cli=$dist/cli.js
 home=${shellQuote(paths.home)}
 if [ ! -x "$node" ] || [ ! -f "$cli" ]; then
   echo "genie: this installation has moved. Open your editor, or run 'genie controller restart' from the new one." >&2
@@ -29,9 +37,9 @@ function hookShim(paths: GeniePaths, distDir: string): string {
 # hook <agent id> <launch> [wait|guard], with the provider's JSON on stdin. Always exits 0.
 exec 2>/dev/null
 export NODE_OPTIONS= PERL5OPT= PERL_UNICODE=0 PERL_BADLANG=0 ELECTRON_RUN_AS_NODE=1 GENIE_HOME=${shellQuote(paths.home)}
-node=${shellQuote(process.execPath)}
-fallback=${shellQuote(path.join(distDir, 'hook.js'))}
-[ "$3" = guard ] && fallback=${shellQuote(path.join(distDir, 'guard.js'))}
+${findInstallation(paths, distDir)}
+fallback=$dist/hook.js
+[ "$3" = guard ] && fallback=$dist/guard.js
 command -v perl >/dev/null &&
   exec perl ${shellQuote(`${paths.hookShim}.pl`)} ${shellQuote(paths.hookSocket)} "$1" "$2" "$3" "$node" "$fallback"
 

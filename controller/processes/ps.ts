@@ -21,6 +21,25 @@ export async function startTimeFromPs(pid: number): Promise<string | null> {
   }
 }
 
+/** Each process with its group and the processor time that it has used. */
+export async function listTimes(): Promise<
+  { pid: number; parent: number; group: number; seconds: number }[]
+> {
+  const columns = ['pid', 'ppid', 'pgid', 'time'].flatMap((name) => ['-o', `${name}=`]);
+  const { stdout } = await runProgram('/bin/ps', ['-A', ...columns], {
+    env: { LC_ALL: 'C' },
+    maxBuffer: Infinity,
+  });
+  return [...stdout.matchAll(/^ *(\d+) +(\d+) +(\d+) +([\d:.]+)$/gm)].map(
+    ([, pid, parent, group, time = '']) => ({
+      pid: Number(pid),
+      parent: Number(parent),
+      group: Number(group),
+      seconds: time.split(':').reduce((sum, part) => sum * 60 + Number(part), 0),
+    }),
+  );
+}
+
 /** `ps -E` appends the environment to the arguments; only the listing without it shows where they end. */
 export function parsePs(plain: string, withEnvironment: string): ProcessEntry[] {
   const commands = new Map(parseRows(plain).map((row) => [row.pid, row.command]));

@@ -2,7 +2,7 @@ import type { ProcessEntry } from './entry';
 import { bootId, listProc, readProc } from './proc';
 import { listPs, startTimeFromPs } from './ps';
 
-const HAS_PROC = process.platform === 'linux';
+export const HAS_PROC = process.platform === 'linux';
 
 export async function listProcesses(): Promise<ProcessEntry[]> {
   return HAS_PROC ? listProc() : listPs();

@@ -1,16 +1,24 @@
 import { readFileSync } from 'node:fs';
 import { listProc } from './proc';
+import { listTimes } from './ps';
+import { HAS_PROC } from './table';
 
 /**
- * The bytes that a pane's commands have written so far. Agents run each command in a session of its own,
- * which tells it from the agent's own redrawing. Always 0 where there is no /proc.
+ * A number that changes while a pane's commands write: their bytes or, where there is no /proc, their processor time.
+ * Agents run each command in a session of its own, which tells it from the agent's own redrawing.
  */
-export function bytesWrittenUnder(panePid: number): number {
-  const all = process.platform === 'linux' ? listProc() : [];
-  const family = new Set([panePid]);
+export async function outputUnder(panePid: number, hasProc = HAS_PROC): Promise<number> {
+  if (hasProc)
+    return familyOf(panePid, listProc()).reduce((sum, { pid }) => sum + writtenOutside(pid, panePid), 0);
+  const commands = familyOf(panePid, await listTimes()).filter(({ group }) => group !== panePid);
+  return commands.reduce((sum, { seconds }) => sum + seconds, 0);
+}
+
+function familyOf<Entry extends { pid: number; parent: number }>(root: number, all: Entry[]): Entry[] {
+  const family = new Set(all.filter(({ pid }) => pid === root));
   // A set's loop also visits what is added during it.
-  for (const parent of family) for (const entry of all) if (entry.parent === parent) family.add(entry.pid);
-  return [...family].reduce((sum, pid) => sum + writtenOutside(pid, panePid), 0);
+  for (const { pid } of family) for (const entry of all) if (entry.parent === pid) family.add(entry);
+  return [...family];
 }
 
 function writtenOutside(pid: number, paneSession: number): number {

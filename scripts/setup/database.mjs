@@ -7,8 +7,8 @@ const EMPTY_DATABASE = path.join(root, 'dist/empty-database.br');
 
 /** Puts the archive of an empty database in dist/. It is made once for each version of PGlite. */
 export function ensureEmptyDatabase() {
-  const { dependencies } = readJson(path.join(root, 'package.json'));
-  const archive = path.join(root, `.cache/tools/empty-pglite-${dependencies['@electric-sql/pglite']}.br`);
+  const { devDependencies } = readJson(path.join(root, 'package.json'));
+  const archive = path.join(root, `.cache/tools/empty-pglite-${devDependencies['@electric-sql/pglite']}.br`);
   if (!existsSync(archive)) {
     mkdirSync(path.dirname(archive), { recursive: true });
     // initdb would write the builder's time zone into everyone's configuration.

@@ -7,6 +7,8 @@ import { note, run, SetupError } from './shell.mjs';
 const FINDERS = {
   tmux: () => which('tmux'),
   gh: () => which('gh'),
+  zsh: () => which('zsh'),
+  fish: () => which('fish'),
   postgresql: findPostgres,
   chromium: findChromium,
 };
@@ -39,7 +41,7 @@ async function confirm(question) {
   return /^(y|yes|)$/i.test(answer.trim());
 }
 
-/** Installs those of `tmux`, `gh`, `postgresql` and `chromium` that are named and missing. */
+/** Installs those of `FINDERS` that are named and missing. */
 export async function ensurePrograms(...wanted) {
   const findMissing = () => wanted.filter((name) => !FINDERS[name]());
   const missing = findMissing();

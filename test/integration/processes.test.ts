@@ -8,6 +8,7 @@ import path from 'node:path';
 import { KeepAwake } from '../../controller/processes/keep-awake';
 import { loginShellPath } from '../../controller/processes/login-path';
 import { endProcessTree } from '../../controller/processes/tree';
+import { outputUnder } from '../../controller/processes/written';
 import { isAlive } from '../rig/processes';
 import { waitFor } from '../rig/wait';
 
@@ -25,6 +26,20 @@ describe('processes', () => {
   afterEach(() => {
     for (const child of started) child.kill('SIGKILL');
     rmSync(folder, { recursive: true, force: true });
+  });
+
+  it("sees a pane's commands at work, but not its agent, with /proc and without", async () => {
+    const pane = (script: string) => {
+      started.push(spawn(process.execPath, ['-e', script], { detached: true, stdio: 'ignore' }));
+      return started.at(-1)!.pid!;
+    };
+    const redraws = pane("setInterval(() => console.log('.'), 10)");
+    // `yes` ends when its reader does.
+    const runs = pane("child_process.spawn('yes', { detached: true }).stdout.resume()");
+    for (const hasProc of new Set([process.platform === 'linux', false])) {
+      await waitFor('a sign of the command', () => outputUnder(runs, hasProc));
+      assert.equal(await outputUnder(redraws, hasProc), 0);
+    }
   });
 
   const write = (name: string, text: string) => writeFileSync(path.join(folder, name), text, { mode: 0o755 });

@@ -20,8 +20,8 @@ export interface Postgres {
   stop(): Promise<void>;
 }
 
-/** Postgres refuses to run as root. */
-function unprivilegedUser(): { uid: number; gid: number } | undefined {
+/** The ids of `nobody` when the tests run as root, as which Postgres refuses to run. */
+export function unprivilegedUser(): { uid: number; gid: number } | undefined {
   if (process.getuid?.() !== 0) return undefined;
   const id = (flag: string) => Number(execFileSync('id', [flag, 'nobody'], { encoding: 'utf8' }));
   return { uid: id('-u'), gid: id('-g') };

@@ -7,6 +7,7 @@ export interface RunOptions {
   /** Added to the sandbox's environment; `undefined` removes a variable. */
   env?: NodeJS.ProcessEnv;
   input?: string | Buffer;
+  user?: { uid: number; gid: number };
 }
 
 export interface RunResult {
@@ -17,8 +18,8 @@ export interface RunResult {
 }
 
 /** Starts a program. `output` grows while it runs. */
-export function start(command: string, args: string[], { cwd, env, input }: RunOptions) {
-  const child = spawn(command, args, { cwd, env });
+export function start(command: string, args: string[], { cwd, env, input, user }: RunOptions) {
+  const child = spawn(command, args, { cwd, env, ...user });
   const output = { stdout: '', stderr: '' };
   child.stdout.setEncoding('utf8').on('data', (text) => (output.stdout += text));
   child.stderr.setEncoding('utf8').on('data', (text) => (output.stderr += text));

@@ -63,6 +63,10 @@ export class Sandbox {
   env!: NodeJS.ProcessEnv;
   repo!: string;
   model!: Model;
+  /** The CLI that `genie` and `json` run; by default the checkout's. */
+  cli = [process.execPath, CLI];
+  /** Who runs what is started from now on; by default the tests' own user. */
+  user?: RunOptions['user'];
   /** Marks another folder as trusted by both providers. Call it while no agent is starting. */
   trustInProviders!: (folder: string) => void;
   private cancelAtExit?: () => void;
@@ -137,7 +141,7 @@ export class Sandbox {
 
   /** Starts any program in the sandbox, without waiting for it. */
   start(command: string, args: string[], { cwd = this.repo, env, input }: RunOptions = {}) {
-    return start(command, args, { cwd, env: { ...this.env, ...env }, input });
+    return start(command, args, { cwd, env: { ...this.env, ...env }, input, user: this.user });
   }
 
   run(command: string, args: string[], options?: RunOptions): Promise<RunResult> {
@@ -145,7 +149,7 @@ export class Sandbox {
   }
 
   startGenie(args: string[], options?: RunOptions) {
-    return this.start(process.execPath, [CLI, ...args], options);
+    return this.start(this.cli[0], [...this.cli.slice(1), ...args], options);
   }
 
   genie(args: string[], options?: RunOptions): Promise<RunResult> {

@@ -10,11 +10,11 @@ import {
   rmSync,
 } from 'node:fs';
 import path from 'node:path';
-import { dependencies } from '../../package.json';
+import { devDependencies } from '../../package.json';
 import type { GeniePaths } from '../../protocol/paths';
 
 const ROOT = path.resolve(__dirname, '../..');
-const DATABASE = path.join(ROOT, '.cache', `pglite-${dependencies['@electric-sql/pglite']}`);
+const DATABASE = path.join(ROOT, '.cache', `pglite-${devDependencies['@electric-sql/pglite']}`);
 const CODE_CACHES = path.join(ROOT, '.cache/code');
 
 /** Gives a home an empty database and an earlier sandbox's code caches, which each would otherwise make anew. */

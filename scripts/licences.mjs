@@ -1,0 +1,47 @@
+// The licences of all that the bundles hold, found through esbuild's record of what went into them.
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+
+const LICENCE_FILE = /^(licen[cs]e|copying|notice)/i;
+
+/** `copied` names the packages that ship without going through esbuild. */
+export function writeLicences({ root, dist, metafiles, copied }) {
+  const inputs = metafiles.flatMap(({ outputs }) =>
+    Object.values(outputs).flatMap((output) => Object.keys(output.inputs)),
+  );
+  const folders = inputs.flatMap((input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []);
+  const packages = new Map(
+    [...new Set([...folders, ...copied])].map((folder) => describe(path.resolve(root, folder))),
+  );
+  packages.set(
+    'PostgreSQL, compiled into pglite.wasm, initdb.wasm and pglite.data (PostgreSQL)',
+    readFileSync(path.join(root, 'scripts/postgresql-licence.txt'), 'utf8').trim(),
+  );
+  const rule = '='.repeat(80);
+  const sections = [...packages.keys()]
+    .sort()
+    .map((title) => `${rule}\n${title}\n${rule}\n\n${packages.get(title)}\n`);
+  const preface = 'Genie Teams includes the following software, each under its own licence.\n';
+  writeFileSync(path.join(dist, 'THIRD-PARTY-LICENSES.txt'), [preface, ...sections].join('\n'));
+}
+
+function describe(folder) {
+  const read = (name) => readFileSync(path.join(folder, name), 'utf8').replaceAll('\r\n', '\n').trim();
+  const { name, version, license, author, repository } = JSON.parse(read('package.json'));
+  const files = readdirSync(folder).sort();
+  const readme = files.find((file) => /^readme/i.test(file));
+  const inReadme = readme && /^#+ *licen[cs]e\s+([^]*copyright[^]*)/im.exec(read(readme))?.[1];
+  const text =
+    files
+      .filter((file) => LICENCE_FILE.test(file))
+      .map(read)
+      .join('\n\n') || inReadme;
+  if (!text && !license) throw new Error(`${name} names no licence, so it cannot be bundled.`);
+  const credit = [author?.name ?? author, repository?.url ?? repository].filter(Boolean).join(', ');
+  return [
+    `${name} ${version}${license ? ` (${license})` : ''}`,
+    [credit, text || `Its package has no licence text. See https://spdx.org/licenses/${license}.html`]
+      .join('\n\n')
+      .trim(),
+  ];
+}
