@@ -76,3 +76,8 @@ export interface RunDetails {
 
 /** The `source` of a wish's agents. */
 export const WISH_SOURCE = 'wish';
+
+/** A team that was marked done early keeps its groups' last states, though nobody is at them any more. */
+export function isCutOff({ state }: TaskView, phase: TeamPhase): boolean {
+  return phase === 'done' && state !== 'merged' && state !== 'skipped';
+}

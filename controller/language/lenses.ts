@@ -1,6 +1,6 @@
 import type { CodeLens, Command } from 'vscode-languageserver';
 import type { AgentView } from '../../protocol/agents';
-import type { TaskState, TaskView, TeamStatus } from '../../protocol/runs';
+import { isCutOff, type TaskState, type TaskView, type TeamStatus } from '../../protocol/runs';
 import type { TeamView } from '../../protocol/teams';
 import type { WishText } from './wish-text';
 
@@ -13,12 +13,12 @@ export interface Progress {
 
 const ICONS: Record<TaskState, string> = {
   waiting: 'circle-large-outline',
-  ready: 'circle-large-outline',
+  ready: 'play-circle',
   working: 'sync~spin',
   validating: 'beaker',
   merged: 'pass-filled',
-  blocked: 'error',
-  skipped: 'circle-slash',
+  blocked: 'circle-slash',
+  skipped: 'debug-step-over',
 };
 
 /** The commands are the extension's. */
@@ -55,18 +55,19 @@ function teamCommands({ team, status: { phase, groups } }: Progress): Command[] 
   ];
 }
 
-function groupCommands({ state, agent: name, attempts }: TaskView, { team, members }: Progress): Command[] {
-  const agent = members.find((member) => member.name === name);
-  const again =
-    attempts > 0 && (state === 'working' || state === 'validating') ? `, try ${attempts + 1}` : '';
-  const title =
-    state === 'working' && agent?.activity === 'needs-you'
-      ? '$(bell-dot) needs you'
-      : `$(${ICONS[state]}) ${state}${again}`;
+function groupCommands(task: TaskView, { team, members }: Progress): Command[] {
+  const agent = members.find(({ name }) => name === task.agent);
+  const title = isCutOff(task, team.phase) ? '$(stop-circle) not finished' : stateOf(task, agent);
   return [
     command(title, 'genie.openTeam', team.id),
     ...(agent ? [command(agent.name, 'genie.openTranscript', agent.id)] : []),
   ];
+}
+
+function stateOf({ state, attempts }: TaskView, agent: AgentView | undefined): string {
+  if (state === 'working' && agent?.activity === 'needs-you') return '$(bell-dot) needs you';
+  const isAgain = attempts > 0 && (state === 'working' || state === 'validating');
+  return `$(${ICONS[state]}) ${state}${isAgain ? `, try ${attempts + 1}` : ''}`;
 }
 
 function command(title: string, id: string, ...values: string[]): Command {

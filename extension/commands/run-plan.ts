@@ -3,18 +3,14 @@ import { AGENT_PROVIDERS } from '../../protocol/agents';
 import { oneLine, revealed } from '../../protocol/text';
 import type { Limits } from '../../protocol/usage';
 import type { WishCheck } from '../../protocol/wishes';
-import type { Genie } from '../genie';
 import { PROVIDER_LABELS } from '../wording/agent';
 import { describeBudget } from '../wording/budget';
 import { withoutIcons } from '../wording/inert';
-import { counted, validationReport } from '../wording/wish';
+import { counted, validationLabels } from '../wording/wish';
 import { askBudget } from './budget';
 import { pickProvider } from './pickers';
 import { agrees } from './team-actions';
 import { showWish } from './wishes';
-
-/** What a quick pick shows whole in a narrow window. */
-const FITS = { lines: 8, characters: 50 };
 
 /** What the user chose. The rest is left to the settings. */
 export interface RunPlan {
@@ -32,7 +28,7 @@ interface Row extends vscode.QuickPickItem {
 }
 
 /** One list with Run, its options and every validation command. Undefined unless the user picks Run. */
-export async function planRun(genie: Genie, wish: WishCheck): Promise<RunPlan | undefined> {
+export async function planRun(wish: WishCheck): Promise<RunPlan | undefined> {
   const title = `Run Wish: ${oneLine(wish.title, 60)}`;
   const plan: RunPlan = {};
   const askFor = async (key: 'name' | 'base', prompt: string): Promise<void> => {
@@ -68,33 +64,23 @@ export async function planRun(genie: Genie, wish: WishCheck): Promise<RunPlan | 
   ];
   const warnings = wish.diagnostics.length > 0 ? ` · ${counted(wish.diagnostics.length, 'warning')}` : '';
   const run: Row = { label: '$(play) Run', description: counted(wish.groups.length, 'group') + warnings };
-  const picked = await withValidations(genie, wish, title, () => [run, separator('options'), ...options()]);
+  const picked = await withValidations(wish, title, () => [run, separator('options'), ...options()]);
   return picked === run ? plan : undefined;
 }
 
 /** Asks, with the wish's commands in sight, until a row is picked that edits nothing. */
 export async function withValidations(
-  { reports }: Genie,
   wish: WishCheck,
   title: string,
   rows: () => Row[],
 ): Promise<Row | undefined> {
-  const commands = wish.groups.flatMap(({ id, line, validation }): Row[] => {
-    const description = `Group ${id}`;
-    if (validation === null) return [{ label: '$(warning) No validation', description, line }];
-    return revealed(validation)
-      .split('\n')
-      .filter((text) => text.trim() !== '')
-      .map((text) => ({ label: `$(terminal) ${withoutIcons(text)}`, description, line }));
-  });
-  const fit =
-    commands.length <= FITS.lines &&
-    commands.every(({ label }) => label.length - '$(terminal) '.length <= FITS.characters);
-  if (!fit) await reports.show(`${wish.slug} (validation)`, validationReport(wish), { wraps: true });
-  const placeHolder = `Genie runs the commands ${fit ? 'below' : 'in the editor'} with your rights, outside any sandbox`;
+  const commands = wish.groups.flatMap(({ id, line, validation }): Row[] => [
+    separator(`Group ${id}`),
+    ...validationLabels(validation).map((label) => ({ label, line })),
+  ]);
+  const placeHolder = 'Genie runs the commands below with your rights, outside any sandbox';
   for (;;) {
-    const items = [...rows(), ...(fit ? [separator('validation'), ...commands] : [])];
-    const picked = await vscode.window.showQuickPick(items, { title, placeHolder, ignoreFocusOut: !fit });
+    const picked = await vscode.window.showQuickPick([...rows(), ...commands], { title, placeHolder });
     if (picked?.line !== undefined) await showWish(wish.file, picked.line);
     if (!picked?.edit) return picked;
     await picked.edit();

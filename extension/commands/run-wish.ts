@@ -29,7 +29,7 @@ export const runWish: Run = async (genie, target) => {
     const detail = 'A second team does the same work again, on a branch of its own.';
     if (!(await agrees(`The team ${running.name} already runs this wish.`, detail, 'Start Another'))) return;
   }
-  const plan = await planRun(genie, wish);
+  const plan = await planRun(wish);
   if (!plan || !(await acceptsOutside(wish))) return;
   if (!(await offerTrust(genie, { path: cwd }))) return;
   await checkUnchanged(genie, wish);
@@ -55,7 +55,7 @@ export const reloadWish: Run = async (genie, target) => {
   const wish = wishFile === null ? undefined : await readyWish(genie, wishFile);
   if (!wish) return;
   const reload = { label: '$(refresh) Reload', description: 'What is merged stays' };
-  const picked = await withValidations(genie, wish, `${title}: ${team.name}`, () => [reload]);
+  const picked = await withValidations(wish, `${title}: ${team.name}`, () => [reload]);
   if (picked !== reload || !(await acceptsOutside(wish))) return;
   await checkUnchanged(genie, wish);
   await request('runs/continue', { team: team.name, reloadWish: true, allowOutside: true });

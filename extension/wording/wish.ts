@@ -1,18 +1,25 @@
 import type { AgentView } from '../../protocol/agents';
-import type { TaskView, TeamStatus } from '../../protocol/runs';
+import { isCutOff, type TaskView, type TeamStatus } from '../../protocol/runs';
+import type { TeamPhase } from '../../protocol/teams';
 import { oneLine, revealed } from '../../protocol/text';
-import { groupLabel, type WishCheck } from '../../protocol/wishes';
+import type { WishCheck } from '../../protocol/wishes';
 import { ATTENTION, lookOf, type Look } from './agent';
+import { withoutIcons } from './inert';
 import { PHASES, progressOf, TASK_LOOKS } from './team';
 
 const DETAIL_WIDTH = 120;
+/** As much of a line as a row shows, up to a space where there is one. */
+const ROW = /.{1,60}(?:\s+|$)|.{1,60}/gu;
 
 export function counted(count: number, thing: string): string {
   return `${count} ${thing}${count === 1 ? '' : 's'}`;
 }
 
 /** `working · engineer`, `waiting for 1, 2`, `blocked · why`. An agent that waits for the user comes first. */
-export function lookOfTask({ state, detail, attempts }: TaskView, agent: AgentView | undefined): Look {
+export function lookOfTask(task: TaskView, agent: AgentView | undefined, phase: TeamPhase = 'active'): Look {
+  if (isCutOff(task, phase))
+    return { words: 'not finished', icon: 'stop-circle', color: 'disabledForeground' };
+  const { state, detail, attempts } = task;
   if (state === 'working' && agent?.activity === 'needs-you') return lookOf(agent);
   const isUnderWay = state === 'working' || state === 'validating';
   const words = [
@@ -37,8 +44,14 @@ export function lookOfWish({ groups, diagnostics }: WishCheck, status: TeamStatu
     : { icon: 'checklist', words };
 }
 
-/** Every command that running the wish would run, with nothing hidden in it. */
-export function validationReport({ groups }: WishCheck): string {
-  const parts = groups.map((group) => `# ${groupLabel(group)}\n${group.validation ?? '# No validation'}`);
-  return `${revealed(parts.join('\n\n'))}\n`;
+/** A script as rows of a quick pick, which would cut a long line off. Nothing in it stays hidden. */
+export function validationLabels(script: string | null): string[] {
+  if (script === null) return ['$(warning) No validation'];
+  return revealed(script)
+    .split('\n')
+    .flatMap((line) =>
+      (line.trim().match(ROW) ?? []).map(
+        (text, at) => `$(${at === 0 ? 'terminal' : 'blank'}) ${withoutIcons(text.trim())}`,
+      ),
+    );
 }

@@ -117,9 +117,11 @@ describe('the language server', () => {
     await waitFor('a refresh', () => refreshes > 0);
     assert.deepEqual(await lenses(), [
       '0 $(organization) auth: active, 0 of 2 merged',
-      '1 $(circle-large-outline) ready',
+      '1 $(play-circle) ready',
       '4 $(circle-large-outline) waiting',
     ]);
+    await box.json(['team', 'done', 'auth']);
+    assert.deepEqual((await lenses()).slice(1, 3), ['0 $(play) Run Again', '1 $(stop-circle) not finished']);
   });
 
   it('withdraws the diagnostics of a closed wish', async () => {

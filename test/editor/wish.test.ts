@@ -24,7 +24,8 @@ describe('a wish in the installed extension, with real agents', function () {
   const wishRow = (label: string) =>
     ui.view('Wishes').getByRole('treeitem', { name: new RegExp(`^${label}`) });
   const lens = (text: string) => ui.page.locator('.codelens-decoration a', { hasText: text });
-  const stage = async (name: string) => (await ui.panel('Team token-refresh')).getByRole('button', { name });
+  const inTeamPanel = async (name: string) =>
+    (await ui.panel('Team token-refresh')).getByRole('button', { name });
   const comment = (text: string) => ui.page.locator('.review-comment', { hasText: text });
   const diffLine = (text: string) =>
     ui.page.locator('.multiDiffEditor .modified .view-line', { hasText: text });
@@ -90,21 +91,21 @@ describe('a wish in the installed extension, with real agents', function () {
 
     await first.reached();
     assert.equal((await box.json(['budget', '--team', 'token-refresh'])).limits.tokens, 50_000_000);
-    await (await stage('Group 1: Store tokens, working')).waitFor();
+    await (await inTeamPanel('Group 1: Store tokens, working')).waitFor();
     await wishRow('Group 1: Store tokens, working').waitFor();
     await wishRow('Group 2: Refresh them, waiting for 1').click();
     await lens('working').waitFor();
     await ui.screenshot('wish-working');
     await lens('0 of 2 merged').click();
     first.release();
-    await (await stage('Group 1: Store tokens, merged')).waitFor({ timeout: 200_000 });
-    await (await stage('Group 2: Refresh them, merged')).waitFor({ timeout: 200_000 });
+    await (await inTeamPanel('Group 1: Store tokens, merged')).waitFor({ timeout: 200_000 });
+    await (await inTeamPanel('Group 2: Refresh them, merged')).waitFor({ timeout: 200_000 });
     await wishRow('Token refresh, wish, done').waitFor({ timeout: 200_000 });
     await ui.screenshot('wish-done');
   }
 
   async function review() {
-    await ui.clickInline(wishRow('Token refresh'), 'Review Changes');
+    await (await inTeamPanel('Review Changes')).click();
     const tokens = ui.page.locator('.multiDiffEditor .modified', { hasText: 'lifetime' });
     await tokens.locator('.comment-range-glyph').first().waitFor();
     await diffLine('lifetime = 3600').hover();

@@ -13,7 +13,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { linkCli } from '../../extension/terminals/install-cli';
 import { describeBudget, readBudget } from '../../extension/wording/budget';
-import { validationReport } from '../../extension/wording/wish';
+import { validationLabels } from '../../extension/wording/wish';
 import { geniePaths } from '../../protocol/paths';
 import { teamOfWish } from '../../protocol/wishes';
 
@@ -46,8 +46,16 @@ describe('a wish in the editor', () => {
   });
 
   it('hides nothing in a validation', () => {
-    const groups = [{ id: '1', title: 'One', validation: 'true\u202e\rfalse' }];
-    assert.equal(validationReport({ groups } as any), '# Group 1: One\ntrue\\u202e\\x0dfalse\n');
+    assert.deepEqual(
+      validationLabels(`true\u202e\rfalse\n\necho ${'x'.repeat(70)}${' '.repeat(90)}$(rm) y`),
+      [
+        '$(terminal) true\\u202e\\x0dfalse',
+        '$(terminal) echo',
+        `$(blank) ${'x'.repeat(60)}`,
+        `$(blank) ${'x'.repeat(10)}`,
+        '$(blank) $\u200b(rm) y',
+      ],
+    );
   });
 });
 

@@ -97,7 +97,7 @@ export class GroupNode extends TreeNode {
     const { id, group, task, isFix } = this.part;
     const title = oneLine(group?.title ?? task?.title ?? '', TITLE_WIDTH);
     const look = task
-      ? lookOfTask(task, this.agent)
+      ? lookOfTask(task, this.agent, this.team?.phase)
       : { icon: 'circle-small', words: group ? groupOrder(group) : '' };
     const name = isFix ? title : groupLabel({ id, title });
     const item = this.item(isFix ? title : `${id}. ${title}`);

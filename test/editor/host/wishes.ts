@@ -42,6 +42,8 @@ describe('wishes and review', () => {
     await waitForRows('Tokens (sample · active · 0 of 1 merged), 1. Store (ready)');
     const lenses = await run<vscode.CodeLens[]>('vscode.executeCodeLensProvider', wish);
     assert.match(lenses.map(({ command }) => command?.title).join(), /tokens: active.*ready/);
+    await cli(repo, 'team', 'done', 'tokens');
+    await waitForRows('Tokens (sample · done · 0 of 1 merged), 1. Store (not finished)');
   });
 
   it("opens the team's changes in one tab, against their base", async () => {
