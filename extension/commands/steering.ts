@@ -117,7 +117,11 @@ export const cleanUp: Run = async (genie, target) => {
     agents.length > 0 && `Agents that have long been stopped: ${agents.join(', ')}.`,
     ...keptLines,
   ];
-  const question = `Remove ${counted(teams.length, 'team')} and ${counted(agents.length, 'agent')}?`;
+  const what = [
+    teams.length > 0 && counted(teams.length, 'team'),
+    agents.length > 0 && counted(agents.length, 'agent'),
+  ];
+  const question = `Remove ${what.filter(Boolean).join(' and ')}?`;
   if (!(await agrees(question, detail.filter(Boolean).join('\n\n'), 'Remove'))) return;
   const { freedBytes } = await withProgress('Cleaning up…', request('runs/clean', {}));
   confirm(`Freed ${(freedBytes / 2 ** 20).toFixed(1)} MB.`);

@@ -1,10 +1,11 @@
-import path from 'node:path';
+import type { FSWatcher } from 'node:fs';
 import * as vscode from 'vscode';
 import { toGenieError } from '../../protocol/client';
 import type { WishCheck } from '../../protocol/wishes';
 import type { Connection } from '../connection/connection';
 import type { Feed } from './feed';
 import type { Model } from './model';
+import { watchWishes } from './wish-watcher';
 
 /** A checkout or a save touches several files at once. */
 const SETTLE_MS = 100;
@@ -23,7 +24,7 @@ export class Wishes implements vscode.Disposable {
   problems: string[] = [];
 
   private readonly listeners: vscode.Disposable;
-  private watchers: vscode.Disposable | undefined;
+  private watchers: FSWatcher[] = [];
   private timer: NodeJS.Timeout | undefined;
   private reading = Promise.resolve();
 
@@ -34,8 +35,8 @@ export class Wishes implements vscode.Disposable {
   ) {
     this.listeners = vscode.Disposable.from(
       this.changes,
-      feed.onDidChange(() => this.follow()),
-      // A watcher can miss the files of a folder that was made a moment before them.
+      feed.onDidChange(() => void this.read()),
+      // Some file systems report no changes, and a system can run out of watches.
       vscode.workspace.onDidSaveTextDocument(({ uri }) => {
         if (uri.path.includes('/.genie/wishes/')) this.readSoon();
       }),
@@ -49,26 +50,15 @@ export class Wishes implements vscode.Disposable {
 
   dispose(): void {
     clearTimeout(this.timer);
-    this.watchers?.dispose();
+    this.watch([]);
     this.listeners.dispose();
   }
 
-  private follow(): void {
-    if (this.feed.state.kind !== 'connected') return;
-    this.watchers?.dispose();
-    this.watchers = vscode.Disposable.from(...this.model.workspaces.map((each) => this.watch(each)));
-    void this.read();
-  }
-
-  private watch(workspace: string): vscode.Disposable {
-    // In a team's worktree, the main checkout is not open, and need not be watched whole.
-    const pattern = this.model.folders.some((folder) => folder.path === workspace)
-      ? new vscode.RelativePattern(workspace, '{.genie,.genie/wishes,.genie/wishes/**}')
-      : new vscode.RelativePattern(path.join(workspace, '.genie'), '{wishes,wishes/**}');
-    const watcher = vscode.workspace.createFileSystemWatcher(pattern);
-    for (const on of [watcher.onDidCreate, watcher.onDidChange, watcher.onDidDelete])
-      on(() => this.readSoon());
-    return watcher;
+  /** Before each reading, so that no change falls between the two. */
+  private watch(workspaces: string[]): void {
+    const earlier = this.watchers;
+    this.watchers = workspaces.flatMap((workspace) => watchWishes(workspace, () => this.readSoon()));
+    for (const watcher of earlier) watcher.close();
   }
 
   private readSoon(): void {
@@ -78,6 +68,7 @@ export class Wishes implements vscode.Disposable {
 
   private async list(): Promise<void> {
     if (this.feed.state.kind !== 'connected') return;
+    this.watch(this.model.workspaces);
     const all: KnownWish[] = [];
     const problems: string[] = [];
     for (const workspace of this.model.workspaces) {
