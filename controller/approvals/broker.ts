@@ -4,7 +4,7 @@ import type { Tracker } from '../agents/tracker';
 import { optionFor } from '../dialogs/choice';
 import { stalePrompt, type Keyboard } from '../dialogs/keyboard';
 import type { Agent } from '../entities/agent';
-import type { Approval } from '../entities/approval';
+import type { Approval, Verdict } from '../entities/approval';
 import type { HookCall } from '../hooks/hook-call';
 import type { Mailbox } from '../messages/mailbox';
 import { providers } from '../providers/providers';
@@ -14,7 +14,7 @@ import type { AwakeClock, Cancel } from '../support/clock';
 import type { EventBus } from '../support/event-bus';
 import type { Log } from '../support/log';
 import type { Gatekeeper } from './gatekeeper';
-import { refuseIfDecided, type ApprovalQueue, type Verdict } from './queue';
+import { refuseIfDecided, type ApprovalQueue } from './queue';
 import { isSameCall, shownAmong } from './shown';
 import { UnfiledRequests } from './unfiled';
 import { previewOf } from './view';
@@ -139,11 +139,11 @@ export class Broker {
   }
 
   /**
-   * Carries a verdict to the provider, then stores it, so that the trail holds only what took effect.
+   * Carries a verdict to the provider, then records it, so that the trail holds only what took effect.
    * `option` is the dialog's own option to pick, where it is not the plain Yes or No. Callers hold the agent's lock.
    */
   async deliver(agent: Agent, approval: Approval, verdict: Verdict, option?: number): Promise<void> {
-    const { keyboard, mailbox } = this.deps;
+    const { keyboard, mailbox, queue } = this.deps;
     refuseIfDecided(approval);
     const state = this.stateOf(approval);
     const isShown = (dialog: Dialog): boolean =>
@@ -160,6 +160,7 @@ export class Broker {
 
     const reply = option === undefined ? state.reply : undefined;
     if (reply) {
+      await queue.intend(approval, verdict);
       reply(replyFor(verdict.decision, refusalText(verdict)));
       if (isShown(dialog)) await keyboard.awaitClosing(agent, dialog);
     } else {
@@ -168,7 +169,15 @@ export class Broker {
         const remedy = `Pick an option with 'genie answer ${agent.name} <number>'.`;
         throw new GenieError('unsupported', `That dialog has no plain Yes or No. ${remedy}`);
       }
-      await keyboard.perform(agent, dialog, [{ select: index }, { key: 'Enter' }]);
+      await queue.intend(approval, verdict);
+      await keyboard
+        .perform(agent, dialog, [{ select: index }, { key: 'Enter' }])
+        .catch(async (error: unknown) => {
+          // With the pane gone, there is no telling whether the keys got there.
+          if (error instanceof GenieError && !['not_found', 'tmux_failed'].includes(error.code))
+            await queue.intend(approval, null);
+          throw error;
+        });
     }
     await this.forgetDialog(agent, approval);
     await this.settle(approval, verdict);
@@ -198,10 +207,13 @@ export class Broker {
       .pending()
       .filter(({ agentId, kind }) => agentId === agent.id && kind !== 'request')) {
       if (agent.pane === null || agent.launch !== approval.launch) {
-        await this.settle(approval, { decision: 'deny', by: 'genie', reason: "The agent's process ended." });
+        const ended: Verdict = { decision: 'deny', by: 'genie', reason: "The agent's process ended." };
+        await this.settle(approval, approval.answer ?? ended);
       }
     }
     const shown = this.shownIn(agent, agent.progress.dialog);
+    // Its dialog is still open, so that answer never got there.
+    if (shown?.answer) await queue.intend(shown, null);
     // Its hook found no controller, so the rules have not had their say.
     const verdict =
       shown && this.stateOf(shown).isUnruled ? this.deps.gatekeeper.verdictOn(agent, shown) : undefined;
@@ -230,6 +242,7 @@ export class Broker {
     const shown = this.shownIn(agent, seen.dialog);
     // Something else may be covering the dialog.
     if (shown === approval || seen.state === 'unknown' || (seen.state === 'waiting' && !shown)) return;
+    if (approval.answer) return this.settle(approval, approval.answer);
     const wasRefused = this.stateOf(approval).hookEnded ?? seen.state === 'resting';
     if (!wasRefused) this.presumed.set(agent.id, [...(this.presumed.get(agent.id) ?? []), approval]);
     await this.settle(approval, { decision: wasRefused ? 'deny' : 'allow', by: 'pane' });
@@ -246,7 +259,8 @@ export class Broker {
     state.cancelCheck?.();
     // After a "Yes" in the pane, the hook would wait for ever.
     state.reply?.(undefined);
-    await this.deps.queue.decide(approval, verdict);
+    const { answer } = approval;
+    await this.deps.queue.decide(approval, answer?.decision === verdict.decision ? answer : verdict);
   }
 
   private pendingOf(agent: Agent): Approval[] {

@@ -1,7 +1,7 @@
 import { GenieError, messageOf } from '../../protocol/errors';
 import type { AgentRegistry } from '../agents/registry';
 import type { Agent } from '../entities/agent';
-import type { Approval } from '../entities/approval';
+import type { Approval, Verdict } from '../entities/approval';
 import type { ToolUse } from '../providers/tool-use';
 import type { AwakeClock, Cancel } from '../support/clock';
 import { derivedId } from '../support/derived-id';
@@ -9,7 +9,7 @@ import type { EventBus } from '../support/event-bus';
 import type { Log } from '../support/log';
 import type { Broker } from './broker';
 import type { Gatekeeper } from './gatekeeper';
-import { refuseIfDecided, type ApprovalQueue, type Verdict } from './queue';
+import { refuseIfDecided, type ApprovalQueue } from './queue';
 
 const RETRY_MS = 5000;
 

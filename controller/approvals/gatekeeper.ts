@@ -1,11 +1,11 @@
 import type { Agent } from '../entities/agent';
-import type { Approval } from '../entities/approval';
+import type { Approval, Verdict } from '../entities/approval';
 import type { Objection } from '../providers/signals';
 import type { ToolUse } from '../providers/tool-use';
 import type { AgentRules } from './agent-rules';
 import { BUILT_IN_ALLOW } from './built-in-rules';
 import { denialText, objectionTo, ruleOn } from './policy';
-import type { ApprovalQueue, NewApproval, Verdict } from './queue';
+import type { ApprovalQueue, NewApproval } from './queue';
 import { objectionIfNotReading } from './read-only';
 import { ruleRootsOf } from './rule-roots';
 import type { Ruling } from './rules/decide';

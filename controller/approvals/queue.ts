@@ -1,20 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { IsNull, type Repository } from 'typeorm';
-import type { Decision } from '../../protocol/approvals';
 import { GenieError } from '../../protocol/errors';
 import { oneLine } from '../../protocol/text';
-import { Approval } from '../entities/approval';
+import { Approval, type Verdict } from '../entities/approval';
 import type { Store } from '../store/store';
 import type { EventBus } from '../support/event-bus';
 import { KeyedQueue } from '../support/serial';
 import { approvalView } from './view';
-
-export interface Verdict {
-  decision: Decision;
-  by: string;
-  reason?: string | undefined;
-  rule?: string | undefined;
-}
 
 export type NewApproval = Pick<Approval, 'workspace' | 'kind' | 'agentId' | 'agentName' | 'call'> &
   Partial<Pick<Approval, 'id' | 'requesterId' | 'launch' | 'always' | 'timeoutAt' | 'defaultAction'>>;
@@ -90,6 +82,7 @@ export class ApprovalQueue {
         launch: null,
         always: [],
         timeoutAt: null,
+        answer: null,
         defaultAction: 'deny' as const,
       };
       const row: Pick<Approval, keyof Approval> = {
@@ -113,6 +106,12 @@ export class ApprovalQueue {
       refuseIfDecided(approval);
       return this.amend(approval, verdict);
     });
+  }
+
+  /** Notes the verdict that is about to be carried out or, with null, that it was not. */
+  async intend(approval: Approval, answer: Verdict | null): Promise<void> {
+    await this.rows.update(approval.id, { answer });
+    approval.answer = answer;
   }
 
   /** Overwrites a verdict that turned out not to be what happened. */

@@ -2,6 +2,13 @@ import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
 import type { ApprovalKind, Decision } from '../../protocol/approvals';
 import type { ToolUse } from '../providers/tool-use';
 
+export interface Verdict {
+  decision: Decision;
+  by: string;
+  reason?: string | undefined;
+  rule?: string | undefined;
+}
+
 @Entity('approvals')
 @Index('approvals_by_workspace', ['workspace', 'createdAt'])
 @Index('approvals_pending', ['host'], { where: 'decision IS NULL' })
@@ -21,6 +28,8 @@ export class Approval {
   @Column('timestamptz') createdAt!: Date;
   @Column('timestamptz', { nullable: true }) timeoutAt!: Date | null;
   @Column('text') defaultAction!: Decision;
+  /** A verdict on its way to the dialog, in case the controller dies before it knows that it took effect. */
+  @Column('json', { nullable: true }) answer!: Verdict | null;
 
   @Column('text', { nullable: true }) decision!: Decision | null;
   @Column('text', { nullable: true }) decidedBy!: string | null;

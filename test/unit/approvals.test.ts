@@ -5,6 +5,7 @@ import { shownAmong } from '../../controller/approvals/shown';
 import { previewOf } from '../../controller/approvals/view';
 import { optionFor } from '../../controller/dialogs/choice';
 import { limitReset } from '../../controller/providers/codex/limit';
+import { GenieError } from '../../protocol/errors';
 
 const bash = (command: string) => ({ tool: 'Bash', input: { command }, command });
 
@@ -105,5 +106,38 @@ describe('a permission request on a full disk', () => {
     await broker.onPermission(agent, call('make clean'), hook);
     await passTime();
     assert.deepEqual(disk.filed, [['make clean', true]]);
+  });
+});
+
+describe('an answer that the controller did not live to record', () => {
+  /** What the next controller puts into the trail, when the agent has died too. */
+  async function recordedAfter(pressKeys: () => Promise<void>) {
+    const agent: any = { id: 'a', name: 'a', pane: '%1', launch: 1, progress: { dialog: null } };
+    const row: any = { agentId: 'a', kind: 'permission', launch: 1, decision: null, answer: null };
+    const deps: any = {
+      bus: { subscribe() {} },
+      registry: { lookUp: async () => agent, exclusive: async (_: unknown, task: () => unknown) => task() },
+      keyboard: { awaitDialog: async () => ({ options: ['Yes', 'No'] }), perform: pressKeys },
+      queue: {
+        pending: () => (row.decision ? [] : [row]),
+        intend: async (_: unknown, answer: unknown) => (row.answer = answer),
+        decide: async (_: unknown, verdict: object) => Object.assign(row, verdict),
+      },
+    };
+    new Broker(deps).deliver(agent, row, { decision: 'allow', by: 'cli' }, 0).catch(() => {});
+    await new Promise(setImmediate);
+    agent.pane = null;
+    new Broker(deps).start();
+    await new Promise(setImmediate);
+    return `${row.decision} by ${row.by}`;
+  }
+
+  it('enters the trail as it was given, since the call may have run', async () => {
+    assert.equal(await recordedAfter(() => new Promise(() => {})), 'allow by cli');
+  });
+
+  it('stays out of it when it came too late for its dialog', async () => {
+    const tooLate = () => Promise.reject(new GenieError('stale_prompt', 'It is no longer open.'));
+    assert.equal(await recordedAfter(tooLate), 'deny by genie');
   });
 });

@@ -1,4 +1,5 @@
 import { AgentLogs1798203600000 } from './agent-logs';
+import { ApprovalAnswers1798260000000 } from './approval-answers';
 import { Approvals1798210800000 } from './approvals';
 import { Foundation1798200000000 } from './foundation';
 import { Hosts1798250000000 } from './hosts';
@@ -17,4 +18,5 @@ export const migrations = [
   TeamChat1798212000000,
   WishRuns1798240000000,
   Hosts1798250000000,
+  ApprovalAnswers1798260000000,
 ];
