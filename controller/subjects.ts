@@ -139,7 +139,8 @@ export async function openSubjects(context: Context): Promise<Subjects> {
 
   const approvals = await openApprovals(agents);
   const rights = new Rights({ ...agents, ...approvals });
-  const courier = new Courier({ ...agents, typist: new Typist(tracker, tmux, context.clock) });
+  const receipts = new Receipts(agents);
+  const courier = new Courier({ ...agents, receipts, typist: new Typist(tracker, tmux, context.clock) });
   const chat = new Chat(base);
   await chat.load();
   const parts = { ...agents, ...approvals, rights, courier };
@@ -170,7 +171,7 @@ export async function openSubjects(context: Context): Promise<Subjects> {
     chat,
     departures: new Departures(parts),
     postOffice: new PostOffice(parts),
-    receipts: new Receipts(parts),
+    receipts,
     answerer: new Answerer(parts),
     turns,
     council: new Council({ ...parts, spawner, turns }),

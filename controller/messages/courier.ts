@@ -14,7 +14,7 @@ import type { EventBus } from '../support/event-bus';
 import type { Log } from '../support/log';
 import { enveloped } from './envelope';
 import type { Mailbox } from './mailbox';
-import { isInTranscript } from './receipts';
+import { isInTranscript, type Receipts } from './receipts';
 import { chooseRoute } from './route';
 import type { Typist } from './typist';
 
@@ -33,6 +33,7 @@ export interface CourierDependencies {
   lifecycle: Lifecycle;
   files: LaunchFiles;
   typist: Typist;
+  receipts: Receipts;
   bus: EventBus;
   clock: AwakeClock;
   log: Log;
@@ -45,6 +46,7 @@ export class Courier {
   private readonly unconfirmedSince = new WeakMap<Message, number>();
   /** Commands that have had their Enter, in case the database is away when that is to be stored. */
   private readonly entered = new WeakSet<Message>();
+  private readonly sought = new WeakSet<Message>();
   private readonly closing = new AbortController();
 
   constructor(private readonly deps: CourierDependencies) {}
@@ -88,6 +90,8 @@ export class Courier {
     const { mailbox } = this.deps;
     this.retries.get(agent.id)?.();
     this.retries.delete(agent.id);
+    // Earlier mail may have to go again, and then goes first.
+    await this.deps.receipts.audit(agent);
     if (agent.status === 'killed')
       for (const aside of mailbox.asidesFor(agent))
         await this.fail(aside, `Agent "${agent.name}" was killed.`);
@@ -166,6 +170,13 @@ export class Courier {
         : clock.now();
       this.unconfirmedSince.set(message, since);
       if (clock.now() - since >= LOST_ENTER_MS) {
+        // Its hook may have been lost, and the mail behind it should not wait out the deadline.
+        const isFirstLook = !this.sought.has(message);
+        this.sought.add(message);
+        if (isFirstLook && (await isInTranscript(agent, message))) {
+          await mailbox.markDelivered(message);
+          return null;
+        }
         const look = await tracker.look(agent);
         const isUntouched =
           look.seen.state === 'resting' && (look.screen.viewerIdleMs ?? Infinity) >= LOST_ENTER_MS;

@@ -67,7 +67,8 @@ export class Receipts {
     }
   }
 
-  private async audit(agent: Agent): Promise<void> {
+  /** Does nothing unless a turn has ended unannounced. Callers hold the agent's lock. */
+  async audit(agent: Agent): Promise<void> {
     const { mailbox, registry } = this.deps;
     if (!isInDoubt(agent)) return;
     for (const message of await mailbox.confirmed(agent, agent.progress.unkept ?? [])) {

@@ -83,8 +83,8 @@ export class Mail {
     for (const letter of this.letters) await this.account(letter);
     for (const { name } of crew) {
       const kept = this.witness.remembered.get(name)!;
-      const isInOrder = kept.every((number, index) => index === 0 || kept[index - 1] < number);
-      record.demand(isInOrder, 'mail', `${name} has its letters out of order: ${kept.join(' ')}`);
+      const late = kept.filter((number, index) => kept[index - 1] > number);
+      record.demand(late.length === 0, 'mail', `${name} got ${late.join(', ')} after a later letter`);
     }
   }
 
