@@ -11,7 +11,7 @@ import { timeStamp } from '../support/times';
 export const KEPT_OF_EACH_KIND = 4;
 const DAY_MS = 86_400_000;
 /** Well after the work of a start, and well before an idle controller exits. */
-export const FIRST_CHECK_MS = 5 * 60_000;
+const FIRST_CHECK_MS = 5 * 60_000;
 const CHECK_MS = 3_600_000;
 
 const NAME = /^(\d{4}-\d\d-\d\dT\d\d)(\d\d)(\d\d\.\d{3}Z)-(daily|upgrade|manual)\.jsonl\.gz$/;

@@ -46,7 +46,7 @@ export async function writeExportFile(file: string, batches: AsyncIterable<Entry
   }
 }
 
-export function badExport(file: string, problem: string): GenieError {
+function badExport(file: string, problem: string): GenieError {
   return new GenieError('invalid_export', `${file} ${problem}`);
 }
 

@@ -6,7 +6,7 @@ import { timeStamp } from '../support/times';
 import { runSideProgram } from './side-program';
 
 /** That of the pinned PGlite. Postgres cannot open the files of another major version. */
-export const POSTGRES_MAJOR = 19;
+const POSTGRES_MAJOR = 19;
 /** The build makes it, so it is in dist/ also for code that runs from the sources. */
 const EMPTY_DATABASE = path.join(
   __dirname,

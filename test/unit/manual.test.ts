@@ -90,6 +90,13 @@ describe('the manual', () => {
     );
   });
 
+  it('links to every page from the README', () => {
+    assert.deepEqual(
+      PAGES.slice(1).filter((page) => !read('README.md').includes(`(${page})`)),
+      [],
+    );
+  });
+
   it('has no link to a file or heading that is not there', () => {
     const anchorsOf = (page: string) =>
       tokensOf(page).flatMap(({ type }, index, all) =>
