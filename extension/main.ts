@@ -46,7 +46,12 @@ export function activate(context: vscode.ExtensionContext): Genie | undefined {
     feed,
     needs,
     reports,
-    panels: own(new Panels({ connection, model, feed, reports, log }, context.extensionUri)),
+    panels: own(
+      new Panels(
+        { connection, model, feed, reports, log, memory: context.workspaceState },
+        context.extensionUri,
+      ),
+    ),
     needsView: own(new NeedsView(needs, feed)),
     teamsView: own(new TeamsView(model, feed)),
     wishes,

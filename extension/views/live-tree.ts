@@ -1,5 +1,7 @@
 import * as vscode from 'vscode';
 import type { TreeNode } from './nodes/node';
+import { Pacer } from './pacer';
+import { RowClicks } from './row-clicks';
 
 /** What VS Code holds and hands to commands. It lasts as long as its id, while its node is replaced. */
 export class Row {
@@ -20,6 +22,15 @@ export class LiveTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
   readonly onDidChangeTreeData = this.changes.event;
   private roots: Row[] = [];
   private rows = new Map<string, Row>();
+  /** What has changed since VS Code was last told. */
+  private readonly changed = new Set<Row>();
+  private isReshaped = false;
+  private readonly clicks = new RowClicks();
+  private readonly pacer = new Pacer(() => {
+    this.changes.fire(this.isReshaped ? undefined : [...this.changed]);
+    this.changed.clear();
+    this.isReshaped = false;
+  });
 
   getChildren(row?: Row): Row[] {
     return row ? row.children : this.roots;
@@ -30,7 +41,9 @@ export class LiveTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
   }
 
   getTreeItem(row: Row): vscode.TreeItem {
-    return row.node.render();
+    const item = row.node.render();
+    item.command &&= this.clicks.standInFor(row.node.id, item.command);
+    return item;
   }
 
   row(id: string): Row | undefined {
@@ -38,13 +51,14 @@ export class LiveTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
   }
 
   show(nodes: TreeNode[]): void {
+    // A row that has just gone can still be clicked, so its command goes one change later.
+    this.clicks.keep(this.rows);
     const shape = shapeOf(this.roots);
     const earlier = this.rows;
-    const changed: Row[] = [];
     const place = (node: TreeNode, parent?: Row): Row => {
       const row = earlier.get(node.id) ?? new Row(node);
       const appearance = appearanceOf(node.render());
-      if (appearance !== row.appearance) changed.push(row);
+      if (appearance !== row.appearance) this.changed.add(row);
       row.node = node;
       row.parent = parent;
       row.appearance = appearance;
@@ -54,13 +68,20 @@ export class LiveTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
     };
     this.rows = new Map();
     this.roots = nodes.map((node) => place(node));
-    if (shapeOf(this.roots) !== shape) this.changes.fire(undefined);
-    else if (changed.length > 0) this.changes.fire(changed);
+    this.isReshaped ||= shapeOf(this.roots) !== shape;
+    if (this.isReshaped || this.changed.size > 0) this.pacer.request();
   }
 
   dispose(): void {
+    this.pacer.dispose();
+    this.clicks.dispose();
     this.changes.dispose();
   }
+}
+
+/** Setting a view's message holds up its next redraw, even if it is the same. */
+export function setMessage(view: vscode.TreeView<Row>, message: string): void {
+  if ((view.message ?? '') !== message) view.message = message;
 }
 
 function shapeOf(rows: Row[]): string {

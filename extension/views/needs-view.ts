@@ -6,9 +6,10 @@ import type { Needs } from '../model/needs';
 import { needsYouCount } from '../wording/summary';
 import { LiveTree } from './live-tree';
 import { NeedNode } from './nodes/need-node';
+import { REDRAW_GAP_MS } from './pacer';
 
-/** The longest gap in a double click. */
-const SETTLING_MS = 500;
+/** The longest gap in a double click, after the longest wait for a redraw. */
+const SETTLING_MS = 500 + REDRAW_GAP_MS;
 
 export class NeedsView implements vscode.Disposable {
   readonly tree = new LiveTree();

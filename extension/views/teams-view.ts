@@ -4,7 +4,7 @@ import type { Feed } from '../model/feed';
 import type { Model } from '../model/model';
 import { withoutLinks } from '../wording/inert';
 import { outageOf } from '../wording/status';
-import { LiveTree } from './live-tree';
+import { LiveTree, setMessage } from './live-tree';
 import type { TreeNode } from './nodes/node';
 import { WorkspaceNode, workspaceRows } from './nodes/workspace-node';
 
@@ -48,7 +48,7 @@ export class TeamsView implements vscode.Disposable {
     // Without a controller nobody knows what the agents do, so their old rows would be untrue.
     const down = isDown(state);
     this.tree.show(down ? [] : this.buildRoots());
-    this.view.message = (down ? null : outageOf(state)) ?? withoutLinks(problems.join('\n'));
+    setMessage(this.view, (down ? null : outageOf(state)) ?? withoutLinks(problems.join('\n')));
   }
 
   private buildRoots(): TreeNode[] {

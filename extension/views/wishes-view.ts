@@ -4,7 +4,7 @@ import type { Feed } from '../model/feed';
 import type { Model } from '../model/model';
 import type { Wishes } from '../model/wishes';
 import { withoutLinks } from '../wording/inert';
-import { LiveTree } from './live-tree';
+import { LiveTree, setMessage } from './live-tree';
 import { WishNode } from './nodes/wish-node';
 
 /** Up to this many wishes show their groups unasked. */
@@ -49,6 +49,6 @@ export class WishesView implements vscode.Disposable {
   private update(): void {
     const all = isDown(this.feed.state) ? [] : (this.wishes.all ?? []);
     this.tree.show(all.map((wish) => new WishNode(wish, this.model, all.length > FEW)));
-    this.view.message = withoutLinks(this.wishes.problems.join('\n'));
+    setMessage(this.view, withoutLinks(this.wishes.problems.join('\n')));
   }
 }

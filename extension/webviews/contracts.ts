@@ -31,6 +31,8 @@ export interface Frame<View> {
   /** Why what it shows may be out of date. */
   outage: string | null;
   isReadOnly: boolean;
+  /** What was left unsent in its message box when the page started. */
+  draft: string;
 }
 
 export type ToPage<View> =
@@ -38,7 +40,10 @@ export type ToPage<View> =
   | { type: 'reply'; id: number; result: unknown }
   | { type: 'failure'; id: number; message: string };
 
-export type FromPage = { type: 'ready' } | { type: 'request'; id: number; name: string; params: unknown };
+export type FromPage =
+  | { type: 'ready' }
+  | { type: 'draft'; text: string }
+  | { type: 'request'; id: number; name: string; params: unknown };
 
 /** `count` tells one wish of the user from the next with the same value. */
 export interface Cue {
@@ -126,6 +131,8 @@ export const TEAM_ACTIONS = [
   'reviewChanges',
   'continueTeam',
   'reviseTeam',
+  'resetGroup',
+  'skipGroup',
   'openPullRequest',
   'setBudget',
 ] as const;

@@ -56,13 +56,13 @@ export function detailOf({ status, statusDetail, prompt }: AgentView): string | 
   return status === 'running' ? (prompt?.text ?? null) : statusDetail;
 }
 
-/** One line: `done · Codex · $0.42`, `$0.42 · Running npm test`, or `needs approval · npm test`. */
+/** One line: `done · $0.42 · Codex`, `$0.42 · Running npm test`, or `needs approval · npm test`. */
 export function describeAgent(agent: AgentView): string {
   const isUrgent = agent.activity === 'needs-you' || agent.status === 'failed';
   const detail = isUrgent ? oneLine(questionOf(detailOf(agent) ?? ''), DESCRIPTION_WIDTH) : '';
   const parts = agent.action
     ? [shortSpend(agent), agent.action]
-    : [lookOf(agent).words, detail || PROVIDER_LABELS[agent.provider], shortSpend(agent)];
+    : [lookOf(agent).words, detail, shortSpend(agent), !detail && PROVIDER_LABELS[agent.provider]];
   return [otherHostOf(agent), ...parts].filter(Boolean).join(' · ');
 }
 

@@ -4,7 +4,7 @@ import type { MailNeed, Need } from '../model/need';
 import { ATTENTION, detailOf, lookOf, type Look } from './agent';
 import { approvalLine, wholeInput } from './approval';
 import { questionOf } from './prompt';
-import { PHASES } from './team';
+import { causeOf, PHASES } from './team';
 
 const LINE_WIDTH = 200;
 const MAX_NAMES = 4;
@@ -43,7 +43,7 @@ export function textOfNeed(need: Need): string {
     case 'mail':
       return need.message.body ?? '';
     case 'blocked':
-      return need.team.reason ?? '';
+      return causeOf(need.team);
     case 'stalled':
       return need.agent.stalled ?? '';
     case 'finished':

@@ -33,6 +33,11 @@ export function progressOf(status: TeamStatus | undefined): string | null {
     : null;
 }
 
+/** Why a team is in its phase, without the commands that the editor has buttons for. */
+export function causeOf({ reason }: TeamView): string {
+  return (reason ?? '').replace(/\nRemove the cause, then run .*$/, '');
+}
+
 /** Who waits comes first, so that a collapsed team hides nobody. */
 export function describeTeam(team: TeamView, members: AgentView[], status?: TeamStatus): string {
   const waiting = members.filter(({ activity }) => activity === 'needs-you').length;
@@ -41,7 +46,7 @@ export function describeTeam(team: TeamView, members: AgentView[], status?: Team
     waiting > 0 && needsYouCount(waiting),
     PHASES[team.phase].words,
     team.phase === 'blocked' && team.reason
-      ? oneLine(team.reason, REASON_WIDTH)
+      ? oneLine(causeOf(team), REASON_WIDTH)
       : (progressOf(status) ?? team.branch),
   ]
     .filter(Boolean)

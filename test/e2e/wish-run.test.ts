@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import {
+  connect,
   done,
   gate,
   isAlive,
@@ -134,6 +135,25 @@ describe('from wish to pull request', function () {
     assert.deepEqual(
       [box.git(['branch', '--show-current']), box.git(['rev-list', '--count', 'main'])],
       ['main', '1'],
+    );
+  });
+
+  it('keeps the output of validations, and who worked when', async () => {
+    const client = await connect(box);
+    const { tasks } = await client.request('runs/details', { team: 'five' });
+    assert.deepEqual(
+      [tasks[4]!.summary, tasks[4]!.check!.passed, tasks[4]!.check!.output],
+      ['Made part 5', true, '$ test -f part5\n(no output)'],
+    );
+    const states = await waitFor('the timeline to reach the stop', async () => {
+      const marks = await client.request('runs/timeline', { team: 'five' });
+      const own = marks.filter(({ agent }) => agent === 'engineer-5').map(({ state }) => state);
+      return own.at(-1) === 'stopped' && own;
+    });
+    client.close();
+    assert.ok(
+      states.includes('working') && states.every((state, index) => state !== states[index - 1]),
+      states.join(),
     );
   });
 

@@ -2,39 +2,16 @@ import assert from 'node:assert/strict';
 import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { readControllerInfo } from '../../protocol/controller-info';
-import {
-  asAgent,
-  ask,
-  connect,
-  crash,
-  gate,
-  pendingApproval,
-  pressUntil,
-  say,
-  shell,
-  tell,
-  useSandbox,
-} from '../rig';
-import { launcherFor, packageExtension, Workbench, type Launcher } from '../rig/editor';
+import { asAgent, ask, connect, crash, gate, pendingApproval, pressUntil, say, shell, tell } from '../rig';
+import type { Launcher, Workbench } from '../rig/editor';
+import { seriousViolations } from '../rig/editor/accessibility';
+import { useSitting } from '../rig/editor/sitting';
 
-// One sitting in one window: each test goes on from the one before.
 describe('the installed extension, with real agents', function () {
   this.timeout(240_000);
-  this.bail(true);
   let editor: Launcher;
   let ui: Workbench;
-  after(() => editor?.close());
-  const box = useSandbox();
-
-  before(async () => {
-    editor = await launcherFor(box);
-    await editor.install(await packageExtension(box));
-    ui = new Workbench(await editor.open(box.repo));
-  });
-
-  afterEach(async function () {
-    if (this.currentTest?.state === 'failed') await ui.screenshot('failure');
-  });
+  const box = useSitting((...opened) => ([ui, editor] = opened));
 
   async function message(name: string, text: string) {
     await ui.clickInline(ui.row(name), 'Send Message');
@@ -42,15 +19,7 @@ describe('the installed extension, with real agents', function () {
   }
 
   it('is read-only until the workspace is trusted', async () => {
-    await ui.activityIcon.click();
-    await ui.sidebar.getByText('In Restricted Mode').waitFor();
-    await ui.sidebar.getByRole('button', { name: 'Manage Workspace Trust' }).click();
-    await ui.page
-      .getByRole('button', { name: /^Trust\b/ })
-      .first()
-      .click();
-    await ui.sidebar.getByText('Start a Claude Code or Codex agent').waitFor();
-    await ui.run('View: Close All Editors');
+    await ui.trustWorkspace();
     await ui.screenshot('welcome');
   });
 
@@ -124,6 +93,7 @@ describe('the installed extension, with real agents', function () {
     await ui.row('engineer', 'has a question').waitFor();
     await ui.activityIcon.locator('.badge-content', { hasText: '1' }).waitFor();
     await ui.status('1 working · 1 needs you').click();
+    await (await ui.panel(/^engineer$/)).getByRole('button', { name: 'Answer in its terminal' }).click();
     await ui.tab('engineer · has a question').waitFor();
     await ui.terminal('One hour').waitFor();
     await ui.status('Delivered to').waitFor({ state: 'hidden' });
@@ -172,11 +142,13 @@ describe('the installed extension, with real agents', function () {
       .waitFor();
     await request('team-lead', 'touch denied\necho $(date) \u202e');
     await ui.notification('touch denied').getByRole('button', { name: 'Show Whole Input' }).click();
-    await ui.editorText(/echo\s\$\(date\)\s\\u202e/).waitFor();
+    await (await ui.panel('Approvals')).locator('.command', { hasText: 'echo $(date) \\u202e' }).waitFor();
     await ui.status('2 need you').waitFor();
     assert.equal(await ui.need('').count(), 2);
     await ui.need(ENGINEER).hover();
     await ui.screenshot('approvals');
+    // Requests that it shows get no notification.
+    await ui.run('View: Close All Editors');
 
     await ui.clickInMenu(ui.need(ENGINEER), 'Always Allow');
     await ui.page.locator('.monaco-dialog-box', { hasText: 'Bash(touch allowed)' }).waitFor();
@@ -394,8 +366,16 @@ describe('the installed extension, with real agents', function () {
     await ui.editorText(/Wrap\sit\sup/).waitFor();
     await ui.status('Delivered to team').waitFor();
     await ui.run('Notifications: Clear All Notifications');
-    await team.hover();
-    await ui.screenshot('team-chat');
+    await ui.clickInMenu(team, 'Open Team');
+    const board = await ui.panel('Team engineer');
+    await board.getByRole('textbox', { name: 'Message the team' }).fill('And **test** it');
+    await board.getByRole('button', { name: 'Send' }).click();
+    await board.getByRole('log').locator('strong', { hasText: 'test' }).waitFor();
+    await board.getByRole('region', { name: 'Timeline' }).getByRole('button', { name: 'reviewer' }).waitFor();
+    assert.deepEqual(await seriousViolations(board), []);
+    await box.model.waitForRequest(
+      ({ system, latest }) => system.includes('"engineer"') && latest.includes('And **test** it'),
+    );
 
     await ui.clickInMenu(ui.row('reviewer'), 'Fire');
     await ui.answerDialog('Fire reviewer from engineer?', 'Fire');
@@ -412,6 +392,7 @@ describe('the installed extension, with real agents', function () {
     await ui.answerDialog('Disband engineer anyway?', 'Save Work and Disband');
     await ui.editorText(/refs\/genie\/rescue\/engineer/).waitFor();
     await team.waitFor({ state: 'detached' });
-    await ui.screenshot('rescued');
+    await ui.tab('Team engineer').click();
+    await board.getByText('This team is gone').waitFor();
   });
 });

@@ -130,6 +130,24 @@ describe('what needs the user', () => {
     assert.equal(announcement(second.needs.takeUnannounced()), 'a finished.');
   });
 
+  it('lists a blocked team, announced once for each time, but not the turns of its lead', () => {
+    const stored = new Map();
+    const team = {
+      id: 't',
+      name: 't',
+      workspace: '/repo',
+      wish: 'w',
+      phase: 'blocked',
+      reason: "No key.\nRemove the cause, then run 'genie team continue t'.",
+    };
+    const state = { teams: [team], agents: [agent('lead', { activity: 'done', team: 't' })] };
+    assert.equal(announcement(open(state, stored).needs.takeUnannounced()), 't is blocked: No key.');
+    const { needs, rows, push } = open(state, stored);
+    assert.deepEqual([rows(), needs.takeUnannounced()], [['t blocked'], []]);
+    push('team', { ...team, phase: 'active' });
+    assert.deepEqual([rows(), stored.get('blockedSince')], [[], {}]);
+  });
+
   it('keeps an unseen turn through a suspension, and takes no resume for a turn', () => {
     const { rows, push } = open({ agents: [agent('a', { activity: 'done' })] });
     push('agent', agent('a', { status: 'suspended', activity: null, since: at(30) }));

@@ -84,6 +84,8 @@ describe("the editor's wording", () => {
   it('puts who waits first in a team row', () => {
     const team: any = { phase: 'review', branch: 'team/x' };
     assert.equal(describeTeam(team, [agent()]), 'in review · team/x');
+    const status: any = { groups: [{ state: 'merged' }, { state: 'working' }] };
+    assert.equal(describeTeam(team, [], status), 'in review · 1 of 2 merged');
     assert.equal(describeTeam(team, [asking('?')]), '1 needs you · in review · team/x');
   });
 

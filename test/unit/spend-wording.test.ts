@@ -18,7 +18,7 @@ const agent = (fields) => ({
 describe("what an agent's row says of its spending", () => {
   it('shows the cost, else the tokens, else nothing', () => {
     assert.equal(describeAgent(agent({})), 'done · Codex');
-    assert.equal(describeAgent(agent({ tokens: 9, costUsd: 0.001 })), 'done · Codex · <$0.01');
+    assert.equal(describeAgent(agent({ tokens: 9, costUsd: 0.001 })), 'done · <$0.01 · Codex');
     assert.deepEqual(
       [427, 12_345, 999_600, 2_500_000].map((tokens) => shortSpend(agent({ tokens }))),
       ['427 tokens', '12.3k tokens', '1M tokens', '2.5M tokens'],

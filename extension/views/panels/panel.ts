@@ -14,6 +14,7 @@ export interface PanelDependencies {
   feed: Feed;
   reports: Reports;
   log: vscode.LogOutputChannel;
+  memory: vscode.Memento;
 }
 
 export type Handlers<Shape extends Contract> = {
@@ -29,6 +30,7 @@ export abstract class Panel<Shape extends Contract> {
   private isReady = false;
   private isClosed = false;
   private posted = '';
+  private unsent = '';
   private isRefreshDue = false;
   private following: vscode.CancellationTokenSource | undefined;
 
@@ -124,17 +126,27 @@ export abstract class Panel<Shape extends Contract> {
     if (!this.isReady || !tab.visible) return;
     const view = this.view();
     if (view === undefined) return;
-    const frame = { subject, view, outage: outageOf(state), isReadOnly: !vscode.workspace.isTrusted };
+    const frame = {
+      subject,
+      view,
+      outage: outageOf(state),
+      isReadOnly: !vscode.workspace.isTrusted,
+      draft: this.unsent,
+    };
     const text = JSON.stringify(frame);
     if (text !== this.posted) this.post({ type: 'frame', frame });
     this.posted = text;
   }
 
   private async receive(message: FromPage): Promise<void> {
+    const { memory } = this.deps;
+    const draftKey = `draft ${this.subject.id}`;
+    if (message.type === 'draft') return memory.update(draftKey, message.text || undefined);
     if (message.type === 'ready') {
       // A page starts afresh when its tab is moved to another window.
       this.isReady = true;
       this.posted = '';
+      this.unsent = memory.get(draftKey, '');
       this.refresh();
       return;
     }

@@ -29,9 +29,7 @@ export class Panels implements vscode.Disposable {
         vscode.window.registerWebviewPanelSerializer(`genie.${name}`, {
           deserializeWebviewPanel: (tab, stored: { subject?: Subject } | undefined) => {
             const subject = stored?.subject;
-            // A tab in the background is restored only when it is shown, by when its subject may have another.
-            if (subject) this.open.get(keyOf(name, subject))?.tab.dispose();
-            if (subject) this.adopt(name, tab, subject);
+            if (subject && !this.open.has(keyOf(name, subject))) this.adopt(name, tab, subject);
             else tab.dispose();
             return Promise.resolve();
           },
@@ -59,7 +57,7 @@ export class Panels implements vscode.Disposable {
   }
 
   showTeam({ id, workspace }: Subject): TeamPanel {
-    return this.show('team', { id, workspace }, 'Team');
+    return this.show('team', { id, workspace }, `Team ${this.deps.model.team(id)?.name ?? ''}`);
   }
 
   dispose(): void {
@@ -74,11 +72,25 @@ export class Panels implements vscode.Disposable {
     const existing = this.open.get(keyOf(name, subject)) as PanelOf<Name> | undefined;
     existing?.tab.reveal();
     if (existing) return existing;
+    this.closeDormant(name, title);
     const tab = vscode.window.createWebviewPanel(`genie.${name}`, title, vscode.ViewColumn.Active, {
       // Going from agent to agent is the main thing that a user does, so it must be instant.
       retainContextWhenHidden: true,
     });
     return this.adopt(name, tab, subject);
+  }
+
+  /** After a reload, a tab in the background has no panel until it is shown, and nothing can show it. */
+  private closeDormant(name: PageName, title: string): void {
+    if ([...this.open.values()].some(({ tab }) => tab.title === title)) return;
+    const { tabGroups } = vscode.window;
+    const dormant = tabGroups.all
+      .flatMap(({ tabs }) => tabs)
+      .filter(
+        ({ input }) => input instanceof vscode.TabInputWebview && input.viewType.endsWith(`genie.${name}`),
+      )
+      .filter(({ label }) => label.replace(/ \(\d+\)$/, '') === title);
+    if (dormant.length > 0) void tabGroups.close(dormant, true);
   }
 
   private adopt<Name extends PageName>(

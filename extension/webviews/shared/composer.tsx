@@ -4,8 +4,8 @@ import { useContext, useEffect, useRef, useState } from 'preact/hooks';
 import type { Draft } from '../contracts';
 import { Banner, IconButton } from './controls';
 import { useAttempt } from './hooks';
-import { store, stored } from './host';
-import { Hindrance } from './mount';
+import { keepDraft } from './host';
+import { Hindrance, UnsentText } from './mount';
 
 export interface ComposerProps {
   label: string;
@@ -15,9 +15,10 @@ export interface ComposerProps {
   children?: ComponentChildren;
 }
 
-/** The text stays, across errors and reloads, until the controller has stored it. */
+/** The text stays, across errors, reloads and closing the tab, until the controller has stored it. */
 export function Composer({ label, send, takesFocus = false, children }: ComposerProps): VNode {
-  const [draft, setDraft] = useState(() => newDraft(stored().draft ?? ''));
+  const unsent = useContext(UnsentText);
+  const [draft, setDraft] = useState(() => newDraft(unsent));
   const { isBusy, error, start } = useAttempt();
   const hindrance = useContext(Hindrance);
   const box = useRef<HTMLTextAreaElement>(null);
@@ -29,7 +30,7 @@ export function Composer({ label, send, takesFocus = false, children }: Composer
 
   const change = (text: string): void => {
     setDraft(newDraft(text));
-    store({ draft: text });
+    keepDraft(text);
   };
   const submit = (): void => {
     if (!canSend) return;

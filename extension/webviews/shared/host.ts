@@ -1,15 +1,8 @@
 import type { Contract, Frame, FromPage, Subject, ToPage } from '../contracts';
 
-/** What outlasts a reload of the window. */
-interface Stored {
-  subject?: Subject;
-  draft?: string;
-}
-
 declare function acquireVsCodeApi(): {
   postMessage(message: FromPage): void;
-  getState(): Stored | undefined;
-  setState(state: Stored): void;
+  setState(state: { subject: Subject }): void;
 };
 
 export type Ask<Shape extends Contract> = <Name extends keyof Shape['requests'] & string>(
@@ -21,12 +14,8 @@ const vscode = acquireVsCodeApi();
 const awaited = new Map<number, { resolve: (result: unknown) => void; reject: (error: Error) => void }>();
 let lastId = 0;
 
-export function stored(): Stored {
-  return vscode.getState() ?? {};
-}
-
-export function store(changes: Stored): void {
-  vscode.setState({ ...stored(), ...changes });
+export function keepDraft(text: string): void {
+  vscode.postMessage({ type: 'draft', text });
 }
 
 export function askerFor<Shape extends Contract>(): Ask<Shape> {
@@ -40,7 +29,7 @@ export function askerFor<Shape extends Contract>(): Ask<Shape> {
 export function connect<View>(onFrame: (frame: Frame<View>) => void): void {
   window.addEventListener('message', ({ data: message }: MessageEvent<ToPage<View>>) => {
     if (message.type === 'frame') {
-      if (!stored().subject) store({ subject: message.frame.subject });
+      vscode.setState({ subject: message.frame.subject });
       onFrame(message.frame);
       return;
     }

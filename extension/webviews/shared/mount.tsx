@@ -8,15 +8,17 @@ import { connect } from './host';
 /** Why nothing can be sent or answered just now; null if it can. */
 export const Hindrance = createContext<string | null>(null);
 
+export const UnsentText = createContext('');
+
 type Draw<View> = (view: View) => ComponentChildren;
 
 /** Draws the page anew for each frame that the extension pushes. */
 export function mount<View>(draw: Draw<View>): void {
-  connect(({ view, outage, isReadOnly }: Frame<View>) => {
+  connect(({ view, outage, isReadOnly, draft }: Frame<View>) => {
     render(
       <Hindrance.Provider value={isReadOnly ? 'Genie is read-only in Restricted Mode.' : outage}>
         <main class="page">
-          {draw(view)}
+          <UnsentText.Provider value={draft}>{draw(view)}</UnsentText.Provider>
           {outage && (
             <Banner icon="debug-disconnect" tone="outage">
               {outage}

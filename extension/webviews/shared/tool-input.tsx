@@ -59,7 +59,7 @@ function Diff({ edit, folder, firstLines }: { edit: FileEdit; folder: string; fi
   return (
     <div class="diff">
       <div class="diff-head">
-        <Icon icon="diff" />
+        <Icon icon="edit" />
         <span class="diff-file">
           <PathLink path={file}>
             <Revealed text={relativeTo(folder, file)} />

@@ -48,11 +48,8 @@ export function Graph({ stages, selected, onSelect }: GraphProps): VNode {
               onClick={() => onSelect(key)}
             >
               <Icon {...look} />
-              <strong>{line || name}</strong>
-              <span class="clipped muted">
-                {line && `${name} · `}
-                {look.words}
-              </span>
+              <span class="stage-name clipped">{name}</span> <strong>{line}</strong>{' '}
+              <span class="stage-state muted clipped">{look.words}</span>
             </button>
           );
         })}

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { visible } from '../../../protocol/text';
 import { formatCount, formatUsd, type BudgetView } from '../../../protocol/usage';
-import { PHASES, progressOf } from '../../wording/team';
+import { causeOf, PHASES, progressOf } from '../../wording/team';
 import type { TeamBoard } from '../contracts';
 import { Banner, Button, Icon, LinkButton, State } from '../shared/controls';
 import { WebLink } from '../shared/markdown';
@@ -56,7 +56,19 @@ export function Header({ board: { team, status, budget } }: { board: TeamBoard }
           icon={phase === 'blocked' ? 'warning' : 'info'}
           tone={phase === 'blocked' ? 'warning' : 'info'}
         >
-          {visible(reason)}
+          {visible(causeOf(team))}
+          {phase === 'blocked' && (
+            <p>
+              Remove the cause, then choose Continue.
+              {status?.groups.some(({ state }) => state === 'blocked') && (
+                <>
+                  {' '}
+                  Or <LinkButton onClick={act('resetGroup')}>start the group afresh</LinkButton>, or{' '}
+                  <LinkButton onClick={act('skipGroup')}>skip it</LinkButton>.
+                </>
+              )}
+            </p>
+          )}
         </Banner>
       )}
     </header>

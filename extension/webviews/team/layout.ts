@@ -1,7 +1,7 @@
 import { Graph, layout, type EdgeLabel, type GraphLabel, type NodeLabel, type Point } from '@dagrejs/dagre';
 import type { Stage } from './stages';
 
-export const BOX = { width: 164, height: 64 };
+export const BOX = { width: 164, height: 66 };
 
 export interface Drawing {
   width: number;

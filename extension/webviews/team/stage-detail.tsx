@@ -15,7 +15,7 @@ export function StageDetail({ board, stage }: { board: TeamBoard; stage: Stage }
   return (
     <section class="box" aria-label="Details">
       <div class="box-head">
-        <h2>{task && title ? `${name}: ${visible(title)}` : name}</h2>
+        <h2>{[task && name, visible(title)].filter(Boolean).join(': ')}</h2>
         <State look={look} />
       </div>
       {task && <Task board={board} task={task} />}

@@ -56,7 +56,7 @@ export function stagesOf({ status, members, team }: Pick<TeamBoard, 'status' | '
     key: 'review',
     kind: 'review',
     name: 'Review',
-    title: '',
+    title: 'Final check and verdict',
     after: ends(),
     ...review,
   });
@@ -64,8 +64,8 @@ export function stagesOf({ status, members, team }: Pick<TeamBoard, 'status' | '
   stages.push({
     key: 'pr',
     kind: 'pr',
-    name: 'Pull request',
-    title: '',
+    name: 'PR',
+    title: `Pull request into ${team.base}`,
     after: ['review'],
     ...pr,
   });
@@ -115,6 +115,6 @@ function reviewStanding({ phase, reviews }: TeamStatus): Standing {
 
 function prStanding({ phase }: TeamStatus, pr: string | null): Standing {
   if (phase === 'blocked') return held('blocked');
-  if (phase !== 'done') return active('in preparation');
+  if (phase !== 'done') return active('drafting');
   return finished(pr === null ? 'branch ready' : 'opened');
 }

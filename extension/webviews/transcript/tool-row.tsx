@@ -58,7 +58,7 @@ export function ToolRow({
       </div>
     );
 
-  const argument = call ? entry.text.slice(call.name.length + 2) : entry.text;
+  const argument = argumentOf(entry);
   const exitCode = result?.toolResult?.exitCode;
   const failure = result?.isError && (exitCode ? `exit ${exitCode}` : 'failed');
   return (
@@ -93,6 +93,22 @@ export function ToolRow({
       {children}
     </Fold>
   );
+}
+
+/** Where a call has no main argument, its text is JSON, whose first string says more than its first keys. */
+function argumentOf({ text, toolCall: call }: NumberedEntry): string {
+  if (!call) return text;
+  const argument = text.slice(call.name.length + 2);
+  return (
+    (call.command === undefined && argument.startsWith('{') ? firstText(call.input) : undefined) ?? argument
+  );
+}
+
+function firstText(value: unknown): string | undefined {
+  if (typeof value === 'string') return value;
+  return typeof value === 'object' && value !== null
+    ? Object.values(value).map(firstText).find(Boolean)
+    : undefined;
 }
 
 export interface FoldProps {

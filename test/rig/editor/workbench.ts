@@ -89,6 +89,8 @@ export class Workbench {
   async pick(label: string, placeholder?: string): Promise<void> {
     if (placeholder) await this.input(placeholder).waitFor();
     await this.page.locator('.quick-input-list .monaco-list-row', { hasText: label }).first().click();
+    // Left there, it would open a hover over the rows of the next list.
+    await this.page.mouse.move(0, 0);
   }
 
   input(placeholder: string): Locator {
