@@ -5,10 +5,12 @@ import type { Connection } from '../connection/connection';
 import type { Model } from '../model/model';
 import { terminalName } from '../wording/agent';
 import { refuseIfRemote } from '../wording/host';
+import { openBehind } from './front-tab';
 import { loadNodePty, type NodePty } from './node-pty';
 import { PaneTerminal } from './pane-terminal';
 
 const OPEN_TABS = 'openTerminals';
+const IS_IN_FRONT = 'isTerminalInFront';
 
 export interface TerminalDependencies {
   connection: Connection;
@@ -31,15 +33,18 @@ export class AgentTerminals implements vscode.Disposable {
   readonly onDidShow = this.shown.event;
   private readonly tabs = new Map<string, Tab>();
   private readonly toRestore: string[];
+  private readonly wasInFront: boolean;
   /** Undefined until the first terminal needs it. */
   private nodePty: NodePty | null | undefined;
   private readonly listeners: vscode.Disposable;
 
   constructor(private readonly deps: TerminalDependencies) {
     this.toRestore = deps.memory.get<string[]>(OPEN_TABS, []);
+    this.wasInFront = deps.memory.get(IS_IN_FRONT, false);
     this.listeners = vscode.Disposable.from(
       this.shown,
       deps.model.onDidChange(() => this.update()),
+      vscode.window.tabGroups.onDidChangeTabs(() => this.rememberFront()),
       vscode.window.onDidCloseTerminal((terminal) => this.forget(terminal)),
     );
   }
@@ -91,11 +96,10 @@ export class AgentTerminals implements vscode.Disposable {
     options: vscode.TerminalOptions | vscode.ExtensionTerminalOptions,
     pane?: PaneTerminal,
   ): vscode.Terminal {
-    const inPanel = vscode.workspace.getConfiguration('genie').get('terminal.location') === 'panel';
     const terminal = vscode.window.createTerminal({
       ...options,
       iconPath: new vscode.ThemeIcon('hubot'),
-      location: inPanel
+      location: opensInPanel()
         ? vscode.TerminalLocation.Panel
         : { viewColumn: vscode.ViewColumn.Active, preserveFocus: true },
       // The editor would revive it with an attach command that has expired.
@@ -107,17 +111,31 @@ export class AgentTerminals implements vscode.Disposable {
   }
 
   private update(): void {
-    const { model, log } = this.deps;
+    const { model } = this.deps;
     for (const [id, { terminal, pane }] of this.tabs) {
       const agent = model.agent(id);
       if (agent) pane?.update(agent);
       else terminal.dispose();
     }
-    if (!vscode.workspace.isTrusted) return;
-    for (const id of this.toRestore.splice(0)) {
-      const agent = model.agent(id);
-      if (agent) this.open(agent).catch((error: unknown) => log.info(messageOf(error)));
-    }
+    if (!vscode.workspace.isTrusted || this.toRestore.length === 0) return;
+    const agents = this.toRestore.splice(0).flatMap((id) => model.agent(id) ?? []);
+    if (this.wasInFront || opensInPanel()) void this.restore(agents);
+    else void openBehind(() => this.restore(agents));
+  }
+
+  /** Resolves with the number of terminals that opened. */
+  private async restore(agents: AgentView[]): Promise<number> {
+    const opened = await Promise.all(
+      agents.map((agent) => this.open(agent).catch((error: unknown) => this.deps.log.info(messageOf(error)))),
+    );
+    return opened.filter(Boolean).length;
+  }
+
+  private rememberFront(): void {
+    const { memory } = this.deps;
+    const isInFront =
+      vscode.window.tabGroups.activeTabGroup.activeTab?.input instanceof vscode.TabInputTerminal;
+    if (memory.get(IS_IN_FRONT) !== isInFront) void memory.update(IS_IN_FRONT, isInFront);
   }
 
   private forget(terminal: vscode.Terminal): void {
@@ -134,4 +152,8 @@ export class AgentTerminals implements vscode.Disposable {
   private remember(): void {
     void this.deps.memory.update(OPEN_TABS, [...this.tabs.keys()]);
   }
+}
+
+function opensInPanel(): boolean {
+  return vscode.workspace.getConfiguration('genie').get('terminal.location') === 'panel';
 }

@@ -43,7 +43,8 @@ export type ToPage<View> =
 export type FromPage =
   | { type: 'ready' }
   | { type: 'draft'; text: string }
-  | { type: 'request'; id: number; name: string; params: unknown };
+  /** Without an id, nothing waits for the reply, and a failure becomes a notification. */
+  | { type: 'request'; id?: number; name: string; params: unknown };
 
 /** `count` tells one wish of the user from the next with the same value. */
 export interface Cue {
@@ -108,7 +109,7 @@ export interface PendingRequest {
   folder: string;
 }
 
-export type PastRequest = Omit<ApprovalView, 'tool_input'>;
+export type PastRequest = Omit<ApprovalView, 'tool_input'> & { folder: string | undefined };
 
 export interface ApprovalsView {
   /** Oldest first. */

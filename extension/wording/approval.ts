@@ -14,7 +14,7 @@ export function approvalLine(
   folder?: string,
 ): string {
   if (tool === 'Bash') return revealed(preview);
-  return revealed(`${tool}: ${folder === undefined ? preview : relativeTo(folder, preview)}`);
+  return revealed(`${tool}: ${relativeTo(folder, preview)}`);
 }
 
 /** Whether `approvalLine`, put in a notification, is letter for letter all that is asked for. */
@@ -41,6 +41,7 @@ export function wholeInput({ tool_input: input }: ApprovalView): string {
 
 const DECIDERS: Record<string, string> = {
   editor: 'in the editor',
+  cli: 'with the CLI',
   pane: "in the agent's terminal",
   timeout: 'when its time ran out',
   rule: 'by a rule',

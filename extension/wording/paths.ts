@@ -22,6 +22,6 @@ export function splitAtPaths(prose: string): string[] {
   return prose.split(IN_PROSE);
 }
 
-export function relativeTo(folder: string, file: string): string {
-  return file.startsWith(`${folder}/`) ? file.slice(folder.length + 1) : file;
+export function relativeTo(folder: string | undefined, file: string): string {
+  return folder !== undefined && file.startsWith(`${folder}/`) ? file.slice(folder.length + 1) : file;
 }

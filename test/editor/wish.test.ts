@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { done, gate, killController, told, useSandbox, verdict, writeFile } from '../rig';
 import { launcherFor, packageExtension, Workbench, type Launcher } from '../rig/editor';
+import { seriousViolations } from '../rig/editor/accessibility';
 import { startGitHub, type GitHub } from '../rig/github';
 
 const WISH = `# Wish: Token refresh
@@ -101,6 +102,13 @@ describe('a wish in the installed extension, with real agents', function () {
     await (await inTeamPanel('Group 1: Store tokens, merged')).waitFor({ timeout: 200_000 });
     await (await inTeamPanel('Group 2: Refresh them, merged')).waitFor({ timeout: 200_000 });
     await wishRow('Token refresh, wish, done').waitFor({ timeout: 200_000 });
+    await (await stage('PR: Pull request into main, opened')).waitFor();
+    const board = await ui.panel('Team token-refresh');
+    await board.getByRole('link', { name: 'Pull request #1' }).waitFor();
+    await board.getByRole('heading', { name: 'SHIP' }).waitFor();
+    await (await stage('Group 1: Store tokens')).click();
+    await board.getByRole('heading', { name: 'Validation passed' }).waitFor();
+    assert.deepEqual(await seriousViolations(board), []);
     await ui.screenshot('wish-done');
   }
 

@@ -54,7 +54,13 @@ export class ApprovalsPanel extends Panel<ApprovalsContract> {
         who: whoNeeds(need),
         folder: need.agent?.cwd ?? need.workspace,
       }));
-    return { pending, history: this.decided.map(withoutInput), selection: this.selection };
+    return {
+      pending,
+      history: this.decided.map((approval) =>
+        withoutInput(approval, this.deps.model.agent(approval.agent_id ?? '')?.cwd),
+      ),
+      selection: this.selection,
+    };
   }
 
   protected async follow(): Promise<void> {
@@ -75,8 +81,8 @@ export class ApprovalsPanel extends Panel<ApprovalsContract> {
 }
 
 /** Inputs can be large, so the page asks for the one that the user unfolds. */
-function withoutInput(approval: ApprovalView): PastRequest {
-  const past: PastRequest & Partial<ApprovalView> = { ...approval };
+function withoutInput(approval: ApprovalView, folder: string | undefined): PastRequest {
+  const past: PastRequest & Partial<ApprovalView> = { ...approval, folder };
   delete past.tool_input;
   return past;
 }

@@ -4,6 +4,7 @@ import { GenieError, messageOf } from '../../../protocol/errors';
 import type { Connection } from '../../connection/connection';
 import type { Feed } from '../../model/feed';
 import type { Model } from '../../model/model';
+import { notify } from '../../ui/notify';
 import type { Reports } from '../../ui/reports';
 import type { Contract, FromPage, Subject, ToPage } from '../../webviews/contracts';
 import { outageOf } from '../../wording/status';
@@ -154,9 +155,11 @@ export abstract class Panel<Shape extends Contract> {
     try {
       if (!Object.hasOwn(this.handlers, name)) throw new Error(`This panel has no request "${name}".`);
       const handler = this.handlers[name] as (params: unknown) => PromiseLike<unknown>;
-      this.post({ type: 'reply', id, result: await handler(params) });
+      const result = await handler(params);
+      if (id !== undefined) this.post({ type: 'reply', id, result });
     } catch (error) {
-      this.post({ type: 'failure', id, message: messageOf(error) });
+      if (id === undefined) notify('error', messageOf(error));
+      else this.post({ type: 'failure', id, message: messageOf(error) });
     }
   }
 

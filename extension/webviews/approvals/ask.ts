@@ -1,4 +1,5 @@
 import type { ApprovalsContract } from '../contracts';
-import { askerFor } from '../shared/host';
+import { askerFor, tellerFor } from '../shared/host';
 
 export const ask = askerFor<ApprovalsContract>();
+export const tell = tellerFor<ApprovalsContract>();

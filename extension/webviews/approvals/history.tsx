@@ -34,13 +34,13 @@ function Past({ request }: { request: PastRequest }): VNode {
     <li>
       <button type="button" aria-expanded={input !== null} onClick={() => void toggle()}>
         <Icon {...(request.decision === 'allow' ? ALLOWED : DENIED)} />
-        <span class="clipped mono">{approvalLine(request)}</span>
+        <span class="clipped mono">{approvalLine(request, request.folder)}</span>
         <span class="asked muted">{formatTime(request.decided_at ?? '')}</span>
         <span class={input ? 'verdict muted' : 'verdict muted clipped'}>
           {revealed(request.agent_name)} · {describeDecision(request)}
         </span>
       </button>
-      {input && <ToolInput tool={request.tool_name} input={input} folder="" />}
+      {input && <ToolInput tool={request.tool_name} input={input} folder={request.folder} />}
     </li>
   );
 }

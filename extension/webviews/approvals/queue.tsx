@@ -9,7 +9,7 @@ import { useKeys } from '../shared/hooks';
 import { Revealed } from '../shared/revealed';
 import { formatTime } from '../shared/time';
 import { ToolInput } from '../shared/tool-input';
-import { ask } from './ask';
+import { ask, tell } from './ask';
 import { currentSelection, neighbour, selecting, type Selection } from './selection';
 
 const STEPS: Record<string, 1 | -1> = { n: 1, j: 1, p: -1, k: -1 };
@@ -90,7 +90,7 @@ export function Queue({ view: { pending, history, selection: cue } }: { view: Ap
           </dl>
           {approval.agent_id !== null && (
             <p>
-              <LinkButton onClick={() => void ask('openTranscript', { agentId: approval.agent_id ?? '' })}>
+              <LinkButton onClick={() => tell('openTranscript', { agentId: approval.agent_id ?? '' })}>
                 See what led to it
               </LinkButton>
             </p>

@@ -10,6 +10,11 @@ export type Ask<Shape extends Contract> = <Name extends keyof Shape['requests'] 
   params: Shape['requests'][Name]['params'],
 ) => Promise<Shape['requests'][Name]['result']>;
 
+export type Tell<Shape extends Contract> = <Name extends keyof Shape['requests'] & string>(
+  name: Name,
+  params: Shape['requests'][Name]['params'],
+) => void;
+
 const vscode = acquireVsCodeApi();
 const awaited = new Map<number, { resolve: (result: unknown) => void; reject: (error: Error) => void }>();
 let lastId = 0;
@@ -24,6 +29,10 @@ export function askerFor<Shape extends Contract>(): Ask<Shape> {
       awaited.set(++lastId, { resolve, reject });
       vscode.postMessage({ type: 'request', id: lastId, name, params });
     });
+}
+
+export function tellerFor<Shape extends Contract>(): Tell<Shape> {
+  return (name, params) => vscode.postMessage({ type: 'request', name, params });
 }
 
 export function connect<View>(onFrame: (frame: Frame<View>) => void): void {

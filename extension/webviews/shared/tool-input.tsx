@@ -14,7 +14,7 @@ export interface ToolInputProps {
   tool: string;
   input: unknown;
   /** Paths inside it are shown relative to it. */
-  folder: string;
+  folder: string | undefined;
   /** How many lines of each diff show before the user asks for the rest; by default, all. */
   firstLines?: number;
 }
@@ -52,7 +52,15 @@ export function ToolInput({ tool, input, folder, firstLines = Infinity }: ToolIn
   );
 }
 
-function Diff({ edit, folder, firstLines }: { edit: FileEdit; folder: string; firstLines: number }): VNode {
+function Diff({
+  edit,
+  folder,
+  firstLines,
+}: {
+  edit: FileEdit;
+  folder: string | undefined;
+  firstLines: number;
+}): VNode {
   const { file, remark, lines } = edit;
   const [limit, setLimit] = useState(firstLines);
   const count = (wanted: DiffLine['kind']): number => lines.filter(({ kind }) => kind === wanted).length;

@@ -1,8 +1,9 @@
 import type { TeamAction, TeamContract } from '../contracts';
-import { askerFor } from '../shared/host';
+import { askerFor, tellerFor } from '../shared/host';
 
 export const ask = askerFor<TeamContract>();
+export const tell = tellerFor<TeamContract>();
 
-export const act = (action: TeamAction) => (): void => void ask('act', { action });
+export const act = (action: TeamAction) => (): void => tell('act', { action });
 
-export const openTranscript = (agentId: string) => (): void => void ask('openTranscript', { agentId });
+export const openTranscript = (agentId: string) => (): void => tell('openTranscript', { agentId });

@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { oneLine } from '../../../protocol/text';
 import { Icon } from '../shared/controls';
-import { BOX, drawingFor } from './layout';
+import { drawingFor } from './layout';
 import type { Stage } from './stages';
 
 const TITLE_WIDTH = 120;
@@ -41,7 +41,12 @@ export function Graph({ stages, selected, onSelect }: GraphProps): VNode {
               type="button"
               key={key}
               class={`stage ${progress}`}
-              style={{ left: `${x}px`, top: `${y}px`, width: `${BOX.width}px`, height: `${BOX.height}px` }}
+              style={{
+                left: `${x}px`,
+                top: `${y}px`,
+                width: `${drawing.box.width}px`,
+                height: `${drawing.box.height}px`,
+              }}
               title={line}
               aria-label={`${name}${line && `: ${line}`}, ${look.words}`}
               aria-pressed={key === selected}

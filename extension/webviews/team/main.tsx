@@ -4,7 +4,7 @@ import type { TeamBoard } from '../contracts';
 import { Empty } from '../shared/controls';
 import { mount } from '../shared/mount';
 import { PathOpener } from '../shared/path-link';
-import { ask } from './ask';
+import { tell } from './ask';
 import { Chat } from './chat';
 import { Graph } from './graph';
 import { Header } from './header';
@@ -13,7 +13,7 @@ import { mostTelling, stagesOf } from './stages';
 import { Timeline } from './timeline';
 import './team.css';
 
-const openPath = (path: string): void => void ask('openPath', { path });
+const openPath = (path: string): void => tell('openPath', { path });
 
 function Team({ board }: { board: TeamBoard }): VNode {
   const [chosen, choose] = useState<string | null>(null);

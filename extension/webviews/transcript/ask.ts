@@ -1,4 +1,5 @@
 import type { TranscriptContract } from '../contracts';
-import { askerFor } from '../shared/host';
+import { askerFor, tellerFor } from '../shared/host';
 
 export const ask = askerFor<TranscriptContract>();
+export const tell = tellerFor<TranscriptContract>();

@@ -5,9 +5,9 @@ import { lookOf, PROVIDER_LABELS } from '../../wording/agent';
 import { otherHostOf } from '../../wording/host';
 import type { AgentAction } from '../contracts';
 import { IconButton, State } from '../shared/controls';
-import { ask } from './ask';
+import { tell } from './ask';
 
-export const act = (action: AgentAction) => (): void => void ask('act', { action });
+export const act = (action: AgentAction) => (): void => tell('act', { action });
 
 export function Header({ agent, onFind }: { agent: AgentView; onFind: () => void }): VNode {
   const { name, team, provider, model, tokens, costUsd, status } = agent;

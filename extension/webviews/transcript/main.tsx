@@ -6,14 +6,14 @@ import { Empty } from '../shared/controls';
 import { useKeys } from '../shared/hooks';
 import { mount } from '../shared/mount';
 import { PathOpener } from '../shared/path-link';
-import { ask } from './ask';
+import { tell } from './ask';
 import { Conversation } from './conversation';
 import { Dock } from './dock';
 import { FindBar, type Match } from './find-bar';
 import { Header } from './header';
 import './transcript.css';
 
-const openPath = (path: string): void => void ask('openPath', { path });
+const openPath = (path: string): void => tell('openPath', { path });
 
 function Transcript({ view, agent }: { view: TranscriptView; agent: AgentView }): VNode {
   const [search, setSearch] = useState(view.search);

@@ -6,7 +6,7 @@ import type { NumberedEntry } from '../contracts';
 import { Banner, Icon, LinkButton } from '../shared/controls';
 import { Markdown } from '../shared/markdown';
 import { formatTime } from '../shared/time';
-import { ask } from './ask';
+import { tell } from './ask';
 import { Fold, ToolRow, type ToolRowProps } from './tool-row';
 
 /** Enough of waiting mail to know it by. */
@@ -18,7 +18,7 @@ export const EntryRow = memo((props: ToolRowProps): VNode => {
   const isTool = entry.role === 'tool_call' || entry.role === 'tool_result';
   const rest = cut && (
     <p>
-      <LinkButton onClick={() => void ask('showWhole', { number: cut.number })}>
+      <LinkButton onClick={() => tell('showWhole', { number: cut.number })}>
         This is cut short. Show all of it
       </LinkButton>
     </p>

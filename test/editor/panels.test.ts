@@ -1,0 +1,257 @@
+import assert from 'node:assert/strict';
+import { existsSync, readFileSync } from 'node:fs';
+import path from 'node:path';
+import type { FrameLocator } from 'playwright-core';
+import { ask, connect, gate, killController, say, shell, together, waitFor, writeFile } from '../rig';
+import type { Workbench } from '../rig/editor';
+import { seriousViolations } from '../rig/editor/accessibility';
+import { useSitting } from '../rig/editor/sitting';
+import { appendSteps } from '../rig/long-log';
+
+const HOSTILE = [
+  'Look at README.md and `README.md:1`.',
+  '<img src="x" onerror="document.body.dataset.ran = 1"><script>document.body.dataset.ran = 1</script>',
+  '[Quit](command:workbench.action.quit) [Run](javascript:void(0)) [Open](vscode://file/etc/hosts)',
+  '![tracker](https://tracker.example.invalid/pixel.png) [Docs](https://docs.example.invalid/)',
+].join('\n\n');
+
+describe('the panels of the installed extension, with a real agent', function () {
+  this.timeout(240_000);
+  let ui: Workbench;
+  let panel: FrameLocator;
+  const box = useSitting((opened) => (ui = opened));
+
+  const button = (name: string | RegExp) => panel.getByRole('button', { name, exact: true });
+  const said = (text: string | RegExp) => panel.getByRole('log').getByText(text);
+  const messageBox = () => panel.getByRole('textbox', { name: 'Message engineer' });
+  const assertAccessible = async () => assert.deepEqual(await seriousViolations(panel), []);
+  const toldToModel = (text: string) =>
+    box.model.waitForRequest(({ toolResults, latest }) =>
+      `${toolResults.at(-1)?.text} ${latest}`.includes(text),
+    );
+
+  async function reply(text: string) {
+    await messageBox().fill(text);
+    await messageBox().press('Enter');
+    await box.model.waitForRequest(text);
+  }
+
+  async function openTranscript() {
+    await ui.row('engineer').click({ position: { x: 60, y: 10 } });
+    panel = await ui.panel(/^engineer$/);
+    await messageBox().waitFor();
+  }
+
+  it('streams the transcript of a first agent, with its tool calls folded', async () => {
+    const rest = gate(say(HOSTILE));
+    box.model.on('Look around', together(say('I will **list** the files.'), shell('ls')), rest);
+    await ui.trustWorkspace();
+    await ui.run('Genie: New Agent');
+    await ui.answerDialog('Let Genie trust sample?', 'Trust');
+    await ui.pick('engineer', 'Select a role');
+    await ui.pick('Default', 'Select the program');
+    await ui.pick('This folder', 'Select where it works');
+    await ui.enter('What should engineer do?', 'Look around');
+    await rest.reached();
+    await ui.row('engineer', 'working').waitFor();
+    await openTranscript();
+    await panel.locator('strong', { hasText: 'list' }).waitFor();
+    await panel.locator('header').getByText('working').waitFor();
+    assert.equal(await said('README.md').count(), 0);
+
+    rest.release();
+    await said('Look at README.md').waitFor();
+    await panel.locator('header').getByText('done').waitFor();
+    await panel
+      .locator('header')
+      .getByText(/\d tokens/)
+      .waitFor();
+    await button('Bash ls').click();
+    await panel.locator('.output', { hasText: 'README.md' }).waitFor();
+    await button('Follow the Latest').click();
+    // The turn ended in front of the user.
+    await ui.view('Needs You').getByText('Nothing needs you').waitFor();
+  });
+
+  it("keeps an agent's HTML, commands and images inert, and opens its paths", async () => {
+    await said('<script>document.body').waitFor();
+    await said('[image: tracker]').waitFor();
+    assert.equal(await panel.locator('body img, body script, body[data-ran]').count(), 0);
+    const links = await panel
+      .locator('[href]:not(link)')
+      .evaluateAll((all) => all.map((link) => link.getAttribute('href')));
+    assert.deepEqual(links, ['https://docs.example.invalid/']);
+    await assertAccessible();
+    await button('README.md:1').click();
+    await ui.editorText(/sample/i).waitFor();
+    await ui.run('View: Close Editor');
+  });
+
+  it('takes a reply, shows its delivery, and answers questions in place', async () => {
+    box.model.on(
+      'Set up the store',
+      ask('Which store?', ['Postgres', 'SQLite']),
+      ask('Which extras?', ['Lint', 'Docs', 'Tests'], { multiSelect: true }),
+      ask('Which port?', ['80', '443']),
+      say('All set.'),
+    );
+    await reply('Set up the store');
+    await panel.getByText('Delivered to engineer.').waitFor();
+    assert.equal(await messageBox().inputValue(), '');
+    await button('SQLite').click();
+    await toldToModel('"SQLite"');
+    await panel.getByRole('checkbox', { name: 'Lint' }).click();
+    await panel.getByRole('checkbox', { name: 'Tests' }).click();
+    await assertAccessible();
+    await button('Answer').click();
+    await toldToModel('Lint, Tests');
+    await button('443').waitFor();
+    await panel.getByPlaceholder('Answer in your own words').last().fill('Use 8080');
+    await button('Answer').click();
+    await toldToModel('Use 8080');
+    await said('All set.').waitFor();
+  });
+
+  it('allows an edit from its diff, in place', async () => {
+    box.model.on('Write the notes', writeFile('notes.txt', 'first line\nsecond line\n'), say('Written.'));
+    await reply('Write the notes');
+    const request = panel.getByRole('region', { name: 'Approval' });
+    await request.locator('ins', { hasText: 'second line' }).waitFor();
+    await button('Allow').click();
+    await said('Written.').waitFor();
+    assert.equal(readFileSync(path.join(box.repo, 'notes.txt'), 'utf8'), 'first line\nsecond line\n');
+    await panel.getByRole('log').locator('ins', { hasText: 'second line' }).waitFor();
+  });
+
+  it('marks hidden characters in Approvals, moves no button when others arrive, and denies with a reason', async () => {
+    box.model.on('Make a mess', shell('touch mess # \u202eyfir\u200bev'), say('Understood.'));
+    await reply('Make a mess');
+    await ui.need('engineer, needs approval').click({ position: { x: 60, y: 10 } });
+    panel = await ui.panel('Approvals');
+    await panel.getByText('holds hidden or direction-changing').waitFor();
+    assert.deepEqual(await panel.locator('.command mark').allInnerTexts(), ['\\u202e', '\\u200b']);
+    await panel.getByText(box.repo).waitFor();
+    const place = await button('Allow').boundingBox();
+
+    const client = await connect(box);
+    for (const input of ['staging', 'production', 'everywhere'])
+      await client.request('approvals/request', { tool: 'Deploy', input, agent: 'script' });
+    client.close();
+    await ui.tab('Approvals (4)').waitFor();
+    await button(/Deploy: everywhere/).waitFor();
+    assert.deepEqual(await button('Allow').boundingBox(), place);
+    await panel.getByRole('heading', { name: 'engineer asks to use Bash' }).waitFor();
+    await assertAccessible();
+
+    await panel.getByPlaceholder('Reason for denying').last().fill('Keep it tidy');
+    await button('Deny').click();
+    await toldToModel('Keep it tidy');
+    assert.ok(!existsSync(path.join(box.repo, 'mess')));
+    await panel.getByRole('heading', { name: 'script asks to use Deploy' }).waitFor();
+    assert.deepEqual(await button('Allow').boundingBox(), place);
+  });
+
+  it('goes through requests by keyboard, holds one that was decided elsewhere, and keeps a history', async () => {
+    const shown = (text: string | RegExp) => panel.getByRole('region', { name: 'Request' }).getByText(text);
+    await shown(/\d+s left/).waitFor();
+    await shown('staging').click();
+    await ui.page.keyboard.press('n');
+    await shown('production').waitFor();
+    await button('Allow').click({ trial: true });
+    await ui.page.keyboard.press('Control+Enter');
+    await shown('everywhere').waitFor();
+
+    await ui.run('Genie: Deny');
+    await ui.pick('Deploy: everywhere');
+    await shown('Denied in the editor').waitFor();
+    assert.equal(await button('Allow').count(), 0);
+    await button('Go to the next request').click();
+    await shown('staging').waitFor();
+    await button('Deny').click();
+    await panel.getByText('No request waits for you').waitFor();
+
+    await panel.getByRole('tab', { name: 'History' }).click();
+    await button(/Deploy: production.*Allowed in the editor/).waitFor();
+    await button(/touch mess.*Denied in the editor: Keep it tidy/).click();
+    await panel.locator('.command', { hasText: 'touch mess' }).waitFor();
+    await assertAccessible();
+  });
+
+  it("types in the agent's terminal, which the transcript shows", async () => {
+    await openTranscript();
+    await said('Understood.').waitFor();
+    await button('Open Terminal').click();
+    await ui.typeLine(ui.terminal('Understood.'), 'typed in the pane');
+    await box.model.waitForRequest('typed in the pane');
+    await openTranscript();
+    await said('typed in the pane').waitFor();
+  });
+
+  it('comes back after a killed controller and a reload, with the unsent text', async () => {
+    await messageBox().fill('Half a thought');
+    const outage = panel.getByText('Reconnecting to the controller').first().waitFor();
+    await killController(box);
+    await outage;
+    await panel.getByText('Reconnecting to the controller').first().waitFor({ state: 'detached' });
+    await ui.reload();
+    await ui.tab('engineer · done').waitFor();
+    await said('typed in the pane').waitFor();
+    assert.equal(await messageBox().inputValue(), 'Half a thought');
+    box.model.on('Half a thought', say('Still here.'));
+    await messageBox().press('Enter');
+    await said('Still here.').waitFor();
+
+    await ui.run('Genie: Show Approvals');
+    await (await ui.panel('Approvals')).getByText('No request waits for you').waitFor();
+    await waitFor('one Approvals tab', async () => (await ui.tab('Approvals').count()) === 1);
+  });
+
+  it('finds words from the palette', async () => {
+    await ui.run('Genie: Search Transcripts');
+    await ui.input('Words that an agent').fill('tidy');
+    await ui.pick('Keep it tidy');
+    panel = await ui.panel(/^engineer$/);
+    await panel.locator('.row.current', { hasText: 'Keep it tidy' }).waitFor();
+    await button('Close (Escape)').click();
+    await button('Follow the Latest').click();
+  });
+
+  it('holds little of 50,000 entries, stays where the user scrolled to, and searches all of them', async () => {
+    const log = (await box.agent('engineer')).transcript!;
+    await button('Stop Agent').click();
+    await panel.getByText('engineer is stopped.').waitFor();
+    const isInView = (text: string) =>
+      said(text).evaluate((element) => {
+        const { top, bottom } = element.getBoundingClientRect();
+        const frame = element.closest('.scroller')!.getBoundingClientRect();
+        return top >= frame.top && bottom <= frame.bottom;
+      });
+    const waitForView = (text: string) => waitFor(`"${text}" to be in view`, () => isInView(text));
+    appendSteps(log, 1, 12_500);
+    await waitForView('Step 12500 is');
+
+    await panel.getByRole('log').hover();
+    await waitFor('the wheel to reach earlier steps', async () => {
+      await ui.page.mouse.wheel(0, -1500);
+      return (await said('Step 12380 is').count()) > 0;
+    });
+    assert.equal(await said('Step 12500 is').count(), 0);
+    assert.ok((await panel.locator('body *').count()) < 4000);
+
+    await button('Find').click();
+    await panel.getByPlaceholder('Find in transcript').last().fill('OUTPUT OF 777:');
+    await panel.getByText('1 of 1').waitFor();
+    await waitForView('Take step 777.');
+    await panel.locator('.row.current .output', { hasText: 'output of 777:' }).waitFor();
+    appendSteps(log, 12_501, 12_502);
+    await panel.getByPlaceholder('Find in transcript').last().fill('Take step 1250');
+    await panel.getByText('4 of 4').waitFor();
+    await waitForView('Take step 12502.');
+    await button('Close (Escape)').click();
+
+    await panel.getByRole('log').press('Home');
+    await waitForView('Look around');
+    await panel.getByRole('log').press('End');
+    await waitForView('Step 12502 is');
+  });
+});
