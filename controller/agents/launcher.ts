@@ -58,7 +58,7 @@ export class Launcher {
     }
   }
 
-  async open(agent: Agent): Promise<void> {
+  async open(agent: Agent, prompt: string | null = null): Promise<void> {
     const inherited = this.files.environmentOf(agent);
     const program = await this.check(agent, inherited);
     const env = paneEnvironment(agent, inherited, this.paths);
@@ -80,7 +80,11 @@ export class Launcher {
     });
     // Also records what the guard needs while no controller runs.
     this.rules.of(agent);
-    const argv = this.files.write(agent, plan.files, env, [program, ...plan.args]);
+    const argv = this.files.write(agent, plan.files, env, [
+      program,
+      ...(prompt === null ? [] : [prompt]),
+      ...plan.args,
+    ]);
     const pane = await this.tmux.open({
       tag: tagOf(agent),
       argv,

@@ -10,6 +10,7 @@ import { Agent } from '../entities/agent';
 import type { Team } from '../entities/team';
 import { workspaceOf } from '../git/workspace';
 import { checkBody, RESERVED_SENDERS } from '../messages/envelope';
+import { promptArgument } from '../messages/first-prompt';
 import type { Mailbox } from '../messages/mailbox';
 import { checkOptions, providers } from '../providers/providers';
 import { briefingFor } from '../roles/briefing';
@@ -90,6 +91,10 @@ export class Spawner {
     await launcher.check(agent, env);
     if (parent) await rights.checkChild({ agent: parent, requestId: id, signal }, agent, params.prompt);
 
+    const prompt =
+      params.prompt === undefined ? null : promptArgument(agent, parent?.name ?? USER, params.prompt);
+    if (prompt !== null) agent.options.promptedAtLaunch = true;
+
     return registry.exclusive(agent, async () => {
       try {
         files.saveEnvironment(agent, env);
@@ -99,7 +104,7 @@ export class Spawner {
           agent.name = this.freeName(agent);
           return registry.add(agent);
         });
-        await launcher.open(agent);
+        await launcher.open(agent, prompt);
         return { agent: viewOf(agent), message: await this.sendPrompt(agent, params, caller), warnings };
       } catch (error) {
         await launcher.clear(agent, 0).catch(() => undefined);
@@ -114,7 +119,9 @@ export class Spawner {
   private async sendPrompt(agent: Agent, { prompt }: SpawnRequest, caller: Caller): Promise<string | null> {
     if (prompt === undefined) return null;
     const from = this.deps.directory.agentOf(caller) ?? USER;
-    return (await this.deps.mailbox.post({ id: agent.id, from, to: agent, body: prompt, mode: 'typed' })).id;
+    const sentToLaunch = agent.options.promptedAtLaunch && 1;
+    const letter = { id: agent.id, from, to: agent, body: prompt, mode: 'typed', sentToLaunch } as const;
+    return (await this.deps.mailbox.post(letter)).id;
   }
 
   private async describe(

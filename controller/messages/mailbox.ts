@@ -21,6 +21,8 @@ export interface Letter {
   to: Addressee;
   body: string;
   mode?: Message['mode'];
+  /** That launch has it already, as an argument. */
+  sentToLaunch?: number | undefined;
 }
 
 const OPEN = In<MessageState>(['queued', 'sent']);
@@ -137,7 +139,7 @@ export class Mailbox {
   }
 
   /** The letter's row, not stored yet. */
-  draft({ id, from, to, body, mode = 'mail' }: Letter): Message {
+  draft({ id, from, to, body, mode = 'mail', sentToLaunch }: Letter): Message {
     // Text for a shell is a command, so genie's notices for one go to the person.
     const recipient = 'id' in to && (from !== 'genie' || providers[to.provider].converses) ? to : undefined;
     const waitsFor = mode === 'aside' ? 'Waiting for its next turn.' : null;
@@ -152,9 +154,9 @@ export class Mailbox {
       recipient: recipient?.name ?? USER,
       body,
       mode,
-      state: 'queued',
+      state: sentToLaunch ? 'sent' : 'queued',
       detail: recipient ? waitsFor : 'Waiting for the user to read it.',
-      sentToLaunch: null,
+      sentToLaunch: sentToLaunch ?? null,
       createdAt: new Date(),
       deliveredAt: null,
     });

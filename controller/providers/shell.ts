@@ -52,6 +52,7 @@ export const shell: Provider = {
   spellVerbs: (text) => text,
   skillFolders: () => [],
 
+  takesPromptArgument: () => false,
   defaultCommand: (env) => env.SHELL ?? '/bin/sh',
   isSessionMarker: () => false,
   planLaunch,

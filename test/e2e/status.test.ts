@@ -116,7 +116,8 @@ for (const provider of PROVIDERS) {
     const box = useSandbox({ providerTrust: false });
 
     it('waits at the trust dialog with its prompt held, and goes on after `genie trust`', async () => {
-      await box.json(['spawn', 'a', 'Hello there', '--provider', provider]);
+      const first = '--help\tHello there\n/clear \\';
+      await box.json(['spawn', 'a', '--provider', provider, '--', first]);
       const agent = await box.waitForAgent('a', { activity: 'needs-you', reason: 'dialog' });
       assert.match(agent.prompt!.text, /Trust this (folder|repository)\?/);
       assert.equal(agent.prompt!.options.length, 2);
@@ -125,7 +126,9 @@ for (const provider of PROVIDERS) {
       assert.equal(box.model.requests.length, 0);
 
       await box.json(['trust']);
-      assert.match((await box.model.waitForRequest('Second')).userTexts.join('\n'), /Hello there[^]*Second/);
+      const { userTexts } = await box.model.waitForRequest('Second');
+      assert.match(userTexts.join('\n'), /Hello there[^]*Second/);
+      assert.equal(userTexts.join('\n').split(first).length, 2);
       assert.equal((await box.agent('a')).pid, agent.pid);
     });
 

@@ -38,6 +38,7 @@ export const claude: Provider = {
   defaultCommand: () => 'claude',
   isSessionMarker: (variable) => SESSION_MARKER.test(variable),
   planLaunch,
+  takesPromptArgument: () => true,
 
   readHook,
   hookOutput: (reply) => hookOutput(reply, 'ask'),

@@ -34,6 +34,8 @@ export const codex: Provider = {
   defaultCommand: () => 'codex',
   isSessionMarker: (variable) => SESSION_MARKER.test(variable),
   planLaunch,
+  // Plan mode is switched on with a key, which must come first.
+  takesPromptArgument: ({ options }) => options.permissionMode !== 'plan',
 
   readHook,
   // A hook can't make Codex ask.

@@ -37,6 +37,8 @@ export function planLaunch(request: LaunchRequest): LaunchPlan {
       command: genie,
       args: ['mcp'],
       enabled: !agent.options.readOnly,
+      // Else a prompt on the command line may reach the model before these tools do.
+      required: !agent.options.readOnly && agent.options.promptedAtLaunch === true && agent.launch === 1,
       env_vars: ['GENIE_HOME', 'GENIE_SESSION', 'GENIE_AGENT_NAME', 'GENIE_DATABASE_URL'],
       default_tools_approval_mode: 'approve',
       startup_timeout_sec: 60,
