@@ -124,7 +124,7 @@ describe('a wish in the installed extension, with real agents', function () {
     await comment('Make it a minute.').waitFor();
 
     await diffLine('retries = 1').click({ position: { x: 20, y: 5 } });
-    await ui.page.keyboard.press('Control+Alt+G');
+    await ui.page.keyboard.press('Control+Alt+H');
     await ui.page.keyboard.press('c');
     await ui.enter('What should change here?', 'Is once enough?');
     await comment('Is once enough?').waitFor();

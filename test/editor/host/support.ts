@@ -17,7 +17,10 @@ export async function connected(): Promise<Genie> {
 /** Runs the CLI through the shim that terminals get. */
 export async function cli(cwd: string, ...args: string[]): Promise<any> {
   const shim = path.join(extension.exports.paths.bin, 'genie');
-  return JSON.parse((await promisify(execFile)(shim, [...args, '--json'], { cwd })).stdout);
+  const { stdout } = await promisify(execFile)(shim, [...args, '--json'], { cwd }).catch((error) => {
+    throw new Error(error.message + error.stdout);
+  });
+  return JSON.parse(stdout);
 }
 
 /** The tree's labels, indented by depth. */

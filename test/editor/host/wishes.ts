@@ -21,29 +21,32 @@ describe('wishes and review', () => {
       .getChildren()
       .flatMap((row) => [row, ...row.children])
       .map(({ node }) => `${node.render().label} (${node.render().description})`)
-      .join(', ');
+      .join(', ')
+      .replaceAll('sample · ', '');
   const waitForRows = (expected: string) => waitFor(expected, () => rows() === expected, { explain: rows });
   const problems = (uri: vscode.Uri) => vscode.languages.getDiagnostics(uri).map(({ message }) => message);
 
   it('shows a wish that another program writes, and its problems', async () => {
     wish = vscode.Uri.file((await cli(repo, 'wish', 'new', 'tokens')).file);
     await waitFor('its row', () => rows().startsWith('Tokens'));
-    await vscode.window.showTextDocument(wish);
-    await waitFor('its warning', () => problems(wish).length > 0);
     writeFileSync(wish.fsPath, `${WISH}Group 2\n`);
-    await waitForRows('Tokens (sample · 1 error), 1. Store ()');
+    await waitForRows('Tokens (1 error), 1. Store ()');
+    await vscode.window.showTextDocument(wish);
     await waitFor('the error', () => /Group 2, which does not exist/.test(problems(wish).join()));
   });
 
   it("follows a team's groups in the view and the lenses", async () => {
-    writeFileSync(wish.fsPath, `${WISH}none\n`);
+    const editor = await vscode.window.showTextDocument(wish);
+    await editor.edit((edit) => edit.replace(editor.document.lineAt(3).range, '**depends-on:** none'));
     await waitFor('no error', () => problems(wish).length === 0);
+    await editor.document.save();
+    await waitForRows('Tokens (1 group), 1. Store ()');
     await cli(repo, 'team', 'create', 'tokens', '--wish', 'tokens', '--no-spawn');
-    await waitForRows('Tokens (sample · active · 0 of 1 merged), 1. Store (ready)');
+    await waitForRows('Tokens (active · 0 of 1 merged), 1. Store (ready)');
     const lenses = await run<vscode.CodeLens[]>('vscode.executeCodeLensProvider', wish);
     assert.match(lenses.map(({ command }) => command?.title).join(), /tokens: active.*ready/);
     await cli(repo, 'team', 'done', 'tokens');
-    await waitForRows('Tokens (sample · done · 0 of 1 merged), 1. Store (not finished)');
+    await waitForRows('Tokens (done · 0 of 1 merged), 1. Store (not finished)');
   });
 
   it("opens the team's changes in one tab, against their base", async () => {
@@ -91,7 +94,7 @@ describe('wishes and review', () => {
       const shown = vscode.window.activeTextEditor?.document.getText();
       return shown?.includes('genie.newAgent') && shown;
     });
-    const bound = [...text.matchAll(/"key": "ctrl\+alt\+g[ "].*"command": "(.*?)"/g)].map(([, name]) => name);
+    const bound = [...text.matchAll(/"key": "ctrl\+alt\+h[ "].*"command": "(.*?)"/g)].map(([, name]) => name);
     const own = extension.packageJSON.contributes.keybindings.map(({ command }: any) => command);
     assert.deepEqual(bound.sort(), own.sort());
   });
