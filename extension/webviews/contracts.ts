@@ -11,7 +11,7 @@ import type { BudgetView } from '../../protocol/usage';
 /** `view` is pushed whole whenever it changes; `requests` are what the page may ask for. */
 export interface Contract {
   view: unknown;
-  requests: Record<string, Exchange<unknown, unknown>>;
+  requests: Record<string, Exchange<unknown>>;
 }
 
 interface Exchange<Params, Result = unknown> {
