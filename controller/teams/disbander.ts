@@ -1,5 +1,6 @@
 import { GenieError, messageOf } from '../../protocol/errors';
 import type { Team } from '../entities/team';
+import type { Worktree } from '../entities/worktree';
 import { someOf } from '../git/changes';
 import type { Unsaved } from '../git/unsaved';
 import type { Log } from '../support/log';
@@ -64,8 +65,12 @@ export class Disbander {
   private async checkNothingUnsaved(team: Team): Promise<void> {
     const { worktrees } = this.deps;
     const findings: string[] = [];
-    for (const row of worktrees.of(team).filter(({ state }) => state !== 'adding' && state !== 'removing')) {
-      const found = describe(await worktrees.unsavedIn(team, row), team.branch);
+    for (const row of worktrees.of(team).filter(mayHoldWork)) {
+      // A wish that has just ended removes its worktrees meanwhile, after saving what they hold.
+      const unsaved = await worktrees.unsavedIn(team, row).catch((error: unknown) => {
+        if (mayHoldWork(row)) throw error;
+      });
+      const found = unsaved && mayHoldWork(row) && describe(unsaved, team.branch);
       if (found) findings.push(`  ${row.path}: ${found}`);
     }
     if (findings.length === 0) return;
@@ -75,6 +80,10 @@ export class Disbander {
       [`The team "${team.name}" has work that is not on its branch:`, ...findings, remedy].join('\n'),
     );
   }
+}
+
+function mayHoldWork({ state }: Worktree): boolean {
+  return state !== 'adding' && state !== 'removing' && state !== 'removed';
 }
 
 function describe({ isUnreadable, files, repositories, commits }: Unsaved, branch: string): string {
