@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { databaseLabel } from '../../protocol/controller-info';
+import { databaseLabel, parseDatabaseUrl } from '../../protocol/controller-info';
 import { GenieError } from '../../protocol/errors';
 import type { Exported, TableCounts } from '../../protocol/methods/data';
 import { canonical, type GeniePaths } from '../../protocol/paths';
@@ -90,6 +90,12 @@ export function dataHandlers(deps: DataDependencies): HandlersOf<'db'> {
       }
       const { description } = await deps.store();
       const to = given.toLowerCase() === 'embedded' ? undefined : given;
+      if (to && !parseDatabaseUrl(to)) {
+        throw new GenieError(
+          'usage',
+          'Move to "embedded" or to postgres://user:password@host:port/database, with special characters percent-encoded.',
+        );
+      }
       if (to) await connectionOptions(to);
       if (databaseLabel(to ?? 'embedded') === description)
         throw new GenieError('invalid_state', `That database (${description}) is in use already.`);
