@@ -56,7 +56,10 @@ export class Output {
       if (typeof span === 'string') return visible(span);
       return colored ? `\x1b[${COLORS[span.color]}m${visible(span.text)}\x1b[0m` : visible(span.text);
     };
-    write(descriptor, lines.map((line) => `${[line].flat().map(paint).join('')}\n`).join(''));
+    write(
+      descriptor,
+      lines.map((line) => `${Array.isArray(line) ? line.map(paint).join('') : paint(line)}\n`).join(''),
+    );
   }
 }
 

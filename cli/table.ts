@@ -4,7 +4,14 @@ import type { Line, Span } from './output';
 const GAP = 2;
 const MAX_CELL_LENGTH = 300;
 const WIDE = /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff00-\uff60\u{1f300}-\u{1faff}]/gu;
+/** Words of printable ASCII, which need no cleaning and are as wide as they are long. */
+const PLAIN = /^[!-~]+(?: [!-~]+)*$/;
 const COMBINING = /[\u0300-\u036f]/g;
+
+interface Cell {
+  text: string;
+  width: number;
+}
 
 /** Aligns the rows under the headings. The result has a line for the headings, then one for each row. */
 export function table(headings: string[], rows: Span[][]): Line[] {
@@ -13,14 +20,33 @@ export function table(headings: string[], rows: Span[][]): Line[] {
 
 /** One line for each row, whatever the cells hold. */
 export function columns(rows: Span[][]): Line[] {
-  const cells = rows.map((row) => row.map(flatten));
+  // Most cells of a long table repeat, so each text is measured once.
+  const cells = new Map<string, Cell>();
+  const cellOf = (span: Span): Cell => {
+    const text = typeof span === 'string' ? span : span.text;
+    let cell = cells.get(text);
+    if (!cell) cells.set(text, (cell = measured(text)));
+    return cell;
+  };
   const widths: number[] = [];
-  for (const row of cells) row.forEach((cell, at) => (widths[at] = Math.max(widths[at] ?? 0, widthOf(cell))));
-  return cells.map((row) =>
-    row.flatMap((cell, at) =>
-      at === row.length - 1 ? [cell] : [cell, ' '.repeat((widths[at] ?? 0) - widthOf(cell) + GAP)],
-    ),
-  );
+  for (const row of rows)
+    row.forEach((span, at) => (widths[at] = Math.max(widths[at] ?? 0, cellOf(span).width)));
+  return rows.map((row) => {
+    const spans: Span[] = [];
+    let plain = '';
+    row.forEach((span, at) => {
+      const { text, width } = cellOf(span);
+      if (typeof span === 'string') {
+        plain += text;
+      } else {
+        spans.push(plain, { text, color: span.color });
+        plain = '';
+      }
+      if (at < row.length - 1) plain += ' '.repeat((widths[at] ?? 0) - width + GAP);
+    });
+    spans.push(plain);
+    return spans;
+  });
 }
 
 /** Indented `Label: value` lines. */
@@ -28,13 +54,8 @@ export function fields(values: Record<string, string | number>): Line[] {
   return Object.entries(values).map(([label, value]) => `  ${label}: ${value}`);
 }
 
-function flatten(cell: Span): Span {
-  return typeof cell === 'string'
-    ? oneLine(cell, MAX_CELL_LENGTH)
-    : { ...cell, text: oneLine(cell.text, MAX_CELL_LENGTH) };
-}
-
-function widthOf(cell: Span): number {
-  const text = typeof cell === 'string' ? cell : cell.text;
-  return Array.from(text.replace(COMBINING, '').replace(WIDE, '  ')).length;
+function measured(given: string): Cell {
+  if (given.length <= MAX_CELL_LENGTH && PLAIN.test(given)) return { text: given, width: given.length };
+  const text = oneLine(given, MAX_CELL_LENGTH);
+  return { text, width: Array.from(text.replace(COMBINING, '').replace(WIDE, '  ')).length };
 }

@@ -34,7 +34,6 @@ export const benchmark: Benchmark = {
       for (let count = 0; count < OWN_AGENTS; count++)
         await host.json(['spawn', 'worker', '--provider', 'shell']);
     await addHosts(urls[1]);
-    await large.json(['controller', 'restart']);
     assert.equal((await large.json(['ls'])).length, ROWS);
     return [
       { name: `1 host, ${OWN_AGENTS} agents`, sample: timeGenie(small, 'ls') },

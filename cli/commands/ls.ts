@@ -41,17 +41,20 @@ export function agentTable(agents: AgentView[]): Line[] {
   const showWorkspace =
     countOf(({ host, workspace }) => `${host} ${workspace}`) > countOf(({ host }) => host);
   const showHost = agents.some(({ remote }) => remote);
-  const rows = agents.map((agent) => [
-    agent.name,
-    colored(agent.status),
-    agent.pane ?? '-',
-    agent.provider,
-    agent.model ?? '-',
-    agent.activity ? colored(agent.activity) : '-',
-    agent.team ?? '(genie)',
-    ...(showHost ? [hostLabel(agent)] : []),
-    ...(showWorkspace ? [agent.workspace] : []),
-  ]);
+  const rows = agents.map((agent) => {
+    const row = [
+      agent.name,
+      colored(agent.status),
+      agent.pane ?? '-',
+      agent.provider,
+      agent.model ?? '-',
+      agent.activity ? colored(agent.activity) : '-',
+      agent.team ?? '(genie)',
+    ];
+    if (showHost) row.push(hostLabel(agent));
+    if (showWorkspace) row.push(agent.workspace);
+    return row;
+  });
   const headings = [...HEADINGS, ...(showHost ? ['HOST'] : []), ...(showWorkspace ? ['WORKSPACE'] : [])];
   return table(headings, rows).flatMap((line, index) => {
     const agent = agents[index - 1];

@@ -52,11 +52,11 @@ export class Chat {
     this.rows = deps.store.db.getRepository(ChatEntry);
   }
 
-  /** Finishes the broadcasts that a kill interrupted. Before any new one, to keep their order. */
+  /** Finishes the broadcasts that a kill or an outage interrupted. Before any new one, to keep their order. */
   async load(): Promise<void> {
     const where = { host: this.deps.host, distributed: false };
     for (const entry of await this.rows.find({ where, order: { position: 'ASC' } }))
-      await this.distribute(entry, true);
+      await this.posting.run(entry.teamId, () => this.distribute(entry, true));
   }
 
   post(broadcast: Broadcast): Promise<ChatEntry> {

@@ -25,6 +25,8 @@ export interface FeedDependencies {
   log: Log;
 }
 
+type Listener = (event: GenieEvent) => void;
+
 interface News {
   host: string;
   event: GenieEvent;
@@ -36,7 +38,7 @@ export class Feed {
   /** The last word on each thing that has not ended, and how the client was told of it. */
   private readonly known = new Map<string, News & { told: string }>();
   private readonly steps = new KeyedQueue();
-  private listener: (event: GenieEvent) => void = () => undefined;
+  private listener: Listener = () => undefined;
 
   constructor(
     private readonly deps: FeedDependencies,
@@ -44,19 +46,18 @@ export class Feed {
     private readonly perspective: Perspective,
   ) {}
 
-  /** Returns the present state as events. Later ones go to `listener`, until `signal` aborts. */
-  async follow(listener: (event: GenieEvent) => void, signal: AbortSignal): Promise<GenieEvent[]> {
+  /** Resolves once `onPresent` has had the present state, as events. Later ones go to `onChange`, until `signal` aborts. */
+  async follow(onPresent: Listener, onChange: Listener, signal: AbortSignal): Promise<void> {
     const { link, roster } = this.deps;
     const catchUp = (): void => void this.inTurn(() => this.catchUp());
     const onNotice = (host: string, notice: Notice): void => {
       if (notice.type === 'changed') catchUp();
       if (notice.type === 'event') void this.inTurn(() => this.hear({ host, event: notice.event }));
     };
-    const present: GenieEvent[] = [];
-    if (signal.aborted) return present;
-    this.listener = (event) => present.push(event);
+    if (signal.aborted) return;
+    this.listener = onPresent;
     const first = this.inTurn(() => roster.refresh().then(() => this.catchUp()));
-    void this.inTurn(() => void (this.listener = listener));
+    void this.inTurn(() => void (this.listener = onChange));
     link.on('notice', onNotice);
     roster.on('change', catchUp);
     signal.addEventListener('abort', () => {
@@ -64,7 +65,6 @@ export class Feed {
       roster.off('change', catchUp);
     });
     await first;
-    return present;
   }
 
   private inTurn(step: () => void | Promise<void>): Promise<void> {

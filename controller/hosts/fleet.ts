@@ -96,7 +96,7 @@ export class Fleet {
     link.on('beat', () => this.attempt(this.isBehind ? this.catchUp() : roster.refresh()));
     link.on('down', () => {
       this.isBehind = true;
-      this.worker?.stop();
+      this.stopWorker();
       roster.loseSight();
       desk.suspend();
     });
@@ -114,7 +114,7 @@ export class Fleet {
   /** Before the subjects close, so that requests under way can still end. */
   async stopServing(): Promise<void> {
     this.isServing = false;
-    this.worker?.stop();
+    this.stopWorker();
     await this.visits.close();
   }
 
@@ -124,17 +124,25 @@ export class Fleet {
     if (!this.isBehind || !this.isServing) return;
     this.isBehind = false;
     try {
-      this.worker?.stop();
+      this.stopWorker();
       await roster.refresh();
       await this.takeMail();
+      await this.context.chat.load();
       this.worker = await this.seat.startWorker((job) => this.work(job as Job));
-      await projects.announceAll([...registry.all(), ...teams.all()].map(({ workspace }) => workspace));
       link.tell({ type: 'changed' });
+      this.attempt(
+        projects.announceAll([...registry.all(), ...teams.all()].map(({ workspace }) => workspace)),
+      );
     } catch (error) {
       this.isBehind = true;
       throw error;
     }
   });
+
+  private stopWorker(): void {
+    this.worker?.stop();
+    this.worker = undefined;
+  }
 
   private work(job: Job): Promise<void> {
     return job.type === 'mail' ? this.takeMail() : this.visits.take(job);

@@ -1,7 +1,7 @@
 import type { ChatLine } from '../../protocol/chat';
+import type { GenieEvent } from '../../protocol/events';
 import type { Caller } from '../../protocol/methods/define';
 import { matchAgents, sameName } from '../agents/resolver';
-import { viewOf } from '../agents/view';
 import { approvalView } from '../approvals/view';
 import { LINES_PER_REPLY } from '../chat/handlers';
 import { Team } from '../entities/team';
@@ -29,15 +29,12 @@ export function listingHandlers(fleet: FleetContext): Partial<SubjectHandlers> {
       const own = team ? [] : await handlers['agents/list'](forwarding.asOwn(params), call);
       if (params.team !== undefined && !team) return own;
       const { sites, view } = await outlookOf(fleet, call.caller);
-      const others = await rows.agents(team ? [team] : killed ? everywhere() : sites, {
+      const others = await rows.seenAgents(team ? [team] : killed ? everywhere() : sites, {
         killed,
         team: team?.name,
       });
-      const wanted = others.filter((agent) => source === undefined || agent.source === source);
-      return oldestFirst(
-        [...own, ...wanted.map((agent) => view.agent(viewOf(agent)))],
-        (row) => row.createdAt,
-      );
+      const wanted = others.filter(({ agent }) => source === undefined || agent.source === source);
+      return oldestFirst([...own, ...wanted.map((seen) => view.agent(seen.view))], (row) => row.createdAt);
     },
 
     async 'teams/list'(params, call) {
@@ -119,7 +116,8 @@ export function listingHandlers(fleet: FleetContext): Partial<SubjectHandlers> {
     async 'events/subscribe'(params, call) {
       const workspace = await directory.workspaceOf(call.caller);
       const feed = new Feed(fleet, workspace, new Perspective(roster, call.caller.kind, workspace));
-      const present = await feed.follow(call.notify, call.signal);
+      const present: GenieEvent[] = [];
+      await feed.follow((event) => present.push(event), call.notify, call.signal);
       const snapshot = await handlers['events/subscribe'](params, call);
       for (const event of present) {
         if (event.type === 'agent') snapshot.agents.push(event.agent);

@@ -25,11 +25,11 @@ export class Perspective {
 
   agent(view: AgentView): AgentView {
     const team = view.team && this.teamName(view.team, view.host);
-    return this.placed({ ...view, team, startedHere: view.spawnedFrom === this.roster.self });
+    return { ...view, team, startedHere: view.spawnedFrom === this.roster.self, ...this.placeOf(view) };
   }
 
   team(view: TeamView): TeamView {
-    return this.placed({ ...view, name: this.teamName(view.name, view.host) });
+    return { ...view, name: this.teamName(view.name, view.host), ...this.placeOf(view) };
   }
 
   approval(view: ApprovalView, host: string): ApprovalView {
@@ -81,8 +81,8 @@ export class Perspective {
     return 'team' in subject ? { ...changes, subject: { team: this.teamName(subject.team, host) } } : changes;
   }
 
-  private placed<View extends AgentView | TeamView>(view: View): View {
+  private placeOf(view: AgentView | TeamView): Pick<AgentView, 'workspace' | 'remote'> {
     const workspace = this.kind === 'editor' ? this.workspace : view.workspace;
-    return { ...view, workspace, remote: this.roster.presenceOf(view.host) };
+    return { workspace, remote: this.roster.presenceOf(view.host) };
   }
 }

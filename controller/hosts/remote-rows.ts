@@ -1,7 +1,7 @@
 import { In, IsNull, Not, type DataSource, type FindOptionsWhere } from 'typeorm';
 import type { TeamStatus } from '../../protocol/runs';
 import type { TeamView } from '../../protocol/teams';
-import { Agent } from '../entities/agent';
+import type { Agent } from '../entities/agent';
 import { Approval } from '../entities/approval';
 import { Message } from '../entities/message';
 import { Team } from '../entities/team';
@@ -11,11 +11,17 @@ import { teamView } from '../teams/teams';
 import type { TeamRun } from '../wishes/context';
 import { RunStore } from '../wishes/run-store';
 import { statusOf } from '../wishes/status';
+import { AgentCache, type Seen } from './agent-cache';
 import type { Site } from './projects';
 import type { Roster } from './roster';
 
 /** A whole host, or one of its checkouts. */
 export type Place = Pick<Site, 'host'> & Partial<Site>;
+
+interface AgentChoice {
+  killed?: boolean;
+  team?: string;
+}
 
 const LIVING = { status: Not('killed' as const) };
 const OLDEST_FIRST = { createdAt: 'ASC' } as const;
@@ -23,19 +29,23 @@ const OLDEST_FIRST = { createdAt: 'ASC' } as const;
 /** Reads what other hosts have stored, which needs neither their consent nor their controllers. */
 export class RemoteRows {
   private readonly db: DataSource;
+  private readonly cache: AgentCache;
 
   constructor(
     private readonly store: Store,
     private readonly roster: Roster,
   ) {
     this.db = store.db;
+    this.cache = new AgentCache(store.db);
   }
 
-  agents(
-    places: Place[],
-    { killed = false, team }: { killed?: boolean; team?: string } = {},
-  ): Promise<Agent[]> {
-    return this.find(Agent, places, { ...(!killed && LIVING), ...(team !== undefined && { team }) });
+  async agents(places: Place[], choice?: AgentChoice): Promise<Agent[]> {
+    return (await this.seenAgents(places, choice)).map(({ agent }) => agent);
+  }
+
+  async seenAgents(places: Place[], { killed, team }: AgentChoice = {}): Promise<Seen[]> {
+    const condition = { ...(!killed && LIVING), ...(team !== undefined && { team }) };
+    return places.length === 0 ? [] : this.cache.find(within(places, condition));
   }
 
   teams(places: Place[], { disbanded = false } = {}): Promise<Team[]> {
@@ -78,18 +88,20 @@ export class RemoteRows {
     return statusOf(team, await this.runOf(team), registry, () => null);
   }
 
-  private async find<Row extends Agent | Team | Approval | Message>(
+  private async find<Row extends Team | Approval | Message>(
     entity: new () => Row,
     places: Place[],
     condition: FindOptionsWhere<Row>,
   ): Promise<Row[]> {
     // An empty list of conditions would match every row.
     if (places.length === 0) return [];
-    const where = places.map(({ host, workspace }) => ({
-      ...condition,
-      host,
-      ...(workspace && { workspace }),
-    }));
-    return this.db.manager.find<Row>(entity, { where, order: OLDEST_FIRST as never });
+    return this.db.manager.find<Row>(entity, {
+      where: within(places, condition),
+      order: OLDEST_FIRST as never,
+    });
   }
+}
+
+function within<Condition extends object>(places: Place[], condition: Condition): Condition[] {
+  return places.map(({ host, workspace }) => ({ ...condition, host, ...(workspace && { workspace }) }));
 }

@@ -3,6 +3,7 @@ import type { DataSource } from 'typeorm';
 import { controllerLost } from '../../protocol/client';
 import { GenieError } from '../../protocol/errors';
 import type { RemoteCall } from '../entities/remote-call';
+import { outageIn } from '../store/outage';
 import type { HostName } from './host-name';
 import type { Link } from './link';
 import type { Member, Roster } from './roster';
@@ -51,10 +52,13 @@ export class Requests {
       over.abort();
     }
     // Taking the row away also withdraws a request that has not started.
-    const [[outcome]] = await db.query<[Outcome[], number]>(
-      'DELETE FROM remote_calls WHERE id = $1 RETURNING state, reply',
-      [id],
-    );
+    const [[outcome]] = await db
+      .query<[Outcome[], number]>('DELETE FROM remote_calls WHERE id = $1 RETURNING state, reply', [id])
+      .catch((error: unknown) => {
+        const outage = outageIn(error);
+        const caveat = `The request had left for ${host}, and may have been carried out.`;
+        throw outage ? new GenieError(outage.code, `${outage.message} ${caveat}`, { host }) : error;
+      });
     if (outcome?.reply) return resultOf(host, JSON.parse(outcome.reply) as Reply);
     link.tell({ type: 'withdrawn', id });
     if (signal.aborted) throw controllerLost();

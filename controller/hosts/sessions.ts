@@ -46,9 +46,11 @@ export function sessionHandlers(fleet: FleetContext): Partial<SubjectHandlers> {
         };
         call.notify({ type: 'session', workspace, session });
       };
-      const feed = new Feed(fleet, workspace, view);
-      for (const event of await feed.follow((next) => announce(next, false), call.signal))
-        announce(event, true);
+      await new Feed(fleet, workspace, view).follow(
+        (event) => announce(event, true),
+        (event) => announce(event, false),
+        call.signal,
+      );
       return handlers['sessions/watch'](params, call);
     },
 

@@ -17,6 +17,7 @@ import {
   tell,
   useSandbox,
   waitFor,
+  writeWish,
   type Sandbox,
 } from '../rig';
 import { configureHost, createHost, sql } from '../rig/fleet';
@@ -148,9 +149,20 @@ describe('several machines on one server', () => {
   });
 
   it('show a team, its status and its chat to everyone', async () => {
-    await box.json(['team', 'create', 'auth', '--no-spawn']);
+    writeWish(box.repo, 'tokens', [{ validation: 'true' }, { validation: 'true', after: '1' }]);
+    const { worktree } = await box.json([
+      'team',
+      'create',
+      'auth',
+      '--wish',
+      'tokens',
+      '--dispatch',
+      'lead',
+      '--no-spawn',
+    ]);
     assert.match(await printed(laptop, 'team', 'ls'), /HOST +MEMBERS\nauth +active .* box/);
-    assert.match(await printed(laptop, 'status'), /^auth on box +active/);
+    assert.match(await printed(laptop, 'status'), /^auth on box .* active[^]*Part 2 +waiting/);
+    assert.deepEqual((await laptop.json(['status'])).groups, (await box.json(['status'])).groups);
     await laptop.json(['send', 'From afar', '--to', 'team']);
     const chat = laptop.startGenie(['chat', '-f']);
     await waitFor('the first line', () => chat.output.stdout.includes('From afar'));
@@ -159,7 +171,13 @@ describe('several machines on one server', () => {
 
     const { client, snapshot } = await subscribe();
     assert.deepEqual([snapshot.teams[0]?.name, snapshot.runs[0]?.team], ['auth@box', 'auth@box']);
-    assert.equal((await client.request('teams/disband', { team: 'auth@box' })).team.phase, 'disbanded');
+    appendFileSync(path.join(worktree, 'new.txt'), 'New');
+    const { subject, files } = await client.request('review/changes', { team: 'auth@box' });
+    assert.deepEqual([subject, files.at(-1)?.path], [{ team: 'auth@box' }, 'new.txt']);
+    assert.equal(
+      (await client.request('teams/disband', { team: 'auth@box', force: true })).team.phase,
+      'disbanded',
+    );
     assert.equal((await chat.result).code, 0);
     client.close();
   });
@@ -205,7 +223,7 @@ describe('several machines on one server', () => {
 
   it('lose and double nothing, and stop no agent, when Postgres restarts under load', async () => {
     const { client: editor, seen } = await subscribe();
-    const held = gate(say('Done in the dark'));
+    const held = gate(shell('touch dark'));
     box.model.on('Work through it', held);
     await tell(laptop, 'engineer', 'Work through it');
     await held.reached();
@@ -253,8 +271,8 @@ describe('several machines on one server', () => {
       }
       await seen('the box to fade', ({ agent }) => agent?.id === engineer.id && agent.remote === 'offline');
       held.release();
-      await waitFor('the turn to end', async () =>
-        (await box.tmux(['capture-pane', '-p', '-t', engineer.pane!])).includes('Done in the dark'),
+      await waitFor('its dialog', async () =>
+        (await box.tmux(['capture-pane', '-p', '-t', engineer.pane!])).includes('Do you want to proceed'),
       );
     });
     await more(5);
@@ -273,7 +291,11 @@ describe('several machines on one server', () => {
       assert.ok(isAlive(pid!));
       await laptop.waitForAgent(id, { status: 'running', pid });
     }
+    const { id } = await pendingApproval(laptop, 'engineer');
+    assert.ok(!existsSync(path.join(box.repo, 'dark')));
+    await laptop.json(['approval', 'resolve', id, '--decision', 'allow']);
     await laptop.waitForAgent('engineer', { activity: 'done', remote: 'online' });
+    assert.ok(existsSync(path.join(box.repo, 'dark')));
     assert.deepEqual(await laptop.json(['inbox']), []);
     editor.close();
   });
@@ -307,6 +329,11 @@ describe('several machines on one server', () => {
     const started = client.request('approvals/wait', { id: approval.id }).catch((error) => error);
     await waitFor('a request to start', inState('started'));
     process.kill(pid, 'SIGSTOP');
+    const overdue = client.request('agents/kill', { agent: there.id }).catch((error) => error);
+    await waitFor('a request to wait', inState('sent'));
+    // Only the database's clock says that its time is up.
+    await sql(url, "UPDATE remote_calls SET start_by = now() WHERE state = 'sent'");
+    assert.match((await overdue).message, /did not take up the request. Nothing was done/);
     const waiting = client
       .request('agents/spawn', {
         name: 'late',

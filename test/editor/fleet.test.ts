@@ -54,7 +54,7 @@ describe("the editor, with another host's agents", function () {
     await page.getByText('The build is green again.').waitFor();
     box.model.on('Tag it', shell('touch tagged'), say('Tagged.'));
     await tell(laptop, 'engineer', 'Tag it');
-    await ui.need('engineer@box, needs approval').waitFor();
+    await ui.need('engineer@box, needs approval').getByText('engineer@box').waitFor();
     await ui.screenshot('fleet-approval');
     await ui.clickInline(ui.need('engineer@box, needs approval'), 'Allow');
     await page.getByText('Tagged.').waitFor();

@@ -15,7 +15,12 @@ export class NeedNode extends TreeNode {
   render(): vscode.TreeItem {
     const { need } = this;
     // The team would take the room of the command.
-    const item = this.item(whoNeeds({ name: need.name, agent: this.hasNamesake ? need.agent : undefined }));
+    const item = this.item(
+      whoNeeds({
+        ...need,
+        agent: need.agent && !this.hasNamesake ? { ...need.agent, team: null } : need.agent,
+      }),
+    );
     item.description = describeNeed(need);
     item.iconPath = iconOf(lookOfNeed(need));
     item.tooltip = new vscode.MarkdownString(needTooltip(need));

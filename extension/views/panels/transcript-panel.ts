@@ -103,7 +103,11 @@ export class TranscriptPanel extends Panel<TranscriptContract> {
       }
     } catch (error) {
       const { code, message } = toGenieError(error);
-      if (!cancellation.isCancellationRequested && !code.startsWith('controller_')) this.problem = message;
+      if (!cancellation.isCancellationRequested && !code.startsWith('controller_'))
+        this.problem =
+          code === 'host_offline'
+            ? 'Its host is offline. The transcript goes on when that is back.'
+            : message;
     }
   }
 

@@ -2,6 +2,7 @@ import './decision.css';
 import type { VNode } from 'preact';
 import { useContext, useRef, useState } from 'preact/hooks';
 import type { ApprovalView } from '../../../protocol/approvals';
+import { onHost } from '../../../protocol/hosts';
 import type { Verdict } from '../contracts';
 import { Banner, Button, Icon, TextField } from './controls';
 import { useAttempt, useKeys, useNow, useSettled } from './hooks';
@@ -82,7 +83,7 @@ export function Decision({ approval, decide, hasKeys = false }: DecisionProps): 
                 </code>{' '}
               </>
             ))}
-            to your settings, for every agent.
+            to {approval.remote ? `the settings${onHost(approval)}` : 'your settings'}, for every agent.
           </>
         )}
       </p>
