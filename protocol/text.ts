@@ -23,8 +23,12 @@ export function revealed(text: string): string {
 
 /** One visible line of at most `width` characters. */
 export function oneLine(text: string, width: number): string {
-  const characters = Array.from(visible(text.slice(0, width * 16).trim()).replace(/\s+/g, ' '));
-  return characters.length > width ? `${characters.slice(0, width - 1).join('')}…` : characters.join('');
+  const whole = text.trim();
+  const characters = Array.from(visible(whole.slice(0, width * 16)).replace(/\s+/g, ' '));
+  // A run of spaces can make a start that was cut off fit.
+  return characters.length > width || whole.length > width * 16
+    ? `${characters.slice(0, width - 1).join('')}…`
+    : characters.join('');
 }
 
 /** Quotes a word for a POSIX shell. */

@@ -4,6 +4,7 @@ import type { Approval } from '../entities/approval';
 import type { ToolUse } from '../providers/tool-use';
 
 const PREVIEW_LENGTH = 500;
+const MAX_READ = 16 * PREVIEW_LENGTH;
 
 /** The part of a call that says most: its command, its files, or its one argument. */
 export function subjectOf({ command, files, input }: ToolUse): string {
@@ -13,10 +14,9 @@ export function subjectOf({ command, files, input }: ToolUse): string {
 }
 
 export function previewOf(call: ToolUse): string {
+  const whole = subjectOf(call).trim();
+  const subject = whole.length > MAX_READ ? `${whole.slice(0, MAX_READ)}…` : whole;
   // A line break ends a command, so it must not read as a space.
-  const subject = subjectOf(call)
-    .trim()
-    .slice(0, 16 * PREVIEW_LENGTH);
   return oneLine(revealed(subject).replace(/\s*\n\s*/g, ' ⏎ '), PREVIEW_LENGTH);
 }
 

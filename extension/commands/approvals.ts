@@ -40,10 +40,13 @@ export const alwaysAllow: Run = async (genie, target) => {
       isApproval(candidate) && candidate.approval.always.length > 0,
     none: 'No request waits that a rule could cover.',
   });
-  if (!need) return;
+  if (!need || showsWholeFirst(genie, need)) return;
+  const settings = need.approval.remote
+    ? `the Genie settings of the host ${need.approval.host ?? ''}`
+    : 'your Genie settings';
   const detail = [
     `${whoNeeds(need)} asks for: ${approvalLine(need.approval)}`,
-    'This allows it, and adds to permissions.allow in your Genie settings, for every agent and repository:',
+    `This allows it, and adds to permissions.allow in ${settings}, for every agent and repository:`,
     revealed(need.approval.always.join('\n')),
   ].join('\n\n');
   if (await vscode.window.showWarningMessage('Always allow this?', { modal: true, detail }, 'Always Allow'))
@@ -55,7 +58,15 @@ async function decide(genie: Genie, target: unknown, title: string, decision: De
   if (!need) return;
   if (target instanceof NeedNode && genie.needsView.hasJustMoved(need.id))
     note('That row has just moved under the pointer. Check it, then click again.');
-  else await resolve(genie, need, { decision });
+  else if (decision === 'deny' || !showsWholeFirst(genie, need)) await resolve(genie, need, { decision });
+}
+
+/** A request whose line is cut can be allowed only where all of it shows. */
+function showsWholeFirst({ panels }: Genie, { approval }: ApprovalNeed): boolean {
+  if (!approval.tool_input_preview.endsWith('…')) return false;
+  panels.showApprovals().select(approval.id);
+  note('This request is longer than its row. Read it here, then decide.');
+  return true;
 }
 
 function resolve(

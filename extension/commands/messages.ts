@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import type { AgentView } from '../../protocol/agents';
 import { toGenieError } from '../../protocol/client';
 import { pause } from '../../protocol/dial';
@@ -42,7 +41,7 @@ export async function compose(
       placeHolder: `What should ${name} know or do?`,
       validateInput: (text) => (text.trim() ? undefined : 'Type a message.'),
     },
-    (text) => request('messages/send', { requestId: randomUUID(), ...address, text }),
+    (text, requestId) => request('messages/send', { requestId, ...address, text }),
   );
   if (sent) await reportDelivery(genie, recipient, sent);
   return sent !== undefined;

@@ -84,11 +84,11 @@ async function start(
   { name, provider }: Who,
   launch: (params: Pick<Params<'agents/spawn'>, 'requestId' | 'prompt' | 'env'>) => Promise<SpawnResult>,
 ): Promise<void> {
-  const spawn = (prompt: string): Promise<SpawnResult> =>
+  const spawn = (prompt: string, requestId: string): Promise<SpawnResult> =>
     withProgress(
       `Starting ${name}…`,
       launch({
-        requestId: randomUUID(),
+        requestId,
         prompt: prompt.trim() ? prompt : undefined,
         env: callerEnvironment(process.env),
       }),
@@ -98,7 +98,7 @@ async function start(
     placeHolder: `What should ${name} do?`,
     prompt: 'Leave this empty to talk to it in its terminal.',
   };
-  const result = await (provider === 'shell' ? spawn('') : askAndSend(title, box, spawn));
+  const result = await (provider === 'shell' ? spawn('', randomUUID()) : askAndSend(title, box, spawn));
   if (!result) return;
 
   const { agent, message, warnings } = result;

@@ -1,10 +1,10 @@
-import { randomUUID } from 'node:crypto';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import type { AgentView } from '../../protocol/agents';
 import { quoted } from '../../protocol/text';
 import { addressOf, SCHEME } from '../review/address';
 import { notify } from '../ui/notify';
+import { withoutLinks } from '../wording/inert';
 import type { Run } from './command';
 import { askAndSend } from './drafts';
 import { reportDelivery } from './messages';
@@ -38,11 +38,11 @@ export const sendSelection: Run = async (genie, target) => {
   const box = {
     title: `${TITLE} to ${agent.name}`,
     placeHolder: `What should ${agent.name} do with it? (optional)`,
-    prompt: `${path.basename(place)}:${parts.map(({ lines }) => lines).join(', ')}`,
+    prompt: withoutLinks(`${path.basename(place)}:${parts.map(({ lines }) => lines).join(', ')}`),
   };
-  const sent = await askAndSend(`selection ${agent.id}`, box, (note) =>
+  const sent = await askAndSend(`selection ${agent.id} ${excerpts.join()}`, box, (note, requestId) =>
     genie.connection.from(agent.workspace)('messages/send', {
-      requestId: randomUUID(),
+      requestId,
       to: agent.id,
       text: [note.trim(), ...excerpts].filter(Boolean).join('\n\n'),
     }),

@@ -31,8 +31,8 @@ export const reviseTeam: Run = async (genie, target) => {
   if (!team) return;
   const title = `Revise ${team.name}`;
   const request = genie.connection.from(team.workspace);
-  const revise = (what: { text: string } | { ci: true }): Promise<unknown> =>
-    withProgress(`${title}…`, request('runs/revise', { requestId: randomUUID(), team: team.name, ...what }));
+  const revise = (what: { text: string } | { ci: true }, requestId: string): Promise<unknown> =>
+    withProgress(`${title}…`, request('runs/revise', { requestId, team: team.name, ...what }));
   const describe = { label: '$(edit) Describe a Change' };
   const checks = { label: '$(error) Fix the Failed Checks', description: 'of the pull request' };
   const options = { title, placeHolder: 'Select what a fix agent should do' };
@@ -45,8 +45,8 @@ export const reviseTeam: Run = async (genie, target) => {
     validateInput: (text: string) => (text.trim() ? undefined : 'Say what should change.'),
   };
   const sent = await (way === checks
-    ? revise({ ci: true })
-    : askAndSend(`revise ${team.id}`, box, (text) => revise({ text })));
+    ? revise({ ci: true }, randomUUID())
+    : askAndSend(`revise ${team.id}`, box, (text, requestId) => revise({ text }, requestId)));
   if (sent) confirm(`${team.name} sends a fix agent.`);
 };
 

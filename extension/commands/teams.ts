@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { callerEnvironment } from '../../protocol/client';
 import { confirm, notify, withProgress } from '../ui/notify';
 import type { Run } from './command';
@@ -17,12 +16,12 @@ export const newTeam: Run = async (genie, target) => {
     prompt: 'The team gets a git worktree, the branch team/<name> and a lead.',
     validateInput: (name: string) => (name.trim() ? undefined : 'Type a name.'),
   };
-  const created = await askAndSend(TITLE, box, async (typed) => {
+  const created = await askAndSend(TITLE, box, async (typed, requestId) => {
     const name = typed.trim();
     const lead = await pickProvider(`${TITLE}: ${name}`, ['claude', 'codex']);
     if (!lead) return undefined;
     const creation = genie.connection.from(folder.path)('teams/create', {
-      requestId: randomUUID(),
+      requestId,
       name,
       provider: lead.provider,
       env: callerEnvironment(process.env),

@@ -7,6 +7,8 @@ import type { Connection } from '../connection/connection';
 import type { ConnectionState } from '../connection/state';
 import type { Model } from './model';
 
+const RETRY_MS = 3000;
+
 /** Keeps the model current: a snapshot per folder on each connection, then the pushed events. */
 export class Feed implements vscode.Disposable {
   private readonly changes = new vscode.EventEmitter<void>();
@@ -16,6 +18,7 @@ export class Feed implements vscode.Disposable {
   /** Why some folders could not be read. */
   problems: string[] = [];
 
+  private retry: NodeJS.Timeout | undefined;
   private loading = Promise.resolve();
   /** Non-null while snapshots are awaited. */
   private overtaking: GenieEvent[] | null = null;
@@ -43,10 +46,12 @@ export class Feed implements vscode.Disposable {
   }
 
   dispose(): void {
+    clearTimeout(this.retry);
     this.listeners.dispose();
   }
 
   private follow(): void {
+    clearTimeout(this.retry);
     this.overtaking = null;
     if (this.connection.state.kind === 'connected') this.loading = this.load();
     else this.publish([]);
@@ -64,6 +69,7 @@ export class Feed implements vscode.Disposable {
         const { code, message } = toGenieError(error);
         // An empty model would read as "every agent is gone". The next connection loads again.
         if (code === 'controller_lost') return;
+        if (code === 'timeout' || code === 'database_unavailable') return this.loadLater(overtaking, message);
         problems.add(message);
       }
       if (this.overtaking !== overtaking) return;
@@ -72,6 +78,14 @@ export class Feed implements vscode.Disposable {
     this.model.reset(snapshots, overtaking);
     this.publish([...problems]);
     this.fetchBodies();
+  }
+
+  /** The model stays as it was meanwhile. */
+  private loadLater(overtaking: GenieEvent[], problem: string): void {
+    if (this.overtaking !== overtaking) return;
+    this.problems = [problem];
+    this.changes.fire();
+    this.retry = setTimeout(() => this.follow(), RETRY_MS);
   }
 
   private fetchBodies(): void {

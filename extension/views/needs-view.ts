@@ -17,7 +17,7 @@ export class NeedsView implements vscode.Disposable {
   /** The need that was last gone to. */
   currentId: string | undefined;
   private shown: Need[] = [];
-  /** By place in the list: when an approval last gave it up. */
+  /** By place in the list: when a row last gave it up. */
   private readonly vacatedAt: number[] = [];
   private readonly listeners: vscode.Disposable;
 
@@ -40,7 +40,7 @@ export class NeedsView implements vscode.Disposable {
     if (row && (opensSidebar || this.view.visible)) this.view.reveal(row).then(undefined, () => undefined);
   }
 
-  /** Whether this row has just taken another approval's place, so that a click may have been meant for that. */
+  /** Whether this row has just taken another's place, so that a click may have been meant for that. */
   hasJustMoved(id: string): boolean {
     const vacatedAt = this.vacatedAt[this.shown.findIndex((need) => need.id === id)];
     return vacatedAt !== undefined && performance.now() - vacatedAt < SETTLING_MS;
@@ -52,8 +52,8 @@ export class NeedsView implements vscode.Disposable {
 
   private update(): void {
     const waiting = isDown(this.feed.state) ? [] : this.needs.all;
-    this.shown.forEach(({ id, kind }, place) => {
-      if (kind === 'approval' && waiting[place]?.id !== id) this.vacatedAt[place] = performance.now();
+    this.shown.forEach(({ id }, place) => {
+      if (waiting[place]?.id !== id) this.vacatedAt[place] = performance.now();
     });
     this.shown = waiting;
     this.tree.show(waiting.map((need) => new NeedNode(need, this.needs.hasNamesake(need))));

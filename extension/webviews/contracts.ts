@@ -32,7 +32,7 @@ export interface Frame<View> {
   outage: string | null;
   isReadOnly: boolean;
   /** What was left unsent in its message box when the page started. */
-  draft: string;
+  draft: Draft | null;
 }
 
 export type ToPage<View> =
@@ -42,7 +42,7 @@ export type ToPage<View> =
 
 export type FromPage =
   | { type: 'ready' }
-  | { type: 'draft'; text: string }
+  | { type: 'draft'; draft: Draft }
   /** Without an id, nothing waits for the reply, and a failure becomes a notification. */
   | { type: 'request'; id?: number; name: string; params: unknown };
 

@@ -56,7 +56,7 @@ describe("the editor, with another host's agents", function () {
     await tell(laptop, 'engineer', 'Tag it');
     await ui.need('engineer@box, needs approval').getByText('engineer@box').waitFor();
     await ui.screenshot('fleet-approval');
-    await ui.clickInline(ui.need('engineer@box, needs approval'), 'Allow');
+    await ui.allowInline(ui.need('engineer@box, needs approval'));
     await page.getByText('Tagged.').waitFor();
     assert.ok(existsSync(path.join(box.repo, 'tagged')));
 

@@ -154,7 +154,7 @@ describe('the installed extension, with real agents', function () {
     await ui.page.locator('.monaco-dialog-box', { hasText: 'Bash(touch allowed)' }).waitFor();
     await ui.screenshot('always-allow');
     await ui.answerDialog('Always allow this?', 'Cancel');
-    await ui.clickInline(ui.need(`${ENGINEER}, touch allowed`), 'Allow');
+    await ui.allowInline(ui.need(`${ENGINEER}, touch allowed`));
     await ui.need('engineer, finished').waitFor();
     assert.ok(exists('allowed'));
     await ui.clickInMenu(ui.need(LEAD), 'Deny with Reason');
@@ -213,14 +213,18 @@ describe('the installed extension, with real agents', function () {
     await ui.need('engineer, finished').waitFor();
   });
 
-  it("denies a script's request from the palette", async () => {
+  it('shows a cut request whole instead of allowing it, and denies it from the palette', async () => {
     const client = await connect(box);
     const { approval } = await client.request('approvals/request', {
       tool: 'Deploy',
-      input: 'production',
+      input: `production${' '.repeat(9000)}and everywhere else`,
       agent: 'script',
     });
     await ui.need('script, needs approval, Deploy: production').waitFor();
+    await ui.run('Genie: Allow');
+    await ui.pick('Deploy: production …');
+    await (await ui.panel('Approvals')).getByText('and everywhere else').waitFor();
+    await ui.run('View: Close All Editors');
     await ui.run('Genie: Deny');
     await ui.pick('Deploy: production');
     const { decision, decided_by } = await client.request('approvals/wait', { id: approval.id });

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import assert from 'node:assert/strict';
+import { previewOf } from '../../controller/approvals/view';
 import { Model } from '../../extension/model/model';
 import { agentNeed } from '../../extension/model/need';
 import { describeAgent, lookOf, spokenAgent, terminalName } from '../../extension/wording/agent';
@@ -10,6 +11,7 @@ import { summarize } from '../../extension/wording/summary';
 import { describeTeam, endOfWish } from '../../extension/wording/team';
 import { agentTooltip } from '../../extension/wording/tooltips';
 import type { AgentView } from '../../protocol/agents';
+import { oneLine } from '../../protocol/text';
 
 const agent = (changes: Partial<AgentView> = {}) =>
   ({
@@ -171,5 +173,16 @@ describe("the editor's model", () => {
     const model = new Model();
     model.reset(snapshot(agent()), [event(stopped)]);
     assert.equal(model.agent('a')?.status, 'stopped');
+  });
+});
+
+describe('a line that was cut', () => {
+  it('says so, also where spaces push the rest out of it', () => {
+    for (const gap of [' ', '\n', '\t'].map((space) => space.repeat(9000))) {
+      const command = `ls${gap}; rm -r x`;
+      assert.match(previewOf({ tool: 'Bash', command, input: { command } }), /^ls.*…$/);
+      assert.equal(oneLine(command, 80), 'ls …');
+    }
+    assert.equal(oneLine(`${' '.repeat(9000)}ls\n`, 80), 'ls');
   });
 });

@@ -1,12 +1,13 @@
 import * as vscode from 'vscode';
 import { toGenieError, type Request } from '../../../protocol/client';
 import { GenieError, messageOf } from '../../../protocol/errors';
+import type { Receipt } from '../../../protocol/messages';
 import type { Connection } from '../../connection/connection';
 import type { Feed } from '../../model/feed';
 import type { Model } from '../../model/model';
 import { notify } from '../../ui/notify';
 import type { Reports } from '../../ui/reports';
-import type { Contract, FromPage, Subject, ToPage } from '../../webviews/contracts';
+import type { Contract, Draft, FromPage, Subject, ToPage } from '../../webviews/contracts';
 import { outageOf } from '../../wording/status';
 
 export interface PanelDependencies {
@@ -31,7 +32,7 @@ export abstract class Panel<Shape extends Contract> {
   private isReady = false;
   private isClosed = false;
   private posted = '';
-  private unsent = '';
+  private unsent: Draft | null = null;
   private isRefreshDue = false;
   private following: vscode.CancellationTokenSource | undefined;
 
@@ -74,6 +75,19 @@ export abstract class Panel<Shape extends Contract> {
     if (!vscode.workspace.isTrusted)
       throw new GenieError('forbidden', 'Genie is read-only in Restricted Mode.');
     return this.deps.connection.from(workspace);
+  }
+
+  /** The page may be closed before it hears that its draft has gone. */
+  protected async send(draft: Draft, address: { to: string; team?: string }): Promise<Receipt> {
+    const { memory } = this.deps;
+    const receipt = await this.writeTo()('messages/send', { ...draft, ...address });
+    if (memory.get<Draft>(this.draftKey)?.requestId === draft.requestId)
+      void memory.update(this.draftKey, undefined);
+    return receipt;
+  }
+
+  private get draftKey(): string {
+    return `draft ${this.subject.id}`;
   }
 
   protected get isFollowing(): boolean {
@@ -141,13 +155,13 @@ export abstract class Panel<Shape extends Contract> {
 
   private async receive(message: FromPage): Promise<void> {
     const { memory } = this.deps;
-    const draftKey = `draft ${this.subject.id}`;
-    if (message.type === 'draft') return memory.update(draftKey, message.text || undefined);
+    if (message.type === 'draft')
+      return memory.update(this.draftKey, message.draft.text ? message.draft : undefined);
     if (message.type === 'ready') {
       // A page starts afresh when its tab is moved to another window.
       this.isReady = true;
       this.posted = '';
-      this.unsent = memory.get(draftKey, '');
+      this.unsent = memory.get<Draft | null>(this.draftKey, null);
       this.refresh();
       return;
     }

@@ -21,7 +21,7 @@ export class TeamPanel extends Panel<TeamContract> {
   private hasLoaded = false;
 
   protected readonly handlers: Handlers<TeamContract> = {
-    send: (draft) => this.writeTo()('messages/send', { ...draft, to: TEAM, team: this.name }),
+    send: (draft) => this.send(draft, { to: TEAM, team: this.name }),
     openTranscript: ({ agentId }) =>
       vscode.commands.executeCommand('genie.openTranscript', { ...this.subject, id: agentId }),
     openPath: ({ path }) => openPath(path, [this.team?.worktree ?? this.subject.workspace], this.team),

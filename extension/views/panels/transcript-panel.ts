@@ -21,6 +21,7 @@ export class TranscriptPanel extends Panel<TranscriptContract> {
   private total: number | null = null;
   private edition = 0;
   private problem: string | null = null;
+  private hasFailed = false;
   private onItsWay: MessageView[] = [];
   private lastSent: Receipt | null = null;
   private search: Cue | null = null;
@@ -39,8 +40,8 @@ export class TranscriptPanel extends Panel<TranscriptContract> {
     },
     openPath: ({ path }) =>
       openPath(path, [this.agent?.cwd ?? this.subject.workspace, this.subject.workspace], this.agent),
-    send: async ({ text, requestId }) => {
-      this.lastSent = await this.writeTo()('messages/send', { requestId, text, to: this.subject.id });
+    send: async (draft) => {
+      this.lastSent = await this.send(draft, { to: this.subject.id });
       this.inBackground(this.readMail());
     },
     answer: (answer) => this.writeTo()('agents/answer', { ...answer, agent: this.subject.id }),
@@ -85,6 +86,7 @@ export class TranscriptPanel extends Panel<TranscriptContract> {
   protected async follow(cancellation: vscode.CancellationToken): Promise<void> {
     const request = this.deps.connection.from(this.subject.workspace, cancellation);
     const agent = this.subject.id;
+    this.hasFailed = false;
     try {
       const selection = await request('transcripts/select', { agent, last: 1 });
       this.lastKnown = selection.agent;
@@ -103,7 +105,9 @@ export class TranscriptPanel extends Panel<TranscriptContract> {
       }
     } catch (error) {
       const { code, message } = toGenieError(error);
-      if (!cancellation.isCancellationRequested && !code.startsWith('controller_'))
+      if (cancellation.isCancellationRequested) return;
+      this.hasFailed = true;
+      if (!code.startsWith('controller_'))
         this.problem =
           code === 'host_offline'
             ? 'Its host is offline. The transcript goes on when that is back.'
@@ -113,8 +117,8 @@ export class TranscriptPanel extends Panel<TranscriptContract> {
 
   private take(event: GenieEvent): void {
     if (event.type === 'agent' && event.agent.id === this.subject.id) {
-      // Its host may be back.
-      if (event.agent.remote === 'online' && this.problem !== null) this.followAgain();
+      // The cause may have passed, such as a host that was offline.
+      if (this.hasFailed) this.followAgain();
       this.lastKnown = event.agent;
     } else if (event.type === 'message' && event.message.to === this.agent?.name && this.isFollowing) {
       this.inBackground(this.readMail());

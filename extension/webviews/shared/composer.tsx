@@ -5,7 +5,7 @@ import type { Draft } from '../contracts';
 import { Banner, IconButton } from './controls';
 import { useAttempt } from './hooks';
 import { keepDraft } from './host';
-import { Hindrance, UnsentText } from './mount';
+import { Hindrance, UnsentDraft } from './mount';
 
 export interface ComposerProps {
   label: string;
@@ -17,8 +17,8 @@ export interface ComposerProps {
 
 /** The text stays, across errors, reloads and closing the tab, until the controller has stored it. */
 export function Composer({ label, send, takesFocus = false, children }: ComposerProps): VNode {
-  const unsent = useContext(UnsentText);
-  const [draft, setDraft] = useState(() => newDraft(unsent));
+  const unsent = useContext(UnsentDraft);
+  const [draft, setDraft] = useState(() => unsent ?? newDraft(''));
   const { isBusy, error, start } = useAttempt();
   const hindrance = useContext(Hindrance);
   const box = useRef<HTMLTextAreaElement>(null);
@@ -29,8 +29,9 @@ export function Composer({ label, send, takesFocus = false, children }: Composer
   }, []);
 
   const change = (text: string): void => {
-    setDraft(newDraft(text));
-    keepDraft(text);
+    const changed = newDraft(text);
+    setDraft(changed);
+    keepDraft(changed);
   };
   const submit = (): void => {
     if (!canSend) return;

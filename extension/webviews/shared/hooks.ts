@@ -51,14 +51,23 @@ export function useAttempt(): Attempt {
   return { ...state, start };
 }
 
-/** Listens for keys anywhere on the page. `isTyping` says that a text box has the focus. */
+const TYPING_PAUSE_MS = 1500;
+let lastTypedAt = -Infinity;
+
+/**
+ * Listens for keys anywhere on the page. `isTyping` says that a key was meant for a text box, even one that
+ * has just gone with its request.
+ */
 export function useKeys(onKey: (event: KeyboardEvent, isTyping: boolean) => void): void {
   const latest = useRef(onKey);
   latest.current = onKey;
   useEffect(() => {
     const listen = (event: KeyboardEvent): void => {
       const [target] = event.composedPath();
-      latest.current(event, target instanceof HTMLInputElement || target instanceof HTMLTextAreaElement);
+      const isInBox = target instanceof HTMLInputElement || target instanceof HTMLTextAreaElement;
+      const isTyping = isInBox || event.timeStamp - lastTypedAt < TYPING_PAUSE_MS;
+      lastTypedAt = isTyping && !['Enter', 'Escape', 'Tab'].includes(event.key) ? event.timeStamp : -Infinity;
+      latest.current(event, isTyping);
     };
     document.addEventListener('keydown', listen);
     return () => document.removeEventListener('keydown', listen);

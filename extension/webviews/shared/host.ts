@@ -1,4 +1,4 @@
-import type { Contract, Frame, FromPage, Subject, ToPage } from '../contracts';
+import type { Contract, Draft, Frame, FromPage, Subject, ToPage } from '../contracts';
 
 declare function acquireVsCodeApi(): {
   postMessage(message: FromPage): void;
@@ -19,8 +19,8 @@ const vscode = acquireVsCodeApi();
 const awaited = new Map<number, { resolve: (result: unknown) => void; reject: (error: Error) => void }>();
 let lastId = 0;
 
-export function keepDraft(text: string): void {
-  vscode.postMessage({ type: 'draft', text });
+export function keepDraft(draft: Draft): void {
+  vscode.postMessage({ type: 'draft', draft });
 }
 
 export function askerFor<Shape extends Contract>(): Ask<Shape> {

@@ -1,14 +1,14 @@
 import '@vscode/codicons/dist/codicon.css';
 import './base.css';
 import { createContext, render, type ComponentChildren } from 'preact';
-import type { Frame } from '../contracts';
+import type { Draft, Frame } from '../contracts';
 import { Banner } from './controls';
 import { connect } from './host';
 
 /** Why nothing can be sent or answered just now; null if it can. */
 export const Hindrance = createContext<string | null>(null);
 
-export const UnsentText = createContext('');
+export const UnsentDraft = createContext<Draft | null>(null);
 
 type Draw<View> = (view: View) => ComponentChildren;
 
@@ -18,7 +18,7 @@ export function mount<View>(draw: Draw<View>): void {
     render(
       <Hindrance.Provider value={isReadOnly ? 'Genie is read-only in Restricted Mode.' : outage}>
         <main class="page">
-          <UnsentText.Provider value={draft}>{draw(view)}</UnsentText.Provider>
+          <UnsentDraft.Provider value={draft}>{draw(view)}</UnsentDraft.Provider>
           {outage && (
             <Banner icon="debug-disconnect" tone="outage">
               {outage}

@@ -112,6 +112,22 @@ export class Workbench {
     await row.getByRole('button', { name: action }).click();
   }
 
+  /** A row ignores Allow for its first moments in another's place, and asks for a second click. */
+  async allowInline(row: Locator): Promise<void> {
+    await row.waitFor();
+    await waitFor('the request to be allowed', async () => {
+      await row.hover({ timeout: 2000 }).catch(() => {});
+      await row
+        .getByRole('button', { name: 'Allow' })
+        .click({ timeout: 2000 })
+        .catch(() => {});
+      return row.waitFor({ state: 'detached', timeout: 3000 }).then(
+        () => true,
+        () => false,
+      );
+    });
+  }
+
   async clickInMenu(row: Locator, action: string): Promise<void> {
     await row.click({ button: 'right' });
     const item = this.page.getByRole('menuitem', { name: action });
