@@ -10,12 +10,11 @@ export function visible(text: string): string {
   });
 }
 
-/** Zero-width and formatting characters, and every space but the plain one. */
-const UNSEEN = /\p{Cf}|\p{Default_Ignorable_Code_Point}|(?! )\p{Z}/gu;
-
 /** For what the user decides on: stricter than `visible`, at the price of breaking up some emoji. */
 export function revealed(text: string): string {
-  return visible(text.replaceAll('\r', '\\x0d')).replace(UNSEEN, (character) => {
+  // Zero-width and formatting characters, and every space but the plain one. Not a constant: it is slow to build.
+  const unseen = /\p{Cf}|\p{Default_Ignorable_Code_Point}|(?! )\p{Z}/gu;
+  return visible(text.replaceAll('\r', '\\x0d')).replace(unseen, (character) => {
     const code = (character.codePointAt(0) ?? 0).toString(16);
     return code.length > 4 ? `\\u{${code}}` : `\\u${code.padStart(4, '0')}`;
   });
