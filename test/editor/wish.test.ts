@@ -36,6 +36,7 @@ describe('a wish in the installed extension, with real agents', function () {
     editor = await launcherFor(box);
     await editor.install(await packageExtension(box));
     ui = new Workbench(await editor.open(box.repo));
+    ui.page.setDefaultTimeout(180_000);
     await ui.trustWorkspace();
   });
 
@@ -99,9 +100,9 @@ describe('a wish in the installed extension, with real agents', function () {
     await ui.screenshot('wish-working');
     await lens('0 of 2 merged').click();
     first.release();
-    await (await inTeamPanel('Group 1: Store tokens, merged')).waitFor({ timeout: 200_000 });
-    await (await inTeamPanel('Group 2: Refresh them, merged')).waitFor({ timeout: 200_000 });
-    await wishRow('Token refresh, wish, done').waitFor({ timeout: 200_000 });
+    await (await inTeamPanel('Group 1: Store tokens, merged')).waitFor();
+    await (await inTeamPanel('Group 2: Refresh them, merged')).waitFor();
+    await wishRow('Token refresh, wish, done').waitFor();
     await (await stage('PR: Pull request into main, opened')).waitFor();
     const board = await ui.panel('Team token-refresh');
     await board.getByRole('link', { name: 'Pull request #1' }).waitFor();
@@ -140,7 +141,7 @@ describe('a wish in the installed extension, with real agents', function () {
     await comment('Make it a minute.').waitFor({ state: 'detached' });
     await ui.screenshot('wish-fixing');
     fix.release();
-    await diffLine('lifetime = 60;').waitFor({ timeout: 200_000 });
+    await diffLine('lifetime = 60;').waitFor();
   }
 
   // One story, since each part needs the one before.
