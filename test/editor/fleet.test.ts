@@ -12,13 +12,17 @@ describe("the editor, with another host's agents", function () {
   this.bail(true);
   let server: Postgres, laptop: Sandbox, box: Sandbox, editor: Launcher, ui: Workbench;
 
-  before(async () => {
+  before('start the hosts', async () => {
     server = await startPostgres();
     const url = await server.createDatabase();
     [laptop, box] = [await createHost(url, 'laptop'), await createHost(url, 'box')];
     await Promise.all([laptop.json(['trust']), box.json(['hosts'])]);
+  });
+  before('install the extension', async () => {
     editor = await launcherFor(laptop);
     await editor.install(await packageExtension(laptop));
+  });
+  before('open the editor', async () => {
     ui = new Workbench(await editor.open(laptop.repo));
     await ui.trustWorkspace();
   });
