@@ -338,6 +338,20 @@ describe("a team's worktrees", () => {
       );
     });
 
+    it('when one goes by itself while the team is checked for unsaved work', async () => {
+      await create();
+      const { worktrees } = genie;
+      await worktrees.ensure(team, 'check', { from: team.branch, branch: false });
+      const unsavedIn = worktrees.unsavedIn.bind(worktrees);
+      worktrees.unsavedIn = async (_team, row) => {
+        if (row.label !== 'check') return unsavedIn(team, row);
+        await worktrees.remove(team, 'check');
+        throw new GenieError('git_failed', 'Unable to read current working directory');
+      };
+      assert.deepEqual(await genie.disbander.disband(team, { force: false }), { rescued: [] });
+      assert.equal(fs.existsSync(team.worktree), false);
+    });
+
     it('the whole folder, when its repository is gone', async () => {
       await create();
       write(team.worktree, { 'c.txt': 'all that is left' });
