@@ -49,7 +49,11 @@ async function* stages(box: Sandbox, recipients: AgentView[], history: number): 
   for (const provider of history === 0 ? PROVIDERS : (['claude'] as const)) {
     const others = provider === 'claude' ? peers(claudeInBackground(box)) : [];
     const contenders = [await bareSpawn(box, provider), ...others, genieSpawn(box, provider)];
-    yield { title: `Spawn, until the model has the prompt: ${state}`, ...slow(5), contenders };
+    yield {
+      title: `Spawn, until the model has the prompt: ${state}`,
+      ...slow(history === 0 ? 5 : 3),
+      contenders,
+    };
   }
 }
 

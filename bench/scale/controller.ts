@@ -6,7 +6,7 @@ import type { Contender, Stage } from '../measure';
 
 /** The controller still reads logs and saves its code cache in its first moments. */
 const SETTLE_MS = 3000;
-const IDLE_MS = 15_000;
+const IDLE_MS = 10_000;
 
 async function ps(box: Sandbox, pid: number, field: string): Promise<string> {
   return (await box.run('ps', ['-o', `${field}=`, '-p', String(pid)])).stdout.trim();
