@@ -65,13 +65,14 @@ export class Forwarding {
   }
 
   private async run(method: Forwardable, params: Naming, call: Call): Promise<unknown> {
-    const { handlers, directory, rights, requests, roster } = this.deps;
+    const { handlers, directory, rights, locator, requests, roster } = this.deps;
     const { caller, signal } = call;
     const destination = await this.destinationOf(ROUTES[method], params, caller);
     if (!destination) return runHandler(handlers, method, this.asOwn(params), call);
 
     const { host, workspace } = destination.site;
     const agent = directory.agentOf(caller);
+    if (agent) await locator.checkReach(agent, destination.site);
     const startsProgram = 'env' in params;
     // There it would have another user's environment, and another machine's files.
     if (agent && startsProgram)

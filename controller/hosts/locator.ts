@@ -144,6 +144,15 @@ export class Locator {
     );
   }
 
+  /** Ids are found in every project, and the other host takes a calling agent to be in its subject's workspace. */
+  async checkReach(agent: Agent, destination: Site): Promise<void> {
+    if ((await this.sites(agent.workspace)).some((site) => isAt(site, destination))) return;
+    throw new GenieError(
+      'forbidden',
+      `An agent may not reach into another project on the host ${destination.host}. Ask the person you work for to do it.`,
+    );
+  }
+
   private async sites(workspace: string, only?: string): Promise<Site[]> {
     return (await this.deps.projects.sitesOf(workspace)).filter(({ host }) => (only ?? host) === host);
   }

@@ -38,6 +38,7 @@ export function mailHandlers(fleet: FleetContext): Partial<SubjectHandlers> {
     // One that is online has the last word, since its settings may just have changed.
     if (!isOnline && !acceptsRemote) throw refusalBy(to.host);
     const sender = directory.agentOf(caller);
+    if (sender) await locator.checkReach(sender, to);
     await postOffice.check({ id, to, body }, sender, signal);
     // With its host, so that a reply finds the sender also where the recipient has a neighbour of that name.
     const from = sender ? { id: sender.id, name: atHost(sender.name, host) } : USER;

@@ -200,6 +200,25 @@ describe('several machines on one server', () => {
     assert.deepEqual(await box.json(['inbox']), []);
   });
 
+  it('keep an agent out of the other projects on that host', async () => {
+    const cwd = box.makeFolder('unrelated');
+    configureHost(box, url, 'box', true, { permissions: { approvers: ['*'] } });
+    const stranger = await box.json(['spawn', 'stranger', '--provider', 'shell'], { cwd });
+    const asking = asAgent(box, stranger, ['send', 'touch allowed', '--to', stranger.id]);
+    const { id } = await waitFor(
+      'its prompt',
+      async () => (await box.json(['approval', 'list'], { cwd }))[0],
+    );
+    for (const args of [
+      ['approval', 'resolve', id, '--decision', 'allow'],
+      ['send', 'true', '--to', stranger.id],
+    ])
+      assert.match((await asAgent(laptop, here, args)).stderr, /another project on the host box/);
+    await laptop.json(['approval', 'resolve', id, '--decision', 'deny']);
+    assert.match((await asking).stderr, /denied by cli@laptop/);
+    await box.json(['kill', stranger.id]);
+  });
+
   it('refuse requests without host.acceptRemote, but still show their agents', async () => {
     configureHost(box, url, 'box', false);
     for (const args of [
