@@ -57,6 +57,7 @@ export interface Subjects extends Context, Approvals, Teamwork {
   trust: TrustStore;
   settings: SettingsReader;
   roles: Roles;
+  rules: AgentRules;
   tmux: Tmux;
   registry: AgentRegistry;
   files: LaunchFiles;

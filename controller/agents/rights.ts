@@ -171,7 +171,7 @@ export class Rights {
   }
 }
 
-function shellCall(command: string): ToolUse {
+export function shellCall(command: string): ToolUse {
   return { tool: 'Bash', input: { command }, command };
 }
 

@@ -55,7 +55,8 @@ export class Gatekeeper {
   }
 
   private rulingOn(agent: Agent, { kind, call }: Pick<NewApproval, 'kind' | 'call'>): Ruling {
-    const { allow, deny } = this.rules.of(agent);
+    const { allow, deny: own } = this.rules.of(agent);
+    const deny = [...own, ...(agent.options.homeDeny ?? [])];
     // A command that genie runs for an agent has a session of its own, which the caller's limits don't bind.
     const builtIn = kind === 'permission' ? BUILT_IN_ALLOW : [];
     const ruling = ruleOn(call, { allow: [...allow, ...builtIn, ...grantedRules(agent, call)], deny }, agent);

@@ -29,6 +29,8 @@ export interface LaunchOptions {
   grants?: Grants;
   /** The other host from which it was spawned. */
   spawnedFrom?: string;
+  /** Only on another host's agent that calls here, and never stored: the deny rules that it has on its own host. */
+  homeDeny?: string[];
   /** What a shell runs first. */
   command?: string;
   /** The ids of the agents that it descends from, kept although they may be killed. */

@@ -9,12 +9,12 @@ import { acceptsRemote } from './handlers';
 import type { Worker } from './job-queue';
 import { listingHandlers } from './listings';
 import { Locator } from './locator';
-import { mailHandlers, reportFailures } from './mail';
+import { mailHandlers, refusalOf, reportFailures } from './mail';
 import { membershipHandlers } from './membership';
 import { Projects } from './projects';
 import { RemoteRows } from './remote-rows';
 import { Requests } from './requests';
-import { refusalBy, Roster } from './roster';
+import { Roster } from './roster';
 import type { Seat } from './seat';
 import { sessionHandlers } from './sessions';
 import { Visits } from './visits';
@@ -148,10 +148,9 @@ export class Fleet {
     return job.type === 'mail' ? this.takeMail() : this.visits.take(job);
   }
 
-  private readonly takeMail = coalesce(() => {
-    const { mailbox, host } = this.context;
-    return mailbox.takeIn(this.context.acceptsRemote() ? null : refusalBy(host).message);
-  });
+  private readonly takeMail = coalesce(() =>
+    this.context.mailbox.takeIn((offer) => refusalOf(this.context, offer)),
+  );
 
   private attempt(task: Promise<unknown>): void {
     task.catch((error: unknown) => {

@@ -6,6 +6,7 @@ import type { Caller } from '../../protocol/methods/define';
 import type { Directory } from '../agents/directory';
 import { sameName } from '../agents/resolver';
 import type { Rights } from '../agents/rights';
+import type { AgentRules } from '../approvals/agent-rules';
 import { Message } from '../entities/message';
 import { runHandler, type Call, type SubjectHandlers } from '../rpc/handlers';
 import { splitHost, type Locator } from './locator';
@@ -20,6 +21,7 @@ export interface ForwardingDependencies {
   host: string;
   directory: Directory;
   rights: Rights;
+  rules: AgentRules;
   locator: Locator;
   roster: Roster;
   requests: Requests;
@@ -65,7 +67,7 @@ export class Forwarding {
   }
 
   private async run(method: Forwardable, params: Naming, call: Call): Promise<unknown> {
-    const { handlers, directory, rights, locator, requests, roster } = this.deps;
+    const { handlers, directory, rights, rules, locator, requests, roster } = this.deps;
     const { caller, signal } = call;
     const destination = await this.destinationOf(ROUTES[method], params, caller);
     if (!destination) return runHandler(handlers, method, this.asOwn(params), call);
@@ -82,7 +84,8 @@ export class Forwarding {
       );
     const sent = { ...params, ...destination.naming, ...(startsProgram && { env: {} }) };
     const perspective = new Perspective(roster, caller.kind, await directory.workspaceOf(caller));
-    const asked = { method, params: sent, caller: { ...caller, cwd: workspace } };
+    const deny = agent ? rules.of(agent).deny : [];
+    const asked = { method, params: sent, caller: { ...caller, cwd: workspace }, deny };
     return perspective.result(await requests.ask(host, asked, signal), host);
   }
 

@@ -6,10 +6,12 @@ import { atHost } from '../../protocol/hosts';
 import { TEAM, USER, type Receipt } from '../../protocol/messages';
 import { refuseIfKilled } from '../agents/directory';
 import { sameName } from '../agents/resolver';
-import { LEAD_ROLE } from '../agents/rights';
+import { LEAD_ROLE, shellCall } from '../agents/rights';
+import { objectionTo } from '../approvals/policy';
 import type { Agent } from '../entities/agent';
 import { Message } from '../entities/message';
 import { isOpen, messageView, receiptOf } from '../messages/mailbox';
+import { providers } from '../providers/providers';
 import type { Call, SubjectHandlers } from '../rpc/handlers';
 import { outlookOf, type FleetContext } from './context';
 import { oldestFirst } from './listings';
@@ -58,7 +60,10 @@ export function mailHandlers(fleet: FleetContext): Partial<SubjectHandlers> {
       const current = isOnline ? await intakeOf(id, signal).catch(() => message) : message;
       if (current.offeredBy === null || isOpen(current)) return receiptOf(current);
       await db.manager.delete(Message, id);
-      throw refusalBy(to.host);
+      const refusal = refusalBy(to.host);
+      throw current.detail === refusal.message
+        ? refusal
+        : new GenieError('denied', current.detail ?? '', { host: to.host });
     } finally {
       offering.delete(id);
     }
@@ -137,6 +142,16 @@ export function mailHandlers(fleet: FleetContext): Partial<SubjectHandlers> {
       return oldestFirst([...own, ...views], (view) => view.createdAt);
     },
   };
+}
+
+/** Why this host does not take in another's mail. An agent's text for a shell is a command, which its deny rules bind. */
+export function refusalOf(fleet: FleetContext, { senderId, recipientId, body }: Message): string | null {
+  const { host, registry, rules } = fleet;
+  if (!fleet.acceptsRemote()) return refusalBy(host).message;
+  const to = registry.get(recipientId ?? undefined);
+  if (senderId === null || !to || providers[to.provider].converses) return null;
+  const objection = objectionTo(shellCall(body), rules.of(to).deny, to);
+  return objection && `On ${host}: ${objection.message}`;
 }
 
 /** Tells this host's senders of their mail that failed on another. Each is told once, however often this runs. */

@@ -18,7 +18,7 @@ export interface RequestsDependencies {
   roster: Roster;
 }
 
-type Asked = Pick<RemoteRequest, 'method' | 'params' | 'caller'>;
+type Asked = Pick<RemoteRequest, 'method' | 'params' | 'caller' | 'deny'>;
 type Outcome = Pick<RemoteCall, 'state' | 'reply'>;
 
 /** Asks other hosts. A request runs once at most, and one that is reported as not done never runs. */

@@ -109,13 +109,13 @@ export class Visits {
       );
     }
     const params = checked<object>(method, methods[method].params, request.params);
-    const caller = await this.callerOf(from, checked(method, callerSchema, request.caller));
+    const caller = await this.callerOf(request, checked(method, callerSchema, request.caller));
     const own = 'env' in params ? { env: await ownEnvironment(), spawnedFrom: from } : {};
     return runHandler(handlers, method, { ...params, ...own }, { caller, signal, notify: () => undefined });
   }
 
-  /** An agent stays an agent, with its mode and its line. Its role, team and grants count only on its own host. */
-  private async callerOf(from: string, caller: Caller): Promise<Caller> {
+  /** An agent stays an agent, with its mode, its line and its deny rules. Its role, team and grants count only on its own host. */
+  private async callerOf({ from, deny }: RemoteRequest, caller: Caller): Promise<Caller> {
     if (caller.session === undefined) return caller;
     const where = { id: caller.session, host: from, status: Not('killed' as const) };
     const agent = await this.deps.db.manager.findOneBy(Agent, where);
@@ -128,7 +128,7 @@ export class Visits {
         cwd: caller.cwd,
         team: null,
         role: null,
-        options: { ...agent.options, grants: undefined, personas: undefined },
+        options: { ...agent.options, grants: undefined, personas: undefined, homeDeny: deny },
       }),
     );
   }

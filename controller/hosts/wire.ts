@@ -14,6 +14,8 @@ export interface RemoteRequest {
   params: object;
   /** Its `cwd` is a checkout on the host that is asked. */
   caller: Caller;
+  /** A calling agent's deny rules, which hold there too. */
+  deny: string[];
 }
 
 /** `mail` says that rows wait to be taken in. */

@@ -164,9 +164,9 @@ export class Mailbox {
 
   /**
    * Sets on its way the mail that only the database knows of: what other hosts have offered, and what was stored
-   * just as the connection broke. With a `refusal`, the offers fail with that reason.
+   * just as the connection broke. An offer fails with the reason that `refusalOf` gives, if any.
    */
-  async takeIn(refusal: string | null): Promise<void> {
+  async takeIn(refusalOf: (offer: Message) => string | null): Promise<void> {
     const where = { host: this.host, state: OPEN };
     const stored = await this.rows.find({ where, select: { id: true, recipientId: true }, order: IN_ORDER });
     for (const { id, recipientId } of stored) {
@@ -175,6 +175,7 @@ export class Mailbox {
         const message = this.open.has(id) ? null : await this.rows.findOneBy({ ...where, id });
         if (!message || this.open.has(id)) return;
         if (message.offeredBy !== null) {
+          const refusal = refusalOf(message);
           const changes = refusal
             ? { state: 'failed' as const, detail: refusal }
             : { offeredBy: null, detail: null };

@@ -219,6 +219,25 @@ describe('several machines on one server', () => {
     await box.json(['kill', stranger.id]);
   });
 
+  it("hold a command for the other host's shell to the deny rules of both", async () => {
+    const denying = (name: string) => ({ permissions: { allow: ['Bash'], deny: [`Bash(touch ${name})`] } });
+    configureHost(laptop, url, 'laptop', true, denying('ours'));
+    configureHost(box, url, 'box', true, denying('theirs'));
+    for (const name of ['ours', 'theirs']) {
+      for (const args of [
+        ['send', `touch ${name}`, '--to', 'sh@box'],
+        ['sessions', 'send', 'sh@box', `touch ${name}`],
+      ]) {
+        const { stdout, stderr } = await asAgent(laptop, here, args);
+        assert.match(stdout + stderr, new RegExp(`Denied by the rule Bash\\(touch ${name}\\)`));
+      }
+    }
+    await asAgent(laptop, here, ['send', 'touch neither', '--to', 'sh@box']);
+    await waitFor('the allowed command', () => existsSync(path.join(box.repo, 'neither')));
+    assert.ok(!existsSync(path.join(box.repo, 'ours')) && !existsSync(path.join(box.repo, 'theirs')));
+    configureHost(laptop, url, 'laptop');
+  });
+
   it('refuse requests without host.acceptRemote, but still show their agents', async () => {
     configureHost(box, url, 'box', false);
     for (const args of [
