@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { In, MoreThan, Not } from 'typeorm';
 import { GenieError } from '../../protocol/errors';
 import type { GenieEvent } from '../../protocol/events';
 import { atHost } from '../../protocol/hosts';
@@ -21,8 +20,6 @@ import { addJob } from './wire';
 
 /** How long `send` waits to hear whether the other host takes the message. It is on its way either way. */
 const INTAKE_PATIENCE_MS = 3000;
-/** How far back this host looks for failures that it has missed. */
-const MISSED_FAILURES_MS = 7 * 86_400_000;
 
 const isMail = ({ type }: GenieEvent): boolean => type === 'message';
 
@@ -53,6 +50,12 @@ export function mailHandlers(fleet: FleetContext): Partial<SubjectHandlers> {
     offering.add(id);
     try {
       await db.transaction(async (manager) => {
+        // Its host may have been forgotten while the sender waited for an approval, and must not be until this is stored.
+        const known = await manager.query<unknown[]>('SELECT 1 FROM hosts WHERE name = $1 FOR KEY SHARE', [
+          to.host,
+        ]);
+        if (known.length === 0)
+          throw new GenieError('not_found', `The host "${to.host}" was forgotten. Nothing was sent.`);
         await manager.insert(Message, message);
         await addJob(manager, to.host, { type: 'mail' });
       });
@@ -152,27 +155,4 @@ export function refusalOf(fleet: FleetContext, { senderId, recipientId, body }: 
   if (senderId === null || !to || providers[to.provider].converses) return null;
   const objection = objectionTo(shellCall(body), rules.of(to).deny, to);
   return objection && `On ${host}: ${objection.message}`;
-}
-
-/** Tells this host's senders of their mail that failed on another. Each is told once, however often this runs. */
-export async function reportFailures({
-  db,
-  host,
-  registry,
-  mailbox,
-  projects,
-  offering,
-}: FleetContext): Promise<void> {
-  const failed = { state: 'failed' as const, createdAt: MoreThan(new Date(Date.now() - MISSED_FAILURES_MS)) };
-  const where = [
-    { ...failed, host: Not(host), senderId: In(registry.all().map(({ id }) => id)) },
-    // A host that took a person's mail in tells of its failure itself.
-    { ...failed, offeredBy: host },
-  ];
-  for (const message of await db.manager.find(Message, { where, order: { position: 'ASC' } })) {
-    if (offering.has(message.id)) continue;
-    const sites = await projects.sitesLike({ host: message.host ?? '', workspace: message.workspace });
-    const workspace = sites.find((site) => site.host === host)?.workspace;
-    if (workspace ?? message.senderId) await mailbox.tellSender(message, message.detail ?? '', workspace);
-  }
 }

@@ -1,9 +1,9 @@
 import { GenieError } from '../../protocol/errors';
 import type { HostView } from '../../protocol/hosts';
 import { checkPerson } from '../agents/rights';
-import { Checkout } from '../entities/checkout';
 import type { HandlersOf } from '../rpc/handlers';
 import { outlookOf, type FleetContext } from './context';
+import { failMailOf, reportFailures } from './mail-failures';
 import { IS_ONLINE } from './roster';
 
 export function membershipHandlers(fleet: FleetContext): HandlersOf<'hosts'> {
@@ -40,10 +40,11 @@ export function membershipHandlers(fleet: FleetContext): HandlersOf<'hosts'> {
           const remedy = "Run 'genie controller stop' there first.";
           throw new GenieError('invalid_state', `The host "${name}" is online. ${remedy}`);
         }
-        await manager.delete(Checkout, { host: name });
+        await failMailOf(manager, name, host);
       });
       link.tell({ type: 'changed' });
       await roster.refresh();
+      await reportFailures(fleet);
       return { name };
     },
   };

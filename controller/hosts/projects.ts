@@ -33,12 +33,13 @@ export class Projects {
     return this.sitesLike({ host: this.host, workspace });
   }
 
-  /** On the other hosts: same origin, else same root commit. */
+  /** On the other hosts: same origin, else same root commit. A forgotten host's only tell whose project its mail was. */
   sitesLike({ host, workspace }: Site): Promise<Site[]> {
     return this.db.query<Site[]>(
       `SELECT other.host, other.workspace FROM checkouts AS own
        JOIN checkouts AS other ON other.origin = own.origin OR other.root_commit = own.root_commit
        WHERE own.host = $1 AND own.workspace = $2 AND other.host <> $1
+         AND other.host IN (SELECT name FROM hosts)
        ORDER BY other.host, (other.origin = own.origin) IS NOT TRUE, other.workspace`,
       [host, workspace],
     );

@@ -42,6 +42,10 @@ export function isOpen({ state }: Pick<Message, 'state'>): boolean {
   return state === 'queued' || state === 'sent';
 }
 
+export function failureNoticeId(messageId: string): string {
+  return derivedId(messageId, 'failed');
+}
+
 /** This host's message rows. Those still on their way are held in memory too, oldest first. */
 export class Mailbox {
   private readonly open = new Map<string, Message>();
@@ -227,7 +231,7 @@ export class Mailbox {
     const notice = `Your message to ${recipient} did not arrive. ${detail} It began: "${oneLine(body, 80)}"`;
     // A notice would wake the sender of chat that was to wake nobody.
     if (to && message.mode !== 'aside')
-      await this.post({ id: derivedId(id, 'failed'), from: 'genie', to, body: notice });
+      await this.post({ id: failureNoticeId(id), from: 'genie', to, body: notice });
   }
 
   private get ownHost(): FindOperator<string> {

@@ -440,7 +440,23 @@ describe('several machines on one server', () => {
       );
       assert.equal((await laptop.agent(there.id)).status, 'running');
 
+      configureHost(laptop, url, 'laptop', true, { permissions: { allow: ['Bash'] } });
+      await asAgent(laptop, here, ['send', 'echo from an agent', '--to', 'sh@box']);
+      await laptop.json(['send', 'echo offered', '--to', 'sh@box']);
+      const { id } = await laptop.json(['send', 'echo taken in', '--to', 'sh@box']);
+      await sql(
+        url,
+        "UPDATE messages SET offered_by = NULL, created_at = now() - interval '1 year' WHERE id = $1",
+        [id],
+      );
+
       await laptop.json(['hosts', '--forget', 'box']);
+      assert.deepEqual(
+        (await laptop.json(['inbox'])).map(
+          ({ body }: any) => /did not arrive.*box was forgotten.*"(.*)"/.exec(body)?.[1],
+        ),
+        ['echo from an agent', 'echo offered', 'echo taken in'],
+      );
       assert.deepEqual(
         (await laptop.json(['ls', '--all'])).map(({ id }: AgentView) => id),
         [here.id],
