@@ -103,11 +103,11 @@ describe('a wish in the installed extension, with real agents', function () {
     await (await inTeamPanel('Group 1: Store tokens, merged')).waitFor();
     await (await inTeamPanel('Group 2: Refresh them, merged')).waitFor();
     await wishRow('Token refresh, wish, done').waitFor();
-    await (await stage('PR: Pull request into main, opened')).waitFor();
+    await (await inTeamPanel('PR: Pull request into main, opened')).waitFor();
     const board = await ui.panel('Team token-refresh');
     await board.getByRole('link', { name: 'Pull request #1' }).waitFor();
     await board.getByRole('heading', { name: 'SHIP' }).waitFor();
-    await (await stage('Group 1: Store tokens')).click();
+    await (await inTeamPanel('Group 1: Store tokens')).click();
     await board.getByRole('heading', { name: 'Validation passed' }).waitFor();
     assert.deepEqual(await seriousViolations(board), []);
     await ui.screenshot('wish-done');
