@@ -6,7 +6,7 @@ import { otherHostOf } from './host';
 import { codeBlock, codeSpan } from './inert';
 import { lookOfNeed, textOfNeed, whoNeeds } from './need';
 import { spendFacts } from './spend';
-import { PHASES } from './team';
+import { causeOf, PHASES } from './team';
 
 const MAX_DETAIL_LENGTH = 1000;
 
@@ -31,7 +31,7 @@ export function agentTooltip(agent: AgentView): string {
 export function teamTooltip(team: TeamView): string {
   return paragraphs(
     `Team ${codeSpan(team.name)} **${PHASES[team.phase].words}**`,
-    team.reason ? codeBlock(team.reason) : '',
+    team.reason ? codeBlock(causeOf(team)) : '',
     facts({
       Branch: team.branch,
       Base: team.base,

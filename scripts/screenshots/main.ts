@@ -8,7 +8,7 @@ import { seriousViolations } from '../../test/rig/editor/accessibility';
 import { playScene } from './scene';
 import { onStage } from './stage';
 
-const THEMES = { light: 'Light Modern', contrast: 'Dark High Contrast', dark: 'Dark Modern' };
+const THEMES = { dark: 'Dark Modern', light: 'Light Modern', contrast: 'Dark High Contrast' };
 const SIZES = { narrow: { width: 780, height: 860 }, wide: { width: 1360, height: 860 } };
 const IN_THE_README = {
   transcript: 'transcript-dark-wide',
@@ -91,18 +91,20 @@ void onStage(async (box, ui, addProject) => {
   await ui.run('Genie: Mark All as Seen');
   await ui.run('Notifications: Clear All Notifications');
   await photograph(ui, {
+    team: team('auth', 'Only group 4'),
     transcript: transcript('checkout', 'The totals agree'),
     question: transcript('search', 'Trigrams'),
     approvals: approvals('Pending', /rate-limits/, 'A page load'),
     'hidden-characters': approvals('Pending', /release/, 'direction-changing'),
     history: approvals('History', null, 'Allowed'),
-    team: team('auth', 'Only group 4'),
     wish: {
-      open: () =>
-        ui
+      async open() {
+        await ui
           .view('Wishes')
           .getByRole('treeitem', { name: /^Token refresh/ })
-          .click({ position: { x: 80, y: 10 } }),
+          .click({ position: { x: 80, y: 10 } });
+        await ui.page.locator('.codelens-decoration', { hasText: 'working' }).waitFor();
+      },
     },
   });
   await finishWish();

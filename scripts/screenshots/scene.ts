@@ -26,7 +26,7 @@ const costing = (step: Parameters<typeof withUsage>[0], thousands: number) =>
 
 /** Resolves with a function that lets the wish go on to its pull request. */
 export async function playScene(box: Sandbox, agents: number): Promise<() => Promise<unknown>> {
-  const finish = await startWish(box);
+  await box.json(['trust']);
   await startOwnAgents(box);
   for (let index = 0; index < agents - IN_THE_SCENE; index++) {
     const name = `${CHORES[index % CHORES.length]}-${Math.floor(index / CHORES.length) + 1}`;
@@ -39,7 +39,7 @@ export async function playScene(box: Sandbox, agents: number): Promise<() => Pro
     await box.json(['spawn', name, `Take on ${name}`, '--provider', isWorking ? 'claude' : 'codex']);
     await box.waitForAgent(name, { activity: isWorking ? 'working' : 'done' });
   }
-  return finish;
+  return startWish(box);
 }
 
 async function startWish(box: Sandbox): Promise<() => Promise<unknown>> {
@@ -62,7 +62,7 @@ async function startWish(box: Sandbox): Promise<() => Promise<unknown>> {
     ),
   );
   box.model.on(/text for the pull request/, done('Refresh tokens are stored hashed.'));
-  await box.json(['team', 'create', 'auth', '--wish', WISH, '--trust']);
+  await box.json(['team', 'create', 'auth', '--wish', WISH]);
   await held.reached();
   await waitForStatus(box, 'auth', ({ groups }) => groups[1]?.state === 'merged');
   await box.json([

@@ -3,6 +3,8 @@ import type { FrameLocator, Locator, Page } from 'playwright-core';
 import { PROJECT_ROOT } from '../sandbox';
 import { waitFor } from '../wait';
 
+const PALETTE_MS = 10_000;
+
 /** VS Code's window, driven as a user would. */
 export class Workbench {
   constructor(readonly page: Page) {
@@ -80,17 +82,31 @@ export class Workbench {
 
   /** Runs a command from the palette. */
   async run(title: string): Promise<void> {
-    await this.page.keyboard.press('F1');
-    await this.page.locator('.quick-input-box input').fill(`>${title}`);
+    // The palette lists what was enabled when it opened, and closes when a new editor takes the focus.
+    await waitFor(`the palette to offer ${title}`, async () => {
+      await this.page.keyboard.press('F1');
+      try {
+        await this.page.locator('.quick-input-box input').fill(`>${title}`, { timeout: PALETTE_MS });
+        await this.choice(title).waitFor({ timeout: PALETTE_MS });
+        return true;
+      } catch {
+        await this.page.keyboard.press('Escape');
+        return false;
+      }
+    });
     await this.pick(title);
   }
 
   /** Picks from the open quick pick; `placeholder` first waits for the right one. */
   async pick(label: string, placeholder?: string): Promise<void> {
     if (placeholder) await this.input(placeholder).waitFor();
-    await this.page.locator('.quick-input-list .monaco-list-row', { hasText: label }).first().click();
+    await this.choice(label).click();
     // Left there, it would open a hover over the rows of the next list.
     await this.page.mouse.move(0, 0);
+  }
+
+  private choice(label: string): Locator {
+    return this.page.locator('.quick-input-list .monaco-list-row', { hasText: label }).first();
   }
 
   input(placeholder: string): Locator {
