@@ -1,7 +1,7 @@
 import type { Store } from './store';
 
 /** A host keeps its events for 30 days, and the latest 100,000 at most. */
-export const EVENT_RETENTION = { days: 30, rows: 100_000 };
+const EVENT_RETENTION = { days: 30, rows: 100_000 };
 
 /** The embedded database blocks the controller for as long as a statement takes. */
 const SLICE_ROWS = 500;

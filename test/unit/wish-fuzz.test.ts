@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { parseWish } from '../../controller/wishes/parser/parse';
+import { locateWish } from '../../controller/wishes/parser/parse';
+
+const parseWish = (markdown: string) => locateWish(markdown).wish;
 
 const SEEDED = { seed: 20_240_611, numRuns: 300 };
 const oneOf = <T>(...values: T[]) => fc.constantFrom(...values);

@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
-import { locateWish, parseWish } from '../../controller/wishes/parser/parse';
+import { locateWish } from '../../controller/wishes/parser/parse';
 import type { Wish } from '../../protocol/wishes';
+
+const parseWish = (markdown: string) => locateWish(markdown).wish;
 
 const fence = (code: string, language = 'bash') => `\`\`\`${language}\n${code}\n\`\`\``;
 const CHECKED = '**Validation:** `true`';

@@ -21,10 +21,6 @@ export interface LocatedWish {
 export const WISH_TOO_LARGE = `A wish may have ${MAX_WISH_BYTES / 1024 / 1024} MiB at most. Split it, or move long material to files that it links to.`;
 
 /** Never throws: what is wrong is in `diagnostics`. A wish without errors has at least one group, and no cycle. */
-export function parseWish(markdown: string): Wish {
-  return locateWish(markdown).wish;
-}
-
 export function locateWish(markdown: string): LocatedWish {
   if (Buffer.byteLength(markdown) > MAX_WISH_BYTES) return refused(1, 'limit-exceeded', WISH_TOO_LARGE);
   const document = readDocument(markdown);
