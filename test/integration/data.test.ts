@@ -12,9 +12,9 @@ import { connectionOptions } from '../../controller/store/connection-options';
 import { startPglite } from '../../controller/store/pglite';
 import { openStore, type Store } from '../../controller/store/store';
 import { geniePaths } from '../../protocol/paths';
-import { seedDatabase } from '../rig/database-template';
 import { startPostgres, type Postgres } from '../rig/postgres';
 import { waitFor } from '../rig/wait';
+import { warmHome } from '../rig/warm-home';
 import { fillTables, RELEASED_EXPORT, releasedContents, releasedText, rowsOf } from './fixtures/rows';
 
 const log = { info() {}, error() {} };
@@ -47,7 +47,7 @@ describe('data', () => {
   }
 
   before(async () => {
-    seedDatabase(paths);
+    warmHome(paths);
     postgres = await startPostgres();
   });
   after(async () => {
@@ -132,7 +132,10 @@ describe('data', () => {
     await Promise.all([exporting, waitFor('the export', keepWriting, { interval: 5 })]);
     assert.equal(counts!.events, counts!.trusted_workspaces);
     assert.ok(counts!.events > 0 && counts!.events < written - 1, `${counts!.events} of ${written}`);
-    assert.deepEqual(fs.readdirSync(paths.controller), ['backups', 'database']);
+    assert.deepEqual(
+      fs.readdirSync(paths.controller).filter((name) => name.startsWith('database')),
+      ['database'],
+    );
   });
 
   it("imports the export of 0.1.0, saved with a BOM and CRLF, and adds it to other hosts' rows in order", async () => {
