@@ -13,6 +13,7 @@ import { openApprovals, type Approvals } from './approvals/approvals';
 import { Council } from './council/council';
 import { Chat } from './chat/chat';
 import { followRelaunches } from './data/catch-up';
+import { followHostName } from './data/renaming';
 import { Answerer } from './dialogs/answerer';
 import { Keyboard } from './dialogs/keyboard';
 import { takeSeat, type Seat } from './hosts/seat';
@@ -94,6 +95,7 @@ export async function openSubjects(context: Context): Promise<Subjects> {
   const { url, host } = placeOf(paths);
   const store = await openStore({ paths, url, log });
   const seat = store.pool && (await takeSeat(store.pool, host, paths, log));
+  if (!seat) await followHostName(store.db, paths, host);
   const bus = new EventBus(log);
   const trust = await TrustStore.open(store, host);
   const settings = new SettingsReader(paths, trust);

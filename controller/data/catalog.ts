@@ -1,6 +1,7 @@
 export type Query = <Row>(sql: string, values?: unknown[]) => Promise<Row[]>;
 
 export const MIGRATIONS_TABLE = 'genie_migrations';
+export const UNIQUE_VIOLATION = '23505';
 
 export interface Column {
   name: string;

@@ -19,9 +19,10 @@ interface Place {
   host: string;
 }
 
+/** They are this home's, under whichever name it wrote them. */
 function recordsAt({ paths, host }: Place): Agent[] {
   const records = new LaunchFiles(paths).ids().flatMap((id) => readAgentRecord(paths, id) ?? []);
-  return records.filter((record) => record.host === host);
+  return records.map((record) => Object.assign(record, { host }));
 }
 
 /**

@@ -3,11 +3,18 @@ import { GenieError, messageOf, systemCodeOf } from '../../protocol/errors';
 import type { TableCounts } from '../../protocol/methods/data';
 import { oneLine } from '../../protocol/text';
 import { MIGRATION_LOCK } from '../store/migrate';
-import { currentTables, listOf, orderOf, quoted, TEXT_FORM, type Column, type Query } from './catalog';
+import {
+  currentTables,
+  listOf,
+  orderOf,
+  quoted,
+  TEXT_FORM,
+  UNIQUE_VIOLATION,
+  type Column,
+  type Query,
+} from './catalog';
 import { continueSequences, stage, STAGE } from './staging';
 import { EXPORTED_TABLES } from './tables';
-
-const UNIQUE_VIOLATION = '23505';
 
 export interface Imported {
   tables: TableCounts;

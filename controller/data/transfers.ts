@@ -12,6 +12,7 @@ import { listBackups } from './backups';
 import { catchUp } from './catch-up';
 import { checkExportFile } from './export-file';
 import { importRows } from './import';
+import { followHostName } from './renaming';
 import { KNOWN_MIGRATIONS } from './staging';
 
 type Filled = Omit<Loaded, 'keptAt'>;
@@ -101,6 +102,7 @@ export class Transfers {
   ): Promise<Result> {
     const store = await openStore({ paths: { ...this.paths, database }, url, log: this.log });
     try {
+      if (!url) await followHostName(store.db, this.paths, this.host);
       return await work(store);
     } finally {
       await store.close();

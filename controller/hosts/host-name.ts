@@ -1,12 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import path from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import type pg from 'pg';
-import { z } from 'zod';
 import { GenieError } from '../../protocol/errors';
 import type { GeniePaths } from '../../protocol/paths';
 import { VERSION } from '../../protocol/version';
-import { readJson, replaceFile } from '../support/files';
+import { homeIdOf } from '../store/place';
 import { IS_ONLINE, IS_RECENT } from './roster';
 
 /** Longer than a silent predecessor counts as online. */
@@ -79,13 +77,4 @@ export class HostName {
         : `The host name "${this.name}" belongs to another machine or GENIE_HOME, which is offline but has running agents. ${rename} If that one is gone for good, 'genie hosts --forget ${this.name}' then frees the name.`,
     );
   }
-}
-
-function homeIdOf(paths: GeniePaths): string {
-  const file = path.join(paths.controller, 'home-id.json');
-  const known = z.uuid().safeParse(readJson(file)).data;
-  if (known) return known;
-  const id = randomUUID();
-  replaceFile(file, JSON.stringify(id));
-  return id;
 }

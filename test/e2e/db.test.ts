@@ -64,11 +64,12 @@ describe('genie db', () => {
     for (const verb of ['export', 'import', 'move', 'restore'])
       assert.equal((await failure(['db', verb, 'x'], asAgent)).error, 'forbidden');
 
-    fs.writeFileSync(box.paths.settings, '// Mine\n{}\n');
+    fs.writeFileSync(box.paths.settings, '// Mine\n{"host": {"name": "renamed"}}\n');
     const moved = await box.json(['db', 'move', '-'], { input: `${secret}\n` });
     assert.deepEqual([moved.database, fs.existsSync(box.paths.database)], [url, false]);
     assert.match(fs.readFileSync(box.paths.settings, 'utf8'), /^\/\/ Mine\n[^]*hunter2/);
     await assertUndisturbed();
+    assert.equal((await box.agent('early')).host, 'renamed');
     await converse(box, 'early', 'On the server');
 
     const exported = await box.json(['db', 'export', 'all.jsonl']);

@@ -1,15 +1,17 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
-import { tmpdir } from 'node:os';
+import { hostname, tmpdir } from 'node:os';
 import path from 'node:path';
 import pg from 'pg';
 import { listBackups } from '../../controller/data/backups';
 import { importRows } from '../../controller/data/import';
+import { followHostName } from '../../controller/data/renaming';
 import { EXPORTED_TABLES, TRANSIENT_TABLES } from '../../controller/data/tables';
 import { migrations } from '../../controller/entities/migrations';
 import { connectionOptions } from '../../controller/store/connection-options';
 import { startPglite } from '../../controller/store/pglite';
+import { placeOf } from '../../controller/store/place';
 import { openStore, type Store } from '../../controller/store/store';
 import { geniePaths } from '../../protocol/paths';
 import { startPostgres, type Postgres } from '../rig/postgres';
@@ -136,6 +138,26 @@ describe('data', () => {
       fs.readdirSync(paths.controller).filter((name) => name.startsWith('database')),
       ['database'],
     );
+  });
+
+  it("keeps the machine's first name, and takes only its own rows along to a new one", async () => {
+    assert.equal(placeOf(paths).host, hostname());
+    fs.writeFileSync(path.join(paths.controller, 'first-host-name.json'), '"earlier"');
+    assert.equal(placeOf(paths).host, 'earlier');
+
+    await empty(embedded);
+    await importRows(embedded, RELEASED_EXPORT, 'laptop');
+    await followHostName(embedded.db, paths, 'first');
+    assert.doesNotMatch(JSON.stringify(await rowsOf(embedded)), /,laptop,|"laptop\\?"/);
+    await embedded.db.query("INSERT INTO trusted_workspaces VALUES ('other', '/', '[]', now())");
+    await followHostName(embedded.db, paths, 'second');
+    assert.deepEqual(await embedded.db.query('SELECT DISTINCT host FROM trusted_workspaces ORDER BY 1'), [
+      { host: 'other' },
+      { host: 'second' },
+    ]);
+    await followHostName(embedded.db, paths, 'laptop');
+    await embedded.db.query("DELETE FROM trusted_workspaces WHERE host = 'other'");
+    await assertHoldsReleased(embedded);
   });
 
   it("imports the export of 0.1.0, saved with a BOM and CRLF, and adds it to other hosts' rows in order", async () => {
