@@ -39,22 +39,33 @@ export async function followRelaunches(place: Place): Promise<void> {
   }
 }
 
-/** Rows from a file are as old as the file, while this machine's agents have gone on. */
-export async function catchUp(place: Place): Promise<Pick<Loaded, 'adopted' | 'warnings'>> {
-  const { db, paths, host } = place;
+/**
+ * For this host's agents that have no folder here. A folder goes when its agent is killed, which is final, so only rows
+ * that this very home wrote may be taken for killed.
+ */
+export async function settleAbsent(
+  { db, paths, host }: Omit<Place, 'db'> & { db: Pick<DataSource, 'manager'> },
+  isOwn: boolean,
+): Promise<void> {
   const files = new LaunchFiles(paths);
-  const rows = await db.manager.findBy(Agent, { host, status: Not('killed' as const) });
+  for (const row of await db.manager.findBy(Agent, { host, status: Not('killed' as const) })) {
+    if (existsSync(files.folderOf(row)) || row.statusDetail === ELSEWHERE) continue;
+    const ended = { progress: afterExit(row.progress), pane: null, pid: null };
+    const changes = isOwn
+      ? { status: 'killed' as const }
+      : { status: 'stopped' as const, statusDetail: ELSEWHERE };
+    await db.manager.update(Agent, row.id, { ...ended, ...changes });
+  }
+}
+
+/** Rows from a file are as old as the file, while this machine's agents have gone on. */
+export async function catchUp(place: Place, isOwn: boolean): Promise<Pick<Loaded, 'adopted' | 'warnings'>> {
+  const { db } = place;
   const records = recordsAt(place);
   const adopted: string[] = [];
   const warnings: string[] = [];
 
-  for (const row of rows.filter((agent) => !existsSync(files.folderOf(agent)))) {
-    const ended = { progress: afterExit(row.progress), pane: null, pid: null };
-    // An agent's folder goes when it is killed. A home that never had any is not the one that the file came from.
-    if (existsSync(paths.agents)) await db.manager.update(Agent, row.id, { ...ended, status: 'killed' });
-    else if (row.status === 'running' || row.status === 'suspended')
-      await db.manager.update(Agent, row.id, { ...ended, status: 'stopped', statusDetail: ELSEWHERE });
-  }
+  await settleAbsent(place, isOwn);
   for (const record of records) {
     const row = await db.manager.findOneBy(Agent, { id: record.id });
     if (row && isBehind(row, record)) await follow(place, record);

@@ -22,6 +22,8 @@ const header = identity.extend({
   release: z.string(),
   createdAt: z.string(),
   migrations: z.array(z.string()),
+  /** By the id of each `GENIE_HOME`, the host name of its rows. */
+  homes: z.record(z.string(), z.string()).optional(),
 });
 const heading = z.object({ table: z.string(), columns: z.array(z.string()).min(1) });
 const trailer = z.object({ end: z.literal(true), rows: z.number() });

@@ -13,13 +13,19 @@ export async function exportRows(
 ): Promise<TableCounts> {
   for (const setting of TEXT_FORM) await query(setting);
   const applied = await query<{ name: string }>(`SELECT name FROM ${MIGRATIONS_TABLE} ORDER BY id`);
-  const tables = [...(await currentTables(query))].filter(([table]) => isWanted(table));
+  const all = await currentTables(query);
+  const tables = [...all].filter(([table]) => isWanted(table));
+  // A backup before an upgrade may be older than this table. Of a home's several names, the latest counts.
+  const hosts = all.has('hosts')
+    ? await query<{ home: string; name: string }>('SELECT home, name FROM hosts ORDER BY seen_at')
+    : [];
+  const homes = Object.fromEntries(hosts.map(({ home, name }) => [home, name]));
   const counts: TableCounts = {};
 
   async function* entries(): AsyncGenerator<Entry[]> {
     const migrations = applied.map(({ name }) => name);
     const createdAt = new Date().toISOString();
-    yield [{ format: FORMAT, version: FORMAT_VERSION, release: VERSION, createdAt, migrations }];
+    yield [{ format: FORMAT, version: FORMAT_VERSION, release: VERSION, createdAt, migrations, homes }];
     let total = 0;
     for (const [table, columns] of tables) {
       yield [{ table, columns: columns.map(({ name }) => name) }];

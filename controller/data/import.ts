@@ -13,6 +13,7 @@ import {
   type Column,
   type Query,
 } from './catalog';
+import { renameHost } from './renaming';
 import { continueSequences, stage, STAGE } from './staging';
 import { EXPORTED_TABLES } from './tables';
 
@@ -20,18 +21,21 @@ export interface Imported {
   tables: TableCounts;
   /** The hosts that the file has rows of. */
   hosts: string[];
+  /** Whether its rows of `host` were written by the importing home. */
+  isOwn: boolean;
 }
 
 type Table = [name: string, columns: Column[]];
 
 /**
  * Adds the file's rows, all or none, and changes no row that is there. Rows of other hosts may be there, as on a shared
- * server; none of `host` or of the file's hosts.
+ * server; none of `host` or of the file's hosts. Rows that `home` wrote under an earlier name become `host`'s.
  */
 export async function importRows(
   { db, description }: { db: DataSource; description: string },
   file: string,
   host: string,
+  home?: string,
 ): Promise<Imported> {
   const refusal = (what: string): GenieError =>
     new GenieError(
@@ -48,14 +52,18 @@ export async function importRows(
     return await runner.manager.transaction(async () => {
       for (const setting of TEXT_FORM) await query(setting);
       await query(`SELECT pg_advisory_xact_lock(${MIGRATION_LOCK})`);
-      await stage(runner, query, file);
+      const homes = await stage(runner, query, file);
       const tables = [...(await currentTables(query))].filter(([table]) => EXPORTED_TABLES.includes(table));
-      const hosts = await hostsIn(query, tables, `${STAGE}.`);
+      const staged = (): Promise<string[]> => hostsIn(query, tables, `${STAGE}.`);
+      const former = home && homes?.[home];
+      const isRenamed = !!former && former !== host && !(await staged()).includes(host);
+      if (isRenamed) await renameHost(query, former, host, `${STAGE}.`);
+      const hosts = await staged();
       const taken = (await hostsIn(query, tables, '')).find((name) => name === host || hosts.includes(name));
       if (taken !== undefined) throw refusal(`data of the host "${taken}"`);
       const counts = await copyStaged(query, tables);
       await query(`DROP SCHEMA ${STAGE} CASCADE`);
-      return { tables: counts, hosts };
+      return { tables: counts, hosts, isOwn: isRenamed || former === host };
     });
   } catch (error) {
     if (error instanceof GenieError) throw error;

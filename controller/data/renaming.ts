@@ -4,6 +4,7 @@ import type { GeniePaths } from '../../protocol/paths';
 import { VERSION } from '../../protocol/version';
 import { homeIdOf } from '../store/place';
 import { currentTables, quoted, UNIQUE_VIOLATION, type Query } from './catalog';
+import { settleAbsent } from './catch-up';
 import { EXPORTED_TABLES } from './tables';
 
 /**
@@ -18,6 +19,8 @@ export async function followHostName(db: DataSource, paths: GeniePaths, host: st
     const query: Query = (sql, values) => manager.query(sql, values);
     const former = owner?.name ?? (await unrecordedName(query, host));
     if (former !== host) {
+      // Rows that have the new name already were imported from another home.
+      await settleAbsent({ db: { manager }, paths, host }, false);
       await renameHost(query, former, host).catch((error: unknown) => {
         if (systemCodeOf(error) !== UNIQUE_VIOLATION) throw error;
         throw new GenieError(

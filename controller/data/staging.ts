@@ -3,7 +3,7 @@ import { messageOf, systemCodeOf } from '../../protocol/errors';
 import { oneLine } from '../../protocol/text';
 import { migrations } from '../entities/migrations';
 import { currentTables, listOf, quoted, type Column, type Query } from './catalog';
-import { damaged, readExportFile, type Heading, type Row } from './export-file';
+import { damaged, readExportFile, type Header, type Heading, type Row } from './export-file';
 
 export const KNOWN_MIGRATIONS = migrations.map(({ name }) => name);
 export const STAGE = 'genie_import';
@@ -16,8 +16,9 @@ const BAD_DATA = /^(22|23|42601)/;
 /**
  * Builds the tables as they were when the file was written, in a schema of their own, fills them and migrates them.
  * So an old file also goes into a database that others already use. It runs in the caller's transaction.
+ * Returns the file's homes.
  */
-export async function stage(runner: QueryRunner, query: Query, file: string): Promise<void> {
+export async function stage(runner: QueryRunner, query: Query, file: string): Promise<Header['homes']> {
   const [before] = await query<{ search_path: string }>('SHOW search_path');
   await query(`CREATE SCHEMA ${STAGE}; SET LOCAL search_path = ${STAGE}`);
   const inOrder = migrations.toSorted((one, other) =>
@@ -29,6 +30,7 @@ export async function stage(runner: QueryRunner, query: Query, file: string): Pr
   };
 
   let applied: string[] = [];
+  let homes: Header['homes'];
   let tables = new Map<string, Column[]>();
   let loader: TableLoader | undefined;
   for await (const entry of readExportFile(file, KNOWN_MIGRATIONS)) {
@@ -38,6 +40,7 @@ export async function stage(runner: QueryRunner, query: Query, file: string): Pr
       loader = new TableLoader(query, file, entry, tables.get(entry.table));
     } else {
       applied = entry.migrations;
+      homes = entry.homes;
       await apply(applied);
       tables = await currentTables(query);
     }
@@ -47,6 +50,7 @@ export async function stage(runner: QueryRunner, query: Query, file: string): Pr
   for (const [table, columns] of tables) await continueSequences(query, table, columns);
   await apply(KNOWN_MIGRATIONS.filter((name) => !applied.includes(name)));
   await query("SELECT set_config('search_path', $1, true)", [before?.search_path]);
+  return homes;
 }
 
 /** Never moves a sequence back, since a rollback would not undo that. */

@@ -6,6 +6,7 @@ import type { Loaded } from '../../protocol/methods/data';
 import type { GeniePaths } from '../../protocol/paths';
 import { setDatabaseUrl } from '../settings/user-file';
 import { draftBeside, replaceDataFolder, setAside } from '../store/data-folder';
+import { homeIdOf } from '../store/place';
 import { openStore, type Store } from '../store/store';
 import type { Log } from '../support/log';
 import { listBackups } from './backups';
@@ -84,8 +85,8 @@ export class Transfers {
 
   private async fill(store: Store, file: string): Promise<Filled> {
     const { paths, host, log } = this;
-    const { tables, hosts } = await importRows(store, file, host);
-    const { adopted, warnings } = await catchUp({ db: store.db, paths, host });
+    const { tables, hosts, isOwn } = await importRows(store, file, host, homeIdOf(paths));
+    const { adopted, warnings } = await catchUp({ db: store.db, paths, host }, isOwn);
     if (hosts.length > 0 && !hosts.includes(host)) {
       warnings.push(
         `These rows belong to ${hosts.join(', ')}, and this host is ${host}. If this machine takes that one's place, set host.name to its name in ${paths.settings} and run 'genie controller restart'.`,

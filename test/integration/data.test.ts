@@ -5,15 +5,16 @@ import { hostname, tmpdir } from 'node:os';
 import path from 'node:path';
 import pg from 'pg';
 import { listBackups } from '../../controller/data/backups';
+import { settleAbsent } from '../../controller/data/catch-up';
 import { importRows } from '../../controller/data/import';
 import { followHostName } from '../../controller/data/renaming';
 import { EXPORTED_TABLES, TRANSIENT_TABLES } from '../../controller/data/tables';
 import { migrations } from '../../controller/entities/migrations';
 import { connectionOptions } from '../../controller/store/connection-options';
 import { startPglite } from '../../controller/store/pglite';
-import { placeOf } from '../../controller/store/place';
+import { homeIdOf, placeOf } from '../../controller/store/place';
 import { openStore, type Store } from '../../controller/store/store';
-import { geniePaths } from '../../protocol/paths';
+import { geniePaths, type GeniePaths } from '../../protocol/paths';
 import { startPostgres, type Postgres } from '../rig/postgres';
 import { waitFor } from '../rig/wait';
 import { warmHome } from '../rig/warm-home';
@@ -148,7 +149,12 @@ describe('data', () => {
     await empty(embedded);
     await importRows(embedded, RELEASED_EXPORT, 'laptop');
     await followHostName(embedded.db, paths, 'first');
-    assert.doesNotMatch(JSON.stringify(await rowsOf(embedded)), /,laptop,|"laptop\\?"/);
+    assert.deepEqual(
+      await embedded.db.query(
+        'SELECT host FROM agents UNION SELECT host FROM teams UNION SELECT host FROM messages',
+      ),
+      [{ host: 'first' }],
+    );
     await embedded.db.query("INSERT INTO trusted_workspaces VALUES ('other', '/', '[]', now())");
     await followHostName(embedded.db, paths, 'second');
     assert.deepEqual(await embedded.db.query('SELECT DISTINCT host FROM trusted_workspaces ORDER BY 1'), [
@@ -158,6 +164,31 @@ describe('data', () => {
     await followHostName(embedded.db, paths, 'laptop');
     await embedded.db.query("DELETE FROM trusted_workspaces WHERE host = 'other'");
     await assertHoldsReleased(embedded);
+  });
+
+  it("takes missing agents for killed only in its own export, and stops another home's", async () => {
+    const [source, target] = [await newServer(), await newServer()];
+    await importRows(source, RELEASED_EXPORT, 'laptop');
+    await source.db.query("UPDATE agents SET status = 'running', name = id");
+    await followHostName(source.db, paths, 'laptop');
+    await source.exportTo(at('laptop.jsonl'));
+    const statusesAfter = async (file: string, home: GeniePaths, host: string) => {
+      fs.mkdirSync(path.join(home.agents, 'tried-once'), { recursive: true });
+      await empty(target);
+      const { isOwn } = await importRows(target, at(file), host, homeIdOf(home));
+      await settleAbsent({ db: target.db, paths: home, host }, isOwn);
+      return target.db.query('SELECT DISTINCT host, status FROM agents');
+    };
+    assert.deepEqual(await statusesAfter('laptop.jsonl', paths, 'renamed'), [
+      { host: 'renamed', status: 'killed' },
+    ]);
+
+    const other = geniePaths({ GENIE_HOME: at('other') });
+    const stopped = [{ host: 'laptop', status: 'stopped' }];
+    assert.deepEqual(await statusesAfter('laptop.jsonl', other, 'laptop'), stopped);
+    await followHostName(target.db, other, 'laptop');
+    await target.exportTo(at('backup.jsonl'));
+    assert.deepEqual(await statusesAfter('backup.jsonl', other, 'laptop'), stopped);
   });
 
   it("imports the export of 0.1.0, saved with a BOM and CRLF, and adds it to other hosts' rows in order", async () => {
