@@ -2,6 +2,7 @@ import { messageOf } from '../../protocol/errors';
 import type { AgentRegistry } from '../agents/registry';
 import type { Agent } from '../entities/agent';
 import type { Message } from '../entities/message';
+import type { LogFormat } from '../providers/log-format';
 import { providers } from '../providers/providers';
 import type { Signal } from '../providers/signals';
 import type { EventBus } from '../support/event-bus';
@@ -15,11 +16,22 @@ export async function isInTranscript({ provider, transcript }: Agent, message: M
   const { logFormat } = providers[provider];
   if (!transcript || !logFormat) return false;
   const mark = receiptMark(message);
-  for await (const { entries } of readLog(transcript, logFormat, LOG_START)) {
+  for await (const { entries } of readLog(transcript, withEarlyPrompts(logFormat), LOG_START)) {
     if (entries.some(({ role, text, isNotice }) => role === 'user' && !isNotice && text.includes(mark)))
       return true;
   }
   return false;
+}
+
+/** A process that is killed between the two lines of a prompt has it all the same once resumed. */
+function withEarlyPrompts(format: LogFormat): LogFormat {
+  return {
+    ...format,
+    parseLine(line) {
+      const text = format.earlyPrompt?.(line);
+      return text ? { entries: [{ role: 'user', timestamp: '', text }] } : format.parseLine(line);
+    },
+  };
 }
 
 /**

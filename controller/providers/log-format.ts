@@ -20,6 +20,8 @@ export interface LogFormat {
   recognises(line: Fields): boolean;
   /** Needs no earlier line, so a log can be read from any point, and backwards. Null for bookkeeping. */
   parseLine(line: Fields): LineContent | null;
+  /** A prompt that this line has put into the conversation, where its entry comes only with a later line. */
+  earlyPrompt?(line: Fields): string;
   /** The logs of the subagents that this conversation started, at any depth. */
   subagentLogs(file: string): string[];
   /** Where a log that is no longer at `file` went. */

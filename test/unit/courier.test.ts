@@ -5,7 +5,7 @@ import path from 'node:path';
 import { Courier } from '../../controller/messages/courier';
 import { enveloped, mailTagsIn } from '../../controller/messages/envelope';
 import { isOpen } from '../../controller/messages/mailbox';
-import { Receipts } from '../../controller/messages/receipts';
+import { isInTranscript, Receipts } from '../../controller/messages/receipts';
 
 describe('the courier, after a fault', () => {
   const folder = mkdtempSync(path.join(tmpdir(), 'genie-courier-'));
@@ -74,6 +74,18 @@ describe('the courier, after a fault', () => {
     const { world, deliver } = stage([dropped, later], { unkept: [dropped] });
     await deliver();
     assert.deepEqual(world.pasted, [enveloped(dropped)]);
+  });
+
+  it('finds a prompt that Codex had kept, but not yet announced, when it was killed', async () => {
+    const [kept, echoed] = [letter('1', 'sent', 1), letter('2', 'sent', 1)];
+    const transcript = path.join(folder, 'rollout.jsonl');
+    const item = (role: string, one: any) => {
+      const payload = { type: 'message', role, content: [{ type: 'input_text', text: enveloped(one) }] };
+      return `${JSON.stringify({ type: 'response_item', payload })}\n`;
+    };
+    writeFileSync(transcript, item('user', kept) + item('assistant', echoed));
+    const agent: any = { provider: 'codex', transcript };
+    assert.deepEqual([await isInTranscript(agent, kept), await isInTranscript(agent, echoed)], [true, false]);
   });
 
   it('takes the transcript for a receipt that was lost, long before the deadline', async () => {

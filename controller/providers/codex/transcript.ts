@@ -38,6 +38,11 @@ export const codexLogFormat: LogFormat = {
     }
   },
 
+  earlyPrompt(line) {
+    const { role, content } = asFields(line.payload);
+    return line.type === 'response_item' && role === 'user' ? textOfBlocks(content) : '';
+  },
+
   subagentLogs,
   relocate,
 };
