@@ -84,6 +84,15 @@ export interface AgentView extends Readout {
   createdAt: string;
 }
 
+/** What the table of `genie ls` shows of an agent: a third of its view, which counts with a thousand rows. */
+export interface AgentLine extends Pick<
+  AgentView,
+  'name' | 'status' | 'activity' | 'pane' | 'provider' | 'model' | 'team' | 'host' | 'remote' | 'workspace'
+> {
+  /** What it waits for, why it failed, or its budget's warning. */
+  detail?: string;
+}
+
 export const LINK_PREFIX = 'genie://session/';
 
 /** The command that shows a tmux view in a terminal. Run it without `TMUX` in its environment. */

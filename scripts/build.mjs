@@ -116,7 +116,18 @@ function webviews() {
 
 async function extension() {
   await webviews();
-  await bundle('extension/main.ts', 'extension', { external: ['vscode'] });
+  // Most of the extension's code is the language client, which activation need not read.
+  const clientApart = {
+    name: 'client-apart',
+    setup(bundler) {
+      bundler.onResolve({ filter: /^vscode-languageclient\/node$/ }, () => ({
+        path: './language-client.js',
+        external: true,
+      }));
+    },
+  };
+  await bundle('extension/main.ts', 'extension', { external: ['vscode'], plugins: [clientApart] });
+  await bundle('vscode-languageclient/node', 'language-client', { external: ['vscode'] });
   copyNodePty(path.join(root, 'node_modules/node-pty'), path.join(dist, 'node-pty'));
 }
 

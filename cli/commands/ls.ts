@@ -1,4 +1,4 @@
-import type { Activity, AgentStatus, AgentView } from '../../protocol/agents';
+import type { Activity, AgentStatus, AgentLine } from '../../protocol/agents';
 import { hostLabel } from '../../protocol/hosts';
 import type { Params } from '../../protocol/methods';
 import { oneLine } from '../../protocol/text';
@@ -26,7 +26,9 @@ export const register: Family = (program, session) => {
     .option('--team <team>', "only this team's agents")
     .option('--source <name>', 'only agents spawned with this --source')
     .action(async ({ all, team, source }: Flags) => {
-      const agents = await session.request('agents/list', { all, team, source });
+      const params = { all, team, source };
+      if (session.out.json) return session.out.result(await session.request('agents/list', params), () => []);
+      const agents = await session.request('agents/lines', params);
       const empty =
         (team ?? source) === undefined
           ? "No agents here. Start one with 'genie spawn engineer'."
@@ -35,9 +37,9 @@ export const register: Family = (program, session) => {
     });
 };
 
-export function agentTable(agents: AgentView[]): Line[] {
+export function agentTable(agents: AgentLine[]): Line[] {
   // Names are unique only within a workspace.
-  const countOf = (keyOf: (agent: AgentView) => string): number => new Set(agents.map(keyOf)).size;
+  const countOf = (keyOf: (agent: AgentLine) => string): number => new Set(agents.map(keyOf)).size;
   const showWorkspace =
     countOf(({ host, workspace }) => `${host} ${workspace}`) > countOf(({ host }) => host);
   const showHost = agents.some(({ remote }) => remote);
@@ -57,8 +59,7 @@ export function agentTable(agents: AgentView[]): Line[] {
   });
   const headings = [...HEADINGS, ...(showHost ? ['HOST'] : []), ...(showWorkspace ? ['WORKSPACE'] : [])];
   return table(headings, rows).flatMap((line, index) => {
-    const agent = agents[index - 1];
-    const detail = agent && detailOf(agent);
+    const detail = agents[index - 1]?.detail;
     return detail ? [line, { text: `  ↳ ${oneLine(detail, DETAIL_LENGTH)}`, color: 'dim' }] : [line];
   });
 }
@@ -66,16 +67,4 @@ export function agentTable(agents: AgentView[]): Line[] {
 function colored(state: AgentStatus | Activity): Span {
   const color = COLORS[state];
   return color ? { text: state, color } : state;
-}
-
-function detailOf({
-  status,
-  statusDetail,
-  activity,
-  reason,
-  prompt,
-  budgetWarning,
-}: AgentView): string | null {
-  if (activity === 'needs-you') return [reason, prompt?.text].filter(Boolean).join(': ');
-  return status === 'failed' ? statusDetail : status === 'running' ? budgetWarning : null;
 }

@@ -11,7 +11,7 @@ import type { Lifecycle } from './lifecycle';
 import type { AgentRegistry } from './registry';
 import type { Rights } from './rights';
 import type { Spawner } from './spawner';
-import { tagOf, viewOf } from './view';
+import { lineOf, tagOf, viewOf } from './view';
 
 export interface AgentHandlerDependencies {
   registry: AgentRegistry;
@@ -50,6 +50,15 @@ export function agentHandlers(deps: AgentHandlerDependencies): HandlersOf<'agent
     return lines === undefined ? (await tmux.screen(tagOf(agent))).text : tmux.history(tagOf(agent), lines);
   }
 
+  const list: HandlersOf<'agents'>['agents/list'] = async ({ all, team, source }, { caller }) => {
+    const agents = all ? [...registry.all(), ...(await registry.killed())] : registry.all();
+    const isInScope = all && team === undefined ? (): boolean => true : await inScope(caller, team);
+    return agents
+      .filter((agent) => isInScope(agent) && (source === undefined || agent.source === source))
+      .sort((one, other) => one.createdAt.getTime() - other.createdAt.getTime())
+      .map(viewOf);
+  };
+
   return {
     'agents/spawn': (params, call) => spawner.spawn(params, call),
     'agents/stop': (target, { caller }) => change('stop', target, caller),
@@ -62,14 +71,9 @@ export function agentHandlers(deps: AgentHandlerDependencies): HandlersOf<'agent
       return { agent: viewOf(agent), outcome };
     },
 
-    async 'agents/list'({ all, team, source }, { caller }) {
-      const agents = all ? [...registry.all(), ...(await registry.killed())] : registry.all();
-      const isInScope = all && team === undefined ? (): boolean => true : await inScope(caller, team);
-      return agents
-        .filter((agent) => isInScope(agent) && (source === undefined || agent.source === source))
-        .sort((one, other) => one.createdAt.getTime() - other.createdAt.getTime())
-        .map(viewOf);
-    },
+    'agents/list': list,
+
+    'agents/lines': async (params, call) => (await list(params, call)).map(lineOf),
 
     async 'agents/resumeAll'({ team }, { caller }) {
       const manager = directory.agentOf(caller);

@@ -1,4 +1,4 @@
-import { LINK_PREFIX, type AgentView } from '../../protocol/agents';
+import { LINK_PREFIX, type AgentLine, type AgentView } from '../../protocol/agents';
 import type { Agent } from '../entities/agent';
 import { activityOf, needOf } from './progress';
 
@@ -45,4 +45,33 @@ export function tagOf(agent: Agent): string {
 
 export function agentIdIn(tag: string): string {
   return tag.split('.')[0] ?? '';
+}
+
+export function lineOf(view: AgentView): AgentLine {
+  const { name, status, activity, pane, provider, model, team, host, remote, workspace } = view;
+  return {
+    name,
+    status,
+    activity,
+    pane,
+    provider,
+    model,
+    team,
+    host,
+    remote,
+    workspace,
+    detail: detailOf(view) ?? undefined,
+  };
+}
+
+function detailOf({
+  status,
+  statusDetail,
+  activity,
+  reason,
+  prompt,
+  budgetWarning,
+}: AgentView): string | null {
+  if (activity === 'needs-you') return [reason, prompt?.text].filter(Boolean).join(': ');
+  return status === 'failed' ? statusDetail : status === 'running' ? budgetWarning : null;
 }

@@ -2,6 +2,7 @@ import type { ChatLine } from '../../protocol/chat';
 import type { GenieEvent } from '../../protocol/events';
 import type { Caller } from '../../protocol/methods/define';
 import { matchAgents, sameName } from '../agents/resolver';
+import { lineOf } from '../agents/view';
 import { approvalView } from '../approvals/view';
 import { LINES_PER_REPLY } from '../chat/handlers';
 import { Team } from '../entities/team';
@@ -22,20 +23,24 @@ export function listingHandlers(fleet: FleetContext): Partial<SubjectHandlers> {
   const teamNamed = async (caller: Caller, name: string | undefined): Promise<Team | null> =>
     name === undefined ? null : locator.team(caller, name);
 
+  const listAgents: SubjectHandlers['agents/list'] = async (params, call) => {
+    const { all: killed, source } = params;
+    const team = await teamNamed(call.caller, params.team);
+    const own = team ? [] : await handlers['agents/list'](forwarding.asOwn(params), call);
+    if (params.team !== undefined && !team) return own;
+    const { sites, view } = await outlookOf(fleet, call.caller);
+    const others = await rows.seenAgents(team ? [team] : killed ? everywhere() : sites, {
+      killed,
+      team: team?.name,
+    });
+    const wanted = others.filter(({ agent }) => source === undefined || agent.source === source);
+    return oldestFirst([...own, ...wanted.map((seen) => view.agent(seen.view))], (row) => row.createdAt);
+  };
+
   return {
-    async 'agents/list'(params, call) {
-      const { all: killed, source } = params;
-      const team = await teamNamed(call.caller, params.team);
-      const own = team ? [] : await handlers['agents/list'](forwarding.asOwn(params), call);
-      if (params.team !== undefined && !team) return own;
-      const { sites, view } = await outlookOf(fleet, call.caller);
-      const others = await rows.seenAgents(team ? [team] : killed ? everywhere() : sites, {
-        killed,
-        team: team?.name,
-      });
-      const wanted = others.filter(({ agent }) => source === undefined || agent.source === source);
-      return oldestFirst([...own, ...wanted.map((seen) => view.agent(seen.view))], (row) => row.createdAt);
-    },
+    'agents/list': listAgents,
+
+    'agents/lines': async (params, call) => (await listAgents(params, call)).map(lineOf),
 
     async 'teams/list'(params, call) {
       const { sites, view } = await outlookOf(fleet, call.caller);

@@ -9,6 +9,7 @@ import { spendFacts } from './spend';
 import { causeOf, PHASES } from './team';
 
 const MAX_DETAIL_LENGTH = 1000;
+let timeFormat: Intl.DateTimeFormat | undefined;
 
 export function agentTooltip(agent: AgentView): string {
   const options = (agent.prompt?.options ?? []).map((label, index) => `${index + 1}. ${label}`);
@@ -59,7 +60,10 @@ export function needTooltip(need: Need): string {
 }
 
 function timeOf(iso: string): string {
-  return new Date(iso).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+  // Every change draws every tooltip, and making a format costs far more than using it.
+  timeFormat ??= new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+  const time = Date.parse(iso);
+  return Number.isNaN(time) ? '' : timeFormat.format(time);
 }
 
 function shorten(text: string, rest = "The agent's terminal shows the rest."): string {

@@ -1,5 +1,12 @@
 import { z } from 'zod';
-import { LAYOUTS, PERMISSION_MODES, PROVIDER_NAMES, type AgentView, type AttachCommand } from '../agents';
+import {
+  LAYOUTS,
+  PERMISSION_MODES,
+  PROVIDER_NAMES,
+  type AgentLine,
+  type AgentView,
+  type AttachCommand,
+} from '../agents';
 import { agentTarget, environment, requestId, returning, type Warnings } from './define';
 
 export interface SpawnResult extends Warnings {
@@ -20,6 +27,8 @@ export interface ResumeAllResult {
   resumed: AgentView[];
   failures: { name: string; message: string }[];
 }
+
+const listing = { all: z.boolean().optional(), team: z.string().optional(), source: z.string().optional() };
 
 export const agentMethods = {
   'agents/spawn': returning<SpawnResult>()('Start an agent. Returns once its pane exists.', {
@@ -48,11 +57,8 @@ export const agentMethods = {
     host: z.string().min(1).optional(),
     env: environment,
   }),
-  'agents/list': returning<AgentView[]>()("List the workspace's agents, oldest first.", {
-    all: z.boolean().optional(),
-    team: z.string().optional(),
-    source: z.string().optional(),
-  }),
+  'agents/list': returning<AgentView[]>()("List the workspace's agents, oldest first.", listing),
+  'agents/lines': returning<AgentLine[]>()('List the same agents, with only what a table shows.', listing),
   'agents/stop': returning<AgentChange>()('Stop an agent and keep its conversation.', agentTarget),
   'agents/resume': returning<AgentChange>()('Resume a stopped, suspended or failed agent.', agentTarget),
   'agents/resumeAll': returning<ResumeAllResult>()("Resume the workspace's agents.", {

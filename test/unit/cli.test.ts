@@ -3,6 +3,7 @@ import { mock } from 'node:test';
 import { Command } from 'commander';
 import { z } from 'zod';
 import { agentTable } from '../../cli/commands/ls';
+import { lineOf } from '../../controller/agents/view';
 import { register as registerSend } from '../../cli/commands/messages';
 import { register as registerSpawn } from '../../cli/commands/spawn';
 import { newRequestId } from '../../cli/session';
@@ -68,7 +69,7 @@ describe('the table of agents', () => {
     workspace: '/a',
   };
   const render = (...agents: object[]) =>
-    agentTable(agents.map((each) => ({ ...agent, ...each })) as never).map((line) =>
+    agentTable(agents.map((each) => lineOf({ ...agent, ...each } as never))).map((line) =>
       [line]
         .flat()
         .map((span) => (typeof span === 'string' ? span : span.text))
