@@ -44,7 +44,10 @@ export interface Benchmark {
    * A case that measures several things on one costly set-up yields a stage for each.
    * What is given to `atEnd` is run after the last round, latest first.
    */
-  prepare(box: Sandbox, atEnd: (cleanUp: () => Promise<void>) => void): Promise<Contender[]> | AsyncIterable<Stage>;
+  prepare(
+    box: Sandbox,
+    atEnd: (cleanUp: () => Promise<void>) => void,
+  ): Promise<Contender[]> | AsyncIterable<Stage>;
 }
 
 const WARM_UP_ROUNDS = 3;

@@ -9,6 +9,7 @@ import { englishZod } from './english-zod.mjs';
 import { lazyBuiltins } from './lazy-builtins.mjs';
 import { writeLicences } from './licences.mjs';
 import { pgliteRequire } from './pglite-require.mjs';
+import { quickActivation } from './quick-activation.mjs';
 import { writeSchemas } from './settings-schemas.mjs';
 import { ensureEmptyDatabase } from './setup/database.mjs';
 
@@ -116,17 +117,7 @@ function webviews() {
 
 async function extension() {
   await webviews();
-  // Most of the extension's code is the language client, which activation need not read.
-  const clientApart = {
-    name: 'client-apart',
-    setup(bundler) {
-      bundler.onResolve({ filter: /^vscode-languageclient\/node$/ }, () => ({
-        path: './language-client.js',
-        external: true,
-      }));
-    },
-  };
-  await bundle('extension/main.ts', 'extension', { external: ['vscode'], plugins: [clientApart] });
+  await bundle('extension/main.ts', 'extension', { external: ['vscode'], plugins: [quickActivation] });
   await bundle('vscode-languageclient/node', 'language-client', { external: ['vscode'] });
   copyNodePty(path.join(root, 'node_modules/node-pty'), path.join(dist, 'node-pty'));
 }

@@ -64,8 +64,11 @@ export class Keyboard {
     }
     if (look.seen.unfoldKey) {
       await this.tmux.press(tagOf(agent), look.seen.unfoldKey);
+      // A half-drawn screen shows neither the folded dialog nor the open one.
+      const isOpen = ({ seen }: Look): boolean => !seen.unfoldKey && isSameDialog(seen.dialog, dialog);
       look =
-        (await this.tracker.lookUntil(agent, ({ seen }) => !seen.unfoldKey, CLOSING_DEADLINE_MS)) ?? look;
+        (await this.tracker.lookUntil(agent, isOpen, CLOSING_DEADLINE_MS)) ??
+        (await this.tracker.look(agent));
       if (!isSameDialog(look.seen.dialog, dialog)) throw stalePrompt(agent);
     }
     for (const step of steps) {
@@ -86,10 +89,10 @@ export class Keyboard {
       await this.tmux.press(tagOf(agent), index > selected ? 'Down' : 'Up');
       const moved = await this.tracker.lookUntil(
         agent,
-        ({ seen }) => seen.selected !== selected,
+        ({ seen }) => seen.dialog !== null && seen.selected !== selected,
         CLOSING_DEADLINE_MS,
       );
-      if (!moved) throw unanswered(agent);
+      if (!moved) throw (await this.tracker.look(agent)).seen.dialog ? unanswered(agent) : stalePrompt(agent);
       look = moved;
     }
     if (!look.seen.dialog || !isSameDialog(start.seen.dialog, look.seen.dialog)) throw stalePrompt(agent);

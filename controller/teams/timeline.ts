@@ -12,7 +12,7 @@ export async function timelineOf({ db }: Store, team: Team): Promise<ActivityMar
          SELECT id, subject_id AS "agentId", data->>'name' AS agent, created_at AS at,
                 coalesce(data->>'activity', data->>'status') AS state
          FROM events
-         WHERE created_at >= $1 AND host = $2
+         WHERE created_at >= $1 AND host = $2 AND type = 'agent'
            AND subject_id IN (SELECT id::text FROM agents WHERE host = $2 AND team = $3)
        ) AS states
      ) AS changes

@@ -69,7 +69,10 @@ export class Feed implements vscode.Disposable {
         const { code, message } = toGenieError(error);
         // An empty model would read as "every agent is gone". The next connection loads again.
         if (code === 'controller_lost') return;
-        if (code === 'timeout' || code === 'database_unavailable') return this.loadLater(overtaking, message);
+        if (code === 'timeout' || code === 'database_unavailable') {
+          this.loadLater(overtaking, message);
+          return;
+        }
         problems.add(message);
       }
       if (this.overtaking !== overtaking) return;

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { mkdirSync } from 'node:fs';
+import path from 'node:path';
 import { workspaceOf } from '../../controller/git/workspace';
 import { SettingsReader } from '../../controller/settings/reader';
 import { grantTrust, trustHandlers, TrustStore } from '../../controller/settings/trust';
@@ -65,7 +66,10 @@ export class TeamsFixture {
       ...teams.deps,
       teams,
       trust,
-      directory: { workspaceOf: ({ cwd }: any) => workspaceOf(cwd), agentOf: () => undefined },
+      directory: {
+        workspaceOf: ({ cwd }: any, folder = '.') => workspaceOf(path.resolve(cwd, folder)),
+        agentOf: () => undefined,
+      },
       workspaceOf: ({ caller }: any) => workspaceOf(caller.cwd),
       onGranted: (workspace: string) => void granted.push(workspace),
       grantTrust: (workspace: string, call: any) => grantTrust(deps, workspace, call),

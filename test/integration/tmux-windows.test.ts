@@ -182,8 +182,9 @@ describe('tmux windows and viewers', () => {
     assert.equal(viewSessions(), 0);
     await t.tmux.stopServer();
     assert.equal((await t.open('b')).id, old.id);
-    await terminals.open('terminal', [command, ...args]);
-    assert.equal((await terminals.dead('terminal')).exitCode, 1);
+    // tmux can drop what a pane printed in its last moment, so this one stays.
+    await terminals.open('terminal', ['sh', '-c', '"$@"; echo "exit $?"; exec cat', 'sh', command, ...args]);
+    await terminals.shows('terminal', 'exit 1');
     assert.match(await terminals.tmux.history('terminal'), /pane is gone/);
   });
 });
