@@ -53,13 +53,19 @@ export class Output {
   private print(descriptor: number, lines: Line[]): void {
     const colored = this.color && wantsColor(descriptor);
     const paint = (span: Span): string => {
-      if (typeof span === 'string') return visible(span);
-      return colored ? `\x1b[${COLORS[span.color]}m${visible(span.text)}\x1b[0m` : visible(span.text);
+      if (!colored) return typeof span === 'string' ? span : span.text;
+      return typeof span === 'string'
+        ? visible(span)
+        : `\x1b[${COLORS[span.color]}m${visible(span.text)}\x1b[0m`;
     };
-    write(
-      descriptor,
-      lines.map((line) => `${Array.isArray(line) ? line.map(paint).join('') : paint(line)}\n`).join(''),
-    );
+    let text = '';
+    for (const line of lines) {
+      if (Array.isArray(line)) for (const span of line) text += paint(span);
+      else text += paint(line);
+      text += '\n';
+    }
+    // Without colours of our own in it, one pass serves a table of any length.
+    write(descriptor, colored ? text : visible(text));
   }
 }
 

@@ -29,20 +29,22 @@ export function columns(rows: Span[][]): Line[] {
     return cell;
   };
   const widths: number[] = [];
-  for (const row of rows)
-    row.forEach((span, at) => (widths[at] = Math.max(widths[at] ?? 0, cellOf(span).width)));
-  return rows.map((row) => {
+  const measuredRows = rows.map((row) => row.map(cellOf));
+  for (const row of measuredRows)
+    for (let at = 0; at < row.length; at++) widths[at] = Math.max(widths[at] ?? 0, row[at]?.width ?? 0);
+  const spaces = ' '.repeat(Math.max(0, ...widths) + GAP);
+  return rows.map((row, index) => {
     const spans: Span[] = [];
     let plain = '';
-    row.forEach((span, at) => {
-      const { text, width } = cellOf(span);
-      if (typeof span === 'string') {
-        plain += text;
-      } else {
+    measuredRows[index]?.forEach(({ text, width }, at) => {
+      const span = row[at];
+      if (typeof span === 'object') {
         spans.push(plain, { text, color: span.color });
         plain = '';
+      } else {
+        plain += text;
       }
-      if (at < row.length - 1) plain += ' '.repeat((widths[at] ?? 0) - width + GAP);
+      if (at < row.length - 1) plain += spaces.slice(0, (widths[at] ?? 0) - width + GAP);
     });
     spans.push(plain);
     return spans;

@@ -41,14 +41,18 @@ export const benchmark: Benchmark = {
 
 function activation(ui: Workbench): Stage {
   async function sample(): Promise<Sample> {
+    // With its view open it is activated among the first, and its time includes theirs.
+    await ui.run('View: Show Explorer');
     await ui.reload();
-    await ui.sidebar.getByText('Start a Claude Code or Codex agent').waitFor();
+    await ui.activityIcon.waitFor();
+    await pause(5000);
     await ui.run('Developer: Show Running Extensions');
     const time = ui.page
       .locator('.runtime-extensions-editor .extension', { hasText: 'Genie Teams' })
       .locator('.activation-time');
     const wallMs = Number(/(\d+)ms/.exec(await time.innerText())?.[1]);
     await ui.run('View: Close All Editors');
+    await ui.activityIcon.click();
     return { wallMs };
   }
   const contenders = [{ name: 'loading and activate()', sample, maxWallMs: 100 }];
@@ -87,8 +91,10 @@ async function longTranscript(box: Sandbox, ui: Workbench): Promise<Stage> {
 async function* tree(box: Sandbox, ui: Workbench): AsyncIterable<Stage> {
   const names = Array.from({ length: AGENTS }, (_, index) => `worker-${index}`);
   // A tree draws only the rows in sight.
-  await ui.page.setViewportSize({ width: 900, height: 2000 });
+  await ui.page.setViewportSize({ width: 900, height: 1000 });
+  for (const title of ['Needs You', 'Wishes']) await ui.view(title).locator('.pane-header .title').click();
   for (const name of names) await spawnIdle(box, name, 'codex');
+  await ui.row(names.at(-1)!).waitFor();
   await ui.page.evaluate(WATCH_ROWS);
   const client = await connect(box);
   let turns = 0;

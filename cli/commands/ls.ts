@@ -39,9 +39,11 @@ export const register: Family = (program, session) => {
 
 export function agentTable(agents: AgentLine[]): Line[] {
   // Names are unique only within a workspace.
-  const countOf = (keyOf: (agent: AgentLine) => string): number => new Set(agents.map(keyOf)).size;
-  const showWorkspace =
-    countOf(({ host, workspace }) => `${host} ${workspace}`) > countOf(({ host }) => host);
+  const workspaces = new Map<string, string>();
+  const showWorkspace = agents.some(({ host, workspace }) => {
+    if (!workspaces.has(host)) workspaces.set(host, workspace);
+    return workspaces.get(host) !== workspace;
+  });
   const showHost = agents.some(({ remote }) => remote);
   const rows = agents.map((agent) => {
     const row = [

@@ -1,12 +1,14 @@
+import type { AgentView } from '../../protocol/agents';
 import type { ChatLine } from '../../protocol/chat';
 import type { GenieEvent } from '../../protocol/events';
+import type { ParsedParams } from '../../protocol/methods';
 import type { Caller } from '../../protocol/methods/define';
 import { matchAgents, sameName } from '../agents/resolver';
 import { lineOf } from '../agents/view';
 import { approvalView } from '../approvals/view';
 import { LINES_PER_REPLY } from '../chat/handlers';
 import { Team } from '../entities/team';
-import type { SubjectHandlers } from '../rpc/handlers';
+import type { Call, SubjectHandlers } from '../rpc/handlers';
 import { timelineOf } from '../teams/timeline';
 import { detailsOf } from '../wishes/status';
 import { outlookOf, type FleetContext } from './context';
@@ -23,24 +25,32 @@ export function listingHandlers(fleet: FleetContext): Partial<SubjectHandlers> {
   const teamNamed = async (caller: Caller, name: string | undefined): Promise<Team | null> =>
     name === undefined ? null : locator.team(caller, name);
 
-  const listAgents: SubjectHandlers['agents/list'] = async (params, call) => {
+  /** Oldest first. `present` gets the perspective only for another host's agent. */
+  async function listAgents<Row>(
+    params: ParsedParams<'agents/list'>,
+    call: Call,
+    present: (agent: AgentView, from?: Perspective) => Row,
+  ): Promise<Row[]> {
     const { all: killed, source } = params;
     const team = await teamNamed(call.caller, params.team);
-    const own = team ? [] : await handlers['agents/list'](forwarding.asOwn(params), call);
-    if (params.team !== undefined && !team) return own;
+    const own = new Set(team ? [] : await handlers['agents/list'](forwarding.asOwn(params), call));
+    if (params.team !== undefined && !team) return Array.from(own, (agent) => present(agent));
     const { sites, view } = await outlookOf(fleet, call.caller);
     const others = await rows.seenAgents(team ? [team] : killed ? everywhere() : sites, {
       killed,
       team: team?.name,
     });
     const wanted = others.filter(({ agent }) => source === undefined || agent.source === source);
-    return oldestFirst([...own, ...wanted.map((seen) => view.agent(seen.view))], (row) => row.createdAt);
-  };
+    return oldestFirst([...own, ...wanted.map((seen) => seen.view)], (row) => row.createdAt).map((agent) =>
+      present(agent, own.has(agent) ? undefined : view),
+    );
+  }
 
   return {
-    'agents/list': listAgents,
+    'agents/list': (params, call) => listAgents(params, call, (agent, from) => from?.agent(agent) ?? agent),
 
-    'agents/lines': async (params, call) => (await listAgents(params, call)).map(lineOf),
+    'agents/lines': (params, call) =>
+      listAgents(params, call, (agent, from) => from?.line(agent) ?? lineOf(agent)),
 
     async 'teams/list'(params, call) {
       const { sites, view } = await outlookOf(fleet, call.caller);

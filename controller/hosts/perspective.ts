@@ -1,4 +1,4 @@
-import type { AgentView } from '../../protocol/agents';
+import type { AgentLine, AgentView } from '../../protocol/agents';
 import type { ApprovalView } from '../../protocol/approvals';
 import type { GenieEvent } from '../../protocol/events';
 import { atHost } from '../../protocol/hosts';
@@ -6,6 +6,7 @@ import type { Caller } from '../../protocol/methods/define';
 import type { Changes } from '../../protocol/review';
 import type { TeamStatus } from '../../protocol/runs';
 import type { TeamView } from '../../protocol/teams';
+import { lineOf } from '../agents/view';
 import type { Roster } from './roster';
 
 /**
@@ -26,6 +27,11 @@ export class Perspective {
   agent(view: AgentView): AgentView {
     const team = view.team && this.teamName(view.team, view.host);
     return { ...view, team, startedHere: view.spawnedFrom === this.roster.self, ...this.placeOf(view) };
+  }
+
+  /** Without a copy of the whole view, since there can be a thousand. */
+  line(view: AgentView): AgentLine {
+    return Object.assign(lineOf(view), this.placeOf(view));
   }
 
   team(view: TeamView): TeamView {

@@ -9,6 +9,7 @@ export class Row {
   children: Row[] = [];
   /** What it showed last. */
   appearance = '';
+  icon = '';
 
   constructor(public node: TreeNode) {}
 }
@@ -55,13 +56,17 @@ export class LiveTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
     this.clicks.keep(this.rows);
     const shape = shapeOf(this.roots);
     const earlier = this.rows;
+    const newStates: Row[] = [];
     const place = (node: TreeNode, parent?: Row): Row => {
       const row = earlier.get(node.id) ?? new Row(node);
-      const appearance = appearanceOf(node.render());
+      const item = node.render();
+      const [appearance, icon] = [appearanceOf(item), JSON.stringify(item.iconPath)];
+      if (icon !== row.icon) newStates.push(row);
       if (appearance !== row.appearance) this.changed.add(row);
       row.node = node;
       row.parent = parent;
       row.appearance = appearance;
+      row.icon = icon;
       row.children = node.children.map((child) => place(child, row));
       this.rows.set(node.id, row);
       return row;
@@ -69,7 +74,8 @@ export class LiveTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
     this.rows = new Map();
     this.roots = nodes.map((node) => place(node));
     this.isReshaped ||= shapeOf(this.roots) !== shape;
-    if (this.isReshaped || this.changed.size > 0) this.pacer.request();
+    if (this.isReshaped || newStates.length > 0) this.pacer.request();
+    else if (this.changed.size > 0) this.pacer.requestSoon();
   }
 
   dispose(): void {

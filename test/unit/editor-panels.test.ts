@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import assert from 'node:assert/strict';
 import { mock } from 'node:test';
-import { Pacer, REDRAW_GAP_MS } from '../../extension/views/pacer';
+import { HOLD_MS, Pacer, REDRAW_GAP_MS } from '../../extension/views/pacer';
 import { readEntries } from '../../extension/views/panels/entries';
 import { latestOnly } from '../../extension/views/panels/latest-only';
 import { currentSelection, neighbour, selecting } from '../../extension/webviews/approvals/selection';
@@ -261,24 +261,22 @@ describe("a team's graph", () => {
 });
 
 describe('keeping views current', () => {
-  it('redraws a tree at once, and then steadily under changes that never pause', () => {
+  it('redraws a tree at once, steadily under changes that never pause, and a moment later for a small one', () => {
     const times: number[] = [];
     let now = 0;
     mock.timers.enable({ apis: ['setTimeout'] });
     try {
       const pacer = new Pacer(() => times.push(now));
       while (now < 2000) {
-        if (now < 500) pacer.request();
+        if (now < 500 || now === 1020) pacer.request();
+        if (now === 1000 || now === 1500) pacer.requestSoon();
         now += 5;
         mock.timers.tick(5);
       }
     } finally {
       mock.timers.reset();
     }
-    assert.deepEqual(
-      times,
-      [0, 1, 2, 3].map((count) => count * REDRAW_GAP_MS),
-    );
+    assert.deepEqual(times, [...[0, 1, 2, 3].map((count) => count * REDRAW_GAP_MS), 1020, 1500 + HOLD_MS]);
   });
 
   it('fetches once more for all calls that came during a fetch', async () => {
