@@ -27,7 +27,10 @@ export const register: Family = (program, session) => {
     .option('--source <name>', 'only agents spawned with this --source')
     .action(async ({ all, team, source }: Flags) => {
       const params = { all, team, source };
-      if (session.out.json) return session.out.result(await session.request('agents/list', params), () => []);
+      if (session.out.json) {
+        session.out.result(await session.request('agents/list', params), () => []);
+        return;
+      }
       const agents = await session.request('agents/lines', params);
       const empty =
         (team ?? source) === undefined

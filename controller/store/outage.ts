@@ -7,7 +7,7 @@ export function outageIn(error: unknown): GenieError | null {
   if (!(error instanceof Error)) return null;
   if ('driverError' in error) return outageIn(error.driverError);
   // The connection broke between two statements of a transaction.
-  if (error.name !== 'QueryRunnerAlreadyReleasedError') return null;
+  if (!/^QueryRunner(Provider)?AlreadyReleasedError$/.test(error.name)) return null;
   return new GenieError(
     'database_unavailable',
     'Lost the connection to the database. Agents keep running. Try again once the server is back.',
