@@ -1,10 +1,10 @@
+import { coalesce } from '../../protocol/coalesce';
 import { GenieError, messageOf } from '../../protocol/errors';
 import type { Agent } from '../entities/agent';
 import { providers } from '../providers/providers';
 import type { AwakeClock, Cancel } from '../support/clock';
 import { isPassing } from '../store/outage';
 import type { Log } from '../support/log';
-import { coalesce } from '../support/serial';
 import type { Tmux } from '../tmux/tmux';
 import type { Pane } from '../tmux/types';
 import { MAX_RESUMES, verdictOn } from './exit-verdict';

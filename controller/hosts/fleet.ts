@@ -1,8 +1,8 @@
+import { coalesce } from '../../protocol/coalesce';
 import { messageOf } from '../../protocol/errors';
 import type { GenieEvent } from '../../protocol/events';
 import type { SubjectHandlers } from '../rpc/handlers';
 import type { Subjects } from '../subjects';
-import { coalesce } from '../support/serial';
 import type { FleetContext } from './context';
 import { Forwarding } from './forwarding';
 import { acceptsRemote } from './handlers';

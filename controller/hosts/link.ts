@@ -1,9 +1,10 @@
 import { EventEmitter } from 'node:events';
 import { setTimeout as pause } from 'node:timers/promises';
 import pg from 'pg';
+import { coalesce } from '../../protocol/coalesce';
 import { GenieError, messageOf } from '../../protocol/errors';
 import type { Log } from '../support/log';
-import { coalesce, KeyedQueue } from '../support/serial';
+import { KeyedQueue } from '../support/serial';
 import type { HostName } from './host-name';
 import { partJoiner, toParts, type Notice } from './wire';
 

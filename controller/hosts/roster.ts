@@ -1,11 +1,11 @@
 import { EventEmitter } from 'node:events';
 import type { DataSource } from 'typeorm';
+import { coalesce } from '../../protocol/coalesce';
 import { GenieError } from '../../protocol/errors';
 import type { Presence } from '../../protocol/hosts';
 import { oneLine } from '../../protocol/text';
 import { sameName } from '../agents/resolver';
 import { suggestion } from '../support/names';
-import { coalesce } from '../support/serial';
 
 /** SQL on a row of `hosts`. A silence this long is judged by the database's clock alone. */
 export const IS_RECENT = "(hosts.backend IS NOT NULL AND hosts.seen_at > now() - interval '15 seconds')";

@@ -1,6 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { EntityManager } from 'typeorm';
+import { coalesce } from '../../protocol/coalesce';
 import { messageOf } from '../../protocol/errors';
 import type { Agent } from '../entities/agent';
 import { LogCursor } from '../entities/log-cursor';
@@ -10,7 +11,7 @@ import { passagesOf, type NewPassage } from '../search/passages';
 import { addPassages } from '../search/search-index';
 import type { Store } from '../store/store';
 import type { Log } from '../support/log';
-import { coalesce, KeyedQueue } from '../support/serial';
+import { KeyedQueue } from '../support/serial';
 import { addResponses, type Ledger } from '../usage/ledger';
 import type { AgentLogs } from './agent-logs';
 import { LOG_START, readLog, type LogBatch } from './reader';

@@ -21,7 +21,6 @@ export class TeamsView implements vscode.Disposable {
       this.tree,
       this.view,
       model.onDidChange(() => this.update()),
-      vscode.workspace.onDidGrantWorkspaceTrust(() => this.update()),
       feed.onDidChange(() => {
         // Picks the welcome text.
         void vscode.commands.executeCommand('setContext', 'genie.controller', feed.state.kind);

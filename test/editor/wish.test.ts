@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { done, gate, killController, told, useSandbox, verdict, writeFile } from '../rig';
-import { launcherFor, packageExtension, Workbench, type Launcher } from '../rig/editor';
+import { launcherFor, type Launcher, type Workbench } from '../rig/editor';
 import { seriousViolations } from '../rig/editor/accessibility';
+import { openInstalled } from '../rig/editor/sitting';
 import { startGitHub, type GitHub } from '../rig/github';
 
 const WISH = `# Wish: Token refresh
@@ -34,8 +35,7 @@ describe('a wish in the installed extension, with real agents', function () {
   before(async () => {
     github = await startGitHub(box);
     editor = await launcherFor(box);
-    await editor.install(await packageExtension(box));
-    ui = new Workbench(await editor.open(box.repo));
+    ui = await openInstalled(box, editor);
     ui.page.setDefaultTimeout(180_000);
     await ui.trustWorkspace();
   });

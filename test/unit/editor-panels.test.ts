@@ -3,7 +3,6 @@ import assert from 'node:assert/strict';
 import { mock } from 'node:test';
 import { HOLD_MS, Pacer, REDRAW_GAP_MS } from '../../extension/views/pacer';
 import { readEntries } from '../../extension/views/panels/entries';
-import { latestOnly } from '../../extension/views/panels/latest-only';
 import { currentSelection, neighbour, selecting } from '../../extension/webviews/approvals/selection';
 import { readInput } from '../../extension/webviews/shared/edits';
 import { lanesOf } from '../../extension/webviews/team/lanes';
@@ -18,6 +17,7 @@ import {
   type Goal,
 } from '../../extension/webviews/transcript/excerpt';
 import { isPath, splitAtPaths } from '../../extension/wording/paths';
+import { coalesce } from '../../protocol/coalesce';
 
 const SEEDED = { seed: 7, numRuns: 100 };
 const numbered = (from: number, to: number): any[] =>
@@ -282,7 +282,7 @@ describe('keeping views current', () => {
   it('fetches once more for all calls that came during a fetch', async () => {
     let runs = 0;
     const later: Promise<void>[] = [];
-    const fetch = latestOnly(async () => {
+    const fetch = coalesce(async () => {
       if (++runs === 1) later.push(fetch(), fetch(), fetch());
     });
     await fetch();

@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
 import type { AgentView } from '../../../protocol/agents';
+import { coalesce } from '../../../protocol/coalesce';
 import type { GenieEvent } from '../../../protocol/events';
 import { TEAM } from '../../../protocol/messages';
 import type { ActivityMark } from '../../../protocol/runs';
 import type { TeamView } from '../../../protocol/teams';
 import { TEAM_ACTIONS, type Subject, type TeamBoard, type TeamContract } from '../../webviews/contracts';
-import { latestOnly } from './latest-only';
 import { openPath } from './open-path';
 import { Panel, type Handlers, type PanelDependencies } from './panel';
 
@@ -28,13 +28,13 @@ export class TeamPanel extends Panel<TeamContract> {
     act: ({ action }) => this.act(action, TEAM_ACTIONS),
   };
 
-  private readonly readDetails = latestOnly(async () => {
+  private readonly readDetails = coalesce(async () => {
     this.fetched.details = await this.read('runs/details', { team: this.name });
   });
-  private readonly readChat = latestOnly(async () => {
+  private readonly readChat = coalesce(async () => {
     this.fetched.chat = (await this.read('chat/list', { team: this.name, last: CHAT_LENGTH })).lines;
   });
-  private readonly readBudget = latestOnly(async () => {
+  private readonly readBudget = coalesce(async () => {
     this.fetched.budget = (await this.read('budgets/get', { team: this.name })).budget;
   });
 

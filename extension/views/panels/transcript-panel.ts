@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { AgentView } from '../../../protocol/agents';
 import { toGenieError } from '../../../protocol/client';
+import { coalesce } from '../../../protocol/coalesce';
 import type { GenieEvent } from '../../../protocol/events';
 import type { MessageView, Receipt } from '../../../protocol/messages';
 import {
@@ -11,7 +12,6 @@ import {
   type TranscriptView,
 } from '../../webviews/contracts';
 import { readEntries, wholeText } from './entries';
-import { latestOnly } from './latest-only';
 import { openPath } from './open-path';
 import { Panel, type Handlers, type PanelDependencies } from './panel';
 
@@ -49,7 +49,7 @@ export class TranscriptPanel extends Panel<TranscriptContract> {
     act: ({ action }) => this.act(action, AGENT_ACTIONS),
   };
 
-  private readonly readMail = latestOnly(async () => {
+  private readonly readMail = coalesce(async () => {
     const id = this.lastSent?.id;
     const receipt = id === undefined ? null : await this.read('messages/wait', { id, timeoutMs: 1 });
     if (id === this.lastSent?.id) this.lastSent = receipt;
