@@ -18,10 +18,34 @@ import { geniePaths, type GeniePaths } from '../../protocol/paths';
 import { startPostgres, type Postgres } from '../rig/postgres';
 import { waitFor } from '../rig/wait';
 import { warmHome } from '../rig/warm-home';
-import { fillTables, RELEASED_EXPORT, releasedContents, releasedText, rowsOf } from './fixtures/rows';
+import {
+  fillTables,
+  releasedContents,
+  releasedExport,
+  releasedText,
+  RELEASES,
+  rowsOf,
+} from './fixtures/rows';
 
 const log = { info() {}, error() {} };
 const ADD_EVENT = "INSERT INTO events VALUES (DEFAULT, '/', 'here', 'agent', $1, '{}', now()) RETURNING id";
+
+/** Makes a warm home's database what that release left behind. */
+async function layDownStore(release: string, { database }: GeniePaths): Promise<void> {
+  const released = releasedContents(release);
+  const old = await startPglite(database, { durable: false });
+  await old.exec(`DROP SCHEMA public CASCADE; CREATE SCHEMA public;
+      CREATE TABLE genie_migrations (id serial PRIMARY KEY, timestamp bigint NOT NULL, name varchar NOT NULL)`);
+  for (const name of released.migrations) {
+    const Migration = migrations.find((known) => known.name === name)!;
+    await new Migration().up({ query: (sql: string) => old.exec(sql) } as any);
+    await old.query('INSERT INTO genie_migrations VALUES (DEFAULT, $1, $2)', [name.slice(-13), name]);
+  }
+  const literal = (value: string | null) => (value === null ? 'NULL' : pg.escapeLiteral(value));
+  for (const { table, rows } of released.tables)
+    await old.exec(`INSERT INTO ${table} VALUES ${rows.map((row) => `(${row.map(literal)})`)}`);
+  await old.close();
+}
 
 describe('data', () => {
   const root = path.join(tmpdir(), `genie-data-${process.pid}`);
@@ -38,9 +62,9 @@ describe('data', () => {
   const newServer = async () => open(await postgres.createDatabase());
   const empty = ({ db }: Store) => db.query(`TRUNCATE ${EXPORTED_TABLES} RESTART IDENTITY`);
 
-  async function assertHoldsReleased({ db }: Store): Promise<void> {
+  async function assertHoldsReleased({ db }: Store, release = '0.1.0'): Promise<void> {
     await db.query("SET TimeZone = 'UTC'");
-    for (const { table, columns, rows } of releasedContents().tables) {
+    for (const { table, columns, rows } of releasedContents(release).tables) {
       const found = await db.query(
         `SELECT ARRAY[${columns.map((name) => `"${name}"::text`)}] AS row FROM ${table}`,
       );
@@ -60,19 +84,7 @@ describe('data', () => {
   });
 
   it('opens a store of release 0.1.0 whole, and backs it up as it was', async () => {
-    const released = releasedContents();
-    const old = await startPglite(paths.database, { durable: false });
-    await old.exec(`DROP SCHEMA public CASCADE; CREATE SCHEMA public;
-      CREATE TABLE genie_migrations (id serial PRIMARY KEY, timestamp bigint NOT NULL, name varchar NOT NULL)`);
-    for (const name of released.migrations) {
-      const Migration = migrations.find((known) => known.name === name)!;
-      await new Migration().up({ query: (sql: string) => old.exec(sql) } as any);
-      await old.query('INSERT INTO genie_migrations VALUES (DEFAULT, $1, $2)', [name.slice(-13), name]);
-    }
-    const literal = (value: string | null) => (value === null ? 'NULL' : pg.escapeLiteral(value));
-    for (const { table, rows } of released.tables)
-      await old.exec(`INSERT INTO ${table} VALUES ${rows.map((row) => `(${row.map(literal)})`)}`);
-    await old.close();
+    await layDownStore('0.1.0', paths);
     // As if a kill had cut a restore short, between its two renames.
     fs.renameSync(paths.database, `${paths.database}.next`);
 
@@ -84,6 +96,19 @@ describe('data', () => {
     await importRows(server, backup.file, 'laptop');
     assert.deepEqual(await rowsOf(server), await rowsOf(embedded));
   });
+
+  for (const release of RELEASES.slice(1)) {
+    it(`opens a store and an export of release ${release} whole`, async () => {
+      const own = geniePaths({ GENIE_HOME: at(release) });
+      warmHome(own);
+      await layDownStore(release, own);
+      stores.push(await openStore({ paths: own, url: undefined, log }));
+      await assertHoldsReleased(stores.at(-1)!, release);
+      const server = await newServer();
+      await importRows(server, releasedExport(release), 'laptop');
+      await assertHoldsReleased(server, release);
+    });
+  }
 
   it('exports every table that is not declared transient', async () => {
     const tables = await embedded.db.query("SELECT tablename FROM pg_tables WHERE schemaname = 'public'");
@@ -147,7 +172,7 @@ describe('data', () => {
     assert.equal(placeOf(paths).host, 'earlier');
 
     await empty(embedded);
-    await importRows(embedded, RELEASED_EXPORT, 'laptop');
+    await importRows(embedded, releasedExport('0.1.0'), 'laptop');
     await followHostName(embedded.db, paths, 'first');
     assert.deepEqual(
       await embedded.db.query(
@@ -168,7 +193,7 @@ describe('data', () => {
 
   it("takes missing agents for killed only in its own export, and stops another home's", async () => {
     const [source, target] = [await newServer(), await newServer()];
-    await importRows(source, RELEASED_EXPORT, 'laptop');
+    await importRows(source, releasedExport('0.1.0'), 'laptop');
     await source.db.query("UPDATE agents SET status = 'running', name = id");
     await followHostName(source.db, paths, 'laptop');
     await source.exportTo(at('laptop.jsonl'));
@@ -193,7 +218,7 @@ describe('data', () => {
 
   it("imports the export of 0.1.0, saved with a BOM and CRLF, and adds it to other hosts' rows in order", async () => {
     const server = await newServer();
-    fs.writeFileSync(at('edited.jsonl'), `\ufeff${releasedText().replaceAll('\n', '\r\n')}\r\n`);
+    fs.writeFileSync(at('edited.jsonl'), `\ufeff${releasedText('0.1.0').replaceAll('\n', '\r\n')}\r\n`);
     assert.deepEqual((await importRows(server, at('edited.jsonl'), 'laptop')).hosts, ['laptop']);
     await assertHoldsReleased(server);
     const mail = () => server.db.query("SELECT id FROM messages WHERE host = 'laptop' ORDER BY position");
@@ -204,7 +229,7 @@ describe('data', () => {
     await fillTables(server, 'there', 2);
     await server.db.query("UPDATE events SET id = id % 1000; SELECT setval('events_id_seq', 2)");
     const theirs = await rowsOf(server);
-    const { tables } = await importRows(server, RELEASED_EXPORT, 'laptop');
+    const { tables } = await importRows(server, releasedExport('0.1.0'), 'laptop');
     assert.deepEqual(await mail(), order);
     for (const [table, rows] of Object.entries(await rowsOf(server))) {
       assert.equal(rows.length, theirs[table].length + tables[table], table);
@@ -217,7 +242,7 @@ describe('data', () => {
 
   it('changes nothing for a file that is cut off, newer or damaged, and overwrites nothing', async () => {
     const server = await newServer();
-    const text = releasedText();
+    const text = releasedText('0.1.0');
     const lines = text.split('\n');
     const refuses = async (content: string | Buffer, code: string, message: RegExp, host = 'laptop') => {
       const before = await rowsOf(server);
@@ -225,7 +250,7 @@ describe('data', () => {
       await assert.rejects(importRows(server, at('bad'), host), { code, message });
       assert.deepEqual(await rowsOf(server), before);
     };
-    const gzipped = fs.readFileSync(RELEASED_EXPORT);
+    const gzipped = fs.readFileSync(releasedExport('0.1.0'));
     for (const cut of ['', text.slice(0, -900), lines.slice(0, -2).join('\n'), gzipped.subarray(0, -4)])
       await refuses(cut, 'invalid_export', /is cut off/);
     await refuses(text.replace('"version":1', '"version":2'), 'database_too_new', /Update Genie/);
@@ -246,7 +271,7 @@ describe('data', () => {
 
     await server.db.query(ADD_EVENT, ['mine']);
     await refuses(text, 'already_exists', /data of the host "here"/, 'here');
-    await importRows(server, RELEASED_EXPORT, 'laptop');
+    await importRows(server, releasedExport('0.1.0'), 'laptop');
     await refuses(text, 'already_exists', /data of the host "laptop"/, 'another');
     await refuses(
       text.replaceAll('"laptop"', '"renamed"'),
