@@ -1,10 +1,10 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import { DECISIONS, type ApprovalView, type Decision } from '../../protocol/approvals';
 import { hostLabel, onHost } from '../../protocol/hosts';
-import { oneLine } from '../../protocol/text';
+import { oneLine, plural } from '../../protocol/text';
 import { choiceOption, optionalText, textArgument } from '../arguments';
 import { command, group, type Family } from '../command';
-import { plural, type Line } from '../output';
+import type { Line } from '../output';
 import { newRequestId, type Session } from '../session';
 import { table } from '../table';
 

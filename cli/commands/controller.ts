@@ -4,9 +4,10 @@ import { connectTo, pause } from '../../protocol/dial';
 import { GenieError } from '../../protocol/errors';
 import type { Params } from '../../protocol/methods';
 import type { ControllerStatus } from '../../protocol/methods/controller';
+import { plural } from '../../protocol/text';
 import { positiveInteger } from '../arguments';
 import { command, group, type Family } from '../command';
-import { plural, type Line } from '../output';
+import type { Line } from '../output';
 import { isLost, type Session } from '../session';
 import { fields } from '../table';
 

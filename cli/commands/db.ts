@@ -1,7 +1,8 @@
 import type { Exported, Loaded } from '../../protocol/methods/data';
+import { plural } from '../../protocol/text';
 import { textArgument } from '../arguments';
 import { command, group, type Family } from '../command';
-import { plural, type Line } from '../output';
+import type { Line } from '../output';
 import type { Session } from '../session';
 
 export const register: Family = (program, session) => {

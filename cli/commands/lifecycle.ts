@@ -1,7 +1,7 @@
 import { onHost, referenceTo } from '../../protocol/hosts';
 import type { AgentChange } from '../../protocol/methods/agents';
+import { plural } from '../../protocol/text';
 import { command, TEAM_FIRST, type Family } from '../command';
-import { plural } from '../output';
 import type { Session } from '../session';
 
 interface Flags {

@@ -1,9 +1,9 @@
 import { InvalidArgumentError, Option } from 'commander';
 import type { Selection } from '../../protocol/methods/transcripts';
+import { plural } from '../../protocol/text';
 import type { Bookmark } from '../../protocol/transcripts';
 import { positiveInteger } from '../arguments';
 import { command, TEAM_FIRST, type Family } from '../command';
-import { plural } from '../output';
 import type { Session } from '../session';
 import { labelOf } from '../transcripts/entry-lines';
 import { printStretch, type Listing } from '../transcripts/listing';

@@ -1,6 +1,7 @@
 import type { CleanReport } from '../../protocol/methods/runs';
+import { plural } from '../../protocol/text';
 import { command, type Family } from '../command';
-import { plural, type Line } from '../output';
+import type { Line } from '../output';
 import { followTeam, printStatus } from '../runs/follow';
 import { GROUP, RUN_TEAM, WAIT } from '../runs/options';
 

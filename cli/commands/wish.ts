@@ -1,8 +1,8 @@
 import path from 'node:path';
-import { oneLine, shellQuote } from '../../protocol/text';
+import { oneLine, plural, shellQuote } from '../../protocol/text';
 import type { Diagnostic, WishCheck } from '../../protocol/wishes';
 import { command, group, type Family } from '../command';
-import { plural, type Line, type Span } from '../output';
+import type { Line, Span } from '../output';
 import { table } from '../table';
 
 const TITLE_WIDTH = 44;

@@ -1,9 +1,9 @@
 import path from 'node:path';
 import { referenceTo } from '../../protocol/hosts';
-import { oneLine } from '../../protocol/text';
+import { oneLine, plural } from '../../protocol/text';
 import type { Action, Summary } from '../../protocol/transcripts';
 import { formatCount, formatUsd, totalTokens } from '../../protocol/usage';
-import { plural, type Color, type Line } from '../output';
+import type { Color, Line } from '../output';
 
 const MAX_FILES = 30;
 const MAX_REPLY_LINES = 20;

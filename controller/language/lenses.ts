@@ -2,6 +2,7 @@ import type { CodeLens, Command } from 'vscode-languageserver';
 import type { AgentView } from '../../protocol/agents';
 import { isCutOff, type TaskState, type TaskView, type TeamStatus } from '../../protocol/runs';
 import type { TeamView } from '../../protocol/teams';
+import { plural } from '../../protocol/text';
 import type { WishText } from './wish-text';
 
 /** The team that runs a wish, as it stands. */
@@ -29,10 +30,7 @@ export function lensesOf(text: WishText, file: string, progress: Progress | unde
   const errors = wish.diagnostics.filter(({ severity }) => severity === 'error').length;
   const run =
     errors > 0
-      ? command(
-          `$(error) Fix ${errors} ${errors === 1 ? 'error' : 'errors'} to run`,
-          'editor.action.marker.next',
-        )
+      ? command(`$(error) Fix ${plural(errors, 'error')} to run`, 'editor.action.marker.next')
       : command(progress ? '$(play) Run Again' : '$(play) Run Wish', 'genie.runWish', file);
   if (!progress) return on(1, [run]);
   return [

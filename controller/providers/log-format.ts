@@ -1,3 +1,4 @@
+import { isFields, type Fields } from '../../protocol/fields';
 import type { Entry, TokenCounts } from '../../protocol/transcripts';
 
 export interface UsageRecord extends TokenCounts {
@@ -11,8 +12,6 @@ export interface LineContent {
   entries: Entry[];
   usage?: UsageRecord | undefined;
 }
-
-export type Fields = Record<string, unknown>;
 
 /** How one provider keeps its logs. */
 export interface LogFormat {
@@ -29,10 +28,6 @@ export interface LogFormat {
 }
 
 // Every line of a log passes through these. They forgive any shape, and cost far less than a schema.
-
-export function isFields(value: unknown): value is Fields {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
 
 export function asFields(value: unknown): Fields {
   return isFields(value) ? value : {};

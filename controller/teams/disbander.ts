@@ -1,4 +1,5 @@
 import { GenieError, messageOf } from '../../protocol/errors';
+import { plural } from '../../protocol/text';
 import type { Team } from '../entities/team';
 import type { Worktree } from '../entities/worktree';
 import { someOf } from '../git/changes';
@@ -91,7 +92,7 @@ function describe({ isUnreadable, files, repositories, commits }: Unsaved, branc
   return [
     isUnreadable && 'git cannot read this folder',
     uncommitted.length > 0 && `uncommitted ${someOf(uncommitted)}`,
-    commits > 0 && `${commits} commit${commits === 1 ? '' : 's'} that ${branch} lacks`,
+    commits > 0 && `${plural(commits, 'commit')} that ${branch} lacks`,
   ]
     .filter(Boolean)
     .join('; ');

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { open, type FileHandle } from 'node:fs/promises';
 import type { z } from 'zod';
 import { systemCodeOf } from '../../protocol/errors';
-import { isFields, type Fields } from '../providers/log-format';
+import { isFields, type Fields } from '../../protocol/fields';
 
 /** What is read and parsed between two turns of the event loop. */
 const CHUNK_BYTES = 256 * 1024;

@@ -1,4 +1,5 @@
 import type { Caller, Warnings } from '../../protocol/methods/define';
+import { plural } from '../../protocol/text';
 import type { Directory } from '../agents/directory';
 import type { AgentRegistry } from '../agents/registry';
 import type { Agent } from '../entities/agent';
@@ -44,10 +45,7 @@ export async function selectIndexed(
     warnings.push('Some logs are still being read, so this is incomplete. Ask again in a while.');
   }
   const lines = await deps.indexer.unreadableLines(agents.map(({ id }) => id));
-  if (lines > 0)
-    warnings.push(
-      `${lines} log ${lines === 1 ? 'line' : 'lines'} could not be read, and may be missing here.`,
-    );
+  if (lines > 0) warnings.push(`${plural(lines, 'log line')} could not be read, and may be missing here.`);
   return { agents, warnings };
 }
 

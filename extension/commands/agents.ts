@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import type { AgentView } from '../../protocol/agents';
+import { plural } from '../../protocol/text';
 import { confirm, notify, withProgress } from '../ui/notify';
 import { TeamNode } from '../views/nodes/team-node';
-import { agentCount } from '../wording/summary';
 import type { Run } from './command';
 import { pickAgent, workspaceOf } from './pickers';
 
@@ -46,7 +46,7 @@ export const resumeAll: Run = async ({ connection, model }, target) => {
     .flatMap(({ failures }) => failures)
     .map(({ name, message }) => `Could not resume ${name}: ${message}`);
   if (problems.length > 0) notify('error', problems.join(' '));
-  if (count > 0) confirm(`Resumed ${agentCount(count)}.`);
+  if (count > 0) confirm(`Resumed ${plural(count, 'agent')}.`);
   else if (problems.length === 0) notify('info', 'There is no agent to resume.');
 };
 

@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
 import { GenieError } from '../../protocol/errors';
+import { plural } from '../../protocol/text';
 import { formatCount } from '../../protocol/usage';
 import type { Genie } from '../genie';
 import { addressOf, keyOf, SCHEME, uriOf, type Reviewed } from '../review/address';
 import { COMMENT_HINT, PendingComment } from '../review/comments';
 import { confirm, notify, withProgress } from '../ui/notify';
-import { counted } from '../wording/wish';
 import type { Run } from './command';
 import { reportDelivery } from './messages';
 import { pickTeamOrAgent } from './pickers';
@@ -91,13 +91,13 @@ export const sendComments: Run = async (genie, target) => {
   const { team, mail } = await withProgress(`Sending to ${name}…`, sending);
   await genie.comments.remove(pending);
   if (mail) await reportDelivery(genie, { id: mail.agentId, name, workspace }, mail.receipt);
-  else confirm(`${team ?? name} sends a fix agent with ${counted(pending.length, 'comment')}.`);
+  else confirm(`${team ?? name} sends a fix agent with ${plural(pending.length, 'comment')}.`);
 };
 
 export const discardComments: Run = async (genie, target) => {
   const pending = await pickComments(genie, target, 'Discard Review Comments');
   const [first] = pending;
-  const question = `Discard ${counted(pending.length, 'comment')} for ${first?.address.name ?? ''}?`;
+  const question = `Discard ${plural(pending.length, 'comment')} for ${first?.address.name ?? ''}?`;
   if (first && (await agrees(question, 'They have not been sent.', 'Discard')))
     await genie.comments.remove(pending);
 };
@@ -121,7 +121,7 @@ async function pickComments({ comments }: Genie, target: unknown, title: string)
     return {
       pending,
       label: pending[0]?.address.name ?? '',
-      description: counted(pending.length, 'comment'),
+      description: plural(pending.length, 'comment'),
     };
   });
   return (await vscode.window.showQuickPick(items, { title, placeHolder: 'Select a review' }))?.pending ?? [];

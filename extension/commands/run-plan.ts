@@ -1,12 +1,12 @@
 import * as vscode from 'vscode';
 import { AGENT_PROVIDERS } from '../../protocol/agents';
-import { oneLine, revealed } from '../../protocol/text';
+import { oneLine, plural, revealed } from '../../protocol/text';
 import type { Limits } from '../../protocol/usage';
 import type { WishCheck } from '../../protocol/wishes';
 import { PROVIDER_LABELS } from '../wording/agent';
 import { describeBudget } from '../wording/budget';
 import { withoutIcons } from '../wording/inert';
-import { counted, validationLabels } from '../wording/wish';
+import { validationLabels } from '../wording/wish';
 import { askBudget } from './budget';
 import { pickProvider } from './pickers';
 import { agrees } from './team-actions';
@@ -62,8 +62,8 @@ export async function planRun(wish: WishCheck): Promise<RunPlan | undefined> {
       edit: () => askFor('base', 'The branch that the team starts from, and that its pull request is for.'),
     },
   ];
-  const warnings = wish.diagnostics.length > 0 ? ` · ${counted(wish.diagnostics.length, 'warning')}` : '';
-  const run: Row = { label: '$(play) Run', description: counted(wish.groups.length, 'group') + warnings };
+  const warnings = wish.diagnostics.length > 0 ? ` · ${plural(wish.diagnostics.length, 'warning')}` : '';
+  const run: Row = { label: '$(play) Run', description: plural(wish.groups.length, 'group') + warnings };
   const picked = await withValidations(wish, title, () => [run, separator('options'), ...options()]);
   return picked === run ? plan : undefined;
 }

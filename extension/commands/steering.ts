@@ -2,12 +2,12 @@ import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import type { TaskState, TaskView } from '../../protocol/runs';
 import type { TeamView } from '../../protocol/teams';
-import { oneLine } from '../../protocol/text';
+import { oneLine, plural } from '../../protocol/text';
 import type { Genie } from '../genie';
 import { confirm, notify, withProgress } from '../ui/notify';
 import { GroupNode } from '../views/nodes/wish-node';
 import { withoutIcons } from '../wording/inert';
-import { counted, lookOfTask } from '../wording/wish';
+import { lookOfTask } from '../wording/wish';
 import type { Run } from './command';
 import { askAndSend } from './drafts';
 import { pickFolder, pickTeam } from './pickers';
@@ -118,8 +118,8 @@ export const cleanUp: Run = async (genie, target) => {
     ...keptLines,
   ];
   const what = [
-    teams.length > 0 && counted(teams.length, 'team'),
-    agents.length > 0 && counted(agents.length, 'agent'),
+    teams.length > 0 && plural(teams.length, 'team'),
+    agents.length > 0 && plural(agents.length, 'agent'),
   ];
   const question = `Remove ${what.filter(Boolean).join(' and ')}?`;
   if (!(await agrees(question, detail.filter(Boolean).join('\n\n'), 'Remove'))) return;

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
 import { toGenieError } from '../../protocol/client';
 import type { TeamDisbanded } from '../../protocol/methods/teams';
+import { plural } from '../../protocol/text';
 import { confirm, notify, withProgress } from '../ui/notify';
 import { refuseIfRemote } from '../wording/host';
-import { agentCount } from '../wording/summary';
 import type { Run } from './command';
 import { pickAgent, pickTeam } from './pickers';
 
@@ -35,7 +35,7 @@ export const markDone: Run = async (genie, target) => {
     `Stopping ${team.name}…`,
     request('teams/done', { team: team.name }),
   );
-  confirm(`Team ${team.name} is done. Stopped ${agentCount(stopped.length)}.`);
+  confirm(`Team ${team.name} is done. Stopped ${plural(stopped.length, 'agent')}.`);
 };
 
 export const disband: Run = async (genie, target) => {

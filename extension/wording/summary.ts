@@ -4,10 +4,6 @@ export function needsYouCount(count: number): string {
   return count === 1 ? '1 needs you' : `${count} need you`;
 }
 
-export function agentCount(count: number): string {
-  return count === 1 ? '1 agent' : `${count} agents`;
-}
-
 /** `3 working · 1 needs you`. Agents at rest are counted only when nothing else goes on. */
 export function summarize(agents: AgentView[], needs?: number): string {
   const count = (...states: string[]): number =>

@@ -1,7 +1,7 @@
 import type { AgentView } from '../../protocol/agents';
 import { isCutOff, type TaskView, type TeamStatus } from '../../protocol/runs';
 import type { TeamPhase } from '../../protocol/teams';
-import { oneLine, revealed } from '../../protocol/text';
+import { oneLine, plural, revealed } from '../../protocol/text';
 import type { WishCheck } from '../../protocol/wishes';
 import { ATTENTION, lookOf, type Look } from './agent';
 import { withoutIcons } from './inert';
@@ -10,10 +10,6 @@ import { PHASES, progressOf, TASK_LOOKS } from './team';
 const DETAIL_WIDTH = 120;
 /** As much of a line as a row shows, up to a space where there is one. */
 const ROW = /.{1,60}(?:\s+|$)|.{1,60}/gu;
-
-export function counted(count: number, thing: string): string {
-  return `${count} ${thing}${count === 1 ? '' : 's'}`;
-}
 
 /** `working · engineer`, `waiting for 1, 2`, `blocked · why`. An agent that waits for the user comes first. */
 export function lookOfTask(task: TaskView, agent: AgentView | undefined, phase: TeamPhase = 'active'): Look {
@@ -37,10 +33,10 @@ export function lookOfWish({ groups, diagnostics }: WishCheck, status: TeamStatu
     const look = PHASES[status.phase];
     return { ...look, words: [look.words, progressOf(status)].filter(Boolean).join(' · ') };
   }
-  if (errors > 0) return { icon: 'error', color: 'list.errorForeground', words: counted(errors, 'error') };
-  const words = counted(groups.length, 'group');
+  if (errors > 0) return { icon: 'error', color: 'list.errorForeground', words: plural(errors, 'error') };
+  const words = plural(groups.length, 'group');
   return diagnostics.length > 0
-    ? { icon: 'warning', color: ATTENTION, words: `${words} · ${counted(diagnostics.length, 'warning')}` }
+    ? { icon: 'warning', color: ATTENTION, words: `${words} · ${plural(diagnostics.length, 'warning')}` }
     : { icon: 'checklist', words };
 }
 

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
+import { isFields, type Fields } from '../../../protocol/fields';
 import type { Entry, ToolCall, ToolResult } from '../../../protocol/transcripts';
 import { totalTokens } from '../../../protocol/usage';
 import { namesIn } from '../../support/folders';
@@ -11,9 +12,7 @@ import {
   asText,
   asTime,
   describeCall,
-  isFields,
   textOfBlocks,
-  type Fields,
   type LineContent,
   type LogFormat,
   type UsageRecord,

@@ -1,3 +1,4 @@
+import { isFields, type Fields } from '../../../protocol/fields';
 import { shellQuote } from '../../../protocol/text';
 import type { Entry, ToolCall, ToolResult } from '../../../protocol/transcripts';
 import {
@@ -7,9 +8,7 @@ import {
   asText,
   asTime,
   describeCall,
-  isFields,
   textOfBlocks,
-  type Fields,
   type LogFormat,
   type UsageRecord,
 } from '../log-format';

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { AgentView } from '../../../protocol/agents';
 import type { TeamStatus } from '../../../protocol/runs';
 import type { TeamView } from '../../../protocol/teams';
-import { agentCount } from '../../wording/summary';
+import { plural } from '../../../protocol/text';
 import { describeTeam, PHASES } from '../../wording/team';
 import { teamTooltip } from '../../wording/tooltips';
 import { AgentNode } from './agent-node';
@@ -30,7 +30,7 @@ export class TeamNode extends TreeNode {
     item.iconPath = iconOf(PHASES[team.phase]);
     item.tooltip = new vscode.MarkdownString(teamTooltip(team));
     item.accessibilityInformation = {
-      label: `${team.name}, team of ${agentCount(members.length)}, ${description.replaceAll(' · ', ', ')}`,
+      label: `${team.name}, team of ${plural(members.length, 'agent')}, ${description.replaceAll(' · ', ', ')}`,
     };
     item.contextValue = `team.${team.phase}`;
     item.command = { title: 'Open Team', command: 'genie.openTeam', arguments: [team.id] };

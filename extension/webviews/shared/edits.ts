@@ -1,4 +1,5 @@
 import { diffArrays } from 'diff';
+import { isFields } from '../../../protocol/fields';
 
 /** Past this many changed lines, finding the shortest diff would hold up the page. */
 const MAX_EDIT_LENGTH = 2000;
@@ -20,8 +21,6 @@ export interface ReadInput {
   /** The fields that `edits` do not stand for. Between the two, nothing is left out. */
   rest: Record<string, unknown>;
 }
-
-type Fields = Record<string, unknown>;
 
 /** Finds the edits in a tool's input, by its shape: Claude Code's three tools, Codex's patch and its logged changes. */
 export function readInput(tool: string, input: unknown): ReadInput {
@@ -106,8 +105,4 @@ function marked(kind: DiffLine['kind'], text: string): DiffLine[] {
 
 function linesOf(text: string): string[] {
   return text === '' ? [] : text.replace(/\n$/, '').split('\n');
-}
-
-function isFields(value: unknown): value is Fields {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
