@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { openEnvelope } from '../../protocol/messages';
+import type { Entry } from '../../protocol/transcripts';
 import {
   asAgent,
   connect,
@@ -75,6 +77,13 @@ for (const provider of PROVIDERS) {
         'The end',
       ]);
       assert.equal(existsSync(path.join(box.repo, 'ran')), false);
+      // Whichever way it went in, `read` shows it without the provider's wrapping.
+      const logged = await waitFor('the log to hold it all', async () => {
+        const { entries } = await box.json(['history', 'a', '--type', 'user']);
+        const bodies = entries.map(({ text }: Entry) => openEnvelope(text).body.trimEnd());
+        return bodies.at(-1) === 'The end' && bodies;
+      });
+      assert.deepEqual(logged, received(box));
     });
 
     it('arrives whole at the size limit, and is refused clearly beyond it', async () => {

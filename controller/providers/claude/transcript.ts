@@ -20,6 +20,9 @@ import {
 
 const EDIT_TOOLS = ['Write', 'Edit', 'MultiEdit', 'NotebookEdit'];
 const COMMAND_OUTPUT = /^<((?:local-command|bash)-std(?:out|err))>/;
+const WHOLE_PASTE = /^\s*<pasted_content (id="[^"]*")>\n([^]*)\n<\/pasted_content \1>\s*$/;
+const PEER_MAIL =
+  /^Another Claude session sent a message[^\n]*\n(\[genie mail [^]*)\n\nThis came from another Claude session[^\n]*$/;
 const HOUSEKEEPING = ['/clear', '/compact', '/exit'];
 
 export const claudeLogFormat: LogFormat = {
@@ -149,6 +152,11 @@ function prompt(text: string, timestamp: string, isSummary: boolean): Entry {
   if (outputTag) return notice(`[Output] ${stripVTControlCharacters(inside(outputTag))}`.trimEnd());
 
   const command = text.startsWith('<command-') ? inside('command-name') : '';
-  const typed = command === '' ? text : `${command} ${inside('command-args')}`.trimEnd();
+  const typed = command === '' ? unwrapped(text) : `${command} ${inside('command-args')}`.trimEnd();
   return HOUSEKEEPING.includes(command) ? notice(typed) : { role: 'user', timestamp, text: typed };
+}
+
+/** Without what Claude Code puts around a long paste, and around mail that came through its inbox socket. */
+function unwrapped(text: string): string {
+  return WHOLE_PASTE.exec(text)?.[2]?.trimEnd() ?? PEER_MAIL.exec(text)?.[1] ?? text;
 }
