@@ -2,6 +2,7 @@ import path from 'node:path';
 import type { Caller } from '../../protocol/methods/define';
 import type { GeniePaths } from '../../protocol/paths';
 import type { Agent } from '../entities/agent';
+import { REPOSITORY_VARIABLES } from '../git/run';
 import { loginShellPath } from '../processes/login-path';
 import { providers } from '../providers/providers';
 import type { Environment } from '../support/programs';
@@ -11,7 +12,7 @@ const NOT_INHERITED = [
   /^(TMUX|TMUX_PANE|STY|TERM|TERM_PROGRAM\w*|TERM_SESSION_ID|COLUMNS|LINES)$/,
   /^(VSCODE_\w+|ELECTRON_\w+|CURSOR_TRACE_ID)$/,
   // Set inside a git hook, these would point the agent's git at the wrong checkout.
-  /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX)$/,
+  REPOSITORY_VARIABLES,
   /^(PWD|OLDPWD|SHLVL|_)$/,
   // Without dim text, an input box's placeholder can't be told from a draft.
   /^NO_COLOR$/,

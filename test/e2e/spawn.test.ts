@@ -90,6 +90,7 @@ describe('spawning', () => {
         CODEX_THREAD_ID: 'parent-thread',
         GENIE_AGENT_NAME: 'parent-name',
         GIT_DIR: '/parent-git',
+        GIT_QUARANTINE_PATH: '/parent-git/incoming',
         VSCODE_IPC_HOOK_CLI: '/parent-editor',
         TMUX: '/parent-tmux,1,0',
         LANG: undefined,
