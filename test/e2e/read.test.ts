@@ -57,7 +57,8 @@ describe('read and history', () => {
           '--permission-mode',
           'acceptEdits',
           '--cwd',
-          box.makeFolder(`sample/${provider}`),
+          // No log's path can be guessed from such a name.
+          box.makeFolder(`sample/my.app 🙂 ${provider}`),
         ]);
         await box.waitForAgent(name, { activity: 'idle' });
         const { stdout, stderr } = await box.genie(['read', name]);

@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, readlinkSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import {
   ask,
   converse,
@@ -165,5 +167,36 @@ describe('a dialog that opens unasked at rest', () => {
     await pressUntil(box, agent, 'Escape', async () => (await box.agent('a')).activity !== 'needs-you');
     await box.model.waitForRequest('Are you there?');
     await waitForScreen(box, agent, 'manual mode');
+  });
+});
+
+describe('agents at rest', () => {
+  const box = useSandbox();
+  /** Longer than any of the controller's rounds. */
+  const QUIET_MS = 2500;
+
+  it('cost the controller no program and no tmux command', async () => {
+    const started = path.join(box.root, 'started');
+    for (const name of ['git', 'tmux']) {
+      const link = path.join(box.bin, name);
+      const script = `#!/bin/sh\necho "$PPID ${name} $*" >> ${started}\nexec ${readlinkSync(link)} "$@"\n`;
+      rmSync(link);
+      writeFileSync(link, script, { mode: 0o755 });
+    }
+    await Promise.all(PROVIDERS.map((provider) => spawnIdle(box, provider, provider)));
+    const { pid } = await box.json(['controller', 'status']);
+    const client = await box.tmux(['list-clients', '-F', '#{client_name}']);
+    const linesOf = (text: string, wanted: RegExp) => text.split('\n').filter((line) => wanted.test(line));
+    const effort = async () => ({
+      programs: linesOf(readFileSync(started, 'utf8'), new RegExp(`^${pid} `)),
+      // The server's log has the newest first, and each of the controller's requests ends in a fresh id.
+      command: linesOf(await box.tmux(['show-messages']), new RegExp(`${client} command: `))[0],
+    });
+    const quiet = await waitFor('a stretch without either', async () => {
+      const before = await effort();
+      await sleep(QUIET_MS);
+      return isDeepStrictEqual(await effort(), before) && before;
+    });
+    assert.ok(quiet.programs.length > 0 && quiet.command, 'the start of the agents left no trace');
   });
 });
