@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { GenieError } from '../../protocol/errors';
-import type { ProcessEntry } from './entry';
+import { withDescendants, type ProcessEntry } from './entry';
 import { listProcesses, sendSignal } from './table';
 
 export interface TreeTarget {
@@ -76,12 +76,11 @@ class Tree {
   /** The pids of the members that still run. */
   async scan(): Promise<number[]> {
     const others = (await listProcesses()).filter(({ pid }) => pid !== process.pid && pid > 1);
-    const found = new Set(others.filter((entry) => this.isMember(entry)));
-    // A set's loop also visits what is added during it.
-    for (const { pid } of found) {
-      for (const entry of others) if (entry.parent === pid) found.add(entry);
-    }
-    this.members = new Map([...found].map(({ pid, started }) => [pid, started]));
+    const found = withDescendants(
+      others.filter((entry) => this.isMember(entry)),
+      others,
+    );
+    this.members = new Map(found.map(({ pid, started }) => [pid, started]));
     return [...this.members.keys()].filter((pid) => !this.outOfReach.has(pid));
   }
 

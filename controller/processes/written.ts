@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { withDescendants } from './entry';
 import { listProc } from './proc';
 import { listTimes } from './ps';
 import { HAS_PROC } from './table';
@@ -15,10 +16,10 @@ export async function outputUnder(panePid: number, hasProc = HAS_PROC): Promise<
 }
 
 function familyOf<Entry extends { pid: number; parent: number }>(root: number, all: Entry[]): Entry[] {
-  const family = new Set(all.filter(({ pid }) => pid === root));
-  // A set's loop also visits what is added during it.
-  for (const { pid } of family) for (const entry of all) if (entry.parent === pid) family.add(entry);
-  return [...family];
+  return withDescendants(
+    all.filter(({ pid }) => pid === root),
+    all,
+  );
 }
 
 function writtenOutside(pid: number, paneSession: number): number {
