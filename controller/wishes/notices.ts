@@ -13,6 +13,10 @@ export function conflict(files: string[]): string {
   );
 }
 
+export function unresolvedConflict(output: string): string {
+  return `Your work was not merged, because the conflict is still there. ${output}\n\nResolve it and signal \`genie done\` again or, if you can't, signal \`genie blocked --reason "<why>"\`.`;
+}
+
 export function reminder({ kind }: Task): string {
   const signal =
     kind === 'review'

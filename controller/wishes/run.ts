@@ -25,6 +25,8 @@ export interface Task {
   failures: number;
   /** The team's commit that it last conflicted with. */
   conflictWith: string | null;
+  /** How often that conflict has come back unresolved. */
+  unresolved?: number;
   /** How often its agent has rested without a signal. */
   silences: number;
   /** The prompt of its agent that the lead was told about. */

@@ -26,20 +26,34 @@ function submit(run: Run, task: string, outcome: object): Run {
 }
 
 describe('the scheduler', () => {
-  it('blocks a group at its third failed validation, and counts no conflict unless it repeats', () => {
-    const fail = { type: 'failed', output: 'It broke.' };
-    const conflict = (tip: string) => ({ type: 'conflicted', tip, files: ['a'] });
-    let run = [fail, conflict('a'), conflict('b'), conflict('b')].reduce(
-      (before, outcome) => submit(before, '1', outcome),
-      started(group('1')),
-    );
-    assert.deepEqual([taskOf(run, '1').state, taskOf(run, '1').failures], ['working', 2]);
+  const fail = { type: 'failed', output: 'It broke.' };
+  const conflict = (tip: string) => ({ type: 'conflicted', tip, files: ['a'] });
+  const unresolved = { type: 'unresolved', output: 'It has markers.' };
+  const submitAll = (run: Run, ...outcomes: object[]) =>
+    outcomes.reduce<Run>((before, outcome) => submit(before, '1', outcome), run);
+
+  it('blocks a group at its third failed validation, and counts no conflict as one', () => {
+    let run = submitAll(started(group('1')), fail, conflict('a'), unresolved, conflict('a'), fail);
+    assert.deepEqual([taskOf(run, '1').state, taskOf(run, '1').attempts], ['working', 2]);
     run = submit(run, '1', fail);
     assert.deepEqual(phaseOf(run), {
       phase: 'blocked',
       reason: 'group 1: Its validation failed 3 times. It broke.',
     });
     assert.equal(taskOf(after(run, { type: 'continued', lost: [] }), '1').state, 'working');
+  });
+
+  it('blocks a group when one conflict comes back unresolved for the third time', () => {
+    const twice = (tip: string) => [conflict(tip), unresolved, conflict(tip)];
+    let run = submitAll(started(group('1')), ...twice('a'), ...twice('b'));
+    assert.match(run.outbox.at(-1)!.body, /the conflict is still there/);
+    run = submit(run, '1', unresolved);
+    assert.deepEqual(
+      [phaseOf(run).reason, taskOf(run, '1').attempts],
+      ['group 1: Its conflict came back unresolved 3 times. It has markers.', 0],
+    );
+    run = submit(after(run, { type: 'continued', lost: [] }), '1', unresolved);
+    assert.equal(taskOf(run, '1').state, 'working');
   });
 
   it('starts the groups that no usage limit holds up', () => {
@@ -226,6 +240,7 @@ describe('the scheduler', () => {
             return pick<Fact>(
               { type: 'failed', task, submission, output: 'Red' },
               { type: 'conflicted', task, submission, tip: `${tip}`, files: [] },
+              { type: 'unresolved', task, submission, output: 'Marked' },
             );
           passed.add(task);
           tip++;

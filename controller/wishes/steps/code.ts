@@ -26,12 +26,10 @@ export async function merge(context: StepContext, task: Task): Promise<Fact[]> {
     commit = await commitAll(own, [subject, task.summary].filter(Boolean).join('\n\n'));
   } catch (error) {
     if (isPassing(error)) throw error;
+    if (error instanceof GenieError && error.code === 'conflict_markers')
+      return [{ ...about, type: 'unresolved', output: error.message }];
     // Whatever else is wrong in its own worktree is this task's trouble, not the team's.
-    const output =
-      error instanceof GenieError && error.code === 'conflict_markers'
-        ? `${error.message} Stage each resolved file with \`git add\`.`
-        : messageOf(error);
-    return [{ ...about, type: 'failed', output }];
+    return [{ ...about, type: 'failed', output: messageOf(error) }];
   }
 
   const landing = await land(context, git, commit, `Merge ${nameOf(task)}: ${subject}`, task);
@@ -48,13 +46,8 @@ export async function merge(context: StepContext, task: Task): Promise<Fact[]> {
         return [{ ...about, ...landing, type: 'conflicted' }];
       } catch (error) {
         if (isPassing(error)) throw error;
-        return [
-          {
-            ...about,
-            type: 'failed',
-            output: `It conflicts with ${current.team.branch}. ${messageOf(error)}`,
-          },
-        ];
+        const output = `It conflicts with ${current.team.branch}. ${messageOf(error)}`;
+        return [{ ...about, type: 'unresolved', output }];
       }
     case 'overtaken':
       return [];
