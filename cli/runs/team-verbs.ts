@@ -35,7 +35,9 @@ export function addRunVerbs(teams: Command, session: Session): void {
     )
     .option(...WAIT)
     .action(async (team: string | undefined, { reloadWish, allowOutside, skip, wait }: ContinueFlags) => {
-      await show(await session.requestOnce('runs/continue', { team, reloadWish, allowOutside, skip }), wait);
+      const status = await session.requestOnce('runs/continue', { team, reloadWish, allowOutside, skip });
+      for (const warning of status.warnings ?? []) session.out.warn(warning);
+      await show(status, wait);
     });
 
   command(teams, 'pr [team]', 'open the pull request now, or bring it up to date', 'team pr auth-fix')

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { GenieError } from '../../protocol/errors';
 import type { Caller } from '../../protocol/methods/define';
+import { canonical } from '../../protocol/paths';
 import type { Agent } from '../entities/agent';
 import { workspaceOf } from '../git/workspace';
 import type { Teams } from '../teams/teams';
@@ -43,9 +44,15 @@ export class Directory {
     return this.registry.get(caller.session)?.workspace ?? (await workspaceOf(caller.cwd));
   }
 
+  /** The calling agent's team, or the one in whose worktree the caller is. */
+  teamAround(caller: Caller): string | undefined {
+    return this.agentOf(caller)?.team ?? this.teams.deps.worktreeRows.at(canonical(caller.cwd))?.team;
+  }
+
+  /** A disbanded team still has agents to read about. */
   async scopeOf(caller: Caller, teamName: string | undefined): Promise<Scope> {
     if (teamName !== undefined) {
-      const team = this.teams.get(teamName);
+      const team = await this.teams.getEver(teamName);
       return { workspace: team.workspace, team: team.name };
     }
     return {

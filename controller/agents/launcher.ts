@@ -65,10 +65,11 @@ export class Launcher {
     const worktree = this.worktrees.at(agent.cwd);
     if (worktree) env.GENIE_PORT_BASE = String(worktree.portBase);
     const { text, promptMode, skills } = this.files.briefingOf(agent);
+    const agents = this.registry.all();
     const plan = providers[agent.provider].planLaunch({
       agent,
       env,
-      identity: identityOf(agent, `${text}\n${rosterText(agent, this.registry.all())}`),
+      identity: identityOf(agent, agents, `${text}\n${rosterText(agent, agents)}`),
       promptMode,
       skills,
       folder: this.files.folderOf(agent),

@@ -48,7 +48,6 @@ export function optionsOf({ params, caller, provider, role, settings, parent }: 
     newWindow: params.newWindow ?? caller.kind === 'editor',
     window: params.window,
     session: params.session,
-    worktree: params.worktree,
     command: params.command,
     spawnedFrom: params.spawnedFrom,
     readOnly: params.readOnly,

@@ -9,6 +9,7 @@ import { viewOf } from './view';
 /** This host's agents. Those not killed are held in memory, and every change is stored before it shows. */
 export class AgentRegistry {
   private readonly living = new Map<string, Agent>();
+  private readonly byName = new Map<string, Agent>();
   private readonly turns = new KeyedQueue();
   private readonly rows: Repository<Agent>;
 
@@ -23,7 +24,7 @@ export class AgentRegistry {
   async load(): Promise<void> {
     const where = { host: this.host, status: Not('killed' as const) };
     for (const agent of await this.rows.find({ where, order: { createdAt: 'ASC' } })) {
-      this.living.set(agent.id, agent);
+      this.hold(agent);
     }
   }
 
@@ -42,7 +43,7 @@ export class AgentRegistry {
 
   /** By its exact name, as a row or an event spells it. */
   named(workspace: string, name: string): Agent | undefined {
-    return this.all().find((agent) => agent.name === name && agent.workspace === workspace);
+    return this.byName.get(keyOf({ workspace, name }));
   }
 
   /** Also finds a killed agent. */
@@ -75,12 +76,12 @@ export class AgentRegistry {
   /** Clients hear of the agent at its first `update`, so a spawn that fails leaves no trace. */
   async add(agent: Agent): Promise<void> {
     await this.rows.insert(agent);
-    this.living.set(agent.id, agent);
+    this.hold(agent);
   }
 
   async remove(agent: Agent): Promise<void> {
     await this.rows.delete(agent.id);
-    this.living.delete(agent.id);
+    this.release(agent);
   }
 
   async update(agent: Agent, changes: Partial<Agent>): Promise<void> {
@@ -91,9 +92,24 @@ export class AgentRegistry {
     const stored = hasMovedOn ? { ...changes, since: new Date() } : changes;
     await this.rows.update(agent.id, stored);
     Object.assign(agent, stored);
-    if (agent.status === 'killed') this.living.delete(agent.id);
+    if (agent.status === 'killed') this.release(agent);
     if (!isDeepStrictEqual(before, after)) {
       this.bus.publish({ type: 'agent', workspace: agent.workspace, agent: viewOf(agent) });
     }
   }
+
+  private hold(agent: Agent): void {
+    this.living.set(agent.id, agent);
+    this.byName.set(keyOf(agent), agent);
+  }
+
+  private release(agent: Agent): void {
+    this.living.delete(agent.id);
+    if (this.byName.get(keyOf(agent)) === agent) this.byName.delete(keyOf(agent));
+  }
+}
+
+/** No name has a slash. */
+function keyOf({ workspace, name }: Pick<Agent, 'workspace' | 'name'>): string {
+  return `${workspace}/${name}`;
 }

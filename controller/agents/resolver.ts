@@ -3,7 +3,7 @@ import { GenieError } from '../../protocol/errors';
 import { MAX_NAME_LENGTH } from '../../protocol/limits';
 import { oneLine } from '../../protocol/text';
 import type { Agent } from '../entities/agent';
-import { suggestion } from '../support/names';
+import { nameKey, sameName, suggestion } from '../support/names';
 
 /** Where a name is looked for: in the team first, then in the workspace. */
 export interface Scope {
@@ -16,13 +16,9 @@ type Named = Pick<Agent, 'id' | 'name' | 'role' | 'team' | 'workspace' | 'pane'>
 /** Shorter ones would take a mistyped name such as `a` or `dec` for an id. */
 const MIN_ID_PREFIX = 4;
 
-export function sameName(one: string | null, other: string | null): boolean {
-  return one !== null && one.toLowerCase() === other?.toLowerCase();
-}
-
 /** The agents that `reference` names, by the first way of naming that finds any. */
 export function matchAgents<T extends Named>(reference: string, scope: Scope, agents: T[]): T[] {
-  const wanted = reference.trim().toLowerCase();
+  const wanted = nameKey(reference.trim());
   const id = wanted.startsWith(LINK_PREFIX) ? wanted.slice(LINK_PREFIX.length) : wanted;
   const [, team = scope.team, name = wanted] = /^([^/]+)\/([^/]+)$/.exec(wanted) ?? [];
   const ways: ((agent: T) => boolean)[] = [

@@ -11,10 +11,10 @@ import type { Roles } from '../roles/roles';
 import type { Call } from '../rpc/handlers';
 import type { SettingsReader } from '../settings/reader';
 import { isWithin } from '../support/files';
+import { sameName } from '../support/names';
 import type { Teams } from '../teams/teams';
 import { breadthOf } from './modes';
 import type { AgentRegistry } from './registry';
-import { sameName } from './resolver';
 
 export const LEAD_ROLE = 'team-lead';
 

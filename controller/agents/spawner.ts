@@ -18,7 +18,7 @@ import type { Role, Roles } from '../roles/roles';
 import type { Call } from '../rpc/handlers';
 import type { SettingsReader } from '../settings/reader';
 import { isFolder } from '../support/files';
-import { checkName, freeName, suggestion } from '../support/names';
+import { checkName, freeName, sameName, suggestion } from '../support/names';
 import type { Environment } from '../support/programs';
 import { KeyedQueue } from '../support/serial';
 import type { Teams } from '../teams/teams';
@@ -29,7 +29,6 @@ import type { Launcher } from './launcher';
 import { optionsOf, type SpawnRequest } from './options';
 import { NOT_STARTED } from './progress';
 import type { AgentRegistry } from './registry';
-import { sameName } from './resolver';
 import type { Rights } from './rights';
 import { viewOf } from './view';
 

@@ -4,7 +4,6 @@ import type { Directory } from '../agents/directory';
 import type { Team } from '../entities/team';
 import type { HandlersOf } from '../rpc/handlers';
 import type { EventBus } from '../support/event-bus';
-import { isWithin } from '../support/files';
 import type { Teams } from '../teams/teams';
 import type { Chat } from './chat';
 
@@ -24,8 +23,8 @@ export async function chatTeamOf(
   const scope = await directory.scopeOf(caller, name);
   if (scope.team !== null) return teams.get(scope.team);
   const local = teams.all().filter((team) => team.workspace === scope.workspace);
-  const meant = local.filter((team) => local.length === 1 || isWithin(team.worktree, caller.cwd));
-  if (meant[0] && !directory.agentOf(caller)) return meant[0];
+  const meant = directory.teamAround(caller) ?? (local.length === 1 ? local[0]?.name : undefined);
+  if (meant !== undefined && !directory.agentOf(caller)) return teams.get(meant);
   throw new GenieError(
     'usage',
     local.length > 0
@@ -38,8 +37,7 @@ export function chatHandlers(deps: TeamLookup & { chat: Chat; bus: EventBus }): 
   const { teams, chat, bus } = deps;
   return {
     async 'chat/list'({ team: name, last }, { caller }) {
-      const past = name === undefined || teams.find(name) ? undefined : await teams.lastDisbanded(name);
-      const team = past ?? (await chatTeamOf(deps, caller, name));
+      const team = await (name === undefined ? chatTeamOf(deps, caller, name) : teams.getEver(name));
       return { team: team.name, lines: await chat.latest(team.id, last) };
     },
 

@@ -7,6 +7,8 @@ export interface Grants {
   allow: string[];
   /** Whole scripts, which no rule could cover. */
   commands: string[];
+  /** What its job rules out. Agents that it starts have jobs of their own, and are not bound by it. */
+  deny?: string[];
 }
 
 /** How an agent was asked for: all that is needed to launch it again, but for its environment. */
@@ -24,8 +26,6 @@ export interface LaunchOptions {
   newWindow?: boolean;
   window?: string;
   session?: string;
-  /** It is a team of one, without a lead. */
-  worktree?: boolean;
   grants?: Grants;
   /** The other host from which it was spawned. */
   spawnedFrom?: string;

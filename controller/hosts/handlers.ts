@@ -4,10 +4,10 @@ import { oneLine } from '../../protocol/text';
 import { VERSION } from '../../protocol/version';
 import type { Directory } from '../agents/directory';
 import type { AgentRegistry } from '../agents/registry';
-import { sameName } from '../agents/resolver';
 import type { GeniePaths } from '../../protocol/paths';
 import type { HandlersOf } from '../rpc/handlers';
 import { readUserSettings } from '../settings/reader';
+import { sameName } from '../support/names';
 
 /** While the settings file is broken, the answer is no. */
 export function acceptsRemote(paths: GeniePaths): boolean {

@@ -4,8 +4,7 @@ import { coalesce } from '../../protocol/coalesce';
 import { GenieError } from '../../protocol/errors';
 import type { Presence } from '../../protocol/hosts';
 import { oneLine } from '../../protocol/text';
-import { sameName } from '../agents/resolver';
-import { suggestion } from '../support/names';
+import { sameName, suggestion } from '../support/names';
 
 /** SQL on a row of `hosts`. A silence this long is judged by the database's clock alone. */
 export const IS_RECENT = "(hosts.backend IS NOT NULL AND hosts.seen_at > now() - interval '15 seconds')";

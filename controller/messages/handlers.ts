@@ -3,7 +3,6 @@ import { TEAM, USER, type Receipt } from '../../protocol/messages';
 import type { Caller } from '../../protocol/methods/define';
 import { refuseIfKilled, type Directory } from '../agents/directory';
 import type { AgentRegistry } from '../agents/registry';
-import { sameName } from '../agents/resolver';
 import { LEAD_ROLE } from '../agents/rights';
 import type { Chat } from '../chat/chat';
 import { chatTeamOf } from '../chat/handlers';
@@ -11,6 +10,7 @@ import type { Message } from '../entities/message';
 import type { HandlersOf } from '../rpc/handlers';
 import type { AwakeClock } from '../support/clock';
 import type { EventBus } from '../support/event-bus';
+import { sameName } from '../support/names';
 import type { Teams } from '../teams/teams';
 import { isOpen, messageView, receiptOf, type Addressee, type Mailbox } from './mailbox';
 import type { PostOffice } from './post-office';
@@ -35,8 +35,12 @@ export function messageHandlers(deps: MessageHandlerDependencies): HandlersOf<'m
   }
 
   /** With its team's name, or a team without a lead would be lent another's. */
-  async function leadOf(caller: Caller, teamName: string | undefined): Promise<string> {
-    const { team } = await directory.scopeOf(caller, teamName);
+  function leadOf(caller: Caller, teamName: string | undefined): string {
+    const team =
+      teamName === undefined ? (directory.teamAround(caller) ?? null) : deps.teams.get(teamName).name;
+    const sender = directory.agentOf(caller);
+    // A lead reports to the person.
+    if (sender?.role === LEAD_ROLE && sender.team === team) return USER;
     if (team !== null && registry.all().some((agent) => agent.team === team && agent.role === LEAD_ROLE))
       return `${team}/${LEAD_ROLE}`;
     throw new GenieError(
@@ -68,7 +72,7 @@ export function messageHandlers(deps: MessageHandlerDependencies): HandlersOf<'m
         const audience = await chatTeamOf(deps, call.caller, team);
         return chat.receiptOf(await chat.post({ id: requestId, team: audience, from, body: text }));
       }
-      const to = await addresseeOf(name ?? (await leadOf(call.caller, team)), team, call.caller);
+      const to = await addresseeOf(name ?? leadOf(call.caller, team), team, call.caller);
       if ('id' in to) refuseIfKilled(to);
       return receiptOf(await postOffice.send({ id: requestId, to, body: text }, call));
     },

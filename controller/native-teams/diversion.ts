@@ -1,7 +1,7 @@
 import { GenieError, messageOf } from '../../protocol/errors';
 import { TEAM } from '../../protocol/messages';
 import { oneLine } from '../../protocol/text';
-import { resolveAgent, sameName } from '../agents/resolver';
+import { resolveAgent } from '../agents/resolver';
 import type { Chat } from '../chat/chat';
 import type { Agent } from '../entities/agent';
 import type { HookCall } from '../hooks/hook-call';
@@ -10,6 +10,7 @@ import type { PostOffice } from '../messages/post-office';
 import { providers } from '../providers/providers';
 import { derivedId } from '../support/derived-id';
 import type { Log } from '../support/log';
+import { sameName } from '../support/names';
 import type { Teams } from '../teams/teams';
 import { addressesIn } from './addresses';
 import type { NativeTeams } from './native-teams';

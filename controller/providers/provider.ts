@@ -54,7 +54,7 @@ export interface PaneView {
 }
 
 /** A way to hand an agent text without pressing keys. */
-export type SideChannel = (text: string) => Promise<void>;
+type SideChannel = (text: string) => Promise<void>;
 
 /** Everything that differs between Claude Code, Codex and a plain shell. */
 export interface Provider {

@@ -25,7 +25,7 @@ export type NativeSend =
   /** It was diverted, and has run; `report` gives the answer that tells the model how it went. */
   | { step: 'diverted'; to: string; callId: string; text: string; report(outcome: SendOutcome): unknown };
 
-export interface SendOutcome {
+interface SendOutcome {
   success: boolean;
   message: string;
 }

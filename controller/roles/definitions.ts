@@ -1,12 +1,14 @@
 import { readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
+import { isFields } from '../../protocol/fields';
 import type { RoleSource } from '../../protocol/methods/roles';
 import type { GeniePaths } from '../../protocol/paths';
 import { shownAs, type GuardedValue } from '../settings/guarded';
 import { invalidSettings } from '../settings/parse';
+import { namesIn } from '../support/folders';
 import { isName, nameKey } from '../support/names';
-import { cutFrontMatter, isMapping, splitFrontMatter } from './front-matter';
-import { AGENTS, entriesOf, findEntry, forModel, hasIdentityFiles, readMarkdown } from './identity-files';
+import { cutFrontMatter, splitFrontMatter } from './front-matter';
+import { AGENTS, findEntry, forModel, hasIdentityFiles, readMarkdown } from './identity-files';
 import { parseProfile, wideningKeys, type ReadProfile } from './profile';
 import { Registrations, type Registration } from './registrations';
 
@@ -87,7 +89,7 @@ export class Definitions {
   }
 
   private folders(parent: string, owner: string | null): Definition[] {
-    return entriesOf(parent)
+    return namesIn(parent)
       .filter((name) => isName(name) && hasIdentityFiles(path.join(parent, name)))
       .map((name) => this.folder(name, path.join(parent, name), owner));
   }
@@ -128,7 +130,7 @@ export class Definitions {
       rootProfiles(text, file).map(([name, data]): Definition => {
         const prefix = `agents.${name}.`;
         const read = (): Content => {
-          if (data === null || isMapping(data))
+          if (data === null || isFields(data))
             return { file, prefix, ...parseProfile(data ?? {}, file, prefix) };
           throw invalidSettings(file, `"agents.${name}" must be a profile: indented lines of "key: value".`);
         };
@@ -157,7 +159,7 @@ function holdsProfiles(file: string): boolean {
 function rootProfiles(text: string, file: string): [string, unknown][] {
   const { data } = splitFrontMatter(text, file);
   const agents = Object.entries(data).find(([key]) => nameKey(key) === 'agents')?.[1] ?? {};
-  if (isMapping(agents) && Object.keys(agents).every(isName)) return Object.entries(agents);
+  if (isFields(agents) && Object.keys(agents).every(isName)) return Object.entries(agents);
   throw invalidSettings(
     file,
     '"agents" must hold a profile under the name of each role, such as "engineer:".',

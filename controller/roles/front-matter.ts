@@ -1,5 +1,6 @@
 import { LineCounter, parseDocument } from 'yaml';
 import { messageOf } from '../../protocol/errors';
+import { isFields } from '../../protocol/fields';
 import { oneLine } from '../../protocol/text';
 import { invalidSettings } from '../settings/parse';
 
@@ -31,12 +32,8 @@ export function splitFrontMatter(markdown: string, file = 'Markdown'): Sections 
   if (yaml === null) return { data: {}, body };
   if (!isClosed) throw invalidSettings(file, 'its front matter is never closed. Add a line "---" after it.');
   const data = parseYaml(yaml, file) ?? {};
-  if (isMapping(data)) return { data, body };
+  if (isFields(data)) return { data, body };
   throw invalidSettings(file, 'its front matter must be lines of "key: value". Correct it.');
-}
-
-export function isMapping(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 function parseYaml(yaml: string, file: string): unknown {

@@ -8,7 +8,7 @@ import { workspaceOf } from '../git/workspace';
 import type { HandlersOf } from '../rpc/handlers';
 import type { SettingsReader } from '../settings/reader';
 import { isFolder } from '../support/files';
-import { checkName, nameKey, suggestion } from '../support/names';
+import { checkName, sameName, suggestion } from '../support/names';
 import { AGENTS, findEntry, hasIdentityFiles, HEARTBEAT, SOUL } from './identity-files';
 import { parseProfile } from './profile';
 import type { Registration } from './registrations';
@@ -50,7 +50,7 @@ export function roleHandlers({
 
   function notRegistered(name: string, workspace: string, isGlobal: boolean): GenieError {
     const elsewhere = registrations.find(name, isGlobal ? workspace : null);
-    const known = roles.list(workspace).find((role) => nameKey(role.name) === nameKey(name));
+    const known = roles.list(workspace).find((role) => sameName(role.name, name));
     const registered = registrations.all().map((other) => other.name);
     const hint = elsewhere
       ? ` Run it ${isGlobal ? 'without' : 'with'} --global.`

@@ -1,7 +1,7 @@
-import { readdirSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { readConfigFile } from '../settings/file';
-import { nameKey } from '../support/names';
+import { namesIn } from '../support/folders';
+import { nameKey, sameName } from '../support/names';
 
 export const SOUL = 'SOUL.md';
 export const HEARTBEAT = 'HEARTBEAT.md';
@@ -9,24 +9,15 @@ export const AGENTS = 'AGENTS.md';
 
 const LEADING_COMMENTS = /^(?:\s*<!--[\s\S]*?-->)+/;
 
-/** What is in a folder, sorted; nothing for a folder that is not there. */
-export function entriesOf(folder: string): string[] {
-  try {
-    return statSync(folder, { throwIfNoEntry: false }) ? readdirSync(folder).sort() : [];
-  } catch {
-    return [];
-  }
-}
-
 /** The path of a folder's entry, in whatever letter case it was saved. */
 export function findEntry(folder: string, name: string): string | undefined {
-  const matches = entriesOf(folder).filter((entry) => nameKey(entry) === nameKey(name));
+  const matches = namesIn(folder).filter((entry) => sameName(entry, name));
   const found = matches.includes(name) ? name : matches[0];
   return found && path.join(folder, found);
 }
 
 export function hasIdentityFiles(folder: string): boolean {
-  return entriesOf(folder).some((entry) => [SOUL, HEARTBEAT, AGENTS].map(nameKey).includes(nameKey(entry)));
+  return namesIn(folder).some((entry) => [SOUL, HEARTBEAT, AGENTS].map(nameKey).includes(nameKey(entry)));
 }
 
 /** A Markdown file's text, the same however it was saved. */

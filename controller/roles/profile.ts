@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { AGENT_PROVIDERS, PERMISSION_MODES, PROMPT_MODES } from '../../protocol/agents';
+import { isFields } from '../../protocol/fields';
 import { oneLine } from '../../protocol/text';
 import { invalidSettings, respelled, spelledAs, whichEntry } from '../settings/parse';
 import { oneOf, rules, word } from '../settings/schema';
 import { suggestion } from '../support/names';
 import { isColor } from '../tmux/color';
-import { isMapping } from './front-matter';
 
 const name = z.union([word, z.number().transform(String)]);
 
@@ -96,7 +96,7 @@ function flattened(data: Record<string, unknown>, file: string, prefix: string):
   return Object.entries(data).flatMap(([key, value]): [string, unknown][] => {
     if (spelledAs(['permissions'], key) === undefined) return [[key, value]];
     if (value === null) return [];
-    if (!isMapping(value)) {
+    if (!isFields(value)) {
       throw invalidSettings(
         file,
         `"${prefix}permissions" must hold "allow" or "deny", each a list of rules.`,

@@ -5,7 +5,7 @@ import { AGENT_PROVIDERS, PROMPT_MODES } from '../../protocol/agents';
 import type { GeniePaths } from '../../protocol/paths';
 import { invalidSettings } from '../settings/parse';
 import { readJson, replaceFile } from '../support/files';
-import { nameKey } from '../support/names';
+import { sameName } from '../support/names';
 
 const registrationSchema = z.object({
   name: z.string(),
@@ -59,5 +59,5 @@ export class Registrations {
 }
 
 function isFor(registration: Registration, name: string, workspace: string | null): boolean {
-  return registration.workspace === workspace && nameKey(registration.name) === nameKey(name);
+  return registration.workspace === workspace && sameName(registration.name, name);
 }

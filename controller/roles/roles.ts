@@ -2,7 +2,7 @@ import { GenieError, messageOf } from '../../protocol/errors';
 import type { RoleView } from '../../protocol/methods/roles';
 import { ignoredWithoutTrust } from '../settings/guarded';
 import type { SettingsReader } from '../settings/reader';
-import { nameKey, suggestion } from '../support/names';
+import { nameKey, sameName, suggestion } from '../support/names';
 import { BUILT_IN_ROLES } from './built-in-roles';
 import type { Content, Definition } from './definitions';
 import { splitFrontMatter } from './front-matter';
@@ -170,7 +170,7 @@ export function roleText(role: Role, fileName: string): string | undefined {
 }
 
 function named(definitions: Definition[], name: string): Definition[] {
-  return definitions.filter((definition) => nameKey(definition.name) === nameKey(name));
+  return definitions.filter((definition) => sameName(definition.name, name));
 }
 
 function isBuiltIn(name: string): boolean {

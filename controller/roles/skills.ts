@@ -1,10 +1,11 @@
 import path from 'node:path';
 import { GenieError, messageOf } from '../../protocol/errors';
 import { oneLine } from '../../protocol/text';
-import { isName, nameKey, suggestion } from '../support/names';
+import { namesIn } from '../support/folders';
+import { isName, sameName, suggestion } from '../support/names';
 import { BUILT_IN_SKILLS } from './built-in-skills';
 import { cutFrontMatter, splitFrontMatter } from './front-matter';
-import { entriesOf, findEntry, readMarkdown } from './identity-files';
+import { findEntry, readMarkdown } from './identity-files';
 
 export interface Skill {
   name: string;
@@ -27,21 +28,19 @@ export class Skills {
 
   constructor(parents: string[]) {
     const written = parents.flatMap((parent) =>
-      entriesOf(parent).flatMap((name) => {
+      namesIn(parent).flatMap((name) => {
         const file = isName(name) && findEntry(path.join(parent, name), 'SKILL.md');
         return file ? [{ name, file }] : [];
       }),
     );
     const all = [...written, ...Object.keys(BUILT_IN_SKILLS).map((name) => ({ name, file: null }))];
-    this.found = all.filter(
-      (skill) => all.find(({ name }) => nameKey(name) === nameKey(skill.name)) === skill,
-    );
+    this.found = all.filter((skill) => all.find(({ name }) => sameName(name, skill.name)) === skill);
   }
 
   /** Takes the name with its slash too. */
   get(name: string): Skill {
     const wanted = name.replace(/^\//, '');
-    const found = this.found.find((skill) => nameKey(skill.name) === nameKey(wanted));
+    const found = this.found.find((skill) => sameName(skill.name, wanted));
     if (found) return read(found);
     const known = this.found.map((skill) => skill.name);
     throw new GenieError(

@@ -44,7 +44,12 @@ export function checked<Value>(method: string, schema: z.ZodType<Value>, params:
   if (result.success) return result.data;
   const [issue] = result.error.issues;
   const param = oneLine(issue?.path.join('.') ?? '', 80) || 'params';
-  throw new GenieError('usage', `Bad value for "${param}" in ${method}. ${issue?.message ?? ''}.`, { param });
+  // The usual cause is a shell variable that is not set.
+  const isEmpty = issue?.code === 'too_small' && issue.origin === 'string' && issue.minimum === 1;
+  const message = isEmpty
+    ? `The value for "${param}" is empty. Give one; in a script, check the variable that holds it.`
+    : `Bad value for "${param}" in ${method}. ${issue?.message ?? ''}.`;
+  throw new GenieError('usage', message, { param });
 }
 
 /** What to tell the client of a handler that threw. */

@@ -1,4 +1,5 @@
 import { GenieError } from '../../protocol/errors';
+import type { SignalResult } from '../../protocol/methods/signals';
 import type { Departures } from '../agents/departures';
 import type { Directory } from '../agents/directory';
 import type { AgentRegistry } from '../agents/registry';
@@ -6,7 +7,7 @@ import type { Agent } from '../entities/agent';
 import type { PostOffice } from '../messages/post-office';
 import { providers } from '../providers/providers';
 import type { Call, HandlersOf } from '../rpc/handlers';
-import type { WishSignals } from '../wishes/signals';
+import { END_TURN, type WishSignals } from '../wishes/signals';
 
 export interface SignalHandlerDependencies {
   registry: AgentRegistry;
@@ -36,10 +37,15 @@ export function signalHandlers(deps: SignalHandlerDependencies): HandlersOf<'sig
     );
   }
 
+  /** A person has no turn to end. */
+  function closing(message: string, { caller }: Call): SignalResult {
+    return { message: directory.agentOf(caller) ? `${message} ${END_TURN}` : message };
+  }
+
   return {
     async 'signals/done'(params, call) {
       const message = await wishSignals.done(params, call.caller);
-      if (message !== null) return { message };
+      if (message !== null) return closing(message, call);
       const agent = signaller('done', call);
       if (params.summary?.trim()) await report(agent, params.requestId, params.summary, call);
       await departures.stopAfterTurn(agent);
@@ -50,16 +56,16 @@ export function signalHandlers(deps: SignalHandlerDependencies): HandlersOf<'sig
       if (params.reason.trim() === '')
         throw new GenieError('usage', 'The reason is empty. Say what is in the way.');
       const message = await wishSignals.blocked(params, call.caller);
-      if (message === null)
-        await report(signaller('blocked', call), params.requestId, `I am blocked: ${params.reason}`, call);
-      return { message: message ?? 'Passed on. End your turn now; a reply will wake you.' };
+      if (message !== null) return closing(message, call);
+      await report(signaller('blocked', call), params.requestId, `I am blocked: ${params.reason}`, call);
+      return { message: 'Passed on. End your turn now; a reply will wake you.' };
     },
 
     async 'signals/verdict'(params, call) {
       const message = await wishSignals.verdict(params, call.caller);
       const body = [`Verdict: ${params.verdict}`, params.notes].filter(Boolean).join('\n\n');
       if (message === null) await report(signaller('verdict', call), params.requestId, body, call);
-      return { message: message ?? 'Passed on. End your turn now.' };
+      return closing(message ?? 'Passed on.', call);
     },
   };
 }

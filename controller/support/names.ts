@@ -40,6 +40,10 @@ export function nameKey(name: string): string {
   return name.normalize().toLowerCase();
 }
 
+export function sameName(one: string | null, other: string | null): boolean {
+  return one !== null && other !== null && nameKey(one) === nameKey(other);
+}
+
 /** `wanted`, or else the first of `wanted-2`, `wanted-3` and so on that is free. */
 export function freeName(wanted: string, isTaken: (name: string) => boolean): string {
   let name = wanted;

@@ -22,7 +22,7 @@ export function teamHandlers(
     },
     async 'teams/disband'({ team: name, force = false }, { caller }) {
       checkPerson(directory.agentOf(caller), 'disband a team');
-      const team = teams.find(name) ?? (await teams.lastDisbanded(name)) ?? teams.get(name);
+      const team = await teams.getEver(name);
       const { rescued } = await disbander.disband(team, { force });
       return { team: teams.viewOf(team), rescued };
     },

@@ -3,7 +3,6 @@ import type { ParsedParams } from '../../protocol/methods';
 import type { SpawnResult } from '../../protocol/methods/agents';
 import type { Caller } from '../../protocol/methods/define';
 import type { TeamDone } from '../../protocol/methods/teams';
-import { canonical } from '../../protocol/paths';
 import type { Directory } from '../agents/directory';
 import { checkLead } from '../agents/rights';
 import type { Spawner } from '../agents/spawner';
@@ -13,13 +12,11 @@ import type { Call, Handlers } from '../rpc/handlers';
 import { isFolder } from '../support/files';
 import type { Crew } from './crew';
 import type { Teams } from './teams';
-import type { WorktreeRows } from './worktree-rows';
 import { OWN, type Worktrees } from './worktrees';
 
 export interface MembersDeps {
   teams: Teams;
   worktrees: Worktrees;
-  worktreeRows: WorktreeRows;
   directory: Directory;
   spawner: Spawner;
   crew: Crew;
@@ -46,13 +43,13 @@ export async function restoreWorktree(
 export function memberHandlers(
   deps: MembersDeps,
 ): Pick<Handlers, 'teams/hire' | 'teams/fire' | 'teams/done'> {
-  const { teams, worktreeRows, directory, spawner, crew } = deps;
+  const { teams, directory, spawner, crew } = deps;
 
-  function ledTeam(name: string | undefined, caller: Caller, what: string): Team {
+  function ledTeam(name: string | undefined, caller: Caller, what: string, usage: string): Team {
     const actor = directory.agentOf(caller);
-    const meant = name ?? actor?.team ?? worktreeRows.at(canonical(caller.cwd))?.team;
+    const meant = name ?? directory.teamAround(caller);
     if (meant === undefined) {
-      throw new GenieError('usage', "Name the team with --team. 'genie team ls' lists them.");
+      throw new GenieError('usage', `Name the team: 'genie team ${usage}'. 'genie team ls' lists them.`);
     }
     const team = teams.get(meant);
     checkLead(actor, team.name, what);
@@ -64,7 +61,7 @@ export function memberHandlers(
     { team: name, ...params }: ParsedParams<'teams/hire'>,
     call: Call,
   ): Promise<SpawnResult> {
-    const team = ledTeam(name, call.caller, 'hire');
+    const team = ledTeam(name, call.caller, 'hire', 'hire <role> --team <team>');
     await restoreWorktree(deps, team);
     const hired = await spawner.spawn({ ...params, name: params.role, team: team.name }, call);
     if (team.phase === 'done' && team.wish === null)
@@ -73,7 +70,7 @@ export function memberHandlers(
   }
 
   async function done({ team: name }: ParsedParams<'teams/done'>, { caller }: Call): Promise<TeamDone> {
-    const team = ledTeam(name, caller, 'end the work');
+    const team = ledTeam(name, caller, 'end the work', 'done <team>');
     if (team.wish !== null && caller.session !== undefined) {
       throw new GenieError(
         'forbidden',
@@ -91,7 +88,7 @@ export function memberHandlers(
     'teams/hire': hire,
     'teams/done': done,
     async 'teams/fire'(params, { caller }) {
-      const team = ledTeam(params.team, caller, 'fire');
+      const team = ledTeam(params.team, caller, 'fire', 'fire <agent> --team <team>');
       const agent = await directory.find(caller, { agent: params.agent, team: team.name });
       if (agent.team !== team.name) {
         const members = crew.of(team).map(({ name }) => name);

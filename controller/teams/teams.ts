@@ -12,7 +12,7 @@ import type { Store } from '../store/store';
 import type { EventBus } from '../support/event-bus';
 import { readJson, replaceFile } from '../support/files';
 import type { Log } from '../support/log';
-import { nameKey, suggestion } from '../support/names';
+import { nameKey, sameName, suggestion } from '../support/names';
 import type { Environment } from '../support/programs';
 import { KeyedQueue } from '../support/serial';
 import { TeamEnvironments } from './environments';
@@ -104,8 +104,13 @@ export class Teams {
     ];
   }
 
-  async lastDisbanded(name: string): Promise<Team | undefined> {
-    return (await this.disbanded()).findLast((team) => nameKey(team.name) === nameKey(name));
+  /** The living team of that name, else the last one that had it. */
+  async getEver(name: string): Promise<Team> {
+    return (
+      this.find(name) ??
+      (await this.disbanded()).findLast((team) => sameName(team.name, name)) ??
+      this.get(name)
+    );
   }
 
   /** In any letter case. */

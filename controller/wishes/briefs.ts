@@ -1,4 +1,5 @@
 // The first prompt of each of a wish's agents.
+import { quoted } from '../../protocol/text';
 import type { Team } from '../entities/team';
 import type { FrozenWish } from '../entities/wish-run';
 import { validationsOf, workOf, type Run, type Task } from './run';
@@ -9,10 +10,6 @@ const MAX_SUMMARY_LENGTH = 2000;
 
 function cut(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length)}\n[cut here]` : text;
-}
-
-function fenced(script: string): string {
-  return `\`\`\`\`bash\n${script}\n\`\`\`\``;
 }
 
 function summaries(tasks: Task[]): string {
@@ -47,7 +44,7 @@ export function briefFor(
 ): string {
   const merged = workOf(run).filter(({ state }) => state === 'merged');
   const wholeWish = wish && `## The wish\n\n${cut(wish.text, MAX_CONTEXT_LENGTH)}`;
-  const checks = validationsOf(run, task).map(({ script }) => fenced(script));
+  const checks = validationsOf(run, task).map(({ script }) => quoted(script, 'bash'));
   const finish = spell(
     'You have a worktree and a branch of your own. When you are finished, signal `genie done --summary "<what you did>"`',
   );

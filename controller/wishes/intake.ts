@@ -1,5 +1,8 @@
 import { GenieError } from '../../protocol/errors';
-import type { Wish } from '../../protocol/wishes';
+import type { Caller } from '../../protocol/methods/define';
+import type { TrustView } from '../../protocol/methods/workspace';
+import { revealed } from '../../protocol/text';
+import { type Wish, type WishGroup } from '../../protocol/wishes';
 import type { FrozenWish } from '../entities/wish-run';
 import { loadWish } from './files';
 
@@ -40,4 +43,25 @@ export async function acceptWish(
     reviewers: hasQaCriteria ? ['reviewer', 'qa'] : ['reviewer'],
     warnings: listed(diagnostics),
   };
+}
+
+/** A wish's validations run without trust too, so whoever starts one there is shown each of them, whole. */
+export function untrustedCommands(
+  { state }: Pick<TrustView, 'state'>,
+  groups: Pick<WishGroup, 'id' | 'validation'>[],
+  team: string,
+  caller: Caller,
+): string[] {
+  const commands = groups.flatMap(({ id, validation }) =>
+    validation === null ? [] : `  Group ${id}: ${revealed(validation.trim()).replaceAll('\n', '\n    ')}`,
+  );
+  // The editor lists them before it asks whether to start.
+  if (state === 'trusted' || caller.kind === 'editor' || commands.length === 0) return [];
+  return [
+    [
+      'This repository is not trusted, but the wish will run these commands, with your rights and outside any sandbox:',
+      ...commands,
+      `If you don't want that, run 'genie team done ${team}' now.`,
+    ].join('\n'),
+  ];
 }

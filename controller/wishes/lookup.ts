@@ -1,31 +1,27 @@
 import { GenieError } from '../../protocol/errors';
 import type { Caller } from '../../protocol/methods/define';
-import { canonical } from '../../protocol/paths';
 import { oneLine } from '../../protocol/text';
 import type { Directory } from '../agents/directory';
-import { sameName } from '../agents/resolver';
 import type { Agent } from '../entities/agent';
 import type { Team } from '../entities/team';
+import { sameName } from '../support/names';
 import type { Teams } from '../teams/teams';
-import type { WorktreeRows } from '../teams/worktree-rows';
 import { agentIdOf, type TeamRun } from './context';
 import type { Engine } from './engine';
 import { keyOf } from './parser/ids';
-import type { Task } from './run';
+import { nameOf, type Task } from './run';
 
 /** Works out which team, run and task a request means. */
 export class RunLookup {
-  constructor(
-    private readonly deps: { teams: Teams; worktreeRows: WorktreeRows; directory: Directory; engine: Engine },
-  ) {}
+  constructor(private readonly deps: { teams: Teams; directory: Directory; engine: Engine }) {}
 
   /** `group` may name the wish, as in `auth-bug#2`. */
   async teamOf(caller: Caller, name: string | undefined, group?: string): Promise<Team> {
-    const { teams, worktreeRows, directory } = this.deps;
+    const { teams, directory } = this.deps;
     if (name !== undefined) return teams.get(name);
     const slug = group?.includes('#') ? group.slice(0, group.lastIndexOf('#')) : undefined;
     const isOfWish = (team: Team): boolean => slug === undefined || sameName(team.wish, slug);
-    const own = directory.agentOf(caller)?.team ?? worktreeRows.at(canonical(caller.cwd))?.team;
+    const own = directory.teamAround(caller);
     if (own !== undefined && isOfWish(teams.get(own))) return teams.get(own);
 
     const workspace = await directory.workspaceOf(caller);
@@ -40,6 +36,11 @@ export class RunLookup {
     }
     const candidates = [only, ...others].map((team) => team.name);
     throw new GenieError('ambiguous', `Name the team: ${candidates.join(', ')}.`, { candidates });
+  }
+
+  /** Also one that was disbanded. */
+  teamToShow(caller: Caller, name: string | undefined): Promise<Team> {
+    return name === undefined ? this.teamOf(caller, name) : this.deps.teams.getEver(name);
   }
 
   runOf(team: Team): TeamRun {
@@ -76,4 +77,12 @@ export class RunLookup {
     }
     return undefined;
   }
+}
+
+export function notNow(task: Task, consequence: string): GenieError {
+  const name = nameOf(task);
+  return new GenieError(
+    'invalid_state',
+    `${name.charAt(0).toUpperCase()}${name.slice(1)} is ${task.state}: ${consequence}. 'genie status' shows every group.`,
+  );
 }

@@ -1,5 +1,5 @@
 import { GenieError } from '../../protocol/errors';
-import { oneLine, shellQuote } from '../../protocol/text';
+import { oneLine, quoted, shellQuote } from '../../protocol/text';
 import { formatCount } from '../../protocol/usage';
 import type { AgentRegistry } from '../agents/registry';
 import type { Team } from '../entities/team';
@@ -71,7 +71,7 @@ function bodyOf(stored: StoredRun | undefined, commit: string, cost: string): st
       `| ${cell(id)} | ${cell(title)} | ${state} | ${attempts} | ${cell(summary)} |`,
   );
   const passed = validationsOf(run).map(
-    ({ groups, script }) => `Group ${groups.join(', ')}:\n\`\`\`\`bash\n${script.trim()}\n\`\`\`\``,
+    ({ groups, script }) => `Group ${groups.join(', ')}:\n${quoted(script.trim(), 'bash')}`,
   );
   const verdicts = run.tasks
     .filter(({ verdict }) => verdict !== null)

@@ -8,13 +8,12 @@ import type { Teams } from '../teams/teams';
 import { gitOf, tipOf, type TeamRun } from './context';
 import type { Engine } from './engine';
 import type { Fact } from './facts';
-import { notNow } from './handlers';
-import type { RunLookup } from './lookup';
+import { notNow, type RunLookup } from './lookup';
 import { isFinished, nameOf, type Task } from './run';
 
 /** It goes into briefs, the status and the pull request. */
 const MAX_NOTE_LENGTH = 20_000;
-const END_TURN = 'End your turn now.';
+export const END_TURN = 'End your turn now.';
 
 type Target = Pick<ParsedParams<'signals/done'>, 'group' | 'team'>;
 
@@ -38,7 +37,7 @@ export class WishSignals {
         );
       }
       await engine.apply(led, [{ type: 'pr-wanted', text: note }]);
-      return `Noted. genie opens the pull request. ${END_TURN}`;
+      return 'Noted. genie opens the pull request.';
     }
     const { current, task } = found;
     if (task.kind === 'review')
@@ -49,10 +48,9 @@ export class WishSignals {
         task.state === 'blocked' ? "it needs 'genie team continue' first" : 'nobody is working on it',
       );
     }
-    if (task.state === 'merged')
-      return `Its work is merged already; later changes are not part of it. ${END_TURN}`;
+    if (task.state === 'merged') return 'Its work is merged already; later changes are not part of it.';
     await engine.apply(current, [{ type: 'signalled-done', task: task.id, summary: note }]);
-    return `Noted. genie now validates and merges ${nameOf(task)}, and writes only if something is wrong. ${END_TURN}`;
+    return `Noted. genie now validates and merges ${nameOf(task)}, and writes only if something is wrong.`;
   }
 
   async blocked(
@@ -71,7 +69,7 @@ export class WishSignals {
         ? { type: 'blocked', task: found.task.id, reason: why }
         : { type: 'team-blocked', reason: `The lead: ${why}` },
     ]);
-    return `Noted: ${found ? nameOf(found.task) : 'the team'} is blocked. ${END_TURN}`;
+    return `Noted: ${found ? nameOf(found.task) : 'the team'} is blocked.`;
   }
 
   /** From the assigned agent or a person, and only for the commit that was reviewed. */
@@ -92,7 +90,7 @@ export class WishSignals {
         "A verdict counts only from the agent that was assigned the review, or from a person. Send your findings with 'genie send'.",
       );
     }
-    if (own?.task.verdict === verdict) return `Noted. ${END_TURN}`;
+    if (own?.task.verdict === verdict) return 'Noted.';
     const open = (own ? [own.task] : current.run.tasks).filter(
       (task) => task.kind === 'review' && !isFinished(task),
     );
@@ -103,13 +101,13 @@ export class WishSignals {
       );
     if ((await tipOf(await gitOf(teams, current.team), current.team)) !== open[0]?.commit) {
       await engine.apply(current, [{ type: 'branch-moved' }]);
-      return `${current.team.branch} has moved since this review began, so the verdict does not count. It will be validated and reviewed again. ${END_TURN}`;
+      return `${current.team.branch} has moved since this review began, so the verdict does not count. It will be validated and reviewed again.`;
     }
     await engine.apply(
       current,
       open.map(({ id }): Fact => ({ type: 'verdict', task: id, verdict, notes: noteOf(notes) })),
     );
-    return `Noted: ${verdict}. ${END_TURN}`;
+    return `Noted: ${verdict}.`;
   }
 
   private async taskMeant(

@@ -1,19 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { GenieError } from '../../protocol/errors';
-import { canonical } from '../../protocol/paths';
 import type { Directory } from '../agents/directory';
 import type { Rights } from '../agents/rights';
 import type { Handlers } from '../rpc/handlers';
 import type { SettingsReader } from '../settings/reader';
 import type { Teams } from '../teams/teams';
-import type { WorktreeRows } from '../teams/worktree-rows';
 import { leadBrief } from './briefs';
 import type { Engine } from './engine';
-import { acceptWish } from './intake';
+import { acceptWish, untrustedCommands } from './intake';
 import { newRun, withNotice } from './run';
 
 const UNTRUSTED =
-  "This repository is not trusted, so its agents may stop at their provider's folder-trust dialog. 'genie trust' gets them past it.";
+  "Without trust, the wish's agents may stop at their provider's folder-trust dialog. 'genie trust' gets them past it.";
 
 /** `teams/create` with a wish: the wish is checked and frozen first, and runs once the team exists. */
 export function creatingWithWish(
@@ -61,7 +59,9 @@ export function creatingWithWish(
       const created = await create({ ...params, requestId: id }, call);
       const team = teams.get(params.name);
       await engine.attach(id, team);
-      if (settings.trust(workspace).state !== 'trusted') warnings.push(UNTRUSTED);
+      const trust = settings.trust(workspace);
+      warnings.push(...untrustedCommands(trust, engine.runOf(team)?.run.tasks ?? [], team.name, caller));
+      if (trust.state !== 'trusted') warnings.push(UNTRUSTED);
       return { ...created, team: teams.viewOf(team), warnings: [...warnings, ...created.warnings] };
     } catch (error) {
       if (teams.find(params.name)?.requestId !== id) await engine.discard(id);
@@ -72,12 +72,12 @@ export function creatingWithWish(
 
 /** `teams/done` by a person: the run ends first, so that it starts nobody in place of those who are stopped. */
 export function endingWish(
-  { engine, teams, worktreeRows }: { engine: Engine; teams: Teams; worktreeRows: WorktreeRows },
+  { engine, teams, directory }: { engine: Engine; teams: Teams; directory: Directory },
   done: Handlers['teams/done'],
 ): Handlers['teams/done'] {
   return async (params, call) => {
     const { caller } = call;
-    const name = params.team ?? worktreeRows.at(canonical(caller.cwd))?.team;
+    const name = params.team ?? directory.teamAround(caller);
     const team = caller.session === undefined && name !== undefined ? teams.get(name) : undefined;
     const current = team && engine.runOf(team);
     if (current?.run.outcome === null) await engine.apply(current, [{ type: 'ended', outcome: '' }]);

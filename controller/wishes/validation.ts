@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { visible } from '../../protocol/text';
+import { quoted, visible } from '../../protocol/text';
 import type { Team } from '../entities/team';
 import { endProcessTree } from '../processes/tree';
 import type { AwakeClock } from '../support/clock';
@@ -68,5 +68,5 @@ export async function validate(request: ValidationRequest, clock: AwakeClock): P
   signal.throwIfAborted();
   await within(END_GRACE_MS, drained);
   const output = `$ ${script.trim()}\n${visible(stripVTControlCharacters(printed)).trim() || '(no output)'}`;
-  return { output, complaint: failure && `The validation ${failure}:\n\`\`\`\`\n${output}\n\`\`\`\`` };
+  return { output, complaint: failure && `The validation ${failure}:\n${quoted(output)}` };
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { ActivityMark, RunDetails, TeamStatus } from '../runs';
-import { requestId, returning } from './define';
+import { requestId, returning, type Warnings } from './define';
 
 const team = z
   .string()
@@ -41,12 +41,15 @@ export const runMethods = {
     'Put a group back, to start afresh with a new agent. Its work so far is saved.',
     { group: groupReference, team },
   ),
-  'runs/continue': returning<TeamStatus>()('Go on after `blocked`, keeping what is merged.', {
-    team,
-    reloadWish: z.boolean().optional(),
-    allowOutside: z.boolean().optional(),
-    skip: z.array(groupReference).optional(),
-  }),
+  'runs/continue': returning<TeamStatus & Partial<Warnings>>()(
+    'Go on after `blocked`, keeping what is merged.',
+    {
+      team,
+      reloadWish: z.boolean().optional(),
+      allowOutside: z.boolean().optional(),
+      skip: z.array(groupReference).optional(),
+    },
+  ),
   'runs/pr': returning<TeamStatus>()("Open the team's pull request now, or bring it up to date.", {
     team,
     summary: z.string().optional().describe('What changed, and what was assumed'),

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import path from 'node:path';
 import { MAX_MESSAGE_BYTES } from '../../protocol/limits';
 import { shellQuote } from '../../protocol/text';
-import { CLI, useSandbox, waitFor } from '../rig';
+import { CLI, useSandbox, waitFor, writeWish } from '../rig';
 
 describe('the CLI, before it needs a controller', () => {
   const box = useSandbox();
@@ -196,6 +196,56 @@ describe('the CLI', () => {
       /^Team "auth-fix" created\n {2}Worktree: .*auth-fix\n {2}Branch: team\/auth-fix \(from main\)\n {2}Wish: none\n$/,
     );
     assert.match(await say('team', 'ls'), /^auth-fix +active +team\/auth-fix +main +-$/m);
+  });
+
+  it('names the team that a command needs, or takes that of the worktree', async () => {
+    assert.match((await box.genie(['team', 'done'])).stderr, /Name the team: 'genie team done <team>'/);
+    const lead = await box.json(['spawn', 'team-lead', '--team', 'auth-fix', '--provider', 'shell']);
+    assert.equal((await box.json(['send', 'true'], { cwd: lead.cwd })).to, 'team-lead');
+    assert.equal((await box.json(['send', 'A report'], { env: { GENIE_SESSION: lead.id } })).to, 'user');
+  });
+
+  it('still reports on a team that was disbanded', async () => {
+    await box.json(['team', 'disband', 'auth-fix']);
+    const team = ['--team', 'Auth-Fix'];
+    const [lead] = await box.json(['ls', '--all', ...team]);
+    assert.deepEqual([lead.name, lead.status], ['team-lead', 'killed']);
+    assert.deepEqual(
+      [await box.json(['usage', ...team]), await box.json(['search', 'word', ...team])],
+      [[], []],
+    );
+    assert.equal((await box.json(['status', 'auth-fix'])).phase, 'disbanded');
+    assert.equal(
+      JSON.parse((await box.genie(['status', 'auth-fix', '--wait', '--json'])).stdout).error,
+      'disbanded',
+    );
+    assert.match((await box.genie(['spawn', 'late', ...team])).stderr, /no team "Auth-Fix"/);
+  });
+
+  it('says that a value is empty, as an unset variable leaves it', async () => {
+    const { code, stderr } = await box.genie(['stop', '']);
+    assert.deepEqual([code, /"agent" is empty/.test(stderr)], [2, true], stderr);
+  });
+
+  it("lists a wish's commands where they will run without trust", async () => {
+    const cwd = box.makeRepo('stranger');
+    const run = async (...args: string[]) => {
+      const { code, stderr } = await box.genie(['team', ...args], { cwd });
+      assert.equal(code, 0, stderr);
+      return stderr;
+    };
+    writeWish(cwd, 'w', [{ validation: 'make \u202echeck\n./second' }, { validation: 'npm test' }]);
+    assert.match(
+      await run('create', 'wary', '--wish', 'w', '--no-spawn'),
+      /^warning: This repository is not trusted.*\n {2}Group 1: make \\u202echeck\n {4}\.\/second\n {2}Group 2: npm test\n.*genie team done wary/m,
+    );
+    writeWish(cwd, 'w', [{ validation: './changed' }]);
+    assert.match(await run('continue', 'wary', '--reload-wish'), /not trusted.*\n {2}Group 1: \.\/changed\n/);
+    assert.equal(
+      (await box.json(['blocked', '1', '--reason', 'No'], { cwd })).message,
+      'Noted: group 1 is blocked.',
+    );
+    assert.equal(await run('create', 'sure', '--wish', 'w', '--no-spawn', '--trust'), '');
   });
 
   it('shows what it trusts', async () => {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { TeamStatus } from '../../protocol/runs';
 import {
@@ -86,6 +86,12 @@ describe('a wish in trouble', function () {
     rmSync(hook);
     assert.equal((await box.json(['team', 'continue', 'cheat', '--wait'])).pr, github.pullRequests[0].url);
     assert.equal(box.git(['show', 'team/cheat:polish'], github.bare), 'shiny');
+    // Through all of that, the lead had nothing to poll for.
+    const turns = box.model.requestsFor(told('cheat', 'team-lead', /./));
+    assert.deepEqual(
+      turns.map(({ latest }) => /runs the wish|says SHIP/.exec(latest)?.[0]),
+      ['runs the wish', 'says SHIP'],
+    );
   });
 
   it('hands back a conflict, and fixes two groups that pass alone and fail together', async () => {
@@ -107,7 +113,10 @@ describe('a wish in trouble', function () {
     );
     box.model.on('is group 2 of the wish "clash"', late);
     box.model.on(told('clash', 'engineer-2', /conflicts .* in: shared/), done('Resolved, I say'));
-    box.model.on(told('clash', 'engineer-2', /not merged[^]*shared/), overwrite('shared', 'one\ntwo\n'));
+    box.model.on(
+      told('clash', 'engineer-2', /conflict is still there[^]*shared/),
+      overwrite('shared', 'one\ntwo\n'),
+    );
     box.model.on(told('clash', 'fix-', /final check fails[^]*poison/), (request) => {
       rmSync(path.join(worktreeOf(request), 'poison'));
       return done();
@@ -120,7 +129,7 @@ describe('a wish in trouble', function () {
     const status = await ended('clash');
     assert.deepEqual(
       [status.phase, statesOf(status), status.fixes.length],
-      ['done', ['merged 1', 'merged 2'], 1],
+      ['done', ['merged 1', 'merged 1'], 1],
       status.reason!,
     );
     assert.ok(readdirSync(installs).includes('clash--group-2'), 'and so was the one with the conflict');
@@ -147,7 +156,8 @@ describe('a wish in trouble', function () {
       /only from the agent that was assigned/,
     );
     assert.match((await asAgent(box, lead, ['team', 'pr'])).stderr, /before the review says SHIP/);
-    const running = asAgent(box, lead, ['sessions', 'run', 'touch by-lead']);
+    assert.match((await asAgent(box, lead, ['sessions', 'run', 'touch by-lead'])).stderr, /rule Edit/);
+    const running = asAgent(box, lead, ['sessions', 'run', 'make']);
     const asked = await waitFor("the lead's request", async () => (await box.json(['approval', 'list']))[0]);
     assert.equal(Math.round((Date.parse(asked.timeout_at) - Date.parse(asked.created_at)) / 1000), 300);
     await box.json(['approval', 'resolve', asked.id, '--decision', 'deny']);
@@ -176,7 +186,11 @@ describe('a wish in trouble', function () {
     const repo = box.makeRepo('local');
     writeWish(repo, 'led', [{ validation: 'test -f made' }]);
     const [working, reviewing] = [gate(writeFile('made', 'by the agent')), gate(verdict('SHIP'))];
-    box.model.on(told('led', 'team-lead', /Ready to start: group 1/), verb('work', { group: '1' }));
+    box.model.on(
+      told('led', 'team-lead', /Ready to start: group 1/),
+      writeFile('by-the-lead', 'a shortcut'),
+      verb('work', { group: '1' }),
+    );
     box.model.on(told('led', 'team-lead', /Open the pull request/), verb('team pr'));
     box.model.on('is group 1 of the wish "led"', working, done());
     box.model.on(told('led', 'reviewer', /Review commit/), (request) =>
@@ -185,6 +199,10 @@ describe('a wish in trouble', function () {
     const { worktree } = await create('led', '--repo', repo, '--dispatch', 'lead');
 
     await working.reached();
+    const tried = box.model.requestsFor(told('led', 'team-lead', /Ready to start/))[1];
+    assert.match(tried.toolResults[0].text, /Denied by the rule Edit/);
+    assert.match(tried.system, /You are its lead/);
+    assert.equal(existsSync(path.join(worktree, 'by-the-lead')), false);
     writeFileSync(path.join(worktree, 'made'), 'by a person');
     working.release();
     assert.match((await ended('led')).reason!, /Uncommitted changes in .* are in the way: made/);

@@ -31,6 +31,11 @@ describe('naming an agent', () => {
     );
   });
 
+  it('takes an accent however it was composed', () => {
+    const zoe = agent('aaaa3333', 'Zo\u00eb');
+    assert.equal(resolveAgent('zoe\u0308', { workspace: '/app', team: null }, [zoe]), zoe);
+  });
+
   it('searches the team first, where a role finds the one agent that has it', () => {
     assert.equal(find('team-lead', 'billing'), 'team-lead-2');
     assert.equal(find('billing/team-lead', 'auth'), 'team-lead-2');

@@ -1,0 +1,114 @@
+import { GenieError } from '../../protocol/errors';
+import type { Directory } from '../agents/directory';
+import type { AgentRegistry } from '../agents/registry';
+import { checkLead, checkPerson, type Rights } from '../agents/rights';
+import type { Team } from '../entities/team';
+import { commitAll } from '../git/commit';
+import { checkBody } from '../messages/envelope';
+import type { Call, Handlers } from '../rpc/handlers';
+import type { EventBus } from '../support/event-bus';
+import { checkCreated } from '../teams/members';
+import type { Teams } from '../teams/teams';
+import { gitOf, tipOf } from './context';
+import type { Engine } from './engine';
+import type { Fact } from './facts';
+import { failedChecks, GitHub } from './github';
+import type { RunLookup } from './lookup';
+import { openPullRequest } from './pull-request';
+import { newRun } from './run';
+
+export interface PullRequestDependencies {
+  teams: Teams;
+  registry: AgentRegistry;
+  directory: Directory;
+  rights: Rights;
+  bus: EventBus;
+  engine: Engine;
+  lookup: RunLookup;
+}
+
+/** `team pr` and `team revise`, which serve a team without a wish too. */
+export function pullRequestHandlers(
+  deps: PullRequestDependencies,
+): Pick<Handlers, 'runs/pr' | 'runs/revise'> {
+  const { teams, directory, rights, bus, engine, lookup } = deps;
+
+  /** Only a person, or an approval, lets an agent push or start further agents. */
+  async function consentTo(action: string, { caller, signal }: Call, requestId?: string): Promise<void> {
+    const agent = directory.agentOf(caller);
+    if (agent) await rights.consent({ agent, requestId, signal }, action);
+  }
+
+  async function publishNow(team: Team): Promise<void> {
+    const git = await gitOf(teams, team);
+    const current = engine.runOf(team);
+    // Without a wish, the members work right in the team's worktree.
+    if (!current?.wish) await commitAll(git.at(team.worktree), `Work of ${team.name}`);
+    const tip = await tipOf(git, team);
+    if (tip === team.baseCommit)
+      throw new GenieError(
+        'invalid_state',
+        `${team.branch} has no commits of its own yet, so there is nothing to propose.`,
+      );
+    const byHand = await openPullRequest(deps, team, current, tip);
+    if (byHand !== null) throw new GenieError('unsupported', byHand);
+  }
+
+  async function ciFindings(team: Team): Promise<string> {
+    const pull = await GitHub.for(team, teams.environmentOf(team))?.view(true);
+    if (!pull)
+      throw new GenieError(
+        'not_found',
+        `The team "${team.name}" has no pull request that gh can see. Open it with 'genie team pr ${team.name}'.`,
+      );
+    const failed = failedChecks(pull);
+    if (failed.length === 0)
+      throw new GenieError(
+        'invalid_state',
+        `No check of ${pull.url} has failed, so there is nothing to revise.`,
+      );
+    return `These checks of the pull request ${pull.url} failed:\n${failed.join('\n')}`;
+  }
+
+  return {
+    async 'runs/pr'({ team: name, summary }, call) {
+      const team = await lookup.teamOf(call.caller, name);
+      const actor = directory.agentOf(call.caller);
+      checkCreated(team);
+      const current = engine.runOf(team);
+      if (current?.run.isApproved && current.run.outcome === null) {
+        checkLead(actor, team.name, 'open the pull request');
+        await engine.apply(current, [
+          { type: 'pr-wanted', text: summary ?? null },
+          ...(actor ? [] : [{ type: 'continued', lost: [] } as Fact]),
+        ]);
+        const isOver = (): boolean =>
+          !current.run.isApproved || current.run.outcome !== null || current.run.blocker !== null;
+        if (!isOver()) await bus.first(isOver, call.signal);
+      } else {
+        if (current?.wish) checkPerson(actor, 'open the pull request before the review says SHIP');
+        await consentTo(`Push ${team.branch} and open a pull request`, call);
+        await publishNow(team);
+      }
+      return engine.statusOf(team);
+    },
+
+    async 'runs/revise'({ requestId, team: name, text, ci }, call) {
+      const team = await lookup.teamOf(call.caller, name);
+      if (text === undefined && !ci)
+        throw new GenieError('usage', 'Say what to change, or give --ci for the failed checks.');
+      if (text !== undefined) checkBody(text);
+      checkCreated(team);
+      const findings = [text, ci && (await ciFindings(team))].filter(Boolean).join('\n\n');
+      await consentTo(`Revise the team ${team.name}: ${findings}`, call, requestId);
+      if (!engine.runOf(team)) {
+        await commitAll((await gitOf(teams, team)).at(team.worktree), `Work of ${team.name}`);
+        const run = { ...newRun([], 'auto', ['reviewer']), outcome: '', isClosed: true };
+        await engine.prepare({ id: team.id, teamId: team.id, wish: null, provider: null, run });
+        await engine.attach(team.id, team);
+      }
+      await engine.apply(lookup.runOf(team), [{ type: 'revised', findings, request: requestId ?? null }]);
+      return engine.statusOf(team);
+    },
+  };
+}
