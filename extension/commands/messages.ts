@@ -2,6 +2,7 @@ import type { AgentView } from '../../protocol/agents';
 import { toGenieError } from '../../protocol/client';
 import { pause } from '../../protocol/dial';
 import type { Receipt } from '../../protocol/messages';
+import { isOutage } from '../connection/state';
 import type { Genie } from '../genie';
 import { confirm, notify, withProgress, type Action } from '../ui/notify';
 import { describeReceipt } from '../wording/reports';
@@ -69,7 +70,7 @@ export function followDelivery({ connection, log }: Genie, { workspace }: Recipi
         const receipt = await connection.from(workspace)('messages/wait', { id });
         if (receipt.state === 'delivered' || receipt.state === 'failed') return receipt;
       } catch (error) {
-        if (!toGenieError(error).code.startsWith('controller_')) throw error;
+        if (!isOutage(toGenieError(error))) throw error;
       }
       await pause(RETRY_MS);
     }

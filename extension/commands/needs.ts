@@ -4,6 +4,7 @@ import type { Genie } from '../genie';
 import type { Need } from '../model/need';
 import { confirm, note } from '../ui/notify';
 import { NeedNode } from '../views/nodes/need-node';
+import { TOO_LATE } from '../wording/approval';
 import { withoutIcons } from '../wording/inert';
 import { describeNeed, lookOfNeed, mailReport, whoNeeds } from '../wording/need';
 import { showLastScreen } from './agents';
@@ -12,7 +13,7 @@ import { openTranscript } from './panels';
 
 const GONE = 'That no longer waits for you.';
 
-export interface NeedChoice<Kind extends Need> {
+interface NeedChoice<Kind extends Need> {
   title: string;
   among: (need: Need) => need is Kind;
   /** What to say when there are none. */
@@ -72,7 +73,7 @@ export async function sendAnswer(sending: Promise<unknown>, confirmation: string
   } catch (error) {
     const { code } = toGenieError(error);
     if (code !== 'stale_prompt' && code !== 'already_resolved') throw error;
-    note('That was already answered, so your answer was not used.');
+    note(TOO_LATE);
   }
 }
 

@@ -16,7 +16,7 @@ import { describeAgent, lookOf, PROVIDER_LABELS } from '../wording/agent';
 import { withoutIcons } from '../wording/inert';
 import { PHASES } from '../wording/team';
 
-export interface AgentChoice {
+interface AgentChoice {
   title: string;
   /** Which agents the palette offers. */
   among?: (agent: AgentView) => boolean;

@@ -3,6 +3,7 @@ import { GenieError, messageOf, type ErrorCode } from '../../protocol/errors';
 import type { Genie } from '../genie';
 import { notify, withProgress, type Action } from '../ui/notify';
 import { Row } from '../views/live-tree';
+import { READ_ONLY } from '../wording/status';
 import type { Command } from './command';
 import { COMMANDS } from './table';
 
@@ -39,7 +40,7 @@ export function registerCommands(genie: Genie): vscode.Disposable {
 
 async function mayRun({ connection, feed }: Genie, { readOnly, offline }: Command): Promise<boolean> {
   if (!readOnly && !vscode.workspace.isTrusted) {
-    notify('warning', 'Genie is read-only in Restricted Mode.', {
+    notify('warning', READ_ONLY, {
       title: 'Manage Workspace Trust',
       command: 'workbench.trust.manage',
     });

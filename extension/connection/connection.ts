@@ -8,6 +8,7 @@ import { GenieError, messageOf } from '../../protocol/errors';
 import { EVENT_NOTIFICATION, type GenieEvent } from '../../protocol/events';
 import type { Backup } from '../../protocol/methods/data';
 import type { StartOptions } from '../../protocol/start';
+import { STOPPED } from '../wording/status';
 import { withDeadline } from './deadline';
 import type { Link } from './link';
 import { isDown, type ConnectionState } from './state';
@@ -176,10 +177,7 @@ export class Connection implements vscode.Disposable {
   private async currentLink(): Promise<Link> {
     await this.until(() => this.link !== null || isDown(this.state));
     if (this.link) return this.link;
-    const cause =
-      this.state.kind === 'failed'
-        ? this.state.cause
-        : 'The controller is stopped. Run "Genie: Start Controller".';
+    const cause = this.state.kind === 'failed' ? this.state.cause : STOPPED;
     throw new GenieError('controller_failed', cause);
   }
 

@@ -1,3 +1,4 @@
+import type { GenieError } from '../../protocol/errors';
 import type { Backup } from '../../protocol/methods/data';
 
 export type ConnectionState =
@@ -10,4 +11,9 @@ export type ConnectionState =
 /** Whether only the user, or another client, can bring the controller back. */
 export function isDown({ kind }: ConnectionState): boolean {
   return kind === 'stopped' || kind === 'failed';
+}
+
+/** Whether a request failed only because the controller is away, which the views already say. */
+export function isOutage({ code }: GenieError): boolean {
+  return code.startsWith('controller_');
 }

@@ -31,7 +31,7 @@ export type AgentNeed = Waiting & {
   agent: AgentView;
 };
 
-export type TeamNeed = Waiting & { kind: 'blocked'; team: TeamView; agent?: undefined };
+type TeamNeed = Waiting & { kind: 'blocked'; team: TeamView; agent?: undefined };
 
 /** One thing that waits for the user. */
 export type Need = ApprovalNeed | MailNeed | AgentNeed | TeamNeed;

@@ -9,7 +9,7 @@ const MAX_REMEMBERED = 1000;
 const BLOCKED_SINCE = 'blockedSince';
 
 /** The part of VS Code's `Memento` that is used here. */
-export interface Memory {
+interface Memory {
   get<Value>(key: string, fallback: Value): Value;
   update(key: string, value: unknown): unknown;
 }

@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import { toGenieError } from '../../protocol/client';
 import type { WishCheck } from '../../protocol/wishes';
 import type { Connection } from '../connection/connection';
+import { isOutage } from '../connection/state';
 import type { Feed } from './feed';
 import type { Model } from './model';
 import { watchWishes } from './wish-watcher';
@@ -76,10 +77,10 @@ export class Wishes implements vscode.Disposable {
         const checks = await this.connection.from(workspace)('wishes/list', {});
         all.push(...checks.map((check) => ({ ...check, workspace })));
       } catch (error) {
-        const { code, message } = toGenieError(error);
+        const problem = toGenieError(error);
         // The next connection reads them again.
-        if (code.startsWith('controller_')) return;
-        problems.push(message);
+        if (isOutage(problem)) return;
+        problems.push(problem.message);
       }
     }
     this.all = all;

@@ -12,7 +12,7 @@ import { PaneTerminal } from './pane-terminal';
 const OPEN_TABS = 'openTerminals';
 const IS_IN_FRONT = 'isTerminalInFront';
 
-export interface TerminalDependencies {
+interface TerminalDependencies {
   connection: Connection;
   model: Model;
   log: vscode.LogOutputChannel;

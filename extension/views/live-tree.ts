@@ -90,6 +90,11 @@ export function setMessage(view: vscode.TreeView<Row>, message: string): void {
   if ((view.message ?? '') !== message) view.message = message;
 }
 
+/** An update can overtake the request, which then fails though the row is there to be seen. */
+export function reveal(view: vscode.TreeView<Row>, row: Row | undefined, options?: { expand: true }): void {
+  if (row) view.reveal(row, options).then(undefined, () => undefined);
+}
+
 function shapeOf(rows: Row[]): string {
   return rows.map(({ node, children }) => `${node.id}(${shapeOf(children)})`).join();
 }

@@ -4,7 +4,7 @@ import type { Feed } from '../model/feed';
 import type { Need } from '../model/need';
 import type { Needs } from '../model/needs';
 import { needsYouCount } from '../wording/summary';
-import { LiveTree } from './live-tree';
+import { LiveTree, reveal } from './live-tree';
 import { NeedNode } from './nodes/need-node';
 import { REDRAW_GAP_MS } from './pacer';
 
@@ -36,8 +36,7 @@ export class NeedsView implements vscode.Disposable {
   /** Selects a row. A sidebar that the user has closed opens only on request. */
   select(id: string, opensSidebar: boolean): void {
     this.currentId = id;
-    const row = this.tree.row(id);
-    if (row && (opensSidebar || this.view.visible)) this.view.reveal(row).then(undefined, () => undefined);
+    if (opensSidebar || this.view.visible) reveal(this.view, this.tree.row(id));
   }
 
   /** Whether this row has just taken another's place, so that a click may have been meant for that. */

@@ -4,7 +4,7 @@ import type { Feed } from '../model/feed';
 import type { Model } from '../model/model';
 import { withoutLinks } from '../wording/inert';
 import { outageOf } from '../wording/status';
-import { LiveTree, setMessage } from './live-tree';
+import { LiveTree, reveal, setMessage } from './live-tree';
 import type { TreeNode } from './nodes/node';
 import { WorkspaceNode, workspaceRows } from './nodes/workspace-node';
 
@@ -33,9 +33,7 @@ export class TeamsView implements vscode.Disposable {
 
   /** Selects an agent's row, without opening a sidebar that the user has closed. */
   select(agentId: string): void {
-    const row = this.tree.row(agentId);
-    // An update can overtake the request, and the row is still there to be seen.
-    if (row && this.view.visible) this.view.reveal(row).then(undefined, () => undefined);
+    if (this.view.visible) reveal(this.view, this.tree.row(agentId));
   }
 
   dispose(): void {

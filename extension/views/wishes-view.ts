@@ -4,7 +4,7 @@ import type { Feed } from '../model/feed';
 import type { Model } from '../model/model';
 import type { Wishes } from '../model/wishes';
 import { withoutLinks } from '../wording/inert';
-import { LiveTree, setMessage } from './live-tree';
+import { LiveTree, reveal, setMessage } from './live-tree';
 import { WishNode } from './nodes/wish-node';
 
 /** Up to this many wishes show their groups unasked. */
@@ -38,8 +38,7 @@ export class WishesView implements vscode.Disposable {
 
   /** Shows a wish's groups, without opening a sidebar that the user has closed. */
   expand(file: string): void {
-    const row = this.tree.row(`wish:${file}`);
-    if (row && this.view.visible) this.view.reveal(row, { expand: true }).then(undefined, () => undefined);
+    if (this.view.visible) reveal(this.view, this.tree.row(`wish:${file}`), { expand: true });
   }
 
   dispose(): void {

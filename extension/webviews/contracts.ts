@@ -132,6 +132,7 @@ export const TEAM_ACTIONS = [
   'reviewChanges',
   'continueTeam',
   'reviseTeam',
+  'startGroup',
   'resetGroup',
   'skipGroup',
   'openPullRequest',

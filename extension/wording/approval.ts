@@ -3,6 +3,7 @@ import { revealed } from '../../protocol/text';
 import { withoutLinks } from './inert';
 import { relativeTo } from './paths';
 
+export const TOO_LATE = 'That was already answered, so your answer was not used.';
 /** What a notification shows without scrolling. */
 const MAX_NOTIFIED_LENGTH = 200;
 /** Fields that do not change what a command may do. */

@@ -8,14 +8,14 @@ const HEADING = /^Ask · |^(←\s+)?[☐☒] |^Question \d+\/\d+/;
 const HEADING_LINES = 3;
 const GUTTER = /^│ ?/gm;
 
-export interface Option {
+interface Option {
   /** As `agents/answer` counts them. */
   number: number;
   label: string;
   picked: boolean;
 }
 
-export interface Choices {
+interface Choices {
   options: Option[];
   takesSeveral: boolean;
   takesText: boolean;

@@ -11,6 +11,8 @@ export interface Status {
   command: string;
 }
 
+export const READ_ONLY = 'Genie is read-only in Restricted Mode.';
+export const STOPPED = 'The controller is stopped. Run "Genie: Start Controller".';
 const SHOW_TEAMS = 'genie.teams.focus';
 
 /** What the status bar says; null when there is nothing to say. */
@@ -56,6 +58,6 @@ export function statusOf(state: ConnectionState, agents: AgentView[], needs: Nee
 /** For a panel, whose content may be out of date meanwhile. */
 export function outageOf({ kind }: ConnectionState): string | null {
   if (kind === 'reconnecting') return 'Reconnecting to the controller… Your agents keep running.';
-  if (kind === 'stopped') return 'The controller is stopped. Run "Genie: Start Controller".';
+  if (kind === 'stopped') return STOPPED;
   return kind === 'failed' ? 'The controller could not start. Run "Genie: Run Doctor".' : null;
 }

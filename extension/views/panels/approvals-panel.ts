@@ -3,6 +3,7 @@ import type { ApprovalView } from '../../../protocol/approvals';
 import { GenieError } from '../../../protocol/errors';
 import { approvalNeed } from '../../model/need';
 import type { ApprovalsContract, ApprovalsView, Cue, PastRequest, Subject } from '../../webviews/contracts';
+import { TOO_LATE } from '../../wording/approval';
 import { whoNeeds } from '../../wording/need';
 import { Panel, type Handlers, type PanelDependencies } from './panel';
 
@@ -16,8 +17,7 @@ export class ApprovalsPanel extends Panel<ApprovalsContract> {
   protected readonly handlers: Handlers<ApprovalsContract> = {
     decide: async (verdict) => {
       const pending = this.deps.model.approvals.find(({ approval }) => approval.id === verdict.id);
-      if (!pending)
-        throw new GenieError('already_resolved', 'That was already answered, so your answer was not used.');
+      if (!pending) throw new GenieError('already_resolved', TOO_LATE);
       await this.writeTo(pending.workspace)('approvals/resolve', verdict);
     },
     inputOf: ({ id }) =>

@@ -3,12 +3,13 @@ import { toGenieError, type Request } from '../../../protocol/client';
 import { GenieError, messageOf } from '../../../protocol/errors';
 import type { Receipt } from '../../../protocol/messages';
 import type { Connection } from '../../connection/connection';
+import { isOutage } from '../../connection/state';
 import type { Feed } from '../../model/feed';
 import type { Model } from '../../model/model';
 import { notify } from '../../ui/notify';
 import type { Reports } from '../../ui/reports';
 import type { Contract, Draft, FromPage, Subject, ToPage } from '../../webviews/contracts';
-import { outageOf } from '../../wording/status';
+import { outageOf, READ_ONLY } from '../../wording/status';
 
 export interface PanelDependencies {
   connection: Connection;
@@ -72,8 +73,7 @@ export abstract class Panel<Shape extends Contract> {
 
   /** For requests that change something. */
   protected writeTo(workspace: string = this.subject.workspace): Request {
-    if (!vscode.workspace.isTrusted)
-      throw new GenieError('forbidden', 'Genie is read-only in Restricted Mode.');
+    if (!vscode.workspace.isTrusted) throw new GenieError('forbidden', READ_ONLY);
     return this.deps.connection.from(workspace);
   }
 
@@ -110,8 +110,7 @@ export abstract class Panel<Shape extends Contract> {
     work.then(
       () => this.refresh(),
       (error: unknown) => {
-        if (!toGenieError(error).code.startsWith('controller_'))
-          this.deps.log.error(this.tab.viewType, error);
+        if (!isOutage(toGenieError(error))) this.deps.log.error(this.tab.viewType, error);
       },
     );
   }

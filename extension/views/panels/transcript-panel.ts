@@ -4,6 +4,7 @@ import { toGenieError } from '../../../protocol/client';
 import { coalesce } from '../../../protocol/coalesce';
 import type { GenieEvent } from '../../../protocol/events';
 import type { MessageView, Receipt } from '../../../protocol/messages';
+import { isOutage } from '../../connection/state';
 import {
   AGENT_ACTIONS,
   type Cue,
@@ -104,14 +105,14 @@ export class TranscriptPanel extends Panel<TranscriptContract> {
         ({ bookmark } = growth);
       }
     } catch (error) {
-      const { code, message } = toGenieError(error);
+      const failure = toGenieError(error);
       if (cancellation.isCancellationRequested) return;
       this.hasFailed = true;
-      if (!code.startsWith('controller_'))
+      if (!isOutage(failure))
         this.problem =
-          code === 'host_offline'
+          failure.code === 'host_offline'
             ? 'Its host is offline. The transcript goes on when that is back.'
-            : message;
+            : failure.message;
     }
   }
 

@@ -2,12 +2,12 @@ import './composer.css';
 import type { ComponentChildren, VNode } from 'preact';
 import { useContext, useEffect, useRef, useState } from 'preact/hooks';
 import type { Draft } from '../contracts';
-import { Banner, IconButton } from './controls';
+import { Failure, IconButton } from './controls';
 import { useAttempt } from './hooks';
 import { keepDraft } from './host';
 import { Hindrance, UnsentDraft } from './mount';
 
-export interface ComposerProps {
+interface ComposerProps {
   label: string;
   send: (draft: Draft) => Promise<unknown>;
   takesFocus?: boolean;
@@ -45,11 +45,7 @@ export function Composer({ label, send, takesFocus = false, children }: Composer
 
   return (
     <div class="composer">
-      {error && (
-        <Banner icon="error" tone="error">
-          {error}
-        </Banner>
-      )}
+      <Failure error={error} />
       <div class="composer-box">
         <textarea
           ref={box}

@@ -4,7 +4,7 @@ import type { VscodeTextfield } from '@vscode-elements/elements/dist/vscode-text
 import { h, type ComponentChildren, type Ref, type VNode } from 'preact';
 import type { Look } from '../../wording/agent';
 
-export function colorOf(themeColor: string): string {
+function colorOf(themeColor: string): string {
   return `var(--vscode-${themeColor.replaceAll('.', '-')})`;
 }
 
@@ -69,7 +69,7 @@ export function LinkButton({
   );
 }
 
-export interface TextFieldProps {
+interface TextFieldProps {
   label: string;
   value: string;
   disabled?: boolean;
@@ -113,6 +113,14 @@ export function Banner({
       <Icon icon={icon} />
       <div>{children}</div>
     </div>
+  );
+}
+
+export function Failure({ error }: { error: string | null }): VNode | null {
+  return error === null ? null : (
+    <Banner icon="error" tone="error">
+      {error}
+    </Banner>
   );
 }
 

@@ -4,13 +4,13 @@ import { useContext, useRef, useState } from 'preact/hooks';
 import type { ApprovalView } from '../../../protocol/approvals';
 import { onHost } from '../../../protocol/hosts';
 import type { Verdict } from '../contracts';
-import { Banner, Button, Icon, TextField } from './controls';
+import { Banner, Button, Failure, Icon, TextField } from './controls';
 import { useAttempt, useKeys, useNow, useSettled } from './hooks';
 import { Hindrance } from './mount';
 import { hasHidden, Revealed } from './revealed';
 import { formatSpan } from './time';
 
-export interface DecisionProps {
+interface DecisionProps {
   approval: ApprovalView;
   decide: (verdict: Verdict) => Promise<unknown>;
   /** Whether Ctrl+Enter and D work anywhere on the page. */
@@ -87,11 +87,7 @@ export function Decision({ approval, decide, hasKeys = false }: DecisionProps): 
           </>
         )}
       </p>
-      {error && (
-        <Banner icon="error" tone="error">
-          {error}
-        </Banner>
-      )}
+      <Failure error={error} />
     </div>
   );
 }

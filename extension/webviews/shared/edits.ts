@@ -16,7 +16,7 @@ export interface FileEdit {
   lines: DiffLine[];
 }
 
-export interface ReadInput {
+interface ReadInput {
   edits: FileEdit[];
   /** The fields that `edits` do not stand for. Between the two, nothing is left out. */
   rest: Record<string, unknown>;

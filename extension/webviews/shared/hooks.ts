@@ -1,5 +1,6 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { messageOf } from '../../../protocol/errors';
+import { watchTyping } from './typing';
 
 /** The longest gap in a double click. */
 const SETTLING_MS = 500;
@@ -25,7 +26,7 @@ export function useSettled(): boolean {
   return isSettled;
 }
 
-export interface Attempt {
+interface Attempt {
   isBusy: boolean;
   error: string | null;
   /** Does nothing while an earlier one is under way. */
@@ -51,8 +52,7 @@ export function useAttempt(): Attempt {
   return { ...state, start };
 }
 
-const TYPING_PAUSE_MS = 1500;
-let lastTypedAt = -Infinity;
+const isTyping = watchTyping();
 
 /**
  * Listens for keys anywhere on the page. `isTyping` says that a key was meant for a text box, even one that
@@ -65,9 +65,7 @@ export function useKeys(onKey: (event: KeyboardEvent, isTyping: boolean) => void
     const listen = (event: KeyboardEvent): void => {
       const [target] = event.composedPath();
       const isInBox = target instanceof HTMLInputElement || target instanceof HTMLTextAreaElement;
-      const isTyping = isInBox || event.timeStamp - lastTypedAt < TYPING_PAUSE_MS;
-      lastTypedAt = isTyping && !['Enter', 'Escape', 'Tab'].includes(event.key) ? event.timeStamp : -Infinity;
-      latest.current(event, isTyping);
+      latest.current(event, isTyping(event, isInBox));
     };
     document.addEventListener('keydown', listen);
     return () => document.removeEventListener('keydown', listen);

@@ -1,6 +1,7 @@
 import '@vscode/codicons/dist/codicon.css';
 import './base.css';
 import { createContext, render, type ComponentChildren } from 'preact';
+import { READ_ONLY } from '../../wording/status';
 import type { Draft, Frame } from '../contracts';
 import { Banner } from './controls';
 import { connect } from './host';
@@ -16,7 +17,7 @@ type Draw<View> = (view: View) => ComponentChildren;
 export function mount<View>(draw: Draw<View>): void {
   connect(({ view, outage, isReadOnly, draft }: Frame<View>) => {
     render(
-      <Hindrance.Provider value={isReadOnly ? 'Genie is read-only in Restricted Mode.' : outage}>
+      <Hindrance.Provider value={isReadOnly ? READ_ONLY : outage}>
         <main class="page">
           <UnsentDraft.Provider value={draft}>{draw(view)}</UnsentDraft.Provider>
           {outage && (

@@ -10,7 +10,7 @@ import { Revealed } from './revealed';
 
 const TAGS: Record<DiffLine['kind'], string> = { added: 'ins', removed: 'del', same: 'div', gap: 'div' };
 
-export interface ToolInputProps {
+interface ToolInputProps {
   tool: string;
   input: unknown;
   /** Paths inside it are shown relative to it. */

@@ -7,7 +7,7 @@ import type { Stage } from './stages';
 
 const TITLE_WIDTH = 120;
 
-export interface GraphProps {
+interface GraphProps {
   stages: Stage[];
   selected: string;
   onSelect: (key: string) => void;

@@ -6,7 +6,7 @@ export interface Stint {
   to: number;
 }
 
-export interface Lane {
+interface Lane {
   agentId: string;
   agent: string;
   stints: Stint[];

@@ -4,7 +4,7 @@ import type { Stage } from './stages';
 export const BOX = { width: 164, height: 66 };
 const NARROW_BOX = { ...BOX, width: 140 };
 
-export interface Drawing {
+interface Drawing {
   width: number;
   height: number;
   box: typeof BOX;

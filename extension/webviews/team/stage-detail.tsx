@@ -41,6 +41,13 @@ function Task({ board, task: { id, state, agent, detail } }: { board: TeamBoard;
           </span>
         </p>
       )}
+      {state === 'ready' && board.team.phase === 'active' && (
+        <div>
+          <Button secondary onClick={act('startGroup')}>
+            Start Group…
+          </Button>
+        </div>
+      )}
       {more?.summary && <Markdown text={more.summary} />}
       {more?.check ? (
         <CheckResult name="Validation" check={more.check} />

@@ -4,7 +4,7 @@ import { ATTENTION, lookOf, type Look } from '../../wording/agent';
 import { TASK_LOOKS } from '../../wording/team';
 import type { TeamBoard } from '../contracts';
 
-export type Progress = 'ahead' | 'active' | 'attention' | 'finished';
+type Progress = 'ahead' | 'active' | 'attention' | 'finished';
 
 /** A box of the graph: a group or a fix, or what follows them. */
 export interface Stage {

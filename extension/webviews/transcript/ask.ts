@@ -1,5 +1,7 @@
-import type { TranscriptContract } from '../contracts';
+import type { AgentAction, TranscriptContract } from '../contracts';
 import { askerFor, tellerFor } from '../shared/host';
 
 export const ask = askerFor<TranscriptContract>();
 export const tell = tellerFor<TranscriptContract>();
+
+export const act = (action: AgentAction) => (): void => tell('act', { action });

@@ -18,7 +18,7 @@ const END: Goal = { kind: 'end' };
 const EARLIER: Goal = { kind: 'earlier' };
 const LATER: Goal = { kind: 'later' };
 
-export interface ConversationProps {
+interface ConversationProps {
   view: TranscriptView;
   agent: AgentView;
   match: Match | null;

@@ -11,8 +11,7 @@ import { Banner, Button, Icon, State } from '../shared/controls';
 import { Decision, HiddenCharacterWarning, TimeLeft } from '../shared/decision';
 import { Revealed } from '../shared/revealed';
 import { ToolInput } from '../shared/tool-input';
-import { ask } from './ask';
-import { act } from './header';
+import { act, ask } from './ask';
 import { Question } from './question';
 
 const RECEIPT_ICONS: Record<MessageState, string> = {

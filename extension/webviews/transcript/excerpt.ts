@@ -1,13 +1,13 @@
 // The page holds a run of entries that slides along the conversation, so its size does not depend on the conversation's.
 import type { NumberedEntry } from '../contracts';
 
-export const PAGE = 80;
+const PAGE = 80;
 /** Folded tool calls are the smallest rows, and this many of them overfill the tallest screen. */
 export const MAX_HELD = 4 * PAGE;
 
 export type Goal = { kind: 'end' | 'earlier' | 'later' } | { kind: 'around'; number: number };
 
-export interface Span {
+interface Span {
   from: number;
   to: number;
 }

@@ -21,7 +21,7 @@ interface Found {
   index: number;
 }
 
-export interface FindBarProps {
+interface FindBarProps {
   cue: Cue;
   onMatch: (match: Match | null) => void;
   onClose: () => void;

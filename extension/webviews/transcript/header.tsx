@@ -3,11 +3,8 @@ import type { AgentView } from '../../../protocol/agents';
 import { formatCount, formatUsd } from '../../../protocol/usage';
 import { lookOf, PROVIDER_LABELS } from '../../wording/agent';
 import { otherHostOf } from '../../wording/host';
-import type { AgentAction } from '../contracts';
 import { IconButton, State } from '../shared/controls';
-import { tell } from './ask';
-
-export const act = (action: AgentAction) => (): void => tell('act', { action });
+import { act } from './ask';
 
 export function Header({ agent, onFind }: { agent: AgentView; onFind: () => void }): VNode {
   const { name, team, provider, model, tokens, costUsd, status } = agent;

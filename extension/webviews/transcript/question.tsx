@@ -3,12 +3,11 @@ import { useContext, useState } from 'preact/hooks';
 import type { AgentView, Prompt } from '../../../protocol/agents';
 import { lookOf } from '../../wording/agent';
 import { choicesOf, questionOf } from '../../wording/prompt';
-import { Banner, Button, Icon, LinkButton, TextField } from '../shared/controls';
+import { Button, Failure, Icon, LinkButton, TextField } from '../shared/controls';
 import { useAttempt, useSettled } from '../shared/hooks';
 import { Hindrance } from '../shared/mount';
 import { Revealed } from '../shared/revealed';
-import { ask } from './ask';
-import { act } from './header';
+import { act, ask } from './ask';
 
 /** A dialog in the agent's pane. The answer is bound to this prompt, so it can't reach the next one. */
 export function Question({ agent, prompt }: { agent: AgentView; prompt: Prompt }): VNode {
@@ -85,11 +84,7 @@ export function Question({ agent, prompt }: { agent: AgentView; prompt: Prompt }
           </Button>
         </div>
       )}
-      {error && (
-        <Banner icon="error" tone="error">
-          {error}
-        </Banner>
-      )}
+      <Failure error={error} />
     </section>
   );
 }

@@ -3,7 +3,7 @@ import { memo } from 'preact/compat';
 import { openEnvelope, USER, type MessageView } from '../../../protocol/messages';
 import { visible } from '../../../protocol/text';
 import type { NumberedEntry } from '../contracts';
-import { Banner, Icon, LinkButton } from '../shared/controls';
+import { Failure, Icon, LinkButton } from '../shared/controls';
 import { Markdown } from '../shared/markdown';
 import { formatTime } from '../shared/time';
 import { tell } from './ask';
@@ -46,12 +46,7 @@ export const EntryRow = memo((props: ToolRowProps): VNode => {
 });
 
 function Speech({ entry: { role, text, timestamp, isError } }: { entry: NumberedEntry }): VNode {
-  if (isError)
-    return (
-      <Banner icon="error" tone="error">
-        {visible(text)}
-      </Banner>
-    );
+  if (isError) return <Failure error={visible(text)} />;
   if (role === 'assistant') return <Markdown text={text} />;
   const { body, from, isChat } = openEnvelope(text);
   return <Prompt from={from} isChat={isChat} remark={formatTime(timestamp)} body={body} />;

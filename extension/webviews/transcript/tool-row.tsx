@@ -111,7 +111,7 @@ function firstText(value: unknown): string | undefined {
     : undefined;
 }
 
-export interface FoldProps {
+interface FoldProps {
   icon: string;
   name?: string;
   subject: string;
