@@ -1,10 +1,10 @@
-import * as vscode from 'vscode';
 import type { AgentView } from '../../protocol/agents';
 import { plural } from '../../protocol/text';
-import { confirm, notify, withProgress } from '../ui/notify';
+import { agrees, confirm, notify, withProgress } from '../ui/notify';
 import { TeamNode } from '../views/nodes/team-node';
 import type { Run } from './command';
-import { pickAgent, workspaceOf } from './pickers';
+import { workspaceOf } from './pick-folder';
+import { pickAgent } from './pickers';
 
 const isRunning = ({ status }: AgentView): boolean => status === 'running';
 const RUNNING = { among: isRunning, none: 'No agent is running.' };
@@ -54,8 +54,7 @@ export const kill: Run = async (genie, target) => {
   const agent = await pickAgent(genie, target, { title: 'Kill Agent' });
   if (!agent) return;
   const detail = 'It cannot be resumed, and mail that waits for it fails. The files that it changed stay.';
-  if (!(await vscode.window.showWarningMessage(`Kill ${agent.name}?`, { modal: true, detail }, 'Kill')))
-    return;
+  if (!(await agrees(`Kill ${agent.name}?`, detail, 'Kill'))) return;
   const request = genie.connection.from(agent.workspace);
   await withProgress(`Killing ${agent.name}…`, request('agents/kill', { agent: agent.id }));
 };

@@ -7,7 +7,7 @@ import { textOfNeed, whoNeeds } from '../wording/need';
 import { choicesOf, questionOf } from '../wording/prompt';
 import { openTerminal } from './agents';
 import type { Run } from './command';
-import { askAndSend } from './drafts';
+import { askAndSend, required } from './drafts';
 import { pickNeed, sendAnswer, whileWaiting } from './needs';
 
 /** About what a quick pick's title holds. */
@@ -55,7 +55,7 @@ export const answer: Run = async (genie, target) => {
         // An answer is either options or text, so what was ticked goes along as words.
         value: options.map(({ label }) => `${label}, `).join(''),
         valueSelection: [Number.MAX_SAFE_INTEGER, Number.MAX_SAFE_INTEGER],
-        validateInput: (text) => (text.trim() ? undefined : 'Type an answer.'),
+        validateInput: required('Type an answer.'),
       },
       (text) => send(`text:${text}`),
     );

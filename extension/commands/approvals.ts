@@ -1,9 +1,8 @@
-import * as vscode from 'vscode';
 import type { Decision } from '../../protocol/approvals';
 import { revealed } from '../../protocol/text';
 import type { Genie } from '../genie';
 import type { ApprovalNeed, Need } from '../model/need';
-import { note, withProgress } from '../ui/notify';
+import { agrees, note, withProgress } from '../ui/notify';
 import { NeedNode } from '../views/nodes/need-node';
 import { approvalLine } from '../wording/approval';
 import { whoNeeds } from '../wording/need';
@@ -49,7 +48,7 @@ export const alwaysAllow: Run = async (genie, target) => {
     `This allows it, and adds to permissions.allow in ${settings}, for every agent and repository:`,
     revealed(need.approval.always.join('\n')),
   ].join('\n\n');
-  if (await vscode.window.showWarningMessage('Always allow this?', { modal: true, detail }, 'Always Allow'))
+  if (await agrees('Always allow this?', detail, 'Always Allow'))
     await resolve(genie, need, { decision: 'allow', always: true });
 };
 

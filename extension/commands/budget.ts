@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { formatCount, formatUsd, type Limits } from '../../protocol/usage';
 import type { Genie } from '../genie';
-import { confirm, notify } from '../ui/notify';
+import { confirm, warnOf } from '../ui/notify';
 import { BUDGET_EXAMPLES, describeBudget, readBudget } from '../wording/budget';
 import type { Run } from './command';
 import { pickTeamOrAgent, type TeamOrAgent } from './pickers';
@@ -17,9 +17,12 @@ export const setBudget: Run = async (genie, target) => {
   const prompt = `So far, ${name} has used ${formatUsd(spent.usd)} and ${formatCount(spent.tokens)} tokens.`;
   const wanted = await askBudget(`${TITLE}: ${name}`, prompt, limits);
   if (!wanted) return;
-  const { warnings } = await request('budgets/set', { ...address, ...wanted });
-  if (warnings.length > 0) notify('warning', warnings.join(' '));
-  confirm(`The budget of ${name} is ${describeBudget(wanted)}.`);
+  const { budget, warnings } = await request('budgets/set', {
+    ...address,
+    ...(wanted.limits ?? { reset: true }),
+  });
+  warnOf(warnings);
+  confirm(`The budget of ${name} is ${describeBudget(budget.limits)}.`);
 };
 
 /** For an agent that its team's budget holds up, that is the one to raise. */
@@ -33,14 +36,20 @@ async function holderOf({ connection, model }: Genie, picked: TeamOrAgent): Prom
     : { name: agent.team, workspace, address: { team: agent.team } };
 }
 
-export async function askBudget(title: string, prompt: string, now?: Limits): Promise<Limits | undefined> {
+/** An answer without limits leaves them to the settings. */
+export async function askBudget(
+  title: string,
+  prompt: string,
+  now?: Limits,
+): Promise<{ limits?: Limits } | undefined> {
   const typed = await vscode.window.showInputBox({
     title,
-    prompt,
+    prompt: `${prompt} Leave this empty for the budget in your settings.`,
     placeHolder: BUDGET_EXAMPLES,
     value: now && (now.usd ?? now.tokens) !== null ? describeBudget(now) : '',
     ignoreFocusOut: true,
-    validateInput: (text) => (readBudget(text) ? undefined : `Type a budget. ${BUDGET_EXAMPLES}.`),
+    validateInput: (text) =>
+      !text.trim() || readBudget(text) ? undefined : `Type a budget. ${BUDGET_EXAMPLES}.`,
   });
-  return typed === undefined ? undefined : (readBudget(typed) ?? undefined);
+  return typed === undefined ? undefined : { limits: readBudget(typed) ?? undefined };
 }

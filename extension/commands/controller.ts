@@ -6,12 +6,30 @@ import { confirm, notify, withProgress } from '../ui/notify';
 import { doctorReport } from '../wording/reports';
 import type { Run } from './command';
 
+const WITH_AGENTS = 'Stop with All Agents';
+
 export const startController: Run = ({ connection }) =>
   withProgress('Starting the controller…', connection.start());
 
 export const restartController: Run = async ({ connection }) => {
   await connection.restart();
   confirm('Restarted the controller.');
+};
+
+export const stopController: Run = async ({ connection, paths }) => {
+  const detail =
+    'Agents keep running without it, but get no mail, and wishes pause. Stopped agents can be resumed. This holds for every window.';
+  const answer = await vscode.window.showWarningMessage(
+    "Stop Genie's controller?",
+    { modal: true, detail },
+    'Stop',
+    WITH_AGENTS,
+  );
+  if (!answer) return;
+  const stopping = connection.apart(paths.home, ({ request }) =>
+    request('controller/stop', { agents: answer === WITH_AGENTS }),
+  );
+  await withProgress('Stopping the controller…', stopping);
 };
 
 export const showLog: Run = async ({ paths }) => {

@@ -1,17 +1,18 @@
 import * as vscode from 'vscode';
-import { callerEnvironment, ControllerClient, controllerLost } from '../../protocol/client';
+import { AGENT_PROVIDERS } from '../../protocol/agents';
+import { callerEnvironment, type ControllerClient } from '../../protocol/client';
 import { SPECIALIST_NAMES, SPECIALISTS, type CouncilReport } from '../../protocol/council';
-import { dial } from '../../protocol/dial';
 import type { Params } from '../../protocol/methods';
-import type { Genie } from '../genie';
-import { notify } from '../ui/notify';
+import { warnOf } from '../ui/notify';
 import { withoutLinks } from '../wording/inert';
 import type { Run } from './command';
-import { askAndSend } from './drafts';
-import { pickFolder, pickProvider } from './pickers';
+import { askAndSend, required } from './drafts';
+import { pickFolder } from './pick-folder';
+import { pickProvider } from './pick-program';
 import { offerTrust } from './trust';
 
 const TITLE = 'Ask the Council';
+const LOG_LINK = '([log](command:genie.showControllerLog))';
 
 export const askCouncil: Run = async (genie, target) => {
   const folder = await pickFolder(genie, target, TITLE);
@@ -20,17 +21,18 @@ export const askCouncil: Run = async (genie, target) => {
     title: TITLE,
     placeHolder: 'A question, such as: Should sessions move to Redis?',
     prompt: 'Read-only specialists answer it in two rounds. That takes some minutes.',
-    validateInput: (text: string) => (text.trim() ? undefined : 'Type a question.'),
+    validateInput: required('Type a question.'),
   };
   const result = await askAndSend(TITLE, box, async (question) => {
     const members = await pickMembers();
-    const choice = members && (await pickProvider(TITLE, ['claude', 'codex']));
+    const choice = members && (await pickProvider(TITLE, AGENT_PROVIDERS));
     if (!choice) return undefined;
     const env = callerEnvironment(process.env);
-    return convene(genie, folder.path, { question, members, provider: choice.provider, env });
+    const params = { question, members, provider: choice.provider, env };
+    return genie.connection.apart(folder.path, (client) => convene(client, params));
   });
   if (!result) return;
-  if (result.warnings.length > 0) notify('warning', result.warnings.join(' '));
+  warnOf(result.warnings);
   if (result.path === null) await genie.reports.show('Council.md', result.report);
   else await vscode.window.showTextDocument(vscode.Uri.file(result.path), { preview: false });
 };
@@ -43,22 +45,21 @@ async function pickMembers(): Promise<string[] | undefined> {
   );
 }
 
-/** On a connection of its own, since closing that is what cancels a council. Undefined once cancelled. */
+/** Closing the connection is what cancels a council. Undefined once cancelled. */
 async function convene(
-  { paths }: Genie,
-  cwd: string,
+  client: ControllerClient,
   params: Params<'council/ask'>,
 ): Promise<CouncilReport | undefined> {
-  const socket = await dial(paths);
-  if (!socket) throw controllerLost();
-  const client = new ControllerClient(socket, { kind: 'editor', cwd });
   const options = { location: vscode.ProgressLocation.Notification, title: 'Council', cancellable: true };
   return vscode.window.withProgress(options, async (bar, token) => {
     let shown = 0;
     client.onEvent((event) => {
       if (event.type !== 'council') return;
       const { finished, total, text } = event.progress;
-      bar.report({ message: withoutLinks(text), increment: (100 * (finished - shown)) / total });
+      bar.report({
+        message: `${withoutLinks(text)} ${LOG_LINK}`,
+        increment: (100 * (finished - shown)) / total,
+      });
       shown = finished;
     });
     token.onCancellationRequested(() => client.close());
@@ -67,8 +68,6 @@ async function convene(
     } catch (error) {
       if (token.isCancellationRequested) return undefined;
       throw error;
-    } finally {
-      client.close();
     }
   });
 }

@@ -34,3 +34,8 @@ export async function askAndSend<Result>(
     throw error;
   }
 }
+
+/** A box's `validateInput` that refuses blank text. */
+export function required(complaint: string): (text: string) => string | undefined {
+  return (text) => (text.trim() ? undefined : complaint);
+}

@@ -7,7 +7,7 @@ import type { Genie } from '../genie';
 import { confirm, notify, withProgress, type Action } from '../ui/notify';
 import { describeReceipt } from '../wording/reports';
 import type { Run } from './command';
-import { askAndSend } from './drafts';
+import { askAndSend, required } from './drafts';
 import { pickAgent } from './pickers';
 
 /** Most mail arrives sooner; only a longer wait needs explaining. */
@@ -40,7 +40,7 @@ export async function compose(
     {
       title: `Message to ${name}`,
       placeHolder: `What should ${name} know or do?`,
-      validateInput: (text) => (text.trim() ? undefined : 'Type a message.'),
+      validateInput: required('Type a message.'),
     },
     (text, requestId) => request('messages/send', { requestId, ...address, text }),
   );

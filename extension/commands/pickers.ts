@@ -1,19 +1,19 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
-import type { AgentView, ProviderName } from '../../protocol/agents';
+import type { AgentView } from '../../protocol/agents';
 import { GenieError } from '../../protocol/errors';
 import type { TeamView } from '../../protocol/teams';
 import type { Genie } from '../genie';
-import type { Folder, Model } from '../model/model';
+import type { Model } from '../model/model';
 import { notify } from '../ui/notify';
 import { AgentNode } from '../views/nodes/agent-node';
 import { NeedNode } from '../views/nodes/need-node';
 import { TreeNode } from '../views/nodes/node';
 import { TeamNode } from '../views/nodes/team-node';
 import { GroupNode, WishNode } from '../views/nodes/wish-node';
-import { WorkspaceNode } from '../views/nodes/workspace-node';
-import { describeAgent, lookOf, PROVIDER_LABELS } from '../wording/agent';
+import { describeAgent, lookOf } from '../wording/agent';
 import { withoutIcons } from '../wording/inert';
+import { dotted } from '../wording/line';
 import { PHASES } from '../wording/team';
 
 interface AgentChoice {
@@ -135,42 +135,5 @@ function teamItem(model: Model, { name, phase, workspace, branch }: TeamView): v
 
 function describedIn(model: Model, workspace: string, ...facts: (string | null)[]): string {
   const place = model.workspaces.length > 1 && path.basename(workspace);
-  return withoutIcons([place, ...facts].filter(Boolean).join(' · '));
-}
-
-/** The folder that a row belongs to, or the only one; else one that the user picks. */
-export async function pickFolder(
-  { model, feed }: Genie,
-  target: unknown,
-  title: string,
-): Promise<Folder | undefined> {
-  const workspace = workspaceOf(target);
-  const folders = model.folders.filter((folder) => workspace === undefined || folder.workspace === workspace);
-  if (folders.length === 0) {
-    throw new GenieError('invalid_folder', feed.problems[0] ?? 'Open a folder, then try again.');
-  }
-  if (folders.length === 1 || target instanceof TeamNode) return folders[0];
-  const items = folders.map((folder) => ({
-    folder,
-    label: `$(folder) ${withoutIcons(path.basename(folder.path))}`,
-    description: withoutIcons(path.dirname(folder.path)),
-  }));
-  return (await vscode.window.showQuickPick(items, { title, placeHolder: 'Select a folder' }))?.folder;
-}
-
-export function workspaceOf(target: unknown): string | undefined {
-  if (target instanceof TeamNode) return target.team.workspace;
-  return target instanceof WorkspaceNode ? target.workspace : undefined;
-}
-
-/** A choice without a provider leaves it to the role's profile and the settings. */
-export async function pickProvider<Name extends ProviderName>(
-  title: string,
-  names: readonly Name[],
-): Promise<{ provider?: Name } | undefined> {
-  const items: (vscode.QuickPickItem & { provider?: Name })[] = [
-    { label: 'Default', description: 'Claude Code, unless the role or your settings name another' },
-    ...names.map((provider) => ({ provider, label: PROVIDER_LABELS[provider] })),
-  ];
-  return vscode.window.showQuickPick(items, { title, placeHolder: 'Select the program to run' });
+  return withoutIcons(dotted(place, ...facts));
 }

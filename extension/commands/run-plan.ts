@@ -3,13 +3,13 @@ import { AGENT_PROVIDERS } from '../../protocol/agents';
 import { oneLine, plural, revealed } from '../../protocol/text';
 import type { Limits } from '../../protocol/usage';
 import type { WishCheck } from '../../protocol/wishes';
+import { agrees } from '../ui/notify';
 import { PROVIDER_LABELS } from '../wording/agent';
 import { describeBudget } from '../wording/budget';
-import { withoutIcons } from '../wording/inert';
 import { validationLabels } from '../wording/wish';
 import { askBudget } from './budget';
-import { pickProvider } from './pickers';
-import { agrees } from './team-actions';
+import { baseOption, pickWithOptions, separator, textOption, type OptionRow } from './options';
+import { pickProvider } from './pick-program';
 import { showWish } from './wishes';
 
 /** What the user chose. The rest is left to the settings. */
@@ -18,11 +18,28 @@ export interface RunPlan {
   base?: string;
   budget?: Limits;
   provider?: (typeof AGENT_PROVIDERS)[number];
+  dispatch?: 'lead';
+  spawn?: false;
 }
 
+type Dispatcher = vscode.QuickPickItem & { plan: RunPlan };
+
+const BY_GENIE: Dispatcher = {
+  label: 'by Genie',
+  description: 'each group as soon as it is ready',
+  plan: {},
+};
+const DISPATCHERS: Dispatcher[] = [
+  BY_GENIE,
+  { label: 'by the lead', description: 'which costs its tokens', plan: { dispatch: 'lead' } },
+  {
+    label: 'by you',
+    description: 'with Start Group and Open Pull Request; there is no lead',
+    plan: { spawn: false },
+  },
+];
+
 interface Row extends vscode.QuickPickItem {
-  /** Changes the plan, and the list shows again. */
-  edit?: () => Promise<void>;
   /** Where the wish says this. */
   line?: number;
 }
@@ -31,17 +48,14 @@ interface Row extends vscode.QuickPickItem {
 export async function planRun(wish: WishCheck): Promise<RunPlan | undefined> {
   const title = `Run Wish: ${oneLine(wish.title, 60)}`;
   const plan: RunPlan = {};
-  const askFor = async (key: 'name' | 'base', prompt: string): Promise<void> => {
-    const typed = await vscode.window.showInputBox({ title, prompt, value: plan[key], ignoreFocusOut: true });
-    if (typed !== undefined) plan[key] = typed.trim() || undefined;
-  };
-  const options = (): Row[] => [
+  let dispatcher = BY_GENIE;
+  const options = (): OptionRow[] => [
     {
       label: '$(credit-card) Budget',
       description: plan.budget ? describeBudget(plan.budget) : 'from your settings, if any',
       edit: async () => {
         const prompt = 'The team pauses at its budget, with nothing lost, until you raise it.';
-        plan.budget = (await askBudget(title, prompt, plan.budget)) ?? plan.budget;
+        plan.budget = ((await askBudget(title, prompt, plan.budget)) ?? { limits: plan.budget }).limits;
       },
     },
     {
@@ -52,39 +66,41 @@ export async function planRun(wish: WishCheck): Promise<RunPlan | undefined> {
       },
     },
     {
-      label: '$(organization) Team Name',
-      description: withoutIcons(plan.name ?? wish.slug),
-      edit: () => askFor('name', 'The team works on the branch team/<name>.'),
+      label: '$(list-ordered) Dispatch',
+      description: dispatcher.label,
+      edit: async () => {
+        const placeHolder = 'Select who starts the groups and opens the pull request';
+        dispatcher = (await vscode.window.showQuickPick(DISPATCHERS, { title, placeHolder })) ?? dispatcher;
+      },
     },
-    {
-      label: '$(git-branch) Base Branch',
-      description: withoutIcons(plan.base ?? 'the default'),
-      edit: () => askFor('base', 'The branch that the team starts from, and that its pull request is for.'),
-    },
+    textOption(plan, 'name', {
+      icon: 'organization',
+      title: 'Team Name',
+      unset: wish.slug,
+      prompt: 'The team works on the branch team/<name>.',
+    }),
+    baseOption(plan),
   ];
   const warnings = wish.diagnostics.length > 0 ? ` · ${plural(wish.diagnostics.length, 'warning')}` : '';
   const run: Row = { label: '$(play) Run', description: plural(wish.groups.length, 'group') + warnings };
   const picked = await withValidations(wish, title, () => [run, separator('options'), ...options()]);
-  return picked === run ? plan : undefined;
+  return picked === run ? { ...plan, ...dispatcher.plan } : undefined;
 }
 
 /** Asks, with the wish's commands in sight, until a row is picked that edits nothing. */
 export async function withValidations(
   wish: WishCheck,
   title: string,
-  rows: () => Row[],
+  rows: () => (Row | OptionRow)[],
 ): Promise<Row | undefined> {
   const commands = wish.groups.flatMap(({ id, line, validation }): Row[] => [
     separator(`Group ${id}`),
     ...validationLabels(validation).map((label) => ({ label, line })),
   ]);
   const placeHolder = 'Genie runs the commands below with your rights, outside any sandbox';
-  for (;;) {
-    const picked = await vscode.window.showQuickPick([...rows(), ...commands], { title, placeHolder });
-    if (picked?.line !== undefined) await showWish(wish.file, picked.line);
-    if (!picked?.edit) return picked;
-    await picked.edit();
-  }
+  const picked = await pickWithOptions<Row>(() => [...rows(), ...commands], { title, placeHolder });
+  if (picked?.line !== undefined) await showWish(wish.file, picked.line);
+  return picked;
 }
 
 /** True where no validation leaves its worktree, or the user accepts that. */
@@ -93,8 +109,4 @@ export async function acceptsOutside({ diagnostics }: WishCheck): Promise<boolea
   const detail = outside.slice(0, 5).map(({ line, message }) => `Line ${line}: ${revealed(message)}`);
   const question = 'Run a validation that leaves its worktree?';
   return outside.length === 0 || agrees(question, detail.join('\n\n'), 'Run Anyway');
-}
-
-function separator(label: string): Row {
-  return { label, kind: vscode.QuickPickItemKind.Separator };
 }

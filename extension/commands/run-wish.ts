@@ -7,11 +7,10 @@ import { MAX_NAME_LENGTH } from '../../protocol/limits';
 import type { TeamCreated } from '../../protocol/methods/teams';
 import { teamOfWish, type WishCheck } from '../../protocol/wishes';
 import type { Genie } from '../genie';
-import { confirm, notify, withProgress } from '../ui/notify';
+import { agrees, confirm, notify, warnOf, withProgress } from '../ui/notify';
 import type { Run } from './command';
 import { pickTeam } from './pickers';
 import { acceptsOutside, planRun, withValidations, type RunPlan } from './run-plan';
-import { agrees } from './team-actions';
 import { offerTrust } from './trust';
 import { pickWishFile, saveWish, showWish } from './wishes';
 
@@ -37,7 +36,7 @@ export const runWish: Run = async (genie, target) => {
   const { team, warnings } = await withProgress('Starting the team…', start(genie, wish, plan));
   // Those about the wish are in the Problems view.
   const news = warnings.filter((warning) => !warning.startsWith(wish.file));
-  if (news.length > 0) notify('warning', news.join(' '));
+  warnOf(news);
   confirm(`Started team ${team.name}.`);
   genie.wishesView.expand(wish.file);
   if (genie.model.team(team.id)) await vscode.commands.executeCommand('genie.openTeam', team.id);

@@ -2,16 +2,15 @@ import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import type { TaskState, TaskView } from '../../protocol/runs';
 import type { TeamView } from '../../protocol/teams';
-import { oneLine, plural } from '../../protocol/text';
+import { oneLine } from '../../protocol/text';
 import type { Genie } from '../genie';
-import { confirm, notify, withProgress } from '../ui/notify';
+import { agrees, confirm, withProgress } from '../ui/notify';
 import { GroupNode } from '../views/nodes/wish-node';
 import { withoutIcons } from '../wording/inert';
 import { lookOfTask } from '../wording/wish';
 import type { Run } from './command';
-import { askAndSend } from './drafts';
-import { pickFolder, pickTeam } from './pickers';
-import { agrees } from './team-actions';
+import { askAndSend, required } from './drafts';
+import { pickTeam } from './pickers';
 
 const UNFINISHED: TaskState[] = ['waiting', 'ready', 'working', 'validating', 'blocked'];
 
@@ -42,40 +41,13 @@ export const reviseTeam: Run = async (genie, target) => {
     title,
     placeHolder: 'What should change?',
     prompt: 'A fix agent makes the change. It is validated, reviewed and pushed to the pull request.',
-    validateInput: (text: string) => (text.trim() ? undefined : 'Say what should change.'),
+    validateInput: required('Say what should change.'),
   };
   const sent = await (way === checks
     ? revise({ ci: true }, randomUUID())
     : askAndSend(`revise ${team.id}`, box, (text, requestId) => revise({ text }, requestId)));
   if (sent) confirm(`${team.name} sends a fix agent.`);
 };
-
-/** Shows the team's pull request, and first creates it where there is none. */
-export const openPullRequest: Run = async (genie, target) => {
-  const team = await pickTeam(genie, target, 'Open Pull Request');
-  if (!team) return;
-  const url = team.pr ?? (await publish(genie, team));
-  if (url) await vscode.env.openExternal(vscode.Uri.parse(url));
-};
-
-export const updatePullRequest: Run = async (genie, target) => {
-  const choice = { among: ({ pr }: TeamView) => pr !== null, none: 'No team has a pull request.' };
-  const team = await pickTeam(genie, target, 'Update Pull Request', choice);
-  if (team && (await publish(genie, team))) confirm(`Pushed ${team.branch}.`);
-};
-
-async function publish({ connection }: Genie, team: TeamView): Promise<string | null> {
-  const question = `Push ${team.branch} and ${team.pr ? 'update its' : 'create a'} pull request?`;
-  const detail =
-    team.wish === null
-      ? "What is uncommitted in the team's worktree is committed first."
-      : 'If the wish has not passed its review, the pull request says so.';
-  if (!(await agrees(question, detail, 'Push'))) return null;
-  const pushed = connection.from(team.workspace)('runs/pr', { team: team.name });
-  const { pr, reason } = await withProgress(`Pushing ${team.branch}…`, pushed);
-  if (pr === null && reason) notify('warning', reason);
-  return pr;
-}
 
 export const startGroup: Run = async (genie, target) => {
   const picked = await pickGroup(genie, target, 'Start Group', ['ready']);
@@ -100,31 +72,6 @@ export const resetGroup: Run = async (genie, target) => {
   const reset = genie.connection.from(picked.workspace)('runs/reset', picked.address);
   const { rescue } = await withProgress(`Resetting group ${group}…`, reset);
   if (rescue) await genie.reports.show(`${team} (rescued work)`, `${rescue}\n`, { wraps: true });
-};
-
-export const cleanUp: Run = async (genie, target) => {
-  const folder = await pickFolder(genie, target, 'Clean Up');
-  if (!folder) return;
-  const request = genie.connection.from(folder.path);
-  const { teams, agents, kept } = await withProgress('Looking…', request('runs/clean', { dryRun: true }));
-  const keptLines = kept.map(({ name, reason }) => `${name} stays: ${oneLine(reason, 200)}`);
-  if (teams.length + agents.length === 0) {
-    notify('info', ['There is nothing to clean up.', ...keptLines].join(' '));
-    return;
-  }
-  const detail = [
-    teams.length > 0 && `Teams whose pull request is merged: ${teams.map(({ name }) => name).join(', ')}.`,
-    agents.length > 0 && `Agents that have long been stopped: ${agents.join(', ')}.`,
-    ...keptLines,
-  ];
-  const what = [
-    teams.length > 0 && plural(teams.length, 'team'),
-    agents.length > 0 && plural(agents.length, 'agent'),
-  ];
-  const question = `Remove ${what.filter(Boolean).join(' and ')}?`;
-  if (!(await agrees(question, detail.filter(Boolean).join('\n\n'), 'Remove'))) return;
-  const { freedBytes } = await withProgress('Cleaning up…', request('runs/clean', {}));
-  confirm(`Freed ${(freedBytes / 2 ** 20).toFixed(1)} MB.`);
 };
 
 function tasksOf({ model }: Genie, team: string): TaskView[] {

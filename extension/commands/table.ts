@@ -3,15 +3,8 @@ import { answer } from './answer';
 import { allow, alwaysAllow, deny, denyWithReason, showWholeInput } from './approvals';
 import { setBudget } from './budget';
 import { messageTeam, showChat } from './chat';
+import { cleanUp } from './clean-up';
 import type { Command } from './command';
-import { restartController, runDoctor, showLog, startController } from './controller';
-import { askCouncil } from './council';
-import { markRead, readMail, reply } from './mail';
-import { sendMessage } from './messages';
-import { markAllSeen, markSeen, nextNeedsYou, openNeed } from './needs';
-import { hire, newAgent } from './new-agent';
-import { restoreBackup } from './restore';
-import { openTeam, openTranscript, searchTranscripts, showApprovals } from './panels';
 import {
   addAndSend,
   addComment,
@@ -20,26 +13,29 @@ import {
   deleteComment,
   discardComments,
   editComment,
-  reviewChanges,
   saveComment,
   sendComments,
-} from './review';
+} from './comments';
+import { restartController, runDoctor, showLog, startController, stopController } from './controller';
+import { askCouncil } from './council';
+import { manageDatabase, restoreBackup } from './database';
+import { showHosts } from './hosts';
+import { markRead, readMail, reply } from './mail';
+import { sendMessage } from './messages';
+import { markAllSeen, markSeen, nextNeedsYou, openNeed } from './needs';
+import { hire, newAgent } from './new-agent';
+import { newTeam } from './new-team';
+import { openTeam, openTranscript, searchTranscripts, showApprovals } from './panels';
+import { openPullRequest, updatePullRequest } from './pull-requests';
+import { reviewChanges } from './review';
+import { editRole } from './roles';
 import { reloadWish, runWish } from './run-wish';
 import { sendSelection } from './selection';
 import { installCli, openSettings, openWalkthrough } from './setup';
-import {
-  cleanUp,
-  continueTeam,
-  openPullRequest,
-  resetGroup,
-  reviseTeam,
-  skipGroup,
-  startGroup,
-  updatePullRequest,
-} from './steering';
-import { disband, fire, markDone, openWorktree } from './team-actions';
-import { newTeam } from './teams';
-import { trustRepository } from './trust';
+import { continueTeam, resetGroup, reviseTeam, skipGroup, startGroup } from './steering';
+import { disband, fire, markDone, openWorktree } from './teams';
+import { revokeTrust, trustRepository } from './trust';
+import { showUsage } from './usage';
 import { newWish } from './wishes';
 
 /** Every command. Titles, icons and menus are in package.json; a test keeps the two in step. */
@@ -102,6 +98,11 @@ export const COMMANDS: Record<string, Command> = {
   'genie.deleteComment': { run: deleteComment, readOnly: true, offline: true },
   'genie.sendSelection': { run: sendSelection },
   'genie.trustRepository': { run: trustRepository },
+  'genie.revokeTrust': { run: revokeTrust },
+  'genie.editRole': { run: editRole },
+  'genie.showUsage': { run: showUsage, readOnly: true },
+  'genie.showHosts': { run: showHosts },
+  'genie.manageDatabase': { run: manageDatabase },
   'genie.installCli': { run: installCli },
   'genie.openSettings': { run: openSettings, offline: true },
   'genie.openWalkthrough': { run: openWalkthrough, readOnly: true, offline: true },
@@ -109,5 +110,6 @@ export const COMMANDS: Record<string, Command> = {
   'genie.showControllerLog': { run: showLog, readOnly: true, offline: true },
   'genie.startController': { run: startController, readOnly: true, offline: true },
   'genie.restoreBackup': { run: restoreBackup, offline: true },
+  'genie.stopController': { run: stopController },
   'genie.restartController': { run: restartController, offline: true },
 };

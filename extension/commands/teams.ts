@@ -1,36 +1,74 @@
-import { callerEnvironment } from '../../protocol/client';
-import { confirm, notify, withProgress } from '../ui/notify';
+import * as vscode from 'vscode';
+import { toGenieError } from '../../protocol/client';
+import type { TeamDisbanded } from '../../protocol/methods/teams';
+import { plural } from '../../protocol/text';
+import { agrees, confirm, notify, withProgress } from '../ui/notify';
+import { refuseIfRemote } from '../wording/host';
 import type { Run } from './command';
-import { askAndSend } from './drafts';
-import { pickFolder, pickProvider } from './pickers';
-import { offerTrust } from './trust';
+import { pickAgent, pickTeam } from './pickers';
 
-const TITLE = 'New Team';
-
-export const newTeam: Run = async (genie, target) => {
-  const folder = await pickFolder(genie, target, TITLE);
-  if (!folder || !(await offerTrust(genie, folder))) return;
-  const box = {
-    title: TITLE,
-    placeHolder: 'A name, such as auth-fix',
-    prompt: 'The team gets a git worktree, the branch team/<name> and a lead.',
-    validateInput: (name: string) => (name.trim() ? undefined : 'Type a name.'),
-  };
-  const created = await askAndSend(TITLE, box, async (typed, requestId) => {
-    const name = typed.trim();
-    const lead = await pickProvider(`${TITLE}: ${name}`, ['claude', 'codex']);
-    if (!lead) return undefined;
-    const creation = genie.connection.from(folder.path)('teams/create', {
-      requestId,
-      name,
-      provider: lead.provider,
-      env: callerEnvironment(process.env),
-    });
-    return withProgress('Creating the team…', creation);
+export const fire: Run = async (genie, target) => {
+  const agent = await pickAgent(genie, target, {
+    title: 'Fire',
+    among: ({ team }) => team !== null,
+    none: 'No team has a member.',
   });
-  if (!created) return;
-  const { team, lead, warnings } = created;
-  if (warnings.length > 0) notify('warning', warnings.join(' '));
-  if (lead) genie.teamsView.select(lead.id);
-  confirm(`Created team ${team.name}.`);
+  if (!agent?.team) return;
+  const detail = "It cannot be resumed. What it changed stays in the team's worktree.";
+  if (!(await agrees(`Fire ${agent.name} from ${agent.team}?`, detail, 'Fire'))) return;
+  const request = genie.connection.from(agent.workspace);
+  await withProgress(`Firing ${agent.name}…`, request('teams/fire', { agent: agent.id, team: agent.team }));
+};
+
+export const markDone: Run = async (genie, target) => {
+  const team = await pickTeam(genie, target, 'Mark Team Done');
+  if (!team) return;
+  const busy = genie.model.agents.filter((agent) => agent.team === team.name && agent.activity === 'working');
+  const detail = `This stops its members. Still working: ${busy.map(({ name }) => name).join(', ')}.`;
+  if (busy.length > 0 && !(await agrees(`Mark ${team.name} done?`, detail, 'Mark Done'))) return;
+  const request = genie.connection.from(team.workspace);
+  const { stopped } = await withProgress(
+    `Stopping ${team.name}…`,
+    request('teams/done', { team: team.name }),
+  );
+  confirm(`Team ${team.name} is done. Stopped ${plural(stopped.length, 'agent')}.`);
+};
+
+export const disband: Run = async (genie, target) => {
+  const team = await pickTeam(genie, target, 'Disband Team');
+  if (!team) return;
+  const detail = `Its agents end for good, and its worktree is removed. The branch ${team.branch} stays.`;
+  if (!(await agrees(`Disband ${team.name}?`, detail, 'Disband'))) return;
+  const request = genie.connection.from(team.workspace);
+  const attempt = (force: boolean): Promise<TeamDisbanded> =>
+    withProgress(`Disbanding ${team.name}…`, request('teams/disband', { team: team.name, force }));
+
+  const result = await attempt(false).catch(async (error: unknown) => {
+    const { code, message } = toGenieError(error);
+    if (code !== 'unsaved_work') throw error;
+    // The last line is the remedy in the CLI's words.
+    const findings = message.split('\n').slice(0, -1).join('\n');
+    const offer = `${findings}\n\nGenie can save that work first, and show you how to get it back.`;
+    return (await agrees(`Disband ${team.name} anyway?`, offer, 'Save Work and Disband'))
+      ? attempt(true)
+      : null;
+  });
+  if (!result) return;
+  confirm(`Disbanded ${team.name}. The branch ${team.branch} stays.`);
+  if (result.rescued.length === 0) return;
+  const again = `'genie team disband ${team.name}' prints this again.`;
+  const text = `${[...result.rescued, again].join('\n\n')}\n`;
+  await genie.reports.show(`${team.name} (rescued work)`, text, { wraps: true });
+};
+
+export const openWorktree: Run = async (genie, target) => {
+  const team = await pickTeam(genie, target, 'Open Worktree');
+  if (!team) return;
+  refuseIfRemote(team, `The worktree of ${team.name}`, 'Review Changes shows its work from here.');
+  if (genie.model.folders.some((folder) => folder.path === team.worktree)) {
+    notify('info', `The worktree of ${team.name} is open in this window.`);
+    return;
+  }
+  const folder = vscode.Uri.file(team.worktree);
+  await vscode.commands.executeCommand('vscode.openFolder', folder, { forceNewWindow: true });
 };

@@ -7,7 +7,7 @@ import type { Folder } from '../model/model';
 import { confirm, notify } from '../ui/notify';
 import { trustCoverage } from '../wording/reports';
 import type { Run } from './command';
-import { pickFolder } from './pickers';
+import { pickFolder } from './pick-folder';
 
 const TRUST = 'Trust';
 const WITHOUT = 'Continue Without Trust';
@@ -22,10 +22,20 @@ export const trustRepository: Run = async (genie, target) => {
   if (!folder) return;
   const trust = await genie.connection.from(folder.path)('trust/show', {});
   if (trust.state === 'trusted') {
-    notify('info', `${trust.workspace} is already trusted. 'genie trust --revoke' undoes that.`);
+    notify('info', `${trust.workspace} is already trusted.`, {
+      title: 'Revoke Trust',
+      command: 'genie.revokeTrust',
+    });
   } else if (await ask(genie, trust, [TRUST])) {
     await grant(genie, trust);
   }
+};
+
+export const revokeTrust: Run = async (genie, target) => {
+  const folder = await pickFolder(genie, target, 'Revoke Repository Trust');
+  if (!folder) return;
+  await genie.connection.from(folder.path)('trust/revoke', {});
+  confirm('The repository is no longer trusted.');
 };
 
 /** Asks before the first agent starts in a repository. False when the user cancels. */

@@ -7,8 +7,8 @@ import { WishNode } from '../views/nodes/wish-node';
 import { withoutIcons } from '../wording/inert';
 import { lookOfWish } from '../wording/wish';
 import type { Run } from './command';
-import { askAndSend } from './drafts';
-import { pickFolder } from './pickers';
+import { askAndSend, required } from './drafts';
+import { pickFolder } from './pick-folder';
 
 const TITLE = 'New Wish';
 
@@ -19,7 +19,7 @@ export const newWish: Run = async (genie, target) => {
     title: TITLE,
     placeHolder: 'A short name, such as token-refresh',
     prompt: 'Genie writes an outline to .genie/wishes/<name>/WISH.md.',
-    validateInput: (name: string) => (name.trim() ? undefined : 'Type a name.'),
+    validateInput: required('Type a name.'),
   };
   const created = await askAndSend(TITLE, box, (name) =>
     genie.connection.from(folder.path)('wishes/new', { slug: name.trim().replace(/\s+/g, '-') }),

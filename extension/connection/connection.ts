@@ -2,7 +2,13 @@ import { existsSync, watch, type FSWatcher } from 'node:fs';
 import type { Socket } from 'node:net';
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { controllerLost, requester, toGenieError, type Request } from '../../protocol/client';
+import {
+  ControllerClient,
+  controllerLost,
+  requester,
+  toGenieError,
+  type Request,
+} from '../../protocol/client';
 import { dial, dialOrStart, pause } from '../../protocol/dial';
 import { GenieError, messageOf } from '../../protocol/errors';
 import { EVENT_NOTIFICATION, type GenieEvent } from '../../protocol/events';
@@ -49,6 +55,16 @@ export class Connection implements vscode.Disposable {
       return cancellation ? link.sendRequest(name, params, cancellation) : link.sendRequest(name, params);
     };
     return requester((name, params) => withDeadline(name, send(name, params)), { kind: 'editor', cwd });
+  }
+
+  /** For work that needs a connection of its own: one that closing cancels, or that ends the controller. */
+  async apart<Result>(cwd: string, work: (client: ControllerClient) => Promise<Result>): Promise<Result> {
+    const client = new ControllerClient(await dialOrStart(this.options), { kind: 'editor', cwd });
+    try {
+      return await work(client);
+    } finally {
+      client.close();
+    }
   }
 
   /** Starts a controller that was stopped or had failed. */

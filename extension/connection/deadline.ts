@@ -8,6 +8,8 @@ const SECONDS: Partial<Record<MethodName, number | null>> = {
   'transcripts/wait': null,
   'agents/resumeAll': 600,
   'agents/spawn': 600,
+  'db/backup': 600,
+  'db/export': 600,
   'runs/clean': 600,
   'runs/pr': 600,
   'teams/create': 600,

@@ -5,10 +5,7 @@ import type { AgentTerminals } from '../terminals/terminals';
 import type { Panels } from '../views/panels/panels';
 import { fitsInNotification } from '../wording/approval';
 import { announcement } from '../wording/need';
-import { notify, type Action } from './notify';
-
-/** What comes within this time of the first need shares its notification. */
-const MERGE_MS = 1000;
+import { MERGE_MS, notificationLevel, notify, type Action } from './notify';
 
 /** Tells the user what has entered Needs You, unless they are looking at it. */
 export class Announcer implements vscode.Disposable {
@@ -62,7 +59,7 @@ export class Announcer implements vscode.Disposable {
 
   private announce(): void {
     this.timer = undefined;
-    const level = vscode.workspace.getConfiguration('genie').get<string>('notifications');
+    const level = notificationLevel();
     const fresh = this.needs
       .takeUnannounced()
       .filter((need) => !this.isInSight(need))

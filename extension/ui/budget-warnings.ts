@@ -1,5 +1,5 @@
 import type { Model } from '../model/model';
-import { notify } from './notify';
+import { notificationLevel, notify } from './notify';
 
 /** Shows each budget warning once, however many of a team's agents carry it. */
 export function announceBudgetWarnings(model: Model): { dispose(): void } {
@@ -9,7 +9,7 @@ export function announceBudgetWarnings(model: Model): { dispose(): void } {
       // Only an agent at work can run into its budget.
       if (budgetWarning === null || activity !== 'working' || shown.has(budgetWarning)) continue;
       shown.add(budgetWarning);
-      notify('warning', budgetWarning);
+      if (notificationLevel() !== 'off') notify('warning', budgetWarning);
     }
   });
 }

@@ -2,6 +2,8 @@ import * as vscode from 'vscode';
 import { withoutIcons, withoutLinks } from '../wording/inert';
 
 const CONFIRMATION_MS = 5000;
+/** What comes within this time of the first news shares its notification. */
+export const MERGE_MS = 1000;
 
 /** A button that runs a command. */
 export interface Action {
@@ -21,6 +23,20 @@ export function notify(level: keyof typeof SHOW, message: string, ...actions: Ac
   void vscode.window[SHOW[level]](withoutLinks(message), ...actions).then(
     (action) => action && vscode.commands.executeCommand(action.command, action.argument),
   );
+}
+
+/** One notification for all of a reply's warnings, if it has any. */
+export function warnOf(warnings: string[]): void {
+  if (warnings.length > 0) notify('warning', warnings.join(' '));
+}
+
+/** The setting `genie.notifications`. It covers what comes unasked. */
+export function notificationLevel(): string | undefined {
+  return vscode.workspace.getConfiguration('genie').get('notifications');
+}
+
+export async function agrees(question: string, detail: string, button: string): Promise<boolean> {
+  return (await vscode.window.showWarningMessage(question, { modal: true, detail }, button)) !== undefined;
 }
 
 /** For what went as asked, which is not worth a notification. */

@@ -1,25 +1,34 @@
 import * as vscode from 'vscode';
-import type { TeamPhase } from '../../protocol/teams';
+import type { TeamPhase, TeamView } from '../../protocol/teams';
 import type { Model } from '../model/model';
-import { endOfWish } from '../wording/team';
-import { notify } from './notify';
+import { endOfWishes } from '../wording/team';
+import { MERGE_MS, notificationLevel, notify, type Action } from './notify';
 
-/** Tells when a wish's team is done; not one that already was when the window opened. */
-export function announceTeamEnds(model: Model): { dispose(): void } {
+/** Tells when a wish's team is done; not one that already was when the window opened. A blocked one is announced as a need. */
+export function announceTeamEnds(model: Model): vscode.Disposable {
   const phases = new Map<string, TeamPhase>();
-  return model.onDidChange(() => {
-    const isOn = vscode.workspace.getConfiguration('genie').get<string>('notifications') !== 'off';
+  const ended: TeamView[] = [];
+  let timer: NodeJS.Timeout | undefined;
+  const announce = (): void => {
+    timer = undefined;
+    const teams = ended.splice(0);
+    if (notificationLevel() !== 'off') notify('info', endOfWishes(teams), ...actionsFor(teams));
+  };
+  const listener = model.onDidChange(() => {
     for (const team of model.teams) {
       const before = phases.get(team.id) ?? team.phase;
       phases.set(team.id, team.phase);
-      const text = endOfWish(team);
-      if (isOn && text && before !== team.phase)
-        notify(
-          'info',
-          text,
-          { title: 'Review Changes', command: 'genie.reviewChanges', argument: team.id },
-          { title: 'Show', command: 'genie.openTeam', argument: team.id },
-        );
+      if (team.wish !== null && team.phase === 'done' && before !== 'done') ended.push(team);
     }
+    if (ended.length > 0) timer ??= setTimeout(announce, MERGE_MS);
   });
+  return vscode.Disposable.from(listener, { dispose: () => clearTimeout(timer) });
+}
+
+function actionsFor([first, ...others]: TeamView[]): Action[] {
+  if (!first || others.length > 0) return [{ title: 'Show', command: 'genie.teams.focus' }];
+  return [
+    { title: 'Review Changes', command: 'genie.reviewChanges', argument: first.id },
+    { title: 'Show', command: 'genie.openTeam', argument: first.id },
+  ];
 }

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import type { Feed } from '../model/feed';
 import type { Model } from '../model/model';
 import type { Needs } from '../model/needs';
+import { spoken } from '../wording/line';
 import { statusOf } from '../wording/status';
 
 export class StatusBar implements vscode.Disposable {
@@ -35,7 +36,7 @@ export class StatusBar implements vscode.Disposable {
     }
     item.tooltip = status.tooltip;
     item.command = status.command;
-    item.accessibilityInformation = { label: `Genie: ${status.text.replaceAll(' · ', ', ')}` };
+    item.accessibilityInformation = { label: `Genie: ${spoken(status.text)}` };
     item.backgroundColor =
       feed.state.kind === 'failed' ? new vscode.ThemeColor('statusBarItem.errorBackground') : undefined;
     item.show();

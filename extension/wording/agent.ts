@@ -1,6 +1,7 @@
 import type { Activity, AgentStatus, AgentView, NeedsYouReason, ProviderName } from '../../protocol/agents';
 import { oneLine } from '../../protocol/text';
 import { otherHostOf } from './host';
+import { dotted, spoken } from './line';
 import { questionOf } from './prompt';
 import { shortSpend } from './spend';
 
@@ -63,7 +64,7 @@ export function describeAgent(agent: AgentView): string {
   const parts = agent.action
     ? [shortSpend(agent), agent.action]
     : [lookOf(agent).words, detail, shortSpend(agent), !detail && PROVIDER_LABELS[agent.provider]];
-  return [otherHostOf(agent), ...parts].filter(Boolean).join(' · ');
+  return dotted(otherHostOf(agent), ...parts);
 }
 
 export function terminalName(agent: AgentView): string {
@@ -73,6 +74,6 @@ export function terminalName(agent: AgentView): string {
 export function spokenAgent(agent: AgentView): string {
   const team = agent.team ? ` of team ${agent.team}` : '';
   // The row leaves the state to its icon while it shows an action.
-  const state = describeAgent({ ...agent, action: null }).replaceAll(' · ', ', ');
+  const state = spoken(describeAgent({ ...agent, action: null }));
   return `${agent.name}, agent${team}, ${state}${agent.action ? `, ${agent.action}` : ''}`;
 }

@@ -3,6 +3,7 @@ import { oneLine, revealed } from '../../protocol/text';
 import type { MailNeed, Need } from '../model/need';
 import { ATTENTION, detailOf, lookOf, type Look } from './agent';
 import { approvalLine, wholeInput } from './approval';
+import { dotted } from './line';
 import { questionOf } from './prompt';
 import { causeOf, PHASES } from './team';
 
@@ -63,7 +64,7 @@ function lineOf(need: Need): string {
 export function describeNeed(need: Need): string {
   const [words, line] = [lookOfNeed(need).words, lineOf(need)];
   const speaksForItself = need.kind === 'approval' || need.kind === 'prompt' || need.kind === 'mail';
-  return speaksForItself ? line || words : [words, line].filter(Boolean).join(' · ');
+  return speaksForItself ? line || words : dotted(words, line);
 }
 
 export function spokenNeed(need: Need): string {

@@ -1,8 +1,9 @@
 import type { AgentView } from '../../protocol/agents';
-import type { TaskState, TeamStatus } from '../../protocol/runs';
+import type { TaskState, TaskView, TeamStatus } from '../../protocol/runs';
 import type { TeamPhase, TeamView } from '../../protocol/teams';
 import { oneLine } from '../../protocol/text';
 import type { Look } from './agent';
+import { dotted } from './line';
 import { needsYouCount } from './summary';
 
 const REASON_WIDTH = 200;
@@ -38,24 +39,34 @@ export function causeOf({ reason }: TeamView): string {
   return (reason ?? '').replace(/\nRemove the cause, then run .*$/, '');
 }
 
+/** What a task does or waits for, without the command that the editor has a button for. */
+export function detailOfTask({ detail }: TaskView): string | undefined {
+  return detail?.replace(/^for 'genie work .*'$/, 'Waits to be started').replace(/^for /, 'Waits for ');
+}
+
+/** Whether the work has passed its review, and the lead or the user must now open its pull request. */
+export function awaitsPullRequest({ activity }: TeamStatus): boolean {
+  return activity?.includes("'genie team pr'") ?? false;
+}
+
 /** Who waits comes first, so that a collapsed team hides nobody. */
 export function describeTeam(team: TeamView, members: AgentView[], status?: TeamStatus): string {
   const waiting = members.filter(({ activity }) => activity === 'needs-you').length;
-  return [
+  return dotted(
     team.remote === 'offline' && 'offline',
     waiting > 0 && needsYouCount(waiting),
     PHASES[team.phase].words,
     team.phase === 'blocked' && team.reason
       ? oneLine(causeOf(team), REASON_WIDTH)
       : (progressOf(status) ?? team.branch),
-  ]
-    .filter(Boolean)
-    .join(' · ');
+  );
 }
 
-/** Undefined unless the team has a wish and is done. A blocked one is announced as a need. */
-export function endOfWish({ name, wish, phase, reason, pr }: TeamView): string | undefined {
-  if (wish === null || phase !== 'done') return undefined;
-  const detail = reason ?? pr;
-  return `Team ${name} is ${phase}${detail ? `: ${oneLine(detail, REASON_WIDTH)}` : '.'}`;
+/** One notification's text for the teams that were done at about the same time. */
+export function endOfWishes(teams: TeamView[]): string {
+  const [only, ...others] = teams;
+  if (!only || others.length > 0)
+    return `${teams.length} teams are done: ${teams.map(({ name }) => name).join(', ')}.`;
+  const detail = only.reason ?? only.pr;
+  return `Team ${only.name} is done${detail ? `: ${oneLine(detail, REASON_WIDTH)}` : '.'}`;
 }

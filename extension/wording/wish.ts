@@ -5,6 +5,7 @@ import { oneLine, plural, revealed } from '../../protocol/text';
 import type { WishCheck } from '../../protocol/wishes';
 import { ATTENTION, lookOf, type Look } from './agent';
 import { withoutIcons } from './inert';
+import { dotted } from './line';
 import { PHASES, progressOf, TASK_LOOKS } from './team';
 
 const DETAIL_WIDTH = 120;
@@ -24,14 +25,14 @@ export function lookOfTask(task: TaskView, agent: AgentView | undefined, phase: 
     isUnderWay && agent?.name,
     state === 'blocked' && oneLine(detail ?? '', DETAIL_WIDTH),
   ];
-  return { ...TASK_LOOKS[state], words: words.filter(Boolean).join(' · ') };
+  return { ...TASK_LOOKS[state], words: dotted(...words) };
 }
 
 export function lookOfWish({ groups, diagnostics }: WishCheck, status: TeamStatus | undefined): Look {
   const errors = diagnostics.filter(({ severity }) => severity === 'error').length;
   if (status && (status.phase !== 'done' || errors === 0)) {
     const look = PHASES[status.phase];
-    return { ...look, words: [look.words, progressOf(status)].filter(Boolean).join(' · ') };
+    return { ...look, words: dotted(look.words, progressOf(status)) };
   }
   if (errors > 0) return { icon: 'error', color: 'list.errorForeground', words: plural(errors, 'error') };
   const words = plural(groups.length, 'group');

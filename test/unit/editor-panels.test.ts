@@ -5,6 +5,7 @@ import { HOLD_MS, Pacer, REDRAW_GAP_MS } from '../../extension/views/pacer';
 import { readEntries } from '../../extension/views/panels/entries';
 import { currentSelection, neighbour, selecting } from '../../extension/webviews/approvals/selection';
 import { readInput } from '../../extension/webviews/shared/edits';
+import { watchTyping } from '../../extension/webviews/shared/typing';
 import { lanesOf } from '../../extension/webviews/team/lanes';
 import { BOX, drawingFor } from '../../extension/webviews/team/layout';
 import { mostTelling, stagesOf } from '../../extension/webviews/team/stages';
@@ -288,5 +289,20 @@ describe('keeping views current', () => {
     await fetch();
     await Promise.all(later);
     assert.equal(runs, 2);
+  });
+});
+
+describe("a panel's shortcuts", () => {
+  it('take no letter of a reason whose box has gone, until the user pauses or ends it', () => {
+    const isTyping = watchTyping();
+    const press = (key: string, timeStamp: number, isInBox = false) => isTyping({ key, timeStamp }, isInBox);
+    assert.equal(press('d', 0), false);
+    assert.equal(press('u', 100, true), true);
+    // Each letter prolongs it, however long the reason is.
+    [...'ndone'].forEach((key, index) => assert.equal(press(key, 1000 * (index + 1)), true));
+    assert.equal(press('Enter', 5100), true);
+    assert.equal(press('n', 5200), false);
+    assert.equal(press('x', 6000, true), true);
+    assert.equal(press('d', 8000), false);
   });
 });

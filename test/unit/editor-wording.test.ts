@@ -8,8 +8,9 @@ import { codeBlock, codeSpan, withoutIcons, withoutLinks } from '../../extension
 import { describeReceipt, doctorReport, trustCoverage } from '../../extension/wording/reports';
 import { statusOf } from '../../extension/wording/status';
 import { summarize } from '../../extension/wording/summary';
-import { describeTeam, endOfWish } from '../../extension/wording/team';
+import { describeTeam, endOfWishes } from '../../extension/wording/team';
 import { agentTooltip } from '../../extension/wording/tooltips';
+import { usageReport } from '../../extension/wording/usage';
 import type { AgentView } from '../../protocol/agents';
 import { oneLine } from '../../protocol/text';
 
@@ -102,10 +103,32 @@ describe("the editor's wording", () => {
     };
     assert.equal(describeTeam(team, []), 'blocked · No key. Continue it.');
     assert.equal(
-      endOfWish({ ...team, phase: 'done', reason: null, pr: 'https://x/pull/1' }),
+      endOfWishes([{ ...team, phase: 'done', reason: null, pr: 'https://x/pull/1' }]),
       'Team x is done: https://x/pull/1',
     );
-    assert.equal(endOfWish({ ...team, phase: 'review' }), undefined);
+    assert.equal(endOfWishes([team, { ...team, name: 'y' }]), '2 teams are done: x, y.');
+  });
+
+  it('sums usage by team, and says where a price is missing', () => {
+    const row = (agent: string, team: string | null, costUsd: number | null): any => ({
+      agent,
+      team,
+      costUsd,
+      model: 'm',
+      inputTokens: 1000,
+      outputTokens: 200,
+      cacheReadTokens: 30,
+      cacheWriteTokens: 4,
+    });
+    const report = usageReport('All time', [row('solo', null, 2), row('a', 'x', 0.5), row('b', 'x', null)]);
+    assert.deepEqual(report.split('\n').slice(2, 8), [
+      '         Model   Tokens             Cost',
+      'Team x            2,468   at least $0.50',
+      '  a      m        1,234            $0.50',
+      '  b      m        1,234   no known price',
+      'solo     m        1,234            $2.00',
+      'Total             3,702   at least $2.50',
+    ]);
   });
 
   it('calls a message delivered only when it is', () => {

@@ -28,6 +28,7 @@ export class NeedNode extends TreeNode {
     item.contextValue = [
       `need.${need.kind}`,
       need.agent?.status === 'running' && 'running',
+      need.kind === 'trouble' && need.agent.reason === 'budget' && 'budget',
       need.kind === 'approval' && need.approval.always.length > 0 && 'always',
     ]
       .filter(Boolean)

@@ -3,6 +3,7 @@ import type { AgentView } from '../../../protocol/agents';
 import type { TeamStatus } from '../../../protocol/runs';
 import type { TeamView } from '../../../protocol/teams';
 import { plural } from '../../../protocol/text';
+import { spoken } from '../../wording/line';
 import { describeTeam, PHASES } from '../../wording/team';
 import { teamTooltip } from '../../wording/tooltips';
 import { AgentNode } from './agent-node';
@@ -30,7 +31,7 @@ export class TeamNode extends TreeNode {
     item.iconPath = iconOf(PHASES[team.phase]);
     item.tooltip = new vscode.MarkdownString(teamTooltip(team));
     item.accessibilityInformation = {
-      label: `${team.name}, team of ${plural(members.length, 'agent')}, ${description.replaceAll(' · ', ', ')}`,
+      label: `${team.name}, team of ${plural(members.length, 'agent')}, ${spoken(description)}`,
     };
     item.contextValue = `team.${team.phase}`;
     item.command = { title: 'Open Team', command: 'genie.openTeam', arguments: [team.id] };

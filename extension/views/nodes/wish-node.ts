@@ -8,6 +8,7 @@ import { groupLabel, groupOrder, teamOfWish, type WishCheck } from '../../../pro
 import type { Model } from '../../model/model';
 import type { KnownWish } from '../../model/wishes';
 import { codeBlock, codeSpan } from '../../wording/inert';
+import { dotted, spoken } from '../../wording/line';
 import { lookOfTask, lookOfWish } from '../../wording/wish';
 import { iconOf, TreeNode } from './node';
 
@@ -54,7 +55,7 @@ export class WishNode extends TreeNode {
     const item = this.item(title);
     if (this.isOneOfMany && !isRunning && this.children.length > 0)
       item.collapsibleState = vscode.TreeItemCollapsibleState.Collapsed;
-    item.description = [this.place, look.words].filter(Boolean).join(' · ');
+    item.description = dotted(this.place, look.words);
     item.iconPath = iconOf(look);
     const problems = wish.diagnostics
       .slice(0, MAX_PROBLEMS)
@@ -65,7 +66,7 @@ export class WishNode extends TreeNode {
       status?.reason && codeBlock(status.reason),
       problems.length > 0 && codeBlock(problems.join('\n')),
     );
-    item.accessibilityInformation = { label: `${title}, wish, ${item.description.replaceAll(' · ', ', ')}` };
+    item.accessibilityInformation = { label: `${title}, wish, ${spoken(item.description)}` };
     item.contextValue = `wish.${team?.phase ?? 'new'}`;
     item.command = opening(wish.file);
     return item;

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import type { Model } from '../../model/model';
+import { spoken } from '../../wording/line';
 import { summarize } from '../../wording/summary';
 import { AgentNode } from './agent-node';
 import { TreeNode } from './node';
@@ -24,7 +25,7 @@ export class WorkspaceNode extends TreeNode {
     item.description = this.summary;
     item.iconPath = new vscode.ThemeIcon('repo');
     item.tooltip = this.workspace;
-    item.accessibilityInformation = { label: `${name}, workspace, ${this.summary.replaceAll(' · ', ', ')}` };
+    item.accessibilityInformation = { label: `${name}, workspace, ${spoken(this.summary)}` };
     item.contextValue = 'workspace';
     return item;
   }

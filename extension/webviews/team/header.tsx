@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { visible } from '../../../protocol/text';
 import { formatCount, formatUsd, type BudgetView } from '../../../protocol/usage';
+import { dotted } from '../../wording/line';
 import { causeOf, PHASES, progressOf } from '../../wording/team';
 import type { TeamBoard } from '../contracts';
 import { Banner, Button, Icon, LinkButton, State } from '../shared/controls';
@@ -28,9 +29,7 @@ export function Header({ board: { team, status, budget } }: { board: TeamBoard }
       </div>
       <div class="team-facts">
         <span role="status">
-          <State
-            look={{ ...PHASES[phase], words: [PHASES[phase].words, progress].filter(Boolean).join(' · ') }}
-          />
+          <State look={{ ...PHASES[phase], words: dotted(PHASES[phase].words, progress) }} />
         </span>
         <span class="state muted" title={team.worktree}>
           <Icon icon="git-branch" />

@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import type { Check, ReviewView, TaskView } from '../../../protocol/runs';
 import { visible } from '../../../protocol/text';
 import { ATTENTION, describeAgent, type Look } from '../../wording/agent';
-import { TASK_LOOKS } from '../../wording/team';
+import { awaitsPullRequest, detailOfTask, TASK_LOOKS } from '../../wording/team';
 import type { TeamBoard } from '../contracts';
 import { Button, LinkButton, State } from '../shared/controls';
 import { Markdown, WebLink } from '../shared/markdown';
@@ -25,11 +25,12 @@ export function StageDetail({ board, stage }: { board: TeamBoard; stage: Stage }
   );
 }
 
-function Task({ board, task: { id, state, agent, detail } }: { board: TeamBoard; task: TaskView }): VNode {
-  const more = board.details?.tasks.find((task) => task.id === id);
+function Task({ board, task }: { board: TeamBoard; task: TaskView }): VNode {
+  const { id, state, agent } = task;
+  const more = board.details?.tasks.find((other) => other.id === id);
   // Its run is pushed only when that changes, so what the agent does now comes from the agent.
   const worker = state === 'working' ? board.members.find(({ name }) => name === agent) : undefined;
-  const doing = worker ? describeAgent(worker) : detail?.replace(/^for /, 'Waits for ');
+  const doing = worker ? describeAgent(worker) : detailOfTask(task);
   return (
     <>
       {(agent ?? doing) && (
@@ -94,11 +95,12 @@ function Review({ board }: { board: TeamBoard }): VNode {
 
 function PullRequest({ board: { team, status } }: { board: TeamBoard }): VNode {
   if (team.pr) return <WebLink href={team.pr}>{team.pr}</WebLink>;
+  const activity = status && awaitsPullRequest(status) ? 'It waits to be opened' : status?.activity;
   return (
     <>
       <p class="muted">
-        {status?.activity ?? 'After a SHIP verdict, the branch is pushed and a pull request opened.'} Genie
-        never merges it.
+        {activity ?? 'After a SHIP verdict, the branch is pushed and a pull request opened'}. Genie never
+        merges it.
       </p>
       <div>
         <Button secondary onClick={act('openPullRequest')}>

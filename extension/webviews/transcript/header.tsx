@@ -3,17 +3,14 @@ import type { AgentView } from '../../../protocol/agents';
 import { formatCount, formatUsd } from '../../../protocol/usage';
 import { lookOf, PROVIDER_LABELS } from '../../wording/agent';
 import { otherHostOf } from '../../wording/host';
+import { dotted } from '../../wording/line';
 import { IconButton, State } from '../shared/controls';
 import { act } from './ask';
 
 export function Header({ agent, onFind }: { agent: AgentView; onFind: () => void }): VNode {
   const { name, team, provider, model, tokens, costUsd, status } = agent;
-  const facts = [otherHostOf(agent), team && `team ${team}`, PROVIDER_LABELS[provider], model]
-    .filter(Boolean)
-    .join(' · ');
-  const spent = [`${formatCount(tokens)} tokens`, costUsd !== null && formatUsd(costUsd)]
-    .filter(Boolean)
-    .join(' · ');
+  const facts = dotted(otherHostOf(agent), team && `team ${team}`, PROVIDER_LABELS[provider], model);
+  const spent = dotted(`${formatCount(tokens)} tokens`, costUsd !== null && formatUsd(costUsd));
   return (
     <header class="head">
       <h1 class="clipped">{name}</h1>

@@ -1,0 +1,72 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import * as vscode from 'vscode';
+import type { Request } from '../../protocol/client';
+import type { Genie } from '../genie';
+import type { Folder, Model } from '../model/model';
+import { hostItem } from '../wording/host';
+import { withoutIcons } from '../wording/inert';
+
+/** Neither: in the folder itself. */
+interface Place {
+  team?: string;
+  worktree?: boolean;
+  host?: string;
+}
+
+/** Empty for this host. */
+interface HostChoice {
+  name?: string;
+  checkout?: string;
+}
+
+export async function pickPlace(
+  { connection, model }: Genie,
+  folder: Folder,
+  title: string,
+): Promise<Place | undefined> {
+  const host = await pickHost(connection.from(folder.path), title);
+  return host && pickCheckout(model, folder, host, title);
+}
+
+/** Asks only where there is another host. One that can't take the agent says why, and picking it gives the remedy. */
+async function pickHost(request: Request, title: string): Promise<HostChoice | undefined> {
+  const hosts = await request('hosts/list', {});
+  if (hosts.length < 2) return {};
+  const items = hosts.map((host) => ({
+    choice: host.self ? {} : { name: host.name, checkout: host.checkout ?? '' },
+    ...hostItem(host),
+  }));
+  return (await vscode.window.showQuickPick(items, { title, placeHolder: 'Select a host' }))?.choice;
+}
+
+/** Outside git there is no choice. */
+async function pickCheckout(
+  model: Model,
+  folder: Folder,
+  host: HostChoice,
+  title: string,
+): Promise<Place | undefined> {
+  if (![folder.workspace, folder.path].some((root) => existsSync(path.join(root, '.git')))) return {};
+  const teams = model.teams
+    .filter((team) => team.workspace === folder.workspace && (team.remote && team.host) === host.name)
+    .sort((one, other) => Number(other.worktree === folder.path) - Number(one.worktree === folder.path));
+  const items: (vscode.QuickPickItem & Place)[] = [
+    {
+      worktree: true,
+      label: '$(git-branch) Its own worktree',
+      description: 'on a new branch, apart from your files',
+    },
+    {
+      label: host.name ? '$(folder) Its checkout' : '$(folder) This folder',
+      description: withoutIcons(host.checkout ?? folder.path),
+    },
+    ...teams.map(({ name, branch }) => ({
+      team: name,
+      label: `$(organization) ${name}`,
+      description: withoutIcons(branch),
+    })),
+  ];
+  const place = await vscode.window.showQuickPick(items, { title, placeHolder: 'Select where it works' });
+  return place && { ...place, host: host.name };
+}

@@ -1,0 +1,70 @@
+import * as vscode from 'vscode';
+import { PERMISSION_MODES, type PermissionMode, type ProviderName } from '../../protocol/agents';
+import { PROVIDER_LABELS } from '../wording/agent';
+import { pickWithOptions, separator, textOption, type OptionRow } from './options';
+
+const UNSET = 'from its role and your settings';
+
+/** `default` is another name for `manual`. */
+const MODES: Record<Exclude<PermissionMode, 'default'>, string> = {
+  plan: 'plans first, and changes nothing until you agree',
+  manual: 'asks before it changes anything',
+  dontAsk: 'never asks; what would need asking is refused',
+  acceptEdits: 'edits files without asking',
+  auto: 'Claude Code decides when to ask; not for Codex',
+  bypassPermissions: 'does anything without asking, outside any sandbox',
+};
+
+/** What the user chose. The rest is left to the role's profile and the settings. */
+export interface AgentOptions {
+  model?: string;
+  permissionMode?: PermissionMode;
+  skill?: string;
+}
+
+/** A choice without a provider leaves it to the role's profile and the settings. `options` show below the programs. */
+export async function pickProvider<Name extends ProviderName>(
+  title: string,
+  names: readonly Name[],
+  options?: () => OptionRow[],
+): Promise<{ provider?: Name } | undefined> {
+  const items: (vscode.QuickPickItem & { provider?: Name })[] = [
+    { label: 'Default', description: 'Claude Code, unless the role or your settings name another' },
+    ...names.map((provider) => ({ provider, label: PROVIDER_LABELS[provider] })),
+  ];
+  return pickWithOptions<(typeof items)[number]>(
+    () => (options ? [...items, separator('options'), ...options()] : items),
+    { title, placeHolder: 'Select the program to run' },
+  );
+}
+
+export function modelOption(chosen: AgentOptions): OptionRow {
+  const prompt = 'A name that the program knows, such as opus.';
+  return textOption(chosen, 'model', { icon: 'sparkle', title: 'Model', unset: UNSET, prompt });
+}
+
+export function skillOption(chosen: AgentOptions): OptionRow {
+  const prompt =
+    'A skill that it knows from the start: one of your own, or wish, work, review, council or sessions.';
+  return textOption(chosen, 'skill', { icon: 'book', title: 'Skill', unset: "its role's, if any", prompt });
+}
+
+export function permissionsOption(chosen: AgentOptions): OptionRow {
+  const items = [
+    { label: 'Default', description: UNSET, mode: undefined },
+    ...PERMISSION_MODES.flatMap((mode) =>
+      mode === 'default' ? [] : { label: mode, description: MODES[mode], mode },
+    ),
+  ];
+  return {
+    label: '$(shield) Permissions',
+    description: chosen.permissionMode ?? UNSET,
+    edit: async () => {
+      const picked = await vscode.window.showQuickPick(items, {
+        title: 'Permissions',
+        placeHolder: 'Select what it may do unasked',
+      });
+      if (picked) chosen.permissionMode = picked.mode;
+    },
+  };
+}
