@@ -60,6 +60,9 @@ describe("the editor, with another host's agents", function () {
     await tell(laptop, 'engineer', 'Tag it');
     await ui.need('engineer@box, needs approval').getByText('engineer@box').waitFor();
     await ui.screenshot('fleet-approval');
+    await page.getByText('to the settings on box').waitFor();
+    await ui.clickInMenu(ui.need('engineer@box, needs approval'), 'Always Allow');
+    await ui.answerDialog('in the Genie settings of the host box', 'Cancel');
     await ui.allowInline(ui.need('engineer@box, needs approval'));
     await page.getByText('Tagged.').waitFor();
     assert.ok(existsSync(path.join(box.repo, 'tagged')));
@@ -74,6 +77,9 @@ describe("the editor, with another host's agents", function () {
     await ui.row('engineer', 'box \\(offline\\), done').waitFor();
     await ui.row('auth@box', 'offline').waitFor();
     await ui.screenshot('fleet-offline');
+    await ui.run('Genie: Show Hosts');
+    await ui.pick('offline', 'Select an offline host');
+    await ui.answerDialog('Forget the host box?', 'Cancel');
     box.model.on('Still there', say('Never left.'));
     await tell(box, 'engineer', 'Still there?');
     await page.getByText('Never left.').waitFor();

@@ -49,10 +49,16 @@ describe('the panels of the installed extension, with a real agent', function ()
     await ui.run('Genie: New Agent');
     await ui.answerDialog('Let Genie trust sample?', 'Trust');
     await ui.pick('engineer', 'Select a role');
-    await ui.pick('Default', 'Select the program');
+    await ui.pick('Model', 'Select the program');
+    await ui.enter('from its role', 'claude-haiku-4-5');
+    await ui.pick('Permissions', 'Select the program');
+    await ui.pick('manual', 'Select what it may do');
+    await ui.input('Select the program').waitFor();
+    await ui.screenshot('agent-options');
+    await ui.pick('Default');
     await ui.pick('This folder', 'Select where it works');
     await ui.enter('What should engineer do?', 'Look around');
-    await rest.reached();
+    assert.match((await rest.reached()).model, /haiku/);
     await ui.row('engineer', 'working').waitFor();
     await openTranscript();
     await panel.locator('strong', { hasText: 'list' }).waitFor();

@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
-import { done, gate, killController, told, useSandbox, verdict, writeFile } from '../rig';
+import type { FrameLocator } from 'playwright-core';
+import { done, gate, killController, told, useSandbox, verdict, waitFor, writeFile, writeWish } from '../rig';
 import { launcherFor, type Launcher, type Workbench } from '../rig/editor';
 import { seriousViolations } from '../rig/editor/accessibility';
+import { WINDOW_SIZE } from '../rig/editor/launcher';
 import { openInstalled } from '../rig/editor/sitting';
 import { startGitHub, type GitHub } from '../rig/github';
 
@@ -50,7 +52,7 @@ describe('a wish in the installed extension, with real agents', function () {
     await lens('Run Wish').waitFor();
     await ui.page.keyboard.press('Control+A');
     await ui.page.keyboard.insertText(WISH);
-    await ui.page.locator('.squiggly-error').waitFor();
+    await ui.page.locator('.squiggly-error').first().waitFor();
     await lens('Fix 1 error to run').click();
     await ui.page
       .locator('.marker-widget', { hasText: 'depends on Group 7, which does not exist' })
@@ -73,7 +75,23 @@ describe('a wish in the installed extension, with real agents', function () {
     await ui.page.locator('.suggest-widget .monaco-list-row', { hasText: 'Store tokens' }).waitFor();
     await ui.screenshot('wish-completion');
     await ui.page.keyboard.press('Enter');
-    await ui.page.locator('.squiggly-error').waitFor({ state: 'detached' });
+    await ui.page.locator('.squiggly-error').first().waitFor({ state: 'detached' });
+  }
+
+  /** In one column and in two, with more to show than fits. */
+  async function keepsChatInSight(board: FrameLocator) {
+    const field = board.getByRole('textbox', { name: 'Message the team' });
+    await ui.run('Notifications: Clear All Notifications');
+    for (const width of [760, 1180]) {
+      const before = await field.evaluate(() => innerWidth);
+      await ui.page.setViewportSize({ width, height: 560 });
+      await waitFor('the new size', () => field.evaluate((_, old) => innerWidth !== old, before));
+      await waitFor('the box to be in sight', () =>
+        field.evaluate((shown) => shown.getBoundingClientRect().bottom <= innerHeight),
+      );
+      await ui.screenshot(`wish-done-${width}`);
+    }
+    await ui.page.setViewportSize(WINDOW_SIZE);
   }
 
   async function run() {
@@ -111,16 +129,21 @@ describe('a wish in the installed extension, with real agents', function () {
     await board.getByRole('heading', { name: 'Validation passed' }).waitFor();
     assert.deepEqual(await seriousViolations(board), []);
     await ui.screenshot('wish-done');
+    await keepsChatInSight(board);
+  }
+
+  async function startComment(line: string, text: string) {
+    const file = ui.page.locator('.multiDiffEditor .modified', { hasText: line });
+    await file.locator('.comment-range-glyph').first().waitFor();
+    await diffLine(line).hover();
+    await file.locator('.comment-range-glyph.line-hover').first().click();
+    await ui.page.locator('.review-widget .comment-form .monaco-editor').click();
+    await ui.page.keyboard.type(text);
   }
 
   async function review() {
     await (await inTeamPanel('Review Changes')).click();
-    const tokens = ui.page.locator('.multiDiffEditor .modified', { hasText: 'lifetime' });
-    await tokens.locator('.comment-range-glyph').first().waitFor();
-    await diffLine('lifetime = 3600').hover();
-    await tokens.locator('.comment-range-glyph.line-hover').first().click();
-    await ui.page.locator('.review-widget .comment-form .monaco-editor').click();
-    await ui.page.keyboard.type('Make it a minute.');
+    await startComment('lifetime = 3600', 'Make it a minute.');
     await ui.page.locator('.review-widget').getByText('Add Comment').click();
     await comment('Make it a minute.').waitFor();
 
@@ -151,5 +174,53 @@ describe('a wish in the installed extension, with real agents', function () {
     await run();
     assert.equal(github.pullRequests.length, 1);
     await review();
+  });
+
+  it('is steered by hand: a group started, the pull request opened, and changes asked for', async () => {
+    box.model.on(
+      told('by-hand', 'engineer', 'is group 1'),
+      writeFile('cache.js', 'export const size = 10;\n'),
+      done(),
+    );
+    await ui.run('View: Close All Editors');
+    writeWish(box.repo, 'by-hand', [{ validation: 'test -f cache.js' }]);
+    await ui.clickInline(wishRow('by-hand, wish'), 'Run Wish');
+    await ui.pick('Dispatch');
+    await ui.pick('by you', 'Select who starts');
+    await ui.pick('1 group', 'Genie runs the commands');
+    const board = await ui.panel('Team by-hand');
+    await board.getByText('Waits to be started').waitFor();
+    await board.getByRole('button', { name: 'Start Group' }).waitFor();
+    await ui.screenshot('wish-ready');
+    await ui.clickInline(wishRow('Group 1: Part 1, ready'), 'Start Group');
+    await board.getByRole('button', { name: 'PR: Pull request into main, ready' }).waitFor();
+    await board.getByText('It waits to be opened. Genie never merges it.').waitFor();
+    await ui.screenshot('wish-shipped');
+
+    await board.getByRole('button', { name: 'Open Pull Request Now' }).click();
+    await ui.answerDialog('Push team/by-hand and create a pull request?', 'Push');
+    await board.getByRole('link', { name: 'Pull request #2' }).waitFor();
+    // The editor asks before it opens a browser.
+    await ui.answerDialog(github.pullRequests[1]!.url, 'Cancel');
+    assert.equal(github.pullRequests[1]!.head, 'team/by-hand');
+
+    const fix = gate(done());
+    box.model.on(told('by-hand', 'fix', 'Name the unit'), fix);
+    await board.getByRole('button', { name: 'Revise' }).click();
+    await ui.pick('Describe a Change');
+    await ui.enter('What should change?', 'Name the unit');
+    await fix.reached();
+    await board.getByRole('button', { name: /^Fix 1.*working/ }).waitFor();
+    await ui.screenshot('wish-revising');
+
+    await board.getByRole('button', { name: 'Review Changes' }).click();
+    await startComment('size = 10', 'Make it 20.');
+    await ui.page.locator('.review-widget').getByText('Add and Send').click();
+    await ui.status('by-hand sends a fix agent with 1 comment').waitFor();
+    await comment('Make it 20.').waitFor({ state: 'detached' });
+    assert.match(
+      (await box.model.waitForRequest(told('by-hand', 'fix', 'Make it 20'))).latest,
+      /cache\.js:1\n/,
+    );
   });
 });

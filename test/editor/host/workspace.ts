@@ -1,3 +1,5 @@
-// These share one window, and the second goes on from the first.
+// These share one window, and each goes on from the one before.
 import './multi-root';
 import './wishes';
+import './recovery';
+import './commands';

@@ -1,0 +1,85 @@
+import assert from 'node:assert/strict';
+import { existsSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import * as vscode from 'vscode';
+import type { Genie } from '../../../extension/genie';
+import { waitFor } from '../../rig/wait';
+import { answering, connected, restore } from './support';
+
+const run = vscode.commands.executeCommand;
+
+describe('what the CLI does, from the palette', () => {
+  const repo = vscode.workspace.workspaceFolders![0]!.uri.fsPath;
+  let genie: Genie;
+  before(async () => (genie = await connected()));
+  afterEach(restore);
+
+  const team = () => genie.model.teams.find(({ name }) => name === 'auth-fix')!;
+
+  it("sets a budget, and goes back to the settings' with an empty box", async () => {
+    const limit = async () =>
+      (await genie.connection.from(repo)('budgets/get', { team: 'auth-fix' })).budget.limits.usd;
+    writeFileSync(genie.paths.settings, '{ "budgets": { "team": { "usd": 9 } } }');
+    answering('$5', '');
+    await run('genie.setBudget', team().id);
+    assert.equal(await limit(), 5);
+    await run('genie.setBudget', team().id);
+    await waitFor('the budget of the settings', async () => (await limit()) === 9);
+  });
+
+  it('grants and revokes trust', async () => {
+    const state = async () => (await genie.connection.from(repo)('trust/show', {})).state;
+    answering('sample', 'Trust', 'sample');
+    await run('genie.trustRepository');
+    assert.equal(await state(), 'trusted');
+    await run('genie.revokeTrust');
+    assert.equal(await state(), 'untrusted');
+  });
+
+  it("opens a role's files, and writes those that it lacks", async () => {
+    answering('sample');
+    const opening = run('genie.editRole');
+    await waitFor('its SOUL.md', async () => {
+      await run('workbench.action.acceptSelectedQuickOpenItem');
+      return /\.genie\/agents\/[\w-]+\/SOUL\.md$/.test(
+        vscode.window.activeTextEditor?.document.fileName ?? '',
+      );
+    });
+    await opening;
+  });
+
+  it('shows usage', async () => {
+    answering('sample', '7 days');
+    await run('genie.showUsage');
+    assert.match(vscode.window.activeTextEditor!.document.getText(), /^The last 7 days.*No tokens/s);
+  });
+
+  it('announces wishes that end together in one notification', async () => {
+    const { notified } = answering();
+    const ended = () => notified.filter((text) => /are done|^Team [ab] /.test(text));
+    for (const phase of ['active', 'review', 'done', 'disbanded'] as const)
+      for (const name of ['a', 'b'])
+        genie.model.apply({
+          type: 'team',
+          workspace: repo,
+          team: { ...team(), id: name, name, wish: name, phase },
+        });
+    await waitFor('the notification', () => ended().length > 0);
+    assert.deepEqual(ended(), ['2 teams are done: a, b.']);
+  });
+
+  it('exports the database', async () => {
+    const file = path.join(repo, '../genie.jsonl.gz');
+    const { notified } = answering('Export', file);
+    await run('genie.manageDatabase');
+    assert.ok(notified.includes(`Exported the database to ${file}.`), notified.join());
+    assert.ok(existsSync(file));
+  });
+
+  it('stops the controller', async () => {
+    answering('Stop');
+    await run('genie.stopController');
+    await waitFor('the stop to show', () => genie.feed.state.kind === 'stopped');
+    assert.ok(existsSync(genie.paths.stopMarker));
+  });
+});
