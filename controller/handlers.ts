@@ -11,7 +11,7 @@ import { reviewHandlers } from './review/handlers';
 import { roleHandlers } from './roles/handlers';
 import type { Call, SubjectHandlers } from './rpc/handlers';
 import { sessionHandlers } from './sessions/handlers';
-import { trustHandlers } from './settings/trust';
+import { trustHandlers } from './settings/trust-handlers';
 import { signalHandlers } from './signals/handlers';
 import type { Subjects } from './subjects';
 import { teamHandlers } from './teams/handlers';

@@ -10,13 +10,14 @@ import { ChatEntry } from '../entities/chat-entry';
 import type { Team } from '../entities/team';
 import { checkBody } from '../messages/envelope';
 import type { Mailbox } from '../messages/mailbox';
-import { HOUR_MS, MAIL_PER_HOUR } from '../messages/post-office';
+import { MAIL_PER_HOUR } from '../messages/post-office';
 import { providers } from '../providers/providers';
 import type { Store } from '../store/store';
 import { derivedId } from '../support/derived-id';
 import type { EventBus } from '../support/event-bus';
 import type { Log } from '../support/log';
 import { KeyedQueue } from '../support/serial';
+import { HOUR_MS } from '../support/times';
 import { mirrorLine } from './mirror';
 
 export interface ChatDependencies {

@@ -6,10 +6,9 @@ import type { GeniePaths } from '../../protocol/paths';
 import type { AwakeClock, Cancel } from '../support/clock';
 import { namesIn } from '../support/folders';
 import type { Log } from '../support/log';
-import { timeStamp } from '../support/times';
+import { DAY_MS, timeStamp } from '../support/times';
 
 export const KEPT_OF_EACH_KIND = 4;
-const DAY_MS = 86_400_000;
 /** Well after the work of a start, and well before an idle controller exits. */
 const FIRST_CHECK_MS = 5 * 60_000;
 const CHECK_MS = 3_600_000;

@@ -3,14 +3,13 @@ import { messageOf } from '../../protocol/errors';
 import { USER, type MessageView } from '../../protocol/messages';
 import type { AgentRegistry } from '../agents/registry';
 import type { Store } from '../store/store';
+import { writeBehind } from '../store/write-behind';
 import type { EventBus } from '../support/event-bus';
 import { replaceFileQuickly } from '../support/files';
 import type { Log } from '../support/log';
 import { runtimeFolder } from '../support/runtime-folder';
 import { messageView, type Mailbox } from './mailbox';
 
-/** A message changes state several times within this; the file is written once, and not in its way. */
-const GATHER_MS = 500;
 const LATEST = 100;
 const MAX_BODY_LENGTH = 10_000;
 
@@ -24,9 +23,6 @@ export function mirrorMail(deps: {
 }): void {
   const { store, registry, mailbox, bus, log } = deps;
   const due = new Map<string, { workspace: string; name: string; messageId: string }>();
-  const listening = new AbortController();
-  let timer: NodeJS.Timeout | undefined;
-  let writing = Promise.resolve();
 
   async function write(): Promise<void> {
     for (const [key, { workspace, name, messageId }] of due) {
@@ -38,24 +34,15 @@ export function mirrorMail(deps: {
     }
   }
 
-  function flush(): Promise<void> {
-    clearTimeout(timer);
-    timer = undefined;
-    writing = writing
-      .then(write)
-      .catch((error: unknown) => log.error('Could not mirror mail', messageOf(error)));
-    return writing;
-  }
-
-  bus.subscribe((event) => {
-    if (event.type !== 'message') return;
-    const { workspace, message } = event;
-    due.set(`${message.to} ${workspace}`, { workspace, name: message.to, messageId: message.id });
-    timer ??= setTimeout(() => void flush(), GATHER_MS).unref();
-  }, listening.signal);
-  store.beforeClose(() => {
-    listening.abort();
-    return flush();
+  writeBehind(bus, store, {
+    note(event) {
+      if (event.type !== 'message') return false;
+      const { workspace, message } = event;
+      due.set(`${message.to} ${workspace}`, { workspace, name: message.to, messageId: message.id });
+      return true;
+    },
+    write,
+    onError: (error) => log.error('Could not mirror mail', messageOf(error)),
   });
 }
 

@@ -4,13 +4,13 @@ import type { Rights } from '../agents/rights';
 import type { Agent } from '../entities/agent';
 import type { Message } from '../entities/message';
 import type { Call } from '../rpc/handlers';
+import { HOUR_MS } from '../support/times';
 import type { Courier } from './courier';
 import { checkBody } from './envelope';
 import type { Letter, Mailbox } from './mailbox';
 
 /** From one agent to another. A refused sender ends its turn, which breaks an endless exchange. */
 export const MAIL_PER_HOUR = 100;
-export const HOUR_MS = 3_600_000;
 
 /** Takes in what people and agents send, after the checks that genie's own notices don't need. */
 export class PostOffice {

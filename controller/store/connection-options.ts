@@ -79,13 +79,18 @@ function readTlsFile(name: string, file: string | undefined): Buffer | undefined
 
 /** Whether the server answers, but takes no connection of this kind. Other failures are for the caller to meet. */
 async function isTurnedAway(options: pg.ClientConfig): Promise<boolean> {
+  return /does not support SSL|pg_hba\.conf/.test(messageOf(await failureToConnect(options)));
+}
+
+/** Connects and hangs up. Gives the error, or null if there was none. */
+export async function failureToConnect(options: pg.ClientConfig): Promise<unknown> {
   const client = new pg.Client({ ...options, connectionTimeoutMillis: CONNECT_DEADLINE_MS });
   client.on('error', () => undefined);
   try {
     await client.connect();
-    return false;
+    return null;
   } catch (error) {
-    return /does not support SSL|pg_hba\.conf/.test(messageOf(error));
+    return error;
   } finally {
     void client.end();
   }

@@ -9,7 +9,9 @@ import type { Log } from '../support/log';
 
 /** An open connection to the embedded Postgres or to a server. */
 export interface Engine {
+  /** The embedded database has one connection: inside a transaction, use its manager and never this. */
   db: DataSource;
+  /** `embedded`, or the server's URL without its password. */
   description: string;
   /** Writes the rows of one moment to a file, while other queries go on. */
   exportTo(file: string): Promise<TableCounts>;

@@ -3,9 +3,8 @@ import { LoggedEvent } from '../entities/event';
 import type { EventBus } from '../support/event-bus';
 import type { Log } from '../support/log';
 import type { Store } from './store';
+import { writeBehind } from './write-behind';
 
-/** Events share a commit, which keeps history out of the way of what caused it. */
-const GATHER_MS = 500;
 const BATCH_ROWS = 500;
 
 type Row = Omit<LoggedEvent, 'id'>;
@@ -13,30 +12,17 @@ type Row = Omit<LoggedEvent, 'id'>;
 /** Appends a row for each event. A kill loses those of the last half second; an outage, those during it. */
 export function recordEvents(bus: EventBus, store: Store, host: string, log: Log): void {
   const gathered: Row[] = [];
-  const listening = new AbortController();
-  let timer: NodeJS.Timeout | undefined;
-  let writing = Promise.resolve();
-
-  async function write(): Promise<void> {
-    while (gathered.length > 0) await store.db.manager.insert(LoggedEvent, gathered.splice(0, BATCH_ROWS));
-  }
-
-  function flush(): Promise<void> {
-    clearTimeout(timer);
-    timer = undefined;
-    writing = writing.then(write).catch((error: unknown) => log.error('Could not record events', error));
-    return writing;
-  }
-
-  bus.subscribe((event) => {
-    if (event.type === 'focus' || event.type === 'session' || event.type === 'council') return;
-    const { type, workspace } = event;
-    gathered.push({ type, workspace, host, createdAt: new Date(), ...summaryOf(event) });
-    timer ??= setTimeout(() => void flush(), GATHER_MS).unref();
-  }, listening.signal);
-  store.beforeClose(() => {
-    listening.abort();
-    return flush();
+  writeBehind(bus, store, {
+    note(event) {
+      if (event.type === 'focus' || event.type === 'session' || event.type === 'council') return false;
+      const { type, workspace } = event;
+      gathered.push({ type, workspace, host, createdAt: new Date(), ...summaryOf(event) });
+      return true;
+    },
+    async write() {
+      while (gathered.length > 0) await store.db.manager.insert(LoggedEvent, gathered.splice(0, BATCH_ROWS));
+    },
+    onError: (error) => log.error('Could not record events', error),
   });
 }
 

@@ -1,3 +1,4 @@
+import { DAY_MS } from '../support/times';
 import type { Store } from './store';
 
 /** A host keeps its events for 30 days, and the latest 100,000 at most. */
@@ -5,7 +6,6 @@ const EVENT_RETENTION = { days: 30, rows: 100_000 };
 
 /** The embedded database blocks the controller for as long as a statement takes. */
 const SLICE_ROWS = 500;
-const DAY_MS = 86_400_000;
 
 async function removeInSlices(
   { db }: Store,

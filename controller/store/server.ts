@@ -6,7 +6,7 @@ import type { TableCounts } from '../../protocol/methods/data';
 import { exportRows } from '../data/export';
 import { EXPORTED_TABLES } from '../data/tables';
 import type { Log } from '../support/log';
-import { CONNECT_DEADLINE_MS, connectionOptions, URL_SETTING } from './connection-options';
+import { CONNECT_DEADLINE_MS, connectionOptions, failureToConnect, URL_SETTING } from './connection-options';
 import { clientClass, connect, type Engine } from './engine';
 
 /** A statement that is unanswered for this long makes us ask whether the server is there at all. */
@@ -79,17 +79,11 @@ export async function openServer(url: string, log: Log): Promise<Engine> {
 function prober(options: pg.ClientConfig): () => Promise<Error | null> {
   let current: Promise<Error | null> | undefined;
   async function probe(): Promise<Error | null> {
-    const client = new pg.Client({ ...options, connectionTimeoutMillis: CONNECT_DEADLINE_MS });
-    client.on('error', () => undefined);
-    try {
-      await client.connect();
-      return null;
-    } catch (error) {
-      return error instanceof pg.DatabaseError ? null : new Error('the server does not answer');
-    } finally {
-      void client.end();
-      current = undefined;
-    }
+    const failure = await failureToConnect(options);
+    current = undefined;
+    return failure === null || failure instanceof pg.DatabaseError
+      ? null
+      : new Error('the server does not answer');
   }
   return () => (current ??= probe());
 }

@@ -1,25 +1,14 @@
-import type pg from 'pg';
-import type { DataSource } from 'typeorm';
 import { GenieError, messageOf } from '../../protocol/errors';
-import type { TableCounts } from '../../protocol/methods/data';
 import type { GeniePaths } from '../../protocol/paths';
 import type { Log } from '../support/log';
 import { openEmbedded } from './embedded';
+import type { Engine } from './engine';
 import { migrate } from './migrate';
 import { openServer } from './server';
 
-export interface Store {
-  /** The embedded database has one connection: inside a transaction, use its manager and never this. */
-  db: DataSource;
-  /** `embedded`, or the server's URL without its password. */
-  description: string;
-  /** Writes the rows of one moment to a file, while other queries go on. */
-  exportTo(file: string): Promise<TableCounts>;
-  /** How to make further connections; only to a server. */
-  pool?: pg.PoolConfig | undefined;
+export interface Store extends Engine {
   /** Lets a writer that holds rows back finish them. */
   beforeClose(flush: () => Promise<void>): void;
-  close(): Promise<void>;
 }
 
 export interface StoreOptions {

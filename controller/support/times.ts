@@ -1,3 +1,6 @@
+export const HOUR_MS = 3_600_000;
+export const DAY_MS = 24 * HOUR_MS;
+
 /** Null for no time, and for one whose ISO form Postgres would refuse. */
 export function storableTime(iso: string): Date | null {
   const time = new Date(iso);

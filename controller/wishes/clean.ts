@@ -4,6 +4,7 @@ import type { Lifecycle } from '../agents/lifecycle';
 import type { AgentRegistry } from '../agents/registry';
 import type { Team } from '../entities/team';
 import { runProgram } from '../support/programs';
+import { DAY_MS } from '../support/times';
 import type { Disbander } from '../teams/disbander';
 import type { Teams } from '../teams/teams';
 import type { Worktrees } from '../teams/worktrees';
@@ -11,7 +12,6 @@ import { tipOf } from './context';
 import { GitHub } from './github';
 
 const STOPPED_DAYS = 7;
-const DAY_MS = 86_400_000;
 
 export interface CleanDependencies {
   teams: Teams;
