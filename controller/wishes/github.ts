@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import { GenieError, messageOf } from '../../protocol/errors';
-import { oneLine } from '../../protocol/text';
+import { oneLine, quoted } from '../../protocol/text';
 import type { Team } from '../entities/team';
 import { findProgram, runProgram, type Environment } from '../support/programs';
 
 const DEADLINE_MS = 120_000;
 const MAX_BODY_LENGTH = 60_000;
+const MAX_SUMMARY_LENGTH = 4000;
 const PR_URL = /https?:\/\/\S+\/pull\/\d+/;
 const FAILED = ['FAILURE', 'ERROR', 'TIMED_OUT', 'STARTUP_FAILURE', 'ACTION_REQUIRED'];
 
@@ -24,7 +25,10 @@ const pullRequestSchema = z.object({
   headRefOid: text,
   statusCheckRollup: z.array(checkSchema).nullish(),
 });
-export type PullRequest = z.output<typeof pullRequestSchema>;
+const checkRunsSchema = z.object({
+  check_runs: z.array(z.object({ name: z.string(), output: z.object({ summary: text }).nullish() })),
+});
+type PullRequest = z.output<typeof pullRequestSchema>;
 
 export class NotOnGitHub extends Error {}
 
@@ -76,6 +80,35 @@ export class GitHub {
     return url;
   }
 
+  /** An item for each check of the pull request that failed, with what the check says about it. */
+  async failedChecks({ statusCheckRollup, headRefOid }: PullRequest): Promise<string[]> {
+    const summaries = await this.summariesOf(headRefOid);
+    return (statusCheckRollup ?? []).flatMap(
+      ({ name, context, conclusion, state, detailsUrl, targetUrl }) => {
+        const result = conclusion ?? state ?? '';
+        if (!FAILED.includes(result)) return [];
+        const item =
+          `- ${name ?? context ?? 'A check'}: ${result} ${detailsUrl ?? targetUrl ?? ''}`.trimEnd();
+        const summary = summaries.get(name ?? '')?.trim();
+        return summary ? `${item}\n${quoted(summary.slice(0, MAX_SUMMARY_LENGTH))}` : item;
+      },
+    );
+  }
+
+  /** By check; `gh pr view` leaves them out. Where they can't be had, the names and links must do. */
+  private async summariesOf(commit: PullRequest['headRefOid']): Promise<Map<string, string>> {
+    try {
+      const reply = await this.run([
+        'api',
+        `repos/{owner}/{repo}/commits/${commit ?? this.team.branch}/check-runs?per_page=100`,
+      ]);
+      const runs = checkRunsSchema.parse(JSON.parse(reply)).check_runs;
+      return new Map(runs.map(({ name, output }) => [name, output?.summary ?? '']));
+    } catch {
+      return new Map();
+    }
+  }
+
   private async run(args: string[], input = ''): Promise<string> {
     const env = { ...this.env, GH_PROMPT_DISABLED: '1', GH_NO_UPDATE_NOTIFIER: '1', NO_COLOR: '1' };
     const running = runProgram(this.program, args, { cwd: this.team.workspace, env, timeout: DEADLINE_MS });
@@ -91,14 +124,4 @@ export class GitHub {
       );
     }
   }
-}
-
-/** A line for each check of the pull request that failed. */
-export function failedChecks({ statusCheckRollup }: PullRequest): string[] {
-  return (statusCheckRollup ?? []).flatMap(({ name, context, conclusion, state, detailsUrl, targetUrl }) => {
-    const result = conclusion ?? state ?? '';
-    return FAILED.includes(result)
-      ? [`- ${name ?? context ?? 'A check'}: ${result} ${detailsUrl ?? targetUrl ?? ''}`.trimEnd()]
-      : [];
-  });
 }

@@ -12,7 +12,7 @@ import type { Teams } from '../teams/teams';
 import { gitOf, tipOf } from './context';
 import type { Engine } from './engine';
 import type { Fact } from './facts';
-import { failedChecks, GitHub } from './github';
+import { GitHub } from './github';
 import type { RunLookup } from './lookup';
 import { openPullRequest } from './pull-request';
 import { newRun } from './run';
@@ -55,13 +55,14 @@ export function pullRequestHandlers(
   }
 
   async function ciFindings(team: Team): Promise<string> {
-    const pull = await GitHub.for(team, teams.environmentOf(team))?.view(true);
-    if (!pull)
+    const github = GitHub.for(team, teams.environmentOf(team));
+    const pull = await github?.view(true);
+    if (!github || !pull)
       throw new GenieError(
         'not_found',
         `The team "${team.name}" has no pull request that gh can see. Open it with 'genie team pr ${team.name}'.`,
       );
-    const failed = failedChecks(pull);
+    const failed = await github.failedChecks(pull);
     if (failed.length === 0)
       throw new GenieError(
         'invalid_state',

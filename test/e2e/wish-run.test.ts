@@ -160,10 +160,14 @@ describe('from wish to pull request', function () {
   it('revises for failed checks onto the same pull request, and cleans up once that is squashed', async () => {
     assert.match((await box.genie(['team', 'revise', 'five', '--ci'])).stderr, /No check .* has failed/);
     github.setChecks(1, [
-      { name: 'lint', conclusion: 'failure' },
+      { name: 'lint', conclusion: 'failure', summary: 'a.ts:3 is unused' },
       { name: 'unit', conclusion: 'success' },
     ]);
-    box.model.on(told('five', 'fix-1', /- lint: FAILURE/), writeFile('linted', 'yes'), done());
+    box.model.on(
+      told('five', 'fix-1', /- lint: FAILURE.*\n```\na\.ts:3 is unused/),
+      writeFile('linted', 'yes'),
+      done(),
+    );
     const pushed = box.git(
       ['commit-tree', 'team/five^{tree}', '-p', 'team/five', '-m', 'Pushed by a bot'],
       github.bare,
