@@ -78,8 +78,9 @@ export function castOf(
   { team: { workspace }, provider }: TeamRun,
   task: Task,
 ): { role: string; provider: ProviderName } {
-  // An Agent column may name a person or a tool.
-  const found = roles.find(workspace, task.role) ?? roles.find(workspace, FALLBACK_ROLE);
+  const named = roles.find(workspace, task.role);
+  // An Agent column may name a person or a tool. A second lead would get the say over the team, and its mail.
+  const found = named && named.name !== LEAD_ROLE ? named : roles.find(workspace, FALLBACK_ROLE);
   return {
     role: found?.name ?? FALLBACK_ROLE,
     provider:

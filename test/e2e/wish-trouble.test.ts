@@ -184,7 +184,7 @@ describe('a wish in trouble', function () {
 
   it("lets the lead dispatch, keeps a person's commit, and ends without a remote", async () => {
     const repo = box.makeRepo('local');
-    writeWish(repo, 'led', [{ validation: 'test -f made' }]);
+    writeWish(repo, 'led', [{ validation: 'test -f made', agent: 'team-lead' }]);
     const [working, reviewing] = [gate(writeFile('made', 'by the agent')), gate(verdict('SHIP'))];
     box.model.on(
       told('led', 'team-lead', /Ready to start: group 1/),
@@ -202,6 +202,7 @@ describe('a wish in trouble', function () {
     const tried = box.model.requestsFor(told('led', 'team-lead', /Ready to start/))[1];
     assert.match(tried.toolResults[0].text, /Denied by the rule Edit/);
     assert.match(tried.system, /You are its lead/);
+    assert.match(working.requests[0].system, /in the role engineer[^]*Your lead is/);
     assert.equal(existsSync(path.join(worktree, 'by-the-lead')), false);
     writeFileSync(path.join(worktree, 'made'), 'by a person');
     working.release();
