@@ -27,11 +27,13 @@ export function checkName(kind: string, name: string): void {
 
 /** ` Did you mean "x"?` for a near miss, else nothing. */
 export function suggestion(given: string, known: readonly string[]): string {
-  if (known.length === 0) return '';
+  if (known.length === 0 || given === '') return '';
   const wanted = given.slice(0, MAX_NAME_LENGTH * 2).toLowerCase();
   const lowered = known.map((name) => name.toLowerCase());
   const nearest = lowered.find((name) => name.startsWith(wanted)) ?? closest(wanted, lowered);
-  const isNear = nearest.startsWith(wanted) || distance(wanted, nearest) <= Math.max(2, wanted.length / 3);
+  // With as many edits as it has letters, any short name is near any other.
+  const maxEdits = Math.min(Math.max(2, wanted.length / 3), wanted.length - 1);
+  const isNear = nearest.startsWith(wanted) || distance(wanted, nearest) <= maxEdits;
   return isNear ? ` Did you mean "${known[lowered.indexOf(nearest)] ?? nearest}"?` : '';
 }
 

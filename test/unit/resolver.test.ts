@@ -56,6 +56,11 @@ describe('naming an agent', () => {
     assert.throws(() => find('billing/ana'), { code: 'not_found' });
   });
 
+  it('suggests no short name that has nothing in common with what was typed', () => {
+    assert.throws(() => find('bq'), /Did you mean "bo"/);
+    for (const typed of ['e2', 'x']) assert.throws(() => find(typed), /here\. 'genie ls'/);
+  });
+
   it('reaches another workspace only by id, and says so', () => {
     assert.throws(() => find('remote'), {
       code: 'not_found',
