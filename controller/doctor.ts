@@ -1,9 +1,11 @@
 import semver from 'semver';
 import { messageOf } from '../protocol/errors';
+import type { Hold } from '../protocol/methods/controller';
 import type { DoctorCheck } from '../protocol/methods/workspace';
 import type { GeniePaths } from '../protocol/paths';
 import { isBackupOverdue, listBackups } from './data/backups';
 import { inspectGit } from './git/inspect';
+import type { PlaceWatch } from './place/place-watch';
 import type { Provider } from './providers/provider';
 import { programOf, providers } from './providers/providers';
 import type { SettingsReader } from './settings/reader';
@@ -15,11 +17,16 @@ import { inspectTmux } from './tmux/program';
 const VERSION_DEADLINE_MS = 20_000;
 
 export async function checkUp(
-  { paths, store, settings: reader }: { paths: GeniePaths; store: Store; settings: SettingsReader },
+  {
+    paths,
+    store,
+    settings: reader,
+    placeWatch,
+  }: { paths: GeniePaths; store: Store; settings: SettingsReader; placeWatch: PlaceWatch },
   workspace: string,
   env: Environment,
 ): Promise<DoctorCheck[]> {
-  const { settings, checks } = inspectSettings(reader, workspace);
+  const { settings, checks } = inspectSettings(reader, workspace, placeWatch.hold);
   const agents = Object.values(providers).filter((provider) => provider.converses);
   const tools = await Promise.all([
     inspectTmux(env.PATH),
@@ -38,11 +45,22 @@ function ok(name: string, detail: string): DoctorCheck {
 function inspectSettings(
   reader: SettingsReader,
   workspace: string,
+  hold: Hold | null,
 ): { settings: Settings; checks: DoctorCheck[] } {
   const name = 'settings';
   try {
     const { settings, warnings } = reader.forWorkspace(workspace);
     const checks = warnings.map((detail): DoctorCheck => ({ name, state: 'warning', detail, remedy: null }));
+    if (hold) checks.push({ name, state: 'warning', ...hold });
+    if (isOverridden(settings.database.url)) {
+      const detail = 'database.url has no effect: the controller was started with GENIE_DATABASE_URL.';
+      checks.push({
+        name,
+        state: 'warning',
+        detail,
+        remedy: "Unset it, and run 'genie controller restart'.",
+      });
+    }
     return { settings, checks: checks.length > 0 ? checks : [ok(name, 'valid')] };
   } catch (error) {
     const remedy = 'Correct the file; the change applies at once.';
@@ -51,6 +69,11 @@ function inspectSettings(
       checks: [{ name, state: 'error', detail: messageOf(error), remedy }],
     };
   }
+}
+
+function isOverridden(url: string | undefined): boolean {
+  const variable = process.env.GENIE_DATABASE_URL;
+  return !!url && !!variable && url !== variable;
 }
 
 async function inspectProvider(

@@ -6,6 +6,8 @@ import { findProgram } from './support/programs';
 export interface Lock {
   /** False once the file has been deleted: another process could then lock a new one of that name. */
   isIntact(): boolean;
+  /** The last thing that a process does, to let a successor in. */
+  release(): void;
 }
 
 const HELD_BY_ANOTHER = 1;
@@ -26,7 +28,8 @@ export function takeLock(file: string, searchPath = `${process.env.PATH ?? ''}:/
     const found = findProgram(program, searchPath);
     if (!found) continue;
     const { status } = spawnSync(found, args, { stdio: ['ignore', 'ignore', 'ignore', descriptor] });
-    if (status === 0) return { isIntact: () => fstatSync(descriptor).nlink > 0 };
+    if (status === 0)
+      return { isIntact: () => fstatSync(descriptor).nlink > 0, release: () => closeSync(descriptor) };
     if (status === HELD_BY_ANOTHER) {
       closeSync(descriptor);
       return null;

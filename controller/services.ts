@@ -15,11 +15,13 @@ import { mirrorMail } from './messages/mirror';
 import { tellToGoOn } from './messages/notices';
 import { Diversion } from './native-teams/diversion';
 import { startNotifier } from './notifier';
+import type { PlaceWatch } from './place/place-watch';
 import { KeepAwake } from './processes/keep-awake';
 import { Heartbeats } from './roles/heartbeats';
 import { explainDamage } from './store/embedded';
 import type { SubjectHandlers } from './rpc/handlers';
 import { recordEvents } from './store/event-log';
+import type { Place } from './store/place';
 import type { Store } from './store/store';
 import { openSubjects, type Context } from './subjects';
 
@@ -30,10 +32,14 @@ export interface Services {
   handlers: SubjectHandlers;
   database: string;
   store: Store;
+  place: Place;
+  placeWatch: Pick<PlaceWatch, 'hold' | 'start' | 'catchUp' | 'close' | 'beforeSuccessor'>;
   onHook: HookHandler;
   /** Reconciles rows with panes and arms the timers. Spooled hooks are replayed before it. */
   start(): Promise<void>;
   isBusy(): boolean;
+  /** The names of the running agents that are under a budget. */
+  budgeted(): string[];
   /** Stops every agent, and tmux. */
   stopAgents(): Promise<string[]>;
   close(): Promise<void>;
@@ -84,6 +90,8 @@ export async function openServices(context: Context): Promise<Services> {
   return {
     database: store.description,
     store,
+    place: subjects.place,
+    placeWatch: subjects.placeWatch,
     handlers: fleet?.handlers ?? own,
     onHook: hookRouter({
       ...subjects,
@@ -101,6 +109,7 @@ export async function openServices(context: Context): Promise<Services> {
       fleet?.isNeeded === true ||
       heartbeats.isPending() ||
       queue.pending().some(({ timeoutAt }) => timeoutAt !== null),
+    budgeted: () => spending.budgeted().map(({ name }) => name),
     async stopAgents() {
       const agents = registry.running();
       await Promise.all(agents.map((agent) => registry.exclusive(agent, () => lifecycle.stop(agent))));

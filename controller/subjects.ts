@@ -13,23 +13,21 @@ import { openApprovals, type Approvals } from './approvals/approvals';
 import { Council } from './council/council';
 import { Chat } from './chat/chat';
 import { followRelaunches } from './data/catch-up';
-import { followHostName } from './data/renaming';
 import { Answerer } from './dialogs/answerer';
 import { Keyboard } from './dialogs/keyboard';
-import { takeSeat, type Seat } from './hosts/seat';
 import { Courier } from './messages/courier';
 import { Mailbox } from './messages/mailbox';
 import { PostOffice } from './messages/post-office';
 import { Receipts } from './messages/receipts';
 import { Typist } from './messages/typist';
 import { NativeTeams } from './native-teams/native-teams';
+import { arrive, type Arrival } from './place/arrival';
+import { PlaceWatch } from './place/place-watch';
 import { Roles } from './roles/roles';
 import { Turns } from './sessions/turns';
 import { SettingsReader } from './settings/reader';
 import { TrustStore } from './settings/trust';
 import { grantTrust } from './settings/trust-handlers';
-import { placeOf } from './store/place';
-import { openStore, type Store } from './store/store';
 import type { AwakeClock } from './support/clock';
 import { EventBus } from './support/event-bus';
 import type { Log } from './support/log';
@@ -50,11 +48,9 @@ export interface Context {
   clock: AwakeClock;
 }
 
-export interface Subjects extends Context, Approvals, Teamwork {
+export interface Subjects extends Context, Arrival, Approvals, Teamwork {
   host: string;
-  store: Store;
-  /** Only on a database server, which other hosts may share. */
-  seat: Seat | undefined;
+  placeWatch: PlaceWatch;
   bus: EventBus;
   trust: TrustStore;
   settings: SettingsReader;
@@ -93,10 +89,9 @@ export interface Subjects extends Context, Approvals, Teamwork {
 /** Makes the controller's subjects, each from those before it, and loads their rows. Starts nothing. */
 export async function openSubjects(context: Context): Promise<Subjects> {
   const { paths, log } = context;
-  const { url, host } = placeOf(paths);
-  const store = await openStore({ paths, url, log });
-  const seat = store.pool && (await takeSeat(store.pool, host, paths, log));
-  if (!seat) await followHostName(store.db, paths, host);
+  const arrival = await arrive(paths, log);
+  const { store } = arrival;
+  const { host } = arrival.place;
   const bus = new EventBus(log);
   const trust = await TrustStore.open(store, host);
   const settings = new SettingsReader(paths, trust);
@@ -108,9 +103,8 @@ export async function openSubjects(context: Context): Promise<Subjects> {
   const mailbox = new Mailbox(store, bus, (id) => registry.get(id), host);
   const base = {
     ...context,
+    ...arrival,
     host,
-    store,
-    seat,
     bus,
     trust,
     settings,
@@ -180,5 +174,6 @@ export async function openSubjects(context: Context): Promise<Subjects> {
     turns,
     council: new Council({ ...parts, spawner, turns }),
     spending,
+    placeWatch: new PlaceWatch(parts),
   };
 }

@@ -9,14 +9,18 @@ export interface ControllerInfo {
   database?: string;
   /** Files of its installation, without which it cannot start its own programs. */
   needs?: string[];
+  /** What every command that a person runs should warn of. */
+  warning?: string;
 }
 
 export function readControllerInfo(paths: GeniePaths): ControllerInfo | null {
   try {
-    const { pid, version, database, needs } = JSON.parse(
+    const { pid, version, database, needs, warning } = JSON.parse(
       readFileSync(paths.info, 'utf8'),
     ) as Partial<ControllerInfo>;
-    return typeof pid === 'number' && typeof version === 'string' ? { pid, version, database, needs } : null;
+    return typeof pid === 'number' && typeof version === 'string'
+      ? { pid, version, database, needs, warning }
+      : null;
   } catch {
     return null;
   }

@@ -39,6 +39,7 @@ export async function dialOrStart(options: DialOptions): Promise<Socket> {
       const info = readControllerInfo(paths);
       if (!info || replacements === MAX_REPLACEMENTS || !(await isOutdated(info))) {
         warnOfOtherDatabase(options, info?.database);
+        if (info?.warning && !options.env.GENIE_SESSION) options.onWarning?.(info.warning);
         return socket;
       }
       replacements += 1;

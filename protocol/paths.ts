@@ -17,6 +17,8 @@ export interface GeniePaths {
   info: string;
   /** Exists after `controller stop`, so that hooks don't start it again. */
   stopMarker: string;
+  /** Exists while a change of `database.url` or `host.name` is held back, and says what stays in use. */
+  heldPlace: string;
   database: string;
   backups: string;
   /** Hook calls that found no controller. */
@@ -51,6 +53,7 @@ export function geniePaths(env: NodeJS.ProcessEnv = process.env): GeniePaths {
     log: own('controller.log'),
     info: own('controller.json'),
     stopMarker: own('stopped'),
+    heldPlace: own('held-place.json'),
     database: own('database'),
     backups: own('backups'),
     spool: own('spool'),

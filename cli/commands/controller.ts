@@ -1,9 +1,9 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { readControllerInfo } from '../../protocol/controller-info';
 import { connectTo, pause } from '../../protocol/dial';
 import { GenieError } from '../../protocol/errors';
 import type { Params } from '../../protocol/methods';
-import type { ControllerStatus } from '../../protocol/methods/controller';
+import type { ControllerStatus, Stopped } from '../../protocol/methods/controller';
 import { plural } from '../../protocol/text';
 import { positiveInteger } from '../arguments';
 import { command, group, type Family } from '../command';
@@ -29,8 +29,8 @@ export const register: Family = (program, session) => {
 
   command(controller, 'status', 'say whether it runs; never starts it', 'controller status --json').action(
     async () => {
-      const client = await session.connectIfRunning();
-      const status = client && (await unlessHung(session, client.request('controller/status', {})));
+      const status = await statusIfRunning(session);
+      if (status?.held) out.warn(`${status.held.detail} ${status.held.remedy}`);
       if (status) show(status, 'The controller is running.');
       else
         out.result(
@@ -54,9 +54,14 @@ export const register: Family = (program, session) => {
   command(controller, 'stop', 'stop it; agents keep running', 'controller stop --agents')
     .option('--agents', 'also stop every agent, and tmux')
     .action(async ({ agents }: { agents?: boolean }) => {
-      const stoppedAgents = await stop(session, { agents });
+      const { stoppedAgents, budgeted = [] } = (await stop(session, { agents })) ?? {};
+      if (budgeted.length > 0) {
+        out.warn(
+          `No budget is enforced while the controller is stopped, and these agents run under one: ${budgeted.join(', ')}. Run 'genie controller start', then 'genie controller stop --agents' if they are to stop too.`,
+        );
+      }
       if (!stoppedAgents) await keepStopped(session, agents);
-      out.result({ ok: true, running: false, stoppedAgents: stoppedAgents ?? [] }, () => {
+      out.result({ ok: true, running: false, stoppedAgents: stoppedAgents ?? [], budgeted }, () => {
         if (!stoppedAgents) return ['The controller is not running.'];
         if (!agents) return ['Stopped the controller. Agents keep running.'];
         if (stoppedAgents.length === 0) return ['Stopped the controller. No agents were running.'];
@@ -104,16 +109,36 @@ async function unlessHung<Reply>({ paths }: Session, reply: Promise<Reply>): Pro
   }
 }
 
-/** Returns once the process is gone, with the agents that it stopped; undefined when none took the request. */
-async function stop(session: Session, params: Params<'controller/stop'>): Promise<string[] | undefined> {
+async function statusIfRunning(session: Session): Promise<ControllerStatus | undefined> {
   const client = await session.connectIfRunning();
   if (!client) return undefined;
+  const status = await unlessHung(session, client.request('controller/status', {}));
+  if (status) return status;
+  // One that goes away over a changed setting has a successor, which is on its way or there already.
+  const { heldPlace, stopMarker } = session.paths;
+  return existsSync(heldPlace) && !existsSync(stopMarker)
+    ? session.request('controller/status', {})
+    : statusIfRunning(session);
+}
+
+/** Returns once the process is gone; undefined when none took the request. */
+async function stop(session: Session, params: Params<'controller/stop'>): Promise<Stopped | undefined> {
+  const client = await session.connectIfRunning();
   const pid = readControllerInfo(session.paths)?.pid;
-  const reply = await unlessHung(session, client.request('controller/stop', params));
+  const reply = client && (await unlessHung(session, client.request('controller/stop', params)));
+  // After a person's stop or restart, the next controller takes the settings at their word.
+  if (!process.env.GENIE_SESSION && existsSync(session.paths.heldPlace)) {
+    rmSync(session.paths.heldPlace, { force: true });
+    if (reply?.held)
+      session.out.warn(
+        `${reply.held.detail} The next controller applies it all the same; to undo that, put the setting back.`,
+      );
+  }
+  if (!client) return undefined;
   await unlessHung(session, client.closed);
   const deadline = Date.now() + REAP_TIMEOUT_MS;
   while (pid !== undefined && exists(pid) && Date.now() < deadline) await pause(10);
-  return reply?.stoppedAgents;
+  return reply ?? undefined;
 }
 
 /** After a crash too, `stop` means that the next hook starts no controller. */

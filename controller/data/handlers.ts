@@ -2,13 +2,13 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { databaseLabel, parseDatabaseUrl } from '../../protocol/controller-info';
 import { GenieError } from '../../protocol/errors';
-import type { Exported, TableCounts } from '../../protocol/methods/data';
+import type { Exported, Loaded, TableCounts } from '../../protocol/methods/data';
 import { canonical, type GeniePaths } from '../../protocol/paths';
 import { checkCalledByPerson } from '../agents/rights';
+import { dropHeld } from '../place/held';
 import type { Call, HandlersOf } from '../rpc/handlers';
-import { readUserSettings } from '../settings/reader';
 import { connectionOptions } from '../store/connection-options';
-import { placeOf } from '../store/place';
+import { placeOf, type Place } from '../store/place';
 import type { Store } from '../store/store';
 import { isFolder } from '../support/files';
 import type { Log } from '../support/log';
@@ -23,7 +23,7 @@ export interface DataDependencies {
   paths: GeniePaths;
   log: Log;
   /** Rejects with the reason why it is not open. */
-  store(): Promise<Store>;
+  opened(): Promise<{ store: Store; place: Place }>;
   /** Closes everything but the lock and the caller's connection, does the work, and exits. */
   exitAfter<Result>(call: Call, work: () => Promise<Result>): Promise<Result>;
 }
@@ -34,12 +34,19 @@ export function dataHandlers(deps: DataDependencies): HandlersOf<'db'> {
   const transfers = (): Transfers => new Transfers(paths, placeOf(paths).host, log);
   const urlFor = (callers: string | undefined): string | undefined =>
     placeOf(paths, { GENIE_DATABASE_URL: callers }).url;
+  /** Afterwards the rows are where the settings say, so nothing is left to hold back. */
+  const transfer = (call: Call, work: () => Promise<Loaded>): Promise<Loaded> =>
+    deps.exitAfter(call, async () => {
+      const loaded = await work();
+      dropHeld(paths);
+      return loaded;
+    });
 
   return {
     async 'db/export'({ file: given, force }, call): Promise<Exported> {
       checkCalledByPerson(call, 'export the database');
       const file = canonical(path.resolve(call.caller.cwd, given));
-      const store = await deps.store();
+      const { store } = await deps.opened();
       const tables = await exports.run(file, () => {
         checkTarget(file, force);
         return store.exportTo(file);
@@ -49,7 +56,7 @@ export function dataHandlers(deps: DataDependencies): HandlersOf<'db'> {
 
     async 'db/backup'(_params, call) {
       checkCalledByPerson(call, 'back up the database');
-      const store = await deps.store();
+      const { store } = await deps.opened();
       if (store.description !== 'embedded') throw notEmbedded(store.description, "'genie db export <file>'");
       let tables: TableCounts = {};
       const file = await backUp(paths, 'manual', async (target) => (tables = await store.exportTo(target)));
@@ -60,7 +67,7 @@ export function dataHandlers(deps: DataDependencies): HandlersOf<'db'> {
       checkCalledByPerson(call, 'import into the database');
       const [file, url] = [path.resolve(call.caller.cwd, given), urlFor(databaseUrl)];
       await checkExportFile(file, KNOWN_MIGRATIONS);
-      return deps.exitAfter(call, () => transfers().import(file, url));
+      return transfer(call, () => transfers().import(file, url));
     },
 
     async 'db/restore'({ file: given, force, databaseUrl }, call) {
@@ -70,13 +77,13 @@ export function dataHandlers(deps: DataDependencies): HandlersOf<'db'> {
       const named = given === undefined ? undefined : path.resolve(call.caller.cwd, given);
       if (named) await checkExportFile(named, KNOWN_MIGRATIONS);
       const { file, warnings } = named ? { file: named, warnings: [] } : await transfers().lastGoodBackup();
-      if (!force && (await deps.store().catch(() => null))?.description === 'embedded') {
+      if (!force && (await deps.opened().catch(() => null))?.store.description === 'embedded') {
         throw new GenieError(
           'invalid_state',
           `The database opens, and may hold more than ${file}. To set it aside all the same, add --force.`,
         );
       }
-      const loaded = await deps.exitAfter(call, () => transfers().restore(file));
+      const loaded = await transfer(call, () => transfers().restore(file));
       return { ...loaded, warnings: [...warnings, ...loaded.warnings] };
     },
 
@@ -88,7 +95,10 @@ export function dataHandlers(deps: DataDependencies): HandlersOf<'db'> {
           `GENIE_DATABASE_URL would override the move. Put its value in database.url in ${paths.settings}, unset it, and run 'genie controller restart' first.`,
         );
       }
-      const { description } = await deps.store();
+      const {
+        store: { description },
+        place,
+      } = await deps.opened();
       const to = given.toLowerCase() === 'embedded' ? undefined : given;
       if (to && !parseDatabaseUrl(to)) {
         throw new GenieError(
@@ -99,14 +109,7 @@ export function dataHandlers(deps: DataDependencies): HandlersOf<'db'> {
       if (to) await connectionOptions(to);
       if (databaseLabel(to ?? 'embedded') === description)
         throw new GenieError('invalid_state', `That database (${description}) is in use already.`);
-      const from = description === 'embedded' ? undefined : readUserSettings(paths).settings.database.url;
-      if (databaseLabel(from ?? 'embedded') !== description) {
-        throw new GenieError(
-          'invalid_state',
-          `The controller uses ${description}, which database.url no longer names. Put it back; a move changes the setting itself.`,
-        );
-      }
-      return deps.exitAfter(call, () => transfers().move(from, to));
+      return transfer(call, () => transfers().move(place.url, to));
     },
   };
 }

@@ -1,4 +1,4 @@
-import type { DataSource } from 'typeorm';
+import type { DataSource, EntityManager } from 'typeorm';
 import { GenieError, systemCodeOf } from '../../protocol/errors';
 import type { GeniePaths } from '../../protocol/paths';
 import { VERSION } from '../../protocol/version';
@@ -18,23 +18,32 @@ export async function followHostName(db: DataSource, paths: GeniePaths, host: st
   await db.transaction(async (manager) => {
     const query: Query = (sql, values) => manager.query(sql, values);
     const former = owner?.name ?? (await unrecordedName(query, host));
-    if (former !== host) {
-      // Rows that have the new name already were imported from another home.
-      await settleAbsent({ db: { manager }, paths, host }, false);
-      await renameHost(query, former, host).catch((error: unknown) => {
-        if (systemCodeOf(error) !== UNIQUE_VIOLATION) throw error;
-        throw new GenieError(
-          'invalid_settings',
-          `This host can't be renamed from "${former}" to "${host}": the database has an agent or a team of the same name under both. Set host.name to "${former}" in ${paths.settings}, kill or disband that one, and then rename it.`,
-        );
-      });
-    }
+    if (former !== host) await takeRowsAlong(manager, paths, former, host);
     await query('DELETE FROM hosts');
     await query(
       `INSERT INTO hosts (name, home, instance, version, accepts_remote, seen_at) VALUES ($1, $2, $2, $3, false, now())`,
       [host, home, VERSION],
     );
   });
+}
+
+/** In the caller's transaction. */
+export async function takeRowsAlong(
+  manager: EntityManager,
+  paths: GeniePaths,
+  former: string,
+  host: string,
+): Promise<void> {
+  // Rows that have the new name already came from another home.
+  await settleAbsent({ db: { manager }, paths, host }, false);
+  await renameHost((sql, values) => manager.query(sql, values), former, host).catch((error: unknown) => {
+    if (systemCodeOf(error) !== UNIQUE_VIOLATION) throw error;
+    throw new GenieError(
+      'invalid_settings',
+      `This host can't be renamed from "${former}" to "${host}": the database has an agent or a team of the same name under both. Set host.name to "${former}" in ${paths.settings}, kill or disband that one, and then rename it.`,
+    );
+  });
+  await manager.query('UPDATE messages SET offered_by = $2 WHERE offered_by = $1', [former, host]);
 }
 
 /** Where both names trust a workspace, the grant made under `from` stands. */

@@ -89,7 +89,7 @@ export class Transfers {
     const { adopted, warnings } = await catchUp({ db: store.db, paths, host }, isOwn);
     if (hosts.length > 0 && !hosts.includes(host)) {
       warnings.push(
-        `These rows belong to ${hosts.join(', ')}, and this host is ${host}. If this machine takes that one's place, set host.name to its name in ${paths.settings} and run 'genie controller restart'.`,
+        `These rows belong to ${hosts.join(', ')}, and this host is ${host}. If this machine takes that one's place, set host.name to its name in ${paths.settings}.`,
       );
     }
     log.info(`Imported ${file} into ${store.description}`);

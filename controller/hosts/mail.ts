@@ -55,7 +55,10 @@ export function mailHandlers(fleet: FleetContext): Partial<SubjectHandlers> {
           to.host,
         ]);
         if (known.length === 0)
-          throw new GenieError('not_found', `The host "${to.host}" was forgotten. Nothing was sent.`);
+          throw new GenieError(
+            'not_found',
+            `The host "${to.host}" was just forgotten or renamed. Nothing was sent.`,
+          );
         await manager.insert(Message, message);
         await addJob(manager, to.host, { type: 'mail' });
       });

@@ -1,4 +1,5 @@
 import type pg from 'pg';
+import type { DataSource } from 'typeorm';
 import { GenieError, messageOf } from '../../protocol/errors';
 import type { GeniePaths } from '../../protocol/paths';
 import { outageIn } from '../store/outage';
@@ -7,6 +8,7 @@ import { acceptsRemote } from './handlers';
 import { HostName } from './host-name';
 import type { Worker } from './job-queue';
 import { fleetPool, Link } from './link';
+import { followNameOnServer } from './renaming';
 import { taskOf } from './wire';
 
 /** "fleet" in ASCII. */
@@ -21,6 +23,7 @@ export interface Seat {
 
 /** Claims the host's name. That comes before any of its rows is read, since loading them also repairs them. */
 export async function takeSeat(
+  db: DataSource,
   config: pg.PoolConfig,
   host: string,
   paths: GeniePaths,
@@ -46,6 +49,7 @@ export async function takeSeat(
   } finally {
     lock.release(true);
   }
+  await followNameOnServer(db, paths, host);
   await link.open();
   return { hostName, link, startWorker: (run) => queue.startWorker(pool, taskOf(host), run, log) };
 }

@@ -1,15 +1,13 @@
 import { once } from 'node:events';
-import { chmodSync, existsSync, rmSync, watch } from 'node:fs';
+import { chmodSync, existsSync, rmSync } from 'node:fs';
 import type { Server } from 'node:net';
-import path from 'node:path';
 import { controllerLost } from '../../protocol/client';
-import { databaseLabel, type ControllerInfo } from '../../protocol/controller-info';
 import { pause } from '../../protocol/dial';
 import { GenieError, messageOf } from '../../protocol/errors';
 import { hookStartFile } from '../../protocol/hooks';
 import type { MethodName } from '../../protocol/methods';
 import type { GeniePaths } from '../../protocol/paths';
-import { startFailure } from '../../protocol/start';
+import { launchController, startFailure } from '../../protocol/start';
 import { VERSION } from '../../protocol/version';
 import { HookInbox } from '../hooks/inbox';
 import { createHookServer } from '../hooks/server';
@@ -18,9 +16,9 @@ import type { Call, Handlers, HandlersOf } from '../rpc/handlers';
 import { RpcServer } from '../rpc/server';
 import type { Services } from '../services';
 import { AwakeClock } from '../support/clock';
-import { replaceFile, replaceFileQuickly } from '../support/files';
 import type { Log } from '../support/log';
 import { IdleWatch } from './idle';
+import { markStopped, watchSpool, writeInfo } from './own-files';
 import { outageReport } from './outage';
 import { writeShims } from './shims';
 import { keepSpare } from './spare';
@@ -70,7 +68,7 @@ export class ControllerProcess {
 
     rmSync(paths.stopMarker, { force: true });
     writeShims(paths, __dirname);
-    this.writeInfo(process.env.GENIE_DATABASE_URL);
+    writeInfo(paths, process.env.GENIE_DATABASE_URL);
     await listen(this.hookServer, paths.hookSocket);
     await listen(this.rpc.listener, paths.rpcSocket);
     onListening();
@@ -94,12 +92,17 @@ export class ControllerProcess {
       const { openServices } = await import('../services');
       const services = await openServices({ paths, log, clock });
       this.services = services;
-      this.writeInfo(services.database);
+      writeInfo(paths, services.database);
       const hooks = new HookInbox(paths, (call) => services.onHook(call), clock, log);
       await hooks.replay();
       await services.start();
-      this.watchSpool(hooks);
+      watchSpool(paths, () => void (this.lock.isIntact() && hooks.replay()));
       await hooks.replay();
+      services.placeWatch.start({
+        onHold: () => writeInfo(paths, services.database, services.placeWatch.hold),
+        onDue: () =>
+          void this.exit('database.url or host.name has changed', 0, () => this.handOver(services)),
+      });
       rmSync(hookStartFile(paths), { force: true });
       log.info(
         `Controller ${VERSION} is ready (pid ${process.pid}, ${Math.round(process.uptime() * 1000)} ms)`,
@@ -114,27 +117,10 @@ export class ControllerProcess {
     }
   }
 
-  private watchSpool(hooks: HookInbox): void {
-    const replay = (): void => {
-      if (this.lock.isIntact()) void hooks.replay();
-    };
-    const poll = (): void => void setInterval(replay, CHECK_MS);
-    try {
-      watch(this.paths.spool, replay).once('error', poll);
-    } catch {
-      // The system has run out of file watches.
-      poll();
-    }
-  }
-
-  private writeInfo(database: string | undefined): void {
-    const info: ControllerInfo = {
-      pid: process.pid,
-      version: VERSION,
-      needs: [process.execPath, path.join(__dirname, 'controller.js')],
-    };
-    if (database) info.database = databaseLabel(database);
-    replaceFileQuickly(this.paths.info, JSON.stringify(info));
+  private handOver({ placeWatch }: Services): void {
+    placeWatch.beforeSuccessor();
+    this.lock.release();
+    launchController({ paths: this.paths, distDir: __dirname, env: process.env }, 'hook');
   }
 
   /** Waits for the services; after that, refuses if they are closing. */
@@ -149,6 +135,11 @@ export class ControllerProcess {
   }
 
   private async handlerFor(name: MethodName): Promise<Handlers[MethodName]> {
+    if (name !== 'controller/stop')
+      await this.ready.then(
+        ({ services }) => services.placeWatch.catchUp(),
+        () => undefined,
+      );
     if (isOwnMethod(name)) return this.handlers[name];
     if (isDataMethod(name)) return (await (this.dataHandlers ??= this.loadDataHandlers()))[name];
     try {
@@ -165,19 +156,18 @@ export class ControllerProcess {
     return dataHandlers({
       paths: this.paths,
       log: this.log,
-      store: async () => (await this.running()).services.store,
+      opened: async () => (await this.running()).services,
       exitAfter: (call, work) => this.exitAfter(call, work),
     });
   }
 
   private readonly handlers: HandlersOf<'controller'> = {
-    'controller/status': async () => ({
-      running: true,
-      pid: process.pid,
-      version: VERSION,
-      database: (await this.running()).services.database,
-      tmuxSocket: this.paths.tmuxSocket,
-    }),
+    'controller/status': async () => {
+      const { database, placeWatch } = (await this.running()).services;
+      const { tmuxSocket } = this.paths;
+      const held = placeWatch.hold ?? undefined;
+      return { running: true, pid: process.pid, version: VERSION, database, tmuxSocket, held };
+    },
     'controller/stop': async ({ agents, restarting }, { caller }) => {
       // Budgets hold only while a controller runs.
       if (caller.session && (agents || !restarting)) {
@@ -187,20 +177,17 @@ export class ControllerProcess {
         );
       }
       const stoppedAgents = agents ? await (await this.running()).services.stopAgents() : [];
-      if (!restarting) this.markStopped();
+      if (!agents) await this.services?.placeWatch.catchUp();
+      if (!restarting) markStopped(this.paths, this.log);
+      this.services?.placeWatch.close();
       setImmediate(() => void this.exit(restarting ? 'another takes over' : 'asked to stop'));
-      return { stoppedAgents };
+      return {
+        stoppedAgents,
+        budgeted: this.services?.budgeted(),
+        held: this.services?.placeWatch.hold ?? undefined,
+      };
     },
   };
-
-  private markStopped(): void {
-    try {
-      replaceFile(this.paths.stopMarker, '');
-    } catch (error) {
-      // A full disk is one of the reasons to stop it.
-      this.log.error('Hooks may start the controller again', error);
-    }
-  }
 
   private check(): void {
     if (!this.lock.isIntact()) {
@@ -214,13 +201,13 @@ export class ControllerProcess {
   }
 
   /** Client connections stay open to the end, so that their closing tells clients that the lock is free. */
-  private async exit(why: string, code = 0): Promise<void> {
+  private async exit(why: string, code = 0, lastly?: () => void): Promise<void> {
     if (!this.lock.isIntact()) process.exit(code);
     if (this.exiting) return;
     await this.windDown(why).catch((error: unknown) =>
       this.log.error('The services did not close cleanly', error),
     );
-    await this.end(code);
+    await this.end(code, lastly);
   }
 
   /** Meanwhile, as in a restart, hooks go to the spool and new clients wait for the lock. */
@@ -242,15 +229,21 @@ export class ControllerProcess {
     this.rpc.listener.close();
     this.hookServer.close();
     (await this.ready.catch(() => undefined))?.hooks.close();
+    this.services?.placeWatch.close();
     await Promise.race([this.rpc.drain(except), pause(DRAIN_MS)]);
     await this.services?.close();
     rmSync(this.paths.info, { force: true });
     cancelDeadline();
   }
 
-  private async end(code: number): Promise<void> {
+  private async end(code: number, lastly?: () => void): Promise<void> {
     // The last replies are still on their way to the sockets.
     await pause(10);
+    try {
+      lastly?.();
+    } catch (error) {
+      this.log.error('Could not start a successor', error);
+    }
     process.exit(code);
   }
 }

@@ -67,6 +67,10 @@ export class Mailbox {
       this.open.set(message.id, message);
   }
 
+  get openCount(): number {
+    return this.open.size;
+  }
+
   /** The ids of the agents that have mail on its way. */
   recipients(): string[] {
     return [...new Set([...this.open.values()].flatMap(({ recipientId }) => recipientId ?? []))];

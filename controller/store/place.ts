@@ -6,8 +6,14 @@ import type { GeniePaths } from '../../protocol/paths';
 import { readUserSettings } from '../settings/reader';
 import { readJson, replaceFile } from '../support/files';
 
-/** Which database a controller with this environment uses, and its name there. No URL means the embedded one. */
-export function placeOf(paths: GeniePaths, env = process.env): { url: string | undefined; host: string } {
+/** A database, and this host's name there. No URL means the embedded one. */
+export interface Place {
+  url: string | undefined;
+  host: string;
+}
+
+/** What the settings and this environment ask for. */
+export function placeOf(paths: GeniePaths, env = process.env): Place {
   const { database, host } = readUserSettings(paths).settings;
   return {
     url: env.GENIE_DATABASE_URL ? env.GENIE_DATABASE_URL : database.url,

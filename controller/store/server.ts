@@ -89,7 +89,7 @@ function prober(options: pg.ClientConfig): () => Promise<Error | null> {
 }
 
 /** A host with several addresses fails with an AggregateError, which has a code but no message. */
-function causeOf(error: unknown): string {
+export function causeOf(error: unknown): string {
   return messageOf(error) || (systemCodeOf(error) ?? 'no reason given');
 }
 

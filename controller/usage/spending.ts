@@ -23,6 +23,8 @@ export type SpendingDependencies = Omit<
 export interface Spending {
   handlers: HandlersOf<'search' | 'usage' | 'budgets'>;
   budgets: Budgets;
+  /** The running agents that spend against a budget. */
+  budgeted(): Agent[];
   /** The result is JSON for the provider, or undefined for none. */
   onHook(call: HookCall): Promise<unknown>;
   /** Returns at once, and catches up on the logs in the background. */
@@ -48,6 +50,16 @@ export async function openSpending(deps: SpendingDependencies): Promise<Spending
   return {
     handlers: { ...searchHandlers(parts), ...usageHandlers(parts) },
     budgets,
+    budgeted() {
+      try {
+        return registry
+          .running()
+          .filter((agent) => providers[agent.provider].converses && budgets.ownersOver(agent).length > 0);
+      } catch {
+        // The settings are broken, which must not keep anyone from stopping the controller.
+        return [];
+      }
+    },
     async onHook({ agentId, launch, payload, replayed, signal }) {
       const agent = registry.get(agentId);
       if (agent?.status !== 'running' || agent.launch !== launch) return undefined;

@@ -1,6 +1,12 @@
 import { z } from 'zod';
 import { returning } from './define';
 
+/** Why a changed `database.url` or `host.name` does not apply yet. */
+export interface Hold {
+  detail: string;
+  remedy: string;
+}
+
 export interface ControllerStatus {
   running: true;
   pid: number;
@@ -8,11 +14,19 @@ export interface ControllerStatus {
   /** `embedded`, or the server's URL without its password. */
   database: string;
   tmuxSocket: string;
+  held?: Hold;
+}
+
+export interface Stopped {
+  stoppedAgents: string[];
+  /** The running agents under a budget, which only a controller enforces. */
+  budgeted?: string[];
+  held?: Hold;
 }
 
 export const controllerMethods = {
   'controller/status': returning<ControllerStatus>()('Describe the running controller.', {}),
-  'controller/stop': returning<{ stoppedAgents: string[] }>()('Stop the controller.', {
+  'controller/stop': returning<Stopped>()('Stop the controller.', {
     /** Also stop every agent, and tmux. */
     agents: z.boolean().optional(),
     /** Another controller is about to take over, so hooks may start one. */

@@ -111,6 +111,32 @@ for (const provider of PROVIDERS) {
   });
 }
 
+describe('a budget without a controller', () => {
+  const box = useSandbox();
+
+  it('is enforced by the one that a hook starts after a crash, and `controller stop` warns of it', async () => {
+    const agent = await spawnIdle(box, 'looper', 'claude');
+    await box.json(['spawn', 'term', '--provider', 'shell']);
+    await box.json(['budget', 'looper', '--tokens', '2k']);
+    const first = gate(step);
+    box.model.on('loop forever', first, ...Array(1000).fill(step));
+    await tell(box, 'looper', 'loop forever');
+    await first.reached();
+    await killController(box);
+    first.release();
+    // Only tmux is asked, so no command starts the controller.
+    await waitForScreen(box, agent, /hook stopped Claude|interrupted/i);
+    await box.waitForAgent('looper', HELD);
+    assert.ok((await box.json(['budget', 'looper'])).spent.tokens >= 2000);
+
+    const { stdout, stderr } = await box.genie(['controller', 'stop', '--json']);
+    assert.deepEqual(JSON.parse(stdout).budgeted, ['looper']);
+    assert.match(stderr, /^warning: No budget is enforced .*: looper\. /);
+    await box.json(['controller', 'start']);
+    assert.equal((await box.genie(['controller', 'stop', '--agents'])).stderr, '');
+  });
+});
+
 describe('genie budget', () => {
   const box = useSandbox();
 

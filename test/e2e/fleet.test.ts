@@ -485,7 +485,6 @@ describe('one machine on the embedded database', () => {
   it('keeps its agents under a new host name', async () => {
     const { id, pid } = await box.agent('sh');
     box.writeSettings({ host: { name: 'renamed' } });
-    await box.json(['controller', 'restart']);
     const agent = await box.agent('sh');
     assert.deepEqual([agent.id, agent.pid, agent.status, agent.host], [id, pid, 'running', 'renamed']);
   });

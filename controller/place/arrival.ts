@@ -1,0 +1,57 @@
+import { GenieError, messageOf } from '../../protocol/errors';
+import type { GeniePaths } from '../../protocol/paths';
+import { followHostName } from '../data/renaming';
+import { takeSeat, type Seat } from '../hosts/seat';
+import { placeOf, type Place } from '../store/place';
+import { openStore, type Store } from '../store/store';
+import type { Log } from '../support/log';
+import { dropHeld, isSamePlace, readHeld, writeHeld } from './held';
+
+export interface Arrival {
+  place: Place;
+  store: Store;
+  /** Only on a database server, which other hosts may share. */
+  seat: Seat | undefined;
+  /** Why the place that the settings name did not open, when this is the former one. */
+  refusal?: string;
+}
+
+/** Opens the database that the settings name, under their host name, unless the last controller held that back. */
+export async function arrive(paths: GeniePaths, log: Log): Promise<Arrival> {
+  const wanted = placeOf(paths);
+  const held = readHeld(paths);
+  if (!held || isSamePlace(wanted, held.place)) {
+    dropHeld(paths);
+    return open(wanted, paths, log);
+  }
+  let refusal: string | undefined;
+  if (isSamePlace(wanted, held.next)) {
+    try {
+      const arrival = await open(wanted, paths, log);
+      dropHeld(paths);
+      return arrival;
+    } catch (error) {
+      refusal = messageOf(error);
+      writeHeld(paths, held.place);
+    }
+  }
+  try {
+    return { ...(await open(held.place, paths, log)), refusal };
+  } catch (error) {
+    if (!(error instanceof GenieError)) throw error;
+    const note = `A change of database.url or host.name is held back; 'genie controller restart' applies it.`;
+    throw new GenieError(error.code, `${error.message} ${note}`, error.details);
+  }
+}
+
+async function open(place: Place, paths: GeniePaths, log: Log): Promise<Arrival> {
+  const store = await openStore({ paths, url: place.url, log });
+  try {
+    const seat = store.pool && (await takeSeat(store.db, store.pool, place.host, paths, log));
+    if (!seat) await followHostName(store.db, paths, place.host);
+    return { place, store, seat };
+  } catch (error) {
+    await store.close();
+    throw error;
+  }
+}

@@ -1,0 +1,37 @@
+// The reasons for which a changed database.url or host.name does not apply yet, in words.
+import { databaseLabel } from '../../protocol/controller-info';
+import type { Hold } from '../../protocol/methods/controller';
+import type { Place } from '../store/place';
+
+export function refused(current: Place, wanted: Place, cause: string): Hold {
+  return {
+    detail: `${notApplied(current, wanted)} ${cause}`,
+    remedy: 'Correct the setting, or save the file again to try once more.',
+  };
+}
+
+/** `work` counts what would be left behind, by its noun. */
+export function wouldOrphan(current: Place, wanted: Place, work: Record<string, number>): Hold {
+  const left = Object.entries(work)
+    .filter(([, count]) => count > 0)
+    .map(([noun, count]) => `${count} ${noun}${count === 1 ? '' : 's'}`);
+  return {
+    detail: `${notApplied(current, wanted)} It would leave behind ${left.join(', ')}.`,
+    remedy: `Run 'genie db move ${wanted.url ? '<url>' : 'embedded'}' to take everything along, or put the setting back. It applies by itself once none of these is left; 'genie controller restart' applies it now, without them.`,
+  };
+}
+
+export function councilSits(current: Place, wanted: Place): Hold {
+  return {
+    detail: `${notApplied(current, wanted)} A council is sitting, which the change would end.`,
+    remedy: 'It applies by itself afterwards.',
+  };
+}
+
+function notApplied(current: Place, wanted: Place): string {
+  const database = current.url ? databaseLabel(current.url) : 'the embedded database';
+  if (current.url === wanted.url)
+    return `The change of host.name is held back, and this host is still ${current.host}.`;
+  const keys = current.host === wanted.host ? 'database.url' : 'database.url and host.name';
+  return `The change of ${keys} is held back, and genie still uses ${database}.`;
+}
