@@ -4,6 +4,21 @@ import path from 'node:path';
 
 const LICENCE_FILE = /^(licen[cs]e|copying|notice)/i;
 
+/** What PGlite's build links, and what Postgres and Emscripten bring along. Its package has none of these licences. */
+const IN_PGLITE = {
+  postgresql: ['PostgreSQL', 'PostgreSQL'],
+  regex: ["Henry Spencer's regular expressions", 'Spencer-99 AND TCL'],
+  snowball: ['Snowball', 'BSD-3-Clause'],
+  icu: ['ICU', 'Unicode-3.0'],
+  libxml2: ['libxml2', 'MIT'],
+  libxslt: ['libxslt', 'MIT'],
+  lz4: ['LZ4', 'BSD-2-Clause'],
+  zlib: ['zlib', 'Zlib'],
+  emscripten: ['Emscripten', 'MIT OR NCSA'],
+  musl: ['musl', 'MIT'],
+  llvm: ["LLVM's libc++, libc++abi and compiler-rt", 'Apache-2.0 WITH LLVM-exception'],
+};
+
 /** `copied` names the packages that ship without going through esbuild. */
 export function writeLicences({ root, dist, metafiles, copied }) {
   const inputs = metafiles.flatMap(({ outputs }) =>
@@ -13,10 +28,12 @@ export function writeLicences({ root, dist, metafiles, copied }) {
   const packages = new Map(
     [...new Set([...folders, ...copied])].map((folder) => describe(path.resolve(root, folder))),
   );
-  packages.set(
-    'PostgreSQL, compiled into pglite.wasm, initdb.wasm and pglite.data (PostgreSQL)',
-    readFileSync(path.join(root, 'scripts/postgresql-licence.txt'), 'utf8').trim(),
-  );
+  for (const [file, [name, licence]] of Object.entries(IN_PGLITE)) {
+    packages.set(
+      `${name}, compiled into PGlite's .wasm and .data files (${licence})`,
+      readFileSync(path.join(root, `scripts/pglite-licences/${file}.txt`), 'utf8').trim(),
+    );
+  }
   const rule = '='.repeat(80);
   const sections = [...packages.keys()]
     .sort()

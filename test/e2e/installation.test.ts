@@ -98,5 +98,13 @@ describe('an installation', () => {
       assert.match(licenceOf(name), /Permission (is hereby granted|to use)/, name);
     assert.match(licenceOf('@vscode/codicons '), /Attribution 4\.0/);
     assert.doesNotMatch(text, /^mocha /m);
+
+    // Postgres records what it was linked with, so a new library in a new PGlite fails here.
+    const wasm = fs.readFileSync(path.join(DIST, 'pglite.wasm'), 'latin1');
+    const linked = /-lpgcommon -lpgport((?: +-l\w+)+)/.exec(wasm)![1]!.trim().split(/ +/);
+    const names = { '-llz4': 'LZ4', '-lxslt': 'libxslt', '-lxml2': 'libxml2', '-lz': 'zlib', '-lm': 'musl' };
+    assert.deepEqual(linked, Object.keys(names));
+    for (const name of [...Object.values(names), 'ICU', 'Emscripten', 'Snowball'])
+      assert.match(licenceOf(`${name}, compiled into PGlite`), /Copyright/, name);
   });
 });
