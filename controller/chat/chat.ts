@@ -9,7 +9,7 @@ import type { Agent } from '../entities/agent';
 import { ChatEntry } from '../entities/chat-entry';
 import type { Team } from '../entities/team';
 import { checkBody } from '../messages/envelope';
-import type { Mailbox } from '../messages/mailbox';
+import type { Letter, Mailbox } from '../messages/mailbox';
 import { MAIL_PER_HOUR } from '../messages/post-office';
 import { providers } from '../providers/providers';
 import type { Store } from '../store/store';
@@ -34,7 +34,7 @@ export interface Broadcast {
   id?: string | undefined;
   team: Team;
   /** Undefined for a person. */
-  from: Agent | undefined;
+  from: Pick<Agent, 'id' | 'name' | 'role' | 'team'> | undefined;
   body: string;
 }
 
@@ -42,6 +42,11 @@ const NO_READERS = 'It is in the chat, but the team has no member to get it.';
 
 function lineOf({ id, position, team, sender, body, createdAt }: ChatEntry): ChatLine {
   return { id, position: Number(position), team, from: sender, body, createdAt: createdAt.toISOString() };
+}
+
+export function copyOf({ id, senderId, sender, body, wakes }: ChatEntry, to: Agent): Letter {
+  const from = senderId === null ? USER : { id: senderId, name: sender };
+  return { id: derivedId(id, to.id), from, to, body, mode: wakes ? 'chat' : 'aside' };
 }
 
 /** Each team's chat. A line is a row first; then every member gets a copy as mail, under an id that follows from both. */
@@ -97,19 +102,24 @@ export class Chat {
     return { id, from: sender, to: TEAM, state, detail, wakes, createdAt: createdAt.toISOString() };
   }
 
-  private async add({ id = randomUUID(), team, from, body }: Broadcast): Promise<ChatEntry> {
+  /** The line's row, not stored yet. `agents` holds at least the team's members. */
+  async draft(
+    { id = randomUUID(), team, from, body }: Broadcast,
+    agents: Agent[],
+    host: string,
+  ): Promise<ChatEntry> {
     if (team.phase === 'disbanded')
       throw new GenieError('invalid_state', `Team "${team.name}" was disbanded, so nobody reads its chat.`);
     // Text for a shell would be a command.
-    const recipients = this.deps.registry
-      .all()
-      .filter((agent) => agent.team === team.name && agent !== from && providers[agent.provider].converses);
+    const recipients = agents.filter(
+      (agent) => agent.team === team.name && agent.id !== from?.id && providers[agent.provider].converses,
+    );
     checkBody(body);
     for (const { provider } of recipients) checkBody(body, provider);
     if (from) await this.checkRate(from);
-    const entry = this.rows.create({
+    return this.rows.create({
       id,
-      host: this.deps.host,
+      host,
       workspace: team.workspace,
       teamId: team.id,
       team: team.name,
@@ -121,16 +131,19 @@ export class Chat {
       distributed: false,
       createdAt: new Date(),
     });
+  }
+
+  private async add(broadcast: Broadcast): Promise<ChatEntry> {
+    const entry = await this.draft(broadcast, this.deps.registry.all(), this.deps.host);
     await this.rows.insert(entry);
     return entry;
   }
 
   private async distribute(entry: ChatEntry, isRetry: boolean): Promise<void> {
     const { registry, mailbox, bus, log } = this.deps;
-    const { id, workspace, senderId, sender, body } = entry;
-    const from = senderId === null ? USER : { id: senderId, name: sender };
+    const { id, workspace, sender } = entry;
     for (const to of entry.recipientIds.flatMap((agentId) => registry.get(agentId) ?? []))
-      await mailbox.post({ id: derivedId(id, to.id), from, to, body, mode: entry.wakes ? 'chat' : 'aside' });
+      await mailbox.post(copyOf(entry, to));
     await mirrorLine(workspace, lineOf(entry), isRetry).catch((error: unknown) =>
       log.error(`Could not mirror the chat of ${entry.team}`, messageOf(error)),
     );
@@ -138,7 +151,7 @@ export class Chat {
     bus.publish({ type: 'chat', workspace, chat: { id, team: entry.team, from: sender } });
   }
 
-  private async checkRate(sender: Agent): Promise<void> {
+  private async checkRate(sender: Pick<Agent, 'id'>): Promise<void> {
     const createdAt = MoreThan(new Date(Date.now() - HOUR_MS));
     if ((await this.rows.countBy({ senderId: sender.id, createdAt })) < MAIL_PER_HOUR) return;
     throw new GenieError(

@@ -18,6 +18,7 @@ import { Requests } from './requests';
 import { Roster } from './roster';
 import type { Seat } from './seat';
 import { sessionHandlers } from './sessions';
+import { fleetSignalHandlers } from './signals';
 import { Visits } from './visits';
 import type { Job } from './wire';
 
@@ -66,11 +67,13 @@ export class Fleet {
       rows: new RemoteRows(store, roster),
     };
     this.visits = new Visits(base);
+    const mail = mailHandlers(this.context);
     this.handlers = {
       ...routed,
       ...listingHandlers(this.context),
       ...sessionHandlers(this.context),
-      ...mailHandlers(this.context),
+      ...mail,
+      ...fleetSignalHandlers(this.context, mail['messages/send']),
       ...membershipHandlers(this.context),
     };
   }
@@ -145,8 +148,10 @@ export class Fleet {
     this.worker = undefined;
   }
 
-  private work(job: Job): Promise<void> {
-    return job.type === 'mail' ? this.takeMail() : this.visits.take(job);
+  private async work(job: Job): Promise<void> {
+    if (job.type !== 'mail') return this.visits.take(job);
+    await this.takeMail();
+    if (job.hasChat) await this.context.chat.load();
   }
 
   private readonly takeMail = coalesce(() =>

@@ -10,10 +10,12 @@ import type { Agent } from '../entities/agent';
 import { Message } from '../entities/message';
 import { isOpen, messageView, receiptOf } from '../messages/mailbox';
 import { providers } from '../providers/providers';
-import type { Call, SubjectHandlers } from '../rpc/handlers';
+import type { Call, HandlersOf } from '../rpc/handlers';
 import { sameName } from '../support/names';
+import { offerChat } from './chat-offer';
 import { outlookOf, type FleetContext } from './context';
 import { oldestFirst } from './listings';
+import { asOffer, keepKnown } from './offers';
 import { readUntil } from './read-until';
 import { refusalBy } from './roster';
 import { addJob } from './wire';
@@ -24,7 +26,7 @@ const INTAKE_PATIENCE_MS = 3000;
 const isMail = ({ type }: GenieEvent): boolean => type === 'message';
 
 /** Mail for another host's agent is a row first, as any mail is, and a job tells that host to take it in. */
-export function mailHandlers(fleet: FleetContext): Partial<SubjectHandlers> {
+export function mailHandlers(fleet: FleetContext): Omit<HandlersOf<'messages'>, 'messages/markRead'> {
   const { db, host, directory, mailbox, postOffice, roster, rows, locator, forwarding, handlers, routed } =
     fleet;
   const { offering } = fleet;
@@ -33,7 +35,8 @@ export function mailHandlers(fleet: FleetContext): Partial<SubjectHandlers> {
     const earlier = await mailbox.find(id);
     if (earlier) return receiptOf(earlier);
     refuseIfKilled(to);
-    const { isOnline, acceptsRemote } = await roster.get(to.host);
+    const member = await roster.get(to.host);
+    const { isOnline, acceptsRemote } = member;
     // One that is online has the last word, since its settings may just have changed.
     if (!isOnline && !acceptsRemote) throw refusalBy(to.host);
     const sender = directory.agentOf(caller);
@@ -41,24 +44,11 @@ export function mailHandlers(fleet: FleetContext): Partial<SubjectHandlers> {
     await postOffice.check({ id, to, body }, sender, signal);
     // With its host, so that a reply finds the sender also where the recipient has a neighbour of that name.
     const from = sender ? { id: sender.id, name: atHost(sender.name, host) } : USER;
-    const detail = `Waiting for the host ${to.host}${isOnline ? '' : ', which is offline'}.`;
-    const message = Object.assign(mailbox.draft({ id, from, to, body }), {
-      host: to.host,
-      offeredBy: host,
-      detail,
-    });
+    const message = asOffer(mailbox.draft({ id, from, to, body }), host, member);
     offering.add(id);
     try {
       await db.transaction(async (manager) => {
-        // Its host may have been forgotten while the sender waited for an approval, and must not be until this is stored.
-        const known = await manager.query<unknown[]>('SELECT 1 FROM hosts WHERE name = $1 FOR KEY SHARE', [
-          to.host,
-        ]);
-        if (known.length === 0)
-          throw new GenieError(
-            'not_found',
-            `The host "${to.host}" was just forgotten or renamed. Nothing was sent.`,
-          );
+        await keepKnown(manager, to.host);
         await manager.insert(Message, message);
         await addJob(manager, to.host, { type: 'mail' });
       });
@@ -101,10 +91,16 @@ export function mailHandlers(fleet: FleetContext): Partial<SubjectHandlers> {
       const { requestId = randomUUID(), text, to, team } = params;
       if (sameName(TEAM, to ?? null)) {
         const audience = await locator.teamMeant(call.caller, team);
-        return routed['messages/send'](
-          { ...params, team: audience ? atHost(audience.name, audience.host) : team },
-          call,
-        );
+        if (!audience) return routed['messages/send'](params, call);
+        try {
+          return await routed['messages/send'](
+            { ...params, requestId, team: atHost(audience.name, audience.host) },
+            call,
+          );
+        } catch (error) {
+          if (!(error instanceof GenieError) || error.code !== 'host_offline') throw error;
+          return offerChat(fleet, requestId, audience, text, call.caller);
+        }
       }
       const recipient = await (to === undefined
         ? leadOf(call, team)

@@ -19,7 +19,7 @@ export interface RemoteRequest {
 }
 
 /** `mail` says that rows wait to be taken in. */
-export type Job = RemoteRequest | { type: 'mail' };
+export type Job = RemoteRequest | { type: 'mail'; hasChat?: true };
 
 export type Reply =
   { result: unknown } | { error: { code: ErrorCode; message: string; details?: ErrorDetails } };

@@ -15,6 +15,11 @@ export interface SignalHandlerDependencies {
   postOffice: PostOffice;
   departures: Departures;
   wishSignals: WishSignals;
+  /** To a parent on another host. False when it is out of reach. */
+  reportAfar?: (
+    report: { requestId: string | undefined; to: string; text: string },
+    call: Call,
+  ) => Promise<boolean>;
 }
 
 /** Outside a wish, a signal is a report to whoever started the agent. */
@@ -31,6 +36,9 @@ export function signalHandlers(deps: SignalHandlerDependencies): HandlersOf<'sig
   }
 
   async function report(agent: Agent, id: string | undefined, body: string, call: Call): Promise<void> {
+    const { parentId: to, options } = agent;
+    const isAfar = to !== null && options.spawnedFrom !== undefined;
+    if (isAfar && (await deps.reportAfar?.({ requestId: id, to, text: body }, call))) return;
     await postOffice.send(
       { id, to: registry.get(agent.parentId) ?? { workspace: agent.workspace }, body },
       call,

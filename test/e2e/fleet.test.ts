@@ -15,6 +15,7 @@ import {
   say,
   shell,
   tell,
+  tool,
   useSandbox,
   waitFor,
   writeWish,
@@ -25,7 +26,7 @@ import { startPostgres, type Postgres } from '../rig/postgres';
 
 describe('several machines on one server', () => {
   let server: Postgres, url: string, laptop: Sandbox, box: Sandbox;
-  let engineer: AgentView, here: AgentView, there: AgentView;
+  let engineer: AgentView, here: AgentView, there: AgentView, child: AgentView;
 
   const failure = async (host: Sandbox, args: string[]) => {
     const { code, stdout } = await host.genie([...args, '--json']);
@@ -198,6 +199,63 @@ describe('several machines on one server', () => {
     await asAgent(box, engineer, ['send', 'Finished', '--to', 'user']);
     assert.match(await printed(laptop, 'inbox'), /From engineer@box[^]*Finished/);
     assert.deepEqual(await box.json(['inbox']), []);
+  });
+
+  it("drive a Codex child from afar, and bring its parent its report and its team's chat through an absence", async () => {
+    await box.json(['team', 'create', 'crew', '--no-spawn']);
+    const spawning = asAgent(box, engineer, [
+      'spawn',
+      'child',
+      '--provider',
+      'codex',
+      '--host',
+      'laptop',
+      '--json',
+    ]);
+    const asked = await waitFor('the consent', async () => (await box.json(['approval', 'list']))[0]);
+    await box.json(['approval', 'resolve', asked.id, '--decision', 'allow']);
+    const spawned = await spawning;
+    assert.equal(spawned.code, 0, spawned.stdout);
+    child = JSON.parse(spawned.stdout);
+    await box.json(['spawn', 'member', '--team', 'crew']);
+
+    const report = gate(tool('mcp__genie__done', { summary: 'All touched' }));
+    laptop.model.on('Touch it', shell('touch codex.txt', { escalate: true }), report);
+    await tell(box, 'child', 'Touch it');
+    const { id } = await pendingApproval(box, 'child');
+    await box.json(['approval', 'resolve', id, '--decision', 'allow']);
+    await report.reached();
+    assert.ok(existsSync(path.join(laptop.repo, 'codex.txt')));
+
+    await box.waitForAgent('member', { activity: 'idle' });
+    await box.json(['controller', 'stop']);
+    report.release();
+    await laptop.waitForAgent('child', { status: 'stopped' });
+    const line = await laptop.json(['send', 'While you were out', '--to', 'team', '--team', 'crew']);
+    assert.deepEqual(
+      [line.state, line.detail],
+      ['queued', 'member: Waiting for the host box, which is offline.'],
+    );
+    assert.match(await printed(laptop, 'chat', '--team', 'crew'), /While you were out/);
+
+    await box.json(['controller', 'start']);
+    await box.model.waitForRequest(({ latest }) => /from child@laptop\] All touched/.test(latest));
+    const client = await connect(laptop);
+    assert.equal((await client.request('messages/wait', { id: line.id })).state, 'delivered');
+    client.close();
+    const { userTexts } = await box.model.waitForRequest('While you were out');
+    assert.equal(userTexts.join().split('While you were out').length, 2);
+    assert.match(linesIn(box, '.genie/chat/crew.jsonl').join('\n'), /^[^\n]*While you were out[^\n]*$/);
+    assert.deepEqual(await laptop.json(['inbox']), []);
+
+    configureHost(box, url, 'box', false);
+    await laptop.json(['resume', 'child']);
+    await asAgent(laptop, child, ['blocked', '--reason', 'No way in']);
+    assert.match(await printed(laptop, 'inbox'), /From child[^]*No way in/);
+    configureHost(box, url, 'box');
+    await laptop.json(['kill', 'child']);
+    await box.json(['kill', 'member']);
+    await box.json(['team', 'disband', 'crew']);
   });
 
   it('keep an agent out of the other projects on that host', async () => {
@@ -459,7 +517,7 @@ describe('several machines on one server', () => {
       );
       assert.deepEqual(
         (await laptop.json(['ls', '--all'])).map(({ id }: AgentView) => id),
-        [here.id],
+        [here.id, child.id],
       );
     } finally {
       await twin.dispose();

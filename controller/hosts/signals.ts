@@ -1,0 +1,26 @@
+import { GenieError, type ErrorCode } from '../../protocol/errors';
+import type { HandlersOf, SubjectHandlers } from '../rpc/handlers';
+import { signalHandlers } from '../signals/handlers';
+import type { FleetContext } from './context';
+
+/** Its host takes no requests, or was forgotten; it was killed; or it is in another project. */
+const PARENT_OUT_OF_REACH: ErrorCode[] = ['host_refused', 'not_found', 'invalid_state', 'forbidden'];
+
+/** A child's report goes to its parent on another host as mail does, and so waits while that host is away. */
+export function fleetSignalHandlers(
+  fleet: FleetContext,
+  send: SubjectHandlers['messages/send'],
+): HandlersOf<'signals'> {
+  return signalHandlers({
+    ...fleet,
+    async reportAfar(report, call) {
+      try {
+        await send(report, call);
+        return true;
+      } catch (error) {
+        if (error instanceof GenieError && PARENT_OUT_OF_REACH.includes(error.code)) return false;
+        throw error;
+      }
+    },
+  });
+}
