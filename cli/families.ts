@@ -1,3 +1,4 @@
+import { VERSIONED } from '../protocol/sessions';
 import type { Family } from './command';
 
 interface Entry {
@@ -6,6 +7,8 @@ interface Entry {
   load: () => Promise<{ register: Family }>;
   /** It is about the other commands, so they are loaded too. */
   needsAll?: true;
+  /** What each of its failures carries in JSON, whatever the cause. */
+  failureFields?: object;
 }
 
 /** In the order of `genie --help`. A run loads only the family of its command. */
@@ -22,7 +25,7 @@ export const FAMILIES: Entry[] = [
   { commands: ['chat'], load: () => import('./commands/chat') },
   { commands: ['answer'], load: () => import('./commands/answer') },
   { commands: ['approval'], load: () => import('./commands/approval') },
-  { commands: ['sessions'], load: () => import('./commands/sessions') },
+  { commands: ['sessions'], load: () => import('./commands/sessions'), failureFields: VERSIONED },
   { commands: ['team'], load: () => import('./commands/team') },
   { commands: ['done', 'blocked', 'verdict'], load: () => import('./commands/signals') },
   { commands: ['wish'], load: () => import('./commands/wish') },

@@ -25,19 +25,26 @@ export async function run(argv: string[], session: Session): Promise<void> {
   // Known before parsing, so that a usage error can be JSON too.
   out.json = own.includes('--json');
   out.color = !own.includes('--no-color');
+  const name = argv.find((word) => !COMMON_FLAGS.includes(word)) ?? '';
+  const wanted = FAMILIES.find(({ commands }) => commands.includes(name));
   try {
-    const program = await buildProgram(argv, session);
+    const program = await buildProgram(wanted, session);
     const args = argv.every((word) => COMMON_FLAGS.includes(word)) && !out.json ? ['--help'] : argv;
     await program.parseAsync(args, { from: 'user' });
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return;
-    fail(out, error instanceof GenieError ? error : new GenieError('internal', messageOf(error)));
+    fail(
+      out,
+      error instanceof GenieError ? error : new GenieError('internal', messageOf(error)),
+      wanted?.failureFields,
+    );
   }
 }
 
-async function buildProgram(argv: string[], session: Session): Promise<Command> {
-  const name = argv.find((word) => !COMMON_FLAGS.includes(word)) ?? '';
-  const wanted = FAMILIES.find(({ commands }) => commands.includes(name));
+async function buildProgram(
+  wanted: (typeof FAMILIES)[number] | undefined,
+  session: Session,
+): Promise<Command> {
   const program = new Command('genie')
     .description('Run teams of Claude Code and Codex agents in tmux and git worktrees.')
     .version(VERSION, '-V, --version', 'print the version')
@@ -77,8 +84,8 @@ function asSentences({ code, message }: CommanderError): string {
   return isText ? `${sentence} Put -- before text that starts with a dash.` : sentence;
 }
 
-function fail(out: Output, { code, message, details }: GenieError): void {
+function fail(out: Output, { code, message, details }: GenieError, fields?: object): void {
   process.exitCode = EXIT_CODES[code] ?? 1;
-  if (out.json) out.result({ ...details, ok: false, error: code, message }, () => []);
+  if (out.json) out.result({ ...details, ...fields, ok: false, error: code, message }, () => []);
   else out.note([{ text: 'error:', color: 'red' }, ` ${message}`]);
 }

@@ -1,6 +1,7 @@
 import type { Prompt, ProviderName } from './agents';
 
-export const SESSIONS_SCHEMA_VERSION = 1;
+/** In every reply of a `sessions` verb, failures too. */
+export const VERSIONED = { schema_version: 1 };
 
 export const WATCH_STATES = ['idle', 'working', 'done', 'needs-you', 'stalled'] as const;
 export type WatchState = (typeof WATCH_STATES)[number];

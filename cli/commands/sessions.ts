@@ -1,20 +1,12 @@
 import type { Command } from 'commander';
 import { AGENT_PROVIDERS } from '../../protocol/agents';
-import { GenieError } from '../../protocol/errors';
-import {
-  SESSIONS_SCHEMA_VERSION,
-  WATCH_STATES,
-  type TurnReport,
-  type WatchState,
-} from '../../protocol/sessions';
+import { VERSIONED, WATCH_STATES, type TurnReport, type WatchState } from '../../protocol/sessions';
 import { choiceOption, positiveInteger, textArgument } from '../arguments';
 import { command, group, type Family } from '../command';
 import type { Line } from '../output';
 import { newRequestId } from '../session';
 import { stateList, titleOf, watch } from '../sessions/watch';
 import { fields, table } from '../table';
-
-const VERSIONED = { schema_version: SESSIONS_SCHEMA_VERSION };
 
 interface Waiting {
   wait?: boolean;
@@ -33,11 +25,7 @@ export const register: Family = (program, session) => {
     asking: Promise<Reply>,
     lines: (value: Reply) => Line[],
   ): Promise<void> {
-    const value = await asking.catch((error: unknown) => {
-      throw error instanceof GenieError
-        ? new GenieError(error.code, error.message, { ...error.details, ...VERSIONED })
-        : error;
-    });
+    const value = await asking;
     session.out.result({ ok: true, ...VERSIONED, ...value }, () => lines(value));
   }
 

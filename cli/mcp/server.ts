@@ -7,8 +7,10 @@ import type { z } from 'zod';
 import { messageOf, type GenieError } from '../../protocol/errors';
 import { methods, type MethodName } from '../../protocol/methods';
 import { SUPPLIED_PARAMS, TOOLS } from '../../protocol/methods/tools';
+import { VERSIONED } from '../../protocol/sessions';
 import { VERSION } from '../../protocol/version';
 import type { Session } from '../session';
+import { WATCH_TOOL, Watcher } from './watcher';
 
 /** By then a client has asked for the list of tools. */
 const LISTED_MS = 1000;
@@ -16,19 +18,46 @@ const LISTED_MS = 1000;
 /** Offers methods of the table as tools, with the table's own summaries and schemas. Resolves when stdin ends. */
 export async function serve(parent: Session, onReady: () => void): Promise<void> {
   const server = new McpServer({ name: 'genie', version: VERSION });
+  const watcher = new Watcher(parent.fork());
   for (const [tool, method] of Object.entries(TOOLS)) {
+    if (method === 'sessions/watch') {
+      server.registerTool(tool, WATCH_TOOL, (params, { signal }) =>
+        resultOf(method, watcher.next(params, signal)),
+      );
+      continue;
+    }
     const shape: z.ZodRawShape = methods[method].params.shape;
     const inputSchema = Object.fromEntries(
       Object.entries(shape).filter(([name]) => !SUPPLIED_PARAMS.includes(name)),
     );
     server.registerTool(tool, { description: methods[method].summary, inputSchema }, (params, { signal }) =>
-      call(parent, method, params, signal),
+      resultOf(method, call(parent, method, params, signal)),
     );
   }
   server.server.oninitialized = () => void setTimeout(onReady, LISTED_MS).unref();
   await server.connect(new StdioServerTransport());
   await once(process.stdin, 'end');
   await server.close();
+  watcher.close();
+}
+
+async function resultOf(method: MethodName, asking: Promise<unknown>): Promise<CallToolResult> {
+  const versioned = method.startsWith('sessions/') ? VERSIONED : undefined;
+  try {
+    const value = await asking;
+    const text = JSON.stringify(versioned ? { ok: true, ...versioned, ...(value as object) } : value);
+    return { content: [{ type: 'text', text }] };
+  } catch (error) {
+    const { code = 'internal', details } = error as Partial<GenieError>;
+    const text = JSON.stringify({
+      ...details,
+      ...versioned,
+      ok: false,
+      error: code,
+      message: messageOf(error),
+    });
+    return { content: [{ type: 'text', text }], isError: true };
+  }
 }
 
 /** A connection per call: closing it is how the controller learns that a wait was cancelled. */
@@ -37,7 +66,7 @@ async function call(
   method: MethodName,
   params: object,
   signal: AbortSignal,
-): Promise<CallToolResult> {
+): Promise<unknown> {
   const session = parent.fork();
   signal.addEventListener('abort', () => session.cancel());
   const isRepeatable = 'requestId' in methods[method].params.shape && method !== 'sessions/send';
@@ -46,12 +75,7 @@ async function call(
     params: object,
   ) => Promise<unknown>;
   try {
-    const result = await request(method, { ...params, requestId: randomUUID(), env: session.env });
-    return { content: [{ type: 'text', text: JSON.stringify(result) }] };
-  } catch (error) {
-    const { code = 'internal', details } = error as Partial<GenieError>;
-    const text = JSON.stringify({ ...details, ok: false, error: code, message: messageOf(error) });
-    return { content: [{ type: 'text', text }], isError: true };
+    return await request(method, { ...params, requestId: randomUUID(), env: session.env });
   } finally {
     session.close();
   }

@@ -1,12 +1,7 @@
 import { InvalidArgumentError } from 'commander';
 import { controllerLost } from '../../protocol/client';
 import { atHost } from '../../protocol/hosts';
-import {
-  SESSIONS_SCHEMA_VERSION,
-  WATCH_STATES,
-  type SessionEvent,
-  type WatchState,
-} from '../../protocol/sessions';
+import { VERSIONED, WATCH_STATES, type SessionEvent, type WatchState } from '../../protocol/sessions';
 import { oneLine } from '../../protocol/text';
 import type { Line } from '../output';
 import type { Session } from '../session';
@@ -30,7 +25,7 @@ export async function watch(
   const { out } = session;
   process.once('SIGINT', () => process.exit(0));
   const print = (value: object, lines: Line[]): void => {
-    out.result({ ...value, schema_version: SESSIONS_SCHEMA_VERSION }, () => lines);
+    out.result({ ...value, ...VERSIONED }, () => lines);
     if (!out.isRead) process.exit(0);
   };
   const heartbeat = setInterval(

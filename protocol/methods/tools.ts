@@ -41,6 +41,7 @@ export const TOOLS = {
   sessions_run: 'sessions/run',
   sessions_send: 'sessions/send',
   sessions_read: 'sessions/read',
+  sessions_watch: 'sessions/watch',
   sessions_close: 'sessions/close',
   sessions_focus: 'sessions/focus',
   council: 'council/ask',

@@ -159,6 +159,10 @@ describe('genie sessions', () => {
       );
       await killController(box);
       assert.equal((await watcher.result).code, 2);
+      assert.deepEqual(
+        [watcher.events().at(-1).error, watcher.events().at(-1).schema_version],
+        ['controller_lost', 1],
+      );
     });
   }
 
@@ -197,6 +201,49 @@ describe('genie sessions', () => {
     assert.equal((await waiting).reply, 'Recovered');
     await sessions('send', 'a', ' !touch from-raw-line');
     await waitFor('the command to run', () => existsSync(path.join(box.repo, 'from-raw-line')));
+  });
+
+  it('versions every failure', async () => {
+    for (const args of [
+      [],
+      ['frob'],
+      ['send'],
+      ['list', '--frob'],
+      ['watch', '--state', 'x'],
+      ['run', 'x', '--timeout', '1'],
+    ])
+      assert.deepEqual(await failure(...args), [2, 'usage']);
+    const { stdout } = await box.genie(['--json', 'sessions', 'run', '-'], {
+      input: 'x'.repeat(2 ** 20 + 9),
+    });
+    assert.deepEqual([JSON.parse(stdout).error, JSON.parse(stdout).schema_version], ['limit_exceeded', 1]);
+  });
+
+  it('lets a sandboxed Codex agent watch, and keeps what happens between its calls', async () => {
+    const watching = (input: object) => tool('mcp__genie__sessions_watch', input);
+    const [between, last] = [gate(watching({})), gate(watching({}))];
+    box.model.on('Keep watch', watching({ timeoutMs: 200 }), between, last, say('Watched'));
+    const turn = sessions('spawn', 'Keep watch', '--agent', 'codex', '--wait');
+    const replyIn = ({ toolResults }: ModelRequest) => toolResults.at(-1)!.text.replaceAll('\\', '');
+    assert.match(
+      replyIn(await between.reached()),
+      /"ok":true,"schema_version":1,"events":\[\],"timed_out":true/,
+    );
+
+    const first = await sessions('run', 'true', '--wait');
+    between.release();
+    assert.ok(
+      replyIn(await last.reached()).includes(
+        `"events":[{"link":"${first.target}","status":"done","title":"shell"}]`,
+      ),
+    );
+
+    await killController(box);
+    last.release();
+    const second = await sessions('run', 'true', '--wait');
+    assert.equal((await turn).reply, 'Watched');
+    const reply = replyIn(box.model.requestsFor('Keep watch').at(-1)!);
+    assert.deepEqual([reply.includes(first.target), reply.includes(second.target)], [false, true]);
   });
 
   it('reports text that has no effect', async () => {
