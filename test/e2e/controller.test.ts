@@ -14,6 +14,7 @@ import {
 } from 'node:fs';
 import path from 'node:path';
 import pg from 'pg';
+import { readControllerInfo } from '../../protocol/controller-info';
 import { geniePaths } from '../../protocol/paths';
 import { crash, isAlive, useSandbox, waitFor } from '../rig';
 import { startPostgres, type Postgres } from '../rig/postgres';
@@ -208,6 +209,17 @@ describe('a Postgres server through GENIE_DATABASE_URL', () => {
     );
     const written = [same.stdout, other.stderr, box.controllerLog(), readFileSync(box.paths.info, 'utf8')];
     assert.doesNotMatch(written.join(), /hunter2/);
+  });
+
+  it('beats a changed database.url, also in the controller that takes over under a new name', async () => {
+    const before = await box.json(['controller', 'status']);
+    box.writeSettings({ database: { url: await server.createDatabase() }, host: { name: 'renamed' } });
+    // No command runs meanwhile, since it would start a controller without the variable.
+    await waitFor('a successor', () => (readControllerInfo(box.paths)?.pid ?? before.pid) !== before.pid);
+    await box.waitForAgent('worker', { host: 'renamed', status: 'running' });
+    assert.equal((await box.json(['controller', 'status'])).database, before.database);
+    assert.match((await box.genie(['doctor'])).stdout, /database\.url has no effect/);
+    box.writeSettings({ host: { name: 'renamed' } });
   });
 
   it('gives a clear error when the database is not there', async () => {
