@@ -5,27 +5,24 @@ import type { DoctorCheck } from '../protocol/methods/workspace';
 import type { GeniePaths } from '../protocol/paths';
 import { isBackupOverdue, listBackups } from './data/backups';
 import { inspectGit } from './git/inspect';
-import type { PlaceWatch } from './place/place-watch';
+import { inspectLeftBehind } from './place/left-behind';
 import type { Provider } from './providers/provider';
 import { programOf, providers } from './providers/providers';
 import type { SettingsReader } from './settings/reader';
 import { DEFAULT_SETTINGS, type Settings } from './settings/schema';
 import type { Store } from './store/store';
+import type { Subjects } from './subjects';
 import { findProgram, runProgram, type Environment } from './support/programs';
 import { inspectTmux } from './tmux/program';
 
 const VERSION_DEADLINE_MS = 20_000;
 
 export async function checkUp(
-  {
-    paths,
-    store,
-    settings: reader,
-    placeWatch,
-  }: { paths: GeniePaths; store: Store; settings: SettingsReader; placeWatch: PlaceWatch },
+  subjects: Pick<Subjects, 'paths' | 'store' | 'settings' | 'placeWatch' | 'registry' | 'files'>,
   workspace: string,
   env: Environment,
 ): Promise<DoctorCheck[]> {
+  const { paths, store, settings: reader, placeWatch } = subjects;
   const { settings, checks } = inspectSettings(reader, workspace, placeWatch.hold);
   const agents = Object.values(providers).filter((provider) => provider.converses);
   const tools = await Promise.all([
@@ -35,7 +32,7 @@ export async function checkUp(
     inspectGh(env),
     inspectDatabase(store, paths),
   ]);
-  return [...tools, ...checks];
+  return [...tools, ...inspectLeftBehind(subjects), ...checks];
 }
 
 function ok(name: string, detail: string): DoctorCheck {

@@ -19,6 +19,8 @@ export interface GeniePaths {
   stopMarker: string;
   /** Exists while a change of `database.url` or `host.name` is held back, and says what stays in use. */
   heldPlace: string;
+  /** The same file once the change may apply: where to go back to if it does not work. */
+  formerPlace: string;
   database: string;
   backups: string;
   /** Hook calls that found no controller. */
@@ -54,6 +56,7 @@ export function geniePaths(env: NodeJS.ProcessEnv = process.env): GeniePaths {
     info: own('controller.json'),
     stopMarker: own('stopped'),
     heldPlace: own('held-place.json'),
+    formerPlace: own('former-place.json'),
     database: own('database'),
     backups: own('backups'),
     spool: own('spool'),

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { readControllerInfo } from '../../protocol/controller-info';
 import { connectTo, pause } from '../../protocol/dial';
 import { GenieError } from '../../protocol/errors';
@@ -73,7 +73,13 @@ export const register: Family = (program, session) => {
 
   command(controller, 'restart', 'replace it; agents keep running', 'controller restart').action(async () => {
     await stop(session, { restarting: true });
-    show(await session.request('controller/status', {}), 'Restarted the controller.');
+    const status = await session.request('controller/status', {});
+    if (status.held && !process.env.GENIE_SESSION)
+      throw new GenieError(
+        'invalid_settings',
+        `Restarted the controller. ${status.held.detail} ${status.held.remedy}`,
+      );
+    show(status, 'Restarted the controller.');
   });
 
   command(controller, 'logs', 'print the end of its log', 'controller logs -n 20')
@@ -115,8 +121,8 @@ async function statusIfRunning(session: Session): Promise<ControllerStatus | und
   const status = await unlessHung(session, client.request('controller/status', {}));
   if (status) return status;
   // One that goes away over a changed setting has a successor, which is on its way or there already.
-  const { heldPlace, stopMarker } = session.paths;
-  return existsSync(heldPlace) && !existsSync(stopMarker)
+  const { heldPlace, formerPlace, stopMarker } = session.paths;
+  return [heldPlace, formerPlace].some(existsSync) && !existsSync(stopMarker)
     ? session.request('controller/status', {})
     : statusIfRunning(session);
 }
@@ -127,11 +133,12 @@ async function stop(session: Session, params: Params<'controller/stop'>): Promis
   const pid = readControllerInfo(session.paths)?.pid;
   const reply = client && (await unlessHung(session, client.request('controller/stop', params)));
   // After a person's stop or restart, the next controller takes the settings at their word.
-  if (!process.env.GENIE_SESSION && existsSync(session.paths.heldPlace)) {
-    rmSync(session.paths.heldPlace, { force: true });
+  const { heldPlace, formerPlace } = session.paths;
+  if (!process.env.GENIE_SESSION && existsSync(heldPlace)) {
+    renameSync(heldPlace, formerPlace);
     if (reply?.held)
       session.out.warn(
-        `${reply.held.detail} The next controller applies it all the same; to undo that, put the setting back.`,
+        `${reply.held.detail} The next controller applies it if it can; to undo that, put the setting back.`,
       );
   }
   if (!client) return undefined;

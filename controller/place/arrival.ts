@@ -5,7 +5,7 @@ import { takeSeat, type Seat } from '../hosts/seat';
 import { placeOf, type Place } from '../store/place';
 import { openStore, type Store } from '../store/store';
 import type { Log } from '../support/log';
-import { dropHeld, isSamePlace, readHeld, writeHeld } from './held';
+import { dropHeld, isSamePlace, readPlace, writeHeld } from './held';
 
 export interface Arrival {
   place: Place;
@@ -19,28 +19,25 @@ export interface Arrival {
 /** Opens the database that the settings name, under their host name, unless the last controller held that back. */
 export async function arrive(paths: GeniePaths, log: Log): Promise<Arrival> {
   const wanted = placeOf(paths);
-  const held = readHeld(paths);
-  if (!held || isSamePlace(wanted, held.place)) {
-    dropHeld(paths);
-    return open(wanted, paths, log);
-  }
-  let refusal: string | undefined;
-  if (isSamePlace(wanted, held.next)) {
-    try {
-      const arrival = await open(wanted, paths, log);
-      dropHeld(paths);
-      return arrival;
-    } catch (error) {
-      refusal = messageOf(error);
-      writeHeld(paths, held.place);
-    }
+  const held = readPlace(paths.heldPlace);
+  if (held && !isSamePlace(held, wanted)) {
+    return open(held, paths, log).catch((error: unknown) => {
+      if (!(error instanceof GenieError)) throw error;
+      const note = `A change of database.url or host.name is held back; 'genie controller restart' applies it.`;
+      throw new GenieError(error.code, `${error.message} ${note}`, error.details);
+    });
   }
   try {
-    return { ...(await open(held.place, paths, log)), refusal };
+    const arrival = await open(wanted, paths, log);
+    dropHeld(paths);
+    return arrival;
   } catch (error) {
-    if (!(error instanceof GenieError)) throw error;
-    const note = `A change of database.url or host.name is held back; 'genie controller restart' applies it.`;
-    throw new GenieError(error.code, `${error.message} ${note}`, error.details);
+    const former = readPlace(paths.formerPlace);
+    const back =
+      former && !isSamePlace(former, wanted) && (await open(former, paths, log).catch(() => undefined));
+    if (!back) throw error;
+    writeHeld(paths, back.place);
+    return { ...back, refusal: messageOf(error) };
   }
 }
 

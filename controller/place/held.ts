@@ -1,33 +1,35 @@
-import { rmSync } from 'node:fs';
+import { renameSync, rmSync } from 'node:fs';
 import { z } from 'zod';
 import type { GeniePaths } from '../../protocol/paths';
 import { placeOf, type Place } from '../store/place';
 import { readJson, replaceFile } from '../support/files';
 
-const place = z.object({ url: z.string().optional(), host: z.string() });
-const record = z.object({ place, next: place.optional() });
+const record = z.object({ url: z.string().optional(), host: z.string() });
 
-/** Where a new controller goes on although the settings name another place, and the one that it may try first. */
-export function readHeld(paths: GeniePaths): { place: Place; next?: Place } | undefined {
-  const held = record.safeParse(readJson(paths.heldPlace)).data;
-  return held && { place: withVariable(held.place), next: held.next && withVariable(held.next) };
+/** `file` is the held place or the former one. */
+export function readPlace(file: string): Place | undefined {
+  const place = record.safeParse(readJson(file)).data;
+  const variable = process.env.GENIE_DATABASE_URL;
+  return place && { url: variable?.length ? variable : place.url, host: place.host };
 }
 
-export function writeHeld(paths: GeniePaths, kept: Place, next?: Place): void {
+/** A new controller goes on there, whatever the settings say. */
+export function writeHeld(paths: GeniePaths, { url, host }: Place): void {
   // The variable's password is stored nowhere.
-  const stored = (each: Place): Place =>
-    process.env.GENIE_DATABASE_URL ? { ...each, url: placeOf(paths, {}).url } : each;
-  replaceFile(paths.heldPlace, JSON.stringify({ place: stored(kept), next: next && stored(next) }));
+  const stored = process.env.GENIE_DATABASE_URL ? placeOf(paths, {}).url : url;
+  replaceFile(paths.heldPlace, JSON.stringify({ url: stored, host }));
+  rmSync(paths.formerPlace, { force: true });
+}
+
+/** A new controller follows the settings, and comes back to the held place only if that fails. */
+export function releaseHeld(paths: GeniePaths): void {
+  renameSync(paths.heldPlace, paths.formerPlace);
 }
 
 export function dropHeld(paths: GeniePaths): void {
-  rmSync(paths.heldPlace, { force: true });
+  for (const file of [paths.heldPlace, paths.formerPlace]) rmSync(file, { force: true });
 }
 
-export function isSamePlace(one: Place, other: Place | undefined): boolean {
-  return one.host === other?.host && one.url === other.url;
-}
-
-function withVariable({ url, host }: z.infer<typeof place>): Place {
-  return { url: process.env.GENIE_DATABASE_URL ? process.env.GENIE_DATABASE_URL : url, host };
+export function isSamePlace(one: Place, other: Place): boolean {
+  return one.host === other.host && one.url === other.url;
 }

@@ -14,7 +14,7 @@ import { within } from '../support/times';
 import type { Teams } from '../teams/teams';
 import type { Arrival } from './arrival';
 import { stampOf, watchFile } from './file-watch';
-import { dropHeld, isSamePlace, writeHeld } from './held';
+import { dropHeld, isSamePlace, releaseHeld, writeHeld } from './held';
 import { councilSits, refused, wouldOrphan } from './holds';
 import { scout } from './scout';
 
@@ -83,7 +83,7 @@ export class PlaceWatch {
   /** Once everything has closed: a request that was under way may have added work after all. */
   beforeSuccessor(): void {
     const { change, deps } = this;
-    if (change && !this.holdOn(change)) writeHeld(deps.paths, deps.place, change.wanted);
+    if (change && !this.holdOn(change)) releaseHeld(deps.paths);
   }
 
   private readonly examine = coalesce(async () => {

@@ -39,13 +39,19 @@ describe('a changed database.url or host.name', () => {
     const { pid } = await status();
     set(`${url.replace('@', ':hunter2@')}_typo`);
     const { held } = await waitFor('the hold', async () => (await status()).held && status());
+    assert.equal((await status()).pid, pid);
     assert.match(held.detail, /database\.url is held back.*embedded.*_typo" does not exist/);
     const { stderr } = await box.genie(['ls']);
     assert.equal(stderr, `warning: ${held.detail} ${held.remedy}\n`);
     assert.doesNotMatch(stderr + box.controllerLog(), /hunter2/);
 
+    const restart = await box.genie(['controller', 'restart', '--json']);
+    assert.deepEqual([restart.code, JSON.parse(restart.stdout).error], [1, 'invalid_settings']);
+    await assertUndisturbed('first');
+
+    const next = await status();
     set(undefined);
-    assert.deepEqual([(await status()).pid, (await box.genie(['ls'])).stderr], [pid, '']);
+    assert.deepEqual([(await status()).pid, (await box.genie(['ls'])).stderr], [next.pid, '']);
   });
 
   it('waits while it would leave work behind, also after a crash, until `db move` takes that along', async () => {
@@ -121,7 +127,8 @@ describe('a changed database.url or host.name', () => {
     set(url, 'second');
     await waitFor('the hold', async () => (await status()).held);
     const { stdout, stderr } = await box.genie(['controller', 'restart', '--json']);
-    assert.match(stderr, /leave behind 1 agent\. The next controller applies it all the same/);
+    assert.match(stderr, /leave behind 1 agent\. The next controller applies it if it can/);
     assert.deepEqual([JSON.parse(stdout).database, isAlive(agent.pid!)], [url, true]);
+    assert.match((await box.genie(['doctor'])).stdout, /Left behind in another database.*: sh\./);
   });
 });
