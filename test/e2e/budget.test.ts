@@ -116,7 +116,6 @@ describe('a budget without a controller', () => {
 
   it('is enforced by the one that a hook starts after a crash, and `controller stop` warns of it', async () => {
     const agent = await spawnIdle(box, 'looper', 'claude');
-    await box.json(['spawn', 'term', '--provider', 'shell']);
     await box.json(['budget', 'looper', '--tokens', '2k']);
     const first = gate(step);
     box.model.on('loop forever', first, ...Array(1000).fill(step));

@@ -78,7 +78,8 @@ describe('a changed database.url or host.name', () => {
 
   it('takes agents, teams and waiting mail along to a new name and a new URL of the same database', async () => {
     await box.json(['spawn', 'resting', '--provider', 'shell']);
-    await box.json(['stop', 'resting']);
+    await box.json(['send', 'exit', '--to', 'resting']);
+    await box.waitForAgent('resting', { status: 'stopped' });
     await box.json(['send', 'echo kept >> mail.txt', '--to', 'resting']);
     const { pid } = await status();
     set(`${url}?sslmode=disable`, 'second');
