@@ -81,6 +81,11 @@ describe('the manual', () => {
     for (const text of examples) assert.deepEqual(parseSettings(text, 'example', 'user').warnings, []);
   });
 
+  it("names the packages by today's version", () => {
+    const named = PAGES.flatMap((page) => read(page).match(/(?<=genie-teams-)[\d.]+(?=\.(vsix|tgz))/g) ?? []);
+    assert.deepEqual([...new Set(named)], [JSON.parse(read('package.json')).version]);
+  });
+
   it('explains every error code', () => {
     const codes = read('protocol/errors.ts').match(/(?<=\| ')\w+/g)!;
     const page = read('docs/troubleshooting.md');
