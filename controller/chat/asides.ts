@@ -19,10 +19,14 @@ export class Asides {
 
   constructor(private readonly deps: { registry: AgentRegistry; mailbox: Mailbox; clock: AwakeClock }) {}
 
+  areDue(agent: Agent): boolean {
+    return this.deps.mailbox.asidesFor(agent).length > 0;
+  }
+
   /** Returns the hook's answer, if it can carry chat and there is some. */
   async onHook(agent: Agent, { payload, signal }: HookCall): Promise<unknown> {
     const { registry, mailbox, clock } = this.deps;
-    if (mailbox.asidesFor(agent).length === 0) return undefined;
+    if (!this.areDue(agent)) return undefined;
     return registry.exclusive(agent, async () => {
       for (const message of mailbox.asidesFor(agent))
         if (message.state === 'sent') await this.followUp(agent, message);

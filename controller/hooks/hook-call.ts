@@ -9,7 +9,14 @@ export interface HookCall {
   replayed: boolean;
   /** Aborts when the hook goes away. That of a replayed call is aborted from the start. */
   signal: AbortSignal;
+  /** Answers with nothing at once, so that the provider goes on while the call is handled. */
+  release: () => Promise<void>;
 }
 
 /** Its result is JSON for the provider's stdout, or undefined for none. */
 export type HookHandler = (call: HookCall) => Promise<unknown>;
+
+/** The hook's own process, which waits for the answer. */
+export type WaitingHook = Pick<HookCall, 'signal' | 'release'>;
+
+export const NOBODY_WAITS: WaitingHook = { signal: AbortSignal.abort(), release: () => Promise.resolve() };

@@ -8,7 +8,7 @@ import { outageIn } from '../store/outage';
 import type { AwakeClock, Cancel } from '../support/clock';
 import { readJson } from '../support/files';
 import type { Log } from '../support/log';
-import type { HookHandler } from './hook-call';
+import { NOBODY_WAITS, type HookHandler, type WaitingHook } from './hook-call';
 
 const spooledCall: z.ZodType<RawHookCall> = z.object({
   agentId: z.string(),
@@ -48,10 +48,10 @@ export class HookInbox {
     return this.replaying;
   }
 
-  async receive(call: RawHookCall, signal: AbortSignal): Promise<unknown> {
+  async receive(call: RawHookCall, hook: WaitingHook): Promise<unknown> {
     await this.replay();
     if (this.closed) throw new Error('The controller is exiting.');
-    const answer = await this.handle(call, false, signal);
+    const answer = await this.handle(call, false, hook);
     // Behind calls that wait for the database, it must count again once they have had their turn.
     if (answer !== DEFERRED && (answer !== undefined || !this.isStalled)) return answer;
     this.recent.delete(keyOf(call));
@@ -71,14 +71,14 @@ export class HookInbox {
         const file = path.join(this.paths.spool, name);
         const { data: call } = spooledCall.safeParse(readJson(file));
         if (!call) this.log.error(`Dropped the unreadable hook call ${name}`);
-        else if ((await this.handle(call, true, AbortSignal.abort())) === DEFERRED) return;
+        else if ((await this.handle(call, true, NOBODY_WAITS)) === DEFERRED) return;
         rmSync(file, { force: true });
       }
     }
     this.isStalled = false;
   }
 
-  private async handle(call: RawHookCall, replayed: boolean, signal: AbortSignal): Promise<unknown> {
+  private async handle(call: RawHookCall, replayed: boolean, hook: WaitingHook): Promise<unknown> {
     if (this.isTwin(call, replayed)) return undefined;
     const { agentId, launch, at, body } = call;
     let payload: unknown;
@@ -90,7 +90,7 @@ export class HookInbox {
       return undefined;
     }
     try {
-      return await this.handler({ agentId, launch, payload, at, replayed, signal });
+      return await this.handler({ agentId, launch, payload, at, replayed, ...hook });
     } catch (error) {
       if (this.closed) throw error;
       if (outageIn(error)) return this.defer(call);

@@ -45,8 +45,11 @@ export function hookRouter(deps: RouterDependencies): HookHandler {
     const isCurrent = (): boolean => agent.status === 'running' && agent.launch === hook.launch;
     // Checked before the lock too: a stop holds it while the provider runs its last hooks.
     if (!isCurrent()) return diverted;
+    // Only chat can answer a prompt. Should this controller die first, the screen and the transcript tell the same.
+    const hasNoAnswer = signals.some(({ type }) => type === 'prompt') && !asides.areDue(agent);
     if (!starting) {
       await registry.exclusive(agent, async () => {
+        if (hasNoAnswer) await hook.release();
         if (!isCurrent()) return;
         for (const signal of signals) {
           if (signal.type === 'turn-ended') turns.noteReply(agent, signal.reply);
@@ -63,7 +66,7 @@ export function hookRouter(deps: RouterDependencies): HookHandler {
     if (!permission) {
       const answer = diverted ?? (await onSpending(hook));
       // A starting tool must not wait for the agent's lock.
-      return answer ?? (starting ? undefined : asides.onHook(agent, hook));
+      return answer ?? (starting || hasNoAnswer ? undefined : asides.onHook(agent, hook));
     }
     const reply = await broker.onPermission(agent, permission.call, hook);
     return reply && provider.hookOutput(reply);

@@ -8,7 +8,9 @@ const CALL = new RegExp(`^${HOOK_ROUTE}/([\\w-]+)/(\\d+)/(\\d+)$`);
 export function createHookServer(ready: () => Promise<HookInbox>): Server {
   return createServer((request, response) => {
     // Any failure sends the hook to the spool.
-    serve(request, response, ready).catch(() => response.writeHead(503).end());
+    serve(request, response, ready).catch(() => {
+      if (!response.writableEnded) response.writeHead(503).end();
+    });
   });
 }
 
@@ -19,9 +21,17 @@ async function serve(
 ): Promise<void> {
   const at = Date.now();
   const gone = new AbortController();
-  response.on('close', () => {
-    if (!response.writableEnded) gone.abort();
+  const closed = new Promise<void>((resolve) => {
+    response.on('close', () => {
+      if (!response.writableEnded) gone.abort();
+      resolve();
+    });
   });
+  const release = (): Promise<void> => {
+    response.end();
+    // Until it is out, since a query would block the sending.
+    return closed;
+  };
   const [, agentId, launch, pid] = CALL.exec(request.url ?? '') ?? [];
   if (agentId === undefined) {
     if (request.url === READY_ROUTE) await ready();
@@ -32,9 +42,9 @@ async function serve(
   const inbox = await ready();
   const reply = await inbox.receive(
     { agentId, launch: Number(launch), pid: Number(pid), at, body },
-    gone.signal,
+    { signal: gone.signal, release },
   );
-  response.end(reply === undefined ? '' : JSON.stringify(reply));
+  if (!response.writableEnded) response.end(reply === undefined ? '' : JSON.stringify(reply));
 }
 
 async function readBody(request: IncomingMessage): Promise<string> {

@@ -47,6 +47,15 @@ for (const [title, PATH] of [
       assert.deepEqual(seen(), [1, 1]);
     });
 
+    it('lets a hook go early, and still handles its call, once', async () => {
+      const release = home.set('hold-hook');
+      assert.deepEqual(await hook({ n: 1, early: true, block: true, reply: 'too late' }, 'wait'), SILENT);
+      assert.deepEqual(home.record('hook handled'), []);
+      release();
+      await waitFor('its end', () => home.record('hook handled').length);
+      assert.deepEqual([seen(), spooledFiles(home.paths), home.record('hook went away')], [[1], [], []]);
+    });
+
     it('lets a waiting hook outlast the time limit', async () => {
       const release = home.set('hold-hook');
       const result = hook({ block: true, reply: 'allow' }, 'wait');

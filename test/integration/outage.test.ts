@@ -82,7 +82,9 @@ describe('an outage of the database server', () => {
     const answers = [];
     for (const [at, payload] of ['prompt', 'forbidden', 'stop'].entries()) {
       const call = { agentId: 'a', launch: 1, pid: at, at, body: JSON.stringify(payload) };
-      answers.push(await inbox.receive(call, new AbortController().signal));
+      answers.push(
+        await inbox.receive(call, { signal: new AbortController().signal, release: async () => {} }),
+      );
     }
     isAway = false;
     await waitFor('the spool to empty', () => spooledFiles(paths).length === 0);
