@@ -2,10 +2,10 @@ import { GenieError, messageOf } from '../../protocol/errors';
 import type { AgentRegistry } from '../agents/registry';
 import type { Tracker } from '../agents/tracker';
 import { optionFor } from '../dialogs/choice';
-import { stalePrompt, type Keyboard } from '../dialogs/keyboard';
+import { ProcessEnded, stalePrompt, type Keyboard } from '../dialogs/keyboard';
 import type { Agent } from '../entities/agent';
 import type { Approval, Verdict } from '../entities/approval';
-import type { HookCall } from '../hooks/hook-call';
+import { NOBODY_WAITS, type HookCall } from '../hooks/hook-call';
 import type { Mailbox } from '../messages/mailbox';
 import { providers } from '../providers/providers';
 import type { Dialog, HookReply, Signal } from '../providers/signals';
@@ -104,8 +104,8 @@ export class Broker {
 
   /** As if the hook came from the spool: its dialog is open by now. */
   private fileLate(agent: Agent, call: ToolUse, hook: HookCall): void {
-    this.onPermission(agent, call, { ...hook, replayed: true, signal: AbortSignal.abort() }).catch(
-      (error: unknown) => this.deps.log.error(`Could not file a request of ${agent.name}`, messageOf(error)),
+    this.onPermission(agent, call, { ...hook, ...NOBODY_WAITS, replayed: true }).catch((error: unknown) =>
+      this.deps.log.error(`Could not file a request of ${agent.name}`, messageOf(error)),
     );
   }
 
@@ -173,9 +173,9 @@ export class Broker {
       await keyboard
         .perform(agent, dialog, [{ select: index }, { key: 'Enter' }])
         .catch(async (error: unknown) => {
-          // With the pane gone, there is no telling whether the keys got there.
-          if (error instanceof GenieError && !['not_found', 'tmux_failed'].includes(error.code))
-            await queue.intend(approval, null);
+          const isKnownUnanswered =
+            error instanceof GenieError && !(error instanceof ProcessEnded) && error.code !== 'tmux_failed';
+          if (isKnownUnanswered) await queue.intend(approval, null);
           throw error;
         });
     }

@@ -26,6 +26,16 @@ export function stalePrompt(agent: Agent): GenieError {
   );
 }
 
+/** There is no telling whether the last key got there first. */
+export class ProcessEnded extends GenieError {
+  constructor({ name }: Agent) {
+    super(
+      'stale_prompt',
+      `The process of ${name} has ended, and its prompt with it. 'genie ls' shows what it needs now.`,
+    );
+  }
+}
+
 /** Works a dialog with keys, looking before each one that it is still open. Callers hold the agent's lock. */
 export class Keyboard {
   constructor(
@@ -41,17 +51,36 @@ export class Keyboard {
   ): Promise<Dialog | null> {
     if (agent.pane === null) return null;
     const shows = ({ seen }: Look): boolean => seen.dialog !== null && isWanted(seen.dialog);
-    const look = await this.tracker.lookUntil(agent, shows, mayStillOpen ? OPENING_DEADLINE_MS : 0);
+    const look = await this.whileAlive(
+      agent,
+      this.tracker.lookUntil(agent, shows, mayStillOpen ? OPENING_DEADLINE_MS : 0),
+    );
     return look?.seen.dialog ?? null;
   }
 
   async awaitClosing(agent: Agent, dialog: Dialog): Promise<boolean> {
     const isGone = ({ seen }: Look): boolean => !isSameDialog(seen.dialog, dialog);
-    return (await this.tracker.lookUntil(agent, isGone, CLOSING_DEADLINE_MS)) !== null;
+    return (
+      (await this.whileAlive(agent, this.tracker.lookUntil(agent, isGone, CLOSING_DEADLINE_MS))) !== null
+    );
   }
 
   /** Takes the steps, and returns once they have closed the dialog. */
-  async perform(agent: Agent, dialog: Dialog, steps: KeyStep[]): Promise<void> {
+  perform(agent: Agent, dialog: Dialog, steps: KeyStep[]): Promise<void> {
+    return this.whileAlive(agent, this.takeSteps(agent, dialog, steps));
+  }
+
+  /** A dead pane still shows its last dialog, so what fails on it gets the true cause. */
+  private async whileAlive<Result>(agent: Agent, work: Promise<Result>): Promise<Result> {
+    try {
+      return await work;
+    } catch (error) {
+      const isAlive = (await this.tmux.panes()).some(({ tag, dead }) => tag === tagOf(agent) && !dead);
+      throw isAlive ? error : new ProcessEnded(agent);
+    }
+  }
+
+  private async takeSteps(agent: Agent, dialog: Dialog, steps: KeyStep[]): Promise<void> {
     await pause(OPENING_MS);
     let look = await this.tracker.look(agent);
     if (!isSameDialog(look.seen.dialog, dialog)) throw stalePrompt(agent);

@@ -1,0 +1,45 @@
+import assert from 'node:assert/strict';
+import { tagOf } from '../../controller/agents/view';
+import { Keyboard } from '../../controller/dialogs/keyboard';
+import { crash } from '../rig';
+import { eachWithTmux, type TmuxFixture } from './tmux-fixture';
+
+describe('answering a dialog whose process ends', () => {
+  let t: TmuxFixture;
+  eachWithTmux((fixture) => (t = fixture));
+  const agent: any = { id: 'a', name: 'engineer', launch: 1, pane: '%1' };
+  const dialog: any = { reason: 'approval', text: 'Run it?', options: ['Yes', 'No'] };
+  const stale = { code: 'stale_prompt', message: /process of engineer has ended/ };
+
+  /** The dialog never leaves the screen, as on a dead pane. */
+  function keyboard(beforeWaiting = async () => {}): Keyboard {
+    const look = async () => ({ screen: await t.tmux.screen(tagOf(agent)), seen: { dialog, selected: 0 } });
+    const lookUntil = async (_: unknown, isReached: (look: unknown) => boolean) => {
+      await beforeWaiting();
+      const seen = await look();
+      return isReached(seen) ? seen : null;
+    };
+    return new Keyboard({ look, lookUntil } as any, t.tmux);
+  }
+  const pressEnter = (keys: Keyboard) => keys.perform(agent, dialog, [{ key: 'Enter' }]);
+
+  it('is a stale prompt, whether it ended before the key or after it, or its pane is gone', async () => {
+    const { pid } = await t.open(tagOf(agent));
+    await assert.rejects(pressEnter(keyboard()), {
+      code: 'invalid_state',
+      message: /did not take the answer/,
+    });
+
+    let death: Promise<unknown> | undefined;
+    const die = async () => void (await (death ??= crash(pid).then(() => t.dead(tagOf(agent)))));
+    await assert.rejects(pressEnter(keyboard(die)), stale);
+    await assert.rejects(pressEnter(keyboard()), stale);
+
+    await t.tmux.close(tagOf(agent));
+    await assert.rejects(pressEnter(keyboard()), stale);
+    await assert.rejects(
+      keyboard().awaitDialog(agent, () => true, false),
+      stale,
+    );
+  });
+});
