@@ -44,7 +44,12 @@ export function hookConfig(hookCommand: string): object {
     { matcher: `^(?!${SEND_TOOL}$)`, hooks: [{ type: 'command', command: hookCommand }] },
     { matcher: SEND_TOOL, hooks: [{ type: 'command', command: `${hookCommand} guard` }] },
   ];
-  return { hooks: { ...(Object.fromEntries(entries) as object), PostToolUse } };
+  // A fresh start waits for no answer. Those that replace a conversation stay in order with the hooks around them.
+  const SessionStart = [
+    { matcher: '^(?!startup$)', hooks: [{ type: 'command', command: hookCommand }] },
+    { matcher: 'startup', hooks: [{ type: 'command', command: hookCommand, async: true }] },
+  ];
+  return { hooks: { ...(Object.fromEntries(entries) as object), SessionStart, PostToolUse } };
 }
 
 export function readHook(payload: unknown): Signal[] {

@@ -17,7 +17,7 @@ const SETTINGS = {
 };
 
 export function planLaunch(request: LaunchRequest): LaunchPlan {
-  const { agent, identity, folder, hookCommand, genie, nativeTeam } = request;
+  const { agent, identity, folder, hookCommand, nativeTeam } = request;
   const { model, permissionMode, extraArgs } = agent.options;
   const session = agent.session ?? randomUUID();
   // A session without a turn can't be resumed, and one with a transcript can't be started again.
@@ -47,10 +47,17 @@ export function planLaunch(request: LaunchRequest): LaunchPlan {
       'identity.md': identity,
       'settings.json': JSON.stringify({ ...SETTINGS, ...sharedTaskList(nativeTeam) }),
       'mcp.json': JSON.stringify({
-        mcpServers: agent.options.readOnly ? {} : { genie: { command: genie, args: ['mcp'] } },
+        mcpServers: agent.options.readOnly ? {} : { genie: mcpServer(request) },
       }),
       'plugin/.claude-plugin/plugin.json': JSON.stringify({ name: 'genie' }),
       'plugin/hooks/hooks.json': JSON.stringify(hookConfig(hookCommand)),
     },
   };
+}
+
+/** A prompt on the command line goes out without waiting for MCP servers, so one that starts beside it only slows it. */
+function mcpServer({ agent, genie }: LaunchRequest): { command: string; args: string[] } {
+  return agent.options.promptedAtLaunch && agent.launch === 1
+    ? { command: '/bin/sh', args: ['-c', 'sleep 0.3; exec "$0" mcp', genie] }
+    : { command: genie, args: ['mcp'] };
 }

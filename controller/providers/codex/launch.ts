@@ -44,6 +44,8 @@ export function planLaunch(request: LaunchRequest): LaunchPlan {
       startup_timeout_sec: 60,
       tool_timeout_sec: DAY_SECONDS,
     })}`,
+    // In a pane of genie's size, drawing its logo makes the start a third longer.
+    'tui.effects.welcome=false',
     // Its default choice installs a new version under every running agent.
     'check_for_update_on_startup=false',
     // A login shell would drop the pane's PATH, and `genie` with it.
