@@ -6,7 +6,8 @@ import type { Contender, Stage } from '../measure';
 
 /** The controller still reads logs and saves its code cache in its first moments. */
 const SETTLE_MS = 3000;
-const IDLE_MS = 10_000;
+/** Long enough to hold the one garbage collection that V8 may make 8 or 16 seconds after a process falls idle. */
+const IDLE_MS = 20_000;
 
 async function ps(box: Sandbox, pid: number, field: string): Promise<string> {
   return (await box.run('ps', ['-o', `${field}=`, '-p', String(pid)])).stdout.trim();
