@@ -203,9 +203,11 @@ for (const provider of PROVIDERS) {
       box.writeSettings({ providers: { [provider]: { command: wrapper } } });
       const agent = await spawnIdle(box, 'looper', provider);
       const starts = path.join(box.root, 'starts');
+      // tmux can drop what a pane prints in its last instant, so this waits for its answer to a query.
+      const awaitTmux = "stty raw -echo; printf '\\033[5n'; head -c 4 >/dev/null";
       writeFileSync(
         wrapper,
-        `#!/bin/sh\necho >> ${starts}\necho "Broken install, start $(wc -l < ${starts})"\nexit 7\n`,
+        `#!/bin/sh\necho >> ${starts}\necho "Broken install, start $(wc -l < ${starts})"\n${awaitTmux}\nexit 7\n`,
       );
       await crash(agent.pid!);
 
