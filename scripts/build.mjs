@@ -1,7 +1,7 @@
 // Builds the bundles into dist/. Names on the command line pick some: `npm run build -- cli controller`.
 import { build } from 'esbuild';
 import { createHash } from 'node:crypto';
-import { appendFileSync, copyFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { appendFileSync, copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { copyNodePty } from './copy-node-pty.mjs';
@@ -132,6 +132,8 @@ const targets = {
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(targets);
 mkdirSync(dist, { recursive: true });
+// Else each start of Node would parse the extension's long manifest, only to learn this.
+writeFileSync(path.join(dist, 'package.json'), '{ "type": "commonjs" }\n');
 await Promise.all(names.map((name) => targets[name]()));
 // Only a whole build knows all that ships.
 if (process.argv.length === 2) {

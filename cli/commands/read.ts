@@ -108,7 +108,7 @@ function headingOf({ stretch, count, range }: Selection, isSearch: boolean, isRe
 }
 
 function parseRange(given: string): { from: number; to: number } {
-  const [, from, to] = /^\s*(\d+)\s*(?:-|–|\.\.)\s*(\d+)\s*$/.exec(given) ?? [];
+  const [, from, to] = /^\s*(\d+)\s*(?:-|\u2013|\.\.)\s*(\d+)\s*$/.exec(given) ?? [];
   if (!from || !to) throw new InvalidArgumentError('Use two entry numbers, such as 10-50.');
   return { from: positiveInteger(from), to: positiveInteger(to) };
 }

@@ -121,7 +121,7 @@ export class Tracker {
       const waitedMs = clock.now() - start;
       if (isReached(look)) return look;
       if (waitedMs >= deadlineMs) return null;
-      await pause(Math.min(2 + waitedMs / 5, EAGER_LOOK_MS));
+      await pause(Math.min(1 + waitedMs / 10, EAGER_LOOK_MS));
     }
   }
 

@@ -36,7 +36,7 @@ function hookShim(paths: GeniePaths, distDir: string): string {
   return `#!/bin/sh
 # hook <agent id> <launch> [wait|guard], with the provider's JSON on stdin. Always exits 0.
 exec 2>/dev/null
-export NODE_OPTIONS= PERL5OPT= PERL_UNICODE=0 PERL_BADLANG=0 ELECTRON_RUN_AS_NODE=1 GENIE_HOME=${shellQuote(paths.home)}
+export NODE_OPTIONS= PERL5OPT= PERL_UNICODE=0 PERL_BADLANG=0 PERL_SKIP_LOCALE_INIT=1 ELECTRON_RUN_AS_NODE=1 GENIE_HOME=${shellQuote(paths.home)}
 ${findInstallation(paths, distDir)}
 fallback=$dist/hook.js
 [ "$3" = guard ] && fallback=$dist/guard.js

@@ -137,9 +137,10 @@ export class Mailbox {
   post(letter: Letter): Promise<Message> {
     const message = this.draft(letter);
     return this.posting.run(message.recipientId ?? USER, async () => {
-      const earlier = letter.id === undefined ? null : await this.find(letter.id);
+      const insert = this.rows.createQueryBuilder().insert().values(message).orIgnore();
+      const isNew = !this.open.has(message.id) && ((await insert.execute()).raw as unknown[]).length > 0;
+      const earlier = isNew ? null : await this.find(message.id);
       if (earlier) return earlier;
-      await this.rows.insert(message);
       this.open.set(message.id, message);
       this.publish(message);
       return message;
