@@ -18,6 +18,22 @@ export async function openBehind(open: () => Promise<number>): Promise<void> {
   await vscode.commands.executeCommand('workbench.action.openEditorAtIndex', index);
 }
 
+/**
+ * Until VS Code has restored its window, which nothing signals, it takes a new terminal's tab for a file that it
+ * cannot read. Showing the terminal after that gives it a real tab.
+ */
+export async function replaceFailedTabs(
+  opened: readonly vscode.Tab[],
+  terminals: vscode.Terminal[],
+): Promise<void> {
+  const failed = opened.filter(
+    ({ input }) => input instanceof vscode.TabInputText && input.uri.scheme === 'vscode-terminal',
+  );
+  if (failed.length === 0 || terminals.length === 0) return;
+  await vscode.window.tabGroups.close(failed, true);
+  for (const terminal of terminals) terminal.show(true);
+}
+
 function nextTabChange(): Promise<void> {
   return new Promise((resolve) => {
     const listener = vscode.window.tabGroups.onDidChangeTabs(() => {

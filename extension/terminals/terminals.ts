@@ -5,7 +5,7 @@ import type { Connection } from '../connection/connection';
 import type { Model } from '../model/model';
 import { terminalName } from '../wording/agent';
 import { refuseIfRemote } from '../wording/host';
-import { openBehind } from './front-tab';
+import { openBehind, replaceFailedTabs } from './front-tab';
 import { loadNodePty, type NodePty } from './node-pty';
 import { PaneTerminal } from './pane-terminal';
 
@@ -44,7 +44,13 @@ export class AgentTerminals implements vscode.Disposable {
     this.listeners = vscode.Disposable.from(
       this.shown,
       deps.model.onDidChange(() => this.update()),
-      vscode.window.tabGroups.onDidChangeTabs(() => this.rememberFront()),
+      vscode.window.tabGroups.onDidChangeTabs(({ opened }) => {
+        this.rememberFront();
+        void replaceFailedTabs(
+          opened,
+          Array.from(this.tabs.values(), ({ terminal }) => terminal),
+        );
+      }),
       vscode.window.onDidCloseTerminal((terminal) => this.forget(terminal)),
     );
   }
