@@ -39,6 +39,8 @@ export const searchTranscripts: Run = (genie) => {
   const picker = vscode.window.createQuickPick<HitItem>();
   picker.title = 'Search Transcripts';
   picker.placeholder = 'Words that an agent read or wrote';
+  // A panel that has just opened takes the focus late.
+  picker.ignoreFocusOut = true;
   let timer: NodeJS.Timeout | undefined;
   const search = async (query: string): Promise<void> => {
     const items = query.trim() === '' ? [] : await itemsFor(genie, query);
