@@ -27,7 +27,10 @@ export class Wishes {
       request.system.includes('in the team "wish-') && request.userTexts.some((told) => told.includes(text));
     model.on(was('Your assignment is group 1 '), writeFile('first', '1\n'), done());
     model.on(was('Your assignment is group 2 '), writeFile('draft', 'too early\n'), done());
-    model.on(was(REJECTED), writeFile('second', '2\n'), done());
+    // On a full disk, group 1 fails to write its file too.
+    const missingFile = ({ userTexts }: ModelRequest) =>
+      /test -f (\w+)/.exec(userTexts.findLast((told) => told.includes(REJECTED))!)?.[1] ?? 'second';
+    model.on(was(REJECTED), (request) => writeFile(missingFile(request), 'mended\n'), done());
     model.on(was('Review commit'), verdict('SHIP'));
     model.on(was('text for the pull request'), done('Nothing was assumed.'));
   }
