@@ -21,6 +21,8 @@ export interface TaskView {
   dependsOn: string[];
   /** What it waits for, does now, or is blocked by. */
   detail: string | null;
+  /** It is ready, and the lead or a person has to start it. */
+  awaitsStart?: true;
 }
 
 export interface ReviewView {
@@ -42,6 +44,8 @@ export interface TeamStatus {
   reason: string | null;
   /** What the team as a whole is at. */
   activity: string | null;
+  /** It has passed its review, and the lead or a person has to open the pull request. */
+  awaitsPr?: true;
   title: string | null;
   branch: string;
   groups: TaskView[];
@@ -73,6 +77,9 @@ export interface RunDetails {
   /** Of all groups together, with the base merged in. */
   finalCheck: Check | null;
 }
+
+/** Begins the last line of a blocked wish's `reason`, which names commands. */
+export const REMEDY_OPENING = 'Remove the cause, then run';
 
 /** The `source` of a wish's agents. */
 export const WISH_SOURCE = 'wish';

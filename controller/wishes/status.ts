@@ -1,4 +1,4 @@
-import type { RunDetails, TaskView, TeamStatus } from '../../protocol/runs';
+import { REMEDY_OPENING, type RunDetails, type TaskView, type TeamStatus } from '../../protocol/runs';
 import { oneLine } from '../../protocol/text';
 import type { AgentRegistry } from '../agents/registry';
 import { viewOf } from '../agents/view';
@@ -62,13 +62,16 @@ export function statusOf(
 
   const taskView = (task: Task): TaskView => {
     const { id, title, state, agent, attempts, dependsOn } = task;
-    return { id, title, state, agent, attempts, dependsOn, detail: detailOf(task) };
+    const view = { id, title, state, agent, attempts, dependsOn, detail: detailOf(task) };
+    return state === 'ready' && run.dispatch === 'lead' ? { ...view, awaitsStart: true } : view;
   };
+  const isUnderWay = phase === 'active' || phase === 'review';
   return {
     ...basics,
     phase,
     reason: phase === 'blocked' ? `${reason ?? ''}\n${remedyFor(team, run)}` : reason,
-    activity: phase === 'active' || phase === 'review' ? activityOf(run) : null,
+    activity: isUnderWay ? activityOf(run) : null,
+    ...(isUnderWay && awaitsPr(run) && { awaitsPr: true }),
     groups: ofKind('group').map(taskView),
     fixes: ofKind('fix').map(taskView),
     reviews: ofKind('review')
@@ -103,7 +106,7 @@ function remedyFor({ name }: Team, run: Run): string {
   const more = group
     ? ` Or start it afresh with 'genie reset ${group.id} --team ${name}', or add --skip ${group.id}.`
     : '';
-  return `Remove the cause, then run 'genie team continue ${name}'.${more}`;
+  return `${REMEDY_OPENING} 'genie team continue ${name}'.${more}`;
 }
 
 function activityOf(run: Run): string | null {
@@ -111,7 +114,11 @@ function activityOf(run: Run): string | null {
     return isAllMerged(run) ? 'Running every validation, with the base merged in' : null;
   if (!run.isApproved) return 'In review';
   if (run.isPrWanted) return 'Opening the pull request';
-  return run.dispatch === 'lead' ? "Waiting for 'genie team pr'" : 'The lead writes the pull request';
+  return awaitsPr(run) ? "Waiting for 'genie team pr'" : 'The lead writes the pull request';
+}
+
+function awaitsPr({ validated, isApproved, isPrWanted, dispatch }: Run): boolean {
+  return validated !== null && isApproved && !isPrWanted && dispatch === 'lead';
 }
 
 export function nativeTasksOf(run: Run): SharedTask[] {

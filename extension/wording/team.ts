@@ -1,5 +1,5 @@
 import type { AgentView } from '../../protocol/agents';
-import type { TaskState, TaskView, TeamStatus } from '../../protocol/runs';
+import { REMEDY_OPENING, type TaskState, type TaskView, type TeamStatus } from '../../protocol/runs';
 import type { TeamPhase, TeamView } from '../../protocol/teams';
 import { oneLine } from '../../protocol/text';
 import type { Look } from './agent';
@@ -36,17 +36,14 @@ export function progressOf(status: TeamStatus | undefined): string | null {
 
 /** Why a team is in its phase, without the commands that the editor has buttons for. */
 export function causeOf({ reason }: TeamView): string {
-  return (reason ?? '').replace(/\nRemove the cause, then run .*$/, '');
+  return (reason ?? '').replace(new RegExp(`\\n${REMEDY_OPENING} .*$`), '');
 }
 
 /** What a task does or waits for, without the command that the editor has a button for. */
-export function detailOfTask({ detail }: TaskView): string | undefined {
-  return detail?.replace(/^for 'genie work .*'$/, 'Waits to be started').replace(/^for /, 'Waits for ');
-}
-
-/** Whether the work has passed its review, and the lead or the user must now open its pull request. */
-export function awaitsPullRequest({ activity }: TeamStatus): boolean {
-  return activity?.includes("'genie team pr'") ?? false;
+export function detailOfTask({ state, detail, awaitsStart }: TaskView): string | undefined {
+  if (awaitsStart) return 'Waits to be started';
+  if (detail === null) return undefined;
+  return state === 'waiting' || state === 'ready' ? `Waits ${detail}` : detail;
 }
 
 /** Who waits comes first, so that a collapsed team hides nobody. */

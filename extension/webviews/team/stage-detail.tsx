@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import type { Check, ReviewView, TaskView } from '../../../protocol/runs';
 import { visible } from '../../../protocol/text';
 import { ATTENTION, describeAgent, type Look } from '../../wording/agent';
-import { awaitsPullRequest, detailOfTask, TASK_LOOKS } from '../../wording/team';
+import { detailOfTask, TASK_LOOKS } from '../../wording/team';
 import type { TeamBoard } from '../contracts';
 import { Button, LinkButton, State } from '../shared/controls';
 import { Markdown, WebLink } from '../shared/markdown';
@@ -95,7 +95,7 @@ function Review({ board }: { board: TeamBoard }): VNode {
 
 function PullRequest({ board: { team, status } }: { board: TeamBoard }): VNode {
   if (team.pr) return <WebLink href={team.pr}>{team.pr}</WebLink>;
-  const activity = status && awaitsPullRequest(status) ? 'It waits to be opened' : status?.activity;
+  const activity = status?.awaitsPr ? 'It waits to be opened' : status?.activity;
   return (
     <>
       <p class="muted">

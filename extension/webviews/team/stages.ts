@@ -1,7 +1,7 @@
 import type { AgentView } from '../../../protocol/agents';
 import type { TaskView, TeamStatus } from '../../../protocol/runs';
 import { ATTENTION, lookOf, type Look } from '../../wording/agent';
-import { awaitsPullRequest, TASK_LOOKS } from '../../wording/team';
+import { TASK_LOOKS } from '../../wording/team';
 import type { TeamBoard } from '../contracts';
 
 type Progress = 'ahead' | 'active' | 'attention' | 'finished';
@@ -116,7 +116,7 @@ function reviewStanding({ phase, reviews }: TeamStatus): Standing {
 function prStanding(status: TeamStatus, pr: string | null): Standing {
   const { phase } = status;
   if (phase === 'blocked') return held('blocked');
-  if (phase !== 'done' && awaitsPullRequest(status)) return { look: TASK_LOOKS.ready, progress: 'active' };
+  if (phase !== 'done' && status.awaitsPr) return { look: TASK_LOOKS.ready, progress: 'active' };
   if (phase !== 'done') return active('drafting');
   return finished(pr === null ? 'branch ready' : 'opened');
 }
