@@ -23,18 +23,11 @@ export class Session {
    * Asks the controller, starting it if need be, and asks again if it goes away before it replies.
    * So the method must be safe to repeat, by nature or through a `requestId`; for others there is `requestOnce`.
    */
-  readonly request: Request = async (name, params) => {
-    try {
-      return await this.requestOnce(name, params);
-    } catch (error) {
-      // Someone who stopped the controller does not want a waiting command to bring it back.
-      if (!isLost(error) || this.isCancelled || existsSync(this.paths.stopMarker)) throw error;
-      this.close();
-      return this.requestOnce(name, params);
-    }
-  };
+  readonly request: Request = (name, params) => this.againIf(isLost, () => this.requestOnce(name, params));
 
-  readonly requestOnce: Request = async (name, params) => (await this.connect()).request(name, params);
+  /** Asks again only where an exiting controller says that it has not begun. */
+  readonly requestOnce: Request = (name, params) =>
+    this.againIf(isNotBegun, async () => (await this.connect()).request(name, params));
 
   async connect(): Promise<ControllerClient> {
     if (!this.client) {
@@ -72,6 +65,24 @@ export class Session {
     this.client?.close();
     this.client = null;
   }
+
+  private async againIf<Reply>(
+    isSafe: (error: unknown) => boolean,
+    ask: () => Promise<Reply>,
+  ): Promise<Reply> {
+    try {
+      return await ask();
+    } catch (error) {
+      // Someone who stopped the controller does not want a waiting command to bring it back.
+      if (!isSafe(error) || this.isCancelled || existsSync(this.paths.stopMarker)) throw error;
+      this.close();
+      return ask();
+    }
+  }
+}
+
+function isNotBegun(error: unknown): boolean {
+  return error instanceof GenieError && error.details.notBegun === true;
 }
 
 export function isLost(error: unknown): boolean {

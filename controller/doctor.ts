@@ -48,7 +48,7 @@ function inspectSettings(
   try {
     const { settings, warnings } = reader.forWorkspace(workspace);
     const checks = warnings.map((detail): DoctorCheck => ({ name, state: 'warning', detail, remedy: null }));
-    if (hold) checks.push({ name, state: 'warning', ...hold });
+    if (hold) checks.push({ name, state: 'warning', detail: hold.detail, remedy: hold.remedy });
     if (isOverridden(settings.database.url)) {
       const detail = 'database.url has no effect: the controller was started with GENIE_DATABASE_URL.';
       checks.push({

@@ -18,12 +18,18 @@ export function claimSuccession(paths: GeniePaths): void {
 
 /** Whether a newer client is about to start its controller. */
 export async function newerIsStarting(paths: GeniePaths): Promise<boolean> {
+  const version = claimedSuccessor(paths);
+  return version !== undefined && (await isOlder(VERSION, version));
+}
+
+/** The version that is replacing the controller just now, if one is. */
+export function claimedSuccessor(paths: GeniePaths): string | undefined {
   try {
     const file = claimFile(paths);
     const isRecent = Math.abs(Date.now() - statSync(file).mtimeMs) < CLAIM_MS;
-    return isRecent && (await isOlder(VERSION, readFileSync(file, 'utf8')));
+    return isRecent ? readFileSync(file, 'utf8') : undefined;
   } catch {
-    return false;
+    return undefined;
   }
 }
 

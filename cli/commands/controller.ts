@@ -1,7 +1,8 @@
-import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { readControllerInfo } from '../../protocol/controller-info';
 import { connectTo, pause } from '../../protocol/dial';
 import { GenieError } from '../../protocol/errors';
+import { describeEndedHold, describeHold, endHold } from '../../protocol/held-place';
 import type { Params } from '../../protocol/methods';
 import type { ControllerStatus, Stopped } from '../../protocol/methods/controller';
 import { plural } from '../../protocol/text';
@@ -30,7 +31,7 @@ export const register: Family = (program, session) => {
   command(controller, 'status', 'say whether it runs; never starts it', 'controller status --json').action(
     async () => {
       const status = await statusIfRunning(session);
-      if (status?.held) out.warn(`${status.held.detail} ${status.held.remedy}`);
+      if (status?.held) out.warn(describeHold(status.held));
       if (status) show(status, 'The controller is running.');
       else
         out.result(
@@ -76,8 +77,8 @@ export const register: Family = (program, session) => {
     const status = await session.request('controller/status', {});
     if (status.held && !process.env.GENIE_SESSION)
       throw new GenieError(
-        'invalid_settings',
-        `Restarted the controller. ${status.held.detail} ${status.held.remedy}`,
+        status.held.code ?? 'invalid_settings',
+        `Restarted the controller. ${describeHold(status.held)}`,
       );
     show(status, 'Restarted the controller.');
   });
@@ -132,14 +133,10 @@ async function stop(session: Session, params: Params<'controller/stop'>): Promis
   const client = await session.connectIfRunning();
   const pid = readControllerInfo(session.paths)?.pid;
   const reply = client && (await unlessHung(session, client.request('controller/stop', params)));
-  // After a person's stop or restart, the next controller takes the settings at their word.
-  const { heldPlace, formerPlace } = session.paths;
-  if (!process.env.GENIE_SESSION && existsSync(heldPlace)) {
-    renameSync(heldPlace, formerPlace);
-    if (reply?.held)
-      session.out.warn(
-        `${reply.held.detail} The next controller applies it if it can; to undo that, put the setting back.`,
-      );
+  if (!process.env.GENIE_SESSION) {
+    // Also where no controller was there to do it, as when the held database is gone.
+    endHold(session.paths, params.restarting);
+    if (reply?.held) session.out.warn(describeEndedHold(reply.held));
   }
   if (!client) return undefined;
   await unlessHung(session, client.closed);

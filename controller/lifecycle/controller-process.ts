@@ -1,17 +1,19 @@
 import { once } from 'node:events';
 import { chmodSync, existsSync, rmSync } from 'node:fs';
 import type { Server } from 'node:net';
-import { controllerLost } from '../../protocol/client';
 import { pause } from '../../protocol/dial';
 import { GenieError, messageOf } from '../../protocol/errors';
+import { endHold } from '../../protocol/held-place';
 import { hookStartFile } from '../../protocol/hooks';
 import type { MethodName } from '../../protocol/methods';
 import type { GeniePaths } from '../../protocol/paths';
 import { launchController, startFailure } from '../../protocol/start';
+import { claimedSuccessor } from '../../protocol/succession';
 import { VERSION } from '../../protocol/version';
 import { HookInbox } from '../hooks/inbox';
 import { createHookServer } from '../hooks/server';
 import type { Lock } from '../lock';
+import { turnedAway } from '../rpc/dispatch';
 import type { Call, Handlers, HandlersOf } from '../rpc/handlers';
 import { RpcServer } from '../rpc/server';
 import type { Services } from '../services';
@@ -46,6 +48,7 @@ export class ControllerProcess {
   private services: Services | null = null;
   private dataHandlers: Promise<HandlersOf<'db'>> | undefined;
   private exiting = false;
+  private isAskedToStop = false;
 
   constructor(
     private readonly paths: GeniePaths,
@@ -118,6 +121,8 @@ export class ControllerProcess {
   }
 
   private handOver({ placeWatch }: Services): void {
+    // Whoever asked starts the next one, with their own version and environment.
+    if (this.isAskedToStop) return;
     placeWatch.beforeSuccessor();
     this.lock.release();
     launchController({ paths: this.paths, distDir: __dirname, env: process.env }, 'hook');
@@ -126,7 +131,7 @@ export class ControllerProcess {
   /** Waits for the services; after that, refuses if they are closing. */
   private async running(): Promise<Running> {
     const running = await this.ready;
-    if (this.exiting) throw controllerLost();
+    if (this.exiting) throw turnedAway();
     return running;
   }
 
@@ -177,10 +182,13 @@ export class ControllerProcess {
         );
       }
       const stoppedAgents = agents ? await (await this.running()).services.stopAgents() : [];
+      this.isAskedToStop = true;
       if (!agents) await this.services?.placeWatch.catchUp();
       if (!restarting) markStopped(this.paths, this.log);
       this.services?.placeWatch.close();
       setImmediate(() => void this.exit(restarting ? 'another takes over' : 'asked to stop'));
+      const isUpdate = restarting && claimedSuccessor(this.paths) !== undefined;
+      if (!caller.session && !isUpdate) endHold(this.paths, restarting);
       return {
         stoppedAgents,
         budgeted: this.services?.budgeted(),
@@ -213,7 +221,7 @@ export class ControllerProcess {
   /** Meanwhile, as in a restart, hooks go to the spool and new clients wait for the lock. */
   private async exitAfter<Result>({ signal }: Call, work: () => Promise<Result>): Promise<Result> {
     await this.ready.catch(() => undefined);
-    if (this.exiting) throw controllerLost();
+    if (this.exiting) throw turnedAway();
     try {
       await this.windDown('the database is being filled or moved', signal);
       return await work();

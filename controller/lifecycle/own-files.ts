@@ -2,6 +2,7 @@
 import { watch } from 'node:fs';
 import path from 'node:path';
 import { databaseLabel, type ControllerInfo } from '../../protocol/controller-info';
+import { describeHold } from '../../protocol/held-place';
 import type { Hold } from '../../protocol/methods/controller';
 import type { GeniePaths } from '../../protocol/paths';
 import { VERSION } from '../../protocol/version';
@@ -17,7 +18,7 @@ export function writeInfo(paths: GeniePaths, database: string | undefined, hold?
     needs: [process.execPath, path.join(__dirname, 'controller.js')],
   };
   if (database) info.database = databaseLabel(database);
-  if (hold) info.warning = `${hold.detail} ${hold.remedy}`;
+  if (hold) info.warning = describeHold(hold);
   replaceFileQuickly(paths.info, JSON.stringify(info));
 }
 

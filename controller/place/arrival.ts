@@ -1,11 +1,13 @@
-import { GenieError, messageOf } from '../../protocol/errors';
+import { GenieError } from '../../protocol/errors';
+import { dropHeld } from '../../protocol/held-place';
 import type { GeniePaths } from '../../protocol/paths';
 import { followHostName } from '../data/renaming';
 import { takeSeat, type Seat } from '../hosts/seat';
 import { placeOf, type Place } from '../store/place';
 import { openStore, type Store } from '../store/store';
 import type { Log } from '../support/log';
-import { dropHeld, isSamePlace, readPlace, writeHeld } from './held';
+import { isSamePlace, readPlace, writeHeld } from './held';
+import { asRefusal } from './holds';
 
 export interface Arrival {
   place: Place;
@@ -13,7 +15,7 @@ export interface Arrival {
   /** Only on a database server, which other hosts may share. */
   seat: Seat | undefined;
   /** Why the place that the settings name did not open, when this is the former one. */
-  refusal?: string;
+  refusal?: GenieError;
 }
 
 /** Opens the database that the settings name, under their host name, unless the last controller held that back. */
@@ -37,7 +39,7 @@ export async function arrive(paths: GeniePaths, log: Log): Promise<Arrival> {
       former && !isSamePlace(former, wanted) && (await open(former, paths, log).catch(() => undefined));
     if (!back) throw error;
     writeHeld(paths, back.place);
-    return { ...back, refusal: messageOf(error) };
+    return { ...back, refusal: asRefusal(error) };
   }
 }
 

@@ -1,4 +1,4 @@
-import { renameSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { z } from 'zod';
 import type { GeniePaths } from '../../protocol/paths';
 import { placeOf, type Place } from '../store/place';
@@ -19,15 +19,6 @@ export function writeHeld(paths: GeniePaths, { url, host }: Place): void {
   const stored = process.env.GENIE_DATABASE_URL ? placeOf(paths, {}).url : url;
   replaceFile(paths.heldPlace, JSON.stringify({ url: stored, host }));
   rmSync(paths.formerPlace, { force: true });
-}
-
-/** A new controller follows the settings, and comes back to the held place only if that fails. */
-export function releaseHeld(paths: GeniePaths): void {
-  renameSync(paths.heldPlace, paths.formerPlace);
-}
-
-export function dropHeld(paths: GeniePaths): void {
-  for (const file of [paths.heldPlace, paths.formerPlace]) rmSync(file, { force: true });
 }
 
 export function isSamePlace(one: Place, other: Place): boolean {

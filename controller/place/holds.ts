@@ -1,11 +1,18 @@
 // The reasons for which a changed database.url or host.name does not apply yet, in words.
 import { databaseLabel } from '../../protocol/controller-info';
+import { GenieError, messageOf } from '../../protocol/errors';
 import type { Hold } from '../../protocol/methods/controller';
+import { plural } from '../../protocol/text';
 import type { Place } from '../store/place';
 
-export function refused(current: Place, wanted: Place, cause: string): Hold {
+export function asRefusal(error: unknown): GenieError {
+  return error instanceof GenieError ? error : new GenieError('controller_failed', messageOf(error));
+}
+
+export function refused(current: Place, wanted: Place, { code, message }: GenieError): Hold {
   return {
-    detail: `${notApplied(current, wanted)} ${cause}`,
+    code,
+    detail: `${notApplied(current, wanted)} ${message}`,
     remedy: 'Correct the setting, or save the file again to try once more.',
   };
 }
@@ -14,7 +21,7 @@ export function refused(current: Place, wanted: Place, cause: string): Hold {
 export function wouldOrphan(current: Place, wanted: Place, work: Record<string, number>): Hold {
   const left = Object.entries(work)
     .filter(([, count]) => count > 0)
-    .map(([noun, count]) => `${count} ${noun}${count === 1 ? '' : 's'}`);
+    .map(([noun, count]) => plural(count, noun));
   return {
     detail: `${notApplied(current, wanted)} It would leave behind ${left.join(', ')}.`,
     remedy: `Run 'genie db move ${wanted.url ? '<url>' : 'embedded'}' to take everything along, or put the setting back. It applies by itself once none of these is left; 'genie controller restart' applies it now, without them.`,

@@ -1,7 +1,8 @@
 import { coalesce } from '../../protocol/coalesce';
 import { COUNCIL_SOURCE } from '../../protocol/council';
 import { pause } from '../../protocol/dial';
-import { messageOf } from '../../protocol/errors';
+import { GenieError, messageOf } from '../../protocol/errors';
+import { dropHeld, releaseHeld } from '../../protocol/held-place';
 import type { Hold } from '../../protocol/methods/controller';
 import type { GeniePaths } from '../../protocol/paths';
 import type { AgentRegistry } from '../agents/registry';
@@ -14,8 +15,8 @@ import { within } from '../support/times';
 import type { Teams } from '../teams/teams';
 import type { Arrival } from './arrival';
 import { stampOf, watchFile } from './file-watch';
-import { dropHeld, isSamePlace, releaseHeld, writeHeld } from './held';
-import { councilSits, refused, wouldOrphan } from './holds';
+import { isSamePlace, writeHeld } from './held';
+import { asRefusal, councilSits, refused, wouldOrphan } from './holds';
 import { scout } from './scout';
 
 /** A file that is being saved is empty or missing for a moment, which reads as the defaults. */
@@ -40,7 +41,7 @@ export interface PlaceListener {
 }
 
 /** What the settings ask for, as far as the database goes: a refusal, or whether this host's rows are there. */
-type Change = { wanted: Place } & ({ refusal: string } | { hasRows: boolean });
+type Change = { wanted: Place } & ({ refusal: GenieError } | { hasRows: boolean });
 
 /** Follows `database.url` and `host.name`. A change takes a new controller, and waits while it would do harm. */
 export class PlaceWatch {
@@ -150,10 +151,10 @@ export class PlaceWatch {
       const hasRows = wanted.url === place.url || (!!self && (self.isOnline || (await isOriginalGone())));
       if (!hasRows || !hosts.some((host) => host !== self && host.name === wanted.host))
         return { wanted, hasRows };
-      const refusal = `The name "${wanted.host}" is another host's. If that one is gone for good, 'genie hosts --forget ${wanted.host}' frees it.`;
-      return { wanted, refusal };
+      const taken = `The name "${wanted.host}" is another host's. If that one is gone for good, 'genie hosts --forget ${wanted.host}' frees it.`;
+      return { wanted, refusal: new GenieError('host_taken', taken) };
     } catch (error) {
-      return { wanted, refusal: messageOf(error) };
+      return { wanted, refusal: asRefusal(error) };
     }
   }
 

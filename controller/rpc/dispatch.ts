@@ -67,3 +67,9 @@ export function explained(name: string, error: unknown, signal: AbortSignal, log
     `${name} failed unexpectedly (${oneLine(messageOf(error), 300)}). 'genie controller logs' has the details.`,
   );
 }
+
+/** For a request that an exiting controller has not begun, which any client may therefore repeat. */
+export function turnedAway(): GenieError {
+  const { code, message } = controllerLost();
+  return new GenieError(code, message, { notBegun: true });
+}

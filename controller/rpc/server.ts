@@ -2,12 +2,12 @@ import { EventEmitter, getEventListeners } from 'node:events';
 import { createServer, type Socket } from 'node:net';
 import { createConnection, ResponseError, type CancellationToken } from 'vscode-languageserver';
 import { createProtocolConnection } from 'vscode-languageserver/node';
-import { controllerLost, requester } from '../../protocol/client';
+import { requester } from '../../protocol/client';
 import { GENIE_RPC_ERROR } from '../../protocol/errors';
 import { EVENT_NOTIFICATION, type GenieEvent } from '../../protocol/events';
 import type { Requests } from '../language/live-runs';
 import type { Log } from '../support/log';
-import { dispatch, explained, type HandlerSource } from './dispatch';
+import { dispatch, explained, turnedAway, type HandlerSource } from './dispatch';
 import { BoundedWriter, guardedReader } from './framing';
 
 /** JSON-RPC for every client, and LSP for those that ask. Emits `vacant` when the last client leaves. */
@@ -93,7 +93,7 @@ export class RpcServer extends EventEmitter<{ vacant: [] }> {
     notify: (event: GenieEvent) => void,
   ): Promise<unknown> {
     try {
-      if (this.draining) throw controllerLost();
+      if (this.draining) throw turnedAway();
       return await dispatch(name, params, { signal, notify }, this.handlerFor);
     } catch (error) {
       const { code, message, details } = explained(name, error, signal, this.log);

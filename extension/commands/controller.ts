@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
 import { callerEnvironment, toGenieError } from '../../protocol/client';
+import { describeEndedHold } from '../../protocol/held-place';
 import type { DoctorCheck } from '../../protocol/methods/workspace';
 import { confirm, notify, withProgress } from '../ui/notify';
 import { doctorReport } from '../wording/reports';
@@ -12,7 +13,8 @@ export const startController: Run = ({ connection }) =>
   withProgress('Starting the controller…', connection.start());
 
 export const restartController: Run = async ({ connection }) => {
-  await connection.restart();
+  const held = await connection.restart();
+  if (held) notify('warning', describeEndedHold(held));
   confirm('Restarted the controller.');
 };
 
@@ -29,7 +31,8 @@ export const stopController: Run = async ({ connection, paths }) => {
   const stopping = connection.apart(paths.home, ({ request }) =>
     request('controller/stop', { agents: answer === WITH_AGENTS }),
   );
-  await withProgress('Stopping the controller…', stopping);
+  const { held } = await withProgress('Stopping the controller…', stopping);
+  if (held) notify('warning', describeEndedHold(held));
 };
 
 export const showLog: Run = async ({ paths }) => {

@@ -12,6 +12,8 @@ import {
 import { dial, dialOrStart, pause } from '../../protocol/dial';
 import { GenieError, messageOf } from '../../protocol/errors';
 import { EVENT_NOTIFICATION, type GenieEvent } from '../../protocol/events';
+import { releaseHeld } from '../../protocol/held-place';
+import type { Hold } from '../../protocol/methods/controller';
 import type { Backup } from '../../protocol/methods/data';
 import type { StartOptions } from '../../protocol/start';
 import { STOPPED } from '../wording/status';
@@ -77,10 +79,14 @@ export class Connection implements vscode.Disposable {
     await this.currentLink();
   }
 
-  async restart(): Promise<void> {
+  /** Returns the hold that this has ended, if there was one. */
+  async restart(): Promise<Hold | undefined> {
     const { link } = this;
+    const { paths } = this.options;
+    const stopped = link && (await this.from(paths.home)('controller/stop', { restarting: true }));
+    // Also where no controller was there to do it, as when the held database is gone.
+    releaseHeld(paths);
     if (link) {
-      await this.from(this.options.paths.home)('controller/stop', { restarting: true });
       this.attempts = 0;
       await withDeadline(
         'controller/stop',
@@ -88,6 +94,7 @@ export class Connection implements vscode.Disposable {
       );
     }
     await this.start();
+    return stopped?.held;
   }
 
   /** Resolves at once when connected, else at the next connection, however long that takes. */

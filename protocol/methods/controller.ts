@@ -1,10 +1,13 @@
 import { z } from 'zod';
+import type { ErrorCode } from '../errors';
 import { returning } from './define';
 
 /** Why a changed `database.url` or `host.name` does not apply yet. */
 export interface Hold {
   detail: string;
   remedy: string;
+  /** Set where the change failed, and does not merely wait. */
+  code?: ErrorCode;
 }
 
 export interface ControllerStatus {

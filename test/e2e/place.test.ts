@@ -1,8 +1,11 @@
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import type { AgentView } from '../../protocol/agents';
+import { ControllerClient } from '../../protocol/client';
 import { readControllerInfo } from '../../protocol/controller-info';
+import { dial } from '../../protocol/dial';
+import { claimSuccession } from '../../protocol/succession';
 import { isAlive, killController, useSandbox, waitFor } from '../rig';
 import { sql } from '../rig/fleet';
 import { startPostgres, type Postgres } from '../rig/postgres';
@@ -46,8 +49,18 @@ describe('a changed database.url or host.name', () => {
     assert.doesNotMatch(stderr + box.controllerLog(), /hunter2/);
 
     const restart = await box.genie(['controller', 'restart', '--json']);
-    assert.deepEqual([restart.code, JSON.parse(restart.stdout).error], [1, 'invalid_settings']);
+    assert.deepEqual([restart.code, JSON.parse(restart.stdout).error], [1, 'database_unavailable']);
     await assertUndisturbed('first');
+
+    // After a stop it is as if the change had been made meanwhile, so nothing goes to the old database unannounced.
+    await box.json(['controller', 'stop']);
+    const start = await box.genie(['controller', 'start', '--json']);
+    assert.deepEqual([start.code, JSON.parse(start.stdout).error], [1, 'database_unavailable']);
+    await waitFor('its end', () => !readControllerInfo(box.paths));
+    set(undefined);
+    await assertUndisturbed('first');
+    set(`${url}_typo`);
+    await waitFor('the hold', async () => (await status()).held);
 
     const next = await status();
     set(undefined);
@@ -94,6 +107,12 @@ describe('a changed database.url or host.name', () => {
     await waitFor('the mail', () => existsSync(file) && readFileSync(file, 'utf8') === 'kept\n');
   });
 
+  it('carries out a command that must not be repeated, when it comes during the hand-over', async () => {
+    set(url, 'second');
+    assert.deepEqual(await box.json(['inbox']), []);
+    assert.equal((await status()).database, url);
+  });
+
   it("does not take another host's name", async () => {
     await sql(
       url,
@@ -131,5 +150,23 @@ describe('a changed database.url or host.name', () => {
     assert.match(stderr, /leave behind 1 agent\. The next controller applies it if it can/);
     assert.deepEqual([JSON.parse(stdout).database, isAlive(agent.pid!)], [url, true]);
     assert.match((await box.genie(['doctor'])).stdout, /Left behind in another database.*: sh\./);
+  });
+
+  it("keeps a hold through an update, and ends it at any other client's restart", async () => {
+    const stop = async () => {
+      const client = new ControllerClient((await dial(box.paths))!, { kind: 'cli', cwd: box.repo });
+      await client.request('controller/stop', { restarting: true });
+      await client.closed;
+    };
+    await box.json(['spawn', 'last', '--provider', 'shell']);
+    const other = await server.createDatabase();
+    set(other, 'second');
+    await waitFor('the hold', async () => (await status()).held);
+    claimSuccession(box.paths);
+    await stop();
+    assert.equal((await box.json(['controller', 'start'])).database, url);
+    rmSync(path.join(box.paths.controller, 'successor'));
+    await stop();
+    assert.equal((await box.json(['controller', 'start'])).database, other);
   });
 });
