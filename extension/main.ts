@@ -15,6 +15,7 @@ import { Announcer } from './ui/announcer';
 import { announceBudgetWarnings } from './ui/budget-warnings';
 import { followChats } from './ui/chat-reports';
 import { followFocusRequests } from './ui/focus-requests';
+import { announceHeldChanges } from './ui/held-changes';
 import { Reports } from './ui/reports';
 import { announceTeamEnds } from './ui/team-ends';
 import { NeedsView } from './views/needs-view';
@@ -67,6 +68,7 @@ export function activate(context: vscode.ExtensionContext): Genie | undefined {
   own(followFocusRequests(genie));
   own(announceBudgetWarnings(model));
   own(announceTeamEnds(model));
+  own(announceHeldChanges(genie));
   putCliOnPath(context.environmentVariableCollection, paths);
   connection.open();
   return context.extensionMode === vscode.ExtensionMode.Test ? genie : undefined;

@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
-import { writeFileSync } from 'node:fs';
+import { once } from 'node:events';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { createServer, type AddressInfo } from 'node:net';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import type { Genie } from '../../../extension/genie';
@@ -113,5 +115,31 @@ describe('when something goes wrong', () => {
       ['The reply was lost.', before],
       ['', before],
     ]);
+  });
+
+  it('says once why a changed database is held back, and what to do', async () => {
+    const { settings } = genie.paths;
+    const saved = existsSync(settings) ? readFileSync(settings, 'utf8') : '{}';
+    const server = createServer((socket) => socket.destroy());
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    const save = (name: string) => {
+      const url = `postgres://genie@127.0.0.1:${(server.address() as AddressInfo).port}/${name}`;
+      writeFileSync(settings, JSON.stringify({ ...JSON.parse(saved), database: { url } }));
+    };
+    const { notified } = answering();
+    const held = () => notified.filter((text) => text.includes('held back'));
+    try {
+      save('first');
+      await waitFor('the notification', () => held().length > 0);
+      genie.connection['enter']({ kind: 'connected' });
+      await cli(repo, 'controller', 'status');
+      save('second');
+      await waitFor('the next one', () => held().some((text) => text.includes('/second')));
+    } finally {
+      writeFileSync(settings, saved);
+      server.close();
+    }
+    assert.equal(held().length, 2);
+    assert.match(held()[0]!, /database\.url is held back.*\/first.*Correct the setting/);
   });
 });
