@@ -49,10 +49,9 @@ export class Directory {
     return this.agentOf(caller)?.team ?? this.teams.deps.worktreeRows.at(canonical(caller.cwd))?.team;
   }
 
-  /** A disbanded team still has agents to read about. */
   async scopeOf(caller: Caller, teamName: string | undefined): Promise<Scope> {
     if (teamName !== undefined) {
-      const team = await this.teams.getEver(teamName);
+      const team = this.teams.get(teamName);
       return { workspace: team.workspace, team: team.name };
     }
     return {
@@ -61,9 +60,16 @@ export class Directory {
     };
   }
 
+  /** Like `scopeOf`, but a disbanded team still has agents to read about. */
+  async scopeEverOf(caller: Caller, teamName: string | undefined): Promise<Scope> {
+    if (teamName === undefined) return this.scopeOf(caller, teamName);
+    const { workspace, name, phase } = await this.teams.getEver(teamName);
+    return { workspace, team: name, isDisbanded: phase === 'disbanded' };
+  }
+
   /** A killed agent is found only where no living one matches; of several with one name, the latest. */
   async find(caller: Caller, target: Target): Promise<Agent> {
-    const scope = await this.scopeOf(caller, target.team);
+    const scope = await this.scopeEverOf(caller, target.team);
     const living = this.registry.all();
     if (matchAgents(target.agent, scope, living).length === 0) {
       const killed = matchAgents(target.agent, scope, await this.registry.killed()).at(-1);

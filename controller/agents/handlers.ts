@@ -9,6 +9,7 @@ import type { Tmux } from '../tmux/tmux';
 import { refuseIfKilled, type Directory, type Target } from './directory';
 import type { Lifecycle } from './lifecycle';
 import type { AgentRegistry } from './registry';
+import type { Scope } from './resolver';
 import type { Rights } from './rights';
 import type { Spawner } from './spawner';
 import { lineOf, tagOf, viewOf } from './view';
@@ -40,8 +41,7 @@ export function agentHandlers(deps: AgentHandlerDependencies): HandlersOf<'agent
     });
   }
 
-  async function inScope(caller: Caller, teamName: string | undefined): Promise<(agent: Agent) => boolean> {
-    const { workspace, team } = await directory.scopeOf(caller, teamName);
+  function inScope({ workspace, team }: Scope, teamName: string | undefined): (agent: Agent) => boolean {
     return (agent) => (teamName === undefined ? agent.workspace === workspace : agent.team === team);
   }
 
@@ -52,7 +52,10 @@ export function agentHandlers(deps: AgentHandlerDependencies): HandlersOf<'agent
 
   const list: HandlersOf<'agents'>['agents/list'] = async ({ all, team, source }, { caller }) => {
     const agents = all ? [...registry.all(), ...(await registry.killed())] : registry.all();
-    const isInScope = all && team === undefined ? (): boolean => true : await inScope(caller, team);
+    const isInScope =
+      all && team === undefined
+        ? (): boolean => true
+        : inScope(await directory.scopeEverOf(caller, team), team);
     return agents
       .filter((agent) => isInScope(agent) && (source === undefined || agent.source === source))
       .sort((one, other) => one.createdAt.getTime() - other.createdAt.getTime())
@@ -78,7 +81,7 @@ export function agentHandlers(deps: AgentHandlerDependencies): HandlersOf<'agent
     async 'agents/resumeAll'({ team }, { caller }) {
       const manager = directory.agentOf(caller);
       const result: ResumeAllResult = { resumed: [], failures: [] };
-      for (const agent of registry.all().filter(await inScope(caller, team))) {
+      for (const agent of registry.all().filter(inScope(await directory.scopeOf(caller, team), team))) {
         if (!providers[agent.provider].converses || !rights.mayManage(manager, agent)) continue;
         try {
           if (await registry.exclusive(agent, () => lifecycle.resume(agent)))

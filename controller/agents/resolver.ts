@@ -9,6 +9,8 @@ import { nameKey, sameName, suggestion } from '../support/names';
 export interface Scope {
   workspace: string;
   team: string | null;
+  /** Its agents' names are free again, so one that is now another team's must not be taken for theirs. */
+  isDisbanded?: boolean;
 }
 
 type Named = Pick<Agent, 'id' | 'name' | 'role' | 'team' | 'workspace' | 'pane'>;
@@ -28,7 +30,8 @@ export function matchAgents<T extends Named>(reference: string, scope: Scope, ag
     (agent) => agent.workspace === scope.workspace && sameName(agent.name, wanted),
     (agent) => id.length >= MIN_ID_PREFIX && agent.id.startsWith(id),
   ];
-  return ways.map((way) => agents.filter(way)).find((found) => found.length > 0) ?? [];
+  const candidates = scope.isDisbanded ? agents.filter((agent) => sameName(agent.team, scope.team)) : agents;
+  return ways.map((way) => candidates.filter(way)).find((found) => found.length > 0) ?? [];
 }
 
 export function resolveAgent<T extends Named>(reference: string, scope: Scope, agents: T[]): T {
@@ -40,6 +43,13 @@ export function resolveAgent<T extends Named>(reference: string, scope: Scope, a
     const candidates = found.map((agent) => `${agent.team ? `${agent.team}/` : ''}${agent.name}`);
     const message = `"${shown}" names ${found.length} agents: ${candidates.join(', ')}. Use one of these names.`;
     throw new GenieError('ambiguous', message, { candidates });
+  }
+  if (scope.isDisbanded) {
+    const team = scope.team ?? '';
+    throw new GenieError(
+      'not_found',
+      `The team "${team}" was disbanded, and had no agent "${shown}". 'genie ls --all --team ${team}' lists those it had.`,
+    );
   }
   const local = agents.filter((agent) => agent.workspace === scope.workspace).map((agent) => agent.name);
   const elsewhere = agents.find((agent) => sameName(agent.name, reference));

@@ -45,7 +45,8 @@ export class Locator {
     const { name, host } = splitHost(reference);
     if (sameName(host ?? null, this.deps.host)) return null;
     const team = teamName === undefined ? null : await this.team(caller, teamName);
-    const own = team ? null : await directory.scopeOf(caller, teamName && splitHost(teamName).name);
+    const own = team ? null : await directory.scopeEverOf(caller, teamName && splitHost(teamName).name);
+    if (own?.isDisbanded && !host) return null;
     // Every host has a pane %1.
     if (own && !host && (name.startsWith('%') || matchAgents(name, own, registry.all()).length > 0))
       return null;
@@ -70,7 +71,7 @@ export class Locator {
     const matching = (isKilled: boolean): Agent[] =>
       matchAgents(
         name,
-        { workspace, team: team?.name ?? null },
+        { workspace, team: team?.name ?? null, isDisbanded: own?.isDisbanded ?? team?.phase === 'disbanded' },
         named.filter(({ row }) => (row.status === 'killed') === isKilled),
       ).map(({ row }) => row);
 

@@ -55,7 +55,7 @@ async function select(
   caller: Caller,
 ): Promise<Agent[]> {
   if (agent !== undefined) return [await directory.find(caller, { agent, team })];
-  const scope = await directory.scopeOf(caller, team);
+  const scope = await directory.scopeEverOf(caller, team);
   return [...registry.all(), ...(await registry.killed())]
     .filter((one) =>
       team === undefined ? all === true || one.workspace === scope.workspace : one.team === scope.team,

@@ -222,6 +222,24 @@ describe('the CLI', () => {
     assert.match((await box.genie(['spawn', 'late', ...team])).stderr, /no team "Auth-Fix"/);
   });
 
+  it("does not take another team's agent for a disbanded team's of that name", async () => {
+    await box.json(['team', 'create', 'next', '--no-spawn']);
+    const spawn = (name: string) => box.json(['spawn', name, '--team', 'next', '--provider', 'shell']);
+    const [lead, other] = [await spawn('team-lead'), await spawn('other')];
+    const attempt = async (...args: string[]) =>
+      JSON.parse((await box.genie([...args, '--team', 'auth-fix', '--json'])).stdout);
+    assert.equal(lead.name, 'team-lead');
+    await attempt('kill', 'team-lead');
+    assert.match((await attempt('send', 'true', '--to', 'team-lead')).message, /was killed/);
+    assert.match(
+      (await attempt('kill', 'other')).message,
+      /"auth-fix" was disbanded, and had no agent "other"/,
+    );
+    assert.equal((await attempt('resume', '--all')).error, 'not_found');
+    for (const { id } of [lead, other]) assert.equal((await box.agent(id)).status, 'running');
+    await box.json(['team', 'disband', 'next']);
+  });
+
   it('says that a value is empty, as an unset variable leaves it', async () => {
     const { code, stderr } = await box.genie(['stop', '']);
     assert.deepEqual([code, /"agent" is empty/.test(stderr)], [2, true], stderr);
