@@ -1,4 +1,5 @@
 import { GenieError, type ErrorCode } from '../../protocol/errors';
+import { providers } from '../providers/providers';
 import type { HandlersOf, SubjectHandlers } from '../rpc/handlers';
 import { signalHandlers } from '../signals/handlers';
 import type { FleetContext } from './context';
@@ -15,6 +16,8 @@ export function fleetSignalHandlers(
     ...fleet,
     async reportAfar(report, call) {
       try {
+        const parent = await fleet.locator.agent(call.caller, report.to, undefined);
+        if (!parent || !providers[parent.provider].converses) return false;
         await send(report, call);
         return true;
       } catch (error) {

@@ -15,14 +15,14 @@ export interface SignalHandlerDependencies {
   postOffice: PostOffice;
   departures: Departures;
   wishSignals: WishSignals;
-  /** To a parent on another host. False when it is out of reach. */
+  /** To a parent on another host. False when it is out of reach, or a shell. */
   reportAfar?: (
     report: { requestId: string | undefined; to: string; text: string },
     call: Call,
   ) => Promise<boolean>;
 }
 
-/** Outside a wish, a signal is a report to whoever started the agent. */
+/** Outside a wish, a signal is a report to whoever started the agent. A shell would run it, so its person gets it. */
 export function signalHandlers(deps: SignalHandlerDependencies): HandlersOf<'signals'> {
   const { registry, directory, postOffice, departures, wishSignals } = deps;
 
@@ -39,10 +39,9 @@ export function signalHandlers(deps: SignalHandlerDependencies): HandlersOf<'sig
     const { parentId: to, options } = agent;
     const isAfar = to !== null && options.spawnedFrom !== undefined;
     if (isAfar && (await deps.reportAfar?.({ requestId: id, to, text: body }, call))) return;
-    await postOffice.send(
-      { id, to: registry.get(agent.parentId) ?? { workspace: agent.workspace }, body },
-      call,
-    );
+    const parent = registry.get(to);
+    const reader = parent && providers[parent.provider].converses ? parent : { workspace: agent.workspace };
+    await postOffice.send({ id, to: reader, body }, call);
   }
 
   /** A person has no turn to end. */

@@ -258,6 +258,15 @@ describe('several machines on one server', () => {
     await box.json(['team', 'disband', 'crew']);
   });
 
+  it('bring a person the report of a child whose parent on the other host is a shell', async () => {
+    const spawning = asAgent(laptop, here, ['spawn', 'reporter', '--host', 'box', '--json']);
+    const asked = await waitFor('the consent', async () => (await box.json(['approval', 'list']))[0]);
+    await box.json(['approval', 'resolve', asked.id, '--decision', 'allow']);
+    await asAgent(box, JSON.parse((await spawning).stdout), ['blocked', '--reason', 'No way in']);
+    assert.match(await printed(box, 'inbox'), /From reporter[^]*No way in/);
+    await box.json(['kill', 'reporter']);
+  });
+
   it('keep an agent out of the other projects on that host', async () => {
     const cwd = box.makeFolder('unrelated');
     configureHost(box, url, 'box', true, { permissions: { approvers: ['*'] } });

@@ -207,6 +207,15 @@ describe('mailboxes', () => {
     );
   });
 
+  it("bring a shell's person the report of an agent that was started there", async () => {
+    const terminal = await spawnIdle(box, 'terminal', 'shell');
+    const child = JSON.parse((await asAgent(box, terminal, ['spawn', 'child', '--json'])).stdout);
+    assert.equal(child.parent, terminal.id);
+    await asAgent(box, child, ['blocked', '--reason', 'No way in']);
+    assert.deepEqual(bodies((await box.genie(['inbox', '--json'])).stdout), ['I am blocked: No way in']);
+    assert.deepEqual(await box.json(['inbox', 'terminal', '--all']), []);
+  });
+
   it("tell the sender when the user's own hook blocks the mail", async () => {
     const hooks = { UserPromptSubmit: [{ hooks: [{ type: 'command', command: 'exit 2' }] }] };
     await box.json(['spawn', 'a', 'Blocked text', '--extra-args', '--settings', JSON.stringify({ hooks })]);
