@@ -9,10 +9,17 @@ import { taskOf } from './wire';
 
 const RETRY_MS = 200;
 
-/** On a server, a home that comes under a new name takes along the rows of the name that it last had. */
-export async function followNameOnServer(db: DataSource, paths: GeniePaths, host: string): Promise<void> {
-  const former = await formerName((sql, values) => db.query(sql, values), homeIdOf(paths), host);
-  if (former === undefined) return;
+/**
+ * On a server, a host takes along the rows of the name that its last controller handed over from. The home's id alone
+ * would not do: a copy of the machine has it too, and would take the rows of an original that is offline.
+ */
+export async function followNameOnServer(
+  db: DataSource,
+  paths: GeniePaths,
+  former: string,
+  host: string,
+): Promise<void> {
+  if (!(await hasLeft(db, homeIdOf(paths), former, host))) return;
   await db.transaction(async (manager) => {
     const query: Query = (sql, values) => manager.query(sql, values);
     await query('UPDATE hosts SET name = $2 WHERE name = $1', [former, host]);
@@ -27,17 +34,17 @@ export async function followNameOnServer(db: DataSource, paths: GeniePaths, host
 }
 
 /** One that still shows as online is a predecessor whose end the server has yet to notice or, if it beats, a copy. */
-async function formerName(query: Query, home: string, host: string): Promise<string | undefined> {
+async function hasLeft(db: DataSource, home: string, former: string, host: string): Promise<boolean> {
   let firstSeen: number | undefined;
   for (;;) {
-    const [latest] = await query<{ name: string; seenAt: Date; isOnline: boolean }>(
-      `SELECT name, seen_at AS "seenAt", ${IS_ONLINE} AS "isOnline" FROM hosts
-       WHERE home = $1 AND NOT EXISTS (SELECT FROM hosts WHERE name = $2) ORDER BY seen_at DESC LIMIT 1`,
-      [home, host],
+    const [row] = await db.query<{ seenAt: Date; isOnline: boolean }[]>(
+      `SELECT seen_at AS "seenAt", ${IS_ONLINE} AS "isOnline" FROM hosts
+       WHERE home = $1 AND name = $2 AND NOT EXISTS (SELECT FROM hosts WHERE name = $3)`,
+      [home, former, host],
     );
-    if (!latest?.isOnline) return latest?.name;
-    firstSeen ??= latest.seenAt.getTime();
-    if (latest.seenAt.getTime() !== firstSeen) return undefined;
+    if (!row?.isOnline) return row !== undefined;
+    firstSeen ??= row.seenAt.getTime();
+    if (row.seenAt.getTime() !== firstSeen) return false;
     await pause(RETRY_MS);
   }
 }

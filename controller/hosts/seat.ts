@@ -25,7 +25,7 @@ export interface Seat {
 export async function takeSeat(
   db: DataSource,
   config: pg.PoolConfig,
-  host: string,
+  { host, formerHost }: { host: string; formerHost: string | undefined },
   paths: GeniePaths,
   log: Log,
 ): Promise<Seat> {
@@ -49,7 +49,7 @@ export async function takeSeat(
   } finally {
     lock.release(true);
   }
-  await followNameOnServer(db, paths, host);
+  if (formerHost !== undefined) await followNameOnServer(db, paths, formerHost, host);
   await link.open();
   return { hostName, link, startWorker: (run) => queue.startWorker(pool, taskOf(host), run, log) };
 }

@@ -23,30 +23,38 @@ export async function arrive(paths: GeniePaths, log: Log): Promise<Arrival> {
   const wanted = placeOf(paths);
   const held = readPlace(paths.heldPlace);
   if (held && !isSamePlace(held, wanted)) {
-    return open(held, paths, log).catch((error: unknown) => {
+    return open(held, undefined, paths, log).catch((error: unknown) => {
       if (!(error instanceof GenieError)) throw error;
       const note = `A change of database.url or host.name is held back; 'genie controller restart' applies it.`;
       throw new GenieError(error.code, `${error.message} ${note}`, error.details);
     });
   }
+  const former = readPlace(paths.formerPlace);
   try {
-    const arrival = await open(wanted, paths, log);
+    const arrival = await open(wanted, former?.host, paths, log);
     dropHeld(paths);
     return arrival;
   } catch (error) {
-    const former = readPlace(paths.formerPlace);
     const back =
-      former && !isSamePlace(former, wanted) && (await open(former, paths, log).catch(() => undefined));
+      former &&
+      !isSamePlace(former, wanted) &&
+      (await open(former, wanted.host, paths, log).catch(() => undefined));
     if (!back) throw error;
     writeHeld(paths, back.place);
     return { ...back, refusal: asRefusal(error) };
   }
 }
 
-async function open(place: Place, paths: GeniePaths, log: Log): Promise<Arrival> {
+async function open(
+  place: Place,
+  formerHost: string | undefined,
+  paths: GeniePaths,
+  log: Log,
+): Promise<Arrival> {
   const store = await openStore({ paths, url: place.url, log });
   try {
-    const seat = store.pool && (await takeSeat(store.db, store.pool, place.host, paths, log));
+    const seat =
+      store.pool && (await takeSeat(store.db, store.pool, { host: place.host, formerHost }, paths, log));
     if (!seat) await followHostName(store.db, paths, place.host);
     return { place, store, seat };
   } catch (error) {

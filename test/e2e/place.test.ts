@@ -1,13 +1,13 @@
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import type { AgentView } from '../../protocol/agents';
 import { ControllerClient } from '../../protocol/client';
 import { readControllerInfo } from '../../protocol/controller-info';
 import { dial } from '../../protocol/dial';
 import { claimSuccession } from '../../protocol/succession';
-import { isAlive, killController, useSandbox, waitFor } from '../rig';
-import { sql } from '../rig/fleet';
+import { isAlive, killController, useSandbox, waitFor, type Sandbox } from '../rig';
+import { createHost, sql } from '../rig/fleet';
 import { startPostgres, type Postgres } from '../rig/postgres';
 
 describe('a changed database.url or host.name', () => {
@@ -111,6 +111,20 @@ describe('a changed database.url or host.name', () => {
     set(url, 'second');
     assert.deepEqual(await box.json(['inbox']), []);
     assert.equal((await status()).database, url);
+  });
+
+  it("leaves an offline host's rows alone when a copy of its home comes under a new name", async () => {
+    await box.json(['controller', 'stop']);
+    const copy = await createHost(url, 'copy');
+    try {
+      const id = ({ paths }: Sandbox) => path.join(paths.controller, 'home-id.json');
+      cpSync(id(box), id(copy));
+      await copy.json(['controller', 'start']);
+      assert.deepEqual(await sql(url, 'SELECT DISTINCT host FROM agents'), [{ host: 'second' }]);
+    } finally {
+      await copy.dispose();
+    }
+    await assertUndisturbed('second');
   });
 
   it("does not take another host's name", async () => {
