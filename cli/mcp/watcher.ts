@@ -107,11 +107,15 @@ export class Watcher {
     for (const collect of this.waiting) collect();
   }
 
+  /** That a sibling finished stays news after it has gone; that it worked or waited does not. */
   private async forgetClosed(client: ControllerClient): Promise<void> {
-    const kept = [...this.untold.keys()];
+    const kept = [...this.untold.values()].filter(({ status, snapshot }) => status !== 'done' || snapshot);
     try {
       const { sessions } = await client.request('sessions/list', {});
-      for (const link of kept) if (!sessions.some((each) => each.link === link)) this.untold.delete(link);
+      for (const event of kept) {
+        const isClosed = !sessions.some(({ link }) => link === event.link);
+        if (isClosed && this.untold.get(event.link) === event) this.untold.delete(event.link);
+      }
     } catch (error) {
       if (!isLost(error)) throw error;
     }

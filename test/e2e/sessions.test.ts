@@ -231,6 +231,7 @@ describe('genie sessions', () => {
     );
 
     const first = await sessions('run', 'true', '--wait');
+    await sessions('close', first.target);
     between.release();
     assert.ok(
       replyIn(await last.reached()).includes(
