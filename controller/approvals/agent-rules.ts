@@ -3,7 +3,6 @@ import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { PROVIDER_NAMES } from '../../protocol/agents';
 import type { GeniePaths } from '../../protocol/paths';
-import type { Grants } from '../entities/agent';
 import type { Roles } from '../roles/roles';
 import type { SettingsReader } from '../settings/reader';
 import { DEFAULT_SETTINGS, type Settings } from '../settings/schema';
@@ -18,7 +17,7 @@ const recordSchema = z.object({
   options: z
     .object({
       personas: z.array(z.string()).optional(),
-      grants: z.custom<Pick<Grants, 'deny'>>().optional(),
+      grants: z.custom<object>().optional(),
     })
     .default({}),
   deny: z.array(z.string()),
@@ -50,11 +49,7 @@ export class AgentRules {
     const permissions = {
       ...general,
       allow: [...general.allow, ...(profile?.['permissions.allow'] ?? [])],
-      deny: [
-        ...general.deny,
-        ...(profile?.['permissions.deny'] ?? []),
-        ...(agent.options.grants?.deny ?? []),
-      ],
+      deny: [...general.deny, ...(profile?.['permissions.deny'] ?? [])],
     };
     this.record(agent, permissions.deny);
     // Outside a wish, an agent's prompts wait for a person unless the user has asked for a time-out.

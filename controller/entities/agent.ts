@@ -7,8 +7,6 @@ export interface Grants {
   allow: string[];
   /** Whole scripts, which no rule could cover. */
   commands: string[];
-  /** What its job rules out. Agents that it starts have jobs of their own, and are not bound by it. */
-  deny?: string[];
 }
 
 /** How an agent was asked for: all that is needed to launch it again, but for its environment. */

@@ -8,7 +8,7 @@ const COMMITTING = ['add', 'commit', 'rm', 'mv'];
 const OWN_FILES = 'Edit(./!(.git|.claude|.codex|.mcp.json))';
 
 /** A wish's lead writes no code. */
-export const LEAD_GRANTS: Grants = { allow: gitRules(LOOKING), commands: [], deny: ['Edit(**)'] };
+export const LEAD_GRANTS: Grants = { allow: gitRules(LOOKING), commands: [] };
 
 /** What a wish's agent may do unasked, besides what the user's own mode and rules allow. */
 export function grantsFor({ kind }: Task, validations: Validation[], cwd: string): Grants {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { TeamStatus } from '../../protocol/runs';
 import {
@@ -156,8 +156,7 @@ describe('a wish in trouble', function () {
       /only from the agent that was assigned/,
     );
     assert.match((await asAgent(box, lead, ['team', 'pr'])).stderr, /before the review says SHIP/);
-    assert.match((await asAgent(box, lead, ['sessions', 'run', 'touch by-lead'])).stderr, /rule Edit/);
-    const running = asAgent(box, lead, ['sessions', 'run', 'make']);
+    const running = asAgent(box, lead, ['sessions', 'run', 'touch by-lead']);
     const asked = await waitFor("the lead's request", async () => (await box.json(['approval', 'list']))[0]);
     assert.equal(Math.round((Date.parse(asked.timeout_at) - Date.parse(asked.created_at)) / 1000), 300);
     await box.json(['approval', 'resolve', asked.id, '--decision', 'deny']);
@@ -186,11 +185,7 @@ describe('a wish in trouble', function () {
     const repo = box.makeRepo('local');
     writeWish(repo, 'led', [{ validation: 'test -f made', agent: 'team-lead' }]);
     const [working, reviewing] = [gate(writeFile('made', 'by the agent')), gate(verdict('SHIP'))];
-    box.model.on(
-      told('led', 'team-lead', /Ready to start: group 1/),
-      writeFile('by-the-lead', 'a shortcut'),
-      verb('work', { group: '1' }),
-    );
+    box.model.on(told('led', 'team-lead', /Ready to start: group 1/), verb('work', { group: '1' }));
     box.model.on(told('led', 'team-lead', /Open the pull request/), verb('team pr'));
     box.model.on('is group 1 of the wish "led"', working, done());
     box.model.on(told('led', 'reviewer', /Review commit/), (request) =>
@@ -199,11 +194,11 @@ describe('a wish in trouble', function () {
     const { worktree } = await create('led', '--repo', repo, '--dispatch', 'lead');
 
     await working.reached();
-    const tried = box.model.requestsFor(told('led', 'team-lead', /Ready to start/))[1];
-    assert.match(tried.toolResults[0].text, /Denied by the rule Edit/);
-    assert.match(tried.system, /You are its lead/);
+    assert.match(
+      box.model.requestsFor(told('led', 'team-lead', /Ready to start/))[0].system,
+      /You are its lead/,
+    );
     assert.match(working.requests[0].system, /in the role engineer[^]*Your lead is/);
-    assert.equal(existsSync(path.join(worktree, 'by-the-lead')), false);
     writeFileSync(path.join(worktree, 'made'), 'by a person');
     working.release();
     assert.match((await ended('led')).reason!, /Uncommitted changes in .* are in the way: made/);
