@@ -54,3 +54,7 @@ export function parseDollars(given: string): number | null {
   const dollars = Number(/^\$?(\d*\.?\d+)$/.exec(given)?.[1]);
   return dollars > 0 && Number.isFinite(dollars) ? dollars : null;
 }
+
+export function describeUnenforced(budgeted: string[]): string {
+  return `No budget is enforced while the controller is stopped, and these agents run under one: ${budgeted.join(', ')}.`;
+}

@@ -6,6 +6,7 @@ import { describeEndedHold, describeHold, endHold } from '../../protocol/held-pl
 import type { Params } from '../../protocol/methods';
 import type { ControllerStatus, Stopped } from '../../protocol/methods/controller';
 import { plural } from '../../protocol/text';
+import { describeUnenforced } from '../../protocol/usage';
 import { positiveInteger } from '../arguments';
 import { command, group, type Family } from '../command';
 import type { Line } from '../output';
@@ -58,7 +59,7 @@ export const register: Family = (program, session) => {
       const { stoppedAgents, budgeted = [] } = (await stop(session, { agents })) ?? {};
       if (budgeted.length > 0) {
         out.warn(
-          `No budget is enforced while the controller is stopped, and these agents run under one: ${budgeted.join(', ')}. Run 'genie controller start', then 'genie controller stop --agents' if they are to stop too.`,
+          `${describeUnenforced(budgeted)} Run 'genie controller start', then 'genie controller stop --agents' if they are to stop too.`,
         );
       }
       if (!stoppedAgents) await keepStopped(session, agents);

@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import { callerEnvironment, toGenieError } from '../../protocol/client';
 import { describeEndedHold } from '../../protocol/held-place';
 import type { DoctorCheck } from '../../protocol/methods/workspace';
+import { describeUnenforced } from '../../protocol/usage';
 import { confirm, notify, withProgress } from '../ui/notify';
 import { doctorReport } from '../wording/reports';
 import type { Run } from './command';
@@ -31,7 +32,12 @@ export const stopController: Run = async ({ connection, paths }) => {
   const stopping = connection.apart(paths.home, ({ request }) =>
     request('controller/stop', { agents: answer === WITH_AGENTS }),
   );
-  const { held } = await withProgress('Stopping the controller…', stopping);
+  const { held, budgeted = [] } = await withProgress('Stopping the controller…', stopping);
+  if (budgeted.length > 0)
+    notify('warning', describeUnenforced(budgeted), {
+      title: 'Start Controller',
+      command: 'genie.startController',
+    });
   if (held) notify('warning', describeEndedHold(held));
 };
 

@@ -4,7 +4,7 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import type { Genie } from '../../../extension/genie';
 import { waitFor } from '../../rig/wait';
-import { answering, connected, restore } from './support';
+import { answering, cli, connected, restore } from './support';
 
 const run = vscode.commands.executeCommand;
 
@@ -76,9 +76,11 @@ describe('what the CLI does, from the palette', () => {
     assert.ok(existsSync(file));
   });
 
-  it('stops the controller', async () => {
-    answering('Stop');
+  it('stops the controller, and names the agents whose budget is then not enforced', async () => {
+    await cli(repo, 'spawn', 'spender', '--team', 'auth-fix');
+    const { notified } = answering('Stop');
     await run('genie.stopController');
+    assert.match(notified.join(), /No budget is enforced .*: spender\./);
     await waitFor('the stop to show', () => genie.feed.state.kind === 'stopped');
     assert.ok(existsSync(genie.paths.stopMarker));
   });
