@@ -3,7 +3,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
-import { availableParallelism, tmpdir, totalmem } from 'node:os';
+import { availableParallelism, constants, setPriority, tmpdir, totalmem } from 'node:os';
 import path from 'node:path';
 import { setUpTests } from './setup/index.mjs';
 import { ensureDependencies } from './setup/packages.mjs';
@@ -32,6 +32,7 @@ async function check(script) {
     cwd: root,
     stdio: ['ignore', 'pipe', 'pipe'],
   });
+  setPriority(child.pid, constants.priority.PRIORITY_BELOW_NORMAL);
   const output = [];
   for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => output.push(chunk));
   const [code] = await once(child, 'close');

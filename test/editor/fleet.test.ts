@@ -8,7 +8,7 @@ import { startPostgres, type Postgres } from '../rig/postgres';
 
 // One sitting in one window, on the laptop: each test goes on from the one before.
 describe("the editor, with another host's agents", function () {
-  this.timeout(240_000);
+  this.timeout(600_000);
   this.bail(true);
   let server: Postgres, laptop: Sandbox, box: Sandbox, editor: Launcher, ui: Workbench;
 

@@ -16,7 +16,7 @@ const HOSTILE = [
 ].join('\n\n');
 
 describe('the panels of the installed extension, with a real agent', function () {
-  this.timeout(240_000);
+  this.timeout(600_000);
   let ui: Workbench;
   let panel: FrameLocator;
   const box = useSitting((opened) => (ui = opened));

@@ -38,7 +38,6 @@ describe('a wish in the installed extension, with real agents', function () {
     github = await startGitHub(box);
     editor = await launcherFor(box);
     ui = await openInstalled(box, editor);
-    ui.page.setDefaultTimeout(180_000);
     await ui.trustWorkspace();
   });
 

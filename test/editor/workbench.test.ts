@@ -8,7 +8,7 @@ import { seriousViolations } from '../rig/editor/accessibility';
 import { useSitting } from '../rig/editor/sitting';
 
 describe('the installed extension, with real agents', function () {
-  this.timeout(240_000);
+  this.timeout(600_000);
   let editor: Launcher;
   let ui: Workbench;
   const box = useSitting((...opened) => ([ui, editor] = opened));

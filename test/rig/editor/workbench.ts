@@ -8,7 +8,8 @@ const PALETTE_MS = 10_000;
 /** VS Code's window, driven as a user would. */
 export class Workbench {
   constructor(readonly page: Page) {
-    page.setDefaultTimeout(60_000);
+    // An editor that starts beside four others on two cores can take over a minute to draw.
+    page.setDefaultTimeout(180_000);
   }
 
   get activityIcon(): Locator {
