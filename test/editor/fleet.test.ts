@@ -84,4 +84,17 @@ describe("the editor, with another host's agents", function () {
     await tell(box, 'engineer', 'Still there?');
     await page.getByText('Never left.').waitFor();
   });
+
+  it('forgets an offline host, whose rows come back with its controller', async () => {
+    await killController(box);
+    await ui.row('auth@box', 'offline').waitFor();
+    await ui.run('Genie: Show Hosts');
+    await ui.pick('offline', 'Select an offline host');
+    await ui.answerDialog('Forget the host box?', 'Forget');
+    await ui.row('auth@box').waitFor({ state: 'detached' });
+    await ui.row('engineer').waitFor({ state: 'detached' });
+    await box.json(['ls']);
+    await ui.row('auth@box').waitFor();
+    await ui.row('engineer', 'box, done').waitFor();
+  });
 });

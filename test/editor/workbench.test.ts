@@ -2,7 +2,19 @@ import assert from 'node:assert/strict';
 import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { readControllerInfo } from '../../protocol/controller-info';
-import { asAgent, ask, connect, crash, gate, pendingApproval, pressUntil, say, shell, tell } from '../rig';
+import {
+  asAgent,
+  ask,
+  connect,
+  crash,
+  gate,
+  pendingApproval,
+  pressUntil,
+  say,
+  shell,
+  tell,
+  withUsage,
+} from '../rig';
 import type { Launcher, Workbench } from '../rig/editor';
 import { seriousViolations } from '../rig/editor/accessibility';
 import { useSitting } from '../rig/editor/sitting';
@@ -349,6 +361,24 @@ describe('the installed extension, with real agents', function () {
     assert.equal(await ui.notification(/./).count(), 0);
   });
 
+  it("raises the team's budget from the row of an agent that it holds up", async () => {
+    const usage = { inputTokens: 9000, outputTokens: 1000, cacheReadTokens: 0, cacheWriteTokens: 0 };
+    box.model.on('Spend it all', withUsage(shell('echo spent'), usage));
+    const { spent } = await box.json(['budget', '--team', 'auth-fix']);
+    await box.json(['budget', '--team', 'auth-fix', '--tokens', String(spent.tokens + 5000)]);
+    await tell(box, 'team-lead', 'Spend it all');
+    const held = ui.need('auth-fix/team-lead, reached its budget');
+    await ui.clickInline(held, 'Set Budget');
+    await ui.page.locator('.quick-input-title', { hasText: 'Set Budget: auth-fix' }).waitFor();
+    await ui.screenshot('budget');
+    await ui.enter('Such as $5', '5m tokens');
+    await held.waitFor({ state: 'detached' });
+    await box.model.waitForRequest('The budget has been raised');
+    assert.equal((await box.json(['budget', '--team', 'auth-fix'])).limits.tokens, 5_000_000);
+    await ui.row('team-lead', 'done').waitFor();
+    await ui.run('Notifications: Clear All Notifications');
+  });
+
   it('runs a team from its row, and shows how to get its work back after a forced disband', async () => {
     await ui.run('Genie: New Agent');
     await ui.pick('engineer', 'Select a role');
@@ -360,9 +390,12 @@ describe('the installed extension, with real agents', function () {
     await ui.row('engineer', 'team engineer, done').waitFor();
     await ui.clickInline(team, 'Hire');
     await ui.pick('reviewer', 'Select a role');
+    await ui.pick('Model', 'Select the program');
+    await ui.enter('from its role and your settings', 'gpt-hired');
     await ui.pick('Codex', 'Select the program');
     await ui.enter('What should reviewer do?', 'Look it over');
     await ui.row('reviewer', 'team engineer, done').waitFor();
+    assert.equal((await box.model.waitForRequest('Look it over')).model, 'gpt-hired');
     await ui.clickInline(team, 'Show Chat');
     await ui.editorText(/No\schat\syet/).waitFor();
     await ui.clickInline(team, 'Message Team');
