@@ -67,7 +67,7 @@ function check({ connection }: Genie, file: string): Promise<WishCheck> {
 
 /** Saves and reads it. One with an error is opened there instead. */
 async function readyWish(genie: Genie, file: string): Promise<WishCheck | undefined> {
-  if (!(await saveWish(file))) return undefined;
+  await saveWish(file);
   const wish = await check(genie, file);
   const error = wish.diagnostics.find(({ severity }) => severity === 'error');
   if (!error) return wish;

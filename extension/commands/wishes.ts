@@ -1,5 +1,7 @@
 import path from 'node:path';
+import { setTimeout as pause } from 'node:timers/promises';
 import * as vscode from 'vscode';
+import { GenieError } from '../../protocol/errors';
 import { oneLine } from '../../protocol/text';
 import type { Genie } from '../genie';
 import { notify } from '../ui/notify';
@@ -11,6 +13,7 @@ import { askAndSend, required } from './drafts';
 import { pickFolder } from './pick-folder';
 
 const TITLE = 'New Wish';
+const OTHER_SAVE_MS = 5000;
 
 export const newWish: Run = async (genie, target) => {
   const folder = await pickFolder(genie, target, TITLE);
@@ -64,7 +67,18 @@ export async function pickWishFile(
 }
 
 /** The controller reads the file, so what is on the screen must be in it. */
-export async function saveWish(file: string): Promise<boolean> {
+export async function saveWish(file: string): Promise<void> {
   const document = vscode.workspace.textDocuments.find(({ uri }) => uri.fsPath === file);
-  return document?.isDirty ? document.save() : true;
+  if (!document?.isDirty || (await document.save()) || (await becomesSaved(document))) return;
+  throw new GenieError(
+    'invalid_wish',
+    `${file} has changes that could not be saved. Save it, and try again.`,
+  );
+}
+
+/** VS Code refuses a save while another, such as Auto Save's, runs its participants. That one then writes the file. */
+async function becomesSaved(document: vscode.TextDocument): Promise<boolean> {
+  const deadline = Date.now() + OTHER_SAVE_MS;
+  while (document.isDirty && Date.now() < deadline) await pause(20);
+  return !document.isDirty;
 }

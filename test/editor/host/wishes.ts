@@ -5,7 +5,7 @@ import * as vscode from 'vscode';
 import type { Genie } from '../../../extension/genie';
 import { uriOf } from '../../../extension/review/address';
 import { waitFor } from '../../rig/wait';
-import { cli, connected, extension } from './support';
+import { answering, cli, connected, extension, restore } from './support';
 
 const run = vscode.commands.executeCommand;
 const WISH = '# Wish: Tokens\n### Group 1: Store\n**Validation:** `true`\n**depends-on:** ';
@@ -15,6 +15,7 @@ describe('wishes and review', () => {
   let genie: Genie;
   let wish: vscode.Uri;
   before(async () => (genie = await connected()));
+  afterEach(restore);
 
   const rows = () =>
     genie.wishesView.tree
@@ -33,6 +34,22 @@ describe('wishes and review', () => {
     await waitForRows('Tokens (1 error), 1. Store ()');
     await vscode.window.showTextDocument(wish);
     await waitFor('the error', () => /Group 2, which does not exist/.test(problems(wish).join()));
+  });
+
+  it('runs a wish that the editor is saving at that moment', async () => {
+    const editor = await vscode.window.showTextDocument(wish);
+    const { asked, notified } = answering(undefined);
+    let running: Thenable<unknown> | undefined;
+    const participant = vscode.workspace.onWillSaveTextDocument((event) => {
+      running ??= run('genie.runWish', wish.fsPath);
+      // Holds this save open until the command's own has been refused, as a later one is.
+      event.waitUntil(run('noop').then(() => editor.document.save()));
+    });
+    await editor.edit((edit) => edit.replace(editor.document.lineAt(3).range, '**depends-on:** None'));
+    await editor.document.save();
+    await running;
+    participant.dispose();
+    assert.deepEqual([notified, asked.length], [[], 1]);
   });
 
   it("follows a team's groups in the view and the lenses", async () => {
