@@ -1,6 +1,17 @@
 import assert from 'node:assert/strict';
 import type { FrameLocator } from 'playwright-core';
-import { done, gate, killController, told, useSandbox, verdict, waitFor, writeFile, writeWish } from '../rig';
+import {
+  done,
+  gate,
+  killController,
+  told,
+  useSandbox,
+  verb,
+  verdict,
+  waitFor,
+  writeFile,
+  writeWish,
+} from '../rig';
 import { launcherFor, type Launcher, type Workbench } from '../rig/editor';
 import { seriousViolations } from '../rig/editor/accessibility';
 import { WINDOW_SIZE } from '../rig/editor/launcher';
@@ -19,6 +30,8 @@ const WISH = `# Wish: Token refresh
 
 describe('a wish in the installed extension, with real agents', function () {
   this.timeout(600_000);
+  // Each test goes on from the one before.
+  this.bail(true);
   let editor: Launcher;
   let github: GitHub;
   let ui: Workbench;
@@ -221,5 +234,25 @@ describe('a wish in the installed extension, with real agents', function () {
       (await box.model.waitForRequest(told('by-hand', 'fix', 'Make it 20'))).latest,
       /cache\.js:1\n/,
     );
+  });
+
+  it('is dispatched by its lead', async () => {
+    const lead = gate(verb('work', { group: '1' }));
+    const engineer = gate(done());
+    box.model.on(told('led', 'team-lead', /Ready to start: group 1/), lead);
+    box.model.on(told('led', 'engineer', 'is group 1'), engineer);
+    await ui.run('View: Close All Editors');
+    writeWish(box.repo, 'led', [{ validation: 'test -f led.js' }]);
+    await ui.clickInline(wishRow('led, wish'), 'Run Wish');
+    await ui.pick('Dispatch');
+    await ui.pick('by the lead', 'Select who starts');
+    await ui.pick('1 group', 'Genie runs the commands');
+    const board = await ui.panel('Team led');
+    await lead.reached();
+    await board.getByRole('button', { name: 'Group 1: Part 1, ready' }).waitFor();
+    await ui.screenshot('wish-led');
+    lead.release();
+    await engineer.reached();
+    await board.getByRole('button', { name: 'Group 1: Part 1, working' }).waitFor();
   });
 });
