@@ -4,7 +4,7 @@ import { useSandbox } from '../rig';
 import { launcherFor, runInHost, type Launcher } from '../rig/editor';
 
 describe('the API suites, inside the extension host', function () {
-  this.timeout(600_000);
+  this.timeout(1_200_000);
 
   function suite(
     name: string,

@@ -29,9 +29,7 @@ const WISH = `# Wish: Token refresh
 **depends-on:** Group 7`;
 
 describe('a wish in the installed extension, with real agents', function () {
-  this.timeout(600_000);
-  // Each test goes on from the one before.
-  this.bail(true);
+  this.timeout(1_200_000);
   let editor: Launcher;
   let github: GitHub;
   let ui: Workbench;

@@ -4,12 +4,13 @@ import { PROJECT_ROOT } from '../sandbox';
 import { waitFor } from '../wait';
 
 const PALETTE_MS = 10_000;
+/** An editor that starts beside four others on two cores can take over a minute to draw. */
+const PATIENCE_MS = 180_000;
 
 /** VS Code's window, driven as a user would. */
 export class Workbench {
   constructor(readonly page: Page) {
-    // An editor that starts beside four others on two cores can take over a minute to draw.
-    page.setDefaultTimeout(180_000);
+    page.setDefaultTimeout(PATIENCE_MS);
   }
 
   get activityIcon(): Locator {
@@ -83,19 +84,21 @@ export class Workbench {
 
   /** Runs a command from the palette. */
   async run(title: string): Promise<void> {
-    // The palette lists what was enabled when it opened, and closes when a new editor takes the focus.
-    await waitFor(`the palette to offer ${title}`, async () => {
+    // The palette lists what was enabled when it opened, and closes whenever an editor takes or gives up the focus.
+    const attempt = async () => {
       await this.page.keyboard.press('F1');
       try {
         await this.page.locator('.quick-input-box input').fill(`>${title}`, { timeout: PALETTE_MS });
         await this.choice(title).waitFor({ timeout: PALETTE_MS });
+        await this.choice(title).click({ timeout: 3 * PALETTE_MS });
         return true;
       } catch {
         await this.page.keyboard.press('Escape');
         return false;
       }
-    });
-    await this.pick(title);
+    };
+    await waitFor(`the palette to run ${title}`, attempt, { timeout: PATIENCE_MS });
+    await this.page.mouse.move(0, 0);
   }
 
   /** Picks from the open quick pick; `placeholder` first waits for the right one. */
