@@ -1,8 +1,10 @@
+import { controllerLost } from '../../protocol/client';
 import { GenieError, messageOf } from '../../protocol/errors';
 import type { AgentRegistry } from '../agents/registry';
 import type { Agent } from '../entities/agent';
 import type { Approval, Verdict } from '../entities/approval';
 import type { ToolUse } from '../providers/tool-use';
+import { RESTARTING } from '../rpc/handlers';
 import type { AwakeClock, Cancel } from '../support/clock';
 import { derivedId } from '../support/derived-id';
 import type { EventBus } from '../support/event-bus';
@@ -90,14 +92,14 @@ export class Desk {
     const approval = await gatekeeper.file(agent, { ...(id ? { id } : {}), kind: 'action', call });
     await this.decided(approval, signal);
     if (approval.decision === null) {
-      // When the controller stops, the request stays, for the agent's retry to find.
-      if (this.closing.signal.aborted)
-        throw new GenieError('controller_lost', 'The controller is stopping. Try again.');
-      await queue.decide(approval, {
-        decision: 'deny',
-        by: 'genie',
-        reason: 'The agent stopped waiting for it.',
-      });
+      // Through a restart the request stays, for the agent's retry to find.
+      if (signal.reason !== RESTARTING && !this.closing.signal.aborted)
+        await queue.decide(approval, {
+          decision: 'deny',
+          by: 'genie',
+          reason: 'The agent stopped waiting for it.',
+        });
+      throw controllerLost();
     }
     if (approval.decision === 'allow') return;
     const why = approval.reason ? `: ${approval.reason}` : '.';

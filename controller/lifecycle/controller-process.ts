@@ -14,7 +14,7 @@ import { HookInbox } from '../hooks/inbox';
 import { createHookServer } from '../hooks/server';
 import type { Lock } from '../lock';
 import { turnedAway } from '../rpc/dispatch';
-import type { Call, Handlers, HandlersOf } from '../rpc/handlers';
+import { RESTARTING, type Call, type Handlers, type HandlersOf } from '../rpc/handlers';
 import { RpcServer } from '../rpc/server';
 import type { Services } from '../services';
 import { AwakeClock } from '../support/clock';
@@ -238,7 +238,8 @@ export class ControllerProcess {
     this.hookServer.close();
     (await this.ready.catch(() => undefined))?.hooks.close();
     this.services?.placeWatch.close();
-    await Promise.race([this.rpc.drain(except), pause(DRAIN_MS)]);
+    const reason = existsSync(this.paths.stopMarker) ? undefined : RESTARTING;
+    await Promise.race([this.rpc.drain(reason, except), pause(DRAIN_MS)]);
     await this.services?.close();
     rmSync(this.paths.info, { force: true });
     cancelDeadline();

@@ -11,6 +11,9 @@ export interface Call {
   notify: (event: GenieEvent) => void;
 }
 
+/** The reason on a call's signal when this controller makes way for another, which the client will ask again. */
+export const RESTARTING = new DOMException('The controller is restarting.', 'AbortError');
+
 export type Handlers = {
   [Name in MethodName]: (params: ParsedParams<Name>, call: Call) => Result<Name> | Promise<Result<Name>>;
 };

@@ -30,9 +30,9 @@ export class RpcServer extends EventEmitter<{ vacant: [] }> {
   }
 
   /** Refuses further requests, cancels those that wait, and resolves when the others have ended, `except` for one. */
-  async drain(except?: AbortSignal): Promise<void> {
+  async drain(reason: Error | undefined, except?: AbortSignal): Promise<void> {
     this.draining = true;
-    for (const calls of this.clients) for (const call of calls) call.abort();
+    for (const calls of this.clients) for (const call of calls) call.abort(reason);
     await Promise.allSettled(
       [...this.running].flatMap(([call, reply]) => (call.signal === except ? [] : [reply])),
     );
