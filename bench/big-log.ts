@@ -39,5 +39,5 @@ export function bareParse(box: Sandbox, log: string): Contender {
 }
 
 export function timeGenie(box: Sandbox, ...args: string[]): Contender['sample'] {
-  return () => timeCommand(box, [process.execPath, CLI, ...args]);
+  return () => timeCommand(box, [CLI, ...args]);
 }

@@ -19,6 +19,11 @@ export class Session {
     return callerEnvironment(process.env);
   }
 
+  /** Someone who stopped the controller does not want a command's retry to bring it back. */
+  get wasStopped(): boolean {
+    return existsSync(this.paths.stopMarker);
+  }
+
   /**
    * Asks the controller, starting it if need be, and asks again if it goes away before it replies.
    * So the method must be safe to repeat, by nature or through a `requestId`; for others there is `requestOnce`.
@@ -73,8 +78,7 @@ export class Session {
     try {
       return await ask();
     } catch (error) {
-      // Someone who stopped the controller does not want a waiting command to bring it back.
-      if (!isSafe(error) || this.isCancelled || existsSync(this.paths.stopMarker)) throw error;
+      if (!isSafe(error) || this.isCancelled || this.wasStopped) throw error;
       this.close();
       return ask();
     }

@@ -1,7 +1,15 @@
 // Builds the bundles into dist/. Names on the command line pick some: `npm run build -- cli controller`.
 import { build } from 'esbuild';
 import { createHash } from 'node:crypto';
-import { appendFileSync, copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  chmodSync,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  writeFileSync,
+} from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { copyNodePty } from './copy-node-pty.mjs';
@@ -96,10 +104,19 @@ async function controller() {
   }
 }
 
+/** Makes cli.js a shell script as well, so that the controller's `send` shim gets its turn before Node starts. */
+function shellHeader() {
+  const { version } = JSON.parse(readFileSync(path.join(root, 'package.json'), 'utf8'));
+  const shim = '"${GENIE_HOME:-$HOME/.genie}/controller/send"';
+  const node = 'node "$0" "$@"';
+  return `#!/bin/sh\n':' //; [ "$1" = send ] && [ -O ${shim} ] && exec ${shim} ${version} ${node}; exec ${node}`;
+}
+
 async function cli() {
   await cachedBundle('cli/main.ts', 'cli-main', { plugins: [lazyBuiltins] });
   await cachedBundle('cli/mcp/server.ts', 'mcp');
-  await bundle('cli/launch.ts', 'cli', { banner: { js: '#!/usr/bin/env node' } });
+  await bundle('cli/launch.ts', 'cli', { banner: { js: shellHeader() } });
+  chmodSync(path.join(dist, 'cli.js'), 0o755);
 }
 
 function webviews() {

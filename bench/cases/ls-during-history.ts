@@ -13,7 +13,7 @@ export const benchmark: Benchmark = {
     const log = await bigLog(box, 'claude', 300);
     const ls = timeGenie(box, 'ls');
     async function duringHistory() {
-      const { child, result } = box.start(process.execPath, [CLI, 'history', '--log-file', log]);
+      const { child, result } = box.start(CLI, ['history', '--log-file', log]);
       await setTimeout(HEAD_START_MS);
       const sample = await ls();
       const overlapped = child.exitCode === null;

@@ -41,7 +41,7 @@ export function barePaste(box: Sandbox, { name, pane, provider }: AgentView): Co
 }
 
 export function genieSend(box: Sandbox, { name, provider }: AgentView): Contender {
-  const send = (text: string) => [process.execPath, CLI, 'send', text, '--to', name];
+  const send = (text: string) => [CLI, 'send', text, '--to', name];
   const atRest = () => box.waitForAgent(name, { activity: 'done' });
   return { name: `genie send, ${provider}`, sample: toModel(box, send, atRest), target: { wall: 4 } };
 }
@@ -68,16 +68,7 @@ export async function bareSpawn(box: Sandbox, provider: Provider): Promise<Conte
 }
 
 export function genieSpawn(box: Sandbox, provider: Provider): Contender {
-  const spawn = (text: string) => [
-    process.execPath,
-    CLI,
-    'spawn',
-    'newcomer',
-    text,
-    '--provider',
-    provider,
-    '--new-window',
-  ];
+  const spawn = (text: string) => [CLI, 'spawn', 'newcomer', text, '--provider', provider, '--new-window'];
   const kill = () => box.json(['kill', 'newcomer']);
   return { name: `genie spawn, ${provider}`, sample: toModel(box, spawn, kill), target: { wall: 1.4 } };
 }

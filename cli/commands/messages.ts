@@ -1,5 +1,7 @@
+import { Option } from 'commander';
+import { controllerLost } from '../../protocol/client';
 import { GenieError } from '../../protocol/errors';
-import type { Receipt } from '../../protocol/messages';
+import { queuedNote, receiptLine, type Receipt } from '../../protocol/messages';
 import { positiveInteger, textArgument } from '../arguments';
 import { command, type Family } from '../command';
 import { newRequestId, type Session } from '../session';
@@ -9,6 +11,8 @@ interface Flags {
   team?: string;
   wait?: boolean;
   timeout?: number;
+  /** The id of a request that the `send` shim has made, and whose outcome it cannot report. */
+  retryOf?: string;
 }
 
 const DEFAULT_TIMEOUT_MS = 300_000;
@@ -32,10 +36,13 @@ export const register: Family = (program, session) => {
     .option('--team <team>', 'look for the recipient in this team first')
     .option('--wait', 'wait until the provider confirms that it arrived')
     .option('--timeout <ms>', `how long --wait waits (default: ${DEFAULT_TIMEOUT_MS})`, positiveInteger)
-    .action(async (given: string, { to, team, wait, timeout }: Flags) => {
+    .addOption(new Option('--retry-of <id>').hideHelp())
+    .action(async (given: string, { to, team, wait, timeout, retryOf }: Flags) => {
       if (timeout !== undefined && !wait) send.error('--timeout needs --wait');
       const text = await textArgument(given);
-      let receipt = await session.request('messages/send', { requestId: newRequestId(), text, to, team });
+      if (retryOf && session.wasStopped) throw controllerLost();
+      const requestId = retryOf ?? newRequestId();
+      let receipt = await session.request('messages/send', { requestId, text, to, team });
       // Chat that wakes nobody may be read hours later.
       if (wait && receipt.wakes !== false)
         receipt = await delivery(session, receipt, timeout ?? DEFAULT_TIMEOUT_MS);
@@ -45,10 +52,10 @@ export const register: Family = (program, session) => {
           ...receipt,
         });
       }
-      if (receipt.state === 'queued' && receipt.detail) session.out.note(waitingFor(receipt));
+      if (receipt.state === 'queued' && receipt.detail) session.out.note(queuedNote(receipt.detail));
       if (receipt.state === 'delivered' && receipt.detail) session.out.warn(receipt.detail);
-      const verb = { queued: 'Queued for', sent: 'Sent to', delivered: 'Delivered to' }[receipt.state];
-      session.out.result({ ok: true, ...receipt }, () => [`${verb} ${receipt.to} (message ${receipt.id}).`]);
+      const line = receiptLine(receipt, receipt.state);
+      session.out.result({ ok: true, ...receipt }, () => [line]);
     });
 };
 
@@ -74,12 +81,8 @@ async function delivery(session: Session, sent: Receipt, timeoutMs: number): Pro
     left -= Math.min(Date.now() - askedAt, 3 * QUIET_WAIT_MS);
     if (receipt.state === 'queued' && receipt.detail && receipt.detail !== explained) {
       explained = receipt.detail;
-      session.out.note(waitingFor(receipt));
+      session.out.note(queuedNote(explained));
     }
   }
   return receipt;
-}
-
-function waitingFor({ detail }: Receipt): string {
-  return `Queued: ${detail ?? ''}`;
 }

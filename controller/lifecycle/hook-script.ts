@@ -1,11 +1,12 @@
 import { HOOK_PATIENCE_MS, HOOK_ROUTE, READY_ROUTE } from '../../protocol/hooks';
+import { PERL_DIAL } from './perl';
 
 /**
- * Posts a hook's payload to the controller, or else pipes it to the fallback command. It is Perl without modules,
- * which starts in a third of curl's time and a tenth of Node's: a tool call runs up to four hooks.
+ * Posts a hook's payload to the controller, or else pipes it to the fallback command.
+ * It is Perl, because a tool call runs up to four hooks.
  * Arguments: socket, agent id, launch, mode, then the fallback command.
  */
-export const HOOK_SCRIPT = String.raw`
+export const HOOK_SCRIPT = String.raw`${PERL_DIAL}
 my ($socket, $agent, $launch, $mode, @fallback) = @ARGV;
 binmode STDIN; binmode STDOUT;
 my $body = do { local $/; <STDIN> };
@@ -17,10 +18,7 @@ $SIG{ALRM} = sub { die "slow\n" };
 sub post {
   my ($route, $text, $seconds) = @_;
   alarm $seconds;
-  my $family = $^O eq 'linux' ? pack('S', 1) : pack('CC', 0, 1);
-  socket(my $link, 1, 1, 0) or die "unreached\n";
-  connect($link, "$family$socket\0") or die "unreached\n";
-  binmode $link; select $link; $| = 1; select STDOUT;
+  my $link = dial($socket) or die "unreached\n";
   print $link "POST $route HTTP/1.0\r\nContent-Length: " . length($text) . "\r\n\r\n$text";
   my $reply = do { local $/; <$link> };
   alarm 0;

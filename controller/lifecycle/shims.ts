@@ -1,14 +1,19 @@
 import path from 'node:path';
 import type { GeniePaths } from '../../protocol/paths';
 import { shellQuote } from '../../protocol/text';
+import { VERSION } from '../../protocol/version';
 import { replaceFile } from '../support/files';
 import { HOOK_SCRIPT } from './hook-script';
+import { PERL_VARIABLES } from './perl';
+import { SEND_SCRIPT } from './send-script';
 
 /** Panes and hooks keep these paths for life, while updates move the runtime and the bundles behind them. */
 export function writeShims(paths: GeniePaths, distDir: string): void {
   replaceFile(path.join(paths.bin, 'genie'), genieShim(paths, distDir), 0o700);
   replaceFile(`${paths.hookShim}.pl`, HOOK_SCRIPT);
   replaceFile(paths.hookShim, hookShim(paths, distDir), 0o700);
+  replaceFile(`${paths.sendShim}.pl`, SEND_SCRIPT);
+  replaceFile(paths.sendShim, sendShim(paths, distDir), 0o700);
 }
 
 /** Sets `node` and `dist`, to stand-ins where an update has deleted them. */
@@ -28,7 +33,29 @@ if [ ! -x "$node" ] || [ ! -f "$cli" ]; then
   echo "genie: this installation has moved. Open your editor, or run 'genie controller restart' from the new one." >&2
   exit 1
 fi
-GENIE_HOME=\${GENIE_HOME:-$home} ELECTRON_RUN_AS_NODE=1 exec "$node" "$cli" "$@"
+export GENIE_HOME="\${GENIE_HOME:-$home}" ELECTRON_RUN_AS_NODE=1
+[ "$1" = send ] && [ "$GENIE_HOME" = "$home" ] && exec ${shellQuote(paths.sendShim)} ${VERSION} "$node" "$cli" "$@"
+exec "$node" "$cli" "$@"
+`;
+}
+
+/** Steps aside wherever `dialOrStart` has more to do than to connect: to replace this controller, to warn or to refuse. */
+function sendShim(paths: GeniePaths, distDir: string): string {
+  const [info, sockets] = [shellQuote(paths.info), shellQuote(paths.sockets)];
+  return `#!/bin/sh
+# send <the CLI's version> <node> <cli.js> send [argument...]
+version=$1 info=
+shift
+read -r info 2>/dev/null <${info}
+case $info in
+  *'"warning":'*) ;;
+  *'"version":"'"$version"'"'*)
+    [ -z "$GENIE_DATABASE_URL" ] && [ -O ${sockets} ] && [ ! -L ${sockets} ] &&
+      [ -x ${shellQuote(process.execPath)} ] && [ -f ${shellQuote(path.join(distDir, 'controller.js'))} ] &&
+      command -v perl >/dev/null && cd -P . 2>/dev/null &&
+      ${PERL_VARIABLES} exec perl ${shellQuote(`${paths.sendShim}.pl`)} ${shellQuote(paths.rpcSocket)} "$PWD" "$@"
+esac
+exec "$@"
 `;
 }
 
@@ -36,7 +63,7 @@ function hookShim(paths: GeniePaths, distDir: string): string {
   return `#!/bin/sh
 # hook <agent id> <launch> [wait|guard], with the provider's JSON on stdin. Always exits 0.
 exec 2>/dev/null
-export NODE_OPTIONS= PERL5OPT= PERL_UNICODE=0 PERL_BADLANG=0 PERL_SKIP_LOCALE_INIT=1 ELECTRON_RUN_AS_NODE=1 GENIE_HOME=${shellQuote(paths.home)}
+export NODE_OPTIONS= ${PERL_VARIABLES} ELECTRON_RUN_AS_NODE=1 GENIE_HOME=${shellQuote(paths.home)}
 ${findInstallation(paths, distDir)}
 fallback=$dist/hook.js
 [ "$3" = guard ] && fallback=$dist/guard.js

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { readControllerInfo } from '../../protocol/controller-info';
 import { VERSION } from '../../protocol/version';
 import {
   CLI,
@@ -74,9 +75,10 @@ describe('an installation', () => {
 
     // The same release from elsewhere, as when the extension gives way to npm's package.
     fs.rmSync(upgrade, { recursive: true });
-    box.cli = [process.execPath, CLI];
+    box.cli = [CLI];
+    await box.genie(['send', 'Raking next', '--to', 'user']);
+    assert.notEqual(readControllerInfo(box.paths)!.pid, upgraded.pid);
     await converse(box, 'gardener', 'Rake');
-    assert.notEqual((await status()).pid, upgraded.pid);
     assert.equal((await box.agent('gardener')).pid, agent.pid);
   });
 

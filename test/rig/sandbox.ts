@@ -64,7 +64,7 @@ export class Sandbox {
   repo!: string;
   model!: Model;
   /** The CLI that `genie` and `json` run; by default the checkout's. */
-  cli = [process.execPath, CLI];
+  cli = [CLI];
   /** Who runs what is started from now on; by default the tests' own user. */
   user?: RunOptions['user'];
   /** Marks another folder as trusted by both providers. Call it while no agent is starting. */
