@@ -5,6 +5,9 @@ import type { GeniePaths } from './paths';
 
 type Wrapper = (module: { exports: unknown }, load: NodeJS.Require, file: string, folder: string) => void;
 
+const OPENING = Buffer.from('(function (module, require, __filename, __dirname) {');
+const CLOSING = Buffer.from('\n})');
+
 export interface CachedBundle {
   /** Runs the bundle, and returns its exports. */
   run(): unknown;
@@ -14,16 +17,15 @@ export interface CachedBundle {
 
 /** Compiles a bundle from V8's code of an earlier run. The build ends each such bundle with a line that holds its hash. */
 export function compileBundle(file: string, paths: GeniePaths): CachedBundle {
-  const source = readFileSync(file, 'utf8');
-  const build = source.slice(source.lastIndexOf('\n', source.length - 2) + 1);
+  // Bytes, since a slice of a string would keep a second copy of the whole bundle alive.
+  const source = readFileSync(file);
+  const build = source.toString('latin1', source.lastIndexOf('\n', -2) + 1);
   // A file per runtime: the editor's and the terminal's Node would keep replacing each other's.
   const name = `${path.basename(file, '.js').replace(/-main$/, '')}-${process.versions.v8}-${process.arch}`;
   const cacheFile = path.join(paths.controller, `${name}.cache`);
   const cachedData = readCache(cacheFile, build);
-  const script = new Script(`(function (module, require, __filename, __dirname) {${source}\n})`, {
-    filename: file,
-    cachedData,
-  });
+  const wrapped = Buffer.concat([OPENING, source, CLOSING]).toString();
+  const script = new Script(wrapped, { filename: file, cachedData });
   const isCached = cachedData !== undefined && !script.cachedDataRejected;
   return {
     run() {
