@@ -92,8 +92,8 @@ export class Desk {
     const approval = await gatekeeper.file(agent, { ...(id ? { id } : {}), kind: 'action', call });
     await this.decided(approval, signal);
     if (approval.decision === null) {
-      // Through a restart the request stays, for the agent's retry to find.
-      if (signal.reason !== RESTARTING && !this.closing.signal.aborted)
+      const staysForRetry = id !== undefined && signal.reason === RESTARTING;
+      if (!staysForRetry && !this.closing.signal.aborted)
         await queue.decide(approval, {
           decision: 'deny',
           by: 'genie',

@@ -124,6 +124,19 @@ describe('what an agent may have genie do', () => {
     );
   });
 
+  it('leaves no approval behind when a restart ends a request that is not repeated', async () => {
+    box.model.on('Third file', shell('touch three'));
+    await tell(box, 'worker', 'Third file');
+    await pendingApproval(box, 'worker');
+    const keys = asAgent(box, peer, ['answer', 'worker', 'Enter']);
+    const asked = () => box.json(['approval', 'list', '--agent', 'peer']);
+    await waitFor('an approval', async () => (await asked())[0]);
+    await box.json(['controller', 'restart']);
+    assert.deepEqual([(await keys).code, await asked()], [2, []]);
+    await box.json(['answer', 'worker', 'no']);
+    await box.waitForAgent('worker', { activity: 'done' });
+  });
+
   it("answers a sibling's question and request, and manages only what it started", async () => {
     box.model.on('Choose', ask('Which?', ['This', 'That']));
     await tell(box, 'worker', 'Choose');
