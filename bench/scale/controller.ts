@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { setTimeout as pause } from 'node:timers/promises';
+import { readControllerInfo } from '../../protocol/controller-info';
 import type { Sandbox } from '../../test/rig';
 import { timeGenie } from '../big-log';
 import type { Contender, Stage } from '../measure';
@@ -7,7 +8,9 @@ import type { Contender, Stage } from '../measure';
 /** The controller still reads logs and saves its code cache in its first moments. */
 const SETTLE_MS = 3000;
 /** Long enough to hold the one garbage collection that V8 may make 8 or 16 seconds after a process falls idle. */
-const IDLE_MS = 20_000;
+const FALLING_IDLE_MS = 20_000;
+/** Long enough to hold any work that comes once a minute. */
+const AT_REST_MS = 60_000;
 
 async function ps(box: Sandbox, pid: number, field: string): Promise<string> {
   return (await box.run('ps', ['-o', `${field}=`, '-p', String(pid)])).stdout.trim();
@@ -27,15 +30,23 @@ async function cpuMsOf(box: Sandbox, pid: number): Promise<number> {
 }
 
 export function idleStage(box: Sandbox, title: string): Stage {
-  const sample = async () => {
-    const { pid } = await box.json(['controller', 'status']);
-    await pause(SETTLE_MS);
-    const before = await cpuMsOf(box, pid);
-    await pause(IDLE_MS);
-    const cpuMs = (await cpuMsOf(box, pid)) - before;
-    return { wallMs: IDLE_MS, cpuMs, residentMb: await residentMbOf(box, pid) };
-  };
-  const contenders = [{ name: 'the controller', sample, maxCorePercent: 0.4, maxResidentMb: 220 }];
+  const period = (name: string, settleMs: number, wallMs: number): Contender => ({
+    name,
+    maxCorePercent: 0.4,
+    maxResidentMb: 220,
+    async sample() {
+      const pid = readControllerInfo(box.paths)!.pid;
+      await pause(settleMs);
+      const before = await cpuMsOf(box, pid);
+      await pause(wallMs);
+      const cpuMs = (await cpuMsOf(box, pid)) - before;
+      return { wallMs, cpuMs, residentMb: await residentMbOf(box, pid) };
+    },
+  });
+  const contenders = [
+    period('the controller, falling idle', SETTLE_MS, FALLING_IDLE_MS),
+    period('the controller, at rest', 0, AT_REST_MS),
+  ];
   return { title, contenders, maxRounds: 1, warmUpRounds: 0 };
 }
 
