@@ -109,7 +109,7 @@ function shellHeader() {
   const { version } = JSON.parse(readFileSync(path.join(root, 'package.json'), 'utf8'));
   const shim = '"${GENIE_HOME:-$HOME/.genie}/controller/send"';
   const node = 'node "$0" "$@"';
-  return `#!/bin/sh\n':' //; [ "$1" = send ] && [ -O ${shim} ] && exec ${shim} ${version} ${node}; exec ${node}`;
+  return `#!/bin/sh\n':' //; [ "\${1-}" = send ] && [ -O ${shim} ] && exec ${shim} ${node}; exec ${node} # ${version}`;
 }
 
 async function cli() {

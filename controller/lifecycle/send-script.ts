@@ -4,14 +4,16 @@ import { PERL_DIAL } from './perl';
 /**
  * Sends a plain `genie send <text> [--to <agent>] [--team <team>]` and prints a plain receipt, sooner than Node
  * would have started. Everything else is left to the CLI, with the request's id if it has gone out.
- * Arguments: socket, the caller's folder, then the CLI's whole command.
+ * Arguments: socket, the panes' shim, the caller's folder, then the CLI's whole command.
  */
 export const SEND_SCRIPT = String.raw`${PERL_DIAL}
-my ($socket, $cwd, $node, $cli, $verb, @words) = @ARGV;
+my ($socket, $genie, $cwd, $node, $cli, $verb, @words) = @ARGV;
 $SIG{PIPE} = 'IGNORE';
 
 sub leave_to_cli {
-  exec { $node } $node, $cli, $verb, @_, @words;
+  exec { $node } $node, $cli, $verb, @_, @words if -f $cli;
+  # An update may have deleted this installation while the request waited.
+  exec { $genie } $genie, $verb, @_, @words if @_;
   print STDERR "genie: could not run $node: $!\n";
   exit 127;
 }

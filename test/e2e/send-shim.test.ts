@@ -128,12 +128,39 @@ describe('a plain genie send', () => {
     assert.deepEqual([withoutId(result), await newMail()], [QUEUED, ['no Perl']]);
   });
 
+  it('works where sh is bash, and strict options are exported', async () => {
+    const env = { SHELLOPTS: 'errexit:nounset', ...NO_NODE };
+    const result = await box.run(
+      'bash',
+      ['--posix', box.paths.sendShim, 'node', CLI, 'send', 'strict', '--to', 'user'],
+      { env },
+    );
+    assert.deepEqual([withoutId(result), await newMail()], [QUEUED, ['strict']]);
+  });
+
+  it("does not reach the original's controller from a copied home", async () => {
+    const copy = box.makeFolder('copy/controller');
+    fs.copyFileSync(box.paths.sendShim, path.join(copy, 'send'));
+    const env = { GENIE_HOME: path.dirname(copy), ...NO_NODE };
+    assert.match((await send(['astray', '--to', 'user'], { env })).stderr, /--no-such-option/);
+    assert.deepEqual(await newMail(), []);
+  });
+
+  it('leaves a CLI of another version to itself', async () => {
+    const cli = path.join(box.makeFolder('other'), 'cli.js');
+    const other = fs.readFileSync(CLI, 'utf8').replace(`# ${VERSION}`, `# 1${VERSION}`);
+    fs.writeFileSync(cli, other, { mode: 0o700 });
+    const { stderr } = await box.run(cli, ['send', 'other', '--to', 'user'], { env: NO_NODE });
+    assert.match(stderr, /--no-such-option/);
+    assert.deepEqual(await newMail(), []);
+  });
+
   describe("when it waits for a person's approval", () => {
     let asker: AgentView;
     before(async () => (asker = await box.agent('claude')));
 
-    async function ask(text: string) {
-      const { result } = box.startGenie(['send', text, '--to', shell.name], {
+    async function ask(text: string, cli = CLI) {
+      const { result } = box.start(cli, ['send', text, '--to', shell.name], {
         env: { GENIE_SESSION: asker.id },
       });
       const { id } = await waitFor('its approval', async () => (await box.json(['approval', 'list']))[0]);
@@ -163,6 +190,16 @@ describe('a plain genie send', () => {
         assert.deepEqual(senders, ['claude']);
       });
     }
+
+    it('outlasts an update that deletes its installation', async () => {
+      const old = box.makeFolder('old');
+      fs.copyFileSync(CLI, path.join(old, 'cli.js'));
+      const { result, id } = await ask('echo updated', path.join(old, 'cli.js'));
+      fs.rmSync(old, { recursive: true });
+      await box.json(['controller', 'restart']);
+      await box.json(['approval', 'resolve', id, '--decision', 'allow']);
+      assert.deepEqual([(await result).code, (await copiesOf('echo updated')).length], [0, 1]);
+    });
 
     it('does not bring back a controller that was stopped', async () => {
       const { result } = await ask('echo stopped');
