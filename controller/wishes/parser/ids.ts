@@ -6,8 +6,14 @@ export function keyOf(id: string): string {
   return id.toLowerCase().replace(/^g?0*(?=\d)/, '');
 }
 
+/** Made on first use: loading the locale's data would slow every start of the controller. */
+let collator: Intl.Collator | undefined;
+
 /** Orders ids and waves as people count: 2 before 10. */
-export const compareIds = new Intl.Collator('en', { numeric: true }).compare;
+export function compareIds(one: string, other: string): number {
+  collator ??= new Intl.Collator('en', { numeric: true });
+  return collator.compare(one, other);
+}
 
 /** The ids of a wish's groups. */
 export class GroupIds {
