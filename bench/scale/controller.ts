@@ -7,10 +7,10 @@ import type { Contender, Stage } from '../measure';
 
 /** The controller still reads logs and saves its code cache in its first moments. */
 const SETTLE_MS = 3000;
-/** Long enough to hold the one garbage collection that V8 may make 8 or 16 seconds after a process falls idle. */
+/** Holds V8's one garbage collection after work. On a slow machine that comes later, in the next window. */
 const FALLING_IDLE_MS = 20_000;
 /** Long enough to hold any work that comes once a minute. */
-const AT_REST_MS = 60_000;
+const NEXT_MINUTE_MS = 60_000;
 
 async function ps(box: Sandbox, pid: number, field: string): Promise<string> {
   return (await box.run('ps', ['-o', `${field}=`, '-p', String(pid)])).stdout.trim();
@@ -45,7 +45,7 @@ export function idleStage(box: Sandbox, title: string): Stage {
   });
   const contenders = [
     period('the controller, falling idle', SETTLE_MS, FALLING_IDLE_MS),
-    period('the controller, at rest', 0, AT_REST_MS),
+    period('the controller, next minute', 0, NEXT_MINUTE_MS),
   ];
   return { title, contenders, maxRounds: 1, warmUpRounds: 0 };
 }
