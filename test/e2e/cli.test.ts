@@ -281,7 +281,9 @@ describe('the CLI', () => {
 
   it('exits 1 from doctor only when a check is an error', async () => {
     assert.match(await say('doctor'), /^ok +tmux /m);
-    const { code, stdout } = await box.genie(['doctor'], { env: { PATH: box.makeFolder('empty') } });
+    const { code, stdout } = await box.run(process.execPath, [CLI, 'doctor'], {
+      env: { PATH: box.makeFolder('empty') },
+    });
     assert.equal(code, 1);
     assert.match(stdout, /^error +tmux .*\n +→ /m);
   });

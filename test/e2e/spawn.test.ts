@@ -24,7 +24,8 @@ describe('spawning with bad input', () => {
   const box = useSandbox();
 
   async function refused(args: string[], error: string, message: RegExp, env: NodeJS.ProcessEnv = {}) {
-    const { code, stdout } = await box.genie(['spawn', '--json', ...args], { env });
+    // Some of these PATHs have no Node.
+    const { code, stdout } = await box.run(process.execPath, [CLI, 'spawn', '--json', ...args], { env });
     const reply = JSON.parse(stdout);
     assert.deepEqual([code, reply.error], [error === 'usage' ? 2 : 1, error], stdout);
     assert.match(reply.message, message);
