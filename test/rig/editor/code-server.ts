@@ -10,6 +10,7 @@ import { waitFor } from '../wait';
 import { makeProfile, WINDOW_SIZE, type Launcher } from './launcher';
 
 const ENTRY = path.join(PREFIX, 'share/code-server/out/node/entry.js');
+const LOOPBACK = ['--auth=none', '--bind-addr=127.0.0.1:0', '--ignore-last-opened'];
 const OFFLINE = ['--disable-telemetry', '--disable-update-check', '--disable-proxy'];
 
 export const hasCodeServer = () => existsSync(ENTRY);
@@ -25,10 +26,20 @@ export function codeServer(box: Sandbox): Launcher {
       env: { EXTENSIONS_GALLERY: '{}' },
     });
 
+  /** code-server gives up when its own child takes over ten seconds to load, as it can on a busy machine. */
+  function listen(args: string[]): Promise<string> {
+    const launch = () => servers.push(start([...LOOPBACK, ...OFFLINE, ...args]));
+    const output = () => servers.at(-1)!.output.stdout + servers.at(-1)!.output.stderr;
+    const address = () => {
+      if (output().includes('error timed out')) launch();
+      return /listening on (http:\S+)/.exec(output())?.[1];
+    };
+    launch();
+    return waitFor('code-server to listen', address, { explain: output, timeout: 180_000 });
+  }
+
   async function serve(args: string[]): Promise<{ url: URL; page: Page }> {
-    const listen = ['--auth=none', '--bind-addr=127.0.0.1:0', '--ignore-last-opened'];
-    const server = start([...listen, ...OFFLINE, ...args]);
-    servers.push(server);
+    const address = await listen(args);
     const executablePath = findChromium();
     assert.ok(executablePath, 'The editor tests need Chromium. `npm test` installs it.');
     browser = await chromium.launch({
@@ -36,11 +47,6 @@ export function codeServer(box: Sandbox): Launcher {
       env: box.env,
       args: ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
     });
-    const address = await waitFor(
-      'code-server to listen',
-      () => /listening on (http:\S+)/.exec(server.output.stdout)?.[1],
-      { explain: () => server.output.stdout + server.output.stderr },
-    );
     const page = await browser.newPage({ viewport: WINDOW_SIZE });
     page.setDefaultNavigationTimeout(180_000);
     return { url: new URL(address), page };

@@ -149,13 +149,21 @@ export class Workbench {
   }
 
   async clickInMenu(row: Locator, action: string): Promise<void> {
-    await row.click({ button: 'right' });
     const item = this.page.getByRole('menuitem', { name: action });
-    // A menu ignores the mouse for its first moments.
-    await waitFor(`the menu to run ${action}`, async () => {
-      await item.click({ timeout: 2000 }).catch(() => {});
-      return item.isHidden();
-    });
+    let isClicked = false;
+    // A menu can open late or close by itself, and ignores the mouse for its first moments.
+    const attempt = async () => {
+      try {
+        if (!isClicked && (await item.isHidden()))
+          await row.click({ button: 'right', timeout: 3 * PALETTE_MS });
+        await item.click({ timeout: isClicked ? 2000 : 3 * PALETTE_MS });
+        isClicked = true;
+      } catch {
+        // The next attempt sees whether the menu is there.
+      }
+      return isClicked && item.isHidden();
+    };
+    await waitFor(`the menu to run ${action}`, attempt, { timeout: PATIENCE_MS });
   }
 
   /** Types a line, and presses Enter once it shows: agents take a quicker Enter for part of a paste. */
