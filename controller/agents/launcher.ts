@@ -15,6 +15,7 @@ import type { Environment } from '../support/programs';
 import type { WorktreeRows } from '../teams/worktree-rows';
 import type { Tmux } from '../tmux/tmux';
 import type { Placement } from '../tmux/types';
+import { isResumable } from '../transcripts/resumable';
 import { markerOf, paneEnvironment } from './environment';
 import { identityOf } from './identity';
 import type { LaunchFiles } from './launch-files';
@@ -66,9 +67,11 @@ export class Launcher {
     if (worktree) env.GENIE_PORT_BASE = String(worktree.portBase);
     const { text, promptMode, skills } = this.files.briefingOf(agent);
     const agents = this.registry.all();
-    const plan = providers[agent.provider].planLaunch({
+    const provider = providers[agent.provider];
+    const plan = provider.planLaunch({
       agent,
       env,
+      resumes: await isResumable(agent.transcript, provider.logFormat),
       identity: identityOf(agent, agents, `${text}\n${rosterText(agent, agents)}`),
       promptMode,
       skills,

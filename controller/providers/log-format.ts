@@ -21,6 +21,8 @@ export interface LogFormat {
   parseLine(line: Fields): LineContent | null;
   /** A prompt that this line has put into the conversation, where its entry comes only with a later line. */
   earlyPrompt?(line: Fields): string;
+  /** Whether the provider can resume from a log that holds this line. */
+  makesResumable(line: Fields): boolean;
   /** The logs of the subagents that this conversation started, at any depth. */
   subagentLogs(file: string): string[];
   /** Where a log that is no longer at `file` went. */

@@ -19,6 +19,8 @@ import type { TeamChannel } from './team-channel';
 export interface LaunchRequest {
   agent: Agent;
   env: Environment;
+  /** Whether the agent has a conversation to go on with. */
+  resumes: boolean;
   /** Who the agent is, for its system prompt. */
   identity: string;
   promptMode: PromptMode;

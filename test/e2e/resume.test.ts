@@ -139,6 +139,32 @@ for (const provider of PROVIDERS) {
       });
     }
 
+    const CUTS: Record<string, (log: string) => string> = {
+      'is empty': () => '',
+      'ends within its first line': (log) => log.slice(0, 30),
+      'ends before the prompt': (log) => log.slice(0, log.lastIndexOf('\n', log.indexOf('Cut short')) + 1),
+    };
+    for (const [index, [state, cut]] of Object.entries(CUTS).entries()) {
+      it(`gets its first mail again, once, after a kill that leaves a transcript that ${state}`, async () => {
+        const [name, text] = [`early-${index}`, `Cut short ${index}`];
+        const held = gate();
+        box.model.on(text, held);
+        const agent = await spawnIdle(box, name, provider);
+        await tell(box, name, text);
+        await held.reached();
+        const transcript = await keptInTranscript(name, text);
+        await killController(box);
+        await crash(agent.pid!);
+        writeFileSync(transcript, cut(readFileSync(transcript, 'utf8')));
+        held.release();
+        await box.json(['controller', 'start']);
+
+        await box.waitForAgent(name, ({ pid, activity }) => pid !== agent.pid && activity === 'done');
+        const memory = await remembers(name, `What came before ${index}?`);
+        assert.equal(memory.split(text).length - 1, 1, memory);
+      });
+    }
+
     if (provider === 'claude' && existsSync('/dev/full')) {
       it('is resumed once a full disk has room again, and a command names the full disk', async () => {
         const agent = await spawnIdle(box, 'cramped', provider);

@@ -17,11 +17,11 @@ const SETTINGS = {
 };
 
 export function planLaunch(request: LaunchRequest): LaunchPlan {
-  const { agent, identity, folder, hookCommand, nativeTeam } = request;
+  const { agent, resumes, identity, folder, hookCommand, nativeTeam } = request;
   const { model, permissionMode, extraArgs } = agent.options;
-  const session = agent.session ?? randomUUID();
-  // A session without a turn can't be resumed, and one with a transcript can't be started again.
-  const resumes = agent.transcript !== null && existsSync(agent.transcript);
+  // A session that has a transcript can't be started again, however little that holds.
+  const isSpent = !resumes && agent.transcript !== null && existsSync(agent.transcript);
+  const session = isSpent ? randomUUID() : (agent.session ?? randomUUID());
 
   const args = [resumes ? '--resume' : '--session-id', session];
   // It takes any number of values, so another flag must follow it.

@@ -18,6 +18,8 @@ import {
   type UsageRecord,
 } from '../log-format';
 
+/** Any other line is bookkeeping, and a log begins with several of those. */
+const CONVERSATION_TYPES = ['user', 'assistant', 'attachment', 'system'];
 const EDIT_TOOLS = ['Write', 'Edit', 'MultiEdit', 'NotebookEdit'];
 const COMMAND_OUTPUT = /^<((?:local-command|bash)-std(?:out|err))>/;
 const WHOLE_PASTE = /^\s*<pasted_content (id="[^"]*")>\n([^]*)\n<\/pasted_content \1>\s*$/;
@@ -42,6 +44,8 @@ export const claudeLogFormat: LogFormat = {
         return null;
     }
   },
+
+  makesResumable: (line) => CONVERSATION_TYPES.includes(asText(line.type)),
 
   subagentLogs(file) {
     const folder = path.join(path.dirname(file), path.basename(file, '.jsonl'), 'subagents');

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { PERMISSION_MODES, type PermissionMode } from '../../../protocol/agents';
 import type { LaunchPlan, LaunchRequest } from '../provider';
@@ -25,7 +24,7 @@ const DAY_SECONDS = 86_400;
 export function planLaunch(request: LaunchRequest): LaunchPlan {
   const { agent, env, identity, promptMode, folder, hookCommand, genie, trusted, writableFolders } = request;
   const { model, permissionMode, extraArgs } = agent.options;
-  const session = agent.transcript !== null && existsSync(agent.transcript) ? agent.session : null;
+  const session = request.resumes ? agent.session : null;
   const config = [
     ...hookConfig(hookCommand),
     `tui.terminal_title=${toml(['activity', 'run-state', 'thread-id'])}`,

@@ -42,6 +42,8 @@ export const codexLogFormat: LogFormat = {
     return line.type === 'response_item' && role === 'user' ? textOfBlocks(content) : '';
   },
 
+  // Its first line is enough.
+  makesResumable: () => true,
   subagentLogs,
   relocate,
 };
