@@ -149,21 +149,25 @@ export class Workbench {
   }
 
   async clickInMenu(row: Locator, action: string): Promise<void> {
-    const item = this.page.getByRole('menuitem', { name: action });
-    let isClicked = false;
-    // A menu can open late or close by itself, and ignores the mouse for its first moments.
-    const attempt = async () => {
-      try {
-        if (!isClicked && (await item.isHidden()))
-          await row.click({ button: 'right', timeout: 3 * PALETTE_MS });
-        await item.click({ timeout: isClicked ? 2000 : 3 * PALETTE_MS });
-        isClicked = true;
-      } catch {
-        // The next attempt sees whether the menu is there.
-      }
-      return isClicked && item.isHidden();
+    const menu = this.page.getByRole('menu');
+    const item = menu.getByRole('menuitem', { name: action });
+    // A menu can close by itself while the window loads. An open one keeps what it listed, and blocks all behind it.
+    const open = async () => {
+      if (await menu.isVisible()) await this.page.keyboard.press('Escape');
+      await row.click({ button: 'right', timeout: 3 * PALETTE_MS });
+      await item.waitFor({ timeout: PALETTE_MS });
+      await item.click({ timeout: 3 * PALETTE_MS });
+      return true;
     };
-    await waitFor(`the menu to run ${action}`, attempt, { timeout: PATIENCE_MS });
+    // It ignores the mouse for its first moments.
+    const hasRun = async () => {
+      if (await item.isHidden()) return true;
+      await item.click({ timeout: PALETTE_MS });
+      return false;
+    };
+    const options = { timeout: PATIENCE_MS, explain: () => this.page.locator('body').ariaSnapshot() };
+    await waitFor(`the menu to offer ${action}`, open, options);
+    await waitFor(`the menu to run ${action}`, hasRun, options);
   }
 
   /** Types a line, and presses Enter once it shows: agents take a quicker Enter for part of a paste. */
