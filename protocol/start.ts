@@ -18,6 +18,9 @@ export type Starter = 'client' | 'hook';
 export type StartReport = 'listening' | 'locked';
 export const REPORT_FD = 3;
 
+/** The controller's `MemoryKeeper` does that job. V8 heeds this flag only on the command line. */
+const NO_MEMORY_REDUCER = '--no-memory-reducer';
+
 const INHERITED =
   /^(HOME|USER|LOGNAME|PATH|SHELL|TMPDIR|TZ|LANG|LANGUAGE|LC_[A-Z]+|GENIE_DATABASE_URL|PG[A-Z]+|PGCONNECT_TIMEOUT|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR))$/;
 
@@ -38,7 +41,7 @@ export function launchController({ paths, distDir, env }: StartOptions, starter:
     // The shell exits at once, which takes the controller out of its starter's process tree.
     const shell = process
       .getBuiltinModule('node:child_process')
-      .spawn('/bin/sh', ['-c', '"$@" &', 'sh', process.execPath, script, starter], {
+      .spawn('/bin/sh', ['-c', '"$@" &', 'sh', process.execPath, NO_MEMORY_REDUCER, script, starter], {
         cwd: '/',
         env: controllerEnvironment(env, paths),
         detached: true,

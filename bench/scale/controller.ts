@@ -7,7 +7,7 @@ import type { Contender, Stage } from '../measure';
 
 /** The controller still reads logs and saves its code cache in its first moments. */
 const SETTLE_MS = 3000;
-/** Holds V8's one garbage collection after work. On a slow machine that comes later, in the next window. */
+/** Short, so that anything left over from the last work weighs heavily in it. */
 const FALLING_IDLE_MS = 20_000;
 /** Long enough to hold any work that comes once a minute. */
 const NEXT_MINUTE_MS = 60_000;

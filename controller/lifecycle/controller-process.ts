@@ -19,6 +19,7 @@ import { RpcServer } from '../rpc/server';
 import type { Services } from '../services';
 import { AwakeClock } from '../support/clock';
 import type { Log } from '../support/log';
+import { MemoryKeeper } from '../support/memory-keeper';
 import { IdleWatch } from './idle';
 import { markStopped, watchSpool, writeInfo } from './own-files';
 import { outageReport } from './outage';
@@ -75,7 +76,11 @@ export class ControllerProcess {
     await listen(this.hookServer, paths.hookSocket);
     await listen(this.rpc.listener, paths.rpcSocket);
     onListening();
-    setInterval(() => this.check(), CHECK_MS);
+    const memory = new MemoryKeeper(log);
+    setInterval(() => {
+      this.check();
+      memory.check();
+    }, CHECK_MS);
     try {
       await this.ready;
     } catch {

@@ -5,7 +5,4 @@ export function tuneEngine(): void {
   // Optimising all of PGlite's WebAssembly costs far more memory and CPU than our queries would win back.
   setFlagsFromString('--liftoff-only');
   setFlagsFromString('--wasm-lazy-validation');
-  // A process that falls idle collects its garbage twice, and the second time frees next to nothing.
-  const isNode20 = parseInt(process.versions.v8) < 12;
-  setFlagsFromString(isNode20 ? '--memory-reducer-single-gc' : '--memory-reducer-gc-count=1');
 }
