@@ -16,9 +16,12 @@ export interface CachedBundle {
 }
 
 /** Compiles a bundle from V8's code of an earlier run. The build ends each such bundle with a line that holds its hash. */
-export function compileBundle(file: string, paths: GeniePaths): CachedBundle {
+export function compileBundle(
+  file: string,
+  paths: GeniePaths,
   // Bytes, since a slice of a string would keep a second copy of the whole bundle alive.
-  const source = readFileSync(file);
+  source: Buffer = readFileSync(file),
+): CachedBundle {
   const build = source.toString('latin1', source.lastIndexOf('\n', -2) + 1);
   // A file per runtime: the editor's and the terminal's Node would keep replacing each other's.
   const name = `${path.basename(file, '.js').replace(/-main$/, '')}-${process.versions.v8}-${process.arch}`;

@@ -15,7 +15,9 @@ import { fileURLToPath } from 'node:url';
 import { copyNodePty } from './copy-node-pty.mjs';
 import { englishZod } from './english-zod.mjs';
 import { lazyBuiltins } from './lazy-builtins.mjs';
+import { lazyPrices } from './lazy-prices.mjs';
 import { writeLicences } from './licences.mjs';
+import { recordMcpOpening } from './mcp-opening.mjs';
 import { pgliteRequire } from './pglite-require.mjs';
 import { quickActivation } from './quick-activation.mjs';
 import { writeSchemas } from './settings-schemas.mjs';
@@ -91,7 +93,7 @@ async function controller() {
   await bundle('controller/main.ts', 'controller');
   await cachedBundle('controller/lifecycle/controller-process.ts', 'controller-main', {
     ...options,
-    plugins: [...options.plugins, queueApart],
+    plugins: [...options.plugins, queueApart, lazyPrices],
   });
   await bundle('controller/hosts/job-queue.ts', 'job-queue', { plugins: [noConfigSearch] });
   await bundle('controller/store/create-database.ts', 'create-database');
@@ -117,6 +119,7 @@ async function cli() {
   await cachedBundle('cli/mcp/server.ts', 'mcp');
   await bundle('cli/launch.ts', 'cli', { banner: { js: shellHeader() } });
   chmodSync(path.join(dist, 'cli.js'), 0o755);
+  await recordMcpOpening(dist);
 }
 
 function webviews() {

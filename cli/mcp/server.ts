@@ -12,11 +12,11 @@ import { VERSION } from '../../protocol/version';
 import type { Session } from '../session';
 import { WATCH_TOOL, Watcher } from './watcher';
 
-/** By then a client has asked for the list of tools. */
-const LISTED_MS = 1000;
+/** By then the first call has run the code that every call needs. */
+const WARM_MS = 1000;
 
 /** Offers methods of the table as tools, with the table's own summaries and schemas. Resolves when stdin ends. */
-export async function serve(parent: Session, onReady: () => void): Promise<void> {
+export async function serve(parent: Session, onWarm: () => void): Promise<void> {
   const server = new McpServer({ name: 'genie', version: VERSION });
   const watcher = new Watcher(parent.fork());
   for (const [tool, method] of Object.entries(TOOLS)) {
@@ -34,9 +34,9 @@ export async function serve(parent: Session, onReady: () => void): Promise<void>
       resultOf(method, call(parent, method, params, signal)),
     );
   }
-  server.server.oninitialized = () => void setTimeout(onReady, LISTED_MS).unref();
+  setTimeout(onWarm, WARM_MS).unref();
   await server.connect(new StdioServerTransport());
-  await once(process.stdin, 'end');
+  await once(process.stdin.resume(), 'end');
   await server.close();
   watcher.close();
 }
