@@ -75,12 +75,13 @@ export async function openServices(context: Context): Promise<Services> {
     new Recovery(subjects),
     new StallDetector(subjects),
     new Wakefulness(subjects, new KeepAwake(log)),
-    spending,
     subjects.engine,
     subjects.creator,
     subjects.disbander,
     new DailyBackups(subjects),
     new Pruner(subjects),
+    // Last, since the queries of any other would wait behind its reading of the logs.
+    spending,
   ];
   recordEvents(bus, store, host, log);
   keepAgentRecords(subjects);

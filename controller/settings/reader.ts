@@ -4,7 +4,7 @@ import type { GeniePaths } from '../../protocol/paths';
 import { Definitions } from '../roles/definitions';
 import { SettingsFile } from './file';
 import { digestOf, guardedEntries, ignoredWithoutTrust, shownAs, type GuardedValue } from './guarded';
-import { keyOf, settingsOf, type Layer } from './layer';
+import { keyOf, settingsOf, type Entry, type Layer } from './layer';
 import type { Settings } from './schema';
 import type { TrustStore } from './trust';
 
@@ -27,6 +27,7 @@ export class SettingsReader {
   readonly definitions: Definitions;
   private readonly userFile: SettingsFile;
   private readonly workspaceFiles = new Map<string, SettingsFile>();
+  private readonly merged = new Map<string, { entries: Entry[]; settings: Settings }>();
 
   constructor(
     paths: GeniePaths,
@@ -46,7 +47,7 @@ export class SettingsReader {
     const ignored = state === 'trusted' ? [] : guarded;
     const entries = [...user.entries, ...own.entries.filter((entry) => !ignored.includes(entry))];
     return {
-      settings: settingsOf(entries),
+      settings: this.merge(workspace, entries),
       keys: entries.map(keyOf),
       warnings: [
         ...user.warnings,
@@ -78,6 +79,16 @@ export class SettingsReader {
     }
     const state = this.grants.stateOf(workspace, values);
     return { workspace, state, values: values ?? [], fingerprint: digestOf(values ?? []) };
+  }
+
+  /** Every hook and every look asks, and a file keeps its entries for as long as it is unchanged. */
+  private merge(workspace: string, entries: Entry[]): Settings {
+    const last = this.merged.get(workspace);
+    if (last?.entries.length === entries.length && last.entries.every((entry, at) => entry === entries[at]))
+      return last.settings;
+    const settings = settingsOf(entries);
+    this.merged.set(workspace, { entries, settings });
+    return settings;
   }
 
   private fileOf(workspace: string): SettingsFile {
