@@ -41,10 +41,10 @@ async function* stages(box: Sandbox, recipients: AgentView[], history: number): 
     target: { wall: 2 },
     aheadOf: peers(claude)[0],
   });
-  yield { title: `List: ${state}`, maxRounds: 21, contenders: [node, ...peers(claude), ls(), ls('--json')] };
+  yield { title: `List: ${state}`, contenders: [node, ...peers(claude), ls(), ls('--json')] };
 
   const sends = recipients.flatMap((agent) => [...peers(barePaste(box, agent)), genieSend(box, agent)]);
-  yield { title: `Send, until the model has it: ${state}`, ...slow(9), contenders: [node, ...sends] };
+  yield { title: `Send, until the model has it: ${state}`, ...slow(21), contenders: [node, ...sends] };
 
   for (const provider of history === 0 ? PROVIDERS : (['claude'] as const)) {
     const others = provider === 'claude' ? peers(claudeInBackground(box)) : [];
