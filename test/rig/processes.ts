@@ -17,7 +17,9 @@ export function isAlive(pid: number): boolean {
   } catch {
     return false;
   }
-  return !/^State:\s+Z/m.test(readProc(pid, 'status'));
+  // The main thread turns zombie first, and sockets and locks stay open until the last thread has gone.
+  const status = readProc(pid, 'status');
+  return !(/^State:\s+Z/m.test(status) && /^Threads:\s+1$/m.test(status));
 }
 
 /** The processes that were started with this HOME, wherever they have been re-parented to. */
