@@ -13,7 +13,7 @@ import { askAndSend, required } from './drafts';
 import { pickFolder } from './pick-folder';
 
 const TITLE = 'New Wish';
-const OTHER_SAVE_MS = 5000;
+const SAVE_RETRY_DELAYS_MS = [1000, 2000, 4000, 8000];
 
 export const newWish: Run = async (genie, target) => {
   const folder = await pickFolder(genie, target, TITLE);
@@ -69,16 +69,26 @@ export async function pickWishFile(
 /** The controller reads the file, so what is on the screen must be in it. */
 export async function saveWish(file: string): Promise<void> {
   const document = vscode.workspace.textDocuments.find(({ uri }) => uri.fsPath === file);
-  if (!document?.isDirty || (await document.save()) || (await becomesSaved(document))) return;
+  if (!document?.isDirty || (await savePatiently(document))) return;
   throw new GenieError(
     'invalid_wish',
     `${file} has changes that could not be saved. Save it, and try again.`,
   );
 }
 
-/** VS Code refuses a save while another, such as Auto Save's, runs its participants. That one then writes the file. */
-async function becomesSaved(document: vscode.TextDocument): Promise<boolean> {
-  const deadline = Date.now() + OTHER_SAVE_MS;
+/**
+ * VS Code refuses a save while another, such as Auto Save's, runs its participants. That one may be slow, or end
+ * without writing. A retry joins a write that is under way, however long it takes.
+ */
+async function savePatiently(document: vscode.TextDocument): Promise<boolean> {
+  for (const delayMs of SAVE_RETRY_DELAYS_MS) {
+    if ((await document.save()) || (await becomesSaved(document, delayMs))) return true;
+  }
+  return document.save();
+}
+
+async function becomesSaved(document: vscode.TextDocument, withinMs: number): Promise<boolean> {
+  const deadline = Date.now() + withinMs;
   while (document.isDirty && Date.now() < deadline) await pause(20);
   return !document.isDirty;
 }

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import type { Genie } from '../../../extension/genie';
@@ -36,20 +36,44 @@ describe('wishes and review', () => {
     await waitFor('the error', () => /Group 2, which does not exist/.test(problems(wish).join()));
   });
 
-  it('runs a wish that the editor is saving at that moment', async () => {
+  /** Edits the wish and saves it, with Run Wish starting in the middle of that save. */
+  async function runWhileSaving(dependsOn: string, meanwhile = () => {}) {
     const editor = await vscode.window.showTextDocument(wish);
-    const { asked, notified } = answering(undefined);
     let running: Thenable<unknown> | undefined;
     const participant = vscode.workspace.onWillSaveTextDocument((event) => {
-      running ??= run('genie.runWish', wish.fsPath);
+      participant.dispose();
+      meanwhile();
+      running = run('genie.runWish', wish.fsPath);
       // Holds this save open until the command's own has been refused, as a later one is.
       event.waitUntil(run('noop').then(() => editor.document.save()));
     });
-    await editor.edit((edit) => edit.replace(editor.document.lineAt(3).range, '**depends-on:** None'));
-    await editor.document.save();
+    await editor.edit((edit) =>
+      edit.replace(editor.document.lineAt(3).range, `**depends-on:** ${dependsOn}`),
+    );
+    const isSaved = await editor.document.save();
+    // Auto Save may have come first, and had this save refused.
+    await waitFor('the command to start', () => running !== undefined);
+    return { isSaved, running };
+  }
+
+  it('runs a wish that the editor is saving at that moment', async () => {
+    const { asked, notified } = answering(undefined);
+    const { running } = await runWhileSaving('None');
     await running;
-    participant.dispose();
     assert.deepEqual([notified, asked.length], [[], 1]);
+  });
+
+  it('saves the wish itself when that other save writes nothing', async () => {
+    const { asked, notified } = answering(undefined);
+    const { isSaved, running } = await runWhileSaving('NONE', () => {
+      rmSync(wish.fsPath);
+      mkdirSync(wish.fsPath);
+    });
+    assert.equal(isSaved, false);
+    rmdirSync(wish.fsPath);
+    await running;
+    assert.deepEqual([notified, asked.length], [[], 1]);
+    assert.equal(readFileSync(wish.fsPath, 'utf8'), `${WISH}NONE\n`);
   });
 
   it("follows a team's groups in the view and the lenses", async () => {
