@@ -125,6 +125,7 @@ export async function openSubjects(context: Context): Promise<Subjects> {
   await registry.load();
   await mailbox.load();
   await teams.load();
+  registry.onAddOrRemove((agent) => teams.announceTeamOf(agent));
   await logs.load(registry.all());
 
   const nativeTeams = new NativeTeams({ ...base, teams });

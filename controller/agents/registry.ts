@@ -12,6 +12,7 @@ export class AgentRegistry {
   private readonly byName = new Map<string, Agent>();
   private readonly turns = new KeyedQueue();
   private readonly rows: Repository<Agent>;
+  private readonly listeners = new Set<(agent: Agent) => void>();
 
   constructor(
     store: Store,
@@ -73,15 +74,22 @@ export class AgentRegistry {
     return this.turns.drained();
   }
 
+  /** For what is derived from `all`, which `add` and `remove` change without an event. */
+  onAddOrRemove(listener: (agent: Agent) => void): void {
+    this.listeners.add(listener);
+  }
+
   /** Clients hear of the agent at its first `update`, so a spawn that fails leaves no trace. */
   async add(agent: Agent): Promise<void> {
     await this.rows.insert(agent);
     this.hold(agent);
+    for (const listener of this.listeners) listener(agent);
   }
 
   async remove(agent: Agent): Promise<void> {
     await this.rows.delete(agent.id);
     this.release(agent);
+    for (const listener of this.listeners) listener(agent);
   }
 
   async update(agent: Agent, changes: Partial<Agent>): Promise<void> {

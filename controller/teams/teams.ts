@@ -79,9 +79,13 @@ export class Teams {
       else this.announce(team);
     }
     bus.subscribe((event) => {
-      const team = event.type === 'agent' && event.agent.team !== null && this.find(event.agent.team);
-      if (team) this.announce(team);
+      if (event.type === 'agent') this.announceTeamOf(event.agent);
     });
+  }
+
+  announceTeamOf(agent: { team: string | null }): void {
+    const team = agent.team !== null && this.find(agent.team);
+    if (team) this.announce(team);
   }
 
   /** Without disbanded ones. */

@@ -170,6 +170,22 @@ describe('a team', () => {
     assert.deepEqual((await sandbox.json(['team', 'disband', 'auth-2'])).rescued, []);
   });
 
+  it('has a member in its file while the launch lasts, and no longer once that has failed', async () => {
+    const inFile = () => JSON.parse(read(sandbox.genieHome, 'teams/auth.json')).members;
+    const server = Number(await sandbox.tmux(['display-message', '-p', '#{pid}']));
+    process.kill(server, 'SIGSTOP');
+    try {
+      const spawning = failure(['spawn', 'late', '--team', 'auth', '--provider', 'shell']);
+      await waitFor('the member in the file', () => inFile().includes('late'));
+      assert.equal((await spawning).error, 'tmux_failed');
+    } finally {
+      process.kill(server, 'SIGCONT');
+    }
+    assert.deepEqual(inFile(), ['team-lead', 'reviewer']);
+    assert.deepEqual((await team('auth')).members, inFile());
+    await waitFor('tmux to answer', () => sandbox.json(['read', 'team-lead', '--screen']));
+  });
+
   it('gives all work back after a forced disband that a kill interrupted', async () => {
     const { worktree } = await team('auth');
     const work = { 'README.md': 'edited\n', 'new file.txt': 'untracked\n', '.env': 'KEY=changed\n' };
