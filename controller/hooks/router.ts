@@ -44,7 +44,7 @@ export function hookRouter(deps: RouterDependencies): HookHandler {
 
     const isCurrent = (): boolean => agent.status === 'running' && agent.launch === hook.launch;
     // Checked before the lock too: a stop holds it while the provider runs its last hooks.
-    if (!isCurrent()) return diverted;
+    if (!isCurrent()) return diverted ?? onSpending(hook);
     // Only chat can answer a prompt. Should this controller die first, the screen and the transcript tell the same.
     const hasNoAnswer = signals.some(({ type }) => type === 'prompt') && !asides.areDue(agent);
     if (!starting) {

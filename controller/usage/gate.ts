@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Agent } from '../entities/agent';
 import type { Checkpoint } from '../providers/signals';
@@ -7,8 +8,8 @@ import type { Budgets } from './budgets';
 import type { Enforcer } from './enforcer';
 import type { Meter } from './meter';
 
-/** How long a hook waits for the log to show the last response. Well within a hook's patience. */
-const LOG_PATIENCE_MS = 1000;
+/** How long a hook waits for the log to show the last response. After that, the request goes out unchecked. */
+const LOG_PATIENCE_MS = 5000;
 const LOG_LOOK_MS = 20;
 const HELD_LOOK_MS = 200;
 
@@ -19,13 +20,19 @@ export interface GateDependencies {
   enforcer: Enforcer;
 }
 
+interface Passage {
+  agent: Agent;
+  checkpoint: Checkpoint;
+  signal: AbortSignal;
+}
+
 /**
  * Answers the hook that comes before a model request. The provider waits for the answer, so no loop is too fast
  * for its budget. Agents without a budget wait for nothing.
  */
 export async function passGate(
   { indexer, meter, budgets, enforcer }: GateDependencies,
-  { agent, checkpoint, signal }: { agent: Agent; checkpoint: Checkpoint; signal: AbortSignal },
+  { agent, checkpoint, signal }: Passage,
 ): Promise<unknown> {
   if (!agent.progress.hold && budgets.ownersOver(agent).length === 0) return undefined;
 
@@ -50,5 +57,14 @@ export async function passGate(
     await enforcer.interrupt(agent);
     await sleep(HELD_LOOK_MS);
   }
+  return undefined;
+}
+
+/** A process that is being stopped could still send a request. Takes no lock, since the stop holds it. */
+export async function keepGateShut({ agent, checkpoint, signal }: Passage): Promise<unknown> {
+  const { hold } = agent.progress;
+  if (!hold) return undefined;
+  if (checkpoint.halt) return checkpoint.halt(hold.text);
+  if (!signal.aborted) await once(signal, 'abort');
   return undefined;
 }

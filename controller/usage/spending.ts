@@ -9,7 +9,7 @@ import type { EventBus } from '../support/event-bus';
 import { Indexer, type IndexerDependencies } from '../transcripts/indexer';
 import { Budgets, type BudgetsDependencies } from './budgets';
 import { Enforcer, type EnforcerDependencies } from './enforcer';
-import { passGate } from './gate';
+import { keepGateShut, passGate } from './gate';
 import { usageHandlers } from './handlers';
 import { Ledger } from './ledger';
 import { Meter } from './meter';
@@ -62,9 +62,11 @@ export async function openSpending(deps: SpendingDependencies): Promise<Spending
     },
     async onHook({ agentId, launch, payload, replayed, signal }) {
       const agent = registry.get(agentId);
-      if (agent?.status !== 'running' || agent.launch !== launch) return undefined;
-      meter.onHook(agent, payload);
+      if (agent?.launch !== launch) return undefined;
       const checkpoint = replayed ? null : providers[agent.provider].checkpointOf(payload);
+      if (agent.status !== 'running')
+        return checkpoint ? keepGateShut({ agent, checkpoint, signal }) : undefined;
+      meter.onHook(agent, payload);
       return checkpoint ? passGate(parts, { agent, checkpoint, signal }) : undefined;
     },
     start() {

@@ -37,7 +37,10 @@ for (const provider of PROVIDERS) {
       box.model.on('loop forever', step, step, step, step, fifth, ...loop);
       await tell(box, 'looper', 'loop forever');
       await fifth.reached();
-      const warned = await box.waitForAgent('looper', { activity: 'working', tokens: 4000 });
+      const warned = await box.waitForAgent(
+        'looper',
+        ({ activity, tokens, budgetWarning }) => activity === 'working' && tokens === 4000 && budgetWarning,
+      );
       assert.match(warned.budgetWarning!, /has used 80% of its budget of 5,000 tokens/);
       fifth.release();
 
@@ -78,6 +81,12 @@ for (const provider of PROVIDERS) {
       await box.waitForAgent('boss', HELD);
       await box.json(['stop', 'boss']);
       assert.equal(box.model.requestsFor('dig deep').length, 4);
+      if (provider !== 'claude') return;
+      // As when a step ends while the process is being stopped.
+      const late = await box.run(box.paths.hookShim, [(await box.agent('boss')).id, '1', 'wait'], {
+        input: JSON.stringify({ hook_event_name: 'PostToolBatch' }),
+      });
+      assert.equal(JSON.parse(late.stdout).continue, false);
     });
 
     it("interrupts a teammate's response when another uses up the team's dollars", async () => {
