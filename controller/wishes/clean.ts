@@ -75,7 +75,10 @@ async function reasonToKeep(
     : `${team.worktree} has uncommitted changes.`;
 }
 
-async function sizeOf(folders: string[]): Promise<number> {
-  const { stdout } = await runProgram('du', ['-skc', ...folders]).catch(() => ({ stdout: '' }));
+export async function sizeOf(folders: string[]): Promise<number> {
+  // du fails on a file that is unreadable or has just gone, and still prints its total.
+  const { stdout = '' } = await runProgram('du', ['-skc', ...folders]).catch(
+    (error: unknown) => error as { stdout?: string },
+  );
   return Number(/(\d+)\s+\S+\s*$/.exec(stdout)?.[1] ?? 0) * 1024;
 }
