@@ -23,7 +23,8 @@ export async function failMailOf(db: EntityManager, host: string, heir: string):
 export async function reportFailures(fleet: FleetContext): Promise<void> {
   const { host, mailbox, projects, offering } = fleet;
   for (const message of await untoldFailures(fleet)) {
-    if (offering.has(message.id)) continue;
+    // A `send` that hears of the refusal itself deletes the row, perhaps since it was read.
+    if (offering.has(message.id) || !(await mailbox.find(message.id))) continue;
     const sites = await projects.sitesLike({ host: message.host ?? '', workspace: message.workspace });
     const workspace = sites.find((site) => site.host === host)?.workspace;
     if (workspace ?? message.senderId) await mailbox.tellSender(message, message.detail ?? '', workspace);

@@ -21,7 +21,7 @@ import { refusalBy } from './roster';
 import { addJob } from './wire';
 
 /** How long `send` waits to hear whether the other host takes the message. It is on its way either way. */
-const INTAKE_PATIENCE_MS = 3000;
+const INTAKE_PATIENCE_MS = 10_000;
 
 const isMail = ({ type }: GenieEvent): boolean => type === 'message';
 
