@@ -28,10 +28,17 @@ export class Session {
    * Asks the controller, starting it if need be, and asks again if it goes away before it replies.
    * So the method must be safe to repeat, by nature or through a `requestId`; for others there is `requestOnce`.
    */
-  readonly request: Request = (name, params) => this.againIf(isLost, () => this.requestOnce(name, params));
+  readonly request: Request = (name, params) => this.againIf(isLost, () => this.ask(name, params));
+
+  /** For a method that is not safe to repeat. */
+  readonly requestOnce: Request = async (name, params) => {
+    // An exiting controller drops a connection that it has not accepted yet. That loss falls on this request.
+    await this.request('controller/status', {});
+    return this.ask(name, params);
+  };
 
   /** Asks again only where an exiting controller says that it has not begun. */
-  readonly requestOnce: Request = (name, params) =>
+  private readonly ask: Request = (name, params) =>
     this.againIf(isNotBegun, async () => (await this.connect()).request(name, params));
 
   async connect(): Promise<ControllerClient> {
