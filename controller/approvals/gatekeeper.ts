@@ -43,10 +43,16 @@ export class Gatekeeper {
     const verdict = mayUseRules ? verdictOf(ruling) : undefined;
     if (verdict) return this.queue.open(row, verdict);
     const { timeout, defaultAction } = this.rules.of(agent);
-    const timeoutAt = timeout > 0 ? new Date(Date.now() + timeout * 1000) : null;
+    const createdAt = new Date();
+    const timeoutAt = timeout > 0 ? new Date(createdAt.getTime() + timeout * 1000) : null;
     // What may fall under a deny rule is never allowed by waiting.
     const mayLapseIntoAllow = mayUseRules && ruling.outcome === 'ask';
-    return this.queue.open({ ...row, timeoutAt, defaultAction: mayLapseIntoAllow ? defaultAction : 'deny' });
+    return this.queue.open({
+      ...row,
+      createdAt,
+      timeoutAt,
+      defaultAction: mayLapseIntoAllow ? defaultAction : 'deny',
+    });
   }
 
   /** What the rules say now about a call that is pending. */

@@ -9,7 +9,9 @@ import { KeyedQueue } from '../support/serial';
 import { approvalView } from './view';
 
 export type NewApproval = Pick<Approval, 'workspace' | 'kind' | 'agentId' | 'agentName' | 'call'> &
-  Partial<Pick<Approval, 'id' | 'requesterId' | 'launch' | 'always' | 'timeoutAt' | 'defaultAction'>>;
+  Partial<
+    Pick<Approval, 'id' | 'requesterId' | 'launch' | 'always' | 'createdAt' | 'timeoutAt' | 'defaultAction'>
+  >;
 
 const MAX_CANDIDATES = 5;
 
@@ -81,6 +83,7 @@ export class ApprovalQueue {
         requesterId: null,
         launch: null,
         always: [],
+        createdAt: new Date(),
         timeoutAt: null,
         answer: null,
         defaultAction: 'deny' as const,
@@ -90,7 +93,6 @@ export class ApprovalQueue {
         ...fields,
         id,
         host: this.host,
-        createdAt: new Date(),
         ...outcomeOf(verdict),
       };
       await this.rows.insert(row as Omit<Approval, 'call'>);
