@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { processIdentity } from '../processes/table';
+import { processIdentity, sendSignal } from '../processes/table';
 import type { Connection } from './connection';
 import { isTagged, listPanes, toPane } from './listing';
 import type { Command } from './quoting';
@@ -16,7 +16,9 @@ export async function settledPanes(connection: Connection): Promise<Pane[]> {
   let panes = await list();
   for (const delay of RETRY_DELAYS_MS) {
     if (!panes.some(lacksCause)) return panes;
-    await connection.run(COLLECT_EXITS);
+    // Not `COLLECT_EXITS`: on a busy machine, its shell would take longer than these delays.
+    const [reply] = await connection.run(['display-message', '-p', '#{pid}']);
+    sendSignal(Number(reply?.[0]), 'SIGCHLD');
     await sleep(delay);
     panes = await list();
   }
