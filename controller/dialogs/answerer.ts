@@ -80,8 +80,9 @@ export class Answerer {
     actor: Agent | undefined,
     via: string,
   ): Promise<AnswerOutcome> {
-    const { broker, tmux, mailbox } = this.deps;
+    const { broker, keyboard, tmux, mailbox } = this.deps;
     if (choice.type === 'keys') {
+      await keyboard.awaitListening(agent, dialog);
       const names = choice.keys.trim().split(/\s+/);
       if (names.every((name) => KEY_NAME.test(name))) await tmux.press(tagOf(agent), ...names);
       else await tmux.type(tagOf(agent), choice.keys);

@@ -65,6 +65,14 @@ export class Keyboard {
     );
   }
 
+  /** Waits until the dialog takes keys. Throws if it has closed by then. */
+  async awaitListening(agent: Agent, dialog: Dialog): Promise<Look> {
+    await pause(OPENING_MS);
+    const look = await this.tracker.look(agent);
+    if (!isSameDialog(look.seen.dialog, dialog)) throw stalePrompt(agent);
+    return look;
+  }
+
   /** Takes the steps, and returns once they have closed the dialog. */
   perform(agent: Agent, dialog: Dialog, steps: KeyStep[]): Promise<void> {
     return this.whileAlive(agent, this.takeSteps(agent, dialog, steps));
@@ -81,9 +89,7 @@ export class Keyboard {
   }
 
   private async takeSteps(agent: Agent, dialog: Dialog, steps: KeyStep[]): Promise<void> {
-    await pause(OPENING_MS);
-    let look = await this.tracker.look(agent);
-    if (!isSameDialog(look.seen.dialog, dialog)) throw stalePrompt(agent);
+    let look = await this.awaitListening(agent, dialog);
     if (look.seen.inputBox === 'draft') {
       const remedy = `Send or clear it first: 'genie attach ${agent.name}'.`;
       throw new GenieError(
