@@ -93,6 +93,10 @@ export function Conversation({ view, agent, match }: ConversationProps): VNode {
     if (match) goTo(match.number);
   }, [match]);
   useLayoutEffect(place);
+  // A search reads the log itself, so it can find an entry before `total` counts it.
+  useEffect(() => {
+    if (destination.current !== null) seek({ kind: 'around', number: destination.current });
+  }, [total]);
   useEffect(() => {
     if (isFollowing) seek(END);
   }, [total, isFollowing, hindrance, holdsEnd]);
