@@ -15,8 +15,8 @@ const CHECKS = [['lint', '--', '--no-cache'], ['types'], ['format:check'], ['pac
 // Slowest first, so that no long file starts last.
 const SUITES = ['editor', 'e2e', 'integration', 'unit'];
 const SLOW_FILES = /\/(soak|fleet|wish-run|wish-trouble|status|resume|mail|budget)\.test\.ts$/;
-// A test spends over half of its time waiting for other programs and the disk. A job takes up to 1.5 GB.
-const JOBS = Math.max(2, Math.min(2 * availableParallelism() + 1, 8, Math.floor(totalmem() / 1.5e9)));
+// More jobs would starve the real programs past genie's own time limits. A job takes up to 1.5 GB.
+const JOBS = Math.max(2, Math.min(availableParallelism() + 1, 8, Math.floor(totalmem() / 1.5e9)));
 
 function filesOf(suite) {
   const files = readdirSync(path.join(root, 'test', suite), { recursive: true })
