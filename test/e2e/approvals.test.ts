@@ -8,6 +8,7 @@ import {
   killController,
   pendingApproval,
   press,
+  press,
   pressUntil,
   PROVIDERS,
   say,
@@ -54,6 +55,8 @@ for (const provider of PROVIDERS) {
         /^ID +AGENT +TOOL +TIMEOUT +PREVIEW\n.* a +Bash +- +touch pane;.*\n1 pending approval\n$/,
       );
       await pressUntil(box, agent, '1', () => exists('pane'));
+      // A command that is slow to start gets a second press, which would be a draft.
+      await press(box, agent, 'C-u');
       assert.equal(await outcome(inPane.id), 'allow by pane');
       const late = await box.genie(['approval', 'resolve', inPane.id, '--decision', 'deny']);
       assert.deepEqual([late.code, /already resolved: allow by pane/.test(late.stderr)], [1, true]);
@@ -100,7 +103,7 @@ for (const provider of PROVIDERS) {
       const [one, other] = await Promise.all([connect(box), connect(box)]);
       const answers = await Promise.allSettled([
         one.request('approvals/resolve', { id: first.id, decision: 'allow' }),
-        other.request('agents/answer', { agent: 'a', choice: 'yes' }),
+        other.request('agents/answer', { agent: 'a', choice: 'yes', prompt: prompt!.id }),
       ]);
       [one, other].forEach((client) => client.close());
       assert.deepEqual(answers.map(({ status }) => status).sort(), ['fulfilled', 'rejected']);

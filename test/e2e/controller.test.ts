@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import {
   chmodSync,
   existsSync,
@@ -21,7 +21,7 @@ import { startPostgres, type Postgres } from '../rig/postgres';
 import { processesWithHome } from '../rig/processes';
 
 const ps = (field: string, pid: number) =>
-  execFileSync('ps', ['-ww', '-o', `${field}=`, '-p', `${pid}`], { encoding: 'utf8' }).trim();
+  spawnSync('ps', ['-ww', '-o', `${field}=`, '-p', `${pid}`], { encoding: 'utf8' }).stdout.trim();
 const modeOf = (file: string) => (statSync(file).mode & 0o777).toString(8);
 
 function environmentOf(pid: number): string {
@@ -150,6 +150,7 @@ describe('the controller', () => {
     assert.equal(code, 1);
     assert.match(stderr, /settings\.json.*database\.url|database\.url.*settings\.json/);
     assert.match((await box.genie(['doctor'])).stdout, /^error +settings /m);
+    await waitFor('the failed controller to exit', () => !readControllerInfo(box.paths));
     box.writeSettings({});
     assert.equal((await box.genie(['ls'])).code, 0);
   });

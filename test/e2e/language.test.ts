@@ -38,6 +38,7 @@ describe('the language server', () => {
     uri = pathToFileURL(file).href;
     const textDocument = { uri, languageId: 'markdown', version, text: '' };
     await editor.sendNotification('textDocument/didOpen', { textDocument });
+    await waitFor('the diagnostics of the empty text', () => diagnostics);
   });
   after(() => editor.dispose());
 

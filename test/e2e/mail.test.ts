@@ -111,10 +111,13 @@ for (const provider of PROVIDERS) {
       await box.waitForAgent('a', { activity: 'done' });
 
       await draft(box, agent, 'my half-typed line');
-      const second = await send('Second');
+      await send('Second');
       // Claude Code has a channel that presses no keys.
       if (provider === 'claude') await box.model.waitForRequest('Second');
-      else assert.match(second.detail, /draft/);
+      else
+        await waitFor('the draft to hold it', async () =>
+          /draft/.test((await box.json(['inbox', 'a']))[0].detail),
+        );
       assert.match(await screenOf(box, agent), /[❯›]\smy half-typed line\s*\n─/);
       await press(box, agent, 'C-u');
       await converse(box, 'a', 'Third');
@@ -139,8 +142,10 @@ for (const provider of PROVIDERS) {
         box.paths.hookShim,
         shim.replace('\n', `\ntouch ${slow}; while [ -e ${slow} ]; do sleep 0.05; done\n`),
       );
-      assert.equal((await send('Between')).state, 'sent');
+      const { id } = await send('Between');
       await waitFor('the hook to be held', () => existsSync(slow));
+      const [between] = await box.json(['inbox', 'a']);
+      assert.deepEqual([between.id, between.state], [id, 'sent']);
       await killController(box);
       writeFileSync(`${box.paths.hookShim}.new`, shim, { mode: 0o700 });
       await box.run('sh', ['-c', `mv ${box.paths.hookShim}.new ${box.paths.hookShim}; rm ${slow}`]);

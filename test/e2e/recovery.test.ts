@@ -59,8 +59,12 @@ describe('recovery', () => {
   it('goes on once after a usage limit is reset, also across a killed controller', async () => {
     const resetsAt = new Date(Date.now() + 8000);
     box.model.on('Use it up', usageLimit(resetsAt));
-    for (const provider of PROVIDERS) await tell(box, provider, 'Use it up');
-    for (const provider of PROVIDERS) await box.waitForAgent(provider, { reason: 'limit' });
+    await Promise.all(
+      PROVIDERS.flatMap((provider) => [
+        tell(box, provider, 'Use it up'),
+        box.waitForAgent(provider, { reason: 'limit' }),
+      ]),
+    );
     await killController(box);
     await Promise.all(
       PROVIDERS.map(async (provider) => {

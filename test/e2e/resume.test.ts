@@ -19,6 +19,7 @@ import {
   tell,
   useSandbox,
   waitFor,
+  waitForScreen,
   watchActivities,
 } from '../rig';
 
@@ -54,14 +55,19 @@ for (const provider of PROVIDERS) {
         (await box.model.waitForRequest('I am apple')).system,
         /You are the agent "engineer", in the role engineer/,
       );
-      assert.ok(existsSync(before.transcript!));
+      await keptInTranscript('engineer', 'I am apple');
+      await waitForScreen(box, before, 'Noted: apple');
 
       const stopped = await box.genie(['stop', 'engineer']);
       assert.equal(stopped.stdout, `Stopped agent "engineer". Use 'genie resume engineer' to continue.\n`);
       assert.equal(isAlive(before.pid!), false);
       assert.match((await box.genie(['read', 'engineer', '--screen'])).stdout, /Noted: apple/);
       await box.json(['stop', 'engineer-2']);
-      assert.deepEqual(watcher.of('engineer'), ['starting', 'idle', 'working', 'done', 'stopped']);
+      // A prompt that is an argument of the launch can be taken up before the agent was ever seen at rest.
+      assert.match(
+        (await watcher.upTo('engineer', 'stopped')).join(),
+        /^starting,(idle,)?working,done,stopped$/,
+      );
       watcher.close();
 
       assert.match((await box.genie(['resume', '--all'])).stdout, /Resumed 2 agents: engineer, engineer-2/);
@@ -110,7 +116,7 @@ for (const provider of PROVIDERS) {
       const request = await box.model.waitForRequest('go on with your task');
       assert.match(request.userTexts.join('\n'), /Remember plum/);
       await box.waitForAgent('victim', { activity: 'done' });
-      assert.deepEqual(watcher.of('victim'), ['starting', 'idle', 'working', 'done']);
+      assert.deepEqual(await watcher.upTo('victim', 'done'), ['starting', 'idle', 'working', 'done']);
       assert.equal(box.model.requestsFor('go on with your task').length, 1);
       watcher.close();
     });
@@ -188,6 +194,7 @@ for (const provider of PROVIDERS) {
       await box.json(['stop', 'early']);
       const first = await spawnIdle(box, 'survivor', provider);
       await converse(box, 'survivor', 'Remember fig');
+      await keptInTranscript('survivor', 'Remember fig');
       const killTmux = async () => crash(Number(await box.tmux(['display-message', '-p', '#{pid}'])));
 
       await killTmux();

@@ -59,6 +59,8 @@ describe('roles and identity', () => {
       stockPrompts.set(provider, request.system);
 
       await box.waitForAgent(name, { status: 'stopped' });
+      // The row changes first. This returns once the process has saved its transcript and gone.
+      assert.equal((await box.json(['stop', name])).changed, false);
       const last = box.model.requestsFor(({ latest }) => isBeat(latest)).at(-1)!;
       assert.equal(last.userTexts.filter(isBeat).length, 2);
       assert.match((await box.genie(['read', name])).stdout, new RegExp(`Goodbye from ${name}`));

@@ -14,6 +14,7 @@ import {
   pressUntil,
   PROVIDERS,
   say,
+  screenOf,
   shell,
   spawnIdle,
   tell,
@@ -109,7 +110,7 @@ for (const provider of PROVIDERS) {
           waitFor('done', () => watcher.of('a').length === 2 * round),
         );
       await converse(box, 'a', 'And now?');
-      assert.deepEqual(watcher.of('a'), Array(4).fill(['working', 'done']).flat());
+      assert.deepEqual(await watcher.upTo('a', 'done'), Array(4).fill(['working', 'done']).flat());
       watcher.close();
     });
   });
@@ -164,7 +165,14 @@ describe('a dialog that opens unasked at rest', () => {
     const receipt = await box.json(['send', 'Are you there?', '--to', 'a']);
     assert.deepEqual([receipt.state, receipt.detail], ['queued', 'Waiting for a dialog to be answered.']);
 
-    await pressUntil(box, agent, 'Escape', async () => (await box.agent('a')).activity !== 'needs-you');
+    // By the screen: the row lags, and one more Esc would end the mail's turn.
+    await pressUntil(
+      box,
+      agent,
+      'Escape',
+      async () => !/auto mode your default/.test(await screenOf(box, agent)),
+    );
+    await box.waitForAgent('a', ({ activity }) => activity !== 'needs-you');
     await box.model.waitForRequest('Are you there?');
     await waitForScreen(box, agent, 'manual mode');
   });

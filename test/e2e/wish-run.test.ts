@@ -184,6 +184,7 @@ describe('from wish to pull request', function () {
     const subjects = box.git(['log', '--format=%s', 'team/five'], github.bare);
     assert.ok(subjects.includes('Pushed by a bot') && !subjects.includes('Not pushed yet'), subjects);
 
+    await waitFor('the wish to tidy up', () => box.git(['worktree', 'list']).split('\n').length === 2);
     assert.deepEqual((await box.json(['clean'])).teams, []);
     github.merge(1);
     assert.match(
@@ -207,7 +208,7 @@ describe('from wish to pull request', function () {
         .split('\n')
         .map(Number);
     async function killAt(name: string) {
-      const [pid] = await waitFor(`the ${name} to begin`, () => pidsAt(name), { timeout: 120_000 });
+      const pid = await waitFor(`the ${name} to begin`, () => pidsAt(name)[0], { timeout: 120_000 });
       await killController(box);
       await box.json(['controller', 'start']);
       const isLeft = isAlive(pid);

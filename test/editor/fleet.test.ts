@@ -3,13 +3,13 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { killController, say, shell, tell, type Sandbox } from '../rig';
 import { launcherFor, packageExtension, Workbench, type Launcher } from '../rig/editor';
+import { endAtFirstFailure } from '../rig/editor/sitting';
 import { createHost } from '../rig/fleet';
 import { startPostgres, type Postgres } from '../rig/postgres';
 
 // One sitting in one window, on the laptop: each test goes on from the one before.
 describe("the editor, with another host's agents", function () {
   this.timeout(600_000);
-  this.bail(true);
   let server: Postgres, laptop: Sandbox, box: Sandbox, editor: Launcher, ui: Workbench;
 
   before('start the hosts', async () => {
@@ -26,9 +26,7 @@ describe("the editor, with another host's agents", function () {
     ui = new Workbench(await editor.open(laptop.repo));
     await ui.trustWorkspace();
   });
-  afterEach(async function () {
-    if (this.currentTest?.state === 'failed') await ui.screenshot('failure');
-  });
+  endAtFirstFailure(() => ui);
   after(async () => {
     await editor?.close();
     await Promise.all([laptop?.dispose(), box?.dispose()]);
@@ -65,6 +63,8 @@ describe("the editor, with another host's agents", function () {
     await ui.answerDialog('in the Genie settings of the host box', 'Cancel');
     await ui.allowInline(ui.need('engineer@box, needs approval'));
     await page.getByText('Tagged.').waitFor();
+    // The turn's last hook would restart the controller that the next test kills.
+    await box.waitForAgent('engineer', { activity: 'done' });
     assert.ok(existsSync(path.join(box.repo, 'tagged')));
 
     await page.getByRole('button', { name: 'Open Terminal' }).click();
@@ -83,6 +83,7 @@ describe("the editor, with another host's agents", function () {
     box.model.on('Still there', say('Never left.'));
     await tell(box, 'engineer', 'Still there?');
     await page.getByText('Never left.').waitFor();
+    await box.waitForAgent('engineer', { activity: 'done' });
   });
 
   it('forgets an offline host, whose rows come back with its controller', async () => {

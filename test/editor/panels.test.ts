@@ -6,6 +6,7 @@ import { ask, connect, gate, killController, say, shell, together, waitFor, writ
 import type { Workbench } from '../rig/editor';
 import { seriousViolations } from '../rig/editor/accessibility';
 import { useSitting } from '../rig/editor/sitting';
+import { watchFor } from '../rig/editor/watch';
 import { appendSteps } from '../rig/long-log';
 
 const HOSTILE = [
@@ -195,9 +196,9 @@ describe('the panels of the installed extension, with a real agent', function ()
 
   it('comes back after a killed controller and a reload, with the unsent text', async () => {
     await messageBox().fill('Half a thought');
-    const outage = panel.getByText('Reconnecting to the controller').first().waitFor();
+    const outage = await watchFor(panel.locator('body'), 'Reconnecting to the controller');
     await killController(box);
-    await outage;
+    await outage();
     await panel.getByText('Reconnecting to the controller').first().waitFor({ state: 'detached' });
     await ui.reload();
     await ui.tab('engineer · done').waitFor();

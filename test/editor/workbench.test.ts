@@ -18,6 +18,7 @@ import {
 import type { Launcher, Workbench } from '../rig/editor';
 import { seriousViolations } from '../rig/editor/accessibility';
 import { useSitting } from '../rig/editor/sitting';
+import { watchFor } from '../rig/editor/watch';
 
 describe('the installed extension, with real agents', function () {
   this.timeout(600_000);
@@ -181,7 +182,8 @@ describe('the installed extension, with real agents', function () {
     await ui.run('Notifications: Clear All Notifications');
     const { id } = await request('team-lead', 'touch from-cli');
     const late = ui.notification('touch from-cli').getByRole('button', { name: 'Allow' });
-    await late.waitFor();
+    // A toast goes away after some seconds, unless the mouse is over it.
+    await late.hover();
     await box.json(['approval', 'resolve', id, '--decision', 'deny']);
     await ui.need(LEAD).waitFor({ state: 'detached' });
     await late.click();
@@ -275,7 +277,7 @@ describe('the installed extension, with real agents', function () {
     await ui.terminal('Press Enter to resume it').waitFor();
     await message('engineer', 'Welcome back');
     const receipt = ui.notification(/Queued for engineer\. Waiting for/);
-    await receipt.waitFor();
+    await receipt.hover();
     await ui.screenshot('stopped');
     await receipt.getByRole('button', { name: 'Resume' }).click();
     await ui.status('Delivered to engineer').waitFor();
@@ -316,9 +318,9 @@ describe('the installed extension, with real agents', function () {
   });
 
   it('says that the controller went away, and comes back by itself', async () => {
-    const reconnecting = ui.status('Genie reconnecting').waitFor();
+    const reconnecting = await watchFor(ui.page.locator('.part.statusbar'), 'Genie reconnecting');
     await crash(readControllerInfo(box.paths)!.pid);
-    await reconnecting;
+    await reconnecting();
     await ui.status('2 done').waitFor();
     await ui.sidebar.getByText('Reconnecting').waitFor({ state: 'hidden' });
     await ui.clickInline(ui.row('team-lead'), 'Stop Agent');

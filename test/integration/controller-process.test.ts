@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { cpSync, existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { takeLock } from '../../controller/lock';
 import { findProgram } from '../../controller/support/programs';
@@ -47,6 +47,7 @@ describe("the controller's process", () => {
     assert.equal(doctor.code, 1);
     assert.match(doctor.stdout, /^ok +git /m);
     assert.match(doctor.stdout, /^error +database +Update genie\./m);
+    await waitFor('it to exit', () => !existsSync(home.paths.info));
     repair();
     assert.equal((await home.genie(['ls'])).code, 0);
   });
@@ -120,7 +121,10 @@ describe("the controller's process", () => {
 
   it('exits when its home is deleted, without harming a new one in that place', async () => {
     const old = await status();
-    rmSync(home.paths.home, { recursive: true });
+    // Moved first, since a new controller is still writing into it.
+    const deleted = path.join(home.root, 'deleted');
+    renameSync(home.paths.home, deleted);
+    rmSync(deleted, { recursive: true, maxRetries: 3 });
     const fresh = await status();
     await waitFor('it to end', () => !isAlive(old.pid));
     assert.equal((await status()).pid, fresh.pid);

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connectTo } from '../../protocol/dial';
@@ -24,7 +24,13 @@ for (const [title, PATH] of [
 ]) {
   describe(`the hook shim, ${title}`, () => {
     const home = useHome();
-    beforeEach(() => home.genie(['controller', 'start']));
+    beforeEach(async () => {
+      await home.genie(['controller', 'start']);
+      // Saving it blocks a first controller, on a busy disk for longer than a hook waits.
+      await waitFor('its code cache', () =>
+        readdirSync(home.paths.controller).some((name) => /^controller-.*\.cache$/.test(name)),
+      );
+    });
     const fire = (payload: object, ...rest: string[]) =>
       home.start(home.paths.hookShim, ['agent-1', '7', ...rest], {
         env: { PATH },
@@ -82,6 +88,7 @@ for (const [title, PATH] of [
       assert.deepEqual(await hook({ n: 2, reply: 'late' }, 'wait'), SILENT);
       process.kill(home.pid, 'SIGCONT');
       await hook({ n: 3 });
+      await waitFor('the third call', () => seen().includes(3));
       assert.deepEqual(seen(), [1, 2, 3]);
     });
 
@@ -111,6 +118,7 @@ for (const [title, PATH] of [
       assert.deepEqual(await hook({ n: 2 }), SILENT);
       release();
       await hook({ n: 3 });
+      await waitFor('the third call', () => seen().includes(3));
       assert.deepEqual(seen(), [1, 2, 3]);
     });
   });

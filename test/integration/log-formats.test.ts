@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { renameSync } from 'node:fs';
+import { readFileSync, renameSync } from 'node:fs';
 import path from 'node:path';
 import { PROVIDERS, say, shell, tool, useSandbox, waitFor, writeFile } from '../rig';
-import { recordLog, SAMPLE_PROMPT, scriptSampleTurn, startSubagent } from '../rig/logs';
+import { logsIn, recordLog, SAMPLE_PROMPT, scriptSampleTurn, startSubagent } from '../rig/logs';
 import { readersOf, tokensOf } from './fixtures/log-readers';
 
 for (const provider of PROVIDERS) {
@@ -17,7 +17,10 @@ for (const provider of PROVIDERS) {
     });
 
     it("counts a subagent's tokens and files", async () => {
-      const isHelped = () => box.model.requestsFor('side job').length === 2;
+      const isHelped = () =>
+        box.model.requestsFor('side job').length === 2 &&
+        (provider === 'claude' ||
+          logsIn(box).some((file) => /Side done\.[^]*token_count/.test(readFileSync(file, 'utf8'))));
       box.model.on('side job', writeFile('side.txt', 'side\n'), say('Side done.'));
       box.model.on('delegate', startSubagent(provider, 'side job'), async () => {
         await waitFor('the subagent to finish', isHelped);

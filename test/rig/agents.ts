@@ -116,7 +116,11 @@ export async function watchActivities(box: Sandbox) {
   for (const agent of (await client.request('events/subscribe', {})).agents) {
     atStart.set(agent.name, agent.activity ?? agent.status);
   }
-  return { of: (name: string) => seen.get(name) ?? [], close: () => client.close() };
+  const of = (name: string) => seen.get(name) ?? [];
+  /** Its connection is its own, so it may hear of a change after a poll has shown it. */
+  const upTo = (name: string, last: string) =>
+    waitFor(`a watcher to hear that ${name} is ${last}`, () => of(name).at(-1) === last && of(name));
+  return { of, upTo, close: () => client.close() };
 }
 
 /** The agent's pending approval, once its dialog shows. */

@@ -9,7 +9,7 @@ const ONE_TURN = {
   codex: ['exec', '--sandbox', 'workspace-write'],
 };
 
-function logsIn(box: Sandbox): string[] {
+export function logsIn(box: Sandbox): string[] {
   return readdirSync(box.home, { recursive: true, encoding: 'utf8' })
     .filter((file) => /(projects\/[^/]+|sessions\/.+)\/[^/]+\.jsonl$/.test(file))
     .map((file) => path.join(box.home, file))

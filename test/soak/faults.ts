@@ -11,6 +11,8 @@ export type Fault = (typeof KILLS)[number] | 'pause' | 'full disk';
 /** Does the harm. It signals only processes that run in the sandbox's home. */
 export class Faults {
   private readonly random;
+  /** A process takes a while to die, and must not count as a victim of the next fault. */
+  private readonly killed = new Set<number>();
 
   constructor(
     private readonly stage: Stage,
@@ -55,7 +57,7 @@ export class Faults {
   /** As a power cut does, except that what was written stays written. */
   private killEverything(): void {
     const victims = processesWithHome(this.stage.box.home).filter((pid) => !this.spared.includes(pid));
-    for (const pid of victims) send(pid, 'SIGKILL');
+    for (const pid of victims) if (send(pid, 'SIGKILL')) this.killed.add(pid);
     this.stage.record.note(`SIGKILL to everything (${victims.length} processes)`);
   }
 
@@ -64,7 +66,9 @@ export class Faults {
     const { person, box, record } = this.stage;
     const controller = () => readControllerInfo(box.paths)?.pid ?? 0;
     const lasting = () => sleep(this.random.between(this.longestMs / 3, this.longestMs));
-    const before = (await person.agents()).filter(({ team, pid }) => !team && pid && isAlive(pid));
+    const before = (await person.agents()).filter(
+      ({ team, pid }) => !team && pid && !this.killed.has(pid) && isAlive(pid),
+    );
     const hit = (signal: NodeJS.Signals) =>
       person.until('a controller', () => this.signal(controller(), signal, 'the controller'));
     if (fault === 'controller') {
@@ -100,6 +104,7 @@ export class Faults {
   /** Returns the pid, if that process was there. */
   private signal(pid: number, signal: NodeJS.Signals, name: string): number | undefined {
     if (!this.own(pid) || !send(pid, signal)) return undefined;
+    if (signal === 'SIGKILL') this.killed.add(pid);
     this.stage.record.note(`${signal} to ${name} (pid ${pid})`);
     return pid;
   }

@@ -36,49 +36,51 @@ describe('wishes and review', () => {
     await waitFor('the error', () => /Group 2, which does not exist/.test(problems(wish).join()));
   });
 
-  /** Edits the wish and saves it, with Run Wish starting in the middle of that save. */
-  async function runWhileSaving(dependsOn: string, meanwhile = () => {}) {
+  const setDependency = (editor: vscode.TextEditor, value: string) =>
+    editor.edit((edit) => edit.replace(editor.document.lineAt(3).range, `**depends-on:** ${value}`));
+
+  it('runs a wish that the editor is saving at that moment', async () => {
+    const { asked, notified } = answering(undefined);
     const editor = await vscode.window.showTextDocument(wish);
     let running: Thenable<unknown> | undefined;
     const participant = vscode.workspace.onWillSaveTextDocument((event) => {
       participant.dispose();
-      meanwhile();
       running = run('genie.runWish', wish.fsPath);
       // Holds this save open until the command's own has been refused, as a later one is.
       event.waitUntil(run('noop').then(() => editor.document.save()));
     });
-    await editor.edit((edit) =>
-      edit.replace(editor.document.lineAt(3).range, `**depends-on:** ${dependsOn}`),
-    );
-    const isSaved = await editor.document.save();
+    await setDependency(editor, 'None');
+    await editor.document.save();
     // Auto Save may have come first, and had this save refused.
     await waitFor('the command to start', () => running !== undefined);
-    return { isSaved, running };
-  }
-
-  it('runs a wish that the editor is saving at that moment', async () => {
-    const { asked, notified } = answering(undefined);
-    const { running } = await runWhileSaving('None');
     await running;
     assert.deepEqual([notified, asked.length], [[], 1]);
   });
 
-  it('saves the wish itself when that other save writes nothing', async () => {
+  it('saves the wish again when its first save writes nothing', async () => {
     const { asked, notified } = answering(undefined);
-    const { isSaved, running } = await runWhileSaving('NONE', () => {
-      rmSync(wish.fsPath);
-      mkdirSync(wish.fsPath);
+    const setAutoSave = (value?: string) =>
+      vscode.workspace
+        .getConfiguration('files')
+        .update('autoSave', value, vscode.ConfigurationTarget.Workspace);
+    await setAutoSave('off');
+    await setDependency(await vscode.window.showTextDocument(wish), 'NONE');
+    rmSync(wish.fsPath);
+    mkdirSync(wish.fsPath);
+    let saves = 0;
+    const participant = vscode.workspace.onWillSaveTextDocument(() => {
+      if (++saves === 2) rmdirSync(wish.fsPath);
     });
-    assert.equal(isSaved, false);
-    rmdirSync(wish.fsPath);
-    await running;
+    await run('genie.runWish', wish.fsPath);
+    participant.dispose();
+    await setAutoSave();
     assert.deepEqual([notified, asked.length], [[], 1]);
     assert.equal(readFileSync(wish.fsPath, 'utf8'), `${WISH}NONE\n`);
   });
 
   it("follows a team's groups in the view and the lenses", async () => {
     const editor = await vscode.window.showTextDocument(wish);
-    await editor.edit((edit) => edit.replace(editor.document.lineAt(3).range, '**depends-on:** none'));
+    await setDependency(editor, 'none');
     await waitFor('no error', () => problems(wish).length === 0);
     await editor.document.save();
     await waitForRows('Tokens (1 group), 1. Store ()');

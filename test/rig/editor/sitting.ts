@@ -13,7 +13,6 @@ export async function openInstalled(box: Sandbox, editor: Launcher): Promise<Wor
 export function useSitting(opened: (ui: Workbench, editor: Launcher) => void): Sandbox {
   let editor: Launcher | undefined;
   let ui: Workbench;
-  let failed: string | undefined;
   after(() => editor?.close());
   const box = useSandbox();
 
@@ -22,12 +21,17 @@ export function useSitting(opened: (ui: Workbench, editor: Launcher) => void): S
     ui = await openInstalled(box, editor);
     opened(ui, editor);
   });
-  // Mocha's own `bail` would end every other file of a parallel run too.
+  endAtFirstFailure(() => ui);
+  return box;
+}
+
+/** Mocha's own `bail` would end every other file of a parallel run too. */
+export function endAtFirstFailure(window: () => Workbench): void {
+  let failed: string | undefined;
   beforeEach(() => assert.ok(!failed, `The rest goes on from "${failed}", which failed.`));
   afterEach(async function () {
     if (this.currentTest?.state !== 'failed') return;
     failed = this.currentTest.title;
-    await ui.screenshot(`failure ${failed.replace(/\W+/g, ' ').slice(0, 60)}`);
+    await window().screenshot(`failure ${failed.replace(/\W+/g, ' ').slice(0, 60)}`);
   });
-  return box;
 }
