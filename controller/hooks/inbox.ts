@@ -8,6 +8,7 @@ import { outageIn } from '../store/outage';
 import type { AwakeClock, Cancel } from '../support/clock';
 import { readJson } from '../support/files';
 import type { Log } from '../support/log';
+import { within } from '../support/times';
 import { NOBODY_WAITS, type HookHandler, type WaitingHook } from './hook-call';
 
 const spooledCall: z.ZodType<RawHookCall> = z.object({
@@ -49,11 +50,13 @@ export class HookInbox {
   }
 
   async receive(call: RawHookCall, hook: WaitingHook): Promise<unknown> {
-    await this.replay();
+    // Against a server that drops packets, each pass takes seconds, and some hooks have no time limit of their own.
+    const pass = this.replay();
+    const isInTurn = await (this.isStalled ? within(OUTAGE_RETRY_MS, pass) : pass.then(() => true));
     if (this.closed) throw new Error('The controller is exiting.');
     const answer = await this.handle(call, false, hook);
     // Behind calls that wait for the database, it must count again once they have had their turn.
-    if (answer !== DEFERRED && (answer !== undefined || !this.isStalled)) return answer;
+    if (answer !== DEFERRED && (answer !== undefined || (isInTurn && !this.isStalled))) return answer;
     this.recent.delete(keyOf(call));
     spoolCall(this.paths, call);
     return undefined;

@@ -94,6 +94,30 @@ describe('an outage of the database server', () => {
     assert.deepEqual(stored, ['prompt', 'stop']);
   });
 
+  it('holds no hook behind a replay that hangs, and still keeps their order', async () => {
+    const home = mkdtempSync(path.join(tmpdir(), 'genie-outage-'));
+    const paths = geniePaths({ GENIE_HOME: home });
+    mkdirSync(paths.spool, { recursive: true });
+    const clock = new AwakeClock();
+    const replayed: string[] = [];
+    let comeBack!: () => void;
+    const server = new Promise<void>((resolve) => (comeBack = resolve));
+    const handle = async (hook) => {
+      if (hook.replayed) replayed.push(await server.then(() => hook.payload));
+      else if (hook.payload === 'prompt') throw new GenieError('database_unavailable', 'Away.');
+    };
+    const inbox = new HookInbox(paths, handle, clock, log);
+    for (const [at, payload] of ['prompt', 'request'].entries()) {
+      const call = { agentId: 'a', launch: 1, pid: at, at, body: JSON.stringify(payload) };
+      await inbox.receive(call, { signal: new AbortController().signal, release: async () => {} });
+    }
+    comeBack();
+    await waitFor('the spool to empty', () => spooledFiles(paths).length === 0);
+    clock.dispose();
+    rmSync(home, { recursive: true });
+    assert.deepEqual(replayed, ['prompt', 'request']);
+  });
+
   it('lets no approval time out into "allow"', async () => {
     const approval = {
       id: 'a',
