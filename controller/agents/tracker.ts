@@ -21,8 +21,6 @@ const DIALOG_EXPECTED_MS = 3000;
 /** A look overrules the hooks once it has lasted this long, and no hook has spoken for `HOOK_LEAD_MS`. */
 const LASTING_MS = 400;
 const HOOK_LEAD_MS = 1200;
-/** A provider looks busy until it has heard back from the hook that ended its turn, which a busy machine delays. */
-const TURN_END_LEAD_MS = 4000;
 /** A dialog drops a key that comes the instant it opens. */
 const SETUP_KEY_PAUSE_MS = 300;
 const MAX_SETUP_KEYS = 20;
@@ -185,7 +183,7 @@ export class Tracker {
     else if (watch.doubt?.state !== seen.state) watch.doubt = { state: seen.state, since: now };
 
     const doubtLeftMs =
-      watch.doubt && Math.max(watch.doubt.since + LASTING_MS, watch.hookAt + leadOf(agent, seen)) - now;
+      watch.doubt && Math.max(watch.doubt.since + LASTING_MS, watch.hookAt + HOOK_LEAD_MS) - now;
     if (doubtLeftMs !== null && doubtLeftMs <= 0) {
       watch.doubt = null;
       await this.correct(agent, corrected, seen);
@@ -256,11 +254,6 @@ export class Tracker {
     this.watches.set(agent.id, watch);
     return watch;
   }
-}
-
-function leadOf({ provider, progress }: Agent, seen: Observation): number {
-  const isWindingUp = providers[provider].converses && progress.turn === 'ended' && seen.state === 'busy';
-  return isWindingUp ? TURN_END_LEAD_MS : HOOK_LEAD_MS;
 }
 
 /** A start-up screen that no provider code knows, such as a login page, still reaches the user. */

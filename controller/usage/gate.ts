@@ -8,8 +8,8 @@ import type { Budgets } from './budgets';
 import type { Enforcer } from './enforcer';
 import type { Meter } from './meter';
 
-/** How long a hook waits for the log to show the last response. After that, the request goes out unchecked. */
-const LOG_PATIENCE_MS = 5000;
+/** How long a hook waits for the log to show the last response. Well within a hook's patience. */
+const LOG_PATIENCE_MS = 1000;
 const LOG_LOOK_MS = 20;
 const HELD_LOOK_MS = 200;
 

@@ -33,8 +33,6 @@ const WEEK_SECONDS = 7 * 86_400;
 export function hookConfig(hookCommand: string): object {
   const special: Record<string, object> = {
     PreToolUse: { command: `${hookCommand} guard` },
-    // A budget is checked here, however long that takes on a busy machine.
-    PostToolBatch: { command: `${hookCommand} wait` },
     PermissionRequest: { command: `${hookCommand} wait`, timeout: WEEK_SECONDS },
   };
   const entries = HOOK_EVENTS.map((event) => [
