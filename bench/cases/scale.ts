@@ -51,7 +51,7 @@ async function* stages(box: Sandbox, recipients: AgentView[], history: number): 
     const contenders = [await bareSpawn(box, provider), ...others, genieSpawn(box, provider)];
     yield {
       title: `Spawn, until the model has the prompt: ${state}`,
-      ...slow(history === 0 ? 5 : 3),
+      ...slow(15),
       contenders,
     };
   }
