@@ -1,6 +1,7 @@
 import { GenieError } from '../../protocol/errors';
 import { oneLine } from '../../protocol/text';
 import { suggestion } from '../support/names';
+import { unlockRefs } from './locks';
 import { GitError, type Git } from './run';
 
 /** Where a new branch starts. */
@@ -118,7 +119,9 @@ async function fetchCandidates(
   if (wanted === undefined && defaultBranch && !branches.includes(defaultBranch))
     branches.push(defaultBranch);
   if (branches.length > 0) {
-    const refspecs = branches.map((branch) => `+${HEADS}${branch}:refs/remotes/${remote}/${branch}`);
+    const trackingOf = (branch: string): string => `refs/remotes/${remote}/${branch}`;
+    await unlockRefs(git, branches.map(trackingOf));
+    const refspecs = branches.map((branch) => `+${HEADS}${branch}:${trackingOf(branch)}`);
     const nothingElse = [
       '--no-tags',
       '--no-recurse-submodules',

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { GenieError } from '../../protocol/errors';
 import { changesIn, commitOf, isUnmerged, someOf, stageAll, unstageCopied } from './changes';
+import { unlockWorktree } from './locks';
 import { GitError, type Git } from './run';
 
 const FALLBACK = { name: 'Genie Teams', email: 'genie@localhost' };
@@ -26,6 +27,7 @@ export async function gitAsGenie(git: Git): Promise<Git> {
 
 /** Commits what is left in a worktree, which also concludes a merge, and returns HEAD. */
 export async function commitAll(git: Git, message: string): Promise<string> {
+  await unlockWorktree(git);
   const changes = await changesIn(git);
   refuseConflicts(
     changes.filter(isUnmerged).map(({ file }) => file),

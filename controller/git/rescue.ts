@@ -6,6 +6,7 @@ import { replaceFile } from '../support/files';
 import { commitOf, someOf, stageAll, unstageCopied } from './changes';
 import { gitAsGenie } from './commit';
 import { changedLocalFiles } from './local-files';
+import { unlockRefs } from './locks';
 import { GitError, type Git } from './run';
 import { findUnsaved, isCheckout, type Leaving } from './unsaved';
 
@@ -40,12 +41,14 @@ export async function rescue(main: Git, leaving: Leaving, shelter: Shelter): Pro
   const lines = [`Saved from ${leaving.path}:`];
   const commands: string[][] = [];
   if (hasCommits && top) {
+    await unlockRefs(main, [shelter.ref]);
     await main.run(['update-ref', shelter.ref, top]);
     lines.push(`  commits and uncommitted work, in ${shelter.ref}`);
     commands.push(['git', '-C', main.cwd, 'worktree', 'add', '--detach', restored, shelter.ref]);
   }
   if (otherTip) {
     const ref = `${shelter.ref}-branch`;
+    await unlockRefs(main, [ref]);
     await main.run(['update-ref', ref, otherTip]);
     lines.push(`  the branch ${leaving.branch ?? ''}, which was not checked out, in ${ref}`);
     commands.push(['git', '-C', main.cwd, 'worktree', 'add', '--detach', `${restored}-branch`, ref]);

@@ -77,12 +77,14 @@ export class Git {
   }
 
   async output(args: string[], deadlineMs = DEFAULT_DEADLINE_MS, input = ''): Promise<string> {
-    const { status, stdout, stderr, timedOut } = await this.execute(args, deadlineMs, input);
+    const { status, signal, stdout, stderr, timedOut } = await this.execute(args, deadlineMs, input);
     if (status === 0) return stdout;
     const failure = timedOut ? 'timed_out' : (FAILURES.find(([sign]) => sign.test(stderr))?.[1] ?? 'other');
     const cause = timedOut
       ? `no answer within ${deadlineMs / 1000} seconds`
-      : oneLine(stderr, 500) || `exit status ${status ?? 'unknown'}`;
+      : signal
+        ? `it was ended by ${signal}`
+        : oneLine(stderr, 500) || `exit status ${status ?? 'unknown'}`;
     const message =
       failure === 'not_a_repository'
         ? `${this.cwd} is not in a git repository. Run this in one, or create one with 'git init'.`
@@ -115,7 +117,7 @@ export class Git {
     });
     // Git may exit without reading it; its status tells why.
     child.stdin.on('error', () => undefined).end(input);
-    const outcome: Outcome = { status: null, stdout: '', stderr: '', timedOut: false };
+    const outcome: Outcome = { status: null, signal: null, stdout: '', stderr: '', timedOut: false };
     child.stdout.setEncoding('utf8').on('data', (chunk: string) => (outcome.stdout += chunk));
     child.stderr.setEncoding('utf8').on('data', (chunk: string) => (outcome.stderr += chunk));
     let timer = setTimeout(() => {
@@ -128,8 +130,8 @@ export class Git {
         reject(new GenieError('git_failed', `Could not run ${program}: ${error.message}`)),
       );
       child.on('close', () => resolve(outcome));
-      child.on('exit', (status) => {
-        outcome.status = status;
+      child.on('exit', (status, signal) => {
+        Object.assign(outcome, { status, signal });
         clearTimeout(timer);
         timer = setTimeout(() => setImmediate(resolve, outcome), LINGER_MS);
       });
@@ -139,6 +141,7 @@ export class Git {
 
 interface Outcome {
   status: number | null;
+  signal: NodeJS.Signals | null;
   stdout: string;
   stderr: string;
   timedOut: boolean;

@@ -3,10 +3,16 @@ import path from 'node:path';
 import { isFolder } from '../support/files';
 import { checkFolder, Git, GitError } from './run';
 
+/** A checkout's own folder in the repository, and the one that all worktrees share. */
+interface GitFolders {
+  gitDir: string;
+  commonDir: string;
+}
+
 interface Checkout {
   workspace: string;
-  /** Set for a linked worktree: its own folder in the repository, and the one that all worktrees share. */
-  linked?: { gitDir: string; commonDir: string };
+  /** Set for a linked worktree. */
+  linked?: GitFolders;
 }
 
 /** What git said about each folder whose `.git` is a file, for as long as that file reads the same. */
@@ -23,6 +29,13 @@ export async function gitWritableFolders(cwd: string): Promise<string[]> {
   if (!linked) return [];
   const shared = ['objects', 'refs', 'logs', 'reftable'].map((name) => path.join(linked.commonDir, name));
   return [...shared, linked.gitDir].filter(isFolder);
+}
+
+export async function gitFoldersOf(git: Git): Promise<GitFolders> {
+  const locate = async (flag: string): Promise<string> =>
+    realpathSync.native(path.resolve(git.cwd, await git.run(['rev-parse', flag])));
+  const [gitDir, commonDir] = await Promise.all([locate('--git-dir'), locate('--git-common-dir')]);
+  return { gitDir, commonDir };
 }
 
 /** Every command comes through here, so the way up is walked each time, and git is asked only about a link. */
@@ -46,10 +59,8 @@ async function follow(folder: string, link: string): Promise<Checkout> {
   const known = followed.get(folder);
   if (known?.link === link) return known.checkout;
   const git = new Git(folder);
-  const locate = async (flag: string): Promise<string> =>
-    realpathSync.native(path.resolve(folder, await git.run(['rev-parse', flag])));
   try {
-    const [gitDir, commonDir] = await Promise.all([locate('--git-dir'), locate('--git-common-dir')]);
+    const { gitDir, commonDir } = await gitFoldersOf(git);
     // They are the same for a submodule, which is a workspace of its own.
     const checkout: Checkout =
       gitDir === commonDir

@@ -1,13 +1,16 @@
 import { existsSync, mkdirSync, rmdirSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { readdir, readFile, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { GenieError } from '../../protocol/errors';
+import { canonical } from '../../protocol/paths';
 import { endProcessTree } from '../processes/tree';
 import { derivedId } from '../support/derived-id';
 import { runProgram } from '../support/programs';
 import { tipsUnder } from './base';
 import { commitOf } from './changes';
+import { deleteRef, unlockRefs } from './locks';
 import type { Git } from './run';
+import { gitFoldersOf } from './workspace';
 
 /** In the environment of a git that checks a worktree out, which goes on when the controller is killed. */
 const CHECKOUT_MARKER = 'GENIE_CHECKOUT';
@@ -40,6 +43,7 @@ export async function addWorktree(git: Git, { worktree, branch, baseCommit }: Ne
   mkdirSync(path.dirname(worktree), { recursive: true });
   let target = ['--detach', '--', worktree, baseCommit];
   if (branch !== null) {
+    await unlockRefs(git, [`refs/heads/${branch}`]);
     // An attempt that was cut short has left the branch.
     const exists = (await commitOf(git, `refs/heads/${branch}`)) !== null;
     target = exists ? ['--', worktree, branch] : ['--no-track', '-b', branch, '--', worktree, baseCommit];
@@ -78,6 +82,7 @@ export async function removeWorktree(
   await endProcessTree({ pid: null, marker }, { graceMs: CHECKOUT_GRACE_MS });
   await removeFolder(worktree);
   if (await isRepository(git)) {
+    await forgetHalfMade(git, worktree);
     // Not `worktree prune`, which would also forget the user's own worktrees on a disk that is unplugged.
     const listing = await git.run(['worktree', 'list', '--porcelain']);
     if (listing.includes(`worktree ${worktree}\n`)) {
@@ -91,12 +96,24 @@ export async function removeWorktree(
           !entry.startsWith(`worktree ${worktree}\n`) &&
           entry.split('\n').includes(`branch refs/heads/${branch ?? ''}`),
       );
-    if (branch !== null && !isInUse) await git.run(['update-ref', '-d', `refs/heads/${branch}`]);
+    if (branch !== null && !isInUse) await deleteRef(git, `refs/heads/${branch}`);
   }
   try {
     rmdirSync(path.dirname(worktree));
   } catch {
     // Other worktrees are in it.
+  }
+}
+
+/** Killed early in `worktree add`, git leaves a record on which every `git worktree` in the repository fails. */
+async function forgetHalfMade(git: Git, worktree: string): Promise<void> {
+  const records = path.join((await gitFoldersOf(git)).commonDir, 'worktrees');
+  for (const name of await readdir(records).catch(() => [])) {
+    const record = path.join(records, name);
+    const read = (file: string): Promise<string> => readFile(path.join(record, file), 'utf8').catch(() => '');
+    const isOurs =
+      path.resolve(record, (await read('gitdir')).trim()) === path.join(canonical(worktree), '.git');
+    if (isOurs && (await read('commondir')) === '') await removeFolder(record);
   }
 }
 

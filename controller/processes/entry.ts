@@ -7,6 +7,10 @@ export interface ProcessEntry {
   started: string;
   /** Whether its environment holds this `NAME=value`; null when the environment can't be read. */
   carries(entry: string): boolean | null;
+  /** Its program and arguments, with spaces between them. */
+  command(): string;
+  /** Its working directory; null when that can't be read. */
+  folder(): string | null;
 }
 
 /** These processes, and all that descend from them. */

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
 import { systemCodeOf } from '../../protocol/errors';
 import type { ProcessEntry } from './entry';
 
@@ -21,6 +21,8 @@ export function readProc(pid: number): ProcessEntry | null {
       uid: statSync(`/proc/${pid}`).uid,
       started: fields[START_TIME_FIELD] ?? '',
       carries: (entry) => carries(pid, entry),
+      command: () => commandOf(pid),
+      folder: () => folderOf(pid),
     };
   } catch (error) {
     // Running out of file handles, say, is no proof that the process is gone.
@@ -43,5 +45,21 @@ function carries(pid: number, entry: string): boolean | null {
     return readFileSync(`/proc/${pid}/environ`, 'utf8').split('\0').includes(entry);
   } catch (error) {
     return ['EACCES', 'EPERM'].includes(systemCodeOf(error) ?? '') ? null : false;
+  }
+}
+
+function commandOf(pid: number): string {
+  try {
+    return readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ').trim();
+  } catch {
+    return '';
+  }
+}
+
+function folderOf(pid: number): string | null {
+  try {
+    return readlinkSync(`/proc/${pid}/cwd`);
+  } catch {
+    return null;
   }
 }

@@ -4,7 +4,7 @@ import type { ProcessEntry } from './entry';
 const COLUMNS = ['pid', 'ppid', 'uid', 'stat', 'lstart', 'command'].flatMap((name) => ['-o', `${name}=`]);
 const ROW = /^\s*(\d+)\s+(\d+)\s+(-?\d+)\s+(\S+)\s+(\w+\s+\w+\s+\d+\s+[\d:]+\s+\d{4})\s*(.*)$/;
 
-type Row = Omit<ProcessEntry, 'carries'> & { command: string };
+type Row = Omit<ProcessEntry, 'carries' | 'command' | 'folder'> & { command: string };
 
 export async function listPs(): Promise<ProcessEntry[]> {
   const [plain, withEnvironment] = await Promise.all([ps('-A'), ps('-A', '-E')]);
@@ -46,7 +46,12 @@ export function parsePs(plain: string, withEnvironment: string): ProcessEntry[] 
   return parseRows(withEnvironment).map(({ command, ...row }) => {
     const own = commands.get(row.pid) ?? '';
     const environment = (command.startsWith(own) ? command.slice(own.length) : command).trim();
-    return { ...row, carries: (entry) => (environment ? ` ${environment} `.includes(` ${entry} `) : null) };
+    return {
+      ...row,
+      carries: (entry) => (environment ? ` ${environment} `.includes(` ${entry} `) : null),
+      command: () => own || command,
+      folder: () => null,
+    };
   });
 }
 

@@ -4,6 +4,7 @@ import { formatCount } from '../../protocol/usage';
 import type { AgentRegistry } from '../agents/registry';
 import type { Team } from '../entities/team';
 import { remoteOf } from '../git/base';
+import { unlockRefs } from '../git/locks';
 import type { Teams } from '../teams/teams';
 import { gitOf } from './context';
 import { GitHub, NotOnGitHub } from './github';
@@ -35,6 +36,7 @@ export async function openPullRequest(
       `The pull request ${earlier.url} is ${earlier.state.toLowerCase()}. ${remedy}`,
     );
   }
+  await unlockRefs(git, [`refs/remotes/${remote}/${team.branch}`]);
   await git.run(['push', remote, `${commit}:refs/heads/${team.branch}`], PUSH_DEADLINE_MS);
   try {
     const title = oneLine(

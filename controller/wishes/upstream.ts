@@ -1,5 +1,6 @@
 import type { Team } from '../entities/team';
 import { FETCH_DEADLINE_MS, remoteOf } from '../git/base';
+import { unlockRefs } from '../git/locks';
 import type { Git } from '../git/run';
 import type { Teams } from '../teams/teams';
 
@@ -18,7 +19,12 @@ async function fetched(teams: Teams, git: Git, remote: string, branch: string): 
     remote,
     `+refs/heads/${branch}:${tracking}`,
   ];
-  await teams.repositories.run(git.cwd, () => git.run(fetch, FETCH_DEADLINE_MS)).catch(() => undefined);
+  await teams.repositories
+    .run(git.cwd, async () => {
+      await unlockRefs(git, [tracking]);
+      await git.run(fetch, FETCH_DEADLINE_MS);
+    })
+    .catch(() => undefined);
   return git.ask(['rev-parse', '--verify', '--quiet', tracking]);
 }
 

@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import path from 'node:path';
 import { z } from 'zod';
+import { unlockWorktree } from '../../git/locks';
 import type { Git } from '../../git/run';
 import { readJson, replaceFile } from '../../support/files';
 
@@ -20,6 +21,7 @@ export class CheckTree {
       git,
       path.join(await git.run(['rev-parse', '--absolute-git-dir']), 'genie-before-validation'),
     );
+    await unlockWorktree(git);
     await tree.removeLeftovers();
     return tree;
   }
@@ -29,6 +31,8 @@ export class CheckTree {
     try {
       return await run();
     } finally {
+      // A validation that ran out of time may have been ended in the midst of a git command.
+      await unlockWorktree(this.git);
       await this.git.run(['reset', '--quiet', '--hard']);
       await this.removeLeftovers();
     }

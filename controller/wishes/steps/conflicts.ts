@@ -1,10 +1,12 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
+import { unlockWorktree } from '../../git/locks';
 import type { Git } from '../../git/run';
 import { pastHalfWritten } from './half-written';
 
 /** Returns the files that conflict, which are left as they are. */
 export async function mergeInto(git: Git, commit: string, options: string[] = []): Promise<string[]> {
+  await unlockWorktree(git);
   try {
     const plain = ['--quiet', '--ff', '--no-edit', '--no-verify', '--no-rerere-autoupdate'];
     await pastHalfWritten(git, commit, () => git.run(['merge', ...plain, ...options, commit]));
@@ -21,6 +23,7 @@ export async function mergeInto(git: Git, commit: string, options: string[] = []
  * A binary or a deleted file shows nothing, so it stays unmerged until its agent has staged it.
  */
 export async function stageMarkedConflicts(git: Git): Promise<void> {
+  await unlockWorktree(git);
   const status = await git.run(['status', '--porcelain', '-z', '--untracked-files=no', '--no-renames']);
   const changedOnBothSides = status
     .split('\0')

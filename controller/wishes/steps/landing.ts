@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { GenieError } from '../../../protocol/errors';
+import { unlockRefs, unlockWorktree } from '../../git/locks';
 import type { Git } from '../../git/run';
 import { isFolder } from '../../support/files';
 import { tipOf, type StepContext } from '../context';
@@ -110,9 +111,10 @@ async function fastForward(
       `${team.branch} is checked out in ${checkout}, which genie leaves alone. Switch that to another branch.`,
     );
   }
+  const there = git.at(checkout);
+  await (isFolder(checkout) ? unlockWorktree(there) : unlockRefs(git, [reference]));
   try {
     // Where the branch is checked out, its files move with it.
-    const there = git.at(checkout);
     const merge = ['merge', '--quiet', '--ff-only', '--no-overwrite-ignore', '--no-autostash', commit];
     if (isFolder(checkout)) await pastHalfWritten(there, commit, () => there.run(merge));
     else await git.run(['update-ref', reference, commit, tip]);
