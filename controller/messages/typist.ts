@@ -11,15 +11,19 @@ const PASTE_DEADLINE_MS = 4000;
 const FOLDED_PASTE = /^\[Pasted[^\]]*\]$/;
 /** A box that has scrolled shows only the end of its text; less than this proves nothing. */
 const MIN_VISIBLE_END = 40;
+/** Codex ends the first row of such a box with an arrow. The text may have one there too. */
+const SCROLL_MARK = /(?<=^.*)↑ *\n/;
 
 /**
  * Whether the input box holds `text` and nothing that a person has added. A folded paste could be anyone's,
  * so it counts only if nobody has typed in the `ageMs` since genie pasted.
  */
 function boxHolds({ seen, screen }: Look, text: string, ageMs: number): boolean {
-  const [shown, whole] = [squash(seen.draft ?? ''), squash(text)];
-  if (FOLDED_PASTE.test(shown)) return screen.viewerIdleMs === null || screen.viewerIdleMs >= ageMs;
-  return shown === whole || (shown.length >= MIN_VISIBLE_END && whole.endsWith(shown));
+  const [draft, whole] = [seen.draft ?? '', squash(text)];
+  if (FOLDED_PASTE.test(squash(draft))) return screen.viewerIdleMs === null || screen.viewerIdleMs >= ageMs;
+  return [draft, draft.replace(SCROLL_MARK, '')]
+    .map(squash)
+    .some((shown) => shown === whole || (shown.length >= MIN_VISIBLE_END && whole.endsWith(shown)));
 }
 
 /**

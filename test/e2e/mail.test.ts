@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { readControllerInfo } from '../../protocol/controller-info';
 import { openEnvelope } from '../../protocol/messages';
 import type { Entry } from '../../protocol/transcripts';
 import {
@@ -10,6 +11,7 @@ import {
   crash,
   draft,
   gate,
+  isAlive,
   killAll,
   killController,
   pendingApproval,
@@ -53,6 +55,14 @@ const AWKWARD = [
   'all:\n\tmake it',
   'é 🎉 漢字 #{pane_id} #(touch ran)',
 ];
+
+const rows = (count: number) => Array.from({ length: count }, (_, index) => `row ${index}`).join('\n');
+const PASTES = {
+  'a line': 'Hello',
+  'more rows than the box shows': rows(80),
+  'a long line that scrolls half out of the box': `${'0123456789'.repeat(70)}\n${rows(21)}`,
+  'a text that is folded': rows(400),
+};
 
 for (const provider of PROVIDERS) {
   describe(`mail to ${provider}`, () => {
@@ -159,6 +169,19 @@ for (const provider of PROVIDERS) {
         Array(4).fill('delivered'),
       );
     });
+
+    for (const [shape, body] of Object.entries(PASTES)) {
+      it(`gets its Enter when the controller is killed after pasting ${shape}`, async () => {
+        await spawnIdle(box, 'a', provider);
+        const { pid } = readControllerInfo(box.paths)!;
+        const once = `set-hook -gu after-paste-buffer ; run-shell "kill -KILL ${pid}"`;
+        await box.tmux(['set-hook', '-g', 'after-paste-buffer', once]);
+        await box.genie(['send', '-', '--to', 'a'], { input: body });
+        await waitFor('the controller to die', () => !isAlive(pid));
+        await converse(box, 'a', 'Next');
+        assert.deepEqual(received(box), [body, 'Next']);
+      });
+    }
 
     it('reaches a busy agent once, also when that dies before taking it', async () => {
       const held = gate();
