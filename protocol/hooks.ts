@@ -38,12 +38,13 @@ export function spoolCall(paths: GeniePaths, call: RawHookCall): void {
   const text = JSON.stringify(call);
   const name = `${String(call.at).padStart(15, '0')}-${call.pid}-${Buffer.byteLength(text)}.json`;
   const file = path.join(paths.spool, name);
+  const draft = `${file}.${process.pid}.tmp`;
   mkdirSync(paths.spool, { recursive: true, mode: 0o700 });
   try {
-    writeFileSync(`${file}.tmp`, text, { mode: 0o600 });
-    renameSync(`${file}.tmp`, file);
+    writeFileSync(draft, text, { mode: 0o600 });
+    renameSync(draft, file);
   } finally {
-    rmSync(`${file}.tmp`, { force: true });
+    rmSync(draft, { force: true });
   }
   dropOldest(paths);
 }

@@ -20,6 +20,7 @@ import type { Services } from '../services';
 import { AwakeClock } from '../support/clock';
 import type { Log } from '../support/log';
 import { MemoryKeeper } from '../support/memory-keeper';
+import { removeControllersDrafts, removeSharedDrafts } from './drafts';
 import { IdleWatch } from './idle';
 import { markStopped, watchSpool, writeInfo } from './own-files';
 import { outageReport } from './outage';
@@ -80,6 +81,7 @@ export class ControllerProcess {
     setInterval(() => {
       this.check();
       memory.check();
+      void removeSharedDrafts(paths);
     }, CHECK_MS);
     try {
       await this.ready;
@@ -97,6 +99,7 @@ export class ControllerProcess {
     try {
       // Loading the database code blocks for a while: first let the starter know that we listen.
       await pause(0);
+      removeControllersDrafts(paths);
       const { openServices } = await import('../services');
       const services = await openServices({ paths, log, clock });
       this.services = services;

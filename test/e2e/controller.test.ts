@@ -10,6 +10,7 @@ import {
   rmSync,
   statSync,
   symlinkSync,
+  utimesSync,
   writeFileSync,
 } from 'node:fs';
 import path from 'node:path';
@@ -105,6 +106,32 @@ describe('the controller', () => {
     assert.doesNotMatch(box.controllerLog(), /^old$/m);
     const { lines } = await box.json(['controller', 'logs', '-n', '50']);
     assert.deepEqual([lines.length, lines[0]], [50, 'old']);
+  });
+
+  it('removes the drafts of killed writers, and leaves those of living ones and what was rescued', async () => {
+    const { pid } = await box.json(['controller', 'start']);
+    await crash(pid);
+    const write = (name: string) => {
+      const file = path.join(box.genieHome, name);
+      mkdirSync(path.dirname(file), { recursive: true });
+      writeFileSync(file, '');
+      utimesSync(file, 1, 1);
+      return file;
+    };
+    const kept = [`controller/cli.cache.${process.pid}.tmp`, `rescue/a/1/files/mine.${pid}.tmp`].map(write);
+    const ofController = [
+      'teams/a.json',
+      'rescue/a/1/README.txt',
+      'controller/team-1.json',
+      'controller/bin/genie',
+      'controller/native-teams/1.json',
+      'controller/agents/1/environment.json',
+    ].map((name) => write(`${name}.${pid}.tmp`));
+    await box.json(['controller', 'start']);
+    await waitFor("the controller's drafts to go", () => !ofController.some(existsSync));
+    const ofHook = write(`controller/spool/000000000000001-1-2.json.${pid}.tmp`);
+    await waitFor("the hook's draft to go", () => !existsSync(ofHook));
+    assert.deepEqual(kept.filter(existsSync), kept);
   });
 
   it('is replaced by a newer client, and its agents live on', async () => {
