@@ -44,7 +44,11 @@ describe('after git was killed', () => {
 
   it('a branch is made, also right after the kill', async () => {
     const once = fixture.repos.place('once');
-    fixture.repos.hook(repository, 'reference-transaction', `mkdir '${once}' && kill -KILL 0; true`);
+    fixture.repos.hook(
+      repository,
+      'reference-transaction',
+      `test $1 = prepared && mkdir '${once}' && kill -KILL 0; true`,
+    );
     await assert.rejects(addGroup(), /'git worktree' failed in .*: it was ended by SIGKILL/);
     assert.equal(existsSync(inGit('refs/heads/team/a+group.lock')), true);
     assert.equal((await addGroup()).state, 'ready');
