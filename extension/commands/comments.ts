@@ -7,6 +7,7 @@ import { COMMENT_HINT, PendingComment } from '../review/comments';
 import { agrees, confirm, notify, withProgress } from '../ui/notify';
 import type { Run } from './command';
 import { reportDelivery } from './messages';
+import { pickOne } from './pick-one';
 import { linesIn } from './selection';
 
 const REVIEW = { title: 'Review Changes', command: 'genie.reviewChanges' };
@@ -86,7 +87,7 @@ async function pickComments({ comments }: Genie, target: unknown, title: string)
       description: plural(pending.length, 'comment'),
     };
   });
-  return (await vscode.window.showQuickPick(items, { title, placeHolder: 'Select a review' }))?.pending ?? [];
+  return (await pickOne(items, { title, placeHolder: 'Select a review' }))?.pending ?? [];
 }
 
 function isReply(target: unknown): target is vscode.CommentReply {

@@ -7,6 +7,7 @@ import type { Genie } from '../genie';
 import { agrees, note, notify, withProgress } from '../ui/notify';
 import type { Run } from './command';
 import { askAndSend, required } from './drafts';
+import { pickOne } from './pick-one';
 
 const TITLE = 'Manage Database';
 const RESTARTS = 'The controller restarts, and agents keep running.';
@@ -34,7 +35,7 @@ export const manageDatabase: Run = async (genie) => {
     },
   ].filter((action) => action !== false);
   const placeHolder = `Genie uses ${isEmbedded ? 'its embedded database' : database}`;
-  await (await vscode.window.showQuickPick(actions, { title: TITLE, placeHolder }))?.act(genie);
+  await (await pickOne(actions, { title: TITLE, placeHolder }))?.act(genie);
 };
 
 export const restoreBackup: Run = async (genie) => {

@@ -1,8 +1,8 @@
-import * as vscode from 'vscode';
 import { agrees, confirm } from '../ui/notify';
 import { hostItem } from '../wording/host';
 import { withoutIcons } from '../wording/inert';
 import type { Run } from './command';
+import { pickOne } from './pick-one';
 
 /** Lists the machines that share the database, and offers to forget one that is offline. */
 export const showHosts: Run = async ({ connection, model, paths }) => {
@@ -13,7 +13,7 @@ export const showHosts: Run = async ({ connection, model, paths }) => {
     detail: withoutIcons(`Genie ${host.version} · last seen ${new Date(host.lastSeen).toLocaleString()}`),
   }));
   const options = { title: 'Hosts', placeHolder: 'Select an offline host to forget it' };
-  const host = (await vscode.window.showQuickPick(items, options))?.host;
+  const host = (await pickOne(items, options))?.host;
   if (host?.state !== 'offline') return;
   const detail =
     'Its agents and teams are hidden, and its name is free. They show again if a controller takes that name.';

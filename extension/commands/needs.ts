@@ -10,6 +10,7 @@ import { describeNeed, lookOfNeed, mailReport, whoNeeds } from '../wording/need'
 import { showLastScreen } from './agents';
 import type { Run } from './command';
 import { openTranscript } from './panels';
+import { pickOne } from './pick-one';
 
 const GONE = 'That no longer waits for you.';
 
@@ -42,7 +43,7 @@ export async function pickNeed<Kind extends Need>(
     label: `$(${lookOfNeed(need).icon}) ${withoutIcons(whoNeeds(need))}`,
     detail: withoutIcons(describeNeed(need)),
   }));
-  const picked = await vscode.window.showQuickPick(items, { title, matchOnDetail: true });
+  const picked = await pickOne(items, { title, matchOnDetail: true });
   return picked && pickNeed(genie, picked.id, { title, among, none });
 }
 

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { withoutIcons } from '../wording/inert';
+import { pickOne } from './pick-one';
 
 /** A row that changes something about the choice. Its list then shows again. */
 export interface OptionRow extends vscode.QuickPickItem {
@@ -12,7 +13,7 @@ export async function pickWithOptions<Item extends vscode.QuickPickItem>(
   settings: vscode.QuickPickOptions,
 ): Promise<Item | undefined> {
   for (;;) {
-    const picked = await vscode.window.showQuickPick(rows(), settings);
+    const picked = await pickOne(rows(), settings);
     if (!picked || !('edit' in picked)) return picked;
     await picked.edit();
   }

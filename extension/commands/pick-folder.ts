@@ -1,11 +1,11 @@
 import path from 'node:path';
-import * as vscode from 'vscode';
 import { GenieError } from '../../protocol/errors';
 import type { Genie } from '../genie';
 import type { Folder } from '../model/model';
 import { TeamNode } from '../views/nodes/team-node';
 import { WorkspaceNode } from '../views/nodes/workspace-node';
 import { withoutIcons } from '../wording/inert';
+import { pickOne } from './pick-one';
 
 /** The folder that a row belongs to, or the only one; else one that the user picks. */
 export async function pickFolder(
@@ -24,7 +24,7 @@ export async function pickFolder(
     label: `$(folder) ${withoutIcons(path.basename(folder.path))}`,
     description: withoutIcons(path.dirname(folder.path)),
   }));
-  return (await vscode.window.showQuickPick(items, { title, placeHolder: 'Select a folder' }))?.folder;
+  return (await pickOne(items, { title, placeHolder: 'Select a folder' }))?.folder;
 }
 
 export function workspaceOf(target: unknown): string | undefined {

@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import * as vscode from 'vscode';
+import type * as vscode from 'vscode';
 import type { Request } from '../../protocol/client';
 import type { Genie } from '../genie';
 import type { Folder, Model } from '../model/model';
 import { hostItem } from '../wording/host';
 import { withoutIcons } from '../wording/inert';
+import { pickOne } from './pick-one';
 
 /** Neither: in the folder itself. */
 interface Place {
@@ -37,7 +38,7 @@ async function pickHost(request: Request, title: string): Promise<HostChoice | u
     choice: host.self ? {} : { name: host.name, checkout: host.checkout ?? '' },
     ...hostItem(host),
   }));
-  return (await vscode.window.showQuickPick(items, { title, placeHolder: 'Select a host' }))?.choice;
+  return (await pickOne(items, { title, placeHolder: 'Select a host' }))?.choice;
 }
 
 /** Outside git there is no choice. */
@@ -67,6 +68,6 @@ async function pickCheckout(
       description: withoutIcons(branch),
     })),
   ];
-  const place = await vscode.window.showQuickPick(items, { title, placeHolder: 'Select where it works' });
+  const place = await pickOne(items, { title, placeHolder: 'Select where it works' });
   return place && { ...place, host: host.name };
 }

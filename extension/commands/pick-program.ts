@@ -1,7 +1,8 @@
-import * as vscode from 'vscode';
+import type * as vscode from 'vscode';
 import { PERMISSION_MODES, type PermissionMode, type ProviderName } from '../../protocol/agents';
 import { PROVIDER_LABELS } from '../wording/agent';
 import { pickWithOptions, separator, textOption, type OptionRow } from './options';
+import { pickOne } from './pick-one';
 
 const UNSET = 'from its role and your settings';
 
@@ -60,7 +61,7 @@ export function permissionsOption(chosen: AgentOptions): OptionRow {
     label: '$(shield) Permissions',
     description: chosen.permissionMode ?? UNSET,
     edit: async () => {
-      const picked = await vscode.window.showQuickPick(items, {
+      const picked = await pickOne(items, {
         title: 'Permissions',
         placeHolder: 'Select what it may do unasked',
       });

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import * as vscode from 'vscode';
+import type * as vscode from 'vscode';
 import type { AgentView } from '../../protocol/agents';
 import { GenieError } from '../../protocol/errors';
 import type { TeamView } from '../../protocol/teams';
@@ -15,6 +15,7 @@ import { describeAgent, lookOf } from '../wording/agent';
 import { withoutIcons } from '../wording/inert';
 import { dotted } from '../wording/line';
 import { PHASES } from '../wording/team';
+import { pickOne } from './pick-one';
 
 interface AgentChoice {
   title: string;
@@ -44,7 +45,7 @@ export async function pickAgent(
     return undefined;
   }
   const options = { title, placeHolder: 'Select an agent', matchOnDescription: true };
-  return (await vscode.window.showQuickPick(items, options))?.agent;
+  return (await pickOne(items, options))?.agent;
 }
 
 /** The team of the row that was clicked, as it is now; else one that the user picks. */
@@ -70,7 +71,7 @@ export async function pickTeam(
     return undefined;
   }
   const options = { title, placeHolder: 'Select a team', matchOnDescription: true };
-  return (await vscode.window.showQuickPick(items, options))?.team;
+  return (await pickOne(items, options))?.team;
 }
 
 export interface TeamOrAgent {
@@ -120,7 +121,7 @@ export async function pickTeamOrAgent(
     return undefined;
   }
   const options = { title, placeHolder: 'Select a team or an agent', matchOnDescription: true };
-  return (await vscode.window.showQuickPick(items, options))?.choice;
+  return (await pickOne(items, options))?.choice;
 }
 
 function agentItem(model: Model, agent: AgentView): vscode.QuickPickItem {

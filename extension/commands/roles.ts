@@ -39,6 +39,8 @@ export function pickRole(
   const picker = vscode.window.createQuickPick<vscode.QuickPickItem & { name: string }>();
   picker.title = title;
   picker.placeholder = `Select a role, or ${other.hint}`;
+  // A panel takes the focus back late when the palette closes.
+  picker.ignoreFocusOut = true;
   picker.items = known;
   picker.onDidChangeValue((value) => {
     const name = value.trim();

@@ -1,4 +1,4 @@
-import * as vscode from 'vscode';
+import type * as vscode from 'vscode';
 import { AGENT_PROVIDERS } from '../../protocol/agents';
 import { oneLine, plural, revealed } from '../../protocol/text';
 import type { Limits } from '../../protocol/usage';
@@ -9,6 +9,7 @@ import { describeBudget } from '../wording/budget';
 import { validationLabels } from '../wording/wish';
 import { askBudget } from './budget';
 import { baseOption, pickWithOptions, separator, textOption, type OptionRow } from './options';
+import { pickOne } from './pick-one';
 import { pickProvider } from './pick-program';
 import { showWish } from './wishes';
 
@@ -70,7 +71,7 @@ export async function planRun(wish: WishCheck): Promise<RunPlan | undefined> {
       description: dispatcher.label,
       edit: async () => {
         const placeHolder = 'Select who starts the groups and opens the pull request';
-        dispatcher = (await vscode.window.showQuickPick(DISPATCHERS, { title, placeHolder })) ?? dispatcher;
+        dispatcher = (await pickOne(DISPATCHERS, { title, placeHolder })) ?? dispatcher;
       },
     },
     textOption(plan, 'name', {

@@ -6,6 +6,7 @@ import { linkCli } from '../terminals/install-cli';
 import { notify } from '../ui/notify';
 import { withoutIcons } from '../wording/inert';
 import type { Run } from './command';
+import { pickOne } from './pick-one';
 
 export const installCli: Run = ({ paths }) => {
   const { link, isOnPath, shadowedBy } = linkCli(paths, homedir(), process.env.PATH ?? '');
@@ -29,7 +30,7 @@ export const openSettings: Run = async ({ paths, model }) => {
   }));
   const own = { label: '$(account) Your Own', description: 'in every repository', file: paths.settings };
   const options = { title: 'Open Settings File', placeHolder: 'Select whose settings' };
-  const picked = await vscode.window.showQuickPick([own, ...shared], options);
+  const picked = await pickOne([own, ...shared], options);
   if (!picked) return;
   if (!existsSync(picked.file)) {
     mkdirSync(path.dirname(picked.file), { recursive: true });

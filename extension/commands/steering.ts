@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import * as vscode from 'vscode';
 import type { TaskState, TaskView } from '../../protocol/runs';
 import type { TeamView } from '../../protocol/teams';
 import { oneLine } from '../../protocol/text';
@@ -10,6 +9,7 @@ import { withoutIcons } from '../wording/inert';
 import { lookOfTask } from '../wording/wish';
 import type { Run } from './command';
 import { askAndSend, required } from './drafts';
+import { pickOne } from './pick-one';
 import { pickTeam } from './pickers';
 
 const UNFINISHED: TaskState[] = ['waiting', 'ready', 'working', 'validating', 'blocked'];
@@ -35,7 +35,7 @@ export const reviseTeam: Run = async (genie, target) => {
   const describe = { label: '$(edit) Describe a Change' };
   const checks = { label: '$(error) Fix the Failed Checks', description: 'of the pull request' };
   const options = { title, placeHolder: 'Select what a fix agent should do' };
-  const way = team.pr ? await vscode.window.showQuickPick([describe, checks], options) : describe;
+  const way = team.pr ? await pickOne([describe, checks], options) : describe;
   if (!way) return;
   const box = {
     title,
@@ -99,6 +99,6 @@ async function pickGroup(
   const part =
     target instanceof GroupNode
       ? target.part
-      : await vscode.window.showQuickPick(items, { title, placeHolder: 'Select a group' });
+      : await pickOne(items, { title, placeHolder: 'Select a group' });
   return part && { workspace: team.workspace, address: { team: team.name, group: part.id } };
 }

@@ -1,8 +1,8 @@
-import * as vscode from 'vscode';
 import { withProgress } from '../ui/notify';
 import { usageReport } from '../wording/usage';
 import type { Run } from './command';
 import { pickFolder } from './pick-folder';
+import { pickOne } from './pick-one';
 
 const TITLE = 'Show Usage';
 const PERIODS = [
@@ -14,8 +14,7 @@ const PERIODS = [
 
 export const showUsage: Run = async (genie, target) => {
   const folder = await pickFolder(genie, target, TITLE);
-  const period =
-    folder && (await vscode.window.showQuickPick(PERIODS, { title: TITLE, placeHolder: 'Select a period' }));
+  const period = folder && (await pickOne(PERIODS, { title: TITLE, placeHolder: 'Select a period' }));
   if (!folder || !period) return;
   const report = genie.connection.from(folder.path)('usage/report', { since: period.since });
   const { rows, warnings } = await withProgress('Counting…', report);

@@ -11,6 +11,7 @@ import { lookOfWish } from '../wording/wish';
 import type { Run } from './command';
 import { askAndSend, required } from './drafts';
 import { pickFolder } from './pick-folder';
+import { pickOne } from './pick-one';
 
 const TITLE = 'New Wish';
 const SAVE_RETRY_DELAYS_MS = [1000, 2000, 4000, 8000];
@@ -63,7 +64,7 @@ export async function pickWishFile(
     return undefined;
   }
   const options = { title, placeHolder: 'Select a wish', matchOnDescription: true };
-  return (await vscode.window.showQuickPick(items, options))?.file;
+  return (await pickOne(items, options))?.file;
 }
 
 /** The controller reads the file, so what is on the screen must be in it. */

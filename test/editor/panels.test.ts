@@ -169,6 +169,9 @@ describe('the panels of the installed extension, with a real agent', function ()
     await shown('everywhere').waitFor();
 
     await ui.run('Genie: Deny');
+    await ui.page.locator('.quick-input-list').getByText('Deploy: everywhere').waitFor();
+    // As the editor does, now and then, a moment after the palette has closed.
+    await button('Deny').focus();
     await ui.pick('Deploy: everywhere');
     await shown('Denied in the editor').waitFor();
     assert.equal(await button('Allow').count(), 0);
