@@ -171,7 +171,12 @@ describe('the panels of the installed extension, with a real agent', function ()
     await ui.run('Genie: Deny');
     await ui.page.locator('.quick-input-list').getByText('Deploy: everywhere').waitFor();
     // As the editor does, now and then, a moment after the palette has closed.
-    await button('Deny').focus();
+    await waitFor('the panel to take the focus', async () => {
+      await button('Deny').focus();
+      await ui.page.evaluate('new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)))');
+      return (await ui.page.evaluate('document.activeElement.tagName')) === 'IFRAME';
+    });
+    assert.ok(await ui.page.locator('.quick-input-widget').isVisible(), 'the list has closed');
     await ui.pick('Deploy: everywhere');
     await shown('Denied in the editor').waitFor();
     assert.equal(await button('Allow').count(), 0);
