@@ -23,16 +23,18 @@ const READER = /^(\/.*?\/)?git( -[cC] \S+| --\S+)*[ -](log|show|blame|cat-file|\
 /** Call it before writing these refs, given by their full names. */
 export async function unlockRefs(git: Git, refs: string[], patienceMs = PATIENCE_MS): Promise<void> {
   const { commonDir } = await gitFoldersOf(git);
-  for (const name of [...refs.map((ref) => `${ref}.lock`), REFTABLE_LOCK])
-    await outlast(git, path.join(commonDir, name), () => checkoutsOf(git, commonDir), patienceMs);
+  await unlockShared(
+    git,
+    commonDir,
+    refs.map((ref) => `${ref}.lock`),
+    patienceMs,
+  );
 }
 
 /** Deleting a ref also rewrites the file of packed refs. */
 export async function deleteRef(git: Git, ref: string): Promise<void> {
   const { commonDir } = await gitFoldersOf(git);
-  for (const name of ['packed-refs.lock', 'packed-refs.new'])
-    await outlast(git, path.join(commonDir, name), () => checkoutsOf(git, commonDir), PATIENCE_MS);
-  await unlockRefs(git, [ref]);
+  await unlockShared(git, commonDir, ['packed-refs.lock', 'packed-refs.new', `${ref}.lock`], PATIENCE_MS);
   await git.run(['update-ref', '-d', ref]);
 }
 
@@ -43,7 +45,13 @@ export async function unlockWorktree(git: Git, patienceMs = PATIENCE_MS): Promis
   for (const name of [...readdirSync(gitDir).filter((file) => WORKTREE_LOCK.test(file)), REFTABLE_LOCK])
     await outlast(git, path.join(gitDir, name), () => Promise.resolve([git.cwd, commonDir]), patienceMs);
   const branch = /^ref: (refs\/heads\/team\/.+)/.exec(readFileSync(path.join(gitDir, 'HEAD'), 'utf8'))?.[1];
-  await unlockRefs(git, branch ? [branch] : [], patienceMs);
+  await unlockShared(git, commonDir, branch ? [`${branch}.lock`] : [], patienceMs);
+}
+
+/** Locks in the folder that all worktrees share, which a git in any of them may hold. */
+async function unlockShared(git: Git, commonDir: string, names: string[], patienceMs: number): Promise<void> {
+  for (const name of [...names, REFTABLE_LOCK])
+    await outlast(git, path.join(commonDir, name), () => checkoutsOf(git, commonDir), patienceMs);
 }
 
 /**

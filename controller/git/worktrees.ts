@@ -1,10 +1,11 @@
 import { existsSync, mkdirSync, rmdirSync } from 'node:fs';
-import { readdir, readFile, rm } from 'node:fs/promises';
+import { readFile, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { GenieError } from '../../protocol/errors';
 import { canonical } from '../../protocol/paths';
 import { endProcessTree } from '../processes/tree';
 import { derivedId } from '../support/derived-id';
+import { namesIn } from '../support/folders';
 import { runProgram } from '../support/programs';
 import { tipsUnder } from './base';
 import { commitOf } from './changes';
@@ -108,7 +109,7 @@ export async function removeWorktree(
 /** Killed early in `worktree add`, git leaves a record on which every `git worktree` in the repository fails. */
 async function forgetHalfMade(git: Git, worktree: string): Promise<void> {
   const records = path.join((await gitFoldersOf(git)).commonDir, 'worktrees');
-  for (const name of await readdir(records).catch(() => [])) {
+  for (const name of namesIn(records)) {
     const record = path.join(records, name);
     const read = (file: string): Promise<string> => readFile(path.join(record, file), 'utf8').catch(() => '');
     const isOurs =
