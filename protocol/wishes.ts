@@ -8,7 +8,9 @@ export interface WishGroup {
   line: number;
   /** Ids, exactly as in `id`. */
   dependsOn: string[];
-  /** The script for `bash -e`. */
+  /** Shell scripts, in the order of the file. Each starts at the repository's root. */
+  checks: string[];
+  /** The checks, joined by a newline: a field of `wish check --json`. */
   validation: string | null;
   /** From an Agent label or column. It need not name a role that exists. */
   role: string | null;
@@ -22,6 +24,16 @@ export interface Diagnostic {
   message: string;
   /** docs/wish-format.md lists them. */
   code: string;
+  /** Something that looks like a check, or like work, will not run. A run starts only if the user accepts that. */
+  omits?: Omission['kind'];
+}
+
+/** What a wish seems to ask for, and a run leaves out. */
+export interface Omission {
+  kind: 'check' | 'work';
+  group: string | null;
+  /** A sentence for the pull request's reader. */
+  text: string;
 }
 
 export interface Wish {
@@ -33,6 +45,8 @@ export interface Wish {
   groups: WishGroup[];
   hasQaCriteria: boolean;
   diagnostics: Diagnostic[];
+  /** One for each diagnostic with `omits`. */
+  omissions: Omission[];
 }
 
 export interface WishFile {

@@ -6,7 +6,7 @@ import { DISPATCH_MODES } from '../../protocol/runs';
 import { choiceOption, optionalText } from '../arguments';
 import { command, group, type Family } from '../command';
 import { followTeam } from '../runs/follow';
-import { ALLOW_OUTSIDE, WAIT } from '../runs/options';
+import { ALLOW_OMITTED, ALLOW_OUTSIDE, WAIT } from '../runs/options';
 import { addRunVerbs } from '../runs/team-verbs';
 import { newRequestId, type Session } from '../session';
 import { fields, table } from '../table';
@@ -14,7 +14,7 @@ import { valueLines } from '../trusted-values';
 
 type CreateFlags = Pick<
   Params<'teams/create'>,
-  'repo' | 'provider' | 'trust' | 'spawn' | 'wish' | 'dispatch' | 'allowOutside'
+  'repo' | 'provider' | 'trust' | 'spawn' | 'wish' | 'dispatch' | 'allowOutside' | 'allowOmitted'
 > & {
   branch?: string;
   wait?: boolean;
@@ -43,6 +43,7 @@ export const register: Family = (program, session) => {
       choiceOption('--dispatch <mode>', "who starts the wish's groups (default: auto)", DISPATCH_MODES),
     )
     .option(...ALLOW_OUTSIDE)
+    .option(...ALLOW_OMITTED)
     .option(...WAIT)
     .option('--repo <folder>', 'the repository (default: here)')
     .option('--branch <base>', 'the branch to start from')
@@ -56,7 +57,8 @@ export const register: Family = (program, session) => {
     .option('--trust', "trust the repository first, as 'genie trust' does")
     .option('--no-spawn', 'start no lead')
     .action(async (name: string, flags: CreateFlags, create: Command) => {
-      const { repo, branch, provider, trust, spawn, wish, dispatch, allowOutside, wait } = flags;
+      const { repo, branch, provider, trust, spawn, wish, dispatch, allowOutside, allowOmitted, wait } =
+        flags;
       if (wait && wish === undefined) create.error('--wait needs --wish');
       if (trust) await announceTrust(session, repo);
       const notice = `Still working. A set-up shows in 'genie attach ${name}/setup'.`;
@@ -72,6 +74,7 @@ export const register: Family = (program, session) => {
         wish,
         dispatch,
         allowOutside,
+        allowOmitted,
         env: session.env,
       });
       clearTimeout(slow);

@@ -8,3 +8,7 @@ export const ALLOW_OUTSIDE = [
   '--allow-outside',
   'accept a validation that changes to an absolute or home path',
 ] as const;
+export const ALLOW_OMITTED = [
+  '--allow-omitted',
+  "accept that the checks or work which 'wish check' lists as left out will not run",
+] as const;

@@ -4,11 +4,12 @@ import { optionalText } from '../arguments';
 import { command } from '../command';
 import { newRequestId, type Session } from '../session';
 import { followTeam, printStatus } from './follow';
-import { ALLOW_OUTSIDE, WAIT } from './options';
+import { ALLOW_OMITTED, ALLOW_OUTSIDE, WAIT } from './options';
 
 interface ContinueFlags {
   reloadWish?: boolean;
   allowOutside?: boolean;
+  allowOmitted?: boolean;
   skip?: string[];
   wait?: boolean;
 }
@@ -28,14 +29,22 @@ export function addRunVerbs(teams: Command, session: Session): void {
   )
     .option('--reload-wish', 'read the wish file again')
     .option(...ALLOW_OUTSIDE)
+    .option(...ALLOW_OMITTED)
     .option(
       '--skip <group>',
       'leave this group out; may be repeated',
       (group: string, earlier?: string[]) => [...(earlier ?? []), group],
     )
     .option(...WAIT)
-    .action(async (team: string | undefined, { reloadWish, allowOutside, skip, wait }: ContinueFlags) => {
-      const status = await session.requestOnce('runs/continue', { team, reloadWish, allowOutside, skip });
+    .action(async (team: string | undefined, { wait, ...flags }: ContinueFlags) => {
+      const { reloadWish, allowOutside, allowOmitted, skip } = flags;
+      const status = await session.requestOnce('runs/continue', {
+        team,
+        reloadWish,
+        allowOutside,
+        allowOmitted,
+        skip,
+      });
       for (const warning of status.warnings ?? []) session.out.warn(warning);
       await show(status, wait);
     });

@@ -64,11 +64,12 @@ async function check(found: WishFile): Promise<WishCheck> {
     ok: diagnostics.every(({ severity }) => severity !== 'error'),
     ...found,
     title,
-    groups: groups.map(({ id, title, line, dependsOn, validation, role }) => ({
+    groups: groups.map(({ id, title, line, dependsOn, checks, validation, role }) => ({
       id,
       title,
       line,
       dependsOn,
+      checks,
       validation,
       role,
     })),

@@ -100,7 +100,7 @@ export function runHandlers(deps: RunHandlerDependencies): HandlersOf<'runs'> {
       return { status: engine.statusOf(current.team), rescue: rescue === before ? null : rescue };
     },
 
-    async 'runs/continue'({ team: name, reloadWish, allowOutside = false, skip = [] }, call) {
+    async 'runs/continue'({ team: name, reloadWish, allowOutside, allowOmitted, skip = [] }, call) {
       const current = await steered('continue the work', call, name);
       const { team, wish } = current;
       const actor = directory.agentOf(call.caller);
@@ -108,7 +108,7 @@ export function runHandlers(deps: RunHandlerDependencies): HandlersOf<'runs'> {
       if (skip.length > 0) checkPerson(actor, 'skip a group');
       const reread =
         reloadWish && wish
-          ? await acceptWish(team.workspace, team.workspace, wish.file, allowOutside)
+          ? await acceptWish(team.workspace, team.workspace, wish.file, { allowOutside, allowOmitted })
           : undefined;
       const facts = (): Fact[] => {
         const { run } = current;

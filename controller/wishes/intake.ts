@@ -2,7 +2,7 @@ import { GenieError } from '../../protocol/errors';
 import type { Caller } from '../../protocol/methods/define';
 import type { TrustView } from '../../protocol/methods/workspace';
 import { revealed } from '../../protocol/text';
-import { type Wish, type WishGroup } from '../../protocol/wishes';
+import type { Omission, Wish, WishGroup } from '../../protocol/wishes';
 import type { FrozenWish } from '../entities/wish-run';
 import { loadWish } from './files';
 
@@ -11,17 +11,24 @@ export interface AcceptedWish {
   groups: Wish['groups'];
   reviewers: string[];
   warnings: string[];
+  omissions: Omission[];
 }
 
-/** Reads a wish that is about to be run, and refuses one that is broken or would check the wrong tree. */
+/** What the user has accepted, by a flag or a click. */
+export interface Allowances {
+  allowOutside?: boolean;
+  allowOmitted?: boolean;
+}
+
+/** Reads a wish that is about to be run, and refuses one that is broken, would check the wrong tree or would leave something out. */
 export async function acceptWish(
   workspace: string,
   cwd: string,
   reference: string,
-  allowOutside: boolean,
+  { allowOutside = false, allowOmitted = false }: Allowances,
 ): Promise<AcceptedWish> {
   const { slug, file, text, wish } = await loadWish(workspace, cwd, reference);
-  const { title, summary, context, groups, diagnostics, hasQaCriteria } = wish;
+  const { title, summary, context, groups, diagnostics, omissions, hasQaCriteria } = wish;
   const listed = (wanted: typeof diagnostics): string[] =>
     wanted.map(({ line, message }) => `${file}:${line}: ${message}`);
   const errors = diagnostics.filter(({ severity }) => severity === 'error');
@@ -33,15 +40,25 @@ export async function acceptWish(
     );
   }
   const outside = diagnostics.filter(({ code }) => code === 'validation-leaves-worktree');
+  const omitted = diagnostics.filter(({ omits }) => omits !== undefined);
+  const refusal: string[] = [];
   if (outside.length > 0 && !allowOutside) {
-    const remedy = 'Correct it or, if that is what you mean, add --allow-outside.';
-    throw new GenieError('invalid_wish', `${listed(outside).join('\n')}\n${remedy}`, { diagnostics });
+    refusal.push(...listed(outside), 'Correct it or, if that is what you mean, add --allow-outside.');
   }
+  if (omitted.length > 0 && !allowOmitted) {
+    refusal.push(
+      'Part of the wish would be left out:',
+      ...listed(omitted),
+      'Correct it or, to run the wish without that, add --allow-omitted.',
+    );
+  }
+  if (refusal.length > 0) throw new GenieError('invalid_wish', refusal.join('\n'), { diagnostics });
   return {
     frozen: { slug, file, text, title, summary, context },
     groups,
     reviewers: hasQaCriteria ? ['reviewer', 'qa'] : ['reviewer'],
     warnings: listed(diagnostics),
+    omissions,
   };
 }
 

@@ -34,7 +34,7 @@ export function creatingWithWish(
         workspace,
         caller.cwd,
         params.wish,
-        params.allowOutside ?? false,
+        params,
       );
       warnings.push(...read.warnings);
       const agent = directory.agentOf(caller);

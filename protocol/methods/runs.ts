@@ -47,6 +47,7 @@ export const runMethods = {
       team,
       reloadWish: z.boolean().optional(),
       allowOutside: z.boolean().optional(),
+      allowOmitted: z.boolean().optional(),
       skip: z.array(groupReference).optional(),
     },
   ),

@@ -38,6 +38,8 @@ export const teamMethods = {
     dispatch: z.enum(DISPATCH_MODES).optional(),
     /** Accept a validation that changes to an absolute or home path. */
     allowOutside: z.boolean().optional(),
+    /** Accept that something which looks like a check, or like work, will not run. */
+    allowOmitted: z.boolean().optional(),
     trust: z.boolean().optional(),
     /** For people only. It holds from before the first agent starts. */
     budget: z.object(limits).optional(),

@@ -38,8 +38,16 @@ describe('genie wish', () => {
     write('login', `\uFEFF${wishWith('a').replaceAll('\n', '\r\n')}`, 'wish.md');
     const checked = await sandbox.json(['wish', 'check', 'LOGIN']);
     assert.deepEqual(checked.groups, [
-      { id: 'A', title: 'Form', line: 3, dependsOn: [], validation: 'touch ran', role: null },
-      { id: 'B', title: 'Errors', line: 6, dependsOn: ['A'], validation: null, role: null },
+      {
+        id: 'A',
+        title: 'Form',
+        line: 3,
+        dependsOn: [],
+        checks: ['touch ran'],
+        validation: 'touch ran',
+        role: null,
+      },
+      { id: 'B', title: 'Errors', line: 6, dependsOn: ['A'], checks: [], validation: null, role: null },
     ]);
     assert.deepEqual(await sandbox.json(['wish', 'check', '.genie/wishes/login/']), checked);
     assert.equal(existsSync(path.join(sandbox.repo, 'ran')), false);

@@ -51,6 +51,7 @@ describe('the wish parser', () => {
       context: `${TOKENS.slice(0, TOKENS.indexOf('### Group 1'))}## QA Criteria\n- [ ] Nobody is signed out`,
       hasQaCriteria: true,
       diagnostics: [],
+      omissions: [],
     });
     assert.deepEqual(groups, [
       {
@@ -58,6 +59,7 @@ describe('the wish parser', () => {
         title: 'Store tokens',
         line: 10,
         dependsOn: [],
+        checks: ['npm test -- store\n# Group 7: only a comment'],
         validation: 'npm test -- store\n# Group 7: only a comment',
         role: null,
         text: TOKENS.slice(TOKENS.indexOf('### Group 1'), TOKENS.indexOf('\n\n### Group 2')),
@@ -67,6 +69,7 @@ describe('the wish parser', () => {
         title: 'Refresh them',
         line: 21,
         dependsOn: ['1'],
+        checks: ['npm test -- refresh'],
         validation: 'npm test -- refresh',
         role: 'fix',
         text: TOKENS.slice(TOKENS.indexOf('### Group 2'), TOKENS.indexOf('\n\n## QA')),
@@ -105,7 +108,16 @@ describe('the wish parser', () => {
     const text = `# Fix the typo\n\nIt is in the footer.\n\n## Validation\n${fence('npm test')}`;
     const wish = parseWish(text);
     assert.deepEqual(wish.groups, [
-      { id: '1', title: 'Fix the typo', line: 1, dependsOn: [], validation: 'npm test', role: null, text },
+      {
+        id: '1',
+        title: 'Fix the typo',
+        line: 1,
+        dependsOn: [],
+        checks: ['npm test'],
+        validation: 'npm test',
+        role: null,
+        text,
+      },
     ]);
     assert.deepEqual(problems(wish), ['1 warning no-groups']);
   });

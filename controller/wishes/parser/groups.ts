@@ -68,6 +68,12 @@ function candidateOf(document: Document, section: Section): Candidate | undefine
   return { section, id, title, isClear, place: placeOf(section), describesWork };
 }
 
+/** A group's heading without its word and id. */
+export function titleIn(heading: string): string {
+  const topic = heading.replace(/^\P{L}+/u, '');
+  return (CLEAR.exec(topic) ?? LOOSE.exec(topic) ?? NAMED.exec(topic))?.[2] ?? heading;
+}
+
 function placeOf(section: Section): Candidate['place'] {
   // The wish's own title may hold any word.
   const around = ancestorsOf(section).filter(
@@ -128,9 +134,12 @@ function looksLikeGroup(document: Document, section: Section, groups: GroupSecti
 }
 
 function warnNotAGroup({ line, title }: Section, report: Report): void {
-  report.warn(
+  report.omit({
     line,
-    'not-a-group',
-    `"${oneLine(title, 60)}" is not read as a group, so no agent is given it. If it is one, head it "Group <id>: <title>" under "Execution Groups".`,
-  );
+    code: 'not-a-group',
+    kind: 'work',
+    group: null,
+    quote: title,
+    message: `"${oneLine(title, 60)}" is not read as a group, so no agent is given it. If it is one, head it "Group <id>: <title>" under "Execution Groups".`,
+  });
 }

@@ -82,12 +82,12 @@ export function listDepthOf(block: Block): number {
 }
 
 /** `**Agent:** qa | **depends-on:** Group 1` is two lines in one. */
-function splitAtLabels(block: Block): Block[] {
+export function splitAtLabels(block: Block): Block[] {
   if (block.kind !== 'text' || !block.raw.startsWith('**')) return [block];
   const parts = block.raw.split(
     /(?: [|·•–—]|[.,;]|<br ?\/?>) ?(?=\*\*(?:depends.on|validation|agent):?\*\*)/i,
   );
-  return parts.map((raw) => ({ ...block, raw }));
+  return parts.length === 1 ? [block] : parts.map((raw) => ({ ...block, raw }));
 }
 
 /** "- Verify: it starts" in a list of deliverables is one of them, not a label of the group. */

@@ -48,7 +48,7 @@ export function locateWish(markdown: string): LocatedWish {
     title,
     line,
     dependsOn: [...(graph.get(id) ?? [])],
-    validation: readValidation(`Group ${id}`, line, fields, report),
+    ...checked(readValidation(`Group ${id}`, line, fields, report)),
     role: roleOf(fieldsNamed(fields, 'role')[0]?.value ?? '') ?? strategy.roles.get(id) ?? null,
     text: sourceOf(document, line, endLine),
   }));
@@ -65,14 +65,27 @@ export function locateWish(markdown: string): LocatedWish {
     groups: groups.length > 0 ? groups : [wholeAsGroup(document, title, report)],
     hasQaCriteria: outside.some((section) => isQaCriteria(document, section)),
     diagnostics: report.diagnostics(),
+    omissions: report.omissions(),
   };
   const groupRanges = found.map(({ id, line, endLine }) => ({ id, line, endLine }));
   return { wish, groupRanges, dependencyLists: lists };
 }
 
+function checked(checks: string[]): Pick<WishGroup, 'checks' | 'validation'> {
+  return { checks, validation: checks.length > 0 ? checks.join('\n') : null };
+}
+
 function refused(line: number, code: string, message: string): LocatedWish {
   const diagnostics: Wish['diagnostics'] = [{ severity: 'error', line, code, message }];
-  const wish = { title: '', summary: '', context: '', groups: [], hasQaCriteria: false, diagnostics };
+  const wish = {
+    title: '',
+    summary: '',
+    context: '',
+    groups: [],
+    hasQaCriteria: false,
+    diagnostics,
+    omissions: [],
+  };
   return { wish, groupRanges: [], dependencyLists: [] };
 }
 
@@ -130,13 +143,13 @@ function wholeAsGroup(document: Document, title: string, report: Report): WishGr
     'no-groups',
     'The wish has no groups, so it runs as one. To split the work, add headings such as "### Group 1: <title>".',
   );
-  const validation = readValidation('The wish', 1, fieldsOf(document.blocks), report);
+  const checks = readValidation('The wish', 1, fieldsOf(document.blocks), report);
   return {
     id: '1',
     title,
     line: 1,
     dependsOn: [],
-    validation,
+    ...checked(checks),
     role: null,
     text: sourceOf(document, 1, Infinity),
   };

@@ -27,17 +27,17 @@ const BETWEEN_COMMANDS = /^[\s,;+&]*(?:and)?\s*(?:then)?\s*$/i;
 const SUCCEEDS =
   /^[\s.,;]*(?:(?:must |should |all |both )?(?:pass(?:es)?|succeeds?|exits? 0|(?:is|are) green))?[\s.]*$/i;
 
-/** The script under a group's Validation labels: its shell fences and the commands in backticks. */
-export function readValidation(name: string, line: number, fields: Field[], report: Report): string | null {
+/** The checks under a group's Validation labels: its shell fences and the commands in backticks. */
+export function readValidation(name: string, line: number, fields: Field[], report: Report): string[] {
   const labelled = fieldsNamed(fields, 'validation');
   const scripts = labelled.flatMap((field) => scriptsOf(field, report)).filter(hasCommand);
   if (scripts.reduce((length, { code }) => length + code.length, 0) > MAX_SCRIPT_LENGTH) {
     const message = `A validation may have ${MAX_SCRIPT_LENGTH} characters at most. Put it in a script of the repository, and call that.`;
     report.error(labelled[0]?.block.line ?? line, 'validation-too-long', message);
-    return null;
+    return [];
   }
   for (const script of scripts) checkScript(script.code, script.line, report);
-  if (scripts.length > 0) return scripts.map(({ code }) => code).join('\n');
+  if (scripts.length > 0) return [...new Set(scripts.map(({ code }) => code))];
   report.warn(
     labelled[0]?.block.line ?? line,
     'no-validation',
@@ -45,7 +45,7 @@ export function readValidation(name: string, line: number, fields: Field[], repo
       ? `${name} has no command under Validation, so only the reviewer checks it. Put one in a bash fence.`
       : `${name} has no validation, so only the reviewer checks it. Add "**Validation:**" and a bash fence.`,
   );
-  return null;
+  return [];
 }
 
 function hasCommand({ code }: Script): boolean {
