@@ -22,14 +22,21 @@ export async function changesIn(git: Git): Promise<Change[]> {
   return changes.filter(({ file }) => !copied.has(file));
 }
 
+/** Untracked files that git does not ignore and genie did not put there. A repository ends in a slash. */
+export async function newFilesIn(git: Git): Promise<string[]> {
+  return (await changesIn(git)).filter(({ status }) => status === '??').map(({ file }) => file);
+}
+
 export function isUnmerged({ status }: Change): boolean {
   return /U|AA|DD/.test(status);
 }
 
 /** Stages all but the copied files, and repositories inside the worktree, whose commits nobody else has. */
-export async function stageAll(git: Git): Promise<void> {
+export async function stageAll(git: Git, leaveOut: string[] = []): Promise<void> {
   const copied = await copiedFiles(git);
-  const leftOut = (await statusOf(git)).filter(({ file }) => copied.has(file) || file.endsWith('/'));
+  const leftOut = (await statusOf(git)).filter(
+    ({ file }) => copied.has(file) || leaveOut.includes(file) || file.endsWith('/'),
+  );
   await git.feed(
     ['add', '--all', '--pathspec-from-file=-', '--pathspec-file-nul'],
     ['.', ...leftOut.map(({ file }) => `:(exclude,literal)${file}`)],

@@ -25,8 +25,15 @@ export async function gitAsGenie(git: Git): Promise<Git> {
   return git.with(variables);
 }
 
+export interface CommitOptions {
+  /** Untracked paths that stay untracked. */
+  leaveOut?: string[];
+  /** Sees the commit that would result. If it throws, nothing is committed. */
+  vet?: (commit: string) => Promise<void>;
+}
+
 /** Commits what is left in a worktree, which also concludes a merge, and returns HEAD. */
-export async function commitAll(git: Git, message: string): Promise<string> {
+export async function commitAll(git: Git, message: string, options: CommitOptions = {}): Promise<string> {
   await unlockWorktree(git);
   const changes = await changesIn(git);
   refuseConflicts(
@@ -34,9 +41,14 @@ export async function commitAll(git: Git, message: string): Promise<string> {
     'are still unmerged',
   );
   await unstageCopied(git);
-  await stageAll(git);
+  await stageAll(git, options.leaveOut);
   const isMerging = (await commitOf(git, 'MERGE_HEAD')) !== null;
   refuseConflicts(await filesWithMarkers(git, await givenCommits(git, isMerging)), 'hold conflict markers');
+  if (options.vet) {
+    const parents = ['-p', 'HEAD', ...(isMerging ? ['-p', 'MERGE_HEAD'] : [])];
+    const tree = await git.run(['write-tree']);
+    await options.vet(await (await gitAsGenie(git)).feed(['commit-tree', ...parents, tree], message));
+  }
   if (isMerging || (await git.ask(['diff', '--cached', '--quiet'])) === null) await commit(git, message);
   return git.run(['rev-parse', 'HEAD']);
 }
@@ -75,7 +87,11 @@ function refuseConflicts(files: string[], fault: string): void {
 
 async function commit(git: Git, message: string): Promise<void> {
   try {
-    await (await gitAsGenie(git)).feed(['commit', '--quiet', '--cleanup=whitespace', '--file=-'], message);
+    await (
+      await gitAsGenie(git)
+    )
+      .with({ GIT_REFLOG_ACTION: 'genie' })
+      .feed(['commit', '--quiet', '--cleanup=whitespace', '--file=-'], message);
   } catch (error) {
     if (!(error instanceof GitError) || error.run.status !== 1) throw error;
     const hooks = path.resolve(git.cwd, await git.run(['rev-parse', '--git-path', 'hooks']));
@@ -87,4 +103,11 @@ async function commit(git: Git, message: string): Promise<void> {
       { output },
     );
   }
+}
+
+/** Whether `HEAD --not except` holds a commit, other than a merge, that `commitAll` did not make. */
+export async function hasOwnCommits(git: Git, except: string[]): Promise<boolean> {
+  const commits = await git.run(['rev-list', '--no-merges', 'HEAD', '--not', ...except, '--']);
+  const reflog = await git.run(['reflog', 'show', '--format=%H %gs', 'HEAD', '--']);
+  return commits.split('\n').some((id) => id !== '' && !reflog.includes(`${id} genie: `));
 }

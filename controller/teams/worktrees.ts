@@ -78,14 +78,14 @@ export class Worktrees {
   }
 
   /** Runs the set-up again if a lockfile differs from when it last ran there. */
-  refresh(team: Team, label: string): Promise<void> {
+  refresh(team: Team, label: string, options: { force?: boolean } = {}): Promise<void> {
     return this.exclusive(team, label, async () => {
       checkLiving(team);
       const row = this.find(team, label);
       if (row?.state === 'preparing') await this.prepare(team, row);
       if (row?.state !== 'ready' || this.setupOf(team) === undefined) return;
       const digest = await lockfileDigest(this.deps.teams.gitOf(team).at(row.path));
-      if (digest !== row.lockfiles) await this.runSetup(team, row);
+      if (options.force || digest !== row.lockfiles) await this.runSetup(team, row);
     });
   }
 

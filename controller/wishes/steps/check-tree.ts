@@ -26,6 +26,11 @@ export class CheckTree {
     return tree;
   }
 
+  /** A forced checkout, on a detached HEAD. */
+  async moveTo(commit: string): Promise<void> {
+    await this.git.run(['checkout', '--quiet', '--force', '--detach', commit]);
+  }
+
   async withoutTrace<T>(run: () => Promise<T>): Promise<T> {
     replaceFile(this.record, JSON.stringify(await this.untracked()));
     try {
