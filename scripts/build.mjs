@@ -71,6 +71,16 @@ const noConfigSearch = {
   },
 };
 
+// Secretlint's rule for Google Cloud, which is not used, imports a megabyte of cryptography on demand.
+const noForge = {
+  name: 'no-forge',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\.\/index-/ }, ({ path, kind }) =>
+      kind === 'dynamic-import' ? { path, external: true } : undefined,
+    );
+  },
+};
+
 async function controller() {
   const options = {
     // TypeORM finds migrations by their class names.
@@ -99,6 +109,7 @@ async function controller() {
   await bundle('controller/store/create-database.ts', 'create-database');
   ensureEmptyDatabase();
   await bundle('controller/wishes/parser/thread.ts', 'wish-thread');
+  await bundle('controller/secrets/thread.ts', 'secrets-thread', { plugins: [noForge] });
   await bundle('controller/store/export-snapshot.ts', 'export-snapshot', options);
   await bundle('controller/approvals/offline-guard.ts', 'guard', options);
   for (const file of ['pglite.wasm', 'initdb.wasm', 'pglite.data']) {

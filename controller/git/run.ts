@@ -60,6 +60,11 @@ export class Git {
     return new Git(this.cwd, this.env, { ...this.own, ...variables });
   }
 
+  /** What another thread needs to make the same runner. */
+  parts(): ConstructorParameters<typeof Git> {
+    return [this.cwd, { ...this.env }, this.own];
+  }
+
   /** For commands that were given `-z`. */
   async list(args: string[]): Promise<string[]> {
     return (await this.run(args)).split('\0').filter(Boolean);
@@ -77,8 +82,12 @@ export class Git {
   }
 
   async output(args: string[], deadlineMs = DEFAULT_DEADLINE_MS, input = ''): Promise<string> {
+    return (await this.bytes(args, deadlineMs, input)).toString();
+  }
+
+  async bytes(args: string[], deadlineMs = DEFAULT_DEADLINE_MS, input = ''): Promise<Buffer> {
     const { status, signal, stdout, stderr, timedOut } = await this.execute(args, deadlineMs, input);
-    if (status === 0) return stdout;
+    if (status === 0) return Buffer.concat(stdout);
     const failure = timedOut ? 'timed_out' : (FAILURES.find(([sign]) => sign.test(stderr))?.[1] ?? 'other');
     const cause = timedOut
       ? `no answer within ${deadlineMs / 1000} seconds`
@@ -117,8 +126,8 @@ export class Git {
     });
     // Git may exit without reading it; its status tells why.
     child.stdin.on('error', () => undefined).end(input);
-    const outcome: Outcome = { status: null, signal: null, stdout: '', stderr: '', timedOut: false };
-    child.stdout.setEncoding('utf8').on('data', (chunk: string) => (outcome.stdout += chunk));
+    const outcome: Outcome = { status: null, signal: null, stdout: [], stderr: '', timedOut: false };
+    child.stdout.on('data', (chunk: Buffer) => outcome.stdout.push(chunk));
     child.stderr.setEncoding('utf8').on('data', (chunk: string) => (outcome.stderr += chunk));
     let timer = setTimeout(() => {
       outcome.timedOut = true;
@@ -142,7 +151,7 @@ export class Git {
 interface Outcome {
   status: number | null;
   signal: NodeJS.Signals | null;
-  stdout: string;
+  stdout: Buffer[];
   stderr: string;
   timedOut: boolean;
 }

@@ -1,0 +1,32 @@
+// What speaks against publishing one file or message, whoever put it there.
+import { parseEnv } from 'node:util';
+import type { KnownSecret } from './known';
+import { isDotenv, isKeyFile } from './names';
+import { secretsInText } from './text';
+
+export interface Mark {
+  kind: 'secret' | 'name' | 'size';
+  /** The same in each version of a file that has the same fault. For a secret, it is that secret. */
+  key: string;
+  what: string;
+  line: number | null;
+}
+
+const MB = 1024 * 1024;
+const LIMIT_MB = 50;
+
+export function sizeMarks(bytes: number): Mark[] {
+  const what = `${Math.ceil(bytes / MB)} MB, over the limit of ${LIMIT_MB} MB`;
+  return bytes > LIMIT_MB * MB ? [{ kind: 'size', key: 'size', what, line: null }] : [];
+}
+
+export function nameMarks(file: string, text: string): Mark[] {
+  const mark = (what: string): Mark[] => [{ kind: 'name', key: what, what, line: null }];
+  if (isKeyFile(file) && text !== '') return mark('a private key file');
+  return isDotenv(file) && Object.values(parseEnv(text)).some(Boolean) ? mark('a .env file with values') : [];
+}
+
+export async function secretMarks(file: string, text: string, known: KnownSecret[]): Promise<Mark[]> {
+  const matches = await secretsInText(text, file, known);
+  return matches.map(({ secret, what, line }) => ({ kind: 'secret', key: secret, what, line }));
+}

@@ -1,0 +1,19 @@
+// The thread on which `scanCommits` or `maskSecrets` does one job.
+import { parentPort, workerData } from 'node:worker_threads';
+import { Git } from '../git/run';
+import { findInCommits, type ScanOptions } from './commits';
+import type { Range } from './history';
+import type { KnownSecret } from './known';
+import { maskText } from './text';
+
+export type Job =
+  | { git: ConstructorParameters<typeof Git>; range: Range; options: ScanOptions }
+  | { text: string; known: KnownSecret[] };
+
+// Secretlint's profiler can't be turned off. It keeps some sixty marks a file, and searches them all at each new one.
+Object.assign(performance, { mark: () => undefined });
+
+const job = workerData as Job;
+const work =
+  'text' in job ? maskText(job.text, job.known) : findInCommits(new Git(...job.git), job.range, job.options);
+void work.then((result) => parentPort?.postMessage(result));
