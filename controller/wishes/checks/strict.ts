@@ -1,4 +1,240 @@
-/** Rewrites a check so that, run with `bash -c`, it fails when any part of it fails. */
+import type { AndOr, Command, Pipeline, Statement, SyntaxNode, Word } from 'unbash';
+import { shellQuote } from '../../../protocol/text';
+import { isEndless, isSearch, judgeOf } from './pipes';
+import { failureReport, helpers } from './prelude';
+import { callOf, childrenOf, commandsOf, inlineScriptAt, nodesOf, parseScript } from './syntax';
+
+/** `$_` is passed on, as in `mkdir x && cd $_`. */
+const KEEP = '__genie_keep "$_"';
+const DECLARATION = /^(export|local|declare|typeset|readonly)$/;
+const STATUS = /\$\{?(\?|PIPESTATUS)/;
+const FIXED = new Set<SyntaxNode['type']>(['Word', 'Literal', 'SingleQuoted', 'AnsiCQuoted', 'DoubleQuoted']);
+
+/**
+ * Rewrites a check so that, run with `bash -c`, it fails when any part of it fails.
+ *
+ * The rewriting only brings each failure to where `set -e` sees it. So bash itself still knows where a
+ * failure is expected: in a condition, before `||`, after `set +e`, and in the functions called there.
+ */
 export function strictScript(script: string): string {
-  return `set -e; ${script}`;
+  const tree = parseScript(script);
+  if (typeof tree === 'string') {
+    return `echo ${shellQuote(`The check is not valid bash: ${tree}`)} >&2; exit 2`;
+  }
+  return failureReport(script) + helpers(script) + new Rewriter(script, tree).text(tree, {});
+}
+
+interface Place {
+  /** Something else decides what a failure here means. */
+  isTested?: boolean;
+  /** What is printed here goes into a variable. */
+  isCaptured?: boolean;
+}
+
+class Rewriter {
+  private readonly functions = new Map<string, SyntaxNode>();
+  private hasPiped = false;
+
+  constructor(
+    private readonly source: string,
+    tree: SyntaxNode,
+  ) {
+    for (const node of nodesOf(tree)) {
+      if (node.type === 'Function') this.functions.set(node.name.value, node.body);
+    }
+  }
+
+  text(node: SyntaxNode, place: Place): string {
+    const inside = (): string => this.splice(node, (child) => this.text(child, place));
+    switch (node.type) {
+      case 'Script':
+      case 'CompoundList':
+        return this.splice(node, (child, index) =>
+          this.statement(child as Statement, node.commands[index + 1], place),
+        );
+      case 'AndOr':
+        return this.chain(node, place);
+      case 'Pipeline':
+        return this.pipeline(node, place);
+      case 'Command':
+        return this.command(node, place);
+      case 'If':
+      case 'Elif':
+      case 'While':
+        return this.splice(node, (child) =>
+          this.text(child, child === node.clause ? { ...place, isTested: true } : place),
+        );
+      // Bash 3.2 lets these three fail under `set -e`.
+      case 'Subshell':
+      case 'TestCommand':
+        return `{ ${inside()}; ${KEEP}; }`;
+      case 'ArithmeticCommand': {
+        // `((n++))` fails when n was 0, but it only counts.
+        const isCounter = /^\s*(\w+\s*(\+\+|--|[-+]?=[^=].*)|(\+\+|--)\w+)\s*$/.test(node.body);
+        return `{ ${inside()}${isCounter && !place.isTested ? ' || :' : `; ${KEEP}`}; }`;
+      }
+      case 'SimpleExpansion':
+      case 'ParameterExpansion':
+        // Judging a pipeline overwrites its statuses.
+        return this.hasPiped ? node.text.replace(/^(\$\{?#?)PIPESTATUS\b/, '$1__genie_pipe') : node.text;
+      case 'CommandExpansion':
+      case 'ArithmeticCommandExpansion':
+      case 'ProcessSubstitution':
+      case 'HereDoc':
+      case 'Coproc':
+        return this.written(node);
+      default:
+        return inside();
+    }
+  }
+
+  private statement(node: Statement, next: Statement | undefined, place: Place): string {
+    if (node.background) return this.written(node);
+    const isExpected = next !== undefined && this.assertsStatus(next);
+    return this.splice(node, (child) =>
+      isExpected ? `{ ${this.text(child, { ...place, isTested: true })}; } && :` : this.text(child, place),
+    );
+  }
+
+  /** Whether it is like `test $? -eq 2`, and fails the check when the status is another. */
+  private assertsStatus({ command, background }: Statement): boolean {
+    const [first, ...rest] = command.type === 'AndOr' ? command.commands : [command];
+    if (!first || background || !STATUS.test(this.written(first))) return false;
+    if (command.type === 'AndOr') {
+      const last = rest.at(-1);
+      if (command.operators.includes('||') ? jumpOf(last) !== 'fails' : jumpOf(last)) return false;
+    }
+    if (first.type === 'Command') return /^(test|\[)$/.test(callOf(first).program);
+    return first.type === 'TestCommand' || first.type === 'ArithmeticCommand';
+  }
+
+  /** `a && b` becomes `a; keep && b`, which means the same, except that `set -e` holds in `a`. */
+  private chain(node: AndOr, place: Place): string {
+    const { commands, operators } = node;
+    const last = commands.length - 1;
+    const jump = jumpOf(commands[last]);
+    const isGuard = jump !== null && operators.at(-1) === '&&';
+    const firstCounted = isGuard ? last : operators.lastIndexOf('||') + 1;
+    const text = this.splice(node, (child, index) => {
+      if (index >= firstCounted) return this.text(child, place) + (index < last ? `; ${KEEP}` : '');
+      return this.text(child, !isGuard && jump === 'fails' ? place : { ...place, isTested: true });
+    });
+    // On the last line, `grep -q TODO file && exit 1` could otherwise never pass.
+    return isGuard && jump === 'fails' ? `${text} || :` : text;
+  }
+
+  private pipeline(node: Pipeline, outer: Place): string {
+    const { commands: stages, prefixes } = node;
+    const isNegated = prefixes.some(({ type }) => type === 'Negation');
+    const place = isNegated ? { ...outer, isTested: true } : outer;
+    const [first] = stages;
+    if (!first) return this.written(node);
+    const body = stages.length === 1 ? this.text(first, place) : this.stages(node, place);
+    const text = this.source.slice(node.pos, first.pos) + body;
+    return isNegated ? `{ ${text}; ${KEEP}; }` : text;
+  }
+
+  private stages({ commands: stages }: Pipeline, place: Place): string {
+    let judge = judgeOf(stages, !place.isTested, this.functions);
+    // In `n=$(grep TODO file | wc -l)`, finding nothing is an answer.
+    if (place.isCaptured && !place.isTested) {
+      judge = Math.max(judge, Math.min(stages.findLastIndex(isSearch) + 1, stages.length - 1));
+    }
+    const counted = this.source.includes('pipefail') ? 0 : judge;
+    // A search ends only with its input; any other program may end by itself, as in `yes | npm test`.
+    const drains = !stages.slice(isSearch(stages[judge]) ? 0 : judge).some(isEndless);
+    const texts = stages.map((stage, index) => {
+      const text = this.text(stage, index < counted ? { ...place, isTested: true } : place);
+      // Reading on after `head` lets the writer reach its own verdict.
+      const drain = drains && index > counted ? '; __genie_drain' : '';
+      const gap = this.source.slice(stage.end, stages[index + 1]?.pos ?? stage.end);
+      return `{ __genie_stage && :; ${text}${drain}; }${gap.replace(/^([\s\\]*)\|&/, ' 2>&1$1|')}`;
+    });
+    this.hasPiped = true;
+    return `{ __genie_open; ${texts.join('')}; __genie_judge ${judge} "\${PIPESTATUS[@]}"; }`;
+  }
+
+  private command(node: Command, place: Place): string {
+    const isDeclaration = DECLARATION.test(node.name?.value ?? '');
+    const inline = place.isTested ? new Map<SyntaxNode, string>() : inlineScript(node);
+    const hoisted: string[] = [];
+    const text = this.splice(node, (child) => {
+      if (child.type !== 'Assignment') return inline.get(child) ?? this.text(child, place);
+      if (!node.name) return this.captured(child, place);
+      const { value } = child;
+      const runs = value.type === 'Word' && nodesOf(value).some(({ type }) => type === 'CommandExpansion');
+      if (!isDeclaration || !runs) return this.text(child, place);
+      // `export` and `local` hide the status of a substitution, which a plain assignment has.
+      const variable = `__genie_value${hoisted.length}`;
+      hoisted.push(`${variable}=${this.captured(value, place)} ${variable}_status=$?; `);
+      return `${this.source.slice(child.pos, value.pos)}"$${variable}"`;
+    });
+    if (hoisted.length === 0) return text;
+    return `{ ${hoisted.join('')}${text} && __genie_return $__genie_value${hoisted.length - 1}_status; }`;
+  }
+
+  /** An assigned value: the only place where a substitution's status is not thrown away. */
+  private captured(node: SyntaxNode, place: Place): string {
+    if (node.type === 'Assignment' || node.type === 'Word' || node.type === 'DoubleQuoted') {
+      return this.splice(node, (child) => this.captured(child, place));
+    }
+    // With escapes in backticks, the positions are not those of the source.
+    if (node.type !== 'CommandExpansion' || !node.script || node.script.source !== undefined) {
+      return this.text(node, place);
+    }
+    // Bash turns `set -e` off in a substitution.
+    const isLenient =
+      place.isTested === true || STATUS.test(node.text) || /\bset \+(\w*e|o errexit)/.test(this.source);
+    const start = !isLenient && commandsOf(node).length > 1 ? 'set -e; ' : '';
+    return this.splice(node, (script) => start + this.text(script, { ...place, isCaptured: true }));
+  }
+
+  /** The node as written, with each child replaced. */
+  private splice(node: SyntaxNode, replace: (child: SyntaxNode, index: number) => string): string {
+    let [text, reached] = ['', node.pos];
+    for (const [index, child] of childrenOf(node).entries()) {
+      if (child.pos < reached || child.end > node.end) continue;
+      text += this.source.slice(reached, child.pos) + replace(child, index);
+      reached = child.end;
+    }
+    return text + this.source.slice(reached, node.end);
+  }
+
+  private written({ pos, end }: SyntaxNode): string {
+    return this.source.slice(pos, end);
+  }
+}
+
+/** Whether it ends by going elsewhere, and if so whether that is to fail. */
+function jumpOf(node: SyntaxNode | undefined): 'fails' | 'leaves' | null {
+  if (node?.type === 'BraceGroup') return jumpOf(node.body.commands.at(-1)?.command);
+  if (node?.type === 'AndOr' && !node.operators.includes('||')) return jumpOf(node.commands.at(-1));
+  if (node?.type !== 'Command') return null;
+  const [program = '', status = ''] = callOf(node).words;
+  if (program === 'exit' && /^[1-9]/.test(status)) return 'fails';
+  return /^(exit|return|break|continue)$/.test(program) ? 'leaves' : null;
+}
+
+/** The words to replace so that what `sh -c` or `eval` runs is as strict as the rest. */
+function inlineScript(node: Command): Map<SyntaxNode, string> {
+  const replaced = new Map<SyntaxNode, string>();
+  const call = callOf(node);
+  const at = inlineScriptAt(call);
+  const words = [node.name, ...node.args].slice(-call.words.length);
+  const [shell, word] = [words[0], words[at]];
+  if (!shell || word?.type !== 'Word') return replaced;
+  const tree = isFixed(word) && call.program !== 'zsh' ? parseScript(word.value) : 'unknown';
+  if (typeof tree === 'string') {
+    return call.program === 'eval' ? replaced : replaced.set(shell, `${shell.text} -e`);
+  }
+  const text = new Rewriter(word.value, tree).text(tree, {});
+  if (call.program === 'eval') return replaced.set(word, shellQuote(text));
+  if (text === word.value) return replaced.set(word, shellQuote(`set -e; ${text}`));
+  replaced.set(word, shellQuote(helpers(word.value) + text));
+  // The helpers are written for bash, and `sh` may be another shell.
+  return call.program === 'bash' ? replaced : replaced.set(shell, 'bash');
+}
+
+function isFixed(word: Word): boolean {
+  return nodesOf(word).every(({ type }) => FIXED.has(type));
 }
