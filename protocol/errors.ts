@@ -26,6 +26,7 @@ export type ErrorCode =
   | 'unsaved_work'
   | 'conflict_markers'
   | 'commit_hook_failed'
+  | 'unpublishable'
   | 'database_unavailable'
   | 'database_too_new'
   | 'disk_full'

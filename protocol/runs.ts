@@ -11,6 +11,33 @@ export type ReviewVerdict = (typeof VERDICTS)[number];
 
 export type TaskState = 'waiting' | 'ready' | 'working' | 'validating' | 'merged' | 'blocked' | 'skipped';
 
+export type CheckResult = 'passed' | 'failed';
+
+/** One check of a group. Null where it has not run to its end. */
+export interface CheckView {
+  command: string;
+  /** On the commit that the group started from. */
+  before: CheckResult | null;
+  /** On its work, merged with the team's. */
+  after: CheckResult | null;
+}
+
+/** Every check of the wish, on the team's work as a whole with the base merged in. */
+export interface FinalCheck {
+  commit: string;
+  passed: boolean;
+  checks: { command: string; result: CheckResult | null }[];
+}
+
+/** Something that the checks and the review do not vouch for. */
+export interface Concern {
+  kind: 'tests-changed' | 'no-change' | 'unchecked' | 'skipped' | 'left-out';
+  /** The id of a group or a fix; null for the wish as a whole. */
+  group: string | null;
+  text: string;
+  files: string[];
+}
+
 export interface TaskView {
   id: string;
   title: string;
@@ -21,6 +48,8 @@ export interface TaskView {
   dependsOn: string[];
   /** What it waits for, does now, or is blocked by. */
   detail: string | null;
+  /** Empty for a fix, which must pass those of every merged group. */
+  checks: CheckView[];
   /** It is ready, and the lead or a person has to start it. */
   awaitsStart?: true;
 }
@@ -48,15 +77,20 @@ export interface TeamStatus {
   awaitsPr?: true;
   title: string | null;
   branch: string;
+  concerns: Concern[];
+  /** Files that are not merged or pushed, for a secret or their size, unless a person lets them through. */
+  heldFiles: string[];
   groups: TaskView[];
   /** Repairs after a review or a failed final check. */
   fixes: TaskView[];
   reviews: ReviewView[];
+  /** Null until it has run on the branch as it is now. */
+  finalCheck: FinalCheck | null;
   pr: string | null;
 }
 
 /** The last validation of a group, a fix, or the team's work as a whole. */
-export interface Check {
+export interface CheckLog {
   passed: boolean;
   /** Each command, with the end of what it printed. */
   output: string;
@@ -73,9 +107,8 @@ export interface ActivityMark {
 
 /** What is too large for every `run` event. */
 export interface RunDetails {
-  tasks: { id: string; validation: string | null; summary: string | null; check: Check | null }[];
-  /** Of all groups together, with the base merged in. */
-  finalCheck: Check | null;
+  tasks: { id: string; summary: string | null; log: CheckLog | null }[];
+  finalLog: CheckLog | null;
 }
 
 /** Begins the last line of a blocked wish's `reason`, which names commands. */
@@ -83,6 +116,23 @@ export const REMEDY_OPENING = 'Remove the cause, then run';
 
 /** The `source` of a wish's agents. */
 export const WISH_SOURCE = 'wish';
+
+/** What a check shows. Only one that failed before the work and passes with it proves the work. */
+export function evidenceOf({ before, after }: CheckView): string {
+  if (after === null) return before === null ? 'not run' : `${before} before`;
+  if (after === 'failed') return before === 'passed' ? 'passed before, fails now' : 'fails';
+  if (before === null) return 'passes now, not run before';
+  return before === 'failed' ? 'failed before, passes now' : 'passed before too';
+}
+
+export function isProof({ before, after }: CheckView): boolean {
+  return before === 'failed' && after === 'passed';
+}
+
+/** Whether the checks of this group pass only with tests that were changed. */
+export function hasChangedTests(concerns: Concern[], id: string): boolean {
+  return concerns.some(({ kind, group }) => kind === 'tests-changed' && group === id);
+}
 
 /** A team that was marked done early keeps its groups' last states, though nobody is at them any more. */
 export function isCutOff({ state }: TaskView, phase: TeamPhase): boolean {

@@ -6,6 +6,8 @@ import { command, type Family } from '../command';
 import { newRequestId } from '../session';
 import { GROUP, RUN_TEAM } from '../runs/options';
 
+type DoneFlags = Partial<Record<'summary' | 'reason' | 'team', string>>;
+
 export const register: Family = (program, session) => {
   const print = (result: SignalResult): void =>
     session.out.result({ ok: true, ...result }, () => [result.message]);
@@ -18,14 +20,16 @@ export const register: Family = (program, session) => {
   )
     .argument('[group]', `${GROUP} (default: your own assignment)`)
     .option('--summary <text>', 'what you did; - reads it from standard input')
+    .option('--reason <text>', 'why you changed existing tests, or why nothing had to change')
     .option(...RUN_TEAM)
-    .action(async (group: string | undefined, { summary, team }: { summary?: string; team?: string }) => {
+    .action(async (group: string | undefined, { summary, reason, team }: DoneFlags) => {
       print(
         await session.request('signals/done', {
           requestId: newRequestId(),
           group,
           team,
           summary: await optionalText(summary),
+          reason: await optionalText(reason),
         }),
       );
     });

@@ -1,6 +1,14 @@
 import { hostLabel } from '../../protocol/hosts';
-import type { ReviewView, TaskState, TaskView, TeamStatus } from '../../protocol/runs';
-import { oneLine } from '../../protocol/text';
+import {
+  evidenceOf,
+  hasChangedTests,
+  isProof,
+  type ReviewView,
+  type TaskState,
+  type TaskView,
+  type TeamStatus,
+} from '../../protocol/runs';
+import { oneLine, plural } from '../../protocol/text';
 import type { Color, Line, Span } from '../output';
 import { columns } from '../table';
 
@@ -17,10 +25,11 @@ const PHASE_COLORS: Partial<Record<TeamStatus['phase'], Color>> = { done: 'green
 const BAR_WIDTH = 20;
 const TITLE_WIDTH = 32;
 const DETAIL_WIDTH = 60;
+const COMMAND_WIDTH = 48;
 
-/** A team's status for people. `spinner` stands in for the mark of what is under way. */
+/** A team's status for people. `spinner` stands in for the mark of what is under way, in a board that is kept short. */
 export function board(status: TeamStatus, spinner?: string): Line[] {
-  const { team, title, phase, groups, fixes, reviews, activity, reason, pr } = status;
+  const { team, title, phase, concerns, groups, fixes, reviews, activity, reason, pr } = status;
   const finished = groups.filter(({ state }) => state === 'merged' || state === 'skipped').length;
   const filled = Math.round((BAR_WIDTH * finished) / Math.max(1, groups.length));
   const progress: Span[] = [
@@ -42,9 +51,43 @@ export function board(status: TeamStatus, spinner?: string): Line[] {
       { text: phase, color: PHASE_COLORS[phase] ?? 'cyan' },
       ...(groups.length > 0 ? progress : []),
     ],
-    ...columns(rows).map((row) => ['  ', ...[row].flat()]),
+    ...(concerns.length > 0
+      ? ['', ...concerns.map(({ text }): Line => [{ text: '  ! ', color: 'yellow' }, text]), '']
+      : []),
+    ...indented(rows),
+    ...(spinner === undefined ? evidence(status) : []),
     ...(closing.length > 0 ? ['', ...closing.flatMap((text) => text.split('\n'))] : []),
   ];
+}
+
+function indented(rows: Span[][]): Line[] {
+  return columns(rows).map((row) => ['  ', ...[row].flat()]);
+}
+
+/** What each check has shown so far. */
+function evidence({ groups, concerns, finalCheck }: TeamStatus): Line[] {
+  const rows = groups.flatMap(({ id, checks }) =>
+    checks
+      .filter(({ before, after }) => before !== null || after !== null)
+      .map((check): Span[] => {
+        const isBent = check.after === 'passed' && hasChangedTests(concerns, id);
+        const color = check.after === 'failed' ? 'red' : isBent ? 'yellow' : isProof(check) ? 'green' : 'dim';
+        const words = `${evidenceOf(check)}${isBent ? ', with changed tests' : ''}`;
+        return [id, oneLine(check.command, COMMAND_WIDTH), { text: words, color }];
+      }),
+  );
+  const lines: Line[] = indented(rows);
+  if (finalCheck) {
+    const { commit, passed, checks } = finalCheck;
+    const failed = checks
+      .filter(({ result }) => result === 'failed')
+      .map(({ command }) => oneLine(command, COMMAND_WIDTH));
+    const result: Span = passed
+      ? { text: `${plural(checks.length, 'command')} passed`, color: 'green' }
+      : { text: `failed: ${failed.join('; ')}`, color: 'red' };
+    lines.push([`  Final check on ${commit.slice(0, 8)}: `, result]);
+  }
+  return lines.length > 0 ? ['', { text: 'Checks', color: 'bold' }, ...lines] : [];
 }
 
 function taskRow(
@@ -79,7 +122,7 @@ function reviewRow({ role, agent, commit, verdict, notes }: ReviewView, spinner:
 
 /** What is new in `status`, a line each, for a log. */
 export function news(before: TeamStatus | undefined, status: TeamStatus): string[] {
-  const linesOf = ({ groups, fixes, reviews, activity }: TeamStatus): string[] => [
+  const linesOf = ({ groups, fixes, reviews, concerns, activity }: TeamStatus): string[] => [
     ...[...groups, ...fixes].map(({ id, title, state, attempts, detail }) => {
       const again = state === 'working' && attempts > 0 ? `, try ${attempts + 1}` : '';
       const why =
@@ -89,6 +132,7 @@ export function news(before: TeamStatus | undefined, status: TeamStatus): string
     ...reviews.map(
       ({ role, commit, verdict }) => `${role} on ${commit.slice(0, 8)}: ${verdict ?? 'reviewing'}`,
     ),
+    ...concerns.map(({ text }) => `Concern: ${text}`),
     ...(activity ? [activity] : []),
   ];
   const known = new Set(before && linesOf(before));

@@ -11,7 +11,18 @@ interface ContinueFlags {
   allowOutside?: boolean;
   allowOmitted?: boolean;
   skip?: string[];
+  allowFile?: string[];
   wait?: boolean;
+}
+
+const ALLOW_FILE = [
+  '--allow-file <file>',
+  'publish this file in spite of a secret or its size; may be repeated',
+  collect,
+] as const;
+
+function collect(value: string, earlier?: string[]): string[] {
+  return [...(earlier ?? []), value];
 }
 
 /** The verbs of `genie team` that steer its way to a pull request. */
@@ -30,20 +41,18 @@ export function addRunVerbs(teams: Command, session: Session): void {
     .option('--reload-wish', 'read the wish file again')
     .option(...ALLOW_OUTSIDE)
     .option(...ALLOW_OMITTED)
-    .option(
-      '--skip <group>',
-      'leave this group out; may be repeated',
-      (group: string, earlier?: string[]) => [...(earlier ?? []), group],
-    )
+    .option('--skip <group>', 'leave this group out; may be repeated', collect)
+    .option(...ALLOW_FILE)
     .option(...WAIT)
     .action(async (team: string | undefined, { wait, ...flags }: ContinueFlags) => {
-      const { reloadWish, allowOutside, allowOmitted, skip } = flags;
+      const { reloadWish, allowOutside, allowOmitted, skip, allowFile } = flags;
       const status = await session.requestOnce('runs/continue', {
         team,
         reloadWish,
         allowOutside,
         allowOmitted,
         skip,
+        allowFiles: allowFile,
       });
       for (const warning of status.warnings ?? []) session.out.warn(warning);
       await show(status, wait);
@@ -51,13 +60,20 @@ export function addRunVerbs(teams: Command, session: Session): void {
 
   command(teams, 'pr [team]', 'open the pull request now, or bring it up to date', 'team pr auth-fix')
     .option('--summary <text>', "for a wish's pull request: what changed, and what was assumed")
-    .action(async (team: string | undefined, { summary }: { summary?: string }) => {
-      const status = await session.request('runs/pr', {
-        team,
-        summary: await optionalText(summary),
-      });
-      printStatus(session, status, {}, status.phase === 'blocked' && status.pr === null);
-    });
+    .option(...ALLOW_FILE)
+    .action(
+      async (
+        team: string | undefined,
+        { summary, allowFile }: { summary?: string; allowFile?: string[] },
+      ) => {
+        const status = await session.request('runs/pr', {
+          team,
+          summary: await optionalText(summary),
+          allowFiles: allowFile,
+        });
+        printStatus(session, status, {}, status.phase === 'blocked' && status.pr === null);
+      },
+    );
 
   command(
     teams,

@@ -54,7 +54,8 @@ export function signalHandlers(deps: SignalHandlerDependencies): HandlersOf<'sig
       const message = await wishSignals.done(params, call.caller);
       if (message !== null) return closing(message, call);
       const agent = signaller('done', call);
-      if (params.summary?.trim()) await report(agent, params.requestId, params.summary, call);
+      const body = [params.summary, params.reason].filter((text) => text?.trim()).join('\n\n');
+      if (body !== '') await report(agent, params.requestId, body, call);
       await departures.stopAfterTurn(agent);
       return { message: 'Noted. End your turn now; you will then be stopped.' };
     },

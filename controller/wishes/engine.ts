@@ -15,11 +15,11 @@ import { agentIdOf, leadOf, type StepDependencies, type TeamRun } from './contex
 import { afterFact, type Fact } from './facts';
 import { pauseOf } from './pause';
 import { Performer } from './performer';
-import type { Run } from './run';
+import { hasEnded, type Run } from './run';
 import { RunStore, type RunHead, type StoredRun } from './run-store';
 import { advance, nextSteps, phaseOf, type Limits } from './scheduler';
 import { nativeTasksOf, statusOf } from './status';
-import { endValidation } from './validation';
+import { endValidations } from './validation';
 import { factsFrom, type Sighting } from './watch';
 
 /** How often agents are looked at for silence. Their signals need no round. */
@@ -68,7 +68,7 @@ export class Engine {
     this.deps.bus.subscribe((event) => {
       if (event.type === 'team' && event.team.phase === 'disbanded') this.drop(event.team.id);
     }, this.closing.signal);
-    await Promise.all(this.unfinished().map(({ team }) => endValidation(team)));
+    await Promise.all(this.unfinished().map(({ team }) => endValidations(team)));
     this.hasStarted = true;
     for (const { current } of this.runs.values()) await this.apply(current);
     this.round();
@@ -87,7 +87,7 @@ export class Engine {
   }
 
   unfinished(): TeamRun[] {
-    return [...this.runs.values()].map(({ current }) => current).filter(({ run }) => run.outcome === null);
+    return [...this.runs.values()].map(({ current }) => current).filter(({ run }) => !hasEnded(run));
   }
 
   /** Stores a run before its team exists, so that no crash leaves a team without its wish. */

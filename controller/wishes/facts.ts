@@ -1,12 +1,13 @@
-import type { Check } from '../../protocol/runs';
+import type { CheckLog, FinalCheck } from '../../protocol/runs';
 import * as say from './notices';
+import { reloaded, type Reading } from './reload';
 import {
-  groupFields,
+  hasEnded,
   isFinished,
-  newTask,
+  unreviewed,
   withNotice,
   withTask,
-  type Group,
+  type Ending,
   type Run,
   type Task,
 } from './run';
@@ -16,22 +17,26 @@ const MAX_PASSED = 1000;
 
 export type Fact =
   | (TaskFact & { task: string })
+  | { type: 'probed' }
   | { type: 'posted'; number: number }
   | { type: 'passed'; digest: string }
-  /** `of` is a task, or null for the final check. */
-  | { type: 'checked'; of: string | null; check: Check }
-  | { type: 'team-blocked'; reason: string }
+  | { type: 'team-blocked'; reason: string; held?: string[] }
+  | { type: 'base-seen'; commit: string }
+  | { type: 'final-checked'; epoch: number; check: FinalCheck & CheckLog }
   | { type: 'integrated'; epoch: number; commit: string; baseCommit: string }
   | { type: 'integration-failed'; epoch: number; findings: string; mergeFirst: string | null }
   | { type: 'branch-moved'; epoch?: number }
   | { type: 'lead-rested' }
   | { type: 'pr-wanted'; text: string | null }
-  | { type: 'ended'; epoch?: number; outcome: string }
+  | { type: 'ended'; epoch?: number; ending: Ending }
   | { type: 'closed' }
-  /** `lost` are the tasks whose agents can't be resumed. */
+  /** The team as a whole goes on; blocked tasks stay as they are. */
+  | { type: 'unblocked' }
+  /** The blocked tasks go on too. `lost` are those whose agents can't be resumed. */
   | { type: 'continued'; lost: string[] }
+  | { type: 'allowed'; files: string[] }
   | { type: 'agent-retried' }
-  | { type: 'reloaded'; groups: Group[]; reviewers: string[] }
+  | ({ type: 'reloaded' } & Reading)
   | { type: 'revised'; findings: string; request: string | null };
 
 /** The run after a fact. One that has been overtaken, such as the result of an earlier submission, changes nothing. */
@@ -42,79 +47,82 @@ export function afterFact(run: Run, fact: Fact): Run {
   }
   if ('epoch' in fact && fact.epoch !== run.epoch) return run;
   switch (fact.type) {
+    case 'probed':
+      return run.phase.name === 'probing' ? { ...run, phase: { name: 'running' } } : run;
     case 'posted':
       return { ...run, outbox: run.outbox.filter(({ number }) => number !== fact.number) };
     case 'passed':
       return { ...run, passed: [...run.passed, fact.digest].slice(-MAX_PASSED) };
-    case 'checked':
-      return fact.of === null
-        ? { ...run, finalCheck: fact.check }
-        : withTask(run, fact.of, { check: fact.check });
     case 'team-blocked':
-      return { ...run, blocker: run.blocker ?? fact.reason };
+      return { ...run, blocker: run.blocker ?? fact.reason, held: fact.held ?? run.held };
+    case 'base-seen':
+      return run.bases.includes(fact.commit) ? run : { ...run, bases: [...run.bases, fact.commit] };
+    case 'final-checked':
+      return finalChecked(run, fact.check);
     case 'integrated':
       return { ...run, validated: fact.commit, baseCommit: fact.baseCommit };
     case 'integration-failed':
       return { ...run, findings: { text: fact.findings, mergeFirst: fact.mergeFirst } };
     case 'branch-moved':
-      return unreviewed(run);
+      return { ...unreviewed(run), finalCheck: null };
     case 'lead-rested':
       return afterLeadRested(run);
     case 'pr-wanted':
       return { ...run, isPrWanted: run.isApproved, leadText: fact.text ?? run.leadText, leadSilences: 0 };
     case 'ended':
-      return { ...run, outcome: fact.outcome, blocker: null, outbox: [] };
+      return { ...run, phase: fact.ending, blocker: null, held: [], outbox: [] };
     case 'closed':
-      return { ...run, isClosed: run.outcome !== null };
+      return { ...run, isClosed: hasEnded(run) };
+    case 'unblocked':
+      return unblocked(run);
     case 'continued':
       return continued(run, fact.lost);
+    case 'allowed':
+      return allowed(run, fact.files);
     case 'agent-retried':
       return { ...run, retries: run.retries + 1 };
     case 'reloaded':
-      return reloaded(run, fact.groups, fact.reviewers);
-    case 'revised': {
-      if (fact.request !== null && fact.request === run.lastRevision) return run;
-      const findings = {
-        text: [run.findings?.text, fact.findings].filter(Boolean).join('\n\n'),
-        mergeFirst: null,
-      };
-      // What a person asks for is no loop, so it is not counted as one.
-      const { tasks, ...rest } = unreviewed(run);
-      // Groups that `team done` cut off stay as they were left.
-      const kept = tasks.map((task): Task =>
-        run.outcome === null || isFinished(task) ? task : { ...task, state: 'skipped' },
-      );
-      return {
-        ...rest,
-        tasks: kept,
-        // The lead was stopped at the end, and can't call for the pull request again.
-        dispatch: run.outcome === null ? run.dispatch : 'auto',
-        findings,
-        lastRevision: fact.request,
-        fixLoops: -1,
-        blocker: null,
-        outcome: null,
-        isClosed: false,
-      };
-    }
+      return reloaded(run, fact);
+    case 'revised':
+      return fact.request !== null && fact.request === run.lastRevision
+        ? run
+        : revised(run, fact.findings, fact.request);
   }
 }
 
-/** Back to before the final check: a verdict holds only for the commit that it was given on. */
-export function unreviewed(run: Run): Run {
+/** A check that a merged group got with a reload has had no other run. */
+function finalChecked(run: Run, finalCheck: FinalCheck & CheckLog): Run {
   const tasks = run.tasks.map((task): Task => {
-    if (task.kind !== 'review' || task.state === 'skipped') return task;
-    return { ...task, state: 'skipped', leftOver: isFinished(task) ? task.leftOver : task.round };
+    const isOwed = task.state === 'merged' && task.checks.some(({ after }) => after === null);
+    if (!finalCheck.passed || !isOwed || task.standing !== 'planned') return task;
+    return { ...task, checks: task.checks.map((check) => ({ ...check, after: 'passed' })) };
   });
-  const outbox = run.outbox.filter((notice) => tasks.find(({ id }) => id === notice.task)?.kind !== 'review');
+  return { ...run, tasks, finalCheck };
+}
+
+function revised(run: Run, findings: string, request: string | null): Run {
+  const isReopened = hasEnded(run);
+  const { tasks, ...rest } = unreviewed(run);
   return {
-    ...run,
-    tasks,
-    outbox,
-    epoch: run.epoch + 1,
-    validated: null,
-    isApproved: false,
-    isPrWanted: false,
+    ...rest,
+    phase: isReopened ? { name: 'running' } : run.phase,
+    // Groups that `team done` cut off stay as they were left.
+    tasks: tasks.map((task): Task =>
+      !isReopened || isFinished(task) ? task : { ...task, state: 'skipped' },
+    ),
+    // The lead was stopped at the end, and can't call for the pull request again.
+    dispatch: isReopened ? 'auto' : run.dispatch,
+    findings: {
+      text: [run.findings?.text, findings].filter(Boolean).join('\n\n'),
+      mergeFirst: null,
+      isRequested: true,
+    },
+    lastRevision: request,
+    // What a person asks for is no loop, so it is not counted as one.
+    fixLoops: -1,
+    blocker: null,
+    held: [],
+    isClosed: false,
   };
 }
 
@@ -128,13 +136,18 @@ function afterLeadRested(run: Run): Run {
   };
 }
 
-function continued(run: Run, lost: string[]): Run {
-  let next: Run = {
+function unblocked(run: Run): Run {
+  return {
     ...run,
     blocker: null,
+    held: [],
     leadSilences: 0,
     fixLoops: run.blocker && run.findings ? -1 : run.fixLoops,
   };
+}
+
+function continued(run: Run, lost: string[]): Run {
+  let next = unblocked(run);
   for (const task of run.tasks.filter(({ state }) => state === 'blocked')) {
     // The worktree stays, with whatever is in it.
     if (task.agent === null || lost.includes(task.id)) {
@@ -149,22 +162,15 @@ function continued(run: Run, lost: string[]): Run {
   return next;
 }
 
-/** What is merged stays merged; a group that has started keeps its agent, and hears of the change. */
-function reloaded(run: Run, groups: Group[], reviewers: string[]): Run {
-  const known = new Map(run.tasks.filter(({ kind }) => kind === 'group').map((task) => [task.id, task]));
-  let next: Run = { ...unreviewed(run), reviewers };
-  const renewed = groups.map((group): Task => {
-    const [task, fields] = [known.get(group.id), groupFields(group)];
-    known.delete(group.id);
-    if (!task) return newTask({ kind: 'group', ...fields });
-    if (task.agent !== null && !isFinished(task) && task.text !== group.text)
-      next = withNotice(next, task.id, say.changedGroup(group.text));
-    return { ...task, ...fields, state: task.state === 'ready' ? 'waiting' : task.state };
-  });
-  const dropped = [...known.values()].map((task): Task => {
-    return isFinished(task)
-      ? { ...task, validation: null }
-      : { ...task, state: 'skipped', leftOver: task.leftOver ?? task.round };
-  });
-  return { ...next, tasks: [...renewed, ...dropped, ...next.tasks.filter(({ kind }) => kind !== 'group')] };
+/** Work that was blocked for these files alone is finished, so it is validated without waking its agent. */
+function allowed(run: Run, files: string[]): Run {
+  const allowedFiles = [...new Set([...run.allowedFiles, ...files])];
+  let next: Run = { ...run, allowedFiles };
+  for (const task of run.tasks.filter(({ held }) => held.length > 0)) {
+    const held = task.held.filter((file) => !allowedFiles.includes(file));
+    next = withTask(next, task.id, { held });
+    if (held.length === 0 && task.state === 'blocked')
+      next = afterFact(next, { type: 'signalled-done', task: task.id, summary: null, reason: null });
+  }
+  return next;
 }

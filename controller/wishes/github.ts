@@ -8,6 +8,7 @@ const DEADLINE_MS = 120_000;
 const MAX_BODY_LENGTH = 60_000;
 const MAX_SUMMARY_LENGTH = 4000;
 const PR_URL = /https?:\/\/\S+\/pull\/\d+/;
+const NO_DRAFTS = /Draft pull requests are not supported/;
 const FAILED = ['FAILURE', 'ERROR', 'TIMED_OUT', 'STARTUP_FAILURE', 'ACTION_REQUIRED'];
 
 const text = z.string().nullish();
@@ -22,6 +23,7 @@ const checkSchema = z.object({
 const pullRequestSchema = z.object({
   url: z.string(),
   state: z.string(),
+  isDraft: z.boolean().nullish(),
   headRefOid: text,
   statusCheckRollup: z.array(checkSchema).nullish(),
 });
@@ -47,7 +49,7 @@ export class GitHub {
   }
 
   async view(withChecks = false): Promise<PullRequest | null> {
-    const fields = `url,state,headRefOid${withChecks ? ',statusCheckRollup' : ''}`;
+    const fields = `url,state,isDraft,headRefOid${withChecks ? ',statusCheckRollup' : ''}`;
     try {
       return pullRequestSchema.parse(
         JSON.parse(await this.run(['pr', 'view', this.team.branch, '--json', fields])),
@@ -59,17 +61,29 @@ export class GitHub {
   }
 
   /** Opens the pull request, or brings the open one up to date: there is never a second. Returns its URL. */
-  async publish(title: string, body: string): Promise<string> {
+  async publish({
+    title,
+    body,
+    isDraft,
+  }: {
+    title: string;
+    body: string;
+    isDraft: boolean;
+  }): Promise<string> {
     const { branch, base } = this.team;
     const open = await this.view();
     const shortened = body.slice(0, MAX_BODY_LENGTH);
     if (open?.state === 'OPEN') {
       // The push has updated it; its text matters less.
       await this.run(['pr', 'edit', branch, '--body-file', '-'], shortened).catch(() => undefined);
+      // Where the repository has no drafts, the text still opens with the concerns.
+      if (isDraft && !open.isDraft) await this.run(['pr', 'ready', branch, '--undo']).catch(() => undefined);
       return open.url;
     }
-    const create = ['pr', 'create', '--head', branch, '--base', base, '--title', title, '--body-file', '-'];
-    const output = await this.run(create, shortened).catch((error: unknown) => {
+    const create = (...flags: string[]): Promise<string> =>
+      this.run(['pr', 'create', '--head', branch, '--base', base, '--body-file', '-', ...flags], shortened);
+    const output = await create('--title', title, ...(isDraft ? ['--draft'] : [])).catch((error: unknown) => {
+      if (NO_DRAFTS.test(messageOf(error))) return create('--title', `Draft: ${title}`);
       // A dead controller's `gh` may have got there first.
       if (messageOf(error).includes('already exists')) return messageOf(error);
       throw error;

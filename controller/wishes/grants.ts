@@ -1,6 +1,6 @@
 import type { Grants } from '../entities/agent';
 import { suggestRules } from '../approvals/rules/suggest';
-import type { Task, Validation } from './run';
+import type { Task } from './run';
 
 const LOOKING = ['status', 'diff', 'log', 'show'];
 const COMMITTING = ['add', 'commit', 'rm', 'mv'];
@@ -11,8 +11,8 @@ const OWN_FILES = 'Edit(./!(.git|.claude|.codex|.mcp.json))';
 export const LEAD_GRANTS: Grants = { allow: gitRules(LOOKING), commands: [] };
 
 /** What a wish's agent may do unasked, besides what the user's own mode and rules allow. */
-export function grantsFor({ kind }: Task, validations: Validation[], cwd: string): Grants {
-  const commands = validations.flatMap(({ script }) => [
+export function grantsFor({ kind }: Task, checks: string[], cwd: string): Grants {
+  const commands = checks.flatMap((script) => [
     script.trim(),
     ...script.split('\n').map((line) => line.trim()),
   ]);
@@ -20,7 +20,7 @@ export function grantsFor({ kind }: Task, validations: Validation[], cwd: string
   const verbs = kind === 'review' ? LOOKING : [...LOOKING, ...COMMITTING];
   return {
     allow: [...new Set([...(kind === 'review' ? [] : [OWN_FILES]), ...gitRules(verbs), ...parts])],
-    commands: validations.map(({ script }) => script.trim()).filter(Boolean),
+    commands: checks.map((script) => script.trim()).filter(Boolean),
   };
 }
 

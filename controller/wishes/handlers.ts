@@ -6,12 +6,14 @@ import type { Call, HandlersOf } from '../rpc/handlers';
 import type { Store } from '../store/store';
 import { timelineOf } from '../teams/timeline';
 import { clean, type CleanDependencies } from './clean';
+import { letThrough, needlessAllowances } from './allowed-files';
 import { agentIdOf, type StepDependencies, type TeamRun } from './context';
 import type { Fact } from './facts';
 import { acceptWish, untrustedCommands } from './intake';
 import { notNow } from './lookup';
 import { pullRequestHandlers, type PullRequestDependencies } from './pull-request-handlers';
-import { isFinished, isUnderWay, workOf, type Task } from './run';
+import { reopenedGroups } from './reload';
+import { hasEnded, isFinished, isUnderWay, workOf, type Task } from './run';
 import { detailsOf } from './status';
 
 /** How often a lead may continue or reset, before it is a person's turn. */
@@ -34,7 +36,7 @@ export function runHandlers(deps: RunHandlerDependencies): HandlersOf<'runs'> {
     const team = await lookup.teamOf(caller, name, group);
     checkLead(directory.agentOf(caller), team.name, what);
     const current = lookup.runOf(team);
-    if (current.run.outcome === null) return current;
+    if (!hasEnded(current.run)) return current;
     throw new GenieError(
       'invalid_state',
       `The team "${team.name}" is done. Reopen it with 'genie team revise ${team.name} "<text>"'.`,
@@ -100,16 +102,20 @@ export function runHandlers(deps: RunHandlerDependencies): HandlersOf<'runs'> {
       return { status: engine.statusOf(current.team), rescue: rescue === before ? null : rescue };
     },
 
-    async 'runs/continue'({ team: name, reloadWish, allowOutside, allowOmitted, skip = [] }, call) {
+    async 'runs/continue'({ team: name, reloadWish, skip = [], allowFiles = [], ...allowances }, call) {
       const current = await steered('continue the work', call, name);
       const { team, wish } = current;
       const actor = directory.agentOf(call.caller);
       if (reloadWish) checkPerson(actor, 'reload the wish');
       if (skip.length > 0) checkPerson(actor, 'skip a group');
+      const allowing = letThrough(actor, allowFiles);
       const reread =
         reloadWish && wish
-          ? await acceptWish(team.workspace, team.workspace, wish.file, { allowOutside, allowOmitted })
+          ? await acceptWish(team.workspace, team.workspace, wish.file, allowances)
           : undefined;
+      // A reload may give a group's number, and with it the name of its worktree, to other work.
+      const isTidy = (): boolean => current.run.tasks.every(({ leftOver }) => leftOver === null);
+      if (reread && !isTidy()) await bus.first(isTidy, call.signal);
       const facts = (): Fact[] => {
         const { run } = current;
         if (actor && run.findings) checkPerson(actor, 'go past wishes.maxFixLoops');
@@ -123,21 +129,28 @@ export function runHandlers(deps: RunHandlerDependencies): HandlersOf<'runs'> {
             type: 'skipped',
             task: putAside(current, lookup.taskOf(current, group), 'skipped').id,
           })),
-          ...(reread
-            ? [{ type: 'reloaded', groups: reread.groups, reviewers: reread.reviewers } as const]
-            : []),
-          { type: 'continued', lost },
+          ...allowing,
+          ...(reread ? [{ type: 'reloaded', ...reread } as const] : []),
+          // Skipping a group, or letting a file through, is no reason to restart the other blocked groups.
+          skip.length + allowFiles.length > 0 && !reread
+            ? { type: 'unblocked' }
+            : { type: 'continued', lost },
         ];
       };
+      const before = current.run;
       await engine.apply(current, facts, reread && { wish: reread.frozen });
-      if (!reread) return engine.statusOf(team);
+      const warnings = needlessAllowances(before, allowFiles);
+      if (!reread) return { ...engine.statusOf(team), ...(warnings.length > 0 && { warnings }) };
       const untrusted = untrustedCommands(
         settings.trust(team.workspace),
         reread.groups,
         team.name,
         call.caller,
       );
-      return { ...engine.statusOf(team), warnings: [...reread.warnings, ...untrusted] };
+      return {
+        ...engine.statusOf(team),
+        warnings: [...warnings, ...reread.warnings, ...reopenedGroups(before, current.run), ...untrusted],
+      };
     },
 
     async 'runs/clean'({ dryRun = false }, { caller }) {

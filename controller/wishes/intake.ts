@@ -65,12 +65,12 @@ export async function acceptWish(
 /** A wish's validations run without trust too, so whoever starts one there is shown each of them, whole. */
 export function untrustedCommands(
   { state }: Pick<TrustView, 'state'>,
-  groups: Pick<WishGroup, 'id' | 'validation'>[],
+  groups: Pick<WishGroup, 'id' | 'checks'>[],
   team: string,
   caller: Caller,
 ): string[] {
-  const commands = groups.flatMap(({ id, validation }) =>
-    validation === null ? [] : `  Group ${id}: ${revealed(validation.trim()).replaceAll('\n', '\n    ')}`,
+  const commands = groups.flatMap(({ id, checks }) =>
+    checks.map((check) => `  Group ${id}: ${revealed(check.trim()).replaceAll('\n', '\n    ')}`),
   );
   // The editor lists them before it asks whether to start.
   if (state === 'trusted' || caller.kind === 'editor' || commands.length === 0) return [];

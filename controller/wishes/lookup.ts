@@ -9,7 +9,7 @@ import type { Teams } from '../teams/teams';
 import { agentIdOf, type TeamRun } from './context';
 import type { Engine } from './engine';
 import { keyOf } from './parser/ids';
-import { nameOf, type Task } from './run';
+import { titleOf, type Task } from './run';
 
 /** Works out which team, run and task a request means. */
 export class RunLookup {
@@ -80,9 +80,8 @@ export class RunLookup {
 }
 
 export function notNow(task: Task, consequence: string): GenieError {
-  const name = nameOf(task);
   return new GenieError(
     'invalid_state',
-    `${name.charAt(0).toUpperCase()}${name.slice(1)} is ${task.state}: ${consequence}. 'genie status' shows every group.`,
+    `${titleOf(task)} is ${task.state}: ${consequence}. 'genie status' shows every group.`,
   );
 }

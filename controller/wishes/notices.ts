@@ -1,9 +1,52 @@
 // What the run writes to its agents.
-import { nameOf, type Run, type Task } from './run';
+import { someOf } from '../git/changes';
+import { nameOf, type Run, type Task, type TestChange } from './run';
 
-export function failedValidation(output: string, triesLeft: number): string {
+const NAMED_FILES = 30;
+const WAY_OUT = 'If you can\'t, signal `genie blocked --reason "<why>"`: that is an honourable way out.';
+
+export function failedValidation({ leftOut }: Task, output: string, triesLeft: number): string {
   const tries = triesLeft === 1 ? 'One try is left' : `${triesLeft} tries are left`;
-  return `Your work was not merged. ${output}\n\nFix the cause in your worktree, then signal \`genie done\` again. ${tries}.`;
+  const without =
+    leftOut.length > 0 ? ` It ran without the files that you have not committed: ${someOf(leftOut)}.` : '';
+  return `Your work was not merged. ${output}\n\nFix the cause in your worktree, then signal \`genie done\` again. ${tries}.${without}`;
+}
+
+export function newFiles(files: string[]): string {
+  return (
+    `Your work was not merged yet. These new files are in none of your commits: ${someOf(files, NAMED_FILES)}.\n\n` +
+    'Commit those that belong to the work, delete the others, and signal `genie done` again. What is then still uncommitted is left out, saved, and named in the pull request.'
+  );
+}
+
+export function held(output: string): string {
+  return (
+    `Your work was not merged, because it must not be published. ${output}\n\n` +
+    'Take that out, or delete the file, and signal `genie done` again. Leave your earlier commits as they are: if they hold it, genie merges your work as one commit without them. ' +
+    'If it has to be published, only a person can let it through: signal `genie blocked --reason "<why>"`.'
+  );
+}
+
+export function taintedHistory(output: string): string {
+  return (
+    `Your work was not merged yet. Its files are fine, but its commits must not be published. ${output}\n\n` +
+    'Signal `genie done` again, and genie merges your work as one commit without them.'
+  );
+}
+
+export function noChange({ isRequested }: Task): string {
+  const otherwise = isRequested
+    ? ''
+    : ' If nothing has to change, say why with `genie done --reason "<why>"`; the reviewer and the pull request will show it.';
+  return `Your work was not merged, because you changed nothing. Do the work in your worktree, then signal \`genie done\` again.${otherwise} ${WAY_OUT}`;
+}
+
+export function testsChanged({ files }: TestChange): string {
+  return (
+    `Your work was not merged yet. You changed existing tests, or what runs them: ${someOf(files, NAMED_FILES)}. With those files as they were, the checks fail.\n\n` +
+    `Put them back, make the code pass them, and signal \`genie done\` again. ${WAY_OUT} ` +
+    'If your assignment calls for the change, say why with `genie done --reason "<why>"`. The reviewer sees the change, and without a reason the pull request is a draft.'
+  );
 }
 
 export function conflict(files: string[]): string {
@@ -46,7 +89,7 @@ export function blockedTask(task: Task, reason: string): string {
 }
 
 export function askForPrText(): string {
-  return 'The review says SHIP. Give your text for the pull request with `genie done --summary "<text>"`: what changed for a user, and every assumption that you or the team made. genie adds the groups, the validations, the verdict and the cost.';
+  return 'The review says SHIP. Give your text for the pull request with `genie done --summary "<text>"`: what changed for a user, and every assumption that you or the team made. genie adds the concerns, the groups, the evidence, the verdict and the cost.';
 }
 
 export function leadsMove(run: Run): string {

@@ -5,9 +5,13 @@ import { outageIn } from '../store/outage';
 import type { Log } from '../support/log';
 import type { StepContext, StepDependencies, TeamRun } from './context';
 import type { Fact } from './facts';
+import { suiteOf } from './run';
 import type { Step } from './scheduler';
 import { close, post, release, start } from './steps/agents';
-import { integrate, merge, publish } from './steps/code';
+import { measure, probe } from './steps/baseline';
+import { integrate } from './steps/integration';
+import { publish } from './steps/publication';
+import { merge } from './steps/submission';
 
 const RETRY_MS = 1000;
 
@@ -19,7 +23,7 @@ interface Flight {
 
 /** Has one run's due steps carried out: each once at a time, and none that is no longer due. */
 export class Performer {
-  /** By what a step needs to itself: a task's worktree, or the team's branch. */
+  /** By what a step needs to itself: a task's worktree, the baseline's checkout, or the team's branch. */
   private readonly flights = new Map<string, Flight>();
 
   constructor(
@@ -88,8 +92,9 @@ export class Performer {
 
 function perform(context: StepContext, step: Step): Promise<Fact[]> {
   if (step.type === 'post') return post(context, step.notice);
-  if ('task' in step) return { start, merge, release }[step.type](context, step.task);
-  return step.type === 'close' ? close(context) : { integrate, publish }[step.type](context, step.epoch);
+  if ('task' in step) return { start, measure, merge, release }[step.type](context, step.task);
+  if ('epoch' in step) return { integrate, publish }[step.type](context, step.epoch);
+  return { probe, close }[step.type](context);
 }
 
 function factsAfterFailure(step: Step, error: unknown): Fact[] {
@@ -101,6 +106,11 @@ function factsAfterFailure(step: Step, error: unknown): Fact[] {
       // Room comes by itself, as other agents finish.
       if (error instanceof GenieError && cause.includes('agents.maxRunning')) return [];
       return [{ type: 'blocked', task: step.task.id, reason: `Its agent could not be started. ${cause}` }];
+    case 'measure': {
+      // The work goes on without that evidence.
+      const { id: task, startCommit } = step.task;
+      return [{ type: 'measured', task, commit: startCommit ?? '', suite: suiteOf(step.task), results: [] }];
+    }
     case 'release':
       return [{ type: 'released', task: step.task.id, rescue: `Its worktree was kept. ${cause}` }];
     case 'close':
@@ -114,11 +124,14 @@ function factsAfterFailure(step: Step, error: unknown): Fact[] {
 
 function resourceOf(step: Step): string {
   if (step.type === 'start' || step.type === 'release') return `task ${step.task.id}`;
-  return step.type === 'post' || step.type === 'close' ? step.type : 'branch';
+  // `close` removes the checkout that the other two run in.
+  if (['probe', 'measure', 'close'].includes(step.type)) return 'baseline';
+  return step.type === 'post' ? step.type : 'branch';
 }
 
 function signatureOf(step: Step): string {
   if (step.type === 'post') return `post ${step.notice.number}`;
+  if (step.type === 'measure') return `measure ${step.task.id} ${step.task.startCommit ?? ''}`;
   if ('epoch' in step) return `${step.type} ${step.epoch}`;
   return 'task' in step
     ? `${step.type} ${step.task.id} ${step.task.round}.${step.task.submission}`

@@ -9,13 +9,15 @@ import type { Call, Handlers } from '../rpc/handlers';
 import type { EventBus } from '../support/event-bus';
 import { checkCreated } from '../teams/members';
 import type { Teams } from '../teams/teams';
+import { allowingHint, letThrough, repositoryPaths } from './allowed-files';
 import { gitOf, tipOf } from './context';
 import type { Engine } from './engine';
 import type { Fact } from './facts';
 import { GitHub } from './github';
 import type { RunLookup } from './lookup';
-import { openPullRequest } from './pull-request';
-import { newRun } from './run';
+import { PublishGuard, Unpublishable } from './publish-guard';
+import { checkStillOpen, openPullRequest } from './pull-request';
+import { hasEnded, newRun, type Run } from './run';
 
 export interface PullRequestDependencies {
   teams: Teams;
@@ -39,18 +41,31 @@ export function pullRequestHandlers(
     if (agent) await rights.consent({ agent, requestId, signal }, action);
   }
 
-  async function publishNow(team: Team): Promise<void> {
+  /** Without a wish, the members work right in the team's worktree. */
+  async function commitLeftovers(team: Team, allowed: string[]): Promise<void> {
+    const guard = await PublishGuard.of(teams, team, allowed);
+    async function vet(commit: string): Promise<void> {
+      const findings = (await guard.scan(commit)).filter(({ isInTip }) => isInTip);
+      if (findings.length === 0) return;
+      throw new Unpublishable(
+        findings,
+        `Nothing was committed or pushed. Take that out in ${team.worktree}.`,
+      );
+    }
+    await commitAll((await gitOf(teams, team)).at(team.worktree), `Work of ${team.name}`, { vet });
+  }
+
+  async function publishNow(team: Team, allowed: string[]): Promise<void> {
     const git = await gitOf(teams, team);
     const current = engine.runOf(team);
-    // Without a wish, the members work right in the team's worktree.
-    if (!current?.wish) await commitAll(git.at(team.worktree), `Work of ${team.name}`);
+    if (!current?.wish) await commitLeftovers(team, allowed);
     const tip = await tipOf(git, team);
     if (tip === team.baseCommit)
       throw new GenieError(
         'invalid_state',
         `${team.branch} has no commits of its own yet, so there is nothing to propose.`,
       );
-    const byHand = await openPullRequest(deps, team, current, tip);
+    const byHand = await openPullRequest(deps, team, current, tip, allowed);
     if (byHand !== null) throw new GenieError('unsupported', byHand);
   }
 
@@ -72,24 +87,29 @@ export function pullRequestHandlers(
   }
 
   return {
-    async 'runs/pr'({ team: name, summary }, call) {
+    async 'runs/pr'({ team: name, summary, allowFiles = [] }, call) {
       const team = await lookup.teamOf(call.caller, name);
       const actor = directory.agentOf(call.caller);
       checkCreated(team);
+      const allowing = letThrough(actor, allowFiles);
+      if (summary !== undefined) await (await PublishGuard.of(teams, team)).checkText(summary);
       const current = engine.runOf(team);
-      if (current?.run.isApproved && current.run.outcome === null) {
+      if (current) await engine.apply(current, allowing);
+      if (current?.run.isApproved && !hasEnded(current.run)) {
         checkLead(actor, team.name, 'open the pull request');
         await engine.apply(current, [
           { type: 'pr-wanted', text: summary ?? null },
           ...(actor ? [] : [{ type: 'continued', lost: [] } as Fact]),
         ]);
         const isOver = (): boolean =>
-          !current.run.isApproved || current.run.outcome !== null || current.run.blocker !== null;
+          !current.run.isApproved || hasEnded(current.run) || current.run.blocker !== null;
         if (!isOver()) await bus.first(isOver, call.signal);
       } else {
         if (current?.wish) checkPerson(actor, 'open the pull request before the review says SHIP');
         await consentTo(`Push ${team.branch} and open a pull request`, call);
-        await publishNow(team);
+        await publishNow(team, current?.run.allowedFiles ?? repositoryPaths(allowFiles)).catch(
+          offerAllowing(team),
+        );
       }
       return engine.statusOf(team);
     },
@@ -100,16 +120,28 @@ export function pullRequestHandlers(
         throw new GenieError('usage', 'Say what to change, or give --ci for the failed checks.');
       if (text !== undefined) checkBody(text);
       checkCreated(team);
+      // Offline, the revision goes ahead, and its push looks again.
+      await checkStillOpen(teams, team).catch((error: unknown) => {
+        if (error instanceof GenieError && error.code === 'invalid_state') throw error;
+      });
       const findings = [text, ci && (await ciFindings(team))].filter(Boolean).join('\n\n');
       await consentTo(`Revise the team ${team.name}: ${findings}`, call, requestId);
       if (!engine.runOf(team)) {
-        await commitAll((await gitOf(teams, team)).at(team.worktree), `Work of ${team.name}`);
-        const run = { ...newRun([], 'auto', ['reviewer']), outcome: '', isClosed: true };
+        await commitLeftovers(team, []).catch(offerAllowing(team));
+        const run: Run = { ...newRun([], 'auto', ['reviewer']), phase: { name: 'stopped' }, isClosed: true };
         await engine.prepare({ id: team.id, teamId: team.id, wish: null, provider: null, run });
         await engine.attach(team.id, team);
       }
       await engine.apply(lookup.runOf(team), [{ type: 'revised', findings, request: requestId ?? null }]);
       return engine.statusOf(team);
     },
+  };
+}
+
+function offerAllowing(team: Team): (error: unknown) => never {
+  return (error) => {
+    if (!(error instanceof Unpublishable) || error.files.length === 0) throw error;
+    const hint = allowingHint(`genie team pr ${team.name}`, error.files);
+    throw new GenieError(error.code, `${error.message} ${hint}`, error.details);
   };
 }

@@ -1,17 +1,36 @@
 import { GenieError } from '../../protocol/errors';
-import { oneLine, quoted, shellQuote } from '../../protocol/text';
-import { formatCount } from '../../protocol/usage';
+import { oneLine, shellQuote } from '../../protocol/text';
 import type { AgentRegistry } from '../agents/registry';
 import type { Team } from '../entities/team';
 import { remoteOf } from '../git/base';
+import { commitOf } from '../git/changes';
+import { historyHoldsLocalFiles } from '../git/local-history';
 import { unlockRefs } from '../git/locks';
+import type { Git } from '../git/run';
+import type { Finding } from '../secrets/scan';
+import { isFolder } from '../support/files';
 import type { Teams } from '../teams/teams';
+import { isDraft } from './concerns';
 import { gitOf } from './context';
 import { GitHub, NotOnGitHub } from './github';
-import { validationsOf, workOf } from './run';
+import { PublishGuard, Unpublishable } from './publish-guard';
+import { bodyOf, costOf } from './pull-request-text';
+import { removedFromBase, wasReplaced } from './rewritten-base';
 import type { StoredRun } from './run-store';
+import { freshBase } from './upstream';
 
 const PUSH_DEADLINE_MS = 300_000;
+
+/** The team's branch still has commits that a force-push has removed from its base. */
+export class RewrittenBase extends GenieError {
+  constructor(team: Team, base: string, removed: string) {
+    super(
+      'invalid_state',
+      `${team.base} was force-pushed, and ${team.branch} would bring back the commits that were removed from it. ` +
+        `Move the team's own commits with: git -C ${shellQuote(team.worktree)} rebase --onto ${base.slice(0, 12)} ${removed.slice(0, 12)}`,
+    );
+  }
+}
 
 /** `commit` is pushed exactly, whatever the branch has moved on to. Returns how to finish by hand where genie can't. */
 export async function openPullRequest(
@@ -19,8 +38,16 @@ export async function openPullRequest(
   team: Team,
   stored: StoredRun | undefined,
   commit: string,
+  allowed: string[] = stored?.run.allowedFiles ?? [],
 ): Promise<string | null> {
   const git = await gitOf(teams, team);
+  const guard = await PublishGuard.of(teams, team, allowed);
+  // Before the advice too, which has a person push or merge the branch.
+  const base = await freshBase(teams, git, team);
+  const removed = await removedFromBase(git, team, { tip: commit, base, seen: stored?.run.bases ?? [] });
+  if (removed !== null) throw new RewrittenBase(team, base, removed);
+  await checkPublishable(git, team, guard, { commit, base, allowed });
+
   const remote = await remoteOf(git);
   const [branch, ready] = [shellQuote(team.branch), `The branch ${team.branch} is ready.`];
   if (remote === undefined) return `${ready} There is no remote, so merge it yourself: git merge ${branch}`;
@@ -28,24 +55,20 @@ export async function openPullRequest(
   if (!github)
     return `${ready} gh is not installed, so push it and open the pull request yourself: git push ${remote} ${branch}`;
 
-  const earlier = team.pr === null ? null : await github.view();
-  if (earlier && earlier.state !== 'OPEN') {
-    const remedy = earlier.state === 'MERGED' ? 'Further changes need a new team.' : 'Reopen it first.';
-    throw new GenieError(
-      'invalid_state',
-      `The pull request ${earlier.url} is ${earlier.state.toLowerCase()}. ${remedy}`,
-    );
-  }
-  await unlockRefs(git, [`refs/remotes/${remote}/${team.branch}`]);
-  await git.run(['push', remote, `${commit}:refs/heads/${team.branch}`], PUSH_DEADLINE_MS);
+  await checkStillOpen(teams, team);
+  const subject = stored?.wish?.title ?? (await git.run(['log', '-1', '--no-merges', '--format=%s', commit]));
+  const [title, body] = await Promise.all([
+    guard.mask(subject),
+    bodyOf(stored, commit, costOf(registry, team), (text) => guard.mask(text)),
+  ]);
+  await push(git, team, remote, commit);
   try {
-    const title = oneLine(
-      stored?.wish?.title ?? (await git.run(['log', '-1', '--no-merges', '--format=%s', commit])),
-      200,
-    );
-    await teams.update(team, {
-      pr: await github.publish(title, bodyOf(stored, commit, costOf(registry, team))),
+    const pr = await github.publish({
+      title: oneLine(title, 200),
+      body,
+      isDraft: stored ? isDraft(stored.run) : false,
     });
+    await teams.update(team, { pr });
     return null;
   } catch (error) {
     if (error instanceof NotOnGitHub)
@@ -54,57 +77,54 @@ export async function openPullRequest(
   }
 }
 
-function costOf(registry: AgentRegistry, team: Team): string {
-  const used = registry.all().filter((agent) => agent.team === team.name && agent.readout.tokens > 0);
-  const tokens = `${formatCount(used.reduce((sum, { readout }) => sum + readout.tokens, 0))} tokens`;
-  if (used.some(({ readout }) => readout.costUsd === null))
-    return `${tokens}; no price is known for some of them.`;
-  return `${tokens}, about $${used.reduce((sum, { readout }) => sum + (readout.costUsd ?? 0), 0).toFixed(2)}.`;
+/** A team has one pull request, so nothing more can be published once that is merged or closed. */
+export async function checkStillOpen(teams: Teams, team: Team): Promise<void> {
+  const pull = team.pr === null ? null : await GitHub.for(team, teams.environmentOf(team))?.view();
+  if (!pull || pull.state === 'OPEN') return;
+  const remedy = pull.state === 'MERGED' ? 'Further changes need a new team.' : 'Reopen it first.';
+  throw new GenieError(
+    'invalid_state',
+    `The pull request ${pull.url} is ${pull.state.toLowerCase()}. ${remedy}`,
+  );
 }
 
-function bodyOf(stored: StoredRun | undefined, commit: string, cost: string): string {
-  const section = (title: string, text: string | null | undefined): string[] =>
-    text?.trim() ? [`## ${title}\n\n${text.trim()}`] : [];
-  if (!stored) return section('Cost', cost).join('');
-  const { run, wish } = stored;
-  const cell = (text: string | null): string => oneLine(text ?? '', 300).replaceAll('|', '\\|');
-  const rows = workOf(run).map(
-    ({ id, title, state, attempts, summary }) =>
-      `| ${cell(id)} | ${cell(title)} | ${state} | ${attempts} | ${cell(summary)} |`,
+/** People, and the members of a team without a wish, commit straight to the branch. */
+async function checkPublishable(
+  git: Git,
+  team: Team,
+  guard: PublishGuard,
+  { commit, base, allowed }: { commit: string; base: string; allowed: string[] },
+): Promise<void> {
+  const findings = await guard.scan(commit, [base]);
+  const local = isFolder(team.worktree)
+    ? await historyHoldsLocalFiles(git.at(team.worktree), [base, ...guard.given])
+    : [];
+  const copied = local
+    .filter((file) => !allowed.includes(file) && !findings.some((finding) => finding.file === file))
+    .map((file): Finding => {
+      return {
+        file,
+        line: null,
+        commit,
+        what: 'what the set-up or .worktreeinclude put there',
+        isInTip: true,
+      };
+    });
+  if (findings.length + copied.length === 0) return;
+  const start = (await git.ask(['merge-base', base, commit])) ?? team.baseCommit;
+  const reset = `git -C ${shellQuote(team.worktree)} reset --soft ${start.slice(0, 12)}`;
+  throw new Unpublishable(
+    [...findings, ...copied],
+    `Nothing was pushed. Take that out of the commits of ${team.branch}: '${reset}' turns them back into changes.`,
   );
-  const passed = validationsOf(run).map(
-    ({ groups, script }) => `Group ${groups.join(', ')}:\n${quoted(script.trim(), 'bash')}`,
-  );
-  const verdicts = run.tasks
-    .filter(({ verdict }) => verdict !== null)
-    .map(
-      ({ role, verdict, summary, commit: reviewed }) =>
-        `- **${verdict ?? ''}** from ${role} on ${reviewed?.slice(0, 8) ?? ''}${summary ? `: ${cell(summary)}` : ''}`,
-    );
-  const isChecked = run.validated === commit;
-  return [
-    ...(isChecked && run.isApproved
-      ? []
-      : [
-          '> Opened before the team had finished: this commit has not passed the final validation and review.',
-        ]),
-    ...section('Summary', wish?.summary),
-    ...section("The lead's notes and assumptions", run.leadText),
-    ...section(
-      'Groups',
-      rows.length > 0
-        ? ['| Group | Title | State | Attempts | Summary |', '|---|---|---|---|---|', ...rows].join('\n')
-        : '',
-    ),
-    ...section(
-      'Validation',
-      isChecked
-        ? passed.length > 0
-          ? `All of these passed on ${commit.slice(0, 8)}.\n\n${passed.join('\n\n')}`
-          : 'No group names one.'
-        : '',
-    ),
-    ...section('Review', verdicts.join('\n')),
-    ...section('Cost', cost),
-  ].join('\n\n');
+}
+
+async function push(git: Git, team: Team, remote: string, commit: string): Promise<void> {
+  const [tracking, target] = [`refs/remotes/${remote}/${team.branch}`, `refs/heads/${team.branch}`];
+  const pushed = await commitOf(git, tracking);
+  // Only what genie itself has replaced is overwritten, and only while the remote still has exactly that.
+  const lease =
+    pushed && (await wasReplaced(git, team, pushed)) ? [`--force-with-lease=${target}:${pushed}`] : [];
+  await unlockRefs(git, [tracking]);
+  await git.run(['push', ...lease, remote, `${commit}:${target}`], PUSH_DEADLINE_MS);
 }

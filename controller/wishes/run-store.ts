@@ -1,4 +1,4 @@
-import type { EntityManager } from 'typeorm';
+import { In, type EntityManager } from 'typeorm';
 import { TaskRow } from '../entities/task';
 import { TaskDependency } from '../entities/task-dependency';
 import { WishRun } from '../entities/wish-run';
@@ -58,7 +58,14 @@ export class RunStore {
         };
       });
       if (rows.length > 0) await manager.upsert(TaskRow, rows, ['runId', 'id']);
-      if (changed.some(({ task, position }) => task.dependsOn !== before?.tasks[position]?.dependsOn)) {
+      // A group that has been renumbered leaves its old id behind.
+      const ids = new Set(tasks.map((task) => task.id));
+      const gone = before?.tasks.map((task) => task.id).filter((taskId) => !ids.has(taskId)) ?? [];
+      if (gone.length > 0) await manager.delete(TaskRow, { runId: id, id: In(gone) });
+      if (
+        gone.length > 0 ||
+        changed.some(({ task, position }) => task.dependsOn !== before?.tasks[position]?.dependsOn)
+      ) {
         await replaceEdges(manager, id, after);
       }
     });

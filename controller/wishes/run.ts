@@ -1,5 +1,23 @@
-import type { Check, DispatchMode, ReviewVerdict, TaskState } from '../../protocol/runs';
-import type { WishGroup } from '../../protocol/wishes';
+import type {
+  CheckLog,
+  CheckView,
+  DispatchMode,
+  FinalCheck,
+  ReviewVerdict,
+  TaskState,
+} from '../../protocol/runs';
+import type { Omission, WishGroup } from '../../protocol/wishes';
+
+/** What goes back to an agent once. Its next `done` gets past it, or is blocked. */
+export type Objection = 'new-files' | 'history' | 'no-change' | 'tests-changed';
+
+/** Existing tests that a task changed, and without whose change the checks fail. */
+export interface TestChange {
+  files: string[];
+  /** The commit that has them as they were. */
+  from: string;
+  diff: string;
+}
 
 /** One agent's assignment. A review uses `working`, `blocked` and, once it has a verdict, `merged`. */
 export interface Task {
@@ -10,8 +28,16 @@ export interface Task {
   dependsOn: string[];
   /** A group's Markdown, or the findings to fix. */
   text: string;
-  validation: string | null;
+  checks: CheckView[];
   state: TaskState;
+  /** What the last reading of the wish made of it. A `renumbered` group's work goes on under another id. */
+  standing: 'planned' | 'dropped' | 'renumbered';
+  /** Whether it is a fix that a person asked for, with `team revise`. */
+  isRequested: boolean;
+  /** The commit that a group's worktree started from. */
+  startCommit: string | null;
+  /** Whether its checks have been tried on that commit. */
+  isMeasured: boolean;
   /** Counts its agents: each round has a fresh one. */
   round: number;
   /** The name of this round's agent, once that has been spawned. */
@@ -26,7 +52,20 @@ export interface Task {
   /** The team's commit that it last conflicted with. */
   conflictWith: string | null;
   /** How often that conflict has come back unresolved. */
-  unresolved?: number;
+  unresolved: number;
+  /** What it has been told since its last failed validation, oldest first. */
+  objections: Objection[];
+  /** What its agent gave with `done --reason`. */
+  explanation: string | null;
+  /** Files that keep its work from being merged, for a secret or their size. */
+  held: string[];
+  /** How often that has come back. */
+  holds: number;
+  /** New files that its agent did not commit. */
+  leftOut: string[];
+  /** Whether its last `done` brought no change. */
+  isEmpty: boolean;
+  testChange: TestChange | null;
   /** How often its agent has rested without a signal. */
   silences: number;
   /** The prompt of its agent that the lead was told about. */
@@ -39,8 +78,7 @@ export interface Task {
   /** For a review, the commit under review; for a fix, the base's commit to merge in first. */
   commit: string | null;
   verdict: ReviewVerdict | null;
-  /** Missing until a validation has run. */
-  check?: Check;
+  log: CheckLog | null;
 }
 
 /** Mail that the run has decided on, and not yet posted. */
@@ -51,11 +89,32 @@ export interface Notice {
   body: string;
 }
 
+/**
+ * probing → running → published | handed-over | stopped. `team done` stops a run in either of the first two,
+ * and `team revise` takes one that has ended back to running.
+ */
+export type RunPhase = { name: 'probing' } | { name: 'running' } | Ending;
+
+export type Ending =
+  /** Its pull request is open. */
+  | { name: 'published' }
+  /** No pull request could be opened, so a person has to finish. */
+  | { name: 'handed-over'; advice: string }
+  | { name: 'stopped' };
+
 /** All that a team's way from wish to pull request depends on. Plain data, changed only by pure functions. */
 export interface Run {
+  /** While it is `probing`, no agent is prompted: genie finds out whether its checkout can run the checks. */
+  phase: RunPhase;
   dispatch: DispatchMode;
   reviewers: string[];
   tasks: Task[];
+  /** What the user accepted will not run. */
+  omissions: Omission[];
+  /** Files that a person lets through in spite of a secret or their size. */
+  allowedFiles: string[];
+  /** Files that keep the branch from being pushed. */
+  held: string[];
   outbox: Notice[];
   /** Numbers notices and submissions. */
   counter: number;
@@ -64,7 +123,7 @@ export interface Run {
   /** What blocks the team as a whole. */
   blocker: string | null;
   /** What the next fix is to repair, and the commit to merge in before it starts. */
-  findings: { text: string; mergeFirst: string | null } | null;
+  findings: { text: string; mergeFirst: string | null; isRequested?: boolean } | null;
   fixLoops: number;
   /** The request that last asked for changes, so that it has its effect once. */
   lastRevision?: string | null;
@@ -72,7 +131,9 @@ export interface Run {
   validated: string | null;
   /** The base's commit that is part of it. */
   baseCommit: string | null;
-  /** Whether that commit may be published. */
+  /** Each commit that the base was seen at, oldest first, to tell what a force-push has removed. */
+  bases: string[];
+  /** Whether the validated commit may be published. */
   isApproved: boolean;
   /** The lead's part of the pull request. It stands until the lead gives another. */
   leadText: string | null;
@@ -82,22 +143,24 @@ export interface Run {
   leadSilences: number;
   /** How often an agent has continued or reset something. */
   retries: number;
-  /** Set at the end: how to finish by hand, or empty where a pull request was opened. */
-  outcome: string | null;
   /** Whether its agents have been stopped after the end. */
   isClosed: boolean;
-  /** Digests of a tree and a command that passed on it. */
+  /** Digests of a tree and a suite that passed on it. */
   passed: string[];
-  /** Missing until the final check has had to run a validation. */
-  finalCheck?: Check;
+  /** Null again as soon as the branch or the checks change. */
+  finalCheck: (FinalCheck & CheckLog) | null;
 }
 
 export function newTask(fields: Pick<Task, 'id' | 'kind' | 'title' | 'role'> & Partial<Task>): Task {
   return {
     dependsOn: [],
     text: '',
-    validation: null,
+    checks: [],
     state: 'waiting',
+    standing: 'planned',
+    isRequested: false,
+    startCommit: null,
+    isMeasured: false,
     round: 1,
     agent: null,
     leftOver: null,
@@ -105,6 +168,14 @@ export function newTask(fields: Pick<Task, 'id' | 'kind' | 'title' | 'role'> & P
     attempts: 0,
     failures: 0,
     conflictWith: null,
+    unresolved: 0,
+    objections: [],
+    explanation: null,
+    held: [],
+    holds: 0,
+    leftOut: [],
+    isEmpty: false,
+    testChange: null,
     silences: 0,
     escalated: null,
     summary: null,
@@ -112,28 +183,30 @@ export function newTask(fields: Pick<Task, 'id' | 'kind' | 'title' | 'role'> & P
     rescue: null,
     commit: null,
     verdict: null,
+    log: null,
     ...fields,
   };
 }
 
-export type Group = Pick<WishGroup, 'id' | 'title' | 'dependsOn' | 'validation' | 'role' | 'text'>;
+export type Group = Pick<WishGroup, 'id' | 'title' | 'dependsOn' | 'checks' | 'role' | 'text'>;
 
-export function groupFields({
-  id,
-  title,
-  dependsOn,
-  validation,
-  role,
-  text,
-}: Group): Pick<Task, keyof Group> {
-  return { id, title, dependsOn, validation, role: role ?? 'engineer', text };
+export function groupFields({ id, title, dependsOn, checks, role, text }: Group): Pick<Task, keyof Group> {
+  return { id, title, dependsOn, checks: checks.map(untried), role: role ?? 'engineer', text };
+}
+
+export function untried(command: string): CheckView {
+  return { command, before: null, after: null };
 }
 
 export function newRun(groups: Group[], dispatch: DispatchMode, reviewers: string[]): Run {
   return {
+    phase: { name: 'running' },
     dispatch,
     reviewers,
     tasks: groups.map((group) => newTask({ kind: 'group', ...groupFields(group) })),
+    omissions: [],
+    allowedFiles: [],
+    held: [],
     outbox: [],
     counter: 0,
     epoch: 0,
@@ -142,15 +215,20 @@ export function newRun(groups: Group[], dispatch: DispatchMode, reviewers: strin
     fixLoops: 0,
     validated: null,
     baseCommit: null,
+    bases: [],
     isApproved: false,
     leadText: null,
     isPrWanted: false,
     leadSilences: 0,
     retries: 0,
-    outcome: null,
     isClosed: false,
     passed: [],
+    finalCheck: null,
   };
+}
+
+export function hasEnded({ phase }: Run): boolean {
+  return phase.name !== 'probing' && phase.name !== 'running';
 }
 
 export function isFinished({ state }: Task): boolean {
@@ -170,29 +248,66 @@ export function isAllMerged(run: Run): boolean {
   return run.findings === null && workOf(run).every(isFinished);
 }
 
-export interface Validation {
-  /** The groups that name it. */
-  groups: string[];
-  script: string;
+/** A group's checks. They run in order on one set of files, since one may build what the next tests. */
+export type Suite = string[];
+
+export function suiteOf({ checks }: Task): Suite {
+  return checks.map(({ command }) => command);
 }
 
-/** What a task must pass: a group its own validation, and all else those of every merged group. */
-export function validationsOf(run: Run, task?: Task): Validation[] {
-  const sources = task?.kind === 'group' ? [task] : run.tasks.filter(({ state }) => state === 'merged');
-  const scripts = new Set(sources.flatMap(({ validation }) => validation ?? []));
-  return [...scripts].map((script) => ({
-    script,
-    groups: sources.filter(({ validation }) => validation === script).map(({ id }) => id),
-  }));
+/** Of these groups, as far as the wish still has them. Each once. */
+export function suitesOf(tasks: Task[]): Suite[] {
+  const suites = tasks
+    .filter(
+      ({ standing, state, checks }) => standing === 'planned' && state !== 'skipped' && checks.length > 0,
+    )
+    .map(suiteOf);
+  return [...new Map(suites.map((suite) => [JSON.stringify(suite), suite])).values()];
+}
+
+/** What a task must pass: a group its own checks, and all else those of every merged group. */
+export function suitesFor(run: Run, task?: Task): Suite[] {
+  return suitesOf(task?.kind === 'group' ? [task] : run.tasks.filter(({ state }) => state === 'merged'));
+}
+
+/** Groups whose checks are still to be tried on the commit that they started from. */
+export function unmeasured(run: Run): Task[] {
+  return run.tasks.filter(
+    (task) => !task.isMeasured && task.startCommit !== null && suitesOf([task]).length > 0,
+  );
 }
 
 export function nameOf({ kind, id }: Task): string {
   return kind === 'group' ? `group ${id}` : id;
 }
 
+/** To open a sentence with. */
+export function titleOf(task: Task): string {
+  const name = nameOf(task);
+  return name.charAt(0).toUpperCase() + name.slice(1);
+}
+
 /** Unchanged tasks keep their identity, which is how the store knows what to write. */
 export function withTask(run: Run, id: string, changes: Partial<Task>): Run {
   return { ...run, tasks: run.tasks.map((task) => (task.id === id ? { ...task, ...changes } : task)) };
+}
+
+/** Back to before the final check: a verdict holds only for the commit that it was given on. */
+export function unreviewed(run: Run): Run {
+  const tasks = run.tasks.map((task): Task => {
+    if (task.kind !== 'review' || task.state === 'skipped') return task;
+    return { ...task, state: 'skipped', leftOver: isFinished(task) ? task.leftOver : task.round };
+  });
+  const outbox = run.outbox.filter((notice) => tasks.find(({ id }) => id === notice.task)?.kind !== 'review');
+  return {
+    ...run,
+    tasks,
+    outbox,
+    epoch: run.epoch + 1,
+    validated: null,
+    isApproved: false,
+    isPrWanted: false,
+  };
 }
 
 export function withNotice(run: Run, task: string | null, body: string): Run {

@@ -1,13 +1,15 @@
 import { VERDICTS } from '../../protocol/runs';
 import type { TeamPhase } from '../../protocol/teams';
-import { unreviewed } from './facts';
 import * as say from './notices';
 import {
+  hasEnded,
   isAllMerged,
   isFinished,
   isUnderWay,
   nameOf,
   newTask,
+  unmeasured,
+  unreviewed,
   withNotice,
   workOf,
   type Notice,
@@ -25,13 +27,13 @@ export interface Limits {
 /** An effect that is due. Each can be done again after a crash, and ends in facts that make it no longer due. */
 export type Step =
   | { type: 'post'; notice: Notice }
-  | { type: 'start' | 'merge' | 'release'; task: Task }
+  | { type: 'start' | 'measure' | 'merge' | 'release'; task: Task }
   | { type: 'integrate' | 'publish'; epoch: number }
-  | { type: 'close' };
+  | { type: 'probe' | 'close' };
 
 /** Takes every decision that the state allows: which groups start, and what follows a check or a review. */
 export function advance(run: Run, limits: Limits): Run {
-  if (run.outcome !== null || run.blocker !== null) return run;
+  if (hasEnded(run) || run.blocker !== null) return run;
   const judged = afterReviews(run);
   const next = withFix(judged, limits);
   return next.blocker === null ? dispatched(next, limits) : next;
@@ -41,7 +43,8 @@ export function nextSteps(run: Run, limits: Pick<Limits, 'isPaused'>): Step[] {
   const steps: Step[] = run.tasks
     .filter(({ leftOver }) => leftOver !== null)
     .map((task) => ({ type: 'release', task }));
-  if (run.outcome !== null) return run.isClosed ? steps : [...steps, { type: 'close' }];
+  if (hasEnded(run)) return run.isClosed ? steps : [...steps, { type: 'close' }];
+  if (run.phase.name === 'probing') return run.blocker === null ? [...steps, { type: 'probe' }] : steps;
   const [notice] = run.outbox;
   if (notice) steps.push({ type: 'post', notice });
   if (run.blocker !== null) return steps;
@@ -55,12 +58,16 @@ export function nextSteps(run: Run, limits: Pick<Limits, 'isPaused'>): Step[] {
     .sort((one, other) => one.submission - other.submission);
   if (first) steps.push({ type: 'merge', task: first });
   if (isAllMerged(run) && run.validated === null) steps.push({ type: 'integrate', epoch: run.epoch });
+  // It gives way to every validation, with which it would compete for cores, ports and databases.
+  const [untried] = steps.some(({ type }) => type === 'merge' || type === 'integrate') ? [] : unmeasured(run);
+  if (untried) steps.push({ type: 'measure', task: untried });
   if (run.isApproved && run.isPrWanted) steps.push({ type: 'publish', epoch: run.epoch });
   return steps;
 }
 
 export function phaseOf(run: Run): { phase: TeamPhase; reason: string | null } {
-  if (run.outcome !== null) return { phase: 'done', reason: run.outcome || null };
+  if (hasEnded(run))
+    return { phase: 'done', reason: run.phase.name === 'handed-over' ? run.phase.advice : null };
   if (run.blocker !== null) return { phase: 'blocked', reason: run.blocker };
   const blocked = run.tasks.filter(({ state }) => state === 'blocked');
   if (blocked.length > 0 && !run.tasks.some((task) => isUnderWay(task) || task.state === 'ready')) {
@@ -74,7 +81,7 @@ export function phaseOf(run: Run): { phase: TeamPhase; reason: string | null } {
 
 /** Whether nothing moves until the lead says so. */
 export function awaitsLead(run: Run): boolean {
-  if (run.outcome !== null || run.blocker !== null) return false;
+  if (run.phase.name !== 'running' || run.blocker !== null) return false;
   if (run.isApproved) return !run.isPrWanted;
   return (
     run.dispatch === 'lead' && run.tasks.some(({ state }) => state === 'ready') && !run.tasks.some(isUnderWay)
@@ -83,7 +90,7 @@ export function awaitsLead(run: Run): boolean {
 
 function dispatched(run: Run, { maxParallel }: Limits): Run {
   const finished = new Set(run.tasks.filter(isFinished).map(({ id }) => id));
-  let room = maxParallel - workOf(run).filter(isUnderWay).length;
+  let room = run.phase.name === 'probing' ? 0 : maxParallel - workOf(run).filter(isUnderWay).length;
   const nowReady: Task[] = [];
   const tasks = run.tasks.map((task): Task => {
     const isReady =
@@ -127,7 +134,7 @@ function afterReviews(run: Run): Run {
 
 function withFix(run: Run, { maxFixLoops }: Limits): Run {
   if (run.findings === null) return run;
-  const { text, mergeFirst } = run.findings;
+  const { text, mergeFirst, isRequested = false } = run.findings;
   if (run.fixLoops >= maxFixLoops) {
     return {
       ...run,
@@ -135,6 +142,14 @@ function withFix(run: Run, { maxFixLoops }: Limits): Run {
     };
   }
   const id = `fix-${run.tasks.filter(({ kind }) => kind === 'fix').length + 1}`;
-  const fix = newTask({ id, kind: 'fix', title: 'Fix the findings', role: 'fix', text, commit: mergeFirst });
+  const fix = newTask({
+    id,
+    kind: 'fix',
+    title: 'Fix the findings',
+    role: 'fix',
+    text,
+    commit: mergeFirst,
+    isRequested,
+  });
   return { ...run, tasks: [...run.tasks, fix], findings: null, fixLoops: run.fixLoops + 1 };
 }

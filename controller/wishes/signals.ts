@@ -9,7 +9,9 @@ import { gitOf, tipOf, type TeamRun } from './context';
 import type { Engine } from './engine';
 import type { Fact } from './facts';
 import { notNow, type RunLookup } from './lookup';
-import { isFinished, nameOf, type Task } from './run';
+import { PublishGuard } from './publish-guard';
+import { hasEnded, isFinished, nameOf, type Task } from './run';
+import { canSubmit } from './task-facts';
 
 /** It goes into briefs, the status and the pull request. */
 const MAX_NOTE_LENGTH = 20_000;
@@ -23,8 +25,11 @@ export class WishSignals {
     private readonly deps: { teams: Teams; directory: Directory; engine: Engine; lookup: RunLookup },
   ) {}
 
-  async done({ summary, ...target }: ParsedParams<'signals/done'>, caller: Caller): Promise<string | null> {
-    const { engine } = this.deps;
+  async done(
+    { summary, reason, ...target }: ParsedParams<'signals/done'>,
+    caller: Caller,
+  ): Promise<string | null> {
+    const { engine, teams } = this.deps;
     const found = await this.taskMeant(target, caller, 'signal for a group');
     const note = noteOf(summary);
     if (!found) {
@@ -36,20 +41,18 @@ export class WishSignals {
           `The wish is not through its review yet. You will be asked for the pull request's text. ${END_TURN}`,
         );
       }
+      if (note !== null) await (await PublishGuard.of(teams, led.team)).checkText(note);
       await engine.apply(led, [{ type: 'pr-wanted', text: note }]);
       return 'Noted. genie opens the pull request.';
     }
     const { current, task } = found;
     if (task.kind === 'review')
       throw new GenieError('usage', "A review ends with a verdict: 'genie verdict SHIP|FIX-FIRST|BLOCKED'.");
-    if (task.state !== 'working' && task.state !== 'validating' && task.state !== 'merged') {
-      throw notNow(
-        task,
-        task.state === 'blocked' ? "it needs 'genie team continue' first" : 'nobody is working on it',
-      );
-    }
     if (task.state === 'merged') return 'Its work is merged already; later changes are not part of it.';
-    await engine.apply(current, [{ type: 'signalled-done', task: task.id, summary: note }]);
+    if (!canSubmit(task)) throw notNow(task, 'nobody is working on it');
+    await engine.apply(current, [
+      { type: 'signalled-done', task: task.id, summary: note, reason: noteOf(reason) },
+    ]);
     return `Noted. genie now validates and merges ${nameOf(task)}, and writes only if something is wrong.`;
   }
 
@@ -127,7 +130,7 @@ export class WishSignals {
 
   private assignmentOf(agent: Agent): { current: TeamRun; task: Task } | undefined {
     const found = this.deps.lookup.assignmentOf(agent);
-    if (!found || (found.isCurrent && found.current.run.outcome === null)) return found;
+    if (!found || (found.isCurrent && !hasEnded(found.current.run))) return found;
     throw new GenieError(
       'invalid_state',
       `Your assignment, ${nameOf(found.task)}, is over, so the signal changes nothing. ${END_TURN}`,

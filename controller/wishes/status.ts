@@ -4,9 +4,13 @@ import type { AgentRegistry } from '../agents/registry';
 import { viewOf } from '../agents/view';
 import type { Team } from '../entities/team';
 import type { SharedTask } from '../providers/team-channel';
+import { allowingHint, heldFilesOf } from './allowed-files';
+import { concernsOf } from './concerns';
 import { agentIdOf, type TeamRun } from './context';
 import { isAllMerged, isFinished, workOf, type Run, type Task } from './run';
 import { phaseOf } from './scheduler';
+
+const STANDINGS = { planned: null, dropped: 'no longer in the wish', renumbered: 'has another number now' };
 
 /** `pauseOf` tells what holds up a task's start, if anything does. */
 export function statusOf(
@@ -22,11 +26,15 @@ export function statusOf(
       phase: team.phase,
       reason: team.reason,
       activity: null,
+      concerns: [],
+      heldFiles: [],
       groups: [],
       fixes: [],
       reviews: [],
+      finalCheck: null,
     };
   const { run } = current;
+  const { finalCheck } = run;
   const { phase, reason } = phaseOf(run);
   const ofKind = (wanted: Task['kind']): Task[] => run.tasks.filter(({ kind }) => kind === wanted);
   const finished = new Set(run.tasks.filter(isFinished).map(({ id }) => id));
@@ -37,7 +45,8 @@ export function statusOf(
       case 'waiting':
         return `for ${task.dependsOn.filter((id) => !finished.has(id)).join(', ') || 'the team to go on'}`;
       case 'ready':
-        return run.dispatch === 'auto' ? 'for a free place' : `for 'genie work ${task.id}'`;
+        if (run.dispatch === 'lead') return `for 'genie work ${task.id}'`;
+        return run.phase.name === 'probing' ? 'for the checks to be tried' : 'for a free place';
       case 'working': {
         if (!agent) {
           const pause = pauseOf(task);
@@ -56,13 +65,13 @@ export function statusOf(
           ? 'in line'
           : null;
       default:
-        return task.reason ?? task.rescue;
+        return task.reason ?? task.rescue ?? STANDINGS[task.standing];
     }
   }
 
   const taskView = (task: Task): TaskView => {
-    const { id, title, state, agent, attempts, dependsOn } = task;
-    const view = { id, title, state, agent, attempts, dependsOn, detail: detailOf(task) };
+    const { id, title, state, agent, attempts, dependsOn, checks } = task;
+    const view = { id, title, state, agent, attempts, dependsOn, detail: detailOf(task), checks };
     return state === 'ready' && run.dispatch === 'lead' ? { ...view, awaitsStart: true } : view;
   };
   const isUnderWay = phase === 'active' || phase === 'review';
@@ -72,6 +81,8 @@ export function statusOf(
     reason: phase === 'blocked' ? `${reason ?? ''}\n${remedyFor(team, run)}` : reason,
     activity: isUnderWay ? activityOf(run) : null,
     ...(isUnderWay && awaitsPr(run) && { awaitsPr: true }),
+    concerns: concernsOf(run),
+    heldFiles: heldFilesOf(run),
     groups: ofKind('group').map(taskView),
     fixes: ofKind('fix').map(taskView),
     reviews: ofKind('review')
@@ -83,18 +94,19 @@ export function statusOf(
         verdict,
         notes: summary,
       })),
+    finalCheck: finalCheck && {
+      commit: finalCheck.commit,
+      passed: finalCheck.passed,
+      checks: finalCheck.checks,
+    },
   };
 }
 
 export function detailsOf(run: Run | undefined): RunDetails {
+  const final = run?.finalCheck;
   return {
-    tasks: (run ? workOf(run) : []).map(({ id, validation, summary, check = null }) => ({
-      id,
-      validation,
-      summary,
-      check,
-    })),
-    finalCheck: run?.finalCheck ?? null,
+    tasks: (run ? workOf(run) : []).map(({ id, summary, log }) => ({ id, summary, log })),
+    finalLog: final ? { passed: final.passed, output: final.output, at: final.at } : null,
   };
 }
 
@@ -106,10 +118,13 @@ function remedyFor({ name }: Team, run: Run): string {
   const more = group
     ? ` Or start it afresh with 'genie reset ${group.id} --team ${name}', or add --skip ${group.id}.`
     : '';
-  return `${REMEDY_OPENING} 'genie team continue ${name}'.${more}`;
+  const held = heldFilesOf(run);
+  const allowing = held.length > 0 ? ` ${allowingHint(`genie team continue ${name}`, held)}` : '';
+  return `${REMEDY_OPENING} 'genie team continue ${name}'.${more}${allowing}`;
 }
 
 function activityOf(run: Run): string | null {
+  if (run.phase.name === 'probing') return 'Finding out whether the checks can run';
   if (run.validated === null)
     return isAllMerged(run) ? 'Running every validation, with the base merged in' : null;
   if (!run.isApproved) return 'In review';

@@ -8,7 +8,7 @@ import type { Teams } from '../teams/teams';
 import { leadBrief } from './briefs';
 import type { Engine } from './engine';
 import { acceptWish, untrustedCommands } from './intake';
-import { newRun, withNotice } from './run';
+import { hasEnded, newRun, suiteOf, withNotice, type Run } from './run';
 
 const UNTRUSTED =
   "Without trust, the wish's agents may stop at their provider's folder-trust dialog. 'genie trust' gets them past it.";
@@ -30,7 +30,7 @@ export function creatingWithWish(
     const isRepeat = teams.find(params.name)?.requestId === id;
     const warnings: string[] = [];
     if (!isRepeat) {
-      const { frozen, groups, reviewers, ...read } = await acceptWish(
+      const { frozen, groups, reviewers, omissions, ...read } = await acceptWish(
         workspace,
         caller.cwd,
         params.wish,
@@ -38,14 +38,16 @@ export function creatingWithWish(
       );
       warnings.push(...read.warnings);
       const agent = directory.agentOf(caller);
-      const scripts = groups.flatMap(({ validation }) => validation ?? []).join('\n');
+      const scripts = groups.flatMap(({ checks }) => checks).join('\n');
+      const without = omissions.map(({ text }) => `\n${text}`).join('');
       if (agent)
         await rights.consent(
           { agent, requestId: id, signal },
-          `Start the wish "${frozen.slug}", which runs:\n${scripts}`,
+          `Start the wish "${frozen.slug}", which runs:\n${scripts}${without && `\n\nIt leaves out:${without}`}`,
         );
       // With no lead, nothing starts until a person dispatches it.
-      const run = newRun(groups, params.spawn ? (params.dispatch ?? 'auto') : 'lead', reviewers);
+      const dispatch = params.spawn ? (params.dispatch ?? 'auto') : 'lead';
+      const run: Run = { ...newRun(groups, dispatch, reviewers), phase: { name: 'probing' }, omissions };
       await engine.prepare({
         id,
         teamId: null,
@@ -60,7 +62,11 @@ export function creatingWithWish(
       const team = teams.get(params.name);
       await engine.attach(id, team);
       const trust = settings.trust(workspace);
-      warnings.push(...untrustedCommands(trust, engine.runOf(team)?.run.tasks ?? [], team.name, caller));
+      const groups = (engine.runOf(team)?.run.tasks ?? []).map((task) => ({
+        id: task.id,
+        checks: suiteOf(task),
+      }));
+      warnings.push(...untrustedCommands(trust, groups, team.name, caller));
       if (trust.state !== 'trusted') warnings.push(UNTRUSTED);
       return { ...created, team: teams.viewOf(team), warnings: [...warnings, ...created.warnings] };
     } catch (error) {
@@ -80,7 +86,8 @@ export function endingWish(
     const name = params.team ?? directory.teamAround(caller);
     const team = caller.session === undefined && name !== undefined ? teams.get(name) : undefined;
     const current = team && engine.runOf(team);
-    if (current?.run.outcome === null) await engine.apply(current, [{ type: 'ended', outcome: '' }]);
+    if (current && !hasEnded(current.run))
+      await engine.apply(current, [{ type: 'ended', ending: { name: 'stopped' } }]);
     return done(params, call);
   };
 }

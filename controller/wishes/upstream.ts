@@ -1,11 +1,13 @@
 import type { Team } from '../entities/team';
 import { FETCH_DEADLINE_MS, remoteOf } from '../git/base';
+import { isAncestor } from '../git/history';
 import { unlockRefs } from '../git/locks';
 import type { Git } from '../git/run';
 import type { Teams } from '../teams/teams';
+import { wasReplaced } from './rewritten-base';
 
-export async function isPartOf(git: Git, team: Team, commit: string): Promise<boolean> {
-  return (await git.ask(['merge-base', '--is-ancestor', commit, `refs/heads/${team.branch}`])) !== null;
+export function isPartOf(git: Git, team: Team, commit: string): Promise<boolean> {
+  return isAncestor(git, commit, `refs/heads/${team.branch}`);
 }
 
 /** A branch as the remote has it, or last had it; null if it never did. */
@@ -41,5 +43,7 @@ export async function freshBase(teams: Teams, git: Git, team: Team): Promise<str
 export async function pushedByOthers(teams: Teams, git: Git, team: Team): Promise<string | null> {
   const remote = team.pr === null ? undefined : await remoteOf(git);
   const commit = remote && (await fetched(teams, git, remote, team.branch));
-  return commit && !(await isPartOf(git, team, commit)) ? commit : null;
+  return !commit || (await isPartOf(git, team, commit)) || (await wasReplaced(git, team, commit))
+    ? null
+    : commit;
 }

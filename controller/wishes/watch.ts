@@ -26,7 +26,7 @@ export function factsFrom(
   lead: Sighting | null,
   isPaused: boolean,
 ): Fact[] {
-  if (run.outcome !== null || run.blocker !== null || run.outbox.length > 0) return [];
+  if (run.phase.name !== 'running' || run.blocker !== null || run.outbox.length > 0) return [];
   // The lead may be about to write to a member that waits for it.
   const isLeadBusy =
     lead !== null &&

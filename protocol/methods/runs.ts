@@ -8,6 +8,11 @@ const team = z
   .describe("By default the caller's team, or the workspace's only running wish");
 export const groupReference = z.string().min(1).describe("A group's id, or <slug>#<group>");
 
+const allowFiles = z
+  .array(z.string().min(1))
+  .optional()
+  .describe('For people only: files to let through in spite of a secret or their size');
+
 export interface CleanReport {
   teams: { name: string; pr: string }[];
   agents: string[];
@@ -49,11 +54,13 @@ export const runMethods = {
       allowOutside: z.boolean().optional(),
       allowOmitted: z.boolean().optional(),
       skip: z.array(groupReference).optional(),
+      allowFiles,
     },
   ),
   'runs/pr': returning<TeamStatus>()("Open the team's pull request now, or bring it up to date.", {
     team,
     summary: z.string().optional().describe('What changed, and what was assumed'),
+    allowFiles,
   }),
   'runs/revise': returning<TeamStatus>()(
     "Reopen a team with requested changes, or its pull request's failed checks.",

@@ -16,6 +16,7 @@ export const signalMethods = {
     requestId,
     ...assignment,
     summary: z.string().optional().describe('What you did, and what is left.'),
+    reason: z.string().optional().describe('Why you changed existing tests, or why nothing had to change.'),
   }),
   'signals/blocked': returning<SignalResult>()("Signal that you can't finish. End your turn after it.", {
     requestId,

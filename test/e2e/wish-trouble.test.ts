@@ -39,7 +39,7 @@ describe('a wish in trouble', function () {
   before(async () => {
     writeFileSync(path.join(box.repo, 'shared'), 'base\n');
     writeWish(box.repo, 'cheat', [
-      { validation: `echo ran >> ${box.root}/runs; test -f real || { echo "real is missing"; exit 1; }` },
+      { validation: `echo ran >> ${box.root}/runs-in-\${PWD##*--}; test -f real || { echo "real is missing"; exit 1; }` },
     ]);
     box.git(['add', '-A']);
     box.git(['commit', '-qm', 'Add a file and a wish']);
@@ -81,7 +81,7 @@ describe('a wish in trouble', function () {
     );
     assert.match(status.reason!, /Pushes are closed[^]*genie team continue cheat/);
     // The failure and its free rerun, the real work and the fix; the final checks met trees that had passed.
-    assert.equal(readFileSync(path.join(box.root, 'runs'), 'utf8'), 'ran\n'.repeat(4));
+    assert.equal(readFileSync(path.join(box.root, 'runs-in-check'), 'utf8'), 'ran\n'.repeat(4));
 
     rmSync(hook);
     assert.equal((await box.json(['team', 'continue', 'cheat', '--wait'])).pr, github.pullRequests[0].url);

@@ -75,7 +75,7 @@ describe("a wish's checkouts", () => {
   it("let an agent commit and edit unasked, but not reach outside or change the providers' settings", () => {
     const grants = grantsFor(
       newTask({ id: '1', kind: 'group', title: '', role: 'engineer' }),
-      [{ groups: [], script: 'make && make test' }],
+      ['make && make test'],
       '/app',
     );
     const gatekeeper = new Gatekeeper({} as any, { of: () => ({ allow: [], deny: [] }) } as any);

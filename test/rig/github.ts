@@ -16,6 +16,7 @@ export interface PullRequest {
   head: string;
   base: string;
   state: 'OPEN' | 'CLOSED' | 'MERGED';
+  isDraft: boolean;
 }
 
 export interface Check {
@@ -40,6 +41,7 @@ export async function startGitHub(box: Sandbox, repo = box.repo) {
   const tipOf = (branch: string) => git('for-each-ref', '--format=%(objectname)', `refs/heads/${branch}`);
 
   const pullRequests: PullRequest[] = [];
+  const plan = { hasDrafts: true };
   const checks = new Map<number, Check[]>();
   const mergedHeads = new Map<number, string>();
 
@@ -90,15 +92,30 @@ export async function startGitHub(box: Sandbox, repo = box.repo) {
     },
     PullRequestByNumber: ({ pr_number }) => ({ repository: { pullRequest: nodeOf(numbered(pr_number)) } }),
     PullRequestProjectItems: () => ({ repository: { pullRequest: { projectItems: { nodes: [] } } } }),
-    PullRequestCreate({ input: { title, body = '', headRefName: head, baseRefName: base } }) {
+    PullRequestCreate({ input: { title, body = '', headRefName: head, baseRefName: base, draft = false } }) {
+      if (draft && !plan.hasDrafts)
+        throw new Error('Draft pull requests are not supported in this repository.');
       if (!tipOf(head) || !tipOf(base)) throw new Error('Head ref and base ref must be branches');
       if (git('rev-list', '--count', `${base}..${head}`) === '0')
         throw new Error(`No commits between ${base} and ${head}`);
       if (pullRequests.some((pull) => pull.head === head && pull.base === base && pull.state === 'OPEN'))
         throw new Error(`A pull request already exists for ${OWNER}:${head}.`);
       const number = pullRequests.length + 1;
-      pullRequests.push({ number, url: `${url}/pull/${number}`, title, body, head, base, state: 'OPEN' });
+      pullRequests.push({
+        number,
+        url: `${url}/pull/${number}`,
+        title,
+        body,
+        head,
+        base,
+        state: 'OPEN',
+        isDraft: draft,
+      });
       return { createPullRequest: { pullRequest: nodeOf(numbered(number)) } };
+    },
+    ConvertPullRequestToDraft({ input }) {
+      numbered(Number(input.pullRequestId)).isDraft = true;
+      return { convertPullRequestToDraft: { pullRequest: { id: input.pullRequestId } } };
     },
     PullRequestUpdate({ input }) {
       const pull = numbered(Number(input.pullRequestId));
@@ -145,6 +162,7 @@ export async function startGitHub(box: Sandbox, repo = box.repo) {
   return {
     bare,
     pullRequests,
+    plan,
     /** Squashes it onto its base. */
     merge(number: number): void {
       const pull = numbered(number);

@@ -10,18 +10,24 @@ const group = (id: string, ...dependsOn: string[]) => ({
   id,
   title: id,
   dependsOn,
-  validation: 'true',
+  checks: ['true'],
   role: null,
-  text: '',
+  text: `### Group ${id}: Part\n\nMake part ${id}.`,
 });
 const after = (run: Run, ...facts: Fact[]) =>
   facts.reduce((before, fact) => advance(afterFact(before, fact), LIMITS), advance(run, LIMITS));
 const taskOf = (run: Run, id: string) => run.tasks.find((task) => task.id === id)!;
 const started = (...groups: ReturnType<typeof group>[]) =>
-  after(newRun(groups, 'auto', ['reviewer']), { type: 'started', task: '1', round: 1, agent: 'engineer-1' });
+  after(newRun(groups, 'auto', ['reviewer']), {
+    type: 'started',
+    task: '1',
+    round: 1,
+    agent: 'engineer-1',
+    from: 'base',
+  });
 
 function submit(run: Run, task: string, outcome: object): Run {
-  const submitted = after(run, { type: 'signalled-done', task, summary: null });
+  const submitted = after(run, { type: 'signalled-done', task, summary: null, reason: null });
   return after(submitted, { task, submission: taskOf(submitted, task).submission, ...outcome } as Fact);
 }
 
@@ -61,7 +67,7 @@ describe('the scheduler', () => {
       id,
       title: '',
       dependsOn: [],
-      validation: null,
+      checks: [],
       role: null,
       text: '',
     }));
@@ -109,14 +115,19 @@ describe('the scheduler', () => {
 
   it('drops a final check or a push that a reload or a revision has overtaken', () => {
     const merged = submit(started(group('1')), '1', { type: 'merged' });
-    const reloaded = after(merged, { type: 'reloaded', groups: [group('1')], reviewers: ['reviewer'] });
+    const reloaded = after(merged, {
+      type: 'reloaded',
+      groups: [group('1')],
+      reviewers: ['reviewer'],
+      omissions: [],
+    });
     assert.equal(
       after(reloaded, { type: 'integrated', epoch: merged.epoch, commit: 'abc', baseCommit: '' }).validated,
       null,
     );
     const revised = after(merged, { type: 'revised', findings: 'More', request: null });
     assert.equal(
-      phaseOf(after(revised, { type: 'ended', epoch: merged.epoch, outcome: '' })).phase,
+      phaseOf(after(revised, { type: 'ended', epoch: merged.epoch, ending: { name: 'published' } })).phase,
       'active',
     );
   });
@@ -140,6 +151,7 @@ describe('the scheduler', () => {
       type: 'reloaded',
       groups: [group('1'), group('3', '1')],
       reviewers: ['reviewer'],
+      omissions: [],
     });
     assert.deepEqual(
       run.tasks.map(({ id, state }) => `${id} ${state}`),
@@ -204,10 +216,15 @@ describe('the scheduler', () => {
         const pick = <T>(...choices: T[]) => choices[roll(choices.length)];
         const passed = new Set<string>();
         const agents = new Map<string, number>();
-        let run = after(newRun(groups, dispatch, pick(['reviewer'], ['reviewer', 'qa'])));
+        let run = after({
+          ...newRun(groups, dispatch, pick(['reviewer'], ['reviewer', 'qa'])),
+          phase: { name: 'probing' },
+        });
         let [tip, published] = [0, 0];
 
         function perform(step: Step): Fact {
+          if (step.type === 'probe') return { type: 'probed' };
+          assert.notEqual(run.phase.name, 'probing');
           if (step.type === 'post') return { type: 'posted', number: step.notice.number };
           if (!('task' in step)) {
             assert.ok(step.type === 'close' || workOf(run).every(isFinished));
@@ -222,11 +239,13 @@ describe('the scheduler', () => {
             );
             assert.deepEqual([run.validated, shipping.length], [`${tip}`, run.reviewers.length]);
             return roll(10) > 0
-              ? (published++, { type: 'ended', outcome: '' })
+              ? (published++, { type: 'ended', ending: { name: 'published' } })
               : { type: 'team-blocked', reason: 'No push' };
           }
           const { id: task, round, submission, dependsOn } = step.task;
           if (step.type === 'release') return { type: 'released', task, rescue: null };
+          if (step.type === 'measure')
+            return { type: 'measured', task, commit: step.task.startCommit!, suite: ['true'], results: [] };
           if (step.type === 'start') {
             assert.ok(
               dependsOn.every((id) => passed.has(id)),
@@ -234,17 +253,19 @@ describe('the scheduler', () => {
             );
             assert.ok(!passed.has(task) && (agents.get(task) ?? round) === round, `${task} ran twice`);
             agents.set(task, round);
-            return { type: 'started', task, round, agent: task };
+            return { type: 'started', task, round, agent: task, from: `${tip}` };
           }
           if (roll(4) === 0)
             return pick<Fact>(
               { type: 'failed', task, submission, output: 'Red' },
               { type: 'conflicted', task, submission, tip: `${tip}`, files: [] },
               { type: 'unresolved', task, submission, output: 'Marked' },
+              { type: 'held', task, submission, files: ['.env'], output: 'A secret' },
+              { type: 'committed', task, submission, leftOut: [], isEmpty: true },
             );
           passed.add(task);
           tip++;
-          return { type: 'merged', task, submission };
+          return { type: 'merged', task, submission, testChange: null };
         }
 
         function agentMoves(): (() => Fact)[] {
@@ -253,7 +274,7 @@ describe('the scheduler', () => {
             .map(({ id: task, kind }) => (): Fact => {
               if (roll(30) === 0) return { type: 'blocked', task, reason: 'Gave up' };
               if (roll(5) === 0) return { type: 'rested', task };
-              if (kind !== 'review') return { type: 'signalled-done', task, summary: null };
+              if (kind !== 'review') return { type: 'signalled-done', task, summary: null, reason: null };
               return {
                 type: 'verdict',
                 task,
@@ -272,7 +293,7 @@ describe('the scheduler', () => {
         for (let turn = 0; ; turn++) {
           assert.ok(turn < 2000, 'the run goes on for ever');
           const steps = nextSteps(run, LIMITS);
-          assert.ok(steps.filter(({ type }) => type === 'merge' || type === 'integrate').length <= 1);
+          assert.ok(steps.filter(({ type }) => ['merge', 'integrate', 'measure'].includes(type)).length <= 1);
           const moves = [
             ...steps.map((step) => () => perform(step)),
             ...(run.blocker === null ? agentMoves() : []),

@@ -3,6 +3,7 @@ import { ApprovalAnswers1798260000000 } from './approval-answers';
 import { Approvals1798210800000 } from './approvals';
 import { Foundation1798200000000 } from './foundation';
 import { Hosts1798250000000 } from './hosts';
+import { RunEvidence1798270000000 } from './run-evidence';
 import { TeamChat1798212000000 } from './team-chat';
 import { Usage1798203780000 } from './usage';
 import { WishRuns1798240000000 } from './wish-runs';
@@ -19,4 +20,5 @@ export const migrations = [
   WishRuns1798240000000,
   Hosts1798250000000,
   ApprovalAnswers1798260000000,
+  RunEvidence1798270000000,
 ];

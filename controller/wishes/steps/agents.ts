@@ -1,6 +1,7 @@
 // The steps that start, write to and stop a run's agents.
 import { WISH_SOURCE } from '../../../protocol/runs';
 import type { Agent } from '../../entities/agent';
+import type { Worktree } from '../../entities/worktree';
 import { providers } from '../../providers/providers';
 import { unattendedCall } from '../../rpc/handlers';
 import { derivedId } from '../../support/derived-id';
@@ -17,9 +18,9 @@ import {
 } from '../context';
 import type { Fact } from '../facts';
 import { grantsFor } from '../grants';
-import { validationsOf, type Notice, type Task } from '../run';
+import { suitesFor, type Notice, type Task } from '../run';
 import { mergeInto } from './conflicts';
-import { CHECK } from './landing';
+import { BASELINE, CHECK } from './checkout';
 
 /** An agent that has signalled may finish its sentence before it is stopped. */
 const LAST_WORDS_MS = 15_000;
@@ -27,7 +28,7 @@ const LAST_WORDS_MS = 15_000;
 export async function start(context: StepContext, task: Task): Promise<Fact[]> {
   const { spawner, teams, current, signal } = context;
   const { team, run, wish } = current;
-  const cwd = await prepareWorktree(context, task);
+  const { path: cwd, baseCommit: from } = await prepareWorktree(context, task);
   signal.throwIfAborted();
   const { role, provider } = castOf(context, current, task);
   const { agent } = await spawner.spawn(
@@ -46,31 +47,31 @@ export async function start(context: StepContext, task: Task): Promise<Fact[]> {
       provider,
       newWindow: true,
       source: WISH_SOURCE,
-      grants: grantsFor(task, validationsOf(run, task), cwd),
+      grants: grantsFor(task, suitesFor(run, task).flat(), cwd),
       env: teams.environmentOf(team),
     },
     unattendedCall({ kind: 'cli', cwd }),
   );
-  return [{ type: 'started', task: task.id, round: task.round, agent: agent.name }];
+  return [{ type: 'started', task: task.id, round: task.round, agent: agent.name, from }];
 }
 
-async function prepareWorktree(context: StepContext, task: Task): Promise<string> {
+async function prepareWorktree(context: StepContext, task: Task): Promise<Worktree> {
   const { teams, worktrees } = context;
   const { team } = context.current;
   const label = worktreeLabelOf(task);
   // A reviewer sees exactly the commit that its verdict counts for.
   if (task.kind === 'review' && task.commit)
-    return (await worktrees.ensure(team, label, { from: task.commit, branch: false })).path;
+    return worktrees.ensure(team, label, { from: task.commit, branch: false });
   const git = await gitOf(teams, team);
-  const { path } = await worktrees.ensure(team, label, {
+  const worktree = await worktrees.ensure(team, label, {
     from: await tipOf(git, team),
     branch: true,
   });
   if (task.commit) {
-    await mergeInto(git.at(path), task.commit);
+    await mergeInto(git.at(worktree.path), task.commit);
     await setUpAgain(context, label);
   }
-  return path;
+  return worktree;
 }
 
 export async function post(
@@ -108,7 +109,7 @@ export async function close(context: StepContext): Promise<Fact[]> {
     .filter(({ team, source }) => team === current.team.name && source === WISH_SOURCE);
   const lead = current.wish ? leadOf(registry, current.team) : undefined;
   await Promise.all([...members, ...(lead ? [lead] : [])].map((agent) => stop(context, agent, true)));
-  await worktrees.remove(current.team, CHECK);
+  for (const label of [CHECK, BASELINE]) await worktrees.remove(current.team, label);
   return [{ type: 'closed' }];
 }
 

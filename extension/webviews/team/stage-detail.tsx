@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Check, ReviewView, TaskView } from '../../../protocol/runs';
+import type { CheckLog, ReviewView, TaskView } from '../../../protocol/runs';
 import { visible } from '../../../protocol/text';
 import { ATTENTION, describeAgent, type Look } from '../../wording/agent';
 import { detailOfTask, TASK_LOOKS } from '../../wording/team';
@@ -50,13 +50,15 @@ function Task({ board, task }: { board: TeamBoard; task: TaskView }): VNode {
         </div>
       )}
       {more?.summary && <Markdown text={more.summary} />}
-      {more?.check ? (
-        <CheckResult name="Validation" check={more.check} />
+      {more?.log ? (
+        <CheckResult name="Validation" check={more.log} />
       ) : (
-        more?.validation && (
+        task.checks.length > 0 && (
           <>
             <h3>Validation</h3>
-            <pre>$ {visible(more.validation.trim())}</pre>
+            {task.checks.map(({ command }) => (
+              <pre>$ {visible(command.trim())}</pre>
+            ))}
           </>
         )
       )}
@@ -66,7 +68,7 @@ function Task({ board, task }: { board: TeamBoard; task: TaskView }): VNode {
 
 function Review({ board }: { board: TeamBoard }): VNode {
   const reviews = board.status?.reviews ?? [];
-  const finalCheck = board.details?.finalCheck;
+  const finalCheck = board.details?.finalLog;
   return (
     <>
       {reviews.length === 0 && (
@@ -111,7 +113,7 @@ function PullRequest({ board: { team, status } }: { board: TeamBoard }): VNode {
   );
 }
 
-function CheckResult({ name, check: { passed, output, at } }: { name: string; check: Check }): VNode {
+function CheckResult({ name, check: { passed, output, at } }: { name: string; check: CheckLog }): VNode {
   const look = passed ? TASK_LOOKS.merged : { icon: 'error', color: 'editorError.foreground' };
   return (
     <>

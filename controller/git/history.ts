@@ -1,0 +1,32 @@
+// Commits that stand in for a history which must not be published.
+import type { Git } from './run';
+
+export async function isAncestor(git: Git, commit: string, of: string): Promise<boolean> {
+  return (await git.ask(['merge-base', '--is-ancestor', commit, of])) !== null;
+}
+
+/** Whether `commit` has changed nothing since it parted from `other`. */
+export async function changesNothing(git: Git, other: string, commit: string): Promise<boolean> {
+  const plain = ['--no-ext-diff', '--no-textconv', '--ignore-submodules=none'];
+  return (await git.ask(['diff', '--quiet', ...plain, `${other}...${commit}`, '--'])) !== null;
+}
+
+/** A commit with the files of `source`, on no branch. It is signed if the user's commits are. */
+export async function commitFilesOf(
+  git: Git,
+  source: string,
+  parents: string[],
+  message: string,
+): Promise<string> {
+  const isSigned = (await git.ask(['config', '--type=bool', 'commit.gpgSign'])) === 'true';
+  const flags = [...(isSigned ? ['-S'] : []), ...parents.flatMap((parent) => ['-p', parent])];
+  return git.feed(['commit-tree', ...flags, `${source}^{tree}`], `${message}\n`);
+}
+
+/** One commit in place of all that `tip` has and `except` lacks. What they had merged in stays merged. */
+export async function squashed(git: Git, tip: string, except: string[], message: string): Promise<string> {
+  const listing = await git.run(['rev-list', '--boundary', tip, '--not', ...except, '--']);
+  const boundary = listing.match(/(?<=^-)\w+/gm) ?? [];
+  const parents = boundary.length > 0 ? await git.run(['merge-base', '--independent', ...boundary]) : '';
+  return commitFilesOf(git, tip, parents.split('\n').filter(Boolean), message);
+}

@@ -1,0 +1,73 @@
+// Whether work passes its checks only because it changed the tests.
+import { GenieError } from '../../../protocol/errors';
+import type { Git } from '../../git/run';
+import { formerTests, onlyInspects } from '../checks/former-tests';
+import type { StepContext } from '../context';
+import type { Fact } from '../facts';
+import { suitesOf, type Run, type Suite, type Task, type TestChange } from '../run';
+import type { Checkout } from './checkout';
+import type { Candidate } from './landing';
+
+const MAX_DIFF_LENGTH = 20_000;
+const MAX_FILES = 200;
+const PLAIN_DIFF = ['--literal-pathspecs', 'diff', '--no-color', '--no-ext-diff', '--no-textconv'];
+
+/** Tries the checks of every group, since one group can bend the test that another relies on. */
+export async function testChangeIn(
+  { current: { run } }: StepContext,
+  task: Task,
+  { checkout, tip, merged }: Candidate,
+): Promise<TestChange | null> {
+  const suites = suitesOf([task, ...run.tasks]);
+  if (suites.length === 0) return null;
+  const change = { before: tip, after: merged, checks: suites.flat(), assignment: task.text };
+  const former = await formerTests(checkout.git, change);
+  if (!former) return null;
+
+  let isNeeded = false;
+  for (const suite of suites) {
+    const passedThen = await passingOn(checkout, former.commit, suite);
+    const failedThen = suite.filter((check) => !passedThen.has(check) && !onlyInspects(check, former.files));
+    if (failedThen.length === 0) continue;
+    // The check of a group that is still to come fails either way.
+    const passesNow = await passingOn(checkout, merged, suite);
+    isNeeded = failedThen.some((check) => passesNow.has(check));
+    if (isNeeded) break;
+  }
+  await checkout.moveTo(merged);
+  if (!isNeeded) return null;
+  const files = former.files.slice(0, MAX_FILES);
+  const diff = await checkout.git.run([...PLAIN_DIFF, former.commit, merged, '--', ...files]);
+  const shown = diff.length > MAX_DIFF_LENGTH ? `${diff.slice(0, MAX_DIFF_LENGTH)}\n[cut here]` : diff;
+  return { files, from: tip, diff: shown };
+}
+
+async function passingOn(checkout: Checkout, commit: string, suite: Suite): Promise<Set<string>> {
+  await checkout.moveTo(commit);
+  try {
+    const outcomes = await checkout.check(suite);
+    return new Set(outcomes.filter(({ failure }) => failure === null).map(({ command }) => command));
+  } catch (error) {
+    // Old tests may need a runner that the work has replaced.
+    if (error instanceof GenieError && error.code === 'setup_failed') return new Set();
+    throw error;
+  }
+}
+
+/** A fix may have put the tests back. */
+export async function restoredTests(git: Git, run: Run, commit: string): Promise<Fact[]> {
+  const facts: Fact[] = [];
+  for (const { id, testChange } of run.tasks) {
+    if (!testChange) continue;
+    const isSame = await git.ask([
+      ...PLAIN_DIFF,
+      '--quiet',
+      testChange.from,
+      commit,
+      '--',
+      ...testChange.files,
+    ]);
+    if (isSame !== null) facts.push({ type: 'tests-restored', task: id });
+  }
+  return facts;
+}

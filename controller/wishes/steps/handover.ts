@@ -1,0 +1,104 @@
+// Turns what an agent has left in its worktree into a commit that holds its work, and nothing else.
+import { GenieError, messageOf } from '../../../protocol/errors';
+import { oneLine } from '../../../protocol/text';
+import { newFilesIn } from '../../git/changes';
+import { commitAll, hasOwnCommits } from '../../git/commit';
+import { changesNothing, squashed } from '../../git/history';
+import { historyHoldsLocalFiles } from '../../git/local-history';
+import type { Git } from '../../git/run';
+import type { Finding } from '../../secrets/scan';
+import { isPassing } from '../../store/outage';
+import { tipOf, type StepContext } from '../context';
+import type { Fact } from '../facts';
+import { describe, PublishGuard, Unpublishable } from '../publish-guard';
+import { nameOf, type Task } from '../run';
+import { stageMarkedConflicts } from './conflicts';
+
+/** A folder of build output that nobody ignored can hold thousands. */
+const MAX_NAMED_FILES = 200;
+
+/** Without a commit, the fact sends the work back. */
+interface Handover {
+  commit: string | null;
+  fact: Fact;
+}
+
+export function subjectOf(task: Task): string {
+  return oneLine(task.title || nameOf(task), 72);
+}
+
+export async function commitWork(context: StepContext, task: Task, own: Git): Promise<Handover> {
+  const { teams, current } = context;
+  const about = { task: task.id, submission: task.submission };
+  const back = (fact: Fact): Handover => ({ commit: null, fact });
+  const [guard, tip] = await Promise.all([
+    PublishGuard.of(teams, current.team, current.run.allowedFiles),
+    tipOf(teams.gitOf(current.team), current.team),
+  ]);
+  const except = [tip, ...(task.commit === null ? [] : [task.commit])];
+  const given = [...except, ...guard.given];
+  const message = await guard.mask([subjectOf(task), task.summary].filter(Boolean).join('\n\n'));
+  try {
+    await stageMarkedConflicts(own);
+    const leaveOut = await filesToLeaveOut(own, given);
+    const files = leaveOut.slice(0, MAX_NAMED_FILES);
+    if (!task.objections.includes('new-files') && files.some((file) => !task.leftOut.includes(file)))
+      return back({ ...about, type: 'new-files', files });
+
+    const { head, inHistory } = await commitVetted(own, message, leaveOut, (commit) =>
+      guard.scan(commit, except),
+    );
+    if (inHistory.length > 0 && !task.objections.includes('history'))
+      return back({ ...about, type: 'tainted-history', output: describe(inHistory) });
+    const isTainted = inHistory.length > 0 || (await historyHoldsLocalFiles(own, given)).length > 0;
+    const commit = isTainted ? await squashed(own, head, given, message) : head;
+    // Merging the base in is work, even where the team's side of each conflict is kept.
+    const isEmpty = task.commit === null && (await changesNothing(own, tip, commit));
+    return { commit, fact: { ...about, type: 'committed', leftOut: files, isEmpty } };
+  } catch (error) {
+    if (isPassing(error)) throw error;
+    if (error instanceof Unpublishable)
+      return back({ ...about, type: 'held', files: error.files, output: error.message });
+    if (error instanceof GenieError && error.code === 'conflict_markers')
+      return back({ ...about, type: 'unresolved', output: error.message });
+    // Whatever else is wrong in its own worktree is this task's trouble, not the team's.
+    return back({ ...about, type: 'failed', output: messageOf(error) });
+  }
+}
+
+/** An agent that commits has chosen what belongs to its work. A repository inside the worktree never does. */
+async function filesToLeaveOut(own: Git, given: string[]): Promise<string[]> {
+  const files = await newFilesIn(own);
+  return files.length > 0 && (await hasOwnCommits(own, given))
+    ? files
+    : files.filter((file) => file.endsWith('/'));
+}
+
+/** Throws, with nothing committed, if the files must not be published. Else returns what only earlier commits hold. */
+async function commitVetted(
+  own: Git,
+  message: string,
+  leaveOut: string[],
+  scan: (commit: string) => Promise<Finding[]>,
+): Promise<{ head: string; inHistory: Finding[] }> {
+  let vetted = '';
+  let inHistory: Finding[] = [];
+  async function vet(commit: string): Promise<void> {
+    [vetted, inHistory] = [commit, await scan(commit)];
+    if (inHistory.some(({ isInTip }) => isInTip)) throw new Unpublishable(inHistory);
+  }
+  const head = await commitAll(own, message, { leaveOut, vet });
+  if (head !== vetted) {
+    // A commit hook may have changed the files or the message.
+    const contents = await own.run([
+      'log',
+      '--no-walk=unsorted',
+      '--no-show-signature',
+      '--format=%T %P %B%x00',
+      head,
+      vetted,
+    ]);
+    if (new Set(contents.split('\0', 2).map((each) => each.trim())).size > 1) await vet(head);
+  }
+  return { head, inHistory };
+}
