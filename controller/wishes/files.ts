@@ -8,6 +8,7 @@ import { namesIn } from '../support/folders';
 import { suggestion } from '../support/names';
 import { readTextFile } from '../support/text-file';
 import { locateWishAside } from './parser/aside';
+import { formatOfName, notMarkdown } from './parser/formats';
 import { WISH_TOO_LARGE } from './parser/parse';
 
 export const WISH_FILE = 'WISH.md';
@@ -36,6 +37,8 @@ export function loadWish(workspace: string, cwd: string, slugOrPath: string): Pr
 }
 
 export async function readWish({ slug, file }: WishFile): Promise<LoadedWish> {
+  const format = formatOfName(file);
+  if (format !== undefined) throw new GenieError('invalid_wish', `${file}: ${notMarkdown(format)}`);
   const text = readText(file);
   const { wish } = await locateWishAside(text);
   const excess = wish.diagnostics.find(({ code }) => code === 'limit-exceeded');

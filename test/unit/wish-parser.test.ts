@@ -290,9 +290,21 @@ describe('the wish parser', () => {
       ['Group 2 of the login wish', '', 'outside-dependency'],
       ['v2', '', 'outside-dependency'],
       ['a release that is not out yet', '', 'outside-dependency'],
-      ['Group 1. It also uses Group 2.', '1', 'unclear-dependency'],
-      ['Group 1 or 2', '1', 'unclear-dependency'],
-      ['none, but best after Group 2', '', 'unclear-dependency'],
+      ['Group 1. It also uses Group 2.', '1 2'],
+      ['Group 1 or 2', '1 2'],
+      ['none, but best after Group 2', '2'],
+      ['None (but it must follow after Group 1 is in)', '1'],
+      ['none (Group 2 must be merged first)', '2'],
+      ["none (don't start until Group 3 is there)", '3'],
+      ['Group 1 (plus Groups 2 and 3, for their types)', '1 2 3'],
+      ['Group 1 (after G2, in parallel with Group 3)', '1 2'],
+      ['Group 1 (see Group 3 for the format)', '1'],
+      ['Group 1 (does not need Group 2)', '1'],
+      ['the types from Group 2', '2'],
+      ['Task Groups 1, 3', '1 3'],
+      ['Task Groups 1-3', '1 2 3'],
+      ['Phase 1 & 2 complete', '', 'outside-dependency'],
+      ['Group 1 (same files as Group 2)', '1', 'unclear-dependency'],
       ['Group 9', '', 'unknown-dependency'],
       ['Groups 1-9', '', 'unknown-dependency'],
       ['Wave 1', '', 'unknown-dependency'],
@@ -328,7 +340,19 @@ describe('the wish parser', () => {
 
     it('warns when nothing orders a group', () => {
       assert.deepEqual(ofLast('It is last.'), ['', 'no-order']);
-      assert.deepEqual(ofLast('Requires: Group 1'), ['', 'no-order', 'unclear-dependency']);
+    });
+
+    it('takes an order from other words', () => {
+      for (const body of ['Requires: Group 1', 'This depends on Group 1.', '**Prerequisites:** Group 1']) {
+        assert.deepEqual(ofLast(body), ['1'], body);
+      }
+      assert.equal(order(wishOf(group(1, '**Blocks:** Group 2'), group(2, ''))), '1 2<1');
+      assert.equal(order(wishOf(group(1), group(2, ''), '## Order\n- Group 2 depends on Group 1')), '1 2<1');
+    });
+
+    it('makes no cycle of a remark', () => {
+      const wish = wishOf(group(1, 'depends-on: none (also Group 2)'), group(2, 'depends-on: 1'));
+      assert.deepEqual([order(wish), codes(wish)], ['1 2<1', []]);
     });
   });
 
@@ -395,7 +419,8 @@ describe('the wish parser', () => {
       ],
       [`**Validation:**\n${fence('make')}\n${fence('assert ok', 'python')}`, 'make', 'validation-not-run'],
       [`**Validation:** \`make\`\n## Validation\n${fence('make all')}`, 'make', 'validation-not-run'],
-      ['**Validation:** `grep -r old src` finds nothing', 'grep -r old src', 'validation-with-prose'],
+      ['**Validation:** `grep -r old src` finds nothing', null, 'validation-not-run', 'no-validation'],
+      ['**Validation:** `grep -r new src` finds two', 'grep -r new src', 'validation-with-prose'],
       ['**Validation:** The page shows `Saved now`.', null, 'validation-not-run', 'no-validation'],
       ['**Validation:** `README.md` has an example', null, 'validation-not-run', 'no-validation'],
       ['**Validation:** Look at it.', null, 'no-validation'],

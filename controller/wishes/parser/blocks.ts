@@ -112,7 +112,10 @@ function withFencesIndented(text: string): string {
 
 /** To CommonMark, `---` right under a line makes it a heading. People mean a rule, unless it reads like a title. */
 function isRuleUnderProse({ markup }: Token, text: string): boolean {
-  return markup === '-' && !/^(?:[^\n:.`]+|(?:wish|(?:execution )?group|g\d|wave)[^\n]*)$/i.test(text);
+  return (
+    markup === '-' &&
+    !/^(?:[^\n:.`]+|(?:wish|(?:execution |task )?group|g\d|wave|(?:phase|task|step) \d)[^\n]*)$/i.test(text)
+  );
 }
 
 function codeOf({ type, content, info, markup, map }: Token, line: number): Block {

@@ -1,11 +1,15 @@
 import { oneLine } from '../../../protocol/text';
-import type { Document } from './blocks';
+import { plain, type Block, type Document } from './blocks';
 import { cyclesOf, reachedFrom, type Graph } from './graph';
 import type { GroupSection } from './groups';
-import type { GroupIds } from './ids';
+import { keyOf, type GroupIds } from './ids';
 import { fieldsNamed, listDepthOf, type Field } from './labels';
 import { groupsNamed, readValue, type Mention, type Reference } from './references';
+import { namesIn, readRemarks, type Named, type Remark } from './remarks';
 import type { Report } from './report';
+import { bodyOf } from './sections';
+import { parallelsOf } from './step-order';
+import type { Step } from './steps';
 import type { Strategy, Wave } from './strategy';
 
 /** A place where dependencies are written. Columns count UTF-16 units from 0. */
@@ -25,17 +29,32 @@ interface Written {
 interface Sources {
   document: Document;
   groups: GroupSection[];
+  /** Every numbered heading, whether it is a group, stands in one or holds some. */
+  steps: Step[];
+  /** The blocks outside the groups. */
+  outside: Block[];
   ids: GroupIds;
   strategy: Strategy;
   report: Report;
 }
 
-/** Orders the groups: by their `depends-on`, else by a table's column of that name, else by the waves. */
+const NEED = String.raw`(?:depends? (?:up)?on|requires?|needs?|builds? on|(?:(?:must|should|can only|only) )?(?:runs?|starts?|comes?|lands?|be done) (?:only )?after|waits? for)`;
+const A_GROUP = String.raw`(?:(?:task )?(?:group|phase|task|step)s? \w{1,4}\b|g\d)`;
+const OWN_NEED = new RegExp(
+  String.raw`(?:^|[.;] )(?:note: )?(?:(?:this(?: \w+)?|it) )?((?:${NEED}|(?:do this |only )?after|once) ${A_GROUP}[^.;]*)`,
+  'i',
+);
+const STATED_NEED = new RegExp(
+  String.raw`^(${A_GROUP}[\w ,&]{0,30}?)(?: \([^)]*\))?:? (${NEED} ${A_GROUP}.*)`,
+  'i',
+);
+
+/** Orders the groups: by their `depends-on`, else by a table's column of that name, else by the waves or the steps' order. */
 export class Dependencies {
   readonly graph: Graph;
   readonly lists: DependencyList[] = [];
   private readonly afterAll = new Map<string, { except: string[] }>();
-  private readonly doubts = new Map<string, { line: number; other: string }[]>();
+  private readonly remarks: (Remark & { group: string; line: number })[] = [];
   private readonly titles: Map<string, string>;
 
   constructor(private readonly sources: Sources) {
@@ -46,9 +65,15 @@ export class Dependencies {
     for (const group of groups) {
       const own = writtenIn(group);
       const listed = strategy.dependencies.get(group.id);
-      if (own.length === 0 && !listed) unstated.add(group);
-      for (const written of own.length === 0 && listed ? [listed] : own) this.read(group.id, written);
+      const said = (own.length === 0 && listed ? [listed] : own).map((written) =>
+        this.read(group.id, written),
+      );
+      // A step whose "Dependencies" are only packages or events keeps its place in the order.
+      if (group.word === 'group' ? said.length === 0 : !said.includes(true)) unstated.add(group);
+      this.readProse(group);
     }
+    this.readProseOutside();
+    this.followRemarks();
     this.orderByWaves(unstated);
     for (const [id, { except }] of this.afterAll) this.waitForAll(id, except);
     this.reportDoubts();
@@ -59,16 +84,17 @@ export class Dependencies {
     for (const dependency of dependencies) this.graph.get(id)?.add(dependency);
   }
 
-  private read(group: string, { line, raw }: Written): void {
+  /** False where it names nothing but things outside the wish. */
+  private read(group: string, { line, raw }: Written): boolean {
     const source = this.sources.document.lines[line - 1] ?? '';
     const column = Math.max(0, source.replaceAll('\u00a0', ' ').lastIndexOf(raw));
     const list: DependencyList = { group, line, column, mentions: [] };
-    const { references, doubtful } = readValue(raw, this.sources.ids);
+    const { references, remarks } = readValue(raw, this.sources.ids);
     this.lists.push(list);
     for (const reference of references) this.add(group, this.resolve(reference, list));
-    const doubts = this.doubts.get(group) ?? [];
-    for (const other of new Set(doubtful)) doubts.push({ line, other });
-    this.doubts.set(group, doubts);
+    this.note(group, line, remarks);
+    const isOutside = references.length > 0 && this.graph.get(group)?.size === 0 && !this.afterAll.has(group);
+    return raw !== '' && !isOutside;
   }
 
   private resolve(reference: Reference, list: DependencyList): string[] {
@@ -83,6 +109,8 @@ export class Dependencies {
         const isWhole = this.find(to, list).length > 0 && first.length > 0;
         return isWhole ? ids.between(from.written, to.written).filter(isOther) : [];
       }
+      case 'step':
+        return this.bySteps(reference, list);
       case 'wave':
         return this.inWaves(reference.from, reference.to ?? reference.from, list).filter(isOther);
       case 'earlier':
@@ -92,8 +120,113 @@ export class Dependencies {
       case 'all':
         this.afterAll.set(list.group, reference);
         return [];
-      case 'outside':
-        return this.byTitle(reference.text, list);
+      case 'outside': {
+        // "the types from Group 1"
+        const named = /\bwish\b/i.test(reference.text)
+          ? []
+          : this.groupsIn(namesIn(reference.text), list.group);
+        return named.length > 0 ? named.filter(isOther) : this.byTitle(reference.text, list);
+      }
+    }
+  }
+
+  private bySteps({ word, from, to }: Extract<Reference, { kind: 'step' }>, list: DependencyList): string[] {
+    const groups = this.groupsIn([{ word, from: from.written, to: to?.written }], list.group);
+    if (groups.length === 0) {
+      if (word === this.sources.ids.word) return this.find(from, list);
+      const message = `This names a ${word} that the wish does not have, so Group ${list.group} does not wait for it. See to it before you start, or name a group by its id.`;
+      this.sources.report.warn(list.line, 'outside-dependency', message);
+      return [];
+    }
+    list.mentions.push({ column: list.column + from.offset, length: from.written.length, groups });
+    return groups.filter((id) => id !== list.group);
+  }
+
+  /** The groups that are, hold or stand under what is named. A number that is used twice means the nearest. */
+  private groupsIn(names: Named[], asker?: string): string[] {
+    const { ids, groups, steps } = this.sources;
+    const start = groups.find(({ id }) => id === asker)?.start ?? 0;
+    const one = (word: string, written: string): string[] => {
+      if (word === 'group') return ids.find(written);
+      const namesakes = steps.filter((step) => step.word === word && keyOf(step.id) === keyOf(written));
+      const found = namesakes
+        .map(({ section }) =>
+          groups.filter((group) => group.start < section.end && section.start < group.end),
+        )
+        .filter(({ length }) => length > 0);
+      const nearest = found.findLast(([first]) => first !== undefined && first.start <= start) ?? found[0];
+      return nearest?.map(({ id }) => id) ?? (word === ids.word ? ids.find(written) : []);
+    };
+    return names.flatMap(({ word, from, to }) => {
+      const [first, last] = [one(word, from), to === undefined ? [] : one(word, to)];
+      const [head, tail] = [first[0], last.at(-1)];
+      return head !== undefined && tail !== undefined ? ids.between(head, tail) : first;
+    });
+  }
+
+  /** A Blocks label, and sentences such as "This depends on Group 1." */
+  private readProse(group: GroupSection): void {
+    for (const { block, value } of fieldsNamed(group.fields, 'blocks')) {
+      if (/\bwish\b/i.test(value) || !/^\W*(?:g|\d|phase|task|step)/i.test(value)) continue;
+      const names = namesIn(
+        plain(value)
+          .replace(/^(?=\d)/, 'Group ')
+          .replace(/\(.*/, ''),
+      );
+      this.remarks.push({ group: group.id, line: block.line, names, sense: 'blocks', text: value });
+    }
+    for (const block of bodyOf(this.sources.document, group)) {
+      const text = block.kind === 'text' ? OWN_NEED.exec(plain(block.raw))?.[1] : undefined;
+      if (text !== undefined) this.note(group.id, block.line, [text]);
+    }
+  }
+
+  /** "Group 3 depends on Group 2", outside the groups. */
+  private readProseOutside(): void {
+    for (const block of this.sources.outside) {
+      const [, subject, need] = (block.kind === 'text' && STATED_NEED.exec(plain(block.raw))) || [];
+      if (subject === undefined || need === undefined) continue;
+      for (const group of this.groupsIn(namesIn(subject)))
+        this.note(group, block.line, [
+          need.split(/[.;] |, (?:and |while )?(?=\w+ \w+ (?:depends|needs|on)\b)/)[0] ?? '',
+        ]);
+    }
+  }
+
+  private note(group: string, line: number, remarks: string[]): void {
+    for (const remark of remarks.flatMap(readRemarks)) this.remarks.push({ ...remark, group, line });
+  }
+
+  /** A remark gives way to the lists: it never makes a cycle. */
+  private followRemarks(): void {
+    for (const { group, names, sense } of this.remarks) {
+      for (const other of sense === 'unclear' ? [] : this.groupsIn(names, group)) {
+        const [waiter, awaited] = sense === 'waits' ? [group, other] : [other, group];
+        const isLast = this.afterAll.has(awaited);
+        if (!isLast && !this.areOrdered(waiter, awaited)) this.add(waiter, [awaited]);
+      }
+    }
+  }
+
+  private areOrdered(one: string, other: string): boolean {
+    return (
+      one === other || reachedFrom(this.graph, [one]).has(other) || reachedFrom(this.graph, [other]).has(one)
+    );
+  }
+
+  /** Each step waits for those above it, but for the ones that the plan lets it run beside. */
+  private orderInSequence(open: Map<string, GroupSection>): void {
+    const { document, groups, outside, ids } = this.sources;
+    const isParallel = parallelsOf(document, groups, outside, (sentence) => this.groupsIn(namesIn(sentence)));
+    for (const id of open.keys()) {
+      const earlier = ids.all
+        .slice(0, ids.all.indexOf(id))
+        .filter((other) => !isParallel(id, other) && !reachedFrom(this.graph, [other]).has(id));
+      const implied = reachedFrom(this.graph, earlier);
+      this.add(
+        id,
+        earlier.filter((other) => !implied.has(other)),
+      );
     }
   }
 
@@ -155,8 +288,12 @@ export class Dependencies {
         earlier.push(...step);
       }
     }
+    if (this.sources.ids.word !== 'group') {
+      this.orderInSequence(open);
+      return;
+    }
     for (const { id, line } of open.values()) {
-      if (id === groups[0]?.id) continue;
+      if (id === groups[0]?.id || this.graph.get(id)?.size) continue;
       const message = `Group ${id} has no depends-on and is in no wave, so it starts at once. Add "**depends-on:** none", or the groups that it needs.`;
       report.warn(line, 'no-order', message);
     }
@@ -179,19 +316,29 @@ export class Dependencies {
   /** Where the wish says in passing, or in a table, that a group needs one that it does not wait for. */
   private reportDoubts(): void {
     const { ids, strategy, report } = this.sources;
-    for (const id of ids.all) {
+    const omit = (group: string, line: number, quote: string, message: string): void => {
+      report.omit({ line, code: 'unclear-dependency', message, kind: 'dependency', group, quote });
+    };
+    for (const { group, line, names, sense, text } of this.remarks) {
+      const other = this.groupsIn(names, group).find((id) => !this.areOrdered(group, id));
+      if (sense !== 'unclear' || other === undefined) continue;
+      omit(
+        group,
+        line,
+        text,
+        `Group ${other} is only mentioned here, so Group ${group} does not wait for it. List it if it should, or write "in parallel with Group ${other}".`,
+      );
+    }
+    for (const [id, { line, raw }] of strategy.dependencies) {
       const reached = reachedFrom(this.graph, [id]);
-      const isMissed = (other: string): boolean => other !== id && !reached.has(other);
-      for (const { line, other } of this.doubts.get(id)?.filter(({ other }) => isMissed(other)) ?? []) {
-        const message = `Group ${other} is only mentioned here, so Group ${id} does not wait for it. List it first if it should, or put the remark in parentheses.`;
-        report.warn(line, 'unclear-dependency', message);
-      }
-      const row = strategy.dependencies.get(id);
-      const other = row && groupsNamed(row.raw, ids).find(isMissed);
-      if (row && other !== undefined) {
-        const message = `This row has Group ${id} wait for Group ${other}, but the group's own depends-on does not, and that is what counts. Make them agree.`;
-        report.warn(row.line, 'unclear-dependency', message);
-      }
+      const other = groupsNamed(raw, ids).find((named) => named !== id && !reached.has(named));
+      if (other === undefined) continue;
+      omit(
+        id,
+        line,
+        plain(raw),
+        `This row has Group ${id} wait for Group ${other}, but the group's own depends-on does not, and that is what counts. Make them agree.`,
+      );
     }
   }
 
@@ -215,7 +362,7 @@ function wordsOf(text: string): string {
 
 function writtenIn({ fields, title, line }: GroupSection): Written[] {
   const labelled = fieldsNamed(fields, 'dependsOn').flatMap(linesOf);
-  const inTitle = /\b(?:depends[- ]on:?|\(after) ((?:g|\d)[^)]*)/i.exec(
+  const inTitle = /\b(?:depends[- ]on:?|\(after) ((?:g|\d|(?:phase|task|step)s? )[^)]*)/i.exec(
     title.replace('(after', 'depends on'),
   )?.[1];
   return labelled.length === 0 && inTitle !== undefined ? [{ line, raw: inTitle }] : labelled;

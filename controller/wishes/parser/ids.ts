@@ -20,8 +20,11 @@ export class GroupIds {
   private readonly byKey = new Map<string, string[]>();
   private readonly sorted: string[];
 
-  /** `all` is in the order of the file. */
-  constructor(readonly all: string[]) {
+  /** `all` is in the order of the file, and `word` is what the wish calls them. */
+  constructor(
+    readonly all: string[],
+    readonly word: string,
+  ) {
     this.sorted = all.toSorted((a, b) => compareIds(keyOf(a), keyOf(b)));
     for (const id of all) {
       const whole = /^(.*\d)(?:[a-z]|\.\d+)$|^([a-z])\d+$/.exec(keyOf(id));

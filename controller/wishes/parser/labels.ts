@@ -2,8 +2,12 @@ import { MAX_INLINE_LENGTH, type Block } from './blocks';
 
 const NAMES = {
   dependsOn: /^(?:depends?[-_ ]?(?:up)?on|depends|dependency|dependencies|deps|blocked[-_ ]by)$/,
+  blocks: /^(?:blocks|unblocks)$/,
   validation:
-    /^(?:(?:manual|automated|final) )?(?:validations?|validate|verification|verify)(?: (?:commands?|scripts?|steps?|gate))?$/,
+    /^(?:(?:(?:manual|automated|final|overall|full|global|end-to-end) )?(?:validations?|validate|verifications?|verify)(?: (?:commands?|scripts?|steps?|gates?|plan|checklist|checks))?|how to (?:test|verify|validate|check)(?: it| this)?|(?:test|check) commands?)$/,
+  /** It may hold checks, or describe the tests to write. */
+  tests:
+    /^(?:(?:(?:manual|automated|final|independent|unit|integration|e2e|smoke|quality|acceptance|run(?: the)?|to) )?(?:tests?|testing|checks?)(?: (?:plan|steps?|strategy|it))?|(?:quality )?gates?|checkpoint|proof|done when|verified by|(?:test(?:s|ing)?|validation|verification) (?:and|&|\/) (?:test(?:s|ing)?|validation|verification))$/,
   role: /^(?:agent|role)$/,
   work: /^(?:goals?|deliverables?|acceptance(?: criteria)?)$/,
 };
@@ -22,14 +26,33 @@ export interface Field extends Label {
   body: Block[];
 }
 
-const NAME = String.raw`(\p{L}[\p{L} _/-]{0,40}?)(?: ?\([^)]{0,200}\))?`;
+const NAME = String.raw`(\p{L}[\p{L} _/&2-]{0,40}?)(?: ?\([^)]{0,200}\))?`;
 const ASIDE = String.raw`(?: ?\([^)]{0,200}\))?`;
 const MARKED = new RegExp(
   String.raw`^(\*{1,3}|_{1,3}|\x60)${NAME} ?[:：]? ?\1${ASIDE}( ?[:：]| [-–—] )?`,
   'u',
 );
 const BARE = new RegExp(String.raw`^(\*{0,3}|\x60)${NAME} ?(?:[:：]|$)`, 'u');
-const DECORATION = /^(?:\p{Extended_Pictographic}\uFE0F? ?)+/u;
+const DECORATION = /^(?:\p{Extended_Pictographic}\uFE0F? ?|\d{1,2}(?:\.\d{1,2})*\.? )+/u;
+/** These words are about order only where a group follows. */
+const NEEDS = /^(?:requires|needs|prerequisites?|(?:runs? |starts? )?after|waits? (?:for|on))$/;
+const STARTS_WITH_GROUP = /^\W*(?:(?:task )?(?:group|phase|task|step)s? \w{1,4}\b|g\d)/i;
+
+/** What a label or a heading with these words holds. */
+export function nameOf(words: string): LabelName | null {
+  const word = words
+    .replace(/ ?\(.*|:.*/, '')
+    .trim()
+    .toLowerCase();
+  return (Object.keys(NAMES) as LabelName[]).find((key) => NAMES[key].test(word)) ?? null;
+}
+
+/** `Expected: PASS`, `Output:`: it is about the command before it. */
+export function isOutputLabel(raw: string): boolean {
+  return /^[*_]*(?:expect(?:ed|s)?|(?:sample |example )?output|examples?|result)(?: [\w ]{1,20})?(?: \([^)]*\))?[*_]*(?::|$)/i.test(
+    raw.slice(0, 80),
+  );
+}
 
 export function labelOf(block: Block): Label | undefined {
   if (block.kind === 'code' || block.kind === 'rule') return undefined;
@@ -39,13 +62,15 @@ export function labelOf(block: Block): Label | undefined {
   const [whole, mark = '', written = ''] = marked ?? BARE.exec(start) ?? [];
   if (whole === undefined) return undefined;
   const word = written.trim().toLowerCase();
-  const name = (Object.keys(NAMES) as LabelName[]).find((key) => NAMES[key].test(word)) ?? null;
   const value = raw.slice(whole.length).trim();
+  const name = NEEDS.test(word) && STARTS_WITH_GROUP.test(value) ? 'dependsOn' : nameOf(word);
   const hasColon = /[:：]/.test(whole);
   const isLabel =
     name === null
-      ? (mark.length > 1 && (hasColon || value === '')) || /^(?:expected|output|examples?)\b/.test(word)
-      : hasColon || block.kind === 'heading' || (mark.length > 1 && (value === '' || name !== 'role'));
+      ? mark.length > 1 && (hasColon || value === '')
+      : hasColon ||
+        block.kind === 'heading' ||
+        (mark.length > 1 && (value === '' || (name !== 'role' && name !== 'tests')));
   if (!isLabel) return undefined;
   // In `**depends-on: Group 1**`, the mark that opened the label closes after the value.
   return { name, block, value: marked || mark === '' ? value : value.replace(mark, ' ').trim() };
@@ -64,10 +89,20 @@ export function fieldsOf(blocks: Block[]): Field[] {
   for (const block of blocks.flatMap(splitAtLabels)) {
     const label = labelOf(block);
     if (label && !isPartOf(open, label)) fields.push((open = { ...label, body: [] }));
-    else if (block.kind === 'heading' || block.kind === 'rule') open = undefined;
+    else if (endsField(open, block)) open = undefined;
     else open?.body.push(block);
   }
   return fields;
+}
+
+function endsField(open: Field | undefined, block: Block): boolean {
+  if (block.kind !== 'heading') return block.kind === 'rule';
+  const isSubheading = open?.block.kind === 'heading' && open.block.level < block.level;
+  return !(isSubheading && holdsChecks(open.name));
+}
+
+export function holdsChecks(name: LabelName | null | undefined): boolean {
+  return name === 'validation' || name === 'tests';
 }
 
 /** The fields of that name. One that stands in a list gives way to one that doesn't. */
@@ -92,7 +127,13 @@ export function splitAtLabels(block: Block): Block[] {
 
 /** "- Verify: it starts" in a list of deliverables is one of them, not a label of the group. */
 function isPartOf(open: Field | undefined, { name, block }: Label): boolean {
-  if (!open || block.kind !== 'text' || block.isWrapped) return false;
+  if (!open) return false;
+  if (holdsChecks(open.name) && (name === null || name === 'tests')) {
+    if (block.kind === 'row') return open.block.kind !== 'row';
+    if (block.kind === 'heading') return !endsField(open, block);
+    if (block.kind === 'text' && isOutputLabel(block.raw)) return true;
+  }
+  if (block.kind !== 'text' || block.isWrapped) return false;
   const isNested = block.listDepth > listDepthOf(open.block);
   return isNested && !/^\W*(?:depends[-_ ]?on|validation)\b/i.test(block.raw) && !isBoldRole(name, block.raw);
 }

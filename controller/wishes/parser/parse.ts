@@ -2,14 +2,18 @@ import { MAX_WISH_BYTES, MAX_WISH_GROUPS } from '../../../protocol/limits';
 import type { Wish, WishGroup } from '../../../protocol/wishes';
 import { readDocument, sourceOf, type Block, type Document } from './blocks';
 import { Dependencies, type DependencyList } from './dependencies';
+import { formatOfText, notMarkdown } from './formats';
+import { reachedFrom } from './graph';
 import { findGroups, type GroupSection } from './groups';
 import { GroupIds } from './ids';
-import { fieldsNamed, fieldsOf } from './labels';
+import { fieldsNamed } from './labels';
+import { blocksOutside, checksOutside, checkWorkOutside } from './outside';
 import { Report } from './report';
 import { bodyOf, sectionsOf, topicOf, type Section } from './sections';
+import { stepsAmong } from './steps';
 import { readStrategy, roleOf } from './strategy';
 import { checkUnread } from './unread';
-import { readValidation } from './validation';
+import { omitChecksOutside, readChecks } from './validation';
 
 /** A wish, and where its parts stand in the text: what an editor needs. */
 export interface LocatedWish {
@@ -23,6 +27,8 @@ export const WISH_TOO_LARGE = `A wish may have ${MAX_WISH_BYTES / 1024 / 1024} M
 /** Never throws: what is wrong is in `diagnostics`. A wish without errors has at least one group, and no cycle. */
 export function locateWish(markdown: string): LocatedWish {
   if (Buffer.byteLength(markdown) > MAX_WISH_BYTES) return refused(1, 'limit-exceeded', WISH_TOO_LARGE);
+  const format = formatOfText(markdown);
+  if (format !== undefined) return refused(1, 'not-markdown', notMarkdown(format));
   const document = readDocument(markdown);
   if (document.blocks.length === 0) {
     return refused(
@@ -40,23 +46,53 @@ export function locateWish(markdown: string): LocatedWish {
     return refused(excess.line, 'limit-exceeded', message);
   }
 
-  const ids = new GroupIds(found.map(({ id }) => id));
+  const ids = new GroupIds(
+    found.map(({ id }) => id),
+    found[0]?.word ?? 'group',
+  );
   const strategy = readStrategy(document, sections, found, ids);
-  const { graph, lists } = new Dependencies({ document, groups: found, ids, strategy, report });
-  const groups = found.map(({ id, title, line, endLine, fields }): WishGroup => ({
-    id,
-    title,
-    line,
-    dependsOn: [...(graph.get(id) ?? [])],
-    ...checked(readValidation(`Group ${id}`, line, fields, report)),
-    role: roleOf(fieldsNamed(fields, 'role')[0]?.value ?? '') ?? strategy.roles.get(id) ?? null,
-    text: sourceOf(document, line, endLine),
-  }));
+  const unassigned = found.length > 0 ? checkWorkOutside(document, sections, found, report) : [];
+  const around = found.length > 0 ? blocksOutside(document, sections, [...found, ...unassigned]) : [];
+  const steps = stepsAmong(sections);
+  const { graph, lists } = new Dependencies({
+    document,
+    groups: found,
+    steps,
+    outside: around.flat(),
+    ids,
+    strategy,
+    report,
+  });
+
+  // A plan of steps has its checks at the end. They go to the step that comes after all the others.
+  const common = checksOutside(around);
+  const last = found.find(
+    ({ id, word }) => word !== 'group' && reachedFrom(graph, [id]).size === found.length - 1,
+  );
+  const groups = found.map((group): WishGroup => {
+    const { id, title, line, endLine, fields } = group;
+    const inherited = group === last ? common : [];
+    return {
+      id,
+      title,
+      line,
+      dependsOn: [...(graph.get(id) ?? [])],
+      ...checked(readChecks({ id, line, blocks: bodyOf(document, group), inherited }, report)),
+      role: roleOf(fieldsNamed(fields, 'role')[0]?.value ?? '') ?? strategy.roles.get(id) ?? null,
+      text: sourceOf(document, line, endLine),
+    };
+  });
+  if (!last)
+    omitChecksOutside(
+      common,
+      groups.flatMap(({ checks }) => checks),
+      report,
+    );
+  checkUnread(document, report);
 
   const outside = sections.filter(
     ({ start }) => !found.some((group) => group.start <= start && start < group.end),
   );
-  checkUnread(document, found, outside, report);
   const title = titleOf(outside);
   const wish: Wish = {
     title,
@@ -143,7 +179,7 @@ function wholeAsGroup(document: Document, title: string, report: Report): WishGr
     'no-groups',
     'The wish has no groups, so it runs as one. To split the work, add headings such as "### Group 1: <title>".',
   );
-  const checks = readValidation('The wish', 1, fieldsOf(document.blocks), report);
+  const checks = readChecks({ id: null, line: 1, blocks: document.blocks, inherited: [] }, report);
   return {
     id: '1',
     title,

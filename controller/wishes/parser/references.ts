@@ -1,4 +1,5 @@
 import { MAX_INLINE_LENGTH } from './blocks';
+import { STEP_WORD } from './headings';
 import { ID, type GroupIds } from './ids';
 
 /** An id as it stands in a value. */
@@ -10,14 +11,15 @@ export interface Mention {
 export type Reference =
   | { kind: 'group'; from: Mention; to?: Mention }
   | { kind: 'wave'; from: string; to?: string }
+  | { kind: 'step'; word: string; from: Mention; to?: Mention }
   | { kind: 'all'; except: string[] }
   | { kind: 'earlier' | 'previous' }
   | { kind: 'outside'; text: string };
 
 export interface Value {
   references: Reference[];
-  /** Groups that its prose names, and that may or may not be meant as dependencies. */
-  doubtful: string[];
+  /** What it says besides: in parentheses, after the list, or around an id. */
+  remarks: string[];
 }
 
 const NONE =
@@ -27,7 +29,7 @@ const CONNECTOR =
   /[,;+&]|(?<=\b\w{0,2}\d[a-z]?|\b[a-z]|\s)\/(?=\s|\w{1,3}\b|group)|\s(?:and|plus|then)(?=\s)|→/gi;
 const END = String.raw`(?![\w#/]|[-.]\w)`;
 const THROUGH = String.raw`\s*(?:[-–—]|\.{2,3}|\s(?:to|through|thru)\s)\s*`;
-const GROUP = String.raw`(?:groups?[\s_-]*#?)`;
+const GROUP = String.raw`(?:(?:(?:task|execution|work)\s+)?groups?[\s_-]*#?)`;
 const LEAD_IN = String.raw`^\s*(?:(?:after|not before|both|only|also|needs|requires|all(?: of)?)\s+)?`;
 const GROUPS = new RegExp(
   String.raw`${LEAD_IN}(${GROUP})?(${ID})(?:${THROUGH}${GROUP}?(${ID}))?${END}`,
@@ -35,29 +37,38 @@ const GROUPS = new RegExp(
 );
 const NAMED = new RegExp(String.raw`${LEAD_IN}(${GROUP})?([\p{L}\d][\p{L}\d_-]*)`, 'idu');
 const WAVES = new RegExp(String.raw`${LEAD_IN}waves?[\s-]*(${ID})(?:${THROUGH}(${ID}))?${END}`, 'i');
+const STEPS = new RegExp(
+  String.raw`${LEAD_IN}(?:(${STEP_WORD})s?[\s-]*#?)?(${ID})(?:${THROUGH}(?:${STEP_WORD}\s*)?(${ID}))?${END}`,
+  'id',
+);
 const EARLIER =
   /^\s*(?:all|every\w*)\s+(?:of\s+)?(?:the\s+)?(?:groups\s+)?(?:previous|prior|preceding|earlier|above|before)\b/i;
 const ALL =
-  /^\s*(?:all|every(?:thing)?)(?:\s+(?:of|the|others?|groups?|else|remaining|complete|done|merged))*\s*$/i;
-const PREVIOUS = /^\s*(?:the\s+)?(?:previous|prior|preceding)(?:\s+group)?\s*$/i;
+  /^\s*(?:all|every(?:thing)?)(?:\s+(?:of|the|others?|groups?|phases|tasks|steps|else|remaining|complete|done|merged))*\s*$/i;
+const PREVIOUS = /^\s*(?:the\s+)?(?:previous|prior|preceding)(?:\s+(?:group|phase|task|step))?\s*$/i;
 const OF_ANOTHER_WISH = /^\s*(?:of|in|from)\s+(?!this\b)(?:.*\bwish\b|\S+-\S)/i;
-const NOT_A_DEPENDENCY =
+export const NOT_A_DEPENDENCY =
   /\b(?:parallel|independent\w*|alongside|concurrent\w*|not(?! before| until)|blocks|unblocks)(?![\w-])/i;
-const IN_PROSE = new RegExp(String.raw`\b(?:groups?[\s-]+|(?=g\d))(${ID})\b`, 'gi');
 
 /** Reads a list of groups as people write it: `Groups 1, 2 and 4-6 (why)`. */
 export function readValue(raw: string, ids: GroupIds): Value {
   const text = withoutAsides(raw.slice(0, MAX_INLINE_LENGTH));
-  const value: Value = { references: [], doubtful: [] };
+  const value: Value = {
+    references: [],
+    remarks:
+      raw
+        .slice(0, MAX_INLINE_LENGTH)
+        .replace(/~~.*?~~/g, '')
+        .match(/(?<!\])\([^()]*(?:\([^()]*\)[^()]*)*\)?/g) ?? [],
+  };
   if (NONE.test(text)) {
-    // "none" is often explained by naming other groups; only a condition puts it in doubt.
-    doubt(value, /\b(?:but|except|after|once|needs|requires)\b.*/i.exec(text)?.[0] ?? '', ids);
+    value.remarks.push(text);
     return value;
   }
   const exception = /\b(?:except|but)(?: for)? /i.exec(text);
   if (exception && ALL.test(text.slice(0, exception.index).replace(',', ''))) {
     const except = groupsNamed(text.slice(exception.index + exception[0].length), ids);
-    return { references: [{ kind: 'all', except }], doubtful: [] };
+    return { references: [{ kind: 'all', except }], remarks: [] };
   }
   const listEnd = commentaryStart(text);
   const cuts = [...text.slice(0, listEnd).matchAll(CONNECTOR)];
@@ -70,12 +81,13 @@ export function readValue(raw: string, ids: GroupIds): Value {
       if (GROUPS.test(before)) readItem(value, before, start, ids);
       else if (!/^\s*(?:(?:can|may|runs?|be|is|in|it|does|but|fully)\s+)*$/i.test(before))
         readItem(value, item, start, ids);
+      value.remarks.push(text.slice(start + before.length, listEnd));
       break;
     }
     if (item.trim() !== '') readItem(value, item, start, ids);
     start = cut ? cut.index + cut[0].length : listEnd;
   }
-  doubt(value, text.slice(listEnd), ids);
+  value.remarks.push(text.slice(listEnd));
   return value;
 }
 
@@ -108,15 +120,32 @@ function readItem(value: Value, item: string, offset: number, ids: GroupIds): vo
   else if (EARLIER.test(item)) references.push({ kind: 'earlier' });
   else if (ALL.test(item)) references.push({ kind: 'all', except: [] });
   else if (PREVIOUS.test(item)) references.push({ kind: 'previous' });
-  else if (!readGroups(value, item, offset, ids)) references.push({ kind: 'outside', text: item.trim() });
+  else if (!readSteps(value, item, offset) && !readGroups(value, item, offset, ids))
+    references.push({ kind: 'outside', text: item.trim() });
+}
+
+/** `Phase 1`, and the `2` of `Phases 1 and 2`. */
+function readSteps({ references, remarks }: Value, item: string, offset: number): boolean {
+  const match = STEPS.exec(item);
+  const last = references.at(-1);
+  const word = match?.[1]?.toLowerCase() ?? (last?.kind === 'step' ? last.word : undefined);
+  const from = mentionIn(match, 2, offset);
+  if (!match || !from || word === undefined || (!match[1] && !/^\d/.test(from.written))) return false;
+  const rest = item.slice(match[0].length);
+  if (OF_ANOTHER_WISH.test(rest)) return false;
+  references.push({ kind: 'step', word, from, to: mentionIn(match, 3, offset) });
+  remarks.push(rest);
+  return true;
+}
+
+function mentionIn(match: RegExpExecArray | null, at: number, offset: number): Mention | undefined {
+  return match?.[at] ? { written: match[at], offset: offset + (match.indices?.[at]?.[0] ?? 0) } : undefined;
 }
 
 function readGroups(value: Value, item: string, offset: number, ids: GroupIds): boolean {
   const usual = GROUPS.exec(item);
   const match = usual ?? NAMED.exec(item);
-  const mention = (at: number): Mention | undefined =>
-    match?.[at] ? { written: match[at], offset: offset + (match.indices?.[at]?.[0] ?? 0) } : undefined;
-  const from = mention(2);
+  const from = mentionIn(match, 2, offset);
   if (!match || !from) return false;
   const rest = item.slice(match[0].length);
   const isAlone = /^\s*(?:(?:is |are )?(?:only|done|merged|completed?)\s*)?$/i.test(rest);
@@ -132,24 +161,17 @@ function readGroups(value: Value, item: string, offset: number, ids: GroupIds): 
 
   const last = value.references.at(-1);
   if (last?.kind === 'wave' && !saysGroup) value.references.push({ kind: 'wave', from: from.written });
-  else value.references.push({ kind: 'group', from, to: mention(3) });
+  else value.references.push({ kind: 'group', from, to: mentionIn(match, 3, offset) });
   if (isListed) readGroups(value, rest, offset + match[0].length, ids);
-  else doubt(value, rest.replace(/^\s*or\s+(?!g)/i, 'group '), ids);
+  else value.remarks.push(rest.replace(/^\s*or\s+(?!g)/i, 'or group '));
   return true;
-}
-
-function doubt(value: Value, prose: string, ids: GroupIds): void {
-  for (const sentence of prose.split(/[.;]\s/)) {
-    if (NOT_A_DEPENDENCY.test(sentence)) continue;
-    for (const [, id = ''] of sentence.matchAll(IN_PROSE)) value.doubtful.push(...ids.find(id));
-  }
 }
 
 /** The groups that a table cell or a list item names, whatever else it says. */
 export function groupsNamed(raw: string, ids: GroupIds): string[] {
   return readValue(raw, ids).references.flatMap((reference) => {
     if (reference.kind === 'outside') return ids.find(/^\w*\d\w*(?= )/.exec(reference.text)?.[0] ?? '-');
-    if (reference.kind !== 'group') return [];
+    if (reference.kind !== 'group' && (reference.kind !== 'step' || reference.word !== ids.word)) return [];
     return reference.to
       ? ids.between(reference.from.written, reference.to.written)
       : ids.find(reference.from.written);

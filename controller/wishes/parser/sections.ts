@@ -14,7 +14,7 @@ export interface Section {
 
 /** Below every real heading. */
 export const BOLD_LINE_LEVEL = 7;
-const BOLD_TITLE = /^\*\*(?:group |g\d|wave )[^*]+\*\*:?$/i;
+const BOLD_TITLE = /^\*\*(?:(?:task )?group |g\d|wave )[^*]+\*\*:?$/i;
 
 export function sectionsOf({ blocks, lines }: Document): Section[] {
   const sections: Section[] = [];

@@ -1,5 +1,6 @@
 import { plain, type Block, type BlockOf, type Document } from './blocks';
 import type { GroupSection } from './groups';
+import { stepHeadingOf } from './headings';
 import { compareIds, ID, type GroupIds } from './ids';
 import { groupsNamed } from './references';
 import { ancestorsOf, topicOf, type Section } from './sections';
@@ -31,6 +32,7 @@ export function readStrategy(
   ids: GroupIds,
 ): Strategy {
   const strategy: Strategy = { waves: [], roles: new Map(), dependencies: new Map() };
+  const groupColumn = new RegExp(`^(?:wave ?/ ?|task )?(?:group|${ids.word})`, 'i');
   const placed = new Set<string>();
   const sectionAt = new Map(sections.map((section) => [section.start, section]));
   const groupAt = new Map(groups.map((group) => [group.start, group]));
@@ -46,7 +48,7 @@ export function readStrategy(
 
   function readRow({ cells, header, line }: BlockOf<'row'>, wave: WaveStart | undefined): void {
     const cell = (name: RegExp): string | undefined => cells[header.findIndex((title) => name.test(title))];
-    const members = groupsNamed(cell(/^(?:wave ?\/ ?)?group/i)?.replace(/^wave \w+ ?\//i, '') ?? '', ids);
+    const members = groupsNamed(cell(groupColumn)?.replace(/^wave \w+ ?\//i, '') ?? '', ids);
     const role = roleOf(cell(/^(?:agent|role)s?$/i) ?? '');
     const raw = cell(/^(?:depend|blocked by)/i);
     for (const id of members) {
@@ -67,7 +69,8 @@ export function readStrategy(
       around = [section, ...ancestorsOf(section)];
       wave = around.map((outer) => waveOf(topicOf(outer), outer.line)).find(Boolean);
     }
-    if (group && wave) place(wave, [group.id]);
+    const own = group && (wave ?? phaseAround(group));
+    if (group && own) place(own, [group.id]);
     groupEnd = group?.end ?? groupEnd;
     if (at < groupEnd || !around.some(isStrategy)) return;
     if (block.kind === 'row') readRow(block, wave);
@@ -77,6 +80,16 @@ export function readStrategy(
   });
   strategy.waves.sort((a, b) => compareIds(a.id, b.id));
   return strategy;
+}
+
+/** Groups that stand under phases take them as their waves. */
+function phaseAround(group: GroupSection): Omit<Wave, 'groups'> | undefined {
+  const { parent, word } = group;
+  const phase = parent && word === 'group' ? stepHeadingOf(topicOf(parent)) : undefined;
+  return (
+    parent &&
+    phase && { id: phase.id.toLowerCase(), line: parent.line, isSequential: SEQUENTIAL.test(phase.title) }
+  );
 }
 
 function isStrategy(section: Section): boolean {

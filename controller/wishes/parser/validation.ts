@@ -1,148 +1,120 @@
-import { spansOf, type Block, type BlockOf } from './blocks';
-import { fieldsNamed, listDepthOf, type Field } from './labels';
+import { oneLine } from '../../../protocol/text';
+import type { Block } from './blocks';
+import { stepsOf } from './commands';
+import type { Fate } from './inline-checks';
+import { fieldsNamed, fieldsOf } from './labels';
 import type { Report } from './report';
 import { checkScript } from './script';
+import { sightingsIn, type Sighting } from './sightings';
 
-interface Script {
+interface Owner {
+  /** Null for a wish that runs as one group. */
+  id: string | null;
   line: number;
-  code: string;
+  blocks: Block[];
+  /** The whole plan's checks, for the group that ends it. */
+  inherited: Sighting[];
 }
 
-const SHELL_LANGUAGES = [
-  '',
-  'bash',
-  'sh',
-  'shell',
-  'zsh',
-  'console',
-  'shell-session',
-  'shellscript',
-  'terminal',
-];
 const MAX_SCRIPT_LENGTH = 65_536;
-const DATA_LANGUAGES = ['markdown', 'md', 'json', 'yaml', 'diff', 'output'];
-const LEAD_IN =
-  /^\s*(?:\[[ x]\]\s*)?(?:(?:then )?(?:run|execute):?|(?:\w+ )?(?:tests?|unit|integration|e2e|lint|types|build|commands?):)?\s*$/i;
-const BETWEEN_COMMANDS = /^[\s,;+&]*(?:and)?\s*(?:then)?\s*$/i;
-const SUCCEEDS =
-  /^[\s.,;]*(?:(?:must |should |all |both )?(?:pass(?:es)?|succeeds?|exits? 0|(?:is|are) green))?[\s.]*$/i;
+const PREPARES = /^(?:(?:cd|pushd|export|source|\.) [^|]*|\w+=\S*)$/;
+const RUNNER = /^(?:npx|bunx|(?:npm|bun|pnpm|yarn|uv|poetry) (?:run|exec)|npm|pnpm|yarn) /;
+const LOCAL_TOOL = /^(?:tsc|tsx|biome|eslint|prettier|jest|vitest|mocha|playwright|cypress)\b/;
+const REMEDIES: Partial<Record<Fate, string>> = {
+  'in-prose':
+    'stands in prose, so it is not run. If it is a check, give it a bullet or a bash fence of its own.',
+  unquoted: 'is not run. If it is a command, put it in backticks.',
+  'must-fail': 'is expected to fail, so it is not run: a check must exit 0. Write "! " before the command.',
+  serves: 'would never end, so it is not run. Check it with a script that ends, or move it to "QA Criteria".',
+  'not-shell': 'is in a block that is not run. If it holds commands, mark it as bash.',
+  unlabelled: 'looks like a check, but is not run. If it is one, put it under "**Validation:**".',
+};
 
-/** The checks under a group's Validation labels: its shell fences and the commands in backticks. */
-export function readValidation(name: string, line: number, fields: Field[], report: Report): string[] {
-  const labelled = fieldsNamed(fields, 'validation');
-  const scripts = labelled.flatMap((field) => scriptsOf(field, report)).filter(hasCommand);
-  if (scripts.reduce((length, { code }) => length + code.length, 0) > MAX_SCRIPT_LENGTH) {
+export function isRun({ fate }: Sighting): boolean {
+  return fate === 'run' || fate === 'run-with-prose';
+}
+
+/** Tells whether these checks already run a command that is mentioned, give or take its folder and its runner. */
+function coverageOf(checks: string[]): (code: string) => boolean {
+  const bare = (step: string): string => step.replace(RUNNER, '');
+  const steps = new Set(checks.flatMap(stepsOf).map(bare));
+  // With more files after it, `jest a.test.ts` is still run. `npm test` is not.
+  for (const step of [...steps]) {
+    for (const { index } of step.slice(0, 400).matchAll(/(?<=\/\S{1,100}) (?!-)/g))
+      steps.add(step.slice(0, index));
+  }
+  return (code) => stepsOf(code).every((step) => steps.has(bare(step)));
+}
+
+/** A check that is only mentioned may need the folder of the others, or a runner that puts its tool on the path. */
+function withDoubts(sightings: Sighting[]): Sighting[] {
+  const isMoved = sightings.some(
+    (each) => isRun(each) && each.place !== 'elsewhere' && /^cd /.test(each.code),
+  );
+  return sightings.map((each) =>
+    each.place === 'elsewhere' && isRun(each) && (isMoved || LOCAL_TOOL.test(each.code))
+      ? { ...each, fate: 'unlabelled' }
+      : each,
+  );
+}
+
+/** A group's checks. What looks like one and is not among them is reported as left out. */
+export function readChecks({ id, line, blocks, inherited }: Owner, report: Report): string[] {
+  const sightings = withDoubts([...sightingsIn(blocks), ...inherited].sort((a, b) => a.line - b.line));
+  const isStated = (each: Sighting): boolean => isRun(each) && each.place !== 'elsewhere';
+  const isRepeated = coverageOf(sightings.filter(isStated).map(({ code }) => code));
+  const run = sightings.filter((each) => isStated(each) || (isRun(each) && !isRepeated(each.code)));
+  const checks = [...new Set(run.map(({ code }) => code))];
+  const [label] = fieldsNamed(fieldsOf(blocks), 'validation');
+  if (checks.reduce((length, code) => length + code.length, 0) > MAX_SCRIPT_LENGTH) {
     const message = `A validation may have ${MAX_SCRIPT_LENGTH} characters at most. Put it in a script of the repository, and call that.`;
-    report.error(labelled[0]?.block.line ?? line, 'validation-too-long', message);
+    report.error(label?.block.line ?? line, 'validation-too-long', message);
     return [];
   }
-  for (const script of scripts) checkScript(script.code, script.line, report);
-  if (scripts.length > 0) return [...new Set(scripts.map(({ code }) => code))];
+
+  for (const { code, line, fate } of run) {
+    checkScript(code, line, report);
+    if (stepsOf(code).every((step) => PREPARES.test(step))) {
+      const message = `Each check starts at the root in a shell of its own, so this does nothing for the next. Join them with "&&", or put them in one fence.`;
+      report.warn(line, 'validation-no-effect', message);
+    }
+    if (fate === 'run') continue;
+    const message = 'Only the command in this line is run, and it must exit 0. The rest is for the reviewer.';
+    report.warn(line, 'validation-with-prose', message);
+  }
+  const isCovered = coverageOf(checks);
+  for (const sighting of sightings) {
+    if (isRun(sighting) || isCovered(sighting.code)) continue;
+    const remedy = REMEDIES[sighting.fate];
+    if (remedy !== undefined) omitCheck(sighting, id, remedy, report);
+    else if (checks.length === 0) {
+      const message =
+        'This is prose for the reviewer: the code in it is not run. Put commands in a bash fence.';
+      report.warn(sighting.line, 'validation-not-run', message);
+    }
+  }
+  if (checks.length > 0) return checks;
+  const name = id === null ? 'The wish' : `Group ${id}`;
   report.warn(
-    labelled[0]?.block.line ?? line,
+    label?.block.line ?? line,
     'no-validation',
-    labelled.length > 0
+    label
       ? `${name} has no command under Validation, so only the reviewer checks it. Put one in a bash fence.`
       : `${name} has no validation, so only the reviewer checks it. Add "**Validation:**" and a bash fence.`,
   );
   return [];
 }
 
-function hasCommand({ code }: Script): boolean {
-  return code.split('\n').some((line) => !/^\s*(?:#|$)/.test(line));
+/** Reports the checks outside the groups that no group has too. */
+export function omitChecksOutside(sightings: Sighting[], checks: string[], report: Report): void {
+  const isCovered = coverageOf(checks);
+  const remedy =
+    'belongs to no group, so it is not run. Move it into the validation of one; all checks run again on the final result.';
+  for (const sighting of sightings) if (!isCovered(sighting.code)) omitCheck(sighting, null, remedy, report);
 }
 
-function scriptsOf({ block, value, body }: Field, report: Report): Script[] {
-  const depth = listDepthOf(block);
-  const parts = unwrapped([
-    { kind: 'text', line: block.line, raw: value, listDepth: depth, isWrapped: false },
-    ...body,
-  ]);
-  const hasFence = parts.some((part) => part.kind === 'code' && SHELL_LANGUAGES.includes(part.language));
-  const scripts: Script[] = [];
-  let isPastFence = false;
-  for (const [at, part] of parts.entries()) {
-    if (part.kind === 'text') {
-      // The next item of the label's own list is about something else.
-      if (at > 0 && depth > 0 && part.listDepth <= depth && !hasFence) break;
-      scripts.push(...inlineCommands(part, hasFence, report));
-    } else if (part.kind === 'code') {
-      // An unmarked block after a marked one is as likely to be its output.
-      if (SHELL_LANGUAGES.includes(part.language) && !(isPastFence && part.language === '')) {
-        scripts.push({ line: part.line + (part.fence ? 1 : 0), code: withoutPrompts(part.code) });
-        isPastFence ||= part.language !== '';
-      } else if (!DATA_LANGUAGES.includes(part.language)) {
-        report.warn(
-          part.line,
-          'validation-not-run',
-          'This block is not run. If it holds commands, mark it as bash.',
-        );
-      }
-    }
-  }
-  return scripts;
-}
-
-/** Joins the lines of each paragraph, but for those that start with a command of their own. */
-function unwrapped(blocks: Block[]): Block[] {
-  const joined: Block[] = [];
-  for (const block of blocks) {
-    const last = joined.at(-1);
-    const startsCommand =
-      block.kind === 'text' &&
-      last?.kind === 'text' &&
-      block.raw.startsWith('`') &&
-      /(?:^|[`:])$/.test(last.raw.slice(-1));
-    if (block.kind === 'text' && block.isWrapped && last?.kind === 'text' && !startsCommand) {
-      joined[joined.length - 1] = { ...last, raw: `${last.raw} ${block.raw}` };
-    } else joined.push(block);
-  }
-  return joined;
-}
-
-/** Code is a command when it opens the line. In "the page shows `Saved`" it is part of the prose. */
-function inlineCommands({ raw, line }: BlockOf<'text'>, hasFence: boolean, report: Report): Script[] {
-  if (!raw.includes('`')) return [];
-  const spans = spansOf(raw);
-  const commands: string[] = [];
-  let taken = 0;
-  for (const { text, isCode } of spans) {
-    if (isCode) commands.push(text);
-    else if (!(taken === 0 ? LEAD_IN : BETWEEN_COMMANDS).test(text.slice(0, 80))) break;
-    taken++;
-  }
-  const rest = spans
-    .slice(taken)
-    .map(({ text }) => text)
-    .join('');
-  const isClear = commands.length > 0 && SUCCEEDS.test(rest.slice(0, 80));
-  if (isClear) return commands.map((code) => ({ line, code: withoutPrompts(code) }));
-  if (hasFence && commands.length === 0) return [];
-  // One word before prose is a file or a name: "`README.md` has an example".
-  if (hasFence || commands.length === 0 || !commands.every((command) => command.includes(' '))) {
-    report.warn(
-      line,
-      'validation-not-run',
-      'This is prose for the reviewer: the code in it is not run. Put commands in a bash fence.',
-    );
-    return [];
-  }
-  report.warn(
-    line,
-    'validation-with-prose',
-    'Only the command that opens this line is run, and it must exit 0. The rest is for the reviewer.',
-  );
-  return commands.map((code) => ({ line, code: withoutPrompts(code) }));
-}
-
-/** In a pasted terminal session, the commands are the lines after `$ `; the others are their output. */
-function withoutPrompts(code: string): string {
-  if (!code.trimStart().startsWith('$ ')) return code;
-  let continues = false;
-  const lines = code.split('\n').map((line) => {
-    const command = continues ? line : (/^\s*\$ (.*)/.exec(line)?.[1] ?? '');
-    continues = command.endsWith('\\');
-    return command;
-  });
-  return lines.join('\n').trimEnd();
+function omitCheck({ line, code }: Sighting, group: string | null, remedy: string, report: Report): void {
+  const quote = code.includes('\n') ? stepsOf(code).join('; ') : code;
+  const message = `"${oneLine(quote, 60)}" ${remedy}`;
+  report.omit({ line, code: 'validation-not-run', message, kind: 'check', group, quote });
 }

@@ -1,8 +1,10 @@
 import { plain, readDocument, type Block } from './blocks';
-import { titleIn } from './groups';
-import { fieldsNamed, fieldsOf, listDepthOf, splitAtLabels, type Field } from './labels';
+import { groupHeadingOf, stepHeadingOf } from './headings';
+import { fieldsNamed, fieldsOf, isOutputLabel, listDepthOf, splitAtLabels, type Field } from './labels';
+import { sightingsIn } from './sightings';
+import { isRun } from './validation';
 
-const STATUS = /^\P{L}*status ?[:：]/iu;
+const STATUS = /^\P{L}*status ?(?:[:：]|\|)/iu;
 
 /** What a group asks for, in a form that stays the same when only its id, checks, order, agent or progress change. */
 export function workIn(groupText: string): string {
@@ -10,9 +12,20 @@ export function workIn(groupText: string): string {
   if (!first) return '';
   const body = rest.flatMap(splitAtLabels);
   const fields = fieldsOf(body);
+  const checkLines = new Set(
+    sightingsIn(body)
+      .filter(isRun)
+      .map(({ line }) => line),
+  );
+  const holdsCheck = (block: Block): boolean =>
+    checkLines.has(block.line + (block.kind === 'code' && block.fence ? 1 : 0));
   const aside = new Set<Block>([
-    ...fieldsNamed(fields, 'validation').flatMap(blocksOf),
-    ...fieldsNamed(fields, 'dependsOn').flatMap(blocksOf),
+    ...fieldsNamed(fields, 'validation').flatMap((field) => blocksOf(field, holdsCheck)),
+    // "Tests" may also list the tests to write.
+    ...fieldsNamed(fields, 'tests').flatMap(({ block, value, body }) =>
+      [block, ...body].filter((each) => holdsCheck(each) || (each === block && value === '')),
+    ),
+    ...fieldsNamed(fields, 'dependsOn').flatMap((field) => blocksOf(field, holdsCheck)),
     ...fieldsNamed(fields, 'role').map(({ block }) => block),
   ]);
   const work = body.filter((block) => !aside.has(block) && !STATUS.test(plain(textOf(block))));
@@ -21,18 +34,23 @@ export function workIn(groupText: string): string {
     .split('<!--')
     .slice(1)
     .map((after) => after.split('-->')[0]);
-  return [titleIn(plain(textOf(first))), ...work.map(textOf), ...comments]
-    .join(' ')
-    .replace(/\s+/g, ' ')
-    .trim();
+  return [titleOf(first), ...work.map(textOf), ...comments].join(' ').replace(/\s+/g, ' ').trim();
+}
+
+function titleOf(heading: Block): string {
+  const text = plain(textOf(heading));
+  const topic = text.replace(/^\P{L}+/u, '');
+  return (groupHeadingOf(topic) ?? stepHeadingOf(topic))?.title ?? textOf(heading);
 }
 
 /** A paragraph of plain prose after a field's value may well be more work, so the field ends there. */
-function blocksOf({ name, block, value, body }: Field): Block[] {
+function blocksOf({ name, block, value, body }: Field, holdsCheck: (block: Block) => boolean): Block[] {
   const end = body.findIndex((next, at) => {
     if (next.kind !== 'text') return name !== 'validation';
     if (value === '' && (at === 0 || next.listDepth > listDepthOf(block))) return false;
-    return name !== 'validation' || !/`|:$/.test(next.raw);
+    const following = body[at + 1];
+    const leadsIn = next.raw.endsWith(':') && following !== undefined && holdsCheck(following);
+    return name !== 'validation' || !(leadsIn || holdsCheck(next) || isOutputLabel(next.raw));
   });
   return [block, ...(end < 0 ? body : body.slice(0, end))];
 }
