@@ -68,6 +68,11 @@ export function teamOfWish(teams: TeamView[], slug: string): TeamView | undefine
   return own.findLast(({ phase }) => phase !== 'done') ?? own.at(-1);
 }
 
+/** The diagnostics that a run starts with only if the user accepts them. */
+export function omittedIn({ diagnostics }: Pick<Wish, 'diagnostics'>): Diagnostic[] {
+  return diagnostics.filter(({ omits }) => omits !== undefined);
+}
+
 export function groupLabel({ id, title }: Pick<WishGroup, 'id' | 'title'>): string {
   return title ? `Group ${id}: ${title}` : `Group ${id}`;
 }

@@ -1,12 +1,14 @@
 import path from 'node:path';
 import { oneLine, plural, shellQuote } from '../../protocol/text';
-import type { Diagnostic, WishCheck } from '../../protocol/wishes';
+import { omittedIn, type Diagnostic, type WishCheck } from '../../protocol/wishes';
 import { command, group, type Family } from '../command';
 import type { Line, Span } from '../output';
 import { table } from '../table';
 
 const TITLE_WIDTH = 44;
-const COMMAND_WIDTH = 40;
+const COMMAND_WIDTH = 60;
+const STOPS =
+  "'genie team create' will stop at what is left out. Correct the wish, or accept that with --allow-omitted.";
 
 export const register: Family = (program, session) => {
   const wishes = group(program, 'wish', 'write, list and check wishes', 'wish check token-refresh');
@@ -40,7 +42,7 @@ export const register: Family = (program, session) => {
     const checked = await session.request('wishes/check', { wish });
     if (!checked.ok) process.exitCode = 1;
     session.out.result(checked.ok ? checked : { ...checked, ...failureOf(checked) }, () => report(checked));
-    if (checked.ok)
+    if (checked.ok && omittedIn(checked).length === 0)
       session.out.hint(`Run it with 'genie team create ${checked.slug} --wish ${shellQuote(wish)}'.`);
   });
 };
@@ -53,41 +55,50 @@ function failureOf({ file, diagnostics }: WishCheck): { error: string; message: 
 
 function report(checked: WishCheck): Line[] {
   const { title, groups, diagnostics, file } = checked;
-  const rows = groups.map((each) => [
-    each.id,
-    oneLine(each.title, TITLE_WIDTH),
-    each.dependsOn.join(', ') || '-',
-    each.role ?? '-',
-    commandsOf(each.validation),
-  ]);
+  const rows = groups.flatMap(({ id, title, dependsOn, role, checks }) => {
+    const [first = '-', ...more] = checks.map(summaryOf);
+    return [
+      [id, oneLine(title, TITLE_WIDTH), dependsOn.join(', ') || '-', role ?? '-', first],
+      ...more.map((check) => ['', '', '', '', check]),
+    ];
+  });
   const sections: Line[][] = [
     [{ text: title, color: 'bold' }],
     rows.length > 0 ? table(['GROUP', 'TITLE', 'DEPENDS ON', 'AGENT', 'VALIDATION'], rows) : [],
     diagnostics.map((diagnostic) => problemLine(file, diagnostic)),
     [[`${plural(groups.length, 'group')}, `, tally(checked)]],
+    omittedIn(checked).length > 0 ? [STOPS] : [],
   ];
   return sections.flatMap((lines, at) => (at > 0 && lines.length > 0 ? ['', ...lines] : lines));
 }
 
-function commandsOf(validation: string | null): string {
-  const [first, ...more] = (validation ?? '').split('\n').filter((line) => !/^\s*(?:#|$)/.test(line));
-  if (first === undefined) return '-';
+function summaryOf(check: string): string {
+  const [first = '', ...more] = check.split('\n').filter((line) => !/^\s*(?:#|$)/.test(line));
   return oneLine(first, COMMAND_WIDTH) + (more.length > 0 ? ` (+${plural(more.length, 'line')})` : '');
 }
 
 /** In the form of a compiler's, which terminals turn into a link. */
-function problemLine(file: string, { severity, line, message }: Diagnostic): Line {
-  const label: Span = { text: `${severity}:`, color: severity === 'error' ? 'red' : 'yellow' };
+function problemLine(file: string, { severity, line, message, omits }: Diagnostic): Line {
+  const label: Span = {
+    text: omits ? 'left out:' : `${severity}:`,
+    color: severity === 'error' ? 'red' : 'yellow',
+  };
   return [`${shortPath(file)}:${line}: `, label, ` ${message}`];
 }
 
-function tally({ diagnostics }: WishCheck): Span {
+function tally(checked: WishCheck): Span {
+  const { diagnostics } = checked;
   const errors = diagnostics.filter(({ severity }) => severity === 'error').length;
-  const warnings = diagnostics.length - errors;
-  const text = [errors > 0 && plural(errors, 'error'), warnings > 0 && plural(warnings, 'warning')]
+  const omitted = omittedIn(checked).length;
+  const warnings = diagnostics.length - errors - omitted;
+  const text = [
+    errors > 0 && plural(errors, 'error'),
+    omitted > 0 && `${omitted} left out`,
+    warnings > 0 && plural(warnings, 'warning'),
+  ]
     .filter(Boolean)
     .join(', ');
-  return { text: text || 'no problems', color: errors > 0 ? 'red' : warnings > 0 ? 'yellow' : 'green' };
+  return { text: text || 'no problems', color: errors > 0 ? 'red' : text ? 'yellow' : 'green' };
 }
 
 function shortPath(file: string): string {

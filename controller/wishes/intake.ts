@@ -2,7 +2,7 @@ import { GenieError } from '../../protocol/errors';
 import type { Caller } from '../../protocol/methods/define';
 import type { TrustView } from '../../protocol/methods/workspace';
 import { revealed } from '../../protocol/text';
-import type { Omission, Wish, WishGroup } from '../../protocol/wishes';
+import { omittedIn, type Omission, type Wish, type WishGroup } from '../../protocol/wishes';
 import type { FrozenWish } from '../entities/wish-run';
 import { loadWish } from './files';
 
@@ -40,7 +40,7 @@ export async function acceptWish(
     );
   }
   const outside = diagnostics.filter(({ code }) => code === 'validation-leaves-worktree');
-  const omitted = diagnostics.filter(({ omits }) => omits !== undefined);
+  const omitted = omittedIn(wish);
   const refusal: string[] = [];
   if (outside.length > 0 && !allowOutside) {
     refusal.push(...listed(outside), 'Correct it or, if that is what you mean, add --allow-outside.');

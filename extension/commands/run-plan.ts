@@ -2,10 +2,11 @@ import type * as vscode from 'vscode';
 import { AGENT_PROVIDERS } from '../../protocol/agents';
 import { oneLine, plural, revealed } from '../../protocol/text';
 import type { Limits } from '../../protocol/usage';
-import type { WishCheck } from '../../protocol/wishes';
+import { omittedIn, type WishCheck } from '../../protocol/wishes';
 import { agrees } from '../ui/notify';
 import { PROVIDER_LABELS } from '../wording/agent';
 import { describeBudget } from '../wording/budget';
+import { withoutIcons } from '../wording/inert';
 import { validationLabels } from '../wording/wish';
 import { askBudget } from './budget';
 import { baseOption, pickWithOptions, separator, textOption, type OptionRow } from './options';
@@ -24,6 +25,9 @@ export interface RunPlan {
 }
 
 type Dispatcher = vscode.QuickPickItem & { plan: RunPlan };
+
+/** A dialog has room for no more. The list before it shows them all. */
+const MAX_OMISSIONS_SHOWN = 8;
 
 const BY_GENIE: Dispatcher = {
   label: 'by Genie',
@@ -94,10 +98,16 @@ export async function withValidations(
   title: string,
   rows: () => (Row | OptionRow)[],
 ): Promise<Row | undefined> {
-  const commands = wish.groups.flatMap(({ id, line, validation }): Row[] => [
+  const commands = wish.groups.flatMap(({ id, line, checks }): Row[] => [
     separator(`Group ${id}`),
-    ...validationLabels(validation).map((label) => ({ label, line })),
+    ...validationLabels(checks).map((label) => ({ label, line })),
   ]);
+  const omitted = omittedIn(wish).map(({ line, message }): Row => ({
+    label: `$(warning) Line ${line}`,
+    detail: withoutIcons(revealed(message)),
+    line,
+  }));
+  if (omitted.length > 0) commands.push(separator('left out'), ...omitted);
   const placeHolder = 'Genie runs the commands below with your rights, outside any sandbox';
   const picked = await pickWithOptions<Row>(() => [...rows(), ...commands], { title, placeHolder });
   if (picked?.line !== undefined) await showWish(wish.file, picked.line);
@@ -110,4 +120,14 @@ export async function acceptsOutside({ diagnostics }: WishCheck): Promise<boolea
   const detail = outside.slice(0, 5).map(({ line, message }) => `Line ${line}: ${revealed(message)}`);
   const question = 'Run a validation that leaves its worktree?';
   return outside.length === 0 || agrees(question, detail.join('\n\n'), 'Run Anyway');
+}
+
+/** True where nothing is left out, or the user accepts that. */
+export async function acceptsOmitted(wish: WishCheck): Promise<boolean> {
+  const omitted = omittedIn(wish);
+  const detail = omitted
+    .slice(0, MAX_OMISSIONS_SHOWN)
+    .map(({ line, message }) => `Line ${line}: ${revealed(message)}`);
+  if (omitted.length > detail.length) detail.push(`And ${omitted.length - detail.length} more.`);
+  return omitted.length === 0 || agrees('Leave out part of the wish?', detail.join('\n\n'), 'Leave It Out');
 }

@@ -5,12 +5,12 @@ import { callerEnvironment, toGenieError } from '../../protocol/client';
 import { GenieError } from '../../protocol/errors';
 import { MAX_NAME_LENGTH } from '../../protocol/limits';
 import type { TeamCreated } from '../../protocol/methods/teams';
-import { teamOfWish, type WishCheck } from '../../protocol/wishes';
+import { omittedIn, teamOfWish, type WishCheck } from '../../protocol/wishes';
 import type { Genie } from '../genie';
 import { agrees, confirm, notify, warnOf, withProgress } from '../ui/notify';
 import type { Run } from './command';
 import { pickTeam } from './pickers';
-import { acceptsOutside, planRun, withValidations, type RunPlan } from './run-plan';
+import { acceptsOmitted, acceptsOutside, planRun, withValidations, type RunPlan } from './run-plan';
 import { offerTrust } from './trust';
 import { pickWishFile, saveWish, showWish } from './wishes';
 
@@ -29,7 +29,7 @@ export const runWish: Run = async (genie, target) => {
     if (!(await agrees(`The team ${running.name} already runs this wish.`, detail, 'Start Another'))) return;
   }
   const plan = await planRun(wish);
-  if (!plan || !(await acceptsOutside(wish))) return;
+  if (!plan || !(await accepts(wish))) return;
   if (!(await offerTrust(genie, { path: cwd }))) return;
   await checkUnchanged(genie, wish);
 
@@ -55,11 +55,20 @@ export const reloadWish: Run = async (genie, target) => {
   if (!wish) return;
   const reload = { label: '$(refresh) Reload', description: 'What is merged stays' };
   const picked = await withValidations(wish, `${title}: ${team.name}`, () => [reload]);
-  if (picked !== reload || !(await acceptsOutside(wish))) return;
+  if (picked !== reload || !(await accepts(wish))) return;
   await checkUnchanged(genie, wish);
-  await request('runs/continue', { team: team.name, reloadWish: true, allowOutside: true });
+  await request('runs/continue', {
+    team: team.name,
+    reloadWish: true,
+    allowOutside: true,
+    allowOmitted: omittedIn(wish).length > 0,
+  });
   confirm(`${team.name} goes on with the wish as it is now.`);
 };
+
+async function accepts(wish: WishCheck): Promise<boolean> {
+  return (await acceptsOutside(wish)) && acceptsOmitted(wish);
+}
 
 function check({ connection }: Genie, file: string): Promise<WishCheck> {
   return connection.from(path.dirname(file))('wishes/check', { wish: file });
@@ -76,11 +85,15 @@ async function readyWish(genie: Genie, file: string): Promise<WishCheck | undefi
   return undefined;
 }
 
-/** The user agreed to the commands that were shown, and to no others. */
+/** The user agreed to the commands and the omissions that were shown, and to no others. */
 async function checkUnchanged(genie: Genie, shown: WishCheck): Promise<void> {
-  const commandsOf = ({ groups }: WishCheck): string => JSON.stringify(groups.map((each) => each.validation));
-  if (commandsOf(await check(genie, shown.file)) === commandsOf(shown)) return;
-  throw new GenieError('invalid_wish', "The wish's validation changed after it was shown. Try again.");
+  const now = await check(genie, shown.file);
+  const differsIn = (part: (wish: WishCheck) => unknown): boolean =>
+    JSON.stringify(part(now)) !== JSON.stringify(part(shown));
+  if (differsIn(({ groups }) => groups.map(({ checks }) => checks)))
+    throw new GenieError('invalid_wish', "The wish's validation changed after it was shown. Try again.");
+  if (differsIn((wish) => omittedIn(wish).map(({ message }) => message)))
+    throw new GenieError('invalid_wish', 'What the wish leaves out changed after it was shown. Try again.');
 }
 
 async function start(genie: Genie, wish: WishCheck, { name, ...options }: RunPlan): Promise<TeamCreated> {
@@ -93,6 +106,7 @@ async function start(genie: Genie, wish: WishCheck, { name, ...options }: RunPla
         name: name ?? (number === 1 ? stem : `${stem}-${number}`),
         wish: wish.file,
         allowOutside: true,
+        allowOmitted: omittedIn(wish).length > 0,
         env: callerEnvironment(process.env),
       });
     } catch (error) {

@@ -41,11 +41,11 @@ export function lookOfWish({ groups, diagnostics }: WishCheck, status: TeamStatu
     : { icon: 'checklist', words };
 }
 
-/** A script as rows of a quick pick, which would cut a long line off. Nothing in it stays hidden. */
-export function validationLabels(script: string | null): string[] {
-  if (script === null) return ['$(warning) No validation'];
-  return revealed(script)
-    .split('\n')
+/** Checks as rows of a quick pick, which would cut a long line off. Nothing in it stays hidden. */
+export function validationLabels(checks: string[]): string[] {
+  if (checks.length === 0) return ['$(warning) No validation'];
+  return checks
+    .flatMap((check) => revealed(check).split('\n'))
     .flatMap((line) =>
       (line.trim().match(ROW) ?? []).map(
         (text, at) => `$(${at === 0 ? 'terminal' : 'blank'}) ${withoutIcons(text.trim())}`,

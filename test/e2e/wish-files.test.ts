@@ -63,6 +63,38 @@ describe('genie wish', () => {
     assert.deepEqual([ok, error, diagnostics.at(-1).line], [false, 'invalid_wish', 7]);
   });
 
+  it('shows each check, and starts a wish that leaves something out only with the flag', async () => {
+    write(
+      'partial',
+      '### Group 1: Form\nValidation:\n- `make lint`\n- `make test`\n\n### Task 2: Docs\nWrite them.\n',
+    );
+    const checked = await sandbox.genie(['wish', 'check', 'partial']);
+    assert.equal(checked.code, 0);
+    assert.match(checked.stdout, /^1 +Form .* make lint\n +make test$/m);
+    assert.match(checked.stdout, /WISH\.md:6: left out: "Task 2: Docs"[^]*'genie team create' will stop/);
+
+    const create = ['team', 'create', 'partial', '--wish', 'partial', '--no-spawn'];
+    const refused = await sandbox.genie([...create, '--json']);
+    const { error, message } = JSON.parse(refused.stdout);
+    assert.deepEqual([refused.code, error], [1, 'invalid_wish']);
+    assert.match(message, /WISH\.md:6: "Task 2: Docs"[^]*--allow-omitted/);
+    assert.deepEqual(await sandbox.json(['team', 'ls', '--all']), []);
+    await sandbox.json([...create, '--allow-omitted']);
+
+    const reload = ['team', 'continue', 'partial', '--reload-wish'];
+    assert.match((await sandbox.genie(reload)).stderr, /--allow-omitted/);
+    await sandbox.json([...reload, '--allow-omitted']);
+  });
+
+  it('refuses a plan that is not Markdown, by its name or its text', async () => {
+    assert.match(
+      (await failure(['check', write('sheet', 'id,title\n1,Form\n', 'plan.csv')])).message,
+      /is CSV, not Markdown/,
+    );
+    write('data', '{ "tasks": [] }');
+    assert.match((await failure(['check', 'data'])).message, /is JSON, not Markdown.*genie wish new/);
+  });
+
   it('refuses what it cannot read, and still lists the others', async () => {
     write('huge', 'x'.repeat(2 * 1024 * 1024 + 1));
     write('latin', Buffer.from('# Café', 'latin1'));

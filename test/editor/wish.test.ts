@@ -234,6 +234,29 @@ describe('a wish in the installed extension, with real agents', function () {
     );
   });
 
+  it('leaves something out only after a click, when it is run and when it is reloaded', async () => {
+    await ui.run('View: Close All Editors');
+    writeWish(box.repo, 'partial', [{ validation: 'true' }], '### Task 2: Docs\n\nWrite them.');
+    const runAnd = async (button: string) => {
+      await ui.clickInline(wishRow('partial, wish'), 'Run Wish');
+      await ui.pick('Dispatch');
+      await ui.pick('by you', 'Select who starts');
+      await ui.pick('1 group', 'Genie runs the commands');
+      await ui.answerDialog(/Leave out part of the wish[^]*"Task 2: Docs"/, button);
+    };
+    await runAnd('Cancel');
+    assert.equal((await box.genie(['status', 'partial'])).code, 1);
+    await runAnd('Leave It Out');
+    await (await ui.panel('Team partial')).getByText('Waits to be started').waitFor();
+
+    writeWish(box.repo, 'partial', [{ validation: 'true' }], '### Task 3: Release notes\n\nWrite them.');
+    await ui.run('Genie: Reload Wish');
+    await ui.pick('partial');
+    await ui.pick('What is merged stays', 'Genie runs the commands');
+    await ui.answerDialog('"Task 3: Release notes"', 'Leave It Out');
+    await ui.status('partial goes on with the wish as it is now').waitFor();
+  });
+
   it('is dispatched by its lead', async () => {
     const lead = gate(verb('work', { group: '1' }));
     const engineer = gate(done());

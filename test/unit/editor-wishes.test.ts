@@ -47,13 +47,14 @@ describe('a wish in the editor', () => {
 
   it('hides nothing in a validation', () => {
     assert.deepEqual(
-      validationLabels(`true\u202e\rfalse\n\necho ${'x'.repeat(70)}${' '.repeat(90)}$(rm) y`),
+      validationLabels([`true\u202e\rfalse\n\necho ${'x'.repeat(70)}${' '.repeat(90)}$(rm) y`, 'make']),
       [
         '$(terminal) true\\u202e\\x0dfalse',
         '$(terminal) echo',
         `$(blank) ${'x'.repeat(60)}`,
         `$(blank) ${'x'.repeat(10)}`,
         '$(blank) $\u200b(rm) y',
+        '$(terminal) make',
       ],
     );
   });

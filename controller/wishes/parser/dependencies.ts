@@ -1,11 +1,12 @@
 import { oneLine } from '../../../protocol/text';
 import { plain, type Block, type Document } from './blocks';
-import { cyclesOf, reachedFrom, type Graph } from './graph';
+import { cyclesOf, reachedFrom, waitingFor, type Graph } from './graph';
 import type { GroupSection } from './groups';
-import { keyOf, type GroupIds } from './ids';
+import type { GroupIds } from './ids';
 import { fieldsNamed, listDepthOf, type Field } from './labels';
+import { NumberedGroups } from './numbered';
 import { groupsNamed, readValue, type Mention, type Reference } from './references';
-import { namesIn, readRemarks, type Named, type Remark } from './remarks';
+import { namesIn, readRemarks, type Remark } from './remarks';
 import type { Report } from './report';
 import { bodyOf } from './sections';
 import { parallelsOf } from './step-order';
@@ -54,13 +55,16 @@ export class Dependencies {
   readonly graph: Graph;
   readonly lists: DependencyList[] = [];
   private readonly afterAll = new Map<string, { except: string[] }>();
-  private readonly remarks: (Remark & { group: string; line: number })[] = [];
+  private readonly remarks = new Map<string, (Remark & { line: number })[]>();
+  private readonly numbered: NumberedGroups;
   private readonly titles: Map<string, string>;
 
   constructor(private readonly sources: Sources) {
     const { groups, strategy } = sources;
     this.graph = new Map(groups.map(({ id }) => [id, new Set()]));
     this.titles = new Map(groups.map(({ id, title }) => [id, wordsOf(title)]));
+    this.numbered = new NumberedGroups(groups, sources.steps, sources.ids);
+    for (const { id } of groups) this.remarks.set(id, []);
     const unstated = new Set<GroupSection>();
     for (const group of groups) {
       const own = writtenIn(group);
@@ -124,14 +128,14 @@ export class Dependencies {
         // "the types from Group 1"
         const named = /\bwish\b/i.test(reference.text)
           ? []
-          : this.groupsIn(namesIn(reference.text), list.group);
+          : this.numbered.groupsIn(namesIn(reference.text), list.group);
         return named.length > 0 ? named.filter(isOther) : this.byTitle(reference.text, list);
       }
     }
   }
 
   private bySteps({ word, from, to }: Extract<Reference, { kind: 'step' }>, list: DependencyList): string[] {
-    const groups = this.groupsIn([{ word, from: from.written, to: to?.written }], list.group);
+    const groups = this.numbered.groupsIn([{ word, from: from.written, to: to?.written }], list.group);
     if (groups.length === 0) {
       if (word === this.sources.ids.word) return this.find(from, list);
       const message = `This names a ${word} that the wish does not have, so Group ${list.group} does not wait for it. See to it before you start, or name a group by its id.`;
@@ -140,28 +144,6 @@ export class Dependencies {
     }
     list.mentions.push({ column: list.column + from.offset, length: from.written.length, groups });
     return groups.filter((id) => id !== list.group);
-  }
-
-  /** The groups that are, hold or stand under what is named. A number that is used twice means the nearest. */
-  private groupsIn(names: Named[], asker?: string): string[] {
-    const { ids, groups, steps } = this.sources;
-    const start = groups.find(({ id }) => id === asker)?.start ?? 0;
-    const one = (word: string, written: string): string[] => {
-      if (word === 'group') return ids.find(written);
-      const namesakes = steps.filter((step) => step.word === word && keyOf(step.id) === keyOf(written));
-      const found = namesakes
-        .map(({ section }) =>
-          groups.filter((group) => group.start < section.end && section.start < group.end),
-        )
-        .filter(({ length }) => length > 0);
-      const nearest = found.findLast(([first]) => first !== undefined && first.start <= start) ?? found[0];
-      return nearest?.map(({ id }) => id) ?? (word === ids.word ? ids.find(written) : []);
-    };
-    return names.flatMap(({ word, from, to }) => {
-      const [first, last] = [one(word, from), to === undefined ? [] : one(word, to)];
-      const [head, tail] = [first[0], last.at(-1)];
-      return head !== undefined && tail !== undefined ? ids.between(head, tail) : first;
-    });
   }
 
   /** A Blocks label, and sentences such as "This depends on Group 1." */
@@ -173,7 +155,7 @@ export class Dependencies {
           .replace(/^(?=\d)/, 'Group ')
           .replace(/\(.*/, ''),
       );
-      this.remarks.push({ group: group.id, line: block.line, names, sense: 'blocks', text: value });
+      this.remarks.get(group.id)?.push({ line: block.line, names, sense: 'blocks', text: value });
     }
     for (const block of bodyOf(this.sources.document, group)) {
       const text = block.kind === 'text' ? OWN_NEED.exec(plain(block.raw))?.[1] : undefined;
@@ -186,7 +168,7 @@ export class Dependencies {
     for (const block of this.sources.outside) {
       const [, subject, need] = (block.kind === 'text' && STATED_NEED.exec(plain(block.raw))) || [];
       if (subject === undefined || need === undefined) continue;
-      for (const group of this.groupsIn(namesIn(subject)))
+      for (const group of this.numbered.groupsIn(namesIn(subject)))
         this.note(group, block.line, [
           need.split(/[.;] |, (?:and |while )?(?=\w+ \w+ (?:depends|needs|on)\b)/)[0] ?? '',
         ]);
@@ -194,34 +176,42 @@ export class Dependencies {
   }
 
   private note(group: string, line: number, remarks: string[]): void {
-    for (const remark of remarks.flatMap(readRemarks)) this.remarks.push({ ...remark, group, line });
+    for (const remark of remarks.flatMap(readRemarks)) this.remarks.get(group)?.push({ ...remark, line });
   }
 
   /** A remark gives way to the lists: it never makes a cycle. */
   private followRemarks(): void {
-    for (const { group, names, sense } of this.remarks) {
-      for (const other of sense === 'unclear' ? [] : this.groupsIn(names, group)) {
-        const [waiter, awaited] = sense === 'waits' ? [group, other] : [other, group];
-        const isLast = this.afterAll.has(awaited);
-        if (!isLast && !this.areOrdered(waiter, awaited)) this.add(waiter, [awaited]);
+    for (const [group, remarks] of this.remarks) {
+      for (const sense of ['waits', 'blocks']) {
+        const named = this.numbered.groupsIn(
+          remarks.flatMap((remark) => (remark.sense === sense ? remark.names : [])),
+          group,
+        );
+        for (const other of named.length > 0 ? named.filter(this.unorderedWith(group)) : []) {
+          const [waiter, awaited] = sense === 'waits' ? [group, other] : [other, group];
+          if (!this.afterAll.has(awaited)) this.add(waiter, [awaited]);
+        }
       }
     }
   }
 
-  private areOrdered(one: string, other: string): boolean {
-    return (
-      one === other || reachedFrom(this.graph, [one]).has(other) || reachedFrom(this.graph, [other]).has(one)
-    );
+  /** Tells the groups that come neither before this one nor after it. */
+  private unorderedWith(id: string): (other: string) => boolean {
+    const [before, after] = [reachedFrom(this.graph, [id]), waitingFor(this.graph, id)];
+    return (other) => other !== id && !before.has(other) && !after.has(other);
   }
 
   /** Each step waits for those above it, but for the ones that the plan lets it run beside. */
   private orderInSequence(open: Map<string, GroupSection>): void {
     const { document, groups, outside, ids } = this.sources;
-    const isParallel = parallelsOf(document, groups, outside, (sentence) => this.groupsIn(namesIn(sentence)));
+    const isParallel = parallelsOf(document, groups, outside, (sentence) =>
+      this.numbered.groupsIn(namesIn(sentence)),
+    );
     for (const id of open.keys()) {
+      const later = waitingFor(this.graph, id);
       const earlier = ids.all
         .slice(0, ids.all.indexOf(id))
-        .filter((other) => !isParallel(id, other) && !reachedFrom(this.graph, [other]).has(id));
+        .filter((other) => !isParallel(id, other) && !later.has(other));
       const implied = reachedFrom(this.graph, earlier);
       this.add(
         id,
@@ -319,15 +309,16 @@ export class Dependencies {
     const omit = (group: string, line: number, quote: string, message: string): void => {
       report.omit({ line, code: 'unclear-dependency', message, kind: 'dependency', group, quote });
     };
-    for (const { group, line, names, sense, text } of this.remarks) {
-      const other = this.groupsIn(names, group).find((id) => !this.areOrdered(group, id));
-      if (sense !== 'unclear' || other === undefined) continue;
-      omit(
-        group,
-        line,
-        text,
-        `Group ${other} is only mentioned here, so Group ${group} does not wait for it. List it if it should, or write "in parallel with Group ${other}".`,
-      );
+    for (const [group, remarks] of this.remarks) {
+      const unclear = remarks.filter(({ sense }) => sense === 'unclear');
+      if (unclear.length === 0) continue;
+      const isUnordered = this.unorderedWith(group);
+      for (const { line, names, text } of unclear) {
+        const other = this.numbered.groupsIn(names, group).find(isUnordered);
+        if (other === undefined) continue;
+        const message = `Group ${other} is only mentioned here, so Group ${group} does not wait for it. List it if it should, or write "in parallel with Group ${other}".`;
+        omit(group, line, text, message);
+      }
     }
     for (const [id, { line, raw }] of strategy.dependencies) {
       const reached = reachedFrom(this.graph, [id]);

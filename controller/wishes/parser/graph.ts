@@ -15,6 +15,16 @@ export function reachedFrom(graph: Graph, starts: string[]): Map<string, string>
   return reached;
 }
 
+/** Every group that waits for this one, however indirectly. */
+export function waitingFor(graph: Graph, id: string): Set<string> {
+  const waiting = new Set([id]);
+  for (const awaited of waiting) {
+    for (const [other, dependencies] of graph) if (dependencies.has(awaited)) waiting.add(other);
+  }
+  waiting.delete(id);
+  return waiting;
+}
+
 /** A shortest cycle through each group that is on one, but on none found before it. It starts with that group. */
 export function cyclesOf(graph: Graph): string[][] {
   const cycles: string[][] = [];

@@ -48,7 +48,7 @@ const PASSES = String.raw`(?:(?:must|should|all|both|still|is|are|stays?|be|test
 const ONLY_PASSES = new RegExp(String.raw`^[\s.,;:)→–—-]*(?:(?:expected:? )?${PASSES})?[\s.)]*$`, 'i');
 const SAYS_PASSES = new RegExp(String.raw`^[\s,:(→–—-]*${PASSES}`, 'i');
 const FAILS =
-  /(?<!\b(?:no|not|never|0|zero|without|longer|nothing|none) (?:\w+ )?)\b(?:fail(?:s|ing)?|non-?zero|exits?(?: with)?(?: code| status)? [1-9])\b/i;
+  /(?<!\b(?:no|not|never|0|zero|without|longer|nothing|none) (?:\w+ )?)\b(?:fails?|non-?zero|exits?(?: with)?(?: code| status)? [1-9])\b/i;
 const FINDS_NOTHING = /\b(?:no|not|nothing|none|zero|0 (?:match|hit|result|line)\w*|empty|gone)\b/i;
 const MAX_PROSE = 200;
 
@@ -106,10 +106,12 @@ function fateOf(code: string, place: Place, around: Surroundings): Fate | undefi
   const isHedged = HEDGES.test(before);
 
   if (place === 'elsewhere') {
-    const isNamed = isIntroduced && isClear && /\b(?:pass|check|test|lint|verif|green|clean)/i.test(before);
-    const isMeant = SAYS_PASSES.test(after) || isOrdered || isNamed || (hasRun && opens);
+    const isNamed =
+      isIntroduced && isClear && /\b(?:pass|check|test|lint|verif|valida|accept|green|clean)/i.test(before);
+    const isAlone = isFirst && isClear && before === '' && code.includes(' ');
+    const isMeant = SAYS_PASSES.test(after) || isOrdered || isNamed || (hasRun && opens) || isAlone;
     if (!isCheck(code) || !isMeant || isHedged || mustFail(code, after) || serves(code)) return undefined;
-    if (!opens && !isOrdered && !isNamed) return 'unlabelled';
+    if ((!opens && !isOrdered && !isNamed) || (isAlone && !SAYS_PASSES.test(after))) return 'unlabelled';
     return isClear ? 'run' : 'run-with-prose';
   }
 
@@ -118,7 +120,11 @@ function fateOf(code: string, place: Place, around: Surroundings): Fate | undefi
   const isMeant =
     (opens && (isLikely || (place === 'labelled' && isClear && !isName(code)))) ||
     (isOrdered && isLikely) ||
-    (isKnown && (isIntroduced || SAYS_PASSES.test(after) || (hasRun && GOES_ON.test(before))));
+    (isKnown &&
+      (isIntroduced ||
+        (isClear && /\b(?:via|with|using) $/i.test(before)) ||
+        SAYS_PASSES.test(after) ||
+        (hasRun && GOES_ON.test(before))));
   if (!isMeant || isHedged) {
     if (place === 'likely' && !isMeant && !(isCheck(code) && code.includes(' '))) return undefined;
     if (isKnown || (isIntroduced && isFirst && mayBeCommand(code) && isClear)) return 'in-prose';

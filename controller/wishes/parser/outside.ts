@@ -22,7 +22,7 @@ import { isAside } from './steps';
 const CONTEXT_TOPIC =
   /\b(?:summary|overview|scope|context|background|purpose|problem|motivation|goals?|objectives?|requirements|decisions?|design|architecture|approach|assumptions?|risks?|criteria|acceptance|definition of done|success|strategy|order|sequencing|dependenc\w+|prerequisites?|references?|resources|links|appendix|glossary|questions?|considerations|constraints|conventions|guidelines|rules|principles|files|structure|format|legend|examples?|roll ?back|rollout|timeline|estimates?|checklist|checkpoint|gates?|metrics|handoff|wave)\b/i;
 const WORK_TOPIC =
-  /^(?:(?:add|remove|delete|drop|update|upgrade|migrate|implement|create|write|fix|refactor|rename|move|replace|wire|extract|convert|document|backfill|clean up|set up) \S|(?:finally|also|then|lastly|afterwards|bonus)\b|(?:(?:final|remaining|additional|other|extra|more|last) )?(?:clean-?up|polish|docs|documentation|tasks?|to-?dos?|work|changes|steps?)(?::|$)|groups \w+ ?(?:and|[,&+–-]))/i;
+  /^(?:(?:add|remove|delete|drop|update|upgrade|migrate|implement|create|write|fix|refactor|rename|move|replace|wire|extract|convert|document|backfill|clean up|set up) \S|wrap[- ]up|(?:finally|also|then|lastly|afterwards|bonus)\b|(?:(?:final|remaining|additional|other|extra|more|last) )?(?:clean-?up|polish|docs|documentation|tasks?|to-?dos?|work|changes|steps?)(?::|$)|groups \w+ ?(?:and|[,&+–-]))/i;
 const OPEN_BOX = /^\[ \] /;
 
 /** The blocks that no group holds, and that are not about the past or the future. */

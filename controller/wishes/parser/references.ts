@@ -142,7 +142,10 @@ function mentionIn(match: RegExpExecArray | null, at: number, offset: number): M
   return match?.[at] ? { written: match[at], offset: offset + (match.indices?.[at]?.[0] ?? 0) } : undefined;
 }
 
-function readGroups(value: Value, item: string, offset: number, ids: GroupIds): boolean {
+function readGroups(value: Value, written: string, offset: number, ids: GroupIds): boolean {
+  // `#2` is an issue, unless there is such a group.
+  const isNumber = ids.find(/^\s*#(\d+)\s*$/.exec(written)?.[1] ?? '-').length > 0;
+  const item = isNumber ? written.replace('#', ' ') : written;
   const usual = GROUPS.exec(item);
   const match = usual ?? NAMED.exec(item);
   const from = mentionIn(match, 2, offset);

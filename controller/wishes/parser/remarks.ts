@@ -21,6 +21,9 @@ const WORD = String.raw`(?:(?:task )?group|${STEP_WORD})`;
 const RANGE = String.raw`(${ID})(?: ?(?:[-–]|to|through) ?(${ID}))?\b`;
 const MORE = String.raw`(?:(?:,? and |,? or |, ?| ?[&+/] ?)(?:\d[\w.]*\b|[A-Z]\b)(?: ?[-–] ?\d+)?)*`;
 const NAMES = new RegExp(String.raw`\b(?:(${WORD})s?[ -]|(?=g\d))(${RANGE}${MORE})`, 'gi');
+/** `(and 2, for its types)`, but not `(and 2 approvals)`. */
+const BARE_NUMBER =
+  /((?:^\W*(?:and|plus|[+&])|\b(?:also|needs|requires|after)) )(?=\d+[a-z]?(?:[,)]|$| (?:for|too|and|is)\b))/gi;
 const WAITS =
   /^\W*(?:and|or|plus|[+&])\s|\b(?:also|after|once|until|not before|needs?|needing|requires?|uses|using|depends?|dependent|builds? on|based on|relies|waits?|follows|following|assumes|except)\b/i;
 const WAITED_FOR = /^\W*(?:\w+ ){0,4}(?:first|merged|landed|done|finished|completed?|too|as well)\b/i;
@@ -42,6 +45,7 @@ export function namesIn(text: string): Named[] {
 /** Reads the prose around a list of dependencies, clause by clause. */
 export function readRemarks(raw: string): Remark[] {
   return plain(raw)
+    .replace(BARE_NUMBER, '$1Group ')
     .split(/[.;]\s|\s[–—]\s|,? (?=but\b)|, (?=not\b|after\b|once\b)/i)
     .flatMap((text): Remark[] => {
       // In "after Group 1, in parallel with Group 2", only the start is about order.
@@ -53,7 +57,11 @@ export function readRemarks(raw: string): Remark[] {
       const [before, after] = [clause.slice(0, first.index), clause.slice(first.index + first[0].length)];
       if (WAITS_ITSELF.test(after)) return [];
       const isBlocking = BLOCKS.test(before) && !/(?:not|n['’]t)\b/i.test(before);
-      const isWaiting = WAITS.test(before) || WAITED_FOR.test(after) || /\bbefore\b/i.test(before);
+      const isWaiting =
+        WAITS.test(before) ||
+        /^\W*$/.test(before + after) ||
+        WAITED_FOR.test(after) ||
+        /\bbefore\b/i.test(before);
       const sense = isBlocking ? 'blocks' : isWaiting ? 'waits' : 'unclear';
       return sense === 'unclear' && isDenied ? [] : [{ names: namesIn(clause), sense, text }];
     });

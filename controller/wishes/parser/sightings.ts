@@ -40,7 +40,8 @@ const DATA_LANGUAGES =
 const ASIDE_LABEL =
   /\b(?:roll ?back|commit|files?|notes?|usage|example|risks?|deploy\w*|steps?|status|why)\b/i;
 const ASKS_TO_CHECK = /\b(?:run|verif\w+|validat\w+|confirm|check|make sure|ensure|pass(?:es)?|green)\b/i;
-const SHOWS = /\b(?:example|usage|add|create|write|append|replace|document|readme|contents?|e\.g)\b/i;
+const SHOWS =
+  /\b(?:example|usage|add|create|write|append|replace|document|readme|contents?|e\.g)\b|^\S+\.\w+\b/i;
 const COMMAND_COLUMN = /\b(?:commands?|run|script|how)\b/i;
 const RESULT_COLUMN = /\b(?:expect\w*|results?|outputs?|outcome)\b/i;
 
@@ -189,8 +190,10 @@ function fateOfCode(
 function readRow({ cells, header }: BlockOf<'row'>, place: Place): Reading[] {
   const isChecking = (title: string): boolean => holdsChecks(nameOf(title));
   if (cells.every((cell, at) => plain(cell) === header[at] && !cell.includes('`'))) return [];
-  if (place === 'elsewhere' && !header.some((title) => isChecking(title) || /^expect/i.test(title)))
-    return [];
+  if (place === 'elsewhere' && !header.some((title) => isChecking(title) || /^expect/i.test(title))) {
+    const command = plain(cells[header.findIndex((title, at) => at > 0 && /^commands?$/i.test(title))] ?? '');
+    return isCheck(command) ? [{ code: command, fate: 'unlabelled' }] : [];
+  }
   const expectation = plain(cells[header.findIndex((title) => RESULT_COLUMN.test(title))] ?? '');
   return cells.flatMap((cell, at) => {
     const title = header[at] ?? '';

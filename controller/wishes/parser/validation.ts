@@ -38,12 +38,22 @@ export function isRun({ fate }: Sighting): boolean {
 function coverageOf(checks: string[]): (code: string) => boolean {
   const bare = (step: string): string => step.replace(RUNNER, '');
   const steps = new Set(checks.flatMap(stepsOf).map(bare));
-  // With more files after it, `jest a.test.ts` is still run. `npm test` is not.
-  for (const step of [...steps]) {
-    for (const { index } of step.slice(0, 400).matchAll(/(?<=\/\S{1,100}) (?!-)/g))
-      steps.add(step.slice(0, index));
-  }
-  return (code) => stepsOf(code).every((step) => steps.has(bare(step)));
+  const withPaths = [...steps]
+    .filter((step) => step.includes('/'))
+    .slice(0, 50)
+    .map((step) => step.split(' ', 50));
+  // `jest test/a.test.ts` is run by `jest test/`, and by a longer list of files.
+  const isAmongFiles = (step: string): boolean =>
+    step.includes('/') &&
+    withPaths.some((own) =>
+      step
+        .split(' ', 50)
+        .every((word) => own.some((each) => each === word || (each.endsWith('/') && word.startsWith(each)))),
+    );
+  return (code) =>
+    stepsOf(code)
+      .map(bare)
+      .every((step) => steps.has(step) || isAmongFiles(step));
 }
 
 /** A check that is only mentioned may need the folder of the others, or a runner that puts its tool on the path. */

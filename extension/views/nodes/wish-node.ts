@@ -107,7 +107,9 @@ export class GroupNode extends TreeNode {
     item.tooltip = tooltipOf(
       codeSpan(name),
       task?.state === 'blocked' && task.detail && codeBlock(task.detail),
-      group?.validation && `Validation:\n${codeBlock(group.validation)}`,
+      group &&
+        group.checks.length > 0 &&
+        ['Validation:', ...group.checks.map((check) => codeBlock(check))].join('\n'),
     );
     item.accessibilityInformation = { label: [name, ...look.words.split(' · ')].filter(Boolean).join(', ') };
     const state = task && this.team?.phase !== 'done' ? task.state : 'still';
