@@ -75,6 +75,7 @@ export async function openServices(context: Context): Promise<Services> {
     new Recovery(subjects),
     new StallDetector(subjects),
     new Wakefulness(subjects, new KeepAwake(log)),
+    subjects.worktrees,
     subjects.engine,
     subjects.creator,
     subjects.disbander,

@@ -1,57 +1,33 @@
 import { oneLine } from '../../protocol/text';
-import { copiedFiles } from './local-files';
 import type { Git } from './run';
+import { differingFrom } from './scratch';
+import { ownWorkIn } from './setup-edits';
+import { currentRecord } from './setup-output';
+import { isUnmerged, isUntracked, statusOf, type Change } from './status';
 
-export interface Change {
-  /** The two letters of `git status --short`. */
-  status: string;
-  /** From the top of the worktree. A repository inside it ends in a slash. */
-  file: string;
-}
-
-/** All that `git status` can show, whatever the user has set it to hide. */
-export async function statusOf(git: Git): Promise<Change[]> {
-  const flags = ['--porcelain', '-z', '-uall', '--no-renames', '--ignore-submodules=none'];
-  const entries = await git.list(['status', ...flags]);
-  return entries.map((entry) => ({ status: entry.slice(0, 2), file: entry.slice(3) }));
-}
-
-/** What is uncommitted in a worktree. Files that `.worktreeinclude` brought are not. */
+/** What is uncommitted in a worktree. What `.worktreeinclude` or the set-up put there is not. */
 export async function changesIn(git: Git): Promise<Change[]> {
-  const [changes, copied] = await Promise.all([statusOf(git), copiedFiles(git)]);
-  return changes.filter(({ file }) => !copied.has(file));
+  return withoutLocal(git, 'HEAD', await statusOf(git));
+}
+
+/** Those of the changes against `base` that are somebody's work. */
+export async function withoutLocal<T extends Change>(git: Git, base: string, changes: T[]): Promise<T[]> {
+  const record = await currentRecord(git);
+  const { contents, entangled } = await ownWorkIn(git, record);
+  const isEdited = changes.some(({ file }) => contents.has(file));
+  const withWork = isEdited ? await differingFrom(git, base, contents) : new Set<string>();
+  return changes.filter((change) => {
+    const { status, file } = change;
+    if (contents.has(file)) return withWork.has(file) || entangled.includes(file) || isUnmerged(change);
+    if (!record.has(file)) return true;
+    return !isUntracked(change) && (!status.includes('A') || record.state.adopted.includes(file));
+  });
 }
 
 /** Untracked files that git does not ignore and genie did not put there. A repository ends in a slash. */
 export async function newFilesIn(git: Git): Promise<string[]> {
-  return (await changesIn(git)).filter(({ status }) => status === '??').map(({ file }) => file);
-}
-
-export function isUnmerged({ status }: Change): boolean {
-  return /U|AA|DD/.test(status);
-}
-
-/** Stages all but the copied files, and repositories inside the worktree, whose commits nobody else has. */
-export async function stageAll(git: Git, leaveOut: string[] = []): Promise<void> {
-  const copied = await copiedFiles(git);
-  const leftOut = (await statusOf(git)).filter(
-    ({ file }) => copied.has(file) || leaveOut.includes(file) || file.endsWith('/'),
-  );
-  await git.feed(
-    ['add', '--all', '--pathspec-from-file=-', '--pathspec-file-nul'],
-    ['.', ...leftOut.map(({ file }) => `:(exclude,literal)${file}`)],
-  );
-}
-
-/** Takes copied files back out of the index, where `git add` has put them. */
-export async function unstageCopied(git: Git): Promise<void> {
-  const copied = await copiedFiles(git);
-  if (copied.size === 0) return;
-  const added = (await statusOf(git)).filter(({ status, file }) => /A/.test(status) && copied.has(file));
-  await git.feed(
-    ['update-index', '--force-remove', '-z', '--stdin'],
-    added.map(({ file }) => file),
-  );
+  const [changes, record] = await Promise.all([statusOf(git), currentRecord(git)]);
+  return changes.filter((change) => isUntracked(change) && !record.has(change.file)).map(({ file }) => file);
 }
 
 /** The commit that a name stands for, or null. */

@@ -1,21 +1,30 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { GenieError } from '../../protocol/errors';
-import { changesIn, commitOf, isUnmerged, someOf, stageAll, unstageCopied } from './changes';
+import { someOf } from './changes';
 import { unlockWorktree } from './locks';
+import type { LocalRecord } from './local-record';
 import { GitError, type Git } from './run';
+import { withIndexCopy } from './scratch';
+import { ownWorkIn } from './setup-edits';
+import { currentRecord } from './setup-output';
+import { givenCommits, stageWork, unstageLocal, type Staging } from './stage';
+import { isUnmerged, statusOf } from './status';
+import { ownGitFolderOf } from './workspace';
 
 const FALLBACK = { name: 'Genie Teams', email: 'genie@localhost' };
 const COMMIT_HOOKS = ['pre-commit', 'prepare-commit-msg', 'commit-msg'];
 /** Not the middle line, which is also how Markdown underlines a heading. */
 const MARKER = '^(<{7}|>{7})([[:space:]]|$)';
 const MAX_HOOK_OUTPUT = 8000;
+/** Marks genie's commits in the reflog, which is written also where the user has turned it off. */
+const AS_GENIE = { GIT_REFLOG_ACTION: 'genie', GIT_CONFIG_PARAMETERS: "'core.logallrefupdates=true'" };
 
 /** The same runner, with a name and an address to commit under where the user has set none. */
 export async function gitAsGenie(git: Git): Promise<Git> {
   const variables: Record<string, string> = {};
+  const set = (await git.ask(['config', '--get-regexp', '^(user|author|committer)\\.(name|email)$'])) ?? '';
   for (const [field, value] of Object.entries(FALLBACK)) {
-    const set = (await git.ask(['config', '--get-regexp', `^(user|author|committer)\\.${field}$`])) ?? '';
     for (const who of ['author', 'committer']) {
       const name = `GIT_${who}_${field}`.toUpperCase();
       const isSet = new RegExp(`^(user|${who})\\.${field} \\S`, 'm').test(set);
@@ -32,48 +41,97 @@ export interface CommitOptions {
   vet?: (commit: string) => Promise<void>;
 }
 
-/** Commits what is left in a worktree, which also concludes a merge, and returns HEAD. */
+/**
+ * Commits what is left in a worktree, which also concludes a merge, and returns HEAD. Its tree holds nothing that
+ * `.worktreeinclude` or the set-up put there, also if an earlier commit does.
+ */
 export async function commitAll(git: Git, message: string, options: CommitOptions = {}): Promise<string> {
   await unlockWorktree(git);
-  const changes = await changesIn(git);
+  const [record, changes, head, author] = await Promise.all([
+    currentRecord(git),
+    statusOf(git),
+    headOf(git),
+    gitAsGenie(git),
+  ]);
   refuseConflicts(
     changes.filter(isUnmerged).map(({ file }) => file),
     'are still unmerged',
   );
-  await unstageCopied(git);
-  await stageAll(git, options.leaveOut);
-  const isMerging = (await commitOf(git, 'MERGE_HEAD')) !== null;
-  refuseConflicts(await filesWithMarkers(git, await givenCommits(git, isMerging)), 'hold conflict markers');
-  if (options.vet) {
-    const parents = ['-p', 'HEAD', ...(isMerging ? ['-p', 'MERGE_HEAD'] : [])];
-    const tree = await git.run(['write-tree']);
-    await options.vet(await (await gitAsGenie(git)).feed(['commit-tree', ...parents, tree], message));
+  const staging: Staging = { record, own: await ownWorkIn(git, record), changes, leaveOut: options.leaveOut };
+  refuseEntangled(staging.own.entangled);
+  const tree = await withIndexCopy(git, async (scratch) => {
+    await stageWork(scratch, staging);
+    const [written, marked] = await Promise.all([scratch.run(['write-tree']), filesWithMarkers(scratch)]);
+    refuseConflicts(marked, 'hold conflict markers');
+    return written;
+  });
+
+  const merging = await mergeHeadsOf(git);
+  if (head?.tree === tree && merging.length === 0) {
+    await options.vet?.(head.commit);
+    if (changes.some(({ status }) => /^[^ ?]/.test(status))) await git.run(['read-tree', '--reset', tree]);
+    return head.commit;
   }
-  if (isMerging || (await git.ask(['diff', '--cached', '--quiet'])) === null) await commit(git, message);
+  if (options.vet) {
+    const parents = [...(head ? [head.commit] : []), ...merging].flatMap((parent) => ['-p', parent]);
+    await options.vet(await author.feed(['commit-tree', '--no-gpg-sign', ...parents, tree], `${message}\n`));
+  }
+  await git.run(['read-tree', '--reset', tree]);
+  await commit(author.with(AS_GENIE), message);
+  const [made = '', madeTree] = (await git.run(['rev-parse', 'HEAD', 'HEAD^{tree}'])).split('\n');
+  return madeTree === tree || record.isEmpty ? made : amendAfterHook(author.with(AS_GENIE), record);
+}
+
+/** Whether `HEAD --not except` holds a commit, other than a merge, that `commitAll` did not make. */
+export async function hasOwnCommits(git: Git, except: string[]): Promise<boolean> {
+  const commits = await git.run(['rev-list', '--no-merges', 'HEAD', '--not', ...except, '--']);
+  if (commits === '') return false;
+  const reflog = await git.run(['reflog', 'show', '--no-show-signature', '--format=%H %gs', 'HEAD', '--']);
+  return commits.split('\n').some((id) => !reflog.includes(`${id} ${AS_GENIE.GIT_REFLOG_ACTION}: `));
+}
+
+/** Null before the first commit. */
+async function headOf(git: Git): Promise<{ commit: string; tree: string } | null> {
+  const line = await git.run(['rev-list', '-1', '--format=%T', '--ignore-missing', 'HEAD', '--']);
+  const [, commit, tree] = line.split(/\s/);
+  return commit && tree ? { commit, tree } : null;
+}
+
+async function mergeHeadsOf(git: Git): Promise<string[]> {
+  const file = path.join(await ownGitFolderOf(git), 'MERGE_HEAD');
+  return existsSync(file) ? readFileSync(file, 'utf8').split('\n').filter(Boolean) : [];
+}
+
+/** A hook that formats files stages them from disk, with the set-up's part. */
+async function amendAfterHook(git: Git, record: LocalRecord): Promise<string> {
+  await unstageLocal(git, { record, own: await ownWorkIn(git, record), changes: [] });
+  if ((await git.ask(['diff', '--cached', '--quiet'])) === null) {
+    const flags = ['--quiet', '--amend', '--no-edit', '--allow-empty', '--cleanup=whitespace'];
+    await git.run(['-c', 'core.hooksPath=/dev/null', 'commit', ...flags]);
+  }
   return git.run(['rev-parse', 'HEAD']);
 }
 
-/** What the work in this worktree started from, and what was merged in. Markers may be committed since, as a resolution. */
-async function givenCommits(git: Git, isMerging: boolean): Promise<string[]> {
-  if (!(await commitOf(git, 'HEAD'))) return [];
-  const visited = await git.run(['reflog', 'show', '--format=%H', 'HEAD', '--']);
-  const start = visited === '' ? 'HEAD' : visited.slice(visited.lastIndexOf('\n') + 1);
-  const merges = await git.run(['rev-list', '--merges', '--parents', `${start}..HEAD`, '--']);
-  const mergedIn = merges.split('\n').flatMap((line) => line.split(' ').slice(2));
-  return [start, ...mergedIn, ...(isMerging ? ['MERGE_HEAD'] : [])];
-}
-
-/** Staged files that have markers which none of these commits has. */
-async function filesWithMarkers(git: Git, commits: string[]): Promise<string[]> {
+/** Staged files that have markers which no given commit has. Markers may have been committed since, as a resolution. */
+async function filesWithMarkers(git: Git): Promise<string[]> {
   const marked = await git.ask(['grep', '--cached', '--no-color', '-lzIE', MARKER]);
   let files = (marked ?? '').split('\0').filter(Boolean);
-  for (const other of commits) {
+  for (const other of files.length > 0 ? await givenCommits(git) : []) {
     if (files.length === 0) break;
     const flags = ['--cached', '--name-only', '-z', '--no-textconv', `-G${MARKER}`];
     const differing = await git.list(['diff', ...flags, other, '--']);
     files = files.filter((file) => differing.includes(file));
   }
   return files;
+}
+
+function refuseEntangled(files: string[]): void {
+  if (files.length === 0) return;
+  throw new GenieError(
+    'invalid_state',
+    `Lines that the set-up wrote have been changed in ${someOf(files, 20)}, and what it wrote is never committed. Put those lines back as they were, or delete them, then try again.`,
+    { files },
+  );
 }
 
 function refuseConflicts(files: string[], fault: string): void {
@@ -87,11 +145,7 @@ function refuseConflicts(files: string[], fault: string): void {
 
 async function commit(git: Git, message: string): Promise<void> {
   try {
-    await (
-      await gitAsGenie(git)
-    )
-      .with({ GIT_REFLOG_ACTION: 'genie' })
-      .feed(['commit', '--quiet', '--cleanup=whitespace', '--file=-'], message);
+    await git.feed(['commit', '--quiet', '--cleanup=whitespace', '--file=-'], message);
   } catch (error) {
     if (!(error instanceof GitError) || error.run.status !== 1) throw error;
     const hooks = path.resolve(git.cwd, await git.run(['rev-parse', '--git-path', 'hooks']));
@@ -103,11 +157,4 @@ async function commit(git: Git, message: string): Promise<void> {
       { output },
     );
   }
-}
-
-/** Whether `HEAD --not except` holds a commit, other than a merge, that `commitAll` did not make. */
-export async function hasOwnCommits(git: Git, except: string[]): Promise<boolean> {
-  const commits = await git.run(['rev-list', '--no-merges', 'HEAD', '--not', ...except, '--']);
-  const reflog = await git.run(['reflog', 'show', '--format=%H %gs', 'HEAD', '--']);
-  return commits.split('\n').some((id) => id !== '' && !reflog.includes(`${id} genie: `));
 }

@@ -1,7 +1,7 @@
 import { lstatSync } from 'node:fs';
 import path from 'node:path';
-import { statusOf } from './changes';
 import { Git } from './run';
+import { statusOf } from './status';
 
 /** When a file in the checkout last changed or a commit was made, in epoch milliseconds; 0 outside git. */
 export async function lastChangeIn(folder: string): Promise<number> {

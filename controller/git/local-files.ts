@@ -1,38 +1,20 @@
-import { createHash, randomUUID } from 'node:crypto';
-import { constants, createReadStream, existsSync, readFileSync } from 'node:fs';
-import { copyFile, lstat, mkdir, readlink, realpath, rename, stat, symlink } from 'node:fs/promises';
+import { constants, existsSync, readFileSync } from 'node:fs';
+import { copyFile, mkdir, realpath, rename, stat, symlink } from 'node:fs/promises';
 import path from 'node:path';
-import { z } from 'zod';
 import { canonical } from '../../protocol/paths';
-import { isWithin, readJson, replaceFile } from '../support/files';
+import { isWithin } from '../support/files';
+import { digestOf } from './content';
+import { LocalRecord } from './local-record';
+import { isRebuilt, REBUILT_FOLDERS } from './rebuilt';
 import type { Git } from './run';
+import { ownWorkIn } from './setup-edits';
+import { changeTimeOf, currentRecord } from './setup-output';
+import { statusOf } from './status';
 
 export const INCLUDE_FILE = '.worktreeinclude';
 
-/** Ignored folders and files that tools make, and make again. */
-const REBUILT_FOLDERS = new Set(
-  `node_modules bower_components .pnpm-store .venv venv __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox
-  dist build target _build coverage .nyc_output .next .nuxt .svelte-kit .turbo .parcel-cache .cache .gradle
-  .dart_tool Pods DerivedData`.split(/\s+/),
-);
-const REBUILT_FILE = /(\.(pyc|o|class|tsbuildinfo|eslintcache)|\.DS_Store)$/;
-
-const digests = z.record(z.string(), z.string());
-/** What genie put into a worktree, by path, with a digest of each file as it was then. */
-const recordSchema = z.object({ copied: digests, generated: digests });
-type LocalRecord = z.output<typeof recordSchema>;
-
-/** It lies in the worktree's own folder of the repository, where no `git status` shows it. */
-async function recordFile(git: Git): Promise<string> {
-  return path.join(await git.run(['rev-parse', '--absolute-git-dir']), 'genie-files.json');
-}
-
-async function recordOf(git: Git): Promise<LocalRecord> {
-  return recordSchema.safeParse(readJson(await recordFile(git))).data ?? { copied: {}, generated: {} };
-}
-
 export async function copiedFiles(git: Git): Promise<Set<string>> {
-  return new Set(Object.keys((await recordOf(git)).copied));
+  return new Set(Object.keys((await LocalRecord.read(git)).state.copied));
 }
 
 /** Copies the main checkout's untracked files that `.worktreeinclude` names. What the worktree has already stays. */
@@ -50,14 +32,15 @@ export async function copyIncluded(main: Git, worktree: Git): Promise<void> {
       // A folder on the way may be a link that leads out of the worktree.
       isWithin(canonical(worktree.cwd), canonical(path.dirname(path.join(worktree.cwd, file)))),
   );
-  const record = await recordOf(worktree);
-  for (const file of files.filter((name) => !Object.hasOwn(record.copied, name))) {
+  const record = await LocalRecord.read(worktree);
+  const { copied } = record.state;
+  for (const file of files.filter((name) => !Object.hasOwn(copied, name))) {
     const target = path.join(worktree.cwd, file);
     if ((await digestOf(target)) === null) await copy(path.join(main.cwd, file), target);
     const digest = await digestOf(target);
-    if (digest !== null) record.copied[file] = digest;
+    if (digest !== null) copied[file] = digest;
   }
-  replaceFile(await recordFile(worktree), JSON.stringify(record));
+  record.save();
 }
 
 /** A link to a file becomes a copy, so that an edit stays in the worktree. */
@@ -73,38 +56,43 @@ async function copy(source: string, target: string): Promise<void> {
 
 /** Notes the ignored files that a new worktree has by now, which nobody has worked on. */
 export async function noteGenerated(git: Git): Promise<void> {
-  const record = await recordOf(git);
+  const record = await LocalRecord.read(git);
   for (const file of await ignoredFiles(git)) {
     const digest = await digestOf(path.join(git.cwd, file));
-    if (digest !== null) record.generated[file] = digest;
+    if (digest !== null) record.state.generated[file] = digest;
   }
-  replaceFile(await recordFile(git), JSON.stringify(record));
+  record.save();
 }
 
-/** Copied and ignored files that are new or changed since the worktree was made: work that git does not see. */
+/** Copied, generated and ignored files that are new or changed since the set-up: work that no commit takes. */
 export async function changedLocalFiles(git: Git): Promise<string[]> {
-  const { copied, generated } = await recordOf(git);
-  const changed: string[] = [];
-  for (const file of new Set([...Object.keys(copied), ...(await ignoredFiles(git))])) {
-    const digest = await digestOf(path.join(git.cwd, file));
-    if (digest !== null && digest !== copied[file] && digest !== generated[file]) changed.push(file);
+  const [record, changes, ignored] = await Promise.all([
+    currentRecord(git),
+    statusOf(git),
+    ignoredFiles(git),
+  ]);
+  const { copied, adopted, unsure } = record.state;
+  const visible = changes.map(({ file }) => file).filter((file) => record.has(file));
+  // One that an agent has committed shows in no status, but is taken out of the commit.
+  const generated = Object.keys(record.state.generated).filter((file) => !isRebuilt(file));
+  const changed = [...unsure.filter((file) => !isRebuilt(file)), ...(await ownWorkIn(git, record)).entangled];
+  for (const file of new Set([...Object.keys(copied), ...generated, ...visible, ...ignored])) {
+    if (!adopted.includes(file) && !(await isUntouched(git, record, file))) changed.push(file);
   }
-  return changed;
+  return [...new Set(changed)].filter((file) => changeTimeOf(git, file) > 0);
+}
+
+/** Whether genie put the file there, and nobody has changed it since. Of a repository that is not known. */
+export async function isUntouched(git: Git, record: LocalRecord, file: string): Promise<boolean> {
+  if (!record.has(file) || file.endsWith('/')) return false;
+  const folder = record.folderOf(file);
+  if (folder === undefined || Object.hasOwn(record.state.copied, file))
+    return record.isAsLeft(file, await digestOf(path.join(git.cwd, file)));
+  return changeTimeOf(git, file) <= (record.state.folders[folder] ?? 0);
 }
 
 async function ignoredFiles(git: Git): Promise<string[]> {
   const skipped = [...REBUILT_FOLDERS].map((name) => `:(exclude,glob)**/${name}/**`);
   const files = await git.list(['ls-files', '-z', '-o', '-i', '--exclude-standard', '--', '.', ...skipped]);
-  return files.filter((file) => !REBUILT_FILE.test(file) && !REBUILT_FOLDERS.has(path.basename(file)));
-}
-
-/** Null where there is nothing. A folder, which here is a repository, never reads as unchanged. */
-export async function digestOf(file: string): Promise<string | null> {
-  const found = await lstat(file).catch(() => null);
-  if (!found) return null;
-  if (found.isSymbolicLink()) return `link to ${await readlink(file)}`;
-  if (!found.isFile()) return randomUUID();
-  const hash = createHash('sha256');
-  for await (const chunk of createReadStream(file) as AsyncIterable<Buffer>) hash.update(chunk);
-  return hash.digest('hex');
+  return files.filter((file) => !isRebuilt(file));
 }

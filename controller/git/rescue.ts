@@ -3,11 +3,16 @@ import { cp, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { shellQuote } from '../../protocol/text';
 import { replaceFile } from '../support/files';
-import { commitOf, someOf, stageAll, unstageCopied } from './changes';
+import { commitOf, someOf } from './changes';
 import { gitAsGenie } from './commit';
 import { changedLocalFiles } from './local-files';
 import { unlockRefs } from './locks';
 import { GitError, type Git } from './run';
+import { withIndexCopy } from './scratch';
+import { ownWorkIn } from './setup-edits';
+import { currentRecord } from './setup-output';
+import { stageWork, unstageLocal, type Staging } from './stage';
+import { statusOf } from './status';
 import { findUnsaved, isCheckout, type Leaving } from './unsaved';
 
 /** Where one worktree's work is saved. */
@@ -27,7 +32,7 @@ export async function rescue(main: Git, leaving: Leaving, shelter: Shelter): Pro
   const local = isReadable ? [...(await changedLocalFiles(inside)), ...(await hiddenFiles(inside))] : [];
   const files = unsaved.isUnreadable ? ['.'] : [...local, ...unsaved.repositories];
   const start = unsaved.head ?? unsaved.tips[0];
-  const top = unsaved.files.length > 0 ? await snapshot(inside) : start;
+  const top = unsaved.files.length > 0 ? await withIndexCopy(await gitAsGenie(inside), snapshot) : start;
   const otherTip = unsaved.tips.find((tip) => tip !== start);
   const hasCommits = unsaved.files.length > 0 || unsaved.tips.length > 0;
   if (!hasCommits && files.length === 0) return null;
@@ -67,26 +72,22 @@ export async function rescue(main: Git, leaving: Leaving, shelter: Shelter): Pro
   return instructions;
 }
 
-/** A commit of the files as they are, made through an index of its own, and past every hook. */
-async function snapshot(inside: Git): Promise<string> {
-  const gitDir = await inside.run(['rev-parse', '--absolute-git-dir']);
-  const index = path.join(gitDir, 'genie-index');
-  await Promise.all([index, `${index}.lock`].map((file) => rm(file, { force: true })));
-  // With its time, by which git knows to look again at files that changed in the same second.
-  if (existsSync(path.join(gitDir, 'index'))) await copyTree(path.join(gitDir, 'index'), index);
-  const git = (await gitAsGenie(inside)).with({ GIT_INDEX_FILE: index });
+/** A commit of the work as it is, past every hook. It changes the index of `git`. */
+async function snapshot(git: Git): Promise<string> {
+  const record = await currentRecord(git);
+  const staging: Staging = { record, own: await ownWorkIn(git, record), changes: await statusOf(git) };
   const commit = (tree: string, parents: (string | null)[], message: string): Promise<string> => {
     const flags = parents.flatMap((parent) => (parent === null ? [] : ['-p', parent]));
     return git.run(['commit-tree', '--no-gpg-sign', ...flags, '-m', message, tree]);
   };
 
-  await unstageCopied(git);
+  await unstageLocal(git, staging);
   const staged = await git.run(['write-tree']).catch((error: unknown) => {
     // An index with conflicts has no tree; both sides are in the parents.
     if (error instanceof GitError) return null;
     throw error;
   });
-  await stageAll(git);
+  await stageWork(git, { ...staging, changes: await statusOf(git) });
   const tree = await git.run(['write-tree']);
   const head = await commitOf(git, 'HEAD');
   const headTree = head && (await git.run(['rev-parse', `${head}^{tree}`]));

@@ -38,6 +38,16 @@ export async function gitFoldersOf(git: Git): Promise<GitFolders> {
   return { gitDir, commonDir };
 }
 
+/** A checkout's own folder in the repository. From the top of a checkout, it is found without running git. */
+export async function ownGitFolderOf(git: Git): Promise<string> {
+  const dotGit = path.resolve(git.cwd, '.git');
+  if (isRepository(dotGit)) return dotGit;
+  const link = existsSync(dotGit) && !isFolder(dotGit) ? readFileSync(dotGit, 'utf8') : '';
+  const target = /^gitdir: (.+)/.exec(link)?.[1];
+  const folder = target && path.resolve(realpathSync.native(git.cwd), target);
+  return folder && isFolder(folder) ? folder : git.run(['rev-parse', '--absolute-git-dir']);
+}
+
 /** Every command comes through here, so the way up is walked each time, and git is asked only about a link. */
 async function checkoutOf(cwd: string): Promise<Checkout> {
   checkFolder(cwd);

@@ -5,8 +5,7 @@ import { canonical } from '../../protocol/paths';
 import type { ChangedFile } from '../../protocol/review';
 import { oneLine } from '../../protocol/text';
 import { formatCount } from '../../protocol/usage';
-import { commitOf } from '../git/changes';
-import { copiedFiles } from '../git/local-files';
+import { commitOf, withoutLocal } from '../git/changes';
 import type { Git } from '../git/run';
 import { isWithin } from '../support/files';
 
@@ -30,12 +29,11 @@ export async function commitAt(git: Git, time: Date): Promise<string> {
   return last || git.feed(['hash-object', '-t', 'tree', '--stdin'], '');
 }
 
-/** With untracked files, but without those that `.worktreeinclude` brought. */
+/** With untracked files, but without what `.worktreeinclude` or the set-up put there. */
 export async function changedFiles(git: Git, base: string): Promise<ChangedFile[]> {
-  const [entries, untracked, copied] = await Promise.all([
+  const [entries, untracked] = await Promise.all([
     git.list(['diff', '--name-status', '-z', '--find-renames', '--ignore-submodules', base, '--']),
     git.list(['ls-files', '--others', '--exclude-standard', '-z']),
-    copiedFiles(git),
   ]);
   const files = new Map<string, ChangedFile>();
   for (let at = 0; at < entries.length;) {
@@ -44,9 +42,16 @@ export async function changedFiles(git: Git, base: string): Promise<ChangedFile[
     const file = change === 'renamed' ? (entries[at++] ?? '') : basePath;
     files.set(file, { path: file, change, basePath });
   }
-  for (const file of untracked.filter((name) => !name.endsWith('/') && !copied.has(name)))
+  for (const file of untracked.filter((name) => !name.endsWith('/')))
     files.set(file, { path: file, change: files.has(file) ? 'modified' : 'added', basePath: file });
-  return [...files.values()].sort((one, other) => one.path.localeCompare(other.path));
+  const changes = [...files.values()].map((entry) => ({
+    entry,
+    file: entry.path,
+    status: entry.change === 'added' ? 'A ' : 'M ',
+  }));
+  return (await withoutLocal(git, base, changes))
+    .map(({ entry }) => entry)
+    .sort((one, other) => one.path.localeCompare(other.path));
 }
 
 export async function textAt(git: Git, base: string, file: string): Promise<string> {

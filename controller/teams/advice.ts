@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import type { Team } from '../entities/team';
-import { changesIn, someOf, statusOf } from '../git/changes';
-import { INCLUDE_FILE } from '../git/local-files';
+import { someOf } from '../git/changes';
+import { copiedFiles, INCLUDE_FILE } from '../git/local-files';
 import type { Git } from '../git/run';
+import { statusOf } from '../git/status';
 import type { SettingsReader } from '../settings/reader';
 import { INSTALLERS } from './lockfiles';
 
@@ -33,11 +34,11 @@ function proposeSetup(worktree: string): string[] {
 /** Advice about the files that a worktree lacks, or has but could commit. */
 async function proposeIncludes(main: Git, worktree: Git): Promise<string[]> {
   if ([main, worktree].some(({ cwd }) => existsSync(path.join(cwd, INCLUDE_FILE)))) {
-    const own = new Set((await changesIn(worktree)).map(({ file }) => file));
-    const exposed = (await statusOf(worktree)).map(({ file }) => file).filter((file) => !own.has(file));
+    const copied = await copiedFiles(worktree);
+    const exposed = (await statusOf(worktree)).map(({ file }) => file).filter((file) => copied.has(file));
     if (exposed.length === 0) return [];
     return [
-      `${INCLUDE_FILE} copied ${someOf(exposed)}, which git does not ignore, so an agent could commit it. Add it to .gitignore.`,
+      `${INCLUDE_FILE} copied ${someOf(exposed)}, which git does not ignore. If an agent commits it, a wish takes it out again, but 'genie team pr' without a wish refuses the branch. Add it to .gitignore.`,
     ];
   }
   if ((await main.run(['rev-parse', '--is-inside-work-tree'])) !== 'true') return [];

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import path from 'node:path';
-import { digestOf } from '../git/local-files';
+import { digestOf } from '../git/content';
 import type { Git } from '../git/run';
 
 /** Each lockfile, and the command that installs what it lists without changing it. */
@@ -21,6 +21,10 @@ export const INSTALLERS: Record<string, string> = {
   'go.sum': 'go mod download',
   'mix.lock': 'mix deps.get',
 };
+
+export function isLockfile(file: string): boolean {
+  return Object.hasOwn(INSTALLERS, path.basename(file));
+}
 
 /** Changes whenever a lockfile does, at any depth. */
 export async function lockfileDigest(git: Git): Promise<string> {

@@ -1,13 +1,15 @@
 import { existsSync } from 'node:fs';
-import { GenieError } from '../../protocol/errors';
+import { GenieError, messageOf } from '../../protocol/errors';
 import type { GeniePaths } from '../../protocol/paths';
 import { oneLine } from '../../protocol/text';
+import type { Agent } from '../entities/agent';
 import type { Team } from '../entities/team';
 import type { Worktree, WorktreeState } from '../entities/worktree';
 import { isBranchName } from '../git/base';
 import { commitOf } from '../git/changes';
 import { copyIncluded, noteGenerated } from '../git/local-files';
 import { rescue } from '../git/rescue';
+import { beginSetup, endSetup, isSetupOutdated, isSetupUnderWay } from '../git/setup-output';
 import { findUnsaved, type Leaving, type Unsaved } from '../git/unsaved';
 import {
   addWorktree,
@@ -46,6 +48,21 @@ export class Worktrees {
 
   constructor(private readonly deps: WorktreesDeps) {}
 
+  /** Sees to its end each set-up that was running again when a controller was killed, so that later work is not taken for its output. */
+  start(): void {
+    const { teams } = this.deps;
+    for (const team of teams.all()) {
+      for (const row of this.of(team).filter(
+        ({ state, lockfiles }) => state === 'ready' && lockfiles === null,
+      )) {
+        this.exclusive(team, row.label, async () => {
+          if (isFolder(row.path) && (await isSetupUnderWay(teams.gitOf(team).at(row.path))))
+            await this.runSetup(team, row);
+        }).catch((error: unknown) => teams.deps.log.info(messageOf(error)));
+      }
+    }
+  }
+
   find(team: Team, label: string): Worktree | undefined {
     return this.of(team).find((row) => row.label === label);
   }
@@ -77,15 +94,21 @@ export class Worktrees {
     });
   }
 
-  /** Runs the set-up again if a lockfile differs from when it last ran there. */
+  /** Runs the set-up again if its command or a lockfile differs from when it last ran there, or with `force`. */
   refresh(team: Team, label: string, options: { force?: boolean } = {}): Promise<void> {
     return this.exclusive(team, label, async () => {
       checkLiving(team);
       const row = this.find(team, label);
+      const command = this.setupOf(team);
       if (row?.state === 'preparing') await this.prepare(team, row);
-      if (row?.state !== 'ready' || this.setupOf(team) === undefined) return;
-      const digest = await lockfileDigest(this.deps.teams.gitOf(team).at(row.path));
-      if (options.force || digest !== row.lockfiles) await this.runSetup(team, row);
+      else if (row?.state === 'ready' && command !== undefined) {
+        const git = this.deps.teams.gitOf(team).at(row.path);
+        const isDue =
+          options.force ||
+          (await isSetupOutdated(git, command)) ||
+          (await lockfileDigest(git)) !== row.lockfiles;
+        if (isDue) await this.runSetup(team, row);
+      }
     });
   }
 
@@ -205,13 +228,21 @@ export class Worktrees {
   }
 
   private async runSetup(team: Team, row: Worktree): Promise<void> {
-    const { teams, worktreeRows, setup } = this.deps;
+    const { teams, worktreeRows, setup, crew } = this.deps;
     const command = this.setupOf(team);
+    const git = teams.gitOf(team).at(row.path);
+    const running = (): Agent[] => crew.in(row.path).filter(({ status }) => status === 'running');
     // A run that fails may leave half an install, which no lockfile describes.
     await worktreeRows.update(row, { lockfiles: null });
-    if (command !== undefined) await setup.run(team, row, command);
-    const lockfiles = command === undefined ? '' : await lockfileDigest(teams.gitOf(team).at(row.path));
-    await worktreeRows.update(row, { lockfiles });
+    try {
+      if (command !== undefined) {
+        await beginSetup(git, command, { isShared: running().length > 0 });
+        await setup.run(team, row, command);
+      }
+    } finally {
+      if (isFolder(row.path) && !running().some(({ source }) => source === 'setup')) await endSetup(git);
+    }
+    await worktreeRows.update(row, { lockfiles: command === undefined ? '' : await lockfileDigest(git) });
   }
 
   private setupOf(team: Team): string | undefined {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { commitAll, gitAsGenie } from '../../controller/git/commit';
+import { commitAll, gitAsGenie, hasOwnCommits } from '../../controller/git/commit';
 import { copyIncluded } from '../../controller/git/local-files';
 import { Git } from '../../controller/git/run';
 import { Repositories } from '../rig/repositories';
@@ -86,6 +86,43 @@ describe('committing what is left', () => {
     write('fixture.txt', 'An example:\n<<<<<<< a\n>>>>>>> b\n');
     await commitAll(git, 'explain');
     assert.equal(run('status', '-s'), '');
+  });
+
+  it('shows the commit to a vet first, whose refusal leaves the index and HEAD alone', async () => {
+    write('staged.txt', 'text');
+    run('add', '.');
+    write('id_rsa', 'key');
+    const state = () => [run('rev-parse', 'HEAD'), run('status', '-s')];
+    const before = state();
+    const refusal = new Error('a key');
+    await assert.rejects(commitAll(git, 'x', { vet: () => Promise.reject(refusal) }), refusal);
+    assert.deepEqual(state(), before);
+
+    write('.gitignore', 'id_rsa\n');
+    write('scratch [1]', 'notes');
+    repos.commit(main);
+    run('reset');
+    run('merge', '--no-ff', '--no-commit', 'main');
+    const seen: string[] = [];
+    const options = { leaveOut: ['scratch [1]'], vet: async (id: string) => void seen.push(id) };
+    const head = await commitAll(git, 'Subject\n\nBody', options);
+    await commitAll(git, 'again', options);
+    const describe = (id: string) => run('log', '-1', '--format=%T %P %B', id);
+    assert.deepEqual([describe(seen[0]!), seen.slice(1)], [describe(head), [head]]);
+    assert.deepEqual([run('status', '-s'), run('ls-files', 'id_rsa')], ['?? "scratch [1]"', '']);
+  });
+
+  it("tells its commits from an agent's, also with the reflog turned off", async () => {
+    repos.git(main, ['config', 'core.logAllRefUpdates', 'false']);
+    git = git.at(repos.place('quiet'));
+    repos.git(main, ['worktree', 'add', '--detach', git.cwd]);
+    write('new.txt', 'text');
+    await commitAll(git, 'x');
+    repos.commit(main);
+    run('merge', 'main');
+    assert.equal(await hasOwnCommits(git, ['main']), false);
+    run('commit', '--allow-empty', '-m', 'genie: mine');
+    assert.equal(await hasOwnCommits(git, ['main']), true);
   });
 
   it('never commits a copied file, ignored or not, nor a repository inside', async () => {

@@ -170,6 +170,38 @@ describe("a team's worktrees", () => {
       assert.equal(setups.length, 6, 'the lockfile is as it was, but the failed run changed the install');
     });
 
+    it('by a set-up that runs again when its command changes, or on demand', async () => {
+      useSetup();
+      await create();
+      await genie.worktrees.refresh(team, '', { force: true });
+      write(fixture.paths.home, { 'settings.json': '{"teams.setup": "install --more"}' });
+      await restart();
+      for (let times = 0; times < 2; times++) await genie.worktrees.refresh(team, '');
+      assert.equal(setups.length, 3);
+    });
+
+    it('by a set-up whose output is no work, though it failed halfway or outlived the controller', async () => {
+      useSetup();
+      await create();
+      setup = (folder) => {
+        write(folder, { 'half.txt': 'half' });
+        throw new GenieError('setup_failed', 'no network');
+      };
+      await assert.rejects(genie.worktrees.refresh(team, '', { force: true }), { code: 'setup_failed' });
+      write(team.worktree, { 'before.txt': 'work' });
+      await new Promise<void>((started) => {
+        const run = () => new Promise(() => started());
+        void fixture.boot({ setup: { run } }).then(({ worktrees }) => worktrees.refresh(team, ''));
+      });
+      write(team.worktree, { 'a.txt': 'a\ntoken\n' });
+      setup = () => {};
+      await restart();
+      genie.worktrees.start();
+      await genie.worktrees.settled(team);
+      write(team.worktree, { 'after.txt': 'work' });
+      await assert.rejects(disband(), { message: /: uncommitted after.txt, before.txt\n/ });
+    });
+
     it('after a kill in the checkout, and after their folder was deleted', async () => {
       await create();
       const row = await ensure('one');
@@ -275,6 +307,36 @@ describe("a team's worktrees", () => {
         [left(), git(repository, 'rev-parse', 'team/a')],
         [['refs/heads/main\nrefs/heads/team/a', 1], head],
       );
+    });
+
+    it("work beside the set-up's output, which stays out of git", async () => {
+      useSetup();
+      const made = { 'a.txt': 'a\ntoken\n', 'made.json': 'made', 'kept.json': 'made', 'venv/lib.py': '' };
+      setup = (folder) => write(folder, made);
+      await create();
+      await ensure('one');
+      assert.equal(await genie.worktrees.remove(team, 'one'), null);
+      write(team.worktree, { 'a.txt': 'a\ntoken\nmine\n', 'made.json': 'changed' });
+      git(team.worktree, 'add', '-A');
+      const restored = follow((await disband(true))[0]);
+      assert.deepEqual(
+        [git(restored, 'diff', '--name-only', 'team/a', 'HEAD'), git(restored, 'status', '-s')],
+        ['a.txt', '?? made.json'],
+      );
+      assert.deepEqual([read(restored, 'a.txt'), read(restored, 'made.json')], ['a\nmine\n', 'changed']);
+      assert.doesNotMatch(git(restored, 'log', '-p'), /token/);
+    });
+
+    it('what changed while the set-up ran beside an agent', async () => {
+      useSetup();
+      await create();
+      const crew = { of: () => [], in: () => [{ status: 'running' }], stop: async () => {} };
+      genie = await fixture.boot({
+        crew,
+        setup: { run: async () => write(team.worktree, { 'a.txt': 'whose?' }) },
+      });
+      await genie.worktrees.refresh(team, '', { force: true });
+      assert.equal(read(follow((await disband())[0]), 'a.txt'), 'whose?');
     });
 
     it('a merge in conflict on a detached HEAD, and the branch that was left', async () => {

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { z } from 'zod';
 import { unlockWorktree } from '../../git/locks';
 import type { Git } from '../../git/run';
+import { keepingSetup } from '../../git/setup-aside';
 import { readJson, replaceFile } from '../../support/files';
 
 /**
@@ -26,9 +27,11 @@ export class CheckTree {
     return tree;
   }
 
-  /** A forced checkout, on a detached HEAD. */
+  /** A forced checkout, on a detached HEAD, that keeps what the set-up did to tracked files. */
   async moveTo(commit: string): Promise<void> {
-    await this.git.run(['checkout', '--quiet', '--force', '--detach', commit]);
+    await keepingSetup(this.git, commit, () =>
+      this.git.run(['checkout', '--quiet', '--force', '--detach', commit]),
+    );
   }
 
   async withoutTrace<T>(run: () => Promise<T>): Promise<T> {
@@ -38,7 +41,7 @@ export class CheckTree {
     } finally {
       // A validation that ran out of time may have been ended in the midst of a git command.
       await unlockWorktree(this.git);
-      await this.git.run(['reset', '--quiet', '--hard']);
+      await keepingSetup(this.git, 'HEAD', () => this.git.run(['reset', '--quiet', '--hard']));
       await this.removeLeftovers();
     }
   }

@@ -2,6 +2,9 @@ import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { unlockWorktree } from '../../git/locks';
 import type { Git } from '../../git/run';
+import { stageContents } from '../../git/scratch';
+import { ownWorkIn } from '../../git/setup-edits';
+import { currentRecord } from '../../git/setup-output';
 import { pastHalfWritten } from './half-written';
 
 /** Returns the files that conflict, which are left as they are. */
@@ -29,7 +32,12 @@ export async function stageMarkedConflicts(git: Git): Promise<void> {
     .split('\0')
     .flatMap((entry) => /^(?:UU|AA) (.+)$/s.exec(entry)?.[1] ?? []);
   const marked = changedOnBothSides.filter((file) => isText(path.join(git.cwd, file)));
-  if (marked.length > 0) await git.run(['--literal-pathspecs', 'add', '--', ...marked]);
+  if (marked.length === 0) return;
+  // What the set-up wrote into one of them stays out of the object store.
+  const { contents } = await ownWorkIn(git, await currentRecord(git));
+  await stageContents(git, new Map([...contents].filter(([file]) => marked.includes(file))));
+  const plain = marked.filter((file) => !contents.has(file));
+  if (plain.length > 0) await git.run(['--literal-pathspecs', 'add', '--', ...plain]);
 }
 
 function isText(file: string): boolean {

@@ -1,6 +1,7 @@
 import { lstatSync, readFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { GitError, type Git } from '../../git/run';
+import { withSetupAside } from '../../git/setup-aside';
 
 /** A full disk cuts a file off at the end of a block. */
 const BLOCK_BYTES = 512;
@@ -11,11 +12,16 @@ export function filesInTheWay(error: unknown): string[] {
   return [...error.run.stderr.matchAll(/^\t(.+)$/gm)].flatMap(([, file]) => file ?? []);
 }
 
+/** Runs a merge of `commit` past what is nobody's work: the set-up's edits, and the files of an earlier try. */
+export function pastHalfWritten<T>(git: Git, commit: string, merge: () => Promise<T>): Promise<T> {
+  return withSetupAside(git, commit, () => pastEarlierTry(git, commit, merge));
+}
+
 /**
  * A merge that a crash or a full disk cut short leaves files that stand in the way of its next try.
  * Those go, which loses nothing: each is the start, or the whole, of what `commit` brings.
  */
-export async function pastHalfWritten<T>(git: Git, commit: string, merge: () => Promise<T>): Promise<T> {
+async function pastEarlierTry<T>(git: Git, commit: string, merge: () => Promise<T>): Promise<T> {
   try {
     return await merge();
   } catch (error) {
