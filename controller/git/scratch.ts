@@ -35,12 +35,20 @@ function withIndexOf<T>(git: Git, commit: string, use: (scratch: Git) => Promise
 }
 
 /** Stages these contents as if they were on disk, so that git's filters and line endings apply. */
-export async function stageContents(
-  git: Git,
-  contents: Map<string, Content>,
-  flags: string[] = [],
-): Promise<void> {
+export async function stageContents(git: Git, contents: Map<string, Content>): Promise<void> {
   if (contents.size === 0) return;
+  const entries = await withIndexCopy(git, async (scratch) => {
+    await addFromElsewhere(scratch, contents, []);
+    return scratch.list(['ls-files', '--stage', '-z']);
+  });
+  const wanted = entries.filter((entry) => contents.has(entry.slice(entry.indexOf('\t') + 1)));
+  await git.feed(['update-index', '--replace', '-z', '--index-info'], wanted);
+  const deleted = [...contents].flatMap(([file, content]) => (content ? [] : [file]));
+  if (deleted.length > 0) await git.feed(['update-index', '--force-remove', '-z', '--stdin'], deleted);
+}
+
+/** Only for an index that is thrown away: written beside other files, it forgets which changed in its own second. */
+async function addFromElsewhere(git: Git, contents: Map<string, Content>, flags: string[]): Promise<void> {
   await withFolder(git, async (folder) => {
     for (const [file, content] of contents) await writeContent(path.join(folder, file), content);
     await git
@@ -61,7 +69,7 @@ export async function differingFrom(
 ): Promise<Set<string>> {
   if (contents.size === 0) return new Set();
   return withIndexOf(git, commit, async (scratch) => {
-    await stageContents(scratch, contents, ['--info-only']);
+    await addFromElsewhere(scratch, contents, ['--info-only']);
     return new Set(await scratch.list(['diff-index', '--cached', '--name-only', '-z', commit, '--']));
   });
 }

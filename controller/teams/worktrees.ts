@@ -63,6 +63,9 @@ export class Worktrees {
     }
   }
 
+  /** A set-up outlives the controller, so there is nothing to wait for. */
+  close(): void {}
+
   find(team: Team, label: string): Worktree | undefined {
     return this.of(team).find((row) => row.label === label);
   }

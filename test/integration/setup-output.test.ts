@@ -116,6 +116,19 @@ describe('what the set-up put into a worktree', () => {
       assert.deepEqual([await historyHoldsLocalFiles(git, [tip]), await changed()], [['.npmrc'], []]);
     });
 
+    it('while an edit in the second of the checkout is, though its size is the same', async () => {
+      await setUp(APPEND_TOKEN);
+      run('config', 'core.trustctime', 'false');
+      const index = `${main}/.git/worktrees/work/index`;
+      const backdate = (file: string) => fs.utimesSync(path.resolve(git.cwd, file), 1e9, 1e9);
+      backdate('app.js');
+      run('add', 'app.js');
+      sh('echo v2 > app.js');
+      ['app.js', index].forEach(backdate);
+      await commitAll(git, 'x');
+      assert.equal(committed(), 'M\tapp.js');
+    });
+
     it('also where a commit hook stages it', async () => {
       repos.hook(main, 'pre-commit', 'echo formatted >> app.js; git add -A');
       await setUp(EVERYTHING);
