@@ -236,6 +236,7 @@ describe('a wish in the installed extension, with real agents', function () {
 
   it('leaves something out only after a click, when it is run and when it is reloaded', async () => {
     await ui.run('View: Close All Editors');
+    await box.json(['trust']);
     writeWish(box.repo, 'partial', [{ validation: 'true' }], '### Task 2: Docs\n\nWrite them.');
     const runAnd = async (button: string) => {
       await ui.clickInline(wishRow('partial, wish'), 'Run Wish');
@@ -250,7 +251,7 @@ describe('a wish in the installed extension, with real agents', function () {
     await (await ui.panel('Team partial')).getByText('Waits to be started').waitFor();
 
     writeWish(box.repo, 'partial', [{ validation: 'true' }], '### Task 3: Release notes\n\nWrite them.');
-    await ui.run('Genie: Reload Wish');
+    await ui.run('Genie: Reload Wish...');
     await ui.pick('partial');
     await ui.pick('What is merged stays', 'Genie runs the commands');
     await ui.answerDialog('"Task 3: Release notes"', 'Leave It Out');
