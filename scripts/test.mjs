@@ -1,9 +1,9 @@
-// `npm test` runs every check and suite; `--quick` runs types and unit tests, and `--install` the slow installs;
-// other arguments go to mocha.
+// `npm test` runs the static checks and the core of the tests, and `--full` all of them. `--quick` runs types and
+// unit tests, and `--install` the slow installs. Other arguments go to mocha.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
-import { availableParallelism, constants, setPriority, tmpdir, totalmem } from 'node:os';
+import { availableParallelism, tmpdir, totalmem } from 'node:os';
 import path from 'node:path';
 import { setUpTests } from './setup/index.mjs';
 import { ensureDependencies } from './setup/packages.mjs';
@@ -12,9 +12,12 @@ import { ensurePrograms } from './setup/system.mjs';
 
 // A cached lint misses what a changed type means for the files that did not change.
 const CHECKS = [['lint', '--', '--no-cache'], ['types'], ['format:check'], ['package']];
-// Slowest first, so that no long file starts last.
-const SUITES = ['editor', 'e2e', 'integration', 'unit'];
-const SLOW_FILES = /\/(soak|fleet|wish-run|wish-trouble|status|resume|mail|budget)\.test\.ts$/;
+// On the real programs: a wish to its pull request, mail and approvals on each provider, and the installed editor.
+const CORE = ['editor/wish', 'e2e/wish-run', 'e2e/mail', 'e2e/approvals'].map(
+  (name) => `test/${name}.test.ts`,
+);
+// They start first, so that no long file starts last.
+const SLOW_FILES = /\/(soak|fleet|wish-\w+|status|resume|mail|budget|data)\.test\.ts$/;
 // More jobs would starve the real programs past genie's own time limits. A job takes up to 1.5 GB.
 const JOBS = Math.max(2, Math.min(availableParallelism() + 1, 8, Math.floor(totalmem() / 1.5e9)));
 
@@ -32,7 +35,6 @@ async function check(script) {
     cwd: root,
     stdio: ['ignore', 'pipe', 'pipe'],
   });
-  setPriority(child.pid, constants.priority.PRIORITY_BELOW_NORMAL);
   const output = [];
   for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => output.push(chunk));
   const [code] = await once(child, 'close');
@@ -44,11 +46,12 @@ async function check(script) {
   };
 }
 
-/** One at a time, beside the tests, whose idle moments they fill. */
-async function runChecks(scripts) {
+/** The first takes longest, so the others take turns beside it. */
+async function runChecks([first, ...others]) {
+  const slowest = first && check(first);
   const results = [];
-  for (const script of scripts) results.push(await check(script));
-  return results;
+  for (const script of others) results.push(await check(script));
+  return slowest ? [await slowest, ...results] : results;
 }
 
 async function mocha(args) {
@@ -78,15 +81,20 @@ function plan(args) {
     const setUp = () => ensurePrograms('zsh', 'fish').then(setUpTests);
     return { setUp, checks: [], mochaArgs: [...filesOf('install'), ...args.slice(1)] };
   }
-  if (args.length > 0) return { setUp: setUpTests, checks: [], mochaArgs: args };
-  const parallel = ['--parallel', '--jobs', String(JOBS)];
-  return { setUp: setUpTests, checks: CHECKS, mochaArgs: [...parallel, ...SUITES.flatMap(filesOf)] };
+  const isFull = args[0] === '--full';
+  if (args.length > 0 && !isFull) return { setUp: setUpTests, checks: [], mochaArgs: args };
+  const real = isFull ? ['editor', 'e2e'].flatMap(filesOf) : CORE;
+  const files = [...real, ...['integration', 'unit'].flatMap(filesOf)];
+  const mochaArgs = ['--parallel', '--jobs', String(JOBS), ...files, ...args.slice(1)];
+  return { setUp: setUpTests, checks: CHECKS, mochaArgs };
 }
 
 await main(async () => {
   const { setUp, checks, mochaArgs } = plan(process.argv.slice(2));
   await setUp();
-  const [results, { passes, failures }] = await Promise.all([runChecks(checks), mocha(mochaArgs)]);
+  // Beside the tests, they would starve programs that have time limits.
+  const results = await runChecks(checks);
+  const { passes, failures } = await mocha(mochaArgs);
   for (const { report } of results) console.log(report);
   const failedChecks = results.filter(({ passed }) => !passed).map(({ name }) => name);
   if (failedChecks.length > 0) console.log(`Failed beside the tests: ${failedChecks.join(', ')}`);
