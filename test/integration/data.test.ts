@@ -47,6 +47,26 @@ async function layDownStore(release: string, { database }: GeniePaths): Promise<
   await old.close();
 }
 
+/** Their last column is JSON whose shape has changed. All that it said must still be there. */
+function assertMigratedRuns(now: string[][], then: (string | null)[][]): void {
+  const plainColumns = (row: unknown[]) => row.slice(0, -1);
+  assert.deepEqual(now.map(plainColumns), then.map(plainColumns));
+  for (const [index, row] of then.entries()) {
+    const { validation, check = null, outcome, passed, finalCheck, ...kept } = JSON.parse(row.at(-1)!);
+    const migrated = JSON.parse(now[index].at(-1)!);
+    assert.deepEqual({ ...migrated, ...kept }, migrated);
+    if (passed === undefined) {
+      const commands = migrated.checks.map(({ command }: any) => command);
+      assert.deepEqual([commands, migrated.log], [validation === null ? [] : [validation], check]);
+    } else {
+      assert.deepEqual(
+        [migrated.phase.name === 'running', migrated.phase.advice, migrated.finalCheck?.output],
+        [outcome === null, outcome || undefined, finalCheck?.output],
+      );
+    }
+  }
+}
+
 describe('data', () => {
   const root = path.join(tmpdir(), `genie-data-${process.pid}`);
   const paths = geniePaths({ GENIE_HOME: root });
@@ -69,7 +89,9 @@ describe('data', () => {
         `SELECT ARRAY[${columns.map((name) => `"${name}"::text`)}] AS row FROM ${table}`,
       );
       assert.ok(rows.length > 0, table);
-      assert.deepEqual(found.map(({ row }: any) => row).sort(), rows.toSorted(), table);
+      const [now, then] = [found.map(({ row }: any) => row).sort(), rows.toSorted()];
+      if (table !== 'tasks' && table !== 'wish_runs') assert.deepEqual(now, then, table);
+      else assertMigratedRuns(now, then);
     }
   }
 

@@ -29,20 +29,43 @@ export class RunEvidence1798270000000 implements MigrationInterface {
         'SELECT id, state, details FROM tasks WHERE run_id = $1 ORDER BY position',
         [run.id],
       )) as TaskRow[];
-      for (const task of tasks) {
-        const values = [JSON.stringify(detailsOf(task)), run.id, task.id];
-        await runner.query('UPDATE tasks SET details = $1::text::json WHERE run_id = $2 AND id = $3', values);
-      }
-      const values = [JSON.stringify(stateOf(run, tasks)), run.id];
-      await runner.query('UPDATE wish_runs SET state = $1::text::json WHERE id = $2', values);
+      for (const task of tasks) await setDetails(runner, run.id, task.id, detailsOf(task));
+      await setState(runner, run.id, stateOf(run, tasks));
     }
   }
 
-  down(): Promise<void> {
-    return Promise.reject(
-      new Error('Evidence and concerns have no place in the former rows. Restore a backup.'),
-    );
+  /** The former code ignores the fields that it does not know. */
+  async down(runner: QueryRunner): Promise<void> {
+    const tasks = (await runner.query('SELECT run_id, id, details FROM tasks')) as {
+      run_id: string;
+      id: string;
+      details: { checks: { command: string }[]; log: Log | null };
+    }[];
+    for (const { run_id: runId, id, details } of tasks) {
+      const validation = details.checks.map(({ command }) => command).join('\n') || null;
+      await setDetails(runner, runId, id, { ...details, validation, check: details.log ?? undefined });
+    }
+    const runs = (await runner.query('SELECT id, state FROM wish_runs')) as {
+      id: string;
+      state: { phase: { name: string; advice?: string }; finalCheck: Log | null };
+    }[];
+    for (const { id, state } of runs) {
+      const outcome = ['probing', 'running'].includes(state.phase.name) ? null : (state.phase.advice ?? '');
+      await setState(runner, id, { ...state, outcome, finalCheck: state.finalCheck ?? undefined });
+    }
   }
+}
+
+async function setDetails(runner: QueryRunner, runId: string, id: string, details: object): Promise<void> {
+  const values = [JSON.stringify(details), runId, id];
+  await runner.query('UPDATE tasks SET details = $1::text::json WHERE run_id = $2 AND id = $3', values);
+}
+
+async function setState(runner: QueryRunner, id: string, state: object): Promise<void> {
+  await runner.query('UPDATE wish_runs SET state = $1::text::json WHERE id = $2', [
+    JSON.stringify(state),
+    id,
+  ]);
 }
 
 function detailsOf({ state, details: { validation, check, ...rest } }: TaskRow): object {
