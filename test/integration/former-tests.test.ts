@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { Git } from '../../controller/git/run';
-import { formerTests, onlyInspects, withoutInspections } from '../../controller/wishes/checks/former-tests';
+import { formerTests } from '../../controller/wishes/checks/former-tests';
+import { withoutInspections } from '../../controller/wishes/checks/inspections';
 import { Repositories } from '../rig/repositories';
 
 /** Null stands for a file that is not there. */
@@ -323,7 +324,7 @@ describe('a check that looks into a test', () => {
       '[[ $(cat test/*.js | wc -l) -gt 3 ]] || exit 1',
       '! grep skip < test/a.test.js',
     ]) {
-      assert.ok(onlyInspects(check, files), check);
+      assert.match(withoutInspections(check, files), /^(cd test && )?:$/, check);
     }
     for (const check of [
       'node test/a.test.js | grep ok',
@@ -332,7 +333,7 @@ describe('a check that looks into a test', () => {
       'diff out test/a.test.js',
       'grep "',
     ]) {
-      assert.ok(!onlyInspects(check, files), check);
+      assert.ok(withoutInspections(check, files).endsWith(check.split('&&').at(-1)!), check);
     }
   });
 

@@ -7,8 +7,6 @@ import { Reach } from './reach';
 import { isRunner, isTestCase, isTestFile, mayBeTestFile, toolOf } from './test-files';
 import { Tree, type Entry } from './trees';
 
-export { onlyInspects, withoutInspections } from './inspections';
-
 export interface Change {
   before: string;
   after: string;

@@ -7,13 +7,7 @@ import { callOf, commandsOf, nodesOf, parseScript } from './syntax';
 const INSPECTOR =
   /^([efg]?grep|rg|test|\[|cat|head|tail|wc|ls|find|stat|sed|awk|jq|yq|sort|uniq|cut|tr|echo|printf|exit|true|false|cd|set|)$/;
 
-/** Whether the check just looks into one of the files, so that its failing with the old file shows nothing. */
-export function onlyInspects(check: string, files: string[]): boolean {
-  const tree = parseScript(check);
-  return typeof tree !== 'string' && inspects(tree, files, foldersOf(tree));
-}
-
-/** The check without the lines and `&&` parts that just look into one of the files. */
+/** The check without the lines and `&&` parts that just look into one of the files: their failing with the old file shows nothing. */
 export function withoutInspections(check: string, files: string[]): string {
   const tree = parseScript(check);
   if (typeof tree === 'string') return check;

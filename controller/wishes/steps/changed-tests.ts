@@ -1,9 +1,9 @@
 // Whether work passes its checks only because it changed the tests.
 import { GenieError } from '../../../protocol/errors';
 import type { Git } from '../../git/run';
-import { formerTests, onlyInspects } from '../checks/former-tests';
+import { formerTests } from '../checks/former-tests';
+import { withoutInspections } from '../checks/inspections';
 import type { StepContext } from '../context';
-import type { Fact } from '../facts';
 import { suitesOf, type Run, type Suite, type Task, type TestChange } from '../run';
 import type { Checkout } from './checkout';
 import type { Candidate } from './landing';
@@ -23,11 +23,15 @@ export async function testChangeIn(
   const change = { before: tip, after: merged, checks: suites.flat(), assignment: task.text };
   const former = await formerTests(checkout.git, change);
   if (!former) return null;
+  const restored = await restoredIn(checkout.git, run, merged);
+  if (former.files.every((file) => restored.some(({ testChange }) => testChange?.files.includes(file))))
+    return null;
 
   let isNeeded = false;
   for (const suite of suites) {
-    const passedThen = await passingOn(checkout, former.commit, suite);
-    const failedThen = suite.filter((check) => !passedThen.has(check) && !onlyInspects(check, former.files));
+    const asked = suite.map((check) => withoutInspections(check, former.files));
+    const passedThen = await passingOn(checkout, former.commit, asked);
+    const failedThen = suite.filter((_, index) => !passedThen.has(asked[index] ?? ''));
     if (failedThen.length === 0) continue;
     // The check of a group that is still to come fails either way.
     const passesNow = await passingOn(checkout, merged, suite);
@@ -54,20 +58,14 @@ async function passingOn(checkout: Checkout, commit: string, suite: Suite): Prom
   }
 }
 
-/** A fix may have put the tests back. */
-export async function restoredTests(git: Git, run: Run, commit: string): Promise<Fact[]> {
-  const facts: Fact[] = [];
-  for (const { id, testChange } of run.tasks) {
-    if (!testChange) continue;
-    const isSame = await git.ask([
-      ...PLAIN_DIFF,
-      '--quiet',
-      testChange.from,
-      commit,
-      '--',
-      ...testChange.files,
-    ]);
-    if (isSame !== null) facts.push({ type: 'tests-restored', task: id });
+/** The tasks whose changes to the tests are undone in `commit`, as a fix may do. */
+export async function restoredIn(git: Git, run: Run, commit: string): Promise<Task[]> {
+  const restored: Task[] = [];
+  for (const task of run.tasks) {
+    if (task.state !== 'merged' || !task.testChange) continue;
+    const { from, files } = task.testChange;
+    if ((await git.ask([...PLAIN_DIFF, '--quiet', from, commit, '--', ...files])) !== null)
+      restored.push(task);
   }
-  return facts;
+  return restored;
 }

@@ -48,9 +48,12 @@ export async function commitWork(context: StepContext, task: Task, own: Git): Pr
     const { head, inHistory } = await commitVetted(own, message, leaveOut, (commit) =>
       guard.scan(commit, except),
     );
-    if (inHistory.length > 0 && !task.objections.includes('history'))
-      return back({ ...about, type: 'tainted-history', output: describe(inHistory) });
-    const isTainted = inHistory.length > 0 || (await historyHoldsLocalFiles(own, given)).length > 0;
+    // What genie itself put into the worktree is taken out without a word.
+    const local = await historyHoldsLocalFiles(own, given);
+    const leaks = inHistory.filter(({ file }) => file === null || !local.includes(file));
+    if (leaks.length > 0 && !task.objections.includes('history'))
+      return back({ ...about, type: 'tainted-history', output: describe(leaks) });
+    const isTainted = leaks.length + local.length > 0;
     const commit = isTainted ? await squashed(own, head, given, message) : head;
     // Merging the base in is work, even where the team's side of each conflict is kept.
     const isEmpty = task.commit === null && (await changesNothing(own, tip, commit));

@@ -11,7 +11,7 @@ import { PublishGuard } from '../publish-guard';
 import { removedFromBase, standInFor, transplant } from '../rewritten-base';
 import { suitesFor } from '../run';
 import { freshBase, isPartOf, pushedByOthers } from '../upstream';
-import { restoredTests } from './changed-tests';
+import { restoredIn } from './changed-tests';
 import { MissingDependency } from './checkout';
 import { land, type Candidate, type Judgement } from './landing';
 
@@ -50,7 +50,10 @@ export async function integrate(context: StepContext, epoch: number): Promise<Fa
       await setUpAgain(context, OWN);
       return [
         ...landing.facts,
-        ...(await restoredTests(git, current.run, landing.commit)),
+        ...(await restoredIn(git, current.run, landing.commit)).map(({ id }): Fact => ({
+          type: 'tests-restored',
+          task: id,
+        })),
         { type: 'integrated', epoch, commit: landing.commit, baseCommit: base },
       ];
   }
