@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { AgentView } from '../../protocol/agents';
@@ -7,8 +8,14 @@ import type { Benchmark, Contender } from '../measure';
 /** All that the smaller wish has; then a new team starts. */
 const HANDOVERS_PER_TEAM = 4;
 
+/** About 4 KB, and different each time. */
+const code = () =>
+  Array.from({ length: 60 }, (_, line) => `export const value${line} = lookUp('${randomUUID()}');\n`).join(
+    '',
+  );
+
 export const benchmark: Benchmark = {
-  title: "From starting genie done to the next group's pane, without validation and set-up",
+  title: "From starting genie done to the next group's pane, without checks and set-up",
   maxRounds: 9,
   async prepare(box) {
     box.model.on(/Your assignment/, gate());
@@ -19,7 +26,7 @@ export const benchmark: Benchmark = {
         withPane.set(path.basename(event.agent.cwd), event.agent);
     });
     await client.request('events/subscribe', {});
-    const chain = (length: number): Contender => {
+    const chain = (length: number, files = 1): Contender => {
       writeWish(
         box.repo,
         `chain${length}`,
@@ -29,20 +36,21 @@ export const benchmark: Benchmark = {
       const agentOf = (group: number) =>
         waitFor(`the pane of group ${group}`, () => withPane.get(`${team}--group-${group}`), { interval: 2 });
       return {
-        name: `a wish of ${length} groups`,
-        maxWallMs: 1000,
+        name: files === 1 ? `a wish of ${length} groups` : `a change of ${files} files`,
+        ...(files === 1 ? { maxWallMs: 1000 } : { maxAddedMs: 2000 }),
         ...(length > 5 && { target: { wall: 1.25 } }),
         async sample() {
           const group = (samples % HANDOVERS_PER_TEAM) + 1;
           if (group === 1) {
             if (team) await box.json(['team', 'disband', team, '--force']);
-            team = `t${length}-${samples}`;
+            team = `t${length}-${files}-${samples}`;
             await box.json(['team', 'create', team, '--wish', `chain${length}`, '--trust']);
           }
           samples++;
           const { cwd, id } = await agentOf(group);
           await box.waitForAgent(id, { activity: 'working' });
-          writeFileSync(path.join(cwd, `part${group}`), 'x');
+          for (let file = 0; file < files; file++)
+            writeFileSync(path.join(cwd, `part${group}-${file}.js`), code());
           const start = performance.now();
           await Promise.all([box.genie(['done', String(group), '--team', team]), agentOf(group + 1)]);
           const wallMs = performance.now() - start;
@@ -51,6 +59,6 @@ export const benchmark: Benchmark = {
         },
       };
     };
-    return [chain(5), chain(50)];
+    return [chain(5), chain(50), chain(5, 1000)];
   },
 };

@@ -5,6 +5,7 @@ import type { TeamStatus } from '../../protocol/runs';
 import {
   asAgent,
   done,
+  editing,
   gate,
   say,
   told,
@@ -13,10 +14,11 @@ import {
   verb,
   verdict,
   waitFor,
+  waitForEnd,
   waitForStatus,
+  worktreeOf,
   writeFile,
   writeWish,
-  type ModelRequest,
 } from '../rig';
 import { startGitHub, type GitHub } from '../rig/github';
 
@@ -27,19 +29,15 @@ describe('a wish in trouble', function () {
   const onBranch = (team: string, file: string) => box.git(['show', `team/${team}:${file}`]);
   const create = (name: string, ...flags: string[]) =>
     box.json(['team', 'create', name, '--wish', name, '--trust', ...flags]);
-  const ended = (team: string) =>
-    waitForStatus(box, team, ({ phase }) => phase === 'done' || phase === 'blocked');
+  const ended = (team: string) => waitForEnd(box, team);
   const statesOf = ({ groups }: TeamStatus) => groups.map(({ state, attempts }) => `${state} ${attempts}`);
-  const worktreeOf = ({ system }: ModelRequest) => /worktree, (\S+)\. /.exec(system)![1];
-  /** Changes a file as an editor would; Claude Code's own tool would want to read it first. */
-  const overwrite = (file: string, text: string) => (request: ModelRequest) => {
-    writeFileSync(path.join(worktreeOf(request), file), text);
-    return done();
-  };
+  const overwrite = (file: string, text: string) => editing({ [file]: text }, done());
   before(async () => {
     writeFileSync(path.join(box.repo, 'shared'), 'base\n');
     writeWish(box.repo, 'cheat', [
-      { validation: `echo ran >> ${box.root}/runs-in-\${PWD##*--}; test -f real || { echo "real is missing"; exit 1; }` },
+      {
+        validation: `echo ran >> ${box.root}/runs-in-\${PWD##*--}; test -f real || { echo "real is missing"; exit 1; }`,
+      },
     ]);
     box.git(['add', '-A']);
     box.git(['commit', '-qm', 'Add a file and a wish']);

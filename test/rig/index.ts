@@ -1,4 +1,5 @@
 export * from './agents';
+export * from './cast';
 export * from './model';
 export { crash, isAlive } from './processes';
 export * from './sandbox';

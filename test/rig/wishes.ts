@@ -7,18 +7,25 @@ import type { Sandbox } from './sandbox';
 import { waitFor } from './wait';
 
 export interface GroupSpec {
+  title?: string;
+  /** One fence. */
   validation?: string;
+  /** A bullet each, or a fence for one of several lines. */
+  checks?: string[];
   after?: string;
   agent?: string;
 }
 
+const written = (check: string) => (check.includes('\n') ? `\`\`\`bash\n${check}\n\`\`\`` : `- \`${check}\``);
+
 /** Writes an uncommitted wish whose title is its slug, with the groups 1, 2 and so on. */
 export function writeWish(repo: string, slug: string, groups: GroupSpec[], more = ''): string {
-  const sections = groups.map(({ validation, after = 'none', agent }, index) =>
+  const sections = groups.map(({ title, validation, checks, after = 'none', agent }, index) =>
     [
-      `### Group ${index + 1}: Part ${index + 1}`,
+      `### Group ${index + 1}: ${title ?? `Part ${index + 1}`}`,
       agent && `**Agent:** ${agent}`,
       validation && `**Validation:**\n\`\`\`bash\n${validation}\n\`\`\``,
+      checks && ['**Validation:**', ...checks.map(written)].join('\n\n'),
       `**depends-on:** ${after}`,
     ]
       .filter(Boolean)
@@ -60,6 +67,9 @@ export function told(team: string, agent: string, text: string | RegExp) {
     system.includes(`You are the agent "${agent}`) &&
     latest.search(text) >= 0;
 }
+
+export const waitForEnd = (box: Sandbox, team: string) =>
+  waitForStatus(box, team, ({ phase }) => phase === 'done' || phase === 'blocked');
 
 export function waitForStatus(
   box: Sandbox,
