@@ -14,7 +14,7 @@ import { GroupNode, WishNode } from '../views/nodes/wish-node';
 import { describeAgent, lookOf } from '../wording/agent';
 import { withoutIcons } from '../wording/inert';
 import { dotted } from '../wording/line';
-import { PHASES } from '../wording/team';
+import { lookOfTeam } from '../wording/team';
 import { pickOne } from './pick-one';
 
 interface AgentChoice {
@@ -130,7 +130,7 @@ function agentItem(model: Model, agent: AgentView): vscode.QuickPickItem {
 }
 
 function teamItem(model: Model, { name, phase, workspace, branch }: TeamView): vscode.QuickPickItem {
-  const { icon, words } = PHASES[phase];
+  const { icon, words } = lookOfTeam(phase, model.run(name));
   return { label: `$(${icon}) ${name}`, description: describedIn(model, workspace, words, branch) };
 }
 

@@ -1,8 +1,14 @@
 import * as vscode from 'vscode';
+import { GenieError, messageOf } from '../../protocol/errors';
+import type { TeamStatus } from '../../protocol/runs';
 import type { TeamView } from '../../protocol/teams';
 import type { Genie } from '../genie';
 import { agrees, confirm, notify, withProgress } from '../ui/notify';
+import { refusalOf } from '../wording/held-files';
+import { withoutLinks } from '../wording/inert';
+import { causeOf } from '../wording/team';
 import type { Run } from './command';
+import { askLeave } from './held-files';
 import { pickTeam } from './pickers';
 
 /** Shows the team's pull request, and first creates it where there is none. */
@@ -19,15 +25,42 @@ export const updatePullRequest: Run = async (genie, target) => {
   if (team && (await publish(genie, team))) confirm(`Pushed ${team.branch}.`);
 };
 
-async function publish({ connection }: Genie, team: TeamView): Promise<string | null> {
+async function publish(genie: Genie, team: TeamView): Promise<string | null> {
   const question = `Push ${team.branch} and ${team.pr ? 'update its' : 'create a'} pull request?`;
   const detail =
     team.wish === null
       ? "What is uncommitted in the team's worktree is committed first."
       : 'If the wish has not passed its review, the pull request says so.';
-  if (!(await agrees(question, detail, 'Push'))) return null;
-  const pushed = connection.from(team.workspace)('runs/pr', { team: team.name });
-  const { pr, reason } = await withProgress(`Pushing ${team.branch}…`, pushed);
-  if (pr === null && reason) notify('warning', reason);
+  return (await agrees(question, detail, 'Push')) ? push(genie, team, []) : null;
+}
+
+async function push(genie: Genie, team: TeamView, allowFiles: string[]): Promise<string | null> {
+  async function offerLeave(held: string[], grounds: string): Promise<string | null> {
+    const refusal = withoutLinks(`${team.branch} was not pushed. ${grounds}`);
+    if (!(await vscode.window.showErrorMessage(refusal, 'Let a File Through…'))) return null;
+    const files = await askLeave(held, grounds);
+    // A team without a wish does not remember what was let through.
+    return files.length > 0 ? push(genie, team, [...allowFiles, ...files]) : null;
+  }
+
+  const pushed = genie.connection.from(team.workspace)('runs/pr', { team: team.name, allowFiles });
+  let status: TeamStatus;
+  try {
+    status = await withProgress(`Pushing ${team.branch}…`, pushed);
+  } catch (error) {
+    const held = heldFilesIn(error);
+    if (held.length === 0) throw error;
+    return offerLeave(held, refusalOf(messageOf(error)));
+  }
+  const { pr, reason, phase, heldFiles, groups, fixes } = status;
+  // A wish that has passed its review gives no error: it is blocked, though none of its work is.
+  const isRefused = phase === 'blocked' && ![...groups, ...fixes].some(({ state }) => state === 'blocked');
+  if (isRefused && heldFiles.length > 0) return offerLeave(heldFiles, causeOf(status));
+  if (pr === null && reason) notify('warning', causeOf(status));
   return pr;
+}
+
+function heldFilesIn(error: unknown): string[] {
+  const files = error instanceof GenieError && error.code === 'unpublishable' && error.details.files;
+  return Array.isArray(files) ? files.map(String) : [];
 }

@@ -19,6 +19,7 @@ import {
 import { restartController, runDoctor, showLog, startController, stopController } from './controller';
 import { askCouncil } from './council';
 import { manageDatabase, restoreBackup } from './database';
+import { letFileThrough } from './held-files';
 import { showHosts } from './hosts';
 import { markRead, readMail, reply } from './mail';
 import { sendMessage } from './messages';
@@ -78,6 +79,7 @@ export const COMMANDS: Record<string, Command> = {
   'genie.runWish': { run: runWish },
   'genie.reloadWish': { run: reloadWish },
   'genie.continueTeam': { run: continueTeam },
+  'genie.letFileThrough': { run: letFileThrough },
   'genie.reviseTeam': { run: reviseTeam },
   'genie.setBudget': { run: setBudget },
   'genie.openPullRequest': { run: openPullRequest },

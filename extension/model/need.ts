@@ -31,7 +31,7 @@ export type AgentNeed = Waiting & {
   agent: AgentView;
 };
 
-type TeamNeed = Waiting & { kind: 'blocked'; team: TeamView; agent?: undefined };
+type TeamNeed = Waiting & { kind: 'blocked'; team: TeamView; holdsFiles: boolean; agent?: undefined };
 
 /** One thing that waits for the user. */
 export type Need = ApprovalNeed | MailNeed | AgentNeed | TeamNeed;
@@ -60,7 +60,7 @@ export function agentNeed(kind: AgentNeed['kind'], agent: AgentView, since = age
   return { kind, id, since, workspace: agent.workspace, name: agent.name, agent };
 }
 
-export function teamNeed(team: TeamView, since: string): TeamNeed {
+export function teamNeed(team: TeamView, since: string, holdsFiles: boolean): TeamNeed {
   return {
     kind: 'blocked',
     id: `blocked:${team.id}:${since}`,
@@ -68,6 +68,7 @@ export function teamNeed(team: TeamView, since: string): TeamNeed {
     workspace: team.workspace,
     name: team.name,
     team,
+    holdsFiles,
   };
 }
 

@@ -93,7 +93,10 @@ export class Needs {
     const known = this.memory.get<Record<string, string>>(BLOCKED_SINCE, {});
     const blocked = this.model.teams
       .filter(({ phase }) => phase === 'blocked')
-      .map((team) => teamNeed(team, known[team.id] ?? new Date().toISOString()));
+      .map((team) => {
+        const holdsFiles = Boolean(this.model.run(team.name)?.heldFiles.length);
+        return teamNeed(team, known[team.id] ?? new Date().toISOString(), holdsFiles);
+      });
     const times = Object.fromEntries(blocked.map(({ team, since }) => [team.id, since]));
     if (JSON.stringify(times) !== JSON.stringify(known)) this.memory.update(BLOCKED_SINCE, times);
     return blocked;

@@ -9,10 +9,13 @@ export function announceTeamEnds(model: Model): vscode.Disposable {
   const phases = new Map<string, TeamPhase>();
   const ended: TeamView[] = [];
   let timer: NodeJS.Timeout | undefined;
+  const concernsOf = ({ name }: TeamView): number => model.run(name)?.concerns.length ?? 0;
   const announce = (): void => {
     timer = undefined;
     const teams = ended.splice(0);
-    if (notificationLevel() !== 'off') notify('info', endOfWishes(teams), ...actionsFor(teams));
+    if (notificationLevel() === 'off') return;
+    const level = teams.some((team) => concernsOf(team) > 0) ? 'warning' : 'info';
+    notify(level, endOfWishes(teams, concernsOf), ...actionsFor(teams));
   };
   const listener = model.onDidChange(() => {
     for (const team of model.teams) {

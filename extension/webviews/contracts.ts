@@ -131,6 +131,7 @@ export interface ApprovalsContract {
 export const TEAM_ACTIONS = [
   'reviewChanges',
   'continueTeam',
+  'letFileThrough',
   'reviseTeam',
   'startGroup',
   'resetGroup',

@@ -1,8 +1,8 @@
 import type { AgentView } from '../../protocol/agents';
 import { REMEDY_OPENING, type TaskState, type TaskView, type TeamStatus } from '../../protocol/runs';
 import type { TeamPhase, TeamView } from '../../protocol/teams';
-import { oneLine } from '../../protocol/text';
-import type { Look } from './agent';
+import { oneLine, plural } from '../../protocol/text';
+import { ATTENTION, type Look } from './agent';
 import { dotted } from './line';
 import { needsYouCount } from './summary';
 
@@ -26,6 +26,19 @@ export const TASK_LOOKS: Record<TaskState, Look> = {
   skipped: { words: 'skipped', icon: 'debug-step-over', color: 'descriptionForeground' },
 };
 
+/** For finished work that has concerns, in place of its green mark. */
+export function doubted(look: Look): Look {
+  return { ...look, icon: 'warning', color: ATTENTION };
+}
+
+/** The phase with the count of concerns, so that "done" never looks cleaner than it is. */
+export function lookOfTeam(phase: TeamPhase, status: TeamStatus | undefined): Look {
+  const count = status?.concerns.length ?? 0;
+  if (count === 0) return PHASES[phase];
+  const look = { ...PHASES[phase], words: dotted(PHASES[phase].words, plural(count, 'concern')) };
+  return phase === 'done' ? doubted(look) : look;
+}
+
 /** `2 of 5 merged`; null without a wish. */
 export function progressOf(status: TeamStatus | undefined): string | null {
   const groups = status?.groups ?? [];
@@ -35,8 +48,10 @@ export function progressOf(status: TeamStatus | undefined): string | null {
 }
 
 /** Why a team is in its phase, without the commands that the editor has buttons for. */
-export function causeOf({ reason }: TeamView): string {
-  return (reason ?? '').replace(new RegExp(`\\n${REMEDY_OPENING} .*$`), '');
+export function causeOf({ reason }: Pick<TeamView, 'reason'>): string {
+  const text = reason ?? '';
+  const remedy = text.lastIndexOf(`\n${REMEDY_OPENING} `);
+  return remedy < 0 ? text : text.slice(0, remedy);
 }
 
 /** What a task does or waits for, without the command that the editor has a button for. */
@@ -52,7 +67,7 @@ export function describeTeam(team: TeamView, members: AgentView[], status?: Team
   return dotted(
     team.remote === 'offline' && 'offline',
     waiting > 0 && needsYouCount(waiting),
-    PHASES[team.phase].words,
+    lookOfTeam(team.phase, status).words,
     team.phase === 'blocked' && team.reason
       ? oneLine(causeOf(team), REASON_WIDTH)
       : (progressOf(status) ?? team.branch),
@@ -60,10 +75,15 @@ export function describeTeam(team: TeamView, members: AgentView[], status?: Team
 }
 
 /** One notification's text for the teams that were done at about the same time. */
-export function endOfWishes(teams: TeamView[]): string {
+export function endOfWishes(teams: TeamView[], concernsOf: (team: TeamView) => number): string {
   const [only, ...others] = teams;
-  if (!only || others.length > 0)
-    return `${teams.length} teams are done: ${teams.map(({ name }) => name).join(', ')}.`;
+  if (!only || others.length > 0) {
+    const names = teams.map((team) =>
+      concernsOf(team) > 0 ? `${team.name} (${plural(concernsOf(team), 'concern')})` : team.name,
+    );
+    return `${teams.length} teams are done: ${names.join(', ')}.`;
+  }
+  const doubt = concernsOf(only) > 0 ? `, with ${plural(concernsOf(only), 'concern')}` : '';
   const detail = only.reason ?? only.pr;
-  return `Team ${only.name} is done${detail ? `: ${oneLine(detail, REASON_WIDTH)}` : '.'}`;
+  return `Team ${only.name} is done${doubt}${detail ? `: ${oneLine(detail, REASON_WIDTH)}` : '.'}`;
 }

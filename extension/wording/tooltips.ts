@@ -1,4 +1,5 @@
 import type { AgentView } from '../../protocol/agents';
+import type { TeamStatus } from '../../protocol/runs';
 import type { TeamView } from '../../protocol/teams';
 import type { Need } from '../model/need';
 import { detailOf, lookOf, PROVIDER_LABELS } from './agent';
@@ -6,7 +7,7 @@ import { otherHostOf } from './host';
 import { codeBlock, codeSpan } from './inert';
 import { lookOfNeed, textOfNeed, whoNeeds } from './need';
 import { spendFacts } from './spend';
-import { causeOf, PHASES } from './team';
+import { causeOf, lookOfTeam } from './team';
 
 const MAX_DETAIL_LENGTH = 1000;
 let timeFormat: Intl.DateTimeFormat | undefined;
@@ -29,10 +30,12 @@ export function agentTooltip(agent: AgentView): string {
   );
 }
 
-export function teamTooltip(team: TeamView): string {
+export function teamTooltip(team: TeamView, status: TeamStatus | undefined): string {
+  const concerns = (status?.concerns ?? []).map(({ text }) => `⚠ ${text}`).join('\n');
   return paragraphs(
-    `Team ${codeSpan(team.name)} **${PHASES[team.phase].words}**`,
+    `Team ${codeSpan(team.name)} **${lookOfTeam(team.phase, status).words}**`,
     team.reason ? codeBlock(causeOf(team)) : '',
+    concerns && codeBlock(shorten(concerns, 'Click the row for the rest.')),
     facts({
       Branch: team.branch,
       Base: team.base,

@@ -6,7 +6,7 @@ import type { WishCheck } from '../../protocol/wishes';
 import { ATTENTION, lookOf, type Look } from './agent';
 import { withoutIcons } from './inert';
 import { dotted } from './line';
-import { PHASES, progressOf, TASK_LOOKS } from './team';
+import { lookOfTeam, progressOf, TASK_LOOKS } from './team';
 
 const DETAIL_WIDTH = 120;
 /** As much of a line as a row shows, up to a space where there is one. */
@@ -31,7 +31,7 @@ export function lookOfTask(task: TaskView, agent: AgentView | undefined, phase: 
 export function lookOfWish({ groups, diagnostics }: WishCheck, status: TeamStatus | undefined): Look {
   const errors = diagnostics.filter(({ severity }) => severity === 'error').length;
   if (status && (status.phase !== 'done' || errors === 0)) {
-    const look = PHASES[status.phase];
+    const look = lookOfTeam(status.phase, status);
     return { ...look, words: dotted(look.words, progressOf(status)) };
   }
   if (errors > 0) return { icon: 'error', color: 'list.errorForeground', words: plural(errors, 'error') };

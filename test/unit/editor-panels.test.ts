@@ -197,7 +197,7 @@ describe("a team's graph", () => {
     stagesOf({
       team: { pr, base: 'main' },
       members,
-      status: { phase: 'active', fixes: [], reviews: [], ...status },
+      status: { phase: 'active', fixes: [], reviews: [], concerns: [], ...status },
     } as any);
   const words = (...args: Parameters<typeof stages>) =>
     stages(...args).map(({ name, look }) => `${name} ${look.words}`);
@@ -219,6 +219,19 @@ describe("a team's graph", () => {
       stages({ groups: [task('1', 'working'), task('2', 'working')] }, [asking]),
     )!;
     assert.deepEqual([name, look.words], ['Group 2', 'has a question']);
+  });
+
+  it('takes the green mark from a merged group that has a concern', () => {
+    const concerns = [{ group: '2' }, { group: null }];
+    assert.deepEqual(
+      stages({ groups: merged.slice(0, 2), concerns })
+        .slice(0, 2)
+        .map(({ look, concerns }) => [look.icon, concerns]),
+      [
+        ['pass-filled', 0],
+        ['warning', 1],
+      ],
+    );
   });
 
   it('says SHIP only of the latest commit, when every reviewer has', () => {

@@ -87,7 +87,7 @@ describe("the editor's wording", () => {
   it('puts who waits first in a team row', () => {
     const team: any = { phase: 'review', branch: 'team/x' };
     assert.equal(describeTeam(team, [agent()]), 'in review · team/x');
-    const status: any = { groups: [{ state: 'merged' }, { state: 'working' }] };
+    const status: any = { groups: [{ state: 'merged' }, { state: 'working' }], concerns: [] };
     assert.equal(describeTeam(team, [], status), 'in review · 1 of 2 merged');
     assert.equal(describeTeam(team, [asking('?')]), '1 needs you · in review · team/x');
   });
@@ -103,10 +103,13 @@ describe("the editor's wording", () => {
     };
     assert.equal(describeTeam(team, []), 'blocked · No key. Continue it.');
     assert.equal(
-      endOfWishes([{ ...team, phase: 'done', reason: null, pr: 'https://x/pull/1' }]),
+      endOfWishes([{ ...team, phase: 'done', reason: null, pr: 'https://x/pull/1' }], () => 0),
       'Team x is done: https://x/pull/1',
     );
-    assert.equal(endOfWishes([team, { ...team, name: 'y' }]), '2 teams are done: x, y.');
+    assert.equal(
+      endOfWishes([team, { ...team, name: 'y' }], () => 0),
+      '2 teams are done: x, y.',
+    );
   });
 
   it('sums usage by team, and says where a price is missing', () => {

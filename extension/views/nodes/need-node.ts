@@ -30,6 +30,7 @@ export class NeedNode extends TreeNode {
       need.agent?.status === 'running' && 'running',
       need.kind === 'trouble' && need.agent.reason === 'budget' && 'budget',
       need.kind === 'approval' && need.approval.always.length > 0 && 'always',
+      need.kind === 'blocked' && need.holdsFiles && 'held',
     ]
       .filter(Boolean)
       .join(' ');

@@ -4,7 +4,7 @@ import type { TeamStatus } from '../../../protocol/runs';
 import type { TeamView } from '../../../protocol/teams';
 import { plural } from '../../../protocol/text';
 import { spoken } from '../../wording/line';
-import { describeTeam, PHASES } from '../../wording/team';
+import { describeTeam, lookOfTeam } from '../../wording/team';
 import { teamTooltip } from '../../wording/tooltips';
 import { AgentNode } from './agent-node';
 import { iconOf, TreeNode } from './node';
@@ -22,18 +22,18 @@ export class TeamNode extends TreeNode {
   }
 
   render(): vscode.TreeItem {
-    const { team, members } = this;
+    const { team, members, status } = this;
     const item = this.item(team.name);
-    const description = describeTeam(team, members, this.status);
+    const description = describeTeam(team, members, status);
     // A row that began without a twistie stays collapsed when its first member comes.
     item.collapsibleState = vscode.TreeItemCollapsibleState.Expanded;
     item.description = description;
-    item.iconPath = iconOf(PHASES[team.phase]);
-    item.tooltip = new vscode.MarkdownString(teamTooltip(team));
+    item.iconPath = iconOf(lookOfTeam(team.phase, status));
+    item.tooltip = new vscode.MarkdownString(teamTooltip(team, status));
     item.accessibilityInformation = {
       label: `${team.name}, team of ${plural(members.length, 'agent')}, ${spoken(description)}`,
     };
-    item.contextValue = `team.${team.phase}`;
+    item.contextValue = `team.${team.phase}${status?.heldFiles.length ? ' held' : ''}`;
     item.command = { title: 'Open Team', command: 'genie.openTeam', arguments: [team.id] };
     return item;
   }

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { oneLine } from '../../../protocol/text';
+import { oneLine, plural } from '../../../protocol/text';
 import { Icon } from '../shared/controls';
 import { drawingFor } from './layout';
 import type { Stage } from './stages';
@@ -33,14 +33,15 @@ export function Graph({ stages, selected, onSelect }: GraphProps): VNode {
             <path d={path} class={finished.has(from) ? 'edge finished' : 'edge'} />
           ))}
         </svg>
-        {stages.map(({ key, name, title, look, progress }) => {
+        {stages.map(({ key, name, title, look, progress, concerns = 0 }) => {
           const { x = 0, y = 0 } = drawing.corners.get(key) ?? {};
           const line = oneLine(title, TITLE_WIDTH);
+          const doubt = concerns > 0 ? plural(concerns, 'concern') : '';
           return (
             <button
               type="button"
               key={key}
-              class={`stage ${progress}`}
+              class={`stage ${progress}${doubt && ' doubted'}`}
               style={{
                 left: `${x}px`,
                 top: `${y}px`,
@@ -48,13 +49,14 @@ export function Graph({ stages, selected, onSelect }: GraphProps): VNode {
                 height: `${drawing.box.height}px`,
               }}
               title={line}
-              aria-label={`${name}${line && `: ${line}`}, ${look.words}`}
+              aria-label={`${name}${line && `: ${line}`}, ${look.words}${doubt && `, ${doubt}`}`}
               aria-pressed={key === selected}
               onClick={() => onSelect(key)}
             >
               <Icon {...look} />
               <span class="stage-name clipped">{name}</span> <strong>{line}</strong>{' '}
-              <span class="stage-state muted clipped">{look.words}</span>
+              <span class="stage-state muted clipped">{look.words}</span>{' '}
+              {doubt && <span class="stage-concerns">{doubt}</span>}
             </button>
           );
         })}

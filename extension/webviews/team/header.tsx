@@ -1,15 +1,20 @@
 import type { VNode } from 'preact';
-import { visible } from '../../../protocol/text';
+import type { TeamStatus } from '../../../protocol/runs';
+import { oneLine, visible } from '../../../protocol/text';
 import { formatCount, formatUsd, type BudgetView } from '../../../protocol/usage';
+import { fileName } from '../../wording/held-files';
 import { dotted } from '../../wording/line';
-import { causeOf, PHASES, progressOf } from '../../wording/team';
+import { causeOf, lookOfTeam, progressOf } from '../../wording/team';
 import type { TeamBoard } from '../contracts';
 import { Banner, Button, Icon, LinkButton, State } from '../shared/controls';
 import { WebLink } from '../shared/markdown';
 import { act } from './ask';
 
+const HELD_WIDTH = 200;
+
 export function Header({ board: { team, status, budget } }: { board: TeamBoard }): VNode {
   const { name, phase, reason, branch, base, pr } = team;
+  const look = lookOfTeam(phase, status ?? undefined);
   const progress = progressOf(status ?? undefined);
   return (
     <header class="team-head">
@@ -29,7 +34,7 @@ export function Header({ board: { team, status, budget } }: { board: TeamBoard }
       </div>
       <div class="team-facts">
         <span role="status">
-          <State look={{ ...PHASES[phase], words: dotted(PHASES[phase].words, progress) }} />
+          <State look={{ ...look, words: dotted(look.words, progress) }} />
         </span>
         <span class="state muted" title={team.worktree}>
           <Icon icon="git-branch" />
@@ -55,22 +60,41 @@ export function Header({ board: { team, status, budget } }: { board: TeamBoard }
           icon={phase === 'blocked' ? 'warning' : 'info'}
           tone={phase === 'blocked' ? 'warning' : 'info'}
         >
-          {visible(causeOf(team))}
-          {phase === 'blocked' && (
-            <p>
-              Remove the cause, then choose Continue.
-              {status?.groups.some(({ state }) => state === 'blocked') && (
-                <>
-                  {' '}
-                  Or <LinkButton onClick={act('resetGroup')}>start the group afresh</LinkButton>, or{' '}
-                  <LinkButton onClick={act('skipGroup')}>skip it</LinkButton>.
-                </>
-              )}
-            </p>
-          )}
+          <p class="cause" tabIndex={0}>
+            {visible(causeOf(team))}
+          </p>
+          {phase === 'blocked' && <WaysOn status={status} />}
         </Banner>
       )}
     </header>
+  );
+}
+
+function WaysOn({ status }: { status: TeamStatus | null }): VNode {
+  const held = status?.heldFiles ?? [];
+  return (
+    <>
+      <p>
+        Remove the cause, then choose Continue.
+        {status?.groups.some(({ state }) => state === 'blocked') && (
+          <>
+            {' '}
+            Or <LinkButton onClick={act('resetGroup')}>start the group afresh</LinkButton>, or{' '}
+            <LinkButton onClick={act('skipGroup')}>skip it</LinkButton>.
+          </>
+        )}
+      </p>
+      {held.length > 0 && (
+        <div class="buttons held">
+          <Button secondary onClick={act('letFileThrough')}>
+            Let a File Through…
+          </Button>
+          <span>
+            Held back: <span class="mono">{oneLine(held.map(fileName).join(', '), HELD_WIDTH)}</span>
+          </span>
+        </div>
+      )}
+    </>
   );
 }
 

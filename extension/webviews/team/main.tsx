@@ -6,6 +6,7 @@ import { mount } from '../shared/mount';
 import { PathOpener } from '../shared/path-link';
 import { tell } from './ask';
 import { Chat } from './chat';
+import { Concerns } from './concerns';
 import { Graph } from './graph';
 import { Header } from './header';
 import { StageDetail } from './stage-detail';
@@ -23,6 +24,7 @@ function Team({ board }: { board: TeamBoard }): VNode {
     <PathOpener.Provider value={openPath}>
       <div class="board">
         <Header board={board} />
+        <Concerns concerns={board.status?.concerns ?? []} stages={stages} onSelect={choose} />
         {selected && (
           <section class="plan" aria-label="Plan">
             <Graph stages={stages} selected={selected.key} onSelect={choose} />

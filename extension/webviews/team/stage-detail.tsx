@@ -1,13 +1,13 @@
 import type { VNode } from 'preact';
-import type { CheckLog, ReviewView, TaskView } from '../../../protocol/runs';
+import type { ReviewView, TaskView } from '../../../protocol/runs';
 import { visible } from '../../../protocol/text';
 import { ATTENTION, describeAgent, type Look } from '../../wording/agent';
 import { detailOfTask, TASK_LOOKS } from '../../wording/team';
 import type { TeamBoard } from '../contracts';
 import { Button, LinkButton, State } from '../shared/controls';
 import { Markdown, WebLink } from '../shared/markdown';
-import { formatTime } from '../shared/time';
 import { act, openTranscript } from './ask';
+import { FinalChecks, TaskChecks } from './checks';
 import type { Stage } from './stages';
 
 export function StageDetail({ board, stage }: { board: TeamBoard; stage: Stage }): VNode {
@@ -49,26 +49,21 @@ function Task({ board, task }: { board: TeamBoard; task: TaskView }): VNode {
           </Button>
         </div>
       )}
-      {more?.summary && <Markdown text={more.summary} />}
-      {more?.log ? (
-        <CheckResult name="Validation" check={more.log} />
-      ) : (
-        task.checks.length > 0 && (
-          <>
-            <h3>Validation</h3>
-            {task.checks.map(({ command }) => (
-              <pre>$ {visible(command.trim())}</pre>
-            ))}
-          </>
-        )
+      {state === 'blocked' && board.team.phase !== 'blocked' && Boolean(board.status?.heldFiles.length) && (
+        <div>
+          <Button secondary onClick={act('letFileThrough')}>
+            Let a File Through…
+          </Button>
+        </div>
       )}
+      {more?.summary && <Markdown text={more.summary} />}
+      <TaskChecks task={task} log={more?.log ?? null} concerns={board.status?.concerns ?? []} />
     </>
   );
 }
 
 function Review({ board }: { board: TeamBoard }): VNode {
-  const reviews = board.status?.reviews ?? [];
-  const finalCheck = board.details?.finalLog;
+  const { reviews = [], concerns = [], finalCheck } = board.status ?? {};
   return (
     <>
       {reviews.length === 0 && (
@@ -90,7 +85,9 @@ function Review({ board }: { board: TeamBoard }): VNode {
           {review.notes && <Markdown text={review.notes} />}
         </div>
       ))}
-      {finalCheck && <CheckResult name="Final check" check={finalCheck} />}
+      {finalCheck && (
+        <FinalChecks final={finalCheck} log={board.details?.finalLog ?? null} concerns={concerns} />
+      )}
     </>
   );
 }
@@ -109,23 +106,6 @@ function PullRequest({ board: { team, status } }: { board: TeamBoard }): VNode {
           Open Pull Request Now
         </Button>
       </div>
-    </>
-  );
-}
-
-function CheckResult({ name, check: { passed, output, at } }: { name: string; check: CheckLog }): VNode {
-  const look = passed ? TASK_LOOKS.merged : { icon: 'error', color: 'editorError.foreground' };
-  return (
-    <>
-      <div class="box-head">
-        <h3>
-          <State look={{ ...look, words: `${name} ${passed ? 'passed' : 'failed'}` }} />
-        </h3>
-        <span class="muted">{formatTime(at)}</span>
-      </div>
-      <pre class="check" tabIndex={0}>
-        <span>{visible(output)}</span>
-      </pre>
     </>
   );
 }

@@ -1,7 +1,7 @@
 import type { AgentView } from '../../../protocol/agents';
-import type { TaskView, TeamStatus } from '../../../protocol/runs';
+import type { Concern, TaskView, TeamStatus } from '../../../protocol/runs';
 import { ATTENTION, lookOf, type Look } from '../../wording/agent';
-import { TASK_LOOKS } from '../../wording/team';
+import { doubted, TASK_LOOKS } from '../../wording/team';
 import type { TeamBoard } from '../contracts';
 
 type Progress = 'ahead' | 'active' | 'attention' | 'finished';
@@ -17,6 +17,8 @@ export interface Stage {
   /** Keys. */
   after: string[];
   task?: TaskView;
+  /** How many are about its task. */
+  concerns?: number;
 }
 
 const PROGRESS: Record<TaskView['state'], Progress> = {
@@ -29,7 +31,7 @@ const PROGRESS: Record<TaskView['state'], Progress> = {
   blocked: 'attention',
 };
 
-type Standing = Pick<Stage, 'look' | 'progress'>;
+type Standing = Pick<Stage, 'look' | 'progress' | 'concerns'>;
 const AHEAD: Standing = { look: TASK_LOOKS.waiting, progress: 'ahead' };
 const active = (words: string): Standing => ({ look: { ...TASK_LOOKS.working, words }, progress: 'active' });
 const finished = (words: string): Standing => ({
@@ -44,12 +46,19 @@ const held = (words: string): Standing => ({
 /** None for a team without a wish. */
 export function stagesOf({ status, members, team }: Pick<TeamBoard, 'status' | 'members' | 'team'>): Stage[] {
   if (!status || status.groups.length + status.fixes.length === 0) return [];
-  const stages = status.groups.map((task) =>
-    taskStage(task, `Group ${task.id}`, task.dependsOn.map(keyOf), members),
-  );
+  const stageOf = (task: TaskView, name: string, after: string[]): Stage => ({
+    key: keyOf(task.id),
+    kind: 'task',
+    name,
+    title: task.title,
+    after,
+    task,
+    ...taskStanding(task, status.concerns, members),
+  });
+  const stages = status.groups.map((task) => stageOf(task, `Group ${task.id}`, task.dependsOn.map(keyOf)));
   const ends = (): string[] =>
     stages.map(({ key }) => key).filter((key) => !stages.some(({ after }) => after.includes(key)));
-  status.fixes.forEach((task, index) => stages.push(taskStage(task, `Fix ${index + 1}`, ends(), members)));
+  status.fixes.forEach((task, index) => stages.push(stageOf(task, `Fix ${index + 1}`, ends())));
   const isMerged = stages.every(({ progress }) => progress === 'finished');
   const review = isMerged ? reviewStanding(status) : AHEAD;
   stages.push({
@@ -87,21 +96,16 @@ function keyOf(taskId: string): string {
   return `task ${taskId}`;
 }
 
-function taskStage(task: TaskView, name: string, after: string[], members: AgentView[]): Stage {
+function taskStanding(task: TaskView, all: Concern[], members: AgentView[]): Standing {
   const agent = task.state === 'working' ? members.find((member) => member.name === task.agent) : undefined;
   const isHeld =
     agent !== undefined &&
     (agent.activity === 'needs-you' || agent.status === 'failed' || agent.stalled !== null);
-  return {
-    key: keyOf(task.id),
-    kind: 'task',
-    name,
-    title: task.title,
-    look: isHeld ? lookOf(agent) : TASK_LOOKS[task.state],
-    progress: isHeld ? 'attention' : PROGRESS[task.state],
-    after,
-    task,
-  };
+  const concerns = all.filter(({ group }) => group === task.id).length;
+  if (isHeld) return { look: lookOf(agent), progress: 'attention', concerns };
+  const look = TASK_LOOKS[task.state];
+  const isDoubted = task.state === 'merged' && concerns > 0;
+  return { look: isDoubted ? doubted(look) : look, progress: PROGRESS[task.state], concerns };
 }
 
 function reviewStanding({ phase, reviews }: TeamStatus): Standing {
