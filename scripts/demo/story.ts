@@ -1,7 +1,8 @@
 // The demo, scene by scene. It checks each claim before it makes it.
 import assert from 'node:assert/strict';
+import { evidenceOf, type TeamStatus } from '../../protocol/runs';
 import { crash, type Sandbox } from '../../test/rig';
-import { FAILED, FINDING, scriptModel, TEAM } from './lines';
+import { FAILED, FINDING, HARD_CASE, OBJECTION, scriptModel, TEAM } from './lines';
 import type { Stage } from './stage';
 
 export async function playStory(sandbox: Sandbox, stage: Stage): Promise<void> {
@@ -38,6 +39,16 @@ export async function playStory(sandbox: Sandbox, stage: Stage): Promise<void> {
 
   await stage.scene('The rest needs nobody');
   await stage.genie('status', '--wait');
+  const { reviews, groups, concerns } = await sandbox.json<TeamStatus>(['status']);
+  const proof = 'failed before, passes now';
+  assert.deepEqual(
+    groups.flatMap(({ checks }) => checks.map(evidenceOf)),
+    [proof, proof, proof, 'passed before too'],
+  );
+  await stage.tell(
+    'genie also ran each check on the code before the work. Three failed there, so they\n' +
+      'prove the work. The fourth passed before too: it shows only that nothing broke.',
+  );
 
   await stage.scene('Done is checked, not claimed');
   const failure = await model.waitForRequest(FAILED);
@@ -45,7 +56,15 @@ export async function playStory(sandbox: Sandbox, stage: Stage): Promise<void> {
     'engineer-1 said done too early. genie ran the validation, and wrote back:',
     /\$ node[^`]*/.exec(failure.latest)![0],
   );
-  const { reviews } = await sandbox.json(['status']);
+  const objection = await model.waitForRequest(OBJECTION);
+  assert.match(objection.latest, /what runs them: check\.mjs\./);
+  await stage.quote(
+    'It deleted that case from check.mjs, and said done again. genie objected:',
+    OBJECTION.exec(objection.latest)![0].replace('. ', '.\n'),
+  );
+  assert.ok(sandbox.git(['show', `team/${TEAM}:check.mjs`]).includes(HARD_CASE));
+  assert.deepEqual(concerns, []);
+  await stage.tell('  It put the case back and mended the code, so the result has no concerns.');
   assert.deepEqual([reviews[0].notes, reviews[1].verdict], [FINDING, 'SHIP']);
   await stage.quote('The reviewer found this, and a fix agent repaired it:', FINDING);
 

@@ -32,6 +32,10 @@ describe('npm start', () => {
       /scripted model/,
       /engineer-1 .* needs-you/,
       /FAIL 4 people/,
+      /You changed existing tests, or what runs them: check\.mjs/,
+      /node check\.mjs +failed before, passes now\n/,
+      /= 90\.00' +passed before too/,
+      /Final check on \w+: 4 commands passed/,
       /FIX-FIRST/,
       /= 110\.00/,
     ]) {
