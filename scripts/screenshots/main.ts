@@ -1,4 +1,5 @@
 // `npm run screenshots`: every view in every theme and width into .cache/screenshots/, and the README's pictures.
+// `--only <view>` takes one view's.
 import { copyFileSync, mkdirSync } from 'node:fs';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
@@ -16,6 +17,11 @@ const IN_THE_README = {
   approvals: 'approvals-light-wide',
 };
 
+const { values } = parseArgs({
+  options: { agents: { type: 'string', default: '30' }, only: { type: 'string' } },
+});
+const isWanted = (view: string): boolean => view === (values.only ?? view);
+
 /** `shows` is text that says that its webview is drawn. */
 interface View {
   open: () => Promise<unknown>;
@@ -24,11 +30,13 @@ interface View {
 }
 
 async function photograph(ui: Workbench, views: Record<string, View>): Promise<void> {
+  const wanted = Object.entries(views).filter(([name]) => isWanted(name));
+  if (wanted.length === 0) return;
   for (const [theme, title] of Object.entries(THEMES)) {
     await ui.run('Preferences: Color Theme');
     await ui.input('Select Color Theme').fill(title);
     await ui.pick(title);
-    for (const [name, { open, tab, shows }] of Object.entries(views)) {
+    for (const [name, { open, tab, shows }] of wanted) {
       await open();
       const panel = tab === undefined ? undefined : await ui.panel(tab);
       if (shows) await panel?.getByText(shows).first().waitFor();
@@ -46,8 +54,6 @@ async function photograph(ui: Workbench, views: Record<string, View>): Promise<v
     }
   }
 }
-
-const { values } = parseArgs({ options: { agents: { type: 'string', default: '30' } } });
 
 void onStage(async (box, ui, addProject) => {
   const fromPalette = (command: string, choice: string) => async () => {
@@ -91,7 +97,13 @@ void onStage(async (box, ui, addProject) => {
   await ui.run('Genie: Mark All as Seen');
   await ui.run('Notifications: Clear All Notifications');
   await photograph(ui, {
-    team: team('auth', 'Only group 4'),
+    team: {
+      ...team('auth', 'passed before too'),
+      async open() {
+        await fromPalette('Open Team', 'auth')();
+        await (await ui.panel('Team auth')).getByRole('button', { name: 'Group 1:' }).click();
+      },
+    },
     transcript: transcript('checkout', 'The totals agree'),
     question: transcript('search', 'Trigrams'),
     approvals: approvals('Pending', /rate-limits/, 'A page load'),
@@ -116,7 +128,7 @@ void onStage(async (box, ui, addProject) => {
 
   const images = path.join(PROJECT_ROOT, 'docs/images');
   mkdirSync(images, { recursive: true });
-  for (const [name, source] of Object.entries(IN_THE_README))
+  for (const [name, source] of Object.entries(IN_THE_README).filter(([view]) => isWanted(view)))
     copyFileSync(
       path.join(PROJECT_ROOT, `.cache/screenshots/${source}.png`),
       path.join(images, `${name}.png`),

@@ -22,6 +22,8 @@ export const ROUNDS_ONCE = `  const sum = items.reduce((cents, item) => cents + 
 const FILES = {
   'src/cart/total.js': `const { round } = Math;\n\nexports.total = (items, discount) => {\n${ROUNDS_EACH_LINE}\n};\n`,
   'src/api/limits.js': `exports.limits = {\n  windowSeconds: 60,\n  requests: 100,\n  burst: 0,\n};\n`,
+  'src/auth/policy.js': 'exports.usesPerToken = 5;\n',
+  'test/policy.test.js': `require('node:assert').equal(require('../src/auth/policy.js').usesPerToken, 5);\n`,
   'check.js': `const name = process.argv[2];
 require(\`./src/\${name.includes('/') ? name : \`auth/\${name}\`}.js\`);
 console.log(\`✔ \${name} loads\\n\\n1 passed, 0 failed\`);\n`,
@@ -31,7 +33,7 @@ console.log(\`✔ \${name} loads\\n\\n1 passed, 0 failed\`);\n`,
     '## Execution Groups',
     ...GROUPS.map(
       ({ title, module, after }, index) =>
-        `### Group ${index + 1}: ${title}\n\n**Validation:** \`node check.js ${module}\`\n\n**depends-on:** ${after}`,
+        `### Group ${index + 1}: ${title}\n\n**Validation:**\n\n- \`node check.js ${module}\`\n- \`node test/policy.test.js\`\n\n**depends-on:** ${after}`,
     ),
   ].join('\n\n'),
 };

@@ -10,6 +10,7 @@ import {
   shell,
   together,
   tool,
+  verb,
   verdict,
   waitForStatus,
   withUsage,
@@ -23,6 +24,11 @@ const CHORES = ['audit', 'bench', 'changelog', 'deps', 'docs', 'flaky', 'i18n'];
 
 const costing = (step: Parameters<typeof withUsage>[0], thousands: number) =>
   withUsage(step, { inputTokens: thousands * 1000, outputTokens: thousands * 60 });
+
+const allowOneUse = (file: string) => [
+  tool('Read', { file_path: file }),
+  tool('Edit', { file_path: file, old_string: '5', new_string: '1' }),
+];
 
 /** Resolves with a function that lets the wish go on to its pull request. */
 export async function playScene(box: Sandbox, agents: number): Promise<() => Promise<unknown>> {
@@ -51,9 +57,11 @@ async function startWish(box: Sandbox): Promise<() => Promise<unknown>> {
         writeFile(`src/auth/${module}.js`, `// ${title}.\nexports.${module} = (session) => session;\n`),
         30 + 9 * index,
       ),
+      ...(index === 1 ? ['src/auth/policy.js', 'test/policy.test.js'].flatMap(allowOneUse) : []),
       index === 2 ? held : done(`${title}: see \`src/auth/${module}.js\`.`),
     ),
   );
+  box.model.on('You changed existing tests', verb('done', {}, { reason: 'A token now works once.' }));
   box.model.on(
     /Review commit/,
     verdict(
