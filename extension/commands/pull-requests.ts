@@ -4,7 +4,7 @@ import type { TeamStatus } from '../../protocol/runs';
 import type { TeamView } from '../../protocol/teams';
 import type { Genie } from '../genie';
 import { agrees, confirm, notify, withProgress } from '../ui/notify';
-import { refusalOf } from '../wording/held-files';
+import { asSentences, refusalOf } from '../wording/held-files';
 import { withoutLinks } from '../wording/inert';
 import { causeOf } from '../wording/team';
 import type { Run } from './command';
@@ -36,7 +36,7 @@ async function publish(genie: Genie, team: TeamView): Promise<string | null> {
 
 async function push(genie: Genie, team: TeamView, allowFiles: string[]): Promise<string | null> {
   async function offerLeave(held: string[], grounds: string): Promise<string | null> {
-    const refusal = withoutLinks(`${team.branch} was not pushed. ${grounds}`);
+    const refusal = withoutLinks(asSentences(grounds));
     if (!(await vscode.window.showErrorMessage(refusal, 'Let a File Through…'))) return null;
     const files = await askLeave(held, grounds);
     // A team without a wish does not remember what was let through.

@@ -12,6 +12,11 @@ export function refusalOf(message: string): string {
   return hint < 0 ? message : message.slice(0, hint);
 }
 
+/** A notification has no line breaks, which would run the findings together. */
+export function asSentences(grounds: string): string {
+  return grounds.replaceAll(':\n- ', ' in ').replaceAll('\n- ', '; ').replace(/\.?\n/g, '. ');
+}
+
 /** What a run says about its held files. A group can be blocked while its team is not. */
 export function groundsOf(status: TeamStatus): string {
   if (status.phase === 'blocked') return causeOf(status);

@@ -72,7 +72,7 @@ describe('evidence in the installed extension, with real agents', function () {
     box.model.on(/text for the pull request/, done());
     writeWish(box.repo, 'limits', [
       { validation: 'node limit.test.js' },
-      { validation: 'test -f fixture.txt\n```\n```bash\ntest -f README.md', after: 'Group 1' },
+      { checks: ['test -f fixture.txt', 'test -f README.md'], after: 'Group 1' },
     ]);
     await box.json(['team', 'create', 'limits', '--wish', 'limits', '--trust']);
     await ui.row('limits').waitFor();
@@ -144,7 +144,7 @@ describe('evidence in the installed extension, with real agents', function () {
     await ui.answerDialog('Push team/spike', 'Push');
     const offer = (found: string) =>
       ui
-        .notification(new RegExp(`was not pushed. Found:\\s*- ${found}`))
+        .notification(`Found in ${found}:1: a GitHub token`)
         .getByRole('button', { name: 'Let a File Through' });
 
     await offer('a.txt').click();
