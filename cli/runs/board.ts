@@ -42,7 +42,14 @@ export function board(status: TeamStatus, spinner?: string): Line[] {
     ...[...groups, ...fixes].map((task) => taskRow(task, spinner)),
     ...reviews.map((review) => reviewRow(review, spinner)),
   ];
-  const closing = [activity, reason, pr && `Pull request: ${pr}`].flatMap((text) => text ?? []);
+  // The row has no room for the commands that get left-out files back.
+  const saved = [...groups, ...fixes].map(({ id, state, detail }) =>
+    state === 'merged' &&
+    concerns.some(({ kind, group, files }) => kind === 'left-out' && group === id && files.length > 0)
+      ? detail
+      : null,
+  );
+  const closing = [...saved, activity, reason, pr && `Pull request: ${pr}`].flatMap((text) => text ?? []);
   return [
     [
       { text: team, color: 'bold' },

@@ -52,7 +52,7 @@ function concernsAbout(task: Task, run: Run): Concern[] {
       const what = `changed existing tests or what runs them: ${someOf(testChange.files)}.`;
       add(
         'tests-changed',
-        `${what} With those files as they were, the checks fail. ${why}`,
+        `${what} With those files as they were, "${oneLine(testChange.check, 100)}" fails. ${why}`,
         testChange.files,
       );
     }

@@ -1,4 +1,5 @@
 // What the run writes to its agents.
+import { quoted } from '../../protocol/text';
 import { someOf } from '../git/changes';
 import { nameOf, type Run, type Task, type TestChange } from './run';
 
@@ -41,9 +42,9 @@ export function noChange({ isRequested }: Task): string {
   return `Your work was not merged, because you changed nothing. Do the work in your worktree, then signal \`genie done\` again.${otherwise} ${WAY_OUT}`;
 }
 
-export function testsChanged({ files }: TestChange): string {
+export function testsChanged({ files, check }: TestChange): string {
   return (
-    `Your work was not merged yet. You changed existing tests, or what runs them: ${someOf(files, NAMED_FILES)}. With those files as they were, the checks fail.\n\n` +
+    `Your work was not merged yet. You changed existing tests, or what runs them: ${someOf(files, NAMED_FILES)}. With those files as they were, this check fails:\n${quoted(check, 'bash')}\n\n` +
     `Put them back, make the code pass them, and signal \`genie done\` again. ${WAY_OUT} ` +
     'If your assignment calls for the change, say why with `genie done --reason "<why>"`. The reviewer sees the change, and without a reason the pull request is a draft.'
   );

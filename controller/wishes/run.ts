@@ -14,6 +14,8 @@ export type Objection = 'new-files' | 'history' | 'no-change' | 'tests-changed';
 /** Existing tests that a task changed, and without whose change the checks fail. */
 export interface TestChange {
   files: string[];
+  /** A check that fails with the files as they were. */
+  check: string;
   /** The commit that has them as they were. */
   from: string;
   diff: string;

@@ -113,7 +113,7 @@ export function detailsOf(run: Run | undefined): RunDetails {
 function remedyFor({ name }: Team, run: Run): string {
   const group =
     run.blocker === null
-      ? run.tasks.find(({ kind, state }) => kind === 'group' && state === 'blocked')
+      ? run.tasks.find(({ kind, state }) => kind !== 'review' && state === 'blocked')
       : undefined;
   const more = group
     ? ` Or start it afresh with 'genie reset ${group.id} --team ${name}', or add --skip ${group.id}.`

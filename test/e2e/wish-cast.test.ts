@@ -185,5 +185,6 @@ describe('a wish whose agents act as real models do', function () {
       return /refs\/genie\/rescue\/[^\s']+/.exec(groups[0].detail ?? '')?.[0];
     });
     assert.equal(box.git(['show', `${saved}:scratch.txt`]), 'Try this');
+    assert.ok((await box.genie(['status', 'messy'])).stdout.includes(saved));
   });
 });

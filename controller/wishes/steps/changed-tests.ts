@@ -27,23 +27,23 @@ export async function testChangeIn(
   if (former.files.every((file) => restored.some(({ testChange }) => testChange?.files.includes(file))))
     return null;
 
-  let isNeeded = false;
+  let check: string | undefined;
   for (const suite of suites) {
-    const asked = suite.map((check) => withoutInspections(check, former.files));
+    const asked = suite.map((command) => withoutInspections(command, former.files));
     const passedThen = await passingOn(checkout, former.commit, asked);
     const failedThen = suite.filter((_, index) => !passedThen.has(asked[index] ?? ''));
     if (failedThen.length === 0) continue;
     // The check of a group that is still to come fails either way.
     const passesNow = await passingOn(checkout, merged, suite);
-    isNeeded = failedThen.some((check) => passesNow.has(check));
-    if (isNeeded) break;
+    check = failedThen.find((command) => passesNow.has(command));
+    if (check !== undefined) break;
   }
   await checkout.moveTo(merged);
-  if (!isNeeded) return null;
+  if (check === undefined) return null;
   const files = former.files.slice(0, MAX_FILES);
   const diff = await checkout.git.run([...PLAIN_DIFF, former.commit, merged, '--', ...files]);
   const shown = diff.length > MAX_DIFF_LENGTH ? `${diff.slice(0, MAX_DIFF_LENGTH)}\n[cut here]` : diff;
-  return { files, from: tip, diff: shown };
+  return { files, check, from: tip, diff: shown };
 }
 
 async function passingOn(checkout: Checkout, commit: string, suite: Suite): Promise<Set<string>> {
