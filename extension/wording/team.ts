@@ -31,12 +31,14 @@ export function doubted(look: Look): Look {
   return { ...look, icon: 'warning', color: ATTENTION };
 }
 
-/** The phase with the count of concerns, so that "done" never looks cleaner than it is. */
+/** Adds their count, so that "done" and "merged" never look cleaner than they are. */
+export function withConcerns(look: Look, count: number, isFinished: boolean): Look {
+  if (count === 0) return look;
+  return { ...(isFinished ? doubted(look) : look), words: dotted(look.words, plural(count, 'concern')) };
+}
+
 export function lookOfTeam(phase: TeamPhase, status: TeamStatus | undefined): Look {
-  const count = status?.concerns.length ?? 0;
-  if (count === 0) return PHASES[phase];
-  const look = { ...PHASES[phase], words: dotted(PHASES[phase].words, plural(count, 'concern')) };
-  return phase === 'done' ? doubted(look) : look;
+  return withConcerns(PHASES[phase], status?.concerns.length ?? 0, phase === 'done');
 }
 
 /** `2 of 5 merged`; null without a wish. */

@@ -118,6 +118,7 @@ describe('evidence in the installed extension, with real agents', function () {
   it('says what the result proves', async () => {
     const { finalCheck } = await waitForStatus(box, 'limits', ({ phase }) => phase === 'done');
     await ui.row('limits', 'done, 1 concern').waitFor();
+    await ui.view('Wishes').getByRole('treeitem', { name: 'Group 1: Part 1, merged, 1 concern' }).waitFor();
     await ui.run('Notifications: Clear All Notifications');
     await board.getByRole('heading', { name: 'Final check passed, with changed tests' }).waitFor();
     await board

@@ -9,6 +9,7 @@ import type { Model } from '../../model/model';
 import type { KnownWish } from '../../model/wishes';
 import { codeBlock, codeSpan } from '../../wording/inert';
 import { dotted, spoken } from '../../wording/line';
+import { causeOf, withConcerns } from '../../wording/team';
 import { lookOfTask, lookOfWish } from '../../wording/wish';
 import { iconOf, TreeNode } from './node';
 
@@ -36,10 +37,10 @@ export class WishNode extends TreeNode {
     const written = new Map(wish.groups.map((group) => [group.id, group]));
     // The file may have changed since its team froze it.
     const groups = [...new Set([...written.keys(), ...tasks.keys()])].map(
-      (id) => new GroupNode(wish, { id, group: written.get(id), task: tasks.get(id) }, team, members),
+      (id) => new GroupNode(wish, { id, group: written.get(id), task: tasks.get(id) }, team, members, status),
     );
     const fixes = (status?.fixes ?? []).map(
-      (task) => new GroupNode(wish, { id: task.id, task, isFix: true }, team, members),
+      (task) => new GroupNode(wish, { id: task.id, task, isFix: true }, team, members, status),
     );
     super(`wish:${wish.file}`, [...groups, ...fixes]);
     this.team = team;
@@ -63,7 +64,7 @@ export class WishNode extends TreeNode {
     item.tooltip = tooltipOf(
       codeSpan(path.relative(wish.workspace, wish.file)),
       team && `Team ${codeSpan(team.name)}`,
-      status?.reason && codeBlock(status.reason),
+      status?.reason && codeBlock(causeOf(status)),
       problems.length > 0 && codeBlock(problems.join('\n')),
     );
     item.accessibilityInformation = { label: `${title}, wish, ${spoken(item.description)}` };
@@ -83,22 +84,29 @@ interface Part {
 
 export class GroupNode extends TreeNode {
   readonly agent: AgentView | undefined;
+  private readonly concerns: string[];
 
   constructor(
     private readonly wish: KnownWish,
     readonly part: Part,
     readonly team: TeamView | undefined,
     members: AgentView[],
+    status: TeamStatus | undefined,
   ) {
     super(`${part.isFix ? 'fix' : 'group'}:${wish.file}#${part.id}`);
     this.agent = members.find(({ name }) => name === part.task?.agent);
+    this.concerns = (status?.concerns ?? []).filter(({ group }) => group === part.id).map(({ text }) => text);
   }
 
   render(): vscode.TreeItem {
     const { id, group, task, isFix } = this.part;
     const title = oneLine(group?.title ?? task?.title ?? '', TITLE_WIDTH);
     const look = task
-      ? lookOfTask(task, this.agent, this.team?.phase)
+      ? withConcerns(
+          lookOfTask(task, this.agent, this.team?.phase),
+          this.concerns.length,
+          task.state === 'merged',
+        )
       : { icon: 'circle-small', words: group ? groupOrder(group) : '' };
     const name = isFix ? title : groupLabel({ id, title });
     const item = this.item(isFix ? title : `${id}. ${title}`);
@@ -107,6 +115,7 @@ export class GroupNode extends TreeNode {
     item.tooltip = tooltipOf(
       codeSpan(name),
       task?.state === 'blocked' && task.detail && codeBlock(task.detail),
+      this.concerns.length > 0 && codeBlock(this.concerns.join('\n')),
       group &&
         group.checks.length > 0 &&
         ['Validation:', ...group.checks.map((check) => codeBlock(check))].join('\n'),
