@@ -89,7 +89,7 @@ describe('wishes and review', () => {
     const lenses = await run<vscode.CodeLens[]>('vscode.executeCodeLensProvider', wish);
     assert.match(lenses.map(({ command }) => command?.title).join(), /tokens: active.*ready/);
     await cli(repo, 'team', 'done', 'tokens');
-    await waitForRows('Tokens (done · 0 of 1 merged), 1. Store (not finished)');
+    await waitForRows('Tokens (done · 1 concern · 0 of 1 merged), 1. Store (not finished · 1 concern)');
   });
 
   it("opens the team's changes in one tab, against their base", async () => {
