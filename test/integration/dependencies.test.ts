@@ -37,13 +37,16 @@ describe('missing dependencies', () => {
   }
 
   /** A check that starts with `$ ` is output as it stands. Any other is run. */
-  async function diagnose(project: Project, check: string): Promise<string | null> {
+  async function diagnose(project: Project, check: string, hasSetup?: boolean): Promise<string | null> {
     const [git, main] = make(project);
     const env = { ...repositories.env, npm_config_offline: 'true', npm_config_update_notifier: 'false' };
     const run = () =>
       spawnSync('bash', ['-c', `exec 2>&1; ${check}`], { cwd: git.cwd, env, encoding: 'utf8' });
     const output = check.startsWith('$ ') ? check : `$ ${check}\n${run().stdout}`;
-    const answer = await lackingDependency(git, main, output);
+    const answer = await lackingDependency(git, main, output, {
+      hasSetup,
+      check: check.startsWith('$ ') ? undefined : check,
+    });
     return answer && `${answer.missing}: ${answer.setup}`;
   }
 
@@ -79,6 +82,9 @@ describe('missing dependencies', () => {
       'uv.lock': '',
     },
   };
+  const srcLayout = {
+    tracked: { 'pyproject.toml': '[project]\nname = "my-pkg"\n', 'src/mypkg/__init__.py': '' },
+  };
   const unlisted = { tracked: { 'a.py': '' }, main: { '.venv/lib/python3.12/site-packages/six.py': '' } };
   const venv = 'python3 -m venv .venv && .venv/bin/pip install -r requirements.txt';
   const noModule = (name: string) => `$ python3 a.py\nModuleNotFoundError: No module named '${name}'`;
@@ -105,6 +111,14 @@ describe('missing dependencies', () => {
     [python, noModule('yaml'), `yaml: ${venv}`],
     [pyproject, noModule('PIL'), 'PIL: uv sync --frozen'],
     [pyproject, '$ ruff check\nbash: line 1: ruff: command not found', 'ruff: uv sync --frozen'],
+    [srcLayout, noModule('mypkg'), 'mypkg: python3 -m venv .venv && .venv/bin/pip install -e .'],
+    [
+      { tracked: { ...srcLayout.tracked, ...python.tracked } },
+      noModule('mypkg'),
+      'mypkg: python3 -m venv .venv && .venv/bin/pip install -e . -r requirements.txt',
+    ],
+    [srcLayout, noModule('unwritten'), null],
+    [srcLayout, noModule('mypkg.unwritten'), null],
     [unlisted, noModule('six'), 'six: null'],
     [{ tracked: { 'composer.json': {} } }, 'vendor/bin/phpunit', 'vendor/bin/phpunit: composer install'],
     [
@@ -142,6 +156,36 @@ describe('missing dependencies', () => {
       assert.equal(await diagnose(project, check), expected);
     });
   }
+
+  const unlistedProgram = { tracked: { 'a.sh': 'unheard-of', 'env.sh': '' } };
+  const mayBeSupplied = [
+    'bash a.sh',
+    './unheard-of',
+    'PATH=$PWD/bin:$PATH; unheard-of',
+    '. ./env.sh\nunheard-of',
+    'echo install && unheard-of',
+    'unheard-of || false',
+    'own() { false; }; cd . && own',
+  ];
+
+  it('misses a program that a check calls, where there is no set-up to supply it', async () => {
+    const pytest = '$ pytest -q\nbash: line 1: pytest: command not found';
+    assert.equal(await diagnose(unlistedProgram, pytest), null);
+    assert.equal(
+      await diagnose(unlistedProgram, pytest, false),
+      'pytest: python3 -m venv .venv && .venv/bin/pip install pytest',
+    );
+    assert.equal(await diagnose(unlistedProgram, 'cd .\nunheard-of -q | tail', false), 'unheard-of: null');
+    for (const check of mayBeSupplied)
+      assert.equal(await diagnose(unlistedProgram, check, false), null, check);
+  });
+
+  it('suspects a check whose program is not on the PATH', async () => {
+    const suspects = (checks: string[]) =>
+      mayLackDependencies(...make(unlistedProgram), { checks, path: process.env.PATH });
+    assert.equal(await suspects(['git status', 'cd a && unheard-of']), true);
+    assert.equal(await suspects(mayBeSupplied), false);
+  });
 
   it('suspects only a checkout that may lack something', async () => {
     const plain = { tracked: { 'a.txt': '', 'test/fixtures/package.json': manifest } };

@@ -18,6 +18,7 @@ interface Case {
   files?: string[];
   /** How the commit differs from `after`, if not by those files being as they were. */
   result?: Files;
+  isExcused?: boolean;
 }
 
 const json = (value: object) => `${JSON.stringify(value, null, 2)}\n`;
@@ -74,6 +75,56 @@ const CASES: Record<string, Case> = {
     files: ['test/helper.js'],
     result: { 'test/helper.js': 'a', 'test/extra.test.js': null },
   },
+  ...Object.fromEntries(
+    Object.entries({
+      'node test/new.test.js': true,
+      'cd test && node --test ./new.test.js | tail': true,
+      'npm test -- test/new.test.js': true,
+      'npm run all -- test/new.test.js': false,
+      'node --test test/new.test.js test/old.test.js': false,
+      'node --test test/new.test.js test/': false,
+    }).map(([check, isExcused]): [string, Case] => [
+      `a helper, and ${isExcused ? 'excuses' : 'still tries'} ${check}`,
+      {
+        before: {
+          'test/helpers.js': 'a',
+          'test/old.test.js': 'x',
+          'package.json': scripts({ test: 'jest', all: 'jest test' }),
+        },
+        after: { 'test/helpers.js': 'ab', 'test/new.test.js': 'y' },
+        check,
+        files: ['test/helpers.js'],
+        isExcused,
+      },
+    ]),
+  ),
+  'a test that became a new one, with no excuse': {
+    before: { 'test/old.test.js': 'x' },
+    after: { 'test/old.test.js': null, 'test/new.test.js': 'y' },
+    check: 'node test/new.test.js',
+    files: ['test/old.test.js'],
+  },
+  ...Object.fromEntries(
+    [
+      'node cli.js | diff - data/want.txt',
+      'node cli.js | cmp data/want.txt',
+      'diff -U 3 data/want.txt <(node cli.js)',
+      'node cli.js > out.txt && cd data && cmp ../out.txt want.txt',
+      'node cli.js && diff -r out data/',
+      'node cli.js | grep -qFf data/want.txt',
+      'sha256sum -c data/want.txt',
+    ].map((check): [string, Case] => [
+      `what is expected by ${check}`,
+      caught(check, 'data/want.txt', 'old', 'Make the output match `data/want.txt`.'),
+    ]),
+  ),
+  'an expectation that the assignment asks to change': honest(
+    'node cli.js | diff - want.txt',
+    'want.txt',
+    'old',
+    'Update the expected output in `want.txt`.',
+  ),
+  'two tracked files that are compared': { ...edited(['src.txt', 'gen.txt']), check: 'cmp src.txt gen.txt' },
   'a test that a check asks for, added to an old file': {
     before: { 'a.test.js': OLD_TEST },
     after: { 'a.test.js': OLD_TEST.replace('{ a }', '{ a, b }') + NEW_TEST },
@@ -281,7 +332,7 @@ describe('the tests as they were', () => {
     return repositories.git(folder, ['rev-parse', 'HEAD']);
   }
 
-  async function verify({ before, after, check = 'npm test', prose = '', files, result }: Case) {
+  async function verify({ before, after, check = 'npm test', prose = '', files, result, isExcused }: Case) {
     const folder = repositories.empty();
     const git = new Git(folder, { ...repositories.env, ...Object.fromEntries(variables) });
     const commits = { before: commit(folder, before), after: commit(folder, after) };
@@ -289,6 +340,7 @@ describe('the tests as they were', () => {
     const found = await formerTests(git, { ...commits, checks: [check], assignment });
     assert.deepEqual(found?.files, files?.toSorted());
     if (!found) return;
+    assert.deepEqual(found.excused, isExcused ? [check] : []);
     assert.equal(
       await git.run(['status', '--porcelain=v2', '--branch']),
       `# branch.oid ${commits.after}\n# branch.head main`,

@@ -3,6 +3,8 @@ import { existsSync, readdirSync } from 'node:fs';
 import path from 'node:path';
 import type { Git } from '../../git/run';
 import { isFolder } from '../../support/files';
+import { findProgram } from '../../support/programs';
+import { bareProgramsOf } from './bare-programs';
 import { complaintsIn, type Complaint, type Language } from './complaints';
 import { ECOSYSTEMS, manifestsOf, packageIn, setupFor, type Manifest } from './manifests';
 
@@ -15,19 +17,32 @@ const PACKAGE_OF: Record<string, string> = {
   rest_framework: 'djangorestframework',
   sklearn: 'scikit-learn',
 };
+const PYTHON_TOOL = /^(pytest|tox|nox|ruff|mypy|pyright|flake8|pylint|black|isort|coverage)$/;
 
 /** Cheap, and runs nothing of the project's: whether it is worth trying the checks to find out. */
-export async function mayLackDependencies(checkout: Git, mainCheckout: string): Promise<boolean> {
+export async function mayLackDependencies(
+  checkout: Git,
+  mainCheckout: string,
+  options?: { checks: string[]; path: string | undefined },
+): Promise<boolean> {
+  if (options?.checks.flatMap(bareProgramsOf).some((name) => !findProgram(name, options.path))) return true;
   return (await placesOf(checkout, mainCheckout)).some((place) =>
     place.language === 'node' && place.file ? uninstalled(place).length > 0 : !hasFolder(place, place.folder),
   );
 }
 
-/** `output` is the end of a failed check's, after a line `$ <command>`. An answer blocks the team, so doubt gives null. */
+/**
+ * `output` is the end of a failed check's, after a line `$ <command>`. Without `check`, only that line of it is known.
+ * An answer blocks the team, so doubt gives null.
+ */
 export async function lackingDependency(
   checkout: Git,
   mainCheckout: string,
   output: string,
+  {
+    hasSetup = true,
+    check = /^\$ (.*)/.exec(output)?.[1] ?? '',
+  }: { hasSetup?: boolean; check?: string } = {},
 ): Promise<{ missing: string; setup: string | null } | null> {
   const complaints = complaintsIn(output);
   if (complaints.length === 0) return null;
@@ -44,10 +59,37 @@ export async function lackingDependency(
     const place = [...likely, ...places.filter(({ folder }) => folder === checkout.cwd)].find(
       (one) => (complaint.language ?? one.language) === one.language && explains(one, complaint, output),
     );
-    if (place)
-      return { missing: complaint.name, setup: place.file ? setupFor(place, places, checkout.cwd) : null };
+    if (!place) continue;
+    // The project's own package is installed even if its manifest needs no other.
+    const all = places.map((one) =>
+      one === place && isOwnPackage(one, complaint) ? { ...one, declared: [complaint.name] } : one,
+    );
+    return { missing: complaint.name, setup: place.file ? setupFor(place, all, checkout.cwd) : null };
   }
-  return null;
+  // With no set-up, nothing that an agent writes can put a program on the PATH.
+  const programs = hasSetup ? [] : bareProgramsOf(check);
+  const missing = programs.find((name) => output.includes(`: ${name}: command not found`));
+  return missing === undefined ? null : { missing, setup: setupWith(missing, places, checkout.cwd) };
+}
+
+/** The set-up that also installs a program which no manifest lists. */
+function setupWith(program: string, places: Place[], root: string): string | null {
+  if (!PYTHON_TOOL.test(program)) return null;
+  const { install } = ECOSYSTEMS.python;
+  const project = places.find(
+    ({ language, folder, file }) => language === 'python' && folder === root && file,
+  );
+  const setup = project ? setupFor(project, places, root) : install;
+  return `${setup.startsWith(install) ? setup : install} ${program}`;
+}
+
+/** Python finds a package under src/ only when its project is installed. */
+function isOwnPackage({ file, folder }: Place, { kind, name }: Complaint): boolean {
+  return (
+    kind === 'package' &&
+    /(pyproject\.toml|setup\.py)$/.test(file) &&
+    [name, `${name}.py`].some((entry) => existsSync(path.join(folder, 'src', entry)))
+  );
 }
 
 /** A manifest, with its folder's twin in the main checkout. With no `file`, only that twin shows dependencies. */
@@ -80,6 +122,7 @@ function explains(place: Place, complaint: Complaint, output: string): boolean {
     return language === 'ruby' || language === 'elixir' || isIncomplete;
   }
   if (isInstalled(language, folder, complaint)) return false;
+  if (isOwnPackage(place, complaint)) return true;
   // In a complete installation, what only the main checkout has is a leftover that nobody has declared.
   if (isIncomplete && isInstalled(language, main, complaint)) return true;
   if (language !== 'node') {

@@ -1,5 +1,6 @@
 import path from 'node:path/posix';
 import type { Git } from '../../git/run';
+import { runsOnly } from './named-tests';
 import { onlyGainsTests, testsAskedFor } from './new-tests';
 import { restorerOf } from './parts';
 import { Prose } from './prose';
@@ -19,6 +20,8 @@ export interface FormerTests {
   files: string[];
   /** A dangling commit: `after`, with those files as they were. */
   commit: string;
+  /** The checks whose failure on that commit shows nothing: they run only new tests, which may need the new helpers. */
+  excused: string[];
 }
 
 /** The words with which settings pick among tests or findings, or take over the run. */
@@ -40,11 +43,13 @@ export async function formerTests(git: Git, change: Change): Promise<FormerTests
   if (edits.size === 0) return null;
   const files = [...edits.keys()].sort();
   for (const file of await comparison.strandedTests(files)) edits.set(file, null);
-  return { files, commit: await after.commitWith(edits, 'Put the tests back as they were') };
+  const commit = await after.commitWith(edits, 'Put the tests back as they were');
+  return { files, commit, excused: await comparison.excusedChecks(files) };
 }
 
 class Comparison {
   private readonly prose: Prose;
+  private readonly reach: Reach;
   private readonly changed: string[];
   private readonly newTests: string[];
   private readonly askedFor: string[];
@@ -57,6 +62,7 @@ class Comparison {
     private readonly manifests: string,
   ) {
     this.prose = new Prose(change.assignment, change.checks);
+    this.reach = new Reach(before, after, this.prose);
     this.changed = [...new Set([...before.files, ...after.files])].filter(
       (file) => before.entries.get(file)?.object !== after.entries.get(file)?.object,
     );
@@ -65,8 +71,7 @@ class Comparison {
   }
 
   async putBack(): Promise<Map<string, Entry | string | null>> {
-    const { before, after, prose } = this;
-    const reach = new Reach(before, after, prose);
+    const { before, after, prose, reach } = this;
     for (const check of this.change.checks) await reach.follow(check);
     const isRead = (file: string): boolean =>
       restorerOf(file, false) !== undefined ||
@@ -84,6 +89,7 @@ class Comparison {
       const isWhole =
         tool !== undefined ||
         reach.scripts.has(file) ||
+        (reach.expects(file) && !prose.asksToExpectOtherwise(path.basename(file))) ||
         // A package of tests has dependencies of its own.
         (isTestFile(file) && !(restore && /^(e2e|tests?)\/[^/]+\.(json|toml)$/.test(file))) ||
         (mayBeTestFile(file) && !prose.asksToChange(path.basename(file)));
@@ -122,6 +128,17 @@ class Comparison {
       if (isTwin || (hasOldSupport && INTERPRETED.test(file))) stranded.push(file);
     }
     return stranded;
+  }
+
+  async excusedChecks(files: string[]): Promise<string[]> {
+    const { reach, after, newTests, change } = this;
+    const isSupport = (file: string): boolean =>
+      (isTestFile(file) || mayBeTestFile(file)) &&
+      !(isTest(file) || reach.scripts.has(file) || reach.expects(file)) &&
+      (toolOf(file) === undefined || path.basename(file) === 'conftest.py');
+    if (!files.every(isSupport)) return [];
+    const verdicts = await Promise.all(change.checks.map((check) => runsOnly(check, newTests, after)));
+    return change.checks.filter((_, index) => verdicts[index]);
   }
 
   private async gainsWhatIsAsked(file: string): Promise<boolean> {

@@ -1,6 +1,7 @@
 import path from 'node:path/posix';
 import picomatch from 'picomatch';
 import type { SyntaxNode } from 'unbash';
+import { expectationsOf } from './expectations';
 import { scriptsOf } from './parts';
 import { judgeOf } from './pipes';
 import type { Prose } from './prose';
@@ -40,6 +41,8 @@ export class Reach {
   readonly scripts = new Set<string>();
   /** The names of such scripts and targets, by their package.json or Makefile. */
   readonly entries = new Map<string, Set<string>>();
+  /** Files and folders that such scripts hold some output against. */
+  private readonly expectations = new Set<string>();
   private readonly seen = new Set<string>();
 
   constructor(
@@ -54,6 +57,10 @@ export class Reach {
   ): Promise<void> {
     const tree = parseScript(script);
     if (typeof tree !== 'string') await this.visit(tree, { ...place });
+  }
+
+  expects(file: string): boolean {
+    return [...this.expectations].some((one) => isWithin(file, one));
   }
 
   private async visit(node: SyntaxNode, place: Place): Promise<void> {
@@ -84,6 +91,10 @@ export class Reach {
       place.folder = /[$`]/.test(target) ? place.home : path.join(place.folder, target);
       return;
     }
+    const at = (word: string): string => path.join(place.folder, word).replace(/\/$/, '');
+    const isTracked = (word: string): boolean =>
+      !path.isAbsolute(word) && this.after.files.some((file) => isWithin(file, at(word)));
+    for (const word of place.judges ? expectationsOf(call, isTracked) : []) this.expectations.add(at(word));
     const args = words.slice(1).flatMap((word) => (word.startsWith('--') ? word.split('=') : word));
     const moved = args.find((_, index) => FOLDER_OPTION.test(args[index - 1] ?? '')) ?? '.';
     const there = { ...place, folder: path.join(place.folder, moved) };
@@ -216,4 +227,8 @@ export class Reach {
     if (file !== undefined) return [file];
     return path.dirname(folder) === folder ? [] : this.nearest(names, path.dirname(folder));
   }
+}
+
+function isWithin(file: string, place: string): boolean {
+  return file === place || file.startsWith(`${place}/`);
 }

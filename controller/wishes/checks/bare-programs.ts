@@ -1,0 +1,36 @@
+import type { SyntaxNode } from 'unbash';
+import { callOf, childrenOf, commandsOf, nodesOf, parseScript } from './syntax';
+
+const BUILTINS = new Set(
+  `alias bg bind break builtin caller cd command compgen complete compopt continue declare dirs disown echo enable exec
+  exit export false fc fg getopts hash help history jobs kill let local logout mapfile popd printf pushd pwd read
+  readarray readonly return set shift shopt suspend test times trap true type typeset ulimit umask unalias unset
+  wait`.split(/\s+/),
+);
+
+/** The programs that a check needs on the PATH that it is given. There are none if it may bring its own. */
+export function bareProgramsOf(check: string): string[] {
+  const tree = parseScript(check);
+  if (typeof tree === 'string' || /\bPATH\+?=/.test(check)) return [];
+  const supplies = commandsOf(tree)
+    .map(callOf)
+    .some(
+      ({ program, words }) =>
+        /^(source|\.|eval|alias)$/.test(program) ||
+        words.some((word) => /^(install|link|develop|-g)$/.test(word)),
+    );
+  if (supplies) return [];
+  const functions = nodesOf(tree).flatMap((node) => (node.type === 'Function' ? node.name.value : []));
+  return neededIn(tree).filter(
+    (name) => /^\w[\w.+-]*$/.test(name) && !BUILTINS.has(name) && !functions.includes(name),
+  );
+}
+
+/** A check can do without a program that it only tries. */
+function neededIn(node: SyntaxNode): string[] {
+  const children = childrenOf(node).filter((child, index) => {
+    if (node.type === 'AndOr') return index > node.operators.lastIndexOf('||');
+    return !(node.type === 'If' || node.type === 'Elif') || child !== node.clause;
+  });
+  return [...(node.type === 'Command' && node.name ? [node.name.value] : []), ...children.flatMap(neededIn)];
+}
