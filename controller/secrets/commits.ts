@@ -3,10 +3,10 @@ import type { Git } from '../git/run';
 import { changesOf, commitsOf, filesOf, heldBy, sizesOf, textsOf } from './history';
 import type { Change, Range, Version } from './history';
 import type { KnownSecret } from './known';
-import { nameMarks, secretMarks, sizeMarks, type Mark } from './marks';
+import { nameMarks, secretMarks, secretNames, sizeMarks, type Mark } from './marks';
 
 export interface Finding {
-  /** Null for the commit's message. */
+  /** Null for the commit's message. A secret in the name is masked. */
   file: string | null;
   line: number | null;
   /** The first commit that has it in this file. */
@@ -44,8 +44,10 @@ export async function findInCommits(caller: Git, range: Range, options: ScanOpti
   const changes = (await changesOf(git, commits))
     .filter(counts)
     .map((change) => ({ ...change, before: change.before.filter(counts) }));
-  const ids = changes.flatMap((change) => [change, ...change.before]).map(({ id }) => id);
-  const reader = new Reader(git, await sizesOf(git, [...commits, ...ids]), options.known);
+  const versions = changes.flatMap((change) => [change, ...change.before]);
+  const ids = versions.map(({ id }) => id);
+  const names = await secretNames([...new Set(versions.map(({ file }) => file))], options.known);
+  const reader = new Reader(git, await sizesOf(git, [...commits, ...ids]), options.known, names);
 
   // A new file that is too large is refused unread.
   const isRead = (change: Change): boolean =>
@@ -55,7 +57,11 @@ export async function findInCommits(caller: Git, range: Range, options: ScanOpti
   await reader.read(marked.filter(isRead).flatMap(({ before }) => before));
 
   const suspects = await withoutPublic(git, bases, [...addedBy(marked, reader), ...inMessages]);
-  return suspects.length === 0 ? [] : findingsOf(suspects, await filesOf(git, range.tip));
+  if (suspects.length === 0) return [];
+  return findingsOf(suspects, await filesOf(git, range.tip)).map((finding) => ({
+    ...finding,
+    file: names.get(finding.file ?? '')?.masked ?? finding.file,
+  }));
 }
 
 /** Keeps the marks of the versions that it has read. */
@@ -66,6 +72,7 @@ class Reader {
     private readonly git: Git,
     private readonly sizes: Map<string, number>,
     private readonly known: KnownSecret[],
+    private readonly names: Map<string, { marks: Mark[] }>,
   ) {}
 
   isLarge(version: Version): boolean {
@@ -73,7 +80,11 @@ class Reader {
   }
 
   marksOf(version: Version): Mark[] {
-    return [...sizeMarks(this.sizes.get(version.id) ?? 0), ...(this.marks.get(keyOf(version)) ?? [])];
+    return [
+      ...sizeMarks(this.sizes.get(version.id) ?? 0),
+      ...(this.names.get(version.file)?.marks ?? []),
+      ...(this.marks.get(keyOf(version)) ?? []),
+    ];
   }
 
   /** Resolves with what the messages of `commits` hold, which share the call to git. */

@@ -2,7 +2,7 @@
 import { parseEnv } from 'node:util';
 import type { KnownSecret } from './known';
 import { isDotenv, isKeyFile } from './names';
-import { secretsInText } from './text';
+import { maskText, secretsInText } from './text';
 
 export interface Mark {
   kind: 'secret' | 'name' | 'size';
@@ -24,6 +24,25 @@ export function nameMarks(file: string, text: string): Mark[] {
   const mark = (what: string): Mark[] => [{ kind: 'name', key: what, what, line: null }];
   if (isKeyFile(file) && text !== '') return mark('a private key file');
   return isDotenv(file) && Object.values(parseEnv(text)).some(Boolean) ? mark('a .env file with values') : [];
+}
+
+/** The paths that hold a secret, each with its marks and a form that may be shown. */
+export async function secretNames(
+  files: string[],
+  known: KnownSecret[],
+): Promise<Map<string, { marks: Mark[]; masked: string }>> {
+  const named = new Map<string, { marks: Mark[]; masked: string }>();
+  // One search over all of them is much cheaper than one for each.
+  const suspects = await secretsInText(files.join('\n'), 'names', known);
+  for (const file of files.filter((one) => suspects.some(({ secret }) => one.includes(secret)))) {
+    const marks = (await secretMarks('name', file, known)).map((mark): Mark => ({
+      ...mark,
+      what: `${mark.what} in the file's name`,
+      line: null,
+    }));
+    named.set(file, { marks, masked: (await maskText(file, known)).text });
+  }
+  return named;
 }
 
 export async function secretMarks(file: string, text: string, known: KnownSecret[]): Promise<Mark[]> {

@@ -2,7 +2,7 @@
 import { lintSource } from '@secretlint/core';
 import { rules } from '@secretlint/secretlint-rule-preset-recommend';
 import type { SecretLintCoreConfig, SecretLintCoreResultMessage } from '@secretlint/types';
-import { isOpaque } from './values';
+import { isOpaque, isPlaceholder } from './values';
 
 export interface Match {
   start: number;
@@ -48,6 +48,7 @@ const HARMLESS: Record<string, RegExp> = {
 
 const LOGIN = /^(.*?:\/\/[^:]*:)([^@]*)@([\w.-]*)/;
 const LOCAL_HOST = /^([\w-]*|127\.0\.0\.1|0\.0\.0\.0|host\.docker\.internal)$/;
+const EXAMPLE_HOST = /(^|\.)example(\.[a-z]+)?\.?$/i;
 /** Secretlint passes over the short keys of elliptic curves, encrypted keys and those of PGP. */
 const PEM =
   /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?=[^]{0,200}?[A-Za-z\d+/]{60})(?:(?!-----)[^]){60,20000}-----END [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----/g;
@@ -75,6 +76,8 @@ function matchOf({ messageId, range, data }: SecretLintCoreResultMessage, text: 
   const [, lead = '', password = '', host = ''] = login;
   // Like postgres:postgres@localhost, which compose files and CI scripts are full of.
   if (LOCAL_HOST.test(host) && !isOpaque(password)) return null;
+  if (EXAMPLE_HOST.test(host) && (isPlaceholder(password) || /^(bar|pwd|passwd)$/.test(password)))
+    return null;
   const at = start + lead.length;
   return { start: at, end: at + password.length, secret: `:${password}@`, what: 'a password in a URL' };
 }

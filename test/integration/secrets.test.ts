@@ -130,6 +130,37 @@ describe('secrets', () => {
       assert.deepEqual(await scan(), []);
     });
 
+    it('passes placeholders in the URL of an example', async () => {
+      const pairs = [
+        'user:pass',
+        'user:password',
+        'username:password',
+        'foo:bar',
+        '<user>:<token>',
+        '${USER}:${PASS}',
+      ];
+      const urls = ['https', 'postgres'].flatMap((scheme) =>
+        ['example.com', 'db.example.org:5432/app'].flatMap((host) =>
+          pairs.map((pair) => `${scheme}://${pair}@${host}`),
+        ),
+      );
+      commit({ 'README.md': urls.join('\n') });
+      assert.deepEqual(await told(), []);
+    });
+
+    it("finds a secret in a file's name, and does not repeat it", async () => {
+      const file = `logs/${githubToken()}.txt`;
+      commit({ [file]: password.value, [`${password.value}/a`]: '' });
+      assert.deepEqual(await told(), [
+        "[secret removed]/a:null the value of DB_PASSWORD in .env in the file's name",
+        'logs/[secret removed].txt:1 the value of DB_PASSWORD in .env',
+        "logs/[secret removed].txt:null a GitHub token in the file's name",
+      ]);
+      base = git('rev-parse', 'HEAD');
+      commit({ [file]: 'Published already' });
+      assert.deepEqual(await told(), []);
+    });
+
     it('names each kind of secret, with its file and line', async () => {
       commit({
         'a.js': `\uFEFF// é\r\nconst token = '${githubToken()}';\r\n`,
