@@ -16,6 +16,12 @@ const FUNCTIONS = {
   __genie_drain: `local status=$?;
     if [[ $status = 0 && $(head -c ${DRAIN_BYTES} | wc -c) -ge ${DRAIN_BYTES} ]]; then return ${SIGPIPE}; fi;
     return $status`,
+  // Each subshell has jobs of its own. One that a signal ended was stopped, and did not fail.
+  __genie_job: `__genie_jobs[BASH_SUBSHELL]+=" $!"`,
+  __genie_wait: `local job status failed=0;
+    for job in \${__genie_jobs[BASH_SUBSHELL]-}; do status=0; wait $job || status=$?;
+    if ((status > 0 && status <= 128)); then failed=$status; fi; done;
+    __genie_jobs[BASH_SUBSHELL]=; wait; return $failed`,
   // Takes the first stage that counts, and the statuses. What was cut off may complain about that in any way.
   __genie_judge: `local first=$1 at; shift; __genie_pipe=("$@") __genie_status=0;
     if [[ -o pipefail ]]; then first=0; fi;

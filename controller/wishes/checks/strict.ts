@@ -1,5 +1,6 @@
 import type { AndOr, Command, Pipeline, Statement, SyntaxNode, Word } from 'unbash';
 import { shellQuote } from '../../../protocol/text';
+import { assertsStatus, isAssertedCount, jumpOf, STATUS } from './assertions';
 import { isEndless, isSearch, judgeOf } from './pipes';
 import { failureReport, helpers } from './prelude';
 import { callOf, childrenOf, commandsOf, inlineScriptAt, nodesOf, parseScript } from './syntax';
@@ -7,7 +8,8 @@ import { callOf, childrenOf, commandsOf, inlineScriptAt, nodesOf, parseScript } 
 /** `$_` is passed on, as in `mkdir x && cd $_`. */
 const KEEP = '__genie_keep "$_"';
 const DECLARATION = /^(export|local|declare|typeset|readonly)$/;
-const STATUS = /\$\{?(\?|PIPESTATUS)/;
+/** How many statements later a saved status may be asserted. */
+const MAX_LOOKAHEAD = 50;
 const FIXED = new Set<SyntaxNode['type']>(['Word', 'Literal', 'SingleQuoted', 'AnsiCQuoted', 'DoubleQuoted']);
 
 /**
@@ -33,6 +35,8 @@ interface Place {
 
 class Rewriter {
   private readonly functions = new Map<string, SyntaxNode>();
+  /** A plain `wait` is for the jobs' verdicts, unless the script ends or judges a job by itself. */
+  private readonly awaitsJobs: boolean;
   private hasPiped = false;
 
   constructor(
@@ -42,6 +46,9 @@ class Rewriter {
     for (const node of nodesOf(tree)) {
       if (node.type === 'Function') this.functions.set(node.name.value, node.body);
     }
+    const waits = commandsOf(tree).filter(({ name }) => name?.value === 'wait');
+    this.awaitsJobs =
+      waits.length > 0 && waits.every(({ args }) => args.length === 0) && !/kill|\bdisown\b/.test(source);
   }
 
   text(node: SyntaxNode, place: Place): string {
@@ -50,7 +57,7 @@ class Rewriter {
       case 'Script':
       case 'CompoundList':
         return this.splice(node, (child, index) =>
-          this.statement(child as Statement, node.commands[index + 1], place),
+          this.statement(child as Statement, node.commands.slice(index + 1, index + MAX_LOOKAHEAD), place),
         );
       case 'AndOr':
         return this.chain(node, place);
@@ -88,24 +95,15 @@ class Rewriter {
     }
   }
 
-  private statement(node: Statement, next: Statement | undefined, place: Place): string {
-    if (node.background) return this.written(node);
-    const isExpected = next !== undefined && this.assertsStatus(next);
-    return this.splice(node, (child) =>
-      isExpected ? `{ ${this.text(child, { ...place, isTested: true })}; } && :` : this.text(child, place),
-    );
-  }
-
-  /** Whether it is like `test $? -eq 2`, and fails the check when the status is another. */
-  private assertsStatus({ command, background }: Statement): boolean {
-    const [first, ...rest] = command.type === 'AndOr' ? command.commands : [command];
-    if (!first || background || !STATUS.test(this.written(first))) return false;
-    if (command.type === 'AndOr') {
-      const last = rest.at(-1);
-      if (command.operators.includes('||') ? jumpOf(last) !== 'fails' : jumpOf(last)) return false;
-    }
-    if (first.type === 'Command') return /^(test|\[)$/.test(callOf(first).program);
-    return first.type === 'TestCommand' || first.type === 'ArithmeticCommand';
+  private statement(node: Statement, rest: readonly Statement[], place: Place): string {
+    if (node.background) return this.written(node) + (this.awaitsJobs ? ' __genie_job;' : '');
+    return this.splice(node, (child) => {
+      if (assertsStatus(this.source, rest))
+        return `{ ${this.text(child, { ...place, isTested: true })}; } && :`;
+      const text = this.text(child, place);
+      // A search that counts nothing exits 1. One that breaks exits 2.
+      return isAssertedCount(this.source, node, rest) ? `{ ${text} || [ $? = 1 ]; }` : text;
+    });
   }
 
   /** `a && b` becomes `a; keep && b`, which means the same, except that `set -e` holds in `a`. */
@@ -159,6 +157,7 @@ class Rewriter {
     const inline = place.isTested ? new Map<SyntaxNode, string>() : inlineScript(node);
     const hoisted: string[] = [];
     const text = this.splice(node, (child) => {
+      if (this.awaitsJobs && child === node.name && node.name.value === 'wait') return '__genie_wait';
       if (child.type !== 'Assignment') return inline.get(child) ?? this.text(child, place);
       if (!node.name) return this.captured(child, place);
       const { value } = child;
@@ -205,23 +204,24 @@ class Rewriter {
   }
 }
 
-/** Whether it ends by going elsewhere, and if so whether that is to fail. */
-function jumpOf(node: SyntaxNode | undefined): 'fails' | 'leaves' | null {
-  if (node?.type === 'BraceGroup') return jumpOf(node.body.commands.at(-1)?.command);
-  if (node?.type === 'AndOr' && !node.operators.includes('||')) return jumpOf(node.commands.at(-1));
-  if (node?.type !== 'Command') return null;
-  const [program = '', status = ''] = callOf(node).words;
-  if (program === 'exit' && /^[1-9]/.test(status)) return 'fails';
-  return /^(exit|return|break|continue)$/.test(program) ? 'leaves' : null;
-}
-
-/** The words to replace so that what `sh -c` or `eval` runs is as strict as the rest. */
+/** The words to replace so that what `sh -c`, `sh <<EOF` or `eval` runs is as strict as the rest. */
 function inlineScript(node: Command): Map<SyntaxNode, string> {
   const replaced = new Map<SyntaxNode, string>();
   const call = callOf(node);
   const at = inlineScriptAt(call);
   const words = [node.name, ...node.args].slice(-call.words.length);
   const [shell, word] = [words[0], words[at]];
+  const last = words.at(-1);
+  const fed = at < 0 ? fedScript(node) : undefined;
+  if (shell && last && fed) {
+    const tree = fed.isFixed ? parseScript(fed.text) : 'unknown';
+    if (typeof tree === 'string') return replaced.set(shell, `${shell.text} -e`);
+    // The here-document stays, and no command is to read it. The script's lines keep their numbers.
+    const script = `exec </dev/null; ${helpers(fed.text)}${new Rewriter(fed.text, tree).text(tree, {})}`;
+    const argument = shellQuote(script).split('\n').join("'$'\\n''");
+    if (call.program !== 'bash') replaced.set(shell, 'bash');
+    return replaced.set(last, `${replaced.get(last) ?? last.text} -c ${argument}`);
+  }
   if (!shell || word?.type !== 'Word') return replaced;
   const tree = isFixed(word) && call.program !== 'zsh' ? parseScript(word.value) : 'unknown';
   if (typeof tree === 'string') {
@@ -233,6 +233,17 @@ function inlineScript(node: Command): Map<SyntaxNode, string> {
   replaced.set(word, shellQuote(helpers(word.value) + text));
   // The helpers are written for bash, and `sh` may be another shell.
   return call.program === 'bash' ? replaced : replaced.set(shell, 'bash');
+}
+
+/** The here-document that a shell runs as its script. */
+function fedScript(node: Command): { text: string; isFixed: boolean } | undefined {
+  const { program, words } = callOf(node);
+  const document = node.redirects.findLast((from) => from.type === 'HereDoc');
+  const hasOnlyOptions = words.slice(1).every((word) => /^([-+]\w+|pipefail|errexit)$/.test(word));
+  if (!document || document.descriptor || !/^(ba|da)?sh$/.test(program) || !hasOnlyOptions) return undefined;
+  const { operator, delimiter, body } = document;
+  const text = operator === '<<-' ? body.text.replace(/^\t+/gm, '') : body.text;
+  return { text, isFixed: delimiter?.quoted === true || !/[$`\\]/.test(text) };
 }
 
 function isFixed(word: Word): boolean {
