@@ -89,6 +89,58 @@ describe("a group's checks", () => {
     });
   }
 
+  for (const [body, check] of [
+    ['Do a.\nTest with `node test/a.js`.', 'node test/a.js'],
+    ['Check that `python check.py` prints OK.', 'python check.py'],
+    ['Success: `bash tests/run.sh`', 'bash tests/run.sh'],
+    [fence('# verify\nnode scripts/verify.js'), '# verify\nnode scripts/verify.js'],
+    [
+      `<details><summary>Validation</summary>\n\n${fence('./api.sh', 'sh')}\n</details>\n\n${fence('./other.sh')}`,
+      './api.sh',
+    ],
+    [`<details>\n<summary><b>Tests</b></summary>\n\n${fence('./api.sh')}\n\n</details>`, './api.sh'],
+  ]) {
+    it(`include the one in ${JSON.stringify(body)}`, () => {
+      assert.deepEqual(checks(inGroup(body)), [[check]]);
+    });
+  }
+
+  for (const body of [
+    '**Acceptance criteria:**\n- [ ] `curl -f localhost:3000/health` returns 200',
+    '**Acceptance criteria:**\n- `node cli.js --version` prints 2',
+    'Test with `node cli.js a`.',
+    'Success: `./run.sh`',
+  ]) {
+    it(`leave out ${JSON.stringify(body)}, and say so unless there is a validation`, () => {
+      assert.deepEqual(omits(inGroup(body)), ['check']);
+      assert.deepEqual(omits(inGroup(`${body}\n\n**Validation:** \`make test\``)), []);
+    });
+  }
+
+  it('get a warning if they cannot fail', () => {
+    const codes = (script: string): string[] =>
+      inGroup(`**Validation:**\n${fence(script)}`).diagnostics.map(({ code, omits }) => omits ?? code);
+    for (const script of [
+      'make test && echo OK || echo FAIL\nmake lint',
+      'make test || true',
+      'make test || { echo failed; exit 0; }',
+      'npm test | grep -E "passing|failing"',
+      "npm test | grep 'PASS\\|FAIL' | tail",
+    ]) {
+      assert.deepEqual(codes(script), ['validation-cannot-fail'], script);
+    }
+    for (const script of [
+      'make test || { echo FAIL; exit 1; }',
+      'grep -q TODO a && exit 1 || true',
+      'make clean || true\nmake test',
+      'make test\nkill $pid || true',
+      'npm test | grep -E "passing|0 failing"',
+      '! npm test | grep -E "FAIL|Error"',
+    ]) {
+      assert.deepEqual(codes(script), [], script);
+    }
+  });
+
   it('each start at the root', () => {
     const { diagnostics } = inGroup('**Validation:**\n- `cd api`\n- `cd ../web && make`');
     assert.deepEqual(
@@ -310,6 +362,18 @@ describe("a group's work", () => {
       GROUP.replace('### Group 1:', '## Task 4 -'),
       GROUP.replace('`make`', `\n- \`make a\`\n\nThen:\n${fence('make b')}\nExpected: PASS`),
       GROUP.replace('**Validation:**', '**Test:**'),
+      ...[
+        'Cart ✅',
+        '✔️ Cart',
+        '[x] Cart',
+        'Cart (done)',
+        'Cart — DONE',
+        'Cart ✅ Done',
+        '~~Cart~~ **(done)**',
+      ].map((title) => GROUP.replace('Cart', title)),
+      GROUP.replace('Group 1: Cart', '✅ ~~Group 1: Cart~~'),
+      GROUP.replace('[ ] Add it', '✅ ~~Add it~~').replace('A cart.', 'A cart. ✔'),
+      GROUP.replace('Cart', 'Cart\n✅ Done\n'),
       GROUP.replace('none', '\n- Group 2\n- Group 3\n\n**Agent:** qa\n**Status:** done'),
       GROUP.replace('[ ]', '[x]').replace('A cart', 'A\n  cart').replaceAll('\n', ' \r\n'),
     ]) {
@@ -321,6 +385,8 @@ describe("a group's work", () => {
     for (const other of [
       GROUP.replace('Cart', 'Till'),
       GROUP.replace('Add', 'Remove'),
+      GROUP.replace('Add it', 'Add ✅ it'),
+      GROUP.replace('Add it', 'Add it when done'),
       GROUP.replace('`make`', '`make`\n\nAlso add `till.ts`.'),
       `${GROUP}\n\nAlso add a till.`,
       `${GROUP}\n\n**Tests:** for an empty cart`,

@@ -11,6 +11,9 @@ const COMMAND = new RegExp(
 );
 const CHECKS =
   /(?:^|[\s/:_-])(?:tests?|unittest|specs?|lint|checks?|type-?check|verify|validate|build|vet|clippy|e2e|smoke|tsc|pytest|jest|vitest|mocha|eslint|rspec|rubocop|phpunit|ctest|mypy|pyright|flake8|tox|shellcheck)(?:$|[\s:_-]|\.sh)/;
+/** As in `node test/a.js` or `python check.py`. */
+const CHECK_SCRIPT =
+  /^(?:(?:node|tsx|bun|python3?|ruby|php|bash|sh) |\.\/)(?:\S*[/._-])?(?:tests?|spec|check|verify|validate|smoke)[/._-]\S/;
 const SETS_UP =
   /^(?:git (?:add|commit|push|checkout|switch|mv|rm|tag|merge|rebase|revert|reset|stash)|gh |mkdir|touch|cp |mv |rm |chmod|(?:\S+ ){1,3}(?:i|install|add|remove|uninstall|init|new|generate|create|publish|deploy)(?: |$))/;
 const SERVES =
@@ -43,7 +46,7 @@ export function isCheck(code: string): boolean {
       const start = step.slice(0, MAX_LENGTH);
       return (
         isCommand(start) &&
-        CHECKS.test(start) &&
+        (CHECKS.test(start) || CHECK_SCRIPT.test(start)) &&
         !/^(?:cd|ls|cat|echo|git) /.test(start) &&
         !SETS_UP.test(start)
       );

@@ -5,6 +5,7 @@ import {
   isName,
   mayBeCommand,
   serves,
+  setsUp,
   unquotedCommandIn,
   withoutPrompts,
 } from './commands';
@@ -25,6 +26,7 @@ export type Fate =
   | 'serves'
   | 'not-shell'
   | 'unlabelled'
+  | 'described'
   | 'no-command';
 
 export interface Reading {
@@ -50,6 +52,10 @@ const SAYS_PASSES = new RegExp(String.raw`^[\s,:(→–—-]*${PASSES}`, 'i');
 const FAILS =
   /(?<!\b(?:no|not|never|0|zero|without|longer|nothing|none) (?:\w+ )?)\b(?:fails?|non-?zero|exits?(?: with)?(?: code| status)? [1-9])\b/i;
 const FINDS_NOTHING = /\b(?:no|not|nothing|none|zero|0 (?:match|hit|result|line)\w*|empty|gone)\b/i;
+const ASKS_TO_CHECK =
+  /(?:^|[.;] )(?:(?:test|check|verify|confirm|validate)(?: it| this)?(?: with| via| using| by running| that)?:?|success(?: criteri\w+)?:) $/i;
+const BEHAVES =
+  /^ (?:(?:should|must|now|still) )?(?:returns?|prints?|outputs?|responds?|exits?|shows?|reports?|lists?|gives?)\b/i;
 const MAX_PROSE = 200;
 
 /** Whether these words expect the command to exit with an error. Run as a check, it would prove the opposite. */
@@ -61,7 +67,7 @@ export function mustFail(code: string, expectation: string): boolean {
 }
 
 /** What in a line of prose is a check, or looks like one. */
-export function readLine(raw: string, place: Place): Reading[] {
+export function readLine(raw: string, place: Place, isCriterion = /^\[[ x]\] /i.test(raw)): Reading[] {
   if (place === 'elsewhere' && !raw.includes('`')) return [];
   const spans = spansOf(raw.replace(/~~[^~]*~~/g, ''));
   const readings: Reading[] = [];
@@ -82,6 +88,7 @@ export function readLine(raw: string, place: Place): Reading[] {
       after: proseAt(end).slice(0, MAX_PROSE),
       isFirst: at <= 1,
       hasRun,
+      isCriterion,
     });
     hasRun = fate === 'run' || fate === 'run-with-prose';
     if (fate) readings.push({ code, fate });
@@ -95,6 +102,8 @@ interface Surroundings {
   isFirst: boolean;
   /** The code before it in the line is run. */
   hasRun: boolean;
+  /** The line says what holds once the work is done. */
+  isCriterion: boolean;
 }
 
 function fateOf(code: string, place: Place, around: Surroundings): Fate | undefined {
@@ -107,10 +116,19 @@ function fateOf(code: string, place: Place, around: Surroundings): Fate | undefi
 
   if (place === 'elsewhere') {
     const isNamed =
-      isIntroduced && isClear && /\b(?:pass|check|test|lint|verif|valida|accept|green|clean)/i.test(before);
+      isIntroduced &&
+      isClear &&
+      /\b(?:pass|check|test|lint|verif|valida|accept|success|green|clean)/i.test(before);
     const isAlone = isFirst && isClear && before === '' && code.includes(' ');
     const isMeant = SAYS_PASSES.test(after) || isOrdered || isNamed || (hasRun && opens) || isAlone;
-    if (!isCheck(code) || !isMeant || isHedged || mustFail(code, after) || serves(code)) return undefined;
+    if (isHedged || serves(code)) return undefined;
+    if (!isCheck(code) || !isMeant || mustFail(code, after)) {
+      const isClaim =
+        isFirst && before === '' && around.isCriterion && (BEHAVES.test(after) || SAYS_PASSES.test(after));
+      return (isClaim || ASKS_TO_CHECK.test(before)) && isCommand(code) && !setsUp(code)
+        ? 'described'
+        : undefined;
+    }
     if ((!opens && !isOrdered && !isNamed) || (isAlone && !SAYS_PASSES.test(after))) return 'unlabelled';
     return isClear ? 'run' : 'run-with-prose';
   }

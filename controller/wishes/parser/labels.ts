@@ -56,7 +56,10 @@ export function isOutputLabel(raw: string): boolean {
 
 export function labelOf(block: Block): Label | undefined {
   if (block.kind === 'code' || block.kind === 'rule') return undefined;
-  const raw = (block.kind === 'row' ? rowAsLine(block.cells) : block.raw).replace(DECORATION, '');
+  const raw = (block.kind === 'row' ? rowAsLine(block.cells) : summaryAsLine(block.raw)).replace(
+    DECORATION,
+    '',
+  );
   const start = raw.slice(0, MAX_INLINE_LENGTH);
   const marked = MARKED.exec(start);
   const [whole, mark = '', written = ''] = marked ?? BARE.exec(start) ?? [];
@@ -82,6 +85,16 @@ function rowAsLine([first = '', ...rest]: string[]): string {
   return rest.length === 1 ? `${first.replace(/:(?=\W*$)/, '')}: ${rest.join('')}` : '';
 }
 
+/** `<summary>Validation</summary>` is a label for what it folds away. */
+function summaryAsLine(raw: string): string {
+  const [whole, title = ''] = /^(?:<details[^>]{0,40}> ?)?<summary>(.{1,80}?)<\/summary>/i.exec(raw) ?? [];
+  const words = title
+    .replace(/<\/?\w+>|[*:]/g, '')
+    .trim()
+    .replace(DECORATION, '');
+  return whole !== undefined && holdsChecks(nameOf(words)) ? `**${words}:**${raw.slice(whole.length)}` : raw;
+}
+
 /** Splits blocks at their labels. A label's body also ends at a heading or a rule. */
 export function fieldsOf(blocks: Block[]): Field[] {
   const fields: Field[] = [];
@@ -96,6 +109,8 @@ export function fieldsOf(blocks: Block[]): Field[] {
 }
 
 function endsField(open: Field | undefined, block: Block): boolean {
+  if (block.kind === 'text' && /^<\/details>/i.test(block.raw))
+    return open?.block.kind === 'text' && /<summary>/i.test(open.block.raw);
   if (block.kind !== 'heading') return block.kind === 'rule';
   const isSubheading = open?.block.kind === 'heading' && open.block.level < block.level;
   return !(isSubheading && holdsChecks(open.name));

@@ -55,7 +55,7 @@ export function checksOutside(runs: Block[][]): Sighting[] {
     const isCriteria = /\b(?:criteria|acceptance|definition of done|done when)\b/i.test(topic);
     const isChecking = isAboutChecks(topic.replace(/^\P{L}+/u, ''));
     return sightingsIn(blocks).filter(({ place, fate, code, block }) => {
-      if (fate === 'no-command') return false;
+      if (fate === 'no-command' || fate === 'described') return false;
       if (place === 'elsewhere')
         return isChecking || (fate === 'run' && (isCriteria || block.kind === 'row'));
       // "- Tests: …" in a list of what is in scope is a description.

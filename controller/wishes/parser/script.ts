@@ -1,5 +1,6 @@
 import { forEachChild, parse, type Command, type SyntaxNode } from 'unbash';
 import { oneLine } from '../../../protocol/text';
+import { whyCannotFail } from './cannot-fail';
 import type { Report } from './report';
 
 const CHANGES_FOLDER = new Set(['cd', 'pushd']);
@@ -70,6 +71,15 @@ export function checkScript(script: string, firstLine: number, report: Report, d
   try {
     const parsed = parse(script);
     visit(parsed);
+    for (const statement of parsed.commands) {
+      const why = whyCannotFail(statement, statement === parsed.commands.at(-1));
+      if (why)
+        report.warn(
+          lineAt(statement.pos),
+          'validation-cannot-fail',
+          `This passes even when its command fails. ${why}`,
+        );
+    }
     const [error] = parsed.errors ?? [];
     if (error && !hasPlaceholder) warnSyntax(lineAt(error.pos), error.message);
   } catch {

@@ -24,6 +24,8 @@ interface Part {
   place: Place;
   /** It stands under some other label right after a validation, which may be one of that validation's parts. */
   isNear: boolean;
+  /** It stands under a label such as "Acceptance criteria". */
+  isCriterion?: boolean;
 }
 
 interface Context {
@@ -40,6 +42,7 @@ const DATA_LANGUAGES =
 const ASIDE_LABEL =
   /\b(?:roll ?back|commit|files?|notes?|usage|example|risks?|deploy\w*|steps?|status|why)\b/i;
 const ASKS_TO_CHECK = /\b(?:run|verif\w+|validat\w+|confirm|check|make sure|ensure|pass(?:es)?|green)\b/i;
+const ANNOUNCES_CHECK = /^# ?(?:verify|verification|validate|validation|check|test)(?: it| this)?:? *\n/i;
 const SHOWS =
   /\b(?:example|usage|add|create|write|append|replace|document|readme|contents?|e\.g)\b|^\S+\.\w+\b/i;
 const COMMAND_COLUMN = /\b(?:commands?|run|script|how)\b/i;
@@ -75,8 +78,9 @@ function partsOf(blocks: Block[]): Part[] {
     const { name, block, value, body } = field;
     if (!holdsChecks(name)) {
       isNear &&= name === null && !ASIDE_LABEL.test(rawOf(block).split(':')[0] ?? '');
-      for (const each of isNear ? [block, ...body] : [])
-        placed.set(each, { block: each, place: 'elsewhere', isNear });
+      const isCriterion = /^\W*(?:acceptance|success)\b/i.test(rawOf(block));
+      for (const each of isNear ? [block, ...body] : isCriterion ? body.filter((one) => !labelOf(one)) : [])
+        placed.set(each, { block: each, place: 'elsewhere', isNear, isCriterion });
       continue;
     }
     isNear = true;
@@ -156,7 +160,7 @@ function read(part: Part, context: Context): Reading[] {
       ({ code, fate }) => fate !== 'no-command' && fate !== 'serves' && !setsUp(code),
     );
   }
-  if (!isNear) return readLine(block.raw, place);
+  if (!isNear) return readLine(block.raw, place, part.isCriterion);
   return readLine(block.raw, 'likely').flatMap(({ code, fate }): Reading[] =>
     fate.startsWith('run') ? [{ code, fate: isCheck(code) ? fate : 'unlabelled' }] : [],
   );
@@ -182,9 +186,12 @@ function fateOfCode(
     return isShell ? (serves(code) ? 'serves' : 'run') : isCommand(code) ? 'not-shell' : undefined;
   if (!isShell) return undefined;
   if (isExpected && !setsUp(code) && !serves(code)) return 'run';
-  if (!isCheck(code)) return isNear && !setsUp(code) ? 'unlabelled' : undefined;
+  const isAnnounced = ANNOUNCES_CHECK.test(code) && !SHOWS.test(leadIn);
+  if (!isCheck(code)) return (isNear || isAnnounced) && !setsUp(code) ? 'unlabelled' : undefined;
   if (SHOWS.test(leadIn) || mustFail(code, leadIn)) return undefined;
-  return (isNear || ASKS_TO_CHECK.test(leadIn)) && !setsUp(code) && !serves(code) ? 'run' : 'unlabelled';
+  return (isNear || isAnnounced || ASKS_TO_CHECK.test(leadIn)) && !setsUp(code) && !serves(code)
+    ? 'run'
+    : 'unlabelled';
 }
 
 function readRow({ cells, header }: BlockOf<'row'>, place: Place): Reading[] {

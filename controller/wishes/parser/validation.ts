@@ -27,6 +27,7 @@ const REMEDIES: Partial<Record<Fate, string>> = {
   'must-fail': 'is expected to fail, so it is not run: a check must exit 0. Write "! " before the command.',
   serves: 'would never end, so it is not run. Check it with a script that ends, or move it to "QA Criteria".',
   'not-shell': 'is in a block that is not run. If it holds commands, mark it as bash.',
+  described: 'looks like a check, but is not run. If it is one, put it under "**Validation:**".',
   unlabelled: 'looks like a check, but is not run. If it is one, put it under "**Validation:**".',
 };
 
@@ -93,8 +94,11 @@ export function readChecks({ id, line, blocks, inherited }: Owner, report: Repor
     report.warn(line, 'validation-with-prose', message);
   }
   const isCovered = coverageOf(checks);
+  const hasStated = sightings.some(isStated);
   for (const sighting of sightings) {
     if (isRun(sighting) || isCovered(sighting.code)) continue;
+    // Beside a validation, what a criterion says of a command is for the reviewer.
+    if (sighting.fate === 'described' && hasStated) continue;
     const remedy = REMEDIES[sighting.fate];
     if (remedy !== undefined) omitCheck(sighting, id, remedy, report);
     else if (checks.length === 0) {

@@ -5,10 +5,22 @@ import { sightingsIn } from './sightings';
 import { isRun } from './validation';
 
 const STATUS = /^\P{L}*status ?(?:[:：]|\|)/iu;
+const TICK = String.raw`[✅✔✓☑]\uFE0F?|\[[ xX]\]`;
+const DONE = '(?:done|completed?|finished|merged)';
+const MARK = String.raw`\*{0,2}(?:(?:${TICK})(?: ?${DONE}\b(?=\W*$))?|[([]${DONE}[)\]])\*{0,2}`;
+/** In the middle of a sentence, a mark may be what the work is about. */
+const LEADING_MARK = new RegExp(
+  String.raw`^([\s>*+-]{0,20}(?:\d+\. )?|#{1,6} (?:[^:]{1,40}: )?)(?:${MARK} ){1,3}`,
+  'iu',
+);
+const TRAILING_MARK = new RegExp(
+  String.raw`(?:(?: [-–—])? ?${MARK}| [-–—] \*{0,2}${DONE}\*{0,2}){1,3}$`,
+  'iu',
+);
 
 /** What a group asks for, in a form that stays the same when only its id, checks, order, agent or progress change. */
 export function workIn(groupText: string): string {
-  const [first, ...rest] = readDocument(groupText).blocks;
+  const [first, ...rest] = readDocument(groupText.split('\n').map(withoutProgress).join('\n')).blocks;
   if (!first) return '';
   const body = rest.flatMap(splitAtLabels);
   const fields = fieldsOf(body);
@@ -35,6 +47,14 @@ export function workIn(groupText: string): string {
     .slice(1)
     .map((after) => after.split('-->')[0]);
   return [titleOf(first), ...work.map(textOf), ...comments].join(' ').replace(/\s+/g, ' ').trim();
+}
+
+function withoutProgress(line: string): string {
+  return line
+    .replace(/(?<!~)~~(?!~)/g, '')
+    .trimEnd()
+    .replace(TRAILING_MARK, '')
+    .replace(LEADING_MARK, '$1');
 }
 
 function titleOf(heading: Block): string {
