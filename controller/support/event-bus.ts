@@ -16,14 +16,17 @@ export class EventBus {
     signal?.addEventListener('abort', () => this.listeners.delete(listener), { once: true });
   }
 
-  /** Resolves at the first event that passes `test`, or when `signal` aborts. */
-  first(test: (event: GenieEvent) => boolean, signal: AbortSignal): Promise<void> {
+  /** Resolves at the first event that passes `test`, when `signal` aborts, or after `patienceMs`. */
+  first(test: (event: GenieEvent) => boolean, signal: AbortSignal, patienceMs?: number): Promise<void> {
     return new Promise((resolve) => {
       const over = new AbortController();
       const end = (): void => {
+        clearTimeout(timer);
         over.abort();
         resolve();
       };
+      // Not `AbortSignal.timeout`: inside `AbortSignal.any`, Node 20 collects that as garbage before it fires.
+      const timer = patienceMs === undefined ? undefined : setTimeout(end, patienceMs);
       if (signal.aborted) end();
       signal.addEventListener('abort', end, { signal: over.signal });
       this.subscribe((event) => {
