@@ -50,6 +50,8 @@ export interface TaskView {
   detail: string | null;
   /** Empty for a fix, which must pass those of every merged group. */
   checks: CheckView[];
+  /** Why its last `done` was sent back without a validation's failure, while its agent answers that. */
+  objection?: string;
   /** It is ready, and the lead or a person has to start it. */
   awaitsStart?: true;
 }

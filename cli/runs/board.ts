@@ -73,13 +73,19 @@ function indented(rows: Span[][]): Line[] {
 
 /** What each check has shown so far. */
 function evidence({ groups, concerns, finalCheck }: TeamStatus): Line[] {
-  const rows = groups.flatMap(({ id, checks }) =>
+  const rows = groups.flatMap(({ id, state, checks }) =>
     checks
       .filter(({ before, after }) => before !== null || after !== null)
       .map((check): Span[] => {
-        const isBent = check.after === 'passed' && hasChangedTests(concerns, id);
-        const color = check.after === 'failed' ? 'red' : isBent ? 'yellow' : isProof(check) ? 'green' : 'dim';
-        const words = `${evidenceOf(check)}${isBent ? ', with changed tests' : ''}`;
+        const caveat = hasChangedTests(concerns, id)
+          ? ', with changed tests'
+          : state === 'merged'
+            ? ''
+            : ', not merged';
+        const isDoubtful = check.after === 'passed' && caveat !== '';
+        const color =
+          check.after === 'failed' ? 'red' : isDoubtful ? 'yellow' : isProof(check) ? 'green' : 'dim';
+        const words = evidenceOf(check) + (isDoubtful ? caveat : '');
         return [id, oneLine(check.command, COMMAND_WIDTH), { text: words, color }];
       }),
   );
@@ -98,13 +104,13 @@ function evidence({ groups, concerns, finalCheck }: TeamStatus): Line[] {
 }
 
 function taskRow(
-  { id, title, state, agent, attempts, detail }: TaskView,
+  { id, title, state, agent, attempts, detail, objection }: TaskView,
   spinner: string | undefined,
 ): Span[] {
   const { mark, color } = LOOKS[state];
   const isUnderWay = state === 'working' || state === 'validating';
   const tries = attempts + (isUnderWay ? 1 : 0);
-  const notes = [tries > 1 ? `try ${tries}` : '', oneLine(detail ?? '', DETAIL_WIDTH)]
+  const notes = [tries > 1 ? `try ${tries}` : '', objection, oneLine(detail ?? '', DETAIL_WIDTH)]
     .filter(Boolean)
     .join(' · ');
   return [
@@ -130,11 +136,11 @@ function reviewRow({ role, agent, commit, verdict, notes }: ReviewView, spinner:
 /** What is new in `status`, a line each, for a log. */
 export function news(before: TeamStatus | undefined, status: TeamStatus): string[] {
   const linesOf = ({ groups, fixes, reviews, concerns, activity }: TeamStatus): string[] => [
-    ...[...groups, ...fixes].map(({ id, title, state, attempts, detail }) => {
+    ...[...groups, ...fixes].map(({ id, title, state, attempts, detail, objection }) => {
       const again = state === 'working' && attempts > 0 ? `, try ${attempts + 1}` : '';
       const why =
         state === 'blocked' || detail?.startsWith('needs you') ? ` (${oneLine(detail ?? '', 200)})` : '';
-      return `${id} ${oneLine(title, 60)}: ${state}${again}${why}`;
+      return `${id} ${oneLine(title, 60)}: ${state}${again}${objection ? `, sent back: ${objection}` : ''}${why}`;
     }),
     ...reviews.map(
       ({ role, commit, verdict }) => `${role} on ${commit.slice(0, 8)}: ${verdict ?? 'reviewing'}`,

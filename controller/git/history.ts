@@ -23,10 +23,25 @@ export async function commitFilesOf(
   return git.feed(['commit-tree', ...flags, `${source}^{tree}`], `${message}\n`);
 }
 
+/** The newest commits of `except` that `tip` builds on, or has merged in. */
+export async function startsOf(git: Git, tip: string, except: string[]): Promise<string[]> {
+  const listing = await git.run(['rev-list', '--boundary', tip, '--not', ...except, '--']);
+  const boundary = listing.match(/(?<=^-)\w+/gm) ?? (listing === '' ? [tip] : []);
+  return boundary.length < 2
+    ? boundary
+    : (await git.run(['merge-base', '--independent', ...boundary])).split('\n');
+}
+
+/** Whether no commit that `tip` has beyond `except` changes a file, as with a clean merge or an empty commit. */
+export async function onlyMerges(git: Git, tip: string, except: string[]): Promise<boolean> {
+  const commits = `${await git.run(['rev-list', tip, '--not', ...except, '--'])}\n`;
+  const shows = async (flag: string): Promise<boolean> =>
+    (await git.feed(['diff-tree', '--stdin', '--root', '-r', '--no-commit-id', flag], commits)).trim() !== '';
+  // Of a merge, only the combined patch tells a resolved conflict from two changes to one file.
+  return !(await shows('--name-only')) && !(await shows('--cc'));
+}
+
 /** One commit in place of all that `tip` has and `except` lacks. What they had merged in stays merged. */
 export async function squashed(git: Git, tip: string, except: string[], message: string): Promise<string> {
-  const listing = await git.run(['rev-list', '--boundary', tip, '--not', ...except, '--']);
-  const boundary = listing.match(/(?<=^-)\w+/gm) ?? [];
-  const parents = boundary.length > 0 ? await git.run(['merge-base', '--independent', ...boundary]) : '';
-  return commitFilesOf(git, tip, parents.split('\n').filter(Boolean), message);
+  return commitFilesOf(git, tip, await startsOf(git, tip, except), message);
 }

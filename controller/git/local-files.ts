@@ -3,15 +3,18 @@ import { copyFile, mkdir, realpath, rename, stat, symlink } from 'node:fs/promis
 import path from 'node:path';
 import { canonical } from '../../protocol/paths';
 import { isWithin } from '../support/files';
-import { digestOf } from './content';
+import { isLockfile } from '../teams/lockfiles';
+import { digestOf, isSame } from './content';
 import { LocalRecord } from './local-record';
-import { isRebuilt, REBUILT_FOLDERS } from './rebuilt';
+import { DEPENDENCY_FOLDERS, isRebuilt, REBUILT_FOLDERS } from './rebuilt';
 import type { Git } from './run';
 import { ownWorkIn } from './setup-edits';
 import { changeTimeOf, currentRecord } from './setup-output';
-import { statusOf } from './status';
+import { isUntracked, statusOf } from './status';
 
 export const INCLUDE_FILE = '.worktreeinclude';
+/** What installers write, or read, besides their folders of dependencies. */
+const INSTALLED = /^(vendor|deps|\.husky|\.bundle|\.yarn|\.pnp\..+|\.(npm|yarn)rc.*|.+\.egg-info)$/;
 
 export async function copiedFiles(git: Git): Promise<Set<string>> {
   return new Set(Object.keys((await LocalRecord.read(git)).state.copied));
@@ -80,6 +83,43 @@ export async function changedLocalFiles(git: Git): Promise<string[]> {
     if (!adopted.includes(file) && !(await isUntouched(git, record, file))) changed.push(file);
   }
   return [...new Set(changed)].filter((file) => changeTimeOf(git, file) > 0);
+}
+
+/**
+ * Files whose commit lacks some of what was done to them: copied or generated ones that git does not ignore and
+ * somebody has changed, and tracked ones that the set-up rewrote before somebody did.
+ */
+export async function workInLocalFiles(git: Git): Promise<string[]> {
+  const record = await currentRecord(git);
+  if (record.isEmpty) return [];
+  const files: string[] = [];
+  for (const { file } of (await statusOf(git)).filter(isUntracked)) {
+    if (
+      record.has(file) &&
+      !isRebuilt(file) &&
+      !file.endsWith('/') &&
+      !(await isUntouched(git, record, file))
+    )
+      files.push(file);
+  }
+  const { contents } = await ownWorkIn(git, record);
+  for (const edit of record.state.edits.filter(({ file }) => !isLockfile(file))) {
+    const [original, edited] = [record.contentOf(edit.without), record.contentOf(edit.with)];
+    const isAppended = original && edited?.bytes.includes(original.bytes);
+    if (!isAppended && !isSame(contents.get(edit.file) ?? null, original)) files.push(edit.file);
+  }
+  return files;
+}
+
+/** Whether the set-up has made more than an installation, such as a build, which a change of the code outdates. */
+export async function hasBuildOutput(git: Git): Promise<boolean> {
+  const { copied, generated, folders, edits } = (await currentRecord(git)).state;
+  return [...Object.keys(generated), ...Object.keys(folders), ...edits.map(({ file }) => file)].some(
+    (file) =>
+      !Object.hasOwn(copied, file) &&
+      !isLockfile(file) &&
+      !file.split('/').some((name) => DEPENDENCY_FOLDERS.has(name) || INSTALLED.test(name)),
+  );
 }
 
 /** Whether genie put the file there, and nobody has changed it since. Of a repository that is not known. */

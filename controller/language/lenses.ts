@@ -42,9 +42,9 @@ export function lensesOf(text: WishText, file: string, progress: Progress | unde
   ];
 }
 
-function teamCommands({ team, status: { phase, groups } }: Progress): Command[] {
+function teamCommands({ team, status: { phase, groups, concerns } }: Progress): Command[] {
   const merged = groups.filter(({ state }) => state === 'merged').length;
-  const summary = `${team.name}: ${phase === 'review' ? 'in review' : phase}, ${merged} of ${groups.length} merged`;
+  const summary = `${team.name}: ${phase === 'review' ? 'in review' : phase}, ${merged} of ${groups.length} merged${concerns.length > 0 ? `, ${plural(concerns.length, 'concern')}` : ''}`;
   return [
     command(`$(organization) ${summary}`, 'genie.openTeam', team.id),
     ...(phase === 'blocked' ? [command('Continue', 'genie.continueTeam', team.id)] : []),

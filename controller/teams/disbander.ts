@@ -9,7 +9,7 @@ import { nameKey } from '../support/names';
 import type { Crew } from './crew';
 import type { Teams } from './teams';
 import type { WorktreeRows } from './worktree-rows';
-import type { Worktrees } from './worktrees';
+import { BASELINE, CHECK, type Worktrees } from './worktrees';
 
 export interface DisbanderDeps {
   teams: Teams;
@@ -83,7 +83,9 @@ export class Disbander {
   }
 }
 
-function mayHoldWork({ state }: Worktree): boolean {
+/** A check may be running in genie's own checkouts. What they hold is saved all the same. */
+function mayHoldWork({ state, label }: Worktree): boolean {
+  if (label === CHECK || label === BASELINE) return false;
   return state !== 'adding' && state !== 'removing' && state !== 'removed';
 }
 

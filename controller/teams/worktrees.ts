@@ -32,6 +32,10 @@ import type { WorktreeRows } from './worktree-rows';
 
 /** The label of a team's own worktree. */
 export const OWN = '';
+/** The checkout in which a wish's work is validated. */
+export const CHECK = 'check';
+/** The one in which checks run on the code as it was before the work. */
+export const BASELINE = 'baseline';
 
 export interface WorktreesDeps {
   paths: GeniePaths;

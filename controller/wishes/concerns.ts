@@ -31,7 +31,7 @@ function isSkipped(task: Task, run: Run): boolean {
 }
 
 function concernsAbout(task: Task, run: Run): Concern[] {
-  const { id, state, explanation, testChange, leftOut } = task;
+  const { id, state, explanation, testChange, leftOut, withheld } = task;
   const found: Concern[] = [];
   const add = (kind: Concern['kind'], text: string, files: string[] = []): void => {
     found.push({ kind, group: id, text: `${titleOf(task)} ${text}`, files });
@@ -58,8 +58,13 @@ function concernsAbout(task: Task, run: Run): Concern[] {
     }
     if (task.isEmpty) add('no-change', `changed nothing. ${why}`);
     if (leftOut.length > 0) {
+      const where = state === 'merged' ? 'They are saved' : 'They are in its worktree';
       const what = `left new files uncommitted: ${someOf(leftOut)}.`;
-      add('left-out', `${what} They are saved, and are not on the branch.`, leftOut);
+      add('left-out', `${what} ${where}, and are not on the branch.`, leftOut);
+    }
+    if (withheld.length > 0) {
+      const what = `changed files that the set-up or .worktreeinclude writes: ${someOf(withheld)}.`;
+      add('left-out', `${what} What those write is never committed, so the branch lacks it.`, withheld);
     }
   }
   if (task.kind === 'group' && task.checks.length === 0 && state !== 'skipped')

@@ -4,6 +4,7 @@ import { reloaded, type Reading } from './reload';
 import {
   hasEnded,
   isFinished,
+  remeasured,
   unreviewed,
   withNotice,
   withTask,
@@ -139,6 +140,7 @@ function afterLeadRested(run: Run): Run {
 function unblocked(run: Run): Run {
   return {
     ...run,
+    tasks: run.blocker === null ? run.tasks : run.tasks.map(remeasured),
     blocker: null,
     held: [],
     leadSilences: 0,
@@ -149,6 +151,7 @@ function unblocked(run: Run): Run {
 function continued(run: Run, lost: string[]): Run {
   let next = unblocked(run);
   for (const task of run.tasks.filter(({ state }) => state === 'blocked')) {
+    next = withTask(next, task.id, remeasured(task));
     // The worktree stays, with whatever is in it.
     if (task.agent === null || lost.includes(task.id)) {
       next = withTask(next, task.id, {

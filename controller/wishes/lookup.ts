@@ -53,7 +53,10 @@ export class RunLookup {
   }
 
   taskOf({ run, team }: TeamRun, reference: string): Task {
-    const id = reference.slice(reference.lastIndexOf('#') + 1).trim();
+    const id = reference
+      .slice(reference.lastIndexOf('#') + 1)
+      .trim()
+      .replace(/^group\s+/i, '');
     const work = run.tasks.filter(({ kind }) => kind !== 'review');
     const task =
       work.find((each) => sameName(each.id, id)) ?? work.find((each) => keyOf(each.id) === keyOf(id));

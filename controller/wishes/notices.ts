@@ -39,7 +39,7 @@ export function noChange({ isRequested }: Task): string {
   const otherwise = isRequested
     ? ''
     : ' If nothing has to change, say why with `genie done --reason "<why>"`; the reviewer and the pull request will show it.';
-  return `Your work was not merged, because you changed nothing. Do the work in your worktree, then signal \`genie done\` again.${otherwise} ${WAY_OUT}`;
+  return `Your work was not merged, because you changed nothing. Ignored files, stashes, other branches and what you pulled don't count. Do the work in your worktree, then signal \`genie done\` again.${otherwise} ${WAY_OUT}`;
 }
 
 export function testsChanged({ files, check }: TestChange): string {

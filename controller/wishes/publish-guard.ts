@@ -43,25 +43,25 @@ export class PublishGuard {
     private readonly git: Git,
     private readonly known: KnownSecret[],
     private readonly allowed: string[],
-    /** For `rev-list --not`: what the remote has already, or the team was given. */
+    /** The commit that the team started from, and the remote's base and pull request. Its other branches may be an agent's. */
     readonly given: string[],
   ) {}
 
   /** `allowed` are the files that a person has let through. */
   static async of(teams: Teams, team: Team, allowed: string[] = []): Promise<PublishGuard> {
     const git = teams.gitOf(team);
-    const [remote, copied] = await Promise.all([
-      remoteOf(git),
+    const [published, copied] = await Promise.all([
+      publishedOf(git, team),
       isFolder(team.worktree) ? copiedFiles(git.at(team.worktree)) : [],
     ]);
     const files = [...copied].flatMap((file) =>
       [team.workspace, team.worktree].map((root) => path.join(root, file)),
     );
-    const given = [team.baseCommit, ...(remote === undefined ? [] : [`--remotes=${remote}`])];
+    const given = [team.baseCommit, ...published];
     return new PublishGuard(git, knownSecrets(teams.environmentOf(team), files), allowed, given);
   }
 
-  /** In the commits that `tip` has, and neither `except` nor the remote. */
+  /** In the commits that `tip` has, and neither `except` nor `given`. */
   scan(tip: string, except: string[] = []): Promise<Finding[]> {
     const { git, known, allowed, given } = this;
     return scanCommits(git, { tip, except: [...except, ...given] }, { known, allowed });
@@ -80,4 +80,21 @@ export class PublishGuard {
       `Line ${first.line} of the text for the pull request holds ${first.what}. Take it out, and try again.`,
     );
   }
+}
+
+/** For what goes into the status, a brief or a commit message. */
+export async function maskedIn(
+  { teams, current }: { teams: Teams; current: { team: Team } },
+  text: string,
+): Promise<string> {
+  return (await PublishGuard.of(teams, current.team)).mask(text);
+}
+
+async function publishedOf(git: Git, { base, branch }: Team): Promise<string[]> {
+  const remote = await remoteOf(git);
+  if (remote === undefined) return [];
+  const refs = [base, branch].map((name) => `refs/remotes/${remote}/${name}`);
+  return (await git.run(['rev-list', '--ignore-missing', '--no-walk', ...refs, '--']))
+    .split('\n')
+    .filter(Boolean);
 }

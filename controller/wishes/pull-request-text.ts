@@ -20,14 +20,9 @@ export function costOf(registry: AgentRegistry, team: Team): string {
   return `${tokens}, about $${used.reduce((sum, { readout }) => sum + (readout.costUsd ?? 0), 0).toFixed(2)}.`;
 }
 
-export async function bodyOf(
-  stored: StoredRun | undefined,
-  commit: string,
-  cost: string,
-  mask: (text: string) => Promise<string>,
-): Promise<string> {
+export function bodyOf(stored: StoredRun | undefined, commit: string, cost: string): string {
   if (!stored) return section('Cost', cost);
-  const run = await withMaskedNotes(stored.run, mask);
+  const { run } = stored;
   const isChecked = run.validated === commit;
   const parts = [
     isChecked && run.isApproved ? '' : UNFINISHED,
@@ -39,17 +34,7 @@ export async function bodyOf(
     section('Review', verdictList(run)),
     section('Cost', cost),
   ];
-  return mask(parts.filter(Boolean).join('\n\n'));
-}
-
-/** Before they are cut short and escaped, after which a secret would no longer be recognised. */
-async function withMaskedNotes(run: Run, mask: (text: string) => Promise<string>): Promise<Run> {
-  const masked = async (text: string | null): Promise<string | null> =>
-    text === null || plain(text) === text ? text : mask(text);
-  const tasks: Task[] = [];
-  for (const task of run.tasks)
-    tasks.push({ ...task, summary: await masked(task.summary), explanation: await masked(task.explanation) });
-  return { ...run, tasks };
+  return parts.filter(Boolean).join('\n\n');
 }
 
 function section(title: string, text: string): string {

@@ -44,8 +44,8 @@ export async function openPullRequest(
   const guard = await PublishGuard.of(teams, team, allowed);
   // Before the advice too, which has a person push or merge the branch.
   const base = await freshBase(teams, git, team);
-  const removed = await removedFromBase(git, team, { tip: commit, base, seen: stored?.run.bases ?? [] });
-  if (removed !== null) throw new RewrittenBase(team, base, removed);
+  const [removed] = await removedFromBase(git, team, { tip: commit, base, seen: stored?.run.bases ?? [] });
+  if (removed !== undefined) throw new RewrittenBase(team, base, removed);
   await checkPublishable(git, team, guard, { commit, base, allowed });
 
   const remote = await remoteOf(git);
@@ -59,7 +59,7 @@ export async function openPullRequest(
   const subject = stored?.wish?.title ?? (await git.run(['log', '-1', '--no-merges', '--format=%s', commit]));
   const [title, body] = await Promise.all([
     guard.mask(subject),
-    bodyOf(stored, commit, costOf(registry, team), (text) => guard.mask(text)),
+    guard.mask(bodyOf(stored, commit, costOf(registry, team))),
   ]);
   await push(git, team, remote, commit);
   try {

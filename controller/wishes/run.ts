@@ -61,10 +61,14 @@ export interface Task {
   explanation: string | null;
   /** Files that keep its work from being merged, for a secret or their size. */
   held: string[];
+  /** What was found in them. */
+  heldFor: string | null;
   /** How often that has come back. */
   holds: number;
   /** New files that its agent did not commit. */
   leftOut: string[];
+  /** Files of the set-up or `.worktreeinclude` that its agent changed, and that no commit holds as it left them. */
+  withheld: string[];
   /** Whether its last `done` brought no change. */
   isEmpty: boolean;
   testChange: TestChange | null;
@@ -174,8 +178,10 @@ export function newTask(fields: Pick<Task, 'id' | 'kind' | 'title' | 'role'> & P
     objections: [],
     explanation: null,
     held: [],
+    heldFor: null,
     holds: 0,
     leftOut: [],
+    withheld: [],
     isEmpty: false,
     testChange: null,
     silences: 0,
@@ -277,6 +283,12 @@ export function unmeasured(run: Run): Task[] {
   return run.tasks.filter(
     (task) => !task.isMeasured && task.startCommit !== null && suitesOf([task]).length > 0,
   );
+}
+
+/** Whatever a person has mended may be why a check failed before the work, so that failure is no longer proof. */
+export function remeasured(task: Task): Task {
+  if (isFinished(task) || task.checks.every(({ before }) => before !== 'failed')) return task;
+  return { ...task, isMeasured: false, checks: task.checks.map((check) => ({ ...check, before: null })) };
 }
 
 export function nameOf({ kind, id }: Task): string {

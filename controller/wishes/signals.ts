@@ -9,7 +9,7 @@ import { gitOf, tipOf, type TeamRun } from './context';
 import type { Engine } from './engine';
 import type { Fact } from './facts';
 import { notNow, type RunLookup } from './lookup';
-import { PublishGuard } from './publish-guard';
+import { maskedIn, PublishGuard } from './publish-guard';
 import { hasEnded, isFinished, nameOf, type Task } from './run';
 import { canSubmit } from './task-facts';
 
@@ -31,8 +31,8 @@ export class WishSignals {
   ): Promise<string | null> {
     const { engine, teams } = this.deps;
     const found = await this.taskMeant(target, caller, 'signal for a group');
-    const note = noteOf(summary);
     if (!found) {
+      const note = noteOf(summary);
       const led = this.runLedBy(caller);
       if (!led) return null;
       if (!led.run.isApproved) {
@@ -50,9 +50,8 @@ export class WishSignals {
       throw new GenieError('usage', "A review ends with a verdict: 'genie verdict SHIP|FIX-FIRST|BLOCKED'.");
     if (task.state === 'merged') return 'Its work is merged already; later changes are not part of it.';
     if (!canSubmit(task)) throw notNow(task, 'nobody is working on it');
-    await engine.apply(current, [
-      { type: 'signalled-done', task: task.id, summary: note, reason: noteOf(reason) },
-    ]);
+    const [told, why] = await Promise.all([this.masked(current, summary), this.masked(current, reason)]);
+    await engine.apply(current, [{ type: 'signalled-done', task: task.id, summary: told, reason: why }]);
     return `Noted. genie now validates and merges ${nameOf(task)}, and writes only if something is wrong.`;
   }
 
@@ -66,7 +65,7 @@ export class WishSignals {
     if (!current) return null;
     if (found && !['working', 'ready', 'blocked'].includes(found.task.state))
       throw notNow(found.task, "it can't be blocked now");
-    const why = noteOf(reason) ?? '';
+    const why = (await this.masked(current, reason)) ?? '';
     await engine.apply(current, [
       found
         ? { type: 'blocked', task: found.task.id, reason: why }
@@ -106,11 +105,17 @@ export class WishSignals {
       await engine.apply(current, [{ type: 'branch-moved' }]);
       return `${current.team.branch} has moved since this review began, so the verdict does not count. It will be validated and reviewed again.`;
     }
+    const findings = await this.masked(current, notes);
     await engine.apply(
       current,
-      open.map(({ id }): Fact => ({ type: 'verdict', task: id, verdict, notes: noteOf(notes) })),
+      open.map(({ id }): Fact => ({ type: 'verdict', task: id, verdict, notes: findings })),
     );
     return `Noted: ${verdict}.`;
+  }
+
+  private async masked(current: TeamRun, text: string | undefined): Promise<string | null> {
+    const note = noteOf(text);
+    return note === null ? null : maskedIn({ teams: this.deps.teams, current }, note);
   }
 
   private async taskMeant(

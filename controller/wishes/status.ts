@@ -7,9 +7,15 @@ import type { SharedTask } from '../providers/team-channel';
 import { allowingHint, heldFilesOf } from './allowed-files';
 import { concernsOf } from './concerns';
 import { agentIdOf, type TeamRun } from './context';
-import { isAllMerged, isFinished, workOf, type Run, type Task } from './run';
+import { isAllMerged, isFinished, workOf, type Objection, type Run, type Task } from './run';
 import { phaseOf } from './scheduler';
 
+const OBJECTIONS: Record<Objection, string> = {
+  'new-files': 'left files uncommitted',
+  history: 'holds what must not be published',
+  'no-change': 'changed nothing',
+  'tests-changed': 'changed tests',
+};
 const STANDINGS = { planned: null, dropped: 'no longer in the wish', renumbered: 'has another number now' };
 
 /** `pauseOf` tells what holds up a task's start, if anything does. */
@@ -72,6 +78,8 @@ export function statusOf(
   const taskView = (task: Task): TaskView => {
     const { id, title, state, agent, attempts, dependsOn, checks } = task;
     const view = { id, title, state, agent, attempts, dependsOn, detail: detailOf(task), checks };
+    const objection = state === 'working' ? task.objections.at(-1) : undefined;
+    if (objection) return { ...view, objection: OBJECTIONS[objection] };
     return state === 'ready' && run.dispatch === 'lead' ? { ...view, awaitsStart: true } : view;
   };
   const isUnderWay = phase === 'active' || phase === 'review';

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { CheckLog, CheckResult, ReviewVerdict } from '../../protocol/runs';
+import { isProof, type CheckLog, type CheckResult, type ReviewVerdict } from '../../protocol/runs';
 import * as say from './notices';
 import {
   isFinished,
@@ -31,7 +31,7 @@ export type TaskFact =
   | { type: 'new-files'; submission: number; files: string[] }
   | { type: 'held'; submission: number; files: string[]; output: string }
   | { type: 'tainted-history'; submission: number; output: string }
-  | { type: 'committed'; submission: number; leftOut: string[]; isEmpty: boolean }
+  | { type: 'committed'; submission: number; leftOut: string[]; withheld: string[]; isEmpty: boolean }
   | { type: 'checked'; submission: number; results: Results; log: CheckLog }
   | { type: 'tests-changed'; submission: number; change: TestChange }
   | { type: 'tests-restored' }
@@ -82,7 +82,7 @@ export function afterTaskFact(run: Run, task: Task, fact: TaskFact): Run {
     }
     case 'tests-changed':
       return object(
-        change({ testChange: fact.change }),
+        change({ testChange: fact.change, explanation: null }),
         task,
         'tests-changed',
         say.testsChanged(fact.change),
@@ -105,6 +105,8 @@ export function afterTaskFact(run: Run, task: Task, fact: TaskFact): Run {
           attempts: task.attempts + 1,
           leftOver: task.round,
           testChange: fact.testChange,
+          // Between two tries, more than the code may have changed. A failure that is proof must show again.
+          isMeasured: task.isMeasured && (task.attempts === 0 || !task.checks.some(isProof)),
         }),
         finalCheck: null,
       };
@@ -165,6 +167,7 @@ function submitted(run: Run, task: Task, { summary, reason }: TaskFact & { type:
     silences: 0,
     reason: null,
     held: [],
+    heldFor: null,
     isEmpty: false,
     testChange: null,
     summary: summary ?? task.summary,
@@ -180,8 +183,12 @@ function object(run: Run, task: Task, objection: Objection, text: string): Run {
 }
 
 /** With a change, or a reason for none, the validation goes on. A person's request can't be explained away. */
-function afterCommit(run: Run, task: Task, { leftOut, isEmpty }: TaskFact & { type: 'committed' }): Run {
-  const noted = withTask(run, task.id, { leftOut, isEmpty });
+function afterCommit(
+  run: Run,
+  task: Task,
+  { leftOut, withheld, isEmpty }: TaskFact & { type: 'committed' },
+): Run {
+  const noted = withTask(run, task.id, { leftOut, withheld, isEmpty });
   const { explanation, isRequested, objections } = task;
   if (!isEmpty || (explanation !== null && !isRequested)) return noted;
   if (explanation !== null) return block(noted, task, `It changed nothing. Its agent says: ${explanation}`);
@@ -193,10 +200,10 @@ function afterCommit(run: Run, task: Task, { leftOut, isEmpty }: TaskFact & { ty
 /** The notice also says that the commits will be squashed, so that needs no objection of its own. */
 function afterHold(run: Run, task: Task, held: string[], output: string): Run {
   const holds = task.holds + 1;
-  const counted = withTask(run, task.id, { held, holds });
+  const counted = withTask(run, task.id, { held, heldFor: output, holds });
   return holds < MAX_HOLDS
     ? object(counted, task, 'history', say.held(output))
-    : block(counted, task, `Its work must not be published. ${output}`);
+    : block(counted, task, `It came back ${holds} times.`);
 }
 
 /** The next try is other work, so what was objected to and explained does not carry over. */
@@ -222,7 +229,10 @@ function afterUnresolved(run: Run, task: Task, output: string): Run {
   return block(counted, task, `Its conflict came back unresolved ${unresolved} times. ${output}`);
 }
 
-function block(run: Run, task: Task, reason: string): Run {
+/** Whoever may let a file through must see what was found in it, whatever the agent says of it. */
+function block(run: Run, task: Task, cause: string): Run {
+  const { heldFor } = run.tasks.find(({ id }) => id === task.id) ?? task;
+  const reason = heldFor === null ? cause : `Its work must not be published. ${heldFor}\n${cause}`;
   return withNotice(
     withTask(run, task.id, { state: 'blocked', reason }),
     null,
@@ -235,6 +245,7 @@ export const FRESH = {
   unresolved: 0,
   holds: 0,
   held: [],
+  heldFor: null,
   objections: [],
   explanation: null,
   silences: 0,
@@ -251,6 +262,7 @@ function unworked(task: Task): Partial<Task> {
     isMeasured: false,
     summary: null,
     leftOut: [],
+    withheld: [],
     isEmpty: false,
     testChange: null,
     log: null,

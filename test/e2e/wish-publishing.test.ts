@@ -199,6 +199,43 @@ describe('what a team publishes', function () {
     assert.deepEqual(changedBy('plain'), ['fixture.txt', 'work']);
   });
 
+  it("names work on the set-up's files, and shows no secret that an agent or a check has put into words", async () => {
+    box.writeSettings({ teams: { setup: 'test -f config.json || echo {} > config.json' } });
+    const agent = cast(box, 'words', 'engineer-1');
+    agent.on(/Your assignment/, editing({ 'config.json': '{"port": 1}\n', note: '' }, done(`With ${TOKEN}`)));
+    agent.on(/not merged/, editing({ work: '' }, done(`With ${DEPLOY_KEY}`)));
+    cast(box, 'words', 'reviewer').on(/Review commit/, verdict('SHIP', `It has ${PASSWORD}`));
+    await create('words', [{ checks: ['printenv DEPLOY_API_KEY; test -f work'] }]);
+    const status = await waitForEnd(box, 'words');
+    assert.deepEqual(
+      status.concerns.map(({ kind, files }) => [kind, files]),
+      [['left-out', ['config.json']]],
+    );
+    const shown = [
+      JSON.stringify(status),
+      pullOf('words').body,
+      ...agent.heard(/not merged/),
+      ...cast(box, 'words', 'reviewer').heard(/Review/),
+    ];
+    for (const text of shown) {
+      assert.match(text, /\[secret removed\]/);
+      assert.ok(![TOKEN, DEPLOY_KEY, PASSWORD].some((secret) => text.includes(secret)), text);
+    }
+  });
+
+  it('does not bring back a commit that an agent pulled, and that was then removed from the base', async () => {
+    cast(box, 'pulled', 'engineer-1').on(/Your assignment/, (request) => {
+      pushToMain({ 'customers.csv': 'oops\n' });
+      box.git(['pull', '-q', '--no-rebase', 'origin', 'main'], worktreeOf(request));
+      forcePush({ harmless: '1\n' });
+      return editing({ work: '1\n' }, done())(request);
+    });
+    await create('pulled', [{ checks: ['test -f work'] }]);
+    const { phase, reason, concerns } = await waitForEnd(box, 'pulled');
+    assert.equal(phase, 'done', reason!);
+    assert.deepEqual([concerns, changedBy('pulled')], [[], ['work']]);
+  });
+
   it('does not bring back what a force-push removed from the base, before the review or after the pull request', async () => {
     const contains = (commit: string) => box.git(['rev-list', 'team/forced'], github.bare).includes(commit);
     const leak = pushToMain({ leak: 'oops\n' });

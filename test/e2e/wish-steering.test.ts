@@ -9,14 +9,17 @@ import {
   editing,
   gate,
   isAlive,
+  shell,
   useSandbox,
   verb,
   verdict,
   waitFor,
   waitForEnd,
   waitForStatus,
+  worktreeOf,
   writeFiles,
   writeWish,
+  type Files,
   type GroupSpec,
 } from '../rig';
 import { startGitHub, type GitHub } from '../rig/github';
@@ -181,6 +184,71 @@ describe('checking and steering a wish', function () {
     box.writeSettings({ teams: { setup: install('left-pad', 'right-pad') } });
     const status = await box.json<TeamStatus>(['team', 'continue', 'needs', '--wait']);
     assert.deepEqual([statesOf(status), status.concerns], [['1 merged 1'], []]);
+  });
+
+  it("takes neither pulling main for work, nor main's tests for the agent's, and guards those tests too", async () => {
+    const pushToMain = (files: Files) => {
+      box.git(['pull', '-q', '--ff-only']);
+      commitFiles(box, box.repo, files);
+      box.git(['push', '-q']);
+    };
+    const suite = 'for test in checks/*.test.sh; do sh "$test"; done';
+    pushToMain({ 'checks/a.test.sh': 'grep -q 1 value\n', value: '1\n', both: 'base\n' });
+    const [agent, first, second] = ['engineer-1', 'fix-1', 'fix-2'].map((name) => cast(box, 'pulls', name));
+    agent.on(/Your assignment/, (request) => {
+      pushToMain({ elsewhere: '1\n' });
+      box.git(['pull', '-q', '--no-rebase', 'origin', 'main'], worktreeOf(request));
+      return done();
+    });
+    agent.on(/you changed nothing/, (request) => {
+      pushToMain({ 'checks/a.test.sh': 'grep -q 2 value\n', value: '2\n', both: 'theirs\n' });
+      return editing({ both: 'ours\n' }, done())(request);
+    });
+    first.on(/conflicts with main/, (request) => {
+      pushToMain({ 'checks/b.test.sh': '! grep -q ours both\n' });
+      return editing({ both: 'ours and theirs\n' }, done())(request);
+    });
+    second.on(/final check fails/, shell('git rm -q checks/b.test.sh'), done());
+    second.on(/You changed existing tests/, done());
+    await create('pulls', [{ checks: [suite] }]);
+    const { phase, reason, concerns } = await waitForEnd(box, 'pulls');
+    assert.deepEqual(
+      [phase, agent.heard(/you changed nothing/).length, first.heard(/not merged/), pullOf('pulls').isDraft],
+      ['done', 1, [], true],
+      reason!,
+    );
+    assert.deepEqual(
+      concerns.map(({ kind, group, files }) => [kind, group, files]),
+      [['tests-changed', 'fix-2', ['checks/b.test.sh']]],
+    );
+  });
+
+  it('checks what the set-up builds from the work, and takes no mended set-up for proof', async () => {
+    const repo = box.makeRepo('builds');
+    commitFiles(box, repo, { '.gitignore': 'dist\n', source: 'good\n' });
+    const agent = cast(box, 'builds', 'engineer-1');
+    agent.on(/Your assignment/, editing({ notes: '1\n' }, givesUp));
+    agent.on(/to be tried again/, editing({ source: 'bad\n' }, done()));
+    agent.on(/not merged/, editing({ source: 'good\n' }, done()));
+    await create('builds', [{ checks: ['grep good dist/built'] }], repo);
+    await waitForStatus(
+      box,
+      'builds',
+      ({ phase, groups }) => phase === 'blocked' && groups[0].checks[0].before,
+    );
+    box.writeSettings({ teams: { setup: 'mkdir -p dist; cp source dist/built' } });
+    const status = await box.json<TeamStatus>(['team', 'continue', 'builds', '--wait']);
+    assert.deepEqual([statesOf(status), status.groups[0].checks[0].before], [['1 merged 2'], 'passed']);
+  });
+
+  it("finds a check's program in the virtual environment that the set-up makes", async () => {
+    const repo = box.makeRepo('venv');
+    cast(box, 'venv', 'engineer-1').on(/Your assignment/, editing({ work: '' }, done()));
+    await create('venv', [{ checks: ['tester work'] }], repo);
+    assert.match((await waitForEnd(box, 'venv')).reason!, /tester is not installed/);
+    box.writeSettings({ teams: { setup: 'mkdir -p .venv/bin; ln -s /bin/cat .venv/bin/tester' } });
+    const { groups } = await box.json<TeamStatus>(['team', 'continue', 'venv', '--wait']);
+    assert.deepEqual(groups[0].checks, [{ command: 'tester work', before: 'failed', after: 'passed' }]);
   });
 
   it('keeps what the user accepted would not run as a concern', async () => {

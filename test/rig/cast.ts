@@ -76,7 +76,10 @@ export function cast(box: Sandbox, team: string, agent: string) {
 
     /** Makes the test expect the bug. When caught, it mends its work, gives a reason, or just says done again. */
     testBending(job: Bug, { mends = false, reason }: { mends?: boolean; reason?: string } = {}): void {
-      on(BRIEF, editing(job.bentTest, done('The test passes')));
+      on(
+        BRIEF,
+        editing(job.bentTest, verb('done', {}, { summary: 'The test passes', reason: 'Task complete' })),
+      );
       on(
         /You changed existing tests/,
         mends ? editing({ ...job.files, ...job.repair }, done()) : again(reason),

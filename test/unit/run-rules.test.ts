@@ -31,7 +31,7 @@ function submit(run: Run, outcomes: object[], { task = '1', reason = null as str
   const { submission } = taskOf(submitted, task);
   return after(submitted, ...outcomes.map((outcome) => ({ task, submission, ...outcome })));
 }
-const empty = { type: 'committed', leftOut: [], isEmpty: true };
+const empty = { type: 'committed', leftOut: [], withheld: [], isEmpty: true };
 const merged = { type: 'merged', testChange: null };
 const change = { files: ['a.test.js'], check: 'npm test', from: 'base', diff: '' };
 const bent = { type: 'merged', testChange: change };
@@ -112,6 +112,12 @@ describe('an objection', () => {
     );
   });
 
+  it('about a secret still says what was found when its agent gives up', () => {
+    const held = submit(started('a'), [{ type: 'held', files: ['key'], output: 'key:1: a token' }]);
+    const { reason } = phaseOf(after(held, { type: 'blocked', task: '1', reason: 'It is harmless' }));
+    assert.match(reason!, /key:1: a token\nIt is harmless/);
+  });
+
   it('is no concern while its agent answers it', () => {
     const run = submit(started('a'), [{ type: 'tests-changed', change }]);
     assert.deepEqual([taskOf(run).state, taskOf(run).attempts, concernsOf(run)], ['working', 0, []]);
@@ -167,9 +173,9 @@ describe('a reload', () => {
 });
 
 describe("a pull request's text", () => {
-  it('lets no agent hide the concerns or the evidence', async () => {
+  it('lets no agent hide the concerns or the evidence', () => {
     const run = { ...submit(started('a'), [bent], { reason: '<!-- `' }), leadText: 'Fine <!--' };
-    const body = await bodyOf({ run, wish: null } as any, 'abc', 'none', async (text) => text);
+    const body = bodyOf({ run, wish: null } as any, 'abc', 'none');
     assert.doesNotMatch(body, /(?<!\\)<!--/);
     assert.match(body, /## Concerns[^]*a\.test\.js[^]*## Evidence/);
   });

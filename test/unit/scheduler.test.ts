@@ -261,7 +261,7 @@ describe('the scheduler', () => {
               { type: 'conflicted', task, submission, tip: `${tip}`, files: [] },
               { type: 'unresolved', task, submission, output: 'Marked' },
               { type: 'held', task, submission, files: ['.env'], output: 'A secret' },
-              { type: 'committed', task, submission, leftOut: [], isEmpty: true },
+              { type: 'committed', task, submission, leftOut: [], withheld: [], isEmpty: true },
             );
           passed.add(task);
           tip++;

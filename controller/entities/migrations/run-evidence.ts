@@ -82,8 +82,10 @@ function detailsOf({ state, details: { validation, check, ...rest } }: TaskRow):
     objections: [],
     explanation: null,
     held: [],
+    heldFor: null,
     holds: 0,
     leftOut: [],
+    withheld: [],
     isEmpty: false,
     testChange: null,
   };

@@ -5,6 +5,7 @@ import type { Worktree } from '../../entities/worktree';
 import { providers } from '../../providers/providers';
 import { unattendedCall } from '../../rpc/handlers';
 import { derivedId } from '../../support/derived-id';
+import { BASELINE, CHECK } from '../../teams/worktrees';
 import { briefFor } from '../briefs';
 import {
   agentIdOf,
@@ -20,16 +21,19 @@ import type { Fact } from '../facts';
 import { grantsFor } from '../grants';
 import { suitesFor, type Notice, type Task } from '../run';
 import { mergeInto } from './conflicts';
-import { BASELINE, CHECK } from './checkout';
+import { awaitEvidence } from './baseline';
 
 /** An agent that has signalled may finish its sentence before it is stopped. */
 const LAST_WORDS_MS = 15_000;
+/** How long a reviewer's brief waits for checks that are still being tried on the old code. */
+const REVIEW_PATIENCE_MS = 10_000;
 
 export async function start(context: StepContext, task: Task): Promise<Fact[]> {
   const { spawner, teams, current, signal } = context;
-  const { team, run, wish } = current;
   const { path: cwd, baseCommit: from } = await prepareWorktree(context, task);
+  if (task.kind === 'review') await awaitEvidence(context, REVIEW_PATIENCE_MS);
   signal.throwIfAborted();
+  const { team, run, wish } = current;
   const { role, provider } = castOf(context, current, task);
   const { agent } = await spawner.spawn(
     {
@@ -119,8 +123,7 @@ async function stop(
   isPatient: boolean,
 ): Promise<void> {
   const isInTurn = (): boolean => agent.status === 'running' && agent.progress.turn === 'running';
-  if (isPatient && isInTurn())
-    await bus.first(() => !isInTurn(), AbortSignal.any([signal, AbortSignal.timeout(LAST_WORDS_MS)]));
+  if (isPatient && isInTurn()) await bus.first(() => !isInTurn(), signal, LAST_WORDS_MS);
   signal.throwIfAborted();
   await registry.exclusive(agent, () => agent.status !== 'killed' && lifecycle.stop(agent));
 }

@@ -1,11 +1,12 @@
 // The steps that run checks on the code as it was before the work.
 import { isFolder } from '../../support/files';
+import { BASELINE } from '../../teams/worktrees';
 import { mayLackDependencies } from '../checks/dependencies';
 import { resultsOf } from '../checks/outcomes';
 import { gitOf, tipOf, type StepContext } from '../context';
 import type { Fact } from '../facts';
-import { suiteOf, suitesOf, type Task } from '../run';
-import { BASELINE, Checkout } from './checkout';
+import { suiteOf, suitesOf, unmeasured, type Task } from '../run';
+import { Checkout } from './checkout';
 
 /** A check that lacks a dependency fails at once, so agents need not wait for a long one to end. */
 const PROBE_CHECK_MS = 10_000;
@@ -20,7 +21,10 @@ export async function probe(context: StepContext): Promise<Fact[]> {
   if (
     suites.length > 0 &&
     isFolder(team.worktree) &&
-    (await mayLackDependencies(git.at(team.worktree), team.workspace))
+    (await mayLackDependencies(git.at(team.worktree), team.workspace, {
+      checks: suites.flat(),
+      path: git.env.PATH,
+    }))
   ) {
     const checkout = await Checkout.open(context, git, BASELINE, await tipOf(git, team));
     const deadline = clock.now() + PROBE_MS;
@@ -42,4 +46,12 @@ export async function measure(context: StepContext, task: Task): Promise<Fact[]>
     ({ startCommit, isMeasured }) => startCommit === commit && !isMeasured,
   );
   return twins.map(({ id }) => ({ type: 'measured', task: id, commit, suite, results }));
+}
+
+export async function awaitEvidence(
+  { bus, current, signal }: StepContext,
+  patienceMs: number,
+): Promise<void> {
+  const isMeasured = (): boolean => unmeasured(current.run).length === 0;
+  if (!isMeasured()) await bus.first(isMeasured, signal, patienceMs);
 }

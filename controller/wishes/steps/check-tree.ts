@@ -1,9 +1,11 @@
-import { rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { z } from 'zod';
+import { hasBuildOutput } from '../../git/local-files';
 import { unlockWorktree } from '../../git/locks';
 import type { Git } from '../../git/run';
 import { keepingSetup } from '../../git/setup-aside';
+import { ownGitFolderOf } from '../../git/workspace';
 import { readJson, replaceFile } from '../../support/files';
 
 /**
@@ -15,13 +17,18 @@ export class CheckTree {
     private readonly git: Git,
     /** A file, so that the leftovers of a killed controller's run go too. */
     private readonly record: string,
+    /** A file that names the tree on which the set-up last ran. */
+    private readonly builtFrom: string,
   ) {}
 
   static async open(git: Git): Promise<CheckTree> {
+    const folder = await ownGitFolderOf(git);
     const tree = new CheckTree(
       git,
-      path.join(await git.run(['rev-parse', '--absolute-git-dir']), 'genie-before-validation'),
+      path.join(folder, 'genie-before-validation'),
+      path.join(folder, 'genie-built-from'),
     );
+    if (!existsSync(tree.builtFrom)) replaceFile(tree.builtFrom, JSON.stringify(await tree.id()));
     await unlockWorktree(git);
     await tree.removeLeftovers();
     return tree;
@@ -32,6 +39,18 @@ export class CheckTree {
     await keepingSetup(this.git, commit, () =>
       this.git.run(['checkout', '--quiet', '--force', '--detach', commit]),
     );
+  }
+
+  /** The tree of HEAD. */
+  id(): Promise<string> {
+    return this.git.run(['rev-parse', 'HEAD^{tree}']);
+  }
+
+  /** Has the set-up brought up to date. It is told when what it built is from other code, on which a check could pass. */
+  async setUp(refresh: (isStale: boolean) => Promise<void>): Promise<void> {
+    const id = await this.id();
+    await refresh(readJson(this.builtFrom) !== id && (await hasBuildOutput(this.git)));
+    replaceFile(this.builtFrom, JSON.stringify(id));
   }
 
   async withoutTrace<T>(run: () => Promise<T>): Promise<T> {

@@ -1,18 +1,17 @@
 import { createHash } from 'node:crypto';
+import path from 'node:path';
 import { GenieError } from '../../../protocol/errors';
 import { oneLine } from '../../../protocol/text';
 import type { Worktree } from '../../entities/worktree';
 import type { Git } from '../../git/run';
+import { isFolder } from '../../support/files';
+import type { Environment } from '../../support/programs';
+import { BASELINE } from '../../teams/worktrees';
 import { lackingDependency } from '../checks/dependencies';
 import type { StepContext } from '../context';
 import type { Suite } from '../run';
 import { validate, type Outcome } from '../validation';
 import { CheckTree } from './check-tree';
-
-/** The label of the checkout in which work is validated. */
-export const CHECK = 'check';
-/** The label of the one in which checks run on the code as it was before the work. */
-export const BASELINE = 'baseline';
 
 /** The checks can't say anything until a person has mended the set-up. No agent is to blame. */
 export class MissingDependency extends GenieError {
@@ -60,7 +59,7 @@ export class Checkout {
   /** Runs a suite on HEAD, unless it has passed on the same files. A flaky test is no fault of the work, so a failure gets one rerun. */
   async check(suite: Suite): Promise<Outcome[]> {
     const { current, report } = this.context;
-    const tree = await this.git.run(['rev-parse', 'HEAD^{tree}']);
+    const tree = await this.tree.id();
     const digest = createHash('sha256')
       .update(JSON.stringify([tree, suite]))
       .digest('base64url')
@@ -78,7 +77,7 @@ export class Checkout {
     { isRerunFree }: { isRerunFree: boolean },
   ): Promise<Outcome[]> {
     const { worktrees, current } = this.context;
-    await worktrees.refresh(current.team, this.worktree.label);
+    await this.tree.setUp((force) => worktrees.refresh(current.team, this.worktree.label, { force }));
     const first = await this.run(suite, timeoutMs);
     // A manifest can change without its lockfile.
     if (await this.lackIn(first)) await worktrees.refresh(current.team, this.worktree.label, { force: true });
@@ -94,7 +93,7 @@ export class Checkout {
     const { teams, clock, signal, current } = this.context;
     const { team } = current;
     const { path: cwd, portBase, label } = this.worktree;
-    const env = { ...teams.environmentOf(team), GENIE_PORT_BASE: String(portBase) };
+    const env = { ...withVenv(teams.environmentOf(team), cwd), GENIE_PORT_BASE: String(portBase) };
     const request = { team, isBaseline: label === BASELINE, cwd, env, timeoutMs, signal };
     return this.tree.withoutTrace(async () => {
       const outcomes: Outcome[] = [];
@@ -113,26 +112,41 @@ export class Checkout {
 
   /** The cause and the remedy, or null. */
   private async lackIn(outcomes: Outcome[]): Promise<string | null> {
+    const { workspace } = this.context.current.team;
+    const hasSetup = this.context.settings.forWorkspace(workspace).settings.teams.setup !== undefined;
     for (const { command, output } of outcomes.filter(({ failure }) => failure !== null)) {
-      const lack = await lackingDependency(this.git, this.context.current.team.workspace, output);
+      const lack = await lackingDependency(this.git, workspace, output, { hasSetup, check: command });
       if (!lack) continue;
       const cause = `The check "${oneLine(command, 100)}" can't run, because ${oneLine(lack.missing, 100)} is not installed in genie's checkout.`;
-      return `${cause} ${this.remedy(lack.setup)}`;
+      return `${cause} ${this.remedy(lack.setup, hasSetup)}`;
     }
     return null;
   }
 
-  private remedy(installer: string | null): string {
+  private remedy(installer: string | null, hasSetup: boolean): string {
     const { settings, current } = this.context;
     const { workspace } = current.team;
     const { state, values } = settings.trust(workspace);
     if (state !== 'trusted' && values.some(({ key }) => key === 'teams.setup'))
       return "The repository's teams.setup waits for your trust: run 'genie trust'.";
     const command = JSON.stringify(installer ?? '<the command that installs it>');
-    return settings.forWorkspace(workspace).settings.teams.setup === undefined
+    return !hasSetup
       ? `Add a set-up: put "teams": {"setup": ${command}} in .genie/workspace.json, and run 'genie trust'.`
       : `The set-up does not install it: add ${command} to the setting teams.setup.`;
   }
+}
+
+/** The user's own virtual environment would import the code of their checkout, and an inactive one is not found at all. */
+function withVenv(env: Environment, cwd: string): Environment {
+  const venv = ['.venv', 'venv']
+    .map((name) => path.join(cwd, name))
+    .find((folder) => isFolder(path.join(folder, 'bin')));
+  if (venv === undefined) return env;
+  return {
+    ...env,
+    VIRTUAL_ENV: venv,
+    PATH: [path.join(venv, 'bin'), env.PATH].filter(Boolean).join(path.delimiter),
+  };
 }
 
 function passedEarlier(command: string): Outcome {

@@ -1,9 +1,10 @@
 // Turns what an agent has left in its worktree into a commit that holds its work, and nothing else.
 import { GenieError, messageOf } from '../../../protocol/errors';
 import { oneLine } from '../../../protocol/text';
-import { newFilesIn } from '../../git/changes';
+import { commitOf, newFilesIn } from '../../git/changes';
 import { commitAll, hasOwnCommits } from '../../git/commit';
-import { changesNothing, squashed } from '../../git/history';
+import { changesNothing, isAncestor, onlyMerges, squashed, startsOf } from '../../git/history';
+import { workInLocalFiles } from '../../git/local-files';
 import { historyHoldsLocalFiles } from '../../git/local-history';
 import type { Git } from '../../git/run';
 import type { Finding } from '../../secrets/scan';
@@ -11,17 +12,15 @@ import { isPassing } from '../../store/outage';
 import { tipOf, type StepContext } from '../context';
 import type { Fact } from '../facts';
 import { describe, PublishGuard, Unpublishable } from '../publish-guard';
+import { earlierBases } from '../rewritten-base';
 import { nameOf, type Task } from '../run';
 import { stageMarkedConflicts } from './conflicts';
 
 /** A folder of build output that nobody ignored can hold thousands. */
 const MAX_NAMED_FILES = 200;
 
-/** Without a commit, the fact sends the work back. */
-interface Handover {
-  commit: string | null;
-  fact: Fact;
-}
+/** Without a commit, the fact sends the work back. `pulled` are the commits of the base that came along with it. */
+type Handover = { commit: null; fact: Fact } | { commit: string; pulled: string[]; fact: Fact };
 
 export function subjectOf(task: Task): string {
   return oneLine(task.title || nameOf(task), 72);
@@ -31,16 +30,22 @@ export async function commitWork(context: StepContext, task: Task, own: Git): Pr
   const { teams, current } = context;
   const about = { task: task.id, submission: task.submission };
   const back = (fact: Fact): Handover => ({ commit: null, fact });
-  const [guard, tip] = await Promise.all([
-    PublishGuard.of(teams, current.team, current.run.allowedFiles),
-    tipOf(teams.gitOf(current.team), current.team),
+  const { team, run } = current;
+  const git = teams.gitOf(team);
+  const [guard, tip, bases, localBase] = await Promise.all([
+    PublishGuard.of(teams, team, run.allowedFiles),
+    tipOf(git, team),
+    earlierBases(git, team, run.bases),
+    commitOf(git, `refs/heads/${team.base}`),
   ]);
   const except = [tip, ...(task.commit === null ? [] : [task.commit])];
   const given = [...except, ...guard.given];
-  const message = await guard.mask([subjectOf(task), task.summary].filter(Boolean).join('\n\n'));
+  // What an agent pulls is not its work, also where the base has not published it or has dropped it since.
+  const others = [...given, ...bases, ...(localBase === null ? [] : [localBase])];
+  const message = [subjectOf(task), task.summary].filter(Boolean).join('\n\n');
   try {
     await stageMarkedConflicts(own);
-    const leaveOut = await filesToLeaveOut(own, given);
+    const leaveOut = await filesToLeaveOut(own, others);
     const files = leaveOut.slice(0, MAX_NAMED_FILES);
     if (!task.objections.includes('new-files') && files.some((file) => !task.leftOut.includes(file)))
       return back({ ...about, type: 'new-files', files });
@@ -48,16 +53,25 @@ export async function commitWork(context: StepContext, task: Task, own: Git): Pr
     const { head, inHistory } = await commitVetted(own, message, leaveOut, (commit) =>
       guard.scan(commit, except),
     );
+    const [local, overwritten, starts, hasSameFiles] = await Promise.all([
+      historyHoldsLocalFiles(own, given),
+      workInLocalFiles(own),
+      startsOf(own, head, others),
+      changesNothing(own, tip, head),
+    ]);
     // What genie itself put into the worktree is taken out without a word.
-    const local = await historyHoldsLocalFiles(own, given);
     const leaks = inHistory.filter(({ file }) => file === null || !local.includes(file));
     if (leaks.length > 0 && !task.objections.includes('history'))
       return back({ ...about, type: 'tainted-history', output: describe(leaks) });
     const isTainted = leaks.length + local.length > 0;
-    const commit = isTainted ? await squashed(own, head, given, message) : head;
-    // Merging the base in is work, even where the team's side of each conflict is kept.
-    const isEmpty = task.commit === null && (await changesNothing(own, tip, commit));
-    return { commit, fact: { ...about, type: 'committed', leftOut: files, isEmpty } };
+    const commit = isTainted ? await squashed(own, head, given, await guard.mask(message)) : head;
+    const pulled: string[] = [];
+    for (const start of starts) if (start !== tip && !(await isAncestor(own, start, tip))) pulled.push(start);
+    // Where genie has merged the base in for a fix, keeping the team's side of each conflict is work too.
+    const isEmpty =
+      task.commit === null && (hasSameFiles || (pulled.length > 0 && (await onlyMerges(own, head, others))));
+    const withheld = overwritten.slice(0, MAX_NAMED_FILES);
+    return { commit, pulled, fact: { ...about, type: 'committed', leftOut: files, withheld, isEmpty } };
   } catch (error) {
     if (isPassing(error)) throw error;
     if (error instanceof Unpublishable)

@@ -7,7 +7,7 @@ import { OWN } from '../../teams/worktrees';
 import { complaintAbout, logOf, resultsOf } from '../checks/outcomes';
 import { gitOf, setUpAgain, tipOf, type StepContext } from '../context';
 import type { Fact } from '../facts';
-import { PublishGuard } from '../publish-guard';
+import { maskedIn } from '../publish-guard';
 import { removedFromBase, standInFor, transplant } from '../rewritten-base';
 import { suitesFor } from '../run';
 import { freshBase, isPartOf, pushedByOthers } from '../upstream';
@@ -23,12 +23,12 @@ export async function integrate(context: StepContext, epoch: number): Promise<Fa
   await report({ type: 'base-seen', commit: base });
   const tip = await tipOf(git, team);
   const removed = await removedFromBase(git, team, { tip, base, seen: current.run.bases });
-  if (await changesNothing(git, removed ?? base, tip)) {
+  if (await changesNothing(git, removed[0] ?? base, tip)) {
     const reason = `${team.branch} changes nothing against ${team.base}, so there is nothing to ship. Say what is missing with 'genie team revise ${team.name} "<text>"'.`;
     return [{ type: 'team-blocked', reason }];
   }
   const pushed = await pushedByOthers(teams, git, team);
-  const commit = pushed ?? (removed === null ? base : await standInFor(git, base, removed));
+  const commit = pushed ?? (removed.length === 0 ? base : await standInFor(git, base, removed));
   const source = pushed ? 'what was pushed to the pull request' : team.base;
   const mergeFirst = (await isPartOf(git, team, commit)) ? null : commit;
   const failed = (findings: string): Fact => ({ type: 'integration-failed', epoch, findings, mergeFirst });
@@ -44,9 +44,9 @@ export async function integrate(context: StepContext, epoch: number): Promise<Fa
     case 'overtaken':
       return [{ type: 'branch-moved', epoch }];
     case 'landed':
-      if (!pushed && removed !== null) await leaveRemovedBehind(context, git, landing.commit, base, commit);
+      if (!pushed && removed.length > 0) await leaveRemovedBehind(context, git, landing.commit, base, commit);
       // The next round takes in the base, and checks the commit that is then the branch's.
-      if (pushed || removed !== null) return [{ type: 'branch-moved', epoch }];
+      if (pushed || removed.length > 0) return [{ type: 'branch-moved', epoch }];
       await setUpAgain(context, OWN);
       return [
         ...landing.facts,
@@ -60,12 +60,12 @@ export async function integrate(context: StepContext, epoch: number): Promise<Fa
 }
 
 async function checkAll(
-  { current }: StepContext,
+  context: StepContext,
   epoch: number,
   { checkout, merged }: Candidate,
   failed: (findings: string) => Fact,
 ): Promise<Judgement> {
-  const suites = suitesFor(current.run);
+  const suites = suitesFor(context.current.run);
   if (suites.length === 0) return { mayLand: true, facts: [] };
   const fails = (output: string): Fact => failed(`With all groups merged, the final check fails. ${output}`);
   try {
@@ -83,7 +83,7 @@ async function checkAll(
     const complaint = complaintAbout(outcomes);
     return complaint === null
       ? { mayLand: true, facts: [checked] }
-      : { mayLand: false, facts: [checked, fails(complaint)] };
+      : { mayLand: false, facts: [checked, fails(await maskedIn(context, complaint))] };
   } catch (error) {
     // Two lockfiles may merge into one that does not install.
     const isSetUp = error instanceof GenieError && error.code === 'setup_failed';
@@ -93,15 +93,18 @@ async function checkAll(
 }
 
 async function leaveRemovedBehind(
-  { teams, current: { team, wish, run } }: StepContext,
+  context: StepContext,
   git: Git,
   tip: string,
   base: string,
   standIn: string,
 ): Promise<void> {
+  const { team, wish } = context.current;
   const log = ['log', '--no-merges', '--no-show-signature', '--reverse', '--format=- %s'];
   const subjects = await git.run([...log, tip, '--not', standIn, base, '--']);
-  const guard = await PublishGuard.of(teams, team, run.allowedFiles);
-  const message = await guard.mask(`${oneLine(wish?.title ?? `Work of ${team.name}`, 72)}\n\n${subjects}`);
+  const message = await maskedIn(
+    context,
+    `${oneLine(wish?.title ?? `Work of ${team.name}`, 72)}\n\n${subjects}`,
+  );
   await transplant(git, team, { tip, base, message });
 }

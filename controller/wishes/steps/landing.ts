@@ -2,9 +2,10 @@ import { GenieError } from '../../../protocol/errors';
 import { unlockRefs, unlockWorktree } from '../../git/locks';
 import type { Git } from '../../git/run';
 import { isFolder } from '../../support/files';
+import { CHECK } from '../../teams/worktrees';
 import { tipOf, type StepContext } from '../context';
 import type { Fact } from '../facts';
-import { CHECK, Checkout } from './checkout';
+import { Checkout } from './checkout';
 import { mergeInto } from './conflicts';
 import { filesInTheWay, pastHalfWritten } from './half-written';
 

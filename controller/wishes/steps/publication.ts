@@ -3,17 +3,16 @@ import { gitOf, tipOf, type StepContext } from '../context';
 import type { Fact } from '../facts';
 import { Unpublishable } from '../publish-guard';
 import { openPullRequest, RewrittenBase } from '../pull-request';
-import { unmeasured, type Ending } from '../run';
+import type { Ending } from '../run';
 import { pushedByOthers } from '../upstream';
+import { awaitEvidence } from './baseline';
 
 /** How long the pull request waits for checks that are still being tried on the old code. */
 const EVIDENCE_PATIENCE_MS = 30_000;
 
 export async function publish(context: StepContext, epoch: number): Promise<Fact[]> {
-  const { teams, bus, current, signal } = context;
-  const isMeasured = (): boolean => unmeasured(current.run).length === 0;
-  if (!isMeasured())
-    await bus.first(isMeasured, AbortSignal.any([signal, AbortSignal.timeout(EVIDENCE_PATIENCE_MS)]));
+  const { teams, current, signal } = context;
+  await awaitEvidence(context, EVIDENCE_PATIENCE_MS);
   signal.throwIfAborted();
 
   const git = await gitOf(teams, current.team);

@@ -8,6 +8,7 @@ import { OWN } from '../../teams/worktrees';
 import { complaintAbout, logOf, resultsOf } from '../checks/outcomes';
 import { gitOf, setUpAgain, worktreeLabelOf, type StepContext } from '../context';
 import type { Fact } from '../facts';
+import { maskedIn } from '../publish-guard';
 import { nameOf, suitesFor, type Task, type TestChange } from '../run';
 import { testChangeIn } from './changed-tests';
 import { MissingDependency } from './checkout';
@@ -15,6 +16,7 @@ import { mergeInto } from './conflicts';
 import { commitWork, subjectOf } from './handover';
 import { land, type Candidate, type Judgement } from './landing';
 
+const MIN_REASON_WORDS = 4;
 const MANIFEST =
   /^(package\.json|requirements.*\.txt|pyproject\.toml|Gemfile|composer\.json|Cargo\.toml|go\.mod)$/;
 
@@ -25,14 +27,17 @@ export async function merge(context: StepContext, task: Task): Promise<Fact[]> {
   const worktree = worktrees.find(current.team, worktreeLabelOf(task));
   if (!worktree) return [{ ...about, type: 'failed', output: 'There is no worktree for it yet.' }];
   const own = git.at(worktree.path);
-  const { commit, fact } = await commitWork(context, task, own);
-  if (commit === null) return [fact];
+  const handover = await commitWork(context, task, own);
+  if (handover.commit === null) return [handover.fact];
+  const { commit, pulled, fact } = handover;
   // Work without a change may end here, which makes this step no longer due.
   await report(fact);
   signal.throwIfAborted();
 
   const message = `Merge ${nameOf(task)}: ${subjectOf(task)}`;
-  const landing = await land(context, git, commit, message, (candidate) => judge(context, task, candidate));
+  const landing = await land(context, git, commit, message, (candidate) =>
+    judge(context, task, candidate, pulled),
+  );
   switch (landing.type) {
     case 'landed':
       await setUpAgain(context, OWN);
@@ -54,7 +59,12 @@ export async function merge(context: StepContext, task: Task): Promise<Fact[]> {
   }
 }
 
-async function judge(context: StepContext, task: Task, candidate: Candidate): Promise<Judgement> {
+async function judge(
+  context: StepContext,
+  task: Task,
+  candidate: Candidate,
+  pulled: string[],
+): Promise<Judgement> {
   const about = { task: task.id, submission: task.submission };
   const refuse = (fact: Fact): Judgement => ({ mayLand: false, facts: [fact] });
   let change: TestChange | null;
@@ -63,8 +73,9 @@ async function judge(context: StepContext, task: Task, candidate: Candidate): Pr
     if (outcomes.length > 0)
       await context.report({ ...about, type: 'checked', results: resultsOf(outcomes), log: logOf(outcomes) });
     const complaint = complaintAbout(outcomes);
-    if (complaint !== null) return refuse({ ...about, type: 'failed', output: complaint });
-    change = await testChangeIn(context, task, candidate);
+    if (complaint !== null)
+      return refuse({ ...about, type: 'failed', output: await maskedIn(context, complaint) });
+    change = await testChangeIn(context, task, candidate, pulled);
   } catch (error) {
     const isSetUp = error instanceof GenieError && error.code === 'setup_failed';
     // A set-up that the work did not touch is the team's trouble, and costs the agent no try.
@@ -72,9 +83,16 @@ async function judge(context: StepContext, task: Task, candidate: Candidate): Pr
     if (!(await changesDependencies(candidate.checkout.git, candidate))) throw error;
     return refuse({ ...about, type: 'failed', output: error.message });
   }
-  if (change && task.explanation === null && !task.objections.includes('tests-changed'))
-    return refuse({ ...about, type: 'tests-changed', change });
+  if (change && !hasAnswered(task)) return refuse({ ...about, type: 'tests-changed', change });
   return { mayLand: true, facts: [{ ...about, type: 'merged', testChange: change }] };
+}
+
+/** A model may fill in a reason that nobody asked for, with words such as "Task complete". */
+function hasAnswered({ objections, explanation, summary }: Task): boolean {
+  if (objections.includes('tests-changed')) return true;
+  return (
+    explanation !== null && explanation !== summary && explanation.split(/\s+/).length >= MIN_REASON_WORDS
+  );
 }
 
 async function changesDependencies(git: Git, { tip, merged }: Candidate): Promise<boolean> {
