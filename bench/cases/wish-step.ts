@@ -17,7 +17,7 @@ const code = () =>
 export const benchmark: Benchmark = {
   title: "From starting genie done to the next group's pane, without checks and set-up",
   maxRounds: 9,
-  async prepare(box) {
+  async *prepare(box) {
     box.model.on(/Your assignment/, gate());
     const withPane = new Map<string, AgentView>();
     const client = await connect(box);
@@ -26,6 +26,7 @@ export const benchmark: Benchmark = {
         withPane.set(path.basename(event.agent.cwd), event.agent);
     });
     await client.request('events/subscribe', {});
+    let teams = 0;
     const chain = (length: number, files = 1): Contender => {
       writeWish(
         box.repo,
@@ -43,7 +44,7 @@ export const benchmark: Benchmark = {
           const group = (samples % HANDOVERS_PER_TEAM) + 1;
           if (group === 1) {
             if (team) await box.json(['team', 'disband', team, '--force']);
-            team = `t${length}-${files}-${samples}`;
+            team = `team${++teams}`;
             await box.json(['team', 'create', team, '--wish', `chain${length}`, '--trust']);
           }
           samples++;
@@ -52,13 +53,19 @@ export const benchmark: Benchmark = {
           for (let file = 0; file < files; file++)
             writeFileSync(path.join(cwd, `part${group}-${file}.js`), code());
           const start = performance.now();
-          await Promise.all([box.genie(['done', String(group), '--team', team]), agentOf(group + 1)]);
+          await Promise.all([
+            box.genie(['done', String(group), '--team', team, '--summary', 'Added the part']),
+            agentOf(group + 1),
+          ]);
           const wallMs = performance.now() - start;
           await box.waitForAgent((await agentOf(group + 1)).id, { activity: 'working' });
           return { wallMs };
         },
       };
     };
-    return [chain(5), chain(50), chain(5, 1000)];
+    yield { ...benchmark, contenders: [chain(5), chain(50)] };
+    // Apart, since removing a worktree of so many files would slow the next contender.
+    const title = 'The same, with a larger change to commit, scan and check out';
+    yield { ...benchmark, title, contenders: [chain(5), chain(5, 1000)] };
   },
 };
