@@ -32,10 +32,11 @@ export async function gitWritableFolders(cwd: string): Promise<string[]> {
 }
 
 export async function gitFoldersOf(git: Git): Promise<GitFolders> {
-  const locate = async (flag: string): Promise<string> =>
-    realpathSync.native(path.resolve(git.cwd, await git.run(['rev-parse', flag])));
-  const [gitDir, commonDir] = await Promise.all([locate('--git-dir'), locate('--git-common-dir')]);
-  return { gitDir, commonDir };
+  const gitDir = realpathSync.native(await ownGitFolderOf(git));
+  const pointer = path.join(gitDir, 'commondir');
+  if (!existsSync(pointer)) return { gitDir, commonDir: gitDir };
+  const common = path.resolve(gitDir, readFileSync(pointer, 'utf8').replace(/[\r\n]+$/, ''));
+  return { gitDir, commonDir: realpathSync.native(common) };
 }
 
 /** A checkout's own folder in the repository. From the top of a checkout, it is found without running git. */

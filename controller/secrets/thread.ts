@@ -1,5 +1,5 @@
-// The thread on which `scanCommits` or `maskSecrets` does one job.
-import { parentPort, workerData } from 'node:worker_threads';
+// The thread on which `scanCommits` and `maskSecrets` do their jobs, one at a time.
+import { parentPort } from 'node:worker_threads';
 import { Git } from '../git/run';
 import { findInCommits, type ScanOptions } from './commits';
 import type { Range } from './history';
@@ -13,7 +13,10 @@ export type Job =
 // Secretlint's profiler can't be turned off. It keeps some sixty marks a file, and searches them all at each new one.
 Object.assign(performance, { mark: () => undefined });
 
-const job = workerData as Job;
-const work =
-  'text' in job ? maskText(job.text, job.known) : findInCommits(new Git(...job.git), job.range, job.options);
-void work.then((result) => parentPort?.postMessage(result));
+parentPort?.on('message', (job: Job) => {
+  const work =
+    'text' in job
+      ? maskText(job.text, job.known)
+      : findInCommits(new Git(...job.git), job.range, job.options);
+  void work.then((result) => parentPort?.postMessage(result));
+});

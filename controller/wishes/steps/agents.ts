@@ -66,13 +66,13 @@ async function prepareWorktree(context: StepContext, task: Task): Promise<Worktr
   // A reviewer sees exactly the commit that its verdict counts for.
   if (task.kind === 'review' && task.commit)
     return worktrees.ensure(team, label, { from: task.commit, branch: false });
-  const git = await gitOf(teams, team);
+  const git = teams.gitOf(team);
   const worktree = await worktrees.ensure(team, label, {
     from: await tipOf(git, team),
     branch: true,
   });
   if (task.commit) {
-    await mergeInto(git.at(worktree.path), task.commit);
+    await mergeInto((await gitOf(teams, team)).at(worktree.path), task.commit);
     await setUpAgain(context, label);
   }
   return worktree;
