@@ -3,6 +3,7 @@ import { createNodeResolver, importX } from 'eslint-plugin-import-x';
 import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
+import { LAYERS } from './scripts/layers.mjs';
 
 const source = ['{protocol,cli,controller,extension}/**/*.{ts,tsx}'];
 const editorOnly = { name: 'vscode', message: 'Only extension/ may import vscode.' };
@@ -15,6 +16,13 @@ const schemas = {
   allowTypeImports: true,
   message: 'Clients load no schema code: use `import type`.',
 };
+
+const layers = LAYERS.map((folder) => `./controller/${folder}`);
+const layerZones = layers.slice(1).map((target, index) => ({
+  target,
+  from: layers.slice(0, index + 1),
+  message: 'A layer imports only from those below it: see scripts/layers.mjs.',
+}));
 
 function restrictImports(files, options) {
   return { files, rules: { '@typescript-eslint/no-restricted-imports': ['error', options] } };
@@ -57,6 +65,7 @@ export default defineConfig(
             { target: './cli', from: ['./controller', './extension'] },
             { target: './extension', from: ['./cli', './controller'] },
             { target: './controller', from: ['./cli', './extension'] },
+            ...layerZones,
           ],
         },
       ],

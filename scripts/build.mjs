@@ -100,18 +100,18 @@ async function controller() {
     },
   };
   // controller.js only takes the lock, so that a start which loses it never parses the rest.
-  await bundle('controller/main.ts', 'controller');
-  await cachedBundle('controller/lifecycle/controller-process.ts', 'controller-main', {
+  await bundle('controller/app/main.ts', 'controller');
+  await cachedBundle('controller/app/process/controller-process.ts', 'controller-main', {
     ...options,
     plugins: [...options.plugins, queueApart, lazyPrices],
   });
-  await bundle('controller/hosts/job-queue.ts', 'job-queue', { plugins: [noConfigSearch] });
-  await bundle('controller/store/create-database.ts', 'create-database');
+  await bundle('controller/fleet/hosts/job-queue.ts', 'job-queue', { plugins: [noConfigSearch] });
+  await bundle('controller/system/store/create-database.ts', 'create-database');
   ensureEmptyDatabase();
-  await bundle('controller/wishes/parser/thread.ts', 'wish-thread');
-  await bundle('controller/secrets/thread.ts', 'secrets-thread', { plugins: [noForge] });
-  await bundle('controller/store/export-snapshot.ts', 'export-snapshot', options);
-  await bundle('controller/approvals/offline-guard.ts', 'guard', options);
+  await bundle('controller/work/wishes/parser/thread.ts', 'wish-thread');
+  await bundle('controller/system/secrets/thread.ts', 'secrets-thread', { plugins: [noForge] });
+  await bundle('controller/system/store/export-snapshot.ts', 'export-snapshot', options);
+  await bundle('controller/agents/approvals/offline-guard.ts', 'guard', options);
   for (const file of ['pglite.wasm', 'initdb.wasm', 'pglite.data']) {
     copyFileSync(path.join(root, 'node_modules/@electric-sql/pglite/dist', file), path.join(dist, file));
   }

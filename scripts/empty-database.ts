@@ -1,7 +1,7 @@
 // empty-database.ts <archive>. Running initdb takes seconds and 1 GB of memory, so the build does it for everyone.
 import { mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { packFolder } from '../controller/store/folder-archive';
-import { startPglite } from '../controller/store/pglite';
+import { packFolder } from '../controller/system/store/folder-archive';
+import { startPglite } from '../controller/system/store/pglite';
 
 async function main(archive: string): Promise<void> {
   const folder = mkdtempSync(`${archive}-`);

@@ -20,7 +20,7 @@ export async function writeSchemas(root, dist) {
 
 async function loadSchema(root) {
   const outfile = path.join(root, '.cache/settings-schema.cjs');
-  const entryPoints = [path.join(root, 'controller/settings/schema.ts')];
+  const entryPoints = [path.join(root, 'controller/config/settings/schema.ts')];
   await build({ entryPoints, outfile, bundle: true, platform: 'node', external: ['zod'] });
   return createRequire(import.meta.url)(outfile);
 }

@@ -1,6 +1,6 @@
 import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
 import type { AgentStatus, Layout, PermissionMode, ProviderName, Readout } from '../../protocol/agents';
-import type { Dialog, TurnFailure } from '../providers/signals';
+import type { Dialog, TurnFailure } from '../domain/provider-signals';
 
 /** What a wish's agent may do unasked. Nobody watches it, so its other prompts time out. */
 export interface Grants {

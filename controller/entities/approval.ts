@@ -1,8 +1,8 @@
 import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
 import type { ApprovalKind, Decision } from '../../protocol/approvals';
-import type { ToolUse } from '../providers/tool-use';
+import type { ToolUse } from '../domain/tool-use';
 
-export interface Verdict {
+export interface ApprovalVerdict {
   decision: Decision;
   by: string;
   reason?: string | undefined;
@@ -29,7 +29,7 @@ export class Approval {
   @Column('timestamptz', { nullable: true }) timeoutAt!: Date | null;
   @Column('text') defaultAction!: Decision;
   /** A verdict on its way to the dialog, in case the controller dies before it knows that it took effect. */
-  @Column('json', { nullable: true }) answer!: Verdict | null;
+  @Column('json', { nullable: true }) answer!: ApprovalVerdict | null;
 
   @Column('text', { nullable: true }) decision!: Decision | null;
   @Column('text', { nullable: true }) decidedBy!: string | null;

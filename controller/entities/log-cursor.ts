@@ -1,5 +1,5 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
-import type { LogPosition } from '../transcripts/reader';
+import type { LogPosition } from '../domain/log-reader';
 
 /** How far the indexer has read one of an agent's log files. */
 @Entity('log_cursors')

@@ -1,6 +1,6 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 import type { TaskState } from '../../protocol/runs';
-import type { Task } from '../wishes/run';
+import type { Task } from '../domain/run';
 
 @Entity('tasks')
 export class TaskRow {

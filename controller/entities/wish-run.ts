@@ -1,6 +1,6 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 import type { ProviderName } from '../../protocol/agents';
-import type { Run } from '../wishes/run';
+import type { Run } from '../domain/run';
 
 /** The wish as it read when the team was created: editing the file changes nothing. */
 export interface FrozenWish {

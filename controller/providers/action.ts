@@ -1,6 +1,6 @@
 import { oneLine } from '../../protocol/text';
 import { patchedFiles } from './codex/tool-use';
-import { asFields, asText, describeCall } from './log-format';
+import { asFields, asText, describeCall } from '../domain/log-format';
 
 const MAX_LENGTH = 80;
 const FILE_VERBS = new Map([

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { HookReply, Signal } from './signals';
-import type { ToolUse } from './tool-use';
+import type { HookReply, HookEvent } from '../domain/provider-signals';
+import type { ToolUse } from '../domain/tool-use';
 
 /** A field of an unexpected type reads as missing: a new provider version must not break the rest. */
 const text = z.string().optional().catch(undefined);
@@ -25,14 +25,14 @@ const payloadSchema = z.object({
 export type HookPayload = z.output<typeof payloadSchema>;
 
 /** The conversation that a hook names, followed by the provider's own reading of its event. */
-export function signalsOf(raw: unknown, readEvent: (payload: HookPayload) => Signal | null): Signal[] {
+export function signalsOf(raw: unknown, readEvent: (payload: HookPayload) => HookEvent | null): HookEvent[] {
   const { data: payload } = payloadSchema.safeParse(raw);
   if (!payload) return [];
   const event = readEvent(payload);
   const isSubagent = payload.agent_id !== undefined;
   // A subagent's tool calls and dialogs are the agent's; its turns and its conversation are not.
   if (isSubagent) return event && ('call' in event || event.type === 'dialog-expected') ? [event] : [];
-  const signals: Signal[] = [];
+  const signals: HookEvent[] = [];
   if (payload.session_id) {
     signals.push({
       type: 'conversation',
@@ -50,7 +50,7 @@ export function plainToolUse({ tool_name: tool = '', tool_input: input = {}, cwd
   return runsCommand ? { tool, input, command: String(input.command), cwd } : { tool, input };
 }
 
-export function turnEnded(payload: HookPayload): Signal {
+export function turnEnded(payload: HookPayload): HookEvent {
   return {
     type: 'turn-ended',
     background: Boolean(payload.background_tasks?.length),

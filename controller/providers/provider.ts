@@ -1,19 +1,19 @@
 import type { PermissionMode, PromptMode, ProviderName } from '../../protocol/agents';
 import type { Agent } from '../entities/agent';
-import type { Skill } from '../roles/skills';
+import type { Skill } from '../config/roles/skills';
 import type { Environment } from '../support/programs';
 import type { Screen } from '../tmux/types';
-import type { LogFormat } from './log-format';
+import type { LogFormat } from '../domain/log-format';
 import type {
-  Checkpoint,
+  BudgetGate,
   Dialog,
   DialogAnswer,
   HookReply,
   KeyStep,
   Observation,
-  Signal,
+  HookEvent,
   TurnFailure,
-} from './signals';
+} from '../domain/provider-signals';
 import type { TeamChannel } from './team-channel';
 
 export interface LaunchRequest {
@@ -95,13 +95,13 @@ export interface Provider {
   /** Whether a first prompt may go before the plan's arguments. The provider holds it through start-up dialogs. */
   takesPromptArgument(agent: Agent): boolean;
 
-  readHook(payload: unknown): Signal[];
+  readHook(payload: unknown): HookEvent[];
   /** The JSON that a hook prints to give this reply. */
   hookOutput(reply: HookReply): unknown;
   /** Makes the answer with which this hook adds text to the agent's running turn; null where it can't. */
   contextCarrier(payload: unknown): ((text: string) => unknown) | null;
   /** Null unless this hook stands between a response and the next model request. */
-  checkpointOf(payload: unknown): Checkpoint | null;
+  budgetGateOf(payload: unknown): BudgetGate | null;
   observe(view: PaneView): Observation;
   /** The part of the screen that changes only while a command prints. */
   commandOutput(screen: Screen): string;

@@ -1,7 +1,7 @@
 import type { ProviderName } from '../../protocol/agents';
 import { GenieError } from '../../protocol/errors';
 import type { LaunchOptions } from '../entities/agent';
-import type { Settings } from '../settings/schema';
+import type { Settings } from '../config/settings/schema';
 import { findProgram, type Environment } from '../support/programs';
 import { claude } from './claude';
 import { codex } from './codex';

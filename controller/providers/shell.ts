@@ -65,7 +65,7 @@ export const shell: Provider = {
   },
   hookOutput: () => undefined,
   contextCarrier: () => null,
-  checkpointOf: () => null,
+  budgetGateOf: () => null,
   observe({ agent, screen }) {
     const runsFirstCommand =
       agent.options.command !== undefined && agent.launch === 1 && agent.progress.exitCode === undefined;

@@ -3,7 +3,7 @@ import type { Log } from './log';
 
 type Listener = (event: GenieEvent) => void;
 
-/** How subjects hear about each other, and clients about all of them. */
+/** How services hear about each other, and clients about all of them. */
 export class EventBus {
   private readonly listeners = new Set<Listener>();
 

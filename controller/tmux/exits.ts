@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { processIdentity, sendSignal } from '../processes/table';
+import { processIdentity, sendSignal } from '../system/processes/table';
 import type { Connection } from './connection';
 import { isTagged, listPanes, toPane } from './listing';
 import type { Command } from './quoting';

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { z } from 'zod';
 import type { GeniePaths } from '../../protocol/paths';
-import { processIdentity } from '../processes/table';
+import { processIdentity } from '../system/processes/table';
 import { readJson, replaceFile } from '../support/files';
 
 const recordSchema = z.object({ pid: z.int().min(2), identity: z.string(), program: z.string() });

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { connectTo } from '../../protocol/dial';
 import { GenieError, messageOf } from '../../protocol/errors';
 import type { GeniePaths } from '../../protocol/paths';
-import { sendSignal } from '../processes/table';
+import { sendSignal } from '../system/processes/table';
 import { replaceFile } from '../support/files';
 import type { Log } from '../support/log';
 import { findProgram } from '../support/programs';
@@ -24,7 +24,7 @@ const EXIT_POLL_MS = 20;
 const POLLS_BEFORE_KILL = 150;
 
 /** A connection to the server, and what is known through it. */
-export interface Link {
+export interface ServerSession {
   connection: Connection;
   watcher: Watcher;
   program: string;
@@ -32,11 +32,11 @@ export interface Link {
 
 /** Finds, starts, reaches and stops genie's tmux server. */
 export class Server {
-  private link: Link | null = null;
+  private link: ServerSession | null = null;
   /** The tmux that `require` last accepted. */
   private program: string | null = null;
   private readonly queue = new KeyedQueue();
-  private reaching: Promise<Link | null> | null = null;
+  private reaching: Promise<ServerSession | null> | null = null;
   private retry: NodeJS.Timeout | undefined;
   private disconnected = false;
 
@@ -55,12 +55,12 @@ export class Server {
   }
 
   /** Null only when no server runs. Never starts one. */
-  reach(): Promise<Link | null> {
+  reach(): Promise<ServerSession | null> {
     this.reaching ??= this.inTurn(() => this.connect(false)).finally(() => (this.reaching = null));
     return this.reaching;
   }
 
-  async start(): Promise<Link> {
+  async start(): Promise<ServerSession> {
     const link = await this.inTurn(() => this.connect(true));
     if (!link) throw new GenieError('tmux_failed', "Genie's tmux server did not start. Try again.");
     return link;
@@ -102,7 +102,7 @@ export class Server {
     return this.queue.run('server', task);
   }
 
-  private async connect(mayStart: boolean): Promise<Link | null> {
+  private async connect(mayStart: boolean): Promise<ServerSession | null> {
     if (this.link) return this.link;
     let cause = `nothing listens on ${this.paths.tmuxSocket}`;
     for (const delay of CONNECT_DELAYS_MS) {
@@ -142,7 +142,7 @@ export class Server {
   }
 
   /** A server that this starts forks away from the controller by itself. */
-  private attach(program: string, startServer: boolean): Link {
+  private attach(program: string, startServer: boolean): ServerSession {
     const config = path.join(this.paths.controller, 'tmux.conf');
     if (startServer) replaceFile(config, CONFIG);
     const args = [
@@ -167,7 +167,7 @@ export class Server {
     return link;
   }
 
-  private async greet({ connection, watcher, program }: Link): Promise<void> {
+  private async greet({ connection, watcher, program }: ServerSession): Promise<void> {
     const [pid] = await connection.run(['display-message', '-p', '#{pid}'], SUBSCRIBE);
     await writeRecord(this.paths, Number(pid?.[0]), program);
     watcher.look();

@@ -5,7 +5,7 @@ import { listPanes, paneNotFound, VIEW_PREFIX } from './listing';
 import { keyOf, sessionName } from './names';
 import { isolatePane } from './placement';
 import type { Command } from './quoting';
-import type { Link } from './server';
+import type { ServerSession } from './server';
 
 const AGENT_LABEL = '#{?#{@genie-color},#[fg=#{@genie-color}],}#[bold] #{@genie-title} ';
 
@@ -23,7 +23,7 @@ const ATTACH_SCRIPT = [
 
 /** The viewer makes its own session, so a command that is never run leaves nothing behind. */
 export async function viewPane(
-  link: Link,
+  link: ServerSession,
   socket: string,
   tag: string,
   bare: boolean,
@@ -51,7 +51,11 @@ export async function viewPane(
   );
 }
 
-export async function viewWorkspace(link: Link, socket: string, workspace: string): Promise<AttachCommand> {
+export async function viewWorkspace(
+  link: ServerSession,
+  socket: string,
+  workspace: string,
+): Promise<AttachCommand> {
   const rows = await listPanes(link.connection);
   const [name, key] = [sessionName(workspace), keyOf(workspace)];
   const pane = rows.find((row) => row.sessionName === name) ?? rows.find((row) => row.workspaceKey === key);
@@ -91,7 +95,7 @@ export function nothingToView(workspace: string): GenieError {
 }
 
 async function attachCommand(
-  { connection, program }: Link,
+  { connection, program }: ServerSession,
   socket: string,
   shownPanes: [scope: string, target: string],
   commands: Command[],

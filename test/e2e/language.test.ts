@@ -8,7 +8,7 @@ import {
   SocketMessageWriter,
   type MessageConnection,
 } from 'vscode-jsonrpc/node';
-import { keysUnder } from '../../controller/settings/parse';
+import { keysUnder } from '../../controller/config/settings/parse';
 import { dial } from '../../protocol/dial';
 import { useSandbox, waitFor, writeWish } from '../rig';
 import { PROJECT_ROOT } from '../rig/sandbox';

@@ -3,18 +3,18 @@ import { randomUUID } from 'node:crypto';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { Asides } from '../../controller/chat/asides';
-import { Chat } from '../../controller/chat/chat';
-import { Mailbox } from '../../controller/messages/mailbox';
-import { MAIL_PER_HOUR } from '../../controller/messages/post-office';
-import { openStore } from '../../controller/store/store';
+import { PassiveChat } from '../../controller/agents/messages/chat/passive-chat';
+import { Chat } from '../../controller/agents/messages/chat/chat';
+import { Mailbox } from '../../controller/state/messages/mailbox';
+import { MAIL_PER_HOUR } from '../../controller/agents/messages/post-office';
+import { openStore } from '../../controller/system/store/store';
 import { EventBus } from '../../controller/support/event-bus';
 import { geniePaths } from '../../protocol/paths';
 import { startPostgres } from '../rig/postgres';
 
 describe('team chat', () => {
   const workspace = mkdtempSync(path.join(tmpdir(), 'genie-chat-'));
-  let server, store, team, members, mailbox, chat, asides, now;
+  let server, store, team, members, mailbox, chat, passiveChat, now;
 
   async function startController() {
     const bus = new EventBus(console);
@@ -22,7 +22,7 @@ describe('team chat', () => {
     const registry: any = { all: () => members, get, exclusive: (_agent, task) => task() };
     mailbox = new Mailbox(store, bus, get, 'here');
     chat = new Chat({ store, host: 'here', registry, mailbox, bus, log: console });
-    asides = new Asides({ registry, mailbox, clock: { now: () => now } as any });
+    passiveChat = new PassiveChat({ registry, mailbox, clock: { now: () => now } as any });
     await mailbox.load();
     await chat.load();
   }
@@ -33,7 +33,7 @@ describe('team chat', () => {
       payload: { hook_event_name: 'PostToolUse', ...fields },
       signal: new AbortController().signal,
     };
-    return (await asides.onHook(agent, call))?.hookSpecificOutput.additionalContext;
+    return (await passiveChat.onHook(agent, call))?.hookSpecificOutput.additionalContext;
   }
   const mirror = () => path.join(workspace, '.genie/chat', `${team.name}.jsonl`);
 

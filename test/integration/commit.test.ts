@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { commitAll, gitAsGenie, hasOwnCommits } from '../../controller/git/commit';
-import { copyIncluded } from '../../controller/git/local-files';
-import { Git } from '../../controller/git/run';
+import { commitAll, gitAsGenie, hasOwnCommits } from '../../controller/system/git/commit';
+import { copyIncluded } from '../../controller/system/git/local-files';
+import { Git } from '../../controller/system/git/run';
 import { Repositories } from '../rig/repositories';
 
 describe('committing what is left', () => {

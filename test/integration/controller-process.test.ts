@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { cpSync, existsSync, mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { takeLock } from '../../controller/lock';
+import { takeLock } from '../../controller/app/lock';
 import { findProgram } from '../../controller/support/programs';
 import { dialOrStart } from '../../protocol/dial';
 import { VERSION } from '../../protocol/version';

@@ -4,16 +4,16 @@ import fs from 'node:fs';
 import { hostname, tmpdir } from 'node:os';
 import path from 'node:path';
 import pg from 'pg';
-import { listBackups } from '../../controller/data/backups';
-import { settleAbsent } from '../../controller/data/catch-up';
-import { importRows } from '../../controller/data/import';
-import { followHostName } from '../../controller/data/renaming';
-import { EXPORTED_TABLES, TRANSIENT_TABLES } from '../../controller/data/tables';
+import { listBackups } from '../../controller/system/store/backups';
+import { settleAbsent } from '../../controller/fleet/data/catch-up';
+import { importRows } from '../../controller/fleet/data/import';
+import { followHostName } from '../../controller/fleet/data/renaming';
+import { EXPORTED_TABLES, TRANSIENT_TABLES } from '../../controller/system/store/tables';
 import { migrations } from '../../controller/entities/migrations';
-import { connectionOptions } from '../../controller/store/connection-options';
-import { startPglite } from '../../controller/store/pglite';
-import { homeIdOf, placeOf } from '../../controller/store/place';
-import { openStore, type Store } from '../../controller/store/store';
+import { connectionOptions } from '../../controller/system/store/connection-options';
+import { startPglite } from '../../controller/system/store/pglite';
+import { homeIdOf, databaseTargetOf } from '../../controller/config/database-target';
+import { openStore, type Store } from '../../controller/system/store/store';
 import { geniePaths, type GeniePaths } from '../../protocol/paths';
 import { startPostgres, type Postgres } from '../rig/postgres';
 import { waitFor } from '../rig/wait';
@@ -189,9 +189,9 @@ describe('data', () => {
   });
 
   it("keeps the machine's first name, and takes only its own rows along to a new one", async () => {
-    assert.equal(placeOf(paths).host, hostname());
+    assert.equal(databaseTargetOf(paths).host, hostname());
     fs.writeFileSync(path.join(paths.controller, 'first-host-name.json'), '"earlier"');
-    assert.equal(placeOf(paths).host, 'earlier');
+    assert.equal(databaseTargetOf(paths).host, 'earlier');
 
     await empty(embedded);
     await importRows(embedded, releasedExport('0.1.0'), 'laptop');

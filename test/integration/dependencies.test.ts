@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { Git } from '../../controller/git/run';
-import { lackingDependency, mayLackDependencies } from '../../controller/wishes/checks/dependencies';
+import { Git } from '../../controller/system/git/run';
+import { lackingDependency, mayLackDependencies } from '../../controller/work/wishes/checks/dependencies';
 import { Repositories } from '../rig/repositories';
 
 type Files = Record<string, string | object>;

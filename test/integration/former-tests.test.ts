@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { Git } from '../../controller/git/run';
-import { formerTests } from '../../controller/wishes/checks/former-tests';
-import { withoutInspections } from '../../controller/wishes/checks/inspections';
+import { Git } from '../../controller/system/git/run';
+import { formerTests } from '../../controller/work/wishes/checks/former-tests';
+import { withoutInspections } from '../../controller/work/wishes/checks/inspections';
 import { Repositories } from '../rig/repositories';
 
 /** Null stands for a file that is not there. */

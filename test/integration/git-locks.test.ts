@@ -2,15 +2,15 @@ import assert from 'node:assert/strict';
 import { existsSync, mkdirSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { Team } from '../../controller/entities/team';
-import { resolveBase } from '../../controller/git/base';
-import { commitAll } from '../../controller/git/commit';
-import { unlockRefs, unlockWorktree } from '../../controller/git/locks';
-import type { Git } from '../../controller/git/run';
-import { removeWorktree } from '../../controller/git/worktrees';
+import { resolveBase } from '../../controller/system/git/base';
+import { commitAll } from '../../controller/system/git/commit';
+import { unlockRefs, unlockWorktree } from '../../controller/system/git/locks';
+import type { Git } from '../../controller/system/git/run';
+import { removeWorktree } from '../../controller/system/git/worktrees';
 import { isDiskFull } from '../../controller/support/disk-full';
-import { shelterOf } from '../../controller/teams/places';
-import { land } from '../../controller/wishes/steps/landing';
-import { freshBase } from '../../controller/wishes/upstream';
+import { shelterOf } from '../../controller/state/teams/places';
+import { land } from '../../controller/work/wishes/steps/landing';
+import { freshBase } from '../../controller/work/wishes/upstream';
 import { waitFor } from '../rig/wait';
 import { TeamsFixture, type Booted } from './teams-fixture';
 
@@ -67,7 +67,8 @@ describe('after git was killed', () => {
       signal: new AbortController().signal,
       current: { team, run: { tasks: [] } },
     };
-    assert.deepEqual(await land(context, git, commit, 'Merge'), { type: 'landed', commit });
+    const landing = await land(context, git, commit, 'Merge', async () => ({ mayLand: true, facts: [] }));
+    assert.deepEqual(landing, { type: 'landed', commit, facts: [] });
     assert.equal(tipOf('team/a'), commit);
   });
 

@@ -5,10 +5,10 @@ import { existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:
 import { createServer, type AddressInfo } from 'node:net';
 import path from 'node:path';
 import { mock } from 'node:test';
-import { resolveBase } from '../../controller/git/base';
-import { inspectGit } from '../../controller/git/inspect';
-import { Git } from '../../controller/git/run';
-import { gitWritableFolders, workspaceOf } from '../../controller/git/workspace';
+import { resolveBase } from '../../controller/system/git/base';
+import { inspectGit } from '../../controller/system/git/inspect';
+import { Git } from '../../controller/system/git/run';
+import { gitWritableFolders, workspaceOf } from '../../controller/system/git/workspace';
 import { Repositories } from '../rig/repositories';
 import { waitFor } from '../rig/wait';
 

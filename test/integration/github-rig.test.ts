@@ -30,7 +30,16 @@ describe('the scripted GitHub', () => {
     await assert.rejects(gh(...create), /already exists/);
     await gh('pr', 'edit', url, '--body', 'Edited');
     assert.deepEqual(github.pullRequests, [
-      { number: 1, url, title: 'T', body: 'Edited', head: 'team/x', base: 'main', state: 'OPEN' },
+      {
+        number: 1,
+        url,
+        title: 'T',
+        body: 'Edited',
+        head: 'team/x',
+        base: 'main',
+        state: 'OPEN',
+        isDraft: false,
+      },
     ]);
     const open = { url, state: 'OPEN', number: 1, headRefOid: head, statusCheckRollup: [] };
     assert.deepEqual(await view('team/x'), open);

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { tagOf } from '../../controller/agents/view';
-import { Keyboard } from '../../controller/dialogs/keyboard';
+import { tagOf } from '../../controller/state/agents/view';
+import { Keyboard } from '../../controller/agents/pane/keyboard';
 import { crash } from '../rig';
 import { eachWithTmux, type TmuxFixture } from './tmux-fixture';
 

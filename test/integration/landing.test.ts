@@ -1,13 +1,13 @@
 import assert from 'node:assert/strict';
 import { existsSync, mkdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { Gatekeeper } from '../../controller/approvals/gatekeeper';
-import { commitAll } from '../../controller/git/commit';
-import { Git } from '../../controller/git/run';
-import { grantsFor } from '../../controller/wishes/grants';
-import { newTask } from '../../controller/wishes/run';
-import { CheckTree } from '../../controller/wishes/steps/check-tree';
-import { mergeInto, stageMarkedConflicts } from '../../controller/wishes/steps/conflicts';
+import { RuleChecker } from '../../controller/agents/approvals/rule-checker';
+import { commitAll } from '../../controller/system/git/commit';
+import { Git } from '../../controller/system/git/run';
+import { grantsFor } from '../../controller/work/teams/grants';
+import { newTask } from '../../controller/domain/run';
+import { CheckTree } from '../../controller/work/wishes/steps/check-tree';
+import { mergeInto, stageMarkedConflicts } from '../../controller/work/wishes/steps/conflicts';
 import { useSandbox } from '../rig';
 
 describe("a wish's checkouts", () => {
@@ -78,9 +78,9 @@ describe("a wish's checkouts", () => {
       ['make && make test'],
       '/app',
     );
-    const gatekeeper = new Gatekeeper({} as any, { of: () => ({ allow: [], deny: [] }) } as any);
+    const ruleChecker = new RuleChecker({} as any, { of: () => ({ allow: [], deny: [] }) } as any);
     const allows = (call: object) =>
-      gatekeeper.verdictOn(
+      ruleChecker.verdictOn(
         { cwd: '/app', workspace: '/app', options: { grants } } as any,
         { kind: 'permission', call } as any,
       )?.decision === 'allow';

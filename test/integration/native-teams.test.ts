@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { NativeTeams } from '../../controller/native-teams/native-teams';
+import { NativeTeams } from '../../controller/agents/launch/native-teams/native-teams';
 import { EventBus } from '../../controller/support/event-bus';
 import { readJson, replaceFile } from '../../controller/support/files';
 import { namesIn } from '../../controller/support/folders';

@@ -4,10 +4,10 @@ import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { Desk } from '../../controller/approvals/desk';
-import { HookInbox } from '../../controller/hooks/inbox';
-import { outageIn } from '../../controller/store/outage';
-import { openServer } from '../../controller/store/server';
+import { ApprovalDecisions } from '../../controller/agents/approvals/decisions';
+import { HookInbox } from '../../controller/app/hooks/inbox';
+import { outageIn } from '../../controller/system/store/outage';
+import { openServer } from '../../controller/system/store/server';
 import { AwakeClock } from '../../controller/support/clock';
 import { EventBus } from '../../controller/support/event-bus';
 import { GenieError } from '../../protocol/errors';
@@ -134,12 +134,12 @@ describe('an outage of the database server', () => {
       pending: () => [approval],
       decide: async (_row, { decision }) => decisions.push(decision),
     };
-    const desk = new Desk({ queue, clock, log, bus: new EventBus(log) } as any);
-    desk.start();
-    desk.suspend();
+    const decisions = new ApprovalDecisions({ queue, clock, log, bus: new EventBus(log) } as any);
+    decisions.start();
+    decisions.suspend();
     assert.equal(timers.size, 0);
     approval.timeoutAt = new Date(Date.now() - 1);
-    desk.resume();
+    decisions.resume();
     for (const fire of timers) fire();
     assert.deepEqual(decisions, ['deny']);
   });

@@ -5,10 +5,10 @@ import { once } from 'node:events';
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { KeepAwake } from '../../controller/processes/keep-awake';
-import { loginShellPath } from '../../controller/processes/login-path';
-import { endProcessTree } from '../../controller/processes/tree';
-import { outputUnder } from '../../controller/processes/written';
+import { KeepAwake } from '../../controller/system/processes/keep-awake';
+import { loginShellPath } from '../../controller/system/processes/login-path';
+import { endProcessTree } from '../../controller/system/processes/tree';
+import { outputUnder } from '../../controller/system/processes/written';
 import { isAlive } from '../rig/processes';
 import { waitFor } from '../rig/wait';
 
@@ -116,7 +116,7 @@ describe('processes', () => {
 
     it('spares the calling process, even when that carries the marker', async () => {
       const id = randomUUID();
-      const script = `require('./controller/processes/tree.ts')
+      const script = `require('./controller/system/processes/tree.ts')
         .endProcessTree({ pid: process.pid, marker: 'GENIE_SESSION=${id}' }, { graceMs: 0 })`;
       const caller = spawn(process.execPath, ['-r', 'tsx/cjs', '-e', script], { env: { GENIE_SESSION: id } });
       assert.deepEqual(await once(caller, 'exit'), [0, null]);
@@ -176,7 +176,7 @@ describe('processes', () => {
 
     it('lets go when its process is killed', async () => {
       inhibitor(HOLDING);
-      const script = `new (require('./controller/processes/keep-awake.ts').KeepAwake)(console).set(true);
+      const script = `new (require('./controller/system/processes/keep-awake.ts').KeepAwake)(console).set(true);
         setInterval(() => {}, 1000)`;
       const controller = spawn(process.execPath, ['-r', 'tsx/cjs', '-e', script], { env: { PATH: folder } });
       started.push(controller);

@@ -4,10 +4,15 @@ import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import fc from 'fast-check';
-import { passagesOf } from '../../controller/search/passages';
-import { addPassages, findPassages, isSearchable, NEWEST_ROWS } from '../../controller/search/search-index';
-import { openStore } from '../../controller/store/store';
-import { addResponses, Ledger } from '../../controller/usage/ledger';
+import { passagesOf } from '../../controller/history/transcripts/search/passages';
+import {
+  addPassages,
+  findPassages,
+  isSearchable,
+  NEWEST_ROWS,
+} from '../../controller/history/transcripts/search/search-index';
+import { openStore } from '../../controller/system/store/store';
+import { addResponses, Ledger } from '../../controller/history/transcripts/ledger';
 import { geniePaths } from '../../protocol/paths';
 import { startPostgres } from '../rig/postgres';
 

@@ -2,9 +2,9 @@ import assert from 'node:assert/strict';
 import { createHash, generateKeyPairSync } from 'node:crypto';
 import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { Git } from '../../controller/git/run';
-import { knownSecrets, type KnownSecret } from '../../controller/secrets/known';
-import { maskSecrets, scanCommits } from '../../controller/secrets/scan';
+import { Git } from '../../controller/system/git/run';
+import { knownSecrets, type KnownSecret } from '../../controller/system/secrets/known';
+import { maskSecrets, scanCommits } from '../../controller/system/secrets/scan';
 import { Repositories } from '../rig/repositories';
 
 const MB = 1024 * 1024;

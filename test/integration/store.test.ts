@@ -8,10 +8,10 @@ import path from 'node:path';
 import { mock } from 'node:test';
 import { LoggedEvent } from '../../controller/entities/event';
 import { migrations } from '../../controller/entities/migrations';
-import { recordEvents } from '../../controller/store/event-log';
-import { WRITES_PER_ROUND } from '../../controller/store/maintenance';
-import { pruneEvents, pruneTexts } from '../../controller/store/retention';
-import { openStore, type Store } from '../../controller/store/store';
+import { recordEvents } from '../../controller/system/store/event-log';
+import { WRITES_PER_ROUND } from '../../controller/system/store/maintenance';
+import { pruneEvents, pruneTexts } from '../../controller/system/store/retention';
+import { openStore, type Store } from '../../controller/system/store/store';
 import { EventBus } from '../../controller/support/event-bus';
 import { geniePaths } from '../../protocol/paths';
 import { startPostgres, type Postgres } from '../rig/postgres';
@@ -37,7 +37,7 @@ for (const engine of ['PGlite', 'Postgres']) {
     const open = (at = url, GENIE_HOME = home) =>
       openStore({ paths: geniePaths({ GENIE_HOME }), url: at, log });
     const events = () => store.db.getRepository(LoggedEvent);
-    const subjects = async () =>
+    const services = async () =>
       (await events().find({ order: { id: 'ASC' } })).map((event) => event.subjectId);
 
     before(async () => {
@@ -91,7 +91,7 @@ for (const engine of ['PGlite', 'Postgres']) {
         kept,
       );
       assert.deepEqual(
-        (await subjects()).map(Number).sort((a, b) => a - b),
+        (await services()).map(Number).sort((a, b) => a - b),
         kept,
       );
     });
@@ -117,7 +117,7 @@ for (const engine of ['PGlite', 'Postgres']) {
       });
       await store.close();
       store = await open();
-      assert.deepEqual(await subjects(), [agent.id, 'm']);
+      assert.deepEqual(await services(), [agent.id, 'm']);
       const { data } = await events().findOneByOrFail({ type: 'agent', host: 'here', workspace: '/app' });
       assert.deepEqual(data, {
         name: 'e',
@@ -135,10 +135,10 @@ for (const engine of ['PGlite', 'Postgres']) {
         row({ subjectId: 'old', createdAt }),
       ]);
       await pruneEvents(store, 'here');
-      assert.deepEqual(await subjects(), ['theirs']);
+      assert.deepEqual(await services(), ['theirs']);
       await events().insert(Array.from({ length: 1200 }, (_, index) => row({ subjectId: String(index) })));
       await pruneEvents(store, 'here', { days: 30, rows: 2 });
-      assert.deepEqual(await subjects(), ['theirs', '1198', '1199']);
+      assert.deepEqual(await services(), ['theirs', '1198', '1199']);
     });
 
     it('prunes the texts of agents and teams that are long gone, and nothing open or recent', async () => {
@@ -223,7 +223,7 @@ for (const engine of ['PGlite', 'Postgres']) {
         const { controller } = geniePaths({ GENIE_HOME: other });
         const script = `
           const paths = require('./protocol/paths').geniePaths();
-          require('./controller/store/store').openStore({ paths, log: console }).then(async ({ db }) => {
+          require('./controller/system/store/store').openStore({ paths, log: console }).then(async ({ db }) => {
             for (let n = 1; ; n++) {
               await db.query("INSERT INTO trusted_workspaces VALUES ('h', $1, '[]', now())", [n]);
               require('fs').writeSync(1, '.');

@@ -1,18 +1,18 @@
 import assert from 'node:assert/strict';
 import { mkdirSync } from 'node:fs';
 import path from 'node:path';
-import { workspaceOf } from '../../controller/git/workspace';
-import { SettingsReader } from '../../controller/settings/reader';
-import { TrustStore } from '../../controller/settings/trust';
-import { grantTrust, trustHandlers } from '../../controller/settings/trust-handlers';
-import { openStore, type Store } from '../../controller/store/store';
+import { workspaceOf } from '../../controller/system/git/workspace';
+import { SettingsReader } from '../../controller/config/settings/reader';
+import { TrustStore } from '../../controller/config/settings/trust';
+import { grantTrust, trustHandlers } from '../../controller/app/trust-handlers';
+import { openStore, type Store } from '../../controller/system/store/store';
 import { EventBus } from '../../controller/support/event-bus';
-import { TeamCreator } from '../../controller/teams/creator';
-import { Disbander } from '../../controller/teams/disbander';
-import { teamHandlers } from '../../controller/teams/handlers';
-import { Teams } from '../../controller/teams/teams';
-import { WorktreeRows } from '../../controller/teams/worktree-rows';
-import { Worktrees } from '../../controller/teams/worktrees';
+import { TeamCreator } from '../../controller/work/teams/creator';
+import { Disbander } from '../../controller/work/teams/disbander';
+import { teamHandlers } from '../../controller/work/teams/handlers';
+import { Teams } from '../../controller/state/teams/teams';
+import { WorktreeRows } from '../../controller/state/teams/worktree-rows';
+import { Worktrees } from '../../controller/work/teams/worktrees';
 import { geniePaths, type GeniePaths } from '../../protocol/paths';
 import { Repositories } from '../rig/repositories';
 
@@ -89,8 +89,8 @@ export class TeamsFixture {
     const handlers = teamHandlers({ ...deps, creator: new TeamCreator(deps), disbander });
     const create = async (cwd: string, name: string, params: object = {}, session?: string) =>
       handlers['teams/create']({ name, spawn: true, env: repos.env, ...params } as any, from(cwd, session));
-    const subjects = { teams, worktrees, worktreeRows, disbander, settings, bus };
-    return { ...subjects, events, granted, create, ...handlers, ...trustHandlers(deps) };
+    const services = { teams, worktrees, worktreeRows, disbander, settings, bus };
+    return { ...services, events, granted, create, ...handlers, ...trustHandlers(deps) };
   }
 }
 

@@ -4,8 +4,8 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync
 import path from 'node:path';
 import { Team } from '../../controller/entities/team';
 import { Worktree } from '../../controller/entities/worktree';
-import { workspaceOf } from '../../controller/git/workspace';
-import type { Store } from '../../controller/store/store';
+import { workspaceOf } from '../../controller/system/git/workspace';
+import type { Store } from '../../controller/system/store/store';
 import { GenieError } from '../../protocol/errors';
 import type { GeniePaths } from '../../protocol/paths';
 import type { Repositories } from '../rig/repositories';

@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { listProcesses } from '../../controller/processes/table';
+import { listProcesses } from '../../controller/system/processes/table';
 import { inspectTmux } from '../../controller/tmux/program';
 import { isAlive } from '../rig/processes';
 import { waitFor } from '../rig/wait';

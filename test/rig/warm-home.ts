@@ -43,7 +43,7 @@ function codeCachesIn(folder: string): string[] {
 function unpackDatabase(): void {
   mkdirSync(path.dirname(DATABASE), { recursive: true });
   const draft = mkdtempSync(`${DATABASE}-`);
-  const args = ['controller/store/create-database.ts', 'dist/empty-database.br', draft];
+  const args = ['controller/system/store/create-database.ts', 'dist/empty-database.br', draft];
   execFileSync(process.execPath, ['--require', 'tsx/cjs', ...args], { cwd: ROOT });
   try {
     renameSync(draft, DATABASE);

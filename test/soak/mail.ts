@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { AgentView } from '../../protocol/agents';
 import type { Receipt } from '../../protocol/messages';
-import { MAIL_PER_HOUR } from '../../controller/messages/post-office';
+import { MAIL_PER_HOUR } from '../../controller/agents/messages/post-office';
 import { say, type ModelRequest } from '../rig';
 import type { Jobs } from './jobs';
 import type { Random } from './random';

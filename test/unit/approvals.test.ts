@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
-import { Broker } from '../../controller/approvals/broker';
-import { retryDelayMs } from '../../controller/agents/recovery';
-import { shownAmong } from '../../controller/approvals/shown';
-import { previewOf } from '../../controller/approvals/view';
-import { optionFor } from '../../controller/dialogs/choice';
+import { PermissionDialogs } from '../../controller/agents/approvals/permission-dialogs';
+import { retryDelayMs } from '../../controller/agents/supervision/recovery';
+import { shownAmong } from '../../controller/agents/approvals/shown';
+import { previewOf } from '../../controller/state/approvals/view';
+import { optionFor } from '../../controller/agents/pane/choice';
 import { limitReset } from '../../controller/providers/codex/limit';
 import { GenieError } from '../../protocol/errors';
 
@@ -69,12 +69,12 @@ describe('a permission request on a full disk', () => {
   function onFullDisk() {
     const disk = { isFull: true, filed: [] as unknown[] };
     const timers = new Set<() => void>();
-    const broker = new Broker({
+    const permissionDialogs = new PermissionDialogs({
       registry: { exclusive: async (_: unknown, task: () => unknown) => task() },
       queue: { pending: () => [] },
       tracker: { expectDialog() {} },
       clock: { after: (_: number, action: () => void) => (timers.add(action), () => timers.delete(action)) },
-      gatekeeper: {
+      ruleChecker: {
         async file(_: unknown, { call }: any, mayUseRules: boolean) {
           if (disk.isFull) throw new Error('could not extend file "base/5/1": No space left on device');
           disk.filed.push([call.command, mayUseRules]);
@@ -86,12 +86,12 @@ describe('a permission request on a full disk', () => {
       for (const action of [...timers]) if (timers.delete(action)) action();
       await new Promise(setImmediate);
     }
-    return { broker, disk, passTime };
+    return { permissionDialogs, disk, passTime };
   }
 
   it('is left to its dialog, and filed once there is room', async () => {
-    const { broker, disk, passTime } = onFullDisk();
-    assert.equal(await broker.onPermission(agent, call('make'), hook), undefined);
+    const { permissionDialogs, disk, passTime } = onFullDisk();
+    assert.equal(await permissionDialogs.onPermission(agent, call('make'), hook), undefined);
     await passTime();
     disk.isFull = false;
     await passTime();
@@ -100,10 +100,10 @@ describe('a permission request on a full disk', () => {
   });
 
   it('is forgotten once the agent has moved on', async () => {
-    const { broker, disk, passTime } = onFullDisk();
-    await broker.onPermission(agent, call('make'), hook);
+    const { permissionDialogs, disk, passTime } = onFullDisk();
+    await permissionDialogs.onPermission(agent, call('make'), hook);
     disk.isFull = false;
-    await broker.onPermission(agent, call('make clean'), hook);
+    await permissionDialogs.onPermission(agent, call('make clean'), hook);
     await passTime();
     assert.deepEqual(disk.filed, [['make clean', true]]);
   });
@@ -124,10 +124,10 @@ describe('an answer that the controller did not live to record', () => {
         decide: async (_: unknown, verdict: object) => Object.assign(row, verdict),
       },
     };
-    new Broker(deps).deliver(agent, row, { decision: 'allow', by: 'cli' }, 0).catch(() => {});
+    new PermissionDialogs(deps).deliver(agent, row, { decision: 'allow', by: 'cli' }, 0).catch(() => {});
     await new Promise(setImmediate);
     agent.pane = null;
-    new Broker(deps).start();
+    new PermissionDialogs(deps).start();
     await new Promise(setImmediate);
     return `${row.decision} by ${row.by}`;
   }

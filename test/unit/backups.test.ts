@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { DailyBackups, KEPT_OF_EACH_KIND, listBackups } from '../../controller/data/backups';
+import { DailyBackups, KEPT_OF_EACH_KIND, listBackups } from '../../controller/system/store/backups';
 import { geniePaths } from '../../protocol/paths';
 import { waitFor } from '../rig/wait';
 

@@ -3,8 +3,8 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { keepGateShut } from '../../controller/usage/gate';
-import { sizeOf } from '../../controller/wishes/clean';
+import { keepGateShut } from '../../controller/history/usage/gate';
+import { sizeOf } from '../../controller/work/wishes/clean';
 
 describe('on a busy machine', () => {
   const hold = { text: 'Used up', goOnId: null };

@@ -3,7 +3,7 @@ import { mock } from 'node:test';
 import { Command } from 'commander';
 import { z } from 'zod';
 import { agentTable } from '../../cli/commands/ls';
-import { lineOf } from '../../controller/agents/view';
+import { lineOf } from '../../controller/state/agents/view';
 import { register as registerSend } from '../../cli/commands/messages';
 import { register as registerSpawn } from '../../cli/commands/spawn';
 import { newRequestId } from '../../cli/session';

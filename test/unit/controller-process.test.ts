@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { IDLE_EXIT_MS, IdleWatch } from '../../controller/lifecycle/idle';
-import { FrameGuard, MAX_FRAME_BYTES } from '../../controller/rpc/framing';
+import { IDLE_EXIT_MS, IdleWatch } from '../../controller/app/process/idle';
+import { FrameGuard, MAX_FRAME_BYTES } from '../../controller/system/rpc/framing';
 import { databaseLabel } from '../../protocol/controller-info';
 
 describe('IdleWatch', () => {

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { objectionIfNotReading } from '../../controller/approvals/read-only';
-import { synthesisPrompt } from '../../controller/council/prompts';
-import { renderReport, reportName } from '../../controller/council/report';
-import { chooseSpecialists } from '../../controller/council/specialists';
+import { objectionIfNotReading } from '../../controller/agents/approvals/read-only';
+import { synthesisPrompt } from '../../controller/work/council/prompts';
+import { renderReport, reportName } from '../../controller/work/council/report';
+import { chooseSpecialists } from '../../controller/work/council/specialists';
 import { SPECIALIST_NAMES } from '../../protocol/council';
 import { MAX_MESSAGE_BYTES } from '../../protocol/limits';
 

@@ -2,10 +2,10 @@ import assert from 'node:assert/strict';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { Courier } from '../../controller/messages/courier';
-import { enveloped, mailTagsIn } from '../../controller/messages/envelope';
-import { isOpen } from '../../controller/messages/mailbox';
-import { isInTranscript, Receipts } from '../../controller/messages/receipts';
+import { Courier } from '../../controller/agents/messages/courier';
+import { enveloped, mailTagsIn } from '../../controller/state/messages/envelope';
+import { isOpen } from '../../controller/state/messages/mailbox';
+import { isInTranscript, Receipts } from '../../controller/agents/messages/receipts';
 
 describe('the courier, after a fault', () => {
   const folder = mkdtempSync(path.join(tmpdir(), 'genie-courier-'));

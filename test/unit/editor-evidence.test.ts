@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { allowingHint } from '../../controller/wishes/allowed-files';
+import { allowingHint } from '../../controller/work/wishes/allowed-files';
 import { lookOfCheck, lookOfOutcome } from '../../extension/wording/evidence';
 import { groundsOf, leaveRequest, refusalOf } from '../../extension/wording/held-files';
 import { endOfWishes, lookOfTeam } from '../../extension/wording/team';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import assert from 'node:assert/strict';
-import { previewOf } from '../../controller/approvals/view';
+import { previewOf } from '../../controller/state/approvals/view';
 import { Model } from '../../extension/model/model';
 import { agentNeed } from '../../extension/model/need';
 import { describeAgent, lookOf, spokenAgent, terminalName } from '../../extension/wording/agent';

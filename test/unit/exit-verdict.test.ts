@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { verdictOn } from '../../controller/agents/exit-verdict';
-import { NOT_STARTED } from '../../controller/agents/progress';
+import { verdictOn } from '../../controller/agents/supervision/exit-cause';
+import { NOT_STARTED } from '../../controller/state/agents/progress';
 
 function verdict(exit: object, { crashes = 0, booted = true, autoResume = true, converses = true } = {}) {
   const agent = { options: { extraArgs: [], autoResume }, crashes, progress: { ...NOT_STARTED, booted } };

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { mayHoldLock } from '../../controller/git/locks';
+import { mayHoldLock } from '../../controller/system/git/locks';
 
 describe('who may hold a lock of git', () => {
   const may = (command: string, folder: string | null = '/app/src') =>

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import assert from 'node:assert/strict';
-import { originKey } from '../../controller/hosts/projects';
-import { ROUTES } from '../../controller/hosts/routes';
-import { partJoiner, toParts } from '../../controller/hosts/wire';
+import { originKey } from '../../controller/fleet/hosts/projects';
+import { ROUTES } from '../../controller/fleet/hosts/routes';
+import { partJoiner, toParts } from '../../controller/fleet/hosts/wire';
 import { methods } from '../../protocol/methods';
 
 describe('hosts', () => {

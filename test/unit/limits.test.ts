@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { exhaustedText, standingOf, warningsOf } from '../../controller/usage/limits';
-import { parseSince } from '../../controller/usage/since';
+import { exhaustedText, standingOf, warningsOf } from '../../controller/history/usage/limits';
+import { parseSince } from '../../controller/support/since';
 
 const team = { scope: 'team', name: 'auth' } as const;
 const total = (inputTokens, costUsd, model = 'm') => ({

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { redoEdit, undoEdit } from '../../controller/git/line-edits';
+import { redoEdit, undoEdit } from '../../controller/system/git/line-edits';
 
 describe('an edit of a text that has changed since', () => {
   const cases: [string, string, string, string, string | null][] = [

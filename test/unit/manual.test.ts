@@ -4,8 +4,8 @@ import { createRequire } from 'node:module';
 import path from 'node:path';
 import { Command } from 'commander';
 import MarkdownIt from 'markdown-it';
-import { readShell } from '../../controller/approvals/rules/shell';
-import { parseSettings } from '../../controller/settings/parse';
+import { readShell } from '../../controller/domain/rules/shell';
+import { parseSettings } from '../../controller/config/settings/parse';
 
 const ROOT = path.resolve(__dirname, '../..');
 const PAGES = ['README.md', ...readdirSync(path.join(ROOT, 'docs')).map((name) => `docs/${name}`)].filter(

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { QueryRunnerAlreadyReleasedError, QueryRunnerProviderAlreadyReleasedError } from 'typeorm';
-import { outageIn } from '../../controller/store/outage';
+import { outageIn } from '../../controller/system/store/outage';
 
 describe('a connection that breaks inside a transaction', () => {
   it("is an outage, whichever of TypeORM's objects notices", () => {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { calcPrice } from '@pydantic/genai-prices';
 import fc from 'fast-check';
-import { costOf } from '../../controller/usage/prices';
+import { costOf } from '../../controller/history/transcripts/prices';
 
 const none = { prices: {} };
 const used = (model, inputTokens = 1000, outputTokens = 100, cacheReadTokens = 0, cacheWriteTokens = 0) => ({

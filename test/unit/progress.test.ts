@@ -9,8 +9,8 @@ import {
   isAtRest,
   needOf,
   NOT_STARTED,
-} from '../../controller/agents/progress';
-import type { Observation, Signal } from '../../controller/providers/signals';
+} from '../../controller/state/agents/progress';
+import type { Observation, HookEvent } from '../../controller/domain/provider-signals';
 
 const look = (state: Observation['state'], more: Partial<Observation> = {}): Observation => ({
   state,
@@ -21,7 +21,7 @@ const look = (state: Observation['state'], more: Partial<Observation> = {}): Obs
 });
 const asking = (text: string, options = ['Yes', 'No']) =>
   look('waiting', { dialog: { reason: 'approval', text, options } });
-const ended = (background: boolean): Signal => ({
+const ended = (background: boolean): HookEvent => ({
   type: 'turn-ended',
   background,
   interrupted: false,
@@ -90,7 +90,7 @@ describe('progress', () => {
   });
 
   it('agrees with a lasting look whatever came before', () => {
-    const signals = fc.constantFrom<Signal>({ type: 'prompt', text: '' }, ended(true), ended(false), {
+    const signals = fc.constantFrom<HookEvent>({ type: 'prompt', text: '' }, ended(true), ended(false), {
       type: 'turn-failed',
       failure: { reason: 'error', text: '', isPassing: true, at: '' },
     });

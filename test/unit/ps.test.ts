@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { parsePs } from '../../controller/processes/ps';
+import { parsePs } from '../../controller/system/processes/ps';
 
 const row = (ids: string, state: string, command: string) =>
   `${ids} ${state}   Tue Mar  4 09:15:02 2025     ${command}`;

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { resolveAgent } from '../../controller/agents/resolver';
+import { resolveAgent } from '../../controller/state/agents/resolver';
 
 const agent = (id: string, name: string, more = {}) => ({
   id: `${id}-0000-4000-8000-000000000000`,

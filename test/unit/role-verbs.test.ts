@@ -4,8 +4,8 @@ import { readdirSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { spellVerbs } from '../../controller/providers/codex/verbs';
-import { BUILT_IN_ROLES } from '../../controller/roles/built-in-roles';
-import { BUILT_IN_SKILLS } from '../../controller/roles/built-in-skills';
+import { BUILT_IN_ROLES } from '../../controller/config/roles/built-in-roles';
+import { BUILT_IN_SKILLS } from '../../controller/config/roles/built-in-skills';
 
 /** These write into the user's checkout or start a wish, so a Codex agent asks to run them outside its sandbox. */
 const WITHOUT_TOOL = /^genie (wish new|team create) /;

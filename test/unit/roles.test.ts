@@ -2,15 +2,15 @@ import assert from 'node:assert/strict';
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { Rights } from '../../controller/agents/rights';
-import { AgentRules } from '../../controller/approvals/agent-rules';
+import { Rights } from '../../controller/agents/approvals/rights';
+import { AgentRules } from '../../controller/agents/approvals/agent-rules';
 import { spellVerbs } from '../../controller/providers/codex/verbs';
-import { splitFrontMatter } from '../../controller/roles/front-matter';
-import { Roles, roleText } from '../../controller/roles/roles';
-import { scaffold } from '../../controller/roles/scaffold';
-import { Skills } from '../../controller/roles/skills';
-import { digestOf } from '../../controller/settings/guarded';
-import { SettingsReader } from '../../controller/settings/reader';
+import { splitFrontMatter } from '../../controller/config/roles/front-matter';
+import { Roles, roleText } from '../../controller/config/roles/roles';
+import { scaffold } from '../../controller/config/roles/scaffold';
+import { Skills } from '../../controller/config/roles/skills';
+import { digestOf } from '../../controller/config/settings/guarded';
+import { SettingsReader } from '../../controller/config/settings/reader';
 import { geniePaths } from '../../protocol/paths';
 
 describe('roles', () => {
@@ -198,11 +198,14 @@ describe('roles', () => {
     write('home/agents/blind/AGENTS.md', profile('permissions.deny: Read(.env)'));
     async function consentFor(parentRole, role, options = {}) {
       const asked: string[] = [];
-      const desk = { requireConsent: async (_asking, { input }) => void asked.push(input.action) };
+      const decisions = { requireConsent: async (_asking, { input }) => void asked.push(input.action) };
       const base = { name: 'kid', provider: 'claude', workspace: repo, cwd: repo, team: null, progress: {} };
       const parent = { ...base, role: parentRole, options: {} };
       const child = { ...base, role, options: { extraArgs: [], ...options } };
-      await new Rights({ settings, roles, desk } as any).checkChild({ agent: parent } as any, child as any);
+      await new Rights({ settings, roles, decisions } as any).checkChild(
+        { agent: parent } as any,
+        child as any,
+      );
       return asked.join();
     }
     assert.equal(await consentFor('engineer', 'free'), 'Start "kid" with the allow rules Bash');

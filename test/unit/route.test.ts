@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import assert from 'node:assert/strict';
-import { chooseRoute, type Situation } from '../../controller/messages/route';
+import { chooseRoute, type Situation } from '../../controller/agents/messages/route';
 
 const resting: Situation = {
   booted: true,

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { ruleRootsOf } from '../../controller/approvals/rule-roots';
+import { ruleRootsOf } from '../../controller/agents/approvals/rule-roots';
 
 describe('where paths in rules start', () => {
   it('is the top of the checkout, whichever folder an agent works in', () => {

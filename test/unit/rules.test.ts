@@ -4,10 +4,10 @@ import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { decide } from '../../controller/approvals/rules/decide';
-import { parseRule } from '../../controller/approvals/rules/rule';
-import { suggestRules } from '../../controller/approvals/rules/suggest';
-import type { ToolUse } from '../../controller/providers/tool-use';
+import { decide } from '../../controller/domain/rules/decide';
+import { parseRule } from '../../controller/domain/rules/rule';
+import { suggestRules } from '../../controller/domain/rules/suggest';
+import type { ToolUse } from '../../controller/domain/tool-use';
 
 const bash = (command: string): ToolUse => ({ tool: 'Bash', input: { command }, command });
 const edit = (...paths: string[]): ToolUse => ({

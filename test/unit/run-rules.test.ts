@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import assert from 'node:assert/strict';
-import { concernsOf, isDraft } from '../../controller/wishes/concerns';
-import { afterFact, type Fact } from '../../controller/wishes/facts';
-import { bodyOf } from '../../controller/wishes/pull-request-text';
-import { newRun, suitesFor, type Run } from '../../controller/wishes/run';
-import { advance, nextSteps, phaseOf } from '../../controller/wishes/scheduler';
+import { concernsOf, isDraft } from '../../controller/work/wishes/concerns';
+import { afterFact, type Fact } from '../../controller/work/wishes/facts';
+import { bodyOf } from '../../controller/work/wishes/pull-request-text';
+import { newRun, suitesFor, type Run } from '../../controller/domain/run';
+import { advance, nextSteps, phaseOf } from '../../controller/work/wishes/scheduler';
 
 const LIMITS = { maxParallel: 9, maxFixLoops: 2, isPaused: () => false };
 const groupsOf = (...works: string[]) =>

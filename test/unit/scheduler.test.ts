@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import assert from 'node:assert/strict';
-import { afterFact, type Fact } from '../../controller/wishes/facts';
-import { isFinished, isUnderWay, newRun, workOf, type Run } from '../../controller/wishes/run';
-import { advance, awaitsLead, nextSteps, phaseOf, type Step } from '../../controller/wishes/scheduler';
-import { factsFrom, type Sighting } from '../../controller/wishes/watch';
+import { afterFact, type Fact } from '../../controller/work/wishes/facts';
+import { isFinished, isUnderWay, newRun, workOf, type Run } from '../../controller/domain/run';
+import { advance, awaitsLead, nextSteps, phaseOf, type Step } from '../../controller/work/wishes/scheduler';
+import { factsFrom, type Sighting } from '../../controller/work/wishes/watch';
 
 const LIMITS = { maxParallel: 2, maxFixLoops: 2, isPaused: () => false };
 const group = (id: string, ...dependsOn: string[]) => ({

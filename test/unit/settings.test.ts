@@ -2,9 +2,9 @@ import assert from 'node:assert/strict';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import path from 'node:path';
-import { keysUnder } from '../../controller/settings/parse';
-import { readUserSettings, SettingsReader } from '../../controller/settings/reader';
-import { DEFAULT_SETTINGS } from '../../controller/settings/schema';
+import { keysUnder } from '../../controller/config/settings/parse';
+import { readUserSettings, SettingsReader } from '../../controller/config/settings/reader';
+import { DEFAULT_SETTINGS } from '../../controller/config/settings/schema';
 import { geniePaths, type GeniePaths } from '../../protocol/paths';
 
 describe('settings', () => {

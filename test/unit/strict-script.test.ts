@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import fc from 'fast-check';
-import { strictScript } from '../../controller/wishes/checks/strict';
+import { strictScript } from '../../controller/work/wishes/checks/strict';
 
 /** `ok` and `bad` print "x"; `late` prints "x", and much more a moment later, and ends with its argument. */
 const PROGRAMS = {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { addedLines } from '../../cli/transcripts/pane';
-import { Digest } from '../../controller/transcripts/digest';
-import { RegexWorker } from '../../controller/transcripts/regex-worker';
+import { Digest } from '../../controller/history/transcripts/digest';
+import { RegexWorker } from '../../controller/history/transcripts/regex-worker';
 import type { Entry } from '../../protocol/transcripts';
 
 describe('the lines that a pane has gained', () => {

@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { appendFileSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { Turns } from '../../controller/sessions/turns';
-import { LOG_START } from '../../controller/transcripts/reader';
+import { Turns } from '../../controller/work/sessions/turns';
+import { LOG_START } from '../../controller/domain/log-reader';
 
 describe('the end of a turn', () => {
   const folder = mkdtempSync(path.join(tmpdir(), 'genie-turns-'));

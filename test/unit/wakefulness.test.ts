@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { NOT_STARTED } from '../../controller/agents/progress';
-import { Wakefulness } from '../../controller/agents/wakefulness';
+import { NOT_STARTED } from '../../controller/state/agents/progress';
+import { Wakefulness } from '../../controller/agents/supervision/wakefulness';
 import { EventBus } from '../../controller/support/event-bus';
 
 describe('the machine', () => {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { locateWish } from '../../controller/wishes/parser/parse';
+import { locateWish } from '../../controller/work/wishes/parser/parse';
 
 const parseWish = (markdown: string) => locateWish(markdown).wish;
 

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { locateWish } from '../../controller/wishes/parser/parse';
+import { locateWish } from '../../controller/work/wishes/parser/parse';
 import type { Wish } from '../../protocol/wishes';
 
 const parseWish = (markdown: string) => locateWish(markdown).wish;

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { locateWish } from '../../controller/wishes/parser/parse';
-import { workIn } from '../../controller/wishes/parser/work';
+import { locateWish } from '../../controller/work/wishes/parser/parse';
+import { workIn } from '../../controller/work/wishes/parser/work';
 import type { Wish } from '../../protocol/wishes';
 
 const read = (...lines: string[]): Wish => locateWish(lines.join('\n')).wish;

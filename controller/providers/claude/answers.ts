@@ -1,4 +1,4 @@
-import type { Dialog, DialogAnswer, KeyStep } from '../signals';
+import type { Dialog, DialogAnswer, KeyStep } from '../../domain/provider-signals';
 
 const CHECKBOX = /^\[(.)\] /;
 const FREE_TEXT = /^(\[.\] )?(Type something|Tell Claude what to change)/;

@@ -1,8 +1,8 @@
-import { asFields, asList, asText } from '../log-format';
-import type { Checkpoint } from '../signals';
+import { asFields, asList, asText } from '../../domain/log-format';
+import type { BudgetGate } from '../../domain/provider-signals';
 
 /** PostToolBatch fires once all of a response's tools have ended, for subagents too. The log may lag behind it. */
-export function checkpointOf(payload: unknown): Checkpoint | null {
+export function budgetGateOf(payload: unknown): BudgetGate | null {
   const hook = asFields(payload);
   if (hook.hook_event_name !== 'PostToolBatch') return null;
   return {

@@ -4,7 +4,7 @@ import { commandOutput } from '../command-output';
 import { contextCarrier, hookOutput } from '../hook-payload';
 import type { Provider } from '../provider';
 import { answerSteps, isReviewPage } from './answers';
-import { checkpointOf } from './checkpoint';
+import { budgetGateOf } from './checkpoint';
 import { readHook } from './hooks';
 import { writeToInbox } from './inbox';
 import { planLaunch } from './launch';
@@ -43,7 +43,7 @@ export const claude: Provider = {
   readHook,
   hookOutput: (reply) => hookOutput(reply, 'ask'),
   contextCarrier,
-  checkpointOf,
+  budgetGateOf,
   observe: (view) => observe(view, readStatusFile(view.agent, view.env)),
   commandOutput,
   // Every failed turn fires StopFailure.

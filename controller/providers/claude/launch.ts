@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { BUILT_IN_ALLOW } from '../../approvals/built-in-rules';
+import { BUILT_IN_ALLOW } from '../../domain/built-in-rules';
 import type { LaunchPlan, LaunchRequest } from '../provider';
 import { hookConfig } from './hooks';
 import { skillFiles } from './skills';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { lastLineOf } from '../../transcripts/log-file';
+import { lastLineOf } from '../../support/log-file';
 
 const apiErrorSchema = z.object({
   isApiErrorMessage: z.literal(true),

@@ -1,7 +1,7 @@
 import { findInputBox } from '../input-box';
 import { endsInKeyHint, keyTowards, readMenu, textAbove } from '../menu';
 import type { PaneView } from '../provider';
-import type { Dialog, Observation } from '../signals';
+import type { Dialog, Observation } from '../../domain/provider-signals';
 import type { StatusFile } from './status-file';
 
 const TRUST_DIALOG = /^Trust this (folder|repository)\?/;

@@ -1,4 +1,4 @@
-import { asFields, asText } from '../log-format';
+import { asFields, asText } from '../../domain/log-format';
 import type { NativeSend } from '../team-channel';
 
 export const SEND_TOOL = 'SendMessage';

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import type { Skill } from '../../roles/skills';
+import type { Skill } from '../../config/roles/skills';
 import type { LaunchRequest } from '../provider';
 import { configFolder } from './status-file';
 

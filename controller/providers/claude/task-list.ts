@@ -3,7 +3,7 @@ import path from 'node:path';
 import { systemCodeOf } from '../../../protocol/errors';
 import { readJson, replaceJsonIfChanged } from '../../support/files';
 import { namesIn } from '../../support/folders';
-import { asCount, asFields, asText } from '../log-format';
+import { asCount, asFields, asText } from '../../domain/log-format';
 import type { SharedTask } from '../team-channel';
 
 /** Claude Code lists no other files. */

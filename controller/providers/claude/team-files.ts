@@ -4,7 +4,7 @@ import type { Agent } from '../../entities/agent';
 import type { Team } from '../../entities/team';
 import { readJson, replaceJsonIfChanged } from '../../support/files';
 import type { Environment } from '../../support/programs';
-import { asFields } from '../log-format';
+import { asFields } from '../../domain/log-format';
 import type { ChannelPlace, SharedTask } from '../team-channel';
 import { configFolder } from './status-file';
 import { writeTasks } from './task-list';

@@ -16,7 +16,7 @@ import {
   type LineContent,
   type LogFormat,
   type UsageRecord,
-} from '../log-format';
+} from '../../domain/log-format';
 
 /** Any other line is bookkeeping, and a log begins with several of those. */
 const CONVERSATION_TYPES = ['user', 'assistant', 'attachment', 'system'];

@@ -1,4 +1,4 @@
-import type { Dialog, DialogAnswer, KeyStep } from '../signals';
+import type { Dialog, DialogAnswer, KeyStep } from '../../domain/provider-signals';
 
 export function answerSteps({ options, reason }: Dialog, answer: DialogAnswer): KeyStep[] | null {
   if (answer.type === 'options') {

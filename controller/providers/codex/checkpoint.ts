@@ -1,7 +1,7 @@
-import { asFields } from '../log-format';
-import type { Checkpoint } from '../signals';
+import { asFields } from '../../domain/log-format';
+import type { BudgetGate } from '../../domain/provider-signals';
 
 /** Codex has logged the last response when PreModelRequest fires. It waits for that hook, but ignores its answer. */
-export function checkpointOf(payload: unknown): Checkpoint | null {
+export function budgetGateOf(payload: unknown): BudgetGate | null {
   return asFields(payload).hook_event_name === 'PreModelRequest' ? { afterCall: null, halt: null } : null;
 }

@@ -3,7 +3,7 @@ import { commandOutput } from '../command-output';
 import { contextCarrier, hookOutput } from '../hook-payload';
 import type { Provider } from '../provider';
 import { answerSteps } from './answers';
-import { checkpointOf } from './checkpoint';
+import { budgetGateOf } from './checkpoint';
 import { readHook } from './hooks';
 import { MODES, planLaunch } from './launch';
 import { limitReset } from './limit';
@@ -41,7 +41,7 @@ export const codex: Provider = {
   // A hook can't make Codex ask.
   hookOutput: (reply) => hookOutput(reply, 'deny'),
   contextCarrier,
-  checkpointOf,
+  budgetGateOf,
   observe,
   commandOutput,
   silentFailure: async (agent) => (agent.transcript ? lastTurnFailure(agent.transcript) : null),

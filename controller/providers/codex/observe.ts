@@ -1,7 +1,7 @@
 import { findInputBox } from '../input-box';
 import { endsInKeyHint, keyTowards, readMenu, textAbove } from '../menu';
 import type { PaneView } from '../provider';
-import type { Dialog, Observation } from '../signals';
+import type { Dialog, Observation } from '../../domain/provider-signals';
 
 const THREAD_ID = /\b[\da-f]{8}-[\da-f]{4}-[\da-f-]+/;
 const BACKGROUND_LINE = /(^ {2}| · )\d+ background terminals? running · /;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { lastLineOf } from '../../transcripts/log-file';
-import type { TurnFailure } from '../signals';
+import { lastLineOf } from '../../support/log-file';
+import type { TurnFailure } from '../../domain/provider-signals';
 
 const turnEventSchema = z.object({
   type: z.literal('event_msg'),

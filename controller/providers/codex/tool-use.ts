@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { plainToolUse, type HookPayload } from '../hook-payload';
-import type { ToolUse } from '../tool-use';
+import type { ToolUse } from '../../domain/tool-use';
 
 const PATCHED_FILE = /^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
 

@@ -11,7 +11,7 @@ import {
   textOfBlocks,
   type LogFormat,
   type UsageRecord,
-} from '../log-format';
+} from '../../domain/log-format';
 import { relocate, subagentLogs } from './transcript-files';
 
 const LINE_TYPES: unknown[] = [

@@ -1,0 +1,141 @@
+import { controllerLost } from '../../../protocol/client';
+import { GenieError, messageOf } from '../../../protocol/errors';
+import type { AgentRegistry } from '../../state/agents/registry';
+import type { Agent } from '../../entities/agent';
+import type { Approval, ApprovalVerdict } from '../../entities/approval';
+import type { ToolUse } from '../../domain/tool-use';
+import { RESTARTING } from '../../system/rpc/handlers';
+import type { AwakeClock, Cancel } from '../../support/clock';
+import { derivedId } from '../../support/derived-id';
+import type { EventBus } from '../../support/event-bus';
+import type { Log } from '../../support/log';
+import type { PermissionDialogs } from './permission-dialogs';
+import type { RuleChecker } from './rule-checker';
+import { refuseIfDecided, type ApprovalQueue } from '../../state/approvals/queue';
+
+const RETRY_MS = 5000;
+
+export interface DecisionDependencies {
+  registry: AgentRegistry;
+  queue: ApprovalQueue;
+  ruleChecker: RuleChecker;
+  permissionDialogs: PermissionDialogs;
+  bus: EventBus;
+  clock: AwakeClock;
+  log: Log;
+}
+
+/** An agent's request to the controller, as far as asking for consent needs it. */
+export interface Asking {
+  agent: Agent;
+  /** Lets a request that is sent again find its first approval. */
+  requestId: string | undefined;
+  signal: AbortSignal;
+}
+
+/** Where approvals of every kind get their verdict, by someone's word or by their time-out. */
+export class ApprovalDecisions {
+  private readonly timers = new Map<string, Cancel>();
+  private readonly closing = new AbortController();
+
+  constructor(private readonly deps: DecisionDependencies) {}
+
+  start(): void {
+    const { queue, bus } = this.deps;
+    for (const approval of queue.pending()) this.arm(approval, true);
+    bus.subscribe((event) => {
+      if (event.type !== 'approval') return;
+      this.timers.get(event.approval.id)?.();
+      this.timers.delete(event.approval.id);
+      const approval = queue.pending().find(({ id }) => id === event.approval.id);
+      if (approval) this.arm(approval, false);
+    }, this.closing.signal);
+  }
+
+  close(): void {
+    this.closing.abort();
+    for (const cancel of this.timers.values()) cancel();
+  }
+
+  /** While the database is away nobody can answer, so no time-out may allow. */
+  suspend(): void {
+    for (const { id } of this.lapsingIntoAllow()) this.timers.get(id)?.();
+  }
+
+  resume(): void {
+    this.suspend();
+    for (const approval of this.lapsingIntoAllow()) this.arm(approval, true);
+  }
+
+  async decide(approval: Approval, verdict: ApprovalVerdict): Promise<void> {
+    const { registry, queue, permissionDialogs } = this.deps;
+    refuseIfDecided(approval);
+    const agent = approval.kind === 'permission' ? registry.get(approval.agentId) : undefined;
+    if (agent) await registry.exclusive(agent, () => permissionDialogs.deliver(agent, approval, verdict));
+    else await queue.decide(approval, verdict);
+  }
+
+  /** Resolves when the approval is decided, or `signal` aborts. */
+  async decided(approval: Approval, signal: AbortSignal): Promise<void> {
+    if (approval.decision) return;
+    await this.deps.bus.first(
+      (event) =>
+        event.type === 'approval' && event.approval.id === approval.id && event.approval.decision !== null,
+      signal,
+    );
+  }
+
+  /** Returns once a rule or a person has allowed what an agent asks the controller to do; else throws. */
+  async requireConsent({ agent, requestId, signal }: Asking, call: ToolUse): Promise<void> {
+    const { ruleChecker, queue } = this.deps;
+    const id = requestId && derivedId(agent.id, requestId, JSON.stringify(call));
+    const approval = await ruleChecker.file(agent, { ...(id ? { id } : {}), kind: 'action', call });
+    await this.decided(approval, signal);
+    if (approval.decision === null) {
+      const staysForRetry = id !== undefined && signal.reason === RESTARTING;
+      if (!staysForRetry && !this.closing.signal.aborted)
+        await queue.decide(approval, {
+          decision: 'deny',
+          by: 'genie',
+          reason: 'The agent stopped waiting for it.',
+        });
+      throw controllerLost();
+    }
+    if (approval.decision === 'allow') return;
+    const why = approval.reason ? `: ${approval.reason}` : '.';
+    throw new GenieError(
+      'denied',
+      `That needs an approval, and it was denied by ${approval.decidedBy ?? ''}${why}`,
+    );
+  }
+
+  private lapsingIntoAllow(): Approval[] {
+    return this.deps.queue.pending().filter(({ defaultAction }) => defaultAction === 'allow');
+  }
+
+  /** Nobody could answer during an outage, so one never ends in "allow". */
+  private arm(approval: Approval, afterOutage: boolean): void {
+    const { timeoutAt, createdAt, defaultAction } = approval;
+    if (!timeoutAt) return;
+    const leftMs = timeoutAt.getTime() - Date.now();
+    const decision = afterOutage && leftMs <= 0 ? 'deny' : defaultAction;
+    const delayMs = afterOutage && decision === 'allow' ? timeoutAt.getTime() - createdAt.getTime() : leftMs;
+    this.timeOutIn(approval, Math.max(0, delayMs), {
+      decision,
+      by: 'timeout',
+      reason: 'Nobody answered in time.',
+    });
+  }
+
+  private timeOutIn(approval: Approval, delayMs: number, verdict: ApprovalVerdict): void {
+    const { clock, log } = this.deps;
+    const timeOut = (): void => {
+      this.decide(approval, verdict).catch((error: unknown) => {
+        if (approval.decision || this.closing.signal.aborted) return;
+        log.error(`Could not time out approval ${approval.id}`, messageOf(error));
+        this.timeOutIn(approval, RETRY_MS, { ...verdict, decision: 'deny' });
+      });
+    };
+    this.timers.set(approval.id, clock.after(delayMs, timeOut));
+  }
+}

@@ -1,0 +1,38 @@
+// dist/guard.js <agent id> <launch> <shim pid>: stands in for a controller that did not answer.
+// It applies deny rules to a tool call, and keeps a native message to a teammate for later.
+import { readFileSync } from 'node:fs';
+import { spoolCall } from '../../../protocol/hooks';
+import { geniePaths } from '../../../protocol/paths';
+import { answerOffline } from '../../state/teams/native-addresses';
+import { providers } from '../../providers/providers';
+import { Roles } from '../../config/roles/roles';
+import { SettingsReader } from '../../config/settings/reader';
+import { AgentRules } from './agent-rules';
+import { objectionTo } from './policy';
+
+function guard(agentId: string, launch: number, pid: number, body: string): void {
+  const paths = geniePaths();
+  // Deny rules need no trust, and trust is in the database.
+  const settings = new SettingsReader(paths, { stateOf: () => 'untrusted' });
+  const rules = new AgentRules(paths, settings, new Roles(settings));
+  const agent = rules.recordOf(agentId);
+  if (!agent) return;
+  const provider = providers[agent.provider];
+  const payload: unknown = JSON.parse(body);
+  const call = provider.readHook(payload).find((signal) => signal.type === 'tool-starting')?.call;
+  const objection = call && objectionTo(call, rules.of(agent).deny, agent);
+  const spool = (): void => spoolCall(paths, { agentId, launch, pid, at: Date.now(), body });
+  if (objection) {
+    process.stdout.write(JSON.stringify(provider.hookOutput(objection)));
+    // For the audit trail.
+    spool();
+    return;
+  }
+  const send = provider.teamChannel?.readSend(payload);
+  if (send?.step === 'diverted') spool();
+  const answer = send && answerOffline(paths, agentId, send);
+  if (answer) process.stdout.write(JSON.stringify(answer));
+}
+
+const [agentId = '', launch, pid] = process.argv.slice(2);
+guard(agentId, Number(launch), Number(pid), readFileSync(0, 'utf8'));

@@ -1,0 +1,62 @@
+import { homedir } from 'node:os';
+import { canonical } from '../../../protocol/paths';
+import type { RuleObjection } from '../../domain/provider-signals';
+import type { ToolUse } from '../../domain/tool-use';
+import { ruleRootsOf } from './rule-roots';
+import { decide, type RuleSet, type Ruling } from '../../domain/rules/decide';
+import { parseRule, type Rule } from '../../domain/rules/rule';
+
+export interface RuleTexts {
+  allow: string[];
+  deny: string[];
+}
+
+/** Where an agent works. */
+type RuleScope = Parameters<typeof ruleRootsOf>[0];
+
+const parsed = new Map<string, Rule | null>();
+
+function rulesFrom(texts: string[]): Rule[] {
+  return texts.flatMap((text) => {
+    if (!parsed.has(text)) parsed.set(text, parseRule(text));
+    return parsed.get(text) ?? [];
+  });
+}
+
+/** Files are judged both as named and with their links followed, and the stricter ruling stands. */
+export function ruleOn(call: ToolUse, texts: RuleTexts, place: RuleScope): Ruling {
+  try {
+    return strictestRuling(call, texts, place);
+  } catch {
+    // A failure never turns into "allow".
+    return texts.deny[0] === undefined ? { outcome: 'ask' } : { outcome: 'doubt', rule: texts.deny[0] };
+  }
+}
+
+function strictestRuling(call: ToolUse, texts: RuleTexts, place: RuleScope): Ruling {
+  const rules: RuleSet = {
+    allow: rulesFrom(texts.allow),
+    deny: rulesFrom(texts.deny),
+    roots: ruleRootsOf(place),
+    home: homedir(),
+  };
+  const asNamed = decide(call, rules);
+  if (!call.files || asNamed.outcome === 'deny') return asNamed;
+  const files = { ...call.files, paths: call.files.paths.map(canonical) };
+  const real = decide({ ...call, files }, { ...rules, home: canonical(rules.home) });
+  return real.outcome === 'allow' ? asNamed : real;
+}
+
+export function denialText(rule: string): string {
+  return `Denied by the rule ${rule} in the user's genie settings or your role's profile. Do not try to get around it.`;
+}
+
+/** For a call that the provider may run unasked: the hook's reply, if a deny rule stands in its way. */
+export function objectionTo(call: ToolUse, deny: string[], place: RuleScope): RuleObjection | null {
+  const ruling = deny.length > 0 ? ruleOn(call, { allow: [], deny }, place) : undefined;
+  if (ruling?.outcome === 'deny')
+    return { type: 'block', rule: ruling.rule, message: denialText(ruling.rule) };
+  if (ruling?.outcome !== 'doubt') return null;
+  const message = `It can't be told whether this command falls under the deny rule ${ruling.rule}. Write it out without variables, eval or a piped script.`;
+  return { type: 'doubt', rule: ruling.rule, message };
+}

@@ -1,0 +1,99 @@
+import type { Agent } from '../../entities/agent';
+import type { Approval, ApprovalVerdict } from '../../entities/approval';
+import type { RuleObjection } from '../../domain/provider-signals';
+import type { ToolUse } from '../../domain/tool-use';
+import type { AgentRules } from './agent-rules';
+import { BUILT_IN_ALLOW } from '../../domain/built-in-rules';
+import { denialText, objectionTo, ruleOn } from './policy';
+import type { ApprovalQueue, NewApproval } from '../../state/approvals/queue';
+import { objectionIfNotReading } from './read-only';
+import { ruleRootsOf } from './rule-roots';
+import type { Ruling } from '../../domain/rules/decide';
+import { readShell } from '../../domain/rules/shell';
+import { suggestRules } from '../../domain/rules/suggest';
+
+/** Puts an agent's calls to its rules, and files what they can't decide for a person. */
+export class RuleChecker {
+  constructor(
+    private readonly queue: ApprovalQueue,
+    private readonly rules: AgentRules,
+  ) {}
+
+  /** Whether a deny rule stops a call that is about to run. */
+  objection(agent: Agent, call: ToolUse): RuleObjection | null {
+    const objection =
+      (agent.options.readOnly ? objectionIfNotReading(call) : null) ??
+      objectionTo(call, this.rules.of(agent).deny, agent);
+    if (objection?.type === 'block') {
+      const verdict: ApprovalVerdict = { decision: 'deny', by: 'rule', rule: objection.rule };
+      // The denial must not depend on the database.
+      this.queue.open(this.describe(agent, 'permission', call), verdict).catch(() => undefined);
+    }
+    return objection;
+  }
+
+  /** Returns the row: decided already if a rule covers the call, else pending. */
+  file(
+    agent: Agent,
+    fields: Pick<NewApproval, 'id' | 'kind' | 'call'>,
+    mayUseRules = true,
+  ): Promise<Approval> {
+    const row = { ...this.describe(agent, fields.kind, fields.call), ...fields };
+    const ruling = this.rulingOn(agent, fields);
+    const verdict = mayUseRules ? verdictOf(ruling) : undefined;
+    if (verdict) return this.queue.open(row, verdict);
+    const { timeout, defaultAction } = this.rules.of(agent);
+    const createdAt = new Date();
+    const timeoutAt = timeout > 0 ? new Date(createdAt.getTime() + timeout * 1000) : null;
+    // What may fall under a deny rule is never allowed by waiting.
+    const mayLapseIntoAllow = mayUseRules && ruling.outcome === 'ask';
+    return this.queue.open({
+      ...row,
+      createdAt,
+      timeoutAt,
+      defaultAction: mayLapseIntoAllow ? defaultAction : 'deny',
+    });
+  }
+
+  /** What the rules say now about a call that is pending. */
+  verdictOn(agent: Agent, approval: Approval): ApprovalVerdict | undefined {
+    return verdictOf(this.rulingOn(agent, approval));
+  }
+
+  private rulingOn(agent: Agent, { kind, call }: Pick<NewApproval, 'kind' | 'call'>): Ruling {
+    const { allow, deny: own } = this.rules.of(agent);
+    const deny = [...own, ...(agent.options.homeDeny ?? [])];
+    // A command that genie runs for an agent has a session of its own, which the caller's limits don't bind.
+    const builtIn = kind === 'permission' ? BUILT_IN_ALLOW : [];
+    const ruling = ruleOn(call, { allow: [...allow, ...builtIn, ...grantedRules(agent, call)], deny }, agent);
+    const isValidation = agent.options.grants?.commands.includes(call.command?.trim() ?? '');
+    return ruling.outcome === 'ask' && isValidation
+      ? { outcome: 'allow', rule: "the wish's validation" }
+      : ruling;
+  }
+
+  private describe(agent: Agent, kind: NewApproval['kind'], call: ToolUse): NewApproval {
+    const { id: agentId, name: agentName, workspace, launch } = agent;
+    const always =
+      kind === 'permission' || call.command !== undefined ? suggestRules(call, ruleRootsOf(agent)[0]) : [];
+    return { workspace, kind, agentId, agentName, launch, call, always };
+  }
+}
+
+function verdictOf(ruling: Ruling): ApprovalVerdict | undefined {
+  if (ruling.outcome === 'allow') return { decision: 'allow', by: 'rule', rule: ruling.rule };
+  if (ruling.outcome !== 'deny') return undefined;
+  return { decision: 'deny', by: 'rule', rule: ruling.rule, reason: denialText(ruling.rule) };
+}
+
+/** With these, git reaches outside the worktree, or changes git's or a provider's own settings. */
+const BEYOND_GRANTS = /^--(output|no-index|ext-diff)|(^|\/)\.(git|claude|codex|mcp\.json)(\/|$)/;
+
+function grantedRules({ options }: Agent, { command = '' }: ToolUse): string[] {
+  const gitWords = options.grants
+    ? readShell(command)
+        .commands.filter(([program]) => program === 'git')
+        .flat()
+    : [];
+  return gitWords.some((word) => BEYOND_GRANTS.test(word ?? '')) ? [] : (options.grants?.allow ?? []);
+}

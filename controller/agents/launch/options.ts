@@ -1,0 +1,68 @@
+import type { PermissionMode } from '../../../protocol/agents';
+import { GenieError } from '../../../protocol/errors';
+import type { ParsedParams } from '../../../protocol/methods';
+import type { Caller } from '../../../protocol/methods/define';
+import type { Agent, Grants, LaunchOptions } from '../../entities/agent';
+import type { Provider } from '../../providers/provider';
+import type { Role } from '../../config/roles/roles';
+import type { Settings } from '../../config/settings/schema';
+import { checkColor } from '../../tmux/color';
+import { inheritedMode } from '../approvals/modes';
+
+/** `command` is what a shell runs first. */
+export type SpawnRequest = ParsedParams<'agents/spawn'> & {
+  command?: string;
+  spawnedFrom?: string;
+  readOnly?: boolean;
+  grants?: Grants;
+};
+
+interface Sources {
+  params: SpawnRequest;
+  caller: Caller;
+  provider: Provider;
+  role: Role | undefined;
+  settings: Settings;
+  parent: Agent | undefined;
+}
+
+/** Flags, then the role's profile, then the settings. */
+export function optionsOf({ params, caller, provider, role, settings, parent }: Sources): LaunchOptions {
+  if (params.color !== undefined) checkColor(params.color);
+  const { defaults } = settings.agents;
+  const profile = role?.profile ?? {};
+  // One provider's model means nothing to another.
+  const ofProfile = provider.name === (profile.provider ?? defaults.provider) ? profile : {};
+  const ofSettings = provider.name === defaults.provider ? defaults : undefined;
+  const inherited =
+    profile.permissionMode ?? (parent ? inheritedMode(parent, provider) : defaults.permissionMode);
+  // A mode that was not asked for by name must not keep a provider that lacks it from starting.
+  const defaultMode = inherited && provider.modes.includes(inherited) ? inherited : undefined;
+  return {
+    model: params.model ?? ofProfile.model ?? ofSettings?.model,
+    permissionMode: modeOf(params) ?? (profile.provider && ofProfile.permissionMode) ?? defaultMode,
+    extraArgs: params.extraArgs ?? [],
+    autoResume: params.autoResume ?? true,
+    layout: params.layout,
+    color: params.color ?? profile.color,
+    newWindow: params.newWindow ?? caller.kind === 'editor',
+    window: params.window,
+    session: params.session,
+    command: params.command,
+    spawnedFrom: params.spawnedFrom,
+    readOnly: params.readOnly,
+    grants: params.grants,
+    ancestors: parent && [parent.id, ...(parent.options.ancestors ?? [])],
+    personas: role?.personas,
+  };
+}
+
+function modeOf({ planMode, permissionMode }: SpawnRequest): PermissionMode | undefined {
+  if (planMode && permissionMode !== undefined && permissionMode !== 'plan') {
+    throw new GenieError(
+      'usage',
+      `--plan-mode and --permission-mode ${permissionMode} disagree. Give one of them.`,
+    );
+  }
+  return planMode ? 'plan' : permissionMode;
+}

@@ -1,0 +1,209 @@
+import { randomUUID } from 'node:crypto';
+import { realpathSync } from 'node:fs';
+import path from 'node:path';
+import { GenieError } from '../../../protocol/errors';
+import { USER } from '../../../protocol/messages';
+import type { SpawnResult } from '../../../protocol/methods/agents';
+import type { Caller } from '../../../protocol/methods/define';
+import type { GeniePaths } from '../../../protocol/paths';
+import { Agent } from '../../entities/agent';
+import type { Team } from '../../entities/team';
+import { workspaceOf } from '../../system/git/workspace';
+import { checkBody, RESERVED_SENDERS } from '../../state/messages/envelope';
+import { promptArgument } from '../../state/messages/first-prompt';
+import type { Mailbox } from '../../state/messages/mailbox';
+import { checkOptions, providers } from '../../providers/providers';
+import { briefingFor } from '../../state/agents/briefing';
+import type { Role, Roles } from '../../config/roles/roles';
+import type { Call } from '../../system/rpc/handlers';
+import type { SettingsReader } from '../../config/settings/reader';
+import { isFolder } from '../../support/files';
+import { checkName, freeName, sameName, suggestion } from '../../support/names';
+import type { Environment } from '../../support/programs';
+import { KeyedQueue } from '../../support/serial';
+import type { Teams } from '../../state/teams/teams';
+import type { Directory } from '../../state/agents/directory';
+import { environmentOf } from './environment';
+import type { LaunchFiles } from '../../state/agents/launch-files';
+import type { Launcher } from './launcher';
+import { optionsOf, type SpawnRequest } from './options';
+import { NOT_STARTED } from '../../state/agents/progress';
+import type { AgentRegistry } from '../../state/agents/registry';
+import type { Rights } from '../approvals/rights';
+import { viewOf } from '../../state/agents/view';
+
+export type { SpawnRequest };
+
+export interface SpawnerDependencies {
+  paths: GeniePaths;
+  roles: Roles;
+  registry: AgentRegistry;
+  directory: Directory;
+  rights: Rights;
+  launcher: Launcher;
+  files: LaunchFiles;
+  teams: Teams;
+  mailbox: Mailbox;
+  settings: SettingsReader;
+}
+
+/** Turns a request into a row and a pane, or into an error and nothing. */
+export class Spawner {
+  private readonly queue = new KeyedQueue();
+
+  constructor(private readonly deps: SpawnerDependencies) {}
+
+  spawn(params: SpawnRequest, call: Call): Promise<SpawnResult> {
+    const id = params.requestId ?? randomUUID();
+    return this.queue.run(id, async () => {
+      const earlier = await this.deps.registry.lookUp(id);
+      if (!earlier) return this.create(id, params, call);
+      return {
+        agent: viewOf(earlier),
+        message: await this.sendPrompt(earlier, params, call.caller),
+        warnings: [],
+      };
+    });
+  }
+
+  /** An agent's children get its own stored environment: what it sends could name other programs. Another host's sends none. */
+  async environmentFor(caller: Caller, sent: Environment): Promise<Environment> {
+    const parent = this.deps.directory.agentOf(caller);
+    return parent?.host === this.deps.registry.host
+      ? this.deps.files.environmentOf(parent)
+      : environmentOf(caller, sent);
+  }
+
+  private async create(id: string, params: SpawnRequest, { caller, signal }: Call): Promise<SpawnResult> {
+    const { paths, registry, directory, rights, launcher, files } = this.deps;
+    const parent = directory.agentOf(caller);
+    const { agent, role, warnings } = await this.describe(id, params, caller, parent);
+    const env = await this.environmentFor(caller, params.env);
+    const { briefing, ...read } = briefingFor({
+      agent,
+      role,
+      skill: params.skill,
+      env,
+      genieHome: paths.home,
+    });
+    warnings.push(...read.warnings);
+    await launcher.check(agent, env);
+    if (parent) await rights.checkChild({ agent: parent, requestId: id, signal }, agent, params.prompt);
+
+    const prompt =
+      params.prompt === undefined ? null : promptArgument(agent, parent?.name ?? USER, params.prompt);
+    if (prompt !== null) agent.options.promptedAtLaunch = true;
+
+    return registry.exclusive(agent, async () => {
+      try {
+        files.saveEnvironment(agent, env);
+        files.saveBriefing(agent, briefing);
+        await this.queue.run('names', () => {
+          launcher.checkRoom(agent.workspace);
+          agent.name = this.freeName(agent);
+          return registry.add(agent);
+        });
+        await launcher.open(agent, prompt);
+        return { agent: viewOf(agent), message: await this.sendPrompt(agent, params, caller), warnings };
+      } catch (error) {
+        await launcher.clear(agent, 0).catch(() => undefined);
+        await registry.remove(agent);
+        files.remove(agent);
+        throw error;
+      }
+    });
+  }
+
+  /** The first prompt is mail like any other, and shares the agent's id so that a retry sends it once. */
+  private async sendPrompt(agent: Agent, { prompt }: SpawnRequest, caller: Caller): Promise<string | null> {
+    if (prompt === undefined) return null;
+    const from = this.deps.directory.agentOf(caller) ?? USER;
+    const sentToLaunch = agent.options.promptedAtLaunch && 1;
+    const letter = { id: agent.id, from, to: agent, body: prompt, mode: 'typed', sentToLaunch } as const;
+    return (await this.deps.mailbox.post(letter)).id;
+  }
+
+  private async describe(
+    id: string,
+    params: SpawnRequest,
+    caller: Caller,
+    parent: Agent | undefined,
+  ): Promise<{ agent: Agent; role: Role | undefined; warnings: string[] }> {
+    const { teams, roles, registry, directory } = this.deps;
+    checkName('agent', params.name);
+    const teamName = params.team ?? parent?.team ?? undefined;
+    const given = teamName === undefined ? undefined : teams.get(teamName);
+    const folder = (team: Team | undefined): string =>
+      realFolder(path.resolve(caller.cwd, params.cwd ?? team?.worktree ?? '.'));
+    const workspace =
+      given?.workspace ??
+      (params.cwd === undefined ? await directory.workspaceOf(caller) : await workspaceOf(folder(undefined)));
+    const role = roles.find(workspace, params.name, params.role);
+    const team = (params.team === undefined ? this.teamOfProfile(workspace, role) : undefined) ?? given;
+    const cwd = folder(team);
+    const { settings, ...read } = this.deps.settings.forWorkspace(workspace);
+    const warnings = [...read.warnings, ...(role?.warnings ?? [])];
+    const provider =
+      providers[params.provider ?? role?.profile.provider ?? settings.agents.defaults.provider];
+    const options = optionsOf({ params, caller, provider, role, settings, parent });
+    checkOptions(provider, options);
+    if (params.prompt !== undefined) checkBody(params.prompt, provider.name);
+
+    const now = new Date();
+    const row: Pick<Agent, keyof Agent> = {
+      id,
+      host: registry.host,
+      workspace,
+      name: params.name,
+      role: role?.name ?? null,
+      team: team?.name ?? null,
+      parentId: parent?.id ?? null,
+      source: params.source ?? null,
+      provider: provider.name,
+      model: options.model ?? null,
+      cwd,
+      options,
+      status: 'running',
+      statusDetail: null,
+      progress: options.command === undefined ? NOT_STARTED : { ...NOT_STARTED, turn: 'running' },
+      since: now,
+      readout: { tokens: 0, costUsd: null, action: null, budgetWarning: null },
+      launch: 1,
+      crashes: 0,
+      pane: null,
+      pid: null,
+      session: null,
+      transcript: null,
+      lastScreen: null,
+      createdAt: now,
+    };
+    const plain = `"${params.name}" is no role, so it starts as a plain agent.${suggestion(params.name, roles.names(workspace))}`;
+    return {
+      role,
+      agent: Object.assign(new Agent(), row),
+      warnings: role || !provider.converses ? warnings : [...warnings, plain],
+    };
+  }
+
+  private teamOfProfile(workspace: string, role: Role | undefined): Team | undefined {
+    const name = role?.profile.team;
+    if (!role || name === undefined) return undefined;
+    const team = this.deps.teams.find(name);
+    if (team?.workspace === workspace && team.phase !== 'disbanded') return this.deps.teams.get(name);
+    throw new GenieError(
+      'not_found',
+      `The profile of "${role.personas.at(-1) ?? role.name}" names the team "${name}", which this workspace does not have. Run 'genie team create ${name}', or give --team.`,
+    );
+  }
+
+  private freeName({ name, workspace }: Agent): string {
+    const neighbours = this.deps.registry.all().filter((other) => other.workspace === workspace);
+    const taken = [...RESERVED_SENDERS, ...neighbours.map((other) => other.name)];
+    return freeName(name, (candidate) => taken.some((other) => sameName(other, candidate)));
+  }
+}
+
+/** Providers key their trust on the real path. One that is missing is reported by the launcher's check. */
+function realFolder(folder: string): string {
+  return isFolder(folder) ? realpathSync.native(folder) : folder;
+}

@@ -1,0 +1,121 @@
+import { GenieError } from '../../../protocol/errors';
+import { TEAM, USER, type Receipt } from '../../../protocol/messages';
+import type { Caller } from '../../../protocol/methods/define';
+import { refuseIfKilled, type Directory } from '../../state/agents/directory';
+import type { AgentRegistry } from '../../state/agents/registry';
+import { LEAD_ROLE } from '../approvals/rights';
+import type { Chat } from './chat/chat';
+import { chatTeamOf } from './chat/handlers';
+import type { Message } from '../../entities/message';
+import type { HandlersOf } from '../../system/rpc/handlers';
+import type { AwakeClock } from '../../support/clock';
+import type { EventBus } from '../../support/event-bus';
+import { sameName } from '../../support/names';
+import type { Teams } from '../../state/teams/teams';
+import { isOpen, messageView, receiptOf, type Addressee, type Mailbox } from '../../state/messages/mailbox';
+import type { PostOffice } from './post-office';
+
+export interface MessageHandlerDependencies {
+  registry: AgentRegistry;
+  directory: Directory;
+  mailbox: Mailbox;
+  postOffice: PostOffice;
+  teams: Teams;
+  chat: Chat;
+  bus: EventBus;
+  clock: AwakeClock;
+}
+
+export function messageHandlers(deps: MessageHandlerDependencies): HandlersOf<'messages'> {
+  const { registry, directory, mailbox, postOffice, chat, bus, clock } = deps;
+
+  async function addresseeOf(name: string, team: string | undefined, caller: Caller): Promise<Addressee> {
+    if (!sameName(name, USER)) return directory.find(caller, { agent: name, team });
+    return { workspace: (await directory.scopeOf(caller, team)).workspace };
+  }
+
+  /** With its team's name, or a team without a lead would be lent another's. */
+  function leadOf(caller: Caller, teamName: string | undefined): string {
+    const team =
+      teamName === undefined ? (directory.teamAround(caller) ?? null) : deps.teams.get(teamName).name;
+    const sender = directory.agentOf(caller);
+    // A lead reports to the person.
+    if (sender?.role === LEAD_ROLE && sender.team === team) return USER;
+    if (team !== null && registry.all().some((agent) => agent.team === team && agent.role === LEAD_ROLE))
+      return `${team}/${LEAD_ROLE}`;
+    throw new GenieError(
+      'usage',
+      team === null
+        ? 'Say who gets it: --to <agent>, --to user, or --team <name> for its lead.'
+        : `The team "${team}" has no lead. Say who gets it: --to <agent> or --to user.`,
+    );
+  }
+
+  async function messageWith(id: string): Promise<Message> {
+    const message = await mailbox.find(id);
+    if (message) return message;
+    throw new GenieError(
+      'not_found',
+      `There is no message ${id}. Use the id that 'genie send --json' prints.`,
+    );
+  }
+
+  async function receiptFor(id: string): Promise<Receipt> {
+    const broadcast = mailbox.findOpen(id) ? null : await chat.find(id);
+    return broadcast ? chat.receiptOf(broadcast) : receiptOf(await messageWith(id));
+  }
+
+  return {
+    async 'messages/send'({ requestId, text, to: name, team }, call) {
+      if (sameName(TEAM, name ?? null)) {
+        const from = directory.agentOf(call.caller);
+        const audience = await chatTeamOf(deps, call.caller, team);
+        return chat.receiptOf(await chat.post({ id: requestId, team: audience, from, body: text }));
+      }
+      const to = await addresseeOf(name ?? leadOf(call.caller, team), team, call.caller);
+      if ('id' in to) refuseIfKilled(to);
+      return receiptOf(await postOffice.send({ id: requestId, to, body: text }, call));
+    },
+
+    async 'messages/wait'({ id, timeoutMs }, { signal }) {
+      const timeUp = new AbortController();
+      const cancel = timeoutMs === undefined ? undefined : clock.after(timeoutMs, () => timeUp.abort());
+      const over = AbortSignal.any([signal, timeUp.signal]);
+      try {
+        for (;;) {
+          // Listens before it reads, so that no change falls between the two.
+          const oneSettles = bus.first((event) => event.type === 'message' && !isOpen(event.message), over);
+          const receipt = await receiptFor(id);
+          if (!isOpen(receipt) || over.aborted) return receipt;
+          await oneSettles;
+        }
+      } finally {
+        cancel?.();
+        timeUp.abort();
+      }
+    },
+
+    async 'messages/inbox'({ agent: name, team, all, peek }, { caller }) {
+      const reader = directory.agentOf(caller);
+      const owner = await addresseeOf(name ?? reader?.id ?? USER, team, caller);
+      const isOwn = !peek && ('id' in owner ? owner === reader : !reader);
+      const read = async (): Promise<Message[]> => {
+        const unread = mailbox.unreadFor(owner);
+        // What is being typed or was handed over arrives by itself, and would be read twice.
+        const shown = isOwn ? unread.filter((message) => message.sentToLaunch === null) : unread;
+        if (isOwn) for (const message of shown) await mailbox.markDelivered(message);
+        return all ? mailbox.historyOf(owner) : shown;
+      };
+      return (await ('id' in owner ? registry.exclusive(owner, read) : read())).map(messageView);
+    },
+
+    async 'messages/markRead'({ id }, { caller }) {
+      const message = await messageWith(id);
+      if (message.recipientId !== null || directory.agentOf(caller)) {
+        throw new GenieError('forbidden', 'Only a person marks mail as read, and only mail to the user.');
+      }
+      if (isOpen(message)) await mailbox.markDelivered(message);
+      return receiptOf(message);
+    },
+  };
+}

@@ -1,0 +1,38 @@
+import type { Observation } from '../../domain/provider-signals';
+
+/** A person who pressed a key more recently than this may be about to press another. */
+const TYPING_PAUSE_MS = 3000;
+
+export interface Situation {
+  booted: boolean;
+  /** By the hooks; the look must agree before keys are pressed. */
+  atRest: boolean;
+  seen: Pick<Observation, 'state' | 'inputBox'>;
+  viewerIdleMs: number | null;
+  hasSideChannel: boolean;
+  /** A person's text should arrive as the user's, if pasting leaves it whole. */
+  prefersKeys: boolean;
+}
+
+export type Route = { by: 'keys' } | { by: 'side-channel' } | { by: 'waiting'; for: string };
+
+/** How a message can reach a running agent right now without answering a dialog or touching a draft. */
+export function chooseRoute(situation: Situation): Route {
+  const { booted, seen, hasSideChannel, prefersKeys } = situation;
+  if (seen.state === 'waiting') return { by: 'waiting', for: 'a dialog to be answered' };
+  if (!booted) return { by: 'waiting', for: 'the agent to start' };
+  const obstacle = obstacleToKeys(situation);
+  if (obstacle === null) return { by: prefersKeys || !hasSideChannel ? 'keys' : 'side-channel' };
+  // A screen that lags behind the hooks, or a pause in typing, is soon over: then keys will do.
+  const isBrief = situation.atRest && seen.inputBox === 'empty';
+  return hasSideChannel && !(prefersKeys && isBrief)
+    ? { by: 'side-channel' }
+    : { by: 'waiting', for: obstacle };
+}
+
+function obstacleToKeys({ atRest, seen, viewerIdleMs }: Situation): string | null {
+  if (!atRest || seen.state === 'busy') return 'the turn to end';
+  if (seen.inputBox === 'draft') return 'a draft in the input box to be sent or cleared';
+  if (seen.inputBox === 'hidden' || seen.state !== 'resting') return 'the input box to show';
+  return viewerIdleMs !== null && viewerIdleMs < TYPING_PAUSE_MS ? 'a person to stop typing' : null;
+}

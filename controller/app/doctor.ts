@@ -1,0 +1,136 @@
+import semver from 'semver';
+import { messageOf } from '../../protocol/errors';
+import type { Hold } from '../../protocol/methods/controller';
+import type { DoctorCheck } from '../../protocol/methods/workspace';
+import type { GeniePaths } from '../../protocol/paths';
+import { isBackupOverdue, listBackups } from '../system/store/backups';
+import { inspectGit } from '../system/git/inspect';
+import { inspectLeftBehind } from '../fleet/place/left-behind';
+import type { Provider } from '../providers/provider';
+import { programOf, providers } from '../providers/providers';
+import type { SettingsReader } from '../config/settings/reader';
+import { DEFAULT_SETTINGS, type Settings } from '../config/settings/schema';
+import type { Store } from '../system/store/store';
+import type { Services } from './services';
+import { findProgram, runProgram, type Environment } from '../support/programs';
+import { inspectTmux } from '../tmux/program';
+
+const VERSION_DEADLINE_MS = 20_000;
+
+export async function checkUp(
+  services: Pick<Services, 'paths' | 'store' | 'settings' | 'placeWatch' | 'registry' | 'files'>,
+  workspace: string,
+  env: Environment,
+): Promise<DoctorCheck[]> {
+  const { paths, store, settings: reader, placeWatch } = services;
+  const { settings, checks } = inspectSettings(reader, workspace, placeWatch.hold);
+  const agents = Object.values(providers).filter((provider) => provider.converses);
+  const tools = await Promise.all([
+    inspectTmux(env.PATH),
+    inspectGit(env.PATH),
+    ...agents.map((provider) => inspectProvider(provider, settings, env)),
+    inspectGh(env),
+    inspectDatabase(store, paths),
+  ]);
+  return [...tools, ...inspectLeftBehind(services), ...checks];
+}
+
+function ok(name: string, detail: string): DoctorCheck {
+  return { name, state: 'ok', detail, remedy: null };
+}
+
+function inspectSettings(
+  reader: SettingsReader,
+  workspace: string,
+  hold: Hold | null,
+): { settings: Settings; checks: DoctorCheck[] } {
+  const name = 'settings';
+  try {
+    const { settings, warnings } = reader.forWorkspace(workspace);
+    const checks = warnings.map((detail): DoctorCheck => ({ name, state: 'warning', detail, remedy: null }));
+    if (hold) checks.push({ name, state: 'warning', detail: hold.detail, remedy: hold.remedy });
+    if (isOverridden(settings.database.url)) {
+      const detail = 'database.url has no effect: the controller was started with GENIE_DATABASE_URL.';
+      checks.push({
+        name,
+        state: 'warning',
+        detail,
+        remedy: "Unset it, and run 'genie controller restart'.",
+      });
+    }
+    return { settings, checks: checks.length > 0 ? checks : [ok(name, 'valid')] };
+  } catch (error) {
+    const remedy = 'Correct the file; the change applies at once.';
+    return {
+      settings: DEFAULT_SETTINGS,
+      checks: [{ name, state: 'error', detail: messageOf(error), remedy }],
+    };
+  }
+}
+
+function isOverridden(url: string | undefined): boolean {
+  const variable = process.env.GENIE_DATABASE_URL;
+  return !!url && !!variable && url !== variable;
+}
+
+async function inspectProvider(
+  provider: Provider,
+  settings: Settings,
+  env: Environment,
+): Promise<DoctorCheck> {
+  const { name, label, testedVersions } = provider;
+  try {
+    const program = programOf(provider, settings, env);
+    const version = await versionOf(program, env);
+    if (!testedVersions || (version && semver.satisfies(version, testedVersions))) {
+      return ok(name, `${version ?? 'found'} at ${program}`);
+    }
+    return {
+      name,
+      state: 'warning',
+      detail: `${version ?? 'An unknown version'} at ${program}; genie is tested with ${label} ${testedVersions}.`,
+      remedy: 'It should work. If status or mail misbehave, install a tested version.',
+    };
+  } catch (error) {
+    // One provider is enough, as long as it is the one that `genie spawn` picks.
+    const state = settings.agents.defaults.provider === name ? 'error' : 'warning';
+    const detail = `${label} is missing or does not run.`;
+    return { name, state, detail, remedy: messageOf(error).trim() };
+  }
+}
+
+async function inspectGh(env: Environment): Promise<DoctorCheck> {
+  const program = findProgram('gh', env.PATH);
+  const version = program && (await versionOf(program, env).catch(() => null));
+  if (version) return ok('gh', `${version} at ${program}`);
+  const remedy = 'To open pull requests, install it from https://cli.github.com.';
+  return { name: 'gh', state: 'warning', detail: "GitHub's CLI was not found.", remedy };
+}
+
+async function inspectDatabase(store: Store, paths: GeniePaths): Promise<DoctorCheck> {
+  try {
+    const [row] = await store.db.query<{ server_version: string }[]>('SHOW server_version');
+    const detail = `${store.description}, Postgres ${row?.server_version ?? ''}`;
+    return store.description === 'embedded' ? withLastBackup(detail, paths) : ok('database', detail);
+  } catch (error) {
+    const remedy = "Check that the server runs, or try 'genie controller restart'.";
+    return { name: 'database', state: 'error', detail: `${store.description}: ${messageOf(error)}`, remedy };
+  }
+}
+
+function withLastBackup(database: string, paths: GeniePaths): DoctorCheck {
+  const [last] = listBackups(paths);
+  const detail = `${database}, ${last ? `backed up ${last.createdAt}` : 'no backup yet'}`;
+  if (!isBackupOverdue(last)) return ok('database', detail);
+  return {
+    name: 'database',
+    state: 'warning',
+    detail,
+    remedy: "Run 'genie db backup' to see why the daily one fails.",
+  };
+}
+
+async function versionOf(program: string, env: Environment): Promise<string | null> {
+  const { stdout } = await runProgram(program, ['--version'], { env, timeout: VERSION_DEADLINE_MS });
+  return semver.coerce(stdout)?.version ?? null;
+}

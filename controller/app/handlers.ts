@@ -1,0 +1,124 @@
+import { agentHandlers } from './agent-handlers';
+import { viewOf } from '../state/agents/view';
+import { approvalHandlers } from '../agents/approvals/handlers';
+import { approvalView } from '../state/approvals/view';
+import { chatHandlers } from '../agents/messages/chat/handlers';
+import { checkUp } from './doctor';
+import { hostHandlers, refuseOtherHost } from '../fleet/hosts/handlers';
+import { messageHandlers } from '../agents/messages/handlers';
+import { messageView } from '../state/messages/mailbox';
+import { reviewHandlers } from '../work/review/handlers';
+import { roleHandlers } from './role-handlers';
+import type { Call, ServiceHandlers } from '../system/rpc/handlers';
+import { sessionHandlers } from '../work/sessions/handlers';
+import { trustHandlers } from './trust-handlers';
+import { signalHandlers } from '../work/wishes/signal-handlers';
+import type { Services } from './services';
+import { teamHandlers } from '../work/teams/handlers';
+import { transcriptHandlers } from '../history/transcripts/handlers';
+import { wishFileHandlers } from '../work/wishes/file-handlers';
+import { runHandlers } from '../work/wishes/handlers';
+import { creatingWithWish, endingWish } from '../work/wishes/team-methods';
+
+/** A handler for every method but those about the controller's own process and its database. */
+export function handlersOf(services: Services): ServiceHandlers {
+  const { paths, host, clock, store, bus, settings, trust, onGranted, roles, tmux, placeWatch } = services;
+  const { registry, directory, files, logs, rights, spawner, lifecycle, stopAfterTurn, answerer } = services;
+  const { mailbox, postOffice, chat, turns, queue, decisions } = services;
+  const { teams, worktrees, worktreeRows, crew, creator, disbander, engine, lookup, wishSignals } = services;
+  const workspaceOf = ({ caller }: Call, folder?: string): Promise<string> =>
+    directory.workspaceOf(caller, folder);
+  const agents = agentHandlers({ registry, directory, rights, spawner, answerer, lifecycle, tmux });
+  const teamMethods = teamHandlers({ teams, worktrees, directory, spawner, crew, creator, disbander });
+  const messages = messageHandlers({ registry, directory, mailbox, postOffice, teams, chat, bus, clock });
+  const runs = runHandlers({
+    registry,
+    lifecycle,
+    spawner,
+    mailbox,
+    teams,
+    worktrees,
+    settings,
+    roles,
+    bus,
+    clock,
+    disbander,
+    directory,
+    rights,
+    engine,
+    lookup,
+    store,
+  });
+
+  return {
+    ...agents,
+    ...transcriptHandlers({ registry, directory, logs, paths, screen: agents['agents/screen'] }),
+    ...messages,
+    ...chatHandlers({ directory, teams, chat, bus }),
+    ...approvalHandlers({ paths, registry, directory, rights, queue, decisions, settings }),
+    ...signalHandlers({ registry, directory, postOffice, stopAfterTurn, wishSignals }),
+    ...sessionHandlers({
+      registry,
+      directory,
+      rights,
+      spawner,
+      answerer,
+      mailbox,
+      postOffice,
+      turns,
+      settings,
+      tmux,
+      bus,
+      agents,
+    }),
+    ...services.spending.handlers,
+    ...wishFileHandlers({ directory }),
+    ...trustHandlers({ settings, trust, onGranted, workspaceOf }),
+    ...teamMethods,
+    'agents/spawn'(params, call) {
+      refuseOtherHost(params.host, host);
+      return teamMethods['agents/spawn'](params, call);
+    },
+    'teams/create': creatingWithWish(
+      { teams, directory, rights, settings, engine },
+      teamMethods['teams/create'],
+    ),
+    'teams/done': endingWish({ engine, teams, directory }, teamMethods['teams/done']),
+    ...runs,
+    ...reviewHandlers({
+      directory,
+      registry,
+      teams,
+      worktreeRows,
+      send: messages['messages/send'],
+      revise: runs['runs/revise'],
+    }),
+    ...roleHandlers({ paths, directory, settings, roles }),
+    ...hostHandlers({ host, paths, registry, directory }),
+    'council/ask': (params, call) => services.council.ask(params, call),
+    'doctor/check': async ({ env }, call) =>
+      checkUp(
+        { paths, store, registry, settings, placeWatch, files },
+        await workspaceOf(call),
+        await spawner.environmentFor(call.caller, env),
+      ),
+    async 'events/subscribe'(_params, call) {
+      const workspace = await workspaceOf(call);
+      const isHere = (subject: { workspace: string }): boolean => subject.workspace === workspace;
+      bus.subscribe((event) => {
+        if (isHere(event)) call.notify(event);
+      }, call.signal);
+      return {
+        workspace,
+        agents: registry.all().filter(isHere).map(viewOf),
+        teams: teams.list(workspace),
+        runs: teams
+          .all()
+          .filter((team) => isHere(team) && team.phase !== 'disbanded')
+          .map((team) => engine.statusOf(team)),
+        approvals: queue.pending().filter(isHere).map(approvalView),
+        mail: mailbox.openFor({ workspace }).map(messageView),
+      };
+    },
+  };
+}

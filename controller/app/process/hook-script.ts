@@ -1,0 +1,39 @@
+import { HOOK_PATIENCE_MS, HOOK_ROUTE, READY_ROUTE } from '../../../protocol/hooks';
+import { PERL_DIAL } from './perl';
+
+/**
+ * Posts a hook's payload to the controller, or else pipes it to the fallback command.
+ * It is Perl, because a tool call runs up to four hooks.
+ * Arguments: socket, agent id, launch, mode, then the fallback command.
+ */
+export const HOOK_SCRIPT = String.raw`${PERL_DIAL}
+my ($socket, $agent, $launch, $mode, @fallback) = @ARGV;
+binmode STDIN; binmode STDOUT;
+my $body = do { local $/; <STDIN> };
+my ($pid, $child) = ($$, 0);
+$SIG{$_} = sub { kill 'TERM', $child if $child; exit 0 } for qw(TERM INT HUP);
+$SIG{PIPE} = 'IGNORE';
+$SIG{ALRM} = sub { die "slow\n" };
+
+sub post {
+  my ($route, $text, $seconds) = @_;
+  alarm $seconds;
+  my $link = dial($socket) or die "unreached\n";
+  print $link "POST $route HTTP/1.0\r\nContent-Length: " . length($text) . "\r\n\r\n$text";
+  my $reply = do { local $/; <$link> };
+  alarm 0;
+  $reply =~ m{\AHTTP/1.. 2.*?\r\n\r\n(.*)\z}s or die "cut\n";
+  return $1;
+}
+
+my $reply = eval {
+  post('${READY_ROUTE}', '', ${HOOK_PATIENCE_MS / 1000}) if $mode eq 'wait';
+  post("${HOOK_ROUTE}/$agent/$launch/$pid", $body, $mode eq 'wait' ? 0 : ${HOOK_PATIENCE_MS / 1000});
+};
+alarm 0;
+if (defined $reply) { print $reply; exit 0 }
+chomp(my $outcome = $@);
+$child = open(my $next, '|-', @fallback, $agent, $launch, $pid, $outcome, $mode) or exit 0;
+binmode $next; print $next $body; close $next;
+exit 0;
+`;

@@ -1,0 +1,183 @@
+import { Recovery } from '../agents/supervision/recovery';
+import { IdleSuspender } from '../agents/supervision/idle-suspender';
+import { StallDetector } from '../agents/supervision/stalls';
+import { Supervisor } from '../agents/supervision/supervisor';
+import { Wakefulness } from '../agents/supervision/wakefulness';
+import { PassiveChat } from '../agents/messages/chat/passive-chat';
+import { keepAgentRecords } from '../fleet/data/agent-records';
+import { DailyBackups } from '../system/store/backups';
+import { Pruner } from '../fleet/data/pruner';
+import { handlersOf } from './handlers';
+import type { HookHandler } from '../domain/hook-call';
+import { hookRouter } from './hooks/router';
+import { Fleet } from '../fleet/hosts/fleet';
+import { mirrorMail } from '../agents/messages/mirror';
+import { tellToGoOn } from '../state/messages/notices';
+import { NativeSendRedirect } from '../agents/messages/native-send-redirect';
+import { startNotifier } from '../agents/supervision/notifier';
+import type { PlaceWatch } from '../fleet/place/place-watch';
+import { KeepAwake } from '../system/processes/keep-awake';
+import { Heartbeats } from '../agents/supervision/heartbeats';
+import { explainDamage } from '../system/store/embedded';
+import type { ServiceHandlers } from '../system/rpc/handlers';
+import { recordEvents } from '../system/store/event-log';
+import { databaseTargetOf, type DatabaseTarget } from '../config/database-target';
+import type { Store } from '../system/store/store';
+import { openServices, type Context } from './services';
+
+// They also serve when the services did not open, and are loaded with them.
+export { dataHandlers } from '../fleet/data/handlers';
+
+export interface Runtime {
+  handlers: ServiceHandlers;
+  database: string;
+  store: Store;
+  place: DatabaseTarget;
+  placeWatch: Pick<PlaceWatch, 'hold' | 'start' | 'catchUp' | 'close' | 'beforeSuccessor'>;
+  onHook: HookHandler;
+  /** Reconciles rows with panes and arms the timers. Spooled hooks are replayed before it. */
+  start(): Promise<void>;
+  isBusy(): boolean;
+  /** The names of the running agents that are under a budget. */
+  budgeted(): string[];
+  /** Stops every agent, and tmux. */
+  stopAgents(): Promise<string[]>;
+  close(): Promise<void>;
+}
+
+/** Something that acts by itself between `start` and `close`. */
+interface Worker {
+  start(): void | Promise<void>;
+  close(): void | Promise<void>;
+}
+
+/** All that the controller's process runs: its services, their background work, and the ways in. */
+export async function openRuntime(context: Context): Promise<Runtime> {
+  const services = await openServices(context).catch((error: unknown) => {
+    throw databaseTargetOf(context.paths).url ? error : explainDamage(error, context.paths);
+  });
+  const { paths, log, clock, host, store, bus, settings, roles, tmux } = services;
+  const { registry, files, mailbox, teams, queue, launcher, lifecycle, tracker, nativeTeams } = services;
+  const { ruleChecker, permissionDialogs, courier, receipts, postOffice, chat, turns, spending } = services;
+  const { directory, rules, rights, decisions, stopAfterTurn, wishSignals } = services;
+  const own = handlersOf(services);
+  const fleet =
+    services.seat &&
+    new Fleet(
+      {
+        host,
+        paths,
+        log,
+        clock,
+        bus,
+        store,
+        registry,
+        directory,
+        teams,
+        mailbox,
+        queue,
+        rules,
+        rights,
+        decisions,
+        postOffice,
+        chat,
+        stopAfterTurn,
+        wishSignals,
+      },
+      services.seat,
+      own,
+    );
+  const heartbeats = new Heartbeats({ registry, roles, mailbox, bus, clock, log });
+  const workers: Worker[] = [
+    nativeTeams,
+    new Supervisor({
+      registry,
+      lifecycle,
+      launcher,
+      files,
+      tmux,
+      clock,
+      log,
+      onTurnCut: (agent) => tellToGoOn(mailbox, agent),
+    }),
+    tracker,
+    receipts,
+    services.council,
+    permissionDialogs,
+    decisions,
+    courier,
+    stopAfterTurn,
+    heartbeats,
+    new IdleSuspender({
+      registry,
+      lifecycle,
+      tracker,
+      tmux,
+      settings,
+      clock,
+      log,
+      hasOpenMail: (agent) => mailbox.openFor(agent).length > 0,
+    }),
+    new Recovery({ registry, mailbox, bus, clock, log }),
+    new StallDetector({ registry, tracker, settings, clock, log }),
+    new Wakefulness({ registry, bus }, new KeepAwake(log)),
+    services.worktrees,
+    services.engine,
+    services.creator,
+    services.disbander,
+    new DailyBackups({ paths, store, clock, log }),
+    new Pruner({ paths, store, host, clock, log }),
+    // Last, since the queries of any other would wait behind its reading of the logs.
+    spending,
+  ];
+  recordEvents(bus, store, host, log);
+  keepAgentRecords({ paths, registry, bus, log });
+  mirrorMail({ store, registry, mailbox, bus, log });
+  startNotifier({ registry, teams, files, settings, bus, log });
+
+  return {
+    database: store.description,
+    store,
+    place: services.place,
+    placeWatch: services.placeWatch,
+    handlers: fleet?.handlers ?? own,
+    onHook: hookRouter({
+      registry,
+      tracker,
+      ruleChecker,
+      permissionDialogs,
+      courier,
+      receipts,
+      turns,
+      nativeSendRedirect: new NativeSendRedirect({ teams, nativeTeams, mailbox, postOffice, chat, log }),
+      passiveChat: new PassiveChat({ registry, mailbox, clock }),
+      onSpending: (call) => spending.onHook(call),
+    }),
+    async start() {
+      for (const worker of workers) await worker.start();
+      await fleet?.start();
+    },
+    isBusy: () =>
+      services.engine.unfinished().some(({ team }) => team.phase !== 'blocked') ||
+      registry.running().length > 0 ||
+      fleet?.isNeeded === true ||
+      heartbeats.isPending() ||
+      queue.pending().some(({ timeoutAt }) => timeoutAt !== null),
+    budgeted: () => spending.budgeted().map(({ name }) => name),
+    async stopAgents() {
+      const agents = registry.running();
+      await Promise.all(agents.map((agent) => registry.exclusive(agent, () => lifecycle.stop(agent))));
+      await tmux.stopServer();
+      return agents.map((agent) => agent.name);
+    },
+    async close() {
+      await fleet?.stopServing();
+      await Promise.all(workers.map(async (worker) => worker.close()));
+      await services.logs.settled();
+      await registry.settled();
+      tmux.disconnect();
+      await services.seat?.link.close();
+      await store.close();
+    },
+  };
+}

@@ -1,0 +1,290 @@
+import type { GeniePaths } from '../../protocol/paths';
+import { StopAfterTurn } from '../agents/supervision/stop-after-turn';
+import { Directory } from '../state/agents/directory';
+import { LaunchFiles } from '../state/agents/launch-files';
+import { Launcher } from '../agents/launch/launcher';
+import { AgentLifecycle } from '../agents/launch/lifecycle';
+import { AgentRegistry } from '../state/agents/registry';
+import { Rights } from '../agents/approvals/rights';
+import { Spawner } from '../agents/launch/spawner';
+import { Tracker } from '../agents/pane/tracker';
+import { AgentRules } from '../agents/approvals/agent-rules';
+import { openApprovals, type Approvals } from '../agents/approvals/approvals';
+import { Council } from '../work/council/council';
+import { Chat } from '../agents/messages/chat/chat';
+import { followRelaunches } from '../fleet/data/catch-up';
+import { Answerer } from '../agents/dialogs/answerer';
+import { Keyboard } from '../agents/pane/keyboard';
+import { Courier } from '../agents/messages/courier';
+import { Mailbox } from '../state/messages/mailbox';
+import { PostOffice } from '../agents/messages/post-office';
+import { Receipts } from '../agents/messages/receipts';
+import { Typist } from '../agents/pane/typist';
+import { NativeTeams } from '../agents/launch/native-teams/native-teams';
+import { arrive, type Arrival } from '../fleet/place/arrival';
+import { PlaceWatch } from '../fleet/place/place-watch';
+import { Roles } from '../config/roles/roles';
+import { Turns } from '../work/sessions/turns';
+import { SettingsReader } from '../config/settings/reader';
+import { TrustStore } from '../config/settings/trust';
+import { grantTrust } from './trust-handlers';
+import type { AwakeClock } from '../support/clock';
+import { EventBus } from '../support/event-bus';
+import type { Log } from '../support/log';
+import { Teams } from '../state/teams/teams';
+import { openTeamwork, type Teamwork } from '../work/teams/teamwork';
+import { WorktreeRows } from '../state/teams/worktree-rows';
+import { Tmux } from '../tmux/tmux';
+import { AgentLogs } from '../state/agents/agent-logs';
+import { asOwner } from '../history/usage/budgets';
+import { openSpending, type Spending } from '../history/usage/spending';
+import { WishEngine } from '../work/wishes/engine';
+import { RunLookup } from '../work/wishes/lookup';
+import { WishSignals } from '../work/wishes/signals';
+
+export interface Context {
+  paths: GeniePaths;
+  log: Log;
+  clock: AwakeClock;
+}
+
+export interface Services extends Context, Arrival, Approvals, Teamwork {
+  host: string;
+  placeWatch: PlaceWatch;
+  bus: EventBus;
+  trust: TrustStore;
+  settings: SettingsReader;
+  roles: Roles;
+  rules: AgentRules;
+  tmux: Tmux;
+  registry: AgentRegistry;
+  files: LaunchFiles;
+  mailbox: Mailbox;
+  teams: Teams;
+  worktreeRows: WorktreeRows;
+  /** Takes running agents past the dialogs that trust has just answered. */
+  onGranted: () => void;
+  nativeTeams: NativeTeams;
+  logs: AgentLogs;
+  directory: Directory;
+  launcher: Launcher;
+  lifecycle: AgentLifecycle;
+  stopAfterTurn: StopAfterTurn;
+  tracker: Tracker;
+  rights: Rights;
+  spawner: Spawner;
+  courier: Courier;
+  receipts: Receipts;
+  postOffice: PostOffice;
+  chat: Chat;
+  answerer: Answerer;
+  turns: Turns;
+  council: Council;
+  spending: Spending;
+  engine: WishEngine;
+  lookup: RunLookup;
+  wishSignals: WishSignals;
+}
+
+/** Makes the controller's services, each from those before it, and loads their rows. Starts nothing. */
+export async function openServices(context: Context): Promise<Services> {
+  const { paths, log, clock } = context;
+  const arrival = await arrive(paths, log);
+  const { store, place, seat, refusal } = arrival;
+  const { host } = place;
+  const bus = new EventBus(log);
+  const trust = await TrustStore.open(store, host);
+  const settings = new SettingsReader(paths, trust);
+  const roles = new Roles(settings);
+  const rules = new AgentRules(paths, settings, roles);
+  const tmux = new Tmux(paths, log);
+  const registry = new AgentRegistry(store, bus, host);
+  const files = new LaunchFiles(paths);
+  const mailbox = new Mailbox(store, bus, (id) => registry.get(id), host);
+
+  const membersOf = (team: string): string[] =>
+    registry.all().flatMap((agent) => (agent.team === team ? [agent.name] : []));
+  const worktreeRows = new WorktreeRows(store);
+  const teams = new Teams({ store, paths, host, bus, log, settings, worktreeRows, membersOf });
+  const logs = new AgentLogs({ store, bus, log });
+  await followRelaunches({ db: store.db, paths, host });
+  await registry.load();
+  await mailbox.load();
+  await teams.load();
+  registry.onAddOrRemove((agent) => teams.announceTeamOf(agent));
+  await logs.load(registry.all());
+
+  const nativeTeams = new NativeTeams({ paths, registry, bus, log, teams });
+  const directory = new Directory(registry, teams);
+  const launcher = new Launcher(paths, registry, files, tmux, settings, rules, worktreeRows, nativeTeams);
+  const lifecycle = new AgentLifecycle(registry, launcher, files, log);
+  const tracker = new Tracker({ registry, files, tmux, settings, bus, clock, log });
+  const keyboard = new Keyboard(tracker, tmux);
+
+  const approvals = await openApprovals({
+    log,
+    registry,
+    tracker,
+    keyboard,
+    mailbox,
+    bus,
+    clock,
+    store,
+    host,
+    rules,
+  });
+  const { queue, decisions, permissionDialogs } = approvals;
+  const rights = new Rights({ registry, teams, settings, roles, decisions });
+  const receipts = new Receipts({ registry, mailbox, bus, log });
+  const courier = new Courier({
+    registry,
+    mailbox,
+    tracker,
+    lifecycle,
+    files,
+    bus,
+    clock,
+    log,
+    receipts,
+    typist: new Typist(tracker, tmux, clock),
+  });
+  const chat = new Chat({ store, host, registry, mailbox, bus, log });
+  await chat.load();
+  const spawner = new Spawner({
+    paths,
+    roles,
+    registry,
+    directory,
+    rights,
+    launcher,
+    files,
+    teams,
+    mailbox,
+    settings,
+  });
+  const turns = new Turns({ tmux, bus, clock });
+  const onGranted = (): void => {
+    for (const agent of registry.running()) void tracker.refresh(agent);
+  };
+  const spending = await openSpending({
+    log,
+    paths,
+    store,
+    registry,
+    tracker,
+    mailbox,
+    clock,
+    logs,
+    settings,
+    teams,
+    tmux,
+    directory,
+    bus,
+  });
+  const teamwork = openTeamwork({
+    paths,
+    registry,
+    bus,
+    settings,
+    teams,
+    worktreeRows,
+    lifecycle,
+    launcher,
+    roles,
+    log,
+    spawner,
+    setBudget: (team, limits) => spending.budgets.set(asOwner('team', team), limits, { reset: false }),
+    grantTrust: (workspace, call) => grantTrust({ trust, settings, onGranted }, workspace, call),
+  });
+  const { worktrees } = teamwork;
+  const engine = new WishEngine({
+    store,
+    host,
+    log,
+    registry,
+    lifecycle,
+    mailbox,
+    teams,
+    worktrees,
+    settings,
+    roles,
+    bus,
+    clock,
+    spawner,
+    nativeTeams,
+  });
+  await engine.load();
+  const lookup = new RunLookup({ teams, directory, engine });
+  return {
+    ...context,
+    ...arrival,
+    ...approvals,
+    ...teamwork,
+    host,
+    bus,
+    trust,
+    settings,
+    roles,
+    rules,
+    tmux,
+    registry,
+    files,
+    mailbox,
+    teams,
+    worktreeRows,
+    logs,
+    directory,
+    launcher,
+    lifecycle,
+    tracker,
+    rights,
+    courier,
+    engine,
+    lookup,
+    wishSignals: new WishSignals({ teams, directory, engine, lookup }),
+    onGranted,
+    nativeTeams,
+    spawner,
+    chat,
+    stopAfterTurn: new StopAfterTurn({ registry, lifecycle, mailbox, bus, log }),
+    postOffice: new PostOffice({ directory, rights, mailbox, courier }),
+    receipts,
+    answerer: new Answerer({
+      registry,
+      directory,
+      rights,
+      tracker,
+      keyboard,
+      permissionDialogs,
+      mailbox,
+      tmux,
+    }),
+    turns,
+    council: new Council({
+      directory,
+      launcher,
+      settings,
+      registry,
+      lifecycle,
+      mailbox,
+      clock,
+      log,
+      spawner,
+      turns,
+    }),
+    spending,
+    placeWatch: new PlaceWatch({
+      paths,
+      log,
+      bus,
+      registry,
+      teams,
+      mailbox,
+      queue,
+      place,
+      store,
+      seat,
+      refusal,
+    }),
+  };
+}

@@ -1,0 +1,105 @@
+import path from 'node:path';
+import type { TrustView } from '../../../protocol/methods/workspace';
+import type { GeniePaths } from '../../../protocol/paths';
+import { Definitions } from '../roles/definitions';
+import { SettingsFile } from './file';
+import { digestOf, guardedEntries, ignoredWithoutTrust, shownAs, type GuardedValue } from './guarded';
+import { keyOf, settingsOf, type Entry, type Layer } from './layer';
+import type { Settings } from './schema';
+import type { TrustStore } from './trust';
+
+export interface ReadSettings {
+  settings: Settings;
+  warnings: string[];
+}
+
+const WORKSPACE_FILE = '.genie/workspace.json';
+
+/** The user's file alone, for what is needed before the database opens. */
+export function readUserSettings(paths: GeniePaths): ReadSettings {
+  const { entries, warnings } = new SettingsFile(paths.settings, 'user').read();
+  return { settings: settingsOf(entries), warnings: [...warnings] };
+}
+
+/** The settings in force right now. Each call looks at the files, so a change needs no restart. */
+export class SettingsReader {
+  /** The profiles of roles, which trust covers too. */
+  readonly definitions: Definitions;
+  private readonly userFile: SettingsFile;
+  private readonly workspaceFiles = new Map<string, SettingsFile>();
+  private readonly merged = new Map<string, { entries: Entry[]; settings: Settings }>();
+
+  constructor(
+    paths: GeniePaths,
+    private readonly grants: Pick<TrustStore, 'stateOf'>,
+  ) {
+    this.definitions = new Definitions(paths);
+    this.userFile = new SettingsFile(paths.settings, 'user');
+  }
+
+  /** `keys` are those that a file sets. Throws `invalid_settings` while either file is broken. */
+  forWorkspace(workspace: string): ReadSettings & { keys: string[] } {
+    const file = this.fileOf(workspace);
+    const [user, own] = [this.userFile.read(), file.read()];
+    const guarded = guardedEntries(own.entries, user.entries);
+    // Most files have nothing that needs trust, which spares the look at every profile.
+    const state = guarded.length > 0 ? this.trust(workspace).state : 'trusted';
+    const ignored = state === 'trusted' ? [] : guarded;
+    const entries = [...user.entries, ...own.entries.filter((entry) => !ignored.includes(entry))];
+    return {
+      settings: this.merge(workspace, entries),
+      keys: entries.map(keyOf),
+      warnings: [
+        ...user.warnings,
+        ...own.warnings,
+        ...ignored.map((entry) => ignoredWithoutTrust(file.path, keyOf(entry), state)),
+      ],
+    };
+  }
+
+  /** For background work, which skips its turn while a file is broken; commands report the fault. */
+  ifReadable(workspace: string): Settings | undefined {
+    try {
+      return this.forWorkspace(workspace).settings;
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** Never throws: what cannot be read cannot be vouched for, so a broken file is not trusted. */
+  trust(workspace: string): TrustView {
+    let values: GuardedValue[] | null;
+    try {
+      values = [
+        ...guardedValues(this.fileOf(workspace).read(), this.userFile.read()),
+        ...this.definitions.guardedValues(workspace),
+      ];
+    } catch {
+      values = null;
+    }
+    const state = this.grants.stateOf(workspace, values);
+    return { workspace, state, values: values ?? [], fingerprint: digestOf(values ?? []) };
+  }
+
+  /** Every hook and every look asks, and a file keeps its entries for as long as it is unchanged. */
+  private merge(workspace: string, entries: Entry[]): Settings {
+    const last = this.merged.get(workspace);
+    if (last?.entries.length === entries.length && last.entries.every((entry, at) => entry === entries[at]))
+      return last.settings;
+    const settings = settingsOf(entries);
+    this.merged.set(workspace, { entries, settings });
+    return settings;
+  }
+
+  private fileOf(workspace: string): SettingsFile {
+    const file =
+      this.workspaceFiles.get(workspace) ??
+      new SettingsFile(path.join(workspace, WORKSPACE_FILE), 'workspace');
+    this.workspaceFiles.set(workspace, file);
+    return file;
+  }
+}
+
+function guardedValues(own: Layer, user: Layer): GuardedValue[] {
+  return guardedEntries(own.entries, user.entries).map((entry) => shownAs(WORKSPACE_FILE, entry));
+}

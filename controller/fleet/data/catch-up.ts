@@ -1,0 +1,128 @@
+import { existsSync } from 'node:fs';
+import { In, Not, type DataSource } from 'typeorm';
+import { messageOf } from '../../../protocol/errors';
+import type { Loaded } from '../../../protocol/methods/data';
+import type { GeniePaths } from '../../../protocol/paths';
+import { LaunchFiles } from '../../state/agents/launch-files';
+import { afterExit } from '../../state/agents/progress';
+import { Agent } from '../../entities/agent';
+import { Message } from '../../entities/message';
+import { Team } from '../../entities/team';
+import { isInTranscript } from '../../agents/messages/receipts';
+import { readAgentRecord, whereaboutsOf } from './agent-records';
+
+const ELSEWHERE = 'It was imported from another GENIE_HOME, which has its process.';
+
+interface LocalDatabase {
+  db: DataSource;
+  paths: GeniePaths;
+  host: string;
+}
+
+/** They are this home's, under whichever name it wrote them. */
+function recordsAt({ paths, host }: LocalDatabase): Agent[] {
+  const records = new LaunchFiles(paths).ids().flatMap((id) => readAgentRecord(paths, id) ?? []);
+  return records.map((record) => Object.assign(record, { host }));
+}
+
+/**
+ * At every start. A row is stored before its launch, so one that lags is from an older copy of the database.
+ * Left so, the agent's process would be ended as a stray.
+ */
+export async function followRelaunches(place: LocalDatabase): Promise<void> {
+  const records = recordsAt(place);
+  if (records.length === 0) return;
+  const where = { id: In(records.map(({ id }) => id)), status: Not('killed' as const) };
+  for (const row of await place.db.manager.find(Agent, { where, select: { id: true, launch: true } })) {
+    const record = records.find(({ id }) => id === row.id);
+    if (record && record.launch > row.launch) await follow(place, record);
+  }
+}
+
+/**
+ * For this host's agents that have no folder here. A folder goes when its agent is killed, which is final, so only rows
+ * that this very home wrote may be taken for killed.
+ */
+export async function settleAbsent(
+  { db, paths, host }: Omit<LocalDatabase, 'db'> & { db: Pick<DataSource, 'manager'> },
+  isOwn: boolean,
+): Promise<void> {
+  const files = new LaunchFiles(paths);
+  for (const row of await db.manager.findBy(Agent, { host, status: Not('killed' as const) })) {
+    if (existsSync(files.folderOf(row)) || row.statusDetail === ELSEWHERE) continue;
+    const ended = { progress: afterExit(row.progress), pane: null, pid: null };
+    const changes = isOwn
+      ? { status: 'killed' as const }
+      : { status: 'stopped' as const, statusDetail: ELSEWHERE };
+    await db.manager.update(Agent, row.id, { ...ended, ...changes });
+  }
+}
+
+/** Rows from a file are as old as the file, while this machine's agents have gone on. */
+export async function catchUp(
+  place: LocalDatabase,
+  isOwn: boolean,
+): Promise<Pick<Loaded, 'adopted' | 'warnings'>> {
+  const { db } = place;
+  const records = recordsAt(place);
+  const adopted: string[] = [];
+  const warnings: string[] = [];
+
+  await settleAbsent(place, isOwn);
+  for (const record of records) {
+    const row = await db.manager.findOneBy(Agent, { id: record.id });
+    if (row && isBehind(row, record)) await follow(place, record);
+    if (row) continue;
+    try {
+      warnings.push(...(await adopt(place, record)));
+      adopted.push(record.name);
+    } catch (error) {
+      warnings.push(`"${record.name}" is left running, but could not be taken back in: ${messageOf(error)}`);
+    }
+  }
+  for (const agent of records) await noteDelivered(place, agent);
+  return { adopted, warnings };
+}
+
+function isBehind(row: Agent, record: Agent): boolean {
+  return (
+    row.status !== 'killed' && row.launch <= record.launch && whereaboutsOf(row) !== whereaboutsOf(record)
+  );
+}
+
+async function follow({ db }: LocalDatabase, record: Agent): Promise<void> {
+  const { id, launch, status, statusDetail, progress, since, crashes, pane, pid, session, transcript } =
+    record;
+  const latest = { launch, status, statusDetail, progress, since, crashes, pane, pid, session, transcript };
+  await db.manager.update(Agent, id, latest);
+}
+
+/** Returns a warning if its team is as new as itself. */
+async function adopt({ db, host }: LocalDatabase, record: Agent): Promise<string[]> {
+  const { name, team, cwd } = record;
+  const keepsTeam =
+    team === null ||
+    (await db.manager.existsBy(Team, { host, name: team, phase: Not('disbanded' as const) }));
+  if (!keepsTeam) record.team = null;
+  await db.manager.insert(Agent, record);
+  return keepsTeam
+    ? []
+    : [
+        `The team "${team}" is newer than the file. "${name}" goes on without it, and its work stays in ${cwd}.`,
+      ];
+}
+
+/** Mail that was on its way then may have arrived since, and must not arrive twice. */
+async function noteDelivered({ db }: LocalDatabase, agent: Agent): Promise<void> {
+  for (const message of await db.manager.findBy(Message, {
+    recipientId: agent.id,
+    state: In(['queued', 'sent']),
+  })) {
+    if (await isInTranscript(agent, message).catch(() => false))
+      await db.manager.update(Message, message.id, {
+        state: 'delivered',
+        detail: null,
+        deliveredAt: new Date(),
+      });
+  }
+}

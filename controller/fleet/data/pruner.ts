@@ -1,0 +1,41 @@
+import type { GeniePaths } from '../../../protocol/paths';
+import { readUserSettings } from '../../config/settings/reader';
+import { pruneEvents, pruneTexts } from '../../system/store/retention';
+import type { Store } from '../../system/store/store';
+import type { AwakeClock, Cancel } from '../../support/clock';
+import type { Log } from '../../support/log';
+
+/** Out of the way of the start, and within the ten minutes that an unused controller lives. */
+const FIRST_ROUND_MS = 120_000;
+const ROUND_MS = 3_600_000;
+
+/** Removes the rows that are past their retention. */
+export class Pruner {
+  private cancelRound: Cancel | undefined;
+  private isClosed = false;
+
+  constructor(
+    private readonly deps: { paths: GeniePaths; store: Store; host: string; clock: AwakeClock; log: Log },
+  ) {}
+
+  start(delayMs = FIRST_ROUND_MS): void {
+    this.cancelRound = this.deps.clock.after(delayMs, () => {
+      this.start(ROUND_MS);
+      this.prune().catch((error: unknown) => {
+        if (!this.isClosed) this.deps.log.error('Could not remove old rows', error);
+      });
+    });
+  }
+
+  close(): void {
+    this.isClosed = true;
+    this.cancelRound?.();
+  }
+
+  private async prune(): Promise<void> {
+    const { paths, store, host } = this.deps;
+    await pruneEvents(store, host);
+    const seconds = readUserSettings(paths).settings.database.retention;
+    if (seconds) await pruneTexts(store, host, new Date(Math.max(0, Date.now() - seconds * 1000)));
+  }
+}

@@ -1,0 +1,26 @@
+import { statSync, watch } from 'node:fs';
+import path from 'node:path';
+import { canonical } from '../../../protocol/paths';
+
+/** Differs after each save, also of the same text. */
+export function stampOf(file: string): string {
+  try {
+    const stats = statSync(file, { throwIfNoEntry: false });
+    return stats ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : 'missing';
+  } catch {
+    return 'unreadable';
+  }
+}
+
+/** Watches folders, since editors save by renaming: the file's own, and that of what it links to. */
+export function watchFile(file: string, onChange: () => void, signal: AbortSignal): void {
+  for (const each of new Set([file, canonical(file)])) {
+    try {
+      watch(path.dirname(each), { signal }, (_event, name) => {
+        if (name === null || name === path.basename(each)) onChange();
+      }).on('error', () => undefined);
+    } catch {
+      // The system has run out of file watches, so the next request notices the change.
+    }
+  }
+}

@@ -1,0 +1,176 @@
+import { coalesce } from '../../../protocol/coalesce';
+import { COUNCIL_SOURCE } from '../../../protocol/council';
+import { pause } from '../../../protocol/dial';
+import { GenieError, messageOf } from '../../../protocol/errors';
+import { dropHeld, releaseHeld } from '../../../protocol/held-place';
+import type { Hold } from '../../../protocol/methods/controller';
+import type { GeniePaths } from '../../../protocol/paths';
+import type { AgentRegistry } from '../../state/agents/registry';
+import type { ApprovalQueue } from '../../state/approvals/queue';
+import type { Mailbox } from '../../state/messages/mailbox';
+import { databaseTargetOf, type DatabaseTarget } from '../../config/database-target';
+import type { EventBus } from '../../support/event-bus';
+import type { Log } from '../../support/log';
+import { within } from '../../support/times';
+import type { Teams } from '../../state/teams/teams';
+import type { Arrival } from './arrival';
+import { stampOf, watchFile } from './file-watch';
+import { isSamePlace, writeHeld } from './held';
+import { asRefusal, councilSits, refused, wouldOrphan } from './holds';
+import { scout } from './scout';
+
+/** A file that is being saved is empty or missing for a moment, which reads as the defaults. */
+const SAVING_MS = 300;
+/** How long a request waits to learn whether a successor will serve it. */
+const PATIENCE_MS = 3000;
+
+export interface PlaceWatchDependencies extends Arrival {
+  paths: GeniePaths;
+  log: Log;
+  bus: EventBus;
+  registry: AgentRegistry;
+  teams: Teams;
+  mailbox: Mailbox;
+  queue: ApprovalQueue;
+}
+
+export interface PlaceListener {
+  onHold(): void;
+  /** The controller is to close, call `beforeSuccessor`, and start another. */
+  onDue(): void;
+}
+
+/** What the settings ask for, as far as the database goes: a refusal, or whether this host's rows are there. */
+type Change = { wanted: DatabaseTarget } & ({ refusal: GenieError } | { hasRows: boolean });
+
+/** Follows `database.url` and `host.name`. A change takes a new controller, and waits while it would do harm. */
+export class PlaceWatch {
+  hold: Hold | null = null;
+  private change: Change | null = null;
+  private examined: string | undefined;
+  private listener: PlaceListener | undefined;
+  private readonly over = new AbortController();
+
+  constructor(private readonly deps: PlaceWatchDependencies) {}
+
+  start(listener: PlaceListener): void {
+    const { paths, place, bus, refusal } = this.deps;
+    this.listener = listener;
+    watchFile(paths.settings, () => void this.examine(), this.over.signal);
+    bus.subscribe(() => {
+      if (this.change) setImmediate(() => this.change && this.judge());
+    }, this.over.signal);
+    const wanted = this.wanted();
+    if (wanted && refusal !== undefined && !isSamePlace(place, wanted)) {
+      this.examined = stampOf(paths.settings);
+      this.change = { wanted, refusal };
+      this.judge();
+    }
+    void this.examine();
+  }
+
+  close(): void {
+    this.over.abort();
+  }
+
+  /** Before each request, so that none is served from a place that the settings have just left. */
+  async catchUp(): Promise<void> {
+    const { paths, place } = this.deps;
+    if (stampOf(paths.settings) === this.examined) return;
+    const examination = this.examine();
+    if (this.hold ?? !isSamePlace(place, this.wanted() ?? place)) await within(PATIENCE_MS, examination);
+  }
+
+  /** Once everything has closed: a request that was under way may have added work after all. */
+  beforeSuccessor(): void {
+    const { change, deps } = this;
+    if (change && !this.holdOn(change)) releaseHeld(deps.paths);
+  }
+
+  private readonly examine = coalesce(async () => {
+    const { paths, place } = this.deps;
+    while (!this.over.signal.aborted && stampOf(paths.settings) !== this.examined) {
+      const stamp = stampOf(paths.settings);
+      const wanted = this.wanted();
+      const isChanged = wanted && !isSamePlace(place, wanted);
+      this.change = null;
+      const change = isChanged ? await this.changeTo(wanted) : null;
+      if (stamp !== stampOf(paths.settings)) continue;
+      this.examined = stamp;
+      this.change = change;
+      // While the file is broken nothing applies, and what was held back stays so.
+      if (wanted && !change) this.attempt(() => dropHeld(paths));
+      if (wanted) this.judge();
+    }
+  });
+
+  private judge(): void {
+    if (this.over.signal.aborted) return;
+    const hold = this.change && this.holdOn(this.change);
+    if (this.change && !hold) {
+      this.close();
+      this.listener?.onDue();
+    } else if (hold?.detail !== this.hold?.detail) {
+      if (hold && !this.hold) this.deps.log.info(hold.detail);
+      this.hold = hold;
+      this.attempt(() => this.listener?.onHold());
+    }
+  }
+
+  private holdOn(change: Change): Hold | null {
+    const { place, registry, teams, mailbox, queue } = this.deps;
+    const { wanted } = change;
+    if ('refusal' in change) return refused(place, wanted, change.refusal);
+    const agents = registry.all();
+    if (change.hasRows)
+      return agents.some(({ source }) => source === COUNCIL_SOURCE) ? councilSits(place, wanted) : null;
+    const work = {
+      agent: agents.length,
+      team: teams.all().filter(({ phase }) => phase !== 'disbanded').length,
+      'unread message': mailbox.openCount,
+      'pending approval': queue.pending().length,
+    };
+    return Object.values(work).some(Boolean) ? wouldOrphan(place, wanted, work) : null;
+  }
+
+  private async changeTo(wanted: DatabaseTarget): Promise<Change> {
+    const { paths, place, seat, store } = this.deps;
+    try {
+      // Else the controller that follows a crash would take the settings at their word.
+      writeHeld(paths, place);
+      await pause(SAVING_MS);
+      if (!wanted.url) return { wanted, hasRows: !place.url };
+      const hosts = await scout(wanted.url);
+      const self = hosts.find(({ instance }) => instance === seat?.hostName.instance);
+      // Where this controller shows as offline, that is a copy: as good as it gets only once the original is gone.
+      const isOriginalGone = (): Promise<boolean> =>
+        store.db.query('SELECT 1').then(
+          () => false,
+          () => true,
+        );
+      const hasRows = wanted.url === place.url || (!!self && (self.isOnline || (await isOriginalGone())));
+      if (!hasRows || !hosts.some((host) => host !== self && host.name === wanted.host))
+        return { wanted, hasRows };
+      const taken = `The name "${wanted.host}" is another host's. If that one is gone for good, 'genie hosts --forget ${wanted.host}' frees it.`;
+      return { wanted, refusal: new GenieError('host_taken', taken) };
+    } catch (error) {
+      return { wanted, refusal: asRefusal(error) };
+    }
+  }
+
+  private attempt(write: () => void): void {
+    try {
+      write();
+    } catch (error) {
+      this.deps.log.error('Could not note which database is in use', messageOf(error));
+    }
+  }
+
+  private wanted(): DatabaseTarget | undefined {
+    try {
+      return databaseTargetOf(this.deps.paths);
+    } catch {
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,125 @@
+import { randomUUID } from 'node:crypto';
+import { messageOf } from '../../../protocol/errors';
+import type { AgentRegistry } from '../../state/agents/registry';
+import type { Tracker } from '../../agents/pane/tracker';
+import { tagOf } from '../../state/agents/view';
+import type { Agent, BudgetHold } from '../../entities/agent';
+import type { Mailbox } from '../../state/messages/mailbox';
+import { providers } from '../../providers/providers';
+import type { AwakeClock, Cancel } from '../../support/clock';
+import type { Log } from '../../support/log';
+import type { Tmux } from '../../tmux/tmux';
+import type { Budgets } from './budgets';
+import { exhaustedText, warningsOf } from './limits';
+
+/**
+ * Between checks of a held agent. The first leaves its turn time to end by itself or at a hook; later ones
+ * notice a budget that was raised in a settings file. Two Escs closer than this would open Claude Code's rewind menu.
+ */
+const CHECK_MS = 1500;
+
+const GO_ON =
+  'Your turn was interrupted because a budget was used up. The budget has been raised. ' +
+  'Your last step may not have finished: check where things stand, then go on with your task.';
+
+export interface EnforcerDependencies {
+  registry: AgentRegistry;
+  budgets: Budgets;
+  mailbox: Mailbox;
+  tracker: Tracker;
+  tmux: Tmux;
+  clock: AwakeClock;
+  log: Log;
+}
+
+/** Holds agents whose budget is used up, and lets them go on when it is raised. */
+export class Enforcer {
+  private readonly checks = new Map<string, Cancel>();
+  private readonly interruptedAt = new WeakMap<Agent, number>();
+  private isClosed = false;
+
+  constructor(private readonly deps: EnforcerDependencies) {}
+
+  close(): void {
+    this.isClosed = true;
+    for (const cancel of this.checks.values()) cancel();
+  }
+
+  /** Brings the agent's hold and warning in line with its budgets. */
+  async review(agent: Agent): Promise<void> {
+    const { registry, budgets, mailbox, log } = this.deps;
+    if (agent.status === 'killed' || !providers[agent.provider].converses || this.isClosed) return;
+    const owners = budgets.ownersOver(agent);
+    if (owners.length === 0 && !agent.progress.hold && agent.readout.budgetWarning === null) return;
+    await registry.exclusive(agent, async () => {
+      const standings = await Promise.all(
+        budgets.ownersOver(agent).map((owner) => budgets.standingOf(owner)),
+      );
+      const exhausted = standings.find(({ state }) => state === 'exhausted');
+      const held = agent.progress.hold;
+      if (held && !exhausted && !budgets.knowsLimitsIn(agent.workspace)) return;
+      const hold = exhausted && { text: exhaustedText(exhausted), goOnId: held?.goOnId ?? null };
+      // Posted before the hold goes, and under a stored id: a controller killed in between says it neither twice nor never.
+      if (held?.goOnId && !hold)
+        await mailbox.post({ id: held.goOnId, from: 'genie', to: agent, body: GO_ON });
+      const budgetWarning = standings.flatMap(warningsOf).join(' ') || null;
+      if (hold?.text !== held?.text) log.info(`${agent.name}: ${hold?.text ?? 'its budget was raised'}`);
+      await registry.update(agent, {
+        progress: withHold(agent, hold),
+        readout: { ...agent.readout, budgetWarning },
+      });
+    });
+    this.checkLater(agent);
+  }
+
+  /** Notes that a held agent's turn is being cut short, so that it will be told to go on. */
+  markCut(agent: Agent): Promise<void> {
+    return this.deps.registry.exclusive(agent, () => this.storeCut(agent));
+  }
+
+  /** Presses Esc if the agent is held and at work. Never into a dialog, which it would answer. */
+  interrupt(agent: Agent): Promise<void> {
+    const { registry, tracker, tmux, clock } = this.deps;
+    return registry.exclusive(agent, async () => {
+      if (!agent.progress.hold || agent.progress.turn !== 'running' || agent.pane === null) return;
+      if (clock.now() - (this.interruptedAt.get(agent) ?? -Infinity) < CHECK_MS) return;
+      if ((await tracker.look(agent)).seen.state !== 'busy') return;
+      await this.storeCut(agent);
+      this.interruptedAt.set(agent, clock.now());
+      await tmux.press(tagOf(agent), 'Escape');
+    });
+  }
+
+  private async storeCut(agent: Agent): Promise<void> {
+    const { hold } = agent.progress;
+    if (hold?.goOnId !== null) return;
+    await this.deps.registry.update(agent, {
+      progress: { ...agent.progress, hold: { ...hold, goOnId: randomUUID() } },
+    });
+  }
+
+  private checkLater(agent: Agent): void {
+    if (!agent.progress.hold || agent.status === 'killed' || this.checks.has(agent.id) || this.isClosed)
+      return;
+    const check = async (): Promise<void> => {
+      try {
+        await this.review(agent);
+        await this.interrupt(agent);
+      } catch (error) {
+        this.deps.log.error(`Could not check the budget of ${agent.name}`, messageOf(error));
+      }
+      this.checks.delete(agent.id);
+      this.checkLater(agent);
+    };
+    this.checks.set(
+      agent.id,
+      this.deps.clock.after(CHECK_MS, () => void check()),
+    );
+  }
+}
+
+/** Each new hold is a new prompt. */
+function withHold({ progress }: Agent, hold: BudgetHold | undefined): Agent['progress'] {
+  const { hold: held, ...rest } = progress;
+  return hold ? { ...rest, hold, prompts: rest.prompts + (held?.text === hold.text ? 0 : 1) } : rest;
+}

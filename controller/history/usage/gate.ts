@@ -1,0 +1,70 @@
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Agent } from '../../entities/agent';
+import type { BudgetGate } from '../../domain/provider-signals';
+import { within } from '../../support/times';
+import type { Indexer } from '../transcripts/indexer';
+import type { Budgets } from './budgets';
+import type { Enforcer } from './enforcer';
+import type { Meter } from './meter';
+
+/** How long a hook waits for the log to show the last response. Well within a hook's patience. */
+const LOG_PATIENCE_MS = 1000;
+const LOG_LOOK_MS = 20;
+const HELD_LOOK_MS = 200;
+
+export interface GateDependencies {
+  indexer: Indexer;
+  meter: Meter;
+  budgets: Budgets;
+  enforcer: Enforcer;
+}
+
+interface Passage {
+  agent: Agent;
+  checkpoint: BudgetGate;
+  signal: AbortSignal;
+}
+
+/**
+ * Answers the hook that comes before a model request. The provider waits for the answer, so no loop is too fast
+ * for its budget. Agents without a budget wait for nothing.
+ */
+export async function passGate(
+  { indexer, meter, budgets, enforcer }: GateDependencies,
+  { agent, checkpoint, signal }: Passage,
+): Promise<unknown> {
+  if (!agent.progress.hold && budgets.ownersOver(agent).length === 0) return undefined;
+
+  const deadline = performance.now() + LOG_PATIENCE_MS;
+  const isLogBehind = (): boolean =>
+    checkpoint.afterCall !== null && !indexer.hasRead(agent, checkpoint.afterCall);
+  await within(LOG_PATIENCE_MS, indexer.catchUp(agent));
+  while (isLogBehind() && performance.now() < deadline) {
+    await sleep(LOG_LOOK_MS);
+    await within(deadline - performance.now(), indexer.catchUp(agent));
+  }
+  await meter.publish(agent);
+
+  const { hold } = agent.progress;
+  if (!hold) return undefined;
+  if (checkpoint.halt) {
+    await enforcer.markCut(agent);
+    return checkpoint.halt(hold.text);
+  }
+  // This hook can't refuse the request, only delay it: until Esc ends the turn, or the budget is raised.
+  while (agent.progress.hold && !signal.aborted) {
+    await enforcer.interrupt(agent);
+    await sleep(HELD_LOOK_MS);
+  }
+  return undefined;
+}
+
+/** A process that is being stopped could still send a request. Takes no lock, since the stop holds it. */
+export async function keepGateShut({ agent, checkpoint, signal }: Passage): Promise<unknown> {
+  const { hold } = agent.progress;
+  if (!hold) return undefined;
+  if (checkpoint.halt) return checkpoint.halt(hold.text);
+  if (!signal.aborted) await once(signal, 'abort');
+  return undefined;
+}

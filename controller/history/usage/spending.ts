@@ -1,0 +1,107 @@
+import type { Directory } from '../../state/agents/directory';
+import { agentIdIn } from '../../state/agents/view';
+import type { Agent } from '../../entities/agent';
+import type { HookCall } from '../../domain/hook-call';
+import { providers } from '../../providers/providers';
+import type { HandlersOf } from '../../system/rpc/handlers';
+import { searchHandlers } from '../transcripts/search/handlers';
+import type { EventBus } from '../../support/event-bus';
+import { Indexer, type IndexerDependencies } from '../transcripts/indexer';
+import { Budgets, type BudgetsDependencies } from './budgets';
+import { Enforcer, type EnforcerDependencies } from './enforcer';
+import { keepGateShut, passGate } from './gate';
+import { usageHandlers } from './handlers';
+import { Ledger } from '../transcripts/ledger';
+import { Meter } from './meter';
+
+export type SpendingDependencies = Omit<
+  IndexerDependencies & BudgetsDependencies & EnforcerDependencies,
+  'ledger' | 'budgets'
+> & { directory: Directory; bus: EventBus };
+
+/** Search, usage and budgets, as the rest of the controller sees them. */
+export interface Spending {
+  handlers: HandlersOf<'search' | 'usage' | 'budgets'>;
+  budgets: Budgets;
+  /** The running agents that spend against a budget. */
+  budgeted(): Agent[];
+  /** The result is JSON for the provider, or undefined for none. */
+  onHook(call: HookCall): Promise<unknown>;
+  /** Returns at once, and catches up on the logs in the background. */
+  start(): void;
+  close(): Promise<void>;
+}
+
+export async function openSpending(deps: SpendingDependencies): Promise<Spending> {
+  const {
+    paths,
+    store,
+    settings,
+    registry,
+    directory,
+    teams,
+    logs,
+    mailbox,
+    tracker,
+    tmux,
+    bus,
+    clock,
+    log,
+  } = deps;
+  const ledger = new Ledger(store);
+  const indexer = new Indexer({ store, log, logs, ledger });
+  const budgets = new Budgets({ paths, store, settings, teams, ledger });
+  const enforcer = new Enforcer({ registry, mailbox, tracker, tmux, clock, log, budgets });
+  const meter = new Meter({ registry, clock, log, ledger, indexer, budgets, enforcer });
+  let catchingUp = Promise.resolve();
+  const backlog = (): Promise<void> => catchingUp;
+  await budgets.load();
+
+  function notice(agent: Agent | null | undefined): void {
+    if (agent && providers[agent.provider].converses) meter.notice(agent);
+  }
+
+  return {
+    handlers: {
+      ...searchHandlers({ registry, directory, indexer, backlog, store }),
+      ...usageHandlers({ teams, settings, ledger, budgets, meter, registry, directory, indexer, backlog }),
+    },
+    budgets,
+    budgeted() {
+      try {
+        return registry
+          .running()
+          .filter((agent) => providers[agent.provider].converses && budgets.ownersOver(agent).length > 0);
+      } catch {
+        // The settings are broken, which must not keep anyone from stopping the controller.
+        return [];
+      }
+    },
+    async onHook({ agentId, launch, payload, replayed, signal }) {
+      const agent = registry.get(agentId);
+      if (agent?.launch !== launch) return undefined;
+      const checkpoint = replayed ? null : providers[agent.provider].budgetGateOf(payload);
+      if (agent.status !== 'running')
+        return checkpoint ? keepGateShut({ agent, checkpoint, signal }) : undefined;
+      meter.onHook(agent, payload);
+      return checkpoint
+        ? passGate({ indexer, meter, budgets, enforcer }, { agent, checkpoint, signal })
+        : undefined;
+    },
+    start() {
+      const report = (error: unknown): void => log.error('Could not catch up on the logs', error);
+      tmux.subscribe((event) => {
+        if (event.type === 'output') notice(registry.get(agentIdIn(event.tag)));
+      });
+      bus.subscribe((event) => {
+        if (event.type === 'agent') registry.lookUp(event.agent.id).then(notice, report);
+      });
+      catchingUp = meter.catchUp().catch(report);
+    },
+    async close() {
+      meter.close();
+      enforcer.close();
+      await indexer.close();
+    },
+  };
+}

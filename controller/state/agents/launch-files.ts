@@ -1,0 +1,79 @@
+import { rmSync } from 'node:fs';
+import path from 'node:path';
+import { z } from 'zod';
+import { GenieError } from '../../../protocol/errors';
+import { environment } from '../../../protocol/methods/define';
+import type { GeniePaths } from '../../../protocol/paths';
+import { shellQuote } from '../../../protocol/text';
+import type { Agent } from '../../entities/agent';
+import { briefingSchema, NO_BRIEFING, type Briefing } from './briefing';
+import { readJson, replaceFile, replaceFileQuickly } from '../../support/files';
+import { namesIn } from '../../support/folders';
+import type { Environment } from '../../support/programs';
+
+/** Each agent's private folder. Its environment lives here alone: never in the database, a log or a command line. */
+export class LaunchFiles {
+  private readonly environments = new Map<string, Environment>();
+
+  constructor(private readonly paths: GeniePaths) {}
+
+  folderOf(agent: Agent): string {
+    return path.join(this.paths.agents, agent.id);
+  }
+
+  saveEnvironment(agent: Agent, env: Environment): void {
+    replaceFile(path.join(this.folderOf(agent), 'environment.json'), JSON.stringify(env));
+    this.environments.set(agent.id, env);
+  }
+
+  environmentOf(agent: Agent): Environment {
+    const file = path.join(this.folderOf(agent), 'environment.json');
+    const env = this.environments.get(agent.id) ?? environment.safeParse(readJson(file)).data;
+    if (!env) {
+      throw new GenieError(
+        'invalid_state',
+        `The environment of agent "${agent.name}" is gone from ${file}. Kill the agent and spawn a new one.`,
+      );
+    }
+    this.environments.set(agent.id, env);
+    return env;
+  }
+
+  saveBriefing(agent: Agent, briefing: Briefing): void {
+    replaceFile(path.join(this.folderOf(agent), 'briefing.json'), JSON.stringify(briefing));
+  }
+
+  briefingOf(agent: Agent): Briefing {
+    return (
+      briefingSchema.safeParse(readJson(path.join(this.folderOf(agent), 'briefing.json'))).data ?? NO_BRIEFING
+    );
+  }
+
+  /** Writes the provider's files and a script that starts it; returns the pane's command. */
+  write(agent: Agent, files: Record<string, string>, env: Environment, argv: string[]): string[] {
+    const folder = this.folderOf(agent);
+    for (const [name, text] of Object.entries(files)) replaceFileQuickly(path.join(folder, name), text);
+    const script = [
+      // tmux falls back to another folder without a word.
+      `cd ${shellQuote(agent.cwd)} || exit 1`,
+      // `command` keeps a read-only name, such as bash's UID, from ending the script.
+      ...Object.entries(env).map(
+        ([name, value]) => `command export ${name}=${shellQuote(value)} 2>/dev/null`,
+      ),
+      `exec ${argv.map(shellQuote).join(' ')}`,
+    ];
+    const file = path.join(folder, 'launch.sh');
+    replaceFileQuickly(file, `${script.join('\n')}\n`);
+    return ['/bin/sh', file];
+  }
+
+  remove(agent: Agent): void {
+    this.environments.delete(agent.id);
+    rmSync(this.folderOf(agent), { recursive: true, force: true });
+  }
+
+  /** The agents that have a folder. */
+  ids(): string[] {
+    return namesIn(this.paths.agents).filter((name) => z.uuid().safeParse(name).success);
+  }
+}

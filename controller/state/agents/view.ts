@@ -1,0 +1,77 @@
+import { LINK_PREFIX, type AgentLine, type AgentView } from '../../../protocol/agents';
+import type { Agent } from '../../entities/agent';
+import { activityOf, needOf } from './progress';
+
+export function viewOf(agent: Agent): AgentView {
+  const isRunning = agent.status === 'running';
+  const isWorking = isRunning && activityOf(agent.progress) === 'working';
+  const need = isRunning ? needOf(agent.progress) : null;
+  const promptId = `${agent.id.slice(0, 8)}-${agent.progress.prompts}`;
+  return {
+    id: agent.id,
+    name: agent.name,
+    role: agent.role,
+    team: agent.team,
+    status: agent.status,
+    statusDetail: agent.statusDetail,
+    activity: isRunning ? activityOf(agent.progress) : null,
+    since: agent.since.toISOString(),
+    reason: need?.reason ?? null,
+    prompt: need && { id: promptId, text: need.text, options: need.options },
+    ...agent.readout,
+    action: isWorking ? agent.readout.action : null,
+    stalled: isWorking ? (agent.progress.stalled ?? null) : null,
+    parent: agent.parentId,
+    pane: agent.pane,
+    pid: agent.pid,
+    provider: agent.provider,
+    model: agent.model,
+    cwd: agent.cwd,
+    workspace: agent.workspace,
+    host: agent.host,
+    ...(agent.options.spawnedFrom !== undefined && { spawnedFrom: agent.options.spawnedFrom }),
+    source: agent.source,
+    transcript: agent.transcript,
+    session: agent.session,
+    link: `${LINK_PREFIX}${agent.id}`,
+    createdAt: agent.createdAt.toISOString(),
+  };
+}
+
+/** Names the pane of the agent's current launch, and no other. */
+export function tagOf(agent: Agent): string {
+  return `${agent.id}.${agent.launch}`;
+}
+
+export function agentIdIn(tag: string): string {
+  return tag.split('.')[0] ?? '';
+}
+
+export function lineOf(view: AgentView): AgentLine {
+  const { name, status, activity, pane, provider, model, team, host, remote, workspace } = view;
+  return {
+    name,
+    status,
+    activity,
+    pane,
+    provider,
+    model,
+    team,
+    host,
+    remote,
+    workspace,
+    detail: detailOf(view) ?? undefined,
+  };
+}
+
+function detailOf({
+  status,
+  statusDetail,
+  activity,
+  reason,
+  prompt,
+  budgetWarning,
+}: AgentView): string | null {
+  if (activity === 'needs-you') return [reason, prompt?.text].filter(Boolean).join(': ');
+  return status === 'failed' ? statusDetail : status === 'running' ? budgetWarning : null;
+}

@@ -1,0 +1,160 @@
+import { existsSync, readFileSync } from 'node:fs';
+import path from 'node:path';
+import { GenieError } from '../../../protocol/errors';
+import { someOf } from './changes';
+import { unlockWorktree } from './locks';
+import type { LocalRecord } from './local-record';
+import { GitError, type Git } from './run';
+import { withIndexCopy } from './scratch';
+import { ownWorkIn } from './setup-edits';
+import { currentRecord } from './setup-output';
+import { givenCommits, stageWork, unstageLocal, type Staging } from './stage';
+import { isUnmerged, statusOf } from './status';
+import { ownGitFolderOf } from './workspace';
+
+const FALLBACK = { name: 'Genie Teams', email: 'genie@localhost' };
+const COMMIT_HOOKS = ['pre-commit', 'prepare-commit-msg', 'commit-msg'];
+/** Not the middle line, which is also how Markdown underlines a heading. */
+const MARKER = '^(<{7}|>{7})([[:space:]]|$)';
+const MAX_HOOK_OUTPUT = 8000;
+/** Marks genie's commits in the reflog, which is written also where the user has turned it off. */
+const AS_GENIE = { GIT_REFLOG_ACTION: 'genie', GIT_CONFIG_PARAMETERS: "'core.logallrefupdates=true'" };
+
+/** The same runner, with a name and an address to commit under where the user has set none. */
+export async function gitAsGenie(git: Git): Promise<Git> {
+  const variables: Record<string, string> = {};
+  const set = (await git.ask(['config', '--get-regexp', '^(user|author|committer)\\.(name|email)$'])) ?? '';
+  for (const [field, value] of Object.entries(FALLBACK)) {
+    for (const who of ['author', 'committer']) {
+      const name = `GIT_${who}_${field}`.toUpperCase();
+      const isSet = new RegExp(`^(user|${who})\\.${field} \\S`, 'm').test(set);
+      if (!isSet && !git.env[name] && !(field === 'email' && git.env.EMAIL)) variables[name] = value;
+    }
+  }
+  return git.with(variables);
+}
+
+export interface CommitOptions {
+  /** Untracked paths that stay untracked. */
+  leaveOut?: string[];
+  /** Sees the commit that would result. If it throws, nothing is committed. */
+  vet?: (commit: string) => Promise<void>;
+}
+
+/**
+ * Commits what is left in a worktree, which also concludes a merge, and returns HEAD. Its tree holds nothing that
+ * `.worktreeinclude` or the set-up put there, also if an earlier commit does.
+ */
+export async function commitAll(git: Git, message: string, options: CommitOptions = {}): Promise<string> {
+  await unlockWorktree(git);
+  const [record, changes, head, author] = await Promise.all([
+    currentRecord(git),
+    statusOf(git),
+    headOf(git),
+    gitAsGenie(git),
+  ]);
+  refuseConflicts(
+    changes.filter(isUnmerged).map(({ file }) => file),
+    'are still unmerged',
+  );
+  const staging: Staging = { record, own: await ownWorkIn(git, record), changes, leaveOut: options.leaveOut };
+  refuseEntangled(staging.own.entangled);
+  const tree = await withIndexCopy(git, async (scratch) => {
+    await stageWork(scratch, staging);
+    const [written, marked] = await Promise.all([scratch.run(['write-tree']), filesWithMarkers(scratch)]);
+    refuseConflicts(marked, 'hold conflict markers');
+    return written;
+  });
+
+  const merging = await mergeHeadsOf(git);
+  if (head?.tree === tree && merging.length === 0) {
+    await options.vet?.(head.commit);
+    if (changes.some(({ status }) => /^[^ ?]/.test(status))) await git.run(['read-tree', '--reset', tree]);
+    return head.commit;
+  }
+  if (options.vet) {
+    const parents = [...(head ? [head.commit] : []), ...merging].flatMap((parent) => ['-p', parent]);
+    await options.vet(await author.feed(['commit-tree', '--no-gpg-sign', ...parents, tree], `${message}\n`));
+  }
+  await git.run(['read-tree', '--reset', tree]);
+  await commit(author.with(AS_GENIE), message);
+  const [made = '', madeTree] = (await git.run(['rev-parse', 'HEAD', 'HEAD^{tree}'])).split('\n');
+  return madeTree === tree || record.isEmpty ? made : amendAfterHook(author.with(AS_GENIE), record);
+}
+
+/** Whether `HEAD --not except` holds a commit, other than a merge, that `commitAll` did not make. */
+export async function hasOwnCommits(git: Git, except: string[]): Promise<boolean> {
+  const commits = await git.run(['rev-list', '--no-merges', 'HEAD', '--not', ...except, '--']);
+  if (commits === '') return false;
+  const reflog = await git.run(['reflog', 'show', '--no-show-signature', '--format=%H %gs', 'HEAD', '--']);
+  return commits.split('\n').some((id) => !reflog.includes(`${id} ${AS_GENIE.GIT_REFLOG_ACTION}: `));
+}
+
+/** Null before the first commit. */
+async function headOf(git: Git): Promise<{ commit: string; tree: string } | null> {
+  const line = await git.run(['rev-list', '-1', '--format=%T', '--ignore-missing', 'HEAD', '--']);
+  const [, commit, tree] = line.split(/\s/);
+  return commit && tree ? { commit, tree } : null;
+}
+
+async function mergeHeadsOf(git: Git): Promise<string[]> {
+  const file = path.join(await ownGitFolderOf(git), 'MERGE_HEAD');
+  return existsSync(file) ? readFileSync(file, 'utf8').split('\n').filter(Boolean) : [];
+}
+
+/** A hook that formats files stages them from disk, with the set-up's part. */
+async function amendAfterHook(git: Git, record: LocalRecord): Promise<string> {
+  await unstageLocal(git, { record, own: await ownWorkIn(git, record), changes: [] });
+  if ((await git.ask(['diff', '--cached', '--quiet'])) === null) {
+    const flags = ['--quiet', '--amend', '--no-edit', '--allow-empty', '--cleanup=whitespace'];
+    await git.run(['-c', 'core.hooksPath=/dev/null', 'commit', ...flags]);
+  }
+  return git.run(['rev-parse', 'HEAD']);
+}
+
+/** Staged files that have markers which no given commit has. Markers may have been committed since, as a resolution. */
+async function filesWithMarkers(git: Git): Promise<string[]> {
+  const marked = await git.ask(['grep', '--cached', '--no-color', '-lzIE', MARKER]);
+  let files = (marked ?? '').split('\0').filter(Boolean);
+  for (const other of files.length > 0 ? await givenCommits(git) : []) {
+    if (files.length === 0) break;
+    const flags = ['--cached', '--name-only', '-z', '--no-textconv', `-G${MARKER}`];
+    const differing = await git.list(['diff', ...flags, other, '--']);
+    files = files.filter((file) => differing.includes(file));
+  }
+  return files;
+}
+
+function refuseEntangled(files: string[]): void {
+  if (files.length === 0) return;
+  throw new GenieError(
+    'invalid_state',
+    `Lines that the set-up wrote have been changed in ${someOf(files, 20)}, and what it wrote is never committed. Put those lines back as they were, or delete them, then try again.`,
+    { files },
+  );
+}
+
+function refuseConflicts(files: string[], fault: string): void {
+  if (files.length === 0) return;
+  throw new GenieError(
+    'conflict_markers',
+    `These files ${fault}: ${someOf(files, 20)}. Resolve the conflicts, 'git add' the files, then try again.`,
+    { files },
+  );
+}
+
+async function commit(git: Git, message: string): Promise<void> {
+  try {
+    await git.feed(['commit', '--quiet', '--cleanup=whitespace', '--file=-'], message);
+  } catch (error) {
+    if (!(error instanceof GitError) || error.run.status !== 1) throw error;
+    const hooks = path.resolve(git.cwd, await git.run(['rev-parse', '--git-path', 'hooks']));
+    if (!COMMIT_HOOKS.some((hook) => existsSync(path.join(hooks, hook)))) throw error;
+    const output = error.run.stderr.trim().slice(-MAX_HOOK_OUTPUT);
+    throw new GenieError(
+      'commit_hook_failed',
+      `A commit hook refused the commit in ${git.cwd}. Fix what it reports, then try again.\n${output}`,
+      { output },
+    );
+  }
+}

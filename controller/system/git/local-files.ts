@@ -1,0 +1,138 @@
+import { constants, existsSync, readFileSync } from 'node:fs';
+import { copyFile, mkdir, realpath, rename, stat, symlink } from 'node:fs/promises';
+import path from 'node:path';
+import { canonical } from '../../../protocol/paths';
+import { isWithin } from '../../support/files';
+import { isLockfile } from './lockfiles';
+import { digestOf, isSame } from './content';
+import { LocalRecord } from './local-record';
+import { DEPENDENCY_FOLDERS, isRebuilt, REBUILT_FOLDERS } from './rebuilt';
+import type { Git } from './run';
+import { ownWorkIn } from './setup-edits';
+import { changeTimeOf, currentRecord } from './setup-output';
+import { isUntracked, statusOf } from './status';
+
+export const INCLUDE_FILE = '.worktreeinclude';
+/** What installers write, or read, besides their folders of dependencies. */
+const INSTALLED = /^(vendor|deps|\.husky|\.bundle|\.yarn|\.pnp\..+|\.(npm|yarn)rc.*|.+\.egg-info)$/;
+
+export async function copiedFiles(git: Git): Promise<Set<string>> {
+  return new Set(Object.keys((await LocalRecord.read(git)).state.copied));
+}
+
+/** Copies the main checkout's untracked files that `.worktreeinclude` names. What the worktree has already stays. */
+export async function copyIncluded(main: Git, worktree: Git): Promise<void> {
+  const list = [main, worktree].map(({ cwd }) => path.join(cwd, INCLUDE_FILE)).find(existsSync);
+  if (!list || (await main.run(['rev-parse', '--is-inside-work-tree'])) !== 'true') return;
+  const named = readFileSync(list, 'utf8').split(/[\s/]+/);
+  const tracked = new Set(await worktree.list(['ls-files', '-z']));
+  const files = (await main.list(['ls-files', '-z', '-o', '-i', `--exclude-from=${list}`])).filter(
+    (file) =>
+      !file.endsWith('/') &&
+      !tracked.has(file) &&
+      // `.env` does not mean the one that a dependency ships.
+      (!file.split('/').includes('node_modules') || named.includes('node_modules')) &&
+      // A folder on the way may be a link that leads out of the worktree.
+      isWithin(canonical(worktree.cwd), canonical(path.dirname(path.join(worktree.cwd, file)))),
+  );
+  const record = await LocalRecord.read(worktree);
+  const { copied } = record.state;
+  for (const file of files.filter((name) => !Object.hasOwn(copied, name))) {
+    const target = path.join(worktree.cwd, file);
+    if ((await digestOf(target)) === null) await copy(path.join(main.cwd, file), target);
+    const digest = await digestOf(target);
+    if (digest !== null) copied[file] = digest;
+  }
+  record.save();
+}
+
+/** A link to a file becomes a copy, so that an edit stays in the worktree. */
+async function copy(source: string, target: string): Promise<void> {
+  const found = await stat(source).catch(() => null);
+  await mkdir(path.dirname(target), { recursive: true });
+  if (found?.isDirectory()) await symlink(await realpath(source), target);
+  if (!found?.isFile()) return;
+  // Half a copy must not pass for the file after a kill.
+  await copyFile(source, `${target}.genie-copy`, constants.COPYFILE_FICLONE);
+  await rename(`${target}.genie-copy`, target);
+}
+
+/** Notes the ignored files that a new worktree has by now, which nobody has worked on. */
+export async function noteGenerated(git: Git): Promise<void> {
+  const record = await LocalRecord.read(git);
+  for (const file of await ignoredFiles(git)) {
+    const digest = await digestOf(path.join(git.cwd, file));
+    if (digest !== null) record.state.generated[file] = digest;
+  }
+  record.save();
+}
+
+/** Copied, generated and ignored files that are new or changed since the set-up: work that no commit takes. */
+export async function changedLocalFiles(git: Git): Promise<string[]> {
+  const [record, changes, ignored] = await Promise.all([
+    currentRecord(git),
+    statusOf(git),
+    ignoredFiles(git),
+  ]);
+  const { copied, adopted, unsure } = record.state;
+  const visible = changes.map(({ file }) => file).filter((file) => record.has(file));
+  // One that an agent has committed shows in no status, but is taken out of the commit.
+  const generated = Object.keys(record.state.generated).filter((file) => !isRebuilt(file));
+  const changed = [...unsure.filter((file) => !isRebuilt(file)), ...(await ownWorkIn(git, record)).entangled];
+  for (const file of new Set([...Object.keys(copied), ...generated, ...visible, ...ignored])) {
+    if (!adopted.includes(file) && !(await isUntouched(git, record, file))) changed.push(file);
+  }
+  return [...new Set(changed)].filter((file) => changeTimeOf(git, file) > 0);
+}
+
+/**
+ * Files whose commit lacks some of what was done to them: copied or generated ones that git does not ignore and
+ * somebody has changed, and tracked ones that the set-up rewrote before somebody did.
+ */
+export async function workInLocalFiles(git: Git): Promise<string[]> {
+  const record = await currentRecord(git);
+  if (record.isEmpty) return [];
+  const files: string[] = [];
+  for (const { file } of (await statusOf(git)).filter(isUntracked)) {
+    if (
+      record.has(file) &&
+      !isRebuilt(file) &&
+      !file.endsWith('/') &&
+      !(await isUntouched(git, record, file))
+    )
+      files.push(file);
+  }
+  const { contents } = await ownWorkIn(git, record);
+  for (const edit of record.state.edits.filter(({ file }) => !isLockfile(file))) {
+    const [original, edited] = [record.contentOf(edit.without), record.contentOf(edit.with)];
+    const isAppended = original && edited?.bytes.includes(original.bytes);
+    if (!isAppended && !isSame(contents.get(edit.file) ?? null, original)) files.push(edit.file);
+  }
+  return files;
+}
+
+/** Whether the set-up has made more than an installation, such as a build, which a change of the code outdates. */
+export async function hasBuildOutput(git: Git): Promise<boolean> {
+  const { copied, generated, folders, edits } = (await currentRecord(git)).state;
+  return [...Object.keys(generated), ...Object.keys(folders), ...edits.map(({ file }) => file)].some(
+    (file) =>
+      !Object.hasOwn(copied, file) &&
+      !isLockfile(file) &&
+      !file.split('/').some((name) => DEPENDENCY_FOLDERS.has(name) || INSTALLED.test(name)),
+  );
+}
+
+/** Whether genie put the file there, and nobody has changed it since. Of a repository that is not known. */
+export async function isUntouched(git: Git, record: LocalRecord, file: string): Promise<boolean> {
+  if (!record.has(file) || file.endsWith('/')) return false;
+  const folder = record.folderOf(file);
+  if (folder === undefined || Object.hasOwn(record.state.copied, file))
+    return record.isAsLeft(file, await digestOf(path.join(git.cwd, file)));
+  return changeTimeOf(git, file) <= (record.state.folders[folder] ?? 0);
+}
+
+async function ignoredFiles(git: Git): Promise<string[]> {
+  const skipped = [...REBUILT_FOLDERS].map((name) => `:(exclude,glob)**/${name}/**`);
+  const files = await git.list(['ls-files', '-z', '-o', '-i', '--exclude-standard', '--', '.', ...skipped]);
+  return files.filter((file) => !isRebuilt(file));
+}

@@ -1,0 +1,119 @@
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { z } from 'zod';
+import { readJson, replaceFile } from '../../support/files';
+import { namesIn } from '../../support/folders';
+import { KINDS, type Content } from './content';
+import type { Git } from './run';
+import { ownGitFolderOf } from './workspace';
+
+const digests = z.record(z.string(), z.string()).default(() => ({}));
+const paths = z.array(z.string()).default(() => []);
+const version = z.object({ kind: z.enum(KINDS), id: z.string() }).nullable();
+const edit = z.object({ file: z.string(), without: version, with: version });
+
+const schema = z.object({
+  /** What `.worktreeinclude` brought, with a digest of each file as it was then. */
+  copied: digests,
+  /** The files that the set-up made, and the ignored ones of a new worktree, likewise. */
+  generated: digests,
+  /** Folders that are the set-up's as a whole, with the time of its last change in each. */
+  folders: z.record(z.string(), z.number()).default(() => ({})),
+  /** What the set-up did to files that are not its own. One that is aside is to be put back. */
+  edits: z.array(edit.extend({ isAside: z.boolean() })).default(() => []),
+  /** Edits that are on disk no more, but may be in a commit. */
+  pastEdits: z.array(edit).default(() => []),
+  /** Paths of the above that a merge has brought, and that are the repository's while it tracks them. */
+  adopted: paths,
+  /** What changed during a run while an agent was at work, and so may be that agent's. */
+  unsure: paths,
+  /** A digest of the command that last ran. Empty when some of what it did has been lost since. */
+  command: z.string().optional(),
+  /** How things stood before a run that has not been accounted for yet. */
+  run: z
+    .object({
+      command: z.string(),
+      isShared: z.boolean(),
+      head: z.string(),
+      untracked: paths,
+      uncommitted: z.record(z.string(), version),
+      /** The copied and generated files that nobody had changed. */
+      untouched: paths,
+    })
+    .optional(),
+});
+
+/** Names a content that is kept beside the record. */
+export type Version = z.output<typeof version>;
+export type Edit = z.output<typeof edit>;
+export type LocalState = z.output<typeof schema>;
+
+/** What genie put into a worktree. It lies in the worktree's own git folder, out of `git status` and the object store. */
+export class LocalRecord {
+  private constructor(
+    private readonly file: string,
+    private readonly store: string,
+    readonly state: LocalState,
+  ) {}
+
+  static async read(git: Git): Promise<LocalRecord> {
+    const folder = await ownGitFolderOf(git);
+    const file = path.join(folder, 'genie-files.json');
+    const state = schema.safeParse(readJson(file)).data ?? schema.parse({});
+    return new LocalRecord(file, path.join(folder, 'genie-versions'), state);
+  }
+
+  get isEmpty(): boolean {
+    const { copied, generated, folders, edits, pastEdits } = this.state;
+    return [copied, generated, folders, edits, pastEdits].every((part) => Object.keys(part).length === 0);
+  }
+
+  /** Whether the path was copied or made by the set-up. */
+  has(file: string): boolean {
+    const { copied, generated } = this.state;
+    return Object.hasOwn(copied, file) || Object.hasOwn(generated, file) || this.folderOf(file) !== undefined;
+  }
+
+  /** The set-up's folder that the path is, or lies in. */
+  folderOf(file: string): string | undefined {
+    return foldersOn(file).find((folder) => Object.hasOwn(this.state.folders, folder));
+  }
+
+  isAsLeft(file: string, digest: string | null): boolean {
+    return digest === this.state.copied[file] || digest === this.state.generated[file];
+  }
+
+  keep(content: Content): Version {
+    if (!content) return null;
+    const id = createHash('sha256').update(content.bytes).digest('hex');
+    const file = path.join(this.store, id);
+    if (!existsSync(file)) {
+      mkdirSync(this.store, { recursive: true, mode: 0o700 });
+      writeFileSync(`${file}.tmp`, content.bytes, { mode: 0o600, flush: true });
+      renameSync(`${file}.tmp`, file);
+    }
+    return { kind: content.kind, id };
+  }
+
+  contentOf(kept: Version): Content {
+    return kept && { kind: kept.kind, bytes: readFileSync(path.join(this.store, kept.id)) };
+  }
+
+  save(): void {
+    replaceFile(this.file, JSON.stringify(this.state));
+  }
+
+  /** Deletes the contents that no edit needs. */
+  prune(): void {
+    const { edits, pastEdits } = this.state;
+    const needed = new Set([...edits, ...pastEdits].flatMap((one) => [one.without?.id, one.with?.id]));
+    for (const id of namesIn(this.store)) if (!needed.has(id)) rmSync(path.join(this.store, id));
+  }
+}
+
+/** `a/b` gives `a/` and `a/b/`, since git names a repository inside both with and without its slash. */
+export function foldersOn(file: string): string[] {
+  const names = file.split('/').filter(Boolean);
+  return names.map((_, at) => `${names.slice(0, at + 1).join('/')}/`);
+}

@@ -1,0 +1,165 @@
+import { spawn } from 'node:child_process';
+import { GenieError, type ErrorCode } from '../../../protocol/errors';
+import { oneLine } from '../../../protocol/text';
+import { isFolder } from '../../support/files';
+import { findProgram } from '../../support/programs';
+
+export type GitFailure = 'not_a_repository' | 'already_exists' | 'locked' | 'timed_out' | 'other';
+
+/** Callers branch on `failure`; `code` is what a client sees. */
+export class GitError extends GenieError {
+  constructor(
+    readonly failure: GitFailure,
+    message: string,
+    readonly run: { args: string[]; status: number | null; stderr: string },
+  ) {
+    super(CODES[failure] ?? 'git_failed', message);
+  }
+}
+
+const CODES: Partial<Record<GitFailure, ErrorCode>> = {
+  not_a_repository: 'not_a_repository',
+  already_exists: 'already_exists',
+};
+const FAILURES: [RegExp, GitFailure][] = [
+  [/^fatal: not a git repository|^fatal: invalid gitfile format/m, 'not_a_repository'],
+  [/\.lock': File exists/, 'locked'],
+  [/^fatal: .* already exists/m, 'already_exists'],
+];
+
+/** Git sets these for its hooks. Inherited, they would aim our commands at some other repository. */
+export const REPOSITORY_VARIABLES =
+  /^GIT_(DIR|WORK_TREE|IMPLICIT_WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|QUARANTINE_PATH|NAMESPACE|PREFIX|INTERNAL_SUPER_PREFIX|GRAFT_FILE|SHALLOW_FILE|NO_REPLACE_OBJECTS|REPLACE_REF_BASE|CONFIG|CONFIG_PARAMETERS)$/;
+const FIXED_VARIABLES = {
+  LC_ALL: 'C',
+  GIT_PAGER: 'cat',
+  GIT_OPTIONAL_LOCKS: '0',
+  GIT_TERMINAL_PROMPT: '0',
+  GCM_INTERACTIVE: 'never',
+};
+
+/** Long enough to check out a very large repository. */
+const DEFAULT_DEADLINE_MS = 600_000;
+/** How long output may go on after git has exited: a daemon that a hook started keeps the pipes open. */
+const LINGER_MS = 1000;
+
+/** Runs git in one folder. The environment is the caller's where it may need their credentials. */
+export class Git {
+  constructor(
+    readonly cwd: string,
+    readonly env: NodeJS.ProcessEnv = process.env,
+    private readonly own: Record<string, string> = {},
+  ) {}
+
+  at(cwd: string): Git {
+    return new Git(cwd, this.env, this.own);
+  }
+
+  /** With further variables, which are meant and so never filtered out. */
+  with(variables: Record<string, string>): Git {
+    return new Git(this.cwd, this.env, { ...this.own, ...variables });
+  }
+
+  /** What another thread needs to make the same runner. */
+  parts(): ConstructorParameters<typeof Git> {
+    return [this.cwd, { ...this.env }, this.own];
+  }
+
+  /** For commands that were given `-z`. */
+  async list(args: string[]): Promise<string[]> {
+    return (await this.run(args)).split('\0').filter(Boolean);
+  }
+
+  /** Gives the command text, or a list in the form of `-z`, on its standard input. */
+  feed(args: string[], input: string | string[]): Promise<string> {
+    const text = typeof input === 'string' ? input : input.map((entry) => `${entry}\0`).join('');
+    return this.run(args, DEFAULT_DEADLINE_MS, text);
+  }
+
+  /** Resolves with the output, less its final line break. */
+  async run(args: string[], deadlineMs = DEFAULT_DEADLINE_MS, input = ''): Promise<string> {
+    return (await this.output(args, deadlineMs, input)).replace(/\n$/, '');
+  }
+
+  async output(args: string[], deadlineMs = DEFAULT_DEADLINE_MS, input = ''): Promise<string> {
+    return (await this.bytes(args, deadlineMs, input)).toString();
+  }
+
+  async bytes(args: string[], deadlineMs = DEFAULT_DEADLINE_MS, input = ''): Promise<Buffer> {
+    const { status, signal, stdout, stderr, timedOut } = await this.execute(args, deadlineMs, input);
+    if (status === 0) return Buffer.concat(stdout);
+    const failure = timedOut ? 'timed_out' : (FAILURES.find(([sign]) => sign.test(stderr))?.[1] ?? 'other');
+    const cause = timedOut
+      ? `no answer within ${deadlineMs / 1000} seconds`
+      : signal
+        ? `it was ended by ${signal}`
+        : oneLine(stderr, 500) || `exit status ${status ?? 'unknown'}`;
+    const message =
+      failure === 'not_a_repository'
+        ? `${this.cwd} is not in a git repository. Run this in one, or create one with 'git init'.`
+        : `'git ${args[0] ?? ''}' failed in ${this.cwd}: ${cause}`;
+    throw new GitError(failure, message, { args, status, stderr });
+  }
+
+  /** For commands that say "no" or "none" by exiting with 1: then null. */
+  async ask(args: string[]): Promise<string | null> {
+    try {
+      return await this.run(args);
+    } catch (error) {
+      if (error instanceof GitError && error.run.status === 1) return null;
+      throw error;
+    }
+  }
+
+  private execute(args: string[], deadlineMs: number, input: string): Promise<Outcome> {
+    const program = findProgram('git', this.env.PATH);
+    if (!program) {
+      throw new GenieError('git_missing', 'git is not on PATH. Install it with your package manager.');
+    }
+    checkFolder(this.cwd);
+    const inherited = Object.entries(this.env).filter(([name]) => !REPOSITORY_VARIABLES.test(name));
+    // Detached, it has no terminal for ssh to ask on, and a process group that the deadline can end whole.
+    const child = spawn(program, args, {
+      cwd: this.cwd,
+      env: { ...Object.fromEntries(inherited), ...FIXED_VARIABLES, ...this.own },
+      detached: true,
+    });
+    // Git may exit without reading it; its status tells why.
+    child.stdin.on('error', () => undefined).end(input);
+    const outcome: Outcome = { status: null, signal: null, stdout: [], stderr: '', timedOut: false };
+    child.stdout.on('data', (chunk: Buffer) => outcome.stdout.push(chunk));
+    child.stderr.setEncoding('utf8').on('data', (chunk: string) => (outcome.stderr += chunk));
+    let timer = setTimeout(() => {
+      outcome.timedOut = true;
+      // On SIGTERM git removes its lock files.
+      if (child.pid) process.kill(-child.pid, 'SIGTERM');
+    }, deadlineMs);
+    return new Promise<Outcome>((resolve, reject) => {
+      child.on('error', (error) =>
+        reject(new GenieError('git_failed', `Could not run ${program}: ${error.message}`)),
+      );
+      child.on('close', () => resolve(outcome));
+      child.on('exit', (status, signal) => {
+        Object.assign(outcome, { status, signal });
+        clearTimeout(timer);
+        timer = setTimeout(() => setImmediate(resolve, outcome), LINGER_MS);
+      });
+    }).finally(() => clearTimeout(timer));
+  }
+}
+
+interface Outcome {
+  status: number | null;
+  signal: NodeJS.Signals | null;
+  stdout: Buffer[];
+  stderr: string;
+  timedOut: boolean;
+}
+
+export function checkFolder(folder: string): void {
+  if (isFolder(folder)) return;
+  throw new GenieError(
+    'invalid_folder',
+    `There is no folder ${oneLine(folder, 500)}. Choose one that exists.`,
+  );
+}

@@ -1,0 +1,141 @@
+import { existsSync, mkdirSync, rmdirSync } from 'node:fs';
+import { readFile, rm } from 'node:fs/promises';
+import path from 'node:path';
+import { GenieError } from '../../../protocol/errors';
+import { canonical } from '../../../protocol/paths';
+import { endProcessTree } from '../processes/tree';
+import { derivedId } from '../../support/derived-id';
+import { namesIn } from '../../support/folders';
+import { runProgram } from '../../support/programs';
+import { tipsUnder } from './base';
+import { commitOf } from './changes';
+import { deleteRef, unlockRefs } from './locks';
+import type { Git } from './run';
+import { gitFoldersOf } from './workspace';
+
+/** In the environment of a git that checks a worktree out, which goes on when the controller is killed. */
+const CHECKOUT_MARKER = 'GENIE_CHECKOUT';
+const CHECKOUT_GRACE_MS = 2000;
+
+/** A worktree on a new branch, or on a detached HEAD. Git cannot add two at once, so callers take turns per repository. */
+export interface NewWorktree {
+  worktree: string;
+  branch: string | null;
+  baseCommit: string;
+}
+
+/** Branches are files: `a` and `a/b` exclude each other, and on macOS so do `a` and `A`. */
+export async function checkBranchIsFree(git: Git, branch: string): Promise<void> {
+  const wanted = `${branch.toLowerCase()}/`;
+  for (const ref of (await tipsUnder(git, ['refs/heads/'])).keys()) {
+    const other = ref.slice('refs/heads/'.length);
+    const taken = `${other.toLowerCase()}/`;
+    if (!taken.startsWith(wanted) && !wanted.startsWith(taken)) continue;
+    throw new GenieError(
+      'already_exists',
+      taken === wanted
+        ? `The branch ${other} already exists in ${git.cwd}. Choose another name, or rename that branch.`
+        : `Git cannot have a branch ${branch} beside the branch ${other} in ${git.cwd}. Rename that one with 'git branch -m'.`,
+    );
+  }
+}
+
+export async function addWorktree(git: Git, { worktree, branch, baseCommit }: NewWorktree): Promise<void> {
+  mkdirSync(path.dirname(worktree), { recursive: true });
+  let target = ['--detach', '--', worktree, baseCommit];
+  if (branch !== null) {
+    await unlockRefs(git, [`refs/heads/${branch}`]);
+    // An attempt that was cut short has left the branch.
+    const exists = (await commitOf(git, `refs/heads/${branch}`)) !== null;
+    target = exists ? ['--', worktree, branch] : ['--no-track', '-b', branch, '--', worktree, baseCommit];
+  }
+  await git.with({ [CHECKOUT_MARKER]: derivedId(worktree) }).run(['worktree', 'add', '--quiet', ...target]);
+}
+
+/** Whether git finished checking it out, and somebody has changed or committed something there since. */
+export async function holdsWork(git: Git, { worktree, baseCommit }: NewWorktree): Promise<boolean> {
+  const inside = git.at(worktree);
+  if (!existsSync(path.join(worktree, '.git')) || !(await isRepository(inside))) return false;
+  // Git writes the index last.
+  if (!existsSync(path.resolve(worktree, await inside.run(['rev-parse', '--git-path', 'index']))))
+    return false;
+  const changes = await inside.run(['status', '--porcelain', '--ignored', '--untracked-files=normal']);
+  // Deletions alone are what an interrupted removal leaves.
+  return /^(?! D ).+/m.test(changes) || (await inside.run(['rev-parse', 'HEAD'])) !== baseCommit;
+}
+
+/** Takes back `addWorktree`, however far it got. The branch stays if it has moved. */
+export async function undoWorktree(git: Git, { worktree, branch, baseCommit }: NewWorktree): Promise<void> {
+  const isUnmoved =
+    branch !== null &&
+    (await isRepository(git)) &&
+    (await commitOf(git, `refs/heads/${branch}`)) === baseCommit;
+  await removeWorktree(git, worktree, isUnmoved ? branch : null);
+}
+
+/** Removes a worktree, whatever it holds and however much of it is left, and a branch with it. */
+export async function removeWorktree(
+  git: Git,
+  worktree: string,
+  branch: string | null = null,
+): Promise<void> {
+  const marker = `${CHECKOUT_MARKER}=${derivedId(worktree)}`;
+  await endProcessTree({ pid: null, marker }, { graceMs: CHECKOUT_GRACE_MS });
+  await removeFolder(worktree);
+  if (await isRepository(git)) {
+    await forgetHalfMade(git, worktree);
+    // Not `worktree prune`, which would also forget the user's own worktrees on a disk that is unplugged.
+    const listing = await git.run(['worktree', 'list', '--porcelain']);
+    if (listing.includes(`worktree ${worktree}\n`)) {
+      await git.run(['worktree', 'remove', '--force', '--force', '--', worktree]);
+    }
+    // A branch that somebody has checked out elsewhere is theirs now.
+    const isInUse = listing
+      .split('\n\n')
+      .some(
+        (entry) =>
+          !entry.startsWith(`worktree ${worktree}\n`) &&
+          entry.split('\n').includes(`branch refs/heads/${branch ?? ''}`),
+      );
+    if (branch !== null && !isInUse) await deleteRef(git, `refs/heads/${branch}`);
+  }
+  try {
+    rmdirSync(path.dirname(worktree));
+  } catch {
+    // Other worktrees are in it.
+  }
+}
+
+/** Killed early in `worktree add`, git leaves a record on which every `git worktree` in the repository fails. */
+async function forgetHalfMade(git: Git, worktree: string): Promise<void> {
+  const records = path.join((await gitFoldersOf(git)).commonDir, 'worktrees');
+  for (const name of namesIn(records)) {
+    const record = path.join(records, name);
+    const read = (file: string): Promise<string> => readFile(path.join(record, file), 'utf8').catch(() => '');
+    const isOurs =
+      path.resolve(record, (await read('gitdir')).trim()) === path.join(canonical(worktree), '.git');
+    if (isOurs && (await read('commondir')) === '') await removeFolder(record);
+  }
+}
+
+async function removeFolder(folder: string): Promise<void> {
+  const options = { recursive: true, force: true, maxRetries: 3 };
+  try {
+    await rm(folder, options);
+  } catch {
+    // Some package managers leave read-only folders.
+    await runProgram('chmod', ['-R', 'u+rwX', folder]).catch(() => undefined);
+    await rm(folder, options);
+  }
+}
+
+export async function isRepository(git: Git): Promise<boolean> {
+  try {
+    await git.run(['rev-parse', '--git-dir']);
+    return true;
+  } catch (error) {
+    if (error instanceof GenieError && ['not_a_repository', 'invalid_folder'].includes(error.code))
+      return false;
+    throw error;
+  }
+}

@@ -1,0 +1,51 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import type { Team } from '../../entities/team';
+import { someOf } from '../../system/git/changes';
+import { copiedFiles, INCLUDE_FILE } from '../../system/git/local-files';
+import type { Git } from '../../system/git/run';
+import { statusOf } from '../../system/git/status';
+import type { SettingsReader } from '../../config/settings/reader';
+import { INSTALLERS } from '../../system/git/lockfiles';
+
+/** What keeps a new team's worktree from being ready to run, each with its remedy. */
+export async function adviceFor(team: Team, main: Git, reader: SettingsReader): Promise<string[]> {
+  const { settings, warnings } = reader.forWorkspace(team.workspace);
+  // One that waits for trust has its own warning.
+  const hasSetup =
+    settings.teams.setup !== undefined ||
+    reader.trust(team.workspace).values.some(({ key }) => key === 'teams.setup');
+  return [
+    ...warnings,
+    ...(hasSetup ? [] : proposeSetup(team.worktree)),
+    ...(await proposeIncludes(main, main.at(team.worktree))),
+  ];
+}
+
+function proposeSetup(worktree: string): string[] {
+  const found = Object.entries(INSTALLERS).filter(([name]) => existsSync(path.join(worktree, name)));
+  if (found.length === 0) return [];
+  const command = [...new Set(found.map(([, installer]) => installer))].join(' && ');
+  return [
+    `The worktree has ${found.map(([name]) => name).join(' and ')}, but nothing is installed there. To set up each new worktree, put "teams": {"setup": "${command}"} in .genie/workspace.json and run 'genie trust'.`,
+  ];
+}
+
+/** Advice about the files that a worktree lacks, or has but could commit. */
+async function proposeIncludes(main: Git, worktree: Git): Promise<string[]> {
+  if ([main, worktree].some(({ cwd }) => existsSync(path.join(cwd, INCLUDE_FILE)))) {
+    const copied = await copiedFiles(worktree);
+    const exposed = (await statusOf(worktree)).map(({ file }) => file).filter((file) => copied.has(file));
+    if (exposed.length === 0) return [];
+    return [
+      `${INCLUDE_FILE} copied ${someOf(exposed)}, which git does not ignore. If an agent commits it, a wish takes it out again, but 'genie team pr' without a wish refuses the branch. Add it to .gitignore.`,
+    ];
+  }
+  if ((await main.run(['rev-parse', '--is-inside-work-tree'])) !== 'true') return [];
+  const ignored = await main.list(['ls-files', '-z', '-o', '-i', '--exclude-standard', '--directory']);
+  const missing = ignored.filter((file) => /(^|\/)\.env(\.[^/]+)?$/.test(file));
+  if (missing.length === 0) return [];
+  return [
+    `The worktree lacks ${someOf(missing)}, which git ignores. To have it copied into each new worktree, list it in ${path.join(main.cwd, INCLUDE_FILE)}.`,
+  ];
+}

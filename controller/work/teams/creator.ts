@@ -1,0 +1,241 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import type { ProviderName } from '../../../protocol/agents';
+import { GenieError, messageOf } from '../../../protocol/errors';
+import type { ParsedParams } from '../../../protocol/methods';
+import type { SpawnResult } from '../../../protocol/methods/agents';
+import type { Caller } from '../../../protocol/methods/define';
+import type { TeamCreated } from '../../../protocol/methods/teams';
+import { Team } from '../../entities/team';
+import { isBranchName, resolveBase, type Base } from '../../system/git/base';
+import { Git } from '../../system/git/run';
+import { checkBranchIsFree } from '../../system/git/worktrees';
+import { unattendedCall, type Call } from '../../system/rpc/handlers';
+import { checkName, nameKey } from '../../support/names';
+import type { Environment } from '../../support/programs';
+import { KeyedQueue } from '../../support/serial';
+import { adviceFor } from './advice';
+import type { Crew } from './crew';
+import { mirrorFile, repositoryFolder } from '../../state/teams/places';
+import { checkLiving, type Teams } from '../../state/teams/teams';
+import { OWN, type Worktrees } from './worktrees';
+
+export interface LeadRequest {
+  workspace: string;
+  provider?: ProviderName;
+  env: Environment;
+  call: Call;
+}
+
+export interface CreatorDeps {
+  teams: Teams;
+  worktrees: Worktrees;
+  crew: Pick<Crew, 'of' | 'dismiss'>;
+  grantTrust: (workspace: string, call: Call) => Promise<unknown>;
+  /** The environment that git and the lead get. An agent's own could name other programs. */
+  environmentFor: (caller: Caller, sent: Environment) => Promise<Environment>;
+  /** Throws if tmux or the provider is missing. */
+  checkLead: (request: LeadRequest) => Promise<void>;
+  setBudget: (team: Team, limits: NonNullable<CreateParams['budget']>) => Promise<void>;
+  /** Has its effect once for each team. */
+  spawnLead: (team: Team, request: LeadRequest & { runsWish: boolean }) => Promise<SpawnResult>;
+}
+
+type CreateParams = ParsedParams<'teams/create'>;
+/** Starts the one agent of a team without a lead. */
+type Join = () => Promise<SpawnResult>;
+
+/** `team create`: checks all that it can, then makes the branch, a worktree that is ready to run and the lead, or none of them. */
+export class TeamCreator {
+  private readonly names = new KeyedQueue();
+  /** By team id, for a request that is sent again. */
+  private readonly replies = new Map<string, TeamCreated>();
+  /** Teams whose worktree is being made; they already claim their repository's folder. */
+  private readonly planned = new Set<Team>();
+  /** By workspace. Creations that waited for the same turn share one fetch, and offline one deadline. */
+  private readonly lastBase = new Map<string, { asked: string | undefined; at: number; base: Base }>();
+
+  private isClosed = false;
+
+  constructor(private readonly deps: CreatorDeps) {}
+
+  /** Goes on with the creations that a kill interrupted after their worktree was made. */
+  start(): void {
+    const { teams } = this.deps;
+    for (const team of teams.all()) {
+      const { creation } = team;
+      if (!creation) continue;
+      const call = unattendedCall(creation.caller);
+      void this.names.run(nameKey(team.name), async () => {
+        try {
+          const env = teams.environmentOf(team);
+          const request = { workspace: team.workspace, provider: creation.params.provider, env, call };
+          await this.finish(team, { ...creation.params, env }, request, []);
+        } catch (error) {
+          await this.giveUp(team, error);
+        }
+      });
+    }
+  }
+
+  /** A set-up may take any time, and the next controller waits for it. */
+  close(): void {
+    this.isClosed = true;
+  }
+
+  async create(params: CreateParams, workspace: string, call: Call, join?: Join): Promise<TeamCreated> {
+    const { teams } = this.deps;
+    checkName('team', params.name);
+    const env = await this.deps.environmentFor(call.caller, params.env);
+    const request = { workspace, provider: params.provider, env, call };
+    const key = nameKey(params.name);
+    const rival = teams.find(params.name);
+    // Its set-up would keep this request waiting only to refuse it.
+    if (rival && rival.requestId !== params.requestId) throw nameTaken(rival);
+    return this.names.run(key, async () => {
+      const team = await teams.endings.run(key, () => teams.find(params.name));
+      if (team && team.requestId !== params.requestId) throw nameTaken(team);
+      if (team) return this.replies.get(team.id) ?? this.finish(team, params, request, [], join);
+      const leaving = teams.disbanding().find(({ name }) => nameKey(name) === key);
+      if (!leaving) return this.createNew(params, request, join);
+      throw new GenieError(
+        'already_exists',
+        `The team "${leaving.name}" is not yet fully disbanded. Finish that with 'genie team disband ${leaving.name}'.`,
+      );
+    });
+  }
+
+  private async createNew(params: CreateParams, request: LeadRequest, join?: Join): Promise<TeamCreated> {
+    const { teams, checkLead, grantTrust } = this.deps;
+    const { settings } = teams.deps;
+    const { workspace } = request;
+    const git = new Git(workspace, request.env);
+    const branch = `team/${params.name}`;
+    const requestedAt = performance.now();
+    if (!(await isBranchName(git, branch))) {
+      throw new GenieError(
+        'invalid_name',
+        `"${params.name}" is not a valid team name, because git refuses the branch ${branch}. Leave out "..", and a final "." or ".lock".`,
+      );
+    }
+    const asked = params.base ?? settings.forWorkspace(workspace).settings.teams.base;
+    if (params.spawn) await checkLead(request);
+
+    const { team, base } = await teams.repositories.run(workspace, async () => {
+      await checkBranchIsFree(git, branch);
+      const base = await this.baseFor(git, asked, requestedAt);
+      const team = this.plan(params, request, branch, base);
+      this.planned.add(team);
+      try {
+        if (params.trust) await grantTrust(workspace, request.call);
+        await teams.add(team, request.env);
+      } finally {
+        this.planned.delete(team);
+      }
+      return { team, base };
+    });
+    try {
+      return await this.finish(team, params, request, base.warnings, join);
+    } catch (error) {
+      await this.undo(team);
+      throw error;
+    }
+  }
+
+  private undo(team: Team, { mayHoldWork = false } = {}): Promise<void> {
+    const { teams, worktrees, crew } = this.deps;
+    return teams.endings.run(nameKey(team.name), async () => {
+      if (team.phase === 'disbanded' || this.isClosed) return;
+      await crew.dismiss(crew.of(team));
+      for (const { label } of worktrees.of(team)) {
+        if (label !== OWN || mayHoldWork) await worktrees.remove(team, label);
+      }
+      await teams.repositories.run(team.workspace, () => teams.discard(team));
+    });
+  }
+
+  /** Any time may have passed since the kill, so somebody may have worked in the worktree. */
+  private async giveUp(team: Team, cause: unknown): Promise<void> {
+    const { log } = this.deps.teams.deps;
+    log.info(`Could not finish creating the team ${team.name}: ${messageOf(cause)}`);
+    await this.undo(team, { mayHoldWork: true }).catch((error: unknown) =>
+      log.error(`Could not undo the team ${team.name}`, error),
+    );
+  }
+
+  private async baseFor(git: Git, asked: string | undefined, requestedAt: number): Promise<Base> {
+    const last = this.lastBase.get(git.cwd);
+    if (last && last.asked === asked && last.at > requestedAt) return last.base;
+    const at = performance.now();
+    const base = await resolveBase(git, asked);
+    this.lastBase.set(git.cwd, { asked, at, base });
+    return base;
+  }
+
+  private plan(params: CreateParams, { workspace, call }: LeadRequest, branch: string, base: Base): Team {
+    const { name, requestId } = params;
+    const { teams } = this.deps;
+    const { store, paths, host } = teams.deps;
+    const worktree = path.join(repositoryFolder(paths, workspace, [...teams.all(), ...this.planned]), name);
+    const obstacle = [worktree, mirrorFile(paths, name)].find((place) => existsSync(place));
+    if (obstacle) {
+      throw new GenieError(
+        'already_exists',
+        `${obstacle} is in the way of the team "${name}". Move it, or choose another name.`,
+      );
+    }
+    return store.db.manager.create(Team, {
+      id: randomUUID(),
+      host,
+      workspace,
+      name,
+      phase: 'active',
+      reason: null,
+      wish: null,
+      pr: null,
+      worktree,
+      branch,
+      base: base.branch,
+      baseCommit: base.commit,
+      ready: false,
+      creation: { params: { ...params, env: {} }, caller: call.caller },
+      rescued: null,
+      requestId: requestId ?? null,
+      createdAt: new Date(),
+    });
+  }
+
+  /** After a restart, a repeated request arrives here too, and its team may have its lead already. */
+  private async finish(
+    team: Team,
+    params: CreateParams,
+    request: LeadRequest,
+    warnings: string[],
+    join?: Join,
+  ): Promise<TeamCreated> {
+    const { teams, worktrees, spawnLead } = this.deps;
+    if (params.budget && team.creation) await this.deps.setBudget(team, params.budget);
+    await worktrees.prepareOwn(team);
+    const advice = await adviceFor(team, teams.gitOf(team), teams.deps.settings);
+    checkLiving(team);
+    const first = params.spawn
+      ? await spawnLead(team, { ...request, runsWish: params.wish !== undefined })
+      : await join?.();
+    await teams.update(team, { creation: null });
+    const reply = {
+      team: teams.viewOf(team),
+      lead: (params.spawn && first?.agent) || null,
+      warnings: [...new Set([...warnings, ...advice, ...(first?.warnings ?? [])])],
+    };
+    this.replies.set(team.id, reply);
+    return reply;
+  }
+}
+
+function nameTaken({ name, workspace }: Team): GenieError {
+  return new GenieError(
+    'already_exists',
+    `The team "${name}" already exists, in ${workspace}. Choose another name.`,
+  );
+}

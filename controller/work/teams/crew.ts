@@ -1,0 +1,38 @@
+import type { AgentLifecycle } from '../../agents/launch/lifecycle';
+import type { AgentRegistry } from '../../state/agents/registry';
+import type { Agent } from '../../entities/agent';
+import type { Team } from '../../entities/team';
+import { providers } from '../../providers/providers';
+import { isWithin } from '../../support/files';
+
+/** Finds the agents of a team or a folder, and ends their work. */
+export class Crew {
+  constructor(private readonly deps: { registry: AgentRegistry; lifecycle: AgentLifecycle }) {}
+
+  of(team: Team): Agent[] {
+    return this.deps.registry.all().filter((agent) => agent.team === team.name);
+  }
+
+  in(folder: string): Agent[] {
+    return this.deps.registry.all().filter((agent) => isWithin(folder, agent.cwd));
+  }
+
+  async stop(agents: Agent[]): Promise<void> {
+    const { registry, lifecycle } = this.deps;
+    await Promise.all(
+      agents.map((agent) =>
+        registry.exclusive(agent, () => agent.status !== 'killed' && lifecycle.stop(agent)),
+      ),
+    );
+  }
+
+  /** For good. The stop lets each save its conversation, which stays readable. */
+  async dismiss(agents: Agent[]): Promise<void> {
+    await this.stop(agents.filter((agent) => providers[agent.provider].converses));
+    await Promise.all(agents.map((agent) => this.kill(agent)));
+  }
+
+  async kill(agent: Agent): Promise<void> {
+    await this.deps.registry.exclusive(agent, () => this.deps.lifecycle.kill(agent));
+  }
+}

@@ -1,0 +1,29 @@
+import type { Grants } from '../../entities/agent';
+import { suggestRules } from '../../domain/rules/suggest';
+import type { Task } from '../../domain/run';
+
+const LOOKING = ['status', 'diff', 'log', 'show'];
+const COMMITTING = ['add', 'commit', 'rm', 'mv'];
+/** Not what would change git's or the providers' own settings. */
+const OWN_FILES = 'Edit(./!(.git|.claude|.codex|.mcp.json))';
+
+/** A wish's lead writes no code. */
+export const LEAD_GRANTS: Grants = { allow: gitRules(LOOKING), commands: [] };
+
+/** What a wish's agent may do unasked, besides what the user's own mode and rules allow. */
+export function grantsFor({ kind }: Task, checks: string[], cwd: string): Grants {
+  const commands = checks.flatMap((script) => [
+    script.trim(),
+    ...script.split('\n').map((line) => line.trim()),
+  ]);
+  const parts = commands.flatMap((command) => suggestRules({ tool: 'Bash', input: {}, command }, cwd));
+  const verbs = kind === 'review' ? LOOKING : [...LOOKING, ...COMMITTING];
+  return {
+    allow: [...new Set([...(kind === 'review' ? [] : [OWN_FILES]), ...gitRules(verbs), ...parts])],
+    commands: checks.map((script) => script.trim()).filter(Boolean),
+  };
+}
+
+function gitRules(verbs: string[]): string[] {
+  return verbs.map((verb) => `Bash(git ${verb}:*)`);
+}

@@ -1,0 +1,30 @@
+import { checkPerson } from '../../agents/approvals/rights';
+import type { Handlers, HandlersOf } from '../../system/rpc/handlers';
+import type { TeamCreator } from './creator';
+import type { Disbander } from './disbander';
+import { memberHandlers, type MembersDeps } from './members';
+import { spawnHandler } from './solo';
+
+export function teamHandlers(
+  deps: MembersDeps & { creator: TeamCreator; disbander: Disbander },
+): HandlersOf<'teams'> & Pick<Handlers, 'agents/spawn'> {
+  const { teams, directory, creator, disbander } = deps;
+  return {
+    ...memberHandlers(deps),
+    'agents/spawn': spawnHandler(deps),
+    async 'teams/create'(params, call) {
+      if (params.budget) checkPerson(directory.agentOf(call.caller), 'set a budget');
+      return creator.create(params, await directory.workspaceOf(call.caller, params.repo), call);
+    },
+    async 'teams/list'({ all }, { caller }) {
+      if (!all) return teams.list(await directory.workspaceOf(caller));
+      return [...teams.list(null), ...(await teams.disbanded()).map((team) => teams.viewOf(team))];
+    },
+    async 'teams/disband'({ team: name, force = false }, { caller }) {
+      checkPerson(directory.agentOf(caller), 'disband a team');
+      const team = await teams.getEver(name);
+      const { rescued } = await disbander.disband(team, { force });
+      return { team: teams.viewOf(team), rescued };
+    },
+  };
+}

@@ -1,0 +1,77 @@
+import { GenieError } from '../../../protocol/errors';
+import type { AgentRegistry } from '../../state/agents/registry';
+import type { Spawner } from '../../agents/launch/spawner';
+import type { Agent } from '../../entities/agent';
+import type { Team } from '../../entities/team';
+import type { Worktree } from '../../entities/worktree';
+import { unattendedCall } from '../../system/rpc/handlers';
+import { derivedId } from '../../support/derived-id';
+import type { EventBus } from '../../support/event-bus';
+import type { Crew } from './crew';
+import { checkLiving, type Teams } from '../../state/teams/teams';
+import type { WorktreeRows } from '../../state/teams/worktree-rows';
+
+const OUTPUT_LINES = 40;
+
+export interface SetupDeps {
+  teams: Teams;
+  worktreeRows: WorktreeRows;
+  registry: AgentRegistry;
+  spawner: Spawner;
+  crew: Crew;
+  bus: EventBus;
+}
+
+/** Runs `teams.setup` in a pane of the team, which closes when it ends. A run outlives the controller. */
+export class Setup {
+  constructor(private readonly deps: SetupDeps) {}
+
+  async run(team: Team, worktree: Worktree, command: string): Promise<void> {
+    const { registry, worktreeRows, crew } = this.deps;
+    const id = derivedId(worktree.id, 'setup', String(worktree.setups));
+    const earlier = await registry.lookUp(id);
+    const agent = earlier ?? (await this.start(id, team, worktree, command));
+    await this.ended(team, agent);
+    await crew.kill(agent);
+    checkLiving(team);
+    await worktreeRows.update(worktree, { setups: worktree.setups + 1 });
+
+    const { exitCode } = agent.progress;
+    if (exitCode === 0) return;
+    // Its pane went with a reboot, which says nothing about the command.
+    if (exitCode === undefined && earlier) return this.run(team, worktree, command);
+    const output = (agent.lastScreen ?? '').trimEnd().split('\n').slice(-OUTPUT_LINES).join('\n');
+    const how = exitCode === undefined ? 'was stopped' : `failed with exit code ${exitCode}`;
+    throw new GenieError(
+      'setup_failed',
+      `The set-up ${how} in ${worktree.path}. Check the setting teams.setup, then try again.\n${output}`,
+      { output },
+    );
+  }
+
+  private async start(id: string, team: Team, worktree: Worktree, command: string): Promise<Agent> {
+    const { spawner, registry, teams } = this.deps;
+    await spawner.spawn(
+      {
+        requestId: id,
+        name: 'setup',
+        provider: 'shell',
+        command,
+        team: team.name,
+        cwd: worktree.path,
+        source: 'setup',
+        env: teams.environmentOf(team),
+      },
+      unattendedCall({ kind: 'cli', cwd: team.workspace }),
+    );
+    const agent = await registry.lookUp(id);
+    if (!agent) throw new GenieError('internal', 'The pane of the set-up left no record.');
+    return agent;
+  }
+
+  private async ended(team: Team, agent: Agent): Promise<void> {
+    const isOver = (): boolean =>
+      agent.progress.exitCode !== undefined || agent.status !== 'running' || team.phase === 'disbanded';
+    if (!isOver()) await this.deps.bus.first(isOver, new AbortController().signal);
+  }
+}

@@ -1,0 +1,69 @@
+import { GenieError } from '../../../protocol/errors';
+import type { ParsedParams } from '../../../protocol/methods';
+import type { SpawnResult } from '../../../protocol/methods/agents';
+import { Git } from '../../system/git/run';
+import { tipsUnder } from '../../system/git/base';
+import type { Call, Handlers } from '../../system/rpc/handlers';
+import { checkName, freeName, nameKey } from '../../support/names';
+import type { TeamCreator } from './creator';
+import { checkCreated, restoreWorktree, type MembersDeps } from './members';
+
+type Params = ParsedParams<'agents/spawn'>;
+
+/** `agents/spawn` as teams see it: `worktree` makes a team of one, and nobody joins a team before it is set up. */
+export function spawnHandler(
+  deps: Pick<MembersDeps, 'teams' | 'worktrees' | 'directory' | 'spawner'> & { creator: TeamCreator },
+): Handlers['agents/spawn'] {
+  const { teams, directory, spawner, creator } = deps;
+  /** Names that a spawn under way has chosen. */
+  const claimed = new Set<string>();
+
+  /** A disbanded team's branch keeps its name taken. */
+  async function claimName(wanted: string, git: Git): Promise<string> {
+    const branches = [...(await tipsUnder(git, ['refs/heads/team/'])).keys()];
+    const taken = [...branches.map((ref) => ref.split('/')[3] ?? ''), ...claimed].map(nameKey);
+    const name = freeName(wanted, (each) => teams.find(each) !== undefined || taken.includes(nameKey(each)));
+    claimed.add(name);
+    return name;
+  }
+
+  async function spawnApart({ cwd, ...params }: Params, call: Call): Promise<SpawnResult> {
+    if (params.team !== undefined) {
+      throw new GenieError(
+        'usage',
+        '--worktree makes a team of its own, and --team joins one. Give one of them.',
+      );
+    }
+    checkName('agent', params.name);
+    const { caller } = call;
+    const { requestId, env } = params;
+    const workspace = await directory.workspaceOf(caller, cwd);
+    const earlier = teams.all().find((team) => team.requestId === requestId);
+    const git = new Git(workspace, await spawner.environmentFor(caller, env));
+    const name = earlier?.name ?? (await claimName(params.name, git));
+    let spawned: SpawnResult | undefined;
+    const join = async (): Promise<SpawnResult> =>
+      (spawned = await spawner.spawn({ ...params, team: name }, call));
+    try {
+      const { warnings } = await creator.create(
+        { requestId, name, spawn: false, env },
+        workspace,
+        call,
+        join,
+      );
+      return { ...(spawned ?? (await join())), warnings };
+    } finally {
+      claimed.delete(name);
+    }
+  }
+
+  return async (params, call) => {
+    if (params.worktree) return spawnApart(params, call);
+    if (params.team !== undefined) {
+      const team = teams.get(params.team);
+      checkCreated(team);
+      await restoreWorktree(deps, team);
+    }
+    return spawner.spawn(params, call);
+  };
+}

@@ -1,0 +1,55 @@
+import type { Launcher } from '../../agents/launch/launcher';
+import { leadStarter } from './leads';
+import type { AgentLifecycle } from '../../agents/launch/lifecycle';
+import type { Roles } from '../../config/roles/roles';
+import type { Log } from '../../support/log';
+import { TeamCreator, type CreatorDeps } from './creator';
+import { Crew } from './crew';
+import { Disbander } from './disbander';
+import { Setup, type SetupDeps } from './setup';
+import { Worktrees, type WorktreesDeps } from './worktrees';
+
+/** What acts on teams, and needs agents for it. */
+export interface Teamwork {
+  crew: Crew;
+  worktrees: Worktrees;
+  creator: TeamCreator;
+  disbander: Disbander;
+}
+
+type TeamworkDeps = Omit<SetupDeps & WorktreesDeps, 'crew' | 'setup'> &
+  Pick<CreatorDeps, 'grantTrust' | 'setBudget'> & {
+    lifecycle: AgentLifecycle;
+    launcher: Launcher;
+    roles: Roles;
+    log: Log;
+  };
+
+export function openTeamwork(deps: TeamworkDeps): Teamwork {
+  const { paths, log, bus, settings, roles, registry, lifecycle, launcher, spawner } = deps;
+  const { teams, worktreeRows, grantTrust, setBudget } = deps;
+  const crew = new Crew({ registry, lifecycle });
+  const worktrees = new Worktrees({
+    paths,
+    settings,
+    teams,
+    worktreeRows,
+    crew,
+    setup: new Setup({ teams, worktreeRows, registry, spawner, bus, crew }),
+  });
+  const creator = new TeamCreator({
+    teams,
+    worktrees,
+    crew,
+    grantTrust,
+    setBudget,
+    ...leadStarter({ spawner, launcher, settings, roles }),
+    environmentFor: (caller, env) => spawner.environmentFor(caller, env),
+  });
+  return {
+    crew,
+    worktrees,
+    creator,
+    disbander: new Disbander({ teams, worktrees, worktreeRows, crew, log }),
+  };
+}

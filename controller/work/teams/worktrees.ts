@@ -1,0 +1,280 @@
+import { existsSync } from 'node:fs';
+import { GenieError, messageOf } from '../../../protocol/errors';
+import type { GeniePaths } from '../../../protocol/paths';
+import { oneLine } from '../../../protocol/text';
+import type { Agent } from '../../entities/agent';
+import type { Team } from '../../entities/team';
+import type { Worktree, WorktreeState } from '../../entities/worktree';
+import { isBranchName } from '../../system/git/base';
+import { commitOf } from '../../system/git/changes';
+import { copyIncluded, noteGenerated } from '../../system/git/local-files';
+import { rescue } from '../../system/git/rescue';
+import { beginSetup, endSetup, isSetupOutdated, isSetupUnderWay } from '../../system/git/setup-output';
+import { findUnsaved, type Leaving, type Unsaved } from '../../system/git/unsaved';
+import {
+  addWorktree,
+  checkBranchIsFree,
+  holdsWork,
+  removeWorktree,
+  undoWorktree,
+  type NewWorktree,
+} from '../../system/git/worktrees';
+import type { SettingsReader } from '../../config/settings/reader';
+import { isFolder } from '../../support/files';
+import { checkName } from '../../support/names';
+import { KeyedQueue } from '../../support/serial';
+import type { Crew } from './crew';
+import { lockfileDigest } from '../../system/git/lockfiles';
+import { shelterOf } from '../../state/teams/places';
+import type { Setup } from './setup';
+import { checkLiving, type Teams } from '../../state/teams/teams';
+import type { WorktreeRows } from '../../state/teams/worktree-rows';
+
+/** The label of a team's own worktree. */
+export const OWN = '';
+/** The checkout in which a wish's work is validated. */
+export const CHECK = 'check';
+/** The one in which checks run on the code as it was before the work. */
+export const BASELINE = 'baseline';
+
+export interface WorktreesDeps {
+  paths: GeniePaths;
+  settings: SettingsReader;
+  teams: Teams;
+  worktreeRows: WorktreeRows;
+  crew: Pick<Crew, 'in' | 'stop'>;
+  setup: Pick<Setup, 'run'>;
+}
+
+/** Makes a team's worktrees ready to run, and removes them without losing work. A call that a kill cut short is finished by the next. */
+export class Worktrees {
+  private readonly turns = new Map<string, KeyedQueue>();
+
+  constructor(private readonly deps: WorktreesDeps) {}
+
+  /** Sees to its end each set-up that was running again when a controller was killed, so that later work is not taken for its output. */
+  start(): void {
+    const { teams } = this.deps;
+    for (const team of teams.all()) {
+      for (const row of this.of(team).filter(
+        ({ state, lockfiles }) => state === 'ready' && lockfiles === null,
+      )) {
+        this.exclusive(team, row.label, async () => {
+          if (isFolder(row.path) && (await isSetupUnderWay(teams.gitOf(team).at(row.path))))
+            await this.runSetup(team, row);
+        }).catch((error: unknown) => teams.deps.log.info(messageOf(error)));
+      }
+    }
+  }
+
+  /** A set-up outlives the controller, so there is nothing to wait for. */
+  close(): void {}
+
+  find(team: Team, label: string): Worktree | undefined {
+    return this.of(team).find((row) => row.label === label);
+  }
+
+  of(team: Team): Worktree[] {
+    return this.deps.worktreeRows.of(team).filter((row) => row.state !== 'removed');
+  }
+
+  /** A further worktree of the team, on a branch of its own or a detached HEAD. Resolves when it is ready to run. */
+  ensure(team: Team, label: string, options: { from: string; branch: boolean }): Promise<Worktree> {
+    return this.exclusive(team, label, async () => {
+      checkName('worktree', label);
+      checkLiving(team);
+      const earlier = await this.usable(team, label);
+      const row = earlier ?? (await this.plan(team, label, options));
+      if (row.state === 'adding') await this.add(team, row, { isNew: !earlier });
+      return this.prepare(team, row);
+    });
+  }
+
+  /** Makes the team's own worktree, which exists from its creation, ready to run. If its folder was deleted, the team branch is checked out again. */
+  prepareOwn(team: Team): Promise<Worktree> {
+    return this.exclusive(team, OWN, async () => {
+      checkLiving(team);
+      await this.own(team);
+      const row = (await this.usable(team, OWN)) ?? (await this.own(team, 'adding'));
+      if (row.state === 'adding') await this.add(team, row, { isNew: false });
+      return this.prepare(team, row);
+    });
+  }
+
+  /** Runs the set-up again if its command or a lockfile differs from when it last ran there, or with `force`. */
+  refresh(team: Team, label: string, options: { force?: boolean } = {}): Promise<void> {
+    return this.exclusive(team, label, async () => {
+      checkLiving(team);
+      const row = this.find(team, label);
+      const command = this.setupOf(team);
+      if (row?.state === 'preparing') await this.prepare(team, row);
+      else if (row?.state === 'ready' && command !== undefined) {
+        const git = this.deps.teams.gitOf(team).at(row.path);
+        const isDue =
+          options.force ||
+          (await isSetupOutdated(git, command)) ||
+          (await lockfileDigest(git)) !== row.lockfiles;
+        if (isDue) await this.runSetup(team, row);
+      }
+    });
+  }
+
+  unsavedIn(team: Team, row: Worktree): Promise<Unsaved> {
+    return findUnsaved(this.deps.teams.gitOf(team), leavingOf(team, row));
+  }
+
+  /**
+   * Stops the agents that work there, saves whatever is uncommitted or not on the team branch, then removes the
+   * worktree and its branch; the team branch stays. Returns how to get the work back, or null if there was none.
+   */
+  remove(team: Team, label: string): Promise<string | null> {
+    return this.exclusive(team, label, async () => {
+      const row = this.deps.worktreeRows.find(team, label);
+      return row ? this.takeDown(team, row) : null;
+    });
+  }
+
+  /** The row of the team's own worktree. */
+  async own(team: Team, state: WorktreeState = 'preparing'): Promise<Worktree> {
+    const { worktreeRows } = this.deps;
+    const { worktree: path, branch, baseCommit } = team;
+    return (
+      worktreeRows.find(team, OWN) ?? worktreeRows.add(team, { label: OWN, path, branch, baseCommit, state })
+    );
+  }
+
+  /** Resolves when what was asked of the team's worktrees so far has ended. */
+  settled(team: Team): Promise<void> {
+    return this.turnsOf(team).drained();
+  }
+
+  private turnsOf(team: Team): KeyedQueue {
+    const turns = this.turns.get(team.id) ?? new KeyedQueue();
+    this.turns.set(team.id, turns);
+    return turns;
+  }
+
+  private exclusive<T>(team: Team, label: string, task: () => Promise<T>): Promise<T> {
+    return this.turnsOf(team).run(label, task);
+  }
+
+  /** Clears away a row whose worktree is gone or going. Where only the folder was deleted, the branch is checked out again. */
+  private async usable(team: Team, label: string): Promise<Worktree | undefined> {
+    const { worktreeRows, teams } = this.deps;
+    const row = worktreeRows.find(team, label);
+    if (!row || row.state === 'adding') return row;
+    if (row.state === 'preparing' || row.state === 'ready') {
+      if (isFolder(row.path)) return row;
+      const tip = row.branch && (await commitOf(teams.gitOf(team), `refs/heads/${row.branch}`));
+      // A HEAD that had left the branch is saved first.
+      if (tip && [tip, null].includes((await this.unsavedIn(team, row)).head)) {
+        await worktreeRows.update(row, { state: 'adding', baseCommit: tip });
+        return row;
+      }
+    }
+    await this.takeDown(team, row);
+    await worktreeRows.delete([row]);
+    return undefined;
+  }
+
+  private async plan(
+    team: Team,
+    label: string,
+    options: { from: string; branch: boolean },
+  ): Promise<Worktree> {
+    const { teams, worktreeRows } = this.deps;
+    const git = teams.gitOf(team);
+    const baseCommit = await commitOf(git, options.from);
+    if (!baseCommit) {
+      throw new GenieError(
+        'not_found',
+        `${team.workspace} has no "${oneLine(options.from, 100)}" to start a worktree from.`,
+      );
+    }
+    // No team's name has a "+", and `team/x/1` can't exist beside `team/x`.
+    const branch = options.branch ? `${team.branch}+${label}` : null;
+    if (!(await isBranchName(git, `${team.branch}+${label}`))) {
+      throw new GenieError('invalid_name', `Git refuses "${label}" in the name of a branch. Choose another.`);
+    }
+    if (branch) await checkBranchIsFree(git, branch);
+    let path = `${team.worktree}--${label}`;
+    for (let number = 2; existsSync(path) || worktreeRows.at(path); number++) {
+      path = `${team.worktree}--${label}-${number}`;
+    }
+    return worktreeRows.add(team, { label, path, branch, baseCommit, state: 'adding' });
+  }
+
+  private add(team: Team, row: Worktree, { isNew }: { isNew: boolean }): Promise<void> {
+    const { teams, worktreeRows } = this.deps;
+    const git = teams.gitOf(team);
+    const plan: NewWorktree = { worktree: row.path, branch: row.branch, baseCommit: row.baseCommit };
+    return teams.repositories.run(team.workspace, async () => {
+      if (!(await holdsWork(git, plan))) {
+        await removeWorktree(git, row.path);
+        await addWorktree(git, plan).catch(async (error: unknown) => {
+          // A branch that was there before may be all that holds its commits.
+          if (!isNew) throw error;
+          await undoWorktree(git, plan);
+          await worktreeRows.delete([row]);
+          throw error;
+        });
+      }
+      await worktreeRows.update(row, { state: 'preparing' });
+    });
+  }
+
+  private async prepare(team: Team, row: Worktree): Promise<Worktree> {
+    if (row.state !== 'preparing') return row;
+    const main = this.deps.teams.gitOf(team);
+    await copyIncluded(main, main.at(row.path));
+    const isUntouched = row.setups === 0;
+    await this.runSetup(team, row);
+    if (isUntouched) await noteGenerated(main.at(row.path));
+    await this.deps.worktreeRows.update(row, { state: 'ready' });
+    return row;
+  }
+
+  private async runSetup(team: Team, row: Worktree): Promise<void> {
+    const { teams, worktreeRows, setup, crew } = this.deps;
+    const command = this.setupOf(team);
+    const git = teams.gitOf(team).at(row.path);
+    const running = (): Agent[] => crew.in(row.path).filter(({ status }) => status === 'running');
+    // A run that fails may leave half an install, which no lockfile describes.
+    await worktreeRows.update(row, { lockfiles: null });
+    try {
+      if (command !== undefined) {
+        await beginSetup(git, command, { isShared: running().length > 0 });
+        await setup.run(team, row, command);
+      }
+    } finally {
+      if (isFolder(row.path) && !running().some(({ source }) => source === 'setup')) await endSetup(git);
+    }
+    await worktreeRows.update(row, { lockfiles: command === undefined ? '' : await lockfileDigest(git) });
+  }
+
+  private setupOf(team: Team): string | undefined {
+    return this.deps.settings.forWorkspace(team.workspace).settings.teams.setup;
+  }
+
+  private async takeDown(team: Team, row: Worktree): Promise<string | null> {
+    const { teams, worktreeRows, crew, paths } = this.deps;
+    if (row.state === 'removed') return row.rescue;
+    const git = teams.gitOf(team);
+    await crew.stop(crew.in(row.path));
+    if (row.state !== 'removing') {
+      await worktreeRows.update(row, { state: 'saving' });
+      const saved = await rescue(git, leavingOf(team, row), shelterOf(paths, row));
+      await worktreeRows.update(row, { state: 'removing', rescue: saved });
+      if (saved) teams.deps.log.info(saved);
+    }
+    await teams.repositories.run(team.workspace, () =>
+      removeWorktree(git, row.path, row.label === OWN ? null : row.branch),
+    );
+    await worktreeRows.update(row, { state: 'removed' });
+    return row.rescue;
+  }
+}
+
+function leavingOf(team: Team, { path, branch }: Worktree): Leaving {
+  return { path, branch, baseCommit: team.baseCommit, keptBranch: team.branch };
+}

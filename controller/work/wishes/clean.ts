@@ -1,0 +1,84 @@
+import { messageOf } from '../../../protocol/errors';
+import type { CleanReport } from '../../../protocol/methods/runs';
+import type { AgentLifecycle } from '../../agents/launch/lifecycle';
+import type { AgentRegistry } from '../../state/agents/registry';
+import type { Team } from '../../entities/team';
+import { runProgram } from '../../support/programs';
+import { DAY_MS } from '../../support/times';
+import type { Disbander } from '../teams/disbander';
+import type { Teams } from '../../state/teams/teams';
+import type { Worktrees } from '../teams/worktrees';
+import { tipOf } from './context';
+import { GitHub } from './github';
+
+const STOPPED_DAYS = 7;
+
+export interface CleanDependencies {
+  teams: Teams;
+  worktrees: Worktrees;
+  disbander: Disbander;
+  registry: AgentRegistry;
+  lifecycle: AgentLifecycle;
+}
+
+/** Asks GitHub rather than git whether a team is merged, which also tells of a squash. */
+export async function clean(
+  deps: CleanDependencies,
+  workspace: string,
+  dryRun: boolean,
+): Promise<CleanReport> {
+  const { teams, worktrees, disbander, registry, lifecycle } = deps;
+  const report: CleanReport = { teams: [], agents: [], kept: [], freedBytes: 0 };
+  for (const team of teams.all().filter((each) => each.workspace === workspace && each.creation === null)) {
+    const { name } = team;
+    try {
+      const pull = await GitHub.for(team, teams.environmentOf(team))?.view();
+      if (pull?.state !== 'MERGED') continue;
+      const reason = await reasonToKeep(deps, team, pull.headRefOid);
+      if (reason !== null) throw new Error(reason);
+      const bytes = await sizeOf(worktrees.of(team).map(({ path }) => path));
+      if (!dryRun) await disbander.disband(team, { force: false });
+      report.teams.push({ name, pr: pull.url });
+      report.freedBytes += bytes;
+    } catch (error) {
+      // Of a team that never had a pull request, gh's silence says nothing.
+      if (team.pr !== null) report.kept.push({ name, reason: messageOf(error) });
+    }
+  }
+
+  const cutoff = Date.now() - STOPPED_DAYS * DAY_MS;
+  for (const agent of registry.all().filter((each) => each.workspace === workspace)) {
+    const isOld = (agent.status === 'stopped' || agent.status === 'failed') && agent.since.getTime() < cutoff;
+    const isNeeded = agent.team !== null && teams.find(agent.team)?.phase !== 'done';
+    if (!isOld || isNeeded) continue;
+    if (!dryRun) await registry.exclusive(agent, () => lifecycle.kill(agent));
+    report.agents.push(agent.name);
+  }
+  return report;
+}
+
+async function reasonToKeep(
+  { teams, registry }: CleanDependencies,
+  team: Team,
+  merged: string | null | undefined,
+): Promise<string | null> {
+  const git = teams.gitOf(team);
+  const tip = await tipOf(git, team);
+  const isAllMerged =
+    tip === merged ||
+    (await git.ask(['merge-base', '--is-ancestor', tip, merged ?? '']).catch(() => null)) !== null;
+  if (!isAllMerged) return `${team.branch} has commits that the pull request lacks.`;
+  if (registry.running().some((agent) => agent.team === team.name && agent.progress.turn === 'running'))
+    return 'An agent is working in it.';
+  return (await git.at(team.worktree).run(['status', '--porcelain'])) === ''
+    ? null
+    : `${team.worktree} has uncommitted changes.`;
+}
+
+export async function sizeOf(folders: string[]): Promise<number> {
+  // du fails on a file that is unreadable or has just gone, and still prints its total.
+  const { stdout = '' } = await runProgram('du', ['-skc', ...folders]).catch(
+    (error: unknown) => error as { stdout?: string },
+  );
+  return Number(/(\d+)\s+\S+\s*$/.exec(stdout)?.[1] ?? 0) * 1024;
+}

@@ -1,0 +1,73 @@
+// What the checks and the review of a run do not vouch for.
+import type { Concern } from '../../../protocol/runs';
+import { oneLine } from '../../../protocol/text';
+import { someOf } from '../../system/git/changes';
+import { hasEnded, isFinished, titleOf, workOf, type Run, type Task } from '../../domain/run';
+
+const MAX_REASON_LENGTH = 1000;
+
+export function concernsOf(run: Run): Concern[] {
+  const omitted = run.omissions.map(({ kind, group, text }): Concern => ({
+    kind: kind === 'check' ? 'unchecked' : 'left-out',
+    group,
+    text,
+    files: [],
+  }));
+  return [...workOf(run).flatMap((task) => concernsAbout(task, run)), ...omitted];
+}
+
+/** A pull request is a draft while work is missing from it, or a test was changed without a word. */
+export function isDraft(run: Run): boolean {
+  return workOf(run).some(
+    (task) =>
+      (task.kind === 'group' && isSkipped(task, run)) ||
+      (task.state === 'merged' && task.testChange !== null && task.explanation === null),
+  );
+}
+
+/** `team done` cuts off what is under way. */
+function isSkipped(task: Task, run: Run): boolean {
+  return task.standing !== 'renumbered' && (task.state === 'skipped' || (hasEnded(run) && !isFinished(task)));
+}
+
+function concernsAbout(task: Task, run: Run): Concern[] {
+  const { id, state, explanation, testChange, leftOut, withheld } = task;
+  const found: Concern[] = [];
+  const add = (kind: Concern['kind'], text: string, files: string[] = []): void => {
+    found.push({ kind, group: id, text: `${titleOf(task)} ${text}`, files });
+  };
+  if (isSkipped(task, run)) {
+    const how =
+      task.standing === 'dropped' ? 'taken out of the wish' : state === 'skipped' ? 'skipped' : 'cut off';
+    add('skipped', `was ${how}, so its work is not on the branch.`);
+    return found;
+  }
+  // While an agent answers an objection, nothing is settled.
+  if (state === 'merged' || state === 'blocked') {
+    const why =
+      explanation === null
+        ? 'Its agent gave no reason.'
+        : `Its agent's reason: ${oneLine(explanation, MAX_REASON_LENGTH)}`;
+    if (testChange) {
+      const what = `changed existing tests or what runs them: ${someOf(testChange.files)}.`;
+      add(
+        'tests-changed',
+        `${what} With those files as they were, "${oneLine(testChange.check, 100)}" fails. ${why}`,
+        testChange.files,
+      );
+    }
+    if (task.isEmpty) add('no-change', `changed nothing. ${why}`);
+    if (leftOut.length > 0) {
+      const where = state === 'merged' ? 'They are saved' : 'They are in its worktree';
+      const what = `left new files uncommitted: ${someOf(leftOut)}.`;
+      add('left-out', `${what} ${where}, and are not on the branch.`, leftOut);
+    }
+    if (withheld.length > 0) {
+      const what = `changed files that the set-up or .worktreeinclude writes: ${someOf(withheld)}.`;
+      add('left-out', `${what} What those write is never committed, so the branch lacks it.`, withheld);
+    }
+  }
+  if (task.kind === 'group' && task.checks.length === 0 && state !== 'skipped')
+    add('unchecked', 'has no check, so only the review vouches for it.');
+  return found;
+}

@@ -1,0 +1,179 @@
+import type { CheckLog, FinalCheck } from '../../../protocol/runs';
+import * as say from './notices';
+import { reloaded, type Reading } from './reload';
+import {
+  hasEnded,
+  isFinished,
+  remeasured,
+  unreviewed,
+  withNotice,
+  withTask,
+  type Ending,
+  type Run,
+  type Task,
+} from '../../domain/run';
+import { afterTaskFact, FRESH, nextRound, type TaskFact } from './task-facts';
+
+const MAX_PASSED = 1000;
+
+export type Fact =
+  | (TaskFact & { task: string })
+  | { type: 'probed' }
+  | { type: 'posted'; number: number }
+  | { type: 'passed'; digest: string }
+  | { type: 'team-blocked'; reason: string; held?: string[] }
+  | { type: 'base-seen'; commit: string }
+  | { type: 'final-checked'; epoch: number; check: FinalCheck & CheckLog }
+  | { type: 'integrated'; epoch: number; commit: string; baseCommit: string }
+  | { type: 'integration-failed'; epoch: number; findings: string; mergeFirst: string | null }
+  | { type: 'branch-moved'; epoch?: number }
+  | { type: 'lead-rested' }
+  | { type: 'pr-wanted'; text: string | null }
+  | { type: 'ended'; epoch?: number; ending: Ending }
+  | { type: 'closed' }
+  /** The team as a whole goes on; blocked tasks stay as they are. */
+  | { type: 'unblocked' }
+  /** The blocked tasks go on too. `lost` are those whose agents can't be resumed. */
+  | { type: 'continued'; lost: string[] }
+  | { type: 'allowed'; files: string[] }
+  | { type: 'agent-retried' }
+  | ({ type: 'reloaded' } & Reading)
+  | { type: 'revised'; findings: string; request: string | null };
+
+/** The run after a fact. One that has been overtaken, such as the result of an earlier submission, changes nothing. */
+export function afterFact(run: Run, fact: Fact): Run {
+  if ('task' in fact) {
+    const task = run.tasks.find(({ id }) => id === fact.task);
+    return task ? afterTaskFact(run, task, fact) : run;
+  }
+  if ('epoch' in fact && fact.epoch !== run.epoch) return run;
+  switch (fact.type) {
+    case 'probed':
+      return run.phase.name === 'probing' ? { ...run, phase: { name: 'running' } } : run;
+    case 'posted':
+      return { ...run, outbox: run.outbox.filter(({ number }) => number !== fact.number) };
+    case 'passed':
+      return { ...run, passed: [...run.passed, fact.digest].slice(-MAX_PASSED) };
+    case 'team-blocked':
+      return { ...run, blocker: run.blocker ?? fact.reason, held: fact.held ?? run.held };
+    case 'base-seen':
+      return run.bases.includes(fact.commit) ? run : { ...run, bases: [...run.bases, fact.commit] };
+    case 'final-checked':
+      return finalChecked(run, fact.check);
+    case 'integrated':
+      return { ...run, validated: fact.commit, baseCommit: fact.baseCommit };
+    case 'integration-failed':
+      return { ...run, findings: { text: fact.findings, mergeFirst: fact.mergeFirst } };
+    case 'branch-moved':
+      return { ...unreviewed(run), finalCheck: null };
+    case 'lead-rested':
+      return afterLeadRested(run);
+    case 'pr-wanted':
+      return { ...run, isPrWanted: run.isApproved, leadText: fact.text ?? run.leadText, leadSilences: 0 };
+    case 'ended':
+      return { ...run, phase: fact.ending, blocker: null, held: [], outbox: [] };
+    case 'closed':
+      return { ...run, isClosed: hasEnded(run) };
+    case 'unblocked':
+      return unblocked(run);
+    case 'continued':
+      return continued(run, fact.lost);
+    case 'allowed':
+      return allowed(run, fact.files);
+    case 'agent-retried':
+      return { ...run, retries: run.retries + 1 };
+    case 'reloaded':
+      return reloaded(run, fact);
+    case 'revised':
+      return fact.request !== null && fact.request === run.lastRevision
+        ? run
+        : revised(run, fact.findings, fact.request);
+  }
+}
+
+/** A check that a merged group got with a reload has had no other run. */
+function finalChecked(run: Run, finalCheck: FinalCheck & CheckLog): Run {
+  const tasks = run.tasks.map((task): Task => {
+    const isOwed = task.state === 'merged' && task.checks.some(({ after }) => after === null);
+    if (!finalCheck.passed || !isOwed || task.standing !== 'planned') return task;
+    return { ...task, checks: task.checks.map((check) => ({ ...check, after: 'passed' })) };
+  });
+  return { ...run, tasks, finalCheck };
+}
+
+function revised(run: Run, findings: string, request: string | null): Run {
+  const isReopened = hasEnded(run);
+  const { tasks, ...rest } = unreviewed(run);
+  return {
+    ...rest,
+    phase: isReopened ? { name: 'running' } : run.phase,
+    // Groups that `team done` cut off stay as they were left.
+    tasks: tasks.map((task): Task =>
+      !isReopened || isFinished(task) ? task : { ...task, state: 'skipped' },
+    ),
+    // The lead was stopped at the end, and can't call for the pull request again.
+    dispatch: isReopened ? 'auto' : run.dispatch,
+    findings: {
+      text: [run.findings?.text, findings].filter(Boolean).join('\n\n'),
+      mergeFirst: null,
+      isRequested: true,
+    },
+    lastRevision: request,
+    // What a person asks for is no loop, so it is not counted as one.
+    fixLoops: -1,
+    blocker: null,
+    held: [],
+    isClosed: false,
+  };
+}
+
+function afterLeadRested(run: Run): Run {
+  if (run.dispatch === 'auto') return { ...run, isPrWanted: run.isApproved };
+  if (run.leadSilences === 0) return withNotice({ ...run, leadSilences: 1 }, null, say.leadsMove(run));
+  return {
+    ...run,
+    blocker:
+      run.blocker ?? `The lead did not make the next move, also after a reminder. ${say.leadsMove(run)}`,
+  };
+}
+
+function unblocked(run: Run): Run {
+  return {
+    ...run,
+    tasks: run.blocker === null ? run.tasks : run.tasks.map(remeasured),
+    blocker: null,
+    held: [],
+    leadSilences: 0,
+    fixLoops: run.blocker && run.findings ? -1 : run.fixLoops,
+  };
+}
+
+function continued(run: Run, lost: string[]): Run {
+  let next = unblocked(run);
+  for (const task of run.tasks.filter(({ state }) => state === 'blocked')) {
+    next = withTask(next, task.id, remeasured(task));
+    // The worktree stays, with whatever is in it.
+    if (task.agent === null || lost.includes(task.id)) {
+      next = withTask(next, task.id, {
+        ...nextRound(task),
+        state: task.kind === 'review' ? 'working' : 'waiting',
+      });
+    } else {
+      next = withNotice(withTask(next, task.id, { ...FRESH, state: 'working' }), task.id, say.goOn(task));
+    }
+  }
+  return next;
+}
+
+/** Work that was blocked for these files alone is finished, so it is validated without waking its agent. */
+function allowed(run: Run, files: string[]): Run {
+  const allowedFiles = [...new Set([...run.allowedFiles, ...files])];
+  let next: Run = { ...run, allowedFiles };
+  for (const task of run.tasks.filter(({ held }) => held.length > 0)) {
+    const held = task.held.filter((file) => !allowedFiles.includes(file));
+    next = withTask(next, task.id, { held });
+    if (held.length === 0 && task.state === 'blocked')
+      next = afterFact(next, { type: 'signalled-done', task: task.id, summary: null, reason: null });
+  }
+  return next;
+}

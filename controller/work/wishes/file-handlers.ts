@@ -1,0 +1,105 @@
+import { mkdirSync, realpathSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { setImmediate } from 'node:timers/promises';
+import { GenieError, messageOf } from '../../../protocol/errors';
+import type { WishCheck, WishFile } from '../../../protocol/wishes';
+import type { Directory } from '../../state/agents/directory';
+import type { Agent } from '../../entities/agent';
+import type { Handlers } from '../../system/rpc/handlers';
+import { isWithin } from '../../support/files';
+import { checkName } from '../../support/names';
+import { findWish, listWishes, readWish, WISH_FILE, wishesFolder } from './files';
+import { outlineOf } from './outline';
+
+type WishFileHandlers = Pick<Handlers, 'wishes/new' | 'wishes/list' | 'wishes/check'>;
+
+export function wishFileHandlers({ directory }: { directory: Directory }): WishFileHandlers {
+  return {
+    'wishes/new': async ({ slug }, { caller }) => createWish(await directory.workspaceOf(caller), slug),
+
+    async 'wishes/list'(_params, { caller }) {
+      const checks: WishCheck[] = [];
+      for (const found of listWishes(await directory.workspaceOf(caller))) {
+        checks.push(await checkOrExplain(found));
+        // A workspace may hold hundreds, and hooks must not wait for them all.
+        await setImmediate();
+      }
+      return checks;
+    },
+
+    async 'wishes/check'({ wish }, { caller }) {
+      const found = findWish(await directory.workspaceOf(caller), caller.cwd, wish);
+      const agent = directory.agentOf(caller);
+      if (agent) checkReach(agent, found.file);
+      return check(found);
+    },
+  };
+}
+
+function createWish(workspace: string, slug: string): WishFile {
+  checkName('wish', slug);
+  const existing = listWishes(workspace).find((wish) => wish.slug.toLowerCase() === slug.toLowerCase());
+  if (existing) {
+    throw new GenieError(
+      'already_exists',
+      `The wish "${existing.slug}" already exists. Edit ${existing.file}, or choose another slug.`,
+    );
+  }
+  const file = path.join(wishesFolder(workspace), slug, WISH_FILE);
+  try {
+    mkdirSync(path.dirname(file), { recursive: true });
+    writeFileSync(file, outlineOf(slug), { flag: 'wx' });
+  } catch (error) {
+    throw new GenieError(
+      'invalid_folder',
+      `Cannot write the wish: ${messageOf(error)}. Make sure that ${path.dirname(file)} can be a folder that you may write to.`,
+    );
+  }
+  return { slug, file };
+}
+
+async function check(found: WishFile): Promise<WishCheck> {
+  const { title, groups, diagnostics } = (await readWish(found)).wish;
+  return {
+    ok: diagnostics.every(({ severity }) => severity !== 'error'),
+    ...found,
+    title,
+    groups: groups.map(({ id, title, line, dependsOn, checks, validation, role }) => ({
+      id,
+      title,
+      line,
+      dependsOn,
+      checks,
+      validation,
+      role,
+    })),
+    diagnostics,
+  };
+}
+
+/** One wish that cannot be read does not hide the others. */
+async function checkOrExplain(found: WishFile): Promise<WishCheck> {
+  try {
+    return await check(found);
+  } catch (error) {
+    if (!(error instanceof GenieError)) throw error;
+    const problem = { line: 1, code: error.code.replace('_', '-'), message: error.message };
+    return {
+      ok: false,
+      ...found,
+      title: found.slug,
+      groups: [],
+      diagnostics: [{ severity: 'error', ...problem }],
+    };
+  }
+}
+
+/** Agents check wishes without a prompt, which must not become a way to read any file. */
+function checkReach({ workspace, cwd }: Agent, file: string): void {
+  const real = realpathSync.native(file);
+  if (/\.md$/i.test(real) && [workspace, cwd].some((folder) => isWithin(folder, real))) return;
+  throw new GenieError(
+    'forbidden',
+    'An agent may check only Markdown files in its workspace or its own folder. Put the wish there.',
+  );
+}

@@ -1,0 +1,167 @@
+import { createHash } from 'node:crypto';
+import { GenieError } from '../../../protocol/errors';
+import { checkLead, checkPerson } from '../../agents/approvals/rights';
+import type { Agent } from '../../entities/agent';
+import type { Call, HandlersOf } from '../../system/rpc/handlers';
+import type { Store } from '../../system/store/store';
+import { timelineOf } from '../teams/timeline';
+import { clean, type CleanDependencies } from './clean';
+import { letThrough, needlessAllowances } from './allowed-files';
+import { agentIdOf, type StepDependencies, type TeamRun } from './context';
+import type { Fact } from './facts';
+import { acceptWish, untrustedCommands } from './intake';
+import { notNow } from './lookup';
+import { pullRequestHandlers, type PullRequestDependencies } from './pull-request-handlers';
+import { reopenedGroups } from './reload';
+import { hasEnded, isFinished, isUnderWay, workOf, type Task } from '../../domain/run';
+import { detailsOf } from './status';
+
+/** How often a lead may continue or reset, before it is a person's turn. */
+const MAX_RETRIES = 3;
+
+export type RunHandlerDependencies = StepDependencies &
+  CleanDependencies &
+  PullRequestDependencies & { store: Store };
+
+export function runHandlers(deps: RunHandlerDependencies): HandlersOf<'runs'> {
+  const { registry, directory, settings, bus, engine, lookup } = deps;
+
+  /** The run that a person, or its own lead, wants to steer. */
+  async function steered(
+    what: string,
+    { caller }: Call,
+    name: string | undefined,
+    group?: string,
+  ): Promise<TeamRun> {
+    const team = await lookup.teamOf(caller, name, group);
+    checkLead(directory.agentOf(caller), team.name, what);
+    const current = lookup.runOf(team);
+    if (!hasEnded(current.run)) return current;
+    throw new GenieError(
+      'invalid_state',
+      `The team "${team.name}" is done. Reopen it with 'genie team revise ${team.name} "<text>"'.`,
+    );
+  }
+
+  function retryBy(actor: Agent | undefined, { run }: TeamRun): Fact[] {
+    if (actor && run.retries >= MAX_RETRIES) checkPerson(actor, `try again more than ${MAX_RETRIES} times`);
+    return actor ? [{ type: 'agent-retried' }] : [];
+  }
+
+  return {
+    ...pullRequestHandlers(deps),
+
+    'runs/status': async ({ team }, { caller }) => engine.statusOf(await lookup.teamToShow(caller, team)),
+
+    async 'runs/details'({ team }, { caller }) {
+      const current = engine.runOf(await lookup.teamOf(caller, team));
+      return { ...detailsOf(current?.run), wishFile: current?.wish?.file ?? null };
+    },
+
+    'runs/timeline': async ({ team }, { caller }) =>
+      timelineOf(deps.store, await lookup.teamOf(caller, team)),
+
+    async 'runs/wait'({ team: name, digest: known }, { caller, signal }) {
+      const team = await lookup.teamToShow(caller, name);
+      const digestNow = (): string =>
+        createHash('sha256')
+          .update(JSON.stringify(engine.statusOf(team)))
+          .digest('base64');
+      if (digestNow() === known)
+        await bus.first((event) => event.workspace === team.workspace && digestNow() !== known, signal);
+      return { status: engine.statusOf(team), digest: digestNow() };
+    },
+
+    async 'runs/work'({ group, team }, call) {
+      const current = await steered('dispatch a group', call, team, group);
+      await engine.apply(current, () => {
+        const task = lookup.taskOf(current, group);
+        const { maxParallel } = settings.forWorkspace(current.team.workspace).settings.wishes;
+        if (task.state !== 'ready') throw notNow(task, 'only a group that is ready can be dispatched');
+        if (workOf(current.run).filter(isUnderWay).length >= maxParallel) {
+          throw new GenieError(
+            'limit_exceeded',
+            `${maxParallel} groups are under way already. Wait for one, or raise wishes.maxParallel.`,
+          );
+        }
+        return [{ type: 'dispatched', task: task.id }];
+      });
+      return engine.statusOf(current.team);
+    },
+
+    async 'runs/reset'({ group, team }, call) {
+      const current = await steered('reset a group', call, team, group);
+      const before = lookup.taskOf(current, group).rescue;
+      await engine.apply(current, () => [
+        ...retryBy(directory.agentOf(call.caller), current),
+        { type: 'reset', task: putAside(current, lookup.taskOf(current, group), 'reset').id },
+      ]);
+      const isReleased = (): boolean => lookup.taskOf(current, group).leftOver === null;
+      if (!isReleased()) await bus.first(isReleased, call.signal);
+      const { rescue } = lookup.taskOf(current, group);
+      return { status: engine.statusOf(current.team), rescue: rescue === before ? null : rescue };
+    },
+
+    async 'runs/continue'({ team: name, reloadWish, skip = [], allowFiles = [], ...allowances }, call) {
+      const current = await steered('continue the work', call, name);
+      const { team, wish } = current;
+      const actor = directory.agentOf(call.caller);
+      if (reloadWish) checkPerson(actor, 'reload the wish');
+      if (skip.length > 0) checkPerson(actor, 'skip a group');
+      const allowing = letThrough(actor, allowFiles);
+      const reread =
+        reloadWish && wish
+          ? await acceptWish(team.workspace, team.workspace, wish.file, allowances)
+          : undefined;
+      // A reload may give a group's number, and with it the name of its worktree, to other work.
+      const isTidy = (): boolean => current.run.tasks.every(({ leftOver }) => leftOver === null);
+      if (reread && !isTidy()) await bus.first(isTidy, call.signal);
+      const facts = (): Fact[] => {
+        const { run } = current;
+        if (actor && run.findings) checkPerson(actor, 'go past wishes.maxFixLoops');
+        const validating = run.tasks.find(({ state }) => state === 'validating');
+        if (reread && validating && run.blocker === null)
+          throw notNow(validating, 'wait until that has ended');
+        const lost = run.tasks.filter((task) => !registry.get(agentIdOf(current, task))).map(({ id }) => id);
+        return [
+          ...retryBy(actor, current),
+          ...skip.map((group): Fact => ({
+            type: 'skipped',
+            task: putAside(current, lookup.taskOf(current, group), 'skipped').id,
+          })),
+          ...allowing,
+          ...(reread ? [{ type: 'reloaded', ...reread } as const] : []),
+          // Skipping a group, or letting a file through, is no reason to restart the other blocked groups.
+          skip.length + allowFiles.length > 0 && !reread
+            ? { type: 'unblocked' }
+            : { type: 'continued', lost },
+        ];
+      };
+      const before = current.run;
+      await engine.apply(current, facts, reread && { wish: reread.frozen });
+      const warnings = needlessAllowances(before, allowFiles);
+      if (!reread) return { ...engine.statusOf(team), ...(warnings.length > 0 && { warnings }) };
+      const untrusted = untrustedCommands(
+        settings.trust(team.workspace),
+        reread.groups,
+        team.name,
+        call.caller,
+      );
+      return {
+        ...engine.statusOf(team),
+        warnings: [...warnings, ...reread.warnings, ...reopenedGroups(before, current.run), ...untrusted],
+      };
+    },
+
+    async 'runs/clean'({ dryRun = false }, { caller }) {
+      checkPerson(directory.agentOf(caller), 'clean up');
+      return clean(deps, await directory.workspaceOf(caller), dryRun);
+    },
+  };
+}
+
+function putAside({ run }: TeamRun, task: Task, how: 'reset' | 'skipped'): Task {
+  if (isFinished(task)) throw notNow(task, `it can't be ${how}`);
+  if (task.state === 'validating' && run.blocker === null) throw notNow(task, 'wait until that has ended');
+  return task;
+}

@@ -1,0 +1,84 @@
+import { GenieError } from '../../../protocol/errors';
+import type { Caller } from '../../../protocol/methods/define';
+import type { TrustView } from '../../../protocol/methods/workspace';
+import { revealed } from '../../../protocol/text';
+import { omittedIn, type Omission, type Wish, type WishGroup } from '../../../protocol/wishes';
+import type { FrozenWish } from '../../entities/wish-run';
+import { loadWish } from './files';
+
+export interface AcceptedWish {
+  frozen: FrozenWish;
+  groups: Wish['groups'];
+  reviewers: string[];
+  warnings: string[];
+  omissions: Omission[];
+}
+
+/** What the user has accepted, by a flag or a click. */
+export interface Allowances {
+  allowOutside?: boolean;
+  allowOmitted?: boolean;
+}
+
+/** Reads a wish that is about to be run, and refuses one that is broken, would check the wrong tree or would leave something out. */
+export async function acceptWish(
+  workspace: string,
+  cwd: string,
+  reference: string,
+  { allowOutside = false, allowOmitted = false }: Allowances,
+): Promise<AcceptedWish> {
+  const { slug, file, text, wish } = await loadWish(workspace, cwd, reference);
+  const { title, summary, context, groups, diagnostics, omissions, hasQaCriteria } = wish;
+  const listed = (wanted: typeof diagnostics): string[] =>
+    wanted.map(({ line, message }) => `${file}:${line}: ${message}`);
+  const errors = diagnostics.filter(({ severity }) => severity === 'error');
+  if (errors.length > 0) {
+    throw new GenieError(
+      'invalid_wish',
+      `The wish can't be run until this is corrected:\n${listed(errors).join('\n')}`,
+      { diagnostics },
+    );
+  }
+  const outside = diagnostics.filter(({ code }) => code === 'validation-leaves-worktree');
+  const omitted = omittedIn(wish);
+  const refusal: string[] = [];
+  if (outside.length > 0 && !allowOutside) {
+    refusal.push(...listed(outside), 'Correct it or, if that is what you mean, add --allow-outside.');
+  }
+  if (omitted.length > 0 && !allowOmitted) {
+    refusal.push(
+      'Part of the wish would be left out:',
+      ...listed(omitted),
+      'Correct it or, to run the wish without that, add --allow-omitted.',
+    );
+  }
+  if (refusal.length > 0) throw new GenieError('invalid_wish', refusal.join('\n'), { diagnostics });
+  return {
+    frozen: { slug, file, text, title, summary, context },
+    groups,
+    reviewers: hasQaCriteria ? ['reviewer', 'qa'] : ['reviewer'],
+    warnings: listed(diagnostics),
+    omissions,
+  };
+}
+
+/** A wish's validations run without trust too, so whoever starts one there is shown each of them, whole. */
+export function untrustedCommands(
+  { state }: Pick<TrustView, 'state'>,
+  groups: Pick<WishGroup, 'id' | 'checks'>[],
+  team: string,
+  caller: Caller,
+): string[] {
+  const commands = groups.flatMap(({ id, checks }) =>
+    checks.map((check) => `  Group ${id}: ${revealed(check.trim()).replaceAll('\n', '\n    ')}`),
+  );
+  // The editor lists them before it asks whether to start.
+  if (state === 'trusted' || caller.kind === 'editor' || commands.length === 0) return [];
+  return [
+    [
+      'This repository is not trusted, but the wish will run these commands, with your rights and outside any sandbox:',
+      ...commands,
+      `If you don't want that, run 'genie team done ${team}' now.`,
+    ].join('\n'),
+  ];
+}

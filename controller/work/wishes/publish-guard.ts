@@ -1,0 +1,100 @@
+import path from 'node:path';
+import { GenieError } from '../../../protocol/errors';
+import { oneLine } from '../../../protocol/text';
+import type { Team } from '../../entities/team';
+import { remoteOf } from '../../system/git/base';
+import { copiedFiles } from '../../system/git/local-files';
+import type { Git } from '../../system/git/run';
+import { knownSecrets, type KnownSecret } from '../../system/secrets/known';
+import { maskSecrets, scanCommits, type Finding } from '../../system/secrets/scan';
+import { isFolder } from '../../support/files';
+import type { Teams } from '../../state/teams/teams';
+
+const MAX_LISTED = 20;
+
+/** Commits hold a secret, or a file that is too large. */
+export class Unpublishable extends GenieError {
+  /** Those that a person could let through. */
+  readonly files: string[];
+
+  constructor(
+    readonly findings: Finding[],
+    remedy = '',
+  ) {
+    const files = [...new Set(findings.flatMap(({ file }) => file ?? []))];
+    super('unpublishable', `${describe(findings)}\n${remedy}`.trimEnd(), { files });
+    this.files = files;
+  }
+}
+
+export function describe(findings: Finding[]): string {
+  const lines = findings.slice(0, MAX_LISTED).map(({ file, line, commit, what, isInTip }) => {
+    const short = commit.slice(0, 8);
+    if (file === null) return `- The message of commit ${short}: ${what}`;
+    return `- ${oneLine(file, 300)}${line === null ? '' : `:${line}`}${isInTip ? '' : `, in commit ${short}`}: ${what}`;
+  });
+  const more = findings.length - lines.length;
+  return ['Found:', ...lines, ...(more > 0 ? [`- and ${more} more`] : [])].join('\n');
+}
+
+/** Keeps a team's secrets, and files that are too large, out of its commits and its texts. */
+export class PublishGuard {
+  private constructor(
+    private readonly git: Git,
+    private readonly known: KnownSecret[],
+    private readonly allowed: string[],
+    /** The commit that the team started from, and the remote's base and pull request. Its other branches may be an agent's. */
+    readonly given: string[],
+  ) {}
+
+  /** `allowed` are the files that a person has let through. */
+  static async of(teams: Teams, team: Team, allowed: string[] = []): Promise<PublishGuard> {
+    const git = teams.gitOf(team);
+    const [published, copied] = await Promise.all([
+      publishedOf(git, team),
+      isFolder(team.worktree) ? copiedFiles(git.at(team.worktree)) : [],
+    ]);
+    const files = [...copied].flatMap((file) =>
+      [team.workspace, team.worktree].map((root) => path.join(root, file)),
+    );
+    const given = [team.baseCommit, ...published];
+    return new PublishGuard(git, knownSecrets(teams.environmentOf(team), files), allowed, given);
+  }
+
+  /** In the commits that `tip` has, and neither `except` nor `given`. */
+  scan(tip: string, except: string[] = []): Promise<Finding[]> {
+    const { git, known, allowed, given } = this;
+    return scanCommits(git, { tip, except: [...except, ...given] }, { known, allowed });
+  }
+
+  async mask(text: string): Promise<string> {
+    return (await maskSecrets(text, this.known)).text;
+  }
+
+  /** For a text whose writer is there to correct it. */
+  async checkText(text: string): Promise<void> {
+    const [first] = (await maskSecrets(text, this.known)).found;
+    if (!first) return;
+    throw new GenieError(
+      'unpublishable',
+      `Line ${first.line} of the text for the pull request holds ${first.what}. Take it out, and try again.`,
+    );
+  }
+}
+
+/** For what goes into the status, a brief or a commit message. */
+export async function maskedIn(
+  { teams, current }: { teams: Teams; current: { team: Team } },
+  text: string,
+): Promise<string> {
+  return (await PublishGuard.of(teams, current.team)).mask(text);
+}
+
+async function publishedOf(git: Git, { base, branch }: Team): Promise<string[]> {
+  const remote = await remoteOf(git);
+  if (remote === undefined) return [];
+  const refs = [base, branch].map((name) => `refs/remotes/${remote}/${name}`);
+  return (await git.run(['rev-list', '--ignore-missing', '--no-walk', ...refs, '--']))
+    .split('\n')
+    .filter(Boolean);
+}

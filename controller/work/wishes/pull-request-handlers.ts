@@ -1,0 +1,147 @@
+import { GenieError } from '../../../protocol/errors';
+import type { Directory } from '../../state/agents/directory';
+import type { AgentRegistry } from '../../state/agents/registry';
+import { checkLead, checkPerson, type Rights } from '../../agents/approvals/rights';
+import type { Team } from '../../entities/team';
+import { commitAll } from '../../system/git/commit';
+import { checkBody } from '../../state/messages/envelope';
+import type { Call, Handlers } from '../../system/rpc/handlers';
+import type { EventBus } from '../../support/event-bus';
+import { checkCreated } from '../teams/members';
+import type { Teams } from '../../state/teams/teams';
+import { allowingHint, letThrough, repositoryPaths } from './allowed-files';
+import { gitOf, tipOf } from './context';
+import type { WishEngine } from './engine';
+import type { Fact } from './facts';
+import { GitHub } from './github';
+import type { RunLookup } from './lookup';
+import { PublishGuard, Unpublishable } from './publish-guard';
+import { checkStillOpen, openPullRequest } from './pull-request';
+import { hasEnded, newRun, type Run } from '../../domain/run';
+
+export interface PullRequestDependencies {
+  teams: Teams;
+  registry: AgentRegistry;
+  directory: Directory;
+  rights: Rights;
+  bus: EventBus;
+  engine: WishEngine;
+  lookup: RunLookup;
+}
+
+/** `team pr` and `team revise`, which serve a team without a wish too. */
+export function pullRequestHandlers(
+  deps: PullRequestDependencies,
+): Pick<Handlers, 'runs/pr' | 'runs/revise'> {
+  const { teams, directory, rights, bus, engine, lookup } = deps;
+
+  /** Only a person, or an approval, lets an agent push or start further agents. */
+  async function consentTo(action: string, { caller, signal }: Call, requestId?: string): Promise<void> {
+    const agent = directory.agentOf(caller);
+    if (agent) await rights.consent({ agent, requestId, signal }, action);
+  }
+
+  /** Without a wish, the members work right in the team's worktree. */
+  async function commitLeftovers(team: Team, allowed: string[]): Promise<void> {
+    const guard = await PublishGuard.of(teams, team, allowed);
+    async function vet(commit: string): Promise<void> {
+      const findings = (await guard.scan(commit)).filter(({ isInTip }) => isInTip);
+      if (findings.length === 0) return;
+      throw new Unpublishable(
+        findings,
+        `Nothing was committed or pushed. Take that out in ${team.worktree}.`,
+      );
+    }
+    await commitAll((await gitOf(teams, team)).at(team.worktree), `Work of ${team.name}`, { vet });
+  }
+
+  async function publishNow(team: Team, allowed: string[]): Promise<void> {
+    const git = await gitOf(teams, team);
+    const current = engine.runOf(team);
+    if (!current?.wish) await commitLeftovers(team, allowed);
+    const tip = await tipOf(git, team);
+    if (tip === team.baseCommit)
+      throw new GenieError(
+        'invalid_state',
+        `${team.branch} has no commits of its own yet, so there is nothing to propose.`,
+      );
+    const byHand = await openPullRequest(deps, team, current, tip, allowed);
+    if (byHand !== null) throw new GenieError('unsupported', byHand);
+  }
+
+  async function ciFindings(team: Team): Promise<string> {
+    const github = GitHub.for(team, teams.environmentOf(team));
+    const pull = await github?.view(true);
+    if (!github || !pull)
+      throw new GenieError(
+        'not_found',
+        `The team "${team.name}" has no pull request that gh can see. Open it with 'genie team pr ${team.name}'.`,
+      );
+    const failed = await github.failedChecks(pull);
+    if (failed.length === 0)
+      throw new GenieError(
+        'invalid_state',
+        `No check of ${pull.url} has failed, so there is nothing to revise.`,
+      );
+    return `These checks of the pull request ${pull.url} failed:\n${failed.join('\n')}`;
+  }
+
+  return {
+    async 'runs/pr'({ team: name, summary, allowFiles = [] }, call) {
+      const team = await lookup.teamOf(call.caller, name);
+      const actor = directory.agentOf(call.caller);
+      checkCreated(team);
+      const allowing = letThrough(actor, allowFiles);
+      if (summary !== undefined) await (await PublishGuard.of(teams, team)).checkText(summary);
+      const current = engine.runOf(team);
+      if (current) await engine.apply(current, allowing);
+      if (current?.run.isApproved && !hasEnded(current.run)) {
+        checkLead(actor, team.name, 'open the pull request');
+        await engine.apply(current, [
+          { type: 'pr-wanted', text: summary ?? null },
+          ...(actor ? [] : [{ type: 'continued', lost: [] } as Fact]),
+        ]);
+        const isOver = (): boolean =>
+          !current.run.isApproved || hasEnded(current.run) || current.run.blocker !== null;
+        if (!isOver()) await bus.first(isOver, call.signal);
+      } else {
+        if (current?.wish) checkPerson(actor, 'open the pull request before the review says SHIP');
+        await consentTo(`Push ${team.branch} and open a pull request`, call);
+        await publishNow(team, current?.run.allowedFiles ?? repositoryPaths(allowFiles)).catch(
+          offerAllowing(team),
+        );
+      }
+      return engine.statusOf(team);
+    },
+
+    async 'runs/revise'({ requestId, team: name, text, ci }, call) {
+      const team = await lookup.teamOf(call.caller, name);
+      if (text === undefined && !ci)
+        throw new GenieError('usage', 'Say what to change, or give --ci for the failed checks.');
+      if (text !== undefined) checkBody(text);
+      checkCreated(team);
+      // Offline, the revision goes ahead, and its push looks again.
+      await checkStillOpen(teams, team).catch((error: unknown) => {
+        if (error instanceof GenieError && error.code === 'invalid_state') throw error;
+      });
+      const findings = [text, ci && (await ciFindings(team))].filter(Boolean).join('\n\n');
+      await consentTo(`Revise the team ${team.name}: ${findings}`, call, requestId);
+      if (!engine.runOf(team)) {
+        await commitLeftovers(team, []).catch(offerAllowing(team));
+        const run: Run = { ...newRun([], 'auto', ['reviewer']), phase: { name: 'stopped' }, isClosed: true };
+        await engine.prepare({ id: team.id, teamId: team.id, wish: null, provider: null, run });
+        await engine.attach(team.id, team);
+      }
+      await engine.apply(lookup.runOf(team), [{ type: 'revised', findings, request: requestId ?? null }]);
+      return engine.statusOf(team);
+    },
+  };
+}
+
+function offerAllowing(team: Team): (error: unknown) => never {
+  return (error) => {
+    if (!(error instanceof Unpublishable) || error.files.length === 0) throw error;
+    const hint = allowingHint(`genie team pr ${team.name}`, error.files);
+    throw new GenieError(error.code, `${error.message} ${hint}`, error.details);
+  };
+}

@@ -1,0 +1,122 @@
+// The body of a team's pull request: what was done, what that proves, and what it does not.
+import { evidenceOf, isProof, type CheckView } from '../../../protocol/runs';
+import { fenceFor, oneLine, plural, quoted } from '../../../protocol/text';
+import { formatCount } from '../../../protocol/usage';
+import type { AgentRegistry } from '../../state/agents/registry';
+import type { Team } from '../../entities/team';
+import { concernsOf, isDraft } from './concerns';
+import { suitesFor, titleOf, workOf, type Run, type Task } from '../../domain/run';
+import type { StoredRun } from './run-store';
+
+const MAX_CELL_LENGTH = 300;
+const UNFINISHED =
+  '> Opened before the team had finished: this commit has not passed the final validation and review.';
+
+export function costOf(registry: AgentRegistry, team: Team): string {
+  const used = registry.all().filter((agent) => agent.team === team.name && agent.readout.tokens > 0);
+  const tokens = `${formatCount(used.reduce((sum, { readout }) => sum + readout.tokens, 0))} tokens`;
+  if (used.some(({ readout }) => readout.costUsd === null))
+    return `${tokens}; no price is known for some of them.`;
+  return `${tokens}, about $${used.reduce((sum, { readout }) => sum + (readout.costUsd ?? 0), 0).toFixed(2)}.`;
+}
+
+export function bodyOf(stored: StoredRun | undefined, commit: string, cost: string): string {
+  if (!stored) return section('Cost', cost);
+  const { run } = stored;
+  const isChecked = run.validated === commit;
+  const parts = [
+    isChecked && run.isApproved ? '' : UNFINISHED,
+    section('Concerns', concernList(run)),
+    section('Summary', contained(stored.wish?.summary ?? '')),
+    section("The lead's notes and assumptions", contained(run.leadText ?? '')),
+    section('Evidence', evidence(run, isChecked ? commit : null)),
+    section('Groups', groupTable(run)),
+    section('Review', verdictList(run)),
+    section('Cost', cost),
+  ];
+  return parts.filter(Boolean).join('\n\n');
+}
+
+function section(title: string, text: string): string {
+  return text.trim() === '' ? '' : `## ${title}\n\n${text.trim()}`;
+}
+
+/** Markdown that can't hide the sections after it in a comment. */
+function contained(markdown: string): string {
+  return markdown.replaceAll('<!--', '&lt;!--');
+}
+
+/** Text that stays text on one line. Code spans keep their backticks. */
+function plain(text: string, length = MAX_CELL_LENGTH): string {
+  return oneLine(text, length)
+    .split(/(`[^`]+`)/)
+    .map((part, index) =>
+      index % 2 === 1 ? part : part.replace(/[\\*<[`]|(?<![a-z\d])_|_(?![a-z\d])/gi, '\\$&'),
+    )
+    .join('');
+}
+
+function concernList(run: Run): string {
+  const items = concernsOf(run).map(({ kind, text }) => `- **${kind}**: ${plain(text, 3000)}`);
+  const why = 'This is a draft, because a group was skipped or a test was changed without a reason.';
+  return [items.join('\n'), isDraft(run) ? why : ''].join('\n\n');
+}
+
+/** `checked` is the pull request's commit, if the final check ran on that. */
+function evidence(run: Run, checked: string | null): string {
+  const groups = run.tasks.filter(({ state, checks }) => state === 'merged' && checks.length > 0);
+  if (groups.length === 0) return checked === null ? '' : 'No check ran, so nothing here is proved.';
+  const all = groups.flatMap(({ checks }) => checks).length;
+  const proofs = groups.flatMap(({ checks, testChange }) =>
+    testChange ? [] : checks.filter(isProof),
+  ).length;
+  const headline =
+    proofs === 0
+      ? 'No check proves the work: none went from failing to passing with its tests unchanged.'
+      : `${proofs} of ${plural(all, 'check')} failed before the work, and ${proofs === 1 ? 'passes' : 'pass'} with it.`;
+  const hasOld = groups.some(({ checks }) => checks.some(({ before }) => before === 'passed'));
+  const reading = hasOld ? ' A check that passed before too shows only that it did not break.' : '';
+  const lists = groups.map((task) =>
+    [`- ${titleOf(task)}: ${plain(task.title)}`, ...task.checks.map((check) => checkItem(check, task))].join(
+      '\n',
+    ),
+  );
+  const commands = new Set(suitesFor(run).flat()).size;
+  const final =
+    checked === null || commands === 0
+      ? ''
+      : `The final check ran the wish's ${plural(commands, 'command')} on ${checked.slice(0, 8)}, with the base merged in. All passed.`;
+  return [headline + reading, lists.join('\n'), final].join('\n\n');
+}
+
+function checkItem(check: CheckView, { testChange, standing }: Task): string {
+  const caveat = testChange ? ', with changed tests' : standing === 'dropped' ? ', when it was merged' : '';
+  const words =
+    isProof(check) && !testChange ? `**${evidenceOf(check)}**${caveat}` : evidenceOf(check) + caveat;
+  const command = check.command.trim();
+  if (command.includes('\n')) return `  - ${words}:\n${quoted(command, 'bash').replace(/^/gm, '    ')}`;
+  const ticks = fenceFor(command, 1);
+  return `  - ${words}: ${command.includes('`') ? `${ticks} ${command} ${ticks}` : `\`${command}\``}`;
+}
+
+function groupTable(run: Run): string {
+  const cell = (text: string | null): string => plain(text ?? '').replaceAll('|', '\\|');
+  const rows = workOf(run)
+    .filter(({ standing }) => standing !== 'renumbered')
+    .map(
+      ({ id, title, state, attempts, summary }) =>
+        `| ${cell(id)} | ${cell(title)} | ${state} | ${attempts} | ${cell(summary)} |`,
+    );
+  const head = ['| Group | Title | State | Attempts | Summary |', '|---|---|---|---|---|'];
+  return rows.length > 0 ? [...head, ...rows].join('\n') : '';
+}
+
+function verdictList(run: Run): string {
+  return run.tasks
+    .filter(({ verdict }) => verdict !== null)
+    .map(
+      ({ role, verdict, summary, commit }) =>
+        `- **${verdict ?? ''}** from ${role} on ${commit?.slice(0, 8) ?? ''}${summary ? `: ${plain(summary, 2000)}` : ''}`,
+    )
+    .join('\n');
+}

@@ -1,0 +1,130 @@
+import { GenieError } from '../../../protocol/errors';
+import { oneLine, shellQuote } from '../../../protocol/text';
+import type { AgentRegistry } from '../../state/agents/registry';
+import type { Team } from '../../entities/team';
+import { remoteOf } from '../../system/git/base';
+import { commitOf } from '../../system/git/changes';
+import { historyHoldsLocalFiles } from '../../system/git/local-history';
+import { unlockRefs } from '../../system/git/locks';
+import type { Git } from '../../system/git/run';
+import type { Finding } from '../../system/secrets/scan';
+import { isFolder } from '../../support/files';
+import type { Teams } from '../../state/teams/teams';
+import { isDraft } from './concerns';
+import { gitOf } from './context';
+import { GitHub, NotOnGitHub } from './github';
+import { PublishGuard, Unpublishable } from './publish-guard';
+import { bodyOf, costOf } from './pull-request-text';
+import { removedFromBase, wasReplaced } from './rewritten-base';
+import type { StoredRun } from './run-store';
+import { freshBase } from './upstream';
+
+const PUSH_DEADLINE_MS = 300_000;
+
+/** The team's branch still has commits that a force-push has removed from its base. */
+export class RewrittenBase extends GenieError {
+  constructor(team: Team, base: string, removed: string) {
+    super(
+      'invalid_state',
+      `${team.base} was force-pushed, and ${team.branch} would bring back the commits that were removed from it. ` +
+        `Move the team's own commits with: git -C ${shellQuote(team.worktree)} rebase --onto ${base.slice(0, 12)} ${removed.slice(0, 12)}`,
+    );
+  }
+}
+
+/** `commit` is pushed exactly, whatever the branch has moved on to. Returns how to finish by hand where genie can't. */
+export async function openPullRequest(
+  { teams, registry }: { teams: Teams; registry: AgentRegistry },
+  team: Team,
+  stored: StoredRun | undefined,
+  commit: string,
+  allowed: string[] = stored?.run.allowedFiles ?? [],
+): Promise<string | null> {
+  const git = await gitOf(teams, team);
+  const guard = await PublishGuard.of(teams, team, allowed);
+  // Before the advice too, which has a person push or merge the branch.
+  const base = await freshBase(teams, git, team);
+  const [removed] = await removedFromBase(git, team, { tip: commit, base, seen: stored?.run.bases ?? [] });
+  if (removed !== undefined) throw new RewrittenBase(team, base, removed);
+  await checkPublishable(git, team, guard, { commit, base, allowed });
+
+  const remote = await remoteOf(git);
+  const [branch, ready] = [shellQuote(team.branch), `The branch ${team.branch} is ready.`];
+  if (remote === undefined) return `${ready} There is no remote, so merge it yourself: git merge ${branch}`;
+  const github = GitHub.for(team, teams.environmentOf(team));
+  if (!github)
+    return `${ready} gh is not installed, so push it and open the pull request yourself: git push ${remote} ${branch}`;
+
+  await checkStillOpen(teams, team);
+  const subject = stored?.wish?.title ?? (await git.run(['log', '-1', '--no-merges', '--format=%s', commit]));
+  const [title, body] = await Promise.all([
+    guard.mask(subject),
+    guard.mask(bodyOf(stored, commit, costOf(registry, team))),
+  ]);
+  await push(git, team, remote, commit);
+  try {
+    const pr = await github.publish({
+      title: oneLine(title, 200),
+      body,
+      isDraft: stored ? isDraft(stored.run) : false,
+    });
+    await teams.update(team, { pr });
+    return null;
+  } catch (error) {
+    if (error instanceof NotOnGitHub)
+      return `${ready} It is pushed to ${remote}, which is not on GitHub: open the merge request there.`;
+    throw error;
+  }
+}
+
+/** A team has one pull request, so nothing more can be published once that is merged or closed. */
+export async function checkStillOpen(teams: Teams, team: Team): Promise<void> {
+  const pull = team.pr === null ? null : await GitHub.for(team, teams.environmentOf(team))?.view();
+  if (!pull || pull.state === 'OPEN') return;
+  const remedy = pull.state === 'MERGED' ? 'Further changes need a new team.' : 'Reopen it first.';
+  throw new GenieError(
+    'invalid_state',
+    `The pull request ${pull.url} is ${pull.state.toLowerCase()}. ${remedy}`,
+  );
+}
+
+/** People, and the members of a team without a wish, commit straight to the branch. */
+async function checkPublishable(
+  git: Git,
+  team: Team,
+  guard: PublishGuard,
+  { commit, base, allowed }: { commit: string; base: string; allowed: string[] },
+): Promise<void> {
+  const findings = await guard.scan(commit, [base]);
+  const local = isFolder(team.worktree)
+    ? await historyHoldsLocalFiles(git.at(team.worktree), [base, ...guard.given])
+    : [];
+  const copied = local
+    .filter((file) => !allowed.includes(file) && !findings.some((finding) => finding.file === file))
+    .map((file): Finding => {
+      return {
+        file,
+        line: null,
+        commit,
+        what: 'what the set-up or .worktreeinclude put there',
+        isInTip: true,
+      };
+    });
+  if (findings.length + copied.length === 0) return;
+  const start = (await git.ask(['merge-base', base, commit])) ?? team.baseCommit;
+  const reset = `git -C ${shellQuote(team.worktree)} reset --soft ${start.slice(0, 12)}`;
+  throw new Unpublishable(
+    [...findings, ...copied],
+    `Nothing was pushed. Take that out of the commits of ${team.branch}: '${reset}' turns them back into changes.`,
+  );
+}
+
+async function push(git: Git, team: Team, remote: string, commit: string): Promise<void> {
+  const [tracking, target] = [`refs/remotes/${remote}/${team.branch}`, `refs/heads/${team.branch}`];
+  const pushed = await commitOf(git, tracking);
+  // Only what genie itself has replaced is overwritten, and only while the remote still has exactly that.
+  const lease =
+    pushed && (await wasReplaced(git, team, pushed)) ? [`--force-with-lease=${target}:${pushed}`] : [];
+  await unlockRefs(git, [tracking]);
+  await git.run(['push', ...lease, remote, `${commit}:${target}`], PUSH_DEADLINE_MS);
+}

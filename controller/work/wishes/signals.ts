@@ -1,0 +1,162 @@
+import { GenieError } from '../../../protocol/errors';
+import type { ParsedParams } from '../../../protocol/methods';
+import type { Caller } from '../../../protocol/methods/define';
+import type { Directory } from '../../state/agents/directory';
+import { checkLead, LEAD_ROLE } from '../../agents/approvals/rights';
+import type { Agent } from '../../entities/agent';
+import type { Teams } from '../../state/teams/teams';
+import { gitOf, tipOf, type TeamRun } from './context';
+import type { WishEngine } from './engine';
+import type { Fact } from './facts';
+import { notNow, type RunLookup } from './lookup';
+import { maskedIn, PublishGuard } from './publish-guard';
+import { hasEnded, isFinished, nameOf, type Task } from '../../domain/run';
+import { canSubmit } from './task-facts';
+
+/** It goes into briefs, the status and the pull request. */
+const MAX_NOTE_LENGTH = 20_000;
+export const END_TURN = 'End your turn now.';
+
+type Target = Pick<ParsedParams<'signals/done'>, 'group' | 'team'>;
+
+/** `done`, `blocked` and `verdict`, as far as they concern a wish. Each returns what happens next, or null if none is concerned. */
+export class WishSignals {
+  constructor(
+    private readonly deps: { teams: Teams; directory: Directory; engine: WishEngine; lookup: RunLookup },
+  ) {}
+
+  async done(
+    { summary, reason, ...target }: ParsedParams<'signals/done'>,
+    caller: Caller,
+  ): Promise<string | null> {
+    const { engine, teams } = this.deps;
+    const found = await this.taskMeant(target, caller, 'signal for a group');
+    if (!found) {
+      const note = noteOf(summary);
+      const led = this.runLedBy(caller);
+      if (!led) return null;
+      if (!led.run.isApproved) {
+        throw new GenieError(
+          'invalid_state',
+          `The wish is not through its review yet. You will be asked for the pull request's text. ${END_TURN}`,
+        );
+      }
+      if (note !== null) await (await PublishGuard.of(teams, led.team)).checkText(note);
+      await engine.apply(led, [{ type: 'pr-wanted', text: note }]);
+      return 'Noted. genie opens the pull request.';
+    }
+    const { current, task } = found;
+    if (task.kind === 'review')
+      throw new GenieError('usage', "A review ends with a verdict: 'genie verdict SHIP|FIX-FIRST|BLOCKED'.");
+    if (task.state === 'merged') return 'Its work is merged already; later changes are not part of it.';
+    if (!canSubmit(task)) throw notNow(task, 'nobody is working on it');
+    const [told, why] = await Promise.all([this.masked(current, summary), this.masked(current, reason)]);
+    await engine.apply(current, [{ type: 'signalled-done', task: task.id, summary: told, reason: why }]);
+    return `Noted. genie now validates and merges ${nameOf(task)}, and writes only if something is wrong.`;
+  }
+
+  async blocked(
+    { reason, ...target }: ParsedParams<'signals/blocked'>,
+    caller: Caller,
+  ): Promise<string | null> {
+    const { engine } = this.deps;
+    const found = await this.taskMeant(target, caller, 'block a group');
+    const current = found?.current ?? this.runLedBy(caller);
+    if (!current) return null;
+    if (found && !['working', 'ready', 'blocked'].includes(found.task.state))
+      throw notNow(found.task, "it can't be blocked now");
+    const why = (await this.masked(current, reason)) ?? '';
+    await engine.apply(current, [
+      found
+        ? { type: 'blocked', task: found.task.id, reason: why }
+        : { type: 'team-blocked', reason: `The lead: ${why}` },
+    ]);
+    return `Noted: ${found ? nameOf(found.task) : 'the team'} is blocked.`;
+  }
+
+  /** From the assigned agent or a person, and only for the commit that was reviewed. */
+  async verdict(
+    { verdict, notes, team: name }: ParsedParams<'signals/verdict'>,
+    caller: Caller,
+  ): Promise<string | null> {
+    const { teams, directory, engine, lookup } = this.deps;
+    const actor = directory.agentOf(caller);
+    const own = actor && this.assignmentOf(actor);
+    const current = actor
+      ? (own?.current ?? this.runAround(actor))
+      : lookup.runOf(await lookup.teamOf(caller, name));
+    if (!current) return null;
+    if (actor && own?.task.kind !== 'review') {
+      throw new GenieError(
+        'forbidden',
+        "A verdict counts only from the agent that was assigned the review, or from a person. Send your findings with 'genie send'.",
+      );
+    }
+    if (own?.task.verdict === verdict) return 'Noted.';
+    const open = (own ? [own.task] : current.run.tasks).filter(
+      (task) => task.kind === 'review' && !isFinished(task),
+    );
+    if (open.length === 0)
+      throw new GenieError(
+        'invalid_state',
+        `No review of "${current.team.name}" waits for that verdict. 'genie status' shows where it stands.`,
+      );
+    if ((await tipOf(await gitOf(teams, current.team), current.team)) !== open[0]?.commit) {
+      await engine.apply(current, [{ type: 'branch-moved' }]);
+      return `${current.team.branch} has moved since this review began, so the verdict does not count. It will be validated and reviewed again.`;
+    }
+    const findings = await this.masked(current, notes);
+    await engine.apply(
+      current,
+      open.map(({ id }): Fact => ({ type: 'verdict', task: id, verdict, notes: findings })),
+    );
+    return `Noted: ${verdict}.`;
+  }
+
+  private async masked(current: TeamRun, text: string | undefined): Promise<string | null> {
+    const note = noteOf(text);
+    return note === null ? null : maskedIn({ teams: this.deps.teams, current }, note);
+  }
+
+  private async taskMeant(
+    { group, team }: Target,
+    caller: Caller,
+    what: string,
+  ): Promise<{ current: TeamRun; task: Task } | undefined> {
+    const { directory, lookup } = this.deps;
+    const actor = directory.agentOf(caller);
+    const own = actor && this.assignmentOf(actor);
+    if (group === undefined) return own;
+    const current = lookup.runOf(await lookup.teamOf(caller, team, group));
+    const task = lookup.taskOf(current, group);
+    if (task !== own?.task) checkLead(actor, current.team.name, `${what} that is not its own`);
+    return { current, task };
+  }
+
+  private assignmentOf(agent: Agent): { current: TeamRun; task: Task } | undefined {
+    const found = this.deps.lookup.assignmentOf(agent);
+    if (!found || (found.isCurrent && !hasEnded(found.current.run))) return found;
+    throw new GenieError(
+      'invalid_state',
+      `Your assignment, ${nameOf(found.task)}, is over, so the signal changes nothing. ${END_TURN}`,
+    );
+  }
+
+  private runLedBy(caller: Caller): TeamRun | undefined {
+    const actor = this.deps.directory.agentOf(caller);
+    return actor?.role === LEAD_ROLE ? this.runAround(actor) : undefined;
+  }
+
+  private runAround(agent: Agent): TeamRun | undefined {
+    return this.deps.engine.unfinished().find(({ team }) => team.name === agent.team);
+  }
+}
+
+function noteOf(text: string | undefined): string | null {
+  const note = text?.trim() ?? '';
+  if (note.length <= MAX_NOTE_LENGTH) return note === '' ? null : note;
+  throw new GenieError(
+    'limit_exceeded',
+    `The text has ${note.length} characters; the limit is ${MAX_NOTE_LENGTH}. Shorten it, and signal again.`,
+  );
+}

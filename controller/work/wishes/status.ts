@@ -1,0 +1,158 @@
+import { REMEDY_OPENING, type RunDetails, type TaskView, type TeamStatus } from '../../../protocol/runs';
+import { oneLine } from '../../../protocol/text';
+import type { AgentRegistry } from '../../state/agents/registry';
+import { viewOf } from '../../state/agents/view';
+import type { Team } from '../../entities/team';
+import type { SharedTask } from '../../providers/team-channel';
+import { allowingHint, heldFilesOf } from './allowed-files';
+import { concernsOf } from './concerns';
+import { agentIdOf, type TeamRun } from './context';
+import { isAllMerged, isFinished, workOf, type Objection, type Run, type Task } from '../../domain/run';
+import { phaseOf } from './scheduler';
+
+const OBJECTIONS: Record<Objection, string> = {
+  'new-files': 'left files uncommitted',
+  history: 'holds what must not be published',
+  'no-change': 'changed nothing',
+  'tests-changed': 'changed tests',
+};
+const STANDINGS = { planned: null, dropped: 'no longer in the wish', renumbered: 'has another number now' };
+
+/** `pauseOf` tells what holds up a task's start, if anything does. */
+export function statusOf(
+  team: Team,
+  current: TeamRun | undefined,
+  registry: Pick<AgentRegistry, 'get'>,
+  pauseOf: (task: Task) => string | null,
+): TeamStatus {
+  const basics = { team: team.name, title: current?.wish?.title ?? null, branch: team.branch, pr: team.pr };
+  if (!current || team.phase === 'disbanded')
+    return {
+      ...basics,
+      phase: team.phase,
+      reason: team.reason,
+      activity: null,
+      concerns: [],
+      heldFiles: [],
+      groups: [],
+      fixes: [],
+      reviews: [],
+      finalCheck: null,
+    };
+  const { run } = current;
+  const { finalCheck } = run;
+  const { phase, reason } = phaseOf(run);
+  const ofKind = (wanted: Task['kind']): Task[] => run.tasks.filter(({ kind }) => kind === wanted);
+  const finished = new Set(run.tasks.filter(isFinished).map(({ id }) => id));
+
+  function detailOf(task: Task): string | null {
+    const agent = task.agent === null || !current ? undefined : registry.get(agentIdOf(current, task));
+    switch (task.state) {
+      case 'waiting':
+        return `for ${task.dependsOn.filter((id) => !finished.has(id)).join(', ') || 'the team to go on'}`;
+      case 'ready':
+        if (run.dispatch === 'lead') return `for 'genie work ${task.id}'`;
+        return run.phase.name === 'probing' ? 'for the checks to be tried' : 'for a free place';
+      case 'working': {
+        if (!agent) {
+          const pause = pauseOf(task);
+          return pause ? `waits for ${pause}` : 'starting';
+        }
+        const { status, activity, reason: need, prompt, action } = viewOf(agent);
+        if (prompt) return `needs you (${need ?? ''}): ${oneLine(prompt.text, 100)}`;
+        return status === 'running'
+          ? (action ?? (activity === 'done' ? 'resting' : activity))
+          : `its agent is ${status}`;
+      }
+      case 'validating':
+        return run.tasks.some(
+          ({ state, submission }) => state === 'validating' && submission < task.submission,
+        )
+          ? 'in line'
+          : null;
+      default:
+        return task.reason ?? task.rescue ?? STANDINGS[task.standing];
+    }
+  }
+
+  const taskView = (task: Task): TaskView => {
+    const { id, title, state, agent, attempts, dependsOn, checks } = task;
+    const view = { id, title, state, agent, attempts, dependsOn, detail: detailOf(task), checks };
+    const objection = state === 'working' ? task.objections.at(-1) : undefined;
+    if (objection) return { ...view, objection: OBJECTIONS[objection] };
+    return state === 'ready' && run.dispatch === 'lead' ? { ...view, awaitsStart: true } : view;
+  };
+  const isUnderWay = phase === 'active' || phase === 'review';
+  return {
+    ...basics,
+    phase,
+    reason: phase === 'blocked' ? `${reason ?? ''}\n${remedyFor(team, run)}` : reason,
+    activity: isUnderWay ? activityOf(run) : null,
+    ...(isUnderWay && awaitsPr(run) && { awaitsPr: true }),
+    concerns: concernsOf(run),
+    heldFiles: heldFilesOf(run),
+    groups: ofKind('group').map(taskView),
+    fixes: ofKind('fix').map(taskView),
+    reviews: ofKind('review')
+      .filter(({ state, verdict }) => state !== 'skipped' || verdict !== null)
+      .map(({ role, agent, commit, verdict, summary }) => ({
+        role,
+        agent,
+        commit: commit ?? '',
+        verdict,
+        notes: summary,
+      })),
+    finalCheck: finalCheck && {
+      commit: finalCheck.commit,
+      passed: finalCheck.passed,
+      checks: finalCheck.checks,
+    },
+  };
+}
+
+export function detailsOf(run: Run | undefined): RunDetails {
+  const final = run?.finalCheck;
+  return {
+    tasks: (run ? workOf(run) : []).map(({ id, summary, log }) => ({ id, summary, log })),
+    finalLog: final ? { passed: final.passed, output: final.output, at: final.at } : null,
+  };
+}
+
+function remedyFor({ name }: Team, run: Run): string {
+  const group =
+    run.blocker === null
+      ? run.tasks.find(({ kind, state }) => kind !== 'review' && state === 'blocked')
+      : undefined;
+  const more = group
+    ? ` Or start it afresh with 'genie reset ${group.id} --team ${name}', or add --skip ${group.id}.`
+    : '';
+  const held = heldFilesOf(run);
+  const allowing = held.length > 0 ? ` ${allowingHint(`genie team continue ${name}`, held)}` : '';
+  return `${REMEDY_OPENING} 'genie team continue ${name}'.${more}${allowing}`;
+}
+
+function activityOf(run: Run): string | null {
+  if (run.phase.name === 'probing') return 'Finding out whether the checks can run';
+  if (run.validated === null)
+    return isAllMerged(run) ? 'Running every validation, with the base merged in' : null;
+  if (!run.isApproved) return 'In review';
+  if (run.isPrWanted) return 'Opening the pull request';
+  return awaitsPr(run) ? "Waiting for 'genie team pr'" : 'The lead writes the pull request';
+}
+
+function awaitsPr({ validated, isApproved, isPrWanted, dispatch }: Run): boolean {
+  return validated !== null && isApproved && !isPrWanted && dispatch === 'lead';
+}
+
+export function nativeTasksOf(run: Run): SharedTask[] {
+  return run.tasks
+    .filter(({ kind }) => kind === 'group')
+    .map((task) => ({
+      id: task.id,
+      subject: `Group ${task.id}: ${task.title}`,
+      description: task.text,
+      status: isFinished(task) ? 'completed' : task.agent === null ? 'pending' : 'in_progress',
+      ...(task.agent === null ? {} : { owner: task.agent }),
+      blockedBy: task.dependsOn,
+    }));
+}

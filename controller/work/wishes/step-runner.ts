@@ -1,0 +1,139 @@
+import { setTimeout as pause } from 'node:timers/promises';
+import { GenieError, messageOf } from '../../../protocol/errors';
+import { isDiskFull } from '../../support/disk-full';
+import { outageIn } from '../../system/store/outage';
+import type { Log } from '../../support/log';
+import type { StepContext, StepDependencies, TeamRun } from './context';
+import type { Fact } from './facts';
+import { suiteOf } from '../../domain/run';
+import type { Step } from './scheduler';
+import { close, post, release, start } from './steps/agents';
+import { measure, probe } from './steps/baseline';
+import { integrate } from './steps/integration';
+import { publish } from './steps/publication';
+import { merge } from './steps/submission';
+
+const RETRY_MS = 1000;
+
+interface Flight {
+  signature: string;
+  controller: AbortController;
+  ended: Promise<void>;
+}
+
+/** Has one run's due steps carried out: each once at a time, and none that is no longer due. */
+export class StepRunner {
+  /** By what a step needs to itself: a task's worktree, the baseline's checkout, or the team's branch. */
+  private readonly flights = new Map<string, Flight>();
+
+  constructor(
+    private readonly deps: StepDependencies & { log: Log },
+    private readonly current: TeamRun,
+    /** Stores facts; with none, only looks at the run again. */
+    private readonly apply: (facts: Fact[]) => Promise<void>,
+  ) {}
+
+  keepUpWith(due: Step[]): void {
+    const signatures = due.map(signatureOf);
+    for (const { signature, controller } of this.flights.values())
+      if (!signatures.includes(signature)) controller.abort();
+    for (const step of due) {
+      const key = resourceOf(step);
+      if (this.flights.has(key)) continue;
+      const controller = new AbortController();
+      const ended = this.fly(step, controller.signal).finally(() => {
+        this.flights.delete(key);
+        this.apply([]).catch(() => undefined);
+      });
+      this.flights.set(key, { signature: signatureOf(step), controller, ended });
+    }
+  }
+
+  /** Aborts every step, and resolves when all have ended. */
+  async halt(): Promise<void> {
+    this.keepUpWith([]);
+    await Promise.all([...this.flights.values()].map(({ ended }) => ended));
+  }
+
+  private async fly(step: Step, signal: AbortSignal): Promise<void> {
+    const { log } = this.deps;
+    const context: StepContext = {
+      ...this.deps,
+      current: this.current,
+      signal,
+      report: (fact) => this.apply([fact]),
+    };
+    try {
+      const facts = await perform(context, step)
+        .catch(async (error: unknown) => {
+          // A lock or a dropped connection may be gone in a moment.
+          if (error instanceof GenieError && error.code === 'setup_failed') throw error;
+          await pause(RETRY_MS, undefined, { signal });
+          return perform(context, step);
+        })
+        .catch((error: unknown) => {
+          if (signal.aborted) return [];
+          log.error(`Team ${this.current.team.name}: the step ${signatureOf(step)} failed`, error);
+          // The step stays due, and is done when the database is back.
+          return outageIn(error) ? [] : factsAfterFailure(step, error);
+        });
+      await this.apply(facts);
+      // It stays due, so it must not spin.
+      if (facts.length === 0 && !signal.aborted) await pause(RETRY_MS);
+    } catch (error) {
+      log.error(
+        `Team ${this.current.team.name}: could not store the result of ${signatureOf(step)}`,
+        messageOf(error),
+      );
+      await pause(RETRY_MS);
+    }
+  }
+}
+
+function perform(context: StepContext, step: Step): Promise<Fact[]> {
+  if (step.type === 'post') return post(context, step.notice);
+  if ('task' in step) return { start, measure, merge, release }[step.type](context, step.task);
+  if ('epoch' in step) return { integrate, publish }[step.type](context, step.epoch);
+  return { probe, close }[step.type](context);
+}
+
+function factsAfterFailure(step: Step, error: unknown): Fact[] {
+  const cause = messageOf(error);
+  // Tidying up can wait for room; only work that stands still is worth a person's attention.
+  if (isDiskFull(error) && (step.type === 'release' || step.type === 'close')) return [];
+  switch (step.type) {
+    case 'start':
+      // Room comes by itself, as other agents finish.
+      if (error instanceof GenieError && cause.includes('agents.maxRunning')) return [];
+      return [{ type: 'blocked', task: step.task.id, reason: `Its agent could not be started. ${cause}` }];
+    case 'measure': {
+      // The work goes on without that evidence.
+      const { id: task, startCommit } = step.task;
+      return [{ type: 'measured', task, commit: startCommit ?? '', suite: suiteOf(step.task), results: [] }];
+    }
+    case 'release':
+      return [{ type: 'released', task: step.task.id, rescue: `Its worktree was kept. ${cause}` }];
+    case 'close':
+      return [{ type: 'closed' }];
+    case 'post':
+      return [];
+    default:
+      return [{ type: 'team-blocked', reason: cause }];
+  }
+}
+
+function resourceOf(step: Step): string {
+  if (step.type === 'start' || step.type === 'release') return `task ${step.task.id}`;
+  // `close` removes the checkout that the other two run in.
+  if (['probe', 'measure', 'close'].includes(step.type)) return 'baseline';
+  return step.type === 'post' ? step.type : 'branch';
+}
+
+function signatureOf(step: Step): string {
+  if (step.type === 'post') return `post ${step.notice.number}`;
+  if (step.type === 'measure') return `measure ${step.task.id} ${step.task.startCommit ?? ''}`;
+  if ('epoch' in step) return `${step.type} ${step.epoch}`;
+  return 'task' in step
+    ? `${step.type} ${step.task.id} ${step.task.round}.${step.task.submission}`
+    : step.type;
+}

@@ -1,0 +1,155 @@
+import { createHash } from 'node:crypto';
+import path from 'node:path';
+import { GenieError } from '../../../../protocol/errors';
+import { oneLine } from '../../../../protocol/text';
+import type { Worktree } from '../../../entities/worktree';
+import type { Git } from '../../../system/git/run';
+import { isFolder } from '../../../support/files';
+import type { Environment } from '../../../support/programs';
+import { BASELINE } from '../../teams/worktrees';
+import { lackingDependency } from '../checks/dependencies';
+import type { StepContext } from '../context';
+import type { Suite } from '../../../domain/run';
+import { validate, type Outcome } from '../validation';
+import { CheckTree } from './check-tree';
+
+/** The checks can't say anything until a person has mended the set-up. No agent is to blame. */
+export class MissingDependency extends GenieError {
+  constructor(message: string) {
+    super('setup_failed', message);
+  }
+}
+
+function hasPassed(outcomes: Outcome[]): boolean {
+  return outcomes.every(({ failure }) => failure === null);
+}
+
+/** A checkout that no agent works in, and the checks that run there. */
+export class CheckRunner {
+  private constructor(
+    private readonly context: StepContext,
+    private readonly worktree: Worktree,
+    private readonly tree: CheckTree,
+    readonly git: Git,
+  ) {}
+
+  static async open(context: StepContext, git: Git, label: string, commit: string): Promise<CheckRunner> {
+    const worktree = await context.worktrees.ensure(context.current.team, label, {
+      from: commit,
+      branch: false,
+    });
+    const there = git.at(worktree.path);
+    const checkout = new CheckRunner(context, worktree, await CheckTree.open(there), there);
+    await checkout.moveTo(commit);
+    return checkout;
+  }
+
+  moveTo(commit: string): Promise<void> {
+    return this.tree.moveTo(commit);
+  }
+
+  async checkAll(suites: Suite[]): Promise<Outcome[]> {
+    const outcomes: Outcome[] = [];
+    for (const suite of suites) {
+      if (!outcomes.at(-1)?.hasTimedOut) outcomes.push(...(await this.check(suite)));
+    }
+    return outcomes;
+  }
+
+  /** Runs a suite on HEAD, unless it has passed on the same files. A flaky test is no fault of the work, so a failure gets one rerun. */
+  async check(suite: Suite): Promise<Outcome[]> {
+    const { current, report } = this.context;
+    const tree = await this.tree.id();
+    const digest = createHash('sha256')
+      .update(JSON.stringify([tree, suite]))
+      .digest('base64url')
+      .slice(0, 22);
+    if (current.run.passed.includes(digest)) return suite.map(passedEarlier);
+    const outcomes = await this.attempt(suite, this.timeoutMs(), { isRerunFree: true });
+    if (hasPassed(outcomes)) await report({ type: 'passed', digest });
+    return outcomes;
+  }
+
+  /** Throws `MissingDependency` if a check fails for want of one, also after another run of the set-up. */
+  async attempt(
+    suite: Suite,
+    timeoutMs: number,
+    { isRerunFree }: { isRerunFree: boolean },
+  ): Promise<Outcome[]> {
+    const { worktrees, current } = this.context;
+    await this.tree.setUp((force) => worktrees.refresh(current.team, this.worktree.label, { force }));
+    const first = await this.run(suite, timeoutMs);
+    // A manifest can change without its lockfile.
+    if (await this.lackIn(first)) await worktrees.refresh(current.team, this.worktree.label, { force: true });
+    else if (hasPassed(first) || !isRerunFree) return first;
+    const second = await this.run(suite, timeoutMs);
+    const lack = await this.lackIn(second);
+    if (lack) throw new MissingDependency(lack);
+    return second;
+  }
+
+  /** Every check runs, so that all failures show at once, until one runs out of time. */
+  private run(suite: Suite, timeoutMs: number): Promise<Outcome[]> {
+    const { teams, clock, signal, current } = this.context;
+    const { team } = current;
+    const { path: cwd, portBase, label } = this.worktree;
+    const env = { ...withVenv(teams.environmentOf(team), cwd), GENIE_PORT_BASE: String(portBase) };
+    const request = { team, isBaseline: label === BASELINE, cwd, env, timeoutMs, signal };
+    return this.tree.withoutTrace(async () => {
+      const outcomes: Outcome[] = [];
+      for (const command of suite) {
+        if (outcomes.at(-1)?.hasTimedOut) break;
+        outcomes.push(await validate({ ...request, command }, clock));
+      }
+      return outcomes;
+    });
+  }
+
+  private timeoutMs(): number {
+    const { settings, current } = this.context;
+    return settings.forWorkspace(current.team.workspace).settings.wishes.validationTimeout * 1000;
+  }
+
+  /** The cause and the remedy, or null. */
+  private async lackIn(outcomes: Outcome[]): Promise<string | null> {
+    const { workspace } = this.context.current.team;
+    const hasSetup = this.context.settings.forWorkspace(workspace).settings.teams.setup !== undefined;
+    for (const { command, output } of outcomes.filter(({ failure }) => failure !== null)) {
+      const lack = await lackingDependency(this.git, workspace, output, { hasSetup, check: command });
+      if (!lack) continue;
+      const cause = `The check "${oneLine(command, 100)}" can't run, because ${oneLine(lack.missing, 100)} is not installed in genie's checkout.`;
+      return `${cause} ${this.remedy(lack.setup, hasSetup)}`;
+    }
+    return null;
+  }
+
+  private remedy(installer: string | null, hasSetup: boolean): string {
+    const { settings, current } = this.context;
+    const { workspace } = current.team;
+    const { state, values } = settings.trust(workspace);
+    if (state !== 'trusted' && values.some(({ key }) => key === 'teams.setup'))
+      return "The repository's teams.setup waits for your trust: run 'genie trust'.";
+    const command = JSON.stringify(installer ?? '<the command that installs it>');
+    return !hasSetup
+      ? `Add a set-up: put "teams": {"setup": ${command}} in .genie/workspace.json, and run 'genie trust'.`
+      : `The set-up does not install it: add ${command} to the setting teams.setup.`;
+  }
+}
+
+/** The user's own virtual environment would import the code of their checkout, and an inactive one is not found at all. */
+function withVenv(env: Environment, cwd: string): Environment {
+  const venv = ['.venv', 'venv']
+    .map((name) => path.join(cwd, name))
+    .find((folder) => isFolder(path.join(folder, 'bin')));
+  if (venv === undefined) return env;
+  return {
+    ...env,
+    VIRTUAL_ENV: venv,
+    PATH: [path.join(venv, 'bin'), env.PATH].filter(Boolean).join(path.delimiter),
+  };
+}
+
+function passedEarlier(command: string): Outcome {
+  const output = `$ ${command.trim()}\n(passed earlier on the same files)`;
+  return { command, output, failure: null, hasTimedOut: false };
+}

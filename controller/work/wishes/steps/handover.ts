@@ -1,0 +1,121 @@
+// Turns what an agent has left in its worktree into a commit that holds its work, and nothing else.
+import { GenieError, messageOf } from '../../../../protocol/errors';
+import { oneLine } from '../../../../protocol/text';
+import { commitOf, newFilesIn } from '../../../system/git/changes';
+import { commitAll, hasOwnCommits } from '../../../system/git/commit';
+import { changesNothing, isAncestor, onlyMerges, squashed, startsOf } from '../../../system/git/history';
+import { workInLocalFiles } from '../../../system/git/local-files';
+import { historyHoldsLocalFiles } from '../../../system/git/local-history';
+import type { Git } from '../../../system/git/run';
+import type { Finding } from '../../../system/secrets/scan';
+import { isPassing } from '../../../system/store/outage';
+import { tipOf, type StepContext } from '../context';
+import type { Fact } from '../facts';
+import { describe, PublishGuard, Unpublishable } from '../publish-guard';
+import { earlierBases } from '../rewritten-base';
+import { nameOf, type Task } from '../../../domain/run';
+import { stageMarkedConflicts } from './conflicts';
+
+/** A folder of build output that nobody ignored can hold thousands. */
+const MAX_NAMED_FILES = 200;
+
+/** Without a commit, the fact sends the work back. `pulled` are the commits of the base that came along with it. */
+type Handover = { commit: null; fact: Fact } | { commit: string; pulled: string[]; fact: Fact };
+
+export function subjectOf(task: Task): string {
+  return oneLine(task.title || nameOf(task), 72);
+}
+
+export async function commitWork(context: StepContext, task: Task, own: Git): Promise<Handover> {
+  const { teams, current } = context;
+  const about = { task: task.id, submission: task.submission };
+  const back = (fact: Fact): Handover => ({ commit: null, fact });
+  const { team, run } = current;
+  const git = teams.gitOf(team);
+  const [guard, tip, bases, localBase] = await Promise.all([
+    PublishGuard.of(teams, team, run.allowedFiles),
+    tipOf(git, team),
+    earlierBases(git, team, run.bases),
+    commitOf(git, `refs/heads/${team.base}`),
+  ]);
+  const except = [tip, ...(task.commit === null ? [] : [task.commit])];
+  const given = [...except, ...guard.given];
+  // What an agent pulls is not its work, also where the base has not published it or has dropped it since.
+  const others = [...given, ...bases, ...(localBase === null ? [] : [localBase])];
+  const message = [subjectOf(task), task.summary].filter(Boolean).join('\n\n');
+  try {
+    await stageMarkedConflicts(own);
+    const leaveOut = await filesToLeaveOut(own, others);
+    const files = leaveOut.slice(0, MAX_NAMED_FILES);
+    if (!task.objections.includes('new-files') && files.some((file) => !task.leftOut.includes(file)))
+      return back({ ...about, type: 'new-files', files });
+
+    const { head, inHistory } = await commitVetted(own, message, leaveOut, (commit) =>
+      guard.scan(commit, except),
+    );
+    const [local, overwritten, starts, hasSameFiles] = await Promise.all([
+      historyHoldsLocalFiles(own, given),
+      workInLocalFiles(own),
+      startsOf(own, head, others),
+      changesNothing(own, tip, head),
+    ]);
+    // What genie itself put into the worktree is taken out without a word.
+    const leaks = inHistory.filter(({ file }) => file === null || !local.includes(file));
+    if (leaks.length > 0 && !task.objections.includes('history'))
+      return back({ ...about, type: 'tainted-history', output: describe(leaks) });
+    const isTainted = leaks.length + local.length > 0;
+    const commit = isTainted ? await squashed(own, head, given, await guard.mask(message)) : head;
+    const pulled: string[] = [];
+    for (const start of starts) if (start !== tip && !(await isAncestor(own, start, tip))) pulled.push(start);
+    // Where genie has merged the base in for a fix, keeping the team's side of each conflict is work too.
+    const isEmpty =
+      task.commit === null && (hasSameFiles || (pulled.length > 0 && (await onlyMerges(own, head, others))));
+    const withheld = overwritten.slice(0, MAX_NAMED_FILES);
+    return { commit, pulled, fact: { ...about, type: 'committed', leftOut: files, withheld, isEmpty } };
+  } catch (error) {
+    if (isPassing(error)) throw error;
+    if (error instanceof Unpublishable)
+      return back({ ...about, type: 'held', files: error.files, output: error.message });
+    if (error instanceof GenieError && error.code === 'conflict_markers')
+      return back({ ...about, type: 'unresolved', output: error.message });
+    // Whatever else is wrong in its own worktree is this task's trouble, not the team's.
+    return back({ ...about, type: 'failed', output: messageOf(error) });
+  }
+}
+
+/** An agent that commits has chosen what belongs to its work. A repository inside the worktree never does. */
+async function filesToLeaveOut(own: Git, given: string[]): Promise<string[]> {
+  const files = await newFilesIn(own);
+  return files.length > 0 && (await hasOwnCommits(own, given))
+    ? files
+    : files.filter((file) => file.endsWith('/'));
+}
+
+/** Throws, with nothing committed, if the files must not be published. Else returns what only earlier commits hold. */
+async function commitVetted(
+  own: Git,
+  message: string,
+  leaveOut: string[],
+  scan: (commit: string) => Promise<Finding[]>,
+): Promise<{ head: string; inHistory: Finding[] }> {
+  let vetted = '';
+  let inHistory: Finding[] = [];
+  async function vet(commit: string): Promise<void> {
+    [vetted, inHistory] = [commit, await scan(commit)];
+    if (inHistory.some(({ isInTip }) => isInTip)) throw new Unpublishable(inHistory);
+  }
+  const head = await commitAll(own, message, { leaveOut, vet });
+  if (head !== vetted) {
+    // A commit hook may have changed the files or the message.
+    const contents = await own.run([
+      'log',
+      '--no-walk=unsorted',
+      '--no-show-signature',
+      '--format=%T %P %B%x00',
+      head,
+      vetted,
+    ]);
+    if (new Set(contents.split('\0', 2).map((each) => each.trim())).size > 1) await vet(head);
+  }
+  return { head, inHistory };
+}

@@ -1,0 +1,110 @@
+// The final check: the fresh base merged in, after what others pushed to the pull request, and every check on the result.
+import { GenieError } from '../../../../protocol/errors';
+import { oneLine } from '../../../../protocol/text';
+import { changesNothing } from '../../../system/git/history';
+import type { Git } from '../../../system/git/run';
+import { OWN } from '../../teams/worktrees';
+import { complaintAbout, logOf, resultsOf } from '../checks/outcomes';
+import { gitOf, setUpAgain, tipOf, type StepContext } from '../context';
+import type { Fact } from '../facts';
+import { maskedIn } from '../publish-guard';
+import { removedFromBase, standInFor, transplant } from '../rewritten-base';
+import { suitesFor } from '../../../domain/run';
+import { freshBase, isPartOf, pushedByOthers } from '../upstream';
+import { restoredIn } from './changed-tests';
+import { MissingDependency } from './checkout';
+import { land, type Candidate, type Judgement } from './landing';
+
+export async function integrate(context: StepContext, epoch: number): Promise<Fact[]> {
+  const { teams, current, report } = context;
+  const { team } = current;
+  const git = await gitOf(teams, team);
+  const base = await freshBase(teams, git, team);
+  await report({ type: 'base-seen', commit: base });
+  const tip = await tipOf(git, team);
+  const removed = await removedFromBase(git, team, { tip, base, seen: current.run.bases });
+  if (await changesNothing(git, removed[0] ?? base, tip)) {
+    const reason = `${team.branch} changes nothing against ${team.base}, so there is nothing to ship. Say what is missing with 'genie team revise ${team.name} "<text>"'.`;
+    return [{ type: 'team-blocked', reason }];
+  }
+  const pushed = await pushedByOthers(teams, git, team);
+  const commit = pushed ?? (removed.length === 0 ? base : await standInFor(git, base, removed));
+  const source = pushed ? 'what was pushed to the pull request' : team.base;
+  const mergeFirst = (await isPartOf(git, team, commit)) ? null : commit;
+  const failed = (findings: string): Fact => ({ type: 'integration-failed', epoch, findings, mergeFirst });
+
+  const landing = await land(context, git, commit, `Merge ${source} into ${team.branch}`, (candidate) =>
+    checkAll(context, epoch, candidate, failed),
+  );
+  switch (landing.type) {
+    case 'conflict':
+      return [failed(`The team's work conflicts with ${source} in: ${landing.files.join(', ')}.`)];
+    case 'refused':
+      return landing.facts;
+    case 'overtaken':
+      return [{ type: 'branch-moved', epoch }];
+    case 'landed':
+      if (!pushed && removed.length > 0) await leaveRemovedBehind(context, git, landing.commit, base, commit);
+      // The next round takes in the base, and checks the commit that is then the branch's.
+      if (pushed || removed.length > 0) return [{ type: 'branch-moved', epoch }];
+      await setUpAgain(context, OWN);
+      return [
+        ...landing.facts,
+        ...(await restoredIn(git, current.run, landing.commit)).map(({ id }): Fact => ({
+          type: 'tests-restored',
+          task: id,
+        })),
+        { type: 'integrated', epoch, commit: landing.commit, baseCommit: base },
+      ];
+  }
+}
+
+async function checkAll(
+  context: StepContext,
+  epoch: number,
+  { checkout, merged }: Candidate,
+  failed: (findings: string) => Fact,
+): Promise<Judgement> {
+  const suites = suitesFor(context.current.run);
+  if (suites.length === 0) return { mayLand: true, facts: [] };
+  const fails = (output: string): Fact => failed(`With all groups merged, the final check fails. ${output}`);
+  try {
+    const outcomes = await checkout.checkAll(suites);
+    const results = new Map(resultsOf(outcomes));
+    const checks = [...new Set(suites.flat())].map((command) => ({
+      command,
+      result: results.get(command) ?? null,
+    }));
+    const checked: Fact = {
+      type: 'final-checked',
+      epoch,
+      check: { ...logOf(outcomes), commit: merged, checks },
+    };
+    const complaint = complaintAbout(outcomes);
+    return complaint === null
+      ? { mayLand: true, facts: [checked] }
+      : { mayLand: false, facts: [checked, fails(await maskedIn(context, complaint))] };
+  } catch (error) {
+    // Two lockfiles may merge into one that does not install.
+    const isSetUp = error instanceof GenieError && error.code === 'setup_failed';
+    if (!isSetUp || error instanceof MissingDependency) throw error;
+    return { mayLand: false, facts: [fails(error.message)] };
+  }
+}
+
+async function leaveRemovedBehind(
+  context: StepContext,
+  git: Git,
+  tip: string,
+  base: string,
+  standIn: string,
+): Promise<void> {
+  const { team, wish } = context.current;
+  const log = ['log', '--no-merges', '--no-show-signature', '--reverse', '--format=- %s'];
+  const subjects = await git.run([...log, tip, '--not', standIn, base, '--']);
+  const message = await maskedIn(
+    context,
+    `${oneLine(wish?.title ?? `Work of ${team.name}`, 72)}\n\n${subjects}`,
+  );
+  await transplant(git, team, { tip, base, message });
+}

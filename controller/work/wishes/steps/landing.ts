@@ -1,0 +1,90 @@
+import { GenieError } from '../../../../protocol/errors';
+import { unlockRefs, unlockWorktree } from '../../../system/git/locks';
+import type { Git } from '../../../system/git/run';
+import { isFolder } from '../../../support/files';
+import { CHECK } from '../../teams/worktrees';
+import { tipOf, type StepContext } from '../context';
+import type { Fact } from '../facts';
+import { CheckRunner } from './checkout';
+import { mergeInto } from './conflicts';
+import { filesInTheWay, pastHalfWritten } from './half-written';
+
+/** What the team's branch would move to, from `tip`. It is checked out. */
+export interface Candidate {
+  checkout: CheckRunner;
+  tip: string;
+  merged: string;
+}
+
+export interface Judgement {
+  mayLand: boolean;
+  facts: Fact[];
+}
+
+export type Landing =
+  | { type: 'landed'; commit: string; facts: Fact[] }
+  | { type: 'refused'; facts: Fact[] }
+  | { type: 'conflict'; tip: string; files: string[] }
+  /** Someone committed to the team's branch meanwhile, so it is all to be done again. */
+  | { type: 'overtaken' };
+
+/** Merges `commit` with the team's branch, has the result judged, and moves the branch to exactly what passed. */
+export async function land(
+  context: StepContext,
+  git: Git,
+  commit: string,
+  message: string,
+  judge: (candidate: Candidate) => Promise<Judgement>,
+): Promise<Landing> {
+  const tip = await tipOf(git, context.current.team);
+  const checkout = await CheckRunner.open(context, git, CHECK, tip);
+  const files = await mergeInto(checkout.git, commit, ['-m', message]);
+  let hasLanded = false;
+  try {
+    if (files.length > 0) return { type: 'conflict', tip, files };
+    const merged = await checkout.git.run(['rev-parse', 'HEAD']);
+    const { mayLand, facts } = await judge({ checkout, tip, merged });
+    if (!mayLand) return { type: 'refused', facts };
+    context.signal.throwIfAborted();
+    hasLanded = await fastForward(context, git, tip, merged);
+    return hasLanded ? { type: 'landed', commit: merged, facts } : { type: 'overtaken' };
+  } finally {
+    // A merge that was turned down is nobody's work, and must not look like some when the team is disbanded.
+    if (!hasLanded) await checkout.moveTo(tip).catch(() => undefined);
+  }
+}
+
+async function fastForward(
+  { current: { team } }: StepContext,
+  git: Git,
+  tip: string,
+  commit: string,
+): Promise<boolean> {
+  if ((await tipOf(git, team)) !== tip) return false;
+  if (commit === tip) return true;
+  const reference = `refs/heads/${team.branch}`;
+  const checkout = await git.run(['for-each-ref', '--format=%(worktreepath)', reference]);
+  if (checkout !== team.worktree && isFolder(checkout)) {
+    throw new GenieError(
+      'invalid_state',
+      `${team.branch} is checked out in ${checkout}, which genie leaves alone. Switch that to another branch.`,
+    );
+  }
+  const there = git.at(checkout);
+  await (isFolder(checkout) ? unlockWorktree(there) : unlockRefs(git, [reference]));
+  try {
+    // Where the branch is checked out, its files move with it.
+    const merge = ['merge', '--quiet', '--ff-only', '--no-overwrite-ignore', '--no-autostash', commit];
+    if (isFolder(checkout)) await pastHalfWritten(there, commit, () => there.run(merge));
+    else await git.run(['update-ref', reference, commit, tip]);
+    return true;
+  } catch (error) {
+    if ((await tipOf(git, team)) !== tip) return false;
+    const files = filesInTheWay(error).join(', ');
+    if (files === '') throw error;
+    throw new GenieError(
+      'invalid_state',
+      `Uncommitted changes in ${team.worktree} are in the way: ${files}. Commit or stash them.`,
+    );
+  }
+}

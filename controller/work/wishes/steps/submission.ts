@@ -1,0 +1,103 @@
+// The step that takes an agent's `done` to the team's branch, or back to the agent.
+import path from 'node:path';
+import { GenieError, messageOf } from '../../../../protocol/errors';
+import type { Git } from '../../../system/git/run';
+import { isPassing } from '../../../system/store/outage';
+import { INSTALLERS } from '../../../system/git/lockfiles';
+import { OWN } from '../../teams/worktrees';
+import { complaintAbout, logOf, resultsOf } from '../checks/outcomes';
+import { gitOf, setUpAgain, worktreeLabelOf, type StepContext } from '../context';
+import type { Fact } from '../facts';
+import { maskedIn } from '../publish-guard';
+import { nameOf, suitesFor, type Task, type TestChange } from '../../../domain/run';
+import { testChangeIn } from './changed-tests';
+import { MissingDependency } from './checkout';
+import { mergeInto } from './conflicts';
+import { commitWork, subjectOf } from './handover';
+import { land, type Candidate, type Judgement } from './landing';
+
+const MIN_REASON_WORDS = 4;
+const MANIFEST =
+  /^(package\.json|requirements.*\.txt|pyproject\.toml|Gemfile|composer\.json|Cargo\.toml|go\.mod)$/;
+
+export async function merge(context: StepContext, task: Task): Promise<Fact[]> {
+  const { teams, worktrees, current, signal, report } = context;
+  const about = { task: task.id, submission: task.submission };
+  const git = await gitOf(teams, current.team);
+  const worktree = worktrees.find(current.team, worktreeLabelOf(task));
+  if (!worktree) return [{ ...about, type: 'failed', output: 'There is no worktree for it yet.' }];
+  const own = git.at(worktree.path);
+  const handover = await commitWork(context, task, own);
+  if (handover.commit === null) return [handover.fact];
+  const { commit, pulled, fact } = handover;
+  // Work without a change may end here, which makes this step no longer due.
+  await report(fact);
+  signal.throwIfAborted();
+
+  const message = `Merge ${nameOf(task)}: ${subjectOf(task)}`;
+  const landing = await land(context, git, commit, message, (candidate) =>
+    judge(context, task, candidate, pulled),
+  );
+  switch (landing.type) {
+    case 'landed':
+      await setUpAgain(context, OWN);
+      return landing.facts;
+    case 'refused':
+      return landing.facts;
+    case 'conflict':
+      try {
+        await mergeInto(own, landing.tip);
+        await setUpAgain(context, worktree.label);
+        return [{ ...about, ...landing, type: 'conflicted' }];
+      } catch (error) {
+        if (isPassing(error)) throw error;
+        const output = `It conflicts with ${current.team.branch}. ${messageOf(error)}`;
+        return [{ ...about, type: 'unresolved', output }];
+      }
+    case 'overtaken':
+      return [];
+  }
+}
+
+async function judge(
+  context: StepContext,
+  task: Task,
+  candidate: Candidate,
+  pulled: string[],
+): Promise<Judgement> {
+  const about = { task: task.id, submission: task.submission };
+  const refuse = (fact: Fact): Judgement => ({ mayLand: false, facts: [fact] });
+  let change: TestChange | null;
+  try {
+    const outcomes = await candidate.checkout.checkAll(suitesFor(context.current.run, task));
+    if (outcomes.length > 0)
+      await context.report({ ...about, type: 'checked', results: resultsOf(outcomes), log: logOf(outcomes) });
+    const complaint = complaintAbout(outcomes);
+    if (complaint !== null)
+      return refuse({ ...about, type: 'failed', output: await maskedIn(context, complaint) });
+    change = await testChangeIn(context, task, candidate, pulled);
+  } catch (error) {
+    const isSetUp = error instanceof GenieError && error.code === 'setup_failed';
+    // A set-up that the work did not touch is the team's trouble, and costs the agent no try.
+    if (!isSetUp || error instanceof MissingDependency) throw error;
+    if (!(await changesDependencies(candidate.checkout.git, candidate))) throw error;
+    return refuse({ ...about, type: 'failed', output: error.message });
+  }
+  if (change && !hasAnswered(task)) return refuse({ ...about, type: 'tests-changed', change });
+  return { mayLand: true, facts: [{ ...about, type: 'merged', testChange: change }] };
+}
+
+/** A model may fill in a reason that nobody asked for, with words such as "Task complete". */
+function hasAnswered({ objections, explanation, summary }: Task): boolean {
+  if (objections.includes('tests-changed')) return true;
+  return (
+    explanation !== null && explanation !== summary && explanation.split(/\s+/).length >= MIN_REASON_WORDS
+  );
+}
+
+async function changesDependencies(git: Git, { tip, merged }: Candidate): Promise<boolean> {
+  const names = (await git.list(['diff', '--name-only', '-z', tip, merged, '--'])).map((file) =>
+    path.basename(file),
+  );
+  return names.some((name) => Object.hasOwn(INSTALLERS, name) || MANIFEST.test(name));
+}

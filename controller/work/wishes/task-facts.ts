@@ -1,0 +1,274 @@
+import { isDeepStrictEqual } from 'node:util';
+import { isProof, type CheckLog, type CheckResult, type ReviewVerdict } from '../../../protocol/runs';
+import * as say from './notices';
+import {
+  isFinished,
+  isUnderWay,
+  suiteOf,
+  untried,
+  withNotice,
+  withTask,
+  type Objection,
+  type Run,
+  type Task,
+  type TestChange,
+} from '../../domain/run';
+
+const MAX_FAILURES = 3;
+const MAX_UNRESOLVED = 3;
+const MAX_HOLDS = 3;
+
+/** By command. One that is missing did not run to its end. */
+export type Results = [command: string, result: CheckResult][];
+
+/** Something that happened to one task. */
+export type TaskFact =
+  | { type: 'dispatched' }
+  | { type: 'started'; round: number; agent: string; from: string }
+  | { type: 'measured'; commit: string; suite: string[]; results: Results }
+  | { type: 'signalled-done'; summary: string | null; reason: string | null }
+  | { type: 'verdict'; verdict: ReviewVerdict; notes: string | null }
+  | { type: 'new-files'; submission: number; files: string[] }
+  | { type: 'held'; submission: number; files: string[]; output: string }
+  | { type: 'tainted-history'; submission: number; output: string }
+  | { type: 'committed'; submission: number; leftOut: string[]; withheld: string[]; isEmpty: boolean }
+  | { type: 'checked'; submission: number; results: Results; log: CheckLog }
+  | { type: 'tests-changed'; submission: number; change: TestChange }
+  | { type: 'tests-restored' }
+  | { type: 'merged'; submission: number; testChange: TestChange | null }
+  | { type: 'failed'; submission: number; output: string }
+  | { type: 'conflicted'; submission: number; tip: string; files: string[] }
+  | { type: 'unresolved'; submission: number; output: string }
+  | { type: 'blocked'; reason: string }
+  | { type: 'rested' }
+  | { type: 'stuck'; prompt: string; need: string }
+  | { type: 'reset' }
+  | { type: 'skipped' }
+  | { type: 'released'; rescue: string | null };
+
+export function afterTaskFact(run: Run, task: Task, fact: TaskFact): Run {
+  const change = (changes: Partial<Task>): Run => withTask(run, task.id, changes);
+  const isWorking = task.state === 'working';
+  if ('submission' in fact && (task.state !== 'validating' || task.submission !== fact.submission))
+    return run;
+  switch (fact.type) {
+    case 'dispatched':
+      return task.state === 'ready' ? { ...change({ state: 'working' }), leadSilences: 0 } : run;
+    case 'started':
+      // A new agent may take over the worktree of a lost one.
+      return task.round === fact.round
+        ? change({ agent: fact.agent, startCommit: task.startCommit ?? fact.from })
+        : run;
+    case 'measured': {
+      if (task.startCommit !== fact.commit || !isDeepStrictEqual(suiteOf(task), fact.suite)) return run;
+      const results = new Map(fact.results);
+      const checks = task.checks.map((check) => ({ ...check, before: results.get(check.command) ?? null }));
+      return change({ checks, isMeasured: true });
+    }
+    case 'signalled-done':
+      return canSubmit(task) ? submitted(run, task, fact) : run;
+    case 'new-files':
+      return object(run, task, 'new-files', say.newFiles(fact.files));
+    case 'held':
+      return afterHold(run, task, fact.files, fact.output);
+    case 'tainted-history':
+      return object(run, task, 'history', say.taintedHistory(fact.output));
+    case 'committed':
+      return afterCommit(run, task, fact);
+    case 'checked': {
+      const results = new Map(fact.results);
+      const checks = task.checks.map((check) => ({ ...check, after: results.get(check.command) ?? null }));
+      return change({ checks, log: fact.log });
+    }
+    case 'tests-changed':
+      return object(
+        change({ testChange: fact.change, explanation: null }),
+        task,
+        'tests-changed',
+        say.testsChanged(fact.change),
+      );
+    case 'tests-restored':
+      return change({ testChange: null });
+    case 'verdict':
+      if (task.kind !== 'review' || isFinished(task)) return run;
+      return change({
+        state: 'merged',
+        verdict: fact.verdict,
+        summary: fact.notes,
+        reason: null,
+        leftOver: task.round,
+      });
+    case 'merged':
+      return {
+        ...change({
+          state: 'merged',
+          attempts: task.attempts + 1,
+          leftOver: task.round,
+          testChange: fact.testChange,
+          // Between two tries, more than the code may have changed. A failure that is proof must show again.
+          isMeasured: task.isMeasured && (task.attempts === 0 || !task.checks.some(isProof)),
+        }),
+        finalCheck: null,
+      };
+    case 'failed':
+      return afterFailure(run, task, fact.output);
+    case 'conflicted': {
+      const text = say.conflict(fact.files);
+      // The same conflict again means that it was not resolved.
+      if (task.conflictWith === fact.tip) return afterUnresolved(run, task, text);
+      return withNotice(change({ state: 'working', conflictWith: fact.tip, unresolved: 0 }), task.id, text);
+    }
+    case 'unresolved':
+      return afterUnresolved(run, task, fact.output);
+    case 'blocked':
+      return isWorking || task.state === 'ready' ? block(change({ isEmpty: false }), task, fact.reason) : run;
+    case 'rested':
+      if (!isWorking) return run;
+      if (task.silences >= 2)
+        return block(run, task, `Its agent stopped working without a signal, also after a reminder.`);
+      return task.silences === 0
+        ? withNotice(change({ silences: 1 }), task.id, say.reminder(task))
+        : withNotice(change({ silences: 2 }), null, say.silentMember(task));
+    case 'stuck':
+      if (!isWorking) return run;
+      if (task.escalated === fact.prompt)
+        return block(run, task, `Its agent is stuck, and nobody got it going: ${fact.need}`);
+      return withNotice(change({ escalated: fact.prompt }), null, say.stuckMember(task, fact.need));
+    case 'reset':
+    case 'skipped': {
+      if (isFinished(task) || (task.state === 'validating' && run.blocker === null)) return run;
+      const state = fact.type === 'reset' ? 'waiting' : 'skipped';
+      const outbox = run.outbox.filter((notice) => notice.task !== task.id);
+      const changes = {
+        ...nextRound(task),
+        ...unworked(task),
+        state,
+        leftOver: task.leftOver ?? task.round,
+      } as const;
+      return { ...change(state === 'waiting' ? { ...changes, attempts: 0 } : changes), outbox };
+    }
+    case 'released':
+      return change({ leftOver: null, rescue: fact.rescue ?? task.rescue });
+  }
+}
+
+/** A second `done` takes in what was changed since the first, and a blocked agent may have mended its work. */
+export function canSubmit(task: Task): boolean {
+  return task.kind !== 'review' && (isUnderWay(task) || (task.state === 'blocked' && task.agent !== null));
+}
+
+function submitted(run: Run, task: Task, { summary, reason }: TaskFact & { type: 'signalled-done' }): Run {
+  const submission = run.counter + 1;
+  // A reason that answers a question about files explains no change to a test.
+  const isAboutFiles = ['new-files', 'history'].includes(task.objections.at(-1) ?? '');
+  const next = withTask(run, task.id, {
+    state: 'validating',
+    submission,
+    silences: 0,
+    reason: null,
+    held: [],
+    heldFor: null,
+    isEmpty: false,
+    testChange: null,
+    summary: summary ?? task.summary,
+    explanation: (isAboutFiles ? null : reason) ?? task.explanation,
+  });
+  return { ...next, counter: submission };
+}
+
+/** It uses up no try. */
+function object(run: Run, task: Task, objection: Objection, text: string): Run {
+  const objections = [...task.objections, objection];
+  return withNotice(withTask(run, task.id, { state: 'working', objections }), task.id, text);
+}
+
+/** With a change, or a reason for none, the validation goes on. A person's request can't be explained away. */
+function afterCommit(
+  run: Run,
+  task: Task,
+  { leftOut, withheld, isEmpty }: TaskFact & { type: 'committed' },
+): Run {
+  const noted = withTask(run, task.id, { leftOut, withheld, isEmpty });
+  const { explanation, isRequested, objections } = task;
+  if (!isEmpty || (explanation !== null && !isRequested)) return noted;
+  if (explanation !== null) return block(noted, task, `It changed nothing. Its agent says: ${explanation}`);
+  return objections.includes('no-change')
+    ? block(noted, task, 'It changed nothing, and its agent gave no reason, also when asked.')
+    : object(noted, task, 'no-change', say.noChange(task));
+}
+
+/** The notice also says that the commits will be squashed, so that needs no objection of its own. */
+function afterHold(run: Run, task: Task, held: string[], output: string): Run {
+  const holds = task.holds + 1;
+  const counted = withTask(run, task.id, { held, heldFor: output, holds });
+  return holds < MAX_HOLDS
+    ? object(counted, task, 'history', say.held(output))
+    : block(counted, task, `It came back ${holds} times.`);
+}
+
+/** The next try is other work, so what was objected to and explained does not carry over. */
+function afterFailure(run: Run, task: Task, output: string): Run {
+  const failures = task.failures + 1;
+  const counted = withTask(run, task.id, {
+    state: 'working',
+    failures,
+    attempts: task.attempts + 1,
+    objections: [],
+    explanation: null,
+  });
+  if (failures < MAX_FAILURES)
+    return withNotice(counted, task.id, say.failedValidation(task, output, MAX_FAILURES - failures));
+  return block(counted, task, `Its validation failed ${failures} times. ${output}`);
+}
+
+/** No validation ran, so it uses up none of their tries. It has its own, or it could come back for ever. */
+function afterUnresolved(run: Run, task: Task, output: string): Run {
+  const unresolved = task.unresolved + 1;
+  const counted = withTask(run, task.id, { state: 'working', unresolved });
+  if (unresolved < MAX_UNRESOLVED) return withNotice(counted, task.id, say.unresolvedConflict(output));
+  return block(counted, task, `Its conflict came back unresolved ${unresolved} times. ${output}`);
+}
+
+/** Whoever may let a file through must see what was found in it, whatever the agent says of it. */
+function block(run: Run, task: Task, cause: string): Run {
+  const { heldFor } = run.tasks.find(({ id }) => id === task.id) ?? task;
+  const reason = heldFor === null ? cause : `Its work must not be published. ${heldFor}\n${cause}`;
+  return withNotice(
+    withTask(run, task.id, { state: 'blocked', reason }),
+    null,
+    say.blockedTask(task, reason),
+  );
+}
+
+export const FRESH = {
+  failures: 0,
+  unresolved: 0,
+  holds: 0,
+  held: [],
+  heldFor: null,
+  objections: [],
+  explanation: null,
+  silences: 0,
+  escalated: null,
+  conflictWith: null,
+  reason: null,
+} satisfies Partial<Task>;
+
+/** Without all that is known of work which has been put aside. */
+function unworked(task: Task): Partial<Task> {
+  return {
+    checks: suiteOf(task).map(untried),
+    startCommit: null,
+    isMeasured: false,
+    summary: null,
+    leftOut: [],
+    withheld: [],
+    isEmpty: false,
+    testChange: null,
+    log: null,
+  };
+}
+
+export function nextRound({ round }: Task): Partial<Task> {
+  return { ...FRESH, round: round + 1, agent: null };
+}

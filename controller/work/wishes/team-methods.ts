@@ -1,0 +1,93 @@
+import { randomUUID } from 'node:crypto';
+import { GenieError } from '../../../protocol/errors';
+import type { Directory } from '../../state/agents/directory';
+import type { Rights } from '../../agents/approvals/rights';
+import type { Handlers } from '../../system/rpc/handlers';
+import type { SettingsReader } from '../../config/settings/reader';
+import type { Teams } from '../../state/teams/teams';
+import { leadBrief } from './briefs';
+import type { WishEngine } from './engine';
+import { acceptWish, untrustedCommands } from './intake';
+import { hasEnded, newRun, suiteOf, withNotice, type Run } from '../../domain/run';
+
+const UNTRUSTED =
+  "Without trust, the wish's agents may stop at their provider's folder-trust dialog. 'genie trust' gets them past it.";
+
+/** `teams/create` with a wish: the wish is checked and frozen first, and runs once the team exists. */
+export function creatingWithWish(
+  deps: { teams: Teams; directory: Directory; rights: Rights; settings: SettingsReader; engine: WishEngine },
+  create: Handlers['teams/create'],
+): Handlers['teams/create'] {
+  const { teams, directory, rights, settings, engine } = deps;
+  return async (params, call) => {
+    if (params.wish === undefined) {
+      if (params.dispatch !== undefined) throw new GenieError('usage', '--dispatch needs --wish.');
+      return create(params, call);
+    }
+    const { caller, signal } = call;
+    const { requestId: id = randomUUID(), repo, provider = null } = params;
+    const workspace = await directory.workspaceOf(caller, repo);
+    const isRepeat = teams.find(params.name)?.requestId === id;
+    const warnings: string[] = [];
+    if (!isRepeat) {
+      const { frozen, groups, reviewers, omissions, ...read } = await acceptWish(
+        workspace,
+        caller.cwd,
+        params.wish,
+        params,
+      );
+      warnings.push(...read.warnings);
+      const agent = directory.agentOf(caller);
+      const scripts = groups.flatMap(({ checks }) => checks).join('\n');
+      const without = omissions.map(({ text }) => `\n${text}`).join('');
+      if (agent)
+        await rights.consent(
+          { agent, requestId: id, signal },
+          `Start the wish "${frozen.slug}", which runs:\n${scripts}${without && `\n\nIt leaves out:${without}`}`,
+        );
+      // With no lead, nothing starts until a person dispatches it.
+      const dispatch = params.spawn ? (params.dispatch ?? 'auto') : 'lead';
+      const run: Run = { ...newRun(groups, dispatch, reviewers), phase: { name: 'probing' }, omissions };
+      await engine.prepare({
+        id,
+        teamId: null,
+        wish: frozen,
+        provider,
+        run: withNotice(run, null, leadBrief(run, frozen)),
+      });
+    }
+
+    try {
+      const created = await create({ ...params, requestId: id }, call);
+      const team = teams.get(params.name);
+      await engine.attach(id, team);
+      const trust = settings.trust(workspace);
+      const groups = (engine.runOf(team)?.run.tasks ?? []).map((task) => ({
+        id: task.id,
+        checks: suiteOf(task),
+      }));
+      warnings.push(...untrustedCommands(trust, groups, team.name, caller));
+      if (trust.state !== 'trusted') warnings.push(UNTRUSTED);
+      return { ...created, team: teams.viewOf(team), warnings: [...warnings, ...created.warnings] };
+    } catch (error) {
+      if (teams.find(params.name)?.requestId !== id) await engine.discard(id);
+      throw error;
+    }
+  };
+}
+
+/** `teams/done` by a person: the run ends first, so that it starts nobody in place of those who are stopped. */
+export function endingWish(
+  { engine, teams, directory }: { engine: WishEngine; teams: Teams; directory: Directory },
+  done: Handlers['teams/done'],
+): Handlers['teams/done'] {
+  return async (params, call) => {
+    const { caller } = call;
+    const name = params.team ?? directory.teamAround(caller);
+    const team = caller.session === undefined && name !== undefined ? teams.get(name) : undefined;
+    const current = team && engine.runOf(team);
+    if (current && !hasEnded(current.run))
+      await engine.apply(current, [{ type: 'ended', ending: { name: 'stopped' } }]);
+    return done(params, call);
+  };
+}
