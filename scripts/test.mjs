@@ -7,12 +7,13 @@ import { availableParallelism, tmpdir, totalmem } from 'node:os';
 import path from 'node:path';
 import { setUpTests } from './setup/index.mjs';
 import { ensureDependencies } from './setup/packages.mjs';
-import { main, readJson, root } from './setup/shell.mjs';
+import { main, note, readJson, root } from './setup/shell.mjs';
 import { ensurePrograms } from './setup/system.mjs';
 
 // A cached lint misses what a changed type means for the files that did not change.
 const CHECKS = [['lint', '--', '--no-cache'], ['types'], ['format:check'], ['package']];
 // On the real programs: a wish to its pull request, mail and approvals on each provider, and the installed editor.
+// Their tests that are marked @full are left out.
 const CORE = ['editor/wish', 'e2e/wish-run', 'e2e/mail', 'e2e/approvals'].map(
   (name) => `test/${name}.test.ts`,
 );
@@ -84,14 +85,16 @@ function plan(args) {
   const isFull = args[0] === '--full';
   if (args.length > 0 && !isFull) return { setUp: setUpTests, checks: [], mochaArgs: args };
   const real = isFull ? ['editor', 'e2e'].flatMap(filesOf) : CORE;
+  const filter = isFull ? args.slice(1) : ['--fgrep', '@full', '--invert'];
   const files = [...real, ...['integration', 'unit'].flatMap(filesOf)];
-  const mochaArgs = ['--parallel', '--jobs', String(JOBS), ...files, ...args.slice(1)];
+  const mochaArgs = ['--parallel', '--jobs', String(JOBS), ...files, ...filter];
   return { setUp: setUpTests, checks: CHECKS, mochaArgs };
 }
 
 await main(async () => {
   const { setUp, checks, mochaArgs } = plan(process.argv.slice(2));
   await setUp();
+  if (checks.length > 0) note(`Running ${checks.map(([name]) => name).join(', ')}...`);
   // Beside the tests, they would starve programs that have time limits.
   const results = await runChecks(checks);
   const { passes, failures } = await mocha(mochaArgs);

@@ -171,7 +171,7 @@ for (const provider of PROVIDERS) {
     });
 
     for (const [shape, body] of Object.entries(PASTES)) {
-      it(`gets its Enter when the controller is killed after pasting ${shape}`, async () => {
+      it(`gets its Enter when the controller is killed after pasting ${shape} @full`, async () => {
         await spawnIdle(box, 'a', provider);
         const { pid } = readControllerInfo(box.paths)!;
         const once = `set-hook -gu after-paste-buffer ; run-shell "kill -KILL ${pid}"`;

@@ -198,7 +198,7 @@ describe('from wish to pull request', function () {
     assert.deepEqual([existsSync(worktree), await box.json(['team', 'ls'])], [false, []]);
   });
 
-  it('comes to the same end when the controller is killed in each phase', async () => {
+  it('comes to the same end when the controller is killed in each phase @full', async () => {
     const mark = (name: string) => path.join(box.root, name);
     const holdAt = (name: string) =>
       `echo $$ >> ${mark(`${name}.pids`)}; while [ -e ${mark(name)} ]; do sleep 0.1; done`;

@@ -186,7 +186,7 @@ describe('a wish in the installed extension, with real agents', function () {
     await review();
   });
 
-  it('is steered by hand: a group started, the pull request opened, and changes asked for', async () => {
+  it('is steered by hand: a group started, the pull request opened, and changes asked for @full', async () => {
     box.model.on(
       told('by-hand', 'engineer', 'is group 1'),
       writeFile('cache.js', 'export const size = 10;\n'),
@@ -234,7 +234,7 @@ describe('a wish in the installed extension, with real agents', function () {
     );
   });
 
-  it('leaves something out only after a click, when it is run and when it is reloaded', async () => {
+  it('leaves something out only after a click, when it is run and when it is reloaded @full', async () => {
     await ui.run('View: Close All Editors');
     await box.json(['trust']);
     writeWish(box.repo, 'partial', [{ validation: 'true' }], '### Task 2: Docs\n\nWrite them.');
@@ -258,7 +258,7 @@ describe('a wish in the installed extension, with real agents', function () {
     await ui.status('partial goes on with the wish as it is now').waitFor();
   });
 
-  it('is dispatched by its lead', async () => {
+  it('is dispatched by its lead @full', async () => {
     const lead = gate(verb('work', { group: '1' }));
     const engineer = gate(done());
     box.model.on(told('led', 'team-lead', /Ready to start: group 1/), lead);
