@@ -66,6 +66,6 @@ export const benchmark: Benchmark = {
     yield { ...benchmark, contenders: [chain(5), chain(50)] };
     // Apart, since removing a worktree of so many files would slow the next contender.
     const title = 'The same, with a larger change to commit, scan and check out';
-    yield { ...benchmark, title, contenders: [chain(5), chain(5, 1000)] };
+    yield { ...benchmark, title, contenders: [{ ...chain(5), maxWallMs: undefined }, chain(5, 1000)] };
   },
 };

@@ -37,7 +37,7 @@ export function describe(findings: Finding[]): string {
   return ['Found:', ...lines, ...(more > 0 ? [`- and ${more} more`] : [])].join('\n');
 }
 
-/** Keeps a team's secrets, and files that are too large, out of its commits and its texts. */
+/** Keeps a team's secrets, and files that are too large, out of its commits. */
 export class PublishGuard {
   private constructor(
     private readonly git: Git,
@@ -50,15 +50,9 @@ export class PublishGuard {
   /** `allowed` are the files that a person has let through. */
   static async of(teams: Teams, team: Team, allowed: string[] = []): Promise<PublishGuard> {
     const git = teams.gitOf(team);
-    const [published, copied] = await Promise.all([
-      publishedOf(git, team),
-      isFolder(team.worktree) ? copiedFiles(git.at(team.worktree)) : [],
-    ]);
-    const files = [...copied].flatMap((file) =>
-      [team.workspace, team.worktree].map((root) => path.join(root, file)),
-    );
+    const [published, known] = await Promise.all([publishedOf(git, team), secretsOf(teams, team)]);
     const given = [team.baseCommit, ...published];
-    return new PublishGuard(git, knownSecrets(teams.environmentOf(team), files), allowed, given);
+    return new PublishGuard(git, known, allowed, given);
   }
 
   /** In the commits that `tip` has, and neither `except` nor `given`. */
@@ -66,28 +60,30 @@ export class PublishGuard {
     const { git, known, allowed, given } = this;
     return scanCommits(git, { tip, except: [...except, ...given] }, { known, allowed });
   }
-
-  async mask(text: string): Promise<string> {
-    return (await maskSecrets(text, this.known)).text;
-  }
-
-  /** For a text whose writer is there to correct it. */
-  async checkText(text: string): Promise<void> {
-    const [first] = (await maskSecrets(text, this.known)).found;
-    if (!first) return;
-    throw new GenieError(
-      'unpublishable',
-      `Line ${first.line} of the text for the pull request holds ${first.what}. Take it out, and try again.`,
-    );
-  }
 }
 
-/** For what goes into the status, a brief or a commit message. */
-export async function maskedIn(
-  { teams, current }: { teams: Teams; current: { team: Team } },
-  text: string,
-): Promise<string> {
-  return (await PublishGuard.of(teams, current.team)).mask(text);
+/** For what goes into the status, a brief, a commit message or the pull request. */
+export async function masked(teams: Teams, team: Team, text: string): Promise<string> {
+  return (await maskSecrets(text, await secretsOf(teams, team))).text;
+}
+
+/** For a pull request's text whose writer is there to correct it. */
+export async function refuseSecrets(teams: Teams, team: Team, text: string): Promise<void> {
+  const [first] = (await maskSecrets(text, await secretsOf(teams, team))).found;
+  if (!first) return;
+  throw new GenieError(
+    'unpublishable',
+    `Line ${first.line} of the text for the pull request holds ${first.what}. Take it out, and try again.`,
+  );
+}
+
+/** Those of the team's environment, and of the files that `.worktreeinclude` has copied. */
+async function secretsOf(teams: Teams, team: Team): Promise<KnownSecret[]> {
+  const copied = isFolder(team.worktree) ? await copiedFiles(teams.gitOf(team).at(team.worktree)) : [];
+  const files = [...copied].flatMap((file) =>
+    [team.workspace, team.worktree].map((root) => path.join(root, file)),
+  );
+  return knownSecrets(teams.environmentOf(team), files);
 }
 
 async function publishedOf(git: Git, { base, branch }: Team): Promise<string[]> {

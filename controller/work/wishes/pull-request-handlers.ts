@@ -15,7 +15,7 @@ import type { WishEngine } from './engine';
 import type { Fact } from './facts';
 import { GitHub } from './github';
 import type { RunLookup } from './lookup';
-import { PublishGuard, Unpublishable } from './publish-guard';
+import { PublishGuard, refuseSecrets, Unpublishable } from './publish-guard';
 import { checkStillOpen, openPullRequest } from './pull-request';
 import { hasEnded, newRun, type Run } from '../../domain/run';
 
@@ -92,7 +92,7 @@ export function pullRequestHandlers(
       const actor = directory.agentOf(call.caller);
       checkCreated(team);
       const allowing = letThrough(actor, allowFiles);
-      if (summary !== undefined) await (await PublishGuard.of(teams, team)).checkText(summary);
+      if (summary !== undefined) await refuseSecrets(teams, team, summary);
       const current = engine.runOf(team);
       if (current) await engine.apply(current, allowing);
       if (current?.run.isApproved && !hasEnded(current.run)) {

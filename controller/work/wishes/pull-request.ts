@@ -13,7 +13,7 @@ import type { Teams } from '../../state/teams/teams';
 import { isDraft } from './concerns';
 import { gitOf } from './context';
 import { GitHub, NotOnGitHub } from './github';
-import { PublishGuard, Unpublishable } from './publish-guard';
+import { masked, PublishGuard, Unpublishable } from './publish-guard';
 import { bodyOf, costOf } from './pull-request-text';
 import { removedFromBase, wasReplaced } from './rewritten-base';
 import type { StoredRun } from './run-store';
@@ -58,8 +58,8 @@ export async function openPullRequest(
   await checkStillOpen(teams, team);
   const subject = stored?.wish?.title ?? (await git.run(['log', '-1', '--no-merges', '--format=%s', commit]));
   const [title, body] = await Promise.all([
-    guard.mask(subject),
-    guard.mask(bodyOf(stored, commit, costOf(registry, team))),
+    masked(teams, team, subject),
+    masked(teams, team, bodyOf(stored, commit, costOf(registry, team))),
   ]);
   await push(git, team, remote, commit);
   try {

@@ -9,7 +9,7 @@ import { gitOf, tipOf, type TeamRun } from './context';
 import type { WishEngine } from './engine';
 import type { Fact } from './facts';
 import { notNow, type RunLookup } from './lookup';
-import { maskedIn, PublishGuard } from './publish-guard';
+import { masked, refuseSecrets } from './publish-guard';
 import { hasEnded, isFinished, nameOf, type Task } from '../../domain/run';
 import { canSubmit } from './task-facts';
 
@@ -41,7 +41,7 @@ export class WishSignals {
           `The wish is not through its review yet. You will be asked for the pull request's text. ${END_TURN}`,
         );
       }
-      if (note !== null) await (await PublishGuard.of(teams, led.team)).checkText(note);
+      if (note !== null) await refuseSecrets(teams, led.team, note);
       await engine.apply(led, [{ type: 'pr-wanted', text: note }]);
       return 'Noted. genie opens the pull request.';
     }
@@ -50,7 +50,10 @@ export class WishSignals {
       throw new GenieError('usage', "A review ends with a verdict: 'genie verdict SHIP|FIX-FIRST|BLOCKED'.");
     if (task.state === 'merged') return 'Its work is merged already; later changes are not part of it.';
     if (!canSubmit(task)) throw notNow(task, 'nobody is working on it');
-    const [told, why] = await Promise.all([this.masked(current, summary), this.masked(current, reason)]);
+    const [told, why] = await Promise.all([
+      this.maskedNote(current, summary),
+      this.maskedNote(current, reason),
+    ]);
     await engine.apply(current, [{ type: 'signalled-done', task: task.id, summary: told, reason: why }]);
     return `Noted. genie now validates and merges ${nameOf(task)}, and writes only if something is wrong.`;
   }
@@ -65,7 +68,7 @@ export class WishSignals {
     if (!current) return null;
     if (found && !['working', 'ready', 'blocked'].includes(found.task.state))
       throw notNow(found.task, "it can't be blocked now");
-    const why = (await this.masked(current, reason)) ?? '';
+    const why = (await this.maskedNote(current, reason)) ?? '';
     await engine.apply(current, [
       found
         ? { type: 'blocked', task: found.task.id, reason: why }
@@ -105,7 +108,7 @@ export class WishSignals {
       await engine.apply(current, [{ type: 'branch-moved' }]);
       return `${current.team.branch} has moved since this review began, so the verdict does not count. It will be validated and reviewed again.`;
     }
-    const findings = await this.masked(current, notes);
+    const findings = await this.maskedNote(current, notes);
     await engine.apply(
       current,
       open.map(({ id }): Fact => ({ type: 'verdict', task: id, verdict, notes: findings })),
@@ -113,9 +116,9 @@ export class WishSignals {
     return `Noted: ${verdict}.`;
   }
 
-  private async masked(current: TeamRun, text: string | undefined): Promise<string | null> {
+  private async maskedNote(current: TeamRun, text: string | undefined): Promise<string | null> {
     const note = noteOf(text);
-    return note === null ? null : maskedIn({ teams: this.deps.teams, current }, note);
+    return note === null ? null : masked(this.deps.teams, current.team, note);
   }
 
   private async taskMeant(

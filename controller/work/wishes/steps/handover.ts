@@ -11,7 +11,7 @@ import type { Finding } from '../../../system/secrets/scan';
 import { isPassing } from '../../../system/store/outage';
 import { tipOf, type StepContext } from '../context';
 import type { Fact } from '../facts';
-import { describe, PublishGuard, Unpublishable } from '../publish-guard';
+import { describe, masked, PublishGuard, Unpublishable } from '../publish-guard';
 import { earlierBases } from '../rewritten-base';
 import { nameOf, type Task } from '../../../domain/run';
 import { stageMarkedConflicts } from './conflicts';
@@ -64,7 +64,7 @@ export async function commitWork(context: StepContext, task: Task, own: Git): Pr
     if (leaks.length > 0 && !task.objections.includes('history'))
       return back({ ...about, type: 'tainted-history', output: describe(leaks) });
     const isTainted = leaks.length + local.length > 0;
-    const commit = isTainted ? await squashed(own, head, given, await guard.mask(message)) : head;
+    const commit = isTainted ? await squashed(own, head, given, await masked(teams, team, message)) : head;
     const pulled: string[] = [];
     for (const start of starts) if (start !== tip && !(await isAncestor(own, start, tip))) pulled.push(start);
     // Where genie has merged the base in for a fix, keeping the team's side of each conflict is work too.

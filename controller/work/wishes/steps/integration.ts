@@ -7,7 +7,7 @@ import { OWN } from '../../teams/worktrees';
 import { complaintAbout, logOf, resultsOf } from '../checks/outcomes';
 import { gitOf, setUpAgain, tipOf, type StepContext } from '../context';
 import type { Fact } from '../facts';
-import { maskedIn } from '../publish-guard';
+import { masked } from '../publish-guard';
 import { removedFromBase, standInFor, transplant } from '../rewritten-base';
 import { suitesFor } from '../../../domain/run';
 import { freshBase, isPartOf, pushedByOthers } from '../upstream';
@@ -83,7 +83,10 @@ async function checkAll(
     const complaint = complaintAbout(outcomes);
     return complaint === null
       ? { mayLand: true, facts: [checked] }
-      : { mayLand: false, facts: [checked, fails(await maskedIn(context, complaint))] };
+      : {
+          mayLand: false,
+          facts: [checked, fails(await masked(context.teams, context.current.team, complaint))],
+        };
   } catch (error) {
     // Two lockfiles may merge into one that does not install.
     const isSetUp = error instanceof GenieError && error.code === 'setup_failed';
@@ -102,8 +105,9 @@ async function leaveRemovedBehind(
   const { team, wish } = context.current;
   const log = ['log', '--no-merges', '--no-show-signature', '--reverse', '--format=- %s'];
   const subjects = await git.run([...log, tip, '--not', standIn, base, '--']);
-  const message = await maskedIn(
-    context,
+  const message = await masked(
+    context.teams,
+    context.current.team,
     `${oneLine(wish?.title ?? `Work of ${team.name}`, 72)}\n\n${subjects}`,
   );
   await transplant(git, team, { tip, base, message });

@@ -8,7 +8,7 @@ import { OWN } from '../../teams/worktrees';
 import { complaintAbout, logOf, resultsOf } from '../checks/outcomes';
 import { gitOf, setUpAgain, worktreeLabelOf, type StepContext } from '../context';
 import type { Fact } from '../facts';
-import { maskedIn } from '../publish-guard';
+import { masked } from '../publish-guard';
 import { nameOf, suitesFor, type Task, type TestChange } from '../../../domain/run';
 import { testChangeIn } from './changed-tests';
 import { MissingDependency } from './checkout';
@@ -74,7 +74,11 @@ async function judge(
       await context.report({ ...about, type: 'checked', results: resultsOf(outcomes), log: logOf(outcomes) });
     const complaint = complaintAbout(outcomes);
     if (complaint !== null)
-      return refuse({ ...about, type: 'failed', output: await maskedIn(context, complaint) });
+      return refuse({
+        ...about,
+        type: 'failed',
+        output: await masked(context.teams, context.current.team, complaint),
+      });
     change = await testChangeIn(context, task, candidate, pulled);
   } catch (error) {
     const isSetUp = error instanceof GenieError && error.code === 'setup_failed';
