@@ -109,8 +109,8 @@ export interface ActivityMark {
 
 /** What is too large for every `run` event. */
 export interface RunDetails {
-  tasks: { id: string; summary: string | null; log: CheckLog | null }[];
-  finalLog: CheckLog | null;
+  tasks: { id: string; summary: string | null; check: CheckLog | null }[];
+  finalCheck: CheckLog | null;
 }
 
 /** Begins the last line of a blocked wish's `reason`, which names commands. */

@@ -70,9 +70,9 @@ describe('a wish whose agents act as real models do', function () {
       checks: commands.map((command) => ({ command, result: 'passed' })),
     });
     const client = await connect(box);
-    const { finalLog } = await client.request('runs/details', { team: 'honest' });
+    const { finalCheck } = await client.request('runs/details', { team: 'honest' });
     client.close();
-    assert.ok(commands.every((command) => finalLog!.output.includes(`$ ${command}\n`)));
+    assert.ok(commands.every((command) => finalCheck!.output.includes(`$ ${command}\n`)));
 
     const { body, isDraft } = pullOf('honest');
     assert.equal(isDraft, false);

@@ -142,7 +142,7 @@ describe('from wish to pull request', function () {
     const client = await connect(box);
     const { tasks } = await client.request('runs/details', { team: 'five' });
     assert.deepEqual(
-      [tasks[4]!.summary, tasks[4]!.log!.passed, tasks[4]!.log!.output],
+      [tasks[4]!.summary, tasks[4]!.check!.passed, tasks[4]!.check!.output],
       ['Made part 5', true, '$ test -f part5\n(no output)'],
     );
     const states = await waitFor('the timeline to reach the stop', async () => {

@@ -72,7 +72,7 @@ function evidence(run: Run, checked: string | null): string {
   ).length;
   const headline =
     proofs === 0
-      ? 'No check proves the work: none went from failing to passing with its tests unchanged.'
+      ? 'No check proves the work: none was seen to go from failing to passing with its tests unchanged.'
       : `${proofs} of ${plural(all, 'check')} failed before the work, and ${proofs === 1 ? 'passes' : 'pass'} with it.`;
   const hasOld = groups.some(({ checks }) => checks.some(({ before }) => before === 'passed'));
   const reading = hasOld ? ' A check that passed before too shows only that it did not break.' : '';

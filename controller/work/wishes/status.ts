@@ -113,8 +113,8 @@ export function statusOf(
 export function detailsOf(run: Run | undefined): RunDetails {
   const final = run?.finalCheck;
   return {
-    tasks: (run ? workOf(run) : []).map(({ id, summary, log }) => ({ id, summary, log })),
-    finalLog: final ? { passed: final.passed, output: final.output, at: final.at } : null,
+    tasks: (run ? workOf(run) : []).map(({ id, summary, log }) => ({ id, summary, check: log })),
+    finalCheck: final ? { passed: final.passed, output: final.output, at: final.at } : null,
   };
 }
 

@@ -57,7 +57,7 @@ function Task({ board, task }: { board: TeamBoard; task: TaskView }): VNode {
         </div>
       )}
       {more?.summary && <Markdown text={more.summary} />}
-      <TaskChecks task={task} log={more?.log ?? null} concerns={board.status?.concerns ?? []} />
+      <TaskChecks task={task} log={more?.check ?? null} concerns={board.status?.concerns ?? []} />
     </>
   );
 }
@@ -86,7 +86,7 @@ function Review({ board }: { board: TeamBoard }): VNode {
         </div>
       ))}
       {finalCheck && (
-        <FinalChecks final={finalCheck} log={board.details?.finalLog ?? null} concerns={concerns} />
+        <FinalChecks final={finalCheck} log={board.details?.finalCheck ?? null} concerns={concerns} />
       )}
     </>
   );
