@@ -16,7 +16,7 @@ describe('a wish on a Postgres server that restarts', function () {
 
   it('goes on when a validation ends, and an agent signals, while the server is down', async () => {
     const [started, go, ended] = ['started', 'go', 'ended'].map((name) => path.join(box.root, name));
-    const validation = `touch ${started}\nuntil test -f ${go}; do sleep 0.1; done\ntest -f part1\ntouch ${ended}`;
+    const validation = `test -f part1\ntouch ${started}\nuntil test -f ${go}; do sleep 0.1; done\ntouch ${ended}`;
     writeWish(box.repo, 'dark', [{ validation }, { validation: 'test -f part2' }]);
     const signal = gate(done());
     const again = gate(done());

@@ -108,14 +108,17 @@ describe('git', () => {
       assert.equal(await workspaceOf(worktree), worktree);
     });
 
-    it('starts a process only the first time, and only for a linked worktree', async () => {
+    it('starts a process only the first time, and only for the worktree of a bare repository', async () => {
       const repository = repos.create();
       const worktree = worktreeOf(repository);
+      const bare = repos.place();
+      repos.git(repos.root, ['clone', '--bare', repository, bare]);
+      const ofBare = worktreeOf(bare);
       const spawn = mock.method(childProcess, 'spawn');
       try {
-        await workspaceOf(worktree);
+        await workspaceOf(ofBare);
         const cold = spawn.mock.callCount();
-        for (const cwd of [worktree, repository, repos.root]) await workspaceOf(cwd);
+        for (const cwd of [ofBare, worktree, repository, repos.root]) await workspaceOf(cwd);
         assert.ok(cold > 0);
         assert.equal(spawn.mock.callCount(), cold);
       } finally {
