@@ -1,40 +1,9 @@
-/**
- * The genie verbs that agents use without a prompt. The controller knows who calls, and itself refuses,
- * or asks a person about, whatever in them would go beyond the caller's rights.
- */
-const AGENT_VERBS = [
-  'ls',
-  'hosts',
-  'read',
-  'history',
-  'search',
-  'usage',
-  'inbox',
-  'chat',
-  'send',
-  'done',
-  'blocked',
-  'verdict',
-  'status',
-  'work',
-  'reset',
-  'team continue',
-  'team pr',
-  'spawn',
-  'wish ls',
-  'wish check',
-  'agent ls',
-  'stop',
-  'resume',
-  'kill',
-  'answer',
-  'approval',
-  'council',
-  'sessions',
-  'team ls',
-  'team hire',
-  'team fire',
-  'team done',
-];
+import { methodsWith } from '../../protocol/methods';
 
-export const BUILT_IN_ALLOW = ['mcp__genie', ...AGENT_VERBS.map((verb) => `Bash(genie ${verb}:*)`)];
+const AGENT_VERBS = new Set(methodsWith('agentVerb').map(([, verb]) => verb));
+
+/**
+ * The rules by which agents use genie without a prompt. The controller knows who calls, and itself refuses,
+ * or asks a person about, whatever would go beyond the caller's rights.
+ */
+export const BUILT_IN_ALLOW = ['mcp__genie', ...[...AGENT_VERBS].map((verb) => `Bash(genie ${verb}:*)`)];

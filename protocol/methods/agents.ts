@@ -31,43 +31,65 @@ export interface ResumeAllResult {
 const listing = { all: z.boolean().optional(), team: z.string().optional(), source: z.string().optional() };
 
 export const agentMethods = {
-  'agents/spawn': returning<SpawnResult>()('Start an agent. Returns once its pane exists.', {
-    requestId,
-    name: z.string(),
-    prompt: z.string().optional(),
-    provider: z.enum(PROVIDER_NAMES).optional(),
-    model: z.string().min(1).optional(),
-    role: z.string().optional(),
-    skill: z.string().min(1).optional(),
-    cwd: z.string().optional(),
-    team: z.string().optional(),
-    /** Work apart: in a new team of one, with a worktree and no lead. */
-    worktree: z.boolean().optional(),
-    planMode: z.boolean().optional(),
-    permissionMode: z.enum(PERMISSION_MODES).optional(),
-    layout: z.enum(LAYOUTS).optional(),
-    color: z.string().optional(),
-    newWindow: z.boolean().optional(),
-    window: z.string().min(1).optional(),
-    session: z.string().min(1).optional(),
-    extraArgs: z.array(z.string()).optional(),
-    autoResume: z.boolean().optional(),
-    source: z.string().min(1).optional(),
-    /** Start it on another host, in that host's checkout of this project. */
-    host: z.string().min(1).optional(),
-    env: environment,
+  'agents/list': returning<AgentView[]>()("List the workspace's agents, oldest first.", listing, {
+    agentVerb: 'ls',
+    tool: 'ls',
   }),
-  'agents/list': returning<AgentView[]>()("List the workspace's agents, oldest first.", listing),
   'agents/lines': returning<AgentLine[]>()('List the same agents, with only what a table shows.', listing),
-  'agents/stop': returning<AgentChange>()('Stop an agent and keep its conversation.', agentTarget),
-  'agents/resume': returning<AgentChange>()('Resume a stopped, suspended or failed agent.', agentTarget),
-  'agents/resumeAll': returning<ResumeAllResult>()("Resume the workspace's agents.", {
-    team: z.string().optional(),
+  'agents/spawn': returning<SpawnResult>()(
+    'Start an agent. Returns once its pane exists.',
+    {
+      requestId,
+      name: z.string(),
+      prompt: z.string().optional(),
+      provider: z.enum(PROVIDER_NAMES).optional(),
+      model: z.string().min(1).optional(),
+      role: z.string().optional(),
+      skill: z.string().min(1).optional(),
+      cwd: z.string().optional(),
+      team: z.string().optional(),
+      /** Work apart: in a new team of one, with a worktree and no lead. */
+      worktree: z.boolean().optional(),
+      planMode: z.boolean().optional(),
+      permissionMode: z.enum(PERMISSION_MODES).optional(),
+      layout: z.enum(LAYOUTS).optional(),
+      color: z.string().optional(),
+      newWindow: z.boolean().optional(),
+      window: z.string().min(1).optional(),
+      session: z.string().min(1).optional(),
+      extraArgs: z.array(z.string()).optional(),
+      autoResume: z.boolean().optional(),
+      source: z.string().min(1).optional(),
+      /** Start it on another host, in that host's checkout of this project. */
+      host: z.string().min(1).optional(),
+      env: environment,
+    },
+    { agentVerb: 'spawn', tool: 'spawn', routedBy: 'host' },
+  ),
+  'agents/stop': returning<AgentChange>()('Stop an agent and keep its conversation.', agentTarget, {
+    agentVerb: 'stop',
+    tool: 'stop',
+    routedBy: 'agent',
   }),
-  'agents/kill': returning<AgentChange>()('End an agent for good.', agentTarget),
+  'agents/resume': returning<AgentChange>()('Resume a stopped, suspended or failed agent.', agentTarget, {
+    agentVerb: 'resume',
+    tool: 'resume',
+    routedBy: 'agent',
+  }),
+  'agents/resumeAll': returning<ResumeAllResult>()(
+    "Resume the workspace's agents.",
+    { team: z.string().optional() },
+    { routedBy: 'team' },
+  ),
+  'agents/kill': returning<AgentChange>()('End an agent for good.', agentTarget, {
+    agentVerb: 'kill',
+    tool: 'kill',
+    routedBy: 'agent',
+  }),
   'agents/screen': returning<{ agent: AgentView; screen: string }>()(
     "Read an agent's pane, or the last screen of one that is not running.",
     { ...agentTarget, lines: z.int().positive().optional() },
+    { routedBy: 'agent' },
   ),
   'agents/attach': returning<AttachCommand>()(
     "Get the command that shows one agent's pane alone or, without an agent, the workspace's tmux session.",

@@ -26,18 +26,25 @@ export const approvalMethods = {
       /** The `prompt.id` that this answers; by default, the one open when the request arrives. */
       prompt: z.string().optional(),
     },
+    { agentVerb: 'answer', tool: 'answer', routedBy: 'agent' },
   ),
-  'approvals/request': returning<ApprovalCreated>()('Ask for a decision. Returns at once, with its id.', {
-    requestId,
-    tool: z.string().min(1).max(200),
-    input: z.string(),
-    agent: z.string().min(1).max(200).optional(),
-    /** Seconds; 0 for never. */
-    timeout: z.number().min(0).max(1e9).optional(),
-  }),
-  'approvals/wait': returning<ApprovalView>()('Wait until an approval is decided.', {
-    id: z.string().min(1),
-  }),
+  'approvals/request': returning<ApprovalCreated>()(
+    'Ask for a decision. Returns at once, with its id.',
+    {
+      requestId,
+      tool: z.string().min(1).max(200),
+      input: z.string(),
+      agent: z.string().min(1).max(200).optional(),
+      /** Seconds; 0 for never. */
+      timeout: z.number().min(0).max(1e9).optional(),
+    },
+    { agentVerb: 'approval', tool: 'approval_request' },
+  ),
+  'approvals/wait': returning<ApprovalView>()(
+    'Wait until an approval is decided.',
+    { id: z.string().min(1) },
+    { agentVerb: 'approval', tool: 'approval_wait', routedBy: 'approval' },
+  ),
   'approvals/resolve': returning<ApprovalView>()(
     'Allow or deny a pending approval, by its id or a prefix of it.',
     {
@@ -48,6 +55,7 @@ export const approvalMethods = {
       /** Also add the approval's `always` rules to the user's settings. */
       always: z.boolean().optional(),
     },
+    { agentVerb: 'approval', tool: 'approval_resolve', routedBy: 'approval' },
   ),
   'approvals/list': returning<ApprovalView[]>()(
     'List pending approvals, oldest first; with `all`, decided ones too.',
@@ -57,5 +65,6 @@ export const approvalMethods = {
       /** With `all`: only so many of the latest. */
       last: z.int().positive().optional(),
     },
+    { agentVerb: 'approval', tool: 'approval_list' },
   ),
 };

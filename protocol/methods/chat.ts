@@ -9,6 +9,7 @@ export const chatMethods = {
       team: z.string().optional(),
       last: z.int().positive().default(50),
     },
+    { agentVerb: 'chat', tool: 'chat' },
   ),
   'chat/wait': returning<{ lines: ChatLine[]; isOver: boolean }>()(
     "Wait for the lines after a position in a team's chat, or until the team is disbanded.",

@@ -16,5 +16,6 @@ export const councilMethods = {
       provider: z.enum(AGENT_PROVIDERS).optional(),
       env: environment,
     },
+    { agentVerb: 'council', tool: 'council' },
   ),
 };

@@ -30,17 +30,44 @@ export interface Warnings {
   warnings: string[];
 }
 
-export interface Method<Shape extends z.ZodRawShape, Result> {
+/** What names a method's subject, and so its host. `agent` and `host` fall back on `team` where they are left out. */
+export type Route = 'host' | 'agent' | 'link' | 'team' | 'approval' | 'message';
+
+/**
+ * How a method is opened to agents and to other hosts; whatever is left out stays closed.
+ * The controller still knows who calls, and its handler refuses, or asks a person about, what exceeds an agent's rights.
+ */
+export interface Access {
+  /** Agents run `genie <verb>` without a permission prompt. That covers all of the verb's subcommands and flags. */
+  agentVerb?: string;
+  /** The name under which `genie mcp` offers it to agents. */
+  tool?: string;
+  /** Another host may ask it, and a request is forwarded to the host of this subject. */
+  routedBy?: Route;
+}
+
+export interface Method<Shape extends z.ZodRawShape, Result, Granted extends Access> {
   summary: string;
   params: z.ZodObject<Shape>;
+  access: Granted;
   /** Only a type: no value is ever here. */
   result?: Result;
 }
 
-/** `returning<Result>()(summary, params)`: two calls, so that the parameters' type is still inferred. */
-export function returning<Result>(): <Shape extends z.ZodRawShape>(
-  summary: string,
-  params: Shape,
-) => Method<Shape, Result> {
-  return (summary, params) => ({ summary, params: z.object(params) });
+interface Definer<Result> {
+  <Shape extends z.ZodRawShape>(summary: string, params: Shape): Method<Shape, Result, Access>;
+  <Shape extends z.ZodRawShape, Granted extends Access>(
+    summary: string,
+    params: Shape,
+    access: Granted & Record<Exclude<keyof Granted, keyof Access>, never>,
+  ): Method<Shape, Result, Granted>;
+}
+
+/** `returning<Result>()(summary, params, access)`: two calls, so that the other types are still inferred. */
+export function returning<Result>(): Definer<Result> {
+  return <Shape extends z.ZodRawShape>(summary: string, params: Shape, access: Access = {}) => ({
+    summary,
+    params: z.object(params),
+    access,
+  });
 }

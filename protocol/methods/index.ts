@@ -5,6 +5,7 @@ import { chatMethods } from './chat';
 import { controllerMethods } from './controller';
 import { councilMethods } from './council';
 import { dataMethods } from './data';
+import type { Access } from './define';
 import { hostMethods } from './hosts';
 import { messageMethods } from './messages';
 import { reviewMethods } from './review';
@@ -49,3 +50,18 @@ export type Params<Name extends MethodName> = z.input<Methods[Name]['params']>;
 /** What a handler gets: checked, with defaults filled in. */
 export type ParsedParams<Name extends MethodName> = z.output<Methods[Name]['params']>;
 export type Result<Name extends MethodName> = NonNullable<Methods[Name]['result']>;
+
+/** The names of the methods whose definition sets this key of `Access`. */
+export type MethodWith<Key extends keyof Access> = {
+  [Name in MethodName]: Methods[Name]['access'] extends Required<Pick<Access, Key>> ? Name : never;
+}[MethodName];
+
+/** Each method whose definition sets this key of `Access`, with the value that it sets. */
+export function methodsWith<Key extends keyof Access>(
+  key: Key,
+): [MethodWith<Key>, NonNullable<Access[Key]>][] {
+  return Object.entries<{ access: Access }>(methods).flatMap(([name, { access }]) => {
+    const value = access[key];
+    return value === undefined ? [] : [[name as MethodWith<Key>, value]];
+  });
+}

@@ -11,10 +11,12 @@ export const messageMethods = {
       to: z.string().min(1).optional(),
       team: z.string().optional(),
     },
+    { agentVerb: 'send', tool: 'send', routedBy: 'team' },
   ),
   'messages/wait': returning<Receipt>()(
     'Wait until a message is delivered, has failed, or the time is up. Returns its state then.',
     { id: z.uuid(), timeoutMs: z.int().positive().optional() },
+    { agentVerb: 'send', tool: 'send_wait' },
   ),
   'messages/inbox': returning<MessageView[]>()(
     "List unread mail, the caller's by default. Reading one's own marks it delivered.",
@@ -25,6 +27,11 @@ export const messageMethods = {
       /** Leaves it unread. */
       peek: z.boolean().optional(),
     },
+    { agentVerb: 'inbox', tool: 'inbox', routedBy: 'agent' },
   ),
-  'messages/markRead': returning<Receipt>()('Mark one message to the user as read.', { id: z.uuid() }),
+  'messages/markRead': returning<Receipt>()(
+    'Mark one message to the user as read.',
+    { id: z.uuid() },
+    { routedBy: 'message' },
+  ),
 };

@@ -25,6 +25,7 @@ export const reviewMethods = {
   'review/changes': returning<Changes>()(
     'List the files that a team or an agent has changed; for people only.',
     subject,
+    { routedBy: 'agent' },
   ),
   'review/file': returning<{ text: string }>()(
     'Read one of those files as it is now, or as it was in `base`. One that is not there is empty.',
@@ -36,9 +37,11 @@ export const reviewMethods = {
         .regex(/^[\da-f]{40,64}$/)
         .optional(),
     },
+    { routedBy: 'agent' },
   ),
   'review/send': returning<CommentsSent>()(
     "Send comments on lines as one message. A wish's team gets them as a revision.",
     { requestId, ...subject, comments: z.array(comment).min(1) },
+    { routedBy: 'agent' },
   ),
 };

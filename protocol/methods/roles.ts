@@ -23,7 +23,11 @@ export interface RoleView extends Warnings {
 const entry = { name: z.string(), global: z.boolean().optional() };
 
 export const roleMethods = {
-  'roles/list': returning<RoleView[]>()('List the roles and registered agents that can be spawned.', {}),
+  'roles/list': returning<RoleView[]>()(
+    'List the roles and registered agents that can be spawned.',
+    {},
+    { agentVerb: 'agent ls', tool: 'agent_ls' },
+  ),
   'roles/register': returning<{ agent: RoleView; replaced: boolean } & Warnings>()(
     'Give a name its identity folder, role and model, in this workspace or in all.',
     {

@@ -22,9 +22,11 @@ export interface CleanReport {
 }
 
 export const runMethods = {
-  'runs/status': returning<TeamStatus>()("Show a team's phase, and where each group of its wish stands.", {
-    team,
-  }),
+  'runs/status': returning<TeamStatus>()(
+    "Show a team's phase, and where each group of its wish stands.",
+    { team },
+    { agentVerb: 'status', tool: 'status' },
+  ),
   'runs/details': returning<RunDetails & { wishFile: string | null }>()(
     "Show each group's summary and the output of its last validation.",
     {
@@ -40,11 +42,17 @@ export const runMethods = {
       team,
       digest: z.string().optional(),
     },
+    { routedBy: 'team' },
   ),
-  'runs/work': returning<TeamStatus>()('Dispatch a group that is ready.', { group: groupReference, team }),
+  'runs/work': returning<TeamStatus>()(
+    'Dispatch a group that is ready.',
+    { group: groupReference, team },
+    { agentVerb: 'work', tool: 'work', routedBy: 'team' },
+  ),
   'runs/reset': returning<{ status: TeamStatus; rescue: string | null }>()(
     'Put a group back, to start afresh with a new agent. Its work so far is saved.',
     { group: groupReference, team },
+    { agentVerb: 'reset', tool: 'reset', routedBy: 'team' },
   ),
   'runs/continue': returning<TeamStatus & Partial<Warnings>>()(
     'Go on after `blocked`, keeping what is merged.',
@@ -56,12 +64,17 @@ export const runMethods = {
       skip: z.array(groupReference).optional(),
       allowFiles,
     },
+    { agentVerb: 'team continue', tool: 'team_continue', routedBy: 'team' },
   ),
-  'runs/pr': returning<TeamStatus>()("Open the team's pull request now, or bring it up to date.", {
-    team,
-    summary: z.string().optional().describe('What changed, and what was assumed'),
-    allowFiles,
-  }),
+  'runs/pr': returning<TeamStatus>()(
+    "Open the team's pull request now, or bring it up to date.",
+    {
+      team,
+      summary: z.string().optional().describe('What changed, and what was assumed'),
+      allowFiles,
+    },
+    { agentVerb: 'team pr', tool: 'team_pr', routedBy: 'team' },
+  ),
   'runs/revise': returning<TeamStatus>()(
     "Reopen a team with requested changes, or its pull request's failed checks.",
     {
@@ -70,6 +83,7 @@ export const runMethods = {
       text: z.string().optional(),
       ci: z.boolean().optional(),
     },
+    { routedBy: 'team' },
   ),
   'runs/clean': returning<CleanReport>()(
     'Disband teams whose pull request is merged, and kill long-stopped agents.',

@@ -10,7 +10,11 @@ const waiting = {
 };
 
 export const sessionMethods = {
-  'sessions/list': returning<{ sessions: SessionView[] }>()("List the workspace's sessions.", {}),
+  'sessions/list': returning<{ sessions: SessionView[] }>()(
+    "List the workspace's sessions.",
+    {},
+    { agentVerb: 'sessions', tool: 'sessions_list' },
+  ),
   'sessions/spawn': returning<TurnReport>()(
     "Start a sibling agent with a prompt; by default of the caller's kind.",
     {
@@ -20,6 +24,7 @@ export const sessionMethods = {
       ...waiting,
       env: environment,
     },
+    { agentVerb: 'sessions', tool: 'sessions_spawn' },
   ),
   'sessions/run': returning<TurnReport>()(
     'Run a command in a visible terminal, which a person can take over.',
@@ -29,27 +34,37 @@ export const sessionMethods = {
       ...waiting,
       env: environment,
     },
+    { agentVerb: 'sessions', tool: 'sessions_run' },
   ),
   'sessions/send': returning<TurnReport>()(
     'Submit text to a session as its user would, or answer its open menu with an option such as `1` or `yes`.',
     { requestId, link, text: z.string(), ...waiting },
+    { agentVerb: 'sessions', tool: 'sessions_send', routedBy: 'link' },
   ),
-  'sessions/read': returning<{ screen: string }>()("Read a session's screen.", {
-    link,
-    lines: z.int().positive().optional(),
-  }),
+  'sessions/read': returning<{ screen: string }>()(
+    "Read a session's screen.",
+    {
+      link,
+      lines: z.int().positive().optional(),
+    },
+    { agentVerb: 'sessions', tool: 'sessions_read', routedBy: 'link' },
+  ),
   'sessions/watch': returning<Record<string, never>>()(
     "From now on, get a `session` event on this connection for each change of the caller's siblings.",
     {
       states: z.array(z.enum(WATCH_STATES)).default(['done', 'needs-you']),
       snapshot: z.boolean().default(true),
     },
+    { agentVerb: 'sessions', tool: 'sessions_watch' },
   ),
-  'sessions/close': returning<{ closed: string[] }>()('Stop sessions; their conversations are kept.', {
-    links: z.array(link).min(1),
-  }),
+  'sessions/close': returning<{ closed: string[] }>()(
+    'Stop sessions; their conversations are kept.',
+    { links: z.array(link).min(1) },
+    { agentVerb: 'sessions', tool: 'sessions_close' },
+  ),
   'sessions/focus': returning<{ target: string }>()(
     'Bring a session to the front, in the editor and in attached tmux clients.',
     { link },
+    { agentVerb: 'sessions', tool: 'sessions_focus' },
   ),
 };

@@ -46,23 +46,37 @@ export const teamMethods = {
     spawn: z.boolean().default(true),
     env: environment,
   }),
-  'teams/list': returning<TeamView[]>()("List the workspace's teams.", { all: z.boolean().optional() }),
-  'teams/hire': returning<SpawnResult>()("Start an agent of a role in a team's worktree.", {
-    requestId,
-    role: z.string(),
-    team: ownTeam,
-    prompt: z.string().optional(),
-    provider: z.enum(AGENT_PROVIDERS).optional(),
-    model: z.string().min(1).optional(),
-    env: environment,
-  }),
-  'teams/fire': returning<AgentChange>()('End a member of a team for good. Its files stay.', {
-    agent: z.string().min(1),
-    team: ownTeam,
-  }),
-  'teams/done': returning<TeamDone>()("End a team's work as it stands, and stop its members.", {
-    team: ownTeam,
-  }),
+  'teams/list': returning<TeamView[]>()(
+    "List the workspace's teams.",
+    { all: z.boolean().optional() },
+    { agentVerb: 'team ls', tool: 'team_ls' },
+  ),
+  'teams/hire': returning<SpawnResult>()(
+    "Start an agent of a role in a team's worktree.",
+    {
+      requestId,
+      role: z.string(),
+      team: ownTeam,
+      prompt: z.string().optional(),
+      provider: z.enum(AGENT_PROVIDERS).optional(),
+      model: z.string().min(1).optional(),
+      env: environment,
+    },
+    { agentVerb: 'team hire', tool: 'team_hire', routedBy: 'team' },
+  ),
+  'teams/fire': returning<AgentChange>()(
+    'End a member of a team for good. Its files stay.',
+    {
+      agent: z.string().min(1),
+      team: ownTeam,
+    },
+    { agentVerb: 'team fire', tool: 'team_fire', routedBy: 'agent' },
+  ),
+  'teams/done': returning<TeamDone>()(
+    "End a team's work as it stands, and stop its members.",
+    { team: ownTeam },
+    { agentVerb: 'team done', tool: 'team_done', routedBy: 'team' },
+  ),
   'teams/disband': returning<TeamDisbanded>()(
     "End a team's agents and remove its worktrees. Its branch stays.",
     {
@@ -70,5 +84,6 @@ export const teamMethods = {
       /** Save unsaved work instead of refusing with `unsaved_work`. */
       force: z.boolean().optional(),
     },
+    { routedBy: 'team' },
   ),
 };

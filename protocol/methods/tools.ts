@@ -1,51 +1,9 @@
-import type { MethodName } from '.';
+import { methodsWith, type MethodName } from '.';
 
 /** The methods that `genie mcp` offers to agents, by tool name. The controller still decides what each may do. */
-export const TOOLS = {
-  ls: 'agents/list',
-  spawn: 'agents/spawn',
-  stop: 'agents/stop',
-  resume: 'agents/resume',
-  kill: 'agents/kill',
-  answer: 'agents/answer',
-  hosts: 'hosts/list',
-  agent_ls: 'roles/list',
-  history: 'transcripts/summary',
-  read: 'transcripts/range',
-  search: 'search/find',
-  usage: 'usage/report',
-  send: 'messages/send',
-  send_wait: 'messages/wait',
-  inbox: 'messages/inbox',
-  done: 'signals/done',
-  blocked: 'signals/blocked',
-  verdict: 'signals/verdict',
-  status: 'runs/status',
-  work: 'runs/work',
-  reset: 'runs/reset',
-  team_continue: 'runs/continue',
-  team_pr: 'runs/pr',
-  wish_ls: 'wishes/list',
-  wish_check: 'wishes/check',
-  team_ls: 'teams/list',
-  team_hire: 'teams/hire',
-  team_fire: 'teams/fire',
-  team_done: 'teams/done',
-  chat: 'chat/list',
-  approval_request: 'approvals/request',
-  approval_wait: 'approvals/wait',
-  approval_resolve: 'approvals/resolve',
-  approval_list: 'approvals/list',
-  sessions_list: 'sessions/list',
-  sessions_spawn: 'sessions/spawn',
-  sessions_run: 'sessions/run',
-  sessions_send: 'sessions/send',
-  sessions_read: 'sessions/read',
-  sessions_watch: 'sessions/watch',
-  sessions_close: 'sessions/close',
-  sessions_focus: 'sessions/focus',
-  council: 'council/ask',
-} as const satisfies Record<string, MethodName>;
+export const TOOLS: Readonly<Record<string, MethodName>> = Object.fromEntries(
+  methodsWith('tool').map(([method, tool]) => [tool, method]),
+);
 
 /** Parameters that the server fills in, so that a model never sees them. */
 export const SUPPLIED_PARAMS = ['requestId', 'env'];

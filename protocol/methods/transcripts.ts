@@ -73,30 +73,46 @@ export const transcriptMethods = {
   'transcripts/select': returning<Selection>()(
     'Find a stretch of a conversation. Without `from` or `to`, the log is read from its end, only as far as needed.',
     { ...source, ...filter, ...range, exchanges: count.optional() },
+    { routedBy: 'agent' },
   ),
-  'transcripts/page': returning<Page>()('Read the first page of a stretch or, with `reverse`, the last.', {
-    ...source,
-    ...filter,
-    stretch,
-    reverse: z.boolean().optional(),
-    /** The log's own lines: all, or those that hold an entry which passes the filter. */
-    raw: z.enum(['all', 'matching']).optional(),
-  }),
-  'transcripts/wait': returning<Growth>()('Wait until a conversation has grown past a bookmark.', {
-    ...agentTarget,
-    bookmark: z.object({ log: z.string(), offset, mark: z.string() }).nullable(),
-  }),
+  'transcripts/page': returning<Page>()(
+    'Read the first page of a stretch or, with `reverse`, the last.',
+    {
+      ...source,
+      ...filter,
+      stretch,
+      reverse: z.boolean().optional(),
+      /** The log's own lines: all, or those that hold an entry which passes the filter. */
+      raw: z.enum(['all', 'matching']).optional(),
+    },
+    { routedBy: 'agent' },
+  ),
+  'transcripts/wait': returning<Growth>()(
+    'Wait until a conversation has grown past a bookmark.',
+    {
+      ...agentTarget,
+      bookmark: z.object({ log: z.string(), offset, mark: z.string() }).nullable(),
+    },
+    { routedBy: 'agent' },
+  ),
   'transcripts/range': returning<EntryRange>()(
     'Read entries by number; without `from`, the last ones. Very large entries may make it return fewer.',
     { ...source, from: count.optional(), count: offset.max(5000) },
+    { agentVerb: 'read', tool: 'read', routedBy: 'agent' },
   ),
   'transcripts/find': returning<{ numbers: number[]; total: number }>()(
     'Number the entries that hold a text, in any letter case: the last 5000 of `total`.',
     { ...source, search: z.string().min(1) },
+    { routedBy: 'agent' },
   ),
-  'transcripts/summary': returning<Summary & Warnings>()('Sum up a conversation, without a model.', source),
+  'transcripts/summary': returning<Summary & Warnings>()('Sum up a conversation, without a model.', source, {
+    agentVerb: 'history',
+    tool: 'history',
+    routedBy: 'agent',
+  }),
   'transcripts/pane': returning<{ agent: AgentView; lines: string[] }>()(
     "Read chosen lines of an agent's pane. With no choice, those on the screen.",
     { ...agentTarget, ...textFilter, ...range, all: z.boolean().optional() },
+    { routedBy: 'agent' },
   ),
 };

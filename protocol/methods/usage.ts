@@ -15,12 +15,18 @@ export const limits = {
 };
 
 export const usageMethods = {
-  'usage/report': returning<{ rows: UsageRow[] } & Warnings>()('Tokens and cost by agent and model.', {
-    ...agentSelection,
-    /** An ISO time, or a span such as `2h`. */
-    since: z.string().optional(),
+  'usage/report': returning<{ rows: UsageRow[] } & Warnings>()(
+    'Tokens and cost by agent and model.',
+    {
+      ...agentSelection,
+      /** An ISO time, or a span such as `2h`. */
+      since: z.string().optional(),
+    },
+    { agentVerb: 'usage', tool: 'usage', routedBy: 'agent' },
+  ),
+  'budgets/get': returning<BudgetResult>()("Show an agent's or a team's budget.", budgetTarget, {
+    routedBy: 'agent',
   }),
-  'budgets/get': returning<BudgetResult>()("Show an agent's or a team's budget.", budgetTarget),
   'budgets/set': returning<BudgetResult>()(
     'Set a budget; for people only. Null is no limit, and a limit that is left out stays as it is.',
     {
@@ -29,5 +35,6 @@ export const usageMethods = {
       /** First go back to the budget in the settings. */
       reset: z.boolean().optional(),
     },
+    { routedBy: 'agent' },
   ),
 };

@@ -2,7 +2,7 @@ import type { DataSource } from 'typeorm';
 import { GenieError } from '../../../protocol/errors';
 import { atHost } from '../../../protocol/hosts';
 import { USER } from '../../../protocol/messages';
-import type { Caller } from '../../../protocol/methods/define';
+import type { Caller, Route } from '../../../protocol/methods/define';
 import type { Directory } from '../../state/agents/directory';
 import type { Rights } from '../../agents/approvals/rights';
 import type { AgentRules } from '../../agents/approvals/agent-rules';
@@ -14,7 +14,7 @@ import { Perspective } from './perspective';
 import type { Site } from './projects';
 import type { Requests } from './requests';
 import type { Roster } from './roster';
-import { ROUTES, type Forwardable, type Route } from './routes';
+import { ROUTES, type Forwardable } from './routes';
 
 export interface ForwardingDependencies {
   db: DataSource;
