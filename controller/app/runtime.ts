@@ -25,7 +25,7 @@ import { databaseTargetOf, type DatabaseTarget } from '../config/database-target
 import type { Store } from '../system/store/store';
 import { openServices, type Context } from './services';
 
-// They also serve when the services did not open, and are loaded with them.
+// Exported from here so that the `db` methods load with the services, although they also work when those did not open.
 export { dataHandlers } from '../fleet/data/handlers';
 
 export interface Runtime {
@@ -127,7 +127,7 @@ export async function openRuntime(context: Context): Promise<Runtime> {
     services.disbander,
     new DailyBackups({ paths, store, clock, log }),
     new Pruner({ paths, store, host, clock, log }),
-    // Last, since the queries of any other would wait behind its reading of the logs.
+    // This starts last, because the other workers' queries would wait behind its reading of the logs.
     spending,
   ];
   recordEvents(bus, store, host, log);

@@ -62,7 +62,7 @@ export interface Services extends Context, Arrival, Approvals, Teamwork {
   mailbox: Mailbox;
   teams: Teams;
   worktreeRows: WorktreeRows;
-  /** Takes running agents past the dialogs that trust has just answered. */
+  /** Called when a workspace is trusted, to take its running agents past their providers' trust dialogs. */
   onGranted: () => void;
   nativeTeams: NativeTeams;
   logs: AgentLogs;

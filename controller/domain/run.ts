@@ -8,7 +8,7 @@ import type {
 } from '../../protocol/runs';
 import type { Omission, WishGroup } from '../../protocol/wishes';
 
-/** What goes back to an agent once. Its next `done` gets past it, or is blocked. */
+/** A reason to send a task back to its agent once. At its next `done` the task either passes or is blocked. */
 export type Objection = 'new-files' | 'history' | 'no-change' | 'tests-changed';
 
 /** Existing tests that a task changed, and without whose change the checks fail. */
@@ -285,7 +285,10 @@ export function unmeasured(run: Run): Task[] {
   );
 }
 
-/** Whatever a person has mended may be why a check failed before the work, so that failure is no longer proof. */
+/**
+ * Has a task's checks tried again on its starting commit. A person may have fixed why they
+ * failed there, so that failure no longer proves anything.
+ */
 export function remeasured(task: Task): Task {
   if (isFinished(task) || task.checks.every(({ before }) => before !== 'failed')) return task;
   return { ...task, isMeasured: false, checks: task.checks.map((check) => ({ ...check, before: null })) };
@@ -295,7 +298,7 @@ export function nameOf({ kind, id }: Task): string {
   return kind === 'group' ? `group ${id}` : id;
 }
 
-/** To open a sentence with. */
+/** The task's name, capitalised to open a sentence. */
 export function titleOf(task: Task): string {
   const name = nameOf(task);
   return name.charAt(0).toUpperCase() + name.slice(1);

@@ -5,7 +5,7 @@ import type { Dialog, TurnFailure } from '../domain/provider-signals';
 /** What a wish's agent may do unasked. Nobody watches it, so its other prompts time out. */
 export interface Grants {
   allow: string[];
-  /** Whole scripts, which no rule could cover. */
+  /** Whole scripts that it may run, since no permission rule could cover them. */
   commands: string[];
 }
 

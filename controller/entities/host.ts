@@ -4,9 +4,9 @@ import { Column, Entity, PrimaryColumn } from 'typeorm';
 @Entity('hosts')
 export class Host {
   @PrimaryColumn('text') name!: string;
-  /** Stands for its GENIE_HOME. */
+  /** The id of its GENIE_HOME. */
   @Column('uuid') home!: string;
-  /** Stands for its process. */
+  /** The id of its running process, new at each start. */
   @Column('uuid') instance!: string;
   /** The server's process for its listening connection; null after a clean exit. */
   @Column('integer', { nullable: true }) backend!: number | null;

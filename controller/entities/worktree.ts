@@ -1,6 +1,6 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 
-/** In order. Each is stored before the step that it names, or after the one that it follows. */
+/** A worktree's states, in order. Each is stored before the step that it names, or after the one that it follows. */
 export type WorktreeState = 'adding' | 'preparing' | 'ready' | 'saving' | 'removing' | 'removed';
 
 /** A worktree of a team: its own, whose label is empty, or a further one. */

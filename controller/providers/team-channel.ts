@@ -34,7 +34,7 @@ interface SendOutcome {
 export interface TeamChannel {
   /** A place that is the team's already, or free. Writes nothing. */
   placeFor(team: Team, member: Agent, env: Environment): ChannelPlace;
-  /** These three leave a place alone that someone else has taken. */
+  /** This and the next two change nothing where the folder and name now belong to someone else's team. */
   showRoster(place: ChannelPlace, team: Team, members: Agent[]): void;
   showTasks(place: ChannelPlace, teamId: string, tasks: SharedTask[]): void;
   remove(place: ChannelPlace, teamId: string): void;

@@ -130,7 +130,7 @@ export class Connection {
   private tick(): void {
     this.silentTicks += 1;
     if (this.silentTicks < SILENT_TICKS) return;
-    // They stay in line: a server that wakes up still answers them.
+    // The requests are rejected but stay in the queue, because a server that wakes up still answers them in order.
     for (const request of this.requests) request.reject(silent());
   }
 

@@ -16,7 +16,7 @@ export async function settledPanes(connection: Connection): Promise<Pane[]> {
   let panes = await list();
   for (const delay of RETRY_DELAYS_MS) {
     if (!panes.some(lacksCause)) return panes;
-    // Not `COLLECT_EXITS`: on a busy machine, its shell would take longer than these delays.
+    // Send the signal directly: on a busy machine, the shell of `COLLECT_EXITS` would take longer than these delays.
     const [reply] = await connection.run(['display-message', '-p', '#{pid}']);
     sendSignal(Number(reply?.[0]), 'SIGCHLD');
     await sleep(delay);

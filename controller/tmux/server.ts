@@ -77,7 +77,8 @@ export class Server {
   }
 
   async stop(): Promise<void> {
-    // Connecting records a server that no controller has recorded yet. One out of reach is stopped too.
+    // Connect first, because that records a server that no controller has recorded yet. A
+    // recorded one is stopped even if it can't be reached.
     if (!(await runningServer(this.paths))) await this.reach();
     await this.inTurn(async () => {
       this.link?.connection.close();

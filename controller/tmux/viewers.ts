@@ -73,7 +73,7 @@ export async function removeAbandonedViews(connection: Connection): Promise<void
   await Promise.allSettled(ids.map((id) => connection.run(['kill-session', '-t', id])));
 }
 
-/** A viewer of one agent stays with that agent. */
+/** Shows the pane in the attached clients, except in those that view a single agent. */
 export async function focusPane(connection: Connection, id: string): Promise<void> {
   const pane = (await listPanes(connection)).find(
     (row) => row.id === id && !row.sessionName.startsWith(VIEW_PREFIX),

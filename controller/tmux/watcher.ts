@@ -91,7 +91,10 @@ export class Watcher {
     return livesChanged;
   }
 
-  /** Activity is stamped in whole seconds, so more output in the same second shows no change: echo at its end. */
+  /**
+   * tmux stamps activity in whole seconds, so more output in the same second shows no change.
+   * The event is therefore repeated when that second ends.
+   */
   private announceOutput({ tag, activeAt }: TaggedRow, askedAt: number): void {
     this.emit({ type: 'output', tag });
     clearTimeout(this.echoes.get(tag));

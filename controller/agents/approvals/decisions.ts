@@ -33,7 +33,7 @@ export interface Asking {
   signal: AbortSignal;
 }
 
-/** Where approvals of every kind get their verdict, by someone's word or by their time-out. */
+/** Decides approvals of every kind, either by someone's answer or by their time-out. */
 export class ApprovalDecisions {
   private readonly timers = new Map<string, Cancel>();
   private readonly closing = new AbortController();
@@ -113,7 +113,10 @@ export class ApprovalDecisions {
     return this.deps.queue.pending().filter(({ defaultAction }) => defaultAction === 'allow');
   }
 
-  /** Nobody could answer during an outage, so one never ends in "allow". */
+  /**
+   * Starts an approval's time-out. Nobody could answer during an outage, so a time-out that
+   * passed meanwhile denies, and one that would allow starts again in full.
+   */
   private arm(approval: Approval, afterOutage: boolean): void {
     const { timeoutAt, createdAt, defaultAction } = approval;
     if (!timeoutAt) return;

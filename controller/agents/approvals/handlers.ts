@@ -36,7 +36,7 @@ export function approvalHandlers(deps: ApprovalHandlerDependencies): HandlersOf<
       const [agent] = matchAgents(name, scope, registry.all());
       const { permissions } = settings.forWorkspace(scope.workspace).settings;
       const { timeout = permissions.timeout } = params;
-      // An agent must not get its own request allowed by waiting a moment.
+      // An agent must not get its own request allowed by choosing a short time-out and waiting it out.
       const isHurried = requester !== undefined && timeout < permissions.timeout;
       const approval = await queue.open({
         ...(requestId ? { id: requestId } : {}),

@@ -13,7 +13,10 @@ const BREADTH: Record<PermissionMode, number> = {
   bypassPermissions: 4,
 };
 
-/** A person may have changed it in the pane. Undefined for the provider's own default, where no hook tells it. */
+/**
+ * The agent's current mode, which a person may have changed in the pane. Undefined where it
+ * runs in the provider's default and no hook has named that.
+ */
 function modeNow({ progress, options }: Agent): PermissionMode | undefined {
   return progress.mode ?? options.permissionMode;
 }

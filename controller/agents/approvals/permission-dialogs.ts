@@ -19,7 +19,7 @@ import { isSameCall, shownAmong } from './shown';
 import { UnfiledRequests } from './unfiled';
 import { previewOf } from '../../state/approvals/view';
 
-/** A "No" in the pane makes itself known, by a hook or the end of one, well within this. */
+/** After a "No" in the pane, the provider fires a hook or ends the waiting one well within this time. */
 const REFUSAL_LAG_MS = 700;
 
 /** What is known of a pending row's dialog while this controller runs. */
@@ -102,7 +102,10 @@ export class PermissionDialogs {
     return answer;
   }
 
-  /** As if the hook came from the spool: its dialog is open by now. */
+  /**
+   * Files a request whose hook no longer waits. It is treated as one from the spool, because
+   * its dialog is open by now.
+   */
   private fileLate(agent: Agent, call: ToolUse, hook: HookCall): void {
     this.onPermission(agent, call, { ...hook, ...NOBODY_WAITS, replayed: true }).catch((error: unknown) =>
       this.deps.log.error(`Could not file a request of ${agent.name}`, messageOf(error)),
@@ -181,7 +184,7 @@ export class PermissionDialogs {
     }
     await this.forgetDialog(agent, approval);
     await this.settle(approval, verdict);
-    // The dialog's "No" ends the turn, and takes no reason along.
+    // Choosing "No" in the dialog ends the turn and can't carry a reason, so the reason follows as mail.
     if (!reply && verdict.decision === 'deny' && verdict.reason) {
       await mailbox.post({
         from: 'genie',
@@ -216,9 +219,9 @@ export class PermissionDialogs {
       }
     }
     const shown = this.shownIn(agent, agent.progress.dialog);
-    // Its dialog is still open, so that answer never got there.
+    // The dialog is still open, so the answer that was stored for it never reached the provider.
     if (shown?.answer) await queue.intend(shown, null);
-    // Its hook found no controller, so the rules have not had their say.
+    // If the request's hook found no controller, the rules have not been applied to it yet.
     const verdict =
       shown && this.stateOf(shown).isUnruled ? this.deps.ruleChecker.verdictOn(agent, shown) : undefined;
     if (shown && verdict) {
@@ -252,7 +255,7 @@ export class PermissionDialogs {
     await this.settle(approval, { decision: wasRefused ? 'deny' : 'allow', by: 'pane' });
   }
 
-  /** So that a next dialog with the same text is a new prompt. */
+  /** Clears the dialog from the agent's progress, so that a next one with the same text counts as a new prompt. */
   private async forgetDialog(agent: Agent, approval: Approval): Promise<void> {
     if (this.shownIn(agent, agent.progress.dialog) !== approval) return;
     await this.deps.registry.update(agent, { progress: { ...agent.progress, dialog: null } });
@@ -273,7 +276,7 @@ export class PermissionDialogs {
       .filter(({ agentId, kind }) => agentId === agent.id && kind === 'permission');
   }
 
-  /** A row from before this controller's start is taken to have had its dialog. */
+  /** What is known of an approval's dialog. One that an earlier controller filed is assumed to have been shown. */
   private stateOf(approval: Approval): Live {
     const state = this.live.get(approval) ?? { wasShown: true, isUnruled: true };
     this.live.set(approval, state);

@@ -29,12 +29,12 @@ export function checkPerson(actor: Agent | undefined, what: string): void {
   if (actor) refuse(what);
 }
 
-/** By the caller's word alone, where no agent can be looked up: the database may not be open. */
+/** Throws if the caller says that it is an agent. Nothing is looked up, because the database may not be open. */
 export function checkCalledByPerson({ caller }: Call, what: string): void {
   if (caller.session !== undefined) refuse(what);
 }
 
-/** People may, and so may the team's own lead. */
+/** Throws unless the actor is a person or this team's own lead. */
 export function checkLead(actor: Agent | undefined, team: string, what: string): void {
   if (!actor || (actor.role === LEAD_ROLE && actor.team === team)) return;
   refuse(`${what} in the team "${team}" unless it is its lead`, 'Ask that lead, or the person you work for.');
@@ -110,11 +110,14 @@ export class Rights {
     this.checkApprover(asking.agent, target.workspace);
   }
 
-  /** The rules of the settings hold for both, so only their profiles can differ. */
+  /**
+   * What the child's role allows beyond its parent's. Only their profiles are compared, since
+   * the settings' rules apply to both.
+   */
   private gainsByProfile(parent: Agent, child: Agent): string[] {
     const onlyIn = (one: Agent, other: Agent, key: 'permissions.allow' | 'permissions.deny'): string[] => {
       const [own = [], shared = []] = [one, other].map((agent) => this.deps.roles.of(agent)?.profile[key]);
-      // To a child that can only read, no other rule makes a difference.
+      // For a read-only child, only the rules that may cover reading make a difference.
       return own.filter(
         (rule) => !shared.includes(rule) && (!child.options.readOnly || mayCoverReading(rule)),
       );
@@ -143,7 +146,10 @@ export class Rights {
     return [approvers].flat().some((role) => role === '*' || sameName(role, agent.role));
   }
 
-  /** Joining others' team gives the run of their worktree, and leading it the say over them. */
+  /**
+   * Whether the child would join or lead a team with members that its parent may not manage. A
+   * member can change the team's worktree, and a lead controls the other members.
+   */
   private intrudes(parent: Agent, child: Agent): boolean {
     if (child.team === null || (child.team === parent.team && child.role !== LEAD_ROLE)) return false;
     const members = this.deps.registry
@@ -152,7 +158,10 @@ export class Rights {
     return members.some((member) => !this.mayManage(parent, member));
   }
 
-  /** An agent may write where it works, so a child works there too, or in a team's worktree. */
+  /**
+   * An agent may write in its working folder, so a child's folder must lie in its parent's, or
+   * in its team's worktree.
+   */
   private isWithinReach(parent: Agent, child: Agent): boolean {
     const worktree = child.team === null ? undefined : this.deps.teams.find(child.team)?.worktree;
     const isUnder = (folder: string | undefined): boolean =>

@@ -63,7 +63,8 @@ export class RuleChecker {
   private rulingOn(agent: Agent, { kind, call }: Pick<NewApproval, 'kind' | 'call'>): Ruling {
     const { allow, deny: own } = this.rules.of(agent);
     const deny = [...own, ...(agent.options.homeDeny ?? [])];
-    // A command that genie runs for an agent has a session of its own, which the caller's limits don't bind.
+    // The built-in rules cover only the agent's own tool calls. A command that genie runs for it
+    // gets a session of its own, so a `genie` verb in there would escape the caller's limits.
     const builtIn = kind === 'permission' ? BUILT_IN_ALLOW : [];
     const ruling = ruleOn(call, { allow: [...allow, ...builtIn, ...grantedRules(agent, call)], deny }, agent);
     const isValidation = agent.options.grants?.commands.includes(call.command?.trim() ?? '');
@@ -86,7 +87,7 @@ function verdictOf(ruling: Ruling): ApprovalVerdict | undefined {
   return { decision: 'deny', by: 'rule', rule: ruling.rule, reason: denialText(ruling.rule) };
 }
 
-/** With these, git reaches outside the worktree, or changes git's or a provider's own settings. */
+/** With these options and paths, git reaches outside the worktree, or changes git's or a provider's own settings. */
 const BEYOND_GRANTS = /^--(output|no-index|ext-diff)|(^|\/)\.(git|claude|codex|mcp\.json)(\/|$)/;
 
 function grantedRules({ options }: Agent, { command = '' }: ToolUse): string[] {

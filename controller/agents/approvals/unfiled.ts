@@ -22,7 +22,7 @@ export class UnfiledRequests {
     this.retries.set(agent.id, cancel);
   }
 
-  /** The agent has moved on, and its old request must not be taken for its next dialog. */
+  /** Drops the retry once the agent has moved on, so that its old request is not taken for its next dialog. */
   forget(agent: Agent): void {
     this.retries.get(agent.id)?.();
     this.retries.delete(agent.id);

@@ -37,7 +37,7 @@ export interface Answer {
   promptId?: string | undefined;
 }
 
-/** Answers one prompt, and never the next. */
+/** Answers an agent's dialog, and makes sure that the answer never lands in the dialog after it. */
 export class Answerer {
   constructor(private readonly deps: AnswererDependencies) {}
 

@@ -31,12 +31,13 @@ export function optionsOf({ params, caller, provider, role, settings, parent }: 
   if (params.color !== undefined) checkColor(params.color);
   const { defaults } = settings.agents;
   const profile = role?.profile ?? {};
-  // One provider's model means nothing to another.
+  // A model's name belongs to one provider, so a profile or setting for another provider does not supply it.
   const ofProfile = provider.name === (profile.provider ?? defaults.provider) ? profile : {};
   const ofSettings = provider.name === defaults.provider ? defaults : undefined;
   const inherited =
     profile.permissionMode ?? (parent ? inheritedMode(parent, provider) : defaults.permissionMode);
-  // A mode that was not asked for by name must not keep a provider that lacks it from starting.
+  // An inherited mode that this provider lacks is dropped, since nobody asked for it and it
+  // would keep the agent from starting.
   const defaultMode = inherited && provider.modes.includes(inherited) ? inherited : undefined;
   return {
     model: params.model ?? ofProfile.model ?? ofSettings?.model,

@@ -47,7 +47,7 @@ export interface SpawnerDependencies {
   settings: SettingsReader;
 }
 
-/** Turns a request into a row and a pane, or into an error and nothing. */
+/** Starts a new agent: it stores the row and opens the pane or, on a failure, leaves neither behind. */
 export class Spawner {
   private readonly queue = new KeyedQueue();
 
@@ -66,7 +66,10 @@ export class Spawner {
     });
   }
 
-  /** An agent's children get its own stored environment: what it sends could name other programs. Another host's sends none. */
+  /**
+   * The environment for a new agent. A child gets its parent's stored one, because an agent
+   * could send a PATH that names other programs. A parent on another host has none stored here.
+   */
   async environmentFor(caller: Caller, sent: Environment): Promise<Environment> {
     const parent = this.deps.directory.agentOf(caller);
     return parent?.host === this.deps.registry.host

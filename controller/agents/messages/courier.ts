@@ -90,7 +90,7 @@ export class Courier {
     const { mailbox } = this.deps;
     this.retries.get(agent.id)?.();
     this.retries.delete(agent.id);
-    // Earlier mail may have to go again, and then goes first.
+    // The audit may put earlier mail back in the queue, and that must be sent before newer mail.
     await this.deps.receipts.audit(agent);
     if (agent.status === 'killed')
       for (const aside of mailbox.asidesFor(agent))
@@ -150,11 +150,11 @@ export class Courier {
     // Stored first: should the controller die now, the message is not sent twice.
     await mailbox.update(message, { state: 'sent', detail: null, sentToLaunch: agent.launch });
     this.unconfirmedSince.set(message, this.deps.clock.now());
-    // Pasting again would double it; it gets its Enter should it show after all.
+    // The paste has not shown yet. Pasting again could double it, so it gets its Enter later if it does show.
     if (pasted === 'unseen') return 'its receipt';
     await (route.by === 'keys' ? typist.submit(agent) : sideChannel?.(text));
     if (!isCommand) return 'its receipt';
-    // No hook confirms a command.
+    // No hook confirms a command, so it counts as delivered once Enter is pressed.
     this.entered.add(message);
     await mailbox.markDelivered(message);
     return null;
@@ -170,7 +170,8 @@ export class Courier {
         : clock.now();
       this.unconfirmedSince.set(message, since);
       if (clock.now() - since >= LOST_ENTER_MS) {
-        // Its hook may have been lost, and the mail behind it should not wait out the deadline.
+        // Look in the transcript once, early: the confirming hook may have been lost, and later mail
+        // should not wait out the deadline.
         const isFirstLook = !this.sought.has(message);
         this.sought.add(message);
         if (isFirstLook && (await isInTranscript(agent, message))) {

@@ -34,7 +34,10 @@ export function messageHandlers(deps: MessageHandlerDependencies): HandlersOf<'m
     return { workspace: (await directory.scopeOf(caller, team)).workspace };
   }
 
-  /** With its team's name, or a team without a lead would be lent another's. */
+  /**
+   * The address of the caller's lead. It includes the team's name, or a team without a lead
+   * would match another team's.
+   */
   function leadOf(caller: Caller, teamName: string | undefined): string {
     const team =
       teamName === undefined ? (directory.teamAround(caller) ?? null) : deps.teams.get(teamName).name;
@@ -101,7 +104,7 @@ export function messageHandlers(deps: MessageHandlerDependencies): HandlersOf<'m
       const isOwn = !peek && ('id' in owner ? owner === reader : !reader);
       const read = async (): Promise<Message[]> => {
         const unread = mailbox.unreadFor(owner);
-        // What is being typed or was handed over arrives by itself, and would be read twice.
+        // Mail that was already pasted or handed to the provider is left out, because the agent would read it twice.
         const shown = isOwn ? unread.filter((message) => message.sentToLaunch === null) : unread;
         if (isOwn) for (const message of shown) await mailbox.markDelivered(message);
         return all ? mailbox.historyOf(owner) : shown;

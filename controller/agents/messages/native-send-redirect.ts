@@ -46,7 +46,8 @@ export class NativeSendRedirect {
       const message = `Queued for ${await this.post(id, agent, agent.team, send.to, send.text)} as genie mail.`;
       return send.report({ success: true, message });
     } catch (error) {
-      // Nobody reads this answer, and the model was told that its message is queued.
+      // The hook has gone, so this answer reaches nobody. The model was told that its message is
+      // queued, so mail corrects that.
       if (signal.aborted) {
         const body = `Your message to ${send.to} did not arrive. ${messageOf(error)} It began: "${oneLine(send.text, 80)}"`;
         await mailbox.post({ id: derivedId(id, 'failed'), from: 'genie', to: agent, body });

@@ -23,7 +23,10 @@ export async function isInTranscript({ provider, transcript }: Agent, message: M
   return false;
 }
 
-/** A process that is killed between the two lines of a prompt has it all the same once resumed. */
+/**
+ * Counts a prompt from the first of its two log lines, because a process that is killed
+ * between them still has the prompt once resumed.
+ */
 function withEarlyPrompts(format: LogFormat): LogFormat {
   return {
     ...format,

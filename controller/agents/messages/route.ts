@@ -5,7 +5,7 @@ const TYPING_PAUSE_MS = 3000;
 
 export interface Situation {
   booted: boolean;
-  /** By the hooks; the look must agree before keys are pressed. */
+  /** Whether the hooks say that it rests. The screen must agree before keys are pressed. */
   atRest: boolean;
   seen: Pick<Observation, 'state' | 'inputBox'>;
   viewerIdleMs: number | null;

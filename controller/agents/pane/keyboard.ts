@@ -26,7 +26,7 @@ export function stalePrompt(agent: Agent): GenieError {
   );
 }
 
-/** There is no telling whether the last key got there first. */
+/** The agent's process ended while a dialog was being answered, so it is unknown whether the last key arrived. */
 export class ProcessEnded extends GenieError {
   constructor({ name }: Agent) {
     super(
@@ -78,7 +78,10 @@ export class Keyboard {
     return this.whileAlive(agent, this.takeSteps(agent, dialog, steps));
   }
 
-  /** A dead pane still shows its last dialog, so what fails on it gets the true cause. */
+  /**
+   * Reports a failure of `work` as `ProcessEnded` if the process has died, since a dead pane
+   * still shows its last dialog.
+   */
   private async whileAlive<Result>(agent: Agent, work: Promise<Result>): Promise<Result> {
     try {
       return await work;

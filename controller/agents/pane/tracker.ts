@@ -23,7 +23,7 @@ import { agentIdIn, tagOf } from '../../state/agents/view';
 /** Between looks while something is about to happen: start-up, or a dialog that a hook announced. */
 const EAGER_LOOK_MS = 40;
 const DIALOG_EXPECTED_MS = 3000;
-/** A look overrules the hooks once it has lasted this long, and no hook has spoken for `HOOK_LEAD_MS`. */
+/** What the screen shows overrules the hooks once it has lasted this long, and no hook has fired for `HOOK_LEAD_MS`. */
 const LASTING_MS = 400;
 const HOOK_LEAD_MS = 1200;
 /** A dialog drops a key that comes the instant it opens. */
@@ -218,7 +218,10 @@ export class Tracker {
     });
   }
 
-  /** Presses the provider's next start-up key once the screen has held still. Returns whether it is at that. */
+  /**
+   * Presses the provider's next start-up key once the screen has held still. Returns whether
+   * such a key is still being dealt with.
+   */
   private async finishSetup(agent: Agent, { setup }: Watch, { screen, seen }: Look): Promise<boolean> {
     if (seen.setupKey === undefined || setup.keys >= MAX_SETUP_KEYS) return false;
     const { clock, tmux } = this.deps;

@@ -62,7 +62,8 @@ export class Typist {
   finds(agent: Agent, look: Look, text: string): boolean {
     const ageMs = this.clock.now() - (this.pastedAt.get(agent) ?? -Infinity);
     if (providers[agent.provider].converses) return boxHolds(look, text, ageMs);
-    // A shell's line can't be told from its prompt.
+    // A shell's input can't be told from its prompt on the screen, so go by what was pasted and
+    // by whether anyone has typed since.
     return this.unsubmitted.get(agent) === text && (look.screen.viewerIdleMs ?? Infinity) >= ageMs;
   }
 

@@ -12,7 +12,7 @@ import { tagOf } from '../../state/agents/view';
 
 /** A round reads the settings anew, which is how a changed time-out applies without a restart. */
 const ROUND_MS = 2000;
-/** An agent that has rested this long is past its crashes. */
+/** After resting this long, an agent counts as stable and its earlier crashes are forgotten. */
 const STABLE_MS = 60_000;
 
 export interface IdleSuspenderDependencies {
@@ -28,7 +28,10 @@ export interface IdleSuspenderDependencies {
 
 /** Suspends agents that have rested for `agents.idleTimeout` with nobody attached. */
 export class IdleSuspender {
-  /** By agent id; `since` is the row's, so a turn between two rounds starts the rest anew. */
+  /**
+   * When each resting agent began to rest, by its id. `since` is copied from its row, so a
+   * turn between two rounds is noticed.
+   */
   private rests = new Map<string, { since: Date; start: number }>();
   private viewed = new Set<string>();
   private cancelRound: Cancel | undefined;

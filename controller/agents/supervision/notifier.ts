@@ -46,7 +46,8 @@ export function startNotifier(deps: {
     else if (event.type === 'agent') lastSeen.set(event.agent.id, event.agent);
     const command = notice && settings.ifReadable(event.workspace)?.notify.command;
     if (!command) return;
-    // An agent has the user's own environment, with the display and bus that a desktop notification needs.
+    // The command runs in an agent's environment, which is the user's own and has the display
+    // and bus that a desktop notification needs.
     const agent =
       (event.type === 'agent' ? registry.get(event.agent.id) : undefined) ?? registry.all().at(-1);
     const input = `${JSON.stringify({ ...notice, ...event, type: undefined })}\n`;
@@ -58,7 +59,7 @@ export function startNotifier(deps: {
 
 function noticeOf(event: GenieEvent, before: AgentView | undefined): Notice | null {
   if (event.type === 'agent') return agentNotice(event.agent, before);
-  // A provider's own dialog is told as its agent's need.
+  // A `permission` approval is left out, because its agent is already reported as needing the user.
   if (event.type === 'approval' && event.approval.decision === null && event.approval.kind !== 'permission') {
     return { event: 'approval', text: `${event.approval.agent_name} asks for an approval` };
   }

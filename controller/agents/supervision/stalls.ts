@@ -17,7 +17,10 @@ const SAMPLES = 10;
 
 /** Since when an agent has shown no sign of progress. */
 interface Quiet {
-  /** The row's `since`: a new stretch of work starts anew. */
+  /**
+   * The agent's `since` when this began. If that changes, a new stretch of work has begun and
+   * the count starts again.
+   */
   workingSince: Date;
   signs: string;
   start: number;

@@ -107,7 +107,8 @@ export class Supervisor {
     const resumeLater = async (): Promise<void> => {
       this.backOffs.delete(tag);
       if (agent.status !== 'running' || tagOf(agent) !== tag) return;
-      // A try that could not be stored may have started a process.
+      // An earlier attempt may have started a process and then failed to store that, so any such
+      // process is ended first.
       await launcher.clear(agent, 0);
       await this.resume(agent, crashes);
     };

@@ -16,7 +16,7 @@ export class Wakefulness {
     this.deps.bus.subscribe(({ type }) => {
       if (type === 'agent') this.review();
     }, this.closing.signal);
-    // An agent that is in a long command when the controller starts causes no event.
+    // Check once now, because an agent that is in a long command when the controller starts causes no event.
     this.review();
   }
 

@@ -50,12 +50,14 @@ export class HookInbox {
   }
 
   async receive(call: RawHookCall, hook: WaitingHook): Promise<unknown> {
-    // Against a server that drops packets, each pass takes seconds, and some hooks have no time limit of their own.
+    // During an outage the replay gets limited time: against a server that drops packets it
+    // takes seconds, and some hooks have no time limit of their own.
     const pass = this.replay();
     const isInTurn = await (this.isStalled ? within(OUTAGE_RETRY_MS, pass) : pass.then(() => true));
     if (this.closed) throw new Error('The controller is exiting.');
     const answer = await this.handle(call, false, hook);
-    // Behind calls that wait for the database, it must count again once they have had their turn.
+    // A call without an answer that overtook spooled calls is spooled too, so that it is handled
+    // again in its right order.
     if (answer !== DEFERRED && (answer !== undefined || (isInTurn && !this.isStalled))) return answer;
     this.recent.delete(keyOf(call));
     spoolCall(this.paths, call);
@@ -110,7 +112,10 @@ export class HookInbox {
     return DEFERRED;
   }
 
-  /** A hook that ran out of patience spools its call, although the request may be waiting on the socket too. */
+  /**
+   * Whether this call was already seen by the other way in. A hook that times out spools its
+   * call, although its request may still wait on the socket.
+   */
   private isTwin(call: RawHookCall, replayed: boolean): boolean {
     const now = this.clock.now();
     for (const [key, { seenAt }] of this.recent) {

@@ -49,13 +49,16 @@ export function hookRouter(deps: RouterDependencies): HookHandler {
     const objection = starting && ruleChecker.objection(agent, starting.call);
     if (objection) return provider.hookOutput(objection);
 
-    // A message was sent, whatever has become of its sender's process since.
+    // A native message counts as sent even if its sender has stopped since, so this comes before
+    // the check of the launch.
     const diverted = await nativeSendRedirect.onHook(agent, hook);
 
     const isCurrent = (): boolean => agent.status === 'running' && agent.launch === hook.launch;
-    // Checked before the lock too: a stop holds it while the provider runs its last hooks.
+    // Checked before taking the agent's lock too, because a stop holds that lock while the
+    // provider runs its last hooks.
     if (!isCurrent()) return diverted ?? onSpending(hook);
-    // Only chat can answer a prompt. Should this controller die first, the screen and the transcript tell the same.
+    // A prompt hook's answer only ever carries chat, so without chat the hook is released at once. If this
+    // controller dies before it has handled the hook, the screen and the transcript tell the next one the same.
     const hasNoAnswer = signals.some(({ type }) => type === 'prompt') && !passiveChat.areDue(agent);
     if (!starting) {
       await registry.exclusive(agent, async () => {

@@ -29,7 +29,7 @@ async function serve(
   });
   const release = (): Promise<void> => {
     response.end();
-    // Until it is out, since a query would block the sending.
+    // Wait until the response has been sent, because a database query would block the sending.
     return closed;
   };
   const [, agentId, launch, pid] = CALL.exec(request.url ?? '') ?? [];

@@ -92,7 +92,7 @@ export class ControllerProcess {
     } catch {
       const vacant = once(this.rpc, 'vacant');
       await Promise.race([vacant, pause(LINGER_MS)]);
-      // Whoever restores the database may need longer.
+      // Stay longer once a `db` command has come, because whoever restores the database may need the time.
       if (this.dataHandlers) await Promise.race([vacant, pause(DATA_LINGER_MS)]);
       await this.exit('it could not start', 1);
     }
@@ -132,7 +132,7 @@ export class ControllerProcess {
   }
 
   private handOver({ placeWatch }: Runtime): void {
-    // Whoever asked starts the next one, with their own version and environment.
+    // After a request to stop, the client that asked starts the next controller, with its own version and environment.
     if (this.isAskedToStop) return;
     placeWatch.beforeSuccessor();
     this.lock.release();
@@ -185,7 +185,7 @@ export class ControllerProcess {
       return { running: true, pid: process.pid, version: VERSION, database, tmuxSocket, held };
     },
     'controller/stop': async ({ agents, restarting }, { caller }) => {
-      // Budgets hold only while a controller runs.
+      // Budgets are enforced only while a controller runs, so an agent may restart it but not stop it.
       if (caller.session && (agents || !restarting)) {
         throw new GenieError(
           'forbidden',
@@ -229,7 +229,10 @@ export class ControllerProcess {
     await this.end(code, lastly);
   }
 
-  /** Meanwhile, as in a restart, hooks go to the spool and new clients wait for the lock. */
+  /**
+   * Closes the services, does the work, and exits. Meanwhile, as in a restart, hooks go to the
+   * spool and new clients wait for the lock.
+   */
   private async exitAfter<Result>({ signal }: Call, work: () => Promise<Result>): Promise<Result> {
     await this.ready.catch(() => undefined);
     if (this.exiting) throw turnedAway();

@@ -19,7 +19,7 @@ export interface Content extends ReadProfile {
   instructions?: string | undefined;
 }
 
-/** One place that says something about a name. */
+/** One source that defines a role or an agent's name, such as a folder, a file or a registration. */
 export interface Definition {
   name: string;
   source: RoleSource;
@@ -71,7 +71,7 @@ export class Definitions {
           shownAs(path.relative(workspace, file), { path: [prefix + key], value: profile[key] }),
         ),
       );
-    // A registered folder may be one of the workspace's own.
+    // Duplicates are dropped, because a registered folder may also be one of the workspace's own.
     return [...new Map(values.map((value) => [`${value.file} ${value.key}`, value])).values()];
   }
 
@@ -106,7 +106,7 @@ export class Definitions {
     return { name, source: owner === null ? 'user' : 'workspace', folder, owner, read };
   }
 
-  /** Its folder, and over that the flags that it was registered with. */
+  /** The definitions of a registered name: its folder's, then the flags that it was registered with, which win. */
   private registered({ name, workspace, folder, role, profile }: Registration): Definition[] {
     const source = workspace === null ? 'registered-globally' : 'registered';
     const content = { file: this.registrations.file, prefix: '', profile, warnings: [] };

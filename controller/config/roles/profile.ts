@@ -79,7 +79,7 @@ export function joinProfiles(profiles: Profile[]): Profile {
     ...profiles.reduce(
       (earlier, later) => ({
         ...earlier,
-        // One provider's model means nothing to another.
+        // A model's name belongs to one provider, so a profile that changes the provider drops the earlier model.
         ...(later.provider &&
           earlier.provider &&
           later.provider !== earlier.provider && { model: undefined }),

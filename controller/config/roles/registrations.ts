@@ -22,7 +22,10 @@ const registrationSchema = z.object({
 });
 export type Registration = z.output<typeof registrationSchema>;
 
-/** What `agent register` was told. In a file, since deny rules are looked up while no controller runs too. */
+/**
+ * The names registered with `genie agent register`. They are in a file, because deny rules
+ * are also looked up while no controller runs.
+ */
 export class Registrations {
   readonly file: string;
 

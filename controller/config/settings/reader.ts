@@ -81,7 +81,10 @@ export class SettingsReader {
     return { workspace, state, values: values ?? [], fingerprint: digestOf(values ?? []) };
   }
 
-  /** Every hook and every look asks, and a file keeps its entries for as long as it is unchanged. */
+  /**
+   * Merges the entries, and caches the result because every hook asks. An unchanged file keeps
+   * the same entry objects, so they are compared by identity.
+   */
   private merge(workspace: string, entries: Entry[]): Settings {
     const last = this.merged.get(workspace);
     if (last?.entries.length === entries.length && last.entries.every((entry, at) => entry === entries[at]))

@@ -43,7 +43,7 @@ export const settingsSchema = z.object({
     .object({
       defaults: z
         .object({
-          // Never the shell, for which a prompt is a command.
+          // The shell can't be the default provider, because it would run a prompt as a command.
           provider: oneOf(AGENT_PROVIDERS).default('claude'),
           model: word.describe("a model's name").optional(),
           permissionMode: oneOf(PERMISSION_MODES).optional(),

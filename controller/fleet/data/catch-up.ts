@@ -19,15 +19,18 @@ interface LocalDatabase {
   host: string;
 }
 
-/** They are this home's, under whichever name it wrote them. */
+/**
+ * The copies of agents' rows in this home. Each gets the present host name, whatever the
+ * host was called when it was written.
+ */
 function recordsAt({ paths, host }: LocalDatabase): Agent[] {
   const records = new LaunchFiles(paths).ids().flatMap((id) => readAgentRecord(paths, id) ?? []);
   return records.map((record) => Object.assign(record, { host }));
 }
 
 /**
- * At every start. A row is stored before its launch, so one that lags is from an older copy of the database.
- * Left so, the agent's process would be ended as a stray.
+ * Updates the rows whose launch is older than the one recorded in the agent's folder. Such a row comes from an
+ * older copy of the database, and would have the agent's running process ended as a stray. Runs at every start.
  */
 export async function followRelaunches(place: LocalDatabase): Promise<void> {
   const records = recordsAt(place);
@@ -40,8 +43,8 @@ export async function followRelaunches(place: LocalDatabase): Promise<void> {
 }
 
 /**
- * For this host's agents that have no folder here. A folder goes when its agent is killed, which is final, so only rows
- * that this very home wrote may be taken for killed.
+ * Updates the rows of this host's agents that have no folder here. A folder is removed when its agent
+ * is killed, but killing is final, so a row is marked killed only if this very home wrote it (`isOwn`).
  */
 export async function settleAbsent(
   { db, paths, host }: Omit<LocalDatabase, 'db'> & { db: Pick<DataSource, 'manager'> },
@@ -97,7 +100,7 @@ async function follow({ db }: LocalDatabase, record: Agent): Promise<void> {
   await db.manager.update(Agent, id, latest);
 }
 
-/** Returns a warning if its team is as new as itself. */
+/** Adds the row of an agent that the database lacks. Returns a warning if its team is missing too. */
 async function adopt({ db, host }: LocalDatabase, record: Agent): Promise<string[]> {
   const { name, team, cwd } = record;
   const keepsTeam =

@@ -34,7 +34,10 @@ export function dataHandlers(deps: DataDependencies): HandlersOf<'db'> {
   const transfers = (): Transfers => new Transfers(paths, databaseTargetOf(paths).host, log);
   const urlFor = (callers: string | undefined): string | undefined =>
     databaseTargetOf(paths, { GENIE_DATABASE_URL: callers }).url;
-  /** Afterwards the rows are where the settings say, so nothing is left to hold back. */
+  /**
+   * After a transfer the rows are in the database that the settings name, so no change of
+   * settings is held back any longer.
+   */
   const transfer = (call: Call, work: () => Promise<Loaded>): Promise<Loaded> =>
     deps.exitAfter(call, async () => {
       const loaded = await work();

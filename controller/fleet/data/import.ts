@@ -88,7 +88,8 @@ async function copyStaged(query: Query, tables: Table[]): Promise<TableCounts> {
   const isBlank = async (): Promise<boolean> =>
     (await query(tables.map(([table]) => `(SELECT 1 FROM ${quoted(table)} LIMIT 1)`).join(' UNION ALL ')))
       .length === 0;
-  // Only a database that nobody uses yet is locked. In any other, rows are numbered anew, in the same order.
+  // An unused database is locked, and the rows keep their numbers. Any other is not locked, so
+  // the rows get new numbers in the same order.
   let keepsNumbers = await isBlank();
   if (keepsNumbers) {
     await query(`LOCK ${tables.map(([table]) => quoted(table)).join(', ')} IN EXCLUSIVE MODE`);

@@ -34,7 +34,7 @@ export async function takeRowsAlong(
   former: string,
   host: string,
 ): Promise<void> {
-  // Rows that have the new name already came from another home.
+  // Rows that already have the new name came from another home, so their agents have no folder here.
   await settleAbsent({ db: { manager }, paths, host }, false);
   await renameHost((sql, values) => manager.query(sql, values), former, host).catch((error: unknown) => {
     if (systemCodeOf(error) !== UNIQUE_VIOLATION) throw error;
@@ -59,7 +59,10 @@ export async function renameHost(query: Query, from: string, to: string, schema 
   }
 }
 
-/** Release 0.1.0 recorded none, and held only its own rows: the present name if it has any, else the one last used. */
+/**
+ * The host name of a database from release 0.1.0, which did not record it: the present name
+ * if any row has it, else the name used last.
+ */
 async function unrecordedName(query: Query, host: string): Promise<string> {
   const [latest] = await query<{ host: string }>(
     `SELECT host FROM (

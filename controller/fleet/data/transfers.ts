@@ -50,7 +50,7 @@ export class Transfers {
       await this.withStore(from, (store) => store.exportTo(file));
       const loaded = await (to ? this.import(file, to) : this.restore(file));
       this.switchTo(to);
-      // Left in its place, it would come back with its old rows the day that the setting goes.
+      // The old embedded database is set aside, or it would come back with its stale rows once database.url is removed.
       return { ...loaded, file: null, keptAt: from ? loaded.keptAt : setAside(paths.database) };
     } finally {
       rmSync(file, { force: true });

@@ -19,7 +19,7 @@ export async function offerChat(
   caller: Caller,
 ): Promise<Receipt> {
   const { db, host, chat, mailbox, directory, rows, roster, link } = fleet;
-  // That host may have stored it just before it went.
+  // The team's host may have stored this line just before it went offline.
   const earlier = await chat.find(id);
   if (earlier) return chat.receiptOf(earlier);
   const member = await roster.get(team.host);

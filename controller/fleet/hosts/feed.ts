@@ -97,7 +97,7 @@ export class Feed {
     try {
       present = await this.read();
     } catch (error) {
-      // Without the database, all that can be said is that their hosts are not heard from.
+      // Without the database nothing new is known, so the last news is sent again with its hosts shown as offline.
       for (const news of [...this.known.values()]) this.pass(news);
       throw error;
     }

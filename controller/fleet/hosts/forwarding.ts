@@ -76,7 +76,8 @@ export class Forwarding {
     const agent = directory.agentOf(caller);
     if (agent) await locator.checkReach(agent, destination.site);
     const startsProgram = 'env' in params;
-    // There it would have another user's environment, and another machine's files.
+    // This needs consent, because on that host the new agent gets another user's environment and
+    // another machine's files.
     if (agent && startsProgram)
       await rights.consent(
         { agent, requestId: params.requestId, signal },
@@ -116,7 +117,7 @@ export class Forwarding {
   }
 }
 
-/** For what needs the pane itself. */
+/** The error for a request that needs the pane of an agent on another host. */
 export function onOtherHost({ name, host }: { name: string; host: string }): GenieError {
   return new GenieError(
     'on_other_host',

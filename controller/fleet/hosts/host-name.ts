@@ -26,8 +26,8 @@ export class HostName {
   }
 
   /**
-   * Another home gets the name only from a host that has left or long been silent, and has no running agents:
-   * it would take those for its own, and for dead.
+   * Takes the host name. A different home gets it only from a host that has left or long been
+   * silent and has no running agents, because it would take those agents for its own, and for dead.
    */
   async claim(client: pg.ClientBase): Promise<void> {
     for (let waitedMs = 0; ; waitedMs += RETRY_MS) {
@@ -46,7 +46,8 @@ export class HostName {
         [this.name],
       );
       const [holder] = rows;
-      // The same home means a predecessor whose end the server has yet to notice, or a copy of this machine.
+      // A holder with the same home is either a predecessor whose end the server has yet to
+      // notice, which is worth waiting for, or a copy of this machine.
       if (holder && (holder.home !== this.home || waitedMs >= PATIENCE_MS)) throw this.taken(holder.isRecent);
       await pause(RETRY_MS);
     }

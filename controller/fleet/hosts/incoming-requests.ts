@@ -21,7 +21,7 @@ import type { RemoteRequest, Reply } from './wire';
 
 const RETRY_MS = 1000;
 const CLOSE_PATIENCE_MS = 5000;
-/** The controller's own, and no business of an agent's. */
+/** These variables give access to the controller's database, so agents don't inherit them. */
 const DATABASE_VARIABLES = /^(GENIE_DATABASE_URL|PG[A-Z_]+)$/;
 
 export interface IncomingRequestsDependencies {
@@ -114,7 +114,10 @@ export class IncomingRequests {
     return runHandler(handlers, method, { ...params, ...own }, { caller, signal, notify: () => undefined });
   }
 
-  /** An agent stays an agent, with its mode, its line and its deny rules. Its role, team and grants count only on its own host. */
+  /**
+   * The caller of another host's request. An agent keeps its mode, its ancestors and its deny
+   * rules here; its role, team and grants count only on its own host.
+   */
   private async callerOf({ from, deny }: RemoteRequest, caller: Caller): Promise<Caller> {
     if (caller.session === undefined) return caller;
     const where = { id: caller.session, host: from, status: Not('killed' as const) };

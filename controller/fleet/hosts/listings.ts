@@ -105,7 +105,7 @@ export function listingHandlers(fleet: FleetContext): Partial<ServiceHandlers> {
     async 'chat/list'(params, call) {
       const team = await locator.teamMeant(call.caller, params.team);
       if (!team) return handlers['chat/list'](forwarding.asOwn(params), call);
-      // Clients go on with this name, so it keeps its host.
+      // Clients use this name in their next request, so it keeps its `@host`.
       const name = params.team?.includes('@') ? params.team : team.name;
       return { team: name, lines: await chat.latest(team.id, params.last) };
     },

@@ -47,7 +47,7 @@ export class Locator {
     const team = teamName === undefined ? null : await this.team(caller, teamName);
     const own = team ? null : await directory.scopeEverOf(caller, teamName && splitHost(teamName).name);
     if (own?.isDisbanded && !host) return null;
-    // Every host has a pane %1.
+    // Pane ids such as %1 repeat on every host, so one without a host always means this host's.
     if (own && !host && (name.startsWith('%') || matchAgents(name, own, registry.all()).length > 0))
       return null;
 
@@ -146,7 +146,10 @@ export class Locator {
     );
   }
 
-  /** Ids are found in every project, and the other host takes a calling agent to be in its subject's workspace. */
+  /**
+   * Throws if an agent names something in another project. Ids are found in every project, and
+   * the other host would assume that the agent belongs there.
+   */
   async checkReach(agent: Agent, destination: Site): Promise<void> {
     if ((await this.sites(agent.workspace)).some((site) => isAt(site, destination))) return;
     throw new GenieError(

@@ -8,7 +8,10 @@ function forgottenDetail(host: string): string {
   return `The host ${host} was forgotten before it confirmed the delivery.`;
 }
 
-/** Fails the mail that waits for a forgotten host's agents. A person's that it had taken in falls to `heir` to tell of. */
+/**
+ * Fails the mail that waits for a forgotten host's agents. That host can no longer tell a
+ * person whose mail it had taken in, so the host `heir` does.
+ */
 export async function failMailOf(db: EntityManager, host: string, heir: string): Promise<void> {
   await db.query(
     `UPDATE messages
@@ -23,7 +26,7 @@ export async function failMailOf(db: EntityManager, host: string, heir: string):
 export async function reportFailures(fleet: FleetContext): Promise<void> {
   const { host, mailbox, projects, offering } = fleet;
   for (const message of await untoldFailures(fleet)) {
-    // A `send` that hears of the refusal itself deletes the row, perhaps since it was read.
+    // Skip mail whose `send` reports the refusal itself. Such a `send` deletes the row, perhaps after it was read here.
     if (offering.has(message.id) || !(await mailbox.find(message.id))) continue;
     const sites = await projects.sitesLike({ host: message.host ?? '', workspace: message.workspace });
     const workspace = sites.find((site) => site.host === host)?.workspace;
@@ -31,7 +34,10 @@ export async function reportFailures(fleet: FleetContext): Promise<void> {
   }
 }
 
-/** Of any age, since mail can wait for months before it fails. */
+/**
+ * The failed mail whose senders have not been told. Its age is not limited, since mail can
+ * wait for months before it fails.
+ */
 async function untoldFailures({ db: { manager }, host, registry }: FleetContext): Promise<Message[]> {
   const state = 'failed' as const;
   const senderId = Any(registry.all().map(({ id }) => id));
@@ -39,7 +45,7 @@ async function untoldFailures({ db: { manager }, host, registry }: FleetContext)
     { state, senderId, host: Not(host) },
     // This host itself was forgotten, and has come back.
     { state, senderId, detail: forgottenDetail(host) },
-    // A host that took a person's mail in tells of its failure itself.
+    // Mail that the other host never took in. Once it has taken in a person's mail, it reports a failure itself.
     { state, offeredBy: host },
   ];
   const select = { id: true };

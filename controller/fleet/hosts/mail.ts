@@ -37,7 +37,8 @@ export function mailHandlers(fleet: FleetContext): Omit<HandlersOf<'messages'>, 
     refuseIfKilled(to);
     const member = await roster.get(to.host);
     const { isOnline, acceptsRemote } = member;
-    // One that is online has the last word, since its settings may just have changed.
+    // Only an offline host's stored refusal is believed. An online one is asked, since its
+    // settings may just have changed.
     if (!isOnline && !acceptsRemote) throw refusalBy(to.host);
     const sender = directory.agentOf(caller);
     if (sender) await locator.checkReach(sender, to);
@@ -52,7 +53,7 @@ export function mailHandlers(fleet: FleetContext): Omit<HandlersOf<'messages'>, 
         await manager.insert(Message, message);
         await addJob(manager, to.host, { type: 'mail' });
       });
-      // It is stored, so an outage from here on must not read as a failure.
+      // The message is stored by now, so a database outage must not be reported as a failure to send.
       const current = isOnline ? await intakeOf(id, signal).catch(() => message) : message;
       if (current.offeredBy === null || isOpen(current)) return receiptOf(current);
       await db.manager.delete(Message, id);
@@ -137,7 +138,7 @@ export function mailHandlers(fleet: FleetContext): Omit<HandlersOf<'messages'>, 
           await routed['messages/markRead']({ id: message.id }, call);
           Object.assign(message, { state: 'delivered', detail: null });
         } catch {
-          // It is shown all the same, and stays unread.
+          // If it can't be marked as read, the message is still shown, and stays unread.
         }
       }
       const views = others.map((message) => ({ ...messageView(message), host: message.host ?? undefined }));

@@ -33,7 +33,10 @@ export class Projects {
     return this.sitesLike({ host: this.host, workspace });
   }
 
-  /** On the other hosts: same origin, else same root commit. A forgotten host's only tell whose project its mail was. */
+  /**
+   * The other hosts' checkouts of the same project: those with the same origin or root commit. A forgotten
+   * host's checkouts are not listed; they are kept only to tell which project its mail belongs to.
+   */
   sitesLike({ host, workspace }: Site): Promise<Site[]> {
     return this.db.query<Site[]>(
       `SELECT other.host, other.workspace FROM checkouts AS own

@@ -33,7 +33,10 @@ export async function followNameOnServer(
   });
 }
 
-/** One that still shows as online is a predecessor whose end the server has yet to notice or, if it beats, a copy. */
+/**
+ * Whether the host `former` has gone. One that still shows as online is a predecessor whose
+ * end the server has yet to notice or, if its heartbeat goes on, a copy of this machine.
+ */
 async function hasLeft(db: DataSource, home: string, former: string, host: string): Promise<boolean> {
   let firstSeen: number | undefined;
   for (;;) {

@@ -100,7 +100,7 @@ export class Requests {
 function resultOf(host: string, reply: Reply): unknown {
   if (!('error' in reply)) return reply.result;
   const { code, message, details } = reply.error;
-  // Passed on, this would tell the client that its own controller has gone.
+  // `controller_lost` is not passed on, because the client would take it to mean that its own controller has gone.
   if (code === 'controller_lost') throw cutOff(host);
   const isAboutHost = code === 'host_refused';
   throw new GenieError(code, isAboutHost ? message : `On ${host}: ${message}`, { ...details, host });

@@ -8,7 +8,10 @@ import { sameName, suggestion } from '../../support/names';
 
 /** SQL on a row of `hosts`. A silence this long is judged by the database's clock alone. */
 export const IS_RECENT = "(hosts.backend IS NOT NULL AND hosts.seen_at > now() - interval '15 seconds')";
-/** A killed controller's connection closes at once, so that need not wait for the silence. */
+/**
+ * SQL on a row of `hosts`. A killed controller's connection closes at once, so it shows as
+ * offline before its heartbeat is missed.
+ */
 export const IS_ONLINE = `(${IS_RECENT} AND hosts.backend IN (SELECT pid FROM pg_stat_activity))`;
 
 export interface Member {

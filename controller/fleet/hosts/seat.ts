@@ -14,7 +14,7 @@ import { taskOf } from './wire';
 /** "fleet" in ASCII. */
 const QUEUE_LOCK = 0x666c656574;
 
-/** This controller's place on a shared server. */
+/** This controller's connection to the other hosts on a shared server. */
 export interface FleetConnection {
   hostName: HostName;
   link: FleetLink;

@@ -28,7 +28,7 @@ export function sessionHandlers(fleet: FleetContext): Partial<ServiceHandlers> {
       const announce = (event: GenieEvent, isSnapshot: boolean): void => {
         if (event.type !== 'agent' || !isListed(event.agent)) return;
         const { id, link, name: title, host, activity, prompt, stalled } = event.agent;
-        // After a suspension or a resume, the old `done` would read as a new one.
+        // A suspension or a resume is not reported, because the old `done` after it would read as a new one.
         if (lastKeys.has(id) && (activity === null || activity === 'starting')) return;
         const status: WatchState = stalled ? 'stalled' : sessionStatusOf(event.agent);
         const key = `${status} ${prompt?.id ?? ''}`;
@@ -80,7 +80,7 @@ export function sessionHandlers(fleet: FleetContext): Partial<ServiceHandlers> {
   };
 }
 
-/** A suspended agent rests, and a view does not say how it was left. */
+/** A suspended agent counts as idle, because its view does not say what it was doing before. */
 function sessionStatusOf({ activity }: AgentView): SessionStatus {
   return activity === 'starting' ? 'working' : (activity ?? 'idle');
 }

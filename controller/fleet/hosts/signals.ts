@@ -4,7 +4,10 @@ import type { HandlersOf, ServiceHandlers } from '../../system/rpc/handlers';
 import { signalHandlers } from '../../work/wishes/signal-handlers';
 import type { FleetContext } from './context';
 
-/** Its host takes no requests, or was forgotten; it was killed; or it is in another project. */
+/**
+ * The errors that mean a parent can't be reached: its host takes no requests or was
+ * forgotten, it was killed, or it is in another project.
+ */
 const PARENT_OUT_OF_REACH: ErrorCode[] = ['host_refused', 'not_found', 'invalid_state', 'forbidden'];
 
 /** A child's report goes to its parent on another host as mail does, and so waits while that host is away. */

@@ -14,11 +14,14 @@ export interface Arrival {
   store: Store;
   /** Only on a database server, which other hosts may share. */
   seat: FleetConnection | undefined;
-  /** Why the place that the settings name did not open, when this is the former one. */
+  /** Set when the database in the settings did not open, and the former one was opened instead: the reason why. */
   refusal?: GenieError;
 }
 
-/** Opens the database that the settings name, under their host name, unless the last controller held that back. */
+/**
+ * Opens the database that the settings name. If the last controller held back a change of
+ * the settings, opens the one that it used.
+ */
 export async function arrive(paths: GeniePaths, log: Log): Promise<Arrival> {
   const wanted = databaseTargetOf(paths);
   const held = readPlace(paths.heldPlace);

@@ -6,16 +6,16 @@ import { readJson, replaceFile } from '../../support/files';
 
 const record = z.object({ url: z.string().optional(), host: z.string() });
 
-/** `file` is the held place or the former one. */
+/** Reads the held or the former database target from its file. */
 export function readPlace(file: string): DatabaseTarget | undefined {
   const place = record.safeParse(readJson(file)).data;
   const variable = process.env.GENIE_DATABASE_URL;
   return place && { url: variable?.length ? variable : place.url, host: place.host };
 }
 
-/** A new controller goes on there, whatever the settings say. */
+/** Records the database in use, so that the next controller opens it whatever the settings say. */
 export function writeHeld(paths: GeniePaths, { url, host }: DatabaseTarget): void {
-  // The variable's password is stored nowhere.
+  // A URL from GENIE_DATABASE_URL is not stored, because it may hold a password.
   const stored = process.env.GENIE_DATABASE_URL ? databaseTargetOf(paths, {}).url : url;
   replaceFile(paths.heldPlace, JSON.stringify({ url: stored, host }));
   rmSync(paths.formerPlace, { force: true });

@@ -40,7 +40,10 @@ export interface PlaceListener {
   onDue(): void;
 }
 
-/** What the settings ask for, as far as the database goes: a refusal, or whether this host's rows are there. */
+/**
+ * A change that the settings ask for, with what the new database answered: a refusal, or
+ * whether this host's rows are there.
+ */
 type Change = { wanted: DatabaseTarget } & ({ refusal: GenieError } | { hasRows: boolean });
 
 /** Follows `database.url` and `host.name`. A change takes a new controller, and waits while it would do harm. */
@@ -73,7 +76,7 @@ export class PlaceWatch {
     this.over.abort();
   }
 
-  /** Before each request, so that none is served from a place that the settings have just left. */
+  /** Runs before each request, so that none is served from a database that the settings no longer name. */
   async catchUp(): Promise<void> {
     const { paths, place } = this.deps;
     if (stampOf(paths.settings) === this.examined) return;
@@ -81,7 +84,10 @@ export class PlaceWatch {
     if (this.hold ?? !isSamePlace(place, this.wanted() ?? place)) await within(PATIENCE_MS, examination);
   }
 
-  /** Once everything has closed: a request that was under way may have added work after all. */
+  /**
+   * Lets the next controller apply the change. It is judged again after everything has closed,
+   * since a request under way may have added work.
+   */
   beforeSuccessor(): void {
     const { change, deps } = this;
     if (change && !this.holdOn(change)) releaseHeld(deps.paths);
@@ -98,7 +104,7 @@ export class PlaceWatch {
       if (stamp !== stampOf(paths.settings)) continue;
       this.examined = stamp;
       this.change = change;
-      // While the file is broken nothing applies, and what was held back stays so.
+      // While the settings file is broken, nothing is applied and a held change stays held.
       if (wanted && !change) this.attempt(() => dropHeld(paths));
       if (wanted) this.judge();
     }
@@ -136,13 +142,14 @@ export class PlaceWatch {
   private async changeTo(wanted: DatabaseTarget): Promise<Change> {
     const { paths, place, seat, store } = this.deps;
     try {
-      // Else the controller that follows a crash would take the settings at their word.
+      // Recorded first, or after a crash the next controller would switch to the new database unchecked.
       writeHeld(paths, place);
       await pause(SAVING_MS);
       if (!wanted.url) return { wanted, hasRows: !place.url };
       const hosts = await scout(wanted.url);
       const self = hosts.find(({ instance }) => instance === seat?.hostName.instance);
-      // Where this controller shows as offline, that is a copy: as good as it gets only once the original is gone.
+      // A database in which this controller shows as offline is a copy of the one in use. Its rows
+      // count only once the original can't be reached.
       const isOriginalGone = (): Promise<boolean> =>
         store.db.query('SELECT 1').then(
           () => false,

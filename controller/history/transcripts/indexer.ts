@@ -16,7 +16,7 @@ import { addResponses, type Ledger } from './ledger';
 import type { AgentLogs } from '../../state/agents/agent-logs';
 import { LOG_START, readLog, type LogBatch } from '../../domain/log-reader';
 
-/** The embedded database runs on the main thread, so a slice is what a hook may have to wait for. */
+/** The embedded database runs on the main thread, so a hook may have to wait while this much text is stored. */
 const SLICE_CHARACTERS = 8000;
 const SLICE_ROWS = 32;
 const MAX_REST_MS = 20;
@@ -149,7 +149,8 @@ export class Indexer {
         await db.query('SET LOCAL synchronous_commit = off');
         await write(db);
       });
-      // Answering a request takes several turns of the event loop, and each would wait for a slice.
+      // Rest after each slice, because a request takes several turns of the event loop and each
+      // would wait behind another slice.
       this.restUntil = performance.now() + Math.min(performance.now() - start, MAX_REST_MS);
     });
   }

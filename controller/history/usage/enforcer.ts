@@ -59,7 +59,8 @@ export class Enforcer {
       const held = agent.progress.hold;
       if (held && !exhausted && !budgets.knowsLimitsIn(agent.workspace)) return;
       const hold = exhausted && { text: exhaustedText(exhausted), goOnId: held?.goOnId ?? null };
-      // Posted before the hold goes, and under a stored id: a controller killed in between says it neither twice nor never.
+      // The notice is posted before the hold is lifted, under an id that is stored, so it is sent
+      // exactly once even if the controller is killed in between.
       if (held?.goOnId && !hold)
         await mailbox.post({ id: held.goOnId, from: 'genie', to: agent, body: GO_ON });
       const budgetWarning = standings.flatMap(warningsOf).join(' ') || null;

@@ -39,7 +39,7 @@ export function usageHandlers(deps: UsageHandlerDependencies): HandlersOf<'usage
     const living = agents.filter(({ status }) => status !== 'killed');
     await Promise.all(living.map((agent) => meter.publish(agent)));
     const budget = await budgets.standingOf(owner);
-    // Said before the first response, where the model is known by then.
+    // Warn of a model without a price even before its first response, if the agent's model is known by then.
     const prices = settings.forWorkspace(owner.workspace).settings;
     const ahead = living.flatMap(({ model, readout }) =>
       model !== null && readout.tokens === 0 && costOf({ model, ...NO_TOKENS }, prices) === null ? model : [],

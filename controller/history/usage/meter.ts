@@ -42,7 +42,8 @@ export class Meter {
     if (this.isClosed) return;
     for (const agent of await registry.killedUnread()) {
       const isFinal = !mayHaveNews(agent);
-      // No later start reads it again, so starts do not slow down as killed agents pile up.
+      // The agent is marked so that no later start reads its logs again; else starts would slow
+      // down as killed agents pile up.
       if ((await this.read(agent)) && isFinal) {
         await registry.update(agent, { progress: { ...agent.progress, isFullyRead: true } });
       }
@@ -74,7 +75,7 @@ export class Meter {
     return isRead;
   }
 
-  /** Puts what has been read on the agent's row, and before the budgets that it counts toward. */
+  /** Stores the agent's totals on its row, and has the budgets that it counts toward checked. */
   async publish(agent: Agent): Promise<void> {
     const { registry, ledger, budgets, enforcer } = this.deps;
     if (this.isClosed) return;

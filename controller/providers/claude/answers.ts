@@ -8,7 +8,7 @@ export function answerSteps({ options }: Dialog, answer: DialogAnswer): KeyStep[
   const isMultiSelect = options.some((label) => CHECKBOX.test(label));
   if (answer.type === 'text') {
     if (freeText < 0) return null;
-    // In a multi-select, the row below the text moves on.
+    // In a multi-select, Enter submits only on the row below the text field, hence the Down.
     return [
       { select: freeText },
       { paste: answer.text },

@@ -44,7 +44,8 @@ export function hookConfig(hookCommand: string): object {
     { matcher: `^(?!${SEND_TOOL}$)`, hooks: [{ type: 'command', command: hookCommand }] },
     { matcher: SEND_TOOL, hooks: [{ type: 'command', command: `${hookCommand} guard` }] },
   ];
-  // A fresh start waits for no answer. Those that replace a conversation stay in order with the hooks around them.
+  // At a fresh start the hook is asynchronous, so that start-up does not wait. When a
+  // conversation is replaced it is not, so that it stays in order with other hooks.
   const SessionStart = [
     { matcher: '^(?!startup$)', hooks: [{ type: 'command', command: hookCommand }] },
     { matcher: 'startup', hooks: [{ type: 'command', command: hookCommand, async: true }] },

@@ -12,7 +12,7 @@ const SETTINGS = {
   disableAllHooks: false,
   // Else a session that bypasses permissions holds mail behind a dialog.
   crossSessionInbound: 'accept',
-  // Here too, for the modes that never ask and for the time when no controller runs.
+  // Claude Code gets these rules too, because they must apply in modes that never ask, and while no controller runs.
   permissions: { allow: BUILT_IN_ALLOW },
 };
 
@@ -32,7 +32,7 @@ export function planLaunch(request: LaunchRequest): LaunchPlan {
   const promptFlag = request.promptMode === 'system' ? '--system-prompt-file' : '--append-system-prompt-file';
   args.push(promptFlag, path.join(folder, 'identity.md'));
   if (nativeTeam) args.push('--name', agent.name);
-  // No mode would do: each honours the user's own allow rules.
+  // The tools are limited by name, because every permission mode would still honour the user's own allow rules.
   if (agent.options.readOnly) args.push('--tools', 'Read,Grep,Glob', '--strict-mcp-config');
   // A resumed session keeps the model and mode that it had, which its user may have changed since.
   if (model && !resumes) args.push('--model', model);
@@ -55,7 +55,10 @@ export function planLaunch(request: LaunchRequest): LaunchPlan {
   };
 }
 
-/** A prompt on the command line goes out without waiting for MCP servers, so one that starts beside it only slows it. */
+/**
+ * The MCP server starts a little later when the prompt is on the command line. Claude Code
+ * sends that prompt without waiting for servers, so starting both at once would only slow it.
+ */
 function mcpServer({ agent, genie }: LaunchRequest): { command: string; args: string[] } {
   return agent.options.promptedAtLaunch && agent.launch === 1
     ? { command: '/bin/sh', args: ['-c', 'sleep 0.3; exec "$0" mcp', genie] }

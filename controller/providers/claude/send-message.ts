@@ -6,7 +6,10 @@ export const SEND_TOOL = 'SendMessage';
 /** No agent's name has a `+`, so Claude Code finds nobody; and the second hook still learns who was meant. */
 const DIVERTED = 'genie+';
 
-/** Denying the call would show the model an error. So it runs into the void, and its result is replaced. */
+/**
+ * Recognises a native message. Denying the call would show the model an error, so it is sent
+ * to a recipient that does not exist, and its result is replaced.
+ */
 export function readSend(payload: unknown): NativeSend | null {
   const hook = asFields(payload);
   if (hook.tool_name !== SEND_TOOL) return null;

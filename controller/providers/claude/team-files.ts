@@ -13,7 +13,7 @@ const teamFolder = ({ folder, name }: ChannelPlace): string => path.join(folder,
 const taskFolder = ({ folder, name }: ChannelPlace): string => path.join(folder, 'tasks', name);
 const rosterFile = (place: ChannelPlace): string => path.join(teamFolder(place), 'config.json');
 
-/** As Claude Code makes a file name of an id. */
+/** Turns an id into a file name, as Claude Code does. */
 function plain(name: string): string {
   return name.replace(/[^\w-]/g, '-');
 }

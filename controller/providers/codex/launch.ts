@@ -45,7 +45,7 @@ export function planLaunch(request: LaunchRequest): LaunchPlan {
     })}`,
     // In a pane of genie's size, drawing its logo makes the start a third longer.
     'tui.effects.welcome=false',
-    // Its default choice installs a new version under every running agent.
+    // The default choice in Codex's update dialog would install a new version under every running agent.
     'check_for_update_on_startup=false',
     // A login shell would drop the pane's PATH, and `genie` with it.
     'allow_login_shell=false',

@@ -77,7 +77,10 @@ function hasBackgroundWork(aboveBox: string[]): boolean {
   return last.some((line) => BACKGROUND_LINE.test(line)) && !last.some((line) => INTERRUPTED.test(line));
 }
 
-/** By its options, which no command or file can push off the screen or imitate. What is unknown counts as an approval. */
+/**
+ * Tells a dialog's kind by its options, which no command or file can push off the screen or
+ * imitate. An unknown kind counts as an approval.
+ */
 function reasonFor(options: string[], title: string): Dialog['reason'] {
   if (!title.includes('Action Required'))
     return options[0]?.startsWith('Yes, implement') ? 'approval' : 'dialog';

@@ -7,6 +7,6 @@ export function toml(value: TomlValue): string {
     const pairs = Object.entries(value).map(([key, member]) => `${toml(key)}=${toml(member)}`);
     return `{${pairs.join(',')}}`;
   }
-  // JSON's strings are TOML's, but for DEL.
+  // A JSON string is a valid TOML string, except that TOML wants DEL escaped.
   return JSON.stringify(value).replaceAll('\x7f', '\\u007f');
 }

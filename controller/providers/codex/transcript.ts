@@ -42,7 +42,7 @@ export const codexLogFormat: LogFormat = {
     return line.type === 'response_item' && role === 'user' ? textOfBlocks(content) : '';
   },
 
-  // Its first line is enough.
+  // Codex can resume from a rollout that has only its first line.
   makesResumable: () => true,
   subagentLogs,
   relocate,

@@ -51,7 +51,7 @@ export function briefingFor(request: BriefingRequest): { briefing: Briefing; war
     path.join(agent.workspace, '.genie/skills'),
     path.join(agent.workspace, '.claude/skills'),
     path.join(genieHome, 'skills'),
-    // Its own provider's first.
+    // The skill folders of the agent's own provider come first, so they win.
     ...[provider, ...Object.values(providers)].flatMap((each) => each.skillFolders(agent, env)),
   ]);
   const skill = skillName === undefined ? undefined : library.get(skillName);

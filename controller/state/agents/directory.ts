@@ -22,7 +22,7 @@ export class Directory {
     private readonly teams: Teams,
   ) {}
 
-  /** Lets another host's agent be this caller. A copy of the caller is not let in. */
+  /** Makes `agentOf` answer with another host's agent for this very `caller` object, and not for a copy of it. */
   admit(caller: Caller, guest: Agent): Caller {
     this.guests.set(caller, guest);
     return caller;
@@ -38,7 +38,7 @@ export class Directory {
     );
   }
 
-  /** That of `folder`, where the request names one. */
+  /** The workspace of `folder` where the request names one, else the caller's. */
   async workspaceOf(caller: Caller, folder?: string): Promise<string> {
     if (folder !== undefined) return workspaceOf(path.resolve(caller.cwd, folder));
     return this.registry.get(caller.session)?.workspace ?? (await workspaceOf(caller.cwd));

@@ -85,7 +85,7 @@ export function afterExit(progress: Progress): Progress {
   return { ...progress, booted: false, turn, background: false, dialog: null, stalled: null };
 }
 
-/** What a look shows beyond doubt: it applies at once, whatever the hooks said. */
+/** Applies what one look at the screen shows beyond doubt, at once and whatever the hooks said. */
 export function afterGlance(progress: Progress, seen: Observation): Progress {
   // A dialog without options may be only half drawn.
   if (seen.state === 'waiting')
@@ -99,7 +99,10 @@ export function afterGlance(progress: Progress, seen: Observation): Progress {
   };
 }
 
-/** All that a look shows. Screens lag behind hooks, so this applies only once the look has lasted. */
+/**
+ * Applies all that a look at the screen shows. Screens lag behind hooks, so call it only
+ * once the screen has stayed that way.
+ */
 export function afterLastingLook(progress: Progress, seen: Observation): Progress {
   const next = afterGlance(progress, seen);
   if (seen.state === 'waiting' && seen.dialog) return withDialog(next, seen.dialog);

@@ -117,7 +117,7 @@ export class AgentRegistry {
   }
 }
 
-/** No name has a slash. */
+/** The key is unambiguous, because no agent's name has a slash. */
 function keyOf({ workspace, name }: Pick<Agent, 'workspace' | 'name'>): string {
   return `${workspace}/${name}`;
 }

@@ -9,7 +9,7 @@ import { nameKey, sameName, suggestion } from '../../support/names';
 export interface Scope {
   workspace: string;
   team: string | null;
-  /** Its agents' names are free again, so one that is now another team's must not be taken for theirs. */
+  /** A disbanded team's names are free again, so an agent that has one of them in another team must not match. */
   isDisbanded?: boolean;
 }
 

@@ -11,7 +11,7 @@ const MAX_ARGUMENT_LENGTH = 8000;
  */
 export function promptArgument(agent: Agent, sender: string, body: string): string | null {
   const text = enveloped({ id: agent.id, sender, body, mode: 'typed' });
-  // A team may be over its budget, and the user's own arguments may leave no place for a prompt.
+  // A team's member waits for its budget check, and the user's own arguments may leave no place for a prompt.
   const isFree = agent.team === null && agent.options.extraArgs.length === 0;
   const fits = text.length <= MAX_ARGUMENT_LENGTH;
   return isFree && fits && providers[agent.provider].takesPromptArgument(agent) ? text : null;

@@ -21,7 +21,7 @@ export interface Letter {
   to: Addressee;
   body: string;
   mode?: Message['mode'];
-  /** That launch has it already, as an argument. */
+  /** The launch that already got this text as a command-line argument. */
   sentToLaunch?: number | undefined;
 }
 
@@ -81,7 +81,7 @@ export class Mailbox {
     return this.unreadFor(to).filter(({ mode }) => mode !== 'aside');
   }
 
-  /** The chat that waits for a turn to start otherwise. */
+  /** The passive chat for this agent: it starts no turn, and waits for one that something else starts. */
   asidesFor(agent: Agent): Message[] {
     return this.unreadFor(agent).filter(({ mode }) => mode === 'aside');
   }
@@ -114,7 +114,7 @@ export class Mailbox {
   }
 
   countBetween(sender: Agent, recipient: Agent, since: Date): Promise<number> {
-    // Chat has a count of its own.
+    // Chat is left out, because it has a limit of its own.
     const mode = Not(In(['chat', 'aside']));
     return this.rows.countBy({
       senderId: sender.id,
@@ -149,7 +149,7 @@ export class Mailbox {
 
   /** The letter's row, not stored yet. */
   draft({ id, from, to, body, mode = 'mail', sentToLaunch }: Letter): Message {
-    // Text for a shell is a command, so genie's notices for one go to the person.
+    // A shell would run the text as a command, so genie's notices for a shell go to the person.
     const recipient = 'id' in to && (from !== 'genie' || providers[to.provider].converses) ? to : undefined;
     const waitsFor = mode === 'aside' ? 'Waiting for its next turn.' : null;
     return this.rows.create({
@@ -234,7 +234,8 @@ export class Mailbox {
         ? sender === USER && { workspace }
         : senderId !== recipientId && this.findAgent(senderId);
     const notice = `Your message to ${recipient} did not arrive. ${detail} It began: "${oneLine(body, 80)}"`;
-    // A notice would wake the sender of chat that was to wake nobody.
+    // The sender of passive chat is not told, because the notice would start a turn, which that
+    // chat is meant never to do.
     if (to && message.mode !== 'aside')
       await this.post({ id: failureNoticeId(id), from: 'genie', to, body: notice });
   }

@@ -174,7 +174,7 @@ export class Teams {
     });
   }
 
-  /** The last step of disbanding: only the row is left. */
+  /** The last step of disbanding: records what was saved and frees the team's name. Only its row remains. */
   async bury(team: Team, rescued: string[]): Promise<void> {
     const { store, paths, worktreeRows } = this.deps;
     this.environments.remove(team);
@@ -190,7 +190,7 @@ export class Teams {
   async add(team: Team, env: Environment): Promise<void> {
     const git = new Git(team.workspace, env);
     const { manager } = this.deps.store.db;
-    // The row of an undo that failed would hold the name for good, though its place is free again.
+    // A failed undo can leave a row that is not ready, which would block this name for good.
     await manager.delete(Team, { host: team.host, name: team.name, ready: false });
     await manager.insert(Team, team);
     try {

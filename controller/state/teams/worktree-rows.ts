@@ -49,7 +49,7 @@ export class WorktreeRows {
       lockfiles: null,
       rescue: null,
     });
-    // Before the insert, so that no other takes its ports meanwhile.
+    // Added in memory before the insert, so that no other worktree takes its ports meanwhile.
     this.rows.add(row);
     try {
       await this.store.db.manager.insert(Worktree, row);

@@ -43,7 +43,7 @@ export function guardedReader(socket: Socket, drop: Drop): SocketMessageReader {
     if (!guard.accepts(chunk)) drop('it sent a malformed or oversized frame');
   });
   const reader = new SocketMessageReader(socket);
-  // Its timer would outlive the connection.
+  // The reader's timer for partial messages is off, because it would outlive the connection.
   reader.partialMessageTimeout = 0;
   reader.onError(() => drop('it sent something other than JSON-RPC'));
   return reader;

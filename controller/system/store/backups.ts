@@ -39,13 +39,13 @@ export async function backUp(paths: GeniePaths, kind: Backup['kind'], exportTo: 
   mkdirSync(paths.backups, { recursive: true, mode: 0o700 });
   const file = path.join(paths.backups, `${timeStamp()}-${kind}.jsonl.gz`);
   await exportTo(file);
-  // Not the new one, which a clock that was set back makes look old.
+  // The new backup is never removed: after the clock was set back, it could look like the oldest.
   const others = listBackups(paths).filter((backup) => backup.kind === kind && backup.file !== file);
   for (const old of others.slice(KEPT_OF_EACH_KIND - 1)) rmSync(old.file, { force: true });
   return file;
 }
 
-/** What a killed controller had begun. */
+/** Removes the backups that a killed controller left half written. */
 export function removeUnfinishedBackups({ backups }: GeniePaths): void {
   for (const name of namesIn(backups)) {
     if (name.endsWith('.tmp')) rmSync(path.join(backups, name), { force: true });

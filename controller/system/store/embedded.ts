@@ -18,7 +18,10 @@ import { startPglite } from './pglite';
 import { runSideProgram } from './side-program';
 import { snapshot } from './snapshot';
 
-/** No queue takes this long. It ends the deadlock of a transaction that uses `db` in place of its own manager. */
+/**
+ * The longest wait for the one connection. No real queue takes this long, so it only ends
+ * the deadlock of a transaction that uses `db` instead of its own manager.
+ */
 const DEADLOCK_MS = 120_000;
 /** Postgres's classes of errors for corrupt data and for files that it cannot read. */
 const DAMAGE_STATES = /^(XX|58)/;

@@ -21,8 +21,8 @@ export interface Database {
 }
 
 /**
- * `aroundQuery` wraps every statement. Both engines pass through this one client, which is
- * therefore where text is made storable.
+ * Makes the `pg` client class for both the embedded database and a server. It makes text
+ * storable, and `aroundQuery` wraps every statement.
  */
 export function clientClass(
   aroundQuery?: (sql: string, send: () => Promise<unknown>) => Promise<unknown>,

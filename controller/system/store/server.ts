@@ -75,7 +75,10 @@ export async function openServer(url: string, log: Log): Promise<Database> {
   }
 }
 
-/** Gives an error if the server does not answer a new connection. A refusal of its own is an answer. */
+/**
+ * Makes a check that gives an error if the server does not answer a new connection. An error
+ * from Postgres itself proves that it is there.
+ */
 function prober(options: pg.ClientConfig): () => Promise<Error | null> {
   let current: Promise<Error | null> | undefined;
   async function probe(): Promise<Error | null> {
@@ -93,7 +96,7 @@ export function causeOf(error: unknown): string {
   return messageOf(error) || (systemCodeOf(error) ?? 'no reason given');
 }
 
-/** Others may keep tables in the same database. */
+/** Exports only genie's tables, since others may keep tables in the same database. */
 function exportFrom(db: DataSource, file: string): Promise<TableCounts> {
   return db.transaction('REPEATABLE READ', (manager) =>
     exportRows(

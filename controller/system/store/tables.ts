@@ -8,7 +8,7 @@ function tablesOf(classes: unknown[]): string[] {
   );
 }
 
-/** They describe one database, or who uses it now. */
+/** These tables describe one database or who uses it now, so they are not exported. */
 export const TRANSIENT_TABLES = [MIGRATIONS_TABLE, ...tablesOf(transientEntities)];
 
 export const EXPORTED_TABLES = tablesOf(entities).filter((table) => !TRANSIENT_TABLES.includes(table));

@@ -12,7 +12,10 @@ export interface Writer {
   onError: (error: unknown) => void;
 }
 
-/** Writes what events call for half a second later, together and out of their way; the rest as the store closes. */
+/**
+ * Batches the writes that events call for, and does them half a second later so that no
+ * event waits. What is left is written when the store closes.
+ */
 export function writeBehind(bus: EventBus, store: Store, { note, write, onError }: Writer): void {
   const listening = new AbortController();
   let timer: NodeJS.Timeout | undefined;

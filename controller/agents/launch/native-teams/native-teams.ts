@@ -32,8 +32,8 @@ export interface NativeTeamsDependencies {
 }
 
 /**
- * Shows each team in the config folders of those members' providers that have teams of their own.
- * A place is noted before it is written to, so that it can be cleared after the members are gone.
+ * Writes each team into the config folders of the providers that have teams of their own. Each
+ * folder is recorded before it is written to, so that it can be cleared after the members are gone.
  */
 export class NativeTeams {
   /** By team id. */
@@ -82,7 +82,7 @@ export class NativeTeams {
     if (event.type === 'team') this.update(event.team.id);
     if (event.type === 'agent' && event.agent.status === 'killed') this.updateAll();
     if (event.type !== 'agent' || event.agent.team === null || event.agent.activity !== 'done') return;
-    // A member may have ticked a task off that is not done.
+    // A member may have ticked off a task that is not done, so the task list is written again.
     const team = this.deps.teams.find(event.agent.team);
     if (team && this.tasks.get(team.id)?.some(({ status }) => status !== 'completed')) this.update(team.id);
   }
@@ -117,7 +117,7 @@ export class NativeTeams {
   private remove(teamId: string): void {
     this.tasks.delete(teamId);
     for (const place of this.placesOf(teamId)) providers[place.provider].teamChannel?.remove(place, teamId);
-    // A member that is still alive may write a task, and so bring the folder back.
+    // The record of the folders stays while a member lives, because it may write a task and so bring a folder back.
     const leaving = this.deps.teams.disbanding().find(({ id }) => id === teamId);
     if (!leaving || this.membersOf(leaving.name).length === 0) rmSync(this.noteOf(teamId), { force: true });
   }

@@ -89,7 +89,10 @@ export class Chat {
     return (await this.rows.find({ where, order: { position: 'ASC' }, take })).map(lineOf);
   }
 
-  /** A broadcast is as far as its slowest copy, and has failed if, at the end, one has. */
+  /**
+   * A broadcast has the state of its least advanced copy. Once all copies have ended, it has
+   * failed if any of them has.
+   */
   async receiptOf({ id, sender, wakes, recipientIds, createdAt }: ChatEntry): Promise<Receipt> {
     const copies = await Promise.all(recipientIds.map((to) => this.deps.mailbox.find(derivedId(id, to))));
     const inState = (state: Receipt['state']): string[] =>
@@ -110,7 +113,7 @@ export class Chat {
   ): Promise<ChatEntry> {
     if (team.phase === 'disbanded')
       throw new GenieError('invalid_state', `Team "${team.name}" was disbanded, so nobody reads its chat.`);
-    // Text for a shell would be a command.
+    // Shells get no chat, because they would run the text as a command.
     const recipients = agents.filter(
       (agent) => agent.team === team.name && agent.id !== from?.id && providers[agent.provider].converses,
     );

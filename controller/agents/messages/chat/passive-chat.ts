@@ -10,7 +10,7 @@ import { fileIncludes } from '../../../support/files';
 
 /** Both providers cut a hook's longer text, or move it to a file. */
 const MAX_BYTES = 8000;
-/** What the transcript lacks after this never reached the provider. */
+/** Chat that the transcript does not show after this long never reached the provider. */
 const RECEIPT_DEADLINE_MS = 30_000;
 
 /** Delivers chat that wakes nobody: in the answer to a hook of a turn that runs anyway. The transcript confirms it. */

@@ -10,7 +10,10 @@ const MAX_RANKED = 500;
 export const NEWEST_ROWS = 5000;
 /** The cast keeps the planner from also walking the index of all of an agent's rows, which costs more than the search. */
 const MATCHES = `words @@ websearch_to_tsquery('english', $1) AND agent_id::text = ANY($2)`;
-/** The index knows no word order, so each older row with a phrase's words would be read. One page of newer ones will do. */
+/**
+ * SQL: whether the query has a phrase. The index knows no word order and would read every
+ * older row with the phrase's words, so older rows are skipped once the newest fill a page.
+ */
 const HAS_PHRASE = `websearch_to_tsquery('english', $1)::text LIKE '%<%'`;
 
 export type Found = Pick<Passage, 'agentId' | 'role' | 'at'> & Pick<SearchHit, 'snippet' | 'matches'>;
