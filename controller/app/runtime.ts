@@ -32,7 +32,7 @@ export interface Runtime {
   handlers: ServiceHandlers;
   database: string;
   store: Store;
-  place: DatabaseTarget;
+  target: DatabaseTarget;
   placeWatch: Pick<PlaceWatch, 'hold' | 'start' | 'catchUp' | 'close' | 'beforeSuccessor'>;
   onHook: HookHandler;
   /** Reconciles rows with panes and arms the timers. Spooled hooks are replayed before it. */
@@ -62,7 +62,7 @@ export async function openRuntime(context: Context): Promise<Runtime> {
   const { directory, rules, rights, decisions, stopAfterTurn, wishSignals } = services;
   const own = handlersOf(services);
   const fleet =
-    services.seat &&
+    services.fleetConnection &&
     new Fleet(
       {
         host,
@@ -84,7 +84,7 @@ export async function openRuntime(context: Context): Promise<Runtime> {
         stopAfterTurn,
         wishSignals,
       },
-      services.seat,
+      services.fleetConnection,
       own,
     );
   const heartbeats = new Heartbeats({ registry, roles, mailbox, bus, clock, log });
@@ -138,7 +138,7 @@ export async function openRuntime(context: Context): Promise<Runtime> {
   return {
     database: store.description,
     store,
-    place: services.place,
+    target: services.target,
     placeWatch: services.placeWatch,
     handlers: fleet?.handlers ?? own,
     onHook: hookRouter({
@@ -176,7 +176,7 @@ export async function openRuntime(context: Context): Promise<Runtime> {
       await services.logs.settled();
       await registry.settled();
       tmux.disconnect();
-      await services.seat?.link.close();
+      await services.fleetConnection?.link.close();
       await store.close();
     },
   };

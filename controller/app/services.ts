@@ -90,8 +90,8 @@ export interface Services extends Context, Arrival, Approvals, Teamwork {
 export async function openServices(context: Context): Promise<Services> {
   const { paths, log, clock } = context;
   const arrival = await arrive(paths, log);
-  const { store, place, seat, refusal } = arrival;
-  const { host } = place;
+  const { store, target, fleetConnection, refusal } = arrival;
+  const { host } = target;
   const bus = new EventBus(log);
   const trust = await TrustStore.open(store, host);
   const settings = new SettingsReader(paths, trust);
@@ -281,9 +281,9 @@ export async function openServices(context: Context): Promise<Services> {
       teams,
       mailbox,
       queue,
-      place,
+      target,
       store,
-      seat,
+      fleetConnection,
       refusal,
     }),
   };

@@ -12,7 +12,7 @@ describe('on a busy machine', () => {
   it('a held agent that is slow to stop gets no request past a hook that can only delay it', async () => {
     const hook = new AbortController();
     const agent: any = { progress: { hold } };
-    const answer = keepGateShut({ agent, checkpoint: { afterCall: null, halt: null }, signal: hook.signal });
+    const answer = keepGateShut({ agent, gate: { afterCall: null, halt: null }, signal: hook.signal });
     assert.equal(await Promise.race([answer, nextTurn('waiting')]), 'waiting');
     hook.abort();
     await answer;

@@ -93,8 +93,8 @@ export class Courier {
     // The audit may put earlier mail back in the queue, and that must be sent before newer mail.
     await this.deps.receipts.audit(agent);
     if (agent.status === 'killed')
-      for (const aside of mailbox.asidesFor(agent))
-        await this.fail(aside, `Agent "${agent.name}" was killed.`);
+      for (const message of mailbox.passiveChatFor(agent))
+        await this.fail(message, `Agent "${agent.name}" was killed.`);
     for (let [first] = mailbox.openFor(agent); first; [first] = mailbox.openFor(agent)) {
       const waitsFor =
         first.state === 'sent' ? await this.followUp(agent, first) : await this.dispatch(agent, first);

@@ -32,13 +32,13 @@ function recordsAt({ paths, host }: LocalDatabase): Agent[] {
  * Updates the rows whose launch is older than the one recorded in the agent's folder. Such a row comes from an
  * older copy of the database, and would have the agent's running process ended as a stray. Runs at every start.
  */
-export async function followRelaunches(place: LocalDatabase): Promise<void> {
-  const records = recordsAt(place);
+export async function followRelaunches(local: LocalDatabase): Promise<void> {
+  const records = recordsAt(local);
   if (records.length === 0) return;
   const where = { id: In(records.map(({ id }) => id)), status: Not('killed' as const) };
-  for (const row of await place.db.manager.find(Agent, { where, select: { id: true, launch: true } })) {
+  for (const row of await local.db.manager.find(Agent, { where, select: { id: true, launch: true } })) {
     const record = records.find(({ id }) => id === row.id);
-    if (record && record.launch > row.launch) await follow(place, record);
+    if (record && record.launch > row.launch) await follow(local, record);
   }
 }
 
@@ -63,27 +63,27 @@ export async function settleAbsent(
 
 /** Rows from a file are as old as the file, while this machine's agents have gone on. */
 export async function catchUp(
-  place: LocalDatabase,
+  local: LocalDatabase,
   isOwn: boolean,
 ): Promise<Pick<Loaded, 'adopted' | 'warnings'>> {
-  const { db } = place;
-  const records = recordsAt(place);
+  const { db } = local;
+  const records = recordsAt(local);
   const adopted: string[] = [];
   const warnings: string[] = [];
 
-  await settleAbsent(place, isOwn);
+  await settleAbsent(local, isOwn);
   for (const record of records) {
     const row = await db.manager.findOneBy(Agent, { id: record.id });
-    if (row && isBehind(row, record)) await follow(place, record);
+    if (row && isBehind(row, record)) await follow(local, record);
     if (row) continue;
     try {
-      warnings.push(...(await adopt(place, record)));
+      warnings.push(...(await adopt(local, record)));
       adopted.push(record.name);
     } catch (error) {
       warnings.push(`"${record.name}" is left running, but could not be taken back in: ${messageOf(error)}`);
     }
   }
-  for (const agent of records) await noteDelivered(place, agent);
+  for (const agent of records) await noteDelivered(local, agent);
   return { adopted, warnings };
 }
 

@@ -23,7 +23,7 @@ export interface DataDependencies {
   paths: GeniePaths;
   log: Log;
   /** Rejects with the reason why it is not open. */
-  opened(): Promise<{ store: Store; place: DatabaseTarget }>;
+  opened(): Promise<{ store: Store; target: DatabaseTarget }>;
   /** Closes everything but the lock and the caller's connection, does the work, and exits. */
   exitAfter<Result>(call: Call, work: () => Promise<Result>): Promise<Result>;
 }
@@ -100,7 +100,7 @@ export function dataHandlers(deps: DataDependencies): HandlersOf<'db'> {
       }
       const {
         store: { description },
-        place,
+        target,
       } = await deps.opened();
       const to = given.toLowerCase() === 'embedded' ? undefined : given;
       if (to && !parseDatabaseUrl(to)) {
@@ -112,7 +112,7 @@ export function dataHandlers(deps: DataDependencies): HandlersOf<'db'> {
       if (to) await connectionOptions(to);
       if (databaseLabel(to ?? 'embedded') === description)
         throw new GenieError('invalid_state', `That database (${description}) is in use already.`);
-      return transfer(call, () => transfers().move(place.url, to));
+      return transfer(call, () => transfers().move(target.url, to));
     },
   };
 }

@@ -15,7 +15,7 @@ import { Projects } from './projects';
 import { RemoteRows } from './remote-rows';
 import { Requests } from './requests';
 import { Roster } from './roster';
-import type { FleetConnection } from './seat';
+import type { FleetConnection } from './fleet-connection';
 import { sessionHandlers } from './sessions';
 import { fleetSignalHandlers } from './signals';
 import { IncomingRequests } from './incoming-requests';
@@ -35,11 +35,11 @@ export class Fleet {
 
   constructor(
     deps: FleetDependencies,
-    private readonly seat: FleetConnection,
+    private readonly connection: FleetConnection,
     handlers: ServiceHandlers,
   ) {
     const { store, host, paths, log, registry, directory, teams, queue, rights, rules } = deps;
-    const { link, hostName } = seat;
+    const { link, hostName } = connection;
     const { db } = store;
     const roster = new Roster(db, host);
     const projects = new Projects(db, host, () => {
@@ -150,7 +150,7 @@ export class Fleet {
       await roster.refresh();
       await this.takeMail();
       await this.context.chat.load();
-      this.worker = await this.seat.startWorker((job) => this.work(job as Job));
+      this.worker = await this.connection.startWorker((job) => this.work(job as Job));
       link.tell({ type: 'changed' });
       this.attempt(
         projects.announceAll([...registry.all(), ...teams.all()].map(({ workspace }) => workspace)),

@@ -7,10 +7,10 @@ import { readJson, replaceFile } from '../../support/files';
 const record = z.object({ url: z.string().optional(), host: z.string() });
 
 /** Reads the held or the former database target from its file. */
-export function readPlace(file: string): DatabaseTarget | undefined {
-  const place = record.safeParse(readJson(file)).data;
+export function readTarget(file: string): DatabaseTarget | undefined {
+  const target = record.safeParse(readJson(file)).data;
   const variable = process.env.GENIE_DATABASE_URL;
-  return place && { url: variable?.length ? variable : place.url, host: place.host };
+  return target && { url: variable?.length ? variable : target.url, host: target.host };
 }
 
 /** Records the database in use, so that the next controller opens it whatever the settings say. */
@@ -21,6 +21,6 @@ export function writeHeld(paths: GeniePaths, { url, host }: DatabaseTarget): voi
   rmSync(paths.formerPlace, { force: true });
 }
 
-export function isSamePlace(one: DatabaseTarget, other: DatabaseTarget): boolean {
+export function isSameTarget(one: DatabaseTarget, other: DatabaseTarget): boolean {
   return one.host === other.host && one.url === other.url;
 }

@@ -15,7 +15,7 @@ import { within } from '../../support/times';
 import type { Teams } from '../../state/teams/teams';
 import type { Arrival } from './arrival';
 import { stampOf, watchFile } from './file-watch';
-import { isSamePlace, writeHeld } from './held';
+import { isSameTarget, writeHeld } from './held';
 import { asRefusal, councilSits, refused, wouldOrphan } from './holds';
 import { scout } from './scout';
 
@@ -57,14 +57,14 @@ export class PlaceWatch {
   constructor(private readonly deps: PlaceWatchDependencies) {}
 
   start(listener: PlaceListener): void {
-    const { paths, place, bus, refusal } = this.deps;
+    const { paths, target, bus, refusal } = this.deps;
     this.listener = listener;
     watchFile(paths.settings, () => void this.examine(), this.over.signal);
     bus.subscribe(() => {
       if (this.change) setImmediate(() => this.change && this.judge());
     }, this.over.signal);
     const wanted = this.wanted();
-    if (wanted && refusal !== undefined && !isSamePlace(place, wanted)) {
+    if (wanted && refusal !== undefined && !isSameTarget(target, wanted)) {
       this.examined = stampOf(paths.settings);
       this.change = { wanted, refusal };
       this.judge();
@@ -78,10 +78,10 @@ export class PlaceWatch {
 
   /** Runs before each request, so that none is served from a database that the settings no longer name. */
   async catchUp(): Promise<void> {
-    const { paths, place } = this.deps;
+    const { paths, target } = this.deps;
     if (stampOf(paths.settings) === this.examined) return;
     const examination = this.examine();
-    if (this.hold ?? !isSamePlace(place, this.wanted() ?? place)) await within(PATIENCE_MS, examination);
+    if (this.hold ?? !isSameTarget(target, this.wanted() ?? target)) await within(PATIENCE_MS, examination);
   }
 
   /**
@@ -94,11 +94,11 @@ export class PlaceWatch {
   }
 
   private readonly examine = coalesce(async () => {
-    const { paths, place } = this.deps;
+    const { paths, target } = this.deps;
     while (!this.over.signal.aborted && stampOf(paths.settings) !== this.examined) {
       const stamp = stampOf(paths.settings);
       const wanted = this.wanted();
-      const isChanged = wanted && !isSamePlace(place, wanted);
+      const isChanged = wanted && !isSameTarget(target, wanted);
       this.change = null;
       const change = isChanged ? await this.changeTo(wanted) : null;
       if (stamp !== stampOf(paths.settings)) continue;
@@ -124,30 +124,30 @@ export class PlaceWatch {
   }
 
   private holdOn(change: Change): Hold | null {
-    const { place, registry, teams, mailbox, queue } = this.deps;
+    const { target, registry, teams, mailbox, queue } = this.deps;
     const { wanted } = change;
-    if ('refusal' in change) return refused(place, wanted, change.refusal);
+    if ('refusal' in change) return refused(target, wanted, change.refusal);
     const agents = registry.all();
     if (change.hasRows)
-      return agents.some(({ source }) => source === COUNCIL_SOURCE) ? councilSits(place, wanted) : null;
+      return agents.some(({ source }) => source === COUNCIL_SOURCE) ? councilSits(target, wanted) : null;
     const work = {
       agent: agents.length,
       team: teams.all().filter(({ phase }) => phase !== 'disbanded').length,
       'unread message': mailbox.openCount,
       'pending approval': queue.pending().length,
     };
-    return Object.values(work).some(Boolean) ? wouldOrphan(place, wanted, work) : null;
+    return Object.values(work).some(Boolean) ? wouldOrphan(target, wanted, work) : null;
   }
 
   private async changeTo(wanted: DatabaseTarget): Promise<Change> {
-    const { paths, place, seat, store } = this.deps;
+    const { paths, target, fleetConnection, store } = this.deps;
     try {
       // Recorded first, or after a crash the next controller would switch to the new database unchecked.
-      writeHeld(paths, place);
+      writeHeld(paths, target);
       await pause(SAVING_MS);
-      if (!wanted.url) return { wanted, hasRows: !place.url };
+      if (!wanted.url) return { wanted, hasRows: !target.url };
       const hosts = await scout(wanted.url);
-      const self = hosts.find(({ instance }) => instance === seat?.hostName.instance);
+      const self = hosts.find(({ instance }) => instance === fleetConnection?.hostName.instance);
       // A database in which this controller shows as offline is a copy of the one in use. Its rows
       // count only once the original can't be reached.
       const isOriginalGone = (): Promise<boolean> =>
@@ -155,7 +155,7 @@ export class PlaceWatch {
           () => false,
           () => true,
         );
-      const hasRows = wanted.url === place.url || (!!self && (self.isOnline || (await isOriginalGone())));
+      const hasRows = wanted.url === target.url || (!!self && (self.isOnline || (await isOriginalGone())));
       if (!hasRows || !hosts.some((host) => host !== self && host.name === wanted.host))
         return { wanted, hasRows };
       const taken = `The name "${wanted.host}" is another host's. If that one is gone for good, 'genie hosts --forget ${wanted.host}' frees it.`;

@@ -22,7 +22,7 @@ export interface GateDependencies {
 
 interface Passage {
   agent: Agent;
-  checkpoint: BudgetGate;
+  gate: BudgetGate;
   signal: AbortSignal;
 }
 
@@ -32,13 +32,12 @@ interface Passage {
  */
 export async function passGate(
   { indexer, meter, budgets, enforcer }: GateDependencies,
-  { agent, checkpoint, signal }: Passage,
+  { agent, gate, signal }: Passage,
 ): Promise<unknown> {
   if (!agent.progress.hold && budgets.ownersOver(agent).length === 0) return undefined;
 
   const deadline = performance.now() + LOG_PATIENCE_MS;
-  const isLogBehind = (): boolean =>
-    checkpoint.afterCall !== null && !indexer.hasRead(agent, checkpoint.afterCall);
+  const isLogBehind = (): boolean => gate.afterCall !== null && !indexer.hasRead(agent, gate.afterCall);
   await within(LOG_PATIENCE_MS, indexer.catchUp(agent));
   while (isLogBehind() && performance.now() < deadline) {
     await sleep(LOG_LOOK_MS);
@@ -48,9 +47,9 @@ export async function passGate(
 
   const { hold } = agent.progress;
   if (!hold) return undefined;
-  if (checkpoint.halt) {
+  if (gate.halt) {
     await enforcer.markCut(agent);
-    return checkpoint.halt(hold.text);
+    return gate.halt(hold.text);
   }
   // This hook can't refuse the request, only delay it: until Esc ends the turn, or the budget is raised.
   while (agent.progress.hold && !signal.aborted) {
@@ -61,10 +60,10 @@ export async function passGate(
 }
 
 /** A process that is being stopped could still send a request. Takes no lock, since the stop holds it. */
-export async function keepGateShut({ agent, checkpoint, signal }: Passage): Promise<unknown> {
+export async function keepGateShut({ agent, gate, signal }: Passage): Promise<unknown> {
   const { hold } = agent.progress;
   if (!hold) return undefined;
-  if (checkpoint.halt) return checkpoint.halt(hold.text);
+  if (gate.halt) return gate.halt(hold.text);
   if (!signal.aborted) await once(signal, 'abort');
   return undefined;
 }

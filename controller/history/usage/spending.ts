@@ -80,13 +80,10 @@ export async function openSpending(deps: SpendingDependencies): Promise<Spending
     async onHook({ agentId, launch, payload, replayed, signal }) {
       const agent = registry.get(agentId);
       if (agent?.launch !== launch) return undefined;
-      const checkpoint = replayed ? null : providers[agent.provider].budgetGateOf(payload);
-      if (agent.status !== 'running')
-        return checkpoint ? keepGateShut({ agent, checkpoint, signal }) : undefined;
+      const gate = replayed ? null : providers[agent.provider].budgetGateOf(payload);
+      if (agent.status !== 'running') return gate ? keepGateShut({ agent, gate, signal }) : undefined;
       meter.onHook(agent, payload);
-      return checkpoint
-        ? passGate({ indexer, meter, budgets, enforcer }, { agent, checkpoint, signal })
-        : undefined;
+      return gate ? passGate({ indexer, meter, budgets, enforcer }, { agent, gate, signal }) : undefined;
     },
     start() {
       const report = (error: unknown): void => log.error('Could not catch up on the logs', error);

@@ -4,7 +4,7 @@ import { commandOutput } from '../command-output';
 import { contextCarrier, hookOutput } from '../hook-payload';
 import type { Provider } from '../provider';
 import { answerSteps, isReviewPage } from './answers';
-import { budgetGateOf } from './checkpoint';
+import { budgetGateOf } from './budget-gate';
 import { readHook } from './hooks';
 import { writeToInbox } from './inbox';
 import { planLaunch } from './launch';

@@ -3,7 +3,7 @@ import { commandOutput } from '../command-output';
 import { contextCarrier, hookOutput } from '../hook-payload';
 import type { Provider } from '../provider';
 import { answerSteps } from './answers';
-import { budgetGateOf } from './checkpoint';
+import { budgetGateOf } from './budget-gate';
 import { readHook } from './hooks';
 import { MODES, planLaunch } from './launch';
 import { limitReset } from './limit';

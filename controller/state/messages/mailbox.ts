@@ -82,7 +82,7 @@ export class Mailbox {
   }
 
   /** The passive chat for this agent: it starts no turn, and waits for one that something else starts. */
-  asidesFor(agent: Agent): Message[] {
+  passiveChatFor(agent: Agent): Message[] {
     return this.unreadFor(agent).filter(({ mode }) => mode === 'aside');
   }
 

@@ -11,7 +11,7 @@ import { exportRows } from './export';
 import { TRANSIENT_TABLES } from './tables';
 import type { Log } from '../../support/log';
 import { draftBeside, prepareDataFolder } from './data-folder';
-import { clientClass, connect, type Database } from './engine';
+import { clientClass, connect, type Database } from './database';
 import { Maintenance } from './maintenance';
 import { needsUpgrade } from './migrate';
 import { startPglite } from './pglite';
@@ -28,15 +28,15 @@ const DAMAGE_STATES = /^(XX|58)/;
 
 /** The caller holds the controller's lock: two processes on one folder would destroy it. */
 export async function openEmbedded(paths: GeniePaths, log: Log): Promise<Database> {
-  let engine: Database | undefined;
+  let database: Database | undefined;
   try {
     await prepareDataFolder(paths.database);
     removeUnfinishedBackups(paths);
-    engine = await start(paths.database, log);
-    if (await needsUpgrade(engine)) await backUpBeforeUpgrade(engine, paths, log);
-    return engine;
+    database = await start(paths.database, log);
+    if (await needsUpgrade(database)) await backUpBeforeUpgrade(database, paths, log);
+    return database;
   } catch (error) {
-    await engine?.close().catch(() => undefined);
+    await database?.close().catch(() => undefined);
     if (error instanceof GenieError) throw error;
     log.error('The embedded database did not open', error);
     throw unopenable(paths, oneLine(messageOf(error), 300));

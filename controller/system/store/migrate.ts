@@ -2,7 +2,7 @@ import { MigrationExecutor, type EntityManager } from 'typeorm';
 import { GenieError, messageOf } from '../../../protocol/errors';
 import { MIGRATIONS_TABLE } from './catalog';
 import { migrations } from '../../entities/migrations';
-import type { Database } from './engine';
+import type { Database } from './database';
 
 /** "genie" in ASCII. */
 export const MIGRATION_LOCK = 0x67656e6965;

@@ -7,7 +7,7 @@ import { exportRows } from './export';
 import { EXPORTED_TABLES } from './tables';
 import type { Log } from '../../support/log';
 import { CONNECT_DEADLINE_MS, connectionOptions, failureToConnect, URL_SETTING } from './connection-options';
-import { clientClass, connect, type Database } from './engine';
+import { clientClass, connect, type Database } from './database';
 
 /** A statement that is unanswered for this long makes us ask whether the server is there at all. */
 const SUSPICION_MS = 2000;

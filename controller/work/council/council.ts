@@ -10,7 +10,7 @@ import { providers } from '../../providers/providers';
 import type { Call } from '../../system/rpc/handlers';
 import type { SettingsReader } from '../../config/settings/reader';
 import { renderReport, reportName, saveReport } from './report';
-import { dismiss, CouncilMember, type SeatDependencies } from './seat';
+import { dismiss, CouncilMember, type CouncilMemberDependencies } from './council-member';
 import { Sitting } from './sitting';
 import { chooseSpecialists } from './specialists';
 
@@ -18,7 +18,7 @@ const CHAIR_ROLE = 'council';
 const MAX_QUESTION_LENGTH = 50_000;
 const UNFINISHED = 'None: the council had not finished when this was saved.';
 
-export interface CouncilDependencies extends SeatDependencies {
+export interface CouncilDependencies extends CouncilMemberDependencies {
   directory: Directory;
   launcher: Launcher;
   settings: SettingsReader;
@@ -58,14 +58,14 @@ export class Council {
     const names = chooseSpecialists(params.members);
     const workspace = await this.deps.directory.workspaceOf(call.caller);
     const common = await this.launchOf(params, workspace, call);
-    const seats: Partial<Record<Specialist, CouncilMember>> = {};
+    const summoned: Partial<Record<Specialist, CouncilMember>> = {};
     const fileName = reportName(question, randomUUID(), new Date());
 
     const sitting = new Sitting({
       question,
       names,
-      seatOf: (name) =>
-        (seats[name] ??= new CouncilMember(this.deps, { ...common, name: `council-${name}` }, call)),
+      memberOf: (name) =>
+        (summoned[name] ??= new CouncilMember(this.deps, { ...common, name: `council-${name}` }, call)),
       chair: new CouncilMember(this.deps, { ...common, name: CHAIR_ROLE, role: CHAIR_ROLE }, call),
       signal: call.signal,
       onProgress(progress) {

@@ -1,7 +1,7 @@
 import type { Contribution, CouncilProgress, Deliberation, Specialist } from '../../../protocol/council';
 import { messageOf } from '../../../protocol/errors';
 import { firstRoundPrompt, secondRoundPrompt, synthesisPrompt } from './prompts';
-import type { CouncilMember } from './seat';
+import type { CouncilMember } from './council-member';
 
 /** Spares the provider's rate limit, and the machine. */
 const AT_ONCE = 3;
@@ -9,8 +9,8 @@ const AT_ONCE = 3;
 export interface SittingPlan {
   question: string;
   names: Specialist[];
-  /** The same seat each time. */
-  seatOf: (name: Specialist) => CouncilMember;
+  /** Gives the same member each time for a name. */
+  memberOf: (name: Specialist) => CouncilMember;
   chair: CouncilMember;
   signal: AbortSignal;
   onProgress: (progress: CouncilProgress) => void;
@@ -31,9 +31,9 @@ export class Sitting {
     return this.deliberation.members.filter(({ answer }) => answer !== null);
   }
 
-  /** However it ends, every seat is empty afterwards. */
+  /** However it ends, every member's agent is gone afterwards. */
   async hold(): Promise<void> {
-    const { question, names, seatOf, chair, signal } = this.plan;
+    const { question, names, memberOf, chair, signal } = this.plan;
     try {
       await this.round('First round', this.deliberation.members, 'answer', ({ name }) =>
         firstRoundPrompt(name, question),
@@ -49,7 +49,7 @@ export class Sitting {
     } catch (error) {
       this.failure = signal.aborted ? 'The council was cancelled.' : `The chair failed. ${messageOf(error)}`;
     } finally {
-      await Promise.all([...names.map(seatOf), chair].map((seat) => seat.vacate()));
+      await Promise.all([...names.map(memberOf), chair].map((member) => member.dismiss()));
     }
   }
 
@@ -59,21 +59,21 @@ export class Sitting {
     field: 'answer' | 'secondAnswer',
     promptFor: (member: Contribution) => string,
   ): Promise<void> {
-    const { seatOf, signal } = this.plan;
+    const { memberOf, signal } = this.plan;
     this.announce(`${title}: asking ${members.map(({ name }) => name).join(', ')}`);
     const waiting = members.values();
     const work = async (): Promise<void> => {
       for (const member of waiting) {
-        const seat = seatOf(member.name);
+        const councilMember = memberOf(member.name);
         try {
-          member[field] = await seat.ask(promptFor(member));
+          member[field] = await councilMember.ask(promptFor(member));
           this.announce(`${member.name} answered${field === 'answer' ? '' : ' again'}`);
         } catch (error) {
           if (signal.aborted) return;
           member.failure = messageOf(error);
           this.announce(`${member.name} failed. ${member.failure}`);
         }
-        if (member.failure !== null || field === 'secondAnswer') await seat.vacate();
+        if (member.failure !== null || field === 'secondAnswer') await councilMember.dismiss();
       }
     };
     await Promise.all(Array.from({ length: AT_ONCE }, work));

@@ -20,7 +20,7 @@ export class PassiveChat {
   constructor(private readonly deps: { registry: AgentRegistry; mailbox: Mailbox; clock: AwakeClock }) {}
 
   areDue(agent: Agent): boolean {
-    return this.deps.mailbox.asidesFor(agent).length > 0;
+    return this.deps.mailbox.passiveChatFor(agent).length > 0;
   }
 
   /** Returns the hook's answer, if it can carry chat and there is some. */
@@ -28,12 +28,12 @@ export class PassiveChat {
     const { registry, mailbox, clock } = this.deps;
     if (!this.areDue(agent)) return undefined;
     return registry.exclusive(agent, async () => {
-      for (const message of mailbox.asidesFor(agent))
+      for (const message of mailbox.passiveChatFor(agent))
         if (message.state === 'sent') await this.followUp(agent, message);
       const carry = providers[agent.provider].contextCarrier(payload);
       if (!carry || signal.aborted) return undefined;
       const texts: string[] = [];
-      for (const message of mailbox.asidesFor(agent).filter(({ state }) => state === 'queued')) {
+      for (const message of mailbox.passiveChatFor(agent).filter(({ state }) => state === 'queued')) {
         const text = textOf(message);
         if (Buffer.byteLength([...texts, text].join('\n\n')) > MAX_BYTES) break;
         await mailbox.update(message, { state: 'sent', detail: null, sentToLaunch: agent.launch });

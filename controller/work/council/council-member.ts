@@ -15,7 +15,7 @@ import type { Log } from '../../support/log';
 const TURN_MINUTES = 15;
 const DETAIL_WIDTH = 200;
 
-export interface SeatDependencies {
+export interface CouncilMemberDependencies {
   registry: AgentRegistry;
   spawner: Spawner;
   lifecycle: AgentLifecycle;
@@ -30,7 +30,7 @@ export class CouncilMember {
   private agent: Agent | undefined;
 
   constructor(
-    private readonly deps: SeatDependencies,
+    private readonly deps: CouncilMemberDependencies,
     private readonly request: SpawnRequest,
     private readonly call: Call,
   ) {}
@@ -45,7 +45,7 @@ export class CouncilMember {
     return this.replyTo({ agent, message, from });
   }
 
-  async vacate(): Promise<void> {
+  async dismiss(): Promise<void> {
     if (this.agent) await dismiss(this.deps, this.agent);
   }
 
@@ -87,7 +87,10 @@ export class CouncilMember {
 }
 
 /** Never throws: one agent that will not go must not keep the others. */
-export async function dismiss({ registry, lifecycle, log }: SeatDependencies, agent: Agent): Promise<void> {
+export async function dismiss(
+  { registry, lifecycle, log }: CouncilMemberDependencies,
+  agent: Agent,
+): Promise<void> {
   await registry
     .exclusive(agent, () => lifecycle.kill(agent))
     .catch((error: unknown) => log.error(`Could not remove ${agent.name}`, messageOf(error)));
