@@ -24,6 +24,8 @@ export interface Contender {
   maxCorePercent?: number;
   /** Another contender of the same stage, whose wall time this one must beat. */
   aheadOf?: Contender;
+  /** Another contender of the same stage, and by how many times the baseline this one may be slower. */
+  within?: { baselines: number; of: Contender };
 }
 
 /** Contenders that take turns. The first is the baseline. */

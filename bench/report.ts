@@ -18,9 +18,10 @@ function atMost(what: string, value: number | undefined, limit: number | undefin
 /** Prints a line for each contender, and says whether all met their targets. */
 export function report(contenders: Contender[], medians: Sample[]): boolean {
   const baseline = medians[0]!;
+  const wallOf = (contender: Contender): number => medians[contenders.indexOf(contender)]!.wallMs;
   const results = contenders.map((contender, index) => {
     const { wallMs, cpuMs, addedMb, residentMb } = medians[index]!;
-    const { name, target = {}, aheadOf, maxCorePercent } = contender;
+    const { name, target = {}, aheadOf, within, maxCorePercent } = contender;
     const [wall, cpu] = [wallMs / baseline.wallMs, (cpuMs ?? NaN) / (baseline.cpuMs ?? NaN)];
     const corePercent = (100 * (cpuMs ?? NaN)) / wallMs;
     const verdicts = [
@@ -32,8 +33,13 @@ export function report(contenders: Contender[], medians: Sample[]): boolean {
       ...atMost('memory', addedMb, contender.maxAddedMb, ' MB'),
       ...atMost('memory', residentMb, contender.maxResidentMb, ' MB'),
     ];
-    if (aheadOf)
-      verdicts.push([`ahead of ${aheadOf.name}`, wallMs < medians[contenders.indexOf(aheadOf)]!.wallMs]);
+    if (aheadOf) verdicts.push([`ahead of ${aheadOf.name}`, wallMs < wallOf(aheadOf)]);
+    if (within) {
+      const behind = (wallMs - wallOf(within.of)) / baseline.wallMs;
+      verdicts.push(
+        ...atMost(`${behind.toFixed(2)}x behind ${within.of.name}`, behind, within.baselines, 'x'),
+      );
+    }
     const cells = [
       wallMs.toFixed(0),
       `${wall.toFixed(2)}x`,

@@ -20,7 +20,7 @@ export class Session {
   }
 
   /** Someone who stopped the controller does not want a command's retry to bring it back. */
-  get wasStopped(): boolean {
+  private get wasStopped(): boolean {
     return existsSync(this.paths.stopMarker);
   }
 

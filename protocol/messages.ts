@@ -27,18 +27,6 @@ export type Receipt = Omit<MessageView, 'body'> & {
   wakes?: boolean;
 };
 
-export function receiptLine(
-  { id, to }: Pick<Receipt, 'id' | 'to'>,
-  state: Exclude<MessageState, 'failed'>,
-): string {
-  const verb = { queued: 'Queued for', sent: 'Sent to', delivered: 'Delivered to' }[state];
-  return `${verb} ${to} (message ${id}).`;
-}
-
-export function queuedNote(detail: string): string {
-  return `Queued: ${detail}`;
-}
-
 const ENVELOPE = /^\s*\[genie mail \w+ from ([^\]]+?)( to team)?\] /;
 
 /** A prompt as it was written and, if it came as mail, by whom. */

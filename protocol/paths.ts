@@ -30,8 +30,6 @@ export interface GeniePaths {
   /** Holds the `genie` shim alone, since it goes on PATH. */
   bin: string;
   hookShim: string;
-  /** Runs a plain `genie send` without Node. */
-  sendShim: string;
   /** A copy of the installation's programs, for when it has been deleted. */
   spare: string;
   /** The controller's folder or, when that is too long for a socket, a private one under /tmp. */
@@ -65,7 +63,6 @@ export function geniePaths(env: NodeJS.ProcessEnv = process.env): GeniePaths {
     agents: own('agents'),
     bin: own('bin'),
     hookShim: own('hook'),
-    sendShim: own('send'),
     spare: own('spare'),
     sockets,
     rpcSocket: path.join(sockets, 'rpc.sock'),

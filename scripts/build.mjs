@@ -117,18 +117,10 @@ async function controller() {
   }
 }
 
-/** Makes cli.js a shell script as well, so that the controller's `send` shim gets its turn before Node starts. */
-function shellHeader() {
-  const { version } = JSON.parse(readFileSync(path.join(root, 'package.json'), 'utf8'));
-  const shim = '"${GENIE_HOME:-$HOME/.genie}/controller/send"';
-  const node = 'node "$0" "$@"';
-  return `#!/bin/sh\n':' //; [ "\${1-}" = send ] && [ -O ${shim} ] && exec ${shim} ${node}; exec ${node} # ${version}`;
-}
-
 async function cli() {
   await cachedBundle('cli/main.ts', 'cli-main', { plugins: [lazyBuiltins] });
   await cachedBundle('cli/mcp/server.ts', 'mcp');
-  await bundle('cli/launch.ts', 'cli', { banner: { js: shellHeader() } });
+  await bundle('cli/launch.ts', 'cli', { banner: { js: '#!/usr/bin/env node' } });
   chmodSync(path.join(dist, 'cli.js'), 0o755);
   await recordMcpOpening(dist);
 }

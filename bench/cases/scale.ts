@@ -21,7 +21,7 @@ async function startAgents(box: Sandbox): Promise<AgentView[]> {
   return agents.slice(0, PROVIDERS.length);
 }
 
-/** The peers that know nothing of genie's history are measured only without one. */
+/** Peers that no target is measured from run only without a history, of which they know nothing. */
 async function* stages(box: Sandbox, recipients: AgentView[], history: number): AsyncIterable<Stage> {
   const state = `${AGENTS} agents, ${history > 0 ? `${history.toLocaleString('en')} events and messages` : 'no history'}`;
   const peers = <T>(...contenders: T[]) => (history === 0 ? contenders : []);
@@ -43,7 +43,10 @@ async function* stages(box: Sandbox, recipients: AgentView[], history: number): 
   });
   yield { title: `List: ${state}`, contenders: [node, ...peers(claude), ls(), ls('--json')] };
 
-  const sends = recipients.flatMap((agent) => [...peers(barePaste(box, agent)), genieSend(box, agent)]);
+  const sends = recipients.flatMap((agent) => {
+    const paste = barePaste(box, agent);
+    return [paste, genieSend(box, agent, paste)];
+  });
   yield { title: `Send, until the model has it: ${state}`, ...slow(21), contenders: [node, ...sends] };
 
   for (const provider of history === 0 ? PROVIDERS : (['claude'] as const)) {

@@ -40,10 +40,15 @@ export function barePaste(box: Sandbox, { name, pane, provider }: AgentView): Co
   };
 }
 
-export function genieSend(box: Sandbox, { name, provider }: AgentView): Contender {
+/** It may take two Node starts longer than `paste`, so its stage's baseline must be `node -e 0`. */
+export function genieSend(box: Sandbox, { name, provider }: AgentView, paste: Contender): Contender {
   const send = (text: string) => [CLI, 'send', text, '--to', name];
   const atRest = () => box.waitForAgent(name, { activity: 'done' });
-  return { name: `genie send, ${provider}`, sample: toModel(box, send, atRest), target: { wall: 4 } };
+  return {
+    name: `genie send, ${provider}`,
+    sample: toModel(box, send, atRest),
+    within: { baselines: 2, of: paste },
+  };
 }
 
 /** A window with the provider alone, in a tmux server that runs already: no hooks, no MCP server, no identity. */

@@ -1,7 +1,5 @@
-import { Option } from 'commander';
-import { controllerLost } from '../../protocol/client';
 import { GenieError } from '../../protocol/errors';
-import { queuedNote, receiptLine, type Receipt } from '../../protocol/messages';
+import type { Receipt } from '../../protocol/messages';
 import { positiveInteger, textArgument } from '../arguments';
 import { command, type Family } from '../command';
 import { newRequestId, type Session } from '../session';
@@ -11,13 +9,12 @@ interface Flags {
   team?: string;
   wait?: boolean;
   timeout?: number;
-  /** The id of a request that the `send` shim has made, and whose outcome it cannot report. */
-  retryOf?: string;
 }
 
 const DEFAULT_TIMEOUT_MS = 300_000;
 /** Most mail arrives sooner; only a longer wait needs explaining. */
 const QUIET_WAIT_MS = 1000;
+const VERBS = { queued: 'Queued for', sent: 'Sent to', delivered: 'Delivered to' };
 
 export const register: Family = (program, session) => {
   const send = command(
@@ -36,13 +33,10 @@ export const register: Family = (program, session) => {
     .option('--team <team>', 'look for the recipient in this team first')
     .option('--wait', 'wait until the provider confirms that it arrived')
     .option('--timeout <ms>', `how long --wait waits (default: ${DEFAULT_TIMEOUT_MS})`, positiveInteger)
-    .addOption(new Option('--retry-of <id>').hideHelp())
-    .action(async (given: string, { to, team, wait, timeout, retryOf }: Flags) => {
+    .action(async (given: string, { to, team, wait, timeout }: Flags) => {
       if (timeout !== undefined && !wait) send.error('--timeout needs --wait');
       const text = await textArgument(given);
-      if (retryOf && session.wasStopped) throw controllerLost();
-      const requestId = retryOf ?? newRequestId();
-      let receipt = await session.request('messages/send', { requestId, text, to, team });
+      let receipt = await session.request('messages/send', { requestId: newRequestId(), text, to, team });
       // Chat that wakes nobody may be read hours later.
       if (wait && receipt.wakes !== false)
         receipt = await delivery(session, receipt, timeout ?? DEFAULT_TIMEOUT_MS);
@@ -54,10 +48,14 @@ export const register: Family = (program, session) => {
       }
       if (receipt.state === 'queued' && receipt.detail) session.out.note(queuedNote(receipt.detail));
       if (receipt.state === 'delivered' && receipt.detail) session.out.warn(receipt.detail);
-      const line = receiptLine(receipt, receipt.state);
+      const line = `${VERBS[receipt.state]} ${receipt.to} (message ${receipt.id}).`;
       session.out.result({ ok: true, ...receipt }, () => [line]);
     });
 };
+
+function queuedNote(detail: string): string {
+  return `Queued: ${detail}`;
+}
 
 /** Waits until the message is delivered or has failed. */
 async function delivery(session: Session, sent: Receipt, timeoutMs: number): Promise<Receipt> {

@@ -1,12 +1,11 @@
 import { HOOK_PATIENCE_MS, HOOK_ROUTE, READY_ROUTE } from '../../../protocol/hooks';
-import { PERL_DIAL } from './perl';
 
 /**
  * Posts a hook's payload to the controller, or else pipes it to the fallback command.
- * It is Perl, because a tool call runs up to four hooks.
+ * It is Perl, because a tool call runs up to four hooks, and Perl without modules starts in a tenth of Node's time.
  * Arguments: socket, agent id, launch, mode, then the fallback command.
  */
-export const HOOK_SCRIPT = String.raw`${PERL_DIAL}
+export const HOOK_SCRIPT = String.raw`
 my ($socket, $agent, $launch, $mode, @fallback) = @ARGV;
 binmode STDIN; binmode STDOUT;
 my $body = do { local $/; <STDIN> };
@@ -14,6 +13,14 @@ my ($pid, $child) = ($$, 0);
 $SIG{$_} = sub { kill 'TERM', $child if $child; exit 0 } for qw(TERM INT HUP);
 $SIG{PIPE} = 'IGNORE';
 $SIG{ALRM} = sub { die "slow\n" };
+
+sub dial {
+  my $family = $^O eq 'linux' ? pack('S', 1) : pack('CC', 0, 1);
+  socket(my $link, 1, 1, 0) or return;
+  connect($link, "$family$_[0]\0") or return;
+  binmode $link; select $link; $| = 1; select STDOUT;
+  return $link;
+}
 
 sub post {
   my ($route, $text, $seconds) = @_;

@@ -8,13 +8,11 @@ import { VERSION } from '../../protocol/version';
 import { CLI, connect, killController, PROVIDERS, spawnIdle, useSandbox, waitFor } from '../rig';
 import type { RunOptions, RunResult } from '../rig/run';
 
-/** Node refuses to start with this. */
-const NO_NODE = { NODE_OPTIONS: '--no-such-option' };
 const ID = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/;
 
 const withoutId = (result: RunResult) => ({ ...result, stdout: result.stdout.replace(ID, '<id>') });
 
-describe('a plain genie send', () => {
+describe('genie send', () => {
   const box = useSandbox();
   let shell: AgentView;
   before(async () => (shell = await spawnIdle(box, 'sh', 'shell')));
@@ -28,9 +26,9 @@ describe('a plain genie send', () => {
   };
 
   for (const provider of PROVIDERS) {
-    it(`reaches the model of ${provider} without starting Node`, async () => {
+    it(`reaches the model of ${provider}`, async () => {
       await spawnIdle(box, provider, provider);
-      const result = await send([`Grüße to "${provider}"`, '--to', provider], { env: NO_NODE });
+      const result = await send([`Grüße to "${provider}"`, '--to', provider]);
       // Codex may still be drawing its input box, and has no other way in.
       const verb = provider === 'codex' && result.stderr.includes('input box') ? 'Queued for' : 'Sent to';
       assert.deepEqual([result.code, withoutId(result).stdout], [0, `${verb} ${provider} (message <id>).\n`]);
@@ -40,13 +38,13 @@ describe('a plain genie send', () => {
     });
   }
 
-  it("needs no Node through npm's link, the panes' shim or the default home, whatever Perl's settings", async () => {
+  it("works through npm's link, the panes' shim and the default home, and ignores a leftover send script", async () => {
     const link = path.join(box.makeFolder("npm's bin"), 'genie');
     fs.symlinkSync(CLI, link);
-    const perl = { PERL5OPT: '-MNo::Such', PERL_UNICODE: 'SDA', PERLIO: ':utf8', LC_ALL: 'xx_XX.UTF-8' };
+    fs.writeFileSync(path.join(box.paths.controller, 'send'), '#!/bin/sh\nexit 9\n', { mode: 0o700 });
     for (const genie of [link, path.join(box.paths.bin, 'genie')]) {
-      for (const env of [{}, { GENIE_HOME: undefined }, perl]) {
-        const result = await box.run(genie, ['send', '--to', 'user', 'é'], { env: { ...env, ...NO_NODE } });
+      for (const env of [{}, { GENIE_HOME: undefined }]) {
+        const result = await box.run(genie, ['send', '--to', 'user', 'é'], { env });
         assert.deepEqual(withoutId(result), QUEUED);
         assert.deepEqual(await newMail(), ['é']);
       }
@@ -61,7 +59,7 @@ describe('a plain genie send', () => {
     );
     const texts = fc.array(piece).map((pieces) => `x${pieces.join('').replaceAll('\0', '')}`);
     const arrivesWhole = async (text: string) => {
-      assert.deepEqual(withoutId(await send([text, '--to', 'user'], { env: NO_NODE })), QUEUED);
+      assert.deepEqual(withoutId(await send([text, '--to', 'user'])), QUEUED);
       const bodies = (await client.request('messages/inbox', {})).map(({ body }) => body);
       assert.deepEqual(bodies, [text]);
     };
@@ -70,51 +68,15 @@ describe('a plain genie send', () => {
     client.close();
   });
 
-  it('reads bytes that are not UTF-8 as Node does', async () => {
-    for (const genie of ['"$0"', 'node "$0"']) {
-      await box.run('sh', ['-c', `${genie} send "$(printf 'caf\\351 \\342\\202')" --to user`, CLI]);
-      assert.deepEqual(await newMail(), ['caf\ufffd \ufffd']);
-    }
-  });
-
-  it('prints, stores and exits as the CLI does by itself', async () => {
-    await spawnIdle(box, 'größer', 'shell');
-    await box.json(['stop', 'größer']);
-    await box.json(['send', 'true', '--to', 'größer']);
-    const lines = [
-      ['true', '--to', 'sh'],
-      ['true', '--to', 'größer'],
-      ['hi', '--to', 'nobody'],
-      ['hi', '--to', 'user', '--team', 'none'],
-      ['hi', '--to', 'team'],
-      ['hi'],
-      ['', '--to', 'user'],
-      ['hi', '--to', ''],
-      ['hi', '--to'],
-      ['--to', 'user'],
-      ['hi', 'there', '--to', 'user'],
-      ['hi', '--to', 'sh', '--to', 'user'],
-      ['hi', '--to=user'],
-      ['- a list', '--to', 'user'],
-      ['--to', 'user', '--', '--json'],
-      ['-', '--to', 'user'],
-      ['hi', '--to', 'user', '--timeout', '5'],
-      ['--help'],
-      [],
-    ];
-    for (const args of lines) {
-      const alone = await box.run(process.execPath, [CLI, 'send', ...args], { input: 'piped' });
-      const expected = { args, ...withoutId(alone), mail: await newMail() };
-      const result = await send(args, { input: 'piped' });
-      assert.deepEqual({ args, ...withoutId(result), mail: await newMail() }, expected);
-    }
-    assert.equal((await box.json(['inbox', 'größer'])).length, 3);
+  it('replaces the bytes of an argument that are not UTF-8', async () => {
+    await box.run('sh', ['-c', `"$0" send "$(printf 'caf\\351 \\342\\202')" --to user`, CLI]);
+    assert.deepEqual(await newMail(), ['caf\ufffd \ufffd']);
   });
 
   it('finds the workspace behind a link, and refuses a deleted folder', async () => {
     const link = path.join(box.root, 'link');
     fs.symlinkSync(box.repo, link);
-    await send(['linked', '--to', 'user'], { cwd: link, env: { PWD: link, ...NO_NODE } });
+    await send(['linked', '--to', 'user'], { cwd: link, env: { PWD: link } });
     assert.deepEqual(await newMail(), ['linked']);
 
     const cwd = box.makeFolder('sample/doomed');
@@ -123,36 +85,10 @@ describe('a plain genie send', () => {
     assert.deepEqual([result.code, await newMail()], [1, []]);
   });
 
-  it('works without Perl', async () => {
-    const result = await send(['no Perl', '--to', 'user'], { env: { PATH: box.bin } });
-    assert.deepEqual([withoutId(result), await newMail()], [QUEUED, ['no Perl']]);
-  });
-
-  it('works where sh is bash, and strict options are exported', async () => {
-    const env = { SHELLOPTS: 'errexit:nounset', ...NO_NODE };
-    const result = await box.run(
-      'bash',
-      ['--posix', box.paths.sendShim, 'node', CLI, 'send', 'strict', '--to', 'user'],
-      { env },
-    );
+  it("works through the panes' shim where sh is bash, and strict options are exported", async () => {
+    const args = ['--posix', path.join(box.paths.bin, 'genie'), 'send', 'strict', '--to', 'user'];
+    const result = await box.run('bash', args, { env: { SHELLOPTS: 'errexit:nounset' } });
     assert.deepEqual([withoutId(result), await newMail()], [QUEUED, ['strict']]);
-  });
-
-  it("does not reach the original's controller from a copied home", async () => {
-    const copy = box.makeFolder('copy/controller');
-    fs.copyFileSync(box.paths.sendShim, path.join(copy, 'send'));
-    const env = { GENIE_HOME: path.dirname(copy), ...NO_NODE };
-    assert.match((await send(['astray', '--to', 'user'], { env })).stderr, /--no-such-option/);
-    assert.deepEqual(await newMail(), []);
-  });
-
-  it('leaves a CLI of another version to itself', async () => {
-    const cli = path.join(box.makeFolder('other'), 'cli.js');
-    const other = fs.readFileSync(CLI, 'utf8').replace(`# ${VERSION}`, `# 1${VERSION}`);
-    fs.writeFileSync(cli, other, { mode: 0o700 });
-    const { stderr } = await box.run(cli, ['send', 'other', '--to', 'user'], { env: NO_NODE });
-    assert.match(stderr, /--no-such-option/);
-    assert.deepEqual(await newMail(), []);
   });
 
   describe("when it waits for a person's approval", () => {
@@ -193,7 +129,8 @@ describe('a plain genie send', () => {
 
     it('outlasts an update that deletes its installation', async () => {
       const old = box.makeFolder('old');
-      fs.copyFileSync(CLI, path.join(old, 'cli.js'));
+      for (const name of ['cli.js', 'cli-main.js'])
+        fs.copyFileSync(path.join(path.dirname(CLI), name), path.join(old, name));
       const { result, id } = await ask('echo updated', path.join(old, 'cli.js'));
       fs.rmSync(old, { recursive: true });
       await box.json(['controller', 'restart']);
@@ -217,7 +154,7 @@ describe('a plain genie send', () => {
     }
   });
 
-  it('still warns, and replaces an older controller', async () => {
+  it('warns, and replaces an older controller', async () => {
     const info = readControllerInfo(box.paths)!;
     const describeAs = (changes: object) =>
       fs.writeFileSync(box.paths.info, JSON.stringify({ ...info, ...changes }));
