@@ -3,8 +3,7 @@ const MAX_HIGHLIGHTS = 1000;
 /** Marks each occurrence of a text without touching the DOM, and returns the first. */
 export function highlight(name: string, root: Element | null, text: string | undefined): Range | undefined {
   const ranges = root && text ? rangesOf(root, text) : [];
-  // An older Firefox, as the client of a remote editor, lacks it.
-  if ('highlights' in CSS) CSS.highlights.set(name, new Highlight(...ranges));
+  CSS.highlights.set(name, new Highlight(...ranges));
   return ranges[0];
 }
 
