@@ -69,6 +69,12 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** The message without its remedy, where that is a command and the error has a `cause` in its details. */
+export function causeOfError(error: unknown): string {
+  const cause = error instanceof GenieError ? error.details.cause : undefined;
+  return typeof cause === 'string' ? cause : messageOf(error);
+}
+
 /** The `code` of a system error, such as `ENOENT`. */
 export function systemCodeOf(error: unknown): string | undefined {
   return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;

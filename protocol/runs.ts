@@ -54,6 +54,8 @@ export interface TaskView {
   objection?: string;
   /** It is ready, and the lead or a person has to start it. */
   awaitsStart?: true;
+  /** Its agent waits for a person, and `detail` says with what. */
+  needsYou?: true;
 }
 
 export interface ReviewView {
@@ -73,6 +75,8 @@ export interface TeamStatus {
   phase: TeamPhase;
   /** Why it is blocked, and what to do; or how to finish, where no pull request could be opened. */
   reason: string | null;
+  /** Set while it is blocked: `reason` without the commands that get it going again. */
+  cause?: string;
   /** What the team as a whole is at. */
   activity: string | null;
   /** It has passed its review, and the lead or a person has to open the pull request. */
@@ -112,9 +116,6 @@ export interface RunDetails {
   tasks: { id: string; summary: string | null; check: CheckLog | null }[];
   finalCheck: CheckLog | null;
 }
-
-/** Begins the last line of a blocked wish's `reason`, which names commands. */
-export const REMEDY_OPENING = 'Remove the cause, then run';
 
 /** The `source` of a wish's agents. */
 export const WISH_SOURCE = 'wish';

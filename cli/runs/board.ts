@@ -104,7 +104,7 @@ function evidence({ groups, concerns, finalCheck }: TeamStatus): Line[] {
 }
 
 function taskRow(
-  { id, title, state, agent, attempts, detail, objection }: TaskView,
+  { id, title, state, agent, attempts, detail, objection, needsYou }: TaskView,
   spinner: string | undefined,
 ): Span[] {
   const { mark, color } = LOOKS[state];
@@ -118,7 +118,7 @@ function taskRow(
     oneLine(title, TITLE_WIDTH),
     { text: state, color },
     { text: agent ?? '', color: 'dim' },
-    { text: notes, color: detail?.startsWith('needs you') ? 'yellow' : 'dim' },
+    { text: notes, color: needsYou ? 'yellow' : 'dim' },
   ];
 }
 
@@ -136,10 +136,9 @@ function reviewRow({ role, agent, commit, verdict, notes }: ReviewView, spinner:
 /** What is new in `status`, a line each, for a log. */
 export function news(before: TeamStatus | undefined, status: TeamStatus): string[] {
   const linesOf = ({ groups, fixes, reviews, concerns, activity }: TeamStatus): string[] => [
-    ...[...groups, ...fixes].map(({ id, title, state, attempts, detail, objection }) => {
+    ...[...groups, ...fixes].map(({ id, title, state, attempts, detail, objection, needsYou }) => {
       const again = state === 'working' && attempts > 0 ? `, try ${attempts + 1}` : '';
-      const why =
-        state === 'blocked' || detail?.startsWith('needs you') ? ` (${oneLine(detail ?? '', 200)})` : '';
+      const why = state === 'blocked' || needsYou ? ` (${oneLine(detail ?? '', 200)})` : '';
       return `${id} ${oneLine(title, 60)}: ${state}${again}${objection ? `, sent back: ${objection}` : ''}${why}`;
     }),
     ...reviews.map(

@@ -1,12 +1,11 @@
 import * as vscode from 'vscode';
-import { GenieError, messageOf } from '../../protocol/errors';
+import { GenieError, causeOfError } from '../../protocol/errors';
 import type { TeamStatus } from '../../protocol/runs';
 import type { TeamView } from '../../protocol/teams';
 import type { Genie } from '../genie';
 import { agrees, confirm, notify, withProgress } from '../ui/notify';
-import { asSentences, refusalOf } from '../wording/held-files';
+import { asSentences } from '../wording/held-files';
 import { withoutLinks } from '../wording/inert';
-import { causeOf } from '../wording/team';
 import type { Run } from './command';
 import { askLeave } from './held-files';
 import { pickTeam } from './pickers';
@@ -50,13 +49,13 @@ async function push(genie: Genie, team: TeamView, allowFiles: string[]): Promise
   } catch (error) {
     const held = heldFilesIn(error);
     if (held.length === 0) throw error;
-    return offerLeave(held, refusalOf(messageOf(error)));
+    return offerLeave(held, causeOfError(error));
   }
-  const { pr, reason, phase, heldFiles, groups, fixes } = status;
+  const { pr, reason, cause, phase, heldFiles, groups, fixes } = status;
   // A wish that has passed its review gives no error: it is blocked, though none of its work is.
   const isRefused = phase === 'blocked' && ![...groups, ...fixes].some(({ state }) => state === 'blocked');
-  if (isRefused && heldFiles.length > 0) return offerLeave(heldFiles, causeOf(status));
-  if (pr === null && reason) notify('warning', causeOf(status));
+  if (isRefused && heldFiles.length > 0) return offerLeave(heldFiles, cause ?? '');
+  if (pr === null && reason) notify('warning', cause ?? reason);
   return pr;
 }
 

@@ -34,9 +34,7 @@ export const runWish: Run = async (genie, target) => {
   await checkUnchanged(genie, wish);
 
   const { team, warnings } = await withProgress('Starting the team…', start(genie, wish, plan));
-  // Those about the wish are in the Problems view.
-  const news = warnings.filter((warning) => !warning.startsWith(wish.file));
-  warnOf(news);
+  warnOf(warnings);
   confirm(`Started team ${team.name}.`);
   genie.wishesView.expand(wish.file);
   if (genie.model.team(team.id)) await vscode.commands.executeCommand('genie.openTeam', team.id);

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { toGenieError } from '../../protocol/client';
+import { causeOfError } from '../../protocol/errors';
 import type { TeamDisbanded } from '../../protocol/methods/teams';
 import { plural } from '../../protocol/text';
 import { agrees, confirm, notify, withProgress } from '../ui/notify';
@@ -44,11 +45,9 @@ export const disband: Run = async (genie, target) => {
     withProgress(`Disbanding ${team.name}…`, request('teams/disband', { team: team.name, force }));
 
   const result = await attempt(false).catch(async (error: unknown) => {
-    const { code, message } = toGenieError(error);
-    if (code !== 'unsaved_work') throw error;
-    // The last line is the remedy in the CLI's words.
-    const findings = message.split('\n').slice(0, -1).join('\n');
-    const offer = `${findings}\n\nGenie can save that work first, and show you how to get it back.`;
+    const refusal = toGenieError(error);
+    if (refusal.code !== 'unsaved_work') throw error;
+    const offer = `${causeOfError(refusal)}\n\nGenie can save that work first, and show you how to get it back.`;
     return (await agrees(`Disband ${team.name} anyway?`, offer, 'Save Work and Disband'))
       ? attempt(true)
       : null;

@@ -1,6 +1,7 @@
 import type { AgentView } from '../../protocol/agents';
 import type { ApprovalView } from '../../protocol/approvals';
 import type { Receipt } from '../../protocol/messages';
+import type { TeamStatus } from '../../protocol/runs';
 import type { TeamView } from '../../protocol/teams';
 
 export interface PendingApproval {
@@ -31,7 +32,13 @@ export type AgentNeed = Waiting & {
   agent: AgentView;
 };
 
-type TeamNeed = Waiting & { kind: 'blocked'; team: TeamView; holdsFiles: boolean; agent?: undefined };
+type TeamNeed = Waiting & {
+  kind: 'blocked';
+  team: TeamView;
+  status: TeamStatus | undefined;
+  holdsFiles: boolean;
+  agent?: undefined;
+};
 
 /** One thing that waits for the user. */
 export type Need = ApprovalNeed | MailNeed | AgentNeed | TeamNeed;
@@ -60,7 +67,7 @@ export function agentNeed(kind: AgentNeed['kind'], agent: AgentView, since = age
   return { kind, id, since, workspace: agent.workspace, name: agent.name, agent };
 }
 
-export function teamNeed(team: TeamView, since: string, holdsFiles: boolean): TeamNeed {
+export function teamNeed(team: TeamView, since: string, status: TeamStatus | undefined): TeamNeed {
   return {
     kind: 'blocked',
     id: `blocked:${team.id}:${since}`,
@@ -68,7 +75,8 @@ export function teamNeed(team: TeamView, since: string, holdsFiles: boolean): Te
     workspace: team.workspace,
     name: team.name,
     team,
-    holdsFiles,
+    status,
+    holdsFiles: Boolean(status?.heldFiles.length),
   };
 }
 

@@ -93,10 +93,7 @@ export class Needs {
     const known = this.memory.get<Record<string, string>>(BLOCKED_SINCE, {});
     const blocked = this.model.teams
       .filter(({ phase }) => phase === 'blocked')
-      .map((team) => {
-        const holdsFiles = Boolean(this.model.run(team.name)?.heldFiles.length);
-        return teamNeed(team, known[team.id] ?? new Date().toISOString(), holdsFiles);
-      });
+      .map((team) => teamNeed(team, known[team.id] ?? new Date().toISOString(), this.model.run(team.name)));
     const times = Object.fromEntries(blocked.map(({ team, since }) => [team.id, since]));
     if (JSON.stringify(times) !== JSON.stringify(known)) this.memory.update(BLOCKED_SINCE, times);
     return blocked;

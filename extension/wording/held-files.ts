@@ -1,16 +1,7 @@
 import type { TeamStatus } from '../../protocol/runs';
 import { plural, revealed } from '../../protocol/text';
-import { causeOf } from './team';
 
 const MAX_GROUNDS_LENGTH = 2000;
-/** Ends the message of an `unpublishable` error. */
-const CLI_HINT = ' If it may be published as it is, a person can run: ';
-
-/** Why a push was refused, without the command that the editor has a button for. */
-export function refusalOf(message: string): string {
-  const hint = message.lastIndexOf(CLI_HINT);
-  return hint < 0 ? message : message.slice(0, hint);
-}
 
 /** A notification has no line breaks, which would run the findings together. */
 export function asSentences(grounds: string): string {
@@ -19,7 +10,7 @@ export function asSentences(grounds: string): string {
 
 /** What a run says about its held files. A group can be blocked while its team is not. */
 export function groundsOf(status: TeamStatus): string {
-  if (status.phase === 'blocked') return causeOf(status);
+  if (status.cause !== undefined) return status.cause;
   return [...status.groups, ...status.fixes]
     .flatMap(({ state, detail }) => (state === 'blocked' ? (detail ?? []) : []))
     .join('\n');

@@ -44,7 +44,7 @@ export function textOfNeed(need: Need): string {
     case 'mail':
       return need.message.body ?? '';
     case 'blocked':
-      return causeOf(need.team);
+      return causeOf(need.team, need.status);
     case 'stalled':
       return need.agent.stalled ?? '';
     case 'finished':

@@ -1,5 +1,5 @@
 import type { AgentView } from '../../protocol/agents';
-import { REMEDY_OPENING, type TaskState, type TaskView, type TeamStatus } from '../../protocol/runs';
+import type { TaskState, TaskView, TeamStatus } from '../../protocol/runs';
 import type { TeamPhase, TeamView } from '../../protocol/teams';
 import { oneLine, plural } from '../../protocol/text';
 import { ATTENTION, type Look } from './agent';
@@ -50,10 +50,8 @@ export function progressOf(status: TeamStatus | undefined): string | null {
 }
 
 /** Why a team is in its phase, without the commands that the editor has buttons for. */
-export function causeOf({ reason }: Pick<TeamView, 'reason'>): string {
-  const text = reason ?? '';
-  const remedy = text.lastIndexOf(`\n${REMEDY_OPENING} `);
-  return remedy < 0 ? text : text.slice(0, remedy);
+export function causeOf({ reason }: Pick<TeamView, 'reason'>, status: TeamStatus | null | undefined): string {
+  return status?.cause ?? reason ?? '';
 }
 
 /** What a task does or waits for, without the command that the editor has a button for. */
@@ -71,7 +69,7 @@ export function describeTeam(team: TeamView, members: AgentView[], status?: Team
     waiting > 0 && needsYouCount(waiting),
     lookOfTeam(team.phase, status).words,
     team.phase === 'blocked' && team.reason
-      ? oneLine(causeOf(team), REASON_WIDTH)
+      ? oneLine(causeOf(team, status), REASON_WIDTH)
       : (progressOf(status) ?? team.branch),
   );
 }

@@ -34,7 +34,7 @@ export function teamTooltip(team: TeamView, status: TeamStatus | undefined): str
   const concerns = (status?.concerns ?? []).map(({ text }) => `⚠ ${text}`).join('\n');
   return paragraphs(
     `Team ${codeSpan(team.name)} **${lookOfTeam(team.phase, status).words}**`,
-    team.reason ? codeBlock(causeOf(team)) : '',
+    team.reason ? codeBlock(causeOf(team, status)) : '',
     concerns && codeBlock(shorten(concerns, 'Click the row for the rest.')),
     facts({
       Branch: team.branch,

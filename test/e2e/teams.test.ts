@@ -192,6 +192,7 @@ describe('a team', () => {
     for (const [file, text] of Object.entries(work)) writeFileSync(path.join(worktree, file), text);
     const refusal = await failure(['team', 'disband', 'auth']);
     assert.equal(refusal.error, 'unsaved_work');
+    assert.equal(refusal.cause, refusal.message.replace(/\nCommit it to .*$/, ''));
     assert.match(refusal.message, /uncommitted README.md, new file.txt[^]*--force/);
     assert.deepEqual((await team('auth')).members, ['team-lead', 'reviewer']);
 

@@ -134,6 +134,7 @@ describe('what a team publishes', function () {
       ['blocked', ['fixture.txt'], 0],
     );
     assert.match(blocked.reason!, /fixture\.txt:1[^]*genie team continue held --allow-file fixture\.txt/);
+    assert.equal(blocked.cause, blocked.reason!.replace(/\nRemove the cause.*$/, ''));
     assert.equal(box.git(['rev-list', '--count', 'main..team/held']), '0');
 
     const allow = ['team', 'continue', 'held', '--allow-file'];

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { allowingHint } from '../../controller/work/wishes/allowed-files';
 import { lookOfCheck, lookOfOutcome } from '../../extension/wording/evidence';
-import { groundsOf, leaveRequest, refusalOf } from '../../extension/wording/held-files';
+import { groundsOf, leaveRequest } from '../../extension/wording/held-files';
 import { endOfWishes, lookOfTeam } from '../../extension/wording/team';
+import { causeOfError, GenieError } from '../../protocol/errors';
 import {
-  REMEDY_OPENING,
   type CheckView,
   type Concern,
   type TaskState,
@@ -52,9 +52,10 @@ describe('a held file in the editor', () => {
   const hint = allowingHint('genie team pr x', ['a\nb']);
 
   it("is explained without the CLI's commands", () => {
-    assert.equal(refusalOf(`Found: a ${hint}`), 'Found: a');
-    const reason = `Found: a\n${REMEDY_OPENING} 'genie team continue x'. ${hint}`;
-    assert.equal(groundsOf(status({ phase: 'blocked', reason })), 'Found: a');
+    const refusal = new GenieError('unpublishable', `Found: a ${hint}`, { cause: 'Found: a' });
+    assert.equal(causeOfError(refusal), 'Found: a');
+    const reason = `Found: a\nRemove the cause, then run 'genie team continue x'. ${hint}`;
+    assert.equal(groundsOf(status({ phase: 'blocked', reason, cause: 'Found: a' })), 'Found: a');
   });
 
   it('is explained by its blocked group while the others go on', () => {

@@ -140,7 +140,11 @@ describe('what needs the user', () => {
       phase: 'blocked',
       reason: "No key.\nRemove the cause, then run 'genie team continue t'.",
     };
-    const state = { teams: [team], agents: [agent('lead', { activity: 'done', team: 't' })] };
+    const state = {
+      teams: [team],
+      runs: [{ team: 't', cause: 'No key.', heldFiles: [] }],
+      agents: [agent('lead', { activity: 'done', team: 't' })],
+    };
     assert.equal(announcement(open(state, stored).needs.takeUnannounced()), 't is blocked: No key.');
     const { needs, rows, push } = open(state, stored);
     assert.deepEqual([rows(), needs.takeUnannounced()], [['t blocked'], []]);

@@ -55,6 +55,7 @@ export class Launcher {
       throw new GenieError(
         'limit_exceeded',
         `No more than ${maxRunning} agents may run at once. Stop one, or raise agents.maxRunning.`,
+        { limit: 'agents.maxRunning' },
       );
     }
   }

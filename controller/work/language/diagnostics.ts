@@ -16,10 +16,6 @@ export function diagnosticsOf(text: WishText): Diagnostic[] {
 function unknownGroupOf(text: WishText, { code, line, message }: Problem): Range | undefined {
   if (code !== 'unknown-dependency') return undefined;
   const list = text.located.dependencyLists.find((each) => each.line === line);
-  const mention = list?.mentions.find(
-    ({ column, length, groups }) =>
-      groups.length === 0 &&
-      message.includes(`on Group ${text.textOf(line).slice(column, column + length)},`),
-  );
+  const mention = list?.mentions.find(({ error }) => error === message);
   return list && mention && text.rangeOfMention(list, mention);
 }

@@ -76,10 +76,8 @@ export class Disbander {
     }
     if (findings.length === 0) return;
     const remedy = `Commit it to ${team.branch}, or run 'genie team disband ${team.name} --force', which saves it first.`;
-    throw new GenieError(
-      'unsaved_work',
-      [`The team "${team.name}" has work that is not on its branch:`, ...findings, remedy].join('\n'),
-    );
+    const cause = [`The team "${team.name}" has work that is not on its branch:`, ...findings].join('\n');
+    throw new GenieError('unsaved_work', `${cause}\n${remedy}`, { cause });
   }
 }
 

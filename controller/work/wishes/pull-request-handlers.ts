@@ -142,6 +142,6 @@ function offerAllowing(team: Team): (error: unknown) => never {
   return (error) => {
     if (!(error instanceof Unpublishable) || error.files.length === 0) throw error;
     const hint = allowingHint(`genie team pr ${team.name}`, error.files);
-    throw new GenieError(error.code, `${error.message} ${hint}`, error.details);
+    throw new GenieError(error.code, `${error.message} ${hint}`, { ...error.details, cause: error.message });
   };
 }

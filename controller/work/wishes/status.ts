@@ -1,4 +1,5 @@
-import { REMEDY_OPENING, type RunDetails, type TaskView, type TeamStatus } from '../../../protocol/runs';
+import type { AgentView } from '../../../protocol/agents';
+import type { RunDetails, TaskView, TeamStatus } from '../../../protocol/runs';
 import { oneLine } from '../../../protocol/text';
 import type { AgentRegistry } from '../../state/agents/registry';
 import { viewOf } from '../../state/agents/view';
@@ -45,8 +46,13 @@ export function statusOf(
   const ofKind = (wanted: Task['kind']): Task[] => run.tasks.filter(({ kind }) => kind === wanted);
   const finished = new Set(run.tasks.filter(isFinished).map(({ id }) => id));
 
-  function detailOf(task: Task): string | null {
-    const agent = task.agent === null || !current ? undefined : registry.get(agentIdOf(current, task));
+  const agentOf = (task: Task): AgentView | undefined => {
+    const isAtWork = task.state === 'working' && task.agent !== null;
+    const agent = isAtWork ? registry.get(agentIdOf(current, task)) : undefined;
+    return agent && viewOf(agent);
+  };
+
+  function detailOf(task: Task, agent: AgentView | undefined): string | null {
     switch (task.state) {
       case 'waiting':
         return `for ${task.dependsOn.filter((id) => !finished.has(id)).join(', ') || 'the team to go on'}`;
@@ -58,7 +64,7 @@ export function statusOf(
           const pause = pauseOf(task);
           return pause ? `waits for ${pause}` : 'starting';
         }
-        const { status, activity, reason: need, prompt, action } = viewOf(agent);
+        const { status, activity, reason: need, prompt, action } = agent;
         if (prompt) return `needs you (${need ?? ''}): ${oneLine(prompt.text, 100)}`;
         return status === 'running'
           ? (action ?? (activity === 'done' ? 'resting' : activity))
@@ -77,7 +83,18 @@ export function statusOf(
 
   const taskView = (task: Task): TaskView => {
     const { id, title, state, agent, attempts, dependsOn, checks } = task;
-    const view = { id, title, state, agent, attempts, dependsOn, detail: detailOf(task), checks };
+    const worker = agentOf(task);
+    const view: TaskView = {
+      id,
+      title,
+      state,
+      agent,
+      attempts,
+      dependsOn,
+      detail: detailOf(task, worker),
+      checks,
+    };
+    if (worker?.prompt) view.needsYou = true;
     const objection = state === 'working' ? task.objections.at(-1) : undefined;
     if (objection) return { ...view, objection: OBJECTIONS[objection] };
     return state === 'ready' && run.dispatch === 'lead' ? { ...view, awaitsStart: true } : view;
@@ -87,6 +104,7 @@ export function statusOf(
     ...basics,
     phase,
     reason: phase === 'blocked' ? `${reason ?? ''}\n${remedyFor(team, run)}` : reason,
+    ...(phase === 'blocked' && { cause: reason ?? '' }),
     activity: isUnderWay ? activityOf(run) : null,
     ...(isUnderWay && awaitsPr(run) && { awaitsPr: true }),
     concerns: concernsOf(run),
@@ -128,7 +146,7 @@ function remedyFor({ name }: Team, run: Run): string {
     : '';
   const held = heldFilesOf(run);
   const allowing = held.length > 0 ? ` ${allowingHint(`genie team continue ${name}`, held)}` : '';
-  return `${REMEDY_OPENING} 'genie team continue ${name}'.${more}${allowing}`;
+  return `Remove the cause, then run 'genie team continue ${name}'.${more}${allowing}`;
 }
 
 function activityOf(run: Run): string | null {

@@ -104,7 +104,7 @@ function factsAfterFailure(step: Step, error: unknown): Fact[] {
   switch (step.type) {
     case 'start':
       // Room comes by itself, as other agents finish.
-      if (error instanceof GenieError && cause.includes('agents.maxRunning')) return [];
+      if (error instanceof GenieError && error.details.limit === 'agents.maxRunning') return [];
       return [{ type: 'blocked', task: step.task.id, reason: `Its agent could not be started. ${cause}` }];
     case 'measure': {
       // The work goes on without that evidence.

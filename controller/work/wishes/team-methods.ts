@@ -36,7 +36,8 @@ export function creatingWithWish(
         params.wish,
         params,
       );
-      warnings.push(...read.warnings);
+      // The editor has these in its Problems view.
+      if (caller.kind !== 'editor') warnings.push(...read.warnings);
       const agent = directory.agentOf(caller);
       const scripts = groups.flatMap(({ checks }) => checks).join('\n');
       const without = omissions.map(({ text }) => `\n${text}`).join('');

@@ -9,7 +9,7 @@ import type { Model } from '../../model/model';
 import type { KnownWish } from '../../model/wishes';
 import { codeBlock, codeSpan } from '../../wording/inert';
 import { dotted, spoken } from '../../wording/line';
-import { causeOf, withConcerns } from '../../wording/team';
+import { withConcerns } from '../../wording/team';
 import { lookOfTask, lookOfWish } from '../../wording/wish';
 import { iconOf, TreeNode } from './node';
 
@@ -64,7 +64,7 @@ export class WishNode extends TreeNode {
     item.tooltip = tooltipOf(
       codeSpan(path.relative(wish.workspace, wish.file)),
       team && `Team ${codeSpan(team.name)}`,
-      status?.reason && codeBlock(causeOf(status)),
+      status?.reason && codeBlock(status.cause ?? status.reason),
       problems.length > 0 && codeBlock(problems.join('\n')),
     );
     item.accessibilityInformation = { label: `${title}, wish, ${spoken(item.description)}` };

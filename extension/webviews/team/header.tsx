@@ -61,7 +61,7 @@ export function Header({ board: { team, status, budget } }: { board: TeamBoard }
           tone={phase === 'blocked' ? 'warning' : 'info'}
         >
           <p class="cause" tabIndex={0}>
-            {visible(causeOf(team))}
+            {visible(causeOf(team, status))}
           </p>
           {phase === 'blocked' && <WaysOn status={status} />}
         </Banner>

@@ -18,8 +18,8 @@ export interface DependencyList {
   group: string;
   line: number;
   column: number;
-  /** The ids in it, each with the groups that it stands for. */
-  mentions: { column: number; length: number; groups: string[] }[];
+  /** The ids in it, each with the groups that it stands for, or else the error that it got. */
+  mentions: { column: number; length: number; groups: string[]; error?: string }[];
 }
 
 interface Written {
@@ -244,13 +244,14 @@ export class Dependencies {
   private find({ written, offset }: Mention, list: DependencyList): string[] {
     const { ids, report } = this.sources;
     const groups = ids.find(written);
-    list.mentions.push({ column: list.column + offset, length: written.length, groups });
-    if (groups.length > 0) return groups;
-    report.error(
-      list.line,
-      'unknown-dependency',
-      `Group ${list.group} depends on Group ${written}, which does not exist. The groups are ${oneLine(ids.all.join(', '), 80)}.`,
-    );
+    const mention = { column: list.column + offset, length: written.length, groups };
+    if (groups.length > 0) {
+      list.mentions.push(mention);
+      return groups;
+    }
+    const error = `Group ${list.group} depends on Group ${written}, which does not exist. The groups are ${oneLine(ids.all.join(', '), 80)}.`;
+    list.mentions.push({ ...mention, error });
+    report.error(list.line, 'unknown-dependency', error);
     return [];
   }
 
