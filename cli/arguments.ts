@@ -1,6 +1,7 @@
 import { InvalidArgumentError, Option } from 'commander';
 import { GenieError } from '../protocol/errors';
 import { MAX_MESSAGE_BYTES } from '../protocol/limits';
+import { decodeText } from '../protocol/text';
 
 /** An option that takes one of `choices`, in any letter case. */
 export function choiceOption(flags: string, description: string, choices: readonly string[]): Option {
@@ -35,21 +36,16 @@ export async function textArgument(given: string): Promise<string> {
       );
     }
   }
-  return decode(Buffer.concat(chunks)).replaceAll('\r\n', '\n').replace(/\n$/, '');
+  const text = decodeText(Buffer.concat(chunks));
+  if (text === null) {
+    throw new GenieError(
+      'usage',
+      'Standard input is not UTF-8 text. Convert it to UTF-8, or send the path of the file.',
+    );
+  }
+  return text.replaceAll('\r\n', '\n').replace(/\n$/, '');
 }
 
 export async function optionalText(given: string | undefined): Promise<string | undefined> {
   return given === undefined ? undefined : textArgument(given);
-}
-
-function decode(bytes: Buffer): string {
-  const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8';
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    throw new GenieError(
-      'usage',
-      'Standard input is not UTF-8 text. Convert it, or send the path of the file.',
-    );
-  }
 }

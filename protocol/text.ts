@@ -49,3 +49,12 @@ export function fenceFor(text: string, shortest: number): string {
   const runs: string[] = text.match(/`+/g) ?? [];
   return '`'.repeat(runs.reduce((length, run) => Math.max(length, run.length + 1), shortest));
 }
+
+/** What a person wrote, without its byte order mark. Null unless it is UTF-8: a guessed encoding could change a command. */
+export function decodeText(bytes: Uint8Array): string | null {
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    return null;
+  }
+}

@@ -1,11 +1,8 @@
-import { isUtf8 } from 'node:buffer';
 import { readFileSync } from 'node:fs';
+import { decodeText } from '../../protocol/text';
 
-/**
- * A file that a person wrote, without its byte order mark. Null unless it is UTF-8: a guessed encoding could
- * change a command. A NUL gives away UTF-16 that would otherwise pass.
- */
+/** A file that a person wrote. Null unless it is UTF-8 without a NUL, which no command or prompt can hold. */
 export function readTextFile(file: string): string | null {
-  const bytes = readFileSync(file);
-  return isUtf8(bytes) && !bytes.includes(0) ? new TextDecoder().decode(bytes) : null;
+  const text = decodeText(readFileSync(file));
+  return text?.includes('\0') ? null : text;
 }

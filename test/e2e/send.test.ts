@@ -73,6 +73,14 @@ describe('genie send', () => {
     assert.deepEqual(await newMail(), ['caf\ufffd \ufffd']);
   });
 
+  it('takes standard input only as UTF-8, and says so', async () => {
+    await send(['-', '--to', 'user'], { input: '\ufeffé\r\nb\r\n' });
+    assert.deepEqual(await newMail(), ['é\nb']);
+    const result = await box.run('sh', ['-c', `printf '\\377\\376a\\0' | "$0" send - --to user`, CLI]);
+    assert.match(result.stderr, /not UTF-8 text\. Convert it to UTF-8/);
+    assert.deepEqual([result.code, await newMail()], [2, []]);
+  });
+
   it('finds the workspace behind a link, and refuses a deleted folder', async () => {
     const link = path.join(box.root, 'link');
     fs.symlinkSync(box.repo, link);

@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import path from 'node:path';
 import { isFields } from '../../../protocol/fields';
 import type { RoleSource } from '../../../protocol/methods/roles';
@@ -8,6 +8,7 @@ import { invalidSettings } from '../settings/parse';
 import { namesIn } from '../../support/folders';
 import { isName, nameKey } from '../../support/names';
 import { cutFrontMatter, splitFrontMatter } from './front-matter';
+import { readTextFile } from '../../support/text-file';
 import { AGENTS, findEntry, forModel, hasIdentityFiles, readMarkdown } from './identity-files';
 import { parseProfile, wideningKeys, type ReadProfile } from './profile';
 import { Registrations, type Registration } from './registrations';
@@ -148,11 +149,12 @@ export class Definitions {
   }
 }
 
-/** Any other root AGENTS.md is its provider's business, in whatever encoding and with whatever front matter. */
+/** Any other root AGENTS.md is its provider's business, with whatever front matter. */
 function holdsProfiles(file: string): boolean {
-  const [raw = ''] = unlessBroken(() => (statSync(file).isFile() ? [readFileSync(file, 'latin1')] : []));
-  return /^[ \t{]*["']?agents["']?[ \t]*:/im.test(
-    cutFrontMatter(raw.replace(/[^\t\n\r -~]/g, '')).yaml ?? '',
+  const [text = ''] = unlessBroken(() => (statSync(file).isFile() ? [readTextFile(file)] : []));
+  // One that is not UTF-8 may hold deny rules, so it goes on to be refused.
+  return (
+    text === null || /^[ \t\u00a0{]*["']?agents["']?[ \t\u00a0]*:/im.test(cutFrontMatter(text).yaml ?? '')
   );
 }
 
