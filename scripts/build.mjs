@@ -132,8 +132,8 @@ function webviews() {
     outfile: undefined,
     outdir: path.join(dist, 'webviews'),
     platform: 'browser',
-    // That of VS Code 1.91.
-    target: 'chrome122',
+    // That of VS Code 1.99.
+    target: 'chrome132',
     loader: { '.ttf': 'file' },
   });
 }
