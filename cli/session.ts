@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import path from 'node:path';
 import { callerEnvironment, ControllerClient, type Request } from '../protocol/client';
 import { dial, dialOrStart } from '../protocol/dial';
 import { GenieError } from '../protocol/errors';
@@ -46,7 +47,7 @@ export class Session {
       const caller = describeCaller();
       const socket = await dialOrStart({
         paths: this.paths,
-        distDir: __dirname,
+        distDir: programsFor(this.paths),
         env: process.env,
         onWarning: (message) => this.out.warn(message),
         onStart: () => this.out.hint('Starting the controller...'),
@@ -90,6 +91,11 @@ export class Session {
       return ask();
     }
   }
+}
+
+/** An update may delete this installation while a request waits. Its retry then starts the spare, as the shims do. */
+function programsFor({ spare }: GeniePaths): string {
+  return [__dirname, spare].find((folder) => existsSync(path.join(folder, 'controller.js'))) ?? __dirname;
 }
 
 function isNotBegun(error: unknown): boolean {
