@@ -15,7 +15,6 @@ import { fileURLToPath } from 'node:url';
 import { copyNodePty } from './copy-node-pty.mjs';
 import { englishZod } from './english-zod.mjs';
 import { lazyBuiltins } from './lazy-builtins.mjs';
-import { lazyPrices } from './lazy-prices.mjs';
 import { writeLicences } from './licences.mjs';
 import { recordMcpOpening } from './mcp-opening.mjs';
 import { pgliteRequire } from './pglite-require.mjs';
@@ -103,7 +102,7 @@ async function controller() {
   await bundle('controller/app/main.ts', 'controller');
   await cachedBundle('controller/app/process/controller-process.ts', 'controller-main', {
     ...options,
-    plugins: [...options.plugins, queueApart, lazyPrices],
+    plugins: [...options.plugins, queueApart],
   });
   await bundle('controller/fleet/hosts/job-queue.ts', 'job-queue', { plugins: [noConfigSearch] });
   await bundle('controller/system/store/create-database.ts', 'create-database');
