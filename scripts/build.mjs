@@ -13,7 +13,6 @@ import {
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { copyNodePty } from './copy-node-pty.mjs';
-import { englishZod } from './english-zod.mjs';
 import { lazyBuiltins } from './lazy-builtins.mjs';
 import { writeLicences } from './licences.mjs';
 import { recordMcpOpening } from './mcp-opening.mjs';
@@ -39,7 +38,6 @@ async function bundle(entry, name, options = {}) {
     minify: true,
     logLevel: 'warning',
     ...options,
-    plugins: [englishZod, ...(options.plugins ?? [])],
   });
   metafiles.push(metafile);
 }
