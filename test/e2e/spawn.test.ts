@@ -75,6 +75,8 @@ describe('spawning with bad input', () => {
     );
     assert.deepEqual(results.map(({ code }) => code).sort(), [0, 0, 1, 1]);
     assert.match(results.find(({ code }) => code === 1)!.stderr, /agents\.maxRunning/);
+    const { stdout } = await box.genie(['spawn', 'sh', '--provider', 'shell', '--json']);
+    assert.equal(JSON.parse(stdout).limit, 'agents.maxRunning');
   });
 });
 
