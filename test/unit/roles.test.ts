@@ -141,12 +141,16 @@ describe('roles', () => {
   });
 
   it('leaves an ordinary root AGENTS.md alone, and refuses one whose profiles are broken', () => {
-    for (const text of ['# Notes', '---\nA ruled: line: of prose', '\ufeffCafé\r\n']) {
+    for (const text of [
+      '# Notes',
+      '---\nA ruled: line: of prose',
+      '\ufeffCafé\r\n',
+      Buffer.from('Caf\xe9', 'latin1'),
+    ]) {
       write('repo/AGENTS.md', text);
       assert.match(roles.find(repo, 'engineer').instructions, /^# Engineer/);
     }
     for (const [text, problem] of [
-      [Buffer.from('Caf\xe9', 'latin1'), /AGENTS\.md: it is not UTF-8 text\. Save it as UTF-8/],
       [profile('agents: [engineer]'), /"agents" must hold a profile/],
       [profile('agents:\n  engineer:\n    provider: gemini'), /"agents.engineer.provider" must be/],
       [Buffer.from(`\ufeff${profile('agents: {}')}`, 'utf16le'), /Save it as UTF-8/],

@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { isFields } from '../../../protocol/fields';
 import type { RoleSource } from '../../../protocol/methods/roles';
@@ -8,7 +8,6 @@ import { invalidSettings } from '../settings/parse';
 import { namesIn } from '../../support/folders';
 import { isName, nameKey } from '../../support/names';
 import { cutFrontMatter, splitFrontMatter } from './front-matter';
-import { readTextFile } from '../../support/text-file';
 import { AGENTS, findEntry, forModel, hasIdentityFiles, readMarkdown } from './identity-files';
 import { parseProfile, wideningKeys, type ReadProfile } from './profile';
 import { Registrations, type Registration } from './registrations';
@@ -149,13 +148,12 @@ export class Definitions {
   }
 }
 
-/** Any other root AGENTS.md is its provider's business, with whatever front matter. */
+/** Any other root AGENTS.md is its provider's business, in whatever encoding and with whatever front matter. */
 function holdsProfiles(file: string): boolean {
-  const [text = ''] = unlessBroken(() => (statSync(file).isFile() ? [readTextFile(file)] : []));
-  // One that is not UTF-8 may hold deny rules, so it goes on to be refused.
-  return (
-    text === null || /^[ \t\u00a0{]*["']?agents["']?[ \t\u00a0]*:/im.test(cutFrontMatter(text).yaml ?? '')
-  );
+  const [text = ''] = unlessBroken(() => (statSync(file).isFile() ? [readFileSync(file, 'utf8')] : []));
+  // The key is ASCII, so it also shows in a file that is not UTF-8, which is then refused.
+  const ascii = text.replace(/[^\t\n\r -~]/g, '');
+  return /^[ \t{]*["']?agents["']?[ \t]*:/im.test(cutFrontMatter(ascii).yaml ?? '');
 }
 
 function rootProfiles(text: string, file: string): [string, unknown][] {
