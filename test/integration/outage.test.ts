@@ -129,10 +129,10 @@ describe('an outage of the database server', () => {
     };
     const timers = new Set<() => void>();
     const clock = { after: (_ms, action) => (timers.add(action), () => timers.delete(action)) };
-    const decisions: string[] = [];
+    const decided: string[] = [];
     const queue = {
       pending: () => [approval],
-      decide: async (_row, { decision }) => decisions.push(decision),
+      decide: async (_row, { decision }) => decided.push(decision),
     };
     const decisions = new ApprovalDecisions({ queue, clock, log, bus: new EventBus(log) } as any);
     decisions.start();
@@ -141,6 +141,6 @@ describe('an outage of the database server', () => {
     approval.timeoutAt = new Date(Date.now() - 1);
     decisions.resume();
     for (const fire of timers) fire();
-    assert.deepEqual(decisions, ['deny']);
+    assert.deepEqual(decided, ['deny']);
   });
 });
