@@ -12,9 +12,9 @@ import { asRefusal } from './holds';
 export interface Arrival {
   target: DatabaseTarget;
   store: Store;
-  /** Only on a database server, which other hosts may share. */
+  /** Set only when the database is on a server, which other hosts may share. */
   fleetConnection: FleetConnection | undefined;
-  /** Set when the database in the settings did not open, and the former one was opened instead: the reason why. */
+  /** Why the database in the settings did not open. Set only when the former database was opened instead. */
   refusal?: GenieError;
 }
 

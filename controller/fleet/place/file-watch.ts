@@ -2,7 +2,7 @@ import { statSync, watch } from 'node:fs';
 import path from 'node:path';
 import { canonical } from '../../../protocol/paths';
 
-/** Differs after each save, also of the same text. */
+/** A value that changes each time the file is saved, even with the same text. */
 export function stampOf(file: string): string {
   try {
     const stats = statSync(file, { throwIfNoEntry: false });
@@ -12,7 +12,7 @@ export function stampOf(file: string): string {
   }
 }
 
-/** Watches folders, since editors save by renaming: the file's own, and that of what it links to. */
+/** Watches the file's folder and its link target's folder, not the file, because editors save by renaming. */
 export function watchFile(file: string, onChange: () => void, signal: AbortSignal): void {
   for (const each of new Set([file, canonical(file)])) {
     try {

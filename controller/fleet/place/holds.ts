@@ -1,4 +1,4 @@
-// The reasons for which a changed database.url or host.name does not apply yet, in words.
+// Words the reasons why a changed database.url or host.name does not apply yet.
 import { databaseLabel } from '../../../protocol/controller-info';
 import { GenieError, messageOf } from '../../../protocol/errors';
 import type { Hold } from '../../../protocol/methods/controller';
@@ -21,7 +21,7 @@ export function refused(
   };
 }
 
-/** `work` counts what would be left behind, by its noun. */
+/** `work` maps a noun, such as "agent", to how many of them the change would leave behind. */
 export function wouldOrphan(
   current: DatabaseTarget,
   wanted: DatabaseTarget,

@@ -19,9 +19,9 @@ import { isSameTarget, writeHeld } from './held';
 import { asRefusal, councilSits, refused, wouldOrphan } from './holds';
 import { scout } from './scout';
 
-/** A file that is being saved is empty or missing for a moment, which reads as the defaults. */
+/** How long to wait out a save. During one the settings file is empty or missing, which reads as the defaults. */
 const SAVING_MS = 300;
-/** How long a request waits to learn whether a successor will serve it. */
+/** How long a request waits to learn whether a new controller will serve it instead of this one. */
 const PATIENCE_MS = 3000;
 
 export interface PlaceWatchDependencies extends Arrival {
@@ -46,7 +46,10 @@ export interface PlaceListener {
  */
 type Change = { wanted: DatabaseTarget } & ({ refusal: GenieError } | { hasRows: boolean });
 
-/** Follows `database.url` and `host.name`. A change takes a new controller, and waits while it would do harm. */
+/**
+ * Watches `database.url` and `host.name`. A change needs a new controller, and is held back
+ * while it would lose work.
+ */
 export class PlaceWatch {
   hold: Hold | null = null;
   private change: Change | null = null;

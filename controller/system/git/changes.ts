@@ -5,12 +5,12 @@ import { ownWorkIn } from './setup-edits';
 import { currentRecord } from './setup-output';
 import { isUnmerged, isUntracked, statusOf, type Change } from './status';
 
-/** What is uncommitted in a worktree. What `.worktreeinclude` or the set-up put there is not. */
+/** The uncommitted changes in a worktree, without those that `.worktreeinclude` or the set-up made. */
 export async function changesIn(git: Git): Promise<Change[]> {
   return withoutLocal(git, 'HEAD', await statusOf(git));
 }
 
-/** Those of the changes against `base` that are somebody's work. */
+/** Filters changes against `base` down to real work, dropping what `.worktreeinclude` or the set-up made. */
 export async function withoutLocal<T extends Change>(git: Git, base: string, changes: T[]): Promise<T[]> {
   const record = await currentRecord(git);
   const { contents, entangled } = await ownWorkIn(git, record);
@@ -35,7 +35,7 @@ export function commitOf(git: Git, name: string): Promise<string | null> {
   return git.ask(['rev-parse', '--quiet', '--verify', '--end-of-options', `${name}^{commit}`]);
 }
 
-/** The first few, for a message. */
+/** Lists the first few files for a message, and counts the rest. */
 export function someOf(files: string[], count = 5): string {
   const more = files.length > count ? ` and ${files.length - count} more` : '';
   return (

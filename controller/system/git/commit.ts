@@ -14,10 +14,10 @@ import { ownGitFolderOf } from './workspace';
 
 const FALLBACK = { name: 'Genie Teams', email: 'genie@localhost' };
 const COMMIT_HOOKS = ['pre-commit', 'prepare-commit-msg', 'commit-msg'];
-/** Not the middle line, which is also how Markdown underlines a heading. */
+/** Matches conflict markers, except `=======`, which is also how Markdown underlines a heading. */
 const MARKER = '^(<{7}|>{7})([[:space:]]|$)';
 const MAX_HOOK_OUTPUT = 8000;
-/** Marks genie's commits in the reflog, which is written also where the user has turned it off. */
+/** Marks genie's commits in the reflog, and has git write the reflog even if the user has turned it off. */
 const AS_GENIE = { GIT_REFLOG_ACTION: 'genie', GIT_CONFIG_PARAMETERS: "'core.logallrefupdates=true'" };
 
 /** The same runner, with a name and an address to commit under where the user has set none. */
@@ -102,7 +102,7 @@ async function mergeHeadsOf(git: Git): Promise<string[]> {
   return existsSync(file) ? readFileSync(file, 'utf8').split('\n').filter(Boolean) : [];
 }
 
-/** A hook that formats files stages them from disk, with the set-up's part. */
+/** Takes the set-up's edits out of the new commit, where a hook that formats and stages files has put them. */
 async function amendAfterHook(git: Git, record: LocalRecord): Promise<string> {
   await unstageLocal(git, { record, own: await ownWorkIn(git, record), changes: [] });
   if ((await git.ask(['diff', '--cached', '--quiet'])) === null) {
@@ -112,7 +112,7 @@ async function amendAfterHook(git: Git, record: LocalRecord): Promise<string> {
   return git.run(['rev-parse', 'HEAD']);
 }
 
-/** Staged files that have markers which no given commit has. Markers may have been committed since, as a resolution. */
+/** Staged files with conflict markers that none of `givenCommits` has. This also finds markers that were committed. */
 async function filesWithMarkers(git: Git): Promise<string[]> {
   const marked = await git.ask(['grep', '--cached', '--no-color', '-lzIE', MARKER]);
   let files = (marked ?? '').split('\0').filter(Boolean);

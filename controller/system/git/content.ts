@@ -15,7 +15,7 @@ export async function readContent(file: string): Promise<Content> {
   return { kind: found.mode & 0o100 ? 'executable' : 'file', bytes: await readFile(file) };
 }
 
-/** A file that is there keeps who may read it. */
+/** Overwriting an existing file keeps its read and write permissions. */
 export async function writeContent(file: string, content: Content): Promise<void> {
   const found = await lstat(file).catch(() => null);
   if (found && !(found.isFile() && content && content.kind !== 'link')) await rm(file);
@@ -31,7 +31,10 @@ export function isSame(one: Content, other: Content): boolean {
   return one && other ? one.kind === other.kind && one.bytes.equals(other.bytes) : one === other;
 }
 
-/** Null where there is nothing. A folder, which here is a repository, never reads as unchanged. */
+/**
+ * Null for a missing file. A folder, which here is a nested repository, gets a random digest and so
+ * always counts as changed.
+ */
 export async function digestOf(file: string): Promise<string | null> {
   const found = await lstat(file).catch(() => null);
   if (!found) return null;

@@ -1,4 +1,4 @@
-// Commits that stand in for a history which must not be published.
+// Questions about a branch's history, and squashing for a history that must not be published.
 import type { Git } from './run';
 
 export async function isAncestor(git: Git, commit: string, of: string): Promise<boolean> {
@@ -37,11 +37,14 @@ export async function onlyMerges(git: Git, tip: string, except: string[]): Promi
   const commits = `${await git.run(['rev-list', tip, '--not', ...except, '--'])}\n`;
   const shows = async (flag: string): Promise<boolean> =>
     (await git.feed(['diff-tree', '--stdin', '--root', '-r', '--no-commit-id', flag], commits)).trim() !== '';
-  // Of a merge, only the combined patch tells a resolved conflict from two changes to one file.
+  // For a merge, only the combined patch (`--cc`) tells a resolved conflict from two clean changes to one file.
   return !(await shows('--name-only')) && !(await shows('--cc'));
 }
 
-/** One commit in place of all that `tip` has and `except` lacks. What they had merged in stays merged. */
+/**
+ * Squashes the commits that `tip` has and `except` lacks into one. Commits of `except` that
+ * they merged stay its parents.
+ */
 export async function squashed(git: Git, tip: string, except: string[], message: string): Promise<string> {
   return commitFilesOf(git, tip, await startsOf(git, tip, except), message);
 }

@@ -4,7 +4,7 @@ import type { DoctorCheck } from '../../../protocol/methods/workspace';
 import { findProgram } from '../../support/programs';
 import { Git } from './run';
 
-/** The first with `fetch --no-write-fetch-head`. */
+/** The first version of git that has `fetch --no-write-fetch-head`. */
 const OLDEST_GIT = '2.29.0';
 const DEADLINE_MS = 10_000;
 

@@ -20,7 +20,7 @@ export async function lastChangeIn(folder: string): Promise<number> {
   }
 }
 
-/** A deleted file has left its time on its folder. */
+/** For a deleted file, gives its folder's time, which the deletion updated. */
 function changeTime(file: string): number {
   return lstatSync(file, { throwIfNoEntry: false })?.mtimeMs ?? changeTime(path.dirname(file));
 }

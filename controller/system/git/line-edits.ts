@@ -2,19 +2,19 @@
 // conflict where two changes only touch, as when both sides append a line.
 import { diffArrays } from 'diff';
 
-/** Comparing takes the square of this, and a file that differs more is generated. */
+/** Limits the diff, whose time grows with the square of this. A file that differs by more is taken to be generated. */
 const MAX_DIFFERING_LINES = 3000;
 const VALUE = /[\w+-]{8,}/g;
 const DISTINCTIVE_LENGTH = 16;
 
-/** Lines `start` to `end` of one text, and what stands for them in another. */
+/** Lines `start` to `end` of one text, and the lines that replace them in another. */
 interface Hunk {
   start: number;
   end: number;
   lines: string[];
 }
 
-/** `text` without the edit that made `edited` of `original`. Null if the two changes can't be told apart. */
+/** Takes the edit from `original` to `edited` out of `text`. Null if it can't be separated from later changes. */
 export function undoEdit(original: string, edited: string, text: string): string | null {
   const draft = new Draft(edited, text);
   for (const { start, end, lines } of hunksOf(edited, original)) {
@@ -39,7 +39,7 @@ export function undoEdit(original: string, edited: string, text: string): string
   return draft.finish(original);
 }
 
-/** `text` with those parts of the edit that still apply, and whether that is all of them. */
+/** Applies to `text` the parts of the edit from `original` to `edited` that still fit. `isWhole` says that all did. */
 export function redoEdit(original: string, edited: string, text: string): { text: string; isWhole: boolean } {
   const draft = new Draft(original, text);
   let isWhole = true;
@@ -78,7 +78,10 @@ class Draft {
     }
   }
 
-  /** Where a line of the earlier version is now, also if it was moved or indented. Ask once for each. */
+  /**
+   * Where a line of the earlier version is now, even if moved or indented. Call it once per
+   * line: a match is used up.
+   */
   find(at: number): number | undefined {
     if (this.places[at] !== undefined) return this.places[at];
     const wanted = this.from[at]?.trim() ?? '';
@@ -96,7 +99,7 @@ class Draft {
     this.lines[place] = lines;
   }
 
-  /** Before that line of the earlier version, unless the text has gained the same lines itself. */
+  /** Inserts `lines` before line `at` of the earlier version, unless the text has already gained them. */
   insert(at: number, lines: string[]): void {
     const gained = new Set(this.added.values());
     if (lines.every((line) => gained.has(line))) return;
@@ -105,7 +108,7 @@ class Draft {
     this.inserted.set(place, [...(this.inserted.get(place) ?? []), ...lines]);
   }
 
-  /** The last line ends as that of `model` does, unless the text has changed that itself. */
+  /** Returns the text. It ends in a line break if `model` does, unless the text has changed its own ending. */
   finish(model: string): string {
     const lines = [...this.lines, []].flatMap((own, place) => [...(this.inserted.get(place) ?? []), ...own]);
     const isOpen = (text: string): boolean => /[^\n]/.test(text.slice(-1));
@@ -147,7 +150,7 @@ function hasWords(line: string): boolean {
   return /\w/.test(line);
 }
 
-/** What in a line of the edit nobody would write by chance, such as a token. */
+/** The parts of an edited line that nobody would write by chance, such as a token. */
 function valuesOf(line: string, original: string): string[] {
   return [line.trim(), ...(line.match(VALUE) ?? [])].filter(
     (value, at) =>

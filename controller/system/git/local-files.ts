@@ -20,7 +20,7 @@ export async function copiedFiles(git: Git): Promise<Set<string>> {
   return new Set(Object.keys((await LocalRecord.read(git)).state.copied));
 }
 
-/** Copies the main checkout's untracked files that `.worktreeinclude` names. What the worktree has already stays. */
+/** Copies the main checkout's untracked files that `.worktreeinclude` names. It overwrites nothing in the worktree. */
 export async function copyIncluded(main: Git, worktree: Git): Promise<void> {
   const list = [main, worktree].map(({ cwd }) => path.join(cwd, INCLUDE_FILE)).find(existsSync);
   if (!list || (await main.run(['rev-parse', '--is-inside-work-tree'])) !== 'true') return;
@@ -30,9 +30,9 @@ export async function copyIncluded(main: Git, worktree: Git): Promise<void> {
     (file) =>
       !file.endsWith('/') &&
       !tracked.has(file) &&
-      // `.env` does not mean the one that a dependency ships.
+      // A pattern such as `.env` is not meant to match files in node_modules.
       (!file.split('/').includes('node_modules') || named.includes('node_modules')) &&
-      // A folder on the way may be a link that leads out of the worktree.
+      // A parent folder may be a symbolic link that leads out of the worktree.
       isWithin(canonical(worktree.cwd), canonical(path.dirname(path.join(worktree.cwd, file)))),
   );
   const record = await LocalRecord.read(worktree);
@@ -52,12 +52,12 @@ async function copy(source: string, target: string): Promise<void> {
   await mkdir(path.dirname(target), { recursive: true });
   if (found?.isDirectory()) await symlink(await realpath(source), target);
   if (!found?.isFile()) return;
-  // Half a copy must not pass for the file after a kill.
+  // Copy and then rename, so that a kill never leaves half a file under the real name.
   await copyFile(source, `${target}.genie-copy`, constants.COPYFILE_FICLONE);
   await rename(`${target}.genie-copy`, target);
 }
 
-/** Notes the ignored files that a new worktree has by now, which nobody has worked on. */
+/** Records a new worktree's ignored files as generated. Call it before anybody has worked there. */
 export async function noteGenerated(git: Git): Promise<void> {
   const record = await LocalRecord.read(git);
   for (const file of await ignoredFiles(git)) {
@@ -76,7 +76,7 @@ export async function changedLocalFiles(git: Git): Promise<string[]> {
   ]);
   const { copied, adopted, unsure } = record.state;
   const visible = changes.map(({ file }) => file).filter((file) => record.has(file));
-  // One that an agent has committed shows in no status, but is taken out of the commit.
+  // A generated file that an agent has committed is not in `git status`, yet genie takes it out of the commit.
   const generated = Object.keys(record.state.generated).filter((file) => !isRebuilt(file));
   const changed = [...unsure.filter((file) => !isRebuilt(file)), ...(await ownWorkIn(git, record)).entangled];
   for (const file of new Set([...Object.keys(copied), ...generated, ...visible, ...ignored])) {
@@ -86,8 +86,8 @@ export async function changedLocalFiles(git: Git): Promise<string[]> {
 }
 
 /**
- * Files whose commit lacks some of what was done to them: copied or generated ones that git does not ignore and
- * somebody has changed, and tracked ones that the set-up rewrote before somebody did.
+ * Files with work that a commit will leave out: copied or generated files that git does not ignore and
+ * somebody has changed, and tracked files that somebody changed after the set-up rewrote them.
  */
 export async function workInLocalFiles(git: Git): Promise<string[]> {
   const record = await currentRecord(git);
@@ -122,7 +122,10 @@ export async function hasBuildOutput(git: Git): Promise<boolean> {
   );
 }
 
-/** Whether genie put the file there, and nobody has changed it since. Of a repository that is not known. */
+/**
+ * Whether genie put the file there and nobody has changed it since. False for a nested
+ * repository, where that is unknown.
+ */
 export async function isUntouched(git: Git, record: LocalRecord, file: string): Promise<boolean> {
   if (!record.has(file) || file.endsWith('/')) return false;
   const folder = record.folderOf(file);

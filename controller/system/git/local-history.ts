@@ -18,7 +18,7 @@ export async function historyHoldsLocalFiles(git: Git, except: string[]): Promis
     }
     let suspects = [...changes.keys()].filter((file) => edited.has(file) && !held.has(file));
     suspects = await holdingAt(git, record, commit, suspects);
-    // The commit that brought it in is found itself, unless it is the repository's own.
+    // Skip content that a parent already had: the commit that added it is reported, if it is in the range.
     for (const parent of parents) {
       const inherited = await holdingAt(git, record, parent, suspects);
       suspects = suspects.filter((file) => !inherited.includes(file));

@@ -16,21 +16,27 @@ const edit = z.object({ file: z.string(), without: version, with: version });
 const schema = z.object({
   /** What `.worktreeinclude` brought, with a digest of each file as it was then. */
   copied: digests,
-  /** The files that the set-up made, and the ignored ones of a new worktree, likewise. */
+  /** The files that the set-up made, and a new worktree's ignored files, each with its digest at that time. */
   generated: digests,
-  /** Folders that are the set-up's as a whole, with the time of its last change in each. */
+  /** Folders that belong wholly to the set-up, each with the time of the set-up's last change in it. */
   folders: z.record(z.string(), z.number()).default(() => ({})),
-  /** What the set-up did to files that are not its own. One that is aside is to be put back. */
+  /**
+   * The set-up's edits to files that it did not create. `isAside` marks one that is undone
+   * for now and must be redone.
+   */
   edits: z.array(edit.extend({ isAside: z.boolean() })).default(() => []),
-  /** Edits that are on disk no more, but may be in a commit. */
+  /** Earlier edits of the set-up that are no longer on disk, but may be in a commit. */
   pastEdits: z.array(edit).default(() => []),
-  /** Paths of the above that a merge has brought, and that are the repository's while it tracks them. */
+  /**
+   * Copied or generated paths that a merge has since added to the repository. They count
+   * as its files while tracked.
+   */
   adopted: paths,
-  /** What changed during a run while an agent was at work, and so may be that agent's. */
+  /** Files that changed while both the set-up and an agent were running, so that either may have changed them. */
   unsure: paths,
-  /** A digest of the command that last ran. Empty when some of what it did has been lost since. */
+  /** A digest of the set-up command that last ran. Empty if some of its output has been lost since. */
   command: z.string().optional(),
-  /** How things stood before a run that has not been accounted for yet. */
+  /** The worktree's state before a run of the set-up whose changes have not been recorded yet. */
   run: z
     .object({
       command: z.string(),
@@ -44,12 +50,15 @@ const schema = z.object({
     .optional(),
 });
 
-/** Names a content that is kept beside the record. */
+/** Refers to a file's content that is stored beside the record. */
 export type Version = z.output<typeof version>;
 export type Edit = z.output<typeof edit>;
 export type LocalState = z.output<typeof schema>;
 
-/** What genie put into a worktree. It lies in the worktree's own git folder, out of `git status` and the object store. */
+/**
+ * The record of what genie put into a worktree. It is kept in the worktree's git folder, where git
+ * neither shows nor commits it.
+ */
 export class LocalRecord {
   private constructor(
     private readonly file: string,
@@ -112,7 +121,10 @@ export class LocalRecord {
   }
 }
 
-/** `a/b` gives `a/` and `a/b/`, since git names a repository inside both with and without its slash. */
+/**
+ * `a/b` gives `a/` and `a/b/`. The path itself is included because git may name a nested
+ * repository without its slash.
+ */
 export function foldersOn(file: string): string[] {
   const names = file.split('/').filter(Boolean);
   return names.map((_, at) => `${names.slice(0, at + 1).join('/')}/`);

@@ -1,4 +1,4 @@
-// Git that is killed leaves its lock files, and they refuse every later write. Only genie's own are cleared here.
+// A killed git leaves lock files that block every later write. This clears them, but only for what genie writes.
 import { lstatSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -9,7 +9,7 @@ import { isWithin } from '../../support/files';
 import { GitError, type Git } from './run';
 import { gitFoldersOf } from './workspace';
 
-/** Programs that have git built in show as no git process, but hold a lock only for a moment. */
+/** A younger lock is never removed: its holder may be a program with git built in, which shows as no git process. */
 const MIN_AGE_MS = 3000;
 const PATIENCE_MS = 10_000;
 const POLL_MS = 100;
@@ -17,10 +17,10 @@ const POLL_MS = 100;
 const WORKTREE_LOCK = /^(index|[A-Z_]+)\.lock$/;
 const REFTABLE_LOCK = 'reftable/tables.list.lock';
 const GIT = /^(\/.*?\/)?git(-[a-z-]+)?( |$)/;
-/** These take no lock, and a pager or an editor keeps them running for hours. */
+/** Git commands that take no lock, and that a pager or an editor may keep running for hours. */
 const READER = /^(\/.*?\/)?git( -[cC] \S+| --\S+)*[ -](log|show|blame|cat-file|\S+--daemon)( |$)/;
 
-/** Call it before writing these refs, given by their full names. */
+/** Clears abandoned locks on these refs, given by their full names. Call it before writing them. */
 export async function unlockRefs(git: Git, refs: string[], patienceMs = PATIENCE_MS): Promise<void> {
   const { commonDir } = await gitFoldersOf(git);
   await unlockShared(
@@ -31,14 +31,14 @@ export async function unlockRefs(git: Git, refs: string[], patienceMs = PATIENCE
   );
 }
 
-/** Deleting a ref also rewrites the file of packed refs. */
+/** Deletes a ref. That also rewrites `packed-refs`, so abandoned locks on both are cleared first. */
 export async function deleteRef(git: Git, ref: string): Promise<void> {
   const { commonDir } = await gitFoldersOf(git);
   await unlockShared(git, commonDir, ['packed-refs.lock', 'packed-refs.new', `${ref}.lock`], PATIENCE_MS);
   await git.run(['update-ref', '-d', ref]);
 }
 
-/** Call it before writing the index, the HEAD or the team branch of a worktree that genie made. */
+/** Clears abandoned locks in a worktree that genie made. Call it before writing its index, HEAD or team branch. */
 export async function unlockWorktree(git: Git, patienceMs = PATIENCE_MS): Promise<void> {
   const { gitDir, commonDir } = await gitFoldersOf(git);
   if (gitDir === commonDir) return;
@@ -48,15 +48,15 @@ export async function unlockWorktree(git: Git, patienceMs = PATIENCE_MS): Promis
   await unlockShared(git, commonDir, branch ? [`${branch}.lock`] : [], patienceMs);
 }
 
-/** Locks in the folder that all worktrees share, which a git in any of them may hold. */
+/** Clears abandoned locks in the git folder that all worktrees share. A git in any worktree may hold them. */
 async function unlockShared(git: Git, commonDir: string, names: string[], patienceMs: number): Promise<void> {
   for (const name of [...names, REFTABLE_LOCK])
     await outlast(git, path.join(commonDir, name), () => checkoutsOf(git, commonDir), patienceMs);
 }
 
 /**
- * Returns once this lock is gone. It does not name its holder, who need not keep it open either, so it counts as
- * abandoned only when every git that was at work in `places` has ended.
+ * Waits until the lock is gone, and removes it if it is abandoned. A lock file does not name its holder, so
+ * it counts as abandoned only when every git that was running in `places` has ended.
  */
 async function outlast(
   git: Git,
@@ -69,7 +69,7 @@ async function outlast(
   const began = performance.now();
   const folders = (await places()).map(canonical);
   let holders = (await listProcesses()).filter((entry) => mayHoldLock(entry, folders));
-  // A lock that was taken anew has a living holder, and git deals with that.
+  // Stop if the lock has been replaced: the new one has a live holder, and git deals with that.
   while (stampOf(lock)?.identity === found.identity) {
     const waited = performance.now() - began;
     const isOld = Math.max(waited, Date.now() - found.time) >= MIN_AGE_MS;
@@ -84,7 +84,7 @@ async function outlast(
   }
 }
 
-/** Where a process's folder is not known, any git may. */
+/** Whether the process is a git that may write in one of `places`. A git whose folder is unknown counts. */
 export function mayHoldLock(entry: Pick<ProcessEntry, 'command' | 'folder'>, places: string[]): boolean {
   const command = entry.command();
   if (!GIT.test(command) || READER.test(command)) return false;
@@ -97,7 +97,7 @@ function stampOf(lock: string): { identity: string; time: number } | null {
     const { ino, ctimeMs, mtimeMs } = lstatSync(lock);
     return { identity: `${ino} ${ctimeMs}`, time: mtimeMs };
   } catch {
-    // A file may also stand where a folder on its way would be.
+    // The lock is missing, or one of its parent folders is a file.
     return null;
   }
 }

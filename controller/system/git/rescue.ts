@@ -22,8 +22,8 @@ export interface Shelter {
 }
 
 /**
- * Saves all that removing a worktree and its branch would lose, and changes neither, so it can run again.
- * Returns how to get it back, or null if there was nothing.
+ * Saves everything that removing a worktree and its branch would lose. It changes neither, so it is safe to
+ * repeat. Returns instructions for getting the work back, or null if there was none.
  */
 export async function rescue(main: Git, leaving: Leaving, shelter: Shelter): Promise<string | null> {
   const inside = main.at(leaving.path);
@@ -72,7 +72,7 @@ export async function rescue(main: Git, leaving: Leaving, shelter: Shelter): Pro
   return instructions;
 }
 
-/** A commit of the work as it is, past every hook. It changes the index of `git`. */
+/** Commits the work as it is, without running hooks or moving HEAD. It changes the index of `git`. */
 async function snapshot(git: Git): Promise<string> {
   const record = await currentRecord(git);
   const staging: Staging = { record, own: await ownWorkIn(git, record), changes: await statusOf(git) };
@@ -96,7 +96,7 @@ async function snapshot(git: Git): Promise<string> {
   return commit(tree, [parent, await commitOf(git, 'MERGE_HEAD')], 'Uncommitted work');
 }
 
-/** Tracked files whose edits git was told not to look for. */
+/** Tracked files marked assume-unchanged or skip-worktree, whose edits `git status` does not show. */
 async function hiddenFiles(git: Git): Promise<string[]> {
   return (await git.list(['ls-files', '-z', '-v']))
     .filter((entry) => /^[a-zS]/.test(entry))
@@ -110,7 +110,7 @@ async function saveFile(inside: Git, file: string, saved: string): Promise<void>
   if (!file.endsWith('/') || !(await isCheckout(inside.at(source)))) return;
   const gitDir = await inside.at(source).run(['rev-parse', '--absolute-git-dir']);
   if (gitDir === path.join(source, '.git') || !existsSync(path.join(gitDir, 'config'))) return;
-  // A submodule's `.git` only points at its repository, so that takes its place.
+  // A submodule's `.git` is only a pointer, so replace it with a copy of the repository that it points at.
   await rm(path.join(target, '.git'));
   await copyTree(gitDir, path.join(target, '.git'));
   await inside

@@ -43,7 +43,7 @@ const DEFAULT_DEADLINE_MS = 600_000;
 /** How long output may go on after git has exited: a daemon that a hook started keeps the pipes open. */
 const LINGER_MS = 1000;
 
-/** Runs git in one folder. The environment is the caller's where it may need their credentials. */
+/** Runs git in one folder. Pass the caller's environment where git may need their credentials. */
 export class Git {
   constructor(
     readonly cwd: string,
@@ -55,7 +55,7 @@ export class Git {
     return new Git(cwd, this.env, this.own);
   }
 
-  /** With further variables, which are meant and so never filtered out. */
+  /** The same runner with more environment variables. Unlike inherited ones, these are never filtered out. */
   with(variables: Record<string, string>): Git {
     return new Git(this.cwd, this.env, { ...this.own, ...variables });
   }
@@ -65,7 +65,7 @@ export class Git {
     return [this.cwd, { ...this.env }, this.own];
   }
 
-  /** For commands that were given `-z`. */
+  /** Runs a command that was given `-z`, and splits its output into entries. */
   async list(args: string[]): Promise<string[]> {
     return (await this.run(args)).split('\0').filter(Boolean);
   }
@@ -101,7 +101,7 @@ export class Git {
     throw new GitError(failure, message, { args, status, stderr });
   }
 
-  /** For commands that say "no" or "none" by exiting with 1: then null. */
+  /** Like `run`, but gives null on exit status 1, by which some commands say "no" or "none". */
   async ask(args: string[]): Promise<string | null> {
     try {
       return await this.run(args);
@@ -124,7 +124,7 @@ export class Git {
       env: { ...Object.fromEntries(inherited), ...FIXED_VARIABLES, ...this.own },
       detached: true,
     });
-    // Git may exit without reading it; its status tells why.
+    // Git may exit without reading its input. The exit status then reports the failure.
     child.stdin.on('error', () => undefined).end(input);
     const outcome: Outcome = { status: null, signal: null, stdout: [], stderr: '', timedOut: false };
     child.stdout.on('data', (chunk: Buffer) => outcome.stdout.push(chunk));

@@ -6,7 +6,10 @@ import { readContent, writeContent, type Content } from './content';
 import type { Git } from './run';
 import { ownGitFolderOf } from './workspace';
 
-/** Inside the worktree's git folder, so that what a kill leaves goes with the worktree. */
+/**
+ * Gives `use` a temporary folder. It is in the worktree's git folder, so what a kill leaves is
+ * removed with the worktree.
+ */
 async function withFolder<T>(git: Git, use: (folder: string) => Promise<T>): Promise<T> {
   const folder = await mkdtemp(path.join(await ownGitFolderOf(git), 'genie-scratch-'));
   try {
@@ -20,7 +23,7 @@ async function withFolder<T>(git: Git, use: (folder: string) => Promise<T>): Pro
 export function withIndexCopy<T>(git: Git, use: (scratch: Git) => Promise<T>): Promise<T> {
   return withFolder(git, async (folder) => {
     const [real, copy] = [path.join(folder, '..', 'index'), path.join(folder, 'index')];
-    // With its time, by which git knows to look again at files that changed in the same second.
+    // Keep the index's timestamp: git uses it to recheck files that changed in the same second as the index.
     if (existsSync(real)) await cp(real, copy, { preserveTimestamps: true });
     return use(git.with({ GIT_INDEX_FILE: copy }));
   });
@@ -47,7 +50,10 @@ export async function stageContents(git: Git, contents: Map<string, Content>): P
   if (deleted.length > 0) await git.feed(['update-index', '--force-remove', '-z', '--stdin'], deleted);
 }
 
-/** Only for an index that is thrown away: written beside other files, it forgets which changed in its own second. */
+/**
+ * Adds contents to the index from a temporary folder. Use it only on a throw-away index: afterwards git may
+ * miss worktree files that changed in the same second as the index.
+ */
 async function addFromElsewhere(git: Git, contents: Map<string, Content>, flags: string[]): Promise<void> {
   await withFolder(git, async (folder) => {
     for (const [file, content] of contents) await writeContent(path.join(folder, file), content);

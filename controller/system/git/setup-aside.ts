@@ -1,4 +1,5 @@
-// Keeps what the set-up did out of git's way, and brings it back. Each step is noted first, so the next call finishes it.
+// Undoes the set-up's changes while git merges or resets, and then redoes them. Each step is recorded first,
+// so that the next call finishes an interrupted one.
 import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import { isSame, readContent, writeContent } from './content';
@@ -10,7 +11,10 @@ import { ownWorkIn, withEdit } from './setup-edits';
 import { currentRecord, noteBefore } from './setup-output';
 import { isUntracked, statusOf } from './status';
 
-/** Runs a merge of `commit`. A file that also holds somebody's uncommitted work stays in its way. */
+/**
+ * Runs a merge of `commit` with the set-up's changes out of its way. A file that also holds
+ * uncommitted work is left as it is.
+ */
 export function withSetupAside<T>(git: Git, commit: string, merge: () => Promise<T>): Promise<T> {
   return around(git, `HEAD...${commit}`, merge, async (record, incoming) => {
     const { edits, copied } = record.state;
@@ -39,7 +43,7 @@ export function withSetupAside<T>(git: Git, commit: string, merge: () => Promise
   });
 }
 
-/** Runs a command that forces the tracked files to be those of `commit`. */
+/** Runs a command that forces the tracked files to be those of `commit`, and then redoes the set-up's edits. */
 export function keepingSetup<T>(git: Git, commit: string, force: () => Promise<T>): Promise<T> {
   return around(git, `HEAD..${commit}`, force, (record) => {
     for (const edit of record.state.edits) edit.isAside = true;
@@ -75,7 +79,7 @@ async function around<T>(
       const tracked = new Set(await git.list(['ls-files', '-z']));
       state.adopted = state.adopted.filter((file) => tracked.has(file));
     }
-    // What git has just written is no part of a run that is still going on.
+    // If a set-up is still running, note the new state, so that what git just wrote is not taken for its output.
     if (run) await noteBefore(git, record, run);
     else if (displaced.length > 0 || isOutdated) record.save();
   }
@@ -102,7 +106,7 @@ async function putBack(git: Git, record: LocalRecord): Promise<void> {
   if (aside.length > 0) record.save();
 }
 
-/** An edit that the repository has made too is the set-up's no longer. */
+/** Whether the file is as HEAD has it. If so, the repository has made the same edit as the set-up. */
 async function isCommitted(git: Git, file: string): Promise<boolean> {
   return (await git.ask(['--literal-pathspecs', 'diff', '--quiet', 'HEAD', '--', file])) !== null;
 }

@@ -1,4 +1,4 @@
-// Tells the set-up's part of a file from everybody else's.
+// Separates the set-up's edits to a file from everybody else's.
 import path from 'node:path';
 import { isLockfile } from './lockfiles';
 import { isSame, readContent, type Content } from './content';
@@ -6,13 +6,16 @@ import { redoEdit, undoEdit } from './line-edits';
 import type { Edit, LocalRecord } from './local-record';
 import type { Git } from './run';
 
-/** One character for each byte, so that any text comes back as it was. */
+/** An encoding with one character for each byte, so that any file survives decoding and encoding. */
 const BYTES = 'latin1';
 
 export interface OwnWork {
-  /** Each file that the set-up edited, as it would be without that. */
+  /** Each file that the set-up edited, as it would be without the set-up's edit. */
   contents: Map<string, Content>;
-  /** Those in which the two changes can't be told apart. Their content is that from before both. */
+  /**
+   * Files in which the set-up's edit can't be separated from other work. `contents` has them
+   * as they were before both.
+   */
   entangled: string[];
 }
 
@@ -26,7 +29,7 @@ export async function ownWorkIn(git: Git, record: LocalRecord): Promise<OwnWork>
   return work;
 }
 
-/** Undefined if the edit can't be taken out. */
+/** The content `now` with the set-up's edit taken out. Undefined if that can't be done. */
 export function withoutEdit(record: LocalRecord, edit: Edit, now: Content): Content | undefined {
   const [original, edited] = [record.contentOf(edit.without), record.contentOf(edit.with)];
   if (isSame(now, edited)) return original;
@@ -43,7 +46,7 @@ export function withoutEdit(record: LocalRecord, edit: Edit, now: Content): Cont
   return text === null ? undefined : { kind, bytes: Buffer.from(text, BYTES) };
 }
 
-/** As much of the edit as still applies. */
+/** The content `now` with as much of the set-up's edit as still applies. */
 export function withEdit(
   record: LocalRecord,
   edit: Edit,
@@ -62,7 +65,10 @@ export function withEdit(
   return { content: { kind, bytes: Buffer.from(text, BYTES) }, isWhole };
 }
 
-/** A lockfile is right only as a whole. */
+/**
+ * Whether the file can be edited line by line. Links and binary files can't, and a lockfile
+ * is valid only as a whole.
+ */
 function hasLines(file: string, contents: NonNullable<Content>[]): boolean {
   return !isLockfile(file) && contents.every(({ kind, bytes }) => kind !== 'link' && !bytes.includes(0));
 }

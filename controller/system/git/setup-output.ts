@@ -11,12 +11,15 @@ import { contentsAt } from './scratch';
 import { withoutEdit } from './setup-edits';
 import { isUntracked, statusOf, type Change } from './status';
 
-/** A larger untracked file is data, which is not worth a copy. */
+/** No copy is kept of a larger untracked file, which is taken to be data. */
 const MAX_KEPT_BYTES = 20 * 1024 * 1024;
 
 type Run = NonNullable<LocalState['run']>;
 
-/** The record as it applies now: with what a run under way has done so far, and less the lockfiles that someone took over. */
+/**
+ * The record, plus what a running set-up has done so far, and without generated lockfiles that
+ * somebody has since changed.
+ */
 export async function currentRecord(git: Git): Promise<LocalRecord> {
   const record = await LocalRecord.read(git);
   const { state } = record;
@@ -28,7 +31,7 @@ export async function currentRecord(git: Git): Promise<LocalRecord> {
   return record;
 }
 
-/** Call it before a run. The note of a run that a controller did not see to its end stands. */
+/** Call it before the set-up runs. If an earlier run was interrupted, the state noted before that run is kept. */
 export async function beginSetup(
   git: Git,
   command: string,
@@ -38,7 +41,7 @@ export async function beginSetup(
   await noteBefore(git, await currentRecord(git), { command: commandDigest(command), isShared });
 }
 
-/** Call it when a run has ended, however it did. */
+/** Call it when a run of the set-up has ended, whether or not it succeeded. */
 export async function endSetup(git: Git): Promise<void> {
   if (!(await isSetupUnderWay(git))) return;
   const record = await currentRecord(git);
@@ -51,13 +54,13 @@ export async function isSetupUnderWay(git: Git): Promise<boolean> {
   return (await LocalRecord.read(git)).state.run !== undefined;
 }
 
-/** Whether another command ran last, or some of what it did is gone. */
+/** Whether the set-up last ran with another command, or some of its output has been lost since. */
 export async function isSetupOutdated(git: Git, command: string): Promise<boolean> {
   const last = (await LocalRecord.read(git)).state.command;
   return last !== undefined && last !== commandDigest(command);
 }
 
-/** Notes what is there, so that it is not taken for the set-up's. */
+/** Records the worktree's present state, so that it is not mistaken for the set-up's output. */
 export async function noteBefore(
   git: Git,
   record: LocalRecord,
@@ -107,7 +110,7 @@ async function accountFor(git: Git, record: LocalRecord, run: Run): Promise<void
   const files = made.filter((file) => !record.has(file));
   for (const file of [...files, ...run.untouched]) {
     const digest = await digestOf(path.join(git.cwd, file));
-    // A name that is not UTF-8 can't be opened, but is still known again in git's listings.
+    // A file whose name is not UTF-8 has no digest, but is recorded anyway so that git's listings match it.
     if (record.has(file) && (digest === null || record.isAsLeft(file, digest))) continue;
     state.generated[file] = digest ?? '';
     changed.push(file);
@@ -151,13 +154,13 @@ function noteFolders(
   }
 }
 
-/** A further edit of the same file joins the earlier one. */
+/** Records an edit of the set-up. A further edit of the same file is combined with the earlier one. */
 function noteEdit(record: LocalRecord, file: string, was: Content, now: Content): void {
   const { state } = record;
   const earlier = state.edits.find((edit) => edit.file === file);
   const own = earlier ? withoutEdit(record, earlier, was) : was;
   if (earlier) state.pastEdits.push(earlier);
-  // What could not be told apart stays so, by the earlier edit.
+  // The earlier edit can't be separated from other work, so keep it: the file stays entangled.
   if (own === undefined) return;
   state.edits = state.edits.filter((edit) => edit !== earlier);
   // A package manager resolves the conflicts in its lockfile, and that resolution belongs to the merge.

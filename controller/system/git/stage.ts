@@ -10,13 +10,13 @@ import { isUntracked, type Change } from './status';
 export interface Staging {
   record: LocalRecord;
   own: OwnWork;
-  /** The status of the worktree, whole. */
+  /** The worktree's complete, unfiltered status. */
   changes: Change[];
-  /** Untracked paths that stay so. */
+  /** Untracked paths that must stay untracked. */
   leaveOut?: string[];
 }
 
-/** What the work in this worktree started from, and what was merged in. */
+/** The commit that this worktree started from, and the commits that were merged into it since. */
 export async function givenCommits(git: Git): Promise<string[]> {
   const resolve = (name: string): Promise<string | null> =>
     git.ask(['rev-parse', '--quiet', '--verify', name]);
@@ -29,7 +29,7 @@ export async function givenCommits(git: Git): Promise<string[]> {
   return [start, ...mergedIn, ...(merging ? [merging] : [])];
 }
 
-/** Takes the copied files and the set-up's part out of the index, where `git add` has put them. Returns the files. */
+/** Takes copied and generated files, and the set-up's edits, out of the index. Returns the files that it removed. */
 export async function unstageLocal(
   git: Git,
   { record, own, changes, leaveOut }: Staging,
@@ -66,7 +66,7 @@ export async function stageWork(git: Git, staging: Staging): Promise<void> {
     if (status.endsWith(' ') || local.has(file) || own.contents.has(file)) return false;
     return !isUntracked(change) || (!file.endsWith('/') && !record.has(file) && isKept(file));
   });
-  // By name, since git matches each file against each pattern, and thousands may be left out.
+  // Files are staged by name, not by pattern: git tries every pattern on every file, and there may be thousands.
   const named = work.filter(({ file }) => !file.includes('\ufffd'));
   const run = async (args: string[], files: string[]): Promise<void> => {
     if (files.length > 0) await git.feed(args, files);
@@ -94,12 +94,12 @@ function keeperOf(leaveOut: string[] = []): (file: string) => boolean {
   return (file) => !left.has(file) && !folders.some((folder) => file.startsWith(folder));
 }
 
-/** Those of the files that an agent's own merge has made the repository's. */
+/** Those of `files` that now belong to the repository, because a merge that an agent made brought them in. */
 async function mergedInOf(git: Git, record: LocalRecord, files: Set<string>): Promise<string[]> {
   const found: string[] = [];
   for (const commit of await givenCommits(git)) {
     for (const file of await git.list(['ls-tree', '-r', '-z', '--name-only', commit])) {
-      // A copy that is as it was came from a branch of the agent's own.
+      // A copied file that is unchanged does not count: the agent committed it on a branch of its own.
       if (files.has(file) && (await digestOf(path.join(git.cwd, file))) !== record.state.copied[file])
         found.push(file);
     }

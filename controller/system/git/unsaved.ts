@@ -5,7 +5,7 @@ import { changesIn, commitOf } from './changes';
 import type { Git } from './run';
 import { isRepository } from './worktrees';
 
-/** A worktree that is to go, and the branch that stays. */
+/** A worktree and branch that are about to be removed. Commits on `keptBranch` are not lost with them. */
 export interface Leaving {
   path: string;
   branch: string | null;
@@ -15,13 +15,13 @@ export interface Leaving {
 
 /** What would be lost with a worktree and its branch, as far as git sees. */
 export interface Unsaved {
-  /** Git can't read the folder, so all of it counts. */
+  /** Git can't read the folder, so everything in it counts as unsaved. */
   isUnreadable: boolean;
   files: string[];
   /** Repositories and submodules inside it that hold work of their own. */
   repositories: string[];
   head: string | null;
-  /** Those of HEAD and the branch's tip that the kept branch lacks. */
+  /** The worktree's HEAD and its branch's tip, each only if the kept branch lacks it. */
   tips: string[];
   commits: number;
 }
@@ -47,7 +47,7 @@ export async function findUnsaved(main: Git, leaving: Leaving): Promise<Unsaved>
 }
 
 async function commitsOf(main: Git, leaving: Leaving): Promise<Pick<Unsaved, 'head' | 'tips' | 'commits'>> {
-  // The repository knows the HEAD of a folder that was deleted, too.
+  // `git worktree list` gives the HEAD even of a worktree whose folder was deleted.
   const listing = (await main.run(['worktree', 'list', '--porcelain'])).split('\n');
   const at = listing.indexOf(`worktree ${leaving.path}`);
   const head = (at >= 0 && /^HEAD (?!0+$)(\w+)$/.exec(listing[at + 1] ?? '')?.[1]) || null;
@@ -62,7 +62,7 @@ async function commitsOf(main: Git, leaving: Leaving): Promise<Pick<Unsaved, 'he
   return { head, tips, commits: await count(tips) };
 }
 
-/** A worktree has its own copy of each submodule's repository, which goes with it. */
+/** Submodules with uncommitted or unpushed work. A worktree has its own clone of each, which is removed with it. */
 async function submodulesWithWork(git: Git): Promise<string[]> {
   const links = (await git.list(['ls-files', '-z', '--stage'])).filter((entry) => entry.startsWith('160000'));
   const found: string[] = [];

@@ -15,7 +15,7 @@ interface Location {
   linked?: GitFolders;
 }
 
-/** What git said about each folder whose `.git` is a file, for as long as that file reads the same. */
+/** Caches the location of each folder whose `.git` is a file. An entry holds while that file's text is unchanged. */
 const followed = new Map<string, { link: string; checkout: Location }>();
 
 /** The real path of the repository's main checkout; of the repository if it is bare; outside git, of the folder. */
@@ -23,7 +23,10 @@ export async function workspaceOf(cwd: string): Promise<string> {
   return (await checkoutOf(cwd)).workspace;
 }
 
-/** What a sandboxed agent must be able to write to, to commit in a linked worktree. Config and hooks are not among them. */
+/**
+ * The folders that a sandboxed agent must write to in order to commit in a linked worktree.
+ * Config and hooks are left out.
+ */
 export async function gitWritableFolders(cwd: string): Promise<string[]> {
   const { linked } = await checkoutOf(cwd);
   if (!linked) return [];
@@ -49,7 +52,10 @@ export async function ownGitFolderOf(git: Git): Promise<string> {
   return folder && isFolder(folder) ? folder : git.run(['rev-parse', '--absolute-git-dir']);
 }
 
-/** Every command comes through here, so the way up is walked each time, and git is asked only about a link. */
+/**
+ * Finds the checkout around `cwd`. Every command calls this, so it walks up itself and runs
+ * git only for a `.git` file.
+ */
 async function checkoutOf(cwd: string): Promise<Location> {
   checkFolder(cwd);
   const start = realpathSync.native(cwd);
@@ -72,7 +78,7 @@ async function follow(folder: string, link: string): Promise<Location> {
   const git = new Git(folder);
   try {
     const { gitDir, commonDir } = await gitFoldersOf(git);
-    // They are the same for a submodule, which is a workspace of its own.
+    // The two folders are the same for a submodule, which is a workspace of its own.
     const checkout: Location =
       gitDir === commonDir
         ? { workspace: folder }

@@ -13,7 +13,10 @@ import { deleteRef, unlockRefs } from './locks';
 import type { Git } from './run';
 import { gitFoldersOf } from './workspace';
 
-/** In the environment of a git that checks a worktree out, which goes on when the controller is killed. */
+/**
+ * An environment variable that marks `git worktree add`, so that it can be found and ended if
+ * it outlives the controller.
+ */
 const CHECKOUT_MARKER = 'GENIE_CHECKOUT';
 const CHECKOUT_GRACE_MS = 2000;
 
@@ -24,7 +27,7 @@ export interface NewWorktree {
   baseCommit: string;
 }
 
-/** Branches are files: `a` and `a/b` exclude each other, and on macOS so do `a` and `A`. */
+/** Throws if the name clashes. Branches are files, so `a` and `a/b` clash, and on macOS so do `a` and `A`. */
 export async function checkBranchIsFree(git: Git, branch: string): Promise<void> {
   const wanted = `${branch.toLowerCase()}/`;
   for (const ref of (await tipsUnder(git, ['refs/heads/'])).keys()) {
@@ -45,7 +48,7 @@ export async function addWorktree(git: Git, { worktree, branch, baseCommit }: Ne
   let target = ['--detach', '--', worktree, baseCommit];
   if (branch !== null) {
     await unlockRefs(git, [`refs/heads/${branch}`]);
-    // An attempt that was cut short has left the branch.
+    // An interrupted attempt may have created the branch already.
     const exists = (await commitOf(git, `refs/heads/${branch}`)) !== null;
     target = exists ? ['--', worktree, branch] : ['--no-track', '-b', branch, '--', worktree, baseCommit];
   }
@@ -56,11 +59,11 @@ export async function addWorktree(git: Git, { worktree, branch, baseCommit }: Ne
 export async function holdsWork(git: Git, { worktree, baseCommit }: NewWorktree): Promise<boolean> {
   const inside = git.at(worktree);
   if (!existsSync(path.join(worktree, '.git')) || !(await isRepository(inside))) return false;
-  // Git writes the index last.
+  // Git writes the index last, so without one the checkout is unfinished.
   if (!existsSync(path.resolve(worktree, await inside.run(['rev-parse', '--git-path', 'index']))))
     return false;
   const changes = await inside.run(['status', '--porcelain', '--ignored', '--untracked-files=normal']);
-  // Deletions alone are what an interrupted removal leaves.
+  // Deleted files alone are not work: an interrupted removal leaves those.
   return /^(?! D ).+/m.test(changes) || (await inside.run(['rev-parse', 'HEAD'])) !== baseCommit;
 }
 
@@ -89,7 +92,7 @@ export async function removeWorktree(
     if (listing.includes(`worktree ${worktree}\n`)) {
       await git.run(['worktree', 'remove', '--force', '--force', '--', worktree]);
     }
-    // A branch that somebody has checked out elsewhere is theirs now.
+    // A branch that is checked out in another worktree is not deleted.
     const isInUse = listing
       .split('\n\n')
       .some(
@@ -102,11 +105,14 @@ export async function removeWorktree(
   try {
     rmdirSync(path.dirname(worktree));
   } catch {
-    // Other worktrees are in it.
+    // The parent folder still holds other worktrees.
   }
 }
 
-/** Killed early in `worktree add`, git leaves a record on which every `git worktree` in the repository fails. */
+/**
+ * Removes the half-written record that a killed `worktree add` leaves, which makes every
+ * `git worktree` command fail.
+ */
 async function forgetHalfMade(git: Git, worktree: string): Promise<void> {
   const records = path.join((await gitFoldersOf(git)).commonDir, 'worktrees');
   for (const name of namesIn(records)) {

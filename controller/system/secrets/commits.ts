@@ -11,7 +11,7 @@ export interface Finding {
   line: number | null;
   /** The first commit that has it in this file. */
   commit: string;
-  /** A noun phrase, which never holds the secret. */
+  /** What was found, as a noun phrase. It never contains the secret. */
   what: string;
   /** The tip's tree still has it, and `line` is the line there. */
   isInTip: boolean;
@@ -30,13 +30,16 @@ interface Suspect {
   mark: Mark;
 }
 
-/** Each one slows the search of a whole tree. Secrets beyond these stay findings. */
+/**
+ * Each line slows the search for secrets that are already published. Those beyond this
+ * limit are reported unsearched.
+ */
 const MAX_SEARCHED_LINES = 200;
 
 const keyOf = ({ id, file }: Version): string => `${id} ${file}`;
 
 export async function findInCommits(caller: Git, range: Range, options: ScanOptions): Promise<Finding[]> {
-  // A push sends the real objects, not their replacements.
+  // Ignore `git replace`, because a push sends the real objects.
   const git = caller.with({ GIT_NO_REPLACE_OBJECTS: '1', GIT_LITERAL_PATHSPECS: '0' });
   const { commits, bases } = await commitsOf(git, range);
   if (commits.length === 0) return [];
@@ -87,7 +90,10 @@ class Reader {
     ];
   }
 
-  /** Resolves with what the messages of `commits` hold, which share the call to git. */
+  /**
+   * Reads and marks the versions. Returns the suspects in the messages of `commits`, which are
+   * read in the same call to git.
+   */
   async read(versions: (Version | Change)[], commits: string[] = []): Promise<Suspect[]> {
     const byId = new Map<string, (Version | Change)[]>();
     for (const version of versions.filter((one) => !this.marks.has(keyOf(one)))) {
@@ -107,7 +113,7 @@ class Reader {
   }
 }
 
-/** The marks that were not handed down from outside the range. `changes` are oldest first. */
+/** The marks that the range's commits add, without those inherited from before it. `changes` are oldest first. */
 function addedBy(changes: Change[], reader: Reader): Suspect[] {
   const added = new Map<string, Set<string>>();
   return changes.flatMap((change) => {
@@ -122,7 +128,7 @@ function addedBy(changes: Change[], reader: Reader): Suspect[] {
   });
 }
 
-/** What the excluded commits hold in any file is published already. */
+/** Drops the secrets and large files that `bases` already hold in any file, since those are published. */
 async function withoutPublic(git: Git, bases: string[], suspects: Suspect[]): Promise<Suspect[]> {
   const linesOf = ({ kind, key }: Mark): string[] =>
     kind === 'secret' ? (key.match(/[^\r\n]+/g) ?? []) : [];
@@ -137,7 +143,7 @@ async function withoutPublic(git: Git, bases: string[], suspects: Suspect[]): Pr
   });
 }
 
-/** Each fault of a file is told once: as the tip has it, or else as the commit that brought it. */
+/** Reports each fault of a file once, with its line in the tip, or else in the commit that added it. */
 function findingsOf(suspects: Suspect[], tip: Version[]): Finding[] {
   const inTip = new Set(tip.map(keyOf));
   const faults = new Map<string, { first: Suspect; atFirst: Mark[]; atTip: Mark[] }>();

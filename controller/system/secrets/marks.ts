@@ -1,4 +1,4 @@
-// What speaks against publishing one file or message, whoever put it there.
+// Finds the reasons not to publish one file or commit message, regardless of which commit added them.
 import { parseEnv } from 'node:util';
 import type { KnownSecret } from './known';
 import { isDotenv, isKeyFile } from './names';
@@ -6,7 +6,7 @@ import { maskText, secretsInText } from './text';
 
 export interface Mark {
   kind: 'secret' | 'name' | 'size';
-  /** The same in each version of a file that has the same fault. For a secret, it is that secret. */
+  /** Identifies the same fault across versions of a file. For a secret, it is the secret itself. */
   key: string;
   what: string;
   line: number | null;
@@ -32,7 +32,7 @@ export async function secretNames(
   known: KnownSecret[],
 ): Promise<Map<string, { marks: Mark[]; masked: string }>> {
   const named = new Map<string, { marks: Mark[]; masked: string }>();
-  // One search over all of them is much cheaper than one for each.
+  // One search over all the names is much cheaper than one for each.
   const suspects = await secretsInText(files.join('\n'), 'names', known);
   for (const file of files.filter((one) => suspects.some(({ secret }) => one.includes(secret)))) {
     const marks = (await secretMarks('name', file, known)).map((mark): Mark => ({

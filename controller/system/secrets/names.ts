@@ -10,7 +10,7 @@ export function isDotenv(file: string): boolean {
   return /^\.env(\.|$)/.test(name) && !NOT_FILLED_IN.test(name) && !OTHER_FORMAT.test(name);
 }
 
-/** Also the files of that form which projects commit on purpose. */
+/** Also matches files such as `prod.env` and `.envrc`, which projects may commit on purpose. */
 export function isDotenvLike(file: string): boolean {
   const name = path.basename(file);
   return isDotenv(name) || (/\.env$|^\.(envrc|flaskenv|dev\.vars)\b/.test(name) && !NOT_FILLED_IN.test(name));

@@ -8,11 +8,14 @@ export interface Match {
   start: number;
   end: number;
   what: string;
-  /** What it is known by when it moves. It has a line for each piece that stands whole in the text. */
+  /** Identifies the secret wherever it moves. Each of its lines appears verbatim in the text. */
   secret: string;
 }
 
-/** The first lets a comment hide a secret. The second reads from the disk, and its keys are found as PEM or by name. */
+/**
+ * `filter-comments` would let a comment hide a secret. `gcp` reads from disk, and its keys
+ * are found as PEM or by name.
+ */
 const LEFT_OUT = /-(filter-comments|gcp)$/;
 const CONFIG: SecretLintCoreConfig = {
   rules: rules
@@ -40,7 +43,7 @@ const NAMES: Record<string, string> = {
 /** What a rule reports although it is no secret. */
 const HARMLESS: Record<string, RegExp> = {
   AWSAccountID: /^/,
-  // The other prefixes are those of users, roles and policies.
+  // Prefixes other than AKIA and ASIA identify users, roles and policies, not keys.
   AWSAccessKeyID: /^(?!AKIA|ASIA)|EXAMPLE$/,
   Npmrc_authToken: /^(\s|["']?[$<]|["']{2})/,
   SLACK_TOKEN: /^\D*$/,
@@ -49,7 +52,7 @@ const HARMLESS: Record<string, RegExp> = {
 const LOGIN = /^(.*?:\/\/[^:]*:)([^@]*)@([\w.-]*)/;
 const LOCAL_HOST = /^([\w-]*|127\.0\.0\.1|0\.0\.0\.0|host\.docker\.internal)$/;
 const EXAMPLE_HOST = /(^|\.)example(\.[a-z]+)?\.?$/i;
-/** Secretlint passes over the short keys of elliptic curves, encrypted keys and those of PGP. */
+/** Matches any PEM private key, because secretlint misses short elliptic-curve keys, encrypted keys and PGP keys. */
 const PEM =
   /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?=[^]{0,200}?[A-Za-z\d+/]{60})(?:(?!-----)[^]){60,20000}-----END [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----/g;
 
@@ -74,7 +77,7 @@ function matchOf({ messageId, range, data }: SecretLintCoreResultMessage, text: 
   const login = /^BasicAuth$|Connection$/.test(messageId) && LOGIN.exec(secret);
   if (!login) return { start, end: start + secret.length, secret, what: NAMES[messageId] ?? 'a secret' };
   const [, lead = '', password = '', host = ''] = login;
-  // Like postgres:postgres@localhost, which compose files and CI scripts are full of.
+  // Allow logins like postgres:postgres@localhost, which compose files and CI scripts are full of.
   if (LOCAL_HOST.test(host) && !isOpaque(password)) return null;
   if (EXAMPLE_HOST.test(host) && (isPlaceholder(password) || /^(bar|pwd|passwd)$/.test(password)))
     return null;

@@ -1,4 +1,4 @@
-// The scan as the controller sees it. It runs on a thread, which takes secretlint and its memory along when it ends.
+// Runs the scan for secrets on a worker thread, so that secretlint's memory is freed when the thread ends.
 import { once } from 'node:events';
 import path from 'node:path';
 import { Worker } from 'node:worker_threads';
@@ -13,7 +13,10 @@ import type { Job } from './thread';
 export type { Finding };
 
 const DEADLINE_MINUTES = 10;
-/** A `done` is masked and then scanned, and starting a thread takes longer than either. */
+/**
+ * How long an idle thread is kept. `genie done` masks and then scans, and starting a thread
+ * takes longer than either.
+ */
 const LINGER_MS = 1000;
 
 /** Threads without a job, each with the timer that ends it. */

@@ -11,7 +11,7 @@ export interface Masked {
 /** A value shorter than this counts only as a whole word. */
 const SHORT = 12;
 
-/** In the order of the text. One that lies inside another is left out. */
+/** The secrets in the order of the text. A match that lies inside another is left out. */
 export async function secretsInText(
   text: string,
   file: string,
@@ -24,7 +24,7 @@ export async function secretsInText(
     if (match.end <= covered) return [];
     covered = match.end;
     for (; lineEnd !== -1 && lineEnd < match.start; line++) lineEnd = text.indexOf('\n', lineEnd + 1);
-    // A slice of a string keeps all of that string alive.
+    // Copy the secret, because a slice would keep the whole text in memory.
     return { ...match, secret: structuredClone(match.secret), line };
   });
 }

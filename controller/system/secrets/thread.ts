@@ -10,7 +10,7 @@ export type Job =
   | { git: ConstructorParameters<typeof Git>; range: Range; options: ScanOptions }
   | { text: string; known: KnownSecret[] };
 
-// Secretlint's profiler can't be turned off. It keeps some sixty marks a file, and searches them all at each new one.
+// Secretlint's profiler can't be turned off, and slows down with every mark that it keeps, so `mark` is made a no-op.
 Object.assign(performance, { mark: () => undefined });
 
 parentPort?.on('message', (job: Job) => {

@@ -13,12 +13,12 @@ export function isPlaceholder(value: string): boolean {
 }
 
 export function isPath(value: string): boolean {
-  // One key in 64 of those in base64 starts with a slash.
+  // One base64 key in 64 starts with a slash, and would otherwise look like a path.
   const isBase64 = /^(?=.*\d)(?=.*[A-Z])[A-Za-z\d+/=]{32,}$/.test(value);
   return /^(~|\.{0,2})\//.test(value) ? !isBase64 : /^[\w./-]+\.(json|pem|key|p12|txt|ya?ml)$/.test(value);
 }
 
-/** Whether it looks made by a machine, and not from words. */
+/** Whether the value looks randomly generated rather than made of words. */
 export function isOpaque(value: string): boolean {
   const isHostOrMail = /^([\w.+-]+@)?([a-z\d-]+\.)+[a-z]{2,12}(:\d+)?$/.test(value);
   const isCamelCase = /^[a-z]*([A-Z][a-z]+)+$/.test(value);

@@ -78,7 +78,7 @@ export class CouncilMember {
         return reply.trim();
       } catch (error) {
         if (!(error instanceof GenieError)) throw error;
-        // On a busy machine a receipt can be late; mail that is lost ends up `failed`.
+        // On a busy machine the delivery may only be late, so keep waiting unless the message has `failed`.
         const isLate = error.code === 'prompt_stalled' && turn.message?.state !== 'failed';
         if (!isLate || clock.now() >= deadline) throw new Error(reasonOf(error, turn), { cause: error });
       }
@@ -86,7 +86,7 @@ export class CouncilMember {
   }
 }
 
-/** Never throws: one agent that will not go must not keep the others. */
+/** Kills the agent. It never throws, so that one failure does not keep the other members from being removed. */
 export async function dismiss(
   { registry, lifecycle, log }: CouncilMemberDependencies,
   agent: Agent,
@@ -105,7 +105,10 @@ function needOf(agent: Agent): string {
   return `It needed a person: ${detail}${remedy}`;
 }
 
-/** The errors' own remedies are for an agent that stays. */
+/**
+ * Words the failure anew, because the error's own message suggests remedies for an agent
+ * that is about to be removed.
+ */
 function reasonOf({ code }: GenieError, { agent, message }: Turn): string {
   if (code === 'timeout') return `It had not answered after ${TURN_MINUTES} minutes.`;
   if (code === 'prompt_stalled') return `The question did not reach it. ${message?.detail ?? ''}`.trim();

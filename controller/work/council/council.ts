@@ -26,7 +26,10 @@ export interface CouncilDependencies extends CouncilMemberDependencies {
 
 type Question = ParsedParams<'council/ask'>;
 
-/** Holds councils. Each lasts as long as its caller waits, so the members that a dead controller left are removed. */
+/**
+ * Runs councils. A council lasts only while its caller waits, so `start` removes the members
+ * that a dead controller left.
+ */
 export class Council {
   private readonly leftBehind: Agent[];
   private readonly underWay = new Set<Promise<unknown>>();
@@ -87,7 +90,10 @@ export class Council {
     });
   }
 
-  /** What all of its agents share. Throws once for what would keep each of them from starting. */
+  /**
+   * The spawn options that all members share. It throws here, once, for anything that would
+   * stop them all from starting.
+   */
   private async launchOf(
     params: Question,
     workspace: string,

@@ -7,7 +7,7 @@ import { replaceFile } from '../../support/files';
 const TITLE_WIDTH = 100;
 const SLUG_LENGTH = 40;
 
-/** `withoutSynthesis` stands in while there is none. */
+/** `withoutSynthesis` is the text to show while there is no synthesis. */
 export function renderReport(
   { question, members, synthesis }: Deliberation,
   withoutSynthesis: string,

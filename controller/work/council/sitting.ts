@@ -3,7 +3,7 @@ import { messageOf } from '../../../protocol/errors';
 import { firstRoundPrompt, secondRoundPrompt, synthesisPrompt } from './prompts';
 import type { CouncilMember } from './council-member';
 
-/** Spares the provider's rate limit, and the machine. */
+/** How many members are asked at once. It is low to spare the provider's rate limit and the machine. */
 const AT_ONCE = 3;
 
 export interface SittingPlan {
@@ -16,7 +16,7 @@ export interface SittingPlan {
   onProgress: (progress: CouncilProgress) => void;
 }
 
-/** One question's way through two rounds and a synthesis. */
+/** Takes one question through two rounds of answers and a synthesis. */
 export class Sitting {
   readonly deliberation: Deliberation;
   /** Why there is no synthesis. */

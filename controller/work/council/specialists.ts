@@ -27,7 +27,7 @@ export const BRIEFS: Record<Specialist, string> = {
   tracer,
 };
 
-/** Those named, once each and in any letter case; without a list, all ten. */
+/** The named specialists, without duplicates and ignoring letter case. Without a list, all ten. */
 export function chooseSpecialists(given: string[] = SPECIALIST_NAMES): Specialist[] {
   const choices = `Choose from ${SPECIALIST_NAMES.join(', ')}.`;
   const names = given.map((name) => name.trim().toLowerCase()).filter(Boolean);

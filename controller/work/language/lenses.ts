@@ -22,7 +22,7 @@ const ICONS: Record<TaskState, string> = {
   skipped: 'debug-step-over',
 };
 
-/** The commands are the extension's. */
+/** The code lenses of a wish. The extension implements the commands that they name. */
 export function lensesOf(text: WishText, file: string, progress: Progress | undefined): CodeLens[] {
   const { wish, groupRanges } = text.located;
   const on = (line: number, commands: Command[]): CodeLens[] =>

@@ -36,7 +36,7 @@ export class LiveRuns {
       this.onChange();
   }
 
-  /** True if a member has begun or ceased to need the user. Its other changes show in no lens. */
+  /** Returns true if a team member has begun or ceased to need the user. No lens shows an agent's other changes. */
   private note({ id, team, activity }: AgentView): boolean {
     if (team === null || activity !== 'needs-you') return this.waiting.delete(id);
     return !this.waiting.has(id) && Boolean(this.waiting.add(id));

@@ -31,7 +31,7 @@ export function serveWishes(
   const documents = new TextDocuments(TextDocument);
   const timers = new Map<string, NodeJS.Timeout>();
 
-  /** A message that cannot be sent means that the client has gone, or has declined it. */
+  /** Sends after a short delay, once per key. A failure is ignored: the client has gone or has declined the message. */
   function soon(key: string, send: () => Promise<unknown>): void {
     if (timers.has(key)) return;
     const fire = (): void => {
@@ -47,7 +47,7 @@ export function serveWishes(
   ): Promise<Result | null> {
     const document = documents.get(uri);
     const text = document && (await WishText.of(document));
-    // It may have been closed meanwhile.
+    // The document may have been closed while it was parsed.
     return text && documents.get(uri) === document ? use(text) : null;
   }
 
@@ -67,7 +67,7 @@ export function serveWishes(
   async function lenses(document: TextDocumentIdentifier): Promise<CodeLens[] | null> {
     if (!document.uri.startsWith('file:')) return null;
     const file = fileURLToPath(document.uri);
-    // Its folder may be gone, or its team disbanded just now. Running it then says what is wrong.
+    // The wish's folder or team may be gone. Then no progress shows, and running the wish reports the problem.
     const progress = await runs.progressOf(file).catch(() => undefined);
     return withText(document, (text) => lensesOf(text, file, progress));
   }

@@ -23,7 +23,7 @@ export class WishText {
     this.lines = text.split(/\r\n?|\n/);
   }
 
-  /** Each version is parsed once, however many features ask; one that is outdated before its turn, never. */
+  /** Parses each version once, however many features ask. A version that is outdated before its turn is skipped. */
   static of(document: TextDocument): Promise<WishText> {
     return this.turns.run(document.uri, async () => {
       const { uri, version } = document;
@@ -44,7 +44,7 @@ export class WishText {
     return this.lines[line - 1] ?? '';
   }
 
-  /** Without the space around it. */
+  /** The line's range, without leading and trailing white space. */
   rangeOfLine(line: number): Range {
     const text = this.textOf(line);
     return Range.create(line - 1, Math.max(0, text.search(/\S/)), line - 1, text.trimEnd().length);
@@ -66,7 +66,7 @@ export class WishText {
     return undefined;
   }
 
-  /** With the word "Group" before it. */
+  /** The mention's range, including the word "Group" if that comes before it. */
   rangeOfMention({ line }: DependencyList, { column, length }: Mention): Range {
     const before = this.textOf(line).slice(Math.max(0, column - 10), column);
     const word = /groups?[ -]?$/i.exec(before)?.[0] ?? '';

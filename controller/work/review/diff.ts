@@ -29,7 +29,10 @@ export async function commitAt(git: Git, time: Date): Promise<string> {
   return last || git.feed(['hash-object', '-t', 'tree', '--stdin'], '');
 }
 
-/** With untracked files, but without what `.worktreeinclude` or the set-up put there. */
+/**
+ * The files changed since `base`, including untracked ones, but not what
+ * `.worktreeinclude` or the set-up put there.
+ */
 export async function changedFiles(git: Git, base: string): Promise<ChangedFile[]> {
   const [entries, untracked] = await Promise.all([
     git.list(['diff', '--name-status', '-z', '--find-renames', '--ignore-submodules', base, '--']),

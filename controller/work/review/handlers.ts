@@ -24,7 +24,7 @@ interface ReviewDependencies {
   revise: Handlers['runs/revise'];
 }
 
-/** `worktree` is a further one of the team's, in which the agent works apart. */
+/** Whose changes are reviewed. `worktree` is set when the agent works in another worktree than the team's own. */
 type Work = { team: Team; agent?: Agent; worktree?: Worktree } | { team?: undefined; agent: Agent };
 
 export function reviewHandlers(deps: ReviewDependencies): HandlersOf<'review'> {
@@ -60,7 +60,7 @@ export function reviewHandlers(deps: ReviewDependencies): HandlersOf<'review'> {
       : forkPoint(git, team.baseCommit, bases);
   }
 
-  /** Undefined where a fix agent is to do it. */
+  /** The agent that gets the review comments. Undefined if a new fix agent is to deal with them. */
   function readerOf({ team, agent }: Work): Agent | undefined {
     const canRead = (one: Agent): boolean => providers[one.provider].converses && one.status !== 'killed';
     if (agent && canRead(agent)) return agent;

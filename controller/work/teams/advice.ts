@@ -11,7 +11,7 @@ import { INSTALLERS } from '../../system/git/lockfiles';
 /** What keeps a new team's worktree from being ready to run, each with its remedy. */
 export async function adviceFor(team: Team, main: Git, reader: SettingsReader): Promise<string[]> {
   const { settings, warnings } = reader.forWorkspace(team.workspace);
-  // One that waits for trust has its own warning.
+  // A `teams.setup` that waits for trust counts as set, because it gets a warning of its own.
   const hasSetup =
     settings.teams.setup !== undefined ||
     reader.trust(team.workspace).values.some(({ key }) => key === 'teams.setup');

@@ -33,12 +33,15 @@ export interface CreatorDeps {
   worktrees: Worktrees;
   crew: Pick<Crew, 'of' | 'dismiss'>;
   grantTrust: (workspace: string, call: Call) => Promise<unknown>;
-  /** The environment that git and the lead get. An agent's own could name other programs. */
+  /**
+   * The environment for git and the lead. One that an agent sends is not trusted, since it
+   * could name other programs.
+   */
   environmentFor: (caller: Caller, sent: Environment) => Promise<Environment>;
   /** Throws if tmux or the provider is missing. */
   checkLead: (request: LeadRequest) => Promise<void>;
   setBudget: (team: Team, limits: NonNullable<CreateParams['budget']>) => Promise<void>;
-  /** Has its effect once for each team. */
+  /** Spawns the lead. A repeated call for the same team spawns no second one. */
   spawnLead: (team: Team, request: LeadRequest & { runsWish: boolean }) => Promise<SpawnResult>;
 }
 
@@ -46,14 +49,17 @@ type CreateParams = ParsedParams<'teams/create'>;
 /** Starts the one agent of a team without a lead. */
 type Join = () => Promise<SpawnResult>;
 
-/** `team create`: checks all that it can, then makes the branch, a worktree that is ready to run and the lead, or none of them. */
+/**
+ * Carries out `team create`: it checks first, then makes the branch, a ready worktree and the lead.
+ * A failure undoes them all.
+ */
 export class TeamCreator {
   private readonly names = new KeyedQueue();
-  /** By team id, for a request that is sent again. */
+  /** The reply for each team id, kept to answer a request that is sent again. */
   private readonly replies = new Map<string, TeamCreated>();
   /** Teams whose worktree is being made; they already claim their repository's folder. */
   private readonly planned = new Set<Team>();
-  /** By workspace. Creations that waited for the same turn share one fetch, and offline one deadline. */
+  /** The last base resolved in each workspace. Creations that were queued together share one fetch, or one time-out. */
   private readonly lastBase = new Map<string, { asked: string | undefined; at: number; base: Base }>();
 
   private isClosed = false;
@@ -79,7 +85,7 @@ export class TeamCreator {
     }
   }
 
-  /** A set-up may take any time, and the next controller waits for it. */
+  /** Does not wait for creations under way: a set-up may take very long, and the next controller finishes them. */
   close(): void {
     this.isClosed = true;
   }
@@ -91,7 +97,7 @@ export class TeamCreator {
     const request = { workspace, provider: params.provider, env, call };
     const key = nameKey(params.name);
     const rival = teams.find(params.name);
-    // Its set-up would keep this request waiting only to refuse it.
+    // Refuse a taken name at once. In the queue, this request would first wait for the other team's set-up.
     if (rival && rival.requestId !== params.requestId) throw nameTaken(rival);
     return this.names.run(key, async () => {
       const team = await teams.endings.run(key, () => teams.find(params.name));
@@ -155,7 +161,10 @@ export class TeamCreator {
     });
   }
 
-  /** Any time may have passed since the kill, so somebody may have worked in the worktree. */
+  /**
+   * Undoes a creation that could not be resumed. The worktree's work is saved, since somebody
+   * may have used it meanwhile.
+   */
   private async giveUp(team: Team, cause: unknown): Promise<void> {
     const { log } = this.deps.teams.deps;
     log.info(`Could not finish creating the team ${team.name}: ${messageOf(cause)}`);

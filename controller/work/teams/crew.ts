@@ -26,7 +26,7 @@ export class Crew {
     );
   }
 
-  /** For good. The stop lets each save its conversation, which stays readable. */
+  /** Removes the agents for good. They are stopped first, so that each saves its conversation, which stays readable. */
   async dismiss(agents: Agent[]): Promise<void> {
     await this.stop(agents.filter((agent) => providers[agent.provider].converses));
     await Promise.all(agents.map((agent) => this.kill(agent)));

@@ -67,7 +67,7 @@ export class Disbander {
     const { worktrees } = this.deps;
     const findings: string[] = [];
     for (const row of worktrees.of(team).filter(mayHoldWork)) {
-      // A wish that has just ended removes its worktrees meanwhile, after saving what they hold.
+      // Ignore the error if a wish that has just ended removed this worktree meanwhile. That saved its work.
       const unsaved = await worktrees.unsavedIn(team, row).catch((error: unknown) => {
         if (mayHoldWork(row)) throw error;
       });
@@ -81,7 +81,7 @@ export class Disbander {
   }
 }
 
-/** A check may be running in genie's own checkouts. What they hold is saved all the same. */
+/** False for genie's own checkouts, where a running check may leave files. Those are still saved on removal. */
 function mayHoldWork({ state, label }: Worktree): boolean {
   if (label === CHECK || label === BASELINE) return false;
   return state !== 'adding' && state !== 'removing' && state !== 'removed';

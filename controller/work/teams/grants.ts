@@ -4,10 +4,10 @@ import type { Task } from '../../domain/run';
 
 const LOOKING = ['status', 'diff', 'log', 'show'];
 const COMMITTING = ['add', 'commit', 'rm', 'mv'];
-/** Not what would change git's or the providers' own settings. */
+/** Allows edits in the worktree, except to git's and the providers' own settings. */
 const OWN_FILES = 'Edit(./!(.git|.claude|.codex|.mcp.json))';
 
-/** A wish's lead writes no code. */
+/** A wish's lead writes no code, so it gets only the git commands that read. */
 export const LEAD_GRANTS: Grants = { allow: gitRules(LOOKING), commands: [] };
 
 /** What a wish's agent may do unasked, besides what the user's own mode and rules allow. */

@@ -22,7 +22,7 @@ export interface MembersDeps {
   crew: Crew;
 }
 
-/** Work starts in a worktree only once it is ready to run. */
+/** Throws while the team is still being created, since no work may start before its worktree is ready. */
 export function checkCreated(team: Team): void {
   if (team.creation === null) return;
   throw new GenieError(
@@ -78,7 +78,7 @@ export function memberHandlers(
       );
     }
     if (team.phase !== 'done') await teams.update(team, { phase: 'done', reason: null });
-    // A lead that says so is in the middle of a turn, and may have a report to finish.
+    // The calling lead is not stopped: it is in the middle of a turn, and may have a report to finish.
     const others = crew.of(team).filter(({ id, status }) => id !== caller.session && status !== 'stopped');
     await crew.stop(others);
     return { team: teams.viewOf(team), stopped: others.map((agent) => agent.name) };

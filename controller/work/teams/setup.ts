@@ -38,7 +38,7 @@ export class Setup {
 
     const { exitCode } = agent.progress;
     if (exitCode === 0) return;
-    // Its pane went with a reboot, which says nothing about the command.
+    // A reboot ended the earlier run without an exit code, so run the command again.
     if (exitCode === undefined && earlier) return this.run(team, worktree, command);
     const output = (agent.lastScreen ?? '').trimEnd().split('\n').slice(-OUTPUT_LINES).join('\n');
     const how = exitCode === undefined ? 'was stopped' : `failed with exit code ${exitCode}`;

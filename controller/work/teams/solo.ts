@@ -10,7 +10,7 @@ import { checkCreated, restoreWorktree, type MembersDeps } from './members';
 
 type Params = ParsedParams<'agents/spawn'>;
 
-/** `agents/spawn` as teams see it: `worktree` makes a team of one, and nobody joins a team before it is set up. */
+/** Handles `agents/spawn`: `worktree` makes a team of one, and no agent joins a team before it is set up. */
 export function spawnHandler(
   deps: Pick<MembersDeps, 'teams' | 'worktrees' | 'directory' | 'spawner'> & { creator: TeamCreator },
 ): Handlers['agents/spawn'] {
@@ -18,7 +18,7 @@ export function spawnHandler(
   /** Names that a spawn under way has chosen. */
   const claimed = new Set<string>();
 
-  /** A disbanded team's branch keeps its name taken. */
+  /** Picks a free team name. A disbanded team's name stays taken while its branch exists. */
   async function claimName(wanted: string, git: Git): Promise<string> {
     const branches = [...(await tipsUnder(git, ['refs/heads/team/'])).keys()];
     const taken = [...branches.map((ref) => ref.split('/')[3] ?? ''), ...claimed].map(nameKey);

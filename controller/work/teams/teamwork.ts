@@ -9,7 +9,7 @@ import { Disbander } from './disbander';
 import { Setup, type SetupDeps } from './setup';
 import { Worktrees, type WorktreesDeps } from './worktrees';
 
-/** What acts on teams, and needs agents for it. */
+/** The services that act on teams and need to start or stop agents to do so. */
 export interface Teamwork {
   crew: Crew;
   worktrees: Worktrees;

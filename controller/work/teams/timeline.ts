@@ -4,7 +4,7 @@ import type { Store } from '../../system/store/store';
 
 const MAX_MARKS = 5000;
 
-/** From the event log, so it goes back no further than that is kept. */
+/** The changes of state of the team's agents. They come from the event log, so they go back only as far as it does. */
 export async function timelineOf({ db }: Store, team: Team): Promise<ActivityMark[]> {
   const rows = await db.query<(Omit<ActivityMark, 'at'> & { at: Date })[]>(
     `SELECT "agentId", agent, at, state FROM (

@@ -32,9 +32,9 @@ import type { WorktreeRows } from '../../state/teams/worktree-rows';
 
 /** The label of a team's own worktree. */
 export const OWN = '';
-/** The checkout in which a wish's work is validated. */
+/** The label of the checkout in which a wish's work is validated. */
 export const CHECK = 'check';
-/** The one in which checks run on the code as it was before the work. */
+/** The label of the checkout in which checks run on the code as it was before the work. */
 export const BASELINE = 'baseline';
 
 export interface WorktreesDeps {
@@ -52,7 +52,10 @@ export class Worktrees {
 
   constructor(private readonly deps: WorktreesDeps) {}
 
-  /** Sees to its end each set-up that was running again when a controller was killed, so that later work is not taken for its output. */
+  /**
+   * Finishes each repeated set-up that a killed controller left running, so that later work is
+   * not taken for its output.
+   */
   start(): void {
     const { teams } = this.deps;
     for (const team of teams.all()) {
@@ -143,7 +146,7 @@ export class Worktrees {
     );
   }
 
-  /** Resolves when what was asked of the team's worktrees so far has ended. */
+  /** Resolves when all operations queued so far on the team's worktrees have ended. */
   settled(team: Team): Promise<void> {
     return this.turnsOf(team).drained();
   }
@@ -158,7 +161,10 @@ export class Worktrees {
     return this.turnsOf(team).run(label, task);
   }
 
-  /** Clears away a row whose worktree is gone or going. Where only the folder was deleted, the branch is checked out again. */
+  /**
+   * The worktree's row if it can be used; one that is gone or being removed is cleared away. If only its
+   * folder was deleted, the row is marked to be checked out again.
+   */
   private async usable(team: Team, label: string): Promise<Worktree | undefined> {
     const { worktreeRows, teams } = this.deps;
     const row = worktreeRows.find(team, label);
@@ -166,7 +172,7 @@ export class Worktrees {
     if (row.state === 'preparing' || row.state === 'ready') {
       if (isFolder(row.path)) return row;
       const tip = row.branch && (await commitOf(teams.gitOf(team), `refs/heads/${row.branch}`));
-      // A HEAD that had left the branch is saved first.
+      // Reuse the row only if HEAD was at the branch's tip. Otherwise `takeDown` saves that HEAD first.
       if (tip && [tip, null].includes((await this.unsavedIn(team, row)).head)) {
         await worktreeRows.update(row, { state: 'adding', baseCommit: tip });
         return row;
@@ -191,7 +197,7 @@ export class Worktrees {
         `${team.workspace} has no "${oneLine(options.from, 100)}" to start a worktree from.`,
       );
     }
-    // No team's name has a "+", and `team/x/1` can't exist beside `team/x`.
+    // The separator is "+" because no team's name has one, and git can't have `team/x/1` beside `team/x`.
     const branch = options.branch ? `${team.branch}+${label}` : null;
     if (!(await isBranchName(git, `${team.branch}+${label}`))) {
       throw new GenieError('invalid_name', `Git refuses "${label}" in the name of a branch. Choose another.`);
@@ -212,7 +218,7 @@ export class Worktrees {
       if (!(await holdsWork(git, plan))) {
         await removeWorktree(git, row.path);
         await addWorktree(git, plan).catch(async (error: unknown) => {
-          // A branch that was there before may be all that holds its commits.
+          // Undo only a new worktree: a branch that existed before may hold the only copy of its commits.
           if (!isNew) throw error;
           await undoWorktree(git, plan);
           await worktreeRows.delete([row]);
@@ -239,7 +245,7 @@ export class Worktrees {
     const command = this.setupOf(team);
     const git = teams.gitOf(team).at(row.path);
     const running = (): Agent[] => crew.in(row.path).filter(({ status }) => status === 'running');
-    // A run that fails may leave half an install, which no lockfile describes.
+    // Forget the lockfiles' digest first, so that a set-up that fails halfway is run again.
     await worktreeRows.update(row, { lockfiles: null });
     try {
       if (command !== undefined) {

@@ -1,4 +1,4 @@
-// Files that are held back for a secret or their size, and a person's leave to publish them.
+// Files that are held back for a secret or their size, and a person's permission to publish them.
 import path from 'node:path';
 import { oneLine, shellQuote, visible } from '../../../protocol/text';
 import { checkPerson } from '../../agents/approvals/rights';
@@ -12,7 +12,7 @@ export function heldFilesOf(run: Run): string[] {
   return [...new Set([...run.held, ...run.tasks.flatMap(({ held }) => held)])];
 }
 
-/** As git names them, so that `./a` is `a`. */
+/** Normalises paths to the form that git uses, so that `./a` is `a`. */
 export function repositoryPaths(files: string[]): string[] {
   return files.map((file) => path.posix.normalize(file));
 }
@@ -23,7 +23,7 @@ export function letThrough(actor: Agent | undefined, files: string[]): Fact[] {
   return [{ type: 'allowed', files: repositoryPaths(files) }];
 }
 
-/** A mistyped name would otherwise change nothing, without a word. */
+/** Warns of each allowed file that is not held back, since a mistyped name would otherwise silently do nothing. */
 export function needlessAllowances(run: Run, files: string[]): string[] {
   const held = heldFilesOf(run);
   return repositoryPaths(files)

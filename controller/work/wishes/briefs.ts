@@ -29,7 +29,7 @@ function sections(...parts: (string | false | null)[]): string {
   return parts.filter(Boolean).join('\n\n');
 }
 
-/** It opens a reviewer's brief, with the diff of the tests that were changed. */
+/** The opening of a reviewer's brief: the run's concerns, and the diff of the tests that were changed. */
 function concernsFor(run: Run): string {
   const concerns = concernsOf(run).map(({ text }) => `- ${text}`);
   if (concerns.length === 0) return '';

@@ -21,7 +21,10 @@ export interface CleanDependencies {
   lifecycle: AgentLifecycle;
 }
 
-/** Asks GitHub rather than git whether a team is merged, which also tells of a squash. */
+/**
+ * Removes merged teams and long-stopped agents. It asks GitHub what is merged, because git
+ * can't see a squash merge.
+ */
 export async function clean(
   deps: CleanDependencies,
   workspace: string,
@@ -41,7 +44,7 @@ export async function clean(
       report.teams.push({ name, pr: pull.url });
       report.freedBytes += bytes;
     } catch (error) {
-      // Of a team that never had a pull request, gh's silence says nothing.
+      // A failure of `gh` is not worth reporting for a team that never had a pull request.
       if (team.pr !== null) report.kept.push({ name, reason: messageOf(error) });
     }
   }

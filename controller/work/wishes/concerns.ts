@@ -16,7 +16,7 @@ export function concernsOf(run: Run): Concern[] {
   return [...workOf(run).flatMap((task) => concernsAbout(task, run)), ...omitted];
 }
 
-/** A pull request is a draft while work is missing from it, or a test was changed without a word. */
+/** A pull request is a draft while work is missing from it, or a test was changed without a reason. */
 export function isDraft(run: Run): boolean {
   return workOf(run).some(
     (task) =>
@@ -25,7 +25,7 @@ export function isDraft(run: Run): boolean {
   );
 }
 
-/** `team done` cuts off what is under way. */
+/** Whether the task was skipped, or was still unfinished when `team done` ended the run. */
 function isSkipped(task: Task, run: Run): boolean {
   return task.standing !== 'renumbered' && (task.state === 'skipped' || (hasEnded(run) && !isFinished(task)));
 }
@@ -42,7 +42,7 @@ function concernsAbout(task: Task, run: Run): Concern[] {
     add('skipped', `was ${how}, so its work is not on the branch.`);
     return found;
   }
-  // While an agent answers an objection, nothing is settled.
+  // Only for a merged or blocked task: an agent that is still working may yet put these right.
   if (state === 'merged' || state === 'blocked') {
     const why =
       explanation === null

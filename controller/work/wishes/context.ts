@@ -46,7 +46,7 @@ export interface StepContext extends StepDependencies {
   report: (fact: Fact) => Promise<void>;
 }
 
-/** Known before the agent is spawned, so that spawning it again after a crash finds the first. */
+/** The id of a task's agent. It is derived, so that spawning again after a crash finds the same agent. */
 export function agentIdOf({ id }: StoredRun, task: Task, round: number = task.round): string {
   return derivedId(id, 'agent', task.id, String(round));
 }
@@ -67,19 +67,23 @@ export function tipOf(git: Git, team: Team): Promise<string> {
   return git.run(['rev-parse', '--verify', `refs/heads/${team.branch}`]);
 }
 
-/** After a merge, which may have changed a lockfile. A set-up that fails has been shown in its pane, and stops nothing. */
+/**
+ * Reruns the set-up if a merge calls for it, as by changing a lockfile. A failure shows in its
+ * pane, and is ignored here.
+ */
 export async function setUpAgain({ worktrees, current }: StepContext, label: string): Promise<void> {
   await worktrees.refresh(current.team, label).catch(() => undefined);
 }
 
-/** The role and the provider of a task's agent. Throws while their files are broken. */
+/** The role and the provider of a task's agent. Throws while the role's or the settings' files are broken. */
 export function castOf(
   { roles, settings }: StepDependencies,
   { team: { workspace }, provider }: TeamRun,
   task: Task,
 ): { role: string; provider: ProviderName } {
   const named = roles.find(workspace, task.role);
-  // An Agent column may name a person or a tool. A second lead would get the say over the team, and its mail.
+  // Fall back for an unknown role, such as a person's name, and for the lead's: a second lead
+  // would get its rights and mail.
   const found = named && named.name !== LEAD_ROLE ? named : roles.find(workspace, FALLBACK_ROLE);
   return {
     role: found?.name ?? FALLBACK_ROLE,

@@ -22,7 +22,7 @@ import { nativeTasksOf, statusOf } from './status';
 import { endValidations } from './validation';
 import { factsFrom, type Sighting } from './watch';
 
-/** How often agents are looked at for silence. Their signals need no round. */
+/** How often agents are checked for silence. Their signals are handled at once, without waiting for this. */
 const ROUND_MS = 1000;
 const HALT_PATIENCE_MS = 3000;
 
@@ -54,7 +54,10 @@ export class WishEngine {
     this.rows = new RunStore(deps.store, deps.host);
   }
 
-  /** A run whose team was being created when the controller died gets that team, or goes. */
+  /**
+   * Loads the stored runs. One whose team was still being created is attached to that team, or
+   * deleted if there is none.
+   */
   async load(): Promise<void> {
     const teams = this.deps.teams.all().filter(({ phase }) => phase !== 'disbanded');
     for (const { id, teamId } of await this.rows.heads()) {
@@ -118,7 +121,10 @@ export class WishEngine {
     await this.apply(current);
   }
 
-  /** `facts` may be a function, to be worked out from the run as it is when its turn comes. */
+  /**
+   * Stores the facts and starts the steps that are due. `facts` may be a function, which is
+   * called when its turn comes.
+   */
   apply(current: TeamRun, facts: Fact[] | (() => Fact[]) = [], head?: Partial<RunHead>): Promise<void> {
     return this.changes.run(current.id, async () => {
       const live = this.runs.get(current.team.id);
@@ -128,7 +134,7 @@ export class WishEngine {
       const after = advance((Array.isArray(facts) ? facts : facts()).reduce(afterFact, before), limits);
       if (after !== before) await this.rows.save(current.id, before, after, head);
       Object.assign(current, head, { run: after });
-      // After a crash, the team's set-up and its lead may still be on their way.
+      // No step starts while the team is still being created, as it may be after a crash.
       live.runner.keepUpWith(current.team.creation === null ? nextSteps(after, limits) : []);
       await this.announce(live);
     });

@@ -40,7 +40,7 @@ export type Fact =
   | ({ type: 'reloaded' } & Reading)
   | { type: 'revised'; findings: string; request: string | null };
 
-/** The run after a fact. One that has been overtaken, such as the result of an earlier submission, changes nothing. */
+/** The run after a fact. An outdated fact, such as the result of an earlier submission, changes nothing. */
 export function afterFact(run: Run, fact: Fact): Run {
   if ('task' in fact) {
     const task = run.tasks.find(({ id }) => id === fact.task);
@@ -91,7 +91,10 @@ export function afterFact(run: Run, fact: Fact): Run {
   }
 }
 
-/** A check that a merged group got with a reload has had no other run. */
+/**
+ * Stores the final check. A pass also counts for checks that a reload added to a merged
+ * group, which run nowhere else.
+ */
 function finalChecked(run: Run, finalCheck: FinalCheck & CheckLog): Run {
   const tasks = run.tasks.map((task): Task => {
     const isOwed = task.state === 'merged' && task.checks.some(({ after }) => after === null);
@@ -107,11 +110,11 @@ function revised(run: Run, findings: string, request: string | null): Run {
   return {
     ...rest,
     phase: isReopened ? { name: 'running' } : run.phase,
-    // Groups that `team done` cut off stay as they were left.
+    // Groups that `team done` cut off become skipped, so that reopening the run does not restart them.
     tasks: tasks.map((task): Task =>
       !isReopened || isFinished(task) ? task : { ...task, state: 'skipped' },
     ),
-    // The lead was stopped at the end, and can't call for the pull request again.
+    // A reopened run dispatches by itself, because its lead was stopped and can't ask for the pull request.
     dispatch: isReopened ? 'auto' : run.dispatch,
     findings: {
       text: [run.findings?.text, findings].filter(Boolean).join('\n\n'),
@@ -119,7 +122,7 @@ function revised(run: Run, findings: string, request: string | null): Run {
       isRequested: true,
     },
     lastRevision: request,
-    // What a person asks for is no loop, so it is not counted as one.
+    // Start at -1, so that the fix that a person asked for does not count towards `wishes.maxFixLoops`.
     fixLoops: -1,
     blocker: null,
     held: [],
@@ -152,7 +155,7 @@ function continued(run: Run, lost: string[]): Run {
   let next = unblocked(run);
   for (const task of run.tasks.filter(({ state }) => state === 'blocked')) {
     next = withTask(next, task.id, remeasured(task));
-    // The worktree stays, with whatever is in it.
+    // A task without an agent to resume gets a new one, which keeps the worktree and whatever is in it.
     if (task.agent === null || lost.includes(task.id)) {
       next = withTask(next, task.id, {
         ...nextRound(task),
@@ -165,7 +168,7 @@ function continued(run: Run, lost: string[]): Run {
   return next;
 }
 
-/** Work that was blocked for these files alone is finished, so it is validated without waking its agent. */
+/** Lets files through. A task that was blocked only by them is validated again without waking its agent. */
 function allowed(run: Run, files: string[]): Run {
   const allowedFiles = [...new Set([...run.allowedFiles, ...files])];
   let next: Run = { ...run, allowedFiles };

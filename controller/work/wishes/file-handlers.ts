@@ -21,7 +21,7 @@ export function wishFileHandlers({ directory }: { directory: Directory }): WishF
       const checks: WishCheck[] = [];
       for (const found of listWishes(await directory.workspaceOf(caller))) {
         checks.push(await checkOrExplain(found));
-        // A workspace may hold hundreds, and hooks must not wait for them all.
+        // Yield between wishes: a workspace may hold hundreds, and agents' hooks must not wait for them all.
         await setImmediate();
       }
       return checks;
@@ -77,7 +77,7 @@ async function check(found: WishFile): Promise<WishCheck> {
   };
 }
 
-/** One wish that cannot be read does not hide the others. */
+/** Reports an unreadable wish as a diagnostic, so that it does not keep the others from being listed. */
 async function checkOrExplain(found: WishFile): Promise<WishCheck> {
   try {
     return await check(found);
@@ -94,7 +94,7 @@ async function checkOrExplain(found: WishFile): Promise<WishCheck> {
   }
 }
 
-/** Agents check wishes without a prompt, which must not become a way to read any file. */
+/** Limits the files that an agent may check. It needs no approval for that, so it could otherwise read any file. */
 function checkReach({ workspace, cwd }: Agent, file: string): void {
   const real = realpathSync.native(file);
   if (/\.md$/i.test(real) && [workspace, cwd].some((folder) => isWithin(folder, real))) return;

@@ -74,9 +74,9 @@ export class GitHub {
     const open = await this.view();
     const shortened = body.slice(0, MAX_BODY_LENGTH);
     if (open?.state === 'OPEN') {
-      // The push has updated it; its text matters less.
+      // The push has already updated the pull request, so a failure to update its text is ignored.
       await this.run(['pr', 'edit', branch, '--body-file', '-'], shortened).catch(() => undefined);
-      // Where the repository has no drafts, the text still opens with the concerns.
+      // This fails if the repository has no drafts. The text still opens with the concerns then.
       if (isDraft && !open.isDraft) await this.run(['pr', 'ready', branch, '--undo']).catch(() => undefined);
       return open.url;
     }
@@ -84,7 +84,7 @@ export class GitHub {
       this.run(['pr', 'create', '--head', branch, '--base', base, '--body-file', '-', ...flags], shortened);
     const output = await create('--title', title, ...(isDraft ? ['--draft'] : [])).catch((error: unknown) => {
       if (NO_DRAFTS.test(messageOf(error))) return create('--title', `Draft: ${title}`);
-      // A dead controller's `gh` may have got there first.
+      // A killed controller's `gh` may have opened it already. The error then names its URL.
       if (messageOf(error).includes('already exists')) return messageOf(error);
       throw error;
     });
@@ -109,7 +109,7 @@ export class GitHub {
     );
   }
 
-  /** By check; `gh pr view` leaves them out. Where they can't be had, the names and links must do. */
+  /** Each check's summary by its name, which `gh pr view` leaves out. Empty if they can't be fetched. */
   private async summariesOf(commit: PullRequest['headRefOid']): Promise<Map<string, string>> {
     try {
       const reply = await this.run([

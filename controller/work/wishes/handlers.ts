@@ -16,7 +16,7 @@ import { reopenedGroups } from './reload';
 import { hasEnded, isFinished, isUnderWay, workOf, type Task } from '../../domain/run';
 import { detailsOf } from './status';
 
-/** How often a lead may continue or reset, before it is a person's turn. */
+/** How often a lead may continue or reset a run. After that, only a person may. */
 const MAX_RETRIES = 3;
 
 export type RunHandlerDependencies = StepDependencies &
@@ -113,7 +113,8 @@ export function runHandlers(deps: RunHandlerDependencies): HandlersOf<'runs'> {
         reloadWish && wish
           ? await acceptWish(team.workspace, team.workspace, wish.file, allowances)
           : undefined;
-      // A reload may give a group's number, and with it the name of its worktree, to other work.
+      // Wait until old worktrees are released, since a reload may give a group's number and
+      // worktree name to other work.
       const isTidy = (): boolean => current.run.tasks.every(({ leftOver }) => leftOver === null);
       if (reread && !isTidy()) await bus.first(isTidy, call.signal);
       const facts = (): Fact[] => {

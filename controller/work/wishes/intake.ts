@@ -62,7 +62,10 @@ export async function acceptWish(
   };
 }
 
-/** A wish's validations run without trust too, so whoever starts one there is shown each of them, whole. */
+/**
+ * Warns of the commands that a wish will run in an untrusted repository. They run without
+ * trust, so each is shown whole.
+ */
 export function untrustedCommands(
   { state }: Pick<TrustView, 'state'>,
   groups: Pick<WishGroup, 'id' | 'checks'>[],
@@ -72,7 +75,7 @@ export function untrustedCommands(
   const commands = groups.flatMap(({ id, checks }) =>
     checks.map((check) => `  Group ${id}: ${revealed(check.trim()).replaceAll('\n', '\n    ')}`),
   );
-  // The editor lists them before it asks whether to start.
+  // The editor needs no warning, because it lists the commands before it asks whether to start.
   if (state === 'trusted' || caller.kind === 'editor' || commands.length === 0) return [];
   return [
     [

@@ -38,7 +38,7 @@ export class RunLookup {
     throw new GenieError('ambiguous', `Name the team: ${candidates.join(', ')}.`, { candidates });
   }
 
-  /** Also one that was disbanded. */
+  /** Like `teamOf`, but a name also finds a team that was disbanded. */
   teamToShow(caller: Caller, name: string | undefined): Promise<Team> {
     return name === undefined ? this.teamOf(caller, name) : this.deps.teams.getEver(name);
   }
@@ -68,7 +68,7 @@ export class RunLookup {
     );
   }
 
-  /** The task that this agent was started for, also where that has since gone to another. */
+  /** The task that this agent was started for, even if another agent has since taken it over. */
   assignmentOf(agent: Agent): { current: TeamRun; task: Task; isCurrent: boolean } | undefined {
     const team = agent.team === null ? undefined : this.deps.teams.find(agent.team);
     const current = team && this.deps.engine.runOf(team);

@@ -23,7 +23,7 @@ function providersOf(deps: StepDependencies, current: TeamRun, task: Task): Prov
   try {
     return [castOf(deps, current, task).provider];
   } catch {
-    // Starting it reports the broken file.
+    // The role's or the settings' file is broken, which starting the task will report.
     return [];
   }
 }

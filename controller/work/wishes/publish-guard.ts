@@ -14,7 +14,7 @@ const MAX_LISTED = 20;
 
 /** Commits hold a secret, or a file that is too large. */
 export class Unpublishable extends GenieError {
-  /** Those that a person could let through. */
+  /** The files with findings, which a person could let through. */
   readonly files: string[];
 
   constructor(
@@ -43,7 +43,10 @@ export class PublishGuard {
     private readonly git: Git,
     private readonly known: KnownSecret[],
     private readonly allowed: string[],
-    /** The commit that the team started from, and the remote's base and pull request. Its other branches may be an agent's. */
+    /**
+     * Commits that need no scan: the team's start, and the remote's base and team branch. An agent may
+     * have pushed other branches.
+     */
     readonly given: string[],
   ) {}
 
@@ -55,19 +58,22 @@ export class PublishGuard {
     return new PublishGuard(git, known, allowed, given);
   }
 
-  /** In the commits that `tip` has, and neither `except` nor `given`. */
+  /** Scans the commits that `tip` has and that neither `except` nor `given` has. */
   scan(tip: string, except: string[] = []): Promise<Finding[]> {
     const { git, known, allowed, given } = this;
     return scanCommits(git, { tip, except: [...except, ...given] }, { known, allowed });
   }
 }
 
-/** For what goes into the status, a brief, a commit message or the pull request. */
+/** Masks the team's secrets in text for the status, a brief, a commit message or the pull request. */
 export async function masked(teams: Teams, team: Team, text: string): Promise<string> {
   return (await maskSecrets(text, await secretsOf(teams, team))).text;
 }
 
-/** For a pull request's text whose writer is there to correct it. */
+/**
+ * Throws if a text for the pull request holds a secret. Use it instead of `masked` when the
+ * writer can correct the text.
+ */
 export async function refuseSecrets(teams: Teams, team: Team, text: string): Promise<void> {
   const [first] = (await maskSecrets(text, await secretsOf(teams, team))).found;
   if (!first) return;
@@ -77,7 +83,7 @@ export async function refuseSecrets(teams: Teams, team: Team, text: string): Pro
   );
 }
 
-/** Those of the team's environment, and of the files that `.worktreeinclude` has copied. */
+/** The secrets in the team's environment, and in the files that `.worktreeinclude` has copied. */
 async function secretsOf(teams: Teams, team: Team): Promise<KnownSecret[]> {
   const copied = isFolder(team.worktree) ? await copiedFiles(teams.gitOf(team).at(team.worktree)) : [];
   const files = [...copied].flatMap((file) =>

@@ -35,13 +35,13 @@ export function pullRequestHandlers(
 ): Pick<Handlers, 'runs/pr' | 'runs/revise'> {
   const { teams, directory, rights, bus, engine, lookup } = deps;
 
-  /** Only a person, or an approval, lets an agent push or start further agents. */
+  /** If an agent is the caller, waits for an approval before it may push or start further agents. */
   async function consentTo(action: string, { caller, signal }: Call, requestId?: string): Promise<void> {
     const agent = directory.agentOf(caller);
     if (agent) await rights.consent({ agent, requestId, signal }, action);
   }
 
-  /** Without a wish, the members work right in the team's worktree. */
+  /** Commits what is uncommitted in the team's worktree, where the members of a team without a wish work. */
   async function commitLeftovers(team: Team, allowed: string[]): Promise<void> {
     const guard = await PublishGuard.of(teams, team, allowed);
     async function vet(commit: string): Promise<void> {
@@ -120,7 +120,7 @@ export function pullRequestHandlers(
         throw new GenieError('usage', 'Say what to change, or give --ci for the failed checks.');
       if (text !== undefined) checkBody(text);
       checkCreated(team);
-      // Offline, the revision goes ahead, and its push looks again.
+      // Only a merged or closed pull request stops the revision. If `gh` fails, as offline, the push checks again.
       await checkStillOpen(teams, team).catch((error: unknown) => {
         if (error instanceof GenieError && error.code === 'invalid_state') throw error;
       });

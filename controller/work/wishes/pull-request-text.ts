@@ -41,12 +41,12 @@ function section(title: string, text: string): string {
   return text.trim() === '' ? '' : `## ${title}\n\n${text.trim()}`;
 }
 
-/** Markdown that can't hide the sections after it in a comment. */
+/** Escapes `<!--`, so that the Markdown can't hide the sections after it in a comment. */
 function contained(markdown: string): string {
   return markdown.replaceAll('<!--', '&lt;!--');
 }
 
-/** Text that stays text on one line. Code spans keep their backticks. */
+/** Puts the text on one line and escapes its Markdown, except for code spans. */
 function plain(text: string, length = MAX_CELL_LENGTH): string {
   return oneLine(text, length)
     .split(/(`[^`]+`)/)

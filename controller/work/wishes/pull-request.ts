@@ -32,7 +32,10 @@ export class RewrittenBase extends GenieError {
   }
 }
 
-/** `commit` is pushed exactly, whatever the branch has moved on to. Returns how to finish by hand where genie can't. */
+/**
+ * Pushes exactly `commit`, even if the branch has moved on, and opens its pull request. Where genie can't, it
+ * returns advice on finishing by hand.
+ */
 export async function openPullRequest(
   { teams, registry }: { teams: Teams; registry: AgentRegistry },
   team: Team,
@@ -42,7 +45,7 @@ export async function openPullRequest(
 ): Promise<string | null> {
   const git = await gitOf(teams, team);
   const guard = await PublishGuard.of(teams, team, allowed);
-  // Before the advice too, which has a person push or merge the branch.
+  // These checks come before any advice to finish by hand, since that has a person push or merge the branch.
   const base = await freshBase(teams, git, team);
   const [removed] = await removedFromBase(git, team, { tip: commit, base, seen: stored?.run.bases ?? [] });
   if (removed !== undefined) throw new RewrittenBase(team, base, removed);
@@ -88,7 +91,10 @@ export async function checkStillOpen(teams: Teams, team: Team): Promise<void> {
   );
 }
 
-/** People, and the members of a team without a wish, commit straight to the branch. */
+/**
+ * Scans the whole branch before a push, because people, and members of a team without a
+ * wish, commit straight to it.
+ */
 async function checkPublishable(
   git: Git,
   team: Team,
@@ -122,7 +128,7 @@ async function checkPublishable(
 async function push(git: Git, team: Team, remote: string, commit: string): Promise<void> {
   const [tracking, target] = [`refs/remotes/${remote}/${team.branch}`, `refs/heads/${team.branch}`];
   const pushed = await commitOf(git, tracking);
-  // Only what genie itself has replaced is overwritten, and only while the remote still has exactly that.
+  // Force-push only over a commit that genie itself has replaced, and only if the remote is still at that commit.
   const lease =
     pushed && (await wasReplaced(git, team, pushed)) ? [`--force-with-lease=${target}:${pushed}`] : [];
   await unlockRefs(git, [tracking]);

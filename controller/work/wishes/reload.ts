@@ -21,7 +21,10 @@ export interface Reading {
   omissions: Omission[];
 }
 
-/** Finished work stays finished under any number, other work runs, and an agent hears of an edit to its group. */
+/**
+ * The run after a reload. Finished work stays finished even if renumbered, new work runs, and an agent is
+ * told of an edit to its group.
+ */
 export function reloaded(run: Run, { groups, reviewers, omissions }: Reading): Run {
   const old = run.tasks.filter(({ kind }) => kind === 'group');
   const works = new Map([...old, ...groups].map((each) => [each, workIn(each.text)]));
@@ -71,7 +74,7 @@ export function reloaded(run: Run, { groups, reviewers, omissions }: Reading): R
   return { ...next, tasks: [...renewed, ...former, ...base.tasks.filter(({ kind }) => kind !== 'group')] };
 }
 
-/** The task that each group continues, by the first rule that finds a free one. */
+/** Pairs each group with the old task that it continues, by the first rule that matches a task not yet paired. */
 function pair(
   groups: Group[],
   tasks: Task[],

@@ -1,4 +1,4 @@
-// A force-push has removed commits from the base. The team's branch still has them, and must not bring them back.
+// Handles a force-push that removed commits from the base, so that the team's branch does not bring them back.
 import type { Team } from '../../entities/team';
 import { remoteOf } from '../../system/git/base';
 import { commitFilesOf } from '../../system/git/history';
@@ -42,7 +42,10 @@ export async function removedFromBase(
   return shared.filter((commit) => !older.has(commit));
 }
 
-/** The base's files as a child of `removed`. Merging it undoes what was removed, and conflicts as any merge does. */
+/**
+ * Makes a commit with the base's files and `removed` as its parents. Merging it undoes the
+ * removed commits' changes.
+ */
 export function standInFor(git: Git, base: string, removed: string[]): Promise<string> {
   const parents = removed.flatMap((commit) => ['-p', commit]);
   const args = ['commit-tree', '--no-gpg-sign', ...parents, '-m', 'The base after its force-push'];

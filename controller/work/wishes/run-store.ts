@@ -8,7 +8,7 @@ import type { Run } from '../../domain/run';
 export type RunHead = Pick<WishRun, 'id' | 'teamId' | 'wish' | 'provider'>;
 export type StoredRun = RunHead & { run: Run };
 
-/** Within Postgres's limit on a statement's parameters. */
+/** How many rows one insert takes, to stay within Postgres's limit on a statement's parameters. */
 const ROWS_AT_ONCE = 5000;
 
 /** A run's rows. Each change is one transaction, and writes only the tasks that changed. */
@@ -39,7 +39,10 @@ export class RunStore {
     return { id, teamId, wish, provider, run: { ...state, tasks } };
   }
 
-  /** `head` holds what else changes with it. Without `before`, the run is new. */
+  /**
+   * Stores the change from `before` to `after`, and the columns in `head` with it. Without
+   * `before`, the run is new.
+   */
   async save(id: string, before: Run | null, after: Run, head: Partial<RunHead> = {}): Promise<void> {
     const { tasks, ...state } = after;
     await this.store.db.transaction(async (manager) => {
@@ -58,7 +61,7 @@ export class RunStore {
         };
       });
       if (rows.length > 0) await manager.upsert(TaskRow, rows, ['runId', 'id']);
-      // A group that has been renumbered leaves its old id behind.
+      // Delete the rows of ids that are gone, as after a group was renumbered.
       const ids = new Set(tasks.map((task) => task.id));
       const gone = before?.tasks.map((task) => task.id).filter((taskId) => !ids.has(taskId)) ?? [];
       if (gone.length > 0) await manager.delete(TaskRow, { runId: id, id: In(gone) });

@@ -58,7 +58,7 @@ export function nextSteps(run: Run, limits: Pick<Limits, 'isPaused'>): Step[] {
     .sort((one, other) => one.submission - other.submission);
   if (first) steps.push({ type: 'merge', task: first });
   if (isAllMerged(run) && run.validated === null) steps.push({ type: 'integrate', epoch: run.epoch });
-  // It gives way to every validation, with which it would compete for cores, ports and databases.
+  // Measuring the old code waits while a validation is due, since they would compete for cores, ports and databases.
   const [untried] = steps.some(({ type }) => type === 'merge' || type === 'integrate') ? [] : unmeasured(run);
   if (untried) steps.push({ type: 'measure', task: untried });
   if (run.isApproved && run.isPrWanted) steps.push({ type: 'publish', epoch: run.epoch });

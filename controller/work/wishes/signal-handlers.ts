@@ -15,14 +15,17 @@ export interface SignalHandlerDependencies {
   postOffice: PostOffice;
   stopAfterTurn: StopAfterTurn;
   wishSignals: WishSignals;
-  /** To a parent on another host. False when it is out of reach, or a shell. */
+  /** Reports to a parent on another host. False if that parent is out of reach, or is a shell. */
   reportAfar?: (
     report: { requestId: string | undefined; to: string; text: string },
     call: Call,
   ) => Promise<boolean>;
 }
 
-/** Outside a wish, a signal is a report to whoever started the agent. A shell would run it, so its person gets it. */
+/**
+ * Outside a wish, a signal is a report to whoever started the agent. If that is a shell, which would run
+ * the text, the user gets it.
+ */
 export function signalHandlers(deps: SignalHandlerDependencies): HandlersOf<'signals'> {
   const { registry, directory, postOffice, stopAfterTurn, wishSignals } = deps;
 
@@ -44,7 +47,7 @@ export function signalHandlers(deps: SignalHandlerDependencies): HandlersOf<'sig
     await postOffice.send({ id, to: reader, body }, call);
   }
 
-  /** A person has no turn to end. */
+  /** The reply to a signal. Only an agent is also told to end its turn. */
   function closing(message: string, { caller }: Call): SignalResult {
     return { message: directory.agentOf(caller) ? `${message} ${END_TURN}` : message };
   }

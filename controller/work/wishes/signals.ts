@@ -13,13 +13,16 @@ import { masked, refuseSecrets } from './publish-guard';
 import { hasEnded, isFinished, nameOf, type Task } from '../../domain/run';
 import { canSubmit } from './task-facts';
 
-/** It goes into briefs, the status and the pull request. */
+/** A note is limited because it goes into briefs, the status and the pull request. */
 const MAX_NOTE_LENGTH = 20_000;
 export const END_TURN = 'End your turn now.';
 
 type Target = Pick<ParsedParams<'signals/done'>, 'group' | 'team'>;
 
-/** `done`, `blocked` and `verdict`, as far as they concern a wish. Each returns what happens next, or null if none is concerned. */
+/**
+ * Handles `done`, `blocked` and `verdict` for a wish. Each returns the reply, or null if
+ * the signal concerns no wish.
+ */
 export class WishSignals {
   constructor(
     private readonly deps: { teams: Teams; directory: Directory; engine: WishEngine; lookup: RunLookup },
@@ -77,7 +80,7 @@ export class WishSignals {
     return `Noted: ${found ? nameOf(found.task) : 'the team'} is blocked.`;
   }
 
-  /** From the assigned agent or a person, and only for the commit that was reviewed. */
+  /** A verdict counts only from the assigned reviewer or a person, and only for the commit that was reviewed. */
   async verdict(
     { verdict, notes, team: name }: ParsedParams<'signals/verdict'>,
     caller: Caller,

@@ -21,9 +21,12 @@ interface Flight {
   ended: Promise<void>;
 }
 
-/** Has one run's due steps carried out: each once at a time, and none that is no longer due. */
+/** Runs the due steps of one run, never the same one twice at once, and aborts those that are no longer due. */
 export class StepRunner {
-  /** By what a step needs to itself: a task's worktree, the baseline's checkout, or the team's branch. */
+  /**
+   * The running steps, by the resource that each has to itself: a task's worktree, the baseline
+   * checkout or the team's branch.
+   */
   private readonly flights = new Map<string, Flight>();
 
   constructor(
@@ -66,7 +69,7 @@ export class StepRunner {
     try {
       const facts = await perform(context, step)
         .catch(async (error: unknown) => {
-          // A lock or a dropped connection may be gone in a moment.
+          // Retry once, since a lock or a dropped connection may clear in a moment. A failed set-up is not retried.
           if (error instanceof GenieError && error.code === 'setup_failed') throw error;
           await pause(RETRY_MS, undefined, { signal });
           return perform(context, step);
@@ -78,7 +81,7 @@ export class StepRunner {
           return outageIn(error) ? [] : factsAfterFailure(step, error);
         });
       await this.apply(facts);
-      // It stays due, so it must not spin.
+      // Without facts the step stays due, so pause before it runs again.
       if (facts.length === 0 && !signal.aborted) await pause(RETRY_MS);
     } catch (error) {
       log.error(
@@ -99,15 +102,15 @@ function perform(context: StepContext, step: Step): Promise<Fact[]> {
 
 function factsAfterFailure(step: Step, error: unknown): Fact[] {
   const cause = messageOf(error);
-  // Tidying up can wait for room; only work that stands still is worth a person's attention.
+  // On a full disk, clean-up steps are silently retried. Only stalled work is worth a person's attention.
   if (isDiskFull(error) && (step.type === 'release' || step.type === 'close')) return [];
   switch (step.type) {
     case 'start':
-      // Room comes by itself, as other agents finish.
+      // At the limit of running agents, just retry: a place frees up when another agent finishes.
       if (error instanceof GenieError && error.details.limit === 'agents.maxRunning') return [];
       return [{ type: 'blocked', task: step.task.id, reason: `Its agent could not be started. ${cause}` }];
     case 'measure': {
-      // The work goes on without that evidence.
+      // Record no results, so that the work goes on without knowing which checks failed before it.
       const { id: task, startCommit } = step.task;
       return [{ type: 'measured', task, commit: startCommit ?? '', suite: suiteOf(step.task), results: [] }];
     }
@@ -124,7 +127,7 @@ function factsAfterFailure(step: Step, error: unknown): Fact[] {
 
 function resourceOf(step: Step): string {
   if (step.type === 'start' || step.type === 'release') return `task ${step.task.id}`;
-  // `close` removes the checkout that the other two run in.
+  // These share a resource because `close` removes the checkout in which `probe` and `measure` run.
   if (['probe', 'measure', 'close'].includes(step.type)) return 'baseline';
   return step.type === 'post' ? step.type : 'branch';
 }

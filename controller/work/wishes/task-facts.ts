@@ -18,7 +18,7 @@ const MAX_FAILURES = 3;
 const MAX_UNRESOLVED = 3;
 const MAX_HOLDS = 3;
 
-/** By command. One that is missing did not run to its end. */
+/** The result of each check's command. A command that is missing did not run to its end. */
 export type Results = [command: string, result: CheckResult][];
 
 /** Something that happened to one task. */
@@ -55,7 +55,7 @@ export function afterTaskFact(run: Run, task: Task, fact: TaskFact): Run {
     case 'dispatched':
       return task.state === 'ready' ? { ...change({ state: 'working' }), leadSilences: 0 } : run;
     case 'started':
-      // A new agent may take over the worktree of a lost one.
+      // Keep the first start commit, because a new agent may take over the worktree of a lost one.
       return task.round === fact.round
         ? change({ agent: fact.agent, startCommit: task.startCommit ?? fact.from })
         : run;
@@ -105,7 +105,8 @@ export function afterTaskFact(run: Run, task: Task, fact: TaskFact): Run {
           attempts: task.attempts + 1,
           leftOver: task.round,
           testChange: fact.testChange,
-          // Between two tries, more than the code may have changed. A failure that is proof must show again.
+          // After a retry, measure again any check that counts as proof: its earlier failure may not
+          // have been due to the code.
           isMeasured: task.isMeasured && (task.attempts === 0 || !task.checks.some(isProof)),
         }),
         finalCheck: null,
@@ -152,14 +153,17 @@ export function afterTaskFact(run: Run, task: Task, fact: TaskFact): Run {
   }
 }
 
-/** A second `done` takes in what was changed since the first, and a blocked agent may have mended its work. */
+/**
+ * Whether `done` is accepted. It is during a validation, to take in later changes, and from a blocked agent
+ * that may have fixed its work.
+ */
 export function canSubmit(task: Task): boolean {
   return task.kind !== 'review' && (isUnderWay(task) || (task.state === 'blocked' && task.agent !== null));
 }
 
 function submitted(run: Run, task: Task, { summary, reason }: TaskFact & { type: 'signalled-done' }): Run {
   const submission = run.counter + 1;
-  // A reason that answers a question about files explains no change to a test.
+  // A reason given in answer to an objection about files does not count as explaining a changed test.
   const isAboutFiles = ['new-files', 'history'].includes(task.objections.at(-1) ?? '');
   const next = withTask(run, task.id, {
     state: 'validating',
@@ -176,13 +180,16 @@ function submitted(run: Run, task: Task, { summary, reason }: TaskFact & { type:
   return { ...next, counter: submission };
 }
 
-/** It uses up no try. */
+/** Sends the work back to its agent with an objection. That uses up none of its tries. */
 function object(run: Run, task: Task, objection: Objection, text: string): Run {
   const objections = [...task.objections, objection];
   return withNotice(withTask(run, task.id, { state: 'working', objections }), task.id, text);
 }
 
-/** With a change, or a reason for none, the validation goes on. A person's request can't be explained away. */
+/**
+ * The validation goes on if the work changed something, or its agent said why not. A fix that a person asked
+ * for must change something.
+ */
 function afterCommit(
   run: Run,
   task: Task,
@@ -197,7 +204,10 @@ function afterCommit(
     : object(noted, task, 'no-change', say.noChange(task));
 }
 
-/** The notice also says that the commits will be squashed, so that needs no objection of its own. */
+/**
+ * Sends back work that must not be published. It counts as the `history` objection, since its notice
+ * already announces the squash.
+ */
 function afterHold(run: Run, task: Task, held: string[], output: string): Run {
   const holds = task.holds + 1;
   const counted = withTask(run, task.id, { held, heldFor: output, holds });
@@ -206,7 +216,7 @@ function afterHold(run: Run, task: Task, held: string[], output: string): Run {
     : block(counted, task, `It came back ${holds} times.`);
 }
 
-/** The next try is other work, so what was objected to and explained does not carry over. */
+/** Counts a failed validation. The next try is new work, so earlier objections and explanations are dropped. */
 function afterFailure(run: Run, task: Task, output: string): Run {
   const failures = task.failures + 1;
   const counted = withTask(run, task.id, {
@@ -221,7 +231,10 @@ function afterFailure(run: Run, task: Task, output: string): Run {
   return block(counted, task, `Its validation failed ${failures} times. ${output}`);
 }
 
-/** No validation ran, so it uses up none of their tries. It has its own, or it could come back for ever. */
+/**
+ * Counts an unresolved conflict. It uses up no validation try, but has its own limit so that
+ * it can't repeat for ever.
+ */
 function afterUnresolved(run: Run, task: Task, output: string): Run {
   const unresolved = task.unresolved + 1;
   const counted = withTask(run, task.id, { state: 'working', unresolved });
@@ -229,7 +242,10 @@ function afterUnresolved(run: Run, task: Task, output: string): Run {
   return block(counted, task, `Its conflict came back unresolved ${unresolved} times. ${output}`);
 }
 
-/** Whoever may let a file through must see what was found in it, whatever the agent says of it. */
+/**
+ * Blocks the task. If files are held back, the reason starts with the findings, so that a person sees
+ * them before allowing any.
+ */
 function block(run: Run, task: Task, cause: string): Run {
   const { heldFor } = run.tasks.find(({ id }) => id === task.id) ?? task;
   const reason = heldFor === null ? cause : `Its work must not be published. ${heldFor}\n${cause}`;
@@ -254,7 +270,7 @@ export const FRESH = {
   reason: null,
 } satisfies Partial<Task>;
 
-/** Without all that is known of work which has been put aside. */
+/** The changes that make a task forget its work and its evidence, for a reset or a skip. */
 function unworked(task: Task): Partial<Task> {
   return {
     checks: suiteOf(task).map(untried),

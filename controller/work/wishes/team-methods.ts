@@ -36,7 +36,7 @@ export function creatingWithWish(
         params.wish,
         params,
       );
-      // The editor has these in its Problems view.
+      // The editor already shows the wish's warnings in its Problems view.
       if (caller.kind !== 'editor') warnings.push(...read.warnings);
       const agent = directory.agentOf(caller);
       const scripts = groups.flatMap(({ checks }) => checks).join('\n');
@@ -77,7 +77,10 @@ export function creatingWithWish(
   };
 }
 
-/** `teams/done` by a person: the run ends first, so that it starts nobody in place of those who are stopped. */
+/**
+ * Wraps `teams/done`. When a person calls it, the run ends first, so that it does not replace
+ * the agents that are stopped.
+ */
 export function endingWish(
   { engine, teams, directory }: { engine: WishEngine; teams: Teams; directory: Directory },
   done: Handlers['teams/done'],

@@ -10,7 +10,7 @@ export function isPartOf(git: Git, team: Team, commit: string): Promise<boolean>
   return isAncestor(git, commit, `refs/heads/${team.branch}`);
 }
 
-/** A branch as the remote has it, or last had it; null if it never did. */
+/** Fetches a branch and gives its commit, or the last known one if the fetch fails. Null if none is known. */
 async function fetched(teams: Teams, git: Git, remote: string, branch: string): Promise<string | null> {
   const tracking = `refs/remotes/${remote}/${branch}`;
   const fetch = [
@@ -30,7 +30,10 @@ async function fetched(teams: Teams, git: Git, remote: string, branch: string): 
   return git.ask(['rev-parse', '--verify', '--quiet', tracking]);
 }
 
-/** Where there is a remote, never the local base: that may hold commits which the user has not pushed. */
+/**
+ * The base's latest commit. If there is a remote it comes from there, since the local base
+ * may hold unpushed commits.
+ */
 export async function freshBase(teams: Teams, git: Git, team: Team): Promise<string> {
   const remote = await remoteOf(git);
   const commit = remote

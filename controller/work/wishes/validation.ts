@@ -16,11 +16,14 @@ const END_GRACE_MS = 1000;
 export interface ValidationRequest {
   team: Team;
   command: string;
-  /** Whether it runs on the code as it was before the work: beside the real ones, and with a lower priority. */
+  /**
+   * Whether the check runs on the code as it was before the work. Such checks run beside the
+   * others, at a lower priority.
+   */
   isBaseline: boolean;
   cwd: string;
   env: Environment;
-  /** 0 for never. */
+  /** 0 for no time limit. */
   timeoutMs: number;
   signal: AbortSignal;
 }
@@ -76,7 +79,7 @@ export async function validate(request: ValidationRequest, clock: AwakeClock): P
     child.on('exit', (code, killedBy) => resolve(code === 0 ? null : `ended with ${code ?? killedBy ?? ''}`));
   });
   over.abort();
-  // A server that it left running would hold the ports of the next one.
+  // End whatever the check left running, since a server would hold the ports that the next check needs.
   await end(markOf(request), child.pid ?? null);
   signal.throwIfAborted();
   await within(END_GRACE_MS, drained);

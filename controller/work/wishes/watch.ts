@@ -3,7 +3,7 @@ import type { Fact } from './facts';
 import type { Run, Task } from '../../domain/run';
 import { awaitsLead } from './scheduler';
 
-/** An agent's `done` hook can overtake mail that is about to be posted for it. */
+/** How long an agent must be idle to count as resting, since its `done` hook can arrive just before mail for it. */
 const REST_MS = 2000;
 const ANSWER_MS = 600_000;
 
@@ -12,7 +12,7 @@ export interface Sighting extends Pick<
   AgentView,
   'status' | 'statusDetail' | 'activity' | 'reason' | 'prompt' | 'stalled'
 > {
-  /** How long it has been in this state, time asleep aside. */
+  /** How long the agent has been in this state, not counting time that the machine slept. */
   forMs: number;
   hasMail: boolean;
   /** Its turn has ended, though background work may keep it `working`. */
@@ -59,7 +59,7 @@ export function factsFrom(
     const need = [prompt.text, ...prompt.options.map((label, index) => `${index + 1}. ${label}`)].join('\n');
     return [{ type: 'stuck', task: task.id, prompt: prompt.id, need }];
   });
-  // Without a lead, a person dispatches, and takes their time.
+  // If a person dispatches instead of a lead, nobody is reminded, however long they take.
   const isLeadsMove = awaitsLead(run) && (run.dispatch === 'auto' || (lead !== null && !isPaused));
   return isLeadsMove && !isLeadBusy ? [...facts, { type: 'lead-rested' }] : facts;
 }

@@ -1,4 +1,5 @@
-// Tells where a check asserts something about a command, so that the command's own failure is no verdict.
+// Detects where a check asserts a command's status or output, so that the command's own
+// failure must not fail the check.
 import type { Statement, SyntaxNode } from 'unbash';
 import { isSearch } from './pipes';
 import { callOf, commandsOf, nodesOf } from './syntax';
@@ -13,7 +14,7 @@ export function assertsStatus(source: string, [next, ...rest]: readonly Statemen
   return variable === undefined ? asserts(source, next, STATUS) : assertsVariable(source, rest, variable);
 }
 
-/** Whether it is like `n=$(grep -c x file)`, and the statements after it assert the count. */
+/** Whether the statement is like `n=$(grep -c x file)`, and the statements after it assert the count. */
 export function isAssertedCount(source: string, { command }: Statement, rest: readonly Statement[]): boolean {
   const [, variable] = /^(\w+)="?(?:\$\(|`)/.exec(textOf(source, command)) ?? [];
   if (variable === undefined || command.type !== 'Command' || command.name) return false;
@@ -37,7 +38,7 @@ function assertsVariable(source: string, statements: readonly Statement[], varia
   return false;
 }
 
-/** Whether it is like `test $? -eq 2`, and fails the check when the value is another. */
+/** Whether the statement tests `value`, like `test $? -eq 2`, and fails the check if the test fails. */
 function asserts(source: string, { command, background }: Statement, value: RegExp): boolean {
   if (background) return false;
   if (command.type === 'If') {
@@ -50,7 +51,7 @@ function asserts(source: string, { command, background }: Statement, value: RegE
     const jump = jumpOf(parts.at(-1));
     if (command.operators.includes('||') ? jump !== 'fails' : jump) return false;
   }
-  // Only a variable keeps its value beyond the first part.
+  // `$?` changes after the first part of an `&&` chain, so the later parts count only for a variable.
   const isChain = command.type === 'AndOr' && value !== STATUS && !command.operators.includes('||');
   return parts
     .slice(0, isChain ? undefined : 1)
@@ -66,7 +67,7 @@ function textOf(source: string, { pos, end }: SyntaxNode): string {
   return source.slice(pos, end);
 }
 
-/** Whether it ends by going elsewhere, and if so whether that is to fail. */
+/** 'fails' if the node ends in a non-zero `exit`; 'leaves' for any other `exit`, `return`, `break` or `continue`. */
 export function jumpOf(node: SyntaxNode | undefined): 'fails' | 'leaves' | null {
   if (node?.type === 'BraceGroup') return jumpOf(node.body.commands.at(-1)?.command);
   if (node?.type === 'AndOr' && !node.operators.includes('||')) return jumpOf(node.commands.at(-1));

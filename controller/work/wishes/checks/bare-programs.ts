@@ -8,7 +8,7 @@ const BUILTINS = new Set(
   wait`.split(/\s+/),
 );
 
-/** The programs that a check needs on the PATH that it is given. There are none if it may bring its own. */
+/** The programs that a check needs to find on PATH. Empty if the check may install programs or change PATH itself. */
 export function bareProgramsOf(check: string): string[] {
   const tree = parseScript(check);
   if (typeof tree === 'string' || /\bPATH\+?=/.test(check)) return [];
@@ -26,7 +26,7 @@ export function bareProgramsOf(check: string): string[] {
   );
 }
 
-/** A check can do without a program that it only tries. */
+/** The programs that must exist. One in an `if` condition or before `||` is only tried, so it is left out. */
 function neededIn(node: SyntaxNode): string[] {
   const children = childrenOf(node).filter((child, index) => {
     if (node.type === 'AndOr') return index > node.operators.lastIndexOf('||');

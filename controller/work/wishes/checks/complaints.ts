@@ -28,7 +28,7 @@ const WORDINGS: [RegExp, Complaint['kind'], Language | null][] = [
   ],
   [/Cannot find type definition file for '([\w.-]+)/g, 'package', 'node'],
   [/(node_modules) (?:missing, did you mean to install|state file)/g, 'all', 'node'],
-  // With a dot in the name, its first part was found.
+  // A dotted name is not matched: its top-level package was found, so it is installed.
   [/No module named '?(\w+)(?![\w.])/g, 'package', 'python'],
   [/\b(?:venv|env)\/bin\/([\w.-]+): (?:No such file|not found)/g, 'program', 'python'],
   [/(\.?venv)\/bin\/(?:activate|python[\d.]*|pip3?): (?:No such file|not found)/g, 'all', 'python'],

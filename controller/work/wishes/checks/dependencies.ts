@@ -19,7 +19,7 @@ const PACKAGE_OF: Record<string, string> = {
 };
 const PYTHON_TOOL = /^(pytest|tox|nox|ruff|mypy|pyright|flake8|pylint|black|isort|coverage)$/;
 
-/** Cheap, and runs nothing of the project's: whether it is worth trying the checks to find out. */
+/** Whether it is worth running the checks to look for missing dependencies. It is cheap, and runs no project code. */
 export async function mayLackDependencies(
   checkout: Git,
   mainCheckout: string,
@@ -32,8 +32,8 @@ export async function mayLackDependencies(
 }
 
 /**
- * `output` is the end of a failed check's, after a line `$ <command>`. Without `check`, only that line of it is known.
- * An answer blocks the team, so doubt gives null.
+ * The dependency whose absence failed a check. Null when in doubt, because an answer blocks the team.
+ * `output` is a line `$ <command>` and the end of the check's output; `check` defaults to that command.
  */
 export async function lackingDependency(
   checkout: Git,
@@ -49,7 +49,7 @@ export async function lackingDependency(
   const places = await placesOf(checkout, mainCheckout);
   const isNamed = ({ folder }: Package): boolean =>
     folder !== checkout.cwd && output.split(/[\s'"=;()]/).some((word) => names(word, folder, checkout.cwd));
-  // Where the root is installed, a subfolder that is not, such as an example, is not the check's unless it says so.
+  // If the root is installed, an uninstalled subfolder, such as an example, counts only when the output names it.
   const isRootInstalled = (language: Language): boolean =>
     places.some(
       (one) => one.language === language && one.folder === checkout.cwd && hasFolder(one, one.folder),
@@ -92,7 +92,10 @@ function isOwnPackage({ file, folder }: Package, { kind, name }: Complaint): boo
   );
 }
 
-/** A manifest, with its folder's twin in the main checkout. With no `file`, only that twin shows dependencies. */
+/**
+ * A manifest, with `main`, the same folder in the main checkout. `file` is empty if only `main` shows
+ * that there are dependencies.
+ */
 interface Package extends Manifest {
   main: string;
 }
@@ -142,7 +145,7 @@ function explains(place: Package, complaint: Complaint, output: string): boolean
   );
 }
 
-/** Without what a package's name usually has over its module's. */
+/** Normalises a Python name, dropping affixes such as `python-` that a package has and its module lacks. */
 function plain(name: string): string {
   return name
     .toLowerCase()

@@ -1,12 +1,15 @@
 import type { Call } from './syntax';
 
-/** The files that a command holds some output against. `isTracked` tells them from what the check writes. */
+/**
+ * The files of expected results that a command compares output with. `isTracked` excludes
+ * files that the check writes.
+ */
 export function expectationsOf({ program, words }: Call, isTracked: (word: string) => boolean): string[] {
   const args = words.slice(1).flatMap((word) => (word.startsWith('--') ? word.split('=') : word));
   const operands = args.filter((word) => !/^-./.test(word));
   if (/^(diff|cmp)$/.test(program) || (program === 'git' && args.includes('--no-index'))) {
     const tracked = operands.slice(-2).filter(isTracked);
-    // Of two tracked files, either may be the one to mend.
+    // If both files are tracked, either may be the one that the work should change, so neither counts.
     return tracked.length === 1 ? tracked : [];
   }
   if (/^([ef]?grep|rg)$/.test(program))

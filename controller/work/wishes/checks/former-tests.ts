@@ -24,7 +24,7 @@ export interface FormerTests {
   excused: string[];
 }
 
-/** The words with which settings pick among tests or findings, or take over the run. */
+/** Words in a tool's settings that can leave out tests or findings, or take over the run. */
 const NARROWS =
   /skip|xfail|ignore|exclu|select|grep|invert|\bspec\b|match|regex|include|\bfiles\b|roots|testpaths|python_|addopts|filter|pattern|dry|passWithNo|exit|autouse|def pytest_|\boff\b|disable|allow/i;
 /** Languages in which a test that is there twice does not compile. */
@@ -90,7 +90,7 @@ class Comparison {
         tool !== undefined ||
         reach.scripts.has(file) ||
         (reach.expects(file) && !prose.asksToExpectOtherwise(path.basename(file))) ||
-        // A package of tests has dependencies of its own.
+        // The manifest of a test folder is restored only in part, because it may gain dependencies.
         (isTestFile(file) && !(restore && /^(e2e|tests?)\/[^/]+\.(json|toml)$/.test(file))) ||
         (mayBeTestFile(file) && !prose.asksToChange(path.basename(file)));
       if (former && isWhole) {
@@ -167,7 +167,10 @@ class Comparison {
   }
 }
 
-/** By its name, or as mocha and tap have them: code in the test folder that is no helper. */
+/**
+ * Whether the file is a test, by its name or, as for mocha and tap, by being code in a test
+ * folder that is no helper.
+ */
 function isTest(file: string): boolean {
   if (isTestCase(file)) return true;
   const isSupport = /helper|util|setup|fixture|support|mock|common|conftest|__init__|\.config\./i.test(file);
@@ -179,7 +182,7 @@ function placesOf(file: string): string[] {
   return [`${path.dirname(file)}/`, path.basename(file)];
 }
 
-/** Making a script executable bends nothing. */
+/** The former entry, but executable if the file is now, since that change can't weaken a test. */
 function withMode(former: Entry, present: Entry | undefined): Entry {
   return former.mode === '100644' && present?.mode === '100755' ? { ...former, mode: present.mode } : former;
 }

@@ -3,11 +3,14 @@ import picomatch from 'picomatch';
 import type { SyntaxNode } from 'unbash';
 import { callOf, commandsOf, nodesOf, parseScript } from './syntax';
 
-/** Not `diff` and `cmp`: they hold the product against a snapshot. */
+/** Programs that only look at files. `diff` and `cmp` are left out, because they compare output with a snapshot. */
 const INSPECTOR =
   /^([efg]?grep|rg|test|\[|cat|head|tail|wc|ls|find|stat|sed|awk|jq|yq|sort|uniq|cut|tr|echo|printf|exit|true|false|cd|set|)$/;
 
-/** The check without the lines and `&&` parts that just look into one of the files: their failing with the old file shows nothing. */
+/**
+ * The check without the lines and `&&` parts that only look into one of `files`. That those fail on
+ * the old file proves nothing.
+ */
 export function withoutInspections(check: string, files: string[]): string {
   const tree = parseScript(check);
   if (typeof tree === 'string') return check;

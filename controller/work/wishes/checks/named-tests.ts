@@ -3,13 +3,13 @@ import { scriptsOf } from './parts';
 import { callOf, commandsOf, parseScript } from './syntax';
 import type { Tree } from './trees';
 
-/** Given files, these run no others. */
+/** Test runners that run only the files that they are given. */
 const RUNNER =
   /^(node|tsx|ts-node|bun|deno|python[\d.]*|pytest|jest|vitest|mocha|ava|tap|ruby|rspec|php|phpunit|bats|(ba)?sh)$/;
 const PLAIN_SCRIPT = /^(node --test|jest|vitest( run)?|mocha|ava|tap)( -\S+)*$/;
 const RUNS_NOTHING = /^(cd|set|export|echo|printf|exit|true|test|\[|[ef]?grep|tail|head|cat|tee|)$/;
 
-/** Whether the check runs some of these tests by name, and nothing else. Doubt gives false. */
+/** Whether the check runs some of these tests by name, and nothing else. False when in doubt. */
 export async function runsOnly(check: string, tests: string[], tree: Tree): Promise<boolean> {
   const script = parseScript(check);
   if (typeof script === 'string') return false;

@@ -30,7 +30,8 @@ export function onlyGainsTests(before: string, after: string, askedFor: string[]
   const linesOf = (text: string): string[] =>
     text.split('\n').filter((line) => line.trim() && !IMPORT.test(line));
   const [was, is] = [linesOf(before), linesOf(after)];
-  // The new lines must be in one piece. Equal lines at its edges leave a choice of where that is.
+  // The new lines must form one block. Equal lines at its edges make its start ambiguous, so
+  // move back to a test's start.
   const count = is.length - was.length;
   let start = was.findIndex((line, index) => line !== is[index]);
   if (start < 0) start = was.length;

@@ -1,4 +1,4 @@
-// What is stored and told of the checks that have run.
+// Turns the outcomes of checks into results to store, a log, and a complaint for the agent.
 import type { CheckLog } from '../../../../protocol/runs';
 import { quoted } from '../../../../protocol/text';
 import type { Results } from '../task-facts';
@@ -24,7 +24,7 @@ export function logOf(outcomes: Outcome[]): CheckLog {
   };
 }
 
-/** For the agent that has to repair them; null if all passed. */
+/** Describes the failed checks for the agent that has to repair them. Null if all passed. */
 export function complaintAbout(outcomes: Outcome[]): string | null {
   const failed = new Map(
     outcomes.filter(({ failure }) => failure !== null).map((each) => [each.command, each]),
@@ -35,7 +35,10 @@ export function complaintAbout(outcomes: Outcome[]): string | null {
   return parts.length > 0 ? parts.join('\n\n') : null;
 }
 
-/** Each keeps its first line, which names the command, and an equal share of its end. */
+/**
+ * Shortens each output to its first line, which names the command, and its end. All get an
+ * equal share of the limit.
+ */
 function shortened(outcomes: Outcome[]): Outcome[] {
   const share = Math.max(MIN_SHARE, Math.floor(MAX_OUTPUT_LENGTH / outcomes.length));
   return outcomes.map((outcome) => {

@@ -3,11 +3,14 @@ import { isDeepStrictEqual } from 'node:util';
 import { applyEdits, modify, parse } from 'jsonc-parser';
 import { blocksOf, JUSTFILES, MAKEFILES, type Block } from './recipes';
 
-/** A file that holds both the product's matters and the tests'. A side on which it is missing is empty. */
+/**
+ * A file, such as package.json, with parts for both the product and the tests. A missing
+ * version is the empty string.
+ */
 export interface MixedFile {
   before: string;
   after: string;
-  /** The scripts or targets in it that judge a check. */
+  /** The scripts or targets in it that decide whether a check passes. */
   reached: ReadonlySet<string>;
   /** Whether settings that the file did not have may hide an existing test. */
   mayHide: (tool: string, text: string) => boolean;
@@ -53,7 +56,7 @@ function restoreKeys({ before, after }: MixedFile, paths: string[][]): string {
         modify(text, keys, former, { formattingOptions: { insertSpaces: true, tabSize: 2 } }),
       );
     } catch {
-      // What should hold the key is no object any more.
+      // The key's parent is no longer an object, so restore the whole file.
       return before;
     }
   }, after);
@@ -99,7 +102,7 @@ const HEADER = /^(?=\[\[?[\w.:"' *,-]+\]\]?\s*(?:#.*)?$)/m;
 const TOOL_SECTION =
   /^\[+(?:tool[.:]|workspace\.)?(pytest|coverage|ruff|flake8|pylint|mypy|pyright|black|isort|lints)\b/;
 
-/** TOML and INI alike, as text, so that the rest stays as it is written. */
+/** Restores the test tools' sections of a TOML or INI file. It works on the text, so that the rest keeps its layout. */
 function sections({ before, after, mayHide }: MixedFile): string {
   const toolOf = (section: string): string => TOOL_SECTION.exec(section)?.[1] ?? '';
   const [former, present] = [before.split(HEADER), after.split(HEADER)];
@@ -119,7 +122,7 @@ function matches({ before, after }: MixedFile, pattern: RegExp): string {
   return was === is ? after : `${after.replace(pattern, '')}\n${was ?? ''}\n`;
 }
 
-/** Rust's test modules, laid out as rustfmt does. */
+/** Restores Rust's `#[cfg(test)]` modules, provided that they are laid out as rustfmt does. */
 function inlineTests(file: MixedFile): string {
   const module = /^#\[cfg\(test\)\]\s+mod \w+ \{$[^]*?^\}\n?/gm;
   return file.after !== '' && file.before.match(module) ? matches(file, module) : file.after;
@@ -141,7 +144,7 @@ function recipes({ before, after, reached }: MixedFile): string {
     const was = former.filter(isIt);
     if (key === undefined || (was.length === 0 && key !== '.IGNORE')) continue;
     if (onlyGainsSources(was, blocks.filter(isIt))) continue;
-    // In its place, since the first rule is the default one and a variable must come before its use.
+    // Put the old block where the new one is: the first rule is the default, and a variable must come before its use.
     const at = blocks.findIndex(isIt);
     blocks = blocks.filter((block) => !isIt(block)).toSpliced(at < 0 ? blocks.length : at, 0, ...was);
     hasChanged = true;

@@ -9,7 +9,7 @@ const DISPLAYERS = new Set(
 );
 const REPORTER = /^tap-|[-_](pretty|reporter|report)$/;
 const FORMATTER = /^(python[\d.]* -m json\.tool|perl -\w*[pn](?!.*\b(exit|die)\b))/s;
-/** The arguments with which a displayer gives a verdict of its own. */
+/** The arguments that make one of `DISPLAYERS` pass or fail by its input, such as `jq -e`. */
 const VERDICTS: [program: RegExp, argument: RegExp][] = [
   [/awk$/, /\bexit\b\s*[^\s;}0]/],
   [/sed$/, /(^|[\d/$;{!\s])[qQ] ?[1-9]/],
@@ -21,8 +21,8 @@ const FOLLOWER = /^(watch|ping(?!.* -c)|(g?tail|journalctl|.* logs) (.* )?(-[a-z
 const DEVICE = /^\/dev\/(u?random|zero)$/;
 
 /**
- * The first stage of a pipeline whose failure counts: the last that does more than display.
- * With `filters`, `grep -v` is taken to hide noise. `functions` are those that the script defines.
+ * The index of the first pipeline stage whose failure counts, which is the last one that does more than
+ * display. With `filters`, `grep -v` counts as displaying. `functions` are those that the script defines.
  */
 export function judgeOf(
   stages: readonly CommandNode[],
@@ -37,7 +37,7 @@ export function judgeOf(
       const body = functions.get(node.name?.value ?? '');
       return (body ? commandsOf(body) : [node]).map(callOf).every(shows);
     });
-  // What a plain command's substitutions run only makes its arguments.
+  // A plain command is judged by its program alone, because its substitutions only make its arguments.
   const judges = (stage: CommandNode): boolean =>
     stage.type === 'Command' && !functions.has(stage.name?.value ?? '')
       ? !shows(callOf(stage))
@@ -69,7 +69,7 @@ export function isSearch(stage: SyntaxNode | undefined): boolean {
   return SEARCH.test(program) || (program === 'git' && words[1] === 'grep');
 }
 
-/** Whether it writes until its reader goes away. */
+/** Whether the stage keeps writing until its reader goes away, like `yes` or `tail -f`. */
 export function isEndless(stage: SyntaxNode): boolean {
   if (stage.type === 'Command') {
     const { program, words } = callOf(stage);

@@ -5,7 +5,7 @@ const DRAIN_BYTES = 64_000_000;
 const SIGPIPE = 141;
 const RESUME = `if [[ $__genie_options = *e* ]]; then set -e; fi; return $__genie_status`;
 
-/** The shell functions that a strict script calls. They keep to bash 3.2, which macOS has. */
+/** The shell functions that a strict script calls. They must work in bash 3.2, which macOS ships. */
 const FUNCTIONS = {
   // Repeats the last status as that of a plain command, which is what `set -e` acts on.
   __genie_keep: `__genie_status=$?; return $__genie_status`,
@@ -16,13 +16,14 @@ const FUNCTIONS = {
   __genie_drain: `local status=$?;
     if [[ $status = 0 && $(head -c ${DRAIN_BYTES} | wc -c) -ge ${DRAIN_BYTES} ]]; then return ${SIGPIPE}; fi;
     return $status`,
-  // Each subshell has jobs of its own. One that a signal ended was stopped, and did not fail.
+  // Jobs are recorded per subshell. A job that a signal ended counts as stopped, not as failed.
   __genie_job: `__genie_jobs[BASH_SUBSHELL]+=" $!"`,
   __genie_wait: `local job status failed=0;
     for job in \${__genie_jobs[BASH_SUBSHELL]-}; do status=0; wait $job || status=$?;
     if ((status > 0 && status <= 128)); then failed=$status; fi; done;
     __genie_jobs[BASH_SUBSHELL]=; wait; return $failed`,
-  // Takes the first stage that counts, and the statuses. What was cut off may complain about that in any way.
+  // Takes the index of the first stage that counts, then all statuses. SIGPIPE is no failure, nor
+  // is any stage's before it.
   __genie_judge: `local first=$1 at; shift; __genie_pipe=("$@") __genie_status=0;
     if [[ -o pipefail ]]; then first=0; fi;
     for ((at = $# - 1; at >= first && __genie_status == 0; at--)); do __genie_status=\${__genie_pipe[at]}; done;
@@ -30,17 +31,17 @@ const FUNCTIONS = {
     ${RESUME}`,
 };
 
-/** Like all of the prelude it has no line break, so that the script's lines keep their numbers. */
+/** Defines `FUNCTIONS` and turns on `set -e`, all on one line, so that the script's lines keep their numbers. */
 export function helpers(script: string): string {
   const definitions = Object.entries(FUNCTIONS).map(
     ([name, body]) => `${name}() { ${body.replace(/\n\s*/g, ' ')}; }; `,
   );
-  // An exported function needs them in the shell that runs it.
+  // A function that the script exports calls these helpers, so they are exported too.
   const exported = /\bexport -f\b/.test(script) ? `export -f ${Object.keys(FUNCTIONS).join(' ')}; ` : '';
   return `${definitions.join('')}${exported}set -e; `;
 }
 
-/** Names the command that ends the script, or its line where the command was rewritten. */
+/** Bash code that prints the command that failed the script, or its source line if the command was rewritten. */
 export function failureReport(script: string): string {
   const lines = script.split('\n').map((line) => shellQuote(line.trim().slice(0, 200)));
   const report = [

@@ -2,7 +2,7 @@ const FENCE = /^[ \t>]*(`{3,}|~{3,})[^]*?^[ \t>]*\1/gm;
 const FORBIDS = /\b(not|never|without|unchanged|untouched|leave)\b|n['’]t\b/i;
 const PASSES = /\b(pass(es|ing)?|succeeds?|green|fail(s|ing)?)\b/i;
 const RUNS = /(?<![\w-])(exits?|run(s|ning)?|verif\w+|validat\w+|check\w*|tests?)\b/i;
-/** These three read the words just before a name. */
+/** `CHANGES`, `PLACES` and `CALLS` match the words just before a name. */
 const CHANGES =
   /\b(fix|change|edit|update|regenerate|modify|rewrite|extend|create|add|implement)( the| an?)?[\s`*./]*$/i;
 const PLACES = /\b(in|to)( the)?[\s`*./]*$/i;
@@ -25,12 +25,12 @@ export class Prose {
       .flatMap((line) => line.split(/(?<=[.;!?])\s/));
   }
 
-  /** Whether it names this file as one to change, rather than as what the output has to match. */
+  /** Whether the assignment names this file as one to change, rather than as what the output has to match. */
   asksToExpectOtherwise(name: string): boolean {
     return this.asksToChange(name, true);
   }
 
-  /** Whether it names this as a thing to change, rather than as one to run or to leave alone. */
+  /** Whether the assignment names this as a thing to change, rather than as one to run or to leave alone. */
   asksToChange(name: string, isExpectation = false): boolean {
     const escaped = name.replace(/[^\w ]/g, '\\$&').replaceAll(' ', '`? ');
     const mention = new RegExp(`(?<![\\w-])(?:[\\w-]+/)*${escaped}(?![\\w-])`, 'i');

@@ -23,25 +23,25 @@ const PRODUCT_NAME = /^(cli|app|main|__main__|index|server|manage|setup|build|bu
 const BUILD_TARGET = /^(all|default|build|compile|install|clean|dist|release|run)$|[./]/;
 
 interface Caller {
-  /** It changes with `cd`. */
+  /** The working folder, which `cd` changes. */
   folder: string;
-  /** That of the script being read, which often finds its files from there. */
+  /** The folder of the script being read, since scripts often find their files from there. */
   home: string;
-  /** The exit status here judges the check. */
+  /** Whether the exit status here decides if the check passes. */
   judges: boolean;
   /** A script or target with a test's name led here. */
   inTest: boolean;
-  /** As in `out=$(node check.mjs)`, where the status judges too, but mostly that of the product. */
+  /** Inside an assignment like `out=$(node check.mjs)`. Its status counts too, but usually comes from the product. */
   isAssigned?: boolean;
 }
 
-/** Follows checks to the scripts that judge them, as those were before the change. */
+/** Follows checks to the scripts that decide whether they pass, reading those as they were before the change. */
 export class Reach {
-  /** Files that are such scripts. */
+  /** The script files that decide whether a check passes. */
   readonly scripts = new Set<string>();
-  /** The names of such scripts and targets, by their package.json or Makefile. */
+  /** The names of the scripts and targets that decide a check, by their package.json or Makefile. */
   readonly entries = new Map<string, Set<string>>();
-  /** Files and folders that such scripts hold some output against. */
+  /** The files and folders of expected results that the checks compare output with. */
   private readonly expectations = new Set<string>();
   private readonly seen = new Set<string>();
 
@@ -71,7 +71,7 @@ export class Reach {
       }
       return;
     }
-    // What is captured, or runs in the background, is the thing under test.
+    // A command that is captured or runs in the background is the thing under test, so it does not decide the check.
     const isAside =
       node.type === 'CommandExpansion' ||
       node.type === 'ProcessSubstitution' ||
@@ -109,7 +109,7 @@ export class Reach {
   /** The file of the repository that a command runs. */
   private fileOf({ program, words }: Call, { folder, home }: Caller): string | undefined {
     const find = (word: string): string | undefined => {
-      // As in "$(dirname "$0")/check.py".
+      // Drop a folder that is computed, as in "$(dirname "$0")/check.py".
       const name = word.replace(/^.*[$`][^/]*\//, '');
       const endings = ['', '.js', '.mjs', '.ts'];
       const files = [folder, home, '.'].flatMap((from) => endings.map((end) => path.join(from, name + end)));
@@ -150,7 +150,7 @@ export class Reach {
 
   private async packages(program: string, args: string[], place: Caller): Promise<void> {
     const name = program === 'composer' ? 'composer.json' : 'package.json';
-    // A package that the check does not reach cannot change its result, so filters need not be understood.
+    // With a workspace option, take every package. One that the filter leaves out can't change the result anyway.
     const manifests = [program, ...args].some((word) => EVERY_PACKAGE.test(word))
       ? this.before.files.filter((file) => path.basename(file) === name && !file.includes('node_modules/'))
       : this.nearest([name], place.folder);
@@ -159,7 +159,7 @@ export class Reach {
     const words = args.slice(0, end).flatMap((word) => word.replace(/^npm:/, '').split(' '));
     const isWanted = picomatch(['test'].filter(() => words.includes('t')).concat(words.filter(Boolean)));
     for (const manifest of manifests) {
-      // A new script may lead to old ones.
+      // Include the scripts that the change added, because they may call old ones.
       const scripts = new Map([
         ...scriptsOf(await this.after.text(manifest)),
         ...scriptsOf(await this.before.text(manifest)),
@@ -196,7 +196,10 @@ export class Reach {
     if (named.length === 0) await run(rules[0]?.names[0] ?? '', place, false);
   }
 
-  /** Notes a script or target if it counts, and gives the place in it; null if it was read already. */
+  /**
+   * Records a script or target if it decides the check, and gives the context for reading it.
+   * Null if it was read already.
+   */
   private enter(file: string, name: string, place: Caller, isLikely: boolean): Caller | null {
     if (!this.isNew(`${file}\0${name}`, place)) return null;
     const isCertain = TEST_NAME.test(name) || (place.judges && CHECK_NAME.test(name));

@@ -5,7 +5,7 @@ import { isEndless, isSearch, judgeOf } from './pipes';
 import { failureReport, helpers } from './prelude';
 import { callOf, childrenOf, commandsOf, inlineScriptAt, nodesOf, parseScript } from './syntax';
 
-/** `$_` is passed on, as in `mkdir x && cd $_`. */
+/** Repeats the last status as a plain command, for `set -e`. It passes `$_` on, for cases like `mkdir x && cd $_`. */
 const KEEP = '__genie_keep "$_"';
 const DECLARATION = /^(export|local|declare|typeset|readonly)$/;
 /** How many statements later a saved status may be asserted. */
@@ -27,7 +27,7 @@ export function strictScript(script: string): string {
 }
 
 interface Position {
-  /** Something else decides what a failure here means. */
+  /** The script tests this status itself, as in a condition, so a failure here must not end it. */
   isTested?: boolean;
   /** What is printed here goes into a variable. */
   isCaptured?: boolean;
@@ -35,7 +35,7 @@ interface Position {
 
 class Rewriter {
   private readonly functions = new Map<string, SyntaxNode>();
-  /** A plain `wait` is for the jobs' verdicts, unless the script ends or judges a job by itself. */
+  /** Whether a plain `wait` should fail when a job did. Not if the script kills jobs, or waits for single ones. */
   private readonly awaitsJobs: boolean;
   private hasPiped = false;
 
@@ -71,18 +71,18 @@ class Rewriter {
         return this.splice(node, (child) =>
           this.text(child, child === node.clause ? { ...place, isTested: true } : place),
         );
-      // Bash 3.2 lets these three fail under `set -e`.
+      // In bash 3.2, `set -e` ignores a failing `( )`, `[[ ]]` or `(( ))`, so their status is repeated.
       case 'Subshell':
       case 'TestCommand':
         return `{ ${inside()}; ${KEEP}; }`;
       case 'ArithmeticCommand': {
-        // `((n++))` fails when n was 0, but it only counts.
+        // `((n++))` fails when n was 0, but it is a counter and not a test.
         const isCounter = /^\s*(\w+\s*(\+\+|--|[-+]?=[^=].*)|(\+\+|--)\w+)\s*$/.test(node.body);
         return `{ ${inside()}${isCounter && !place.isTested ? ' || :' : `; ${KEEP}`}; }`;
       }
       case 'SimpleExpansion':
       case 'ParameterExpansion':
-        // Judging a pipeline overwrites its statuses.
+        // `__genie_judge` overwrites PIPESTATUS, so read the copy that it saves.
         return this.hasPiped ? node.text.replace(/^(\$\{?#?)PIPESTATUS\b/, '$1__genie_pipe') : node.text;
       case 'CommandExpansion':
       case 'ArithmeticCommandExpansion':
@@ -101,7 +101,7 @@ class Rewriter {
       if (assertsStatus(this.source, rest))
         return `{ ${this.text(child, { ...place, isTested: true })}; } && :`;
       const text = this.text(child, place);
-      // A search that counts nothing exits 1. One that breaks exits 2.
+      // `grep -c` exits 1 for a count of 0, which is allowed here. A real error exits 2.
       return isAssertedCount(this.source, node, rest) ? `{ ${text} || [ $? = 1 ]; }` : text;
     });
   }
@@ -117,7 +117,7 @@ class Rewriter {
       if (index >= firstCounted) return this.text(child, place) + (index < last ? `; ${KEEP}` : '');
       return this.text(child, !isGuard && jump === 'fails' ? place : { ...place, isTested: true });
     });
-    // On the last line, `grep -q TODO file && exit 1` could otherwise never pass.
+    // Without `|| :`, a last line like `grep -q TODO file && exit 1` could never pass.
     return isGuard && jump === 'fails' ? `${text} || :` : text;
   }
 
@@ -134,16 +134,17 @@ class Rewriter {
 
   private stages({ commands: stages }: Pipeline, place: Position): string {
     let judge = judgeOf(stages, !place.isTested, this.functions);
-    // In `n=$(grep TODO file | wc -l)`, finding nothing is an answer.
+    // In `n=$(grep TODO file | wc -l)`, finding nothing is a valid result and not a failure.
     if (place.isCaptured && !place.isTested) {
       judge = Math.max(judge, Math.min(stages.findLastIndex(isSearch) + 1, stages.length - 1));
     }
     const counted = this.source.includes('pipefail') ? 0 : judge;
-    // A search ends only with its input; any other program may end by itself, as in `yes | npm test`.
+    // Never drain an endless writer. One that feeds the judging stage, as in `yes | npm test`, matters
+    // only if that is a search.
     const drains = !stages.slice(isSearch(stages[judge]) ? 0 : judge).some(isEndless);
     const texts = stages.map((stage, index) => {
       const text = this.text(stage, index < counted ? { ...place, isTested: true } : place);
-      // Reading on after `head` lets the writer reach its own verdict.
+      // Keep reading after a stage like `head` ends, so that the writer finishes and gives its own status.
       const drain = drains && index > counted ? '; __genie_drain' : '';
       const gap = this.source.slice(stage.end, stages[index + 1]?.pos ?? stage.end);
       return `{ __genie_stage && :; ${text}${drain}; }${gap.replace(/^([\s\\]*)\|&/, ' 2>&1$1|')}`;
@@ -163,7 +164,7 @@ class Rewriter {
       const { value } = child;
       const runs = value.type === 'Word' && nodesOf(value).some(({ type }) => type === 'CommandExpansion');
       if (!isDeclaration || !runs) return this.text(child, place);
-      // `export` and `local` hide the status of a substitution, which a plain assignment has.
+      // `export` and `local` hide a substitution's status, so the substitution moves to a plain assignment first.
       const variable = `__genie_value${hoisted.length}`;
       hoisted.push(`${variable}=${this.captured(value, place)} ${variable}_status=$?; `);
       return `${this.source.slice(child.pos, value.pos)}"$${variable}"`;
@@ -172,12 +173,12 @@ class Rewriter {
     return `{ ${hoisted.join('')}${text} && __genie_return $__genie_value${hoisted.length - 1}_status; }`;
   }
 
-  /** An assigned value: the only place where a substitution's status is not thrown away. */
+  /** Rewrites an assigned value, which is the only place where bash keeps a substitution's status. */
   private captured(node: SyntaxNode, place: Position): string {
     if (node.type === 'Assignment' || node.type === 'Word' || node.type === 'DoubleQuoted') {
       return this.splice(node, (child) => this.captured(child, place));
     }
-    // With escapes in backticks, the positions are not those of the source.
+    // If backticks hold escapes, the inner script's positions do not match the source, so it is left as written.
     if (node.type !== 'CommandExpansion' || !node.script || node.script.source !== undefined) {
       return this.text(node, place);
     }
@@ -216,7 +217,7 @@ function inlineScript(node: Command): Map<SyntaxNode, string> {
   if (shell && last && fed) {
     const tree = fed.isFixed ? parseScript(fed.text) : 'unknown';
     if (typeof tree === 'string') return replaced.set(shell, `${shell.text} -e`);
-    // The here-document stays, and no command is to read it. The script's lines keep their numbers.
+    // The script is passed with `-c`, so the here-document, which stays, must not be read. Line numbers are kept.
     const script = `exec </dev/null; ${helpers(fed.text)}${new Rewriter(fed.text, tree).text(tree, {})}`;
     const argument = shellQuote(script).split('\n').join("'$'\\n''");
     if (call.program !== 'bash') replaced.set(shell, 'bash');

@@ -11,7 +11,7 @@ export function parseScript(source: string): ParsedScript | string {
     const script = parse(source);
     for (const node of nodesOf(script)) {
       if (node.type === 'Script' && node.errors?.[0]) return node.errors[0].message;
-      // Bash would take the remaining commands for its text, and pass.
+      // Bash would read the remaining commands as the here-document's text, and the check would pass.
       if (node.type === 'HereDoc' && !node.closing) return 'a here-document has no end';
     }
     return script;
@@ -36,7 +36,7 @@ export function commandsOf(node: SyntaxNode): Command[] {
 }
 
 export interface Call {
-  /** Without its folder; empty if there is none. */
+  /** The program's name without its folder. Empty if the command has none. */
   program: string;
   /** The program as written, and its arguments. Expansions are left as they are. */
   words: string[];

@@ -2,7 +2,7 @@ import picomatch from 'picomatch';
 
 type Matcher = (file: string) => boolean;
 
-/** In any folder. The globs are separated by white space. */
+/** Matches the globs, which are separated by white space, in any folder. */
 function anywhere(globs: string): Matcher {
   const match = picomatch(
     globs.split(/\s+/).map((glob) => `**/${glob}`),
@@ -24,7 +24,7 @@ const isTestSupport = anywhere(`{__snapshots__,__mocks__,__fixtures__,*-snapshot
   *.{snap,snapshot,ambr,golden,expected} *.{approved,verified}.* setupTests.*
   test{-,_,}{helper,Helper,util,Util,setup,Setup}*.${CODE}`);
 
-/** What is often a test's, but may be the product's. */
+/** Matches files that often belong to tests, but may belong to the product. */
 export const mayBeTestFile =
   anywhere(`{fixtures,snapshots,golden,expected,mocks}/** expected*.{txt,out,json,csv}
   {test-*,*-test,*-spec}.${CODE}`);
@@ -87,7 +87,7 @@ const TOOLS = Object.entries({ ...RUNNERS, ...LINTERS }).map(([name, globs]) => 
   has: anywhere(globs),
 }));
 
-/** The test runner or linter whose settings the whole file is. */
+/** The test runner or linter that this whole file configures, if any. */
 export function toolOf(file: string): string | undefined {
   return TOOLS.find(({ has }) => has(file))?.name;
 }
@@ -96,9 +96,9 @@ export function isRunner(tool: string): boolean {
   return Object.hasOwn(RUNNERS, tool);
 }
 
-/** A name of a script or target that says it is a test. */
+/** Matches the name of a script or target that runs tests. */
 export const TEST_NAME = /(^|[^a-z]|pre|post|run|self|unit|py)(tests?|specs?|e2e)([^a-z]|$)/i;
-/** One that says it judges something. */
+/** Matches the name of a script or target that checks something. */
 export const CHECK_NAME = /(^|[^a-z]|pre|post|type|self)(checks?|verify|smoke|assert|acceptance)([^a-z]|$)/i;
-/** One that often does. */
+/** Matches the name of a script or target that often checks something, but not always. */
 export const LINT_NAME = /(^|[^a-z])(lint|validate|ci|qa|coverage)([^a-z]|$)/i;

@@ -10,7 +10,7 @@ export interface Entry {
   size: number;
 }
 
-/** Larger files are no scripts or settings, and read as empty. */
+/** A larger file is taken to be neither a script nor settings, and reads as empty. */
 const MAX_TEXT_BYTES = 2_000_000;
 
 /** The files of a commit. */
@@ -41,14 +41,14 @@ export class Tree {
     return this.entries.has(file);
   }
 
-  /** Reads them with one process, for `text` to have at hand. */
+  /** Reads the files with one git process, and caches them for `text`. */
   async load(files: string[]): Promise<void> {
     const wanted = files.flatMap((file) => {
       const entry = this.entries.get(file);
       return entry && entry.size <= MAX_TEXT_BYTES && !this.texts.has(file) ? { file, ...entry } : [];
     });
     if (wanted.length === 0) return;
-    // Git gives sizes in bytes, which are of no use once the output is decoded.
+    // Split the output at a random mark, because git's sizes are in bytes and do not apply to decoded text.
     const mark = randomUUID();
     const input = wanted.map(({ object }) => `${object}\n`).join('');
     const texts = (await this.git.output(['cat-file', `--batch=${mark}`], undefined, input)).split(

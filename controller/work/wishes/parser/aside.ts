@@ -4,7 +4,10 @@ import { Worker } from 'node:worker_threads';
 import { KeyedQueue } from '../../../support/serial';
 import { locateWish, type LocatedWish } from './parse';
 
-/** At this length even a contrived text parses about as quickly as a thread starts. */
+/**
+ * A text up to this length is parsed on the main thread: even a contrived one takes about as
+ * long as starting a thread.
+ */
 const MAX_LENGTH_IN_PLACE = 32 * 1024;
 
 /** One thread at a time, since each can take hundreds of megabytes. */

@@ -28,7 +28,10 @@ const inlineParser = new MarkdownIt({ html: true });
 const blockParser = new MarkdownIt({ html: true }).disable(['inline', 'reference']);
 onlyCommentsAreHtml();
 
-/** Otherwise a `<details>` line would hide the labels and the fence right under it. */
+/**
+ * Makes the parser treat only comments as HTML blocks. Otherwise a `<details>` line would hide the
+ * labels and fence under it.
+ */
 function onlyCommentsAreHtml(): void {
   const { ruler } = new MarkdownIt().block;
   ruler.enableOnly('html_block');
@@ -61,7 +64,8 @@ export function readDocument(markdown: string): Document {
     const addProse = (prose: string): void => {
       prose.split('\n').forEach((raw, offset) => {
         const isWrapped = offset > 0;
-        // CommonMark counts an unindented line right under a list item to that item. People don't.
+        // CommonMark counts an unindented line right under a list item as part of the item,
+        // but writers don't mean that.
         const depth = isWrapped && /^[^\s>]/.test(lines[line + offset - 1] ?? '') ? 0 : listDepth;
         blocks.push({ kind: 'text', line: line + offset, raw: raw.trim(), listDepth: depth, isWrapped });
       });
@@ -86,8 +90,8 @@ export function readDocument(markdown: string): Document {
 }
 
 /**
- * Unindented code would end a fence in a list early, and the fence's own end would then open one that
- * swallows what follows. Such lines are moved under their fence.
+ * Indents the unindented code lines of a fence in a list. Markdown would otherwise end the fence early, and
+ * take its closing line for the start of a new one.
  */
 function withFencesIndented(text: string): string {
   const lines = text.split('\n');
@@ -98,7 +102,7 @@ function withFencesIndented(text: string): string {
     if (!open) open = { at, indent, fence };
     else if (fence.startsWith(open.fence) && info?.trim() === '') {
       const code = indent === open.indent ? lines.slice(open.at + 1, at) : [];
-      // With a heading in between, the fence really lacks its end.
+      // A heading in between means that the first fence was never closed, so leave the lines alone.
       if (!code.some((inner) => /^#{2,6} /.test(inner))) {
         for (const [offset, inner] of code.entries()) {
           if (!inner.startsWith(indent)) lines[open.at + 1 + offset] = indent + inner;
@@ -110,7 +114,7 @@ function withFencesIndented(text: string): string {
   return lines.join('\n');
 }
 
-/** To CommonMark, `---` right under a line makes it a heading. People mean a rule, unless it reads like a title. */
+/** CommonMark makes a line above `---` a heading. Here the `---` is a rule, unless the line reads like a title. */
 function isRuleUnderProse({ markup }: Token, text: string): boolean {
   return (
     markup === '-' &&

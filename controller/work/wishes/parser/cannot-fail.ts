@@ -16,7 +16,7 @@ export function whyCannotFail({ command, background }: Statement, isLast: boolea
       : undefined;
   }
   const tried = parts.slice(0, or + 1);
-  // Before the last line, `cmd || true` is a step that may fail.
+  // Before the last line, `cmd || true` is an optional step and not a mistake.
   const isVerdict = isLast || (tried.length > 1 && tried.slice(-1).every(alwaysPasses));
   const cleansUp = tried.flatMap(commandsOf).every((one) => CLEANS_UP.test(callOf(one).words.join(' ')));
   const isGuard = jumpOf(tried.at(-1)) === 'fails';
@@ -30,7 +30,7 @@ function alwaysPasses(node: SyntaxNode): boolean {
   return calls.length > 0 && calls.every((call) => /^(true|:|echo|printf|exit 0)( |$)/.test(call));
 }
 
-/** As in `npm test | grep -E "passing|failing"`. */
+/** Whether a pipeline's search matches both success and failure, as in `npm test | grep -E "passing|failing"`. */
 function matchesEitherWay(node: SyntaxNode): boolean {
   if (node.type !== 'Pipeline' || node.commands.length < 2) return false;
   if (node.prefixes.some(({ type }) => type === 'Negation')) return false;

@@ -23,22 +23,22 @@ const UNQUOTED = new RegExp(
 );
 const MAX_LENGTH = 400;
 
-/** Told by its program or its options, as against a name, a value or a message. */
+/** Whether the code is a command, judging by its program or options, rather than a name, a value or a message. */
 export function isCommand(code: string): boolean {
   return COMMAND.test(firstLineOf(code));
 }
 
-/** `genie doctor` may be a command of a program that genie does not know. `Saved now` is not. */
+/** Looser than `isCommand`: it accepts an unknown program, as in `genie doctor`, but not prose such as `Saved now`. */
 export function mayBeCommand(code: string): boolean {
   return isCommand(code) || /^[a-z][\w./-]* +[^\s=:{(]/.test(code.slice(0, MAX_LENGTH));
 }
 
-/** A file, a route or a call. */
+/** Whether the code names a file, a route or a function call. */
 export function isName(code: string): boolean {
   return !isCommand(code) && /^\S*(?:\.\w+(?::\S+)?|\/|\(\))$|^[A-Z]+ \//.test(code.slice(0, MAX_LENGTH));
 }
 
-/** It runs tests, a linter, a compiler or the like, and so reads as a check wherever it stands. */
+/** Whether the code runs tests, a linter, a compiler or the like, and so reads as a check wherever it stands. */
 export function isCheck(code: string): boolean {
   return (
     !code.startsWith('#!') &&
@@ -54,12 +54,12 @@ export function isCheck(code: string): boolean {
   );
 }
 
-/** It installs, commits or writes something: a step of the work. */
+/** Whether the code installs, commits or writes something, which makes it a step of the work and not a check. */
 export function setsUp(code: string): boolean {
   return stepsOf(code).some((step) => SETS_UP.test(step.slice(0, MAX_LENGTH)));
 }
 
-/** It starts a server or a watcher, and so would never end. */
+/** Whether the code starts a server or a watcher, and so would never end. */
 export function serves(code: string): boolean {
   return stepsOf(code).some((step) => SERVES.test(step.slice(0, MAX_LENGTH)));
 }

@@ -30,7 +30,7 @@ interface Written {
 interface Sources {
   document: Document;
   groups: GroupSection[];
-  /** Every numbered heading, whether it is a group, stands in one or holds some. */
+  /** Every numbered heading, whether it is a group, is inside one or contains some. */
   steps: Step[];
   /** The blocks outside the groups. */
   outside: Block[];
@@ -88,7 +88,7 @@ export class Dependencies {
     for (const dependency of dependencies) this.graph.get(id)?.add(dependency);
   }
 
-  /** False where it names nothing but things outside the wish. */
+  /** Adds the dependencies that one list names. False if it is empty, or names only things outside the wish. */
   private read(group: string, { line, raw }: Written): boolean {
     const source = this.sources.document.lines[line - 1] ?? '';
     const column = Math.max(0, source.replaceAll('\u00a0', ' ').lastIndexOf(raw));
@@ -125,7 +125,7 @@ export class Dependencies {
         this.afterAll.set(list.group, reference);
         return [];
       case 'outside': {
-        // "the types from Group 1"
+        // Free text may still name a group, as in "the types from Group 1".
         const named = /\bwish\b/i.test(reference.text)
           ? []
           : this.numbered.groupsIn(namesIn(reference.text), list.group);
@@ -146,7 +146,7 @@ export class Dependencies {
     return groups.filter((id) => id !== list.group);
   }
 
-  /** A Blocks label, and sentences such as "This depends on Group 1." */
+  /** Reads the dependencies in a group's Blocks label, and in sentences such as "This depends on Group 1." */
   private readProse(group: GroupSection): void {
     for (const { block, value } of fieldsNamed(group.fields, 'blocks')) {
       if (/\bwish\b/i.test(value) || !/^\W*(?:g|\d|phase|task|step)/i.test(value)) continue;
@@ -163,7 +163,7 @@ export class Dependencies {
     }
   }
 
-  /** "Group 3 depends on Group 2", outside the groups. */
+  /** Reads sentences such as "Group 3 depends on Group 2" outside the groups. */
   private readProseOutside(): void {
     for (const block of this.sources.outside) {
       const [, subject, need] = (block.kind === 'text' && STATED_NEED.exec(plain(block.raw))) || [];
@@ -179,7 +179,10 @@ export class Dependencies {
     for (const remark of remarks.flatMap(readRemarks)) this.remarks.get(group)?.push({ ...remark, line });
   }
 
-  /** A remark gives way to the lists: it never makes a cycle. */
+  /**
+   * Adds the dependencies that remarks state, but only between groups that have no order yet,
+   * so that no cycle results.
+   */
   private followRemarks(): void {
     for (const [group, remarks] of this.remarks) {
       for (const sense of ['waits', 'blocks']) {
@@ -195,13 +198,13 @@ export class Dependencies {
     }
   }
 
-  /** Tells the groups that come neither before this one nor after it. */
+  /** A test for whether another group comes neither before this one nor after it. */
   private unorderedWith(id: string): (other: string) => boolean {
     const [before, after] = [reachedFrom(this.graph, [id]), waitingFor(this.graph, id)];
     return (other) => other !== id && !before.has(other) && !after.has(other);
   }
 
-  /** Each step waits for those above it, but for the ones that the plan lets it run beside. */
+  /** Makes each step wait for those above it, except those that the plan lets it run in parallel with. */
   private orderInSequence(open: Map<string, GroupSection>): void {
     const { document, groups, outside, ids } = this.sources;
     const isParallel = parallelsOf(document, groups, outside, (sentence) =>
@@ -220,7 +223,10 @@ export class Dependencies {
     }
   }
 
-  /** Words that are no id may still name a group by its title; else they are another wish, or an event. */
+  /**
+   * Finds the group that the words name by its title. If there is none, it warns that they name
+   * something outside the wish.
+   */
   private byTitle(text: string, { group, line }: DependencyList): string[] {
     const { report } = this.sources;
     const words = wordsOf(text);
@@ -290,7 +296,7 @@ export class Dependencies {
     }
   }
 
-  /** "All" cannot mean the groups that come after this one: those that wait for it, or for a later "all". */
+  /** Makes a group that depends on "all" wait for every other, except those that wait for it or for a later "all". */
   private waitForAll(id: string, except: string[]): void {
     this.afterAll.delete(id);
     const later = [id, ...this.afterAll.keys()];
@@ -304,7 +310,7 @@ export class Dependencies {
     );
   }
 
-  /** Where the wish says in passing, or in a table, that a group needs one that it does not wait for. */
+  /** Reports where a remark or a table suggests that a group needs another that it does not wait for. */
   private reportDoubts(): void {
     const { ids, strategy, report } = this.sources;
     const omit = (group: string, line: number, quote: string, message: string): void => {

@@ -19,19 +19,19 @@ export function notMarkdown(format: string): string {
   return `This is ${format}, not Markdown. Write the plan as Markdown, with a heading such as "### Group 1: <title>" for each piece of work; 'genie wish new <slug>' writes an outline.`;
 }
 
-/** The other format that a file's name gives away. */
+/** The format that a file's extension shows, if that is a known format other than Markdown. */
 export function formatOfName(file: string): string | undefined {
   return EXTENSIONS.exec(file)?.[1]?.toUpperCase();
 }
 
-/** The other format that a text is in. Markdown would take any of them as one paragraph. */
+/** The format of a text that is not Markdown, which the parser would otherwise read as one paragraph. */
 export function formatOfText(text: string): string | undefined {
   const sample = text.trimStart().slice(0, SAMPLE_LENGTH).replace(/\r\n?/g, '\n');
   const signed = SIGNATURES.find(([, signature]) => signature.test(sample))?.[0];
   return signed ?? (!/^(?:#{2,6} |```)/m.test(text) && isYaml(sample) ? 'YAML' : undefined);
 }
 
-/** "Goal: x" above a list is YAML too, so only keys in lower case count, and only with something nested. */
+/** Markdown like "Goal: x" above a list is valid YAML too, so this demands a lower-case first key and some nesting. */
 function isYaml(sample: string): boolean {
   const whole = sample.length < SAMPLE_LENGTH ? sample : sample.slice(0, sample.lastIndexOf('\n'));
   if (!/^(?:(?:#.*|---)?\n)*(?:- )?[a-z_][\w-]*:\s/.test(whole)) return false;

@@ -25,7 +25,10 @@ export function waitingFor(graph: Graph, id: string): Set<string> {
   return waiting;
 }
 
-/** A shortest cycle through each group that is on one, but on none found before it. It starts with that group. */
+/**
+ * A shortest cycle through each group that is on one, starting with that group. Groups on a cycle
+ * already found are skipped.
+ */
 export function cyclesOf(graph: Graph): string[][] {
   const cycles: string[][] = [];
   const seen = new Set<string>();

@@ -6,7 +6,7 @@ export interface Heading {
   word: string;
   id: string;
   title: string;
-  /** `Group 1:`, as against `Group 1 execution review` or `Group chat:`. */
+  /** True for an unmistakable heading like `Group 1:`; false for `Group 1 execution review` or `Group chat:`. */
   isClear: boolean;
 }
 

@@ -34,7 +34,7 @@ export class GroupIds {
     for (const id of all) this.byKey.set(keyOf(id), [id]);
   }
 
-  /** That group; for `4` in a wish that has only `4a` and `4b`, both. */
+  /** The group with this id. For `4` in a wish that has only `4a` and `4b`, both of those. */
   find(written: string): string[] {
     return this.byKey.get(keyOf(written)) ?? [];
   }

@@ -11,12 +11,16 @@ import {
 } from './commands';
 
 /**
- * How much a place says about the code in it. Under "Validation" (`labelled`), code is a check. Under a label such as
- * "Tests" (`likely`), commands are. `elsewhere`, only a test run or the like is, when the words around it say so.
+ * How likely code is to be a check, given where it stands. Under "Validation" (`labelled`), any code is.
+ * Under a label such as "Tests" (`likely`), commands are. `elsewhere`, only a test run or the like is, if
+ * the words around it say so.
  */
 export type Standing = 'labelled' | 'likely' | 'elsewhere';
 
-/** `run`, or `run-with-prose` where more is asked of it than to pass; the others say why it is not run. */
+/**
+ * What happens to a piece of code. `run-with-prose` is run, but its line asks for more than a pass. Besides
+ * that and `run`, each value is a reason not to run it.
+ */
 export type Fate =
   | 'run'
   | 'run-with-prose'

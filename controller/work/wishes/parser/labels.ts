@@ -5,7 +5,7 @@ const NAMES = {
   blocks: /^(?:blocks|unblocks)$/,
   validation:
     /^(?:(?:(?:manual|automated|final|overall|full|global|end-to-end) )?(?:validations?|validate|verifications?|verify)(?: (?:commands?|scripts?|steps?|gates?|plan|checklist|checks))?|how to (?:test|verify|validate|check)(?: it| this)?|(?:test|check) commands?)$/,
-  /** It may hold checks, or describe the tests to write. */
+  /** A label such as "Tests", which may hold checks or describe the tests to write. */
   tests:
     /^(?:(?:(?:manual|automated|final|independent|unit|integration|e2e|smoke|quality|acceptance|run(?: the)?|to) )?(?:tests?|testing|checks?)(?: (?:plan|steps?|strategy|it))?|(?:quality )?gates?|checkpoint|proof|done when|verified by|(?:test(?:s|ing)?|validation|verification) (?:and|&|\/) (?:test(?:s|ing)?|validation|verification))$/,
   role: /^(?:agent|role)$/,
@@ -34,11 +34,11 @@ const MARKED = new RegExp(
 );
 const BARE = new RegExp(String.raw`^(\*{0,3}|\x60)${NAME} ?(?:[:：]|$)`, 'u');
 const DECORATION = /^(?:\p{Extended_Pictographic}\uFE0F? ?|\d{1,2}(?:\.\d{1,2})*\.? )+/u;
-/** These words are about order only where a group follows. */
+/** These labels state a dependency only when a group follows them. */
 const NEEDS = /^(?:requires|needs|prerequisites?|(?:runs? |starts? )?after|waits? (?:for|on))$/;
 const STARTS_WITH_GROUP = /^\W*(?:(?:task )?(?:group|phase|task|step)s? \w{1,4}\b|g\d)/i;
 
-/** What a label or a heading with these words holds. */
+/** The kind of label that these words are, or null if genie does not know it. */
 export function nameOf(words: string): LabelName | null {
   const word = words
     .replace(/ ?\(.*|:.*/, '')
@@ -47,7 +47,7 @@ export function nameOf(words: string): LabelName | null {
   return (Object.keys(NAMES) as LabelName[]).find((key) => NAMES[key].test(word)) ?? null;
 }
 
-/** `Expected: PASS`, `Output:`: it is about the command before it. */
+/** Whether the line is a label like `Expected: PASS` or `Output:`, which describes the command before it. */
 export function isOutputLabel(raw: string): boolean {
   return /^[*_]*(?:expect(?:ed|s)?|(?:sample |example )?output|examples?|result)(?: [\w ]{1,20})?(?: \([^)]*\))?[*_]*(?::|$)/i.test(
     raw.slice(0, 80),
@@ -79,7 +79,10 @@ export function labelOf(block: Block): Label | undefined {
   return { name, block, value: marked || mark === '' ? value : value.replace(mark, ' ').trim() };
 }
 
-/** `| Depends on | Group 1 |` is a label, and so is a line that stands right under a table. */
+/**
+ * Rewrites a table row like `| Depends on | Group 1 |` as a label's line. A row with one
+ * filled cell gives that cell.
+ */
 function rowAsLine([first = '', ...rest]: string[]): string {
   if (rest.every((cell) => cell === '')) return first;
   return rest.length === 1 ? `${first.replace(/:(?=\W*$)/, '')}: ${rest.join('')}` : '';
@@ -120,7 +123,7 @@ export function holdsChecks(name: LabelName | null | undefined): boolean {
   return name === 'validation' || name === 'tests';
 }
 
-/** The fields of that name. One that stands in a list gives way to one that doesn't. */
+/** The fields of that name. Those inside a list count only if there is none outside. */
 export function fieldsNamed(fields: Field[], name: LabelName): Field[] {
   const named = fields.filter((field) => field.name === name);
   const outer = named.filter(({ block }) => listDepthOf(block) === 0);
@@ -140,7 +143,10 @@ export function splitAtLabels(block: Block): Block[] {
   return parts.length === 1 ? [block] : parts.map((raw) => ({ ...block, raw }));
 }
 
-/** "- Verify: it starts" in a list of deliverables is one of them, not a label of the group. */
+/**
+ * Whether a label belongs to the open field instead of starting one, like "- Verify: it starts"
+ * in a list of deliverables.
+ */
 function isPartOf(open: Field | undefined, { name, block }: Label): boolean {
   if (!open) return false;
   if (holdsChecks(open.name) && (name === null || name === 'tests')) {

@@ -3,7 +3,10 @@ import { keyOf, type GroupIds } from './ids';
 import type { Named } from './remarks';
 import type { Step } from './steps';
 
-/** Finds the groups that a name such as `Phase 2` stands for: those that are, hold or stand under that heading. */
+/**
+ * Finds the groups that a name such as `Phase 2` stands for: those that are that heading,
+ * contain it or are under it.
+ */
 export class NumberedGroups {
   private readonly byName = new Map<string, GroupSection[][]>();
 
@@ -20,7 +23,7 @@ export class NumberedGroups {
     }
   }
 
-  /** A number that is used twice means the nearest above the group that names it. */
+  /** The groups that the names stand for. A number that is used twice means the nearest one above `asker`. */
   groupsIn(names: Named[], asker?: string): string[] {
     const start = this.groups.find(({ id }) => id === asker)?.start ?? 0;
     const found = names.flatMap(({ word, from, to }) => {

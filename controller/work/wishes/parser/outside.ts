@@ -18,14 +18,14 @@ import { bodyOf, topicOf, type Section } from './sections';
 import { sightingsIn, type Sighting } from './sightings';
 import { isAside } from './steps';
 
-/** What plans say around their work. */
+/** Matches the headings of a plan that give context rather than work. */
 const CONTEXT_TOPIC =
   /\b(?:summary|overview|scope|context|background|purpose|problem|motivation|goals?|objectives?|requirements|decisions?|design|architecture|approach|assumptions?|risks?|criteria|acceptance|definition of done|success|strategy|order|sequencing|dependenc\w+|prerequisites?|references?|resources|links|appendix|glossary|questions?|considerations|constraints|conventions|guidelines|rules|principles|files|structure|format|legend|examples?|roll ?back|rollout|timeline|estimates?|checklist|checkpoint|gates?|metrics|handoff|wave)\b/i;
 const WORK_TOPIC =
   /^(?:(?:add|remove|delete|drop|update|upgrade|migrate|implement|create|write|fix|refactor|rename|move|replace|wire|extract|convert|document|backfill|clean up|set up) \S|wrap[- ]up|(?:finally|also|then|lastly|afterwards|bonus)\b|(?:(?:final|remaining|additional|other|extra|more|last) )?(?:clean-?up|polish|docs|documentation|tasks?|to-?dos?|work|changes|steps?)(?::|$)|groups \w+ ?(?:and|[,&+–-]))/i;
 const OPEN_BOX = /^\[ \] /;
 
-/** The blocks that no group holds, and that are not about the past or the future. */
+/** The blocks outside the groups, except those in notes or in work that is put off. */
 export function blocksOutside(document: Document, sections: Section[], groups: Section[]): Block[][] {
   const opening = document.blocks.slice(0, sections[0]?.start);
   const own = sections.flatMap((section, at) => {
@@ -34,7 +34,7 @@ export function blocksOutside(document: Document, sections: Section[], groups: S
     if (isNote || groups.some(({ start, end }) => start <= section.start && section.start < end)) return [];
     return [{ section, blocks: document.blocks.slice(section.start, sections[at + 1]?.start) }];
   });
-  // A validation goes on through its subheadings.
+  // A section about checks includes its subsections, so their blocks join its run.
   const runs = [opening];
   let checking: Section | undefined;
   for (const { section, blocks } of own) {
@@ -140,7 +140,7 @@ function looksLikeWork(document: Document, section: Section, groups: GroupSectio
     if (isTwin) return false;
     if (word === 'group') return isSibling || /\d/.test(id);
     if (isSibling || groups.some((group) => group.word === word)) return true;
-    // Under a strategy, a phase only lists groups.
+    // A numbered phase under a heading such as "Strategy" only lists groups, and is not work itself.
     return !isAside(section) && !around.some((outer) => CONTEXT_TOPIC.test(outer));
   }
 

@@ -18,7 +18,7 @@ export type Reference =
 
 export interface Value {
   references: Reference[];
-  /** What it says besides: in parentheses, after the list, or around an id. */
+  /** The rest of the text: what is in parentheses, after the list, or around an id. */
   remarks: string[];
 }
 
@@ -124,7 +124,7 @@ function readItem(value: Value, item: string, offset: number, ids: GroupIds): vo
     references.push({ kind: 'outside', text: item.trim() });
 }
 
-/** `Phase 1`, and the `2` of `Phases 1 and 2`. */
+/** Reads an item like `Phase 1`, or the `2` of `Phases 1 and 2`. False if the item names no step. */
 function readSteps({ references, remarks }: Value, item: string, offset: number): boolean {
   const match = STEPS.exec(item);
   const last = references.at(-1);

@@ -10,7 +10,7 @@ export interface Named {
   to?: string;
 }
 
-/** What a remark says of the groups that it names: to wait for them, that they wait, or nothing clear. */
+/** A remark about other groups: this group `waits` for them, `blocks` them, or the sense is `unclear`. */
 export interface Remark {
   names: Named[];
   sense: 'waits' | 'blocks' | 'unclear';
@@ -21,7 +21,7 @@ const WORD = String.raw`(?:(?:task )?group|${STEP_WORD})`;
 const RANGE = String.raw`(${ID})(?: ?(?:[-–]|to|through) ?(${ID}))?\b`;
 const MORE = String.raw`(?:(?:,? and |,? or |, ?| ?[&+/] ?)(?:\d[\w.]*\b|[A-Z]\b)(?: ?[-–] ?\d+)?)*`;
 const NAMES = new RegExp(String.raw`\b(?:(${WORD})s?[ -]|(?=g\d))(${RANGE}${MORE})`, 'gi');
-/** `(and 2, for its types)`, but not `(and 2 approvals)`. */
+/** Matches before a bare number that means a group, as in `(and 2, for its types)` but not `(and 2 approvals)`. */
 const BARE_NUMBER =
   /((?:^\W*(?:and|plus|[+&])|\b(?:also|needs|requires|after)) )(?=\d+[a-z]?(?:[,)]|$| (?:for|too|and|is)\b))/gi;
 const WAITS =

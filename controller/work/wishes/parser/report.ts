@@ -25,7 +25,7 @@ const FATES: Record<Omitted['kind'], string> = {
 };
 const FOLDERS = /(?<![\w.:/*)}-])~?(?:\/[^\s/"'`]+)+(?=\/)/g;
 
-/** Collects what is wrong with a wish: each problem once, and of each kind as many as it may have groups. */
+/** Collects what is wrong with a wish. It keeps each problem once, and at most `MAX_WISH_GROUPS` of each kind. */
 export class Report {
   private readonly kinds = new Map<string, Map<string, Finding>>();
 

@@ -109,7 +109,7 @@ function folderOf({ name, args, pos, end }: Command, script: string): string | u
   return at < 0 ? undefined : split[at + 1];
 }
 
-/** Offsets come in rising order, so each search goes on from the last. */
+/** Maps an offset in the script to its line. Offsets mostly rise, so each search continues from the last. */
 function lineFinder(script: string, firstLine: number): (offset: number) => number {
   let [reached, line] = [0, firstLine];
   return (offset) => {

@@ -12,7 +12,7 @@ export interface Section {
   parent: Section | undefined;
 }
 
-/** Below every real heading. */
+/** The level of a bold line that acts as a heading, which is below every real heading. */
 export const BOLD_LINE_LEVEL = 7;
 const BOLD_TITLE = /^\*\*(?:(?:task )?group |g\d|wave )[^*]+\*\*:?$/i;
 

@@ -22,7 +22,7 @@ export interface Sighting extends Reading {
 interface Part {
   block: Block;
   place: Standing;
-  /** It stands under some other label right after a validation, which may be one of that validation's parts. */
+  /** The block is under another label right after a validation, and so may still be part of that validation. */
   isNear: boolean;
   /** It stands under a label such as "Acceptance criteria". */
   isCriterion?: boolean;
@@ -61,7 +61,7 @@ export function sightingsIn(blocks: Block[]): Sighting[] {
     isPastCheck ||= part.place === 'labelled' && readings.some(({ fate }) => fate === 'run');
     return readings.flatMap(({ code, fate }): Sighting[] => {
       const isContrary = fate.startsWith('run') && mustFail(code, expectation ?? '');
-      // A step that watches a new test fail is part of the work.
+      // Running a new test to see it fail is a step of the work, not a check.
       if (isContrary && part.place === 'elsewhere' && /\bfail/i.test(expectation ?? '')) return [];
       return [{ line, code, block, place: part.place, fate: isContrary ? 'must-fail' : fate }];
     });
@@ -88,7 +88,7 @@ function partsOf(blocks: Block[]): Part[] {
     const listDepth = listDepthOf(block);
     const own: Block = { kind: 'text', line: block.line, raw: value, listDepth, isWrapped: false };
     placed.set(block, { block: own, place, isNear: false });
-    // The next item of the label's own list is about something else.
+    // If the label is a list item, its body ends at the next item of that list.
     const end = body.findIndex(
       (next) =>
         listDepth > 0 &&
@@ -109,7 +109,7 @@ function partsOf(blocks: Block[]): Part[] {
   );
 }
 
-/** Joins the lines of each paragraph, but for those that start with a command or a label of their own. */
+/** Joins the wrapped lines of each paragraph, except those that start with a command or a label of their own. */
 function unwrapped(parts: Part[]): Part[] {
   const joined: Part[] = [];
   let lastLine = '';
@@ -177,7 +177,7 @@ function fateOfCode(
   const isShell = isMarked || (language === '' && isCommand(code));
   if (place === 'labelled') {
     if (isShell) return 'run';
-    // An unmarked block is the script, unless it may as well be the output of one.
+    // A block without a language is run, unless it follows a check and so may be that check's output.
     if (language === '') return !isPastCheck ? 'run' : mayBeCommand(code) ? 'not-shell' : 'no-command';
     return DATA_LANGUAGES.test(language) && !isCommand(code) ? undefined : 'not-shell';
   }

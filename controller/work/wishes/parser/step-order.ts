@@ -30,7 +30,7 @@ export function parallelsOf(
   const peersIn = (sentence: string): string[] =>
     named(sentence.replace(/^(?:after|once)\b[^,]*,/i, '').replace(CONDITION, ''));
   for (const sentence of sentencesOf(outside)) {
-    // Where the groups are phases, "the tasks are independent" is about something smaller.
+    // If the groups are phases, "the tasks are independent" is about tasks within a phase, and does not count.
     const isAboutAll = ALL.test(sentence) && sentence.toLowerCase().includes(`${steps[0]?.word ?? ''}s`);
     sets.push(
       new Set(isAboutAll && !CONDITION.test(sentence) ? steps.map(({ id }) => id) : peersIn(sentence)),

@@ -20,7 +20,10 @@ export function stepsAmong(sections: Section[]): Step[] {
   });
 }
 
-/** Whether the sections around it say that it is not to be done now. */
+/**
+ * Whether the section is under a heading, such as notes, examples or later work, whose
+ * steps are not work to do now.
+ */
 export function isAside(section: Section): boolean {
   return topicsAround(section).some(
     (topic) =>
@@ -43,7 +46,7 @@ export function stepsAsGroups(sections: Section[]): Step[] {
   }
 }
 
-/** An overview has the same headings as the details, and `Phase 1 notes` only talks about a step. */
+/** Drops the steps that only repeat another: those in an overview, and notes such as `Phase 1 notes`. */
 function withoutRepeats(steps: Step[]): Step[] {
   const keyOfStep = ({ word, id }: Step): string => `${word} ${keyOf(id)}`;
   const clear = new Set(steps.filter(({ isClear }) => isClear).map(keyOfStep));
@@ -56,7 +59,7 @@ function withoutRepeats(steps: Step[]): Step[] {
   });
 }
 
-/** Where the numbers start anew, as under "Backend" and "Frontend", the steps are counted through. */
+/** Renumbers all the steps from 1 if their numbers repeat, as under "Backend" and "Frontend". */
 function withOwnIds(steps: Step[]): Step[] {
   if (new Set(steps.map(({ id }) => keyOf(id))).size === steps.length) return steps;
   return steps.map((step, at) => ({ ...step, id: String(at + 1) }));

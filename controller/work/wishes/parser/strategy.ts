@@ -82,7 +82,7 @@ export function readStrategy(
   return strategy;
 }
 
-/** Groups that stand under phases take them as their waves. */
+/** The wave of a group that is under a numbered phase, which is that phase. */
 function phaseAround(group: GroupSection): Omit<Wave, 'groups'> | undefined {
   const { parent, word } = group;
   const phase = parent && word === 'group' ? stepHeadingOf(topicOf(parent)) : undefined;
@@ -98,7 +98,7 @@ function isStrategy(section: Section): boolean {
 
 type WaveStart = Omit<Wave, 'groups'> & { list: string };
 
-/** `Wave 2 (after Wave 1): Groups 3 and 4` */
+/** Reads the start of a wave, such as `Wave 2 (after Wave 1): Groups 3 and 4`. */
 function waveOf(text: string, line: number): WaveStart | undefined {
   const [, id, rest = ''] = WAVE.exec(text) ?? [];
   if (id === undefined) return undefined;

@@ -5,7 +5,10 @@ import type { Report } from './report';
 const GROUP_HEADING = /^\s*#{1,6}\s*\W*(?:(?:execution |task )?group \w{1,4}|g\d+)\b/i;
 const STEP_HEADING = new RegExp(String.raw`^#{2,6} \W*${STEP_WORD} \d`, 'i');
 
-/** Finds what its writer meant as structure, but Markdown or genie's labels make something else of. */
+/**
+ * Reports structure that the writer meant but Markdown hides, such as a group inside an
+ * unclosed comment or code block.
+ */
 export function checkUnread(document: Document, report: Report): void {
   for (const line of document.openComments) {
     report.error(
@@ -30,7 +33,7 @@ function checkCode({ line, code, fence, isClosed }: BlockOf<'code'>, report: Rep
     if (hidden >= 0) omitHeading(line + hidden, lines[hidden] ?? '', report);
     return;
   }
-  // A fence that lacks its end is closed by the end of the next one, and holds that one's start.
+  // An unclosed fence runs to the end of the next code block, and so contains that block's opening line.
   const holdsStart = lines.some((text) => text.startsWith(fence) && /^[`~]+\w/.test(text));
 
   if (hidden >= 0 && (!isClosed || holdsStart)) {

@@ -35,7 +35,7 @@ export function isRun({ fate }: Sighting): boolean {
   return fate === 'run' || fate === 'run-with-prose';
 }
 
-/** Tells whether these checks already run a command that is mentioned, give or take its folder and its runner. */
+/** A test for whether these checks already run a command, ignoring a runner such as `npx`. */
 function coverageOf(checks: string[]): (code: string) => boolean {
   const bare = (step: string): string => step.replace(RUNNER, '');
   const steps = new Set(checks.flatMap(stepsOf).map(bare));
@@ -57,7 +57,7 @@ function coverageOf(checks: string[]): (code: string) => boolean {
       .every((step) => steps.has(step) || isAmongFiles(step));
 }
 
-/** A check that is only mentioned may need the folder of the others, or a runner that puts its tool on the path. */
+/** Marks a check outside a validation as not run if it may need the others' `cd`, or a runner such as `npx`. */
 function withDoubts(sightings: Sighting[]): Sighting[] {
   const isMoved = sightings.some(
     (each) => isRun(each) && each.place !== 'elsewhere' && /^cd /.test(each.code),
@@ -97,7 +97,7 @@ export function readChecks({ id, line, blocks, inherited }: Owner, report: Repor
   const hasStated = sightings.some(isStated);
   for (const sighting of sightings) {
     if (isRun(sighting) || isCovered(sighting.code)) continue;
-    // Beside a validation, what a criterion says of a command is for the reviewer.
+    // If the group has a validation, a command that a criterion only describes is left to the reviewer.
     if (sighting.fate === 'described' && hasStated) continue;
     const remedy = REMEDIES[sighting.fate];
     if (remedy !== undefined) omitCheck(sighting, id, remedy, report);

@@ -8,7 +8,10 @@ const STATUS = /^\P{L}*status ?(?:[:：]|\|)/iu;
 const TICK = String.raw`[✅✔✓☑]\uFE0F?|\[[ xX]\]`;
 const DONE = '(?:done|completed?|finished|merged)';
 const MARK = String.raw`\*{0,2}(?:(?:${TICK})(?: ?${DONE}\b(?=\W*$))?|[([]${DONE}[)\]])\*{0,2}`;
-/** In the middle of a sentence, a mark may be what the work is about. */
+/**
+ * Progress marks count only at a line's start or end. In mid-sentence, a mark may be part
+ * of the work's description.
+ */
 const LEADING_MARK = new RegExp(
   String.raw`^([\s>*+-]{0,20}(?:\d+\. )?|#{1,6} (?:[^:]{1,40}: )?)(?:${MARK} ){1,3}`,
   'iu',
@@ -33,7 +36,7 @@ export function workIn(groupText: string): string {
     checkLines.has(block.line + (block.kind === 'code' && block.fence ? 1 : 0));
   const aside = new Set<Block>([
     ...fieldsNamed(fields, 'validation').flatMap((field) => blocksOf(field, holdsCheck)),
-    // "Tests" may also list the tests to write.
+    // Under "Tests", only the checks are set aside, because it may also list tests to write, which are work.
     ...fieldsNamed(fields, 'tests').flatMap(({ block, value, body }) =>
       [block, ...body].filter((each) => holdsCheck(each) || (each === block && value === '')),
     ),
@@ -41,7 +44,7 @@ export function workIn(groupText: string): string {
     ...fieldsNamed(fields, 'role').map(({ block }) => block),
   ]);
   const work = body.filter((block) => !aside.has(block) && !STATUS.test(plain(textOf(block))));
-  // Agents read comments too.
+  // HTML comments count as part of the work, because agents read them too.
   const comments = groupText
     .split('<!--')
     .slice(1)
@@ -63,7 +66,7 @@ function titleOf(heading: Block): string {
   return (groupHeadingOf(topic) ?? stepHeadingOf(topic))?.title ?? textOf(heading);
 }
 
-/** A paragraph of plain prose after a field's value may well be more work, so the field ends there. */
+/** The blocks of a field, up to the first plain prose after its value, since that may describe more work. */
 function blocksOf({ name, block, value, body }: Field, holdsCheck: (block: Block) => boolean): Block[] {
   const end = body.findIndex((next, at) => {
     if (next.kind !== 'text') return name !== 'validation';

@@ -91,7 +91,7 @@ export async function post(
       to,
       body: providers[to.provider].spellVerbs(notice.body),
     });
-    // If it can't be resumed, the run hears of that as of any agent that is down.
+    // A failure to resume is ignored here: the engine notices any agent that is down.
     if (task && to.status !== 'running')
       await registry.exclusive(to, () => lifecycle.resume(to)).catch(() => undefined);
   }

@@ -8,7 +8,7 @@ import type { Fact } from '../facts';
 import { suiteOf, suitesOf, unmeasured, type Task } from '../../../domain/run';
 import { CheckRunner } from './checkout';
 
-/** A check that lacks a dependency fails at once, so agents need not wait for a long one to end. */
+/** How long each check is tried. One that lacks a dependency fails at once, so a long one need not finish. */
 const PROBE_CHECK_MS = 10_000;
 const PROBE_MS = 30_000;
 
@@ -40,7 +40,7 @@ export async function measure(context: StepContext, task: Task): Promise<Fact[]>
   const { teams, current } = context;
   const [commit, suite] = [task.startCommit ?? '', suiteOf(task)];
   const checkout = await CheckRunner.open(context, await gitOf(teams, current.team), BASELINE, commit);
-  // At its low priority, a check that runs out of time may only have been slow.
+  // A time-out is not counted as a failure, because these checks run at low priority and may only have been slow.
   const results = resultsOf((await checkout.check(suite)).filter(({ hasTimedOut }) => !hasTimedOut));
   const twins = current.run.tasks.filter(
     ({ startCommit, isMeasured }) => startCommit === commit && !isMeasured,

@@ -14,7 +14,10 @@ const MAX_DIFF_LENGTH = 20_000;
 const MAX_FILES = 200;
 const PLAIN_DIFF = ['--literal-pathspecs', 'diff', '--no-color', '--no-ext-diff', '--no-textconv'];
 
-/** Tries the checks of every group, since one group can bend the test that another relies on. */
+/**
+ * Finds a change to the tests without which a check fails. It tries every group's checks, since one group
+ * can weaken another's test.
+ */
 export async function testChangeIn(
   { current: { run } }: StepContext,
   task: Task,
@@ -40,7 +43,7 @@ export async function testChangeIn(
       (command, index) => !passedThen.has(asked[index] ?? '') && !former.excused.includes(command),
     );
     if (failedThen.length === 0) continue;
-    // The check of a group that is still to come fails either way.
+    // Count only a check that passes with the changed tests. That of a group still to come fails either way.
     const passesNow = await passingOn(checkout, merged, suite);
     check = failedThen.find((command) => passesNow.has(command));
     if (check !== undefined) break;
@@ -53,7 +56,10 @@ export async function testChangeIn(
   return { files, check, from: before, diff: shown };
 }
 
-/** The team's branch with what came along from the base: its tests exist too, and its changes are not the agent's. */
+/**
+ * The commit to compare the work with: the team's branch plus what the agent pulled from the
+ * base, which is not its work.
+ */
 async function withoutTheWork({ checkout, tip, merged }: Candidate, pulled: string[]): Promise<string> {
   if (pulled.length === 0) return tip;
   const { git } = checkout;
@@ -90,7 +96,7 @@ export async function restoredIn(git: Git, run: Run, commit: string): Promise<Ta
   for (const task of run.tasks) {
     if (task.state !== 'merged' || !task.testChange) continue;
     const { from, files } = task.testChange;
-    // It may be on no branch, and git collects such a commit in time.
+    // The commit may have been on no branch, so git may have garbage-collected it.
     if ((await commitOf(git, from)) === null) continue;
     if ((await git.ask([...PLAIN_DIFF, '--quiet', from, commit, '--', ...files])) !== null)
       restored.push(task);

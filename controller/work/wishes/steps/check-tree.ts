@@ -9,13 +9,16 @@ import { ownGitFolderOf } from '../../../system/git/workspace';
 import { readJson, replaceFile } from '../../../support/files';
 
 /**
- * Keeps the checkout in which validations run as its set-up left it. What one run builds, ignored or not,
- * must not decide the next; what was copied in or installed must stay.
+ * Restores the checkout in which validations run to how its set-up left it. What one run builds, ignored or
+ * not, must not affect the next; what was copied in or installed must stay.
  */
 export class CheckTree {
   private constructor(
     private readonly git: Git,
-    /** A file, so that the leftovers of a killed controller's run go too. */
+    /**
+     * A file that lists the untracked paths before a run. It is on disk so that a killed controller's
+     * leftovers are removed too.
+     */
     private readonly record: string,
     /** A file that names the tree on which the set-up last ran. */
     private readonly builtFrom: string,
@@ -46,7 +49,10 @@ export class CheckTree {
     return this.git.run(['rev-parse', 'HEAD^{tree}']);
   }
 
-  /** Has the set-up brought up to date. It is told when what it built is from other code, on which a check could pass. */
+  /**
+   * Calls `refresh` to update the set-up. `isStale` says that its build output is from other code,
+   * which could make a check pass.
+   */
   async setUp(refresh: (isStale: boolean) => Promise<void>): Promise<void> {
     const id = await this.id();
     await refresh(readJson(this.builtFrom) !== id && (await hasBuildOutput(this.git)));

@@ -13,7 +13,7 @@ import type { Suite } from '../../../domain/run';
 import { validate, type Outcome } from '../validation';
 import { CheckTree } from './check-tree';
 
-/** The checks can't say anything until a person has mended the set-up. No agent is to blame. */
+/** A check can't run until a person fixes the set-up. No agent is to blame. */
 export class MissingDependency extends GenieError {
   constructor(message: string) {
     super('setup_failed', message);
@@ -70,7 +70,7 @@ export class CheckRunner {
     return outcomes;
   }
 
-  /** Throws `MissingDependency` if a check fails for want of one, also after another run of the set-up. */
+  /** Runs a suite. Throws `MissingDependency` if a check still lacks a dependency after the set-up has run again. */
   async attempt(
     suite: Suite,
     timeoutMs: number,
@@ -79,7 +79,7 @@ export class CheckRunner {
     const { worktrees, current } = this.context;
     await this.tree.setUp((force) => worktrees.refresh(current.team, this.worktree.label, { force }));
     const first = await this.run(suite, timeoutMs);
-    // A manifest can change without its lockfile.
+    // Force the set-up to run, because a manifest can change without its lockfile.
     if (await this.lackIn(first)) await worktrees.refresh(current.team, this.worktree.label, { force: true });
     else if (hasPassed(first) || !isRerunFree) return first;
     const second = await this.run(suite, timeoutMs);
@@ -110,7 +110,7 @@ export class CheckRunner {
     return settings.forWorkspace(current.team.workspace).settings.wishes.validationTimeout * 1000;
   }
 
-  /** The cause and the remedy, or null. */
+  /** If a check failed for a missing dependency, a message with the cause and the remedy. Otherwise null. */
   private async lackIn(outcomes: Outcome[]): Promise<string | null> {
     const { workspace } = this.context.current.team;
     const hasSetup = this.context.settings.forWorkspace(workspace).settings.teams.setup !== undefined;
@@ -136,7 +136,10 @@ export class CheckRunner {
   }
 }
 
-/** The user's own virtual environment would import the code of their checkout, and an inactive one is not found at all. */
+/**
+ * Activates the checkout's Python virtual environment. The user's own would import the code
+ * of their checkout instead.
+ */
 function withVenv(env: Environment, cwd: string): Environment {
   const venv = ['.venv', 'venv']
     .map((name) => path.join(cwd, name))

@@ -7,7 +7,7 @@ import { ownWorkIn } from '../../../system/git/setup-edits';
 import { currentRecord } from '../../../system/git/setup-output';
 import { pastHalfWritten } from './half-written';
 
-/** Returns the files that conflict, which are left as they are. */
+/** Merges `commit`, and returns the files that conflict. Those are left unresolved. */
 export async function mergeInto(git: Git, commit: string, options: string[] = []): Promise<string[]> {
   await unlockWorktree(git);
   try {
@@ -22,8 +22,8 @@ export async function mergeInto(git: Git, commit: string, options: string[] = []
 }
 
 /**
- * Stages the conflicts that git marked in the text: whether those are resolved shows by their markers.
- * A binary or a deleted file shows nothing, so it stays unmerged until its agent has staged it.
+ * Stages the conflicted text files, since their markers show whether they are resolved. A binary or deleted
+ * file has no markers, so it stays unmerged until its agent stages it.
  */
 export async function stageMarkedConflicts(git: Git): Promise<void> {
   await unlockWorktree(git);
@@ -33,7 +33,7 @@ export async function stageMarkedConflicts(git: Git): Promise<void> {
     .flatMap((entry) => /^(?:UU|AA) (.+)$/s.exec(entry)?.[1] ?? []);
   const marked = changedOnBothSides.filter((file) => isText(path.join(git.cwd, file)));
   if (marked.length === 0) return;
-  // What the set-up wrote into one of them stays out of the object store.
+  // Stage them without the set-up's edits, which must never reach the object store.
   const { contents } = await ownWorkIn(git, await currentRecord(git));
   await stageContents(git, new Map([...contents].filter(([file]) => marked.includes(file))));
   const plain = marked.filter((file) => !contents.has(file));

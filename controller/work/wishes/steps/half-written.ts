@@ -6,20 +6,23 @@ import { withSetupAside } from '../../../system/git/setup-aside';
 /** A full disk cuts a file off at the end of a block. */
 const BLOCK_BYTES = 512;
 
-/** The files for whose sake git refused a merge; none when it failed otherwise. */
+/** The files that git refused to overwrite in a merge. Empty for any other error. */
 export function filesInTheWay(error: unknown): string[] {
   if (!(error instanceof GitError) || !error.run.stderr.includes('would be overwritten')) return [];
   return [...error.run.stderr.matchAll(/^\t(.+)$/gm)].flatMap(([, file]) => file ?? []);
 }
 
-/** Runs a merge of `commit` past what is nobody's work: the set-up's edits, and the files of an earlier try. */
+/**
+ * Runs a merge of `commit`, clearing what blocks it but is nobody's work: the set-up's edits, and
+ * files of an interrupted try.
+ */
 export function pastHalfWritten<T>(git: Git, commit: string, merge: () => Promise<T>): Promise<T> {
   return withSetupAside(git, commit, () => pastEarlierTry(git, commit, merge));
 }
 
 /**
- * A merge that a crash or a full disk cut short leaves files that stand in the way of its next try.
- * Those go, which loses nothing: each is the start, or the whole, of what `commit` brings.
+ * A merge that a crash or a full disk cut short leaves files that block its next try. This deletes them and
+ * merges again. Nothing is lost, because each is all or the start of a file in `commit`.
  */
 async function pastEarlierTry<T>(git: Git, commit: string, merge: () => Promise<T>): Promise<T> {
   try {

@@ -16,10 +16,13 @@ import { earlierBases } from '../rewritten-base';
 import { nameOf, type Task } from '../../../domain/run';
 import { stageMarkedConflicts } from './conflicts';
 
-/** A folder of build output that nobody ignored can hold thousands. */
+/** Limits the files that are named, since a folder of build output that nobody ignored can hold thousands. */
 const MAX_NAMED_FILES = 200;
 
-/** Without a commit, the fact sends the work back. `pulled` are the commits of the base that came along with it. */
+/**
+ * If `commit` is null, `fact` sends the work back to its agent. `pulled` are the base's commits
+ * that the agent merged in.
+ */
 type Handover = { commit: null; fact: Fact } | { commit: string; pulled: string[]; fact: Fact };
 
 export function subjectOf(task: Task): string {
@@ -40,7 +43,7 @@ export async function commitWork(context: StepContext, task: Task, own: Git): Pr
   ]);
   const except = [tip, ...(task.commit === null ? [] : [task.commit])];
   const given = [...except, ...guard.given];
-  // What an agent pulls is not its work, also where the base has not published it or has dropped it since.
+  // Commits that the agent pulled are not its work, even if they are unpushed or have since been removed from the base.
   const others = [...given, ...bases, ...(localBase === null ? [] : [localBase])];
   const message = [subjectOf(task), task.summary].filter(Boolean).join('\n\n');
   try {
@@ -59,7 +62,7 @@ export async function commitWork(context: StepContext, task: Task, own: Git): Pr
       startsOf(own, head, others),
       changesNothing(own, tip, head),
     ]);
-    // What genie itself put into the worktree is taken out without a word.
+    // Files that genie itself put into the worktree are squashed out of the history without telling the agent.
     const leaks = inHistory.filter(({ file }) => file === null || !local.includes(file));
     if (leaks.length > 0 && !task.objections.includes('history'))
       return back({ ...about, type: 'tainted-history', output: describe(leaks) });
@@ -67,7 +70,7 @@ export async function commitWork(context: StepContext, task: Task, own: Git): Pr
     const commit = isTainted ? await squashed(own, head, given, await masked(teams, team, message)) : head;
     const pulled: string[] = [];
     for (const start of starts) if (start !== tip && !(await isAncestor(own, start, tip))) pulled.push(start);
-    // Where genie has merged the base in for a fix, keeping the team's side of each conflict is work too.
+    // A fix that merges the base in is never empty: keeping the team's side of each conflict is work too.
     const isEmpty =
       task.commit === null && (hasSameFiles || (pulled.length > 0 && (await onlyMerges(own, head, others))));
     const withheld = overwritten.slice(0, MAX_NAMED_FILES);
@@ -78,12 +81,15 @@ export async function commitWork(context: StepContext, task: Task, own: Git): Pr
       return back({ ...about, type: 'held', files: error.files, output: error.message });
     if (error instanceof GenieError && error.code === 'conflict_markers')
       return back({ ...about, type: 'unresolved', output: error.message });
-    // Whatever else is wrong in its own worktree is this task's trouble, not the team's.
+    // Any other error in the agent's worktree fails only this task, and does not block the team.
     return back({ ...about, type: 'failed', output: messageOf(error) });
   }
 }
 
-/** An agent that commits has chosen what belongs to its work. A repository inside the worktree never does. */
+/**
+ * The new files not to commit: all of them if the agent made commits itself, and otherwise
+ * only nested repositories.
+ */
 async function filesToLeaveOut(own: Git, given: string[]): Promise<string[]> {
   const files = await newFilesIn(own);
   return files.length > 0 && (await hasOwnCommits(own, given))
@@ -91,7 +97,10 @@ async function filesToLeaveOut(own: Git, given: string[]): Promise<string[]> {
     : files.filter((file) => file.endsWith('/'));
 }
 
-/** Throws, with nothing committed, if the files must not be published. Else returns what only earlier commits hold. */
+/**
+ * Commits the work, or throws with nothing committed if its files must not be published. `inHistory` is what
+ * only earlier commits hold.
+ */
 async function commitVetted(
   own: Git,
   message: string,

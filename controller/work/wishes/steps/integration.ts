@@ -1,4 +1,5 @@
-// The final check: the fresh base merged in, after what others pushed to the pull request, and every check on the result.
+// The final check. It merges in what others pushed to the pull request, then the fresh base, and runs
+// every check on the result.
 import { GenieError } from '../../../../protocol/errors';
 import { oneLine } from '../../../../protocol/text';
 import { changesNothing } from '../../../system/git/history';
@@ -45,7 +46,7 @@ export async function integrate(context: StepContext, epoch: number): Promise<Fa
       return [{ type: 'branch-moved', epoch }];
     case 'landed':
       if (!pushed && removed.length > 0) await leaveRemovedBehind(context, git, landing.commit, base, commit);
-      // The next round takes in the base, and checks the commit that is then the branch's.
+      // The branch has changed, so this step runs again to merge the base and check the new tip.
       if (pushed || removed.length > 0) return [{ type: 'branch-moved', epoch }];
       await setUpAgain(context, OWN);
       return [

@@ -9,7 +9,7 @@ import { CheckRunner } from './checkout';
 import { mergeInto } from './conflicts';
 import { filesInTheWay, pastHalfWritten } from './half-written';
 
-/** What the team's branch would move to, from `tip`. It is checked out. */
+/** A merge to be judged: the team's branch would move from `tip` to `merged`, which `checkout` has checked out. */
 export interface Candidate {
   checkout: CheckRunner;
   tip: string;
@@ -49,7 +49,7 @@ export async function land(
     hasLanded = await fastForward(context, git, tip, merged);
     return hasLanded ? { type: 'landed', commit: merged, facts } : { type: 'overtaken' };
   } finally {
-    // A merge that was turned down is nobody's work, and must not look like some when the team is disbanded.
+    // Reset the checkout, so that a merge that did not land is not taken for unsaved work when the team is disbanded.
     if (!hasLanded) await checkout.moveTo(tip).catch(() => undefined);
   }
 }

@@ -1,4 +1,4 @@
-// The step that takes an agent's `done` to the team's branch, or back to the agent.
+// The step after an agent's `done`: it merges the work into the team's branch, or sends it back to the agent.
 import path from 'node:path';
 import { GenieError, messageOf } from '../../../../protocol/errors';
 import type { Git } from '../../../system/git/run';
@@ -30,7 +30,7 @@ export async function merge(context: StepContext, task: Task): Promise<Fact[]> {
   const handover = await commitWork(context, task, own);
   if (handover.commit === null) return [handover.fact];
   const { commit, pulled, fact } = handover;
-  // Work without a change may end here, which makes this step no longer due.
+  // If the work changed nothing, this fact may send it back or block it, which aborts the step.
   await report(fact);
   signal.throwIfAborted();
 
@@ -91,7 +91,10 @@ async function judge(
   return { mayLand: true, facts: [{ ...about, type: 'merged', testChange: change }] };
 }
 
-/** A model may fill in a reason that nobody asked for, with words such as "Task complete". */
+/**
+ * Whether the agent was asked about its test changes, or gave a real reason unasked. Filler
+ * like "Task complete" is none.
+ */
 function hasAnswered({ objections, explanation, summary }: Task): boolean {
   if (objections.includes('tests-changed')) return true;
   return (
