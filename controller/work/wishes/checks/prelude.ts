@@ -22,8 +22,8 @@ const FUNCTIONS = {
     for job in \${__genie_jobs[BASH_SUBSHELL]-}; do status=0; wait $job || status=$?;
     if ((status > 0 && status <= 128)); then failed=$status; fi; done;
     __genie_jobs[BASH_SUBSHELL]=; wait; return $failed`,
-  // Takes the index of the first stage that counts, then all statuses. SIGPIPE is no failure, nor
-  // is any stage's before it.
+  // Takes the index of the first stage that counts, then all statuses. The last failure decides, and SIGPIPE
+  // counts as a pass: the stages before one that was cut off may fail in any way.
   __genie_judge: `local first=$1 at; shift; __genie_pipe=("$@") __genie_status=0;
     if [[ -o pipefail ]]; then first=0; fi;
     for ((at = $# - 1; at >= first && __genie_status == 0; at--)); do __genie_status=\${__genie_pipe[at]}; done;

@@ -139,8 +139,8 @@ class Rewriter {
       judge = Math.max(judge, Math.min(stages.findLastIndex(isSearch) + 1, stages.length - 1));
     }
     const counted = this.source.includes('pipefail') ? 0 : judge;
-    // Never drain an endless writer. One that feeds the judging stage, as in `yes | npm test`, matters
-    // only if that is a search.
+    // An endless writer is never drained. One before the judging stage matters only if that stage is a search,
+    // because any other program may end by itself, as in `yes | npm test`.
     const drains = !stages.slice(isSearch(stages[judge]) ? 0 : judge).some(isEndless);
     const texts = stages.map((stage, index) => {
       const text = this.text(stage, index < counted ? { ...place, isTested: true } : place);

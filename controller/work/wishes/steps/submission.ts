@@ -17,6 +17,10 @@ import { commitWork, subjectOf } from './handover';
 import { land, type Candidate, type Judgement } from './landing';
 
 const MIN_REASON_WORDS = 4;
+/**
+ * Files whose change may break the set-up. This is not the list in `ECOSYSTEMS`, which has only the languages
+ * whose missing dependencies genie can diagnose, and so lacks Rust and Go.
+ */
 const MANIFEST =
   /^(package\.json|requirements.*\.txt|pyproject\.toml|Gemfile|composer\.json|Cargo\.toml|go\.mod)$/;
 
