@@ -2,7 +2,6 @@ import path from 'node:path';
 import { GenieError } from '../../../protocol/errors';
 import { oneLine } from '../../../protocol/text';
 import type { Team } from '../../entities/team';
-import { remoteOf } from '../../system/git/base';
 import { copiedFiles } from '../../system/git/local-files';
 import type { Git } from '../../system/git/run';
 import { knownSecrets, type KnownSecret } from '../../system/secrets/known';
@@ -50,10 +49,15 @@ export class PublishGuard {
     readonly given: string[],
   ) {}
 
-  /** `allowed` are the files that a person has let through. */
-  static async of(teams: Teams, team: Team, allowed: string[] = []): Promise<PublishGuard> {
+  /** `remote` is what `remoteOf` gives. `allowed` are the files that a person has let through. */
+  static async of(
+    teams: Teams,
+    team: Team,
+    remote: string | undefined,
+    allowed: string[],
+  ): Promise<PublishGuard> {
     const git = teams.gitOf(team);
-    const [published, known] = await Promise.all([publishedOf(git, team), secretsOf(teams, team)]);
+    const [published, known] = await Promise.all([publishedOf(git, team, remote), secretsOf(teams, team)]);
     const given = [team.baseCommit, ...published];
     return new PublishGuard(git, known, allowed, given);
   }
@@ -92,8 +96,7 @@ async function secretsOf(teams: Teams, team: Team): Promise<KnownSecret[]> {
   return knownSecrets(teams.environmentOf(team), files);
 }
 
-async function publishedOf(git: Git, { base, branch }: Team): Promise<string[]> {
-  const remote = await remoteOf(git);
+async function publishedOf(git: Git, { base, branch }: Team, remote: string | undefined): Promise<string[]> {
   if (remote === undefined) return [];
   const refs = [base, branch].map((name) => `refs/remotes/${remote}/${name}`);
   return (await git.run(['rev-list', '--ignore-missing', '--no-walk', ...refs, '--']))

@@ -3,6 +3,7 @@ import type { Directory } from '../../state/agents/directory';
 import type { AgentRegistry } from '../../state/agents/registry';
 import { checkLead, checkPerson, type Rights } from '../../agents/approvals/rights';
 import type { Team } from '../../entities/team';
+import { remoteOf } from '../../system/git/base';
 import { commitAll } from '../../system/git/commit';
 import { checkBody } from '../../state/messages/envelope';
 import type { Call, Handlers } from '../../system/rpc/handlers';
@@ -43,7 +44,7 @@ export function pullRequestHandlers(
 
   /** Commits what is uncommitted in the team's worktree, where the members of a team without a wish work. */
   async function commitLeftovers(team: Team, allowed: string[]): Promise<void> {
-    const guard = await PublishGuard.of(teams, team, allowed);
+    const guard = await PublishGuard.of(teams, team, await remoteOf(teams.gitOf(team)), allowed);
     async function vet(commit: string): Promise<void> {
       const findings = (await guard.scan(commit)).filter(({ isInTip }) => isInTip);
       if (findings.length === 0) return;

@@ -44,14 +44,14 @@ export async function openPullRequest(
   allowed: string[] = stored?.run.allowedFiles ?? [],
 ): Promise<string | null> {
   const git = await gitOf(teams, team);
-  const guard = await PublishGuard.of(teams, team, allowed);
+  const remote = await remoteOf(git);
+  const guard = await PublishGuard.of(teams, team, remote, allowed);
   // These checks come before any advice to finish by hand, since that has a person push or merge the branch.
   const base = await freshBase(teams, git, team);
   const [removed] = await removedFromBase(git, team, { tip: commit, base, seen: stored?.run.bases ?? [] });
   if (removed !== undefined) throw new RewrittenBase(team, base, removed);
   await checkPublishable(git, team, guard, { commit, base, allowed });
 
-  const remote = await remoteOf(git);
   const [branch, ready] = [shellQuote(team.branch), `The branch ${team.branch} is ready.`];
   if (remote === undefined) return `${ready} There is no remote, so merge it yourself: git merge ${branch}`;
   const github = GitHub.for(team, teams.environmentOf(team));

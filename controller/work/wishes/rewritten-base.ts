@@ -13,8 +13,12 @@ const STAND_IN_DATES = { GIT_AUTHOR_DATE: '@1 +0000', GIT_COMMITTER_DATE: '@1 +0
  * Every commit that the base is known to have been at. `seen` are those that the run has noted; the reflog of the
  * remote's branch adds those that an agent or a person has pulled.
  */
-export async function earlierBases(git: Git, team: Team, seen: string[]): Promise<string[]> {
-  const remote = await remoteOf(git);
+export async function earlierBases(
+  git: Git,
+  team: Team,
+  remote: string | undefined,
+  seen: string[],
+): Promise<string[]> {
   const fetched = remote === undefined ? [] : [`refs/remotes/${remote}/${team.base}`];
   const listings = await Promise.all([
     git.run(['rev-list', '--ignore-missing', '--no-walk', team.baseCommit, ...seen, ...fetched, '--']),
@@ -33,7 +37,8 @@ export async function removedFromBase(
 ): Promise<string[]> {
   const notInBase = async (commits: string[]): Promise<string[]> =>
     (await git.run(['rev-list', ...commits, '--not', base, '--'])).split('\n').filter(Boolean);
-  const [gone, own] = await Promise.all([earlierBases(git, team, seen).then(notInBase), notInBase([tip])]);
+  const bases = remoteOf(git).then((remote) => earlierBases(git, team, remote, seen));
+  const [gone, own] = await Promise.all([bases.then(notInBase), notInBase([tip])]);
   const isGone = new Set(gone);
   const shared = own.filter((commit) => isGone.has(commit));
   if (shared.length === 0) return [];

@@ -1,6 +1,7 @@
 // Turns what an agent has left in its worktree into a commit that holds its work, and nothing else.
 import { GenieError, messageOf } from '../../../../protocol/errors';
 import { oneLine } from '../../../../protocol/text';
+import { remoteOf } from '../../../system/git/base';
 import { commitOf, newFilesIn } from '../../../system/git/changes';
 import { commitAll, hasOwnCommits } from '../../../system/git/commit';
 import { changesNothing, isAncestor, onlyMerges, squashed, startsOf } from '../../../system/git/history';
@@ -35,10 +36,11 @@ export async function commitWork(context: StepContext, task: Task, own: Git): Pr
   const back = (fact: Fact): Handover => ({ commit: null, fact });
   const { team, run } = current;
   const git = teams.gitOf(team);
+  const remote = await remoteOf(git);
   const [guard, tip, bases, localBase] = await Promise.all([
-    PublishGuard.of(teams, team, run.allowedFiles),
+    PublishGuard.of(teams, team, remote, run.allowedFiles),
     tipOf(git, team),
-    earlierBases(git, team, run.bases),
+    earlierBases(git, team, remote, run.bases),
     commitOf(git, `refs/heads/${team.base}`),
   ]);
   const except = [tip, ...(task.commit === null ? [] : [task.commit])];
