@@ -14,10 +14,17 @@ import { validate, type Outcome } from '../validation';
 import { CheckTree } from './check-tree';
 
 /** A check can't run until a person fixes the set-up. No agent is to blame. */
-export class MissingDependency extends GenieError {
+class MissingDependency extends GenieError {
   constructor(message: string) {
     super('setup_failed', message);
   }
+}
+
+/** Whether the set-up command itself failed, which the merged work may have caused. */
+export function isFailedSetUp(error: unknown): error is GenieError {
+  return (
+    error instanceof GenieError && error.code === 'setup_failed' && !(error instanceof MissingDependency)
+  );
 }
 
 function hasPassed(outcomes: Outcome[]): boolean {

@@ -1,6 +1,5 @@
 // The final check. It merges in what others pushed to the pull request, then the fresh base, and runs
 // every check on the result.
-import { GenieError } from '../../../../protocol/errors';
 import { oneLine } from '../../../../protocol/text';
 import { changesNothing } from '../../../system/git/history';
 import type { Git } from '../../../system/git/run';
@@ -13,7 +12,7 @@ import { removedFromBase, standInFor, transplant } from '../rewritten-base';
 import { suitesFor } from '../../../domain/run';
 import { freshBase, isPartOf, pushedByOthers } from '../upstream';
 import { restoredIn } from './changed-tests';
-import { MissingDependency } from './checkout';
+import { isFailedSetUp } from './checkout';
 import { land, type Candidate, type Judgement } from './landing';
 
 export async function integrate(context: StepContext, epoch: number): Promise<Fact[]> {
@@ -90,8 +89,7 @@ async function checkAll(
         };
   } catch (error) {
     // Two lockfiles may merge into one that does not install.
-    const isSetUp = error instanceof GenieError && error.code === 'setup_failed';
-    if (!isSetUp || error instanceof MissingDependency) throw error;
+    if (!isFailedSetUp(error)) throw error;
     return { mayLand: false, facts: [fails(error.message)] };
   }
 }

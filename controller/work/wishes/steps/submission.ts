@@ -1,6 +1,6 @@
 // The step after an agent's `done`: it merges the work into the team's branch, or sends it back to the agent.
 import path from 'node:path';
-import { GenieError, messageOf } from '../../../../protocol/errors';
+import { messageOf } from '../../../../protocol/errors';
 import type { Git } from '../../../system/git/run';
 import { isPassing } from '../../../system/store/outage';
 import { INSTALLERS } from '../../../system/git/lockfiles';
@@ -11,7 +11,7 @@ import type { Fact } from '../facts';
 import { masked } from '../publish-guard';
 import { nameOf, suitesFor, type Task, type TestChange } from '../../../domain/run';
 import { testChangeIn } from './changed-tests';
-import { MissingDependency } from './checkout';
+import { isFailedSetUp } from './checkout';
 import { mergeInto } from './conflicts';
 import { commitWork, subjectOf } from './handover';
 import { land, type Candidate, type Judgement } from './landing';
@@ -85,9 +85,8 @@ async function judge(
       });
     change = await testChangeIn(context, task, candidate, pulled);
   } catch (error) {
-    const isSetUp = error instanceof GenieError && error.code === 'setup_failed';
-    // A set-up that the work did not touch is the team's trouble, and costs the agent no try.
-    if (!isSetUp || error instanceof MissingDependency) throw error;
+    if (!isFailedSetUp(error)) throw error;
+    // A failed set-up costs the agent a try only if its work changed the dependencies. Otherwise it blocks the team.
     if (!(await changesDependencies(candidate.checkout.git, candidate))) throw error;
     return refuse({ ...about, type: 'failed', output: error.message });
   }
