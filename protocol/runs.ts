@@ -35,6 +35,8 @@ export interface Concern {
   /** The id of a group or a fix; null for the wish as a whole. */
   group: string | null;
   text: string;
+  /** The rest of `text`, if that opens with the name of its group or fix. */
+  afterName?: string;
   files: string[];
 }
 

@@ -124,6 +124,15 @@ describe('an objection', () => {
   });
 });
 
+describe('a concern', () => {
+  it("has its text without its group's name, unless the text does not open with that", () => {
+    const omissions: Run['omissions'] = [{ kind: 'check', group: '1', text: '"make" is not run.' }];
+    const [own, omitted] = concernsOf({ ...submit(started('a'), [bent]), omissions });
+    assert.equal(own.text, `Group 1 ${own.afterName}`);
+    assert.deepEqual(omitted, { kind: 'unchecked', group: '1', text: '"make" is not run.', files: [] });
+  });
+});
+
 describe('a reload', () => {
   it('keeps the concerns of merged work whose number goes to other work, and stops running its checks', () => {
     const run = reload(submit(started('a'), [bent]), groupsOf('b'));

@@ -34,7 +34,7 @@ function concernsAbout(task: Task, run: Run): Concern[] {
   const { id, state, explanation, testChange, leftOut, withheld } = task;
   const found: Concern[] = [];
   const add = (kind: Concern['kind'], text: string, files: string[] = []): void => {
-    found.push({ kind, group: id, text: `${titleOf(task)} ${text}`, files });
+    found.push({ kind, group: id, text: `${titleOf(task)} ${text}`, afterName: text, files });
   };
   if (isSkipped(task, run)) {
     const how =

@@ -37,10 +37,8 @@ interface ItemProps extends Pick<ConcernsProps, 'onSelect'> {
 }
 
 /** The text mostly starts with its group and names its files, so neither is said twice. */
-function Item({ concern: { text, files }, stage, onSelect }: ItemProps): VNode {
-  // The graph's "Fix 1" is "Fix-1" there.
-  const opening = text.replace(/^Fix-/, 'Fix ');
-  const rest = stage && (opening.startsWith(`${stage.name} `) ? text.slice(stage.name.length) : `: ${text}`);
+function Item({ concern: { text, afterName, files }, stage, onSelect }: ItemProps): VNode {
+  const rest = stage && (afterName === undefined ? `: ${text}` : ` ${afterName}`);
   return (
     <li>
       {stage && (
