@@ -45,7 +45,7 @@ describe('missing dependencies', () => {
     const output = check.startsWith('$ ') ? check : `$ ${check}\n${run().stdout}`;
     const answer = await lackingDependency(git, main, output, {
       hasSetup,
-      check: check.startsWith('$ ') ? undefined : check,
+      check: check.startsWith('$ ') ? check.slice(2).split('\n')[0] : check,
     });
     return answer && `${answer.missing}: ${answer.setup}`;
   }

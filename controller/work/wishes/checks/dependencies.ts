@@ -32,17 +32,14 @@ export async function mayLackDependencies(
 }
 
 /**
- * The dependency whose absence failed a check. Null when in doubt, because an answer blocks the team.
- * `output` is a line `$ <command>` and the end of the check's output; `check` defaults to that command.
+ * The dependency whose absence failed `check`. Null when in doubt, because an answer blocks the team.
+ * `output` is that of the check's `Outcome`: the command and the end of what it printed.
  */
 export async function lackingDependency(
   checkout: Git,
   mainCheckout: string,
   output: string,
-  {
-    hasSetup = true,
-    check = /^\$ (.*)/.exec(output)?.[1] ?? '',
-  }: { hasSetup?: boolean; check?: string } = {},
+  { hasSetup = true, check }: { hasSetup?: boolean; check: string },
 ): Promise<{ missing: string; setup: string | null } | null> {
   const complaints = complaintsIn(output);
   if (complaints.length === 0) return null;
@@ -57,7 +54,7 @@ export async function lackingDependency(
   const likely = [...places.filter(isNamed), ...places.filter(({ language }) => !isRootInstalled(language))];
   for (const complaint of complaints) {
     const place = [...likely, ...places.filter(({ folder }) => folder === checkout.cwd)].find(
-      (one) => (complaint.language ?? one.language) === one.language && explains(one, complaint, output),
+      (one) => (complaint.language ?? one.language) === one.language && explains(one, complaint, check),
     );
     if (!place) continue;
     // The project's own package is installed even if its manifest needs no other.
@@ -116,7 +113,7 @@ function names(word: string, folder: string, root: string): boolean {
   return `${path.resolve(root, word.replace(/^file:\/\//, ''))}/`.startsWith(`${folder}/`);
 }
 
-function explains(place: Package, complaint: Complaint, output: string): boolean {
+function explains(place: Package, complaint: Complaint, check: string): boolean {
   const { language, folder, main, file } = place;
   const { kind, name } = complaint;
   const isIncomplete = !hasFolder(place, folder) || uninstalled(place).length > 0;
@@ -137,7 +134,7 @@ function explains(place: Package, complaint: Complaint, output: string): boolean
 
   // A program may be named unlike its package. The main checkout's packages are known not to have it.
   const { bin, scripts } = packageIn(folder);
-  const command = /^\$ .*\b(npx|bunx|exec|yarn|pnpm|node_modules)\b.*/.exec(output)?.[0] ?? '';
+  const command = /^.*\b(npx|bunx|exec|yarn|pnpm|node_modules)\b.*/.exec(check.trim())?.[0] ?? '';
   return (
     !Object.hasOwn(bin, name) &&
     [command, ...Object.values(scripts)].some((line) => line.split(/[\s;&|()/]/).includes(name)) &&
