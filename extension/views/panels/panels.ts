@@ -89,7 +89,8 @@ export class Panels implements vscode.Disposable {
       .filter(
         ({ input }) => input instanceof vscode.TabInputWebview && input.viewType.endsWith(`genie.${name}`),
       )
-      .filter(({ label }) => label.replace(/ \(\d+\)$/, '') === title);
+      // There is only one Approvals tab, so its view type identifies it whatever count its label shows.
+      .filter(({ label }) => name === 'approvals' || label === title);
     if (dormant.length > 0) void tabGroups.close(dormant, true);
   }
 
