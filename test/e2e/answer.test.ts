@@ -123,12 +123,15 @@ describe('genie answer', () => {
       /\S+\/plans\/\S+\.md/.exec([system, ...reminders].join('\n'))![0];
     const exit = tool('ExitPlanMode');
     box.model.on('Plan', (request) => writeFile(planFile(request), '# Plan\n1. Do it\n2. Test it\n'), exit);
-    box.model.on('Add a rollback', exit, shell('touch planned'));
+    // Claude Code passes the feedback on as a message, or inside the result of the refused call.
+    const hasFeedback = ({ latest, toolResults }) =>
+      [latest, ...toolResults.map(({ text }) => text)].some((text) => text.includes('Add a rollback'));
+    box.model.on(hasFeedback, exit, shell('touch planned'));
     await box.json(['spawn', 'a', 'Plan', '--plan-mode', '--new-window']);
     const { prompt } = await box.waitForAgent('a', { reason: 'approval' });
     assert.match(prompt!.text, /Do it/);
     await box.json(['answer', 'a', 'text:Add a rollback']);
-    await box.model.waitForRequest('Add a rollback');
+    await box.model.waitForRequest(hasFeedback);
     await box.waitForAgent('a', (agent) => agent.prompt && agent.prompt.id !== prompt!.id);
     await box.json(['answer', 'a', 'yes']);
     await question('touch planned');
