@@ -24,6 +24,9 @@ const layerZones = layers.slice(1).map((target, index) => ({
   message: 'A layer imports only from those below it: see scripts/layers.mjs.',
 }));
 
+// `app` is left out, because it makes the driver.
+const aboveDriver = layers.slice(1, LAYERS.indexOf('agents/pane'));
+
 function restrictImports(files, options) {
   return { files, rules: { '@typescript-eslint/no-restricted-imports': ['error', options] } };
 }
@@ -66,6 +69,11 @@ export default defineConfig(
             { target: './extension', from: ['./cli', './controller'] },
             { target: './controller', from: ['./cli', './extension'] },
             ...layerZones,
+            {
+              target: aboveDriver,
+              from: ['./controller/tmux', './controller/agents/pane'],
+              message: 'Keys and screens stay behind the Driver interface.',
+            },
           ],
         },
       ],
@@ -106,6 +114,11 @@ export default defineConfig(
           selector:
             ':matches(BinaryExpression[operator=/^[!=]==$/], SwitchCase) > Literal[value=/^(claude|codex|shell)$/]',
           message: 'What differs between providers belongs behind the Provider interface.',
+        },
+        {
+          selector:
+            ':matches(Literal[raw=/\\.(claude|codex)\\b/], TemplateElement[value.raw=/\\.(claude|codex)\\b/])',
+          message: "Only providers/ names a provider's files: see `Provider.files`.",
         },
       ],
     },

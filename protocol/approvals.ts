@@ -2,6 +2,8 @@ import type { Presence } from './hosts';
 
 export const DECISIONS = ['allow', 'deny'] as const;
 export type Decision = (typeof DECISIONS)[number];
+/** `unknown`: its dialog was closed in the pane, and nothing shows which way. */
+export type Outcome = Decision | 'unknown';
 
 /**
  * `permission`: a provider's own dialog. `request`: made with `genie approval request`.
@@ -27,7 +29,7 @@ export interface ApprovalView {
   created_at: string;
   timeout_at: string | null;
   /** Null while it is pending. */
-  decision: Decision | null;
+  decision: Outcome | null;
   /** An agent or a person, or `pane`, `rule`, `timeout` or `genie`. */
   decided_by: string | null;
   decided_at: string | null;

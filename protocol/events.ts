@@ -10,9 +10,18 @@ import type { TeamView } from './teams';
 /** The notification that carries a `GenieEvent` to subscribed clients. */
 export const EVENT_NOTIFICATION = 'genie/event';
 
+/** A turn of an agent has started or ended. A turn is `cut` when its process ends first. */
+export type TurnChange = { agentId: string } & (
+  { state: 'started' } | { state: 'ended'; outcome: TurnOutcome }
+);
+
+/** `unannounced`: the agent was seen to rest, and gave no word of how its turn ended. */
+export type TurnOutcome = 'completed' | 'interrupted' | 'failed' | 'unannounced' | 'cut';
+
 /** Each event holds the whole new state of its subject, so a client never needs to ask again. */
 export type GenieEvent = { workspace: string } & (
   | { type: 'agent'; agent: AgentView }
+  | { type: 'turn'; turn: TurnChange }
   | { type: 'team'; team: TeamView }
   | { type: 'message'; message: Receipt }
   /** Without its body, which can be large. */

@@ -5,14 +5,15 @@ import type { Answerer } from '../agents/dialogs/answerer';
 import type { Agent } from '../entities/agent';
 import { providers } from '../providers/providers';
 import type { HandlersOf } from '../system/rpc/handlers';
-import type { Tmux } from '../tmux/tmux';
+import type { Driver } from '../agents/driver/driver';
+import { requireTerminal } from '../agents/driver/processes';
 import { refuseIfKilled, type Directory, type Target } from '../state/agents/directory';
 import type { AgentLifecycle } from '../agents/launch/lifecycle';
 import type { AgentRegistry } from '../state/agents/registry';
 import type { Scope } from '../state/agents/resolver';
 import type { Rights } from '../agents/approvals/rights';
 import type { Spawner } from '../agents/launch/spawner';
-import { lineOf, tagOf, viewOf } from '../state/agents/view';
+import { lineOf, viewOf } from '../state/agents/view';
 
 export interface AgentHandlerDependencies {
   registry: AgentRegistry;
@@ -21,11 +22,11 @@ export interface AgentHandlerDependencies {
   spawner: Spawner;
   answerer: Answerer;
   lifecycle: AgentLifecycle;
-  tmux: Tmux;
+  driver: Pick<Driver, 'terminal'>;
 }
 
 export function agentHandlers(deps: AgentHandlerDependencies): HandlersOf<'agents'> {
-  const { registry, directory, rights, spawner, answerer, lifecycle, tmux } = deps;
+  const { registry, directory, rights, spawner, answerer, lifecycle, driver } = deps;
 
   async function change(
     move: 'stop' | 'resume' | 'kill',
@@ -34,9 +35,9 @@ export function agentHandlers(deps: AgentHandlerDependencies): HandlersOf<'agent
   ): Promise<AgentChange> {
     const agent = await directory.find(caller, target);
     rights.checkManage(directory.agentOf(caller), agent);
-    return registry.exclusive(agent, async () => {
+    return registry.exclusive(agent, async (locked) => {
       const previousPane = agent.pane;
-      const changed = await lifecycle[move](agent);
+      const changed = await lifecycle[move](locked);
       return { agent: viewOf(agent), changed, previousPane };
     });
   }
@@ -47,7 +48,7 @@ export function agentHandlers(deps: AgentHandlerDependencies): HandlersOf<'agent
 
   async function screenOf(agent: Agent, lines: number | undefined): Promise<string> {
     if (agent.pane === null) return agent.lastScreen ?? '';
-    return lines === undefined ? (await tmux.screen(tagOf(agent))).text : tmux.history(tagOf(agent), lines);
+    return requireTerminal(driver).read(agent, lines);
   }
 
   const list: HandlersOf<'agents'>['agents/list'] = async ({ all, team, source }, { caller }) => {
@@ -84,7 +85,7 @@ export function agentHandlers(deps: AgentHandlerDependencies): HandlersOf<'agent
       for (const agent of registry.all().filter(inScope(await directory.scopeOf(caller, team), team))) {
         if (!providers[agent.provider].converses || !rights.mayManage(manager, agent)) continue;
         try {
-          if (await registry.exclusive(agent, () => lifecycle.resume(agent)))
+          if (await registry.exclusive(agent, (locked) => lifecycle.resume(locked)))
             result.resumed.push(viewOf(agent));
         } catch (error) {
           result.failures.push({ name: agent.name, message: messageOf(error) });
@@ -100,11 +101,12 @@ export function agentHandlers(deps: AgentHandlerDependencies): HandlersOf<'agent
     },
 
     async 'agents/attach'({ agent: reference, team, bare = false }, { caller }) {
-      if (reference === undefined) return tmux.attachCommand(await directory.scopeOf(caller, team));
+      if (reference === undefined)
+        return requireTerminal(driver).attachCommand(await directory.scopeOf(caller, team));
       const agent = await directory.find(caller, { agent: reference, team });
       return registry.exclusive(agent, () => {
         refuseIfKilled(agent);
-        if (agent.pane !== null) return tmux.attachCommand({ tag: tagOf(agent), bare });
+        if (agent.pane !== null) return requireTerminal(driver).attachCommand({ agent, bare });
         const remedy =
           agent.status === 'running' ? 'Try again in a moment.' : `Use 'genie resume ${agent.name}' first.`;
         const state = agent.status === 'running' ? 'being resumed' : agent.status;

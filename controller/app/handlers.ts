@@ -22,15 +22,25 @@ import { creatingWithWish, endingWish } from '../work/wishes/team-methods';
 
 /** A handler for every method but those about the controller's own process and its database. */
 export function handlersOf(services: Services): ServiceHandlers {
-  const { paths, host, clock, store, bus, settings, trust, onGranted, roles, tmux, placeWatch } = services;
+  const { paths, host, clock, store, bus, settings, trust, onGranted, roles, driver, placeWatch } = services;
   const { registry, directory, files, logs, rights, spawner, lifecycle, stopAfterTurn, answerer } = services;
-  const { mailbox, postOffice, chat, turns, queue, decisions } = services;
+  const { mailbox, postOffice, courier, chat, turns, queue, decisions } = services;
   const { teams, worktrees, worktreeRows, crew, creator, disbander, engine, lookup, wishSignals } = services;
   const workspaceOf = ({ caller }: Call, folder?: string): Promise<string> =>
     directory.workspaceOf(caller, folder);
-  const agents = agentHandlers({ registry, directory, rights, spawner, answerer, lifecycle, tmux });
+  const agents = agentHandlers({ registry, directory, rights, spawner, answerer, lifecycle, driver });
   const teamMethods = teamHandlers({ teams, worktrees, directory, spawner, crew, creator, disbander });
-  const messages = messageHandlers({ registry, directory, mailbox, postOffice, teams, chat, bus, clock });
+  const messages = messageHandlers({
+    registry,
+    directory,
+    mailbox,
+    postOffice,
+    courier,
+    teams,
+    chat,
+    bus,
+    clock,
+  });
   const runs = runHandlers({
     registry,
     lifecycle,
@@ -67,7 +77,7 @@ export function handlersOf(services: Services): ServiceHandlers {
       postOffice,
       turns,
       settings,
-      tmux,
+      driver,
       bus,
       agents,
     }),

@@ -3,13 +3,14 @@ import { IdleSuspender } from '../agents/supervision/idle-suspender';
 import { StallDetector } from '../agents/supervision/stalls';
 import { Supervisor } from '../agents/supervision/supervisor';
 import { Wakefulness } from '../agents/supervision/wakefulness';
-import { PassiveChat } from '../agents/messages/chat/passive-chat';
+import { PaneDriver } from '../agents/pane/pane-driver';
+import { arrive } from '../fleet/place/arrival';
 import { keepAgentRecords } from '../fleet/data/agent-records';
 import { DailyBackups } from '../system/store/backups';
 import { Pruner } from '../fleet/data/pruner';
 import { handlersOf } from './handlers';
 import type { HookHandler } from '../domain/hook-call';
-import { hookRouter } from './hooks/router';
+import { reportRouter } from './report-router';
 import { Fleet } from '../fleet/hosts/fleet';
 import { mirrorMail } from '../agents/messages/mirror';
 import { tellToGoOn } from '../state/messages/notices';
@@ -23,7 +24,7 @@ import type { ServiceHandlers } from '../system/rpc/handlers';
 import { recordEvents } from '../system/store/event-log';
 import { databaseTargetOf, type DatabaseTarget } from '../config/database-target';
 import type { Store } from '../system/store/store';
-import { openServices, type Context } from './services';
+import { openServices, type Context, type Services } from './services';
 
 // Exported from here so that the `db` methods load with the services, although they also work when those did not open.
 export { dataHandlers } from '../fleet/data/handlers';
@@ -35,12 +36,12 @@ export interface Runtime {
   target: DatabaseTarget;
   placeWatch: Pick<PlaceWatch, 'hold' | 'start' | 'catchUp' | 'close' | 'beforeSuccessor'>;
   onHook: HookHandler;
-  /** Reconciles rows with panes and arms the timers. Spooled hooks are replayed before it. */
+  /** Reconciles rows with processes and arms the timers. Spooled hooks are replayed before it. */
   start(): Promise<void>;
   isBusy(): boolean;
   /** The names of the running agents that are under a budget. */
   budgeted(): string[];
-  /** Stops every agent, and tmux. */
+  /** Stops every agent, and closes their terminals. */
   stopAgents(): Promise<string[]>;
   close(): Promise<void>;
 }
@@ -51,14 +52,22 @@ interface Worker {
   close(): void | Promise<void>;
 }
 
-/** All that the controller's process runs: its services, their background work, and the ways in. */
+/** Opens the database that the settings name, and runs agents in tmux. */
 export async function openRuntime(context: Context): Promise<Runtime> {
-  const services = await openServices(context).catch((error: unknown) => {
-    throw databaseTargetOf(context.paths).url ? error : explainDamage(error, context.paths);
-  });
-  const { paths, log, clock, host, store, bus, settings, roles, tmux } = services;
+  const { paths, log } = context;
+  const services = await arrive(paths, log)
+    .then((arrival) => openServices(context, { arrival, makeDriver: (deps) => new PaneDriver(deps) }))
+    .catch((error: unknown) => {
+      throw databaseTargetOf(paths).url ? error : explainDamage(error, paths);
+    });
+  return runtimeOf(services);
+}
+
+/** All that the controller's process runs: its services, their background work, and the ways in. */
+export function runtimeOf(services: Services): Runtime {
+  const { paths, log, clock, host, store, bus, settings, roles, driver } = services;
   const { registry, files, mailbox, teams, queue, launcher, lifecycle, tracker, nativeTeams } = services;
-  const { ruleChecker, permissionDialogs, courier, receipts, postOffice, chat, turns, spending } = services;
+  const { ruleChecker, permissionDialogs, courier, postOffice, chat, turns, spending } = services;
   const { directory, rules, rights, decisions, stopAfterTurn, wishSignals } = services;
   const own = handlersOf(services);
   const fleet =
@@ -95,13 +104,13 @@ export async function openRuntime(context: Context): Promise<Runtime> {
       lifecycle,
       launcher,
       files,
-      tmux,
+      tracker,
+      driver,
       clock,
       log,
       onTurnCut: (agent) => tellToGoOn(mailbox, agent),
     }),
     tracker,
-    receipts,
     services.council,
     permissionDialogs,
     decisions,
@@ -111,15 +120,14 @@ export async function openRuntime(context: Context): Promise<Runtime> {
     new IdleSuspender({
       registry,
       lifecycle,
-      tracker,
-      tmux,
+      driver,
       settings,
       clock,
       log,
       hasOpenMail: (agent) => mailbox.openFor(agent).length > 0,
     }),
     new Recovery({ registry, mailbox, bus, clock, log }),
-    new StallDetector({ registry, tracker, settings, clock, log }),
+    new StallDetector({ registry, driver, settings, clock, log }),
     new Wakefulness({ registry, bus }, new KeepAwake(log)),
     services.worktrees,
     services.engine,
@@ -134,6 +142,19 @@ export async function openRuntime(context: Context): Promise<Runtime> {
   keepAgentRecords({ paths, registry, bus, log });
   mirrorMail({ store, registry, mailbox, bus, log });
   startNotifier({ registry, teams, files, settings, bus, log });
+  const nativeSendRedirect = new NativeSendRedirect({ teams, nativeTeams, mailbox, postOffice, chat, log });
+  driver.serve(
+    reportRouter({
+      registry,
+      tracker,
+      ruleChecker,
+      permissionDialogs,
+      courier,
+      turns,
+      nativeSendRedirect,
+      spending,
+    }),
+  );
 
   return {
     database: store.description,
@@ -141,18 +162,7 @@ export async function openRuntime(context: Context): Promise<Runtime> {
     target: services.target,
     placeWatch: services.placeWatch,
     handlers: fleet?.handlers ?? own,
-    onHook: hookRouter({
-      registry,
-      tracker,
-      ruleChecker,
-      permissionDialogs,
-      courier,
-      receipts,
-      turns,
-      nativeSendRedirect: new NativeSendRedirect({ teams, nativeTeams, mailbox, postOffice, chat, log }),
-      passiveChat: new PassiveChat({ registry, mailbox, clock }),
-      onSpending: (call) => spending.onHook(call),
-    }),
+    onHook: async (call) => driver.receive?.(call),
     async start() {
       for (const worker of workers) await worker.start();
       await fleet?.start();
@@ -166,8 +176,8 @@ export async function openRuntime(context: Context): Promise<Runtime> {
     budgeted: () => spending.budgeted().map(({ name }) => name),
     async stopAgents() {
       const agents = registry.running();
-      await Promise.all(agents.map((agent) => registry.exclusive(agent, () => lifecycle.stop(agent))));
-      await tmux.stopServer();
+      await Promise.all(agents.map((agent) => registry.exclusive(agent, (locked) => lifecycle.stop(locked))));
+      await driver.terminal?.closeAll();
       return agents.map((agent) => agent.name);
     },
     async close() {
@@ -175,7 +185,7 @@ export async function openRuntime(context: Context): Promise<Runtime> {
       await Promise.all(workers.map(async (worker) => worker.close()));
       await services.logs.settled();
       await registry.settled();
-      tmux.disconnect();
+      driver.close();
       await services.fleetConnection?.link.close();
       await store.close();
     },

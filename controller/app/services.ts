@@ -7,21 +7,21 @@ import { AgentLifecycle } from '../agents/launch/lifecycle';
 import { AgentRegistry } from '../state/agents/registry';
 import { Rights } from '../agents/approvals/rights';
 import { Spawner } from '../agents/launch/spawner';
-import { Tracker } from '../agents/pane/tracker';
+import { Tracker } from '../agents/activity/tracker';
 import { AgentRules } from '../agents/approvals/agent-rules';
 import { openApprovals, type Approvals } from '../agents/approvals/approvals';
 import { Council } from '../work/council/council';
 import { Chat } from '../agents/messages/chat/chat';
 import { followRelaunches } from '../fleet/data/catch-up';
 import { Answerer } from '../agents/dialogs/answerer';
-import { Keyboard } from '../agents/pane/keyboard';
+import type { Driver } from '../agents/driver/driver';
+import type { PaneDriverDependencies } from '../agents/pane/pane-driver';
 import { Courier } from '../agents/messages/courier';
 import { Mailbox } from '../state/messages/mailbox';
 import { PostOffice } from '../agents/messages/post-office';
-import { Receipts } from '../agents/messages/receipts';
-import { Typist } from '../agents/pane/typist';
+import { Deliveries } from '../agents/messages/deliveries';
 import { NativeTeams } from '../agents/launch/native-teams/native-teams';
-import { arrive, type Arrival } from '../fleet/place/arrival';
+import type { Arrival } from '../fleet/place/arrival';
 import { PlaceWatch } from '../fleet/place/place-watch';
 import { Roles } from '../config/roles/roles';
 import { Turns } from '../work/sessions/turns';
@@ -34,7 +34,6 @@ import type { Log } from '../support/log';
 import { Teams } from '../state/teams/teams';
 import { openTeamwork, type Teamwork } from '../work/teams/teamwork';
 import { WorktreeRows } from '../state/teams/worktree-rows';
-import { Tmux } from '../tmux/tmux';
 import { AgentLogs } from '../state/agents/agent-logs';
 import { asOwner } from '../history/usage/budgets';
 import { openSpending, type Spending } from '../history/usage/spending';
@@ -48,6 +47,12 @@ export interface Context {
   clock: AwakeClock;
 }
 
+/** What the services run on. Tests put a database in memory and a fake driver here. */
+export interface Foundation {
+  arrival: Arrival;
+  makeDriver: (deps: PaneDriverDependencies) => Driver;
+}
+
 export interface Services extends Context, Arrival, Approvals, Teamwork {
   host: string;
   placeWatch: PlaceWatch;
@@ -56,7 +61,7 @@ export interface Services extends Context, Arrival, Approvals, Teamwork {
   settings: SettingsReader;
   roles: Roles;
   rules: AgentRules;
-  tmux: Tmux;
+  driver: Driver;
   registry: AgentRegistry;
   files: LaunchFiles;
   mailbox: Mailbox;
@@ -74,7 +79,6 @@ export interface Services extends Context, Arrival, Approvals, Teamwork {
   rights: Rights;
   spawner: Spawner;
   courier: Courier;
-  receipts: Receipts;
   postOffice: PostOffice;
   chat: Chat;
   answerer: Answerer;
@@ -87,9 +91,8 @@ export interface Services extends Context, Arrival, Approvals, Teamwork {
 }
 
 /** Makes the controller's services, each from those before it, and loads their rows. Starts nothing. */
-export async function openServices(context: Context): Promise<Services> {
+export async function openServices(context: Context, { arrival, makeDriver }: Foundation): Promise<Services> {
   const { paths, log, clock } = context;
-  const arrival = await arrive(paths, log);
   const { store, target, fleetConnection, refusal } = arrival;
   const { host } = target;
   const bus = new EventBus(log);
@@ -97,9 +100,9 @@ export async function openServices(context: Context): Promise<Services> {
   const settings = new SettingsReader(paths, trust);
   const roles = new Roles(settings);
   const rules = new AgentRules(paths, settings, roles);
-  const tmux = new Tmux(paths, log);
   const registry = new AgentRegistry(store, bus, host);
   const files = new LaunchFiles(paths);
+  const driver = makeDriver({ paths, registry, files, settings, clock, log });
   const mailbox = new Mailbox(store, bus, (id) => registry.get(id), host);
 
   const membersOf = (team: string): string[] =>
@@ -116,16 +119,24 @@ export async function openServices(context: Context): Promise<Services> {
 
   const nativeTeams = new NativeTeams({ paths, registry, bus, log, teams });
   const directory = new Directory(registry, teams);
-  const launcher = new Launcher(paths, registry, files, tmux, settings, rules, worktreeRows, nativeTeams);
-  const lifecycle = new AgentLifecycle(registry, launcher, files, log);
-  const tracker = new Tracker({ registry, files, tmux, settings, bus, clock, log });
-  const keyboard = new Keyboard(tracker, tmux);
+  const tracker = new Tracker({ registry, driver, bus, clock, log });
+  const launcher = new Launcher({
+    paths,
+    registry,
+    files,
+    driver,
+    settings,
+    rules,
+    worktreeRows,
+    nativeTeams,
+  });
+  const lifecycle = new AgentLifecycle(registry, launcher, tracker, files, log);
 
   const approvals = await openApprovals({
     log,
     registry,
     tracker,
-    keyboard,
+    driver,
     mailbox,
     bus,
     clock,
@@ -135,19 +146,8 @@ export async function openServices(context: Context): Promise<Services> {
   });
   const { queue, decisions, permissionDialogs } = approvals;
   const rights = new Rights({ registry, teams, settings, roles, decisions });
-  const receipts = new Receipts({ registry, mailbox, bus, log });
-  const courier = new Courier({
-    registry,
-    mailbox,
-    tracker,
-    lifecycle,
-    files,
-    bus,
-    clock,
-    log,
-    receipts,
-    typist: new Typist(tracker, tmux, clock),
-  });
+  const deliveries = new Deliveries({ mailbox, driver, lifecycle, clock });
+  const courier = new Courier({ registry, mailbox, deliveries, bus, clock, log });
   const chat = new Chat({ store, host, registry, mailbox, bus, log });
   await chat.load();
   const spawner = new Spawner({
@@ -157,12 +157,13 @@ export async function openServices(context: Context): Promise<Services> {
     directory,
     rights,
     launcher,
+    tracker,
     files,
     teams,
     mailbox,
     settings,
   });
-  const turns = new Turns({ tmux, bus, clock });
+  const turns = new Turns({ driver, bus, clock });
   const onGranted = (): void => {
     for (const agent of registry.running()) void tracker.refresh(agent);
   };
@@ -171,13 +172,12 @@ export async function openServices(context: Context): Promise<Services> {
     paths,
     store,
     registry,
-    tracker,
     mailbox,
     clock,
     logs,
     settings,
     teams,
-    tmux,
+    driver,
     directory,
     bus,
   });
@@ -226,7 +226,7 @@ export async function openServices(context: Context): Promise<Services> {
     settings,
     roles,
     rules,
-    tmux,
+    driver,
     registry,
     files,
     mailbox,
@@ -248,16 +248,15 @@ export async function openServices(context: Context): Promise<Services> {
     chat,
     stopAfterTurn: new StopAfterTurn({ registry, lifecycle, mailbox, bus, log }),
     postOffice: new PostOffice({ directory, rights, mailbox, courier }),
-    receipts,
     answerer: new Answerer({
       registry,
       directory,
       rights,
       tracker,
-      keyboard,
+      driver,
       permissionDialogs,
       mailbox,
-      tmux,
+      clock,
     }),
     turns,
     council: new Council({

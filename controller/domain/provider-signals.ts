@@ -10,8 +10,8 @@ export interface TurnFailure {
   at: string;
 }
 
-/** What a provider's hook tells, in terms that all providers share. */
-export type HookEvent =
+/** What an agent tells of itself, in terms that all providers share. */
+export type AgentEvent =
   | { type: 'conversation'; session: string; transcript: string | null; model: string | null }
   | { type: 'mode'; mode: PermissionMode }
   | { type: 'prompt'; text: string }
@@ -30,8 +30,8 @@ export interface RuleObjection {
   message: string;
 }
 
-/** What a hook answers: a verdict on a permission, or an objection. */
-export type HookReply = { type: 'allow' } | { type: 'deny'; message: string } | RuleObjection;
+/** What an agent is told about a tool call: a verdict on a permission, or an objection. */
+export type CallReply = { type: 'allow' } | { type: 'deny'; message: string } | RuleObjection;
 
 /** A hook that the provider waits for before it asks the model again. */
 export interface BudgetGate {
@@ -48,28 +48,26 @@ export interface Dialog {
   options: string[];
 }
 
-/** `indexes` are into the dialog's options. */
-export type DialogAnswer = { type: 'options'; indexes: number[] } | { type: 'text'; text: string };
+export type DialogAnswer =
+  /** Indexes into the dialog's options. */
+  | { type: 'options'; indexes: number[] }
+  | { type: 'text'; text: string }
+  /** A "no" for a dialog that has no such option. */
+  | { type: 'dismiss' };
 
-/** `select` moves the cursor to the option with that index. */
-export type KeyStep = { select: number } | { key: string } | { paste: string };
-
-/** What the screen, the title and the status file show. They correct the hooks. */
+/** What an agent is seen to do at one moment. It corrects the agent's events, which can be lost or never sent. */
 export interface Observation {
   state: 'booting' | 'resting' | 'busy' | 'waiting' | 'unknown';
   /** Whether work that outlasts the turn is running. */
   background: boolean;
   /** Set while waiting. */
   dialog: Dialog | null;
-  /** The index of the option under the dialog's cursor. */
-  selected?: number | undefined;
-  /** The key that opens a dialog which is waiting folded up. */
-  unfoldKey?: string | undefined;
-  inputBox: 'empty' | 'draft' | 'hidden';
-  /** As much of a draft as the box shows. */
-  draft?: string | undefined;
-  /** The next key that genie presses to finish start-up, such as accepting a folder that the user trusts. */
-  setupKey?: string;
-  /** The pane has moved on to a conversation that no hook has named yet. */
-  conversationReplaced?: boolean;
+  /** The agent has moved on to a conversation that no event has named yet. */
+  conversationReplaced?: boolean | undefined;
+  /** A person may have half-typed text there, which would be lost with the process. */
+  mayHaveDraft?: boolean;
+  /** Its start-up waits for something that the driver's `setUp` can do. */
+  needsSetUp?: boolean;
+  /** The end of what it shows, for a person to read if its start-up gets stuck. */
+  display?: string;
 }

@@ -41,15 +41,22 @@ export interface LaunchOptions {
 
 /** The agent's budget, or its team's, is used up. */
 export interface BudgetHold {
+  /** Tells this hold from earlier ones, and from the agent's other prompts. */
+  id: string;
   text: string;
   /** Set once a turn was cut short: the id of the message that will tell the agent to go on. */
   goOnId: string | null;
 }
 
-/** All that an agent's activity follows from. */
+/** A working agent has shown no progress for long. */
+export interface Stall {
+  evidence: string;
+  /** The agent's `since` in epoch milliseconds. Once that has changed, the stall is over. */
+  since: number;
+}
+
+/** The stored state of the activity machine, in `agents/activity/`. Nothing else changes it. */
 export interface Progress {
-  /** It was killed, and its logs have since been read to their end. */
-  isFullyRead?: true;
   /** Whether this launch has got through start-up. */
   booted: boolean;
   turn: 'none' | 'running' | 'ended';
@@ -61,13 +68,8 @@ export interface Progress {
   mode?: PermissionMode;
   /** Turns that have failed in a row. */
   failures?: number;
-  hold?: BudgetHold;
-  /** The evidence that a working agent has stalled. */
-  stalled?: string | null;
   /** How a shell's first command ended. */
   exitCode?: number;
-  /** The tags of the mail that the open turn has confirmed, which the provider may not have written down yet. */
-  unkept?: string[];
   /** Counts dialogs and failures, to give each prompt an id. */
   prompts: number;
 }
@@ -92,9 +94,15 @@ export class Agent {
 
   @Column('text') status!: AgentStatus;
   @Column('text', { nullable: true }) statusDetail!: string | null;
+  /** It is stopped here because its row came from another home, which has its process. */
+  @Column('boolean', { default: false }) isImported!: boolean;
   @Column('json') progress!: Progress;
   @Column('timestamptz') since!: Date;
   @Column('json') readout!: Readout;
+  @Column('json', { nullable: true }) hold!: BudgetHold | null;
+  @Column('json', { nullable: true }) stall!: Stall | null;
+  /** It was killed, and its logs have since been read to their end. */
+  @Column('boolean', { default: false }) isFullyRead!: boolean;
 
   /** Counts its processes: hooks, panes and mail of an earlier launch are told apart by it. */
   @Column('integer') launch!: number;

@@ -1,5 +1,5 @@
 import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
-import type { ApprovalKind, Decision } from '../../protocol/approvals';
+import type { ApprovalKind, Decision, Outcome } from '../../protocol/approvals';
 import type { ToolUse } from '../domain/tool-use';
 
 export interface ApprovalVerdict {
@@ -8,6 +8,9 @@ export interface ApprovalVerdict {
   reason?: string | undefined;
   rule?: string | undefined;
 }
+
+/** What the audit trail says of a request. */
+export type ApprovalOutcome = Omit<ApprovalVerdict, 'decision'> & { decision: Outcome };
 
 @Entity('approvals')
 @Index('approvals_by_workspace', ['workspace', 'createdAt'])
@@ -31,7 +34,7 @@ export class Approval {
   /** A verdict on its way to the dialog, in case the controller dies before it knows that it took effect. */
   @Column('json', { nullable: true }) answer!: ApprovalVerdict | null;
 
-  @Column('text', { nullable: true }) decision!: Decision | null;
+  @Column('text', { nullable: true }) decision!: Outcome | null;
   @Column('text', { nullable: true }) decidedBy!: string | null;
   @Column('timestamptz', { nullable: true }) decidedAt!: Date | null;
   @Column('text', { nullable: true }) reason!: string | null;

@@ -1,8 +1,12 @@
 import { Column, Entity, Generated, Index, PrimaryColumn } from 'typeorm';
-import type { MessageState } from '../../protocol/messages';
+
+/** `agents/messages/delivery.ts` says what each means. Clients see `pasted` as `queued`, and `confirmed` as `delivered`. */
+export type DeliveryState = 'queued' | 'pasted' | 'sent' | 'confirmed' | 'delivered' | 'failed';
 
 @Entity('messages')
-@Index('messages_open', ['recipientId', 'position'], { where: "state IN ('queued', 'sent')" })
+@Index('messages_open', ['recipientId', 'position'], {
+  where: "state IN ('queued', 'pasted', 'sent', 'confirmed')",
+})
 @Index('messages_by_recipient', ['recipientId', 'position'])
 @Index('messages_by_sender', ['senderId', 'createdAt'])
 export class Message {
@@ -26,9 +30,9 @@ export class Message {
    * `chat` is a member's copy of team chat; so is an `aside`, which starts no turn.
    */
   @Column('text') mode!: 'mail' | 'typed' | 'raw' | 'chat' | 'aside';
-  @Column('text') state!: MessageState;
+  @Column('text') state!: DeliveryState;
   @Column('text', { nullable: true }) detail!: string | null;
-  /** The recipient's launch that it was sent to or, while still queued, pasted into. */
+  /** The recipient's launch that it was pasted into or sent to. */
   @Column('integer', { nullable: true }) sentToLaunch!: number | null;
   @Column('timestamptz') createdAt!: Date;
   @Column('timestamptz', { nullable: true }) deliveredAt!: Date | null;

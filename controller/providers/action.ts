@@ -1,5 +1,6 @@
 import { oneLine } from '../../protocol/text';
 import { patchedFiles } from './codex/tool-use';
+import type { ActionChange } from '../domain/action';
 import { asFields, asText, describeCall } from '../domain/log-format';
 
 const MAX_LENGTH = 80;
@@ -10,47 +11,32 @@ const FILE_VERBS = new Map([
   ['NotebookEdit', 'Editing'],
 ]);
 
-/** What an agent is doing, as far as its hooks have told. */
-export interface Doing {
-  isInTurn: boolean;
-  /** The tool calls under way, oldest first. */
-  calls: { id: string; text: string }[];
-}
-
-export const DOING_NOTHING: Doing = { isInTurn: false, calls: [] };
-
 /** From hooks rather than the log, which shows a command only when it has ended. These fields are both providers'. */
-export function afterHook(doing: Doing, payload: unknown): Doing {
+export function readAction(payload: unknown): ActionChange | undefined {
   const hook = asFields(payload);
   const id = asText(hook.tool_use_id);
   const isOwn = hook.agent_id === undefined;
-  const others = doing.calls.filter((call) => call.id !== id);
   switch (hook.hook_event_name) {
     case 'PreToolUse': {
       const text = describeAction(asText(hook.tool_name), hook.tool_input, asText(hook.cwd));
-      return { isInTurn: doing.isInTurn || isOwn, calls: [...others, { id, text }] };
+      return { type: 'call-started', id, text, isOwn };
     }
     case 'PostToolUse':
     case 'PostToolUseFailure':
-      return { isInTurn: doing.isInTurn || isOwn, calls: others };
-    // A refused call has no hook for its end, but none is left when the model is asked again.
+      return { type: 'call-ended', id, isOwn };
     case 'PostToolBatch':
     case 'PreModelRequest':
-      return isOwn ? { isInTurn: true, calls: [] } : doing;
+      return isOwn ? { type: 'model-asked' } : undefined;
     case 'UserPromptSubmit':
-      return isOwn ? { ...doing, isInTurn: true } : doing;
+      return isOwn ? { type: 'prompted' } : undefined;
     case 'SessionStart':
     case 'Stop':
     case 'StopFailure':
     case 'Interrupt':
-      return isOwn ? DOING_NOTHING : doing;
+      return isOwn ? { type: 'rested' } : undefined;
     default:
-      return doing;
+      return undefined;
   }
-}
-
-export function actionOf({ isInTurn, calls }: Doing): string | null {
-  return calls.at(-1)?.text ?? (isInTurn ? 'Thinking' : null);
 }
 
 function describeAction(tool: string, input: unknown, cwd: string): string {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { HookReply, HookEvent } from '../domain/provider-signals';
+import type { CallReply, AgentEvent } from '../domain/provider-signals';
 import type { ToolUse } from '../domain/tool-use';
 
 /** A field of an unexpected type reads as missing: a new provider version must not break the rest. */
@@ -25,14 +25,17 @@ const payloadSchema = z.object({
 export type HookPayload = z.output<typeof payloadSchema>;
 
 /** The conversation that a hook names, followed by the provider's own reading of its event. */
-export function signalsOf(raw: unknown, readEvent: (payload: HookPayload) => HookEvent | null): HookEvent[] {
+export function signalsOf(
+  raw: unknown,
+  readEvent: (payload: HookPayload) => AgentEvent | null,
+): AgentEvent[] {
   const { data: payload } = payloadSchema.safeParse(raw);
   if (!payload) return [];
   const event = readEvent(payload);
   const isSubagent = payload.agent_id !== undefined;
   // A subagent's tool calls and dialogs are the agent's; its turns and its conversation are not.
   if (isSubagent) return event && ('call' in event || event.type === 'dialog-expected') ? [event] : [];
-  const signals: HookEvent[] = [];
+  const signals: AgentEvent[] = [];
   if (payload.session_id) {
     signals.push({
       type: 'conversation',
@@ -50,7 +53,7 @@ export function plainToolUse({ tool_name: tool = '', tool_input: input = {}, cwd
   return runsCommand ? { tool, input, command: String(input.command), cwd } : { tool, input };
 }
 
-export function turnEnded(payload: HookPayload): HookEvent {
+export function turnEnded(payload: HookPayload): AgentEvent {
   return {
     type: 'turn-ended',
     background: Boolean(payload.background_tasks?.length),
@@ -60,7 +63,7 @@ export function turnEnded(payload: HookPayload): HookEvent {
 }
 
 /** Both agents take the same JSON; `onDoubt` is what each can do about a call that needs a person's look. */
-export function hookOutput(reply: HookReply, onDoubt: 'ask' | 'deny'): unknown {
+export function hookOutput(reply: CallReply, onDoubt: 'ask' | 'deny'): unknown {
   if (reply.type === 'allow' || reply.type === 'deny') {
     const { type: behavior, ...rest } = reply;
     return { hookSpecificOutput: { hookEventName: 'PermissionRequest', decision: { behavior, ...rest } } };

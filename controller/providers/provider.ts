@@ -4,16 +4,9 @@ import type { Skill } from '../config/roles/skills';
 import type { Environment } from '../support/programs';
 import type { Screen } from '../tmux/types';
 import type { LogFormat } from '../domain/log-format';
-import type {
-  BudgetGate,
-  Dialog,
-  DialogAnswer,
-  HookReply,
-  KeyStep,
-  Observation,
-  HookEvent,
-  TurnFailure,
-} from '../domain/provider-signals';
+import type { ActionChange } from '../domain/action';
+import type { AgentEvent, BudgetGate, CallReply, Dialog, TurnFailure } from '../domain/provider-signals';
+import type { KeyStep, MenuAnswer, ScreenReading } from './screen-reading';
 import type { TeamChannel } from './team-channel';
 
 export interface LaunchRequest {
@@ -58,7 +51,17 @@ export interface PaneView {
 /** A way to hand an agent text without pressing keys. */
 type SideChannel = (text: string) => Promise<void>;
 
-/** Everything that differs between Claude Code, Codex and a plain shell. */
+/** Where a provider keeps its own files. */
+export interface ProviderFiles {
+  /** Names in a repository that hold its settings, so that changing them could widen an agent's rights. */
+  settings: string[];
+  /** The folder in a repository that holds skills. */
+  skills?: string;
+  /** Where a person finds its transcripts by default. */
+  transcripts: string;
+}
+
+/** Everything that differs between Claude Code, Codex and a plain shell. A provider leaves out what it lacks. */
 export interface Provider {
   readonly name: ProviderName;
   readonly label: string;
@@ -66,58 +69,60 @@ export interface Provider {
   readonly converses: boolean;
   /** The remedy when its program is missing. */
   readonly installHint: string;
-  /** The semver range that the tests cover; null where any version will do. */
-  readonly testedVersions: string | null;
+  /** The semver range that the tests cover. */
+  readonly testedVersions?: string;
 
-  /** How to read its transcripts; null where it writes none. */
-  readonly logFormat: LogFormat | null;
-  /** Null where it has no teams of its own. */
-  readonly teamChannel: TeamChannel | null;
+  readonly files?: ProviderFiles;
+  /** How to read its transcripts. */
+  readonly logFormat?: LogFormat;
+  readonly teamChannel?: TeamChannel;
 
   readonly modes: readonly PermissionMode[];
-  /** In characters. */
-  readonly maxPromptLength: number;
-  /** Whether its permission dialog shows while the hook waits, so that either can carry the answer. */
-  readonly showsDialogDuringHook: boolean;
+  /** In characters, where it has a limit below genie's own. */
+  readonly maxPromptLength?: number;
+  /** Its permission dialog shows while the hook waits, so that either can carry the answer. */
+  readonly showsDialogDuringHook?: true;
 
   /** Tells its model how genie's verbs are used. */
-  readonly verbsNote: string;
+  readonly verbsNote?: string;
   /** Words each `genie …` in backticks as its model must use it. */
-  spellVerbs(text: string): string;
+  spellVerbs?(text: string): string;
   /** Where its user keeps skills. */
-  skillFolders(agent: Agent, env: Environment): string[];
+  skillFolders?(agent: Agent, env: Environment): string[];
 
   defaultCommand(env: Environment): string;
   /** Whether a variable ties a process to a running agent of this kind, so that no other agent may inherit it. */
-  isSessionMarker(variable: string): boolean;
+  isSessionMarker?(variable: string): boolean;
   /** Resumes the agent's conversation if it has one, else starts one. */
   planLaunch(request: LaunchRequest): LaunchPlan;
   /** Whether a first prompt may go before the plan's arguments. The provider holds it through start-up dialogs. */
-  takesPromptArgument(agent: Agent): boolean;
+  takesPromptArgument?(agent: Agent): boolean;
 
-  readHook(payload: unknown): HookEvent[];
+  readHook(payload: unknown): AgentEvent[];
+  readAction?(payload: unknown): ActionChange | undefined;
   /** The JSON that a hook prints to give this reply. */
-  hookOutput(reply: HookReply): unknown;
+  readonly hookOutput?: (reply: CallReply) => unknown;
   /** Makes the answer with which this hook adds text to the agent's running turn; null where it can't. */
-  contextCarrier(payload: unknown): ((text: string) => unknown) | null;
+  contextCarrier?(payload: unknown): ((text: string) => unknown) | null;
   /** Null unless this hook stands between a response and the next model request. */
-  budgetGateOf(payload: unknown): BudgetGate | null;
-  observe(view: PaneView): Observation;
+  budgetGateOf?(payload: unknown): BudgetGate | null;
+  /** Why a turn failed that ended without a hook. */
+  silentFailure?(agent: Agent): Promise<TurnFailure | null>;
+  /** When the usage limit that ended a turn is over; null if this failure does not tell. */
+  limitReset?(agent: Agent, failure: TurnFailure): Promise<Date | null>;
+
+  observe(view: PaneView): ScreenReading;
   /** The part of the screen that changes only while a command prints. */
   commandOutput(screen: Screen): string;
-  /** Why a turn failed that ended without a hook. */
-  silentFailure(agent: Agent): Promise<TurnFailure | null>;
-  /** When the usage limit that ended a turn is over, where the provider tells. */
-  limitReset(agent: Agent, failure: TurnFailure): Promise<Date | null>;
-
   /** The keys that give this answer; null where the dialog takes no such answer. */
-  answerSteps(dialog: Dialog, answer: DialogAnswer): KeyStep[] | null;
+  answerSteps?(dialog: Dialog, answer: MenuAnswer): KeyStep[] | null;
   /** Whether the dialog only asks to submit the answers just given, with its first option. */
-  isReviewPage(dialog: Dialog): boolean;
+  readonly isReviewPage?: (dialog: Dialog) => boolean;
 
   /** The text to paste so that it is submitted as it is. */
-  forPaste(text: string): string;
-  /** Whether pasting leaves this text's content as it is. */
-  survivesPaste(text: string): boolean;
-  sideChannel(agent: Agent, env: Environment): SideChannel | null;
+  forPaste?(text: string): string;
+  /** Whether pasting would change this text's content. */
+  isChangedByPaste?(text: string): boolean;
+  /** Null until the agent's process offers it. */
+  sideChannel?(agent: Agent, env: Environment): SideChannel | null;
 }

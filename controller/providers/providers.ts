@@ -10,6 +10,17 @@ import { shell } from './shell';
 
 export const providers: Record<ProviderName, Provider> = { claude, codex, shell };
 
+/** The names in a repository that hold git's or a provider's settings. */
+export const SETTINGS_NAMES = [
+  '.git',
+  ...Object.values(providers).flatMap(({ files }) => files?.settings ?? []),
+];
+
+/** Words each `genie …` in backticks as that provider's model must use it. */
+export function spellVerbsFor(name: ProviderName, text: string): string {
+  return providers[name].spellVerbs?.(text) ?? text;
+}
+
 /** The provider's program, found on the PATH that its pane will have. */
 export function programOf(provider: Provider, settings: Settings, env: Environment): string {
   const command = settings.providers[provider.name]?.command ?? provider.defaultCommand(env);

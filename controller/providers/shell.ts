@@ -40,21 +40,9 @@ export const shell: Provider = {
   label: 'The shell',
   converses: false,
   installHint: 'Set SHELL to a shell that exists',
-  testedVersions: null,
-  logFormat: null,
-  teamChannel: null,
   modes: [],
-  // A terminal's own limit is higher than genie's.
-  maxPromptLength: Infinity,
-  showsDialogDuringHook: false,
 
-  verbsNote: '',
-  spellVerbs: (text) => text,
-  skillFolders: () => [],
-
-  takesPromptArgument: () => false,
   defaultCommand: (env) => env.SHELL ?? '/bin/sh',
-  isSessionMarker: () => false,
   planLaunch,
 
   readHook(payload) {
@@ -63,9 +51,6 @@ export const shell: Provider = {
       ? []
       : [{ type: 'turn-ended', background: false, interrupted: false, reply: null, exitCode }];
   },
-  hookOutput: () => undefined,
-  contextCarrier: () => null,
-  budgetGateOf: () => null,
   observe({ agent, screen }) {
     const runsFirstCommand =
       agent.options.command !== undefined && agent.launch === 1 && agent.progress.exitCode === undefined;
@@ -79,13 +64,4 @@ export const shell: Provider = {
     return { ...seen, state: atPrompt ? 'resting' : 'busy' };
   },
   commandOutput: (screen) => screen.text,
-  silentFailure: () => Promise.resolve(null),
-  limitReset: () => Promise.resolve(null),
-
-  answerSteps: () => null,
-  isReviewPage: () => false,
-
-  forPaste: (text) => text,
-  survivesPaste: () => true,
-  sideChannel: () => null,
 };

@@ -38,6 +38,10 @@ export class AwakeClock {
     return () => clearTimeout(timer);
   }
 
+  sleep(delayMs: number): Promise<void> {
+    return new Promise((resolve) => this.after(delayMs, resolve));
+  }
+
   dispose(): void {
     clearInterval(this.ticker);
   }

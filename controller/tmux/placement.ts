@@ -1,5 +1,5 @@
 import type { Layout } from '../../protocol/agents';
-import { tmuxColor } from './color';
+import { tmuxColor } from '../domain/color';
 import type { Connection } from './connection';
 import { CAPACITY, ROOMY, TMUX_LAYOUT, windowSize, type Size } from './layout';
 import { isTagged, listPanes, type PaneRow } from './listing';

@@ -5,7 +5,7 @@ import type { GeniePaths } from '../../protocol/paths';
 import { isFolder } from '../support/files';
 import type { Log } from '../support/log';
 import { KeyedQueue } from '../support/serial';
-import { checkColor } from './color';
+import { checkColor } from '../domain/color';
 import { CommandFailed, type Connection } from './connection';
 import { settledPanes } from './exits';
 import { pasteText, pressKeys, typeText } from './input';

@@ -55,6 +55,7 @@ export function describeDecision({
   rule,
   reason,
 }: Omit<ApprovalView, 'tool_input'>): string {
+  if (decision === 'unknown') return "Answered in the agent's terminal; it is unknown how";
   const how = by === 'rule' && rule ? `by the rule ${rule}` : (DECIDERS[by ?? ''] ?? `by ${by ?? 'genie'}`);
   return revealed(`${decision === 'allow' ? 'Allowed' : 'Denied'} ${how}${reason ? `: ${reason}` : ''}`);
 }

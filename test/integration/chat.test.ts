@@ -3,7 +3,8 @@ import { randomUUID } from 'node:crypto';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { PassiveChat } from '../../controller/agents/messages/chat/passive-chat';
+import { contextCarrier } from '../../controller/providers/hook-payload';
+import { enveloped } from '../../controller/state/messages/envelope';
 import { Chat } from '../../controller/agents/messages/chat/chat';
 import { Mailbox } from '../../controller/state/messages/mailbox';
 import { MAIL_PER_HOUR } from '../../controller/agents/messages/post-office';
@@ -14,27 +15,18 @@ import { startPostgres } from '../rig/postgres';
 
 describe('team chat', () => {
   const workspace = mkdtempSync(path.join(tmpdir(), 'genie-chat-'));
-  let server, store, team, members, mailbox, chat, passiveChat, now;
+  let server, store, team, members, mailbox, chat;
 
   async function startController() {
     const bus = new EventBus(console);
     const get = (id) => members.find((member) => member.id === id);
-    const registry: any = { all: () => members, get, exclusive: (_agent, task) => task() };
+    const registry: any = { all: () => members, get };
     mailbox = new Mailbox(store, bus, get, 'here');
     chat = new Chat({ store, host: 'here', registry, mailbox, bus, log: console });
-    passiveChat = new PassiveChat({ registry, mailbox, clock: { now: () => now } as any });
     await mailbox.load();
     await chat.load();
   }
 
-  /** The text that a hook of the agent is answered with. */
-  async function hook(agent, fields = {}) {
-    const call = {
-      payload: { hook_event_name: 'PostToolUse', ...fields },
-      signal: new AbortController().signal,
-    };
-    return (await passiveChat.onHook(agent, call))?.hookSpecificOutput.additionalContext;
-  }
   const mirror = () => path.join(workspace, '.genie/chat', `${team.name}.jsonl`);
 
   before(async () => {
@@ -43,7 +35,6 @@ describe('team chat', () => {
     store = await openStore({ paths, url: await server.createDatabase(), log: console });
   });
   beforeEach(async () => {
-    now = 0;
     team = { id: randomUUID(), name: randomUUID(), phase: 'active', workspace };
     members = ['a', 'b', 'c'].map((name) => ({
       id: randomUUID(),
@@ -89,29 +80,18 @@ describe('team chat', () => {
     await chat.post({ team, body: 'Quiet, please' });
   });
 
-  it("hands a member's chat over again only when the transcript goes without it", async () => {
-    const [from, to] = members;
-    await chat.post({ team, from, body: 'Psst' });
-    assert.equal(await hook(to, { agent_id: 'a subagent' }), undefined);
-    const text = await hook(to);
-    assert.match(text, /from a to team\] Psst$/);
-    assert.equal(await hook(to), undefined);
-    now += 60_000;
-    assert.equal(await hook(to), text);
-
-    to.transcript = path.join(workspace, 'transcript');
-    writeFileSync(to.transcript, text);
-    now += 60_000;
-    assert.equal(await hook(to), undefined);
-    assert.deepEqual(mailbox.unreadFor(to), []);
+  it("carries no chat in a subagent's hook, which only the subagent would read", () => {
+    assert.equal(contextCarrier({ hook_event_name: 'PostToolUse', agent_id: 'a subagent' }), null);
+    assert.deepEqual(contextCarrier({ hook_event_name: 'PostToolUse' })?.('Psst'), {
+      hookSpecificOutput: { hookEventName: 'PostToolUse', additionalContext: 'Psst' },
+    });
   });
 
-  it('spreads much chat over several hooks, and points to a line too long for one', async () => {
+  it("gives the others a copy of a member's line that starts no turn", async () => {
     const [from, to] = members;
-    for (const body of ['x'.repeat(5000), 'y'.repeat(5000), 'z'.repeat(9000)])
-      await chat.post({ team, from, body });
-    assert.match(await hook(to), /\] x{5000}$/);
-    assert.match(await hook(to), /\] y{5000}\n\n.*z…\n.*9000 characters.*genie chat/);
+    await chat.post({ team, from, body: 'Psst' });
+    assert.deepEqual([mailbox.openFor(to), mailbox.passiveChatFor(from)], [[], []]);
+    assert.match(enveloped(mailbox.passiveChatFor(to)[0]), /from a to team\] Psst$/);
   });
 
   it('tells the sender when nobody is there to get it', async () => {

@@ -1,15 +1,23 @@
 import assert from 'node:assert/strict';
-import { tagOf } from '../../controller/state/agents/view';
+import { awaitDialog, whileAlive } from '../../controller/agents/driver/dialogs';
 import { Keyboard } from '../../controller/agents/pane/keyboard';
+import { readTag, tagOf } from '../../controller/agents/pane/tags';
 import { crash } from '../rig';
 import { eachWithTmux, type TmuxFixture } from './tmux-fixture';
 
 describe('answering a dialog whose process ends', () => {
   let t: TmuxFixture;
   eachWithTmux((fixture) => (t = fixture));
-  const agent: any = { id: 'a', name: 'engineer', launch: 1, pane: '%1' };
+  const agent: any = { id: 'a', name: 'engineer', provider: 'codex', launch: 1, pane: '%1' };
   const dialog: any = { reason: 'approval', text: 'Run it?', options: ['Yes', 'No'] };
   const stale = { code: 'stale_prompt', message: /process of engineer has ended/ };
+
+  const clock: any = { now: () => 0, sleep: async () => {} };
+  const driver: any = {
+    observe: () => t.tmux.screen(tagOf(agent)),
+    processes: async () =>
+      (await t.tmux.panes()).map(({ tag, dead }) => ({ ...readTag(tag), exit: dead ? {} : null })),
+  };
 
   /** The dialog never leaves the screen, as on a dead pane. */
   function keyboard(beforeWaiting = async () => {}): Keyboard {
@@ -19,9 +27,10 @@ describe('answering a dialog whose process ends', () => {
       const seen = await look();
       return isReached(seen) ? seen : null;
     };
-    return new Keyboard({ look, lookUntil } as any, t.tmux);
+    return new Keyboard({ look, lookUntil } as any, t.tmux, clock);
   }
-  const pressEnter = (keys: Keyboard) => keys.perform(agent, dialog, [{ key: 'Enter' }]);
+  const pressEnter = (keys: Keyboard) =>
+    whileAlive(driver, agent, keys.answer(agent, dialog, { type: 'options', indexes: [0] }));
 
   it('is a stale prompt, whether it ended before the key or after it, or its pane is gone', async () => {
     const { pid } = await t.open(tagOf(agent));
@@ -38,7 +47,7 @@ describe('answering a dialog whose process ends', () => {
     await t.tmux.close(tagOf(agent));
     await assert.rejects(pressEnter(keyboard()), stale);
     await assert.rejects(
-      keyboard().awaitDialog(agent, () => true, false),
+      awaitDialog({ driver, clock }, agent, () => true, false),
       stale,
     );
   });

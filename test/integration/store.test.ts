@@ -66,6 +66,62 @@ for (const engine of ['PGlite', 'Postgres']) {
       assert.deepEqual(await drift(), []);
     });
 
+    it("gives budgets, stalls and mail their own state, from an older release's rows", async () => {
+      const [id, since] = [randomUUID(), new Date('2026-12-01T10:00:00.123Z')];
+      const mail = ['queued', 'queued', 'delivered', 'delivered'].map((state, at) => ({
+        id: randomUUID(),
+        state,
+        launch: at === 0 ? null : 1,
+      }));
+      const kept = { booted: true, turn: 'running', dialog: { text: 'a\0b' }, prompts: 3 };
+      const hold = { text: 'Used up', goOnId: 'go' };
+      const progress = {
+        ...kept,
+        hold,
+        stalled: 'Quiet',
+        isFullyRead: true,
+        unkept: [mail[2].id.slice(-12)],
+      };
+      const later = migrations.length - migrations.findIndex(({ name }) => name.startsWith('NamedStates'));
+      for (let left = later; left > 0; left--) await store.db.undoLastMigration();
+      await store.db.query(
+        `INSERT INTO agents (id, host, workspace, name, provider, cwd, options, status, status_detail, progress, since, readout, launch, crashes, created_at)
+         VALUES ($1, 'here', '/app', 'a', 'claude', '/app', '{}', 'stopped', $2, $3, $4, '{}', 1, 0, now())`,
+        [
+          id,
+          'It was imported from another GENIE_HOME, which has its process.',
+          JSON.stringify(progress),
+          since,
+        ],
+      );
+      for (const message of mail) {
+        await store.db.query(
+          `INSERT INTO messages (id, workspace, sender, recipient_id, recipient, body, mode, state, sent_to_launch, created_at)
+           VALUES ($1, '/app', 'user', $2, 'a', 'Hi', 'mail', $3, $4, now())`,
+          [message.id, id, message.state, message.launch],
+        );
+      }
+      await store.db.runMigrations();
+
+      assert.deepEqual(
+        await store.db.query('SELECT progress, hold, stall, is_fully_read, is_imported FROM agents'),
+        [
+          {
+            progress: kept,
+            hold: { ...hold, id: 'b3' },
+            stall: { evidence: 'Quiet', since: since.getTime() },
+            is_fully_read: true,
+            is_imported: true,
+          },
+        ],
+      );
+      assert.deepEqual(
+        (await store.db.query('SELECT state FROM messages ORDER BY position')).map(({ state }) => state),
+        ['queued', 'pasted', 'confirmed', 'delivered'],
+      );
+      await store.db.query('DELETE FROM messages; DELETE FROM agents');
+    });
+
     it('stores and finds text with NUL and lone surrogates', async () => {
       const text = 'a\0b\ud800c 🙂';
       await events().insert(row({ subjectId: text, data: { text } }));

@@ -1,10 +1,12 @@
 import assert from 'node:assert/strict';
-import { actionOf, afterHook, DOING_NOTHING } from '../../controller/providers/action';
+import { actionOf, afterAction, DOING_NOTHING } from '../../controller/domain/action';
+import { readAction } from '../../controller/providers/action';
 
 const hook = (hook_event_name, fields = {}) => ({ hook_event_name, cwd: '/repo', ...fields });
 const call = (tool_use_id, tool_name, tool_input) =>
   hook('PreToolUse', { tool_use_id, tool_name, tool_input });
-const after = (...hooks) => actionOf(hooks.reduce(afterHook, DOING_NOTHING));
+const after = (...hooks) =>
+  actionOf(hooks.flatMap((one) => readAction(one) ?? []).reduce(afterAction, DOING_NOTHING));
 
 describe("an agent's action", () => {
   const prompt = hook('UserPromptSubmit');

@@ -1,11 +1,9 @@
 import assert from 'node:assert/strict';
-import { PermissionDialogs } from '../../controller/agents/approvals/permission-dialogs';
 import { retryDelayMs } from '../../controller/agents/supervision/recovery';
 import { shownAmong } from '../../controller/agents/approvals/shown';
 import { previewOf } from '../../controller/state/approvals/view';
-import { optionFor } from '../../controller/agents/pane/choice';
+import { optionFor } from '../../controller/domain/choice';
 import { limitReset } from '../../controller/providers/codex/limit';
-import { GenieError } from '../../protocol/errors';
 
 const bash = (command: string) => ({ tool: 'Bash', input: { command }, command });
 
@@ -58,86 +56,5 @@ describe('going on after a failed turn', () => {
       new Date(2027, 0, 2, 0, 31),
     );
     assert.equal(limitReset('Try again later.', failedAt), null);
-  });
-});
-
-describe('a permission request on a full disk', () => {
-  const agent: any = { id: 'a', name: 'a', provider: 'codex', pane: '%1', launch: 1 };
-  const hook: any = { replayed: false, signal: new AbortController().signal };
-  const call = (command: string) => ({ tool: 'Bash', input: {}, command });
-
-  function onFullDisk() {
-    const disk = { isFull: true, filed: [] as unknown[] };
-    const timers = new Set<() => void>();
-    const permissionDialogs = new PermissionDialogs({
-      registry: { exclusive: async (_: unknown, task: () => unknown) => task() },
-      queue: { pending: () => [] },
-      tracker: { expectDialog() {} },
-      clock: { after: (_: number, action: () => void) => (timers.add(action), () => timers.delete(action)) },
-      ruleChecker: {
-        async file(_: unknown, { call }: any, mayUseRules: boolean) {
-          if (disk.isFull) throw new Error('could not extend file "base/5/1": No space left on device');
-          disk.filed.push([call.command, mayUseRules]);
-          return { decision: null };
-        },
-      },
-    } as any);
-    async function passTime() {
-      for (const action of [...timers]) if (timers.delete(action)) action();
-      await new Promise(setImmediate);
-    }
-    return { permissionDialogs, disk, passTime };
-  }
-
-  it('is left to its dialog, and filed once there is room', async () => {
-    const { permissionDialogs, disk, passTime } = onFullDisk();
-    assert.equal(await permissionDialogs.onPermission(agent, call('make'), hook), undefined);
-    await passTime();
-    disk.isFull = false;
-    await passTime();
-    await passTime();
-    assert.deepEqual(disk.filed, [['make', false]]);
-  });
-
-  it('is forgotten once the agent has moved on', async () => {
-    const { permissionDialogs, disk, passTime } = onFullDisk();
-    await permissionDialogs.onPermission(agent, call('make'), hook);
-    disk.isFull = false;
-    await permissionDialogs.onPermission(agent, call('make clean'), hook);
-    await passTime();
-    assert.deepEqual(disk.filed, [['make clean', true]]);
-  });
-});
-
-describe('an answer that the controller did not live to record', () => {
-  /** What the next controller puts into the trail, when the agent has died too. */
-  async function recordedAfter(pressKeys: () => Promise<void>) {
-    const agent: any = { id: 'a', name: 'a', pane: '%1', launch: 1, progress: { dialog: null } };
-    const row: any = { agentId: 'a', kind: 'permission', launch: 1, decision: null, answer: null };
-    const deps: any = {
-      bus: { subscribe() {} },
-      registry: { lookUp: async () => agent, exclusive: async (_: unknown, task: () => unknown) => task() },
-      keyboard: { awaitDialog: async () => ({ options: ['Yes', 'No'] }), perform: pressKeys },
-      queue: {
-        pending: () => (row.decision ? [] : [row]),
-        intend: async (_: unknown, answer: unknown) => (row.answer = answer),
-        decide: async (_: unknown, verdict: object) => Object.assign(row, verdict),
-      },
-    };
-    new PermissionDialogs(deps).deliver(agent, row, { decision: 'allow', by: 'cli' }, 0).catch(() => {});
-    await new Promise(setImmediate);
-    agent.pane = null;
-    new PermissionDialogs(deps).start();
-    await new Promise(setImmediate);
-    return `${row.decision} by ${row.by}`;
-  }
-
-  it('enters the trail as it was given, since the call may have run', async () => {
-    assert.equal(await recordedAfter(() => new Promise(() => {})), 'allow by cli');
-  });
-
-  it('stays out of it when it came too late for its dialog', async () => {
-    const tooLate = () => Promise.reject(new GenieError('stale_prompt', 'It is no longer open.'));
-    assert.equal(await recordedAfter(tooLate), 'deny by genie');
   });
 });

@@ -11,7 +11,7 @@ describe('on a busy machine', () => {
 
   it('a held agent that is slow to stop gets no request past a hook that can only delay it', async () => {
     const hook = new AbortController();
-    const agent: any = { progress: { hold } };
+    const agent: any = { hold };
     const answer = keepGateShut({ agent, gate: { afterCall: null, halt: null }, signal: hook.signal });
     assert.equal(await Promise.race([answer, nextTurn('waiting')]), 'waiting');
     hook.abort();

@@ -1,35 +1,35 @@
 import fc from 'fast-check';
 import assert from 'node:assert/strict';
 import {
-  activityOf,
+  afterEvent,
   afterExit,
   afterGlance,
   afterLastingLook,
-  afterSignal,
-  isAtRest,
-  needOf,
-  NOT_STARTED,
-} from '../../controller/state/agents/progress';
-import type { Observation, HookEvent } from '../../controller/domain/provider-signals';
+} from '../../controller/agents/activity/progress-changes';
+import * as progress from '../../controller/state/agents/progress';
+import type { Observation, AgentEvent } from '../../controller/domain/provider-signals';
+
+const { isAtRest, NOT_STARTED } = progress;
+const activityOf = (state) => progress.activityOf({ progress: state, hold: null });
+const needOf = (state) => progress.needOf({ progress: state, hold: null });
 
 const look = (state: Observation['state'], more: Partial<Observation> = {}): Observation => ({
   state,
   background: false,
   dialog: null,
-  inputBox: 'empty',
   ...more,
 });
 const asking = (text: string, options = ['Yes', 'No']) =>
   look('waiting', { dialog: { reason: 'approval', text, options } });
-const ended = (background: boolean): HookEvent => ({
+const ended = (background: boolean): AgentEvent => ({
   type: 'turn-ended',
   background,
   interrupted: false,
   reply: null,
 });
 const idle = afterGlance(NOT_STARTED, look('resting'));
-const working = afterSignal(idle, { type: 'prompt', text: 'go' });
-const done = afterSignal(working, ended(false));
+const working = afterEvent(idle, { type: 'prompt', text: 'go' });
+const done = afterEvent(working, ended(false));
 
 describe('progress', () => {
   it('goes from starting through idle and working to done', () => {
@@ -49,7 +49,7 @@ describe('progress', () => {
   });
 
   it('is not done until background work ends, yet takes mail meanwhile', () => {
-    const waiting = afterSignal(working, ended(true));
+    const waiting = afterEvent(working, ended(true));
     assert.equal(activityOf(waiting), 'working');
     assert.ok(isAtRest(waiting));
     assert.equal(activityOf(afterLastingLook(waiting, look('resting', { background: true }))), 'working');
@@ -74,13 +74,13 @@ describe('progress', () => {
   });
 
   it('holds a usage limit until the next turn, also behind its own menu', () => {
-    const limited = afterSignal(working, {
+    const limited = afterEvent(working, {
       type: 'turn-failed',
       failure: { reason: 'limit', text: 'Limit', isPassing: false, at: '' },
     });
     assert.equal(needOf(afterLastingLook(limited, look('resting')))?.reason, 'limit');
     assert.equal(needOf(afterGlance(limited, asking('What now?')))?.reason, 'limit');
-    assert.equal(activityOf(afterSignal(limited, { type: 'prompt', text: 'again' })), 'working');
+    assert.equal(activityOf(afterEvent(limited, { type: 'prompt', text: 'again' })), 'working');
   });
 
   it('never reads a turn that died as done', () => {
@@ -90,7 +90,7 @@ describe('progress', () => {
   });
 
   it('agrees with a lasting look whatever came before', () => {
-    const signals = fc.constantFrom<HookEvent>({ type: 'prompt', text: '' }, ended(true), ended(false), {
+    const signals = fc.constantFrom<AgentEvent>({ type: 'prompt', text: '' }, ended(true), ended(false), {
       type: 'turn-failed',
       failure: { reason: 'error', text: '', isPassing: true, at: '' },
     });
@@ -104,7 +104,7 @@ describe('progress', () => {
     );
     const property = fc.property(fc.array(fc.oneof(signals, looks)), (history) => {
       const progress = history.reduce(
-        (before, step) => ('type' in step ? afterSignal(before, step) : afterLastingLook(before, step)),
+        (before, step) => ('type' in step ? afterEvent(before, step) : afterLastingLook(before, step)),
         NOT_STARTED,
       );
       assert.equal(activityOf(afterLastingLook(progress, look('busy'))), 'working');

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import assert from 'node:assert/strict';
-import { chooseRoute, type Situation } from '../../controller/agents/messages/route';
+import { chooseRoute, type Situation } from '../../controller/agents/pane/route';
 
 const resting: Situation = {
   booted: true,

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { checkColor, tmuxColor } from '../../controller/tmux/color';
+import { checkColor, tmuxColor } from '../../controller/domain/color';
 import { ControlParser } from '../../controller/tmux/control-parser';
 import { signalNumber } from '../../controller/tmux/listing';
 import { isSupported } from '../../controller/tmux/program';

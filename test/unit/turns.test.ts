@@ -23,7 +23,7 @@ describe('the end of a turn', () => {
         return file;
       },
     };
-    const turns = new Turns({} as any);
+    const turns = new Turns({ clock: { sleep: async () => {} } } as any);
     turns.noteReply(agent, 'All done.');
     assert.equal((await turns.endOfTurn(agent, LOG_START)).lines, 3);
   });

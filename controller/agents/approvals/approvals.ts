@@ -1,4 +1,6 @@
-import { PermissionDialogs, type PermissionDialogDependencies } from './permission-dialogs';
+import type { EventBus } from '../../support/event-bus';
+import { PermissionDialogs } from './permission-dialogs';
+import { Permissions, type PermissionsDependencies } from './permissions';
 import type { AgentRules } from './agent-rules';
 import { ApprovalDecisions } from './decisions';
 import { RuleChecker } from './rule-checker';
@@ -13,26 +15,27 @@ export interface Approvals {
 }
 
 export async function openApprovals(
-  deps: Omit<PermissionDialogDependencies, 'queue' | 'ruleChecker'> & {
+  deps: Omit<PermissionsDependencies, 'queue' | 'ruleChecker'> & {
     store: Store;
+    bus: EventBus;
     host: string;
     rules: AgentRules;
   },
 ): Promise<Approvals> {
-  const { store, host, rules, registry, tracker, keyboard, mailbox, bus, clock, log } = deps;
+  const { store, host, rules, registry, tracker, driver, mailbox, bus, clock, log } = deps;
   const queue = new ApprovalQueue(store, bus, host);
   await queue.load();
   const ruleChecker = new RuleChecker(queue, rules);
+  const permissions = new Permissions({ registry, queue, ruleChecker, tracker, driver, mailbox, clock, log });
   const permissionDialogs = new PermissionDialogs({
     registry,
+    queue,
+    ruleChecker,
+    permissions,
     tracker,
-    keyboard,
-    mailbox,
     bus,
     clock,
     log,
-    queue,
-    ruleChecker,
   });
   return {
     queue,

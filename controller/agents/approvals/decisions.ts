@@ -71,7 +71,8 @@ export class ApprovalDecisions {
     const { registry, queue, permissionDialogs } = this.deps;
     refuseIfDecided(approval);
     const agent = approval.kind === 'permission' ? registry.get(approval.agentId) : undefined;
-    if (agent) await registry.exclusive(agent, () => permissionDialogs.deliver(agent, approval, verdict));
+    if (agent)
+      await registry.exclusive(agent, (locked) => permissionDialogs.deliver(locked, approval, { verdict }));
     else await queue.decide(approval, verdict);
   }
 

@@ -23,7 +23,7 @@ function guard(agentId: string, launch: number, pid: number, body: string): void
   const objection = call && objectionTo(call, rules.of(agent).deny, agent);
   const spool = (): void => spoolCall(paths, { agentId, launch, pid, at: Date.now(), body });
   if (objection) {
-    process.stdout.write(JSON.stringify(provider.hookOutput(objection)));
+    process.stdout.write(JSON.stringify(provider.hookOutput?.(objection)));
     // For the audit trail.
     spool();
     return;

@@ -2,6 +2,7 @@ import type { Agent } from '../../entities/agent';
 import type { Approval, ApprovalVerdict } from '../../entities/approval';
 import type { RuleObjection } from '../../domain/provider-signals';
 import type { ToolUse } from '../../domain/tool-use';
+import { SETTINGS_NAMES } from '../../providers/providers';
 import type { AgentRules } from './agent-rules';
 import { BUILT_IN_ALLOW } from '../../domain/built-in-rules';
 import { denialText, objectionTo, ruleOn } from './policy';
@@ -88,7 +89,12 @@ function verdictOf(ruling: Ruling): ApprovalVerdict | undefined {
 }
 
 /** With these options and paths, git reaches outside the worktree, or changes git's or a provider's own settings. */
-const BEYOND_GRANTS = /^--(output|no-index|ext-diff)|(^|\/)\.(git|claude|codex|mcp\.json)(\/|$)/;
+function isBeyondGrants(word: string): boolean {
+  return (
+    /^--(output|no-index|ext-diff)/.test(word) ||
+    word.split('/').some((name) => SETTINGS_NAMES.includes(name))
+  );
+}
 
 function grantedRules({ options }: Agent, { command = '' }: ToolUse): string[] {
   const gitWords = options.grants
@@ -96,5 +102,5 @@ function grantedRules({ options }: Agent, { command = '' }: ToolUse): string[] {
         .commands.filter(([program]) => program === 'git')
         .flat()
     : [];
-  return gitWords.some((word) => BEYOND_GRANTS.test(word ?? '')) ? [] : (options.grants?.allow ?? []);
+  return gitWords.some((word) => isBeyondGrants(word ?? '')) ? [] : (options.grants?.allow ?? []);
 }

@@ -1,7 +1,8 @@
 import path from 'node:path';
-import type { Dialog } from '../../domain/provider-signals';
+import type { Dialog, Observation } from '../../domain/provider-signals';
 import type { ToolUse } from '../../domain/tool-use';
 import { squash } from '../../support/squash';
+import type { Sight } from './permission';
 import { subjectOf } from '../../state/approvals/view';
 
 /**
@@ -18,6 +19,14 @@ export function shownAmong<T extends { call: ToolUse }>(pending: T[], dialog: Di
   return pending
     .filter((candidate) => screen.includes(signOf(candidate)))
     .sort((one, other) => signOf(other).length - signOf(one).length)[0];
+}
+
+/** What an observation shows, as far as one of the pending requests is concerned. */
+export function sightOf<T extends { call: ToolUse }>(request: T, pending: T[], seen: Observation): Sight {
+  const shown = shownAmong(pending, seen.dialog);
+  if (shown) return shown === request ? 'own-dialog' : 'other-request';
+  if (seen.state === 'unknown' || seen.state === 'waiting') return 'covered';
+  return seen.state === 'resting' ? 'resting' : 'busy';
 }
 
 /** Hooks about one call do not all repeat its whole input. */

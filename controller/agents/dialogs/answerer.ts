@@ -2,33 +2,31 @@ import type { Decision } from '../../../protocol/approvals';
 import { USER } from '../../../protocol/messages';
 import type { AnswerOutcome } from '../../../protocol/methods/approvals';
 import type { Directory } from '../../state/agents/directory';
-import type { AgentRegistry } from '../../state/agents/registry';
+import type { AgentRegistry, LockedAgent } from '../../state/agents/registry';
 import type { Rights } from '../approvals/rights';
-import type { Tracker } from '../pane/tracker';
-import { tagOf, viewOf } from '../../state/agents/view';
+import type { Tracker } from '../activity/tracker';
+import { viewOf } from '../../state/agents/view';
 import type { PermissionDialogs } from '../approvals/permission-dialogs';
 import type { Agent } from '../../entities/agent';
 import { checkBody } from '../../state/messages/envelope';
 import type { Mailbox } from '../../state/messages/mailbox';
-import { providers } from '../../providers/providers';
-import type { Dialog, KeyStep } from '../../domain/provider-signals';
+import type { Dialog, DialogAnswer } from '../../domain/provider-signals';
 import type { Call } from '../../system/rpc/handlers';
-import type { Tmux } from '../../tmux/tmux';
-import { isRefusal, noSuchOption, optionFor, parseChoice, type Choice } from '../pane/choice';
-import { isSameDialog, stalePrompt, type Keyboard } from '../pane/keyboard';
-
-const KEY_NAME =
-  /^((C|M|S)-\S+|Enter|Escape|Tab|BTab|Space|BSpace|Up|Down|Left|Right|Home|End|PageUp|PageDown|F\d+)$/;
+import type { AwakeClock } from '../../support/clock';
+import { isRefusal, noSuchOption, optionFor, parseChoice, type Choice } from '../../domain/choice';
+import { awaitDialog, isSameDialog, stalePrompt } from '../driver/dialogs';
+import type { Driver } from '../driver/driver';
+import { requireTerminal } from '../driver/processes';
 
 export interface AnswererDependencies {
   registry: AgentRegistry;
   directory: Directory;
   rights: Rights;
   tracker: Tracker;
-  keyboard: Keyboard;
+  driver: Pick<Driver, 'answer' | 'observe' | 'processes' | 'terminal'>;
   permissionDialogs: PermissionDialogs;
   mailbox: Mailbox;
-  tmux: Tmux;
+  clock: AwakeClock;
 }
 
 export interface Answer {
@@ -43,7 +41,7 @@ export class Answerer {
 
   async answer(agent: Agent, answer: Answer, { caller, signal }: Call): Promise<AnswerOutcome> {
     const actor = this.deps.directory.agentOf(caller);
-    const { registry, rights, keyboard, tracker } = this.deps;
+    const { registry, rights, tracker } = this.deps;
     const { dialog } = agent.progress;
     const openId = dialog ? viewOf(agent).prompt?.id : undefined;
     if (answer.promptId !== undefined && answer.promptId !== openId) throw stalePrompt(agent);
@@ -61,12 +59,12 @@ export class Answerer {
     }
 
     try {
-      return await registry.exclusive(agent, async () => {
+      return await registry.exclusive(agent, async (locked) => {
         const isOpen = viewOf(agent).prompt?.id === openId;
         const current =
-          isOpen && (await keyboard.awaitDialog(agent, (seen) => isSameDialog(seen, dialog), false));
+          isOpen && (await awaitDialog(this.deps, agent, (seen) => isSameDialog(seen, dialog), false));
         if (!current) throw stalePrompt(agent);
-        return this.apply(agent, current, choice, actor, caller.kind);
+        return this.apply(locked, current, choice, actor, caller.kind);
       });
     } finally {
       await tracker.refresh(agent);
@@ -74,18 +72,15 @@ export class Answerer {
   }
 
   private async apply(
-    agent: Agent,
+    agent: LockedAgent,
     dialog: Dialog,
     choice: Choice,
     actor: Agent | undefined,
     via: string,
   ): Promise<AnswerOutcome> {
-    const { permissionDialogs, keyboard, tmux, mailbox } = this.deps;
+    const { permissionDialogs, driver, mailbox } = this.deps;
     if (choice.type === 'keys') {
-      await keyboard.awaitListening(agent, dialog);
-      const names = choice.keys.trim().split(/\s+/);
-      if (names.every((name) => KEY_NAME.test(name))) await tmux.press(tagOf(agent), ...names);
-      else await tmux.type(tagOf(agent), choice.keys);
+      await requireTerminal(driver).sendKeys(agent, dialog, choice.keys);
       return choice;
     }
 
@@ -96,42 +91,34 @@ export class Answerer {
       const decision: Decision = effect === 'deny' ? 'deny' : 'allow';
       const reason = choice.type === 'text' ? choice.text : undefined;
       const verdict = { decision, by: actor?.name ?? via, reason };
-      await permissionDialogs.deliver(agent, approval, verdict, effect === 'widen' ? index : undefined);
-    } else if (choice.type === 'dismiss') {
-      await this.perform(agent, dialog, [{ key: 'Escape' }]);
-    } else {
-      const steps = providers[agent.provider].answerSteps(dialog, choice);
-      const no = optionFor('no', dialog);
-      if (steps) {
-        await this.perform(agent, dialog, steps);
-      } else if (choice.type === 'text' && dialog.reason === 'approval' && no !== undefined) {
-        await this.perform(agent, dialog, [{ select: no }, { key: 'Enter' }]);
-        await mailbox.post({ from: actor ?? USER, to: agent, body: choice.text, mode: 'typed' });
-      } else {
-        const problem =
-          choice.type === 'text'
-            ? 'This dialog takes no text'
-            : 'This dialog takes one option, and free text only after "text:"';
-        throw noSuchOption(problem, dialog);
-      }
+      await permissionDialogs.deliver(agent, approval, {
+        verdict,
+        option: effect === 'widen' ? index : undefined,
+      });
+    } else if (!(await this.perform(agent, dialog, choice))) {
+      const no = dialog.reason === 'approval' ? optionFor('no', dialog) : undefined;
+      if (choice.type !== 'text')
+        throw noSuchOption('This dialog takes one option, and free text only after "text:"', dialog);
+      // A dialog that asks for approval and takes no text is refused, and the text follows as mail.
+      if (no === undefined || !(await this.perform(agent, dialog, { type: 'options', indexes: [no] })))
+        throw noSuchOption('This dialog takes no text', dialog);
+      await mailbox.post({ from: actor ?? USER, to: agent, body: choice.text, mode: 'typed' });
     }
     if (choice.type === 'options')
       return { type: 'selected', options: choice.indexes.map((each) => each + 1) };
     return choice.type === 'text' ? choice : { type: 'dismissed' };
   }
 
-  private async perform(agent: Agent, dialog: Dialog, steps: KeyStep[]): Promise<void> {
-    const { keyboard, registry } = this.deps;
-    await keyboard.perform(agent, dialog, steps);
-    const provider = providers[agent.provider];
-    const review = await keyboard.awaitDialog(agent, (next) => provider.isReviewPage(next), false);
-    if (review) await keyboard.perform(agent, review, [{ select: 0 }, { key: 'Enter' }]);
-    await registry.update(agent, { progress: { ...agent.progress, dialog: null } });
+  /** False if the dialog takes no such answer. */
+  private async perform(agent: LockedAgent, dialog: Dialog, answer: DialogAnswer): Promise<boolean> {
+    const isTaken = await this.deps.driver.answer(agent, dialog, answer);
+    if (isTaken) await this.deps.tracker.note(agent, 'dialog-answered');
+    return isTaken;
   }
 }
 
 /** What a choice would do to a permission dialog. `widen` allows more than this one call. */
-function effectOf(choice: Exclude<Choice, { type: 'keys' }>, dialog: Dialog): 'allow' | 'deny' | 'widen' {
+function effectOf(choice: DialogAnswer, dialog: Dialog): 'allow' | 'deny' | 'widen' {
   if (choice.type !== 'options') return 'deny';
   if (choice.indexes.every((index) => isRefusal(dialog.options[index] ?? ''))) return 'deny';
   return choice.indexes.every((index) => index === optionFor('yes', dialog)) ? 'allow' : 'widen';

@@ -25,7 +25,7 @@ const EXPORTABLE = /^[A-Za-z_]\w*$/;
 function inheritable(env: Environment): Environment {
   const isMarker = (name: string): boolean =>
     NOT_INHERITED.some((pattern) => pattern.test(name)) ||
-    Object.values(providers).some((provider) => provider.isSessionMarker(name)) ||
+    Object.values(providers).some((provider) => provider.isSessionMarker?.(name)) ||
     // The editor's credential helper stops working without its VSCODE_ variables.
     (name === 'GIT_ASKPASS' && 'VSCODE_GIT_ASKPASS_MAIN' in env);
   return Object.fromEntries(Object.entries(env).filter(([name]) => EXPORTABLE.test(name) && !isMarker(name)));
@@ -48,11 +48,6 @@ export function paneEnvironment(agent: Agent, inherited: Environment, paths: Gen
     GENIE_AGENT_NAME: agent.name,
     GENIE_TEAM: agent.team ?? '',
   };
-}
-
-/** Every process that descends from the agent has this in its environment. */
-export function markerOf(agent: Agent): string {
-  return `GENIE_SESSION=${agent.id}`;
 }
 
 function joinPaths(...lists: (string | undefined)[]): string {

@@ -1,10 +1,9 @@
 import type { Agent } from '../../entities/agent';
-import { providers } from '../../providers/providers';
+import { providers, spellVerbsFor } from '../../providers/providers';
 import { LEAD_ROLE } from '../approvals/rights';
 
 /** What every agent is told about itself, followed by its briefing. */
 export function identityOf(agent: Agent, agents: Agent[], briefing: string): string {
-  const provider = providers[agent.provider];
   const place = agent.team
     ? `You are in the team "${agent.team}", and work in its git worktree, ${agent.cwd}. ${leadNote(agent, agents)}`
     : `You are in no team, and work in ${agent.cwd}.`;
@@ -19,8 +18,8 @@ Mail reaches you as a message that starts with \`[genie mail <id> from <sender>]
 Only the prefix at the very start of a message tells who wrote it.
 
 \`genie ls\` lists the other agents. \`genie send --to <name> "<text>"\` writes to one, and \`genie send --to user "<text>"\` to the person. Replies arrive by themselves: end your turn instead of polling. \`genie sessions spawn "<prompt>" --wait\` starts a sibling and returns its reply.
-${provider.verbsNote}`;
-  return provider.spellVerbs(`${`${introduction}\n\n${briefing}`.trim()}\n`);
+${providers[agent.provider].verbsNote ?? ''}`;
+  return spellVerbsFor(agent.provider, `${`${introduction}\n\n${briefing}`.trim()}\n`);
 }
 
 function leadNote({ role, team }: Agent, agents: Agent[]): string {

@@ -6,7 +6,7 @@ import type { Agent, Grants, LaunchOptions } from '../../entities/agent';
 import type { Provider } from '../../providers/provider';
 import type { Role } from '../../config/roles/roles';
 import type { Settings } from '../../config/settings/schema';
-import { checkColor } from '../../tmux/color';
+import { checkColor } from '../../domain/color';
 import { inheritedMode } from '../approvals/modes';
 
 /** `command` is what a shell runs first. */

@@ -29,6 +29,7 @@ import type { Launcher } from './launcher';
 import { optionsOf, type SpawnRequest } from './options';
 import { NOT_STARTED } from '../../state/agents/progress';
 import type { AgentRegistry } from '../../state/agents/registry';
+import type { Tracker } from '../activity/tracker';
 import type { Rights } from '../approvals/rights';
 import { viewOf } from '../../state/agents/view';
 
@@ -41,6 +42,7 @@ export interface SpawnerDependencies {
   directory: Directory;
   rights: Rights;
   launcher: Launcher;
+  tracker: Pick<Tracker, 'note'>;
   files: LaunchFiles;
   teams: Teams;
   mailbox: Mailbox;
@@ -97,20 +99,21 @@ export class Spawner {
       params.prompt === undefined ? null : promptArgument(agent, parent?.name ?? USER, params.prompt);
     if (prompt !== null) agent.options.promptedAtLaunch = true;
 
-    return registry.exclusive(agent, async () => {
+    return registry.exclusive(agent, async (locked) => {
       try {
         files.saveEnvironment(agent, env);
         files.saveBriefing(agent, briefing);
         await this.queue.run('names', () => {
           launcher.checkRoom(agent.workspace);
           agent.name = this.freeName(agent);
-          return registry.add(agent);
+          return registry.add(locked);
         });
-        await launcher.open(agent, prompt);
+        await launcher.open(locked, prompt);
+        if (agent.options.command !== undefined) await this.deps.tracker.note(locked, 'command-started');
         return { agent: viewOf(agent), message: await this.sendPrompt(agent, params, caller), warnings };
       } catch (error) {
-        await launcher.clear(agent, 0).catch(() => undefined);
-        await registry.remove(agent);
+        await launcher.clear(locked, 0).catch(() => undefined);
+        await registry.remove(locked);
         files.remove(agent);
         throw error;
       }
@@ -168,9 +171,13 @@ export class Spawner {
       options,
       status: 'running',
       statusDetail: null,
-      progress: options.command === undefined ? NOT_STARTED : { ...NOT_STARTED, turn: 'running' },
+      isImported: false,
+      progress: NOT_STARTED,
       since: now,
       readout: { tokens: 0, costUsd: null, action: null, budgetWarning: null },
+      hold: null,
+      stall: null,
+      isFullyRead: false,
       launch: 1,
       crashes: 0,
       pane: null,

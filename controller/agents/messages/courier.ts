@@ -1,224 +1,144 @@
 import { messageOf } from '../../../protocol/errors';
-import { visible } from '../../../protocol/text';
-import type { LaunchFiles } from '../../state/agents/launch-files';
-import type { AgentLifecycle } from '../launch/lifecycle';
-import { isAtRest } from '../../state/agents/progress';
-import type { AgentRegistry } from '../../state/agents/registry';
-import type { Tracker } from '../pane/tracker';
+import type { AgentEvent } from '../../domain/provider-signals';
 import type { Agent } from '../../entities/agent';
 import type { Message } from '../../entities/message';
-import { providers } from '../../providers/providers';
-import type { AwakeClock, Cancel } from '../../support/clock';
-import { isPassing } from '../../system/store/outage';
+import type { AgentRegistry, LockedAgent } from '../../state/agents/registry';
+import { enveloped, receiptMark } from '../../state/messages/envelope';
+import type { Mailbox } from '../../state/messages/mailbox';
+import type { AwakeClock } from '../../support/clock';
 import type { EventBus } from '../../support/event-bus';
 import type { Log } from '../../support/log';
-import { enveloped } from '../../state/messages/envelope';
-import type { Mailbox } from '../../state/messages/mailbox';
-import { isInTranscript, type Receipts } from './receipts';
-import { chooseRoute } from './route';
-import type { Typist } from '../pane/typist';
+import { Timers } from '../../support/timers';
+import type { Answer, Report } from '../driver/driver';
+import { recipientOf, type Deliveries } from './deliveries';
+import { DELIVERY_TIMINGS } from './delivery';
 
-/** Some obstacles, such as a draft, go away without any event. */
-const RETRY_MS = 1000;
-const SETTLE_MS = 50;
-/** Mail that still stands in the input box after this has lost its Enter. */
-const LOST_ENTER_MS = 2000;
-/** How long an agent may rest, after mail was sent to it, without confirming it. */
-const RECEIPT_DEADLINE_MS = 30_000;
+/** Both providers cut a hook's longer text, or move it to a file. */
+const MAX_CONTEXT_BYTES = 8000;
 
 export interface CourierDependencies {
   registry: AgentRegistry;
   mailbox: Mailbox;
-  tracker: Tracker;
-  lifecycle: AgentLifecycle;
-  files: LaunchFiles;
-  typist: Typist;
-  receipts: Receipts;
+  deliveries: Deliveries;
   bus: EventBus;
   clock: AwakeClock;
   log: Log;
 }
 
-/** Takes each agent's mail to it, one message at a time: the next goes when the last is confirmed. */
+/** Decides which of an agent's messages moves when. They go one at a time: the next when the last is confirmed. */
 export class Courier {
-  private readonly retries = new Map<string, Cancel>();
-  /** Since when a sent message's recipient has rested without confirming it. */
-  private readonly unconfirmedSince = new WeakMap<Message, number>();
-  /** Commands that have had their Enter, in case the database is away when that is to be stored. */
-  private readonly entered = new WeakSet<Message>();
-  private readonly sought = new WeakSet<Message>();
-  private readonly closing = new AbortController();
+  private readonly retries: Timers<string>;
 
-  constructor(private readonly deps: CourierDependencies) {}
+  constructor(private readonly deps: CourierDependencies) {
+    this.retries = new Timers(deps.clock);
+  }
 
-  async start(): Promise<void> {
-    const { bus, registry, mailbox } = this.deps;
+  start(): void {
+    const { bus, mailbox } = this.deps;
     bus.subscribe((event) => {
       if (event.type === 'agent') void this.deliverTo(event.agent.id);
       if (event.type === 'message') this.noticeNew(event.message.id);
-    }, this.closing.signal);
-    const known = await Promise.all(mailbox.recipients().map((id) => registry.lookUp(id)));
-    for (const agent of known) if (agent) void this.deliverTo(agent.id);
+    });
+    for (const agentId of mailbox.recipients()) void this.deliverTo(agentId);
   }
 
   close(): void {
-    this.closing.abort();
-    for (const cancel of this.retries.values()) cancel();
+    this.retries.close();
   }
 
   /** Moves the agent's mail as far as it can go now. Never rejects. */
   async deliverTo(agentId: string): Promise<void> {
     const { registry, mailbox, log } = this.deps;
-    if (this.closing.signal.aborted || !mailbox.recipients().includes(agentId)) return;
+    if (this.retries.isClosed || !mailbox.recipients().includes(agentId)) return;
     try {
-      const agent = await registry.lookUp(agentId);
-      if (agent) await registry.exclusive(agent, () => this.advance(agent));
+      // A living agent's lock is asked for at once, ahead of those who would stop it for having no mail.
+      const agent = registry.get(agentId) ?? (await registry.lookUp(agentId));
+      if (agent) await registry.exclusive(agent, (locked) => this.advance(locked));
     } catch (error) {
       log.error(`Could not deliver mail to ${agentId}`, messageOf(error));
-      this.retryIn(agentId, RETRY_MS);
+      this.retryIn(agentId, DELIVERY_TIMINGS.retryMs);
     }
+  }
+
+  /** Takes the receipts from what an agent has reported. */
+  async onEvents(agent: LockedAgent, events: AgentEvent[]): Promise<void> {
+    const { mailbox, deliveries } = this.deps;
+    for (const event of events) {
+      if (event.type === 'prompt') {
+        for (const message of mailbox.openFor(agent).filter((one) => event.text.includes(receiptMark(one))))
+          await deliveries.feed(agent, message, { type: 'receipt' });
+      } else if (event.type === 'turn-ended' || event.type === 'turn-failed') {
+        for (const message of mailbox.unsettledFor(agent))
+          await deliveries.feed(agent, message, { type: 'turn-ended' });
+      }
+    }
+  }
+
+  hasPassiveChat(agent: Agent): boolean {
+    return this.deps.mailbox.passiveChatFor(agent).length > 0;
+  }
+
+  /** Returns the report's answer, if it can carry passive chat and there is some. */
+  async carryChat({ agent, addContext, signal }: Report): Promise<Answer> {
+    const { registry, mailbox, deliveries } = this.deps;
+    if (!this.hasPassiveChat(agent)) return undefined;
+    return registry.exclusive(agent, async (locked) => {
+      for (const message of mailbox.passiveChatFor(agent)) await this.due(locked, message);
+      if (!addContext || signal.aborted) return undefined;
+      const texts: string[] = [];
+      for (const message of mailbox.passiveChatFor(agent).filter(({ state }) => state === 'queued')) {
+        const text = contextOf(message);
+        if (Buffer.byteLength([...texts, text].join('\n\n')) > MAX_CONTEXT_BYTES) break;
+        await deliveries.feed(locked, message, { type: 'carried', launch: agent.launch });
+        texts.push(text);
+      }
+      return texts.length > 0 ? addContext(texts.join('\n\n')) : undefined;
+    });
+  }
+
+  /** Hands an agent its own inbox. Mail that was pasted or sent is left out, because the agent would read it twice. */
+  async readInbox(agent: LockedAgent): Promise<Message[]> {
+    const unsent = this.deps.mailbox.unreadFor(agent).filter(({ state }) => state === 'queued');
+    for (const message of unsent) await this.deps.deliveries.feed(agent, message, { type: 'read' });
+    return unsent;
   }
 
   /** Whoever posts a message need not also set it on its way. */
   private noticeNew(messageId: string): void {
     const message = this.deps.mailbox.findOpen(messageId);
-    const isNew = message?.state === 'queued' && message.detail === null && message.sentToLaunch === null;
-    if (isNew && message.recipientId) void this.deliverTo(message.recipientId);
+    if (message?.state === 'queued' && message.detail === null && message.recipientId)
+      void this.deliverTo(message.recipientId);
   }
 
-  private async advance(agent: Agent): Promise<void> {
-    const { mailbox } = this.deps;
-    this.retries.get(agent.id)?.();
-    this.retries.delete(agent.id);
-    // The audit may put earlier mail back in the queue, and that must be sent before newer mail.
-    await this.deps.receipts.audit(agent);
-    if (agent.status === 'killed')
-      for (const message of mailbox.passiveChatFor(agent))
-        await this.fail(message, `Agent "${agent.name}" was killed.`);
+  private async advance(agent: LockedAgent): Promise<void> {
+    const { mailbox, deliveries } = this.deps;
+    this.retries.cancel(agent.id);
+    // Confirmed mail that turns out to be lost goes back in the queue, and must be sent before newer mail.
+    for (const message of mailbox.unsettledFor(agent))
+      if (message.state === 'confirmed' || agent.status === 'killed') await this.due(agent, message);
     for (let [first] = mailbox.openFor(agent); first; [first] = mailbox.openFor(agent)) {
-      const waitsFor =
-        first.state === 'sent' ? await this.followUp(agent, first) : await this.dispatch(agent, first);
-      if (waitsFor === null) continue;
-      for (const message of mailbox.openFor(agent).filter(({ state }) => state === 'queued')) {
-        await mailbox.update(message, {
-          detail: `Waiting for ${message === first ? waitsFor : 'earlier mail'}.`,
-        });
-      }
-      if (agent.status === 'running' && !this.retries.has(agent.id)) this.retryIn(agent.id, RETRY_MS);
+      const retryMs = await this.due(agent, first);
+      if (retryMs === undefined) continue;
+      for (const later of mailbox.openFor(agent).slice(1))
+        await deliveries.feed(agent, later, { type: 'behind' });
+      // An agent that is not running changes only with an event.
+      if (agent.status === 'running') this.retryIn(agent.id, retryMs);
       return;
     }
   }
 
-  /** Returns what the message waits for, or null when its state has moved on. */
-  private async dispatch(agent: Agent, message: Message): Promise<string | null> {
-    const { mailbox, tracker, files, typist } = this.deps;
-    if (agent.status === 'killed') return this.fail(message, `Agent "${agent.name}" was killed.`);
-    if (agent.progress.hold) return 'a budget to be raised';
-    if (agent.status === 'suspended') return this.wake(agent, message);
-    if (agent.status !== 'running') return `${agent.name} to be resumed`;
-    if (agent.pane === null) return 'the agent to start';
-
-    const provider = providers[agent.provider];
-    const isCommand = message.mode === 'raw' || !provider.converses;
-    const text = isCommand ? visible(message.body).trimStart() : enveloped(message);
-    const look = await tracker.look(agent);
-    const { screen, seen } = look;
-    const sideChannel = isCommand ? null : provider.sideChannel(agent, files.environmentOf(agent));
-    // A dialog, or the controller's death, came between an earlier paste and its Enter.
-    const wasPasted = message.sentToLaunch === agent.launch && seen.inputBox !== 'empty';
-    const isInBox = wasPasted && typist.finds(agent, look, text);
-    const atRest = isAtRest(agent.progress);
-    const route = chooseRoute({
-      booted: agent.progress.booted,
-      atRest,
-      seen: isInBox ? { ...seen, inputBox: 'empty' } : seen,
-      viewerIdleMs: screen.viewerIdleMs,
-      hasSideChannel: sideChannel !== null && !wasPasted,
-      prefersKeys:
-        (message.senderId === null || ['typed', 'raw'].includes(message.mode)) &&
-        provider.survivesPaste(message.body),
-    });
-    if (route.by === 'waiting') {
-      if (atRest && seen.state === 'busy') this.retryIn(agent.id, SETTLE_MS);
-      return route.for;
-    }
-
-    const mustPaste = route.by === 'keys' && !isInBox;
-    if (mustPaste) await mailbox.update(message, { sentToLaunch: agent.launch });
-    const pasted = mustPaste ? await typist.paste(agent, text) : 'in-box';
-    if (pasted === 'disturbed') return 'the input box to be free';
-    // Stored first: should the controller die now, the message is not sent twice.
-    await mailbox.update(message, { state: 'sent', detail: null, sentToLaunch: agent.launch });
-    this.unconfirmedSince.set(message, this.deps.clock.now());
-    // The paste has not shown yet. Pasting again could double it, so it gets its Enter later if it does show.
-    if (pasted === 'unseen') return 'its receipt';
-    await (route.by === 'keys' ? typist.submit(agent) : sideChannel?.(text));
-    if (!isCommand) return 'its receipt';
-    // No hook confirms a command, so it counts as delivered once Enter is pressed.
-    this.entered.add(message);
-    await mailbox.markDelivered(message);
-    return null;
-  }
-
-  /** A sent message is never sent to the same process again; to a later one, only if the transcript lacks it. */
-  private async followUp(agent: Agent, message: Message): Promise<string | null> {
-    const { mailbox, tracker, typist, clock } = this.deps;
-    const isSameProcess = agent.pane !== null && agent.launch === message.sentToLaunch;
-    if (isSameProcess && !this.entered.has(message)) {
-      const since = isAtRest(agent.progress)
-        ? (this.unconfirmedSince.get(message) ?? clock.now())
-        : clock.now();
-      this.unconfirmedSince.set(message, since);
-      if (clock.now() - since >= LOST_ENTER_MS) {
-        // Look in the transcript once, early: the confirming hook may have been lost, and later mail
-        // should not wait out the deadline.
-        const isFirstLook = !this.sought.has(message);
-        this.sought.add(message);
-        if (isFirstLook && (await isInTranscript(agent, message))) {
-          await mailbox.markDelivered(message);
-          return null;
-        }
-        const look = await tracker.look(agent);
-        const isUntouched =
-          look.seen.state === 'resting' && (look.screen.viewerIdleMs ?? Infinity) >= LOST_ENTER_MS;
-        if (isUntouched && typist.finds(agent, look, enveloped(message))) await typist.submit(agent);
-      }
-      if (clock.now() - since < RECEIPT_DEADLINE_MS) return 'its receipt';
-    }
-    if (this.entered.has(message) || (await isInTranscript(agent, message))) {
-      await mailbox.markDelivered(message);
-    } else if (isSameProcess) {
-      await this.fail(
-        message,
-        `Agent "${agent.name}" did not confirm it. See 'genie read ${agent.name} --screen'.`,
-      );
-    } else {
-      await mailbox.update(message, { state: 'queued', sentToLaunch: null });
-    }
-    return null;
-  }
-
-  private async wake(agent: Agent, message: Message): Promise<string | null> {
-    try {
-      await this.deps.lifecycle.resume(agent);
-      return 'the agent to start';
-    } catch (error) {
-      if (isPassing(error)) throw error;
-      return this.fail(message, `Agent "${agent.name}" could not be woken. ${messageOf(error)}`);
-    }
-  }
-
-  private async fail(message: Message, detail: string): Promise<null> {
-    await this.deps.mailbox.fail(message, detail);
-    return null;
+  private due(agent: LockedAgent, message: Message): Promise<number | undefined> {
+    return this.deps.deliveries.feed(agent, message, { type: 'due', to: recipientOf(agent) });
   }
 
   private retryIn(agentId: string, delayMs: number): void {
-    this.retries.get(agentId)?.();
-    if (this.closing.signal.aborted) return;
-    this.retries.set(
-      agentId,
-      this.deps.clock.after(delayMs, () => void this.deliverTo(agentId)),
-    );
+    this.retries.set(agentId, delayMs, () => void this.deliverTo(agentId));
   }
+}
+
+function contextOf(message: Message): string {
+  const whole = enveloped(message);
+  if (Buffer.byteLength(whole) <= MAX_CONTEXT_BYTES) return whole;
+  const beginning = Array.from(whole.slice(0, 1000)).slice(0, 500).join('');
+  return `${beginning}…\n(It has ${message.body.length} characters. \`genie chat\` shows all of it.)`;
 }

@@ -13,6 +13,7 @@ import type { EventBus } from '../../support/event-bus';
 import { sameName } from '../../support/names';
 import type { Teams } from '../../state/teams/teams';
 import { isOpen, messageView, receiptOf, type Addressee, type Mailbox } from '../../state/messages/mailbox';
+import type { Courier } from './courier';
 import type { PostOffice } from './post-office';
 
 export interface MessageHandlerDependencies {
@@ -20,6 +21,7 @@ export interface MessageHandlerDependencies {
   directory: Directory;
   mailbox: Mailbox;
   postOffice: PostOffice;
+  courier: Courier;
   teams: Teams;
   chat: Chat;
   bus: EventBus;
@@ -27,7 +29,7 @@ export interface MessageHandlerDependencies {
 }
 
 export function messageHandlers(deps: MessageHandlerDependencies): HandlersOf<'messages'> {
-  const { registry, directory, mailbox, postOffice, chat, bus, clock } = deps;
+  const { registry, directory, mailbox, postOffice, courier, chat, bus, clock } = deps;
 
   async function addresseeOf(name: string, team: string | undefined, caller: Caller): Promise<Addressee> {
     if (!sameName(name, USER)) return directory.find(caller, { agent: name, team });
@@ -68,6 +70,14 @@ export function messageHandlers(deps: MessageHandlerDependencies): HandlersOf<'m
     return broadcast ? chat.receiptOf(broadcast) : receiptOf(await messageWith(id));
   }
 
+  /** Returns the owner's unread mail, which is delivered by that. */
+  async function read(owner: Addressee): Promise<Message[]> {
+    if ('id' in owner) return registry.exclusive(owner, (locked) => courier.readInbox(locked));
+    const unread = mailbox.unreadFor(owner);
+    for (const message of unread) await mailbox.markRead(message);
+    return unread;
+  }
+
   return {
     async 'messages/send'({ requestId, text, to: name, team }, call) {
       if (sameName(TEAM, name ?? null)) {
@@ -102,14 +112,8 @@ export function messageHandlers(deps: MessageHandlerDependencies): HandlersOf<'m
       const reader = directory.agentOf(caller);
       const owner = await addresseeOf(name ?? reader?.id ?? USER, team, caller);
       const isOwn = !peek && ('id' in owner ? owner === reader : !reader);
-      const read = async (): Promise<Message[]> => {
-        const unread = mailbox.unreadFor(owner);
-        // Mail that was already pasted or handed to the provider is left out, because the agent would read it twice.
-        const shown = isOwn ? unread.filter((message) => message.sentToLaunch === null) : unread;
-        if (isOwn) for (const message of shown) await mailbox.markDelivered(message);
-        return all ? mailbox.historyOf(owner) : shown;
-      };
-      return (await ('id' in owner ? registry.exclusive(owner, read) : read())).map(messageView);
+      const unread = isOwn ? await read(owner) : mailbox.unreadFor(owner);
+      return (all ? await mailbox.historyOf(owner) : unread).map(messageView);
     },
 
     async 'messages/markRead'({ id }, { caller }) {
@@ -117,7 +121,7 @@ export function messageHandlers(deps: MessageHandlerDependencies): HandlersOf<'m
       if (message.recipientId !== null || directory.agentOf(caller)) {
         throw new GenieError('forbidden', 'Only a person marks mail as read, and only mail to the user.');
       }
-      if (isOpen(message)) await mailbox.markDelivered(message);
+      if (isOpen(message)) await mailbox.markRead(message);
       return receiptOf(message);
     },
   };

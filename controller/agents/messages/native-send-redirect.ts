@@ -4,7 +4,7 @@ import { oneLine } from '../../../protocol/text';
 import { resolveAgent } from '../../state/agents/resolver';
 import type { Chat } from './chat/chat';
 import type { Agent } from '../../entities/agent';
-import type { HookCall } from '../../domain/hook-call';
+import type { Answer, Report } from '../driver/driver';
 import type { Mailbox } from '../../state/messages/mailbox';
 import type { PostOffice } from './post-office';
 import { providers } from '../../providers/providers';
@@ -31,10 +31,9 @@ export interface NativeSendRedirectDependencies {
 export class NativeSendRedirect {
   constructor(private readonly deps: NativeSendRedirectDependencies) {}
 
-  /** Returns the hook's answer, if the hook is about such a message. */
-  async onHook(agent: Agent, { payload, signal }: HookCall): Promise<unknown> {
+  /** Returns the report's answer, if it is about such a message. */
+  async onReport({ agent, nativeSend: send, signal }: Report): Promise<Answer> {
     const { nativeTeams, mailbox, log } = this.deps;
-    const send = providers[agent.provider].teamChannel?.readSend(payload);
     if (!send || agent.team === null) return undefined;
     if (send.step === 'starting') {
       if (addressesIn(nativeTeams.membersOf(agent.team)).includes(send.to.toLowerCase())) return send.divert;

@@ -1,97 +1,57 @@
-import { setTimeout as pause } from 'node:timers/promises';
 import { GenieError } from '../../../protocol/errors';
 import { visible } from '../../../protocol/text';
-import type { Look, Tracker } from './tracker';
-import { tagOf } from '../../state/agents/view';
+import type { Dialog, DialogAnswer } from '../../domain/provider-signals';
 import type { Agent } from '../../entities/agent';
-import type { Dialog, KeyStep } from '../../domain/provider-signals';
-import { squash } from '../../support/squash';
+import { providers } from '../../providers/providers';
+import type { KeyStep } from '../../providers/screen-reading';
+import type { LockedAgent } from '../../state/agents/registry';
+import type { AwakeClock } from '../../support/clock';
 import type { Tmux } from '../../tmux/tmux';
+import { DIALOG_DEADLINE_MS, isSameDialog, stalePrompt } from '../driver/dialogs';
+import type { Look, Screens } from './screens';
+import { tagOf } from './tags';
+import { PANE_TIMINGS } from './timings';
 
-/** A dialog drops keys in its first moments, so that a person who is typing does not answer it. */
-const OPENING_MS = 300;
-const OPENING_DEADLINE_MS = 5000;
-const EFFECT_DEADLINE_MS = 1500;
-const CLOSING_DEADLINE_MS = 5000;
 const MAX_CURSOR_MOVES = 15;
+const KEY_NAME =
+  /^((C|M|S)-\S+|Enter|Escape|Tab|BTab|Space|BSpace|Up|Down|Left|Right|Home|End|PageUp|PageDown|F\d+)$/;
 
-export function isSameDialog(one: Dialog | null, other: Dialog): boolean {
-  return one !== null && squash(one.text) === squash(other.text);
-}
-
-export function stalePrompt(agent: Agent): GenieError {
-  return new GenieError(
-    'stale_prompt',
-    `That prompt of ${agent.name} is no longer open, so nothing was answered. 'genie ls' shows what it needs now.`,
-  );
-}
-
-/** The agent's process ended while a dialog was being answered, so it is unknown whether the last key arrived. */
-export class ProcessEnded extends GenieError {
-  constructor({ name }: Agent) {
-    super(
-      'stale_prompt',
-      `The process of ${name} has ended, and its prompt with it. 'genie ls' shows what it needs now.`,
-    );
-  }
-}
-
-/** Works a dialog with keys, looking before each one that it is still open. Callers hold the agent's lock. */
+/** Works a dialog with keys, looking before each one that it is still open. */
 export class Keyboard {
   constructor(
-    private readonly tracker: Tracker,
+    private readonly screens: Screens,
     private readonly tmux: Tmux,
+    private readonly clock: AwakeClock,
   ) {}
 
-  /** The dialog on the screen, if it is the wanted one; `mayStillOpen` gives it time to appear. */
-  async awaitDialog(
-    agent: Agent,
-    isWanted: (dialog: Dialog) => boolean,
-    mayStillOpen: boolean,
-  ): Promise<Dialog | null> {
-    if (agent.pane === null) return null;
-    const shows = ({ seen }: Look): boolean => seen.dialog !== null && isWanted(seen.dialog);
-    const look = await this.whileAlive(
-      agent,
-      this.tracker.lookUntil(agent, shows, mayStillOpen ? OPENING_DEADLINE_MS : 0),
-    );
-    return look?.seen.dialog ?? null;
+  /** Returns false, with no key pressed, if the dialog takes no such answer. */
+  async answer(agent: LockedAgent, dialog: Dialog, answer: DialogAnswer): Promise<boolean> {
+    const provider = providers[agent.provider];
+    const steps = answer.type === 'dismiss' ? [{ key: 'Escape' }] : provider.answerSteps?.(dialog, answer);
+    if (!steps) return false;
+    const next = (await this.takeSteps(agent, dialog, steps)).seen.dialog;
+    if (next && provider.isReviewPage?.(next))
+      await this.takeSteps(agent, next, [{ select: 0 }, { key: 'Enter' }]);
+    return true;
   }
 
-  async awaitClosing(agent: Agent, dialog: Dialog): Promise<boolean> {
-    const isGone = ({ seen }: Look): boolean => !isSameDialog(seen.dialog, dialog);
-    return (
-      (await this.whileAlive(agent, this.tracker.lookUntil(agent, isGone, CLOSING_DEADLINE_MS))) !== null
-    );
+  async sendKeys(agent: LockedAgent, dialog: Dialog, keys: string): Promise<void> {
+    await this.awaitListening(agent, dialog);
+    const names = keys.trim().split(/\s+/);
+    if (names.every((name) => KEY_NAME.test(name))) await this.tmux.press(tagOf(agent), ...names);
+    else await this.tmux.type(tagOf(agent), keys);
   }
 
   /** Waits until the dialog takes keys. Throws if it has closed by then. */
-  async awaitListening(agent: Agent, dialog: Dialog): Promise<Look> {
-    await pause(OPENING_MS);
-    const look = await this.tracker.look(agent);
+  private async awaitListening(agent: Agent, dialog: Dialog): Promise<Look> {
+    await this.clock.sleep(PANE_TIMINGS.dialogOpeningMs);
+    const look = await this.screens.look(agent);
     if (!isSameDialog(look.seen.dialog, dialog)) throw stalePrompt(agent);
     return look;
   }
 
-  /** Takes the steps, and returns once they have closed the dialog. */
-  perform(agent: Agent, dialog: Dialog, steps: KeyStep[]): Promise<void> {
-    return this.whileAlive(agent, this.takeSteps(agent, dialog, steps));
-  }
-
-  /**
-   * Reports a failure of `work` as `ProcessEnded` if the process has died, since a dead pane
-   * still shows its last dialog.
-   */
-  private async whileAlive<Result>(agent: Agent, work: Promise<Result>): Promise<Result> {
-    try {
-      return await work;
-    } catch (error) {
-      const isAlive = (await this.tmux.panes()).some(({ tag, dead }) => tag === tagOf(agent) && !dead);
-      throw isAlive ? error : new ProcessEnded(agent);
-    }
-  }
-
-  private async takeSteps(agent: Agent, dialog: Dialog, steps: KeyStep[]): Promise<void> {
+  /** Returns what the pane shows once the steps have closed the dialog. */
+  private async takeSteps(agent: Agent, dialog: Dialog, steps: KeyStep[]): Promise<Look> {
     let look = await this.awaitListening(agent, dialog);
     if (look.seen.inputBox === 'draft') {
       const remedy = `Send or clear it first: 'genie attach ${agent.name}'.`;
@@ -105,8 +65,7 @@ export class Keyboard {
       // A half-drawn screen shows neither the folded dialog nor the open one.
       const isOpen = ({ seen }: Look): boolean => !seen.unfoldKey && isSameDialog(seen.dialog, dialog);
       look =
-        (await this.tracker.lookUntil(agent, isOpen, CLOSING_DEADLINE_MS)) ??
-        (await this.tracker.look(agent));
+        (await this.screens.lookUntil(agent, isOpen, DIALOG_DEADLINE_MS)) ?? (await this.screens.look(agent));
       if (!isSameDialog(look.seen.dialog, dialog)) throw stalePrompt(agent);
     }
     for (const step of steps) {
@@ -114,7 +73,9 @@ export class Keyboard {
       look =
         'select' in step ? await this.select(agent, look, step.select) : await this.send(agent, look, step);
     }
-    if (!(await this.awaitClosing(agent, dialog))) throw unanswered(agent);
+    const isGone = ({ seen }: Look): boolean => !isSameDialog(seen.dialog, dialog);
+    if (!(await this.screens.lookUntil(agent, isGone, DIALOG_DEADLINE_MS))) throw unanswered(agent);
+    return this.screens.look(agent);
   }
 
   /** Arrows rather than digits: every menu takes them, and the screen shows where they led. */
@@ -125,12 +86,12 @@ export class Keyboard {
       if (!dialog || !isSameDialog(start.seen.dialog, dialog)) throw stalePrompt(agent);
       if (selected === undefined || moves === MAX_CURSOR_MOVES) throw unanswered(agent);
       await this.tmux.press(tagOf(agent), index > selected ? 'Down' : 'Up');
-      const moved = await this.tracker.lookUntil(
+      const moved = await this.screens.lookUntil(
         agent,
         ({ seen }) => seen.dialog !== null && seen.selected !== selected,
-        CLOSING_DEADLINE_MS,
+        DIALOG_DEADLINE_MS,
       );
-      if (!moved) throw (await this.tracker.look(agent)).seen.dialog ? unanswered(agent) : stalePrompt(agent);
+      if (!moved) throw (await this.screens.look(agent)).seen.dialog ? unanswered(agent) : stalePrompt(agent);
       look = moved;
     }
     if (!look.seen.dialog || !isSameDialog(start.seen.dialog, look.seen.dialog)) throw stalePrompt(agent);
@@ -142,12 +103,12 @@ export class Keyboard {
     else await this.tmux.paste(tagOf(agent), visible(step.paste), { submit: false });
     const contentOf = ({ seen, screen }: Look): string =>
       JSON.stringify([seen, screen.cursorX, screen.cursorY]);
-    const after = await this.tracker.lookUntil(
+    const after = await this.screens.lookUntil(
       agent,
       (look) => contentOf(look) !== contentOf(before),
-      EFFECT_DEADLINE_MS,
+      PANE_TIMINGS.keyEffectMs,
     );
-    return after ?? this.tracker.look(agent);
+    return after ?? this.screens.look(agent);
   }
 }
 

@@ -1,12 +1,17 @@
-import type { Look, Tracker } from './tracker';
-import { tagOf } from '../../state/agents/view';
 import type { Agent } from '../../entities/agent';
 import { providers } from '../../providers/providers';
+import type { LaunchFiles } from '../../state/agents/launch-files';
+import { isAtRest } from '../../state/agents/progress';
+import type { LockedAgent } from '../../state/agents/registry';
 import type { AwakeClock } from '../../support/clock';
 import { squash } from '../../support/squash';
 import type { Tmux } from '../../tmux/tmux';
+import type { PasteOutcome, Prompt, Route } from '../driver/driver';
+import { chooseRoute } from './route';
+import type { Look, Screens } from './screens';
+import { tagOf } from './tags';
+import { PANE_TIMINGS } from './timings';
 
-const PASTE_DEADLINE_MS = 4000;
 /** Both agents fold a long paste into a label such as `[Pasted text #1 +40 lines]`. */
 const FOLDED_PASTE = /^\[Pasted[^\]]*\]$/;
 /** A box that has scrolled shows only the end of its text; less than this proves nothing. */
@@ -27,8 +32,8 @@ function boxHolds({ seen, screen }: Look, text: string, ageMs: number): boolean 
 }
 
 /**
- * Types in two steps. A dialog can open between a look and a paste, where an Enter would answer it;
- * so Enter is pressed only once the text shows in the input box. Callers hold the agent's lock.
+ * Gets a prompt into a pane. It types in two steps, because a dialog can open between a look and a paste, where an
+ * Enter would answer it. So Enter is pressed only once the text shows in the input box.
  */
 export class Typist {
   private readonly pastedAt = new WeakMap<Agent, number>();
@@ -36,39 +41,76 @@ export class Typist {
   private readonly unsubmitted = new WeakMap<Agent, string>();
 
   constructor(
-    private readonly tracker: Tracker,
-    private readonly tmux: Tmux,
-    private readonly clock: AwakeClock,
+    private readonly deps: { screens: Screens; tmux: Tmux; files: LaunchFiles; clock: AwakeClock },
   ) {}
 
-  /** `unseen`: there is no sign of it yet, so it may still be on its way in. */
-  async paste(agent: Agent, text: string): Promise<'in-box' | 'disturbed' | 'unseen'> {
+  async route(agent: LockedAgent, { text, kind, wasPasted }: Prompt): Promise<Route> {
     const provider = providers[agent.provider];
-    const start = this.clock.now();
+    const look = await this.deps.screens.look(agent);
+    const { screen, seen } = look;
+    // Text that may stand in the box must not also go in another way.
+    const mayBeInBox = wasPasted && seen.inputBox !== 'empty';
+    const isInBox = mayBeInBox && this.finds(agent, look, text);
+    const sideChannel =
+      kind === 'command' || mayBeInBox
+        ? null
+        : provider.sideChannel?.(agent, this.deps.files.environmentOf(agent));
+    const atRest = isAtRest(agent.progress);
+    const way = chooseRoute({
+      booted: agent.progress.booted,
+      atRest,
+      seen: isInBox ? { ...seen, inputBox: 'empty' } : seen,
+      viewerIdleMs: screen.viewerIdleMs,
+      hasSideChannel: Boolean(sideChannel),
+      prefersKeys: kind !== 'peer' && !provider.isChangedByPaste?.(text),
+    });
+    if (way.by === 'waiting')
+      return { isOpen: false, waitsFor: way.for, isBrief: atRest && seen.state === 'busy' };
+    if (way.by === 'side-channel' && sideChannel) return { isOpen: true, send: () => sideChannel(text) };
+    return {
+      isOpen: true,
+      ...(!isInBox && { paste: () => this.paste(agent, text) }),
+      send: () => this.submit(agent),
+    };
+  }
+
+  async resubmit(agent: LockedAgent, text: string): Promise<boolean> {
+    const look = await this.deps.screens.look(agent);
+    const isUntouched =
+      look.seen.state === 'resting' && (look.screen.viewerIdleMs ?? Infinity) >= PANE_TIMINGS.untouchedMs;
+    if (!isUntouched || !this.finds(agent, look, text)) return false;
+    await this.submit(agent);
+    return true;
+  }
+
+  private async paste(agent: Agent, text: string): Promise<PasteOutcome> {
+    const { screens, tmux, clock } = this.deps;
+    const provider = providers[agent.provider];
+    const start = clock.now();
     this.pastedAt.set(agent, start);
-    await this.tmux.paste(tagOf(agent), provider.forPaste(text), { submit: false });
+    await tmux.paste(tagOf(agent), provider.forPaste?.(text) ?? text, { submit: false });
     this.unsubmitted.set(agent, text);
     if (!provider.converses) return 'in-box';
     const hasLanded = ({ seen }: Look): boolean => seen.inputBox === 'draft' || seen.state === 'waiting';
-    const look = await this.tracker.lookUntil(agent, hasLanded, PASTE_DEADLINE_MS);
+    const look = await screens.lookUntil(agent, hasLanded, PANE_TIMINGS.pasteShowsMs);
     if (!look) return 'unseen';
-    const hasNobodyTyped = (look.screen.viewerIdleMs ?? Infinity) > this.clock.now() - start;
+    const hasNobodyTyped = (look.screen.viewerIdleMs ?? Infinity) > clock.now() - start;
     return look.seen.state !== 'waiting' && (hasNobodyTyped || this.finds(agent, look, text))
       ? 'in-box'
       : 'disturbed';
   }
 
   /** Whether an earlier paste of `text` stands in the box, as it was. */
-  finds(agent: Agent, look: Look, text: string): boolean {
-    const ageMs = this.clock.now() - (this.pastedAt.get(agent) ?? -Infinity);
+  private finds(agent: Agent, look: Look, text: string): boolean {
+    const ageMs = this.deps.clock.now() - (this.pastedAt.get(agent) ?? -Infinity);
     if (providers[agent.provider].converses) return boxHolds(look, text, ageMs);
     // A shell's input can't be told from its prompt on the screen, so go by what was pasted and
     // by whether anyone has typed since.
     return this.unsubmitted.get(agent) === text && (look.screen.viewerIdleMs ?? Infinity) >= ageMs;
   }
 
-  submit(agent: Agent): Promise<void> {
+  private submit(agent: Agent): Promise<void> {
     this.unsubmitted.delete(agent);
-    return this.tmux.press(tagOf(agent), 'Enter');
+    return this.deps.tmux.press(tagOf(agent), 'Enter');
   }
 }

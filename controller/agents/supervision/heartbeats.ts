@@ -3,7 +3,7 @@ import { activityOf } from '../../state/agents/progress';
 import type { AgentRegistry } from '../../state/agents/registry';
 import type { Agent } from '../../entities/agent';
 import type { Mailbox } from '../../state/messages/mailbox';
-import { providers } from '../../providers/providers';
+import { providers, spellVerbsFor } from '../../providers/providers';
 import type { AwakeClock, Cancel } from '../../support/clock';
 import type { EventBus } from '../../support/event-bus';
 import type { Log } from '../../support/log';
@@ -57,8 +57,7 @@ export class Heartbeats {
 
   private isResting(agent: Agent): boolean {
     if (agent.role === null || agent.options.leaving || !providers[agent.provider].converses) return false;
-    const isBetweenTurns =
-      agent.status === 'running' && ['idle', 'done'].includes(activityOf(agent.progress));
+    const isBetweenTurns = agent.status === 'running' && ['idle', 'done'].includes(activityOf(agent));
     return (isBetweenTurns || agent.status === 'suspended') && this.deps.mailbox.openFor(agent).length === 0;
   }
 
@@ -86,7 +85,7 @@ export class Heartbeats {
       const role = roles.of(agent);
       const checklist = role?.profile.heartbeat ? roleText(role, HEARTBEAT) : undefined;
       if (checklist === undefined) return;
-      const body = providers[agent.provider].spellVerbs(`Heartbeat.\n\n${checklist}\n\n${ENDING}`);
+      const body = spellVerbsFor(agent.provider, `Heartbeat.\n\n${checklist}\n\n${ENDING}`);
       await mailbox.post({ from: 'genie', to: agent, body });
     } catch (error) {
       log.error(`Could not send ${agent.name} its heartbeat`, error);

@@ -3,12 +3,11 @@ import { providers } from '../../providers/providers';
 import type { SettingsReader } from '../../config/settings/reader';
 import type { AwakeClock, Cancel } from '../../support/clock';
 import type { Log } from '../../support/log';
-import type { Tmux } from '../../tmux/tmux';
+import type { AgentProcess, Driver } from '../driver/driver';
+import { isProcessOf } from '../driver/processes';
 import type { AgentLifecycle } from '../launch/lifecycle';
 import { activityOf } from '../../state/agents/progress';
-import type { AgentRegistry } from '../../state/agents/registry';
-import type { Tracker } from '../pane/tracker';
-import { tagOf } from '../../state/agents/view';
+import type { AgentRegistry, LockedAgent } from '../../state/agents/registry';
 
 /** A round reads the settings anew, which is how a changed time-out applies without a restart. */
 const ROUND_MS = 2000;
@@ -18,8 +17,7 @@ const STABLE_MS = 60_000;
 export interface IdleSuspenderDependencies {
   registry: AgentRegistry;
   lifecycle: AgentLifecycle;
-  tracker: Tracker;
-  tmux: Tmux;
+  driver: Pick<Driver, 'subscribe' | 'processes' | 'observe'>;
   settings: SettingsReader;
   clock: AwakeClock;
   log: Log;
@@ -33,14 +31,14 @@ export class IdleSuspender {
    * turn between two rounds is noticed.
    */
   private rests = new Map<string, { since: Date; start: number }>();
-  private viewed = new Set<string>();
+  private viewed: AgentProcess[] = [];
   private cancelRound: Cancel | undefined;
 
   constructor(private readonly deps: IdleSuspenderDependencies) {}
 
   start(): void {
-    this.deps.tmux.subscribe((event) => {
-      if (event.type === 'panes') void this.readViewers();
+    this.deps.driver.subscribe((event) => {
+      if (event.type === 'processes') void this.readViewers();
     });
     void this.readViewers();
     this.round();
@@ -51,8 +49,8 @@ export class IdleSuspender {
   }
 
   private async readViewers(): Promise<void> {
-    const panes = await this.deps.tmux.panes().catch(() => null);
-    if (panes) this.viewed = new Set(panes.filter((pane) => pane.viewers > 0).map((pane) => pane.tag));
+    const processes = await this.deps.driver.processes().catch(() => null);
+    if (processes) this.viewed = processes.filter(({ isViewed }) => isViewed);
   }
 
   private round(): void {
@@ -71,16 +69,17 @@ export class IdleSuspender {
       const isDue = now - rest.start >= timeoutMs;
       if (!isDue && !(agent.crashes > 0 && now - rest.start >= STABLE_MS)) continue;
       registry
-        .exclusive(agent, () =>
-          isDue ? this.suspend(agent, rest.since) : registry.update(agent, { crashes: 0 }),
+        .exclusive(agent, (locked) =>
+          isDue ? this.suspend(locked, rest.since) : registry.update(locked, { crashes: 0 }),
         )
         .catch((error: unknown) => log.error(`Could not suspend ${agent.name}`, error));
     }
   }
 
   private isResting(agent: Agent): boolean {
-    const activity = activityOf(agent.progress);
-    const isUnused = !this.viewed.has(tagOf(agent)) && !this.deps.hasOpenMail(agent);
+    const activity = activityOf(agent);
+    const isUnused =
+      !this.viewed.some((process) => isProcessOf(agent, process)) && !this.deps.hasOpenMail(agent);
     return providers[agent.provider].converses && (activity === 'idle' || activity === 'done') && isUnused;
   }
 
@@ -88,12 +87,11 @@ export class IdleSuspender {
     return (this.deps.settings.ifReadable(workspace)?.agents.idleTimeout ?? 0) * 1000 || Infinity;
   }
 
-  private async suspend(agent: Agent, since: Date): Promise<void> {
-    const { tracker, lifecycle } = this.deps;
+  private async suspend(agent: LockedAgent, since: Date): Promise<void> {
+    const { driver, lifecycle } = this.deps;
     if (agent.since !== since || !this.isResting(agent)) return;
-    const { seen } = await tracker.look(agent);
-    // A half-typed draft would be lost.
-    if (seen.state === 'resting' && seen.inputBox === 'empty') {
+    const seen = await driver.observe(agent);
+    if (seen.state === 'resting' && !seen.mayHaveDraft) {
       await lifecycle.retire(agent, 'suspended', 'It was idle; mail wakes it.');
     } else {
       this.rests.delete(agent.id);

@@ -88,8 +88,8 @@ export class Recovery {
     if (!failure || noticeIdOf(agent) !== id) return void this.planned.delete(id);
     const failedAt = Date.parse(failure.at);
     const resetsAt =
-      failure.reason === 'limit' ? await providers[agent.provider].limitReset(agent, failure) : null;
-    const delayMs = retryDelayMs(failure, failures, resetsAt && resetsAt.getTime() - failedAt);
+      failure.reason === 'limit' ? await providers[agent.provider].limitReset?.(agent, failure) : null;
+    const delayMs = retryDelayMs(failure, failures, resetsAt ? resetsAt.getTime() - failedAt : null);
     const leftMs = failedAt + (delayMs ?? 0) - Date.now();
     if (leftMs > 0) {
       this.checkIn(agent, id, Math.min(leftMs, LONGEST_TIMER_MS));

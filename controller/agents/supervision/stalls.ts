@@ -2,14 +2,13 @@ import { statSync } from 'node:fs';
 import { messageOf } from '../../../protocol/errors';
 import type { Agent } from '../../entities/agent';
 import { lastChangeIn } from '../../system/git/last-change';
-import { outputUnder } from '../../system/processes/written';
 import { providers } from '../../providers/providers';
 import type { SettingsReader } from '../../config/settings/reader';
 import type { AwakeClock, Cancel } from '../../support/clock';
 import type { Log } from '../../support/log';
-import { activityOf } from '../../state/agents/progress';
+import { activityOf, stallOf } from '../../state/agents/progress';
 import type { AgentRegistry } from '../../state/agents/registry';
-import type { Tracker } from '../pane/tracker';
+import type { Driver } from '../driver/driver';
 
 const ROUND_MS = 1000;
 /** Each stall period is sampled this often. */
@@ -22,6 +21,8 @@ interface Quiet {
    * the count starts again.
    */
   workingSince: Date;
+  /** A turn can end while background work goes on, and that is progress too. */
+  turn: Agent['progress']['turn'];
   signs: string;
   start: number;
   /** The same moment by the wall clock, to compare with file times. */
@@ -32,7 +33,7 @@ interface Quiet {
 
 export interface StallDependencies {
   registry: AgentRegistry;
-  tracker: Tracker;
+  driver: Pick<Driver, 'outputMark'>;
   settings: SettingsReader;
   clock: AwakeClock;
   log: Log;
@@ -71,6 +72,8 @@ export class StallDetector {
     const known = this.quiet.get(agent);
     const now = clock.now();
     const quiet = known?.workingSince === agent.since ? known : undefined;
+    if (quiet && quiet.turn !== agent.progress.turn)
+      return this.startAnew(agent, await this.signsOf(agent), Date.now(), true);
     if (periodMs === 0 || (quiet && now - quiet.sampledAt < periodMs / SAMPLES)) return;
 
     const signs = await this.signsOf(agent);
@@ -84,7 +87,7 @@ export class StallDetector {
     const seconds = Math.round((now - quiet.start) / 1000);
     const time = seconds < 120 ? `${seconds} s` : `${Math.round(seconds / 60)} min`;
     const evidence = `Working for ${time} with no change in the repository or the transcript, and no output from a command.`;
-    await this.mark(agent, agent.progress.stalled ?? evidence);
+    await this.mark(agent, stallOf(agent) ?? evidence);
   }
 
   private async startAnew(
@@ -97,6 +100,7 @@ export class StallDetector {
     const start = now - Math.max(0, Date.now() - startedAt);
     this.quiet.set(agent, {
       workingSince: agent.since,
+      turn: agent.progress.turn,
       signs,
       start,
       startedAt,
@@ -107,20 +111,18 @@ export class StallDetector {
   }
 
   private async signsOf(agent: Agent): Promise<string> {
-    const { screen } = await this.deps.tracker.look(agent);
     const { logFormat } = providers[agent.provider];
     const logs =
       agent.transcript && logFormat ? [agent.transcript, ...logFormat.subagentLogs(agent.transcript)] : [];
     const sizes = logs.map((file) => statSync(file, { throwIfNoEntry: false })?.size ?? 0);
-    // Codex shows nothing of a running command's output.
-    const written = agent.pid === null ? 0 : await outputUnder(agent.pid);
-    return `${sizes.join()} ${written} ${providers[agent.provider].commandOutput(screen)}`;
+    return `${sizes.join()} ${(await this.deps.driver.outputMark?.(agent)) ?? ''}`;
   }
 
-  private mark(agent: Agent, stalled: string | null): Promise<void> {
+  private mark(agent: Agent, evidence: string | null): Promise<void> {
     const { registry } = this.deps;
-    return registry.exclusive(agent, async () => {
-      if (isWorking(agent)) await registry.update(agent, { progress: { ...agent.progress, stalled } });
+    return registry.exclusive(agent, async (locked) => {
+      const stall = evidence === null ? null : { evidence, since: agent.since.getTime() };
+      if (isWorking(agent)) await registry.update(locked, { stall });
     });
   }
 
@@ -130,5 +132,5 @@ export class StallDetector {
 }
 
 function isWorking(agent: Agent): boolean {
-  return agent.pane !== null && activityOf(agent.progress) === 'working';
+  return agent.pane !== null && activityOf(agent) === 'working';
 }

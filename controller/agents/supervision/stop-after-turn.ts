@@ -5,7 +5,7 @@ import type { Log } from '../../support/log';
 import { watchAgentsAndMail } from '../../state/agents/changes';
 import type { AgentLifecycle } from '../launch/lifecycle';
 import { isAtRest } from '../../state/agents/progress';
-import type { AgentRegistry } from '../../state/agents/registry';
+import type { AgentRegistry, LockedAgent } from '../../state/agents/registry';
 
 export interface StopAfterTurnDependencies {
   registry: AgentRegistry;
@@ -29,25 +29,25 @@ export class StopAfterTurn {
     this.closing.abort();
   }
 
-  /** Mail that is on its way still gets its turn first. Takes the agent's lock. */
+  /** Mail that is on its way still gets its turn first. */
   async stopAfterTurn(agent: Agent): Promise<void> {
-    await this.deps.registry.exclusive(agent, () => this.mark(agent, true));
+    await this.deps.registry.exclusive(agent, (locked) => this.mark(locked, true));
     this.review(agent);
   }
 
-  /** Takes back `stopAfterTurn`, for an agent that has been given more to do. Takes the agent's lock. */
+  /** Takes back `stopAfterTurn`, for an agent that has been given more to do. */
   keep(agent: Agent): Promise<void> {
-    return this.deps.registry.exclusive(agent, () => this.mark(agent, undefined));
+    return this.deps.registry.exclusive(agent, (locked) => this.mark(locked, undefined));
   }
 
   private review(agent: Agent | undefined): void {
     const { registry, lifecycle, log } = this.deps;
     if (!agent || !this.isDue(agent)) return;
     registry
-      .exclusive(agent, async () => {
+      .exclusive(agent, async (locked) => {
         if (!this.isDue(agent)) return;
-        if (agent.status === 'running') await lifecycle.retire(agent, 'stopped', 'It signalled done.');
-        await this.mark(agent, undefined);
+        if (agent.status === 'running') await lifecycle.retire(locked, 'stopped', 'It signalled done.');
+        await this.mark(locked, undefined);
       })
       .catch((error: unknown) => log.error(`Could not stop ${agent.name}`, error));
   }
@@ -58,7 +58,7 @@ export class StopAfterTurn {
     return isAtRest(agent.progress) && this.deps.mailbox.openFor(agent).length === 0;
   }
 
-  private mark(agent: Agent, leaving: true | undefined): Promise<void> {
+  private mark(agent: LockedAgent, leaving: true | undefined): Promise<void> {
     return this.deps.registry.update(agent, { options: { ...agent.options, leaving } });
   }
 }

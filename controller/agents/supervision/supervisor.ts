@@ -2,18 +2,18 @@ import { coalesce } from '../../../protocol/coalesce';
 import { GenieError, messageOf } from '../../../protocol/errors';
 import type { Agent } from '../../entities/agent';
 import { providers } from '../../providers/providers';
-import type { AwakeClock, Cancel } from '../../support/clock';
-import { isPassing } from '../../system/store/outage';
-import type { Log } from '../../support/log';
-import type { Tmux } from '../../tmux/tmux';
-import type { Pane } from '../../tmux/types';
-import { MAX_RESUMES, verdictOn } from './exit-cause';
 import type { LaunchFiles } from '../../state/agents/launch-files';
+import type { AgentRegistry, LockedAgent } from '../../state/agents/registry';
+import type { AwakeClock, Cancel } from '../../support/clock';
+import type { Log } from '../../support/log';
+import { Timers } from '../../support/timers';
+import { isPassing } from '../../system/store/outage';
+import type { Tracker } from '../activity/tracker';
+import type { AgentProcess, Driver, Exit } from '../driver/driver';
+import { isProcessOf } from '../driver/processes';
 import type { Launcher } from '../launch/launcher';
 import type { AgentLifecycle } from '../launch/lifecycle';
-import { afterExit } from '../../state/agents/progress';
-import type { AgentRegistry } from '../../state/agents/registry';
-import { agentIdIn, tagOf } from '../../state/agents/view';
+import { MAX_RESUMES, responseTo } from './exit-response';
 
 const RETRY_MS = 2000;
 
@@ -22,26 +22,29 @@ export interface SupervisorDependencies {
   lifecycle: AgentLifecycle;
   launcher: Launcher;
   files: LaunchFiles;
-  tmux: Tmux;
+  tracker: Pick<Tracker, 'noteExit'>;
+  driver: Pick<Driver, 'subscribe' | 'processes' | 'discard'>;
   clock: AwakeClock;
   log: Log;
   /** Called before an agent that died in the middle of a turn is resumed; perhaps twice for one death. */
   onTurnCut: (agent: Agent) => Promise<void>;
 }
 
-/** Keeps rows and panes in step: adopts the living, resumes the dead, and clears away what is left over. */
+/** Keeps rows and processes in step: adopts the living, resumes the dead, and clears away what is left over. */
 export class Supervisor {
-  /** Agents that wait out a back-off, by the tag of the launch that died. */
-  private readonly backOffs = new Map<string, Cancel>();
+  /** Agents that wait out a back-off, by the launch that died. */
+  private readonly backOffs: Timers<string>;
   private cancelRetry: Cancel | undefined;
   private isClosed = false;
 
-  constructor(private readonly deps: SupervisorDependencies) {}
+  constructor(private readonly deps: SupervisorDependencies) {
+    this.backOffs = new Timers(deps.clock);
+  }
 
   async start(): Promise<void> {
-    const { tmux, files, registry } = this.deps;
-    tmux.subscribe((event) => {
-      if (event.type === 'panes') void this.reconcile();
+    const { driver, files, registry } = this.deps;
+    driver.subscribe((event) => {
+      if (event.type === 'processes') void this.reconcile();
     });
     await this.reconcile();
     for (const id of files.ids().filter((known) => !registry.get(known))) {
@@ -53,22 +56,22 @@ export class Supervisor {
   close(): void {
     this.isClosed = true;
     this.cancelRetry?.();
-    for (const cancel of this.backOffs.values()) cancel();
+    this.backOffs.close();
   }
 
   private readonly reconcile = coalesce(async () => {
     if (this.isClosed) return;
-    const { tmux, registry, clock, log } = this.deps;
+    const { driver, registry, clock, log } = this.deps;
     this.cancelRetry?.();
     try {
-      // This throws when tmux can't be reached, which says nothing about the agents.
-      const panes = new Map((await tmux.panes()).map((pane) => [pane.tag, pane]));
-      const running = new Map(registry.running().map((agent) => [tagOf(agent), agent]));
-      const unsettled = [...running].filter(([tag, agent]) => !isInStep(agent, panes.get(tag)));
-      const leftOver = [...panes.values()].filter((pane) => !running.has(pane.tag));
+      // This throws when the driver can't tell, which says nothing about the agents.
+      const processes = await driver.processes();
+      const running = registry.running();
+      const unsettled = running.filter((agent) => !processes.some((process) => isInStep(agent, process)));
+      const leftOver = processes.filter((process) => !running.some((agent) => isProcessOf(agent, process)));
       await Promise.all([
-        ...unsettled.map(([, agent]) => registry.exclusive(agent, () => this.settle(agent))),
-        ...leftOver.map((pane) => this.clearAway(pane)),
+        ...unsettled.map((agent) => registry.exclusive(agent, (locked) => this.settle(locked))),
+        ...leftOver.map((process) => this.clearAway(process)),
       ]);
     } catch (error) {
       log.error('Could not match agents with their panes', messageOf(error));
@@ -77,48 +80,46 @@ export class Supervisor {
   });
 
   /** Looks again under the agent's lock: a spawn or a stop may have been under way. */
-  private async settle(agent: Agent): Promise<void> {
-    const { tmux, registry } = this.deps;
-    if (agent.status !== 'running' || this.backOffs.has(tagOf(agent)) || this.isClosed) return;
-    const pane = (await tmux.panes()).find(({ tag }) => tag === tagOf(agent));
-    if (pane && !pane.dead) await registry.update(agent, { pane: pane.id, pid: pane.pid });
-    else await this.handleExit(agent, pane);
+  private async settle(agent: LockedAgent): Promise<void> {
+    const { driver, registry } = this.deps;
+    if (agent.status !== 'running' || this.backOffs.has(launchKey(agent)) || this.isClosed) return;
+    const process = (await driver.processes()).find((one) => isProcessOf(agent, one));
+    if (process && !process.exit) await registry.update(agent, { pane: process.pane, pid: process.pid });
+    else await this.handleExit(agent, process?.exit ?? { exitCode: null, signal: null });
   }
 
-  private async handleExit(agent: Agent, pane: Pane | undefined): Promise<void> {
-    const { registry, lifecycle, launcher, log, onTurnCut } = this.deps;
-    const exit = { exitCode: pane?.exitCode ?? null, signal: pane?.signal ?? null };
-    const verdict = verdictOn(agent, providers[agent.provider].converses, exit);
-    if (verdict.action === 'retire') return lifecycle.retire(agent, verdict.status, verdict.detail);
+  private async handleExit(agent: LockedAgent, exit: Exit): Promise<void> {
+    const { tracker, lifecycle, launcher, log, onTurnCut } = this.deps;
+    const response = responseTo(agent, providers[agent.provider].converses, exit);
+    if (response.action === 'retire') return lifecycle.retire(agent, response.status, response.detail);
 
-    log.info(`${agent.name} died (${JSON.stringify(exit)}); resuming in ${verdict.delayMs} ms`);
+    log.info(`${agent.name} died (${JSON.stringify(exit)}); resuming in ${response.delayMs} ms`);
     if (agent.progress.turn === 'running') await onTurnCut(agent);
     const { pid } = agent;
-    const lastScreen = await launcher.lastScreen(agent);
-    await registry.update(agent, { lastScreen, progress: afterExit(agent.progress), pane: null, pid: null });
+    await tracker.noteExit(agent, { lastScreen: await launcher.lastScreen(agent) });
     await launcher.clear(agent, 0, pid);
-    if (verdict.delayMs === 0) await this.resume(agent, agent.crashes + 1);
-    else this.resumeIn(agent, agent.crashes + 1, verdict.delayMs);
+    if (response.delayMs === 0) await this.resume(agent, agent.crashes + 1);
+    else this.resumeIn(agent, agent.crashes + 1, response.delayMs);
   }
 
   private resumeIn(agent: Agent, crashes: number, delayMs: number): void {
-    const { registry, launcher, clock } = this.deps;
-    const tag = tagOf(agent);
-    const resumeLater = async (): Promise<void> => {
-      this.backOffs.delete(tag);
-      if (agent.status !== 'running' || tagOf(agent) !== tag) return;
+    const { registry, launcher } = this.deps;
+    const { launch } = agent;
+    const resumeLater = async (locked: LockedAgent): Promise<void> => {
+      if (agent.status !== 'running' || agent.launch !== launch) return;
       // An earlier attempt may have started a process and then failed to store that, so any such
       // process is ended first.
-      await launcher.clear(agent, 0);
-      await this.resume(agent, crashes);
+      await launcher.clear(locked, 0);
+      await this.resume(locked, crashes);
     };
     this.backOffs.set(
-      tag,
-      clock.after(delayMs, () => void registry.exclusive(agent, resumeLater).catch(this.reconcile)),
+      launchKey(agent),
+      delayMs,
+      () => void registry.exclusive(agent, resumeLater).catch(this.reconcile),
     );
   }
 
-  private async resume(agent: Agent, crashes: number): Promise<void> {
+  private async resume(agent: LockedAgent, crashes: number): Promise<void> {
     const { lifecycle } = this.deps;
     try {
       await lifecycle.launchAgain(agent, { crashes });
@@ -131,18 +132,24 @@ export class Supervisor {
     }
   }
 
-  /** Finishes a stop or kill that was cut short. A pane that this database never knew is left alone. */
-  private async clearAway(pane: Pane): Promise<void> {
-    const { registry, launcher, tmux } = this.deps;
-    const agent = await registry.lookUp(agentIdIn(pane.tag));
+  /** Finishes a stop or kill that was cut short. A process that this database never knew is left alone. */
+  private async clearAway(process: AgentProcess): Promise<void> {
+    const { registry, launcher, driver } = this.deps;
+    const agent = await registry.lookUp(process.agentId);
     if (!agent) return;
-    await registry.exclusive(agent, async () => {
-      if (agent.status !== 'running') await launcher.clear(agent, 0);
-      if (agent.status !== 'running' || tagOf(agent) !== pane.tag) await tmux.close(pane.tag);
+    await registry.exclusive(agent, async (locked) => {
+      if (agent.status !== 'running') await launcher.clear(locked, 0);
+      if (agent.status !== 'running' || !isProcessOf(agent, process)) await driver.discard(process);
     });
   }
 }
 
-function isInStep(agent: Agent, pane: Pane | undefined): boolean {
-  return pane !== undefined && !pane.dead && pane.id === agent.pane && pane.pid === agent.pid;
+function isInStep(agent: Agent, process: AgentProcess): boolean {
+  return (
+    isProcessOf(agent, process) && !process.exit && process.pane === agent.pane && process.pid === agent.pid
+  );
+}
+
+function launchKey({ id, launch }: Agent): string {
+  return `${id} ${launch}`;
 }

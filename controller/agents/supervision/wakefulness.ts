@@ -27,6 +27,6 @@ export class Wakefulness {
 
   private review(): void {
     const running = this.deps.registry.running();
-    this.keepAwake.set(running.some(({ progress }) => activityOf(progress) === 'working'));
+    this.keepAwake.set(running.some((agent) => activityOf(agent) === 'working'));
   }
 }

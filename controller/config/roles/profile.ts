@@ -5,7 +5,7 @@ import { oneLine } from '../../../protocol/text';
 import { invalidSettings, respelled, spelledAs, whichEntry } from '../settings/parse';
 import { oneOf, rules, word } from '../settings/schema';
 import { suggestion } from '../../support/names';
-import { isColor } from '../../tmux/color';
+import { isColor } from '../../domain/color';
 
 const name = z.union([word, z.number().transform(String)]);
 

@@ -3,6 +3,7 @@ import { ApprovalAnswers1798260000000 } from './approval-answers';
 import { Approvals1798210800000 } from './approvals';
 import { Foundation1798200000000 } from './foundation';
 import { Hosts1798250000000 } from './hosts';
+import { NamedStates1798280000000 } from './named-states';
 import { RunEvidence1798270000000 } from './run-evidence';
 import { TeamChat1798212000000 } from './team-chat';
 import { Usage1798203780000 } from './usage';
@@ -21,4 +22,5 @@ export const migrations = [
   Hosts1798250000000,
   ApprovalAnswers1798260000000,
   RunEvidence1798270000000,
+  NamedStates1798280000000,
 ];

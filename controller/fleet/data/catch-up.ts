@@ -4,11 +4,12 @@ import { messageOf } from '../../../protocol/errors';
 import type { Loaded } from '../../../protocol/methods/data';
 import type { GeniePaths } from '../../../protocol/paths';
 import { LaunchFiles } from '../../state/agents/launch-files';
-import { afterExit } from '../../state/agents/progress';
+import { OPEN_STATES } from '../../state/messages/mailbox';
+import { afterExit } from '../../agents/activity/progress-changes';
 import { Agent } from '../../entities/agent';
 import { Message } from '../../entities/message';
 import { Team } from '../../entities/team';
-import { isInTranscript } from '../../agents/messages/receipts';
+import { isInTranscript } from '../../agents/messages/transcript-search';
 import { readAgentRecord, whereaboutsOf } from './agent-records';
 
 const ELSEWHERE = 'It was imported from another GENIE_HOME, which has its process.';
@@ -52,11 +53,11 @@ export async function settleAbsent(
 ): Promise<void> {
   const files = new LaunchFiles(paths);
   for (const row of await db.manager.findBy(Agent, { host, status: Not('killed' as const) })) {
-    if (existsSync(files.folderOf(row)) || row.statusDetail === ELSEWHERE) continue;
+    if (existsSync(files.folderOf(row)) || row.isImported) continue;
     const ended = { progress: afterExit(row.progress), pane: null, pid: null };
     const changes = isOwn
       ? { status: 'killed' as const }
-      : { status: 'stopped' as const, statusDetail: ELSEWHERE };
+      : { status: 'stopped' as const, statusDetail: ELSEWHERE, isImported: true };
     await db.manager.update(Agent, row.id, { ...ended, ...changes });
   }
 }
@@ -97,7 +98,7 @@ async function follow({ db }: LocalDatabase, record: Agent): Promise<void> {
   const { id, launch, status, statusDetail, progress, since, crashes, pane, pid, session, transcript } =
     record;
   const latest = { launch, status, statusDetail, progress, since, crashes, pane, pid, session, transcript };
-  await db.manager.update(Agent, id, latest);
+  await db.manager.update(Agent, id, { ...latest, isImported: false });
 }
 
 /** Adds the row of an agent that the database lacks. Returns a warning if its team is missing too. */
@@ -119,7 +120,7 @@ async function adopt({ db, host }: LocalDatabase, record: Agent): Promise<string
 async function noteDelivered({ db }: LocalDatabase, agent: Agent): Promise<void> {
   for (const message of await db.manager.findBy(Message, {
     recipientId: agent.id,
-    state: In(['queued', 'sent']),
+    state: In(OPEN_STATES),
   })) {
     if (await isInTranscript(agent, message).catch(() => false))
       await db.manager.update(Message, message.id, {

@@ -1,7 +1,7 @@
 import { Any, Not, type EntityManager } from 'typeorm';
 import { USER } from '../../../protocol/messages';
 import { Message } from '../../entities/message';
-import { failureNoticeId } from '../../state/messages/mailbox';
+import { failureNoticeId, OPEN_STATES } from '../../state/messages/mailbox';
 import type { FleetContext } from './context';
 
 function forgottenDetail(host: string): string {
@@ -17,8 +17,8 @@ export async function failMailOf(db: EntityManager, host: string, heir: string):
     `UPDATE messages
      SET state = 'failed', detail = $2,
          offered_by = coalesce(offered_by, CASE WHEN sender_id IS NULL AND sender = $3 THEN $4 END)
-     WHERE host = $1 AND state IN ('queued', 'sent') AND recipient_id IS NOT NULL`,
-    [host, forgottenDetail(host), USER, heir],
+     WHERE host = $1 AND state = ANY($5) AND recipient_id IS NOT NULL`,
+    [host, forgottenDetail(host), USER, heir, OPEN_STATES],
   );
 }
 

@@ -7,6 +7,7 @@ import { Message } from '../../entities/message';
 import { Team } from '../../entities/team';
 import { WishRun } from '../../entities/wish-run';
 import type { Store } from '../../system/store/store';
+import { OPEN_STATES } from '../../state/messages/mailbox';
 import { teamView } from '../../state/teams/teams';
 import type { TeamRun } from '../../work/wishes/context';
 import { RunStore } from '../../work/wishes/run-store';
@@ -74,7 +75,7 @@ export class RemoteRows {
     const shared = places.filter(({ host }) => this.roster.find(host)?.acceptsRemote);
     return this.find(Message, shared, {
       recipientId: IsNull(),
-      ...(!read && { state: In(['queued', 'sent']) }),
+      ...(!read && { state: In(OPEN_STATES) }),
     });
   }
 

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { GenieError, messageOf, systemCodeOf } from '../../../protocol/errors';
 import type { LogFormat } from '../../domain/log-format';
+import { providers } from '../../providers/providers';
 import { Conversation } from './conversation';
 import { decodeLine, LogFile } from '../../support/log-file';
 
@@ -23,12 +24,16 @@ export function findLogs(
   return { conversation: new Conversation([...found], format), missing };
 }
 
+const USUAL_LOGS = Object.values(providers).flatMap(({ label, files }) =>
+  files ? [`${label} (in ${files.transcripts})`] : [],
+);
+
 /** A file that a user named, in whichever of `formats` it turns out to be. */
 export async function openLogFile(file: string, formats: LogFormat[]): Promise<Conversation> {
   const refuse = (problem: string): GenieError =>
     new GenieError(
       'not_a_transcript',
-      `${file} ${problem}. Give a .jsonl log of Claude Code (in ~/.claude/projects) or Codex (in ~/.codex/sessions).`,
+      `${file} ${problem}. Give a .jsonl log of ${USUAL_LOGS.join(' or ')}.`,
     );
   try {
     const stats = await stat(file);

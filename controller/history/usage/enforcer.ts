@@ -1,20 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import { messageOf } from '../../../protocol/errors';
-import type { AgentRegistry } from '../../state/agents/registry';
-import type { Tracker } from '../../agents/pane/tracker';
-import { tagOf } from '../../state/agents/view';
+import type { AgentRegistry, LockedAgent } from '../../state/agents/registry';
+import type { Driver } from '../../agents/driver/driver';
 import type { Agent, BudgetHold } from '../../entities/agent';
 import type { Mailbox } from '../../state/messages/mailbox';
 import { providers } from '../../providers/providers';
 import type { AwakeClock, Cancel } from '../../support/clock';
 import type { Log } from '../../support/log';
-import type { Tmux } from '../../tmux/tmux';
 import type { Budgets } from './budgets';
 import { exhaustedText, warningsOf } from './limits';
 
 /**
  * Between checks of a held agent. The first leaves its turn time to end by itself or at a hook; later ones
- * notice a budget that was raised in a settings file. Two Escs closer than this would open Claude Code's rewind menu.
+ * notice a budget that was raised in a settings file.
  */
 const CHECK_MS = 1500;
 
@@ -26,8 +24,7 @@ export interface EnforcerDependencies {
   registry: AgentRegistry;
   budgets: Budgets;
   mailbox: Mailbox;
-  tracker: Tracker;
-  tmux: Tmux;
+  driver: Pick<Driver, 'observe' | 'interrupt'>;
   clock: AwakeClock;
   log: Log;
 }
@@ -35,7 +32,6 @@ export interface EnforcerDependencies {
 /** Holds agents whose budget is used up, and lets them go on when it is raised. */
 export class Enforcer {
   private readonly checks = new Map<string, Cancel>();
-  private readonly interruptedAt = new WeakMap<Agent, number>();
   private isClosed = false;
 
   constructor(private readonly deps: EnforcerDependencies) {}
@@ -50,23 +46,23 @@ export class Enforcer {
     const { registry, budgets, mailbox, log } = this.deps;
     if (agent.status === 'killed' || !providers[agent.provider].converses || this.isClosed) return;
     const owners = budgets.ownersOver(agent);
-    if (owners.length === 0 && !agent.progress.hold && agent.readout.budgetWarning === null) return;
-    await registry.exclusive(agent, async () => {
+    if (owners.length === 0 && !agent.hold && agent.readout.budgetWarning === null) return;
+    await registry.exclusive(agent, async (locked) => {
       const standings = await Promise.all(
         budgets.ownersOver(agent).map((owner) => budgets.standingOf(owner)),
       );
       const exhausted = standings.find(({ state }) => state === 'exhausted');
-      const held = agent.progress.hold;
+      const held = agent.hold;
       if (held && !exhausted && !budgets.knowsLimitsIn(agent.workspace)) return;
-      const hold = exhausted && { text: exhaustedText(exhausted), goOnId: held?.goOnId ?? null };
+      const hold = exhausted ? holdFor(exhaustedText(exhausted), held) : null;
       // The notice is posted before the hold is lifted, under an id that is stored, so it is sent
       // exactly once even if the controller is killed in between.
       if (held?.goOnId && !hold)
         await mailbox.post({ id: held.goOnId, from: 'genie', to: agent, body: GO_ON });
       const budgetWarning = standings.flatMap(warningsOf).join(' ') || null;
       if (hold?.text !== held?.text) log.info(`${agent.name}: ${hold?.text ?? 'its budget was raised'}`);
-      await registry.update(agent, {
-        progress: withHold(agent, hold),
+      await registry.update(locked, {
+        hold,
         readout: { ...agent.readout, budgetWarning },
       });
     });
@@ -75,33 +71,28 @@ export class Enforcer {
 
   /** Notes that a held agent's turn is being cut short, so that it will be told to go on. */
   markCut(agent: Agent): Promise<void> {
-    return this.deps.registry.exclusive(agent, () => this.storeCut(agent));
+    return this.deps.registry.exclusive(agent, (locked) => this.storeCut(locked));
   }
 
-  /** Presses Esc if the agent is held and at work. Never into a dialog, which it would answer. */
+  /** Ends the turn of an agent that is held and at work. Never in a dialog, which the interruption would answer. */
   interrupt(agent: Agent): Promise<void> {
-    const { registry, tracker, tmux, clock } = this.deps;
-    return registry.exclusive(agent, async () => {
-      if (!agent.progress.hold || agent.progress.turn !== 'running' || agent.pane === null) return;
-      if (clock.now() - (this.interruptedAt.get(agent) ?? -Infinity) < CHECK_MS) return;
-      if ((await tracker.look(agent)).seen.state !== 'busy') return;
-      await this.storeCut(agent);
-      this.interruptedAt.set(agent, clock.now());
-      await tmux.press(tagOf(agent), 'Escape');
+    const { registry, driver } = this.deps;
+    return registry.exclusive(agent, async (locked) => {
+      if (!agent.hold || agent.progress.turn !== 'running' || agent.pane === null) return;
+      if ((await driver.observe(agent)).state !== 'busy') return;
+      await this.storeCut(locked);
+      await driver.interrupt(locked);
     });
   }
 
-  private async storeCut(agent: Agent): Promise<void> {
-    const { hold } = agent.progress;
-    if (hold?.goOnId !== null) return;
-    await this.deps.registry.update(agent, {
-      progress: { ...agent.progress, hold: { ...hold, goOnId: randomUUID() } },
-    });
+  private async storeCut(agent: LockedAgent): Promise<void> {
+    const { hold } = agent;
+    if (hold?.goOnId === null)
+      await this.deps.registry.update(agent, { hold: { ...hold, goOnId: randomUUID() } });
   }
 
   private checkLater(agent: Agent): void {
-    if (!agent.progress.hold || agent.status === 'killed' || this.checks.has(agent.id) || this.isClosed)
-      return;
+    if (!agent.hold || agent.status === 'killed' || this.checks.has(agent.id) || this.isClosed) return;
     const check = async (): Promise<void> => {
       try {
         await this.review(agent);
@@ -119,8 +110,7 @@ export class Enforcer {
   }
 }
 
-/** Each new hold is a new prompt. */
-function withHold({ progress }: Agent, hold: BudgetHold | undefined): Agent['progress'] {
-  const { hold: held, ...rest } = progress;
-  return hold ? { ...rest, hold, prompts: rest.prompts + (held?.text === hold.text ? 0 : 1) } : rest;
+/** A hold with a new text is a new prompt, so it gets a new id. */
+function holdFor(text: string, held: BudgetHold | null): BudgetHold {
+  return held?.text === text ? held : { id: randomUUID().slice(0, 8), text, goOnId: held?.goOnId ?? null };
 }

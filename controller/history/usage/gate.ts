@@ -1,7 +1,7 @@
 import { once } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Agent } from '../../entities/agent';
 import type { BudgetGate } from '../../domain/provider-signals';
+import type { AwakeClock } from '../../support/clock';
 import { within } from '../../support/times';
 import type { Indexer } from '../transcripts/indexer';
 import type { Budgets } from './budgets';
@@ -18,6 +18,7 @@ export interface GateDependencies {
   meter: Meter;
   budgets: Budgets;
   enforcer: Enforcer;
+  clock: AwakeClock;
 }
 
 interface Passage {
@@ -31,37 +32,37 @@ interface Passage {
  * for its budget. Agents without a budget wait for nothing.
  */
 export async function passGate(
-  { indexer, meter, budgets, enforcer }: GateDependencies,
+  { indexer, meter, budgets, enforcer, clock }: GateDependencies,
   { agent, gate, signal }: Passage,
 ): Promise<unknown> {
-  if (!agent.progress.hold && budgets.ownersOver(agent).length === 0) return undefined;
+  if (!agent.hold && budgets.ownersOver(agent).length === 0) return undefined;
 
-  const deadline = performance.now() + LOG_PATIENCE_MS;
+  const deadline = clock.now() + LOG_PATIENCE_MS;
   const isLogBehind = (): boolean => gate.afterCall !== null && !indexer.hasRead(agent, gate.afterCall);
   await within(LOG_PATIENCE_MS, indexer.catchUp(agent));
-  while (isLogBehind() && performance.now() < deadline) {
-    await sleep(LOG_LOOK_MS);
-    await within(deadline - performance.now(), indexer.catchUp(agent));
+  while (isLogBehind() && clock.now() < deadline) {
+    await clock.sleep(LOG_LOOK_MS);
+    await within(deadline - clock.now(), indexer.catchUp(agent));
   }
   await meter.publish(agent);
 
-  const { hold } = agent.progress;
+  const { hold } = agent;
   if (!hold) return undefined;
   if (gate.halt) {
     await enforcer.markCut(agent);
     return gate.halt(hold.text);
   }
   // This hook can't refuse the request, only delay it: until Esc ends the turn, or the budget is raised.
-  while (agent.progress.hold && !signal.aborted) {
+  while (agent.hold && !signal.aborted) {
     await enforcer.interrupt(agent);
-    await sleep(HELD_LOOK_MS);
+    await clock.sleep(HELD_LOOK_MS);
   }
   return undefined;
 }
 
 /** A process that is being stopped could still send a request. Takes no lock, since the stop holds it. */
 export async function keepGateShut({ agent, gate, signal }: Passage): Promise<unknown> {
-  const { hold } = agent.progress;
+  const { hold } = agent;
   if (!hold) return undefined;
   if (gate.halt) return gate.halt(hold.text);
   if (!signal.aborted) await once(signal, 'abort');

@@ -46,8 +46,7 @@ export function usageHandlers(deps: UsageHandlerDependencies): HandlersOf<'usage
     );
     const unpricedModels = [...new Set([...budget.unpricedModels, ...ahead])];
     warnings.push(...warningsOf({ ...budget, unpricedModels }));
-    const heldByOther =
-      budget.state === 'exhausted' ? [] : living.flatMap((agent) => agent.progress.hold?.text ?? []);
+    const heldByOther = budget.state === 'exhausted' ? [] : living.flatMap((agent) => agent.hold?.text ?? []);
     return { budget, warnings: [...warnings, ...new Set(heldByOther)] };
   }
 

@@ -1,7 +1,7 @@
 import { messageOf } from '../../../protocol/errors';
 import type { AgentRegistry } from '../../state/agents/registry';
 import type { Agent } from '../../entities/agent';
-import { actionOf, afterHook, DOING_NOTHING, type Doing } from '../../providers/action';
+import { actionOf, afterAction, DOING_NOTHING, type ActionChange, type Doing } from '../../domain/action';
 import type { AwakeClock, Cancel } from '../../support/clock';
 import type { Log } from '../../support/log';
 import type { Indexer } from '../transcripts/indexer';
@@ -45,7 +45,7 @@ export class Meter {
       // The agent is marked so that no later start reads its logs again; else starts would slow
       // down as killed agents pile up.
       if ((await this.read(agent)) && isFinal) {
-        await registry.update(agent, { progress: { ...agent.progress, isFullyRead: true } });
+        await registry.exclusive(agent, (locked) => registry.update(locked, { isFullyRead: true }));
       }
     }
   }
@@ -55,8 +55,9 @@ export class Meter {
     for (const { cancel } of this.due.values()) cancel();
   }
 
-  onHook(agent: Agent, payload: unknown): void {
-    this.doings.set(agent, afterHook(this.doings.get(agent) ?? DOING_NOTHING, payload));
+  onReport(agent: Agent, action: ActionChange | undefined): void {
+    const doing = this.doings.get(agent) ?? DOING_NOTHING;
+    this.doings.set(agent, action ? afterAction(doing, action) : doing);
     this.notice(agent);
   }
 
@@ -83,10 +84,12 @@ export class Meter {
     const { spent, unpricedModels } = spendOf(totals);
     const costUsd = totals.length > 0 && unpricedModels.length === 0 ? spent.usd : null;
     const hasSpent = spent.tokens !== agent.readout.tokens || costUsd !== agent.readout.costUsd;
-    await registry.exclusive(agent, () => {
+    await registry.exclusive(agent, (locked) => {
       const doing = this.doings.get(agent);
       const action = doing ? actionOf(doing) : agent.readout.action;
-      return registry.update(agent, { readout: { ...agent.readout, tokens: spent.tokens, costUsd, action } });
+      return registry.update(locked, {
+        readout: { ...agent.readout, tokens: spent.tokens, costUsd, action },
+      });
     });
     await enforcer.review(agent);
     if (!hasSpent || agent.team === null) return;

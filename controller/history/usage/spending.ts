@@ -1,7 +1,6 @@
 import type { Directory } from '../../state/agents/directory';
-import { agentIdIn } from '../../state/agents/view';
 import type { Agent } from '../../entities/agent';
-import type { HookCall } from '../../domain/hook-call';
+import type { Answer, Driver, Report } from '../../agents/driver/driver';
 import { providers } from '../../providers/providers';
 import type { HandlersOf } from '../../system/rpc/handlers';
 import { searchHandlers } from '../transcripts/search/handlers';
@@ -17,7 +16,7 @@ import { Meter } from './meter';
 export type SpendingDependencies = Omit<
   IndexerDependencies & BudgetsDependencies & EnforcerDependencies,
   'ledger' | 'budgets'
-> & { directory: Directory; bus: EventBus };
+> & { directory: Directory; bus: EventBus; driver: Pick<Driver, 'subscribe'> };
 
 /** Search, usage and budgets, as the rest of the controller sees them. */
 export interface Spending {
@@ -25,33 +24,18 @@ export interface Spending {
   budgets: Budgets;
   /** The running agents that spend against a budget. */
   budgeted(): Agent[];
-  /** The result is JSON for the provider, or undefined for none. */
-  onHook(call: HookCall): Promise<unknown>;
+  onReport(report: Report): Promise<Answer>;
   /** Returns at once, and catches up on the logs in the background. */
   start(): void;
   close(): Promise<void>;
 }
 
 export async function openSpending(deps: SpendingDependencies): Promise<Spending> {
-  const {
-    paths,
-    store,
-    settings,
-    registry,
-    directory,
-    teams,
-    logs,
-    mailbox,
-    tracker,
-    tmux,
-    bus,
-    clock,
-    log,
-  } = deps;
+  const { paths, store, settings, registry, directory, teams, logs, mailbox, driver, bus, clock, log } = deps;
   const ledger = new Ledger(store);
   const indexer = new Indexer({ store, log, logs, ledger });
   const budgets = new Budgets({ paths, store, settings, teams, ledger });
-  const enforcer = new Enforcer({ registry, mailbox, tracker, tmux, clock, log, budgets });
+  const enforcer = new Enforcer({ registry, mailbox, driver, clock, log, budgets });
   const meter = new Meter({ registry, clock, log, ledger, indexer, budgets, enforcer });
   let catchingUp = Promise.resolve();
   const backlog = (): Promise<void> => catchingUp;
@@ -77,18 +61,20 @@ export async function openSpending(deps: SpendingDependencies): Promise<Spending
         return [];
       }
     },
-    async onHook({ agentId, launch, payload, replayed, signal }) {
-      const agent = registry.get(agentId);
-      if (agent?.launch !== launch) return undefined;
-      const gate = replayed ? null : providers[agent.provider].budgetGateOf(payload);
+    async onReport(report) {
+      const { agent, launch, replayed, signal } = report;
+      if (agent.launch !== launch) return undefined;
+      const gate = replayed ? undefined : report.gate;
       if (agent.status !== 'running') return gate ? keepGateShut({ agent, gate, signal }) : undefined;
-      meter.onHook(agent, payload);
-      return gate ? passGate({ indexer, meter, budgets, enforcer }, { agent, gate, signal }) : undefined;
+      meter.onReport(agent, report.action);
+      return gate
+        ? passGate({ indexer, meter, budgets, enforcer, clock }, { agent, gate, signal })
+        : undefined;
     },
     start() {
       const report = (error: unknown): void => log.error('Could not catch up on the logs', error);
-      tmux.subscribe((event) => {
-        if (event.type === 'output') notice(registry.get(agentIdIn(event.tag)));
+      driver.subscribe((event) => {
+        if (event.type === 'stirred') notice(registry.get(event.agentId));
       });
       bus.subscribe((event) => {
         if (event.type === 'agent') registry.lookUp(event.agent.id).then(notice, report);

@@ -1,9 +1,10 @@
-import type { Dialog, DialogAnswer, KeyStep } from '../../domain/provider-signals';
+import type { Dialog } from '../../domain/provider-signals';
+import type { KeyStep, MenuAnswer } from '../screen-reading';
 
 const CHECKBOX = /^\[(.)\] /;
 const FREE_TEXT = /^(\[.\] )?(Type something|Tell Claude what to change)/;
 
-export function answerSteps({ options }: Dialog, answer: DialogAnswer): KeyStep[] | null {
+export function answerSteps({ options }: Dialog, answer: MenuAnswer): KeyStep[] | null {
   const freeText = options.findIndex((label) => FREE_TEXT.test(label));
   const isMultiSelect = options.some((label) => CHECKBOX.test(label));
   if (answer.type === 'text') {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { PERMISSION_MODES } from '../../../protocol/agents';
 import { signalsOf, turnEnded, type HookPayload } from '../hook-payload';
-import type { HookEvent, TurnFailure } from '../../domain/provider-signals';
+import type { AgentEvent, TurnFailure } from '../../domain/provider-signals';
 import { SEND_TOOL } from './send-message';
 import { toolUseOf } from './tool-use';
 
@@ -53,12 +53,12 @@ export function hookConfig(hookCommand: string): object {
   return { hooks: { ...(Object.fromEntries(entries) as object), SessionStart, PostToolUse } };
 }
 
-export function readHook(payload: unknown): HookEvent[] {
+export function readHook(payload: unknown): AgentEvent[] {
   const mode = modeSchema.safeParse(payload).data?.permission_mode;
   return [...(mode ? [{ type: 'mode', mode } as const] : []), ...signalsOf(payload, readEvent)];
 }
 
-function readEvent(payload: HookPayload): HookEvent | null {
+function readEvent(payload: HookPayload): AgentEvent | null {
   switch (payload.hook_event_name) {
     case 'UserPromptSubmit':
       return { type: 'prompt', text: payload.prompt ?? '' };

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { PERMISSION_MODES } from '../../../protocol/agents';
+import { readAction } from '../action';
 import { commandOutput } from '../command-output';
 import { contextCarrier, hookOutput } from '../hook-payload';
 import type { Provider } from '../provider';
@@ -24,15 +25,14 @@ export const claude: Provider = {
   converses: true,
   installHint: 'Install it with `npm install -g @anthropic-ai/claude-code`',
   testedVersions: '~2.1.358',
+  files: { settings: ['.claude', '.mcp.json'], skills: '.claude/skills', transcripts: '~/.claude/projects' },
   logFormat: claudeLogFormat,
   teamChannel: { placeFor, showRoster, showTasks, remove, readSend },
   modes: PERMISSION_MODES,
-  maxPromptLength: Infinity,
   showsDialogDuringHook: true,
 
   verbsNote:
     'Run each `genie` command by itself, without pipes, variables or substitutions: then it needs no approval. For text that is hard to quote, the MCP server `genie` has the same verbs as tools.',
-  spellVerbs: (text) => text,
   skillFolders: (agent, env) => [path.join(configFolder(agent, env), 'skills')],
 
   defaultCommand: () => 'claude',
@@ -41,13 +41,12 @@ export const claude: Provider = {
   takesPromptArgument: () => true,
 
   readHook,
+  readAction,
   hookOutput: (reply) => hookOutput(reply, 'ask'),
   contextCarrier,
   budgetGateOf,
   observe: (view) => observe(view, readStatusFile(view.agent, view.env)),
   commandOutput,
-  // Every failed turn fires StopFailure.
-  silentFailure: () => Promise.resolve(null),
   limitReset: async ({ transcript }) => (transcript ? limitReset(transcript) : null),
 
   answerSteps,
@@ -56,7 +55,7 @@ export const claude: Provider = {
   // A trailing backslash would swallow the Enter.
   forPaste: (text) => `${text} `,
   // A pasted tab becomes spaces.
-  survivesPaste: (text) => !text.includes('\t'),
+  isChangedByPaste: (text) => text.includes('\t'),
   sideChannel(agent, env) {
     const socketPath = readStatusFile(agent, env)?.messagingSocketPath;
     return socketPath ? (text) => writeToInbox(socketPath, text) : null;

@@ -1,7 +1,8 @@
 import { findInputBox } from '../input-box';
 import { endsInKeyHint, keyTowards, readMenu, textAbove } from '../menu';
 import type { PaneView } from '../provider';
-import type { Dialog, Observation } from '../../domain/provider-signals';
+import type { ScreenReading } from '../screen-reading';
+import type { Dialog } from '../../domain/provider-signals';
 import type { StatusFile } from './status-file';
 
 const TRUST_DIALOG = /^Trust this (folder|repository)\?/;
@@ -9,7 +10,7 @@ const TRUST_DIALOG = /^Trust this (folder|repository)\?/;
 const QUESTION_TABS = /^Ask( · | {2}).*\n/;
 
 /** The status file says what Claude Code does; the screen adds the dialog, and stands in where the file is absent. */
-export function observe({ screen, trusted }: PaneView, status: StatusFile | null): Observation {
+export function observe({ screen, trusted }: PaneView, status: StatusFile | null): ScreenReading {
   const lines = screen.text.split('\n');
   const box = findInputBox(screen, '❯');
   const seen = {

@@ -1,6 +1,7 @@
-import type { Dialog, DialogAnswer, KeyStep } from '../../domain/provider-signals';
+import type { Dialog } from '../../domain/provider-signals';
+import type { KeyStep, MenuAnswer } from '../screen-reading';
 
-export function answerSteps({ options, reason }: Dialog, answer: DialogAnswer): KeyStep[] | null {
+export function answerSteps({ options, reason }: Dialog, answer: MenuAnswer): KeyStep[] | null {
   if (answer.type === 'options') {
     const [only = 0, ...more] = answer.indexes;
     return more.length > 0 ? null : [{ select: only }, { key: 'Enter' }];

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { signalsOf, turnEnded, type HookPayload } from '../hook-payload';
-import type { HookEvent } from '../../domain/provider-signals';
+import type { AgentEvent } from '../../domain/provider-signals';
 import { toml } from './toml';
 import { toolUseOf } from './tool-use';
 
@@ -40,11 +40,11 @@ export function hookConfig(hookCommand: string): string[] {
   ];
 }
 
-export function readHook(payload: unknown): HookEvent[] {
+export function readHook(payload: unknown): AgentEvent[] {
   return signalsOf(payload, readEvent);
 }
 
-function readEvent(payload: HookPayload): HookEvent | null {
+function readEvent(payload: HookPayload): AgentEvent | null {
   switch (payload.hook_event_name) {
     case 'UserPromptSubmit':
       return { type: 'prompt', text: payload.prompt ?? '' };

@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { readAction } from '../action';
 import { commandOutput } from '../command-output';
 import { contextCarrier, hookOutput } from '../hook-payload';
 import type { Provider } from '../provider';
@@ -15,17 +16,17 @@ import { spellVerbs, VERBS_NOTE } from './verbs';
 
 const SESSION_MARKER = /^CODEX_(THREAD_ID|SESSION_ID|CI|SANDBOX\w*|MANAGED_\w+)$/;
 
+// It has no side channel: `codex queue` takes seconds and stalls after Esc, so waiting for the turn's end is surer.
 export const codex: Provider = {
   name: 'codex',
   label: 'Codex',
   converses: true,
   installHint: 'Install it with `npm install -g @openai/codex`',
   testedVersions: '~0.177.3',
+  files: { settings: ['.codex'], transcripts: '~/.codex/sessions' },
   logFormat: codexLogFormat,
-  teamChannel: null,
   modes: MODES,
   maxPromptLength: 2 ** 20,
-  showsDialogDuringHook: false,
 
   verbsNote: VERBS_NOTE,
   spellVerbs,
@@ -38,6 +39,7 @@ export const codex: Provider = {
   takesPromptArgument: ({ options }) => options.permissionMode !== 'plan',
 
   readHook,
+  readAction,
   // A hook can't make Codex ask.
   hookOutput: (reply) => hookOutput(reply, 'deny'),
   contextCarrier,
@@ -48,11 +50,7 @@ export const codex: Provider = {
   limitReset: (_agent, { text, at }) => Promise.resolve(limitReset(text, new Date(at))),
 
   answerSteps,
-  isReviewPage: () => false,
 
   // A trailing `@word` or `$word` would autocomplete instead of submitting.
   forPaste: (text) => `${text} `,
-  survivesPaste: () => true,
-  // `codex queue` takes seconds, and stalls after Esc: waiting for the turn's end is surer.
-  sideChannel: () => null,
 };

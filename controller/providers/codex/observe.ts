@@ -1,14 +1,15 @@
 import { findInputBox } from '../input-box';
 import { endsInKeyHint, keyTowards, readMenu, textAbove } from '../menu';
 import type { PaneView } from '../provider';
-import type { Dialog, Observation } from '../../domain/provider-signals';
+import type { ScreenReading } from '../screen-reading';
+import type { Dialog } from '../../domain/provider-signals';
 
 const THREAD_ID = /\b[\da-f]{8}-[\da-f]{4}-[\da-f-]+/;
 const BACKGROUND_LINE = /(^ {2}| · )\d+ background terminals? running · /;
 const INTERRUPTED = /^■ Conversation interrupted/;
 
 /** The title says what Codex does; the screen adds the dialogs, some of which the title does not mark. */
-export function observe({ agent, screen, trusted }: PaneView): Observation {
+export function observe({ agent, screen, trusted }: PaneView): ScreenReading {
   const lines = screen.text.split('\n');
   const box = findInputBox(screen, '›');
   const above = lines.slice(0, box?.top);

@@ -49,10 +49,12 @@ export function briefingFor(request: BriefingRequest): { briefing: Briefing; war
   }
   const library = new Skills([
     path.join(agent.workspace, '.genie/skills'),
-    path.join(agent.workspace, '.claude/skills'),
+    ...Object.values(providers).flatMap(({ files }) =>
+      files?.skills ? [path.join(agent.workspace, files.skills)] : [],
+    ),
     path.join(genieHome, 'skills'),
     // The skill folders of the agent's own provider come first, so they win.
-    ...[provider, ...Object.values(providers)].flatMap((each) => each.skillFolders(agent, env)),
+    ...[provider, ...Object.values(providers)].flatMap((each) => each.skillFolders?.(agent, env) ?? []),
   ]);
   const skill = skillName === undefined ? undefined : library.get(skillName);
   const soul = role && roleText(role, SOUL);

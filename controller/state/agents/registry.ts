@@ -1,10 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
-import { Not, Raw, type Repository } from 'typeorm';
+import { Not, type Repository } from 'typeorm';
 import { Agent } from '../../entities/agent';
 import type { Store } from '../../system/store/store';
 import type { EventBus } from '../../support/event-bus';
 import { KeyedQueue } from '../../support/serial';
 import { viewOf } from './view';
+
+declare const lock: unique symbol;
+
+/** An agent whose lock is held. Only `exclusive` makes one, and whatever changes an agent or its process demands one. */
+export type LockedAgent = Agent & { readonly [lock]: true };
 
 /** This host's agents. Those not killed are held in memory, and every change is stored before it shows. */
 export class AgentRegistry {
@@ -58,16 +63,18 @@ export class AgentRegistry {
 
   /** Those whose logs may hold something that was never read, the latest first. */
   killedUnread(): Promise<Agent[]> {
-    const progress = Raw((column) => `${column} ->> 'isFullyRead' IS NULL`);
     return this.rows.find({
-      where: { host: this.host, status: 'killed', progress },
+      where: { host: this.host, status: 'killed', isFullyRead: false },
       order: { createdAt: 'DESC' },
     });
   }
 
-  /** Whatever changes an agent or touches its pane runs in here, one task at a time. Not re-entrant. */
-  exclusive<T>(agent: Agent, task: () => T | Promise<T>): Promise<T> {
-    return this.turns.run(agent.id, task);
+  /** Runs one task at a time for each agent. A `LockedAgent` is refused, because its task would wait for itself. */
+  exclusive<T>(
+    agent: Agent & { readonly [lock]?: never },
+    task: (agent: LockedAgent) => T | Promise<T>,
+  ): Promise<T> {
+    return this.turns.run(agent.id, () => task(agent as Agent as LockedAgent));
   }
 
   settled(): Promise<void> {
@@ -80,19 +87,19 @@ export class AgentRegistry {
   }
 
   /** Clients hear of the agent at its first `update`, so a spawn that fails leaves no trace. */
-  async add(agent: Agent): Promise<void> {
+  async add(agent: LockedAgent): Promise<void> {
     await this.rows.insert(agent);
     this.hold(agent);
     for (const listener of this.listeners) listener(agent);
   }
 
-  async remove(agent: Agent): Promise<void> {
+  async remove(agent: LockedAgent): Promise<void> {
     await this.rows.delete(agent.id);
     this.release(agent);
     for (const listener of this.listeners) listener(agent);
   }
 
-  async update(agent: Agent, changes: Partial<Agent>): Promise<void> {
+  async update(agent: LockedAgent, changes: Partial<Agent>): Promise<void> {
     const next: Agent = Object.assign(new Agent(), agent, changes);
     if (isDeepStrictEqual(next, agent)) return;
     const [before, after] = [viewOf(agent), viewOf(next)];

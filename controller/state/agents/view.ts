@@ -1,12 +1,11 @@
 import { LINK_PREFIX, type AgentLine, type AgentView } from '../../../protocol/agents';
 import type { Agent } from '../../entities/agent';
-import { activityOf, needOf } from './progress';
+import { activityOf, needOf, stallOf } from './progress';
 
 export function viewOf(agent: Agent): AgentView {
   const isRunning = agent.status === 'running';
-  const isWorking = isRunning && activityOf(agent.progress) === 'working';
-  const need = isRunning ? needOf(agent.progress) : null;
-  const promptId = `${agent.id.slice(0, 8)}-${agent.progress.prompts}`;
+  const isWorking = isRunning && activityOf(agent) === 'working';
+  const need = isRunning ? needOf(agent) : null;
   return {
     id: agent.id,
     name: agent.name,
@@ -14,13 +13,13 @@ export function viewOf(agent: Agent): AgentView {
     team: agent.team,
     status: agent.status,
     statusDetail: agent.statusDetail,
-    activity: isRunning ? activityOf(agent.progress) : null,
+    activity: isRunning ? activityOf(agent) : null,
     since: agent.since.toISOString(),
     reason: need?.reason ?? null,
-    prompt: need && { id: promptId, text: need.text, options: need.options },
+    prompt: need && { id: `${agent.id.slice(0, 8)}-${need.id}`, text: need.text, options: need.options },
     ...agent.readout,
     action: isWorking ? agent.readout.action : null,
-    stalled: isWorking ? (agent.progress.stalled ?? null) : null,
+    stalled: isWorking ? stallOf(agent) : null,
     parent: agent.parentId,
     pane: agent.pane,
     pid: agent.pid,
@@ -36,15 +35,6 @@ export function viewOf(agent: Agent): AgentView {
     link: `${LINK_PREFIX}${agent.id}`,
     createdAt: agent.createdAt.toISOString(),
   };
-}
-
-/** Names the pane of the agent's current launch, and no other. */
-export function tagOf(agent: Agent): string {
-  return `${agent.id}.${agent.launch}`;
-}
-
-export function agentIdIn(tag: string): string {
-  return tag.split('.')[0] ?? '';
 }
 
 export function lineOf(view: AgentView): AgentLine {

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { IsNull, type Repository } from 'typeorm';
 import { GenieError } from '../../../protocol/errors';
 import { oneLine } from '../../../protocol/text';
-import { Approval, type ApprovalVerdict } from '../../entities/approval';
+import { Approval, type ApprovalOutcome, type ApprovalVerdict } from '../../entities/approval';
 import type { Store } from '../../system/store/store';
 import type { EventBus } from '../../support/event-bus';
 import { KeyedQueue } from '../../support/serial';
@@ -103,7 +103,7 @@ export class ApprovalQueue {
   }
 
   /** The first verdict wins: a later one fails, naming it. */
-  decide(approval: Approval, verdict: ApprovalVerdict): Promise<void> {
+  decide(approval: Approval, verdict: ApprovalOutcome): Promise<void> {
     return this.writes.run(approval.id, () => {
       refuseIfDecided(approval);
       return this.amend(approval, verdict);
@@ -116,8 +116,8 @@ export class ApprovalQueue {
     approval.answer = answer;
   }
 
-  /** Overwrites a verdict that turned out not to be what happened. */
-  async amend(approval: Approval, verdict: ApprovalVerdict): Promise<void> {
+  /** Overwrites an outcome with what turned out to have happened. */
+  async amend(approval: Approval, verdict: ApprovalOutcome): Promise<void> {
     const outcome = outcomeOf(verdict);
     await this.rows.update(approval.id, outcome);
     Object.assign(approval, outcome);
@@ -131,7 +131,7 @@ export class ApprovalQueue {
 }
 
 function outcomeOf(
-  verdict?: ApprovalVerdict,
+  verdict?: ApprovalOutcome,
 ): Pick<Approval, 'decision' | 'decidedBy' | 'decidedAt' | 'reason' | 'rule'> {
   return {
     decision: verdict?.decision ?? null,

@@ -26,7 +26,7 @@ export function checkBody(body: string, provider?: ProviderName): void {
     );
   }
   if (!provider) return;
-  const { label, maxPromptLength } = providers[provider];
+  const { label, maxPromptLength = Infinity } = providers[provider];
   // Control characters grow when they are made visible.
   const { length } = visible(body);
   if (length > maxPromptLength - ENVELOPE_LENGTH) {
@@ -40,11 +40,6 @@ export function checkBody(body: string, provider?: ProviderName): void {
 /** What a receipt is recognised by, in a hook's prompt or in the transcript. */
 export function receiptMark(message: Pick<Message, 'id'>): string {
   return `[genie mail ${message.id.slice(-12)} from `;
-}
-
-/** The ends of the ids of the mail that a prompt holds. */
-export function mailTagsIn(prompt: string): string[] {
-  return prompt.match(/(?<=\[genie mail )[\da-f]{12}(?= from )/g) ?? [];
 }
 
 export function isChat({ mode }: Pick<Message, 'mode'>): boolean {

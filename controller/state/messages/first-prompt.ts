@@ -14,5 +14,5 @@ export function promptArgument(agent: Agent, sender: string, body: string): stri
   // A team's member waits for its budget check, and the user's own arguments may leave no place for a prompt.
   const isFree = agent.team === null && agent.options.extraArgs.length === 0;
   const fits = text.length <= MAX_ARGUMENT_LENGTH;
-  return isFree && fits && providers[agent.provider].takesPromptArgument(agent) ? text : null;
+  return isFree && fits && providers[agent.provider].takesPromptArgument?.(agent) ? text : null;
 }

@@ -3,12 +3,13 @@ import { Equal, In, IsNull, MoreThan, Not, Or, type FindOperator, type Repositor
 import { TEAM, USER, type MessageState, type MessageView, type Receipt } from '../../../protocol/messages';
 import { oneLine } from '../../../protocol/text';
 import type { Agent } from '../../entities/agent';
-import { Message } from '../../entities/message';
+import { Message, type DeliveryState } from '../../entities/message';
 import { providers } from '../../providers/providers';
 import type { Store } from '../../system/store/store';
 import { derivedId } from '../../support/derived-id';
 import type { EventBus } from '../../support/event-bus';
 import { KeyedQueue } from '../../support/serial';
+import type { LockedAgent } from '../agents/registry';
 import { isChat } from './envelope';
 
 /** An agent, or the person who supervises a workspace. */
@@ -25,13 +26,31 @@ export interface Letter {
   sentToLaunch?: number | undefined;
 }
 
-const OPEN = In<MessageState>(['queued', 'sent']);
+/** Mail in these states has not arrived. */
+export const OPEN_STATES: DeliveryState[] = ['queued', 'pasted', 'sent'];
+/** Mail that a hook has confirmed can still turn out to be lost. */
+const UNSETTLED_STATES: DeliveryState[] = [...OPEN_STATES, 'confirmed'];
+const UNSETTLED = In(UNSETTLED_STATES);
 const IN_ORDER = { position: 'ASC' } as const;
 
-type Changes = Partial<Pick<Message, 'state' | 'detail' | 'sentToLaunch' | 'deliveredAt'>>;
+type Changes = Pick<Message, 'state' | 'detail' | 'sentToLaunch'>;
 
-export function receiptOf({ id, sender, recipient, state, detail, createdAt }: Message): Receipt {
-  return { id, from: sender, to: recipient, state, detail, createdAt: createdAt.toISOString() };
+/** The state that clients see. */
+export function shownState({ state }: Pick<Message, 'state'>): MessageState {
+  if (state === 'pasted') return 'queued';
+  return state === 'confirmed' ? 'delivered' : state;
+}
+
+export function receiptOf(message: Message): Receipt {
+  const { id, sender, recipient, detail, createdAt } = message;
+  return {
+    id,
+    from: sender,
+    to: recipient,
+    state: shownState(message),
+    detail,
+    createdAt: createdAt.toISOString(),
+  };
 }
 
 export function messageView(message: Message): MessageView {
@@ -39,16 +58,16 @@ export function messageView(message: Message): MessageView {
 }
 
 export function isOpen({ state }: Pick<Message, 'state'>): boolean {
-  return state === 'queued' || state === 'sent';
+  return OPEN_STATES.includes(state);
 }
 
 export function failureNoticeId(messageId: string): string {
   return derivedId(messageId, 'failed');
 }
 
-/** This host's message rows. Those still on their way are held in memory too, oldest first. */
+/** This host's message rows. Those whose state can still change are held in memory too, oldest first. */
 export class Mailbox {
-  private readonly open = new Map<string, Message>();
+  private readonly unsettled = new Map<string, Message>();
   private readonly posting = new KeyedQueue();
   private readonly rows: Repository<Message>;
 
@@ -62,18 +81,18 @@ export class Mailbox {
   }
 
   async load(): Promise<void> {
-    const where = { host: this.ownHost, state: OPEN, offeredBy: IsNull() };
+    const where = { host: this.ownHost, state: UNSETTLED, offeredBy: IsNull() };
     for (const message of await this.rows.find({ where, order: IN_ORDER }))
-      this.open.set(message.id, message);
+      this.unsettled.set(message.id, message);
   }
 
   get openCount(): number {
-    return this.open.size;
+    return [...this.unsettled.values()].filter(isOpen).length;
   }
 
-  /** The ids of the agents that have mail on its way. */
+  /** The ids of the agents that have unsettled mail. */
   recipients(): string[] {
-    return [...new Set([...this.open.values()].flatMap(({ recipientId }) => recipientId ?? []))];
+    return [...new Set([...this.unsettled.values()].flatMap(({ recipientId }) => recipientId ?? []))];
   }
 
   /** The mail that starts a turn. */
@@ -87,7 +106,11 @@ export class Mailbox {
   }
 
   unreadFor(to: Addressee): Message[] {
-    return [...this.open.values()].filter(({ recipientId, workspace }) =>
+    return this.unsettledFor(to).filter(isOpen);
+  }
+
+  unsettledFor(to: Addressee): Message[] {
+    return [...this.unsettled.values()].filter(({ recipientId, workspace }) =>
       'id' in to ? recipientId === to.id : recipientId === null && workspace === to.workspace,
     );
   }
@@ -103,16 +126,6 @@ export class Mailbox {
     return (await this.rows.find({ where, order, take: limit })).reverse();
   }
 
-  /** The agent's mail that was confirmed by a hook, by the ends of its ids. */
-  confirmed(agent: Agent, tags: string[]): Promise<Message[]> {
-    return this.rows
-      .createQueryBuilder()
-      .where({ recipientId: agent.id, state: 'delivered', sentToLaunch: Not(IsNull()) })
-      .andWhere('right(id::text, 12) IN (:...tags)', { tags })
-      .orderBy('position')
-      .getMany();
-  }
-
   countBetween(sender: Agent, recipient: Agent, since: Date): Promise<number> {
     // Chat is left out, because it has a limit of its own.
     const mode = Not(In(['chat', 'aside']));
@@ -125,23 +138,24 @@ export class Mailbox {
   }
 
   findOpen(id: string): Message | undefined {
-    return this.open.get(id);
+    const message = this.unsettled.get(id);
+    return message && isOpen(message) ? message : undefined;
   }
 
-  /** An open message is the very object that later changes are made to. */
+  /** An unsettled message is the very object that later changes are made to. */
   async find(id: string): Promise<Message | null> {
-    const known = this.open.get(id) ?? (await this.rows.findOneBy({ id }));
-    return this.open.get(id) ?? known;
+    const known = this.unsettled.get(id) ?? (await this.rows.findOneBy({ id }));
+    return this.unsettled.get(id) ?? known;
   }
 
   post(letter: Letter): Promise<Message> {
     const message = this.draft(letter);
     return this.posting.run(message.recipientId ?? USER, async () => {
       const insert = this.rows.createQueryBuilder().insert().values(message).orIgnore();
-      const isNew = !this.open.has(message.id) && ((await insert.execute()).raw as unknown[]).length > 0;
+      const isNew = !this.unsettled.has(message.id) && ((await insert.execute()).raw as unknown[]).length > 0;
       const earlier = isNew ? null : await this.find(message.id);
       if (earlier) return earlier;
-      this.open.set(message.id, message);
+      this.unsettled.set(message.id, message);
       this.publish(message);
       return message;
     });
@@ -176,13 +190,13 @@ export class Mailbox {
    * just as the connection broke. An offer fails with the reason that `refusalOf` gives, if any.
    */
   async takeIn(refusalOf: (offer: Message) => string | null): Promise<void> {
-    const where = { host: this.host, state: OPEN };
+    const where = { host: this.host, state: UNSETTLED };
     const stored = await this.rows.find({ where, select: { id: true, recipientId: true }, order: IN_ORDER });
     for (const { id, recipientId } of stored) {
       await this.posting.run(recipientId ?? USER, async () => {
         // Read again: it may have been delivered since.
-        const message = this.open.has(id) ? null : await this.rows.findOneBy({ ...where, id });
-        if (!message || this.open.has(id)) return;
+        const message = this.unsettled.has(id) ? null : await this.rows.findOneBy({ ...where, id });
+        if (!message || this.unsettled.has(id)) return;
         if (message.offeredBy !== null) {
           const refusal = refusalOf(message);
           const changes = refusal
@@ -191,39 +205,23 @@ export class Mailbox {
           await this.rows.update(id, changes);
           Object.assign(message, changes);
         }
-        if (isOpen(message)) this.open.set(id, message);
+        if (UNSETTLED_STATES.includes(message.state)) this.unsettled.set(id, message);
         this.publish(message);
       });
     }
   }
 
-  /** Callers hold the recipient's lock. */
-  async update(message: Message, changes: Changes): Promise<void> {
-    if (Object.entries(changes).every(([key, value]) => message[key as keyof Changes] === value)) return;
-    await this.rows.update(message.id, changes);
-    Object.assign(message, changes);
-    if (!isOpen(message)) this.open.delete(message.id);
-    this.publish(message);
+  /** Stores a step of a delivery. On a failure its sender is told first, so that a kill in between can't hide it. */
+  async update(recipient: LockedAgent, message: Message, changes: Changes): Promise<void> {
+    if (message.recipientId !== recipient.id)
+      throw new Error(`Message ${message.id} is not for ${recipient.name}.`);
+    if (changes.state === 'failed') await this.tellSender(message, changes.detail ?? '');
+    await this.store(message, changes);
   }
 
-  markDelivered(message: Message): Promise<void> {
-    return this.update(message, { state: 'delivered', detail: null, deliveredAt: new Date() });
-  }
-
-  /** Puts a message that turned out not to have arrived back in its place in the line. */
-  async reopen(message: Message): Promise<void> {
-    const line = [...this.open.values(), message].sort(
-      (one, other) => one.createdAt.getTime() - other.createdAt.getTime(),
-    );
-    this.open.clear();
-    for (const each of line) this.open.set(each.id, each);
-    await this.update(message, { state: 'queued', sentToLaunch: null, deliveredAt: null });
-  }
-
-  /** Its sender is told first, so that a controller killed in between tells them all the same. */
-  async fail(message: Message, detail: string): Promise<void> {
-    await this.tellSender(message, detail);
-    await this.update(message, { state: 'failed', detail });
+  /** For mail to the user, which is delivered by being read. */
+  markRead(message: Message): Promise<void> {
+    return this.store(message, { state: 'delivered', detail: null, sentToLaunch: null });
   }
 
   /** Once, however often it is called. Another host's agent is told by that host. */
@@ -238,6 +236,17 @@ export class Mailbox {
     // chat is meant never to do.
     if (to && message.mode !== 'aside')
       await this.post({ id: failureNoticeId(id), from: 'genie', to, body: notice });
+  }
+
+  private async store(message: Message, { state, detail, sentToLaunch }: Changes): Promise<void> {
+    if (message.state === state && message.detail === detail && message.sentToLaunch === sentToLaunch) return;
+    const isNews = shownState(message) !== shownState({ state }) || message.detail !== detail;
+    const deliveredAt = shownState({ state }) === 'delivered' ? (message.deliveredAt ?? new Date()) : null;
+    const changes = { state, detail, sentToLaunch, deliveredAt };
+    await this.rows.update(message.id, changes);
+    Object.assign(message, changes);
+    if (!UNSETTLED_STATES.includes(state)) this.unsettled.delete(message.id);
+    if (isNews) this.publish(message);
   }
 
   private get ownHost(): FindOperator<string> {

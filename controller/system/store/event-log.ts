@@ -35,6 +35,10 @@ function summaryOf(
       const { id, name, team, status, activity, reason } = event.agent;
       return { subjectId: id, data: { name, team, status, activity, reason } };
     }
+    case 'turn': {
+      const { agentId, ...data } = event.turn;
+      return { subjectId: agentId, data };
+    }
     case 'team': {
       const { id, name, phase, members } = event.team;
       return { subjectId: id, data: { name, phase, members: members.length } };

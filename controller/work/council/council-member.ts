@@ -92,7 +92,7 @@ export async function dismiss(
   agent: Agent,
 ): Promise<void> {
   await registry
-    .exclusive(agent, () => lifecycle.kill(agent))
+    .exclusive(agent, (locked) => lifecycle.kill(locked))
     .catch((error: unknown) => log.error(`Could not remove ${agent.name}`, messageOf(error)));
 }
 

@@ -4,9 +4,9 @@ import type { Directory } from '../../state/agents/directory';
 import type { AgentRegistry } from '../../state/agents/registry';
 import type { Rights } from '../../agents/approvals/rights';
 import type { SpawnRequest, Spawner } from '../../agents/launch/spawner';
-import { tagOf, viewOf } from '../../state/agents/view';
+import { viewOf } from '../../state/agents/view';
 import type { Answerer } from '../../agents/dialogs/answerer';
-import { namesOption } from '../../agents/pane/choice';
+import { namesOption } from '../../domain/choice';
 import type { Agent } from '../../entities/agent';
 import { checkBody } from '../../state/messages/envelope';
 import type { Mailbox } from '../../state/messages/mailbox';
@@ -15,7 +15,7 @@ import { providers } from '../../providers/providers';
 import type { Call, HandlersOf } from '../../system/rpc/handlers';
 import type { SettingsReader } from '../../config/settings/reader';
 import type { EventBus } from '../../support/event-bus';
-import type { Tmux } from '../../tmux/tmux';
+import type { Driver } from '../../agents/driver/driver';
 import { LOG_START } from '../../domain/log-reader';
 import { checkAlive, statusOf, type Turn, type Turns } from './turns';
 import { isListed, watchSessions } from './watch';
@@ -31,7 +31,7 @@ export interface SessionHandlerDependencies {
   postOffice: PostOffice;
   turns: Turns;
   settings: SettingsReader;
-  tmux: Tmux;
+  driver: Pick<Driver, 'terminal'>;
   bus: EventBus;
 }
 
@@ -39,8 +39,19 @@ type Waiting = Pick<ParsedParams<'sessions/send'>, 'wait' | 'timeoutMs'>;
 
 /** A session is an agent, seen by a sibling that drives it. */
 export function sessionHandlers(deps: SessionHandlerDependencies): HandlersOf<'sessions'> {
-  const { registry, directory, spawner, agents, answerer, mailbox, postOffice, turns, settings, tmux, bus } =
-    deps;
+  const {
+    registry,
+    directory,
+    spawner,
+    agents,
+    answerer,
+    mailbox,
+    postOffice,
+    turns,
+    settings,
+    driver,
+    bus,
+  } = deps;
 
   async function find(link: string, { caller }: Call): Promise<Agent> {
     const agent = await directory.find(caller, { agent: link });
@@ -128,7 +139,7 @@ export function sessionHandlers(deps: SessionHandlerDependencies): HandlersOf<'s
 
     async 'sessions/focus'({ link }, call) {
       const agent = await find(link, call);
-      if (agent.pane !== null) await tmux.focus(tagOf(agent));
+      if (agent.pane !== null) await driver.terminal?.focus(agent);
       bus.publish({ type: 'focus', workspace: agent.workspace, agentId: agent.id });
       return { target: viewOf(agent).link };
     },

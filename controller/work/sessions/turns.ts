@@ -1,15 +1,15 @@
-import { setTimeout as pause } from 'node:timers/promises';
 import { GenieError } from '../../../protocol/errors';
 import type { SessionStatus, TurnReport } from '../../../protocol/sessions';
 import { activityOf, isAtRest } from '../../state/agents/progress';
-import { tagOf, viewOf } from '../../state/agents/view';
+import { viewOf } from '../../state/agents/view';
 import type { Agent } from '../../entities/agent';
 import type { Message } from '../../entities/message';
 import { providers } from '../../providers/providers';
 import type { AwakeClock } from '../../support/clock';
 import type { EventBus } from '../../support/event-bus';
 import { squash } from '../../support/squash';
-import type { Tmux } from '../../tmux/tmux';
+import type { Driver } from '../../agents/driver/driver';
+import { shownState } from '../../state/messages/mailbox';
 import { endOf, LOG_START, readLog, type LogPosition } from '../../domain/log-reader';
 
 const STALL_MS = 5000;
@@ -31,7 +31,7 @@ export interface Turn {
 export function statusOf(agent: Agent): SessionStatus {
   // A suspended agent is not starting: it rests as it was left.
   const activity = activityOf(
-    agent.status === 'running' ? agent.progress : { ...agent.progress, booted: true },
+    agent.status === 'running' ? agent : { hold: agent.hold, progress: { ...agent.progress, booted: true } },
   );
   return activity === 'starting' ? 'working' : activity;
 }
@@ -40,7 +40,9 @@ export function statusOf(agent: Agent): SessionStatus {
 export class Turns {
   private readonly replies = new WeakMap<Agent, string | null>();
 
-  constructor(private readonly deps: { tmux: Tmux; bus: EventBus; clock: AwakeClock }) {}
+  constructor(
+    private readonly deps: { driver: Pick<Driver, 'terminal'>; bus: EventBus; clock: AwakeClock },
+  ) {}
 
   /** The hook tells the reply before the transcript has it. */
   noteReply(agent: Agent, reply: string | null): void {
@@ -54,7 +56,7 @@ export class Turns {
   /** How things stand now. */
   report({ agent, message, from }: Turn): TurnReport {
     const { link, prompt, transcript } = viewOf(agent);
-    const isOnItsWay = message !== null && message.state !== 'delivered' && !agent.progress.dialog;
+    const isOnItsWay = message !== null && shownState(message) !== 'delivered' && !agent.progress.dialog;
     return {
       target: link,
       status: isOnItsWay ? 'working' : statusOf(agent),
@@ -69,9 +71,10 @@ export class Turns {
     if (providers[agent.provider].converses) {
       return { ...report, ...(await this.replyIn(agent, from, report.status === 'done' ? reply : null)) };
     }
-    const screen = await this.deps.tmux
-      .history(tagOf(agent), SCREEN_LINES)
-      .catch(() => agent.lastScreen ?? '');
+    const screen =
+      (await this.deps.driver.terminal?.read(agent, SCREEN_LINES).catch(() => undefined)) ??
+      agent.lastScreen ??
+      '';
     const { exitCode } = agent.progress;
     return { ...report, ...(turn.message || exitCode === undefined ? {} : { exit_code: exitCode }), screen };
   }
@@ -98,14 +101,12 @@ export class Turns {
       const now = clock.now();
       checkAlive(agent, turn);
       const status = statusOf(agent);
-      if (
-        status === 'needs-you' &&
-        (agent.progress.dialog ?? agent.progress.hold ?? message?.state === 'delivered')
-      )
+      const state = message && shownState(message);
+      if (status === 'needs-you' && (agent.progress.dialog ?? agent.hold ?? state === 'delivered'))
         return true;
-      if (message && message.state !== 'delivered') {
-        if (message.state === 'queued' || !isAtRest(agent.progress)) quietSince = now;
-        if (message.state === 'failed' || now - quietSince > STALL_MS)
+      if (message && state !== 'delivered') {
+        if (state === 'queued' || !isAtRest(agent.progress)) quietSince = now;
+        if (state === 'failed' || now - quietSince > STALL_MS)
           throw stalled(agent, message, this.report(turn));
       } else {
         hasWorked ||= status === 'working';
@@ -178,7 +179,7 @@ export class Turns {
         Object.assign(found, { position, restarted: found.restarted || restarted });
       }
       if (isFlushed || waitedMs >= FLUSH_DEADLINE_MS) break;
-      await pause(FLUSH_POLL_MS);
+      await this.deps.clock.sleep(FLUSH_POLL_MS);
     }
     return found;
   }

@@ -21,7 +21,7 @@ export class Crew {
     const { registry, lifecycle } = this.deps;
     await Promise.all(
       agents.map((agent) =>
-        registry.exclusive(agent, () => agent.status !== 'killed' && lifecycle.stop(agent)),
+        registry.exclusive(agent, (locked) => locked.status !== 'killed' && lifecycle.stop(locked)),
       ),
     );
   }
@@ -33,6 +33,6 @@ export class Crew {
   }
 
   async kill(agent: Agent): Promise<void> {
-    await this.deps.registry.exclusive(agent, () => this.deps.lifecycle.kill(agent));
+    await this.deps.registry.exclusive(agent, (locked) => this.deps.lifecycle.kill(locked));
   }
 }

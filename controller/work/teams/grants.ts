@@ -1,11 +1,12 @@
 import type { Grants } from '../../entities/agent';
 import { suggestRules } from '../../domain/rules/suggest';
+import { SETTINGS_NAMES } from '../../providers/providers';
 import type { Task } from '../../domain/run';
 
 const LOOKING = ['status', 'diff', 'log', 'show'];
 const COMMITTING = ['add', 'commit', 'rm', 'mv'];
 /** Allows edits in the worktree, except to git's and the providers' own settings. */
-const OWN_FILES = 'Edit(./!(.git|.claude|.codex|.mcp.json))';
+const OWN_FILES = `Edit(./!(${SETTINGS_NAMES.join('|')}))`;
 
 /** A wish's lead writes no code, so it gets only the git commands that read. */
 export const LEAD_GRANTS: Grants = { allow: gitRules(LOOKING), commands: [] };

@@ -54,7 +54,7 @@ export async function clean(
     const isOld = (agent.status === 'stopped' || agent.status === 'failed') && agent.since.getTime() < cutoff;
     const isNeeded = agent.team !== null && teams.find(agent.team)?.phase !== 'done';
     if (!isOld || isNeeded) continue;
-    if (!dryRun) await registry.exclusive(agent, () => lifecycle.kill(agent));
+    if (!dryRun) await registry.exclusive(agent, (locked) => lifecycle.kill(locked));
     report.agents.push(agent.name);
   }
   return report;

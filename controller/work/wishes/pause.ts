@@ -9,7 +9,7 @@ import type { Task } from '../../domain/run';
 export function pauseOf(deps: StepDependencies, current: TeamRun, task?: Task): string | null {
   const { registry } = deps;
   const members = registry.all().filter((agent) => agent.team === current.team.name);
-  if (members.some(({ status, progress }) => progress.hold && status !== 'stopped')) {
+  if (members.some(({ status, hold }) => hold && status !== 'stopped')) {
     return 'a budget to be raised';
   }
   const limited = registry.running().filter(({ progress }) => progress.failure?.reason === 'limit');

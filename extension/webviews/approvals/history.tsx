@@ -8,8 +8,11 @@ import { formatTime } from '../shared/time';
 import { ToolInput } from '../shared/tool-input';
 import { ask } from './ask';
 
-const ALLOWED = { icon: 'pass', color: 'testing.iconPassed' };
-const DENIED = { icon: 'circle-slash', color: 'editorError.foreground' };
+const LOOKS = {
+  allow: { icon: 'pass', color: 'testing.iconPassed' },
+  deny: { icon: 'circle-slash', color: 'editorError.foreground' },
+  unknown: { icon: 'question', color: 'editorWarning.foreground' },
+};
 
 export function History({ history }: { history: PastRequest[] }): VNode {
   if (history.length === 0)
@@ -33,7 +36,7 @@ function Past({ request }: { request: PastRequest }): VNode {
   return (
     <li>
       <button type="button" aria-expanded={input !== null} onClick={() => void toggle()}>
-        <Icon {...(request.decision === 'allow' ? ALLOWED : DENIED)} />
+        <Icon {...LOOKS[request.decision ?? 'unknown']} />
         <span class="clipped mono">{approvalLine(request, request.folder)}</span>
         <span class="asked muted">{formatTime(request.decided_at ?? '')}</span>
         <span class={input ? 'verdict muted' : 'verdict muted clipped'}>

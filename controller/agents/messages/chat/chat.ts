@@ -9,7 +9,7 @@ import type { Agent } from '../../../entities/agent';
 import { ChatEntry } from '../../../entities/chat-entry';
 import type { Team } from '../../../entities/team';
 import { checkBody } from '../../../state/messages/envelope';
-import type { Letter, Mailbox } from '../../../state/messages/mailbox';
+import { shownState, type Letter, type Mailbox } from '../../../state/messages/mailbox';
 import { MAIL_PER_HOUR } from '../post-office';
 import { providers } from '../../../providers/providers';
 import type { Store } from '../../../system/store/store';
@@ -97,7 +97,7 @@ export class Chat {
     const copies = await Promise.all(recipientIds.map((to) => this.deps.mailbox.find(derivedId(id, to))));
     const inState = (state: Receipt['state']): string[] =>
       copies.flatMap((copy) =>
-        copy?.state === state ? [copy.detail ? `${copy.recipient}: ${copy.detail}` : ''] : [],
+        copy && shownState(copy) === state ? [copy.detail ? `${copy.recipient}: ${copy.detail}` : ''] : [],
       );
     const state =
       (['queued', 'sent', 'failed'] as const).find((some) => inState(some).length > 0) ?? 'delivered';

@@ -2,7 +2,7 @@
 import { WISH_SOURCE } from '../../../../protocol/runs';
 import type { Agent } from '../../../entities/agent';
 import type { Worktree } from '../../../entities/worktree';
-import { providers } from '../../../providers/providers';
+import { spellVerbsFor } from '../../../providers/providers';
 import { unattendedCall } from '../../../system/rpc/handlers';
 import { derivedId } from '../../../support/derived-id';
 import { BASELINE, CHECK } from '../../teams/worktrees';
@@ -45,7 +45,7 @@ export async function start(context: StepContext, task: Task): Promise<Fact[]> {
               .slice(0, 60)
           : task.id,
       role,
-      prompt: briefFor(task, run, wish, team, (text) => providers[provider].spellVerbs(text)),
+      prompt: briefFor(task, run, wish, team, (text) => spellVerbsFor(provider, text)),
       team: team.name,
       cwd,
       provider,
@@ -89,11 +89,11 @@ export async function post(
       id: derivedId(current.id, 'notice', String(notice.number)),
       from: 'genie',
       to,
-      body: providers[to.provider].spellVerbs(notice.body),
+      body: spellVerbsFor(to.provider, notice.body),
     });
     // A failure to resume is ignored here: the engine notices any agent that is down.
     if (task && to.status !== 'running')
-      await registry.exclusive(to, () => lifecycle.resume(to)).catch(() => undefined);
+      await registry.exclusive(to, (locked) => lifecycle.resume(locked)).catch(() => undefined);
   }
   return [{ type: 'posted', number: notice.number }];
 }
@@ -125,5 +125,5 @@ async function stop(
   const isInTurn = (): boolean => agent.status === 'running' && agent.progress.turn === 'running';
   if (isPatient && isInTurn()) await bus.first(() => !isInTurn(), signal, LAST_WORDS_MS);
   signal.throwIfAborted();
-  await registry.exclusive(agent, () => agent.status !== 'killed' && lifecycle.stop(agent));
+  await registry.exclusive(agent, (locked) => locked.status !== 'killed' && lifecycle.stop(locked));
 }

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
-import { verdictOn } from '../../controller/agents/supervision/exit-cause';
+import { responseTo } from '../../controller/agents/supervision/exit-response';
 import { NOT_STARTED } from '../../controller/state/agents/progress';
 
 function verdict(exit: object, { crashes = 0, booted = true, autoResume = true, converses = true } = {}) {
   const agent = { options: { extraArgs: [], autoResume }, crashes, progress: { ...NOT_STARTED, booted } };
-  const result = verdictOn(agent, converses, { exitCode: null, signal: null, ...exit });
+  const result = responseTo(agent, converses, { exitCode: null, signal: null, ...exit });
   return result.action === 'resume' ? result.delayMs : result.status;
 }
 

@@ -1,13 +1,7 @@
-import { GenieError } from '../../../protocol/errors';
-import type { Dialog } from '../../domain/provider-signals';
+import { GenieError } from '../../protocol/errors';
+import type { Dialog, DialogAnswer } from './provider-signals';
 
-export type Choice =
-  /** Indexes into the dialog's options. */
-  | { type: 'options'; indexes: number[] }
-  /** A "no" for a dialog that has no such option. */
-  | { type: 'dismiss' }
-  | { type: 'text'; text: string }
-  | { type: 'keys'; keys: string };
+export type Choice = DialogAnswer | { type: 'keys'; keys: string };
 
 const AGREES = /^(yes|allow|trust and continue|submit answers|use this mcp server|continue$)\b/i;
 const REFUSES = /^(no|deny|cancel|skip$|continue without)\b/i;

@@ -1,23 +1,21 @@
-import type { Observation } from '../../domain/provider-signals';
-
-/** A person who pressed a key more recently than this may be about to press another. */
-const TYPING_PAUSE_MS = 3000;
+import type { ScreenReading } from '../../providers/screen-reading';
+import { PANE_TIMINGS } from './timings';
 
 export interface Situation {
   booted: boolean;
   /** Whether the hooks say that it rests. The screen must agree before keys are pressed. */
   atRest: boolean;
-  seen: Pick<Observation, 'state' | 'inputBox'>;
+  seen: Pick<ScreenReading, 'state' | 'inputBox'>;
   viewerIdleMs: number | null;
   hasSideChannel: boolean;
   /** A person's text should arrive as the user's, if pasting leaves it whole. */
   prefersKeys: boolean;
 }
 
-export type Route = { by: 'keys' } | { by: 'side-channel' } | { by: 'waiting'; for: string };
+export type Way = { by: 'keys' } | { by: 'side-channel' } | { by: 'waiting'; for: string };
 
 /** How a message can reach a running agent right now without answering a dialog or touching a draft. */
-export function chooseRoute(situation: Situation): Route {
+export function chooseRoute(situation: Situation): Way {
   const { booted, seen, hasSideChannel, prefersKeys } = situation;
   if (seen.state === 'waiting') return { by: 'waiting', for: 'a dialog to be answered' };
   if (!booted) return { by: 'waiting', for: 'the agent to start' };
@@ -34,5 +32,7 @@ function obstacleToKeys({ atRest, seen, viewerIdleMs }: Situation): string | nul
   if (!atRest || seen.state === 'busy') return 'the turn to end';
   if (seen.inputBox === 'draft') return 'a draft in the input box to be sent or cleared';
   if (seen.inputBox === 'hidden' || seen.state !== 'resting') return 'the input box to show';
-  return viewerIdleMs !== null && viewerIdleMs < TYPING_PAUSE_MS ? 'a person to stop typing' : null;
+  return viewerIdleMs !== null && viewerIdleMs < PANE_TIMINGS.typingPauseMs
+    ? 'a person to stop typing'
+    : null;
 }

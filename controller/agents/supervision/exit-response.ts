@@ -1,12 +1,7 @@
 import type { Agent } from '../../entities/agent';
+import type { Exit } from '../driver/driver';
 
-/** How a pane's process ended. Both are null when the pane itself is gone, as after a reboot. */
-export interface Exit {
-  exitCode: number | null;
-  signal: number | null;
-}
-
-export type ExitCause =
+export type ExitResponse =
   { action: 'resume'; delayMs: number } | { action: 'retire'; status: 'stopped' | 'failed'; detail: string };
 
 const RESUME_DELAYS_MS = [0, 1000, 4000];
@@ -15,14 +10,14 @@ export const MAX_RESUMES = RESUME_DELAYS_MS.length;
 const SIGNAL_EXIT_CODES = 128;
 
 /** What to do about an agent whose process ended unasked. */
-export function verdictOn(
+export function responseTo(
   agent: Pick<Agent, 'options' | 'crashes' | 'progress'>,
   converses: boolean,
   exit: Exit,
-): ExitCause {
+): ExitResponse {
   const how = describe(exit);
   if (exit.exitCode === 0 || !converses) return { action: 'retire', status: 'stopped', detail: `It ${how}.` };
-  const failed = (detail: string): ExitCause => ({ action: 'retire', status: 'failed', detail });
+  const failed = (detail: string): ExitResponse => ({ action: 'retire', status: 'failed', detail });
   const refusedToStart =
     exit.exitCode !== null && exit.exitCode < SIGNAL_EXIT_CODES && !agent.progress.booted;
   if (refusedToStart && agent.crashes === 0) return failed(`It could not start: it ${how}.`);

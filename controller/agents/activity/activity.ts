@@ -1,0 +1,213 @@
+// The activity machine: what an agent is doing. Its own reports lead, and observations correct them.
+//
+// Start-up   booting → booted     a prompt is reported, or the agent is seen past its start-up screens
+//            booted → booting     its process ends
+// Turn       none, ended → running    a prompt is reported, or it is seen busy for a while
+//            running → ended      an end or a failure is reported, or it is seen resting for a while
+//            running → none       its process ends, so the turn must not read as done
+//            ended → none         its conversation is replaced
+// Dialog     closed → open        one is seen; a permission dialog only if it was announced, or after a while
+//            open → closed        it is answered, anything else is seen, or the turn or the process ends
+//
+// `activityOf` in state/agents/progress.ts turns these into the activity that users see.
+import { isDeepStrictEqual } from 'node:util';
+import type { TurnOutcome } from '../../../protocol/events';
+import type { AgentEvent, Observation, TurnFailure } from '../../domain/provider-signals';
+import type { Agent, Progress } from '../../entities/agent';
+import type { Transition } from '../../support/machine';
+import {
+  afterEvent,
+  afterExit,
+  afterGlance,
+  afterLastingLook,
+  afterNewConversation,
+} from './progress-changes';
+
+export const ACTIVITY_TIMINGS = {
+  /** Between looks while something is about to happen: start-up, or a dialog that was announced. */
+  eagerLookMs: 40,
+  /** An announced dialog is believed at first sight for this long. */
+  dialogExpectedMs: 3000,
+  /** A screen passes through other states while it redraws, so it overrules the reports only after this long. */
+  lastingMs: 400,
+  /** A screen lags behind the reports, so it overrules none that is younger than this. */
+  reportLeadMs: 1200,
+  /** After this, a start-up that shows something is taken to be waiting for a person. */
+  bootOverdueMs: 30_000,
+  /** After a look that failed. */
+  retryMs: 2000,
+};
+
+/** What is remembered of a launch between looks. A new controller starts it afresh. */
+export interface Watch {
+  bootingSince: number;
+  reportedAt: number;
+  dialogExpectedUntil: number;
+  /** Since when the agent has been seen in a state that contradicts its reports. */
+  doubt: { state: Observation['state']; since: number } | null;
+}
+
+export interface ActivityState {
+  progress: Progress;
+  conversation: Pick<Agent, 'session' | 'transcript' | 'model'>;
+  watch: Watch;
+}
+
+export type ActivityEvent =
+  | { type: 'reported'; events: AgentEvent[]; replayed: boolean }
+  | { type: 'observed'; seen: Observation }
+  /** The outcome of `find-failure`. */
+  | { type: 'rested'; seen: Observation; failure: TurnFailure | null }
+  | { type: 'dialog-expected' }
+  | { type: 'dialog-answered' }
+  /** A shell was started with a command, which is its first turn. */
+  | { type: 'command-started' }
+  | { type: 'exited' };
+
+export type ActivityEffect =
+  | { type: 'look-again'; inMs: number }
+  | { type: 'set-up' }
+  /** A turn has ended without a report. It must not show as done before it is known whether it failed. */
+  | { type: 'find-failure'; seen: Observation }
+  | { type: 'turn-started' }
+  | { type: 'turn-ended'; outcome: TurnOutcome };
+
+type Next = Transition<ActivityState, ActivityEffect>;
+
+const LOOK_SOON: ActivityEffect = { type: 'look-again', inMs: ACTIVITY_TIMINGS.eagerLookMs };
+
+export function newWatch(now: number): Watch {
+  return { bootingSince: now, reportedAt: -Infinity, dialogExpectedUntil: 0, doubt: null };
+}
+
+export function stepActivity(state: ActivityState, event: ActivityEvent, now: number): Next {
+  const { progress } = state;
+  switch (event.type) {
+    case 'reported':
+      return reported(state, event.events, event.replayed, now);
+    case 'observed':
+      return event.seen.needsSetUp
+        ? { state, effects: [{ type: 'set-up' }, LOOK_SOON] }
+        : observed(state, event.seen, now);
+    case 'rested':
+      return corrected(state, event.seen, event.failure, now);
+    case 'dialog-expected':
+      return { state: expectingDialog(state, now), effects: [LOOK_SOON] };
+    case 'dialog-answered':
+      // The next dialog counts as a new prompt, even if it has the same text.
+      return moved(state, { ...progress, dialog: null });
+    case 'command-started':
+      return moved(state, { ...progress, turn: 'running' });
+    case 'exited':
+      return moved(state, afterExit(progress), 'cut');
+  }
+}
+
+function reported(start: ActivityState, events: AgentEvent[], replayed: boolean, now: number): Next {
+  let state = start;
+  const effects: ActivityEffect[] = [];
+  for (const event of events) {
+    if (event.type === 'conversation') state = inConversation(state, event);
+    if (event.type === 'dialog-expected') state = expectingDialog(state, now);
+    const next = moved(state, afterEvent(state.progress, event), outcomeOf(event));
+    state = next.state;
+    effects.push(...next.effects);
+  }
+  // A replayed report is too old to be ahead of the screen.
+  const watch = replayed ? state.watch : { ...state.watch, reportedAt: now, doubt: null };
+  return { state: { ...state, watch }, effects: [...effects, LOOK_SOON] };
+}
+
+function observed(start: ActivityState, observation: Observation, now: number): Next {
+  const { progress } = start;
+  const { bootOverdueMs } = ACTIVITY_TIMINGS;
+  const bootingSince = observation.state === 'waiting' ? now : start.watch.bootingSince;
+  const seen = !progress.booted && now - bootingSince > bootOverdueMs ? asStuck(observation) : observation;
+  // A permission dialog also flashes up while a rule is allowing its call.
+  const isUnannounced =
+    seen.dialog?.reason === 'approval' && !progress.dialog && now >= start.watch.dialogExpectedUntil;
+  const glanced = isUnannounced ? progress : afterGlance(progress, seen);
+  const lasting = afterLastingLook(progress, seen);
+
+  const earlier = start.watch.doubt?.state === seen.state ? start.watch.doubt : null;
+  const doubt = isDeepStrictEqual(glanced, lasting) ? null : (earlier ?? { state: seen.state, since: now });
+  const state = { ...start, watch: { ...start.watch, bootingSince, doubt } };
+  if (doubtLeftMs(state.watch, now) > 0) return watching(moved(state, glanced), now);
+  const endsTurn = progress.turn === 'running' && lasting.turn === 'ended';
+  return endsTurn ? { state, effects: [{ type: 'find-failure', seen }] } : corrected(state, seen, null, now);
+}
+
+/** Takes an observation that has lasted for the truth. */
+function corrected(state: ActivityState, seen: Observation, failure: TurnFailure | null, now: number): Next {
+  const lasting = afterLastingLook(state.progress, seen);
+  const conversation = seen.conversationReplaced
+    ? { ...state.conversation, session: null, transcript: null }
+    : state.conversation;
+  const next = moved(
+    { ...state, conversation, watch: { ...state.watch, doubt: null } },
+    failure ? afterEvent(lasting, { type: 'turn-failed', failure }) : lasting,
+    failure ? 'failed' : 'unannounced',
+  );
+  return watching(next, now);
+}
+
+/** Adds the next look, unless the agent's own stirring will do. */
+function watching({ state, effects }: Next, now: number): Next {
+  const { booted, dialog } = state.progress;
+  const watch = dialog ? { ...state.watch, dialogExpectedUntil: 0 } : state.watch;
+  let inMs = doubtLeftMs(watch, now);
+  if (!dialog && (!booted || now < watch.dialogExpectedUntil)) {
+    // The longer a start-up takes, the busier the machine: look less often.
+    inMs = Math.max(ACTIVITY_TIMINGS.eagerLookMs, booted ? 0 : (now - watch.bootingSince) / 20);
+  }
+  return {
+    state: { ...state, watch },
+    effects: inMs === Infinity ? effects : [...effects, { type: 'look-again', inMs }],
+  };
+}
+
+/** Every change of progress goes through here, so that each turn's start and end is announced once. */
+function moved(state: ActivityState, progress: Progress, outcome: TurnOutcome = 'unannounced'): Next {
+  const [was, is] = [state.progress.turn === 'running', progress.turn === 'running'];
+  const change: ActivityEffect = is ? { type: 'turn-started' } : { type: 'turn-ended', outcome };
+  return { state: { ...state, progress }, effects: was === is ? [] : [change] };
+}
+
+function outcomeOf(event: AgentEvent): TurnOutcome {
+  if (event.type !== 'turn-ended') return 'failed';
+  return event.interrupted ? 'interrupted' : 'completed';
+}
+
+function doubtLeftMs({ doubt, reportedAt }: Watch, now: number): number {
+  const { lastingMs, reportLeadMs } = ACTIVITY_TIMINGS;
+  return doubt ? Math.max(doubt.since + lastingMs, reportedAt + reportLeadMs) - now : Infinity;
+}
+
+function expectingDialog(state: ActivityState, now: number): ActivityState {
+  return {
+    ...state,
+    watch: { ...state.watch, dialogExpectedUntil: now + ACTIVITY_TIMINGS.dialogExpectedMs },
+  };
+}
+
+function inConversation(
+  { progress, conversation, watch }: ActivityState,
+  { session, transcript, model }: Extract<AgentEvent, { type: 'conversation' }>,
+): ActivityState {
+  const isReplaced = conversation.session !== null && conversation.session !== session;
+  return {
+    progress: isReplaced ? afterNewConversation(progress) : progress,
+    conversation: {
+      session,
+      transcript: transcript ?? conversation.transcript,
+      model: model ?? conversation.model,
+    },
+    watch,
+  };
+}
+
+/** A start-up screen that no provider code knows, such as a login page, still reaches the user. */
+function asStuck(seen: Observation): Observation {
+  if (!seen.display || (seen.state !== 'booting' && seen.state !== 'unknown')) return seen;
+  return { ...seen, state: 'waiting', dialog: { reason: 'dialog', text: seen.display, options: [] } };
+}

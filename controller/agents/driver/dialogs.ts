@@ -1,0 +1,82 @@
+import { GenieError } from '../../../protocol/errors';
+import type { Dialog, Observation } from '../../domain/provider-signals';
+import type { Agent } from '../../entities/agent';
+import type { AwakeClock } from '../../support/clock';
+import { pollUntil } from '../../support/poll';
+import { squash } from '../../support/squash';
+import type { Driver } from './driver';
+import { isProcessOf } from './processes';
+
+/** How long a dialog gets to open, to close, or to show the effect of a key. */
+export const DIALOG_DEADLINE_MS = 5000;
+
+export interface DialogWatch {
+  driver: Pick<Driver, 'observe' | 'processes'>;
+  clock: AwakeClock;
+}
+
+export function isSameDialog(one: Dialog | null, other: Dialog): boolean {
+  return one !== null && squash(one.text) === squash(other.text);
+}
+
+export function stalePrompt({ name }: Pick<Agent, 'name'>): GenieError {
+  return new GenieError(
+    'stale_prompt',
+    `That prompt of ${name} is no longer open, so nothing was answered. 'genie ls' shows what it needs now.`,
+  );
+}
+
+/** The agent's process ended while a dialog was being answered, so it is unknown whether the answer arrived. */
+export class ProcessEnded extends GenieError {
+  constructor({ name }: Agent) {
+    super(
+      'stale_prompt',
+      `The process of ${name} has ended, and its prompt with it. 'genie ls' shows what it needs now.`,
+    );
+  }
+}
+
+/** The open dialog, if it is the wanted one. `mayStillOpen` gives it time to appear. */
+export async function awaitDialog(
+  watch: DialogWatch,
+  agent: Agent,
+  isWanted: (dialog: Dialog) => boolean,
+  mayStillOpen: boolean,
+): Promise<Dialog | null> {
+  if (agent.pane === null) return null;
+  const shows = ({ dialog }: Observation): boolean => dialog !== null && isWanted(dialog);
+  return (await observeUntil(watch, agent, shows, mayStillOpen ? DIALOG_DEADLINE_MS : 0))?.dialog ?? null;
+}
+
+export async function awaitClosing(watch: DialogWatch, agent: Agent, dialog: Dialog): Promise<void> {
+  await observeUntil(watch, agent, (seen) => !isSameDialog(seen.dialog, dialog), DIALOG_DEADLINE_MS);
+}
+
+/** Reports a failure of `work` as `ProcessEnded` if the process has died, since a dead pane still shows its last dialog. */
+export async function whileAlive<Result>(
+  driver: Pick<Driver, 'processes'>,
+  agent: Agent,
+  work: Promise<Result>,
+): Promise<Result> {
+  try {
+    return await work;
+  } catch (error) {
+    const isAlive = (await driver.processes()).some(
+      (process) => isProcessOf(agent, process) && !process.exit,
+    );
+    throw isAlive ? error : new ProcessEnded(agent);
+  }
+}
+
+function observeUntil(
+  { driver, clock }: DialogWatch,
+  agent: Agent,
+  isReached: (seen: Observation) => boolean,
+  deadlineMs: number,
+): Promise<Observation | null> {
+  return whileAlive(
+    driver,
+    agent,
+    pollUntil(clock, () => driver.observe(agent), isReached, deadlineMs),
+  );
+}

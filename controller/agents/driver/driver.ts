@@ -1,0 +1,154 @@
+import type { AttachCommand, PromptMode } from '../../../protocol/agents';
+import type { Skill } from '../../config/roles/skills';
+import type { ActionChange } from '../../domain/action';
+import type { HookCall, WaitingHook } from '../../domain/hook-call';
+import type {
+  AgentEvent,
+  BudgetGate,
+  CallReply,
+  Dialog,
+  DialogAnswer,
+  Observation,
+} from '../../domain/provider-signals';
+import type { Agent } from '../../entities/agent';
+import type { NativeSend } from '../../providers/team-channel';
+import type { LockedAgent } from '../../state/agents/registry';
+import type { Environment } from '../../support/programs';
+
+/** The one way to run an agent. Keys, screens and hooks' formats stay behind it. */
+export interface Driver {
+  /** Throws for whatever would keep such an agent from starting. */
+  check(agent: Pick<Agent, 'provider' | 'workspace'>, env: Environment): Promise<void>;
+  /** Starts the agent's current launch, in a new conversation. */
+  start(agent: LockedAgent, launch: Launch, firstPrompt: string | null): Promise<Started>;
+  /** Starts the agent's current launch, in the conversation that it had. */
+  resume(agent: LockedAgent, launch: Launch): Promise<Started>;
+  /** Finds how the prompt can reach the agent right now. Sends nothing yet, so that the caller can store its intent. */
+  prompt(agent: LockedAgent, prompt: Prompt): Promise<Route>;
+  /** Resolves once the dialog has closed; with false, and nothing sent, if it takes no such answer. */
+  answer(agent: LockedAgent, dialog: Dialog, answer: DialogAnswer): Promise<boolean>;
+  /** Ends the turn and keeps the agent. Only for one that was just seen to be busy. */
+  interrupt(agent: LockedAgent): Promise<void>;
+  /** Ends every process of the agent. `pid` is the one that its row named. */
+  stop(agent: LockedAgent, options: { pid: number | null; graceMs: number }): Promise<void>;
+
+  /** Throws `not_found` when the agent's current launch has no process. Changes nothing. */
+  observe(agent: Agent): Promise<Observation>;
+  /** Those that have exited are listed until they are stopped or discarded. Throws if it can't tell. */
+  processes(): Promise<AgentProcess[]>;
+  /** Drops what is left of a launch that is over. */
+  discard(process: AgentProcess): Promise<void>;
+
+  subscribe(listener: (event: DriverEvent) => void): void;
+  /** Sets who handles the agents' reports. Its result goes back to the agent. */
+  serve(handler: (report: Report) => Promise<Answer>): void;
+  /** Lets go of the agents, which run on. */
+  close(): void;
+
+  /** Takes a call from the hook socket, for a driver whose agents report there. */
+  receive?(call: HookCall): Promise<unknown>;
+  /** Takes the next step of a start-up that `needsSetUp`. */
+  setUp?(agent: LockedAgent): Promise<void>;
+  /** Sends a prompt that was pasted and still stands in the input box, untouched. Returns whether there was one. */
+  resubmit?(agent: LockedAgent, text: string): Promise<boolean>;
+  /** A text that changes whenever one of the agent's commands prints. */
+  outputMark?(agent: Agent): Promise<string>;
+  terminal?: Terminal;
+}
+
+/** What an agent is started with, whatever its provider. */
+export interface Launch {
+  env: Environment;
+  /** Who the agent is, for its system prompt. */
+  identity: string;
+  promptMode: PromptMode;
+  skills: Skill[];
+  /** What a sandboxed agent must be able to write besides its working folder. */
+  writableFolders: string[];
+  /** The name of the agent's team in its provider's `teamChannel`. */
+  nativeTeam: string | null;
+}
+
+export interface Started {
+  pane: string;
+  pid: number;
+  /** Its conversation, where that is known beforehand. */
+  session: string | null;
+}
+
+export interface AgentProcess {
+  agentId: string;
+  launch: number;
+  pane: string;
+  pid: number;
+  /** Null while it lives. */
+  exit: Exit | null;
+  /** Whether a person is looking at it. */
+  isViewed: boolean;
+}
+
+/** How a process ended. Both are null when that is unknown, as after a reboot. */
+export interface Exit {
+  exitCode: number | null;
+  signal: number | null;
+}
+
+export interface Prompt {
+  text: string;
+  /** `user` should reach the model as its user's words, and `peer` need not. A `command` is run, and gets no receipt. */
+  kind: 'user' | 'peer' | 'command';
+  /** It was pasted into this process before, and may still stand in the input box. */
+  wasPasted: boolean;
+}
+
+/** `disturbed`: a dialog or a person got in the way. `unseen`: there is no sign of it yet, but it may still come. */
+export type PasteOutcome = 'in-box' | 'disturbed' | 'unseen';
+
+export type Route =
+  /** `waitsFor` completes "Waiting for …". `isBrief`: the agent is about to come to rest. */
+  | { isOpen: false; waitsFor: string; isBrief: boolean }
+  /** Where there is a `paste`, it comes first, and `send` only submits what it has put in the input box. */
+  | { isOpen: true; paste?: () => Promise<PasteOutcome>; send: () => Promise<void> };
+
+export type DriverEvent =
+  /** What the agent is observed to do may have changed. */
+  | { type: 'stirred'; agentId: string }
+  /** A process came or ended, or its viewers changed. */
+  | { type: 'processes' };
+
+/** What goes back to an agent, made by one of its report's functions. Undefined is no answer. */
+export type Answer = unknown;
+
+/** What an agent tells at one moment. Unless it is `replayed`, the agent waits for the answer. */
+export interface Report extends WaitingHook {
+  agent: Agent;
+  /** The launch that it comes from, which may be over. */
+  launch: number;
+  events: AgentEvent[];
+  /** It was made while no controller could take it. */
+  replayed: boolean;
+  /** The agent shows its permission dialogs while their reports wait, so that either can carry the verdict. */
+  asksMeanwhile: boolean;
+  action?: ActionChange | undefined;
+  /** Makes the answer about the call that is starting, or that asks for permission. */
+  reply?: ((reply: CallReply) => Answer) | undefined;
+  /** Makes the answer that adds text to the running turn. */
+  addContext?: ((text: string) => Answer) | undefined;
+  /** Set when the agent is about to ask its model again. */
+  gate?: BudgetGate | undefined;
+  /** Set when the report is about the provider's own tool for messages. */
+  nativeSend?: NativeSend | undefined;
+}
+
+/** An agent's terminal, as people see and use it. */
+export interface Terminal {
+  /** What it shows now or, with `lines`, that many of its last lines. It also works after the process has ended. */
+  read(agent: Agent, lines?: number): Promise<string>;
+  /** Sends an open dialog tmux's key names or, if they are not all such, the text as it is. */
+  sendKeys(agent: LockedAgent, dialog: Dialog, keys: string): Promise<void>;
+  attachCommand(target: { agent: Agent; bare: boolean } | { workspace: string }): Promise<AttachCommand>;
+  /** Shows it to everyone who is attached to its workspace. */
+  focus(agent: Agent): Promise<void>;
+  /** Closes every agent's terminal. */
+  closeAll(): Promise<void>;
+}

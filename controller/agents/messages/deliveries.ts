@@ -1,0 +1,136 @@
+import { messageOf } from '../../../protocol/errors';
+import { visible } from '../../../protocol/text';
+import type { Agent } from '../../entities/agent';
+import type { Message } from '../../entities/message';
+import { providers } from '../../providers/providers';
+import { isAtRest } from '../../state/agents/progress';
+import type { LockedAgent } from '../../state/agents/registry';
+import { enveloped } from '../../state/messages/envelope';
+import type { Mailbox } from '../../state/messages/mailbox';
+import type { AwakeClock } from '../../support/clock';
+import { feed } from '../../support/machine';
+import { isPassing } from '../../system/store/outage';
+import type { Driver, Prompt, Route } from '../driver/driver';
+import type { AgentLifecycle } from '../launch/lifecycle';
+import {
+  NOT_WATCHED,
+  stepDelivery,
+  type Delivery,
+  type DeliveryEffect,
+  type DeliveryEvent,
+  type ReceiptWatch,
+  type Recipient,
+} from './delivery';
+import { isInTranscript } from './transcript-search';
+
+export interface DeliveriesDependencies {
+  mailbox: Pick<Mailbox, 'update'>;
+  driver: Pick<Driver, 'prompt' | 'resubmit'>;
+  lifecycle: Pick<AgentLifecycle, 'resume'>;
+  clock: AwakeClock;
+}
+
+/** One event of one message, with all that follows from it. */
+interface Attempt {
+  agent: LockedAgent;
+  message: Message;
+  route?: Extract<Route, { isOpen: true }>;
+  retryMs?: number;
+}
+
+export function recipientOf({ name, status, pane, launch, hold, progress }: Agent): Recipient {
+  return {
+    name,
+    status,
+    launch: pane === null ? null : launch,
+    isHeld: hold !== null,
+    isInTurn: progress.turn === 'running',
+    isAtRest: isAtRest(progress),
+  };
+}
+
+/** Runs the delivery machine of each message: stores its state, and carries out its effects. */
+export class Deliveries {
+  private readonly watches = new WeakMap<Message, ReceiptWatch>();
+
+  constructor(private readonly deps: DeliveriesDependencies) {}
+
+  /** If the message now waits, returns when to try it again. */
+  async feed(agent: LockedAgent, message: Message, event: DeliveryEvent): Promise<number | undefined> {
+    const { mailbox, clock } = this.deps;
+    const attempt: Attempt = { agent, message };
+    const state = (): Delivery => ({
+      kind: kindOf(agent, message),
+      state: message.state,
+      launch: message.sentToLaunch,
+      detail: message.detail,
+      watch: this.watches.get(message) ?? NOT_WATCHED,
+    });
+    const store = (next: Delivery): Promise<void> => {
+      this.watches.set(message, next.watch);
+      return mailbox.update(agent, message, {
+        state: next.state,
+        detail: next.detail,
+        sentToLaunch: next.launch,
+      });
+    };
+    await feed(
+      { state, step: stepDelivery, store, perform: (effect) => this.perform(attempt, effect) },
+      event,
+      clock,
+    );
+    return attempt.retryMs;
+  }
+
+  private async perform(attempt: Attempt, effect: DeliveryEffect): Promise<DeliveryEvent | undefined> {
+    const { driver } = this.deps;
+    const { agent, message } = attempt;
+    switch (effect.type) {
+      case 'find-route': {
+        const route = await driver.prompt(agent, promptOf(agent, message));
+        if (!route.isOpen) return { type: 'route-closed', waitsFor: route.waitsFor, isBrief: route.isBrief };
+        attempt.route = route;
+        return { type: 'route-open', launch: agent.launch, needsPaste: route.paste !== undefined };
+      }
+      case 'paste':
+        return { type: 'paste-ended', outcome: (await attempt.route?.paste?.()) ?? 'disturbed' };
+      case 'send':
+        await attempt.route?.send();
+        return { type: 'submitted' };
+      case 'resubmit':
+        return {
+          type: (await driver.resubmit?.(agent, promptOf(agent, message).text)) ? 'submitted' : 'not-in-box',
+        };
+      case 'search-transcript':
+        return { type: 'searched', isFound: await isInTranscript(agent, message), to: recipientOf(agent) };
+      case 'wake':
+        return this.wake(agent);
+      case 'wait':
+        attempt.retryMs = effect.retryMs;
+        return undefined;
+    }
+  }
+
+  private async wake(agent: LockedAgent): Promise<DeliveryEvent> {
+    try {
+      await this.deps.lifecycle.resume(agent);
+      return { type: 'woken' };
+    } catch (error) {
+      if (isPassing(error)) throw error;
+      return { type: 'not-woken', name: agent.name, why: messageOf(error) };
+    }
+  }
+}
+
+function kindOf({ provider }: Agent, { mode }: Message): Delivery['kind'] {
+  if (mode === 'aside') return 'passive';
+  return mode === 'raw' || !providers[provider].converses ? 'command' : 'prompt';
+}
+
+function promptOf(agent: Agent, message: Message): Prompt {
+  const wasPasted = message.state === 'pasted' && message.sentToLaunch === agent.launch;
+  if (kindOf(agent, message) === 'command')
+    return { text: visible(message.body).trimStart(), kind: 'command', wasPasted };
+  const isUsers = message.senderId === null || message.mode === 'typed';
+  return { text: enveloped(message), kind: isUsers ? 'user' : 'peer', wasPasted };
+}

@@ -1,0 +1,66 @@
+import path from 'node:path';
+import type { GeniePaths } from '../../../protocol/paths';
+import { shellQuote } from '../../../protocol/text';
+import type { SettingsReader } from '../../config/settings/reader';
+import type { Agent } from '../../entities/agent';
+import { programOf, providers } from '../../providers/providers';
+import type { LaunchFiles } from '../../state/agents/launch-files';
+import type { LockedAgent } from '../../state/agents/registry';
+import type { Environment } from '../../support/programs';
+import type { Tmux } from '../../tmux/tmux';
+import type { Placement } from '../../tmux/types';
+import type { Launch, Started } from '../driver/driver';
+import { tagOf } from './tags';
+
+export interface OpeningDependencies {
+  paths: GeniePaths;
+  files: LaunchFiles;
+  tmux: Tmux;
+  settings: SettingsReader;
+}
+
+/** The program that would run in such an agent's pane. Throws if it, or tmux, is missing. */
+export async function programFor(
+  { tmux, settings }: OpeningDependencies,
+  agent: Pick<Agent, 'provider' | 'workspace'>,
+  env: Environment,
+): Promise<string> {
+  await tmux.require(env.PATH);
+  return programOf(providers[agent.provider], settings.forWorkspace(agent.workspace).settings, env);
+}
+
+export async function openPane(
+  deps: OpeningDependencies,
+  agent: LockedAgent,
+  launch: Launch,
+  { resumes, firstPrompt }: { resumes: boolean; firstPrompt: string | null },
+): Promise<Started> {
+  const { paths, files, tmux, settings } = deps;
+  const program = await programFor(deps, agent, files.environmentOf(agent));
+  const plan = providers[agent.provider].planLaunch({
+    ...launch,
+    agent,
+    resumes,
+    folder: files.folderOf(agent),
+    hookCommand: `${shellQuote(paths.hookShim)} ${agent.id} ${agent.launch}`,
+    genie: path.join(paths.bin, 'genie'),
+    trusted: settings.trust(agent.workspace).state === 'trusted',
+  });
+  const words = [program, ...(firstPrompt === null ? [] : [firstPrompt]), ...plan.args];
+  const argv = files.write(agent, plan.files, launch.env, words);
+  const pane = await tmux.open({ tag: tagOf(agent), argv, cwd: agent.cwd, placement: placementOf(agent) });
+  return { pane: pane.id, pid: pane.pid, session: plan.session };
+}
+
+function placementOf({ workspace, team, name, options }: Agent): Placement {
+  const ownWindow = options.newWindow ?? false;
+  return {
+    workspace,
+    session: options.session,
+    window: options.window ?? (ownWindow ? name : (team ?? 'genie')),
+    ownWindow,
+    layout: options.layout ?? 'mosaic',
+    title: name,
+    color: options.color,
+  };
+}

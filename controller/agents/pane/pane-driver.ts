@@ -1,0 +1,193 @@
+import type { GeniePaths } from '../../../protocol/paths';
+import type { SettingsReader } from '../../config/settings/reader';
+import type { HookCall } from '../../domain/hook-call';
+import type { Dialog, DialogAnswer, Observation } from '../../domain/provider-signals';
+import type { Agent } from '../../entities/agent';
+import { providers } from '../../providers/providers';
+import type { LaunchFiles } from '../../state/agents/launch-files';
+import type { AgentRegistry, LockedAgent } from '../../state/agents/registry';
+import type { AwakeClock } from '../../support/clock';
+import type { Log } from '../../support/log';
+import type { Environment } from '../../support/programs';
+import { endProcessTree } from '../../system/processes/tree';
+import { outputUnder } from '../../system/processes/written';
+import { Tmux } from '../../tmux/tmux';
+import { whileAlive } from '../driver/dialogs';
+import type {
+  AgentProcess,
+  Answer,
+  Driver,
+  DriverEvent,
+  Launch,
+  Prompt,
+  Report,
+  Route,
+  Started,
+  Terminal,
+} from '../driver/driver';
+import { Keyboard } from './keyboard';
+import { openPane, programFor, type OpeningDependencies } from './opening';
+import { Screens } from './screens';
+import { SetupKeys } from './setup-keys';
+import { readTag, tagOf } from './tags';
+import { PANE_TIMINGS } from './timings';
+import { Typist } from './typist';
+
+const DISPLAY_LINES = 12;
+
+export interface PaneDriverDependencies {
+  paths: GeniePaths;
+  registry: Pick<AgentRegistry, 'get'>;
+  files: LaunchFiles;
+  settings: SettingsReader;
+  clock: AwakeClock;
+  log: Log;
+}
+
+/** Runs a provider's own terminal program in a tmux pane. It hears hooks, reads the screen, and presses keys. */
+export class PaneDriver implements Driver {
+  private readonly tmux: Tmux;
+  private readonly opening: OpeningDependencies;
+  private readonly screens: Screens;
+  private readonly keyboard: Keyboard;
+  private readonly typist: Typist;
+  private readonly setupKeys: SetupKeys;
+  private readonly interruptedAt = new WeakMap<Agent, number>();
+  private handler: ((report: Report) => Promise<Answer>) | undefined;
+
+  readonly terminal: Terminal = {
+    read: async (agent, lines) =>
+      lines === undefined
+        ? (await this.tmux.screen(tagOf(agent))).text
+        : this.tmux.history(tagOf(agent), lines),
+    sendKeys: (agent, dialog, keys) => this.keyboard.sendKeys(agent, dialog, keys),
+    attachCommand: (target) =>
+      this.tmux.attachCommand('agent' in target ? { tag: tagOf(target.agent), bare: target.bare } : target),
+    focus: (agent) => this.tmux.focus(tagOf(agent)),
+    closeAll: () => this.tmux.stopServer(),
+  };
+
+  constructor(private readonly deps: PaneDriverDependencies) {
+    const { paths, files, settings, clock, log } = deps;
+    const tmux = (this.tmux = new Tmux(paths, log));
+    const screens = (this.screens = new Screens({ tmux, files, settings, clock }));
+    this.opening = { paths, files, tmux, settings };
+    this.keyboard = new Keyboard(screens, tmux, clock);
+    this.typist = new Typist({ screens, tmux, files, clock });
+    this.setupKeys = new SetupKeys(tmux, clock);
+  }
+
+  async check(agent: Pick<Agent, 'provider' | 'workspace'>, env: Environment): Promise<void> {
+    await programFor(this.opening, agent, env);
+  }
+
+  start(agent: LockedAgent, launch: Launch, firstPrompt: string | null): Promise<Started> {
+    return openPane(this.opening, agent, launch, { resumes: false, firstPrompt });
+  }
+
+  resume(agent: LockedAgent, launch: Launch): Promise<Started> {
+    return openPane(this.opening, agent, launch, { resumes: true, firstPrompt: null });
+  }
+
+  prompt(agent: LockedAgent, prompt: Prompt): Promise<Route> {
+    return this.typist.route(agent, prompt);
+  }
+
+  resubmit(agent: LockedAgent, text: string): Promise<boolean> {
+    return this.typist.resubmit(agent, text);
+  }
+
+  answer(agent: LockedAgent, dialog: Dialog, answer: DialogAnswer): Promise<boolean> {
+    return whileAlive(this, agent, this.keyboard.answer(agent, dialog, answer));
+  }
+
+  async interrupt(agent: LockedAgent): Promise<void> {
+    const now = this.deps.clock.now();
+    if (now - (this.interruptedAt.get(agent) ?? -Infinity) < PANE_TIMINGS.escapeGapMs) return;
+    this.interruptedAt.set(agent, now);
+    await this.tmux.press(tagOf(agent), 'Escape');
+  }
+
+  async stop(agent: LockedAgent, { pid, graceMs }: { pid: number | null; graceMs: number }): Promise<void> {
+    // Every process that descends from the agent has the marker in its environment.
+    await endProcessTree({ pid, marker: `GENIE_SESSION=${agent.id}` }, { graceMs });
+    await this.tmux.close(tagOf(agent));
+  }
+
+  async observe(agent: Agent): Promise<Observation> {
+    const look = await this.screens.look(agent);
+    const { state, background, dialog, conversationReplaced, inputBox } = look.seen;
+    return {
+      state,
+      background,
+      dialog,
+      conversationReplaced,
+      mayHaveDraft: inputBox !== 'empty',
+      needsSetUp: this.setupKeys.areDue(agent, look),
+      display: look.screen.text.trim().split('\n').slice(-DISPLAY_LINES).join('\n').trim(),
+    };
+  }
+
+  async setUp(agent: LockedAgent): Promise<void> {
+    await this.setupKeys.advance(agent, await this.screens.look(agent));
+  }
+
+  async outputMark(agent: Agent): Promise<string> {
+    const screen = await this.tmux.screen(tagOf(agent));
+    // Codex shows nothing of a running command's output.
+    const written = agent.pid === null ? 0 : await outputUnder(agent.pid);
+    return `${written} ${providers[agent.provider].commandOutput(screen)}`;
+  }
+
+  async processes(): Promise<AgentProcess[]> {
+    return (await this.tmux.panes()).map(({ tag, id, pid, dead, exitCode, signal, viewers }) => ({
+      ...readTag(tag),
+      pane: id,
+      pid,
+      exit: dead ? { exitCode, signal } : null,
+      isViewed: viewers > 0,
+    }));
+  }
+
+  discard({ agentId: id, launch }: AgentProcess): Promise<void> {
+    return this.tmux.close(tagOf({ id, launch }));
+  }
+
+  subscribe(listener: (event: DriverEvent) => void): void {
+    this.tmux.subscribe((event) =>
+      listener(
+        event.type === 'output'
+          ? { type: 'stirred', agentId: readTag(event.tag).agentId }
+          : { type: 'processes' },
+      ),
+    );
+  }
+
+  serve(handler: (report: Report) => Promise<Answer>): void {
+    this.handler = handler;
+  }
+
+  async receive({ agentId, launch, payload, replayed, signal, release }: HookCall): Promise<unknown> {
+    const agent = this.deps.registry.get(agentId);
+    if (!agent) return undefined;
+    const provider = providers[agent.provider];
+    return this.handler?.({
+      agent,
+      launch,
+      replayed,
+      signal,
+      release,
+      events: provider.readHook(payload),
+      asksMeanwhile: provider.showsDialogDuringHook ?? false,
+      action: provider.readAction?.(payload),
+      reply: provider.hookOutput,
+      addContext: provider.contextCarrier?.(payload) ?? undefined,
+      gate: provider.budgetGateOf?.(payload) ?? undefined,
+      nativeSend: provider.teamChannel?.readSend(payload) ?? undefined,
+    });
+  }
+
+  close(): void {
+    this.tmux.disconnect();
+  }
+}

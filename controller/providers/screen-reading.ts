@@ -1,0 +1,23 @@
+import type { DialogAnswer, Observation } from '../domain/provider-signals';
+
+/** What a pane's screen, its title and the provider's status file show. */
+export interface ScreenReading extends Pick<
+  Observation,
+  'state' | 'background' | 'dialog' | 'conversationReplaced'
+> {
+  /** The index of the option under the dialog's cursor. */
+  selected?: number | undefined;
+  /** The key that opens a dialog which is waiting folded up. */
+  unfoldKey?: string | undefined;
+  inputBox: 'empty' | 'draft' | 'hidden';
+  /** As much of a draft as the box shows. */
+  draft?: string | undefined;
+  /** The next key that genie presses to finish start-up, such as accepting a folder that the user trusts. */
+  setupKey?: string;
+}
+
+/** An answer that is given in a dialog's menu. */
+export type MenuAnswer = Exclude<DialogAnswer, { type: 'dismiss' }>;
+
+/** `select` moves the cursor to the option with that index. */
+export type KeyStep = { select: number } | { key: string } | { paste: string };
