@@ -86,7 +86,7 @@ function plan(args) {
   if (args.length > 0 && !isFull) return { setUp: setUpTests, checks: [], mochaArgs: args };
   const real = isFull ? ['editor', 'e2e'].flatMap(filesOf) : CORE;
   const filter = isFull ? args.slice(1) : ['--fgrep', '@full', '--invert'];
-  const files = [...real, ...['integration', 'unit'].flatMap(filesOf)];
+  const files = [...real, ...['integration', 'simulation', 'unit'].flatMap(filesOf)];
   const mochaArgs = ['--parallel', '--jobs', String(JOBS), ...files, ...filter];
   return { setUp: setUpTests, checks: CHECKS, mochaArgs };
 }

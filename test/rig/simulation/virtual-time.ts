@@ -1,0 +1,50 @@
+import { install, type Clock } from '@sinonjs/fake-timers';
+
+const turn = (): Promise<void> => new Promise((resolve) => setImmediate(resolve));
+/** What Node lists while a file is being read, or code is waiting for the next turn of the event loop. */
+const WORK = /^(FSReq|FileHandle|CloseReq|Immediate)/;
+
+/**
+ * Replaces the process's timers, `Date` and `performance`. Time moves only from one timer to the next, and only
+ * when nothing else is left to do, so all work takes no time and no test depends on the machine's speed.
+ */
+export class VirtualTime {
+  private readonly clock: Clock;
+
+  constructor(private readonly isBusy: () => boolean) {
+    this.clock = install({
+      now: new Date('2027-01-04T09:00:00Z'),
+      // Postgres sets timers of its own, also between two simulations.
+      shouldClearNativeTimers: true,
+      toFake: ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'Date', 'performance'],
+    });
+  }
+
+  /** Lets everything happen that needs no time. */
+  async settle(): Promise<void> {
+    do await turn();
+    while (this.isBusy() || process.getActiveResourcesInfo().some((kind) => WORK.test(kind)));
+  }
+
+  async pass(ms: number): Promise<void> {
+    await this.until(new Promise((resolve) => setTimeout(resolve, ms)), ms);
+  }
+
+  /** Lets time pass until the promise is settled. */
+  async until<T>(promise: Promise<T>, limitMs = 60_000): Promise<T> {
+    let isSettled = false;
+    const note = () => (isSettled = true);
+    promise.then(note, note);
+    const deadline = Date.now() + limitMs;
+    for (await this.settle(); !isSettled; await this.settle()) {
+      if (Date.now() > deadline || this.clock.countTimers() === 0)
+        throw new Error(`Still waiting after ${limitMs} virtual ms.`);
+      this.clock.next();
+    }
+    return promise;
+  }
+
+  dispose(): void {
+    this.clock.uninstall();
+  }
+}
