@@ -420,7 +420,8 @@ describe('several machines on one server', () => {
     await tell(laptop, 'sh@box', 'echo end >> cut.txt; true');
     await waitFor('both lines', () => linesIn(box, 'cut.txt').includes('end'));
     assert.deepEqual(linesIn(box, 'cut.txt'), ['once', 'end']);
-    assert.deepEqual(await sql(url, 'SELECT last_value FROM tries'), [{ last_value: '4' }]);
+    // Each of `pasted`, `sent` and `delivered` is stored at its second try.
+    assert.deepEqual(await sql(url, 'SELECT last_value FROM tries'), [{ last_value: '6' }]);
   });
 
   it('keep mail for a host that was killed mid-request, and run no request twice or late', async () => {

@@ -242,7 +242,8 @@ export class Mailbox {
     if (message.state === state && message.detail === detail && message.sentToLaunch === sentToLaunch) return;
     const isNews = shownState(message) !== shownState({ state }) || message.detail !== detail;
     const deliveredAt = shownState({ state }) === 'delivered' ? (message.deliveredAt ?? new Date()) : null;
-    const changes = { state, detail, sentToLaunch, deliveredAt };
+    const changes =
+      state === message.state ? { detail, sentToLaunch } : { state, detail, sentToLaunch, deliveredAt };
     await this.rows.update(message.id, changes);
     Object.assign(message, changes);
     if (!UNSETTLED_STATES.includes(state)) this.unsettled.delete(message.id);
