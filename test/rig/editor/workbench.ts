@@ -2,10 +2,17 @@ import path from 'node:path';
 import type { FrameLocator, Locator, Page } from 'playwright-core';
 import { PROJECT_ROOT } from '../sandbox';
 import { waitFor } from '../wait';
+import { WINDOW_SIZE } from './launcher';
 
 const PALETTE_MS = 10_000;
 /** An editor that starts beside four others on two cores can take over a minute to draw. */
 const PATIENCE_MS = 180_000;
+
+/** Time limits for attempts at a list: a stale one is soon opened again, and a slow editor still gets its time. */
+function growingLimits(): () => number {
+  let limit = 500;
+  return () => (limit = Math.min(2 * limit, PALETTE_MS));
+}
 
 /** VS Code's window, driven as a user would. */
 export class Workbench {
@@ -84,12 +91,13 @@ export class Workbench {
 
   /** Runs a command from the palette. */
   async run(title: string): Promise<void> {
+    const limit = growingLimits();
     // The palette lists what was enabled when it opened, and closes whenever an editor takes or gives up the focus.
     const attempt = async () => {
       await this.page.keyboard.press('F1');
       try {
         await this.page.locator('.quick-input-box input').fill(`>${title}`, { timeout: PALETTE_MS });
-        await this.choice(title).waitFor({ timeout: PALETTE_MS });
+        await this.choice(title).waitFor({ timeout: limit() });
         await this.choice(title).click({ timeout: 3 * PALETTE_MS });
         return true;
       } catch {
@@ -151,18 +159,20 @@ export class Workbench {
   async clickInMenu(row: Locator, action: string): Promise<void> {
     const menu = this.page.getByRole('menu');
     const item = menu.getByRole('menuitem', { name: action });
+    const limit = growingLimits();
     // A menu can close by itself while the window loads. An open one keeps what it listed, and blocks all behind it.
     const open = async () => {
       if (await menu.isVisible()) await this.page.keyboard.press('Escape');
       await row.click({ button: 'right', timeout: 3 * PALETTE_MS });
-      await item.waitFor({ timeout: PALETTE_MS });
+      await item.waitFor({ timeout: limit() });
       await item.click({ timeout: 3 * PALETTE_MS });
       return true;
     };
-    // It ignores the mouse for its first moments.
+    // It ignores the mouse for its first moments, and may be closing when it is clicked again.
+    const clickLimit = growingLimits();
     const hasRun = async () => {
       if (await item.isHidden()) return true;
-      await item.click({ timeout: PALETTE_MS });
+      await item.click({ timeout: clickLimit() });
       return false;
     };
     const options = { timeout: PATIENCE_MS, explain: () => this.page.locator('body').ariaSnapshot() };
@@ -182,6 +192,53 @@ export class Workbench {
     const loaded = this.page.waitForEvent('load');
     await this.run('Developer: Reload Window');
     await loaded;
+  }
+
+  /** Escapes from every menu, dialog and quick pick. */
+  async dismissPrompts(): Promise<void> {
+    const open = this.page
+      .locator('.monaco-menu, .monaco-dialog-box, .quick-input-widget')
+      .filter({ visible: true });
+    const field = this.page.locator('.quick-input-box input');
+    await waitFor('every prompt to close', async () => {
+      if ((await open.count()) === 0) return true;
+      // Genie's quick picks stay open without the focus.
+      if (await field.isVisible()) await field.focus({ timeout: PALETTE_MS });
+      await this.page.keyboard.press('Escape');
+      return false;
+    });
+  }
+
+  /** Brings back the window of a first visit. Genie's views must have nothing left to show. */
+  async reset(): Promise<void> {
+    await this.page.setViewportSize(WINDOW_SIZE);
+    await this.sidebar.getByText('Start a Claude Code or Codex agent').waitFor();
+    await this.view('Needs You').getByText('Nothing needs you').waitFor();
+    await this.view('Wishes').getByText('A wish is a plan').waitFor();
+    await this.closeEditors();
+    const panel = this.page.locator('.part.panel');
+    if (await panel.isVisible()) {
+      const hasTerminal = await this.terminal('', 'panel').first().isVisible();
+      await this.run(hasTerminal ? 'Terminal: Kill All Terminals' : 'View: Toggle Panel Visibility');
+      await panel.waitFor({ state: 'hidden' });
+    }
+    if ((await this.notification('').count()) > 0) await this.clearNotifications();
+  }
+
+  /** Discards what is unsaved. */
+  async closeEditors(): Promise<void> {
+    const isEmpty = async () => (await this.tab('').count()) === 0;
+    if (await isEmpty()) return;
+    await this.run('View: Close All Editors');
+    const discard = this.page.locator('.monaco-dialog-box').getByRole('button', { name: "Don't Save" });
+    await waitFor('the editors to close', async () => {
+      if (await discard.isVisible()) await discard.click();
+      return isEmpty();
+    });
+  }
+
+  async clearNotifications(): Promise<void> {
+    await this.run('Notifications: Clear All Notifications');
   }
 
   async screenshot(name: string): Promise<void> {
