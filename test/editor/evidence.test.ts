@@ -54,10 +54,10 @@ describe('evidence in the installed extension, with real agents', function () {
     box.git(['add', '--all']);
     box.git(['commit', '--message', 'Add a limit']);
     github = await startGitHub(box);
-    await ui.trustWorkspace();
   });
+  beforeEach(() => (github.pullRequests.length = 0));
 
-  it('never shows a pass with a bent test as proof', async () => {
+  async function neverShowsABentTestAsProof() {
     const explaining = gate(verb('done', {}, { reason: REASON }));
     box.model.on(
       'is group 1 of the wish',
@@ -91,13 +91,13 @@ describe('evidence in the installed extension, with real agents', function () {
     await concerns.getByRole('button', { name: 'Group 1' }).click();
     await check('node limit.test.js').getByText('passes now, with changed tests').waitFor();
     assert.equal(await proofs().count(), 0);
-  });
+  }
 
-  it('lets a held file through, once the user has seen what is in it', async () => {
+  async function letsAHeldFileThrough() {
     await ui.need('limits, is blocked').hover();
     await ui.need('limits').getByRole('button', { name: 'Let a File Through' }).waitFor();
     await ui.notification('limits is blocked').waitFor();
-    await ui.run('Notifications: Clear All Notifications');
+    await ui.clearNotifications();
     await photograph('evidence-held');
     assert.doesNotMatch(await board.locator('.team-head').innerText(), /genie |--allow-file/);
     await stage('Review').click();
@@ -113,13 +113,13 @@ describe('evidence in the installed extension, with real agents', function () {
     await ui.answerDialog('Let fixture.txt through?', 'Let Through');
     await ui.notification('Team limits is done, with 1 concern').waitFor();
     assert.ok(pushed('team/limits:fixture.txt').includes(TOKEN));
-  });
+  }
 
-  it('says what the result proves', async () => {
+  async function saysWhatTheResultProves() {
     const { finalCheck } = await waitForStatus(box, 'limits', ({ phase }) => phase === 'done');
     await ui.row('limits', 'done, 1 concern').waitFor();
     await ui.view('Wishes').getByRole('treeitem', { name: 'Group 1: Part 1, merged, 1 concern' }).waitFor();
-    await ui.run('Notifications: Clear All Notifications');
+    await ui.clearNotifications();
     await board.getByRole('heading', { name: 'Final check passed, with changed tests' }).waitFor();
     await board
       .locator('.box-head', { hasText: 'Final check passed' })
@@ -134,10 +134,18 @@ describe('evidence in the installed extension, with real agents', function () {
     assert.equal(await check('test -f fixture.txt').locator('.codicon-pass-filled').count(), 1);
     assert.equal(await check('test -f README.md').locator('.codicon-pass-filled').count(), 0);
     await photograph('evidence-done');
+  }
+
+  // One story, since each part is a stage of the same run.
+  it('never shows a bent test as proof, lets a held file through once seen, and says what the result proves', async () => {
+    await neverShowsABentTestAsProof();
+    await letsAHeldFileThrough();
+    await saysWhatTheResultProves();
+    assert.equal(github.pullRequests.length, 1);
   });
 
   it('pushes a team without a wish when each held file has been let through', async () => {
-    await box.json(['team', 'create', 'spike', '--no-spawn']);
+    await box.json(['team', 'create', 'spike', '--no-spawn', '--trust']);
     const teams = await box.json<{ name: string; worktree: string }[]>(['team', 'ls']);
     const { worktree } = teams.find(({ name }) => name === 'spike')!;
     for (const file of ['a.txt', 'b.txt']) writeFileSync(path.join(worktree, file), `${TOKEN}\n`);
@@ -154,12 +162,12 @@ describe('evidence in the installed extension, with real agents', function () {
     assert.doesNotMatch(await dialog().innerText(), /--allow-file/);
     await ui.answerDialog('Let a.txt through?', 'Let Through');
     await offer('b.txt').waitFor();
-    assert.equal(github.pullRequests.length, 1);
+    assert.equal(github.pullRequests.length, 0);
     await ui.screenshot('evidence-refused');
     await offer('b.txt').click();
     await ui.answerDialog('Let b.txt through?', 'Let Through');
     // The editor asks before it opens a browser.
-    await ui.answerDialog('/pull/2', 'Cancel');
+    await ui.answerDialog('/pull/1', 'Cancel');
     assert.ok(pushed('team/spike:b.txt').includes(TOKEN));
   });
 });

@@ -3,11 +3,11 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { killController, say, shell, tell, type Sandbox } from '../rig';
 import { launcherFor, packageExtension, Workbench, type Launcher } from '../rig/editor';
-import { endAtFirstFailure } from '../rig/editor/sitting';
+import { resetBetweenTests } from '../rig/editor/sitting';
 import { createHost } from '../rig/fleet';
 import { startPostgres, type Postgres } from '../rig/postgres';
 
-// One sitting in one window, on the laptop: each test goes on from the one before.
+// The window is on the laptop.
 describe("the editor, with another host's agents", function () {
   this.timeout(600_000);
   let server: Postgres, laptop: Sandbox, box: Sandbox, editor: Launcher, ui: Workbench;
@@ -16,7 +16,7 @@ describe("the editor, with another host's agents", function () {
     server = await startPostgres();
     const url = await server.createDatabase();
     [laptop, box] = [await createHost(url, 'laptop'), await createHost(url, 'box')];
-    await Promise.all([laptop.json(['trust']), box.json(['hosts'])]);
+    await Promise.all([laptop.json(['hosts']), box.json(['hosts'])]);
   });
   before('install the extension', async () => {
     editor = await launcherFor(laptop);
@@ -26,17 +26,30 @@ describe("the editor, with another host's agents", function () {
     ui = new Workbench(await editor.open(laptop.repo));
     await ui.trustWorkspace();
   });
-  endAtFirstFailure(() => ui);
+  resetBetweenTests(() => ({ ui, hosts: [box, laptop] }));
+  beforeEach(() => laptop.json(['trust']));
   after(async () => {
     await editor?.close();
     await Promise.all([laptop?.dispose(), box?.dispose()]);
     await server?.stop();
   });
 
+  /** Spawns from the laptop. The turn's last hook would restart a controller that is killed before it. */
+  async function doneOnBox(name: string) {
+    box.model.on('Fix the build', say('The build is green again.'));
+    await laptop.json(['spawn', name, 'Fix the build', '--role', 'engineer', '--host', 'box']);
+    await box.waitForAgent(name, { activity: 'done' });
+    await ui.row(name, 'box, done').waitFor();
+  }
+
+  async function teamOnBox(name: string) {
+    await box.json(['team', 'create', name, '--no-spawn']);
+    await ui.row(`${name}@box`).waitFor();
+  }
+
   it('spawns on the host that is picked, and shows it on the rows', async () => {
     box.model.on('Fix the build', say('The build is green again.'));
-    await box.json(['team', 'create', 'auth', '--no-spawn']);
-    await ui.row('auth@box').waitFor();
+    await teamOnBox('auth');
     await ui.run('Genie: New Agent');
     await ui.pick('engineer', 'Select a role');
     await ui.pick('Default', 'Select the program');
@@ -51,51 +64,55 @@ describe("the editor, with another host's agents", function () {
   });
 
   it('follows its transcript, allows its request, and says where its terminal is', async () => {
-    await ui.row('engineer').click();
-    const page = await ui.panel('engineer');
+    await doneOnBox('tagger');
+    await ui.row('tagger').click();
+    const page = await ui.panel('tagger');
     await page.getByText('The build is green again.').waitFor();
     box.model.on('Tag it', shell('touch tagged'), say('Tagged.'));
-    await tell(laptop, 'engineer', 'Tag it');
-    await ui.need('engineer@box, needs approval').getByText('engineer@box').waitFor();
+    await tell(laptop, 'tagger', 'Tag it');
+    await ui.need('tagger@box, needs approval').getByText('tagger@box').waitFor();
     await ui.screenshot('fleet-approval');
     await page.getByText('to the settings on box').waitFor();
-    await ui.clickInMenu(ui.need('engineer@box, needs approval'), 'Always Allow');
+    await ui.clickInMenu(ui.need('tagger@box, needs approval'), 'Always Allow');
     await ui.answerDialog('in the Genie settings of the host box', 'Cancel');
-    await ui.allowInline(ui.need('engineer@box, needs approval'));
+    await ui.allowInline(ui.need('tagger@box, needs approval'));
     await page.getByText('Tagged.').waitFor();
-    // The turn's last hook would restart the controller that the next test kills.
-    await box.waitForAgent('engineer', { activity: 'done' });
+    await box.waitForAgent('tagger', { activity: 'done' });
     assert.ok(existsSync(path.join(box.repo, 'tagged')));
 
     await page.getByRole('button', { name: 'Open Terminal' }).click();
-    await ui.notification('The terminal of engineer is on the host box.').waitFor();
+    await ui.notification('The terminal of tagger is on the host box.').waitFor();
   });
 
   it('shows a host as offline, and goes on when it is back', async () => {
-    const page = await ui.panel('engineer');
+    await Promise.all([teamOnBox('billing'), doneOnBox('sleeper')]);
+    await ui.row('sleeper').click();
+    const page = await ui.panel('sleeper');
+    await page.getByText('The build is green again.').waitFor();
     await killController(box);
-    await ui.row('engineer', 'box \\(offline\\), done').waitFor();
-    await ui.row('auth@box', 'offline').waitFor();
+    await ui.row('sleeper', 'box \\(offline\\), done').waitFor();
+    await ui.row('billing@box', 'offline').waitFor();
     await ui.screenshot('fleet-offline');
     await ui.run('Genie: Show Hosts');
     await ui.pick('offline', 'Select an offline host');
     await ui.answerDialog('Forget the host box?', 'Cancel');
     box.model.on('Still there', say('Never left.'));
-    await tell(box, 'engineer', 'Still there?');
+    await tell(box, 'sleeper', 'Still there?');
     await page.getByText('Never left.').waitFor();
-    await box.waitForAgent('engineer', { activity: 'done' });
+    await box.waitForAgent('sleeper', { activity: 'done' });
   });
 
   it('forgets an offline host, whose rows come back with its controller', async () => {
+    await Promise.all([teamOnBox('search'), doneOnBox('returner')]);
     await killController(box);
-    await ui.row('auth@box', 'offline').waitFor();
+    await ui.row('search@box', 'offline').waitFor();
     await ui.run('Genie: Show Hosts');
     await ui.pick('offline', 'Select an offline host');
     await ui.answerDialog('Forget the host box?', 'Forget');
-    await ui.row('auth@box').waitFor({ state: 'detached' });
-    await ui.row('engineer').waitFor({ state: 'detached' });
+    await ui.row('search@box').waitFor({ state: 'detached' });
+    await ui.row('returner').waitFor({ state: 'detached' });
     await box.json(['ls']);
-    await ui.row('auth@box').waitFor();
-    await ui.row('engineer', 'box, done').waitFor();
+    await ui.row('search@box').waitFor();
+    await ui.row('returner', 'box, done').waitFor();
   });
 });

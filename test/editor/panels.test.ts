@@ -2,10 +2,23 @@ import assert from 'node:assert/strict';
 import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import type { FrameLocator } from 'playwright-core';
-import { ask, connect, gate, killController, say, shell, together, waitFor, writeFile } from '../rig';
+import {
+  ask,
+  connect,
+  gate,
+  killController,
+  pendingApproval,
+  say,
+  shell,
+  tell,
+  together,
+  waitFor,
+  writeFile,
+} from '../rig';
 import type { Workbench } from '../rig/editor';
 import { seriousViolations } from '../rig/editor/accessibility';
 import { useSitting } from '../rig/editor/sitting';
+import { doneAgent, toldToModel } from '../rig/editor/staging';
 import { watchFor } from '../rig/editor/watch';
 import { appendSteps } from '../rig/long-log';
 
@@ -20,16 +33,14 @@ describe('the panels of the installed extension, with a real agent', function ()
   this.timeout(600_000);
   let ui: Workbench;
   let panel: FrameLocator;
+  /** Whose transcript was opened last. */
+  let agent: string;
   const box = useSitting((opened) => (ui = opened));
 
   const button = (name: string | RegExp) => panel.getByRole('button', { name, exact: true });
   const said = (text: string | RegExp) => panel.getByRole('log').getByText(text);
-  const messageBox = () => panel.getByRole('textbox', { name: 'Message engineer' });
+  const messageBox = () => panel.getByRole('textbox', { name: `Message ${agent}` });
   const assertAccessible = async () => assert.deepEqual(await seriousViolations(panel), []);
-  const toldToModel = (text: string) =>
-    box.model.waitForRequest(({ toolResults, latest }) =>
-      `${toolResults.at(-1)?.text} ${latest}`.includes(text),
-    );
 
   async function reply(text: string) {
     await messageBox().fill(text);
@@ -37,16 +48,32 @@ describe('the panels of the installed extension, with a real agent', function ()
     await box.model.waitForRequest(text);
   }
 
-  async function openTranscript() {
-    await ui.row('engineer').click({ position: { x: 60, y: 10 } });
-    panel = await ui.panel(/^engineer$/);
+  async function openTranscript(name: string) {
+    agent = name;
+    await ui.row(name).click({ position: { x: 60, y: 10 } });
+    panel = await ui.panel(new RegExp(`^${name}$`));
     await messageBox().waitFor();
+  }
+
+  /** Opens the transcript of a new agent that has said this. */
+  async function meet(name: string, answer = 'Ready when you are.') {
+    box.model.on('Look around', say(answer));
+    await doneAgent(box, name, 'Look around');
+    await ui.row(name, 'done').waitFor();
+    await openTranscript(name);
+    await said(answer.slice(0, 8)).waitFor();
+  }
+
+  async function askToDeploy(...inputs: string[]) {
+    const client = await connect(box);
+    for (const input of inputs)
+      await client.request('approvals/request', { tool: 'Deploy', input, agent: 'script' });
+    client.close();
   }
 
   it('streams the transcript of a first agent, with its tool calls folded', async () => {
     const rest = gate(say(HOSTILE));
     box.model.on('Look around', together(say('I will **list** the files.'), shell('ls')), rest);
-    await ui.trustWorkspace();
     await ui.run('Genie: New Agent');
     await ui.answerDialog('Let Genie trust sample?', 'Trust');
     await ui.pick('engineer', 'Select a role');
@@ -61,7 +88,7 @@ describe('the panels of the installed extension, with a real agent', function ()
     await ui.enter('What should engineer do?', 'Look around');
     assert.match((await rest.reached()).model, /haiku/);
     await ui.row('engineer', 'working').waitFor();
-    await openTranscript();
+    await openTranscript('engineer');
     await panel.locator('strong', { hasText: 'list' }).waitFor();
     await panel.locator('header').getByText('working').waitFor();
     assert.equal(await said('README.md').count(), 0);
@@ -81,6 +108,7 @@ describe('the panels of the installed extension, with a real agent', function ()
   });
 
   it("keeps an agent's HTML, commands and images inert, and opens its paths", async () => {
+    await meet('hostile', HOSTILE);
     await said('<script>document.body').waitFor();
     await said('[image: tracker]').waitFor();
     assert.equal(await panel.locator('body img, body script, body[data-ran]').count(), 0);
@@ -91,10 +119,10 @@ describe('the panels of the installed extension, with a real agent', function ()
     await assertAccessible();
     await button('README.md:1').click();
     await ui.editorText(/sample/i).waitFor();
-    await ui.run('View: Close Editor');
   });
 
   it('takes a reply, shows its delivery, and answers questions in place', async () => {
+    await meet('asker');
     box.model.on(
       'Set up the store',
       ask('Which store?', ['Postgres', 'SQLite']),
@@ -103,23 +131,24 @@ describe('the panels of the installed extension, with a real agent', function ()
       say('All set.'),
     );
     await reply('Set up the store');
-    await panel.getByText('Delivered to engineer.').waitFor();
+    await panel.getByText('Delivered to asker.').waitFor();
     assert.equal(await messageBox().inputValue(), '');
     await button('SQLite').click();
-    await toldToModel('"SQLite"');
+    await toldToModel(box, '"SQLite"');
     await panel.getByRole('checkbox', { name: 'Lint' }).click();
     await panel.getByRole('checkbox', { name: 'Tests' }).click();
     await assertAccessible();
     await button('Answer').click();
-    await toldToModel('Lint, Tests');
+    await toldToModel(box, 'Lint, Tests');
     await button('443').waitFor();
     await panel.getByPlaceholder('Answer in your own words').last().fill('Use 8080');
     await button('Answer').click();
-    await toldToModel('Use 8080');
+    await toldToModel(box, 'Use 8080');
     await said('All set.').waitFor();
   });
 
   it('allows an edit from its diff, in place', async () => {
+    await meet('writer');
     box.model.on('Write the notes', writeFile('notes.txt', 'first line\nsecond line\n'), say('Written.'));
     await reply('Write the notes');
     const request = panel.getByRole('region', { name: 'Approval' });
@@ -131,34 +160,40 @@ describe('the panels of the installed extension, with a real agent', function ()
   });
 
   it('marks hidden characters in Approvals, moves no button when others arrive, and denies with a reason', async () => {
+    await meet('messy');
     box.model.on('Make a mess', shell('touch mess # \u202eyfir\u200bev'), say('Understood.'));
     await reply('Make a mess');
-    await ui.need('engineer, needs approval').click({ position: { x: 60, y: 10 } });
+    await ui.need('messy, needs approval').click({ position: { x: 60, y: 10 } });
     panel = await ui.panel('Approvals');
     await panel.getByText('holds hidden or direction-changing').waitFor();
     assert.deepEqual(await panel.locator('.command mark').allInnerTexts(), ['\\u202e', '\\u200b']);
     await panel.getByText(box.repo).waitFor();
     const place = await button('Allow').boundingBox();
 
-    const client = await connect(box);
-    for (const input of ['staging', 'production', 'everywhere'])
-      await client.request('approvals/request', { tool: 'Deploy', input, agent: 'script' });
-    client.close();
+    await askToDeploy('north', 'south', 'overseas');
     await ui.tab('Approvals (4)').waitFor();
-    await button(/Deploy: everywhere/).waitFor();
+    await button(/Deploy: overseas/).waitFor();
     assert.deepEqual(await button('Allow').boundingBox(), place);
-    await panel.getByRole('heading', { name: 'engineer asks to use Bash' }).waitFor();
+    await panel.getByRole('heading', { name: 'messy asks to use Bash' }).waitFor();
     await assertAccessible();
 
     await panel.getByPlaceholder('Reason for denying').last().fill('Keep it tidy');
     await button('Deny').click();
-    await toldToModel('Keep it tidy');
+    await toldToModel(box, 'Keep it tidy');
     assert.ok(!existsSync(path.join(box.repo, 'mess')));
     await panel.getByRole('heading', { name: 'script asks to use Deploy' }).waitFor();
     assert.deepEqual(await button('Allow').boundingBox(), place);
+
+    await panel.getByRole('tab', { name: 'History' }).click();
+    await button(/touch mess.*Denied in the editor: Keep it tidy/).click();
+    await panel.locator('.command', { hasText: 'touch mess' }).waitFor();
+    await assertAccessible();
   });
 
   it('goes through requests by keyboard, holds one that was decided elsewhere, and keeps a history', async () => {
+    await askToDeploy('staging', 'production', 'everywhere');
+    await ui.need('script, needs approval, Deploy: staging').click({ position: { x: 60, y: 10 } });
+    panel = await ui.panel('Approvals (3)');
     const shown = (text: string | RegExp) => panel.getByRole('region', { name: 'Request' }).getByText(text);
     await shown(/\d+s left/).waitFor();
     await shown('staging').click();
@@ -187,30 +222,33 @@ describe('the panels of the installed extension, with a real agent', function ()
 
     await panel.getByRole('tab', { name: 'History' }).click();
     await button(/Deploy: production.*Allowed in the editor/).waitFor();
-    await button(/touch mess.*Denied in the editor: Keep it tidy/).click();
-    await panel.locator('.command', { hasText: 'touch mess' }).waitFor();
     await assertAccessible();
   });
 
   it("types in the agent's terminal, which the transcript shows", async () => {
-    await openTranscript();
-    await said('Understood.').waitFor();
+    await meet('typist', 'Understood.');
     await button('Open Terminal').click();
     await ui.typeLine(ui.terminal('Understood.'), 'typed in the pane');
     await box.model.waitForRequest('typed in the pane');
-    await openTranscript();
+    await openTranscript('typist');
     await said('typed in the pane').waitFor();
   });
 
   it('comes back after a killed controller and a reload, with the unsent text', async () => {
+    await ui.run('Genie: Show Approvals');
+    await (await ui.panel('Approvals')).getByText('No request waits for you').waitFor();
+    await meet('survivor', 'Said before the crash.');
+    await button('Open Terminal').click();
+    await ui.terminal('Said before the crash.').waitFor();
+    await openTranscript('survivor');
     await messageBox().fill('Half a thought');
     const outage = await watchFor(panel.locator('body'), 'Reconnecting to the controller');
     await killController(box);
     await outage();
     await panel.getByText('Reconnecting to the controller').first().waitFor({ state: 'detached' });
     await ui.reload();
-    await ui.tab('engineer · done').waitFor();
-    await said('typed in the pane').waitFor();
+    await ui.tab('survivor · done').waitFor();
+    await said('Said before the crash.').waitFor();
     assert.equal(await messageBox().inputValue(), 'Half a thought');
     box.model.on('Half a thought', say('Still here.'));
     await messageBox().press('Enter');
@@ -222,19 +260,28 @@ describe('the panels of the installed extension, with a real agent', function ()
   });
 
   it('finds words from the palette', async () => {
+    box.model.on('Make a heap', shell('touch heap'), say('Understood.'));
+    await doneAgent(box, 'sought');
+    await tell(box, 'sought', 'Make a heap');
+    const { id } = await pendingApproval(box, 'sought');
+    await box.json(['approval', 'resolve', id, '--decision', 'deny', '--reason', 'Keep it spotless']);
+    await waitFor('the words to be found', async () =>
+      (await box.genie(['search', 'spotless'])).stdout.includes('Keep it'),
+    );
     await ui.run('Genie: Search Transcripts');
-    await ui.input('Words that an agent').fill('tidy');
-    await ui.pick('Keep it tidy');
-    panel = await ui.panel(/^engineer$/);
-    await panel.locator('.row.current', { hasText: 'Keep it tidy' }).waitFor();
+    await ui.input('Words that an agent').fill('spotless');
+    await ui.pick('Keep it spotless');
+    panel = await ui.panel(/^sought$/);
+    await panel.locator('.row.current', { hasText: 'Keep it spotless' }).waitFor();
     await button('Close (Escape)').click();
     await button('Follow the Latest').click();
   });
 
   it('holds little of 50,000 entries, stays where the user scrolled to, and searches all of them', async () => {
-    const log = (await box.agent('engineer')).transcript!;
+    await meet('veteran');
+    const log = (await box.agent('veteran')).transcript!;
     await button('Stop Agent').click();
-    await panel.getByText('engineer is stopped.').waitFor();
+    await panel.getByText('veteran is stopped.').waitFor();
     const isInView = (text: string) =>
       said(text).evaluate((element) => {
         const { top, bottom } = element.getBoundingClientRect();

@@ -1,21 +1,10 @@
 import assert from 'node:assert/strict';
 import type { FrameLocator } from 'playwright-core';
-import {
-  done,
-  gate,
-  killController,
-  told,
-  useSandbox,
-  verb,
-  verdict,
-  waitFor,
-  writeFile,
-  writeWish,
-} from '../rig';
-import { launcherFor, type Launcher, type Workbench } from '../rig/editor';
+import { done, gate, killController, told, verb, verdict, waitFor, writeFile, writeWish } from '../rig';
+import type { Workbench } from '../rig/editor';
 import { seriousViolations } from '../rig/editor/accessibility';
 import { WINDOW_SIZE } from '../rig/editor/launcher';
-import { openInstalled } from '../rig/editor/sitting';
+import { useSitting } from '../rig/editor/sitting';
 import { startGitHub, type GitHub } from '../rig/github';
 
 const WISH = `# Wish: Token refresh
@@ -30,11 +19,10 @@ const WISH = `# Wish: Token refresh
 
 describe('a wish in the installed extension, with real agents', function () {
   this.timeout(1_200_000);
-  let editor: Launcher;
   let github: GitHub;
   let ui: Workbench;
-  after(() => Promise.all([editor?.close(), github?.stop()]));
-  const box = useSandbox();
+  after(() => github?.stop());
+  const box = useSitting((opened) => (ui = opened));
 
   const wishRow = (label: string) =>
     ui.view('Wishes').getByRole('treeitem', { name: new RegExp(`^${label}`) });
@@ -45,15 +33,11 @@ describe('a wish in the installed extension, with real agents', function () {
   const diffLine = (text: string) =>
     ui.page.locator('.multiDiffEditor .modified .view-line', { hasText: text });
 
-  before(async () => {
-    github = await startGitHub(box);
-    editor = await launcherFor(box);
-    ui = await openInstalled(box, editor);
-    await ui.trustWorkspace();
-  });
-
-  afterEach(async function () {
-    if (this.currentTest?.state === 'failed') await ui.screenshot('wish-failure');
+  before(async () => (github = await startGitHub(box)));
+  beforeEach(() => {
+    github.pullRequests.length = 0;
+    box.model.on(/Review commit/, verdict('SHIP'));
+    box.model.on(/text for the pull request/, done());
   });
 
   async function write() {
@@ -91,7 +75,7 @@ describe('a wish in the installed extension, with real agents', function () {
   /** In one column and in two, with more to show than fits. */
   async function keepsChatInSight(board: FrameLocator) {
     const field = board.getByRole('textbox', { name: 'Message the team' });
-    await ui.run('Notifications: Clear All Notifications');
+    await ui.clearNotifications();
     for (const width of [760, 1180]) {
       const before = await field.evaluate(() => innerWidth);
       await ui.page.setViewportSize({ width, height: 560 });
@@ -108,8 +92,6 @@ describe('a wish in the installed extension, with real agents', function () {
     const first = gate(writeFile('tokens.js', 'export const lifetime = 3600;\n'));
     box.model.on('is group 1 of the wish', first, done());
     box.model.on('is group 2 of the wish', writeFile('refresh.js', 'export const retries = 1;\n'), done());
-    box.model.on(/Review commit/, verdict('SHIP'));
-    box.model.on(/text for the pull request/, done());
     await lens('Run Wish').click();
     await ui.page.locator('.quick-input-list', { hasText: 'test -f refresh.js' }).waitFor();
     await ui.pick('Budget');
@@ -192,7 +174,7 @@ describe('a wish in the installed extension, with real agents', function () {
       writeFile('cache.js', 'export const size = 10;\n'),
       done(),
     );
-    await ui.run('View: Close All Editors');
+    await box.json(['trust']);
     writeWish(box.repo, 'by-hand', [{ validation: 'test -f cache.js' }]);
     await ui.clickInline(wishRow('by-hand, wish'), 'Run Wish');
     await ui.pick('Dispatch');
@@ -209,10 +191,10 @@ describe('a wish in the installed extension, with real agents', function () {
 
     await board.getByRole('button', { name: 'Open Pull Request Now' }).click();
     await ui.answerDialog('Push team/by-hand and create a pull request?', 'Push');
-    await board.getByRole('link', { name: 'Pull request #2' }).waitFor();
+    await board.getByRole('link', { name: 'Pull request #1' }).waitFor();
     // The editor asks before it opens a browser.
-    await ui.answerDialog(github.pullRequests[1]!.url, 'Cancel');
-    assert.equal(github.pullRequests[1]!.head, 'team/by-hand');
+    await ui.answerDialog(github.pullRequests[0]!.url, 'Cancel');
+    assert.equal(github.pullRequests[0]!.head, 'team/by-hand');
 
     const fix = gate(done());
     box.model.on(told('by-hand', 'fix', 'Name the unit'), fix);
@@ -235,7 +217,6 @@ describe('a wish in the installed extension, with real agents', function () {
   });
 
   it('leaves something out only after a click, when it is run and when it is reloaded @full', async () => {
-    await ui.run('View: Close All Editors');
     await box.json(['trust']);
     writeWish(box.repo, 'partial', [{ validation: 'true' }], '### Task 2: Docs\n\nWrite them.');
     const runAnd = async (button: string) => {
@@ -263,7 +244,7 @@ describe('a wish in the installed extension, with real agents', function () {
     const engineer = gate(done());
     box.model.on(told('led', 'team-lead', /Ready to start: group 1/), lead);
     box.model.on(told('led', 'engineer', 'is group 1'), engineer);
-    await ui.run('View: Close All Editors');
+    await box.json(['trust']);
     writeWish(box.repo, 'led', [{ validation: 'test -f led.js' }]);
     await ui.clickInline(wishRow('led, wish'), 'Run Wish');
     await ui.pick('Dispatch');

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { readControllerInfo } from '../../protocol/controller-info';
 import {
@@ -18,7 +18,19 @@ import {
 import type { Launcher, Workbench } from '../rig/editor';
 import { seriousViolations } from '../rig/editor/accessibility';
 import { useSitting } from '../rig/editor/sitting';
+import { doneAgent, doneLead, toldToModel } from '../rig/editor/staging';
 import { watchFor } from '../rig/editor/watch';
+
+describe('the installed extension, at a first visit', function () {
+  this.timeout(600_000);
+  let ui: Workbench;
+  useSitting((opened) => (ui = opened), { restricted: true });
+
+  it('is read-only until the workspace is trusted', async () => {
+    await ui.trustWorkspace();
+    await ui.screenshot('welcome');
+  });
+});
 
 describe('the installed extension, with real agents', function () {
   this.timeout(600_000);
@@ -31,10 +43,31 @@ describe('the installed extension, with real agents', function () {
     await ui.enter(`What should ${name} know`, text);
   }
 
-  it('is read-only until the workspace is trusted', async () => {
-    await ui.trustWorkspace();
-    await ui.screenshot('welcome');
-  });
+  /** Waits for these agents' first turns, and clears the news of them. */
+  async function seen(...starting: Promise<unknown>[]) {
+    await Promise.all(starting);
+    await ui.status(new RegExp(`^\\s*${starting.length} needs? you`)).waitFor();
+    await ui.run('Genie: Mark All as Seen');
+    await ui.status(`${starting.length} done`).waitFor();
+    await ui.clearNotifications();
+  }
+
+  /** A new agent whose terminal is in front, and shows its first prompt. */
+  async function inTerminal(name: string, prompt: string) {
+    await seen(doneAgent(box, name, prompt));
+    await box.json(['sessions', 'focus', name]);
+    await ui.tab(`${name} · done`).waitFor();
+    await ui.terminal(prompt).waitFor();
+  }
+
+  async function killFromRow(name: string) {
+    await ui.clickInMenu(ui.row(name), 'Kill Agent');
+    await ui.answerDialog(`Kill ${name}?`, 'Kill');
+    await ui.row(name).waitFor({ state: 'detached' });
+    await ui.tab(name).waitFor({ state: 'detached' });
+    assert.equal((await box.agent(name)).status, 'killed');
+    assert.equal(await ui.notification(/./).count(), 0);
+  }
 
   it('spawns from the palette, and shows the agent turn from working to done', async () => {
     const reply = gate(say('Refresh tokens now survive a restart. I added a migration and two tests.'));
@@ -60,17 +93,16 @@ describe('the installed extension, with real agents', function () {
     await ui.status('1 done').waitFor();
   });
 
-  it("shows the controller's error for a bad name, and keeps what was typed", async () => {
+  it('keeps a bad team name with its error, then creates the team with a Codex lead that takes a message', async () => {
+    await box.json(['trust']);
     await ui.run('Genie: New Team');
     await ui.enter('A name, such as', 'auth fix');
     await ui.pick('Codex', 'Select the program');
     await ui.notification('is not a valid team name').waitFor();
-    await ui.run('Notifications: Clear All Notifications');
+    await ui.clearNotifications();
     await ui.run('Genie: New Team');
     assert.equal(await ui.input('A name, such as').inputValue(), 'auth fix');
-  });
 
-  it('creates a team with a Codex lead, and delivers a message to it', async () => {
     await ui.enter('A name, such as', 'auth-fix');
     await ui.pick('Codex', 'Select the program');
     await ui.row('auth-fix', 'active, team/auth-fix').waitFor();
@@ -82,18 +114,20 @@ describe('the installed extension, with real agents', function () {
   });
 
   it("adds a shell under any name from the team's row, and opens its terminal", async () => {
-    await ui.clickInMenu(ui.row('auth-fix'), 'New Agent');
+    await box.json(['team', 'create', 'servers', '--no-spawn', '--trust']);
+    await ui.clickInMenu(ui.row('servers'), 'New Agent');
     await ui.input('Select a role').fill('dev-server');
     await ui.pick('Agent without a role');
     await ui.pick('Shell', 'Select the program');
-    await ui.row('dev-server', 'team auth-fix, idle').waitFor();
+    await ui.row('dev-server', 'team servers, idle').waitFor();
     await ui.typeLine(ui.terminal(/[$#%]\s/), 'git branch --show-current');
-    await ui.terminal('team/auth-fix').waitFor();
+    await ui.terminal('team/servers').waitFor();
     await ui.tab('dev-server').getByRole('button', { name: 'Close' }).click();
     await ui.tab('dev-server').waitFor({ state: 'detached' });
   });
 
   it('leads to the agent that needs you, whose terminal takes the answer', async () => {
+    await seen(doneAgent(box, 'expirer'), doneLead(box, 'planners'));
     const planning = gate();
     box.model.on('Split it into groups', planning);
     box.model.on(
@@ -102,30 +136,30 @@ describe('the installed extension, with real agents', function () {
       say('Done.'),
     );
     await message('team-lead', 'Split it into groups');
-    await message('engineer', 'Expire old tokens too');
-    await ui.row('engineer', 'has a question').waitFor();
+    await message('expirer', 'Expire old tokens too');
+    await ui.row('expirer', 'has a question').waitFor();
     await ui.activityIcon.locator('.badge-content', { hasText: '1' }).waitFor();
     await ui.status('1 working · 1 needs you').click();
-    await (await ui.panel(/^engineer$/)).getByRole('button', { name: 'Answer in its terminal' }).click();
-    await ui.tab('engineer · has a question').waitFor();
+    await (await ui.panel(/^expirer$/)).getByRole('button', { name: 'Answer in its terminal' }).click();
+    await ui.tab('expirer · has a question').waitFor();
     await ui.terminal('One hour').waitFor();
     await ui.status('Delivered to').waitFor({ state: 'hidden' });
     await ui.run('Genie: Focus on Teams View');
     await ui.page.keyboard.press('Escape');
     await ui.terminal('One hour').click();
     await ui.screenshot('needs-you');
-    await ui.row('engineer').hover();
+    await ui.row('expirer').hover();
     await ui.page.locator('.monaco-hover', { hasText: 'How long should a token live?' }).waitFor();
     await ui.screenshot('tooltip');
 
     await ui.terminal('One hour').click();
     await ui.page.keyboard.press('Enter');
     planning.release();
-    await ui.tab('engineer · done').waitFor();
+    await ui.tab('expirer · done').waitFor();
     // The turn that ended in front of the user has been seen.
-    await ui.need('auth-fix/team-lead, finished').waitFor();
-    await ui.need('engineer').waitFor({ state: 'detached' });
-    await ui.clickInline(ui.need('auth-fix/team-lead'), 'Mark as Seen');
+    await ui.need('planners/team-lead, finished').waitFor();
+    await ui.need('expirer').waitFor({ state: 'detached' });
+    await ui.clickInline(ui.need('planners/team-lead'), 'Mark as Seen');
     await ui.status('2 done').waitFor();
     await ui.activityIcon.locator('.badge-content').waitFor({ state: 'hidden' });
     await ui.screenshot('done');
@@ -138,19 +172,14 @@ describe('the installed extension, with real agents', function () {
     return pendingApproval(box, name);
   }
   const exists = (name: string) => existsSync(path.join(box.repo, name));
-  const toldToModel = (text: string) =>
-    box.model.waitForRequest(({ toolResults, latest }) =>
-      `${toolResults.at(-1)?.text} ${latest}`.includes(text),
-    );
-  const ENGINEER = 'engineer, needs approval';
-  const LEAD = 'auth-fix/team-lead, needs approval';
 
   it('shows each request once, allows one from its row, and denies one with a reason', async () => {
-    await ui.run('View: Close All Editors');
-    await ui.run('Notifications: Clear All Notifications');
-    await request('engineer', 'touch allowed');
+    await seen(doneAgent(box, 'maker'), doneLead(box, 'askers'));
+    const makerAsks = 'maker, needs approval';
+    const leadAsks = 'askers/team-lead, needs approval';
+    await request('maker', 'touch allowed');
     await ui
-      .notification('engineer needs approval: touch allowed')
+      .notification('maker needs approval: touch allowed')
       .getByRole('button', { name: 'Allow' })
       .waitFor();
     await request('team-lead', 'touch denied\necho $(date) \u202e');
@@ -158,44 +187,44 @@ describe('the installed extension, with real agents', function () {
     await (await ui.panel('Approvals')).locator('.command', { hasText: 'echo $(date) \\u202e' }).waitFor();
     await ui.status('2 need you').waitFor();
     assert.equal(await ui.need('').count(), 2);
-    await ui.need(ENGINEER).hover();
+    await ui.need(makerAsks).hover();
     await ui.screenshot('approvals');
     // Requests that it shows get no notification.
     await ui.run('View: Close All Editors');
 
-    await ui.clickInMenu(ui.need(ENGINEER), 'Always Allow');
+    await ui.clickInMenu(ui.need(makerAsks), 'Always Allow');
     await ui.page.locator('.monaco-dialog-box', { hasText: 'Bash(touch allowed)' }).waitFor();
     await ui.screenshot('always-allow');
     await ui.answerDialog('Always allow this?', 'Cancel');
-    await ui.allowInline(ui.need(`${ENGINEER}, touch allowed`));
-    await ui.need('engineer, finished').waitFor();
+    await ui.allowInline(ui.need(`${makerAsks}, touch allowed`));
+    await ui.need('maker, finished').waitFor();
     assert.ok(exists('allowed'));
-    await ui.clickInMenu(ui.need(LEAD), 'Deny with Reason');
+    await ui.clickInMenu(ui.need(leadAsks), 'Deny with Reason');
     await ui.enter('why, or what to do instead', 'Use make instead');
-    assert.equal((await toldToModel('Use make instead')).provider, 'codex');
-    await ui.need('auth-fix/team-lead, finished').waitFor();
+    assert.equal((await toldToModel(box, 'Use make instead')).provider, 'codex');
+    await ui.need('askers/team-lead, finished').waitFor();
     assert.ok(!existsSync(path.join((await box.agent('team-lead')).cwd, 'denied')));
   });
 
   it('clears a request that is answered in the CLI or the pane, and takes a late click quietly', async () => {
-    await ui.run('Genie: Mark All as Seen');
-    await ui.run('Notifications: Clear All Notifications');
+    await seen(doneAgent(box, 'presser'), doneLead(box, 'racers'));
     const { id } = await request('team-lead', 'touch from-cli');
     const late = ui.notification('touch from-cli').getByRole('button', { name: 'Allow' });
     // A toast goes away after some seconds, unless the mouse is over it.
     await late.hover();
     await box.json(['approval', 'resolve', id, '--decision', 'deny']);
-    await ui.need(LEAD).waitFor({ state: 'detached' });
+    await ui.need('racers/team-lead, needs approval').waitFor({ state: 'detached' });
     await late.click();
     await ui.status('That no longer waits for you').waitFor();
 
-    await request('engineer', 'touch from-pane');
-    await ui.need(ENGINEER).waitFor();
-    await pressUntil(box, await box.agent('engineer'), '1', () => exists('from-pane'));
-    await ui.need(ENGINEER).waitFor({ state: 'detached' });
+    await request('presser', 'touch from-pane');
+    await ui.need('presser, needs approval').waitFor();
+    await pressUntil(box, await box.agent('presser'), '1', () => exists('from-pane'));
+    await ui.need('presser, needs approval').waitFor({ state: 'detached' });
   });
 
   it('answers questions with an option, and in words', async () => {
+    await doneAgent(box, 'curious');
     box.model.on(
       'Ask me',
       ask('Which store?', ['Postgres', 'SQLite']),
@@ -205,16 +234,16 @@ describe('the installed extension, with real agents', function () {
         '443',
       ]),
     );
-    await tell(box, 'engineer', 'Ask me');
-    await ui.clickInline(ui.need('engineer, has a question, Which store'), 'Answer');
+    await tell(box, 'curious', 'Ask me');
+    await ui.clickInline(ui.need('curious, has a question, Which store'), 'Answer');
     await ui.pick('SQLite', 'Select an answer');
-    await toldToModel('"SQLite"');
-    await ui.clickInline(ui.need('engineer, has a question, Which extras'), 'Answer');
+    await toldToModel(box, '"SQLite"');
+    await ui.clickInline(ui.need('curious, has a question, Which extras'), 'Answer');
     await ui.pick('Lint', 'Select all that apply');
     await ui.pick('Tests');
     await ui.page.keyboard.press('Enter');
-    await toldToModel('Lint, Tests');
-    await ui.clickInline(ui.need('engineer, has a question, Which port'), 'Answer');
+    await toldToModel(box, 'Lint, Tests');
+    await ui.clickInline(ui.need('curious, has a question, Which port'), 'Answer');
     await ui.editorText(/Which\sport/).waitFor();
     await ui.input('Select an answer').waitFor();
     await ui.screenshot('answer');
@@ -222,9 +251,9 @@ describe('the installed extension, with real agents', function () {
     await ui.page.keyboard.type('Type an');
     assert.equal(await ui.input('Select an answer').inputValue(), 'Type an');
     await ui.page.keyboard.press('Enter');
-    await ui.enter('Your answer to engineer', 'Use 8080');
-    await toldToModel('Use 8080');
-    await ui.need('engineer, finished').waitFor();
+    await ui.enter('Your answer to curious', 'Use 8080');
+    await toldToModel(box, 'Use 8080');
+    await ui.need('curious, finished').waitFor();
   });
 
   it('shows a cut request whole instead of allowing it, and denies it from the palette', async () => {
@@ -247,9 +276,10 @@ describe('the installed extension, with real agents', function () {
   });
 
   it('shows mail to the user until it is replied to', async () => {
+    const lead = await doneLead(box, 'writers');
     const text = 'The schema is ready. See [this](command:workbench.action.quit)';
-    await asAgent(box, await box.agent('team-lead'), ['send', text, '--to', 'user']);
-    const mail = ui.need('auth-fix/team-lead, wrote to you, The schema is ready');
+    await asAgent(box, lead, ['send', text, '--to', 'user']);
+    const mail = ui.need('writers/team-lead, wrote to you, The schema is ready');
     await mail.click();
     await ui.editorText(/The\sschema\sis\sready/).waitFor();
     await ui.screenshot('mail');
@@ -261,43 +291,45 @@ describe('the installed extension, with real agents', function () {
   });
 
   it('opens the terminal that the CLI asks for, which counts as seeing its turn', async () => {
-    await box.waitForAgent('team-lead', { activity: 'done' });
+    await Promise.all([doneAgent(box, 'focused'), doneLead(box, 'unseen')]);
     await ui.status('2 need you').waitFor();
-    await box.json(['sessions', 'focus', 'engineer']);
-    await ui.tab('engineer · done').waitFor();
+    await box.json(['sessions', 'focus', 'focused']);
+    await ui.tab('focused · done').waitFor();
     await ui.status('1 needs you').waitFor();
     await ui.run('Genie: Mark All as Seen');
     await ui.status('2 done').waitFor();
-    await ui.run('Notifications: Clear All Notifications');
   });
 
   it('says what mail to a stopped agent waits for, and re-attaches the terminal on resume', async () => {
-    await ui.clickInline(ui.row('engineer'), 'Stop Agent');
-    await ui.row('engineer', 'stopped').waitFor();
+    await inTerminal('sleeper', 'Store refresh tokens');
+    await ui.clickInline(ui.row('sleeper'), 'Stop Agent');
+    await ui.row('sleeper', 'stopped').waitFor();
     await ui.terminal('Press Enter to resume it').waitFor();
-    await message('engineer', 'Welcome back');
-    const receipt = ui.notification(/Queued for engineer\. Waiting for/);
+    await message('sleeper', 'Welcome back');
+    const receipt = ui.notification(/Queued for sleeper\. Waiting for/);
     await receipt.hover();
     await ui.screenshot('stopped');
     await receipt.getByRole('button', { name: 'Resume' }).click();
-    await ui.status('Delivered to engineer').waitFor();
+    await ui.status('Delivered to sleeper').waitFor();
     const { userTexts } = await box.model.waitForRequest('Welcome back');
     assert.match(userTexts.join('\n'), /Store refresh tokens/);
-    await ui.tab('engineer · done').waitFor();
+    await ui.tab('sleeper · done').waitFor();
     await ui.typeLine(ui.terminal('Welcome back'), 'typed through node-pty');
     await box.model.waitForRequest('typed through node-pty');
   });
 
   it('has genie on PATH in an ordinary terminal', async () => {
+    await box.json(['spawn', 'listed', '--provider', 'shell']);
     await ui.run('View: Toggle Terminal');
     await ui.typeLine(ui.terminal(/[$#%]\s/, 'panel'), 'genie ls');
-    await ui.terminal(/engineer\s+running/, 'panel').waitFor();
+    await ui.terminal(/listed\s+running/, 'panel').waitFor();
     await ui.typeLine(ui.terminal(/[$#%]\s/, 'panel'), 'exit');
     // The closing panel moves the focus, which would shut a palette opened meanwhile.
     await ui.page.locator('.part.panel').waitFor({ state: 'hidden' });
   });
 
   it('asks the council, shows its progress and opens the report', async () => {
+    await box.json(['trust']);
     const synthesis = gate(say('### Recommendation\nKeep them in Postgres.'));
     box.model.on("Write the council's synthesis", synthesis);
     await ui.run('Genie: Ask the Council');
@@ -314,10 +346,10 @@ describe('the installed extension, with real agents', function () {
     await ui.page.locator('.view-line', { hasText: /Keep\sthem\sin\sPostgres/ }).waitFor();
     await ui.notification(/Council/).waitFor({ state: 'detached' });
     await ui.screenshot('council-report');
-    await ui.run('View: Close Editor');
   });
 
   it('says that the controller went away, and comes back by itself', async () => {
+    await seen(doneAgent(box, 'steady'), doneLead(box, 'survivors'));
     const reconnecting = await watchFor(ui.page.locator('.part.statusbar'), 'Genie reconnecting');
     await crash(readControllerInfo(box.paths)!.pid);
     await reconnecting();
@@ -331,57 +363,66 @@ describe('the installed extension, with real agents', function () {
   });
 
   it('offers to start a controller that the user stopped', async () => {
+    await doneAgent(box, 'patient');
+    await ui.row('patient', 'done').waitFor();
     await box.json(['controller', 'stop']);
     await ui.sidebar.getByText('The controller was stopped').waitFor();
     await ui.screenshot('controller-stopped');
     await ui.sidebar.getByRole('button', { name: 'Start Controller' }).click();
-    await ui.row('engineer', 'done').waitFor();
+    await ui.row('patient', 'done').waitFor();
   });
 
   it('brings the terminal back after a reload', async () => {
+    await inTerminal('reloaded', 'Said before the reload');
     await ui.reload();
-    await ui.tab('engineer · done').waitFor();
-    await ui.terminal('typed through node-pty').waitFor();
-    assert.equal(await ui.tab('engineer').count(), 1);
+    await ui.tab('reloaded · done').waitFor();
+    await ui.terminal('Said before the reload').waitFor();
+    assert.equal(await ui.tab('reloaded').count(), 1);
   });
 
   it('uses a plain terminal without node-pty', async () => {
+    await inTerminal('plain', 'Said through node-pty');
     const installed = readdirSync(editor.extensionsDir).find((name) => name.startsWith('genie-teams'))!;
-    rmSync(path.join(editor.extensionsDir, installed, 'dist/node-pty'), { recursive: true });
+    const nodePty = path.join(editor.extensionsDir, installed, 'dist/node-pty');
+    renameSync(nodePty, `${nodePty}-away`);
+    try {
+      await ui.reload();
+      await ui.typeLine(ui.terminal('Said through node-pty'), 'typed in a plain terminal');
+      await box.model.waitForRequest('typed in a plain terminal');
+      assert.deepEqual(await ui.tab('plain').locator('.label-name').allInnerTexts(), ['plain']);
+      await killFromRow('plain');
+    } finally {
+      renameSync(`${nodePty}-away`, nodePty);
+    }
+    // The extension looks for node-pty only once.
     await ui.reload();
-    await ui.typeLine(ui.terminal('typed through node-pty'), 'typed in a plain terminal');
-    await box.model.waitForRequest('typed in a plain terminal');
-    assert.deepEqual(await ui.tab('engineer').locator('.label-name').allInnerTexts(), ['engineer']);
   });
 
   it('kills an agent after asking, which takes its row and its terminal', async () => {
-    await ui.clickInMenu(ui.row('engineer'), 'Kill Agent');
-    await ui.answerDialog('Kill engineer?', 'Kill');
-    await ui.row('engineer').waitFor({ state: 'detached' });
-    await ui.tab('engineer').waitFor({ state: 'detached' });
-    assert.equal((await box.agent('engineer')).status, 'killed');
-    assert.equal(await ui.notification(/./).count(), 0);
+    await inTerminal('doomed', 'Say your last words');
+    await killFromRow('doomed');
   });
 
   it("raises the team's budget from the row of an agent that it holds up", async () => {
+    await doneLead(box, 'spenders');
     const usage = { inputTokens: 9000, outputTokens: 1000, cacheReadTokens: 0, cacheWriteTokens: 0 };
     box.model.on('Spend it all', withUsage(shell('echo spent'), usage));
-    const { spent } = await box.json(['budget', '--team', 'auth-fix']);
-    await box.json(['budget', '--team', 'auth-fix', '--tokens', String(spent.tokens + 5000)]);
+    const { spent } = await box.json(['budget', '--team', 'spenders']);
+    await box.json(['budget', '--team', 'spenders', '--tokens', String(spent.tokens + 5000)]);
     await tell(box, 'team-lead', 'Spend it all');
-    const held = ui.need('auth-fix/team-lead, reached its budget');
+    const held = ui.need('spenders/team-lead, reached its budget');
     await ui.clickInline(held, 'Set Budget');
-    await ui.page.locator('.quick-input-title', { hasText: 'Set Budget: auth-fix' }).waitFor();
+    await ui.page.locator('.quick-input-title', { hasText: 'Set Budget: spenders' }).waitFor();
     await ui.screenshot('budget');
     await ui.enter('Such as $5', '5m tokens');
     await held.waitFor({ state: 'detached' });
     await box.model.waitForRequest('The budget has been raised');
-    assert.equal((await box.json(['budget', '--team', 'auth-fix'])).limits.tokens, 5_000_000);
+    assert.equal((await box.json(['budget', '--team', 'spenders'])).limits.tokens, 5_000_000);
     await ui.row('team-lead', 'done').waitFor();
-    await ui.run('Notifications: Clear All Notifications');
   });
 
   it('runs a team from its row, and shows how to get its work back after a forced disband', async () => {
+    await box.json(['trust']);
     await ui.run('Genie: New Agent');
     await ui.pick('engineer', 'Select a role');
     await ui.pick('Codex', 'Select the program');
@@ -404,7 +445,7 @@ describe('the installed extension, with real agents', function () {
     await ui.enter('What should team engineer know', 'Wrap it up');
     await ui.editorText(/Wrap\sit\sup/).waitFor();
     await ui.status('Delivered to team').waitFor();
-    await ui.run('Notifications: Clear All Notifications');
+    await ui.clearNotifications();
     await ui.clickInMenu(team, 'Open Team');
     const board = await ui.panel('Team engineer');
     await board.getByRole('textbox', { name: 'Message the team' }).fill('And **test** it');
