@@ -1,34 +1,21 @@
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { useSandbox } from '../rig';
-import { launcherFor, runInHost, type Launcher } from '../rig/editor';
+import { hostTests } from '../rig/editor/host-tests';
+
+const suites = (...names: string[]) => names.map((name) => path.join(__dirname, 'host', `${name}.ts`));
 
 describe('the API suites, inside the extension host', function () {
-  this.timeout(1_200_000);
+  this.timeout(600_000);
 
-  function suite(
-    name: string,
-    file: string,
-    target: (box: ReturnType<typeof useSandbox>) => string | undefined,
-  ) {
-    describe(name, () => {
-      let editor: Launcher | undefined;
-      after(() => editor?.close());
-      const box = useSandbox();
-
-      it('passes', async () => {
-        editor = await launcherFor(box);
-        await runInHost(box, editor, path.join(__dirname, 'host', file), target(box));
-      });
+  describe('a multi-root workspace', () => {
+    hostTests(suites('multi-root', 'wishes', 'recovery', 'commands'), (box) => {
+      const target = path.join(box.root, 'both.code-workspace');
+      writeFileSync(target, JSON.stringify({ folders: [{ path: box.repo }] }));
+      return { target, workspaces: [box.repo, box.makeRepo('other')] };
     });
-  }
-
-  suite('a multi-root workspace', 'workspace.ts', (box) => {
-    box.makeRepo('other');
-    const file = path.join(box.root, 'both.code-workspace');
-    writeFileSync(file, JSON.stringify({ folders: [{ path: box.repo }] }));
-    return file;
   });
 
-  suite('a window without a folder', 'no-folder.ts', () => undefined);
+  describe('a window without a folder', () => {
+    hostTests(suites('no-folder'), (box) => ({ workspaces: [box.home] }));
+  });
 });

@@ -4,27 +4,27 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import type { Genie } from '../../../extension/genie';
 import { waitFor } from '../../rig/wait';
-import { answering, cli, connected, restore } from './support';
+import { answering, cli, emptyTeam, useWindow } from './support';
 
 const run = vscode.commands.executeCommand;
 
 describe('what the CLI does, from the palette', () => {
   const repo = vscode.workspace.workspaceFolders![0]!.uri.fsPath;
   let genie: Genie;
-  before(async () => (genie = await connected()));
-  afterEach(restore);
+  useWindow([repo, path.join(repo, '../other')], (ready) => (genie = ready));
 
-  const team = () => genie.model.teams.find(({ name }) => name === 'auth-fix')!;
+  const limitOf = async (team: string) =>
+    (await genie.connection.from(repo)('budgets/get', { team })).budget.limits.usd;
+  const setTeamBudgets = () => writeFileSync(genie.paths.settings, '{ "budgets": { "team": { "usd": 9 } } }');
 
   it("sets a budget, and goes back to the settings' with an empty box", async () => {
-    const limit = async () =>
-      (await genie.connection.from(repo)('budgets/get', { team: 'auth-fix' })).budget.limits.usd;
-    writeFileSync(genie.paths.settings, '{ "budgets": { "team": { "usd": 9 } } }');
+    const team = await emptyTeam(repo, 'thrifty');
+    setTeamBudgets();
     answering('$5', '');
-    await run('genie.setBudget', team().id);
-    assert.equal(await limit(), 5);
-    await run('genie.setBudget', team().id);
-    await waitFor('the budget of the settings', async () => (await limit()) === 9);
+    await run('genie.setBudget', team.id);
+    assert.equal(await limitOf('thrifty'), 5);
+    await run('genie.setBudget', team.id);
+    await waitFor('the budget of the settings', async () => (await limitOf('thrifty')) === 9);
   });
 
   it('grants and revokes trust', async () => {
@@ -55,6 +55,7 @@ describe('what the CLI does, from the palette', () => {
   });
 
   it('announces wishes that end together in one notification', async () => {
+    const team = await emptyTeam(repo, 'template');
     const { notified } = answering();
     const ended = () => notified.filter((text) => /are done|^Team [ab] /.test(text));
     for (const phase of ['active', 'review', 'done', 'disbanded'] as const)
@@ -62,7 +63,7 @@ describe('what the CLI does, from the palette', () => {
         genie.model.apply({
           type: 'team',
           workspace: repo,
-          team: { ...team(), id: name, name, wish: name, phase },
+          team: { ...team, id: name, name, wish: name, phase },
         });
     await waitFor('the notification', () => ended().length > 0);
     assert.deepEqual(ended(), ['2 teams are done: a, b.']);
@@ -77,7 +78,10 @@ describe('what the CLI does, from the palette', () => {
   });
 
   it('stops the controller, and names the agents whose budget is then not enforced', async () => {
-    await cli(repo, 'spawn', 'spender', '--team', 'auth-fix');
+    await emptyTeam(repo, 'spenders');
+    setTeamBudgets();
+    await waitFor('the budget of the settings', async () => (await limitOf('spenders')) === 9);
+    await cli(repo, 'spawn', 'spender', '--team', 'spenders');
     const { notified } = answering('Stop');
     await run('genie.stopController');
     assert.match(notified.join(), /No budget is enforced .*: spender\./);

@@ -5,7 +5,16 @@ import * as vscode from 'vscode';
 import { COMMANDS } from '../../../extension/commands/table';
 import type { Genie } from '../../../extension/genie';
 import { waitFor } from '../../rig/wait';
-import { cli, connected, extension, outline, waitForOutline } from './support';
+import {
+  cli,
+  emptyTeam,
+  extension,
+  outline,
+  setFolders,
+  shellAgent,
+  useWindow,
+  waitForOutline,
+} from './support';
 
 const run = vscode.commands.executeCommand;
 
@@ -13,20 +22,17 @@ describe('in a workspace', () => {
   const repo = vscode.workspace.workspaceFolders![0]!.uri.fsPath;
   const other = path.join(repo, '../other');
   let genie: Genie;
-  let id: string;
-  let worktree: string;
-  before(async () => (genie = await connected()));
+  useWindow([repo], (ready) => (genie = ready));
 
-  const row = () => genie.teamsView.tree.row(id)!;
   const pid = async () => (await cli(repo, 'controller', 'status')).pid;
-  const tabs = () => vscode.window.terminals.filter(({ name }) => name.startsWith('builder'));
 
-  async function addFolder(folder: string) {
-    const count = vscode.workspace.workspaceFolders!.length;
-    await waitFor('the folder to be accepted', () =>
-      vscode.workspace.updateWorkspaceFolders(count, 0, { uri: vscode.Uri.file(folder) }),
-    );
-    await waitFor('its snapshot', () => genie.model.folders.length === count + 1);
+  /** A builder, and a tester in this team. */
+  async function staff(name: string) {
+    await shellAgent(repo, 'builder');
+    const team = await emptyTeam(repo, name);
+    await shellAgent(repo, 'tester', '--team', name);
+    await waitForOutline(name, '  tester', 'builder');
+    return team;
   }
 
   it('has the same commands in its table, its manifest and its menus', () => {
@@ -42,38 +48,49 @@ describe('in a workspace', () => {
 
   it('lists teams with their agents, then agents without a team', async () => {
     assert.deepEqual(outline(), []);
-    ({ id } = await cli(repo, 'spawn', 'builder', '--provider', 'shell'));
-    await cli(repo, 'team', 'create', 'auth-fix', '--no-spawn');
-    await cli(repo, 'spawn', 'tester', '--provider', 'shell', '--team', 'auth-fix');
-    await waitForOutline('auth-fix', '  tester', 'builder');
+    await staff('auth-fix');
     assert.equal(genie.teamsView.tree.getChildren()[0]!.node.render().description, 'active · team/auth-fix');
-    worktree = genie.model.teams[0]!.worktree;
   });
 
   it("counts a team's worktree as the same workspace", async () => {
-    await addFolder(worktree);
+    const { worktree } = await staff('apart');
+    await setFolders(repo, worktree);
     assert.deepEqual(genie.model.folders[1], { path: worktree, workspace: repo });
-    assert.deepEqual(outline(), ['auth-fix', '  tester', 'builder']);
+    assert.deepEqual(outline(), ['apart', '  tester', 'builder']);
   });
 
   it('groups rows by workspace when another repository is added', async () => {
+    const { worktree } = await staff('grouped');
+    await setFolders(repo, worktree);
     await cli(other, 'spawn', 'stranger', '--provider', 'shell');
     assert.ok(!outline().includes('stranger'));
-    await addFolder(other);
-    await waitForOutline('sample', '  auth-fix', '    tester', '  builder', 'other', '  stranger');
+    await setFolders(repo, worktree, other);
+    await waitForOutline('sample', '  grouped', '    tester', '  builder', 'other', '  stranger');
   });
 
   it('opens one terminal per agent, and closing it leaves the agent running', async () => {
-    await Promise.all([run('genie.openTerminal', row()), run('genie.openTerminal', id)]);
+    const { id } = await shellAgent(repo, 'watched');
+    const row = await waitFor('its row', () => genie.teamsView.tree.row(id));
+    const tabs = () => vscode.window.terminals.filter(({ name }) => name.startsWith('watched'));
+    await Promise.all([run('genie.openTerminal', row), run('genie.openTerminal', id)]);
     assert.equal(tabs().length, 1);
     const before = genie.model.agent(id)!.pid;
     tabs()[0]!.dispose();
     await waitFor('the tab to close', () => tabs().length === 0);
-    const builder = (await cli(repo, 'ls')).find((agent: any) => agent.id === id);
-    assert.deepEqual([builder.status, builder.pid], ['running', before]);
+    const after = (await cli(repo, 'ls')).find((agent: any) => agent.id === id);
+    assert.deepEqual([after.status, after.pid], ['running', before]);
   });
 
   it('redraws only the row of an agent that stops, and shows the last screen', async () => {
+    await setFolders(repo, other);
+    await shellAgent(repo, 'bystander');
+    const { id } = await shellAgent(repo, 'stopper');
+    const row = () => genie.teamsView.tree.row(id)!;
+    await waitForOutline('sample', '  bystander', '  stopper', 'other');
+    await waitFor('its prompt', async () =>
+      (await genie.connection.from(repo)('agents/screen', { agent: id })).screen.includes('sample'),
+    );
+    await waitFor('the redraw for the new rows', () => !genie.teamsView.tree['isReshaped']);
     const redrawn = new Set<unknown>();
     const listener = genie.teamsView.tree.onDidChangeTreeData((rows) =>
       (rows ?? ['all']).forEach((one) => redrawn.add(one)),
@@ -88,8 +105,12 @@ describe('in a workspace', () => {
   });
 
   it('removes a killed agent', async () => {
-    await cli(other, 'kill', 'stranger');
-    await waitForOutline('sample', '  auth-fix', '    tester', '  builder', 'other');
+    await setFolders(repo, other);
+    await shellAgent(repo, 'stayer');
+    await shellAgent(other, 'leaver');
+    await waitForOutline('sample', '  stayer', 'other', '  leaver');
+    await cli(other, 'kill', 'leaver');
+    await waitForOutline('sample', '  stayer', 'other');
   });
 
   it('runs the doctor and opens the log', async () => {
@@ -107,6 +128,8 @@ describe('in a workspace', () => {
   });
 
   it('leaves a stopped controller stopped, and reconnects when someone else starts it', async () => {
+    await staff('patient');
+    await setFolders(repo, other);
     await cli(repo, 'controller', 'stop');
     await waitFor('the stop to show', () => genie.statusBar.item.text.endsWith('Genie stopped'));
     assert.deepEqual(outline(), []);
@@ -115,6 +138,6 @@ describe('in a workspace', () => {
     assert.ok(existsSync(genie.paths.stopMarker));
 
     await cli(repo, 'controller', 'start');
-    await waitForOutline('sample', '  auth-fix', '    tester', '  builder', 'other');
+    await waitForOutline('sample', '  patient', '    tester', '  builder', 'other');
   });
 });

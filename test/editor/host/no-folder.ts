@@ -4,11 +4,11 @@ import { homedir } from 'node:os';
 import * as vscode from 'vscode';
 import type { Genie } from '../../../extension/genie';
 import { waitFor } from '../../rig/wait';
-import { cli, connected, outline, waitForOutline } from './support';
+import { cli, outline, shellAgent, useWindow, waitForOutline } from './support';
 
 describe('without a folder', () => {
   let genie: Genie;
-  before(async () => (genie = await connected()));
+  useWindow([], (ready) => (genie = ready));
 
   it('shows the agents of the home folder', async () => {
     assert.equal(vscode.workspace.workspaceFolders, undefined);
@@ -17,6 +17,7 @@ describe('without a folder', () => {
   });
 
   it('gives up on a controller that cannot start, says why, and starts it when asked again', async () => {
+    await shellAgent(homedir(), 'survivor');
     writeFileSync(genie.paths.settings, '{ "database": { "url": 5 } }');
     await genie.connection.from(homedir())('controller/stop', { restarting: true });
     await waitFor('the editor to give up', () => genie.feed.state.kind === 'failed');
@@ -28,6 +29,6 @@ describe('without a folder', () => {
 
     writeFileSync(genie.paths.settings, '{}');
     await vscode.commands.executeCommand('genie.startController');
-    await waitForOutline('scratch');
+    await waitForOutline('survivor');
   });
 });

@@ -7,34 +7,42 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import type { Genie } from '../../../extension/genie';
 import { waitFor } from '../../rig/wait';
-import { answering, cli, connected, loseReply, outline, restore } from './support';
+import {
+  answering,
+  cli,
+  emptyTeam,
+  loseReply,
+  outline,
+  shellAgent,
+  useWindow,
+  waitForOutline,
+} from './support';
 
 const run = vscode.commands.executeCommand;
 
 describe('when something goes wrong', () => {
   const repo = vscode.workspace.workspaceFolders![0]!.uri.fsPath;
   let genie: Genie;
-  before(async () => (genie = await connected()));
-  afterEach(restore);
-
-  const tester = () => genie.model.agents.find(({ name }) => name === 'tester')!;
-  const timesSent = async (text: string) =>
-    (await cli(repo, 'inbox', 'tester', '--all')).filter(({ body }: any) => body === text).length;
+  useWindow([repo, path.join(repo, '../other')], (ready) => (genie = ready));
 
   it('sends a message once that is retried after a lost reply, and then forgets its text', async () => {
+    const { id } = await shellAgent(repo, 'recipient');
     const { asked, notified } = answering(': once', ': once', undefined);
     loseReply('messages/send', 'timeout');
-    for (let tries = 0; tries < 3; tries++) await run('genie.sendMessage', tester().id);
+    for (let tries = 0; tries < 3; tries++) await run('genie.sendMessage', id);
     assert.equal(notified[0], 'The reply was lost.');
     assert.deepEqual(
       asked.map(([{ value }]) => value),
       [undefined, ': once', undefined],
     );
-    assert.equal(await timesSent(': once'), 1);
+    const inbox = await cli(repo, 'inbox', 'recipient', '--all');
+    assert.equal(inbox.filter(({ body }: any) => body === ': once').length, 1);
   });
 
   it("keeps a panel's draft until it is stored, and clears it even if the page has closed", async () => {
-    const panel = genie.panels.showTeam(genie.model.teams.find(({ name }) => name === 'auth-fix')!);
+    const team = await emptyTeam(repo, 'drafters');
+    await shellAgent(repo, 'member', '--team', 'drafters');
+    const panel = genie.panels.showTeam(team);
     const draft = { text: ': drafted', requestId: randomUUID() };
     const kept = () => panel['deps'].memory.get(panel['draftKey']);
     const send = () => panel['receive']({ type: 'request', id: 1, name: 'send', params: draft });
@@ -46,7 +54,7 @@ describe('when something goes wrong', () => {
     panel.tab.dispose();
     await sending;
     assert.equal(kept(), undefined);
-    const chat = await cli(repo, 'chat', '--team', 'auth-fix');
+    const chat = await cli(repo, 'chat', '--team', 'drafters');
     assert.deepEqual(
       chat.map(({ body }: any) => body),
       [draft.text],
@@ -54,11 +62,12 @@ describe('when something goes wrong', () => {
   });
 
   it("keeps a file's name in a prompt from becoming a link", async () => {
+    const { id } = await shellAgent(repo, 'selector');
     const file = path.join(repo, '[Open](command:genie.newAgent).txt');
     writeFileSync(file, 'one\n');
     await vscode.window.showTextDocument(vscode.Uri.file(file));
     const { asked } = answering(undefined);
-    await run('genie.sendSelection', tester().id);
+    await run('genie.sendSelection', id);
     assert.equal(asked[0]![0].prompt, '[Open] (command:genie.newAgent).txt:1');
   });
 
@@ -73,8 +82,6 @@ describe('when something goes wrong', () => {
     await waitFor('the failure', () => [...problems].join().includes('Its host is offline'));
     await cli(repo, 'stop', 'reader');
     await waitFor('the transcript', () => !panel['problem']?.includes('offline'));
-    panel.tab.dispose();
-    await cli(repo, 'kill', 'reader');
   });
 
   it("ignores a click on an approval that has just taken another's place", async () => {
@@ -102,6 +109,8 @@ describe('when something goes wrong', () => {
   });
 
   it('keeps its rows when a snapshot fails, says why, and asks again', async () => {
+    await shellAgent(repo, 'keeper');
+    await waitForOutline('sample', '  keeper', 'other');
     const before = outline();
     loseReply('events/subscribe', 'database_unavailable');
     const shown: unknown[] = [];

@@ -10,10 +10,59 @@ import { waitFor } from '../../rig/wait';
 
 export const extension = vscode.extensions.getExtension<Genie>('genie-teams.genie-teams')!;
 
-export async function connected(): Promise<Genie> {
-  const genie = await extension.activate();
-  await waitFor('the first snapshot', () => genie.feed.state.kind === 'connected');
-  return genie;
+const run = vscode.commands.executeCommand;
+
+/** Before each test, empties the window and leaves only these folders in it. The controller is cleared from outside. */
+export function useWindow(folders: string[], ready: (genie: Genie) => void): void {
+  beforeEach('reset the window', async () => {
+    const genie = await extension.activate();
+    ready(genie);
+    await waitFor('a snapshot', () => genie.feed.state.kind === 'connected');
+    await run('workbench.action.closeQuickOpen');
+    for (const terminal of vscode.window.terminals) terminal.dispose();
+    await waitFor('the editors to close', async () => {
+      if (vscode.window.tabGroups.all.every(({ tabs }) => tabs.length === 0)) return true;
+      await run('workbench.action.revertAndCloseActiveEditor');
+      return false;
+    });
+    if (folders.length > 0) await setFolders(...folders);
+    await waitForOutline();
+    await waitFor('no need and no wish', () => genie.needs.all.length === 0 && !genie.wishes.all?.length);
+    await run('notifications.clearAll');
+  });
+  afterEach(restore);
+}
+
+/** The first must stay the same, or the extension host restarts. */
+export async function setFolders(...folders: string[]): Promise<void> {
+  const open = () => vscode.workspace.workspaceFolders!.map(({ uri }) => uri.fsPath);
+  const kept = open().filter((folder, index) => folder === folders[index]).length;
+  const added = folders.slice(kept).map((folder) => ({ uri: vscode.Uri.file(folder) }));
+  await waitFor(
+    'the folders to be accepted',
+    () =>
+      open().join() === folders.join() ||
+      vscode.workspace.updateWorkspaceFolders(kept, open().length - kept, ...added),
+  );
+  const { model } = extension.exports;
+  await waitFor('their snapshots', () => model.folders.map(({ path }) => path).join() === folders.join());
+}
+
+/** A shell agent, once the editor knows of it. */
+export async function shellAgent(cwd: string, name: string, ...flags: string[]) {
+  const { id } = await cli(cwd, 'spawn', name, '--provider', 'shell', ...flags);
+  return waitFor(`${name} to run`, () => {
+    const agent = extension.exports.model.agent(id);
+    return agent?.status === 'running' && agent;
+  });
+}
+
+/** A team without a lead, once the editor knows of it. */
+export async function emptyTeam(cwd: string, name: string, ...flags: string[]) {
+  await cli(cwd, 'team', 'create', name, '--no-spawn', ...flags);
+  return waitFor(`${name} to be active`, () =>
+    extension.exports.model.teams.find((team) => team.name === name && team.phase === 'active'),
+  );
 }
 
 /** Runs the CLI through the shim that terminals get. */
@@ -47,7 +96,7 @@ function replace(owner: any, name: string, standIn: unknown): void {
 }
 
 /** Ends `answering` and `loseReply`. */
-export function restore(): void {
+function restore(): void {
   for (const undo of replaced.splice(0)) undo();
 }
 

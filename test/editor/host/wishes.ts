@@ -5,7 +5,7 @@ import * as vscode from 'vscode';
 import type { Genie } from '../../../extension/genie';
 import { uriOf } from '../../../extension/review/address';
 import { waitFor } from '../../rig/wait';
-import { answering, cli, connected, extension, restore } from './support';
+import { answering, cli, emptyTeam, extension, useWindow } from './support';
 
 const run = vscode.commands.executeCommand;
 const WISH = '# Wish: Tokens\n### Group 1: Store\n**Validation:** `true`\n**depends-on:** ';
@@ -13,9 +13,12 @@ const WISH = '# Wish: Tokens\n### Group 1: Store\n**Validation:** `true`\n**depe
 describe('wishes and review', () => {
   const repo = vscode.workspace.workspaceFolders![0]!.uri.fsPath;
   let genie: Genie;
-  let wish: vscode.Uri;
-  before(async () => (genie = await connected()));
-  afterEach(restore);
+  useWindow([repo, path.join(repo, '../other')], (ready) => (genie = ready));
+  const setAutoSave = (value?: string) =>
+    vscode.workspace
+      .getConfiguration('files')
+      .update('autoSave', value, vscode.ConfigurationTarget.Workspace);
+  afterEach(() => setAutoSave());
 
   const rows = () =>
     genie.wishesView.tree
@@ -27,8 +30,17 @@ describe('wishes and review', () => {
   const waitForRows = (expected: string) => waitFor(expected, () => rows() === expected, { explain: rows });
   const problems = (uri: vscode.Uri) => vscode.languages.getDiagnostics(uri).map(({ message }) => message);
 
+  /** A wish that depends on a group that it lacks, once its row shows. */
+  async function faultyWish(slug: string) {
+    const file = path.join(repo, '.genie/wishes', slug, 'WISH.md');
+    mkdirSync(path.dirname(file), { recursive: true });
+    writeFileSync(file, `${WISH}Group 2\n`);
+    await waitForRows('Tokens (1 error), 1. Store ()');
+    return vscode.Uri.file(file);
+  }
+
   it('shows a wish that another program writes, and its problems', async () => {
-    wish = vscode.Uri.file((await cli(repo, 'wish', 'new', 'tokens')).file);
+    const wish = vscode.Uri.file((await cli(repo, 'wish', 'new', 'tokens')).file);
     await waitFor('its row', () => rows().startsWith('Tokens'));
     writeFileSync(wish.fsPath, `${WISH}Group 2\n`);
     await waitForRows('Tokens (1 error), 1. Store ()');
@@ -40,6 +52,7 @@ describe('wishes and review', () => {
     editor.edit((edit) => edit.replace(editor.document.lineAt(3).range, `**depends-on:** ${value}`));
 
   it('runs a wish that the editor is saving at that moment', async () => {
+    const wish = await faultyWish('saving');
     const { asked, notified } = answering(undefined);
     const editor = await vscode.window.showTextDocument(wish);
     let running: Thenable<unknown> | undefined;
@@ -58,11 +71,8 @@ describe('wishes and review', () => {
   });
 
   it('saves the wish again when its first save writes nothing', async () => {
+    const wish = await faultyWish('unsaved');
     const { asked, notified } = answering(undefined);
-    const setAutoSave = (value?: string) =>
-      vscode.workspace
-        .getConfiguration('files')
-        .update('autoSave', value, vscode.ConfigurationTarget.Workspace);
     await setAutoSave('off');
     await setDependency(await vscode.window.showTextDocument(wish), 'NONE');
     rmSync(wish.fsPath);
@@ -73,32 +83,41 @@ describe('wishes and review', () => {
     });
     await run('genie.runWish', wish.fsPath);
     participant.dispose();
-    await setAutoSave();
     assert.deepEqual([notified, asked.length], [[], 1]);
     assert.equal(readFileSync(wish.fsPath, 'utf8'), `${WISH}NONE\n`);
   });
 
   it("follows a team's groups in the view and the lenses", async () => {
+    const wish = await faultyWish('followed');
+    const { notified } = answering();
     const editor = await vscode.window.showTextDocument(wish);
+    await waitFor('the error', () => problems(wish).length > 0);
     await setDependency(editor, 'none');
     await waitFor('no error', () => problems(wish).length === 0);
     await editor.document.save();
     await waitForRows('Tokens (1 group), 1. Store ()');
-    await cli(repo, 'team', 'create', 'tokens', '--wish', 'tokens', '--no-spawn');
+    await cli(repo, 'team', 'create', 'followed', '--wish', 'followed', '--no-spawn');
     await waitForRows('Tokens (active · 0 of 1 merged), 1. Store (ready)');
     const lenses = await run<vscode.CodeLens[]>('vscode.executeCodeLensProvider', wish);
-    assert.match(lenses.map(({ command }) => command?.title).join(), /tokens: active.*ready/);
-    await cli(repo, 'team', 'done', 'tokens');
+    assert.match(lenses.map(({ command }) => command?.title).join(), /followed: active.*ready/);
+    await cli(repo, 'team', 'done', 'followed');
     await waitForRows('Tokens (done · 1 concern · 0 of 1 merged), 1. Store (not finished · 1 concern)');
+    // It comes a moment later, and would join the next test's notification.
+    await waitFor('the notification', () => notified.some((text) => text.includes('followed is done')));
   });
 
   it("opens the team's changes in one tab, against their base", async () => {
-    const team = genie.model.teams.find(({ name }) => name === 'tokens')!;
+    const team = await emptyTeam(repo, 'changers');
     writeFileSync(path.join(team.worktree, 'tokens.js'), 'one\n');
     const tabs = () =>
       vscode.window.tabGroups.activeTabGroup.tabs.filter(({ label }) => /^Changes/.test(label));
     await run('genie.reviewChanges', team.id);
-    const uri = uriOf({ workspace: repo, subject: { team: 'tokens' }, name: 'tokens', path: 'tokens.js' });
+    const uri = uriOf({
+      workspace: repo,
+      subject: { team: 'changers' },
+      name: 'changers',
+      path: 'tokens.js',
+    });
     const document = await waitFor('the file', () =>
       vscode.workspace.textDocuments.find((each) => each.uri.toString() === uri.toString()),
     );
@@ -116,6 +135,7 @@ describe('wishes and review', () => {
   });
 
   it('drops the row of a deleted wish', async () => {
+    const wish = await faultyWish('deleted');
     rmSync(path.dirname(wish.fsPath), { recursive: true });
     await waitForRows('');
   });
@@ -124,11 +144,11 @@ describe('wishes and review', () => {
     const file = vscode.Uri.file(path.join(repo, '.genie/workspace.json'));
     const text =
       '{\n// Fine\n"teams.base": "main", "Wishes": {}, "agents": { "maxRuning": 3, "stallAfter": null, },\n}';
+    mkdirSync(path.dirname(file.fsPath), { recursive: true });
     writeFileSync(file.fsPath, text);
     assert.equal((await vscode.window.showTextDocument(file)).document.languageId, 'jsonc');
     await waitFor('the misspelt key', () => problems(file).some((message) => message.includes('maxRuning')));
     assert.equal(problems(file).length, 1, problems(file).join('\n'));
-    rmSync(file.fsPath);
   });
 
   it('binds only keys that nothing else starts with', async () => {

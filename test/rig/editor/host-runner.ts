@@ -1,25 +1,29 @@
-import { writeFileSync } from 'node:fs';
+import { connect } from 'node:net';
+import { createInterface } from 'node:readline';
 
-export interface Outcome {
-  title: string;
-  error?: string;
-}
-
-/** Runs inside the extension host, whose console reaches no terminal: the outcomes go to a file. */
-export async function runSuite(load: () => void, resultsFile: string): Promise<void> {
+/**
+ * Runs inside the extension host. It sends its tests' titles over the socket, then answers each title that it
+ * gets with that test's errors. It ends when the socket does.
+ */
+export async function serveTests(load: () => void, socketPath: string): Promise<void> {
   const { default: Mocha } = await import('mocha');
-  const mocha = new Mocha({ timeout: 70_000, forbidPending: true, bail: true });
-  // Gives the bundled file its `describe` and `it`.
-  mocha.suite.emit('pre-require', globalThis, resultsFile, mocha);
+  const mocha = new Mocha({ timeout: 70_000, forbidPending: true }).cleanReferencesAfterRun(false);
+  // Gives the bundled files their `describe` and `it`.
+  mocha.suite.emit('pre-require', globalThis, socketPath, mocha);
   load();
-  const outcomes: Outcome[] = [];
-  await new Promise((resolve) =>
-    mocha
-      .run(resolve)
-      .on('pass', (test) => outcomes.push({ title: test.fullTitle() }))
-      .on('fail', (test, error) =>
-        outcomes.push({ title: test.fullTitle(), error: error.stack ?? `${error}` }),
-      ),
-  );
-  writeFileSync(resultsFile, JSON.stringify(outcomes));
+  const tests: Mocha.Test[] = [];
+  mocha.suite.eachTest((test) => tests.push(test));
+
+  const socket = connect(socketPath);
+  const send = (lines: string[]) => socket.write(`${JSON.stringify(lines)}\n`);
+  send(tests.map(({ title }) => title));
+  for await (const wanted of createInterface(socket)) {
+    const test = tests.find(({ title }) => title === wanted)!;
+    const errors: string[] = [];
+    mocha.grep(new RegExp(`^${test.fullTitle().replace(/\W/g, '\\$&')}$`));
+    await new Promise((resolve) =>
+      mocha.run(resolve).on('fail', (_, error) => errors.push(error.stack ?? `${error}`)),
+    );
+    send(errors.length > 0 || test.isPassed() ? errors : ['It did not run.']);
+  }
 }
