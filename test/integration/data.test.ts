@@ -67,6 +67,16 @@ function assertMigratedRuns(now: string[][], then: (string | null)[][]): void {
   }
 }
 
+/** Stalls and unsaved mail have left `progress`. These agents had none, so nothing else may differ. */
+function assertMigratedAgents(now: string[][], then: (string | null)[][], at: number): void {
+  const migrated = then.map((row) => {
+    const { stalled = null, unkept = [], ...progress } = JSON.parse(row[at]!);
+    assert.deepEqual([stalled, unkept], [null, []]);
+    return row.with(at, JSON.stringify(progress));
+  });
+  assert.deepEqual(now, migrated);
+}
+
 describe('data', () => {
   const root = path.join(tmpdir(), `genie-data-${process.pid}`);
   const paths = geniePaths({ GENIE_HOME: root });
@@ -90,8 +100,9 @@ describe('data', () => {
       );
       assert.ok(rows.length > 0, table);
       const [now, then] = [found.map(({ row }: any) => row).sort(), rows.toSorted()];
-      if (table !== 'tasks' && table !== 'wish_runs') assert.deepEqual(now, then, table);
-      else assertMigratedRuns(now, then);
+      if (table === 'tasks' || table === 'wish_runs') assertMigratedRuns(now, then);
+      else if (table === 'agents') assertMigratedAgents(now, then, columns.indexOf('progress'));
+      else assert.deepEqual(now, then, table);
     }
   }
 
