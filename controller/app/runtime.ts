@@ -60,11 +60,11 @@ export async function openRuntime(context: Context): Promise<Runtime> {
     .catch((error: unknown) => {
       throw databaseTargetOf(paths).url ? error : explainDamage(error, paths);
     });
-  return runtimeOf(services);
+  return runtimeOf(services, new KeepAwake(log));
 }
 
 /** All that the controller's process runs: its services, their background work, and the ways in. */
-export function runtimeOf(services: Services): Runtime {
+export function runtimeOf(services: Services, keepAwake: Pick<KeepAwake, 'set'>): Runtime {
   const { paths, log, clock, host, store, bus, settings, roles, driver } = services;
   const { registry, files, mailbox, teams, queue, launcher, lifecycle, tracker, nativeTeams } = services;
   const { ruleChecker, permissionDialogs, courier, postOffice, chat, turns, spending } = services;
@@ -128,7 +128,7 @@ export function runtimeOf(services: Services): Runtime {
     }),
     new Recovery({ registry, mailbox, bus, clock, log }),
     new StallDetector({ registry, driver, settings, clock, log }),
-    new Wakefulness({ registry, bus }, new KeepAwake(log)),
+    new Wakefulness({ registry, bus }, keepAwake),
     services.worktrees,
     services.engine,
     services.creator,

@@ -113,7 +113,7 @@ export class Simulation {
         },
       );
       services.bus.subscribe((event) => void this.events.push(event));
-      const runtime = runtimeOf(services);
+      const runtime = runtimeOf(services, { set: () => undefined });
       const hooks = new HookInbox(paths, runtime.onHook, clock, log);
       await hooks.replay();
       await runtime.start();

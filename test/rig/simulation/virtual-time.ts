@@ -1,4 +1,6 @@
 import { install, type Clock } from '@sinonjs/fake-timers';
+import type { ChildProcess } from 'node:child_process';
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 
 const turn = (): Promise<void> => new Promise((resolve) => setImmediate(resolve));
 /** What Node lists while a file is being read, or code is waiting for the next turn of the event loop. */
@@ -10,8 +12,15 @@ const WORK = /^(FSReq|FileHandle|CloseReq|Immediate)/;
  */
 export class VirtualTime {
   private readonly clock: Clock;
+  /** Real programs that are running, such as the git that looks for a stalled agent's changes. */
+  private children = 0;
+  private readonly onChild = (message: unknown): void => {
+    this.children++;
+    (message as { process: ChildProcess }).process.once('close', () => this.children--);
+  };
 
   constructor(private readonly isBusy: () => boolean) {
+    subscribe('child_process', this.onChild);
     this.clock = install({
       now: new Date('2027-01-04T09:00:00Z'),
       // Postgres sets timers of its own, also between two simulations.
@@ -23,7 +32,11 @@ export class VirtualTime {
   /** Lets everything happen that needs no time. */
   async settle(): Promise<void> {
     do await turn();
-    while (this.isBusy() || process.getActiveResourcesInfo().some((kind) => WORK.test(kind)));
+    while (
+      this.isBusy() ||
+      this.children > 0 ||
+      process.getActiveResourcesInfo().some((kind) => WORK.test(kind))
+    );
   }
 
   async pass(ms: number): Promise<void> {
@@ -45,6 +58,7 @@ export class VirtualTime {
   }
 
   dispose(): void {
+    unsubscribe('child_process', this.onChild);
     this.clock.uninstall();
   }
 }
