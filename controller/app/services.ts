@@ -25,6 +25,7 @@ import type { Arrival } from '../fleet/place/arrival';
 import { PlaceWatch } from '../fleet/place/place-watch';
 import { Roles } from '../config/roles/roles';
 import { Turns } from '../work/sessions/turns';
+import { subagentFolders } from '../providers/providers';
 import { SettingsReader } from '../config/settings/reader';
 import { TrustStore } from '../config/settings/trust';
 import { grantTrust } from './trust-handlers';
@@ -97,7 +98,7 @@ export async function openServices(context: Context, { arrival, makeDriver }: Fo
   const { host } = target;
   const bus = new EventBus(log);
   const trust = await TrustStore.open(store, host);
-  const settings = new SettingsReader(paths, trust);
+  const settings = new SettingsReader(paths, trust, subagentFolders(process.env));
   const roles = new Roles(settings);
   const rules = new AgentRules(paths, settings, roles);
   const registry = new AgentRegistry(store, bus, host);

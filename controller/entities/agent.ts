@@ -1,6 +1,7 @@
 import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
 import type { AgentStatus, Layout, PermissionMode, ProviderName, Readout } from '../../protocol/agents';
 import type { Dialog, TurnFailure } from '../domain/provider-signals';
+import type { ToolLimits } from '../domain/rules/tool-limits';
 
 /** What a wish's agent may do unasked. Nobody watches it, so its other prompts time out. */
 export interface Grants {
@@ -35,6 +36,8 @@ export interface LaunchOptions {
   ancestors?: string[];
   /** The names whose identity files lie over its role's. */
   personas?: string[];
+  /** Its role's limits on tools, as they were at spawn. */
+  toolLimits?: ToolLimits | undefined;
   /** It has signalled `done`, and is stopped when its turn ends. */
   leaving?: true;
 }

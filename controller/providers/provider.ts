@@ -57,6 +57,8 @@ export interface ProviderFiles {
   settings: string[];
   /** The folder in a repository that holds skills. */
   skills?: string;
+  /** The folders that hold its subagents, which serve as roles. */
+  subagents?: { inRepository: string; ofUser(env: Partial<Environment>): string };
   /** Where a person finds its transcripts by default. */
   transcripts: string;
 }
@@ -78,6 +80,8 @@ export interface Provider {
   readonly teamChannel?: TeamChannel;
 
   readonly modes: readonly PermissionMode[];
+  /** Every tool call passes its hooks, under the names that a role's `tools` use. */
+  readonly limitsTools?: true;
   /** In characters, where it has a limit below genie's own. */
   readonly maxPromptLength?: number;
   /** Its permission dialog shows while the hook waits, so that either can carry the answer. */

@@ -1,6 +1,7 @@
-import type { ProviderName } from '../../protocol/agents';
+import { AGENT_PROVIDERS, type ProviderName } from '../../protocol/agents';
 import { GenieError } from '../../protocol/errors';
 import type { LaunchOptions } from '../entities/agent';
+import type { SubagentFolders } from '../config/roles/subagents';
 import type { Settings } from '../config/settings/schema';
 import { findProgram, type Environment } from '../support/programs';
 import { claude } from './claude';
@@ -15,6 +16,13 @@ export const SETTINGS_NAMES = [
   '.git',
   ...Object.values(providers).flatMap(({ files }) => files?.settings ?? []),
 ];
+
+export function subagentFolders(env: Partial<Environment>): SubagentFolders[] {
+  return AGENT_PROVIDERS.flatMap((provider) => {
+    const folders = providers[provider].files?.subagents;
+    return folders ? [{ provider, inRepository: folders.inRepository, ofUser: folders.ofUser(env) }] : [];
+  });
+}
 
 /** Words each `genie …` in backticks as that provider's model must use it. */
 export function spellVerbsFor(name: ProviderName, text: string): string {
@@ -35,9 +43,15 @@ export function programOf(provider: Provider, settings: Settings, env: Environme
 
 /** Throws for options that the provider lacks. */
 export function checkOptions(
-  { label, converses, modes }: Provider,
-  { model, permissionMode }: LaunchOptions,
+  { label, converses, modes, limitsTools }: Provider,
+  { model, permissionMode, toolLimits }: LaunchOptions,
 ): void {
+  if (converses && toolLimits && !limitsTools) {
+    throw new GenieError(
+      'unsupported',
+      `This role limits its tools with ${toolLimits.rules.join(' and ')}, which ${label} can't enforce. Use --provider ${claude.name}, or remove "tools" and "disallowedTools" from the role's file.`,
+    );
+  }
   if (!converses && (model ?? permissionMode)) {
     throw new GenieError(
       'unsupported',

@@ -175,6 +175,31 @@ describe('roles and identity', () => {
     assert.deepEqual(readdirSync(box.paths.agents), []);
   });
 
+  it("holds an agent to the tools of Claude Code's agent file", async () => {
+    write(
+      path.join(box.env.CLAUDE_CONFIG_DIR!, 'agents/audit/a.md'),
+      '---\nname: looker\ndescription: Use when: asked\ntools: Read, Grep\nmodel: inherit\n---\nOnly look.',
+    );
+    assert.match(await refusal(['spawn', 'looker', '--provider', 'codex']), /Codex can't enforce/);
+    box.model.on(
+      'look around',
+      shell('touch made.txt'),
+      shell('genie agent ls'),
+      tool('mcp__genie__agent_ls', {}),
+      say('Seen.'),
+    );
+    await box.json(['spawn', 'looker', 'look around', '--permission-mode', 'acceptEdits']);
+    await box.waitForAgent('looker', { activity: 'done' });
+    const requests = box.model.requestsFor('look around');
+    const [denied, ...verbs] = requests.slice(1).map(({ toolResults }) => toolResults.at(-1)!.text);
+    assert.match(denied, /OnlyTools\(Read, Grep\)/);
+    assert.deepEqual(
+      verbs.map((text) => text.includes('looker')),
+      [true, true],
+    );
+    assert.equal(existsSync(path.join(box.repo, 'made.txt')), false);
+  });
+
   it("puts an agent in its profile's team", async () => {
     await box.json(['team', 'create', 'nowhere', '--no-spawn']);
     const { team, cwd } = await box.json(['spawn', 'joiner', '--provider', 'shell']);

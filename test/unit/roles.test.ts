@@ -151,9 +151,9 @@ describe('roles', () => {
       assert.match(roles.find(repo, 'engineer').instructions, /^# Engineer/);
     }
     for (const [text, problem] of [
-      [profile('agents: [engineer]'), /"agents" must hold a profile/],
+      [profile('agents: [{ permissions: { deny: [Edit] } }]'), /must hold a profile/],
       [profile('agents:\n  engineer:\n    provider: gemini'), /"agents.engineer.provider" must be/],
-      [Buffer.from(`\ufeff${profile('agents: {}')}`, 'utf16le'), /Save it as UTF-8/],
+      [Buffer.from(`\ufeff${profile('agents: { qa: { model: a } }')}`, 'utf16le'), /Save it as UTF-8/],
     ] as const) {
       write('repo/AGENTS.md', text);
       assert.throws(() => roles.find(repo, 'engineer'), problem);

@@ -167,7 +167,15 @@ describe('permission rules', () => {
   });
 
   it('refuse what is no rule', () => {
-    for (const text of ['', 'Bash(', 'Bash()', 'Bash(a && b)', 'npm test', 'Task(x)', 'constructor(x)']) {
+    for (const text of [
+      '',
+      'Bash(',
+      'Bash()',
+      'Bash(a && b)',
+      'npm test',
+      'WebSearch(x)',
+      'constructor(x)',
+    ]) {
       assert.equal(parseRule(text), null, text);
     }
   });

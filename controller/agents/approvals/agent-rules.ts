@@ -18,6 +18,7 @@ const recordSchema = z.object({
     .object({
       personas: z.array(z.string()).optional(),
       grants: z.custom<object>().optional(),
+      toolLimits: z.object({ rules: z.array(z.string()) }).optional(),
     })
     .default({}),
   deny: z.array(z.string()),
@@ -38,18 +39,20 @@ export class AgentRules {
 
   /** While one of their files is broken, nothing is allowed by rule and the last deny rules still hold. */
   of(agent: Omit<GuardRecord, 'deny'>): Settings['permissions'] {
+    // The limits that it started with outlast their file, so that no edit can lift them.
+    const limits = agent.options.toolLimits?.rules ?? [];
     let read, profile;
     try {
       read = this.settings.forWorkspace(agent.workspace);
       profile = this.roles.of(agent)?.profile;
     } catch {
-      return { ...DEFAULT_SETTINGS.permissions, timeout: 0, deny: this.recordOf(agent.id)?.deny ?? [] };
+      return { ...DEFAULT_SETTINGS.permissions, timeout: 0, deny: this.recordOf(agent.id)?.deny ?? limits };
     }
     const general = read.settings.permissions;
     const permissions = {
       ...general,
       allow: [...general.allow, ...(profile?.['permissions.allow'] ?? [])],
-      deny: [...general.deny, ...(profile?.['permissions.deny'] ?? [])],
+      deny: [...new Set([...general.deny, ...(profile?.['permissions.deny'] ?? []), ...limits])],
     };
     this.record(agent, permissions.deny);
     // Outside a wish, an agent's prompts wait for a person unless the user has asked for a time-out.

@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { spoolCall } from '../../../protocol/hooks';
 import { geniePaths } from '../../../protocol/paths';
 import { answerOffline } from '../../state/teams/native-addresses';
-import { providers } from '../../providers/providers';
+import { providers, subagentFolders } from '../../providers/providers';
 import { Roles } from '../../config/roles/roles';
 import { SettingsReader } from '../../config/settings/reader';
 import { AgentRules } from './agent-rules';
@@ -13,7 +13,7 @@ import { objectionTo } from './policy';
 function guard(agentId: string, launch: number, pid: number, body: string): void {
   const paths = geniePaths();
   // Deny rules need no trust, and trust is in the database.
-  const settings = new SettingsReader(paths, { stateOf: () => 'untrusted' });
+  const settings = new SettingsReader(paths, { stateOf: () => 'untrusted' }, subagentFolders(process.env));
   const rules = new AgentRules(paths, settings, new Roles(settings));
   const agent = rules.recordOf(agentId);
   if (!agent) return;

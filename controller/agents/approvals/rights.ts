@@ -116,7 +116,12 @@ export class Rights {
    */
   private gainsByProfile(parent: Agent, child: Agent): string[] {
     const onlyIn = (one: Agent, other: Agent, key: 'permissions.allow' | 'permissions.deny'): string[] => {
-      const [own = [], shared = []] = [one, other].map((agent) => this.deps.roles.of(agent)?.profile[key]);
+      const [own = [], shared = []] = [one, other].map((agent) => [
+        ...new Set([
+          ...(this.deps.roles.of(agent)?.profile[key] ?? []),
+          ...(key === 'permissions.deny' ? (agent.options.toolLimits?.rules ?? []) : []),
+        ]),
+      ]);
       // For a read-only child, only the rules that may cover reading make a difference.
       return own.filter(
         (rule) => !shared.includes(rule) && (!child.options.readOnly || mayCoverReading(rule)),

@@ -7,6 +7,7 @@ import type { Provider } from '../../providers/provider';
 import type { Role } from '../../config/roles/roles';
 import type { Settings } from '../../config/settings/schema';
 import { checkColor } from '../../domain/color';
+import { toolLimitsIn } from '../../domain/rules/tool-limits';
 import { inheritedMode } from '../approvals/modes';
 
 /** `command` is what a shell runs first. */
@@ -53,6 +54,7 @@ export function optionsOf({ params, caller, provider, role, settings, parent }: 
     spawnedFrom: params.spawnedFrom,
     readOnly: params.readOnly,
     grants: params.grants,
+    toolLimits: toolLimitsIn(profile['permissions.deny'] ?? []),
     ancestors: parent && [parent.id, ...(parent.options.ancestors ?? [])],
     personas: role?.personas,
   };

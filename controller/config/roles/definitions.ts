@@ -1,4 +1,3 @@
-import { readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { isFields } from '../../../protocol/fields';
 import type { RoleSource } from '../../../protocol/methods/roles';
@@ -6,11 +5,13 @@ import type { GeniePaths } from '../../../protocol/paths';
 import { shownAs, type GuardedValue } from '../settings/guarded';
 import { invalidSettings } from '../settings/parse';
 import { namesIn } from '../../support/folders';
-import { isName, nameKey } from '../../support/names';
-import { cutFrontMatter, splitFrontMatter } from './front-matter';
+import { isName } from '../../support/names';
+import { splitFrontMatter } from './front-matter';
 import { AGENTS, findEntry, forModel, hasIdentityFiles, readMarkdown } from './identity-files';
 import { parseProfile, wideningKeys, type ReadProfile } from './profile';
 import { Registrations, type Registration } from './registrations';
+import { mayHoldProfiles, rootProfiles } from './root-profiles';
+import { Subagents, type SubagentFolders } from './subagents';
 
 export interface Content extends ReadProfile {
   /** The file that holds the profile, and where in its front matter. */
@@ -37,8 +38,13 @@ export interface Definition {
 export class Definitions {
   readonly registrations: Registrations;
   private readonly parsed = new Map<string, { text: string; value: unknown }>();
+  private readonly subagents: Subagents;
 
-  constructor(private readonly paths: GeniePaths) {
+  constructor(
+    private readonly paths: GeniePaths,
+    subagentFolders: SubagentFolders[],
+  ) {
+    this.subagents = new Subagents(subagentFolders);
     this.registrations = new Registrations(paths);
   }
 
@@ -48,6 +54,7 @@ export class Definitions {
     const of = (scope: string | null): Definition[] =>
       registered.filter((entry) => entry.workspace === scope).flatMap((entry) => this.registered(entry));
     return [
+      ...this.ofProviders(workspace),
       ...this.folders(path.join(this.paths.home, 'agents'), null),
       ...of(null),
       ...this.inRootFile(workspace),
@@ -59,6 +66,7 @@ export class Definitions {
   /** What a workspace's profiles add to the values that trust covers. A broken one can't be used, and adds none. */
   guardedValues(workspace: string): GuardedValue[] {
     const definitions = [
+      ...this.ofProviders(workspace),
       ...unlessBroken(() => this.inRootFile(workspace)),
       ...this.workspaceFolders(workspace),
       ...unlessBroken(() => this.registrations.all()).flatMap((entry) => this.registered(entry)),
@@ -78,6 +86,15 @@ export class Definitions {
   /** Throws if its files are broken. */
   check(registration: Registration): void {
     for (const definition of this.registered(registration)) definition.read();
+  }
+
+  private ofProviders(workspace: string): Definition[] {
+    return this.subagents.visibleIn(workspace).map(({ name, owner, read }) => ({
+      name,
+      source: owner === null ? 'user' : 'workspace',
+      owner,
+      read: (): Content => ({ ...read(), prefix: '' }),
+    }));
   }
 
   private workspaceFolders(workspace: string): Definition[] {
@@ -125,13 +142,12 @@ export class Definitions {
 
   private inRootFile(workspace: string): Definition[] {
     const file = findEntry(workspace, AGENTS);
-    if (!file || !holdsProfiles(file)) return [];
+    if (!file || !mayHoldProfiles(file)) return [];
     return this.parseOnce(`${file} at the root`, readMarkdown(file), (text) =>
       rootProfiles(text, file).map(([name, data]): Definition => {
         const prefix = `agents.${name}.`;
         const read = (): Content => {
-          if (data === null || isFields(data))
-            return { file, prefix, ...parseProfile(data ?? {}, file, prefix) };
+          if (isFields(data)) return { file, prefix, ...parseProfile(data, file, prefix) };
           throw invalidSettings(file, `"agents.${name}" must be a profile: indented lines of "key: value".`);
         };
         return { name, source: 'workspace', owner: workspace, read };
@@ -146,24 +162,6 @@ export class Definitions {
     this.parsed.set(key, { text, value });
     return value;
   }
-}
-
-/** Any other root AGENTS.md is its provider's business, in whatever encoding and with whatever front matter. */
-function holdsProfiles(file: string): boolean {
-  const [text = ''] = unlessBroken(() => (statSync(file).isFile() ? [readFileSync(file, 'utf8')] : []));
-  // The key is ASCII, so it also shows in a file that is not UTF-8, which is then refused.
-  const ascii = text.replace(/[^\t\n\r -~]/g, '');
-  return /^[ \t{]*["']?agents["']?[ \t]*:/im.test(cutFrontMatter(ascii).yaml ?? '');
-}
-
-function rootProfiles(text: string, file: string): [string, unknown][] {
-  const { data } = splitFrontMatter(text, file);
-  const agents = Object.entries(data).find(([key]) => nameKey(key) === 'agents')?.[1] ?? {};
-  if (isFields(agents) && Object.keys(agents).every(isName)) return Object.entries(agents);
-  throw invalidSettings(
-    file,
-    '"agents" must hold a profile under the name of each role, such as "engineer:".',
-  );
 }
 
 function unlessBroken<T>(read: () => T[]): T[] {

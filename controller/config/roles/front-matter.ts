@@ -36,11 +36,14 @@ export function splitFrontMatter(markdown: string, file = 'Markdown'): Sections 
   throw invalidSettings(file, 'its front matter must be lines of "key: value". Correct it.');
 }
 
+/** YAML forbids the tabs that some editors indent with, and takes a web page's no-break spaces for text. */
+export function spacedYaml(yaml: string): string {
+  return yaml.replace(/^\t+/gm, (tabs) => '    '.repeat(tabs.length)).replaceAll('\u00a0', ' ');
+}
+
 function parseYaml(yaml: string, file: string): unknown {
   const lineCounter = new LineCounter();
-  // YAML forbids the tabs that some editors indent with, and takes a web page's no-break spaces for text.
-  const spaced = yaml.replace(/^\t+/gm, (tabs) => '    '.repeat(tabs.length)).replaceAll('\u00a0', ' ');
-  const document = parseDocument(spaced, { lineCounter, prettyErrors: false, logLevel: 'error' });
+  const document = parseDocument(spacedYaml(yaml), { lineCounter, prettyErrors: false, logLevel: 'error' });
   const refuse = (where: string, problem: string): never => {
     throw invalidSettings(file, `${where} is not valid YAML (${oneLine(problem, 120)}). Correct it.`);
   };

@@ -1,3 +1,4 @@
+import { readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { readConfigFile } from '../settings/file';
 import { namesIn } from '../../support/folders';
@@ -23,6 +24,16 @@ export function hasIdentityFiles(folder: string): boolean {
 /** A Markdown file's text, the same however it was saved. */
 export function readMarkdown(file: string): string {
   return readConfigFile(file).replace(/\r\n?/g, '\n');
+}
+
+/** What shows of a file in any encoding; nothing where it can't be read. */
+export function asciiOf(file: string): string {
+  try {
+    const text = statSync(file).isFile() ? readFileSync(file, 'utf8') : '';
+    return text.replaceAll('\u00a0', ' ').replace(/[^\t\n\r -~]/g, '');
+  } catch {
+    return '';
+  }
 }
 
 /** Comments at the top are notes to whoever edits the file, such as those that `agent init` leaves. */

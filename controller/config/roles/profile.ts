@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { AGENT_PROVIDERS, PERMISSION_MODES, PROMPT_MODES } from '../../../protocol/agents';
 import { isFields } from '../../../protocol/fields';
 import { oneLine } from '../../../protocol/text';
+import { readableAllowList } from '../settings/allow-list';
 import { invalidSettings, respelled, spelledAs, whichEntry } from '../settings/parse';
 import { oneOf, rules, word } from '../settings/schema';
 import { suggestion } from '../../support/names';
@@ -49,7 +50,12 @@ export function parseProfile(data: Record<string, unknown>, file: string, prefix
       if (given !== 'name') warnings.push(`${file}: the unknown key "${shown}" is ignored.${hint}`);
     } else if (value !== null && value !== undefined) {
       const schema: z.ZodType = VALUES[key];
-      const parsed = schema.safeParse(respelled(schema, asMeant(key, value)));
+      const meant = respelled(schema, asMeant(key, value));
+      const parsed = schema.safeParse(
+        key === 'permissions.allow'
+          ? readableAllowList(meant, shown, (warning) => warnings.push(`${file}: ${warning}`))
+          : meant,
+      );
       if (!parsed.success)
         throw invalidSettings(
           file,
@@ -60,6 +66,11 @@ export function parseProfile(data: Record<string, unknown>, file: string, prefix
     }
   }
   return { profile, warnings };
+}
+
+/** The key of a profile that `given` means, if any. */
+export function profileKey(given: string): string | undefined {
+  return spelledAs([...KEYS, 'permissions'], given);
 }
 
 /** The keys whose values widen what an agent may do unasked, and so need a repository's trust. */

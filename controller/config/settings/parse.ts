@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { GenieError } from '../../../protocol/errors';
 import { oneLine } from '../../../protocol/text';
 import { suggestion } from '../../support/names';
+import { readableAllowList } from './allow-list';
 import { keyOf, nest, type Entry, type Layer } from './layer';
 import { settingsSchema, USER_ONLY } from './schema';
 
@@ -10,7 +11,7 @@ export type Scope = 'user' | 'workspace';
 
 const MAX_WARNINGS = 20;
 
-/** Reads the text of a settings file. No message quotes a value, which could hold a password. */
+/** Reads the text of a settings file. Only a skipped allow rule is quoted, since other values could hold a password. */
 export function parseSettings(text: string, file: string, scope: Scope): Layer {
   const lineOf = (offset: number): number => text.slice(0, offset).split(/\r\n?|\n/).length;
   const entries = new Map<string, Entry>();
@@ -35,6 +36,10 @@ export function parseSettings(text: string, file: string, scope: Scope): Layer {
     } else if (node.type !== 'null') {
       if (isGroup(schema)) throw badValue(file, path);
       const entry = { path, value: respelled(schema, getNodeValue(node)) };
+      if (keyOf(entry) === 'permissions.allow')
+        entry.value = readableAllowList(entry.value, keyOf(entry), (text) =>
+          warnings.add(`${file}: ${text}`),
+        );
       if (entries.has(keyOf(entry))) warn(() => `"${keyOf(entry)}" is set twice; the last one counts.`);
       entries.set(keyOf(entry), entry);
     }

@@ -2,6 +2,7 @@ import path from 'node:path';
 import type { TrustView } from '../../../protocol/methods/workspace';
 import type { GeniePaths } from '../../../protocol/paths';
 import { Definitions } from '../roles/definitions';
+import type { SubagentFolders } from '../roles/subagents';
 import { SettingsFile } from './file';
 import { digestOf, guardedEntries, ignoredWithoutTrust, shownAs, type GuardedValue } from './guarded';
 import { keyOf, settingsOf, type Entry, type Layer } from './layer';
@@ -32,8 +33,9 @@ export class SettingsReader {
   constructor(
     paths: GeniePaths,
     private readonly grants: Pick<TrustStore, 'stateOf'>,
+    subagentFolders: SubagentFolders[] = [],
   ) {
-    this.definitions = new Definitions(paths);
+    this.definitions = new Definitions(paths, subagentFolders);
     this.userFile = new SettingsFile(paths.settings, 'user');
   }
 

@@ -1,8 +1,9 @@
 import path from 'node:path';
 import picomatch from 'picomatch';
+import { BUILT_IN_ALLOW } from '../built-in-rules';
 import type { ToolUse } from '../tool-use';
 import { matchesCommand, mightMatchCommand } from './command-pattern';
-import type { Rule } from './rule';
+import { parseRule, toolKey, type Rule } from './rule';
 import { possibleCommands, possibleFiles, readShell, type Words } from './shell';
 
 export interface RuleSet {
@@ -50,13 +51,63 @@ function withoutLeadingOptions(words: Words): Words[] {
 
 function touches(rule: Rule, call: ToolUse, commands: Words[], rules: RuleSet): boolean {
   if (rule.kind === 'command') return commands.some((words) => matchesCommand(rule.pattern, words));
+  if (rule.kind === 'toolset') return isOutsideToolset(rule, call, commands, rules);
   if (rule.kind !== 'files') return coversCall(rule, call);
+  if (rule.tool) return rules.roots.some((root) => coversSearch(rule, call, root, rules.home));
   const words = call.command === undefined ? [] : possibleFiles(call.command, commands, rule.access);
   const files = [
     ...(call.files?.access === rule.access ? call.files.paths : []),
     ...words.map((word) => path.resolve(call.cwd ?? rules.roots[0], word.replace(/^~(?=\/|$)/, rules.home))),
   ];
   return files.some((file) => rules.roots.some((root) => coversFile(rule.glob, file, root, rules.home)));
+}
+
+/** These do nothing by themselves: genie's request for consent, loading a tool, and leaving plan mode. */
+const NEVER_LIMITED = ['Genie', 'ToolSearch', 'ExitPlanMode'];
+const GENIE_VERBS = BUILT_IN_ALLOW.flatMap((text) => parseRule(text) ?? []);
+
+function isOutsideToolset(
+  { keeps, entries }: Extract<Rule, { kind: 'toolset' }>,
+  call: ToolUse,
+  commands: Words[],
+  rules: RuleSet,
+): boolean {
+  const isCoveredBy = (allow: Rule[]): boolean =>
+    decide(call, { ...rules, allow, deny: [] }).outcome === 'allow';
+  if (NEVER_LIMITED.includes(call.tool) || isCoveredBy(GENIE_VERBS)) return false;
+  // In a list of tools, `Edit` is that one tool, and does not stand for all that edit.
+  if (entries.some((entry) => entry.kind === 'tool' && namesTool(entry.tool, call.tool))) return !keeps;
+  const partial = entries.filter(({ kind }) => kind !== 'tool');
+  if (keeps) return !isCoveredBy([...partial, ...GENIE_VERBS]);
+  return partial.some(
+    (entry) =>
+      touches(entry, call, commands, rules) ||
+      (entry.kind === 'command' && commands.some((words) => mightMatchCommand(entry.pattern, words))),
+  );
+}
+
+/** A rule such as `Grep(src/**)` covers a search of a file that matches, or of a folder whose files all do. */
+function coversSearch(
+  { tool, glob }: Extract<Rule, { kind: 'files' }>,
+  call: ToolUse,
+  root: string,
+  home: string,
+): boolean {
+  const { pattern } = call.input;
+  if (tool !== toolKey(call.tool)) return false;
+  return (call.files?.paths ?? []).some((start) => {
+    // Glob's pattern can lead out of the folder that it starts in.
+    const from = tool === 'glob' && typeof pattern === 'string' ? globBase(start, pattern, home) : start;
+    return [from, path.join(from, ANY_NAME)].some((file) => coversFile(glob, file, root, home));
+  });
+}
+
+/** Only a wildcard matches it. */
+const ANY_NAME = '\x01';
+
+function globBase(start: string, pattern: string, home: string): string {
+  const { base, glob } = picomatch.scan(pattern.replace(/^~(?=\/)/, home));
+  return /\.\.|[{,][/~]/.test(glob) ? '/' : path.resolve(start, base);
 }
 
 /** For each part of the call, the rule that allows it. */
@@ -74,7 +125,9 @@ function groundsToAllow(call: ToolUse, rules: RuleSet): (Rule | undefined)[] {
       (rule) =>
         rule.kind === 'files' &&
         rule.access === call.files?.access &&
-        coversFile(rule.glob, file, rules.roots[0], rules.home),
+        (rule.tool
+          ? coversSearch(rule, call, rules.roots[0], rules.home)
+          : coversFile(rule.glob, file, rules.roots[0], rules.home)),
     ),
   );
 }
@@ -85,10 +138,28 @@ function coversCall(rule: Rule, { tool, input, files }: ToolUse): boolean {
       tool === 'WebFetch' && typeof input.url === 'string' ? URL.parse(input.url)?.hostname : undefined;
     return host !== undefined && picomatch.isMatch(host.replace(/\.$/, ''), rule.domain);
   }
+  if (rule.kind === 'named')
+    return rule.tool === toolKey(tool) && rule.names.some((name) => startsNamed(name, rule.tool, input));
   if (rule.kind !== 'tool') return false;
-  const name = tool.toLowerCase();
-  const isItsServer = rule.tool.startsWith('mcp__') && name.startsWith(`${rule.tool}__`);
-  return isItsServer || picomatch.isMatch(name, rule.tool) || rule.tool === files?.access.toLowerCase();
+  return namesTool(rule.tool, tool) || rule.tool === files?.access.toLowerCase();
+}
+
+function namesTool(pattern: string, tool: string): boolean {
+  const name = toolKey(tool);
+  const isItsServer = pattern.startsWith('mcp__') && name.startsWith(`${pattern}__`);
+  return isItsServer || picomatch.isMatch(name, pattern);
+}
+
+/** Whether the call starts that subagent, skill or slash command, with whatever arguments. */
+function startsNamed(pattern: string, tool: string, input: ToolUse['input']): boolean {
+  const given =
+    tool === 'agent' ? (input.subagent_type ?? 'general-purpose') : (input.skill ?? input.command);
+  if (typeof given !== 'string') return false;
+  const bare = (text: string): string => text.trim().replace(/^\//, '').toLowerCase();
+  const [wanted, name] = [bare(pattern), bare(given)];
+  const head = wanted.replace(/(:|\s+)\*$/, '');
+  if (head === wanted) return wanted !== '' && picomatch.isMatch(name, wanted, { nonegate: true });
+  return name === head || name.startsWith(`${head} `) || name.startsWith(`${head}:`);
 }
 
 /** As in .gitignore: a bare name matches at any depth, and a folder covers what is in it. */

@@ -25,10 +25,19 @@ export const claude: Provider = {
   converses: true,
   installHint: 'Install it with `npm install -g @anthropic-ai/claude-code`',
   testedVersions: '~2.1.358',
-  files: { settings: ['.claude', '.mcp.json'], skills: '.claude/skills', transcripts: '~/.claude/projects' },
+  files: {
+    settings: ['.claude', '.mcp.json'],
+    skills: '.claude/skills',
+    subagents: {
+      inRepository: '.claude/agents',
+      ofUser: (env) => path.join(configFolder({ cwd: '/' }, env), 'agents'),
+    },
+    transcripts: '~/.claude/projects',
+  },
   logFormat: claudeLogFormat,
   teamChannel: { placeFor, showRoster, showTasks, remove, readSend },
   modes: PERMISSION_MODES,
+  limitsTools: true,
   showsDialogDuringHook: true,
 
   verbsNote:

@@ -6,6 +6,7 @@ import type { LaunchPlan, LaunchRequest } from '../provider';
 import { hookConfig } from './hooks';
 import { skillFiles } from './skills';
 import { sharedTaskList } from './team-files';
+import { toolFlags } from './tool-flags';
 
 const SETTINGS = {
   // The user's own `disableAllHooks` would silence genie's hooks too.
@@ -32,6 +33,7 @@ export function planLaunch(request: LaunchRequest): LaunchPlan {
   const promptFlag = request.promptMode === 'system' ? '--system-prompt-file' : '--append-system-prompt-file';
   args.push(promptFlag, path.join(folder, 'identity.md'));
   if (nativeTeam) args.push('--name', agent.name);
+  args.push(...toolFlags(agent.options));
   // The tools are limited by name, because every permission mode would still honour the user's own allow rules.
   if (agent.options.readOnly) args.push('--tools', 'Read,Grep,Glob', '--strict-mcp-config');
   // A resumed session keeps the model and mode that it had, which its user may have changed since.

@@ -17,7 +17,7 @@ const statusSchema = z.object({
 /** What Claude Code writes about itself to `sessions/<pid>.json`. It is absent during start-up dialogs. */
 export type StatusFile = z.output<typeof statusSchema>;
 
-export function configFolder(agent: Agent, env: Environment): string {
+export function configFolder(agent: Pick<Agent, 'cwd'>, env: Partial<Environment>): string {
   return path.resolve(agent.cwd, env.CLAUDE_CONFIG_DIR ?? path.join(env.HOME ?? homedir(), '.claude'));
 }
 
