@@ -38,11 +38,13 @@ export interface Prompt {
 /** What an agent has used, its subagents included, and what it is at. */
 export interface Readout {
   tokens: number;
-  /** An estimate; null before the first response, and when a model that it used has no known price. */
+  /** Null before the first response, and on a killed agent's row that an earlier release left without a cost. */
   costUsd: number | null;
+  /** Some of the cost is at a comparable model's price, for want of the model's own. */
+  costIsEstimate?: boolean;
   /** One short line, such as `Running npm test`. Null unless it is working. */
   action: string | null;
-  /** Its budget or its team's is nearly used up, or can't be enforced. */
+  /** Its budget or its team's is nearly used up. */
   budgetWarning: string | null;
 }
 

@@ -93,8 +93,9 @@ export interface Summary extends TokenCounts {
   /** The API error that it ends with. */
   error: string | null;
   models: string[];
-  /** An estimate; null if any of `models` has no known price. */
-  costUsd: number | null;
+  costUsd: number;
+  /** Some of the cost is at a comparable model's price, for want of the model's own. */
+  costIsEstimate: boolean;
 }
 
 export function unreadableWarning(lines: number): string {

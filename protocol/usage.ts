@@ -6,8 +6,12 @@ export interface UsageRow extends TokenCounts {
   agentId: string;
   team: string | null;
   model: string | null;
-  /** An estimate; null for a model without a known price. */
+  /** Null only from an earlier release, for a model without a known price. */
   costUsd: number | null;
+  /** Some of the cost is at a comparable model's price, for want of the model's own. */
+  costIsEstimate: boolean;
+  /** That comparable model. */
+  estimatedFrom: string | null;
 }
 
 /** Null is no limit. */
@@ -20,8 +24,11 @@ export interface BudgetView {
   scope: 'agent' | 'team';
   name: string;
   limits: Limits;
-  /** `usd` leaves out `unpricedModels`. */
   spent: { tokens: number; usd: number };
+  /** Whether `spent.usd` rests on an estimate, which it does for `estimatedModels`. */
+  costIsEstimate: boolean;
+  estimatedModels: string[];
+  /** Always empty, since every model has a price or an estimate. Scripts may still read it. */
   unpricedModels: string[];
   state: 'none' | 'ok' | 'warning' | 'exhausted';
 }
@@ -33,6 +40,23 @@ export function totalTokens(tokens: TokenCounts): number {
 /** `$0.42`; what would round to nothing shows as `<$0.01`. */
 export function formatUsd(usd: number): string {
   return usd > 0 && usd < 0.005 ? '<$0.01' : `$${usd.toFixed(2)}`;
+}
+
+/** As `formatUsd`, with an estimate marked: `~$0.42`. */
+export function formatCost(usd: number, isEstimate: boolean | undefined): string {
+  return `${isEstimate ? '~' : ''}${formatUsd(usd)}`;
+}
+
+/** Explains the mark on the estimates among these rows, in a line for each model. */
+export function estimateNotes(rows: UsageRow[]): string[] {
+  const notes = rows.flatMap(({ model, estimatedFrom }) =>
+    estimatedFrom
+      ? `~ is an estimate: ${model ?? 'an unnamed model'} has no known price, and is counted as ${estimatedFrom}.`
+      : [],
+  );
+  return notes.length === 0
+    ? []
+    : [...new Set(notes), 'You can set a price under "prices" in your settings.'];
 }
 
 /** `12,345`. Not through `Intl`, whose start-up every command would pay for. */

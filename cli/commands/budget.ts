@@ -47,17 +47,18 @@ export const register: Family = (program, session) => {
     });
 };
 
-function describe({ scope, name, limits, spent, unpricedModels, state }: BudgetView): Line[] {
+function describe({ scope, name, limits, spent, estimatedModels, state }: BudgetView): Line[] {
   const share = (used: number, limit: number | null, format: (amount: number) => string): string =>
     limit === null
       ? `${format(used)}, no limit`
       : `${format(used)} of ${format(limit)} (${Math.floor((used / limit) * 100)}%)`;
-  const unpriced = unpricedModels.length > 0 ? `, not counting ${unpricedModels.join(', ')}` : '';
+  const isEstimate = estimatedModels.length > 0;
+  const basis = isEstimate ? `; estimated for ${estimatedModels.join(', ')}` : '';
   return [
     `Budget of ${scope} "${name}": ${STATES[state]}`,
     ...fields({
       Tokens: share(spent.tokens, limits.tokens, formatCount),
-      Cost: `${share(spent.usd, limits.usd, formatUsd)}${unpriced}`,
+      Cost: `${isEstimate ? '~' : ''}${share(spent.usd, limits.usd, formatUsd)}${basis}`,
     }),
   ];
 }

@@ -1,5 +1,5 @@
 import type { Params } from '../../protocol/methods';
-import { formatCount, formatUsd, type UsageRow } from '../../protocol/usage';
+import { estimateNotes, formatCost, formatCount, type UsageRow } from '../../protocol/usage';
 import { command, type Family } from '../command';
 import type { Line } from '../output';
 import { table } from '../table';
@@ -15,7 +15,9 @@ export const register: Family = (program, session) => {
     .action(async ({ agent, team, all, since }: Params<'usage/report'>) => {
       const { rows, warnings } = await session.request('usage/report', { agent, team, all, since });
       for (const warning of warnings) session.out.warn(warning);
-      session.out.result(rows, () => (rows.length > 0 ? report(rows) : ['No tokens used.']));
+      session.out.result(rows, () =>
+        rows.length > 0 ? [...report(rows), ...estimateNotes(rows)] : ['No tokens used.'],
+      );
     });
 };
 
@@ -34,6 +36,9 @@ function report(rows: UsageRow[]): Line[] {
 function sums(rows: UsageRow[]): string[] {
   const counts = COUNTS.map((kind) => formatCount(rows.reduce((sum, row) => sum + row[kind], 0)));
   const costs = rows.flatMap((row) => row.costUsd ?? []);
-  const cost = formatUsd(costs.reduce((sum, usd) => sum + usd, 0));
+  const cost = formatCost(
+    costs.reduce((sum, usd) => sum + usd, 0),
+    rows.some((row) => row.costIsEstimate),
+  );
   return [...counts, costs.length === 0 ? '-' : costs.length < rows.length ? `at least ${cost}` : cost];
 }

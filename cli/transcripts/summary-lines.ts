@@ -2,7 +2,7 @@ import path from 'node:path';
 import { referenceTo } from '../../protocol/hosts';
 import { oneLine, plural } from '../../protocol/text';
 import type { Action, Summary } from '../../protocol/transcripts';
-import { formatCount, formatUsd, totalTokens } from '../../protocol/usage';
+import { formatCost, formatCount, totalTokens } from '../../protocol/usage';
 import type { Color, Line } from '../output';
 
 const MAX_FILES = 30;
@@ -84,10 +84,10 @@ function tokensOf(summary: Summary): string {
   return `${formatCount(totalTokens(summary))} (${parts.join(', ')})`;
 }
 
-function costOf({ costUsd, models }: Summary): string {
+function costOf({ costUsd, costIsEstimate, models }: Summary): string {
   const named = models.length > 0 ? ` (${oneLine(models.join(', '), WIDTH)})` : '';
-  if (costUsd === null) return `unknown${named}. Add the missing rates to "prices" in your settings.`;
-  return `${formatUsd(costUsd)}, estimated${named}`;
+  const basis = costIsEstimate ? ", estimated from a comparable model's price" : '';
+  return `${formatCost(costUsd, costIsEstimate)}${basis}${named}`;
 }
 
 function replyLines({ finalReply, ending }: Summary): string[] {

@@ -1,7 +1,28 @@
 import { isFields, type Fields } from '../../protocol/fields';
 import type { Entry, TokenCounts } from '../../protocol/transcripts';
 
-export interface UsageRecord extends TokenCounts {
+/** Who makes a model, as the catalog of prices calls them. */
+export type Maker = 'anthropic' | 'openai';
+
+export interface BilledTokens extends TokenCounts {
+  /** The part of `cacheWriteTokens` that is kept for an hour, which costs more. */
+  hourCacheWriteTokens?: number;
+}
+
+/** The provider's own running total for one model, and the tokens that it covers. */
+export interface CostReport extends TokenCounts {
+  /** The same across resumes and forks. Of the reports with one id, the highest counts. */
+  reportId: string;
+  model: string;
+  costUsd: number;
+}
+
+export function highestReports(reports: CostReport[]): CostReport[] {
+  const rising = reports.toSorted((one, other) => one.costUsd - other.costUsd);
+  return [...new Map(rising.map((report) => [report.reportId, report])).values()];
+}
+
+export interface UsageRecord extends BilledTokens {
   /** The same across re-reads, resumes and forks. A later record with this id replaces the earlier. */
   responseId: string;
   model: string;
@@ -11,10 +32,13 @@ export interface UsageRecord extends TokenCounts {
 export interface LineContent {
   entries: Entry[];
   usage?: UsageRecord | undefined;
+  costs?: CostReport[];
 }
 
 /** How one provider keeps its logs. */
 export interface LogFormat {
+  /** Whose prices stand in for a model whose name tells nothing. */
+  maker: Maker;
   /** Whether this line can only come from such a log. */
   recognises(line: Fields): boolean;
   /** Needs no earlier line, so a log can be read from any point, and backwards. Null for bookkeeping. */

@@ -1,5 +1,5 @@
 import type { Entry } from '../../protocol/transcripts';
-import type { LineContent, LogFormat, UsageRecord } from './log-format';
+import type { CostReport, LineContent, LogFormat, UsageRecord } from './log-format';
 import { decodeLine, LogFile, type Line } from '../support/log-file';
 
 /** How far a log has been read. Plain JSON, to be stored; it stays valid when the log is moved. */
@@ -15,6 +15,7 @@ export const LOG_START: LogPosition = Object.freeze({ offset: 0, lines: 0, mark:
 export interface LogBatch {
   entries: Entry[];
   usage: UsageRecord[];
+  costs: CostReport[];
   /** The lines of this batch that could not be read. */
   unreadable: number;
   position: LogPosition;
@@ -38,7 +39,7 @@ export async function* readLog(file: string, format: LogFormat, from: LogPositio
       yield { ...contentOfLines(lines, format), position, restarted };
       restarted = false;
     }
-    if (restarted) yield { entries: [], usage: [], unreadable: 0, position, restarted };
+    if (restarted) yield { entries: [], usage: [], costs: [], unreadable: 0, position, restarted };
   } finally {
     await log.close();
   }
@@ -70,12 +71,14 @@ export function contentOfLine(line: Line, format: LogFormat): LineContent | null
 export function contentOfLines(lines: Line[], format: LogFormat): Omit<LogBatch, 'position' | 'restarted'> {
   const entries: Entry[] = [];
   const usage: UsageRecord[] = [];
+  const costs: CostReport[] = [];
   let unreadable = 0;
   for (const line of lines) {
     const content = contentOfLine(line, format);
     if (!content) unreadable++;
     for (const entry of content?.entries ?? []) entries.push(entry);
     if (content?.usage) usage.push(content.usage);
+    for (const report of content?.costs ?? []) costs.push(report);
   }
-  return { entries, usage, unreadable };
+  return { entries, usage, costs, unreadable };
 }

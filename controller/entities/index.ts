@@ -9,6 +9,7 @@ import { Host } from './host';
 import { LogCursor } from './log-cursor';
 import { Message } from './message';
 import { ModelResponse } from './model-response';
+import { ReportedCost } from './reported-cost';
 import { Passage } from './passage';
 import { RemoteCall } from './remote-call';
 import { TaskRow } from './task';
@@ -35,6 +36,7 @@ export const entities = [
   LoggedEvent,
   Message,
   ModelResponse,
+  ReportedCost,
   Passage,
   Team,
   TrustedWorkspace,

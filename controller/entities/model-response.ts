@@ -12,6 +12,8 @@ export class ModelResponse {
   @Column('float8') outputTokens!: number;
   @Column('float8') cacheReadTokens!: number;
   @Column('float8') cacheWriteTokens!: number;
+  /** The part of `cacheWriteTokens` that is kept for an hour. */
+  @Column('float8') hourCacheWriteTokens!: number;
   /** By the catalog as it was then. The user's own prices are applied when totals are read. */
   @Column('float8', { nullable: true }) listCostUsd!: number | null;
 }

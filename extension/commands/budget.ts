@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { formatCount, formatUsd, type Limits } from '../../protocol/usage';
+import { formatCost, formatCount, type Limits } from '../../protocol/usage';
 import type { Genie } from '../genie';
 import { confirm, warnOf } from '../ui/notify';
 import { BUDGET_EXAMPLES, describeBudget, readBudget } from '../wording/budget';
@@ -13,8 +13,8 @@ export const setBudget: Run = async (genie, target) => {
   if (!picked) return;
   const { name, workspace, address } = await holderOf(genie, picked);
   const request = genie.connection.from(workspace);
-  const { spent, limits } = (await request('budgets/get', address)).budget;
-  const prompt = `So far, ${name} has used ${formatUsd(spent.usd)} and ${formatCount(spent.tokens)} tokens.`;
+  const { spent, limits, costIsEstimate } = (await request('budgets/get', address)).budget;
+  const prompt = `So far, ${name} has used ${formatCost(spent.usd, costIsEstimate)} and ${formatCount(spent.tokens)} tokens.`;
   const wanted = await askBudget(`${TITLE}: ${name}`, prompt, limits);
   if (!wanted) return;
   const { budget, warnings } = await request('budgets/set', {

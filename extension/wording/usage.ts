@@ -1,4 +1,4 @@
-import { formatCount, formatUsd, totalTokens, type UsageRow } from '../../protocol/usage';
+import { estimateNotes, formatCost, formatCount, totalTokens, type UsageRow } from '../../protocol/usage';
 
 /** The total, each team with its agents, then the agents without a team. */
 export function usageReport(heading: string, rows: UsageRow[], warnings: string[] = []): string {
@@ -16,7 +16,11 @@ export function usageReport(heading: string, rows: UsageRow[], warnings: string[
     ...agentsOf(ofTeam(null), ''),
     ['Total', '', ...sumsOf(rows)],
   ];
-  const notes = ['Costs are estimates. Tokens include cache reads and writes.', ...warnings];
+  const notes = [
+    'Costs are at API prices. Tokens include cache reads and writes.',
+    ...estimateNotes(rows),
+    ...warnings,
+  ];
   return `${heading}\n\n${aligned(lines)}\n\n${notes.join('\n')}\n`;
 }
 
@@ -24,7 +28,10 @@ function sumsOf(rows: UsageRow[]): string[] {
   const tokens = formatCount(rows.reduce((sum, row) => sum + totalTokens(row), 0));
   const costs = rows.flatMap(({ costUsd }) => costUsd ?? []);
   if (costs.length === 0) return [tokens, 'no known price'];
-  const cost = formatUsd(costs.reduce((sum, usd) => sum + usd, 0));
+  const cost = formatCost(
+    costs.reduce((sum, usd) => sum + usd, 0),
+    rows.some((row) => row.costIsEstimate),
+  );
   return [tokens, costs.length < rows.length ? `at least ${cost}` : cost];
 }
 

@@ -148,14 +148,14 @@ describe('a budget without a controller', () => {
 describe('genie budget', () => {
   const box = useSandbox();
 
-  it("says when a dollar budget can't be enforced, and tells nobody to go on who had finished", async () => {
+  it('says when a dollar budget counts an estimate, and tells nobody to go on who had finished', async () => {
     await spawnIdle(box, 'worker', 'codex');
     await converse(box, 'worker', 'hello');
     assert.match(
-      (await box.genie(['budget', 'worker', '--usd', '$5'])).stderr,
-      /can't be enforced.*scripted-model/,
+      (await box.genie(['budget', 'worker', '--usd', '$5'])).stdout,
+      /~.* of \$5\.00.*estimated for scripted-model/,
     );
-    assert.match((await box.agent('worker')).budgetWarning!, /can't be enforced/);
+    assert.equal((await box.agent('worker')).budgetWarning, null);
 
     const lowered = await box.json(['budget', 'worker', '--tokens', '1', '--usd', 'none']);
     assert.deepEqual([lowered.limits, lowered.state], [{ tokens: 1, usd: null }, 'exhausted']);

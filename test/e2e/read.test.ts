@@ -92,7 +92,7 @@ describe('read and history', () => {
           /Key actions:\n +ok +\w+: notes\.txt\n +exit 3 +Bash: echo broken; exit 3\n +ok +Bash/,
         );
         assert.match(summary, /Status: done\n/);
-        assert.match(summary, /Cost: unknown \(/);
+        assert.match(summary, /Cost: ~.*, estimated from a comparable model's price \(/);
         assert.match(summary, /Final reply:\n {4}Notes written\./);
         const totals = box.model.totals((request) => request.provider === provider && !request.side);
         box.writeSettings({ prices: { 'scripted-model': { input: 0, output: 1e6 } } });

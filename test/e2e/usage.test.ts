@@ -53,11 +53,12 @@ for (const provider of PROVIDERS) {
       await box.waitForAgent('worker', { activity: 'done' });
 
       const tokens = sum(Object.values(box.model.totals()));
-      // The scripted Codex model has no price.
+      // The scripted Codex model has no price, so its cost is an estimate.
       await box.waitForAgent('worker', {
         tokens,
         action: null,
-        costUsd: provider === 'claude' ? 0.0014325 : null,
+        costIsEstimate: provider === 'codex',
+        ...(provider === 'claude' && { costUsd: 0.0014325 }),
       });
       await totalsAgree();
     });
@@ -101,10 +102,11 @@ for (const provider of PROVIDERS) {
 
     it("applies the user's prices to what is past, and leaves out what is before --since", async () => {
       const unpriced = await box.genie(['usage']);
-      assert.equal(/No price is known for scripted-model/.test(unpriced.stderr), provider === 'codex');
+      assert.equal(/~ is an estimate: scripted-model/.test(unpriced.stdout), provider === 'codex');
       box.writeSettings({ prices: { [model]: { input: 0, output: 1e6, cacheRead: 0, cacheWrite: 0 } } });
       const [row] = await box.json(['usage', '--agent', 'worker', '--since', '1h']);
       assert.deepEqual([row.agent, row.model, row.costUsd], ['worker', model, row.outputTokens]);
+      await box.waitForAgent('worker', { costUsd: row.outputTokens, costIsEstimate: false });
       assert.deepEqual(await box.json(['usage', '--since', new Date().toISOString()]), []);
       assert.equal((await box.genie(['usage', '--since', 'lately'])).code, 2);
     });

@@ -119,7 +119,7 @@ for (const engine of ['embedded', 'server']) {
         totals.map(({ model, inputTokens, costUsd }) => [model, inputTokens, costUsd]),
         [
           ['claude-sonnet-4-5', 400_000, 2.1],
-          [null, 5, null],
+          [null, 5, 0.00005],
         ],
       );
     });

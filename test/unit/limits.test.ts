@@ -40,11 +40,12 @@ describe('where a budget stands', () => {
     assert.match(exhaustedText(standing(limits, total(1000, 1))), /1,000 tokens\. .* --tokens/);
   });
 
-  it('says that a dollar budget misses a model without a price, and still enforces the rest', () => {
-    const budget = standing({ usd: 1 }, total(5, null, 'mystery'), total(5, 1));
-    assert.equal(budget.state, 'exhausted');
-    assert.match(warningsOf(budget).join(), /can't be enforced: no price is known for mystery/);
-    assert.deepEqual(warningsOf(standing({ tokens: 100 }, total(5, null))), []);
+  it('counts an estimate toward a dollar budget, and says so', () => {
+    const estimated = { ...total(5, 0.5, 'mystery'), costIsEstimate: true };
+    const budget = standing({ usd: 1 }, estimated, total(5, 0.5));
+    assert.deepEqual([budget.state, budget.estimatedModels], ['exhausted', ['mystery']]);
+    assert.match(exhaustedText(budget), /\$1\.00, by an estimate\./);
+    assert.deepEqual(warningsOf(standing({ usd: 100 }, estimated)), []);
   });
 });
 

@@ -174,7 +174,7 @@ export class Spawner {
       isImported: false,
       progress: NOT_STARTED,
       since: now,
-      readout: { tokens: 0, costUsd: null, action: null, budgetWarning: null },
+      readout: { tokens: 0, costUsd: null, costIsEstimate: false, action: null, budgetWarning: null },
       hold: null,
       stall: null,
       isFullyRead: false,

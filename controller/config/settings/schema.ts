@@ -36,6 +36,7 @@ const rates = z.object({
   output: dollars,
   cacheRead: dollars.optional(),
   cacheWrite: dollars.optional(),
+  cacheWrite1h: dollars.optional(),
 });
 
 export const settingsSchema = z.object({

@@ -1,6 +1,7 @@
 import { AgentLogs1798203600000 } from './agent-logs';
 import { ApprovalAnswers1798260000000 } from './approval-answers';
 import { Approvals1798210800000 } from './approvals';
+import { Costs1798290000000 } from './costs';
 import { Foundation1798200000000 } from './foundation';
 import { Hosts1798250000000 } from './hosts';
 import { NamedStates1798280000000 } from './named-states';
@@ -23,4 +24,5 @@ export const migrations = [
   ApprovalAnswers1798260000000,
   RunEvidence1798270000000,
   NamedStates1798280000000,
+  Costs1798290000000,
 ];

@@ -14,7 +14,7 @@ import type { Log } from '../../support/log';
 import { within } from '../../support/times';
 import type { Teams } from '../../state/teams/teams';
 import type { Arrival } from './arrival';
-import { stampOf, watchFile } from './file-watch';
+import { stampOf, watchFile } from '../../support/file-watch';
 import { isSameTarget, writeHeld } from './held';
 import { asRefusal, councilSits, refused, wouldOrphan } from './holds';
 import { scout } from './scout';

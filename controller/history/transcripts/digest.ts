@@ -9,7 +9,7 @@ const MAX_QUOTE_LENGTH = 20_000;
 
 export type Deeds = Omit<
   Summary,
-  keyof TokenCounts | 'agent' | 'logs' | 'subagentLogs' | 'models' | 'costUsd'
+  keyof TokenCounts | 'agent' | 'logs' | 'subagentLogs' | 'models' | 'costUsd' | 'costIsEstimate'
 >;
 
 /** Sums up entries as they stream by, keeping next to nothing of them. */

@@ -12,7 +12,7 @@ import { addPassages } from './search/search-index';
 import type { Store } from '../../system/store/store';
 import type { Log } from '../../support/log';
 import { KeyedQueue } from '../../support/serial';
-import { addResponses, type Ledger } from './ledger';
+import { addCostReports, addResponses, type Ledger } from './ledger';
 import type { AgentLogs } from '../../state/agents/agent-logs';
 import { LOG_START, readLog, type LogBatch } from '../../domain/log-reader';
 
@@ -114,14 +114,14 @@ export class Indexer {
     for await (const batch of readLog(file, format, saved?.position ?? LOG_START)) {
       unreadable = (batch.restarted ? 0 : unreadable) + batch.unreadable;
       await this.save(batch, cursors.create({ ...key, position: batch.position, unreadable }));
-      if (batch.usage.length > 0) this.deps.ledger.invalidate(agent.id);
+      if (batch.usage.length + batch.costs.length > 0) this.deps.ledger.invalidate(agent.id);
       const calls = batch.entries.flatMap((entry) => entry.toolCall?.id ?? []);
       reading.calls = [...reading.calls, ...calls].slice(-REMEMBERED_CALLS);
     }
   }
 
   /** The cursor moves with the last slice. After a crash before that, the earlier ones are read again, to no effect. */
-  private async save({ entries, usage }: LogBatch, cursor: LogCursor): Promise<void> {
+  private async save({ entries, usage, costs }: LogBatch, cursor: LogCursor): Promise<void> {
     let passages: NewPassage[] = [];
     let characters = 0;
     for (const passage of passagesOf(entries)) {
@@ -135,6 +135,7 @@ export class Indexer {
     await this.slice(async (db) => {
       await addPassages(db, cursor.agentId, passages);
       await addResponses(db, cursor.agentId, usage);
+      await addCostReports(db, cursor.agentId, costs);
       await db.upsert(LogCursor, cursor, ['agentId', 'file']);
     });
   }

@@ -1,5 +1,7 @@
-import { calcPrice, type ModelPrice } from '@pydantic/genai-prices';
-import type { TokenCounts } from '../../../protocol/transcripts';
+import type { ModelPrice } from '@pydantic/genai-prices';
+import type { BilledTokens, CostReport, Maker } from '../../domain/log-format';
+import { listPriceOf, rateOf, standInFor } from './catalog';
+import { parseModelName, undatedName } from './model-names';
 
 /** Dollars per million tokens. Cached tokens without a rate of their own cost as much as input. */
 export interface Rates {
@@ -7,62 +9,105 @@ export interface Rates {
   output: number;
   cacheRead?: number | undefined;
   cacheWrite?: number | undefined;
+  /** For writes that are kept for an hour. Without it, they cost as much as other writes. */
+  cacheWrite1h?: number | undefined;
 }
 
 export interface PriceSettings {
   prices: Record<string, Rates>;
 }
 
-export interface ModelUsage extends TokenCounts {
+export interface ModelUsage extends BilledTokens {
   model: string | null;
 }
 
-/** A look-up in the catalog takes 0.1 ms, and a long log has a hundred thousand responses. */
-const listPrices = new Map<string, ModelPrice | null>();
+export interface Cost {
+  costUsd: number;
+  /** The listed model whose price stands in for a missing one. */
+  estimatedFrom: string | null;
+}
+
+/** The catalog has this ratio for Anthropic's own models, but lacks the rate for some on the clouds. */
+const HOUR_WRITE_PER_INPUT = 2;
+/** Shares of sums come out a hair under or over. */
+const ROUNDING = 1e-9;
 
 /**
- * The estimate in dollars for ONE response, or null for a model without a known price.
+ * The cost of ONE response, or of several that are alike, by the user's rates, the list price or a stand-in's.
  * Add up the results, not the tokens: some models charge more once a single prompt is long.
  */
-export function costOf(usage: ModelUsage, settings: PriceSettings): number | null {
+export function costOf(usage: ModelUsage, settings: PriceSettings, maker?: Maker, responses = 1): Cost {
   const own = ownRates(usage.model, settings);
-  return own ? costAt(own, usage) : listCostOf(usage);
+  if (own) return { costUsd: costAt(own, usage), estimatedFrom: null };
+  const listed = listCostOf(usage, responses);
+  if (listed !== null) return { costUsd: listed, estimatedFrom: null };
+  const { model, price } = standInFor(usage.model, maker);
+  return { costUsd: costAt(ratesOf(price, promptOf(usage) / responses), usage), estimatedFrom: model };
 }
 
-/** As `costOf`, by the catalog alone. The sum of several responses is priced as if they were all alike. */
+/** As `costOf`, by the list price alone. Null for a model that the catalog lacks. */
 export function listCostOf(usage: ModelUsage, responses = 1): number | null {
   const price = usage.model ? listPriceOf(usage.model) : null;
-  if (!price) return null;
-  const promptTokens = (usage.inputTokens + usage.cacheReadTokens + usage.cacheWriteTokens) / responses;
-  const [input, output, cacheRead, cacheWrite] = ['input', 'output', 'cache_read', 'cache_write'].map(
-    (kind) => {
-      const rate = price[`${kind}_mtok`];
-      if (typeof rate !== 'object') return rate;
-      return rate.tiers.findLast((tier) => promptTokens > tier.start)?.price ?? rate.base;
-    },
-  );
-  if (input === undefined || output === undefined) return null;
-  return costAt({ input, output, cacheRead, cacheWrite }, usage);
+  return price && costAt(ratesOf(price, promptOf(usage) / responses), usage);
 }
 
-/** The user's rates for exactly this model, in any letter case. */
+/**
+ * The cost of all that an agent used of one model, with the provider's own figures for the part that they cover.
+ * They miss what a killed or still running process has spent, so that part keeps its share of `total`'s cost.
+ */
+export function withReports(
+  total: ModelUsage & Cost,
+  reports: CostReport[],
+  settings: PriceSettings,
+  maker?: Maker,
+): Cost {
+  const { model, costUsd, estimatedFrom } = total;
+  const own = reports.filter((report) => undatedName(report.model) === undatedName(model ?? ''));
+  if (model === null || own.length === 0 || ownRates(model, settings)) return { costUsd, estimatedFrom };
+  // Tokens are weighed by price, since one of output costs as much as a hundred that are read from the cache.
+  const weights = ratesOf(listPriceOf(model) ?? standInFor(model, maker).price, 0);
+  const weigh = (tokens: BilledTokens): number => costAt(weights, { ...tokens, hourCacheWriteTokens: 0 });
+  const uncovered = 1 - own.reduce((sum, report) => sum + weigh(report), 0) / weigh(total);
+  const reported = own.reduce((sum, report) => sum + report.costUsd, 0);
+  return uncovered > ROUNDING
+    ? { costUsd: reported + uncovered * costUsd, estimatedFrom }
+    : { costUsd: reported, estimatedFrom: null };
+}
+
+/** The user's rates for this model, in any letter case. Those for its exact name come first. */
 export function ownRates(model: string | null, { prices }: PriceSettings): Rates | undefined {
-  return Object.entries(prices).find(([name]) => name.toLowerCase() === model?.toLowerCase())?.[1];
+  const entries = Object.entries(prices);
+  if (model === null || entries.length === 0) return undefined;
+  const named = (wanted: string): Rates | undefined =>
+    entries.find(([name]) => name.toLowerCase() === wanted)?.[1];
+  const { id, plain } = parseModelName(model);
+  return named(model.toLowerCase()) ?? named(id) ?? named(plain) ?? named(undatedName(model));
 }
 
-export function costAt(rates: Rates, tokens: TokenCounts): number {
+function promptOf({ inputTokens, cacheReadTokens, cacheWriteTokens }: BilledTokens): number {
+  return inputTokens + cacheReadTokens + cacheWriteTokens;
+}
+
+function ratesOf(price: ModelPrice, promptTokens: number): Rates {
+  const rate = (kind: string): number | undefined => rateOf(price, kind, promptTokens);
+  const input = rate('input') ?? 0;
+  return {
+    input,
+    output: rate('output') ?? 0,
+    cacheRead: rate('cache_read'),
+    cacheWrite: rate('cache_write'),
+    cacheWrite1h: rate('cache_write_1h') ?? input * HOUR_WRITE_PER_INPUT,
+  };
+}
+
+function costAt(rates: Rates, tokens: BilledTokens): number {
+  const cacheWrite = rates.cacheWrite ?? rates.input;
+  const forAnHour = tokens.hourCacheWriteTokens ?? 0;
   const microDollars =
     tokens.inputTokens * rates.input +
     tokens.outputTokens * rates.output +
     tokens.cacheReadTokens * (rates.cacheRead ?? rates.input) +
-    tokens.cacheWriteTokens * (rates.cacheWrite ?? rates.input);
+    (tokens.cacheWriteTokens - forAnHour) * cacheWrite +
+    forAnHour * (rates.cacheWrite1h ?? cacheWrite);
   return microDollars / 1e6;
-}
-
-function listPriceOf(model: string): ModelPrice | null {
-  if (!listPrices.has(model)) {
-    // Claude Code marks a long context window as `[1m]`, which is no part of the model's name.
-    listPrices.set(model, calcPrice({}, model.replace(/\[\w+\]$/, ''))?.model_price ?? null);
-  }
-  return listPrices.get(model) ?? null;
 }

@@ -1,7 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Entry, Summary, TokenCounts } from '../../../protocol/transcripts';
-import type { UsageRecord } from '../../domain/log-format';
-import { costOf, type PriceSettings } from './prices';
+import { highestReports, type CostReport, type UsageRecord } from '../../domain/log-format';
+import type { PriceSettings } from './prices';
+import { addTokens, NO_TOKENS, Tally } from './tally';
 import type { Conversation } from './conversation';
 import { Digest } from './digest';
 import { LogFile } from '../../support/log-file';
@@ -16,6 +17,7 @@ export async function summarise(
 ): Promise<Omit<Summary, 'agent'> & { unreadable: number }> {
   const digest = new Digest();
   const responses = new Map<string, UsageRecord>();
+  const reports: CostReport[] = [];
   let unreadable = 0;
 
   const read = (log: string, add: (entry: Entry) => void): Promise<unknown> =>
@@ -25,6 +27,7 @@ export async function summarise(
         const content = contentOfLines(lines, format);
         content.entries.forEach(add);
         for (const record of content.usage) responses.set(record.responseId, record);
+        for (const report of content.costs) reports.push(report);
         unreadable += content.unreadable;
       }
     });
@@ -32,26 +35,27 @@ export async function summarise(
   const subagentLogs = logs.flatMap((log) => format.subagentLogs(log));
   for (const log of logs) await read(log, (entry) => digest.add(entry));
   for (const log of subagentLogs) await read(log, (entry) => digest.addFromSubagent(entry));
-  return { logs, subagentLogs, ...digest.finish(), ...(await addUp(responses.values(), prices)), unreadable };
+  const spend = await addUp(responses.values(), reports, new Tally(prices, format.maker));
+  return { logs, subagentLogs, ...digest.finish(), ...spend, unreadable };
 }
 
 async function addUp(
   responses: Iterable<UsageRecord>,
-  prices: PriceSettings,
-): Promise<TokenCounts & Pick<Summary, 'models' | 'costUsd'>> {
-  const tokens: TokenCounts = { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0 };
-  const models = new Set<string>();
-  let costUsd: number | null = 0;
+  reports: CostReport[],
+  tally: Tally,
+): Promise<TokenCounts & Pick<Summary, 'models' | 'costUsd' | 'costIsEstimate'>> {
   let count = 0;
   for (const response of responses) {
-    tokens.inputTokens += response.inputTokens;
-    tokens.outputTokens += response.outputTokens;
-    tokens.cacheReadTokens += response.cacheReadTokens;
-    tokens.cacheWriteTokens += response.cacheWriteTokens;
-    if (response.model !== '') models.add(response.model);
-    const cost = costOf(response, prices);
-    costUsd = costUsd === null || cost === null ? null : costUsd + cost;
+    tally.add(response);
     if (++count % RESPONSES_PER_SLICE === 0) await setImmediate();
   }
-  return { ...tokens, models: [...models], costUsd };
+  const totals = tally.totals(highestReports(reports));
+  const tokens: TokenCounts = { ...NO_TOKENS };
+  for (const total of totals) addTokens(tokens, total);
+  return {
+    ...tokens,
+    models: totals.flatMap(({ model }) => (model ? [model] : [])),
+    costUsd: totals.reduce((sum, total) => sum + total.costUsd, 0),
+    costIsEstimate: totals.some(({ estimatedFrom }) => estimatedFrom !== null),
+  };
 }

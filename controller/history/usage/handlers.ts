@@ -9,9 +9,8 @@ import type { SettingsReader } from '../../config/settings/reader';
 import type { Teams } from '../../state/teams/teams';
 import { asOwner, type BudgetOwner, type Budgets } from './budgets';
 import type { Ledger } from '../transcripts/ledger';
-import { spendOf, warningsOf } from './limits';
+import { warningsOf } from './limits';
 import type { Meter } from './meter';
-import { costOf } from '../transcripts/prices';
 import { selectIndexed, type Selection, type SelectionDependencies } from '../transcripts/usage-selection';
 import { parseSince } from '../../support/since';
 
@@ -22,8 +21,6 @@ export interface UsageHandlerDependencies extends SelectionDependencies {
   budgets: Budgets;
   meter: Meter;
 }
-
-const NO_TOKENS = { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0 };
 
 export function usageHandlers(deps: UsageHandlerDependencies): HandlersOf<'usage' | 'budgets'> {
   const { directory, teams, settings, ledger, budgets, meter } = deps;
@@ -39,13 +36,9 @@ export function usageHandlers(deps: UsageHandlerDependencies): HandlersOf<'usage
     const living = agents.filter(({ status }) => status !== 'killed');
     await Promise.all(living.map((agent) => meter.publish(agent)));
     const budget = await budgets.standingOf(owner);
-    // Warn of a model without a price even before its first response, if the agent's model is known by then.
-    const prices = settings.forWorkspace(owner.workspace).settings;
-    const ahead = living.flatMap(({ model, readout }) =>
-      model !== null && readout.tokens === 0 && costOf({ model, ...NO_TOKENS }, prices) === null ? model : [],
-    );
-    const unpricedModels = [...new Set([...budget.unpricedModels, ...ahead])];
-    warnings.push(...warningsOf({ ...budget, unpricedModels }));
+    // Throws for broken settings, so that the user hears of them.
+    settings.forWorkspace(owner.workspace);
+    warnings.push(...warningsOf(budget));
     const heldByOther = budget.state === 'exhausted' ? [] : living.flatMap((agent) => agent.hold?.text ?? []);
     return { budget, warnings: [...warnings, ...new Set(heldByOther)] };
   }
@@ -60,12 +53,6 @@ export function usageHandlers(deps: UsageHandlerDependencies): HandlersOf<'usage
         from,
         prices,
       );
-      const { unpricedModels } = spendOf(totals);
-      if (unpricedModels.length > 0) {
-        warnings.push(
-          `No price is known for ${unpricedModels.join(', ')}. Add one under "prices" in your settings.`,
-        );
-      }
       const rows = agents.flatMap(({ id, name, team }) =>
         totals.filter(({ agentId }) => agentId === id).map((total) => ({ agent: name, team, ...total })),
       );

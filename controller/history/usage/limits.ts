@@ -7,14 +7,17 @@ const WARNING_SHARE = 0.8;
 /** Sums of prices come out a hair under or over. */
 const ROUNDING = 1e-9;
 
-export function spendOf(totals: ModelTotal[]): Pick<BudgetView, 'spent' | 'unpricedModels'> {
-  const unpriced = totals.filter((total) => total.costUsd === null);
+export function spendOf(
+  totals: ModelTotal[],
+): Pick<BudgetView, 'spent' | 'costIsEstimate' | 'estimatedModels'> {
+  const estimated = totals.filter((total) => total.costIsEstimate);
   return {
     spent: {
       tokens: totals.reduce((sum, total) => sum + totalTokens(total), 0),
-      usd: totals.reduce((sum, total) => sum + (total.costUsd ?? 0), 0),
+      usd: totals.reduce((sum, total) => sum + total.costUsd, 0),
     },
-    unpricedModels: [...new Set(unpriced.map(({ model }) => model ?? 'an unnamed model'))],
+    costIsEstimate: estimated.length > 0,
+    estimatedModels: [...new Set(estimated.map(({ model }) => model ?? 'an unnamed model'))],
   };
 }
 
@@ -27,31 +30,20 @@ export function standingOf({ scope, name }: Owner, limits: Limits, totals: Model
   const spend = spendOf(totals);
   const { share } = tightest({ limits, ...spend });
   const level = share >= 1 ? 'exhausted' : share >= WARNING_SHARE ? 'warning' : 'ok';
-  return { scope, name, limits, ...spend, state: hasLimit(limits) ? level : 'none' };
+  return { scope, name, limits, ...spend, unpricedModels: [], state: hasLimit(limits) ? level : 'none' };
 }
 
 /** Why the owner's agents are paused, and how to go on. */
 export function exhaustedText(budget: BudgetView): string {
   const { kind, limit } = tightest(budget);
-  return `${titleOf(budget)} has used up its ${limit}. Use '${commandFor(budget)} --${kind} <more>'.`;
+  const basis = kind === 'usd' && budget.costIsEstimate ? ', by an estimate' : '';
+  return `${titleOf(budget)} has used up its ${limit}${basis}. Use '${commandFor(budget)} --${kind} <more>'.`;
 }
 
 /** What a person should know before the budget stops anything. It holds no running total, so it is said once. */
 export function warningsOf(budget: BudgetView): string[] {
-  const warnings: string[] = [];
-  if (budget.state === 'warning') {
-    warnings.push(
-      `${titleOf(budget)} has used ${WARNING_SHARE * 100}% of its budget of ${tightest(budget).limit}.`,
-    );
-  }
-  if (budget.limits.usd !== null && budget.unpricedModels.length > 0) {
-    warnings.push(
-      `The dollar budget of ${budget.scope} "${budget.name}" can't be enforced: ` +
-        `no price is known for ${budget.unpricedModels.join(', ')}. ` +
-        `Add one under "prices" in your settings, or use '${commandFor(budget)} --tokens <count>'.`,
-    );
-  }
-  return warnings;
+  if (budget.state !== 'warning') return [];
+  return [`${titleOf(budget)} has used ${WARNING_SHARE * 100}% of its budget of ${tightest(budget).limit}.`];
 }
 
 /** The limit that is nearest to being reached. */

@@ -50,6 +50,22 @@ export class Meter {
     }
   }
 
+  /** Shows new prices on every row and in every budget. No log is read for it. */
+  async reprice(): Promise<void> {
+    const { registry } = this.deps;
+    const hasSpent = (agent: Agent): boolean => agent.readout.tokens > 0;
+    await Promise.all(
+      registry
+        .all()
+        .filter(hasSpent)
+        .map((agent) => this.tryToPublish(agent)),
+    );
+    if (this.isClosed) return;
+    for (const agent of (await registry.killed()).filter(hasSpent)) await this.tryToPublish(agent);
+    // A team's budget also counts its killed members, so it can change for agents that have spent nothing.
+    await Promise.all(registry.all().map((agent) => this.deps.enforcer.review(agent)));
+  }
+
   close(): void {
     this.isClosed = true;
     for (const { cancel } of this.due.values()) cancel();
@@ -70,9 +86,7 @@ export class Meter {
   async read(agent: Agent): Promise<boolean> {
     if (this.isClosed) return false;
     const isRead = await this.deps.indexer.catchUp(agent);
-    await this.publish(agent).catch((error: unknown) => {
-      if (!this.isClosed) this.deps.log.error(`Could not meter ${agent.name}`, messageOf(error));
-    });
+    await this.tryToPublish(agent);
     return isRead;
   }
 
@@ -81,14 +95,14 @@ export class Meter {
     const { registry, ledger, budgets, enforcer } = this.deps;
     if (this.isClosed) return;
     const totals = await ledger.totalsOf([agent.id], budgets.settingsOf(agent.workspace));
-    const { spent, unpricedModels } = spendOf(totals);
-    const costUsd = totals.length > 0 && unpricedModels.length === 0 ? spent.usd : null;
+    const { spent, costIsEstimate } = spendOf(totals);
+    const costUsd = totals.length > 0 ? spent.usd : null;
     const hasSpent = spent.tokens !== agent.readout.tokens || costUsd !== agent.readout.costUsd;
     await registry.exclusive(agent, (locked) => {
       const doing = this.doings.get(agent);
       const action = doing ? actionOf(doing) : agent.readout.action;
       return registry.update(locked, {
-        readout: { ...agent.readout, tokens: spent.tokens, costUsd, action },
+        readout: { ...agent.readout, tokens: spent.tokens, costUsd, costIsEstimate, action },
       });
     });
     await enforcer.review(agent);
@@ -97,6 +111,12 @@ export class Meter {
       // Not awaited: a teammate that is being stopped holds its lock for seconds.
       enforcer.review(mate).catch(() => this.notice(mate));
     }
+  }
+
+  private tryToPublish(agent: Agent): Promise<void> {
+    return this.publish(agent).catch((error: unknown) => {
+      if (!this.isClosed) this.deps.log.error(`Could not meter ${agent.name}`, messageOf(error));
+    });
   }
 
   private readLater(agent: Agent, isAfterwards: boolean): void {

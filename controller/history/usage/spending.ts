@@ -1,3 +1,4 @@
+import { coalesce } from '../../../protocol/coalesce';
 import type { Directory } from '../../state/agents/directory';
 import type { Agent } from '../../entities/agent';
 import type { Answer, Driver, Report } from '../../agents/driver/driver';
@@ -12,6 +13,7 @@ import { keepGateShut, passGate } from './gate';
 import { usageHandlers } from './handlers';
 import { Ledger } from '../transcripts/ledger';
 import { Meter } from './meter';
+import { watchPrices } from './price-watch';
 
 export type SpendingDependencies = Omit<
   IndexerDependencies & BudgetsDependencies & EnforcerDependencies,
@@ -37,6 +39,7 @@ export async function openSpending(deps: SpendingDependencies): Promise<Spending
   const budgets = new Budgets({ paths, store, settings, teams, ledger });
   const enforcer = new Enforcer({ registry, mailbox, driver, clock, log, budgets });
   const meter = new Meter({ registry, clock, log, ledger, indexer, budgets, enforcer });
+  const closing = new AbortController();
   let catchingUp = Promise.resolve();
   const backlog = (): Promise<void> => catchingUp;
   await budgets.load();
@@ -79,9 +82,14 @@ export async function openSpending(deps: SpendingDependencies): Promise<Spending
       bus.subscribe((event) => {
         if (event.type === 'agent') registry.lookUp(event.agent.id).then(notice, report);
       });
+      const reprice = coalesce(() =>
+        meter.reprice().catch((error: unknown) => log.error('Could not apply the new prices', error)),
+      );
+      watchPrices({ paths, clock }, () => void reprice(), closing.signal);
       catchingUp = meter.catchUp().catch(report);
     },
     async close() {
+      closing.abort();
       meter.close();
       enforcer.close();
       await indexer.close();

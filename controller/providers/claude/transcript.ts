@@ -13,6 +13,7 @@ import {
   asTime,
   describeCall,
   textOfBlocks,
+  type CostReport,
   type LineContent,
   type LogFormat,
   type UsageRecord,
@@ -28,6 +29,8 @@ const PEER_MAIL =
 const HOUSEKEEPING = ['/clear', '/compact', '/exit'];
 
 export const claudeLogFormat: LogFormat = {
+  maker: 'anthropic',
+
   recognises: (line) =>
     (typeof line.type === 'string' && typeof line.sessionId === 'string') ||
     ((line.type === 'user' || line.type === 'assistant') && isFields(line.message)),
@@ -40,6 +43,8 @@ export const claudeLogFormat: LogFormat = {
         return { entries: readUser(line) };
       case 'attachment':
         return readQueuedPrompt(line);
+      case 'cost-state':
+        return { entries: [], costs: readCosts(line) };
       default:
         return null;
     }
@@ -98,7 +103,7 @@ function readToolCall(block: Fields): ToolCall {
 
 function readUsage(message: Fields, timestamp: string): UsageRecord | undefined {
   const usage = asFields(message.usage);
-  const record = {
+  const record: UsageRecord = {
     responseId: asText(message.id),
     model: asText(message.model),
     timestamp,
@@ -107,8 +112,30 @@ function readUsage(message: Fields, timestamp: string): UsageRecord | undefined 
     cacheReadTokens: asCount(usage.cache_read_input_tokens),
     cacheWriteTokens: asCount(usage.cache_creation_input_tokens),
   };
+  const forAnHour = asCount(asFields(usage.cache_creation).ephemeral_1h_input_tokens);
+  if (forAnHour > 0) record.hourCacheWriteTokens = Math.min(forAnHour, record.cacheWriteTokens);
   // A fork copies earlier responses with their counts set to zero, which must not replace the real ones.
   return record.responseId !== '' && totalTokens(record) > 0 ? record : undefined;
+}
+
+/** Written at exit. A resume or a fork goes on counting from it, under the same `startTime`. */
+function readCosts(line: Fields): CostReport[] {
+  // Claude Code guesses for a model that it does not know, and does not say which one that was.
+  if (line.hasUnknownModelCost === true) return [];
+  const count = asCount(line.startTime) || asText(line.sessionId);
+  return Object.entries(asFields(line.modelUsage)).flatMap(([model, fields]) => {
+    const usage = asFields(fields);
+    const report: CostReport = {
+      reportId: `${count} ${model}`,
+      model,
+      inputTokens: asCount(usage.inputTokens),
+      outputTokens: asCount(usage.outputTokens),
+      cacheReadTokens: asCount(usage.cacheReadInputTokens),
+      cacheWriteTokens: asCount(usage.cacheCreationInputTokens),
+      costUsd: typeof usage.costUSD === 'number' ? usage.costUSD : 0,
+    };
+    return report.costUsd > 0 && Number.isFinite(report.costUsd) && totalTokens(report) > 0 ? [report] : [];
+  });
 }
 
 function readUser(line: Fields): Entry[] {

@@ -23,6 +23,8 @@ const LINE_TYPES: unknown[] = [
 ];
 
 export const codexLogFormat: LogFormat = {
+  maker: 'openai',
+
   recognises: (line) => LINE_TYPES.includes(line.type) && isFields(line.payload),
 
   // `response_item` lines repeat the events' content, mixed with context that Codex added.

@@ -18,6 +18,7 @@ export function viewOf(agent: Agent): AgentView {
     reason: need?.reason ?? null,
     prompt: need && { id: `${agent.id.slice(0, 8)}-${need.id}`, text: need.text, options: need.options },
     ...agent.readout,
+    costIsEstimate: agent.readout.costIsEstimate ?? false,
     action: isWorking ? agent.readout.action : null,
     stalled: isWorking ? stallOf(agent) : null,
     parent: agent.parentId,

@@ -1,7 +1,7 @@
 // The body of a team's pull request: what was done, what that proves, and what it does not.
 import { evidenceOf, isProof, type CheckView } from '../../../protocol/runs';
 import { fenceFor, oneLine, plural, quoted } from '../../../protocol/text';
-import { formatCount } from '../../../protocol/usage';
+import { formatCount, formatUsd } from '../../../protocol/usage';
 import type { AgentRegistry } from '../../state/agents/registry';
 import type { Team } from '../../entities/team';
 import { concernsOf, isDraft } from './concerns';
@@ -17,7 +17,10 @@ export function costOf(registry: AgentRegistry, team: Team): string {
   const tokens = `${formatCount(used.reduce((sum, { readout }) => sum + readout.tokens, 0))} tokens`;
   if (used.some(({ readout }) => readout.costUsd === null))
     return `${tokens}; no price is known for some of them.`;
-  return `${tokens}, about $${used.reduce((sum, { readout }) => sum + (readout.costUsd ?? 0), 0).toFixed(2)}.`;
+  const cost = formatUsd(used.reduce((sum, { readout }) => sum + (readout.costUsd ?? 0), 0));
+  return used.some(({ readout }) => readout.costIsEstimate)
+    ? `${tokens}, an estimated ${cost}. A model without a known price is counted as its maker's dearest comparable one.`
+    : `${tokens}, about ${cost}.`;
 }
 
 export function bodyOf(stored: StoredRun | undefined, commit: string, cost: string): string {

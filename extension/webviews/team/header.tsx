@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import type { TeamStatus } from '../../../protocol/runs';
 import { oneLine, visible } from '../../../protocol/text';
-import { formatCount, formatUsd, type BudgetView } from '../../../protocol/usage';
 import { fileName } from '../../wording/held-files';
 import { dotted } from '../../wording/line';
+import { budgetSpend } from '../../wording/spend';
 import { causeOf, lookOfTeam, progressOf } from '../../wording/team';
 import type { TeamBoard } from '../contracts';
 import { Banner, Button, Icon, LinkButton, State } from '../shared/controls';
@@ -45,7 +45,7 @@ export function Header({ board: { team, status, budget } }: { board: TeamBoard }
         {budget && (
           <span class="state muted">
             <Icon icon="credit-card" />
-            {spending(budget)} · <LinkButton onClick={act('setBudget')}>Set budget</LinkButton>
+            {budgetSpend(budget)} · <LinkButton onClick={act('setBudget')}>Set budget</LinkButton>
           </span>
         )}
         {pr && (
@@ -96,11 +96,4 @@ function WaysOn({ status }: { status: TeamStatus | null }): VNode {
       )}
     </>
   );
-}
-
-function spending({ spent, limits, unpricedModels }: BudgetView): string {
-  const tokens = `${formatCount(spent.tokens)}${limits.tokens === null ? '' : ` of ${formatCount(limits.tokens)}`} tokens`;
-  if (spent.usd === 0 && limits.usd === null) return tokens;
-  const usd = `${unpricedModels.length > 0 ? 'at least ' : ''}${formatUsd(spent.usd)}`;
-  return `${usd}${limits.usd === null ? '' : ` of ${formatUsd(limits.usd)}`} · ${tokens}`;
 }

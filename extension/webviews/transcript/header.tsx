@@ -1,16 +1,20 @@
 import type { VNode } from 'preact';
 import type { AgentView } from '../../../protocol/agents';
-import { formatCount, formatUsd } from '../../../protocol/usage';
+import { formatCost, formatCount } from '../../../protocol/usage';
 import { lookOf, PROVIDER_LABELS } from '../../wording/agent';
 import { otherHostOf } from '../../wording/host';
 import { dotted } from '../../wording/line';
+import { costBasis } from '../../wording/spend';
 import { IconButton, State } from '../shared/controls';
 import { act } from './ask';
 
 export function Header({ agent, onFind }: { agent: AgentView; onFind: () => void }): VNode {
-  const { name, team, provider, model, tokens, costUsd, status } = agent;
+  const { name, team, provider, model, tokens, costUsd, costIsEstimate, status } = agent;
   const facts = dotted(otherHostOf(agent), team && `team ${team}`, PROVIDER_LABELS[provider], model);
-  const spent = dotted(`${formatCount(tokens)} tokens`, costUsd !== null && formatUsd(costUsd));
+  const spent = dotted(
+    `${formatCount(tokens)} tokens`,
+    costUsd !== null && formatCost(costUsd, costIsEstimate),
+  );
   return (
     <header class="head">
       <h1 class="clipped">{name}</h1>
@@ -21,10 +25,7 @@ export function Header({ agent, onFind }: { agent: AgentView; onFind: () => void
         {facts}
       </span>
       {tokens > 0 && (
-        <span
-          class="spent muted"
-          title={costUsd === null ? 'Its model has no known price.' : 'The cost is an estimate.'}
-        >
+        <span class="spent muted" title={costBasis(agent)}>
           {spent}
         </span>
       )}

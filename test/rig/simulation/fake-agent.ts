@@ -84,7 +84,7 @@ export class FakeAgent {
   constructor(
     readonly id: string,
     readonly provider: FakeProvider,
-    private readonly transcript: string,
+    readonly transcript: string,
     private readonly wiring: Wiring,
   ) {}
 

@@ -1,6 +1,6 @@
 import { statSync, watch } from 'node:fs';
 import path from 'node:path';
-import { canonical } from '../../../protocol/paths';
+import { canonical } from '../../protocol/paths';
 
 /** A value that changes each time the file is saved, even with the same text. */
 export function stampOf(file: string): string {
@@ -18,7 +18,9 @@ export function watchFile(file: string, onChange: () => void, signal: AbortSigna
     try {
       watch(path.dirname(each), { signal }, (_event, name) => {
         if (name === null || name === path.basename(each)) onChange();
-      }).on('error', () => undefined);
+      })
+        .on('error', () => undefined)
+        .unref();
     } catch {
       // The system has run out of file watches, so the next request notices the change.
     }
