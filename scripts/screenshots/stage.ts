@@ -1,4 +1,4 @@
-import { createSandbox, type Sandbox } from '../../test/rig';
+import { CODEX_MODEL, createSandbox, type Sandbox } from '../../test/rig';
 import { launcherFor, type Workbench } from '../../test/rig/editor';
 import { openInstalled } from '../../test/rig/editor/sitting';
 import { startGitHub, type GitHub } from '../../test/rig/github';
@@ -11,7 +11,10 @@ export async function onStage(
   play: (box: Sandbox, ui: Workbench, addProject: () => Promise<void>) => Promise<void>,
 ): Promise<void> {
   const box = await createSandbox({
-    settings: { agents: { idleTimeout: 0, stallAfter: 0 }, prices: { 'scripted-model': PRICE } },
+    settings: {
+      agents: { idleTimeout: 0, stallAfter: 0 },
+      prices: { 'scripted-model': PRICE, [CODEX_MODEL]: PRICE },
+    },
     // The scene holds some turns for as long as the pictures take.
     env: {
       ANTHROPIC_MODEL: 'scripted-model',

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import {
   ask,
+  askingModel,
   gate,
   killAll,
   PROVIDERS,
@@ -28,7 +29,7 @@ describe('genie answer', () => {
 
   for (const provider of PROVIDERS) {
     it(`picks an option, gives free text or presses keys in a question of ${provider}`, async () => {
-      await spawnIdle(box, 'a', provider, '--plan-mode');
+      await spawnIdle(box, 'a', provider, '--plan-mode', ...askingModel(provider));
       assert.deepEqual(await box.genie(['answer', 'a', '1']), {
         code: 0,
         stdout: 'No question pending (state: idle)\n',

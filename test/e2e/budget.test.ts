@@ -15,6 +15,7 @@ import {
   waitFor,
   waitForScreen,
   withUsage,
+  CODEX_MODEL,
 } from '../rig';
 import { startSubagent } from '../rig/logs';
 
@@ -90,7 +91,7 @@ for (const provider of PROVIDERS) {
     });
 
     it("interrupts a teammate's response when another uses up the team's dollars", async () => {
-      const model = provider === 'claude' ? 'claude-sonnet-4-5' : 'scripted-model';
+      const model = provider === 'claude' ? 'claude-sonnet-4-5' : CODEX_MODEL;
       const prices = { [model]: { input: 1000, output: 1000 } };
       box.writeSettings({ prices, budgets: { team: { usd: 2 } } });
       await box.json(['team', 'create', 'crew', '--no-spawn']);
@@ -153,7 +154,7 @@ describe('genie budget', () => {
     await converse(box, 'worker', 'hello');
     assert.match(
       (await box.genie(['budget', 'worker', '--usd', '$5'])).stdout,
-      /~.* of \$5\.00.*estimated for scripted-model/,
+      /~.* of \$5\.00.*estimated for gpt-6\.3-astra/,
     );
     assert.equal((await box.agent('worker')).budgetWarning, null);
 

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { ControllerClient } from '../../protocol/client';
 import { dial } from '../../protocol/dial';
 import type { Entry } from '../../protocol/transcripts';
-import { CLI, PROVIDERS, say, useSandbox, waitFor, type Sandbox } from '../rig';
+import { CLI, PROVIDERS, say, useSandbox, waitFor, type Sandbox, CODEX_MODEL } from '../rig';
 import { recordLog, SAMPLE_PROMPT, scriptSampleTurn } from '../rig/logs';
 
 function commandsOf(box: Sandbox) {
@@ -53,7 +53,7 @@ describe('read and history', () => {
           '--provider',
           provider,
           '--model',
-          'scripted-model',
+          CODEX_MODEL,
           '--permission-mode',
           'acceptEdits',
           '--cwd',
@@ -95,7 +95,7 @@ describe('read and history', () => {
         assert.match(summary, /Cost: ~.*, estimated from a comparable model's price \(/);
         assert.match(summary, /Final reply:\n {4}Notes written\./);
         const totals = box.model.totals((request) => request.provider === provider && !request.side);
-        box.writeSettings({ prices: { 'scripted-model': { input: 0, output: 1e6 } } });
+        box.writeSettings({ prices: { [CODEX_MODEL]: { input: 0, output: 1e6 } } });
         const fields = await box.json(['history', name]);
         box.writeSettings({});
         assert.deepEqual(fields, { ...fields, ...totals, costUsd: totals.outputTokens });

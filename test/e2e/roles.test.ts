@@ -50,7 +50,7 @@ describe('roles and identity', () => {
       for (const text of [
         `You are the agent "${name}"`,
         'You love quiet rooms.',
-        `Sign off with \`${provider === 'claude' ? 'genie done' : 'done()'}\`.`,
+        `Sign off with \`${provider === 'claude' ? 'genie done' : 'text(await tools.mcp__genie__done({}))'}\`.`,
         `Dust the shelves of ${name}.`,
         'Shelve by colour.',
       ]) {

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import {
   ask,
+  askingModel,
   converse,
   fail,
   gate,
@@ -76,7 +77,15 @@ for (const provider of PROVIDERS) {
 
     it('needs you for a question, in plan mode', async () => {
       box.model.on('Plan it', ask('Which store?', ['Postgres', 'SQLite']));
-      await box.json(['spawn', 'a', 'Plan it', '--provider', provider, '--plan-mode']);
+      await box.json([
+        'spawn',
+        'a',
+        'Plan it',
+        '--provider',
+        provider,
+        '--plan-mode',
+        ...askingModel(provider),
+      ]);
       const agent = await box.waitForAgent('a', { activity: 'needs-you', reason: 'question' });
       assert.match(agent.prompt!.text, /Which store\?/);
       assert.deepEqual(agent.prompt!.options.slice(0, 2), ['Postgres', 'SQLite']);

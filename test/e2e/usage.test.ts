@@ -14,6 +14,7 @@ import {
   useSandbox,
   waitFor,
   draft,
+  CODEX_MODEL,
 } from '../rig';
 import { startSubagent } from '../rig/logs';
 
@@ -23,7 +24,7 @@ const sum = (counts: number[]) => counts.reduce((total, count) => total + count,
 for (const provider of PROVIDERS) {
   describe(`what a ${provider} agent used and said`, () => {
     const box = useSandbox();
-    const model = provider === 'claude' ? 'claude-sonnet-4-5' : 'scripted-model';
+    const model = provider === 'claude' ? 'claude-sonnet-4-5' : CODEX_MODEL;
     const search = (...args: string[]) => box.json(['search', ...args]);
 
     async function totalsAgree(): Promise<void> {
@@ -102,7 +103,7 @@ for (const provider of PROVIDERS) {
 
     it("applies the user's prices to what is past, and leaves out what is before --since", async () => {
       const unpriced = await box.genie(['usage']);
-      assert.equal(/~ is an estimate: scripted-model/.test(unpriced.stdout), provider === 'codex');
+      assert.equal(/~ is an estimate: gpt-6\.3-astra/.test(unpriced.stdout), provider === 'codex');
       box.writeSettings({ prices: { [model]: { input: 0, output: 1e6, cacheRead: 0, cacheWrite: 0 } } });
       const [row] = await box.json(['usage', '--agent', 'worker', '--since', '1h']);
       assert.deepEqual([row.agent, row.model, row.costUsd], ['worker', model, row.outputTokens]);

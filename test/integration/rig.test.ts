@@ -4,6 +4,7 @@ import { connect } from 'node:net';
 import path from 'node:path';
 import {
   ask,
+  askingModel,
   createSandbox,
   fail,
   gate,
@@ -30,10 +31,10 @@ for (const provider of PROVIDERS) {
     const type = async (text: string) => {
       await sandbox.tmux(['set-buffer', text, ';', 'paste-buffer', '-p', ';', 'send-keys', 'Enter']);
     };
-    const launch = (prompt: string) => {
+    const launch = (prompt: string, ...flags: string[]) => {
       const command = provider === 'codex' ? ['codex', '--no-daemon'] : ['claude'];
       sandbox.makeFolder(path.relative(sandbox.root, sandbox.paths.sockets));
-      return sandbox.tmux(['new-session', '-d', '-x', '160', '-y', '50', ...command, prompt]);
+      return sandbox.tmux(['new-session', '-d', '-x', '160', '-y', '50', ...command, ...flags, prompt]);
     };
 
     afterEach(async () => {
@@ -116,7 +117,7 @@ for (const provider of PROVIDERS) {
 
     it('asks a question', async () => {
       sandbox.model.on('choose', ask('Which colour?', ['Red', 'Blue']));
-      await launch(provider === 'codex' ? 'hello' : 'choose');
+      await launch(provider === 'codex' ? 'hello' : 'choose', ...askingModel(provider));
       if (provider === 'codex') {
         await see(/Worked for/);
         await type('/plan choose');

@@ -43,5 +43,5 @@ export function scriptSampleTurn(box: Sandbox): void {
 export function startSubagent(provider: Provider, prompt: string) {
   return provider === 'claude'
     ? tool('Agent', { description: 'Help', prompt, subagent_type: 'general-purpose' })
-    : tool('multi_agent_v1__spawn_agent', { message: prompt });
+    : tool('collaboration__spawn_agent', { task_name: 'helper', message: prompt, fork_turns: 'none' });
 }

@@ -3,6 +3,14 @@ import path from 'node:path';
 
 const MADE_UP_KEY = 'made-up-key-for-the-scripted-model';
 
+/** From Codex's own catalog, so it runs in code mode as users' models do. */
+export const CODEX_MODEL = 'gpt-6.3-astra';
+
+/** Flags for a model that Codex does not know. Only such a model gets Codex's question that blocks the turn. */
+export function askingModel(provider: string): string[] {
+  return provider === 'codex' ? ['--model', 'scripted-model'] : [];
+}
+
 export interface ProviderOptions {
   /** Leaves on Claude Code's offer to make auto mode the default, which opens unasked after the first turn. */
   autoModeOffer?: boolean;
@@ -33,7 +41,7 @@ export function configureProviders(home: string, modelUrl: string, options: Prov
   );
   writeFileSync(
     codexConfig,
-    `model = "scripted-model"
+    `model = "${CODEX_MODEL}"
 model_provider = "scripted"
 check_for_update_on_startup = false
 analytics.enabled = false

@@ -36,8 +36,11 @@ describe('the commands that built-in roles and skills mention', () => {
   });
 
   it('give a name to the parameter that takes one', () => {
-    assert.equal(spellVerbs('`genie read fix-1`'), '`read(agent: "fix-1")`');
-    assert.equal(spellVerbs('`genie history fix-1`'), '`history(agent: "fix-1")`');
+    assert.equal(spellVerbs('`genie read fix-1`'), '`text(await tools.mcp__genie__read({agent: "fix-1"}))`');
+    assert.equal(
+      spellVerbs('`genie history fix-1`'),
+      '`text(await tools.mcp__genie__history({agent: "fix-1"}))`',
+    );
   });
 
   it('are tools for Codex', () => {

@@ -259,7 +259,10 @@ describe('roles', () => {
       ['genie doctor', 'genie doctor'],
       ['genie read x --screen', 'genie read x --screen'],
     ]) {
-      assert.equal(spellVerbs(`Use \`${command}\`.`), `Use \`${call}\`.`);
+      assert.equal(
+        spellVerbs(`Use \`${command}\`.`),
+        `Use \`${call.replace(/^(\w+)\((.*)\)$/, 'text(await tools.mcp__genie__$1({$2}))')}\`.`,
+      );
     }
   });
 });

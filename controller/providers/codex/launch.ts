@@ -1,9 +1,10 @@
 import path from 'node:path';
 import { PERMISSION_MODES, type PermissionMode } from '../../../protocol/agents';
+import { withoutConversation } from '../extra-args';
 import type { LaunchPlan, LaunchRequest } from '../provider';
 import { hookConfig } from './hooks';
 import { toml } from './toml';
-import { userWritableRoots } from './user-config';
+import { readUserConfig } from './user-config';
 
 const ASK_BEFORE_WRITING = ['--sandbox', 'read-only', '--ask-for-approval', 'on-request'];
 
@@ -19,18 +20,22 @@ const MODE_FLAGS: Partial<Record<PermissionMode, string[]>> = {
 
 export const MODES = PERMISSION_MODES.filter((mode) => mode in MODE_FLAGS);
 
+const CONVERSATION_WORDS = { resume: 'value', fork: 'value', '--last': 'alone', '--all': 'alone' } as const;
+
 const DAY_SECONDS = 86_400;
 
 export function planLaunch(request: LaunchRequest): LaunchPlan {
   const { agent, env, identity, promptMode, folder, hookCommand, genie, trusted, writableFolders } = request;
   const { model, permissionMode, extraArgs } = agent.options;
   const session = request.resumes ? agent.session : null;
+  // A `-c` value replaces the user's own, so genie's must repeat theirs.
+  const user = readUserConfig(env);
   const config = [
     ...hookConfig(hookCommand),
     `tui.terminal_title=${toml(['activity', 'run-state', 'thread-id'])}`,
     promptMode === 'system'
       ? `model_instructions_file=${toml(path.join(folder, 'identity.md'))}`
-      : `developer_instructions=${toml(identity)}`,
+      : `developer_instructions=${toml([user.instructions, identity].filter(Boolean).join('\n\n'))}`,
     // Its sandbox keeps commands from the controller's socket, but not an MCP server.
     `mcp_servers.genie=${toml({
       command: genie,
@@ -39,6 +44,8 @@ export function planLaunch(request: LaunchRequest): LaunchPlan {
       // Else a prompt on the command line may reach the model before these tools do.
       required: !agent.options.readOnly && agent.options.promptedAtLaunch === true && agent.launch === 1,
       env_vars: ['GENIE_HOME', 'GENIE_SESSION', 'GENIE_AGENT_NAME', 'GENIE_DATABASE_URL'],
+      // In code mode, which real models use, a deferred tool is not shown to the model.
+      omit_tools_from: ['deferred'],
       default_tools_approval_mode: 'approve',
       startup_timeout_sec: 60,
       tool_timeout_sec: DAY_SECONDS,
@@ -54,7 +61,7 @@ export function planLaunch(request: LaunchRequest): LaunchPlan {
   if (writableFolders.length > 0) {
     // Not --add-dir: with a read-only sandbox, that flag keeps Codex from starting.
     config.push(
-      `sandbox_workspace_write.writable_roots=${toml([...userWritableRoots(env), ...writableFolders])}`,
+      `sandbox_workspace_write.writable_roots=${toml([...user.writableRoots, ...writableFolders])}`,
     );
   }
 
@@ -63,7 +70,12 @@ export function planLaunch(request: LaunchRequest): LaunchPlan {
   const files = { 'identity.md': identity };
   // Also on resume: the session keeps its sandbox, but one begun with /new would not.
   if (permissionMode) args.push(...(MODE_FLAGS[permissionMode] ?? []));
-  if (session) return { args: ['resume', session, ...args, ...extraArgs], files, session };
+  if (session)
+    return {
+      args: ['resume', session, ...args, ...withoutConversation(extraArgs, CONVERSATION_WORDS)],
+      files,
+      session,
+    };
   if (model) args.push('--model', model);
   return { args: [...args, ...extraArgs], files, session };
 }

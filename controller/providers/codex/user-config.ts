@@ -5,20 +5,35 @@ import { parse } from 'smol-toml';
 import { z } from 'zod';
 import type { Environment } from '../../support/programs';
 
-const configSchema = z.object({ sandbox_workspace_write: z.object({ writable_roots: z.array(z.string()) }) });
+// A value of the wrong type counts as missing, since Codex itself reports it.
+const configSchema = z.object({
+  sandbox_workspace_write: z
+    .object({ writable_roots: z.array(z.string()) })
+    .optional()
+    .catch(undefined),
+  developer_instructions: z.string().optional().catch(undefined),
+});
+
+/** The user's settings that genie adds to. */
+export interface UserConfig {
+  writableRoots: string[];
+  instructions?: string | undefined;
+}
 
 export function codexHome(env: Environment): string {
   return env.CODEX_HOME ?? path.join(env.HOME ?? homedir(), '.codex');
 }
 
-/** The folders that the user lets Codex write. A `-c` list replaces theirs, so genie's must repeat them. */
-export function userWritableRoots(env: Environment): string[] {
+export function readUserConfig(env: Environment): UserConfig {
   const file = path.join(codexHome(env), 'config.toml');
   try {
-    const config = parse(new TextDecoder().decode(readFileSync(file)));
-    return configSchema.parse(config).sandbox_workspace_write.writable_roots;
+    const config = configSchema.parse(parse(new TextDecoder().decode(readFileSync(file))));
+    return {
+      writableRoots: config.sandbox_workspace_write?.writable_roots ?? [],
+      instructions: config.developer_instructions,
+    };
   } catch {
-    // No such setting, or a broken file, which Codex itself reports.
-    return [];
+    // There is no file, or a broken one, which Codex itself reports.
+    return { writableRoots: [] };
   }
 }

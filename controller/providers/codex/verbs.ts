@@ -3,7 +3,7 @@ import { methods, type MethodName } from '../../../protocol/methods';
 import { SUPPLIED_PARAMS, TOOLS } from '../../../protocol/methods/tools';
 
 export const VERBS_NOTE =
-  'Your sandbox keeps the `genie` command from reaching genie. Its verbs are tools of the MCP server `genie`, written here as calls such as `ls()`. Where a text names a command that has no tool, ask to run it outside the sandbox.';
+  "Your sandbox keeps the `genie` command from reaching genie. Its verbs are tools of the MCP server `genie`, written here as you call them in `exec`, such as `text(await tools.mcp__genie__ls({}))`. If you have no `exec` tool, call the tool of that name directly. Your own `send_message`, `list_agents` and `spawn_agent` do not reach genie's agents. Where a text names a command that has no tool, ask to run it outside the sandbox.";
 
 const COMMAND = /`genie ([a-z][^`]*)`/g;
 /** A quoted text, a `<placeholder>` or a plain word. */
@@ -11,7 +11,7 @@ const WORD = /"[^"]*"|'[^']*'|<[^>]*>\S*|\S+/g;
 
 const tools = new Map<string, MethodName>(Object.entries(TOOLS));
 
-/** Rewrites each `genie …` in backticks as the call of its tool. What no tool can do stays a command. */
+/** Rewrites each `genie …` in backticks as the JavaScript that calls its tool and shows the result. What no tool can do stays a command. */
 export function spellVerbs(text: string): string {
   return text.replace(COMMAND, (command, line: string) => {
     const call = toolCall(line.match(WORD) ?? []);
@@ -24,7 +24,8 @@ function toolCall(words: string[]): string | undefined {
   const tool = words.slice(0, length).join('_');
   const method = tools.get(tool);
   const input = method && inputOf(words.slice(length), methods[method].params.shape);
-  return input && `${tool}(${input.map(([key, value]) => `${key}: ${value}`).join(', ')})`;
+  const fields = input?.map(([key, value]) => `${key}: ${value}`).join(', ');
+  return input && `text(await tools.mcp__genie__${tool}({${fields ?? ''}}))`;
 }
 
 /** A flag fills the parameter of its name; other words fill those that are left, the required ones first. */

@@ -4,6 +4,9 @@ import type { Api, Conversation } from './types';
 const INJECTED =
   /^\s*(# AGENTS\.md instructions|<(environment_context|user_instructions|turn_aborted|skill|subagent_notification)>)/;
 
+/** What Codex puts before the output of `exec`. */
+const SCRIPT_HEADER = /^Script completed\n.*\nOutput:\n+/;
+
 function textsOf(content: any): string[] {
   return typeof content === 'string' ? [content] : (content ?? []).flatMap((part: any) => part.text ?? []);
 }
@@ -13,15 +16,44 @@ function namesOf(tool: any): string[] {
   return tool.tools.map((inner: any) => `${tool.name}__${inner.name}`);
 }
 
+/** In code mode, the tools come as an item of the input. */
+function toolsOf(body: any): any[] {
+  return body.tools ?? body.input.findLast((item: any) => item.type === 'additional_tools')?.tools ?? [];
+}
+
 /** Codex groups some tools in namespaces. A script may name one with its namespace or without. */
-function address(body: any, name: string): { name: string; namespace?: string } {
-  for (const group of body.tools ?? []) {
+function address(body: any, name: string): { name: string; namespace?: string } | undefined {
+  for (const group of toolsOf(body)) {
     const found = group.tools?.find((inner: any) =>
       [inner.name, `${group.name}__${inner.name}`].includes(name),
     );
     if (found) return { namespace: group.name, name: found.name };
   }
-  return { name };
+  return undefined;
+}
+
+/** A call as a model in code mode makes it: JavaScript that waits for the tool, and prints what it returns. */
+function asScript(name: string, input: unknown): string {
+  return `// @exec: {"yield_time_ms": 600000}
+const result = await tools.${name}(${JSON.stringify(input)});
+text(result.content?.map((part) => part.text).join('\\n') ?? result.output ?? result);`;
+}
+
+function callItem(body: any, name: string, input: unknown): object {
+  const direct = address(body, name);
+  if (!direct && address(body, 'exec')) return callItem(body, 'exec', asScript(name, input));
+  const payload =
+    typeof input === 'string'
+      ? { type: 'custom_tool_call', input }
+      : { type: 'function_call', arguments: JSON.stringify(input) };
+  return { ...payload, ...(direct ?? { name }), call_id: newId('call') };
+}
+
+/** What a subagent was asked to do. The real service would have encrypted it. */
+function tasksIn(items: any[]): string[] {
+  return items
+    .filter((item) => item.type === 'agent_message')
+    .flatMap((item) => item.content.flatMap((part: any) => part.encrypted_content ?? []));
 }
 
 function read(body: any): Conversation {
@@ -30,15 +62,18 @@ function read(body: any): Conversation {
     items.filter((item) => roles.includes(item.role)).flatMap((item) => textsOf(item.content));
   return {
     model: body.model,
-    session: body.prompt_cache_key ?? '',
+    session: body.client_metadata?.thread_id ?? '',
     system: [...textsOf(body.instructions), ...said('system', 'developer')].join('\n'),
-    userTexts: said('user').filter((text) => !INJECTED.test(text)),
+    userTexts: [...tasksIn(items), ...said('user').filter((text) => !INJECTED.test(text))],
     reminders: said('user').filter((text) => INJECTED.test(text)),
     assistantTexts: said('assistant'),
     toolResults: items
       .filter((item) => item.type?.endsWith('_call_output'))
-      .map((item) => ({ id: item.call_id, text: textsOf(item.output).join('\n') })),
-    toolNames: (body.tools ?? []).flatMap(namesOf),
+      .map((item) => ({
+        id: item.call_id,
+        text: textsOf(item.output).join('\n').replace(SCRIPT_HEADER, ''),
+      })),
+    toolNames: toolsOf(body).flatMap(namesOf),
     side: Boolean(body.text?.format?.schema),
   };
 }
@@ -67,11 +102,7 @@ export const openai: Api = {
         send('response.output_item.done', { output_index: index++, item: { ...item, content } });
       },
       call({ name, input }) {
-        const payload =
-          typeof input === 'string'
-            ? { type: 'custom_tool_call', input }
-            : { type: 'function_call', arguments: JSON.stringify(input) };
-        const item = { ...payload, ...address(body, name), call_id: newId('call') };
+        const item = callItem(body, name, input);
         send('response.output_item.done', { output_index: index++, item });
       },
       end({ inputTokens, outputTokens, cacheReadTokens }) {
