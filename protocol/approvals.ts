@@ -20,6 +20,8 @@ export interface ApprovalView {
   /** Null for a name that genie did not spawn. */
   agent_id: string | null;
   agent_name: string;
+  /** The kind of subagent that asks, if the agent does not ask itself. */
+  subagent?: string;
   tool_name: string;
   /** One line, with hidden characters made visible. It may be cut: `tool_input` is whole. */
   tool_input_preview: string;

@@ -114,7 +114,7 @@ function listing(approvals: ApprovalView[], withDecisions: boolean): Line[] {
   const showHost = approvals.some(({ remote }) => remote);
   const rows = approvals.map((approval) => [
     approval.id.slice(0, 8),
-    approval.agent_name,
+    approval.subagent ? `${approval.agent_name} (${approval.subagent})` : approval.agent_name,
     ...(showHost ? [approval.remote ? hostLabel(approval) : 'here'] : []),
     approval.tool_name,
     timeLeft(approval),

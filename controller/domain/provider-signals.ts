@@ -20,7 +20,14 @@ export type AgentEvent =
   /** A question or a plan is about to show. */
   | { type: 'dialog-expected' }
   | { type: 'tool-ended'; call: ToolUse }
-  | { type: 'turn-ended'; background: boolean; interrupted: boolean; reply: string | null; exitCode?: number }
+  | {
+      type: 'turn-ended';
+      background: boolean;
+      interrupted: boolean;
+      reply: string | null;
+      exitCode?: number;
+      hasScheduledJobs?: boolean;
+    }
   | { type: 'turn-failed'; failure: TurnFailure };
 
 /** Against a call that is about to run: a deny rule covers it (`block`), or may (`doubt`). */
@@ -64,6 +71,8 @@ export interface Observation {
   dialog: Dialog | null;
   /** The agent has moved on to a conversation that no event has named yet. */
   conversationReplaced?: boolean | undefined;
+  /** Its permission mode, which a person can change without any event. */
+  mode?: PermissionMode | undefined;
   /** A person may have half-typed text there, which would be lost with the process. */
   mayHaveDraft?: boolean;
   /** Its start-up waits for something that the driver's `setUp` can do. */

@@ -1,6 +1,8 @@
 /** A tool call in terms that all providers share, which is what rules are matched against. */
 export interface ToolUse {
   tool: string;
+  /** The kind of subagent that makes the call, if the agent does not make it itself. */
+  subagent?: string;
   input: Record<string, unknown>;
   /** The shell command that it runs. */
   command?: string;

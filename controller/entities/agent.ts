@@ -71,6 +71,8 @@ export interface Progress {
   mode?: PermissionMode;
   /** Turns that have failed in a row. */
   failures?: number;
+  /** It will start turns by itself, as after `/loop`, for as long as its process lives. */
+  hasScheduledJobs?: boolean;
   /** How a shell's first command ended. */
   exitCode?: number;
   /** Counts dialogs and failures, to give each prompt an id. */

@@ -12,12 +12,14 @@ const payloadSchema = z.object({
   model: text,
   /** Set when a subagent fired the hook. */
   agent_id: text,
+  agent_type: text,
   cwd: text,
   prompt: text,
   tool_name: text,
   tool_input: z.record(z.string(), z.unknown()).optional().catch(undefined),
   last_assistant_message: text,
   background_tasks: z.array(z.unknown()).optional().catch(undefined),
+  session_crons: z.array(z.unknown()).optional().catch(undefined),
   error: text,
 });
 
@@ -34,7 +36,9 @@ export function signalsOf(
   const event = readEvent(payload);
   const isSubagent = payload.agent_id !== undefined;
   // A subagent's tool calls and dialogs are the agent's; its turns and its conversation are not.
-  if (isSubagent) return event && ('call' in event || event.type === 'dialog-expected') ? [event] : [];
+  if (isSubagent && event && 'call' in event)
+    return [{ ...event, call: { ...event.call, subagent: payload.agent_type ?? 'subagent' } }];
+  if (isSubagent) return event?.type === 'dialog-expected' ? [event] : [];
   const signals: AgentEvent[] = [];
   if (payload.session_id) {
     signals.push({
@@ -59,6 +63,7 @@ export function turnEnded(payload: HookPayload): AgentEvent {
     background: Boolean(payload.background_tasks?.length),
     interrupted: payload.hook_event_name === 'Interrupt',
     reply: payload.last_assistant_message ?? null,
+    ...(payload.session_crons && { hasScheduledJobs: payload.session_crons.length > 0 }),
   };
 }
 

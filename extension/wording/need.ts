@@ -30,10 +30,11 @@ export function whoNeeds({
   name,
   agent,
   approval,
-}: Pick<Need, 'name' | 'agent'> & { approval?: Placed }): string {
+}: Pick<Need, 'name' | 'agent'> & { approval?: Placed & { subagent?: string } }): string {
   const { host = '', remote } = approval ?? agent ?? {};
   const alone = referenceTo({ name, host, remote });
-  return revealed(oneLine(agent?.team ? `${agent.team}/${name}` : alone, LINE_WIDTH));
+  const who = agent?.team ? `${agent.team}/${name}` : alone;
+  return revealed(oneLine(approval?.subagent ? `${who} (${approval.subagent})` : who, LINE_WIDTH));
 }
 
 /** What it is about, at full length. This is foreign text. */

@@ -140,6 +140,7 @@ describe('permissions, simulated', () => {
             arbitrary: fc.constantFrom(
               'ask',
               'ask',
+              'ask as subagent',
               'ask for what a rule allows',
               'ask for what a rule denies',
             ),
@@ -161,9 +162,9 @@ describe('permissions, simulated', () => {
             const ada = await asking(sim, provider);
             const allowedByCli: string[] = [];
             let count = 0;
-            const ask = async (program: string) => {
+            const ask = async (program: string, subagent?: string) => {
               if (ada.state === 'resting') await ada.take('Go on').then(() => undefined);
-              ada.ask(`${program} file${++count}.txt`);
+              ada.ask(`${program} file${++count}.txt`, subagent);
             };
             const resolve = async (decision: string, at: number) => {
               const approval = sim.isControllerUp && (await pending(sim).catch(() => [])).at(at);
@@ -173,6 +174,7 @@ describe('permissions, simulated', () => {
             };
             const actions = {
               ask: () => sim.time.until(ask('touch')),
+              'ask as subagent': () => sim.time.until(ask('touch', 'explorer')),
               'ask for what a rule allows': () => sim.time.until(ask('ls')),
               'ask for what a rule denies': () => sim.time.until(ask('rm')),
               'allow first': () => resolve('allow', 0),
@@ -225,6 +227,26 @@ describe('permissions, simulated', () => {
       await sim.pass(5000);
       assert.deepEqual(await trail(sim), ['make: allow by cli', 'make: null by null']);
       assert.equal((await sim.view(ada)).activity, 'needs-you');
+    }));
+
+  it("shows one of its subagents' requests at a time, and takes answers to all in any order", () =>
+    simulate(async (sim) => {
+      const ada = await asking(sim, 'claude');
+      for (const command of ['make one', 'make two', 'make three']) ada.ask(command, 'explorer');
+      await sim.pass(200);
+      const [one, , three] = await pending(sim);
+      assert.deepEqual([(await sim.view(ada)).prompt.text, one.subagent], ['Run make one ?', 'explorer']);
+      await sim.call('approvals/resolve', { id: three.id, decision: 'allow' });
+      ada.answerInPane('deny');
+      await sim.pass(1500);
+      assert.equal((await sim.view(ada)).prompt.text, 'Run make two ?');
+      await sim.call('agents/answer', { agent: 'ada', choice: 'yes' });
+      assert.deepEqual(ada.ran, ['make three', 'make two']);
+      assert.deepEqual((await trail(sim)).sort(), [
+        'make one: unknown by pane',
+        'make three: allow by cli',
+        'make two: allow by cli',
+      ]);
     }));
 
   it('keeps requests that wait behind another open through a restart', () =>

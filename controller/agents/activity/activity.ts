@@ -7,7 +7,7 @@
 //            running → none       its process ends, so the turn must not read as done
 //            ended → none         its conversation is replaced
 // Dialog     closed → open        one is seen; a permission dialog only if it was announced, or after a while
-//            open → closed        it is answered, anything else is seen, or the turn or the process ends
+//            open → closed        it is answered, anything else is seen, or the process or all its work ends
 //
 // `activityOf` in state/agents/progress.ts turns these into the activity that users see.
 import { isDeepStrictEqual } from 'node:util';
@@ -62,7 +62,8 @@ export type ActivityEvent =
   | { type: 'dialog-answered' }
   /** A shell was started with a command, which is its first turn. */
   | { type: 'command-started' }
-  | { type: 'exited' };
+  /** `mode` is what it last showed, which a resume must keep. */
+  | { type: 'exited'; mode: Progress['mode'] };
 
 export type ActivityEffect =
   | { type: 'look-again'; inMs: number }
@@ -99,7 +100,7 @@ export function stepActivity(state: ActivityState, event: ActivityEvent, now: nu
     case 'command-started':
       return moved(state, { ...progress, turn: 'running' });
     case 'exited':
-      return moved(state, afterExit(progress), 'cut');
+      return moved(state, afterExit(event.mode ? { ...progress, mode: event.mode } : progress), 'cut');
   }
 }
 

@@ -9,8 +9,17 @@ export function afterEvent(progress: Progress, event: AgentEvent): Progress {
     case 'prompt':
       return { ...progress, booted: true, turn: 'running', failure: null };
     case 'turn-ended': {
-      const { background, exitCode } = event;
-      const ended: Progress = { ...progress, turn: 'ended', background, dialog: null, failures: 0 };
+      const { background, exitCode, hasScheduledJobs } = event;
+      // A subagent's dialog outlasts its agent's turn.
+      const dialog = background ? progress.dialog : null;
+      const ended: Progress = {
+        ...progress,
+        turn: 'ended',
+        background,
+        dialog,
+        failures: 0,
+        ...(hasScheduledJobs !== undefined && { hasScheduledJobs }),
+      };
       return exitCode === undefined ? ended : { ...ended, booted: true, exitCode };
     }
     case 'turn-failed':
@@ -48,6 +57,7 @@ export function afterGlance(progress: Progress, seen: Observation): Progress {
     ...progress,
     booted: progress.booted || seen.state !== 'booting',
     background: progress.background || seen.background,
+    ...(seen.mode && { mode: seen.mode }),
     dialog: null,
   };
 }

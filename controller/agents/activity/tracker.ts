@@ -89,8 +89,9 @@ export class Tracker {
   }
 
   /** The agent's process is over. `changes` are stored in the same write, so that nobody sees half of it. */
-  noteExit(agent: LockedAgent, changes: Partial<Agent>): Promise<void> {
-    return this.feed(agent, { type: 'exited' }, { ...changes, pane: null, pid: null });
+  async noteExit(agent: LockedAgent, changes: Partial<Agent>): Promise<void> {
+    const seen = await this.deps.driver.observe(agent).catch(() => null);
+    await this.feed(agent, { type: 'exited', mode: seen?.mode }, { ...changes, pane: null, pid: null });
   }
 
   private feed(agent: LockedAgent, event: ActivityEvent, changes: Partial<Agent> = {}): Promise<void> {

@@ -44,6 +44,7 @@ export class PermissionDialogs {
     this.isRunning = true;
     bus.subscribe((event) => {
       if (event.type === 'agent') this.reviewSoon(event.agent.id);
+      if (event.type === 'approval' && event.approval.agent_id) this.reviewSoon(event.approval.agent_id);
     });
     for (const { agentId } of queue.pending()) if (agentId) this.reviewSoon(agentId);
   }
@@ -65,7 +66,6 @@ export class PermissionDialogs {
         await permissions.feed(locked, earlier, { type: 'asked-again' });
       if (approval.decision) return { answer: replyFor(approval.decision, approval.reason) };
       await tracker.note(locked, 'dialog-expected');
-      if (signal.aborted) this.reviewSoon(agent.id);
       if (replayed) return {};
       if (!report.asksMeanwhile) {
         permissions.announce(approval, null);
@@ -101,7 +101,10 @@ export class PermissionDialogs {
         if (approval) await permissions.feed(agent, approval, { type: 'call-ended' });
       } else if (event.type === 'turn-failed' || !event.background) {
         const provesRefusal = asksMeanwhile && !(event.type === 'turn-ended' && event.interrupted);
-        for (const approval of open)
+        // Subagents outlast a turn that is cut short, and Codex does not report them as background work.
+        const endsSubagents = provesRefusal && event.type === 'turn-ended';
+        const isOver = ({ call }: Approval): boolean => call.subagent === undefined || endsSubagents;
+        for (const approval of open.filter(isOver))
           await permissions.feed(agent, approval, { type: 'turn-ended', provesRefusal });
       }
     }
@@ -163,6 +166,11 @@ export class PermissionDialogs {
     for (const approval of permissions.pendingOf(agent)) {
       const hook = permissions.hookOf(approval);
       await permissions.feed(agent, approval, { type: 'noticed', isShown: approval === shown, hook });
+    }
+    const [next] = permissions.pendingOf(agent);
+    if (next && permissions.drawableOf(agent).length === 0) {
+      await this.deps.tracker.note(agent, 'dialog-expected');
+      await permissions.feed(agent, next, { type: 'next-in-line' });
     }
   }
 }

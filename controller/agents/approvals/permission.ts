@@ -1,7 +1,8 @@
 // The permission machine: ties one request for permission to its dialog. A verdict closes the dialog, and the other
 // way round. Only a verdict event ever makes it tell the agent to go ahead.
 //
-// announced   the request is filed, and its dialog has not been seen; it may be waiting behind another
+// announced   the request is filed, and its dialog has not been seen; it may be waiting behind another.
+//             Of subagents' requests, one at a time gets its dialog, so that the others can be answered in any order
 // recovered   an earlier controller or the spool had it, so its dialog may be open, waiting or gone
 // shown       its dialog has been seen
 // answering   a verdict is stored, and on its way to the agent
@@ -25,6 +26,8 @@ import type { Transition } from '../../support/machine';
 export const PERMISSION_TIMINGS = {
   /** After a "No" in the pane, the provider reports it or ends the waiting hook well within this time. */
   refusalLagMs: 700,
+  /** A dialog that has not shown this long after its hook was released never will. */
+  drawnMs: 5000,
   /** Between tries to file a request while the disk is full. */
   refileMs: 2000,
 };
@@ -40,9 +43,10 @@ export type Permission = {
 
 /**
  * The hook that brought the request. The provider ends a waiting one on a "No" in the pane. It is `none` where the
- * provider lets none wait, and `lost` for a recovered request.
+ * provider lets none wait, and `lost` once it was released or its controller died. A subagent's hook is `holding`:
+ * no dialog is drawn while it waits.
  */
-export type HookState = 'none' | 'waiting' | 'ended' | 'lost';
+export type HookState = 'none' | 'waiting' | 'holding' | 'ended' | 'lost';
 
 /** What is in front: this request's dialog, another request's, something that could hide it, or the conversation. */
 export type Sight = 'own-dialog' | 'other-request' | 'covered' | 'resting' | 'busy';
@@ -58,6 +62,8 @@ export type PermissionEvent =
   | { type: 'noticed'; isShown: boolean; hook: HookState }
   /** The outcome of `check-later`. */
   | { type: 'checked'; sight: Sight; hook: HookState }
+  /** Its hook is holding back its dialog, and no other request has one. */
+  | { type: 'next-in-line' }
   | { type: 'verdict'; order: Order; hook: HookState }
   /** The outcome of `find-dialog`. A dialog that is not its own is one that it waits behind. */
   | { type: 'dialog-sought'; order: Order; dialog: Dialog | null; isOwn: boolean; hook: HookState }
@@ -109,7 +115,19 @@ export function stepPermission(state: Permission, event: PermissionEvent): Next 
       return noticed(state, event.isShown, event.hook);
     case 'checked':
       return checked(state, event.sight, event.hook);
+    case 'next-in-line':
+      return {
+        state,
+        effects: [{ type: 'release-hook' }, { type: 'check-later', inMs: PERMISSION_TIMINGS.drawnMs }],
+      };
     case 'verdict': {
+      if (event.hook === 'holding') {
+        const { verdict } = event.order;
+        return {
+          state: { ...state, phase: 'answering', verdict },
+          effects: [{ type: 'reply', verdict, dialog: null }],
+        };
+      }
       const mayStillOpen = state.phase === 'announced' && event.hook !== 'ended';
       // A waiting hook is bound to its own call, so it can be answered also behind another dialog.
       const mayBeBehind = mayStillOpen && event.hook === 'waiting';

@@ -73,19 +73,26 @@ export class Permissions {
     return this.deps.queue.pending().filter(({ agentId, kind }) => agentId === id && kind === 'permission');
   }
 
+  /** The pending requests that can have a dialog now. */
+  drawableOf(agent: Agent): Approval[] {
+    return this.pendingOf(agent).filter((approval) => this.hookOf(approval) !== 'holding');
+  }
+
   unendedOf(agent: Agent): Approval[] {
     return this.unended.get(agent) ?? [];
   }
 
   /** The pending row that this dialog is about. */
   shownIn(agent: Agent, dialog: Dialog | null): Approval | undefined {
-    return shownAmong(this.pendingOf(agent), dialog);
+    return shownAmong(this.drawableOf(agent), dialog);
   }
 
   hookOf(approval: Approval): HookState {
     const hook = this.hooks.get(approval);
-    if (!hook) return hook === null ? 'none' : 'lost';
-    return hook.signal.aborted ? 'ended' : 'waiting';
+    // A subagent goes on after a "No", so its agent's working on proves no "Yes".
+    if (!hook) return hook === null && approval.call.subagent === undefined ? 'none' : 'lost';
+    if (hook.signal.aborted) return 'ended';
+    return approval.call.subagent === undefined ? 'waiting' : 'holding';
   }
 
   feed(agent: LockedAgent, approval: Approval, event: PermissionEvent): Promise<void> {
@@ -116,6 +123,8 @@ export class Permissions {
       this.unended.set(agent, state.phase === 'closed' ? others : [...others, approval]);
     } else {
       const answer = state.phase === 'answering' ? state.verdict : null;
+      if (state.phase === 'shown' && this.states.get(approval)?.phase === 'announced')
+        this.checks.cancel(approval);
       if (!isDeepStrictEqual(answer, approval.answer)) await queue.intend(approval, answer);
     }
     this.states.set(approval, state);
@@ -148,6 +157,7 @@ export class Permissions {
       }
       case 'release-hook':
         this.hooks.get(approval)?.reply(undefined);
+        this.hooks.delete(approval);
     }
     return undefined;
   }
@@ -169,7 +179,7 @@ export class Permissions {
     { verdict, dialog }: EffectOf<'reply'>,
   ): Promise<PermissionEvent> {
     // The hook can end while the verdict is being stored.
-    if (this.hookOf(approval) !== 'waiting') {
+    if (!['waiting', 'holding'].includes(this.hookOf(approval))) {
       await this.feed(agent, approval, { type: 'answer-missed' });
       throw stalePrompt(agent);
     }
@@ -215,7 +225,7 @@ export class Permissions {
     const { registry, driver, log } = this.deps;
     const check = async (locked: LockedAgent): Promise<void> => {
       if (approval.decision || agent.pane === null) return;
-      const sight = sightOf(approval, this.pendingOf(agent), await driver.observe(agent));
+      const sight = sightOf(approval, this.drawableOf(agent), await driver.observe(agent));
       await this.feed(locked, approval, { type: 'checked', sight, hook: this.hookOf(approval) });
     };
     this.checks.set(approval, delayMs, () => {

@@ -31,5 +31,5 @@ export function sightOf<T extends { call: ToolUse }>(request: T, pending: T[], s
 
 /** Hooks about one call do not all repeat its whole input. */
 export function isSameCall(one: ToolUse, other: ToolUse): boolean {
-  return one.tool === other.tool && subjectOf(one) === subjectOf(other);
+  return one.tool === other.tool && one.subagent === other.subagent && subjectOf(one) === subjectOf(other);
 }

@@ -116,12 +116,13 @@ export class PaneDriver implements Driver {
 
   async observe(agent: Agent): Promise<Observation> {
     const look = await this.screens.look(agent);
-    const { state, background, dialog, conversationReplaced, inputBox } = look.seen;
+    const { state, background, dialog, conversationReplaced, mode, inputBox } = look.seen;
     return {
       state,
       background,
       dialog,
       conversationReplaced,
+      mode,
       mayHaveDraft: inputBox !== 'empty',
       needsSetUp: this.setupKeys.areDue(agent, look),
       display: look.screen.text.trim().split('\n').slice(-DISPLAY_LINES).join('\n').trim(),

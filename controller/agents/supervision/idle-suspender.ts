@@ -66,7 +66,8 @@ export class IdleSuspender {
       this.rests.set(agent.id, rest);
       const timeoutMs = timeouts.get(agent.workspace) ?? this.idleTimeoutMs(agent.workspace);
       timeouts.set(agent.workspace, timeoutMs);
-      const isDue = now - rest.start >= timeoutMs;
+      // A scheduled job would never fire in a suspended agent.
+      const isDue = now - rest.start >= timeoutMs && !agent.progress.hasScheduledJobs;
       if (!isDue && !(agent.crashes > 0 && now - rest.start >= STABLE_MS)) continue;
       registry
         .exclusive(agent, (locked) =>

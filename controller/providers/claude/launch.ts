@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { BUILT_IN_ALLOW } from '../../domain/built-in-rules';
+import { withoutConversation } from '../extra-args';
 import type { LaunchPlan, LaunchRequest } from '../provider';
 import { hookConfig } from './hooks';
 import { skillFiles } from './skills';
@@ -16,6 +17,17 @@ const SETTINGS = {
   // Claude Code gets these rules too, because they must apply in modes that never ask, and while no controller runs.
   permissions: { allow: BUILT_IN_ALLOW },
 };
+
+const WINDOW = /\[\w+\]$/;
+const CONVERSATION_FLAGS = {
+  '--resume': 'value',
+  '-r': 'value',
+  '--session-id': 'value',
+  '--from-pr': 'value',
+  '--continue': 'alone',
+  '-c': 'alone',
+  '--fork-session': 'alone',
+} as const;
 
 export function planLaunch(request: LaunchRequest): LaunchPlan {
   const { agent, resumes, identity, folder, hookCommand, nativeTeam } = request;
@@ -36,13 +48,23 @@ export function planLaunch(request: LaunchRequest): LaunchPlan {
   args.push(...toolFlags(agent.options));
   // The tools are limited by name, because every permission mode would still honour the user's own allow rules.
   if (agent.options.readOnly) args.push('--tools', 'Read,Grep,Glob', '--strict-mcp-config');
-  // A resumed session keeps the model and mode that it had, which its user may have changed since.
-  if (model && !resumes) args.push('--model', model);
-  if (permissionMode && (!resumes || permissionMode === 'bypassPermissions')) {
-    args.push('--permission-mode', permissionMode === 'default' ? 'manual' : permissionMode);
-  }
+  // Without these flags, a resume takes the user's `defaultMode` and `ANTHROPIC_MODEL` in place of the agent's own.
+  const mode = resumes ? (agent.progress.mode ?? permissionMode) : permissionMode;
+  // Hooks name the model without the `[1m]` that asks for its long context window.
+  const modelName =
+    resumes && agent.model ? agent.model.replace(WINDOW, '') + (WINDOW.exec(model ?? '')?.[0] ?? '') : model;
+  const choices = [
+    ...(modelName ? ['--model', modelName] : []),
+    ...(mode ? ['--permission-mode', mode === 'default' ? 'manual' : mode] : []),
+  ];
+  // The last flag wins. On a resume that must be the agent's present choice, which a person may have made since.
+  args.push(
+    ...(resumes
+      ? [...withoutConversation(extraArgs, CONVERSATION_FLAGS), ...choices]
+      : [...choices, ...extraArgs]),
+  );
   return {
-    args: [...args, ...extraArgs],
+    args,
     session,
     files: {
       ...skillFiles(request),

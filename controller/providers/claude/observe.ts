@@ -1,3 +1,4 @@
+import type { PermissionMode } from '../../../protocol/agents';
 import { findInputBox } from '../input-box';
 import { endsInKeyHint, keyTowards, readMenu, textAbove } from '../menu';
 import type { PaneView } from '../provider';
@@ -8,6 +9,14 @@ import type { StatusFile } from './status-file';
 const TRUST_DIALOG = /^Trust this (folder|repository)\?/;
 /** The row above a question; it changes as options are ticked. */
 const QUESTION_TABS = /^Ask( · | {2}).*\n/;
+/** How the line under the input box names each mode. Hooks call manual mode `default`. */
+const MODE_LABELS: [string, PermissionMode][] = [
+  ['⏸ plan mode on', 'plan'],
+  ['⏸ manual mode on', 'default'],
+  ['⏵⏵ accept edits on', 'acceptEdits'],
+  ['⏵⏵ auto mode on', 'auto'],
+  ['⏵⏵ bypass permissions on', 'bypassPermissions'],
+];
 
 /** The status file says what Claude Code does; the screen adds the dialog, and stands in where the file is absent. */
 export function observe({ screen, trusted }: PaneView, status: StatusFile | null): ScreenReading {
@@ -18,6 +27,7 @@ export function observe({ screen, trusted }: PaneView, status: StatusFile | null
     dialog: null,
     inputBox: box?.state ?? 'hidden',
     draft: box?.draft,
+    mode: box ? modeIn(lines.slice(box.bottom)) : undefined,
   } as const;
 
   const isWaiting = status?.status === 'waiting' || (!status?.status && !box && endsInKeyHint(lines));
@@ -41,6 +51,11 @@ export function observe({ screen, trusted }: PaneView, status: StatusFile | null
   if (status?.status) return { ...seen, state: 'resting' };
   const footer = lines.slice(box.bottom).join('\n');
   return { ...seen, state: footer.includes('esc to interrupt') ? 'busy' : 'booting' };
+}
+
+/** The narrowest that shows, so that the text of a status line can't widen it. */
+function modeIn(footer: string[]): PermissionMode | undefined {
+  return MODE_LABELS.find(([label]) => footer.some((line) => line.trimStart().startsWith(label)))?.[1];
 }
 
 function reasonFor(waitingFor: string | undefined): Dialog['reason'] {

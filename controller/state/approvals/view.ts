@@ -26,6 +26,7 @@ export function approvalView(approval: Approval): ApprovalView {
     kind: approval.kind,
     agent_id: approval.agentId,
     agent_name: approval.agentName,
+    ...(approval.call.subagent !== undefined && { subagent: oneLine(approval.call.subagent, 80) }),
     tool_name: approval.call.tool,
     tool_input_preview: previewOf(approval.call),
     tool_input: approval.call.input,

@@ -166,7 +166,7 @@ export class FakeAgent {
     const request = this.requests[0];
     if (!request) return;
     this.close(request, decision === 'allow');
-    if (decision === 'allow') return;
+    if (decision === 'allow' || request.call.subagent !== undefined) return;
     // A "No" in the dialog ends the turn, and every request of it.
     for (const { hook } of [request, ...this.requests.splice(0)]) hook.abort();
     this.interrupt();
@@ -193,9 +193,12 @@ export class FakeAgent {
   }
 
   /** Asks for permission to run a command. Only `claude` asks for several at once, as its subagents do. */
-  ask(command: string): void {
+  ask(command: string, subagent?: string): void {
     if (this.state !== 'busy' || (this.provider === 'codex' && !this.isThinking)) return;
-    void this.request({ call: { tool: 'Bash', input: { command }, command }, hook: new AbortController() });
+    void this.request({
+      call: { tool: 'Bash', input: { command }, command, subagent },
+      hook: new AbortController(),
+    });
   }
 
   /** Runs a command that needs no permission. */
@@ -217,13 +220,15 @@ export class FakeAgent {
 
   private async request(request: Request): Promise<void> {
     const asksMeanwhile = this.provider === 'claude';
-    if (asksMeanwhile) this.show(request);
+    // A subagent's dialog is drawn only once its hook has ended.
+    const showsAtOnce = asksMeanwhile && request.call.subagent === undefined;
+    if (showsAtOnce) this.show(request);
     else this.chores++;
     const answer = await this.report(
       { type: 'permission', call: request.call },
       asksMeanwhile ? request.hook.signal : undefined,
     );
-    if (!asksMeanwhile) {
+    if (!showsAtOnce) {
       this.chores--;
       this.show(request);
     }
