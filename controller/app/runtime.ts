@@ -56,7 +56,9 @@ interface Worker {
 export async function openRuntime(context: Context): Promise<Runtime> {
   const { paths, log } = context;
   const services = await arrive(paths, log)
-    .then((arrival) => openServices(context, { arrival, makeDriver: (deps) => new PaneDriver(deps) }))
+    .then((arrival) =>
+      openServices(context, { arrival, env: process.env, makeDriver: (deps) => new PaneDriver(deps) }),
+    )
     .catch((error: unknown) => {
       throw databaseTargetOf(paths).url ? error : explainDamage(error, paths);
     });

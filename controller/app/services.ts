@@ -51,6 +51,8 @@ export interface Context {
 /** What the services run on. Tests put a database in memory and a fake driver here. */
 export interface Foundation {
   arrival: Arrival;
+  /** Says where the user's own files are. */
+  env: NodeJS.ProcessEnv;
   makeDriver: (deps: PaneDriverDependencies) => Driver;
 }
 
@@ -92,13 +94,16 @@ export interface Services extends Context, Arrival, Approvals, Teamwork {
 }
 
 /** Makes the controller's services, each from those before it, and loads their rows. Starts nothing. */
-export async function openServices(context: Context, { arrival, makeDriver }: Foundation): Promise<Services> {
+export async function openServices(
+  context: Context,
+  { arrival, env, makeDriver }: Foundation,
+): Promise<Services> {
   const { paths, log, clock } = context;
   const { store, target, fleetConnection, refusal } = arrival;
   const { host } = target;
   const bus = new EventBus(log);
   const trust = await TrustStore.open(store, host);
-  const settings = new SettingsReader(paths, trust, subagentFolders(process.env));
+  const settings = new SettingsReader(paths, trust, subagentFolders(env));
   const roles = new Roles(settings);
   const rules = new AgentRules(paths, settings, roles);
   const registry = new AgentRegistry(store, bus, host);

@@ -109,6 +109,7 @@ export class Simulation {
         { paths, log, clock },
         {
           arrival: { store, target: { url: undefined, host: 'here' }, fleetConnection: undefined },
+          env: { HOME: this.root },
           makeDriver: ({ registry }) => (controller.driver = new FakeDriver(this.machine, registry, fuse)),
         },
       );
