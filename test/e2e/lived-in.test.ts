@@ -3,7 +3,10 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import {
   converse,
+  gate,
   killAll,
+  pressUntil,
+  screenOf,
   press,
   PROVIDERS,
   shell,
@@ -60,6 +63,26 @@ describe("Claude Code's subagents", () => {
       requests.map(({ id }) => [id, 'deny', 'timeout']),
     );
     assert.deepEqual(requests.map(fileOf).filter(exists), []);
+  });
+});
+
+describe('a "No" with feedback in the pane of Claude Code', () => {
+  const box = useSandbox();
+
+  it('is recorded as a denial while the turn goes on', async () => {
+    const thinking = gate();
+    box.model.on('Touch it', shell('touch refused'), thinking);
+    await box.json(['spawn', 'a', 'Touch it', '--new-window']);
+    const agent = await box.waitForAgent('a', { reason: 'approval' });
+    await pressUntil(box, agent, 'Up', async () => /❯ \d\. No/.test(await screenOf(box, agent)));
+    await press(box, agent, 'Tab');
+    await waitForScreen(box, agent, /No, and tell/);
+    await press(box, agent, 'Leave it');
+    await waitForScreen(box, agent, /Leave it/);
+    await press(box, agent, 'Enter');
+    await thinking.reached();
+    const [{ decision, decided_by }] = await box.json(['approval', 'list', '--all']);
+    assert.deepEqual([decision, decided_by], ['deny', 'pane']);
   });
 });
 

@@ -146,7 +146,7 @@ describe('permissions, simulated', () => {
             ),
           },
           { weight: 4, arbitrary: fc.constantFrom('allow first', 'allow last', 'deny first', 'deny last') },
-          { weight: 2, arbitrary: fc.constantFrom('allow in pane', 'deny in pane') },
+          { weight: 2, arbitrary: fc.constantFrom('allow in pane', 'deny in pane', 'deny with feedback') },
           { weight: 2, arbitrary: fc.constantFrom('end turn', 'crash', 'time out') },
           { weight: 1, arbitrary: fc.constant('restart') },
           { weight: 2, arbitrary: fc.integer({ min: 1, max: 8 }) },
@@ -183,6 +183,7 @@ describe('permissions, simulated', () => {
               'deny last': () => resolve('deny', -1),
               'allow in pane': () => ada.answerInPane('allow'),
               'deny in pane': () => ada.answerInPane('deny'),
+              'deny with feedback': () => ada.refuseWithFeedback(),
               'end turn': () => ada.endTurn(),
               crash: () => ada.crash(),
               'time out': () => sim.pass(21_000),
@@ -212,6 +213,37 @@ describe('permissions, simulated', () => {
       });
     });
   }
+
+  it('records a "No" with feedback as a denial, also one that came while no controller ran', () =>
+    simulate(async (sim) => {
+      const ada = await asking(sim, 'claude', 'make one');
+      ada.refuseWithFeedback();
+      await sim.pass(100);
+      ada.ask('make two');
+      await sim.pass(100);
+      sim.killController();
+      await sim.pass(100);
+      ada.refuseWithFeedback();
+      await sim.pass(100);
+      ada.ask('make three');
+      await sim.pass(100);
+      await sim.restart();
+      assert.deepEqual(await trail(sim), [
+        'make one: deny by pane',
+        'make two: deny by pane',
+        'make three: null by null',
+      ]);
+    }));
+
+  it('takes back a presumed allow when the process dies before the call has ended', () =>
+    simulate(async (sim) => {
+      const ada = await asking(sim, 'claude', 'make');
+      ada.answerInPane('allow');
+      await sim.pass(800);
+      ada.crash();
+      await sim.pass(100);
+      assert.deepEqual(await trail(sim), ['make: unknown by pane']);
+    }));
 
   it('answers a request that waits behind another through its own hook', () =>
     simulate(async (sim) => {
@@ -254,7 +286,10 @@ describe('permissions, simulated', () => {
       const ada = await asking(sim, 'claude', 'make one', 'make two', 'make three');
       await sim.restart();
       await sim.pass(10_000);
-      assert.equal((await pending(sim)).length, 3);
+      const [front, , last] = await pending(sim);
+      await assert.rejects(sim.call('approvals/resolve', { id: last.id, decision: 'allow' }), {
+        message: new RegExp(`waits behind another.*Answer ${front.id.slice(0, 8)} first`),
+      });
       for (const { id } of await pending(sim)) await sim.call('approvals/resolve', { id, decision: 'allow' });
       assert.deepEqual(ada.ran, ['make one', 'make two', 'make three']);
     }));

@@ -85,16 +85,19 @@ export class PermissionDialogs {
   }
 
   /** Takes from a report how dialogs were answered. */
-  async onReport(agent: LockedAgent, { events, asksMeanwhile }: Report): Promise<void> {
+  async onReport(agent: LockedAgent, { events, action, asksMeanwhile }: Report): Promise<void> {
     const { permissions } = this.deps;
-    for (const approval of permissions.unendedOf(agent).filter(({ launch }) => launch !== agent.launch))
-      await permissions.feed(agent, approval, { type: 'process-ended' });
+    // Codex can ask its model again while a request is open, so there it proves nothing.
+    if (action?.type === 'model-asked' && asksMeanwhile) {
+      for (const approval of this.openOf(agent).filter(({ call }) => call.subagent === undefined))
+        await permissions.feed(agent, approval, { type: 'moved-on', provesRefusal: true });
+    }
     for (const event of events) {
       if (event.type !== 'tool-ended' && event.type !== 'turn-ended' && event.type !== 'turn-failed')
         continue;
       // The agent has moved on, so a request that is filed late would be taken for its next dialog.
       this.unfiled.cancel(agent.id);
-      const open = [...permissions.unendedOf(agent), ...permissions.pendingOf(agent)];
+      const open = this.openOf(agent);
       if (event.type === 'tool-ended') {
         const approval = open.find(({ call }) => isSameCall(call, event.call));
         if (approval) await permissions.forgetDialog(agent, approval);
@@ -105,7 +108,7 @@ export class PermissionDialogs {
         const endsSubagents = provesRefusal && event.type === 'turn-ended';
         const isOver = ({ call }: Approval): boolean => call.subagent === undefined || endsSubagents;
         for (const approval of open.filter(isOver))
-          await permissions.feed(agent, approval, { type: 'turn-ended', provesRefusal });
+          await permissions.feed(agent, approval, { type: 'moved-on', provesRefusal });
       }
     }
   }
@@ -120,6 +123,11 @@ export class PermissionDialogs {
     const { permissions } = this.deps;
     refuseIfDecided(approval);
     await permissions.feed(agent, approval, { type: 'verdict', order, hook: permissions.hookOf(approval) });
+  }
+
+  /** The requests whose calls may still end, those that are already under way first. */
+  private openOf(agent: Agent): Approval[] {
+    return [...this.deps.permissions.unendedOf(agent), ...this.deps.permissions.pendingOf(agent)];
   }
 
   /** Undefined if there is no new row. */
@@ -145,8 +153,10 @@ export class PermissionDialogs {
   }
 
   private reviewSoon(agentId: string): void {
-    const { registry, queue, log } = this.deps;
-    if (!this.isRunning || !queue.pending().some((approval) => approval.agentId === agentId)) return;
+    const { registry, queue, permissions, log } = this.deps;
+    const living = registry.get(agentId);
+    const hasUnended = living !== undefined && permissions.unendedOf(living).length > 0;
+    if (!this.isRunning || !(hasUnended || queue.pending().some((row) => row.agentId === agentId))) return;
     registry
       .lookUp(agentId)
       .then((agent) => agent && registry.exclusive(agent, (locked) => this.review(locked)))
@@ -156,9 +166,8 @@ export class PermissionDialogs {
   private async review(agent: LockedAgent): Promise<void> {
     const { queue, permissions } = this.deps;
     // What the agent asked genie to do for it ends with its process too.
-    for (const approval of queue
-      .pending()
-      .filter(({ agentId, kind }) => agentId === agent.id && kind !== 'request')) {
+    const asked = queue.pending().filter(({ agentId, kind }) => agentId === agent.id && kind !== 'request');
+    for (const approval of [...permissions.unendedOf(agent), ...asked]) {
       if (agent.pane === null || agent.launch !== approval.launch)
         await permissions.feed(agent, approval, { type: 'process-ended' });
     }

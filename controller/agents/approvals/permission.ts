@@ -7,8 +7,8 @@
 // shown       its dialog has been seen
 // answering   a verdict is stored, and on its way to the agent
 // running     it is recorded as allowed, and its call has not ended yet
-// presumed    its dialog was closed in the pane, and the agent works on. It is recorded as allowed if this controller
-//             watched that happen, and else as unknown
+// presumed    its dialog was closed in the pane and the agent works on, which a "No" with feedback also looks like.
+//             It is recorded as allowed while all signs say so, and else as unknown
 // closed      its record is final
 //
 // announced, recovered → shown            its dialog is seen
@@ -16,8 +16,10 @@
 // answering → running, closed             the verdict has arrived, or the dialog has gone
 // answering → shown                       the verdict is known not to have arrived
 // recovered, shown → presumed             the dialog has gone, and the agent works on
+// shown → running                         the same, for a provider whose every "No" ends the turn
 // recovered, shown → closed               the dialog has gone, and the agent rests or has ended the hook: a denial
-// any → closed                            the call ends, which proves an allow; or the turn or the process ends
+// any → closed                            the call ends, which proves an allow; or the model is asked
+//                                         again, or the turn or the process ends, without that end
 import { optionFor } from '../../domain/choice';
 import type { Dialog } from '../../domain/provider-signals';
 import type { ApprovalOutcome, ApprovalVerdict } from '../../entities/approval';
@@ -70,8 +72,8 @@ export type PermissionEvent =
   | { type: 'answer-taken'; by: 'hook' | 'dialog' }
   | { type: 'answer-missed' }
   | { type: 'call-ended' }
-  /** `provesRefusal`: a call that was allowed would have reported its end by now. */
-  | { type: 'turn-ended'; provesRefusal: boolean }
+  /** Its turn has ended, or the model is asked again. `provesRefusal`: an allowed call would have reported its end. */
+  | { type: 'moved-on'; provesRefusal: boolean }
   | { type: 'process-ended' }
   /** The same call is asked for again, so the next end of such a call is no longer this one's. */
   | { type: 'asked-again' };
@@ -150,7 +152,7 @@ export function stepPermission(state: Permission, event: PermissionEvent): Next 
       return stay({ phase: 'shown', isRuled: state.isRuled });
     case 'call-ended':
       return close(state, ALLOWED_IN_PANE);
-    case 'turn-ended':
+    case 'moved-on':
       return close(state, DENIED_IN_PANE);
     case 'asked-again':
       return stay(state);
@@ -163,16 +165,17 @@ export function stepPermission(state: Permission, event: PermissionEvent): Next 
 function onceRecorded(state: Extract<Permission, { outcome: unknown }>, event: PermissionEvent): Next {
   if (state.phase === 'closed') return stay(state);
   const isPresumed = state.phase === 'presumed';
+  const unproved = isPresumed ? UNKNOWN : state.outcome;
   switch (event.type) {
     case 'call-ended':
       return record(state, 'closed', isPresumed ? ALLOWED_IN_PANE : state.outcome);
-    case 'turn-ended':
+    case 'moved-on':
       // A "No" with feedback lets the turn go on; its only trace is a call that never ended.
-      return record(state, 'closed', isPresumed && event.provesRefusal ? DENIED_IN_PANE : state.outcome);
+      return record(state, 'closed', isPresumed && event.provesRefusal ? DENIED_IN_PANE : unproved);
     case 'asked-again':
-      return isPresumed ? record(state, 'closed', state.outcome) : stay(state);
+      return isPresumed ? record(state, 'closed', unproved) : stay(state);
     case 'process-ended':
-      return record(state, 'closed', state.outcome);
+      return record(state, 'closed', unproved);
     default:
       return stay(state);
   }
@@ -194,9 +197,10 @@ function checked(state: Permission, sight: Sight, hook: HookState): Next {
   if (sight === 'other-request' && state.phase !== 'shown') return stay(state);
   if (state.phase === 'answering') return taken(state, state.verdict);
   if (hook === 'ended' || sight === 'resting') return close(state, DENIED_IN_PANE);
-  // A "No" would have ended the waiting hook or, where there is none, the turn.
-  const wasWatched = state.phase === 'shown' && hook !== 'lost';
-  return record(state, 'presumed', wasWatched ? ALLOWED_IN_PANE : UNKNOWN);
+  if (state.phase === 'shown' && hook === 'none') return record(state, 'running', ALLOWED_IN_PANE);
+  // A plain "No" would have ended the hook, and one with feedback would have had the model asked again by now.
+  const seemsAllowed = state.phase === 'shown' && hook === 'waiting' && sight === 'busy';
+  return record(state, 'presumed', seemsAllowed ? ALLOWED_IN_PANE : UNKNOWN);
 }
 
 function answer(

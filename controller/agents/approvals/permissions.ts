@@ -143,7 +143,7 @@ export class Permissions {
       case 'choose':
         return this.choose(agent, approval, effect);
       case 'refuse':
-        throw effect.why === 'stale' ? stalePrompt(agent) : noPlainOption(agent);
+        throw effect.why === 'stale' ? this.notInFront(agent, approval) : noPlainOption(agent);
       case 'apply-rules':
         await this.applyRules(agent, approval);
         break;
@@ -160,6 +160,16 @@ export class Permissions {
         this.hooks.delete(approval);
     }
     return undefined;
+  }
+
+  private notInFront(agent: Agent, approval: Approval): GenieError {
+    const front = this.shownIn(agent, agent.progress.dialog);
+    if (!front || front === approval || this.states.get(approval)?.phase === 'shown')
+      return stalePrompt(agent);
+    return new GenieError(
+      'invalid_state',
+      `That request of ${agent.name} waits behind another, so nothing was answered. Answer ${front.id.slice(0, 8)} first.`,
+    );
   }
 
   private async findDialog(

@@ -13,10 +13,12 @@ import type { ToolUse } from '../../../controller/domain/tool-use';
 export type FakeProvider = 'claude' | 'codex';
 export type FakeAnswer = CallReply | { type: 'context'; text: string } | undefined;
 
+export type FakeEvent = AgentEvent | { type: 'model-asked' };
+
 /** How a fake agent reaches the controller. */
 export interface Wiring {
   /** Resolves with the answer, or with none if no controller gives one in time. Aborting ends a waiting hook. */
-  report(agent: FakeAgent, events: AgentEvent[], waits?: AbortSignal): Promise<FakeAnswer>;
+  report(agent: FakeAgent, events: FakeEvent[], waits?: AbortSignal): Promise<FakeAnswer>;
   stirred(agent: FakeAgent): void;
   cameOrWent(): void;
 }
@@ -218,6 +220,14 @@ export class FakeAgent {
     this.choose(decision);
   }
 
+  /** Claude Code's "No" with feedback: the hook waits on, and so does the turn. */
+  refuseWithFeedback(): void {
+    const [request] = this.requests;
+    if (!request || this.provider !== 'claude') return;
+    this.close(request, false);
+    if (this.isThinking && request.call.subagent === undefined) void this.report({ type: 'model-asked' });
+  }
+
   private async request(request: Request): Promise<void> {
     const asksMeanwhile = this.provider === 'claude';
     // A subagent's dialog is drawn only once its hook has ended.
@@ -268,7 +278,7 @@ export class FakeAgent {
   }
 
   /** Every report names the conversation. Never resolves if the process ends first. */
-  private async report(event: AgentEvent | null, waits?: AbortSignal): Promise<FakeAnswer> {
+  private async report(event: FakeEvent | null, waits?: AbortSignal): Promise<FakeAnswer> {
     const { signal } = this.life;
     const conversation: AgentEvent = {
       type: 'conversation',

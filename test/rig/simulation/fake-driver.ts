@@ -12,17 +12,12 @@ import type {
   Started,
 } from '../../../controller/agents/driver/driver';
 import type { HookCall } from '../../../controller/domain/hook-call';
-import type {
-  AgentEvent,
-  Dialog,
-  DialogAnswer,
-  Observation,
-} from '../../../controller/domain/provider-signals';
+import type { Dialog, DialogAnswer, Observation } from '../../../controller/domain/provider-signals';
 import type { Agent } from '../../../controller/entities/agent';
 import { isAtRest } from '../../../controller/state/agents/progress';
 import type { AgentRegistry, LockedAgent } from '../../../controller/state/agents/registry';
 import { GenieError } from '../../../protocol/errors';
-import type { FakeAgent, FakeAnswer } from './fake-agent';
+import type { FakeAgent, FakeAnswer, FakeEvent } from './fake-agent';
 import type { Fuse } from './fuse';
 
 /** A paste takes this long to show, and a dialog to take a key. Anything can happen meanwhile. */
@@ -150,7 +145,8 @@ export class FakeDriver implements Driver {
   /** A fake agent's payload is its events. */
   async receive({ agentId, payload, ...hook }: HookCall): Promise<unknown> {
     const agent = this.registry.get(agentId);
-    const events = payload as AgentEvent[];
+    const told = payload as FakeEvent[];
+    const events = told.filter((event) => event.type !== 'model-asked');
     const takesContext = events.some(({ type }) => type === 'prompt' || type === 'tool-ended');
     return (
       agent &&
@@ -158,6 +154,7 @@ export class FakeDriver implements Driver {
         ...hook,
         agent,
         events,
+        action: told.find((event) => event.type === 'model-asked'),
         asksMeanwhile: agent.provider === 'claude',
         reply: (reply): FakeAnswer => reply,
         addContext: takesContext ? (text): FakeAnswer => ({ type: 'context', text }) : undefined,

@@ -5,7 +5,6 @@ import { HookInbox } from '../../../controller/app/hooks/inbox';
 import { makePrivateFolders } from '../../../controller/app/process/folders';
 import { runtimeOf, type Runtime } from '../../../controller/app/runtime';
 import { openServices, type Services } from '../../../controller/app/services';
-import type { AgentEvent } from '../../../controller/domain/provider-signals';
 import { AwakeClock } from '../../../controller/support/clock';
 import { dispatch } from '../../../controller/system/rpc/dispatch';
 import { controllerLost } from '../../../protocol/client';
@@ -14,7 +13,7 @@ import type { GenieEvent } from '../../../protocol/events';
 import { HOOK_PATIENCE_MS, spoolCall } from '../../../protocol/hooks';
 import { geniePaths } from '../../../protocol/paths';
 import type { TestDatabase } from './database';
-import { FakeAgent, type FakeAnswer, type FakeProvider, type Wiring } from './fake-agent';
+import { FakeAgent, type FakeAnswer, type FakeEvent, type FakeProvider, type Wiring } from './fake-agent';
 import { FakeDriver, type FakeMachine } from './fake-driver';
 import { Fuse } from './fuse';
 import { VirtualTime } from './virtual-time';
@@ -182,7 +181,7 @@ export class Simulation {
   /** Does what the hook's script does: it asks the controller, and leaves the call in the spool if none answers. */
   private async runHook(
     { id, launch }: FakeAgent,
-    events: AgentEvent[],
+    events: FakeEvent[],
     waits?: AbortSignal,
   ): Promise<FakeAnswer> {
     const call = { agentId: id, launch, pid: ++this.hookCount, at: Date.now(), body: JSON.stringify(events) };
