@@ -38,8 +38,9 @@ export class AwakeClock {
     return () => clearTimeout(timer);
   }
 
+  /** For short pauses, which need not outlast a sleep of the machine, and should not be rounded up. */
   sleep(delayMs: number): Promise<void> {
-    return new Promise((resolve) => this.after(delayMs, resolve));
+    return new Promise((resolve) => setTimeout(resolve, delayMs));
   }
 
   dispose(): void {
