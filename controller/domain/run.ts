@@ -72,6 +72,8 @@ export interface Task {
   /** Whether its last `done` brought no change. */
   isEmpty: boolean;
   testChange: TestChange | null;
+  /** The merge that has passed its checks, stored before the team's branch moves to it. */
+  passedMerge?: { submission: number; commit: string; testChange: TestChange | null };
   /** How often its agent has rested without a signal. */
   silences: number;
   /** The prompt of its agent that the lead was told about. */

@@ -215,11 +215,14 @@ describe('from wish to pull request', function () {
       rmSync(mark(name));
       return isLeft;
     }
-    for (const name of ['setup', 'validation', 'final', 'push']) writeFileSync(mark(name), '');
+    for (const name of ['setup', 'validation', 'landing', 'final', 'push']) writeFileSync(mark(name), '');
     box.writeSettings({ teams: { setup: holdAt('setup') } });
     writeFileSync(path.join(github.bare, 'hooks/post-receive'), `#!/bin/sh\n${holdAt('push')}\n`, {
       mode: 0o755,
     });
+    // The team's branch has moved by then, and the merge is not recorded yet.
+    const landed = `case $(git branch --show-current) in team/crashes) ${holdAt('landing')} ;; esac`;
+    writeFileSync(path.join(box.repo, '.git/hooks/post-merge'), `#!/bin/sh\n${landed}\n`, { mode: 0o755 });
     writeWish(box.repo, 'crashes', [
       { validation: `test -f one\n${holdAt('validation')}\nif [ -f two ]; then ${holdAt('final')}; fi` },
       { validation: 'test -f two', after: '1' },
@@ -237,6 +240,7 @@ describe('from wish to pull request', function () {
     await killController(box);
     working.release();
     assert.equal(await killAt('validation'), false);
+    await killAt('landing');
     assert.equal(await killAt('final'), false);
     await reviewing.reached();
     await killController(box);

@@ -35,6 +35,7 @@ export type TaskFact =
   | { type: 'checked'; submission: number; results: Results; log: CheckLog }
   | { type: 'tests-changed'; submission: number; change: TestChange }
   | { type: 'tests-restored' }
+  | { type: 'merge-passed'; submission: number; commit: string; testChange: TestChange | null }
   | { type: 'merged'; submission: number; testChange: TestChange | null }
   | { type: 'failed'; submission: number; output: string }
   | { type: 'conflicted'; submission: number; tip: string; files: string[] }
@@ -97,6 +98,10 @@ export function afterTaskFact(run: Run, task: Task, fact: TaskFact): Run {
         summary: fact.notes,
         reason: null,
         leftOver: task.round,
+      });
+    case 'merge-passed':
+      return change({
+        passedMerge: { submission: fact.submission, commit: fact.commit, testChange: fact.testChange },
       });
     case 'merged':
       return {

@@ -1,12 +1,13 @@
 // The step after an agent's `done`: it merges the work into the team's branch, or sends it back to the agent.
 import path from 'node:path';
 import { messageOf } from '../../../../protocol/errors';
+import { isAncestor } from '../../../system/git/history';
 import type { Git } from '../../../system/git/run';
 import { isPassing } from '../../../system/store/outage';
 import { INSTALLERS } from '../../../system/git/lockfiles';
 import { OWN } from '../../teams/worktrees';
 import { complaintAbout, logOf, resultsOf } from '../checks/outcomes';
-import { gitOf, setUpAgain, worktreeLabelOf, type StepContext } from '../context';
+import { gitOf, setUpAgain, tipOf, worktreeLabelOf, type StepContext } from '../context';
 import type { Fact } from '../facts';
 import { masked } from '../publish-guard';
 import { nameOf, suitesFor, type Task, type TestChange } from '../../../domain/run';
@@ -28,6 +29,12 @@ export async function merge(context: StepContext, task: Task): Promise<Fact[]> {
   const { teams, worktrees, current, signal, report } = context;
   const about = { task: task.id, submission: task.submission };
   const git = await gitOf(teams, current.team);
+  // A controller that died after moving the branch left work that would now look like no change at all.
+  const passed = task.passedMerge?.submission === task.submission ? task.passedMerge : undefined;
+  if (passed && (await isAncestor(git, passed.commit, await tipOf(git, current.team)))) {
+    await setUpAgain(context, OWN);
+    return [{ ...about, type: 'merged', testChange: passed.testChange }];
+  }
   const worktree = worktrees.find(current.team, worktreeLabelOf(task));
   if (!worktree) return [{ ...about, type: 'failed', output: 'There is no worktree for it yet.' }];
   const own = git.at(worktree.path);
@@ -91,6 +98,7 @@ async function judge(
     return refuse({ ...about, type: 'failed', output: error.message });
   }
   if (change && !hasAnswered(task)) return refuse({ ...about, type: 'tests-changed', change });
+  await context.report({ ...about, type: 'merge-passed', commit: candidate.merged, testChange: change });
   return { mayLand: true, facts: [{ ...about, type: 'merged', testChange: change }] };
 }
 
