@@ -41,7 +41,7 @@ export async function growPast(box: Sandbox, from: number, to: number): Promise<
     await multiply(db, 'agents', "status = 'killed' AND transcript IS NOT NULL", killed, {
       id: numbered('n'),
       since: past,
-      progress: `progress::jsonb || '{"isFullyRead": true}'`,
+      is_fully_read: 'true',
     });
     await multiply(db, 'agent_logs', 'true', killed, { agent_id: numbered('n'), file: `file || '.' || n` });
     const living = `(SELECT array_agg(id) FROM agents WHERE status = 'running')`;
