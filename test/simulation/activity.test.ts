@@ -1,6 +1,13 @@
 import fc from 'fast-check';
 import assert from 'node:assert/strict';
-import { atEveryStep, RANDOM_RUNS, useSimulation, type FakeAgent, type Simulation } from '../rig/simulation';
+import {
+  atEveryStep,
+  RANDOM_RUNS,
+  stories,
+  useSimulation,
+  type FakeAgent,
+  type Simulation,
+} from '../rig/simulation';
 
 const OVERLOADED = { reason: 'error', text: 'Overloaded', isPassing: true } as const;
 
@@ -159,11 +166,7 @@ describe('activity and supervision, simulated', () => {
       { weight: 3, arbitrary: fc.constantFrom('ask', 'allow in pane', 'deny in pane') },
       { weight: 2, arbitrary: fc.constantFrom('restart', 'kill controller') },
     );
-    const story = fc.array(fc.tuple(action, fc.constantFrom(0, 30, 200, 500, 1300, 2000)), {
-      minLength: 1,
-      maxLength: 30,
-      size: 'max',
-    });
+    const story = stories(action, [0, 30, 200, 500, 1300, 2000], 30);
     const property = fc.asyncProperty(fc.constantFrom('claude', 'codex'), story, (provider, steps) =>
       simulate(async (sim) => {
         const ada = await sim.spawn('ada', provider);

@@ -4,7 +4,9 @@ import { randomUUID } from 'node:crypto';
 import {
   atEveryStep,
   FAKE_PROVIDERS,
+  play,
   RANDOM_RUNS,
+  stories,
   useSimulation,
   type FakeAgent,
   type Simulation,
@@ -187,11 +189,7 @@ describe('mail, simulated', () => {
           { weight: 2, arbitrary: fc.constant('restart') },
           { weight: 2, arbitrary: fc.integer({ min: 1, max: 14 }) },
         );
-        const story = fc.array(fc.tuple(action, fc.constantFrom(0, 10, 50, 300, 1100, 2500)), {
-          minLength: 1,
-          maxLength: 30,
-          size: 'max',
-        });
+        const story = stories(action, [0, 10, 50, 300, 1100, 2500], 30);
         const property = fc.asyncProperty(story, (steps) =>
           simulate(async (sim) => {
             const [ada, bob] = [await sim.spawn('ada', provider), await sim.spawn('bob', 'codex')];
@@ -223,12 +221,7 @@ describe('mail, simulated', () => {
               resume: () => attempt('agents/resume', { agent: 'ada' }),
               restart: () => sim.restart(),
             };
-            for (const [what, waitMs] of steps) {
-              if (!sim.isControllerUp && waitMs > 1000) await sim.restart();
-              if (typeof what === 'number') sim.killController(what);
-              else await actions[what]();
-              await sim.pass(waitMs);
-            }
+            await play(sim, steps, actions);
 
             await sim.restart();
             await sim.pass(5000);

@@ -3,7 +3,9 @@ import assert from 'node:assert/strict';
 import {
   atEveryStep,
   FAKE_PROVIDERS,
+  play,
   RANDOM_RUNS,
+  stories,
   useSimulation,
   type FakeAgent,
   type FakeProvider,
@@ -151,11 +153,7 @@ describe('permissions, simulated', () => {
           { weight: 1, arbitrary: fc.constant('restart') },
           { weight: 2, arbitrary: fc.integer({ min: 1, max: 8 }) },
         );
-        const story = fc.array(fc.tuple(action, fc.constantFrom(0, 10, 200, 800, 1100, 2500)), {
-          minLength: 1,
-          maxLength: 25,
-          size: 'max',
-        });
+        const story = stories(action, [0, 10, 200, 800, 1100, 2500], 25);
         const property = fc.asyncProperty(story, (steps) =>
           simulate(async (sim) => {
             sim.writeSettings({ permissions: { timeout: 20, allow: ['Bash(ls:*)'], deny: ['Bash(rm:*)'] } });
@@ -189,12 +187,7 @@ describe('permissions, simulated', () => {
               'time out': () => sim.pass(21_000),
               restart: () => sim.restart(),
             };
-            for (const [what, waitMs] of steps) {
-              if (!sim.isControllerUp && waitMs > 1000) await sim.restart();
-              if (typeof what === 'number') sim.killController(what);
-              else await actions[what]();
-              await sim.pass(waitMs);
-            }
+            await play(sim, steps, actions);
             await sim.restart();
             await sim.pass(60_000);
 

@@ -3,6 +3,7 @@ import { Simulation } from './simulation';
 
 export type { FakeAgent, FakeProvider } from './fake-agent';
 export type { Simulation };
+export { play, stories } from './story';
 
 /** For fast-check. Another seed, or more runs, explore further than the suite has time for. */
 export const RANDOM_RUNS = {
