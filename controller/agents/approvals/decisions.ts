@@ -5,10 +5,11 @@ import type { Agent } from '../../entities/agent';
 import type { Approval, ApprovalVerdict } from '../../entities/approval';
 import type { ToolUse } from '../../domain/tool-use';
 import { RESTARTING } from '../../system/rpc/handlers';
-import type { AwakeClock, Cancel } from '../../support/clock';
+import type { AwakeClock } from '../../support/clock';
 import { derivedId } from '../../support/derived-id';
 import type { EventBus } from '../../support/event-bus';
 import type { Log } from '../../support/log';
+import { Timers } from '../../support/timers';
 import type { PermissionDialogs } from './permission-dialogs';
 import type { RuleChecker } from './rule-checker';
 import { refuseIfDecided, type ApprovalQueue } from '../../state/approvals/queue';
@@ -35,18 +36,19 @@ export interface Asking {
 
 /** Decides approvals of every kind, either by someone's answer or by their time-out. */
 export class ApprovalDecisions {
-  private readonly timers = new Map<string, Cancel>();
+  private readonly timers: Timers<string>;
   private readonly closing = new AbortController();
 
-  constructor(private readonly deps: DecisionDependencies) {}
+  constructor(private readonly deps: DecisionDependencies) {
+    this.timers = new Timers(deps.clock);
+  }
 
   start(): void {
     const { queue, bus } = this.deps;
     for (const approval of queue.pending()) this.arm(approval, true);
     bus.subscribe((event) => {
       if (event.type !== 'approval') return;
-      this.timers.get(event.approval.id)?.();
-      this.timers.delete(event.approval.id);
+      this.timers.cancel(event.approval.id);
       const approval = queue.pending().find(({ id }) => id === event.approval.id);
       if (approval) this.arm(approval, false);
     }, this.closing.signal);
@@ -54,12 +56,12 @@ export class ApprovalDecisions {
 
   close(): void {
     this.closing.abort();
-    for (const cancel of this.timers.values()) cancel();
+    this.timers.close();
   }
 
   /** While the database is away nobody can answer, so no time-out may allow. */
   suspend(): void {
-    for (const { id } of this.lapsingIntoAllow()) this.timers.get(id)?.();
+    for (const { id } of this.lapsingIntoAllow()) this.timers.cancel(id);
   }
 
   resume(): void {
@@ -132,7 +134,7 @@ export class ApprovalDecisions {
   }
 
   private timeOutIn(approval: Approval, delayMs: number, verdict: ApprovalVerdict): void {
-    const { clock, log } = this.deps;
+    const { log } = this.deps;
     const timeOut = (): void => {
       this.decide(approval, verdict).catch((error: unknown) => {
         if (approval.decision || this.closing.signal.aborted) return;
@@ -140,6 +142,6 @@ export class ApprovalDecisions {
         this.timeOutIn(approval, RETRY_MS, { ...verdict, decision: 'deny' });
       });
     };
-    this.timers.set(approval.id, clock.after(delayMs, timeOut));
+    this.timers.set(approval.id, delayMs, timeOut);
   }
 }

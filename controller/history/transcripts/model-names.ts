@@ -1,7 +1,7 @@
 // The names that one model goes by: at its maker, on Bedrock and on Vertex.
 
-/** Claude Code marks a long context window as `[1m]`, which is no part of the model's name. */
-const CONTEXT_MARK = /\[\w+\]$/;
+import { CONTEXT_MARK } from '../../domain/context-mark';
+
 /** As in `us.anthropic.claude-sonnet-4-5-20250929-v1:0`, also at the end of an ARN. */
 const BEDROCK_ID = /^(?:[a-z-]+\.)?(?:anthropic|openai)\.(.+?)(?:-v\d+(?::\w+)*)?$/;
 /** As in `claude-sonnet-4-5@20250929`, also at the end of a resource's path. */

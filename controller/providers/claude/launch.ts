@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { BUILT_IN_ALLOW } from '../../domain/built-in-rules';
+import { CONTEXT_MARK } from '../../domain/context-mark';
 import { withoutConversation } from '../extra-args';
 import type { LaunchPlan, LaunchRequest } from '../provider';
 import { hookConfig } from './hooks';
@@ -18,7 +19,6 @@ const SETTINGS = {
   permissions: { allow: BUILT_IN_ALLOW },
 };
 
-const WINDOW = /\[\w+\]$/;
 const CONVERSATION_FLAGS = {
   '--resume': 'value',
   '-r': 'value',
@@ -52,7 +52,9 @@ export function planLaunch(request: LaunchRequest): LaunchPlan {
   const mode = resumes ? (agent.progress.mode ?? permissionMode) : permissionMode;
   // Hooks name the model without the `[1m]` that asks for its long context window.
   const modelName =
-    resumes && agent.model ? agent.model.replace(WINDOW, '') + (WINDOW.exec(model ?? '')?.[0] ?? '') : model;
+    resumes && agent.model
+      ? agent.model.replace(CONTEXT_MARK, '') + (CONTEXT_MARK.exec(model ?? '')?.[0] ?? '')
+      : model;
   const choices = [
     ...(modelName ? ['--model', modelName] : []),
     ...(mode ? ['--permission-mode', mode === 'default' ? 'manual' : mode] : []),
