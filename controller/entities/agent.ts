@@ -16,8 +16,6 @@ export interface LaunchOptions {
   permissionMode?: PermissionMode;
   extraArgs: string[];
   autoResume: boolean;
-  /** Its first launch has its first prompt as an argument. */
-  promptedAtLaunch?: true;
   /** It can only read, whatever the user's own rules allow. */
   readOnly?: boolean;
   layout?: Layout;

@@ -99,8 +99,6 @@ export interface Provider {
   isSessionMarker?(variable: string): boolean;
   /** Resumes the agent's conversation if it has one, else starts one. */
   planLaunch(request: LaunchRequest): LaunchPlan;
-  /** Whether a first prompt may go before the plan's arguments. The provider holds it through start-up dialogs. */
-  takesPromptArgument?(agent: Agent): boolean;
 
   readHook(payload: unknown): AgentEvent[];
   readAction?(payload: unknown): ActionChange | undefined;

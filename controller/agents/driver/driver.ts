@@ -20,7 +20,7 @@ export interface Driver {
   /** Throws for whatever would keep such an agent from starting. */
   check(agent: Pick<Agent, 'provider' | 'workspace'>, env: Environment): Promise<void>;
   /** Starts the agent's current launch, in a new conversation. */
-  start(agent: LockedAgent, launch: Launch, firstPrompt: string | null): Promise<Started>;
+  start(agent: LockedAgent, launch: Launch): Promise<Started>;
   /** Starts the agent's current launch, in the conversation that it had. */
   resume(agent: LockedAgent, launch: Launch): Promise<Started>;
   /** Finds how the prompt can reach the agent right now. Sends nothing yet, so that the caller can store its intent. */

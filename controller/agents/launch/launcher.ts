@@ -56,7 +56,7 @@ export class Launcher {
     }
   }
 
-  async open(agent: LockedAgent, firstPrompt: string | null = null): Promise<void> {
+  async open(agent: LockedAgent): Promise<void> {
     const { registry, files, driver, rules } = this.deps;
     await this.check(agent, files.environmentOf(agent));
     const launch = await this.launchOf(agent);
@@ -64,7 +64,7 @@ export class Launcher {
     rules.of(agent);
     const { pane, pid, session } = (await isResumable(agent.transcript, providers[agent.provider].logFormat))
       ? await driver.resume(agent, launch)
-      : await driver.start(agent, launch, firstPrompt);
+      : await driver.start(agent, launch);
     await registry.update(agent, { pane, pid, session });
   }
 

@@ -10,7 +10,6 @@ import { Agent } from '../../entities/agent';
 import type { Team } from '../../entities/team';
 import { workspaceOf } from '../../system/git/workspace';
 import { checkBody, RESERVED_SENDERS } from '../../state/messages/envelope';
-import { promptArgument } from '../../state/messages/first-prompt';
 import type { Mailbox } from '../../state/messages/mailbox';
 import { checkOptions, providers } from '../../providers/providers';
 import { briefingFor } from '../../state/agents/briefing';
@@ -95,10 +94,6 @@ export class Spawner {
     await launcher.check(agent, env);
     if (parent) await rights.checkChild({ agent: parent, requestId: id, signal }, agent, params.prompt);
 
-    const prompt =
-      params.prompt === undefined ? null : promptArgument(agent, parent?.name ?? USER, params.prompt);
-    if (prompt !== null) agent.options.promptedAtLaunch = true;
-
     return registry.exclusive(agent, async (locked) => {
       try {
         files.saveEnvironment(agent, env);
@@ -108,7 +103,7 @@ export class Spawner {
           agent.name = this.freeName(agent);
           return registry.add(locked);
         });
-        await launcher.open(locked, prompt);
+        await launcher.open(locked);
         if (agent.options.command !== undefined) await this.deps.tracker.note(locked, 'command-started');
         return { agent: viewOf(agent), message: await this.sendPrompt(agent, params, caller), warnings };
       } catch (error) {
@@ -124,8 +119,7 @@ export class Spawner {
   private async sendPrompt(agent: Agent, { prompt }: SpawnRequest, caller: Caller): Promise<string | null> {
     if (prompt === undefined) return null;
     const from = this.deps.directory.agentOf(caller) ?? USER;
-    const sentToLaunch = agent.options.promptedAtLaunch && 1;
-    const letter = { id: agent.id, from, to: agent, body: prompt, mode: 'typed', sentToLaunch } as const;
+    const letter = { id: agent.id, from, to: agent, body: prompt, mode: 'typed' } as const;
     return (await this.deps.mailbox.post(letter)).id;
   }
 

@@ -33,7 +33,7 @@ export async function openPane(
   deps: OpeningDependencies,
   agent: LockedAgent,
   launch: Launch,
-  { resumes, firstPrompt }: { resumes: boolean; firstPrompt: string | null },
+  { resumes }: { resumes: boolean },
 ): Promise<Started> {
   const { paths, files, tmux, settings } = deps;
   const program = await programFor(deps, agent, files.environmentOf(agent));
@@ -46,8 +46,7 @@ export async function openPane(
     genie: path.join(paths.bin, 'genie'),
     trusted: settings.trust(agent.workspace).state === 'trusted',
   });
-  const words = [program, ...(firstPrompt === null ? [] : [firstPrompt]), ...plan.args];
-  const argv = files.write(agent, plan.files, launch.env, words);
+  const argv = files.write(agent, plan.files, launch.env, [program, ...plan.args]);
   const pane = await tmux.open({ tag: tagOf(agent), argv, cwd: agent.cwd, placement: placementOf(agent) });
   return { pane: pane.id, pid: pane.pid, session: plan.session };
 }

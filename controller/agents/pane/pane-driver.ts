@@ -81,12 +81,12 @@ export class PaneDriver implements Driver {
     await programFor(this.opening, agent, env);
   }
 
-  start(agent: LockedAgent, launch: Launch, firstPrompt: string | null): Promise<Started> {
-    return openPane(this.opening, agent, launch, { resumes: false, firstPrompt });
+  start(agent: LockedAgent, launch: Launch): Promise<Started> {
+    return openPane(this.opening, agent, launch, { resumes: false });
   }
 
   resume(agent: LockedAgent, launch: Launch): Promise<Started> {
-    return openPane(this.opening, agent, launch, { resumes: true, firstPrompt: null });
+    return openPane(this.opening, agent, launch, { resumes: true });
   }
 
   prompt(agent: LockedAgent, prompt: Prompt): Promise<Route> {

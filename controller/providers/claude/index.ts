@@ -47,7 +47,6 @@ export const claude: Provider = {
   defaultCommand: () => 'claude',
   isSessionMarker: (variable) => SESSION_MARKER.test(variable),
   planLaunch,
-  takesPromptArgument: () => true,
 
   readHook,
   readAction,

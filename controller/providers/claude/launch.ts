@@ -81,12 +81,7 @@ export function planLaunch(request: LaunchRequest): LaunchPlan {
   };
 }
 
-/**
- * The MCP server starts a little later when the prompt is on the command line. Claude Code
- * sends that prompt without waiting for servers, so starting both at once would only slow it.
- */
-function mcpServer({ agent, genie }: LaunchRequest): { command: string; args: string[] } {
-  return agent.options.promptedAtLaunch && agent.launch === 1
-    ? { command: '/bin/sh', args: ['-c', 'sleep 0.3; exec "$0" mcp', genie] }
-    : { command: genie, args: ['mcp'] };
+/** Without `alwaysLoad`, the first prompt may reach the model before these tools do. */
+function mcpServer({ genie }: LaunchRequest): object {
+  return { command: genie, args: ['mcp'], alwaysLoad: true };
 }

@@ -35,8 +35,6 @@ export const codex: Provider = {
   defaultCommand: () => 'codex',
   isSessionMarker: (variable) => SESSION_MARKER.test(variable),
   planLaunch,
-  // Plan mode is switched on with a key, which must come first.
-  takesPromptArgument: ({ options }) => options.permissionMode !== 'plan',
 
   readHook,
   readAction,

@@ -41,8 +41,8 @@ export function planLaunch(request: LaunchRequest): LaunchPlan {
       command: genie,
       args: ['mcp'],
       enabled: !agent.options.readOnly,
-      // Else a prompt on the command line may reach the model before these tools do.
-      required: !agent.options.readOnly && agent.options.promptedAtLaunch === true && agent.launch === 1,
+      // Else the first prompt may reach the model before these tools do.
+      required: !agent.options.readOnly,
       env_vars: ['GENIE_HOME', 'GENIE_SESSION', 'GENIE_AGENT_NAME', 'GENIE_DATABASE_URL'],
       // In code mode, which real models use, a deferred tool is not shown to the model.
       omit_tools_from: ['deferred'],

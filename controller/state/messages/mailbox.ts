@@ -22,8 +22,6 @@ export interface Letter {
   to: Addressee;
   body: string;
   mode?: Message['mode'];
-  /** The launch that already got this text as a command-line argument. */
-  sentToLaunch?: number | undefined;
 }
 
 /** Mail in these states has not arrived. */
@@ -162,7 +160,7 @@ export class Mailbox {
   }
 
   /** The letter's row, not stored yet. */
-  draft({ id, from, to, body, mode = 'mail', sentToLaunch }: Letter): Message {
+  draft({ id, from, to, body, mode = 'mail' }: Letter): Message {
     // A shell would run the text as a command, so genie's notices for a shell go to the person.
     const recipient = 'id' in to && (from !== 'genie' || providers[to.provider].converses) ? to : undefined;
     const waitsFor = mode === 'aside' ? 'Waiting for its next turn.' : null;
@@ -177,9 +175,9 @@ export class Mailbox {
       recipient: recipient?.name ?? USER,
       body,
       mode,
-      state: sentToLaunch ? 'sent' : 'queued',
+      state: 'queued',
       detail: recipient ? waitsFor : 'Waiting for the user to read it.',
-      sentToLaunch: sentToLaunch ?? null,
+      sentToLaunch: null,
       createdAt: new Date(),
       deliveredAt: null,
     });

@@ -119,7 +119,7 @@ export class FakeAgent {
 
   // What its process does.
 
-  boot(launch: number, firstPrompt: string | null): void {
+  boot(launch: number): void {
     if (this.isAlive) this.harms.push('It was started twice.');
     this.life = new AbortController();
     this.launch = launch;
@@ -129,7 +129,6 @@ export class FakeAgent {
     this.later(BOOT_MS, () => {
       if (this.quirks.stuckOn) return;
       this.become('resting');
-      if (firstPrompt !== null) void this.take(firstPrompt);
     });
   }
 

@@ -4,7 +4,6 @@ import type {
   Answer,
   Driver,
   DriverEvent,
-  Launch,
   PasteOutcome,
   Prompt,
   Report,
@@ -47,16 +46,16 @@ export class FakeDriver implements Driver {
     return this.read(() => undefined);
   }
 
-  start(agent: LockedAgent, _launch: Launch, firstPrompt: string | null): Promise<Started> {
+  start(agent: LockedAgent): Promise<Started> {
     return this.act(() => {
       const fake = this.machine.agents.get(agent.id) ?? this.machine.create(agent);
-      fake.boot(agent.launch, firstPrompt);
+      fake.boot(agent.launch);
       return { ...processOf(fake), session: fake.session };
     });
   }
 
-  resume(agent: LockedAgent, launch: Launch): Promise<Started> {
-    return this.start(agent, launch, null);
+  resume(agent: LockedAgent): Promise<Started> {
+    return this.start(agent);
   }
 
   prompt(agent: LockedAgent, { text, kind, wasPasted }: Prompt): Promise<Route> {
