@@ -1,6 +1,7 @@
 import { Recovery } from '../agents/supervision/recovery';
 import { IdleSuspender } from '../agents/supervision/idle-suspender';
 import { StallDetector } from '../agents/supervision/stalls';
+import { StopSignalWatch } from '../agents/supervision/stop-signals';
 import { Supervisor } from '../agents/supervision/supervisor';
 import { Wakefulness } from '../agents/supervision/wakefulness';
 import { PaneDriver } from '../agents/pane/pane-driver';
@@ -130,6 +131,7 @@ export function runtimeOf(services: Services, keepAwake: Pick<KeepAwake, 'set'>)
     }),
     new Recovery({ registry, mailbox, bus, clock, log }),
     new StallDetector({ registry, driver, settings, clock, log }),
+    new StopSignalWatch({ registry, driver, clock, log }),
     new Wakefulness({ registry, bus }, keepAwake),
     services.worktrees,
     services.engine,

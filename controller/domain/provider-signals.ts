@@ -14,7 +14,8 @@ export interface TurnFailure {
 export type AgentEvent =
   | { type: 'conversation'; session: string; transcript: string | null; model: string | null }
   | { type: 'mode'; mode: PermissionMode }
-  | { type: 'prompt'; text: string }
+  /** `turn` is the provider's id of the turn that the prompt starts or joins. */
+  | { type: 'prompt'; text: string; turn?: string | undefined }
   | { type: 'tool-starting'; call: ToolUse }
   | { type: 'permission'; call: ToolUse }
   /** A question or a plan is about to show. */
@@ -27,6 +28,7 @@ export type AgentEvent =
       reply: string | null;
       exitCode?: number;
       hasScheduledJobs?: boolean;
+      turn?: string | undefined;
     }
   | { type: 'turn-failed'; failure: TurnFailure };
 
@@ -67,6 +69,10 @@ export interface Observation {
   state: 'booting' | 'resting' | 'busy' | 'waiting' | 'unknown';
   /** Whether work that outlasts the turn is running. */
   background: boolean;
+  /** Its subagents are at work, and nothing will tell when they end. */
+  hasSilentSubagents?: boolean;
+  /** Ctrl-Z has left it waiting for a shell's `fg`, which no pane has. */
+  isPaused?: boolean | undefined;
   /** Set while waiting. */
   dialog: Dialog | null;
   /** The agent has moved on to a conversation that no event has named yet. */

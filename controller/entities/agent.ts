@@ -36,6 +36,8 @@ export interface LaunchOptions {
   personas?: string[];
   /** Its role's limits on tools, as they were at spawn. */
   toolLimits?: ToolLimits | undefined;
+  /** When its present process was started, in epoch milliseconds, unless that is its first. */
+  resumedAt?: number;
   /** It has signalled `done`, and is stopped when its turn ends. */
   leaving?: true;
 }

@@ -15,6 +15,8 @@ const payloadSchema = z.object({
   agent_type: text,
   cwd: text,
   prompt: text,
+  prompt_id: text,
+  turn_id: text,
   tool_name: text,
   tool_input: z.record(z.string(), z.unknown()).optional().catch(undefined),
   last_assistant_message: text,
@@ -57,12 +59,17 @@ export function plainToolUse({ tool_name: tool = '', tool_input: input = {}, cwd
   return runsCommand ? { tool, input, command: String(input.command), cwd } : { tool, input };
 }
 
+export function prompted({ prompt = '', prompt_id, turn_id }: HookPayload): AgentEvent {
+  return { type: 'prompt', text: prompt, turn: turn_id ?? prompt_id };
+}
+
 export function turnEnded(payload: HookPayload): AgentEvent {
   return {
     type: 'turn-ended',
     background: Boolean(payload.background_tasks?.length),
     interrupted: payload.hook_event_name === 'Interrupt',
     reply: payload.last_assistant_message ?? null,
+    turn: payload.turn_id ?? payload.prompt_id,
     ...(payload.session_crons && { hasScheduledJobs: payload.session_crons.length > 0 }),
   };
 }

@@ -108,6 +108,8 @@ export interface Provider {
   contextCarrier?(payload: unknown): ((text: string) => unknown) | null;
   /** Null unless this hook stands between a response and the next model request. */
   budgetGateOf?(payload: unknown): BudgetGate | null;
+  /** Whether subagents are at work that neither its hooks nor its screen report. */
+  hasSilentSubagents?(agent: Agent): Promise<boolean>;
   /** Why a turn failed that ended without a hook. */
   silentFailure?(agent: Agent): Promise<TurnFailure | null>;
   /** When the usage limit that ended a turn is over; null if this failure does not tell. */

@@ -3,7 +3,7 @@ import type { DialogAnswer, Observation } from '../domain/provider-signals';
 /** What a pane's screen, its title and the provider's status file show. */
 export interface ScreenReading extends Pick<
   Observation,
-  'state' | 'background' | 'dialog' | 'conversationReplaced' | 'mode'
+  'state' | 'background' | 'dialog' | 'conversationReplaced' | 'mode' | 'isPaused'
 > {
   /** The index of the option under the dialog's cursor. */
   selected?: number | undefined;

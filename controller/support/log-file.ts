@@ -167,3 +167,20 @@ export function lastLineOf<Fits>(file: string, schema: z.ZodType<Fits>): Promise
   };
   return LogFile.using(file, search).catch(() => undefined);
 }
+
+/** The lines at the end of a log whose `timestamp` is not before `time`, last first. None if it can't be read. */
+export async function linesSince(file: string, time: number): Promise<Fields[]> {
+  const found: Fields[] = [];
+  const search = async (log: LogFile): Promise<void> => {
+    for await (const lines of log.backward(0, log.size)) {
+      for (const line of lines) {
+        const fields = decodeLine(line);
+        if (typeof fields === 'string') continue;
+        if (Date.parse(String(fields.timestamp)) < time) return;
+        found.push(fields);
+      }
+    }
+  };
+  await LogFile.using(file, search).catch(() => undefined);
+  return found;
+}

@@ -46,6 +46,47 @@ describe('activity and supervision, simulated', () => {
       );
     }));
 
+  it("keeps a turn running while the user's Stop hook holds it, and ends it as soon as that lets go", () =>
+    simulate(async (sim) => {
+      const ada = await atWork(sim);
+      await sim.pass(2000);
+      for (const reply of ['Early.', 'Still early.', 'Final.']) {
+        ada.tryToEnd(reply);
+        await sim.pass(20_000);
+      }
+      assert.deepEqual(turns(sim), ['started']);
+      ada.fallSilent();
+      await sim.pass(10);
+      assert.equal((await sim.view(ada)).activity, 'done');
+      assert.deepEqual(turns(sim), ['started', 'completed']);
+    }));
+
+  it('shows the end of a turn that the next follows without a rest', () =>
+    simulate(async (sim) => {
+      const ada = await atWork(sim);
+      await sim.pass(2000);
+      ada.tryToEnd();
+      await sim.pass(5);
+      void ada.take('Next');
+      await sim.pass(2000);
+      assert.deepEqual(turns(sim), ['started', 'completed', 'started']);
+      assert.ok(sim.events.some((event) => event.type === 'agent' && event.agent.activity === 'done'));
+    }));
+
+  it('does not believe a spooled end of a turn that a Stop hook has kept going', () =>
+    simulate(async (sim) => {
+      const ada = await atWork(sim);
+      await sim.pass(2000);
+      sim.killController();
+      ada.tryToEnd();
+      await sim.pass(3000);
+      await sim.restart();
+      assert.equal((await sim.view(ada)).activity, 'working');
+      ada.endTurn();
+      await sim.pass(10);
+      assert.equal((await sim.view(ada)).activity, 'done');
+    }));
+
   it('lets a screen overrule the reports only once it has lasted', () =>
     simulate(async (sim) => {
       const ada = await atWork(sim);

@@ -3,7 +3,9 @@
 // Start-up   booting → booted     a prompt is reported, or the agent is seen past its start-up screens
 //            booted → booting     its process ends
 // Turn       none, ended → running    a prompt is reported, or it is seen busy for a while
-//            running → ended      an end or a failure is reported, or it is seen resting for a while
+//            running → ended      an end or a failure is reported, or it is seen resting for a while.
+//                                 The user's own Stop hook can undo an end, so one that is reported while the
+//                                 agent is seen busy counts only once it no longer is, or its next turn starts
 //            running → none       its process ends, so the turn must not read as done
 //            ended → none         its conversation is replaced
 // Dialog     closed → open        one is seen; a permission dialog only if it was announced, or after a while
@@ -21,6 +23,7 @@ import {
   afterGlance,
   afterLastingLook,
   afterNewConversation,
+  withScheduledJobs,
 } from './progress-changes';
 
 export const ACTIVITY_TIMINGS = {
@@ -34,6 +37,12 @@ export const ACTIVITY_TIMINGS = {
   reportLeadMs: 1200,
   /** After this, a start-up that shows something is taken to be waiting for a person. */
   bootOverdueMs: 30_000,
+  /** Between looks while a reported end waits to be confirmed: the least, and the most after a slow hook. */
+  endingLookMs: { least: 15, most: 250 },
+  /** Between looks while subagents work that will not tell of their end. */
+  subagentLookMs: 1000,
+  /** Between tries to bring it back from Ctrl-Z. Each makes it redraw, which causes the next look. */
+  unpauseMs: 1000,
   /** After a look that failed. */
   retryMs: 2000,
 };
@@ -45,7 +54,12 @@ export interface Watch {
   dialogExpectedUntil: number;
   /** Since when the agent has been seen in a state that contradicts its reports. */
   doubt: { state: Observation['state']; since: number } | null;
+  /** A reported end that the user's own hooks may still undo. */
+  ending: { end: TurnEnd; since: number } | null;
+  unpausedAt: number;
 }
+
+export type TurnEnd = Extract<AgentEvent, { type: 'turn-ended' }>;
 
 export interface ActivityState {
   progress: Progress;
@@ -55,6 +69,10 @@ export interface ActivityState {
 
 export type ActivityEvent =
   | { type: 'reported'; events: AgentEvent[]; replayed: boolean }
+  /** An end was reported, but the agent is still seen busy. */
+  | { type: 'ending'; end: TurnEnd }
+  /** It asks its model again, so an end that it has reported was undone. */
+  | { type: 'went-on' }
   | { type: 'observed'; seen: Observation }
   /** The outcome of `find-failure`. */
   | { type: 'rested'; seen: Observation; failure: TurnFailure | null }
@@ -68,6 +86,7 @@ export type ActivityEvent =
 export type ActivityEffect =
   | { type: 'look-again'; inMs: number }
   | { type: 'set-up' }
+  | { type: 'unpause' }
   /** A turn has ended without a report. It must not show as done before it is known whether it failed. */
   | { type: 'find-failure'; seen: Observation }
   | { type: 'turn-started' }
@@ -78,7 +97,14 @@ type Next = Transition<ActivityState, ActivityEffect>;
 const LOOK_SOON: ActivityEffect = { type: 'look-again', inMs: ACTIVITY_TIMINGS.eagerLookMs };
 
 export function newWatch(now: number): Watch {
-  return { bootingSince: now, reportedAt: -Infinity, dialogExpectedUntil: 0, doubt: null };
+  return {
+    bootingSince: now,
+    reportedAt: -Infinity,
+    dialogExpectedUntil: 0,
+    doubt: null,
+    ending: null,
+    unpausedAt: -Infinity,
+  };
 }
 
 export function stepActivity(state: ActivityState, event: ActivityEvent, now: number): Next {
@@ -86,10 +112,18 @@ export function stepActivity(state: ActivityState, event: ActivityEvent, now: nu
   switch (event.type) {
     case 'reported':
       return reported(state, event.events, event.replayed, now);
+    case 'ending': {
+      const { end } = event;
+      const watch = { ...state.watch, ending: { end, since: now } };
+      // A new controller would not hear of the scheduled jobs again.
+      const next = moved({ ...state, watch }, { ...withScheduledJobs(progress, end), turn: 'running' });
+      return watching(next, now);
+    }
+    case 'went-on':
+      return { state: withoutEnding(state), effects: [] };
     case 'observed':
-      return event.seen.needsSetUp
-        ? { state, effects: [{ type: 'set-up' }, LOOK_SOON] }
-        : observed(state, event.seen, now);
+      if (event.seen.needsSetUp) return { state, effects: [{ type: 'set-up' }, LOOK_SOON] };
+      return unpausing(observed(state, event.seen, now), event.seen, now);
     case 'rested':
       return corrected(state, event.seen, event.failure, now);
     case 'dialog-expected':
@@ -110,6 +144,7 @@ function reported(start: ActivityState, events: AgentEvent[], replayed: boolean,
   for (const event of events) {
     if (event.type === 'conversation') state = inConversation(state, event);
     if (event.type === 'dialog-expected') state = expectingDialog(state, now);
+    if (event.type === 'turn-ended' || event.type === 'turn-failed') state = withoutEnding(state);
     const next = moved(state, afterEvent(state.progress, event), outcomeOf(event));
     state = next.state;
     effects.push(...next.effects);
@@ -120,6 +155,11 @@ function reported(start: ActivityState, events: AgentEvent[], replayed: boolean,
 }
 
 function observed(start: ActivityState, observation: Observation, now: number): Next {
+  const { ending } = start.watch;
+  if (ending && !isInTurn(observation)) {
+    const end = { ...ending.end, background: observation.background };
+    return reported(start, [end], false, now);
+  }
   const { progress } = start;
   const { bootOverdueMs } = ACTIVITY_TIMINGS;
   const bootingSince = observation.state === 'waiting' ? now : start.watch.bootingSince;
@@ -133,7 +173,7 @@ function observed(start: ActivityState, observation: Observation, now: number): 
   const earlier = start.watch.doubt?.state === seen.state ? start.watch.doubt : null;
   const doubt = isDeepStrictEqual(glanced, lasting) ? null : (earlier ?? { state: seen.state, since: now });
   const state = { ...start, watch: { ...start.watch, bootingSince, doubt } };
-  if (doubtLeftMs(state.watch, now) > 0) return watching(moved(state, glanced), now);
+  if (doubtLeftMs(state.watch, now) > 0) return watching(moved(state, glanced), now, seen);
   const endsTurn = progress.turn === 'running' && lasting.turn === 'ended';
   return endsTurn ? { state, effects: [{ type: 'find-failure', seen }] } : corrected(state, seen, null, now);
 }
@@ -149,11 +189,30 @@ function corrected(state: ActivityState, seen: Observation, failure: TurnFailure
     failure ? afterEvent(lasting, { type: 'turn-failed', failure }) : lasting,
     failure ? 'failed' : 'unannounced',
   );
-  return watching(next, now);
+  return watching(next, now, seen);
+}
+
+function isInTurn({ state, dialog }: Observation): boolean {
+  return state === 'busy' || (state === 'waiting' && dialog?.reason !== 'dialog');
+}
+
+function withoutEnding(state: ActivityState): ActivityState {
+  return { ...state, watch: { ...state.watch, ending: null } };
+}
+
+function unpausing(next: Next, { isPaused }: Observation, now: number): Next {
+  if (!isPaused) return next;
+  const { state, effects } = next;
+  const leftMs = state.watch.unpausedAt + ACTIVITY_TIMINGS.unpauseMs - now;
+  if (leftMs > 0) return { state, effects: [{ type: 'look-again', inMs: leftMs }, ...effects] };
+  return {
+    state: { ...state, watch: { ...state.watch, unpausedAt: now } },
+    effects: [{ type: 'unpause' }, ...effects],
+  };
 }
 
 /** Adds the next look, unless the agent's own stirring will do. */
-function watching({ state, effects }: Next, now: number): Next {
+function watching({ state, effects }: Next, now: number, seen?: Observation): Next {
   const { booted, dialog } = state.progress;
   const watch = dialog ? { ...state.watch, dialogExpectedUntil: 0 } : state.watch;
   let inMs = doubtLeftMs(watch, now);
@@ -161,6 +220,11 @@ function watching({ state, effects }: Next, now: number): Next {
     // The longer a start-up takes, the busier the machine: look less often.
     inMs = Math.max(ACTIVITY_TIMINGS.eagerLookMs, booted ? 0 : (now - watch.bootingSince) / 20);
   }
+  if (watch.ending && !dialog) {
+    const { least, most } = ACTIVITY_TIMINGS.endingLookMs;
+    inMs = Math.min(inMs, most, least + (now - watch.ending.since) / 10);
+  }
+  if (seen?.hasSilentSubagents) inMs = Math.min(inMs, ACTIVITY_TIMINGS.subagentLookMs);
   return {
     state: { ...state, watch },
     effects: inMs === Infinity ? effects : [...effects, { type: 'look-again', inMs }],

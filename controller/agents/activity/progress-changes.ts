@@ -9,16 +9,15 @@ export function afterEvent(progress: Progress, event: AgentEvent): Progress {
     case 'prompt':
       return { ...progress, booted: true, turn: 'running', failure: null };
     case 'turn-ended': {
-      const { background, exitCode, hasScheduledJobs } = event;
+      const { background, exitCode } = event;
       // A subagent's dialog outlasts its agent's turn.
       const dialog = background ? progress.dialog : null;
       const ended: Progress = {
-        ...progress,
+        ...withScheduledJobs(progress, event),
         turn: 'ended',
         background,
         dialog,
         failures: 0,
-        ...(hasScheduledJobs !== undefined && { hasScheduledJobs }),
       };
       return exitCode === undefined ? ended : { ...ended, booted: true, exitCode };
     }
@@ -34,6 +33,13 @@ export function afterEvent(progress: Progress, event: AgentEvent): Progress {
     default:
       return progress;
   }
+}
+
+export function withScheduledJobs(
+  progress: Progress,
+  { hasScheduledJobs }: Pick<Progress, 'hasScheduledJobs'>,
+): Progress {
+  return hasScheduledJobs === undefined ? progress : { ...progress, hasScheduledJobs };
 }
 
 /** After `/clear` or `/new`. */

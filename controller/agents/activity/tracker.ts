@@ -17,12 +17,13 @@ import {
   type ActivityEffect,
   type ActivityEvent,
   type ActivityState,
+  type TurnEnd,
   type Watch,
 } from './activity';
 
 export interface TrackerDependencies {
   registry: AgentRegistry;
-  driver: Pick<Driver, 'subscribe' | 'observe' | 'setUp'>;
+  driver: Pick<Driver, 'subscribe' | 'observe' | 'setUp' | 'unpause'>;
   bus: EventBus;
   clock: AwakeClock;
   log: Log;
@@ -73,15 +74,26 @@ export class Tracker {
 
   async onReport(
     agent: LockedAgent,
-    { events, replayed }: Pick<Report, 'events' | 'replayed'>,
+    { events, replayed, action }: Pick<Report, 'events' | 'replayed' | 'action'>,
   ): Promise<void> {
-    const endsTurn = events.some(({ type }) => type === 'turn-ended');
+    const { ending } = this.stateOf(agent).watch;
+    if (ending && action?.type === 'model-asked') await this.feed(agent, { type: 'went-on' });
+    // Stored by itself, so that whoever waits for that turn sees it end.
+    if (ending && events.some((event) => startsAnotherTurn(event, ending.end)))
+      await this.feed(agent, { type: 'reported', events: [ending.end], replayed });
+
+    const end = events.find((event) => event.type === 'turn-ended');
+    if (!end) return this.feed(agent, { type: 'reported', events, replayed });
+    const seen = await this.deps.driver.observe(agent).catch(() => null);
+    const others = events.filter((event) => event !== end);
+    const mayBeUndone = providers[agent.provider].converses && !end.interrupted && !end.background;
+    if (mayBeUndone && seen?.state === 'busy') {
+      await this.feed(agent, { type: 'reported', events: others, replayed }, { crashes: 0 });
+      return this.feed(agent, { type: 'ending', end });
+    }
     // Not every provider reports background work, and `done` must not show even for a moment.
-    const seen = endsTurn && !replayed ? await this.deps.driver.observe(agent).catch(() => null) : null;
-    const told = events.map((event): AgentEvent =>
-      event.type === 'turn-ended' && seen?.background ? { ...event, background: true } : event,
-    );
-    await this.feed(agent, { type: 'reported', events: told, replayed }, endsTurn ? { crashes: 0 } : {});
+    const told = seen?.background && !replayed ? { ...end, background: true } : end;
+    await this.feed(agent, { type: 'reported', events: [...others, told], replayed }, { crashes: 0 });
   }
 
   note(agent: LockedAgent, type: 'dialog-expected' | 'dialog-answered' | 'command-started'): Promise<void> {
@@ -124,6 +136,9 @@ export class Tracker {
       case 'set-up':
         await this.deps.driver.setUp?.(agent);
         break;
+      case 'unpause':
+        this.deps.driver.unpause?.(agent);
+        break;
       case 'turn-started':
         this.announce(agent, { agentId: agent.id, state: 'started' });
         break;
@@ -140,4 +155,9 @@ export class Tracker {
   private lookAgain(agent: Agent, delayMs: number): void {
     this.looks.set(agent.id, delayMs, () => void this.refresh(agent));
   }
+}
+
+/** A prompt that arrives during a turn joins it, and carries its id. */
+function startsAnotherTurn(event: AgentEvent, end: TurnEnd): boolean {
+  return event.type === 'prompt' && (event.turn === undefined || event.turn !== end.turn);
 }

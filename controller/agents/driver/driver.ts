@@ -49,6 +49,10 @@ export interface Driver {
   receive?(call: HookCall): Promise<unknown>;
   /** Takes the next step of a start-up that `needsSetUp`. */
   setUp?(agent: LockedAgent): Promise<void>;
+  /** Lets an agent go on that `isPaused`. */
+  unpause?(agent: Agent): void;
+  /** Lets those of these agents go on that a signal has stopped. Nothing that they show tells of that. */
+  continueStopped?(agents: Agent[]): Promise<void>;
   /** Sends a prompt that was pasted and still stands in the input box, untouched. Returns whether there was one. */
   resubmit?(agent: LockedAgent, text: string): Promise<boolean>;
   /** A text that changes whenever one of the agent's commands prints. */

@@ -56,7 +56,8 @@ export class AgentLifecycle {
   }
 
   async launchAgain(agent: LockedAgent, changes: Partial<Agent> = {}): Promise<void> {
-    await this.registry.update(agent, { ...changes, launch: agent.launch + 1 });
+    const options = { ...agent.options, resumedAt: Date.now() };
+    await this.registry.update(agent, { ...changes, options, launch: agent.launch + 1 });
     await this.launcher.open(agent);
     this.log.info(`Resumed ${agent.name} in pane ${agent.pane ?? ''}`);
   }

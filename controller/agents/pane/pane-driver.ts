@@ -9,6 +9,8 @@ import type { AgentRegistry, LockedAgent } from '../../state/agents/registry';
 import type { AwakeClock } from '../../support/clock';
 import type { Log } from '../../support/log';
 import type { Environment } from '../../support/programs';
+import { stoppedGroups } from '../../system/processes/stopped';
+import { sendSignal } from '../../system/processes/table';
 import { endProcessTree } from '../../system/processes/tree';
 import { outputUnder } from '../../system/processes/written';
 import { Tmux } from '../../tmux/tmux';
@@ -116,10 +118,17 @@ export class PaneDriver implements Driver {
 
   async observe(agent: Agent): Promise<Observation> {
     const look = await this.screens.look(agent);
-    const { state, background, dialog, conversationReplaced, mode, inputBox } = look.seen;
+    const { state, background, dialog, conversationReplaced, mode, inputBox, isPaused } = look.seen;
+    // Only a turn starts subagents, so the logs of an agent that is known to be done are not read again.
+    const mayHaveSubagents =
+      state !== 'busy' && (agent.progress.turn === 'running' || agent.progress.background);
+    const hasSilentSubagents =
+      mayHaveSubagents && ((await providers[agent.provider].hasSilentSubagents?.(agent)) ?? false);
     return {
       state,
-      background,
+      background: background || hasSilentSubagents,
+      hasSilentSubagents,
+      isPaused,
       dialog,
       conversationReplaced,
       mode,
@@ -131,6 +140,16 @@ export class PaneDriver implements Driver {
 
   async setUp(agent: LockedAgent): Promise<void> {
     await this.setupKeys.advance(agent, await this.screens.look(agent));
+  }
+
+  unpause({ pid }: Agent): void {
+    if (pid !== null) sendSignal(-pid, 'SIGCONT');
+  }
+
+  /** tmux does this for a pane's own process, but not for the program behind a wrapper, as Codex is. */
+  async continueStopped(agents: Agent[]): Promise<void> {
+    for (const leader of await stoppedGroups(agents.flatMap(({ pid }) => pid ?? [])))
+      sendSignal(-leader, 'SIGCONT');
   }
 
   async outputMark(agent: Agent): Promise<string> {

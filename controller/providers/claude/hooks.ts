@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { PERMISSION_MODES } from '../../../protocol/agents';
-import { signalsOf, turnEnded, type HookPayload } from '../hook-payload';
+import { prompted, signalsOf, turnEnded, type HookPayload } from '../hook-payload';
 import type { AgentEvent, TurnFailure } from '../../domain/provider-signals';
 import { SEND_TOOL } from './send-message';
 import { toolUseOf } from './tool-use';
@@ -61,7 +61,7 @@ export function readHook(payload: unknown): AgentEvent[] {
 function readEvent(payload: HookPayload): AgentEvent | null {
   switch (payload.hook_event_name) {
     case 'UserPromptSubmit':
-      return { type: 'prompt', text: payload.prompt ?? '' };
+      return prompted(payload);
     case 'PreToolUse':
       return { type: 'tool-starting', call: toolUseOf(payload) };
     case 'PermissionRequest':

@@ -9,6 +9,7 @@ import type { StatusFile } from './status-file';
 const TRUST_DIALOG = /^Trust this (folder|repository)\?/;
 /** The row above a question; it changes as options are ticked. */
 const QUESTION_TABS = /^Ask( · | {2}).*\n/;
+const PAUSED = /^Claude Code (is|has been) suspended\. Run `fg`/;
 /** How the line under the input box names each mode. Hooks call manual mode `default`. */
 const MODE_LABELS: [string, PermissionMode][] = [
   ['⏸ plan mode on', 'plan'],
@@ -22,10 +23,12 @@ const MODE_LABELS: [string, PermissionMode][] = [
 export function observe({ screen, trusted }: PaneView, status: StatusFile | null): ScreenReading {
   const lines = screen.text.split('\n');
   const box = findInputBox(screen, '❯');
+  const isPaused = lines.slice(box?.bottom).some((line) => PAUSED.test(line));
   const seen = {
+    isPaused,
     background: status?.status === 'shell',
     dialog: null,
-    inputBox: box?.state ?? 'hidden',
+    inputBox: box && !isPaused ? box.state : 'hidden',
     draft: box?.draft,
     mode: box ? modeIn(lines.slice(box.bottom)) : undefined,
   } as const;

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { signalsOf, turnEnded, type HookPayload } from '../hook-payload';
+import { prompted, signalsOf, turnEnded, type HookPayload } from '../hook-payload';
 import type { AgentEvent } from '../../domain/provider-signals';
 import { toml } from './toml';
 import { toolUseOf } from './tool-use';
@@ -47,7 +47,7 @@ export function readHook(payload: unknown): AgentEvent[] {
 function readEvent(payload: HookPayload): AgentEvent | null {
   switch (payload.hook_event_name) {
     case 'UserPromptSubmit':
-      return { type: 'prompt', text: payload.prompt ?? '' };
+      return prompted(payload);
     case 'PreToolUse':
       if (payload.tool_name?.startsWith('request_user_input')) return { type: 'dialog-expected' };
       return { type: 'tool-starting', call: toolUseOf(payload) };

@@ -10,6 +10,7 @@ import { MODES, planLaunch } from './launch';
 import { limitReset } from './limit';
 import { observe } from './observe';
 import { lastTurnFailure } from './rollout';
+import { hasSubagentsAtWork } from './subagents';
 import { codexLogFormat } from './transcript';
 import { codexHome } from './user-config';
 import { spellVerbs, VERBS_NOTE } from './verbs';
@@ -44,6 +45,8 @@ export const codex: Provider = {
   budgetGateOf,
   observe,
   commandOutput,
+  hasSilentSubagents: async ({ transcript, options }) =>
+    transcript !== null && hasSubagentsAtWork(transcript, options.resumedAt ?? 0),
   silentFailure: async (agent) => (agent.transcript ? lastTurnFailure(agent.transcript) : null),
   limitReset: (_agent, { text, at }) => Promise.resolve(limitReset(text, new Date(at))),
 

@@ -2,7 +2,8 @@ import { z } from 'zod';
 import { lastLineOf } from '../../support/log-file';
 import type { TurnFailure } from '../../domain/provider-signals';
 
-const turnEventSchema = z.object({
+export const turnEventSchema = z.object({
+  timestamp: z.string().default(''),
   type: z.literal('event_msg'),
   payload: z.object({
     type: z.enum(['task_started', 'task_complete', 'turn_aborted']),

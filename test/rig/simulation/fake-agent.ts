@@ -183,6 +183,12 @@ export class FakeAgent {
     if (this.isThinking) this.finish({ type: 'turn-ended', background: false, interrupted: false, reply });
   }
 
+  /** Reports its turn's end, while a Stop hook of the user's keeps it busy. `fallSilent` is that hook letting it rest. */
+  tryToEnd(reply = 'Done.'): void {
+    if (this.isThinking)
+      void this.report({ type: 'turn-ended', background: false, interrupted: false, reply });
+  }
+
   failTurn(failure: Omit<TurnFailure, 'at'>): void {
     if (this.isThinking)
       this.finish({ type: 'turn-failed', failure: { ...failure, at: new Date().toISOString() } });
