@@ -25,6 +25,7 @@ export const FAMILIES: Entry[] = [
   { commands: ['chat'], load: () => import('./commands/chat') },
   { commands: ['answer'], load: () => import('./commands/answer') },
   { commands: ['approval'], load: () => import('./commands/approval') },
+  { commands: ['rules'], load: () => import('./commands/rules') },
   { commands: ['sessions'], load: () => import('./commands/sessions'), failureFields: VERSIONED },
   { commands: ['team'], load: () => import('./commands/team') },
   { commands: ['done', 'blocked', 'verdict'], load: () => import('./commands/signals') },

@@ -1,6 +1,7 @@
 import { agentHandlers } from './agent-handlers';
 import { viewOf } from '../state/agents/view';
 import { approvalHandlers } from '../agents/approvals/handlers';
+import { ruleHandlers } from '../agents/approvals/rule-handlers';
 import { approvalView } from '../state/approvals/view';
 import { chatHandlers } from '../agents/messages/chat/handlers';
 import { checkUp } from './doctor';
@@ -66,6 +67,7 @@ export function handlersOf(services: Services): ServiceHandlers {
     ...messages,
     ...chatHandlers({ directory, teams, chat, bus }),
     ...approvalHandlers({ paths, registry, directory, rights, queue, decisions, settings }),
+    ...ruleHandlers({ directory, rules: services.rules }),
     ...signalHandlers({ registry, directory, postOffice, stopAfterTurn, wishSignals }),
     ...sessionHandlers({
       registry,

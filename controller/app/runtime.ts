@@ -4,6 +4,7 @@ import { StallDetector } from '../agents/supervision/stalls';
 import { StopSignalWatch } from '../agents/supervision/stop-signals';
 import { Supervisor } from '../agents/supervision/supervisor';
 import { Wakefulness } from '../agents/supervision/wakefulness';
+import { objectionFromRecord } from '../agents/approvals/lone-guard';
 import { PaneDriver } from '../agents/pane/pane-driver';
 import { arrive } from '../fleet/place/arrival';
 import { keepAgentRecords } from '../fleet/data/agent-records';
@@ -142,6 +143,10 @@ export function runtimeOf(services: Services, keepAwake: Pick<KeepAwake, 'set'>)
     // This starts last, because the other workers' queries would wait behind its reading of the logs.
     spending,
   ];
+  for (const team of teams.all()) rules.noteTeam(team);
+  bus.subscribe((event) => {
+    if (event.type === 'team') rules.noteTeam(event.team);
+  });
   recordEvents(bus, store, host, log);
   keepAgentRecords({ paths, registry, bus, log });
   mirrorMail({ store, registry, mailbox, bus, log });
@@ -166,7 +171,10 @@ export function runtimeOf(services: Services, keepAwake: Pick<KeepAwake, 'set'>)
     target: services.target,
     placeWatch: services.placeWatch,
     handlers: fleet?.handlers ?? own,
-    onHook: async (call) => driver.receive?.(call),
+    onHook: async (call) =>
+      registry.get(call.agentId)
+        ? await driver.receive?.(call)
+        : objectionFromRecord(rules, call.agentId, call.payload),
     async start() {
       for (const worker of workers) await worker.start();
       await fleet?.start();

@@ -10,6 +10,7 @@ import { hostMethods } from './hosts';
 import { messageMethods } from './messages';
 import { reviewMethods } from './review';
 import { roleMethods } from './roles';
+import { ruleMethods } from './rules';
 import { runMethods } from './runs';
 import { searchMethods } from './search';
 import { sessionMethods } from './sessions';
@@ -27,6 +28,7 @@ export const methods = {
   ...messageMethods,
   ...chatMethods,
   ...approvalMethods,
+  ...ruleMethods,
   ...sessionMethods,
   ...runMethods,
   ...reviewMethods,

@@ -1,60 +1,55 @@
-import path from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
-import { z } from 'zod';
-import { PROVIDER_NAMES } from '../../../protocol/agents';
+import { existsSync } from 'node:fs';
+import type { KeptRule } from '../../../protocol/methods/rules';
 import type { GeniePaths } from '../../../protocol/paths';
+import type { TeamView } from '../../../protocol/teams';
 import type { Roles } from '../../config/roles/roles';
 import type { SettingsReader } from '../../config/settings/reader';
 import { DEFAULT_SETTINGS, type Settings } from '../../config/settings/schema';
-import { readJson, replaceFile } from '../../support/files';
+import {
+  guardRecords,
+  teamRecords,
+  type GuardRecord,
+  type GuardRecords,
+  type TeamRecords,
+} from './rule-records';
 
-const recordSchema = z.object({
-  id: z.string(),
-  provider: z.enum(PROVIDER_NAMES),
-  workspace: z.string(),
-  cwd: z.string(),
-  role: z.string().nullable().default(null),
-  options: z
-    .object({
-      personas: z.array(z.string()).optional(),
-      grants: z.custom<object>().optional(),
-      toolLimits: z.object({ rules: z.array(z.string()) }).optional(),
-    })
-    .default({}),
-  deny: z.array(z.string()),
-});
+type Subject = Omit<GuardRecord, 'deny' | 'had'>;
+type DenyRules = GuardRecord['had'];
 
-/** What it takes to judge an agent's calls without the controller. */
-export type GuardRecord = z.output<typeof recordSchema>;
-
-/** The permission settings that hold for an agent, with the rules of its profile. */
+/**
+ * The permission settings that hold for an agent, with the rules of its profile. A checkout or the agent itself can
+ * take a deny rule out of the repository's files, so it stays with the agent, its children and its team until it is lifted.
+ */
 export class AgentRules {
-  private readonly recorded = new Map<string, string[]>();
+  private readonly agents: GuardRecords;
+  private readonly teams: TeamRecords;
 
   constructor(
     private readonly paths: GeniePaths,
     private readonly settings: SettingsReader,
     private readonly roles: Roles,
-  ) {}
+  ) {
+    this.agents = guardRecords(paths);
+    this.teams = teamRecords(paths);
+  }
 
   /** While one of their files is broken, nothing is allowed by rule and the last deny rules still hold. */
-  of(agent: Omit<GuardRecord, 'deny'>): Settings['permissions'] {
-    // The limits that it started with outlast their file, so that no edit can lift them.
-    const limits = agent.options.toolLimits?.rules ?? [];
-    let read, profile;
+  of(agent: Subject): Settings['permissions'] {
+    let read, allowed, written;
     try {
       read = this.settings.forWorkspace(agent.workspace);
-      profile = this.roles.of(agent)?.profile;
+      allowed = this.roles.of(agent)?.profile['permissions.allow'] ?? [];
+      written = this.writtenFor(agent);
     } catch {
-      return { ...DEFAULT_SETTINGS.permissions, timeout: 0, deny: this.recordOf(agent.id)?.deny ?? limits };
+      const deny = this.recordOf(agent.id)?.deny ?? limitsOf(agent);
+      return { ...DEFAULT_SETTINGS.permissions, timeout: 0, deny };
     }
     const general = read.settings.permissions;
-    const permissions = {
-      ...general,
-      allow: [...general.allow, ...(profile?.['permissions.allow'] ?? [])],
-      deny: [...new Set([...general.deny, ...(profile?.['permissions.deny'] ?? []), ...limits])],
-    };
-    this.record(agent, permissions.deny);
+    const had = this.hadBy(agent, written);
+    const deny = denyOf(agent, had);
+    unlessFull(() => this.agents.set(agent.id, { ...agent, deny, had }));
+    unlessFull(() => this.passToTeam(agent, had));
+    const permissions = { ...general, allow: [...general.allow, ...allowed], deny };
     // Outside a wish, an agent's prompts wait for a person unless the user has asked for a time-out.
     return agent.options.grants || read.keys.includes('permissions.timeout')
       ? permissions
@@ -62,21 +57,135 @@ export class AgentRules {
   }
 
   recordOf(agentId: string): GuardRecord | undefined {
-    return recordSchema.safeParse(readJson(this.fileOf(agentId))).data;
+    return this.agents.get(agentId);
   }
 
-  private record(agent: Omit<GuardRecord, 'deny'>, deny: string[]): void {
-    const { id } = agent;
-    if (isDeepStrictEqual(this.recorded.get(id), deny)) return;
-    try {
-      replaceFile(this.fileOf(id), JSON.stringify(recordSchema.parse({ ...agent, deny })));
-      this.recorded.set(id, deny);
-    } catch {
-      // A full disk must not keep the rules from being applied.
+  /** A team has the repository's deny rules from its creation, which may be long before its first member starts. */
+  noteTeam({ id, name, workspace, phase }: Pick<TeamView, 'id' | 'name' | 'workspace' | 'phase'>): void {
+    if (phase === 'disbanded') {
+      this.teams.remove(name);
+      return;
+    }
+    const known = this.teams.get(name);
+    if (known?.id === id || !this.settings.ifReadable(workspace)) return;
+    const { repository } = this.settings.denyRules(workspace);
+    const start = known && known.id === undefined ? known : { workspace, repository };
+    unlessFull(() => this.teams.set(name, { ...start, id }));
+  }
+
+  /** The rules that hold in this workspace although their files have lost them. Throws while a file is broken. */
+  kept(workspace: string): KeptRule[] {
+    const found = new Map<string, KeptRule>();
+    const add = (rules: string[], holders: 'agents' | 'teams', name: string): void => {
+      for (const rule of new Set(rules)) {
+        const entry = found.get(rule) ?? { rule, agents: [], teams: [] };
+        found.set(rule, { ...entry, [holders]: [...entry[holders], name].sort() });
+      }
+    };
+    for (const agent of this.agentsIn(workspace)) add(this.lostBy(agent), 'agents', agent.name ?? agent.id);
+    for (const name of this.teams.keys()) add(this.lostByTeam(name, workspace), 'teams', name);
+    return [...found.values()];
+  }
+
+  /** Whoever's files still have one of these rules gets it again with their next call. */
+  lift(workspace: string, rules: string[]): void {
+    const rest = (list: string[]): string[] => without(list, rules);
+    for (const name of this.teams.keys()) {
+      const team = this.teams.get(name);
+      if (team?.workspace !== workspace) continue;
+      const profiles = team.profiles.map((profile) => ({ ...profile, rules: rest(profile.rules) }));
+      this.teams.set(name, { ...team, repository: rest(team.repository), profiles });
+    }
+    for (const agent of this.agentsIn(workspace)) {
+      const { user, repository, profile } = agent.had;
+      const had = { user: rest(user), repository: rest(repository), profile: rest(profile) };
+      this.agents.set(agent.id, { ...agent, had, deny: denyOf(agent, had) });
+      this.of(agent);
     }
   }
 
-  private fileOf(agentId: string): string {
-    return path.join(this.paths.agents, path.basename(agentId), 'guard.json');
+  /** What the files say now. */
+  private writtenFor(agent: Subject): DenyRules {
+    const profile = this.roles.of(agent)?.profile['permissions.deny'] ?? [];
+    return { ...this.settings.denyRules(agent.workspace), profile };
+  }
+
+  private hadBy(agent: Subject, written: DenyRules): DenyRules {
+    const earlier = this.recordOf(agent.id)?.had ?? this.inheritedBy(agent);
+    const team = agent.team ? this.teams.get(agent.team) : undefined;
+    const ofCast = team?.profiles.find(({ cast }) => cast === castOf(agent));
+    return {
+      // Whoever edits their own settings lifts a rule by that. A deleted file lifts nothing.
+      user: existsSync(this.paths.settings) ? written.user : earlier.user,
+      repository: union(written.repository, earlier.repository, team?.repository),
+      profile: union(written.profile, earlier.profile, ofCast?.rules),
+    };
+  }
+
+  /** Of the parent's profile, a child gets only the lost rules: shedding the others takes an approval. */
+  private inheritedBy({ parentId }: Subject): DenyRules {
+    const parent = parentId ? this.recordOf(parentId) : undefined;
+    if (!parent) return { user: [], repository: [], profile: [] };
+    return { ...parent.had, profile: without(parent.had.profile, this.writtenFor(parent).profile) };
+  }
+
+  private passToTeam(agent: Subject, had: DenyRules): void {
+    if (!agent.team) return;
+    const team = this.teams.get(agent.team) ?? { workspace: agent.workspace, profiles: [] };
+    const own = { cast: castOf(agent), rules: had.profile };
+    const others = team.profiles.filter(({ cast }) => cast !== own.cast);
+    const profiles = [...others, own].sort((one, other) => one.cast.localeCompare(other.cast));
+    this.teams.set(agent.team, { ...team, repository: had.repository, profiles });
+  }
+
+  private agentsIn(workspace: string): GuardRecord[] {
+    const records = this.agents.keys().flatMap((id) => this.recordOf(id) ?? []);
+    return records.filter((agent) => agent.workspace === workspace);
+  }
+
+  private lostBy(agent: GuardRecord): string[] {
+    const written = this.writtenFor(agent);
+    return without(denyOf(agent, this.hadBy(agent, written)), denyOf(agent, written));
+  }
+
+  private lostByTeam(name: string, workspace: string): string[] {
+    const team = this.teams.get(name);
+    if (team?.workspace !== workspace) return [];
+    const { user, repository } = this.settings.denyRules(workspace);
+    const ofProfiles = team.profiles.flatMap(({ cast, rules }) => {
+      const [role = '', ...personas] = cast.split(' ');
+      const found = this.roles.of({ workspace, role: role === '' ? null : role, options: { personas } });
+      return without(rules, found?.profile['permissions.deny'] ?? []);
+    });
+    return without([...team.repository, ...ofProfiles], [...user, ...repository]);
+  }
+}
+
+/** The limits that an agent started with are also flags of its program, so nothing lifts them. */
+function limitsOf({ options }: Subject): string[] {
+  return options.toolLimits?.rules ?? [];
+}
+
+function denyOf(agent: Subject, { user, repository, profile }: DenyRules): string[] {
+  return union(user, repository, profile, limitsOf(agent));
+}
+
+function castOf({ role, options }: Subject): string {
+  return [role ?? '', ...(options.personas ?? [])].join(' ');
+}
+
+function union(...lists: (string[] | undefined)[]): string[] {
+  return [...new Set(lists.flatMap((list) => list ?? []))];
+}
+
+function without(rules: string[], others: string[]): string[] {
+  return rules.filter((rule) => !others.includes(rule));
+}
+
+function unlessFull(write: () => void): void {
+  try {
+    write();
+  } catch {
+    // A full disk must not keep the rules from being applied.
   }
 }

@@ -8,27 +8,24 @@ import { providers, subagentFolders } from '../../providers/providers';
 import { Roles } from '../../config/roles/roles';
 import { SettingsReader } from '../../config/settings/reader';
 import { AgentRules } from './agent-rules';
-import { objectionTo } from './policy';
+import { objectionFromRecord } from './lone-guard';
 
 function guard(agentId: string, launch: number, pid: number, body: string): void {
   const paths = geniePaths();
   // Deny rules need no trust, and trust is in the database.
   const settings = new SettingsReader(paths, { stateOf: () => 'untrusted' }, subagentFolders(process.env));
   const rules = new AgentRules(paths, settings, new Roles(settings));
-  const agent = rules.recordOf(agentId);
-  if (!agent) return;
-  const provider = providers[agent.provider];
   const payload: unknown = JSON.parse(body);
-  const call = provider.readHook(payload).find((signal) => signal.type === 'tool-starting')?.call;
-  const objection = call && objectionTo(call, rules.of(agent).deny, agent);
+  const objection = objectionFromRecord(rules, agentId, payload);
   const spool = (): void => spoolCall(paths, { agentId, launch, pid, at: Date.now(), body });
   if (objection) {
-    process.stdout.write(JSON.stringify(provider.hookOutput?.(objection)));
+    process.stdout.write(JSON.stringify(objection));
     // For the audit trail.
     spool();
     return;
   }
-  const send = provider.teamChannel?.readSend(payload);
+  const agent = rules.recordOf(agentId);
+  const send = agent && providers[agent.provider].teamChannel?.readSend(payload);
   if (send?.step === 'diverted') spool();
   const answer = send && answerOffline(paths, agentId, send);
   if (answer) process.stdout.write(JSON.stringify(answer));

@@ -48,7 +48,7 @@ function strictestRuling(call: ToolUse, texts: RuleTexts, place: RuleScope): Rul
 }
 
 export function denialText(rule: string): string {
-  return `Denied by the rule ${rule} in the user's genie settings or your role's profile. Do not try to get around it.`;
+  return `Denied by the rule ${rule} in genie's settings or your role's profile. Do not try to get around it. Only a person can lift it: they take it out of that file, then run 'genie rules lift'.`;
 }
 
 /** For a call that the provider may run unasked: the hook's reply, if a deny rule stands in its way. */

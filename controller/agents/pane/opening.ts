@@ -1,6 +1,5 @@
 import path from 'node:path';
 import type { GeniePaths } from '../../../protocol/paths';
-import { shellQuote } from '../../../protocol/text';
 import type { SettingsReader } from '../../config/settings/reader';
 import type { Agent } from '../../entities/agent';
 import { programOf, providers } from '../../providers/providers';
@@ -10,6 +9,7 @@ import type { Environment } from '../../support/programs';
 import type { Tmux } from '../../tmux/tmux';
 import type { Placement } from '../../tmux/types';
 import type { Launch, Started } from '../driver/driver';
+import { hookCommandOf } from './hook-command';
 import { tagOf } from './tags';
 
 export interface OpeningDependencies {
@@ -42,7 +42,7 @@ export async function openPane(
     agent,
     resumes,
     folder: files.folderOf(agent),
-    hookCommand: `${shellQuote(paths.hookShim)} ${agent.id} ${agent.launch}`,
+    hookCommand: hookCommandOf(paths, agent),
     genie: path.join(paths.bin, 'genie'),
     trusted: settings.trust(agent.workspace).state === 'trusted',
   });

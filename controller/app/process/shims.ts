@@ -1,6 +1,7 @@
 import path from 'node:path';
 import type { GeniePaths } from '../../../protocol/paths';
 import { shellQuote } from '../../../protocol/text';
+import { RULES_GONE_REPLY } from '../../domain/rules-gone';
 import { replaceFile } from '../../support/files';
 import { HOOK_SCRIPT } from './hook-script';
 
@@ -9,6 +10,9 @@ const SH = '#!/bin/sh\nset +eu';
 
 /** Keeps the user's Perl settings, and warnings about their locale, out of the hook. */
 const PERL_VARIABLES = 'PERL5OPT= PERL_UNICODE=0 PERL_BADLANG=0 PERL_SKIP_LOCALE_INIT=1';
+
+/** A guard that is missing or crashes stops the call. What it has printed by then counts as its answer. */
+const GUARD_OR_REFUSE = `reply=$("$0" "$@") || [ -n "$reply" ] || reply=${shellQuote(JSON.stringify(RULES_GONE_REPLY))}; printf %s "$reply"`;
 
 /** Panes and hooks keep these paths for life, while updates move the runtime and the bundles behind them. */
 export function writeShims(paths: GeniePaths, distDir: string): void {
@@ -45,14 +49,15 @@ function hookShim(paths: GeniePaths, distDir: string): string {
 exec 2>/dev/null
 export NODE_OPTIONS= ${PERL_VARIABLES} ELECTRON_RUN_AS_NODE=1 GENIE_HOME=${shellQuote(paths.home)}
 ${findInstallation(paths, distDir)}
-fallback=$dist/hook.js
-[ "$3" = guard ] && fallback=$dist/guard.js
-command -v perl >/dev/null &&
-  exec perl ${shellQuote(`${paths.hookShim}.pl`)} ${shellQuote(paths.hookSocket)} "$1" "$2" "$3" "$node" "$fallback"
+agent=$1 launch=$2 mode=$3 script=${shellQuote(`${paths.hookShim}.pl`)}
+set -- "$node" "$dist/hook.js"
+[ "$mode" = guard ] && set -- /bin/sh -c ${shellQuote(GUARD_OR_REFUSE)} "$node" "$dist/guard.js"
+[ -s "$script" ] && command -v perl >/dev/null &&
+  exec perl "$script" ${shellQuote(paths.hookSocket)} "$agent" "$launch" "$mode" "$@"
 
 # In the background, because a shell runs no trap while it waits for a foreground command.
 exec 3<&0
-"$node" "$fallback" "$1" "$2" $$ untried "$3" <&3 &
+"$@" "$agent" "$launch" $$ untried "$mode" <&3 &
 trap 'kill $!' TERM INT HUP
 wait
 exit 0

@@ -59,6 +59,15 @@ export class SettingsReader {
     };
   }
 
+  /** The deny rules of each file by itself. Throws while either is broken. */
+  denyRules(workspace: string): { user: string[]; repository: string[] } {
+    const rulesIn = (file: SettingsFile): string[] =>
+      file
+        .read()
+        .entries.flatMap((entry) => (keyOf(entry) === 'permissions.deny' ? (entry.value as string[]) : []));
+    return { user: rulesIn(this.userFile), repository: rulesIn(this.fileOf(workspace)) };
+  }
+
   /** For background work, which skips its turn while a file is broken; commands report the fault. */
   ifReadable(workspace: string): Settings | undefined {
     try {

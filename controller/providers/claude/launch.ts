@@ -6,6 +6,7 @@ import { CONTEXT_MARK } from '../../domain/context-mark';
 import { withoutConversation } from '../extra-args';
 import type { LaunchPlan, LaunchRequest } from '../provider';
 import { hookConfig } from './hooks';
+import { pluginGuard } from './plugin-guard';
 import { skillFiles } from './skills';
 import { sharedTaskList } from './team-files';
 import { toolFlags } from './tool-flags';
@@ -71,7 +72,11 @@ export function planLaunch(request: LaunchRequest): LaunchPlan {
     files: {
       ...skillFiles(request),
       'identity.md': identity,
-      'settings.json': JSON.stringify({ ...SETTINGS, ...sharedTaskList(nativeTeam) }),
+      'settings.json': JSON.stringify({
+        ...SETTINGS,
+        ...sharedTaskList(nativeTeam),
+        ...pluginGuard(path.join(folder, 'plugin')),
+      }),
       'mcp.json': JSON.stringify({
         mcpServers: agent.options.readOnly ? {} : { genie: mcpServer(request) },
       }),

@@ -1,0 +1,33 @@
+import * as vscode from 'vscode';
+import { plural, revealed } from '../../protocol/text';
+import { confirm, notify } from '../ui/notify';
+import { withoutIcons } from '../wording/inert';
+import type { Run } from './command';
+import { pickFolder } from './pick-folder';
+
+const TITLE = 'Lift Deny Rules';
+
+export const liftRules: Run = async (genie, target) => {
+  const folder = await pickFolder(genie, target, TITLE);
+  if (!folder) return;
+  const request = genie.connection.from(folder.path);
+  const kept = await request('rules/kept', {});
+  if (kept.length === 0) {
+    notify('info', 'No deny rule is kept. If a settings file or a profile has one, take it out there first.');
+    return;
+  }
+  const items = kept.map(({ rule, agents, teams }) => ({
+    rule,
+    label: withoutIcons(revealed(rule)),
+    description: [...agents, ...teams.map((team) => `team ${team}`)].join(', '),
+  }));
+  const picked = await vscode.window.showQuickPick(items, {
+    title: TITLE,
+    placeHolder: 'These rules still hold, although their files have lost them. Select those to lift',
+    canPickMany: true,
+    ignoreFocusOut: true,
+  });
+  if (!picked?.length) return;
+  const { lifted } = await request('rules/lift', { rules: picked.map(({ rule }) => rule) });
+  confirm(`Lifted ${plural(lifted.length, 'deny rule')}.`);
+};

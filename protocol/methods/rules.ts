@@ -1,0 +1,22 @@
+import { z } from 'zod';
+import { returning } from './define';
+
+/** A deny rule that its file has lost, and that holds until a person lifts it. */
+export interface KeptRule {
+  rule: string;
+  /** The names of the agents that have it. */
+  agents: string[];
+  /** The teams whose later members get it. */
+  teams: string[];
+}
+
+export const ruleMethods = {
+  'rules/kept': returning<KeptRule[]>()(
+    "List the deny rules that hold for the workspace's agents although their files have lost them.",
+    {},
+  ),
+  'rules/lift': returning<{ lifted: KeptRule[] }>()(
+    'Lift such rules for all agents and teams of the workspace. Without `rules`, every one.',
+    { rules: z.array(z.string().min(1)).optional() },
+  ),
+};
