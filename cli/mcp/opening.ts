@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { isFields, type Fields } from '../../protocol/fields';
 
 /** What the real server answered when the build asked it (scripts/mcp-opening.mjs). */
@@ -35,6 +35,12 @@ export function answerOpening(recordingFile: string): Promise<boolean> {
   });
 }
 
+/** Lets the agent's first mail go, which waits for this file to be gone. */
+function reportToolsListed(): void {
+  const file = process.env.GENIE_TOOLS_PENDING;
+  if (file) rmSync(file, { force: true });
+}
+
 function readRecording(file: string): Recording | null {
   try {
     return JSON.parse(readFileSync(file, 'utf8')) as Recording;
@@ -55,6 +61,7 @@ function answer(line: string, recording: Recording): boolean {
   if (message.method === 'notifications/initialized') return true;
   const reply = message.id === undefined ? null : replyTo(message, recording);
   if (reply) process.stdout.write(`${JSON.stringify({ jsonrpc: '2.0', id: message.id, ...reply })}\n`);
+  if (message.method === 'tools/list') reportToolsListed();
   return reply !== null;
 }
 

@@ -49,7 +49,7 @@ export interface PaneView {
 }
 
 /** A way to hand an agent text without pressing keys. */
-type SideChannel = (text: string) => Promise<void>;
+type SideChannel = (text: string, options: { isUsers: boolean }) => Promise<void>;
 
 /** Where a provider keeps its own files. */
 export interface ProviderFiles {
@@ -99,6 +99,8 @@ export interface Provider {
   isSessionMarker?(variable: string): boolean;
   /** Resumes the agent's conversation if it has one, else starts one. */
   planLaunch(request: LaunchRequest): LaunchPlan;
+  /** A file of the plan that is gone once the agent has genie's tools, where it would take a prompt before that. */
+  readonly toolsPendingFile?: string;
 
   readHook(payload: unknown): AgentEvent[];
   readAction?(payload: unknown): ActionChange | undefined;
@@ -127,6 +129,6 @@ export interface Provider {
   forPaste?(text: string): string;
   /** Whether pasting would change this text's content. */
   isChangedByPaste?(text: string): boolean;
-  /** Null until the agent's process offers it. */
-  sideChannel?(agent: Agent, env: Environment): SideChannel | null;
+  /** Null until the agent's process offers it. `folder` is the agent's private one. */
+  sideChannel?(agent: Agent, env: Environment, folder: string): SideChannel | null;
 }

@@ -163,7 +163,7 @@ describe('Codex with a model from its catalog', () => {
     });
     await box.json(['spawn', 'a', 'Report', '--provider', 'codex']);
     const { system, body } = await box.model.waitForRequest('Report');
-    assert.match(system, /Always answer in French\.\s+# Genie Teams/);
+    assert.match(system, /Always answer in French\.[^]*# Genie Teams/);
     assert.match(
       JSON.stringify(body.input.find(({ type }) => type === 'additional_tools')),
       /### `mcp__genie__done`/,

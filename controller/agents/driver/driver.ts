@@ -99,8 +99,11 @@ export interface Exit {
 
 export interface Prompt {
   text: string;
-  /** `user` should reach the model as its user's words, and `peer` need not. A `command` is run, and gets no receipt. */
-  kind: 'user' | 'peer' | 'command';
+  /**
+   * `user` must reach the model as its user's words. `typed` is an agent's text, which is typed where that is possible,
+   * and `peer` need not be. A `command` is run, and gets no receipt.
+   */
+  kind: 'user' | 'typed' | 'peer' | 'command';
   /** It was pasted into this process before, and may still stand in the input box. */
   wasPasted: boolean;
 }

@@ -131,6 +131,8 @@ function promptOf(agent: Agent, message: Message): Prompt {
   const wasPasted = message.state === 'pasted' && message.sentToLaunch === agent.launch;
   if (kindOf(agent, message) === 'command')
     return { text: visible(message.body).trimStart(), kind: 'command', wasPasted };
-  const isUsers = message.senderId === null || message.mode === 'typed';
-  return { text: enveloped(message), kind: isUsers ? 'user' : 'peer', wasPasted };
+  // The first prompt, which has the agent's id, is its task whoever wrote it.
+  const isUsers = message.senderId === null || message.id === agent.id;
+  const kind = isUsers ? 'user' : message.mode === 'typed' ? 'typed' : 'peer';
+  return { text: enveloped(message), kind, wasPasted };
 }

@@ -10,6 +10,8 @@ export const PANE_TIMINGS = {
   typingPauseMs: 3000,
   /** An Enter that was lost is pressed again only if nobody has typed for this long. */
   untouchedMs: 2000,
+  /** How long the first mail waits for genie's tools, once the agent has started. */
+  toolsLoadMs: 10_000,
   /** A start-up key that changed nothing is pressed again after this. */
   setupRetryMs: 2000,
   /** Two Escs closer than this would open Claude Code's rewind menu. */

@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
 import type { Agent } from '../../entities/agent';
 import { providers } from '../../providers/providers';
 import type { LaunchFiles } from '../../state/agents/launch-files';
@@ -39,6 +41,7 @@ export class Typist {
   private readonly pastedAt = new WeakMap<Agent, number>();
   /** What was pasted and has not had its Enter. */
   private readonly unsubmitted = new WeakMap<Agent, string>();
+  private readonly toolWaits = new WeakMap<Agent, { launch: number; since: number }>();
 
   constructor(
     private readonly deps: { screens: Screens; tmux: Tmux; files: LaunchFiles; clock: AwakeClock },
@@ -46,7 +49,8 @@ export class Typist {
 
   async route(agent: LockedAgent, { text, kind, wasPasted }: Prompt): Promise<Route> {
     const provider = providers[agent.provider];
-    const look = await this.deps.screens.look(agent);
+    const { screens, files } = this.deps;
+    const look = await screens.look(agent);
     const { screen, seen } = look;
     // Text that may stand in the box must not also go in another way.
     const mayBeInBox = wasPasted && seen.inputBox !== 'empty';
@@ -54,7 +58,7 @@ export class Typist {
     const sideChannel =
       kind === 'command' || mayBeInBox
         ? null
-        : provider.sideChannel?.(agent, this.deps.files.environmentOf(agent));
+        : provider.sideChannel?.(agent, files.environmentOf(agent), files.folderOf(agent));
     const atRest = isAtRest(agent.progress);
     const way = chooseRoute({
       booted: agent.progress.booted,
@@ -66,7 +70,9 @@ export class Typist {
     });
     if (way.by === 'waiting')
       return { isOpen: false, waitsFor: way.for, isBrief: atRest && seen.state === 'busy' };
-    if (way.by === 'side-channel' && sideChannel) return { isOpen: true, send: () => sideChannel(text) };
+    if (this.awaitsTools(agent)) return { isOpen: false, waitsFor: 'its tools to load', isBrief: true };
+    if (way.by === 'side-channel' && sideChannel)
+      return { isOpen: true, send: () => sideChannel(text, { isUsers: kind === 'user' }) };
     return {
       isOpen: true,
       ...(!isInBox && { paste: () => this.paste(agent, text) }),
@@ -81,6 +87,17 @@ export class Typist {
     if (!isUntouched || !this.finds(agent, look, text)) return false;
     await this.submit(agent);
     return true;
+  }
+
+  /** Not for ever, since an organization's policy can keep the tools out. */
+  private awaitsTools(agent: Agent): boolean {
+    const { files, clock } = this.deps;
+    const { toolsPendingFile } = providers[agent.provider];
+    if (!toolsPendingFile || !existsSync(path.join(files.folderOf(agent), toolsPendingFile))) return false;
+    const known = this.toolWaits.get(agent);
+    const wait = known?.launch === agent.launch ? known : { launch: agent.launch, since: clock.now() };
+    this.toolWaits.set(agent, wait);
+    return clock.now() - wait.since < PANE_TIMINGS.toolsLoadMs;
   }
 
   private async paste(agent: Agent, text: string): Promise<PasteOutcome> {

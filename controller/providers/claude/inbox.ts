@@ -1,6 +1,12 @@
 import net from 'node:net';
 
 const WRITE_DEADLINE_MS = 5000;
+/** Claude Code drops a line of more than about 1 MiB. The rest is room for the frame. */
+const MAX_JSON_BYTES = 1_000_000;
+
+export function fitsInbox(text: string): boolean {
+  return Buffer.byteLength(JSON.stringify(text)) <= MAX_JSON_BYTES;
+}
 
 /** Writes one message to Claude Code's inbox socket, which takes the text exactly and replies nothing. */
 export function writeToInbox(socketPath: string, text: string): Promise<void> {

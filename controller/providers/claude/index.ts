@@ -10,11 +10,13 @@ import { readHook } from './hooks';
 import { writeToInbox } from './inbox';
 import { planLaunch } from './launch';
 import { limitReset } from './limit';
+import { TOOLS_PENDING } from './mcp-server';
 import { observe } from './observe';
 import { readSend } from './send-message';
 import { configFolder, readStatusFile } from './status-file';
 import { placeFor, remove, showRoster, showTasks } from './team-files';
 import { claudeLogFormat } from './transcript';
+import { sendAsUsers } from './user-mail';
 
 const SESSION_MARKER =
   /^(CLAUDECODE|AI_AGENT|CLAUDE_(PID|EFFORT|ENV_FILE|PROJECT_DIR|PLUGIN_\w+)|CLAUDE_CODE_(ENTRYPOINT|EXECPATH|SSE_PORT|CHILD_\w+|STARTER_\w+|PERSONS_\w+|SESSION_\w+|MESSAGING_\w+|TASK_LIST_ID))$/;
@@ -47,6 +49,7 @@ export const claude: Provider = {
   defaultCommand: () => 'claude',
   isSessionMarker: (variable) => SESSION_MARKER.test(variable),
   planLaunch,
+  toolsPendingFile: TOOLS_PENDING,
 
   readHook,
   readAction,
@@ -64,8 +67,10 @@ export const claude: Provider = {
   forPaste: (text) => `${text} `,
   // A pasted tab becomes spaces.
   isChangedByPaste: (text) => text.includes('\t'),
-  sideChannel(agent, env) {
+  sideChannel(agent, env, folder) {
     const socketPath = readStatusFile(agent, env)?.messagingSocketPath;
-    return socketPath ? (text) => writeToInbox(socketPath, text) : null;
+    if (!socketPath) return null;
+    return (text, { isUsers }) =>
+      isUsers ? sendAsUsers(socketPath, folder, text) : writeToInbox(socketPath, text);
   },
 };

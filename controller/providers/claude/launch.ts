@@ -7,9 +7,11 @@ import { withoutConversation } from '../extra-args';
 import type { LaunchPlan, LaunchRequest } from '../provider';
 import { hookConfig } from './hooks';
 import { pluginGuard } from './plugin-guard';
+import { mcpServer, TOOLS_PENDING } from './mcp-server';
 import { skillFiles } from './skills';
 import { sharedTaskList } from './team-files';
 import { toolFlags } from './tool-flags';
+import { userMailMod } from './user-mail';
 
 const SETTINGS = {
   // The user's own `disableAllHooks` would silence genie's hooks too.
@@ -72,21 +74,18 @@ export function planLaunch(request: LaunchRequest): LaunchPlan {
     files: {
       ...skillFiles(request),
       'identity.md': identity,
+      ...(!agent.options.readOnly && { [TOOLS_PENDING]: '' }),
       'settings.json': JSON.stringify({
         ...SETTINGS,
         ...sharedTaskList(nativeTeam),
         ...pluginGuard(path.join(folder, 'plugin')),
       }),
       'mcp.json': JSON.stringify({
-        mcpServers: agent.options.readOnly ? {} : { genie: mcpServer(request) },
+        mcpServers: agent.options.readOnly ? {} : { genie: mcpServer(request.genie, folder) },
       }),
       'plugin/.claude-plugin/plugin.json': JSON.stringify({ name: 'genie' }),
-      'plugin/hooks/hooks.json': JSON.stringify(hookConfig(hookCommand)),
+      'plugin/hooks/hooks.json': JSON.stringify({ ...hookConfig(hookCommand), modules: ['./user-mail.js'] }),
+      'plugin/hooks/user-mail.js': userMailMod(folder),
     },
   };
-}
-
-/** Without `alwaysLoad`, the first prompt may reach the model before these tools do. */
-function mcpServer({ genie }: LaunchRequest): object {
-  return { command: genie, args: ['mcp'], alwaysLoad: true };
 }

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { shellQuote } from '../../../protocol/text';
 import { prompted, signalsOf, turnEnded, type HookPayload } from '../hook-payload';
 import type { AgentEvent } from '../../domain/provider-signals';
 import { toml } from './toml';
@@ -19,25 +20,47 @@ const HOOK_TIMEOUTS = {
 /** A budget may hold a model request for long; deny rules must hold also without a controller. */
 const HOOK_MODES: Record<string, string> = { PreModelRequest: ' wait', PreToolUse: ' guard' };
 
-/** The `-c` values that add genie's hooks, and trust those alone. */
-export function hookConfig(hookCommand: string): string[] {
-  const events = Object.entries(HOOK_TIMEOUTS).map(
-    ([event, timeout]) => [event, timeout, `${hookCommand}${HOOK_MODES[event] ?? ''}`] as const,
-  );
-  const trust = events.map(([event, timeout, command]) => {
-    const name = event.replace(/\B[A-Z]/g, '_$&').toLowerCase();
-    // Codex hashes this JSON with its keys sorted.
-    const hashed = { event_name: name, hooks: [{ async: false, command, timeout, type: 'command' }] };
-    const hash = createHash('sha256').update(JSON.stringify(hashed)).digest('hex');
-    return [`/<session-flags>/config.toml:${name}:0:0`, { trusted_hash: `sha256:${hash}` }] as const;
+/** Runs `command` on an event. Its keys are in the sorted order in which Codex hashes them. */
+type HookGroup = {
+  hooks: [
+    { additionalContextLimit?: number; async: false; command: string; timeout: number; type: 'command' },
+  ];
+  matcher?: string;
+};
+
+/**
+ * The `-c` values that add genie's hooks, and trust those alone. `contextFile` holds a hook's answer, which the model
+ * gets whenever its conversation starts anew.
+ */
+export function hookConfig(hookCommand: string, contextFile: string | null): string[] {
+  const events = Object.entries(HOOK_TIMEOUTS).map(([event, timeout]) => {
+    const command = `${hookCommand}${HOOK_MODES[event] ?? ''}`;
+    const groups: HookGroup[] = [{ hooks: [{ async: false, command, timeout, type: 'command' }] }];
+    if (event === 'SessionStart' && contextFile !== null) groups.push(contextHook(contextFile));
+    return [event, groups] as const;
   });
+  const trust = events.flatMap(([event, groups]) =>
+    groups.map((group, index) => {
+      const name = event.replace(/\B[A-Z]/g, '_$&').toLowerCase();
+      const hash = createHash('sha256')
+        .update(JSON.stringify({ event_name: name, ...group }))
+        .digest('hex');
+      return [`/<session-flags>/config.toml:${name}:${index}:0`, { trusted_hash: `sha256:${hash}` }] as const;
+    }),
+  );
   return [
-    ...events.map(
-      ([event, timeout, command]) =>
-        `hooks.${event}=${toml([{ hooks: [{ type: 'command', command, timeout }] }])}`,
-    ),
+    ...events.map(([event, groups]) => `hooks.${event}=${toml(groups)}`),
     `hooks.state=${toml(Object.fromEntries(trust))}`,
   ];
+}
+
+/** A limit of 0 keeps a long text whole. A resumed conversation has the text already. */
+function contextHook(file: string): HookGroup {
+  const command = `cat ${shellQuote(file)}`;
+  return {
+    hooks: [{ additionalContextLimit: 0, async: false, command, timeout: 30, type: 'command' }],
+    matcher: 'startup|clear|compact',
+  };
 }
 
 export function readHook(payload: unknown): AgentEvent[] {

@@ -31,11 +31,9 @@ export function planLaunch(request: LaunchRequest): LaunchPlan {
   // A `-c` value replaces the user's own, so genie's must repeat theirs.
   const user = readUserConfig(env);
   const config = [
-    ...hookConfig(hookCommand),
+    // The identity goes by file or by hook, because `developer_instructions` would show it in `ps`.
+    ...hookConfig(hookCommand, promptMode === 'system' ? null : path.join(folder, 'identity.json')),
     `tui.terminal_title=${toml(['activity', 'run-state', 'thread-id'])}`,
-    promptMode === 'system'
-      ? `model_instructions_file=${toml(path.join(folder, 'identity.md'))}`
-      : `developer_instructions=${toml([user.instructions, identity].filter(Boolean).join('\n\n'))}`,
     // Its sandbox keeps commands from the controller's socket, but not an MCP server.
     `mcp_servers.genie=${toml({
       command: genie,
@@ -57,6 +55,8 @@ export function planLaunch(request: LaunchRequest): LaunchPlan {
     // A login shell would drop the pane's PATH, and `genie` with it.
     'allow_login_shell=false',
   ];
+  if (promptMode === 'system')
+    config.push(`model_instructions_file=${toml(path.join(folder, 'identity.md'))}`);
   if (trusted) config.push(`projects=${toml({ [agent.workspace]: { trust_level: 'trusted' } })}`);
   if (writableFolders.length > 0) {
     // Not --add-dir: with a read-only sandbox, that flag keeps Codex from starting.
@@ -67,7 +67,12 @@ export function planLaunch(request: LaunchRequest): LaunchPlan {
 
   // The shared daemon would give every agent the first one's environment.
   const args = ['--no-daemon', ...config.flatMap((setting) => ['-c', setting])];
-  const files = { 'identity.md': identity };
+  const files = {
+    'identity.md': identity,
+    'identity.json': JSON.stringify({
+      hookSpecificOutput: { hookEventName: 'SessionStart', additionalContext: identity },
+    }),
+  };
   // Also on resume: the session keeps its sandbox, but one begun with /new would not.
   if (permissionMode) args.push(...(MODE_FLAGS[permissionMode] ?? []));
   if (session)

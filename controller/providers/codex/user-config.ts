@@ -11,13 +11,11 @@ const configSchema = z.object({
     .object({ writable_roots: z.array(z.string()) })
     .optional()
     .catch(undefined),
-  developer_instructions: z.string().optional().catch(undefined),
 });
 
 /** The user's settings that genie adds to. */
 export interface UserConfig {
   writableRoots: string[];
-  instructions?: string | undefined;
 }
 
 export function codexHome(env: Environment): string {
@@ -30,7 +28,6 @@ export function readUserConfig(env: Environment): UserConfig {
     const config = configSchema.parse(parse(new TextDecoder().decode(readFileSync(file))));
     return {
       writableRoots: config.sandbox_workspace_write?.writable_roots ?? [],
-      instructions: config.developer_instructions,
     };
   } catch {
     // There is no file, or a broken one, which Codex itself reports.

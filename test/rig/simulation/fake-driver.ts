@@ -68,7 +68,7 @@ export class FakeDriver implements Driver {
       const isFree = !fake.box.draft && (isInBox || !fake.box.pasted);
       const isResting = isAtRest(agent.progress) && fake.state === 'resting';
       const hasSideChannel = fake.provider === 'claude' && kind !== 'command' && !isInBox;
-      if (hasSideChannel && !(kind === 'user' && isResting && isFree))
+      if (hasSideChannel && !(kind !== 'peer' && isResting && isFree))
         return { isOpen: true, send: () => this.act(() => void this.living(agent).take(text)) };
       if (!isResting) return closed('the turn to end');
       if (!isFree) return closed('a draft in the input box to be sent or cleared');
