@@ -9,6 +9,12 @@ export interface GeniePaths {
   home: string;
   settings: string;
   worktrees: string;
+  /** Files that were saved from removed worktrees. */
+  rescue: string;
+  /** A folder per sandbox, with files that its commands can read. */
+  sandboxes: string;
+  /** Holds each sandbox's temporary folder. It is under /tmp, where a socket's path stays short. */
+  sandboxTemp: string;
   /** The controller's own folder, mode 0700. */
   controller: string;
   lock: string;
@@ -44,12 +50,18 @@ export function geniePaths(env: NodeJS.ProcessEnv = process.env): GeniePaths {
   const controller = path.join(home, 'controller');
   const fits = Buffer.byteLength(path.join(controller, 'hook.sock')) <= MAX_SOCKET_PATH_BYTES;
   // Not TMPDIR: it differs between a user's terminal and their editor.
-  const sockets = fits ? controller : `/tmp/genie-${process.getuid?.() ?? 0}-${digest(home)}`;
+  const inTemp = (): string => `/tmp/genie-${process.getuid?.() ?? 0}-${digest(home)}`;
+  const sockets = fits ? controller : inTemp();
   const own = (name: string): string => path.join(controller, name);
   return {
     home,
     settings: path.join(home, 'settings.json'),
     worktrees: path.join(home, 'worktrees'),
+    rescue: path.join(home, 'rescue'),
+    sandboxes: path.join(home, 'sandboxes'),
+    get sandboxTemp() {
+      return `${inTemp()}-box`;
+    },
     controller,
     lock: own('lock'),
     log: own('controller.log'),

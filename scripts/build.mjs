@@ -109,6 +109,14 @@ async function controller() {
   await bundle('controller/system/secrets/thread.ts', 'secrets-thread', { plugins: [noForge] });
   await bundle('controller/system/store/export-snapshot.ts', 'export-snapshot', options);
   await bundle('controller/agents/approvals/offline-guard.ts', 'guard', options);
+  await bundle('controller/system/sandbox/runner.ts', 'sandbox', {
+    define: options.define,
+    banner: options.banner,
+  });
+  for (const arch of ['x64', 'arm64']) {
+    const helper = `node_modules/@anthropic-ai/sandbox-runtime/vendor/seccomp/${arch}/apply-seccomp`;
+    copyFileSync(path.join(root, helper), path.join(dist, `apply-seccomp-${arch}`));
+  }
   for (const file of ['pglite.wasm', 'initdb.wasm', 'pglite.data']) {
     copyFileSync(path.join(root, 'node_modules/@electric-sql/pglite/dist', file), path.join(dist, file));
   }

@@ -32,6 +32,7 @@ import { grantTrust } from './trust-handlers';
 import type { AwakeClock } from '../support/clock';
 import { EventBus } from '../support/event-bus';
 import type { Log } from '../support/log';
+import { Sandboxes } from '../state/sandboxes/sandboxes';
 import { Teams } from '../state/teams/teams';
 import { openTeamwork, type Teamwork } from '../work/teams/teamwork';
 import { WorktreeRows } from '../state/teams/worktree-rows';
@@ -67,6 +68,7 @@ export interface Services extends Context, Arrival, Approvals, Teamwork {
   driver: Driver;
   registry: AgentRegistry;
   files: LaunchFiles;
+  sandboxes: Sandboxes;
   mailbox: Mailbox;
   teams: Teams;
   worktreeRows: WorktreeRows;
@@ -114,7 +116,8 @@ export async function openServices(
   const membersOf = (team: string): string[] =>
     registry.all().flatMap((agent) => (agent.team === team ? [agent.name] : []));
   const worktreeRows = new WorktreeRows(store);
-  const teams = new Teams({ store, paths, host, bus, log, settings, worktreeRows, membersOf });
+  const sandboxes = new Sandboxes(paths, settings);
+  const teams = new Teams({ store, paths, host, bus, log, settings, worktreeRows, sandboxes, membersOf });
   const logs = new AgentLogs({ store, bus, log });
   await followRelaunches({ db: store.db, paths, host });
   await registry.load();
@@ -235,6 +238,7 @@ export async function openServices(
     driver,
     registry,
     files,
+    sandboxes,
     mailbox,
     teams,
     worktreeRows,

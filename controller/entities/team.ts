@@ -26,6 +26,8 @@ export class Team {
   /** The branch that its own was cut from, and the commit that this was at. */
   @Column('text') base!: string;
   @Column('text') baseCommit!: string;
+  /** Whether its agents' commands, and the code that genie runs for it, run in a sandbox. */
+  @Column('boolean', { default: false }) isSandboxed!: boolean;
   /** False while its branch and worktree are being made or taken back. */
   @Column('boolean') ready!: boolean;
   /** Set until its worktree is ready to run and its lead has started. */

@@ -59,6 +59,8 @@ export interface ProviderFiles {
   skills?: string;
   /** The folders that hold its subagents, which serve as roles. */
   subagents?: { inRepository: string; ofUser(env: Partial<Environment>): string };
+  /** The files and folders that hold its user's login. */
+  credentials?(env: Environment): string[];
   /** Where a person finds its transcripts by default. */
   transcripts: string;
 }

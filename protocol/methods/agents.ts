@@ -50,6 +50,8 @@ export const agentMethods = {
       team: z.string().optional(),
       /** Work apart: in a new team of one, with a worktree and no lead. */
       worktree: z.boolean().optional(),
+      /** Run its commands in a sandbox, where they need no approval. */
+      sandbox: z.boolean().optional(),
       planMode: z.boolean().optional(),
       permissionMode: z.enum(PERMISSION_MODES).optional(),
       layout: z.enum(LAYOUTS).optional(),

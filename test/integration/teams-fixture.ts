@@ -10,6 +10,7 @@ import { EventBus } from '../../controller/support/event-bus';
 import { TeamCreator } from '../../controller/work/teams/creator';
 import { Disbander } from '../../controller/work/teams/disbander';
 import { teamHandlers } from '../../controller/work/teams/handlers';
+import { Sandboxes } from '../../controller/state/sandboxes/sandboxes';
 import { Teams } from '../../controller/state/teams/teams';
 import { WorktreeRows } from '../../controller/state/teams/worktree-rows';
 import { Worktrees } from '../../controller/work/teams/worktrees';
@@ -61,7 +62,8 @@ export class TeamsFixture {
     const settings = new SettingsReader(paths, trust);
     const membersOf = (team: string) => this.leads.filter((led) => led === team).map(() => 'team-lead');
     const worktreeRows = new WorktreeRows(store);
-    const teams = new Teams({ store, paths, host, bus, log, settings, worktreeRows, membersOf });
+    const sandboxes = new Sandboxes(paths, settings);
+    const teams = new Teams({ store, paths, host, bus, log, settings, worktreeRows, sandboxes, membersOf });
     await teams.load();
     const deps: any = {
       ...teams.deps,

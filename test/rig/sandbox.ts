@@ -225,7 +225,9 @@ export class Sandbox {
     // More than once, because a process may start another just before it is killed.
     for (let round = 0; round < 100; round++) if (!killProcessesWithHome(this.home)) break;
     const ownsGenieHome = this.genieHome.startsWith(this.root + path.sep);
-    for (const folder of ownsGenieHome ? [this.paths.sockets, this.root] : [this.root]) {
+    for (const folder of ownsGenieHome
+      ? [this.paths.sockets, this.paths.sandboxTemp, this.root]
+      : [this.root]) {
       rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
     }
   };

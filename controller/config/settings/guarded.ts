@@ -16,6 +16,12 @@ export function guardedEntries(workspace: Entry[], user: Entry[]): Entry[] {
         return true;
       case 'agents.defaults.permissionMode':
         return entry.value !== 'plan';
+      case 'sandbox.enabled':
+        return entry.value === false;
+      case 'sandbox.domains':
+      case 'sandbox.read':
+      case 'sandbox.write':
+      case 'sandbox.sockets':
       case 'permissions.allow':
       case 'permissions.approvers':
         return !Array.isArray(entry.value) || entry.value.length > 0;

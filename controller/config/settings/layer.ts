@@ -12,8 +12,15 @@ export interface Layer {
   warnings: string[];
 }
 
-/** Rules from both files apply, so that a repository cannot drop the user's `deny`. */
-const JOINED = ['permissions.allow', 'permissions.deny'];
+/** Lists from both files apply, so that a repository cannot drop the user's `deny`. */
+const JOINED = [
+  'permissions.allow',
+  'permissions.deny',
+  'sandbox.domains',
+  'sandbox.read',
+  'sandbox.write',
+  'sandbox.sockets',
+];
 
 export function keyOf({ path }: Entry): string {
   return path.join('.');

@@ -77,6 +77,21 @@ export const settingsSchema = z.object({
       validationTimeout: seconds.default(1800),
     })
     .prefault({}),
+  sandbox: z
+    .object({
+      enabled: z.boolean().describe('true or false').default(true),
+      domains: z
+        .array(text.regex(/^((\*\.)?[a-z\d-]+(\.[a-z\d-]+)+(:\d{1,5})?|localhost:\d{1,5})$/i))
+        .describe('a list of hosts, such as ["example.com", "*.example.com", "localhost:5432"]')
+        .default([]),
+      read: z
+        .array(text)
+        .describe('a list of paths or variables, such as ["~/.npmrc", "$NPM_TOKEN"]')
+        .default([]),
+      write: z.array(text).describe('a list of folders, such as ["~/.cache/cypress"]').default([]),
+      sockets: z.array(text).describe('a list of paths, such as ["/var/run/docker.sock"]').default([]),
+    })
+    .prefault({}),
   budgets: z.object({ agent: budget, team: budget }).prefault({}),
   database: z
     .object({

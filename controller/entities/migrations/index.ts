@@ -6,6 +6,7 @@ import { Foundation1798200000000 } from './foundation';
 import { Hosts1798250000000 } from './hosts';
 import { NamedStates1798280000000 } from './named-states';
 import { RunEvidence1798270000000 } from './run-evidence';
+import { SandboxedTeams1798350000000 } from './sandboxed-teams';
 import { TeamChat1798212000000 } from './team-chat';
 import { Usage1798203780000 } from './usage';
 import { WishRuns1798240000000 } from './wish-runs';
@@ -25,4 +26,5 @@ export const migrations = [
   RunEvidence1798270000000,
   NamedStates1798280000000,
   Costs1798290000000,
+  SandboxedTeams1798350000000,
 ];

@@ -34,6 +34,13 @@ export const claude: Provider = {
       inRepository: '.claude/agents',
       ofUser: (env) => path.join(configFolder({ cwd: '/' }, env), 'agents'),
     },
+    credentials: (env) => [
+      path.join(env.CLAUDE_CONFIG_DIR ?? env.HOME ?? '/', '.claude.json'),
+      // Its settings may hold a key, under `env`.
+      ...['.credentials.json', 'settings.json', 'backups'].map((name) =>
+        path.join(configFolder({ cwd: '/' }, env), name),
+      ),
+    ],
     transcripts: '~/.claude/projects',
   },
   logFormat: claudeLogFormat,

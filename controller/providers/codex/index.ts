@@ -24,7 +24,14 @@ export const codex: Provider = {
   converses: true,
   installHint: 'Install it with `npm install -g @openai/codex`',
   testedVersions: '~0.177.3',
-  files: { settings: ['.codex'], transcripts: '~/.codex/sessions' },
+  files: {
+    settings: ['.codex'],
+    credentials: (env) =>
+      ['auth.json', '.credentials.json', 'config.toml', 'shell_snapshots'].map((name) =>
+        path.join(codexHome(env), name),
+      ),
+    transcripts: '~/.codex/sessions',
+  },
   logFormat: codexLogFormat,
   modes: MODES,
   maxPromptLength: 2 ** 20,

@@ -22,5 +22,5 @@ export function repositoryFolder(paths: GeniePaths, workspace: string, teams: Te
 /** Where a worktree's work is saved. The id keeps apart the worktrees that had one name in turn. */
 export function shelterOf(paths: GeniePaths, { id, team, label }: Worktree): Shelter {
   const name = [label, id.slice(0, 8)].filter(Boolean).join('-');
-  return { ref: `refs/genie/rescue/${team}/${name}`, folder: path.join(paths.home, 'rescue', team, name) };
+  return { ref: `refs/genie/rescue/${team}/${name}`, folder: path.join(paths.rescue, team, name) };
 }

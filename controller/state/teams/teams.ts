@@ -7,6 +7,7 @@ import { oneLine } from '../../../protocol/text';
 import { Team } from '../../entities/team';
 import { Git } from '../../system/git/run';
 import { addWorktree, holdsWork, undoWorktree } from '../../system/git/worktrees';
+import type { Sandbox } from '../../system/sandbox/command';
 import type { SettingsReader } from '../../config/settings/reader';
 import type { Store } from '../../system/store/store';
 import type { EventBus } from '../../support/event-bus';
@@ -15,6 +16,7 @@ import type { Log } from '../../support/log';
 import { nameKey, sameName, suggestion } from '../../support/names';
 import type { Environment } from '../../support/programs';
 import { KeyedQueue } from '../../support/serial';
+import type { Sandboxes } from '../sandboxes/sandboxes';
 import { TeamEnvironments } from './environments';
 import { mirrorFile } from './places';
 import type { WorktreeRows } from './worktree-rows';
@@ -27,6 +29,7 @@ export interface TeamsDeps {
   log: Log;
   settings: SettingsReader;
   worktreeRows: WorktreeRows;
+  sandboxes: Sandboxes;
   membersOf: (team: string) => string[];
 }
 
@@ -159,6 +162,14 @@ export class Teams {
   /** Git in the team's repository. It can still take down a team whose environment is gone. */
   gitOf(team: Team): Git {
     return new Git(team.workspace, this.environments.read(team));
+  }
+
+  /** The sandbox for what genie itself runs in one of the team's checkouts. Null if the team has none. */
+  async sandboxIn(team: Team, cwd: string): Promise<Sandbox | null> {
+    if (!team.isSandboxed) return null;
+    const { workspace } = team;
+    const env = this.environmentOf(team);
+    return this.deps.sandboxes.prepare({ owner: cwd, workspace, cwd, env, movesBranch: false });
   }
 
   /** Stores, mirrors and publishes. Disbanded is final, so work that ends late changes nothing. */

@@ -20,6 +20,11 @@ import { gitFoldersOf } from './workspace';
 const CHECKOUT_MARKER = 'GENIE_CHECKOUT';
 const CHECKOUT_GRACE_MS = 2000;
 
+/** Keeps a folder of refs that a sandbox has open, which git would remove on packing them. No ref has such a name. */
+export const KEEP_FILE = 'genie+keep.lock';
+/** Ends the name of a branch that has a folder to itself. */
+export const OWN_FOLDER_SUFFIX = '/work';
+
 /** A worktree on a new branch, or on a detached HEAD. Git cannot add two at once, so callers take turns per repository. */
 export interface NewWorktree {
   worktree: string;
@@ -100,13 +105,21 @@ export async function removeWorktree(
           !entry.startsWith(`worktree ${worktree}\n`) &&
           entry.split('\n').includes(`branch refs/heads/${branch ?? ''}`),
       );
-    if (branch !== null && !isInUse) await deleteRef(git, `refs/heads/${branch}`);
+    if (branch !== null && !isInUse) await deleteBranch(git, branch);
   }
   try {
     rmdirSync(path.dirname(worktree));
   } catch {
     // The parent folder still holds other worktrees.
   }
+}
+
+async function deleteBranch(git: Git, branch: string): Promise<void> {
+  if (branch.includes('+') && branch.endsWith(OWN_FOLDER_SUFFIX)) {
+    const { commonDir } = await gitFoldersOf(git);
+    await rm(path.join(commonDir, 'refs/heads', path.dirname(branch), KEEP_FILE), { force: true });
+  }
+  await deleteRef(git, `refs/heads/${branch}`);
 }
 
 /**

@@ -207,6 +207,7 @@ export class TeamCreator {
       branch,
       base: base.branch,
       baseCommit: base.commit,
+      isSandboxed: params.sandbox ?? false,
       ready: false,
       creation: { params: { ...params, env: {} }, caller: call.caller },
       rescued: null,

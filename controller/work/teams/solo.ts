@@ -46,7 +46,7 @@ export function spawnHandler(
       (spawned = await spawner.spawn({ ...params, team: name }, call));
     try {
       const { warnings } = await creator.create(
-        { requestId, name, spawn: false, env },
+        { requestId, name, spawn: false, sandbox: params.sandbox, env },
         workspace,
         call,
         join,

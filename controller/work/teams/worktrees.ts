@@ -15,6 +15,7 @@ import {
   addWorktree,
   checkBranchIsFree,
   holdsWork,
+  OWN_FOLDER_SUFFIX,
   removeWorktree,
   undoWorktree,
   type NewWorktree,
@@ -198,7 +199,10 @@ export class Worktrees {
       );
     }
     // The separator is "+" because no team's name has one, and git can't have `team/x/1` beside `team/x`.
-    const branch = options.branch ? `${team.branch}+${label}` : null;
+    // A sandbox can open a branch to its agent only with the whole folder that the branch is in.
+    const branch = options.branch
+      ? `${team.branch}+${label}${team.isSandboxed ? OWN_FOLDER_SUFFIX : ''}`
+      : null;
     if (!(await isBranchName(git, `${team.branch}+${label}`))) {
       throw new GenieError('invalid_name', `Git refuses "${label}" in the name of a branch. Choose another.`);
     }
@@ -276,6 +280,7 @@ export class Worktrees {
     await teams.repositories.run(team.workspace, () =>
       removeWorktree(git, row.path, row.label === OWN ? null : row.branch),
     );
+    teams.deps.sandboxes.remove(row.path);
     await worktreeRows.update(row, { state: 'removed' });
     return row.rescue;
   }

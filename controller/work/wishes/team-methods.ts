@@ -28,6 +28,7 @@ export function creatingWithWish(
     const { requestId: id = randomUUID(), repo, provider = null } = params;
     const workspace = await directory.workspaceOf(caller, repo);
     const isRepeat = teams.find(params.name)?.requestId === id;
+    const sandbox = params.sandbox ?? settings.forWorkspace(workspace).settings.sandbox.enabled;
     const warnings: string[] = [];
     if (!isRepeat) {
       const { frozen, groups, reviewers, omissions, ...read } = await acceptWish(
@@ -59,7 +60,7 @@ export function creatingWithWish(
     }
 
     try {
-      const created = await create({ ...params, requestId: id }, call);
+      const created = await create({ ...params, sandbox, requestId: id }, call);
       const team = teams.get(params.name);
       await engine.attach(id, team);
       const trust = settings.trust(workspace);
