@@ -1,11 +1,12 @@
 import semver from 'semver';
-import { messageOf } from '../../protocol/errors';
+import { GenieError, messageOf } from '../../protocol/errors';
 import type { Hold } from '../../protocol/methods/controller';
 import type { DoctorCheck } from '../../protocol/methods/workspace';
 import type { GeniePaths } from '../../protocol/paths';
 import { isBackupOverdue, listBackups } from '../system/store/backups';
 import { inspectGit } from '../system/git/inspect';
 import { inspectLeftBehind } from '../fleet/place/left-behind';
+import type { Limit } from '../providers/limits';
 import type { Provider } from '../providers/provider';
 import { programOf, providers } from '../providers/providers';
 import type { SettingsReader } from '../config/settings/reader';
@@ -32,7 +33,10 @@ export async function checkUp(
     inspectGh(env),
     inspectDatabase(store, paths),
   ]);
-  return [...tools, ...inspectLeftBehind(services), ...checks];
+  const limits = await Promise.all(
+    agents.map((provider) => inspectLimits(provider, settings, workspace, env)),
+  );
+  return [...tools, ...inspectLeftBehind(services), ...checks, ...limits.flat()];
 }
 
 function ok(name: string, detail: string): DoctorCheck {
@@ -96,6 +100,31 @@ async function inspectProvider(
     const state = settings.agents.defaults.provider === name ? 'error' : 'warning';
     const detail = `${label} is missing or does not run.`;
     return { name, state, detail, remedy: messageOf(error).trim() };
+  }
+}
+
+/** A provider that is missing has no limits: `inspectProvider` reports it. */
+async function inspectLimits(
+  provider: Provider,
+  settings: Settings,
+  workspace: string,
+  env: Environment,
+): Promise<DoctorCheck[]> {
+  const name = `${provider.name} settings`;
+  const states: Record<Limit['effect'], DoctorCheck['state']> = {
+    blocks: settings.agents.defaults.provider === provider.name ? 'error' : 'warning',
+    hinders: 'warning',
+    handled: 'ok',
+  };
+  try {
+    const program = programOf(provider, settings, env);
+    const limits = await provider.findLimits?.({ program, cwd: workspace, workspace, env, extraArgs: [] });
+    if (!limits?.length) return [ok(name, 'nothing limits genie')];
+    return limits.map(({ effect, detail, remedy }) => ({ name, state: states[effect], detail, remedy }));
+  } catch (error) {
+    if (error instanceof GenieError && error.code === 'provider_missing') return [];
+    const remedy = `Start ${provider.label} yourself, and correct what it reports.`;
+    return [{ name, state: 'warning', detail: messageOf(error), remedy }];
   }
 }
 

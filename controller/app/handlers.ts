@@ -85,7 +85,7 @@ export function handlersOf(services: Services): ServiceHandlers {
     }),
     ...services.spending.handlers,
     ...wishFileHandlers({ directory }),
-    ...trustHandlers({ settings, trust, onGranted, workspaceOf }),
+    ...trustHandlers({ paths, settings, trust, onGranted, workspaceOf }),
     ...teamMethods,
     'agents/spawn'(params, call) {
       refuseOtherHost(params.host, host);

@@ -1,6 +1,8 @@
 import { GenieError } from '../../protocol/errors';
 import type { TrustView } from '../../protocol/methods/workspace';
+import type { GeniePaths } from '../../protocol/paths';
 import { checkCalledByPerson } from '../agents/approvals/rights';
+import { withdrawAcceptances } from '../providers/accepted-trust';
 import type { Call, HandlersOf } from '../system/rpc/handlers';
 import type { SettingsReader } from '../config/settings/reader';
 import type { TrustStore } from '../config/settings/trust';
@@ -12,8 +14,8 @@ interface TrustDeps {
   onGranted: (workspace: string) => void;
 }
 
-export function trustHandlers(deps: TrustDeps): HandlersOf<'trust'> {
-  const { settings, trust, workspaceOf } = deps;
+export function trustHandlers(deps: TrustDeps & { paths: GeniePaths }): HandlersOf<'trust'> {
+  const { paths, settings, trust, workspaceOf } = deps;
   return {
     'trust/show': async ({ repo }, call) => review(deps, await workspaceOf(call, repo)),
     'trust/grant': async ({ fingerprint }, call) =>
@@ -22,6 +24,7 @@ export function trustHandlers(deps: TrustDeps): HandlersOf<'trust'> {
       checkCalledByPerson(call, 'change what is trusted');
       const workspace = await workspaceOf(call);
       await trust.revoke(workspace);
+      await withdrawAcceptances(paths, workspace);
       return settings.trust(workspace);
     },
   };

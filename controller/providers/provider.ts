@@ -6,12 +6,15 @@ import type { Screen } from '../tmux/types';
 import type { LogFormat } from '../domain/log-format';
 import type { ActionChange } from '../domain/action';
 import type { AgentEvent, BudgetGate, CallReply, Dialog, TurnFailure } from '../domain/provider-signals';
+import type { Limit, Surroundings } from './limits';
+import type { SavedTrust } from './saved-trust';
 import type { KeyStep, MenuAnswer, ScreenReading } from './screen-reading';
 import type { TeamChannel } from './team-channel';
 
 export interface LaunchRequest {
   agent: Agent;
   env: Environment;
+  surroundings: Surroundings;
   /** Whether the agent has a conversation to go on with. */
   resumes: boolean;
   /** Who the agent is, for its system prompt. */
@@ -80,6 +83,7 @@ export interface Provider {
   /** How to read its transcripts. */
   readonly logFormat?: LogFormat;
   readonly teamChannel?: TeamChannel;
+  readonly savedTrust?: SavedTrust;
 
   readonly modes: readonly PermissionMode[];
   /** Every tool call passes its hooks, under the names that a role's `tools` use. */
@@ -99,8 +103,15 @@ export interface Provider {
   defaultCommand(env: Environment): string;
   /** Whether a variable ties a process to a running agent of this kind, so that no other agent may inherit it. */
   isSessionMarker?(variable: string): boolean;
-  /** Resumes the agent's conversation if it has one, else starts one. */
-  planLaunch(request: LaunchRequest): LaunchPlan;
+  /** Resumes the agent's conversation if it has one, else starts one. Throws if genie's hooks are known not to run. */
+  planLaunch(request: LaunchRequest): LaunchPlan | Promise<LaunchPlan>;
+  /** Its settings that get in genie's way. */
+  readonly findLimits?: (surroundings: Surroundings) => Promise<Limit[]>;
+  /**
+   * Asks its program what keeps a launch's hooks from running, given the text of that launch's `UNPROVEN_HOOKS`.
+   * Left out where a start-up hook empties that file.
+   */
+  readonly checkHooks?: (surroundings: Surroundings, launched: string) => Promise<Limit[]>;
   /** A file of the plan that is gone once the agent has genie's tools, where it would take a prompt before that. */
   readonly toolsPendingFile?: string;
 

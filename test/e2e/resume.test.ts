@@ -240,7 +240,7 @@ for (const provider of PROVIDERS) {
       const awaitTmux = "stty raw -echo; printf '\\033[5n'; head -c 4 >/dev/null";
       writeFileSync(
         wrapper,
-        `#!/bin/sh\necho >> ${starts}\necho "Broken install, start $(wc -l < ${starts})"\n${awaitTmux}\nexit 7\n`,
+        `#!/bin/sh\n[ -t 0 ] && echo >> ${starts}\necho "Broken install, start $(wc -l < ${starts})"\n${awaitTmux}\nexit 7\n`,
       );
       await crash(agent.pid!);
 

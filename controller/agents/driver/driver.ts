@@ -120,6 +120,8 @@ export type Route =
 export type DriverEvent =
   /** What the agent is observed to do may have changed. */
   | { type: 'stirred'; agentId: string }
+  /** This launch can't be kept to genie's rules. It has had no prompt, and gets none. */
+  | { type: 'unfit'; agentId: string; launch: number; reason: string }
   /** A process came or ended, or its viewers changed. */
   | { type: 'processes' };
 

@@ -2,6 +2,7 @@ import path from 'node:path';
 import type { GeniePaths } from '../../../protocol/paths';
 import type { SettingsReader } from '../../config/settings/reader';
 import type { Agent } from '../../entities/agent';
+import type { Surroundings } from '../../providers/limits';
 import { programOf, providers } from '../../providers/providers';
 import type { LaunchFiles } from '../../state/agents/launch-files';
 import type { LockedAgent } from '../../state/agents/registry';
@@ -29,6 +30,12 @@ export async function programFor(
   return programOf(providers[agent.provider], settings.forWorkspace(agent.workspace).settings, env);
 }
 
+export async function surroundingsOf(deps: OpeningDependencies, agent: Agent): Promise<Surroundings> {
+  const { cwd, workspace, options } = agent;
+  const env = deps.files.environmentOf(agent);
+  return { program: await programFor(deps, agent, env), cwd, workspace, env, extraArgs: options.extraArgs };
+}
+
 export async function openPane(
   deps: OpeningDependencies,
   agent: LockedAgent,
@@ -36,17 +43,18 @@ export async function openPane(
   { resumes }: { resumes: boolean },
 ): Promise<Started> {
   const { paths, files, tmux, settings } = deps;
-  const program = await programFor(deps, agent, files.environmentOf(agent));
-  const plan = providers[agent.provider].planLaunch({
+  const surroundings = await surroundingsOf(deps, agent);
+  const plan = await providers[agent.provider].planLaunch({
     ...launch,
     agent,
+    surroundings,
     resumes,
     folder: files.folderOf(agent),
     hookCommand: hookCommandOf(paths, agent),
     genie: path.join(paths.bin, 'genie'),
     trusted: settings.trust(agent.workspace).state === 'trusted',
   });
-  const argv = files.write(agent, plan.files, launch.env, [program, ...plan.args]);
+  const argv = files.write(agent, plan.files, launch.env, [surroundings.program, ...plan.args]);
   const pane = await tmux.open({ tag: tagOf(agent), argv, cwd: agent.cwd, placement: placementOf(agent) });
   return { pane: pane.id, pid: pane.pid, session: plan.session };
 }

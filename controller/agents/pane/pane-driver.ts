@@ -27,6 +27,7 @@ import type {
   Started,
   Terminal,
 } from '../driver/driver';
+import { HookProof } from './hook-proof';
 import { Keyboard } from './keyboard';
 import { openPane, programFor, type OpeningDependencies } from './opening';
 import { Screens } from './screens';
@@ -54,6 +55,8 @@ export class PaneDriver implements Driver {
   private readonly keyboard: Keyboard;
   private readonly typist: Typist;
   private readonly setupKeys: SetupKeys;
+  private readonly hookProof: HookProof;
+  private readonly listeners: ((event: DriverEvent) => void)[] = [];
   private readonly interruptedAt = new WeakMap<Agent, number>();
   private handler: ((report: Report) => Promise<Answer>) | undefined;
 
@@ -76,7 +79,10 @@ export class PaneDriver implements Driver {
     this.opening = { paths, files, tmux, settings };
     this.keyboard = new Keyboard(screens, tmux, clock);
     this.typist = new Typist({ screens, tmux, files, clock });
-    this.setupKeys = new SetupKeys(tmux, clock);
+    this.hookProof = new HookProof(this.opening, clock, (event) => {
+      for (const listener of this.listeners) listener(event);
+    });
+    this.setupKeys = new SetupKeys(this.opening, clock);
   }
 
   async check(agent: Pick<Agent, 'provider' | 'workspace'>, env: Environment): Promise<void> {
@@ -125,7 +131,7 @@ export class PaneDriver implements Driver {
     const hasSilentSubagents =
       mayHaveSubagents && ((await providers[agent.provider].hasSilentSubagents?.(agent)) ?? false);
     return {
-      state,
+      state: this.hookProof.holdsBack(agent, state) ? 'booting' : state,
       background: background || hasSilentSubagents,
       hasSilentSubagents,
       isPaused,
@@ -174,6 +180,7 @@ export class PaneDriver implements Driver {
   }
 
   subscribe(listener: (event: DriverEvent) => void): void {
+    this.listeners.push(listener);
     this.tmux.subscribe((event) =>
       listener(
         event.type === 'output'

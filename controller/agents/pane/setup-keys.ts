@@ -1,7 +1,8 @@
 import type { Agent } from '../../entities/agent';
+import { noteAcceptance } from '../../providers/accepted-trust';
 import type { LockedAgent } from '../../state/agents/registry';
 import type { AwakeClock } from '../../support/clock';
-import type { Tmux } from '../../tmux/tmux';
+import type { OpeningDependencies } from './opening';
 import type { Look } from './screens';
 import { tagOf } from './tags';
 import { PANE_TIMINGS } from './timings';
@@ -22,7 +23,7 @@ export class SetupKeys {
   private readonly setups = new WeakMap<Agent, Setup>();
 
   constructor(
-    private readonly tmux: Tmux,
+    private readonly deps: Pick<OpeningDependencies, 'tmux' | 'paths' | 'files'>,
     private readonly clock: AwakeClock,
   ) {}
 
@@ -37,7 +38,10 @@ export class SetupKeys {
     if (setup.text !== text) {
       this.setups.set(agent, { ...setup, text, pressAt: this.clock.now() + PANE_TIMINGS.dialogOpeningMs });
     } else if (this.clock.now() >= setup.pressAt) {
-      await this.tmux.press(tagOf(agent), seen.setupKey);
+      const { tmux, paths, files } = this.deps;
+      // The only dialog that genie answers at start-up is the one about trust.
+      if (seen.dialog) await noteAcceptance(paths, agent, files.environmentOf(agent));
+      await tmux.press(tagOf(agent), seen.setupKey);
       this.setups.set(agent, {
         ...setup,
         pressAt: this.clock.now() + PANE_TIMINGS.setupRetryMs,

@@ -9,7 +9,7 @@ import type { Log } from '../../support/log';
 import { Timers } from '../../support/timers';
 import { isPassing } from '../../system/store/outage';
 import type { Tracker } from '../activity/tracker';
-import type { AgentProcess, Driver, Exit } from '../driver/driver';
+import type { AgentProcess, Driver, DriverEvent, Exit } from '../driver/driver';
 import { isProcessOf } from '../driver/processes';
 import type { Launcher } from '../launch/launcher';
 import type { AgentLifecycle } from '../launch/lifecycle';
@@ -45,6 +45,7 @@ export class Supervisor {
     const { driver, files, registry } = this.deps;
     driver.subscribe((event) => {
       if (event.type === 'processes') void this.reconcile();
+      if (event.type === 'unfit') this.turnAway(event).catch(this.reconcile);
     });
     await this.reconcile();
     for (const id of files.ids().filter((known) => !registry.get(known))) {
@@ -86,6 +87,20 @@ export class Supervisor {
     const process = (await driver.processes()).find((one) => isProcessOf(agent, one));
     if (process && !process.exit) await registry.update(agent, { pane: process.pane, pid: process.pid });
     else await this.handleExit(agent, process?.exit ?? { exitCode: null, signal: null });
+  }
+
+  private async turnAway({
+    agentId,
+    launch,
+    reason,
+  }: Extract<DriverEvent, { type: 'unfit' }>): Promise<void> {
+    const { registry, lifecycle } = this.deps;
+    const agent = registry.get(agentId);
+    if (!agent) return;
+    await registry.exclusive(agent, async (locked) => {
+      if (agent.status === 'running' && agent.launch === launch)
+        await lifecycle.retire(locked, 'failed', reason);
+    });
   }
 
   private async handleExit(agent: LockedAgent, exit: Exit): Promise<void> {

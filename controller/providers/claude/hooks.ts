@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { PERMISSION_MODES } from '../../../protocol/agents';
+import { shellQuote } from '../../../protocol/text';
 import { prompted, signalsOf, turnEnded, type HookPayload } from '../hook-payload';
 import type { AgentEvent, TurnFailure } from '../../domain/provider-signals';
 import { SEND_TOOL } from './send-message';
@@ -30,7 +31,8 @@ const modeSchema = z.object({
 
 const WEEK_SECONDS = 7 * 86_400;
 
-export function hookConfig(hookCommand: string): object {
+/** The start-up hook empties the file `unproven`. */
+export function hookConfig(hookCommand: string, unproven: string): object {
   const special: Record<string, object> = {
     PreToolUse: { command: `${hookCommand} guard` },
     PermissionRequest: { command: `${hookCommand} wait`, timeout: WEEK_SECONDS },
@@ -44,11 +46,12 @@ export function hookConfig(hookCommand: string): object {
     { matcher: `^(?!${SEND_TOOL}$)`, hooks: [{ type: 'command', command: hookCommand }] },
     { matcher: SEND_TOOL, hooks: [{ type: 'command', command: `${hookCommand} guard` }] },
   ];
+  const command = `: > ${shellQuote(unproven)}; ${hookCommand}`;
   // At a fresh start the hook is asynchronous, so that start-up does not wait. When a
   // conversation is replaced it is not, so that it stays in order with other hooks.
   const SessionStart = [
-    { matcher: '^(?!startup$)', hooks: [{ type: 'command', command: hookCommand }] },
-    { matcher: 'startup', hooks: [{ type: 'command', command: hookCommand, async: true }] },
+    { matcher: '^(?!startup$)', hooks: [{ type: 'command', command }] },
+    { matcher: 'startup', hooks: [{ type: 'command', command, async: true }] },
   ];
   return { hooks: { ...(Object.fromEntries(entries) as object), SessionStart, PostToolUse } };
 }

@@ -10,8 +10,10 @@ import { readHook } from './hooks';
 import { writeToInbox } from './inbox';
 import { planLaunch } from './launch';
 import { limitReset } from './limit';
+import { findLimits } from './limits';
 import { TOOLS_PENDING } from './mcp-server';
 import { observe } from './observe';
+import { savedTrust } from './saved-trust';
 import { readSend } from './send-message';
 import { configFolder, readStatusFile } from './status-file';
 import { placeFor, remove, showRoster, showTasks } from './team-files';
@@ -45,6 +47,7 @@ export const claude: Provider = {
   },
   logFormat: claudeLogFormat,
   teamChannel: { placeFor, showRoster, showTasks, remove, readSend },
+  savedTrust,
   modes: PERMISSION_MODES,
   limitsTools: true,
   showsDialogDuringHook: true,
@@ -57,6 +60,7 @@ export const claude: Provider = {
   isSessionMarker: (variable) => SESSION_MARKER.test(variable),
   planLaunch,
   toolsPendingFile: TOOLS_PENDING,
+  findLimits,
 
   readHook,
   readAction,

@@ -4,7 +4,9 @@ import path from 'node:path';
 import { BUILT_IN_ALLOW } from '../../domain/built-in-rules';
 import { CONTEXT_MARK } from '../../domain/context-mark';
 import { withoutConversation } from '../extra-args';
+import { UNPROVEN_HOOKS } from '../limits';
 import type { LaunchPlan, LaunchRequest } from '../provider';
+import { setUpHooks } from './hook-setup';
 import { hookConfig } from './hooks';
 import { pluginGuard } from './plugin-guard';
 import { mcpServer, TOOLS_PENDING } from './mcp-server';
@@ -12,10 +14,9 @@ import { skillFiles } from './skills';
 import { sharedTaskList } from './team-files';
 import { toolFlags } from './tool-flags';
 import { userMailMod } from './user-mail';
+import { mergeSettings } from './user-settings';
 
 const SETTINGS = {
-  // The user's own `disableAllHooks` would silence genie's hooks too.
-  disableAllHooks: false,
   // Else a session that bypasses permissions holds mail behind a dialog.
   crossSessionInbound: 'accept',
   // Claude Code gets these rules too, because they must apply in modes that never ask, and while no controller runs.
@@ -32,9 +33,10 @@ const CONVERSATION_FLAGS = {
   '--fork-session': 'alone',
 } as const;
 
-export function planLaunch(request: LaunchRequest): LaunchPlan {
+export async function planLaunch(request: LaunchRequest): Promise<LaunchPlan> {
   const { agent, resumes, identity, folder, hookCommand, nativeTeam } = request;
-  const { model, permissionMode, extraArgs } = agent.options;
+  const { model, permissionMode } = agent.options;
+  const { extraArgs, ...hooks } = await setUpHooks(request.surroundings, folder);
   // A session that has a transcript can't be started again, however little that holds.
   const isSpent = !resumes && agent.transcript !== null && existsSync(agent.transcript);
   const session = isSpent ? randomUUID() : (agent.session ?? randomUUID());
@@ -43,8 +45,8 @@ export function planLaunch(request: LaunchRequest): LaunchPlan {
   // It takes any number of values, so another flag must follow it.
   args.push('--mcp-config', path.join(folder, 'mcp.json'));
   args.push('--settings', path.join(folder, 'settings.json'));
-  // Hooks ride in a plugin: of two --settings flags one is lost, and the user may pass their own.
-  args.push('--plugin-dir', path.join(folder, 'plugin'));
+  // Hooks ride in a plugin, so that they can run while those in settings are off.
+  args.push('--plugin-dir', path.join(folder, 'plugin'), ...hooks.args);
   const promptFlag = request.promptMode === 'system' ? '--system-prompt-file' : '--append-system-prompt-file';
   args.push(promptFlag, path.join(folder, 'identity.md'));
   if (nativeTeam) args.push('--name', agent.name);
@@ -75,17 +77,23 @@ export function planLaunch(request: LaunchRequest): LaunchPlan {
       ...skillFiles(request),
       'identity.md': identity,
       ...(!agent.options.readOnly && { [TOOLS_PENDING]: '' }),
-      'settings.json': JSON.stringify({
-        ...SETTINGS,
-        ...sharedTaskList(nativeTeam),
-        ...pluginGuard(path.join(folder, 'plugin')),
-      }),
+      'settings.json': JSON.stringify(
+        mergeSettings(hooks.settings, {
+          ...SETTINGS,
+          ...sharedTaskList(nativeTeam),
+          ...pluginGuard(path.join(folder, 'plugin')),
+        }),
+      ),
       'mcp.json': JSON.stringify({
         mcpServers: agent.options.readOnly ? {} : { genie: mcpServer(request.genie, folder) },
       }),
       'plugin/.claude-plugin/plugin.json': JSON.stringify({ name: 'genie' }),
-      'plugin/hooks/hooks.json': JSON.stringify({ ...hookConfig(hookCommand), modules: ['./user-mail.js'] }),
+      'plugin/hooks/hooks.json': JSON.stringify({
+        ...hookConfig(hookCommand, path.join(folder, UNPROVEN_HOOKS)),
+        modules: ['./user-mail.js'],
+      }),
       'plugin/hooks/user-mail.js': userMailMod(folder),
+      [UNPROVEN_HOOKS]: 'The start-up hook has not run yet.',
     },
   };
 }

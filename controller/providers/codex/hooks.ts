@@ -2,7 +2,6 @@ import { createHash } from 'node:crypto';
 import { shellQuote } from '../../../protocol/text';
 import { prompted, signalsOf, turnEnded, type HookPayload } from '../hook-payload';
 import type { AgentEvent } from '../../domain/provider-signals';
-import { toml } from './toml';
 import { toolUseOf } from './tool-use';
 
 /** Time-outs in seconds. Codex caps Interrupt's at 3, and hashes the capped value. */
@@ -28,30 +27,36 @@ type HookGroup = {
   matcher?: string;
 };
 
-/**
- * The `-c` values that add genie's hooks, and trust those alone. `contextFile` holds a hook's answer, which the model
- * gets whenever its conversation starts anew.
- */
-export function hookConfig(hookCommand: string, contextFile: string | null): string[] {
-  const events = Object.entries(HOOK_TIMEOUTS).map(([event, timeout]) => {
+export interface OwnHook {
+  event: string;
+  group: HookGroup;
+  /** By which Codex trusts it. */
+  hash: string;
+}
+
+/** The source that Codex names for hooks that flags add. */
+export const SESSION_FLAGS = '/<session-flags>/config.toml';
+
+/** Genie's hooks. `contextFile` holds a hook's answer, which the model gets whenever its conversation starts anew. */
+export function ownHooks(hookCommand: string, contextFile: string | null): OwnHook[] {
+  return Object.entries(HOOK_TIMEOUTS).flatMap(([event, timeout]) => {
     const command = `${hookCommand}${HOOK_MODES[event] ?? ''}`;
     const groups: HookGroup[] = [{ hooks: [{ async: false, command, timeout, type: 'command' }] }];
     if (event === 'SessionStart' && contextFile !== null) groups.push(contextHook(contextFile));
-    return [event, groups] as const;
+    return groups.map((group) => {
+      const hashed = JSON.stringify({ event_name: snakeCase(event), ...group });
+      return { event, group, hash: `sha256:${createHash('sha256').update(hashed).digest('hex')}` };
+    });
   });
-  const trust = events.flatMap(([event, groups]) =>
-    groups.map((group, index) => {
-      const name = event.replace(/\B[A-Z]/g, '_$&').toLowerCase();
-      const hash = createHash('sha256')
-        .update(JSON.stringify({ event_name: name, ...group }))
-        .digest('hex');
-      return [`/<session-flags>/config.toml:${name}:${index}:0`, { trusted_hash: `sha256:${hash}` }] as const;
-    }),
-  );
-  return [
-    ...events.map(([event, groups]) => `hooks.${event}=${toml(groups)}`),
-    `hooks.state=${toml(Object.fromEntries(trust))}`,
-  ];
+}
+
+/** The name in `hooks.state` of a group's first hook, where flags add that group. */
+export function flagHookKey(event: string, group: number): string {
+  return `${SESSION_FLAGS}:${snakeCase(event)}:${group}:0`;
+}
+
+function snakeCase(event: string): string {
+  return event.replace(/\B[A-Z]/g, '_$&').toLowerCase();
 }
 
 /** A limit of 0 keeps a long text whole. A resumed conversation has the text already. */

@@ -5,11 +5,14 @@ import { contextCarrier, hookOutput } from '../hook-payload';
 import type { Provider } from '../provider';
 import { answerSteps } from './answers';
 import { budgetGateOf } from './budget-gate';
+import { checkHooks } from './hook-proof';
 import { readHook } from './hooks';
 import { MODES, planLaunch } from './launch';
 import { limitReset } from './limit';
+import { findLimits } from './limits';
 import { observe } from './observe';
 import { lastTurnFailure } from './rollout';
+import { savedTrust } from './saved-trust';
 import { hasSubagentsAtWork } from './subagents';
 import { codexLogFormat } from './transcript';
 import { codexHome } from './user-config';
@@ -33,6 +36,7 @@ export const codex: Provider = {
     transcripts: '~/.codex/sessions',
   },
   logFormat: codexLogFormat,
+  savedTrust,
   modes: MODES,
   maxPromptLength: 2 ** 20,
 
@@ -43,6 +47,8 @@ export const codex: Provider = {
   defaultCommand: () => 'codex',
   isSessionMarker: (variable) => SESSION_MARKER.test(variable),
   planLaunch,
+  findLimits,
+  checkHooks,
 
   readHook,
   readAction,

@@ -1,8 +1,10 @@
 import path from 'node:path';
 import { PERMISSION_MODES, type PermissionMode } from '../../../protocol/agents';
 import { withoutConversation } from '../extra-args';
+import { UNPROVEN_HOOKS } from '../limits';
 import type { LaunchPlan, LaunchRequest } from '../provider';
-import { hookConfig } from './hooks';
+import { setUpHooks, trustFlags } from './hook-setup';
+import { ownHooks } from './hooks';
 import { toml } from './toml';
 import { readUserConfig } from './user-config';
 
@@ -24,15 +26,16 @@ const CONVERSATION_WORDS = { resume: 'value', fork: 'value', '--last': 'alone', 
 
 const DAY_SECONDS = 86_400;
 
-export function planLaunch(request: LaunchRequest): LaunchPlan {
+export async function planLaunch(request: LaunchRequest): Promise<LaunchPlan> {
   const { agent, env, identity, promptMode, folder, hookCommand, genie, trusted, writableFolders } = request;
-  const { model, permissionMode, extraArgs } = agent.options;
+  const { model, permissionMode } = agent.options;
+  // The identity goes by file or by hook, because `developer_instructions` would show it in `ps`.
+  const own = ownHooks(hookCommand, promptMode === 'system' ? null : path.join(folder, 'identity.json'));
+  const { extraArgs, ...hooks } = await setUpHooks(request.surroundings, own, trusted);
   const session = request.resumes ? agent.session : null;
   // A `-c` value replaces the user's own, so genie's must repeat theirs.
   const user = readUserConfig(env);
   const config = [
-    // The identity goes by file or by hook, because `developer_instructions` would show it in `ps`.
-    ...hookConfig(hookCommand, promptMode === 'system' ? null : path.join(folder, 'identity.json')),
     `tui.terminal_title=${toml(['activity', 'run-state', 'thread-id'])}`,
     // Its sandbox keeps commands from the controller's socket, but not an MCP server.
     `mcp_servers.genie=${toml({
@@ -57,7 +60,6 @@ export function planLaunch(request: LaunchRequest): LaunchPlan {
   ];
   if (promptMode === 'system')
     config.push(`model_instructions_file=${toml(path.join(folder, 'identity.md'))}`);
-  if (trusted) config.push(`projects=${toml({ [agent.workspace]: { trust_level: 'trusted' } })}`);
   if (writableFolders.length > 0) {
     // Not --add-dir: with a read-only sandbox, that flag keeps Codex from starting.
     config.push(
@@ -67,11 +69,13 @@ export function planLaunch(request: LaunchRequest): LaunchPlan {
 
   // The shared daemon would give every agent the first one's environment.
   const args = ['--no-daemon', ...config.flatMap((setting) => ['-c', setting])];
+  args.push(...hooks.flags, ...trustFlags(request.surroundings, trusted));
   const files = {
     'identity.md': identity,
     'identity.json': JSON.stringify({
       hookSpecificOutput: { hookEventName: 'SessionStart', additionalContext: identity },
     }),
+    [UNPROVEN_HOOKS]: JSON.stringify(hooks),
   };
   // Also on resume: the session keeps its sandbox, but one begun with /new would not.
   if (permissionMode) args.push(...(MODE_FLAGS[permissionMode] ?? []));

@@ -27,7 +27,7 @@ export type Fact =
   | { type: 'integrated'; epoch: number; commit: string; baseCommit: string }
   | { type: 'integration-failed'; epoch: number; findings: string; mergeFirst: string | null }
   | { type: 'branch-moved'; epoch?: number }
-  | { type: 'lead-rested' }
+  | { type: 'lead-rested'; failure?: string }
   | { type: 'pr-wanted'; text: string | null }
   | { type: 'ended'; epoch?: number; ending: Ending }
   | { type: 'closed' }
@@ -67,7 +67,7 @@ export function afterFact(run: Run, fact: Fact): Run {
     case 'branch-moved':
       return { ...unreviewed(run), finalCheck: null };
     case 'lead-rested':
-      return afterLeadRested(run);
+      return afterLeadRested(run, fact.failure);
     case 'pr-wanted':
       return { ...run, isPrWanted: run.isApproved, leadText: fact.text ?? run.leadText, leadSilences: 0 };
     case 'ended':
@@ -130,8 +130,9 @@ function revised(run: Run, findings: string, request: string | null): Run {
   };
 }
 
-function afterLeadRested(run: Run): Run {
+function afterLeadRested(run: Run, failure: string | undefined): Run {
   if (run.dispatch === 'auto') return { ...run, isPrWanted: run.isApproved };
+  if (failure !== undefined) return { ...run, blocker: run.blocker ?? `The lead failed. ${failure}` };
   if (run.leadSilences === 0) return withNotice({ ...run, leadSilences: 1 }, null, say.leadsMove(run));
   return {
     ...run,

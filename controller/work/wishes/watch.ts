@@ -61,7 +61,8 @@ export function factsFrom(
   });
   // If a person dispatches instead of a lead, nobody is reminded, however long they take.
   const isLeadsMove = awaitsLead(run) && (run.dispatch === 'auto' || (lead !== null && !isPaused));
-  return isLeadsMove && !isLeadBusy ? [...facts, { type: 'lead-rested' }] : facts;
+  const failure = lead?.status === 'failed' ? { failure: lead.statusDetail ?? '' } : {};
+  return isLeadsMove && !isLeadBusy ? [...facts, { type: 'lead-rested', ...failure }] : facts;
 }
 
 function isUp({ status }: Sighting): boolean {

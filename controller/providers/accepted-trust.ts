@@ -1,0 +1,63 @@
+// Providers save an accepted trust dialog in the user's own file. Genie notes those that it accepts, to take them back.
+import path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { z } from 'zod';
+import { AGENT_PROVIDERS } from '../../protocol/agents';
+import { GenieError, messageOf } from '../../protocol/errors';
+import type { GeniePaths } from '../../protocol/paths';
+import type { Agent } from '../entities/agent';
+import { readJson, replaceJsonIfChanged } from '../support/files';
+import type { Environment } from '../support/programs';
+import { workspaceOf } from '../system/git/workspace';
+import { providers } from './providers';
+
+const acceptanceSchema = z.object({
+  /** The one that genie trusts. */
+  workspace: z.string(),
+  provider: z.enum(AGENT_PROVIDERS),
+  file: z.string(),
+  /** The one that the provider was asked about. */
+  folder: z.string(),
+});
+type Acceptance = z.output<typeof acceptanceSchema>;
+
+function recordOf(paths: GeniePaths): string {
+  return path.join(paths.controller, 'accepted-trust.json');
+}
+
+function acceptances(paths: GeniePaths): Acceptance[] {
+  return z.array(acceptanceSchema).safeParse(readJson(recordOf(paths))).data ?? [];
+}
+
+/** Call it before the key that accepts. Trust that is there already is the user's own, and is not noted. */
+export async function noteAcceptance(paths: GeniePaths, agent: Agent, env: Environment): Promise<void> {
+  const provider = AGENT_PROVIDERS.find((name) => name === agent.provider);
+  const saved = providers[agent.provider].savedTrust;
+  if (!provider || !saved) return;
+  const folder = await workspaceOf(agent.cwd);
+  const acceptance = { workspace: agent.workspace, provider, file: saved.fileOf(agent.cwd, env), folder };
+  const known = acceptances(paths);
+  if (saved.trusts(acceptance.file, folder) || known.some((one) => isDeepStrictEqual(one, acceptance)))
+    return;
+  replaceJsonIfChanged(recordOf(paths), [...known, acceptance]);
+}
+
+/** One that can't be taken back stays noted, for the next try. */
+export async function withdrawAcceptances(paths: GeniePaths, workspace: string): Promise<void> {
+  const problems = [];
+  for (const acceptance of acceptances(paths).filter((one) => one.workspace === workspace)) {
+    const { provider, file, folder } = acceptance;
+    try {
+      await providers[provider].savedTrust?.remove(file, folder);
+      const others = acceptances(paths).filter((one) => !isDeepStrictEqual(one, acceptance));
+      replaceJsonIfChanged(recordOf(paths), others);
+    } catch (error) {
+      problems.push(`${providers[provider].label} may still trust ${folder} in ${file}: ${messageOf(error)}`);
+    }
+  }
+  if (problems.length === 0) return;
+  throw new GenieError(
+    'invalid_state',
+    `Genie no longer trusts ${workspace}, but ${problems.join('\n')}\nCorrect that, and run 'genie trust --revoke' again.`,
+  );
+}
