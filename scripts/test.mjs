@@ -1,11 +1,13 @@
 // `npm test` runs the static checks and the core of the tests, and `--full` all of them. `--quick` runs types and
-// unit tests, and `--install` the slow installs. Other arguments go to mocha.
+// unit tests, and `--install` the slow installs. With `--newest`, any of them runs on the providers' newest releases.
+// Other arguments go to mocha.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { availableParallelism, tmpdir, totalmem } from 'node:os';
 import path from 'node:path';
 import { setUpTests } from './setup/index.mjs';
+import { installNewestProviders } from './setup/newest-providers.mjs';
 import { ensureDependencies } from './setup/packages.mjs';
 import { main, note, readJson, root } from './setup/shell.mjs';
 import { ensurePrograms } from './setup/system.mjs';
@@ -18,7 +20,7 @@ const CORE = ['editor/wish', 'e2e/wish-run', 'e2e/mail', 'e2e/approvals'].map(
   (name) => `test/${name}.test.ts`,
 );
 // They start first, so that no long file starts last.
-const SLOW_FILES = /\/(soak|fleet|wish-\w+|status|resume|mail|budget|data)\.test\.ts$/;
+const SLOW_FILES = /\/(soak|fleet|lived-in-settings|wish-\w+|status|resume|mail|budget|data)\.test\.ts$/;
 // More jobs would starve the real programs past genie's own time limits. A job takes up to 1.5 GB.
 const JOBS = Math.max(2, Math.min(availableParallelism() + 1, 8, Math.floor(totalmem() / 1.5e9)));
 
@@ -92,8 +94,14 @@ function plan(args) {
 }
 
 await main(async () => {
-  const { setUp, checks, mochaArgs } = plan(process.argv.slice(2));
+  const args = process.argv.slice(2);
+  const { setUp, checks, mochaArgs } = plan(args.filter((arg) => arg !== '--newest'));
   await setUp();
+  const newest = args.includes('--newest') ? installNewestProviders() : null;
+  if (newest) {
+    process.env.GENIE_TEST_PROVIDERS = newest.bin;
+    note(`Running on ${newest.versions}`);
+  }
   if (checks.length > 0) note(`Running ${checks.map(([name]) => name).join(', ')}...`);
   // Beside the tests, they would starve programs that have time limits.
   const results = await runChecks(checks);
@@ -101,6 +109,7 @@ await main(async () => {
   for (const { report } of results) console.log(report);
   const failedChecks = results.filter(({ passed }) => !passed).map(({ name }) => name);
   if (failedChecks.length > 0) console.log(`Failed beside the tests: ${failedChecks.join(', ')}`);
+  if (newest) console.log(`Ran on ${newest.versions}`);
   const failed = failures + failedChecks.length;
   console.log(`${passes} passed, ${failed} failed`);
   process.exitCode = failed === 0 ? 0 : 1;

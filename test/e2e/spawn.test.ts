@@ -211,8 +211,11 @@ describe('spawning', () => {
       Object.fromEntries(JSON.parse(stdout).checks.map((check: any) => [check.name, check]));
     const healthy = await box.genie(['doctor', '--json']);
     assert.equal(healthy.code, 0, healthy.stdout);
-    for (const name of ['tmux', 'git', 'claude', 'codex', 'database', 'settings'])
-      assert.equal(byName(healthy.stdout)[name].state, 'ok');
+    for (const name of ['tmux', 'git', 'claude', 'codex', 'database', 'settings']) {
+      const { state, detail } = byName(healthy.stdout)[name];
+      const isNewerThanTested = process.env.GENIE_TEST_PROVIDERS && /genie is tested with/.test(detail);
+      assert.equal(state, isNewerThanTested ? 'warning' : 'ok');
+    }
 
     const other = box.makeFolder('other-bin');
     symlinkSync(process.execPath, path.join(other, 'codex'));

@@ -27,7 +27,9 @@ import { keepCodeCaches, warmHome } from './warm-home';
 
 export const PROJECT_ROOT = path.resolve(__dirname, '../..');
 export const CLI = path.join(PROJECT_ROOT, 'dist/cli.js');
-export const PROVIDER_BIN = path.join(PROJECT_ROOT, 'test/providers/node_modules/.bin');
+/** `--newest` sets the variable. */
+export const PROVIDER_BIN =
+  process.env.GENIE_TEST_PROVIDERS ?? path.join(PROJECT_ROOT, 'test/providers/node_modules/.bin');
 export const PROVIDERS = ['claude', 'codex'] as const;
 
 const GIT_CONFIG = `[user]
