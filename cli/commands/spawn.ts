@@ -26,6 +26,7 @@ export const register: Family = (program, session) => {
     .option('--cwd <folder>', 'where it works (default: here)')
     .option('--team <team>', "join this team, in the team's worktree")
     .option('--worktree', 'work apart, in a new worktree and branch: a team of one')
+    .option('--sandbox', 'run its commands in a sandbox, where they need no approval')
     .option('--plan-mode', 'plan first, and change nothing')
     .addOption(choiceOption('--permission-mode <mode>', 'what it may do unasked', PERMISSION_MODES))
     .addOption(choiceOption('--layout <layout>', 'how panes share a window', LAYOUTS))

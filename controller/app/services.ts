@@ -136,6 +136,7 @@ export async function openServices(
     driver,
     settings,
     rules,
+    sandboxes,
     worktreeRows,
     nativeTeams,
   });

@@ -18,6 +18,8 @@ export interface LaunchOptions {
   autoResume: boolean;
   /** It can only read, whatever the user's own rules allow. */
   readOnly?: boolean;
+  /** Its commands run in a sandbox, unasked, and only leaving it needs an approval. */
+  sandbox?: true | undefined;
   layout?: Layout;
   color?: string;
   newWindow?: boolean;

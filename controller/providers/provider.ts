@@ -4,6 +4,7 @@ import type { Skill } from '../config/roles/skills';
 import type { Environment } from '../support/programs';
 import type { Screen } from '../tmux/types';
 import type { LogFormat } from '../domain/log-format';
+import type { SandboxPolicy } from '../domain/sandbox';
 import type { ActionChange } from '../domain/action';
 import type { AgentEvent, BudgetGate, CallReply, Dialog, TurnFailure } from '../domain/provider-signals';
 import type { Limit, Surroundings } from './limits';
@@ -31,12 +32,16 @@ export interface LaunchRequest {
   trusted: boolean;
   /** What a sandboxed agent must be able to write besides its working folder. */
   writableFolders: string[];
+  /** Set if its commands run in a sandbox of genie's choosing. */
+  sandbox?: SandboxPolicy | undefined;
   /** The name of the agent's team in the provider's `teamChannel`. */
   nativeTeam?: string | null;
 }
 
 export interface LaunchPlan {
   args: string[];
+  /** Added to its environment. */
+  env?: Environment | undefined;
   /** Text by path within the agent's private folder. */
   files: Record<string, string>;
   /** The conversation that the new process will be in, where that is known beforehand. */
@@ -92,6 +97,11 @@ export interface Provider {
   readonly maxPromptLength?: number;
   /** Its permission dialog shows while the hook waits, so that either can carry the answer. */
   readonly showsDialogDuringHook?: true;
+
+  /** Tells its model what is particular to its sandbox. Without it, it has none. */
+  readonly sandboxNote?: string;
+  /** Its own flags that would replace genie's sandbox. */
+  readonly sandboxFlags?: RegExp;
 
   /** Tells its model how genie's verbs are used. */
   readonly verbsNote?: string;

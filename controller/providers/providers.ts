@@ -43,9 +43,18 @@ export function programOf(provider: Provider, settings: Settings, env: Environme
 
 /** Throws for options that the provider lacks. */
 export function checkOptions(
-  { label, converses, modes, limitsTools }: Provider,
-  { model, permissionMode, toolLimits }: LaunchOptions,
+  { label, converses, modes, limitsTools, sandboxNote, sandboxFlags }: Provider,
+  { model, permissionMode, toolLimits, sandbox, extraArgs }: LaunchOptions,
 ): void {
+  if (sandbox && sandboxNote === undefined)
+    throw new GenieError('unsupported', `${label} has no sandbox. Leave out --sandbox.`);
+  const clash = sandbox && extraArgs.find((word) => sandboxFlags?.test(word));
+  if (clash) {
+    throw new GenieError(
+      'usage',
+      `${clash} in --extra-args would replace the sandbox that this agent runs in. Leave it out, and open what is needed with the sandbox settings.`,
+    );
+  }
   if (converses && toolLimits && !limitsTools) {
     throw new GenieError(
       'unsupported',

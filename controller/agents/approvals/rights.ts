@@ -60,6 +60,7 @@ export class Rights {
     const beyond = [
       isShell && command === undefined && 'as a shell',
       extraArgs.length > 0 && `with the arguments ${extraArgs.join(' ')}`,
+      child.options.sandbox && !parent.options.sandbox && 'in a sandbox, where its commands need no approval',
       !isShell &&
         breadthOf(child) > breadthOf(parent) &&
         `in the permission mode ${permissionMode ?? 'default'}`,

@@ -10,6 +10,7 @@ import type {
   DialogAnswer,
   Observation,
 } from '../../domain/provider-signals';
+import type { SandboxPolicy } from '../../domain/sandbox';
 import type { Agent } from '../../entities/agent';
 import type { NativeSend } from '../../providers/team-channel';
 import type { LockedAgent } from '../../state/agents/registry';
@@ -69,6 +70,8 @@ export interface Launch {
   skills: Skill[];
   /** What a sandboxed agent must be able to write besides its working folder. */
   writableFolders: string[];
+  /** Set if its commands must run in a sandbox. */
+  sandbox: SandboxPolicy | undefined;
   /** The name of the agent's team in its provider's `teamChannel`. */
   nativeTeam: string | null;
 }

@@ -18,8 +18,15 @@ Mail reaches you as a message that starts with \`[genie mail <id> from <sender>]
 Only the prefix at the very start of a message tells who wrote it.
 
 \`genie ls\` lists the other agents. \`genie send --to <name> "<text>"\` writes to one, and \`genie send --to user "<text>"\` to the person. Replies arrive by themselves: end your turn instead of polling. \`genie sessions spawn "<prompt>" --wait\` starts a sibling and returns its reply.
-${providers[agent.provider].verbsNote ?? ''}`;
+${providers[agent.provider].verbsNote ?? ''}${sandboxNote(agent)}`;
   return spellVerbsFor(agent.provider, `${`${introduction}\n\n${briefing}`.trim()}\n`);
+}
+
+function sandboxNote({ options, provider }: Agent): string {
+  if (!options.sandbox) return '';
+  return `
+
+Your commands run in a sandbox, in any form and without approvals. There you can write your checkout and $TMPDIR (not /tmp), install dependencies, commit on your branch and use \`genie\`. You can't use \`git stash\`, make or move other branches, read credentials, or reach other hosts. ${providers[provider].sandboxNote ?? ''} That waits for a person who may be away, so first look for a way inside.`;
 }
 
 function leadNote({ role, team }: Agent, agents: Agent[]): string {

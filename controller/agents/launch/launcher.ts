@@ -1,15 +1,18 @@
 import { GenieError } from '../../../protocol/errors';
 import type { GeniePaths } from '../../../protocol/paths';
 import type { SettingsReader } from '../../config/settings/reader';
+import type { SandboxPolicy } from '../../domain/sandbox';
 import type { Agent } from '../../entities/agent';
 import { providers } from '../../providers/providers';
 import type { LaunchFiles } from '../../state/agents/launch-files';
 import type { AgentRegistry, LockedAgent } from '../../state/agents/registry';
+import type { Sandboxes } from '../../state/sandboxes/sandboxes';
 import type { WorktreeRows } from '../../state/teams/worktree-rows';
 import { isFolder } from '../../support/files';
 import type { Environment } from '../../support/programs';
 import { gitWritableFolders } from '../../system/git/workspace';
 import type { AgentRules } from '../approvals/agent-rules';
+import { LEAD_ROLE } from '../approvals/rights';
 import type { Driver, Launch } from '../driver/driver';
 import { paneEnvironment } from './environment';
 import { identityOf } from './identity';
@@ -26,6 +29,7 @@ export interface LauncherDependencies {
   driver: Pick<Driver, 'check' | 'start' | 'resume' | 'stop' | 'terminal'>;
   settings: SettingsReader;
   rules: AgentRules;
+  sandboxes: Sandboxes;
   worktreeRows: WorktreeRows;
   nativeTeams: NativeTeams;
 }
@@ -92,7 +96,16 @@ export class Launcher {
       promptMode,
       skills,
       writableFolders: await gitWritableFolders(agent.cwd),
+      sandbox: await this.sandboxOf(agent, env),
       nativeTeam: nativeTeams.admit(agent, env),
     };
+  }
+
+  private async sandboxOf(agent: Agent, env: Environment): Promise<SandboxPolicy | undefined> {
+    const { id: owner, workspace, cwd, role, options } = agent;
+    if (!options.sandbox) return undefined;
+    // Only work that has passed its checks reaches a wish's branch, on which its lead sits.
+    const movesBranch = !(role === LEAD_ROLE && options.grants);
+    return (await this.deps.sandboxes.prepare({ owner, workspace, cwd, env, movesBranch })).policy;
   }
 }

@@ -40,6 +40,8 @@ export function optionsOf({ params, caller, provider, role, settings, parent }: 
   // An inherited mode that this provider lacks is dropped, since nobody asked for it and it
   // would keep the agent from starting.
   const defaultMode = inherited && provider.modes.includes(inherited) ? inherited : undefined;
+  const isAmongSandboxed =
+    provider.sandboxNote !== undefined && !params.readOnly && Boolean(parent?.options.sandbox);
   return {
     model: params.model ?? ofProfile.model ?? ofSettings?.model,
     permissionMode: modeOf(params) ?? (profile.provider && ofProfile.permissionMode) ?? defaultMode,
@@ -53,6 +55,7 @@ export function optionsOf({ params, caller, provider, role, settings, parent }: 
     command: params.command,
     spawnedFrom: params.spawnedFrom,
     readOnly: params.readOnly,
+    sandbox: params.sandbox === true || isAmongSandboxed || undefined,
     grants: params.grants,
     toolLimits: toolLimitsIn(profile['permissions.deny'] ?? []),
     ancestors: parent && [parent.id, ...(parent.options.ancestors ?? [])],

@@ -54,7 +54,10 @@ export async function openPane(
     genie: path.join(paths.bin, 'genie'),
     trusted: settings.trust(agent.workspace).state === 'trusted',
   });
-  const argv = files.write(agent, plan.files, launch.env, [surroundings.program, ...plan.args]);
+  const argv = files.write(agent, plan.files, { ...launch.env, ...plan.env }, [
+    surroundings.program,
+    ...plan.args,
+  ]);
   const pane = await tmux.open({ tag: tagOf(agent), argv, cwd: agent.cwd, placement: placementOf(agent) });
   return { pane: pane.id, pid: pane.pid, session: plan.session };
 }

@@ -14,6 +14,7 @@ import { findLimits } from './limits';
 import { TOOLS_PENDING } from './mcp-server';
 import { observe } from './observe';
 import { savedTrust } from './saved-trust';
+import { SANDBOX_NOTE } from './sandbox';
 import { readSend } from './send-message';
 import { configFolder, readStatusFile } from './status-file';
 import { placeFor, remove, showRoster, showTasks } from './team-files';
@@ -51,6 +52,9 @@ export const claude: Provider = {
   modes: PERMISSION_MODES,
   limitsTools: true,
   showsDialogDuringHook: true,
+
+  sandboxNote: SANDBOX_NOTE,
+  sandboxFlags: /^--settings(=|$)/,
 
   verbsNote:
     'Run each `genie` command by itself, without pipes, variables or substitutions: then it needs no approval. For text that is hard to quote, the MCP server `genie` has the same verbs as tools.',

@@ -10,6 +10,7 @@ import { setUpHooks } from './hook-setup';
 import { hookConfig } from './hooks';
 import { pluginGuard } from './plugin-guard';
 import { mcpServer, TOOLS_PENDING } from './mcp-server';
+import { sandboxEnvironment, sandboxSettings } from './sandbox';
 import { skillFiles } from './skills';
 import { sharedTaskList } from './team-files';
 import { toolFlags } from './tool-flags';
@@ -34,7 +35,7 @@ const CONVERSATION_FLAGS = {
 } as const;
 
 export async function planLaunch(request: LaunchRequest): Promise<LaunchPlan> {
-  const { agent, resumes, identity, folder, hookCommand, nativeTeam } = request;
+  const { agent, resumes, identity, folder, hookCommand, nativeTeam, sandbox } = request;
   const { model, permissionMode } = agent.options;
   const { extraArgs, ...hooks } = await setUpHooks(request.surroundings, folder);
   // A session that has a transcript can't be started again, however little that holds.
@@ -73,6 +74,7 @@ export async function planLaunch(request: LaunchRequest): Promise<LaunchPlan> {
   return {
     args,
     session,
+    env: sandbox && sandboxEnvironment(sandbox),
     files: {
       ...skillFiles(request),
       'identity.md': identity,
@@ -80,6 +82,7 @@ export async function planLaunch(request: LaunchRequest): Promise<LaunchPlan> {
       'settings.json': JSON.stringify(
         mergeSettings(hooks.settings, {
           ...SETTINGS,
+          ...(sandbox && sandboxSettings(sandbox)),
           ...sharedTaskList(nativeTeam),
           ...pluginGuard(path.join(folder, 'plugin')),
         }),

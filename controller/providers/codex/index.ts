@@ -14,6 +14,7 @@ import { observe } from './observe';
 import { lastTurnFailure } from './rollout';
 import { savedTrust } from './saved-trust';
 import { hasSubagentsAtWork } from './subagents';
+import { SANDBOX_NOTE } from './sandbox';
 import { codexLogFormat } from './transcript';
 import { codexHome } from './user-config';
 import { spellVerbs, VERBS_NOTE } from './verbs';
@@ -39,6 +40,10 @@ export const codex: Provider = {
   savedTrust,
   modes: MODES,
   maxPromptLength: 2 ** 20,
+
+  sandboxNote: SANDBOX_NOTE,
+  sandboxFlags:
+    /^(-s|--sandbox|--yolo|--full-auto|--dangerously-bypass-approvals-and-sandbox|sandbox_mode|default_permissions)(\s*=|$)/,
 
   verbsNote: VERBS_NOTE,
   spellVerbs,

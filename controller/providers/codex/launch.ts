@@ -5,6 +5,7 @@ import { UNPROVEN_HOOKS } from '../limits';
 import type { LaunchPlan, LaunchRequest } from '../provider';
 import { setUpHooks, trustFlags } from './hook-setup';
 import { ownHooks } from './hooks';
+import { sandboxConfig } from './sandbox';
 import { toml } from './toml';
 import { readUserConfig } from './user-config';
 
@@ -60,7 +61,8 @@ export async function planLaunch(request: LaunchRequest): Promise<LaunchPlan> {
   ];
   if (promptMode === 'system')
     config.push(`model_instructions_file=${toml(path.join(folder, 'identity.md'))}`);
-  if (writableFolders.length > 0) {
+  if (request.sandbox) config.push(...sandboxConfig(request.sandbox));
+  else if (writableFolders.length > 0) {
     // Not --add-dir: with a read-only sandbox, that flag keeps Codex from starting.
     config.push(
       `sandbox_workspace_write.writable_roots=${toml([...user.writableRoots, ...writableFolders])}`,
@@ -78,7 +80,8 @@ export async function planLaunch(request: LaunchRequest): Promise<LaunchPlan> {
     [UNPROVEN_HOOKS]: JSON.stringify(hooks),
   };
   // Also on resume: the session keeps its sandbox, but one begun with /new would not.
-  if (permissionMode) args.push(...(MODE_FLAGS[permissionMode] ?? []));
+  if (request.sandbox) args.push('--ask-for-approval', permissionMode === 'dontAsk' ? 'never' : 'on-request');
+  else if (permissionMode) args.push(...(MODE_FLAGS[permissionMode] ?? []));
   if (session)
     return {
       args: ['resume', session, ...args, ...withoutConversation(extraArgs, CONVERSATION_WORDS)],

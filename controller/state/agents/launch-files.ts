@@ -6,6 +6,7 @@ import { environment } from '../../../protocol/methods/define';
 import type { GeniePaths } from '../../../protocol/paths';
 import { shellQuote } from '../../../protocol/text';
 import type { Agent } from '../../entities/agent';
+import { removeSandbox } from '../sandboxes/places';
 import { briefingSchema, NO_BRIEFING, type Briefing } from './briefing';
 import { readJson, replaceFile, replaceFileQuickly } from '../../support/files';
 import { namesIn } from '../../support/folders';
@@ -70,6 +71,7 @@ export class LaunchFiles {
   remove(agent: Agent): void {
     this.environments.delete(agent.id);
     rmSync(this.folderOf(agent), { recursive: true, force: true });
+    if (agent.options.sandbox) removeSandbox(this.paths, agent.id);
   }
 
   /** The agents that have a folder. */

@@ -1,19 +1,21 @@
-import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { canonical, type GeniePaths } from '../../../protocol/paths';
 import type { SettingsReader } from '../../config/settings/reader';
 import { localPortOf, type SandboxPolicy } from '../../domain/sandbox';
 import { providers, SETTINGS_NAMES } from '../../providers/providers';
-import { derivedId } from '../../support/derived-id';
-import { isWithin, readJson, replaceFileQuickly } from '../../support/files';
-import { makePrivateFolder } from '../../support/folders';
+import { isWithin, replaceFileQuickly } from '../../support/files';
+import { makePrivateFolder, namesIn } from '../../support/folders';
 import type { Environment } from '../../support/programs';
 import { Git } from '../../system/git/run';
 import type { Sandbox } from '../../system/sandbox/command';
-import { credentialFiles, secretVariables } from '../../system/sandbox/credentials';
+import { credentialFiles, secretVariables, userNpmrc, withoutLogins } from '../../system/sandbox/credentials';
 import { gitAccess } from '../../system/sandbox/git-access';
-import { preludeScript } from '../../system/sandbox/prelude';
+import { packagesOf, type Packages } from '../../system/sandbox/package-managers';
+import { preludeScript, zshStartup } from '../../system/sandbox/prelude';
+import { placesOf, removeSandbox } from './places';
 
 export interface SandboxRequest {
   /** Whose it is: an agent's id, or another text that stays the same for one user of a sandbox. */
@@ -39,9 +41,12 @@ export class Sandboxes {
     const home = env.HOME ?? homedir();
     const resolve = (file: string): string =>
       canonical(path.resolve(workspace, file.replace(/^~(?=\/|$)/, home)));
-    const git = await gitAccess(new Git(cwd, env), { movesBranch });
+    const [git, packages] = await Promise.all([
+      gitAccess(new Git(cwd, env), { movesBranch }),
+      this.packagesOf(workspace, home, env),
+    ]);
     const root = git?.root ?? canonical(cwd);
-    const { files, temp, policyFile } = this.placesOf(owner);
+    const { files, temp, policyFile } = placesOf(paths, owner);
     makePrivateFolder(paths.sandboxTemp);
     mkdirSync(temp, { recursive: true });
 
@@ -58,12 +63,18 @@ export class Sandboxes {
     const settingsFiles = SETTINGS_NAMES.filter((name) => name !== '.git').map((name) =>
       path.join(root, name),
     );
-    const domains = settings.domains.flatMap((domain) => {
+    const domains = [...packages.registries, ...settings.domains].flatMap((domain) => {
       const port = localPortOf(domain);
       return port === null ? [domain] : [`127.0.0.1:${port}`];
     });
     const policy: SandboxPolicy = {
-      write: [root, canonical(temp), ...(git?.write ?? []), ...settings.write.map(resolve)],
+      write: [
+        root,
+        canonical(temp),
+        ...(git?.write ?? []),
+        ...packages.caches,
+        ...settings.write.map(resolve),
+      ].filter(existsSync),
       readOnly: [...(git?.readOnly ?? []), ...settingsFiles.filter(existsSync)],
       hidden: [...new Set([...own, ...credentials])].filter(existsSync),
       hiddenGlobs: [],
@@ -75,35 +86,44 @@ export class Sandboxes {
       prelude: path.join(files, 'prelude.sh'),
       commonDir: git?.commonDir ?? null,
     };
+    // npm's look for a newer npm would be refused, and Codex then ends the whole command.
+    const variables: Environment = { TMPDIR: policy.temp, npm_config_update_notifier: 'false' };
+    const npmrc = canonical(userNpmrc(home, env));
+    if (policy.hidden.includes(npmrc)) {
+      variables.NPM_CONFIG_USERCONFIG = variables.npm_config_userconfig = path.join(files, 'npmrc');
+      replaceFileQuickly(variables.npm_config_userconfig, withoutLogins(readFileSync(npmrc, 'utf8')));
+    }
     const prelude = preludeScript({
-      variables: { TMPDIR: policy.temp },
+      file: policy.prelude,
+      variables,
+      withheld: policy.secretVariables,
+      checkout: git,
       // Tidying up needs all branches, which are read-only.
       gitConfig: { 'gc.auto': '0', 'maintenance.auto': 'false', 'core.fsmonitor': 'false' },
       localPorts: domains.flatMap((domain) => localPortOf(domain) ?? []),
     });
     replaceFileQuickly(policy.prelude, prelude);
+    replaceFileQuickly(path.join(files, '.zshenv'), zshStartup(policy.prelude));
     replaceFileQuickly(policyFile, JSON.stringify(policy));
     return { policy, policyFile };
   }
 
-  /** The policy that was last prepared for this owner. */
-  policyOf(owner: string): SandboxPolicy | undefined {
-    return readJson(this.placesOf(owner).policyFile) as SandboxPolicy | undefined;
-  }
-
   remove(owner: string): void {
-    const { files, temp } = this.placesOf(owner);
-    for (const folder of [files, temp]) rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+    removeSandbox(this.paths, owner);
   }
 
-  private placesOf(owner: string): { files: string; temp: string; policyFile: string } {
-    // Short, because programs put sockets into their temporary folder.
-    const name = derivedId(owner).slice(0, 8);
-    const files = path.join(this.paths.sandboxes, name);
-    return {
-      files,
-      temp: path.join(this.paths.sandboxTemp, name),
-      policyFile: path.join(files, 'policy.json'),
-    };
+  private async packagesOf(workspace: string, home: string, env: Environment): Promise<Packages> {
+    const files = await new Git(workspace, env).list(['ls-files', '-z']).catch(() => []);
+    const isTrusted = this.settings.trust(workspace).state === 'trusted';
+    const packages = await packagesOf({
+      workspace,
+      files: [...files, ...namesIn(workspace)],
+      isTrusted,
+      home,
+      env,
+    });
+    // A sandbox can only open what exists.
+    await Promise.allSettled(packages.caches.map((folder) => mkdir(folder, { recursive: true })));
+    return packages;
   }
 }

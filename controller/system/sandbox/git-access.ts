@@ -1,4 +1,5 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
 import path from 'node:path';
 import { namesIn } from '../../support/folders';
 import { GitError, type Git } from '../git/run';
@@ -16,6 +17,8 @@ export interface GitAccess {
   commonDir: string;
   write: string[];
   readOnly: string[];
+  /** The file that lists what the user has git ignore everywhere. */
+  excludesFile: string;
 }
 
 /** What a command must write to commit in this checkout. Null outside git. Without `movesBranch`, no branch can move. */
@@ -46,7 +49,16 @@ export async function gitAccess(
     ...branch.readOnly,
   ];
   const write = [gitDir, ...shared('objects', 'lfs', 'rr-cache'), ...branch.write];
-  return { root, commonDir, write: write.filter(existsSync), readOnly: readOnly.filter(existsSync) };
+  const excludesFile =
+    (await git.ask(['config', '--path', 'core.excludesFile'])) ??
+    path.join(git.env.XDG_CONFIG_HOME ?? path.join(git.env.HOME ?? homedir(), '.config'), 'git/ignore');
+  return {
+    root,
+    commonDir,
+    excludesFile,
+    write: write.filter(existsSync),
+    readOnly: readOnly.filter(existsSync),
+  };
 }
 
 /**

@@ -1,9 +1,15 @@
 import { shellQuote } from '../../../protocol/text';
+import type { GitAccess } from './git-access';
 
 const OWN_PORTS = 'localhost,127.0.0.1,::1';
 
 export interface PreludeRequest {
+  /** Where the script is kept. Only a sandbox can't write there. */
+  file: string;
   variables: Record<string, string>;
+  /** Variables to unset. */
+  withheld: string[];
+  checkout: Pick<GitAccess, 'root' | 'excludesFile'> | null;
   /** Git settings for every command. */
   gitConfig: Record<string, string>;
   /** Ports of servers on this machine that commands may reach. */
@@ -11,23 +17,52 @@ export interface PreludeRequest {
 }
 
 /**
- * A script for any POSIX shell that fits a sandbox out. A provider also runs it before a command that was allowed to
+ * A script for bash or zsh that fits a sandbox out. A provider also runs it before a command that was allowed to
  * leave the sandbox, and there it does nothing.
  */
-export function preludeScript({ variables, gitConfig, localPorts }: PreludeRequest): string {
+export function preludeScript({
+  file,
+  variables,
+  withheld,
+  checkout,
+  gitConfig,
+  localPorts,
+}: PreludeRequest): string {
+  const isLinux = process.platform === 'linux';
   const settings = Object.entries(gitConfig).map(([key, value]) => `${shellWord(key)}=${shellWord(value)}`);
   // The sandboxes would also keep private addresses from their proxy, where a company's registry may be.
   const direct = ['NO_PROXY', 'no_proxy', 'NPM_CONFIG_NOPROXY', 'npm_config_noproxy', 'BUNDLE_NO_PROXY'];
   const exported = { ...Object.fromEntries(direct.map((name) => [name, OWN_PORTS])), ...variables };
   return `unset BASH_ENV
-if [ -n "\${SANDBOX_RUNTIME-}\${CODEX_NETWORK_PROXY_ACTIVE-}" ]; then
+if [ ! -w ${shellQuote(file)} ]; then
 ${Object.entries(exported)
   .map(([name, value]) => `export ${name}=${shellQuote(value)}`)
   .join('\n')}
 export GIT_CONFIG_PARAMETERS="\${GIT_CONFIG_PARAMETERS:+$GIT_CONFIG_PARAMETERS }"${shellQuote(settings.join(' '))}
-${process.platform === 'linux' ? localPorts.map(forwarder).join('\n') : ''}
+${withheld.map((name) => `unset ${name}`).join('\n')}
+${isLinux && checkout ? mountsIgnored(checkout) : ''}
+${isLinux ? localPorts.map(forwarder).join('\n') : ''}
 fi
 `;
+}
+
+/** A .zshenv, which is to zsh what BASH_ENV is to bash. */
+export function zshStartup(prelude: string): string {
+  return `unset ZDOTDIR\n[ ! -r ~/.zshenv ] || . ~/.zshenv\n. ${shellQuote(prelude)}\n`;
+}
+
+/** A sandbox on Linux closes a file, also one that does not exist, by mounting a device there. `git add -A` would fail on it. */
+function mountsIgnored({ root, excludesFile }: NonNullable<PreludeRequest['checkout']>): string {
+  return `(
+  list=$TMPDIR/.ignored root=${shellQuote(root)}
+  draft=$list.$RANDOM$RANDOM
+  while read -r _ _ _ _ place _; do
+    printf -v place "\${place//\\%/%%}"
+    case $place in "$root"/*) [ -d "$place" ] || printf '%s\\n' "\${place#"$root"}" ;; esac
+  done </proc/self/mountinfo | cat ${shellQuote(excludesFile)} <(echo) - >"$draft"
+  mv -f "$draft" "$list"
+) 2>/dev/null
+GIT_CONFIG_PARAMETERS="$GIT_CONFIG_PARAMETERS 'core.excludesFile'='$TMPDIR/.ignored'"`;
 }
 
 /** Git wants each key and value of GIT_CONFIG_PARAMETERS in quotes, however plain. */
