@@ -1,5 +1,6 @@
 // The hook shim's fallback: hook.js <agent id> <launch> <shim pid> <untried|unreached|cut|slow> [wait]
 import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { connectTo } from '../protocol/dial';
 import {
   HOOK_PATIENCE_MS,
   HOOK_ROUTE,
@@ -8,12 +9,14 @@ import {
   READY_ROUTE,
   spoolCall,
 } from '../protocol/hooks';
+import { mustBeMetered } from '../protocol/metering';
 import { geniePaths } from '../protocol/paths';
 import { launchController } from '../protocol/start';
 import { newerIsStarting } from '../protocol/succession';
 
 /** A controller that cannot start is not tried again for every hook. */
 const START_INTERVAL_MS = 10_000;
+const RETRY_MS = 250;
 
 const paths = geniePaths();
 const [agentId = '', launch = '', pid = '', attempt, mode] = process.argv.slice(2);
@@ -51,6 +54,22 @@ async function startController(): Promise<void> {
   launchController({ paths, distDir: __dirname, env: process.env }, 'hook');
 }
 
+/** Holds an agent under a budget until a controller has checked that budget, and returns its answer. */
+async function awaitMetering(body: string): Promise<string> {
+  // Under another pid, or the controller would drop the call as the twin of the spooled one.
+  const route = `${HOOK_ROUTE}/${agentId}/${launch}/${process.pid}`;
+  while (mustBeMetered(paths, { agentId, body })) {
+    const isReady = (await post(READY_ROUTE, '', HOOK_PATIENCE_MS)) !== null;
+    const reply = isReady ? await post(route, body) : null;
+    if (reply !== null) return reply;
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    const socket = await connectTo(paths.hookSocket);
+    if (socket) socket.destroy();
+    else await startController().catch(() => undefined);
+  }
+  return '';
+}
+
 async function main(): Promise<void> {
   const at = Math.round(Date.now() - process.uptime() * 1000) - (attempt === 'slow' ? HOOK_PATIENCE_MS : 0);
   const body = readFileSync(0, 'utf8');
@@ -60,9 +79,13 @@ async function main(): Promise<void> {
     process.stdout.write(reply);
     return;
   }
-  spoolCall(paths, { agentId, launch: Number(launch), pid: Number(pid), at, body });
-  // One that was too slow is there already.
-  if (attempt !== 'slow') await startController();
+  try {
+    spoolCall(paths, { agentId, launch: Number(launch), pid: Number(pid), at, body });
+    // One that was too slow is there already.
+    if (attempt !== 'slow') await startController();
+  } finally {
+    process.stdout.write(await awaitMetering(body));
+  }
 }
 
 // Whatever goes wrong here must not disturb the agent.

@@ -79,6 +79,6 @@ export function parseDollars(given: string): number | null {
   return dollars > 0 && Number.isFinite(dollars) ? dollars : null;
 }
 
-export function describeUnenforced(budgeted: string[]): string {
-  return `No budget is enforced while the controller is stopped, and these agents run under one: ${budgeted.join(', ')}.`;
+export function describeWaiting(budgeted: string[]): string {
+  return `These agents are under a budget, so they wait before their next request to the model until a controller runs again: ${budgeted.join(', ')}.`;
 }

@@ -6,7 +6,7 @@ import { describeEndedHold, describeHold, endHold } from '../../protocol/held-pl
 import type { Params } from '../../protocol/methods';
 import type { ControllerStatus, Stopped } from '../../protocol/methods/controller';
 import { plural } from '../../protocol/text';
-import { describeUnenforced } from '../../protocol/usage';
+import { describeWaiting } from '../../protocol/usage';
 import { positiveInteger } from '../arguments';
 import { command, group, type Family } from '../command';
 import type { Line } from '../output';
@@ -58,14 +58,13 @@ export const register: Family = (program, session) => {
     .action(async ({ agents }: { agents?: boolean }) => {
       const { stoppedAgents, budgeted = [] } = (await stop(session, { agents })) ?? {};
       if (budgeted.length > 0) {
-        out.warn(
-          `${describeUnenforced(budgeted)} Run 'genie controller start', then 'genie controller stop --agents' if they are to stop too.`,
-        );
+        out.warn(`${describeWaiting(budgeted)} After 'genie controller start' they go on by themselves.`);
       }
       if (!stoppedAgents) await keepStopped(session, agents);
       out.result({ ok: true, running: false, stoppedAgents: stoppedAgents ?? [], budgeted }, () => {
         if (!stoppedAgents) return ['The controller is not running.'];
-        if (!agents) return ['Stopped the controller. Agents keep running.'];
+        if (!agents)
+          return [`Stopped the controller. ${budgeted.length > 0 ? 'Other agents' : 'Agents'} keep running.`];
         if (stoppedAgents.length === 0) return ['Stopped the controller. No agents were running.'];
         return [
           `Stopped the controller and ${plural(stoppedAgents.length, 'agent')}: ${stoppedAgents.join(', ')}`,

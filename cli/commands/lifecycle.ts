@@ -10,7 +10,10 @@ interface Flags {
 
 export const register: Family = (program, session) => {
   const report = (change: AgentChange, line: string): void =>
-    session.out.result({ ok: true, ...change.agent, changed: change.changed }, () => [line]);
+    session.out.result(
+      { ok: true, ...change.agent, changed: change.changed, isFresh: change.isFresh },
+      () => [line],
+    );
 
   command(program, 'stop <agent>', 'stop an agent and keep its conversation', 'stop engineer')
     .option(...TEAM_FIRST)
@@ -34,15 +37,23 @@ export const register: Family = (program, session) => {
     'resume --all',
   )
     .option('--all', "resume all of the workspace's agents, or of --team")
+    .option('--fresh', 'start a new conversation if its own is gone')
     .option(...TEAM_FIRST)
-    .action(async (agent: string | undefined, { all = false, team }: Flags & { all?: boolean }) => {
-      if (all === (agent !== undefined)) resume.error('name one agent, or pass --all');
-      if (agent === undefined) return resumeAll(session, team);
-      const change = await session.request('agents/resume', { agent, team });
-      const where = `in pane ${change.agent.pane ?? '-'}${onHost(change.agent)}.`;
-      const { name } = change.agent;
-      report(change, change.changed ? `Resumed ${name} ${where}` : `${name} is already running ${where}`);
-    });
+    .action(
+      async (
+        agent: string | undefined,
+        { all = false, fresh, team }: Flags & { all?: boolean; fresh?: boolean },
+      ) => {
+        if (all === (agent !== undefined)) resume.error('name one agent, or pass --all');
+        if (all && fresh) resume.error('--fresh is for one agent: name it, and leave out --all');
+        if (agent === undefined) return resumeAll(session, team);
+        const change = await session.request('agents/resume', { agent, team, fresh });
+        const where = `in pane ${change.agent.pane ?? '-'}${onHost(change.agent)}.`;
+        const { name } = change.agent;
+        const what = change.isFresh ? `Started ${name} in a new conversation,` : `Resumed ${name}`;
+        report(change, change.changed ? `${what} ${where}` : `${name} is already running ${where}`);
+      },
+    );
 
   command(program, 'kill <agent>', 'end an agent for good', 'kill engineer')
     .option(...TEAM_FIRST)

@@ -1,7 +1,9 @@
+import { createInterface } from 'node:readline/promises';
 import type { CleanReport } from '../../protocol/methods/runs';
 import { plural } from '../../protocol/text';
 import { command, type Family } from '../command';
 import type { Line } from '../output';
+import type { Session } from '../session';
 import { followTeam, printStatus } from '../runs/follow';
 import { GROUP, RUN_TEAM, WAIT } from '../runs/options';
 
@@ -37,11 +39,34 @@ export const register: Family = (program, session) => {
     'clean --dry-run',
   )
     .option('--dry-run', 'only say what would go')
-    .action(async ({ dryRun = false }: { dryRun?: boolean }) => {
-      const report = await session.request('runs/clean', { dryRun });
-      session.out.result({ ok: true, dryRun, ...report }, () => cleanLines(report, dryRun));
+    .option('--force', 'also remove stopped agents that can be resumed, without asking')
+    .action(async ({ dryRun = false, force: isForced = false }: { dryRun?: boolean; force?: boolean }) => {
+      const force = isForced || (!dryRun && (await agreesToLoseAgents(session)));
+      const report = await session.request('runs/clean', { dryRun, force });
+      const spared = force ? [] : report.resumable;
+      session.out.result({ ok: true, dryRun, ...report }, () => [
+        ...cleanLines(report, dryRun),
+        ...(spared.length > 0
+          ? [
+              `Without --force, ${plural(spared.length, 'agent')} that can be resumed will stay: ${spared.join(', ')}`,
+            ]
+          : []),
+      ]);
     });
 };
+
+/** False where nobody can be asked, or nothing needs asking. */
+async function agreesToLoseAgents({ request, out }: Session): Promise<boolean> {
+  if (!process.stdin.isTTY || !process.stderr.isTTY || out.json) return false;
+  const { resumable } = await request('runs/clean', { dryRun: true });
+  if (resumable.length === 0) return false;
+  const terminal = createInterface({ input: process.stdin, output: process.stderr, terminal: false });
+  const question = `These stopped agents can still be resumed: ${resumable.join(', ')}. Remove them for good? [y/N] `;
+  const ended = new Promise<string>((resolve) => terminal.once('close', () => resolve('')));
+  const answer = await Promise.race([terminal.question(question), ended]);
+  terminal.close();
+  return /^y(es)?$/i.test(answer.trim());
+}
 
 function cleanLines({ teams, agents, kept, freedBytes }: CleanReport, dryRun: boolean): Line[] {
   const keptLines = kept.map(({ name, reason }) => `Kept team "${name}": ${reason}`);

@@ -30,15 +30,18 @@ export function agentHandlers(deps: AgentHandlerDependencies): HandlersOf<'agent
 
   async function change(
     move: 'stop' | 'resume' | 'kill',
-    target: Target,
+    { fresh, ...target }: Target & { fresh?: boolean },
     caller: Caller,
   ): Promise<AgentChange> {
     const agent = await directory.find(caller, target);
     rights.checkManage(directory.agentOf(caller), agent);
     return registry.exclusive(agent, async (locked) => {
       const previousPane = agent.pane;
-      const changed = await lifecycle[move](locked);
-      return { agent: viewOf(agent), changed, previousPane };
+      const isFresh = fresh && agent.status !== 'running' && lifecycle.hasLostConversation(agent);
+      const changed = await (move === 'resume'
+        ? lifecycle.resume(locked, { fresh })
+        : lifecycle[move](locked));
+      return { agent: viewOf(agent), changed, previousPane, ...(isFresh && { isFresh }) };
     });
   }
 

@@ -3,6 +3,7 @@ import { IdleSuspender } from '../agents/supervision/idle-suspender';
 import { StallDetector } from '../agents/supervision/stalls';
 import { StopSignalWatch } from '../agents/supervision/stop-signals';
 import { Supervisor } from '../agents/supervision/supervisor';
+import { TranscriptKeeper } from '../agents/supervision/transcript-keeper';
 import { Wakefulness } from '../agents/supervision/wakefulness';
 import { objectionFromRecord } from '../agents/approvals/lone-guard';
 import { PaneDriver } from '../agents/pane/pane-driver';
@@ -133,6 +134,7 @@ export function runtimeOf(services: Services, keepAwake: Pick<KeepAwake, 'set'>)
     new Recovery({ registry, mailbox, bus, clock, log }),
     new StallDetector({ registry, driver, settings, clock, log }),
     new StopSignalWatch({ registry, driver, clock, log }),
+    new TranscriptKeeper({ registry, lifecycle, bus }),
     new Wakefulness({ registry, bus }, keepAwake),
     services.worktrees,
     services.engine,

@@ -71,6 +71,8 @@ export interface Progress {
   failure: TurnFailure | null;
   /** Its permission mode now, where its hooks tell. */
   mode?: PermissionMode;
+  /** Whether its conversation has had a whole turn, so that there must be a transcript. Older rows lack it. */
+  hasReplied?: boolean;
   /** Turns that have failed in a row. */
   failures?: number;
   /** It will start turns by itself, as after `/loop`, for as long as its process lives. */

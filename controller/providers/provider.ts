@@ -1,4 +1,5 @@
 import type { PermissionMode, PromptMode, ProviderName } from '../../protocol/agents';
+import type { HookPattern } from '../../protocol/metering';
 import type { Agent } from '../entities/agent';
 import type { Skill } from '../config/roles/skills';
 import type { Environment } from '../support/programs';
@@ -127,12 +128,14 @@ export interface Provider {
 
   readHook(payload: unknown): AgentEvent[];
   readAction?(payload: unknown): ActionChange | undefined;
-  /** The JSON that a hook prints to give this reply. */
-  readonly hookOutput?: (reply: CallReply) => unknown;
+  /** The JSON that a hook prints to give this reply to that payload. */
+  readonly hookOutput?: (reply: CallReply, payload: unknown) => unknown;
   /** Makes the answer with which this hook adds text to the agent's running turn; null where it can't. */
   contextCarrier?(payload: unknown): ((text: string) => unknown) | null;
   /** Null unless this hook stands between a response and the next model request. */
   budgetGateOf?(payload: unknown): BudgetGate | null;
+  /** The hooks after which it may ask its model. Under a budget, they wait for a controller. */
+  readonly meteredHooks?: HookPattern[];
   /** Whether subagents are at work that neither its hooks nor its screen report. */
   hasSilentSubagents?(agent: Agent): Promise<boolean>;
   /** Why a turn failed that ended without a hook. */

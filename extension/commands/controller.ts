@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import { callerEnvironment, toGenieError } from '../../protocol/client';
 import { describeEndedHold } from '../../protocol/held-place';
 import type { DoctorCheck } from '../../protocol/methods/workspace';
-import { describeUnenforced } from '../../protocol/usage';
+import { describeWaiting } from '../../protocol/usage';
 import { confirm, notify, withProgress } from '../ui/notify';
 import { doctorReport } from '../wording/reports';
 import type { Run } from './command';
@@ -21,7 +21,7 @@ export const restartController: Run = async ({ connection }) => {
 
 export const stopController: Run = async ({ connection, paths }) => {
   const detail =
-    'Agents keep running without it, but get no mail, and wishes pause. Stopped agents can be resumed. This holds for every window.';
+    'Agents keep running without it, but get no mail. Wishes and agents under a budget pause. Stopped agents can be resumed. This holds for every window.';
   const answer = await vscode.window.showWarningMessage(
     "Stop Genie's controller?",
     { modal: true, detail },
@@ -34,7 +34,7 @@ export const stopController: Run = async ({ connection, paths }) => {
   );
   const { held, budgeted = [] } = await withProgress('Stopping the controller…', stopping);
   if (budgeted.length > 0)
-    notify('warning', describeUnenforced(budgeted), {
+    notify('warning', describeWaiting(budgeted), {
       title: 'Start Controller',
       command: 'genie.startController',
     });

@@ -21,6 +21,8 @@ export interface AgentChange {
   changed: boolean;
   /** The pane that it had before. */
   previousPane: string | null;
+  /** It was started in a new conversation, because its own is gone. */
+  isFresh?: true;
 }
 
 export interface ResumeAllResult {
@@ -73,11 +75,15 @@ export const agentMethods = {
     tool: 'stop',
     routedBy: 'agent',
   }),
-  'agents/resume': returning<AgentChange>()('Resume a stopped, suspended or failed agent.', agentTarget, {
-    agentVerb: 'resume',
-    tool: 'resume',
-    routedBy: 'agent',
-  }),
+  'agents/resume': returning<AgentChange>()(
+    'Resume a stopped, suspended or failed agent. With `fresh`, one whose conversation is gone starts a new one.',
+    { ...agentTarget, fresh: z.boolean().optional() },
+    {
+      agentVerb: 'resume',
+      tool: 'resume',
+      routedBy: 'agent',
+    },
+  ),
   'agents/resumeAll': returning<ResumeAllResult>()(
     "Resume the workspace's agents.",
     { team: z.string().optional() },

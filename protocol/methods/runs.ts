@@ -18,6 +18,8 @@ export interface CleanReport {
   agents: string[];
   /** Teams whose pull request is merged, but which still hold something. */
   kept: { name: string; reason: string }[];
+  /** Stopped agents that can be resumed. They go, with their merged teams, only with `force`. */
+  resumable: string[];
   freedBytes: number;
 }
 
@@ -86,9 +88,10 @@ export const runMethods = {
     { routedBy: 'team' },
   ),
   'runs/clean': returning<CleanReport>()(
-    'Disband teams whose pull request is merged, and kill long-stopped agents.',
+    'Disband teams whose pull request is merged, and kill long-stopped agents. Only with `force` does it end an agent that can be resumed.',
     {
       dryRun: z.boolean().optional(),
+      force: z.boolean().optional(),
     },
   ),
 };

@@ -47,7 +47,6 @@ for (const provider of PROVIDERS) {
 
       const held = await box.waitForAgent('looper', HELD);
       assert.match(held.prompt!.text, /genie budget looper --tokens/);
-      // The row changes first. A hook whose controller dies before it has answered lets the request through.
       await waitForScreen(box, held, /hook stopped Claude|interrupted/i);
       await killController(box);
       const mail = await box.json(['send', 'held mail', '--to', 'looper']);
@@ -136,11 +135,11 @@ describe('a budget without a controller', () => {
     // Only tmux is asked, so no command starts the controller.
     await waitForScreen(box, agent, /hook stopped Claude|interrupted/i);
     await box.waitForAgent('looper', HELD);
-    assert.ok((await box.json(['budget', 'looper'])).spent.tokens >= 2000);
+    assert.equal((await box.json(['budget', 'looper'])).spent.tokens, 2000);
 
     const { stdout, stderr } = await box.genie(['controller', 'stop', '--json']);
     assert.deepEqual(JSON.parse(stdout).budgeted, ['looper']);
-    assert.match(stderr, /^warning: No budget is enforced .*: looper\. /);
+    assert.match(stderr, /^warning: These agents are under a budget, so they wait .*: looper\. /);
     await box.json(['controller', 'start']);
     assert.equal((await box.genie(['controller', 'stop', '--agents'])).stderr, '');
   });

@@ -1,20 +1,26 @@
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
-import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import {
   converse,
+  draft,
   gate,
   killAll,
+  killController,
   press,
   PROVIDERS,
   say,
+  shell,
   spawnIdle,
   tell,
+  tool,
   useSandbox,
   waitFor,
   waitForScreen,
   watchActivities,
+  withUsage,
+  writeFile,
   type Sandbox,
 } from '../rig';
 import { startSubagent } from '../rig/logs';
@@ -122,6 +128,174 @@ for (const provider of PROVIDERS) {
         /^[RS]/.test((await box.run('ps', ['-o', 'stat=', '-p', child])).stdout),
       );
       await converse(box, 'a', 'After the signal');
+    });
+  });
+}
+
+const THOUSAND = { inputTokens: 900, outputTokens: 100, cacheReadTokens: 0, cacheWriteTokens: 0 };
+
+for (const provider of PROVIDERS) {
+  describe(`a ${provider} agent under a budget, without a controller`, () => {
+    const box = useSandbox();
+    const step = withUsage(shell('echo again'), THOUSAND);
+    const steps = (count: number) => Array.from({ length: count }, () => step);
+    afterEach(() => killAll(box));
+
+    /** Starts a turn of that many responses, and holds the first. */
+    async function looping(name: string, responses: number, tokens?: string) {
+      const agent = await spawnIdle(box, name, provider);
+      if (tokens) await box.json(['budget', name, '--tokens', tokens]);
+      const first = gate(step);
+      const task = `Loop, ${name}`;
+      box.model.on(task, first, ...steps(responses - 2), say(`${name} has finished.`));
+      await tell(box, name, task);
+      await first.reached();
+      return { agent, release: () => first.release(), count: () => box.model.requestsFor(task).length };
+    }
+
+    it('waits after `controller stop` while others work on, then goes on up to its limit', async () => {
+      const [tight, roomy, free] = await Promise.all([
+        looping('tight', 50, '3k'),
+        looping('roomy', 4, '1m'),
+        looping('free', 8),
+      ]);
+      const { stderr } = await box.genie(['controller', 'stop']);
+      assert.match(stderr, /they wait .*: (tight, roomy|roomy, tight)\. .* go on by themselves/);
+      for (const { release } of [tight, roomy, free]) release();
+      await waitForScreen(box, free.agent, 'free has finished.');
+      assert.deepEqual([tight.count(), roomy.count()], [1, 1]);
+
+      await box.json(['controller', 'start']);
+      await box.waitForAgent('tight', { reason: 'budget' });
+      await box.waitForAgent('roomy', { activity: 'done' });
+      assert.deepEqual([tight.count(), roomy.count()], [3, 4]);
+    });
+
+    it("waits while a killed controller can't start again, and goes on by itself once one can", async () => {
+      const [held, other] = await Promise.all([looping('held', 3, '1m'), looping('other', 8)]);
+      await killController(box);
+      writeFileSync(box.paths.settings, '{"database": ');
+      for (const { release } of [held, other]) release();
+      await waitForScreen(box, other.agent, 'other has finished.');
+      assert.equal(held.count(), 1);
+      box.writeSettings({});
+      await waitForScreen(box, held.agent, 'held has finished.');
+    });
+
+    it('holds a prompt that is typed into its pane, under a budget from the settings', async () => {
+      const [agent, unmetered] = await Promise.all(['a', 'b'].map((name) => spawnIdle(box, name, provider)));
+      await box.json(['budget', 'b', '--tokens', 'none']);
+      box.writeSettings({ budgets: { agent: { tokens: 1_000_000 } } });
+      await box.json(['controller', 'stop']);
+      box.model.on('Typed for b', ...steps(4), say('b has finished.'));
+      for (const one of [agent, unmetered]) {
+        await draft(box, one, `Typed for ${one.name}`);
+        await press(box, one, 'Enter');
+      }
+      await waitForScreen(box, unmetered, 'b has finished.');
+      assert.deepEqual(box.model.requestsFor('Typed for a'), []);
+      await box.json(['controller', 'start']);
+      await box.model.waitForRequest('Typed for a');
+    });
+  });
+
+  describe(`the conversation of a ${provider} agent`, () => {
+    const box = useSandbox();
+    afterEach(() => killAll(box));
+
+    async function withSecret(secret: string) {
+      await spawnIdle(box, 'a', provider);
+      await converse(box, 'a', `Remember ${secret}`);
+      const agent = await box.agent('a');
+      return {
+        ...agent,
+        transcript: agent.transcript!,
+        kept: path.join(box.paths.agents, agent.id, 'conversation'),
+      };
+    }
+    const memory = async (question: string) => (await converse(box, 'a', question)).userTexts.join();
+
+    it("outlasts its provider's deleting it, at a resume, a crash and mail that wakes it", async () => {
+      const { transcript, session, kept } = await withSecret('quince');
+      await box.json(['stop', 'a']);
+      const longAgo = new Date(Date.now() - 40 * 86_400_000);
+      utimesSync(transcript, longAgo, longAgo);
+      if (provider === 'claude') rmSync(path.dirname(transcript), { recursive: true });
+      else assert.equal((await box.run('codex', ['delete', '--force', session!])).stderr, '');
+      assert.equal(existsSync(transcript), false);
+      assert.match((await box.genie(['resume', 'a'])).stdout, /^Resumed a/);
+      assert.match(await memory('First?'), /quince/);
+
+      const { pid } = await box.agent('a');
+      await waitFor('the turn to be saved', () => readFileSync(transcript, 'utf8').includes('First?'));
+      rmSync(transcript);
+      process.kill(-pid!, 'SIGKILL');
+      await box.waitForAgent('a', (agent) => agent.pid !== pid && agent.activity === 'done');
+      assert.match(await memory('Second?'), /quince.*First/);
+
+      box.writeSettings({ agents: { idleTimeout: 1 } });
+      await box.waitForAgent('a', { status: 'suspended' });
+      box.writeSettings({});
+      // This waits for the process to have ended.
+      await box.json(['read', 'a', '--screen']);
+      if (provider === 'claude') rmSync(transcript);
+      else assert.equal((await box.run('codex', ['archive', session!])).code, 0);
+      assert.match(await memory('Third?'), /quince.*First.*Second/);
+      await box.json(['kill', 'a']);
+      assert.equal(existsSync(kept), false);
+    });
+
+    it('is said to be gone when it is, and --fresh starts another', async () => {
+      const { transcript, kept, pid } = await withSecret('medlar');
+      await waitFor('it to be kept', () => existsSync(path.join(kept, path.basename(transcript))));
+      for (const file of [transcript, kept]) rmSync(file, { recursive: true });
+      process.kill(-pid!, 'SIGKILL');
+      const gone = /conversation of "a" is gone.*'genie resume a --fresh'/;
+      assert.match((await box.waitForAgent('a', { status: 'failed' })).statusDetail!, gone);
+      const { code, stdout, stderr } = await box.genie(['resume', 'a']);
+      assert.deepEqual([code, stdout], [1, '']);
+      assert.match(stderr, gone);
+
+      assert.match((await box.genie(['resume', 'a', '--fresh'])).stdout, /^Started a in a new conversation/);
+      await box.waitForAgent('a', { activity: 'idle' });
+      await box.json(['stop', 'a']);
+      await box.json(['resume', 'a']);
+      assert.doesNotMatch(await memory('Anything?'), /medlar/);
+    });
+  });
+
+  describe(`the transcript of a ${provider} agent`, () => {
+    const box = useSandbox({ settings: { permissions: { deny: ['Bash(rm:*)', 'Edit(secret.txt)'] } } });
+
+    it('shows each call that a rule blocked, once and with the rule', async () => {
+      const swallowed = 'try { await tools.exec_command({ cmd: "rm two" }) } catch {}';
+      const second = provider === 'codex' ? tool('exec', swallowed) : shell('rm two');
+      box.model.on(
+        'Tidy',
+        shell('rm one'),
+        second,
+        writeFile('secret.txt', 'x'),
+        shell('echo fine'),
+        say('Tidied.'),
+      );
+      await spawnIdle(box, 'a', provider);
+      await converse(box, 'a', 'Tidy');
+      const { entries } = await waitFor('the reply', async () => {
+        const read = await box.json(['read', 'a', '--all']);
+        return read.entries.at(-1).text === 'Tidied.' && read;
+      });
+      const calls = entries.filter(({ role }) => role === 'tool_call');
+      const expected = [
+        /^Bash: rm one -> failed: .*Denied by the rule Bash\(rm:\*\)/,
+        /^Bash: rm two -> failed: .*Denied by the rule Bash\(rm:\*\)/,
+        /secret\.txt.* -> failed: .*Denied by the rule Edit\(secret\.txt\)/s,
+        /^Bash: echo fine -> fine/,
+      ];
+      assert.equal(calls.length, expected.length);
+      for (const [index, { text, toolCall }] of calls.entries()) {
+        const result = entries.find(({ toolResult }) => toolResult?.callId === toolCall.id);
+        assert.match(`${text} -> ${result.isError ? 'failed: ' : ''}${result.text}`, expected[index]);
+      }
     });
   });
 }

@@ -9,6 +9,7 @@ import {
   killController,
   say,
   shell,
+  spawnIdle,
   told,
   useSandbox,
   verdict,
@@ -194,7 +195,20 @@ describe('from wish to pull request', function () {
     const [{ worktree }] = await box.json(['team', 'ls']);
     assert.match((await box.genie(['clean', '--dry-run'])).stdout, /Would remove team "five"/);
     assert.ok(existsSync(worktree));
-    assert.ok((await box.json(['clean'])).freedBytes > 0);
+    assert.ok((await box.json(['clean', '--dry-run'])).freedBytes > 0);
+
+    await spawnIdle(box, 'visitor', 'claude', '--team', 'five');
+    await box.json(['stop', 'visitor']);
+    assert.match((await box.genie(['clean'])).stdout, /Kept team "five".*visitor[^]*Without --force/);
+    const terminal = ['new-session', '-d', '-s', 'asker', '-c', box.repo];
+    const env = Object.entries(box.env).map(([name, value]) => `${name}=${value}`);
+    await box.tmux([...terminal, 'env', ...env, 'sh', '-c', '"$0" clean; cat', box.cli[0]]);
+    const shows = (text: RegExp) =>
+      waitFor(String(text), async () => text.test(await box.tmux(['capture-pane', '-pJ', '-t', 'asker:'])));
+    await shows(/visitor\. Remove them for good\?/);
+    assert.ok(existsSync(worktree));
+    await box.tmux(['send-keys', '-t', 'asker:', 'y', 'Enter']);
+    await shows(/Removed team "five"[^]*Freed/);
     assert.deepEqual([existsSync(worktree), await box.json(['team', 'ls'])], [false, []]);
   });
 

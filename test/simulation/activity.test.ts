@@ -1,5 +1,7 @@
 import fc from 'fast-check';
 import assert from 'node:assert/strict';
+import { rmSync } from 'node:fs';
+import path from 'node:path';
 import {
   atEveryStep,
   RANDOM_RUNS,
@@ -85,6 +87,23 @@ describe('activity and supervision, simulated', () => {
       ada.endTurn();
       await sim.pass(10);
       assert.equal((await sim.view(ada)).activity, 'done');
+    }));
+
+  it('cleans away an agent that was stopped a week ago only by force, while it can be resumed', () =>
+    simulate(async (sim) => {
+      const [ada, bob] = [await atWork(sim), await sim.spawn('bob', 'codex', { prompt: 'Work' })];
+      await sim.pass(2000);
+      for (const agent of [ada, bob]) agent.endTurn();
+      await sim.pass(2000);
+      rmSync(bob.transcript);
+      rmSync(path.join(sim.paths.agents, bob.id, 'conversation'), { recursive: true, force: true });
+      for (const agent of ['ada', 'bob']) await sim.call('agents/stop', { agent });
+      sim.killController();
+      await sim.pass(8 * 86_400_000);
+      await sim.restart();
+      const { agents, resumable } = await sim.call('runs/clean', {});
+      assert.deepEqual([agents, resumable, (await sim.view(ada)).status], [['bob'], ['ada'], 'stopped']);
+      assert.deepEqual((await sim.call('runs/clean', { force: true })).agents, ['ada']);
     }));
 
   it('lets a screen overrule the reports only once it has lasted', () =>

@@ -78,6 +78,8 @@ export type ActivityEvent =
   | { type: 'rested'; seen: Observation; failure: TurnFailure | null }
   | { type: 'dialog-expected' }
   | { type: 'dialog-answered' }
+  /** It is about to start anew, because its conversation is gone. */
+  | { type: 'conversation-dropped' }
   /** A shell was started with a command, which is its first turn. */
   | { type: 'command-started' }
   /** `mode` is what it last showed, which a resume must keep. */
@@ -131,6 +133,10 @@ export function stepActivity(state: ActivityState, event: ActivityEvent, now: nu
     case 'dialog-answered':
       // The next dialog counts as a new prompt, even if it has the same text.
       return moved(state, { ...progress, dialog: null });
+    case 'conversation-dropped': {
+      const conversation = { ...state.conversation, session: null, transcript: null };
+      return moved({ ...state, conversation }, afterNewConversation(progress));
+    }
     case 'command-started':
       return moved(state, { ...progress, turn: 'running' });
     case 'exited':

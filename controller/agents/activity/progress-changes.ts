@@ -18,6 +18,7 @@ export function afterEvent(progress: Progress, event: AgentEvent): Progress {
         background,
         dialog,
         failures: 0,
+        ...(event.reply !== null && { hasReplied: true }),
       };
       return exitCode === undefined ? ended : { ...ended, booted: true, exitCode };
     }
@@ -44,7 +45,8 @@ export function withScheduledJobs(
 
 /** After `/clear` or `/new`. */
 export function afterNewConversation(progress: Progress): Progress {
-  return progress.turn === 'running' ? progress : { ...progress, turn: 'none', failure: null };
+  const blank = { ...progress, hasReplied: false };
+  return progress.turn === 'running' ? blank : { ...blank, turn: 'none', failure: null };
 }
 
 /** A turn that its process did not survive has not ended, so it must not read as `done`. */

@@ -96,7 +96,10 @@ export class Tracker {
     await this.feed(agent, { type: 'reported', events: [...others, told], replayed }, { crashes: 0 });
   }
 
-  note(agent: LockedAgent, type: 'dialog-expected' | 'dialog-answered' | 'command-started'): Promise<void> {
+  note(
+    agent: LockedAgent,
+    type: 'dialog-expected' | 'dialog-answered' | 'command-started' | 'conversation-dropped',
+  ): Promise<void> {
     return this.feed(agent, { type });
   }
 

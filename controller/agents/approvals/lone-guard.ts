@@ -15,5 +15,5 @@ export function objectionFromRecord(rules: AgentRules, agentId: string, payload:
   if (!call) return undefined;
   if (!agent) return RULES_GONE_REPLY;
   const objection = objectionTo(call, rules.of(agent).deny, agent);
-  return objection ? providers[agent.provider].hookOutput?.(objection) : undefined;
+  return objection ? providers[agent.provider].hookOutput?.(objection, payload) : undefined;
 }

@@ -16,6 +16,7 @@ import { LEAD_ROLE } from '../approvals/rights';
 import type { Driver, Launch } from '../driver/driver';
 import { paneEnvironment } from './environment';
 import { identityOf } from './identity';
+import { restoreTranscript } from './kept-transcript';
 import type { NativeTeams } from './native-teams/native-teams';
 import { rosterText } from './native-teams/roster';
 import { isResumable } from './resumable';
@@ -66,7 +67,8 @@ export class Launcher {
     const launch = await this.launchOf(agent);
     // Also records what the guard needs while no controller runs.
     rules.of(agent);
-    const { pane, pid, session } = (await isResumable(agent.transcript, providers[agent.provider].logFormat))
+    const transcript = await restoreTranscript(agent, files.folderOf(agent));
+    const { pane, pid, session } = (await isResumable(transcript, providers[agent.provider].logFormat))
       ? await driver.resume(agent, launch)
       : await driver.start(agent, launch);
     await registry.update(agent, { pane, pid, session });

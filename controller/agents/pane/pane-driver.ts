@@ -207,7 +207,7 @@ export class PaneDriver implements Driver {
       events: provider.readHook(payload),
       asksMeanwhile: provider.showsDialogDuringHook ?? false,
       action: provider.readAction?.(payload),
-      reply: provider.hookOutput,
+      reply: (reply) => provider.hookOutput?.(reply, payload),
       addContext: provider.contextCarrier?.(payload) ?? undefined,
       gate: provider.budgetGateOf?.(payload) ?? undefined,
       nativeSend: provider.teamChannel?.readSend(payload) ?? undefined,

@@ -3,6 +3,7 @@ import { rmSync } from 'node:fs';
 import path from 'node:path';
 import { z } from 'zod';
 import { spoolCall, spooledFiles, type RawHookCall } from '../../../protocol/hooks';
+import { mustBeMetered } from '../../../protocol/metering';
 import type { GeniePaths } from '../../../protocol/paths';
 import { outageIn } from '../../system/store/outage';
 import type { AwakeClock, Cancel } from '../../support/clock';
@@ -56,6 +57,8 @@ export class HookInbox {
     const isInTurn = await (this.isStalled ? within(OUTAGE_RETRY_MS, pass) : pass.then(() => true));
     if (this.closed) throw new Error('The controller is exiting.');
     const answer = await this.handle(call, false, hook);
+    // Any reply would let the agent go on. After a failure its hook waits, and tries again.
+    if (answer === DEFERRED && mustBeMetered(this.paths, call)) throw new Error('The database is away.');
     // A call without an answer that overtook spooled calls is spooled too, so that it is handled
     // again in its right order.
     if (answer !== DEFERRED && (answer !== undefined || (isInTurn && !this.isStalled))) return answer;

@@ -9,6 +9,7 @@ import type { AwakeClock, Cancel } from '../../support/clock';
 import type { Log } from '../../support/log';
 import type { Budgets } from './budgets';
 import { exhaustedText, warningsOf } from './limits';
+import type { MeteredHooks } from './metered-hooks';
 
 /**
  * Between checks of a held agent. The first leaves its turn time to end by itself or at a hook; later ones
@@ -23,6 +24,7 @@ const GO_ON =
 export interface EnforcerDependencies {
   registry: AgentRegistry;
   budgets: Budgets;
+  meteredHooks: MeteredHooks;
   mailbox: Mailbox;
   driver: Pick<Driver, 'observe' | 'interrupt'>;
   clock: AwakeClock;
@@ -45,6 +47,7 @@ export class Enforcer {
   async review(agent: Agent): Promise<void> {
     const { registry, budgets, mailbox, log } = this.deps;
     if (agent.status === 'killed' || !providers[agent.provider].converses || this.isClosed) return;
+    this.deps.meteredHooks.update(agent);
     const owners = budgets.ownersOver(agent);
     if (owners.length === 0 && !agent.hold && agent.readout.budgetWarning === null) return;
     await registry.exclusive(agent, async (locked) => {

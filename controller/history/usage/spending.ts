@@ -13,11 +13,12 @@ import { keepGateShut, passGate } from './gate';
 import { usageHandlers } from './handlers';
 import { Ledger } from '../transcripts/ledger';
 import { Meter } from './meter';
+import { MeteredHooks } from './metered-hooks';
 import { watchPrices } from './price-watch';
 
 export type SpendingDependencies = Omit<
   IndexerDependencies & BudgetsDependencies & EnforcerDependencies,
-  'ledger' | 'budgets'
+  'ledger' | 'budgets' | 'meteredHooks'
 > & { directory: Directory; bus: EventBus; driver: Pick<Driver, 'subscribe'> };
 
 /** Search, usage and budgets, as the rest of the controller sees them. */
@@ -37,7 +38,8 @@ export async function openSpending(deps: SpendingDependencies): Promise<Spending
   const ledger = new Ledger(store);
   const indexer = new Indexer({ store, log, logs, ledger });
   const budgets = new Budgets({ paths, store, settings, teams, ledger });
-  const enforcer = new Enforcer({ registry, mailbox, driver, clock, log, budgets });
+  const meteredHooks = new MeteredHooks({ paths, budgets, log });
+  const enforcer = new Enforcer({ registry, mailbox, driver, clock, log, budgets, meteredHooks });
   const meter = new Meter({ registry, clock, log, ledger, indexer, budgets, enforcer });
   const closing = new AbortController();
   let catchingUp = Promise.resolve();
@@ -89,6 +91,8 @@ export async function openSpending(deps: SpendingDependencies): Promise<Spending
       catchingUp = meter.catchUp().catch(report);
     },
     async close() {
+      // A budget in the settings may be newer than an agent's last sign of life.
+      for (const agent of registry.running()) meteredHooks.update(agent);
       closing.abort();
       meter.close();
       enforcer.close();

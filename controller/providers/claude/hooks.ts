@@ -36,6 +36,10 @@ export function hookConfig(hookCommand: string, unproven: string): object {
   const special: Record<string, object> = {
     PreToolUse: { command: `${hookCommand} guard` },
     PermissionRequest: { command: `${hookCommand} wait`, timeout: WEEK_SECONDS },
+    // Under a budget, these wait for as long as no controller runs.
+    UserPromptSubmit: { timeout: WEEK_SECONDS },
+    PostToolBatch: { timeout: WEEK_SECONDS },
+    Stop: { timeout: WEEK_SECONDS },
   };
   const entries = HOOK_EVENTS.map((event) => [
     event,

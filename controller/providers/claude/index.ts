@@ -5,7 +5,7 @@ import { commandOutput } from '../command-output';
 import { contextCarrier, hookOutput } from '../hook-payload';
 import type { Provider } from '../provider';
 import { answerSteps, isReviewPage } from './answers';
-import { budgetGateOf } from './budget-gate';
+import { budgetGateOf, METERED_HOOKS } from './budget-gate';
 import { readHook } from './hooks';
 import { writeToInbox } from './inbox';
 import { planLaunch } from './launch';
@@ -71,6 +71,7 @@ export const claude: Provider = {
   hookOutput: (reply) => hookOutput(reply, 'ask'),
   contextCarrier,
   budgetGateOf,
+  meteredHooks: METERED_HOOKS,
   observe: (view) => observe(view, readStatusFile(view.agent, view.env)),
   commandOutput,
   limitReset: async ({ transcript }) => (transcript ? limitReset(transcript) : null),

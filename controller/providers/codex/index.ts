@@ -1,10 +1,11 @@
 import path from 'node:path';
 import { readAction } from '../action';
 import { commandOutput } from '../command-output';
-import { contextCarrier, hookOutput } from '../hook-payload';
+import { contextCarrier } from '../hook-payload';
 import type { Provider } from '../provider';
 import { answerSteps } from './answers';
-import { budgetGateOf } from './budget-gate';
+import { codexHookOutput } from './blocked-calls';
+import { budgetGateOf, METERED_HOOKS } from './budget-gate';
 import { checkHooks } from './hook-proof';
 import { readHook } from './hooks';
 import { MODES, planLaunch } from './launch';
@@ -57,10 +58,10 @@ export const codex: Provider = {
 
   readHook,
   readAction,
-  // A hook can't make Codex ask.
-  hookOutput: (reply) => hookOutput(reply, 'deny'),
+  hookOutput: codexHookOutput,
   contextCarrier,
   budgetGateOf,
+  meteredHooks: METERED_HOOKS,
   observe,
   commandOutput,
   hasSilentSubagents: async ({ transcript, options }) =>

@@ -36,7 +36,9 @@ export function observe({ agent, screen, trusted }: PaneView): ScreenReading {
       options: menu?.options ?? [],
     };
     const isTrustDialog = menu && text.startsWith('Folder access') && !THREAD_ID.test(screen.title);
-    const setupKey = trusted && isTrustDialog ? keyTowards(menu, /^Trust and continue/) : undefined;
+    const isArchived = menu && !agent.progress.booted && text.startsWith('This conversation is archived');
+    const trustKey = trusted && isTrustDialog ? keyTowards(menu, /^Trust and continue/) : undefined;
+    const setupKey = isArchived ? keyTowards(menu, /^Unarchive and resume/) : trustKey;
     return { ...seen, state: 'waiting', dialog, selected: menu?.selected ?? undefined, setupKey };
   }
 

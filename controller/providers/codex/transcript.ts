@@ -12,6 +12,7 @@ import {
   type LogFormat,
   type UsageRecord,
 } from '../../domain/log-format';
+import { blockedCallsIn } from './blocked-calls';
 import { relocate, subagentLogs } from './transcript-files';
 
 const LINE_TYPES: unknown[] = [
@@ -27,11 +28,15 @@ export const codexLogFormat: LogFormat = {
 
   recognises: (line) => LINE_TYPES.includes(line.type) && isFields(line.payload),
 
-  // `response_item` lines repeat the events' content, mixed with context that Codex added.
+  // But for blocked calls, `response_item` lines repeat the events' content, mixed with context that Codex added.
   parseLine(line) {
     switch (line.type) {
       case 'event_msg':
         return { entries: readEvent(asFields(line.payload), asTime(line.timestamp)) };
+      case 'response_item': {
+        const entries = blockedCallsIn(asFields(line.payload), asTime(line.timestamp));
+        return entries.length > 0 ? { entries } : null;
+      }
       case 'token_usage_record':
         return { entries: [], usage: readUsage(asFields(line.payload), asTime(line.timestamp)) };
       default:

@@ -1,14 +1,16 @@
 import { messageOf } from '../../../protocol/errors';
 import type { CleanReport } from '../../../protocol/methods/runs';
+import { WISH_SOURCE } from '../../../protocol/runs';
 import type { AgentLifecycle } from '../../agents/launch/lifecycle';
 import type { AgentRegistry } from '../../state/agents/registry';
+import type { Agent } from '../../entities/agent';
 import type { Team } from '../../entities/team';
 import { runProgram } from '../../support/programs';
 import { DAY_MS } from '../../support/times';
 import type { Disbander } from '../teams/disbander';
 import type { Teams } from '../../state/teams/teams';
 import type { Worktrees } from '../teams/worktrees';
-import { tipOf } from './context';
+import { leadOf, tipOf } from './context';
 import { GitHub } from './github';
 
 const STOPPED_DAYS = 7;
@@ -23,15 +25,15 @@ export interface CleanDependencies {
 
 /**
  * Removes merged teams and long-stopped agents. It asks GitHub what is merged, because git
- * can't see a squash merge.
+ * can't see a squash merge. An agent that can be resumed goes only with `force`.
  */
 export async function clean(
   deps: CleanDependencies,
   workspace: string,
-  dryRun: boolean,
+  { dryRun, force }: { dryRun: boolean; force: boolean },
 ): Promise<CleanReport> {
   const { teams, worktrees, disbander, registry, lifecycle } = deps;
-  const report: CleanReport = { teams: [], agents: [], kept: [], freedBytes: 0 };
+  const report: CleanReport = { teams: [], agents: [], kept: [], resumable: [], freedBytes: 0 };
   for (const team of teams.all().filter((each) => each.workspace === workspace && each.creation === null)) {
     const { name } = team;
     try {
@@ -39,6 +41,15 @@ export async function clean(
       if (pull?.state !== 'MERGED') continue;
       const reason = await reasonToKeep(deps, team, pull.headRefOid);
       if (reason !== null) throw new Error(reason);
+      const resumable = resumableIn(deps, team).map((agent) => agent.name);
+      report.resumable.push(...resumable);
+      if (resumable.length > 0 && !force) {
+        report.kept.push({
+          name,
+          reason: `It has stopped agents that can be resumed: ${resumable.join(', ')}.`,
+        });
+        continue;
+      }
       const bytes = await sizeOf(worktrees.of(team).map(({ path }) => path));
       if (!dryRun) await disbander.disband(team, { force: false });
       report.teams.push({ name, pr: pull.url });
@@ -51,13 +62,33 @@ export async function clean(
 
   const cutoff = Date.now() - STOPPED_DAYS * DAY_MS;
   for (const agent of registry.all().filter((each) => each.workspace === workspace)) {
-    const isOld = (agent.status === 'stopped' || agent.status === 'failed') && agent.since.getTime() < cutoff;
+    const isOld = isDown(agent) && agent.since.getTime() < cutoff;
     const isNeeded = agent.team !== null && teams.find(agent.team)?.phase !== 'done';
     if (!isOld || isNeeded) continue;
-    if (!dryRun) await registry.exclusive(agent, (locked) => lifecycle.kill(locked));
+    const goesWithTeam = report.teams.some(({ name }) => name === agent.team);
+    if (!goesWithTeam && lifecycle.canResume(agent)) {
+      if (!report.resumable.includes(agent.name)) report.resumable.push(agent.name);
+      if (!force) continue;
+    }
+    if (!dryRun) await registry.exclusive(agent, (locked) => isDown(agent) && lifecycle.kill(locked));
     report.agents.push(agent.name);
   }
   return report;
+}
+
+function isDown({ status }: Agent): boolean {
+  return status === 'stopped' || status === 'failed';
+}
+
+/** Without those that a finished wish has stopped: their work is what was merged. */
+function resumableIn({ registry, lifecycle }: CleanDependencies, team: Team): Agent[] {
+  const isWishDone = team.wish !== null && team.phase === 'done';
+  const isOfWish = (agent: Agent): boolean =>
+    agent.source === WISH_SOURCE || agent === leadOf(registry, team);
+  return registry
+    .all()
+    .filter((agent) => agent.team === team.name && isDown(agent) && lifecycle.canResume(agent))
+    .filter((agent) => !(isWishDone && isOfWish(agent)));
 }
 
 async function reasonToKeep(

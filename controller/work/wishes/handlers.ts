@@ -154,9 +154,9 @@ export function runHandlers(deps: RunHandlerDependencies): HandlersOf<'runs'> {
       };
     },
 
-    async 'runs/clean'({ dryRun = false }, { caller }) {
+    async 'runs/clean'({ dryRun = false, force = false }, { caller }) {
       checkPerson(directory.agentOf(caller), 'clean up');
-      return clean(deps, await directory.workspaceOf(caller), dryRun);
+      return clean(deps, await directory.workspaceOf(caller), { dryRun, force });
     },
   };
 }

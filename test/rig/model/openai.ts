@@ -74,7 +74,8 @@ function read(body: any): Conversation {
         text: textsOf(item.output).join('\n').replace(SCRIPT_HEADER, ''),
       })),
     toolNames: toolsOf(body).flatMap(namesOf),
-    side: Boolean(body.text?.format?.schema),
+    // Tests script the verdicts of Codex's reviewer.
+    side: Boolean(body.text?.format?.schema) && body.client_metadata?.['x-openai-subagent'] !== 'guardian',
   };
 }
 

@@ -43,7 +43,7 @@ export class Simulation {
   readonly errors: string[] = [];
   readonly time: VirtualTime;
   private readonly root = realpathSync(mkdtempSync(path.join(tmpdir(), 'genie-simulation-')));
-  private readonly paths = geniePaths({ GENIE_HOME: path.join(this.root, 'genie') });
+  readonly paths = geniePaths({ GENIE_HOME: path.join(this.root, 'genie') });
   private readonly workspace = path.join(this.root, 'app');
   private controller: Controller = { fuse: new Fuse() };
   private hookCount = 0;
