@@ -26,8 +26,10 @@ export interface ApprovalView {
   /** One line, with hidden characters made visible. It may be cut: `tool_input` is whole. */
   tool_input_preview: string;
   tool_input: Record<string, unknown>;
-  /** The rules that `--always` would add. */
+  /** The rules that `--always` would add: they cover this call and no other. */
   always: string[];
+  /** While it is pending: the wider rules that `--always --similar` would add. */
+  always_similar: string[];
   created_at: string;
   timeout_at: string | null;
   /** Null while it is pending. */
@@ -36,5 +38,17 @@ export interface ApprovalView {
   decided_by: string | null;
   decided_at: string | null;
   reason: string | null;
+  /** The rule that decided it. While it is pending: the ask or deny rule for which only a person may allow it. */
   rule: string | null;
+}
+
+export interface ResolvedApproval extends ApprovalView {
+  /** With `always`: the rules, their repository (null for all), and the ids of the waiting requests that they allowed. */
+  added?: { rules: string[]; repository: string | null; allowed: string[] };
+}
+
+/** Why a pending request with this `rule` needs a person. */
+export function describeDoubt(rule: string): string {
+  const asked = /^Ask\((.*)\)$/s.exec(rule)?.[1];
+  return asked === undefined ? `It may fall under the deny rule ${rule}` : `The ask rule ${asked} covers it`;
 }

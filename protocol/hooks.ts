@@ -5,6 +5,8 @@ import type { GeniePaths } from './paths';
 
 /** How long a controller that is paused or still starting may hold up an agent. */
 export const HOOK_PATIENCE_MS = 2000;
+/** The provider's time-out for a hook that may wait for a person. The call would run after it, so the hook gives up earlier. */
+export const HOLD_TIMEOUT_SECONDS = 86_400;
 export const MAX_HOOK_BYTES = 16 * 1024 * 1024;
 export const MAX_SPOOLED_CALLS = 2000;
 export const MAX_SPOOL_BYTES = 64 * 1024 * 1024;

@@ -1,7 +1,7 @@
 import { InvalidArgumentError, type Command } from 'commander';
-import { DECISIONS, type ApprovalView, type Decision } from '../../protocol/approvals';
+import { DECISIONS, describeDoubt, type ApprovalView, type Decision } from '../../protocol/approvals';
 import { hostLabel, onHost } from '../../protocol/hosts';
-import { oneLine, plural } from '../../protocol/text';
+import { oneLine, plural, revealed } from '../../protocol/text';
 import { choiceOption, optionalText, textArgument } from '../arguments';
 import { command, group, type Family } from '../command';
 import type { Line } from '../output';
@@ -64,6 +64,8 @@ interface ResolveFlags {
   by?: string;
   reason?: string;
   always?: boolean;
+  similar?: boolean;
+  everywhere?: boolean;
 }
 
 function addResolve(parent: Command, session: Session): void {
@@ -72,28 +74,33 @@ function addResolve(parent: Command, session: Session): void {
     'resolve',
     'allow or deny a pending approval',
     'approval resolve 3f2a --decision deny --reason "Use make"',
+    'approval resolve 3f2a --decision allow --always --similar',
   )
     .argument('<id>', 'its id, or a prefix of it')
     .addOption(choiceOption('--decision <decision>', 'the verdict', DECISIONS).makeOptionMandatory())
     .option('--by <actor>', 'who decides, for the audit trail (default: cli)')
     .option('--reason <text>', 'why, which a denied agent is told; - reads it from standard input')
-    .option('--always', 'also add a rule to your settings that allows the same call from now on')
-    .action(async (id: string, { decision, by, reason, always }: ResolveFlags) => {
+    .option('--always', 'also add a rule to your settings that allows the same call in this repository')
+    .option('--similar', 'with --always: add the wider rule instead, such as Bash(npm test:*)')
+    .option('--everywhere', 'with --always: add the rule for every repository')
+    .action(async (id: string, { decision, by, reason, ...scope }: ResolveFlags) => {
       const actor = process.env.GENIE_AGENT_NAME ? process.env.GENIE_AGENT_NAME : by;
       const resolved = await session.requestOnce('approvals/resolve', {
         id,
         decision,
         by: actor,
         reason: await optionalText(reason),
-        always,
+        ...scope,
       });
       session.out.result({ ok: true, ...resolved }, () => [
         `Approval ${resolved.id} resolved: ${decision} by ${resolved.decided_by ?? ''}`,
       ]);
-      if (always)
-        session.out.note(
-          `Added to permissions.allow in ${resolved.remote ? `the settings${onHost(resolved)}` : session.paths.settings}: ${resolved.always.join(', ')}`,
-        );
+      if (!resolved.added) return;
+      const { rules, repository, allowed } = resolved.added;
+      const file = resolved.remote ? `the settings${onHost(resolved)}` : session.paths.settings;
+      session.out.note(`Added to ${file}, for ${repository ?? 'every repository'}: ${rules.join(', ')}`);
+      if (allowed.length > 0)
+        session.out.note(`That also allowed ${plural(allowed.length, 'waiting request')}.`);
     });
 }
 
@@ -105,6 +112,7 @@ function addList(parent: Command, session: Session): void {
     .action(async ({ agent, all }: { agent?: string; all?: boolean }) => {
       const approvals = await session.request('approvals/list', { agent, all });
       session.out.result(approvals, () => listing(approvals, all ?? false));
+      if (!session.out.json) for (const hint of approvals.flatMap(hintsFor)) session.out.note(hint);
     });
 }
 
@@ -136,6 +144,19 @@ function listing(approvals: ApprovalView[], withDecisions: boolean): Line[] {
     ),
     count,
   ];
+}
+
+/** Why a pending request needs a person, or which rules could be saved for it. */
+function hintsFor({ id, decision, rule, always, always_similar: similar }: ApprovalView): string[] {
+  if (decision !== null) return [];
+  const hints = [
+    rule === null ? '' : `${describeDoubt(rule)}.`,
+    always.length > 0 ? `--always adds ${always.join(', ')}` : '',
+    similar.length > 0 ? `--always --similar adds ${similar.join(', ')}` : '',
+  ];
+  return hints
+    .filter(Boolean)
+    .map((hint) => `${id.slice(0, 8)}  ${oneLine(revealed(hint), 2 * PREVIEW_WIDTH)}`);
 }
 
 function timeLeft({ timeout_at: at, decision }: ApprovalView): string {

@@ -7,7 +7,34 @@ import { table } from '../table';
 const NONE = 'No deny rule is kept beyond those in the settings and profiles.';
 
 export const register: Family = (program, session) => {
-  const rules = group(program, 'rules', 'list and lift deny rules that outlast their files', 'rules list');
+  const rules = group(
+    program,
+    'rules',
+    'remove your allow rules, and lift deny rules that outlast their files',
+    'rules list',
+  );
+
+  command(rules, 'allowed', 'list your own allow rules that hold in this repository', 'rules allowed').action(
+    async () => {
+      const allowed = await session.request('rules/allowed', {});
+      const rows = allowed.map(({ rule, repository }) => [rule, scopeOf(repository)]);
+      session.out.result(allowed, () =>
+        allowed.length > 0
+          ? [...table(['RULE', 'FOR'], rows), "Remove one with 'genie rules remove <rule>'."]
+          : ['Your settings have no allow rule for this repository.'],
+      );
+    },
+  );
+
+  command(rules, 'remove', 'take allow rules out of your settings', "rules remove 'Bash(npm test:*)'")
+    .alias('rm')
+    .argument('<rules...>', "as 'genie rules allowed' shows them")
+    .action(async (named: string[]) => {
+      const { removed } = await session.requestOnce('rules/remove', { rules: named });
+      session.out.result({ ok: true, removed }, () =>
+        removed.map(({ rule, repository }) => `Removed ${rule} for ${scopeOf(repository)}`),
+      );
+    });
 
   command(
     rules,
@@ -39,6 +66,10 @@ export const register: Family = (program, session) => {
       );
     });
 };
+
+function scopeOf(repository: string | null): string {
+  return repository === null ? 'every repository' : 'this repository';
+}
 
 function listing(kept: KeptRule[]): Line[] {
   const rows = kept.map(({ rule, agents, teams }) => [rule, agents.join(', '), teams.join(', ')]);

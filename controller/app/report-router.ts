@@ -1,4 +1,5 @@
 import type { Tracker } from '../agents/activity/tracker';
+import { askPerson, type HeldCallDependencies } from '../agents/approvals/held-call';
 import type { PermissionDialogs } from '../agents/approvals/permission-dialogs';
 import type { RuleChecker } from '../agents/approvals/rule-checker';
 import type { Answer, Report } from '../agents/driver/driver';
@@ -8,7 +9,7 @@ import type { Spending } from '../history/usage/spending';
 import type { AgentRegistry } from '../state/agents/registry';
 import type { Turns } from '../work/sessions/turns';
 
-export interface RouterDependencies {
+export interface RouterDependencies extends HeldCallDependencies {
   registry: AgentRegistry;
   tracker: Tracker;
   ruleChecker: RuleChecker;
@@ -29,7 +30,9 @@ export function reportRouter(deps: RouterDependencies): (report: Report) => Prom
     // Deny rules come first: they hold whatever state the agent or the database is in.
     const starting = events.find((event) => event.type === 'tool-starting');
     const objection = starting && ruleChecker.objection(agent, starting.call);
-    if (objection) return report.reply?.(objection);
+    const isHeld = objection?.type === 'doubt' && report.waitsOnDoubt;
+    const refusal = starting && isHeld ? await askPerson(deps, report, starting.call, objection) : objection;
+    if (refusal) return report.reply?.(refusal);
 
     // A native message counts as sent even if its sender has stopped since, so this comes before
     // the check of the launch.

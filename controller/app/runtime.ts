@@ -158,6 +158,8 @@ export function runtimeOf(services: Services, keepAwake: Pick<KeepAwake, 'set'>)
     reportRouter({
       registry,
       tracker,
+      queue: services.queue,
+      decisions: services.decisions,
       ruleChecker,
       permissionDialogs,
       courier,

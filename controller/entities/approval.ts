@@ -38,5 +38,6 @@ export class Approval {
   @Column('text', { nullable: true }) decidedBy!: string | null;
   @Column('timestamptz', { nullable: true }) decidedAt!: Date | null;
   @Column('text', { nullable: true }) reason!: string | null;
+  /** While it is pending: the ask or deny rule for which only a person may allow it. */
   @Column('text', { nullable: true }) rule!: string | null;
 }

@@ -1,5 +1,5 @@
 import { oneLine } from '../../protocol/text';
-import { patchedFiles } from './codex/tool-use';
+import { patchedFiles } from '../domain/rules/patch';
 import type { ActionChange } from '../domain/action';
 import { asFields, asText, describeCall } from '../domain/log-format';
 

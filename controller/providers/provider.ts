@@ -26,7 +26,7 @@ export interface LaunchRequest {
   skills: Skill[];
   /** The private folder that the plan's files are written to. */
   folder: string;
-  /** The shell command that every hook runs; ` wait` or ` guard` may follow it. */
+  /** The shell command that every hook runs; ` wait`, ` guard` or ` hold` may follow it. */
   hookCommand: string;
   /** The `genie` shim, which serves MCP. */
   genie: string;
@@ -128,6 +128,8 @@ export interface Provider {
 
   readHook(payload: unknown): AgentEvent[];
   readAction?(payload: unknown): ActionChange | undefined;
+  /** Its hook can't open a dialog about a doubted call, so genie asks while the hook waits. */
+  readonly waitsOnDoubt?: boolean;
   /** The JSON that a hook prints to give this reply to that payload. */
   readonly hookOutput?: (reply: CallReply, payload: unknown) => unknown;
   /** Makes the answer with which this hook adds text to the agent's running turn; null where it can't. */

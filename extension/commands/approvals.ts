@@ -1,16 +1,21 @@
+import * as vscode from 'vscode';
 import type { Decision } from '../../protocol/approvals';
 import { revealed } from '../../protocol/text';
 import type { Genie } from '../genie';
 import type { ApprovalNeed, Need } from '../model/need';
-import { agrees, note, withProgress } from '../ui/notify';
+import { note, withProgress } from '../ui/notify';
 import { NeedNode } from '../views/nodes/need-node';
-import { approvalLine } from '../wording/approval';
+import type { Verdict } from '../webviews/contracts';
+import { approvalLine, ruleOffers, type RuleOffer } from '../wording/approval';
+import { withoutIcons } from '../wording/inert';
 import { whoNeeds } from '../wording/need';
 import type { Run } from './command';
 import { askAndSend } from './drafts';
 import { opener, pickNeed, sendAnswer } from './needs';
 
 const isApproval = (need: Need): need is ApprovalNeed => need.kind === 'approval';
+const HERE = 'In This Repository';
+const EVERYWHERE = 'In Every Repository';
 const PENDING = { among: isApproval, none: 'No request waits for approval.' };
 
 export const showWholeInput = opener({ title: 'Show Whole Input', ...PENDING });
@@ -36,21 +41,46 @@ export const alwaysAllow: Run = async (genie, target) => {
   const need = await pickNeed(genie, target, {
     title: 'Always Allow',
     among: (candidate): candidate is ApprovalNeed =>
-      isApproval(candidate) && candidate.approval.always.length > 0,
+      isApproval(candidate) && ruleOffers(candidate.approval).length > 0,
     none: 'No request waits that a rule could cover.',
   });
   if (!need || showsWholeFirst(genie, need)) return;
+  const offer = await pickOffer(ruleOffers(need.approval));
+  if (!offer) return;
   const settings = need.approval.remote
     ? `the Genie settings of the host ${need.approval.host ?? ''}`
     : 'your Genie settings';
   const detail = [
     `${whoNeeds(need)} asks for: ${approvalLine(need.approval)}`,
-    `This allows it, and adds to permissions.allow in ${settings}, for every agent and repository:`,
-    revealed(need.approval.always.join('\n')),
+    `This allows it, and saves for all agents in ${settings}:`,
+    revealed(offer.rules.join('\n')),
   ].join('\n\n');
-  if (await agrees('Always allow this?', detail, 'Always Allow'))
-    await resolve(genie, need, { decision: 'allow', always: true });
+  const scope = await vscode.window.showWarningMessage(
+    'Always allow this?',
+    { modal: true, detail },
+    HERE,
+    EVERYWHERE,
+  );
+  if (!scope) return;
+  await resolve(genie, need, {
+    decision: 'allow',
+    always: true,
+    similar: offer.similar,
+    everywhere: scope === EVERYWHERE,
+  });
 };
+
+async function pickOffer(offers: RuleOffer[]): Promise<RuleOffer | undefined> {
+  if (offers.length === 1) return offers[0];
+  const items = offers.map((offer) => ({
+    ...offer,
+    description: withoutIcons(revealed(offer.rules.join(', '))),
+  }));
+  return vscode.window.showQuickPick(items, {
+    title: 'Always Allow',
+    placeHolder: 'Choose what the rule covers',
+  });
+}
 
 async function decide(genie: Genie, target: unknown, title: string, decision: Decision): Promise<void> {
   const need = await pickNeed(genie, target, { title, ...PENDING });
@@ -68,11 +98,7 @@ function showsWholeFirst({ panels }: Genie, { approval }: ApprovalNeed): boolean
   return true;
 }
 
-function resolve(
-  { connection }: Genie,
-  need: ApprovalNeed,
-  verdict: { decision: Decision; reason?: string; always?: boolean },
-): Promise<void> {
+function resolve({ connection }: Genie, need: ApprovalNeed, verdict: Omit<Verdict, 'id'>): Promise<void> {
   const sending = connection.from(need.workspace)('approvals/resolve', { id: need.approval.id, ...verdict });
   return sendAnswer(
     withProgress('Answering…', sending),

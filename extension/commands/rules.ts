@@ -31,3 +31,29 @@ export const liftRules: Run = async (genie, target) => {
   const { lifted } = await request('rules/lift', { rules: picked.map(({ rule }) => rule) });
   confirm(`Lifted ${plural(lifted.length, 'deny rule')}.`);
 };
+
+export const removeRules: Run = async (genie, target) => {
+  const title = 'Remove Allow Rules';
+  const folder = await pickFolder(genie, target, title);
+  if (!folder) return;
+  const request = genie.connection.from(folder.path);
+  const allowed = await request('rules/allowed', {});
+  if (allowed.length === 0) {
+    notify('info', 'Your settings have no allow rule for this repository.');
+    return;
+  }
+  const items = allowed.map(({ rule, repository }) => ({
+    rule,
+    label: withoutIcons(revealed(rule)),
+    description: repository === null ? 'every repository' : 'this repository',
+  }));
+  const picked = await vscode.window.showQuickPick(items, {
+    title,
+    placeHolder: 'These rules of yours answer for you here. Select those to remove',
+    canPickMany: true,
+    ignoreFocusOut: true,
+  });
+  if (!picked?.length) return;
+  const { removed } = await request('rules/remove', { rules: picked.map(({ rule }) => rule) });
+  confirm(`Removed ${plural(removed.length, 'allow rule')}.`);
+};

@@ -30,7 +30,7 @@ import { openTeam, openTranscript, searchTranscripts, showApprovals } from './pa
 import { openPullRequest, updatePullRequest } from './pull-requests';
 import { reviewChanges } from './review';
 import { editRole } from './roles';
-import { liftRules } from './rules';
+import { liftRules, removeRules } from './rules';
 import { reloadWish, runWish } from './run-wish';
 import { sendSelection } from './selection';
 import { installCli, openSettings, openWalkthrough } from './setup';
@@ -103,6 +103,7 @@ export const COMMANDS: Record<string, Command> = {
   'genie.trustRepository': { run: trustRepository },
   'genie.revokeTrust': { run: revokeTrust },
   'genie.liftRules': { run: liftRules },
+  'genie.removeRules': { run: removeRules },
   'genie.editRole': { run: editRole },
   'genie.showUsage': { run: showUsage, readOnly: true },
   'genie.showHosts': { run: showHosts },

@@ -57,6 +57,8 @@ export interface Verdict {
   decision: Decision;
   reason?: string;
   always?: boolean;
+  similar?: boolean;
+  everywhere?: boolean;
 }
 
 export interface Draft {

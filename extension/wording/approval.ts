@@ -40,6 +40,21 @@ export function wholeInput({ tool_input: input }: ApprovalView): string {
   return revealed(fields.join('\n'));
 }
 
+/** The rules that Always Allow can add: those for just this call first, then the wider ones. */
+export function ruleOffers({ always, always_similar: wider }: ApprovalView): RuleOffer[] {
+  const offers = [
+    { rules: always, similar: false, label: 'Just this' },
+    { rules: wider, similar: true, label: 'Similar ones too' },
+  ];
+  return offers.filter(({ rules }) => rules.length > 0);
+}
+
+export interface RuleOffer {
+  rules: string[];
+  similar: boolean;
+  label: string;
+}
+
 const DECIDERS: Record<string, string> = {
   editor: 'in the editor',
   cli: 'with the CLI',

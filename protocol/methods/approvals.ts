@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { AgentView } from '../agents';
-import { DECISIONS, type ApprovalView, type Decision } from '../approvals';
+import { DECISIONS, type ApprovalView, type Decision, type ResolvedApproval } from '../approvals';
 import { agentTarget, requestId, returning } from './define';
 
 export interface ApprovalCreated {
@@ -45,15 +45,19 @@ export const approvalMethods = {
     { id: z.string().min(1) },
     { agentVerb: 'approval', tool: 'approval_wait', routedBy: 'approval' },
   ),
-  'approvals/resolve': returning<ApprovalView>()(
+  'approvals/resolve': returning<ResolvedApproval>()(
     'Allow or deny a pending approval, by its id or a prefix of it.',
     {
       id: z.string().min(1),
       decision: z.enum(DECISIONS),
       by: z.string().min(1).max(200).optional(),
       reason: z.string().max(10_000).optional(),
-      /** Also add the approval's `always` rules to the user's settings. */
+      /** Also add the approval's `always` rules to the user's settings, for its repository. */
       always: z.boolean().optional(),
+      /** With `always`: its `always_similar` rules instead. */
+      similar: z.boolean().optional(),
+      /** With `always`: for every repository. */
+      everywhere: z.boolean().optional(),
     },
     { agentVerb: 'approval', tool: 'approval_resolve', routedBy: 'approval' },
   ),

@@ -10,7 +10,21 @@ export interface KeptRule {
   teams: string[];
 }
 
+/** An allow rule in the user's own settings. */
+export interface AllowRule {
+  rule: string;
+  /** Null for every repository. */
+  repository: string | null;
+}
+
 export const ruleMethods = {
+  'rules/allowed': returning<AllowRule[]>()(
+    "List the user's own allow rules that hold in the workspace.",
+    {},
+  ),
+  'rules/remove': returning<{ removed: AllowRule[] }>()("Take such rules out of the user's settings.", {
+    rules: z.array(z.string().min(1)).min(1),
+  }),
   'rules/kept': returning<KeptRule[]>()(
     "List the deny rules that hold for the workspace's agents although their files have lost them.",
     {},

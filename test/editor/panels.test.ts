@@ -159,6 +159,27 @@ describe('the panels of the installed extension, with a real agent', function ()
     await panel.getByRole('log').locator('ins', { hasText: 'second line' }).waitFor();
   });
 
+  it('saves the wider rule for this repository, and removes it again', async () => {
+    await meet('tagger');
+    box.model.on('Tag it', shell('git tag first'), say('Tagged.'));
+    await reply('Tag it');
+    await ui.need('tagger, needs approval').click({ position: { x: 60, y: 10 } });
+    panel = await ui.panel('Approvals');
+    assert.ok(await panel.getByRole('radio', { name: 'Bash(git tag first)' }).isChecked());
+    await panel.getByRole('radio', { name: 'Bash(git tag:*)' }).check();
+    await assertAccessible();
+    await ui.screenshot('rule-choice');
+    await button('Always Allow').click();
+    const allowed = () => box.json(['rules', 'allowed']);
+    await waitFor('the rule', async () => (await allowed()).length > 0);
+    assert.deepEqual(await allowed(), [{ rule: 'Bash(git tag:*)', repository: box.repo }]);
+
+    await ui.run('Genie: Remove Allow Rules');
+    await ui.page.locator('.quick-input-list').getByText('Bash(git tag:*)').click();
+    await ui.page.locator('.quick-input-widget').getByRole('button', { name: 'OK' }).click();
+    await waitFor('the rule to go', async () => (await allowed()).length === 0);
+  });
+
   it('marks hidden characters in Approvals, moves no button when others arrive, and denies with a reason', async () => {
     await meet('messy');
     box.model.on('Make a mess', shell('touch mess # \u202eyfir\u200bev'), say('Understood.'));

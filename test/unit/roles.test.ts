@@ -123,7 +123,7 @@ describe('roles', () => {
       [profile('model: --yolo'), /"model" must be a model's name/],
       [profile('heartbeat: 5m'), /"heartbeat" must be a number of seconds/],
       [profile('color: plaid'), /"color" must be a colour/],
-      [profile('permissions: [Edit]'), /"permissions" must hold "allow" or "deny"/],
+      [profile('permissions: [Edit]'), /"permissions" must hold "allow", "ask" or "deny"/],
       [profile('permissions:\n  deny: ["Bash(rm"]'), /"permissions.deny" must be a list of rules.* entry 1/],
       [Buffer.from(`\ufeff${profile('model: a')}`, 'utf16le'), /Save it as UTF-8/],
       ['x'.repeat(2 ** 20 + 1), /limit of 1 MiB/],

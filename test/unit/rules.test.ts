@@ -23,6 +23,7 @@ function outcome(call: ToolUse, allow: string[], deny: string[] = []) {
     deny: parsed(deny),
     roots: ['/app', '/main'],
     home: '/home/me',
+    disk: { list: () => null, follow: (file) => file },
   }).outcome;
 }
 
@@ -100,6 +101,7 @@ describe('permission rules', () => {
         'find . -exec rm {} +',
         `bash -lc "sh -c 'rm x'"`,
         'eval rm x',
+        '{rm,x}',
         'git -C app --no-pager push',
       ],
       ['Bash'],
@@ -116,7 +118,7 @@ describe('permission rules', () => {
   it('doubt a command that may turn out to be a denied one', () => {
     expectAll(
       'doubt',
-      ['$X x', 'git $VERB', '/bin/r? x', '{rm,x}', 'cat x | sh', 'eval "$X"', 'ls "'],
+      ['$X x', 'git $VERB', '/bin/r? x', '{r..s}m x', 'cat x | sh', 'eval "$X"', 'ls "'],
       ['Bash'],
       ['Bash(rm:*)', 'Bash(git push:*)'],
     );

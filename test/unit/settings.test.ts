@@ -25,13 +25,14 @@ describe('settings', () => {
   it('has defaults for a missing, empty or commented-out file', () => {
     assert.deepEqual(readUserSettings(paths).settings, {
       agents: { defaults: { provider: 'claude' }, idleTimeout: 1800, stallAfter: 1200, maxRunning: 64 },
-      permissions: { timeout: 300, defaultAction: 'deny', allow: [], deny: [], approvers: [] },
+      permissions: { timeout: 300, defaultAction: 'deny', allow: [], ask: [], deny: [], approvers: [] },
       teams: {},
       wishes: { maxParallel: 4, maxFixLoops: 2, validationTimeout: 1800 },
       budgets: { agent: {}, team: {} },
       database: {},
       host: { acceptRemote: false },
       providers: {},
+      repositories: {},
       prices: {},
       notify: {},
     });
@@ -139,6 +140,7 @@ describe('settings', () => {
     assert.equal(warnings.filter((warning) => warning.includes("'genie trust'")).length, 6);
     assert.deepEqual(layered({}, wide).settings.permissions, {
       allow: ['Bash'],
+      ask: [],
       deny: [],
       approvers: '*',
       defaultAction: 'allow',

@@ -10,7 +10,10 @@ import type { HandlersOf } from '../../system/rpc/handlers';
 import { addAllowRules } from '../../config/settings/user-file';
 import { readUserSettings, type SettingsReader } from '../../config/settings/reader';
 import { sameName } from '../../support/names';
+import { allowWaiting, rulesToAdd } from './always';
 import type { ApprovalDecisions } from './decisions';
+import type { RuleChecker } from './rule-checker';
+import type { Log } from '../../support/log';
 import type { ApprovalQueue } from '../../state/approvals/queue';
 import { approvalView } from '../../state/approvals/view';
 
@@ -21,7 +24,9 @@ export interface ApprovalHandlerDependencies {
   rights: Rights;
   queue: ApprovalQueue;
   decisions: ApprovalDecisions;
+  ruleChecker: RuleChecker;
   settings: SettingsReader;
+  log: Log;
 }
 
 export function approvalHandlers(deps: ApprovalHandlerDependencies): HandlersOf<'approvals'> {
@@ -58,18 +63,21 @@ export function approvalHandlers(deps: ApprovalHandlerDependencies): HandlersOf<
       return approvalView(approval);
     },
 
-    async 'approvals/resolve'({ id, decision, by, reason, always }, { caller }) {
+    async 'approvals/resolve'({ id, decision, by, reason, ...choice }, { caller }) {
       const actor = directory.agentOf(caller);
       const approval = await queue.get(id);
       if (actor) rights.checkVerdict(actor, approval, decision);
-      if (always) checkAlways(approval, decision === 'allow');
-      if (always) checkPerson(actor, 'add rules');
+      if (choice.always) checkPerson(actor, 'add rules');
+      const rules = rulesToAdd(approval, decision, choice);
       // A file that can't take the rules fails the request before anything is decided.
-      if (always) readUserSettings(paths);
-      const rule = always ? approval.always.join(', ') : undefined;
-      await decisions.decide(approval, { decision, by: actor?.name ?? by ?? caller.kind, reason, rule });
-      if (always) addAllowRules(paths, approval.always);
-      return approvalView(approval);
+      if (rules) readUserSettings(paths);
+      const verdict = { decision, by: actor?.name ?? by ?? caller.kind, reason, rule: rules?.join(', ') };
+      await decisions.decide(approval, verdict);
+      if (!rules) return approvalView(approval);
+      const repository = choice.everywhere ? undefined : approval.workspace;
+      addAllowRules(paths, rules, repository);
+      const allowed = await allowWaiting(deps);
+      return { ...approvalView(approval), added: { rules, repository: repository ?? null, allowed } };
     },
 
     async 'approvals/list'({ agent, all, last }, { caller }) {
@@ -86,14 +94,4 @@ export function approvalHandlers(deps: ApprovalHandlerDependencies): HandlersOf<
         .map(approvalView);
     },
   };
-}
-
-function checkAlways(approval: Approval, isAllowed: boolean): void {
-  if (!isAllowed)
-    throw new GenieError('usage', '--always goes with --decision allow. Deny rules go in the settings.');
-  if (approval.always.length > 0) return;
-  throw new GenieError(
-    'unsupported',
-    'No rule can cover this: it is a request, or has a substitution, a variable or a redirection. Allow it once, without --always.',
-  );
 }

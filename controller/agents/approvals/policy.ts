@@ -1,9 +1,12 @@
 import { homedir } from 'node:os';
+import { describeDoubt } from '../../../protocol/approvals';
 import { canonical } from '../../../protocol/paths';
 import type { RuleObjection } from '../../domain/provider-signals';
 import type { ToolUse } from '../../domain/tool-use';
+import { disk } from './disk';
 import { ruleRootsOf } from './rule-roots';
 import { decide, type RuleSet, type Ruling } from '../../domain/rules/decide';
+import type { Place } from '../../domain/rules/place';
 import { parseRule, type Rule } from '../../domain/rules/rule';
 
 export interface RuleTexts {
@@ -23,6 +26,10 @@ function rulesFrom(texts: string[]): Rule[] {
   });
 }
 
+export function placeOf(scope: RuleScope): Place {
+  return { roots: ruleRootsOf(scope), home: homedir(), disk };
+}
+
 /** Files are judged both as named and with their links followed, and the stricter ruling stands. */
 export function ruleOn(call: ToolUse, texts: RuleTexts, place: RuleScope): Ruling {
   try {
@@ -34,17 +41,12 @@ export function ruleOn(call: ToolUse, texts: RuleTexts, place: RuleScope): Rulin
 }
 
 function strictestRuling(call: ToolUse, texts: RuleTexts, place: RuleScope): Ruling {
-  const rules: RuleSet = {
-    allow: rulesFrom(texts.allow),
-    deny: rulesFrom(texts.deny),
-    roots: ruleRootsOf(place),
-    home: homedir(),
-  };
+  const rules: RuleSet = { allow: rulesFrom(texts.allow), deny: rulesFrom(texts.deny), ...placeOf(place) };
   const asNamed = decide(call, rules);
-  if (!call.files || asNamed.outcome === 'deny') return asNamed;
-  const files = { ...call.files, paths: call.files.paths.map(canonical) };
+  if (!call.files || call.command !== undefined || asNamed.outcome === 'deny') return asNamed;
+  const files = { ...call.files, paths: call.files.paths.map((file) => disk.follow(file)) };
   const real = decide({ ...call, files }, { ...rules, home: canonical(rules.home) });
-  return real.outcome === 'allow' ? asNamed : real;
+  return real.outcome === 'allow' || (real.outcome === 'ask' && asNamed.outcome === 'doubt') ? asNamed : real;
 }
 
 export function denialText(rule: string): string {
@@ -57,6 +59,6 @@ export function objectionTo(call: ToolUse, deny: string[], place: RuleScope): Ru
   if (ruling?.outcome === 'deny')
     return { type: 'block', rule: ruling.rule, message: denialText(ruling.rule) };
   if (ruling?.outcome !== 'doubt') return null;
-  const message = `It can't be told whether this command falls under the deny rule ${ruling.rule}. Write it out without variables, eval or a piped script.`;
+  const message = `${describeDoubt(ruling.rule)}, so it runs only if a person allows it.`;
   return { type: 'doubt', rule: ruling.rule, message };
 }

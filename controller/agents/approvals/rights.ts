@@ -29,6 +29,11 @@ export function checkPerson(actor: Agent | undefined, what: string): void {
   if (actor) refuse(what);
 }
 
+/** Throws if an ask rule, or doubt about a deny rule, has put this pending request before a person. */
+export function checkNotDoubted(approval: Approval | undefined): void {
+  if (approval?.rule && !approval.decision) refuse(`allow what the rule ${approval.rule} leaves to a person`);
+}
+
 /** Throws if the caller says that it is an agent. Nothing is looked up, because the database may not be open. */
 export function checkCalledByPerson({ caller }: Call, what: string): void {
   if (caller.session !== undefined) refuse(what);
@@ -96,6 +101,7 @@ export class Rights {
 
   checkVerdict(actor: Agent, approval: Approval, decision: Decision): void {
     this.checkNotOwn(actor, [approval.agentId, approval.requesterId]);
+    if (decision === 'allow') checkNotDoubted(approval);
     if (decision === 'allow' && approval.kind !== 'request') this.checkApprover(actor, approval.workspace);
   }
 

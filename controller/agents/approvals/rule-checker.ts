@@ -5,12 +5,13 @@ import type { ToolUse } from '../../domain/tool-use';
 import { SETTINGS_NAMES } from '../../providers/providers';
 import type { AgentRules } from './agent-rules';
 import { BUILT_IN_ALLOW } from '../../domain/built-in-rules';
-import { denialText, objectionTo, ruleOn } from './policy';
+import { denialText, objectionTo, placeOf, ruleOn } from './policy';
 import type { ApprovalQueue, NewApproval } from '../../state/approvals/queue';
+import { mayGetRules } from '../../state/approvals/view';
 import { objectionIfNotReading } from './read-only';
 import { ruleRootsOf } from './rule-roots';
 import type { Ruling } from '../../domain/rules/decide';
-import { readShell } from '../../domain/rules/shell';
+import { gitStaysInside } from '../../domain/rules/git-grant';
 import { suggestRules } from '../../domain/rules/suggest';
 
 /** Puts an agent's calls to its rules, and files what they can't decide for a person. */
@@ -28,7 +29,9 @@ export class RuleChecker {
     if (objection?.type === 'block') {
       const verdict: ApprovalVerdict = { decision: 'deny', by: 'rule', rule: objection.rule };
       // The denial must not depend on the database.
-      this.queue.open(this.describe(agent, 'permission', call), verdict).catch(() => undefined);
+      this.queue
+        .open(this.describe(agent, 'permission', call, objection.rule), verdict)
+        .catch(() => undefined);
     }
     return objection;
   }
@@ -39,8 +42,9 @@ export class RuleChecker {
     fields: Pick<NewApproval, 'id' | 'kind' | 'call'>,
     mayUseRules = true,
   ): Promise<Approval> {
-    const row = { ...this.describe(agent, fields.kind, fields.call), ...fields };
     const ruling = this.rulingOn(agent, fields);
+    const doubted = ruling.outcome === 'doubt' ? ruling.rule : null;
+    const row = { ...this.describe(agent, fields.kind, fields.call, doubted), ...fields };
     const verdict = mayUseRules ? verdictOf(ruling) : undefined;
     if (verdict) return this.queue.open(row, verdict);
     const { timeout, defaultAction } = this.rules.of(agent);
@@ -74,11 +78,10 @@ export class RuleChecker {
       : ruling;
   }
 
-  private describe(agent: Agent, kind: NewApproval['kind'], call: ToolUse): NewApproval {
+  private describe(agent: Agent, kind: NewApproval['kind'], call: ToolUse, rule: string | null): NewApproval {
     const { id: agentId, name: agentName, workspace, launch } = agent;
-    const always =
-      kind === 'permission' || call.command !== undefined ? suggestRules(call, ruleRootsOf(agent)[0]) : [];
-    return { workspace, kind, agentId, agentName, launch, call, always };
+    const always = mayGetRules({ kind, call, rule }) ? suggestRules(call, ruleRootsOf(agent)[0]) : [];
+    return { workspace, kind, agentId, agentName, launch, call, always, rule };
   }
 }
 
@@ -88,19 +91,10 @@ function verdictOf(ruling: Ruling): ApprovalVerdict | undefined {
   return { decision: 'deny', by: 'rule', rule: ruling.rule, reason: denialText(ruling.rule) };
 }
 
-/** With these options and paths, git reaches outside the worktree, or changes git's or a provider's own settings. */
-function isBeyondGrants(word: string): boolean {
-  return (
-    /^--(output|no-index|ext-diff)/.test(word) ||
-    word.split('/').some((name) => SETTINGS_NAMES.includes(name))
-  );
-}
-
-function grantedRules({ options }: Agent, { command = '' }: ToolUse): string[] {
-  const gitWords = options.grants
-    ? readShell(command)
-        .commands.filter(([program]) => program === 'git')
-        .flat()
-    : [];
-  return gitWords.some((word) => isBeyondGrants(word ?? '')) ? [] : (options.grants?.allow ?? []);
+/** A wish's grants, without those for git if this call would take git beyond the worktree. */
+function grantedRules(agent: Agent, { command, cwd = agent.cwd }: ToolUse): string[] {
+  const { allow = [] } = agent.options.grants ?? {};
+  if (allow.length === 0 || command === undefined) return allow;
+  const staysInside = gitStaysInside(command, cwd, placeOf(agent), SETTINGS_NAMES);
+  return staysInside ? allow : allow.filter((rule) => !/^Bash\(git \w+:\*\)$/.test(rule));
 }

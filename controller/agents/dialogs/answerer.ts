@@ -3,7 +3,7 @@ import { USER } from '../../../protocol/messages';
 import type { AnswerOutcome } from '../../../protocol/methods/approvals';
 import type { Directory } from '../../state/agents/directory';
 import type { AgentRegistry, LockedAgent } from '../../state/agents/registry';
-import type { Rights } from '../approvals/rights';
+import { checkNotDoubted, type Rights } from '../approvals/rights';
 import type { Tracker } from '../activity/tracker';
 import { viewOf } from '../../state/agents/view';
 import type { PermissionDialogs } from '../approvals/permission-dialogs';
@@ -89,6 +89,7 @@ export class Answerer {
     if (approval && more.length === 0) {
       const effect = effectOf(choice, dialog);
       const decision: Decision = effect === 'deny' ? 'deny' : 'allow';
+      if (actor && decision === 'allow') checkNotDoubted(approval);
       const reason = choice.type === 'text' ? choice.text : undefined;
       const verdict = { decision, by: actor?.name ?? via, reason };
       await permissionDialogs.deliver(agent, approval, {

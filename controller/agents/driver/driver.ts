@@ -141,6 +141,8 @@ export interface Report extends WaitingHook {
   replayed: boolean;
   /** The agent shows its permission dialogs while their reports wait, so that either can carry the verdict. */
   asksMeanwhile: boolean;
+  /** The agent can't be made to ask about a call that is starting, but waits while genie asks. */
+  waitsOnDoubt?: boolean | undefined;
   action?: ActionChange | undefined;
   /** Makes the answer about the call that is starting, or that asks for permission. */
   reply?: ((reply: CallReply) => Answer) | undefined;

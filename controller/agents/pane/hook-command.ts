@@ -7,7 +7,7 @@ import type { Agent } from '../../entities/agent';
  * A provider runs the tool anyway if a hook's program is missing, and stops it only on exit code 2. This script is
  * part of the command, so it is still there when GENIE_HOME is not.
  */
-const RUN_OR_REFUSE = `[ -x "$0" ] && [ -s "$0" ] && exec "$0" "$@"; [ "$3" = guard ] || exit 0; echo "${RULES_GONE}" >&2; exit 2`;
+const RUN_OR_REFUSE = `[ -x "$0" ] && [ -s "$0" ] && exec "$0" "$@"; [ "$3" = guard ] || [ "$3" = hold ] || exit 0; echo "${RULES_GONE}" >&2; exit 2`;
 
 /** A provider adds the hook's mode, if it has one, as the last word. */
 export function hookCommandOf(paths: GeniePaths, { id, launch }: Agent): string {

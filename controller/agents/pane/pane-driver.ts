@@ -206,6 +206,7 @@ export class PaneDriver implements Driver {
       release,
       events: provider.readHook(payload),
       asksMeanwhile: provider.showsDialogDuringHook ?? false,
+      waitsOnDoubt: provider.waitsOnDoubt,
       action: provider.readAction?.(payload),
       reply: (reply) => provider.hookOutput?.(reply, payload),
       addContext: provider.contextCarrier?.(payload) ?? undefined,

@@ -1,8 +1,16 @@
-import { HOOK_PATIENCE_MS, HOOK_ROUTE, READY_ROUTE } from '../../../protocol/hooks';
+import { HOLD_TIMEOUT_SECONDS, HOOK_PATIENCE_MS, HOOK_ROUTE, READY_ROUTE } from '../../../protocol/hooks';
+import { hookOutput } from '../../providers/hook-payload';
+
+/** Without an answer, the provider would take a hook that is ended for one that has no objection. */
+const ENDED_REPLY = hookOutput(
+  { type: 'block', rule: '', message: 'The check of this call was interrupted.' },
+  'deny',
+);
 
 /**
  * Posts a hook's payload to the controller, or else pipes it to the fallback command.
  * It is Perl, because a tool call runs up to four hooks, and Perl without modules starts in a tenth of Node's time.
+ * In the modes `wait` and `hold`, a controller that is ready may take long to answer.
  * Arguments: socket, agent id, launch, mode, then the fallback command.
  */
 export const HOOK_SCRIPT = String.raw`
@@ -10,7 +18,7 @@ my ($socket, $agent, $launch, $mode, @fallback) = @ARGV;
 binmode STDIN; binmode STDOUT;
 my $body = do { local $/; <STDIN> };
 my ($pid, $child) = ($$, 0);
-$SIG{$_} = sub { kill 'TERM', $child if $child; exit 0 } for qw(TERM INT HUP);
+$SIG{$_} = sub { kill 'TERM', $child if $child; print '${JSON.stringify(ENDED_REPLY)}' if $mode eq 'hold'; exit 0 } for qw(TERM INT HUP);
 $SIG{PIPE} = 'IGNORE';
 $SIG{ALRM} = sub { die "slow\n" };
 
@@ -33,9 +41,10 @@ sub post {
   return $1;
 }
 
+my %limit = (wait => 0, hold => ${HOLD_TIMEOUT_SECONDS - 600});
 my $reply = eval {
-  post('${READY_ROUTE}', '', ${HOOK_PATIENCE_MS / 1000}) if $mode eq 'wait';
-  post("${HOOK_ROUTE}/$agent/$launch/$pid", $body, $mode eq 'wait' ? 0 : ${HOOK_PATIENCE_MS / 1000});
+  post('${READY_ROUTE}', '', ${HOOK_PATIENCE_MS / 1000}) if exists $limit{$mode};
+  post("${HOOK_ROUTE}/$agent/$launch/$pid", $body, $limit{$mode} // ${HOOK_PATIENCE_MS / 1000});
 };
 alarm 0;
 if (defined $reply) { print $reply; exit 0 }

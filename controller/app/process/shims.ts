@@ -45,13 +45,13 @@ exec "$node" "$cli" "$@"
 
 function hookShim(paths: GeniePaths, distDir: string): string {
   return `${SH}
-# hook <agent id> <launch> [wait|guard], with the provider's JSON on stdin. Always exits 0.
+# hook <agent id> <launch> [wait|guard|hold], with the provider's JSON on stdin. Always exits 0.
 exec 2>/dev/null
 export NODE_OPTIONS= ${PERL_VARIABLES} ELECTRON_RUN_AS_NODE=1 GENIE_HOME=${shellQuote(paths.home)}
 ${findInstallation(paths, distDir)}
 agent=$1 launch=$2 mode=$3 script=${shellQuote(`${paths.hookShim}.pl`)}
 set -- "$node" "$dist/hook.js"
-[ "$mode" = guard ] && set -- /bin/sh -c ${shellQuote(GUARD_OR_REFUSE)} "$node" "$dist/guard.js"
+[ "$mode" = guard ] || [ "$mode" = hold ] && set -- /bin/sh -c ${shellQuote(GUARD_OR_REFUSE)} "$node" "$dist/guard.js"
 [ -s "$script" ] && command -v perl >/dev/null &&
   exec perl "$script" ${shellQuote(paths.hookSocket)} "$agent" "$launch" "$mode" "$@"
 

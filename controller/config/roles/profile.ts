@@ -6,6 +6,7 @@ import { readableAllowList } from '../settings/allow-list';
 import { invalidSettings, respelled, spelledAs, whichEntry } from '../settings/parse';
 import { oneOf, rules, word } from '../settings/schema';
 import { suggestion } from '../../support/names';
+import { askRules } from '../../domain/rules/rule';
 import { isColor } from '../../domain/color';
 
 const name = z.union([word, z.number().transform(String)]);
@@ -23,6 +24,7 @@ const VALUES = {
   promptMode: oneOf(PROMPT_MODES),
   heartbeat: z.number().min(0).describe('a number of seconds, 0 or more'),
   'permissions.allow': rules,
+  'permissions.ask': rules,
   'permissions.deny': rules,
 };
 type Key = keyof typeof VALUES;
@@ -65,7 +67,9 @@ export function parseProfile(data: Record<string, unknown>, file: string, prefix
       profile[key] = parsed.data;
     }
   }
-  return { profile, warnings };
+  const { 'permissions.ask': ask, ...rest }: Profile = profile;
+  if (ask) rest['permissions.deny'] = [...(rest['permissions.deny'] ?? []), ...askRules(ask)];
+  return { profile: rest, warnings };
 }
 
 /** The key of a profile that `given` means, if any. */
@@ -110,7 +114,7 @@ function flattened(data: Record<string, unknown>, file: string, prefix: string):
     if (!isFields(value)) {
       throw invalidSettings(
         file,
-        `"${prefix}permissions" must hold "allow" or "deny", each a list of rules.`,
+        `"${prefix}permissions" must hold "allow", "ask" or "deny", each a list of rules.`,
       );
     }
     return Object.entries(value).map(([list, entries]) => [`permissions.${list}`, entries]);

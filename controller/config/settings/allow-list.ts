@@ -17,6 +17,6 @@ export function readableAllowList(list: unknown, key: string, warn: (warning: st
 
 function isAllowRule(entry: unknown): boolean {
   const rule = typeof entry === 'string' ? parseRule(entry) : null;
-  if (!rule || rule.kind === 'toolset') return false;
+  if (!rule || rule.kind === 'toolset' || rule.kind === 'ask') return false;
   return rule.kind !== 'tool' || ALLOWABLE_TOOL.test(rule.tool);
 }

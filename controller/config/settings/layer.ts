@@ -15,6 +15,7 @@ export interface Layer {
 /** Lists from both files apply, so that a repository cannot drop the user's `deny`. */
 const JOINED = [
   'permissions.allow',
+  'permissions.ask',
   'permissions.deny',
   'sandbox.domains',
   'sandbox.read',

@@ -36,7 +36,7 @@ export function parseSettings(text: string, file: string, scope: Scope): Layer {
     } else if (node.type !== 'null') {
       if (isGroup(schema)) throw badValue(file, path);
       const entry = { path, value: respelled(schema, getNodeValue(node)) };
-      if (keyOf(entry) === 'permissions.allow')
+      if (/^(permissions|repositories\..+)\.allow$/.test(keyOf(entry)))
         entry.value = readableAllowList(entry.value, keyOf(entry), (text) =>
           warnings.add(`${file}: ${text}`),
         );

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import type { TrustView } from '../../../protocol/methods/workspace';
 import type { GeniePaths } from '../../../protocol/paths';
+import { askRules } from '../../domain/rules/rule';
 import { Definitions } from '../roles/definitions';
 import type { SubagentFolders } from '../roles/subagents';
 import { SettingsFile } from './file';
@@ -59,12 +60,13 @@ export class SettingsReader {
     };
   }
 
-  /** The deny rules of each file by itself. Throws while either is broken. */
+  /** The deny rules of each file by itself, with its ask rules. Throws while either is broken. */
   denyRules(workspace: string): { user: string[]; repository: string[] } {
     const rulesIn = (file: SettingsFile): string[] =>
-      file
-        .read()
-        .entries.flatMap((entry) => (keyOf(entry) === 'permissions.deny' ? (entry.value as string[]) : []));
+      file.read().entries.flatMap((entry) => {
+        if (keyOf(entry) === 'permissions.ask') return askRules(entry.value as string[]);
+        return keyOf(entry) === 'permissions.deny' ? (entry.value as string[]) : [];
+      });
     return { user: rulesIn(this.userFile), repository: rulesIn(this.fileOf(workspace)) };
   }
 
@@ -101,6 +103,8 @@ export class SettingsReader {
     if (last?.entries.length === entries.length && last.entries.every((entry, at) => entry === entries[at]))
       return last.settings;
     const settings = settingsOf(entries);
+    const own = settings.repositories[workspace]?.allow ?? [];
+    settings.permissions = { ...settings.permissions, allow: [...settings.permissions.allow, ...own] };
     this.merged.set(workspace, { entries, settings });
     return settings;
   }

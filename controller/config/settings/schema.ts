@@ -60,6 +60,7 @@ export const settingsSchema = z.object({
       timeout: seconds.default(300),
       defaultAction: oneOf(['allow', 'deny']).default('deny'),
       allow: rules.default([]),
+      ask: rules.default([]),
       deny: rules.default([]),
       approvers: z
         .union([z.literal('*'), z.array(text)])
@@ -117,6 +118,7 @@ export const settingsSchema = z.object({
     })
     .prefault({}),
   providers: z.object({ claude: provider, codex: provider, shell: provider }).prefault({}),
+  repositories: z.record(z.string(), z.object({ allow: rules.default([]) })).default({}),
   prices: z.record(z.string(), rates).default({}),
   notify: z.object({ command: command.optional() }).prefault({}),
 });
@@ -130,6 +132,7 @@ export const USER_ONLY: readonly string[] = [
   'database',
   'host',
   'providers',
+  'repositories',
   'prices',
   'notify',
 ] satisfies (keyof Settings)[];

@@ -1,4 +1,12 @@
-import { applyEdits, findNodeAtLocation, modify, parseTree, type JSONPath, type Node } from 'jsonc-parser';
+import {
+  applyEdits,
+  createScanner,
+  findNodeAtLocation,
+  modify,
+  parseTree,
+  type JSONPath,
+  type Node,
+} from 'jsonc-parser';
 import { existsSync, readFileSync } from 'node:fs';
 import { canonical, type GeniePaths } from '../../../protocol/paths';
 import { replaceFile } from '../../support/files';
@@ -6,24 +14,68 @@ import { readUserSettings } from './reader';
 
 const FORMAT = { formattingOptions: { insertSpaces: true, tabSize: 2 } };
 
-export function addAllowRules(paths: GeniePaths, rules: string[]): void {
-  const known = readUserSettings(paths).settings.permissions.allow;
+/** The user's own allow rules for that repository or, without one, for all. */
+export function allowRulesOf(paths: GeniePaths, workspace: string | undefined): string[] {
+  const { permissions, repositories } = readUserSettings(paths).settings;
+  return workspace === undefined ? permissions.allow : (repositories[workspace]?.allow ?? []);
+}
+
+export function addAllowRules(paths: GeniePaths, rules: string[], workspace: string | undefined): void {
+  const known = allowRulesOf(paths, workspace);
   const addRule = (text: string, rule: string): string => {
-    const root = parseTree(text);
-    const list = pathAsWritten(root, 'permissions', 'allow');
+    const { list, node } = allowListIn(text, workspace);
     const edits =
-      root && findNodeAtLocation(root, list)
-        ? modify(text, [...list, -1], rule, FORMAT)
-        : modify(text, list, [rule], FORMAT);
+      node?.type === 'array' ? modify(text, [...list, -1], rule, FORMAT) : modify(text, list, [rule], FORMAT);
     return applyEdits(text, edits);
   };
   edit(paths, (text) => rules.filter((rule) => !known.includes(rule)).reduce(addRule, text));
 }
 
+export function removeAllowRules(paths: GeniePaths, rules: string[], workspace: string | undefined): void {
+  const removeNext = (text: string): string => {
+    const { node } = allowListIn(text, workspace);
+    const entry = node?.children?.find(({ value }) => rules.includes(String(value).trim()));
+    return entry ? removeNext(withoutEntry(text, entry)) : text;
+  };
+  edit(paths, removeNext);
+}
+
+/** Not `modify`, which takes the comments beside an entry with it. */
+function withoutEntry(text: string, entry: Node): string {
+  const entries = entry.parent?.children ?? [];
+  const commaAfter = (node: Node | undefined): number[] => {
+    if (!node) return [];
+    const scanner = createScanner(text, true);
+    scanner.setPosition(node.offset + node.length);
+    scanner.scan();
+    return text[scanner.getTokenOffset()] === ',' ? [scanner.getTokenOffset()] : [];
+  };
+  const [comma] = [...commaAfter(entry), ...commaAfter(entries[entries.indexOf(entry) - 1])];
+  const end = entry.offset + entry.length;
+  const indent = /\r?\n[ \t]*$/.exec(text.slice(0, entry.offset))?.[0].length ?? 0;
+  const start = /^,?[ \t]*\r?\n/.test(text.slice(end)) ? entry.offset - indent : entry.offset;
+  return applyEdits(text, [
+    { offset: start, length: end - start, content: '' },
+    ...(comma === undefined ? [] : [{ offset: comma, length: 1, content: '' }]),
+  ]);
+}
+
+function allowListIn(
+  text: string,
+  workspace: string | undefined,
+): { list: JSONPath; node: Node | undefined } {
+  const root = parseTree(text);
+  const list = pathAsWritten(
+    root,
+    workspace === undefined ? ['permissions', 'allow'] : ['repositories', workspace, 'allow'],
+  );
+  return { list, node: root && findNodeAtLocation(root, list) };
+}
+
 /** Undefined removes the setting. */
 export function setDatabaseUrl(paths: GeniePaths, url: string | undefined): void {
   edit(paths, (text) =>
-    applyEdits(text, modify(text, pathAsWritten(parseTree(text), 'database', 'url'), url, FORMAT)),
+    applyEdits(text, modify(text, pathAsWritten(parseTree(text), ['database', 'url']), url, FORMAT)),
   );
 }
 
@@ -36,14 +88,15 @@ function edit(paths: GeniePaths, change: (text: string) => string): void {
 }
 
 /** The keys as the user wrote them: nested or dotted, in any letter case. */
-function pathAsWritten(root: Node | undefined, groupName: string, name: string): JSONPath {
-  const dotted = keyIn(root, `${groupName}.${name}`);
-  if (dotted) return [dotted];
-  const group = keyIn(root, groupName) ?? groupName;
-  return [group, keyIn(root && findNodeAtLocation(root, [group]), name) ?? name];
-}
-
-function keyIn(object: Node | undefined, wanted: string): string | undefined {
+function pathAsWritten(object: Node | undefined, names: string[]): string[] {
   const keys = object?.children?.map((property) => String(property.children?.[0]?.value)) ?? [];
-  return keys.find((key) => key.toLowerCase() === wanted);
+  for (let length = names.length; length > 0; length--) {
+    const wanted = names.slice(0, length).join('.');
+    // A repository's path is the one key whose letter case counts.
+    const key = keys.findLast(
+      (written) => written === wanted || written.toLowerCase() === wanted.replace(/^\/.*/s, ''),
+    );
+    if (object && key) return [key, ...pathAsWritten(findNodeAtLocation(object, [key]), names.slice(length))];
+  }
+  return names;
 }

@@ -1,4 +1,5 @@
 import { parse, type Word } from 'unbash';
+import { couldBe, firstOpenPart, matchesPieces, UNKNOWN } from './expansion';
 import type { Words } from './shell';
 
 /** What stands in `Bash(…)`: words in which an unquoted `*` is a wildcard. */
@@ -10,8 +11,6 @@ export interface CommandPattern {
 }
 
 const GAP = '\0';
-/** Stands for a word that is only known when the command runs; only a wildcard matches it. */
-const UNKNOWN = '\x01';
 const WILDCARD = '\x02';
 
 /** A web page's no-break space would join two words, and a deny rule would silently match nothing. */
@@ -47,28 +46,25 @@ export function matchesCommand({ pieces, isOpenEnded }: CommandPattern, words: W
   return isOpenEnded && matchesPieces([...pieces.slice(0, -1), `${pieces.at(-1) ?? ''}${GAP}`, ''], text);
 }
 
-/** Linear, unlike a regular expression with several `.*`. */
-function matchesPieces([first = '', ...rest]: string[], text: string): boolean {
-  const last = rest.pop();
-  if (last === undefined) return text === first;
-  if (!text.startsWith(first)) return false;
-  let position = first.length;
-  for (const piece of rest) {
-    const found = text.indexOf(piece, position);
-    if (found < 0) return false;
-    position = found + piece.length;
-  }
-  return text.length - last.length >= position && text.endsWith(last);
+/** The words of a pattern that has no wildcard among them; else null. */
+export function wordsIn({ pieces }: Pick<CommandPattern, 'pieces'>): string[] | null {
+  return pieces.length === 1 ? (pieces[0] ?? '').split(GAP) : null;
 }
 
-/** Whether the words that are only known at run time could make it match. */
-export function mightMatchCommand({ pieces }: CommandPattern, words: Words): boolean {
-  const unknownAt = words.indexOf(null);
-  if (unknownAt < 0) return false;
-  const known = words
-    .slice(0, unknownAt)
-    .map((word) => `${word ?? ''}${GAP}`)
-    .join('');
+/** Whether the parts that are only known at run time could make it match. */
+export function mightMatchCommand({ pieces, isOpenEnded }: CommandPattern, words: string[]): boolean {
+  const openAt = words.findIndex((word) => firstOpenPart(word) >= 0);
+  const open = words[openAt];
+  if (open === undefined) return false;
   const [first = ''] = pieces;
-  return first.startsWith(known) || (pieces.length > 1 && known.startsWith(first));
+  const wanted = first.split(GAP);
+  if (pieces.length > 1) {
+    const known = [...words.slice(0, openAt), open.slice(0, firstOpenPart(open))].join(GAP);
+    return first.startsWith(known) || known.startsWith(first);
+  }
+  if (!words.slice(0, openAt).every((word, at) => word === wanted[at])) return false;
+  // An empty variable leaves no word behind.
+  if (openAt >= wanted.length) return isOpenEnded || open === UNKNOWN;
+  // A value can hold spaces, so only a folder or an extension after it says anything about the word.
+  return couldBe(open.replace(new RegExp(`${UNKNOWN}[^./].*`, 's'), UNKNOWN), wanted[openAt] ?? '');
 }

@@ -2,64 +2,73 @@ import path from 'node:path';
 import picomatch from 'picomatch';
 import { BUILT_IN_ALLOW } from '../built-in-rules';
 import type { ToolUse } from '../tool-use';
-import { matchesCommand, mightMatchCommand } from './command-pattern';
+import { matchesCommand } from './command-pattern';
+import { commandReach } from './command-reach';
+import { filePattern } from './file-pattern';
+import { fileReach, targetsOf, type Target } from './file-reach';
+import type { Place, Reach } from './place';
 import { parseRule, toolKey, type Rule } from './rule';
-import { possibleCommands, possibleFiles, readShell, type Words } from './shell';
+import { isWholeCommand, readShell, type Words } from './shell';
+import { traceShell, type Run } from './trace';
 
-export interface RuleSet {
+export interface RuleSet extends Place {
   allow: Rule[];
   deny: Rule[];
-  /** What a relative path in a rule starts from. Only the first counts for allow rules. */
-  roots: [string, ...string[]];
-  home: string;
 }
 
 export type Ruling =
   | { outcome: 'allow' | 'deny'; rule: string }
-  /** It can't be told whether this deny rule applies, so the call must not run unasked. */
+  /** Only a person may allow it: this is an ask rule, or it can't be told whether this deny rule applies. */
   | { outcome: 'doubt'; rule: string }
   | { outcome: 'ask' };
 
-/** Deny beats allow. A call is allowed only if every command and file in it is. */
+/** What a call does, worked out once for all rules. */
+interface Effects {
+  call: ToolUse;
+  runs: Run[];
+  targets(access: 'Read' | 'Edit'): Target[];
+}
+
+/** Deny beats ask, and ask beats allow. A call is allowed only if every command and file in it is. */
 export function decide(call: ToolUse, rules: RuleSet): Ruling {
-  const commands =
-    call.command === undefined ? [] : possibleCommands(call.command).flatMap(withoutLeadingOptions);
-  const denial = rules.deny.find((rule) => touches(rule, call, commands, rules));
+  const effects = rules.deny.length > 0 ? effectsOf(call, rules) : undefined;
+  const reaches = rules.deny.map((rule) => effects && reachOf(rule, effects, rules));
+  const denial = rules.deny[reaches.indexOf('yes')];
   if (denial) return { outcome: 'deny', rule: denial.text };
-  const doubt = rules.deny.find(
-    (rule) => rule.kind === 'command' && commands.some((words) => mightMatchCommand(rule.pattern, words)),
-  );
+  const doubt = rules.deny[reaches.indexOf('maybe')];
   if (doubt) return { outcome: 'doubt', rule: doubt.text };
   const grounds = groundsToAllow(call, rules);
   if (grounds.length === 0 || grounds.includes(undefined)) return { outcome: 'ask' };
   return { outcome: 'allow', rule: [...new Set(grounds.map((rule) => rule?.text))].join(', ') };
 }
 
-const MAX_LEADING_OPTIONS = 8;
-
-/** So that `git push:*` also denies `git -C app push`. */
-function withoutLeadingOptions(words: Words): Words[] {
-  const [program = null, ...args] = words;
-  const variants = [words];
-  for (let index = 0; index < Math.min(args.length, MAX_LEADING_OPTIONS); index++) {
-    // Each skipped word is an option, or the value of the one before it.
-    if (!args[index]?.startsWith('-') && !args[index - 1]?.startsWith('-')) break;
-    if (args[index + 1] !== null) variants.push([program, ...args.slice(index + 1)]);
-  }
-  return variants;
+function effectsOf(call: ToolUse, place: Place): Effects {
+  const { command, files, cwd = place.roots[0] } = call;
+  const trace = command === undefined ? undefined : traceShell(command, cwd, place);
+  const found: Partial<Record<'Read' | 'Edit', Target[]>> = {};
+  const find = (access: 'Read' | 'Edit'): Target[] => [
+    ...(files?.access === access ? files.paths.map((file) => ({ file, isSure: true })) : []),
+    ...(trace ? targetsOf(trace, access, place) : []),
+  ];
+  return { call, runs: trace?.runs ?? [], targets: (access) => (found[access] ??= find(access)) };
 }
 
-function touches(rule: Rule, call: ToolUse, commands: Words[], rules: RuleSet): boolean {
-  if (rule.kind === 'command') return commands.some((words) => matchesCommand(rule.pattern, words));
-  if (rule.kind === 'toolset') return isOutsideToolset(rule, call, commands, rules);
-  if (rule.kind !== 'files') return coversCall(rule, call);
-  if (rule.tool) return rules.roots.some((root) => coversSearch(rule, call, root, rules.home));
-  const words = call.command === undefined ? [] : possibleFiles(call.command, commands, rule.access);
-  const files = [
-    ...(call.files?.access === rule.access ? call.files.paths : []),
-    ...words.map((word) => path.resolve(call.cwd ?? rules.roots[0], word.replace(/^~(?=\/|$)/, rules.home))),
-  ];
-  return files.some((file) => rules.roots.some((root) => coversFile(rule.glob, file, root, rules.home)));
+function reachOf(rule: Rule, effects: Effects, rules: RuleSet): Reach {
+  const { call, runs } = effects;
+  const surely = (isCovered: boolean): Reach => (isCovered ? 'yes' : 'no');
+  switch (rule.kind) {
+    case 'ask':
+      return reachOf(rule.rule, effects, rules) === 'no' ? 'no' : 'maybe';
+    case 'command':
+      return commandReach(rule.pattern, runs);
+    case 'toolset':
+      return surely(isOutsideToolset(rule, effects, rules));
+    case 'files':
+      if (!rule.tool) return fileReach(rule.glob, effects.targets(rule.access), rules);
+      return surely(rules.roots.some((root) => coversSearch(rule, call, root, rules.home)));
+    default:
+      return surely(coversCall(rule, call));
+  }
 }
 
 /** These do nothing by themselves: genie's request for consent, loading a tool, and leaving plan mode. */
@@ -68,10 +77,10 @@ const GENIE_VERBS = BUILT_IN_ALLOW.flatMap((text) => parseRule(text) ?? []);
 
 function isOutsideToolset(
   { keeps, entries }: Extract<Rule, { kind: 'toolset' }>,
-  call: ToolUse,
-  commands: Words[],
+  effects: Effects,
   rules: RuleSet,
 ): boolean {
+  const { call } = effects;
   const isCoveredBy = (allow: Rule[]): boolean =>
     decide(call, { ...rules, allow, deny: [] }).outcome === 'allow';
   if (NEVER_LIMITED.includes(call.tool) || isCoveredBy(GENIE_VERBS)) return false;
@@ -79,11 +88,7 @@ function isOutsideToolset(
   if (entries.some((entry) => entry.kind === 'tool' && namesTool(entry.tool, call.tool))) return !keeps;
   const partial = entries.filter(({ kind }) => kind !== 'tool');
   if (keeps) return !isCoveredBy([...partial, ...GENIE_VERBS]);
-  return partial.some(
-    (entry) =>
-      touches(entry, call, commands, rules) ||
-      (entry.kind === 'command' && commands.some((words) => mightMatchCommand(entry.pattern, words))),
-  );
+  return partial.some((entry) => reachOf(entry, effects, rules) !== 'no');
 }
 
 /** A rule such as `Grep(src/**)` covers a search of a file that matches, or of a folder whose files all do. */
@@ -98,7 +103,7 @@ function coversSearch(
   return (call.files?.paths ?? []).some((start) => {
     // Glob's pattern can lead out of the folder that it starts in.
     const from = tool === 'glob' && typeof pattern === 'string' ? globBase(start, pattern, home) : start;
-    return [from, path.join(from, ANY_NAME)].some((file) => coversFile(glob, file, root, home));
+    return [from, path.join(from, ANY_NAME)].some((file) => filePattern(glob, root, home).covers(file));
   });
 }
 
@@ -112,13 +117,18 @@ function globBase(start: string, pattern: string, home: string): string {
 
 /** For each part of the call, the rule that allows it. */
 function groundsToAllow(call: ToolUse, rules: RuleSet): (Rule | undefined)[] {
-  const whole = rules.allow.find((rule) => coversCall(rule, call));
   if (call.command !== undefined) {
-    const { commands, isPlain } = readShell(call.command);
-    const covering = (words: Words): Rule | undefined =>
-      whole ?? rules.allow.find((rule) => rule.kind === 'command' && matchesCommand(rule.pattern, words));
-    return isPlain ? commands.map(covering) : [];
+    const shell = readShell(call.command);
+    // `Edit` is no rule for a command, even for one that also applies a patch.
+    const covers = (rule: Rule, words: Words): boolean =>
+      rule.kind === 'command'
+        ? matchesCommand(rule.pattern, words) && (rule.pattern.isOpenEnded || isWholeCommand(words, shell))
+        : rule.kind === 'tool' && namesTool(rule.tool, call.tool);
+    return shell.isPlain
+      ? shell.commands.map((words) => rules.allow.find((rule) => covers(rule, words)))
+      : [];
   }
+  const whole = rules.allow.find((rule) => coversCall(rule, call));
   if (whole) return [whole];
   return (call.files?.paths ?? []).map((file) =>
     rules.allow.find(
@@ -127,7 +137,7 @@ function groundsToAllow(call: ToolUse, rules: RuleSet): (Rule | undefined)[] {
         rule.access === call.files?.access &&
         (rule.tool
           ? coversSearch(rule, call, rules.roots[0], rules.home)
-          : coversFile(rule.glob, file, rules.roots[0], rules.home)),
+          : filePattern(rule.glob, rules.roots[0], rules.home).covers(file)),
     ),
   );
 }
@@ -160,14 +170,4 @@ function startsNamed(pattern: string, tool: string, input: ToolUse['input']): bo
   const head = wanted.replace(/(:|\s+)\*$/, '');
   if (head === wanted) return wanted !== '' && picomatch.isMatch(name, wanted, { nonegate: true });
   return name === head || name.startsWith(`${head} `) || name.startsWith(`${head}:`);
-}
-
-/** As in .gitignore: a bare name matches at any depth, and a folder covers what is in it. */
-function coversFile(pattern: string, file: string, root: string, home: string): boolean {
-  const [, anchor = '', rest = ''] = /^(\/\/|~\/|\.\/|\/)?(.*?)\/?$/s.exec(pattern) ?? [];
-  const relative = path.relative({ '//': '/', '~/': home }[anchor] ?? root, file);
-  if (relative === '..' || relative.startsWith('../')) return false;
-  if (rest === '' || rest === '.') return true;
-  const glob = anchor === '' && !rest.includes('/') ? `**/${rest}` : rest;
-  return picomatch.isMatch(relative, [glob, `${glob}/**`], { dot: true, nonegate: true });
 }

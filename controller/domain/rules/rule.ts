@@ -11,6 +11,8 @@ export type Rule = { text: string } & (
   /** A deny rule for all tools but those that it `keeps`, or else for those that it lists. */
   | { kind: 'toolset'; keeps: boolean; entries: Rule[] }
   | { kind: 'domain'; domain: string }
+  /** An entry of `permissions.ask`. It stands among the deny rules, and sends what it covers to a person. */
+  | { kind: 'ask'; rule: Rule }
 );
 
 const RULE = /^([\w*.-]+)\s*(?:\((.*)\))?$/s;
@@ -36,6 +38,11 @@ export function splitToolList(list: string): string[] {
   return list.match(/(?:\((?:[^()]|\([^()]*\))*\)|[^\s,])+/g) ?? [];
 }
 
+/** The entries of a `permissions.ask`, as they stand in a list of deny rules. */
+export function askRules(entries: string[]): string[] {
+  return entries.map((entry) => `Ask(${entry})`);
+}
+
 /** Null for text that is no rule: ignoring a deny rule silently would allow by accident. */
 export function parseRule(text: string): Rule | null {
   const [, name, specifier = '*'] = RULE.exec(text.trim()) ?? [];
@@ -46,6 +53,10 @@ export function parseRule(text: string): Rule | null {
     const entries = splitToolList(inner).map(parseRule);
     const isList = entries.every((entry) => entry !== null);
     return isList ? { text, kind: 'toolset', keeps: tool === 'onlytools', entries } : null;
+  }
+  if (tool === 'ask') {
+    const rule = parseRule(inner);
+    return rule && { text, kind: 'ask', rule };
   }
   if (inner === '*') return { text, kind: 'tool', tool };
   if (inner === '') return null;

@@ -1,5 +1,5 @@
-import path from 'node:path';
-import { forEachChild, parse, type Command, type SyntaxNode, type Word } from 'unbash';
+import { forEachChild, parse, type Command, type ParsedScript, type SyntaxNode, type Word } from 'unbash';
+import { isInterpreter, programOf, READING } from './programs';
 
 /** A command's words; null stands for one that is only known when it runs. */
 export type Words = (string | null)[];
@@ -7,12 +7,12 @@ export type Words = (string | null)[];
 export interface ShellReading {
   /** Every simple command in it, those inside substitutions too. */
   commands: Words[];
-  /** The files that it redirects from and to. */
-  redirects: { writes: boolean; file: string }[];
+  /** Those of `commands` that get their input from a pipe, a here-document or a here-string. */
+  fed: Set<Words>;
+  /** For each of `commands`, its words as they are written, without their quotes. */
+  written: string[][];
   /** Nothing but fixed words joined by `&&`, `||`, `;` and pipes, writing to no file: all that rules may allow. */
   isPlain: boolean;
-  /** False when it has a syntax error, so that `commands` may lack some. */
-  isComplete: boolean;
 }
 
 const PLAIN_NODES = new Set<SyntaxNode['type']>([
@@ -42,30 +42,55 @@ const CONTROL_CHARACTER = /[\x00-\x08\x0b-\x1f\x7f]/;
 
 const MAX_SUBSTITUTIONS = 500;
 
+/** Null where the parser gives up. */
+export function parseShell(source: string): ParsedScript | null {
+  // The parser's time grows steeply with nesting, and it runs on the controller's thread.
+  if (source.split('$(').length > MAX_SUBSTITUTIONS) return null;
+  try {
+    return parse(source);
+  } catch {
+    return null;
+  }
+}
+
 export function readShell(source: string): ShellReading {
   const reading: ShellReading = {
     commands: [],
-    redirects: [],
+    fed: new Set(),
+    written: [],
     isPlain: !CONTROL_CHARACTER.test(source),
-    isComplete: true,
   };
-  function visit(node: SyntaxNode): void {
-    if (node.type === 'Script' && node.errors?.length) reading.isComplete = false;
-    if (node.type === 'Command' && node.name) reading.commands.push(wordsOf(node));
-    if (node.type === 'Redirect' && node.target && !isPlainNode(node)) {
-      reading.redirects.push({ writes: node.operator !== '<', file: node.target.value });
+  function visit(node: SyntaxNode, isFed: boolean): void {
+    if (!isPlainNode(node) || (node.type === 'Script' && node.errors?.length)) reading.isPlain = false;
+    if (node.type === 'Command' && node.name) {
+      const words = wordsOf(node);
+      reading.commands.push(words);
+      reading.written.push(
+        [node.name, ...node.args].map((word) => (word.type === 'Word' ? word.value : word.text)),
+      );
+      if (isFed || node.redirects.some(({ type }) => type !== 'Redirect')) reading.fed.add(words);
     }
-    if (!isPlainNode(node)) reading.isPlain = false;
-    forEachChild(node, visit);
+    forEachChild(node, (child) =>
+      visit(child, isFed || (node.type === 'Pipeline' && child !== node.commands[0])),
+    );
   }
-  // The parser's time grows steeply with nesting, and it runs on the controller's thread.
-  if (source.split('$(').length > MAX_SUBSTITUTIONS) return { ...reading, isPlain: false, isComplete: false };
+  const script = parseShell(source);
   try {
-    visit(parse(source));
+    if (script) visit(script, false);
   } catch {
-    reading.isComplete = false;
+    // Words are parsed as they are visited.
+    reading.isPlain = false;
   }
-  return { ...reading, isPlain: reading.isPlain && reading.isComplete && reading.commands.length > 0 };
+  return { ...reading, isPlain: reading.isPlain && reading.commands.length > 0 };
+}
+
+/** Whether the words say all that the command does. They don't where its input may be a script. */
+export function isWholeCommand(words: Words, { fed }: ShellReading): boolean {
+  const known = words.map((word) => word ?? '');
+  const program = programOf(known);
+  if (fed.has(words)) return READING.has(program) ? !known.includes('-f') : ['tr', 'genie'].includes(program);
+  // With no script to run it waits for one, which an agent can type into it later.
+  return !isInterpreter(program) || known.slice(1).some((word) => !/^(-|-[ilsu]+|--login)$/.test(word));
 }
 
 function isPlainNode(node: SyntaxNode): boolean {
@@ -82,66 +107,4 @@ function wordsOf({ name, args }: Command): Words {
 function isFixed(node: Word | NonNullable<Word['parts']>[number]): boolean {
   if (node.type !== 'Word' && !FIXED_PARTS.has(node.type)) return false;
   return !('parts' in node) || (node.parts ?? []).every(isFixed);
-}
-
-const WRAPPERS = new Set(
-  'sudo doas env command builtin exec time timeout nice ionice nohup setsid stdbuf xargs find watch flock busybox npx'.split(
-    ' ',
-  ),
-);
-const SHELLS = new Set(['sh', 'bash', 'dash', 'zsh', 'ksh']);
-const MAX_NESTING = 8;
-/** Stands for a command about which nothing is known. */
-const ANY_COMMAND: Words = [null];
-
-/** Everything that `source` may end up running, as far as wrappers, `sh -c` and `eval` show it. For deny rules. */
-export function possibleCommands(source: string, depth = 0): Words[] {
-  const { commands, isComplete } = readShell(source);
-  if (depth > MAX_NESTING) return [ANY_COMMAND];
-  return [...commands.flatMap((words) => unwrap(words, depth)), ...(isComplete ? [] : [ANY_COMMAND])];
-}
-
-function unwrap(words: Words, depth: number): Words[] {
-  const isWrapper = WRAPPERS.has(programOf(words) ?? '');
-  // A wrapper's own options are not known, so any later word may start the command.
-  const starts = isWrapper ? words.map((_, index) => words.slice(index)) : [words];
-  return starts.flatMap((command, index) => {
-    // Behind a wrapper, an unknown word is far more often an argument than a program.
-    if (index > 1 && command[0] === null) return [];
-    return [command, [programOf(command), ...command.slice(1)], ...scriptsOf(command, depth)];
-  });
-}
-
-function scriptsOf(words: Words, depth: number): Words[] {
-  const program = programOf(words) ?? '';
-  const args = words.slice(1);
-  const read = (script: string | null | undefined): Words[] =>
-    typeof script === 'string' ? possibleCommands(script, depth + 1) : [ANY_COMMAND];
-  if (program === 'eval') return read(args.includes(null) ? null : args.join(' '));
-  if (!SHELLS.has(program)) return [];
-  const operands = args.filter((word) => !word?.startsWith('-'));
-  if (args.some((word) => /^-[a-z]*c/.test(word ?? ''))) return operands.flatMap(read);
-  // With no script to run, a shell runs whatever is piped into it.
-  return operands.length === 0 || args.includes('-s') ? [ANY_COMMAND] : [];
-}
-
-function programOf([first]: Words): string | null {
-  return typeof first === 'string' ? path.basename(first) : null;
-}
-
-const WRITERS = new Set('rm mv cp tee touch truncate ln install chmod chown mkdir rmdir shred'.split(' '));
-
-/** The words of a command that may name a file which it reads, or edits. For deny rules. */
-export function possibleFiles(source: string, commands: Words[], access: 'Read' | 'Edit'): string[] {
-  const edits = (words: Words): boolean =>
-    WRITERS.has(programOf(words) ?? '') ||
-    (programOf(words) === 'sed' && words.some((word) => /^-(i|-in-place)/.test(word ?? '')));
-  const args = commands
-    .filter((words) => access === 'Read' || edits(words))
-    .flatMap((words) => words.slice(1));
-  const redirected = readShell(source).redirects.filter(({ writes }) => writes === (access === 'Edit'));
-  return [
-    ...args.flatMap((word) => word?.replace(/^-[\w-]+=/, '') ?? []),
-    ...redirected.map(({ file }) => file),
-  ];
 }

@@ -5,7 +5,7 @@ import type { Entry, ToolCall } from '../../../protocol/transcripts';
 import { asFields, asList, asText, describeCall } from '../../domain/log-format';
 import type { CallReply } from '../../domain/provider-signals';
 import { hookOutput } from '../hook-payload';
-import { patchedFiles } from './tool-use';
+import { patchedFiles } from '../../domain/rules/patch';
 
 const NOTE = /^genie blocked this call: (\{.*\})$/s;
 const OWN_REASON = 'genie: ';

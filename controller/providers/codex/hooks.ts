@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { shellQuote } from '../../../protocol/text';
+import { HOLD_TIMEOUT_SECONDS } from '../../../protocol/hooks';
 import { prompted, signalsOf, turnEnded, type HookPayload } from '../hook-payload';
 import type { AgentEvent } from '../../domain/provider-signals';
 import { toolUseOf } from './tool-use';
@@ -9,15 +10,15 @@ const HOOK_TIMEOUTS = {
   SessionStart: 30,
   UserPromptSubmit: 30,
   PreModelRequest: 86_400,
-  PreToolUse: 30,
+  PreToolUse: HOLD_TIMEOUT_SECONDS,
   PermissionRequest: 30,
   PostToolUse: 30,
   Stop: 30,
   Interrupt: 3,
 };
 
-/** A budget may hold a model request for long; deny rules must hold also without a controller. */
-const HOOK_MODES: Record<string, string> = { PreModelRequest: ' wait', PreToolUse: ' guard' };
+/** A budget may hold a model request for long, and a person a doubted call; deny rules must hold also without a controller. */
+const HOOK_MODES: Record<string, string> = { PreModelRequest: ' wait', PreToolUse: ' hold' };
 
 /** Runs `command` on an event. Its keys are in the sorted order in which Codex hashes them. */
 type HookGroup = {

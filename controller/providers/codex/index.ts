@@ -58,6 +58,7 @@ export const codex: Provider = {
 
   readHook,
   readAction,
+  waitsOnDoubt: true,
   hookOutput: codexHookOutput,
   contextCarrier,
   budgetGateOf,

@@ -1,12 +1,7 @@
 import path from 'node:path';
 import { plainToolUse, type HookPayload } from '../hook-payload';
+import { patchedFiles } from '../../domain/rules/patch';
 import type { ToolUse } from '../../domain/tool-use';
-
-const PATCHED_FILE = /^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
-
-export function patchedFiles(patch: string): string[] {
-  return [...patch.matchAll(PATCHED_FILE)].map(([, file = '']) => file.trim());
-}
 
 export function toolUseOf(payload: HookPayload): ToolUse {
   const call = plainToolUse(payload);

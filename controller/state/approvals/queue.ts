@@ -10,7 +10,10 @@ import { approvalView } from './view';
 
 export type NewApproval = Pick<Approval, 'workspace' | 'kind' | 'agentId' | 'agentName' | 'call'> &
   Partial<
-    Pick<Approval, 'id' | 'requesterId' | 'launch' | 'always' | 'createdAt' | 'timeoutAt' | 'defaultAction'>
+    Pick<
+      Approval,
+      'id' | 'requesterId' | 'launch' | 'always' | 'createdAt' | 'timeoutAt' | 'defaultAction' | 'rule'
+    >
   >;
 
 const MAX_CANDIDATES = 5;
@@ -94,6 +97,7 @@ export class ApprovalQueue {
         id,
         host: this.host,
         ...outcomeOf(verdict),
+        rule: verdict?.rule ?? fields.rule ?? null,
       };
       await this.rows.insert(row as Omit<Approval, 'call'>);
       if (!verdict) this.waiting.set(id, row);

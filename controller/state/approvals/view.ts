@@ -1,6 +1,7 @@
 import type { ApprovalView } from '../../../protocol/approvals';
 import { oneLine, revealed } from '../../../protocol/text';
 import type { Approval } from '../../entities/approval';
+import { suggestSimilar } from '../../domain/rules/suggest';
 import type { ToolUse } from '../../domain/tool-use';
 
 const PREVIEW_LENGTH = 500;
@@ -20,6 +21,11 @@ export function previewOf(call: ToolUse): string {
   return oneLine(revealed(subject).replace(/\s*\n\s*/g, ' ⏎ '), PREVIEW_LENGTH);
 }
 
+/** No allow rule answers a request, genie's own actions other than commands, or what is for a person alone. */
+export function mayGetRules({ kind, call, rule }: Pick<Approval, 'kind' | 'call' | 'rule'>): boolean {
+  return rule === null && (kind === 'permission' || call.command !== undefined);
+}
+
 export function approvalView(approval: Approval): ApprovalView {
   return {
     id: approval.id,
@@ -31,6 +37,7 @@ export function approvalView(approval: Approval): ApprovalView {
     tool_input_preview: previewOf(approval.call),
     tool_input: approval.call.input,
     always: approval.always,
+    always_similar: mayGetRules(approval) && !approval.decision ? suggestSimilar(approval.call) : [],
     created_at: approval.createdAt.toISOString(),
     timeout_at: approval.timeoutAt?.toISOString() ?? null,
     decision: approval.decision,

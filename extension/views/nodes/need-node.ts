@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { Need } from '../../model/need';
+import { ruleOffers } from '../../wording/approval';
 import { describeNeed, lookOfNeed, spokenNeed, whoNeeds } from '../../wording/need';
 import { needTooltip } from '../../wording/tooltips';
 import { iconOf, TreeNode } from './node';
@@ -29,7 +30,7 @@ export class NeedNode extends TreeNode {
       `need.${need.kind}`,
       need.agent?.status === 'running' && 'running',
       need.kind === 'trouble' && need.agent.reason === 'budget' && 'budget',
-      need.kind === 'approval' && need.approval.always.length > 0 && 'always',
+      need.kind === 'approval' && ruleOffers(need.approval).length > 0 && 'always',
       need.kind === 'blocked' && need.holdsFiles && 'held',
     ]
       .filter(Boolean)

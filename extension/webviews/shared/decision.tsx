@@ -1,8 +1,9 @@
 import './decision.css';
 import type { VNode } from 'preact';
 import { useContext, useRef, useState } from 'preact/hooks';
-import type { ApprovalView } from '../../../protocol/approvals';
+import { describeDoubt, type ApprovalView } from '../../../protocol/approvals';
 import { onHost } from '../../../protocol/hosts';
+import { ruleOffers } from '../../wording/approval';
 import type { Verdict } from '../contracts';
 import { Banner, Button, Failure, Icon, TextField } from './controls';
 import { useAttempt, useKeys, useNow, useSettled } from './hooks';
@@ -19,7 +20,10 @@ interface DecisionProps {
 
 /** The buttons for one request. Give it the request's id as its key, so that it settles anew for each. */
 export function Decision({ approval, decide, hasKeys = false }: DecisionProps): VNode {
-  const { id, always } = approval;
+  const { id, rule } = approval;
+  const offers = ruleOffers(approval);
+  const [similar, setSimilar] = useState(false);
+  const [everywhere, setEverywhere] = useState(false);
   const [reason, setReason] = useState('');
   const reasonField = useRef<HTMLElement>(null);
   const { isBusy, error, start } = useAttempt();
@@ -51,8 +55,8 @@ export function Decision({ approval, decide, hasKeys = false }: DecisionProps): 
         </Button>
         <Button
           secondary
-          disabled={disabled || always.length === 0}
-          onClick={() => send({ decision: 'allow', always: true })}
+          disabled={disabled || !offers.some((offer) => offer.similar === similar)}
+          onClick={() => send({ decision: 'allow', always: true, similar, everywhere })}
         >
           Always Allow
         </Button>
@@ -70,23 +74,44 @@ export function Decision({ approval, decide, hasKeys = false }: DecisionProps): 
           />
         </span>
       </div>
-      <p class="rules muted">
-        {always.length === 0 ? (
-          'No rule can cover this request, so it is decided once.'
-        ) : (
-          <>
-            Always Allow adds{' '}
-            {always.map((rule) => (
-              <>
-                <code>
-                  <Revealed text={rule} />
-                </code>{' '}
-              </>
-            ))}
-            to {approval.remote ? `the settings${onHost(approval)}` : 'your settings'}, for every agent.
-          </>
-        )}
-      </p>
+      {offers.length === 0 ? (
+        <p class="rules muted">
+          {rule === null ? 'No rule can cover this request' : <Revealed text={describeDoubt(rule)} />}, so it
+          is decided once.
+        </p>
+      ) : (
+        <fieldset class="rules muted" disabled={hindrance !== null}>
+          <legend>
+            Always Allow adds a rule to{' '}
+            {approval.remote ? `the settings${onHost(approval)}` : 'your settings'}, for this repository's
+            agents:
+          </legend>
+          {offers.map((offer) => (
+            <label>
+              <input
+                type="radio"
+                name={id}
+                checked={offer.similar === similar}
+                onChange={() => setSimilar(offer.similar)}
+              />
+              <span>
+                {offer.label}:{' '}
+                {offer.rules.map((text) => (
+                  <>
+                    <code>
+                      <Revealed text={text} />
+                    </code>{' '}
+                  </>
+                ))}
+              </span>
+            </label>
+          ))}
+          <label>
+            <input type="checkbox" checked={everywhere} onChange={() => setEverywhere(!everywhere)} />
+            In every other repository too
+          </label>
+        </fieldset>
+      )}
       <Failure error={error} />
     </div>
   );
