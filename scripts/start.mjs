@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import { constants } from 'node:os';
 import path from 'node:path';
-import { setUpDemo, setUpProduct } from './setup/index.mjs';
+import { setUpDemo, setUpProduct, setUpSandbox } from './setup/index.mjs';
 import { main, root } from './setup/shell.mjs';
 
 /** Agents inherit this, and what npm added would point their own npm and tools at this project. */
@@ -17,6 +17,7 @@ function callersEnvironment() {
 }
 
 async function runGenie(args) {
+  if (args.some((arg) => /^(doctor$|--wish|--sandbox$)/.test(arg))) await setUpSandbox();
   await setUpProduct();
   const cwd = process.env.INIT_CWD ?? process.cwd();
   const env = { ...callersEnvironment(), PWD: cwd };

@@ -9,6 +9,10 @@ module.exports = class extends reporters.Spec {
     if (runner.isParallelMode()) {
       for (const event of ['suite', 'suite end']) runner.on(event, (suite) => (suite._bail = false));
     }
-    runner.once('end', () => writeFileSync(process.env.GENIE_TEST_TOTALS, JSON.stringify(runner.stats)));
+    const skipped = [];
+    runner.on('pending', (test) => skipped.push(test.fullTitle()));
+    runner.once('end', () =>
+      writeFileSync(process.env.GENIE_TEST_TOTALS, JSON.stringify({ ...runner.stats, skipped })),
+    );
   }
 };

@@ -9,6 +9,7 @@ import path from 'node:path';
 import { setUpTests } from './setup/index.mjs';
 import { installNewestProviders } from './setup/newest-providers.mjs';
 import { ensureDependencies } from './setup/packages.mjs';
+import { sandboxObstacle } from './setup/sandbox.mjs';
 import { main, note, readJson, root } from './setup/shell.mjs';
 import { ensurePrograms } from './setup/system.mjs';
 
@@ -57,19 +58,20 @@ async function runChecks([first, ...others]) {
   return slowest ? [await slowest, ...results] : results;
 }
 
-async function mocha(args) {
+async function mocha(args, { maySkip }) {
   const folder = mkdtempSync(path.join(tmpdir(), 'genie-totals-'));
   const totals = path.join(folder, 'totals.json');
+  const strictly = ['--fail-zero', ...(maySkip ? [] : ['--forbid-pending'])];
   const child = spawn(
     path.join(root, 'node_modules/.bin/mocha'),
-    ['--reporter', './scripts/test-reporter.cjs', '--forbid-pending', '--fail-zero', '--exit', ...args],
+    ['--reporter', './scripts/test-reporter.cjs', ...strictly, '--exit', ...args],
     { cwd: root, stdio: ['ignore', 1, 2], env: { ...process.env, GENIE_TEST_TOTALS: totals } },
   );
   const [status] = await once(child, 'close');
-  const { passes, failures } = existsSync(totals) ? readJson(totals) : { passes: 0, failures: 0 };
+  const { passes = 0, failures = 0, skipped = [] } = existsSync(totals) ? readJson(totals) : {};
   rmSync(folder, { recursive: true });
   // A file that does not load fails mocha without failing a test.
-  return { passes, failures: status === 0 ? failures : Math.max(failures, 1) };
+  return { passes, skipped, failures: status === 0 ? failures : Math.max(failures, 1) };
 }
 
 function plan(args) {
@@ -105,7 +107,10 @@ await main(async () => {
   if (checks.length > 0) note(`Running ${checks.map(([name]) => name).join(', ')}...`);
   // Beside the tests, they would starve programs that have time limits.
   const results = await runChecks(checks);
-  const { passes, failures } = await mocha(mochaArgs);
+  const obstacle = sandboxObstacle();
+  const { passes, failures, skipped } = await mocha(mochaArgs, { maySkip: obstacle !== null });
+  if (obstacle !== null) console.log(`No sandbox can start here (${obstacle}), so wishes ran without one.`);
+  for (const title of skipped) console.log(`  Not run: ${title}`);
   for (const { report } of results) console.log(report);
   const failedChecks = results.filter(({ passed }) => !passed).map(({ name }) => name);
   if (failedChecks.length > 0) console.log(`Failed beside the tests: ${failedChecks.join(', ')}`);

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { cpSync } from 'node:fs';
 import path from 'node:path';
 import { createInterface } from 'node:readline/promises';
-import { createSandbox, PROJECT_ROOT, type Sandbox } from '../../test/rig';
+import { createSandbox, PROJECT_ROOT, SANDBOX_OBSTACLE, type Sandbox } from '../../test/rig';
 import { openEditor } from './editor';
 import { paint, Stage } from './stage';
 import { playStory } from './story';
@@ -37,6 +37,10 @@ The model's replies are scripted, so this needs no account and costs nothing.
 The rest is real: genie, Claude Code, tmux, git, and every edit and command.
 It all runs in a throw-away home: ${sandbox.root}`);
     const stage = new Stage(sandbox);
+    if (SANDBOX_OBSTACLE !== null)
+      await stage.tell(
+        `No sandbox can start here (${SANDBOX_OBSTACLE}).\nThe demo's wish runs without one. 'npm start -- doctor' gives the remedy.`,
+      );
     await stage.tell(await openEditor(sandbox));
     await playStory(sandbox, stage);
     if (process.stdin.isTTY && process.stdout.isTTY) await offerShell(sandbox);

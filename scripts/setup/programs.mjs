@@ -49,3 +49,7 @@ export function findChromium() {
     '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome',
   ].find((file) => file && isProgram(file));
 }
+
+/** The packages that the sandbox needs on this system, each with its program. */
+export const SANDBOX_PROGRAMS =
+  process.platform === 'linux' ? { bubblewrap: 'bwrap', socat: 'socat', ripgrep: 'rg' } : {};

@@ -1,7 +1,7 @@
 // Gets programs through the system's package manager.
 import { spawnSync } from 'node:child_process';
 import { createInterface } from 'node:readline/promises';
-import { findChromium, findPostgres, which } from './programs.mjs';
+import { findChromium, findPostgres, SANDBOX_PROGRAMS, which } from './programs.mjs';
 import { note, run, SetupError } from './shell.mjs';
 
 const FINDERS = {
@@ -11,6 +11,9 @@ const FINDERS = {
   fish: () => which('fish'),
   postgresql: findPostgres,
   chromium: findChromium,
+  ...Object.fromEntries(
+    Object.entries(SANDBOX_PROGRAMS).map(([name, program]) => [name, () => which(program)]),
+  ),
 };
 
 const MANAGERS = [

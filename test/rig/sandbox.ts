@@ -16,9 +16,10 @@ import type { AgentView } from '../../protocol/agents';
 import { ControllerClient } from '../../protocol/client';
 import { dial } from '../../protocol/dial';
 import { geniePaths, type GeniePaths } from '../../protocol/paths';
-import { which } from '../../scripts/setup/programs.mjs';
+import { SANDBOX_PROGRAMS, which } from '../../scripts/setup/programs.mjs';
 import { atExit } from './at-exit';
 import { startModel, type Model } from './model';
+import { fitToMachine, SANDBOX_OBSTACLE } from './needs-sandbox';
 import { killProcessesWithHome } from './processes';
 import { configureProviders, type ProviderOptions } from './provider-config';
 import { start, stdoutOf, type RunOptions, type RunResult } from './run';
@@ -31,6 +32,8 @@ export const CLI = path.join(PROJECT_ROOT, 'dist/cli.js');
 export const PROVIDER_BIN =
   process.env.GENIE_TEST_PROVIDERS ?? path.join(PROJECT_ROOT, 'test/providers/node_modules/.bin');
 export const PROVIDERS = ['claude', 'codex'] as const;
+
+const SYSTEM_FOLDERS = ['/usr/bin', '/bin', '/usr/sbin', '/sbin'];
 
 const GIT_CONFIG = `[user]
 name = Genie Sandbox
@@ -90,10 +93,15 @@ export class Sandbox {
     })) {
       if (target) symlinkSync(target, path.join(this.bin, name));
     }
+    for (const name of Object.values<string>(SANDBOX_PROGRAMS)) {
+      const target = which(name);
+      if (target && !SYSTEM_FOLDERS.includes(path.dirname(target)))
+        symlinkSync(target, path.join(this.bin, name));
+    }
     const providers = configureProviders(this.home, this.model.url, this.options);
     this.trustInProviders = providers.trust;
     this.env = {
-      PATH: [this.bin, PROVIDER_BIN, '/usr/bin', '/bin', '/usr/sbin', '/sbin'].join(path.delimiter),
+      PATH: [this.bin, PROVIDER_BIN, ...SYSTEM_FOLDERS].join(path.delimiter),
       HOME: this.home,
       GENIE_HOME: path.join(this.home, '.genie'),
       // Codex sets up its helper commands only when its home is outside the temporary folder.
@@ -109,7 +117,8 @@ export class Sandbox {
     this.genieHome = this.paths.home;
     writeFileSync(path.join(this.home, '.gitconfig'), GIT_CONFIG);
     if (!this.options.emptyHome) warmHome(this.paths);
-    if (this.options.settings) this.writeSettings(this.options.settings);
+    if (this.options.settings || (SANDBOX_OBSTACLE !== null && !this.options.emptyHome))
+      this.writeSettings(this.options.settings ?? {});
     this.repo = this.makeRepo('sample');
     return this;
   }
@@ -134,7 +143,7 @@ export class Sandbox {
 
   writeSettings(settings: object): void {
     mkdirSync(this.genieHome, { recursive: true });
-    writeFileSync(this.paths.settings, JSON.stringify(settings));
+    writeFileSync(this.paths.settings, JSON.stringify(fitToMachine(settings)));
   }
 
   git(args: string[], cwd = this.repo): string {
