@@ -11,6 +11,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { parse } from 'smol-toml';
 import type { DoctorCheck } from '../../protocol/methods/workspace';
 import {
@@ -206,6 +207,20 @@ describe("Claude Code with the user's hooks disabled", () => {
     await assertRulesHold(box, 'a');
     assert.deepEqual(ran(), []);
     assertNamed(await doctor(box, 'claude'), 'ok', 'disableAllHooks', 'settings.local.json');
+  });
+
+  it("stops every call once the agent's folder, and so genie's plugin, is gone", async () => {
+    const { id } = await spawn(...configure('user'));
+    const folder = path.join(box.paths.agents, id);
+    await converse(box, 'a', 'Hello');
+    rmSync(folder, { recursive: true });
+    // Nothing shows that Claude Code has let the deletion pass, so its watcher is given time to act.
+    await sleep(8000);
+    box.model.on('Go on', shell('touch allowed'), shell('touch allowed'));
+    await box.json(['send', 'Go on', '--to', 'a']);
+    await waitFor('both results', () => box.model.requestsFor('Go on').length === 3);
+    assert.match(json(box.model.requests.at(-1)!.body), /cannot check its deny rules/);
+    assert.equal(existsSync(path.join(box.repo, 'allowed')), false);
   });
 
   it("keeps the paths in a --settings file's rules relative to that file", async () => {
@@ -554,6 +569,17 @@ describe("doctor, on the providers' settings", () => {
       (await box.genie(['doctor'])).stdout,
       /^warning +claude settings +"deniedMcpServers".*\n +→ Take "genie" off/m,
     );
+  });
+
+  it("names Claude Code's sandbox until the remedy lets genie's commands through", async () => {
+    put('.claude/settings.json', { sandbox: { enabled: true } });
+    assertNamed(await doctor(box, 'claude'), 'warning', '"sandbox"');
+    put('.claude/settings.json', { sandbox: { enabled: true, excludedCommands: ['genie *'] } });
+    assertNamed(await doctor(box, 'claude'), 'ok', 'nothing limits genie');
+    box.model.on('List them', shell('genie ls'));
+    await spawnIdle(box, 'boxed', 'claude');
+    await converse(box, 'boxed', 'List them');
+    assert.match(json(box.model.requests.at(-1)!.body), /boxed +running/);
   });
 
   it('names the files that are broken, and bears values of any type', async () => {

@@ -1,8 +1,10 @@
 import path from 'node:path';
 import type { Fields } from '../../../protocol/fields';
+import { replaceFileQuickly } from '../../support/files';
 import { refuseIfBlocked, type Surroundings } from '../limits';
 import { hooksThatWouldWake, mayPolicySilence, silencingModes, silencingPolicies } from './hook-limits';
 import { ownHooksOnly } from './own-hooks-only';
+import { guardPlugin, KEEP_GUARD } from './plugin-guard';
 import { askPolicy } from './policy';
 import { hooksOffIn, mergeSettings, settingsFiles, takeSettingsFlag } from './user-settings';
 
@@ -35,6 +37,9 @@ export async function setUpHooks(surroundings: Surroundings, folder: string): Pr
     policy,
     folder: path.join(folder, 'their-plugins'),
   });
-  const settings = [{ ...flag.values, hooks: undefined }, own.settings, HOOKS_ON].reduce(mergeSettings);
-  return { ...own, settings };
+  const settings = [{ ...flag.values, hooks: undefined }, own.settings, HOOKS_ON, KEEP_GUARD].reduce(mergeSettings);
+  const guard = path.join(folder, 'guard');
+  for (const [name, text] of Object.entries(guardPlugin(path.join(folder, 'plugin'))))
+    replaceFileQuickly(path.join(guard, name), text);
+  return { settings, args: [...own.args, '--plugin-dir', guard], extraArgs: own.extraArgs };
 }

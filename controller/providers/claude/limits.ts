@@ -11,7 +11,7 @@ import {
   silencingPolicies,
   silencingVariables,
 } from './hook-limits';
-import { askPolicy, MANAGED_FOLDER, managedFiles } from './policy';
+import { askPolicy, MANAGED_FOLDER } from './policy';
 import { hooksOffIn, settingsFiles, takeSettingsFlag } from './user-settings';
 
 const NO_TOOLS = "agents lack genie's MCP tools, and have only the genie command";
@@ -61,6 +61,15 @@ const CHECKS: Check[] = [
     remedy: 'Add {"serverName": "genie"} to that list.',
   },
   {
+    keys: ['sandbox'],
+    isLimiting: (sandbox) =>
+      valueAt(sandbox, 'enabled') === true &&
+      valueAt(sandbox, 'network', 'allowAllUnixSockets') !== true &&
+      !listAt(sandbox, 'excludedCommands').some((command) => /^genie\b/.test(String(command))),
+    so: "an agent's genie commands can't reach the controller, and it has only genie's MCP tools",
+    remedy: 'Add "genie *" to sandbox.excludedCommands in that file.',
+  },
+  {
     keys: ['env', NO_HISTORY],
     isLimiting: isOn,
     so: 'there is no transcript to read, to meter or to resume',
@@ -91,7 +100,7 @@ export async function findLimits(surroundings: Surroundings): Promise<Limit[]> {
   return [
     ...blockers,
     ...(blockers.length === 0 ? await hooksOff(surroundings, files, flag, policy) : []),
-    ...unreadable([...files, ...managedFiles(surroundings)], 'agents stop at a dialog as they start'),
+    ...unreadable(files, 'agents stop at a dialog as they start'),
     ...CHECKS.flatMap((check) => checked(check, surroundings, files, policy)),
     ...outsideSettings(surroundings),
   ];
