@@ -1,11 +1,11 @@
 import { Column, Entity, Generated, Index, PrimaryColumn } from 'typeorm';
 
-/** `agents/messages/delivery.ts` says what each means. Clients see `pasted` as `queued`, and `confirmed` as `delivered`. */
-export type DeliveryState = 'queued' | 'pasted' | 'sent' | 'confirmed' | 'delivered' | 'failed';
+/** `agents/messages/delivery.ts` says what each means. Clients see `pasted` and `withdrawn` as `queued`, and `confirmed` as `delivered`. */
+export type DeliveryState = 'queued' | 'pasted' | 'sent' | 'confirmed' | 'withdrawn' | 'delivered' | 'failed';
 
 @Entity('messages')
 @Index('messages_open', ['recipientId', 'position'], {
-  where: "state IN ('queued', 'pasted', 'sent', 'confirmed')",
+  where: "state IN ('queued', 'pasted', 'sent', 'confirmed', 'withdrawn')",
 })
 @Index('messages_by_recipient', ['recipientId', 'position'])
 @Index('messages_by_sender', ['senderId', 'createdAt'])

@@ -8,6 +8,7 @@ import type { LogFormat } from '../domain/log-format';
 import type { SandboxPolicy } from '../domain/sandbox';
 import type { ActionChange } from '../domain/action';
 import type { AgentEvent, BudgetGate, CallReply, Dialog, TurnFailure } from '../domain/provider-signals';
+import type { KeyAction } from './keystrokes';
 import type { Limit, Surroundings } from './limits';
 import type { SavedTrust } from './saved-trust';
 import type { KeyStep, MenuAnswer, ScreenReading } from './screen-reading';
@@ -58,7 +59,17 @@ export interface PaneView {
 }
 
 /** A way to hand an agent text without pressing keys. */
-type SideChannel = (text: string, options: { isUsers: boolean }) => Promise<void>;
+export interface SideChannel {
+  /** The model is told that a peer wrote it. */
+  send(text: string): Promise<void>;
+  sendAsUsers(text: string): Promise<void>;
+  /** Whether the agent did not take this text as its user's, so that it must go another way. It may be pasted, tabs and all. */
+  hasRefused(text: string): boolean;
+  forgetRefusal(text: string): void;
+}
+
+/** Whether a prompt is in the conversation. One that is `unanswered` may have been taken back. */
+export type PromptFate = 'kept' | 'unanswered' | 'missing';
 
 /** Where a provider keeps its own files. */
 export interface ProviderFiles {
@@ -148,11 +159,15 @@ export interface Provider {
   observe(view: PaneView): ScreenReading;
   /** The part of the screen that changes only while a command prints. */
   commandOutput(screen: Screen): string;
+  /** The keys that its user has for an action, as tmux takes them; null if there are none that it can send. */
+  keysFor?(action: KeyAction, agent: Agent, env: Environment): string[] | null;
   /** The keys that give this answer; null where the dialog takes no such answer. */
   answerSteps?(dialog: Dialog, answer: MenuAnswer): KeyStep[] | null;
   /** Whether the dialog only asks to submit the answers just given, with its first option. */
   readonly isReviewPage?: (dialog: Dialog) => boolean;
 
+  /** What became of the logged prompt that holds `mark`, where an interruption can take one back. */
+  fateOfPrompt?(transcript: string, mark: string): Promise<PromptFate>;
   /** The text to paste so that it is submitted as it is. */
   forPaste?(text: string): string;
   /** Whether pasting would change this text's content. */

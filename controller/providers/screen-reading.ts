@@ -1,4 +1,5 @@
 import type { DialogAnswer, Observation } from '../domain/provider-signals';
+import type { KeyAction } from './keystrokes';
 
 /** What a pane's screen, its title and the provider's status file show. */
 export interface ScreenReading extends Pick<
@@ -10,6 +11,8 @@ export interface ScreenReading extends Pick<
   /** The key that opens a dialog which is waiting folded up. */
   unfoldKey?: string | undefined;
   inputBox: 'empty' | 'draft' | 'hidden';
+  /** Vim's insert mode, in which no key interrupts. */
+  isInserting?: boolean;
   /** As much of a draft as the box shows. */
   draft?: string | undefined;
   /** The next key that genie presses to finish start-up, such as accepting a folder that the user trusts. */
@@ -19,5 +22,6 @@ export interface ScreenReading extends Pick<
 /** An answer that is given in a dialog's menu. */
 export type MenuAnswer = Exclude<DialogAnswer, { type: 'dismiss' }>;
 
-/** `select` moves the cursor to the option with that index. */
-export type KeyStep = { select: number } | { key: string } | { paste: string };
+/** `select` moves the cursor to the option with that index, `byArrows` where the menu ignores the user's keys. A `key` is one that no user can rebind. */
+export type KeyStep =
+  { select: number; byArrows?: boolean } | { action: KeyAction } | { key: string } | { paste: string };

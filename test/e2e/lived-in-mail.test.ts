@@ -1,9 +1,13 @@
 import assert from 'node:assert/strict';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { MessageView } from '../../protocol/messages';
 import {
   asAgent,
+  ask,
+  askingModel,
+  pendingApproval,
+  withUsage,
   converse,
   draft,
   gate,
@@ -28,7 +32,11 @@ function count(request: ModelRequest, text: string): number {
 }
 
 function assertUsers(request: ModelRequest, text: string): void {
-  assert.equal(request.userTexts.filter((prompt) => prompt.endsWith(`from user] ${text}`)).length, 1);
+  assert.equal(
+    request.userTexts.filter((prompt) => prompt.endsWith(`from user] ${text}`)).length,
+    1,
+    JSON.stringify(request.userTexts).slice(0, 2000),
+  );
   assert.doesNotMatch(JSON.stringify(request.body.messages ?? request.body.input), FROM_PEER);
 }
 
@@ -39,6 +47,40 @@ function waitForMail(box: Sandbox, body: string, state: MessageView['state']): P
     );
   return waitFor(`the mail to be ${state}`, find, { explain: () => box.explain('a') });
 }
+
+/** Leaves an agent in a turn that `text` has started and that has no output yet. Any budget of 1,000 tokens is spent. */
+async function stall(box: Sandbox, provider: string, text: string) {
+  box.model.on('Spend', withUsage({ text: 'Spent.' }, { inputTokens: 2000 }));
+  const agent = await spawnIdle(box, 'a', provider);
+  await converse(box, 'a', 'Spend');
+  const held = gate();
+  let isFirst = true;
+  box.model.on(text.slice(0, 8), () => (isFirst ? ((isFirst = false), held) : { text: 'ok' }));
+  await tell(box, 'a', text);
+  return { agent, request: await held.reached() };
+}
+
+const REBOUND = {
+  claude: {
+    bindings: [
+      {
+        context: 'Chat',
+        bindings: {
+          enter: 'chat:newline',
+          'ctrl+enter': 'chat:submit',
+          escape: null,
+          'meta+q': 'chat:cancel',
+        },
+      },
+      { context: 'Select', bindings: { enter: null, down: null, 'ctrl+y': 'select:accept' } },
+    ],
+  },
+  codex: `tui.vim_mode_default = true
+tui.keymap.composer.submit = ["ctrl-enter"]
+tui.keymap.editor.insert_newline = "enter"
+tui.keymap.chat.interrupt_turn = "f9"
+tui.keymap.list = { accept = "ctrl-y", move_down = "ctrl-n" }`,
+};
 
 for (const provider of PROVIDERS) {
   describe(`the texts that ${provider} starts with`, () => {
@@ -130,7 +172,167 @@ for (const provider of PROVIDERS) {
       assert.match(entries[1].text, /from user\] Mean\twhile$/);
     });
   });
+
+  describe(`${provider} in vim mode, with its keys rebound`, () => {
+    const box = useSandbox({
+      claudeSettings: { editorMode: 'vim', disableAllHooks: true },
+      codexConfig: REBOUND.codex,
+      providerTrust: false,
+    });
+    const bind = (bindings: object) =>
+      writeFileSync(path.join(box.home, '.claude/keybindings.json'), JSON.stringify(bindings));
+    beforeEach(async () => {
+      bind(REBOUND.claude);
+      await box.json(['trust']);
+    });
+    afterEach(() => killAll(box));
+
+    it('starts and takes mail, and Enter still makes a new line', async () => {
+      await box.json(['spawn', 'a', 'The first', '--provider', provider]);
+      assertUsers(await box.model.waitForRequest('The first'), 'The first');
+      const agent = await box.waitForAgent('a', { activity: 'done' });
+      assertUsers(await converse(box, 'a', 'The\nsecond'), 'The\nsecond');
+      assertUsers(await converse(box, 'a', 'The\tthird'), 'The\tthird');
+      await draft(box, agent, 'mine');
+      await press(box, agent, 'Enter');
+      await draft(box, agent, 'too');
+      assert.match(await screenOf(box, agent), /[❯›]\smine *\n {2}too/);
+    });
+
+    it('takes mail with bindings from elsewhere', async () => {
+      // No key is bound to `chat:submit` here.
+      bind({ bindings: [{ context: 'Chat', bindings: { Return: 'chat:newline' } }] });
+      writeFileSync(path.join(box.home, '.codex/mine.config.toml'), 'tui.keymap.composer.submit = "alt-s"');
+      await spawnIdle(box, 'a', provider, ...(provider === 'codex' ? ['--extra-args', '-p', 'mine'] : []));
+      assertUsers(await converse(box, 'a', 'Hello'), 'Hello');
+      if (provider === 'claude') return;
+      await spawnIdle(box, 'b', provider, '--extra-args', '-c', 'tui.keymap.composer.submit=f6');
+      assertUsers(await converse(box, 'b', 'Hello'), 'Hello');
+    });
+
+    it('has its dialogs answered', async () => {
+      const asking = askingModel(provider);
+      await spawnIdle(box, 'a', provider, ...asking);
+      box.model.on('Touch it', shell(`touch ${provider}`, { escalate: true }));
+      await tell(box, 'a', 'Touch it');
+      await pendingApproval(box, 'a');
+      await box.json(['answer', 'a', '1']);
+      await box.waitForAgent('a', { activity: 'done' });
+      assert.ok(existsSync(path.join(box.repo, provider)));
+
+      await spawnIdle(
+        box,
+        'b',
+        provider,
+        ...asking,
+        ...(provider === 'codex' ? ['--permission-mode', 'plan'] : []),
+      );
+      box.model.on('Ask me', ask('Which one?', ['Red', 'Blue']));
+      for (const [answer, expected] of [
+        ['2', /Blue/],
+        ['text:Green', /Green/],
+      ] as const) {
+        await tell(box, 'b', 'Ask me');
+        await box.waitForAgent('b', { reason: 'question' });
+        await box.json(['answer', 'b', answer]);
+        await box.waitForAgent('b', { activity: 'done' });
+        assert.match(box.model.requests.at(-1)!.toolResults.at(-1)!.text, expected);
+      }
+    });
+
+    it('is interrupted by its budget, and goes on when that is raised', async () => {
+      const { request } = await stall(box, provider, 'Ponder it');
+      await box.json(['budget', 'a', '--tokens', '1k']);
+      await waitFor('the interruption', () => request.aborted, { explain: () => box.explain('a') });
+      await box.json(['budget', 'a', '--tokens', '1m']);
+      assertUsers(await box.model.waitForRequest('has been raised'), 'Ponder it');
+    });
+  });
+
+  describe(`mail whose turn on ${provider} is interrupted before any output`, () => {
+    const box = useSandbox();
+    // Codex keeps such a prompt in its conversation.
+    const isTakenBack = provider === 'claude';
+    afterEach(() => killAll(box));
+
+    async function exhaust(text: string) {
+      const { agent, request } = await stall(box, provider, text);
+      await box.json(['budget', 'a', '--tokens', '1k']);
+      await waitFor('the interruption', () => request.aborted);
+      const { detail } = await waitForMail(box, text, isTakenBack ? 'queued' : 'delivered');
+      await waitFor('an empty box', async () => !/─\n[❯›]\s\[/.test(await screenOf(box, agent)));
+      await box.waitForAgent('a', { reason: 'budget' });
+      return detail;
+    }
+
+    async function assertOnceAfterRaise(text: string): Promise<void> {
+      await box.json(['budget', 'a', '--tokens', '1m']);
+      await box.waitForAgent('a', { activity: 'done' });
+      const last = await converse(box, 'a', 'Last');
+      assert.equal(last.userTexts.join().split(text).length - 1, 1);
+      await waitForMail(box, text, 'delivered');
+    }
+
+    it('waits for the budget, leaves no draft, and reaches the model once', async () => {
+      const text = `Ponder it${'\nand this'.repeat(9)}`;
+      await exhaust(text);
+      await assertOnceAfterRaise(text);
+    });
+
+    it('reaches the model once if the agent is resumed meanwhile @full', async () => {
+      await exhaust('Ponder it');
+      await box.json(['stop', 'a']);
+      await box.json(['resume', 'a']);
+      await assertOnceAfterRaise('Ponder it');
+    });
+
+    it('reaches the model once, as does the mail that was sent during that turn', async () => {
+      const meanwhile = `Meanwhile${'\n\tdo this'.repeat(9)}`;
+      const { agent, request } = await stall(box, provider, 'Ponder it');
+      await box.json(['send', meanwhile, '--to', 'a']);
+      if (provider === 'claude') await waitForScreen(box, agent, 'Meanwhile');
+      await box.json(['budget', 'a', '--tokens', '1k']);
+      await waitFor('the interruption', () => request.aborted);
+      await box.waitForAgent('a', { reason: 'budget' });
+      await assertOnceAfterRaise('Ponder it');
+      assertUsers(box.model.requests.at(-1)!, meanwhile);
+    });
+
+    it("leaves a person's next mail its tabs and their authority", async () => {
+      const { agent } = await stall(box, provider, 'Ponder\tit');
+      await press(box, agent, 'Escape');
+      await box.waitForAgent('a', { activity: 'done' });
+      assertUsers(await converse(box, 'a', 'Do\tthis'), 'Do\tthis');
+      assertUsers(await converse(box, 'a', 'And\tthat'), 'Ponder\tit');
+    });
+
+    it("is the person's to send after their own Esc, and holds up no other mail", async () => {
+      const { agent } = await stall(box, provider, 'Ponder it');
+      await press(box, agent, 'Escape');
+      await waitForMail(box, 'Ponder it', isTakenBack ? 'queued' : 'delivered');
+      await box.waitForAgent('a', { activity: 'done' });
+      assert.equal(count(await converse(box, 'a', 'Other mail'), 'Ponder it'), isTakenBack ? 0 : 1);
+      if (isTakenBack) await press(box, agent, 'Enter');
+      await waitForMail(box, 'Ponder it', 'delivered');
+      await box.waitForAgent('a', { activity: 'done' });
+      assert.equal(count(await converse(box, 'a', 'Last'), 'Ponder it'), 1);
+    });
+  });
 }
+
+describe("mail that a person's Esc has put back into Claude Code's input box", () => {
+  const box = useSandbox();
+
+  it('fails when they clear it, and its sender is told', async () => {
+    const { agent } = await stall(box, 'claude', 'Ponder it');
+    await press(box, agent, 'Escape');
+    await waitForMail(box, 'Ponder it', 'queued');
+    await press(box, agent, 'C-u');
+    await waitForMail(box, 'Ponder it', 'failed');
+    assert.match((await box.json(['inbox']))[0].body, /took it back.*Ponder it/);
+    assert.equal(count(await converse(box, 'a', 'Last'), 'Ponder it'), 0);
+  });
+});
 
 describe("an agent's mail to Claude Code", () => {
   const box = useSandbox();

@@ -56,6 +56,12 @@ export interface Driver {
   continueStopped?(agents: Agent[]): Promise<void>;
   /** Sends a prompt that was pasted and still stands in the input box, untouched. Returns whether there was one. */
   resubmit?(agent: LockedAgent, text: string): Promise<boolean>;
+  /** Whether the agent has turned down a prompt that was sent, so that sending it again can't double it. */
+  hasRefused?(agent: LockedAgent, text: string): boolean;
+  /** What the input box holds, where `text` is a prompt that was pasted earlier. */
+  findInBox?(agent: LockedAgent, text: string): Promise<BoxContent>;
+  /** Empties the input box if it holds that prompt, untouched. Returns whether it did. */
+  clearBox?(agent: LockedAgent, text: string): Promise<boolean>;
   /** A text that changes whenever one of the agent's commands prints. */
   outputMark?(agent: Agent): Promise<string>;
   terminal?: Terminal;
@@ -113,6 +119,9 @@ export interface Prompt {
 
 /** `disturbed`: a dialog or a person got in the way. `unseen`: there is no sign of it yet, but it may still come. */
 export type PasteOutcome = 'in-box' | 'disturbed' | 'unseen';
+
+/** `other` is also a box that does not show. */
+export type BoxContent = 'prompt' | 'other' | 'nothing';
 
 export type Route =
   /** `waitsFor` completes "Waiting for …". `isBrief`: the agent is about to come to rest. */

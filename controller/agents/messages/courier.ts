@@ -65,11 +65,18 @@ export class Courier {
     const { mailbox, deliveries } = this.deps;
     for (const event of events) {
       if (event.type === 'prompt') {
-        for (const message of mailbox.openFor(agent).filter((one) => event.text.includes(receiptMark(one))))
+        for (const message of mailbox
+          .unsettledFor(agent)
+          .filter((one) => one.mode !== 'aside' && event.text.includes(receiptMark(one))))
           await deliveries.feed(agent, message, { type: 'receipt' });
       } else if (event.type === 'turn-ended' || event.type === 'turn-failed') {
+        const isCut = event.type === 'turn-ended' && event.interrupted;
         for (const message of mailbox.unsettledFor(agent))
-          await deliveries.feed(agent, message, { type: 'turn-ended' });
+          await deliveries.feed(
+            agent,
+            message,
+            isCut ? { type: 'interrupted', isHeld: agent.hold !== null } : { type: 'turn-ended' },
+          );
       }
     }
   }
@@ -114,8 +121,13 @@ export class Courier {
     const { mailbox, deliveries } = this.deps;
     this.retries.cancel(agent.id);
     // Confirmed mail that turns out to be lost goes back in the queue, and must be sent before newer mail.
-    for (const message of mailbox.unsettledFor(agent))
-      if (message.state === 'confirmed' || agent.status === 'killed') await this.due(agent, message);
+    for (const message of mailbox.unsettledFor(agent)) {
+      if (!['confirmed', 'withdrawn'].includes(message.state) && agent.status !== 'killed') continue;
+      const retryMs = await this.due(agent, message);
+      if (retryMs === undefined) continue;
+      this.retryIn(agent.id, retryMs);
+      if (message.state === 'confirmed') return;
+    }
     for (let [first] = mailbox.openFor(agent); first; [first] = mailbox.openFor(agent)) {
       const retryMs = await this.due(agent, first);
       if (retryMs === undefined) continue;

@@ -21,11 +21,11 @@ import {
   type ReceiptWatch,
   type Recipient,
 } from './delivery';
-import { isInTranscript } from './transcript-search';
+import { fateOf } from './transcript-search';
 
 export interface DeliveriesDependencies {
   mailbox: Pick<Mailbox, 'update'>;
-  driver: Pick<Driver, 'prompt' | 'resubmit'>;
+  driver: Pick<Driver, 'prompt' | 'resubmit' | 'hasRefused' | 'findInBox' | 'clearBox'>;
   lifecycle: Pick<AgentLifecycle, 'resume'>;
   clock: AwakeClock;
 }
@@ -102,7 +102,18 @@ export class Deliveries {
           type: (await driver.resubmit?.(agent, promptOf(agent, message).text)) ? 'submitted' : 'not-in-box',
         };
       case 'search-transcript':
-        return { type: 'searched', isFound: await isInTranscript(agent, message), to: recipientOf(agent) };
+        if (message.state === 'sent' && driver.hasRefused?.(agent, enveloped(message)))
+          return { type: 'refused' };
+        return { type: 'searched', fate: await fateOf(agent, message), to: recipientOf(agent) };
+      case 'look-in-box': {
+        const content = (await driver.findInBox?.(agent, enveloped(message))) ?? 'nothing';
+        return { type: 'box-seen', content, to: recipientOf(agent) };
+      }
+      case 'clear-box':
+        return {
+          type: 'box-cleared',
+          isCleared: (await driver.clearBox?.(agent, promptOf(agent, message).text)) ?? false,
+        };
       case 'wake':
         return this.wake(agent);
       case 'wait':

@@ -2,12 +2,14 @@ import { GenieError } from '../../../protocol/errors';
 import { visible } from '../../../protocol/text';
 import type { Dialog, DialogAnswer } from '../../domain/provider-signals';
 import type { Agent } from '../../entities/agent';
+import { USUAL_KEYS } from '../../providers/keystrokes';
 import { providers } from '../../providers/providers';
 import type { KeyStep } from '../../providers/screen-reading';
 import type { LockedAgent } from '../../state/agents/registry';
 import type { AwakeClock } from '../../support/clock';
 import type { Tmux } from '../../tmux/tmux';
 import { DIALOG_DEADLINE_MS, isSameDialog, stalePrompt } from '../driver/dialogs';
+import type { Keys } from './keys';
 import type { Look, Screens } from './screens';
 import { tagOf } from './tags';
 import { PANE_TIMINGS } from './timings';
@@ -21,17 +23,19 @@ export class Keyboard {
   constructor(
     private readonly screens: Screens,
     private readonly tmux: Tmux,
+    private readonly keys: Keys,
     private readonly clock: AwakeClock,
   ) {}
 
   /** Returns false, with no key pressed, if the dialog takes no such answer. */
   async answer(agent: LockedAgent, dialog: Dialog, answer: DialogAnswer): Promise<boolean> {
     const provider = providers[agent.provider];
-    const steps = answer.type === 'dismiss' ? [{ key: 'Escape' }] : provider.answerSteps?.(dialog, answer);
+    const steps: KeyStep[] | null | undefined =
+      answer.type === 'dismiss' ? [{ action: 'cancel' }] : provider.answerSteps?.(dialog, answer);
     if (!steps) return false;
     const next = (await this.takeSteps(agent, dialog, steps)).seen.dialog;
     if (next && provider.isReviewPage?.(next))
-      await this.takeSteps(agent, next, [{ select: 0 }, { key: 'Enter' }]);
+      await this.takeSteps(agent, next, [{ select: 0 }, { action: 'accept' }]);
     return true;
   }
 
@@ -70,8 +74,7 @@ export class Keyboard {
     }
     for (const step of steps) {
       if (!look.seen.dialog) throw stalePrompt(agent);
-      look =
-        'select' in step ? await this.select(agent, look, step.select) : await this.send(agent, look, step);
+      look = 'select' in step ? await this.select(agent, look, step) : await this.send(agent, look, step);
     }
     const isGone = ({ seen }: Look): boolean => !isSameDialog(seen.dialog, dialog);
     if (!(await this.screens.lookUntil(agent, isGone, DIALOG_DEADLINE_MS))) throw unanswered(agent);
@@ -79,13 +82,18 @@ export class Keyboard {
   }
 
   /** Arrows rather than digits: every menu takes them, and the screen shows where they led. */
-  private async select(agent: Agent, start: Look, index: number): Promise<Look> {
+  private async select(
+    agent: Agent,
+    start: Look,
+    { select: index, byArrows }: Extract<KeyStep, { select: number }>,
+  ): Promise<Look> {
     let look = start;
     for (let moves = 0; look.seen.selected !== index; moves++) {
       const { dialog, selected } = look.seen;
       if (!dialog || !isSameDialog(start.seen.dialog, dialog)) throw stalePrompt(agent);
       if (selected === undefined || moves === MAX_CURSOR_MOVES) throw unanswered(agent);
-      await this.tmux.press(tagOf(agent), index > selected ? 'Down' : 'Up');
+      const move = index > selected ? 'next' : 'previous';
+      await (byArrows ? this.tmux.press(tagOf(agent), USUAL_KEYS[move]) : this.keys.press(agent, move));
       const moved = await this.screens.lookUntil(
         agent,
         ({ seen }) => seen.dialog !== null && seen.selected !== selected,
@@ -99,7 +107,8 @@ export class Keyboard {
   }
 
   private async send(agent: Agent, before: Look, step: Exclude<KeyStep, { select: number }>): Promise<Look> {
-    if ('key' in step) await this.tmux.press(tagOf(agent), step.key);
+    if ('action' in step) await this.keys.press(agent, step.action);
+    else if ('key' in step) await this.tmux.press(tagOf(agent), step.key);
     else await this.tmux.paste(tagOf(agent), visible(step.paste), { submit: false });
     const contentOf = ({ seen, screen }: Look): string =>
       JSON.stringify([seen, screen.cursorX, screen.cursorY]);

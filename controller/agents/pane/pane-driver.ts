@@ -18,6 +18,7 @@ import { whileAlive } from '../driver/dialogs';
 import type {
   AgentProcess,
   Answer,
+  BoxContent,
   Driver,
   DriverEvent,
   Launch,
@@ -29,6 +30,7 @@ import type {
 } from '../driver/driver';
 import { HookProof } from './hook-proof';
 import { Keyboard } from './keyboard';
+import { Keys } from './keys';
 import { openPane, programFor, type OpeningDependencies } from './opening';
 import { Screens } from './screens';
 import { SetupKeys } from './setup-keys';
@@ -52,6 +54,7 @@ export class PaneDriver implements Driver {
   private readonly tmux: Tmux;
   private readonly opening: OpeningDependencies;
   private readonly screens: Screens;
+  private readonly keys: Keys;
   private readonly keyboard: Keyboard;
   private readonly typist: Typist;
   private readonly setupKeys: SetupKeys;
@@ -77,12 +80,13 @@ export class PaneDriver implements Driver {
     const tmux = (this.tmux = new Tmux(paths, log));
     const screens = (this.screens = new Screens({ tmux, files, settings, clock }));
     this.opening = { paths, files, tmux, settings };
-    this.keyboard = new Keyboard(screens, tmux, clock);
-    this.typist = new Typist({ screens, tmux, files, clock });
+    const keys = (this.keys = new Keys(tmux, files));
+    this.keyboard = new Keyboard(screens, tmux, keys, clock);
+    this.typist = new Typist({ screens, tmux, keys, files, clock });
     this.hookProof = new HookProof(this.opening, clock, (event) => {
       for (const listener of this.listeners) listener(event);
     });
-    this.setupKeys = new SetupKeys(this.opening, clock);
+    this.setupKeys = new SetupKeys({ paths, files, keys }, clock);
   }
 
   async check(agent: Pick<Agent, 'provider' | 'workspace'>, env: Environment): Promise<void> {
@@ -105,6 +109,18 @@ export class PaneDriver implements Driver {
     return this.typist.resubmit(agent, text);
   }
 
+  hasRefused(agent: LockedAgent, text: string): boolean {
+    return this.typist.hasRefused(agent, text);
+  }
+
+  findInBox(agent: LockedAgent, text: string): Promise<BoxContent> {
+    return this.typist.findInBox(agent, text);
+  }
+
+  clearBox(agent: LockedAgent, text: string): Promise<boolean> {
+    return this.typist.clearBox(agent, text);
+  }
+
   answer(agent: LockedAgent, dialog: Dialog, answer: DialogAnswer): Promise<boolean> {
     return whileAlive(this, agent, this.keyboard.answer(agent, dialog, answer));
   }
@@ -113,7 +129,9 @@ export class PaneDriver implements Driver {
     const now = this.deps.clock.now();
     if (now - (this.interruptedAt.get(agent) ?? -Infinity) < PANE_TIMINGS.escapeGapMs) return;
     this.interruptedAt.set(agent, now);
-    await this.tmux.press(tagOf(agent), 'Escape');
+    // This only leaves vim's insert mode, so the caller's next try interrupts.
+    if ((await this.screens.look(agent)).seen.isInserting) await this.tmux.press(tagOf(agent), 'Escape');
+    else await this.keys.press(agent, 'interrupt');
   }
 
   async stop(agent: LockedAgent, { pid, graceMs }: { pid: number | null; graceMs: number }): Promise<void> {

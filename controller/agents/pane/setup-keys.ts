@@ -2,9 +2,9 @@ import type { Agent } from '../../entities/agent';
 import { noteAcceptance } from '../../providers/accepted-trust';
 import type { LockedAgent } from '../../state/agents/registry';
 import type { AwakeClock } from '../../support/clock';
+import type { Keys } from './keys';
 import type { OpeningDependencies } from './opening';
 import type { Look } from './screens';
-import { tagOf } from './tags';
 import { PANE_TIMINGS } from './timings';
 
 /** After this many, the start-up is left to a person. */
@@ -23,7 +23,7 @@ export class SetupKeys {
   private readonly setups = new WeakMap<Agent, Setup>();
 
   constructor(
-    private readonly deps: Pick<OpeningDependencies, 'tmux' | 'paths' | 'files'>,
+    private readonly deps: Pick<OpeningDependencies, 'paths' | 'files'> & { keys: Keys },
     private readonly clock: AwakeClock,
   ) {}
 
@@ -38,10 +38,10 @@ export class SetupKeys {
     if (setup.text !== text) {
       this.setups.set(agent, { ...setup, text, pressAt: this.clock.now() + PANE_TIMINGS.dialogOpeningMs });
     } else if (this.clock.now() >= setup.pressAt) {
-      const { tmux, paths, files } = this.deps;
+      const { keys, paths, files } = this.deps;
       // The only dialog that genie answers at start-up is the one about trust.
       if (seen.dialog) await noteAcceptance(paths, agent, files.environmentOf(agent));
-      await tmux.press(tagOf(agent), seen.setupKey);
+      await keys.pressInMenu(agent, seen.setupKey);
       this.setups.set(agent, {
         ...setup,
         pressAt: this.clock.now() + PANE_TIMINGS.setupRetryMs,

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import type { Agent } from '../../entities/agent';
+import type { SideChannel } from '../../providers/provider';
 import { providers } from '../../providers/providers';
 import type { LaunchFiles } from '../../state/agents/launch-files';
 import { isAtRest } from '../../state/agents/progress';
@@ -8,7 +9,8 @@ import type { LockedAgent } from '../../state/agents/registry';
 import type { AwakeClock } from '../../support/clock';
 import { squash } from '../../support/squash';
 import type { Tmux } from '../../tmux/tmux';
-import type { PasteOutcome, Prompt, Route } from '../driver/driver';
+import type { BoxContent, PasteOutcome, Prompt, Route } from '../driver/driver';
+import type { Keys } from './keys';
 import { chooseRoute } from './route';
 import type { Look, Screens } from './screens';
 import { tagOf } from './tags';
@@ -44,21 +46,24 @@ export class Typist {
   private readonly toolWaits = new WeakMap<Agent, { launch: number; since: number }>();
 
   constructor(
-    private readonly deps: { screens: Screens; tmux: Tmux; files: LaunchFiles; clock: AwakeClock },
+    private readonly deps: {
+      screens: Screens;
+      tmux: Tmux;
+      keys: Keys;
+      files: LaunchFiles;
+      clock: AwakeClock;
+    },
   ) {}
 
   async route(agent: LockedAgent, { text, kind, wasPasted }: Prompt): Promise<Route> {
     const provider = providers[agent.provider];
-    const { screens, files } = this.deps;
-    const look = await screens.look(agent);
+    const look = await this.deps.screens.look(agent);
     const { screen, seen } = look;
     // Text that may stand in the box must not also go in another way.
     const mayBeInBox = wasPasted && seen.inputBox !== 'empty';
     const isInBox = mayBeInBox && this.finds(agent, look, text);
-    const sideChannel =
-      kind === 'command' || mayBeInBox
-        ? null
-        : provider.sideChannel?.(agent, files.environmentOf(agent), files.folderOf(agent));
+    const sideChannel = kind === 'command' || mayBeInBox ? null : this.sideChannelOf(agent);
+    const isRefused = sideChannel?.hasRefused(text) ?? false;
     const atRest = isAtRest(agent.progress);
     const way = chooseRoute({
       booted: agent.progress.booted,
@@ -66,13 +71,18 @@ export class Typist {
       seen: isInBox ? { ...seen, inputBox: 'empty' } : seen,
       viewerIdleMs: screen.viewerIdleMs,
       hasSideChannel: Boolean(sideChannel),
-      prefersKeys: kind !== 'peer' && !provider.isChangedByPaste?.(text),
+      prefersKeys: kind !== 'peer' && (isRefused || !provider.isChangedByPaste?.(text)),
     });
     if (way.by === 'waiting')
       return { isOpen: false, waitsFor: way.for, isBrief: atRest && seen.state === 'busy' };
     if (this.awaitsTools(agent)) return { isOpen: false, waitsFor: 'its tools to load', isBrief: true };
-    if (way.by === 'side-channel' && sideChannel)
-      return { isOpen: true, send: () => sideChannel(text, { isUsers: kind === 'user' }) };
+    if (way.by === 'side-channel' && sideChannel) {
+      const send = (): Promise<void> => {
+        sideChannel.forgetRefusal(text);
+        return kind === 'user' && !isRefused ? sideChannel.sendAsUsers(text) : sideChannel.send(text);
+      };
+      return { isOpen: true, send };
+    }
     return {
       isOpen: true,
       ...(!isInBox && { paste: () => this.paste(agent, text) }),
@@ -81,12 +91,43 @@ export class Typist {
   }
 
   async resubmit(agent: LockedAgent, text: string): Promise<boolean> {
+    if (!(await this.standsUntouched(agent, text))) return false;
+    await this.submit(agent);
+    return true;
+  }
+
+  hasRefused(agent: Agent, text: string): boolean {
+    return this.sideChannelOf(agent)?.hasRefused(text) ?? false;
+  }
+
+  async findInBox(agent: LockedAgent, text: string): Promise<BoxContent> {
+    const look = await this.deps.screens.look(agent);
+    if (look.seen.inputBox === 'empty') return 'nothing';
+    return this.finds(agent, look, text) ? 'prompt' : 'other';
+  }
+
+  async clearBox(agent: LockedAgent, text: string): Promise<boolean> {
+    const { screens, tmux } = this.deps;
+    if (!(await this.standsUntouched(agent, text))) return false;
+    // No configuration can rebind this key.
+    await tmux.press(tagOf(agent), 'C-c');
+    const isEmpty = ({ seen }: Look): boolean => seen.inputBox === 'empty';
+    return (await screens.lookUntil(agent, isEmpty, PANE_TIMINGS.keyEffectMs)) !== null;
+  }
+
+  private sideChannelOf(agent: Agent): SideChannel | null {
+    const { files } = this.deps;
+    return (
+      providers[agent.provider].sideChannel?.(agent, files.environmentOf(agent), files.folderOf(agent)) ??
+      null
+    );
+  }
+
+  private async standsUntouched(agent: Agent, text: string): Promise<boolean> {
     const look = await this.deps.screens.look(agent);
     const isUntouched =
       look.seen.state === 'resting' && (look.screen.viewerIdleMs ?? Infinity) >= PANE_TIMINGS.untouchedMs;
-    if (!isUntouched || !this.finds(agent, look, text)) return false;
-    await this.submit(agent);
-    return true;
+    return isUntouched && this.finds(agent, look, text);
   }
 
   /** Not for ever, since an organization's policy can keep the tools out. */
@@ -105,6 +146,7 @@ export class Typist {
     const provider = providers[agent.provider];
     const start = clock.now();
     this.pastedAt.set(agent, start);
+    this.sideChannelOf(agent)?.forgetRefusal(text);
     await tmux.paste(tagOf(agent), provider.forPaste?.(text) ?? text, { submit: false });
     this.unsubmitted.set(agent, text);
     if (!provider.converses) return 'in-box';
@@ -128,6 +170,6 @@ export class Typist {
 
   private submit(agent: Agent): Promise<void> {
     this.unsubmitted.delete(agent);
-    return this.deps.tmux.press(tagOf(agent), 'Enter');
+    return this.deps.keys.press(agent, 'submit');
   }
 }

@@ -10,6 +10,7 @@ import { SandboxedTeams1798350000000 } from './sandboxed-teams';
 import { TeamChat1798212000000 } from './team-chat';
 import { Usage1798203780000 } from './usage';
 import { WishRuns1798240000000 } from './wish-runs';
+import { WithdrawnMail1798300000000 } from './withdrawn-mail';
 import { Worktrees1798211100000 } from './worktrees';
 
 /** A class name ends in a time in milliseconds, which orders them. A released migration is never edited. */
@@ -26,5 +27,6 @@ export const migrations = [
   RunEvidence1798270000000,
   NamedStates1798280000000,
   Costs1798290000000,
+  WithdrawnMail1798300000000,
   SandboxedTeams1798350000000,
 ];

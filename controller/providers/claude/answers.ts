@@ -19,7 +19,7 @@ export function answerSteps({ options }: Dialog, answer: MenuAnswer): KeyStep[] 
   }
   const [first = 0, ...more] = answer.indexes;
   if (answer.indexes.includes(freeText)) return null;
-  if (!isMultiSelect) return more.length > 0 ? null : [{ select: first }, { key: 'Enter' }];
+  if (!isMultiSelect) return more.length > 0 ? null : [{ select: first }, { action: 'accept' }];
   const toggles = options.flatMap((label, index): KeyStep[] => {
     const isChecked = CHECKBOX.exec(label)?.[1]?.trim() !== '';
     const staysAsItIs =

@@ -7,19 +7,20 @@ import type { Provider } from '../provider';
 import { answerSteps, isReviewPage } from './answers';
 import { budgetGateOf, METERED_HOOKS } from './budget-gate';
 import { readHook } from './hooks';
-import { writeToInbox } from './inbox';
+import { keysFor } from './keybindings';
 import { planLaunch } from './launch';
 import { limitReset } from './limit';
 import { findLimits } from './limits';
 import { TOOLS_PENDING } from './mcp-server';
 import { observe } from './observe';
+import { fateOfPrompt } from './prompt-fate';
 import { savedTrust } from './saved-trust';
 import { SANDBOX_NOTE } from './sandbox';
 import { readSend } from './send-message';
 import { configFolder, readStatusFile } from './status-file';
 import { placeFor, remove, showRoster, showTasks } from './team-files';
 import { claudeLogFormat } from './transcript';
-import { sendAsUsers } from './user-mail';
+import { inboxChannel } from './user-mail';
 
 const SESSION_MARKER =
   /^(CLAUDECODE|AI_AGENT|CLAUDE_(PID|EFFORT|ENV_FILE|PROJECT_DIR|PLUGIN_\w+)|CLAUDE_CODE_(ENTRYPOINT|EXECPATH|SSE_PORT|CHILD_\w+|STARTER_\w+|PERSONS_\w+|SESSION_\w+|MESSAGING_\w+|TASK_LIST_ID))$/;
@@ -76,17 +77,17 @@ export const claude: Provider = {
   commandOutput,
   limitReset: async ({ transcript }) => (transcript ? limitReset(transcript) : null),
 
+  keysFor,
   answerSteps,
   isReviewPage,
 
+  fateOfPrompt,
   // A trailing backslash would swallow the Enter.
   forPaste: (text) => `${text} `,
   // A pasted tab becomes spaces.
   isChangedByPaste: (text) => text.includes('\t'),
   sideChannel(agent, env, folder) {
     const socketPath = readStatusFile(agent, env)?.messagingSocketPath;
-    if (!socketPath) return null;
-    return (text, { isUsers }) =>
-      isUsers ? sendAsUsers(socketPath, folder, text) : writeToInbox(socketPath, text);
+    return socketPath ? inboxChannel(socketPath, folder, agent) : null;
   },
 };

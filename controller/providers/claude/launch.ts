@@ -95,7 +95,7 @@ export async function planLaunch(request: LaunchRequest): Promise<LaunchPlan> {
         ...hookConfig(hookCommand, path.join(folder, UNPROVEN_HOOKS)),
         modules: ['./user-mail.js'],
       }),
-      'plugin/hooks/user-mail.js': userMailMod(folder),
+      'plugin/hooks/user-mail.js': userMailMod(folder, agent),
       [UNPROVEN_HOOKS]: 'The start-up hook has not run yet.',
     },
   };

@@ -10,6 +10,7 @@ const TRUST_DIALOG = /^Trust this (folder|repository)\?/;
 /** The row above a question; it changes as options are ticked. */
 const QUESTION_TABS = /^Ask( · | {2}).*\n/;
 const PAUSED = /^Claude Code (is|has been) suspended\. Run `fg`/;
+const VIM_MODE = /^\s*-- [A-Z ]+ --/;
 /** How the line under the input box names each mode. Hooks call manual mode `default`. */
 const MODE_LABELS: [string, PermissionMode][] = [
   ['⏸ plan mode on', 'plan'],
@@ -30,6 +31,8 @@ export function observe({ screen, trusted }: PaneView, status: StatusFile | null
     dialog: null,
     inputBox: box && !isPaused ? box.state : 'hidden',
     draft: box?.draft,
+    isInserting:
+      box !== null && lines.slice(box.bottom).some((line) => line.trimStart().startsWith('-- INSERT --')),
     mode: box ? modeIn(lines.slice(box.bottom)) : undefined,
   } as const;
 
@@ -58,7 +61,9 @@ export function observe({ screen, trusted }: PaneView, status: StatusFile | null
 
 /** The narrowest that shows, so that the text of a status line can't widen it. */
 function modeIn(footer: string[]): PermissionMode | undefined {
-  return MODE_LABELS.find(([label]) => footer.some((line) => line.trimStart().startsWith(label)))?.[1];
+  return MODE_LABELS.find(([label]) =>
+    footer.some((line) => line.replace(VIM_MODE, '').trimStart().startsWith(label)),
+  )?.[1];
 }
 
 function reasonFor(waitingFor: string | undefined): Dialog['reason'] {

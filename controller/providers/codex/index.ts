@@ -8,6 +8,7 @@ import { codexHookOutput } from './blocked-calls';
 import { budgetGateOf, METERED_HOOKS } from './budget-gate';
 import { checkHooks } from './hook-proof';
 import { readHook } from './hooks';
+import { keysFor } from './keymap';
 import { MODES, planLaunch } from './launch';
 import { limitReset } from './limit';
 import { findLimits } from './limits';
@@ -70,6 +71,7 @@ export const codex: Provider = {
   silentFailure: async (agent) => (agent.transcript ? lastTurnFailure(agent.transcript) : null),
   limitReset: (_agent, { text, at }) => Promise.resolve(limitReset(text, new Date(at))),
 
+  keysFor,
   answerSteps,
 
   // A trailing `@word` or `$word` would autocomplete instead of submitting.

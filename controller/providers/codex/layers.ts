@@ -33,16 +33,20 @@ export function managedLayers(): Layer[] {
   );
 }
 
-export function workingFolder({ cwd, extraArgs }: Surroundings): string {
+export function workingFolder({ cwd, extraArgs }: Pick<Surroundings, 'cwd' | 'extraArgs'>): string {
   return path.resolve(cwd, takeFlags(extraArgs, ['-C', '--cd']).values.at(-1) ?? '.');
 }
 
 export function parseOverride(override: string): Layer {
-  return parseLayer(`-c ${override}`, () => parse(override));
+  const layer = parseLayer(`-c ${override}`, () => parse(override));
+  if (layer.problem === undefined) return layer;
+  // Codex takes a value that is no TOML for a string.
+  const quoted = override.replace(/=(.*)/s, (_, value: string) => `=${JSON.stringify(value.trim())}`);
+  return parseLayer(layer.source, () => parse(quoted));
 }
 
 /** `trusted`: genie has Codex trust the workspace. */
-export function readLayers(surroundings: Surroundings, trusted: boolean): Layers {
+export function readLayers(surroundings: Omit<Surroundings, 'program'>, trusted: boolean): Layers {
   const { cwd, workspace, env, extraArgs } = surroundings;
   const home = path.resolve(cwd, codexHome(env));
   const given = (...names: string[]): string[] => takeFlags(extraArgs, names).values;

@@ -25,7 +25,7 @@ export interface Letter {
 }
 
 /** Mail in these states has not arrived. */
-export const OPEN_STATES: DeliveryState[] = ['queued', 'pasted', 'sent'];
+export const OPEN_STATES: DeliveryState[] = ['queued', 'pasted', 'sent', 'withdrawn'];
 /** Mail that a hook has confirmed can still turn out to be lost. */
 const UNSETTLED_STATES: DeliveryState[] = [...OPEN_STATES, 'confirmed'];
 const UNSETTLED = In(UNSETTLED_STATES);
@@ -35,7 +35,7 @@ type Changes = Pick<Message, 'state' | 'detail' | 'sentToLaunch'>;
 
 /** The state that clients see. */
 export function shownState({ state }: Pick<Message, 'state'>): MessageState {
-  if (state === 'pasted') return 'queued';
+  if (state === 'pasted' || state === 'withdrawn') return 'queued';
   return state === 'confirmed' ? 'delivered' : state;
 }
 
@@ -93,9 +93,9 @@ export class Mailbox {
     return [...new Set([...this.unsettled.values()].flatMap(({ recipientId }) => recipientId ?? []))];
   }
 
-  /** The mail that starts a turn. */
+  /** The mail that will start a turn by itself. */
   openFor(to: Addressee): Message[] {
-    return this.unreadFor(to).filter(({ mode }) => mode !== 'aside');
+    return this.unreadFor(to).filter(({ mode, state }) => mode !== 'aside' && state !== 'withdrawn');
   }
 
   /** The passive chat for this agent: it starts no turn, and waits for one that something else starts. */

@@ -33,6 +33,8 @@ export interface Quirks {
   lostContexts: number;
   /** The user's own hook blocks every prompt, after genie's has reported it. */
   blocksPrompts: boolean;
+  /** As Claude Code before any output: an interruption puts a typed prompt back into the input box. */
+  takesBack: boolean;
   /** Its start-up never gets past this screen. */
   stuckOn: string | null;
 }
@@ -66,6 +68,7 @@ export class FakeAgent {
     lostReceipts: 0,
     lostContexts: 0,
     blocksPrompts: false,
+    takesBack: false,
     stuckOn: null,
   };
   readonly session = randomUUID();
@@ -77,6 +80,8 @@ export class FakeAgent {
   state: 'booting' | 'resting' | 'busy' | 'exited' | 'gone' = 'gone';
   exit: Exit = { exitCode: null, signal: null };
   box = { pasted: '', draft: '' };
+  /** The typed prompt that ends its transcript, and whether it has been taken back. */
+  private unanswered: { text: string; isBack: boolean } | null = null;
   private requests: Request[] = [];
   /** Prompts that are not saved yet, and calls that have not ended. A turn can't end before them. */
   private chores = 0;
@@ -122,6 +127,9 @@ export class FakeAgent {
   boot(launch: number): void {
     if (this.isAlive) this.harms.push('It was started twice.');
     this.life = new AbortController();
+    // A resume goes on from the transcript's last line.
+    if (this.unanswered?.isBack) this.heard.push(this.unanswered.text);
+    this.unanswered = null;
     this.launch = launch;
     this.state = 'booting';
     this.startedAt.push(Date.now());
@@ -146,10 +154,10 @@ export class FakeAgent {
     if (this.quirks.lostEnters > 0) return void this.quirks.lostEnters--;
     const text = this.box.pasted + this.box.draft;
     this.box = { pasted: '', draft: '' };
-    if (text) void this.take(text);
+    if (text) void this.take(text, true);
   }
 
-  async take(text: string): Promise<void> {
+  async take(text: string, isTyped = false): Promise<void> {
     this.become('busy');
     this.chores++;
     const isReported = this.quirks.lostReceipts === 0;
@@ -158,6 +166,7 @@ export class FakeAgent {
     this.later(SAVE_MS, () => {
       this.chores--;
       if (this.quirks.blocksPrompts) return this.become('resting');
+      this.unanswered = isTyped && this.quirks.takesBack ? { text, isBack: false } : null;
       this.save(text, 'prompt');
       if (answer?.type === 'context') this.save(answer.text, 'context');
     });
@@ -174,6 +183,10 @@ export class FakeAgent {
   }
 
   interrupt(): void {
+    if (this.unanswered?.isBack === false) {
+      this.unanswered.isBack = true;
+      this.box.pasted = this.heard.pop()!;
+    }
     this.finish({ type: 'turn-ended', background: false, interrupted: true, reply: null });
   }
 
@@ -306,7 +319,11 @@ export class FakeAgent {
     this.heard.push(text);
     const prompt =
       this.provider === 'claude'
-        ? { type: 'user', message: { content: text } }
+        ? {
+            type: 'user',
+            message: { content: text },
+            ...(this.unanswered && { uuid: randomUUID(), origin: { kind: 'human' } }),
+          }
         : {
             type: 'response_item',
             payload: { type: 'message', role: 'user', content: [{ type: 'input_text', text }] },

@@ -2,6 +2,7 @@ import { isSameDialog, ProcessEnded, stalePrompt } from '../../../controller/age
 import type {
   AgentProcess,
   Answer,
+  BoxContent,
   Driver,
   DriverEvent,
   PasteOutcome,
@@ -82,6 +83,22 @@ export class FakeDriver implements Driver {
       const fake = this.fakeOf(agent);
       const isInBox = fake.state === 'resting' && fake.box.pasted === text && !fake.box.draft;
       if (isInBox) fake.pressEnter();
+      return isInBox;
+    });
+  }
+
+  findInBox(agent: LockedAgent, text: string): Promise<BoxContent> {
+    return this.read(() => {
+      const { pasted, draft } = this.fakeOf(agent).box;
+      return pasted + draft === text ? 'prompt' : pasted + draft === '' ? 'nothing' : 'other';
+    });
+  }
+
+  clearBox(agent: LockedAgent, text: string): Promise<boolean> {
+    return this.act(() => {
+      const { box } = this.fakeOf(agent);
+      const isInBox = box.pasted === text && !box.draft;
+      if (isInBox) box.pasted = '';
       return isInBox;
     });
   }
