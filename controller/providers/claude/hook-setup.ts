@@ -37,7 +37,9 @@ export async function setUpHooks(surroundings: Surroundings, folder: string): Pr
     policy,
     folder: path.join(folder, 'their-plugins'),
   });
-  const settings = [{ ...flag.values, hooks: undefined }, own.settings, HOOKS_ON, KEEP_GUARD].reduce(mergeSettings);
+  const settings = [{ ...flag.values, hooks: undefined }, own.settings, HOOKS_ON, KEEP_GUARD].reduce(
+    mergeSettings,
+  );
   const guard = path.join(folder, 'guard');
   for (const [name, text] of Object.entries(guardPlugin(path.join(folder, 'plugin'))))
     replaceFileQuickly(path.join(guard, name), text);
