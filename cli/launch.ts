@@ -8,6 +8,7 @@ const onlyPrintsHelp =
   process.argv.length < 3 || process.argv.some((word) => /^(-h|-V|--help|--version|help)$/.test(word));
 // At exit, the cache also holds the functions that this run compiled on its way to the controller.
 process.once('exit', (code) => {
-  if (code === 0 && !onlyPrintsHelp) bundle.save();
+  // A sandbox hides the cache's folder.
+  if (code === 0 && !onlyPrintsHelp && !process.env.GENIE_CHANNEL) bundle.save();
 });
 bundle.run();

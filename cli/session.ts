@@ -1,5 +1,7 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
+import type { Duplex } from 'node:stream';
+import { dialChannel, dialChannelOrWait, ownChannel } from '../protocol/channel';
 import { callerEnvironment, ControllerClient, type Request } from '../protocol/client';
 import { dial, dialOrStart } from '../protocol/dial';
 import { GenieError } from '../protocol/errors';
@@ -10,6 +12,7 @@ import type { Output } from './output';
 /** What a command has to work with: the controller, and the terminal. */
 export class Session {
   readonly paths: GeniePaths = geniePaths();
+  private readonly channel = ownChannel();
   private client: ControllerClient | null = null;
   private isCancelled = false;
 
@@ -45,14 +48,7 @@ export class Session {
   async connect(): Promise<ControllerClient> {
     if (!this.client) {
       const caller = describeCaller();
-      const socket = await dialOrStart({
-        paths: this.paths,
-        distDir: programsFor(this.paths),
-        env: process.env,
-        onWarning: (message) => this.out.warn(message),
-        onStart: () => this.out.hint('Starting the controller...'),
-      });
-      this.client = new ControllerClient(socket, caller);
+      this.client = new ControllerClient(await this.reachController(), caller);
     }
     return this.client;
   }
@@ -70,13 +66,24 @@ export class Session {
 
   /** A connection of the caller's own to the controller, if one is running. */
   async connectIfRunning(cwd = this.paths.home): Promise<ControllerClient | null> {
-    const socket = await dial(this.paths);
+    const socket = await (this.channel ? dialChannel(this.channel) : dial(this.paths));
     return socket && new ControllerClient(socket, { ...callerIdentity(), cwd });
   }
 
   close(): void {
     this.client?.close();
     this.client = null;
+  }
+
+  private reachController(): Promise<Duplex> {
+    if (this.channel) return dialChannelOrWait(this.channel);
+    return dialOrStart({
+      paths: this.paths,
+      distDir: programsFor(this.paths),
+      env: process.env,
+      onWarning: (message) => this.out.warn(message),
+      onStart: () => this.out.hint('Starting the controller...'),
+    });
   }
 
   private async againIf<Reply>(

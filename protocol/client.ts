@@ -1,9 +1,9 @@
-import type { Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
 import {
   createMessageConnection,
   ErrorCodes,
-  SocketMessageReader,
-  SocketMessageWriter,
+  StreamMessageReader,
+  StreamMessageWriter,
   type MessageConnection,
 } from 'vscode-jsonrpc/node';
 import { GENIE_RPC_ERROR, GenieError, messageOf, type ErrorCode, type ErrorDetails } from './errors';
@@ -64,13 +64,13 @@ export class ControllerClient {
   private readonly connection: MessageConnection;
 
   constructor(
-    private readonly socket: Socket,
+    private readonly socket: Duplex,
     caller: Caller,
   ) {
-    const reader = new SocketMessageReader(socket);
+    const reader = new StreamMessageReader(socket);
     // Its timer would keep the process alive after half a reply.
     reader.partialMessageTimeout = 0;
-    this.connection = createMessageConnection(reader, new SocketMessageWriter(socket));
+    this.connection = createMessageConnection(reader, new StreamMessageWriter(socket));
     this.request = requester((name, params) => this.connection.sendRequest(name, params), caller);
     this.closed = new Promise((resolve) => {
       this.connection.onDispose(() => resolve());

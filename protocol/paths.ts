@@ -13,6 +13,8 @@ export interface GeniePaths {
   rescue: string;
   /** A folder per sandbox, with files that its commands can read. */
   sandboxes: string;
+  /** The `genie` of the agents' sandboxes, which can't read the controller's folder. It goes on their PATH. */
+  sandboxBin: string;
   /** Holds each sandbox's temporary folder. It is under /tmp, where a socket's path stays short. */
   sandboxTemp: string;
   /** The controller's own folder, mode 0700. */
@@ -59,6 +61,7 @@ export function geniePaths(env: NodeJS.ProcessEnv = process.env): GeniePaths {
     worktrees: path.join(home, 'worktrees'),
     rescue: path.join(home, 'rescue'),
     sandboxes: path.join(home, 'sandboxes'),
+    sandboxBin: path.join(home, 'sandboxes', 'bin'),
     get sandboxTemp() {
       return `${inTemp()}-box`;
     },

@@ -13,6 +13,7 @@ import { DailyBackups } from '../system/store/backups';
 import { Pruner } from '../fleet/data/pruner';
 import { handlersOf } from './handlers';
 import type { HookHandler } from '../domain/hook-call';
+import type { SandboxedAgents } from './process/channels';
 import { reportRouter } from './report-router';
 import { Fleet } from '../fleet/hosts/fleet';
 import { mirrorMail } from '../agents/messages/mirror';
@@ -39,6 +40,7 @@ export interface Runtime {
   target: DatabaseTarget;
   placeWatch: Pick<PlaceWatch, 'hold' | 'start' | 'catchUp' | 'close' | 'beforeSuccessor'>;
   onHook: HookHandler;
+  sandboxedAgents: SandboxedAgents;
   /** Reconciles rows with processes and arms the timers. Spooled hooks are replayed before it. */
   start(): Promise<void>;
   isBusy(): boolean;
@@ -179,6 +181,13 @@ export function runtimeOf(services: Services, keepAwake: Pick<KeepAwake, 'set'>)
       registry.get(call.agentId)
         ? await driver.receive?.(call)
         : objectionFromRecord(rules, call.agentId, call.payload),
+    sandboxedAgents: {
+      list: () => registry.running().filter(({ options }) => options.sandbox),
+      onChange: (listener) =>
+        bus.subscribe((event) => {
+          if (event.type === 'agent') listener();
+        }),
+    },
     async start() {
       for (const worker of workers) await worker.start();
       await fleet?.start();

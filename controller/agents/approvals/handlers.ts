@@ -60,6 +60,7 @@ export function approvalHandlers(deps: ApprovalHandlerDependencies): HandlersOf<
     async 'approvals/wait'({ id }, { signal }) {
       const approval = await queue.get(id);
       await decisions.decided(approval, signal);
+      if (approval.decision === null) signal.throwIfAborted();
       return approvalView(approval);
     },
 

@@ -20,6 +20,7 @@ import type { Runtime } from '../runtime';
 import { AwakeClock } from '../../support/clock';
 import type { Log } from '../../support/log';
 import { MemoryKeeper } from '../../support/memory-keeper';
+import { Channels } from './channels';
 import { removeControllersDrafts, removeSharedDrafts } from './drafts';
 import { IdleWatch } from './idle';
 import { markStopped, watchSpool, writeInfo } from './own-files';
@@ -44,6 +45,7 @@ export class ControllerProcess {
   private readonly clock = new AwakeClock();
   private readonly idle = new IdleWatch(this.clock);
   private readonly rpc: RpcServer;
+  private readonly channels: Channels;
   private readonly hookServer = createHookServer(() => this.hookInbox());
   /** Rejects with a `GenieError` when the services fail to start. */
   private readonly ready: Promise<Running>;
@@ -62,6 +64,7 @@ export class ControllerProcess {
       async () => (await import('../../work/language/server')).serveWishes,
       log,
     );
+    this.channels = new Channels(paths, this.rpc, log);
     this.rpc.on('vacant', () => this.idle.touch());
     this.ready = once(this.rpc.listener, 'listening').then(() => this.startRuntime());
   }
@@ -84,6 +87,7 @@ export class ControllerProcess {
     const memory = new MemoryKeeper(log);
     setInterval(() => {
       this.check();
+      this.channels.check();
       memory.check();
       void removeSharedDrafts(paths);
     }, CHECK_MS);
@@ -108,6 +112,7 @@ export class ControllerProcess {
       const runtime = await openRuntime({ paths, log, clock });
       this.runtime = runtime;
       writeInfo(paths, runtime.database);
+      if (!this.exiting) this.channels.start(runtime.sandboxedAgents);
       const hooks = new HookInbox(paths, (call) => runtime.onHook(call), clock, log);
       await hooks.replay();
       await runtime.start();
@@ -249,6 +254,7 @@ export class ControllerProcess {
     this.log.info(`Exiting: ${why}`);
     const cancelDeadline = this.clock.after(EXIT_DEADLINE_MS, () => process.exit(1));
     this.rpc.listener.close();
+    this.channels.close({ isForGood: existsSync(this.paths.stopMarker) });
     this.hookServer.close();
     (await this.ready.catch(() => undefined))?.hooks.close();
     this.runtime?.placeWatch.close();

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import type { GeniePaths } from '../../../protocol/paths';
 import { shellQuote } from '../../../protocol/text';
@@ -19,6 +20,14 @@ export function writeShims(paths: GeniePaths, distDir: string): void {
   replaceFile(path.join(paths.bin, 'genie'), genieShim(paths, distDir), 0o700);
   replaceFile(`${paths.hookShim}.pl`, HOOK_SCRIPT);
   replaceFile(paths.hookShim, hookShim(paths, distDir), 0o700);
+}
+
+/** A sandbox can't read the spare, so it runs copies of its own, which also outlast the installation. */
+export function writeSandboxPrograms(paths: GeniePaths, distDir: string): void {
+  const copies = path.join(paths.sandboxes, 'programs');
+  for (const name of ['cli-main.js', 'cli.js'])
+    replaceFile(path.join(copies, name), readFileSync(path.join(distDir, name), 'utf8'));
+  replaceFile(path.join(paths.sandboxBin, 'genie'), genieShim(paths, copies), 0o700);
 }
 
 /** Sets `node` and `dist`, to stand-ins where an update has deleted them. */

@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import path from 'node:path';
-import type { GeniePaths } from '../../../protocol/paths';
+import { canonical, type GeniePaths } from '../../../protocol/paths';
 import type { SandboxPolicy } from '../../domain/sandbox';
 import { derivedId } from '../../support/derived-id';
 import { readJson } from '../../support/files';
@@ -10,13 +10,20 @@ export interface SandboxPlaces {
   files: string;
   policyFile: string;
   temp: string;
+  /** For an agent's pipes to the controller. Other sandboxes must not see it, since a read-only pipe can be written. */
+  channel: string;
 }
 
 export function placesOf(paths: GeniePaths, owner: string): SandboxPlaces {
   // Short, because programs put sockets into their temporary folder.
   const name = derivedId(owner).slice(0, 8);
   const files = path.join(paths.sandboxes, name);
-  return { files, policyFile: path.join(files, 'policy.json'), temp: path.join(paths.sandboxTemp, name) };
+  return {
+    files,
+    policyFile: path.join(files, 'policy.json'),
+    temp: path.join(paths.sandboxTemp, name),
+    channel: path.join(canonical(paths.sandboxTemp), `${name}-channel`),
+  };
 }
 
 /** The policy that was last prepared for this owner. */
@@ -25,8 +32,8 @@ export function policyOf(paths: GeniePaths, owner: string): SandboxPolicy | unde
 }
 
 export function removeSandbox(paths: GeniePaths, owner: string): void {
-  const { files, temp } = placesOf(paths, owner);
-  for (const folder of [files, temp]) {
+  const { files, temp, channel } = placesOf(paths, owner);
+  for (const folder of [files, temp, channel]) {
     try {
       rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
     } catch {

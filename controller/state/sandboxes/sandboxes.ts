@@ -10,6 +10,7 @@ import { isWithin, replaceFileQuickly } from '../../support/files';
 import { makePrivateFolder, namesIn } from '../../support/folders';
 import type { Environment } from '../../support/programs';
 import { Git } from '../../system/git/run';
+import { makeChannel } from '../../system/rpc/channel-listener';
 import type { Sandbox } from '../../system/sandbox/command';
 import { credentialFiles, secretVariables, userNpmrc, withoutLogins } from '../../system/sandbox/credentials';
 import { gitAccess } from '../../system/sandbox/git-access';
@@ -25,6 +26,8 @@ export interface SandboxRequest {
   env: Environment;
   /** Whether commits may move the branch that is checked out. */
   movesBranch: boolean;
+  /** The owner is an agent's id. Its commands get a channel to the controller, on which they are that agent. */
+  isAgent?: boolean;
 }
 
 /** Makes each sandbox's policy, and the files that go with it, from the settings as they are now. */
@@ -35,7 +38,7 @@ export class Sandboxes {
   ) {}
 
   /** May be called again for the same owner, which keeps its temporary folder. */
-  async prepare({ owner, workspace, cwd, env, movesBranch }: SandboxRequest): Promise<Sandbox> {
+  async prepare({ owner, workspace, cwd, env, movesBranch, isAgent }: SandboxRequest): Promise<Sandbox> {
     const { paths } = this;
     const settings = this.settings.forWorkspace(workspace).settings.sandbox;
     const home = env.HOME ?? homedir();
@@ -46,9 +49,10 @@ export class Sandboxes {
       this.packagesOf(workspace, home, env),
     ]);
     const root = git?.root ?? canonical(cwd);
-    const { files, temp, policyFile } = placesOf(paths, owner);
+    const { files, temp, channel, policyFile } = placesOf(paths, owner);
     makePrivateFolder(paths.sandboxTemp);
     mkdirSync(temp, { recursive: true });
+    if (isAgent) makeChannel(channel);
 
     const visible = settings.read.filter((entry) => !entry.startsWith('$')).map(resolve);
     const credentials = [
@@ -71,6 +75,7 @@ export class Sandboxes {
       write: [
         root,
         canonical(temp),
+        ...(isAgent ? [channel] : []),
         ...(git?.write ?? []),
         ...packages.caches,
         ...settings.write.map(resolve),
@@ -88,6 +93,7 @@ export class Sandboxes {
     };
     // npm's look for a newer npm would be refused, and Codex then ends the whole command.
     const variables: Environment = { TMPDIR: policy.temp, npm_config_update_notifier: 'false' };
+    if (isAgent) variables.GENIE_CHANNEL = channel;
     const npmrc = canonical(userNpmrc(home, env));
     if (policy.hidden.includes(npmrc)) {
       variables.NPM_CONFIG_USERCONFIG = variables.npm_config_userconfig = path.join(files, 'npmrc');
@@ -96,6 +102,7 @@ export class Sandboxes {
     const prelude = preludeScript({
       file: policy.prelude,
       variables,
+      programs: isAgent ? paths.sandboxBin : undefined,
       withheld: policy.secretVariables,
       checkout: git,
       // Tidying up needs all branches, which are read-only.

@@ -8,6 +8,7 @@ import { VERSION } from '../../../protocol/version';
 import { outageIn } from '../store/outage';
 import { isDiskFull } from '../../support/disk-full';
 import type { Log } from '../../support/log';
+import { confinedCaller, type Peer } from './confinement';
 import type { Call, Handlers } from './handlers';
 
 /** Finds a method's handler, waiting for the controller to be ready where the method needs that. */
@@ -21,6 +22,7 @@ export async function dispatch(
   params: unknown,
   connection: Omit<Call, 'caller'>,
   handlerFor: HandlerSource,
+  peer?: Peer,
 ): Promise<unknown> {
   if (!isMethodName(name)) {
     throw new GenieError(
@@ -28,7 +30,8 @@ export async function dispatch(
       `The controller (version ${VERSION}) has no method "${oneLine(name, 80)}". Update Genie Teams, then run 'genie controller restart'.`,
     );
   }
-  const { caller } = checked(name, envelope, params);
+  const claimed = checked(name, envelope, params).caller;
+  const caller = peer ? confinedCaller(peer, name, claimed) : claimed;
   const parsed = checked<unknown>(name, methods[name].params, params);
   // The table ties each name to its own params; a lookup by a name that is known only now cannot show that.
   const handler = (await handlerFor(name)) as (params: unknown, call: Call) => unknown;

@@ -1,5 +1,5 @@
-import type { Socket } from 'node:net';
-import { SocketMessageReader, SocketMessageWriter, type Message } from 'vscode-jsonrpc/node';
+import type { Duplex } from 'node:stream';
+import { StreamMessageReader, StreamMessageWriter, type Message } from 'vscode-jsonrpc/node';
 
 /** Room for the largest message or wish, even when JSON escapes every character. */
 export const MAX_FRAME_BYTES = 16 * 1024 * 1024;
@@ -37,12 +37,12 @@ export class FrameGuard {
 
 type Drop = (why: string) => void;
 
-export function guardedReader(socket: Socket, drop: Drop): SocketMessageReader {
+export function guardedReader(socket: Duplex, drop: Drop): StreamMessageReader {
   const guard = new FrameGuard();
   socket.on('data', (chunk: Buffer) => {
     if (!guard.accepts(chunk)) drop('it sent a malformed or oversized frame');
   });
-  const reader = new SocketMessageReader(socket);
+  const reader = new StreamMessageReader(socket);
   // The reader's timer for partial messages is off, because it would outlive the connection.
   reader.partialMessageTimeout = 0;
   reader.onError(() => drop('it sent something other than JSON-RPC'));
@@ -50,11 +50,11 @@ export function guardedReader(socket: Socket, drop: Drop): SocketMessageReader {
 }
 
 /** Never rejects, and never queues without end for a client that has stopped reading. */
-export class BoundedWriter extends SocketMessageWriter {
+export class BoundedWriter extends StreamMessageWriter {
   private unread = 0;
 
   constructor(
-    socket: Socket,
+    socket: Duplex,
     private readonly drop: Drop,
   ) {
     super(socket);

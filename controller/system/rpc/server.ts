@@ -1,5 +1,6 @@
 import { EventEmitter, getEventListeners } from 'node:events';
-import { createServer, type Socket } from 'node:net';
+import { createServer } from 'node:net';
+import type { Duplex } from 'node:stream';
 import {
   createConnection,
   ResponseError,
@@ -13,6 +14,7 @@ import { requester, type Request } from '../../../protocol/client';
 import { GENIE_RPC_ERROR } from '../../../protocol/errors';
 import { EVENT_NOTIFICATION, type GenieEvent } from '../../../protocol/events';
 import type { Log } from '../../support/log';
+import type { Peer } from './confinement';
 import { dispatch, explained, turnedAway, type HandlerSource } from './dispatch';
 import { BoundedWriter, guardedReader } from './framing';
 
@@ -56,7 +58,8 @@ export class RpcServer extends EventEmitter<{ vacant: [] }> {
     );
   }
 
-  private accept(socket: Socket): void {
+  /** Serves a connection. With a `peer`, it comes from that agent's sandbox. */
+  accept(socket: Duplex, peer?: Peer): void {
     const calls = new Set<AbortController>();
     this.clients.add(calls);
     socket.on('error', () => socket.destroy());
@@ -73,6 +76,8 @@ export class RpcServer extends EventEmitter<{ vacant: [] }> {
       if (socket.writable) void connection.sendNotification(EVENT_NOTIFICATION, event);
     };
     connection.onInitialize(async (params) => {
+      // The language server calls as a person, and reads files.
+      if (peer) return { capabilities: {} };
       // Only an editor asks, so no other client and no start pays for loading it.
       const serve = await this.loadLanguageServer();
       const session = new AbortController();
@@ -86,7 +91,7 @@ export class RpcServer extends EventEmitter<{ vacant: [] }> {
       const call = new AbortController();
       calls.add(call);
       token.onCancellationRequested(() => call.abort());
-      const reply = this.answer(name, params, call.signal, notify);
+      const reply = this.answer(name, params, call.signal, notify, peer);
       this.running.set(call, reply);
       try {
         return await reply;
@@ -109,10 +114,11 @@ export class RpcServer extends EventEmitter<{ vacant: [] }> {
     params: unknown,
     signal: AbortSignal,
     notify: (event: GenieEvent) => void,
+    peer?: Peer,
   ): Promise<unknown> {
     try {
       if (this.draining) throw turnedAway();
-      return await dispatch(name, params, { signal, notify }, this.handlerFor);
+      return await dispatch(name, params, { signal, notify }, this.handlerFor, peer);
     } catch (error) {
       const { code, message, details } = explained(name, error, signal, this.log);
       throw new ResponseError(GENIE_RPC_ERROR, message, { ...details, code });

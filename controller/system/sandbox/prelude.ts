@@ -7,6 +7,8 @@ export interface PreludeRequest {
   /** Where the script is kept. Only a sandbox can't write there. */
   file: string;
   variables: Record<string, string>;
+  /** A folder that goes first on PATH. */
+  programs?: string | undefined;
   /** Variables to unset. */
   withheld: string[];
   checkout: Pick<GitAccess, 'root' | 'excludesFile'> | null;
@@ -23,6 +25,7 @@ export interface PreludeRequest {
 export function preludeScript({
   file,
   variables,
+  programs,
   withheld,
   checkout,
   gitConfig,
@@ -38,6 +41,7 @@ if [ ! -w ${shellQuote(file)} ]; then
 ${Object.entries(exported)
   .map(([name, value]) => `export ${name}=${shellQuote(value)}`)
   .join('\n')}
+${programs === undefined ? '' : `export PATH=${shellQuote(programs)}:"$PATH"`}
 export GIT_CONFIG_PARAMETERS="\${GIT_CONFIG_PARAMETERS:+$GIT_CONFIG_PARAMETERS }"${shellQuote(settings.join(' '))}
 ${withheld.map((name) => `unset ${name}`).join('\n')}
 ${isLinux && checkout ? mountsIgnored(checkout) : ''}

@@ -1,0 +1,40 @@
+import { GenieError } from '../../../protocol/errors';
+import { methodsWith, type MethodName } from '../../../protocol/methods';
+import type { Caller } from '../../../protocol/methods/define';
+import { canonical } from '../../../protocol/paths';
+import { isWithin } from '../../support/files';
+
+/** The agent whose sandbox a connection comes from. */
+export interface Peer {
+  id: string;
+  cwd: string;
+}
+
+/** What the agents' verbs need besides the methods that name them. */
+const SUPPORTING: MethodName[] = [
+  'controller/status',
+  'agents/lines',
+  'agents/resumeAll',
+  'budgets/get',
+  'chat/wait',
+  'runs/wait',
+  'transcripts/select',
+  'transcripts/page',
+  'transcripts/pane',
+  'transcripts/wait',
+];
+
+/** Outside a sandbox, an agent's other commands raise a permission prompt. Inside, nothing does, so they are refused. */
+const OPEN = new Set([...methodsWith('agentVerb').map(([name]) => name), ...SUPPORTING]);
+
+/** The caller of a request from a sandbox, whatever it claims to be. Throws for a method that is closed to it. */
+export function confinedCaller(peer: Peer, method: MethodName, claimed: Caller): Caller {
+  if (!OPEN.has(method)) {
+    throw new GenieError(
+      'forbidden',
+      `An agent may not use this command (${method}) from its sandbox. Ask the person you work for to run it.`,
+    );
+  }
+  const cwd = canonical(claimed.cwd);
+  return { kind: 'cli', session: peer.id, cwd: isWithin(peer.cwd, cwd) ? cwd : peer.cwd };
+}

@@ -1,0 +1,245 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { SettingsReader } from '../../controller/config/settings/reader';
+import { placesOf, policyOf } from '../../controller/state/sandboxes/places';
+import { Sandboxes } from '../../controller/state/sandboxes/sandboxes';
+import { sandboxed } from '../../controller/system/sandbox/command';
+import { dialChannel } from '../../protocol/channel';
+import { ControllerClient } from '../../protocol/client';
+import {
+  converse,
+  killController,
+  needsSandbox,
+  PROVIDERS,
+  say,
+  shell,
+  spawnIdle,
+  unasked,
+  useSandbox,
+  waitFor,
+  type Sandbox,
+} from '../rig';
+
+/** Runs scripts under the policy that was prepared for this owner, without a model's turn for each. */
+function commandsOf(box: Sandbox, owner: string, cwd: string, env: NodeJS.ProcessEnv = {}) {
+  const { policyFile, channel } = placesOf(box.paths, owner);
+  const sandbox = { policyFile, policy: policyOf(box.paths, owner)! };
+  const start = (script: string) => {
+    const [program, ...args] = sandboxed(sandbox, cwd, ['bash', '-c', script]);
+    return box.start(program, args, { cwd, env: { PATH: `${box.paths.bin}:${box.env.PATH}`, ...env } });
+  };
+  const run = (script: string) => start(script).result;
+  const output = async (script: string) => {
+    const { code, stdout, stderr } = await run(script);
+    assert.equal(code, 0, stdout + stderr);
+    return stdout;
+  };
+  return { start, run, output, channel };
+}
+
+async function sandboxedAgent(box: Sandbox, name: string, cwd = box.repo) {
+  const agent = await spawnIdle(box, name, 'claude', '--sandbox', '--cwd', cwd);
+  return { agent, ...commandsOf(box, agent.id, cwd, { GENIE_SESSION: agent.id }) };
+}
+
+async function sandboxedCheck(box: Sandbox, cwd = box.repo) {
+  const sandboxes = new Sandboxes(box.paths, new SettingsReader(box.paths, { stateOf: () => 'trusted' }));
+  const env = box.env as Record<string, string>;
+  await sandboxes.prepare({ owner: cwd, workspace: box.repo, cwd, env, movesBranch: false });
+  return commandsOf(box, cwd, cwd);
+}
+
+describe("genie's verbs in an agent's sandbox", () => {
+  needsSandbox();
+  const box = useSandbox();
+  let inside: Awaited<ReturnType<typeof sandboxedAgent>>;
+  const mail = async () => (await box.json<any[]>(['inbox'])).map(({ from, body }) => [from, body]);
+  const pending = () => waitFor('an approval', async () => (await box.json(['approval', 'list']))[0]);
+  const WAIT = 'genie approval request --tool Deploy --input staging --timeout 0 --wait';
+  async function startWaiting() {
+    const waiting = inside.start(WAIT);
+    await waitFor('the wait to begin', () => waiting.output.stderr.includes('Waiting for resolution'));
+    return waiting;
+  }
+  const allow = async () => box.json(['approval', 'resolve', (await pending()).id, '--decision', 'allow']);
+
+  before(async () => {
+    inside = await sandboxedAgent(box, 'worker');
+  });
+  afterEach(async () => {
+    await mail();
+  });
+
+  it('work in pipes, substitutions and here-documents, and several at once', async () => {
+    const stdout = await inside.output(`set -e
+      test ! -e "$GENIE_HOME/controller/bin/genie"
+      genie ls | tail -1
+      echo piped | genie send - --to user
+      genie send --to user "$(cat <<'EOF'
+two "lines"
+of $text
+EOF
+)"
+      for n in 1 2 3 4 5 6; do genie send "at once $n" --to user & done; wait`);
+    assert.match(stdout, /^worker /);
+    const texts = [1, 2, 3, 4, 5, 6].map((n) => `at once ${n}`).concat('piped', 'two "lines"\nof $text');
+    assert.deepEqual(
+      (await mail()).sort(),
+      texts.map((text) => ['worker', text]),
+    );
+    assert.deepEqual(readdirSync(inside.channel), ['door']);
+  });
+
+  for (const provider of PROVIDERS) {
+    it(`work for ${provider} with no approval, also after a resume`, async () => {
+      const script = `genie send --to user "$(cat <<'EOF'\nfrom a document\nEOF\n)" && genie ls | tail -1 &&
+        test ! -e "$GENIE_HOME/controller/bin/genie" && echo piped | bash -c 'genie send - --to user'`;
+      box.model.on(`Report, ${provider}`, shell(script), say('Reported'));
+      await spawnIdle(
+        box,
+        provider,
+        provider,
+        '--sandbox',
+        ...(provider === 'claude' ? unasked(provider) : []),
+      );
+      for (const verbs of [[], ['stop', 'resume']]) {
+        for (const verb of verbs) await box.json([verb, provider]);
+        await converse(box, provider, `Report, ${provider}`);
+        const expected = ['from a document', 'piped'].map((text) => [provider, text]);
+        assert.deepEqual(await mail(), expected, box.model.requests.at(-1)?.toolResults.at(-1)?.text);
+      }
+      assert.deepEqual(await box.json(['approval', 'list']), []);
+      await box.json(['kill', provider]);
+    });
+  }
+
+  it('carry more than a pipe holds, both ways', async () => {
+    const text = 'é0123456789'.repeat(20_000);
+    writeFileSync(path.join(box.root, 'long.txt'), text);
+    const created = await inside.output(
+      `genie approval request --tool Long --input - --json < ${box.root}/long.txt`,
+    );
+    assert.ok(created.includes(text));
+    await allow();
+  });
+
+  it('speak as that agent, whatever the command claims', async () => {
+    const other = await sandboxedAgent(box, 'other');
+    await inside.output(`GENIE_SESSION= genie send none --to user &&
+      GENIE_SESSION=${other.agent.id} genie send borrowed --to user`);
+    assert.deepEqual(await mail(), [
+      ['worker', 'none'],
+      ['worker', 'borrowed'],
+    ]);
+    const killing = await inside.run('GENIE_SESSION= genie kill other');
+    assert.match(killing.stderr, /An agent may not manage "other"/);
+    const borrowing = await inside.run(`GENIE_CHANNEL=${other.channel} genie send x --to user`);
+    assert.match(borrowing.stderr, /The controller is not running/);
+  });
+
+  it("refuse what is not an agent's verb, and files that the sandbox hides", async () => {
+    const secret = path.join(box.paths.controller, 'secret.md');
+    writeFileSync(secret, '# Secret\n');
+    const { stdout } = await inside.run(`export GENIE_SESSION=
+      for line in 'wish new x' 'team create x' trust 'db export out' 'controller restart' 'wish check ${secret}' \\
+        'history --log-file ${secret}'; do genie $line --json; done`);
+    assert.equal(stdout.match(/"error": ?"forbidden"/g)?.length, 7, stdout);
+    assert.equal(existsSync(path.join(box.repo, '.genie/wishes')), false);
+  });
+
+  it('take a claimed folder only within their own, and get no language server', async () => {
+    const elsewhere = box.makeFolder('elsewhere');
+    const connection = (await dialChannel(inside.channel))!;
+    const client = new ControllerClient(connection, { kind: 'editor', cwd: elsewhere });
+    await assert.rejects(client.request('wishes/check', { wish: 'x.md' }), {
+      message: new RegExp(`no wish at ${box.repo}/x.md`),
+    });
+    const request = client.request as (name: string, params: object) => Promise<any>;
+    const { capabilities } = await request('initialize', { capabilities: {}, rootUri: null });
+    assert.deepEqual(Object.keys(capabilities), ['textDocumentSync']);
+    client.close();
+    const { stderr } = await inside.run('mkdir -p docs && cd docs && genie wish check x.md');
+    assert.ok(stderr.includes(`${box.repo}/docs/x.md`), stderr);
+  });
+
+  it('are closed to a check', async () => {
+    const check = await sandboxedCheck(box);
+    const { stderr } = await check.run(`GENIE_CHANNEL=${inside.channel} ${box.paths.sandboxBin}/genie ls`);
+    assert.match(stderr, /The controller is not running/);
+    assert.equal(await check.output('echo "[$GENIE_CHANNEL]"; command -v genie || true'), '[]\n');
+  });
+
+  it('go on waiting through a restart, and through a crash', async () => {
+    for (const cut of [
+      () => box.json(['controller', 'restart']),
+      () => killController(box).then(() => box.json(['controller', 'start'])),
+    ]) {
+      const waiting = await startWaiting();
+      await cut();
+      await allow();
+      const { code, stdout, stderr } = await waiting.result;
+      assert.equal(code, 0, stderr);
+      assert.match(stdout, /Decision: allow/);
+    }
+  });
+
+  it('fail with the remedy once a person has stopped the controller, and start none', async () => {
+    const waiting = await startWaiting();
+    await box.json(['controller', 'stop']);
+    for (const { code, stderr } of [await waiting.result, await inside.run('genie ls')]) {
+      assert.equal(code, 1);
+      assert.match(stderr, /The controller is not running.*'genie controller start'/);
+    }
+    assert.equal((await box.json(['controller', 'status'])).running, false);
+    await allow();
+    assert.match(await inside.output('genie ls'), /worker/);
+  });
+
+  it('follow no link in the channel, and recover from its being emptied', async () => {
+    const file = path.join(box.root, 'kept.txt');
+    const pipe = path.join(box.root, 'kept.pipe');
+    writeFileSync(file, 'kept');
+    execFileSync('mkfifo', [pipe]);
+    await inside.output(`set -e; cd "$GENIE_CHANNEL"
+      for end in requests replies; do
+        ln -s ${file} 000000000000000a.$end; ln -s ${pipe} 000000000000000b.$end
+        touch 000000000000000c.$end; mkfifo 000000000000000d.$end
+      done
+      printf '%s\\n' 000000000000000{a,b,c,d} ../../kept > door
+      head -c 200000 /dev/zero > door; echo > door
+      genie ls
+      test $(ls | grep -c ^0) = 8
+      rm ./*`);
+    assert.equal(readFileSync(file, 'utf8'), 'kept');
+    await waitFor('a new door', () => existsSync(path.join(inside.channel, 'door')));
+    assert.match(await inside.output('genie ls'), /worker/);
+  });
+
+  it('leave nothing open in the controller when a command or the agent is killed', async function () {
+    if (process.platform !== 'linux') this.skip();
+    const fds = `/proc/${(await box.json(['controller', 'status'])).pid}/fd`;
+    const targetOf = (fd: string) => {
+      try {
+        return readlinkSync(path.join(fds, fd));
+      } catch {
+        return '';
+      }
+    };
+    const pipes = () => readdirSync(fds).filter((fd) => targetOf(fd).startsWith(inside.channel)).length;
+    const flag = path.join(box.repo, 'now');
+    const waiting = inside.start(
+      `${WAIT} & until [ -e ${flag} ]; do sleep 0.05; done; rm ${flag}; kill -9 $!`,
+    );
+    await pending();
+    assert.equal(pipes(), 3);
+    writeFileSync(flag, '');
+    await waiting.result;
+    await waitFor('only the door to be open', () => pipes() === 1);
+    await allow();
+    await box.json(['kill', 'worker']);
+    await waitFor('the door to close', () => pipes() === 0);
+    assert.equal(existsSync(inside.channel), false);
+  });
+});
