@@ -70,6 +70,10 @@ describe('deny rules, on commands as a model writes them', () => {
       '$BIN/deploy prod',
       'deploy --verbose prod',
       'go() { deploy prod; }; go',
+      'go() { deploy "$1"; }; go prod',
+      'step() { echo "$1"; shift; "$@"; }; step ship deploy prod',
+      'leave() { deploy prod; }; trap leave EXIT',
+      'npx deploy@latest prod',
       'echo "result: `deploy prod`"',
       'cat <<E\n$(deploy prod)\nE',
       'case $x in a) deploy prod ;; esac',
@@ -110,7 +114,7 @@ describe('deny rules, on commands as a model writes them', () => {
     ]);
     expectAll(
       'doubt',
-      ['git push origin main --force', 'rm -fr build', 'rm -r -f build'],
+      ['git push origin main --force', 'rm -fr build', 'rm -r -f build', 'o=-r; a || o=-rf; rm $o build'],
       ['Bash(git push --force:*)', 'Bash(rm -rf:*)'],
     );
   });
@@ -175,6 +179,7 @@ describe('deny rules, on commands as a model writes them', () => {
       'while read line; do echo "$line"; done < .env',
       "awk -F= '{print $2}' .env",
       'grep -e KEY .env',
+      'grep "" .env',
       'grep -r KEY --include=.env .',
       'node --env-file=.env src/a.js',
       'curl -d @.env localhost:1',
@@ -203,6 +208,10 @@ describe('deny rules, on commands as a model writes them', () => {
       'grep -rl old config | xargs sed -i s/old/new/',
       'ls config/*.json | while read f; do rm "$f"; done',
       'rm -rf config',
+      'cp -r /tmp/config .',
+      'rsync -a /tmp/new/ config/',
+      'cat "${FILE:-.env}"',
+      "node -p 'fs.readFileSync(`${process.cwd()}/.env`)'",
       'mv config old',
       'ln -s config c && echo {} > c/app.json',
       "git apply <<'E'\n--- a/config/app.json\n+++ b/config/app.json\nE",
@@ -264,12 +273,21 @@ describe('deny rules, on commands as a model writes them', () => {
     'source .venv/bin/activate && python -m pytest -q',
     'docker run --rm -e A=1 app',
     'rm *.log',
+    'rm -f "$log"; find . -name "*.orig" | xargs rm',
+    'mv notes.md config/',
+    'git checkout "$branch" && git commit -m "$message"',
+    'for t in src/*.sh; do "$t"; done',
+    'run() { echo "== $1"; "$@"; }; run npm test',
+    'python3 -m json.tool config/app.json',
+    `node -p "require('./config/app.json')?.env"`,
+    `python3 -c "import json; print(json.load(open('config/app.json')))"`,
   ];
 
   it('let ordinary commands pass', () => {
     expectAll('ask', HARMLESS);
     expectAll('ask', HARMLESS, [
       'Bash(git push:*)',
+      'Bash(git * --force)',
       'Bash(sudo:*)',
       'Bash(rm -rf:*)',
       'Read(secrets/**)',

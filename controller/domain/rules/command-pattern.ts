@@ -51,6 +51,10 @@ export function wordsIn({ pieces }: Pick<CommandPattern, 'pieces'>): string[] | 
   return pieces.length === 1 ? (pieces[0] ?? '').split(GAP) : null;
 }
 
+export function optionsIn({ pieces }: CommandPattern): string[] {
+  return pieces.flatMap((piece) => piece.split(GAP).slice(1)).filter((word) => /^-./.test(word));
+}
+
 /** Whether the parts that are only known at run time could make it match. */
 export function mightMatchCommand({ pieces, isOpenEnded }: CommandPattern, words: string[]): boolean {
   const openAt = words.findIndex((word) => firstOpenPart(word) >= 0);
@@ -58,7 +62,7 @@ export function mightMatchCommand({ pieces, isOpenEnded }: CommandPattern, words
   if (open === undefined) return false;
   const [first = ''] = pieces;
   const wanted = first.split(GAP);
-  if (pieces.length > 1) {
+  if (pieces.length > 1 && openAt >= wanted.length - 1) {
     const known = [...words.slice(0, openAt), open.slice(0, firstOpenPart(open))].join(GAP);
     return first.startsWith(known) || known.startsWith(first);
   }

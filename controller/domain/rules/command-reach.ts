@@ -1,7 +1,14 @@
-import { matchesCommand, mightMatchCommand, wordsIn, type CommandPattern } from './command-pattern';
+import {
+  matchesCommand,
+  mightMatchCommand,
+  optionsIn,
+  wordsIn,
+  type CommandPattern,
+} from './command-pattern';
+import { firstOpenPart } from './expansion';
 import type { Reach } from './place';
 import { isOption, programOf, takesOnlyData } from './programs';
-import type { Run } from './trace';
+import type { Run, Trace } from './trace';
 
 const MAX_LEADING_OPTIONS = 8;
 /** How many words after a mention of the program still count as its arguments. */
@@ -12,11 +19,18 @@ const SEPARATOR = /(?:\\[nt]|[\s'"`,;|&()[\]{}<>!\\])+/;
 const OWN_WORDS = /^((npm|docker|podman) (rm|kill)|(apt|apt-get|brew|npm|pip3?) (install|i|show|info))$/;
 
 /** Whether these runs start a command that the pattern covers. */
-export function commandReach(pattern: CommandPattern, runs: Run[]): Reach {
+export function commandReach(
+  pattern: CommandPattern,
+  { runs, values }: Pick<Trace, 'runs' | 'values'>,
+): Reach {
   const commands = runs.flatMap(({ words }) => spellingsOf(words));
   if (commands.some((words) => matchesCommand(pattern, words))) return 'yes';
+  const stored = values.flatMap(({ text }) => text.split(/\s+/));
+  // An unknown argument is a name, not an option, unless the command keeps that option in a variable.
+  const mayHaveOptions = (words: string[]): boolean =>
+    firstOpenPart(programOf(words)) >= 0 || hasOptions([...words, ...stored], optionsIn(pattern));
   const isPossible = (words: string[]): boolean =>
-    mightMatchCommand(pattern, words) || matchesReordered(pattern, words);
+    (mightMatchCommand(pattern, words) && mayHaveOptions(words)) || matchesReordered(pattern, words);
   return commands.some(isPossible) || runs.some((run) => mentions(run, pattern)) ? 'maybe' : 'no';
 }
 
@@ -40,13 +54,15 @@ function matchesReordered(pattern: CommandPattern, words: string[]): boolean {
   const wanted = pattern.isOpenEnded ? wordsIn(pattern) : null;
   if (!wanted?.some(isOption)) return false;
   const operands = (list: string[]): string[] => list.filter((word) => !isOption(word));
+  const given = operands(words);
+  return operands(wanted).every((word, at) => given[at] === word) && hasOptions(words, wanted);
+}
+
+function hasOptions(words: string[], wanted: string[]): boolean {
   const flags = (list: string[]): string[] =>
     list.filter(isOption).flatMap((word) => (word.startsWith('--') ? word : word.slice(1).split('')));
-  const [given, givenFlags] = [operands(words), flags(words)];
-  return (
-    operands(wanted).every((word, at) => given[at] === word) &&
-    flags(wanted).every((flag) => givenFlags.includes(flag))
-  );
+  const given = flags(words);
+  return flags(wanted).every((flag) => given.includes(flag));
 }
 
 /** A program that is not known to take only data may run the words that it is given. */

@@ -9,7 +9,7 @@ import { fileReach, targetsOf, type Target } from './file-reach';
 import type { Place, Reach } from './place';
 import { parseRule, toolKey, type Rule } from './rule';
 import { isWholeCommand, readShell, type Words } from './shell';
-import { traceShell, type Run } from './trace';
+import { traceShell, type Trace } from './trace';
 
 export interface RuleSet extends Place {
   allow: Rule[];
@@ -25,7 +25,7 @@ export type Ruling =
 /** What a call does, worked out once for all rules. */
 interface Effects {
   call: ToolUse;
-  runs: Run[];
+  trace: Trace | undefined;
   targets(access: 'Read' | 'Edit'): Target[];
 }
 
@@ -50,17 +50,17 @@ function effectsOf(call: ToolUse, place: Place): Effects {
     ...(files?.access === access ? files.paths.map((file) => ({ file, isSure: true })) : []),
     ...(trace ? targetsOf(trace, access, place) : []),
   ];
-  return { call, runs: trace?.runs ?? [], targets: (access) => (found[access] ??= find(access)) };
+  return { call, trace, targets: (access) => (found[access] ??= find(access)) };
 }
 
 function reachOf(rule: Rule, effects: Effects, rules: RuleSet): Reach {
-  const { call, runs } = effects;
+  const { call, trace } = effects;
   const surely = (isCovered: boolean): Reach => (isCovered ? 'yes' : 'no');
   switch (rule.kind) {
     case 'ask':
       return reachOf(rule.rule, effects, rules) === 'no' ? 'no' : 'maybe';
     case 'command':
-      return commandReach(rule.pattern, runs);
+      return trace ? commandReach(rule.pattern, trace) : 'no';
     case 'toolset':
       return surely(isOutsideToolset(rule, effects, rules));
     case 'files':

@@ -9,7 +9,8 @@ export const STAR = '\x02';
 export const ANY_CHARACTER = '\x03';
 
 const OPEN_PART = new RegExp(`[${UNKNOWN}${STAR}${ANY_CHARACTER}]`);
-const WORD_BREAK = '\0';
+/** Ends a word even in quotes, as between the words of `"$@"`. */
+export const WORD_BREAK = '\0';
 const MAX_ALTERNATIVES = 64;
 
 /** Where the first part of the word is that is not known yet, or -1. */

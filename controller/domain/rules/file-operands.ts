@@ -27,9 +27,10 @@ export interface FileOperands {
   mayEdit?: string[];
   /** Scripts and other texts, whose paths it may read or change. */
   code?: string[];
-  /** Whether it reads, or changes, all that is in a folder that it names. */
+  /** Whether it reads all that is in a folder among `reads`. */
   readsFolders?: boolean;
-  editsFolders?: boolean;
+  /** If these are folders, it may change all that is in them. */
+  editedFolders?: string[];
 }
 
 const MESSAGE_OPTION = /^(-[a-z]*m|--message|--title|--body|--grep|--author|--format|--pretty|-S|-G)$/;
@@ -48,7 +49,10 @@ export function fileOperands({ words, args, texts, isWrapper }: Run): FileOperan
   if (isWrapper) return { reads: pathsIn(args), edits: valuesOf(args, OUTPUT_OPTION) };
   if (PATCHING.has(program)) return { edits: [...args, ...texts].flatMap(patchedFiles) };
   if (CHANGING.has(program))
-    return { edits: operands, editsFolders: hasFlag(args, 'rR') || args.includes('--recursive') };
+    return {
+      edits: operands,
+      editedFolders: hasFlag(args, 'rR') || args.includes('--recursive') ? operands : [],
+    };
   if (COPYING.has(program)) return ofCopy(program, without(args, FILTER_OPTION));
   if (SEARCHING.has(program)) return ofSearch(program, args);
   if (READING.has(program))
@@ -75,7 +79,7 @@ function onlyRead(program: string, args: string[], hasCode: boolean): string[] {
   const checks =
     CHECKING.has(program) || CHECK.test(verb) || args.some((word) => /^--(test|check)$/.test(word));
   if (checks) return args.some((word) => WRITING_OPTION.test(word)) ? [] : pathsIn(args);
-  return isInterpreter(program) && !hasCode ? operands.slice(0, 1) : [];
+  return (isInterpreter(program) && !hasCode) || program === 'json.tool' ? operands.slice(0, 1) : [];
 }
 
 function ofGit(args: string[], texts: string[]): FileOperands {
@@ -92,18 +96,21 @@ function ofGit(args: string[], texts: string[]): FileOperands {
   if (changesIndexOnly) return {};
   // `git checkout .` and its like would be doubted under every rule.
   const edits = files.filter((file) => path.normalize(file) !== '.');
-  return { reads: verb === 'mv' ? files : [], edits, editsFolders: true };
+  return { reads: verb === 'mv' ? files : [], edits, editedFolders: edits };
 }
 
 function ofCopy(program: string, args: string[]): FileOperands {
   const operands = args.filter((word) => !isOption(word));
   const target = valuesOf(args, /^(-t|--target-directory)$/)[0] ?? operands.at(-1) ?? '';
   const sources = operands.filter((word) => word !== target);
-  const made = [target, ...sources.map((source) => path.join(target, path.basename(source)))];
-  const copy = { reads: sources, edits: made, readsFolders: true };
-  if (program === 'mv') return { ...copy, edits: [...sources, ...made], editsFolders: true };
+  // With a slash after its source, rsync copies only what is in it.
+  const copies = sources.map((source) =>
+    program === 'rsync' && source.endsWith('/') ? target : path.join(target, path.basename(source)),
+  );
   // A link is another name for its source.
-  return program === 'ln' ? { ...copy, mayEdit: sources, editsFolders: true } : copy;
+  const editedFolders = program === 'mv' || program === 'ln' ? [...sources, ...copies] : copies;
+  const edits = [target, ...copies, ...(program === 'mv' ? sources : [])];
+  return { reads: sources, readsFolders: true, edits, editedFolders };
 }
 
 function ofSearch(program: string, args: string[]): FileOperands {
@@ -111,7 +118,9 @@ function ofSearch(program: string, args: string[]): FileOperands {
   const patterns = program.endsWith('q') ? [] : valuesOf(args, /^(-[a-zA-Z]*e|--regexp|--expression)$/);
   const patternFiles = valuesOf(args, /^(-f|--file)$/);
   const rest = without(without(args, FILTER_OPTION), isGrep ? /^(-[ABCmtTg]|--glob|--include)$/ : /^-[Fv]$/);
-  const operands = rest.filter((word) => !isOption(word) && word !== '' && !patterns.includes(word));
+  const operands = rest.filter(
+    (word) => !isOption(word) && (isGrep || word !== '') && !patterns.includes(word),
+  );
   const named = operands.slice(patterns.length + patternFiles.length > 0 ? 0 : 1);
   const reads = [...named, ...(isGrep ? valuesOf(args, /^(-g|--glob|--include)$/) : [])];
   const isInPlace = !isGrep && (hasFlag(args, 'i') || args.some((word) => /^--in-?place/.test(word)));

@@ -23,7 +23,9 @@ const MAX_LINKS_FOLLOWED = 500;
 const NOT_SEARCHED = ['.git', 'node_modules'];
 
 /** A path in a script: not the `.env` of `process.env` or `load().env`. */
-const PATH_IN_CODE = new RegExp(`(?<![)\\]\\w.])[\\w./~*${UNKNOWN}-]+`, 'g');
+const PATH_IN_CODE = new RegExp(`(?<![)\\]\\w.?])[\\w./~*${UNKNOWN}-]+`, 'g');
+/** In a script, these only read the file that they name. */
+const LOADING = /\b(?:(?:require|readFile(?:Sync)?)\(|from )(['"])[^'"\n]*\1|\bopen\((['"])[^'"\n]*\2\)/g;
 /** These print the names that they are given, or names below them. */
 const LISTING = /^(echo|printf|ls|realpath|readlink|grep|rg|git ls-files|git grep)$/;
 
@@ -50,16 +52,25 @@ export function targetsOf(trace: Trace, access: Access, place: Place): Target[] 
   for (const { writes, file, folders } of trace.redirects)
     if (writes === (access === 'Edit')) finder.add([file], folders, { isSure: true });
   for (const run of trace.runs) {
-    const { reads = [], edits = [], mayEdit = [], code = [], readsFolders, editsFolders } = fileOperands(run);
+    const {
+      reads = [],
+      edits = [],
+      mayEdit = [],
+      code = [],
+      readsFolders,
+      editedFolders = [],
+    } = fileOperands(run);
     const { folders } = run;
     if (access === 'Read') {
       finder.add(reads, folders, { isSure: true, isRecursive: readsFolders });
       finder.addListed(run);
     } else {
-      finder.add(edits, folders, { isSure: true, isRecursive: editsFolders });
-      finder.add(mayEdit, folders, { isSure: false, isRecursive: editsFolders });
+      finder.add(edits, folders, { isSure: true });
+      finder.add(mayEdit, folders, { isSure: false });
+      finder.add(editedFolders, folders, { isSure: false, isRecursive: true });
     }
-    finder.add(code.flatMap(pathsInCode), folders, { isSure: false }, false);
+    const scripts = access === 'Edit' ? code.map((text) => text.replace(LOADING, '')) : code;
+    finder.add(scripts.flatMap(pathsInCode), folders, { isSure: false }, false);
   }
   // A name that is only known when the command runs may be any that the command has come by.
   if (finder.hasOpenName) {
@@ -73,8 +84,8 @@ function pathsInCode(code: string): string[] {
   const found = [...code.matchAll(PATH_IN_CODE)].filter(
     ({ 0: word, index }) => /\w/.test(word) && (/[./]/.test(word) || /['"]/.test(code[index - 1] ?? '')),
   );
-  // A diff names its files with `a/` and `b/` before them.
-  return [...new Set(found.flatMap(([word]) => [word.replaceAll('*', STAR), word.replace(/^[ab]\//, '')]))];
+  // A diff has `a/` and `b/` before its files, and a script adds `/name` to a folder.
+  return [...new Set(found.flatMap(([word]) => [word.replaceAll('*', STAR), word.replace(/^[ab]?\//, '')]))];
 }
 
 class Finder {

@@ -10,7 +10,7 @@ import {
   type SyntaxNode,
   type Word,
 } from 'unbash';
-import { expand, textOf, UNKNOWN, type Lookup } from './expansion';
+import { expand, textOf, UNKNOWN, WORD_BREAK, type Lookup } from './expansion';
 import type { Place } from './place';
 import { isOption, programOf } from './programs';
 import { parseShell } from './shell';
@@ -41,6 +41,8 @@ interface Scope {
   folders: string[];
   formerFolders: string[];
   variables: Map<string, string>;
+  /** `$1` and those after it, if they are known. */
+  parameters?: string[] | undefined;
 }
 
 interface Step {
@@ -63,6 +65,7 @@ export function traceShell(source: string, cwd: string, place: Place): Trace {
   const tracer = new Tracer(place);
   const scope = { folders: [cwd], formerFolders: [cwd], variables: new Map([['HOME', place.home]]) };
   tracer.script(source, { scope, input: '', isConditional: false, isRequired: false, depth: 0 });
+  tracer.finish();
   return tracer.trace;
 }
 
@@ -70,6 +73,8 @@ export function traceShell(source: string, cwd: string, place: Place): Trace {
 class Tracer {
   readonly trace: Trace = { runs: [], redirects: [], values: [] };
   private readonly written = new Map<string, string>();
+  private readonly functions = new Map<string, SyntaxNode>();
+  private readonly uncalled = new Map<SyntaxNode, Step>();
 
   constructor(private readonly place: Place) {}
 
@@ -77,6 +82,25 @@ class Tracer {
     const script = step.depth > MAX_DEPTH ? null : parseShell(source);
     if (!script || script.errors?.length) this.unreadable(source, step);
     return script ? this.children(script, { ...step, depth: step.depth + 1 }) : UNKNOWN;
+  }
+
+  /** A function that is not seen to be called may still be, as by `trap`, and then its variables are not known. */
+  finish(): void {
+    for (const [body, step] of this.uncalled) {
+      const scope = { ...step.scope, variables: new Map<string, string>(), parameters: undefined };
+      this.visit(body, { ...step, scope, input: UNKNOWN });
+    }
+  }
+
+  private call(body: SyntaxNode, args: string[], step: Step): string {
+    if (step.depth > MAX_DEPTH) throw new Error('The functions are nested too deeply to follow.');
+    this.uncalled.delete(body);
+    const { scope } = step;
+    const outer = scope.parameters;
+    scope.parameters = args;
+    const output = this.visit(body, { ...step, depth: step.depth + 1 });
+    scope.parameters = outer;
+    return output;
   }
 
   private unreadable(source: string, { scope: { folders } }: Step): void {
@@ -108,12 +132,10 @@ class Tracer {
           .join('');
       case 'Subshell':
         return this.children(node, subshell(step));
-      case 'Function': {
-        // It runs later, when its variables may have other values.
-        const scope = { ...step.scope, variables: new Map([['HOME', this.place.home]]) };
-        this.visit(node.body, { ...step, scope, input: UNKNOWN });
+      case 'Function':
+        this.functions.set(node.name.value, node.body);
+        this.uncalled.set(node.body, subshell(step));
         return '';
-      }
       case 'For':
         return this.loop(node, step);
       case 'If':
@@ -157,9 +179,13 @@ class Tracer {
     // Before a command, an assignment holds for that command alone.
     const own = node.name && assignments.length > 0 ? subshell(step) : step;
     const settings = assignments.map((assignment) => this.assign(assignment, own));
-    return this.redirected(node.redirects, step, (input) =>
-      words.length > 0 ? this.run(words, settings, { ...own, input }) : input,
-    );
+    return this.redirected(node.redirects, step, (input) => {
+      if (words.length === 0) return input;
+      const output = this.run(words, settings, { ...own, input });
+      const body = this.functions.get(words[0] ?? '');
+      // It counts as a program too, since the function may have been defined only in a branch or a subshell.
+      return body ? this.call(body, words.slice(1), { ...own, input }) : output;
+    });
   }
 
   private assign({ name, value, append, index }: Assignment, step: Step): string {
@@ -201,7 +227,7 @@ class Tracer {
   }
 
   private run(words: string[], settings: string[], step: Step): string {
-    const { args, commands = [], script, parameters = [], scriptFile } = unwrap(words);
+    const { args, commands = [], script, parameters, scriptFile } = unwrap(words);
     const program = programOf(words);
     const file = scriptFile ?? (words[0]?.includes('/') ? words[0] : undefined);
     const source = script ?? (file === '-' ? step.input || UNKNOWN : file && this.contentOf(file, step));
@@ -215,10 +241,8 @@ class Tracer {
     const sharesScope = ['eval', 'source', '.', 'command', 'builtin'].includes(program);
     const inner = sharesScope ? step : subshell(step);
     if (!sharesScope) inner.scope.folders = folders.slice(0, MAX_FOLDERS);
-    for (const [at, value] of parameters.entries()) {
-      inner.scope.variables.set(String(at), value);
-      this.trace.values.push({ text: value, folders });
-    }
+    if (!sharesScope) inner.scope.parameters = parameters?.slice(1);
+    for (const text of parameters ?? []) this.trace.values.push({ text, folders });
     if (isShellCode) return this.script(source, { ...inner, input: file === '-' ? '' : step.input });
     const given = [...settings, ...args.filter((word) => /^\w+=/.test(word))];
     const outputs = commands.map((command) => this.run(command, given, inner));
@@ -240,9 +264,16 @@ class Tracer {
       case 'mapfile':
         for (const name of operands) scope.variables.delete(name);
         return '';
+      case 'shift':
+        scope.parameters = step.isConditional || args.length > 0 ? undefined : scope.parameters?.slice(1);
+        return '';
       case 'set':
+        if (args.includes('--')) scope.parameters = undefined;
+        return '';
       case 'export':
         return '';
+      case 'dirname':
+        return path.dirname(operands[0] ?? UNKNOWN).replace(/^\.$/, UNKNOWN);
       case 'pwd':
         return only(scope.folders);
       case 'mktemp':
@@ -295,14 +326,18 @@ class Tracer {
   }
 
   private text({ parts, value }: Word, step: Step): string {
-    return parts ? bounded(textOf(parts, this.lookup(step))) : value;
+    return parts ? bounded(textOf(parts, this.lookup(step))).replaceAll(WORD_BREAK, ' ') : value;
   }
 
   private lookup(step: Step): Lookup {
     return (part) => {
-      const name = /^\$(\w+)$|^\$\{(\w+)\}$/.exec(part.text)?.slice(1).join('');
-      if (name === 'PWD') return only(step.scope.folders);
-      if (name !== undefined) return step.scope.variables.get(name) ?? UNKNOWN;
+      const { variables, parameters, folders } = step.scope;
+      const name = /^\$(\w+|@)$|^\$\{(\w+|@)\}$/.exec(part.text)?.slice(1).join('');
+      if (name === 'PWD') return only(folders);
+      if (name === '@') return parameters?.join(WORD_BREAK) ?? UNKNOWN;
+      if (name !== undefined) return variables.get(name) ?? parameters?.[Number(name) - 1] ?? UNKNOWN;
+      if (part.type === 'ParameterExpansion' && part.operation?.type === 'Default')
+        this.trace.values.push({ text: part.operation.operand.value, folders });
       const output = this.children(part, subshell(step));
       if (part.type === 'CommandExpansion') return output.replace(/\n+$/, '');
       if (part.type !== 'ProcessSubstitution') return UNKNOWN;

@@ -68,6 +68,7 @@ function unwrapCommand(program: string, args: string[], letters: string): Wrappe
   }
   const [own, command] = [args.slice(0, at), args.slice(at)];
   if (command.length === 0) return { args };
+  if (/^(npx|bunx|uvx)$/.test(program)) command[0] = command[0]?.replace(/(?<=.)@[^/]*$/, '') ?? '';
   if (program === 'watch') return { args: own, script: command.join(' ') };
   return { args: own, commands: [program === 'xargs' ? withItems(command, own) : command] };
 }
