@@ -2,16 +2,16 @@ import { once } from 'node:events';
 import type { Agent } from '../../entities/agent';
 import type { BudgetGate } from '../../domain/provider-signals';
 import type { AwakeClock } from '../../support/clock';
-import { within } from '../../support/times';
 import type { Indexer } from '../transcripts/indexer';
 import type { Budgets } from './budgets';
 import type { Enforcer } from './enforcer';
 import type { Meter } from './meter';
 
-/** How long a hook waits for the log to show the last response. Well within a hook's patience. */
+/** How long a hook waits for the log to show the last response. */
 const LOG_PATIENCE_MS = 1000;
 const LOG_LOOK_MS = 20;
 const HELD_LOOK_MS = 200;
+const UNCOUNTED_RETRY_MS = 1000;
 
 export interface GateDependencies {
   indexer: Indexer;
@@ -37,12 +37,16 @@ export async function passGate(
 ): Promise<unknown> {
   if (!agent.hold && budgets.ownersOver(agent).length === 0) return undefined;
 
+  // What can't be counted, as while the database is away, must not be followed by more.
+  const count = async (): Promise<void> => {
+    while (!(await indexer.catchUp(agent)) && !signal.aborted) await clock.sleep(UNCOUNTED_RETRY_MS);
+  };
   const deadline = clock.now() + LOG_PATIENCE_MS;
   const isLogBehind = (): boolean => gate.afterCall !== null && !indexer.hasRead(agent, gate.afterCall);
-  await within(LOG_PATIENCE_MS, indexer.catchUp(agent));
+  await count();
   while (isLogBehind() && clock.now() < deadline) {
     await clock.sleep(LOG_LOOK_MS);
-    await within(deadline - clock.now(), indexer.catchUp(agent));
+    await count();
   }
   await meter.publish(agent);
 
