@@ -52,3 +52,6 @@ export function describeDoubt(rule: string): string {
   const asked = /^Ask\((.*)\)$/s.exec(rule)?.[1];
   return asked === undefined ? `It may fall under the deny rule ${rule}` : `The ask rule ${asked} covers it`;
 }
+
+/** The `decided_by` of Codex's own reviewer. */
+export const AUTO_REVIEW = 'auto_review';

@@ -42,6 +42,9 @@ export interface RuleObjection {
 /** What an agent is told about a tool call: a verdict on a permission, or an objection. */
 export type CallReply = { type: 'allow' } | { type: 'deny'; message: string } | RuleObjection;
 
+/** What a provider's own reviewer has made of a call. A review that has `failed` gave no verdict. */
+export type Review = { outcome: 'allow' | 'failed' } | { outcome: 'deny'; reason: string | undefined };
+
 /** A hook that the provider waits for before it asks the model again. */
 export interface BudgetGate {
   /** A tool call of the last response, where the log may not show that response yet. */

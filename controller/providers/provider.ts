@@ -7,10 +7,18 @@ import type { Screen } from '../tmux/types';
 import type { LogFormat } from '../domain/log-format';
 import type { SandboxPolicy } from '../domain/sandbox';
 import type { ActionChange } from '../domain/action';
-import type { AgentEvent, BudgetGate, CallReply, Dialog, TurnFailure } from '../domain/provider-signals';
+import type {
+  AgentEvent,
+  BudgetGate,
+  CallReply,
+  Dialog,
+  Review,
+  TurnFailure,
+} from '../domain/provider-signals';
 import type { KeyAction } from './keystrokes';
 import type { Limit, Surroundings } from './limits';
 import type { SavedTrust } from './saved-trust';
+import type { ToolUse } from '../domain/tool-use';
 import type { KeyStep, MenuAnswer, ScreenReading } from './screen-reading';
 import type { TeamChannel } from './team-channel';
 
@@ -85,6 +93,15 @@ export interface ProviderFiles {
   transcripts: string;
 }
 
+/** A model of the provider's own that answers requests for permission in a person's place. */
+export interface Reviewer {
+  /** For the audit trail. */
+  name: string;
+  isOn(agent: Agent): Promise<boolean>;
+  /** Of a call that was asked for at `since`; null while no review of it is known. */
+  reviewOf(agent: Agent, call: ToolUse, since: Date): Promise<Review | null>;
+}
+
 /** Everything that differs between Claude Code, Codex and a plain shell. A provider leaves out what it lacks. */
 export interface Provider {
   readonly name: ProviderName;
@@ -100,6 +117,7 @@ export interface Provider {
   /** How to read its transcripts. */
   readonly logFormat?: LogFormat;
   readonly teamChannel?: TeamChannel;
+  readonly reviewer?: Reviewer;
   readonly savedTrust?: SavedTrust;
 
   readonly modes: readonly PermissionMode[];

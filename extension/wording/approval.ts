@@ -1,4 +1,4 @@
-import type { ApprovalView } from '../../protocol/approvals';
+import { AUTO_REVIEW, type ApprovalView } from '../../protocol/approvals';
 import { revealed } from '../../protocol/text';
 import { withoutLinks } from './inert';
 import { relativeTo } from './paths';
@@ -61,6 +61,7 @@ const DECIDERS: Record<string, string> = {
   pane: "in the agent's terminal",
   timeout: 'when its time ran out',
   rule: 'by a rule',
+  [AUTO_REVIEW]: "by Codex's automatic review",
 };
 
 /** `Denied in the editor: Use make instead`, or `Allowed by the rule Bash(ls)`. */
@@ -70,6 +71,8 @@ export function describeDecision({
   rule,
   reason,
 }: Omit<ApprovalView, 'tool_input'>): string {
+  if (decision === 'unknown' && by === AUTO_REVIEW)
+    return revealed(`Left to Codex's automatic review. ${reason ?? 'Its call has not been seen to end.'}`);
   if (decision === 'unknown') return "Answered in the agent's terminal; it is unknown how";
   const how = by === 'rule' && rule ? `by the rule ${rule}` : (DECIDERS[by ?? ''] ?? `by ${by ?? 'genie'}`);
   return revealed(`${decision === 'allow' ? 'Allowed' : 'Denied'} ${how}${reason ? `: ${reason}` : ''}`);

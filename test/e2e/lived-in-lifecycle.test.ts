@@ -22,8 +22,10 @@ import {
   withUsage,
   writeFile,
   type Sandbox,
+  type Step,
 } from '../rig';
 import { startSubagent } from '../rig/logs';
+import { startPostgres, type Postgres } from '../rig/postgres';
 
 /** Gives both providers a Stop hook of the user's own, trusted as Codex's dialog would. */
 function addStopHook(box: Sandbox, script: string): void {
@@ -299,3 +301,90 @@ for (const provider of PROVIDERS) {
     });
   });
 }
+
+describe("Codex's own reviewer", () => {
+  const box = useSandbox({ codexConfig: 'approvals_reviewer = "auto_review"' });
+  const escalated = (command: string) => shell(command, { escalate: true });
+  const onReviewOf = (subject: string, step: Step) =>
+    box.model.on(
+      ({ latest, userTexts }) =>
+        latest.includes('APPROVAL REQUEST END') && userTexts.at(-2)!.includes(subject),
+      step,
+    );
+  const trail = async () =>
+    (await box.json(['approval', 'list', '--all'])).map(
+      ({ tool_input_preview: call, decision, decided_by: by, reason, subagent }) =>
+        [subagent, `${path.basename(call)}: ${decision} by ${by}`, reason].filter(Boolean).join(', '),
+    );
+
+  it('is named in the audit trail, needs nobody, and is credited with an allow only once the call has run', async () => {
+    const deny = (rationale: string) => say(JSON.stringify({ outcome: 'deny', rationale }));
+    const pondering = gate(say('{"outcome": "allow"}'));
+    onReviewOf('touch allowed', pondering);
+    onReviewOf('touch denied', deny('Too bold'));
+    onReviewOf('touch unreviewed', say('No idea'));
+    onReviewOf('patched.txt', deny('Outside'));
+    onReviewOf('touch delegated', deny('Not you'));
+    const patch = '*** Begin Patch\n*** Add File: patched.txt\n+x\n*** End Patch';
+    box.model.on('Dig', escalated('touch delegated'));
+    box.model.on(
+      'Touch them',
+      ...['allowed', 'denied', 'unreviewed'].map((file) => escalated(`touch ${file}`)),
+      shell('touch unreviewed'),
+      tool('exec', `await tools.apply_patch(${JSON.stringify(patch)})`),
+      startSubagent('codex', 'Dig'),
+    );
+    await spawnIdle(box, 'a', 'codex', '--permission-mode', 'manual');
+    const watcher = await watchActivities(box);
+    const waiting = box.genie(['sessions', 'send', 'a', 'Touch them', '--wait', '--timeout', '3000']);
+    await pondering.reached();
+    assert.equal((await waiting).code, 3);
+    assert.deepEqual(await box.json(['approval', 'list']), []);
+    assert.deepEqual(await trail(), ['touch allowed: unknown by auto_review']);
+
+    pondering.release();
+    assert.deepEqual(await watcher.upTo('a', 'done'), ['working', 'done']);
+    watcher.close();
+    assert.deepEqual(await trail(), [
+      'touch allowed: allow by auto_review',
+      'touch denied: deny by auto_review, Too bold',
+      'touch unreviewed: unknown by auto_review',
+      'patched.txt: deny by auto_review, Outside',
+      'default, touch delegated: deny by auto_review, Not you',
+    ]);
+    assert.deepEqual(box.git(['status', '--porcelain']), '?? allowed');
+    assert.match((await box.genie(['read', 'a', '--all'])).stdout, /\[failed\].*Too bold/);
+  });
+});
+
+describe('agents under a budget, while the database is away', () => {
+  const box = useSandbox({ emptyHome: true });
+  let server: Postgres;
+  before(async () => {
+    server = await startPostgres();
+    box.writeSettings({ database: { url: await server.createDatabase() } });
+  });
+  after(() => server?.stop());
+
+  it('wait for it, and then stop at their limits', async () => {
+    const step = withUsage(shell('echo again'), THOUSAND);
+    const first = gate(step);
+    box.model.on('Spend', first, ...Array(50).fill(step));
+    box.model.on('Be free', first, ...Array(5).fill(step), say('Finished freely.'));
+    for (const provider of PROVIDERS) {
+      await spawnIdle(box, provider, provider);
+      await box.json(['budget', provider, '--tokens', '3k']);
+      await tell(box, provider, 'Spend');
+    }
+    const free = await spawnIdle(box, 'free', 'claude');
+    await tell(box, 'free', 'Be free');
+    await first.reached(3);
+    await server.restart(async () => {
+      first.release();
+      await waitForScreen(box, free, 'Finished freely.');
+      assert.equal(box.model.requestsFor('Spend').length, 2);
+    });
+    for (const provider of PROVIDERS) await box.waitForAgent(provider, { reason: 'budget', tokens: 3000 });
+    assert.equal(box.model.requestsFor('Spend').length, 6);
+  });
+});

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import assert from 'node:assert/strict';
+import { appendFileSync } from 'node:fs';
 import {
   atEveryStep,
   FAKE_PROVIDERS,
@@ -312,5 +313,22 @@ describe('permissions, simulated', () => {
       await assert.rejects(sim.time.until(resolving), { code: 'stale_prompt' });
       await sim.pass(1000);
       assert.deepEqual([ada.ran, await trail(sim)], [[], ['make: deny by pane']]);
+    }));
+});
+
+describe("a request that Codex's own reviewer leaves to a person, simulated", () => {
+  const simulate = useSimulation();
+
+  it('becomes pending, and is credited to whoever answers it', () =>
+    simulate(async (sim) => {
+      const ada = await asking(sim, 'codex');
+      const context = { type: 'turn_context', payload: { approvals_reviewer: 'auto_review' } };
+      appendFileSync(ada.transcript, `${JSON.stringify(context)}\n`);
+      ada.ask('make');
+      await sim.pass(500);
+      const [{ id }] = await pending(sim);
+      await sim.call('approvals/resolve', { id, decision: 'allow', by: 'grace' });
+      await sim.pass(2000);
+      assert.deepEqual((await trail(sim)).sort(), ['make: allow by grace', 'make: unknown by auto_review']);
     }));
 });

@@ -3,7 +3,8 @@ import { NOBODY_WAITS } from '../../domain/hook-call';
 import type { CallReply, Dialog } from '../../domain/provider-signals';
 import type { ToolUse } from '../../domain/tool-use';
 import type { Agent } from '../../entities/agent';
-import type { Approval } from '../../entities/approval';
+import type { Approval, ApprovalOutcome } from '../../entities/approval';
+import { providers } from '../../providers/providers';
 import type { AgentRegistry, LockedAgent } from '../../state/agents/registry';
 import { refuseIfDecided, type ApprovalQueue } from '../../state/approvals/queue';
 import type { AwakeClock } from '../../support/clock';
@@ -16,7 +17,7 @@ import type { Report } from '../driver/driver';
 import { PERMISSION_TIMINGS, type Order } from './permission';
 import { replyFor, type Permissions } from './permissions';
 import type { RuleChecker } from './rule-checker';
-import { isSameCall } from './shown';
+import { isSameCall, shownAmong } from './shown';
 
 export interface PermissionDialogDependencies {
   registry: AgentRegistry;
@@ -60,10 +61,18 @@ export class PermissionDialogs {
     const { registry, permissions, tracker } = this.deps;
     const { agent, signal, replayed } = report;
     const { answer } = await registry.exclusive(agent, async (locked) => {
-      const approval = await this.file(report, call);
+      const { reviewer } = providers[agent.provider];
+      const inReview: ApprovalOutcome | undefined =
+        reviewer && (await reviewer.isOn(agent)) ? { decision: 'unknown', by: reviewer.name } : undefined;
+      const approval = await this.file(report, call, inReview);
       if (!approval) return {};
       for (const earlier of permissions.unendedOf(agent).filter((row) => isSameCall(row.call, call)))
         await permissions.feed(locked, earlier, { type: 'asked-again' });
+      if (inReview && approval.decision === 'unknown') {
+        await permissions.leaveToReviewer(locked, approval, inReview);
+        await tracker.note(locked, 'dialog-expected');
+        return {};
+      }
       if (approval.decision) return { answer: replyFor(approval.decision, approval.reason) };
       await tracker.note(locked, 'dialog-expected');
       if (replayed) return {};
@@ -87,6 +96,7 @@ export class PermissionDialogs {
   /** Takes from a report how dialogs were answered. */
   async onReport(agent: LockedAgent, { events, action, asksMeanwhile }: Report): Promise<void> {
     const { permissions } = this.deps;
+    await this.readReviews(agent, events);
     // Codex can ask its model again while a request is open, so there it proves nothing.
     if (action?.type === 'model-asked' && asksMeanwhile) {
       for (const approval of this.openOf(agent).filter(({ call }) => call.subagent === undefined))
@@ -125,20 +135,51 @@ export class PermissionDialogs {
     await permissions.feed(agent, approval, { type: 'verdict', order, hook: permissions.hookOf(approval) });
   }
 
+  private async readReviews(agent: LockedAgent, events: Report['events']): Promise<void> {
+    const { permissions } = this.deps;
+    for (const approval of permissions.reviewedOf(agent)) {
+      const { call, createdAt } = approval;
+      const review = await providers[agent.provider].reviewer?.reviewOf(agent, call, createdAt);
+      if (review?.outcome === 'deny')
+        await permissions.feed(agent, approval, { type: 'reviewer-denied', reason: review.reason });
+      // After a failed review, what ends is another try of the same call, inside the sandbox.
+      const hasEnded = events.some((event) => event.type === 'tool-ended' && isSameCall(call, event.call));
+      if (review?.outcome === 'failed' && hasEnded)
+        await permissions.feed(agent, approval, { type: 'asked-again' });
+    }
+  }
+
+  /** Files a request anew if its reviewer has left it to a person. */
+  private async takeOverFromReviewer(agent: LockedAgent): Promise<void> {
+    const { permissions, ruleChecker } = this.deps;
+    if (permissions.shownIn(agent, agent.progress.dialog)) return;
+    const reviewed = shownAmong(permissions.reviewedOf(agent), agent.progress.dialog);
+    if (!reviewed) return;
+    permissions.announce(
+      await ruleChecker.file(agent, { kind: 'permission', call: reviewed.call }, false),
+      null,
+    );
+    await permissions.feed(agent, reviewed, { type: 'passed-on' });
+  }
+
   /** The requests whose calls may still end, those that are already under way first. */
   private openOf(agent: Agent): Approval[] {
     return [...this.deps.permissions.unendedOf(agent), ...this.deps.permissions.pendingOf(agent)];
   }
 
   /** Undefined if there is no new row. */
-  private async file(report: Report, call: ToolUse): Promise<Approval | undefined> {
+  private async file(
+    report: Report,
+    call: ToolUse,
+    inReview?: ApprovalOutcome,
+  ): Promise<Approval | undefined> {
     const { permissions, ruleChecker, log } = this.deps;
     const { agent, launch, replayed } = report;
     // A hook that was waiting when the controller died comes again, from the spool.
     if (replayed && permissions.pendingOf(agent).some((row) => isSameCall(row.call, call))) return undefined;
     this.unfiled.cancel(agent.id);
     try {
-      return await ruleChecker.file(agent, { kind: 'permission', call }, !replayed);
+      return await ruleChecker.file(agent, { kind: 'permission', call }, !replayed, inReview);
     } catch (error) {
       if (!isDiskFull(error)) throw error;
     }
@@ -171,6 +212,7 @@ export class PermissionDialogs {
       if (agent.pane === null || agent.launch !== approval.launch)
         await permissions.feed(agent, approval, { type: 'process-ended' });
     }
+    await this.takeOverFromReviewer(agent);
     const shown = permissions.shownIn(agent, agent.progress.dialog);
     for (const approval of permissions.pendingOf(agent)) {
       const hook = permissions.hookOf(approval);

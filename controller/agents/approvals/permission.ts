@@ -9,6 +9,8 @@
 // running     it is recorded as allowed, and its call has not ended yet
 // presumed    its dialog was closed in the pane and the agent works on, which a "No" with feedback also looks like.
 //             It is recorded as allowed while all signs say so, and else as unknown
+// reviewed    the provider's own reviewer has it, so no dialog opens and nobody else can answer. It is recorded
+//             as unknown from the start, until its call ends or the reviewer's denial is found
 // closed      its record is final
 //
 // announced, recovered → shown            its dialog is seen
@@ -18,6 +20,7 @@
 // recovered, shown → presumed             the dialog has gone, and the agent works on
 // shown → running                         the same, for a provider whose every "No" ends the turn
 // recovered, shown → closed               the dialog has gone, and the agent rests or has ended the hook: a denial
+// reviewed → closed                       the reviewer has denied it, or has passed it on to a dialog
 // any → closed                            the call ends, which proves an allow; or the model is asked
 //                                         again, or the turn or the process ends, without that end
 import { optionFor } from '../../domain/choice';
@@ -40,7 +43,7 @@ export type Permission = {
 } & (
   | { phase: 'announced' | 'recovered' | 'shown' }
   | { phase: 'answering'; verdict: ApprovalVerdict }
-  | { phase: 'running' | 'presumed' | 'closed'; outcome: ApprovalOutcome }
+  | { phase: 'running' | 'presumed' | 'reviewed' | 'closed'; outcome: ApprovalOutcome }
 );
 
 /**
@@ -72,6 +75,9 @@ export type PermissionEvent =
   | { type: 'answer-taken'; by: 'hook' | 'dialog' }
   | { type: 'answer-missed' }
   | { type: 'call-ended' }
+  | { type: 'reviewer-denied'; reason: string | undefined }
+  /** A dialog shows for it after all, and becomes a request of its own. */
+  | { type: 'passed-on' }
   /** Its turn has ended, or the model is asked again. `provesRefusal`: an allowed call would have reported its end. */
   | { type: 'moved-on'; provesRefusal: boolean }
   | { type: 'process-ended' }
@@ -155,6 +161,8 @@ export function stepPermission(state: Permission, event: PermissionEvent): Next 
     case 'moved-on':
       return close(state, DENIED_IN_PANE);
     case 'asked-again':
+    case 'reviewer-denied':
+    case 'passed-on':
       return stay(state);
     case 'process-ended':
       // A verdict that was on its way may have let the call run.
@@ -164,6 +172,7 @@ export function stepPermission(state: Permission, event: PermissionEvent): Next 
 
 function onceRecorded(state: Extract<Permission, { outcome: unknown }>, event: PermissionEvent): Next {
   if (state.phase === 'closed') return stay(state);
+  if (state.phase === 'reviewed') return underReview(state, event);
   const isPresumed = state.phase === 'presumed';
   const unproved = isPresumed ? UNKNOWN : state.outcome;
   switch (event.type) {
@@ -176,6 +185,24 @@ function onceRecorded(state: Extract<Permission, { outcome: unknown }>, event: P
       return isPresumed ? record(state, 'closed', unproved) : stay(state);
     case 'process-ended':
       return record(state, 'closed', unproved);
+    default:
+      return stay(state);
+  }
+}
+
+function underReview(state: Extract<Permission, { outcome: unknown }>, event: PermissionEvent): Next {
+  const { by } = state.outcome;
+  switch (event.type) {
+    case 'call-ended':
+      return record(state, 'closed', { decision: 'allow', by });
+    case 'reviewer-denied':
+      return record(state, 'closed', { decision: 'deny', by, reason: event.reason });
+    case 'passed-on':
+      return record(state, 'closed', { ...state.outcome, reason: 'It was passed on to a person.' });
+    case 'moved-on':
+    case 'asked-again':
+    case 'process-ended':
+      return record(state, 'closed', state.outcome);
     default:
       return stay(state);
   }

@@ -3,7 +3,7 @@ import type { Outcome } from '../../../protocol/approvals';
 import { GenieError, messageOf } from '../../../protocol/errors';
 import type { CallReply, Dialog } from '../../domain/provider-signals';
 import type { Agent } from '../../entities/agent';
-import type { Approval, ApprovalVerdict } from '../../entities/approval';
+import type { Approval, ApprovalOutcome, ApprovalVerdict } from '../../entities/approval';
 import type { AgentRegistry, LockedAgent } from '../../state/agents/registry';
 import type { ApprovalQueue } from '../../state/approvals/queue';
 import { previewOf } from '../../state/approvals/view';
@@ -69,6 +69,15 @@ export class Permissions {
     this.hooks.set(approval, hook);
   }
 
+  /** For a request that was filed with the provider's own reviewer as its decider. */
+  leaveToReviewer(agent: LockedAgent, approval: Approval, outcome: ApprovalOutcome): Promise<void> {
+    return this.store(agent, approval, { phase: 'reviewed', outcome, isRuled: true });
+  }
+
+  reviewedOf(agent: Agent): Approval[] {
+    return this.unendedOf(agent).filter((approval) => this.states.get(approval)?.phase === 'reviewed');
+  }
+
   pendingOf({ id }: Agent): Approval[] {
     return this.deps.queue.pending().filter(({ agentId, kind }) => agentId === id && kind === 'permission');
   }
@@ -115,9 +124,10 @@ export class Permissions {
     const { queue } = this.deps;
     const unended = this.unendedOf(agent);
     if ('outcome' in state) {
+      const { decision, reason = null } = state.outcome;
+      const isChanged = approval.decision !== decision || approval.reason !== reason;
       if (approval.decision === null) await queue.decide(approval, state.outcome);
-      else if (unended.includes(approval) && approval.decision !== state.outcome.decision)
-        await queue.amend(approval, state.outcome);
+      else if (unended.includes(approval) && isChanged) await queue.amend(approval, state.outcome);
       this.checks.cancel(approval);
       const others = unended.filter((other) => other !== approval);
       this.unended.set(agent, state.phase === 'closed' ? others : [...others, approval]);

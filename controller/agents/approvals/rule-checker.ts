@@ -1,5 +1,5 @@
 import type { Agent } from '../../entities/agent';
-import type { Approval, ApprovalVerdict } from '../../entities/approval';
+import type { Approval, ApprovalOutcome, ApprovalVerdict } from '../../entities/approval';
 import type { RuleObjection } from '../../domain/provider-signals';
 import type { ToolUse } from '../../domain/tool-use';
 import { SETTINGS_NAMES } from '../../providers/providers';
@@ -36,16 +36,17 @@ export class RuleChecker {
     return objection;
   }
 
-  /** Returns the row: decided already if a rule covers the call, else pending. */
+  /** Returns the row: decided already if a rule covers the call, else pending or, if given, recorded as `unruled`. */
   file(
     agent: Agent,
     fields: Pick<NewApproval, 'id' | 'kind' | 'call'>,
     mayUseRules = true,
+    unruled?: ApprovalOutcome,
   ): Promise<Approval> {
     const ruling = this.rulingOn(agent, fields);
     const doubted = ruling.outcome === 'doubt' ? ruling.rule : null;
     const row = { ...this.describe(agent, fields.kind, fields.call, doubted), ...fields };
-    const verdict = mayUseRules ? verdictOf(ruling) : undefined;
+    const verdict = (mayUseRules ? verdictOf(ruling) : undefined) ?? unruled;
     if (verdict) return this.queue.open(row, verdict);
     const { timeout, defaultAction } = this.rules.of(agent);
     const createdAt = new Date();

@@ -4,6 +4,7 @@ import { commandOutput } from '../command-output';
 import { contextCarrier } from '../hook-payload';
 import type { Provider } from '../provider';
 import { answerSteps } from './answers';
+import { autoReview } from './auto-review';
 import { codexHookOutput } from './blocked-calls';
 import { budgetGateOf, METERED_HOOKS } from './budget-gate';
 import { checkHooks } from './hook-proof';
@@ -39,6 +40,7 @@ export const codex: Provider = {
     transcripts: '~/.codex/sessions',
   },
   logFormat: codexLogFormat,
+  reviewer: autoReview,
   savedTrust,
   modes: MODES,
   maxPromptLength: 2 ** 20,

@@ -77,7 +77,7 @@ export class ApprovalQueue {
   }
 
   /** With a verdict, it only enters the audit trail. An id that is there already returns that row. */
-  open(fields: NewApproval, verdict?: ApprovalVerdict): Promise<Approval> {
+  open(fields: NewApproval, verdict?: ApprovalOutcome): Promise<Approval> {
     const id = fields.id ?? randomUUID();
     return this.writes.run(id, async () => {
       const earlier = fields.id && (this.waiting.get(id) ?? (await this.rows.findOneBy({ id })));

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { revealed } from '../../../protocol/text';
 import { approvalLine, describeDecision } from '../../wording/approval';
+import { whoNeeds } from '../../wording/need';
 import type { PastRequest } from '../contracts';
 import { Empty, Icon } from '../shared/controls';
 import { formatTime } from '../shared/time';
@@ -40,7 +40,8 @@ function Past({ request }: { request: PastRequest }): VNode {
         <span class="clipped mono">{approvalLine(request, request.folder)}</span>
         <span class="asked muted">{formatTime(request.decided_at ?? '')}</span>
         <span class={input ? 'verdict muted' : 'verdict muted clipped'}>
-          {revealed(request.agent_name)} · {describeDecision(request)}
+          {whoNeeds({ name: request.agent_name, agent: undefined, approval: request })} ·{' '}
+          {describeDecision(request)}
         </span>
       </button>
       {input && <ToolInput tool={request.tool_name} input={input} folder={request.folder} />}
