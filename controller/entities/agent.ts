@@ -20,6 +20,8 @@ export interface LaunchOptions {
   readOnly?: boolean;
   /** Its commands run in a sandbox, unasked, and only leaving it needs an approval. */
   sandbox?: true | undefined;
+  /** The words that run a shell's first command in a sandbox. */
+  runner?: string[];
   layout?: Layout;
   color?: string;
   newWindow?: boolean;

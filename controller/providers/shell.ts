@@ -9,14 +9,18 @@ const exitSchema = z.object({ exitCode: z.int() });
 
 /** A first command runs as a script, whose exit code is reported; then the user's shell takes over the pane. */
 function planLaunch({ agent, folder, hookCommand }: LaunchRequest): LaunchPlan {
-  const { command, extraArgs } = agent.options;
+  const { command, runner, extraArgs } = agent.options;
   if (command === undefined || agent.launch > 1) return { args: extraArgs, files: {}, session: null };
+  const file = shellQuote(path.join(folder, 'command.sh'));
   const script = [
     // Ctrl-C ends the command, not the pane.
     'trap : INT',
     `printf '$ %s\\n' ${shellQuote(visible(command))}`,
     // Rules read a command as bash does.
-    `"$(command -v bash || echo /bin/sh)" ${shellQuote(path.join(folder, 'command.sh'))}`,
+    ...(runner
+      ? // The sandbox hides the file. And a shell's prompt may run what it finds in its folder.
+        ['cd /', `${runner.map(shellQuote).join(' ')} bash -c "$(cat ${file})"`]
+      : [`"$(command -v bash || echo /bin/sh)" ${file}`]),
     `printf '{"exitCode":%d}' $? | ${hookCommand}`,
     'exec "${SHELL:-/bin/sh}"',
   ];

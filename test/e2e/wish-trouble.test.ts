@@ -94,7 +94,10 @@ describe('a wish in trouble', function () {
 
   it('hands back a conflict, and fixes two groups that pass alone and fail together', async () => {
     const installs = box.makeFolder('installs');
-    box.writeSettings({ teams: { setup: `test ! -f go.sum || cp go.sum ${installs}/"\${PWD##*/}"` } });
+    box.writeSettings({
+      teams: { setup: `test ! -f go.sum || cp go.sum ${installs}/"\${PWD##*/}"` },
+      sandbox: { write: [installs] },
+    });
     writeWish(box.repo, 'clash', [
       { validation: 'grep one shared\ntest ! -f poison' },
       { validation: 'grep two shared' },

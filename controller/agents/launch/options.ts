@@ -13,6 +13,7 @@ import { inheritedMode } from '../approvals/modes';
 /** `command` is what a shell runs first. */
 export type SpawnRequest = ParsedParams<'agents/spawn'> & {
   command?: string;
+  runner?: string[];
   spawnedFrom?: string;
   readOnly?: boolean;
   grants?: Grants;
@@ -53,6 +54,7 @@ export function optionsOf({ params, caller, provider, role, settings, parent }: 
     window: params.window,
     session: params.session,
     command: params.command,
+    runner: params.runner,
     spawnedFrom: params.spawnedFrom,
     readOnly: params.readOnly,
     sandbox: params.sandbox === true || isAmongSandboxed || undefined,

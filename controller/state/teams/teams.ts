@@ -8,6 +8,7 @@ import { Team } from '../../entities/team';
 import { Git } from '../../system/git/run';
 import { addWorktree, holdsWork, undoWorktree } from '../../system/git/worktrees';
 import type { Sandbox } from '../../system/sandbox/command';
+import { TeamGuard } from '../../system/sandbox/git-guard';
 import type { SettingsReader } from '../../config/settings/reader';
 import type { Store } from '../../system/store/store';
 import type { EventBus } from '../../support/event-bus';
@@ -159,9 +160,31 @@ export class Teams {
     );
   }
 
-  /** Git in the team's repository. It can still take down a team whose environment is gone. */
+  /**
+   * Git in the team's repository. For a sandboxed team, it runs nothing that an agent wrote outside the sandbox.
+   * It can still take down a team whose environment is gone.
+   */
   gitOf(team: Team): Git {
-    return new Git(team.workspace, this.environments.read(team));
+    const env = this.environments.read(team) ?? process.env;
+    if (!team.isSandboxed) return new Git(team.workspace, env);
+    const { paths, sandboxes, worktreeRows } = this.deps;
+    const { workspace } = team;
+    const guard = new TeamGuard({
+      main: new Git(workspace, env),
+      own: { path: team.worktree, branch: team.branch },
+      others: () => worktreeRows.of(team),
+      scripts: paths.sandboxes,
+      sandboxIn: (cwd, { movesBranch }) => {
+        const owner = cwd === workspace ? team.id : movesBranch ? committerIn(cwd) : cwd;
+        return sandboxes.prepare({ owner, workspace, cwd, env: env as Environment, movesBranch });
+      },
+    });
+    return new Git(workspace, env, {}, guard);
+  }
+
+  /** Removes the files of the sandboxes that genie has used in a worktree. */
+  removeSandboxesIn(worktree: string): void {
+    for (const owner of [worktree, committerIn(worktree)]) this.deps.sandboxes.remove(owner);
   }
 
   /** The sandbox for what genie itself runs in one of the team's checkouts. Null if the team has none. */
@@ -189,6 +212,7 @@ export class Teams {
   async bury(team: Team, rescued: string[]): Promise<void> {
     const { store, paths, worktreeRows } = this.deps;
     this.environments.remove(team);
+    this.deps.sandboxes.remove(team.id);
     rmSync(mirrorFile(paths, team.name), { force: true });
     await store.db.manager.update(Team, { id: team.id }, { rescued, creation: null });
     team.rescued = rescued;
@@ -199,14 +223,13 @@ export class Teams {
 
   /** Makes a planned team real, or leaves nothing of it. */
   async add(team: Team, env: Environment): Promise<void> {
-    const git = new Git(team.workspace, env);
     const { manager } = this.deps.store.db;
     // A failed undo can leave a row that is not ready, which would block this name for good.
     await manager.delete(Team, { host: team.host, name: team.name, ready: false });
     await manager.insert(Team, team);
     try {
       this.environments.save(team, env);
-      await addWorktree(git, team);
+      await addWorktree(this.gitOf(team), team);
       await this.admit(team);
     } catch (error) {
       await this.discard(team);
@@ -231,6 +254,8 @@ export class Teams {
       await undoWorktree(this.gitOf(team), team);
       await worktreeRows.delete(worktreeRows.of(team));
       this.environments.remove(team);
+      this.deps.sandboxes.remove(team.id);
+      this.removeSandboxesIn(team.worktree);
       if (existsSync(mirror)) rmSync(mirror);
       await store.db.manager.delete(Team, { id: team.id });
     } catch (error) {
@@ -268,6 +293,11 @@ export class Teams {
     }
     bus.publish({ type: 'team', workspace: team.workspace, team: view });
   }
+}
+
+/** The owner of the sandbox for a commit's hooks, which unlike others may move the worktree's branch. */
+function committerIn(worktree: string): string {
+  return `commit in ${worktree}`;
 }
 
 function jsonOf(view: unknown): string {

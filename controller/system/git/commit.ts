@@ -4,7 +4,7 @@ import { GenieError } from '../../../protocol/errors';
 import { someOf } from './changes';
 import { unlockWorktree } from './locks';
 import type { LocalRecord } from './local-record';
-import { GitError, type Git } from './run';
+import { GitError, NO_HOOKS, type Git } from './run';
 import { withIndexCopy } from './scratch';
 import { ownWorkIn } from './setup-edits';
 import { currentRecord } from './setup-output';
@@ -107,7 +107,7 @@ async function amendAfterHook(git: Git, record: LocalRecord): Promise<string> {
   await unstageLocal(git, { record, own: await ownWorkIn(git, record), changes: [] });
   if ((await git.ask(['diff', '--cached', '--quiet'])) === null) {
     const flags = ['--quiet', '--amend', '--no-edit', '--allow-empty', '--cleanup=whitespace'];
-    await git.run(['-c', 'core.hooksPath=/dev/null', 'commit', ...flags]);
+    await git.run(['-c', NO_HOOKS, 'commit', ...flags]);
   }
   return git.run(['rev-parse', 'HEAD']);
 }
@@ -150,10 +150,11 @@ async function commit(git: Git, message: string): Promise<void> {
     if (!(error instanceof GitError) || error.run.status !== 1) throw error;
     const hooks = path.resolve(git.cwd, await git.run(['rev-parse', '--git-path', 'hooks']));
     if (!COMMIT_HOOKS.some((hook) => existsSync(path.join(hooks, hook)))) throw error;
-    const output = error.run.stderr.trim().slice(-MAX_HOOK_OUTPUT);
+    const { stderr, advice } = error.run;
+    const output = stderr.trim().slice(-MAX_HOOK_OUTPUT);
     throw new GenieError(
       'commit_hook_failed',
-      `A commit hook refused the commit in ${git.cwd}. Fix what it reports, then try again.\n${output}`,
+      `A commit hook refused the commit in ${git.cwd}. ${advice ?? 'Fix what it reports, then try again.'}\n${output}`,
       { output },
     );
   }

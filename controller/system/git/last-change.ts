@@ -1,12 +1,12 @@
 import { lstatSync } from 'node:fs';
 import path from 'node:path';
-import { Git } from './run';
+import { inertGit } from './inert';
 import { statusOf } from './status';
 
 /** When a file in the checkout last changed or a commit was made, in epoch milliseconds; 0 outside git. */
 export async function lastChangeIn(folder: string): Promise<number> {
   try {
-    const git = new Git(folder, process.env);
+    const git = inertGit(folder);
     const [top = '', gitFolder = ''] = (
       await git.run(['rev-parse', '--show-toplevel', '--absolute-git-dir'])
     ).split('\n');

@@ -2,16 +2,19 @@ import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { z } from 'zod';
-import { readJson, replaceFile } from '../../support/files';
+import { canonical } from '../../../protocol/paths';
+import { isWithin, readJson, replaceFile } from '../../support/files';
 import { namesIn } from '../../support/folders';
 import { KINDS, type Content } from './content';
 import type { Git } from './run';
 import { ownGitFolderOf } from './workspace';
 
-const digests = z.record(z.string(), z.string()).default(() => ({}));
-const paths = z.array(z.string()).default(() => []);
-const version = z.object({ kind: z.enum(KINDS), id: z.string() }).nullable();
-const edit = z.object({ file: z.string(), without: version, with: version });
+/** An agent can write the record, so nothing in it may lead out of the worktree. */
+const inside = z.string().refine((file) => !file.split('/').includes('..'));
+const digests = z.record(inside, z.string()).default(() => ({}));
+const paths = z.array(inside).default(() => []);
+const version = z.object({ kind: z.enum(KINDS), id: z.hex() }).nullable();
+const edit = z.object({ file: inside, without: version, with: version });
 
 const schema = z.object({
   /** What `.worktreeinclude` brought, with a digest of each file as it was then. */
@@ -41,9 +44,9 @@ const schema = z.object({
     .object({
       command: z.string(),
       isShared: z.boolean(),
-      head: z.string(),
+      head: z.hex(),
       untracked: paths,
-      uncommitted: z.record(z.string(), version),
+      uncommitted: z.record(inside, version),
       /** The copied and generated files that nobody had changed. */
       untouched: paths,
     })
@@ -70,6 +73,11 @@ export class LocalRecord {
     const folder = await ownGitFolderOf(git);
     const file = path.join(folder, 'genie-files.json');
     const state = schema.safeParse(readJson(file)).data ?? schema.parse({});
+    // A folder on the way to an edited file may have become a link.
+    const top = canonical(git.cwd);
+    state.edits = state.edits.filter((one) =>
+      isWithin(top, canonical(path.dirname(path.join(top, one.file)))),
+    );
     return new LocalRecord(file, path.join(folder, 'genie-versions'), state);
   }
 

@@ -35,7 +35,7 @@ export async function unlockRefs(git: Git, refs: string[], patienceMs = PATIENCE
 export async function deleteRef(git: Git, ref: string): Promise<void> {
   const { commonDir } = await gitFoldersOf(git);
   await unlockShared(git, commonDir, ['packed-refs.lock', 'packed-refs.new', `${ref}.lock`], PATIENCE_MS);
-  await git.run(['update-ref', '-d', ref]);
+  await git.run(['update-ref', '--no-deref', '-d', ref]);
 }
 
 /** Clears abandoned locks in a worktree that genie made. Call it before writing its index, HEAD or team branch. */

@@ -11,7 +11,7 @@ export class GitError extends GenieError {
   constructor(
     readonly failure: GitFailure,
     message: string,
-    readonly run: { args: string[]; status: number | null; stderr: string },
+    readonly run: { args: string[]; status: number | null; stderr: string; advice?: string },
   ) {
     super(CODES[failure] ?? 'git_failed', message);
   }
@@ -38,10 +38,30 @@ const FIXED_VARIABLES = {
   GCM_INTERACTIVE: 'never',
 };
 
+/** The setting, for `-c`, with which a command runs none of the repository's hooks. */
+export const NO_HOOKS = 'core.hooksPath=/dev/null';
+
+/** The command of a guarded runner that runs a hook as the main checkout has it. `git hook` needs git 2.36. */
+export const RUN_HOOK = 'run-hook';
+
 /** Long enough to check out a very large repository. */
 const DEFAULT_DEADLINE_MS = 600_000;
 /** How long output may go on after git has exited: a daemon that a hook started keeps the pipes open. */
 const LINGER_MS = 1000;
+
+/** A command as it is about to start. */
+export interface GitCall {
+  words: [string, ...string[]];
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  /** What to add to the report of a failure with this output. */
+  explain?: (stderr: string) => string | null;
+}
+
+/** Sees each command of a runner before it starts, and may change or refuse it. */
+export interface GitGuard {
+  admit(call: GitCall): Promise<GitCall>;
+}
 
 /** Runs git in one folder. Pass the caller's environment where git may need their credentials. */
 export class Git {
@@ -49,18 +69,19 @@ export class Git {
     readonly cwd: string,
     readonly env: NodeJS.ProcessEnv = process.env,
     private readonly own: Record<string, string> = {},
+    readonly guard?: GitGuard,
   ) {}
 
   at(cwd: string): Git {
-    return new Git(cwd, this.env, this.own);
+    return new Git(cwd, this.env, this.own, this.guard);
   }
 
   /** The same runner with more environment variables. Unlike inherited ones, these are never filtered out. */
   with(variables: Record<string, string>): Git {
-    return new Git(this.cwd, this.env, { ...this.own, ...variables });
+    return new Git(this.cwd, this.env, { ...this.own, ...variables }, this.guard);
   }
 
-  /** What another thread needs to make the same runner. */
+  /** What another thread needs to make the same runner, less its guard: there it may only read objects. */
   parts(): ConstructorParameters<typeof Git> {
     return [this.cwd, { ...this.env }, this.own];
   }
@@ -86,7 +107,9 @@ export class Git {
   }
 
   async bytes(args: string[], deadlineMs = DEFAULT_DEADLINE_MS, input = ''): Promise<Buffer> {
-    const { status, signal, stdout, stderr, timedOut } = await this.execute(args, deadlineMs, input);
+    const plain = this.callOf(args);
+    const call = this.guard ? await this.guard.admit(plain) : plain;
+    const { status, signal, stdout, stderr, timedOut } = await this.execute(call, deadlineMs, input);
     if (status === 0) return Buffer.concat(stdout);
     const failure = timedOut ? 'timed_out' : (FAILURES.find(([sign]) => sign.test(stderr))?.[1] ?? 'other');
     const cause = timedOut
@@ -98,7 +121,8 @@ export class Git {
       failure === 'not_a_repository'
         ? `${this.cwd} is not in a git repository. Run this in one, or create one with 'git init'.`
         : `'git ${args[0] ?? ''}' failed in ${this.cwd}: ${cause}`;
-    throw new GitError(failure, message, { args, status, stderr });
+    const advice = call.explain?.(stderr) ?? undefined;
+    throw new GitError(failure, advice ? `${message} ${advice}` : message, { args, status, stderr, advice });
   }
 
   /** Like `run`, but gives null on exit status 1, by which some commands say "no" or "none". */
@@ -111,19 +135,21 @@ export class Git {
     }
   }
 
-  private execute(args: string[], deadlineMs: number, input: string): Promise<Outcome> {
+  private callOf(args: string[]): GitCall {
     const program = findProgram('git', this.env.PATH);
     if (!program) {
       throw new GenieError('git_missing', 'git is not on PATH. Install it with your package manager.');
     }
     checkFolder(this.cwd);
     const inherited = Object.entries(this.env).filter(([name]) => !REPOSITORY_VARIABLES.test(name));
+    const env = { ...Object.fromEntries(inherited), ...FIXED_VARIABLES, ...this.own };
+    return { words: [program, ...args], cwd: this.cwd, env };
+  }
+
+  private execute({ words, cwd, env }: GitCall, deadlineMs: number, input: string): Promise<Outcome> {
+    const [program, ...args] = words;
     // Detached, it has no terminal for ssh to ask on, and a process group that the deadline can end whole.
-    const child = spawn(program, args, {
-      cwd: this.cwd,
-      env: { ...Object.fromEntries(inherited), ...FIXED_VARIABLES, ...this.own },
-      detached: true,
-    });
+    const child = spawn(program, args, { cwd, env, detached: true });
     // Git may exit without reading its input. The exit status then reports the failure.
     child.stdin.on('error', () => undefined).end(input);
     const outcome: Outcome = { status: null, signal: null, stdout: [], stderr: '', timedOut: false };

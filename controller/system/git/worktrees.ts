@@ -10,7 +10,7 @@ import { runProgram } from '../../support/programs';
 import { tipsUnder } from './base';
 import { commitOf } from './changes';
 import { deleteRef, unlockRefs } from './locks';
-import type { Git } from './run';
+import { RUN_HOOK, type Git } from './run';
 import { gitFoldersOf } from './workspace';
 
 /**
@@ -57,7 +57,14 @@ export async function addWorktree(git: Git, { worktree, branch, baseCommit }: Ne
     const exists = (await commitOf(git, `refs/heads/${branch}`)) !== null;
     target = exists ? ['--', worktree, branch] : ['--no-track', '-b', branch, '--', worktree, baseCommit];
   }
-  await git.with({ [CHECKOUT_MARKER]: derivedId(worktree) }).run(['worktree', 'add', '--quiet', ...target]);
+  const marked = git.with({ [CHECKOUT_MARKER]: derivedId(worktree) });
+  await marked.run(['worktree', 'add', '--quiet', ...(git.guard ? ['--no-checkout'] : []), ...target]);
+  if (!git.guard) return;
+  // A worktree's sandbox can't be made before the worktree, so the rest of git's work is done in steps of its own.
+  const inside = marked.at(worktree);
+  await inside.run(['reset', '--quiet', '--hard', '--no-recurse-submodules']);
+  const head = await inside.run(['rev-parse', 'HEAD']);
+  await inside.run([RUN_HOOK, 'post-checkout', '0'.repeat(head.length), head, '1']);
 }
 
 /** Whether git finished checking it out, and somebody has changed or committed something there since. */

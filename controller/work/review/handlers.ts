@@ -6,6 +6,7 @@ import { checkPerson } from '../../agents/approvals/rights';
 import type { Agent } from '../../entities/agent';
 import type { Team } from '../../entities/team';
 import type { Worktree } from '../../entities/worktree';
+import { inertGit } from '../../system/git/inert';
 import { Git } from '../../system/git/run';
 import { providers } from '../../providers/providers';
 import type { Handlers, HandlersOf } from '../../system/rpc/handlers';
@@ -47,7 +48,7 @@ export function reviewHandlers(deps: ReviewDependencies): HandlersOf<'review'> {
 
   async function gitOf(work: Work): Promise<Git> {
     if (work.team) return teams.gitOf(work.team).at(work.worktree?.path ?? work.team.worktree);
-    const git = new Git(work.agent.cwd);
+    const git = work.agent.options.sandbox ? inertGit(work.agent.cwd) : new Git(work.agent.cwd);
     return git.at(await git.run(['rev-parse', '--show-toplevel']));
   }
 

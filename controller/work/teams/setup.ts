@@ -5,6 +5,9 @@ import type { Agent } from '../../entities/agent';
 import type { Team } from '../../entities/team';
 import type { Worktree } from '../../entities/worktree';
 import { unattendedCall } from '../../system/rpc/handlers';
+import { adviceOn } from '../../system/sandbox/advice';
+import { sandboxed } from '../../system/sandbox/command';
+import { GitScripts } from '../../system/sandbox/git-scripts';
 import { derivedId } from '../../support/derived-id';
 import type { EventBus } from '../../support/event-bus';
 import type { Crew } from './crew';
@@ -26,11 +29,17 @@ export interface SetupDeps {
 export class Setup {
   constructor(private readonly deps: SetupDeps) {}
 
-  async run(team: Team, worktree: Worktree, command: string): Promise<void> {
+  /** In a sandboxed team it runs in the sandbox, unless no agent has touched the worktree's code. */
+  async run(
+    team: Team,
+    worktree: Worktree,
+    command: string,
+    { isUntouched }: { isUntouched: boolean },
+  ): Promise<void> {
     const { registry, worktreeRows, crew } = this.deps;
     const id = derivedId(worktree.id, 'setup', String(worktree.setups));
     const earlier = await registry.lookUp(id);
-    const agent = earlier ?? (await this.start(id, team, worktree, command));
+    const agent = earlier ?? (await this.start(id, team, worktree, command, isUntouched));
     await this.ended(team, agent);
     await crew.kill(agent);
     checkLiving(team);
@@ -39,28 +48,39 @@ export class Setup {
     const { exitCode } = agent.progress;
     if (exitCode === 0) return;
     // A reboot ended the earlier run without an exit code, so run the command again.
-    if (exitCode === undefined && earlier) return this.run(team, worktree, command);
+    if (exitCode === undefined && earlier) return this.run(team, worktree, command, { isUntouched });
     const output = (agent.lastScreen ?? '').trimEnd().split('\n').slice(-OUTPUT_LINES).join('\n');
     const how = exitCode === undefined ? 'was stopped' : `failed with exit code ${exitCode}`;
+    const advice = agent.options.runner ? adviceOn(output) : null;
     throw new GenieError(
       'setup_failed',
-      `The set-up ${how} in ${worktree.path}. Check the setting teams.setup, then try again.\n${output}`,
-      { output },
+      `The set-up ${how} in ${worktree.path}. ${advice ?? 'Check the setting teams.setup, then try again.'}\n${output}`,
+      { output, isRefused: advice !== null },
     );
   }
 
-  private async start(id: string, team: Team, worktree: Worktree, command: string): Promise<Agent> {
+  private async start(
+    id: string,
+    team: Team,
+    worktree: Worktree,
+    command: string,
+    isUntouched: boolean,
+  ): Promise<Agent> {
     const { spawner, registry, teams } = this.deps;
+    const env = teams.environmentOf(team);
+    const sandbox = isUntouched ? null : await teams.sandboxIn(team, worktree.path);
+    const scripts = new GitScripts(teams.deps.paths.sandboxes);
     await spawner.spawn(
       {
         requestId: id,
         name: 'setup',
         provider: 'shell',
         command,
+        runner: sandbox ? sandboxed(sandbox, worktree.path, scripts.innerPath(env.PATH)) : undefined,
         team: team.name,
         cwd: worktree.path,
         source: 'setup',
-        env: teams.environmentOf(team),
+        env,
       },
       unattendedCall({ kind: 'cli', cwd: team.workspace }),
     );

@@ -253,13 +253,24 @@ export class Worktrees {
     await worktreeRows.update(row, { lockfiles: null });
     try {
       if (command !== undefined) {
+        const isUntouched = !team.isSandboxed || (await this.isUntouched(team, row));
         await beginSetup(git, command, { isShared: running().length > 0 });
-        await setup.run(team, row, command);
+        await setup.run(team, row, command, { isUntouched });
       }
     } finally {
       if (isFolder(row.path) && !running().some(({ source }) => source === 'setup')) await endSetup(git);
     }
     await worktreeRows.update(row, { lockfiles: command === undefined ? '' : await lockfileDigest(git) });
+  }
+
+  /** Whether the worktree is a new checkout of the team's base, in which no agent has been. */
+  private async isUntouched(team: Team, row: Worktree): Promise<boolean> {
+    const { teams, crew } = this.deps;
+    if (row.state !== 'preparing' || crew.in(row.path).some(({ source }) => source !== 'setup')) return false;
+    // Members can be started in the team's own worktree after a set-up that failed, and be gone again.
+    if (row.label === OWN && row.setups > 0 && team.wish === null) return false;
+    const head = await commitOf(teams.gitOf(team).at(row.path), 'HEAD');
+    return head === team.baseCommit && row.baseCommit === team.baseCommit;
   }
 
   private setupOf(team: Team): string | undefined {
@@ -280,7 +291,7 @@ export class Worktrees {
     await teams.repositories.run(team.workspace, () =>
       removeWorktree(git, row.path, row.label === OWN ? null : row.branch),
     );
-    teams.deps.sandboxes.remove(row.path);
+    teams.removeSandboxesIn(row.path);
     await worktreeRows.update(row, { state: 'removed' });
     return row.rescue;
   }

@@ -20,10 +20,13 @@ class MissingDependency extends GenieError {
   }
 }
 
-/** Whether the set-up command itself failed, which the merged work may have caused. */
+/** Whether the set-up command itself failed, which the merged work may have caused. What the sandbox refused it is for a person. */
 export function isFailedSetUp(error: unknown): error is GenieError {
   return (
-    error instanceof GenieError && error.code === 'setup_failed' && !(error instanceof MissingDependency)
+    error instanceof GenieError &&
+    error.code === 'setup_failed' &&
+    !(error instanceof MissingDependency) &&
+    !error.details.isRefused
   );
 }
 

@@ -1,0 +1,140 @@
+// The shell scripts through which genie's git starts a repository's programs. They take all that differs from one
+// command to the next from variables, which git-guard.ts sets.
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { derivedId } from '../../support/derived-id';
+import { replaceFileQuickly } from '../../support/files';
+
+/** Runs its arguments in the sandbox, with git's settings as the user has them. */
+const ENTER = `folder=\${GENIE_GIT_FOLDER:-$PWD}
+[ -z "$GENIE_GIT_FOLDER" ] || unset GIT_DIR GIT_WORK_TREE
+GIT_CONFIG_PARAMETERS=$GENIE_GIT_PARAMETERS
+[ -n "$GIT_CONFIG_PARAMETERS" ] || unset GIT_CONFIG_PARAMETERS
+unset GIT_EXEC_PATH
+cd /
+eval "\${GENIE_GIT_SANDBOX:?}"' /bin/sh -c '\\''cd "$0" && exec "$@"'\\'' "$folder" "$@"'
+status=$?
+# Git would write its messages and logs through a link that was left there.
+[ -z "$GENIE_GIT_DIR" ] || find "$GENIE_GIT_DIR" "$GENIE_GIT_DIR/logs" -maxdepth 1 -type l -delete 2>/dev/null
+exit $status
+`;
+
+/** Stands in for each hook. */
+const HOOK = `name=\${0##*/}
+hook=$GENIE_GIT_HOOKS/$name
+run() { [ ! -x "$hook" ] || [ -d "$hook" ] || "\${0%/*}/../enter" "$hook" "$@"; }
+replay() { [ -z "$input" ] || printf '%s\\n' "$input"; }
+case $name in
+reference-transaction)
+  input=$(cat)
+  # Git holds its locks by now, so this sees the refs that would really move, wherever HEAD was pointed and when.
+  [ "$1" != prepared ] || while read -r old new ref; do
+    case $old in *[!0]*) [ "$old" != "$new" ] || continue ;; esac
+    case $ref in
+    "refs/heads/$GENIE_GIT_BRANCH") continue ;;
+    "refs/heads/$GENIE_GIT_BRANCH"+* | refs/tags/* | refs/remotes/*) [ -n "$GENIE_GIT_DIR" ] || continue ;;
+    refs/heads/*) ;;
+    *) continue ;;
+    esac
+    echo "genie: this would move $ref, which does not belong to this checkout." >&2
+    exit 1
+  done <<END
+$input
+END
+  [ ! -x "$hook" ] || replay | run "$@"
+  ;;
+pre-push)
+  input=$(cat)
+  # The upload needs the user's credentials, so it is done outside.
+  replay | (export GIT_LFS_SKIP_PUSH=1; run "$@") || exit
+  [ -z "$GENIE_GIT_LFS" ] || replay | git lfs pre-push "$@"
+  ;;
+*) run "$@" ;;
+esac
+`;
+
+/** The git that git itself starts. It names a nested repository, whose settings an agent may have written, by a relative path. */
+const CHILD_GIT = `case \${GIT_DIR:-/} in
+/*) exec "$GENIE_GIT_PROGRAM" "$@" ;;
+esac
+[ "$1" = status ]
+`;
+
+/** The git that hooks and set-ups find in the sandbox. It lets two common things work that write shared files. */
+const INNER_GIT = `PATH=$(printf %s "$PATH" | tr : '\\n' | grep -vxF "\${0%/*}" | paste -sd: -)
+command= key= value= count=0 skip= elsewhere=
+for word; do
+  if [ -n "$skip" ]; then skip=
+  elif [ -z "$command" ]; then
+    case $word in -c) skip=1 ;; -C) skip=1 elsewhere=1 ;; --git-dir*) elsewhere=1 ;; -*) ;; *) command=$word ;; esac
+  elif [ "$word" != --local ]; then key=$value value=$word count=$((count + 1))
+  fi
+done
+case $elsewhere$command in
+config)
+  # An installer of hooks, such as husky, sets again what the first set-up has set.
+  [ $count != 2 ] || case $key in
+  -*) ;;
+  *.*) now=$(git config --get "$key") && [ "$now" = "$value" ] && exit ;;
+  esac
+  ;;
+stash)
+  # All worktrees share one stash with the user. A backup, such as lint-staged's, goes to one of the sandbox's own.
+  if common=$(git rev-parse --git-common-dir) && [ ! -w "$common" ]; then
+    common=$(cd "$common" && pwd) top=$(git rev-parse --show-toplevel) head=$(git rev-parse HEAD) || exit
+    index=\${GIT_INDEX_FILE:-$(git rev-parse --absolute-git-dir)/index} own=$TMPDIR/stash.git
+    if [ ! -L "$own/objects" ]; then
+      format=$(git rev-parse --show-object-format)
+      (unset GIT_DIR GIT_WORK_TREE; git init --quiet --bare --template= --object-format="$format" "$own") || exit
+      git config --file "$own/config" core.bare false
+      git config --file "$own/config" include.path "$common/config"
+      rm -r "$own/objects"
+      ln -s "$common/info" "$common/lfs" "$common/objects" "$own"
+    fi
+    echo "$head" >"$own/HEAD"
+    export GIT_DIR="$own" GIT_WORK_TREE="$top" GIT_INDEX_FILE="$index"
+  fi
+  ;;
+esac
+exec git "$@"
+`;
+
+const VERSION = derivedId(ENTER, HOOK, CHILD_GIT, INNER_GIT).slice(0, 8);
+
+/** Writes the scripts when they are first needed, in a folder that sandboxes can read but not write. */
+export class GitScripts {
+  private readonly folder: string;
+
+  constructor(parent: string) {
+    this.folder = path.join(parent, `git-${VERSION}`);
+  }
+
+  enter(): string {
+    return this.write('enter', ENTER);
+  }
+
+  /** A folder for `core.hooksPath` with just these hooks. */
+  hooks(names: string[]): string {
+    const folder = `hooks-${derivedId(...[...new Set(names)].sort()).slice(0, 8)}`;
+    this.enter();
+    for (const name of names) this.write(path.join(folder, name), HOOK);
+    return path.join(this.folder, folder);
+  }
+
+  /** A folder for GIT_EXEC_PATH. */
+  execPath(): string {
+    return path.dirname(this.write('exec/git', CHILD_GIT));
+  }
+
+  /** The words that run a program in a sandbox with this PATH, and the sandbox's own git ahead of it. */
+  innerPath(searchPath: string | undefined): string[] {
+    const folder = path.dirname(this.write('inner/git', INNER_GIT));
+    return ['env', `PATH=${[folder, searchPath].filter(Boolean).join(path.delimiter)}`];
+  }
+
+  private write(name: string, script: string): string {
+    const file = path.join(this.folder, name);
+    if (!existsSync(file)) replaceFileQuickly(file, `#!/bin/sh\n${script}`, 0o700);
+    return file;
+  }
+}

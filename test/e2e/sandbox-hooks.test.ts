@@ -1,0 +1,144 @@
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { chmodSync, existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { createServer, type Server } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import path from 'node:path';
+import { which } from '../../scripts/setup/programs.mjs';
+import {
+  cast,
+  commitFiles,
+  done,
+  editing,
+  useSandbox,
+  verdict,
+  waitForEnd,
+  writeFiles,
+  writeWish,
+} from '../rig';
+import { startGitHub, type GitHub } from '../rig/github';
+import { needsSandbox } from '../rig/needs-sandbox';
+
+/** As husky's: it sets `core.hooksPath`, and only then writes the hooks, which git ignores. */
+const INSTALL_HOOKS = `git config core.hooksPath .hooks/_ || exit 0
+mkdir -p .hooks/_
+for name in pre-commit pre-push; do
+  printf '#!/bin/sh\\nexec sh .hooks/%s "$@"\\n' $name >.hooks/_/$name
+  chmod +x .hooks/_/$name
+done
+`;
+
+describe("a sandboxed wish's hooks and set-up", function () {
+  this.timeout(400_000);
+  needsSandbox();
+  const box = useSandbox();
+  const marker = (name: string) => path.join(box.root, `marker-${name}`);
+  const leave = (name: string) => `(touch ${marker(name)}) 2>/dev/null || true\n`;
+  let github: GitHub;
+  let registry: Server;
+  let host: string;
+
+  function manifests(dependencies: Record<string, string>) {
+    const scripts = { prepare: 'sh install-hooks.sh && sh build.sh' };
+    const packages = Object.entries(dependencies).map(([name, version]) => [
+      `node_modules/${name}`,
+      { version, resolved: `http://${host}/${name}/-/${name}-${version}.tgz` },
+    ]);
+    return {
+      'package.json': JSON.stringify({ name: 'app', scripts, dependencies }),
+      'package-lock.json': JSON.stringify({
+        name: 'app',
+        lockfileVersion: 3,
+        packages: { '': { name: 'app', dependencies }, ...Object.fromEntries(packages) },
+      }),
+    };
+  }
+
+  before(async () => {
+    symlinkSync(which('npm')!, path.join(box.bin, 'npm'));
+    const source = box.makeFolder('source');
+    writeFiles(source, {
+      'package/package.json': '{"name":"pad","version":"1.0.0"}',
+      'package/index.js': 'module.exports = "padded";',
+    });
+    await box.run('tar', ['czf', 'pad.tgz', 'package'], { cwd: source });
+    registry = createServer((_request, response) => response.end(readFileSync(path.join(source, 'pad.tgz'))));
+    await once(registry.listen(0, '127.0.0.1'), 'listening');
+    host = `127.0.0.1:${(registry.address() as AddressInfo).port}`;
+    commitFiles(box, box.repo, {
+      ...manifests({}),
+      '.npmrc': `registry=http://${host}/\naudit=false\nfund=false\n`,
+      '.gitignore': 'node_modules\n.hooks/_\n.env\n',
+      '.hooks/pre-commit': 'sh format.sh\n',
+      '.hooks/pre-push': 'sh format.sh\n',
+      'install-hooks.sh': INSTALL_HOOKS,
+      'build.sh': leave('base'),
+      'format.sh': 'true\n',
+    });
+    writeFiles(box.repo, { '.env': 'MODE=test\n' });
+    github = await startGitHub(box);
+    box.model.on(/Review commit/, verdict('SHIP'));
+    box.model.on(/text for the pull request/, done('Nothing assumed.'));
+  });
+  after(async () => {
+    registry?.close();
+    await github?.stop();
+  });
+
+  it("do their work on the agents' code, and keep that code in the sandbox", async () => {
+    box.writeSettings({ teams: { setup: `npm ci && cp ${box.repo}/.env .env` } });
+    writeFiles(box.repo, { '.hooks/_/pre-push': '#!/bin/sh\nexec sh .hooks/pre-push "$@"\n' });
+    chmodSync(path.join(box.repo, '.hooks/_/pre-push'), 0o755);
+    cast(box, 'hooked', 'engineer-1').on(
+      /Your assignment/,
+      editing(
+        {
+          ...manifests({ pad: '1.0.0' }),
+          'build.sh': leave('setup'),
+          '.hooks/pre-push': `${leave('push')}read -r _ commit _; echo "$commit" >node_modules/pushed\n`,
+          'format.sh': `${leave('commit')}for f in *.txt; do tr a-z A-Z <$f >$f.new; mv $f.new $f; git add $f; done\n`,
+          'one.txt': 'one\n',
+        },
+        done(),
+      ),
+    );
+    cast(box, 'hooked', 'engineer-2').on(/Your assignment/, editing({ 'two.txt': 'two\n' }, done()));
+    writeWish(box.repo, 'hooked', [
+      { checks: [`node -p 'require("pad")' | grep padded`] },
+      { checks: ['grep TWO two.txt', 'grep MODE .env'], after: 'Group 1' },
+    ]);
+    await box.json(['team', 'create', 'hooked', '--wish', 'hooked', '--trust']);
+    const [{ worktree }] = await box.json(['team', 'ls']);
+    const status = await waitForEnd(box, 'hooked');
+    assert.equal(status.phase, 'done', JSON.stringify(status));
+    const pushed = (file: string) => box.git(['show', `team/hooked:${file}`], github.bare);
+    assert.deepEqual([pushed('one.txt'), pushed('two.txt')], ['ONE', 'TWO']);
+    assert.equal(
+      readFileSync(path.join(worktree, 'node_modules/pushed'), 'utf8').trim(),
+      box.git(['rev-parse', 'team/hooked'], github.bare),
+    );
+    assert.deepEqual(
+      ['base', 'setup', 'commit', 'push'].filter((name) => existsSync(marker(name))),
+      ['base'],
+    );
+  });
+
+  it('name the setting that a set-up needs, and go on once it is set', async () => {
+    const cache = box.makeFolder('cache');
+    const setup = `test ! -e go.sum || cp go.sum ${cache}`;
+    box.writeSettings({ teams: { setup } });
+    rmSync(path.join(box.repo, '.hooks/_'), { recursive: true, force: true });
+    cast(box, 'cached', 'engineer-1').on(/Your assignment/, editing({ 'go.sum': 'sum\n' }, done()));
+    writeWish(box.repo, 'cached', [{ checks: ['test -f go.sum'] }]);
+    await box.json(['team', 'create', 'cached', '--wish', 'cached', '--trust']);
+    const status = await waitForEnd(box, 'cached');
+    assert.equal(status.phase, 'blocked');
+    assert.match(status.reason ?? '', /The set-up failed[^]*sandbox\.write/);
+    assert.ok(!existsSync(path.join(cache, 'go.sum')));
+
+    box.writeSettings({ teams: { setup }, sandbox: { write: [cache] } });
+    await box.json(['team', 'continue', 'cached']);
+    assert.equal((await waitForEnd(box, 'cached')).phase, 'done');
+    assert.ok(existsSync(path.join(cache, 'go.sum')));
+  });
+});
