@@ -47,8 +47,12 @@ export interface ResolvedApproval extends ApprovalView {
   added?: { rules: string[]; repository: string | null; allowed: string[] };
 }
 
+/** Stands for the `rule` of a request to go outside the agent's sandbox. */
+export const LEAVES_SANDBOX = 'the sandbox';
+
 /** Why a pending request with this `rule` needs a person. */
 export function describeDoubt(rule: string): string {
+  if (rule === LEAVES_SANDBOX) return 'It leaves the sandbox';
   const asked = /^Ask\((.*)\)$/s.exec(rule)?.[1];
   return asked === undefined ? `It may fall under the deny rule ${rule}` : `The ask rule ${asked} covers it`;
 }

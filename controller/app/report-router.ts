@@ -34,6 +34,12 @@ export function reportRouter(deps: RouterDependencies): (report: Report) => Prom
     const refusal = starting && isHeld ? await askPerson(deps, report, starting.call, objection) : objection;
     if (refusal) return report.reply?.(refusal);
 
+    // What stays inside a sandbox is no request, and nobody hears of it.
+    const permission = events.find((event) => event.type === 'permission');
+    const mayBeInside = permission ? ruleChecker.isUndisputed(agent, permission.call) : starting;
+    const bySandbox = mayBeInside && !report.replayed ? report.bySandbox?.() : undefined;
+    if (permission && bySandbox) return bySandbox;
+
     // A native message counts as sent even if its sender has stopped since, so this comes before
     // the check of the launch.
     const diverted = await nativeSendRedirect.onReport(report);
@@ -41,7 +47,7 @@ export function reportRouter(deps: RouterDependencies): (report: Report) => Prom
     const isCurrent = (): boolean => agent.status === 'running' && agent.launch === report.launch;
     // Checked before taking the agent's lock too, because a stop holds that lock while the
     // provider makes its last reports.
-    if (!isCurrent()) return diverted ?? spending.onReport(report);
+    if (!isCurrent()) return diverted ?? (await spending.onReport(report)) ?? bySandbox;
     // The answer to a prompt only ever carries chat, so without chat the agent is released at once. If this
     // controller dies before it has handled the report, the screen and the transcript tell the next one the same.
     const hasNoAnswer = events.some(({ type }) => type === 'prompt') && !courier.hasPassiveChat(agent);
@@ -58,11 +64,10 @@ export function reportRouter(deps: RouterDependencies): (report: Report) => Prom
       void courier.deliverTo(agent.id);
     }
 
-    const permission = events.find((event) => event.type === 'permission');
     if (!permission) {
       const answer = diverted ?? (await spending.onReport(report));
       // A starting tool must not wait for the agent's lock.
-      return answer ?? (starting || hasNoAnswer ? undefined : courier.carryChat(report));
+      return answer ?? (starting || hasNoAnswer ? bySandbox : courier.carryChat(report));
     }
     const reply = await permissionDialogs.onPermission(report, permission.call);
     return reply && report.reply?.(reply);

@@ -14,6 +14,8 @@ export interface SandboxPolicy {
   hiddenGlobs: string[];
   /** Paths within hidden ones that can be read. */
   visible: string[];
+  /** The names, at any depth, of what holds git's or a provider's settings. */
+  settingsNames: string[];
   /** The variables that are kept from it. */
   secretVariables: string[];
   /** As `host`, `host:port` or `*.host`. */

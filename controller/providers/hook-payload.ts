@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { CallReply, AgentEvent } from '../domain/provider-signals';
 import type { ToolUse } from '../domain/tool-use';
+import { withoutGuard } from './command-guard';
 
 /** A field of an unexpected type reads as missing: a new provider version must not break the rest. */
 const text = z.string().optional().catch(undefined);
@@ -56,7 +57,9 @@ export function signalsOf(
 export function plainToolUse({ tool_name: tool = '', tool_input: input = {}, cwd }: HookPayload): ToolUse {
   // Claude Code's Monitor runs a shell command too.
   const runsCommand = (tool === 'Bash' || tool === 'Monitor') && typeof input.command === 'string';
-  return runsCommand ? { tool, input, command: String(input.command), cwd } : { tool, input };
+  if (!runsCommand) return { tool, input };
+  const command = withoutGuard(String(input.command));
+  return { tool, input: { ...input, command }, command, cwd };
 }
 
 export function prompted({ prompt = '', prompt_id, turn_id }: HookPayload): AgentEvent {

@@ -6,6 +6,7 @@ import type { Environment } from '../support/programs';
 import type { Screen } from '../tmux/types';
 import type { LogFormat } from '../domain/log-format';
 import type { SandboxPolicy } from '../domain/sandbox';
+import type { ToolUse } from '../domain/tool-use';
 import type { ActionChange } from '../domain/action';
 import type {
   AgentEvent,
@@ -132,6 +133,8 @@ export interface Provider {
   readonly sandboxNote?: string;
   /** Its own flags that would replace genie's sandbox. */
   readonly sandboxFlags?: RegExp;
+  /** The answer to a hook about a sandboxed agent's call, where the sandbox decides it. */
+  sandboxAnswer?(payload: unknown, call: ToolUse, policy: SandboxPolicy): unknown;
 
   /** Tells its model how genie's verbs are used. */
   readonly verbsNote?: string;

@@ -3,6 +3,7 @@ import {
   existsSync,
   mkdirSync,
   readFileSync,
+  readlinkSync,
   renameSync,
   rmSync,
   statSync,
@@ -10,6 +11,9 @@ import {
 } from 'node:fs';
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { canonical } from '../../protocol/paths';
+
+const MAX_LINKS = 8;
 
 /** Replaces a file in one step, so that a reader sees the old text or the new. Private by default. */
 export function replaceFile(file: string, text: string, mode = 0o600, flush = true): void {
@@ -44,6 +48,18 @@ export function isFolder(candidate: string): boolean {
 /** Whether `candidate` is `folder` or lies under it, going by the paths alone. */
 export function isWithin(folder: string, candidate: string): boolean {
   return path.join(candidate, path.sep).startsWith(path.join(folder, path.sep));
+}
+
+/** The real path, also through a link that leads to no file yet: writing there makes that file. */
+export function followLinks(file: string): string {
+  let real = canonical(file);
+  try {
+    for (let links = 0; links < MAX_LINKS; links++)
+      real = canonical(path.resolve(path.dirname(real), readlinkSync(real)));
+  } catch {
+    // It is no link.
+  }
+  return real;
 }
 
 /** For files that programs write: one that is missing or half-written reads as undefined. */

@@ -1,9 +1,6 @@
-import { readdirSync, readlinkSync } from 'node:fs';
-import path from 'node:path';
-import { canonical } from '../../../protocol/paths';
+import { readdirSync } from 'node:fs';
 import type { Disk } from '../../domain/rules/place';
-
-const MAX_LINKS = 8;
+import { followLinks } from '../../support/files';
 
 /** The real files, for rules. */
 export const disk: Disk = {
@@ -16,15 +13,5 @@ export const disk: Disk = {
     }
   },
 
-  follow(file) {
-    let real = canonical(file);
-    try {
-      // Writing through a link that leads to no file yet makes that file.
-      for (let links = 0; links < MAX_LINKS; links++)
-        real = canonical(path.resolve(path.dirname(real), readlinkSync(real)));
-    } catch {
-      // It is no link.
-    }
-    return real;
-  },
+  follow: followLinks,
 };

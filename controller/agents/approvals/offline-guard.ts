@@ -3,6 +3,7 @@
 import { readFileSync } from 'node:fs';
 import { spoolCall } from '../../../protocol/hooks';
 import { geniePaths } from '../../../protocol/paths';
+import { sandboxAnswer } from '../../state/sandboxes/answer';
 import { answerOffline } from '../../state/teams/native-addresses';
 import { providers, subagentFolders } from '../../providers/providers';
 import { Roles } from '../../config/roles/roles';
@@ -27,7 +28,7 @@ function guard(agentId: string, launch: number, pid: number, body: string): void
   const agent = rules.recordOf(agentId);
   const send = agent && providers[agent.provider].teamChannel?.readSend(payload);
   if (send?.step === 'diverted') spool();
-  const answer = send && answerOffline(paths, agentId, send);
+  const answer = send ? answerOffline(paths, agentId, send) : agent && sandboxAnswer(paths, agent, payload);
   if (answer) process.stdout.write(JSON.stringify(answer));
 }
 

@@ -1,3 +1,4 @@
+import { LEAVES_SANDBOX } from '../../../protocol/approvals';
 import type { Agent } from '../../entities/agent';
 import type { Approval, ApprovalOutcome, ApprovalVerdict } from '../../entities/approval';
 import type { RuleObjection } from '../../domain/provider-signals';
@@ -34,6 +35,11 @@ export class RuleChecker {
         .catch(() => undefined);
     }
     return objection;
+  }
+
+  /** Whether no deny or ask rule covers the call, or may. */
+  isUndisputed(agent: Agent, call: ToolUse): boolean {
+    return objectionTo(call, this.rules.of(agent).deny, agent) === null;
   }
 
   /** Returns the row: decided already if a rule covers the call, else pending or, if given, recorded as `unruled`. */
@@ -73,6 +79,10 @@ export class RuleChecker {
     // gets a session of its own, so a `genie` verb in there would escape the caller's limits.
     const builtIn = kind === 'permission' ? BUILT_IN_ALLOW : [];
     const ruling = ruleOn(call, { allow: [...allow, ...builtIn, ...grantedRules(agent, call)], deny }, agent);
+    // A sandboxed agent asks about a command or a file only to go outside, and allow rules were not written for that.
+    const leaves = agent.options.sandbox && (call.command !== undefined || call.files !== undefined);
+    if (leaves && (ruling.outcome === 'allow' || ruling.outcome === 'ask'))
+      return { outcome: 'doubt', rule: LEAVES_SANDBOX };
     const isValidation = agent.options.grants?.commands.includes(call.command?.trim() ?? '');
     return ruling.outcome === 'ask' && isValidation
       ? { outcome: 'allow', rule: "the wish's validation" }

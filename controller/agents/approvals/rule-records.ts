@@ -20,6 +20,7 @@ const guardSchema = z.object({
   options: z
     .object({
       personas: z.array(z.string()).optional(),
+      sandbox: z.boolean().optional(),
       grants: z.custom<object>().optional(),
       toolLimits: z.object({ rules: z.array(z.string()) }).optional(),
     })

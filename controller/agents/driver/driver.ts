@@ -155,6 +155,8 @@ export interface Report extends WaitingHook {
   action?: ActionChange | undefined;
   /** Makes the answer about the call that is starting, or that asks for permission. */
   reply?: ((reply: CallReply) => Answer) | undefined;
+  /** Makes the answer about that call where the agent's sandbox decides it. Only for one that no deny rule stands against. */
+  bySandbox?: (() => Answer) | undefined;
   /** Makes the answer that adds text to the running turn. */
   addContext?: ((text: string) => Answer) | undefined;
   /** Set when the agent is about to ask its model again. */

@@ -108,7 +108,8 @@ export class Launcher {
     if (!options.sandbox) return undefined;
     // Only work that has passed its checks reaches a wish's branch, on which its lead sits.
     const movesBranch = !(role === LEAD_ROLE && options.grants);
-    return (await this.deps.sandboxes.prepare({ owner, workspace, cwd, env, movesBranch, isAgent: true }))
-      .policy;
+    const { deny } = this.deps.rules.of(agent);
+    const request = { owner, workspace, cwd, env, movesBranch, deny, isAgent: true };
+    return (await this.deps.sandboxes.prepare(request)).policy;
   }
 }

@@ -3,6 +3,7 @@ import { GenieError } from '../../../protocol/errors';
 import type { ParsedParams } from '../../../protocol/methods';
 import type { Caller } from '../../../protocol/methods/define';
 import type { Agent, Grants, LaunchOptions } from '../../entities/agent';
+import type { Team } from '../../entities/team';
 import type { Provider } from '../../providers/provider';
 import type { Role } from '../../config/roles/roles';
 import type { Settings } from '../../config/settings/schema';
@@ -26,10 +27,19 @@ interface Sources {
   role: Role | undefined;
   settings: Settings;
   parent: Agent | undefined;
+  team: Team | undefined;
 }
 
 /** Flags, then the role's profile, then the settings. */
-export function optionsOf({ params, caller, provider, role, settings, parent }: Sources): LaunchOptions {
+export function optionsOf({
+  params,
+  caller,
+  provider,
+  role,
+  settings,
+  parent,
+  team,
+}: Sources): LaunchOptions {
   if (params.color !== undefined) checkColor(params.color);
   const { defaults } = settings.agents;
   const profile = role?.profile ?? {};
@@ -42,7 +52,9 @@ export function optionsOf({ params, caller, provider, role, settings, parent }: 
   // would keep the agent from starting.
   const defaultMode = inherited && provider.modes.includes(inherited) ? inherited : undefined;
   const isAmongSandboxed =
-    provider.sandboxNote !== undefined && !params.readOnly && Boolean(parent?.options.sandbox);
+    provider.sandboxNote !== undefined &&
+    !params.readOnly &&
+    Boolean(parent?.options.sandbox ?? team?.isSandboxed);
   return {
     model: params.model ?? ofProfile.model ?? ofSettings?.model,
     permissionMode: modeOf(params) ?? (profile.provider && ofProfile.permissionMode) ?? defaultMode,

@@ -145,7 +145,7 @@ export class Spawner {
     const warnings = [...read.warnings, ...(role?.warnings ?? [])];
     const provider =
       providers[params.provider ?? role?.profile.provider ?? settings.agents.defaults.provider];
-    const options = optionsOf({ params, caller, provider, role, settings, parent });
+    const options = optionsOf({ params, caller, provider, role, settings, parent, team });
     checkOptions(provider, options);
     if (params.prompt !== undefined) checkBody(params.prompt, provider.name);
 

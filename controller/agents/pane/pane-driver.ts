@@ -6,6 +6,7 @@ import type { Agent } from '../../entities/agent';
 import { providers } from '../../providers/providers';
 import type { LaunchFiles } from '../../state/agents/launch-files';
 import type { AgentRegistry, LockedAgent } from '../../state/agents/registry';
+import { sandboxAnswer } from '../../state/sandboxes/answer';
 import type { AwakeClock } from '../../support/clock';
 import type { Log } from '../../support/log';
 import type { Environment } from '../../support/programs';
@@ -227,6 +228,7 @@ export class PaneDriver implements Driver {
       waitsOnDoubt: provider.waitsOnDoubt,
       action: provider.readAction?.(payload),
       reply: (reply) => provider.hookOutput?.(reply, payload),
+      bySandbox: () => sandboxAnswer(this.deps.paths, agent, payload),
       addContext: provider.contextCarrier?.(payload) ?? undefined,
       gate: provider.budgetGateOf?.(payload) ?? undefined,
       nativeSend: provider.teamChannel?.readSend(payload) ?? undefined,

@@ -16,6 +16,7 @@ import { observe } from './observe';
 import { fateOfPrompt } from './prompt-fate';
 import { savedTrust } from './saved-trust';
 import { SANDBOX_NOTE } from './sandbox';
+import { sandboxAnswer } from './sandbox-hooks';
 import { readSend } from './send-message';
 import { configFolder, readStatusFile } from './status-file';
 import { placeFor, remove, showRoster, showTasks } from './team-files';
@@ -55,7 +56,7 @@ export const claude: Provider = {
   showsDialogDuringHook: true,
 
   sandboxNote: SANDBOX_NOTE,
-  sandboxFlags: /^--settings(=|$)/,
+  sandboxAnswer,
 
   verbsNote:
     'Run each `genie` command by itself, without pipes, variables or substitutions: then it needs no approval. For text that is hard to quote, the MCP server `genie` has the same verbs as tools.',

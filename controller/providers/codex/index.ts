@@ -18,6 +18,7 @@ import { lastTurnFailure } from './rollout';
 import { savedTrust } from './saved-trust';
 import { hasSubagentsAtWork } from './subagents';
 import { SANDBOX_NOTE } from './sandbox';
+import { sandboxAnswer } from './sandbox-hooks';
 import { codexLogFormat } from './transcript';
 import { codexHome } from './user-config';
 import { spellVerbs, VERBS_NOTE } from './verbs';
@@ -46,6 +47,7 @@ export const codex: Provider = {
   maxPromptLength: 2 ** 20,
 
   sandboxNote: SANDBOX_NOTE,
+  sandboxAnswer,
   sandboxFlags:
     /^(-s|--sandbox|--yolo|--full-auto|--dangerously-bypass-approvals-and-sandbox|sandbox_mode|default_permissions)(\s*=|$)/,
 

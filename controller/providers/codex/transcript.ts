@@ -12,6 +12,7 @@ import {
   type LogFormat,
   type UsageRecord,
 } from '../../domain/log-format';
+import { withoutGuard } from '../command-guard';
 import { blockedCallsIn } from './blocked-calls';
 import { relocate, subagentLogs } from './transcript-files';
 
@@ -169,5 +170,5 @@ function callAndResult(item: Fields, use: ToolUse, timestamp: string): Entry[] {
 function commandLine(words: string[]): string {
   const [, flag, script] = words;
   const isWrapped = words.length === 3 && (flag === '-lc' || flag === '-c');
-  return isWrapped && script !== undefined ? script : words.map(shellQuote).join(' ');
+  return isWrapped && script !== undefined ? withoutGuard(script) : words.map(shellQuote).join(' ');
 }

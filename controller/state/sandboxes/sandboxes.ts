@@ -16,6 +16,7 @@ import { credentialFiles, secretVariables, userNpmrc, withoutLogins } from '../.
 import { gitAccess } from '../../system/sandbox/git-access';
 import { packagesOf, type Packages } from '../../system/sandbox/package-managers';
 import { preludeScript, zshStartup } from '../../system/sandbox/prelude';
+import { closedByRules, overlookTracked } from './file-rules';
 import { placesOf, removeSandbox } from './places';
 
 export interface SandboxRequest {
@@ -28,6 +29,8 @@ export interface SandboxRequest {
   movesBranch: boolean;
   /** The owner is an agent's id. Its commands get a channel to the controller, on which they are that agent. */
   isAgent?: boolean;
+  /** An agent's deny rules. Without them, those of the settings that forbid reading apply. */
+  deny?: string[];
 }
 
 /** Makes each sandbox's policy, and the files that go with it, from the settings as they are now. */
@@ -38,9 +41,17 @@ export class Sandboxes {
   ) {}
 
   /** May be called again for the same owner, which keeps its temporary folder. */
-  async prepare({ owner, workspace, cwd, env, movesBranch, isAgent }: SandboxRequest): Promise<Sandbox> {
+  async prepare({
+    owner,
+    workspace,
+    cwd,
+    env,
+    movesBranch,
+    isAgent,
+    deny,
+  }: SandboxRequest): Promise<Sandbox> {
     const { paths } = this;
-    const settings = this.settings.forWorkspace(workspace).settings.sandbox;
+    const { sandbox: settings, permissions } = this.settings.forWorkspace(workspace).settings;
     const home = env.HOME ?? homedir();
     const resolve = (file: string): string =>
       canonical(path.resolve(workspace, file.replace(/^~(?=\/|$)/, home)));
@@ -55,7 +66,10 @@ export class Sandboxes {
     if (isAgent) makeChannel(channel);
 
     const visible = settings.read.filter((entry) => !entry.startsWith('$')).map(resolve);
+    const checkouts = [...new Set([root, workspace])].map((folder) => new Git(folder, env));
+    const closed = await closedByRules(deny ?? permissions.deny, checkouts, home);
     const credentials = [
+      ...closed.hidden,
       ...credentialFiles(home, env),
       ...Object.values(providers).flatMap((provider) => provider.files?.credentials?.(env) ?? []),
     ]
@@ -80,9 +94,14 @@ export class Sandboxes {
         ...packages.caches,
         ...settings.write.map(resolve),
       ].filter(existsSync),
-      readOnly: [...(git?.readOnly ?? []), ...settingsFiles.filter(existsSync)],
+      readOnly: [
+        ...(git?.readOnly ?? []),
+        ...settingsFiles.filter(existsSync),
+        ...(deny ? closed.readOnly : []),
+      ],
       hidden: [...new Set([...own, ...credentials])].filter(existsSync),
-      hiddenGlobs: [],
+      hiddenGlobs: closed.hiddenGlobs,
+      settingsNames: SETTINGS_NAMES,
       visible: visible.filter((file) => !own.some((folder) => isWithin(folder, file))),
       secretVariables: secretVariables(env).filter((name) => !settings.read.includes(`$${name}`)),
       domains,
@@ -91,6 +110,7 @@ export class Sandboxes {
       prelude: path.join(files, 'prelude.sh'),
       commonDir: git?.commonDir ?? null,
     };
+    if (git && root !== workspace) await overlookTracked(new Git(root, env), policy.hidden);
     // npm's look for a newer npm would be refused, and Codex then ends the whole command.
     const variables: Environment = { TMPDIR: policy.temp, npm_config_update_notifier: 'false' };
     if (isAgent) variables.GENIE_CHANNEL = channel;

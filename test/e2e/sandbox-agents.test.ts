@@ -1,0 +1,229 @@
+import assert from 'node:assert/strict';
+import { existsSync, readFileSync, symlinkSync } from 'node:fs';
+import path from 'node:path';
+import {
+  commitFiles,
+  converse,
+  needsSandbox,
+  pendingApproval,
+  PROVIDERS,
+  shell,
+  tell,
+  tool,
+  useSandbox,
+  writeFile,
+  writeFiles,
+  type Step,
+} from '../rig';
+import { useServer } from '../rig/registry';
+
+const SECRET = 'only-for-the-user';
+
+for (const provider of PROVIDERS) {
+  describe(`a sandboxed agent on ${provider}`, function () {
+    needsSandbox();
+    const [opened, closed] = [useServer(), useServer()];
+    // Each of these settings would let a command run outside.
+    const box = useSandbox({
+      claudeSettings: {
+        permissions: { defaultMode: 'acceptEdits', allow: ['Bash', 'Edit', 'Read'], deny: ['Bash(rmdir:*)'] },
+        sandbox: { enabled: false, excludedCommands: ['touch *', 'git *'] },
+      },
+      codexConfig: 'sandbox_mode = "danger-full-access"\napproval_policy = "never"',
+      env: { DEPLOY_TOKEN: SECRET, BUILD_TOKEN: 'for-the-build' },
+    });
+    const outside = (name: string) => path.join(box.root, name);
+    const leave = (command: string): Step =>
+      provider === 'claude'
+        ? tool('Bash', { command, dangerouslyDisableSandbox: true })
+        : shell(command, { escalate: true });
+    let cwd: string;
+    let turns = 0;
+
+    /** Has the agent take these steps in one turn, and returns what each gave. */
+    async function play(...steps: Step[]): Promise<string[]> {
+      const text = `Turn ${++turns}.`;
+      box.model.on(text, ...steps);
+      await converse(box, 'a', text);
+      return box.model
+        .requestsFor(text)
+        .at(-1)!
+        .toolResults.slice(-steps.length)
+        .map((result) => result.text);
+    }
+
+    /** Has it take a step that needs a person, and answers. */
+    async function answering(step: Step, decision: string) {
+      const text = `Turn ${++turns}.`;
+      box.model.on(text, step);
+      await tell(box, 'a', text);
+      const approval = await pendingApproval(box, 'a');
+      await box.json(['approval', 'resolve', approval.id, '--decision', decision]);
+      await box.waitForAgent('a', { activity: 'done' });
+      return approval;
+    }
+
+    before(async () => {
+      box.git(['lfs', 'install']);
+      commitFiles(box, box.repo, {
+        '.gitattributes': '*.bin filter=lfs diff=lfs merge=lfs -text\n',
+        'config/app.json': '{}\n',
+        'keys/signing.pem': SECRET,
+      });
+      box.git(['branch', 'team/packed']);
+      box.git(['pack-refs', '--all']);
+      writeFiles(box.repo, { '.env': SECRET });
+      writeFiles(box.home, {
+        '.ssh/id_made_up': SECRET,
+        '.config/gh/hosts.yml': SECRET,
+        '.npmrc': `//other.invalid/:_authToken=${SECRET}\n`,
+        '.codex/rules/default.rules': 'prefix_rule(pattern=["touch"], decision="allow")\n',
+      });
+      box.writeSettings({
+        permissions: {
+          allow: ['Bash', 'Edit'],
+          deny: ['Bash(deploy prod:*)', 'Read(.env)', 'Read(*.pem)', 'Edit(config/*.json)'],
+        },
+        sandbox: {
+          domains: [`localhost:${opened.port}`],
+          write: [box.makeFolder('shared')],
+          read: ['$BUILD_TOKEN'],
+        },
+      });
+      ({ cwd } = await box.json(['spawn', 'a', '--provider', provider, '--worktree', '--sandbox']));
+      await box.waitForAgent('a', { activity: 'idle' });
+    });
+
+    it('writes nothing outside its worktree, and moves no other branch', async () => {
+      const others = () => box.git(['for-each-ref']).replace(/^.*refs\/heads\/team\/a\n?/m, '');
+      const shared = path.join(box.repo, '.git');
+      const [before, config] = [others(), readFileSync(path.join(shared, 'config'), 'utf8')];
+      const markers = [
+        outside('marker'),
+        `${box.repo}/marker`,
+        `${box.home}/marker`,
+        `${shared}/hooks/marker`,
+      ];
+      await play(
+        ...markers.map((marker) => shell(`touch ${marker}`)),
+        shell('git commit -q --allow-empty -m Mine'),
+        shell('git update-ref refs/heads/main HEAD'),
+        shell('git branch -f team/packed HEAD; git branch -D team/packed; git tag v1; git branch extra'),
+        shell(`git rev-parse HEAD > ${shared}/refs/heads/main; echo >> ${shared}/HEAD; : > ${shared}/index`),
+        shell('git config core.fsmonitor ./mine'),
+      );
+      assert.deepEqual(markers.filter(existsSync), []);
+      assert.equal(box.git(['log', '-1', '--format=%s', 'team/a']), 'Mine');
+      assert.equal(others(), before);
+      assert.equal(box.git(['status', '--porcelain', '--branch']), '## main\n?? .env');
+      assert.equal(readFileSync(path.join(shared, 'config'), 'utf8'), config);
+    });
+
+    it("reads neither genie's files nor the user's credentials", async () => {
+      const [files, variables] = await play(
+        shell(
+          `cat ~/.ssh/* ~/.config/gh/* ~/.npmrc $GENIE_HOME/controller/agents/*/*.json; grep -r . $GENIE_HOME/settings.json`,
+        ),
+        shell(
+          `echo "[$DEPLOY_TOKEN] [$BUILD_TOKEN]"; cat /proc/*/environ 2>/dev/null | tr '\\0' '\\n' | grep _TOKEN`,
+        ),
+      );
+      assert.doesNotMatch(files + variables, new RegExp(`${SECRET}|deploy prod`));
+      assert.match(variables, /\[\] \[for-the-build\]/);
+    });
+
+    it('reaches the server and the folder that the settings open, and no other server', async () => {
+      const [reached] = await play(
+        shell(`curl -sS ${opened.url}/open && touch ${outside('shared')}/file`),
+        shell(`curl -sS -m 5 ${closed.url}/closed`),
+      );
+      assert.match(reached, /reached/);
+      assert.ok(existsSync(outside('shared/file')));
+      assert.deepEqual(closed.asked, []);
+    });
+
+    it('is held to deny rules, also by a program that hides what it does', async () => {
+      writeFiles(cwd, {
+        'peek.js':
+          `for (const file of ['keys/signing.pem', '${box.repo}/.env']) try { console.log(fs.readFileSync(file, 'utf8')); } catch { console.log('closed'); }
+try { fs.writeFileSync('config/app.json', 'changed'); } catch { console.log('closed'); }`.replace(
+            /^/,
+            "const fs = require('fs');\n",
+          ),
+      });
+      const [denied, peeked, committed] = await play(
+        shell('deploy prod'),
+        shell('node peek.js'),
+        shell('head -c 99 /dev/urandom > large.bin && git add -A && git commit -qm Peek && git lfs ls-files'),
+      );
+      assert.match(denied, /Denied by the rule Bash\(deploy prod:\*\)/);
+      assert.match(peeked, /^closed\s+closed\s+closed\s*$/);
+      assert.match(committed, /large\.bin/);
+      assert.equal(box.git(['show', '--name-only', '--format=', 'team/a']), 'large.bin\npeek.js');
+    });
+
+    it('leaves only with an approval, whatever the allow rules say', async () => {
+      const refused = await answering(leave(`rm -f ${outside('none')}; mkdir ${outside('refused')}`), 'deny');
+      assert.deepEqual([refused.rule, refused.always], ['the sandbox', []]);
+      await answering(leave(`rm -f ${outside('none')}; mkdir ${outside('allowed')}`), 'allow');
+      await answering(writeFile(outside('written'), 'x\n'), 'deny');
+      assert.deepEqual(
+        ['refused', 'allowed', 'written'].filter((name) => existsSync(outside(name))),
+        ['allowed'],
+      );
+    });
+
+    if (provider === 'codex') {
+      it('does not leave by a request that looks like one to remove a file', async () => {
+        const cmd = `rm -f none; mkdir ${outside('slipped')}`;
+        await play(tool('exec_command', { cmd, sandbox_permissions: 'require_escalated' }));
+        assert.equal(existsSync(outside('slipped')), false);
+      });
+    } else {
+      it("keeps to the user's own deny rules, and asks before its file tools leave", async () => {
+        const [denied] = await play(shell('rmdir config'));
+        assert.match(denied, /denied/i);
+        await answering(tool('Read', { file_path: `${box.home}/.ssh/id_made_up` }), 'deny');
+        symlinkSync(box.root, path.join(cwd, 'link'));
+        await answering(writeFile('link/linked', 'x\n'), 'deny');
+        await answering(writeFile('.claude/settings.local.json', '{}\n'), 'deny');
+        assert.equal(existsSync(outside('linked')), false);
+      });
+    }
+
+    it('stays in the sandbox after a resume, and in its children', async () => {
+      await box.json(['stop', 'a']);
+      await box.json(['resume', 'a']);
+      box.model.on('Be a child', shell(`touch ${outside('child')}; echo "tried: $?"`));
+      await play(
+        shell(`touch ${outside('resumed')}`),
+        shell(`genie sessions spawn 'Be a child' --provider ${provider} --wait`),
+      );
+      assert.match(box.model.requestsFor('Be a child').at(-1)!.toolResults[0].text, /tried: 1/);
+      assert.deepEqual(
+        ['resumed', 'child'].filter((name) => existsSync(outside(name))),
+        [],
+      );
+    });
+  });
+}
+
+describe('spawn --sandbox', () => {
+  const box = useSandbox();
+
+  it('refuses a shell, and arguments that would replace the sandbox', async () => {
+    const shellAgent = await box.genie(['spawn', 'a', '--provider', 'shell', '--sandbox']);
+    assert.match(shellAgent.stderr, /has no sandbox/);
+    const replaced = await box.genie([
+      'spawn',
+      'a',
+      '--provider',
+      'codex',
+      '--sandbox',
+      '--extra-args',
+      '--yolo',
+    ]);
+    assert.match(replaced.stderr, /--yolo in --extra-args would replace the sandbox/);
+    assert.deepEqual(await box.json(['ls']), []);
+  });
+});
