@@ -64,6 +64,8 @@ export interface AgentView extends Readout {
   prompt: Prompt | null;
   /** The evidence, while a working agent shows no progress. */
   stalled: string | null;
+  /** Set if its commands run in a sandbox. */
+  sandboxed?: true;
   /** The agent that spawned it; null for one that a person did. */
   parent: string | null;
   pane: string | null;

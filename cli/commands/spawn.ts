@@ -66,6 +66,7 @@ export const register: Family = (program, session) => {
         Model: agent.model ?? 'default',
         Pane: agent.pane ?? '-',
         Session: agent.session ?? agent.id,
+        ...(agent.sandboxed && { Sandbox: 'on' }),
         ...(agent.remote && { Host: agent.host }),
         ...(flags.worktree && { Team: agent.team ?? '-', Worktree: agent.cwd }),
       }),

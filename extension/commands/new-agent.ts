@@ -11,7 +11,7 @@ import { askAndSend } from './drafts';
 import { followDelivery } from './messages';
 import { pickFolder } from './pick-folder';
 import { pickPlace } from './pick-place';
-import { modelOption, permissionsOption, pickProvider, skillOption, type AgentOptions } from './pick-program';
+import { modelOption, permissionsOption, pickProvider, sandboxOption, skillOption, type AgentOptions } from './pick-program';
 import { pickTeam } from './pickers';
 import { pickRole } from './roles';
 import { offerTrust } from './trust';
@@ -28,7 +28,7 @@ export const newAgent: Run = async (genie, target) => {
   const title = `${TITLE}: ${name}`;
   const chosen: AgentOptions = {};
   const program = await pickProvider(title, PROVIDER_NAMES, () =>
-    [modelOption, permissionsOption, skillOption].map((option) => option(chosen)),
+    [modelOption, permissionsOption, sandboxOption, skillOption].map((option) => option(chosen)),
   );
   if (!program) return;
   const place =

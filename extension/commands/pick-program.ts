@@ -13,7 +13,7 @@ const MODES: Record<Exclude<PermissionMode, 'default'>, string> = {
   dontAsk: 'never asks; what would need asking is refused',
   acceptEdits: 'edits files without asking',
   auto: 'Claude Code decides when to ask; not for Codex',
-  bypassPermissions: 'does anything without asking, outside any sandbox',
+  bypassPermissions: 'does anything without asking, except leave genie\'s sandbox',
 };
 
 /** What the user chose. The rest is left to the role's profile and the settings. */
@@ -21,6 +21,7 @@ export interface AgentOptions {
   model?: string;
   permissionMode?: PermissionMode;
   skill?: string;
+  sandbox?: boolean;
 }
 
 /** A choice without a provider leaves it to the role's profile and the settings. `options` show below the programs. */
@@ -48,6 +49,17 @@ export function skillOption(chosen: AgentOptions): OptionRow {
   const prompt =
     'A skill that it knows from the start: one of your own, or wish, work, review, council or sessions.';
   return textOption(chosen, 'skill', { icon: 'book', title: 'Skill', unset: "its role's, if any", prompt });
+}
+
+export function sandboxOption(chosen: AgentOptions): OptionRow {
+  return {
+    label: '$(package) Sandbox',
+    description: chosen.sandbox ? 'on: commands run unasked, and only leaving needs you' : 'off, unless its team has one',
+    edit: () => {
+      chosen.sandbox = !chosen.sandbox;
+      return Promise.resolve();
+    },
+  };
 }
 
 export function permissionsOption(chosen: AgentOptions): OptionRow {

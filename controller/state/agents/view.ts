@@ -21,6 +21,7 @@ export function viewOf(agent: Agent): AgentView {
     costIsEstimate: agent.readout.costIsEstimate ?? false,
     action: isWorking ? agent.readout.action : null,
     stalled: isWorking ? stallOf(agent) : null,
+    ...(agent.options.sandbox && { sandboxed: true }),
     parent: agent.parentId,
     pane: agent.pane,
     pid: agent.pid,
