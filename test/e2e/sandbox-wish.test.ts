@@ -108,6 +108,12 @@ describe('a wish in the sandbox', function () {
       const mark = `helped-${provider}`;
       const helped = (request: ModelRequest) => request.toolResults.some(({ text }) => text.includes(mark));
       let results: string[] = [];
+      const finish = [
+        shell('until test -f "$TMPDIR/help"; do sleep 0.1; done'),
+        shell(`genie done --summary "$(cat <<'EOF'\nAdded a doubler\nEOF\n)" | cat`),
+];
+      // The subagent's report may start a new turn.
+      box.model.on(told(provider, 'engineer', /Helped/), ...finish);
       box.model.on(
         `Help ${provider}`,
         shell(`echo "$(echo helped)-${provider}" | tee "$TMPDIR/help"`),
@@ -116,13 +122,12 @@ describe('a wish in the sandbox', function () {
       box.model.on(
         told(provider, 'engineer', /Your assignment is/),
         ...COMMANDS.map(([command]) => shell(command)),
+        writeFile('NOTES.md', 'It doubles.\n'),
         (request) => {
           results = request.toolResults.map(({ text }) => text);
           return startSubagent(provider, `Help ${provider}`);
         },
-        shell('until test -f "$TMPDIR/help"; do sleep 0.1; done'),
-        writeFile('NOTES.md', 'It doubles.\n'),
-        shell(`genie done --summary "$(cat <<'EOF'\nAdded a doubler\nEOF\n)" | cat`),
+        ...finish,
       );
       box.model.on(
         told(provider, 'reviewer', /Review commit/),
@@ -138,7 +143,8 @@ describe('a wish in the sandbox', function () {
       COMMANDS.forEach(([command, printed], index) =>
         assert.match(results[index] ?? '', printed, `${command}\n${results[index]}`),
       );
-      assert.equal(status.phase, 'done', JSON.stringify(status));
+if (status.phase != 'done') console.log(box.model.requests.filter(r => !r.side).slice(-8).map(r => [r.latest.slice(0,200), r.toolResults.at(-1)?.text]));
+      assert.equal(status.phase, 'done', status.reason ?? '');
       assert.deepEqual(await box.json(['approval', 'list', '--all']), []);
       assert.ok(box.model.requests.some(helped));
       assert.match(
