@@ -109,7 +109,7 @@ describe('a wish in the sandbox', function () {
       const helped = (request: ModelRequest) => request.toolResults.some(({ text }) => text.includes(mark));
       let results: string[] = [];
       const finish = [
-        shell('until test -f "$TMPDIR/help"; do sleep 0.1; done'),
+        shell('until test -f "$TMPDIR/help"; do sleep 0.1; done; git add -A; git commit -qm Notes'),
         shell(`genie done --summary "$(cat <<'EOF'\nAdded a doubler\nEOF\n)" | cat`),
 ];
       // The subagent's report may start a new turn.
@@ -143,7 +143,6 @@ describe('a wish in the sandbox', function () {
       COMMANDS.forEach(([command, printed], index) =>
         assert.match(results[index] ?? '', printed, `${command}\n${results[index]}`),
       );
-if (status.phase != 'done') console.log(box.model.requests.filter(r => !r.side).slice(-8).map(r => [r.latest.slice(0,200), r.toolResults.at(-1)?.text]));
       assert.equal(status.phase, 'done', status.reason ?? '');
       assert.deepEqual(await box.json(['approval', 'list', '--all']), []);
       assert.ok(box.model.requests.some(helped));
