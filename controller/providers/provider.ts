@@ -6,7 +6,6 @@ import type { Environment } from '../support/programs';
 import type { Screen } from '../tmux/types';
 import type { LogFormat } from '../domain/log-format';
 import type { SandboxPolicy } from '../domain/sandbox';
-import type { ToolUse } from '../domain/tool-use';
 import type { ActionChange } from '../domain/action';
 import type {
   AgentEvent,

@@ -11,7 +11,14 @@ import { askAndSend } from './drafts';
 import { followDelivery } from './messages';
 import { pickFolder } from './pick-folder';
 import { pickPlace } from './pick-place';
-import { modelOption, permissionsOption, pickProvider, sandboxOption, skillOption, type AgentOptions } from './pick-program';
+import {
+  modelOption,
+  permissionsOption,
+  pickProvider,
+  sandboxOption,
+  skillOption,
+  type AgentOptions,
+} from './pick-program';
 import { pickTeam } from './pickers';
 import { pickRole } from './roles';
 import { offerTrust } from './trust';

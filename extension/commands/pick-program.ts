@@ -13,7 +13,7 @@ const MODES: Record<Exclude<PermissionMode, 'default'>, string> = {
   dontAsk: 'never asks; what would need asking is refused',
   acceptEdits: 'edits files without asking',
   auto: 'Claude Code decides when to ask; not for Codex',
-  bypassPermissions: 'does anything without asking, except leave genie\'s sandbox',
+  bypassPermissions: "does anything without asking, except leave genie's sandbox",
 };
 
 /** What the user chose. The rest is left to the role's profile and the settings. */
@@ -54,7 +54,9 @@ export function skillOption(chosen: AgentOptions): OptionRow {
 export function sandboxOption(chosen: AgentOptions): OptionRow {
   return {
     label: '$(package) Sandbox',
-    description: chosen.sandbox ? 'on: commands run unasked, and only leaving needs you' : 'off, unless its team has one',
+    description: chosen.sandbox
+      ? 'on: commands run unasked, and only leaving needs you'
+      : 'off, unless its team has one',
     edit: () => {
       chosen.sandbox = !chosen.sandbox;
       return Promise.resolve();

@@ -53,7 +53,10 @@ tui.keymap.editor.insert_newline = "enter"`,
     const hookMark = () => path.join(box.root, 'hook-ran');
     let github: GitHub;
     before(async () => {
-      addStopHook(box, `touch ${hookMark()}; if grep -q Early; then echo '{"decision":"block","reason":"Polish it"}'; fi`);
+      addStopHook(
+        box,
+        `touch ${hookMark()}; if grep -q Early; then echo '{"decision":"block","reason":"Polish it"}'; fi`,
+      );
       const bindings = [{ context: 'Chat', bindings: { enter: 'chat:newline', 'ctrl+j': 'chat:submit' } }];
       writeFiles(box.home, { '.claude/keybindings.json': JSON.stringify({ bindings }) });
       commitFiles(box, box.repo, {
@@ -73,8 +76,14 @@ tui.keymap.editor.insert_newline = "enter"`,
         writeWish(box.repo, provider, [{ validation: 'test -f part && test -f helped', agent: 'builder' }]);
         const task = `Help on ${provider}`;
         const isBuilder = (text: RegExp) => told(provider, 'builder', text);
-        const hasHelped = () => box.model.requestsFor(task).some(({ toolResults }) => toolResults.length === 2);
-        box.model.on(task, shell('deploy now'), shell('touch helped', { escalate: staysOutside }), say('Helped'));
+        const hasHelped = () =>
+          box.model.requestsFor(task).some(({ toolResults }) => toolResults.length === 2);
+        box.model.on(
+          task,
+          shell('deploy now'),
+          shell('touch helped', { escalate: staysOutside }),
+          say('Helped'),
+        );
         box.model.on(
           isBuilder(/Your assignment is/),
           startSubagent(provider, task),
@@ -88,7 +97,10 @@ tui.keymap.editor.insert_newline = "enter"`,
         await box.json(['team', 'create', provider, '--wish', provider, ...flags]);
         const isSandboxed = (await box.agent(`${provider}/team-lead`)).sandboxed;
         if (!isSandboxed && (staysOutside || provider === 'claude')) {
-          const request = await waitFor("the subagent's request", async () => (await box.json(['approval', 'list']))[0]);
+          const request = await waitFor(
+            "the subagent's request",
+            async () => (await box.json(['approval', 'list']))[0],
+          );
           assert.deepEqual([request.tool_input_preview, typeof request.subagent], ['touch helped', 'string']);
           await box.json(['approval', 'resolve', request.id, '--decision', 'allow']);
         }
@@ -97,7 +109,10 @@ tui.keymap.editor.insert_newline = "enter"`,
         assert.equal(status.phase, 'done', JSON.stringify(status));
         assert.ok(status.pr);
         assert.equal(box.git(['show', `team/${provider}:part`], github.bare), 'made');
-        assert.match(box.model.requestsFor(task).at(-1)!.toolResults[0].text, /Denied by the rule Bash\(deploy:\*\)/);
+        assert.match(
+          box.model.requestsFor(task).at(-1)!.toolResults[0].text,
+          /Denied by the rule Bash\(deploy:\*\)/,
+        );
         const [{ system }] = box.model.requestsFor(isBuilder(/Your assignment is/));
         assert.match(system, /Build with care/);
         assert.equal(system.includes('Write British English'), provider === 'codex');

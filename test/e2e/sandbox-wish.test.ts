@@ -111,7 +111,7 @@ describe('a wish in the sandbox', function () {
       const finish = [
         shell('until test -f "$TMPDIR/help"; do sleep 0.1; done; git add -A; git commit -qm Notes'),
         shell(`genie done --summary "$(cat <<'EOF'\nAdded a doubler\nEOF\n)" | cat`),
-];
+      ];
       // The subagent's report may start a new turn.
       box.model.on(told(provider, 'engineer', /Helped/), ...finish);
       box.model.on(

@@ -22,4 +22,3 @@ trusted_hash = "sha256:${createHash('sha256').update(JSON.stringify(hashed)).dig
 `,
   );
 }
-
