@@ -11,6 +11,10 @@ export type Outcome = Decision | 'unknown';
  */
 export type ApprovalKind = 'permission' | 'request' | 'action';
 
+/** The `decided_by` of a request that waited in vain, and of one that did not wait because an earlier one had. */
+export const TIMEOUT = 'timeout';
+export const NOBODY_HOME = 'nobody-home';
+
 export interface ApprovalView {
   id: string;
   kind: ApprovalKind;
@@ -34,7 +38,7 @@ export interface ApprovalView {
   timeout_at: string | null;
   /** Null while it is pending. */
   decision: Outcome | null;
-  /** An agent or a person, or `pane`, `rule`, `timeout` or `genie`. */
+  /** An agent or a person, or `pane`, `rule`, `timeout`, `nobody-home` or `genie`. */
   decided_by: string | null;
   decided_at: string | null;
   reason: string | null;

@@ -31,7 +31,7 @@ export interface FinalCheck {
 
 /** Something that the checks and the review do not vouch for. */
 export interface Concern {
-  kind: 'tests-changed' | 'no-change' | 'unchecked' | 'skipped' | 'left-out';
+  kind: 'tests-changed' | 'no-change' | 'unchecked' | 'skipped' | 'left-out' | 'denied';
   /** The id of a group or a fix; null for the wish as a whole. */
   group: string | null;
   text: string;
@@ -83,6 +83,8 @@ export interface TeamStatus {
   activity: string | null;
   /** It has passed its review, and the lead or a person has to open the pull request. */
   awaitsPr?: true;
+  /** Set from the time-out of one of its requests until a person acts. */
+  nobodyHomeSince?: string;
   title: string | null;
   branch: string;
   concerns: Concern[];

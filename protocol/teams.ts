@@ -19,4 +19,9 @@ export interface TeamView {
   /** Names of its agents, except killed ones. */
   members: string[];
   pr: string | null;
+  /** Set from the time-out of one of its requests until a person acts. */
+  nobodyHomeSince?: string;
 }
+
+export const NOBODY_HOME_TEXT =
+  "Nobody home: a request timed out, so this team's requests are refused at once.";

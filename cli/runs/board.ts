@@ -8,6 +8,7 @@ import {
   type TaskView,
   type TeamStatus,
 } from '../../protocol/runs';
+import { NOBODY_HOME_TEXT } from '../../protocol/teams';
 import { oneLine, plural } from '../../protocol/text';
 import type { Color, Line, Span } from '../output';
 import { columns } from '../table';
@@ -49,7 +50,9 @@ export function board(status: TeamStatus, spinner?: string): Line[] {
       ? detail
       : null,
   );
-  const closing = [...saved, activity, reason, pr && `Pull request: ${pr}`].flatMap((text) => text ?? []);
+  const closing = [...saved, activity, reason, nobodyHome(status), pr && `Pull request: ${pr}`].flatMap(
+    (text) => text ?? [],
+  );
   return [
     [
       { text: team, color: 'bold' },
@@ -65,6 +68,16 @@ export function board(status: TeamStatus, spinner?: string): Line[] {
     ...(spinner === undefined ? evidence(status) : []),
     ...(closing.length > 0 ? ['', ...closing.flatMap((text) => text.split('\n'))] : []),
   ];
+}
+
+function nobodyHome({
+  team,
+  groups,
+  nobodyHomeSince,
+}: Pick<TeamStatus, 'team' | 'groups' | 'nobodyHomeSince'>): string | null {
+  if (!nobodyHomeSince) return null;
+  const mail = `genie send "<text>" --to team --team ${team}`;
+  return `${NOBODY_HOME_TEXT}\nTo be asked again, run '${groups.length > 0 ? `genie team continue ${team}` : mail}', or write to one of its agents.`;
 }
 
 function indented(rows: Span[][]): Line[] {
@@ -135,7 +148,7 @@ function reviewRow({ role, agent, commit, verdict, notes }: ReviewView, spinner:
 
 /** What is new in `status`, a line each, for a log. */
 export function news(before: TeamStatus | undefined, status: TeamStatus): string[] {
-  const linesOf = ({ groups, fixes, reviews, concerns, activity }: TeamStatus): string[] => [
+  const linesOf = ({ groups, fixes, reviews, concerns, activity, ...rest }: TeamStatus): string[] => [
     ...[...groups, ...fixes].map(({ id, title, state, attempts, detail, objection, needsYou }) => {
       const again = state === 'working' && attempts > 0 ? `, try ${attempts + 1}` : '';
       const why = state === 'blocked' || needsYou ? ` (${oneLine(detail ?? '', 200)})` : '';
@@ -145,6 +158,7 @@ export function news(before: TeamStatus | undefined, status: TeamStatus): string
       ({ role, commit, verdict }) => `${role} on ${commit.slice(0, 8)}: ${verdict ?? 'reviewing'}`,
     ),
     ...concerns.map(({ text }) => `Concern: ${text}`),
+    ...(nobodyHome({ ...rest, groups })?.split('\n') ?? []),
     ...(activity ? [activity] : []),
   ];
   const known = new Set(before && linesOf(before));

@@ -1,5 +1,6 @@
 import type { Tracker } from '../agents/activity/tracker';
 import { askPerson, type HeldCallDependencies } from '../agents/approvals/held-call';
+import type { Attendance } from '../agents/approvals/attendance';
 import type { PermissionDialogs } from '../agents/approvals/permission-dialogs';
 import type { RuleChecker } from '../agents/approvals/rule-checker';
 import type { Answer, Report } from '../agents/driver/driver';
@@ -14,6 +15,7 @@ export interface RouterDependencies extends HeldCallDependencies {
   tracker: Tracker;
   ruleChecker: RuleChecker;
   permissionDialogs: PermissionDialogs;
+  attendance: Attendance;
   courier: Courier;
   turns: Turns;
   nativeSendRedirect: NativeSendRedirect;
@@ -56,6 +58,7 @@ export function reportRouter(deps: RouterDependencies): (report: Report) => Prom
         if (hasNoAnswer) await report.release();
         if (!isCurrent()) return;
         for (const event of events) if (event.type === 'turn-ended') turns.noteReply(agent, event.reply);
+        await deps.attendance.onEvents(agent, events);
         await permissionDialogs.onReport(locked, report);
         await tracker.onReport(locked, report);
         await courier.onEvents(locked, events);

@@ -11,6 +11,8 @@ import { arrive } from '../fleet/place/arrival';
 import { keepAgentRecords } from '../fleet/data/agent-records';
 import { DailyBackups } from '../system/store/backups';
 import { Pruner } from '../fleet/data/pruner';
+import { notingPeople, watchForPeople } from './attendance';
+import { Refusals } from '../work/wishes/refusals';
 import { handlersOf } from './handlers';
 import type { HookHandler } from '../domain/hook-call';
 import type { SandboxedAgents } from './process/channels';
@@ -76,7 +78,7 @@ export function runtimeOf(services: Services, keepAwake: Pick<KeepAwake, 'set'>)
   const { registry, files, mailbox, teams, queue, launcher, lifecycle, tracker, nativeTeams } = services;
   const { ruleChecker, permissionDialogs, courier, postOffice, chat, turns, spending } = services;
   const { directory, rules, rights, decisions, stopAfterTurn, wishSignals } = services;
-  const own = handlersOf(services);
+  const own = notingPeople(services, handlersOf(services));
   const fleet =
     services.fleetConnection &&
     new Fleet(
@@ -140,6 +142,7 @@ export function runtimeOf(services: Services, keepAwake: Pick<KeepAwake, 'set'>)
     new Wakefulness({ registry, bus }, keepAwake),
     services.worktrees,
     services.engine,
+    new Refusals(services),
     services.creator,
     services.disbander,
     new DailyBackups({ paths, store, clock, log }),
@@ -151,6 +154,7 @@ export function runtimeOf(services: Services, keepAwake: Pick<KeepAwake, 'set'>)
   bus.subscribe((event) => {
     if (event.type === 'team') rules.noteTeam(event.team);
   });
+  watchForPeople(services);
   recordEvents(bus, store, host, log);
   keepAgentRecords({ paths, registry, bus, log });
   mirrorMail({ store, registry, mailbox, bus, log });
@@ -168,6 +172,7 @@ export function runtimeOf(services: Services, keepAwake: Pick<KeepAwake, 'set'>)
       turns,
       nativeSendRedirect,
       spending,
+      attendance: services.attendance,
     }),
   );
 

@@ -153,6 +153,8 @@ export async function openServices(
     store,
     host,
     rules,
+    teams,
+    settings,
   });
   const { queue, decisions, permissionDialogs } = approvals;
   const rights = new Rights({ registry, teams, settings, roles, decisions });

@@ -9,6 +9,19 @@ export interface Creation {
   caller: Caller;
 }
 
+/** A request of a team's agent that was denied because nobody answered. */
+export interface Refusal {
+  /** Its approval's. */
+  id: string;
+  agent: string;
+  /** The id of the agent's group or fix. */
+  group: string | null;
+  /** The tool and its input, on one line and without secrets. */
+  request: string;
+  /** False if it did not even wait. */
+  timedOut: boolean;
+}
+
 @Entity('teams')
 @Index('teams_live_name', ['host', 'name'], { unique: true, where: "phase <> 'disbanded'" })
 export class Team {
@@ -34,6 +47,10 @@ export class Team {
   @Column('json', { nullable: true }) creation!: Creation | null;
   /** Set once it is disbanded and its worktrees are gone: how to get back what was saved from them. */
   @Column('json', { nullable: true }) rescued!: string[] | null;
+  /** Set from a request's time-out until a person acts. Meanwhile its requests are refused at once. */
+  @Column('timestamptz', { nullable: true }) nobodyHomeSince!: Date | null;
+  /** The first ones, and how many there were in all. */
+  @Column('json', { nullable: true }) refusals!: { listed: Refusal[]; count: number } | null;
   /** The request that created it. */
   @Column('uuid', { nullable: true }) requestId!: string | null;
   @Column('timestamptz') createdAt!: Date;

@@ -16,8 +16,8 @@ const UNFINISHED: TaskState[] = ['waiting', 'ready', 'working', 'validating', 'b
 
 export const continueTeam: Run = async (genie, target) => {
   const team = await pickTeam(genie, target, 'Continue Team', {
-    among: ({ name, phase }) =>
-      phase === 'blocked' || tasksOf(genie, name).some(({ state }) => state === 'blocked'),
+    among: ({ name, phase, nobodyHomeSince }) =>
+      phase === 'blocked' || tasksOf(genie, name).some(({ state }) => state === 'blocked' || nobodyHomeSince),
     none: 'No team is blocked.',
   });
   if (!team) return;

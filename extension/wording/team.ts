@@ -67,6 +67,7 @@ export function describeTeam(team: TeamView, members: AgentView[], status?: Team
   return dotted(
     team.remote === 'offline' && 'offline',
     waiting > 0 && needsYouCount(waiting),
+    team.nobodyHomeSince !== undefined && 'nobody home',
     lookOfTeam(team.phase, status).words,
     team.phase === 'blocked' && team.reason
       ? oneLine(causeOf(team, status), REASON_WIDTH)

@@ -1,6 +1,6 @@
 import type { AgentView } from '../../protocol/agents';
 import type { TeamStatus } from '../../protocol/runs';
-import type { TeamView } from '../../protocol/teams';
+import { NOBODY_HOME_TEXT, type TeamView } from '../../protocol/teams';
 import type { Need } from '../model/need';
 import { detailOf, lookOf, PROVIDER_LABELS } from './agent';
 import { otherHostOf } from './host';
@@ -35,6 +35,7 @@ export function teamTooltip(team: TeamView, status: TeamStatus | undefined): str
   return paragraphs(
     `Team ${codeSpan(team.name)} **${lookOfTeam(team.phase, status).words}**`,
     team.reason ? codeBlock(causeOf(team, status)) : '',
+    team.nobodyHomeSince ? `${NOBODY_HOME_TEXT} Message the team to be asked again.` : '',
     concerns && codeBlock(shorten(concerns, 'Click the row for the rest.')),
     facts({
       Branch: team.branch,

@@ -2,8 +2,26 @@ import assert from 'node:assert/strict';
 import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { AgentView } from '../../protocol/agents';
-import { PROVIDERS, say, shell, useSandbox, type Sandbox } from '../rig';
-import { asAgent, draft, press, spawnIdle, unasked, waitForScreen } from '../rig/agents';
+import {
+  done,
+  gate,
+  PROVIDERS,
+  say,
+  shell,
+  told,
+  useSandbox,
+  verdict,
+  waitFor,
+  waitForEnd,
+  waitForStatus,
+  writeFile,
+  writeWish,
+  type Sandbox,
+} from '../rig';
+import { startGitHub } from '../rig/github';
+import { asAgent, draft, pendingApproval, press, spawnIdle, unasked, waitForScreen } from '../rig/agents';
+
+const DEPLOY_KEY = 'k3v9Xq72LmZp04Rt88Wy';
 
 let tries = 0;
 
@@ -19,6 +37,79 @@ async function tryMkdir(box: Sandbox, agent: AgentView): Promise<{ ran: boolean;
 }
 
 for (const provider of PROVIDERS) {
+  describe(`a ${provider} wish with nobody home`, function () {
+    this.timeout(400_000);
+    const box = useSandbox({
+      env: { DEPLOY_API_KEY: DEPLOY_KEY },
+      settings: { permissions: { timeout: 3 } },
+    });
+    const outside = (name: string, more = '') =>
+      shell(`touch ${path.join(box.home, name)}${more}`, { escalate: true });
+
+    it('waits once, refuses the rest until a person types, and names each refusal in the pull request', async () => {
+      const github = await startGitHub(box, box.repo);
+      try {
+        writeWish(box.repo, 'night', [{ validation: 'test -f part' }]);
+        const refused = gate(say('I wait.'));
+        const second = outside('second', ` ${DEPLOY_KEY} --password hunter2`);
+        box.model.on('is group 1 of the wish', outside('first'), second, refused);
+        // Codex ends its turn on a denial in its dialog, and gets the reason as mail.
+        box.model.on('Nobody answered in time', second, refused);
+        box.model.on('Back again', outside('third'), writeFile('part', '1\n'), done());
+        box.model.on(/Review commit/, verdict('SHIP'));
+        box.model.on(/text for the pull request/, done());
+        await box.json(['team', 'create', 'night', '--wish', 'night', '--trust', '--provider', provider]);
+
+        const { toolResults } = await refused.reached();
+        assert.match(toolResults.at(-1)!.text, /Nobody is there.*You may still use.*signal `blocked`/);
+        const away = await waitForStatus(box, 'night', ({ concerns }) => concerns.length === 2);
+        assert.deepEqual(
+          away.concerns.map(({ kind, group }) => `${kind} ${group}`),
+          ['denied 1', 'denied 1'],
+        );
+        const trail = await box.json(['approval', 'list', '--all']);
+        assert.deepEqual(
+          trail.filter(({ decision }) => decision === 'deny').map(({ decided_by }) => decided_by),
+          ['timeout', 'nobody-home'],
+        );
+        box.writeSettings({ permissions: { timeout: 300 } });
+        await box.json(['controller', 'restart']);
+        assert.match(
+          (await box.genie(['status', 'night'])).stdout,
+          /Nobody home[^]*genie team continue night/,
+        );
+
+        const engineer = await box.agent('engineer-1');
+        await draft(box, engineer, 'Back again');
+        await press(box, engineer, 'Enter');
+        await waitFor('the prompt to be taken', async () => {
+          refused.release();
+          return box.model.requestsFor('Back again').length > 0;
+        });
+        const asked = await pendingApproval(box, 'engineer-1');
+        await box.json(['approval', 'resolve', asked.id, '--decision', 'allow']);
+
+        assert.equal((await waitForEnd(box, 'night')).phase, 'done');
+        assert.deepEqual(
+          ['first', 'second', 'third'].map((name) => existsSync(path.join(box.home, name))),
+          [false, false, true],
+        );
+        const { body } = github.pullRequests[0]!;
+        assert.match(
+          body,
+          /\*\*denied\*\*: engineer-1 was denied `Bash: touch \S+first`, as nobody answered in time/,
+        );
+        assert.match(body, /second \[secret removed] --password \[secret removed]`, as nobody was there/);
+        assert.match(
+          box.model.requestsFor(told('night', 'reviewer', /Review commit/))[0]!.latest,
+          /engineer-1 was denied/,
+        );
+      } finally {
+        await github.stop();
+      }
+    });
+  });
+
   describe(`the deny rules of a ${provider} agent`, function () {
     this.timeout(300_000);
     const box = useSandbox();

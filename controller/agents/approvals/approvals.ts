@@ -1,7 +1,7 @@
 import type { EventBus } from '../../support/event-bus';
 import { PermissionDialogs } from './permission-dialogs';
 import { Permissions, type PermissionsDependencies } from './permissions';
-import type { AgentRules } from './agent-rules';
+import { Attendance, type AttendanceDependencies } from './attendance';
 import { ApprovalDecisions } from './decisions';
 import { RuleChecker } from './rule-checker';
 import { ApprovalQueue } from '../../state/approvals/queue';
@@ -12,20 +12,22 @@ export interface Approvals {
   ruleChecker: RuleChecker;
   permissionDialogs: PermissionDialogs;
   decisions: ApprovalDecisions;
+  attendance: Attendance;
 }
 
 export async function openApprovals(
-  deps: Omit<PermissionsDependencies, 'queue' | 'ruleChecker'> & {
-    store: Store;
-    bus: EventBus;
-    host: string;
-    rules: AgentRules;
-  },
+  deps: Omit<PermissionsDependencies, 'queue' | 'ruleChecker'> &
+    AttendanceDependencies & {
+      store: Store;
+      bus: EventBus;
+      host: string;
+    },
 ): Promise<Approvals> {
   const { store, host, rules, registry, tracker, driver, mailbox, bus, clock, log } = deps;
   const queue = new ApprovalQueue(store, bus, host);
   await queue.load();
-  const ruleChecker = new RuleChecker(queue, rules);
+  const attendance = new Attendance(deps);
+  const ruleChecker = new RuleChecker(queue, rules, attendance);
   const permissions = new Permissions({ registry, queue, ruleChecker, tracker, driver, mailbox, clock, log });
   const permissionDialogs = new PermissionDialogs({
     registry,
@@ -41,6 +43,16 @@ export async function openApprovals(
     queue,
     ruleChecker,
     permissionDialogs,
-    decisions: new ApprovalDecisions({ registry, bus, clock, log, queue, ruleChecker, permissionDialogs }),
+    decisions: new ApprovalDecisions({
+      registry,
+      bus,
+      clock,
+      log,
+      queue,
+      ruleChecker,
+      permissionDialogs,
+      attendance,
+    }),
+    attendance,
   };
 }

@@ -1,3 +1,4 @@
+import { TIMEOUT } from '../../../protocol/approvals';
 import { controllerLost } from '../../../protocol/client';
 import { GenieError, messageOf } from '../../../protocol/errors';
 import type { AgentRegistry } from '../../state/agents/registry';
@@ -10,6 +11,7 @@ import { derivedId } from '../../support/derived-id';
 import type { EventBus } from '../../support/event-bus';
 import type { Log } from '../../support/log';
 import { Timers } from '../../support/timers';
+import type { Attendance } from './attendance';
 import type { PermissionDialogs } from './permission-dialogs';
 import type { RuleChecker } from './rule-checker';
 import { refuseIfDecided, type ApprovalQueue } from '../../state/approvals/queue';
@@ -21,6 +23,7 @@ export interface DecisionDependencies {
   queue: ApprovalQueue;
   ruleChecker: RuleChecker;
   permissionDialogs: PermissionDialogs;
+  attendance: Attendance;
   bus: EventBus;
   clock: AwakeClock;
   log: Log;
@@ -34,19 +37,24 @@ export interface Asking {
   signal: AbortSignal;
 }
 
-/** Decides approvals of every kind, either by someone's answer or by their time-out. */
+/** Decides approvals of every kind, by someone's answer, by their time-out, or because nobody is there. */
 export class ApprovalDecisions {
   private readonly timers: Timers<string>;
+  private readonly refusals: Timers<string>;
+  private readonly timedOut = new WeakSet<Approval>();
   private readonly closing = new AbortController();
 
   constructor(private readonly deps: DecisionDependencies) {
     this.timers = new Timers(deps.clock);
+    this.refusals = new Timers(deps.clock);
   }
 
   start(): void {
     const { queue, bus } = this.deps;
     for (const approval of queue.pending()) this.arm(approval, true);
+    this.refuseUnattended();
     bus.subscribe((event) => {
+      if (event.type === 'team' || event.type === 'approval') this.refuseUnattended();
       if (event.type !== 'approval') return;
       this.timers.cancel(event.approval.id);
       const approval = queue.pending().find(({ id }) => id === event.approval.id);
@@ -57,6 +65,7 @@ export class ApprovalDecisions {
   close(): void {
     this.closing.abort();
     this.timers.close();
+    this.refusals.close();
   }
 
   /** While the database is away nobody can answer, so no time-out may allow. */
@@ -128,20 +137,50 @@ export class ApprovalDecisions {
     const delayMs = afterOutage && decision === 'allow' ? timeoutAt.getTime() - createdAt.getTime() : leftMs;
     this.timeOutIn(approval, Math.max(0, delayMs), {
       decision,
-      by: 'timeout',
+      by: TIMEOUT,
       reason: 'Nobody answered in time.',
     });
   }
 
   private timeOutIn(approval: Approval, delayMs: number, verdict: ApprovalVerdict): void {
-    const { log } = this.deps;
-    const timeOut = (): void => {
-      this.decide(approval, verdict).catch((error: unknown) => {
+    const { attendance, log } = this.deps;
+    const timeOut = async (): Promise<void> => {
+      if (verdict.decision === 'deny' && !approval.decision) await attendance.noteTimeOut(approval);
+      const reason = [verdict.reason, attendance.refusalOf(approval)?.reason].filter(Boolean).join(' ');
+      await this.decide(approval, { ...verdict, reason });
+    };
+    this.timers.set(approval.id, delayMs, () => {
+      this.timedOut.add(approval);
+      timeOut().catch((error: unknown) => {
         if (approval.decision || this.closing.signal.aborted) return;
         log.error(`Could not time out approval ${approval.id}`, messageOf(error));
         this.timeOutIn(approval, RETRY_MS, { ...verdict, decision: 'deny' });
       });
+    });
+  }
+
+  /** Ends the wait of every request whose team has nobody home. */
+  private refuseUnattended(): void {
+    const { queue, attendance } = this.deps;
+    for (const approval of queue.pending())
+      if (!this.refusals.has(approval.id) && attendance.refusalOf(approval)) this.refuseIn(approval, 0);
+  }
+
+  private refuseIn(approval: Approval, delayMs: number): void {
+    const { attendance, ruleChecker, log } = this.deps;
+    const refuse = async (): Promise<void> => {
+      const [agent, refusal] = [attendance.askerOf(approval), attendance.refusalOf(approval)];
+      if (!agent || !refusal || approval.decision || this.timedOut.has(approval)) return;
+      // The rules have not seen a request that was made while no controller ran.
+      const ruled = approval.kind === 'request' ? undefined : ruleChecker.verdictOn(agent, approval);
+      await this.decide(approval, ruled ?? refusal);
     };
-    this.timers.set(approval.id, delayMs, timeOut);
+    this.refusals.set(approval.id, delayMs, () => {
+      refuse().catch((error: unknown) => {
+        if (approval.decision || this.closing.signal.aborted) return;
+        log.error(`Could not refuse approval ${approval.id}`, messageOf(error));
+        this.refuseIn(approval, RETRY_MS);
+      });
+    });
   }
 }

@@ -5,6 +5,7 @@ import type { RuleObjection } from '../../domain/provider-signals';
 import type { ToolUse } from '../../domain/tool-use';
 import { SETTINGS_NAMES } from '../../providers/providers';
 import type { AgentRules } from './agent-rules';
+import type { Attendance } from './attendance';
 import { BUILT_IN_ALLOW } from '../../domain/built-in-rules';
 import { denialText, objectionTo, placeOf, ruleOn } from './policy';
 import type { ApprovalQueue, NewApproval } from '../../state/approvals/queue';
@@ -20,6 +21,7 @@ export class RuleChecker {
   constructor(
     private readonly queue: ApprovalQueue,
     private readonly rules: AgentRules,
+    private readonly attendance: Attendance,
   ) {}
 
   /** Whether a deny rule stops a call that is about to run. */
@@ -59,12 +61,13 @@ export class RuleChecker {
     const timeoutAt = timeout > 0 ? new Date(createdAt.getTime() + timeout * 1000) : null;
     // What may fall under a deny rule is never allowed by waiting.
     const mayLapseIntoAllow = mayUseRules && ruling.outcome === 'ask';
-    return this.queue.open({
+    const waiting = {
       ...row,
       createdAt,
       timeoutAt,
       defaultAction: mayLapseIntoAllow ? defaultAction : 'deny',
-    });
+    };
+    return this.queue.open(waiting, mayUseRules ? this.attendance.refusalOf(waiting) : undefined);
   }
 
   /** What the rules say now about a call that is pending. */

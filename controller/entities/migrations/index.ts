@@ -5,6 +5,7 @@ import { Costs1798290000000 } from './costs';
 import { Foundation1798200000000 } from './foundation';
 import { Hosts1798250000000 } from './hosts';
 import { NamedStates1798280000000 } from './named-states';
+import { NobodyHome1798340000000 } from './nobody-home';
 import { RunEvidence1798270000000 } from './run-evidence';
 import { SandboxedTeams1798350000000 } from './sandboxed-teams';
 import { TeamChat1798212000000 } from './team-chat';
@@ -28,5 +29,6 @@ export const migrations = [
   NamedStates1798280000000,
   Costs1798290000000,
   WithdrawnMail1798300000000,
+  NobodyHome1798340000000,
   SandboxedTeams1798350000000,
 ];

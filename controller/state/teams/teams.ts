@@ -42,7 +42,27 @@ export function checkLiving(team: Team): void {
 export function teamView(team: Team, living: string[]): TeamView {
   const { id, name, phase, reason, branch, base, worktree, workspace, host, wish, pr } = team;
   const members = phase === 'disbanded' ? [] : living;
-  return { id, name, phase, reason, branch, base, worktree, workspace, host, wish, members, pr };
+  return {
+    id,
+    name,
+    phase,
+    reason,
+    branch,
+    base,
+    worktree,
+    workspace,
+    host,
+    wish,
+    members,
+    pr,
+    ...nobodyHomeOf(team),
+  };
+}
+
+/** For the team's view and status. It is left out once the team has ended, when nothing is asked any more. */
+export function nobodyHomeOf({ phase, nobodyHomeSince }: Team): Pick<TeamView, 'nobodyHomeSince'> {
+  const hasEnded = phase === 'done' || phase === 'disbanded';
+  return nobodyHomeSince && !hasEnded ? { nobodyHomeSince: nobodyHomeSince.toISOString() } : {};
 }
 
 /** This host's teams. A row is written before its branch and worktree, and removed after them. */
@@ -198,7 +218,9 @@ export class Teams {
   /** Stores, mirrors and publishes. Disbanded is final, so work that ends late changes nothing. */
   update(
     team: Team,
-    changes: Partial<Pick<Team, 'phase' | 'reason' | 'wish' | 'pr' | 'creation'>>,
+    changes: Partial<
+      Pick<Team, 'phase' | 'reason' | 'wish' | 'pr' | 'creation' | 'nobodyHomeSince' | 'refusals'>
+    >,
   ): Promise<void> {
     return this.updates.run(team.id, async () => {
       if (team.phase === 'disbanded') return;

@@ -211,6 +211,8 @@ export class TeamCreator {
       ready: false,
       creation: { params: { ...params, env: {} }, caller: call.caller },
       rescued: null,
+      nobodyHomeSince: null,
+      refusals: null,
       requestId: requestId ?? null,
       createdAt: new Date(),
     });

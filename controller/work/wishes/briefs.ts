@@ -30,8 +30,8 @@ function sections(...parts: (string | false | null)[]): string {
 }
 
 /** The opening of a reviewer's brief: the run's concerns, and the diff of the tests that were changed. */
-function concernsFor(run: Run): string {
-  const concerns = concernsOf(run).map(({ text }) => `- ${text}`);
+function concernsFor(run: Run, team: Team): string {
+  const concerns = concernsOf(run, team.refusals).map(({ text }) => `- ${text}`);
   if (concerns.length === 0) return '';
   const diffs = run.tasks.flatMap(({ testChange }) => testChange?.diff ?? []).join('\n');
   return sections(
@@ -82,7 +82,7 @@ export function briefFor(
       : `${finish}.`;
   if (task.kind === 'review') {
     return sections(
-      concernsFor(run),
+      concernsFor(run, team),
       `Review commit ${task.commit ?? ''} of ${team.branch}, as ${task.role}. Its changes: \`git diff ${run.baseCommit ?? team.baseCommit} HEAD\`.${checks.length > 0 ? ' Every check has passed on it.' : ''}`,
       spell(
         'End with `genie verdict SHIP`, or `genie verdict FIX-FIRST --notes "<findings>"`, or `BLOCKED` for what no fix can repair.',

@@ -1,19 +1,39 @@
 // What the checks and the review of a run do not vouch for.
 import type { Concern } from '../../../protocol/runs';
-import { oneLine } from '../../../protocol/text';
+import { oneLine, plural } from '../../../protocol/text';
+import type { Team } from '../../entities/team';
 import { someOf } from '../../system/git/changes';
 import { hasEnded, isFinished, titleOf, workOf, type Run, type Task } from '../../domain/run';
 
 const MAX_REASON_LENGTH = 1000;
 
-export function concernsOf(run: Run): Concern[] {
+export function concernsOf(run: Run | undefined, refusals: Team['refusals'] = null): Concern[] {
+  if (!run) return deniedOf(refusals);
   const omitted = run.omissions.map(({ kind, group, text }): Concern => ({
     kind: kind === 'check' ? 'unchecked' : 'left-out',
     group,
     text,
     files: [],
   }));
-  return [...workOf(run).flatMap((task) => concernsAbout(task, run)), ...omitted];
+  return [...workOf(run).flatMap((task) => concernsAbout(task, run)), ...omitted, ...deniedOf(refusals)];
+}
+
+function deniedOf(refusals: Team['refusals']): Concern[] {
+  if (!refusals) return [];
+  const { listed, count } = refusals;
+  const denied = (group: string | null, text: string): Concern => ({
+    kind: 'denied',
+    group,
+    text,
+    files: [],
+  });
+  const concerns = listed.map(({ agent, group, request, timedOut }) => {
+    const why = timedOut ? 'as nobody answered in time' : 'as nobody was there';
+    // In a code span, a pull request makes no link and mentions nobody.
+    return denied(group, `${agent} was denied \`${request.replaceAll('`', "'")}\`, ${why}.`);
+  });
+  const more = `Nobody was there for ${plural(count - listed.length, 'further request')}. 'genie approval list --all' shows them.`;
+  return count > listed.length ? [...concerns, denied(null, more)] : concerns;
 }
 
 /** A pull request is a draft while work is missing from it, or a test was changed without a reason. */

@@ -23,13 +23,19 @@ export function costOf(registry: AgentRegistry, team: Team): string {
     : `${tokens}, about ${cost}.`;
 }
 
-export function bodyOf(stored: StoredRun | undefined, commit: string, cost: string): string {
-  if (!stored) return section('Cost', cost);
+export function bodyOf(
+  stored: StoredRun | undefined,
+  commit: string,
+  cost: string,
+  refusals: Team['refusals'] = null,
+): string {
+  if (!stored)
+    return [section('Concerns', concernList(undefined, refusals)), section('Cost', cost)].join('\n\n').trim();
   const { run } = stored;
   const isChecked = run.validated === commit;
   const parts = [
     isChecked && run.isApproved ? '' : UNFINISHED,
-    section('Concerns', concernList(run)),
+    section('Concerns', concernList(run, refusals)),
     section('Summary', contained(stored.wish?.summary ?? '')),
     section("The lead's notes and assumptions", contained(run.leadText ?? '')),
     section('Evidence', evidence(run, isChecked ? commit : null)),
@@ -59,10 +65,10 @@ function plain(text: string, length = MAX_CELL_LENGTH): string {
     .join('');
 }
 
-function concernList(run: Run): string {
-  const items = concernsOf(run).map(({ kind, text }) => `- **${kind}**: ${plain(text, 3000)}`);
+function concernList(run: Run | undefined, refusals: Team['refusals']): string {
+  const items = concernsOf(run, refusals).map(({ kind, text }) => `- **${kind}**: ${plain(text, 3000)}`);
   const why = 'This is a draft, because a group was skipped or a test was changed without a reason.';
-  return [items.join('\n'), isDraft(run) ? why : ''].join('\n\n');
+  return [items.join('\n'), run && isDraft(run) ? why : ''].join('\n\n');
 }
 
 /** `checked` is the pull request's commit, if the final check ran on that. */

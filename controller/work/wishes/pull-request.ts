@@ -62,7 +62,7 @@ export async function openPullRequest(
   const subject = stored?.wish?.title ?? (await git.run(['log', '-1', '--no-merges', '--format=%s', commit]));
   const [title, body] = await Promise.all([
     masked(teams, team, subject),
-    masked(teams, team, bodyOf(stored, commit, costOf(registry, team))),
+    masked(teams, team, bodyOf(stored, commit, costOf(registry, team), team.refusals)),
   ]);
   await push(git, team, remote, commit);
   try {

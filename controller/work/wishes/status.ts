@@ -3,6 +3,7 @@ import type { RunDetails, TaskView, TeamStatus } from '../../../protocol/runs';
 import { oneLine } from '../../../protocol/text';
 import type { AgentRegistry } from '../../state/agents/registry';
 import { viewOf } from '../../state/agents/view';
+import { nobodyHomeOf } from '../../state/teams/teams';
 import type { Team } from '../../entities/team';
 import type { SharedTask } from '../../providers/team-channel';
 import { allowingHint, heldFilesOf } from './allowed-files';
@@ -26,14 +27,20 @@ export function statusOf(
   registry: Pick<AgentRegistry, 'get'>,
   pauseOf: (task: Task) => string | null,
 ): TeamStatus {
-  const basics = { team: team.name, title: current?.wish?.title ?? null, branch: team.branch, pr: team.pr };
+  const basics = {
+    team: team.name,
+    title: current?.wish?.title ?? null,
+    branch: team.branch,
+    pr: team.pr,
+    ...nobodyHomeOf(team),
+  };
   if (!current || team.phase === 'disbanded')
     return {
       ...basics,
       phase: team.phase,
       reason: team.reason,
       activity: null,
-      concerns: [],
+      concerns: concernsOf(undefined, team.refusals),
       heldFiles: [],
       groups: [],
       fixes: [],
@@ -107,7 +114,7 @@ export function statusOf(
     ...(phase === 'blocked' && { cause: reason ?? '' }),
     activity: isUnderWay ? activityOf(run) : null,
     ...(isUnderWay && awaitsPr(run) && { awaitsPr: true }),
-    concerns: concernsOf(run),
+    concerns: concernsOf(run, team.refusals),
     heldFiles: heldFilesOf(run),
     groups: ofKind('group').map(taskView),
     fixes: ofKind('fix').map(taskView),

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import type { TeamStatus } from '../../../protocol/runs';
+import { NOBODY_HOME_TEXT } from '../../../protocol/teams';
 import { oneLine, visible } from '../../../protocol/text';
 import { fileName } from '../../wording/held-files';
 import { dotted } from '../../wording/line';
@@ -64,6 +65,19 @@ export function Header({ board: { team, status, budget } }: { board: TeamBoard }
             {visible(causeOf(team, status))}
           </p>
           {phase === 'blocked' && <WaysOn status={status} />}
+        </Banner>
+      )}
+      {team.nobodyHomeSince && (
+        <Banner icon="warning" tone="warning">
+          <p>
+            {NOBODY_HOME_TEXT} To be asked again, write to the team
+            {progress && (
+              <>
+                , or <LinkButton onClick={act('continueTeam')}>continue it</LinkButton>
+              </>
+            )}
+            .
+          </p>
         </Banner>
       )}
     </header>

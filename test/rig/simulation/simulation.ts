@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
@@ -5,6 +6,8 @@ import { HookInbox } from '../../../controller/app/hooks/inbox';
 import { makePrivateFolders } from '../../../controller/app/process/folders';
 import { runtimeOf, type Runtime } from '../../../controller/app/runtime';
 import { openServices, type Services } from '../../../controller/app/services';
+import { Team } from '../../../controller/entities/team';
+import { TeamEnvironments } from '../../../controller/state/teams/environments';
 import { AwakeClock } from '../../../controller/support/clock';
 import { dispatch } from '../../../controller/system/rpc/dispatch';
 import { controllerLost } from '../../../protocol/client';
@@ -44,7 +47,7 @@ export class Simulation {
   readonly time: VirtualTime;
   private readonly root = realpathSync(mkdtempSync(path.join(tmpdir(), 'genie-simulation-')));
   readonly paths = geniePaths({ GENIE_HOME: path.join(this.root, 'genie') });
-  private readonly workspace = path.join(this.root, 'app');
+  readonly workspace = path.join(this.root, 'app');
   private controller: Controller = { fuse: new Fuse() };
   private hookCount = 0;
 
@@ -155,6 +158,11 @@ export class Simulation {
     return this.machine.agents.get(agent.id) as FakeAgent;
   }
 
+  /** For an agent that another has spawned. */
+  agent(id: string): FakeAgent {
+    return this.machine.agents.get(id) as FakeAgent;
+  }
+
   /** The agent's row from `ls --all`. */
   async view({ id }: FakeAgent): Promise<any> {
     return (await this.call('agents/list', { all: true })).find((agent: { id: string }) => agent.id === id);
@@ -165,6 +173,27 @@ export class Simulation {
     const { registry, mailbox } = this.controller.running?.services as Services;
     const to = registry.get(id) ?? { workspace: this.workspace };
     await this.time.until(mailbox.post({ from: 'user', to, body, mode: 'aside' }));
+  }
+
+  /** Stores a team that works in the workspace itself, since there is no git. Restarts the controller to load it. */
+  async addTeam(name: string): Promise<void> {
+    const { store, host, worktreeRows } = this.controller.running?.services as Services;
+    const { workspace } = this;
+    const place = { host, workspace, worktree: workspace, branch: name, base: 'main', baseCommit: '' };
+    const team = {
+      ...place,
+      id: randomUUID(),
+      name,
+      phase: 'active',
+      ready: true,
+      createdAt: new Date(),
+    } as Team;
+    new TeamEnvironments(this.paths).save(team, { HOME: this.root });
+    await this.time.until(store.db.manager.insert(Team, team));
+    const own = { label: '', path: workspace, branch: name, baseCommit: '', state: 'ready' } as const;
+    const row = await this.time.until(worktreeRows.add(team, own));
+    await this.time.until(worktreeRows.update(row, { lockfiles: '' }));
+    await this.restart();
   }
 
   writeSettings(settings: object): void {
