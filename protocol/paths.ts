@@ -29,6 +29,8 @@ export interface GeniePaths {
   heldPlace: string;
   /** The same file once the change may apply: where to go back to if it does not work. */
   formerPlace: string;
+  /** Holds the id that tells this home from any other. */
+  homeId: string;
   database: string;
   backups: string;
   /** Hook calls that found no controller. */
@@ -72,6 +74,7 @@ export function geniePaths(env: NodeJS.ProcessEnv = process.env): GeniePaths {
     stopMarker: own('stopped'),
     heldPlace: own('held-place.json'),
     formerPlace: own('former-place.json'),
+    homeId: own('home-id.json'),
     database: own('database'),
     backups: own('backups'),
     spool: own('spool'),

@@ -1,10 +1,10 @@
 import { spawnSync } from 'node:child_process';
-import { closeSync, fstatSync, openSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, statSync } from 'node:fs';
 import { GenieError } from '../../protocol/errors';
 import { findProgram } from '../support/programs';
 
 export interface Lock {
-  /** False once the file has been deleted: another process could then lock a new one of that name. */
+  /** False once the file has been deleted or moved: another process could then lock a new one of that name. */
   isIntact(): boolean;
   /** The last thing that a process does, to let a successor in. */
   release(): void;
@@ -29,7 +29,10 @@ export function takeLock(file: string, searchPath = `${process.env.PATH ?? ''}:/
     if (!found) continue;
     const { status } = spawnSync(found, args, { stdio: ['ignore', 'ignore', 'ignore', descriptor] });
     if (status === 0)
-      return { isIntact: () => fstatSync(descriptor).nlink > 0, release: () => closeSync(descriptor) };
+      return {
+        isIntact: () => statSync(file, { throwIfNoEntry: false })?.ino === fstatSync(descriptor).ino,
+        release: () => closeSync(descriptor),
+      };
     if (status === HELD_BY_ANOTHER) {
       closeSync(descriptor);
       return null;

@@ -8,6 +8,10 @@ import { Wakefulness } from '../agents/supervision/wakefulness';
 import { objectionFromRecord } from '../agents/approvals/lone-guard';
 import { PaneDriver } from '../agents/pane/pane-driver';
 import { arrive } from '../fleet/place/arrival';
+import { relocate } from '../fleet/place/relocation';
+import type { Whereabouts } from '../fleet/place/whereabouts';
+import { endProcessTree } from '../system/processes/tree';
+import { Tmux } from '../tmux/tmux';
 import { keepAgentRecords } from '../fleet/data/agent-records';
 import { DailyBackups } from '../system/store/backups';
 import { Pruner } from '../fleet/data/pruner';
@@ -50,6 +54,8 @@ export interface Runtime {
   budgeted(): string[];
   /** Stops every agent, and closes their terminals. */
   stopAgents(): Promise<string[]>;
+  /** Ends the agents' processes without a word to the home, which is gone. Never rejects. */
+  abandon(): Promise<unknown>;
   close(): Promise<void>;
 }
 
@@ -60,12 +66,19 @@ interface Worker {
 }
 
 /** Opens the database that the settings name, and runs agents in tmux. */
-export async function openRuntime(context: Context): Promise<Runtime> {
+export async function openRuntime(context: Context, whereabouts?: Whereabouts): Promise<Runtime> {
   const { paths, log } = context;
+  // Its agents' hooks and folders are at the old path. Without their panes, they are resumed at the new one.
+  if (whereabouts?.hasMoved) {
+    const tmux = new Tmux(paths, log);
+    await tmux.stopServer().finally(() => tmux.disconnect());
+  }
   const services = await arrive(paths, log)
-    .then((arrival) =>
-      openServices(context, { arrival, env: process.env, makeDriver: (deps) => new PaneDriver(deps) }),
-    )
+    .then(async (arrival) => {
+      if (whereabouts)
+        await relocate({ db: arrival.store.db, host: arrival.target.host, paths, log }, whereabouts);
+      return openServices(context, { arrival, env: process.env, makeDriver: (deps) => new PaneDriver(deps) });
+    })
     .catch((error: unknown) => {
       throw databaseTargetOf(paths).url ? error : explainDamage(error, paths);
     });
@@ -209,6 +222,16 @@ export function runtimeOf(services: Services, keepAwake: Pick<KeepAwake, 'set'>)
       await Promise.all(agents.map((agent) => registry.exclusive(agent, (locked) => lifecycle.stop(locked))));
       await driver.terminal?.closeAll();
       return agents.map((agent) => agent.name);
+    },
+    abandon() {
+      // The workers stop first, or they would resume the agents. A moved home may have resumed them already.
+      const closed = workers.map(async (worker) => worker.close());
+      const scope = `GENIE_HOME=${paths.home}`;
+      const ended = registry
+        .running()
+        .map(({ id }) => endProcessTree({ pid: null, marker: `GENIE_SESSION=${id}`, scope }, { graceMs: 0 }));
+      void Promise.allSettled(closed);
+      return Promise.allSettled(ended);
     },
     async close() {
       await fleet?.stopServing();

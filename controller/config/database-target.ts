@@ -18,17 +18,21 @@ export function databaseTargetOf(paths: GeniePaths, env = process.env): Database
   return {
     url: env.GENIE_DATABASE_URL ? env.GENIE_DATABASE_URL : database.url,
     // A machine's name changes with the network on macOS, and with each rebuild of a container.
-    host: host.name ?? kept(paths, 'first-host-name.json', z.string().min(1), hostname),
+    host: host.name ?? kept(path.join(paths.controller, 'first-host-name.json'), z.string().min(1), hostname),
   };
 }
 
 /** Tells this `GENIE_HOME` from any other, whatever their host names. */
 export function homeIdOf(paths: GeniePaths): string {
-  return kept(paths, 'home-id.json', z.uuid(), randomUUID);
+  return kept(paths.homeId, z.uuid(), randomUUID);
 }
 
-function kept(paths: GeniePaths, name: string, schema: z.ZodType<string>, make: () => string): string {
-  const file = path.join(paths.controller, name);
+/** Makes none, so it can be asked of another home, or of one that may be gone. */
+export function storedHomeId(paths: GeniePaths): unknown {
+  return readJson(paths.homeId);
+}
+
+function kept(file: string, schema: z.ZodType<string>, make: () => string): string {
   const known = schema.safeParse(readJson(file)).data;
   if (known) return known;
   const value = make();

@@ -11,6 +11,7 @@ import { findProgram } from '../support/programs';
 import { KeyedQueue } from '../support/serial';
 import { CONFIG, CONTROL_SESSION } from './config';
 import { Connection } from './connection';
+import { homeWatch } from './home-watch';
 import { checkProgram, tmuxMissing } from './program';
 import { readRecord, runningServer, writeRecord } from './server-record';
 import type { TmuxEvent } from './types';
@@ -145,7 +146,7 @@ export class Server {
   /** A server that this starts forks away from the controller by itself. */
   private attach(program: string, startServer: boolean): ServerSession {
     const config = path.join(this.paths.controller, 'tmux.conf');
-    if (startServer) replaceFile(config, CONFIG);
+    if (startServer) replaceFile(config, CONFIG + homeWatch(this.paths.homeId));
     const args = [
       ...['-u', '-C', '-S', this.paths.tmuxSocket, '-f', config, ...(startServer ? [] : ['-N'])],
       ...['new-session', '-A', '-s', CONTROL_SESSION, '-f', 'no-output,ignore-size', '/bin/sh', '-c', ':'],

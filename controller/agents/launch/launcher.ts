@@ -82,6 +82,8 @@ export class Launcher {
 
   /** Ends the agent's whole process tree. */
   clear(agent: LockedAgent, graceMs: number, pid: number | null = agent.pid): Promise<void> {
+    // A process with an imported agent's id is the other home's.
+    if (agent.isImported) return Promise.resolve();
     return this.deps.driver.stop(agent, { pid, graceMs });
   }
 

@@ -10,6 +10,8 @@ import type { GeniePaths } from '../../../protocol/paths';
 import { launchController, startFailure } from '../../../protocol/start';
 import { claimedSuccessor } from '../../../protocol/succession';
 import { VERSION } from '../../../protocol/version';
+import { homeIdOf, storedHomeId } from '../../config/database-target';
+import { settleWhereabouts, type Whereabouts } from '../../fleet/place/whereabouts';
 import { HookInbox } from '../hooks/inbox';
 import { createHookServer } from '../hooks/server';
 import type { Lock } from '../lock';
@@ -51,6 +53,9 @@ export class ControllerProcess {
   private readonly ready: Promise<Running>;
   private runtime: Runtime | null = null;
   private dataHandlers: Promise<HandlersOf<'db'>> | undefined;
+  private whereabouts: Whereabouts | undefined;
+  private homeId: string | undefined;
+  private leaving: Promise<never> | undefined;
   private exiting = false;
   private isAskedToStop = false;
 
@@ -79,6 +84,8 @@ export class ControllerProcess {
     for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => void this.exit(signal));
 
     rmSync(paths.stopMarker, { force: true });
+    this.whereabouts = await settleWhereabouts(paths);
+    this.homeId = homeIdOf(paths);
     writeShims(paths, __dirname);
     writeInfo(paths, process.env.GENIE_DATABASE_URL);
     await listen(this.hookServer, paths.hookSocket);
@@ -109,7 +116,7 @@ export class ControllerProcess {
       await pause(0);
       removeControllersDrafts(paths);
       const { openRuntime } = await import('../runtime');
-      const runtime = await openRuntime({ paths, log, clock });
+      const runtime = await openRuntime({ paths, log, clock }, this.whereabouts);
       this.runtime = runtime;
       writeInfo(paths, runtime.database);
       if (!this.exiting) this.channels.start(runtime.sandboxedAgents);
@@ -215,8 +222,7 @@ export class ControllerProcess {
 
   private check(): void {
     if (!this.lock.isIntact()) {
-      // No clean-up: the same paths may belong to a new home, with its own controller and database.
-      process.exit(0);
+      void this.leave(0);
     } else if (!existsSync(this.paths.rpcSocket) || !existsSync(this.paths.hookSocket)) {
       void this.exit('its socket was deleted');
     } else if (this.idle.isOver(this.rpc.hasClients || (this.runtime?.isBusy() ?? false))) {
@@ -224,9 +230,23 @@ export class ControllerProcess {
     }
   }
 
+  /**
+   * No clean-up of files: the same paths may belong to a new home, with its own controller and database.
+   * If the whole home is gone, its agents are ended, because nothing would list or guard them.
+   */
+  private leave(code: number): Promise<never> {
+    const abandon = async (): Promise<never> => {
+      this.exiting = true;
+      if (storedHomeId(this.paths) !== this.homeId && this.runtime)
+        await Promise.race([this.runtime.abandon(), pause(DRAIN_MS)]);
+      process.exit(code);
+    };
+    return (this.leaving ??= abandon());
+  }
+
   /** Client connections stay open to the end, so that their closing tells clients that the lock is free. */
   private async exit(why: string, code = 0, lastly?: () => void): Promise<void> {
-    if (!this.lock.isIntact()) process.exit(code);
+    if (!this.lock.isIntact()) await this.leave(code);
     if (this.exiting) return;
     await this.windDown(why).catch((error: unknown) =>
       this.log.error('The services did not close cleanly', error),

@@ -6,6 +6,7 @@ import { describeHold } from '../../../protocol/held-place';
 import type { Hold } from '../../../protocol/methods/controller';
 import type { GeniePaths } from '../../../protocol/paths';
 import { VERSION } from '../../../protocol/version';
+import { copyNotice } from '../../fleet/place/copies';
 import { replaceFile, replaceFileQuickly } from '../../support/files';
 import type { Log } from '../../support/log';
 
@@ -18,7 +19,8 @@ export function writeInfo(paths: GeniePaths, database: string | undefined, hold?
     needs: [process.execPath, path.join(__dirname, 'controller.js')],
   };
   if (database) info.database = databaseLabel(database);
-  if (hold) info.warning = describeHold(hold);
+  const warnings = [copyNotice(paths), hold && describeHold(hold)].filter(Boolean);
+  if (warnings.length > 0) info.warning = warnings.join(' ');
   replaceFileQuickly(paths.info, JSON.stringify(info));
 }
 

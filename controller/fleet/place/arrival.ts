@@ -6,8 +6,10 @@ import { connectToFleet, type FleetConnection } from '../hosts/fleet-connection'
 import { databaseTargetOf, type DatabaseTarget } from '../../config/database-target';
 import { openStore, type Store } from '../../system/store/store';
 import type { Log } from '../../support/log';
+import { originalsOf } from './copies';
 import { isSameTarget, readTarget, writeHeld } from './held';
 import { asRefusal } from './holds';
+import { scout } from './scout';
 
 export interface Arrival {
   target: DatabaseTarget;
@@ -54,6 +56,7 @@ async function open(
   paths: GeniePaths,
   log: Log,
 ): Promise<Arrival> {
+  await refuseOriginalsName(target, paths);
   const store = await openStore({ paths, url: target.url, log });
   try {
     const fleetConnection =
@@ -65,4 +68,17 @@ async function open(
     await store.close();
     throw error;
   }
+}
+
+/** On a server, a copy has no rows of its own: those under the original's name are the very ones that the original uses. */
+async function refuseOriginalsName({ url, host }: DatabaseTarget, paths: GeniePaths): Promise<void> {
+  const originals = originalsOf(paths);
+  if (!url || originals.length === 0) return;
+  const holder = (await scout(url)).find(({ name }) => name === host);
+  const original = originals.find(({ id }) => id === holder?.home);
+  if (!original) return;
+  throw new GenieError(
+    'host_taken',
+    `The host name "${host}" belongs to ${original.path}, of which this GENIE_HOME is a copy. Give the copy a name of its own, with "host": {"name": "…"} in ${paths.settings}.`,
+  );
 }

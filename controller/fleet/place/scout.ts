@@ -7,6 +7,7 @@ import { causeOf } from '../../system/store/server';
 
 export interface KnownHost {
   name: string;
+  home: string;
   instance: string;
   isOnline: boolean;
 }
@@ -20,8 +21,9 @@ export async function scout(url: string): Promise<KnownHost[]> {
     await client.connect();
     const { rows } = await client.query<{ id: unknown }>("SELECT to_regclass('hosts') AS id");
     if (!rows[0]?.id) return [];
-    return (await client.query<KnownHost>(`SELECT name, instance, ${IS_ONLINE} AS "isOnline" FROM hosts`))
-      .rows;
+    return (
+      await client.query<KnownHost>(`SELECT name, home, instance, ${IS_ONLINE} AS "isOnline" FROM hosts`)
+    ).rows;
   } catch (error) {
     throw new GenieError(
       'database_unavailable',

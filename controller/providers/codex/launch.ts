@@ -56,6 +56,8 @@ export async function planLaunch(request: LaunchRequest): Promise<LaunchPlan> {
     'tui.effects.welcome=false',
     // The default choice in Codex's update dialog would install a new version under every running agent.
     'check_for_update_on_startup=false',
+    // Else a resume asks which folder to use, once GENIE_HOME has moved and the worktree with it.
+    'tui.resume_cwd="current"',
     // A login shell would drop the pane's PATH, and `genie` with it.
     'allow_login_shell=false',
   ];

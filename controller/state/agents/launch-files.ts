@@ -33,7 +33,9 @@ export class LaunchFiles {
     if (!env) {
       throw new GenieError(
         'invalid_state',
-        `The environment of agent "${agent.name}" is gone from ${file}. Kill the agent and spawn a new one.`,
+        agent.isImported
+          ? `Agent "${agent.name}" belongs to the GENIE_HOME that this one was copied or restored from. Resume it there, or spawn a new one here.`
+          : `The environment of agent "${agent.name}" is gone from ${file}. Kill the agent and spawn a new one.`,
       );
     }
     this.environments.set(agent.id, env);

@@ -12,7 +12,7 @@ import { TeamGuard } from '../../system/sandbox/git-guard';
 import type { SettingsReader } from '../../config/settings/reader';
 import type { Store } from '../../system/store/store';
 import type { EventBus } from '../../support/event-bus';
-import { readJson, replaceFile } from '../../support/files';
+import { isWithin, readJson, replaceFile } from '../../support/files';
 import type { Log } from '../../support/log';
 import { nameKey, sameName, suggestion } from '../../support/names';
 import type { Environment } from '../../support/programs';
@@ -73,6 +73,8 @@ export class Teams {
   readonly endings = new KeyedQueue();
   /** A disbanded team holds its name until its worktrees are gone. */
   private readonly byName = new Map<string, Team>();
+  /** By name: those whose rows were copied or imported. Their worktrees and branches are another home's. */
+  private readonly foreign = new Map<string, Team>();
   private readonly updates = new KeyedQueue();
   private readonly environments: TeamEnvironments;
   /** What each team last looked like to the world, as JSON. */
@@ -85,10 +87,15 @@ export class Teams {
   /** Reads the rows, and undoes creations that a kill interrupted. */
   async load(): Promise<void> {
     const { store, paths, host, bus, log } = this.deps;
-    const teams = await store.db.manager.find(Team, {
+    const rows = await store.db.manager.find(Team, {
       where: { host, rescued: IsNull() },
       order: { createdAt: 'ASC' },
     });
+    const teams = rows.filter(
+      (team) => isWithin(paths.worktrees, team.worktree) || this.environments.read(team),
+    );
+    for (const team of rows.filter((row) => !teams.includes(row)))
+      this.foreign.set(nameKey(team.name), Object.assign(team, { reason: foreignText(team) }));
     await this.deps.worktreeRows.load(teams);
     for (const team of teams) {
       if (team.ready) this.byName.set(nameKey(team.name), team);
@@ -136,6 +143,7 @@ export class Teams {
   async getEver(name: string): Promise<Team> {
     return (
       this.find(name) ??
+      this.foreign.get(nameKey(name)) ??
       (await this.disbanded()).findLast((team) => sameName(team.name, name)) ??
       this.get(name)
     );
@@ -150,6 +158,7 @@ export class Teams {
   get(name: string): Team {
     const team = this.find(name);
     if (team) return team;
+    this.refuseForeign(name);
     const hint = suggestion(
       name,
       this.all().map((known) => known.name),
@@ -243,8 +252,26 @@ export class Teams {
     await worktreeRows.delete(worktreeRows.of(team));
   }
 
+  private refuseForeign(name: string): void {
+    const team = this.foreign.get(nameKey(name));
+    if (team) throw new GenieError('invalid_state', foreignText(team));
+  }
+
+  /** Disbands another home's team in this database alone, which frees its name. Does nothing to this home's own. */
+  async forgetIfForeign(team: Team): Promise<void> {
+    if (this.foreign.get(nameKey(team.name)) !== team) return;
+    const rescued = [
+      `Only this GENIE_HOME has forgotten it. ${team.worktree} and its branches are untouched.`,
+    ];
+    const changes = { phase: 'disbanded' as const, reason: null, creation: null, rescued };
+    await this.deps.store.db.manager.update(Team, { id: team.id }, changes);
+    Object.assign(team, changes);
+    this.foreign.delete(nameKey(team.name));
+  }
+
   /** Makes a planned team real, or leaves nothing of it. */
   async add(team: Team, env: Environment): Promise<void> {
+    this.refuseForeign(team.name);
     const { manager } = this.deps.store.db;
     // A failed undo can leave a row that is not ready, which would block this name for good.
     await manager.delete(Team, { host: team.host, name: team.name, ready: false });
@@ -320,6 +347,10 @@ export class Teams {
 /** The owner of the sandbox for a commit's hooks, which unlike others may move the worktree's branch. */
 function committerIn(worktree: string): string {
   return `commit in ${worktree}`;
+}
+
+function foreignText({ name, worktree }: Team): string {
+  return `The team "${name}" belongs to the GENIE_HOME that this one was copied or restored from, which has its worktree ${worktree}. Steer it there. Here, 'genie team disband ${name}' only forgets it.`;
 }
 
 function jsonOf(view: unknown): string {

@@ -8,6 +8,8 @@ export interface TreeTarget {
   pid: number | null;
   /** An exact entry of the environment, such as `GENIE_SESSION=<uuid>`. */
   marker: string;
+  /** A second entry that a process must carry for the marker to count. */
+  scope?: string;
 }
 
 /** How long the root may take to end its own children. */
@@ -91,6 +93,7 @@ class Tree {
   private isMember(entry: ProcessEntry): boolean {
     if (this.members?.get(entry.pid) === entry.started) return true;
     if (entry.uid !== process.geteuid?.()) return false;
+    if (this.target.scope !== undefined && !entry.carries(this.target.scope)) return false;
     return entry.carries(this.target.marker) ?? (this.members === null && entry.pid === this.target.pid);
   }
 }
