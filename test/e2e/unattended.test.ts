@@ -171,3 +171,17 @@ for (const provider of PROVIDERS) {
     });
   });
 }
+
+describe('a claude agent whose user has turned hooks off', function () {
+  this.timeout(100_000);
+  const box = useSandbox({ claudeSettings: { disableAllHooks: true } });
+
+  it('runs no call once its folder is gone', async () => {
+    const agent = await spawnIdle(box, 'bare', 'claude', ...unasked('claude'));
+    assert.equal((await tryMkdir(box, agent)).ran, true);
+    await box.json(['controller', 'stop']);
+    rmSync(path.join(box.paths.agents, agent.id), { recursive: true });
+    const { ran, told } = await tryMkdir(box, agent);
+    assert.deepEqual([ran, /cannot check its deny rules/.test(told)], [false, true], told);
+  });
+});

@@ -81,13 +81,16 @@ export class Attendance {
       ...new Set([...(agent.options.grants?.allow ?? []), ...this.deps.rules.of(agent).allow]),
     ];
     const checks = agent.options.grants?.commands.length ? ', the checks exactly as written' : '';
+    const free = agent.options.sandbox
+      ? 'commands that stay inside your sandbox'
+      : 'reading files in your folder';
     const byRule =
       allowed.length > 0
         ? `, and what these rules cover: ${oneLine(allowed.join(', '), MAX_RULES_LENGTH)}`
         : '';
     return [
       'Nobody is there to answer, so whatever needs an approval is refused at once, and the user is shown each refusal.',
-      `You may still use what needs none, such as reading files in your folder, genie's own commands${checks}${byRule}.`,
+      `You may still use what needs none, such as ${free}, genie's own commands${checks}${byRule}.`,
       'Do not ask again, and do not try to get around it. Go on without it or, if you cannot, signal `blocked` and say what you need.',
     ].join(' ');
   }
