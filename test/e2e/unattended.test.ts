@@ -9,6 +9,7 @@ import {
   say,
   shell,
   told,
+  tool,
   useSandbox,
   verdict,
   waitFor,
@@ -43,8 +44,12 @@ for (const provider of PROVIDERS) {
       env: { DEPLOY_API_KEY: DEPLOY_KEY },
       settings: { permissions: { timeout: 3 } },
     });
-    const outside = (name: string, more = '') =>
-      shell(`touch ${path.join(box.home, name)}${more}`, { escalate: true });
+    const outside = (name: string, more = '') => {
+      const command = `touch ${path.join(box.home, name)}${more}`;
+      return provider === 'claude'
+        ? tool('Bash', { command, dangerouslyDisableSandbox: true })
+        : shell(command, { escalate: true });
+    };
 
     it('waits once, refuses the rest until a person types, and names each refusal in the pull request', async () => {
       const github = await startGitHub(box, box.repo);
