@@ -4,6 +4,7 @@ import path from 'node:path';
 import {
   commitFiles,
   converse,
+  crash,
   needsSandbox,
   pendingApproval,
   PROVIDERS,
@@ -11,6 +12,7 @@ import {
   tell,
   tool,
   useSandbox,
+  waitFor,
   writeFile,
   writeFiles,
   type Step,
@@ -197,7 +199,7 @@ try { fs.writeFileSync('config/app.json', 'changed'); } catch { console.log('clo
       box.model.on('Be a child', shell(`touch ${outside('child')}; echo "tried: $?"`));
       await play(
         shell(`touch ${outside('resumed')}`),
-        shell(`genie sessions spawn 'Be a child' --provider ${provider} --wait`),
+        shell(`genie sessions spawn 'Be a child' --agent ${provider} --wait`),
       );
       assert.match(box.model.requestsFor('Be a child').at(-1)!.toolResults[0].text, /tried: 1/);
       assert.deepEqual(
@@ -207,6 +209,32 @@ try { fs.writeFileSync('config/app.json', 'changed'); } catch { console.log('clo
     });
   });
 }
+
+describe('a sandboxed agent in the main checkout', () => {
+  needsSandbox();
+  const box = useSandbox();
+
+  for (const provider of PROVIDERS) {
+    it(`commits there on ${provider}, moves no other branch, and leaves nothing behind when it crashes`, async () => {
+      const start = box.git(['rev-parse', 'HEAD']);
+      box.git(['branch', '-f', 'other']);
+      const work = `date > ${provider}; git add -A; git commit -qm Mine; git branch -f other; touch .git/hooks/mine`;
+      box.model.on(`Work, ${provider}`, shell(work), shell(`touch up-${provider}; sleep 600`));
+      const flags = ['--provider', provider, '--sandbox', '--no-auto-resume'];
+      const { pid } = await box.json(['spawn', provider, `Work, ${provider}`, ...flags]);
+      await waitFor('the long command', () => existsSync(path.join(box.repo, `up-${provider}`)));
+      await crash(pid);
+      await box.waitForAgent(provider, ({ status }) => status !== 'running');
+      await box.json(['kill', provider]);
+
+      assert.equal(box.git(['show', '--name-only', '--format=%s']), `Mine\n\n${provider}`);
+      assert.equal(box.git(['rev-parse', 'other']), start);
+      assert.equal(existsSync(path.join(box.repo, '.git/hooks/mine')), false);
+      assert.equal(box.git(['clean', '-f']), `Removing up-${provider}`);
+      box.git(['config', 'still.writable', 'true']);
+    });
+  }
+});
 
 describe('spawn --sandbox', () => {
   const box = useSandbox();

@@ -6,11 +6,13 @@ import type { Agent } from '../../entities/agent';
 import { providers } from '../../providers/providers';
 import type { LaunchFiles } from '../../state/agents/launch-files';
 import type { AgentRegistry, LockedAgent } from '../../state/agents/registry';
+import { policyOf } from '../../state/sandboxes/places';
 import type { Sandboxes } from '../../state/sandboxes/sandboxes';
 import type { WorktreeRows } from '../../state/teams/worktree-rows';
 import { isFolder } from '../../support/files';
 import type { Environment } from '../../support/programs';
 import { gitWritableFolders } from '../../system/git/workspace';
+import { removePlaceholders } from '../../system/sandbox/placeholders';
 import type { AgentRules } from '../approvals/agent-rules';
 import { LEAD_ROLE } from '../approvals/rights';
 import type { Driver, Launch } from '../driver/driver';
@@ -81,10 +83,18 @@ export class Launcher {
   }
 
   /** Ends the agent's whole process tree. */
-  clear(agent: LockedAgent, graceMs: number, pid: number | null = agent.pid): Promise<void> {
+  async clear(agent: LockedAgent, graceMs: number, pid: number | null = agent.pid): Promise<void> {
+    const { paths, registry, driver } = this.deps;
     // A process with an imported agent's id is the other home's.
-    if (agent.isImported) return Promise.resolve();
-    return this.deps.driver.stop(agent, { pid, graceMs });
+    if (agent.isImported) return;
+    await driver.stop(agent, { pid, graceMs });
+    const policy = agent.options.sandbox && policyOf(paths, agent.id);
+    if (!policy) return;
+    // Another agent's sandbox may be using them, and then removes them itself.
+    const others = registry.running().filter(({ id, options }) => id !== agent.id && options.sandbox);
+    if (others.some(({ cwd }) => cwd === agent.cwd)) return;
+    const isLast = others.every(({ workspace }) => workspace !== agent.workspace);
+    removePlaceholders(agent.cwd, isLast ? policy.commonDir : null, policy.settingsNames);
   }
 
   private async launchOf(agent: Agent): Promise<Launch> {

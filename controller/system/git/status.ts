@@ -1,5 +1,6 @@
 import { lstatSync } from 'node:fs';
 import path from 'node:path';
+import { isPlaceholder } from '../sandbox/placeholders';
 import type { Git } from './run';
 
 export interface Change {
@@ -15,16 +16,15 @@ export async function statusOf(git: Git): Promise<Change[]> {
   const entries = await git.list(['status', ...flags]);
   return entries
     .map((entry) => ({ status: entry.slice(0, 2), file: entry.slice(3) }))
-    .filter((change) => !isPlaceholder(git, change));
+    .filter((change) => !isOfSandbox(git, change));
 }
 
-/** While a sandboxed command runs, an empty read-only file stands at each protected name, such as .bashrc. */
-function isPlaceholder(git: Git, change: Change): boolean {
+function isOfSandbox(git: Git, change: Change): boolean {
   if (!isUntracked(change) || !/(^|\/)\./.test(change.file)) return false;
   const found = lstatSync(path.join(git.cwd, change.file), { throwIfNoEntry: false });
   // It may be gone already. A name that is not UTF-8 can't be looked up.
   if (!found) return !change.file.includes('\ufffd');
-  return found.isFile() && found.size === 0 && (found.mode & 0o222) === 0;
+  return isPlaceholder(found);
 }
 
 export function isUnmerged({ status }: Change): boolean {
