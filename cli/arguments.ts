@@ -22,7 +22,11 @@ export function positiveInteger(given: string): number {
 
 /** A text argument: itself, or standard input for `-`. */
 export async function textArgument(given: string): Promise<string> {
-  if (given !== '-') return given;
+  if (given !== '-') {
+    // This overwrites the arguments, which `ps` would show to every user for as long as the command waits.
+    process.title = 'genie';
+    return given;
+  }
   const chunks: Buffer[] = [];
   let bytes = 0;
   for await (const chunk of process.stdin as AsyncIterable<Buffer>) {

@@ -100,14 +100,17 @@ for (const provider of PROVIDERS) {
       box.model.on('private-prompt', held);
       await box.json(['spawn', 'a', 'A private-prompt', '--provider', provider]);
       const request = await held.reached();
+      const sending = box.genie(['send', 'A private-mail', '--to', 'a', '--wait']);
+      await waitFor('the mail', async () => (await box.json(['inbox', 'a'])).length > 0);
       const { stdout } = await box.run('ps', ['-Aww', '-o', 'args=']);
       assert.ok(stdout.includes((await box.agent('a')).id));
-      assert.deepEqual(stdout.match(/private-(prompt|role|instructions)/g), null);
+      assert.deepEqual(stdout.match(/private-(prompt|mail|role|instructions)/g), null);
       assertUsers(request, 'A private-prompt');
       assert.ok(request.system.includes(role));
       assert.equal(count(request, 'private-instructions'), provider === 'codex' ? 1 : 0);
       assert.ok(count(request, 'mcp__genie__send') > 0);
       held.release();
+      await sending;
     });
 
     it('still hold the role, once, after a compaction, a resume and a new conversation @full', async () => {

@@ -194,7 +194,7 @@ for (const provider of PROVIDERS) {
       // Claude Code logs what it has only queued.
       const { transcript } = await box.agent('a');
       if (provider === 'claude')
-        await waitFor('its queue', () => readFileSync(transcript!, 'utf8').includes('Meanwhile'));
+        await waitFor('its queue', () => readFileSync(transcript!, 'utf8').includes('"operation":"enqueue"'));
       await crash(agent.pid!);
       await box.model.waitForRequest(({ userTexts }) => userTexts.join().includes('go on with your task'));
       await converse(box, 'a', 'Last');

@@ -1,7 +1,8 @@
+import path from 'node:path';
 import { GenieError } from '../../../../protocol/errors';
 import { unlockRefs, unlockWorktree } from '../../../system/git/locks';
 import type { Git } from '../../../system/git/run';
-import { isFolder } from '../../../support/files';
+import { isFolder, replaceFileQuickly } from '../../../support/files';
 import { CHECK } from '../../teams/worktrees';
 import { tipOf, type StepContext } from '../context';
 import type { Fact } from '../facts';
@@ -38,7 +39,13 @@ export async function land(
 ): Promise<Landing> {
   const tip = await tipOf(git, context.current.team);
   const checkout = await CheckRunner.open(context, git, CHECK, tip);
-  const files = await mergeInto(checkout.git, commit, ['-m', message]);
+  // The message quotes the wish, so it stays off the command line.
+  const messageFile = path.join(
+    await checkout.git.run(['rev-parse', '--absolute-git-dir']),
+    'GENIE_MERGE_MSG',
+  );
+  replaceFileQuickly(messageFile, message);
+  const files = await mergeInto(checkout.git, commit, ['--file', messageFile]);
   let hasLanded = false;
   try {
     if (files.length > 0) return { type: 'conflict', tip, files };
