@@ -1,10 +1,12 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { commitAll, gitAsGenie } from '../../controller/system/git/commit';
 import { lastChangeIn } from '../../controller/system/git/last-change';
 import { keepingSetup } from '../../controller/system/git/setup-aside';
 import { statusOf } from '../../controller/system/git/status';
+import { sandboxed } from '../../controller/system/sandbox/command';
 import { mergeInto } from '../../controller/work/wishes/steps/conflicts';
 import { findProgram } from '../../controller/support/programs';
 import { needsSandbox } from '../rig/needs-sandbox';
@@ -225,6 +227,22 @@ describe("genie's git for a sandboxed team", function () {
     git(['update-ref', 'refs/remotes/origin/main', 'HEAD'], nested);
     write(nested, 'b.txt', 'unsaved\n');
     assert.match((await worktrees.remove(team, 'one')) ?? '', /nested\//);
+  });
+
+  it('lets a set-up update a submodule again, and runs nothing that it wrote into its settings', async () => {
+    git(['submodule', 'add', fixture.repos.create(), 'lib']);
+    commit({});
+    const { own, tree, teams, team, worktrees } = await start();
+    const update = 'git -c protocol.file.allow=always submodule update --init';
+    const rig = `cd lib && git config filter.trap.clean '${leave}; cat' && echo '* filter=trap' >.gitattributes`;
+    for (const script of [update, `${update} && ${rig} && touch -t 200001010000 file-*`]) {
+      const sandbox = await teams.setupSandboxIn(team, tree);
+      const [program, ...args] = sandboxed(sandbox!, tree, ['sh', '-c', script]);
+      execFileSync(program, args, { env: fixture.repos.env, stdio: 'pipe' });
+    }
+    write(tree, 'a.txt', 'a\n');
+    await commitAll(own, 'Add a');
+    assert.match((await worktrees.remove(team, 'one')) ?? '', /lib\//);
   });
 
   it('runs no git where .git was rewritten, and saves the whole folder', async () => {

@@ -1,4 +1,5 @@
 import { existsSync, rmSync } from 'node:fs';
+import path from 'node:path';
 import { IsNull, Not } from 'typeorm';
 import { GenieError } from '../../../protocol/errors';
 import type { GeniePaths } from '../../../protocol/paths';
@@ -6,7 +7,9 @@ import type { TeamView } from '../../../protocol/teams';
 import { oneLine } from '../../../protocol/text';
 import { Team } from '../../entities/team';
 import { Git } from '../../system/git/run';
+import { gitFoldersOf } from '../../system/git/workspace';
 import { addWorktree, holdsWork, undoWorktree } from '../../system/git/worktrees';
+import { amended } from '../../system/sandbox/amend';
 import type { Sandbox } from '../../system/sandbox/command';
 import { TeamGuard } from '../../system/sandbox/git-guard';
 import type { SettingsReader } from '../../config/settings/reader';
@@ -213,7 +216,8 @@ export class Teams {
 
   /** Removes the files of the sandboxes that genie has used in a worktree. */
   removeSandboxesIn(worktree: string): void {
-    for (const owner of [worktree, committerIn(worktree)]) this.deps.sandboxes.remove(owner);
+    for (const owner of [worktree, committerIn(worktree), setupIn(worktree)])
+      this.deps.sandboxes.remove(owner);
   }
 
   /** The sandbox for what genie itself runs in one of the team's checkouts. Null if the team has none. */
@@ -222,6 +226,15 @@ export class Teams {
     const { workspace } = team;
     const env = this.environmentOf(team);
     return this.deps.sandboxes.prepare({ owner: cwd, workspace, cwd, env, movesBranch: false });
+  }
+
+  /** The same for the set-up, which may also update the worktree's own clones of its submodules. */
+  async setupSandboxIn(team: Team, cwd: string): Promise<Sandbox | null> {
+    if (!team.isSandboxed) return null;
+    const request = { workspace: team.workspace, cwd, env: this.environmentOf(team), movesBranch: false };
+    const modules = path.join((await gitFoldersOf(this.gitOf(team).at(cwd))).gitDir, 'modules');
+    const sandbox = await this.deps.sandboxes.prepare({ ...request, owner: setupIn(cwd) });
+    return amended(sandbox, { readOnly: sandbox.policy.readOnly.filter((folder) => folder !== modules) });
   }
 
   /** Stores, mirrors and publishes. Disbanded is final, so work that ends late changes nothing. */
@@ -351,6 +364,10 @@ function committerIn(worktree: string): string {
 
 function foreignText({ name, worktree }: Team): string {
   return `The team "${name}" belongs to the GENIE_HOME that this one was copied or restored from, which has its worktree ${worktree}. Steer it there. Here, 'genie team disband ${name}' only forgets it.`;
+}
+
+function setupIn(worktree: string): string {
+  return `set-up in ${worktree}`;
 }
 
 function jsonOf(view: unknown): string {

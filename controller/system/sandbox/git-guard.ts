@@ -5,13 +5,14 @@ import path from 'node:path';
 import { GenieError } from '../../../protocol/errors';
 import { canonical } from '../../../protocol/paths';
 import { oneLine, shellQuote } from '../../../protocol/text';
-import { isWithin, replaceFileQuickly } from '../../support/files';
+import { isWithin } from '../../support/files';
 import { namesIn } from '../../support/folders';
 import { findProgram } from '../../support/programs';
 import { linkedGitFolder, notLinked, removeLinks } from '../git/linked';
 import { driversIn, readConfig, withConfig, wrappedDriver, type GitConfig } from '../git/programs';
 import { NO_HOOKS, RUN_HOOK, type Git, type GitCall, type GitGuard } from '../git/run';
 import { gitFoldersOf } from '../git/workspace';
+import { amended } from './amend';
 import { sandboxed, type Sandbox } from './command';
 import { GitScripts } from './git-scripts';
 import { adviceOn } from './advice';
@@ -187,12 +188,11 @@ export class TeamGuard implements GitGuard {
     if (movesBranch) return this.team.sandboxIn(place.path, { movesBranch });
     const known = this.sandboxes.get(place.path);
     if (known && existsSync(known.policyFile)) return known;
-    const sandbox = await this.team.sandboxIn(place.path, { movesBranch });
+    let sandbox = await this.team.sandboxIn(place.path, { movesBranch });
     if (place.gitDir === null) {
-      const { policy, policyFile } = sandbox;
       const [root, commonDir] = [canonical(place.path), await this.commonDir()];
-      policy.write = policy.write.filter((folder) => folder !== root && !isWithin(commonDir, folder));
-      replaceFileQuickly(policyFile, JSON.stringify(policy));
+      const write = sandbox.policy.write.filter((folder) => folder !== root && !isWithin(commonDir, folder));
+      sandbox = amended(sandbox, { write });
     }
     this.sandboxes.set(place.path, sandbox);
     return sandbox;

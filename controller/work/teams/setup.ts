@@ -68,7 +68,7 @@ export class Setup {
   ): Promise<Agent> {
     const { spawner, registry, teams } = this.deps;
     const env = teams.environmentOf(team);
-    const sandbox = isUntouched ? null : await teams.sandboxIn(team, worktree.path);
+    const sandbox = isUntouched ? null : await teams.setupSandboxIn(team, worktree.path);
     const scripts = new GitScripts(teams.deps.paths.sandboxes);
     await spawner.spawn(
       {
