@@ -1,10 +1,11 @@
-import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import path from 'node:path';
 import { z } from 'zod';
 import type { GeniePaths } from '../../protocol/paths';
 import { readUserSettings } from './settings/reader';
-import { readJson, replaceFile } from '../support/files';
+import { kept } from './home-id';
+
+export { homeIdOf } from './home-id';
 
 /** A database, and this host's name there. No URL means the embedded one. */
 export interface DatabaseTarget {
@@ -20,22 +21,4 @@ export function databaseTargetOf(paths: GeniePaths, env = process.env): Database
     // A machine's name changes with the network on macOS, and with each rebuild of a container.
     host: host.name ?? kept(path.join(paths.controller, 'first-host-name.json'), z.string().min(1), hostname),
   };
-}
-
-/** Tells this `GENIE_HOME` from any other, whatever their host names. */
-export function homeIdOf(paths: GeniePaths): string {
-  return kept(paths.homeId, z.uuid(), randomUUID);
-}
-
-/** Makes none, so it can be asked of another home, or of one that may be gone. */
-export function storedHomeId(paths: GeniePaths): unknown {
-  return readJson(paths.homeId);
-}
-
-function kept(file: string, schema: z.ZodType<string>, make: () => string): string {
-  const known = schema.safeParse(readJson(file)).data;
-  if (known) return known;
-  const value = make();
-  replaceFile(file, JSON.stringify(value));
-  return value;
 }

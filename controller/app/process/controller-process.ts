@@ -10,7 +10,7 @@ import type { GeniePaths } from '../../../protocol/paths';
 import { launchController, startFailure } from '../../../protocol/start';
 import { claimedSuccessor } from '../../../protocol/succession';
 import { VERSION } from '../../../protocol/version';
-import { homeIdOf, storedHomeId } from '../../config/database-target';
+import { homeIdOf, storedHomeId } from '../../config/home-id';
 import { settleWhereabouts, type Whereabouts } from '../../fleet/place/whereabouts';
 import { HookInbox } from '../hooks/inbox';
 import { createHookServer } from '../hooks/server';

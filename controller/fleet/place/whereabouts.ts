@@ -2,7 +2,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { canonical, geniePaths, type GeniePaths } from '../../../protocol/paths';
-import { homeIdOf, storedHomeId } from '../../config/database-target';
+import { homeIdOf, storedHomeId } from '../../config/home-id';
 import { namesIn } from '../../support/folders';
 import { listProcesses } from '../../system/processes/table';
 import { agentIdsOf, originalsOf, setAside, takeBack, type Original } from './copies';
