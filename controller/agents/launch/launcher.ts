@@ -12,7 +12,7 @@ import type { WorktreeRows } from '../../state/teams/worktree-rows';
 import { isFolder } from '../../support/files';
 import type { Environment } from '../../support/programs';
 import { gitWritableFolders } from '../../system/git/workspace';
-import { removePlaceholders } from '../../system/sandbox/placeholders';
+import { removePlaceholders } from '../../support/placeholders';
 import type { AgentRules } from '../approvals/agent-rules';
 import { LEAD_ROLE } from '../approvals/rights';
 import type { Driver, Launch } from '../driver/driver';

@@ -1,6 +1,6 @@
 import { lstatSync } from 'node:fs';
 import path from 'node:path';
-import { isPlaceholder } from '../sandbox/placeholders';
+import { isPlaceholder } from '../../support/placeholders';
 import type { Git } from './run';
 
 export interface Change {

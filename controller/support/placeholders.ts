@@ -1,7 +1,7 @@
 // While a command runs in Claude Code's sandbox on Linux, an empty read-only file stands at each name that it protects.
 import { lstatSync, rmSync, type Stats } from 'node:fs';
 import path from 'node:path';
-import { namesIn } from '../../support/folders';
+import { namesIn } from './folders';
 
 export function isPlaceholder(found: Stats): boolean {
   return found.isFile() && found.size === 0 && (found.mode & 0o222) === 0;
