@@ -23,6 +23,7 @@ export type ErrorCode =
   | 'git_failed'
   | 'not_a_repository'
   | 'setup_failed'
+  | 'sandbox_unavailable'
   | 'unsaved_work'
   | 'conflict_markers'
   | 'commit_hook_failed'

@@ -1,5 +1,6 @@
 import type { Activity, AgentStatus } from './agents';
 import type { Presence } from './hosts';
+import type { SandboxRefusal } from './sandbox';
 import type { TeamPhase } from './teams';
 
 export const DISPATCH_MODES = ['auto', 'lead'] as const;
@@ -87,6 +88,10 @@ export interface TeamStatus {
   nobodyHomeSince?: string;
   title: string | null;
   branch: string;
+  /** Whether its agents' commands and its checks run in a sandbox. */
+  sandboxed: boolean;
+  /** Set while it is blocked because the sandbox made a check fail. */
+  refused?: SandboxRefusal[];
   concerns: Concern[];
   /** Files that are not merged or pushed, for a secret or their size, unless a person lets them through. */
   heldFiles: string[];

@@ -16,6 +16,8 @@ export interface TeamView {
   /** Set only where that is another host. */
   remote?: Presence;
   wish: string | null;
+  /** Whether its agents' commands and its checks run in a sandbox. */
+  sandboxed: boolean;
   /** Names of its agents, except killed ones. */
   members: string[];
   pr: string | null;

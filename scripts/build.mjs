@@ -8,6 +8,7 @@ import {
   existsSync,
   mkdirSync,
   readFileSync,
+  rmSync,
   writeFileSync,
 } from 'node:fs';
 import path from 'node:path';
@@ -78,6 +79,20 @@ const noForge = {
   },
 };
 
+// The runner starts for every check, and never makes the certificates for which sandbox-runtime loads node-forge.
+const leanRuntime = {
+  name: 'lean-runtime',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^node-forge$/ }, ({ path }) => ({ path, namespace: 'unused' }));
+    bundler.onLoad({ filter: /./, namespace: 'unused' }, () => ({
+      contents: 'export default { pki: {}, asn1: {} };',
+    }));
+    bundler.onResolve({ filter: /^\.\.?\/(utils\/)?which\.js$/ }, () => ({
+      path: path.join(root, 'controller/system/sandbox/which.ts'),
+    }));
+  },
+};
+
 async function controller() {
   const options = {
     // TypeORM finds migrations by their class names.
@@ -112,10 +127,19 @@ async function controller() {
   await bundle('controller/system/sandbox/runner.ts', 'sandbox', {
     define: options.define,
     banner: options.banner,
+    plugins: [leanRuntime],
   });
+  const vendor = path.join(root, 'node_modules/@anthropic-ai/sandbox-runtime/vendor');
+  copyFileSync(
+    path.join(vendor, 'java-proxy-agent/srt-proxy-agent.jar'),
+    path.join(dist, 'srt-proxy-agent.jar'),
+  );
   for (const arch of ['x64', 'arm64']) {
-    const helper = `node_modules/@anthropic-ai/sandbox-runtime/vendor/seccomp/${arch}/apply-seccomp`;
-    copyFileSync(path.join(root, helper), path.join(dist, `apply-seccomp-${arch}`));
+    const helper = path.join(dist, `apply-seccomp-${arch}`);
+    // A running program can be replaced, but not written to.
+    rmSync(helper, { force: true });
+    copyFileSync(path.join(vendor, `seccomp/${arch}/apply-seccomp`), helper);
+    chmodSync(helper, 0o755);
   }
   for (const file of ['pglite.wasm', 'initdb.wasm', 'pglite.data']) {
     copyFileSync(path.join(root, 'node_modules/@electric-sql/pglite/dist', file), path.join(dist, file));

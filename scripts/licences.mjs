@@ -34,6 +34,10 @@ export function writeLicences({ root, dist, metafiles, copied }) {
       readFileSync(path.join(root, `scripts/pglite-licences/${file}.txt`), 'utf8').trim(),
     );
   }
+  packages.set(
+    "The GNU C Library, linked into sandbox-runtime's apply-seccomp programs (LGPL-2.1-or-later)",
+    readFileSync(path.join(root, 'scripts/glibc-licence.txt'), 'utf8').trim(),
+  );
   const rule = '='.repeat(80);
   const sections = [...packages.keys()]
     .sort()

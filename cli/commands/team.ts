@@ -18,6 +18,7 @@ type CreateFlags = Pick<
 > & {
   branch?: string;
   wait?: boolean;
+  sandbox?: boolean;
 };
 
 type HireFlags = Pick<Params<'teams/hire'>, 'team' | 'provider' | 'model'>;
@@ -44,6 +45,8 @@ export const register: Family = (program, session) => {
     )
     .option(...ALLOW_OUTSIDE)
     .option(...ALLOW_OMITTED)
+    .option('--sandbox', 'run its commands in a sandbox (default with --wish, unless sandbox.enabled is off)')
+    .option('--no-sandbox', "run the wish's checks and agents without a sandbox")
     .option(...WAIT)
     .option('--repo <folder>', 'the repository (default: here)')
     .option('--branch <base>', 'the branch to start from')
@@ -75,6 +78,7 @@ export const register: Family = (program, session) => {
         dispatch,
         allowOutside,
         allowOmitted,
+        sandbox: flags.sandbox,
         env: session.env,
       });
       clearTimeout(slow);
@@ -88,6 +92,7 @@ export const register: Family = (program, session) => {
             Worktree: team.worktree,
             Branch: `${team.branch} (from ${team.base})`,
             Wish: team.wish ?? 'none',
+            ...((team.wish !== null || team.sandboxed) && { Sandbox: team.sandboxed ? 'on' : 'off' }),
             ...(lead && { Lead: `${lead.name} (pane ${lead.pane ?? '-'})` }),
           }),
         ]);

@@ -23,6 +23,8 @@ const LOOKS: Record<TaskState, { mark: string; color: Color }> = {
   skipped: { mark: '–', color: 'dim' },
 };
 const PHASE_COLORS: Partial<Record<TeamStatus['phase'], Color>> = { done: 'green', blocked: 'red' };
+const SANDBOXED: Span = { text: '  sandboxed', color: 'dim' };
+const NOT_SANDBOXED: Span = { text: '  no sandbox', color: 'yellow' };
 const BAR_WIDTH = 20;
 const TITLE_WIDTH = 32;
 const DETAIL_WIDTH = 60;
@@ -59,7 +61,7 @@ export function board(status: TeamStatus, spinner?: string): Line[] {
       ...(status.remote ? [` on ${hostLabel(status)}`] : []),
       title ? `  ${oneLine(title, 60)}  ` : '  ',
       { text: phase, color: PHASE_COLORS[phase] ?? 'cyan' },
-      ...(groups.length > 0 ? progress : []),
+      ...(groups.length > 0 ? [...progress, status.sandboxed ? SANDBOXED : NOT_SANDBOXED] : []),
     ],
     ...(concerns.length > 0
       ? ['', ...concerns.map(({ text }): Line => [{ text: '  ! ', color: 'yellow' }, text]), '']

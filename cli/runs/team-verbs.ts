@@ -12,6 +12,7 @@ interface ContinueFlags {
   allowOmitted?: boolean;
   skip?: string[];
   allowFile?: string[];
+  open?: string[];
   wait?: boolean;
 }
 
@@ -43,9 +44,10 @@ export function addRunVerbs(teams: Command, session: Session): void {
     .option(...ALLOW_OMITTED)
     .option('--skip <group>', 'leave this group out; may be repeated', collect)
     .option(...ALLOW_FILE)
+    .option('--open <entry>', 'open what the sandbox refused, for this repository; may be repeated', collect)
     .option(...WAIT)
     .action(async (team: string | undefined, { wait, ...flags }: ContinueFlags) => {
-      const { reloadWish, allowOutside, allowOmitted, skip, allowFile } = flags;
+      const { reloadWish, allowOutside, allowOmitted, skip, allowFile, open } = flags;
       const status = await session.requestOnce('runs/continue', {
         team,
         reloadWish,
@@ -53,6 +55,7 @@ export function addRunVerbs(teams: Command, session: Session): void {
         allowOmitted,
         skip,
         allowFiles: allowFile,
+        open,
       });
       for (const warning of status.warnings ?? []) session.out.warn(warning);
       await show(status, wait);

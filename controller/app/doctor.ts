@@ -19,7 +19,10 @@ import { inspectTmux } from '../tmux/program';
 const VERSION_DEADLINE_MS = 20_000;
 
 export async function checkUp(
-  services: Pick<Services, 'paths' | 'store' | 'settings' | 'placeWatch' | 'registry' | 'files'>,
+  services: Pick<
+    Services,
+    'paths' | 'store' | 'settings' | 'placeWatch' | 'registry' | 'files' | 'sandboxes'
+  >,
   workspace: string,
   env: Environment,
 ): Promise<DoctorCheck[]> {
@@ -31,6 +34,7 @@ export async function checkUp(
     inspectGit(env.PATH),
     ...agents.map((provider) => inspectProvider(provider, settings, env)),
     inspectGh(env),
+    inspectSandbox(services.sandboxes, settings, env),
     inspectDatabase(store, paths),
   ]);
   const limits = await Promise.all(
@@ -134,6 +138,31 @@ async function inspectGh(env: Environment): Promise<DoctorCheck> {
   if (version) return ok('gh', `${version} at ${program}`);
   const remedy = 'To open pull requests, install it from https://cli.github.com.';
   return { name: 'gh', state: 'warning', detail: "GitHub's CLI was not found.", remedy };
+}
+
+async function inspectSandbox(
+  sandboxes: Services['sandboxes'],
+  { sandbox }: Settings,
+  env: Environment,
+): Promise<DoctorCheck> {
+  try {
+    await sandboxes.check(env);
+    return ok('sandbox', `confined a trial command${sandbox.enabled ? '' : ', but sandbox.enabled is off'}`);
+  } catch (error) {
+    const { problem = messageOf(error), remedy = '' } = (
+      error instanceof GenieError ? error.details : {}
+    ) as Record<string, string | undefined>;
+    // Only a warning, since all but sandboxed wishes and agents work without it.
+    const otherwise = sandbox.enabled
+      ? 'Until then, a wish needs --no-sandbox.'
+      : 'Wishes do not need it, as sandbox.enabled is off.';
+    return {
+      name: 'sandbox',
+      state: 'warning',
+      detail: `None can start. ${problem}`,
+      remedy: `${remedy} ${otherwise}`.trim(),
+    };
+  }
 }
 
 async function inspectDatabase(store: Store, paths: GeniePaths): Promise<DoctorCheck> {

@@ -1,3 +1,4 @@
+import { messageOf } from '../../protocol/errors';
 import { agentHandlers } from './agent-handlers';
 import { viewOf } from '../state/agents/view';
 import { approvalHandlers } from '../agents/approvals/handlers';
@@ -25,7 +26,7 @@ import { creatingWithWish, endingWish } from '../work/wishes/team-methods';
 export function handlersOf(services: Services): ServiceHandlers {
   const { paths, host, clock, store, bus, settings, trust, onGranted, roles, driver, placeWatch } = services;
   const { registry, directory, files, logs, rights, spawner, lifecycle, stopAfterTurn, answerer } = services;
-  const { mailbox, postOffice, courier, chat, turns, queue, decisions } = services;
+  const { mailbox, postOffice, courier, chat, turns, queue, decisions, sandboxes } = services;
   const { teams, worktrees, worktreeRows, crew, creator, disbander, engine, lookup, wishSignals } = services;
   const workspaceOf = ({ caller }: Call, folder?: string): Promise<string> =>
     directory.workspaceOf(caller, folder);
@@ -59,6 +60,7 @@ export function handlersOf(services: Services): ServiceHandlers {
     engine,
     lookup,
     store,
+    sandboxes,
   });
 
   return {
@@ -102,7 +104,7 @@ export function handlersOf(services: Services): ServiceHandlers {
       return teamMethods['agents/spawn'](params, call);
     },
     'teams/create': creatingWithWish(
-      { teams, directory, rights, settings, engine },
+      { teams, directory, rights, settings, engine, sandboxes, spawner },
       teamMethods['teams/create'],
     ),
     'teams/done': endingWish({ engine, teams, directory }, teamMethods['teams/done']),
@@ -118,9 +120,14 @@ export function handlersOf(services: Services): ServiceHandlers {
     ...roleHandlers({ paths, directory, settings, roles }),
     ...hostHandlers({ host, paths, registry, directory }),
     'council/ask': (params, call) => services.council.ask(params, call),
+    async 'doctor/sandbox'({ env }, call) {
+      const { enabled } = settings.forWorkspace(await workspaceOf(call)).settings.sandbox;
+      const trial = sandboxes.check(await spawner.environmentFor(call.caller, env));
+      return { enabled, obstacle: await trial.then(() => null, messageOf) };
+    },
     'doctor/check': async ({ env }, call) =>
       checkUp(
-        { paths, store, registry, settings, placeWatch, files },
+        { paths, store, registry, settings, placeWatch, files, sandboxes },
         await workspaceOf(call),
         await spawner.environmentFor(call.caller, env),
       ),

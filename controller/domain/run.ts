@@ -6,6 +6,7 @@ import type {
   ReviewVerdict,
   TaskState,
 } from '../../protocol/runs';
+import type { SandboxRefusal } from '../../protocol/sandbox';
 import type { Omission, WishGroup } from '../../protocol/wishes';
 
 /** A reason to send a task back to its agent once. At its next `done` the task either passes or is blocked. */
@@ -130,6 +131,10 @@ export interface Run {
   epoch: number;
   /** What blocks the team as a whole. */
   blocker: string | null;
+  /** What the sandbox refused, while that is the blocker. */
+  refused?: SandboxRefusal[];
+  /** The refusals that a person has been asked about. */
+  answered?: string[];
   /** What the next fix is to repair, and the commit to merge in before it starts. */
   findings: { text: string; mergeFirst: string | null; isRequested?: boolean } | null;
   fixLoops: number;

@@ -1,9 +1,10 @@
 import type * as vscode from 'vscode';
 import { AGENT_PROVIDERS } from '../../protocol/agents';
+import type { Result } from '../../protocol/methods';
 import { oneLine, plural, revealed } from '../../protocol/text';
 import type { Limits } from '../../protocol/usage';
 import { omittedIn, type WishCheck } from '../../protocol/wishes';
-import { agrees } from '../ui/notify';
+import { agrees, notify } from '../ui/notify';
 import { PROVIDER_LABELS } from '../wording/agent';
 import { describeBudget } from '../wording/budget';
 import { withoutIcons } from '../wording/inert';
@@ -22,6 +23,7 @@ export interface RunPlan {
   provider?: (typeof AGENT_PROVIDERS)[number];
   dispatch?: 'lead';
   spawn?: false;
+  sandbox?: boolean;
 }
 
 type Dispatcher = vscode.QuickPickItem & { plan: RunPlan };
@@ -50,9 +52,12 @@ interface Row extends vscode.QuickPickItem {
 }
 
 /** One list with Run, its options and every validation command. Undefined unless the user picks Run. */
-export async function planRun(wish: WishCheck): Promise<RunPlan | undefined> {
+export async function planRun(
+  wish: WishCheck,
+  sandbox: Result<'doctor/sandbox'>,
+): Promise<RunPlan | undefined> {
   const title = `Run Wish: ${oneLine(wish.title, 60)}`;
-  const plan: RunPlan = {};
+  const plan: RunPlan = { sandbox: sandbox.enabled && sandbox.obstacle === null };
   let dispatcher = BY_GENIE;
   const options = (): OptionRow[] => [
     {
@@ -78,6 +83,15 @@ export async function planRun(wish: WishCheck): Promise<RunPlan | undefined> {
         dispatcher = (await pickOne(DISPATCHERS, { title, placeHolder })) ?? dispatcher;
       },
     },
+    {
+      label: '$(shield) Sandbox',
+      description: plan.sandbox ? 'on' : `off${sandbox.obstacle === null ? '' : ', as none can start here'}`,
+      edit: () => {
+        if (sandbox.obstacle === null) plan.sandbox = !plan.sandbox;
+        else notify('warning', sandbox.obstacle);
+        return Promise.resolve();
+      },
+    },
     textOption(plan, 'name', {
       icon: 'organization',
       title: 'Team Name',
@@ -88,14 +102,25 @@ export async function planRun(wish: WishCheck): Promise<RunPlan | undefined> {
   ];
   const warnings = wish.diagnostics.length > 0 ? ` · ${plural(wish.diagnostics.length, 'warning')}` : '';
   const run: Row = { label: '$(play) Run', description: plural(wish.groups.length, 'group') + warnings };
-  const picked = await withValidations(wish, title, () => [run, separator('options'), ...options()]);
-  return picked === run ? { ...plan, ...dispatcher.plan } : undefined;
+  const picked = await withValidations(
+    wish,
+    title,
+    () => plan.sandbox === true,
+    () => [run, separator('options'), ...options()],
+  );
+  if (picked !== run) return undefined;
+  if (sandbox.enabled && sandbox.obstacle !== null) {
+    const detail = `${sandbox.obstacle}\n\nWithout one, the checks run the agents' code with your rights.`;
+    if (!(await agrees('Run the wish without a sandbox?', detail, 'Run Without a Sandbox'))) return undefined;
+  }
+  return { ...plan, ...dispatcher.plan };
 }
 
 /** Asks, with the wish's commands in sight, until a row is picked that edits nothing. */
 export async function withValidations(
   wish: WishCheck,
   title: string,
+  isSandboxed: () => boolean,
   rows: () => (Row | OptionRow)[],
 ): Promise<Row | undefined> {
   const commands = wish.groups.flatMap(({ id, line, checks }): Row[] => [
@@ -108,8 +133,13 @@ export async function withValidations(
     line,
   }));
   if (omitted.length > 0) commands.push(separator('left out'), ...omitted);
-  const placeHolder = 'Genie runs the commands below with your rights, outside any sandbox';
-  const picked = await pickWithOptions<Row>(() => [...rows(), ...commands], { title, placeHolder });
+  const picked = await pickWithOptions<Row>(() => [...rows(), ...commands], {
+    title,
+    // The list shows again after each option is edited.
+    get placeHolder() {
+      return `Genie runs the commands below ${isSandboxed() ? 'in a sandbox' : 'with your rights, outside any sandbox'}`;
+    },
+  });
   if (picked?.line !== undefined) await showWish(wish.file, picked.line);
   return picked;
 }

@@ -28,7 +28,7 @@ export const runWish: Run = async (genie, target) => {
     const detail = 'A second team does the same work again, on a branch of its own.';
     if (!(await agrees(`The team ${running.name} already runs this wish.`, detail, 'Start Another'))) return;
   }
-  const plan = await planRun(wish);
+  const plan = await planRun(wish, await request('doctor/sandbox', { env: callerEnvironment(process.env) }));
   if (!plan || !(await accepts(wish))) return;
   if (!(await offerTrust(genie, { path: cwd }))) return;
   await checkUnchanged(genie, wish);
@@ -52,7 +52,12 @@ export const reloadWish: Run = async (genie, target) => {
   const wish = wishFile === null ? undefined : await readyWish(genie, wishFile);
   if (!wish) return;
   const reload = { label: '$(refresh) Reload', description: 'What is merged stays' };
-  const picked = await withValidations(wish, `${title}: ${team.name}`, () => [reload]);
+  const picked = await withValidations(
+    wish,
+    `${title}: ${team.name}`,
+    () => team.sandboxed,
+    () => [reload],
+  );
   if (picked !== reload || !(await accepts(wish))) return;
   await checkUnchanged(genie, wish);
   await request('runs/continue', {

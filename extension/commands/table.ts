@@ -20,6 +20,7 @@ import { restartController, runDoctor, showLog, startController, stopController 
 import { askCouncil } from './council';
 import { manageDatabase, restoreBackup } from './database';
 import { letFileThrough } from './held-files';
+import { openSandbox } from './open-sandbox';
 import { showHosts } from './hosts';
 import { markRead, readMail, reply } from './mail';
 import { sendMessage } from './messages';
@@ -81,6 +82,7 @@ export const COMMANDS: Record<string, Command> = {
   'genie.reloadWish': { run: reloadWish },
   'genie.continueTeam': { run: continueTeam },
   'genie.letFileThrough': { run: letFileThrough },
+  'genie.openSandbox': { run: openSandbox },
   'genie.reviseTeam': { run: reviseTeam },
   'genie.setBudget': { run: setBudget },
   'genie.openPullRequest': { run: openPullRequest },

@@ -134,6 +134,7 @@ export const TEAM_ACTIONS = [
   'reviewChanges',
   'continueTeam',
   'letFileThrough',
+  'openSandbox',
   'reviseTeam',
   'startGroup',
   'resetGroup',

@@ -64,6 +64,10 @@ export const runMethods = {
       allowOutside: z.boolean().optional(),
       allowOmitted: z.boolean().optional(),
       skip: z.array(groupReference).optional(),
+      open: z
+        .array(z.string().min(1))
+        .optional()
+        .describe('For people only: what the sandbox refused, to open for this repository'),
       allowFiles,
     },
     { agentVerb: 'team continue', tool: 'team_continue', routedBy: 'team' },

@@ -45,6 +45,10 @@ export const workspaceMethods = {
   }),
   'trust/grant': returning<TrustView>()('Trust the workspace.', { fingerprint: z.string().optional() }),
   'trust/revoke': returning<TrustView>()('Stop trusting the workspace.', {}),
+  'doctor/sandbox': returning<{ enabled: boolean; obstacle: string | null }>()(
+    'Say whether wishes run in a sandbox by default, and why none can start.',
+    { env: environment },
+  ),
   'doctor/check': returning<DoctorCheck[]>()('Check the tools, the database and the settings.', {
     env: environment,
   }),

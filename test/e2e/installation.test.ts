@@ -99,6 +99,8 @@ describe('an installation', () => {
     ])
       assert.match(licenceOf(name), /Permission (is hereby granted|to use)/, name);
     assert.match(licenceOf('@vscode/codicons '), /Attribution 4\.0/);
+    assert.match(licenceOf('@anthropic-ai/sandbox-runtime '), /Apache License/);
+    assert.match(licenceOf('The GNU C Library'), /Lesser General Public License/);
     assert.doesNotMatch(text, /^mocha /m);
 
     // Postgres records what it was linked with, so a new library in a new PGlite fails here.

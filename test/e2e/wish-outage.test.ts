@@ -10,12 +10,17 @@ describe('a wish on a Postgres server that restarts', function () {
   let server: Postgres;
   before(async () => {
     server = await startPostgres();
-    box.writeSettings({ database: { url: await server.createDatabase() } });
+    box.writeSettings({
+      database: { url: await server.createDatabase() },
+      sandbox: { write: [box.makeFolder('signals')] },
+    });
   });
   after(() => server?.stop());
 
   it('goes on when a validation ends, and an agent signals, while the server is down', async () => {
-    const [started, go, ended] = ['started', 'go', 'ended'].map((name) => path.join(box.root, name));
+    const [started, go, ended] = ['started', 'go', 'ended'].map((name) =>
+      path.join(box.root, 'signals', name),
+    );
     const validation = `test -f part1\ntouch ${started}\nuntil test -f ${go}; do sleep 0.1; done\ntouch ${ended}`;
     writeWish(box.repo, 'dark', [{ validation }, { validation: 'test -f part2' }]);
     const signal = gate(done());

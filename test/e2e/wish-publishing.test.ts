@@ -201,7 +201,10 @@ describe('what a team publishes', function () {
   });
 
   it("names work on the set-up's files, and shows no secret that an agent or a check has put into words", async () => {
-    box.writeSettings({ teams: { setup: 'test -f config.json || echo {} > config.json' } });
+    box.writeSettings({
+      teams: { setup: 'test -f config.json || echo {} > config.json' },
+      sandbox: { read: ['$DEPLOY_API_KEY'] },
+    });
     const agent = cast(box, 'words', 'engineer-1');
     agent.on(/Your assignment/, editing({ 'config.json': '{"port": 1}\n', note: '' }, done(`With ${TOKEN}`)));
     agent.on(/not merged/, editing({ work: '' }, done(`With ${DEPLOY_KEY}`)));

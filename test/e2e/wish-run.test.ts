@@ -6,6 +6,8 @@ import {
   done,
   gate,
   isAlive,
+  processesOfChecks,
+  SANDBOX_OBSTACLE,
   killController,
   say,
   shell,
@@ -119,7 +121,6 @@ describe('from wish to pull request', function () {
       [1, 2, 3, 4, 5].map((part) => onRemote(`part${part}`, 'five')),
       ['1', '2', '3', '4', '5'],
     );
-    assert.match(box.git(['log', '--format=%s', 'team/five']), /Add part 2/);
     assert.deepEqual(
       (await box.json(['approval', 'list', '--all'])).filter(({ decided_by: by }: any) => by !== 'rule'),
       [],
@@ -137,6 +138,12 @@ describe('from wish to pull request', function () {
       [box.git(['branch', '--show-current']), box.git(['rev-list', '--count', 'main'])],
       ['main', '1'],
     );
+  });
+
+  it("keeps a Codex agent's own commit", function () {
+    // Codex runs no command without its sandbox.
+    if (SANDBOX_OBSTACLE !== null) this.skip();
+    assert.match(box.git(['log', '--format=%s', 'team/five']), /Add part 2/);
   });
 
   it('keeps the output of validations, and who worked when', async () => {
@@ -213,7 +220,8 @@ describe('from wish to pull request', function () {
   });
 
   it('comes to the same end when the controller is killed in each phase @full', async () => {
-    const mark = (name: string) => path.join(box.root, name);
+    const sandbox = { write: [box.makeFolder('signals')] };
+    const mark = (name: string) => path.join(box.root, 'signals', name);
     const holdAt = (name: string) =>
       `echo $$ >> ${mark(`${name}.pids`)}; while [ -e ${mark(name)} ]; do sleep 0.1; done`;
     const pidsAt = (name: string) =>
@@ -222,15 +230,17 @@ describe('from wish to pull request', function () {
         .split('\n')
         .map(Number);
     async function killAt(name: string) {
-      const pid = await waitFor(`the ${name} to begin`, () => pidsAt(name)[0], { timeout: 120_000 });
+      await waitFor(`the ${name} to begin`, () => pidsAt(name)[0], { timeout: 120_000 });
+      const teams = await box.json<{ id: string }[]>(['team', 'ls']);
+      const checks = teams.flatMap(processesOfChecks);
       await killController(box);
       await box.json(['controller', 'start']);
-      const isLeft = isAlive(pid);
+      const isEnded = checks.length > 0 && !checks.some(isAlive);
       rmSync(mark(name));
-      return isLeft;
+      return isEnded;
     }
     for (const name of ['setup', 'validation', 'landing', 'final', 'push']) writeFileSync(mark(name), '');
-    box.writeSettings({ teams: { setup: holdAt('setup') } });
+    box.writeSettings({ teams: { setup: holdAt('setup') }, sandbox });
     writeFileSync(path.join(github.bare, 'hooks/post-receive'), `#!/bin/sh\n${holdAt('push')}\n`, {
       mode: 0o755,
     });
@@ -249,13 +259,13 @@ describe('from wish to pull request', function () {
     const creation = box.genie(['team', 'create', 'crashes', '--wish', 'crashes']);
     await killAt('setup');
     assert.equal((await creation).code, 0);
-    box.writeSettings({});
+    box.writeSettings({ sandbox });
     await working.reached();
     await killController(box);
     working.release();
-    assert.equal(await killAt('validation'), false);
+    assert.equal(await killAt('validation'), true);
     await killAt('landing');
-    assert.equal(await killAt('final'), false);
+    assert.equal(await killAt('final'), true);
     await reviewing.reached();
     await killController(box);
     reviewing.release();

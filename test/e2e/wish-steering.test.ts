@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { TeamStatus } from '../../protocol/runs';
 import {
@@ -9,6 +9,7 @@ import {
   editing,
   gate,
   isAlive,
+  processesOfChecks,
   shell,
   useSandbox,
   verb,
@@ -83,21 +84,22 @@ describe('checking and steering a wish', function () {
   });
 
   it('ends a check on the old code for the sake of a validation, and runs it again afterwards', async () => {
-    const [pids, release] = ['baseline.pids', 'release'].map((name) => path.join(box.root, name));
-    const waits = `echo $$ >> ${pids}; until [ -f ${release} ]; do sleep 0.1; done; exit 1`;
+    const signals = box.makeFolder('signals');
+    box.writeSettings({ sandbox: { write: [signals] } });
+    const [begun, release] = ['begun', 'release'].map((name) => path.join(signals, name));
+    const waits = `touch ${begun}; until [ -f ${release} ]; do sleep 0.1; done; exit 1`;
     const [working, reviewing] = [gate(editing({ quick: '' }, done())), gate(verdict('SHIP'))];
     cast(box, 'early', 'engineer-1').on(/Your assignment/, working);
     cast(box, 'early', 'reviewer-1').on(/Review commit/, reviewing);
     await create('early', [{ checks: [`if [ ! -f quick ]; then ${waits}; fi`] }]);
-    const pid = await waitFor(
-      'the check to run on the old code',
-      () => existsSync(pids) && parseInt(readFileSync(pids, 'utf8')),
-    );
+    await waitFor('the check to run on the old code', () => existsSync(begun));
+    const pids = (await box.json<{ id: string }[]>(['team', 'ls'])).flatMap(processesOfChecks);
+    assert.ok(pids.length > 0);
     working.release();
     await reviewing.reached();
     const { groups } = await box.json<TeamStatus>(['status', 'early']);
     assert.deepEqual(
-      [isAlive(pid), groups[0].checks[0].before, groups[0].checks[0].after],
+      [pids.some(isAlive), groups[0].checks[0].before, groups[0].checks[0].after],
       [false, null, 'passed'],
     );
     writeFileSync(release, '');

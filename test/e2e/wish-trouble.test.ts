@@ -36,7 +36,7 @@ describe('a wish in trouble', function () {
     writeFileSync(path.join(box.repo, 'shared'), 'base\n');
     writeWish(box.repo, 'cheat', [
       {
-        validation: `echo ran >> ${box.root}/runs-in-\${PWD##*--}; test -f real || { echo "real is missing"; exit 1; }`,
+        validation: `echo ran >> ${box.makeFolder('runs')}/in-\${PWD##*--}; test -f real || { echo "real is missing"; exit 1; }`,
       },
     ]);
     box.git(['add', '-A']);
@@ -47,6 +47,7 @@ describe('a wish in trouble', function () {
   after(() => github.stop());
 
   it('checks a false done against the frozen wish, fixes the findings, and gets over a failed push', async () => {
+    box.writeSettings({ sandbox: { write: [box.makeFolder('runs')] } });
     const hook = path.join(github.bare, 'hooks/pre-receive');
     writeFileSync(hook, '#!/bin/sh\necho "Pushes are closed"; exit 1\n', { mode: 0o755 });
     box.model.on('is group 1 of the wish "cheat"', (request) => {
@@ -79,7 +80,7 @@ describe('a wish in trouble', function () {
     );
     assert.match(status.reason!, /Pushes are closed[^]*genie team continue cheat/);
     // The failure and its free rerun, the real work and the fix; the final checks met trees that had passed.
-    assert.equal(readFileSync(path.join(box.root, 'runs-in-check'), 'utf8'), 'ran\n'.repeat(4));
+    assert.equal(readFileSync(path.join(box.root, 'runs/in-check'), 'utf8'), 'ran\n'.repeat(4));
 
     rmSync(hook);
     assert.equal((await box.json(['team', 'continue', 'cheat', '--wait'])).pr, github.pullRequests[0].url);

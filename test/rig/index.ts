@@ -2,7 +2,7 @@ export * from './agents';
 export * from './cast';
 export * from './model';
 export { needsSandbox, SANDBOX_OBSTACLE } from './needs-sandbox';
-export { crash, isAlive } from './processes';
+export { crash, isAlive, processesOfChecks } from './processes';
 export { askingModel, CODEX_MODEL } from './provider-config';
 export * from './sandbox';
 export { waitFor } from './wait';

@@ -24,7 +24,15 @@ export function isAlive(pid: number): boolean {
 
 /** The processes that were started with this HOME, wherever they have been re-parented to. */
 export function processesWithHome(home: string): number[] {
-  const entry = `HOME=${home}`;
+  return processesWith(`HOME=${home}`);
+}
+
+/** The processes of a team's checks. In a sandbox, a check can't tell its own ids. */
+export function processesOfChecks(team: { id: string }): number[] {
+  return [team.id, `baseline-${team.id}`].flatMap((mark) => processesWith(`GENIE_VALIDATION=${mark}`));
+}
+
+function processesWith(entry: string): number[] {
   if (process.platform === 'linux') {
     return readdirSync('/proc')
       .filter((name) => /^\d+$/.test(name) && readProc(name, 'environ').split('\0').includes(entry))

@@ -42,7 +42,10 @@ export class Launcher {
   constructor(private readonly deps: LauncherDependencies) {}
 
   /** Throws for whatever would keep such an agent from starting. */
-  async check(agent: Pick<Agent, 'provider' | 'workspace' | 'cwd'>, env: Environment): Promise<void> {
+  async check(
+    agent: Pick<Agent, 'provider' | 'workspace' | 'cwd'> & Partial<Pick<Agent, 'options'>>,
+    env: Environment,
+  ): Promise<void> {
     if (!isFolder(agent.cwd)) {
       throw new GenieError(
         'invalid_folder',
@@ -50,6 +53,7 @@ export class Launcher {
       );
     }
     await this.deps.driver.check(agent, env);
+    if (agent.options?.sandbox) await this.deps.sandboxes.checkUnlessKnown(env);
   }
 
   checkRoom(workspace: string): void {

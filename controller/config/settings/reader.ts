@@ -105,6 +105,12 @@ export class SettingsReader {
     const settings = settingsOf(entries);
     const own = settings.repositories[workspace]?.allow ?? [];
     settings.permissions = { ...settings.permissions, allow: [...settings.permissions.allow, ...own] };
+    const opened = settings.repositories[workspace]?.sandbox;
+    for (const list of ['domains', 'read', 'write', 'sockets'] as const)
+      settings.sandbox = {
+        ...settings.sandbox,
+        [list]: [...settings.sandbox[list], ...(opened?.[list] ?? [])],
+      };
     this.merged.set(workspace, { entries, settings });
     return settings;
   }

@@ -39,6 +39,20 @@ const rates = z.object({
   cacheWrite1h: dollars.optional(),
 });
 
+/** What a sandbox opens beyond its defaults. */
+const openings = {
+  domains: z
+    .array(text.regex(/^((\*\.)?[a-z\d-]+(\.[a-z\d-]+)+(:\d{1,5})?|localhost:\d{1,5})$/i))
+    .describe('a list of hosts, such as ["example.com", "*.example.com", "localhost:5432"]')
+    .default([]),
+  read: z
+    .array(text)
+    .describe('a list of paths or variables, such as ["~/.npmrc", "$NPM_TOKEN"]')
+    .default([]),
+  write: z.array(text).describe('a list of folders, such as ["~/.cache/cypress"]').default([]),
+  sockets: z.array(text).describe('a list of paths, such as ["/var/run/docker.sock"]').default([]),
+};
+
 export const settingsSchema = z.object({
   agents: z
     .object({
@@ -81,16 +95,7 @@ export const settingsSchema = z.object({
   sandbox: z
     .object({
       enabled: z.boolean().describe('true or false').default(true),
-      domains: z
-        .array(text.regex(/^((\*\.)?[a-z\d-]+(\.[a-z\d-]+)+(:\d{1,5})?|localhost:\d{1,5})$/i))
-        .describe('a list of hosts, such as ["example.com", "*.example.com", "localhost:5432"]')
-        .default([]),
-      read: z
-        .array(text)
-        .describe('a list of paths or variables, such as ["~/.npmrc", "$NPM_TOKEN"]')
-        .default([]),
-      write: z.array(text).describe('a list of folders, such as ["~/.cache/cypress"]').default([]),
-      sockets: z.array(text).describe('a list of paths, such as ["/var/run/docker.sock"]').default([]),
+      ...openings,
     })
     .prefault({}),
   budgets: z.object({ agent: budget, team: budget }).prefault({}),
@@ -118,7 +123,9 @@ export const settingsSchema = z.object({
     })
     .prefault({}),
   providers: z.object({ claude: provider, codex: provider, shell: provider }).prefault({}),
-  repositories: z.record(z.string(), z.object({ allow: rules.default([]) })).default({}),
+  repositories: z
+    .record(z.string(), z.object({ allow: rules.default([]), sandbox: z.object(openings).prefault({}) }))
+    .default({}),
   prices: z.record(z.string(), rates).default({}),
   notify: z.object({ command: command.optional() }).prefault({}),
 });

@@ -1,14 +1,7 @@
-import {
-  applyEdits,
-  createScanner,
-  findNodeAtLocation,
-  modify,
-  parseTree,
-  type JSONPath,
-  type Node,
-} from 'jsonc-parser';
+import { applyEdits, createScanner, findNodeAtLocation, modify, parseTree, type Node } from 'jsonc-parser';
 import { existsSync, readFileSync } from 'node:fs';
 import { canonical, type GeniePaths } from '../../../protocol/paths';
+import type { SandboxOpening } from '../../../protocol/sandbox';
 import { replaceFile } from '../../support/files';
 import { readUserSettings } from './reader';
 
@@ -22,18 +15,14 @@ export function allowRulesOf(paths: GeniePaths, workspace: string | undefined): 
 
 export function addAllowRules(paths: GeniePaths, rules: string[], workspace: string | undefined): void {
   const known = allowRulesOf(paths, workspace);
-  const addRule = (text: string, rule: string): string => {
-    const { list, node } = allowListIn(text, workspace);
-    const edits =
-      node?.type === 'array' ? modify(text, [...list, -1], rule, FORMAT) : modify(text, list, [rule], FORMAT);
-    return applyEdits(text, edits);
-  };
+  const addRule = (text: string, rule: string): string => appended(text, allowListOf(workspace), rule);
   edit(paths, (text) => rules.filter((rule) => !known.includes(rule)).reduce(addRule, text));
 }
 
 export function removeAllowRules(paths: GeniePaths, rules: string[], workspace: string | undefined): void {
   const removeNext = (text: string): string => {
-    const { node } = allowListIn(text, workspace);
+    const root = parseTree(text);
+    const node = root && findNodeAtLocation(root, pathAsWritten(root, allowListOf(workspace)));
     const entry = node?.children?.find(({ value }) => rules.includes(String(value).trim()));
     return entry ? removeNext(withoutEntry(text, entry)) : text;
   };
@@ -60,16 +49,28 @@ function withoutEntry(text: string, entry: Node): string {
   ]);
 }
 
-function allowListIn(
-  text: string,
-  workspace: string | undefined,
-): { list: JSONPath; node: Node | undefined } {
+function allowListOf(workspace: string | undefined): string[] {
+  return workspace === undefined ? ['permissions', 'allow'] : ['repositories', workspace, 'allow'];
+}
+
+export function addSandboxEntry(
+  paths: GeniePaths,
+  workspace: string,
+  { setting, value }: SandboxOpening,
+): void {
+  if (readUserSettings(paths).settings.repositories[workspace]?.sandbox[setting].includes(value)) return;
+  edit(paths, (text) => appended(text, ['repositories', workspace, 'sandbox', setting], value));
+}
+
+/** The settings with one more entry in a list, which need not be there yet. */
+function appended(text: string, names: string[], entry: string): string {
   const root = parseTree(text);
-  const list = pathAsWritten(
-    root,
-    workspace === undefined ? ['permissions', 'allow'] : ['repositories', workspace, 'allow'],
+  const list = pathAsWritten(root, names);
+  const isThere = root !== undefined && findNodeAtLocation(root, list)?.type === 'array';
+  return applyEdits(
+    text,
+    isThere ? modify(text, [...list, -1], entry, FORMAT) : modify(text, list, [entry], FORMAT),
   );
-  return { list, node: root && findNodeAtLocation(root, list) };
 }
 
 /** Undefined removes the setting. */

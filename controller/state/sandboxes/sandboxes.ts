@@ -1,9 +1,12 @@
+import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { canonical, type GeniePaths } from '../../../protocol/paths';
+import type { SandboxOpening, SandboxRefusal } from '../../../protocol/sandbox';
 import type { SettingsReader } from '../../config/settings/reader';
+import { addSandboxEntry } from '../../config/settings/user-file';
 import { localPortOf, type SandboxPolicy } from '../../domain/sandbox';
 import { providers, SETTINGS_NAMES } from '../../providers/providers';
 import { isWithin, replaceFileQuickly } from '../../support/files';
@@ -16,8 +19,13 @@ import { credentialFiles, secretVariables, userNpmrc, withoutLogins } from '../.
 import { gitAccess } from '../../system/sandbox/git-access';
 import { packagesOf, type Packages } from '../../system/sandbox/package-managers';
 import { preludeScript, zshStartup } from '../../system/sandbox/prelude';
+import { probeSandbox, sandboxPrograms, trialPolicy } from '../../system/sandbox/probe';
+import type { Refusal } from '../../system/sandbox/refusals';
 import { closedByRules, overlookTracked } from './file-rules';
+import { explained } from './openings';
 import { placesOf, removeSandbox } from './places';
+
+const TRIAL_STANDS_MS = 600_000;
 
 export interface SandboxRequest {
   /** Whose it is: an agent's id, or another text that stays the same for one user of a sandbox. */
@@ -35,6 +43,8 @@ export interface SandboxRequest {
 
 /** Makes each sandbox's policy, and the files that go with it, from the settings as they are now. */
 export class Sandboxes {
+  private lastTrial?: { programs: string; at: number };
+
   constructor(
     private readonly paths: GeniePaths,
     private readonly settings: SettingsReader,
@@ -133,6 +143,55 @@ export class Sandboxes {
     replaceFileQuickly(path.join(files, '.zshenv'), zshStartup(policy.prelude));
     replaceFileQuickly(policyFile, JSON.stringify(policy));
     return { policy, policyFile };
+  }
+
+  /** Throws `sandbox_unavailable`, with `otherwise` after the remedy, unless a real command runs in a sandbox. */
+  async check(env: Environment, otherwise = ''): Promise<void> {
+    const owner = randomUUID();
+    const { files, temp, policyFile } = placesOf(this.paths, owner);
+    makePrivateFolder(this.paths.sandboxTemp);
+    mkdirSync(temp);
+    const policy = trialPolicy(canonical(temp), path.join(files, 'prelude.sh'));
+    try {
+      replaceFileQuickly(policy.prelude, '');
+      replaceFileQuickly(policyFile, JSON.stringify(policy));
+      await probeSandbox({ policy, policyFile }, env, otherwise);
+      this.lastTrial = { programs: sandboxPrograms(env), at: performance.now() };
+    } finally {
+      this.remove(owner);
+    }
+  }
+
+  /** As `check`, but a trial that the same programs have just passed stands. */
+  async checkUnlessKnown(env: Environment): Promise<void> {
+    const { lastTrial } = this;
+    const isKnown =
+      lastTrial?.programs === sandboxPrograms(env) && performance.now() - lastTrial.at < TRIAL_STANDS_MS;
+    if (!isKnown) await this.check(env);
+  }
+
+  /** A refusal in words, with the setting that opens it. */
+  explain(refusal: Refusal, workspace: string, env: Environment, policy: SandboxPolicy): SandboxRefusal {
+    return explained(refusal, {
+      paths: this.paths,
+      workspace,
+      home: canonical(env.HOME ?? homedir()),
+      env,
+      policy,
+    });
+  }
+
+  /** Adds to the user's own settings for this repository, which need no trust and are on no branch. */
+  open(workspace: string, env: Environment, openings: SandboxOpening[]): void {
+    for (const { setting, value } of openings) {
+      // A sandbox can only open what exists.
+      if (setting === 'write')
+        mkdirSync(
+          value.replace(/^~/, () => env.HOME ?? homedir()),
+          { recursive: true },
+        );
+      addSandboxEntry(this.paths, workspace, { setting, value });
+    }
   }
 
   remove(owner: string): void {

@@ -56,6 +56,7 @@ export function teamView(team: Team, living: string[]): TeamView {
     workspace,
     host,
     wish,
+    sandboxed: team.isSandboxed,
     members,
     pr,
     ...nobodyHomeOf(team),

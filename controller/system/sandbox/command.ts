@@ -4,7 +4,17 @@ import type { SandboxPolicy } from '../../domain/sandbox';
 /** The runner's exit status when the command never ran. */
 export const NO_SANDBOX_STATUS = 125;
 
-const IS_SOURCE = path.extname(__filename) === '.ts';
+/** Names a file descriptor, to which the runner writes a line for each refusal that it notices. Watching costs time. */
+export const REPORT_VARIABLE = 'GENIE_SANDBOX_REPORT';
+
+/**
+ * Variables that are meant for the command. The runner is outside the sandbox, where they could load the checkout's
+ * code, so it gets them under `ASIDE` and their name.
+ */
+export const SET_ASIDE = ['NODE_OPTIONS', 'NODE_EXTRA_CA_CERTS', 'BASH_ENV'];
+export const ASIDE = 'GENIE_ASIDE_';
+
+const DIST = path.extname(__filename) === '.ts' ? path.resolve(__dirname, '../../../dist') : __dirname;
 
 /** A policy, and the file from which the runner reads it. */
 export interface Sandbox {
@@ -12,15 +22,23 @@ export interface Sandbox {
   policyFile: string;
 }
 
-/** The words that run a program in the sandbox. It keeps its standard streams, and its exit status passes through. */
+/**
+ * The words that run a program in the sandbox. It keeps its standard streams, and its exit status passes through.
+ * The sandbox's own programs are looked up on PATH, so add a folder of the checkout only within `words`.
+ */
 export function sandboxed({ policyFile }: Sandbox, cwd: string, words: string[]): [string, ...string[]] {
-  const runner = IS_SOURCE
-    ? path.resolve(__dirname, '../../../dist/sandbox.js')
-    : path.join(__dirname, 'sandbox.js');
-  return ['env', 'ELECTRON_RUN_AS_NODE=1', process.execPath, runner, policyFile, cwd, ...words];
+  const aside = SET_ASIDE.map((name) => `${ASIDE}${name}="$${name}"`).join(' ');
+  const script = `export ${aside} ELECTRON_RUN_AS_NODE=1; unset ${SET_ASIDE.join(' ')}; exec "$@"`;
+  const runner = path.join(DIST, 'sandbox.js');
+  return ['/bin/sh', '-c', script, 'sh', process.execPath, runner, policyFile, cwd, ...words];
 }
 
 /** The program with which the runtime blocks Unix sockets on Linux. The build puts it beside the runner. */
 export function seccompHelper(): string {
-  return path.join(__dirname, `apply-seccomp-${process.arch}`);
+  return path.join(DIST, `apply-seccomp-${process.arch}`);
+}
+
+/** What makes Java programs use the sandbox's proxy. */
+export function javaAgent(): string {
+  return path.join(DIST, 'srt-proxy-agent.jar');
 }

@@ -1,35 +1,80 @@
-// The program that runs one command in a sandbox: `sandbox <job file> <folder> <program> <arguments…>`.
+// The program that runs one command in a sandbox: `sandbox <policy file> <folder> <program> <arguments…>`.
 // It is a process of its own because sandbox-runtime keeps one policy for each process.
 import { SandboxManager } from '@anthropic-ai/sandbox-runtime';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, writeSync } from 'node:fs';
 import { constants } from 'node:os';
 import path from 'node:path';
 import { messageOf } from '../../../protocol/errors';
 import { shellQuote } from '../../../protocol/text';
 import type { SandboxPolicy } from '../../domain/sandbox';
-import { NO_SANDBOX_STATUS, seccompHelper } from './command';
+import { findProgram } from '../../support/programs';
+import { ASIDE, javaAgent, NO_SANDBOX_STATUS, REPORT_VARIABLE, seccompHelper, SET_ASIDE } from './command';
 import { runtimeConfig } from './runtime-config';
+
+const MAX_REPORTED = 2000;
 
 async function run([policyFile = '', cwd = '', ...words]: string[]): Promise<number> {
   const policy = JSON.parse(readFileSync(policyFile, 'utf8')) as SandboxPolicy;
   const { network, ...config } = runtimeConfig(policy);
+  const report = take(REPORT_VARIABLE);
+  const restored = SET_ASIDE.flatMap((name) => {
+    const value = take(ASIDE + name);
+    return value ? `export ${name}=${shellQuote(value)}; ` : [];
+  });
+  take('ELECTRON_RUN_AS_NODE');
+  if (process.platform === 'linux') checkSeccompHelper();
   // The runtime puts placeholder files into its working folder if that is writable, and a check would trip over them.
   process.chdir(path.dirname(policy.prelude));
-  await SandboxManager.initialize({
-    ...config,
-    network: { ...network, deniedDomains: [] },
-    seccomp: { applyPath: seccompHelper() },
-  });
-  const script = `. ${shellQuote(policy.prelude)}; cd ${shellQuote(cwd)} && exec ${words.map(shellQuote).join(' ')}`;
-  const child = spawn('bash', ['-c', await SandboxManager.wrapWithSandbox(script)], {
-    stdio: 'inherit',
-    env: { ...process.env, ELECTRON_RUN_AS_NODE: undefined },
-  });
+  await SandboxManager.initialize(
+    {
+      ...config,
+      network: { ...network, deniedDomains: [] },
+      seccomp: { applyPath: seccompHelper() },
+      // Without this path, the runtime would start npm to look for the file.
+      javaAgentJarPath: javaAgent(),
+    },
+    undefined,
+    Boolean(report),
+  );
+  if (report) reportRefusals(Number(report));
+  const command = `${restored.join('')}cd ${shellQuote(cwd)} && exec ${words.map(shellQuote).join(' ')}`;
+  const wrapped = await SandboxManager.wrapWithSandbox(`. ${shellQuote(policy.prelude)}; ${command}`);
+  const child = spawn('bash', ['--norc', '-c', wrapped], { stdio: 'inherit' });
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.on(signal, () => child.kill(signal));
   const [code, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals];
   await SandboxManager.reset();
   return code ?? 128 + constants.signals[signal];
+}
+
+/** Reads a variable, and keeps it from the command. */
+function take(name: string): string | undefined {
+  const value = process.env[name];
+  Reflect.deleteProperty(process.env, name);
+  return value;
+}
+
+/** Without its helper, the runtime would leave every Unix socket open and say nothing. */
+function checkSeccompHelper(): void {
+  const helper = seccompHelper();
+  if (!existsSync(helper)) throw new Error(`${helper}, which blocks Unix sockets, is missing.`);
+  // Some installers drop the execute bit.
+  if (findProgram(helper, undefined) === null) chmodSync(helper, 0o755);
+}
+
+function reportRefusals(descriptor: number): void {
+  const reported = new Set<string>();
+  SandboxManager.getSandboxViolationStore().subscribe((violations) => {
+    const line = violations.at(-1)?.line;
+    if (line === undefined || reported.has(line) || reported.size >= MAX_REPORTED) return;
+    reported.add(line);
+    try {
+      writeSync(descriptor, `${line}\n`);
+    } catch {
+      // The controller has died. The command must still be cleaned up after.
+    }
+  });
 }
 
 run(process.argv.slice(2)).then(

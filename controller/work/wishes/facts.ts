@@ -1,5 +1,7 @@
 import type { CheckLog, FinalCheck } from '../../../protocol/runs';
+import type { SandboxRefusal } from '../../../protocol/sandbox';
 import * as say from './notices';
+import { questionOf } from './sandbox-refusals';
 import { reloaded, type Reading } from './reload';
 import {
   hasEnded,
@@ -21,7 +23,7 @@ export type Fact =
   | { type: 'probed' }
   | { type: 'posted'; number: number }
   | { type: 'passed'; digest: string }
-  | { type: 'team-blocked'; reason: string; held?: string[] }
+  | { type: 'team-blocked'; reason: string; held?: string[]; refused?: SandboxRefusal[] }
   | { type: 'base-seen'; commit: string }
   | { type: 'final-checked'; epoch: number; check: FinalCheck & CheckLog }
   | { type: 'integrated'; epoch: number; commit: string; baseCommit: string }
@@ -55,7 +57,13 @@ export function afterFact(run: Run, fact: Fact): Run {
     case 'passed':
       return { ...run, passed: [...run.passed, fact.digest].slice(-MAX_PASSED) };
     case 'team-blocked':
-      return { ...run, blocker: run.blocker ?? fact.reason, held: fact.held ?? run.held };
+      return {
+        ...run,
+        blocker: run.blocker ?? fact.reason,
+        held: fact.held ?? run.held,
+        // Nothing is on offer that the reason does not show.
+        refused: run.blocker === null ? fact.refused : run.refused,
+      };
     case 'base-seen':
       return run.bases.includes(fact.commit) ? run : { ...run, bases: [...run.bases, fact.commit] };
     case 'final-checked':
@@ -71,7 +79,7 @@ export function afterFact(run: Run, fact: Fact): Run {
     case 'pr-wanted':
       return { ...run, isPrWanted: run.isApproved, leadText: fact.text ?? run.leadText, leadSilences: 0 };
     case 'ended':
-      return { ...run, phase: fact.ending, blocker: null, held: [], outbox: [] };
+      return { ...run, phase: fact.ending, blocker: null, refused: undefined, held: [], outbox: [] };
     case 'closed':
       return { ...run, isClosed: hasEnded(run) };
     case 'unblocked':
@@ -125,6 +133,7 @@ function revised(run: Run, findings: string, request: string | null): Run {
     // Start at -1, so that the fix that a person asked for does not count towards `wishes.maxFixLoops`.
     fixLoops: -1,
     blocker: null,
+    refused: undefined,
     held: [],
     isClosed: false,
   };
@@ -142,10 +151,15 @@ function afterLeadRested(run: Run, failure: string | undefined): Run {
 }
 
 function unblocked(run: Run): Run {
+  // A check that the sandbox stopped on the old code has no result there yet.
+  const afresh = (task: Task): Task =>
+    run.refused && !isFinished(task) ? { ...remeasured(task), isMeasured: false } : remeasured(task);
   return {
     ...run,
-    tasks: run.blocker === null ? run.tasks : run.tasks.map(remeasured),
+    tasks: run.blocker === null ? run.tasks : run.tasks.map(afresh),
     blocker: null,
+    refused: undefined,
+    answered: run.refused ? [...(run.answered ?? []), ...run.refused.map(questionOf)] : run.answered,
     held: [],
     leadSilences: 0,
     fixLoops: run.blocker && run.findings ? -1 : run.fixLoops,

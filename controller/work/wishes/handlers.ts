@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { GenieError } from '../../../protocol/errors';
 import { checkLead, checkPerson } from '../../agents/approvals/rights';
 import type { Agent } from '../../entities/agent';
+import type { Sandboxes } from '../../state/sandboxes/sandboxes';
 import type { Call, HandlersOf } from '../../system/rpc/handlers';
 import type { Store } from '../../system/store/store';
 import { timelineOf } from '../teams/timeline';
@@ -12,6 +13,7 @@ import type { Fact } from './facts';
 import { acceptWish, untrustedCommands } from './intake';
 import { notNow } from './lookup';
 import { pullRequestHandlers, type PullRequestDependencies } from './pull-request-handlers';
+import { openingsFor } from './sandbox-refusals';
 import { reopenedGroups } from './reload';
 import { hasEnded, isFinished, isUnderWay, workOf, type Task } from '../../domain/run';
 import { detailsOf } from './status';
@@ -21,7 +23,7 @@ const MAX_RETRIES = 3;
 
 export type RunHandlerDependencies = StepDependencies &
   CleanDependencies &
-  PullRequestDependencies & { store: Store };
+  PullRequestDependencies & { store: Store; sandboxes: Sandboxes };
 
 export function runHandlers(deps: RunHandlerDependencies): HandlersOf<'runs'> {
   const { registry, directory, settings, bus, engine, lookup } = deps;
@@ -102,12 +104,16 @@ export function runHandlers(deps: RunHandlerDependencies): HandlersOf<'runs'> {
       return { status: engine.statusOf(current.team), rescue: rescue === before ? null : rescue };
     },
 
-    async 'runs/continue'({ team: name, reloadWish, skip = [], allowFiles = [], ...allowances }, call) {
+    async 'runs/continue'(
+      { team: name, reloadWish, skip = [], allowFiles = [], open = [], ...allowances },
+      call,
+    ) {
       const current = await steered('continue the work', call, name);
       const { team, wish } = current;
       const actor = directory.agentOf(call.caller);
       if (reloadWish) checkPerson(actor, 'reload the wish');
       if (skip.length > 0) checkPerson(actor, 'skip a group');
+      if (open.length > 0 || current.run.refused) checkPerson(actor, 'decide on what the sandbox refused');
       const allowing = letThrough(actor, allowFiles);
       const reread =
         reloadWish && wish
@@ -123,6 +129,8 @@ export function runHandlers(deps: RunHandlerDependencies): HandlersOf<'runs'> {
         const validating = run.tasks.find(({ state }) => state === 'validating');
         if (reread && validating && run.blocker === null)
           throw notNow(validating, 'wait until that has ended');
+        if (open.length > 0)
+          deps.sandboxes.open(team.workspace, deps.teams.environmentOf(team), openingsFor(run, open));
         const lost = run.tasks.filter((task) => !registry.get(agentIdOf(current, task))).map(({ id }) => id);
         return [
           ...retryBy(actor, current),
@@ -132,8 +140,8 @@ export function runHandlers(deps: RunHandlerDependencies): HandlersOf<'runs'> {
           })),
           ...allowing,
           ...(reread ? [{ type: 'reloaded', ...reread } as const] : []),
-          // Skipping a group, or letting a file through, is no reason to restart the other blocked groups.
-          skip.length + allowFiles.length > 0 && !reread
+          // Skipping a group, letting a file through or opening the sandbox is no reason to restart the other blocked groups.
+          skip.length + allowFiles.length + open.length > 0 && !reread
             ? { type: 'unblocked' }
             : { type: 'continued', lost },
         ];
@@ -142,12 +150,7 @@ export function runHandlers(deps: RunHandlerDependencies): HandlersOf<'runs'> {
       await engine.apply(current, facts, reread && { wish: reread.frozen });
       const warnings = needlessAllowances(before, allowFiles);
       if (!reread) return { ...engine.statusOf(team), ...(warnings.length > 0 && { warnings }) };
-      const untrusted = untrustedCommands(
-        settings.trust(team.workspace),
-        reread.groups,
-        team.name,
-        call.caller,
-      );
+      const untrusted = untrustedCommands(settings.trust(team.workspace), reread.groups, team, call.caller);
       return {
         ...engine.statusOf(team),
         warnings: [...warnings, ...reread.warnings, ...reopenedGroups(before, current.run), ...untrusted],

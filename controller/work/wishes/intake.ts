@@ -3,6 +3,7 @@ import type { Caller } from '../../../protocol/methods/define';
 import type { TrustView } from '../../../protocol/methods/workspace';
 import { revealed } from '../../../protocol/text';
 import { omittedIn, type Omission, type Wish, type WishGroup } from '../../../protocol/wishes';
+import type { Team } from '../../entities/team';
 import type { FrozenWish } from '../../entities/wish-run';
 import { loadWish } from './files';
 
@@ -69,7 +70,7 @@ export async function acceptWish(
 export function untrustedCommands(
   { state }: Pick<TrustView, 'state'>,
   groups: Pick<WishGroup, 'id' | 'checks'>[],
-  team: string,
+  { name, isSandboxed }: Pick<Team, 'name' | 'isSandboxed'>,
   caller: Caller,
 ): string[] {
   const commands = groups.flatMap(({ id, checks }) =>
@@ -79,9 +80,9 @@ export function untrustedCommands(
   if (state === 'trusted' || caller.kind === 'editor' || commands.length === 0) return [];
   return [
     [
-      'This repository is not trusted, but the wish will run these commands, with your rights and outside any sandbox:',
+      `This repository is not trusted, but the wish will run these commands, ${isSandboxed ? 'in a sandbox' : 'with your rights and outside any sandbox'}:`,
       ...commands,
-      `If you don't want that, run 'genie team done ${team}' now.`,
+      `If you don't want that, run 'genie team done ${name}' now.`,
     ].join('\n'),
   ];
 }

@@ -10,6 +10,7 @@ import { allowingHint, heldFilesOf } from './allowed-files';
 import { concernsOf } from './concerns';
 import { agentIdOf, type TeamRun } from './context';
 import { isAllMerged, isFinished, workOf, type Objection, type Run, type Task } from '../../domain/run';
+import { refusalRemedy } from './sandbox-refusals';
 import { phaseOf } from './scheduler';
 
 const OBJECTIONS: Record<Objection, string> = {
@@ -31,6 +32,7 @@ export function statusOf(
     team: team.name,
     title: current?.wish?.title ?? null,
     branch: team.branch,
+    sandboxed: team.isSandboxed,
     pr: team.pr,
     ...nobodyHomeOf(team),
   };
@@ -112,6 +114,7 @@ export function statusOf(
     phase,
     reason: phase === 'blocked' ? `${reason ?? ''}\n${remedyFor(team, run)}` : reason,
     ...(phase === 'blocked' && { cause: reason ?? '' }),
+    ...(run.refused && { refused: run.refused }),
     activity: isUnderWay ? activityOf(run) : null,
     ...(isUnderWay && awaitsPr(run) && { awaitsPr: true }),
     concerns: concernsOf(run, team.refusals),
@@ -144,6 +147,7 @@ export function detailsOf(run: Run | undefined): RunDetails {
 }
 
 function remedyFor({ name }: Team, run: Run): string {
+  if (run.refused) return refusalRemedy(name, run.refused);
   const group =
     run.blocker === null
       ? run.tasks.find(({ kind, state }) => kind !== 'review' && state === 'blocked')

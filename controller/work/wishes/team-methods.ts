@@ -4,6 +4,8 @@ import type { Directory } from '../../state/agents/directory';
 import type { Rights } from '../../agents/approvals/rights';
 import type { Handlers } from '../../system/rpc/handlers';
 import type { SettingsReader } from '../../config/settings/reader';
+import type { Spawner } from '../../agents/launch/spawner';
+import type { Sandboxes } from '../../state/sandboxes/sandboxes';
 import type { Teams } from '../../state/teams/teams';
 import { leadBrief } from './briefs';
 import type { WishEngine } from './engine';
@@ -13,15 +15,26 @@ import { hasEnded, newRun, suiteOf, withNotice, type Run } from '../../domain/ru
 const UNTRUSTED =
   "Without trust, the wish's agents may stop at their provider's folder-trust dialog. 'genie trust' gets them past it.";
 
+const WITHOUT_SANDBOX = "Or add --no-sandbox: the checks then run the agents' code with your rights.";
+
 /** `teams/create` with a wish: the wish is checked and frozen first, and runs once the team exists. */
 export function creatingWithWish(
-  deps: { teams: Teams; directory: Directory; rights: Rights; settings: SettingsReader; engine: WishEngine },
+  deps: {
+    teams: Teams;
+    directory: Directory;
+    rights: Rights;
+    settings: SettingsReader;
+    engine: WishEngine;
+    sandboxes: Sandboxes;
+    spawner: Spawner;
+  },
   create: Handlers['teams/create'],
 ): Handlers['teams/create'] {
-  const { teams, directory, rights, settings, engine } = deps;
+  const { teams, directory, rights, settings, engine, sandboxes, spawner } = deps;
   return async (params, call) => {
     if (params.wish === undefined) {
       if (params.dispatch !== undefined) throw new GenieError('usage', '--dispatch needs --wish.');
+      if (params.sandbox) await sandboxes.check(await spawner.environmentFor(call.caller, params.env));
       return create(params, call);
     }
     const { caller, signal } = call;
@@ -37,6 +50,7 @@ export function creatingWithWish(
         params.wish,
         params,
       );
+      if (sandbox) await sandboxes.check(await spawner.environmentFor(caller, params.env), WITHOUT_SANDBOX);
       // The editor already shows the wish's warnings in its Problems view.
       if (caller.kind !== 'editor') warnings.push(...read.warnings);
       const agent = directory.agentOf(caller);
@@ -45,7 +59,7 @@ export function creatingWithWish(
       if (agent)
         await rights.consent(
           { agent, requestId: id, signal },
-          `Start the wish "${frozen.slug}", which runs:\n${scripts}${without && `\n\nIt leaves out:${without}`}`,
+          `Start the wish "${frozen.slug}"${sandbox ? '' : ' WITHOUT A SANDBOX'}, which runs:\n${scripts}${without && `\n\nIt leaves out:${without}`}`,
         );
       // With no lead, nothing starts until a person dispatches it.
       const dispatch = params.spawn ? (params.dispatch ?? 'auto') : 'lead';
@@ -68,7 +82,7 @@ export function creatingWithWish(
         id: task.id,
         checks: suiteOf(task),
       }));
-      warnings.push(...untrustedCommands(trust, groups, team.name, caller));
+      warnings.push(...untrustedCommands(trust, groups, team, caller));
       if (trust.state !== 'trusted') warnings.push(UNTRUSTED);
       return { ...created, team: teams.viewOf(team), warnings: [...warnings, ...created.warnings] };
     } catch (error) {

@@ -1,17 +1,31 @@
-import { spawn } from 'node:child_process';
-import { constants, setPriority } from 'node:os';
+import { spawn, type ChildProcess } from 'node:child_process';
+import { constants, homedir, setPriority } from 'node:os';
+import type { SandboxRefusal } from '../../../protocol/sandbox';
 import { visible } from '../../../protocol/text';
 import type { Team } from '../../entities/team';
 import { endProcessTree } from '../../system/processes/tree';
+import { NO_SANDBOX_STATUS, REPORT_VARIABLE, sandboxed, type Sandbox } from '../../system/sandbox/command';
+import { probeSandbox } from '../../system/sandbox/probe';
+import { hasOrdinaryFailure, refusalsIn, type Refusal } from '../../system/sandbox/refusals';
 import type { AwakeClock } from '../../support/clock';
 import type { Environment } from '../../support/programs';
 import { stripVTControlCharacters } from 'node:util';
 import { within } from '../../support/times';
 import { strictScript } from './checks/strict';
+import { sentenceAbout } from './sandbox-refusals';
 
 const MARKER = 'GENIE_VALIDATION';
 const TAIL_LENGTH = 8000;
 const END_GRACE_MS = 1000;
+const REPORT_DESCRIPTOR = 3;
+const MAX_NOTES = 5;
+const FAILED_START = /^(bwrap|apply-seccomp|sandbox-exec): /m;
+
+export interface CheckSandbox extends Sandbox {
+  /** Whether the runtime reports what it refuses. That slows a check, so it is for the rerun of one that failed. */
+  isWatched: boolean;
+  explain: (refusal: Refusal) => SandboxRefusal;
+}
 
 export interface ValidationRequest {
   team: Team;
@@ -23,6 +37,9 @@ export interface ValidationRequest {
   isBaseline: boolean;
   cwd: string;
   env: Environment;
+  /** Set for the check alone, and not for the programs that start its sandbox. */
+  variables: Environment;
+  sandbox: CheckSandbox | null;
   /** 0 for no time limit. */
   timeoutMs: number;
   signal: AbortSignal;
@@ -35,6 +52,8 @@ export interface Outcome {
   /** Such as "ended with 1"; null if it passed. */
   failure: string | null;
   hasTimedOut: boolean;
+  /** Set if the sandbox is why it failed. */
+  refusals?: SandboxRefusal[];
 }
 
 /** Ends what is left of the checks that a dead controller started. */
@@ -50,23 +69,31 @@ function end(mark: string, pid: number | null): Promise<void> {
   return endProcessTree({ pid, marker: `${MARKER}=${mark}` }, { graceMs: END_GRACE_MS });
 }
 
-/** Runs one check. */
+function start(request: ValidationRequest): ChildProcess {
+  const { command, cwd, variables, sandbox } = request;
+  const env: Environment = { ...request.env, CI: request.env.CI ?? 'true', [MARKER]: markOf(request) };
+  const assignments = Object.entries(variables).map(([name, value]) => `${name}=${value}`);
+  const words: [string, ...string[]] = ['env', ...assignments, 'bash', '-c', strictScript(command)];
+  const [program, ...args] = sandbox ? sandboxed(sandbox, cwd, words) : words;
+  if (sandbox?.isWatched) env[REPORT_VARIABLE] = String(REPORT_DESCRIPTOR);
+  const report = sandbox?.isWatched ? 'pipe' : 'ignore';
+  return spawn(program, args, { cwd, env, stdio: ['ignore', 'pipe', 'pipe', report], detached: true });
+}
+
+/** Runs one check. Throws `sandbox_unavailable` if its sandbox does not start, which is no fault of the work. */
 export async function validate(request: ValidationRequest, clock: AwakeClock): Promise<Outcome> {
-  const { command, isBaseline, cwd, env, timeoutMs, signal } = request;
+  const { command, isBaseline, sandbox, env, timeoutMs, signal } = request;
   signal.throwIfAborted();
-  const child = spawn('bash', ['-c', strictScript(command)], {
-    cwd,
-    env: { ...env, CI: env.CI ?? 'true', [MARKER]: markOf(request) },
-    stdio: ['ignore', 'pipe', 'pipe'],
-    detached: true,
-  });
+  const child = start(request);
   if (isBaseline && child.pid) lowerPriority(child.pid);
   let printed = '';
   for (const stream of [child.stdout, child.stderr]) {
     stream
-      .setEncoding('utf8')
+      ?.setEncoding('utf8')
       .on('data', (chunk: string) => (printed = (printed + chunk).slice(-TAIL_LENGTH)));
   }
+  const reported: Buffer[] = [];
+  child.stdio[REPORT_DESCRIPTOR]?.on('data', (chunk: Buffer) => reported.push(chunk));
   const drained = new Promise((resolve) => child.once('close', resolve));
 
   const timedOut = `timed out after ${timeoutMs / 1000} s`;
@@ -83,8 +110,31 @@ export async function validate(request: ValidationRequest, clock: AwakeClock): P
   await end(markOf(request), child.pid ?? null);
   signal.throwIfAborted();
   await within(END_GRACE_MS, drained);
-  const output = `$ ${command.trim()}\n${visible(stripVTControlCharacters(printed)).trim() || '(no output)'}`;
-  return { command, output, failure, hasTimedOut: failure === timedOut };
+  printed = visible(stripVTControlCharacters(printed)).trim();
+  const output = `$ ${command.trim()}\n${printed || '(no output)'}`;
+  const outcome = { command, output, failure, hasTimedOut: failure === timedOut };
+  if (failure === null || sandbox === null) return outcome;
+
+  // A check can end so by itself, so only a trial settles it.
+  if (child.exitCode === NO_SANDBOX_STATUS || FAILED_START.test(printed)) await probeSandbox(sandbox, env);
+  const violations = Buffer.concat(reported).toString().split('\n');
+  const { policy } = sandbox;
+  const found = refusalsIn({
+    command,
+    status: child.exitCode,
+    printed,
+    violations,
+    policy,
+    home: env.HOME ?? homedir(),
+  });
+  if (found.length === 0) return outcome;
+  const refusals = found.map(sandbox.explain);
+  const notes = refusals.slice(0, MAX_NOTES).map((refusal) => `genie: ${sentenceAbout(refusal)}`);
+  return {
+    ...outcome,
+    output: [output, ...notes].join('\n'),
+    ...(!hasOrdinaryFailure(printed, found) && { refusals }),
+  };
 }
 
 function lowerPriority(pid: number): void {

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { offeredIn } from '../../../protocol/sandbox';
 import type { Need } from '../../model/need';
 import { ruleOffers } from '../../wording/approval';
 import { describeNeed, lookOfNeed, spokenNeed, whoNeeds } from '../../wording/need';
@@ -32,6 +33,7 @@ export class NeedNode extends TreeNode {
       need.kind === 'trouble' && need.agent.reason === 'budget' && 'budget',
       need.kind === 'approval' && ruleOffers(need.approval).length > 0 && 'always',
       need.kind === 'blocked' && need.holdsFiles && 'held',
+      need.kind === 'blocked' && offeredIn(need.status?.refused).length > 0 && 'refused',
     ]
       .filter(Boolean)
       .join(' ');

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import type { TeamStatus } from '../../../protocol/runs';
+import { offeredIn, type SandboxRefusal } from '../../../protocol/sandbox';
 import { NOBODY_HOME_TEXT } from '../../../protocol/teams';
 import { oneLine, visible } from '../../../protocol/text';
 import { fileName } from '../../wording/held-files';
@@ -22,7 +23,11 @@ export function Header({ board: { team, status, budget } }: { board: TeamBoard }
       <div class="team-title">
         <h1>{visible(status?.title ?? name)}</h1>
         <div class="buttons">
-          {phase === 'blocked' && <Button onClick={act('continueTeam')}>Continue</Button>}
+          {phase === 'blocked' && (
+            <Button secondary={offeredIn(status?.refused).length > 0} onClick={act('continueTeam')}>
+              Continue
+            </Button>
+          )}
           <Button secondary={phase !== 'done'} onClick={act('reviewChanges')}>
             Review Changes
           </Button>
@@ -43,6 +48,12 @@ export function Header({ board: { team, status, budget } }: { board: TeamBoard }
             {branch} → {base}
           </span>
         </span>
+        {team.wish !== null && (
+          <span class="state muted">
+            <Icon icon={team.sandboxed ? 'shield' : 'unlock'} />
+            {team.sandboxed ? 'sandboxed' : 'no sandbox'}
+          </span>
+        )}
         {budget && (
           <span class="state muted">
             <Icon icon="credit-card" />
@@ -64,7 +75,8 @@ export function Header({ board: { team, status, budget } }: { board: TeamBoard }
           <p class="cause" tabIndex={0}>
             {visible(causeOf(team, status))}
           </p>
-          {phase === 'blocked' && <WaysOn status={status} />}
+          {phase === 'blocked' &&
+            (status?.refused ? <Offer refused={status.refused} /> : <WaysOn status={status} />)}
         </Banner>
       )}
       {team.nobodyHomeSince && (
@@ -81,6 +93,23 @@ export function Header({ board: { team, status, budget } }: { board: TeamBoard }
         </Banner>
       )}
     </header>
+  );
+}
+
+function Offer({ refused }: { refused: SandboxRefusal[] }): VNode {
+  const offered = offeredIn(refused);
+  return (
+    <>
+      {offered.length > 0 && (
+        <div class="buttons held">
+          <Button onClick={act('openSandbox')}>Open and Check Again</Button>
+          <span>
+            For this repository: <span class="mono">{offered.join(', ')}</span>
+          </span>
+        </div>
+      )}
+      <p>Continue runs the check as it is, and gives a failure to the agent.</p>
+    </>
   );
 }
 

@@ -41,7 +41,9 @@ export async function measure(context: StepContext, task: Task): Promise<Fact[]>
   const [commit, suite] = [task.startCommit ?? '', suiteOf(task)];
   const checkout = await CheckRunner.open(context, await gitOf(teams, current.team), BASELINE, commit);
   // A time-out is not counted as a failure, because these checks run at low priority and may only have been slow.
-  const results = resultsOf((await checkout.check(suite)).filter(({ hasTimedOut }) => !hasTimedOut));
+  // Nor is a failure that the sandbox caused, which says nothing about the code.
+  const outcomes = await checkout.check(suite);
+  const results = resultsOf(outcomes.filter(({ hasTimedOut, refusals }) => !hasTimedOut && !refusals));
   const twins = current.run.tasks.filter(
     ({ startCommit, isMeasured }) => startCommit === commit && !isMeasured,
   );

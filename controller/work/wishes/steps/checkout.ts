@@ -4,6 +4,7 @@ import { GenieError } from '../../../../protocol/errors';
 import { oneLine } from '../../../../protocol/text';
 import type { Worktree } from '../../../entities/worktree';
 import type { Git } from '../../../system/git/run';
+import type { Refusal } from '../../../system/sandbox/refusals';
 import { isFolder } from '../../../support/files';
 import type { Environment } from '../../../support/programs';
 import { BASELINE } from '../../teams/worktrees';
@@ -88,23 +89,34 @@ export class CheckRunner {
   ): Promise<Outcome[]> {
     const { worktrees, current } = this.context;
     await this.tree.setUp((force) => worktrees.refresh(current.team, this.worktree.label, { force }));
-    const first = await this.run(suite, timeoutMs);
+    const first = await this.run(suite, timeoutMs, { isWatched: false });
     // Force the set-up to run, because a manifest can change without its lockfile.
     if (await this.lackIn(first)) await worktrees.refresh(current.team, this.worktree.label, { force: true });
     else if (hasPassed(first) || !isRerunFree) return first;
-    const second = await this.run(suite, timeoutMs);
+    const second = await this.run(suite, timeoutMs, { isWatched: true });
     const lack = await this.lackIn(second);
     if (lack) throw new MissingDependency(lack);
     return second;
   }
 
   /** Every check runs, so that all failures show at once, until one runs out of time. */
-  private run(suite: Suite, timeoutMs: number): Promise<Outcome[]> {
+  private async run(
+    suite: Suite,
+    timeoutMs: number,
+    { isWatched }: { isWatched: boolean },
+  ): Promise<Outcome[]> {
     const { teams, clock, signal, current } = this.context;
     const { team } = current;
     const { path: cwd, portBase, label } = this.worktree;
-    const env = { ...withVenv(teams.environmentOf(team), cwd), GENIE_PORT_BASE: String(portBase) };
-    const request = { team, isBaseline: label === BASELINE, cwd, env, timeoutMs, signal };
+    const env = teams.environmentOf(team);
+    const variables = { ...venvIn(cwd, env), GENIE_PORT_BASE: String(portBase) };
+    const box = await teams.sandboxIn(team, cwd);
+    const sandbox = box && {
+      ...box,
+      isWatched,
+      explain: (refusal: Refusal) => teams.deps.sandboxes.explain(refusal, team.workspace, env, box.policy),
+    };
+    const request = { team, isBaseline: label === BASELINE, cwd, env, variables, sandbox, timeoutMs, signal };
     return this.tree.withoutTrace(async () => {
       const outcomes: Outcome[] = [];
       for (const command of suite) {
@@ -124,7 +136,9 @@ export class CheckRunner {
   private async lackIn(outcomes: Outcome[]): Promise<string | null> {
     const { workspace } = this.context.current.team;
     const hasSetup = this.context.settings.forWorkspace(workspace).settings.teams.setup !== undefined;
-    for (const { command, output } of outcomes.filter(({ failure }) => failure !== null)) {
+    for (const { command, output } of outcomes.filter(
+      ({ failure, refusals }) => failure !== null && !refusals,
+    )) {
       const lack = await lackingDependency(this.git, workspace, output, { hasSetup, check: command });
       if (!lack) continue;
       const cause = `The check "${oneLine(command, 100)}" can't run, because ${oneLine(lack.missing, 100)} is not installed in genie's checkout.`;
@@ -147,16 +161,15 @@ export class CheckRunner {
 }
 
 /**
- * Activates the checkout's Python virtual environment. The user's own would import the code
+ * The variables that activate the checkout's Python virtual environment. The user's own would import the code
  * of their checkout instead.
  */
-function withVenv(env: Environment, cwd: string): Environment {
+function venvIn(cwd: string, env: Environment): Environment {
   const venv = ['.venv', 'venv']
     .map((name) => path.join(cwd, name))
     .find((folder) => isFolder(path.join(folder, 'bin')));
-  if (venv === undefined) return env;
+  if (venv === undefined) return {};
   return {
-    ...env,
     VIRTUAL_ENV: venv,
     PATH: [path.join(venv, 'bin'), env.PATH].filter(Boolean).join(path.delimiter),
   };

@@ -8,6 +8,7 @@ import { complaintAbout, logOf, resultsOf } from '../checks/outcomes';
 import { gitOf, setUpAgain, tipOf, type StepContext } from '../context';
 import type { Fact } from '../facts';
 import { masked } from '../publish-guard';
+import { blockedBySandbox } from '../sandbox-refusals';
 import { removedFromBase, standInFor, transplant } from '../rewritten-base';
 import { suitesFor } from '../../../domain/run';
 import { freshBase, isPartOf, pushedByOthers } from '../upstream';
@@ -80,6 +81,8 @@ async function checkAll(
       epoch,
       check: { ...logOf(outcomes), commit: merged, checks },
     };
+    const blocked = blockedBySandbox(context.current.run, outcomes);
+    if (blocked) return { mayLand: false, facts: [checked, blocked] };
     const complaint = complaintAbout(outcomes);
     return complaint === null
       ? { mayLand: true, facts: [checked] }

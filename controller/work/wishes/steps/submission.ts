@@ -10,6 +10,7 @@ import { complaintAbout, logOf, resultsOf } from '../checks/outcomes';
 import { gitOf, setUpAgain, tipOf, worktreeLabelOf, type StepContext } from '../context';
 import type { Fact } from '../facts';
 import { masked } from '../publish-guard';
+import { blockedBySandbox } from '../sandbox-refusals';
 import { nameOf, suitesFor, type Task, type TestChange } from '../../../domain/run';
 import { testChangeIn } from './changed-tests';
 import { isFailedSetUp } from './checkout';
@@ -83,6 +84,8 @@ async function judge(
     const outcomes = await candidate.checkout.checkAll(suitesFor(context.current.run, task));
     if (outcomes.length > 0)
       await context.report({ ...about, type: 'checked', results: resultsOf(outcomes), log: logOf(outcomes) });
+    const blocked = blockedBySandbox(context.current.run, outcomes);
+    if (blocked) return refuse(blocked);
     const complaint = complaintAbout(outcomes);
     if (complaint !== null)
       return refuse({
