@@ -1,4 +1,5 @@
 // Providers save an accepted trust dialog in the user's own file. Genie notes those that it accepts, to take them back.
+import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
@@ -34,12 +35,20 @@ export async function noteAcceptance(paths: GeniePaths, agent: Agent, env: Envir
   const provider = AGENT_PROVIDERS.find((name) => name === agent.provider);
   const saved = providers[agent.provider].savedTrust;
   if (!provider || !saved) return;
-  const folder = await workspaceOf(agent.cwd);
-  const acceptance = { workspace: agent.workspace, provider, file: saved.fileOf(agent.cwd, env), folder };
+  const file = saved.fileOf(agent.cwd, env);
+  // Trust is saved for the main checkout or, where a bare repository has none, for the worktree.
+  const folders = new Set([await workspaceOf(agent.cwd), checkoutTop(agent.cwd) ?? agent.cwd]);
   const known = acceptances(paths);
-  if (saved.trusts(acceptance.file, folder) || known.some((one) => isDeepStrictEqual(one, acceptance)))
-    return;
-  replaceJsonIfChanged(recordOf(paths), [...known, acceptance]);
+  const added = [...folders]
+    .filter((folder) => !saved.trusts(file, folder))
+    .map((folder) => ({ workspace: agent.workspace, provider, file, folder }))
+    .filter((acceptance) => !known.some((one) => isDeepStrictEqual(one, acceptance)));
+  replaceJsonIfChanged(recordOf(paths), [...known, ...added]);
+}
+
+function checkoutTop(folder: string): string | null {
+  if (existsSync(path.join(folder, '.git'))) return folder;
+  return folder === path.dirname(folder) ? null : checkoutTop(path.dirname(folder));
 }
 
 /** One that can't be taken back stays noted, for the next try. */

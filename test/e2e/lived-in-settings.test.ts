@@ -29,7 +29,8 @@ import {
   writeWish,
   type Sandbox,
 } from '../rig';
-import { manage, underManagement } from '../rig/managed-settings';
+import { CAN_MANAGE, manage, underManagement } from '../rig/managed-settings';
+import { SANDBOX_OBSTACLE } from '../rig/needs-sandbox';
 
 const DENY = { permissions: { deny: ['Bash(touch denied:*)'], allow: ['Bash(touch allowed:*)'] } };
 const UNASKED = { claude: ['--allowedTools', 'Bash'], codex: ['--sandbox', 'danger-full-access'] };
@@ -339,7 +340,7 @@ describe("an agent in which genie's hooks can't run", () => {
   });
 });
 
-if (process.platform === 'linux') {
+if (CAN_MANAGE) {
   describe('managed settings', () => {
     const box = useSandbox({ settings: DENY });
     const put = useFiles(box);
@@ -504,6 +505,28 @@ describe('genie trust --revoke', () => {
     });
   }
 
+  it('takes back what genie accepted in a submodule, and in a worktree of a bare repository', async () => {
+    const [outer, inner] = [box.makeRepo('outer'), box.makeRepo('inner')];
+    box.git(['-c', 'protocol.file.allow=always', 'submodule', 'add', inner, 'sub'], outer);
+    box.git(['clone', '--bare', inner, 'bare.git'], box.root);
+    box.git(['worktree', 'add', '../of-bare'], path.join(box.root, 'bare.git'));
+    const trusted = () =>
+      [
+        ...Object.entries<any>(JSON.parse(read(claudeFile())).projects ?? {}).filter(
+          ([, one]) => one.hasTrustDialogAccepted,
+        ),
+        ...Object.entries(parse(read(codexFile())).projects ?? {}),
+      ].map(([folder]) => folder);
+    const before = trusted();
+    for (const [at, cwd] of [`${outer}/sub`, `${box.root}/of-bare`].entries()) {
+      await box.json(['trust'], { cwd });
+      for (const provider of PROVIDERS) await spawnIdle(box, `${provider}-${at}`, provider, '--cwd', cwd);
+      assert.notDeepEqual(trusted(), before);
+      await box.json(['trust', '--revoke'], { cwd });
+      assert.deepEqual(trusted(), before);
+    }
+  });
+
   it("changes nothing else in the providers' files, and leaves a broken one for the next try", async () => {
     const cwd = box.makeRepo('dot.ted "name"');
     const linked = path.join(box.home, 'dotfiles.toml');
@@ -576,10 +599,23 @@ describe("doctor, on the providers' settings", () => {
     assertNamed(await doctor(box, 'claude'), 'warning', '"sandbox"');
     put('.claude/settings.json', { sandbox: { enabled: true, excludedCommands: ['genie *'] } });
     assertNamed(await doctor(box, 'claude'), 'ok', 'nothing limits genie');
+    if (SANDBOX_OBSTACLE !== null) return;
     box.model.on('List them', shell('genie ls'));
     await spawnIdle(box, 'boxed', 'claude');
     await converse(box, 'boxed', 'List them');
     assert.match(json(box.model.requests.at(-1)!.body), /boxed +running/);
+  });
+
+  it('names an action that is left without a key, and none that only has another', async () => {
+    const bind = (bindings: object) =>
+      put('~/.claude/keybindings.json', { bindings: [{ context: 'Chat', bindings }] });
+    bind({ enter: 'chat:newline' });
+    put('.codex/config.toml', 'tui.keymap.composer.submit = "ctrl-enter"');
+    for (const provider of PROVIDERS) assertNamed(await doctor(box, provider), 'ok', 'nothing limits genie');
+    const bindings = bind({ enter: null, 'ctrl+x enter': null });
+    const config = put('.codex/config.toml', 'tui.keymap.composer.submit = []');
+    assertNamed(await doctor(box, 'claude'), 'warning', 'chat:submit', bindings);
+    assertNamed(await doctor(box, 'codex'), 'warning', 'tui.keymap.composer.submit', config);
   });
 
   it('names the files that are broken, and bears values of any type', async () => {

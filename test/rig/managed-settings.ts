@@ -1,11 +1,15 @@
+import { spawnSync } from 'node:child_process';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { shellQuote } from '../../protocol/text';
 import { PROVIDER_BIN, PROVIDERS, type Sandbox } from './sandbox';
 
+/** macOS has no mount namespaces, and a container may forbid them. */
+export const CAN_MANAGE = spawnSync('unshare', ['--map-root-user', '--mount', 'true']).status === 0;
+
 /**
  * Gives the sandbox an /etc of its own, with these files added, such as `codex/requirements.toml`. Neither
- * provider can be pointed at other managed settings, so both run in a private mount namespace. Linux only.
+ * provider can be pointed at other managed settings, so both run in a private mount namespace.
  */
 export function manage(box: Sandbox, files: Record<string, string>): void {
   const etc = path.join(box.root, 'etc');

@@ -3,7 +3,9 @@ import { z } from 'zod';
 import type { Agent } from '../../entities/agent';
 import { readJson } from '../../support/files';
 import type { Environment } from '../../support/programs';
+import { unboundKeys } from '../key-limits';
 import { keystrokesOf, type KeyAction } from '../keystrokes';
+import type { Limit, Surroundings } from '../limits';
 import { configFolder } from './status-file';
 
 const blockSchema = z.object({ context: z.string(), bindings: z.record(z.string(), z.string().nullable()) });
@@ -33,10 +35,21 @@ const ACTIONS: Record<KeyAction, [keyof typeof DEFAULTS, ...string[]]> = {
   previous: ['Select', 'select:previous'],
 };
 
+function fileOf(agent: Pick<Agent, 'cwd'>, env: Environment): string {
+  return path.join(configFolder(agent, env), 'keybindings.json');
+}
+
+export function keyLimits({ cwd, env }: Surroundings): Limit[] {
+  return unboundKeys(
+    (action) => keysFor(action, { cwd }, env),
+    (action) => `"${ACTIONS[action][1] ?? action}" in ${fileOf({ cwd }, env)}`,
+  );
+}
+
 /** Reads the file each time, since Claude Code applies a change at once. */
-export function keysFor(action: KeyAction, agent: Agent, env: Environment): string[] | null {
+export function keysFor(action: KeyAction, agent: Pick<Agent, 'cwd'>, env: Environment): string[] | null {
   const [context, ...names] = ACTIONS[action];
-  const file = fileSchema.safeParse(readJson(path.join(configFolder(agent, env), 'keybindings.json')));
+  const file = fileSchema.safeParse(readJson(fileOf(agent, env)));
   const own = (file.data?.bindings ?? []).filter((block) => block.context === context);
   // A later binding of a key replaces an earlier one.
   const bound = new Map<string, { keys: string[]; name: string | null }>();

@@ -11,6 +11,7 @@ import {
   silencingPolicies,
   silencingVariables,
 } from './hook-limits';
+import { keyLimits } from './keybindings';
 import { askPolicy, MANAGED_FOLDER } from './policy';
 import { hooksOffIn, settingsFiles, takeSettingsFlag } from './user-settings';
 
@@ -102,6 +103,7 @@ export async function findLimits(surroundings: Surroundings): Promise<Limit[]> {
     ...(blockers.length === 0 ? await hooksOff(surroundings, files, flag, policy) : []),
     ...unreadable(files, 'agents stop at a dialog as they start'),
     ...CHECKS.flatMap((check) => checked(check, surroundings, files, policy)),
+    ...keyLimits(surroundings),
     ...outsideSettings(surroundings),
   ];
 }

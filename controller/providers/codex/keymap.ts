@@ -1,7 +1,9 @@
 import type { Agent } from '../../entities/agent';
 import type { Environment } from '../../support/programs';
+import { unboundKeys } from '../key-limits';
 import { keystrokesOf, USUAL_KEYS, type KeyAction } from '../keystrokes';
-import { valueAt } from '../settings-file';
+import type { Limit } from '../limits';
+import { valueAt, type Layer } from '../settings-file';
 import { inOrder, readLayers } from './layers';
 
 /** The settings under `tui.keymap` that bind each action. The first that is set counts. */
@@ -16,10 +18,29 @@ const SETTINGS: Record<KeyAction, string[]> = {
 
 export function keysFor(action: KeyAction, agent: Agent, env: Environment): string[] | null {
   const { cwd, workspace, options } = agent;
-  const layers = inOrder(readLayers({ cwd, workspace, env, extraArgs: options.extraArgs }, false)).reverse();
-  const value = SETTINGS[action]
-    .flatMap((setting) => layers.map(({ values }) => valueAt(values, 'tui', 'keymap', ...setting.split('.'))))
-    .find((one) => one !== undefined);
+  return keysIn(inOrder(readLayers({ cwd, workspace, env, extraArgs: options.extraArgs }, false)), action);
+}
+
+export function keyLimits(layers: Layer[]): Limit[] {
+  return unboundKeys(
+    (action) => keysIn(layers, action),
+    (action) => bindingOf(layers, action)?.where ?? action,
+  );
+}
+
+function bindingOf(layers: Layer[], action: KeyAction): { value: unknown; where: string } | undefined {
+  return SETTINGS[action]
+    .flatMap((setting) =>
+      layers.toReversed().map(({ source, values }) => ({
+        value: valueAt(values, 'tui', 'keymap', ...setting.split('.')),
+        where: `"tui.keymap.${setting}" in ${source}`,
+      })),
+    )
+    .find(({ value }) => value !== undefined);
+}
+
+function keysIn(layers: Layer[], action: KeyAction): string[] | null {
+  const value = bindingOf(layers, action)?.value;
   if (value === undefined) return [USUAL_KEYS[action]];
   const bindings = [value].flat().filter((binding) => typeof binding === 'string');
   return bindings.map(keystrokesOf).find((keys) => keys !== null) ?? null;

@@ -3,6 +3,7 @@ import { unreadable, valueAt, type Layer } from '../settings-file';
 import { managedSource, whyHooksAreMissing } from './hook-limits';
 import { hookFlags } from './hook-setup';
 import { ownHooks } from './hooks';
+import { keyLimits } from './keymap';
 import { hooksOffIn, inOrder, managedLayers, readLayers } from './layers';
 import { askCodex, type CodexReport } from './report';
 
@@ -49,6 +50,7 @@ export async function findLimits(surroundings: Surroundings): Promise<Limit[]> {
   const blockers = whyHooksAreMissing(report, keys);
   return [
     ...(blockers.length > 0 ? blockers : hooksOff(layers)),
+    ...keyLimits(layers),
     ...missingServer(),
     ...missingModes(report),
     ...CHECKS.flatMap(({ keys: path, values, so, remedy }): Limit[] => {
