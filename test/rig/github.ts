@@ -187,7 +187,8 @@ export async function startGitHub(box: Sandbox, repo = box.repo) {
 function makeOrigin(box: Sandbox, repo: string, url: string, branch: string): string {
   const bare = box.makeFolder(`github/${path.basename(url)}.git`);
   box.git(['init', '-q', '--bare', '-b', branch], bare);
-  const helper = `#!/bin/sh\nexec git remote-ext "$1" "git %s ${path.dirname(bare)}/\${2##*/}"\n`;
+  // A real server gets none of its client's settings, such as where the hooks are.
+  const helper = `#!/bin/sh\nunset GIT_CONFIG_PARAMETERS GIT_CONFIG_COUNT\nexec git remote-ext "$1" "git %s ${path.dirname(bare)}/\${2##*/}"\n`;
   writeFileSync(path.join(box.bin, 'git-remote-scripted'), helper, { mode: 0o755 });
   box.git(['remote', 'add', 'origin', `${url}.git`], repo);
   box.git(['config', 'remote.origin.vcs', 'scripted'], repo);
