@@ -1,3 +1,5 @@
+// The settings' reader imports the built-in roles.
+import '../../test/rig/markdown.cjs';
 import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
