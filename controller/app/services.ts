@@ -117,7 +117,18 @@ export async function openServices(
     registry.all().flatMap((agent) => (agent.team === team ? [agent.name] : []));
   const worktreeRows = new WorktreeRows(store);
   const sandboxes = new Sandboxes(paths, settings);
-  const teams = new Teams({ store, paths, host, bus, log, settings, worktreeRows, sandboxes, membersOf });
+  const teams = new Teams({
+    store,
+    paths,
+    host,
+    bus,
+    log,
+    settings,
+    worktreeRows,
+    sandboxes,
+    membersOf,
+    denyRulesOf: (team) => rules.ofTeam(team),
+  });
   const logs = new AgentLogs({ store, bus, log });
   await followRelaunches({ db: store.db, paths, host });
   await registry.load();

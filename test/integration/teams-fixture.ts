@@ -63,7 +63,18 @@ export class TeamsFixture {
     const membersOf = (team: string) => this.leads.filter((led) => led === team).map(() => 'team-lead');
     const worktreeRows = new WorktreeRows(store);
     const sandboxes = new Sandboxes(paths, settings);
-    const teams = new Teams({ store, paths, host, bus, log, settings, worktreeRows, sandboxes, membersOf });
+    const teams = new Teams({
+      store,
+      paths,
+      host,
+      bus,
+      log,
+      settings,
+      worktreeRows,
+      sandboxes,
+      membersOf,
+      denyRulesOf: () => [],
+    });
     await teams.load();
     const deps: any = {
       ...teams.deps,

@@ -56,6 +56,12 @@ export class AgentRules {
       : { ...permissions, timeout: 0 };
   }
 
+  /** The deny rules of the settings, and those of the repository that the team has kept. */
+  ofTeam({ name, workspace }: Pick<TeamView, 'name' | 'workspace'>): string[] {
+    const { user, repository } = this.settings.denyRules(workspace);
+    return union(user, repository, this.teams.get(name)?.repository);
+  }
+
   recordOf(agentId: string): GuardRecord | undefined {
     return this.agents.get(agentId);
   }

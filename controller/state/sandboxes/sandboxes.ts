@@ -37,7 +37,7 @@ export interface SandboxRequest {
   movesBranch: boolean;
   /** The owner is an agent's id. Its commands get a channel to the controller, on which they are that agent. */
   isAgent?: boolean;
-  /** An agent's deny rules. Without them, those of the settings that forbid reading apply. */
+  /** By default those of the settings. A rule against edits binds only an agent, since a build may write such files. */
   deny?: string[];
 }
 
@@ -107,7 +107,7 @@ export class Sandboxes {
       readOnly: [
         ...(git?.readOnly ?? []),
         ...settingsFiles.filter(existsSync),
-        ...(deny ? closed.readOnly : []),
+        ...(isAgent ? closed.readOnly : []),
       ],
       hidden: [...new Set([...own, ...credentials])].filter(existsSync),
       hiddenGlobs: closed.hiddenGlobs,

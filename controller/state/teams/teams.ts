@@ -35,6 +35,7 @@ export interface TeamsDeps {
   worktreeRows: WorktreeRows;
   sandboxes: Sandboxes;
   membersOf: (team: string) => string[];
+  denyRulesOf: (team: Team) => string[];
 }
 
 export function checkLiving(team: Team): void {
@@ -226,7 +227,8 @@ export class Teams {
     if (!team.isSandboxed) return null;
     const { workspace } = team;
     const env = this.environmentOf(team);
-    return this.deps.sandboxes.prepare({ owner: cwd, workspace, cwd, env, movesBranch: false });
+    const deny = this.deps.denyRulesOf(team);
+    return this.deps.sandboxes.prepare({ owner: cwd, workspace, cwd, env, movesBranch: false, deny });
   }
 
   /** The same for the set-up, which may also update the worktree's own clones of its submodules. */
