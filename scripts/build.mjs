@@ -149,6 +149,7 @@ async function controller() {
 async function cli() {
   await cachedBundle('cli/main.ts', 'cli-main', { plugins: [lazyBuiltins] });
   await cachedBundle('cli/mcp/server.ts', 'mcp');
+  await bundle('cli/sign.ts', 'sign');
   await bundle('cli/launch.ts', 'cli', { banner: { js: '#!/usr/bin/env node' } });
   chmodSync(path.join(dist, 'cli.js'), 0o755);
   await recordMcpOpening(dist);

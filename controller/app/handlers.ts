@@ -5,6 +5,7 @@ import { approvalHandlers } from '../agents/approvals/handlers';
 import { ruleHandlers } from '../agents/approvals/rule-handlers';
 import { approvalView } from '../state/approvals/view';
 import { chatHandlers } from '../agents/messages/chat/handlers';
+import { commitHandlers } from './commit-handlers';
 import { checkUp } from './doctor';
 import { hostHandlers, refuseOtherHost } from '../fleet/hosts/handlers';
 import { messageHandlers } from '../agents/messages/handlers';
@@ -31,7 +32,16 @@ export function handlersOf(services: Services): ServiceHandlers {
   const workspaceOf = ({ caller }: Call, folder?: string): Promise<string> =>
     directory.workspaceOf(caller, folder);
   const agents = agentHandlers({ registry, directory, rights, spawner, answerer, lifecycle, driver });
-  const teamMethods = teamHandlers({ teams, worktrees, directory, spawner, crew, creator, disbander });
+  const teamMethods = teamHandlers({
+    teams,
+    worktrees,
+    directory,
+    rights,
+    spawner,
+    crew,
+    creator,
+    disbander,
+  });
   const messages = messageHandlers({
     registry,
     directory,
@@ -96,6 +106,7 @@ export function handlersOf(services: Services): ServiceHandlers {
       agents,
     }),
     ...services.spending.handlers,
+    ...commitHandlers({ paths, directory, files }),
     ...wishFileHandlers({ directory }),
     ...trustHandlers({ paths, settings, trust, onGranted, workspaceOf }),
     ...teamMethods,

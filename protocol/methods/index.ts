@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import { agentMethods } from './agents';
 import { approvalMethods } from './approvals';
 import { chatMethods } from './chat';
+import { commitMethods } from './commits';
 import { controllerMethods } from './controller';
 import { councilMethods } from './council';
 import { dataMethods } from './data';
@@ -32,6 +33,7 @@ export const methods = {
   ...sessionMethods,
   ...runMethods,
   ...reviewMethods,
+  ...commitMethods,
   ...signalMethods,
   ...searchMethods,
   ...councilMethods,

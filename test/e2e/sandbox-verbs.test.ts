@@ -1,26 +1,29 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { SettingsReader } from '../../controller/config/settings/reader';
 import { placesOf, policyOf } from '../../controller/state/sandboxes/places';
 import { Sandboxes } from '../../controller/state/sandboxes/sandboxes';
 import { sandboxed } from '../../controller/system/sandbox/command';
+import { signersOf } from '../../controller/system/sandbox/signing-config';
 import { dialChannel } from '../../protocol/channel';
 import { ControllerClient } from '../../protocol/client';
+import { which } from '../../scripts/setup/programs.mjs';
 import {
   converse,
+  isAlive,
   killController,
   needsSandbox,
   PROVIDERS,
   say,
   shell,
   spawnIdle,
-  unasked,
   useSandbox,
   waitFor,
   type Sandbox,
 } from '../rig';
+import { stdoutOf } from '../rig/run';
 
 /** Runs scripts under the policy that was prepared for this owner, without a model's turn for each. */
 function commandsOf(box: Sandbox, owner: string, cwd: string, env: NodeJS.ProcessEnv = {}) {
@@ -97,13 +100,7 @@ EOF
       const script = `genie send --to user "$(cat <<'EOF'\nfrom a document\nEOF\n)" && genie ls | tail -1 &&
         test ! -e "$GENIE_HOME/controller/bin/genie" && echo piped | bash -c 'genie send - --to user'`;
       box.model.on(`Report, ${provider}`, shell(script), say('Reported'));
-      await spawnIdle(
-        box,
-        provider,
-        provider,
-        '--sandbox',
-        ...(provider === 'claude' ? unasked(provider) : []),
-      );
+      await spawnIdle(box, provider, provider, '--sandbox');
       for (const verbs of [[], ['stop', 'resume']]) {
         for (const verb of verbs) await box.json([verb, provider]);
         await converse(box, provider, `Report, ${provider}`);
@@ -162,6 +159,23 @@ EOF
     client.close();
     const { stderr } = await inside.run('mkdir -p docs && cd docs && genie wish check x.md');
     assert.ok(stderr.includes(`${box.repo}/docs/x.md`), stderr);
+  });
+
+  it('start a child in their own folder, and ask before one in a subfolder, a worktree or a shell', async () => {
+    await inside.output('mkdir -p made && cd made && genie spawn near');
+    assert.equal((await box.agent('near')).cwd, box.repo);
+    for (const line of [
+      'genie spawn far --cwd made',
+      'genie spawn apart --worktree',
+      `genie sessions run 'touch ${box.root}/left'`,
+    ]) {
+      const asking = inside.start(line);
+      await box.json(['approval', 'resolve', (await pending()).id, '--decision', 'deny']);
+      assert.match((await asking.result).stderr, /needs an approval, and it was denied/);
+    }
+    assert.equal(existsSync(path.join(box.root, 'left')), false);
+    assert.deepEqual(await box.json(['team', 'ls']), []);
+    await box.json(['kill', 'near']);
   });
 
   it('are closed to a check', async () => {
@@ -241,5 +255,160 @@ EOF
     await box.json(['kill', 'worker']);
     await waitFor('the door to close', () => pipes() === 0);
     assert.equal(existsSync(inside.channel), false);
+  });
+});
+
+describe("signed commits in an agent's sandbox", () => {
+  needsSandbox();
+  const box = useSandbox();
+  let inside: Awaited<ReturnType<typeof sandboxedAgent>>;
+  let worktree: string;
+  let key: string;
+  const COMMIT = 'git commit -q --allow-empty -m "Signed: é"';
+  const OWN_REPOSITORY = `cd "$(mktemp -d)" && git init -q && ${COMMIT} && git tag -m One v1 && git cat-file commit HEAD`;
+  const outside = async (program: string, ...args: string[]) =>
+    stdoutOf([program, ...args], await box.run(program, args));
+  const configure = (settings: Record<string, string>) => {
+    for (const [name, value] of Object.entries(settings)) box.git(['config', '--global', name, value]);
+  };
+  const lastSigner = () => box.git(['log', '-1', '--format=%G? %GS'], worktree);
+  const makeGpgKey = (user: string, passphrase: string) =>
+    outside('gpg', '--batch', '--passphrase', passphrase, '--quick-generate-key', user, 'ed25519', 'sign');
+  async function makeSshKey(name: string, passphrase = '') {
+    const file = path.join(box.home, '.ssh', name);
+    await outside('ssh-keygen', '-q', '-t', 'ed25519', '-N', passphrase, '-f', file);
+    const signer = `${name} ${readFileSync(`${file}.pub`, 'utf8')}`;
+    writeFileSync(path.join(box.home, 'signers'), signer, { flag: 'a' });
+    return file;
+  }
+  function makeProgram(file: string, script: string) {
+    writeFileSync(file, `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+    return file;
+  }
+  async function failureOf(script: string) {
+    const before = box.git(['rev-parse', 'HEAD'], worktree);
+    const { code, stderr } = await inside.run(script);
+    assert.notEqual(code, 0);
+    assert.equal(box.git(['rev-parse', 'HEAD'], worktree), before);
+    return stderr;
+  }
+  let gitconfig: string;
+
+  before(async function () {
+    if (!['gpg', 'ssh-keygen', 'ssh-agent'].every((program) => which(program))) this.skip();
+    for (const name of ['.ssh', '.gnupg']) mkdirSync(path.join(box.home, name), { mode: 0o700 });
+    key = await makeSshKey('plain');
+    box.env.SSH_AUTH_SOCK = path.join(box.root, 'ssh.sock');
+    box.start('ssh-agent', ['-D', '-a', box.env.SSH_AUTH_SOCK]);
+    worktree = path.join(box.root, 'tree');
+    box.git(['worktree', 'add', '-q', '-b', 'team/signed/main', worktree]);
+    box.trustInProviders(worktree);
+    configure({
+      'commit.gpgSign': 'true',
+      'tag.gpgSign': 'true',
+      'gpg.ssh.allowedSignersFile': '~/signers',
+    });
+    gitconfig = readFileSync(path.join(box.home, '.gitconfig'), 'utf8');
+    inside = await sandboxedAgent(box, 'signer', worktree);
+  });
+  beforeEach(() => {
+    writeFileSync(path.join(box.home, '.gitconfig'), gitconfig);
+    configure({ 'gpg.format': 'ssh', 'user.signingKey': '~/.ssh/plain' });
+  });
+
+  for (const provider of PROVIDERS) {
+    it(`are made for ${provider}, which can't read the key`, async () => {
+      const script = `! cat ${key} && git commit -q --allow-empty -m 'By ${provider}'`;
+      box.model.on(`Commit, ${provider}`, shell(script), say('Committed'));
+      await spawnIdle(box, provider, provider, '--sandbox', '--cwd', worktree);
+      await converse(box, provider, `Commit, ${provider}`);
+      const told = box.model.requests.at(-1)?.toolResults.at(-1)?.text;
+      assert.equal(box.git(['log', '-1', '--format=%G? %GS %s'], worktree), `G plain By ${provider}`, told);
+      await box.json(['kill', provider]);
+    });
+  }
+
+  it('use an SSH key file, also for an amended commit, and verify inside', async () => {
+    const shown = await inside.output(`${COMMIT} && ${COMMIT} --amend && git log -1 --format=%G?`);
+    assert.deepEqual([shown, lastSigner()], ['G\n', 'G plain']);
+  });
+
+  it('use the ssh-agent for a key with a passphrase, and fail clearly before it is there', async () => {
+    const locked = await makeSshKey('locked', 'open sesame');
+    configure({ 'user.signingKey': locked });
+    assert.match(
+      await failureOf(COMMIT),
+      /could not sign the commit: ssh-keygen failed.*passphrase.*unlock it/,
+    );
+
+    const asker = makeProgram(path.join(box.root, 'askpass'), 'echo open sesame');
+    await outside('env', `SSH_ASKPASS=${asker}`, 'SSH_ASKPASS_REQUIRE=force', 'ssh-add', locked);
+    for (const given of [`${locked}.pub`, `key::${readFileSync(`${locked}.pub`, 'utf8').trim()}`, null]) {
+      if (given === null) box.git(['config', '--global', '--unset', 'user.signingKey']);
+      configure(
+        given === null ? { 'gpg.ssh.defaultKeyCommand': 'ssh-add -L' } : { 'user.signingKey': given },
+      );
+      await inside.output(COMMIT);
+      assert.equal(lastSigner(), 'G locked');
+    }
+  });
+
+  it("use the committer's OpenPGP key, also where git is too old for SSH, and fail clearly for a locked one", async () => {
+    writeFileSync(path.join(box.home, '.gitconfig'), gitconfig);
+    await makeGpgKey('Genie Sandbox <sandbox@example.invalid>', '');
+    for (const commit of [COMMIT, COMMIT.replace('git', 'git -c gpg.format=openpgp')]) {
+      await inside.output(`test -z "$(ls -A ~/.gnupg)" && ${commit}`);
+      assert.equal(lastSigner(), 'G Genie Sandbox <sandbox@example.invalid>');
+    }
+    await makeGpgKey('Locked <locked@example.invalid>', 'open sesame');
+    await outside('gpgconf', '--kill', 'gpg-agent');
+    configure({ 'user.signingKey': 'locked@example.invalid' });
+    assert.match(await failureOf(COMMIT), /could not sign the commit: gpg .*unlock it/);
+  });
+
+  it('give up on a program that waits, and end it', async () => {
+    const pidFile = path.join(box.root, 'waiter.pid');
+    const waiter = makeProgram(path.join(box.root, 'waiter'), `sleep 600 & echo $! > ${pidFile}; wait`);
+    configure({ 'gpg.ssh.program': waiter });
+    assert.match(await failureOf(COMMIT), /gave no answer within 20 seconds/);
+    await waitFor('it to end', () => !isAlive(Number(readFileSync(pidFile, 'utf8'))));
+  });
+
+  it("take the program and its arguments from the user's settings alone", async () => {
+    const record = path.join(box.root, 'arguments');
+    const recorder = makeProgram(
+      path.join(box.root, 'recorder'),
+      `echo "$@" > ${record}; exec ssh-keygen "$@"`,
+    );
+    configure({ 'gpg.ssh.program': recorder });
+    await inside.output(`${COMMIT} -S/another/key`);
+    assert.ok(readFileSync(record, 'utf8').startsWith(`-Y sign -n git -f ${key} ${box.paths.agents}/`));
+
+    const marker = path.join(box.root, 'ran');
+    const own = makeProgram(path.join(worktree, 'sign.sh'), `touch ${marker}`);
+    configure({ 'gpg.ssh.program': own });
+    assert.match(await failureOf(COMMIT), /sign\.sh is a file that the sandbox can change/);
+
+    const included = path.join(worktree, 'shared.gitconfig');
+    writeFileSync(included, `[gpg "ssh"]\nprogram = ${makeProgram(recorder, `touch ${marker}`)}\n`);
+    configure({ 'gpg.ssh.program': 'ssh-keygen', 'include.path': included });
+    await inside.output(COMMIT);
+    assert.equal(existsSync(marker), false);
+  });
+
+  it('are all that the key signs, and only while the user signs', async () => {
+    const { ssh } = signersOf(box.paths);
+    const tag = `printf 'object %040d\\ntype commit\\ntag v1\\n' 0 > "$TMPDIR/tag"`;
+    assert.match(await failureOf(`${tag}; ${ssh} -Y sign -n git -f x "$TMPDIR/tag"`), /signs only commits/);
+    configure({ 'commit.gpgSign': 'false' });
+    assert.match(await failureOf(COMMIT), /only where the user has set git's commit.gpgSign/);
+  });
+
+  it("are off in an agent's and a check's own repositories", async () => {
+    for (const commands of [inside, await sandboxedCheck(box, worktree)]) {
+      const commit = await commands.output(OWN_REPOSITORY);
+      assert.match(commit, /Signed: é/);
+      assert.doesNotMatch(commit, /gpgsig/);
+    }
   });
 });

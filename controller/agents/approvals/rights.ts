@@ -176,8 +176,10 @@ export class Rights {
    */
   private isWithinReach(parent: Agent, child: Agent): boolean {
     const worktree = child.team === null ? undefined : this.deps.teams.find(child.team)?.worktree;
+    // A sandbox can fill a subfolder with a provider's settings or a repository, whose hooks would run outside.
+    const mustBeTop = parent.options.sandbox === true && providers[child.provider].converses;
     const isUnder = (folder: string | undefined): boolean =>
-      folder !== undefined && isWithin(folder, child.cwd);
+      folder !== undefined && (mustBeTop ? folder === child.cwd : isWithin(folder, child.cwd));
     return child.workspace === parent.workspace && (isUnder(parent.cwd) || isUnder(worktree));
   }
 

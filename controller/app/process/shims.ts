@@ -4,6 +4,7 @@ import type { GeniePaths } from '../../../protocol/paths';
 import { shellQuote } from '../../../protocol/text';
 import { RULES_GONE_REPLY } from '../../domain/rules-gone';
 import { replaceFile } from '../../support/files';
+import { signersOf } from '../../system/sandbox/signing-config';
 import { HOOK_SCRIPT } from './hook-script';
 
 /** Where sh is bash, it takes on the options in an exported SHELLOPTS. */
@@ -25,9 +26,21 @@ export function writeShims(paths: GeniePaths, distDir: string): void {
 /** A sandbox can't read the spare, so it runs copies of its own, which also outlast the installation. */
 export function writeSandboxPrograms(paths: GeniePaths, distDir: string): void {
   const copies = path.join(paths.sandboxes, 'programs');
-  for (const name of ['cli-main.js', 'cli.js'])
+  for (const name of ['cli-main.js', 'cli.js', 'sign.js'])
     replaceFile(path.join(copies, name), readFileSync(path.join(distDir, name), 'utf8'));
   replaceFile(path.join(paths.sandboxBin, 'genie'), genieShim(paths, copies), 0o700);
+  const { ssh, gpg } = signersOf(paths);
+  replaceFile(ssh, signerShim(paths, copies, '-Y sign', 'ssh-keygen'), 0o700);
+  replaceFile(gpg, signerShim(paths, copies, '-bsau', 'gpg'), 0o700);
+}
+
+/** Git runs one program both to sign and to verify. Verifying needs no secret, so the usual program does it. */
+function signerShim(paths: GeniePaths, distDir: string, signingFlags: string, verifier: string): string {
+  return `${SH}
+case " $* " in *' ${signingFlags} '*) ;; *) exec ${verifier} "$@" ;; esac
+${findInstallation(paths, distDir)}
+ELECTRON_RUN_AS_NODE=1 exec "$node" "$dist/sign.js" "$@"
+`;
 }
 
 /** Sets `node` and `dist`, to stand-ins where an update has deleted them. */

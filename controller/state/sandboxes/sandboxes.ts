@@ -23,6 +23,7 @@ import { probeSandbox, sandboxPrograms, trialPolicy } from '../../system/sandbox
 import type { Refusal } from '../../system/sandbox/refusals';
 import { closedByRules, overlookTracked } from './file-rules';
 import { explained } from './openings';
+import { signingConfig } from '../../system/sandbox/signing-config';
 import { placesOf, removeSandbox } from './places';
 
 const TRIAL_STANDS_MS = 600_000;
@@ -129,6 +130,11 @@ export class Sandboxes {
       variables.NPM_CONFIG_USERCONFIG = variables.npm_config_userconfig = path.join(files, 'npmrc');
       replaceFileQuickly(variables.npm_config_userconfig, withoutLogins(readFileSync(npmrc, 'utf8')));
     }
+    const signing = await signingConfig(
+      new Git(git?.root ?? path.sep, env),
+      paths,
+      isAgent && git ? { commonDir: git.commonDir, files } : null,
+    );
     const prelude = preludeScript({
       file: policy.prelude,
       variables,
@@ -136,7 +142,7 @@ export class Sandboxes {
       withheld: policy.secretVariables,
       checkout: git,
       // Tidying up needs all branches, which are read-only.
-      gitConfig: { 'gc.auto': '0', 'maintenance.auto': 'false', 'core.fsmonitor': 'false' },
+      gitConfig: { 'gc.auto': '0', 'maintenance.auto': 'false', 'core.fsmonitor': 'false', ...signing },
       localPorts: domains.flatMap((domain) => localPortOf(domain) ?? []),
     });
     replaceFileQuickly(policy.prelude, prelude);

@@ -10,13 +10,14 @@ export interface Peer {
   cwd: string;
 }
 
-/** What the agents' verbs need besides the methods that name them. */
+/** What an agent's git needs, and its verbs besides the methods that name them. */
 const SUPPORTING: MethodName[] = [
   'controller/status',
   'agents/lines',
   'agents/resumeAll',
   'budgets/get',
   'chat/wait',
+  'commits/sign',
   'runs/wait',
   'transcripts/select',
   'transcripts/page',
@@ -27,6 +28,9 @@ const SUPPORTING: MethodName[] = [
 /** Outside a sandbox, an agent's other commands raise a permission prompt. Inside, nothing does, so they are refused. */
 const OPEN = new Set([...methodsWith('agentVerb').map(([name]) => name), ...SUPPORTING]);
 
+/** These read a file that may be named by a relative path. No other method starts from a folder that the agent chose. */
+const TAKES_PATHS = /^(wishes\/check$|transcripts\/)/;
+
 /** The caller of a request from a sandbox, whatever it claims to be. Throws for a method that is closed to it. */
 export function confinedCaller(peer: Peer, method: MethodName, claimed: Caller): Caller {
   if (!OPEN.has(method)) {
@@ -35,6 +39,6 @@ export function confinedCaller(peer: Peer, method: MethodName, claimed: Caller):
       `An agent may not use this command (${method}) from its sandbox. Ask the person you work for to run it.`,
     );
   }
-  const cwd = canonical(claimed.cwd);
+  const cwd = TAKES_PATHS.test(method) ? canonical(claimed.cwd) : peer.cwd;
   return { kind: 'cli', session: peer.id, cwd: isWithin(peer.cwd, cwd) ? cwd : peer.cwd };
 }

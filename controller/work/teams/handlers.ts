@@ -1,4 +1,4 @@
-import { checkPerson } from '../../agents/approvals/rights';
+import { checkPerson, type Rights } from '../../agents/approvals/rights';
 import type { Handlers, HandlersOf } from '../../system/rpc/handlers';
 import type { TeamCreator } from './creator';
 import type { Disbander } from './disbander';
@@ -6,7 +6,7 @@ import { memberHandlers, type MembersDeps } from './members';
 import { spawnHandler } from './solo';
 
 export function teamHandlers(
-  deps: MembersDeps & { creator: TeamCreator; disbander: Disbander },
+  deps: MembersDeps & { creator: TeamCreator; disbander: Disbander; rights: Rights },
 ): HandlersOf<'teams'> & Pick<Handlers, 'agents/spawn'> {
   const { teams, directory, creator, disbander } = deps;
   return {

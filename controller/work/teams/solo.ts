@@ -1,6 +1,7 @@
 import { GenieError } from '../../../protocol/errors';
 import type { ParsedParams } from '../../../protocol/methods';
 import type { SpawnResult } from '../../../protocol/methods/agents';
+import type { Rights } from '../../agents/approvals/rights';
 import { Git } from '../../system/git/run';
 import { tipsUnder } from '../../system/git/base';
 import type { Call, Handlers } from '../../system/rpc/handlers';
@@ -12,9 +13,12 @@ type Params = ParsedParams<'agents/spawn'>;
 
 /** Handles `agents/spawn`: `worktree` makes a team of one, and no agent joins a team before it is set up. */
 export function spawnHandler(
-  deps: Pick<MembersDeps, 'teams' | 'worktrees' | 'directory' | 'spawner'> & { creator: TeamCreator },
+  deps: Pick<MembersDeps, 'teams' | 'worktrees' | 'directory' | 'spawner'> & {
+    creator: TeamCreator;
+    rights: Rights;
+  },
 ): Handlers['agents/spawn'] {
-  const { teams, directory, spawner, creator } = deps;
+  const { teams, directory, spawner, creator, rights } = deps;
   /** Names that a spawn under way has chosen. */
   const claimed = new Set<string>();
 
@@ -38,6 +42,12 @@ export function spawnHandler(
     const { caller } = call;
     const { requestId, env } = params;
     const workspace = await directory.workspaceOf(caller, cwd);
+    const parent = directory.agentOf(caller);
+    // Git's hooks and the set-up run before the child's own rights are looked at.
+    if (parent?.options.sandbox) {
+      const action = `Make a worktree of ${workspace} for "${params.name}", and set it up outside the sandbox`;
+      await rights.consent({ agent: parent, requestId, signal: call.signal }, action);
+    }
     const earlier = teams.all().find((team) => team.requestId === requestId);
     const git = new Git(workspace, await spawner.environmentFor(caller, env));
     const name = earlier?.name ?? (await claimName(params.name, git));
@@ -46,7 +56,7 @@ export function spawnHandler(
       (spawned = await spawner.spawn({ ...params, team: name }, call));
     try {
       const { warnings } = await creator.create(
-        { requestId, name, spawn: false, sandbox: params.sandbox, env },
+        { requestId, name, spawn: false, sandbox: parent?.options.sandbox ?? params.sandbox, env },
         workspace,
         call,
         join,

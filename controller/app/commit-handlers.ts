@@ -1,0 +1,24 @@
+import { GenieError } from '../../protocol/errors';
+import { policyOf } from '../state/sandboxes/places';
+import type { HandlersOf } from '../system/rpc/handlers';
+import { signCommit } from '../system/sandbox/signer';
+import type { Services } from './services';
+
+export function commitHandlers({
+  paths,
+  directory,
+  files,
+}: Pick<Services, 'paths' | 'directory' | 'files'>): HandlersOf<'commits'> {
+  return {
+    async 'commits/sign'({ payload }, { caller, signal }) {
+      const agent = directory.agentOf(caller);
+      const policy = agent?.options.sandbox ? policyOf(paths, agent.id) : undefined;
+      if (!agent || !policy)
+        throw new GenieError('forbidden', "Genie signs only for an agent's sandbox. Use git's own signing.");
+      const { workspace, cwd } = agent;
+      const env = files.environmentOf(agent);
+      const request = { policy, workspace, cwd, env, scratch: files.folderOf(agent), signal };
+      return { signature: await signCommit(Buffer.from(payload, 'base64'), request) };
+    },
+  };
+}

@@ -1,0 +1,59 @@
+import path from 'node:path';
+import type { GeniePaths } from '../../../protocol/paths';
+import { replaceFileQuickly } from '../../support/files';
+import type { Git } from '../git/run';
+
+const SWITCHES = ['commit.gpgsign', 'tag.gpgsign', 'tag.forcesignannotated'];
+const FIRST_WITH_SSH = '2.34';
+
+/** The stand-ins for git's signing programs. */
+export function signersOf({ sandboxes }: GeniePaths): { ssh: string; gpg: string } {
+  const folder = path.join(sandboxes, 'programs');
+  return { ssh: path.join(folder, 'ssh-signer'), gpg: path.join(folder, 'gpg-signer') };
+}
+
+/**
+ * The git settings for a sandbox whose user signs, since it hides their keys. They turn signing off, so that tests can
+ * commit in repositories of their own. In an agent's own repository, the controller signs.
+ */
+export async function signingConfig(
+  git: Git,
+  paths: GeniePaths,
+  ofAgent: { commonDir: string; files: string } | null,
+): Promise<Record<string, string>> {
+  const found = await git.ask(['config', '--type=bool', '--get-regexp', `^(${SWITCHES.join('|')})$`]);
+  // A line for each file that sets one. The last counts here, and an earlier one may in another repository.
+  const lines = found?.split('\n') ?? [];
+  const off = Object.fromEntries(
+    SWITCHES.filter((key) => lines.includes(`${key} true`)).map((key) => [key, 'false']),
+  );
+  if (!ofAgent || lines.findLast((line) => line.startsWith('commit.')) !== 'commit.gpgsign true') return off;
+
+  const file = path.join(ofAgent.files, 'signing.gitconfig');
+  replaceFileQuickly(file, relayedSigning(paths, await git.run(['version'])));
+  const pattern = ofAgent.commonDir.replace(/[*?[\\]/g, String.raw`\$&`);
+  return {
+    ...off,
+    [`includeIf.gitdir:${pattern}.path`]: file,
+    [`includeIf.gitdir:${pattern}/worktrees/*.path`]: file,
+  };
+}
+
+function relayedSigning(paths: GeniePaths, version: string): string {
+  const { ssh, gpg } = signersOf(paths);
+  const hasSsh = version.localeCompare(`git version ${FIRST_WITH_SSH}`, 'en', { numeric: true }) >= 0;
+  // Git stores a signature of any kind as it comes, but only for SSH does each release show why signing failed.
+  return `[commit]
+gpgSign = true
+[user]
+signingKey = genie
+[gpg]
+format = ${hasSsh ? 'ssh' : 'openpgp'}
+[gpg "openpgp"]
+program = ${quoted(gpg)}
+${hasSsh ? `[gpg "ssh"]\nprogram = ${quoted(ssh)}\n` : ''}`;
+}
+
+function quoted(value: string): string {
+  return `"${value.replace(/["\\]/g, String.raw`\$&`).replaceAll('\n', String.raw`\n`)}"`;
+}
