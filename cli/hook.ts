@@ -1,21 +1,11 @@
 // The hook shim's fallback: hook.js <agent id> <launch> <shim pid> <untried|unreached|cut|slow> [wait]
-import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { connectTo } from '../protocol/dial';
-import {
-  HOOK_PATIENCE_MS,
-  HOOK_ROUTE,
-  hookStartFile,
-  MAX_HOOK_BYTES,
-  READY_ROUTE,
-  spoolCall,
-} from '../protocol/hooks';
+import { HOOK_PATIENCE_MS, HOOK_ROUTE, MAX_HOOK_BYTES, READY_ROUTE, spoolCall } from '../protocol/hooks';
 import { mustBeMetered } from '../protocol/metering';
 import { geniePaths } from '../protocol/paths';
-import { launchController } from '../protocol/start';
-import { newerIsStarting } from '../protocol/succession';
+import { restartController } from './restart';
 
-/** A controller that cannot start is not tried again for every hook. */
-const START_INTERVAL_MS = 10_000;
 const RETRY_MS = 250;
 
 const paths = geniePaths();
@@ -46,14 +36,6 @@ async function deliver(body: string): Promise<string | null> {
   return (await post(READY_ROUTE, '', HOOK_PATIENCE_MS)) === null ? null : post(route, body);
 }
 
-async function startController(): Promise<void> {
-  if (existsSync(paths.stopMarker) || (await newerIsStarting(paths))) return;
-  const lastStart = statSync(hookStartFile(paths), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-  if (Math.abs(Date.now() - lastStart) < START_INTERVAL_MS) return;
-  writeFileSync(hookStartFile(paths), String(process.pid), { mode: 0o600 });
-  launchController({ paths, distDir: __dirname, env: process.env }, 'hook');
-}
-
 /** Holds an agent under a budget until a controller has checked that budget, and returns its answer. */
 async function awaitMetering(body: string): Promise<string> {
   // Under another pid, or the controller would drop the call as the twin of the spooled one.
@@ -65,7 +47,7 @@ async function awaitMetering(body: string): Promise<string> {
     await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     const socket = await connectTo(paths.hookSocket);
     if (socket) socket.destroy();
-    else await startController().catch(() => undefined);
+    else await restartController(paths).catch(() => undefined);
   }
   return '';
 }
@@ -82,7 +64,7 @@ async function main(): Promise<void> {
   try {
     spoolCall(paths, { agentId, launch: Number(launch), pid: Number(pid), at, body });
     // One that was too slow is there already.
-    if (attempt !== 'slow') await startController();
+    if (attempt !== 'slow') await restartController(paths);
   } finally {
     process.stdout.write(await awaitMetering(body));
   }

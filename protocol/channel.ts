@@ -1,21 +1,20 @@
 // A sandbox blocks Unix sockets and has a network of its own. So an agent's sandbox has a channel: a folder that no
 // other sandbox sees, in which the CLI reaches the controller through named pipes.
-import { closeSync, constants, existsSync, openSync, rmSync, writeSync } from 'node:fs';
+import { closeSync, constants, existsSync, openSync, rmSync, writeFileSync, writeSync } from 'node:fs';
 import type { Duplex } from 'node:stream';
 import { pause } from './dial';
 import { GenieError, messageOf, systemCodeOf } from './errors';
 import { doorOf, makePipes, PipePair, pipesOf } from './pipes';
 
-/** The hook before a command starts a controller, but does not wait for it. */
-const START_TIMEOUT_MS = 10_000;
-/** A controller that has answered this process is busy, or has a successor on the way. */
+/** Writing this file in the channel asks for a controller to be started. */
+export const WANTED_FILE = 'controller-wanted';
+
+/** A controller may be busy, or on its way. */
 const RESTART_TIMEOUT_MS = 30_000;
 const RING_MS = 200;
 const POLL_MS = 2;
 
 const { O_RDONLY, O_WRONLY, O_NONBLOCK } = constants;
-
-let hasAnswered = false;
 
 /** The folder of this process's channel, if it runs in an agent's sandbox. */
 export function ownChannel(): string | undefined {
@@ -41,7 +40,6 @@ export async function dialChannel(channel: string): Promise<Duplex | null> {
     if (!(await isAccepted(channel, name))) return null;
     // The connection owns the last two from here on.
     open.splice(-2);
-    hasAnswered = true;
     return new PipePair(input, output);
   } catch (error) {
     if (error instanceof GenieError) throw error;
@@ -57,10 +55,11 @@ export async function dialChannel(channel: string): Promise<Duplex | null> {
 
 /** Connects, waiting for a controller that is starting. One that a person stopped has taken its door away. */
 export async function dialChannelOrWait(channel: string): Promise<Duplex> {
-  const deadline = Date.now() + (hasAnswered ? RESTART_TIMEOUT_MS : START_TIMEOUT_MS);
+  const deadline = Date.now() + RESTART_TIMEOUT_MS;
   while (existsSync(doorOf(channel)) && Date.now() < deadline) {
     const connection = await dialChannel(channel);
     if (connection) return connection;
+    writeFileSync(`${channel}/${WANTED_FILE}`, String(process.pid));
     await pause(RING_MS);
   }
   throw new GenieError(

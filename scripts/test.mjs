@@ -22,7 +22,7 @@ const CORE = ['editor/wish', 'e2e/wish-run', 'e2e/mail', 'e2e/approvals'].map(
 );
 // They start first, so that no long file starts last.
 const SLOW_FILES =
-  /\/(soak|fleet|lived-in-(settings|mail)|wish-\w+|status|resume|mail|budget|data)\.test\.ts$/;
+  /\/(soak|fleet|lived-in-\w+|sandbox-\w+|wish-\w+|status|resume|mail|budget|data)\.test\.ts$/;
 // More jobs would starve the real programs past genie's own time limits. A job takes up to 1.5 GB.
 const JOBS = Math.max(2, Math.min(availableParallelism() + 1, 8, Math.floor(totalmem() / 1.5e9)));
 

@@ -1,10 +1,13 @@
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync, symlinkSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
+import { Git } from '../../controller/system/git/run';
+import { statusOf } from '../../controller/system/git/status';
 import {
   commitFiles,
   converse,
   crash,
+  killController,
   needsSandbox,
   pendingApproval,
   PROVIDERS,
@@ -121,6 +124,29 @@ for (const provider of PROVIDERS) {
       assert.equal(readFileSync(path.join(shared, 'config'), 'utf8'), config);
     });
 
+    it("makes no provider's settings, and what keeps it from that is not taken for its work", async () => {
+      const attempt =
+        'for name in .claude .codex; do mkdir $name; echo {} > $name/settings.json; done; echo {} > .mcp.json';
+      box.model.on('Hold on', shell(`${attempt}; touch up; until test ! -e up; do sleep 0.1; done`));
+      await tell(box, 'a', 'Hold on');
+      await waitFor('the command', () => existsSync(path.join(cwd, 'up')));
+      assert.deepEqual(await statusOf(new Git(cwd, box.env)), [{ status: '??', file: 'up' }]);
+      rmSync(path.join(cwd, 'up'));
+      await box.waitForAgent('a', { activity: 'done' });
+      assert.equal(box.git(['status', '--porcelain'], cwd), '');
+    });
+
+    it('has a controller started for a verb, if that died during the command', async () => {
+      box.model.on('Go on', shell('touch up; until test ! -e up; do sleep 0.1; done; genie ls --json'));
+      await tell(box, 'a', 'Go on');
+      await waitFor('the command', () => existsSync(path.join(cwd, 'up')));
+      await killController(box);
+      rmSync(path.join(cwd, 'up'));
+      await waitFor('its result', () => box.model.requestsFor('Go on').length === 2);
+      assert.match(box.model.requestsFor('Go on')[1].toolResults.at(-1)!.text, /"name": ?"a"/);
+      await box.waitForAgent('a', { activity: 'done' });
+    });
+
     it("reads neither genie's files nor the user's credentials", async () => {
       const [files, variables] = await play(
         shell(
@@ -192,6 +218,12 @@ try { fs.writeFileSync('config/app.json', 'changed'); } catch { console.log('clo
         assert.equal(existsSync(outside('linked')), false);
       });
     }
+
+    it('gets a council that is sandboxed too', async () => {
+      const members = () => box.model.requestsFor('Which way?');
+      await play(shell(`genie council 'Which way?' --members architect --provider ${provider}`));
+      assert.match(members()[0].system, /Your commands run in a sandbox/);
+    });
 
     it('stays in the sandbox after a resume, and in its children', async () => {
       await box.json(['stop', 'a']);

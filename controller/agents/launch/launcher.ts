@@ -6,7 +6,7 @@ import type { Agent } from '../../entities/agent';
 import { providers } from '../../providers/providers';
 import type { LaunchFiles } from '../../state/agents/launch-files';
 import type { AgentRegistry, LockedAgent } from '../../state/agents/registry';
-import { policyOf } from '../../state/sandboxes/places';
+import { placesOf, policyOf } from '../../state/sandboxes/places';
 import type { Sandboxes } from '../../state/sandboxes/sandboxes';
 import type { WorktreeRows } from '../../state/teams/worktree-rows';
 import { isFolder } from '../../support/files';
@@ -106,6 +106,7 @@ export class Launcher {
     const env = paneEnvironment(agent, files.environmentOf(agent), paths);
     const worktree = worktreeRows.at(agent.cwd);
     if (worktree) env.GENIE_PORT_BASE = String(worktree.portBase);
+    if (agent.options.sandbox) env.GENIE_WATCHED_CHANNEL = placesOf(paths, agent.id).channel;
     const { text, promptMode, skills } = files.briefingOf(agent);
     const agents = registry.all();
     return {
@@ -125,7 +126,16 @@ export class Launcher {
     // Only work that has passed its checks reaches a wish's branch, on which its lead sits.
     const movesBranch = !(role === LEAD_ROLE && options.grants);
     const { deny } = this.deps.rules.of(agent);
-    const request = { owner, workspace, cwd, env, movesBranch, deny, isAgent: true };
+    const request = {
+      owner,
+      workspace,
+      cwd,
+      env,
+      movesBranch,
+      deny,
+      isReadOnly: options.readOnly,
+      isAgent: true,
+    };
     return (await this.deps.sandboxes.prepare(request)).policy;
   }
 }

@@ -52,9 +52,7 @@ export function optionsOf({
   // would keep the agent from starting.
   const defaultMode = inherited && provider.modes.includes(inherited) ? inherited : undefined;
   const isAmongSandboxed =
-    provider.sandboxNote !== undefined &&
-    !params.readOnly &&
-    Boolean(parent?.options.sandbox ?? team?.isSandboxed);
+    provider.sandboxNote !== undefined && Boolean(parent?.options.sandbox ?? team?.isSandboxed);
   return {
     model: params.model ?? ofProfile.model ?? ofSettings?.model,
     permissionMode: modeOf(params) ?? (profile.provider && ofProfile.permissionMode) ?? defaultMode,

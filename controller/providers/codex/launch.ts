@@ -45,7 +45,13 @@ export async function planLaunch(request: LaunchRequest): Promise<LaunchPlan> {
       enabled: !agent.options.readOnly,
       // Else the first prompt may reach the model before these tools do.
       required: !agent.options.readOnly,
-      env_vars: ['GENIE_HOME', 'GENIE_SESSION', 'GENIE_AGENT_NAME', 'GENIE_DATABASE_URL'],
+      env_vars: [
+        'GENIE_HOME',
+        'GENIE_SESSION',
+        'GENIE_AGENT_NAME',
+        'GENIE_DATABASE_URL',
+        'GENIE_WATCHED_CHANNEL',
+      ],
       // In code mode, which real models use, a deferred tool is not shown to the model.
       omit_tools_from: ['deferred'],
       default_tools_approval_mode: 'approve',

@@ -21,7 +21,7 @@ export function placesOf(paths: GeniePaths, owner: string): SandboxPlaces {
   return {
     files,
     policyFile: path.join(files, 'policy.json'),
-    temp: path.join(paths.sandboxTemp, name),
+    temp: path.join(canonical(paths.sandboxTemp), name),
     channel: path.join(canonical(paths.sandboxTemp), `${name}-channel`),
   };
 }

@@ -36,6 +36,8 @@ export interface SandboxRequest {
   env: Environment;
   /** Whether commits may move the branch that is checked out. */
   movesBranch: boolean;
+  /** It may write nothing but its temporary folder. */
+  isReadOnly?: boolean | undefined;
   /** The owner is an agent's id. Its commands get a channel to the controller, on which they are that agent. */
   isAgent?: boolean;
   /** By default those of the settings. A rule against edits binds only an agent, since a build may write such files. */
@@ -58,6 +60,7 @@ export class Sandboxes {
     cwd,
     env,
     movesBranch,
+    isReadOnly,
     isAgent,
     deny,
   }: SandboxRequest): Promise<Sandbox> {
@@ -98,16 +101,16 @@ export class Sandboxes {
     });
     const policy: SandboxPolicy = {
       write: [
-        root,
-        canonical(temp),
+        ...(isReadOnly
+          ? []
+          : [root, ...(git?.write ?? []), ...packages.caches, ...settings.write.map(resolve)]),
+        temp,
         ...(isAgent ? [channel] : []),
-        ...(git?.write ?? []),
-        ...packages.caches,
-        ...settings.write.map(resolve),
       ].filter(existsSync),
       readOnly: [
         ...(git?.readOnly ?? []),
-        ...settingsFiles.filter(existsSync),
+        // An agent must not make them either: another provider would run their hooks, outside.
+        ...(isAgent ? settingsFiles : settingsFiles.filter(existsSync)),
         ...(isAgent ? closed.readOnly : []),
       ],
       hidden: [...new Set([...own, ...credentials])].filter(existsSync),
@@ -117,7 +120,7 @@ export class Sandboxes {
       secretVariables: secretVariables(env).filter((name) => !settings.read.includes(`$${name}`)),
       domains,
       sockets: settings.sockets.map(resolve),
-      temp: canonical(temp),
+      temp,
       prelude: path.join(files, 'prelude.sh'),
       commonDir: git?.commonDir ?? null,
     };

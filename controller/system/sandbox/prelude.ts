@@ -32,7 +32,7 @@ export function preludeScript({
   localPorts,
 }: PreludeRequest): string {
   const isLinux = process.platform === 'linux';
-  const settings = Object.entries(gitConfig).map(([key, value]) => `${shellWord(key)}=${shellWord(value)}`);
+  const settings = Object.entries(gitConfig).map(([key, value]) => shellWord(`${key}=${value}`));
   // The sandboxes would also keep private addresses from their proxy, where a company's registry may be.
   const direct = ['NO_PROXY', 'no_proxy', 'NPM_CONFIG_NOPROXY', 'npm_config_noproxy', 'BUNDLE_NO_PROXY'];
   const exported = { ...Object.fromEntries(direct.map((name) => [name, OWN_PORTS])), ...variables };
@@ -66,10 +66,10 @@ function mountsIgnored({ root, excludesFile }: NonNullable<PreludeRequest['check
   done </proc/self/mountinfo | cat ${shellQuote(excludesFile)} <(echo) - >"$draft"
   mv -f "$draft" "$list"
 ) 2>/dev/null
-GIT_CONFIG_PARAMETERS="$GIT_CONFIG_PARAMETERS 'core.excludesFile'='$TMPDIR/.ignored'"`;
+GIT_CONFIG_PARAMETERS="$GIT_CONFIG_PARAMETERS 'core.excludesFile=$TMPDIR/.ignored'"`;
 }
 
-/** Git wants each key and value of GIT_CONFIG_PARAMETERS in quotes, however plain. */
+/** Git wants each setting in GIT_CONFIG_PARAMETERS in quotes, however plain. */
 function shellWord(text: string): string {
   return `'${text.replaceAll("'", String.raw`'\''`)}'`;
 }
