@@ -16,6 +16,7 @@ import {
   useSandbox,
   waitFor,
   waitForScreen,
+  withUsage,
 } from '../rig';
 
 describe("Claude Code's subagents", () => {
@@ -136,6 +137,16 @@ describe("a resume under the user's own defaults", () => {
   });
 
   for (const provider of PROVIDERS) {
+    it(`does not give ${provider} a prompt in --extra-args again`, async () => {
+      const prompt = `Bump the version, ${provider}`;
+      await box.json(['spawn', 'a', '--provider', provider, '--extra-args', prompt]);
+      await box.model.waitForRequest(prompt);
+      await box.waitForAgent('a', { activity: 'done' });
+      await again('a');
+      const { userTexts } = await converse(box, 'a', 'Is it done?');
+      assert.equal(userTexts.filter((text) => text === prompt).length, 1);
+    });
+
     it(`keeps the later turns of a ${provider} conversation that --extra-args forked`, async () => {
       await spawnIdle(box, 'origin', provider);
       await converse(box, 'origin', 'The first word');
@@ -151,6 +162,22 @@ describe("a resume under the user's own defaults", () => {
       );
     });
   }
+});
+
+describe('Claude Code, told to save no history', () => {
+  const env = { CLAUDE_CODE_SKIP_PROMPT_HISTORY: '1' };
+  const box = useSandbox({ env, claudeSettings: { env } });
+
+  it('is held by its budget all the same, as doctor says', async () => {
+    await spawnIdle(box, 'a', 'claude');
+    await box.json(['budget', 'a', '--tokens', '1k']);
+    box.model.on('Spend', ...Array(8).fill(withUsage(shell('echo again'), { inputTokens: 2000 })));
+    await box.json(['send', 'Spend', '--to', 'a']);
+    await box.waitForAgent('a', { reason: 'budget' });
+    const { stdout } = await box.genie(['doctor']);
+    for (const source of ['the environment', 'settings.json'])
+      assert.match(stdout, new RegExp(`^ok .*SKIP_PROMPT_HISTORY .*${source}\\. Agents save`, 'm'));
+  });
 });
 
 describe('Codex with a model from its catalog', () => {

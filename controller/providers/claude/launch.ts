@@ -3,11 +3,13 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { BUILT_IN_ALLOW } from '../../domain/built-in-rules';
 import { CONTEXT_MARK } from '../../domain/context-mark';
-import { withoutConversation } from '../extra-args';
+import { argsForResume } from '../extra-args';
 import { UNPROVEN_HOOKS } from '../limits';
 import type { LaunchPlan, LaunchRequest } from '../provider';
+import { FLAG_KINDS } from './flag-kinds';
 import { setUpHooks } from './hook-setup';
 import { hookConfig } from './hooks';
+import { NO_HISTORY } from './limits';
 import { pluginGuard } from './plugin-guard';
 import { mcpServer, TOOLS_PENDING } from './mcp-server';
 import { sandboxEnvironment, sandboxSettings } from './sandbox';
@@ -24,15 +26,8 @@ const SETTINGS = {
   permissions: { allow: BUILT_IN_ALLOW },
 };
 
-const CONVERSATION_FLAGS = {
-  '--resume': 'value',
-  '-r': 'value',
-  '--session-id': 'value',
-  '--from-pr': 'value',
-  '--continue': 'alone',
-  '-c': 'alone',
-  '--fork-session': 'alone',
-} as const;
+/** Without a transcript, no budget binds and nothing can be resumed. */
+const HISTORY_ON = { env: { [NO_HISTORY]: '0' } };
 
 export async function planLaunch(request: LaunchRequest): Promise<LaunchPlan> {
   const { agent, resumes, identity, folder, hookCommand, nativeTeam, sandbox } = request;
@@ -67,9 +62,7 @@ export async function planLaunch(request: LaunchRequest): Promise<LaunchPlan> {
   ];
   // The last flag wins. On a resume that must be the agent's present choice, which a person may have made since.
   args.push(
-    ...(resumes
-      ? [...withoutConversation(extraArgs, CONVERSATION_FLAGS), ...choices]
-      : [...choices, ...extraArgs]),
+    ...(resumes ? [...argsForResume(extraArgs, FLAG_KINDS), ...choices] : [...choices, ...extraArgs]),
   );
   return {
     args,
@@ -80,7 +73,7 @@ export async function planLaunch(request: LaunchRequest): Promise<LaunchPlan> {
       'identity.md': identity,
       ...(!agent.options.readOnly && { [TOOLS_PENDING]: '' }),
       'settings.json': JSON.stringify(
-        mergeSettings(hooks.settings, {
+        mergeSettings(mergeSettings(hooks.settings, HISTORY_ON), {
           ...SETTINGS,
           ...(sandbox && sandboxSettings(sandbox)),
           ...sharedTaskList(nativeTeam),

@@ -16,7 +16,7 @@ import { askPolicy, MANAGED_FOLDER } from './policy';
 import { hooksOffIn, settingsFiles, takeSettingsFlag } from './user-settings';
 
 const NO_TOOLS = "agents lack genie's MCP tools, and have only the genie command";
-const NO_HISTORY = 'CLAUDE_CODE_SKIP_PROMPT_HISTORY';
+export const NO_HISTORY = 'CLAUDE_CODE_SKIP_PROMPT_HISTORY';
 /** A rule for every command, for genie's commands or for its tools. */
 const COVERS_GENIE = /^(Bash(\(\*\))?$|Bash\(genie\b|mcp__(\*|genie(__|$)))/;
 
@@ -74,7 +74,6 @@ const CHECKS: Check[] = [
     keys: ['env', NO_HISTORY],
     isLimiting: isOn,
     so: 'there is no transcript to read, to meter or to resume',
-    remedy: 'Remove it.',
   },
   {
     keys: ['allowManagedPermissionRulesOnly'],
@@ -104,7 +103,8 @@ export async function findLimits(surroundings: Surroundings): Promise<Limit[]> {
     ...unreadable(files, 'agents stop at a dialog as they start'),
     ...CHECKS.flatMap((check) => checked(check, surroundings, files, policy)),
     ...keyLimits(surroundings),
-    ...outsideSettings(surroundings),
+    ...historyOff(surroundings, files),
+    ...managedServers(),
   ];
 }
 
@@ -136,16 +136,19 @@ function checked(check: Check, surroundings: Surroundings, files: Layer[], polic
     }));
 }
 
-function outsideSettings({ env }: Surroundings): Limit[] {
-  const limits: Limit[] = [];
-  const managedServers = path.join(MANAGED_FOLDER, 'managed-mcp.json');
-  if (existsSync(managedServers)) {
-    const detail = `${managedServers} allows no other MCP servers, so Claude Code does not start with genie's.`;
-    limits.push({ effect: 'blocks', detail, remedy: ASK_ADMINISTRATOR });
-  }
-  if (isOn(env[NO_HISTORY])) {
-    const detail = `${NO_HISTORY} is set in the environment, so there is no transcript to read, to meter or to resume.`;
-    limits.push({ effect: 'hinders', detail, remedy: 'Unset it.' });
-  }
-  return limits;
+function historyOff({ env }: Surroundings, files: Layer[]): Limit[] {
+  return [{ source: 'the environment', values: { env } }, ...files]
+    .filter(({ values }) => isOn(valueAt(values, 'env', NO_HISTORY)))
+    .map(({ source }) => ({
+      effect: 'handled',
+      detail: `${NO_HISTORY} is set in ${source}. Agents save their history all the same, since budgets and resumes need it.`,
+      remedy: null,
+    }));
+}
+
+function managedServers(): Limit[] {
+  const file = path.join(MANAGED_FOLDER, 'managed-mcp.json');
+  if (!existsSync(file)) return [];
+  const detail = `${file} allows no other MCP servers, so Claude Code does not start with genie's.`;
+  return [{ effect: 'blocks', detail, remedy: ASK_ADMINISTRATOR }];
 }

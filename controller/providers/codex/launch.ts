@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { PERMISSION_MODES, type PermissionMode } from '../../../protocol/agents';
-import { withoutConversation } from '../extra-args';
+import { argsForResume, type FlagKinds } from '../extra-args';
 import { UNPROVEN_HOOKS } from '../limits';
 import type { LaunchPlan, LaunchRequest } from '../provider';
 import { setUpHooks, trustFlags } from './hook-setup';
@@ -23,7 +23,23 @@ const MODE_FLAGS: Partial<Record<PermissionMode, string[]>> = {
 
 export const MODES = PERMISSION_MODES.filter((mode) => mode in MODE_FLAGS);
 
-const CONVERSATION_WORDS = { resume: 'value', fork: 'value', '--last': 'alone', '--all': 'alone' } as const;
+const FLAG_KINDS: FlagKinds = {
+  switches: [
+    '--all',
+    '--approve-for-me',
+    '--dangerously-bypass-approvals-and-sandbox',
+    '--dangerously-bypass-hook-trust',
+    '--last',
+    '--no-alt-screen',
+    '--oss',
+    '--search',
+    '--strict-config',
+    '--worktree',
+    '--yolo',
+  ],
+  lists: ['--image', '-i'],
+  once: ['--all', '--last', '--image', '-i'],
+};
 
 const DAY_SECONDS = 86_400;
 
@@ -92,7 +108,7 @@ export async function planLaunch(request: LaunchRequest): Promise<LaunchPlan> {
   else if (permissionMode) args.push(...(MODE_FLAGS[permissionMode] ?? []));
   if (session)
     return {
-      args: ['resume', session, ...args, ...withoutConversation(extraArgs, CONVERSATION_WORDS)],
+      args: ['resume', session, ...args, ...argsForResume(extraArgs, FLAG_KINDS)],
       files,
       session,
     };
