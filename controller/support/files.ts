@@ -65,7 +65,7 @@ export function followLinks(file: string): string {
 /** For files that programs write: one that is missing or half-written reads as undefined. */
 export function readJson(file: string): unknown {
   try {
-    return JSON.parse(readFileSync(file, 'utf8'));
+    return JSON.parse(new TextDecoder().decode(readFileSync(file)));
   } catch {
     return undefined;
   }

@@ -182,8 +182,9 @@ for (const provider of PROVIDERS) {
       codexConfig: REBOUND.codex,
       providerTrust: false,
     });
+    // With a byte-order mark, as editors on Windows save it.
     const bind = (bindings: object) =>
-      writeFileSync(path.join(box.home, '.claude/keybindings.json'), JSON.stringify(bindings));
+      writeFileSync(path.join(box.home, '.claude/keybindings.json'), `\ufeff${JSON.stringify(bindings)}`);
     beforeEach(async () => {
       bind(REBOUND.claude);
       await box.json(['trust']);
