@@ -164,6 +164,24 @@ describe("a resume under the user's own defaults", () => {
   }
 });
 
+for (const [model, shown] of [
+  ['opusplan', /Opus Plan/],
+  ['claude-sonnet-4-5[1m]', /Sonnet 4\.5 \(1M context\)/],
+] as const) {
+  describe(`Claude Code with ${model} in its settings`, () => {
+    const box = useSandbox({ claudeSettings: { model } });
+
+    it('still has that model after a resume', async () => {
+      await waitForScreen(box, await spawnIdle(box, 'a', 'claude'), shown);
+      await converse(box, 'a', 'Hello');
+      await box.json(['stop', 'a']);
+      await box.json(['resume', 'a']);
+      await converse(box, 'a', 'Again');
+      assert.match(await screenOf(box, await box.agent('a')), shown);
+    });
+  });
+}
+
 describe('Claude Code, told to save no history', () => {
   const env = { CLAUDE_CODE_SKIP_PROMPT_HISTORY: '1' };
   const box = useSandbox({ env, claudeSettings: { env } });

@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { BUILT_IN_ALLOW } from '../../domain/built-in-rules';
-import { CONTEXT_MARK } from '../../domain/context-mark';
 import { argsForResume } from '../extra-args';
 import { UNPROVEN_HOOKS } from '../limits';
 import type { LaunchPlan, LaunchRequest } from '../provider';
@@ -12,6 +11,7 @@ import { hookConfig } from './hooks';
 import { NO_HISTORY } from './limits';
 import { pluginGuard } from './plugin-guard';
 import { mcpServer, TOOLS_PENDING } from './mcp-server';
+import { resumedModel } from './resumed-model';
 import { sandboxEnvironment, sandboxSettings } from './sandbox';
 import { skillFiles } from './skills';
 import { sharedTaskList } from './team-files';
@@ -51,11 +51,7 @@ export async function planLaunch(request: LaunchRequest): Promise<LaunchPlan> {
   if (agent.options.readOnly) args.push('--tools', 'Read,Grep,Glob', '--strict-mcp-config');
   // Without these flags, a resume takes the user's `defaultMode` and `ANTHROPIC_MODEL` in place of the agent's own.
   const mode = resumes ? (agent.progress.mode ?? permissionMode) : permissionMode;
-  // Hooks name the model without the `[1m]` that asks for its long context window.
-  const modelName =
-    resumes && agent.model
-      ? agent.model.replace(CONTEXT_MARK, '') + (CONTEXT_MARK.exec(model ?? '')?.[0] ?? '')
-      : model;
+  const modelName = resumes && agent.model ? resumedModel(agent.model, model, request.surroundings) : model;
   const choices = [
     ...(modelName ? ['--model', modelName] : []),
     ...(mode ? ['--permission-mode', mode === 'default' ? 'manual' : mode] : []),
