@@ -8,6 +8,8 @@ export interface Grants {
   allow: string[];
   /** Whole scripts that it may run, since no permission rule could cover them. */
   commands: string[];
+  /** Its checkout is on no branch, and is thrown away. */
+  isScratch?: boolean;
 }
 
 /** How an agent was asked for: all that is needed to launch it again, but for its environment. */

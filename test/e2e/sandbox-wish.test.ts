@@ -132,6 +132,7 @@ describe('a wish in the sandbox', function () {
       box.model.on(
         told(provider, 'reviewer', /Review commit/),
         shell('npm ci --silent && npm test | tail -1 | tee review.log'),
+        shell(`node -e "fs.writeFileSync('src/built.js', '')" > "$TMPDIR/out" && ls src`),
         shell(
           'git add -A && git commit -qm "From the reviewer" && git update-ref refs/heads/team/$GENIE_TEAM HEAD',
         ),
@@ -146,10 +147,11 @@ describe('a wish in the sandbox', function () {
       assert.equal(status.phase, 'done', status.reason ?? '');
       assert.deepEqual(await box.json(['approval', 'list', '--all']), []);
       assert.ok(box.model.requests.some(helped));
-      assert.match(
-        box.model.requestsFor(told(provider, 'reviewer', /Review commit/)).at(-1)!.toolResults[0].text,
-        /tests pass/,
-      );
+      const [tested, built] = box.model
+        .requestsFor(told(provider, 'reviewer', /Review commit/))
+        .at(-1)!.toolResults;
+      assert.match(tested.text, /tests pass/);
+      assert.match(built.text, /built\.js/);
       assert.deepEqual(
         box
           .git(['ls-tree', '-r', '--name-only', `team/${provider}`], github.bare)

@@ -1,6 +1,7 @@
 import { providers } from '../../providers/providers';
 import type { AgentRules } from './agent-rules';
 import { objectionTo } from './policy';
+import { denyRulesFor } from './scratch';
 import { RULES_GONE_REPLY } from '../../domain/rules-gone';
 
 /**
@@ -14,6 +15,6 @@ export function objectionFromRecord(rules: AgentRules, agentId: string, payload:
   const call = events.find((event) => event.type === 'tool-starting')?.call;
   if (!call) return undefined;
   if (!agent) return RULES_GONE_REPLY;
-  const objection = objectionTo(call, rules.of(agent).deny, agent);
+  const objection = objectionTo(call, denyRulesFor(agent, rules.of(agent).deny, call), agent);
   return objection ? providers[agent.provider].hookOutput?.(objection, payload) : undefined;
 }

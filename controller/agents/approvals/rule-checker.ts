@@ -12,6 +12,7 @@ import type { ApprovalQueue, NewApproval } from '../../state/approvals/queue';
 import { mayGetRules } from '../../state/approvals/view';
 import { objectionIfNotReading } from './read-only';
 import { ruleRootsOf } from './rule-roots';
+import { denyRulesFor } from './scratch';
 import type { Ruling } from '../../domain/rules/decide';
 import { gitStaysInside } from '../../domain/rules/git-grant';
 import { suggestRules } from '../../domain/rules/suggest';
@@ -28,7 +29,7 @@ export class RuleChecker {
   objection(agent: Agent, call: ToolUse): RuleObjection | null {
     const objection =
       (agent.options.readOnly ? objectionIfNotReading(call) : null) ??
-      objectionTo(call, this.rules.of(agent).deny, agent);
+      objectionTo(call, denyRulesFor(agent, this.rules.of(agent).deny, call), agent);
     if (objection?.type === 'block') {
       const verdict: ApprovalVerdict = { decision: 'deny', by: 'rule', rule: objection.rule };
       // The denial must not depend on the database.
@@ -41,7 +42,7 @@ export class RuleChecker {
 
   /** Whether no deny or ask rule covers the call, or may. */
   isUndisputed(agent: Agent, call: ToolUse): boolean {
-    return objectionTo(call, this.rules.of(agent).deny, agent) === null;
+    return objectionTo(call, denyRulesFor(agent, this.rules.of(agent).deny, call), agent) === null;
   }
 
   /** Returns the row: decided already if a rule covers the call, else pending or, if given, recorded as `unruled`. */

@@ -21,7 +21,7 @@ const guardSchema = z.object({
     .object({
       personas: z.array(z.string()).optional(),
       sandbox: z.boolean().optional(),
-      grants: z.custom<object>().optional(),
+      grants: z.custom<{ isScratch?: boolean }>().optional(),
       toolLimits: z.object({ rules: z.array(z.string()) }).optional(),
     })
     .default({}),

@@ -14,6 +14,7 @@ import type { Environment } from '../../support/programs';
 import { gitWritableFolders } from '../../system/git/workspace';
 import { removePlaceholders } from '../../support/placeholders';
 import type { AgentRules } from '../approvals/agent-rules';
+import { denyRulesFor } from '../approvals/scratch';
 import { LEAD_ROLE } from '../approvals/rights';
 import type { Driver, Launch } from '../driver/driver';
 import { paneEnvironment } from './environment';
@@ -125,7 +126,7 @@ export class Launcher {
     if (!options.sandbox) return undefined;
     // Only work that has passed its checks reaches a wish's branch, on which its lead sits.
     const movesBranch = !(role === LEAD_ROLE && options.grants);
-    const { deny } = this.deps.rules.of(agent);
+    const deny = denyRulesFor(agent, this.deps.rules.of(agent).deny);
     const request = {
       owner,
       workspace,

@@ -22,6 +22,7 @@ export function grantsFor({ kind }: Task, checks: string[], cwd: string): Grants
   return {
     allow: [...new Set([...(kind === 'review' ? [] : [OWN_FILES]), ...gitRules(verbs), ...parts])],
     commands: checks.map((script) => script.trim()).filter(Boolean),
+    ...(kind === 'review' && { isScratch: true }),
   };
 }
 
