@@ -39,10 +39,17 @@ const rates = z.object({
   cacheWrite1h: dollars.optional(),
 });
 
+function hasValidPort(host: string): boolean {
+  const port = Number(host.split(':')[1] ?? 443);
+  return port >= 1 && port <= 65_535;
+}
+
 /** What a sandbox opens beyond its defaults. */
 const openings = {
   domains: z
-    .array(text.regex(/^((\*\.)?[a-z\d-]+(\.[a-z\d-]+)+(:\d{1,5})?|localhost:\d{1,5})$/i))
+    .array(
+      text.regex(/^((\*\.)?[a-z\d-]+(\.[a-z\d-]+)+(:\d{1,5})?|localhost:\d{1,5})$/i).refine(hasValidPort),
+    )
     .describe('a list of hosts, such as ["example.com", "*.example.com", "localhost:5432"]')
     .default([]),
   read: z
