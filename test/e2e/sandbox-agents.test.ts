@@ -91,7 +91,7 @@ for (const provider of PROVIDERS) {
         },
         sandbox: {
           domains: [`localhost:${opened.port}`],
-          write: [box.makeFolder('shared')],
+          write: [box.makeFolder('shared'), '~/.cache/new'],
           read: ['$BUILD_TOKEN'],
         },
       });
@@ -162,11 +162,12 @@ for (const provider of PROVIDERS) {
 
     it('reaches the server and the folder that the settings open, and no other server', async () => {
       const [reached] = await play(
-        shell(`curl -sS ${opened.url}/open && touch ${outside('shared')}/file`),
+        shell(`curl -sS ${opened.url}/open && touch ${outside('shared')}/file ~/.cache/new/file`),
         shell(`curl -sS -m 5 ${closed.url}/closed`),
       );
       assert.match(reached, /reached/);
       assert.ok(existsSync(outside('shared/file')));
+      assert.ok(existsSync(path.join(box.home, '.cache/new/file')));
       assert.deepEqual(closed.asked, []);
     });
 

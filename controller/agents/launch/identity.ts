@@ -26,7 +26,7 @@ function sandboxNote({ options, provider }: Agent): string {
   if (!options.sandbox) return '';
   return `
 
-Your commands run in a sandbox, in any form and without approvals. There you can write your checkout and $TMPDIR (not /tmp), install dependencies, commit on your branch and use \`genie\`. You can't use \`git stash\`, make or move other branches, read credentials, or reach other hosts. ${providers[provider].sandboxNote ?? ''} That waits for a person who may be away, so first look for a way inside.`;
+Your commands run in a sandbox, in any form and without approvals. There you can write your checkout and $TMPDIR (not /tmp), install dependencies, commit on your branch and use \`genie\`. You can't make or move other branches, read credentials, or reach other hosts. ${providers[provider].sandboxNote ?? ''} That waits for a person who may be away, so first look for a way inside.`;
 }
 
 function leadNote({ role, team }: Agent, agents: Agent[]): string {

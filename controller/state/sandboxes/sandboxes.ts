@@ -17,6 +17,7 @@ import { makeChannel } from '../../system/rpc/channel-listener';
 import type { Sandbox } from '../../system/sandbox/command';
 import { credentialFiles, secretVariables, userNpmrc, withoutLogins } from '../../system/sandbox/credentials';
 import { gitAccess } from '../../system/sandbox/git-access';
+import { GitScripts } from '../../system/sandbox/git-scripts';
 import { packagesOf, type Packages } from '../../system/sandbox/package-managers';
 import { preludeScript, zshStartup } from '../../system/sandbox/prelude';
 import { probeSandbox, sandboxPrograms, trialPolicy } from '../../system/sandbox/probe';
@@ -79,6 +80,9 @@ export class Sandboxes {
     mkdirSync(temp, { recursive: true });
     if (isAgent) makeChannel(channel);
 
+    // A sandbox can only open what exists, and a program's cache is made on its first run.
+    const caches = settings.write.filter((entry) => entry.startsWith('~/')).map(resolve);
+    await Promise.allSettled(caches.map((folder) => mkdir(folder, { recursive: true })));
     const visible = settings.read.filter((entry) => !entry.startsWith('$')).map(resolve);
     const checkouts = [...new Set([root, workspace])].map((folder) => new Git(folder, env));
     const closed = await closedByRules(deny ?? permissions.deny, checkouts, home);
@@ -141,7 +145,7 @@ export class Sandboxes {
     const prelude = preludeScript({
       file: policy.prelude,
       variables,
-      programs: isAgent ? paths.sandboxBin : undefined,
+      programs: [...(isAgent ? [paths.sandboxBin] : []), new GitScripts(paths.sandboxes).inner()],
       withheld: policy.secretVariables,
       checkout: git,
       // Tidying up needs all branches, which are read-only.

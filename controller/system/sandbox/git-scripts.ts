@@ -60,7 +60,7 @@ esac
 [ "$1" = status ]
 `;
 
-/** The git that hooks and set-ups find in the sandbox. It lets two common things work that write shared files. */
+/** The git that commands find in a sandbox. It lets common things work that would write shared files. */
 const INNER_GIT = `PATH=$(printf %s "$PATH" | tr : '\\n' | grep -vxF "\${0%/*}" | paste -sd: -)
 command= key= value= count=0 skip= elsewhere=
 for word; do
@@ -80,8 +80,10 @@ config)
   ;;
 stash)
   # All worktrees share one stash with the user. A backup, such as lint-staged's, goes to one of the sandbox's own.
-  if common=$(git rev-parse --git-common-dir) && [ ! -w "$common" ]; then
+  if common=$(git rev-parse --git-common-dir) && [ ! -w "$common/refs" ]; then
     common=$(cd "$common" && pwd) top=$(git rev-parse --show-toplevel) head=$(git rev-parse HEAD) || exit
+    # In the main checkout the changes may be the user's, and would be lost with the sandbox. A hook puts them back.
+    [ -n "$GIT_INDEX_FILE" ] || [ -f "$top/.git" ] || exec git "$@"
     index=\${GIT_INDEX_FILE:-$(git rev-parse --absolute-git-dir)/index} own=$TMPDIR/stash.git
     if [ ! -L "$own/objects" ]; then
       format=$(git rev-parse --show-object-format)
@@ -94,6 +96,29 @@ stash)
     echo "$head" >"$own/HEAD"
     export GIT_DIR="$own" GIT_WORK_TREE="$top" GIT_INDEX_FILE="$index"
   fi
+  ;;
+esac
+case $command in
+commit | cherry-pick | revert | rebase | merge | pull | am | reset | checkout | switch | stash)
+  [ -z "$elsewhere" ] && common=$(git rev-parse --git-common-dir 2>/dev/null) && [ ! -w "$common/refs" ] || exec git "$@"
+  if [ "$command" = commit ]; then
+    # Git puts its own programs first on a hook's PATH, so this script has to be among them.
+    programs=$TMPDIR/git-programs
+    [ -e "$programs/git" ] || { mkdir -p "$programs"; ln -s "$(git --exec-path)"/git-* "$0" "$programs"; } 2>/dev/null
+    [ ! -e "$programs/git" ] || export GIT_EXEC_PATH="$programs"
+  fi
+  [ ! -w "$common" ] && errors=$(mktemp) || exec git "$@"
+  # Git locks packed-refs even to delete a worktree's own CHERRY_PICK_HEAD. Left there, it would stop every merge.
+  git "$@" 2>"$errors"
+  status=$?
+  if [ $status = 0 ] && grep -q packed-refs.lock "$errors"; then
+    own=$(git rev-parse --git-dir)
+    rm -f "$own/CHERRY_PICK_HEAD" "$own/REVERT_HEAD" "$own/AUTO_MERGE"
+    [ -d "$own/rebase-merge" ] || [ -d "$own/rebase-apply" ] || rm -f "$own/REBASE_HEAD"
+  fi
+  grep -av packed-refs.lock "$errors" >&2
+  rm -f "$errors"
+  exit $status
   ;;
 esac
 exec git "$@"
@@ -126,10 +151,14 @@ export class GitScripts {
     return path.dirname(this.write('exec/git', CHILD_GIT));
   }
 
+  /** The folder of the sandbox's own git. */
+  inner(): string {
+    return path.dirname(this.write('inner/git', INNER_GIT));
+  }
+
   /** The words that run a program in a sandbox with this PATH, and the sandbox's own git ahead of it. */
   innerPath(searchPath: string | undefined): string[] {
-    const folder = path.dirname(this.write('inner/git', INNER_GIT));
-    return ['env', `PATH=${[folder, searchPath].filter(Boolean).join(path.delimiter)}`];
+    return ['env', `PATH=${[this.inner(), searchPath].filter(Boolean).join(path.delimiter)}`];
   }
 
   private write(name: string, script: string): string {

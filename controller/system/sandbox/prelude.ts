@@ -7,8 +7,8 @@ export interface PreludeRequest {
   /** Where the script is kept. Only a sandbox can't write there. */
   file: string;
   variables: Record<string, string>;
-  /** A folder that goes first on PATH. */
-  programs?: string | undefined;
+  /** Folders that go first on PATH. */
+  programs: string[];
   /** Variables to unset. */
   withheld: string[];
   checkout: Pick<GitAccess, 'root' | 'excludesFile'> | null;
@@ -41,7 +41,7 @@ if [ ! -w ${shellQuote(file)} ]; then
 ${Object.entries(exported)
   .map(([name, value]) => `export ${name}=${shellQuote(value)}`)
   .join('\n')}
-${programs === undefined ? '' : `export PATH=${shellQuote(programs)}:"$PATH"`}
+export PATH=${shellQuote(programs.join(':'))}:"$PATH"
 export GIT_CONFIG_PARAMETERS="\${GIT_CONFIG_PARAMETERS:+$GIT_CONFIG_PARAMETERS }"${shellQuote(settings.join(' '))}
 ${withheld.map((name) => `unset ${name}`).join('\n')}
 ${isLinux && checkout ? mountsIgnored(checkout) : ''}
