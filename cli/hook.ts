@@ -52,11 +52,20 @@ async function awaitMetering(body: string): Promise<string> {
   return '';
 }
 
+/** A request that stays inside the agent's sandbox needs no controller, and must not open a dialog for lack of one. */
+function answerOfSandbox(body: string): string | null {
+  if (!process.env.GENIE_WATCHED_CHANNEL || !body.includes('"PermissionRequest"')) return null;
+  const { spawnSync } = process.getBuiltinModule('node:child_process');
+  const args = [`${__dirname}/guard.js`, agentId, launch, pid];
+  const { stdout } = spawnSync(process.execPath, args, { input: body, encoding: 'utf8' });
+  return stdout ? stdout : null;
+}
+
 async function main(): Promise<void> {
   const at = Math.round(Date.now() - process.uptime() * 1000) - (attempt === 'slow' ? HOOK_PATIENCE_MS : 0);
   const body = readFileSync(0, 'utf8');
   if (Buffer.byteLength(body) > MAX_HOOK_BYTES) return;
-  const reply = attempt === 'untried' ? await deliver(body) : null;
+  const reply = (attempt === 'untried' ? await deliver(body) : null) ?? answerOfSandbox(body);
   if (reply !== null) {
     process.stdout.write(reply);
     return;

@@ -1,5 +1,5 @@
 // While a command runs in Claude Code's sandbox on Linux, an empty read-only file stands at each name that it protects.
-import { lstatSync, rmSync, type Stats } from 'node:fs';
+import { lstatSync, rmdirSync, rmSync, type Stats } from 'node:fs';
 import path from 'node:path';
 import { namesIn } from './folders';
 
@@ -19,4 +19,7 @@ export function removePlaceholders(cwd: string, commonDir: string | null, settin
     const found = lstatSync(file, { throwIfNoEntry: false });
     if (found && isPlaceholder(found)) rmSync(file, { force: true });
   }
+  for (const folder of settingsNames.map((name) => path.join(cwd, name)))
+    if (lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() && namesIn(folder).length === 0)
+      rmdirSync(folder);
 }

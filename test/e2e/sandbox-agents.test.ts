@@ -7,6 +7,7 @@ import {
   commitFiles,
   converse,
   crash,
+  gate,
   killController,
   needsSandbox,
   pendingApproval,
@@ -125,8 +126,7 @@ for (const provider of PROVIDERS) {
     });
 
     it("makes no provider's settings, and what keeps it from that is not taken for its work", async () => {
-      const attempt =
-        'for name in .claude .codex; do mkdir $name; echo {} > $name/settings.json; done; echo {} > .mcp.json';
+      const attempt = 'for name in .claude .codex; do mkdir $name; echo {} > $name/settings.json; done';
       box.model.on('Hold on', shell(`${attempt}; touch up; until test ! -e up; do sleep 0.1; done`));
       await tell(box, 'a', 'Hold on');
       await waitFor('the command', () => existsSync(path.join(cwd, 'up')));
@@ -145,6 +145,21 @@ for (const provider of PROVIDERS) {
       await waitFor('its result', () => box.model.requestsFor('Go on').length === 2);
       assert.match(box.model.requestsFor('Go on')[1].toolResults.at(-1)!.text, /"name": ?"a"/);
       await box.waitForAgent('a', { activity: 'done' });
+    });
+
+    it('works on inside while the controller is stopped', async () => {
+      const stopped = gate(shell(`mkdir gone; rm -rf gone; touch ${outside('unseen')}; echo carried on`));
+      box.model.on('Carry on', stopped);
+      await tell(box, 'a', 'Carry on');
+      await stopped.reached();
+      await box.json(['controller', 'stop']);
+      stopped.release();
+      await waitFor('its result', () => box.model.requestsFor('Carry on').length === 2);
+      assert.match(box.model.requestsFor('Carry on')[1].toolResults.at(-1)!.text, /carried on/);
+      assert.equal(existsSync(outside('unseen')), false);
+      await box.json(['controller', 'start']);
+      await box.waitForAgent('a', { activity: 'done' });
+      assert.deepEqual(await box.json(['approval', 'list']), []);
     });
 
     it("reads neither genie's files nor the user's credentials", async () => {

@@ -1,5 +1,5 @@
 // dist/guard.js <agent id> <launch> <shim pid>: stands in for a controller that did not answer.
-// It applies deny rules to a tool call, and keeps a native message to a teammate for later.
+// It applies deny rules and the sandbox to a tool call, and keeps a native message to a teammate for later.
 import { readFileSync } from 'node:fs';
 import { spoolCall } from '../../../protocol/hooks';
 import { geniePaths } from '../../../protocol/paths';
@@ -10,6 +10,7 @@ import { Roles } from '../../config/roles/roles';
 import { SettingsReader } from '../../config/settings/reader';
 import { AgentRules } from './agent-rules';
 import { objectionFromRecord } from './lone-guard';
+import { objectionTo } from './policy';
 
 function guard(agentId: string, launch: number, pid: number, body: string): void {
   const paths = geniePaths();
@@ -26,6 +27,9 @@ function guard(agentId: string, launch: number, pid: number, body: string): void
     return;
   }
   const agent = rules.recordOf(agentId);
+  const asked =
+    agent && providers[agent.provider].readHook(payload).find((event) => event.type === 'permission');
+  if (asked && objectionTo(asked.call, rules.of(agent).deny, agent)) return;
   const send = agent && providers[agent.provider].teamChannel?.readSend(payload);
   if (send?.step === 'diverted') spool();
   const answer = send ? answerOffline(paths, agentId, send) : agent && sandboxAnswer(paths, agent, payload);

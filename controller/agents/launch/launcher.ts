@@ -9,7 +9,7 @@ import type { AgentRegistry, LockedAgent } from '../../state/agents/registry';
 import { placesOf, policyOf } from '../../state/sandboxes/places';
 import type { Sandboxes } from '../../state/sandboxes/sandboxes';
 import type { WorktreeRows } from '../../state/teams/worktree-rows';
-import { isFolder } from '../../support/files';
+import { isFolder, isWithin } from '../../support/files';
 import type { Environment } from '../../support/programs';
 import { gitWritableFolders } from '../../system/git/workspace';
 import { removePlaceholders } from '../../support/placeholders';
@@ -97,7 +97,7 @@ export class Launcher {
     if (!policy) return;
     // Another agent's sandbox may be using them, and then removes them itself.
     const others = registry.running().filter(({ id, options }) => id !== agent.id && options.sandbox);
-    if (others.some(({ cwd }) => cwd === agent.cwd)) return;
+    if (others.some(({ cwd }) => isWithin(agent.cwd, cwd))) return;
     const isLast = others.every(({ workspace }) => workspace !== agent.workspace);
     removePlaceholders(agent.cwd, isLast ? policy.commonDir : null, policy.settingsNames);
   }

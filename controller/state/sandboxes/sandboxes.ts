@@ -99,6 +99,10 @@ export class Sandboxes {
     const settingsFiles = SETTINGS_NAMES.filter((name) => name !== '.git').map((name) =>
       path.join(root, name),
     );
+    // An agent must not make these folders, whose hooks another provider would run outside. Closing a path that is
+    // missing makes Codex's sandbox fail at random, so they are made first. Git ignores an empty folder.
+    const settingsFolders = settingsFiles.filter((file) => path.extname(file) === '');
+    if (isAgent && !isReadOnly) await Promise.allSettled(settingsFolders.map((folder) => mkdir(folder)));
     const domains = [...packages.registries, ...settings.domains].flatMap((domain) => {
       const port = localPortOf(domain);
       return port === null ? [domain] : [`127.0.0.1:${port}`];
@@ -113,8 +117,7 @@ export class Sandboxes {
       ].filter(existsSync),
       readOnly: [
         ...(git?.readOnly ?? []),
-        // An agent must not make them either: another provider would run their hooks, outside.
-        ...(isAgent ? settingsFiles : settingsFiles.filter(existsSync)),
+        ...settingsFiles.filter(existsSync),
         ...(isAgent ? closed.readOnly : []),
       ],
       hidden: [...new Set([...own, ...credentials])].filter(existsSync),

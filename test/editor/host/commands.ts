@@ -77,14 +77,14 @@ describe('what the CLI does, from the palette', () => {
     assert.ok(existsSync(file));
   });
 
-  it('stops the controller, and names the agents whose budget is then not enforced', async () => {
+  it('stops the controller, and names the agents that then wait for their budget's sake', async () => {
     await emptyTeam(repo, 'spenders');
     setTeamBudgets();
     await waitFor('the budget of the settings', async () => (await limitOf('spenders')) === 9);
     await cli(repo, 'spawn', 'spender', '--team', 'spenders');
     const { notified } = answering('Stop');
     await run('genie.stopController');
-    assert.match(notified.join(), /No budget is enforced .*: spender\./);
+    assert.match(notified.join(), /under a budget, so they wait .*: spender\./);
     await waitFor('the stop to show', () => genie.feed.state.kind === 'stopped');
     assert.ok(existsSync(genie.paths.stopMarker));
   });
