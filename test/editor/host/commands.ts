@@ -77,7 +77,7 @@ describe('what the CLI does, from the palette', () => {
     assert.ok(existsSync(file));
   });
 
-  it('stops the controller, and names the agents that then wait for their budget's sake', async () => {
+  it('stops the controller, and names the agents that then wait under a budget', async () => {
     await emptyTeam(repo, 'spenders');
     setTeamBudgets();
     await waitFor('the budget of the settings', async () => (await limitOf('spenders')) === 9);
