@@ -73,6 +73,8 @@ describe('a "No" with feedback in the pane of Claude Code', () => {
   it('is recorded as a denial while the turn goes on', async () => {
     const thinking = gate();
     box.model.on('Touch it', shell('touch refused'), thinking);
+    // Claude Code gives the feedback either with the call's result or as a text of the user's.
+    box.model.on('Leave it', thinking);
     await box.json(['spawn', 'a', 'Touch it', '--new-window']);
     const agent = await box.waitForAgent('a', { reason: 'approval' });
     await pressUntil(box, agent, 'Up', async () => /❯ \d\. No/.test(await screenOf(box, agent)));
