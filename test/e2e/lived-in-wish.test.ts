@@ -94,9 +94,8 @@ tui.keymap.editor.insert_newline = "enter"`,
         box.model.on(isBuilder(/Polish it/), done());
 
         const flags = ['--provider', provider, '--trust', ...(staysOutside ? ['--no-sandbox'] : [])];
-        await box.json(['team', 'create', provider, '--wish', provider, ...flags]);
-        const isSandboxed = (await box.agent(`${provider}/team-lead`)).sandboxed;
-        if (!isSandboxed && (staysOutside || provider === 'claude')) {
+        const { lead } = await box.json(['team', 'create', provider, '--wish', provider, ...flags]);
+        if (!lead.sandboxed && (staysOutside || provider === 'claude')) {
           const request = await waitFor(
             "the subagent's request",
             async () => (await box.json(['approval', 'list']))[0],
@@ -117,7 +116,7 @@ tui.keymap.editor.insert_newline = "enter"`,
         assert.match(system, /Build with care/);
         assert.equal(system.includes('Write British English'), provider === 'codex');
         assert.equal(existsSync(hookMark()), hasHooksOn);
-        assert.ok((await box.agent(`${provider}/team-lead`)).costUsd! > 0);
+        assert.ok((await box.agent(lead.id)).costUsd! > 0);
       });
     }
   });

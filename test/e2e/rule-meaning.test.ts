@@ -182,7 +182,7 @@ for (const provider of PROVIDERS) {
       const [first, ...others] = [granted, ...beyond].map(asking);
       cast(box, 'granted', 'engineer-1').on(/Your assignment is/, first, ...others);
       writeWish(box.repo, 'granted', [{ checks: ['test -f nothing'] }]);
-      await box.json(['team', 'create', 'granted', '--wish', 'granted', '--trust']);
+      await box.json(['team', 'create', 'granted', '--wish', 'granted', '--trust', '--no-sandbox']);
       for (const command of beyond) await resolve((await waiting(command)).id, 'allow');
       const trail: ApprovalView[] = await box.json(['approval', 'list', '--all', '--agent', 'engineer-1']);
       assert.deepEqual(

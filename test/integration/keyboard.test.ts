@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { awaitDialog, whileAlive } from '../../controller/agents/driver/dialogs';
 import { Keyboard } from '../../controller/agents/pane/keyboard';
+import { Keys } from '../../controller/agents/pane/keys';
 import { readTag, tagOf } from '../../controller/agents/pane/tags';
 import { crash } from '../rig';
 import { eachWithTmux, type TmuxFixture } from './tmux-fixture';
@@ -8,11 +9,21 @@ import { eachWithTmux, type TmuxFixture } from './tmux-fixture';
 describe('answering a dialog whose process ends', () => {
   let t: TmuxFixture;
   eachWithTmux((fixture) => (t = fixture));
-  const agent: any = { id: 'a', name: 'engineer', provider: 'codex', launch: 1, pane: '%1' };
+  const agent: any = {
+    id: 'a',
+    name: 'engineer',
+    provider: 'codex',
+    launch: 1,
+    pane: '%1',
+    cwd: '/',
+    workspace: '/',
+    options: { extraArgs: [] },
+  };
   const dialog: any = { reason: 'approval', text: 'Run it?', options: ['Yes', 'No'] };
   const stale = { code: 'stale_prompt', message: /process of engineer has ended/ };
 
   const clock: any = { now: () => 0, sleep: async () => {} };
+  const files: any = { environmentOf: () => ({ CODEX_HOME: '/nonexistent' }) };
   const driver: any = {
     observe: () => t.tmux.screen(tagOf(agent)),
     processes: async () =>
@@ -27,7 +38,7 @@ describe('answering a dialog whose process ends', () => {
       const seen = await look();
       return isReached(seen) ? seen : null;
     };
-    return new Keyboard({ look, lookUntil } as any, t.tmux, clock);
+    return new Keyboard({ look, lookUntil } as any, t.tmux, new Keys(t.tmux, files), clock);
   }
   const pressEnter = (keys: Keyboard) =>
     whileAlive(driver, agent, keys.answer(agent, dialog, { type: 'options', indexes: [0] }));

@@ -134,13 +134,15 @@ describe('an outage of the database server', () => {
       pending: () => [approval],
       decide: async (_row, { decision }) => decided.push(decision),
     };
-    const decisions = new ApprovalDecisions({ queue, clock, log, bus: new EventBus(log) } as any);
+    const attendance = { refusalOf: () => undefined, noteTimeOut: async () => {} };
+    const decisions = new ApprovalDecisions({ queue, attendance, clock, log, bus: new EventBus(log) } as any);
     decisions.start();
     decisions.suspend();
     assert.equal(timers.size, 0);
     approval.timeoutAt = new Date(Date.now() - 1);
     decisions.resume();
     for (const fire of timers) fire();
+    await waitFor('the decision', () => decided.length > 0);
     assert.deepEqual(decided, ['deny']);
   });
 });

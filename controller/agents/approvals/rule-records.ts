@@ -85,7 +85,7 @@ export function guardRecords({ agents }: GeniePaths): GuardRecords {
 
 /** By the team's name. */
 export function teamRecords({ controller }: GeniePaths): TeamRecords {
-  const folder = path.join(controller, 'team-rules');
+  const folder = path.join(controller, 'kept-rules');
   const fileOf = (name: string): string => path.join(folder, `${path.basename(name)}.json`);
   const names = (): string[] => namesIn(folder).flatMap((file) => /^(.+)\.json$/.exec(file)?.[1] ?? []);
   return new RecordFiles(teamSchema, fileOf, names);

@@ -17,7 +17,7 @@ export type Original = z.output<typeof originalSchema>;
 const BELONGINGS = [
   ['controller/agents', /./],
   ['controller/native-teams', /./],
-  ['controller/team-rules', /./],
+  ['controller/kept-rules', /./],
   ['controller', /^team-.+\.json$/],
   ['teams', /\.json$/],
 ] as const;
