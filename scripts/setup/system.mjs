@@ -7,6 +7,9 @@ import { note, run, SetupError } from './shell.mjs';
 const FINDERS = {
   tmux: () => which('tmux'),
   gh: () => which('gh'),
+  'git-lfs': () => which('git-lfs'),
+  gnupg: () => which('gpg'),
+  openssh: () => which('ssh-keygen'),
   zsh: () => which('zsh'),
   fish: () => which('fish'),
   postgresql: findPostgres,
@@ -21,7 +24,7 @@ const MANAGERS = [
     program: 'apt-get',
     refresh: ['update', '-qq'],
     install: ['install', '-y', '-qq', '--no-install-recommends'],
-    names: { chromium: ['chromium', 'fonts-dejavu-core'] },
+    names: { chromium: ['chromium', 'fonts-dejavu-core'], openssh: ['openssh-client'] },
   },
   { program: 'dnf', install: ['install', '-y'], names: { postgresql: ['postgresql-server'] } },
   { program: 'zypper', install: ['install', '-y'], names: { postgresql: ['postgresql-server'] } },
