@@ -8,6 +8,7 @@ const FINDERS = {
   tmux: () => which('tmux'),
   gh: () => which('gh'),
   'git-lfs': () => which('git-lfs'),
+  'git-crypt': () => which('git-crypt'),
   gnupg: () => which('gpg'),
   openssh: () => which('ssh-keygen'),
   zsh: () => which('zsh'),
