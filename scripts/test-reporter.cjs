@@ -9,6 +9,8 @@ module.exports = class extends reporters.Spec {
     if (runner.isParallelMode()) {
       for (const event of ['suite', 'suite end']) runner.on(event, (suite) => (suite._bail = false));
     }
+    // A whole run is long, so its failures can be read before it ends.
+    runner.on('fail', (_, error) => runner.isParallelMode() && console.log(error.stack ?? error.message));
     const skipped = [];
     runner.on('pending', (test) => skipped.push(test.fullTitle()));
     runner.once('end', () =>
