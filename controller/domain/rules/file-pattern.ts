@@ -1,10 +1,6 @@
 import path from 'node:path';
 import picomatch from 'picomatch';
-
-export function isWithin(folder: string, file: string): boolean {
-  const relative = path.relative(folder, file);
-  return relative !== '..' && !relative.startsWith('../');
-}
+import { isWithin } from '../../support/files';
 
 export interface FilePattern {
   covers(file: string): boolean;

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { isWithin } from './file-pattern';
+import { isWithin } from '../../support/files';
 import type { Place } from './place';
 import { readShell } from './shell';
 

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { shellQuote } from '../../../protocol/text';
 import type { ToolUse } from '../tool-use';
-import { isWithin } from './file-pattern';
+import { isWithin } from '../../support/files';
 import { CHECKING, isInterpreter, isOption, programOf, WITH_SUBCOMMANDS } from './programs';
 import { toolKey } from './rule';
 import { isWholeCommand, readShell, type ShellReading, type Words } from './shell';

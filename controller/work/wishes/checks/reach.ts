@@ -1,6 +1,7 @@
 import path from 'node:path/posix';
 import picomatch from 'picomatch';
 import type { SyntaxNode } from 'unbash';
+import { isWithin } from '../../../support/files';
 import { expectationsOf } from './expectations';
 import { scriptsOf } from './parts';
 import { judgeOf } from './pipes';
@@ -60,7 +61,7 @@ export class Reach {
   }
 
   expects(file: string): boolean {
-    return [...this.expectations].some((one) => isWithin(file, one));
+    return [...this.expectations].some((one) => isWithin(one, file));
   }
 
   private async visit(node: SyntaxNode, place: Caller): Promise<void> {
@@ -93,7 +94,7 @@ export class Reach {
     }
     const at = (word: string): string => path.join(place.folder, word).replace(/\/$/, '');
     const isTracked = (word: string): boolean =>
-      !path.isAbsolute(word) && this.after.files.some((file) => isWithin(file, at(word)));
+      !path.isAbsolute(word) && this.after.files.some((file) => isWithin(at(word), file));
     for (const word of place.judges ? expectationsOf(call, isTracked) : []) this.expectations.add(at(word));
     const args = words.slice(1).flatMap((word) => (word.startsWith('--') ? word.split('=') : word));
     const moved = args.find((_, index) => FOLDER_OPTION.test(args[index - 1] ?? '')) ?? '.';
@@ -230,8 +231,4 @@ export class Reach {
     if (file !== undefined) return [file];
     return path.dirname(folder) === folder ? [] : this.nearest(names, path.dirname(folder));
   }
-}
-
-function isWithin(file: string, place: string): boolean {
-  return file === place || file.startsWith(`${place}/`);
 }
