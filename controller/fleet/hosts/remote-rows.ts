@@ -8,7 +8,7 @@ import { Team } from '../../entities/team';
 import { WishRun } from '../../entities/wish-run';
 import type { Store } from '../../system/store/store';
 import { OPEN_STATES } from '../../state/messages/mailbox';
-import { teamView } from '../../state/teams/teams';
+import { teamView } from '../../state/teams/view';
 import type { TeamRun } from '../../work/wishes/context';
 import { RunStore } from '../../work/wishes/run-store';
 import { statusOf } from '../../work/wishes/status';

@@ -6,11 +6,11 @@ import type { SandboxOpening, SandboxRefusal } from '../../../protocol/sandbox';
 import { revealed } from '../../../protocol/text';
 import { settingsSchema } from '../../config/settings/schema';
 import type { SandboxPolicy } from '../../domain/sandbox';
-import { providers, SETTINGS_NAMES } from '../../providers/providers';
+import { SETTINGS_NAMES } from '../../providers/providers';
 import { isWithin } from '../../support/files';
 import type { Environment } from '../../support/programs';
-import { credentialFiles } from '../../system/sandbox/credentials';
 import type { Refusal } from '../../system/sandbox/refusals';
+import { credentialsOf } from './policy';
 
 export interface Surroundings {
   paths: GeniePaths;
@@ -104,13 +104,6 @@ function keptFromWriting(file: string, around: Surroundings): string | null {
   return touches([...programs, ...settings, '/etc'])
     ? 'what is written there would run outside the sandbox'
     : null;
-}
-
-function credentialsOf(home: string, env: Environment): string[] {
-  const ofProviders = Object.values(providers).flatMap(
-    (provider) => provider.files?.credentials?.(env) ?? [],
-  );
-  return [...credentialFiles(home, env), ...ofProviders].map(canonical);
 }
 
 function isOwn(file: string, { paths }: Surroundings): boolean {

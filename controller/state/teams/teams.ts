@@ -1,73 +1,37 @@
-import { existsSync, rmSync } from 'node:fs';
-import path from 'node:path';
 import { IsNull, Not } from 'typeorm';
 import { GenieError } from '../../../protocol/errors';
-import type { GeniePaths } from '../../../protocol/paths';
 import type { TeamView } from '../../../protocol/teams';
 import { oneLine } from '../../../protocol/text';
 import { Team } from '../../entities/team';
 import { Git } from '../../system/git/run';
-import { gitFoldersOf } from '../../system/git/workspace';
 import { addWorktree, holdsWork, undoWorktree } from '../../system/git/worktrees';
-import { amended } from '../../system/sandbox/amend';
 import type { Sandbox } from '../../system/sandbox/command';
-import { TeamGuard } from '../../system/sandbox/git-guard';
 import type { SettingsReader } from '../../config/settings/reader';
 import type { Store } from '../../system/store/store';
 import type { EventBus } from '../../support/event-bus';
-import { isWithin, readJson, replaceFile } from '../../support/files';
+import { isWithin } from '../../support/files';
 import type { Log } from '../../support/log';
 import { nameKey, sameName, suggestion } from '../../support/names';
 import type { Environment } from '../../support/programs';
 import { KeyedQueue } from '../../support/serial';
-import type { Sandboxes } from '../sandboxes/sandboxes';
+import { TeamAnnouncer } from './announcer';
 import { TeamEnvironments } from './environments';
-import { mirrorFile } from './places';
-import type { WorktreeRows } from './worktree-rows';
+import { ForeignTeams } from './foreign';
+import { TeamSandboxes, type TeamSandboxesDeps } from './sandboxes';
+import { teamView } from './view';
 
-export interface TeamsDeps {
+export interface TeamsDeps extends TeamSandboxesDeps {
   store: Store;
-  paths: GeniePaths;
   host: string;
   bus: EventBus;
   log: Log;
   settings: SettingsReader;
-  worktreeRows: WorktreeRows;
-  sandboxes: Sandboxes;
   membersOf: (team: string) => string[];
-  denyRulesOf: (team: Team) => string[];
 }
 
 export function checkLiving(team: Team): void {
   if (team.phase !== 'disbanded') return;
   throw new GenieError('invalid_state', `The team "${team.name}" was disbanded. Create a new one.`);
-}
-
-export function teamView(team: Team, living: string[]): TeamView {
-  const { id, name, phase, reason, branch, base, worktree, workspace, host, wish, pr } = team;
-  const members = phase === 'disbanded' ? [] : living;
-  return {
-    id,
-    name,
-    phase,
-    reason,
-    branch,
-    base,
-    worktree,
-    workspace,
-    host,
-    wish,
-    sandboxed: team.isSandboxed,
-    members,
-    pr,
-    ...nobodyHomeOf(team),
-  };
-}
-
-/** For the team's view and status. It is left out once the team has ended, when nothing is asked any more. */
-export function nobodyHomeOf({ phase, nobodyHomeSince }: Team): Pick<TeamView, 'nobodyHomeSince'> {
-  const hasEnded = phase === 'done' || phase === 'disbanded';
-  return nobodyHomeSince && !hasEnded ? { nobodyHomeSince: nobodyHomeSince.toISOString() } : {};
 }
 
 /** This host's teams. A row is written before its branch and worktree, and removed after them. */
@@ -76,17 +40,19 @@ export class Teams {
   readonly repositories = new KeyedQueue();
   /** By name: disbanding, and taking a creation back. */
   readonly endings = new KeyedQueue();
+  readonly foreign: ForeignTeams;
   /** A disbanded team holds its name until its worktrees are gone. */
   private readonly byName = new Map<string, Team>();
-  /** By name: those whose rows were copied or imported. Their worktrees and branches are another home's. */
-  private readonly foreign = new Map<string, Team>();
   private readonly updates = new KeyedQueue();
   private readonly environments: TeamEnvironments;
-  /** What each team last looked like to the world, as JSON. */
-  private readonly announced = new Map<string, string>();
+  private readonly sandboxes: TeamSandboxes;
+  private readonly announcer: TeamAnnouncer;
 
   constructor(readonly deps: TeamsDeps) {
     this.environments = new TeamEnvironments(deps.paths);
+    this.foreign = new ForeignTeams(deps.store);
+    this.sandboxes = new TeamSandboxes(deps);
+    this.announcer = new TeamAnnouncer(deps);
   }
 
   /** Reads the rows, and undoes creations that a kill interrupted. */
@@ -99,8 +65,7 @@ export class Teams {
     const teams = rows.filter(
       (team) => isWithin(paths.worktrees, team.worktree) || this.environments.read(team),
     );
-    for (const team of rows.filter((row) => !teams.includes(row)))
-      this.foreign.set(nameKey(team.name), Object.assign(team, { reason: foreignText(team) }));
+    for (const team of rows.filter((row) => !teams.includes(row))) this.foreign.add(team);
     await this.deps.worktreeRows.load(teams);
     for (const team of teams) {
       if (team.ready) this.byName.set(nameKey(team.name), team);
@@ -109,11 +74,7 @@ export class Teams {
           log.error(`Could not undo the team ${team.name}`, error),
         );
     }
-    for (const team of this.all()) {
-      const json = jsonOf(this.viewOf(team));
-      if (json === jsonOf(readJson(mirrorFile(paths, team.name)))) this.announced.set(team.id, json);
-      else this.announce(team);
-    }
+    for (const team of this.all()) this.announcer.resume(this.viewOf(team));
     bus.subscribe((event) => {
       if (event.type === 'agent') this.announceTeamOf(event.agent);
     });
@@ -148,7 +109,7 @@ export class Teams {
   async getEver(name: string): Promise<Team> {
     return (
       this.find(name) ??
-      this.foreign.get(nameKey(name)) ??
+      this.foreign.find(name) ??
       (await this.disbanded()).findLast((team) => sameName(team.name, name)) ??
       this.get(name)
     );
@@ -163,7 +124,7 @@ export class Teams {
   get(name: string): Team {
     const team = this.find(name);
     if (team) return team;
-    this.refuseForeign(name);
+    this.foreign.refuse(name);
     const hint = suggestion(
       name,
       this.all().map((known) => known.name),
@@ -200,44 +161,24 @@ export class Teams {
    */
   gitOf(team: Team): Git {
     const env = this.environments.read(team) ?? process.env;
-    if (!team.isSandboxed) return new Git(team.workspace, env);
-    const { paths, sandboxes, worktreeRows } = this.deps;
-    const { workspace } = team;
-    const guard = new TeamGuard({
-      main: new Git(workspace, env),
-      own: { path: team.worktree, branch: team.branch },
-      others: () => worktreeRows.of(team),
-      scripts: paths.sandboxes,
-      sandboxIn: (cwd, { movesBranch }) => {
-        const owner = cwd === workspace ? team.id : movesBranch ? committerIn(cwd) : cwd;
-        return sandboxes.prepare({ owner, workspace, cwd, env: env as Environment, movesBranch });
-      },
-    });
-    return new Git(workspace, env, {}, guard);
+    const guard = team.isSandboxed ? this.sandboxes.guardOf(team, env as Environment) : undefined;
+    return new Git(team.workspace, env, {}, guard);
   }
 
   /** Removes the files of the sandboxes that genie has used in a worktree. */
   removeSandboxesIn(worktree: string): void {
-    for (const owner of [worktree, committerIn(worktree), setupIn(worktree)])
-      this.deps.sandboxes.remove(owner);
+    this.sandboxes.removeIn(worktree);
   }
 
   /** The sandbox for what genie itself runs in one of the team's checkouts. Null if the team has none. */
   async sandboxIn(team: Team, cwd: string): Promise<Sandbox | null> {
-    if (!team.isSandboxed) return null;
-    const { workspace } = team;
-    const env = this.environmentOf(team);
-    const deny = this.deps.denyRulesOf(team);
-    return this.deps.sandboxes.prepare({ owner: cwd, workspace, cwd, env, movesBranch: false, deny });
+    return team.isSandboxed ? this.sandboxes.forCommands(team, cwd, this.environmentOf(team)) : null;
   }
 
-  /** The same for the set-up, which may also update the worktree's own clones of its submodules. */
+  /** The same for the set-up. */
   async setupSandboxIn(team: Team, cwd: string): Promise<Sandbox | null> {
     if (!team.isSandboxed) return null;
-    const request = { workspace: team.workspace, cwd, env: this.environmentOf(team), movesBranch: false };
-    const modules = path.join((await gitFoldersOf(this.gitOf(team).at(cwd))).gitDir, 'modules');
-    const sandbox = await this.deps.sandboxes.prepare({ ...request, owner: setupIn(cwd) });
-    return amended(sandbox, { readOnly: sandbox.policy.readOnly.filter((folder) => folder !== modules) });
+    return this.sandboxes.forSetup(team, this.gitOf(team).at(cwd), this.environmentOf(team));
   }
 
   /** Stores, mirrors and publishes. Disbanded is final, so work that ends late changes nothing. */
@@ -257,37 +198,19 @@ export class Teams {
 
   /** The last step of disbanding: records what was saved and frees the team's name. Only its row remains. */
   async bury(team: Team, rescued: string[]): Promise<void> {
-    const { store, paths, worktreeRows } = this.deps;
+    const { store, worktreeRows } = this.deps;
     this.environments.remove(team);
-    this.deps.sandboxes.remove(team.id);
-    rmSync(mirrorFile(paths, team.name), { force: true });
+    this.sandboxes.removeInMain(team);
+    this.announcer.forget(team);
     await store.db.manager.update(Team, { id: team.id }, { rescued, creation: null });
     team.rescued = rescued;
     this.byName.delete(nameKey(team.name));
-    this.announced.delete(team.id);
     await worktreeRows.delete(worktreeRows.of(team));
-  }
-
-  private refuseForeign(name: string): void {
-    const team = this.foreign.get(nameKey(name));
-    if (team) throw new GenieError('invalid_state', foreignText(team));
-  }
-
-  /** Disbands another home's team in this database alone, which frees its name. Does nothing to this home's own. */
-  async forgetIfForeign(team: Team): Promise<void> {
-    if (this.foreign.get(nameKey(team.name)) !== team) return;
-    const rescued = [
-      `Only this GENIE_HOME has forgotten it. ${team.worktree} and its branches are untouched.`,
-    ];
-    const changes = { phase: 'disbanded' as const, reason: null, creation: null, rescued };
-    await this.deps.store.db.manager.update(Team, { id: team.id }, changes);
-    Object.assign(team, changes);
-    this.foreign.delete(nameKey(team.name));
   }
 
   /** Makes a planned team real, or leaves nothing of it. */
   async add(team: Team, env: Environment): Promise<void> {
-    this.refuseForeign(team.name);
+    this.foreign.refuse(team.name);
     const { manager } = this.deps.store.db;
     // A failed undo can leave a row that is not ready, which would block this name for good.
     await manager.delete(Team, { host: team.host, name: team.name, ready: false });
@@ -304,24 +227,17 @@ export class Teams {
 
   /** Takes back a team that nobody has worked in. What cannot be undone now is undone at the next start. */
   async discard(team: Team): Promise<void> {
-    const { store, paths, bus, log, worktreeRows } = this.deps;
-    const mirror = mirrorFile(paths, team.name);
+    const { store, log, worktreeRows } = this.deps;
     this.byName.delete(nameKey(team.name));
-    if (this.announced.delete(team.id)) {
-      bus.publish({
-        type: 'team',
-        workspace: team.workspace,
-        team: { ...this.viewOf(team), phase: 'disbanded' },
-      });
-    }
+    this.announcer.retract(this.viewOf(team));
     try {
       await store.db.manager.update(Team, { id: team.id }, { ready: false });
       await undoWorktree(this.gitOf(team), team);
       await worktreeRows.delete(worktreeRows.of(team));
       this.environments.remove(team);
-      this.deps.sandboxes.remove(team.id);
+      this.sandboxes.removeInMain(team);
       this.removeSandboxesIn(team.worktree);
-      if (existsSync(mirror)) rmSync(mirror);
+      this.announcer.forget(team);
       await store.db.manager.delete(Team, { id: team.id });
     } catch (error) {
       log.error(`Could not undo the team ${team.name}`, error);
@@ -346,33 +262,6 @@ export class Teams {
 
   /** Updates the mirror and tells clients, if the team has changed. */
   announce(team: Team): void {
-    const { paths, bus, log } = this.deps;
-    const view = this.viewOf(team);
-    const json = jsonOf(view);
-    if (this.announced.get(team.id) === json) return;
-    this.announced.set(team.id, json);
-    try {
-      replaceFile(mirrorFile(paths, team.name), json);
-    } catch (error) {
-      log.error(`Could not write the mirror of the team ${team.name}`, error);
-    }
-    bus.publish({ type: 'team', workspace: team.workspace, team: view });
+    this.announcer.announce(this.viewOf(team));
   }
-}
-
-/** The owner of the sandbox for a commit's hooks, which unlike others may move the worktree's branch. */
-function committerIn(worktree: string): string {
-  return `commit in ${worktree}`;
-}
-
-function foreignText({ name, worktree }: Team): string {
-  return `The team "${name}" belongs to the GENIE_HOME that this one was copied or restored from, which has its worktree ${worktree}. Steer it there. Here, 'genie team disband ${name}' only forgets it.`;
-}
-
-function setupIn(worktree: string): string {
-  return `set-up in ${worktree}`;
-}
-
-function jsonOf(view: unknown): string {
-  return `${JSON.stringify(view, null, 2)}\n`;
 }

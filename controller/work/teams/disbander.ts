@@ -40,7 +40,7 @@ export class Disbander {
   disband(team: Team, { force }: { force: boolean }): Promise<{ rescued: string[] }> {
     const { teams, worktrees, worktreeRows, crew } = this.deps;
     return teams.endings.run(nameKey(team.name), async () => {
-      await teams.forgetIfForeign(team);
+      await teams.foreign.forget(team);
       if (team.rescued) return { rescued: team.rescued };
       await worktrees.own(team);
       if (team.phase !== 'disbanded') {

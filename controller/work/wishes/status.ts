@@ -3,7 +3,7 @@ import type { RunDetails, TaskView, TeamStatus } from '../../../protocol/runs';
 import { oneLine } from '../../../protocol/text';
 import type { AgentRegistry } from '../../state/agents/registry';
 import { viewOf } from '../../state/agents/view';
-import { nobodyHomeOf } from '../../state/teams/teams';
+import { nobodyHomeOf } from '../../state/teams/view';
 import type { Team } from '../../entities/team';
 import type { SharedTask } from '../../providers/team-channel';
 import { allowingHint, heldFilesOf } from './allowed-files';

@@ -1,0 +1,43 @@
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import { canonical } from '../../../protocol/paths';
+import { localPortOf, type SandboxPolicy } from '../../domain/sandbox';
+import { replaceFileQuickly } from '../../support/files';
+import type { Environment } from '../../support/programs';
+import { Git } from '../../system/git/run';
+import { userNpmrc, withoutLogins } from '../../system/sandbox/credentials';
+import { GitScripts } from '../../system/sandbox/git-scripts';
+import { preludeScript, zshStartup } from '../../system/sandbox/prelude';
+import { signingConfig } from '../../system/sandbox/signing-config';
+import type { SandboxPlan } from './request';
+
+/** Writes the script that runs before each of a sandbox's commands, and the files to which it points. */
+export async function writePrelude(plan: SandboxPlan, policy: SandboxPolicy): Promise<void> {
+  const { env, isAgent, paths, places, home, git } = plan;
+  const { files, channel } = places;
+  // npm's look for a newer npm would be refused, and Codex then ends the whole command.
+  const variables: Environment = { TMPDIR: policy.temp, npm_config_update_notifier: 'false' };
+  if (isAgent) variables.GENIE_CHANNEL = channel;
+  const npmrc = canonical(userNpmrc(home, env));
+  if (policy.hidden.includes(npmrc)) {
+    variables.NPM_CONFIG_USERCONFIG = variables.npm_config_userconfig = path.join(files, 'npmrc');
+    replaceFileQuickly(variables.npm_config_userconfig, withoutLogins(readFileSync(npmrc, 'utf8')));
+  }
+  const signing = await signingConfig(
+    new Git(git?.root ?? path.sep, env),
+    paths,
+    isAgent && git ? { commonDir: git.commonDir, files } : null,
+  );
+  const prelude = preludeScript({
+    file: policy.prelude,
+    variables,
+    programs: [...(isAgent ? [paths.sandboxBin] : []), new GitScripts(paths.sandboxes).inner()],
+    withheld: policy.secretVariables,
+    checkout: git,
+    // Tidying up needs all branches, which are read-only.
+    gitConfig: { 'gc.auto': '0', 'maintenance.auto': 'false', 'core.fsmonitor': 'false', ...signing },
+    localPorts: policy.domains.flatMap((domain) => localPortOf(domain) ?? []),
+  });
+  replaceFileQuickly(policy.prelude, prelude);
+  replaceFileQuickly(path.join(files, '.zshenv'), zshStartup(policy.prelude));
+}

@@ -1,0 +1,72 @@
+import path from 'node:path';
+import type { GeniePaths } from '../../../protocol/paths';
+import type { Team } from '../../entities/team';
+import type { Environment } from '../../support/programs';
+import { Git } from '../../system/git/run';
+import { gitFoldersOf } from '../../system/git/workspace';
+import { amended } from '../../system/sandbox/amend';
+import type { Sandbox } from '../../system/sandbox/command';
+import { TeamGuard } from '../../system/sandbox/git-guard';
+import type { Sandboxes } from '../sandboxes/sandboxes';
+import type { WorktreeRows } from './worktree-rows';
+
+export interface TeamSandboxesDeps {
+  paths: GeniePaths;
+  worktreeRows: WorktreeRows;
+  sandboxes: Sandboxes;
+  denyRulesOf: (team: Team) => string[];
+}
+
+/** The sandboxes in which genie itself runs a team's code: its checks, its set-up and its git hooks. */
+export class TeamSandboxes {
+  constructor(private readonly deps: TeamSandboxesDeps) {}
+
+  guardOf(team: Team, env: Environment): TeamGuard {
+    const { paths, sandboxes, worktreeRows } = this.deps;
+    const { workspace } = team;
+    return new TeamGuard({
+      main: new Git(workspace, env),
+      own: { path: team.worktree, branch: team.branch },
+      others: () => worktreeRows.of(team),
+      scripts: paths.sandboxes,
+      sandboxIn: (cwd, { movesBranch }) => {
+        const owner = cwd === workspace ? team.id : movesBranch ? committerIn(cwd) : cwd;
+        return sandboxes.prepare({ owner, workspace, cwd, env, movesBranch });
+      },
+    });
+  }
+
+  forCommands(team: Team, cwd: string, env: Environment): Promise<Sandbox> {
+    const { workspace } = team;
+    const deny = this.deps.denyRulesOf(team);
+    return this.deps.sandboxes.prepare({ owner: cwd, workspace, cwd, env, movesBranch: false, deny });
+  }
+
+  /** The set-up may also update the worktree's own clones of its submodules. */
+  async forSetup({ workspace }: Team, git: Git, env: Environment): Promise<Sandbox> {
+    const { cwd } = git;
+    const modules = path.join((await gitFoldersOf(git)).gitDir, 'modules');
+    const owner = setupIn(cwd);
+    const sandbox = await this.deps.sandboxes.prepare({ owner, workspace, cwd, env, movesBranch: false });
+    return amended(sandbox, { readOnly: sandbox.policy.readOnly.filter((folder) => folder !== modules) });
+  }
+
+  removeIn(worktree: string): void {
+    for (const owner of [worktree, committerIn(worktree), setupIn(worktree)])
+      this.deps.sandboxes.remove(owner);
+  }
+
+  /** That of the hooks which run in the main checkout. */
+  removeInMain(team: Team): void {
+    this.deps.sandboxes.remove(team.id);
+  }
+}
+
+/** The owner of the sandbox for a commit's hooks, which unlike others may move the worktree's branch. */
+function committerIn(worktree: string): string {
+  return `commit in ${worktree}`;
+}
+
+function setupIn(worktree: string): string {
+  return `set-up in ${worktree}`;
+}
