@@ -10,7 +10,7 @@ import type { TeamCreated } from '../../../protocol/methods/teams';
 import { Team } from '../../entities/team';
 import { isBranchName, resolveBase, type Base } from '../../system/git/base';
 import { Git } from '../../system/git/run';
-import { checkBranchIsFree } from '../../system/git/worktrees';
+import { checkBranchIsFree } from '../../system/git/new-worktree';
 import { unattendedCall, type Call } from '../../system/rpc/handlers';
 import { checkName, nameKey } from '../../support/names';
 import type { Environment } from '../../support/programs';

@@ -11,10 +11,8 @@ import { copyIncluded, noteGenerated } from '../../system/git/local-files';
 import { rescue } from '../../system/git/rescue';
 import { beginSetup, endSetup, isSetupOutdated, isSetupUnderWay } from '../../system/git/setup-output';
 import { findUnsaved, type Leaving, type Unsaved } from '../../system/git/unsaved';
+import { addWorktree, checkBranchIsFree, holdsWork } from '../../system/git/new-worktree';
 import {
-  addWorktree,
-  checkBranchIsFree,
-  holdsWork,
   OWN_FOLDER_SUFFIX,
   removeWorktree,
   undoWorktree,
