@@ -11,6 +11,8 @@ export interface TeamView {
   branch: string;
   base: string;
   worktree: string;
+  /** The user's linked worktree from which it was created. */
+  origin?: string | null;
   workspace: string;
   host: string;
   /** Set only where that is another host. */

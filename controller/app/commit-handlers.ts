@@ -8,14 +8,15 @@ export function commitHandlers({
   paths,
   directory,
   files,
-}: Pick<Services, 'paths' | 'directory' | 'files'>): HandlersOf<'commits'> {
+  settings,
+}: Pick<Services, 'paths' | 'directory' | 'files' | 'settings'>): HandlersOf<'commits'> {
   return {
     async 'commits/sign'({ payload }, { caller, signal }) {
       const agent = directory.agentOf(caller);
       const policy = agent?.options.sandbox ? policyOf(paths, agent.id) : undefined;
       if (!agent || !policy)
         throw new GenieError('forbidden', "Genie signs only for an agent's sandbox. Use git's own signing.");
-      const { workspace, cwd } = agent;
+      const [workspace, cwd] = [settings.checkouts.mainOf(agent.workspace), agent.cwd];
       const env = files.environmentOf(agent);
       const request = { policy, workspace, cwd, env, scratch: files.folderOf(agent), signal };
       return { signature: await signCommit(Buffer.from(payload, 'base64'), request) };

@@ -106,7 +106,7 @@ export function handlersOf(services: Services): ServiceHandlers {
       agents,
     }),
     ...services.spending.handlers,
-    ...commitHandlers({ paths, directory, files }),
+    ...commitHandlers({ paths, directory, files, settings }),
     ...wishFileHandlers({ directory }),
     ...trustHandlers({ paths, settings, trust, onGranted, workspaceOf }),
     ...teamMethods,
@@ -144,12 +144,14 @@ export function handlersOf(services: Services): ServiceHandlers {
       ),
     async 'events/subscribe'(_params, call) {
       const workspace = await workspaceOf(call);
+      const checkouts = await directory.checkoutsOf(call.caller);
       const isHere = (subject: { workspace: string }): boolean => subject.workspace === workspace;
       bus.subscribe((event) => {
         if (isHere(event)) call.notify(event);
       }, call.signal);
       return {
         workspace,
+        checkouts,
         agents: registry.all().filter(isHere).map(viewOf),
         teams: teams.list(workspace),
         runs: teams

@@ -94,12 +94,12 @@ export function roleHandlers({
     async 'roles/init'({ name, global }, { caller }) {
       const workspace = await workspaceToChange(caller);
       checkName('agent', name);
-      const parents = global ? [paths.home] : [path.join(workspace, '.genie'), workspace];
+      const main = settings.checkouts.mainOf(workspace);
+      const parents = global ? [paths.home] : [path.join(main, '.genie'), main];
       const existing = parents
         .map((parent) => findEntry(path.join(parent, 'agents'), name))
         .find((folder) => folder && hasIdentityFiles(folder));
-      const folder =
-        existing ?? path.join(global ? paths.home : path.join(workspace, '.genie'), 'agents', name);
+      const folder = existing ?? path.join(global ? paths.home : path.join(main, '.genie'), 'agents', name);
       return { folder, ...scaffold(folder) };
     },
   };

@@ -38,6 +38,8 @@ export interface LaunchOptions {
   command?: string;
   /** The ids of the agents that it descends from, kept although they may be killed. */
   ancestors?: string[];
+  /** The user's linked worktrees from which it, its parent or its team was started. Their deny rules bind it. */
+  checkouts?: string[] | undefined;
   /** The names whose identity files lie over its role's. */
   personas?: string[];
   /** Its role's limits on tools, as they were at spawn. */

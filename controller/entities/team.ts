@@ -28,6 +28,8 @@ export class Team {
   @PrimaryColumn('uuid') id!: string;
   @Column('text') host!: string;
   @Column('text') workspace!: string;
+  /** The user's linked worktree from which it was created. */
+  @Column('text', { nullable: true }) origin!: string | null;
   @Column('text') name!: string;
   @Column('text') phase!: TeamPhase;
   /** Why it is in that phase, such as what blocks it. */
@@ -39,6 +41,8 @@ export class Team {
   /** The branch that its own was cut from, and the commit that this was at. */
   @Column('text') base!: string;
   @Column('text') baseCommit!: string;
+  /** It was cut from a local commit, which the remote's base need not have. */
+  @Column('boolean', { default: false }) startsLocally!: boolean;
   /** Whether its agents' commands, and the code that genie runs for it, run in a sandbox. */
   @Column('boolean', { default: false }) isSandboxed!: boolean;
   /** False while its branch and worktree are being made or taken back. */

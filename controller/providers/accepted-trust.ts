@@ -1,5 +1,4 @@
 // Providers save an accepted trust dialog in the user's own file. Genie notes those that it accepts, to take them back.
-import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
@@ -9,6 +8,7 @@ import type { GeniePaths } from '../../protocol/paths';
 import type { Agent } from '../entities/agent';
 import { readJson, replaceJsonIfChanged } from '../support/files';
 import type { Environment } from '../support/programs';
+import { checkoutTop } from '../system/git/checkouts';
 import { workspaceOf } from '../system/git/workspace';
 import { providers } from './providers';
 
@@ -44,11 +44,6 @@ export async function noteAcceptance(paths: GeniePaths, agent: Agent, env: Envir
     .map((folder) => ({ workspace: agent.workspace, provider, file, folder }))
     .filter((acceptance) => !known.some((one) => isDeepStrictEqual(one, acceptance)));
   replaceJsonIfChanged(recordOf(paths), [...known, ...added]);
-}
-
-function checkoutTop(folder: string): string | null {
-  if (existsSync(path.join(folder, '.git'))) return folder;
-  return folder === path.dirname(folder) ? null : checkoutTop(path.dirname(folder));
 }
 
 /** One that can't be taken back stays noted, for the next try. */

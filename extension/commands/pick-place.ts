@@ -48,7 +48,7 @@ async function pickCheckout(
   host: HostChoice,
   title: string,
 ): Promise<Place | undefined> {
-  if (![folder.workspace, folder.path].some((root) => existsSync(path.join(root, '.git')))) return {};
+  if (![...folder.checkouts, folder.path].some((root) => existsSync(path.join(root, '.git')))) return {};
   const teams = model.teams
     .filter((team) => team.workspace === folder.workspace && (team.remote && team.host) === host.name)
     .sort((one, other) => Number(other.worktree === folder.path) - Number(one.worktree === folder.path));

@@ -23,10 +23,11 @@ export const installCli: Run = ({ paths }) => {
 };
 
 export const openSettings: Run = async ({ paths, model }) => {
-  const shared = model.workspaces.map((workspace) => ({
+  const mains = new Map(model.folders.map(({ workspace, checkouts }) => [workspace, checkouts.at(-1)]));
+  const shared = Array.from(mains, ([workspace, main = workspace]) => ({
     label: `$(repo) ${withoutIcons(path.basename(workspace))}`,
     description: 'for everyone who works on it',
-    file: path.join(workspace, '.genie', 'workspace.json'),
+    file: path.join(main, '.genie', 'workspace.json'),
   }));
   const own = { label: '$(account) Your Own', description: 'in every repository', file: paths.settings };
   const options = { title: 'Open Settings File', placeHolder: 'Select whose settings' };

@@ -12,6 +12,8 @@ import type { PendingApproval, UnreadMail } from './need';
 export interface Folder {
   path: string;
   workspace: string;
+  /** The user's checkout that it is in, then the main one. */
+  checkouts: string[];
 }
 
 /** What the controller has said about this window's workspaces. Every view draws from it. */
@@ -65,7 +67,11 @@ export class Model {
 
   /** `overtaking` are the events that arrived while the snapshots were on their way. */
   reset(snapshots: Map<string, Snapshot>, overtaking: GenieEvent[] = []): void {
-    this.folders = Array.from(snapshots, ([path, { workspace }]) => ({ path, workspace }));
+    this.folders = Array.from(snapshots, ([path, { workspace, checkouts }]) => ({
+      path,
+      workspace,
+      checkouts,
+    }));
     this.agentsById.clear();
     this.teamsById.clear();
     this.runsByTeam.clear();

@@ -2,11 +2,11 @@ import { readdirSync, watch, type FSWatcher } from 'node:fs';
 import path from 'node:path';
 
 /**
- * Watches each folder on the way to a workspace's wishes, as they are now. On Linux, VS Code's own recursive watcher
+ * Watches each folder on the way to a checkout's wishes, as they are now. On Linux, VS Code's own recursive watcher
  * stays blind to folders that were made together with their parent, as a first wish's are.
  */
-export function watchWishes(workspace: string, onChange: () => void): FSWatcher[] {
-  const genie = path.join(workspace, '.genie');
+export function watchWishes(checkout: string, onChange: () => void): FSWatcher[] {
+  const genie = path.join(checkout, '.genie');
   const wishes = path.join(genie, 'wishes');
   const on = (folder: string, only?: string): FSWatcher[] =>
     ifThere(() => [
@@ -15,7 +15,7 @@ export function watchWishes(workspace: string, onChange: () => void): FSWatcher[
       }).on('error', () => undefined),
     ]);
   return [
-    ...on(workspace, '.genie'),
+    ...on(checkout, '.genie'),
     ...on(genie, 'wishes'),
     ...on(wishes),
     ...ifThere(() => readdirSync(wishes)).flatMap((name) => on(path.join(wishes, name))),

@@ -13,6 +13,8 @@ const SETTLE_MS = 100;
 
 export interface KnownWish extends WishCheck {
   workspace: string;
+  /** The checkout that its file is in. */
+  checkout: string;
 }
 
 /** The wishes of this window's workspaces, read again by the controller whenever their files change. */
@@ -56,9 +58,9 @@ export class Wishes implements vscode.Disposable {
   }
 
   /** Before each reading, so that no change falls between the two. */
-  private watch(workspaces: string[]): void {
+  private watch(checkouts: string[]): void {
     const earlier = this.watchers;
-    this.watchers = workspaces.flatMap((workspace) => watchWishes(workspace, () => this.readSoon()));
+    this.watchers = checkouts.flatMap((checkout) => watchWishes(checkout, () => this.readSoon()));
     for (const watcher of earlier) watcher.close();
   }
 
@@ -69,13 +71,17 @@ export class Wishes implements vscode.Disposable {
 
   private async list(): Promise<void> {
     if (this.feed.state.kind !== 'connected') return;
-    this.watch(this.model.workspaces);
+    const { folders } = this.model;
+    this.watch([...new Set(folders.flatMap(({ checkouts }) => checkouts))]);
     const all: KnownWish[] = [];
     const problems: string[] = [];
-    for (const workspace of this.model.workspaces) {
+    for (const { path, workspace, checkouts } of folders) {
       try {
-        const checks = await this.connection.from(workspace)('wishes/list', {});
-        all.push(...checks.map((check) => ({ ...check, workspace })));
+        const checks = await this.connection.from(path)('wishes/list', {});
+        for (const check of checks.filter(({ file }) => !all.some((known) => known.file === file))) {
+          const checkout = checkouts.find((each) => check.file.startsWith(`${each}/`)) ?? workspace;
+          all.push({ ...check, workspace, checkout });
+        }
       } catch (error) {
         const problem = toGenieError(error);
         // The next connection reads them again.

@@ -18,6 +18,8 @@ export interface TrustView {
 
 export interface Snapshot {
   workspace: string;
+  /** The user's checkouts that hold its wishes: the caller's own, then the main one, which has the settings. */
+  checkouts: string[];
   agents: AgentView[];
   teams: TeamView[];
   /** Where each of those teams stands with its wish. */

@@ -130,7 +130,7 @@ describe('committing what is left', () => {
     mkdirSync(`${main}/config`);
     for (const file of ['.env', 'config/[key].pem', 'token']) write(file, `secret ${file}`, main);
     write('.worktreeinclude', '.env\n*.pem\ntoken\n', main);
-    await copyIncluded(git.at(main), git);
+    await copyIncluded([main], git);
     run('add', '-f', '.env', 'token');
     run('init', 'inner');
     write('config/new.txt', 'text');

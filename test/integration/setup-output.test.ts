@@ -89,7 +89,7 @@ describe('what the set-up put into a worktree', () => {
 
     it('also after the agent committed it by force, which the history still shows', async () => {
       sh('echo secret > .env; echo .env > .worktreeinclude', main);
-      await copyIncluded(git.at(main), git);
+      await copyIncluded([main], git);
       await setUp(EVERYTHING);
       sh('echo v2 > app.js; echo d=4 >> .npmrc; git add -Af; git commit -m everything');
       await commitAll(git, 'x');

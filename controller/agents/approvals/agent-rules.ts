@@ -5,6 +5,7 @@ import type { TeamView } from '../../../protocol/teams';
 import type { Roles } from '../../config/roles/roles';
 import type { SettingsReader } from '../../config/settings/reader';
 import { DEFAULT_SETTINGS, type Settings } from '../../config/settings/schema';
+import { isBare } from '../../system/git/checkouts';
 import {
   guardRecords,
   teamRecords,
@@ -58,8 +59,9 @@ export class AgentRules {
 
   /** The deny rules of the settings, and those of the repository that the team has kept. */
   ofTeam({ name, workspace }: Pick<TeamView, 'name' | 'workspace'>): string[] {
-    const { user, repository } = this.settings.denyRules(workspace);
-    return union(user, repository, this.teams.get(name)?.repository);
+    const team = this.teams.get(name);
+    const { user, repository } = this.settings.denyRules(workspace, team?.checkouts);
+    return union(user, repository, team?.repository);
   }
 
   recordOf(agentId: string): GuardRecord | undefined {
@@ -67,15 +69,24 @@ export class AgentRules {
   }
 
   /** A team has the repository's deny rules from its creation, which may be long before its first member starts. */
-  noteTeam({ id, name, workspace, phase }: Pick<TeamView, 'id' | 'name' | 'workspace' | 'phase'>): void {
+  noteTeam(team: Pick<TeamView, 'id' | 'name' | 'workspace' | 'phase' | 'worktree' | 'origin'>): void {
+    const { id, name, workspace, phase, origin } = team;
     if (phase === 'disbanded') {
       this.teams.remove(name);
       return;
     }
     const known = this.teams.get(name);
-    if (known?.id === id || !this.settings.ifReadable(workspace)) return;
-    const { repository } = this.settings.denyRules(workspace);
-    const start = known && known.id === undefined ? known : { workspace, repository };
+    if (known?.id === id) return;
+    const checkouts = origin ? [origin] : [];
+    // Where the user has no checkout at all, the rules are those of the commit that the team starts from.
+    const ofBase = isBare(this.settings.checkouts.mainOf(workspace)) ? [team.worktree] : [];
+    let repository;
+    try {
+      ({ repository } = this.settings.denyRules(workspace, [...checkouts, ...ofBase]));
+    } catch {
+      return;
+    }
+    const start = known && known.id === undefined ? known : { workspace, checkouts, repository };
     unlessFull(() => this.teams.set(name, { ...start, id }));
   }
 
@@ -113,7 +124,7 @@ export class AgentRules {
   /** What the files say now. */
   private writtenFor(agent: Subject): DenyRules {
     const profile = this.roles.of(agent)?.profile['permissions.deny'] ?? [];
-    return { ...this.settings.denyRules(agent.workspace), profile };
+    return { ...this.settings.denyRules(agent.workspace, agent.options.checkouts), profile };
   }
 
   private hadBy(agent: Subject, written: DenyRules): DenyRules {
@@ -137,11 +148,12 @@ export class AgentRules {
 
   private passToTeam(agent: Subject, had: DenyRules): void {
     if (!agent.team) return;
-    const team = this.teams.get(agent.team) ?? { workspace: agent.workspace, profiles: [] };
+    const team = this.teams.get(agent.team) ?? { workspace: agent.workspace, checkouts: [], profiles: [] };
     const own = { cast: castOf(agent), rules: had.profile };
     const others = team.profiles.filter(({ cast }) => cast !== own.cast);
     const profiles = [...others, own].sort((one, other) => one.cast.localeCompare(other.cast));
-    this.teams.set(agent.team, { ...team, repository: had.repository, profiles });
+    const checkouts = union(team.checkouts, agent.options.checkouts);
+    this.teams.set(agent.team, { ...team, checkouts, repository: had.repository, profiles });
   }
 
   private agentsIn(workspace: string): GuardRecord[] {
@@ -157,7 +169,7 @@ export class AgentRules {
   private lostByTeam(name: string, workspace: string): string[] {
     const team = this.teams.get(name);
     if (team?.workspace !== workspace) return [];
-    const { user, repository } = this.settings.denyRules(workspace);
+    const { user, repository } = this.settings.denyRules(workspace, team.checkouts);
     const ofProfiles = team.profiles.flatMap(({ cast, rules }) => {
       const [role = '', ...personas] = cast.split(' ');
       const found = this.roles.of({ workspace, role: role === '' ? null : role, options: { personas } });

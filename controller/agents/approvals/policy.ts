@@ -4,7 +4,7 @@ import { canonical } from '../../../protocol/paths';
 import type { RuleObjection } from '../../domain/provider-signals';
 import type { ToolUse } from '../../domain/tool-use';
 import { disk } from './disk';
-import { ruleRootsOf } from './rule-roots';
+import { ruleRootsOf, type RuleScope } from './rule-roots';
 import { decide, type RuleSet, type Ruling } from '../../domain/rules/decide';
 import type { Place } from '../../domain/rules/place';
 import { parseRule, type Rule } from '../../domain/rules/rule';
@@ -13,9 +13,6 @@ export interface RuleTexts {
   allow: string[];
   deny: string[];
 }
-
-/** Where an agent works. */
-type RuleScope = Parameters<typeof ruleRootsOf>[0];
 
 const parsed = new Map<string, Rule | null>();
 

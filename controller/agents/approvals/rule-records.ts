@@ -20,6 +20,7 @@ const guardSchema = z.object({
   options: z
     .object({
       personas: z.array(z.string()).optional(),
+      checkouts: z.array(z.string()).optional(),
       sandbox: z.boolean().optional(),
       grants: z.custom<{ isScratch?: boolean }>().optional(),
       toolLimits: z.object({ rules: z.array(z.string()) }).optional(),
@@ -33,6 +34,8 @@ const guardSchema = z.object({
 const teamSchema = z.object({
   id: z.string().optional(),
   workspace: z.string(),
+  /** The user's linked worktrees whose rules it has. */
+  checkouts: z.array(z.string()).default([]),
   repository: rules,
   /** A profile's rules pass only to members with the same role and personas, which `cast` names. */
   profiles: z.array(z.object({ cast: z.string(), rules })).default([]),

@@ -130,6 +130,7 @@ export class Launcher {
     const request = {
       owner,
       workspace,
+      checkouts: options.checkouts,
       cwd,
       env,
       movesBranch,

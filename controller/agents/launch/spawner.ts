@@ -8,7 +8,6 @@ import type { Caller } from '../../../protocol/methods/define';
 import type { GeniePaths } from '../../../protocol/paths';
 import { Agent } from '../../entities/agent';
 import type { Team } from '../../entities/team';
-import { workspaceOf } from '../../system/git/workspace';
 import { checkBody, RESERVED_SENDERS } from '../../state/messages/envelope';
 import type { Mailbox } from '../../state/messages/mailbox';
 import { checkOptions, providers } from '../../providers/providers';
@@ -89,6 +88,7 @@ export class Spawner {
       skill: params.skill,
       env,
       genieHome: paths.home,
+      mainCheckout: this.deps.settings.checkouts.mainOf(agent.workspace),
     });
     warnings.push(...read.warnings);
     await launcher.check(agent, env);
@@ -137,15 +137,20 @@ export class Spawner {
       realFolder(path.resolve(caller.cwd, params.cwd ?? team?.worktree ?? '.'));
     const workspace =
       given?.workspace ??
-      (params.cwd === undefined ? await directory.workspaceOf(caller) : await workspaceOf(folder(undefined)));
+      (params.cwd === undefined
+        ? await directory.workspaceOf(caller)
+        : await directory.workspaceOf(caller, folder(undefined)));
     const role = roles.find(workspace, params.name, params.role);
     const team = (params.team === undefined ? this.teamOfProfile(workspace, role) : undefined) ?? given;
     const cwd = folder(team);
     const { settings, ...read } = this.deps.settings.forWorkspace(workspace);
-    const warnings = [...read.warnings, ...(role?.warnings ?? [])];
+    const checkouts = this.checkoutsFor(workspace, [caller.cwd, cwd], team, parent);
+    const overruled = this.deps.settings.overruledIn(workspace, checkouts);
+    const warnings = [...read.warnings, ...overruled, ...(role?.warnings ?? [])];
     const provider =
       providers[params.provider ?? role?.profile.provider ?? settings.agents.defaults.provider];
     const options = optionsOf({ params, caller, provider, role, settings, parent, team });
+    if (checkouts.length > 0) options.checkouts = checkouts;
     checkOptions(provider, options);
     if (params.prompt !== undefined) checkBody(params.prompt, provider.name);
 
@@ -187,6 +192,16 @@ export class Spawner {
       agent: Object.assign(new Agent(), row),
       warnings: role || !provider.converses ? warnings : [...warnings, plain],
     };
+  }
+
+  /** The user's linked worktrees whose deny rules bind a new agent. */
+  private checkoutsFor(workspace: string, folders: string[], team?: Team, parent?: Agent): string[] {
+    const all = [
+      ...folders.flatMap((folder) => this.deps.settings.checkouts.seenFrom(workspace, folder)),
+      ...(team?.origin ? [team.origin] : []),
+      ...(parent?.workspace === workspace ? (parent.options.checkouts ?? []) : []),
+    ];
+    return [...new Set(all)].filter((checkout) => checkout !== workspace);
   }
 
   private teamOfProfile(workspace: string, role: Role | undefined): Team | undefined {

@@ -2,6 +2,7 @@ import path from 'node:path';
 import { isFields } from '../../../protocol/fields';
 import type { RoleSource } from '../../../protocol/methods/roles';
 import type { GeniePaths } from '../../../protocol/paths';
+import type { Checkouts } from '../checkouts';
 import { shownAs, type GuardedValue } from '../settings/guarded';
 import { invalidSettings } from '../settings/parse';
 import { namesIn } from '../../support/folders';
@@ -42,6 +43,7 @@ export class Definitions {
 
   constructor(
     private readonly paths: GeniePaths,
+    private readonly checkouts: Checkouts,
     subagentFolders: SubagentFolders[],
   ) {
     this.subagents = new Subagents(subagentFolders);
@@ -76,7 +78,10 @@ export class Definitions {
       .flatMap((definition) => unlessBroken(() => [definition.read()]))
       .flatMap(({ file, prefix, profile }) =>
         wideningKeys(profile).map((key) =>
-          shownAs(path.relative(workspace, file), { path: [prefix + key], value: profile[key] }),
+          shownAs(path.relative(this.checkouts.mainOf(workspace), file), {
+            path: [prefix + key],
+            value: profile[key],
+          }),
         ),
       );
     // Duplicates are dropped, because a registered folder may also be one of the workspace's own.
@@ -89,18 +94,20 @@ export class Definitions {
   }
 
   private ofProviders(workspace: string): Definition[] {
-    return this.subagents.visibleIn(workspace).map(({ name, owner, read }) => ({
-      name,
-      source: owner === null ? 'user' : 'workspace',
-      owner,
-      read: (): Content => ({ ...read(), prefix: '' }),
-    }));
+    return this.subagents
+      .visibleIn(workspace, this.checkouts.mainOf(workspace))
+      .map(({ name, owner, read }) => ({
+        name,
+        source: owner === null ? 'user' : 'workspace',
+        owner,
+        read: (): Content => ({ ...read(), prefix: '' }),
+      }));
   }
 
   private workspaceFolders(workspace: string): Definition[] {
     const userFolder = path.join(this.paths.home, 'agents');
     return ['agents', '.genie/agents']
-      .map((parent) => path.join(workspace, parent))
+      .map((parent) => path.join(this.checkouts.mainOf(workspace), parent))
       .filter((parent) => parent !== userFolder)
       .flatMap((parent) => this.folders(parent, workspace));
   }
@@ -141,7 +148,7 @@ export class Definitions {
   }
 
   private inRootFile(workspace: string): Definition[] {
-    const file = findEntry(workspace, AGENTS);
+    const file = findEntry(this.checkouts.mainOf(workspace), AGENTS);
     if (!file || !mayHoldProfiles(file)) return [];
     return this.parseOnce(`${file} at the root`, readMarkdown(file), (text) =>
       rootProfiles(text, file).map(([name, data]): Definition => {

@@ -30,14 +30,14 @@ export class Subagents {
   constructor(private readonly folders: SubagentFolders[]) {}
 
   /** One for each name: as in Claude Code, the repository's file hides the user's. Never throws. */
-  visibleIn(workspace: string): Subagent[] {
+  visibleIn(workspace: string, mainCheckout: string): Subagent[] {
     const all = this.folders.flatMap(({ provider, inRepository, ofUser }) => {
       const seen = new Set<string>();
       const under = (folder: string, owner: string | null): Subagent[] =>
         markdownUnder(folder, seen)
           .flatMap((file) => this.inFile(file, provider) ?? [])
           .map((found) => ({ ...found, owner }));
-      return [...under(ofUser, null), ...under(path.join(workspace, inRepository), workspace)];
+      return [...under(ofUser, null), ...under(path.join(mainCheckout, inRepository), workspace)];
     });
     return [
       ...new Map(all.filter(({ name }) => isName(name)).map((one) => [nameKey(one.name), one])).values(),

@@ -1,7 +1,9 @@
 import path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type { TrustView } from '../../../protocol/methods/workspace';
 import type { GeniePaths } from '../../../protocol/paths';
 import { askRules } from '../../domain/rules/rule';
+import { Checkouts } from '../checkouts';
 import { Definitions } from '../roles/definitions';
 import type { SubagentFolders } from '../roles/subagents';
 import { SettingsFile } from './file';
@@ -27,6 +29,7 @@ export function readUserSettings(paths: GeniePaths): ReadSettings {
 export class SettingsReader {
   /** The profiles of roles, which trust covers too. */
   readonly definitions: Definitions;
+  readonly checkouts: Checkouts;
   private readonly userFile: SettingsFile;
   private readonly workspaceFiles = new Map<string, SettingsFile>();
   private readonly merged = new Map<string, { entries: Entry[]; settings: Settings }>();
@@ -36,7 +39,8 @@ export class SettingsReader {
     private readonly grants: Pick<TrustStore, 'stateOf'>,
     subagentFolders: SubagentFolders[] = [],
   ) {
-    this.definitions = new Definitions(paths, subagentFolders);
+    this.checkouts = new Checkouts(paths);
+    this.definitions = new Definitions(paths, this.checkouts, subagentFolders);
     this.userFile = new SettingsFile(paths.settings, 'user');
   }
 
@@ -60,14 +64,33 @@ export class SettingsReader {
     };
   }
 
-  /** The deny rules of each file by itself, with its ask rules. Throws while either is broken. */
-  denyRules(workspace: string): { user: string[]; repository: string[] } {
+  /**
+   * The deny and ask rules of the user, and of the repository in its main checkout and in `checkouts`.
+   * Throws while one of the files is broken.
+   */
+  denyRules(workspace: string, checkouts: string[] = []): { user: string[]; repository: string[] } {
     const rulesIn = (file: SettingsFile): string[] =>
       file.read().entries.flatMap((entry) => {
         if (keyOf(entry) === 'permissions.ask') return askRules(entry.value as string[]);
         return keyOf(entry) === 'permissions.deny' ? (entry.value as string[]) : [];
       });
-    return { user: rulesIn(this.userFile), repository: rulesIn(this.fileOf(workspace)) };
+    const files = [this.fileOf(workspace), ...checkouts.map((checkout) => this.fileIn(checkout))];
+    return { user: rulesIn(this.userFile), repository: [...new Set(files.flatMap(rulesIn))] };
+  }
+
+  /** Warns of what these checkouts set differently from the main one. Throws while one of the files is broken. */
+  overruledIn(workspace: string, checkouts: string[]): string[] {
+    const main = this.fileOf(workspace);
+    const isOverruled = (entry: Entry): boolean =>
+      !['permissions.deny', 'permissions.ask'].includes(keyOf(entry)) &&
+      !main.read().entries.some((other) => isDeepStrictEqual(other, entry));
+    return checkouts.flatMap((checkout) => {
+      const file = this.fileIn(checkout);
+      const keys = file.read().entries.filter(isOverruled).map(keyOf);
+      return keys.length === 0
+        ? []
+        : `${file.path}: only its deny and ask rules apply. For ${keys.join(', ')}, genie reads the main checkout's ${main.path}.`;
+    });
   }
 
   /** For background work, which skips its turn while a file is broken; commands report the fault. */
@@ -116,10 +139,13 @@ export class SettingsReader {
   }
 
   private fileOf(workspace: string): SettingsFile {
+    return this.fileIn(this.checkouts.mainOf(workspace));
+  }
+
+  private fileIn(checkout: string): SettingsFile {
     const file =
-      this.workspaceFiles.get(workspace) ??
-      new SettingsFile(path.join(workspace, WORKSPACE_FILE), 'workspace');
-    this.workspaceFiles.set(workspace, file);
+      this.workspaceFiles.get(checkout) ?? new SettingsFile(path.join(checkout, WORKSPACE_FILE), 'workspace');
+    this.workspaceFiles.set(checkout, file);
     return file;
   }
 }

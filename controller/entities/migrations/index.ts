@@ -9,6 +9,7 @@ import { NobodyHome1798340000000 } from './nobody-home';
 import { RunEvidence1798270000000 } from './run-evidence';
 import { SandboxedTeams1798350000000 } from './sandboxed-teams';
 import { TeamChat1798212000000 } from './team-chat';
+import { TeamOrigins1798380000000 } from './team-origins';
 import { Usage1798203780000 } from './usage';
 import { WishRuns1798240000000 } from './wish-runs';
 import { WithdrawnMail1798300000000 } from './withdrawn-mail';
@@ -31,4 +32,5 @@ export const migrations = [
   WithdrawnMail1798300000000,
   NobodyHome1798340000000,
   SandboxedTeams1798350000000,
+  TeamOrigins1798380000000,
 ];

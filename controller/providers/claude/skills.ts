@@ -12,9 +12,11 @@ import { configFolder } from './status-file';
  */
 export function skillFiles({ agent, env, skills }: LaunchRequest): Record<string, string> {
   const ownFolders = [path.join(agent.cwd, '.claude'), configFolder(agent, env)];
+  const checkouts = [agent.workspace, ...(agent.options.checkouts ?? [])];
+  const ofRepository = checkouts.map((checkout) => path.join(checkout, '.claude'));
   const isFoundAnyway = ({ name, folder }: Skill): boolean =>
     folder !== null &&
-    [path.join(agent.workspace, '.claude'), ...ownFolders].includes(path.dirname(path.dirname(folder))) &&
+    [...ofRepository, ...ownFolders].includes(path.dirname(path.dirname(folder))) &&
     ownFolders.some((own) => existsSync(path.join(own, 'skills', name, 'SKILL.md')));
   return Object.fromEntries(
     skills

@@ -37,10 +37,11 @@ export interface BriefingRequest {
   skill: string | undefined;
   env: Environment;
   genieHome: string;
+  mainCheckout: string;
 }
 
 export function briefingFor(request: BriefingRequest): { briefing: Briefing; warnings: string[] } {
-  const { agent, role, env, genieHome } = request;
+  const { agent, role, env, genieHome, mainCheckout } = request;
   const provider = providers[agent.provider];
   const skillName = request.skill ?? role?.profile.skill;
   if (!provider.converses) {
@@ -48,9 +49,9 @@ export function briefingFor(request: BriefingRequest): { briefing: Briefing; war
     throw new GenieError('unsupported', `${provider.label} has no model to read a skill. Leave --skill out.`);
   }
   const library = new Skills([
-    path.join(agent.workspace, '.genie/skills'),
+    path.join(mainCheckout, '.genie/skills'),
     ...Object.values(providers).flatMap(({ files }) =>
-      files?.skills ? [path.join(agent.workspace, files.skills)] : [],
+      files?.skills ? [path.join(mainCheckout, files.skills)] : [],
     ),
     path.join(genieHome, 'skills'),
     // The skill folders of the agent's own provider come first, so they win.

@@ -40,8 +40,23 @@ export class Directory {
 
   /** The workspace of `folder` where the request names one, else the caller's. */
   async workspaceOf(caller: Caller, folder?: string): Promise<string> {
-    if (folder !== undefined) return workspaceOf(path.resolve(caller.cwd, folder));
-    return this.registry.get(caller.session)?.workspace ?? (await workspaceOf(caller.cwd));
+    const known = folder === undefined ? this.registry.get(caller.session)?.workspace : undefined;
+    if (known !== undefined) return known;
+    const where = path.resolve(caller.cwd, folder ?? '.');
+    const workspace = await workspaceOf(where);
+    if (caller.session === undefined) this.teams.deps.settings.checkouts.noteVisit(workspace, where);
+    return workspace;
+  }
+
+  /** The user's checkouts of that workspace: the one that the caller means, then the main one. */
+  async checkoutsOf(caller: Caller, folder?: string): Promise<[string, ...string[]]> {
+    const workspace = await this.workspaceOf(caller, folder);
+    const team = this.teams.find(this.teamAround(caller) ?? '');
+    const origin = team?.workspace === workspace ? team.origin : null;
+    return this.teams.deps.settings.checkouts.seenFrom(
+      workspace,
+      origin ?? path.resolve(caller.cwd, folder ?? '.'),
+    );
   }
 
   /** The calling agent's team, or the one in whose worktree the caller is. */

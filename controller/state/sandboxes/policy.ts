@@ -19,10 +19,10 @@ export async function makePolicy(
   { sandbox: settings, permissions }: Settings,
   packages: Packages,
 ): Promise<SandboxPolicy> {
-  const { workspace, cwd, env, isReadOnly, isAgent, deny, paths, places, home, git } = plan;
+  const { mainCheckout, cwd, env, isReadOnly, isAgent, deny, paths, places, home, git } = plan;
   const root = git?.root ?? canonical(cwd);
   const resolve = (file: string): string =>
-    canonical(path.resolve(workspace, file.replace(/^~(?=\/|$)/, home)));
+    canonical(path.resolve(mainCheckout, file.replace(/^~(?=\/|$)/, home)));
 
   // A sandbox can only open what exists, and a program's cache is made on its first run.
   const caches = settings.write.filter((entry) => entry.startsWith('~/')).map(resolve);
@@ -30,7 +30,9 @@ export async function makePolicy(
   const writable = [root, ...(git?.write ?? []), ...packages.caches, ...settings.write.map(resolve)];
 
   const visible = settings.read.filter((entry) => !entry.startsWith('$')).map(resolve);
-  const checkouts = [...new Set([root, workspace])].map((folder) => new Git(folder, env));
+  const checkouts = [...new Set([root, mainCheckout, ...(plan.checkouts ?? [])])].map(
+    (folder) => new Git(folder, env),
+  );
   const closed = await closedByRules(deny ?? permissions.deny, checkouts, home);
   const secrets = [...closed.hidden.map(canonical), ...credentialsOf(home, env)].filter(
     (file) => !visible.some((opened) => isWithin(opened, file)),

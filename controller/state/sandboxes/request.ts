@@ -7,6 +7,8 @@ export interface SandboxRequest {
   /** Whose it is: an agent's id, or another text that stays the same for one user of a sandbox. */
   owner: string;
   workspace: string;
+  /** The user's linked worktrees in which deny rules hide files too. */
+  checkouts?: string[] | undefined;
   cwd: string;
   env: Environment;
   /** Whether commits may move the branch that is checked out. */
@@ -24,6 +26,7 @@ export interface SandboxPlan extends SandboxRequest {
   paths: GeniePaths;
   places: SandboxPlaces;
   home: string;
+  mainCheckout: string;
   /** Null outside a repository. */
   git: GitAccess | null;
 }

@@ -51,9 +51,11 @@ export class Sandboxes {
     mkdirSync(places.temp, { recursive: true });
     if (isAgent) makeChannel(places.channel);
 
-    const plan = { ...request, paths, places, home, git };
+    const mainCheckout = this.settings.checkouts.mainOf(workspace);
+    const plan = { ...request, paths, places, home, git, mainCheckout };
     const policy = await makePolicy(plan, settings, packages);
-    if (git && git.root !== workspace) await overlookTracked(new Git(git.root, env), policy.hidden);
+    const isUsers = git && [mainCheckout, ...(request.checkouts ?? [])].includes(git.root);
+    if (git && !isUsers) await overlookTracked(new Git(git.root, env), policy.hidden);
     await writePrelude(plan, policy);
     replaceFileQuickly(places.policyFile, JSON.stringify(policy));
     return { policy, policyFile: places.policyFile };
@@ -88,7 +90,7 @@ export class Sandboxes {
   explain(refusal: Refusal, workspace: string, env: Environment, policy: SandboxPolicy): SandboxRefusal {
     return explained(refusal, {
       paths: this.paths,
-      workspace,
+      workspace: this.settings.checkouts.mainOf(workspace),
       home: canonical(env.HOME ?? homedir()),
       env,
       policy,
@@ -113,11 +115,12 @@ export class Sandboxes {
   }
 
   private async packagesOf(workspace: string, home: string, env: Environment): Promise<Packages> {
-    const files = await new Git(workspace, env).list(['ls-files', '-z']).catch(() => []);
+    const main = this.settings.checkouts.mainOf(workspace);
+    const files = await new Git(main, env).list(['ls-files', '-z']).catch(() => []);
     const isTrusted = this.settings.trust(workspace).state === 'trusted';
     const packages = await packagesOf({
-      workspace,
-      files: [...files, ...namesIn(workspace)],
+      workspace: main,
+      files: [...files, ...namesIn(main)],
       isTrusted,
       home,
       env,

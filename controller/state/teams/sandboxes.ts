@@ -21,16 +21,16 @@ export interface TeamSandboxesDeps {
 export class TeamSandboxes {
   constructor(private readonly deps: TeamSandboxesDeps) {}
 
-  guardOf(team: Team, env: Environment): TeamGuard {
+  guardOf(team: Team, mainCheckout: string, env: Environment): TeamGuard {
     const { paths, sandboxes, worktreeRows } = this.deps;
     const { workspace } = team;
     return new TeamGuard({
-      main: new Git(workspace, env),
+      main: new Git(mainCheckout, env),
       own: { path: team.worktree, branch: team.branch },
       others: () => worktreeRows.of(team),
       scripts: paths.sandboxes,
       sandboxIn: (cwd, { movesBranch }) => {
-        const owner = cwd === workspace ? team.id : movesBranch ? committerIn(cwd) : cwd;
+        const owner = cwd === mainCheckout ? team.id : movesBranch ? committerIn(cwd) : cwd;
         return sandboxes.prepare({ owner, workspace, cwd, env, movesBranch });
       },
     });
@@ -39,7 +39,16 @@ export class TeamSandboxes {
   forCommands(team: Team, cwd: string, env: Environment): Promise<Sandbox> {
     const { workspace } = team;
     const deny = this.deps.denyRulesOf(team);
-    return this.deps.sandboxes.prepare({ owner: cwd, workspace, cwd, env, movesBranch: false, deny });
+    const checkouts = team.origin === null ? [] : [team.origin];
+    return this.deps.sandboxes.prepare({
+      owner: cwd,
+      workspace,
+      checkouts,
+      cwd,
+      env,
+      movesBranch: false,
+      deny,
+    });
   }
 
   /** The set-up may also update the worktree's own clones of its submodules. */

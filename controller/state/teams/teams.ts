@@ -162,8 +162,14 @@ export class Teams {
    */
   gitOf(team: Team): Git {
     const env = this.environments.read(team) ?? process.env;
-    const guard = team.isSandboxed ? this.sandboxes.guardOf(team, env as Environment) : undefined;
-    return new Git(team.workspace, env, {}, guard);
+    const main = this.deps.settings.checkouts.mainOf(team.workspace);
+    const guard = team.isSandboxed ? this.sandboxes.guardOf(team, main, env as Environment) : undefined;
+    return new Git(main, env, {}, guard);
+  }
+
+  /** The user's checkouts that the team takes local files from: the one that it was created in, then the main one. */
+  checkoutsOf({ workspace, origin }: Team): [string, ...string[]] {
+    return this.deps.settings.checkouts.seenFrom(workspace, origin ?? workspace);
   }
 
   /** Removes the files of the sandboxes that genie has used in a worktree. */

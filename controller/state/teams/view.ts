@@ -12,6 +12,7 @@ export function teamView(team: Team, living: string[]): TeamView {
     branch,
     base,
     worktree,
+    ...(team.origin && { origin: team.origin }),
     workspace,
     host,
     wish,

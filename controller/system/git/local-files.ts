@@ -7,7 +7,7 @@ import { isLockfile } from './lockfiles';
 import { digestOf, isSame } from './content';
 import { LocalRecord } from './local-record';
 import { DEPENDENCY_FOLDERS, isRebuilt, REBUILT_FOLDERS } from './rebuilt';
-import type { Git } from './run';
+import { Git } from './run';
 import { ownWorkIn } from './setup-edits';
 import { changeTimeOf, currentRecord } from './setup-output';
 import { isUntracked, statusOf } from './status';
@@ -20,10 +20,18 @@ export async function copiedFiles(git: Git): Promise<Set<string>> {
   return new Set(Object.keys((await LocalRecord.read(git)).state.copied));
 }
 
-/** Copies the main checkout's untracked files that `.worktreeinclude` names. It overwrites nothing in the worktree. */
-export async function copyIncluded(main: Git, worktree: Git): Promise<void> {
-  const list = [main, worktree].map(({ cwd }) => path.join(cwd, INCLUDE_FILE)).find(existsSync);
-  if (!list || (await main.run(['rev-parse', '--is-inside-work-tree'])) !== 'true') return;
+/**
+ * Copies the untracked files that `.worktreeinclude` names from the user's checkouts, of which the first wins.
+ * It overwrites nothing in the worktree.
+ */
+export async function copyIncluded(checkouts: string[], worktree: Git): Promise<void> {
+  const list = [...checkouts, worktree.cwd].map((folder) => path.join(folder, INCLUDE_FILE)).find(existsSync);
+  if (!list) return;
+  for (const checkout of checkouts) await copyListed(list, new Git(checkout, worktree.env), worktree);
+}
+
+async function copyListed(list: string, main: Git, worktree: Git): Promise<void> {
+  if ((await main.run(['rev-parse', '--is-inside-work-tree'])) !== 'true') return;
   const named = readFileSync(list, 'utf8').split(/[\s/]+/);
   const tracked = new Set(await worktree.list(['ls-files', '-z']));
   const files = (await main.list(['ls-files', '-z', '-o', '-i', `--exclude-from=${list}`])).filter(

@@ -82,7 +82,7 @@ async function follow(folder: string, link: string): Promise<Location> {
     const checkout: Location =
       gitDir === commonDir
         ? { workspace: folder }
-        : { workspace: await mainCheckoutOf(git, commonDir), linked: { gitDir, commonDir } };
+        : { workspace: await workspaceOwning(git, commonDir), linked: { gitDir, commonDir } };
     followed.set(folder, { link, checkout });
     return checkout;
   } catch (error) {
@@ -92,7 +92,7 @@ async function follow(folder: string, link: string): Promise<Location> {
   }
 }
 
-async function mainCheckoutOf(git: Git, commonDir: string): Promise<string> {
+async function workspaceOwning(git: Git, commonDir: string): Promise<string> {
   const parent = path.dirname(commonDir);
   if (path.basename(commonDir) === '.git') return parent;
   const configured = await git.ask(['config', '--file', path.join(commonDir, 'config'), 'core.worktree']);

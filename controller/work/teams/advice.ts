@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import type { Team } from '../../entities/team';
+import { isBare } from '../../system/git/checkouts';
 import { someOf } from '../../system/git/changes';
 import { copiedFiles, INCLUDE_FILE } from '../../system/git/local-files';
 import type { Git } from '../../system/git/run';
@@ -15,11 +16,18 @@ export async function adviceFor(team: Team, main: Git, reader: SettingsReader): 
   const hasSetup =
     settings.teams.setup !== undefined ||
     reader.trust(team.workspace).values.some(({ key }) => key === 'teams.setup');
+  const own = main.at(reader.checkouts.seenFrom(team.workspace, team.origin ?? team.workspace)[0]);
   return [
     ...warnings,
+    ...reader.overruledIn(team.workspace, [own.cwd]),
+    ...(isBare(main.cwd) ? [noCheckout(team)] : []),
     ...(hasSetup ? [] : proposeSetup(team.worktree)),
-    ...(await proposeIncludes(main, main.at(team.worktree))),
+    ...(await proposeIncludes(own, main.at(team.worktree))),
   ];
+}
+
+function noCheckout({ workspace }: Team): string {
+  return `${workspace} is bare, and genie knows no checkout of yours to read settings, roles and local files from. Only the committed deny and ask rules apply. Run genie in a worktree of your own.`;
 }
 
 function proposeSetup(worktree: string): string[] {
@@ -33,8 +41,8 @@ function proposeSetup(worktree: string): string[] {
 
 /** Advice about the files that a worktree lacks, or has but could commit. */
 async function proposeIncludes(main: Git, worktree: Git): Promise<string[]> {
-  if ([main, worktree].some(({ cwd }) => existsSync(path.join(cwd, INCLUDE_FILE)))) {
-    const copied = await copiedFiles(worktree);
+  const copied = await copiedFiles(worktree);
+  if ([main, worktree].some(({ cwd }) => existsSync(path.join(cwd, INCLUDE_FILE))) || copied.size > 0) {
     const exposed = (await statusOf(worktree)).map(({ file }) => file).filter((file) => copied.has(file));
     if (exposed.length === 0) return [];
     return [

@@ -7,6 +7,7 @@ import type { ParsedParams } from '../../../protocol/methods';
 import type { SpawnResult } from '../../../protocol/methods/agents';
 import type { Caller } from '../../../protocol/methods/define';
 import type { TeamCreated } from '../../../protocol/methods/teams';
+import { canonical } from '../../../protocol/paths';
 import { Team } from '../../entities/team';
 import { isBranchName, resolveBase, type Base } from '../../system/git/base';
 import { Git } from '../../system/git/run';
@@ -116,7 +117,10 @@ export class TeamCreator {
     const { teams, checkLead, grantTrust } = this.deps;
     const { settings } = teams.deps;
     const { workspace } = request;
-    const git = new Git(workspace, request.env);
+    const git = new Git(settings.checkouts.mainOf(workspace), request.env);
+    const origin = this.originOf(params, request);
+    // Throws while a file is broken, since the team would go without its rules.
+    settings.denyRules(workspace, origin === null ? [] : [origin]);
     const branch = `team/${params.name}`;
     const requestedAt = performance.now();
     if (!(await isBranchName(git, branch))) {
@@ -131,7 +135,7 @@ export class TeamCreator {
     const { team, base } = await teams.repositories.run(workspace, async () => {
       await checkBranchIsFree(git, branch);
       const base = await this.baseFor(git, asked, requestedAt);
-      const team = this.plan(params, request, branch, base);
+      const team = Object.assign(this.plan(params, request, branch, base), { origin });
       this.planned.add(team);
       try {
         if (params.trust) await grantTrust(workspace, request.call);
@@ -147,6 +151,15 @@ export class TeamCreator {
       await this.undo(team);
       throw error;
     }
+  }
+
+  /** The user's linked worktree that the request comes from. A team that is made from within another shares its one. */
+  private originOf({ repo }: CreateParams, { workspace, call }: LeadRequest): string | null {
+    const { teams } = this.deps;
+    const { settings, worktreeRows } = teams.deps;
+    const folder = canonical(path.resolve(call.caller.cwd, repo ?? '.'));
+    const around = teams.find(worktreeRows.at(folder)?.team ?? '');
+    return settings.checkouts.linkedAround(workspace, around?.origin ?? folder);
   }
 
   private undo(team: Team, { mayHoldWork = false } = {}): Promise<void> {
@@ -198,6 +211,7 @@ export class TeamCreator {
       id: randomUUID(),
       host,
       workspace,
+      origin: null,
       name,
       phase: 'active',
       reason: null,
@@ -207,6 +221,7 @@ export class TeamCreator {
       branch,
       base: base.branch,
       baseCommit: base.commit,
+      startsLocally: false,
       isSandboxed: params.sandbox ?? false,
       ready: false,
       creation: { params: { ...params, env: {} }, caller: call.caller },

@@ -56,7 +56,7 @@ export function spawnHandler(
       (spawned = await spawner.spawn({ ...params, team: name }, call));
     try {
       const { warnings } = await creator.create(
-        { requestId, name, spawn: false, sandbox: parent?.options.sandbox ?? params.sandbox, env },
+        { requestId, name, repo: cwd, spawn: false, sandbox: parent?.options.sandbox ?? params.sandbox, env },
         workspace,
         call,
         join,

@@ -234,7 +234,7 @@ export class Worktrees {
   private async prepare(team: Team, row: Worktree): Promise<Worktree> {
     if (row.state !== 'preparing') return row;
     const main = this.deps.teams.gitOf(team);
-    await copyIncluded(main, main.at(row.path));
+    await copyIncluded(this.deps.teams.checkoutsOf(team), main.at(row.path));
     const isUntouched = row.setups === 0;
     await this.runSetup(team, row);
     if (isUntouched) await noteGenerated(main.at(row.path));

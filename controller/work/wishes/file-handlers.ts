@@ -8,18 +8,18 @@ import type { Agent } from '../../entities/agent';
 import type { Handlers } from '../../system/rpc/handlers';
 import { isWithin } from '../../support/files';
 import { checkName } from '../../support/names';
-import { findWish, listWishes, readWish, WISH_FILE, wishesFolder } from './files';
+import { findWish, listWishes, readWish, WISH_FILE, wishesFolder, type WishPlaces } from './files';
 import { outlineOf } from './outline';
 
 type WishFileHandlers = Pick<Handlers, 'wishes/new' | 'wishes/list' | 'wishes/check'>;
 
 export function wishFileHandlers({ directory }: { directory: Directory }): WishFileHandlers {
   return {
-    'wishes/new': async ({ slug }, { caller }) => createWish(await directory.workspaceOf(caller), slug),
+    'wishes/new': async ({ slug }, { caller }) => createWish(await directory.checkoutsOf(caller), slug),
 
     async 'wishes/list'(_params, { caller }) {
       const checks: WishCheck[] = [];
-      for (const found of listWishes(await directory.workspaceOf(caller))) {
+      for (const found of listWishes(await directory.checkoutsOf(caller))) {
         checks.push(await checkOrExplain(found));
         // Yield between wishes: a workspace may hold hundreds, and agents' hooks must not wait for them all.
         await setImmediate();
@@ -28,7 +28,7 @@ export function wishFileHandlers({ directory }: { directory: Directory }): WishF
     },
 
     async 'wishes/check'({ wish }, { caller }) {
-      const found = findWish(await directory.workspaceOf(caller), caller.cwd, wish);
+      const found = findWish(await directory.checkoutsOf(caller), caller.cwd, wish);
       const agent = directory.agentOf(caller);
       if (agent) checkReach(agent, found.file);
       return check(found);
@@ -36,16 +36,16 @@ export function wishFileHandlers({ directory }: { directory: Directory }): WishF
   };
 }
 
-function createWish(workspace: string, slug: string): WishFile {
+function createWish(checkouts: WishPlaces, slug: string): WishFile {
   checkName('wish', slug);
-  const existing = listWishes(workspace).find((wish) => wish.slug.toLowerCase() === slug.toLowerCase());
+  const existing = listWishes(checkouts).find((wish) => wish.slug.toLowerCase() === slug.toLowerCase());
   if (existing) {
     throw new GenieError(
       'already_exists',
       `The wish "${existing.slug}" already exists. Edit ${existing.file}, or choose another slug.`,
     );
   }
-  const file = path.join(wishesFolder(workspace), slug, WISH_FILE);
+  const file = path.join(wishesFolder(checkouts[0]), slug, WISH_FILE);
   try {
     mkdirSync(path.dirname(file), { recursive: true });
     writeFileSync(file, outlineOf(slug), { flag: 'wx' });
@@ -95,9 +95,10 @@ async function checkOrExplain(found: WishFile): Promise<WishCheck> {
 }
 
 /** Limits the files that an agent may check. It needs no approval for that, so it could otherwise read any file. */
-function checkReach({ workspace, cwd }: Agent, file: string): void {
+function checkReach({ workspace, cwd, options }: Agent, file: string): void {
+  const places = [workspace, cwd, ...(options.checkouts ?? [])];
   const real = realpathSync.native(file);
-  if (/\.md$/i.test(real) && [workspace, cwd].some((folder) => isWithin(folder, real))) return;
+  if (/\.md$/i.test(real) && places.some((folder) => isWithin(folder, real))) return;
   throw new GenieError(
     'forbidden',
     'An agent may check only Markdown files in its workspace or its own folder. Put the wish there.',

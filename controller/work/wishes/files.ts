@@ -18,13 +18,21 @@ export interface LoadedWish extends WishFile {
   wish: Wish;
 }
 
-export function wishesFolder(workspace: string): string {
-  return path.join(workspace, '.genie', 'wishes');
+export function wishesFolder(checkout: string): string {
+  return path.join(checkout, '.genie', 'wishes');
 }
 
-/** The workspace's wishes, by slug. */
-export function listWishes(workspace: string): WishFile[] {
-  const folder = wishesFolder(workspace);
+/** The user's checkouts, of which the first has the say. */
+export type WishPlaces = [string, ...string[]];
+
+/** The wishes in these checkouts, by slug. */
+export function listWishes(checkouts: WishPlaces): WishFile[] {
+  const all = checkouts.map(wishesFolder).flatMap(wishesIn);
+  const bySlug = new Map(all.toReversed().map((wish) => [wish.slug, wish]));
+  return all.filter((wish) => bySlug.get(wish.slug) === wish);
+}
+
+function wishesIn(folder: string): WishFile[] {
   return namesIn(folder).flatMap((slug) => {
     const file = wishIn(path.join(folder, slug));
     return file === undefined ? [] : { slug, file };
@@ -32,8 +40,8 @@ export function listWishes(workspace: string): WishFile[] {
 }
 
 /** Reads a wish of the workspace by its slug, or any file or wish folder by its path from `cwd`. */
-export function loadWish(workspace: string, cwd: string, slugOrPath: string): Promise<LoadedWish> {
-  return readWish(findWish(workspace, cwd, slugOrPath));
+export function loadWish(checkouts: WishPlaces, cwd: string, slugOrPath: string): Promise<LoadedWish> {
+  return readWish(findWish(checkouts, cwd, slugOrPath));
 }
 
 export async function readWish({ slug, file }: WishFile): Promise<LoadedWish> {
@@ -46,8 +54,8 @@ export async function readWish({ slug, file }: WishFile): Promise<LoadedWish> {
   return { slug, file, text, wish: { ...wish, title: wish.title || slug } };
 }
 
-export function findWish(workspace: string, cwd: string, slugOrPath: string): WishFile {
-  const known = listWishes(workspace);
+export function findWish(checkouts: WishPlaces, cwd: string, slugOrPath: string): WishFile {
+  const known = listWishes(checkouts);
   const named =
     known.find(({ slug }) => slug === slugOrPath) ??
     known.find(({ slug }) => slug.toLowerCase() === slugOrPath.toLowerCase());
@@ -61,7 +69,7 @@ export function findWish(workspace: string, cwd: string, slugOrPath: string): Wi
     'not_found',
     /\/|\.md$/i.test(slugOrPath)
       ? `There is no wish at ${oneLine(given, 300)}. Name a Markdown file, or a folder with a ${WISH_FILE}.`
-      : `There is no wish "${oneLine(slugOrPath, 80)}" in ${wishesFolder(workspace)}.${suggestion(slugOrPath, slugs) || " List them with 'genie wish ls', or start one with 'genie wish new <slug>'."}`,
+      : `There is no wish "${oneLine(slugOrPath, 80)}" in ${wishesFolder(checkouts[0])}.${suggestion(slugOrPath, slugs) || " List them with 'genie wish ls', or start one with 'genie wish new <slug>'."}`,
   );
 }
 

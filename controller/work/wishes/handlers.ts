@@ -117,7 +117,7 @@ export function runHandlers(deps: RunHandlerDependencies): HandlersOf<'runs'> {
       const allowing = letThrough(actor, allowFiles);
       const reread =
         reloadWish && wish
-          ? await acceptWish(team.workspace, team.workspace, wish.file, allowances)
+          ? await acceptWish(deps.teams.checkoutsOf(team), team.workspace, wish.file, allowances)
           : undefined;
       // Wait until old worktrees are released, since a reload may give a group's number and
       // worktree name to other work.

@@ -5,7 +5,7 @@ import { revealed } from '../../../protocol/text';
 import { omittedIn, type Omission, type Wish, type WishGroup } from '../../../protocol/wishes';
 import type { Team } from '../../entities/team';
 import type { FrozenWish } from '../../entities/wish-run';
-import { loadWish } from './files';
+import { loadWish, type WishPlaces } from './files';
 
 export interface AcceptedWish {
   frozen: FrozenWish;
@@ -23,12 +23,12 @@ export interface Allowances {
 
 /** Reads a wish that is about to be run, and refuses one that is broken, would check the wrong tree or would leave something out. */
 export async function acceptWish(
-  workspace: string,
+  checkouts: WishPlaces,
   cwd: string,
   reference: string,
   { allowOutside = false, allowOmitted = false }: Allowances,
 ): Promise<AcceptedWish> {
-  const { slug, file, text, wish } = await loadWish(workspace, cwd, reference);
+  const { slug, file, text, wish } = await loadWish(checkouts, cwd, reference);
   const { title, summary, context, groups, diagnostics, omissions, hasQaCriteria } = wish;
   const listed = (wanted: typeof diagnostics): string[] =>
     wanted.map(({ line, message }) => `${file}:${line}: ${message}`);

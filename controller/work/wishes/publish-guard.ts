@@ -91,7 +91,7 @@ export async function refuseSecrets(teams: Teams, team: Team, text: string): Pro
 async function secretsOf(teams: Teams, team: Team): Promise<KnownSecret[]> {
   const copied = isFolder(team.worktree) ? await copiedFiles(teams.gitOf(team).at(team.worktree)) : [];
   const files = [...copied].flatMap((file) =>
-    [team.workspace, team.worktree].map((root) => path.join(root, file)),
+    [...teams.checkoutsOf(team), team.worktree].map((root) => path.join(root, file)),
   );
   return knownSecrets(teams.environmentOf(team), files);
 }

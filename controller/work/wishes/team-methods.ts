@@ -45,7 +45,7 @@ export function creatingWithWish(
     const warnings: string[] = [];
     if (!isRepeat) {
       const { frozen, groups, reviewers, omissions, ...read } = await acceptWish(
-        workspace,
+        await directory.checkoutsOf(caller, repo),
         caller.cwd,
         params.wish,
         params,

@@ -11,7 +11,13 @@ export function isPartOf(git: Git, team: Team, commit: string): Promise<boolean>
 }
 
 /** Fetches a branch and gives its commit, or the last known one if the fetch fails. Null if none is known. */
-async function fetched(teams: Teams, git: Git, remote: string, branch: string): Promise<string | null> {
+async function fetched(
+  teams: Teams,
+  git: Git,
+  team: Team,
+  remote: string,
+  branch: string,
+): Promise<string | null> {
   const tracking = `refs/remotes/${remote}/${branch}`;
   const fetch = [
     'fetch',
@@ -22,7 +28,7 @@ async function fetched(teams: Teams, git: Git, remote: string, branch: string): 
     `+refs/heads/${branch}:${tracking}`,
   ];
   await teams.repositories
-    .run(git.cwd, async () => {
+    .run(team.workspace, async () => {
       await unlockRefs(git, [tracking]);
       await git.run(fetch, FETCH_DEADLINE_MS);
     })
@@ -37,7 +43,7 @@ async function fetched(teams: Teams, git: Git, remote: string, branch: string): 
 export async function freshBase(teams: Teams, git: Git, team: Team): Promise<string> {
   const remote = await remoteOf(git);
   const commit = remote
-    ? await fetched(teams, git, remote, team.base)
+    ? await fetched(teams, git, team, remote, team.base)
     : await git.ask(['rev-parse', '--verify', '--quiet', `refs/heads/${team.base}`]);
   return commit ?? team.baseCommit;
 }
@@ -45,7 +51,7 @@ export async function freshBase(teams: Teams, git: Git, team: Team): Promise<str
 /** What others have pushed to the team's pull request, if the team's branch lacks it. */
 export async function pushedByOthers(teams: Teams, git: Git, team: Team): Promise<string | null> {
   const remote = team.pr === null ? undefined : await remoteOf(git);
-  const commit = remote && (await fetched(teams, git, remote, team.branch));
+  const commit = remote && (await fetched(teams, git, team, remote, team.branch));
   return !commit || (await isPartOf(git, team, commit)) || (await wasReplaced(git, team, commit))
     ? null
     : commit;

@@ -62,7 +62,7 @@ export class WishNode extends TreeNode {
       .slice(0, MAX_PROBLEMS)
       .map(({ line, message }) => `Line ${line}: ${message}`);
     item.tooltip = tooltipOf(
-      codeSpan(path.relative(wish.workspace, wish.file)),
+      codeSpan(path.relative(wish.checkout, wish.file)),
       team && `Team ${codeSpan(team.name)}`,
       status?.reason && codeBlock(status.cause ?? status.reason),
       problems.length > 0 && codeBlock(problems.join('\n')),

@@ -21,7 +21,7 @@ export async function probe(context: StepContext): Promise<Fact[]> {
   if (
     suites.length > 0 &&
     isFolder(team.worktree) &&
-    (await mayLackDependencies(git.at(team.worktree), team.workspace, {
+    (await mayLackDependencies(git.at(team.worktree), teams.checkoutsOf(team)[0], {
       checks: suites.flat(),
       path: git.env.PATH,
     }))

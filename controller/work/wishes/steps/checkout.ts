@@ -135,11 +135,12 @@ export class CheckRunner {
   /** If a check failed for a missing dependency, a message with the cause and the remedy. Otherwise null. */
   private async lackIn(outcomes: Outcome[]): Promise<string | null> {
     const { workspace } = this.context.current.team;
+    const [own] = this.context.teams.checkoutsOf(this.context.current.team);
     const hasSetup = this.context.settings.forWorkspace(workspace).settings.teams.setup !== undefined;
     for (const { command, output } of outcomes.filter(
       ({ failure, refusals }) => failure !== null && !refusals,
     )) {
-      const lack = await lackingDependency(this.git, workspace, output, { hasSetup, check: command });
+      const lack = await lackingDependency(this.git, own, output, { hasSetup, check: command });
       if (!lack) continue;
       const cause = `The check "${oneLine(command, 100)}" can't run, because ${oneLine(lack.missing, 100)} is not installed in genie's checkout.`;
       return `${cause} ${this.remedy(lack.setup, hasSetup)}`;

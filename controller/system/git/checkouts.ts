@@ -1,0 +1,55 @@
+// Finds a repository's checkouts from git's own files, without running git: every hook needs them.
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import path from 'node:path';
+import { canonical } from '../../../protocol/paths';
+import { namesIn } from '../../support/folders';
+import { linkedGitFolder } from './linked';
+
+/** The git folder of a workspace, which is that workspace, its `.git`, or where its `.git` file points. */
+export function commonFolderOf(workspace: string): string {
+  const dotGit = path.join(workspace, '.git');
+  const found = statSync(dotGit, { throwIfNoEntry: false });
+  if (!found) return workspace;
+  if (found.isDirectory()) return dotGit;
+  return canonical(path.resolve(workspace, /^gitdir: (.+)/.exec(textOf(dotGit))?.[1] ?? '.git'));
+}
+
+/** Whether the workspace is a repository without files of its own. */
+export function isBare(workspace: string): boolean {
+  const common = commonFolderOf(workspace);
+  if (common === workspace) return ['HEAD', 'objects'].every((name) => existsSync(path.join(common, name)));
+  return ['config', 'config.worktree'].some((name) =>
+    /^\s*bare\s*=\s*true\s*$/im.test(textOf(path.join(common, name))),
+  );
+}
+
+/** The top of the checkout that `folder` is in. */
+export function checkoutTop(folder: string): string | null {
+  if (existsSync(path.join(folder, '.git'))) return folder;
+  return folder === path.dirname(folder) ? null : checkoutTop(path.dirname(folder));
+}
+
+/** The linked worktrees that still exist, oldest first. */
+export function linkedWorktrees(common: string): string[] {
+  const records = path.join(common, 'worktrees');
+  return namesIn(records)
+    .map((name) => {
+      const record = path.join(records, name);
+      const top = path.dirname(path.resolve(record, textOf(path.join(record, 'gitdir')).trimEnd()));
+      // Git writes this file once, when it adds the worktree.
+      const madeAt = statSync(path.join(record, 'commondir'), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+      return { top: canonical(top), madeAt };
+    })
+    .filter(({ top }) => linkedGitFolder(top, common) !== null)
+    .sort((one, other) => one.madeAt - other.madeAt)
+    .map(({ top }) => top);
+}
+
+/** The branch that a git folder's HEAD names. */
+export function branchIn(gitFolder: string): string | undefined {
+  return /^ref: refs\/heads\/(.+)/.exec(textOf(path.join(gitFolder, 'HEAD')))?.[1];
+}
+
+function textOf(file: string): string {
+  return statSync(file, { throwIfNoEntry: false })?.isFile() ? readFileSync(file, 'utf8') : '';
+}
