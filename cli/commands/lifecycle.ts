@@ -3,6 +3,7 @@ import type { AgentChange } from '../../protocol/methods/agents';
 import { plural } from '../../protocol/text';
 import { command, TEAM_FIRST, type Family } from '../command';
 import type { Session } from '../session';
+import { teamLeftLines } from '../team-left';
 
 interface Flags {
   team?: string;
@@ -11,8 +12,14 @@ interface Flags {
 export const register: Family = (program, session) => {
   const report = (change: AgentChange, line: string): void =>
     session.out.result(
-      { ok: true, ...change.agent, changed: change.changed, isFresh: change.isFresh },
-      () => [line],
+      {
+        ok: true,
+        ...change.agent,
+        changed: change.changed,
+        isFresh: change.isFresh,
+        teamLeft: change.teamLeft,
+      },
+      () => [line, ...teamLeftLines(change.teamLeft)],
     );
 
   command(program, 'stop <agent>', 'stop an agent and keep its conversation', 'stop engineer')

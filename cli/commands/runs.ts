@@ -1,4 +1,5 @@
 import { createInterface } from 'node:readline/promises';
+import { agentsGoingWith, howMerged } from '../../protocol/endings';
 import type { CleanReport } from '../../protocol/methods/runs';
 import { plural } from '../../protocol/text';
 import { command, type Family } from '../command';
@@ -32,16 +33,15 @@ export const register: Family = (program, session) => {
       if (rescue && !session.out.json) session.out.result(null, () => ['', rescue]);
     });
 
-  command(
-    program,
-    'clean',
-    'remove teams whose pull request is merged, and agents stopped for a week',
-    'clean --dry-run',
-  )
+  command(program, 'clean', 'remove merged teams, and agents stopped for a week', 'clean --dry-run')
     .option('--dry-run', 'only say what would go')
     .option('--force', 'also remove stopped agents that can be resumed, without asking')
     .action(async ({ dryRun = false, force: isForced = false }: { dryRun?: boolean; force?: boolean }) => {
-      const force = isForced || (!dryRun && (await agreesToLoseAgents(session)));
+      const force = dryRun ? isForced : await agreedForce(session, isForced);
+      if (force === null) {
+        session.out.note('Nothing was removed.');
+        return;
+      }
       const report = await session.request('runs/clean', { dryRun, force });
       const spared = force ? [] : report.resumable;
       session.out.result({ ok: true, dryRun, ...report }, () => [
@@ -55,15 +55,26 @@ export const register: Family = (program, session) => {
     });
 };
 
-/** False where nobody can be asked, or nothing needs asking. */
-async function agreesToLoseAgents({ request, out }: Session): Promise<boolean> {
-  if (!process.stdin.isTTY || !process.stderr.isTTY || out.json) return false;
-  const { resumable } = await request('runs/clean', { dryRun: true });
-  if (resumable.length === 0) return false;
+/**
+ * Names the agents that would end with their teams and, on a terminal, asks. Gives whether agents that can be resumed
+ * go too, or null if nothing is to be removed.
+ */
+async function agreedForce({ request, out }: Session, isForced: boolean): Promise<boolean | null> {
+  if (out.json) return isForced;
+  const canAsk = !isForced && process.stdin.isTTY && process.stderr.isTTY;
+  const { teams, resumable } = await request('runs/clean', { dryRun: true, force: isForced || canAsk });
+  for (const line of agentsGoingWith(teams)) out.note(line);
+  if (!canAsk) return isForced;
+  const question = `These stopped agents can still be resumed: ${resumable.join(', ')}. Remove them for good?`;
+  if (resumable.length > 0 && (await agrees(question))) return true;
+  const going = teams.filter(({ agents }) => !agents.some((name) => resumable.includes(name)));
+  return going.some(({ agents }) => agents.length > 0) && !(await agrees('Go on?')) ? null : false;
+}
+
+async function agrees(question: string): Promise<boolean> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr, terminal: false });
-  const question = `These stopped agents can still be resumed: ${resumable.join(', ')}. Remove them for good? [y/N] `;
   const ended = new Promise<string>((resolve) => terminal.once('close', () => resolve('')));
-  const answer = await Promise.race([terminal.question(question), ended]);
+  const answer = await Promise.race([terminal.question(`${question} [y/N] `), ended]);
   terminal.close();
   return /^y(es)?$/i.test(answer.trim());
 }
@@ -73,7 +84,10 @@ function cleanLines({ teams, agents, kept, freedBytes }: CleanReport, dryRun: bo
   if (teams.length + agents.length === 0) return [...keptLines, 'Nothing to clean.'];
   const [remove, free] = dryRun ? ['Would remove', 'Would free'] : ['Removed', 'Freed'];
   return [
-    ...teams.map(({ name, pr }) => `${remove} team "${name}" (${pr} is merged)`),
+    ...teams.flatMap((team) => {
+      const members = team.agents.length > 0 ? `, with its agents ${team.agents.join(', ')}` : '';
+      return [`${remove} team "${team.name}" (${howMerged(team)})${members}`, ...team.rescued];
+    }),
     ...(agents.length > 0
       ? [`${remove} ${plural(agents.length, 'stopped agent')}: ${agents.join(', ')}`]
       : []),

@@ -1,3 +1,4 @@
+import { fateOfBranch } from '../../protocol/endings';
 import type { Command } from 'commander';
 import { AGENT_PROVIDERS } from '../../protocol/agents';
 import { hostLabel } from '../../protocol/hosts';
@@ -9,6 +10,7 @@ import { followTeam } from '../runs/follow';
 import { ALLOW_OMITTED, ALLOW_OUTSIDE, WAIT } from '../runs/options';
 import { addRunVerbs } from '../runs/team-verbs';
 import { newRequestId, type Session } from '../session';
+import { teamLeftLines } from '../team-left';
 import { fields, table } from '../table';
 import { valueLines } from '../trusted-values';
 
@@ -153,11 +155,12 @@ export const register: Family = (program, session) => {
     .option(...TEAM_OPTION)
     .action(async (name: string, { team }: { team?: string }) => {
       // Not sent twice: by then a role could name another member.
-      const { agent, changed } = await session.requestOnce('teams/fire', { agent: name, team });
-      session.out.result({ ok: true, ...agent, changed }, () => [
+      const { agent, changed, teamLeft } = await session.requestOnce('teams/fire', { agent: name, team });
+      session.out.result({ ok: true, ...agent, changed, teamLeft }, () => [
         changed
           ? `Fired ${agent.name} from team "${agent.team ?? ''}".`
           : `${agent.name} has left the team already.`,
+        ...teamLeftLines(teamLeft),
       ]);
     });
 
@@ -178,14 +181,14 @@ export const register: Family = (program, session) => {
   command(
     teams,
     'disband <team>',
-    'end its agents and remove its worktrees; the branch stays',
+    'end its agents and remove its worktrees; a branch with commits stays',
     'team disband auth-fix',
   )
     .option('--force', 'save work that is not on the team branch, instead of refusing')
     .action(async (name: string, { force }: { force?: boolean }) => {
-      const { team, rescued } = await session.request('teams/disband', { team: name, force });
-      session.out.result({ ok: true, ...team, rescued }, () => [
-        `Team "${team.name}" disbanded. Its branch ${team.branch} is kept.`,
+      const { team, rescued, isBranchKept } = await session.request('teams/disband', { team: name, force });
+      session.out.result({ ok: true, ...team, rescued, isBranchKept }, () => [
+        `Team "${team.name}" disbanded. ${fateOfBranch(team.branch, isBranchKept)}`,
         ...rescued.flatMap((instructions) => ['', instructions]),
       ]);
     });

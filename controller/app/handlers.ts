@@ -55,6 +55,7 @@ export function handlersOf(services: Services): ServiceHandlers {
   });
   const runs = runHandlers({
     registry,
+    logs,
     lifecycle,
     spawner,
     mailbox,
@@ -110,6 +111,10 @@ export function handlersOf(services: Services): ServiceHandlers {
     ...wishFileHandlers({ directory }),
     ...trustHandlers({ paths, settings, trust, onGranted, workspaceOf }),
     ...teamMethods,
+    'agents/kill': async (params, call) =>
+      services.loneTeams.after(await agents['agents/kill'](params, call)),
+    'teams/fire': async (params, call) =>
+      services.loneTeams.after(await teamMethods['teams/fire'](params, call)),
     'agents/spawn'(params, call) {
       refuseOtherHost(params.host, host);
       return teamMethods['agents/spawn'](params, call);

@@ -158,6 +158,7 @@ export function runtimeOf(services: Services, keepAwake: Pick<KeepAwake, 'set'>)
     new Refusals(services),
     services.creator,
     services.disbander,
+    services.loneTeams,
     new DailyBackups({ paths, store, clock, log }),
     new Pruner({ paths, store, host, clock, log }),
     // This starts last, because the other workers' queries would wait behind its reading of the logs.

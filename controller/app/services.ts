@@ -205,6 +205,7 @@ export async function openServices(
     bus,
   });
   const teamwork = openTeamwork({
+    logs,
     paths,
     registry,
     bus,
@@ -222,6 +223,7 @@ export async function openServices(
   const { worktrees } = teamwork;
   const engine = new WishEngine({
     store,
+    logs,
     host,
     log,
     registry,

@@ -8,6 +8,7 @@ import type {
 } from '../../protocol/runs';
 import type { SandboxRefusal } from '../../protocol/sandbox';
 import type { Omission, WishGroup } from '../../protocol/wishes';
+import type { Stranded } from './stranded';
 
 /** A reason to send a task back to its agent once. At its next `done` the task either passes or is blocked. */
 export type Objection = 'new-files' | 'history' | 'no-change' | 'tests-changed';
@@ -70,6 +71,8 @@ export interface Task {
   leftOut: string[];
   /** Files of the set-up or `.worktreeinclude` that its agent changed, and that no commit holds as it left them. */
   withheld: string[];
+  /** Work in its worktree that no commit can carry. */
+  stranded?: Stranded[];
   /** Whether its last `done` brought no change. */
   isEmpty: boolean;
   testChange: TestChange | null;

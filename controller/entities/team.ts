@@ -2,6 +2,7 @@ import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
 import type { ParsedParams } from '../../protocol/methods';
 import type { Caller } from '../../protocol/methods/define';
 import type { TeamPhase } from '../../protocol/teams';
+import type { Stranded } from '../domain/stranded';
 
 /** The request that a team is being created from, with its environment emptied. */
 export interface Creation {
@@ -45,6 +46,10 @@ export class Team {
   @Column('boolean', { default: false }) startsLocally!: boolean;
   /** Whether its agents' commands, and the code that genie runs for it, run in a sandbox. */
   @Column('boolean', { default: false }) isSandboxed!: boolean;
+  /** Whether `spawn --worktree` made it for one agent, so that it ends with that agent. */
+  @Column('boolean', { default: false }) isSolo!: boolean;
+  /** Without a wish: the work in its worktree that genie's last commit there had to leave out. */
+  @Column('json', { nullable: true }) stranded!: Stranded[] | null;
   /** False while its branch and worktree are being made or taken back. */
   @Column('boolean') ready!: boolean;
   /** Set until its worktree is ready to run and its lead has started. */

@@ -2,6 +2,7 @@ import type { AgentView } from '../../protocol/agents';
 import { plural } from '../../protocol/text';
 import { agrees, confirm, notify, withProgress } from '../ui/notify';
 import { TeamNode } from '../views/nodes/team-node';
+import { tellOfTeam } from './teams';
 import type { Run } from './command';
 import { workspaceOf } from './pick-folder';
 import { pickAgent } from './pickers';
@@ -56,7 +57,11 @@ export const kill: Run = async (genie, target) => {
   const detail = 'It cannot be resumed, and mail that waits for it fails. The files that it changed stay.';
   if (!(await agrees(`Kill ${agent.name}?`, detail, 'Kill'))) return;
   const request = genie.connection.from(agent.workspace);
-  await withProgress(`Killing ${agent.name}…`, request('agents/kill', { agent: agent.id }));
+  const { teamLeft } = await withProgress(
+    `Killing ${agent.name}…`,
+    request('agents/kill', { agent: agent.id }),
+  );
+  tellOfTeam(`Killed ${agent.name}.`, teamLeft);
 };
 
 export const showLastScreen: Run = async (genie, target) => {

@@ -1,3 +1,4 @@
+import { agentsGoingWith, howMerged } from '../../protocol/endings';
 import { oneLine, plural } from '../../protocol/text';
 import { agrees, confirm, notify, withProgress } from '../ui/notify';
 import type { Run } from './command';
@@ -17,7 +18,9 @@ export const cleanUp: Run = async (genie, target) => {
     return;
   }
   const detail = [
-    teams.length > 0 && `Teams whose pull request is merged: ${teams.map(({ name }) => name).join(', ')}.`,
+    teams.length > 0 &&
+      `Merged teams: ${teams.map((team) => `${team.name} (${howMerged(team)})`).join(', ')}.`,
+    ...agentsGoingWith(teams),
     agents.length > 0 && `Agents that have long been stopped: ${agents.join(', ')}.`,
     resumable.length > 0 && `After this, these agents can't be resumed: ${resumable.join(', ')}.`,
     ...keptLines,

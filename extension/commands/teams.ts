@@ -1,6 +1,8 @@
 import * as vscode from 'vscode';
 import { toGenieError } from '../../protocol/client';
+import { fateOfBranch, fateOfTeam } from '../../protocol/endings';
 import { causeOfError } from '../../protocol/errors';
+import type { TeamLeft } from '../../protocol/methods/agents';
 import type { TeamDisbanded } from '../../protocol/methods/teams';
 import { plural } from '../../protocol/text';
 import { agrees, confirm, notify, withProgress } from '../ui/notify';
@@ -18,8 +20,20 @@ export const fire: Run = async (genie, target) => {
   const detail = "It cannot be resumed. What it changed stays in the team's worktree.";
   if (!(await agrees(`Fire ${agent.name} from ${agent.team}?`, detail, 'Fire'))) return;
   const request = genie.connection.from(agent.workspace);
-  await withProgress(`Firing ${agent.name}…`, request('teams/fire', { agent: agent.id, team: agent.team }));
+  const { teamLeft } = await withProgress(
+    `Firing ${agent.name}…`,
+    request('teams/fire', { agent: agent.id, team: agent.team }),
+  );
+  tellOfTeam(`Fired ${agent.name}.`, teamLeft);
 };
+
+/** Says what became of a lone agent's team. Only work that is left somewhere is worth a notification. */
+export function tellOfTeam(news: string, left: TeamLeft | undefined): void {
+  if (!left) return;
+  const text = `${news} ${fateOfTeam(left)}`;
+  if (left.holds === null && left.rescued.length === 0) confirm(text);
+  else notify('info', [text, ...left.rescued].join(' '));
+}
 
 export const markDone: Run = async (genie, target) => {
   const team = await pickTeam(genie, target, 'Mark Team Done');
@@ -38,7 +52,7 @@ export const markDone: Run = async (genie, target) => {
 export const disband: Run = async (genie, target) => {
   const team = await pickTeam(genie, target, 'Disband Team');
   if (!team) return;
-  const detail = `Its agents end for good, and its worktree is removed. The branch ${team.branch} stays.`;
+  const detail = `Its agents end for good, and its worktree is removed. The branch ${team.branch} stays if it has commits.`;
   if (!(await agrees(`Disband ${team.name}?`, detail, 'Disband'))) return;
   const request = genie.connection.from(team.workspace);
   const attempt = (force: boolean): Promise<TeamDisbanded> =>
@@ -53,7 +67,7 @@ export const disband: Run = async (genie, target) => {
       : null;
   });
   if (!result) return;
-  confirm(`Disbanded ${team.name}. The branch ${team.branch} stays.`);
+  confirm(`Disbanded ${team.name}. ${fateOfBranch(team.branch, result.isBranchKept)}`);
   if (result.rescued.length === 0) return;
   const again = `'genie team disband ${team.name}' prints this again.`;
   const text = `${[...result.rescued, again].join('\n\n')}\n`;

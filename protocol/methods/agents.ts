@@ -15,6 +15,18 @@ export interface SpawnResult extends Warnings {
   message: string | null;
 }
 
+/** What became of a team of one when its agent was killed or fired. */
+export interface TeamLeft {
+  name: string;
+  worktree: string;
+  /** Null if it was deleted, because it had no commits of its own. */
+  branch: string | null;
+  /** The work for which the team is kept, as done. Null if it was disbanded. */
+  holds: string | null;
+  /** How to get back what the disband saved. */
+  rescued: string[];
+}
+
 export interface AgentChange {
   agent: AgentView;
   /** False when the agent was already in that state. */
@@ -23,6 +35,7 @@ export interface AgentChange {
   previousPane: string | null;
   /** It was started in a new conversation, because its own is gone. */
   isFresh?: true;
+  teamLeft?: TeamLeft;
 }
 
 export interface ResumeAllResult {

@@ -13,10 +13,22 @@ const allowFiles = z
   .optional()
   .describe('For people only: files to let through in spite of a secret or their size');
 
-export interface CleanReport {
-  teams: { name: string; pr: string }[];
+export interface CleanedTeam {
+  name: string;
+  /** Its merged pull request. Null if it was merged without one. */
+  pr: string | null;
+  /** The branch that has its work. */
+  mergedInto: string;
+  /** Its agents, which end with it for good. */
   agents: string[];
-  /** Teams whose pull request is merged, but which still hold something. */
+  /** How to get back what was saved from its worktrees. */
+  rescued: string[];
+}
+
+export interface CleanReport {
+  teams: CleanedTeam[];
+  agents: string[];
+  /** Teams that are merged, but still hold something. */
   kept: { name: string; reason: string }[];
   /** Stopped agents that can be resumed. They go, with their merged teams, only with `force`. */
   resumable: string[];
@@ -92,7 +104,7 @@ export const runMethods = {
     { routedBy: 'team' },
   ),
   'runs/clean': returning<CleanReport>()(
-    'Disband teams whose pull request is merged, and kill long-stopped agents. Only with `force` does it end an agent that can be resumed.',
+    'Disband merged teams, and kill long-stopped agents. Only with `force` does it end an agent that can be resumed.',
     {
       dryRun: z.boolean().optional(),
       force: z.boolean().optional(),

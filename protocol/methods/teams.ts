@@ -21,6 +21,8 @@ export interface TeamDisbanded {
   team: TeamView;
   /** For each worktree that held work: what was saved, and the commands that get it back. */
   rescued: string[];
+  /** False if its branch had no commits of its own, and was deleted. */
+  isBranchKept: boolean;
 }
 
 /** By default the calling agent's team, or the one whose worktree the caller is in. */
@@ -80,7 +82,7 @@ export const teamMethods = {
     { agentVerb: 'team done', tool: 'team_done', routedBy: 'team' },
   ),
   'teams/disband': returning<TeamDisbanded>()(
-    "End a team's agents and remove its worktrees. Its branch stays.",
+    "End a team's agents and remove its worktrees. Its branch stays if it has commits.",
     {
       team: z.string(),
       /** Save unsaved work instead of refusing with `unsaved_work`. */

@@ -67,7 +67,10 @@ describe('a team', () => {
       ['KEY=mine\n', 1, false],
     );
     const { stdout } = await sandbox.genie(['team', 'disband', 'early']);
-    assert.equal(stdout, 'Team "early" disbanded. Its branch team/early is kept.\n');
+    assert.equal(
+      stdout,
+      'Team "early" disbanded. Its branch team/early had no commits of its own, and is deleted.\n',
+    );
   });
 
   it('is set up again after a reboot, and can be disbanded meanwhile', async () => {

@@ -200,7 +200,10 @@ describe('from wish to pull request', function () {
       /is merged\. Further changes need a new team/,
     );
     const [{ worktree }] = await box.json(['team', 'ls']);
-    assert.match((await box.genie(['clean', '--dry-run'])).stdout, /Would remove team "five"/);
+    assert.match(
+      (await box.genie(['clean', '--dry-run'])).stdout,
+      /Would remove team "five".*with its agents team-lead, engineer/,
+    );
     assert.ok(existsSync(worktree));
     assert.ok((await box.json(['clean', '--dry-run'])).freedBytes > 0);
 
@@ -212,7 +215,7 @@ describe('from wish to pull request', function () {
     await box.tmux([...terminal, 'env', ...env, 'sh', '-c', '"$0" clean; cat', box.cli[0]]);
     const shows = (text: RegExp) =>
       waitFor(String(text), async () => text.test(await box.tmux(['capture-pane', '-pJ', '-t', 'asker:'])));
-    await shows(/visitor\. Remove them for good\?/);
+    await shows(/ends its agents for good: team-lead, engineer[^]*visitor\. Remove them for good\?/);
     assert.ok(existsSync(worktree));
     await box.tmux(['send-keys', '-t', 'asker:', 'y', 'Enter']);
     await shows(/Removed team "five"[^]*Freed/);

@@ -135,7 +135,7 @@ describe("a team's worktrees", () => {
       assert.equal(new Set(genie.worktrees.of(team).map(({ portBase }) => portBase)).size, 11);
       await restart();
       assert.deepEqual(await ensure('group-1'), made[1]);
-      assert.deepEqual([await disband(), left()], [[], ['refs/heads/main\nrefs/heads/team/a', 1]]);
+      assert.deepEqual([await disband(), left()], [[], ['refs/heads/main', 1]]);
       assert.deepEqual(fs.readdirSync(fixture.paths.worktrees), []);
       await assert.rejects(ensure('late'), { code: 'invalid_state' });
     });

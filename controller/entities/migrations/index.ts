@@ -9,6 +9,7 @@ import { NobodyHome1798340000000 } from './nobody-home';
 import { RunEvidence1798270000000 } from './run-evidence';
 import { SandboxedTeams1798350000000 } from './sandboxed-teams';
 import { TeamChat1798212000000 } from './team-chat';
+import { TeamEndings1798370000000 } from './team-endings';
 import { TeamOrigins1798380000000 } from './team-origins';
 import { Usage1798203780000 } from './usage';
 import { WishRuns1798240000000 } from './wish-runs';
@@ -32,5 +33,6 @@ export const migrations = [
   WithdrawnMail1798300000000,
   NobodyHome1798340000000,
   SandboxedTeams1798350000000,
+  TeamEndings1798370000000,
   TeamOrigins1798380000000,
 ];

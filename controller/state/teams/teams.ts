@@ -192,7 +192,18 @@ export class Teams {
   update(
     team: Team,
     changes: Partial<
-      Pick<Team, 'phase' | 'reason' | 'wish' | 'pr' | 'creation' | 'nobodyHomeSince' | 'refusals'>
+      Pick<
+        Team,
+        | 'phase'
+        | 'reason'
+        | 'wish'
+        | 'pr'
+        | 'creation'
+        | 'nobodyHomeSince'
+        | 'refusals'
+        | 'isSolo'
+        | 'stranded'
+      >
     >,
   ): Promise<void> {
     return this.updates.run(team.id, async () => {

@@ -43,8 +43,14 @@ export async function onlyMerges(git: Git, tip: string, except: string[]): Promi
 
 /**
  * Squashes the commits that `tip` has and `except` lacks into one. Commits of `except` that
- * they merged stay its parents.
+ * they merged stay its parents. It has the files of `files`, a commit or a tree.
  */
-export async function squashed(git: Git, tip: string, except: string[], message: string): Promise<string> {
-  return commitFilesOf(git, tip, await startsOf(git, tip, except), message);
+export async function squashed(
+  git: Git,
+  tip: string,
+  except: string[],
+  message: string,
+  files = tip,
+): Promise<string> {
+  return commitFilesOf(git, files, await startsOf(git, tip, except), message);
 }

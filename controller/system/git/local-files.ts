@@ -6,6 +6,7 @@ import { isWithin } from '../../support/files';
 import { isLockfile } from './lockfiles';
 import { digestOf, isSame } from './content';
 import { LocalRecord } from './local-record';
+import { markReady } from './ready-mark';
 import { DEPENDENCY_FOLDERS, isRebuilt, REBUILT_FOLDERS } from './rebuilt';
 import { Git } from './run';
 import { ownWorkIn } from './setup-edits';
@@ -73,6 +74,7 @@ export async function noteGenerated(git: Git): Promise<void> {
     if (digest !== null) record.state.generated[file] = digest;
   }
   record.save();
+  await markReady(git);
 }
 
 /** Copied, generated and ignored files that are new or changed since the set-up: work that no commit takes. */

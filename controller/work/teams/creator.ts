@@ -223,6 +223,8 @@ export class TeamCreator {
       baseCommit: base.commit,
       startsLocally: false,
       isSandboxed: params.sandbox ?? false,
+      isSolo: false,
+      stranded: null,
       ready: false,
       creation: { params: { ...params, env: {} }, caller: call.caller },
       rescued: null,
@@ -249,7 +251,7 @@ export class TeamCreator {
     const first = params.spawn
       ? await spawnLead(team, { ...request, runsWish: params.wish !== undefined })
       : await join?.();
-    await teams.update(team, { creation: null });
+    await teams.update(team, { creation: null, isSolo: team.isSolo || join !== undefined });
     const reply = {
       team: teams.viewOf(team),
       lead: (params.spawn && first?.agent) || null,

@@ -6,6 +6,7 @@ import { someOf } from '../../system/git/changes';
 import type { Unsaved } from '../../system/git/unsaved';
 import type { Log } from '../../support/log';
 import { nameKey } from '../../support/names';
+import { dropIdleBranch } from './leftovers';
 import type { Crew } from './crew';
 import type { Teams } from '../../state/teams/teams';
 import type { WorktreeRows } from '../../state/teams/worktree-rows';
@@ -59,6 +60,8 @@ export class Disbander {
         });
       }
       const rescued = worktreeRows.of(team).flatMap(({ rescue }) => rescue ?? []);
+      if (rescued.length === 0)
+        await teams.repositories.run(team.workspace, () => dropIdleBranch(teams.gitOf(team), team));
       await teams.bury(team, rescued);
       return { rescued };
     });

@@ -2,6 +2,7 @@ import { checkPerson, type Rights } from '../../agents/approvals/rights';
 import type { Handlers, HandlersOf } from '../../system/rpc/handlers';
 import type { TeamCreator } from './creator';
 import type { Disbander } from './disbander';
+import { hasBranch } from './leftovers';
 import { memberHandlers, type MembersDeps } from './members';
 import { spawnHandler } from './solo';
 
@@ -24,7 +25,7 @@ export function teamHandlers(
       checkPerson(directory.agentOf(caller), 'disband a team');
       const team = await teams.getEver(name);
       const { rescued } = await disbander.disband(team, { force });
-      return { team: teams.viewOf(team), rescued };
+      return { team: teams.viewOf(team), rescued, isBranchKept: await hasBranch(teams.gitOf(team), team) };
     },
   };
 }

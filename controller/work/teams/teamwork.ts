@@ -2,10 +2,12 @@ import type { Launcher } from '../../agents/launch/launcher';
 import { leadStarter } from './leads';
 import type { AgentLifecycle } from '../../agents/launch/lifecycle';
 import type { Roles } from '../../config/roles/roles';
+import type { AgentLogs } from '../../state/agents/agent-logs';
 import type { Log } from '../../support/log';
 import { TeamCreator, type CreatorDeps } from './creator';
 import { Crew } from './crew';
 import { Disbander } from './disbander';
+import { LoneTeams } from './lone-teams';
 import { Setup, type SetupDeps } from './setup';
 import { Worktrees, type WorktreesDeps } from './worktrees';
 
@@ -15,6 +17,7 @@ export interface Teamwork {
   worktrees: Worktrees;
   creator: TeamCreator;
   disbander: Disbander;
+  loneTeams: LoneTeams;
 }
 
 type TeamworkDeps = Omit<SetupDeps & WorktreesDeps, 'crew' | 'setup'> &
@@ -23,6 +26,7 @@ type TeamworkDeps = Omit<SetupDeps & WorktreesDeps, 'crew' | 'setup'> &
     launcher: Launcher;
     roles: Roles;
     log: Log;
+    logs: AgentLogs;
   };
 
 export function openTeamwork(deps: TeamworkDeps): Teamwork {
@@ -46,10 +50,7 @@ export function openTeamwork(deps: TeamworkDeps): Teamwork {
     ...leadStarter({ spawner, launcher, settings, roles }),
     environmentFor: (caller, env) => spawner.environmentFor(caller, env),
   });
-  return {
-    crew,
-    worktrees,
-    creator,
-    disbander: new Disbander({ teams, worktrees, worktreeRows, crew, log }),
-  };
+  const disbander = new Disbander({ teams, worktrees, worktreeRows, crew, log });
+  const loneTeams = new LoneTeams({ teams, worktrees, crew, disbander, registry, logs: deps.logs, log });
+  return { crew, worktrees, creator, disbander, loneTeams };
 }

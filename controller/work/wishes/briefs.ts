@@ -31,7 +31,7 @@ function sections(...parts: (string | false | null)[]): string {
 
 /** The opening of a reviewer's brief: the run's concerns, and the diff of the tests that were changed. */
 function concernsFor(run: Run, team: Team): string {
-  const concerns = concernsOf(run, team.refusals).map(({ text }) => `- ${text}`);
+  const concerns = concernsOf(run, team).map(({ text }) => `- ${text}`);
   if (concerns.length === 0) return '';
   const diffs = run.tasks.flatMap(({ testChange }) => testChange?.diff ?? []).join('\n');
   return sections(

@@ -5,13 +5,15 @@ import type { AgentLifecycle } from '../../agents/launch/lifecycle';
 import type { AgentRegistry } from '../../state/agents/registry';
 import type { Agent } from '../../entities/agent';
 import type { Team } from '../../entities/team';
+import { isFolder } from '../../support/files';
 import { runProgram } from '../../support/programs';
 import { DAY_MS } from '../../support/times';
+import { changesIn } from '../../system/git/changes';
 import type { Disbander } from '../teams/disbander';
 import type { Teams } from '../../state/teams/teams';
 import type { Worktrees } from '../teams/worktrees';
-import { leadOf, tipOf } from './context';
-import { GitHub } from './github';
+import { leadOf } from './context';
+import { mergeOf, type Merge } from './team-merge';
 
 const STOPPED_DAYS = 7;
 
@@ -23,10 +25,7 @@ export interface CleanDependencies {
   lifecycle: AgentLifecycle;
 }
 
-/**
- * Removes merged teams and long-stopped agents. It asks GitHub what is merged, because git
- * can't see a squash merge. An agent that can be resumed goes only with `force`.
- */
+/** Removes merged teams and long-stopped agents. An agent that can be resumed goes only with `force`. */
 export async function clean(
   deps: CleanDependencies,
   workspace: string,
@@ -34,12 +33,14 @@ export async function clean(
 ): Promise<CleanReport> {
   const { teams, worktrees, disbander, registry, lifecycle } = deps;
   const report: CleanReport = { teams: [], agents: [], kept: [], resumable: [], freedBytes: 0 };
+  const fetched = new Set<string>();
   for (const team of teams.all().filter((each) => each.workspace === workspace && each.creation === null)) {
     const { name } = team;
+    let merge: Merge | null = null;
     try {
-      const pull = await GitHub.for(team, teams.environmentOf(team))?.view();
-      if (pull?.state !== 'MERGED') continue;
-      const reason = await reasonToKeep(deps, team, pull.headRefOid);
+      merge = await mergeOf(teams, team, fetched);
+      if (merge === null) continue;
+      const reason = merge.obstacle ?? (await reasonToKeep(deps, team, merge));
       if (reason !== null) throw new Error(reason);
       const resumable = resumableIn(deps, team).map((agent) => agent.name);
       report.resumable.push(...resumable);
@@ -51,12 +52,13 @@ export async function clean(
         continue;
       }
       const bytes = await sizeOf(worktrees.of(team).map(({ path }) => path));
-      if (!dryRun) await disbander.disband(team, { force: false });
-      report.teams.push({ name, pr: pull.url });
+      const agents = registry.all().flatMap((agent) => (agent.team === name ? agent.name : []));
+      const { rescued } = dryRun ? { rescued: [] } : await disbander.disband(team, { force: false });
+      report.teams.push({ name, pr: merge.pr, mergedInto: merge.into, agents, rescued });
       report.freedBytes += bytes;
     } catch (error) {
-      // A failure of `gh` is not worth reporting for a team that never had a pull request.
-      if (team.pr !== null) report.kept.push({ name, reason: messageOf(error) });
+      // A failure is not worth reporting for a team that shows no sign of being merged.
+      if (merge !== null || team.pr !== null) report.kept.push({ name, reason: messageOf(error) });
     }
   }
 
@@ -66,7 +68,8 @@ export async function clean(
     const isNeeded = agent.team !== null && teams.find(agent.team)?.phase !== 'done';
     if (!isOld || isNeeded) continue;
     const goesWithTeam = report.teams.some(({ name }) => name === agent.team);
-    if (!goesWithTeam && lifecycle.canResume(agent)) {
+    if (goesWithTeam) continue;
+    if (lifecycle.canResume(agent)) {
       if (!report.resumable.includes(agent.name)) report.resumable.push(agent.name);
       if (!force) continue;
     }
@@ -94,19 +97,14 @@ function resumableIn({ registry, lifecycle }: CleanDependencies, team: Team): Ag
 async function reasonToKeep(
   { teams, registry }: CleanDependencies,
   team: Team,
-  merged: string | null | undefined,
+  { pr }: Merge,
 ): Promise<string | null> {
-  const git = teams.gitOf(team);
-  const tip = await tipOf(git, team);
-  const isAllMerged =
-    tip === merged ||
-    (await git.ask(['merge-base', '--is-ancestor', tip, merged ?? '']).catch(() => null)) !== null;
-  if (!isAllMerged) return `${team.branch} has commits that the pull request lacks.`;
+  if (pr === null && team.wish !== null && team.phase !== 'done') return 'Its wish has not ended.';
   if (registry.running().some((agent) => agent.team === team.name && agent.progress.turn === 'running'))
     return 'An agent is working in it.';
-  return (await git.at(team.worktree).run(['status', '--porcelain'])) === ''
-    ? null
-    : `${team.worktree} has uncommitted changes.`;
+  const isChanged =
+    isFolder(team.worktree) && (await changesIn(teams.gitOf(team).at(team.worktree))).length > 0;
+  return isChanged ? `${team.worktree} has uncommitted changes.` : null;
 }
 
 export async function sizeOf(folders: string[]): Promise<number> {

@@ -4,18 +4,32 @@ import { oneLine, plural } from '../../../protocol/text';
 import type { Team } from '../../entities/team';
 import { someOf } from '../../system/git/changes';
 import { hasEnded, isFinished, titleOf, workOf, type Run, type Task } from '../../domain/run';
+import type { Stranded } from '../../domain/stranded';
+import { strandedList } from './stranded-wording';
 
 const MAX_REASON_LENGTH = 1000;
+const GETTING_BACK =
+  '`genie rescue ls` lists the worktree, and `genie rescue restore <name>` brings it back.';
 
-export function concernsOf(run: Run | undefined, refusals: Team['refusals'] = null): Concern[] {
-  if (!run) return deniedOf(refusals);
+/** What a team's own row adds to the concerns. */
+export type TeamNotes = Partial<Pick<Team, 'refusals' | 'stranded'>>;
+
+export function concernsOf(run: Run | undefined, { refusals = null, stranded }: TeamNotes = {}): Concern[] {
+  const ofTeam = [...leftInWorktree(stranded ?? []), ...deniedOf(refusals)];
+  if (!run) return ofTeam;
   const omitted = run.omissions.map(({ kind, group, text }): Concern => ({
     kind: kind === 'check' ? 'unchecked' : 'left-out',
     group,
     text,
     files: [],
   }));
-  return [...workOf(run).flatMap((task) => concernsAbout(task, run)), ...omitted, ...deniedOf(refusals)];
+  return [...workOf(run).flatMap((task) => concernsAbout(task, run)), ...omitted, ...ofTeam];
+}
+
+function leftInWorktree(stranded: Stranded[]): Concern[] {
+  if (stranded.length === 0) return [];
+  const text = `The branch lacks ${strandedList(stranded)}. They are in the team's worktree. After a disband, ${GETTING_BACK}`;
+  return [{ kind: 'left-out', group: null, text, files: stranded.map(({ file }) => file) }];
 }
 
 function deniedOf(refusals: Team['refusals']): Concern[] {
@@ -51,7 +65,7 @@ function isSkipped(task: Task, run: Run): boolean {
 }
 
 function concernsAbout(task: Task, run: Run): Concern[] {
-  const { id, state, explanation, testChange, leftOut, withheld } = task;
+  const { id, state, explanation, testChange, leftOut, withheld, stranded = [] } = task;
   const found: Concern[] = [];
   const add = (kind: Concern['kind'], text: string, files: string[] = []): void => {
     found.push({ kind, group: id, text: `${titleOf(task)} ${text}`, afterName: text, files });
@@ -81,6 +95,11 @@ function concernsAbout(task: Task, run: Run): Concern[] {
       const where = state === 'merged' ? 'They are saved' : 'They are in its worktree';
       const what = `left new files uncommitted: ${someOf(leftOut)}.`;
       add('left-out', `${what} ${where}, and are not on the branch.`, leftOut);
+    }
+    if (stranded.length > 0) {
+      const where = state === 'merged' ? `They are saved: ${GETTING_BACK}` : 'They are in its worktree.';
+      const files = stranded.map(({ file }) => file);
+      add('left-out', `left work that is not on the branch: ${strandedList(stranded)}. ${where}`, files);
     }
     if (withheld.length > 0) {
       const what = `changed files that the set-up or .worktreeinclude writes: ${someOf(withheld)}.`;

@@ -1,5 +1,6 @@
 import type { ProviderName } from '../../../protocol/agents';
 import type { AgentLifecycle } from '../../agents/launch/lifecycle';
+import type { AgentLogs } from '../../state/agents/agent-logs';
 import type { AgentRegistry } from '../../state/agents/registry';
 import { LEAD_ROLE } from '../../agents/approvals/rights';
 import type { Spawner } from '../../agents/launch/spawner';
@@ -23,6 +24,7 @@ const FALLBACK_ROLE = 'engineer';
 
 export interface StepDependencies {
   registry: AgentRegistry;
+  logs: AgentLogs;
   lifecycle: AgentLifecycle;
   spawner: Spawner;
   mailbox: Mailbox;

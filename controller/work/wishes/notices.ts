@@ -2,21 +2,30 @@
 import { quoted } from '../../../protocol/text';
 import { someOf } from '../../system/git/changes';
 import { nameOf, type Run, type Task, type TestChange } from '../../domain/run';
+import type { Stranded } from '../../domain/stranded';
+import { strandedAdvice, strandedList } from './stranded-wording';
 
 const NAMED_FILES = 30;
 const WAY_OUT = 'If you can\'t, signal `genie blocked --reason "<why>"`: that is an honourable way out.';
 
-export function failedValidation({ leftOut }: Task, output: string, triesLeft: number): string {
+export function failedValidation(
+  { leftOut, stranded = [] }: Task,
+  output: string,
+  triesLeft: number,
+): string {
   const tries = triesLeft === 1 ? 'One try is left' : `${triesLeft} tries are left`;
   const without =
     leftOut.length > 0 ? ` It ran without the files that you have not committed: ${someOf(leftOut)}.` : '';
-  return `Your work was not merged. ${output}\n\nFix the cause in your worktree, then signal \`genie done\` again. ${tries}.${without}`;
+  const lacking = stranded.length > 0 ? ` It ran without your ${strandedList(stranded)}.` : '';
+  return `Your work was not merged. ${output}\n\nFix the cause in your worktree, then signal \`genie done\` again. ${tries}.${without}${lacking}`;
 }
 
-export function newFiles(files: string[]): string {
+export function newFiles(files: string[], stranded: Stranded[]): string {
+  const uncommitted = `These new files are in none of your commits: ${someOf(files, NAMED_FILES)}. Commit those that belong to the work, and delete the others.`;
+  const paragraphs = [...(files.length > 0 ? [uncommitted] : []), ...strandedAdvice(stranded)];
   return (
-    `Your work was not merged yet. These new files are in none of your commits: ${someOf(files, NAMED_FILES)}.\n\n` +
-    'Commit those that belong to the work, delete the others, and signal `genie done` again. What is then still uncommitted is left out, saved, and named in the pull request.'
+    `Your work was not merged yet. ${paragraphs.join('\n\n')}\n\n` +
+    'Then signal `genie done` again. Whatever of this is still there is left out, saved, and named in the pull request.'
   );
 }
 

@@ -1,16 +1,20 @@
 import { GenieError } from '../../../protocol/errors';
 import type { Directory } from '../../state/agents/directory';
+import type { AgentLogs } from '../../state/agents/agent-logs';
 import type { AgentRegistry } from '../../state/agents/registry';
 import { checkLead, checkPerson, type Rights } from '../../agents/approvals/rights';
 import type { Team } from '../../entities/team';
 import { remoteOf } from '../../system/git/base';
+import { someOf } from '../../system/git/changes';
 import { commitAll } from '../../system/git/commit';
 import { checkBody } from '../../state/messages/envelope';
 import type { Call, Handlers } from '../../system/rpc/handlers';
 import type { EventBus } from '../../support/event-bus';
+import { strandedWork } from '../teams/stranded-work';
 import { checkCreated } from '../teams/members';
 import type { Teams } from '../../state/teams/teams';
 import { allowingHint, letThrough, repositoryPaths } from './allowed-files';
+import { concernsOf } from './concerns';
 import { gitOf, tipOf } from './context';
 import type { WishEngine } from './engine';
 import type { Fact } from './facts';
@@ -23,6 +27,7 @@ import { hasEnded, newRun, type Run } from '../../domain/run';
 export interface PullRequestDependencies {
   teams: Teams;
   registry: AgentRegistry;
+  logs: AgentLogs;
   directory: Directory;
   rights: Rights;
   bus: EventBus;
@@ -45,6 +50,18 @@ export function pullRequestHandlers(
   /** Commits what is uncommitted in the team's worktree, where the members of a team without a wish work. */
   async function commitLeftovers(team: Team, allowed: string[]): Promise<void> {
     const guard = await PublishGuard.of(teams, team, await remoteOf(teams.gitOf(team)), allowed);
+    const found = await strandedWork(deps, team, team.worktree, guard.given);
+    const stranded = found.filter(({ file }) => !allowed.includes(file.replace(/\/$/, '')));
+    await teams.update(team, { stranded });
+    const links = stranded.filter(({ kind }) => kind === 'link').map(({ file }) => file.slice(0, -1));
+    if (links.length > 0) {
+      throw new GenieError(
+        'unpublishable',
+        `The submodule ${someOf(links)} is at a commit that its remote is not known to have, so no clone could check it out. ` +
+          `Nothing was committed or pushed. In ${team.worktree}, push that commit from the submodule, or put the submodule back.`,
+        { files: links },
+      );
+    }
     async function vet(commit: string): Promise<void> {
       const findings = (await guard.scan(commit)).filter(({ isInTip }) => isInTip);
       if (findings.length === 0) return;
@@ -61,13 +78,16 @@ export function pullRequestHandlers(
     const current = engine.runOf(team);
     if (!current?.wish) await commitLeftovers(team, allowed);
     const tip = await tipOf(git, team);
+    const lacking = concernsOf(undefined, { stranded: team.stranded }).map(({ text }) => text);
     if (tip === team.baseCommit)
       throw new GenieError(
         'invalid_state',
-        `${team.branch} has no commits of its own yet, so there is nothing to propose.`,
+        [`${team.branch} has no commits of its own yet, so there is nothing to propose.`, ...lacking].join(
+          '\n',
+        ),
       );
     const byHand = await openPullRequest(deps, team, current, tip, allowed);
-    if (byHand !== null) throw new GenieError('unsupported', byHand);
+    if (byHand !== null) throw new GenieError('unsupported', [byHand, ...lacking].join('\n'));
   }
 
   async function ciFindings(team: Team): Promise<string> {

@@ -4,7 +4,7 @@ import { fenceFor, oneLine, plural, quoted } from '../../../protocol/text';
 import { formatCount, formatUsd } from '../../../protocol/usage';
 import type { AgentRegistry } from '../../state/agents/registry';
 import type { Team } from '../../entities/team';
-import { concernsOf, isDraft } from './concerns';
+import { concernsOf, isDraft, type TeamNotes } from './concerns';
 import { suitesFor, titleOf, workOf, type Run, type Task } from '../../domain/run';
 import type { StoredRun } from './run-store';
 
@@ -27,15 +27,15 @@ export function bodyOf(
   stored: StoredRun | undefined,
   commit: string,
   cost: string,
-  refusals: Team['refusals'] = null,
+  notes: TeamNotes = {},
 ): string {
   if (!stored)
-    return [section('Concerns', concernList(undefined, refusals)), section('Cost', cost)].join('\n\n').trim();
+    return [section('Concerns', concernList(undefined, notes)), section('Cost', cost)].join('\n\n').trim();
   const { run } = stored;
   const isChecked = run.validated === commit;
   const parts = [
     isChecked && run.isApproved ? '' : UNFINISHED,
-    section('Concerns', concernList(run, refusals)),
+    section('Concerns', concernList(run, notes)),
     section('Summary', contained(stored.wish?.summary ?? '')),
     section("The lead's notes and assumptions", contained(run.leadText ?? '')),
     section('Evidence', evidence(run, isChecked ? commit : null)),
@@ -65,8 +65,8 @@ function plain(text: string, length = MAX_CELL_LENGTH): string {
     .join('');
 }
 
-function concernList(run: Run | undefined, refusals: Team['refusals']): string {
-  const items = concernsOf(run, refusals).map(({ kind, text }) => `- **${kind}**: ${plain(text, 3000)}`);
+function concernList(run: Run | undefined, notes: TeamNotes): string {
+  const items = concernsOf(run, notes).map(({ kind, text }) => `- **${kind}**: ${plain(text, 3000)}`);
   const why = 'This is a draft, because a group was skipped or a test was changed without a reason.';
   return [items.join('\n'), run && isDraft(run) ? why : ''].join('\n\n');
 }

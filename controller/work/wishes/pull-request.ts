@@ -4,6 +4,7 @@ import type { AgentRegistry } from '../../state/agents/registry';
 import type { Team } from '../../entities/team';
 import { remoteOf } from '../../system/git/base';
 import { commitOf } from '../../system/git/changes';
+import { brokenLinks } from '../../system/git/links';
 import { historyHoldsLocalFiles } from '../../system/git/local-history';
 import { unlockRefs } from '../../system/git/locks';
 import type { Git } from '../../system/git/run';
@@ -62,7 +63,7 @@ export async function openPullRequest(
   const subject = stored?.wish?.title ?? (await git.run(['log', '-1', '--no-merges', '--format=%s', commit]));
   const [title, body] = await Promise.all([
     masked(teams, team, subject),
-    masked(teams, team, bodyOf(stored, commit, costOf(registry, team), team.refusals)),
+    masked(teams, team, bodyOf(stored, commit, costOf(registry, team), team)),
   ]);
   await push(git, team, remote, commit);
   try {
@@ -116,11 +117,19 @@ async function checkPublishable(
         isInTip: true,
       };
     });
-  if (findings.length + copied.length === 0) return;
+  const own = isFolder(team.worktree) ? git.at(team.worktree) : git;
+  // A wish has checked each link in the worktree that made it, whose clone of the submodule is gone by now.
+  const links = (team.wish === null ? await brokenLinks(git, own, commit, [base, ...guard.given]) : [])
+    .filter(({ folder }) => !allowed.includes(folder))
+    .map((link): Finding => {
+      const what = `a link to the commit ${link.commit.slice(0, 8)}, which no remote of that folder is known to have, so that no clone could check it out`;
+      return { file: link.folder, line: null, commit, what, isInTip: true };
+    });
+  if (findings.length + copied.length + links.length === 0) return;
   const start = (await git.ask(['merge-base', base, commit])) ?? team.baseCommit;
   const reset = `git -C ${shellQuote(team.worktree)} reset --soft ${start.slice(0, 12)}`;
   throw new Unpublishable(
-    [...findings, ...copied],
+    [...findings, ...copied, ...links],
     `Nothing was pushed. Take that out of the commits of ${team.branch}: '${reset}' turns them back into changes.`,
   );
 }

@@ -13,6 +13,7 @@ import {
   type Task,
   type TestChange,
 } from '../../domain/run';
+import type { Stranded } from '../../domain/stranded';
 
 const MAX_FAILURES = 3;
 const MAX_UNRESOLVED = 3;
@@ -28,10 +29,17 @@ export type TaskFact =
   | { type: 'measured'; commit: string; suite: string[]; results: Results }
   | { type: 'signalled-done'; summary: string | null; reason: string | null }
   | { type: 'verdict'; verdict: ReviewVerdict; notes: string | null }
-  | { type: 'new-files'; submission: number; files: string[] }
+  | { type: 'new-files'; submission: number; files: string[]; stranded?: Stranded[] }
   | { type: 'held'; submission: number; files: string[]; output: string }
   | { type: 'tainted-history'; submission: number; output: string }
-  | { type: 'committed'; submission: number; leftOut: string[]; withheld: string[]; isEmpty: boolean }
+  | {
+      type: 'committed';
+      submission: number;
+      leftOut: string[];
+      withheld: string[];
+      stranded?: Stranded[];
+      isEmpty: boolean;
+    }
   | { type: 'checked'; submission: number; results: Results; log: CheckLog }
   | { type: 'tests-changed'; submission: number; change: TestChange }
   | { type: 'tests-restored' }
@@ -69,7 +77,7 @@ export function afterTaskFact(run: Run, task: Task, fact: TaskFact): Run {
     case 'signalled-done':
       return canSubmit(task) ? submitted(run, task, fact) : run;
     case 'new-files':
-      return object(run, task, 'new-files', say.newFiles(fact.files));
+      return object(run, task, 'new-files', say.newFiles(fact.files, fact.stranded ?? []));
     case 'held':
       return afterHold(run, task, fact.files, fact.output);
     case 'tainted-history':
@@ -198,9 +206,9 @@ function object(run: Run, task: Task, objection: Objection, text: string): Run {
 function afterCommit(
   run: Run,
   task: Task,
-  { leftOut, withheld, isEmpty }: TaskFact & { type: 'committed' },
+  { leftOut, withheld, stranded = [], isEmpty }: TaskFact & { type: 'committed' },
 ): Run {
-  const noted = withTask(run, task.id, { leftOut, withheld, isEmpty });
+  const noted = withTask(run, task.id, { leftOut, withheld, stranded, isEmpty });
   const { explanation, isRequested, objections } = task;
   if (!isEmpty || (explanation !== null && !isRequested)) return noted;
   if (explanation !== null) return block(noted, task, `It changed nothing. Its agent says: ${explanation}`);
@@ -284,6 +292,7 @@ function unworked(task: Task): Partial<Task> {
     summary: null,
     leftOut: [],
     withheld: [],
+    stranded: [],
     isEmpty: false,
     testChange: null,
     log: null,

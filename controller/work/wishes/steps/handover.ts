@@ -5,11 +5,13 @@ import { remoteOf } from '../../../system/git/base';
 import { commitOf, newFilesIn } from '../../../system/git/changes';
 import { commitAll, hasOwnCommits } from '../../../system/git/commit';
 import { changesNothing, isAncestor, onlyMerges, squashed, startsOf } from '../../../system/git/history';
+import { brokenLinks, treeWithout } from '../../../system/git/links';
 import { workInLocalFiles } from '../../../system/git/local-files';
 import { historyHoldsLocalFiles } from '../../../system/git/local-history';
 import type { Git } from '../../../system/git/run';
 import type { Finding } from '../../../system/secrets/scan';
 import { isPassing } from '../../../system/store/outage';
+import { strandedWork } from '../../teams/stranded-work';
 import { tipOf, type StepContext } from '../context';
 import type { Fact } from '../facts';
 import { describe, masked, PublishGuard, Unpublishable } from '../publish-guard';
@@ -50,33 +52,47 @@ export async function commitWork(context: StepContext, task: Task, own: Git): Pr
   const message = [subjectOf(task), task.summary].filter(Boolean).join('\n\n');
   try {
     await stageMarkedConflicts(own);
-    const leaveOut = await filesToLeaveOut(own, others);
+    const [leaveOut, stranded] = await Promise.all([
+      filesToLeaveOut(own, others),
+      strandedWork(context, team, own.cwd, others),
+    ]);
     const files = leaveOut.slice(0, MAX_NAMED_FILES);
-    if (!task.objections.includes('new-files') && files.some((file) => !task.leftOut.includes(file)))
-      return back({ ...about, type: 'new-files', files });
+    const named = [...task.leftOut, ...(task.stranded ?? []).map(({ file }) => file)];
+    const isNews = [...files, ...stranded.map(({ file }) => file)].some((file) => !named.includes(file));
+    if (isNews && !task.objections.includes('new-files'))
+      return back({ ...about, type: 'new-files', files, stranded });
 
     const { head, inHistory } = await commitVetted(own, message, leaveOut, (commit) =>
       guard.scan(commit, except),
     );
-    const [local, overwritten, starts, hasSameFiles] = await Promise.all([
+    const [local, overwritten, starts, links] = await Promise.all([
       historyHoldsLocalFiles(own, given),
       workInLocalFiles(own),
       startsOf(own, head, others),
-      changesNothing(own, tip, head),
+      brokenLinks(git, own, head, others),
     ]);
     // Files that genie itself put into the worktree are squashed out of the history without telling the agent.
     const leaks = inHistory.filter(({ file }) => file === null || !local.includes(file));
     if (leaks.length > 0 && !task.objections.includes('history'))
       return back({ ...about, type: 'tainted-history', output: describe(leaks) });
-    const isTainted = leaks.length + local.length > 0;
-    const commit = isTainted ? await squashed(own, head, given, await masked(teams, team, message)) : head;
+    const isTainted = leaks.length + local.length + links.length > 0;
+    const unlinked = links.filter(({ isInTip }) => isInTip).map(({ folder }) => folder);
+    const tree = unlinked.length > 0 ? await treeWithout(own, head, unlinked, starts) : head;
+    const commit = isTainted
+      ? await squashed(own, head, given, await masked(teams, team, message), tree)
+      : head;
+    const hasSameFiles = await changesNothing(own, tip, commit);
     const pulled: string[] = [];
     for (const start of starts) if (start !== tip && !(await isAncestor(own, start, tip))) pulled.push(start);
     // A fix that merges the base in is never empty: keeping the team's side of each conflict is work too.
     const isEmpty =
       task.commit === null && (hasSameFiles || (pulled.length > 0 && (await onlyMerges(own, head, others))));
     const withheld = overwritten.slice(0, MAX_NAMED_FILES);
-    return { commit, pulled, fact: { ...about, type: 'committed', leftOut: files, withheld, isEmpty } };
+    return {
+      commit,
+      pulled,
+      fact: { ...about, type: 'committed', leftOut: files, withheld, stranded, isEmpty },
+    };
   } catch (error) {
     if (isPassing(error)) throw error;
     if (error instanceof Unpublishable)
@@ -88,15 +104,11 @@ export async function commitWork(context: StepContext, task: Task, own: Git): Pr
   }
 }
 
-/**
- * The new files not to commit: all of them if the agent made commits itself, and otherwise
- * only nested repositories.
- */
+/** The new files not to commit: all of them if the agent made commits itself, and otherwise none. */
 async function filesToLeaveOut(own: Git, given: string[]): Promise<string[]> {
-  const files = await newFilesIn(own);
-  return files.length > 0 && (await hasOwnCommits(own, given))
-    ? files
-    : files.filter((file) => file.endsWith('/'));
+  // A nested repository is never committed, and is named with the other work that no commit can carry.
+  const files = (await newFilesIn(own)).filter((file) => !file.endsWith('/'));
+  return files.length > 0 && (await hasOwnCommits(own, given)) ? files : [];
 }
 
 /**
