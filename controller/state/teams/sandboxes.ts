@@ -33,6 +33,7 @@ export class TeamSandboxes {
         const owner = cwd === mainCheckout ? team.id : movesBranch ? committerIn(cwd) : cwd;
         return sandboxes.prepare({ owner, workspace, cwd, env, movesBranch });
       },
+      moduleSandboxIn: (cwd) => this.forSetup(team, new Git(cwd, env), env),
     });
   }
 

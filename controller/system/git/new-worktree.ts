@@ -2,11 +2,20 @@ import { existsSync, mkdirSync } from 'node:fs';
 import path from 'node:path';
 import { GenieError } from '../../../protocol/errors';
 import { derivedId } from '../../support/derived-id';
+import { findProgram } from '../../support/programs';
 import { tipsUnder } from './base';
 import { commitOf } from './changes';
+import { linkCryptKeys } from './crypt';
 import { unlockRefs } from './locks';
-import { RUN_HOOK, type Git } from './run';
+import { readConfig, type GitConfig } from './programs';
+import { Git, RUN_HOOK, type GitCall } from './run';
+import { addSubmodules } from './submodules/follow';
+import { ownGitFolderOf } from './workspace';
 import { CHECKOUT_MARKER, isRepository, type NewWorktree } from './worktrees';
+
+/** With this, git does not copy the main checkout's patterns, and a worktree without patterns is complete. */
+const NOT_SPARSE = 'core.sparseCheckout=false';
+const SPARSE_SETTINGS = ['core.sparsecheckout', 'core.sparsecheckoutcone', 'index.sparse'];
 
 /** Throws if the name clashes. Branches are files, so `a` and `a/b` clash, and on macOS so do `a` and `A`. */
 export async function checkBranchIsFree(git: Git, branch: string): Promise<void> {
@@ -34,13 +43,47 @@ export async function addWorktree(git: Git, { worktree, branch, baseCommit }: Ne
     target = exists ? ['--', worktree, branch] : ['--no-track', '-b', branch, '--', worktree, baseCommit];
   }
   const marked = git.with({ [CHECKOUT_MARKER]: derivedId(worktree) });
-  await marked.run(['worktree', 'add', '--quiet', ...(git.guard ? ['--no-checkout'] : []), ...target]);
-  if (!git.guard) return;
-  // A worktree's sandbox can't be made before the worktree, so the rest of git's work is done in steps of its own.
+  // The files come in a step of their own: a filter may need a key, or the worktree's sandbox, first.
+  const [{ config }] = await Promise.all([
+    readConfig(git),
+    marked
+      .with({ GIT_CONFIG_PARAMETERS: `'${NOT_SPARSE}'` })
+      .run(['worktree', 'add', '--quiet', '--no-checkout', ...target]),
+  ]);
   const inside = marked.at(worktree);
-  await inside.run(['reset', '--quiet', '--hard', '--no-recurse-submodules']);
+  await widen(inside, config);
+  await linkCryptKeys(inside);
+  // Zero stands for one worker for each processor.
+  const workers = config.has('checkout.workers') ? '' : "'checkout.workers=0'";
+  await inside.with({ GIT_CONFIG_PARAMETERS: workers }).run(['reset', '--quiet', '--hard']);
+  await addSubmodules(inside);
+  await announceCheckout(git, inside);
+}
+
+/** A new worktree gets a copy of the settings that are the main checkout's alone, which may make it sparse. */
+async function widen(git: Git, config: GitConfig): Promise<void> {
+  if (!config.has('extensions.worktreeconfig')) return;
+  const file = path.join(await ownGitFolderOf(git), 'config.worktree');
+  for (const key of SPARSE_SETTINGS.filter((name) => config.has(name)))
+    await git.run(['config', '--file', file, key, 'false']);
+}
+
+/** Runs the main checkout's `post-checkout` hook in the worktree, as `git worktree add` would. */
+async function announceCheckout(main: Git, inside: Git): Promise<void> {
+  const hook = path.resolve(main.cwd, await main.run(['rev-parse', '--git-path', 'hooks/post-checkout']));
+  if (findProgram(hook, undefined) === null) return;
   const head = await inside.run(['rev-parse', 'HEAD']);
-  await inside.run([RUN_HOOK, 'post-checkout', '0'.repeat(head.length), head, '1']);
+  const args = ['0'.repeat(head.length), head, '1'];
+  if (inside.guard) {
+    await inside.run([RUN_HOOK, 'post-checkout', ...args]);
+    return;
+  }
+  // Like git, `sh -c` also runs a script that lacks a first line with `#!`.
+  const words: GitCall['words'] = ['/bin/sh', '-c', '"$0" "$@"', hook, ...args];
+  const [cwd, env, own] = inside.parts();
+  await new Git(cwd, env, own, { admit: (call) => Promise.resolve({ ...call, words }) }).run([
+    'post-checkout',
+  ]);
 }
 
 /** Whether git finished checking it out, and somebody has changed or committed something there since. */

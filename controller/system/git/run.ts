@@ -38,6 +38,22 @@ const FIXED_VARIABLES = {
   GCM_INTERACTIVE: 'never',
 };
 
+/** What genie's commands count on, whatever the user has set for their own. Submodules are moved apart. */
+const FIXED_SETTINGS = [
+  'submodule.recurse=false',
+  'fetch.recurseSubmodules=false',
+  'diff.ignoreSubmodules=none',
+  'status.showUntrackedFiles=normal',
+  'merge.autoStash=false',
+  'merge.verifySignatures=false',
+  'log.showSignature=false',
+  'worktree.useRelativePaths=false',
+  ...['ui', 'diff', 'grep', 'status', 'branch'].map((part) => `color.${part}=false`),
+].map((setting) => `'${setting}'`);
+
+/** A variable with which a guarded runner starts git itself in the sandbox, where it may write the submodules' git folders. */
+export const CONFINED = 'GENIE_GIT_CONFINED';
+
 /** The setting, for `-c`, with which a command runs none of the repository's hooks. */
 export const NO_HOOKS = 'core.hooksPath=/dev/null';
 
@@ -79,6 +95,11 @@ export class Git {
   /** The same runner with more environment variables. Unlike inherited ones, these are never filtered out. */
   with(variables: Record<string, string>): Git {
     return new Git(this.cwd, this.env, { ...this.own, ...variables }, this.guard);
+  }
+
+  /** Only for a place in which no agent has been. */
+  unguarded(): Git {
+    return new Git(this.cwd, this.env, this.own);
   }
 
   /** What another thread needs to make the same runner, less its guard: there it may only read objects. */
@@ -143,7 +164,8 @@ export class Git {
     checkFolder(this.cwd);
     const inherited = Object.entries(this.env).filter(([name]) => !REPOSITORY_VARIABLES.test(name));
     const env = { ...Object.fromEntries(inherited), ...FIXED_VARIABLES, ...this.own };
-    return { words: [program, ...args], cwd: this.cwd, env };
+    const settings = [...FIXED_SETTINGS, this.own.GIT_CONFIG_PARAMETERS].filter(Boolean).join(' ');
+    return { words: [program, ...args], cwd: this.cwd, env: { ...env, GIT_CONFIG_PARAMETERS: settings } };
   }
 
   private execute({ words, cwd, env }: GitCall, deadlineMs: number, input: string): Promise<Outcome> {

@@ -10,13 +10,16 @@ import { differingFrom } from './scratch';
 import { ownWorkIn, withEdit } from './setup-edits';
 import { currentRecord, noteBefore } from './setup-output';
 import { isUntracked, statusOf } from './status';
+import { withSubmodules } from './submodules/follow';
 
 /**
  * Runs a merge of `commit` with the set-up's changes out of its way. A file that also holds
  * uncommitted work is left as it is.
  */
 export function withSetupAside<T>(git: Git, commit: string, merge: () => Promise<T>): Promise<T> {
-  return around(git, `HEAD...${commit}`, merge, async (record, incoming) => {
+  const range = `HEAD...${commit}`;
+  const move = (): Promise<T> => withSubmodules(git, range, { force: false }, merge);
+  return around(git, range, move, async (record, incoming) => {
     const { edits, copied } = record.state;
     if (![...incoming].some((file) => record.has(file)) && !edits.some(({ file }) => incoming.has(file)))
       return;
@@ -45,7 +48,9 @@ export function withSetupAside<T>(git: Git, commit: string, merge: () => Promise
 
 /** Runs a command that forces the tracked files to be those of `commit`, and then redoes the set-up's edits. */
 export function keepingSetup<T>(git: Git, commit: string, force: () => Promise<T>): Promise<T> {
-  return around(git, `HEAD..${commit}`, force, (record) => {
+  const range = `HEAD..${commit}`;
+  const move = (): Promise<T> => withSubmodules(git, range, { force: true }, force);
+  return around(git, range, move, (record) => {
     for (const edit of record.state.edits) edit.isAside = true;
     record.save();
   });

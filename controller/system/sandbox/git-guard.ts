@@ -10,7 +10,7 @@ import { namesIn } from '../../support/folders';
 import { findProgram } from '../../support/programs';
 import { linkedGitFolder, notLinked, removeLinks } from '../git/linked';
 import { driversIn, readConfig, withConfig, wrappedDriver, type GitConfig } from '../git/programs';
-import { NO_HOOKS, RUN_HOOK, type Git, type GitCall, type GitGuard } from '../git/run';
+import { CONFINED, NO_HOOKS, RUN_HOOK, type Git, type GitCall, type GitGuard } from '../git/run';
 import { gitFoldersOf } from '../git/workspace';
 import { amended } from './amend';
 import { sandboxed, type Sandbox } from './command';
@@ -29,7 +29,6 @@ const SIGNER = /^gpg\.(.+\.)?program$/;
 
 const ALWAYS: [string, string][] = [
   ['core.fsmonitor', ''],
-  ['submodule.recurse', 'false'],
   // Tidying up writes every branch.
   ['gc.auto', '0'],
   ['maintenance.auto', 'false'],
@@ -62,12 +61,15 @@ export interface GuardedTeam {
   /** A folder that sandboxes can read but not write. */
   scripts: string;
   sandboxIn: (checkout: string, options: { movesBranch: boolean }) => Promise<Sandbox>;
+  /** One that may also write the git folders of the worktree's submodules. */
+  moduleSandboxIn: (worktree: string) => Promise<Sandbox>;
 }
 
 export class TeamGuard implements GitGuard {
   private readonly scripts: GitScripts;
   private readonly settings = new Map<string, Setting>();
   private readonly sandboxes = new Map<string, Sandbox>();
+  private readonly moduleSandboxes = new Map<string, Sandbox>();
   private common?: string;
 
   constructor(private readonly team: GuardedTeam) {
@@ -80,6 +82,7 @@ export class TeamGuard implements GitGuard {
     const args = skipsHooks ? given.slice(2) : given;
     const command = args.find((arg, at) => !arg.startsWith('-') && args[at - 1] !== '-c') ?? '';
     const place = await this.placeOf(call);
+    if (call.env[CONFINED]) return this.confined(place, call);
     if (isInNested(place, call.cwd)) return command === 'rev-parse' ? call : this.inside(place, call);
     if (PLAIN.has(command)) return { ...call, env: withConfig(call.env, ALWAYS) };
 
@@ -152,6 +155,13 @@ export class TeamGuard implements GitGuard {
   /** A nested repository's settings and hooks are all an agent's, so there git itself runs in the sandbox. */
   private async inside(place: Place, { words, cwd, env }: GitCall): Promise<GitCall> {
     const sandbox = await this.sandboxIn(place, false);
+    return { words: sandboxed(sandbox, cwd, words), cwd: '/', env };
+  }
+
+  /** The same for a command that makes or moves the worktree's clones of its submodules. */
+  private async confined(place: Place, { words, cwd, env }: GitCall): Promise<GitCall> {
+    const sandbox = this.moduleSandboxes.get(place.path) ?? (await this.team.moduleSandboxIn(place.path));
+    this.moduleSandboxes.set(place.path, sandbox);
     return { words: sandboxed(sandbox, cwd, words), cwd: '/', env };
   }
 

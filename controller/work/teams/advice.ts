@@ -6,6 +6,7 @@ import { someOf } from '../../system/git/changes';
 import { copiedFiles, INCLUDE_FILE } from '../../system/git/local-files';
 import type { Git } from '../../system/git/run';
 import { statusOf } from '../../system/git/status';
+import { submoduleWarnings } from '../../system/git/submodules/follow';
 import type { SettingsReader } from '../../config/settings/reader';
 import { INSTALLERS } from '../../system/git/lockfiles';
 
@@ -21,6 +22,7 @@ export async function adviceFor(team: Team, main: Git, reader: SettingsReader): 
     ...warnings,
     ...reader.overruledIn(team.workspace, [own.cwd]),
     ...(isBare(main.cwd) ? [noCheckout(team)] : []),
+    ...(await submoduleWarnings(main.at(team.worktree))),
     ...(hasSetup ? [] : proposeSetup(team.worktree)),
     ...(await proposeIncludes(own, main.at(team.worktree))),
   ];

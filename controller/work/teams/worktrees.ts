@@ -10,6 +10,7 @@ import { commitOf } from '../../system/git/changes';
 import { copyIncluded, noteGenerated } from '../../system/git/local-files';
 import { rescue } from '../../system/git/rescue';
 import { beginSetup, endSetup, isSetupOutdated, isSetupUnderWay } from '../../system/git/setup-output';
+import { catchUpSubmodules, checkSubmodules } from '../../system/git/submodules/follow';
 import { findUnsaved, type Leaving, type Unsaved } from '../../system/git/unsaved';
 import { addWorktree, checkBranchIsFree, holdsWork } from '../../system/git/new-worktree';
 import {
@@ -109,6 +110,7 @@ export class Worktrees {
       checkLiving(team);
       const row = this.find(team, label);
       const command = this.setupOf(team);
+      if (row?.state === 'ready') await checkSubmodules(this.deps.teams.gitOf(team).at(row.path));
       if (row?.state === 'preparing') await this.prepare(team, row);
       else if (row?.state === 'ready' && command !== undefined) {
         const git = this.deps.teams.gitOf(team).at(row.path);
@@ -234,6 +236,7 @@ export class Worktrees {
   private async prepare(team: Team, row: Worktree): Promise<Worktree> {
     if (row.state !== 'preparing') return row;
     const main = this.deps.teams.gitOf(team);
+    await catchUpSubmodules(main.at(row.path));
     await copyIncluded(this.deps.teams.checkoutsOf(team), main.at(row.path));
     const isUntouched = row.setups === 0;
     await this.runSetup(team, row);

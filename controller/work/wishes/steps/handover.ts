@@ -9,6 +9,7 @@ import { brokenLinks, treeWithout } from '../../../system/git/links';
 import { workInLocalFiles } from '../../../system/git/local-files';
 import { historyHoldsLocalFiles } from '../../../system/git/local-history';
 import type { Git } from '../../../system/git/run';
+import { catchUpSubmodules } from '../../../system/git/submodules/follow';
 import type { Finding } from '../../../system/secrets/scan';
 import { isPassing } from '../../../system/store/outage';
 import { strandedWork } from '../../teams/stranded-work';
@@ -51,6 +52,8 @@ export async function commitWork(context: StepContext, task: Task, own: Git): Pr
   const others = [...given, ...bases, ...(localBase === null ? [] : [localBase])];
   const message = [subjectOf(task), task.summary].filter(Boolean).join('\n\n');
   try {
+    // A submodule that the agent's own merge left behind would be committed as a step back.
+    await catchUpSubmodules(own);
     await stageMarkedConflicts(own);
     const [leaveOut, stranded] = await Promise.all([
       filesToLeaveOut(own, others),

@@ -25,6 +25,8 @@ const MIN_REASON_WORDS = 4;
  */
 const MANIFEST =
   /^(package\.json|requirements.*\.txt|pyproject\.toml|Gemfile|composer\.json|Cargo\.toml|go\.mod)$/;
+/** A line of `git diff --raw` that adds or moves a submodule. */
+const TO_SUBMODULE = /^:\d+ 160000 /;
 
 export async function merge(context: StepContext, task: Task): Promise<Fact[]> {
   const { teams, worktrees, current, signal, report } = context;
@@ -117,8 +119,10 @@ function hasAnswered({ objections, explanation, summary }: Task): boolean {
 }
 
 async function changesDependencies(git: Git, { tip, merged }: Candidate): Promise<boolean> {
-  const names = (await git.list(['diff', '--name-only', '-z', tip, merged, '--'])).map((file) =>
-    path.basename(file),
-  );
-  return names.some((name) => Object.hasOwn(INSTALLERS, name) || MANIFEST.test(name));
+  const changes = await git.list(['diff', '--raw', '--no-renames', '-z', tip, merged, '--']);
+  return changes.some((field, at) => {
+    if (at % 2 === 0) return TO_SUBMODULE.test(field);
+    const name = path.basename(field);
+    return Object.hasOwn(INSTALLERS, name) || MANIFEST.test(name);
+  });
 }
