@@ -92,6 +92,8 @@ export interface TeamStatus {
   sandboxed: boolean;
   /** Set while it is blocked because the sandbox made a check fail. */
   refused?: SandboxRefusal[];
+  /** Set while it is blocked until `team continue` gives a commit message. */
+  needsMessage?: true;
   concerns: Concern[];
   /** Files that are not merged or pushed, for a secret or their size, unless a person lets them through. */
   heldFiles: string[];

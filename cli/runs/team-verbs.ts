@@ -13,6 +13,7 @@ interface ContinueFlags {
   skip?: string[];
   allowFile?: string[];
   open?: string[];
+  message?: string;
   wait?: boolean;
 }
 
@@ -45,9 +46,10 @@ export function addRunVerbs(teams: Command, session: Session): void {
     .option('--skip <group>', 'leave this group out; may be repeated', collect)
     .option(...ALLOW_FILE)
     .option('--open <entry>', 'open what the sandbox refused, for this repository; may be repeated', collect)
+    .option('--message <text>', 'the commit message that it waits for; - reads it from standard input')
     .option(...WAIT)
     .action(async (team: string | undefined, { wait, ...flags }: ContinueFlags) => {
-      const { reloadWish, allowOutside, allowOmitted, skip, allowFile, open } = flags;
+      const { reloadWish, allowOutside, allowOmitted, skip, allowFile, open, message } = flags;
       const status = await session.requestOnce('runs/continue', {
         team,
         reloadWish,
@@ -56,6 +58,7 @@ export function addRunVerbs(teams: Command, session: Session): void {
         skip,
         allowFiles: allowFile,
         open,
+        message: await optionalText(message),
       });
       for (const warning of status.warnings ?? []) session.out.warn(warning);
       await show(status, wait);
@@ -63,15 +66,20 @@ export function addRunVerbs(teams: Command, session: Session): void {
 
   command(teams, 'pr [team]', 'open the pull request now, or bring it up to date', 'team pr auth-fix')
     .option('--summary <text>', "for a wish's pull request: what changed, and what was assumed")
+    .option(
+      '--message <text>',
+      'without a wish: the commit message for what is uncommitted; - reads it from standard input',
+    )
     .option(...ALLOW_FILE)
     .action(
       async (
         team: string | undefined,
-        { summary, allowFile }: { summary?: string; allowFile?: string[] },
+        { summary, message, allowFile }: { summary?: string; message?: string; allowFile?: string[] },
       ) => {
         const status = await session.request('runs/pr', {
           team,
           summary: await optionalText(summary),
+          message: await optionalText(message),
           allowFiles: allowFile,
         });
         printStatus(session, status, {}, status.phase === 'blocked' && status.pr === null);

@@ -8,10 +8,14 @@ import type {
 } from '../../protocol/runs';
 import type { SandboxRefusal } from '../../protocol/sandbox';
 import type { Omission, WishGroup } from '../../protocol/wishes';
+import type { Draft } from './commits/draft';
 import type { Stranded } from './stranded';
 
-/** A reason to send a task back to its agent once. At its next `done` the task either passes or is blocked. */
-export type Objection = 'new-files' | 'history' | 'no-change' | 'tests-changed';
+/**
+ * A reason to send a task back to its agent once. At its next `done` the task either passes or is blocked.
+ * Only `message` may come several times.
+ */
+export type Objection = 'new-files' | 'history' | 'no-change' | 'tests-changed' | 'message';
 
 /** Existing tests that a task changed, and without whose change the checks fail. */
 export interface TestChange {
@@ -83,6 +87,8 @@ export interface Task {
   /** The prompt of its agent that the lead was told about. */
   escalated: string | null;
   summary: string | null;
+  /** The latest `done --message` that no hook has refused, and the submission that it came with. */
+  message?: Draft & { submission: number };
   /** Why it is blocked. */
   reason: string | null;
   /** How to get back work that was saved when its worktree went. */
@@ -136,6 +142,10 @@ export interface Run {
   blocker: string | null;
   /** What the sandbox refused, while that is the blocker. */
   refused?: SandboxRefusal[];
+  /** Set while the blocker is a hook's refusal of the message for a commit on the team's branch. */
+  needsMessage?: true;
+  /** What was given for that commit, until the final check has made it. */
+  message?: Draft;
   /** The refusals that a person has been asked about. */
   answered?: string[];
   /** What the next fix is to repair, and the commit to merge in before it starts. */

@@ -7,6 +7,7 @@ import { agrees, confirm, notify, withProgress } from '../ui/notify';
 import { asSentences } from '../wording/held-files';
 import { withoutLinks } from '../wording/inert';
 import type { Run } from './command';
+import { askCommitMessage, isRefusedMessage } from './commit-message';
 import { askLeave } from './held-files';
 import { pickTeam } from './pickers';
 
@@ -33,20 +34,29 @@ async function publish(genie: Genie, team: TeamView): Promise<string | null> {
   return (await agrees(question, detail, 'Push')) ? push(genie, team, []) : null;
 }
 
-async function push(genie: Genie, team: TeamView, allowFiles: string[]): Promise<string | null> {
+async function push(
+  genie: Genie,
+  team: TeamView,
+  allowFiles: string[],
+  message?: string,
+): Promise<string | null> {
   async function offerLeave(held: string[], grounds: string): Promise<string | null> {
     const refusal = withoutLinks(asSentences(grounds));
     if (!(await vscode.window.showErrorMessage(refusal, 'Let a File Through…'))) return null;
     const files = await askLeave(held, grounds);
     // A team without a wish does not remember what was let through.
-    return files.length > 0 ? push(genie, team, [...allowFiles, ...files]) : null;
+    return files.length > 0 ? push(genie, team, [...allowFiles, ...files], message) : null;
   }
 
-  const pushed = genie.connection.from(team.workspace)('runs/pr', { team: team.name, allowFiles });
+  const pushed = genie.connection.from(team.workspace)('runs/pr', { team: team.name, allowFiles, message });
   let status: TeamStatus;
   try {
     status = await withProgress(`Pushing ${team.branch}…`, pushed);
   } catch (error) {
+    if (isRefusedMessage(error)) {
+      const another = await askCommitMessage(team.name, causeOfError(error), message);
+      return another === null ? null : push(genie, team, allowFiles, another);
+    }
     const held = heldFilesIn(error);
     if (held.length === 0) throw error;
     return offerLeave(held, causeOfError(error));

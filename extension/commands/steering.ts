@@ -8,6 +8,7 @@ import { GroupNode } from '../views/nodes/wish-node';
 import { withoutIcons } from '../wording/inert';
 import { lookOfTask } from '../wording/wish';
 import type { Run } from './command';
+import { askCommitMessage } from './commit-message';
 import { askAndSend, required } from './drafts';
 import { pickOne } from './pick-one';
 import { pickTeam } from './pickers';
@@ -21,7 +22,10 @@ export const continueTeam: Run = async (genie, target) => {
     none: 'No team is blocked.',
   });
   if (!team) return;
-  await genie.connection.from(team.workspace)('runs/continue', { team: team.name });
+  const { needsMessage, cause = '' } = genie.model.run(team.name) ?? {};
+  const message = needsMessage && (await askCommitMessage(team.name, cause));
+  if (message === null) return;
+  await genie.connection.from(team.workspace)('runs/continue', { team: team.name, message });
   confirm(`${team.name} goes on.`);
 };
 

@@ -80,6 +80,7 @@ export const runMethods = {
         .array(z.string().min(1))
         .optional()
         .describe('For people only: what the sandbox refused, to open for this repository'),
+      message: z.string().optional().describe('The commit message that the team waits for'),
       allowFiles,
     },
     { agentVerb: 'team continue', tool: 'team_continue', routedBy: 'team' },
@@ -89,6 +90,7 @@ export const runMethods = {
     {
       team,
       summary: z.string().optional().describe('What changed, and what was assumed'),
+      message: z.string().optional().describe('Without a wish: the commit message for what is uncommitted'),
       allowFiles,
     },
     { agentVerb: 'team pr', tool: 'team_pr', routedBy: 'team' },

@@ -18,6 +18,12 @@ export const signalMethods = {
       requestId,
       ...assignment,
       summary: z.string().optional().describe('What you did, and what is left.'),
+      message: z
+        .string()
+        .optional()
+        .describe(
+          "In a wish: the commit message for what you have left uncommitted, in the repository's convention.",
+        ),
       reason: z.string().optional().describe('Why you changed existing tests, or why nothing had to change.'),
     },
     { agentVerb: 'done', tool: 'done' },

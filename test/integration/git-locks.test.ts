@@ -67,7 +67,13 @@ describe('after git was killed', () => {
       signal: new AbortController().signal,
       current: { team, run: { tasks: [] } },
     };
-    const landing = await land(context, git, commit, 'Merge', async () => ({ mayLand: true, facts: [] }));
+    const landing = await land(
+      context,
+      git,
+      commit,
+      async () => [{ text: 'Merge', by: 'genie' }],
+      async () => ({ mayLand: true, facts: [] }),
+    );
     assert.deepEqual(landing, { type: 'landed', commit, facts: [] });
     assert.equal(tipOf('team/a'), commit);
   });

@@ -1,10 +1,12 @@
 import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { GenieError } from '../../../protocol/errors';
+import type { Draft, Drafts } from '../../domain/commits/draft';
 import { someOf } from './changes';
+import { committing, withAcceptedDraft } from './commit-hooks';
 import { unlockWorktree } from './locks';
 import type { LocalRecord } from './local-record';
-import { GitError, NO_HOOKS, type Git } from './run';
+import { NO_HOOKS, type Git } from './run';
 import { withIndexCopy } from './scratch';
 import { ownWorkIn } from './setup-edits';
 import { currentRecord } from './setup-output';
@@ -13,10 +15,8 @@ import { isUnmerged, statusOf } from './status';
 import { ownGitFolderOf } from './workspace';
 
 const FALLBACK = { name: 'Genie Teams', email: 'genie@localhost' };
-const COMMIT_HOOKS = ['pre-commit', 'prepare-commit-msg', 'commit-msg'];
 /** Matches conflict markers, except `=======`, which is also how Markdown underlines a heading. */
 const MARKER = '^(<{7}|>{7})([[:space:]]|$)';
-const MAX_HOOK_OUTPUT = 8000;
 /** Marks genie's commits in the reflog, and has git write the reflog even if the user has turned it off. */
 const AS_GENIE = { GIT_REFLOG_ACTION: 'genie', GIT_CONFIG_PARAMETERS: "'core.logallrefupdates=true'" };
 
@@ -34,6 +34,16 @@ export async function gitAsGenie(git: Git): Promise<Git> {
   return git.with(variables);
 }
 
+/** What is about to be committed. It has several parents if it concludes a merge. */
+export interface Staged {
+  tree: string;
+  parents: string[];
+  files: string[];
+}
+
+/** A person's message, or a function that words the commit. That is called only if there is one to make. */
+export type Wording = string | ((staged: Staged) => Promise<Drafts>);
+
 export interface CommitOptions {
   /** Untracked paths that stay untracked. */
   leaveOut?: string[];
@@ -45,7 +55,7 @@ export interface CommitOptions {
  * Commits what is left in a worktree, which also concludes a merge, and returns HEAD. Its tree holds nothing that
  * `.worktreeinclude` or the set-up put there, also if an earlier commit does.
  */
-export async function commitAll(git: Git, message: string, options: CommitOptions = {}): Promise<string> {
+export async function commitAll(git: Git, wording: Wording, options: CommitOptions = {}): Promise<string> {
   await unlockWorktree(git);
   const [record, changes, head, author] = await Promise.all([
     currentRecord(git),
@@ -72,12 +82,17 @@ export async function commitAll(git: Git, message: string, options: CommitOption
     if (changes.some(({ status }) => /^[^ ?]/.test(status))) await git.run(['read-tree', '--reset', tree]);
     return head.commit;
   }
+  const parents = [...(head ? [head.commit] : []), ...merging];
+  const drafts: Drafts =
+    typeof wording === 'string'
+      ? [{ text: wording, by: 'person' }]
+      : await wording({ tree, parents, files: await filesChanged(git, head?.tree, tree) });
   if (options.vet) {
-    const parents = [...(head ? [head.commit] : []), ...merging].flatMap((parent) => ['-p', parent]);
-    await options.vet(await author.feed(['commit-tree', '--no-gpg-sign', ...parents, tree], `${message}\n`));
+    const flags = ['--no-gpg-sign', ...parents.flatMap((parent) => ['-p', parent])];
+    await options.vet(await author.feed(['commit-tree', ...flags, tree], `${drafts[0].text}\n`));
   }
   await git.run(['read-tree', '--reset', tree]);
-  await commit(author.with(AS_GENIE), message);
+  await withAcceptedDraft(drafts, (draft) => commit(author.with(AS_GENIE), draft));
   const [made = '', madeTree] = (await git.run(['rev-parse', 'HEAD', 'HEAD^{tree}'])).split('\n');
   return madeTree === tree || record.isEmpty ? made : amendAfterHook(author.with(AS_GENIE), record);
 }
@@ -97,7 +112,13 @@ async function headOf(git: Git): Promise<{ commit: string; tree: string } | null
   return commit && tree ? { commit, tree } : null;
 }
 
-async function mergeHeadsOf(git: Git): Promise<string[]> {
+function filesChanged(git: Git, before: string | undefined, tree: string): Promise<string[]> {
+  const command = before === undefined ? ['ls-tree'] : ['diff-tree', before];
+  return git.list([...command, '-r', '--name-only', '-z', tree]);
+}
+
+/** The commits of a merge that is under way. */
+export async function mergeHeadsOf(git: Git): Promise<string[]> {
   const file = path.join(await ownGitFolderOf(git), 'MERGE_HEAD');
   return existsSync(file) ? readFileSync(file, 'utf8').split('\n').filter(Boolean) : [];
 }
@@ -143,19 +164,8 @@ function refuseConflicts(files: string[], fault: string): void {
   );
 }
 
-async function commit(git: Git, message: string): Promise<void> {
-  try {
-    await git.feed(['commit', '--quiet', '--cleanup=whitespace', '--file=-'], message);
-  } catch (error) {
-    if (!(error instanceof GitError) || error.run.status !== 1) throw error;
-    const hooks = path.resolve(git.cwd, await git.run(['rev-parse', '--git-path', 'hooks']));
-    if (!COMMIT_HOOKS.some((hook) => existsSync(path.join(hooks, hook)))) throw error;
-    const { stderr, advice } = error.run;
-    const output = stderr.trim().slice(-MAX_HOOK_OUTPUT);
-    throw new GenieError(
-      'commit_hook_failed',
-      `A commit hook refused the commit in ${git.cwd}. ${advice ?? 'Fix what it reports, then try again.'}\n${output}`,
-      { output },
-    );
-  }
+function commit(git: Git, draft: Draft): Promise<void> {
+  return committing(git, draft, (traced) =>
+    traced.feed(['commit', '--quiet', '--cleanup=whitespace', '--file=-'], draft.text),
+  );
 }

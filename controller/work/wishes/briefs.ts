@@ -14,6 +14,9 @@ const RULES =
   'Make the code pass the tests that exist: genie also runs the checks with the tests as they were. If your assignment calls for changing a test, or needs no change at all, add `--reason "<why>"` to your signal. ' +
   'Leave no secrets or scratch files behind. If you can\'t finish, `genie blocked --reason "<why>"` is an honourable way out.';
 
+const COMMITTING =
+  'genie commits what you leave uncommitted. Give it the message with `genie done --summary "<what you did>" --message "<commit message>"`, or it words one from your summary.';
+
 function cut(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length)}\n[cut here]` : text;
 }
@@ -62,12 +65,16 @@ export function leadBrief(run: Run, wish: FrozenWish): string {
   );
 }
 
-/** `spell` words genie's verbs for the agent's provider; the wish's own text stays as it is. */
+/**
+ * `convention` describes the repository's commit messages. `spell` words genie's verbs for the agent's provider;
+ * the wish's own text stays as it is.
+ */
 export function briefFor(
   task: Task,
   run: Run,
   wish: FrozenWish | null,
   team: Team,
+  convention: string,
   spell: (text: string) => string,
 ): string {
   const merged = workOf(run).filter(({ state }) => state === 'merged');
@@ -80,6 +87,7 @@ export function briefFor(
     checks.length > 0
       ? `${finish}. genie then runs these checks on your work, merged with the team's:`
       : `${finish}.`;
+  const committing = `${spell(COMMITTING)} ${convention}`;
   if (task.kind === 'review') {
     return sections(
       concernsFor(run, team),
@@ -103,6 +111,7 @@ export function briefFor(
       checked,
       ...checks,
       spell(RULES),
+      committing,
       wholeWish,
     );
   }
@@ -113,6 +122,7 @@ export function briefFor(
     checked,
     ...checks,
     spell(RULES),
+    committing,
     summaries(merged.filter(({ id }) => earlier.has(id))),
     wish &&
       wish.context.trim() !== '' &&

@@ -1,5 +1,6 @@
 import type { CheckLog, FinalCheck } from '../../../protocol/runs';
 import type { SandboxRefusal } from '../../../protocol/sandbox';
+import type { Draft } from '../../domain/commits/draft';
 import * as say from './notices';
 import { questionOf } from './sandbox-refusals';
 import { reloaded, type Reading } from './reload';
@@ -23,7 +24,8 @@ export type Fact =
   | { type: 'probed' }
   | { type: 'posted'; number: number }
   | { type: 'passed'; digest: string }
-  | { type: 'team-blocked'; reason: string; held?: string[]; refused?: SandboxRefusal[] }
+  | { type: 'team-blocked'; reason: string; held?: string[]; refused?: SandboxRefusal[]; needsMessage?: true }
+  | { type: 'message-given'; message: Draft }
   | { type: 'base-seen'; commit: string }
   | { type: 'final-checked'; epoch: number; check: FinalCheck & CheckLog }
   | { type: 'integrated'; epoch: number; commit: string; baseCommit: string }
@@ -63,23 +65,35 @@ export function afterFact(run: Run, fact: Fact): Run {
         held: fact.held ?? run.held,
         // Nothing is on offer that the reason does not show.
         refused: run.blocker === null ? fact.refused : run.refused,
+        needsMessage: run.blocker === null ? fact.needsMessage : run.needsMessage,
+        message: fact.needsMessage ? undefined : run.message,
       };
+    case 'message-given':
+      return { ...run, message: fact.message };
     case 'base-seen':
       return run.bases.includes(fact.commit) ? run : { ...run, bases: [...run.bases, fact.commit] };
     case 'final-checked':
       return finalChecked(run, fact.check);
     case 'integrated':
-      return { ...run, validated: fact.commit, baseCommit: fact.baseCommit };
+      return { ...run, validated: fact.commit, baseCommit: fact.baseCommit, message: undefined };
     case 'integration-failed':
-      return { ...run, findings: { text: fact.findings, mergeFirst: fact.mergeFirst } };
+      return { ...run, findings: { text: fact.findings, mergeFirst: fact.mergeFirst }, message: undefined };
     case 'branch-moved':
-      return { ...unreviewed(run), finalCheck: null };
+      return { ...unreviewed(run), finalCheck: null, message: undefined };
     case 'lead-rested':
       return afterLeadRested(run, fact.failure);
     case 'pr-wanted':
       return { ...run, isPrWanted: run.isApproved, leadText: fact.text ?? run.leadText, leadSilences: 0 };
     case 'ended':
-      return { ...run, phase: fact.ending, blocker: null, refused: undefined, held: [], outbox: [] };
+      return {
+        ...run,
+        phase: fact.ending,
+        blocker: null,
+        refused: undefined,
+        needsMessage: undefined,
+        held: [],
+        outbox: [],
+      };
     case 'closed':
       return { ...run, isClosed: hasEnded(run) };
     case 'unblocked':
@@ -134,6 +148,7 @@ function revised(run: Run, findings: string, request: string | null): Run {
     fixLoops: -1,
     blocker: null,
     refused: undefined,
+    needsMessage: undefined,
     held: [],
     isClosed: false,
   };
@@ -159,6 +174,7 @@ function unblocked(run: Run): Run {
     tasks: run.blocker === null ? run.tasks : run.tasks.map(afresh),
     blocker: null,
     refused: undefined,
+    needsMessage: undefined,
     answered: run.refused ? [...(run.answered ?? []), ...run.refused.map(questionOf)] : run.answered,
     held: [],
     leadSilences: 0,

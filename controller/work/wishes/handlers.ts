@@ -7,6 +7,7 @@ import type { Call, HandlersOf } from '../../system/rpc/handlers';
 import type { Store } from '../../system/store/store';
 import { timelineOf } from '../teams/timeline';
 import { clean, type CleanDependencies } from './clean';
+import { draftFrom } from './commit-messages';
 import { letThrough, needlessAllowances } from './allowed-files';
 import { agentIdOf, type StepDependencies, type TeamRun } from './context';
 import type { Fact } from './facts';
@@ -105,7 +106,7 @@ export function runHandlers(deps: RunHandlerDependencies): HandlersOf<'runs'> {
     },
 
     async 'runs/continue'(
-      { team: name, reloadWish, skip = [], allowFiles = [], open = [], ...allowances },
+      { team: name, reloadWish, skip = [], allowFiles = [], open = [], message, ...allowances },
       call,
     ) {
       const current = await steered('continue the work', call, name);
@@ -115,6 +116,15 @@ export function runHandlers(deps: RunHandlerDependencies): HandlersOf<'runs'> {
       if (skip.length > 0) checkPerson(actor, 'skip a group');
       if (open.length > 0 || current.run.refused) checkPerson(actor, 'decide on what the sandbox refused');
       const allowing = letThrough(actor, allowFiles);
+      if (message !== undefined && !current.run.needsMessage)
+        throw new GenieError(
+          'usage',
+          `The team "${team.name}" waits for no commit message. Leave out --message.`,
+        );
+      const wording: Fact[] =
+        message === undefined
+          ? []
+          : [{ type: 'message-given', message: await draftFrom(deps.teams, team, message, actor) }];
       const reread =
         reloadWish && wish
           ? await acceptWish(deps.teams.checkoutsOf(team), team.workspace, wish.file, allowances)
@@ -134,6 +144,7 @@ export function runHandlers(deps: RunHandlerDependencies): HandlersOf<'runs'> {
         const lost = run.tasks.filter((task) => !registry.get(agentIdOf(current, task))).map(({ id }) => id);
         return [
           ...retryBy(actor, current),
+          ...wording,
           ...skip.map((group): Fact => ({
             type: 'skipped',
             task: putAside(current, lookup.taskOf(current, group), 'skipped').id,

@@ -1,6 +1,7 @@
 // What the run writes to its agents.
 import { quoted } from '../../../protocol/text';
 import { someOf } from '../../system/git/changes';
+import { describeRefusal, type MessageRefusal } from '../../domain/commits/draft';
 import { nameOf, type Run, type Task, type TestChange } from '../../domain/run';
 import type { Stranded } from '../../domain/stranded';
 import { strandedAdvice, strandedList } from './stranded-wording';
@@ -41,6 +42,15 @@ export function taintedHistory(output: string): string {
   return (
     `Your work was not merged yet. Its files are fine, but its commits must not be published. ${output}\n\n` +
     'Signal `genie done` again, and genie merges your work as one commit without them.'
+  );
+}
+
+export function refusedMessage(refusal: MessageRefusal, convention: string, isMerge: boolean): string {
+  const what = isMerge ? "its merge with the team's branch" : 'its commit';
+  const blame = refusal.by === 'genie' ? 'That is no fault of yours, and uses' : 'That uses';
+  return (
+    `Your work was not merged yet, because ${what} needs another message. ${describeRefusal(refusal, 'agent')}\n\n` +
+    `${blame} up no try. Signal \`genie done --message "<commit message>"\` with one that the hook accepts. ${convention}`
   );
 }
 

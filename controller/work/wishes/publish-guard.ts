@@ -75,15 +75,20 @@ export async function masked(teams: Teams, team: Team, text: string): Promise<st
 }
 
 /**
- * Throws if a text for the pull request holds a secret. Use it instead of `masked` when the
+ * Throws if a text that is to be published holds a secret. Use it instead of `masked` when the
  * writer can correct the text.
  */
-export async function refuseSecrets(teams: Teams, team: Team, text: string): Promise<void> {
+export async function refuseSecrets(
+  teams: Teams,
+  team: Team,
+  text: string,
+  what = 'the text for the pull request',
+): Promise<void> {
   const [first] = (await maskSecrets(text, await secretsOf(teams, team))).found;
   if (!first) return;
   throw new GenieError(
     'unpublishable',
-    `Line ${first.line} of the text for the pull request holds ${first.what}. Take it out, and try again.`,
+    `Line ${first.line} of ${what} holds ${first.what}. Take it out, and try again.`,
   );
 }
 

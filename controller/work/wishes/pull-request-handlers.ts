@@ -6,7 +6,9 @@ import { checkLead, checkPerson, type Rights } from '../../agents/approvals/righ
 import type { Team } from '../../entities/team';
 import { remoteOf } from '../../system/git/base';
 import { someOf } from '../../system/git/changes';
+import { describeRefusal, type Draft } from '../../domain/commits/draft';
 import { commitAll } from '../../system/git/commit';
+import { MessageRefused } from '../../system/git/commit-hooks';
 import { checkBody } from '../../state/messages/envelope';
 import type { Call, Handlers } from '../../system/rpc/handlers';
 import type { EventBus } from '../../support/event-bus';
@@ -14,6 +16,7 @@ import { strandedWork } from '../teams/stranded-work';
 import { checkCreated } from '../teams/members';
 import type { Teams } from '../../state/teams/teams';
 import { allowingHint, letThrough, repositoryPaths } from './allowed-files';
+import { conventionFor, draftFrom, leftoverDrafts, writerOf } from './commit-messages';
 import { concernsOf } from './concerns';
 import { gitOf, tipOf } from './context';
 import type { WishEngine } from './engine';
@@ -35,6 +38,12 @@ export interface PullRequestDependencies {
   lookup: RunLookup;
 }
 
+/** What the caller has said of the uncommitted work. */
+interface Told {
+  given?: Draft;
+  summary?: string;
+}
+
 /** `team pr` and `team revise`, which serve a team without a wish too. */
 export function pullRequestHandlers(
   deps: PullRequestDependencies,
@@ -48,7 +57,7 @@ export function pullRequestHandlers(
   }
 
   /** Commits what is uncommitted in the team's worktree, where the members of a team without a wish work. */
-  async function commitLeftovers(team: Team, allowed: string[]): Promise<void> {
+  async function commitLeftovers(team: Team, allowed: string[], told: Told = {}): Promise<void> {
     const guard = await PublishGuard.of(teams, team, await remoteOf(teams.gitOf(team)), allowed);
     const found = await strandedWork(deps, team, team.worktree, guard.given);
     const stranded = found.filter(({ file }) => !allowed.includes(file.replace(/\/$/, '')));
@@ -70,13 +79,24 @@ export function pullRequestHandlers(
         `Nothing was committed or pushed. Take that out in ${team.worktree}.`,
       );
     }
-    await commitAll((await gitOf(teams, team)).at(team.worktree), `Work of ${team.name}`, { vet });
+    const git = (await gitOf(teams, team)).at(team.worktree);
+    await commitAll(git, (staged) => leftoverDrafts(teams, team, staged, told), { vet });
   }
 
-  async function publishNow(team: Team, allowed: string[]): Promise<void> {
+  /** Adds the convention and the remedy to a hook's refusal of a message. */
+  function askForMessage(team: Team, { caller }: Call, remedy: string): (error: unknown) => Promise<never> {
+    return async (error) => {
+      if (!(error instanceof MessageRefused)) throw error;
+      const refusal = describeRefusal(error.refusal, writerOf(directory.agentOf(caller)));
+      const cause = `Nothing was committed or pushed. ${refusal}\n${await conventionFor(teams, team)}`;
+      throw new GenieError(error.code, `${cause}\n${remedy}`, { ...error.details, cause });
+    };
+  }
+
+  async function publishNow(team: Team, allowed: string[], told: Told): Promise<void> {
     const git = await gitOf(teams, team);
     const current = engine.runOf(team);
-    if (!current?.wish) await commitLeftovers(team, allowed);
+    if (!current?.wish) await commitLeftovers(team, allowed, told);
     const tip = await tipOf(git, team);
     const lacking = concernsOf(undefined, { stranded: team.stranded }).map(({ text }) => text);
     if (tip === team.baseCommit)
@@ -108,13 +128,19 @@ export function pullRequestHandlers(
   }
 
   return {
-    async 'runs/pr'({ team: name, summary, allowFiles = [] }, call) {
+    async 'runs/pr'({ team: name, summary, message, allowFiles = [] }, call) {
       const team = await lookup.teamOf(call.caller, name);
       const actor = directory.agentOf(call.caller);
       checkCreated(team);
       const allowing = letThrough(actor, allowFiles);
       if (summary !== undefined) await refuseSecrets(teams, team, summary);
       const current = engine.runOf(team);
+      if (message !== undefined && current?.wish)
+        throw new GenieError(
+          'usage',
+          "--message is for a team without a wish. A wish's work is committed at 'genie done'.",
+        );
+      const given = message === undefined ? undefined : await draftFrom(teams, team, message, actor);
       if (current) await engine.apply(current, allowing);
       if (current?.run.isApproved && !hasEnded(current.run)) {
         checkLead(actor, team.name, 'open the pull request');
@@ -128,9 +154,10 @@ export function pullRequestHandlers(
       } else {
         if (current?.wish) checkPerson(actor, 'open the pull request before the review says SHIP');
         await consentTo(`Push ${team.branch} and open a pull request`, call);
-        await publishNow(team, current?.run.allowedFiles ?? repositoryPaths(allowFiles)).catch(
-          offerAllowing(team),
-        );
+        const remedy = `Give a message with: genie team pr ${team.name} --message "<message>"`;
+        await publishNow(team, current?.run.allowedFiles ?? repositoryPaths(allowFiles), { given, summary })
+          .catch(askForMessage(team, call, remedy))
+          .catch(offerAllowing(team));
       }
       return engine.statusOf(team);
     },
@@ -148,7 +175,10 @@ export function pullRequestHandlers(
       const findings = [text, ci && (await ciFindings(team))].filter(Boolean).join('\n\n');
       await consentTo(`Revise the team ${team.name}: ${findings}`, call, requestId);
       if (!engine.runOf(team)) {
-        await commitLeftovers(team, []).catch(offerAllowing(team));
+        const remedy = `Commit the work in ${team.worktree} yourself, then try again.`;
+        await commitLeftovers(team, [])
+          .catch(askForMessage(team, call, remedy))
+          .catch(offerAllowing(team));
         const run: Run = { ...newRun([], 'auto', ['reviewer']), phase: { name: 'stopped' }, isClosed: true };
         await engine.prepare({ id: team.id, teamId: team.id, wish: null, provider: null, run });
         await engine.attach(team.id, team);

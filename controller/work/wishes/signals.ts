@@ -5,6 +5,7 @@ import type { Directory } from '../../state/agents/directory';
 import { checkLead, LEAD_ROLE } from '../../agents/approvals/rights';
 import type { Agent } from '../../entities/agent';
 import type { Teams } from '../../state/teams/teams';
+import { draftFrom } from './commit-messages';
 import { gitOf, tipOf, type TeamRun } from './context';
 import type { WishEngine } from './engine';
 import type { Fact } from './facts';
@@ -29,12 +30,18 @@ export class WishSignals {
   ) {}
 
   async done(
-    { summary, reason, ...target }: ParsedParams<'signals/done'>,
+    { summary, reason, message, ...target }: ParsedParams<'signals/done'>,
     caller: Caller,
   ): Promise<string | null> {
-    const { engine, teams } = this.deps;
+    const { engine, teams, directory } = this.deps;
     const found = await this.taskMeant(target, caller, 'signal for a group');
     if (!found) {
+      if (message !== undefined) {
+        throw new GenieError(
+          'usage',
+          "--message is for the work of a wish's group or fix. genie commits nothing at this signal: commit with git, and signal again without it.",
+        );
+      }
       const note = noteOf(summary);
       const led = this.runLedBy(caller);
       if (!led) return null;
@@ -57,7 +64,13 @@ export class WishSignals {
       this.maskedNote(current, summary),
       this.maskedNote(current, reason),
     ]);
-    await engine.apply(current, [{ type: 'signalled-done', task: task.id, summary: told, reason: why }]);
+    const given =
+      message === undefined
+        ? undefined
+        : await draftFrom(teams, current.team, message, directory.agentOf(caller));
+    await engine.apply(current, [
+      { type: 'signalled-done', task: task.id, summary: told, reason: why, message: given },
+    ]);
     return `Noted. genie now validates and merges ${nameOf(task)}, and writes only if something is wrong.`;
   }
 

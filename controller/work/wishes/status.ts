@@ -18,6 +18,7 @@ const OBJECTIONS: Record<Objection, string> = {
   history: 'holds what must not be published',
   'no-change': 'changed nothing',
   'tests-changed': 'changed tests',
+  message: 'needs a commit message',
 };
 const STANDINGS = { planned: null, dropped: 'no longer in the wish', renumbered: 'has another number now' };
 
@@ -115,6 +116,7 @@ export function statusOf(
     reason: phase === 'blocked' ? `${reason ?? ''}\n${remedyFor(team, run)}` : reason,
     ...(phase === 'blocked' && { cause: reason ?? '' }),
     ...(run.refused && { refused: run.refused }),
+    ...(run.needsMessage && { needsMessage: true }),
     activity: isUnderWay ? activityOf(run) : null,
     ...(isUnderWay && awaitsPr(run) && { awaitsPr: true }),
     concerns: concernsOf(run, team),
@@ -148,6 +150,7 @@ export function detailsOf(run: Run | undefined): RunDetails {
 
 function remedyFor({ name }: Team, run: Run): string {
   if (run.refused) return refusalRemedy(name, run.refused);
+  if (run.needsMessage) return `Give one with 'genie team continue ${name} --message "<message>"'.`;
   const group =
     run.blocker === null
       ? run.tasks.find(({ kind, state }) => kind !== 'review' && state === 'blocked')

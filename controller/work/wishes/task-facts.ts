@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isProof, type CheckLog, type CheckResult, type ReviewVerdict } from '../../../protocol/runs';
+import { describeRefusal, type Draft, type MessageRefusal } from '../../domain/commits/draft';
 import * as say from './notices';
 import {
   isFinished,
@@ -18,6 +19,7 @@ import type { Stranded } from '../../domain/stranded';
 const MAX_FAILURES = 3;
 const MAX_UNRESOLVED = 3;
 const MAX_HOLDS = 3;
+const MAX_REFUSED_MESSAGES = 4;
 
 /** The result of each check's command. A command that is missing did not run to its end. */
 export type Results = [command: string, result: CheckResult][];
@@ -27,11 +29,18 @@ export type TaskFact =
   | { type: 'dispatched' }
   | { type: 'started'; round: number; agent: string; from: string }
   | { type: 'measured'; commit: string; suite: string[]; results: Results }
-  | { type: 'signalled-done'; summary: string | null; reason: string | null }
+  | { type: 'signalled-done'; summary: string | null; reason: string | null; message?: Draft }
   | { type: 'verdict'; verdict: ReviewVerdict; notes: string | null }
   | { type: 'new-files'; submission: number; files: string[]; stranded?: Stranded[] }
   | { type: 'held'; submission: number; files: string[]; output: string }
   | { type: 'tainted-history'; submission: number; output: string }
+  | {
+      type: 'message-refused';
+      submission: number;
+      refusal: MessageRefusal;
+      convention: string;
+      isMerge: boolean;
+    }
   | {
       type: 'committed';
       submission: number;
@@ -82,6 +91,8 @@ export function afterTaskFact(run: Run, task: Task, fact: TaskFact): Run {
       return afterHold(run, task, fact.files, fact.output);
     case 'tainted-history':
       return object(run, task, 'history', say.taintedHistory(fact.output));
+    case 'message-refused':
+      return afterRefusedMessage(run, task, fact);
     case 'committed':
       return afterCommit(run, task, fact);
     case 'checked': {
@@ -174,10 +185,14 @@ export function canSubmit(task: Task): boolean {
   return task.kind !== 'review' && (isUnderWay(task) || (task.state === 'blocked' && task.agent !== null));
 }
 
-function submitted(run: Run, task: Task, { summary, reason }: TaskFact & { type: 'signalled-done' }): Run {
+function submitted(
+  run: Run,
+  task: Task,
+  { summary, reason, message }: TaskFact & { type: 'signalled-done' },
+): Run {
   const submission = run.counter + 1;
-  // A reason given in answer to an objection about files does not count as explaining a changed test.
-  const isAboutFiles = ['new-files', 'history'].includes(task.objections.at(-1) ?? '');
+  // A reason given in answer to an objection about files or a message does not count as explaining a changed test.
+  const isAboutFiles = ['new-files', 'history', 'message'].includes(task.objections.at(-1) ?? '');
   const next = withTask(run, task.id, {
     state: 'validating',
     submission,
@@ -188,6 +203,7 @@ function submitted(run: Run, task: Task, { summary, reason }: TaskFact & { type:
     isEmpty: false,
     testChange: null,
     summary: summary ?? task.summary,
+    ...(message && { message: { ...message, submission } }),
     explanation: (isAboutFiles ? null : reason) ?? task.explanation,
   });
   return { ...next, counter: submission };
@@ -227,6 +243,19 @@ function afterHold(run: Run, task: Task, held: string[], output: string): Run {
   return holds < MAX_HOLDS
     ? object(counted, task, 'history', say.held(output))
     : block(counted, task, `It came back ${holds} times.`);
+}
+
+/** Asks for another message, which uses up no try. One that the agent did not write goes back to its writer. */
+function afterRefusedMessage(run: Run, task: Task, fact: TaskFact & { type: 'message-refused' }): Run {
+  const { refusal, convention, isMerge } = fact;
+  const next = withTask(run, task.id, { message: undefined });
+  const count = task.objections.filter((objection) => objection === 'message').length + 1;
+  const isForAgent = refusal.by === 'genie' || refusal.by === 'agent';
+  if (isForAgent && count < MAX_REFUSED_MESSAGES)
+    return object(next, task, 'message', say.refusedMessage(refusal, convention, isMerge));
+  const times = isForAgent ? `A hook refused its commit message ${count} times. ` : '';
+  const remedy = `Give another message with 'genie done ${task.id} --message "<message>"'.`;
+  return block(next, task, `${times}${describeRefusal(refusal)}\n${convention} ${remedy}`);
 }
 
 /** Counts a failed validation. The next try is new work, so earlier objections and explanations are dropped. */
@@ -290,6 +319,7 @@ function unworked(task: Task): Partial<Task> {
     startCommit: null,
     isMeasured: false,
     summary: null,
+    message: undefined,
     leftOut: [],
     withheld: [],
     stranded: [],

@@ -7,6 +7,7 @@ import { unattendedCall } from '../../../system/rpc/handlers';
 import { derivedId } from '../../../support/derived-id';
 import { BASELINE, CHECK } from '../../teams/worktrees';
 import { briefFor } from '../briefs';
+import { catchUpDrafts, conventionFor } from '../commit-messages';
 import {
   agentIdOf,
   castOf,
@@ -20,7 +21,7 @@ import {
 import type { Fact } from '../facts';
 import { grantsFor } from '../../teams/grants';
 import { suitesFor, type Notice, type Task } from '../../../domain/run';
-import { mergeInto } from './conflicts';
+import { mergeForAgent } from './conflicts';
 import { awaitEvidence } from './baseline';
 
 /** An agent that has signalled may finish its sentence before it is stopped. */
@@ -30,7 +31,10 @@ const REVIEW_PATIENCE_MS = 10_000;
 
 export async function start(context: StepContext, task: Task): Promise<Fact[]> {
   const { spawner, teams, current, signal } = context;
-  const { path: cwd, baseCommit: from } = await prepareWorktree(context, task);
+  const [{ path: cwd, baseCommit: from }, convention] = await Promise.all([
+    prepareWorktree(context, task),
+    conventionFor(teams, current.team),
+  ]);
   if (task.kind === 'review') await awaitEvidence(context, REVIEW_PATIENCE_MS);
   signal.throwIfAborted();
   const { team, run, wish } = current;
@@ -45,7 +49,7 @@ export async function start(context: StepContext, task: Task): Promise<Fact[]> {
               .slice(0, 60)
           : task.id,
       role,
-      prompt: briefFor(task, run, wish, team, (text) => spellVerbsFor(provider, text)),
+      prompt: briefFor(task, run, wish, team, convention, (text) => spellVerbsFor(provider, text)),
       team: team.name,
       cwd,
       provider,
@@ -71,8 +75,10 @@ async function prepareWorktree(context: StepContext, task: Task): Promise<Worktr
     from: await tipOf(git, team),
     branch: true,
   });
-  if (task.commit) {
-    await mergeInto((await gitOf(teams, team)).at(worktree.path), task.commit);
+  const { commit } = task;
+  if (commit) {
+    const own = (await gitOf(teams, team)).at(worktree.path);
+    await mergeForAgent(own, commit, () => catchUpDrafts(context, task, commit));
     await setUpAgain(context, label);
   }
   return worktree;

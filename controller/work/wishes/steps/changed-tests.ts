@@ -1,6 +1,7 @@
 // Whether work passes its checks only because it changed the tests.
 import { GenieError } from '../../../../protocol/errors';
 import { commitOf } from '../../../system/git/changes';
+import { mergeHeadsOf } from '../../../system/git/commit';
 import type { Git } from '../../../system/git/run';
 import { formerTests } from '../checks/former-tests';
 import { withoutInspections } from '../checks/inspections';
@@ -65,12 +66,11 @@ async function withoutTheWork({ checkout, tip, merged }: Candidate, pulled: stri
   const { git } = checkout;
   await checkout.moveTo(tip);
   for (const commit of pulled) {
-    const conflicts = await mergeInto(git, commit, ['--no-gpg-sign', '--strategy-option=theirs']);
-    if (conflicts.length === 0) continue;
-    await git.feed(
-      ['--literal-pathspecs', 'add', '--pathspec-from-file=-', '--pathspec-file-nul'],
-      conflicts,
-    );
+    const conflicts = await mergeInto(git, commit, ['--no-commit', '--strategy-option=theirs']);
+    if ((await mergeHeadsOf(git)).length === 0) continue;
+    const add = ['--literal-pathspecs', 'add', '--pathspec-from-file=-', '--pathspec-file-nul'];
+    if (conflicts.length > 0) await git.feed(add, conflicts);
+    // This commit is only compared with, and reaches no branch.
     await git.run(['-c', 'core.hooksPath=/dev/null', 'commit', '--quiet', '--no-gpg-sign', '--no-edit']);
   }
   const before = await git.run(['rev-parse', 'HEAD']);

@@ -59,6 +59,12 @@ export class CheckRunner {
     return this.tree.moveTo(commit);
   }
 
+  /** Runs the set-up again, if the files of HEAD call for it. */
+  setUp(): Promise<void> {
+    const { worktrees, current } = this.context;
+    return this.tree.setUp((force) => worktrees.refresh(current.team, this.worktree.label, { force }));
+  }
+
   async checkAll(suites: Suite[]): Promise<Outcome[]> {
     const outcomes: Outcome[] = [];
     for (const suite of suites) {
@@ -88,7 +94,7 @@ export class CheckRunner {
     { isRerunFree }: { isRerunFree: boolean },
   ): Promise<Outcome[]> {
     const { worktrees, current } = this.context;
-    await this.tree.setUp((force) => worktrees.refresh(current.team, this.worktree.label, { force }));
+    await this.setUp();
     const first = await this.run(suite, timeoutMs, { isWatched: false });
     // Force the set-up to run, because a manifest can change without its lockfile.
     if (await this.lackIn(first)) await worktrees.refresh(current.team, this.worktree.label, { force: true });

@@ -1,5 +1,8 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
+import type { Drafts } from '../../../domain/commits/draft';
+import { mergeHeadsOf } from '../../../system/git/commit';
+import { committing, isRefusal, messageFileFor, withAcceptedDraft } from '../../../system/git/commit-hooks';
 import { unlockWorktree } from '../../../system/git/locks';
 import type { Git } from '../../../system/git/run';
 import { stageContents } from '../../../system/git/scratch';
@@ -7,12 +10,56 @@ import { ownWorkIn } from '../../../system/git/setup-edits';
 import { currentRecord } from '../../../system/git/setup-output';
 import { pastHalfWritten } from './half-written';
 
+const MERGE = ['merge', '--quiet', '--ff', '--no-edit', '--no-rerere-autoupdate'];
+
 /** Merges `commit`, and returns the files that conflict. Those are left unresolved. */
-export async function mergeInto(git: Git, commit: string, options: string[] = []): Promise<string[]> {
+export function mergeInto(git: Git, commit: string, options: string[] = []): Promise<string[]> {
+  return conflictsOf(git, commit, () => git.run([...MERGE, ...options, commit]));
+}
+
+/**
+ * Like `mergeInto`, with the first message that the hooks accept. `wording` is called only if a merge commit
+ * is needed. If a hook refuses, it throws, and the merge stays uncommitted.
+ */
+export async function mergeWorded(
+  git: Git,
+  commit: string,
+  wording: () => Promise<Drafts>,
+): Promise<string[]> {
+  const heads = await git.run(['merge-base', '--independent', 'HEAD', commit]);
+  if (!heads.includes('\n')) return mergeInto(git, commit);
+  const drafts = await wording();
+  return conflictsOf(git, commit, () =>
+    withAcceptedDraft(drafts, async (draft) => {
+      if (draft !== drafts[0]) await git.run(['merge', '--abort']);
+      const message = ['--no-log', '--cleanup=whitespace', '--file', await messageFileFor(git, draft)];
+      await committing(git, draft, (traced) => traced.run([...MERGE, ...message, commit]));
+    }),
+  );
+}
+
+/**
+ * Merges `commit` into an agent's worktree, and says whether that is committed. After a conflict or
+ * a hook's refusal, the agent's next `done` concludes it.
+ */
+export async function mergeForAgent(
+  git: Git,
+  commit: string,
+  wording: () => Promise<Drafts>,
+): Promise<boolean> {
+  if ((await mergeHeadsOf(git)).includes(commit)) return false;
+  try {
+    return (await mergeWorded(git, commit, wording)).length === 0;
+  } catch (error) {
+    if (isRefusal(error)) return false;
+    throw error;
+  }
+}
+
+async function conflictsOf(git: Git, commit: string, merge: () => Promise<unknown>): Promise<string[]> {
   await unlockWorktree(git);
   try {
-    const plain = ['--quiet', '--ff', '--no-edit', '--no-verify', '--no-rerere-autoupdate'];
-    await pastHalfWritten(git, commit, () => git.run(['merge', ...plain, ...options, commit]));
+    await pastHalfWritten(git, commit, merge);
     return [];
   } catch (error) {
     const files = await git.list(['diff', '--name-only', '--diff-filter=U', '-z']);

@@ -1,9 +1,9 @@
 // Turns what an agent has left in its worktree into a commit that holds its work, and nothing else.
 import { GenieError, messageOf } from '../../../../protocol/errors';
-import { oneLine } from '../../../../protocol/text';
 import { remoteOf } from '../../../system/git/base';
 import { commitOf, newFilesIn } from '../../../system/git/changes';
-import { commitAll, hasOwnCommits } from '../../../system/git/commit';
+import { commitAll, hasOwnCommits, type Wording } from '../../../system/git/commit';
+import { acceptedMessage, MessageRefused } from '../../../system/git/commit-hooks';
 import { changesNothing, isAncestor, onlyMerges, squashed, startsOf } from '../../../system/git/history';
 import { brokenLinks, treeWithout } from '../../../system/git/links';
 import { workInLocalFiles } from '../../../system/git/local-files';
@@ -13,11 +13,12 @@ import { catchUpSubmodules } from '../../../system/git/submodules/follow';
 import type { Finding } from '../../../system/secrets/scan';
 import { isPassing } from '../../../system/store/outage';
 import { strandedWork } from '../../teams/stranded-work';
+import { conventionFor, squashDrafts, workDrafts } from '../commit-messages';
 import { tipOf, type StepContext } from '../context';
 import type { Fact } from '../facts';
 import { describe, masked, PublishGuard, Unpublishable } from '../publish-guard';
 import { earlierBases } from '../rewritten-base';
-import { nameOf, type Task } from '../../../domain/run';
+import { type Task } from '../../../domain/run';
 import { stageMarkedConflicts } from './conflicts';
 
 /** Limits the files that are named, since a folder of build output that nobody ignored can hold thousands. */
@@ -28,10 +29,6 @@ const MAX_NAMED_FILES = 200;
  * that the agent merged in.
  */
 type Handover = { commit: null; fact: Fact } | { commit: string; pulled: string[]; fact: Fact };
-
-export function subjectOf(task: Task): string {
-  return oneLine(task.title || nameOf(task), 72);
-}
 
 export async function commitWork(context: StepContext, task: Task, own: Git): Promise<Handover> {
   const { teams, current } = context;
@@ -50,7 +47,11 @@ export async function commitWork(context: StepContext, task: Task, own: Git): Pr
   const given = [...except, ...guard.given];
   // Commits that the agent pulled are not its work, even if they are unpushed or have since been removed from the base.
   const others = [...given, ...bases, ...(localBase === null ? [] : [localBase])];
-  const message = [subjectOf(task), task.summary].filter(Boolean).join('\n\n');
+  const wording: Wording = (staged) => workDrafts(context, task, staged);
+  async function squash(head: string, tree: string): Promise<string> {
+    const message = await acceptedMessage(own, await squashDrafts(context, task, head));
+    return squashed(own, head, given, await masked(teams, team, message), tree);
+  }
   try {
     // A submodule that the agent's own merge left behind would be committed as a step back.
     await catchUpSubmodules(own);
@@ -65,7 +66,7 @@ export async function commitWork(context: StepContext, task: Task, own: Git): Pr
     if (isNews && !task.objections.includes('new-files'))
       return back({ ...about, type: 'new-files', files, stranded });
 
-    const { head, inHistory } = await commitVetted(own, message, leaveOut, (commit) =>
+    const { head, inHistory } = await commitVetted(own, wording, leaveOut, (commit) =>
       guard.scan(commit, except),
     );
     const [local, overwritten, starts, links] = await Promise.all([
@@ -81,9 +82,7 @@ export async function commitWork(context: StepContext, task: Task, own: Git): Pr
     const isTainted = leaks.length + local.length + links.length > 0;
     const unlinked = links.filter(({ isInTip }) => isInTip).map(({ folder }) => folder);
     const tree = unlinked.length > 0 ? await treeWithout(own, head, unlinked, starts) : head;
-    const commit = isTainted
-      ? await squashed(own, head, given, await masked(teams, team, message), tree)
-      : head;
+    const commit = isTainted ? await squash(head, tree) : head;
     const hasSameFiles = await changesNothing(own, tip, commit);
     const pulled: string[] = [];
     for (const start of starts) if (start !== tip && !(await isAncestor(own, start, tip))) pulled.push(start);
@@ -102,9 +101,32 @@ export async function commitWork(context: StepContext, task: Task, own: Git): Pr
       return back({ ...about, type: 'held', files: error.files, output: error.message });
     if (error instanceof GenieError && error.code === 'conflict_markers')
       return back({ ...about, type: 'unresolved', output: error.message });
+    if (error instanceof MessageRefused)
+      return back(await refusedMessage(context, task, error, { isMerge: false }));
     // Any other error in the agent's worktree fails only this task, and does not block the team.
     return back({ ...about, type: 'failed', output: messageOf(error) });
   }
+}
+
+/** The fact that a hook has refused a message for the task's work, or for its merge. */
+export async function refusedMessage(
+  { teams, current: { team } }: StepContext,
+  { id, submission }: Task,
+  { refusal }: MessageRefused,
+  { isMerge }: { isMerge: boolean },
+): Promise<Fact> {
+  const [output, convention] = await Promise.all([
+    masked(teams, team, refusal.output),
+    conventionFor(teams, team),
+  ]);
+  return {
+    type: 'message-refused',
+    task: id,
+    submission,
+    refusal: { ...refusal, output },
+    convention,
+    isMerge,
+  };
 }
 
 /** The new files not to commit: all of them if the agent made commits itself, and otherwise none. */
@@ -120,7 +142,7 @@ async function filesToLeaveOut(own: Git, given: string[]): Promise<string[]> {
  */
 async function commitVetted(
   own: Git,
-  message: string,
+  wording: Wording,
   leaveOut: string[],
   scan: (commit: string) => Promise<Finding[]>,
 ): Promise<{ head: string; inHistory: Finding[] }> {
@@ -130,7 +152,7 @@ async function commitVetted(
     [vetted, inHistory] = [commit, await scan(commit)];
     if (inHistory.some(({ isInTip }) => isInTip)) throw new Unpublishable(inHistory);
   }
-  const head = await commitAll(own, message, { leaveOut, vet });
+  const head = await commitAll(own, wording, { leaveOut, vet });
   if (head !== vetted) {
     // A commit hook may have changed the files or the message.
     const contents = await own.run([

@@ -1,10 +1,12 @@
 // The final check. It merges in what others pushed to the pull request, then the fresh base, and runs
 // every check on the result.
-import { oneLine } from '../../../../protocol/text';
+import { describeRefusal, type Drafts } from '../../../domain/commits/draft';
+import { acceptedMessage, ContentRefused, MessageRefused } from '../../../system/git/commit-hooks';
 import { changesNothing } from '../../../system/git/history';
 import type { Git } from '../../../system/git/run';
-import { OWN } from '../../teams/worktrees';
+import { CHECK, OWN } from '../../teams/worktrees';
 import { complaintAbout, logOf, resultsOf } from '../checks/outcomes';
+import { conventionFor, integrationDrafts, transplantDrafts } from '../commit-messages';
 import { gitOf, setUpAgain, tipOf, type StepContext } from '../context';
 import type { Fact } from '../facts';
 import { masked } from '../publish-guard';
@@ -34,7 +36,13 @@ export async function integrate(context: StepContext, epoch: number): Promise<Fa
   const mergeFirst = (await isPartOf(git, team, commit)) ? null : commit;
   const failed = (findings: string): Fact => ({ type: 'integration-failed', epoch, findings, mergeFirst });
 
-  const landing = await land(context, git, commit, `Merge ${source} into ${team.branch}`, (candidate) =>
+  const isTransplant = !pushed && removed.length > 0;
+  const purpose = isTransplant
+    ? `the commit that holds all of the team's work on the force-pushed ${team.base}`
+    : `the merge of ${source} into ${team.branch}`;
+
+  const wording = (): Promise<Drafts> => integrationDrafts(context, source, commit);
+  const landing = await land(context, git, commit, wording, (candidate) =>
     checkAll(context, epoch, candidate, failed),
   );
   switch (landing.type) {
@@ -42,10 +50,27 @@ export async function integrate(context: StepContext, epoch: number): Promise<Fa
       return [failed(`The team's work conflicts with ${source} in: ${landing.files.join(', ')}.`)];
     case 'refused':
       return landing.facts;
+    case 'hook-refused':
+      return landing.error instanceof ContentRefused
+        ? [
+            failed(
+              await masked(
+                teams,
+                team,
+                `The team's work was merged with ${source}. ${landing.error.message}`,
+              ),
+            ),
+          ]
+        : [await askForMessage(context, purpose, landing.error)];
     case 'overtaken':
       return [{ type: 'branch-moved', epoch }];
     case 'landed':
-      if (!pushed && removed.length > 0) await leaveRemovedBehind(context, git, landing.commit, base, commit);
+      try {
+        if (isTransplant) await leaveRemovedBehind(context, git, landing.commit, base, commit);
+      } catch (error) {
+        if (!(error instanceof MessageRefused)) throw error;
+        return [await askForMessage(context, purpose, error)];
+      }
       // The branch has changed, so this step runs again to merge the base and check the new tip.
       if (pushed || removed.length > 0) return [{ type: 'branch-moved', epoch }];
       await setUpAgain(context, OWN);
@@ -58,6 +83,16 @@ export async function integrate(context: StepContext, epoch: number): Promise<Fa
         { type: 'integrated', epoch, commit: landing.commit, baseCommit: base },
       ];
   }
+}
+
+/** No agent owns these commits, so the team waits for a message. */
+async function askForMessage(
+  { teams, current: { team } }: StepContext,
+  purpose: string,
+  { refusal }: MessageRefused,
+): Promise<Fact> {
+  const reason = `A message is needed for ${purpose}. ${describeRefusal(refusal)}\n${await conventionFor(teams, team)}`;
+  return { type: 'team-blocked', reason: await masked(teams, team, reason), needsMessage: true };
 }
 
 async function checkAll(
@@ -104,13 +139,11 @@ async function leaveRemovedBehind(
   base: string,
   standIn: string,
 ): Promise<void> {
-  const { team, wish } = context.current;
+  const { teams, worktrees, current } = context;
+  const { team } = current;
   const log = ['log', '--no-merges', '--no-show-signature', '--reverse', '--format=- %s'];
-  const subjects = await git.run([...log, tip, '--not', standIn, base, '--']);
-  const message = await masked(
-    context.teams,
-    context.current.team,
-    `${oneLine(wish?.title ?? `Work of ${team.name}`, 72)}\n\n${subjects}`,
-  );
-  await transplant(git, team, { tip, base, message });
+  const body = await git.run([...log, tip, '--not', standIn, base, '--']);
+  const checkout = git.at(worktrees.find(team, CHECK)?.path ?? team.worktree);
+  const message = await acceptedMessage(checkout, await transplantDrafts(context, { tip, base, body }));
+  await transplant(git, team, { tip, base, message: await masked(teams, team, message) });
 }

@@ -1,13 +1,14 @@
-import path from 'node:path';
 import { GenieError } from '../../../../protocol/errors';
+import type { Drafts } from '../../../domain/commits/draft';
+import { isRefusal, type ContentRefused, type MessageRefused } from '../../../system/git/commit-hooks';
 import { unlockRefs, unlockWorktree } from '../../../system/git/locks';
 import type { Git } from '../../../system/git/run';
-import { isFolder, replaceFileQuickly } from '../../../support/files';
+import { isFolder } from '../../../support/files';
 import { CHECK } from '../../teams/worktrees';
 import { tipOf, type StepContext } from '../context';
 import type { Fact } from '../facts';
 import { CheckRunner } from './checkout';
-import { mergeInto } from './conflicts';
+import { mergeWorded } from './conflicts';
 import { filesInTheWay, pastHalfWritten } from './half-written';
 
 /** A merge to be judged: the team's branch would move from `tip` to `merged`, which `checkout` has checked out. */
@@ -26,6 +27,7 @@ export type Landing =
   | { type: 'landed'; commit: string; facts: Fact[] }
   | { type: 'refused'; facts: Fact[] }
   | { type: 'conflict'; tip: string; files: string[] }
+  | { type: 'hook-refused'; tip: string; error: MessageRefused | ContentRefused }
   /** Someone committed to the team's branch meanwhile, so it is all to be done again. */
   | { type: 'overtaken' };
 
@@ -34,20 +36,21 @@ export async function land(
   context: StepContext,
   git: Git,
   commit: string,
-  message: string,
+  wording: () => Promise<Drafts>,
   judge: (candidate: Candidate) => Promise<Judgement>,
 ): Promise<Landing> {
   const tip = await tipOf(git, context.current.team);
   const checkout = await CheckRunner.open(context, git, CHECK, tip);
-  // The message quotes the wish, so it stays off the command line.
-  const messageFile = path.join(
-    await checkout.git.run(['rev-parse', '--absolute-git-dir']),
-    'GENIE_MERGE_MSG',
-  );
-  replaceFileQuickly(messageFile, message);
-  const files = await mergeInto(checkout.git, commit, ['--file', messageFile]);
   let hasLanded = false;
   try {
+    const merge = (): Promise<string[]> => mergeWorded(checkout.git, commit, wording);
+    const files = await merge().catch(async (error: unknown) => {
+      if (!isRefusal(error)) throw error;
+      // The hook may have lacked its tools, if the set-up or the dependencies have changed since it last ran here.
+      await checkout.moveTo(tip);
+      await checkout.setUp();
+      return merge();
+    });
     if (files.length > 0) return { type: 'conflict', tip, files };
     const merged = await checkout.git.run(['rev-parse', 'HEAD']);
     const { mayLand, facts } = await judge({ checkout, tip, merged });
@@ -55,6 +58,9 @@ export async function land(
     context.signal.throwIfAborted();
     hasLanded = await fastForward(context, git, tip, merged);
     return hasLanded ? { type: 'landed', commit: merged, facts } : { type: 'overtaken' };
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    return { type: 'hook-refused', tip, error };
   } finally {
     // Reset the checkout, so that a merge that did not land is not taken for unsaved work when the team is disbanded.
     if (!hasLanded) await checkout.moveTo(tip).catch(() => undefined);

@@ -1,21 +1,24 @@
 // The step after an agent's `done`: it merges the work into the team's branch, or sends it back to the agent.
 import path from 'node:path';
 import { messageOf } from '../../../../protocol/errors';
+import type { Drafts } from '../../../domain/commits/draft';
+import { ContentRefused } from '../../../system/git/commit-hooks';
 import { isAncestor } from '../../../system/git/history';
 import type { Git } from '../../../system/git/run';
 import { isPassing } from '../../../system/store/outage';
 import { INSTALLERS } from '../../../system/git/lockfiles';
 import { OWN } from '../../teams/worktrees';
 import { complaintAbout, logOf, resultsOf } from '../checks/outcomes';
+import { catchUpDrafts, mergeDrafts } from '../commit-messages';
 import { gitOf, setUpAgain, tipOf, worktreeLabelOf, type StepContext } from '../context';
 import type { Fact } from '../facts';
 import { masked } from '../publish-guard';
 import { blockedBySandbox } from '../sandbox-refusals';
-import { nameOf, suitesFor, type Task, type TestChange } from '../../../domain/run';
+import { suitesFor, type Task, type TestChange } from '../../../domain/run';
 import { testChangeIn } from './changed-tests';
 import { isFailedSetUp } from './checkout';
-import { mergeInto } from './conflicts';
-import { commitWork, subjectOf } from './handover';
+import { mergeForAgent } from './conflicts';
+import { commitWork, refusedMessage } from './handover';
 import { land, type Candidate, type Judgement } from './landing';
 
 const MIN_REASON_WORDS = 4;
@@ -48,8 +51,8 @@ export async function merge(context: StepContext, task: Task): Promise<Fact[]> {
   await report(fact);
   signal.throwIfAborted();
 
-  const message = `Merge ${nameOf(task)}: ${subjectOf(task)}`;
-  const landing = await land(context, git, commit, message, (candidate) =>
+  const wording = (): Promise<Drafts> => mergeDrafts(context, task, commit);
+  const landing = await land(context, git, commit, wording, (candidate) =>
     judge(context, task, candidate, pulled),
   );
   switch (landing.type) {
@@ -60,7 +63,7 @@ export async function merge(context: StepContext, task: Task): Promise<Fact[]> {
       return landing.facts;
     case 'conflict':
       try {
-        await mergeInto(own, landing.tip);
+        await mergeForAgent(own, landing.tip, () => catchUpDrafts(context, task, landing.tip));
         await setUpAgain(context, worktree.label);
         return [{ ...about, ...landing, type: 'conflicted' }];
       } catch (error) {
@@ -68,6 +71,22 @@ export async function merge(context: StepContext, task: Task): Promise<Fact[]> {
         const output = `It conflicts with ${current.team.branch}. ${messageOf(error)}`;
         return [{ ...about, type: 'unresolved', output }];
       }
+    case 'hook-refused': {
+      const { error, tip } = landing;
+      if (error instanceof ContentRefused) {
+        const output = `It was merged with ${current.team.branch} in a checkout of genie's. ${error.message}`;
+        return [{ ...about, type: 'failed', output: await masked(teams, current.team, output) }];
+      }
+      // The agent can conclude the merge in its own worktree. The team's branch then needs no merge commit.
+      try {
+        const isCommitted = await mergeForAgent(own, tip, wording);
+        await setUpAgain(context, worktree.label);
+        if (isCommitted) return [];
+      } catch (failure) {
+        if (isPassing(failure)) throw failure;
+      }
+      return [await refusedMessage(context, task, error, { isMerge: true })];
+    }
     case 'overtaken':
       return [];
   }
