@@ -18,6 +18,7 @@ export async function askCommitMessage(
   if (!(await agrees(`${team} needs a commit message.`, refusal, 'Write a Message'))) return null;
   const message = await vscode.window.showInputBox({
     title: `Commit Message for ${team}`,
+    placeHolder: 'Commit message',
     value: earlier,
     ignoreFocusOut: true,
     validateInput: required('Write a commit message.'),

@@ -49,8 +49,8 @@ describe('commits in a repository with husky and commitlint', function () {
       })),
     );
     const agents = PROVIDERS.map((provider) => {
-      writeFiles(box.repo, {
-        [`.genie/agents/on-${provider}.md`]: `---\nprovider: ${provider}\n---\nDo your group.\n`,
+      writeFiles(box.genieHome, {
+        [`agents/on-${provider}/AGENTS.md`]: `---\nprovider: ${provider}\n---\nDo your group.\n`,
       });
       const agent = cast(box, 'lint', `on-${provider}`);
       agent.on(/Your assignment/, editing({ [`api/${provider}`]: '1\n' }, done('Added the forbidden part')));

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { FrameLocator } from 'playwright-core';
 import { done, gate, told, tool, verb, verdict, waitForStatus, writeFile, writeWish } from '../rig';
@@ -169,5 +169,24 @@ describe('evidence in the installed extension, with real agents', function () {
     // The editor asks before it opens a browser.
     await ui.answerDialog('/pull/1', 'Cancel');
     assert.ok(pushed('team/spike:b.txt').includes(TOKEN));
+  });
+
+  it("asks for a commit message when a hook refuses genie's own", async () => {
+    const { worktree } = await box.json(['team', 'create', 'worded', '--no-spawn', '--trust']);
+    const hook = path.join(box.repo, '.git/hooks/commit-msg');
+    writeFileSync(hook, `#!/bin/sh\ngrep -q OPS- "$1" || { echo 'Name a ticket'; exit 1; }\n`, {
+      mode: 0o755,
+    });
+    try {
+      writeFileSync(path.join(worktree, 'c.txt'), 'text\n');
+      await ui.clickInMenu(ui.row('worded'), 'Open Pull Request');
+      await ui.answerDialog('Push team/worded', 'Push');
+      await ui.answerDialog("refused genie's own message", 'Write a Message');
+      await ui.enter('Commit message', 'OPS-7 Add c');
+      await ui.answerDialog('/pull/', 'Cancel');
+      assert.equal(box.git(['log', '-1', '--format=%s', 'team/worded'], github.bare), 'OPS-7 Add c');
+    } finally {
+      rmSync(hook);
+    }
   });
 });
