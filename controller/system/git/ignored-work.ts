@@ -1,6 +1,6 @@
 // Tells the ignored files that somebody wrote from those that a tool made. Git can't, so this goes by their looks.
 import { existsSync } from 'node:fs';
-import { open, readdir } from 'node:fs/promises';
+import { lstat, readdir, readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { namesIn } from '../../support/folders';
 import { DEPENDENCY_FOLDERS } from './rebuilt';
@@ -38,6 +38,9 @@ const OUTPUT_FOLDERS = words(
 );
 const MANIFEST =
   /^(package\.json|deno\.json|pyproject\.toml|setup\.py|Cargo\.toml|go\.mod|Gemfile|composer\.json|pom\.xml|build\.(gradle.*|sbt)|mix\.exs|pubspec\.yaml|Makefile|CMakeLists\.txt|.+\.(cs|fs)proj)$/;
+const BUILD_FILE = /^(package\.json|tsconfig.*\.json|Makefile|pyproject\.toml|.+\.config\.\w+)$/;
+/** Such as `"outDir": "lib"` or `--outfile=public/app.js`. */
+const OUTPUT_OPTION = /(?:\b(?:out|output|dest)[-_]?(?:dir|file|path)?| -o)["' :=]+([\w./-]+)/gi;
 
 /**
  * The ignored files that look written by hand, and the ignored repositories, which end in a slash. `isNew` says
@@ -48,6 +51,7 @@ export async function ignoredWork(git: Git, isNew: (file: string) => Promise<boo
   const entries = listed.filter((entry) => !isInToolFolder(git.cwd, entry));
   const fresh = new Set<string>();
   for (const entry of entries) {
+    if (entry.endsWith('/') && (await isConfiguredOutput(git.cwd, entry))) continue;
     for (const file of entry.endsWith('/') ? await filesUnder(git.cwd, entry) : [entry])
       if (file.endsWith('/') || (isSource(file) && (await isNew(file)))) fresh.add(file);
   }
@@ -113,6 +117,20 @@ function isToolFolder(top: string, folder: string): boolean {
   return OUTPUT_FOLDERS.has(name) && isProjectTop(top, path.dirname(folder));
 }
 
+/** Whether a build file in a folder above names this folder as where its output goes. */
+async function isConfiguredOutput(top: string, folder: string): Promise<boolean> {
+  const names = folder.split('/').slice(0, -1);
+  for (const at of names.keys()) {
+    const [above, below] = [path.join(top, ...names.slice(0, at)), names.slice(at).join('/')];
+    for (const name of namesIn(above).filter((each) => BUILD_FILE.test(each))) {
+      const text = await textOf(path.join(above, name));
+      for (const [, target = ''] of text?.matchAll(OUTPUT_OPTION) ?? [])
+        if (`${path.normalize(target)}/`.startsWith(`${below}/`)) return true;
+    }
+  }
+  return false;
+}
+
 function isProjectTop(top: string, folder: string): boolean {
   return folder === '.' || namesIn(path.join(top, folder)).some((name) => MANIFEST.test(name));
 }
@@ -133,18 +151,16 @@ function withoutExtensions(file: string): string {
 }
 
 async function looksGenerated(top: string, file: string): Promise<boolean> {
-  const handle = await open(path.join(top, file)).catch(() => null);
-  if (!handle) return false;
-  try {
-    const stats = await handle.stat();
-    if (!stats.isFile() || stats.size > MAX_WRITTEN_BYTES) return true;
-    const text = await handle.readFile('utf8');
-    if (GENERATED_HEADER.test(text.slice(0, HEADER_LENGTH)) || text.includes('# sourceMappingURL='))
-      return true;
-    return extensionOf(file) !== 'md' && text.split('\n').some((line) => line.length > MAX_WRITTEN_LINE);
-  } finally {
-    await handle.close();
-  }
+  const text = await textOf(path.join(top, file));
+  if (text === null || GENERATED_HEADER.test(text.slice(0, HEADER_LENGTH))) return true;
+  if (text.includes('# sourceMappingURL=')) return true;
+  return extensionOf(file) !== 'md' && text.split('\n').some((line) => line.length > MAX_WRITTEN_LINE);
+}
+
+/** Null unless it is a plain file, of a size that somebody may have written. */
+async function textOf(file: string): Promise<string | null> {
+  const stats = await lstat(file).catch(() => null);
+  return stats?.isFile() && stats.size <= MAX_WRITTEN_BYTES ? readFile(file, 'utf8').catch(() => null) : null;
 }
 
 /** For each file, the pattern that ignores it, as a path from the top. */
