@@ -65,7 +65,7 @@ export const register: Family = (program, session) => {
       const { repo, branch, provider, trust, spawn, wish, dispatch, allowOutside, allowOmitted, wait } =
         flags;
       if (wait && wish === undefined) create.error('--wait needs --wish');
-      if (trust) await announceTrust(session, repo);
+      const fingerprint = trust ? await announceTrust(session, repo) : undefined;
       const notice = `Still working. A set-up shows in 'genie attach ${name}/setup'.`;
       const slow = setTimeout(() => session.out.hint(notice), SLOW_MS).unref();
       const { team, lead, warnings } = await session.request('teams/create', {
@@ -75,6 +75,7 @@ export const register: Family = (program, session) => {
         base: branch,
         provider,
         trust,
+        fingerprint,
         spawn,
         wish,
         dispatch,
@@ -196,10 +197,12 @@ export const register: Family = (program, session) => {
   addRunVerbs(teams, session);
 };
 
-/** Nobody should trust values that they were never shown. */
-async function announceTrust({ request, out }: Session, repo: string | undefined): Promise<void> {
+/** Nobody should trust values that they were never shown. Gives their fingerprint. */
+async function announceTrust({ request, out }: Session, repo: string | undefined): Promise<string> {
   const trust = await request('trust/show', { repo });
-  if (trust.state === 'trusted' || trust.values.length === 0) return;
+  if ((trust.state === 'trusted' && !trust.awaitsSetup) || trust.values.length === 0)
+    return trust.fingerprint;
   for (const line of [`Trusting ${trust.workspace}, with these values:`, ...valueLines(trust)])
     out.note(line);
+  return trust.fingerprint;
 }

@@ -109,7 +109,7 @@ export function handlersOf(services: Services): ServiceHandlers {
     ...services.spending.handlers,
     ...commitHandlers({ paths, directory, files, settings }),
     ...wishFileHandlers({ directory }),
-    ...trustHandlers({ paths, settings, trust, onGranted, workspaceOf }),
+    ...trustHandlers({ paths, settings, trust, teams, onGranted, workspaceOf }),
     ...teamMethods,
     'agents/kill': async (params, call) =>
       services.loneTeams.after(await agents['agents/kill'](params, call)),

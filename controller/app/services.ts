@@ -218,7 +218,8 @@ export async function openServices(
     log,
     spawner,
     setBudget: (team, limits) => spending.budgets.set(asOwner('team', team), limits, { reset: false }),
-    grantTrust: (workspace, call) => grantTrust({ trust, settings, onGranted }, workspace, call),
+    grantTrust: (workspace, call, request) =>
+      grantTrust({ trust, settings, teams, onGranted }, workspace, call, request),
   });
   const { worktrees } = teamwork;
   const engine = new WishEngine({

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
+import type { Request } from '../../protocol/client';
 import type { TrustView } from '../../protocol/methods/workspace';
 import { visible } from '../../protocol/text';
 import type { Genie } from '../genie';
@@ -10,6 +11,7 @@ import type { Run } from './command';
 import { pickFolder } from './pick-folder';
 
 const TRUST = 'Trust';
+const NO_SETUP = 'Trust Without Set-up';
 const WITHOUT = 'Continue Without Trust';
 /** A dialog cuts off what does not fit. */
 const MAX_DIALOG = { characters: 900, lines: 14 };
@@ -20,14 +22,16 @@ const declined = new Set<string>();
 export const trustRepository: Run = async (genie, target) => {
   const folder = await pickFolder(genie, target, 'Trust Repository');
   if (!folder) return;
-  const trust = await genie.connection.from(folder.path)('trust/show', {});
-  if (trust.state === 'trusted') {
+  // Whoever asks for this is offered the set-up again, even if they have declined it.
+  const request = genie.connection.from(folder.path);
+  const trust = await request('trust/show', { setup: true });
+  if (isSettled(trust)) {
     notify('info', `${trust.workspace} is already trusted.`, {
       title: 'Revoke Trust',
       command: 'genie.revokeTrust',
     });
-  } else if (await ask(genie, trust, [TRUST])) {
-    await grant(genie, trust);
+  } else {
+    await grant(request, trust, await ask(genie, trust, grantsFor(trust)));
   }
 };
 
@@ -40,13 +44,23 @@ export const revokeTrust: Run = async (genie, target) => {
 
 /** Asks before the first agent starts in a repository. False when the user cancels. */
 export async function offerTrust(genie: Genie, folder: Pick<Folder, 'path'>): Promise<boolean> {
-  const trust = await genie.connection.from(folder.path)('trust/show', {});
+  const request = genie.connection.from(folder.path);
+  const trust = await request('trust/show', {});
   const key = `${trust.fingerprint} ${trust.workspace}`;
-  if (trust.state === 'trusted' || declined.has(key)) return true;
-  const answer = await ask(genie, trust, [TRUST, WITHOUT]);
-  if (answer === TRUST) await grant(genie, trust);
+  if (isSettled(trust) || declined.has(key)) return true;
+  const answers = [...grantsFor(trust), ...(trust.state === 'trusted' ? [] : [WITHOUT])];
+  const answer = await ask(genie, trust, answers);
+  await grant(request, trust, answer);
   if (answer === WITHOUT) declined.add(key);
   return answer !== undefined;
+}
+
+function isSettled({ state, awaitsSetup }: TrustView): boolean {
+  return state === 'trusted' && !awaitsSetup;
+}
+
+function grantsFor({ values }: TrustView): string[] {
+  return values.some(({ isDetected }) => isDetected) ? [TRUST, NO_SETUP] : [TRUST];
 }
 
 async function ask({ reports }: Genie, trust: TrustView, answers: string[]): Promise<string | undefined> {
@@ -64,7 +78,9 @@ async function ask({ reports }: Genie, trust: TrustView, answers: string[]): Pro
 }
 
 /** The fingerprint makes the controller refuse if the values changed while they were shown. */
-async function grant({ connection }: Genie, { workspace, fingerprint }: TrustView): Promise<void> {
-  await connection.from(workspace)('trust/grant', { fingerprint });
+async function grant(request: Request, trust: TrustView, answer: string | undefined): Promise<void> {
+  if (answer !== TRUST && answer !== NO_SETUP) return;
+  const setup = answer === TRUST && !trust.declinesSetup;
+  await request('trust/grant', { fingerprint: trust.fingerprint, setup });
   confirm('Trusted the repository.');
 }

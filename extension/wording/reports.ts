@@ -30,15 +30,25 @@ export function doctorReport(checks: DoctorCheck[]): string {
 
 /** Whole values, never shortened: the end of a command matters as much as its start. */
 export function trustCoverage({ state, values }: TrustView): string {
-  const intro =
-    state === 'changed'
-      ? 'Its settings have changed since you trusted it.'
-      : 'Agents in a trusted repository skip their own "trust this folder" dialog, so its Claude Code and Codex settings apply.';
-  if (values.length === 0) {
-    return `${intro}\n\nNothing in its Genie settings runs a command or widens permissions.`;
-  }
-  const lines = values.map(({ file, key, value }) => `${file}: ${key} = ${value.replaceAll('\n', '\n    ')}`);
-  return visible(
-    `${intro}\n\nThese values run commands or widen permissions. Changing one needs trust again:\n${lines.join('\n')}`,
+  const intro = {
+    untrusted:
+      'Agents in a trusted repository skip their own "trust this folder" dialog, so its Claude Code and Codex settings apply.',
+    changed: 'Its settings have changed since you trusted it.',
+    trusted: 'You trust it, but have not yet agreed to this set-up.',
+  }[state];
+  const indented = (value: string): string => value.replaceAll('\n', '\n    ');
+  const installs = values.flatMap(({ file, value, isDetected }) =>
+    isDetected ? `${indented(value)}  (for ${file})` : [],
   );
+  const settings = values.flatMap(({ file, key, value, isDetected }) =>
+    isDetected ? [] : `${file}: ${key} = ${indented(value)}`,
+  );
+  const parts = [
+    installs.length > 0 &&
+      `Genie sets up each new worktree with this, which runs the project's install scripts with your rights:\n${installs.join('\n')}`,
+    settings.length > 0 &&
+      `These values run commands or widen permissions. Changing one needs trust again:\n${settings.join('\n')}`,
+    values.length === 0 && 'Nothing in its Genie settings runs a command or widens permissions.',
+  ];
+  return visible([intro, ...parts.filter(Boolean)].join('\n\n'));
 }

@@ -43,6 +43,8 @@ export const teamMethods = {
     /** Accept that something which looks like a check, or like work, will not run. */
     allowOmitted: z.boolean().optional(),
     trust: z.boolean().optional(),
+    /** From `trust/show`: trust only the values that were shown. */
+    fingerprint: z.string().optional(),
     /** By default a wish runs in a sandbox, unless `sandbox.enabled` is off, and another team does not. */
     sandbox: z.boolean().optional(),
     /** For people only. It holds from before the first agent starts. */

@@ -11,10 +11,23 @@ export interface TrustView {
   /** `changed`: trusted once, but its guarded values differ from those shown then. */
   state: 'trusted' | 'untrusted' | 'changed';
   /** What in the repository's files runs a command or widens permissions. */
-  values: { file: string; key: string; value: string }[];
+  values: {
+    file: string;
+    key: string;
+    value: string;
+    /** An install command that genie has derived from the file, for want of `teams.setup`. */
+    isDetected?: true;
+  }[];
+  /** A detected command is new. It does not run until trust is granted again, but the other values apply as before. */
+  awaitsSetup?: true | undefined;
+  /** The user has chosen to go without detected commands. */
+  declinesSetup?: true;
   /** Names exactly these values; pass it to `trust/grant`. */
   fingerprint: string;
 }
+
+/** Whether trust covers the detected install commands. By default it does, unless the user has declined them. */
+const setup = z.boolean().optional();
 
 export interface Snapshot {
   workspace: string;
@@ -43,9 +56,13 @@ export const workspaceMethods = {
     {},
   ),
   'trust/show': returning<TrustView>()('Show whether the workspace is trusted, and what trust covers.', {
+    setup,
     repo: z.string().optional(),
   }),
-  'trust/grant': returning<TrustView>()('Trust the workspace.', { fingerprint: z.string().optional() }),
+  'trust/grant': returning<TrustView>()('Trust the workspace.', {
+    fingerprint: z.string().optional(),
+    setup,
+  }),
   'trust/revoke': returning<TrustView>()('Stop trusting the workspace.', {}),
   'doctor/sandbox': returning<{ enabled: boolean; obstacle: string | null }>()(
     'Say whether wishes run in a sandbox by default, and why none can start.',

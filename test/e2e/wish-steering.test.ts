@@ -169,6 +169,7 @@ describe('checking and steering a wish', function () {
     const work = { 'work.js': "require('right-pad');\n", 'package.json': manifest('left-pad', 'right-pad') };
     const agent = cast(box, 'needs', 'engineer-1');
     agent.on(/Your assignment/, editing(work, done()));
+    await box.json(['trust', '--no-setup'], { cwd: repo });
     await create('needs', [{ checks: ['npm test'] }], repo);
     const atOnce = await waitForEnd(box, 'needs');
     assert.match(

@@ -86,7 +86,8 @@ export class TeamsFixture {
       },
       workspaceOf: ({ caller }: any) => workspaceOf(caller.cwd),
       onGranted: (workspace: string) => void granted.push(workspace),
-      grantTrust: (workspace: string, call: any) => grantTrust(deps, workspace, call),
+      grantTrust: (workspace: string, call: any, request: object) =>
+        grantTrust(deps, workspace, call, request),
       environmentFor: async (_caller: unknown, env: object) => env,
       crew: { of: () => [], in: () => [], stop: async () => {}, dismiss: async () => {} },
       setup: { run: async () => {} },

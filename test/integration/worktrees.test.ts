@@ -106,10 +106,10 @@ describe("a team's worktrees", () => {
 
     it('or the creation proposes what they lack', async () => {
       fs.rmSync(`${repository}/.worktreeinclude`);
-      commit(repository, { 'package-lock.json': '{}' });
+      commit(repository, { 'package.json': '{}', 'package-lock.json': '{}' });
       assert.match(
         (await create()).warnings.join('\n'),
-        /"setup": "npm ci".*\n.*lacks .env.*\.worktreeinclude/,
+        /your trust: npm ci\n.*\n.*lacks .env.*\.worktreeinclude/,
       );
       write(repository, { '.genie/workspace.json': '{"teams.setup": "make"}', '.worktreeinclude': '.env' });
       assert.match(

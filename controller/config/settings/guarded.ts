@@ -13,7 +13,7 @@ export function guardedEntries(workspace: Entry[], user: Entry[]): Entry[] {
   const needsTrust = (entry: Entry): boolean => {
     switch (keyOf(entry)) {
       case 'teams.setup':
-        return true;
+        return entry.value !== false;
       case 'agents.defaults.permissionMode':
         return entry.value !== 'plan';
       case 'sandbox.enabled':

@@ -4,6 +4,7 @@ import type { TrustView } from '../../../protocol/methods/workspace';
 import type { GeniePaths } from '../../../protocol/paths';
 import { askRules } from '../../domain/rules/rule';
 import { Checkouts } from '../checkouts';
+import { NO_SETUP } from '../installs/detect';
 import { Definitions } from '../roles/definitions';
 import type { SubagentFolders } from '../roles/subagents';
 import { SettingsFile } from './file';
@@ -115,6 +116,23 @@ export class SettingsReader {
     }
     const state = this.grants.stateOf(workspace, values);
     return { workspace, state, values: values ?? [], fingerprint: digestOf(values ?? []) };
+  }
+
+  /** Whether the user's last grant of trust covered this value. */
+  isGranted(workspace: string, value: GuardedValue): boolean {
+    return this.grants.stateOf(workspace, [value]) === 'trusted';
+  }
+
+  /** Whether either file sets `teams.setup`, even if that still waits for trust. */
+  namesSetup(workspace: string): boolean {
+    return [this.userFile, this.fileOf(workspace)].some((file) =>
+      file.read().entries.some((entry) => keyOf(entry) === 'teams.setup'),
+    );
+  }
+
+  /** Whether the set-up is left to genie's detection. */
+  detectsSetup(workspace: string): boolean {
+    return !this.namesSetup(workspace) && !this.isGranted(workspace, NO_SETUP);
   }
 
   /**

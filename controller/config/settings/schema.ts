@@ -90,7 +90,13 @@ export const settingsSchema = z.object({
     })
     .prefault({}),
   teams: z
-    .object({ base: word.describe("a branch's name").optional(), setup: command.optional() })
+    .object({
+      base: word.describe("a branch's name").optional(),
+      setup: z
+        .union([command, z.literal(false)])
+        .describe('a command, as text, or false')
+        .optional(),
+    })
     .prefault({}),
   wishes: z
     .object({

@@ -7,38 +7,26 @@ import { copiedFiles, INCLUDE_FILE } from '../../system/git/local-files';
 import type { Git } from '../../system/git/run';
 import { statusOf } from '../../system/git/status';
 import { submoduleWarnings } from '../../system/git/submodules/follow';
-import type { SettingsReader } from '../../config/settings/reader';
-import { INSTALLERS } from '../../system/git/lockfiles';
+import type { Teams } from '../../state/teams/teams';
+import { setupCommandOf } from './setup-command';
 
 /** What keeps a new team's worktree from being ready to run, each with its remedy. */
-export async function adviceFor(team: Team, main: Git, reader: SettingsReader): Promise<string[]> {
-  const { settings, warnings } = reader.forWorkspace(team.workspace);
-  // A `teams.setup` that waits for trust counts as set, because it gets a warning of its own.
-  const hasSetup =
-    settings.teams.setup !== undefined ||
-    reader.trust(team.workspace).values.some(({ key }) => key === 'teams.setup');
-  const own = main.at(reader.checkouts.seenFrom(team.workspace, team.origin ?? team.workspace)[0]);
+export async function adviceFor(teams: Teams, team: Team): Promise<string[]> {
+  const { settings } = teams.deps;
+  const main = teams.gitOf(team);
+  const [own] = teams.checkoutsOf(team);
   return [
-    ...warnings,
-    ...reader.overruledIn(team.workspace, [own.cwd]),
+    ...settings.forWorkspace(team.workspace).warnings,
+    ...settings.overruledIn(team.workspace, [own]),
     ...(isBare(main.cwd) ? [noCheckout(team)] : []),
     ...(await submoduleWarnings(main.at(team.worktree))),
-    ...(hasSetup ? [] : proposeSetup(team.worktree)),
-    ...(await proposeIncludes(own, main.at(team.worktree))),
+    ...(await setupCommandOf(teams, team)).omissions,
+    ...(await proposeIncludes(main.at(own), main.at(team.worktree))),
   ];
 }
 
 function noCheckout({ workspace }: Team): string {
   return `${workspace} is bare, and genie knows no checkout of yours to read settings, roles and local files from. Only the committed deny and ask rules apply. Run genie in a worktree of your own.`;
-}
-
-function proposeSetup(worktree: string): string[] {
-  const found = Object.entries(INSTALLERS).filter(([name]) => existsSync(path.join(worktree, name)));
-  if (found.length === 0) return [];
-  const command = [...new Set(found.map(([, installer]) => installer))].join(' && ');
-  return [
-    `The worktree has ${found.map(([name]) => name).join(' and ')}, but nothing is installed there. To set up each new worktree, put "teams": {"setup": "${command}"} in .genie/workspace.json and run 'genie trust'.`,
-  ];
 }
 
 /** Advice about the files that a worktree lacks, or has but could commit. */

@@ -33,7 +33,11 @@ export interface CreatorDeps {
   teams: Teams;
   worktrees: Worktrees;
   crew: Pick<Crew, 'of' | 'dismiss'>;
-  grantTrust: (workspace: string, call: Call) => Promise<unknown>;
+  grantTrust: (
+    workspace: string,
+    call: Call,
+    shown: Pick<CreateParams, 'repo' | 'fingerprint'>,
+  ) => Promise<unknown>;
   /**
    * The environment for git and the lead. One that an agent sends is not trusted, since it
    * could name other programs.
@@ -138,7 +142,7 @@ export class TeamCreator {
       const team = Object.assign(this.plan(params, request, branch, base), { origin });
       this.planned.add(team);
       try {
-        if (params.trust) await grantTrust(workspace, request.call);
+        if (params.trust) await grantTrust(workspace, request.call, params);
         await teams.add(team, request.env);
       } finally {
         this.planned.delete(team);
@@ -246,7 +250,7 @@ export class TeamCreator {
     const { teams, worktrees, spawnLead } = this.deps;
     if (params.budget && team.creation) await this.deps.setBudget(team, params.budget);
     await worktrees.prepareOwn(team);
-    const advice = await adviceFor(team, teams.gitOf(team), teams.deps.settings);
+    const advice = await adviceFor(teams, team);
     checkLiving(team);
     const first = params.spawn
       ? await spawnLead(team, { ...request, runsWish: params.wish !== undefined })

@@ -25,7 +25,7 @@ export interface SetupDeps {
   bus: EventBus;
 }
 
-/** Runs `teams.setup` in a pane of the team, which closes when it ends. A run outlives the controller. */
+/** Runs the set-up in a pane of the team, which closes when it ends. A run outlives the controller. */
 export class Setup {
   constructor(private readonly deps: SetupDeps) {}
 
@@ -34,7 +34,7 @@ export class Setup {
     team: Team,
     worktree: Worktree,
     command: string,
-    { isUntouched }: { isUntouched: boolean },
+    { isUntouched, isDetected }: { isUntouched: boolean; isDetected: boolean },
   ): Promise<void> {
     const { registry, worktreeRows, crew } = this.deps;
     const id = derivedId(worktree.id, 'setup', String(worktree.setups));
@@ -48,13 +48,17 @@ export class Setup {
     const { exitCode } = agent.progress;
     if (exitCode === 0) return;
     // A reboot ended the earlier run without an exit code, so run the command again.
-    if (exitCode === undefined && earlier) return this.run(team, worktree, command, { isUntouched });
+    if (exitCode === undefined && earlier)
+      return this.run(team, worktree, command, { isUntouched, isDetected });
     const output = (agent.lastScreen ?? '').trimEnd().split('\n').slice(-OUTPUT_LINES).join('\n');
     const how = exitCode === undefined ? 'was stopped' : `failed with exit code ${exitCode}`;
     const advice = agent.options.runner ? adviceOn(output) : null;
+    const remedy = isDetected
+      ? `Genie detected it as: ${command}\nMend the cause, set teams.setup to another command, or go without one: 'genie trust --no-setup'.`
+      : 'Check the setting teams.setup, then try again.';
     throw new GenieError(
       'setup_failed',
-      `The set-up ${how} in ${worktree.path}. ${advice ?? 'Check the setting teams.setup, then try again.'}\n${output}`,
+      `The set-up ${how} in ${worktree.path}. ${advice ?? remedy}\n${output}`,
       { output, isRefused: advice !== null },
     );
   }

@@ -1,6 +1,7 @@
 import type { Launcher } from '../../agents/launch/launcher';
 import { leadStarter } from './leads';
 import type { AgentLifecycle } from '../../agents/launch/lifecycle';
+import type { SettingsReader } from '../../config/settings/reader';
 import type { Roles } from '../../config/roles/roles';
 import type { AgentLogs } from '../../state/agents/agent-logs';
 import type { Log } from '../../support/log';
@@ -25,6 +26,7 @@ type TeamworkDeps = Omit<SetupDeps & WorktreesDeps, 'crew' | 'setup'> &
     lifecycle: AgentLifecycle;
     launcher: Launcher;
     roles: Roles;
+    settings: SettingsReader;
     log: Log;
     logs: AgentLogs;
   };
@@ -35,7 +37,6 @@ export function openTeamwork(deps: TeamworkDeps): Teamwork {
   const crew = new Crew({ registry, lifecycle });
   const worktrees = new Worktrees({
     paths,
-    settings,
     teams,
     worktreeRows,
     crew,

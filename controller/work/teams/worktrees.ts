@@ -19,7 +19,6 @@ import {
   undoWorktree,
   type NewWorktree,
 } from '../../system/git/worktrees';
-import type { SettingsReader } from '../../config/settings/reader';
 import { isFolder } from '../../support/files';
 import { checkName } from '../../support/names';
 import { KeyedQueue } from '../../support/serial';
@@ -27,6 +26,7 @@ import type { Crew } from './crew';
 import { lockfileDigest } from '../../system/git/lockfiles';
 import { shelterOf } from '../../state/teams/places';
 import type { Setup } from './setup';
+import { setupCommandOf } from './setup-command';
 import { checkLiving, type Teams } from '../../state/teams/teams';
 import type { WorktreeRows } from '../../state/teams/worktree-rows';
 
@@ -39,7 +39,6 @@ export const BASELINE = 'baseline';
 
 export interface WorktreesDeps {
   paths: GeniePaths;
-  settings: SettingsReader;
   teams: Teams;
   worktreeRows: WorktreeRows;
   crew: Pick<Crew, 'in' | 'stop'>;
@@ -109,7 +108,7 @@ export class Worktrees {
     return this.exclusive(team, label, async () => {
       checkLiving(team);
       const row = this.find(team, label);
-      const command = this.setupOf(team);
+      const { command } = await setupCommandOf(this.deps.teams, team);
       if (row?.state === 'ready') await checkSubmodules(this.deps.teams.gitOf(team).at(row.path));
       if (row?.state === 'preparing') await this.prepare(team, row);
       else if (row?.state === 'ready' && command !== undefined) {
@@ -247,7 +246,7 @@ export class Worktrees {
 
   private async runSetup(team: Team, row: Worktree): Promise<void> {
     const { teams, worktreeRows, setup, crew } = this.deps;
-    const command = this.setupOf(team);
+    const { command, isDetected } = await setupCommandOf(teams, team);
     const git = teams.gitOf(team).at(row.path);
     const running = (): Agent[] => crew.in(row.path).filter(({ status }) => status === 'running');
     // Forget the lockfiles' digest first, so that a set-up that fails halfway is run again.
@@ -256,7 +255,7 @@ export class Worktrees {
       if (command !== undefined) {
         const isUntouched = !team.isSandboxed || (await this.isUntouched(team, row));
         await beginSetup(git, command, { isShared: running().length > 0 });
-        await setup.run(team, row, command, { isUntouched });
+        await setup.run(team, row, command, { isUntouched, isDetected });
       }
     } finally {
       if (isFolder(row.path) && !running().some(({ source }) => source === 'setup')) await endSetup(git);
@@ -272,10 +271,6 @@ export class Worktrees {
     if (row.label === OWN && row.setups > 0 && team.wish === null) return false;
     const head = await commitOf(teams.gitOf(team).at(row.path), 'HEAD');
     return head === team.baseCommit && row.baseCommit === team.baseCommit;
-  }
-
-  private setupOf(team: Team): string | undefined {
-    return this.deps.settings.forWorkspace(team.workspace).settings.teams.setup;
   }
 
   private async takeDown(team: Team, row: Worktree): Promise<string | null> {

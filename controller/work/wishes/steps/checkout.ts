@@ -8,6 +8,7 @@ import type { Refusal } from '../../../system/sandbox/refusals';
 import { isFolder } from '../../../support/files';
 import type { Environment } from '../../../support/programs';
 import { BASELINE } from '../../teams/worktrees';
+import { setupCommandOf, type SetupCommand } from '../../teams/setup-command';
 import { lackingDependency } from '../checks/dependencies';
 import type { StepContext } from '../context';
 import type { Suite } from '../../../domain/run';
@@ -140,28 +141,32 @@ export class CheckRunner {
 
   /** If a check failed for a missing dependency, a message with the cause and the remedy. Otherwise null. */
   private async lackIn(outcomes: Outcome[]): Promise<string | null> {
-    const { workspace } = this.context.current.team;
-    const [own] = this.context.teams.checkoutsOf(this.context.current.team);
-    const hasSetup = this.context.settings.forWorkspace(workspace).settings.teams.setup !== undefined;
+    const { teams, current } = this.context;
+    const [own] = teams.checkoutsOf(current.team);
+    const setup = await setupCommandOf(teams, current.team);
+    const hasSetup = setup.command !== undefined;
     for (const { command, output } of outcomes.filter(
       ({ failure, refusals }) => failure !== null && !refusals,
     )) {
       const lack = await lackingDependency(this.git, own, output, { hasSetup, check: command });
       if (!lack) continue;
       const cause = `The check "${oneLine(command, 100)}" can't run, because ${oneLine(lack.missing, 100)} is not installed in genie's checkout.`;
-      return `${cause} ${this.remedy(lack.setup, hasSetup)}`;
+      return `${cause} ${this.remedy(lack.setup, setup)}`;
     }
     return null;
   }
 
-  private remedy(installer: string | null, hasSetup: boolean): string {
+  private remedy(installer: string | null, setup: SetupCommand): string {
+    if (setup.omissions.length > 0) return setup.omissions.join('\n');
     const { settings, current } = this.context;
     const { workspace } = current.team;
     const { state, values } = settings.trust(workspace);
     if (state !== 'trusted' && values.some(({ key }) => key === 'teams.setup'))
       return "The repository's teams.setup waits for your trust: run 'genie trust'.";
     const command = JSON.stringify(installer ?? '<the command that installs it>');
-    return !hasSetup
+    if (setup.isDetected && setup.command !== undefined)
+      return `The detected set-up, ${JSON.stringify(setup.command)}, does not install it. Put that and ${command} in the setting teams.setup, and run 'genie trust'.`;
+    return setup.command === undefined
       ? `Add a set-up: put "teams": {"setup": ${command}} in .genie/workspace.json, and run 'genie trust'.`
       : `The set-up does not install it: add ${command} to the setting teams.setup.`;
   }
