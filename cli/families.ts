@@ -35,6 +35,7 @@ export const FAMILIES: Entry[] = [
   { commands: ['usage'], load: () => import('./commands/usage') },
   { commands: ['budget'], load: () => import('./commands/budget') },
   { commands: ['status', 'work', 'reset', 'clean'], load: () => import('./commands/runs') },
+  { commands: ['rescue'], load: () => import('./commands/rescue') },
   { commands: ['hosts'], load: () => import('./commands/hosts') },
   { commands: ['trust'], load: () => import('./commands/trust') },
   { commands: ['doctor'], load: () => import('./commands/doctor') },

@@ -9,7 +9,11 @@ export interface GeniePaths {
   home: string;
   settings: string;
   worktrees: string;
-  /** Files that were saved from removed worktrees. */
+  /** A folder per removed worktree, mode 0700. */
+  trash: string;
+  /** Where worktrees from the trash are restored by default. */
+  restored: string;
+  /** What releases without a trash saved from removed worktrees. */
   rescue: string;
   /** A folder per sandbox, with files that its commands can read. */
   sandboxes: string;
@@ -61,6 +65,8 @@ export function geniePaths(env: NodeJS.ProcessEnv = process.env): GeniePaths {
     home,
     settings: path.join(home, 'settings.json'),
     worktrees: path.join(home, 'worktrees'),
+    trash: path.join(home, 'trash'),
+    restored: path.join(home, 'restored'),
     rescue: path.join(home, 'rescue'),
     sandboxes: path.join(home, 'sandboxes'),
     sandboxBin: path.join(home, 'sandboxes', 'bin'),

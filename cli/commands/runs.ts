@@ -7,6 +7,13 @@ import type { Line } from '../output';
 import type { Session } from '../session';
 import { followTeam, printStatus } from '../runs/follow';
 import { GROUP, RUN_TEAM, WAIT } from '../runs/options';
+import { megabytes, trashLines } from '../runs/trash-lines';
+
+interface CleanOptions {
+  dryRun?: boolean;
+  force?: boolean;
+  unsaved?: boolean;
+}
 
 export const register: Family = (program, session) => {
   command(program, 'status [team]', "show where a team's wish stands", 'status auth-fix', 'status --wait')
@@ -33,16 +40,22 @@ export const register: Family = (program, session) => {
       if (rescue && !session.out.json) session.out.result(null, () => ['', rescue]);
     });
 
-  command(program, 'clean', 'remove merged teams, and agents stopped for a week', 'clean --dry-run')
+  command(
+    program,
+    'clean',
+    'remove merged teams and long-stopped agents, and free the trash',
+    'clean --dry-run',
+  )
     .option('--dry-run', 'only say what would go')
     .option('--force', 'also remove stopped agents that can be resumed, without asking')
-    .action(async ({ dryRun = false, force: isForced = false }: { dryRun?: boolean; force?: boolean }) => {
+    .option('--unsaved', 'also delete the unsaved work in the trash, for good')
+    .action(async ({ dryRun = false, force: isForced = false, unsaved }: CleanOptions) => {
       const force = dryRun ? isForced : await agreedForce(session, isForced);
       if (force === null) {
         session.out.note('Nothing was removed.');
         return;
       }
-      const report = await session.request('runs/clean', { dryRun, force });
+      const report = await session.request('runs/clean', { dryRun, force, unsaved });
       const spared = force ? [] : report.resumable;
       session.out.result({ ok: true, dryRun, ...report }, () => [
         ...cleanLines(report, dryRun),
@@ -79,10 +92,15 @@ async function agrees(question: string): Promise<boolean> {
   return /^y(es)?$/i.test(answer.trim());
 }
 
-function cleanLines({ teams, agents, kept, freedBytes }: CleanReport, dryRun: boolean): Line[] {
-  const keptLines = kept.map(({ name, reason }) => `Kept team "${name}": ${reason}`);
-  if (teams.length + agents.length === 0) return [...keptLines, 'Nothing to clean.'];
-  const [remove, free] = dryRun ? ['Would remove', 'Would free'] : ['Removed', 'Freed'];
+function cleanLines({ teams, agents, kept, trash, freedBytes }: CleanReport, dryRun: boolean): Line[] {
+  const keptLines = [
+    ...kept.map(({ name, reason }) => `Kept team "${name}": ${reason}`),
+    ...trashLines(trash, dryRun),
+  ];
+  if (teams.length + agents.length + trash.freed.length === 0) return [...keptLines, 'Nothing to clean.'];
+  const [remove, free] = dryRun
+    ? ['Would remove', teams.length > 0 ? 'Would free up to' : 'Would free']
+    : ['Removed', 'Freed'];
   return [
     ...teams.flatMap((team) => {
       const members = team.agents.length > 0 ? `, with its agents ${team.agents.join(', ')}` : '';
@@ -92,6 +110,6 @@ function cleanLines({ teams, agents, kept, freedBytes }: CleanReport, dryRun: bo
       ? [`${remove} ${plural(agents.length, 'stopped agent')}: ${agents.join(', ')}`]
       : []),
     ...keptLines,
-    `${free} ${(freedBytes / 2 ** 20).toFixed(1)} MB.`,
+    `${free} ${megabytes(freedBytes)}.`,
   ];
 }

@@ -185,7 +185,7 @@ export const register: Family = (program, session) => {
     'end its agents and remove its worktrees; a branch with commits stays',
     'team disband auth-fix',
   )
-    .option('--force', 'save work that is not on the team branch, instead of refusing')
+    .option('--force', 'move work that is not on the team branch to the trash, instead of refusing')
     .action(async (name: string, { force }: { force?: boolean }) => {
       const { team, rescued, isBranchKept } = await session.request('teams/disband', { team: name, force });
       session.out.result({ ok: true, ...team, rescued, isBranchKept }, () => [

@@ -26,6 +26,11 @@ const approvals: Lookup = async (request) =>
     word: approval.id,
     about: `${approval.agent_name}: ${approval.tool_name}`,
   }));
+const trashed: Lookup = async (request) =>
+  (await request('rescue/list', { all: true })).map(({ name, unsaved }) => ({
+    word: name,
+    about: unsaved ?? '',
+  }));
 
 /** By placeholder or, where that means different things, by command and placeholder. */
 const LOOKUPS: Record<string, Lookup> = {
@@ -36,6 +41,7 @@ const LOOKUPS: Record<string, Lookup> = {
   wish: wishes,
   'slug|path': wishes,
   'spawn name': roles,
+  'restore name': trashed,
   'resolve id': approvals,
 };
 

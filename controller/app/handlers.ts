@@ -17,6 +17,7 @@ import { sessionHandlers } from '../work/sessions/handlers';
 import { trustHandlers } from './trust-handlers';
 import { signalHandlers } from '../work/wishes/signal-handlers';
 import type { Services } from './services';
+import { rescueHandlers } from '../work/teams/rescue-handlers';
 import { teamHandlers } from '../work/teams/handlers';
 import { transcriptHandlers } from '../history/transcripts/handlers';
 import { wishFileHandlers } from '../work/wishes/file-handlers';
@@ -66,6 +67,7 @@ export function handlersOf(services: Services): ServiceHandlers {
     bus,
     clock,
     disbander,
+    trash: services.trash,
     directory,
     rights,
     engine,
@@ -115,6 +117,7 @@ export function handlersOf(services: Services): ServiceHandlers {
       services.loneTeams.after(await agents['agents/kill'](params, call)),
     'teams/fire': async (params, call) =>
       services.loneTeams.after(await teamMethods['teams/fire'](params, call)),
+    ...rescueHandlers({ trash: services.trash, directory }),
     'agents/spawn'(params, call) {
       refuseOtherHost(params.host, host);
       return teamMethods['agents/spawn'](params, call);

@@ -159,6 +159,7 @@ export function runtimeOf(services: Services, keepAwake: Pick<KeepAwake, 'set'>)
     services.creator,
     services.disbander,
     services.loneTeams,
+    services.trash,
     new DailyBackups({ paths, store, clock, log }),
     new Pruner({ paths, store, host, clock, log }),
     // This starts last, because the other workers' queries would wait behind its reading of the logs.

@@ -1,7 +1,7 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 
 /** A worktree's states, in order. Each is stored before the step that it names, or after the one that it follows. */
-export type WorktreeState = 'adding' | 'preparing' | 'ready' | 'saving' | 'removing' | 'removed';
+export type WorktreeState = 'adding' | 'preparing' | 'ready' | 'removing' | 'removed';
 
 /** A worktree of a team: its own, whose label is empty, or a further one. */
 @Entity('worktrees')

@@ -10,6 +10,8 @@ const SECONDS: Partial<Record<MethodName, number | null>> = {
   'agents/spawn': 600,
   'db/backup': 600,
   'db/export': 600,
+  'rescue/free': 600,
+  'rescue/restore': 600,
   'runs/clean': 600,
   'runs/pr': 600,
   'teams/create': 600,

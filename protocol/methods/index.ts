@@ -9,6 +9,7 @@ import { dataMethods } from './data';
 import type { Access } from './define';
 import { hostMethods } from './hosts';
 import { messageMethods } from './messages';
+import { rescueMethods } from './rescue';
 import { reviewMethods } from './review';
 import { roleMethods } from './roles';
 import { ruleMethods } from './rules';
@@ -38,6 +39,7 @@ export const methods = {
   ...searchMethods,
   ...councilMethods,
   ...teamMethods,
+  ...rescueMethods,
   ...transcriptMethods,
   ...usageMethods,
   ...wishFileMethods,

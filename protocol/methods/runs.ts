@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { ActivityMark, RunDetails, TeamStatus } from '../runs';
 import { requestId, returning, type Warnings } from './define';
+import type { TrashFreed } from './rescue';
 
 const team = z
   .string()
@@ -32,6 +33,8 @@ export interface CleanReport {
   kept: { name: string; reason: string }[];
   /** Stopped agents that can be resumed. They go, with their merged teams, only with `force`. */
   resumable: string[];
+  trash: TrashFreed;
+  /** With the trash's. */
   freedBytes: number;
 }
 
@@ -106,10 +109,12 @@ export const runMethods = {
     { routedBy: 'team' },
   ),
   'runs/clean': returning<CleanReport>()(
-    'Disband merged teams, and kill long-stopped agents. Only with `force` does it end an agent that can be resumed.',
+    'Disband merged teams, kill long-stopped agents, and free the trash. Only with `force` does it end an agent that can be resumed.',
     {
       dryRun: z.boolean().optional(),
       force: z.boolean().optional(),
+      /** Also delete the trash's unsaved work. */
+      unsaved: z.boolean().optional(),
     },
   ),
 };

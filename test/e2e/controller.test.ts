@@ -118,10 +118,10 @@ describe('the controller', () => {
       utimesSync(file, 1, 1);
       return file;
     };
-    const kept = [`controller/cli.cache.${process.pid}.tmp`, `rescue/a/1/files/mine.${pid}.tmp`].map(write);
+    const kept = [`controller/cli.cache.${process.pid}.tmp`, `trash/a-1/files/mine.${pid}.tmp`].map(write);
     const ofController = [
       'teams/a.json',
-      'rescue/a/1/README.txt',
+      'trash/a-1/entry.json',
       'controller/team-1.json',
       'controller/bin/genie',
       'controller/native-teams/1.json',

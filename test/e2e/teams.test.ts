@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { crash, isAlive, say, shell, tool, useSandbox, waitFor } from '../rig';
@@ -201,7 +200,7 @@ describe('a team', () => {
 
     const hook = `${sandbox.repo}/.git/hooks/reference-transaction`;
     const hold = `touch ${inRoot('saving')}; while [ -e ${hook} ]; do sleep 0.05; done`;
-    writeFileSync(hook, `#!/bin/sh\nif [ $1 = committed ] && grep -q rescue; then ${hold}; fi\n`, {
+    writeFileSync(hook, `#!/bin/sh\nif [ $1 = committed ] && grep -q genie/trash; then ${hold}; fi\n`, {
       mode: 0o755,
     });
     const disbanding = sandbox.genie(['team', 'disband', 'auth', '--force']);
@@ -211,8 +210,7 @@ describe('a team', () => {
     const { code, stdout } = await disbanding;
 
     assert.equal(code, 0);
-    execFileSync('sh', ['-ec', stdout.split('run:\n')[1]!], { env: sandbox.env, stdio: 'pipe' });
-    const restored = /get it all back, in (.*), run/.exec(stdout)![1]!;
+    const { folder: restored } = await sandbox.json(/run: genie (.*)/.exec(stdout)![1]!.split(' '));
     for (const [file, text] of Object.entries(work)) assert.equal(read(restored, file), text);
     assert.deepEqual([await teams(), await sandbox.json(['ls']), environmentFiles()], [[], [], []]);
     assert.deepEqual([(await team('auth')).phase, existsSync(worktree)], ['disbanded', false]);

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
 import type { TeamStatus } from '../../protocol/runs';
 import {
   bug,
@@ -182,9 +183,10 @@ describe('a wish whose agents act as real models do', function () {
     assert.equal(box.git(['diff', '--name-only', 'main', 'team/messy'], github.bare), one.source);
     const saved = await waitFor('the scratch file to be saved', async () => {
       const { groups } = await box.json<TeamStatus>(['status', 'messy']);
-      return /refs\/genie\/rescue\/[^\s']+/.exec(groups[0].detail ?? '')?.[0];
+      return /genie rescue restore (\S+)/.exec(groups[0].detail ?? '')?.[1];
     });
-    assert.equal(box.git(['show', `${saved}:scratch.txt`]), 'Try this');
+    const { folder } = await box.json(['rescue', 'restore', saved]);
+    assert.equal(readFileSync(`${folder}/scratch.txt`, 'utf8').trim(), 'Try this');
     assert.ok((await box.genie(['status', 'messy'])).stdout.includes(saved));
   });
 });

@@ -167,7 +167,8 @@ describe('a wish in trouble', function () {
 
     box.model.on('is group 1 of the wish "mute"', verb('blocked', {}, { reason: 'No key' }));
     const { rescue } = await box.json(['reset', 'mute#1']);
-    assert.equal(box.git(['show', `${/refs\/genie\/rescue\/[^\s']+/.exec(rescue)![0]}:unsaid`]), 'half');
+    const { folder } = await box.json(/run: genie (.*)/.exec(rescue)![1]!.split(' '));
+    assert.equal(readFileSync(`${folder}/unsaid`, 'utf8').trim(), 'half');
     await waitForStatus(box, 'mute', ({ reason }) => reason?.includes('group 1: No key'));
 
     box.model.on(told('mute', 'reviewer', /Review commit/), verdict('FIX-FIRST', 'Never good enough'));

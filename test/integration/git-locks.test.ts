@@ -6,9 +6,7 @@ import { resolveBase } from '../../controller/system/git/base';
 import { commitAll } from '../../controller/system/git/commit';
 import { unlockRefs, unlockWorktree } from '../../controller/system/git/locks';
 import type { Git } from '../../controller/system/git/run';
-import { removeWorktree } from '../../controller/system/git/worktrees';
 import { isDiskFull } from '../../controller/support/disk-full';
-import { shelterOf } from '../../controller/state/teams/places';
 import { land } from '../../controller/work/wishes/steps/landing';
 import { freshBase } from '../../controller/work/wishes/upstream';
 import { waitFor } from '../rig/wait';
@@ -81,11 +79,10 @@ describe('after git was killed', () => {
   it('work is saved, and its branch deleted', async () => {
     const group = await addGroup();
     const commit = fixture.repos.commit(group.path);
-    const { ref } = shelterOf(fixture.paths, group);
     fixture.repos.git(repository, ['pack-refs', '--all']);
-    leave(`${ref}.lock`, 'refs/heads/team/a+group.lock', 'packed-refs.lock', 'packed-refs.new');
+    leave('refs/heads/team/a+group.lock', 'packed-refs.lock', 'packed-refs.new');
     await genie.worktrees.remove(team, 'group');
-    assert.equal(tipOf(ref), commit);
+    assert.equal(tipOf((await genie.trash.restore('a', undefined)).branch!), commit);
     assert.equal(fixture.repos.git(repository, ['branch', '--list', 'team/a+*']), '');
   });
 
@@ -104,7 +101,7 @@ describe('after git was killed', () => {
     rmSync(inGit('worktrees/theirs/commondir'));
     leave('worktrees/a/commondir', 'worktrees/a/locked');
     await assert.rejects(git.run(['worktree', 'list']), /commondir/);
-    await removeWorktree(git, team.worktree);
+    await genie.worktrees.remove(team, '');
     assert.deepEqual(['worktrees/a', 'worktrees/theirs'].map(inGit).map(existsSync), [false, true]);
   });
 

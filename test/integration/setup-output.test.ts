@@ -4,10 +4,12 @@ import * as fs from 'node:fs';
 import path from 'node:path';
 import { changesIn, newFilesIn } from '../../controller/system/git/changes';
 import { commitAll, gitAsGenie, hasOwnCommits } from '../../controller/system/git/commit';
-import { changedLocalFiles, copiedFiles, copyIncluded } from '../../controller/system/git/local-files';
+import { copiedFiles, copyIncluded } from '../../controller/system/git/local-files';
 import { historyHoldsLocalFiles } from '../../controller/system/git/local-history';
 import { Git } from '../../controller/system/git/run';
 import { beginSetup, endSetup, isSetupOutdated } from '../../controller/system/git/setup-output';
+import { survey } from '../../controller/system/git/trash/survey';
+import { noteSetup } from '../../controller/system/git/trash/times';
 import { changedFiles } from '../../controller/work/review/diff';
 import { CheckTree } from '../../controller/work/wishes/steps/check-tree';
 import { mergeInto, stageMarkedConflicts } from '../../controller/work/wishes/steps/conflicts';
@@ -32,8 +34,10 @@ describe('what the set-up put into a worktree', () => {
   };
   const read = (file: string) => fs.readFileSync(path.join(git.cwd, file), 'utf8');
   const setUp = async (script: string) => {
+    const from = Date.now();
     await beginSetup(git, 'install', { isShared: false });
     sh(script);
+    await noteSetup(git, { from, to: Date.now() + 1 });
     await endSetup(git);
   };
   const upstream = (script: string) => {
@@ -42,6 +46,7 @@ describe('what the set-up put into a worktree', () => {
   };
   const committed = () => run('diff', '--name-status', base, 'HEAD');
   const changed = async () => (await changesIn(git)).map(({ file }) => file);
+  const unsaved = async () => (await survey(git, run('rev-parse', '--absolute-git-dir'), base)).unsaved;
   const isTokenStored = () => run('cat-file', '--batch-all-objects', '--batch').includes(TOKEN);
 
   before(() => (repos = new Repositories()));
@@ -58,7 +63,7 @@ describe('what the set-up put into a worktree', () => {
     it('and is no change', async () => {
       await setUp(EVERYTHING);
       assert.deepEqual(
-        [await changed(), await newFilesIn(git), await changedFiles(git, base), await changedLocalFiles(git)],
+        [await changed(), await newFilesIn(git), await changedFiles(git, base), await unsaved()],
         [[], [], [], []],
       );
       assert.equal(await commitAll(git, 'x'), base);
@@ -80,7 +85,7 @@ describe('what the set-up put into a worktree', () => {
       assert.match(run('ls-tree', 'HEAD', 'run.sh'), /^100644/);
       assert.equal(read('.npmrc'), `a=1\nb=2\nc=3\n${TOKEN}\nd=4\n`);
       assert.deepEqual([await changed(), isTokenStored()], [['inner/'], false]);
-      assert.deepEqual((await changedLocalFiles(git)).sort(), ['made.json', 'node_modules/y.js']);
+      assert.deepEqual(await unsaved(), ['.npmrc', 'inner/', 'made.json', 'node_modules/y.js']);
       assert.deepEqual(
         [await historyHoldsLocalFiles(git, [base]), await hasOwnCommits(git, [base])],
         [[], false],
@@ -155,7 +160,7 @@ describe('what the set-up put into a worktree', () => {
       await setUp(APPEND_TOKEN);
       sh(`printf 'a=1\\nb=2\\nc=3\\n${TOKEN} # mine\\n' > .npmrc`);
       await assert.rejects(commitAll(git, 'x'), { code: 'invalid_state', message: /\.npmrc/ });
-      assert.deepEqual([await changed(), await changedLocalFiles(git)], [['.npmrc'], ['.npmrc']]);
+      assert.deepEqual([await changed(), await unsaved()], [['.npmrc'], ['.npmrc']]);
     });
 
     it('with the line endings that git converts, and bytes that are not UTF-8', async () => {

@@ -12,6 +12,8 @@ import { Disbander } from '../../controller/work/teams/disbander';
 import { teamHandlers } from '../../controller/work/teams/handlers';
 import { Sandboxes } from '../../controller/state/sandboxes/sandboxes';
 import { Teams } from '../../controller/state/teams/teams';
+import { rescueHandlers } from '../../controller/work/teams/rescue-handlers';
+import { Trash } from '../../controller/work/teams/trash';
 import { WorktreeRows } from '../../controller/state/teams/worktree-rows';
 import { Worktrees } from '../../controller/work/teams/worktrees';
 import { geniePaths, type GeniePaths } from '../../protocol/paths';
@@ -27,6 +29,7 @@ export class TeamsFixture {
   paths!: GeniePaths;
   /** The teams whose lead was started. */
   leads: string[] = [];
+  private readonly trashes: Trash[] = [];
 
   constructor() {
     const realEnv = process.env;
@@ -45,6 +48,7 @@ export class TeamsFixture {
       this.leads = [];
     });
     after(async () => {
+      await Promise.all(this.trashes.map((trash) => trash.close()));
       await this.store.close();
       process.env = realEnv;
       this.repos.remove();
@@ -98,12 +102,23 @@ export class TeamsFixture {
       },
       ...overrides,
     };
+    const trash = (deps.trash = new Trash(deps));
+    this.trashes.push(trash);
     const worktrees = (deps.worktrees = new Worktrees(deps));
     const disbander = new Disbander(deps);
     const handlers = teamHandlers({ ...deps, creator: new TeamCreator(deps), disbander });
     const create = async (cwd: string, name: string, params: object = {}, session?: string) =>
       handlers['teams/create']({ name, spawn: true, env: repos.env, ...params } as any, from(cwd, session));
-    const services = { teams, worktrees, worktreeRows, disbander, settings, bus };
+    const services = {
+      teams,
+      worktrees,
+      worktreeRows,
+      disbander,
+      trash,
+      settings,
+      bus,
+      ...rescueHandlers(deps),
+    };
     return { ...services, events, granted, create, ...handlers, ...trustHandlers(deps) };
   }
 }

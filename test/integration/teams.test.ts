@@ -23,7 +23,7 @@ describe('teams and trust', () => {
     rows: await store.db.manager.countBy(Team, { host: paths.home }),
     worktrees: await store.db.manager.count(Worktree),
     listed: genie.teams.list(null),
-    files: readdirSync(paths.home, { recursive: true }).filter((file) => file.includes('/')),
+    files: readdirSync(paths.home, { recursive: true }).filter((file) => /^(?!trash\/).*\//.test(file)),
     git:
       existsSync(`${repository}/.git`) &&
       [['for-each-ref'], ['worktree', 'list']].map((args) => repos.git(repository, args)),

@@ -38,13 +38,12 @@ describe("a team's worktrees", () => {
       ],
       { cwd: folder, encoding: 'latin1' },
     );
-  /** Runs the printed commands as they stand, and gives the folder that they name. */
-  const follow = (instructions: string | null | undefined) => {
-    const [, folder, commands] =
-      /back, in (.*), run:\n([^]*)/.exec(instructions ?? '') ?? assert.fail('nothing saved');
+  /** Restores the entry that the printed command names, and gives its folder. */
+  const follow = async (notice: string | null | undefined) => {
+    const [, name] = /run: genie rescue restore (.*)/.exec(notice ?? '') ?? assert.fail('nothing saved');
+    await genie.trash.tidy();
     git(repository, 'gc', '--quiet', '--prune=now');
-    execFileSync('sh', ['-ec', commands!], { env: fixture.repos.env, stdio: 'pipe' });
-    return folder!;
+    return (await genie.trash.restore(name!, undefined)).folder;
   };
   const restart = async () => {
     const run = async (_team: Team, { path: folder, label }: any) => {
@@ -229,7 +228,7 @@ describe("a team's worktrees", () => {
         [git(team.worktree, 'rev-parse', 'HEAD'), read(team.worktree, '.env')],
         [tip, 'KEY=1\n'],
       );
-      assert.equal(git(repository, 'for-each-ref', '--format=%(objectname)', 'refs/genie/rescue'), stray);
+      assert.equal(git((await genie.trash.restore('a', undefined)).folder, 'rev-parse', 'HEAD'), stray);
     });
 
     it('or are refused, leaving nothing', async () => {
@@ -282,13 +281,13 @@ describe("a team's worktrees", () => {
       const rescued = await disband(true);
 
       assert.throws(() => git(repository, 'cat-file', '-e', secret));
-      const restored = follow(rescued[0]);
+      const restored = await follow(rescued[0]);
       assert.deepEqual([rescued.length, fs.existsSync(folder), contents(restored)], [1, false, expected]);
       assert.deepEqual(
-        [git(restored, 'show', 'HEAD~:c.txt'), git(restored, 'rev-parse', 'HEAD~2')],
+        [git(restored, 'show', ':c.txt'), git(restored, 'rev-parse', 'HEAD')],
         ['staged', head],
       );
-      assert.equal(fs.statSync(path.dirname(restored)).mode & 0o777, 0o700);
+      assert.equal(fs.statSync(fixture.paths.trash).mode & 0o777, 0o700);
       await restart();
       assert.deepEqual(await disband(), rescued);
     });
@@ -297,16 +296,14 @@ describe("a team's worktrees", () => {
       useSetup();
       setup = (folder) => write(folder, { 'made.local': 'made', '.env': 'KEY=1\nPORT=1\n' });
       await create();
-      write((await ensure('one')).path, { 'node_modules/x/index.js': '' });
+      await ensure('one');
       assert.equal(await genie.worktrees.remove(team, 'one'), null);
       const head = commit(team.worktree, { 'c.txt': 'on the team branch' });
       write(team.worktree, { '.env': 'KEY=2\n' });
-      const restored = follow((await disband())[0]);
-      assert.deepEqual([fs.readdirSync(restored), read(restored, '.env')], [['.env'], 'KEY=2\n']);
-      assert.deepEqual(
-        [left(), git(repository, 'rev-parse', 'team/a')],
-        [['refs/heads/main\nrefs/heads/team/a', 1], head],
-      );
+      const [notice] = await disband();
+      assert.match(notice!, /: \.env\n/);
+      assert.deepEqual([left()[1], git(repository, 'rev-parse', 'team/a')], [1, head]);
+      assert.equal(read(await follow(notice), '.env'), 'KEY=2\n');
     });
 
     it("work beside the set-up's output, which stays out of git", async () => {
@@ -318,13 +315,14 @@ describe("a team's worktrees", () => {
       assert.equal(await genie.worktrees.remove(team, 'one'), null);
       write(team.worktree, { 'a.txt': 'a\ntoken\nmine\n', 'made.json': 'changed' });
       git(team.worktree, 'add', '-A');
-      const restored = follow((await disband(true))[0]);
+      const [notice] = await disband(true);
+      assert.match(notice!, /: a.txt, made.json\n/);
+      const restored = await follow(notice);
       assert.deepEqual(
-        [git(restored, 'diff', '--name-only', 'team/a', 'HEAD'), git(restored, 'status', '-s')],
-        ['a.txt', '?? made.json'],
+        [read(restored, 'a.txt'), read(restored, 'made.json')],
+        ['a\ntoken\nmine\n', 'changed'],
       );
-      assert.deepEqual([read(restored, 'a.txt'), read(restored, 'made.json')], ['a\nmine\n', 'changed']);
-      assert.doesNotMatch(git(restored, 'log', '-p'), /token/);
+      assert.doesNotMatch(git(restored, 'log', '--all', '-p'), /token/);
     });
 
     it('what changed while the set-up ran beside an agent', async () => {
@@ -336,7 +334,7 @@ describe("a team's worktrees", () => {
         setup: { run: async () => write(team.worktree, { 'a.txt': 'whose?' }) },
       });
       await genie.worktrees.refresh(team, '', { force: true });
-      assert.equal(read(follow((await disband())[0]), 'a.txt'), 'whose?');
+      assert.equal(read(await follow((await disband())[0]), 'a.txt'), 'whose?');
     });
 
     it('a merge in conflict on a detached HEAD, and the branch that was left', async () => {
@@ -348,12 +346,13 @@ describe("a team's worktrees", () => {
       git(folder, 'checkout', '--detach', 'HEAD~');
       const ours = commit(folder, { 'a.txt': 'ours' });
       assert.throws(() => git(folder, 'merge', theirs));
-      const restored = follow(await genie.worktrees.remove(team, 'one'));
+      const restored = await follow(await genie.worktrees.remove(team, 'one'));
       assert.match(read(restored, 'a.txt'), /^<{7}/);
-      assert.deepEqual(
-        [git(restored, 'log', '-1', '--format=%P'), git(`${restored}-branch`, 'rev-parse', 'HEAD')],
-        [`${ours} ${theirs}`, tip],
-      );
+      assert.deepEqual(git(restored, 'rev-parse', 'HEAD', 'MERGE_HEAD', 'rescued-a-1').split('\n'), [
+        ours,
+        theirs,
+        tip,
+      ]);
     });
 
     it('a repository inside, and a submodule with its commits', async () => {
@@ -370,7 +369,7 @@ describe("a team's worktrees", () => {
       git(team.worktree, 'init', 'inner');
       write(team.worktree, { 'inner/draft.txt': 'draft' });
       await assert.rejects(disband(), { message: /inner\/, library\// });
-      const restored = follow((await disband(true))[0]);
+      const restored = await follow((await disband(true))[0]);
       assert.deepEqual(
         [
           read(restored, 'inner/draft.txt'),
@@ -395,7 +394,7 @@ describe("a team's worktrees", () => {
         );
       }
       assert.deepEqual(
-        saved.map((instructions) => read(follow(instructions), 'c.txt')),
+        [read(await follow(saved[0]), 'c.txt'), read(await follow(saved[1]), 'c.txt')],
         ['first', 'second'],
       );
     });
@@ -420,30 +419,30 @@ describe("a team's worktrees", () => {
       fs.rmSync(repository, { recursive: true });
       repository = fixture.repos.create();
       await assert.rejects(disband(), { message: /git cannot read this folder/ });
-      assert.equal(read(follow((await disband(true))[0]), 'c.txt'), 'all that is left');
+      assert.equal(read(await follow((await disband(true))[0]), 'c.txt'), 'all that is left');
     });
 
     it('when saving fails, and when the controller is killed in the removal', async () => {
       await create();
       write(team.worktree, { 'c.txt': 'work' });
-      write(fixture.paths.home, { rescue: 'a file in the way' });
+      write(fixture.paths.home, { trash: 'a file in the way' });
       await assert.rejects(disband(true), { message: /nothing in it is lost/ });
       await assert.rejects(create(), { message: /not yet fully disbanded/ });
       assert.deepEqual([read(team.worktree, 'c.txt'), genie.events.at(-1).team.phase], ['work', 'disbanded']);
 
-      fs.rmSync(`${fixture.paths.home}/rescue`);
+      fs.rmSync(`${fixture.paths.home}/trash`);
       const { worktree } = team;
       const reached = new Promise<void>((resolve) => {
         genie.teams.repositories.run = () => new Promise(() => resolve());
       });
       void disband();
       await reached;
-      fs.rmSync(`${worktree}/c.txt`);
+      write(worktree, { 'c.txt': 'later work' });
       await restart();
       genie.disbander.start();
       await genie.disbander.close();
       assert.equal(fs.existsSync(worktree), false);
-      assert.equal(read(follow((await disband())[0]), 'c.txt'), 'work');
+      assert.equal(read(await follow((await disband())[0]), 'c.txt'), 'later work');
 
       git(repository, 'branch', '-m', 'team/a', 'old');
       await create();

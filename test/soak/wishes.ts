@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { isDiskFull } from '../../controller/support/disk-full';
 import { callerEnvironment } from '../../protocol/client';
@@ -108,7 +108,14 @@ export class Wishes {
     });
     const isGone = async () => !(await person.ask('teams/list', {})).some(({ name }) => name === team);
     await person.until(`${team} to be disbanded`, isGone);
-    const saved = box.git(['log', '--glob=refs/genie/rescue/*', '--format=%H', '-S', notes]);
-    record.demand(saved !== '', 'work', `the uncommitted notes of ${team} are lost`);
+    const saved = await person.until(`${team} to be in the trash`, async () =>
+      (await person.ask('rescue/list', { team, all: true })).find(({ label }) => label === ''),
+    );
+    const file = path.join(saved.folder, 'files/notes');
+    record.demand(
+      existsSync(file) && readFileSync(file, 'utf8') === notes,
+      'work',
+      `the uncommitted notes of ${team} are lost`,
+    );
   }
 }

@@ -10,10 +10,9 @@ const DRAFT = /\.(\d+)\.tmp$/;
 const SANDBOX_PATIENCE_MS = 5000;
 
 /** From the folders that only a controller writes to. The caller holds the lock, so their writers are dead. */
-export function removeControllersDrafts({ home, controller, bin, agents }: GeniePaths): void {
-  const rescues = entriesOf(path.join(home, 'rescue')).flatMap(entriesOf);
+export function removeControllersDrafts({ home, controller, bin, agents, trash }: GeniePaths): void {
   const folders = [path.join(home, 'teams'), path.join(controller, 'native-teams'), bin];
-  for (const file of [...folders, ...entriesOf(agents), ...rescues].flatMap(entriesOf))
+  for (const file of [...folders, ...entriesOf(agents), ...entriesOf(trash)].flatMap(entriesOf))
     if (DRAFT.test(file)) remove(file);
 }
 

@@ -37,9 +37,14 @@ export async function makePolicy(
   const secrets = [...closed.hidden.map(canonical), ...credentialsOf(home, env)].filter(
     (file) => !visible.some((opened) => isWithin(opened, file)),
   );
-  const own = [paths.controller, paths.sockets, paths.settings, paths.rescue, paths.sandboxTemp].map(
-    canonical,
-  );
+  const own = [
+    paths.controller,
+    paths.sockets,
+    paths.settings,
+    paths.trash,
+    paths.rescue,
+    paths.sandboxTemp,
+  ].map(canonical);
   const settingsFiles = await settingsFilesIn(root, plan);
 
   return {

@@ -3,7 +3,7 @@ import path from 'node:path';
 import type { GeniePaths } from '../../../protocol/paths';
 import type { Team } from '../../entities/team';
 import type { Worktree } from '../../entities/worktree';
-import type { Shelter } from '../../system/git/rescue';
+import type { Removal } from '../../system/git/trash/put';
 import { nameKey } from '../../support/names';
 
 export function mirrorFile(paths: GeniePaths, name: string): string {
@@ -19,8 +19,26 @@ export function repositoryFolder(paths: GeniePaths, workspace: string, teams: Te
   return isTaken ? `${folder}-${createHash('sha256').update(workspace).digest('hex').slice(0, 8)}` : folder;
 }
 
-/** Where a worktree's work is saved. The id keeps apart the worktrees that had one name in turn. */
-export function shelterOf(paths: GeniePaths, { id, team, label }: Worktree): Shelter {
-  const name = [label, id.slice(0, 8)].filter(Boolean).join('-');
-  return { ref: `refs/genie/rescue/${team}/${name}`, folder: path.join(paths.rescue, team, name) };
+/** One of the team's worktrees, by default its own, as it is about to be removed. Its branch stays. */
+export function removalOf(
+  paths: GeniePaths,
+  team: Team,
+  { label, path: folder, branch }: Pick<Worktree, 'label' | 'path' | 'branch'> = {
+    label: '',
+    path: team.worktree,
+    branch: team.branch,
+  },
+): Removal {
+  const { baseCommit, branch: keptBranch } = team;
+  return {
+    trash: paths.trash,
+    team,
+    label,
+    key: null,
+    path: folder,
+    branch,
+    deletesBranch: false,
+    baseCommit,
+    keptBranch,
+  };
 }

@@ -5,7 +5,8 @@ import { oneLine } from '../../../protocol/text';
 import { Team } from '../../entities/team';
 import { Git } from '../../system/git/run';
 import { addWorktree, holdsWork } from '../../system/git/new-worktree';
-import { undoWorktree } from '../../system/git/worktrees';
+import { undoWorktree } from '../../system/git/trash/put';
+import { removalOf } from './places';
 import type { Sandbox } from '../../system/sandbox/command';
 import type { SettingsReader } from '../../config/settings/reader';
 import type { Store } from '../../system/store/store';
@@ -250,7 +251,7 @@ export class Teams {
     this.announcer.retract(this.viewOf(team));
     try {
       await store.db.manager.update(Team, { id: team.id }, { ready: false });
-      await undoWorktree(this.gitOf(team), team);
+      await undoWorktree(this.gitOf(team), removalOf(this.deps.paths, team), team.baseCommit);
       await worktreeRows.delete(worktreeRows.of(team));
       this.environments.remove(team);
       this.sandboxes.removeInMain(team);

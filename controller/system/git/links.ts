@@ -4,7 +4,7 @@ import { FETCH_DEADLINE_MS, remoteOf } from './base';
 import { startsOf } from './history';
 import { GitError, type Git } from './run';
 import { withIndexCopy } from './scratch';
-import { isCheckout } from './unsaved';
+import { isCheckout } from './worktrees';
 
 const LINK_MODE = '160000';
 const RAW_LINK = /:\d+ 160000 \w+ (\w+) \w+\0([^\0]+)\0/g;

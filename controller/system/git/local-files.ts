@@ -77,24 +77,6 @@ export async function noteGenerated(git: Git): Promise<void> {
   await markReady(git);
 }
 
-/** Copied, generated and ignored files that are new or changed since the set-up: work that no commit takes. */
-export async function changedLocalFiles(git: Git): Promise<string[]> {
-  const [record, changes, ignored] = await Promise.all([
-    currentRecord(git),
-    statusOf(git),
-    ignoredFiles(git),
-  ]);
-  const { copied, adopted, unsure } = record.state;
-  const visible = changes.map(({ file }) => file).filter((file) => record.has(file));
-  // A generated file that an agent has committed is not in `git status`, yet genie takes it out of the commit.
-  const generated = Object.keys(record.state.generated).filter((file) => !isRebuilt(file));
-  const changed = [...unsure.filter((file) => !isRebuilt(file)), ...(await ownWorkIn(git, record)).entangled];
-  for (const file of new Set([...Object.keys(copied), ...generated, ...visible, ...ignored])) {
-    if (!adopted.includes(file) && !(await isUntouched(git, record, file))) changed.push(file);
-  }
-  return [...new Set(changed)].filter((file) => changeTimeOf(git, file) > 0);
-}
-
 /**
  * Files with work that a commit will leave out: copied or generated files that git does not ignore and
  * somebody has changed, and tracked files that somebody changed after the set-up rewrote them.

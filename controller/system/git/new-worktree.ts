@@ -10,6 +10,7 @@ import { unlockRefs } from './locks';
 import { readConfig, type GitConfig } from './programs';
 import { Git, RUN_HOOK, type GitCall } from './run';
 import { addSubmodules } from './submodules/follow';
+import { noteCheckout } from './trash/times';
 import { ownGitFolderOf } from './workspace';
 import { CHECKOUT_MARKER, isRepository, type NewWorktree } from './worktrees';
 
@@ -57,7 +58,7 @@ export async function addWorktree(git: Git, { worktree, branch, baseCommit }: Ne
   const workers = config.has('checkout.workers') ? '' : "'checkout.workers=0'";
   await inside.with({ GIT_CONFIG_PARAMETERS: workers }).run(['reset', '--quiet', '--hard']);
   await addSubmodules(inside);
-  await announceCheckout(git, inside);
+  await announceCheckout(git, inside).finally(() => noteCheckout(inside));
 }
 
 /** A new worktree gets a copy of the settings that are the main checkout's alone, which may make it sparse. */

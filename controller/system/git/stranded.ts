@@ -13,7 +13,7 @@ import { readyTimeOf } from './ready-mark';
 import type { Git } from './run';
 import { changeTimeOf, currentRecord } from './setup-output';
 import { isUntracked, statusOf } from './status';
-import { isCheckout } from './unsaved';
+import { isCheckout } from './worktrees';
 
 const LITTER = /(\.(pyc|o|class|log|tsbuildinfo)|\.DS_Store)$/;
 

@@ -2,8 +2,12 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { isFolder } from '../../support/files';
 import { changesIn, commitOf } from './changes';
+import { inGitFolder, namedBy, recordOf } from './named';
 import type { Git } from './run';
-import { isRepository } from './worktrees';
+import { straysAmong, type Strays } from './strays';
+import { submodulesWithChanges, submodulesWithCommits } from './submodule-work';
+import { gitFoldersOf } from './workspace';
+import { isCheckout, isRepository } from './worktrees';
 
 /** A worktree and branch that are about to be removed. Commits on `keptBranch` are not lost with them. */
 export interface Leaving {
@@ -11,66 +15,76 @@ export interface Leaving {
   branch: string | null;
   baseCommit: string;
   keptBranch: string;
+  /** Genie tries merges there, and those that it gave up are nobody's work. */
+  isForChecks?: boolean;
 }
 
-/** What would be lost with a worktree and its branch, as far as git sees. */
-export interface Unsaved {
+interface History extends Strays {
+  head: string | null;
+  /** The commits of the worktree's HEAD and branch that the kept branch lacks. */
+  commits: number;
+  /** Those of `--autostash`, and of a sandbox's own stash. */
+  stashes: number;
+}
+
+/** What exists only in a worktree and its branch, as far as git sees. */
+export interface Unsaved extends History {
   /** Git can't read the folder, so everything in it counts as unsaved. */
   isUnreadable: boolean;
   files: string[];
   /** Repositories and submodules inside it that hold work of their own. */
   repositories: string[];
-  head: string | null;
-  /** The worktree's HEAD and its branch's tip, each only if the kept branch lacks it. */
-  tips: string[];
-  commits: number;
 }
 
-export async function isCheckout(git: Git): Promise<boolean> {
-  // Without its `.git`, git would go on to a repository further up.
-  return existsSync(path.join(git.cwd, '.git')) && isRepository(git);
-}
+const NO_HISTORY: History = { head: null, commits: 0, stashes: 0, strays: 0, abandoned: 0 };
 
 export async function findUnsaved(main: Git, leaving: Leaving): Promise<Unsaved> {
   const inside = main.at(leaving.path);
-  const isReadable = await isCheckout(inside);
-  const changed = isReadable ? (await changesIn(inside)).map(({ file }) => file) : [];
-  const repositories = isReadable
-    ? [...changed.filter((file) => file.endsWith('/')), ...(await submodulesWithWork(inside))]
-    : [];
+  const [isReadable, hasRepository] = await Promise.all([isCheckout(inside), isRepository(main)]);
+  const gitDir = hasRepository ? await recordOf(main, leaving.path) : null;
+  // Git writes the index last. Without one, it would call every file both deleted and new.
+  const hasIndex = gitDir === null || existsSync(path.join(gitDir, 'index'));
+  const [changes, staged, edited, committed, history] = await Promise.all([
+    isReadable && hasIndex ? changesIn(inside) : [],
+    !isReadable && hasIndex && gitDir !== null ? stagedIn(main, gitDir) : [],
+    isReadable && hasIndex ? submodulesWithChanges(inside) : [],
+    gitDir === null ? [] : submodulesWithCommits(gitDir, (await gitFoldersOf(main)).commonDir),
+    hasRepository ? historyOf(main, leaving, gitDir) : NO_HISTORY,
+  ]);
+  const changed = [...changes.map(({ file }) => file), ...staged];
   return {
     isUnreadable: !isReadable && isFolder(leaving.path),
     files: changed.filter((file) => !file.endsWith('/')),
-    repositories,
-    ...((await isRepository(main)) ? await commitsOf(main, leaving) : { head: null, tips: [], commits: 0 }),
+    repositories: [...new Set([...changed.filter((file) => file.endsWith('/')), ...edited, ...committed])],
+    ...history,
   };
 }
 
-async function commitsOf(main: Git, leaving: Leaving): Promise<Pick<Unsaved, 'head' | 'tips' | 'commits'>> {
-  // `git worktree list` gives the HEAD even of a worktree whose folder was deleted.
-  const listing = (await main.run(['worktree', 'list', '--porcelain'])).split('\n');
-  const at = listing.indexOf(`worktree ${leaving.path}`);
-  const head = (at >= 0 && /^HEAD (?!0+$)(\w+)$/.exec(listing[at + 1] ?? '')?.[1]) || null;
-  const tip = leaving.branch === null ? null : await commitOf(main, `refs/heads/${leaving.branch}`);
-  const kept = (await commitOf(main, `refs/heads/${leaving.keptBranch}`)) ?? leaving.baseCommit;
-  const count = async (tips: string[]): Promise<number> =>
-    tips.length === 0 ? 0 : Number(await main.run(['rev-list', '--count', ...tips, `^${kept}`, '--']));
-  const tips: string[] = [];
-  for (const commit of new Set([head, tip])) {
-    if (commit !== null && commit !== kept && (await count([commit])) > 0) tips.push(commit);
-  }
-  return { head, tips, commits: await count(tips) };
+/** The index outlives a folder that was deleted. */
+async function stagedIn(main: Git, gitDir: string): Promise<string[]> {
+  const git = await inGitFolder(main, gitDir);
+  const isBorn = (await commitOf(git, 'HEAD')) !== null;
+  return git.list(isBorn ? ['diff-index', '--cached', '--name-only', '-z', 'HEAD'] : ['ls-files', '-z']);
 }
 
-/** Submodules with uncommitted or unpushed work. A worktree has its own clone of each, which is removed with it. */
-async function submodulesWithWork(git: Git): Promise<string[]> {
-  const links = (await git.list(['ls-files', '-z', '--stage'])).filter((entry) => entry.startsWith('160000'));
-  const found: string[] = [];
-  for (const folder of links.map((entry) => entry.slice(entry.indexOf('\t') + 1))) {
-    const inside = git.at(path.join(git.cwd, folder));
-    if (!(await isCheckout(inside))) continue;
-    const unpushed = await inside.run(['rev-list', '-1', '--all', '--not', '--remotes', '--tags']);
-    if (unpushed !== '' || (await changesIn(inside)).length > 0) found.push(`${folder}/`);
-  }
-  return found;
+async function historyOf(main: Git, leaving: Leaving, gitDir: string | null): Promise<History> {
+  const { branch, baseCommit, keptBranch } = leaving;
+  // The kept branch's reflog stays with it.
+  const going = branch === keptBranch ? null : branch;
+  const [head, tip, keptTip, named] = await Promise.all([
+    gitDir === null ? null : commitOf(await inGitFolder(main, gitDir), 'HEAD').catch(() => null),
+    going === null ? null : commitOf(main, `refs/heads/${going}`),
+    commitOf(main, `refs/heads/${keptBranch}`),
+    namedBy(main, gitDir, going),
+  ]);
+  const kept = keptTip ?? baseCommit;
+  const tips = [head, tip].flatMap((commit) => (commit === null || commit === kept ? [] : [commit]));
+  const commits =
+    tips.length === 0 ? 0 : Number(await main.run(['rev-list', '--count', ...tips, `^${kept}`, '--']));
+  if (leaving.isForChecks)
+    named.commits = named.reflogs
+      .flat()
+      .flatMap(({ to, subject }) => (/^commit( \(amend\))?:/.test(subject) ? [to] : []));
+  const strays = await straysAmong(main, named, { branch: going, baseCommit, kept: [kept, ...tips] });
+  return { head, commits, stashes: named.stashes.length, ...strays };
 }

@@ -84,7 +84,10 @@ stash)
     common=$(cd "$common" && pwd) top=$(git rev-parse --show-toplevel) head=$(git rev-parse HEAD) || exit
     # In the main checkout the changes may be the user's, and would be lost with the sandbox. A hook puts them back.
     [ -n "$GIT_INDEX_FILE" ] || [ -f "$top/.git" ] || exec git "$@"
-    index=\${GIT_INDEX_FILE:-$(git rev-parse --absolute-git-dir)/index} own=$TMPDIR/stash.git
+    home=$(git rev-parse --absolute-git-dir) || exit
+    index=\${GIT_INDEX_FILE:-$home/index} own=$TMPDIR/stash.git
+    # In a worktree's git folder it outlives the sandbox, and goes to the trash with the worktree.
+    [ ! -f "$top/.git" ] || [ ! -w "$home" ] || own=$home/genie-stash.git
     if [ ! -L "$own/objects" ]; then
       format=$(git rev-parse --show-object-format)
       (unset GIT_DIR GIT_WORK_TREE; git init --quiet --bare --template= --object-format="$format" "$own") || exit
@@ -95,6 +98,16 @@ stash)
     fi
     echo "$head" >"$own/HEAD"
     export GIT_DIR="$own" GIT_WORK_TREE="$top" GIT_INDEX_FILE="$index"
+    if [ "$own" = "$home/genie-stash.git" ]; then
+      git "$@"
+      status=$?
+      # A copy among the worktree's refs keeps gc away from its commits, and shows them outside the sandbox.
+      for refs in refs logs/refs; do
+        rm -f "$home/$refs/worktree/stash"
+        [ ! -s "$own/$refs/stash" ] || { mkdir -p "$home/$refs/worktree" && cp "$own/$refs/stash" "$home/$refs/worktree"; }
+      done
+      exit $status
+    fi
   fi
   ;;
 esac

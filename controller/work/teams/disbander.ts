@@ -79,7 +79,7 @@ export class Disbander {
       if (found) findings.push(`  ${row.path}: ${found}`);
     }
     if (findings.length === 0) return;
-    const remedy = `Commit it to ${team.branch}, or run 'genie team disband ${team.name} --force', which saves it first.`;
+    const remedy = `Commit it to ${team.branch}, or run 'genie team disband ${team.name} --force', which keeps it in the trash.`;
     const cause = [`The team "${team.name}" has work that is not on its branch:`, ...findings].join('\n');
     throw new GenieError('unsaved_work', `${cause}\n${remedy}`, { cause });
   }
@@ -91,12 +91,16 @@ function mayHoldWork({ state, label }: Worktree): boolean {
   return state !== 'adding' && state !== 'removing' && state !== 'removed';
 }
 
-function describe({ isUnreadable, files, repositories, commits }: Unsaved, branch: string): string {
-  const uncommitted = [...files, ...repositories.filter((folder) => !files.includes(folder.slice(0, -1)))];
+function describe(unsaved: Unsaved, branch: string): string {
+  const { isUnreadable, files, repositories, commits, stashes, abandoned } = unsaved;
+  const uncommitted = files.filter((file) => !repositories.includes(`${file}/`));
   return [
     isUnreadable && 'git cannot read this folder',
     uncommitted.length > 0 && `uncommitted ${someOf(uncommitted)}`,
+    repositories.length > 0 && `uncommitted or unpushed work in ${someOf(repositories)}`,
     commits > 0 && `${plural(commits, 'commit')} that ${branch} lacks`,
+    stashes > 0 && 'stashed changes',
+    abandoned > 0 && `${plural(abandoned, 'commit')} on no branch, which 'git reflog' there may show`,
   ]
     .filter(Boolean)
     .join('; ');

@@ -10,18 +10,20 @@ import { Crew } from './crew';
 import { Disbander } from './disbander';
 import { LoneTeams } from './lone-teams';
 import { Setup, type SetupDeps } from './setup';
+import { Trash } from './trash';
 import { Worktrees, type WorktreesDeps } from './worktrees';
 
 /** The services that act on teams and need to start or stop agents to do so. */
 export interface Teamwork {
   crew: Crew;
+  trash: Trash;
   worktrees: Worktrees;
   creator: TeamCreator;
   disbander: Disbander;
   loneTeams: LoneTeams;
 }
 
-type TeamworkDeps = Omit<SetupDeps & WorktreesDeps, 'crew' | 'setup'> &
+type TeamworkDeps = Omit<SetupDeps & WorktreesDeps, 'crew' | 'setup' | 'trash'> &
   Pick<CreatorDeps, 'grantTrust' | 'setBudget'> & {
     lifecycle: AgentLifecycle;
     launcher: Launcher;
@@ -35,7 +37,9 @@ export function openTeamwork(deps: TeamworkDeps): Teamwork {
   const { paths, log, bus, settings, roles, registry, lifecycle, launcher, spawner } = deps;
   const { teams, worktreeRows, grantTrust, setBudget } = deps;
   const crew = new Crew({ registry, lifecycle });
+  const trash = new Trash({ paths, teams, log });
   const worktrees = new Worktrees({
+    trash,
     paths,
     teams,
     worktreeRows,
@@ -53,5 +57,5 @@ export function openTeamwork(deps: TeamworkDeps): Teamwork {
   });
   const disbander = new Disbander({ teams, worktrees, worktreeRows, crew, log });
   const loneTeams = new LoneTeams({ teams, worktrees, crew, disbander, registry, logs: deps.logs, log });
-  return { crew, worktrees, creator, disbander, loneTeams };
+  return { crew, trash, worktrees, creator, disbander, loneTeams };
 }

@@ -8,23 +8,20 @@ import type { Worktree, WorktreeState } from '../../entities/worktree';
 import { isBranchName } from '../../system/git/base';
 import { commitOf } from '../../system/git/changes';
 import { copyIncluded, noteGenerated } from '../../system/git/local-files';
-import { rescue } from '../../system/git/rescue';
+import { trashWorktree, undoWorktree, type Removal } from '../../system/git/trash/put';
+import { noteSetup } from '../../system/git/trash/times';
 import { beginSetup, endSetup, isSetupOutdated, isSetupUnderWay } from '../../system/git/setup-output';
 import { catchUpSubmodules, checkSubmodules } from '../../system/git/submodules/follow';
-import { findUnsaved, type Leaving, type Unsaved } from '../../system/git/unsaved';
+import { findUnsaved, type Unsaved } from '../../system/git/unsaved';
 import { addWorktree, checkBranchIsFree, holdsWork } from '../../system/git/new-worktree';
-import {
-  OWN_FOLDER_SUFFIX,
-  removeWorktree,
-  undoWorktree,
-  type NewWorktree,
-} from '../../system/git/worktrees';
+import { OWN_FOLDER_SUFFIX, type NewWorktree } from '../../system/git/worktrees';
 import { isFolder } from '../../support/files';
 import { checkName } from '../../support/names';
 import { KeyedQueue } from '../../support/serial';
 import type { Crew } from './crew';
 import { lockfileDigest } from '../../system/git/lockfiles';
-import { shelterOf } from '../../state/teams/places';
+import { removalOf } from '../../state/teams/places';
+import { noticeOf, type Trash } from './trash';
 import type { Setup } from './setup';
 import { setupCommandOf } from './setup-command';
 import { checkLiving, type Teams } from '../../state/teams/teams';
@@ -43,6 +40,7 @@ export interface WorktreesDeps {
   worktreeRows: WorktreeRows;
   crew: Pick<Crew, 'in' | 'stop'>;
   setup: Pick<Setup, 'run'>;
+  trash: Pick<Trash, 'tidy'>;
 }
 
 /** Makes a team's worktrees ready to run, and removes them without losing work. A call that a kill cut short is finished by the next. */
@@ -123,12 +121,12 @@ export class Worktrees {
   }
 
   unsavedIn(team: Team, row: Worktree): Promise<Unsaved> {
-    return findUnsaved(this.deps.teams.gitOf(team), leavingOf(team, row));
+    return findUnsaved(this.deps.teams.gitOf(team), this.removalOf(team, row));
   }
 
   /**
-   * Stops the agents that work there, saves whatever is uncommitted or not on the team branch, then removes the
-   * worktree and its branch; the team branch stays. Returns how to get the work back, or null if there was none.
+   * Stops the agents that work there, then moves the worktree and its branch to the trash; the team branch stays.
+   * Returns how to get its unsaved work back, or null if there was none.
    */
   remove(team: Team, label: string): Promise<string | null> {
     return this.exclusive(team, label, async () => {
@@ -219,11 +217,11 @@ export class Worktrees {
     const plan: NewWorktree = { worktree: row.path, branch: row.branch, baseCommit: row.baseCommit };
     return teams.repositories.run(team.workspace, async () => {
       if (!(await holdsWork(git, plan))) {
-        await removeWorktree(git, row.path);
+        await trashWorktree(git, this.removalOf(team, row));
         await addWorktree(git, plan).catch(async (error: unknown) => {
           // Undo only a new worktree: a branch that existed before may hold the only copy of its commits.
           if (!isNew) throw error;
-          await undoWorktree(git, plan);
+          await undoWorktree(git, this.removalOf(team, row), row.baseCommit);
           await worktreeRows.delete([row]);
           throw error;
         });
@@ -251,6 +249,9 @@ export class Worktrees {
     const running = (): Agent[] => crew.in(row.path).filter(({ status }) => status === 'running');
     // Forget the lockfiles' digest first, so that a set-up that fails halfway is run again.
     await worktreeRows.update(row, { lockfiles: null });
+    const from = Date.now();
+    // Anybody may have worked there while a run was left without a controller.
+    const isAlone = command !== undefined && running().length === 0 && !(await isSetupUnderWay(git));
     try {
       if (command !== undefined) {
         const isUntouched = !team.isSandboxed || (await this.isUntouched(team, row));
@@ -258,6 +259,8 @@ export class Worktrees {
         await setup.run(team, row, command, { isUntouched, isDetected });
       }
     } finally {
+      if (isAlone && isFolder(row.path) && running().length === 0)
+        await noteSetup(git, { from, to: Date.now() + 1 });
       if (isFolder(row.path) && !running().some(({ source }) => source === 'setup')) await endSetup(git);
     }
     await worktreeRows.update(row, { lockfiles: command === undefined ? '' : await lockfileDigest(git) });
@@ -274,25 +277,26 @@ export class Worktrees {
   }
 
   private async takeDown(team: Team, row: Worktree): Promise<string | null> {
-    const { teams, worktreeRows, crew, paths } = this.deps;
+    const { teams, worktreeRows, crew, trash } = this.deps;
     if (row.state === 'removed') return row.rescue;
-    const git = teams.gitOf(team);
     await crew.stop(crew.in(row.path));
-    if (row.state !== 'removing') {
-      await worktreeRows.update(row, { state: 'saving' });
-      const saved = await rescue(git, leavingOf(team, row), shelterOf(paths, row));
-      await worktreeRows.update(row, { state: 'removing', rescue: saved });
-      if (saved) teams.deps.log.info(saved);
-    }
-    await teams.repositories.run(team.workspace, () =>
-      removeWorktree(git, row.path, row.label === OWN ? null : row.branch),
+    await worktreeRows.update(row, { state: 'removing' });
+    const removal = { ...this.removalOf(team, row), key: row.id, deletesBranch: row.label !== OWN };
+    const entries = await trashWorktree(teams.gitOf(team), removal, (task) =>
+      teams.repositories.run(team.workspace, task),
     );
+    const rescue = noticeOf(entries) ?? row.rescue;
+    if (rescue) teams.deps.log.info(rescue);
     teams.removeSandboxesIn(row.path);
-    await worktreeRows.update(row, { state: 'removed' });
-    return row.rescue;
+    await worktreeRows.update(row, { state: 'removed', rescue });
+    void trash.tidy();
+    return rescue;
   }
-}
 
-function leavingOf(team: Team, { path, branch }: Worktree): Leaving {
-  return { path, branch, baseCommit: team.baseCommit, keptBranch: team.branch };
+  private removalOf(team: Team, row: Worktree): Removal {
+    return {
+      ...removalOf(this.deps.paths, team, row),
+      isForChecks: row.label === CHECK || row.label === BASELINE,
+    };
+  }
 }

@@ -17,6 +17,8 @@ import { mergeOf, type Merge } from './team-merge';
 
 const STOPPED_DAYS = 7;
 
+type TeamsCleaned = Omit<CleanReport, 'trash'>;
+
 export interface CleanDependencies {
   teams: Teams;
   worktrees: Worktrees;
@@ -30,9 +32,9 @@ export async function clean(
   deps: CleanDependencies,
   workspace: string,
   { dryRun, force }: { dryRun: boolean; force: boolean },
-): Promise<CleanReport> {
+): Promise<TeamsCleaned> {
   const { teams, worktrees, disbander, registry, lifecycle } = deps;
-  const report: CleanReport = { teams: [], agents: [], kept: [], resumable: [], freedBytes: 0 };
+  const report: TeamsCleaned = { teams: [], agents: [], kept: [], resumable: [], freedBytes: 0 };
   const fetched = new Set<string>();
   for (const team of teams.all().filter((each) => each.workspace === workspace && each.creation === null)) {
     const { name } = team;

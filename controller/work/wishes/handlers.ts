@@ -6,8 +6,10 @@ import type { Sandboxes } from '../../state/sandboxes/sandboxes';
 import type { Call, HandlersOf } from '../../system/rpc/handlers';
 import type { Store } from '../../system/store/store';
 import { timelineOf } from '../teams/timeline';
-import { clean, type CleanDependencies } from './clean';
 import { draftFrom } from './commit-messages';
+import type { Trash } from '../teams/trash';
+import type { CleanDependencies } from './clean';
+import { cleanWithTrash } from './clean-trash';
 import { letThrough, needlessAllowances } from './allowed-files';
 import { agentIdOf, type StepDependencies, type TeamRun } from './context';
 import type { Fact } from './facts';
@@ -23,8 +25,7 @@ import { detailsOf } from './status';
 const MAX_RETRIES = 3;
 
 export type RunHandlerDependencies = StepDependencies &
-  CleanDependencies &
-  PullRequestDependencies & { store: Store; sandboxes: Sandboxes };
+  CleanDependencies & { trash: Trash } & PullRequestDependencies & { store: Store; sandboxes: Sandboxes };
 
 export function runHandlers(deps: RunHandlerDependencies): HandlersOf<'runs'> {
   const { registry, directory, settings, bus, engine, lookup } = deps;
@@ -168,9 +169,9 @@ export function runHandlers(deps: RunHandlerDependencies): HandlersOf<'runs'> {
       };
     },
 
-    async 'runs/clean'({ dryRun = false, force = false }, { caller }) {
+    async 'runs/clean'({ dryRun = false, force = false, unsaved = false }, { caller }) {
       checkPerson(directory.agentOf(caller), 'clean up');
-      return clean(deps, await directory.workspaceOf(caller), { dryRun, force });
+      return cleanWithTrash(deps, await directory.workspaceOf(caller), { dryRun, force, unsaved });
     },
   };
 }

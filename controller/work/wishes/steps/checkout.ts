@@ -3,6 +3,7 @@ import path from 'node:path';
 import { GenieError } from '../../../../protocol/errors';
 import { oneLine } from '../../../../protocol/text';
 import type { Worktree } from '../../../entities/worktree';
+import { notingCheck } from '../../../system/git/trash/times';
 import type { Git } from '../../../system/git/run';
 import type { Refusal } from '../../../system/sandbox/refusals';
 import { isFolder } from '../../../support/files';
@@ -124,14 +125,15 @@ export class CheckRunner {
       explain: (refusal: Refusal) => teams.deps.sandboxes.explain(refusal, team.workspace, env, box.policy),
     };
     const request = { team, isBaseline: label === BASELINE, cwd, env, variables, sandbox, timeoutMs, signal };
-    return this.tree.withoutTrace(async () => {
+    const runAll = async (): Promise<Outcome[]> => {
       const outcomes: Outcome[] = [];
       for (const command of suite) {
         if (outcomes.at(-1)?.hasTimedOut) break;
         outcomes.push(await validate({ ...request, command }, clock));
       }
       return outcomes;
-    });
+    };
+    return notingCheck(this.git, () => this.tree.withoutTrace(runAll));
   }
 
   private timeoutMs(): number {
