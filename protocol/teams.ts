@@ -10,6 +10,8 @@ export interface TeamView {
   reason: string | null;
   branch: string;
   base: string;
+  /** The remote that has the base, and gets the pull request. */
+  baseRemote?: string;
   worktree: string;
   /** The user's linked worktree from which it was created. */
   origin?: string | null;

@@ -95,6 +95,7 @@ export const register: Family = (program, session) => {
             Worktree: team.worktree,
             Branch: `${team.branch} (from ${team.base})`,
             Wish: team.wish ?? 'none',
+            ...(team.baseRemote && { Base: `${team.baseRemote}/${team.base}` }),
             ...((team.wish !== null || team.sandboxed) && { Sandbox: team.sandboxed ? 'on' : 'off' }),
             ...(lead && { Lead: `${lead.name} (pane ${lead.pane ?? '-'})` }),
           }),

@@ -23,6 +23,12 @@ export interface Refusal {
   timedOut: boolean;
 }
 
+/** A remote, by its name and by the repository that it led to, since either may change. */
+export interface RemoteId {
+  name: string;
+  repository: string;
+}
+
 @Entity('teams')
 @Index('teams_live_name', ['host', 'name'], { unique: true, where: "phase <> 'disbanded'" })
 export class Team {
@@ -44,6 +50,10 @@ export class Team {
   @Column('text') baseCommit!: string;
   /** It was cut from a local commit, which the remote's base need not have. */
   @Column('boolean', { default: false }) startsLocally!: boolean;
+  /** The remote that has its base, and gets its pull request. Null until one is known to have the base. */
+  @Column('json', { nullable: true }) baseRemote!: RemoteId | null;
+  /** The remote that has the branch of its pull request. */
+  @Column('json', { nullable: true }) pushRemote!: RemoteId | null;
   /** Whether its agents' commands, and the code that genie runs for it, run in a sandbox. */
   @Column('boolean', { default: false }) isSandboxed!: boolean;
   /** Whether `spawn --worktree` made it for one agent, so that it ends with that agent. */

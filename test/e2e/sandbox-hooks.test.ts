@@ -86,7 +86,11 @@ describe("a sandboxed wish's hooks and set-up", function () {
   });
 
   it("do their work on the agents' code, and keep that code in the sandbox", async () => {
-    box.writeSettings({ teams: { setup: `npm ci && cp ${box.repo}/.env .env` } });
+    const seen = path.join(box.makeFolder('seen'), 'pushed');
+    box.writeSettings({
+      teams: { setup: `npm ci && cp ${box.repo}/.env .env` },
+      sandbox: { write: [path.dirname(seen)] },
+    });
     writeFiles(box.repo, { '.hooks/_/pre-push': '#!/bin/sh\nexec sh .hooks/pre-push "$@"\n' });
     chmodSync(path.join(box.repo, '.hooks/_/pre-push'), 0o755);
     cast(box, 'hooked', 'engineer-1').on(
@@ -95,7 +99,7 @@ describe("a sandboxed wish's hooks and set-up", function () {
         {
           ...manifests({ pad: '1.0.0' }),
           'build.sh': leave('setup'),
-          '.hooks/pre-push': `${leave('push')}read -r _ commit _; echo "$commit" >node_modules/pushed\n`,
+          '.hooks/pre-push': `${leave('push')}read -r _ commit _; node -p 'require("pad")' && echo "$commit" >${seen}\n`,
           'format.sh': `${leave('commit')}for f in *.txt; do tr a-z A-Z <$f >$f.new; mv $f.new $f; git add $f; done\n`,
           'one.txt': 'one\n',
         },
@@ -108,15 +112,11 @@ describe("a sandboxed wish's hooks and set-up", function () {
       { checks: ['grep TWO two.txt', 'grep MODE .env'], after: 'Group 1' },
     ]);
     await box.json(['team', 'create', 'hooked', '--wish', 'hooked', '--trust']);
-    const [{ worktree }] = await box.json(['team', 'ls']);
     const status = await waitForEnd(box, 'hooked');
     assert.equal(status.phase, 'done', JSON.stringify(status));
     const pushed = (file: string) => box.git(['show', `team/hooked:${file}`], github.bare);
     assert.deepEqual([pushed('one.txt'), pushed('two.txt')], ['ONE', 'TWO']);
-    assert.equal(
-      readFileSync(path.join(worktree, 'node_modules/pushed'), 'utf8').trim(),
-      box.git(['rev-parse', 'team/hooked'], github.bare),
-    );
+    assert.equal(readFileSync(seen, 'utf8').trim(), box.git(['rev-parse', 'team/hooked'], github.bare));
     assert.deepEqual(
       ['base', 'setup', 'commit', 'push'].filter((name) => existsSync(marker(name))),
       ['base'],

@@ -89,7 +89,13 @@ describe('after git was killed', () => {
   it('the base is fetched afresh', async () => {
     const first = fixture.repos.commit(origin);
     leave('refs/remotes/origin/main.lock');
-    assert.deepEqual(await resolveBase(git, undefined), { branch: 'main', commit: first, warnings: [] });
+    const remote = { name: 'origin', repository: origin };
+    assert.deepEqual(await resolveBase(git, undefined), {
+      branch: 'main',
+      commit: first,
+      remote,
+      warnings: [],
+    });
     const second = fixture.repos.commit(origin);
     leave('refs/remotes/origin/main.lock');
     assert.equal(await freshBase(genie.teams, git, team), second);

@@ -137,7 +137,10 @@ describe('git', () => {
   });
 
   describe('base', () => {
-    const baseOf = (cwd: string, asked?: string) => resolveBase(new Git(cwd), asked);
+    async function baseOf(cwd: string, asked?: string) {
+      const { branch, commit, warnings } = await resolveBase(new Git(cwd), asked);
+      return { branch, commit, warnings };
+    }
 
     it('is dev while that is no older than the default branch, as the remote has them now', async () => {
       const origin = repos.create('origin', 'trunk');

@@ -13,6 +13,7 @@ export interface PullRequest {
   url: string;
   title: string;
   body: string;
+  /** The branch, as `owner:branch` if that is in another repository. */
   head: string;
   base: string;
   state: 'OPEN' | 'CLOSED' | 'MERGED';
@@ -26,24 +27,71 @@ export interface Check {
   summary?: string;
 }
 
+export interface Repository {
+  owner: string;
+  name: string;
+  url: string;
+  /** Where git's fetches and pushes go. */
+  bare: string;
+}
+
 export type GitHub = Awaited<ReturnType<typeof startGitHub>>;
 
 /**
- * A scripted GitHub for the real `gh`, one per sandbox. `repo` gets an `origin` at github.com that holds its
+ * A scripted GitHub for the real `gh`, one per sandbox. `repo` gets an `origin` at `host` that holds its
  * current branch; git's fetches and pushes go to `bare`.
  */
-export async function startGitHub(box: Sandbox, repo = box.repo) {
-  const name = path.basename(repo).replace(/[^\w.-]/g, '-');
-  const url = `https://github.com/${OWNER}/${name}`;
+export async function startGitHub(box: Sandbox, repo = box.repo, host = 'github.com') {
   const defaultBranch = box.git(['branch', '--show-current'], repo);
-  const bare = makeOrigin(box, repo, url, defaultBranch);
-  const git = (...args: string[]) => box.git(args, bare);
-  const tipOf = (branch: string) => git('for-each-ref', '--format=%(objectname)', `refs/heads/${branch}`);
+  const repositories: Repository[] = [];
+
+  function create(owner: string, name: string): Repository {
+    const bare = box.makeFolder(`github/${owner}/${name}.git`.toLowerCase());
+    box.git(['init', '-q', '--bare', '-b', defaultBranch], bare);
+    repositories.push({ owner, name, url: `https://${host}/${owner}/${name}`, bare });
+    return repositories.at(-1)!;
+  }
+
+  /** In any letter case. */
+  function named(owner: string, name: string): Repository {
+    const found = repositories.find(
+      (each) => `${each.owner}/${each.name}`.toLowerCase() === `${owner}/${name}`.toLowerCase(),
+    );
+    if (!found) throw new Error(`Could not resolve to a Repository with the name '${owner}/${name}'.`);
+    return found;
+  }
+
+  const first = create(OWNER, path.basename(repo).replace(/[^\w.-]/g, '-'));
+  const { bare } = first;
+  writeHelper(box);
+  addRemote(box, repo, 'origin', `${first.url}.git`);
+  box.git(['push', '-qu', 'origin', defaultBranch], repo);
+  box.git(['remote', 'set-head', 'origin', defaultBranch], repo);
+  const tipOf = (branch: string, where: Repository) =>
+    box.git(['for-each-ref', '--format=%(objectname)', `refs/heads/${branch}`], where.bare);
 
   const pullRequests: PullRequest[] = [];
-  const plan = { hasDrafts: true };
+  const plan = { hasDrafts: true, refusedTokens: [] as string[] };
   const checks = new Map<number, Check[]>();
   const mergedHeads = new Map<number, string>();
+  /** The host and the token of each request. */
+  const requests: { host: string; token: string }[] = [];
+
+  /** A head without an owner is a branch of the repository itself. */
+  function endsOf({ url, head }: Pick<PullRequest, 'url' | 'head'>) {
+    const to = repositories.find((each) => url.startsWith(`${each.url}/`))!;
+    const [branch, owner = to.owner] = head.split(':').reverse();
+    const from = owner === to.owner ? to : repositories.find((each) => each.owner === owner);
+    return { to, from, branch };
+  }
+
+  /** As on GitHub, the repository that gets a pull request also has its commits. */
+  function headOf(pull: Pick<PullRequest, 'url' | 'head'>): string {
+    const { to, from, branch } = endsOf(pull);
+    const tip = from ? tipOf(branch, from) : '';
+    if (tip && from !== to) box.git(['fetch', '-q', '--no-tags', from!.bare, branch], to.bare);
+    return tip;
+  }
 
   function numbered(number: number): PullRequest {
     const found = pullRequests[number - 1];
@@ -52,58 +100,71 @@ export async function startGitHub(box: Sandbox, repo = box.repo) {
   }
 
   function nodeOf({ head, base, ...pull }: PullRequest) {
-    const headRefOid = mergedHeads.get(pull.number) ?? tipOf(head);
+    const { to, from, branch } = endsOf({ url: pull.url, head });
+    const headRefOid = mergedHeads.get(pull.number) ?? headOf({ url: pull.url, head });
     const nodes = (checks.get(pull.number) ?? []).map((check, index) => ({
       __typename: 'CheckRun',
       name: check.name,
       status: check.conclusion === null ? 'IN_PROGRESS' : 'COMPLETED',
       conclusion: check.conclusion?.toUpperCase(),
-      detailsUrl: `${url}/runs/${index + 1}`,
+      detailsUrl: `${to.url}/runs/${index + 1}`,
     }));
     const commit = { oid: headRefOid, statusCheckRollup: { contexts: { nodes } } };
     return {
       ...pull,
       id: String(pull.number),
-      headRefName: head,
+      headRefName: branch,
       baseRefName: base,
       headRefOid,
-      headRepositoryOwner: { login: OWNER },
-      isCrossRepository: false,
+      headRepositoryOwner: { login: from?.owner },
+      isCrossRepository: from !== to,
       statusCheckRollup: { nodes: [{ commit }] },
     };
   }
 
   const operations: Record<string, (variables: any) => object> = {
-    RepositoryInfo: () => ({
-      repository: {
-        id: name,
-        name,
-        owner: { login: OWNER },
-        viewerPermission: 'WRITE',
-        defaultBranchRef: { name: defaultBranch },
-      },
-    }),
-    PullRequestForBranch({ headRefName, states }) {
-      const found = pullRequests.filter(
-        ({ head, state }) => head === headRefName && (states?.includes(state) ?? true),
-      );
+    RepositoryInfo(variables) {
+      const { owner, name } = named(variables.owner, variables.name);
+      const about = { viewerPermission: 'WRITE', defaultBranchRef: { name: defaultBranch } };
+      return { repository: { id: `${owner}/${name}`, name, owner: { login: owner }, ...about } };
+    },
+    // It goes by the branch's name alone, so it also finds those of every fork.
+    PullRequestForBranch({ owner, repo, headRefName, states }) {
+      const found = pullRequests.filter((pull) => {
+        const { to, branch } = endsOf(pull);
+        return to === named(owner, repo) && branch === headRefName && (states?.includes(pull.state) ?? true);
+      });
       const nodes = found.reverse().map(nodeOf);
       return { repository: { pullRequests: { nodes }, defaultBranchRef: { name: defaultBranch } } };
     },
-    PullRequestByNumber: ({ pr_number }) => ({ repository: { pullRequest: nodeOf(numbered(pr_number)) } }),
+    PullRequestByNumber({ owner, repo, pr_number }) {
+      const pull = numbered(pr_number);
+      return {
+        repository: { pullRequest: nodeOf(endsOf(pull).to === named(owner, repo) ? pull : numbered(0)) },
+      };
+    },
     PullRequestProjectItems: () => ({ repository: { pullRequest: { projectItems: { nodes: [] } } } }),
-    PullRequestCreate({ input: { title, body = '', headRefName: head, baseRefName: base, draft = false } }) {
+    PullRequestCreate({ input }) {
+      const { title, body = '', headRefName: head, baseRefName: base, draft = false } = input;
+      const to = named(...(input.repositoryId.split('/') as [string, string]));
+      const number = pullRequests.length + 1;
+      const url = `${to.url}/pull/${number}`;
+      const tip = headOf({ url, head });
       if (draft && !plan.hasDrafts)
         throw new Error('Draft pull requests are not supported in this repository.');
-      if (!tipOf(head) || !tipOf(base)) throw new Error('Head ref and base ref must be branches');
-      if (git('rev-list', '--count', `${base}..${head}`) === '0')
+      if (!tip || !tipOf(base, to)) throw new Error('Head ref and base ref must be branches');
+      if (box.git(['rev-list', '--count', `${base}..${tip}`], to.bare) === '0')
         throw new Error(`No commits between ${base} and ${head}`);
-      if (pullRequests.some((pull) => pull.head === head && pull.base === base && pull.state === 'OPEN'))
+      if (
+        pullRequests.some(
+          (pull) =>
+            endsOf(pull).to === to && pull.head === head && pull.base === base && pull.state === 'OPEN',
+        )
+      )
         throw new Error(`A pull request already exists for ${OWNER}:${head}.`);
-      const number = pullRequests.length + 1;
       pullRequests.push({
         number,
-        url: `${url}/pull/${number}`,
+        url,
         title,
         body,
         head,
@@ -131,8 +192,10 @@ export async function startGitHub(box: Sandbox, repo = box.repo) {
   }
 
   /** `gh pr view` leaves out a check's summary, so `gh api` has to ask for it. */
-  function checkRuns(ref: string): object {
-    const pull = pullRequests.findLast((each) => [each.head, nodeOf(each).headRefOid].includes(ref));
+  function checkRuns(where: Repository, ref: string): object {
+    const pull = pullRequests.findLast(
+      (each) => endsOf(each).to === where && [each.head, nodeOf(each).headRefOid].includes(ref),
+    );
     const runs = (checks.get(pull?.number ?? 0) ?? []).map((check) => ({
       name: check.name,
       status: check.conclusion === null ? 'in_progress' : 'completed',
@@ -145,10 +208,14 @@ export async function startGitHub(box: Sandbox, repo = box.repo) {
   const server = createServer(async (request, response) => {
     const reply = (status: number, body: object) =>
       response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
-    const ref = /\/commits\/(.+)\/check-runs/.exec(request.url ?? '')?.[1];
+    const [, owner, name, ref] =
+      /\/repos\/(.+)\/(.+)\/commits\/(.+)\/check-runs/.exec(request.url ?? '') ?? [];
+    const token = request.headers.authorization?.split(' ')[1] ?? '';
+    requests.push({ host: request.headers.host ?? '', token });
     try {
-      if (request.url === '/graphql') reply(200, graphql(await json(request)));
-      else if (ref) reply(200, checkRuns(decodeURIComponent(ref)));
+      if (plan.refusedTokens.includes(token)) reply(401, { message: 'Bad credentials' });
+      else if (request.url?.endsWith('/graphql')) reply(200, graphql(await json(request)));
+      else if (ref) reply(200, checkRuns(named(owner, name), decodeURIComponent(ref)));
       else reply(404, { message: `The scripted GitHub does not serve ${request.url}` });
     } catch (error) {
       reply(200, { errors: [{ message: (error as Error).message }] });
@@ -157,19 +224,28 @@ export async function startGitHub(box: Sandbox, repo = box.repo) {
   // Not in the sandbox, whose path may be too long for a socket.
   const socket = path.join(mkdtempSync('/tmp/genie-gh-'), 'api.sock');
   await once(server.listen(socket).unref(), 'listening');
-  configureGh(box, socket);
+  configureGh(box, socket, host);
 
   return {
     bare,
+    url: first.url,
     pullRequests,
     plan,
+    requests,
+    /** A copy of the first repository as it is now. */
+    fork(owner: string, name = first.name): Repository {
+      const made = create(owner, name);
+      box.git(['fetch', '-q', bare, 'refs/heads/*:refs/heads/*'], made.bare);
+      return made;
+    },
     /** Squashes it onto its base. */
     merge(number: number): void {
       const pull = numbered(number);
-      const tree = git('merge-tree', '--write-tree', pull.base, pull.head);
+      const git = (...args: string[]) => box.git(args, endsOf(pull).to.bare);
+      const tree = git('merge-tree', '--write-tree', pull.base, headOf(pull));
       const commit = git('commit-tree', tree, '-p', pull.base, '-m', `${pull.title} (#${number})`);
       git('update-ref', `refs/heads/${pull.base}`, commit);
-      mergedHeads.set(number, tipOf(pull.head));
+      mergedHeads.set(number, headOf(pull));
       pull.state = 'MERGED';
     },
     setChecks(number: number, runs: Check[]): void {
@@ -183,27 +259,32 @@ export async function startGitHub(box: Sandbox, repo = box.repo) {
   };
 }
 
-/** A remote helper, since `insteadOf` would show gh the local path, and `pushurl` does nothing for a fetch. */
-function makeOrigin(box: Sandbox, repo: string, url: string, branch: string): string {
-  const bare = box.makeFolder(`github/${path.basename(url)}.git`);
-  box.git(['init', '-q', '--bare', '-b', branch], bare);
-  // A real server gets none of its client's settings, such as where the hooks are.
-  const helper = `#!/bin/sh\nunset GIT_CONFIG_PARAMETERS GIT_CONFIG_COUNT\nexec git remote-ext "$1" "git %s ${path.dirname(bare)}/\${2##*/}"\n`;
-  writeFileSync(path.join(box.bin, 'git-remote-scripted'), helper, { mode: 0o755 });
-  box.git(['remote', 'add', 'origin', `${url}.git`], repo);
-  box.git(['config', 'remote.origin.vcs', 'scripted'], repo);
-  box.git(['push', '-qu', 'origin', branch], repo);
-  box.git(['remote', 'set-head', 'origin', branch], repo);
-  return bare;
+/** Adds a remote whose fetches and pushes go to the scripted GitHub, whatever host its URL names. */
+export function addRemote(box: Sandbox, repo: string, name: string, url: string): void {
+  box.git(['remote', 'add', name, url], repo);
+  box.git(['config', `remote.${name}.vcs`, 'scripted'], repo);
+}
+
+/** A remote helper, so that git shows gh the URL at GitHub, and finds the repository by its owner and name. */
+function writeHelper(box: Sandbox): void {
+  const helper = [
+    '#!/bin/sh',
+    // A real server gets none of its client's settings, such as where the hooks are.
+    'unset GIT_CONFIG_PARAMETERS GIT_CONFIG_COUNT',
+    `place=$(echo "\${2%.git}" | tr A-Z: a-z/ | awk -F/ '{ print $(NF-1) "/" $NF }')`,
+    `[ -d ${box.root}/github/$place.git ] || { echo "Repository not found." >&2; exit 128; }`,
+    `exec git remote-ext "$1" "git %s ${box.root}/github/$place.git"`,
+  ];
+  writeFileSync(path.join(box.bin, 'git-remote-scripted'), `${helper.join('\n')}\n`, { mode: 0o755 });
 }
 
 /** In files, so that it also holds for a controller that is running already. */
-function configureGh(box: Sandbox, socket: string): void {
+function configureGh(box: Sandbox, socket: string, host: string): void {
   const gh = which('gh');
   if (!gh) throw new Error("gh is not installed. Run 'npm run setup'.");
   if (!existsSync(path.join(box.bin, 'gh'))) symlinkSync(gh, path.join(box.bin, 'gh'));
   const folder = path.join(box.home, '.config/gh');
   mkdirSync(folder, { recursive: true });
   writeFileSync(path.join(folder, 'config.yml'), `version: "1"\nhttp_unix_socket: ${socket}\n`);
-  writeFileSync(path.join(folder, 'hosts.yml'), `github.com:\n  user: ${OWNER}\n  oauth_token: made-up\n`);
+  writeFileSync(path.join(folder, 'hosts.yml'), `${host}:\n  user: ${OWNER}\n  oauth_token: made-up\n`);
 }

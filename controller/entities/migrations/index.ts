@@ -11,6 +11,7 @@ import { SandboxedTeams1798350000000 } from './sandboxed-teams';
 import { TeamChat1798212000000 } from './team-chat';
 import { TeamEndings1798370000000 } from './team-endings';
 import { TeamOrigins1798380000000 } from './team-origins';
+import { TeamRemotes1798400000000 } from './team-remotes';
 import { Usage1798203780000 } from './usage';
 import { WishRuns1798240000000 } from './wish-runs';
 import { WithdrawnMail1798300000000 } from './withdrawn-mail';
@@ -35,4 +36,5 @@ export const migrations = [
   SandboxedTeams1798350000000,
   TeamEndings1798370000000,
   TeamOrigins1798380000000,
+  TeamRemotes1798400000000,
 ];

@@ -199,6 +199,8 @@ export class Teams {
         | 'reason'
         | 'wish'
         | 'pr'
+        | 'baseRemote'
+        | 'pushRemote'
         | 'creation'
         | 'nobodyHomeSince'
         | 'refusals'

@@ -11,6 +11,7 @@ export function teamView(team: Team, living: string[]): TeamView {
     reason,
     branch,
     base,
+    ...(team.baseRemote && { baseRemote: team.baseRemote.name }),
     worktree,
     ...(team.origin && { origin: team.origin }),
     workspace,

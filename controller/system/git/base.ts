@@ -1,13 +1,18 @@
 import { GenieError } from '../../../protocol/errors';
 import { oneLine } from '../../../protocol/text';
+import type { RemoteId } from '../../entities/team';
 import { suggestion } from '../../support/names';
-import { unlockRefs } from './locks';
+import { isAncestor } from './history';
+import { idOf, Remotes, type Remote } from './remotes';
 import { GitError, type Git } from './run';
+import { fetchBranches, reaching } from './transfer';
 
 /** Where a new branch starts. */
 export interface Base {
   branch: string;
   commit: string;
+  /** The remote that the commit came from. Null for a local branch. */
+  remote: RemoteId | null;
   warnings: string[];
 }
 
@@ -33,22 +38,13 @@ export async function resolveBase(
   asked: string | undefined,
   deadlineMs = FETCH_DEADLINE_MS,
 ): Promise<Base> {
-  const remote = await remoteOf(git);
-  const tracking = `refs/remotes/${remote ?? 'origin'}/`;
-  const wanted = remote && asked?.startsWith(`${remote}/`) ? asked.slice(remote.length + 1) : asked;
+  const remotes = await Remotes.of(git);
+  const { remote: named, branch: wanted } = asked === undefined ? {} : remotes.split(asked);
   if (wanted !== undefined && !(await isBranchName(git, wanted))) throw noSuchBase(git, wanted, []);
 
-  const warnings: string[] = [];
-  let fetched: Fetched | undefined;
-  try {
-    if (remote) fetched = await fetchCandidates(git, remote, wanted, deadlineMs);
-  } catch (error) {
-    if (!(error instanceof GitError)) throw error;
-    warnings.push(
-      `Could not fetch from ${remote ?? ''}, so the local base is used, which may be behind. ${error.message}`,
-    );
-  }
-
+  const sources = named ? [named] : await remotes.sourcesOf(wanted);
+  const { remote, fetched, failure } = await fetchFirst(git, sources, wanted, deadlineMs);
+  const tracking = `refs/remotes/${remote?.name ?? 'origin'}/`;
   const tips = await tipsUnder(git, [HEADS, tracking]);
   if (tips.size === 0) {
     throw new GenieError(
@@ -57,32 +53,66 @@ export async function resolveBase(
     );
   }
   const tipOf = (branch: string): Tip | undefined => {
-    if (fetched?.branches.includes(branch)) return tips.get(tracking + branch);
-    return tips.get(HEADS + branch) ?? (fetched ? undefined : tips.get(tracking + branch));
+    const [local, tracked] = [named ? undefined : tips.get(HEADS + branch), tips.get(tracking + branch)];
+    if (fetched) return fetched.branches.includes(branch) ? tracked : local;
+    return local && local.time >= (tracked?.time ?? 0) ? local : tracked;
   };
   const branch = wanted ?? (await usualBase(git, tracking, fetched, tipOf));
-  const commit = tipOf(branch)?.commit;
-  if (!commit) {
+  const tip = tipOf(branch);
+  if (!tip && failure) {
+    const message = `Could not fetch ${branch} from ${remote?.name ?? ''}, and there is no copy of it here. ${failure}`;
+    throw new GenieError('git_failed', message);
+  }
+  if (!tip) {
     const known = [...tips.keys()].map((ref) => ref.slice((ref.startsWith(HEADS) ? HEADS : tracking).length));
     throw noSuchBase(
       git,
-      branch,
-      known.filter((name) => name !== branch),
+      asked ?? branch,
+      known.filter((name) => name !== asked),
     );
   }
 
-  const local = tips.get(HEADS + branch)?.commit ?? commit;
-  if (local !== commit && (await git.ask(['merge-base', '--is-ancestor', local, commit])) === null) {
+  const { commit } = tip;
+  const source = remote && tip === tips.get(tracking + branch) ? idOf(remote) : null;
+  const warnings: string[] = [];
+  if (failure) {
+    const used = source ? `${source.name}/${branch} as it was last fetched` : `the local ${branch}`;
     warnings.push(
-      `Your ${branch} has commits that are not pushed. The new branch starts from ${remote ?? ''}/${branch}, without them.`,
+      `Could not fetch from ${remote?.name ?? ''}, so the base is ${used}, which may be behind. ${failure}`,
     );
   }
-  return { branch, commit, warnings };
+  const local = tips.get(HEADS + branch)?.commit ?? commit;
+  if (source && local !== commit && !(await isAncestor(git, local, commit))) {
+    warnings.push(
+      `Your ${branch} has commits that are not pushed to ${source.name}. The new branch starts from ${source.name}/${branch}, without them.`,
+    );
+  }
+  return { branch, commit, remote: source, warnings };
 }
 
-export async function remoteOf(git: Git): Promise<string | undefined> {
-  const remotes = (await git.run(['remote'])).split('\n').filter(Boolean);
-  return remotes.includes('origin') ? 'origin' : remotes[0];
+/** Fetches from the first source that has a candidate. It stops at one that fails, since a later one may be a stale fork. */
+async function fetchFirst(
+  git: Git,
+  sources: Remote[],
+  wanted: string | undefined,
+  deadlineMs: number,
+): Promise<{ remote?: Remote; fetched?: Fetched; failure?: string }> {
+  for (const remote of sources) {
+    try {
+      const fetched = await fetchCandidates(
+        await reaching(git, remote, remote.url),
+        remote,
+        wanted,
+        deadlineMs,
+      );
+      if (fetched.branches.length > 0) return { remote, fetched };
+    } catch (error) {
+      if (!(error instanceof GitError)) throw error;
+      return { remote, failure: error.message };
+    }
+  }
+  const [remote] = sources;
+  return remote ? { remote, fetched: { branches: [], defaultBranch: undefined } } : {};
 }
 
 export async function isBranchName(git: Git, name: string): Promise<boolean> {
@@ -106,31 +136,19 @@ export async function tipsUnder(git: Git, prefixes: string[]): Promise<Map<strin
 /** Asks first, since a fetch fails on a missing branch, and the clone may not track the one we need. */
 async function fetchCandidates(
   git: Git,
-  remote: string,
+  remote: Remote,
   wanted: string | undefined,
   deadlineMs: number,
 ): Promise<Fetched> {
   const candidates = wanted === undefined ? [DEV, 'main', 'master'] : [wanted];
   const refs = candidates.map((branch) => HEADS + branch);
-  const listing = await git.run(['ls-remote', '--symref', '--', remote, 'HEAD', ...refs], deadlineMs);
+  const listing = await git.run(['ls-remote', '--symref', '--', remote.via, 'HEAD', ...refs], deadlineMs);
   const listed = listing.split('\n').map((line) => line.split('\t')[1]);
   const defaultBranch = /^ref: refs\/heads\/(\S+)\tHEAD\n[0-9a-f]+\tHEAD$/m.exec(listing)?.[1];
   const branches = candidates.filter((branch) => listed.includes(HEADS + branch));
   if (wanted === undefined && defaultBranch && !branches.includes(defaultBranch))
     branches.push(defaultBranch);
-  if (branches.length > 0) {
-    const trackingOf = (branch: string): string => `refs/remotes/${remote}/${branch}`;
-    await unlockRefs(git, branches.map(trackingOf));
-    const refspecs = branches.map((branch) => `+${HEADS}${branch}:${trackingOf(branch)}`);
-    const nothingElse = [
-      '--no-tags',
-      '--no-recurse-submodules',
-      '--no-auto-gc',
-      '--no-write-fetch-head',
-      '--refmap=',
-    ];
-    await git.run(['fetch', '--quiet', ...nothingElse, '--', remote, ...refspecs], deadlineMs);
-  }
+  if (branches.length > 0) await fetchBranches(git, remote, branches, deadlineMs);
   return { branches, defaultBranch };
 }
 

@@ -1,7 +1,8 @@
 // A commit names a submodule's commit by a gitlink. If the submodule's remote lacks that commit, every clone breaks.
 import path from 'node:path';
-import { FETCH_DEADLINE_MS, remoteOf } from './base';
+import { FETCH_DEADLINE_MS } from './base';
 import { startsOf } from './history';
+import { Remotes } from './remotes';
 import { GitError, type Git } from './run';
 import { withIndexCopy } from './scratch';
 import { isCheckout } from './worktrees';
@@ -90,7 +91,7 @@ function entryAt(git: Git, commit: string, folder: string): Promise<string> {
 }
 
 async function remoteHas(clone: Git, commit: string, known: string[]): Promise<boolean> {
-  const remote = await remoteOf(clone);
+  const remote = (await Remotes.of(clone)).usual()?.via;
   if (
     remote === undefined ||
     (await clone.ask(['rev-parse', '--quiet', '--verify', `${commit}^{commit}`])) === null

@@ -226,6 +226,8 @@ export class TeamCreator {
       base: base.branch,
       baseCommit: base.commit,
       startsLocally: false,
+      baseRemote: base.remote,
+      pushRemote: null,
       isSandboxed: params.sandbox ?? false,
       isSolo: false,
       stranded: null,

@@ -33,6 +33,8 @@ export const OWN = '';
 export const CHECK = 'check';
 /** The label of the checkout in which checks run on the code as it was before the work. */
 export const BASELINE = 'baseline';
+/** The label of the checkout in which the pre-push hook runs. */
+export const PUSH = 'push';
 
 export interface WorktreesDeps {
   paths: GeniePaths;

@@ -2,9 +2,13 @@ import { z } from 'zod';
 import { GenieError, messageOf } from '../../../protocol/errors';
 import { oneLine, quoted } from '../../../protocol/text';
 import type { Team } from '../../entities/team';
-import { findProgram, runProgram, type Environment } from '../../support/programs';
+import type { Teams } from '../../state/teams/teams';
+import { addressesOf, type Address } from '../../system/git/address';
+import type { RemoteUrl } from '../../system/git/remotes';
+import type { Git } from '../../system/git/run';
+import { Gh } from './gh';
+import { routeOf } from './route';
 
-const DEADLINE_MS = 120_000;
 const MAX_BODY_LENGTH = 60_000;
 const MAX_SUMMARY_LENGTH = 4000;
 const PR_URL = /https?:\/\/\S+\/pull\/\d+/;
@@ -30,32 +34,47 @@ const pullRequestSchema = z.object({
 const checkRunsSchema = z.object({
   check_runs: z.array(z.object({ name: z.string(), output: z.object({ summary: text }).nullish() })),
 });
+const repositorySchema = z.object({ name: z.string(), owner: z.object({ login: z.string() }) });
 type PullRequest = z.output<typeof pullRequestSchema>;
 
-export class NotOnGitHub extends Error {}
+/** The repository that gets the pull request, as `host/owner/name`, and the branch as that knows it. */
+interface Target {
+  repository: string;
+  head: string;
+}
 
-/** A team's pull request, through the user's own `gh`. */
+/** Gh can't open this pull request. The message goes on from "It is pushed to origin", and says how to. */
+export class CannotOpen extends Error {}
+
+/** A team's pull request. Gh is told every repository and host, since its own guess may be another. */
 export class GitHub {
+  private found?: Promise<Target>;
+
   private constructor(
-    private readonly program: string,
+    private readonly gh: Gh,
+    private readonly git: Git,
     private readonly team: Team,
-    private readonly env: Environment,
   ) {}
 
   /** Null without `gh`. */
-  static for(team: Team, env: Environment): GitHub | null {
-    const program = findProgram('gh', env.PATH);
-    return program === null ? null : new GitHub(program, team, env);
+  static for(teams: Teams, team: Team): GitHub | null {
+    const git = teams.gitOf(team);
+    const gh = Gh.find(git.cwd, git.env);
+    return gh && new GitHub(gh, git, team);
   }
 
+  /** The one that genie opened, or else one from the team's branch where that is pushed. */
   async view(withChecks = false): Promise<PullRequest | null> {
     const fields = `url,state,isDraft,headRefOid${withChecks ? ',statusCheckRollup' : ''}`;
     try {
+      const which = this.team.pr === null ? await this.target() : null;
+      const selector = which ? [which.head, '--repo', which.repository] : byUrl(this.team.pr ?? '');
       return pullRequestSchema.parse(
-        JSON.parse(await this.run(['pr', 'view', this.team.branch, '--json', fields])),
+        JSON.parse(await this.gh.run(['pr', 'view', ...selector, '--json', fields])),
       );
     } catch (error) {
-      if (/no (open )?pull requests found/i.test(messageOf(error))) return null;
+      if (error instanceof CannotOpen || /no (open )?pull requests found/i.test(messageOf(error)))
+        return null;
       throw error;
     }
   }
@@ -70,18 +89,22 @@ export class GitHub {
     body: string;
     isDraft: boolean;
   }): Promise<string> {
-    const { branch, base } = this.team;
     const open = await this.view();
     const shortened = body.slice(0, MAX_BODY_LENGTH);
     if (open?.state === 'OPEN') {
       // The push has already updated the pull request, so a failure to update its text is ignored.
-      await this.run(['pr', 'edit', branch, '--body-file', '-'], shortened).catch(() => undefined);
+      await this.gh
+        .run(['pr', 'edit', ...byUrl(open.url), '--body-file', '-'], shortened)
+        .catch(() => undefined);
       // This fails if the repository has no drafts. The text still opens with the concerns then.
-      if (isDraft && !open.isDraft) await this.run(['pr', 'ready', branch, '--undo']).catch(() => undefined);
+      if (isDraft && !open.isDraft)
+        await this.gh.run(['pr', 'ready', ...byUrl(open.url), '--undo']).catch(() => undefined);
       return open.url;
     }
+    const { repository, head } = await this.target();
+    const where = ['--repo', repository, '--head', head, '--base', this.team.base];
     const create = (...flags: string[]): Promise<string> =>
-      this.run(['pr', 'create', '--head', branch, '--base', base, '--body-file', '-', ...flags], shortened);
+      this.gh.run(['pr', 'create', ...where, '--body-file', '-', ...flags], shortened);
     const output = await create('--title', title, ...(isDraft ? ['--draft'] : [])).catch((error: unknown) => {
       if (NO_DRAFTS.test(messageOf(error))) return create('--title', `Draft: ${title}`);
       // A killed controller's `gh` may have opened it already. The error then names its URL.
@@ -95,8 +118,8 @@ export class GitHub {
   }
 
   /** An item for each check of the pull request that failed, with what the check says about it. */
-  async failedChecks({ statusCheckRollup, headRefOid }: PullRequest): Promise<string[]> {
-    const summaries = await this.summariesOf(headRefOid);
+  async failedChecks({ statusCheckRollup, headRefOid, url }: PullRequest): Promise<string[]> {
+    const summaries = await this.summariesOf(url, headRefOid);
     return (statusCheckRollup ?? []).flatMap(
       ({ name, context, conclusion, state, detailsUrl, targetUrl }) => {
         const result = conclusion ?? state ?? '';
@@ -110,11 +133,14 @@ export class GitHub {
   }
 
   /** Each check's summary by its name, which `gh pr view` leaves out. Empty if they can't be fetched. */
-  private async summariesOf(commit: PullRequest['headRefOid']): Promise<Map<string, string>> {
+  private async summariesOf(url: string, commit: PullRequest['headRefOid']): Promise<Map<string, string>> {
     try {
-      const reply = await this.run([
+      const [host = '', ...name] = repositoryIn(url);
+      const reply = await this.gh.run([
         'api',
-        `repos/{owner}/{repo}/commits/${commit ?? this.team.branch}/check-runs?per_page=100`,
+        '--hostname',
+        host,
+        `repos/${name.join('/')}/commits/${commit ?? this.team.branch}/check-runs?per_page=100`,
       ]);
       const runs = checkRunsSchema.parse(JSON.parse(reply)).check_runs;
       return new Map(runs.map(({ name, output }) => [name, output?.summary ?? '']));
@@ -123,19 +149,49 @@ export class GitHub {
     }
   }
 
-  private async run(args: string[], input = ''): Promise<string> {
-    const env = { ...this.env, GH_PROMPT_DISABLED: '1', GH_NO_UPDATE_NOTIFIER: '1', NO_COLOR: '1' };
-    const running = runProgram(this.program, args, { cwd: this.team.workspace, env, timeout: DEADLINE_MS });
-    running.child.stdin?.on('error', () => undefined).end(input);
-    try {
-      return (await running).stdout;
-    } catch (error) {
-      const { stderr } = error as { stderr?: string };
-      if (stderr?.includes('known GitHub host')) throw new NotOnGitHub();
-      throw new GenieError(
-        'gh_failed',
-        `'gh ${args.slice(0, 2).join(' ')}' failed: ${oneLine(stderr ? stderr : messageOf(error), 500)}`,
-      );
-    }
+  private target(): Promise<Target> {
+    return (this.found ??= this.findTarget());
   }
+
+  private async findTarget(): Promise<Target> {
+    const { branch, base } = this.team;
+    const route = await routeOf(this.git, this.team);
+    const fork = route && (await this.onGitHub([route.destination.pushUrl, route.destination.url]));
+    if (!fork) throw new CannotOpen(', which is not on GitHub: open the merge request there.');
+    const parent = await this.onGitHub([route.source.url]);
+    if (parent?.host !== fork.host)
+      throw new CannotOpen(`, and ${base} is on ${route.source.name}, another server: propose it there.`);
+    const repository = `${parent.host}/${parent.path}`;
+    if (parent.path.toLowerCase() === fork.path.toLowerCase()) return { repository, head: branch };
+
+    // A URL keeps working in another letter case and after a rename, but gh compares the names as GitHub has them.
+    const [to, from] = await Promise.all([this.describe(parent), this.describe(fork)]);
+    if (to.owner.login !== from.owner.login) return { repository, head: `${from.owner.login}:${branch}` };
+    if (to.name === from.name) return { repository, head: branch };
+    const page = `https://${repository}/compare/${base}...${from.owner.login}:${from.name}:${branch}`;
+    throw new CannotOpen(`. gh can't propose from a fork with its parent's owner, so open it here: ${page}`);
+  }
+
+  private async onGitHub(urls: RemoteUrl[]): Promise<Address | undefined> {
+    for (const { used, written } of urls) {
+      for (const address of await addressesOf([used, written], this.gh.env))
+        if (address.path.split('/').length === 2 && (await this.gh.knows(address.host))) return address;
+    }
+    return undefined;
+  }
+
+  private async describe({ host, path }: Address): Promise<z.output<typeof repositorySchema>> {
+    const reply = await this.gh.run(['repo', 'view', `${host}/${path}`, '--json', 'name,owner']);
+    return repositorySchema.parse(JSON.parse(reply));
+  }
+}
+
+/** The host, the owner and the name in a pull request's URL. */
+function repositoryIn(url: string): string[] {
+  return url.split('/').slice(2, 5);
+}
+
+/** Without `--repo`, gh would still go through the remotes, and fail if it knows none of their hosts. */
+function byUrl(url: string): string[] {
+  return [url, '--repo', repositoryIn(url).join('/')];
 }

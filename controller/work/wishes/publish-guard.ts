@@ -8,6 +8,7 @@ import { knownSecrets, type KnownSecret } from '../../system/secrets/known';
 import { maskSecrets, scanCommits, type Finding } from '../../system/secrets/scan';
 import { isFolder } from '../../support/files';
 import type { Teams } from '../../state/teams/teams';
+import { trackedBy, type Route } from './route';
 
 const MAX_LISTED = 20;
 
@@ -49,15 +50,10 @@ export class PublishGuard {
     readonly given: string[],
   ) {}
 
-  /** `remote` is what `remoteOf` gives. `allowed` are the files that a person has let through. */
-  static async of(
-    teams: Teams,
-    team: Team,
-    remote: string | undefined,
-    allowed: string[],
-  ): Promise<PublishGuard> {
+  /** `allowed` are the files that a person has let through. */
+  static async of(teams: Teams, team: Team, route: Route | null, allowed: string[]): Promise<PublishGuard> {
     const git = teams.gitOf(team);
-    const [published, known] = await Promise.all([publishedOf(git, team, remote), secretsOf(teams, team)]);
+    const [published, known] = await Promise.all([publishedOf(git, team, route), secretsOf(teams, team)]);
     const given = [team.baseCommit, ...published];
     return new PublishGuard(git, known, allowed, given);
   }
@@ -101,9 +97,9 @@ async function secretsOf(teams: Teams, team: Team): Promise<KnownSecret[]> {
   return knownSecrets(teams.environmentOf(team), files);
 }
 
-async function publishedOf(git: Git, { base, branch }: Team, remote: string | undefined): Promise<string[]> {
-  if (remote === undefined) return [];
-  const refs = [base, branch].map((name) => `refs/remotes/${remote}/${name}`);
+async function publishedOf(git: Git, team: Team, route: Route | null): Promise<string[]> {
+  if (route === null) return [];
+  const refs = trackedBy(team, route);
   return (await git.run(['rev-list', '--ignore-missing', '--no-walk', ...refs, '--']))
     .split('\n')
     .filter(Boolean);

@@ -4,7 +4,6 @@ import type { AgentLogs } from '../../state/agents/agent-logs';
 import type { AgentRegistry } from '../../state/agents/registry';
 import { checkLead, checkPerson, type Rights } from '../../agents/approvals/rights';
 import type { Team } from '../../entities/team';
-import { remoteOf } from '../../system/git/base';
 import { someOf } from '../../system/git/changes';
 import { describeRefusal, type Draft } from '../../domain/commits/draft';
 import { commitAll } from '../../system/git/commit';
@@ -23,11 +22,13 @@ import type { WishEngine } from './engine';
 import type { Fact } from './facts';
 import { GitHub } from './github';
 import type { RunLookup } from './lookup';
+import type { PushContext } from './pre-push';
 import { PublishGuard, refuseSecrets, Unpublishable } from './publish-guard';
 import { checkStillOpen, openPullRequest } from './pull-request';
+import { routeOf } from './route';
 import { hasEnded, newRun, type Run } from '../../domain/run';
 
-export interface PullRequestDependencies {
+export interface PullRequestDependencies extends Omit<PushContext, 'signal'> {
   teams: Teams;
   registry: AgentRegistry;
   logs: AgentLogs;
@@ -58,7 +59,7 @@ export function pullRequestHandlers(
 
   /** Commits what is uncommitted in the team's worktree, where the members of a team without a wish work. */
   async function commitLeftovers(team: Team, allowed: string[], told: Told = {}): Promise<void> {
-    const guard = await PublishGuard.of(teams, team, await remoteOf(teams.gitOf(team)), allowed);
+    const guard = await PublishGuard.of(teams, team, await routeOf(teams.gitOf(team), team), allowed);
     const found = await strandedWork(deps, team, team.worktree, guard.given);
     const stranded = found.filter(({ file }) => !allowed.includes(file.replace(/\/$/, '')));
     await teams.update(team, { stranded });
@@ -93,7 +94,7 @@ export function pullRequestHandlers(
     };
   }
 
-  async function publishNow(team: Team, allowed: string[], told: Told): Promise<void> {
+  async function publishNow(team: Team, allowed: string[], told: Told, signal: AbortSignal): Promise<void> {
     const git = await gitOf(teams, team);
     const current = engine.runOf(team);
     if (!current?.wish) await commitLeftovers(team, allowed, told);
@@ -106,12 +107,12 @@ export function pullRequestHandlers(
           '\n',
         ),
       );
-    const byHand = await openPullRequest(deps, team, current, tip, allowed);
+    const byHand = await openPullRequest({ ...deps, signal }, team, current, tip, allowed);
     if (byHand !== null) throw new GenieError('unsupported', [byHand, ...lacking].join('\n'));
   }
 
   async function ciFindings(team: Team): Promise<string> {
-    const github = GitHub.for(team, teams.environmentOf(team));
+    const github = GitHub.for(teams, team);
     const pull = await github?.view(true);
     if (!github || !pull)
       throw new GenieError(
@@ -155,7 +156,12 @@ export function pullRequestHandlers(
         if (current?.wish) checkPerson(actor, 'open the pull request before the review says SHIP');
         await consentTo(`Push ${team.branch} and open a pull request`, call);
         const remedy = `Give a message with: genie team pr ${team.name} --message "<message>"`;
-        await publishNow(team, current?.run.allowedFiles ?? repositoryPaths(allowFiles), { given, summary })
+        await publishNow(
+          team,
+          current?.run.allowedFiles ?? repositoryPaths(allowFiles),
+          { given, summary },
+          call.signal,
+        )
           .catch(askForMessage(team, call, remedy))
           .catch(offerAllowing(team));
       }

@@ -2,25 +2,24 @@ import { GenieError } from '../../../protocol/errors';
 import { oneLine, shellQuote } from '../../../protocol/text';
 import type { AgentRegistry } from '../../state/agents/registry';
 import type { Team } from '../../entities/team';
-import { remoteOf } from '../../system/git/base';
-import { commitOf } from '../../system/git/changes';
 import { brokenLinks } from '../../system/git/links';
 import { historyHoldsLocalFiles } from '../../system/git/local-history';
-import { unlockRefs } from '../../system/git/locks';
+import { idOf } from '../../system/git/remotes';
 import type { Git } from '../../system/git/run';
 import type { Finding } from '../../system/secrets/scan';
 import { isFolder } from '../../support/files';
 import type { Teams } from '../../state/teams/teams';
 import { isDraft } from './concerns';
 import { gitOf } from './context';
-import { GitHub, NotOnGitHub } from './github';
+import { CannotOpen, GitHub } from './github';
+import type { PushContext } from './pre-push';
 import { masked, PublishGuard, Unpublishable } from './publish-guard';
 import { bodyOf, costOf } from './pull-request-text';
-import { removedFromBase, wasReplaced } from './rewritten-base';
+import { pushTeam } from './push';
+import { removedFromBase } from './rewritten-base';
+import { routeOf } from './route';
 import type { StoredRun } from './run-store';
 import { freshBase } from './upstream';
-
-const PUSH_DEADLINE_MS = 300_000;
 
 /** The team's branch still has commits that a force-push has removed from its base. */
 export class RewrittenBase extends GenieError {
@@ -38,52 +37,59 @@ export class RewrittenBase extends GenieError {
  * returns advice on finishing by hand.
  */
 export async function openPullRequest(
-  { teams, registry }: { teams: Teams; registry: AgentRegistry },
+  context: PushContext & { registry: AgentRegistry },
   team: Team,
   stored: StoredRun | undefined,
   commit: string,
   allowed: string[] = stored?.run.allowedFiles ?? [],
 ): Promise<string | null> {
+  const { teams, registry } = context;
   const git = await gitOf(teams, team);
-  const remote = await remoteOf(git);
-  const guard = await PublishGuard.of(teams, team, remote, allowed);
   // These checks come before any advice to finish by hand, since that has a person push or merge the branch.
   const base = await freshBase(teams, git, team);
+  const route = await routeOf(git, team);
+  const guard = await PublishGuard.of(teams, team, route, allowed);
   const [removed] = await removedFromBase(git, team, { tip: commit, base, seen: stored?.run.bases ?? [] });
   if (removed !== undefined) throw new RewrittenBase(team, base, removed);
   await checkPublishable(git, team, guard, { commit, base, allowed });
 
   const [branch, ready] = [shellQuote(team.branch), `The branch ${team.branch} is ready.`];
-  if (remote === undefined) return `${ready} There is no remote, so merge it yourself: git merge ${branch}`;
-  const github = GitHub.for(team, teams.environmentOf(team));
+  if (route === null) return `${ready} There is no remote, so merge it yourself: git merge ${branch}`;
+  const { source, destination } = route;
+  const github = GitHub.for(teams, team);
   if (!github)
-    return `${ready} gh is not installed, so push it and open the pull request yourself: git push ${remote} ${branch}`;
+    return `${ready} gh is not installed, so push it and open the pull request yourself: git push ${shellQuote(destination.via)} ${branch}`;
 
   await checkStillOpen(teams, team);
+  if (team.baseRemote === null && team.pr === null) {
+    throw new GenieError(
+      'invalid_state',
+      `Nothing was pushed, because the base ${team.base} is on no remote, so no pull request can go to it. Push it first: git push ${shellQuote(source.via)} ${shellQuote(team.base)}`,
+    );
+  }
   const subject = stored?.wish?.title ?? (await git.run(['log', '-1', '--no-merges', '--format=%s', commit]));
   const [title, body] = await Promise.all([
     masked(teams, team, subject),
     masked(teams, team, bodyOf(stored, commit, costOf(registry, team), team)),
   ]);
-  await push(git, team, remote, commit);
+  await pushTeam(context, git, team, destination, commit);
   try {
     const pr = await github.publish({
       title: oneLine(title, 200),
       body,
       isDraft: stored ? isDraft(stored.run) : false,
     });
-    await teams.update(team, { pr });
+    await teams.update(team, { pr, pushRemote: idOf(destination) });
     return null;
   } catch (error) {
-    if (error instanceof NotOnGitHub)
-      return `${ready} It is pushed to ${remote}, which is not on GitHub: open the merge request there.`;
+    if (error instanceof CannotOpen) return `${ready} It is pushed to ${destination.name}${error.message}`;
     throw error;
   }
 }
 
 /** A team has one pull request, so nothing more can be published once that is merged or closed. */
 export async function checkStillOpen(teams: Teams, team: Team): Promise<void> {
-  const pull = team.pr === null ? null : await GitHub.for(team, teams.environmentOf(team))?.view();
+  const pull = team.pr === null ? null : await GitHub.for(teams, team)?.view();
   if (!pull || pull.state === 'OPEN') return;
   const remedy = pull.state === 'MERGED' ? 'Further changes need a new team.' : 'Reopen it first.';
   throw new GenieError(
@@ -132,14 +138,4 @@ async function checkPublishable(
     [...findings, ...copied, ...links],
     `Nothing was pushed. Take that out of the commits of ${team.branch}: '${reset}' turns them back into changes.`,
   );
-}
-
-async function push(git: Git, team: Team, remote: string, commit: string): Promise<void> {
-  const [tracking, target] = [`refs/remotes/${remote}/${team.branch}`, `refs/heads/${team.branch}`];
-  const pushed = await commitOf(git, tracking);
-  // Force-push only over a commit that genie itself has replaced, and only if the remote is still at that commit.
-  const lease =
-    pushed && (await wasReplaced(git, team, pushed)) ? [`--force-with-lease=${target}:${pushed}`] : [];
-  await unlockRefs(git, [tracking]);
-  await git.run(['push', ...lease, remote, `${commit}:${target}`], PUSH_DEADLINE_MS);
 }

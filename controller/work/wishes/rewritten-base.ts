@@ -1,9 +1,10 @@
 // Handles a force-push that removed commits from the base, so that the team's branch does not bring them back.
 import type { Team } from '../../entities/team';
-import { remoteOf } from '../../system/git/base';
 import { commitFilesOf } from '../../system/git/history';
 import { unlockRefs } from '../../system/git/locks';
+import { trackingRef } from '../../system/git/remotes';
 import type { Git } from '../../system/git/run';
+import { routeOf, type Route } from './route';
 
 const MAX_REFLOG = 200;
 /** Fixed, so that every try makes the same commit. */
@@ -16,10 +17,10 @@ const STAND_IN_DATES = { GIT_AUTHOR_DATE: '@1 +0000', GIT_COMMITTER_DATE: '@1 +0
 export async function earlierBases(
   git: Git,
   team: Team,
-  remote: string | undefined,
+  route: Route | null,
   seen: string[],
 ): Promise<string[]> {
-  const fetched = remote === undefined ? [] : [`refs/remotes/${remote}/${team.base}`];
+  const fetched = route ? [trackingRef(route.source, team.base)] : [];
   const listings = await Promise.all([
     git.run(['rev-list', '--ignore-missing', '--no-walk', team.baseCommit, ...seen, ...fetched, '--']),
     ...fetched.map((ref) =>
@@ -37,7 +38,7 @@ export async function removedFromBase(
 ): Promise<string[]> {
   const notInBase = async (commits: string[]): Promise<string[]> =>
     (await git.run(['rev-list', ...commits, '--not', base, '--'])).split('\n').filter(Boolean);
-  const bases = remoteOf(git).then((remote) => earlierBases(git, team, remote, seen));
+  const bases = routeOf(git, team).then((route) => earlierBases(git, team, route, seen));
   const [gone, own] = await Promise.all([bases.then(notInBase), notInBase([tip])]);
   const isGone = new Set(gone);
   const shared = own.filter((commit) => isGone.has(commit));

@@ -20,7 +20,7 @@ export interface Merge {
  */
 export async function mergeOf(teams: Teams, team: Team, fetched: Set<string>): Promise<Merge | null> {
   const git = teams.gitOf(team);
-  const asked = Promise.resolve(GitHub.for(team, teams.environmentOf(team))?.view());
+  const asked = Promise.resolve(GitHub.for(teams, team)?.view());
   const pull = await asked.catch(() => undefined);
   const merged = pull?.state === 'MERGED' ? { pr: pull.url, into: team.base } : null;
   if (merged) {
@@ -28,8 +28,9 @@ export async function mergeOf(teams: Teams, team: Team, fetched: Set<string>): P
     if (isWhole) return { ...merged, obstacle: null };
   }
 
-  if (!fetched.has(team.base)) {
-    fetched.add(team.base);
+  const base = `${team.baseRemote?.name ?? ''}/${team.base}`;
+  if (!fetched.has(base)) {
+    fetched.add(base);
     // Without the network, what was last fetched still shows a merge.
     await freshBase(teams, git, team).catch(() => undefined);
   }

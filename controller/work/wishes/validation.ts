@@ -35,6 +35,8 @@ export interface ValidationRequest {
    * others, at a lower priority.
    */
   isBaseline: boolean;
+  /** Whether it is a git hook. That may run beside a check, and would skip its work if told that it runs in CI. */
+  isHook?: boolean;
   cwd: string;
   env: Environment;
   /** Set for the check alone, and not for the programs that start its sandbox. */
@@ -58,10 +60,16 @@ export interface Outcome {
 
 /** Ends what is left of the checks that a dead controller started. */
 export async function endValidations(team: Team): Promise<void> {
-  await Promise.all([true, false].map((isBaseline) => end(markOf({ team, isBaseline }), null)));
+  const kinds = [{ isBaseline: true }, { isBaseline: false }, { isBaseline: false, isHook: true }];
+  await Promise.all(kinds.map((kind) => end(markOf({ team, ...kind }), null)));
 }
 
-function markOf({ team, isBaseline }: Pick<ValidationRequest, 'team' | 'isBaseline'>): string {
+function markOf({
+  team,
+  isBaseline,
+  isHook,
+}: Pick<ValidationRequest, 'team' | 'isBaseline' | 'isHook'>): string {
+  if (isHook) return `hook-${team.id}`;
   return isBaseline ? `baseline-${team.id}` : team.id;
 }
 
@@ -71,7 +79,11 @@ function end(mark: string, pid: number | null): Promise<void> {
 
 function start(request: ValidationRequest): ChildProcess {
   const { command, cwd, variables, sandbox } = request;
-  const env: Environment = { ...request.env, CI: request.env.CI ?? 'true', [MARKER]: markOf(request) };
+  const env: Environment = {
+    ...(!request.isHook && { CI: 'true' }),
+    ...request.env,
+    [MARKER]: markOf(request),
+  };
   const assignments = Object.entries(variables).map(([name, value]) => `${name}=${value}`);
   const words: [string, ...string[]] = ['env', ...assignments, 'bash', '-c', strictScript(command)];
   const [program, ...args] = sandbox ? sandboxed(sandbox, cwd, words) : words;

@@ -8,7 +8,7 @@ import { canonical } from '../../../../protocol/paths';
 import { oneLine } from '../../../../protocol/text';
 import { isFolder, isWithin } from '../../../support/files';
 import { namesIn } from '../../../support/folders';
-import { remoteOf } from '../base';
+import { Remotes } from '../remotes';
 import { startsOf } from '../history';
 import { ownersCheckouts, type OwnersCheckout } from '../owners';
 import type { GitConfig } from '../programs';
@@ -62,7 +62,7 @@ export async function updateSubmodules(git: Git, options: UpdateOptions): Promis
   const main = new Git(owners[0].top, git.env);
   const [config, remote, given] = await Promise.all([
     configOf(main, []),
-    remoteOf(main),
+    Remotes.of(main).then((remotes) => remotes.usual()?.via),
     Promise.all(starts.map((start) => submodulesOf(git, start))).then((lists) => lists.flat()),
   ]);
   const isUntouched = options.isNew && submodules.every((one) => isAmong(one, given));

@@ -5,7 +5,7 @@ import type { Worktree } from '../../../entities/worktree';
 import { spellVerbsFor } from '../../../providers/providers';
 import { unattendedCall } from '../../../system/rpc/handlers';
 import { derivedId } from '../../../support/derived-id';
-import { BASELINE, CHECK } from '../../teams/worktrees';
+import { BASELINE, CHECK, PUSH } from '../../teams/worktrees';
 import { briefFor } from '../briefs';
 import { catchUpDrafts, conventionFor } from '../commit-messages';
 import {
@@ -119,7 +119,7 @@ export async function close(context: StepContext): Promise<Fact[]> {
     .filter(({ team, source }) => team === current.team.name && source === WISH_SOURCE);
   const lead = current.wish ? leadOf(registry, current.team) : undefined;
   await Promise.all([...members, ...(lead ? [lead] : [])].map((agent) => stop(context, agent, true)));
-  for (const label of [CHECK, BASELINE]) await worktrees.remove(current.team, label);
+  for (const label of [CHECK, BASELINE, PUSH]) await worktrees.remove(current.team, label);
   return [{ type: 'closed' }];
 }
 

@@ -178,7 +178,7 @@ export class CheckRunner {
  * The variables that activate the checkout's Python virtual environment. The user's own would import the code
  * of their checkout instead.
  */
-function venvIn(cwd: string, env: Environment): Environment {
+export function venvIn(cwd: string, env: Environment): Environment {
   const venv = ['.venv', 'venv']
     .map((name) => path.join(cwd, name))
     .find((folder) => isFolder(path.join(folder, 'bin')));

@@ -1,6 +1,5 @@
 // Turns what an agent has left in its worktree into a commit that holds its work, and nothing else.
 import { GenieError, messageOf } from '../../../../protocol/errors';
-import { remoteOf } from '../../../system/git/base';
 import { commitOf, newFilesIn } from '../../../system/git/changes';
 import { commitAll, hasOwnCommits, type Wording } from '../../../system/git/commit';
 import { acceptedMessage, MessageRefused } from '../../../system/git/commit-hooks';
@@ -18,6 +17,7 @@ import { tipOf, type StepContext } from '../context';
 import type { Fact } from '../facts';
 import { describe, masked, PublishGuard, Unpublishable } from '../publish-guard';
 import { earlierBases } from '../rewritten-base';
+import { routeOf } from '../route';
 import { type Task } from '../../../domain/run';
 import { stageMarkedConflicts } from './conflicts';
 
@@ -36,11 +36,11 @@ export async function commitWork(context: StepContext, task: Task, own: Git): Pr
   const back = (fact: Fact): Handover => ({ commit: null, fact });
   const { team, run } = current;
   const git = teams.gitOf(team);
-  const remote = await remoteOf(git);
+  const route = await routeOf(git, team);
   const [guard, tip, bases, localBase] = await Promise.all([
-    PublishGuard.of(teams, team, remote, run.allowedFiles),
+    PublishGuard.of(teams, team, route, run.allowedFiles),
     tipOf(git, team),
-    earlierBases(git, team, remote, run.bases),
+    earlierBases(git, team, route, run.bases),
     commitOf(git, `refs/heads/${team.base}`),
   ]);
   const except = [tip, ...(task.commit === null ? [] : [task.commit])];
