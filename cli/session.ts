@@ -5,6 +5,7 @@ import { dialChannel, dialChannelOrWait, ownChannel } from '../protocol/channel'
 import { callerEnvironment, ControllerClient, type Request } from '../protocol/client';
 import { dial, dialOrStart } from '../protocol/dial';
 import { GenieError } from '../protocol/errors';
+import { loginIn } from '../protocol/login';
 import type { Caller } from '../protocol/methods/define';
 import { geniePaths, type GeniePaths } from '../protocol/paths';
 import type { Output } from './output';
@@ -48,7 +49,7 @@ export class Session {
   async connect(): Promise<ControllerClient> {
     if (!this.client) {
       const caller = describeCaller();
-      this.client = new ControllerClient(await this.reachController(), caller);
+      this.client = new ControllerClient(await this.reachController(), caller, loginIn(process.env));
     }
     return this.client;
   }

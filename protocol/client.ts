@@ -8,6 +8,7 @@ import {
 } from 'vscode-jsonrpc/node';
 import { GENIE_RPC_ERROR, GenieError, messageOf, type ErrorCode, type ErrorDetails } from './errors';
 import { EVENT_NOTIFICATION, type GenieEvent } from './events';
+import type { Login } from './login';
 import type { MethodName, Params, Result } from './methods';
 import type { Caller } from './methods/define';
 
@@ -18,10 +19,14 @@ export type Request = <Name extends MethodName>(name: Name, params: Params<Name>
 const DRAIN_MS = 50;
 
 /** Typed requests over any JSON-RPC connection: `requester((name, params) => client.sendRequest(name, params), caller)`. */
-export function requester(send: (name: string, params: object) => Promise<unknown>, caller: Caller): Request {
+export function requester(
+  send: (name: string, params: object) => Promise<unknown>,
+  caller: Caller,
+  login?: Login,
+): Request {
   return async <Name extends MethodName>(name: Name, params: Params<Name>) => {
     try {
-      return (await send(name, { ...params, caller })) as Result<Name>;
+      return (await send(name, { ...params, caller, login })) as Result<Name>;
     } catch (error) {
       throw toGenieError(error);
     }
@@ -66,12 +71,13 @@ export class ControllerClient {
   constructor(
     private readonly socket: Duplex,
     caller: Caller,
+    login?: Login,
   ) {
     const reader = new StreamMessageReader(socket);
     // Its timer would keep the process alive after half a reply.
     reader.partialMessageTimeout = 0;
     this.connection = createMessageConnection(reader, new StreamMessageWriter(socket));
-    this.request = requester((name, params) => this.connection.sendRequest(name, params), caller);
+    this.request = requester((name, params) => this.connection.sendRequest(name, params), caller, login);
     this.closed = new Promise((resolve) => {
       this.connection.onDispose(() => resolve());
     });

@@ -18,6 +18,7 @@ import { Pruner } from '../fleet/data/pruner';
 import { notingPeople, watchForPeople } from './attendance';
 import { Refusals } from '../work/wishes/refusals';
 import { handlersOf } from './handlers';
+import { renewingLogins } from './logins';
 import type { HookHandler } from '../domain/hook-call';
 import type { SandboxedAgents } from './process/channels';
 import { reportRouter } from './report-router';
@@ -196,7 +197,7 @@ export function runtimeOf(services: Services, keepAwake: Pick<KeepAwake, 'set'>)
     store,
     target: services.target,
     placeWatch: services.placeWatch,
-    handlers: fleet?.handlers ?? own,
+    handlers: renewingLogins(services, fleet?.handlers ?? own),
     onHook: async (call) =>
       registry.get(call.agentId)
         ? await driver.receive?.(call)

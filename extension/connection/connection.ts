@@ -16,6 +16,7 @@ import { releaseHeld } from '../../protocol/held-place';
 import type { Hold } from '../../protocol/methods/controller';
 import type { Backup } from '../../protocol/methods/data';
 import type { StartOptions } from '../../protocol/start';
+import { loginIn } from '../../protocol/login';
 import { STOPPED } from '../wording/status';
 import { withDeadline } from './deadline';
 import type { Link } from './link';
@@ -56,12 +57,20 @@ export class Connection implements vscode.Disposable {
       const link = await this.currentLink();
       return cancellation ? link.sendRequest(name, params, cancellation) : link.sendRequest(name, params);
     };
-    return requester((name, params) => withDeadline(name, send(name, params)), { kind: 'editor', cwd });
+    return requester(
+      (name, params) => withDeadline(name, send(name, params)),
+      { kind: 'editor', cwd },
+      loginIn(process.env),
+    );
   }
 
   /** For work that needs a connection of its own: one that closing cancels, or that ends the controller. */
   async apart<Result>(cwd: string, work: (client: ControllerClient) => Promise<Result>): Promise<Result> {
-    const client = new ControllerClient(await dialOrStart(this.options), { kind: 'editor', cwd });
+    const client = new ControllerClient(
+      await dialOrStart(this.options),
+      { kind: 'editor', cwd },
+      loginIn(process.env),
+    );
     try {
       return await work(client);
     } finally {

@@ -23,23 +23,32 @@ export class LaunchFiles {
   }
 
   saveEnvironment(agent: Agent, env: Environment): void {
-    replaceFile(path.join(this.folderOf(agent), 'environment.json'), JSON.stringify(env));
+    replaceFile(this.environmentFileOf(agent), JSON.stringify(env));
     this.environments.set(agent.id, env);
   }
 
+  findEnvironment(agent: Agent): Environment | undefined {
+    const env =
+      this.environments.get(agent.id) ?? environment.safeParse(readJson(this.environmentFileOf(agent))).data;
+    if (env) this.environments.set(agent.id, env);
+    return env;
+  }
+
   environmentOf(agent: Agent): Environment {
-    const file = path.join(this.folderOf(agent), 'environment.json');
-    const env = this.environments.get(agent.id) ?? environment.safeParse(readJson(file)).data;
+    const env = this.findEnvironment(agent);
     if (!env) {
       throw new GenieError(
         'invalid_state',
         agent.isImported
           ? `Agent "${agent.name}" belongs to the GENIE_HOME that this one was copied or restored from. Resume it there, or spawn a new one here.`
-          : `The environment of agent "${agent.name}" is gone from ${file}. Kill the agent and spawn a new one.`,
+          : `The environment of agent "${agent.name}" is gone from ${this.environmentFileOf(agent)}. Kill the agent and spawn a new one.`,
       );
     }
-    this.environments.set(agent.id, env);
     return env;
+  }
+
+  private environmentFileOf(agent: Agent): string {
+    return path.join(this.folderOf(agent), 'environment.json');
   }
 
   saveBriefing(agent: Agent, briefing: Briefing): void {

@@ -43,10 +43,10 @@ export class Teams {
   /** By name: disbanding, and taking a creation back. */
   readonly endings = new KeyedQueue();
   readonly foreign: ForeignTeams;
+  readonly environments: TeamEnvironments;
   /** A disbanded team holds its name until its worktrees are gone. */
   private readonly byName = new Map<string, Team>();
   private readonly updates = new KeyedQueue();
-  private readonly environments: TeamEnvironments;
   private readonly sandboxes: TeamSandboxes;
   private readonly announcer: TeamAnnouncer;
 
@@ -162,7 +162,7 @@ export class Teams {
    * It can still take down a team whose environment is gone.
    */
   gitOf(team: Team): Git {
-    const env = this.environments.read(team) ?? process.env;
+    const env = this.environments.readForGit(team) ?? process.env;
     const main = this.deps.settings.checkouts.mainOf(team.workspace);
     const guard = team.isSandboxed ? this.sandboxes.guardOf(team, main, env as Environment) : undefined;
     return new Git(main, env, {}, guard);

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { controllerLost } from '../../../protocol/client';
 import { GenieError, messageOf } from '../../../protocol/errors';
+import { loginIn } from '../../../protocol/login';
 import { methods, type MethodName } from '../../../protocol/methods';
 import { callerSchema } from '../../../protocol/methods/define';
 import { oneLine } from '../../../protocol/text';
@@ -14,7 +15,10 @@ import type { Call, Handlers } from './handlers';
 /** Finds a method's handler, waiting for the controller to be ready where the method needs that. */
 export type HandlerSource = (name: MethodName) => Promise<Handlers[MethodName]>;
 
-const envelope = z.object({ caller: callerSchema });
+const envelope = z.object({
+  caller: callerSchema,
+  login: z.record(z.string(), z.string().regex(/^[^\0]*$/)).optional(),
+});
 
 /** Checks a request against the method table and runs its handler. */
 export async function dispatch(
@@ -30,12 +34,16 @@ export async function dispatch(
       `The controller (version ${VERSION}) has no method "${oneLine(name, 80)}". Update Genie Teams, then run 'genie controller restart'.`,
     );
   }
-  const claimed = checked(name, envelope, params).caller;
+  const { caller: claimed, login } = checked(name, envelope, params);
   const caller = peer ? confinedCaller(peer, name, claimed) : claimed;
   const parsed = checked<unknown>(name, methods[name].params, params);
   // The table ties each name to its own params; a lookup by a name that is known only now cannot show that.
   const handler = (await handlerFor(name)) as (params: unknown, call: Call) => unknown;
-  return handler(parsed, { ...connection, caller });
+  return handler(parsed, {
+    ...connection,
+    caller,
+    login: login && !caller.session ? loginIn(login) : undefined,
+  });
 }
 
 function isMethodName(name: string): name is MethodName {

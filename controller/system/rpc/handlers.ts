@@ -1,10 +1,13 @@
 import type { GenieEvent } from '../../../protocol/events';
+import type { Login } from '../../../protocol/login';
 import type { MethodName, ParsedParams, Result } from '../../../protocol/methods';
 import type { Caller } from '../../../protocol/methods/define';
 
 /** One request, as its handler sees it. */
 export interface Call {
   caller: Caller;
+  /** Only from a person on this host. It is never logged, forwarded or stored in the database. */
+  login?: Login | undefined;
   /** Aborts when the client cancels the request or its connection closes. */
   signal: AbortSignal;
   /** Sends an event to this client, for as long as it is connected. */

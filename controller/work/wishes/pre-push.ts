@@ -91,9 +91,11 @@ async function run(
   hook: string,
   update: Update,
 ): Promise<Outcome> {
-  const env: Environment = teams.environmentOf(team);
+  // Outside a sandbox the hook may fetch, so it has the login with which genie pushes.
+  const env: Environment =
+    (!team.isSandboxed && teams.environments.readForGit(team)) || teams.environmentOf(team);
   const words = [hook, update.remote.via, update.remote.pushUrl.used.replace(/(?<=^https?:\/\/)[^/]*@/, '')];
-  const command = `${words.map(shellQuote).join(' ')} <<<${shellQuote(prePushInput(update))}`;
+  const command = `exec ${words.map(shellQuote).join(' ')} <<<${shellQuote(prePushInput(update))}`;
   const box = await teams.sandboxIn(team, cwd);
   const sandbox = box && {
     ...box,

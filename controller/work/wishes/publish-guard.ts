@@ -94,7 +94,7 @@ async function secretsOf(teams: Teams, team: Team): Promise<KnownSecret[]> {
   const files = [...copied].flatMap((file) =>
     [...teams.checkoutsOf(team), team.worktree].map((root) => path.join(root, file)),
   );
-  return knownSecrets(teams.environmentOf(team), files);
+  return knownSecrets({ ...teams.environments.readLogins(team), ...teams.environmentOf(team) }, files);
 }
 
 async function publishedOf(git: Git, team: Team, route: Route | null): Promise<string[]> {
