@@ -154,31 +154,6 @@ describe("genie's git for a sandboxed team", function () {
     assert.match(git(['cat-file', 'commit', await commitAll(own, 'Add a')]), /^gpgsig /m);
   });
 
-  it("runs pre-push in the team's worktree, and uploads LFS files outside", async function () {
-    if (!findProgram('git-lfs', process.env.PATH)) this.skip();
-    git(['lfs', 'install', '--local']);
-    commit({ '.gitattributes': '*.bin filter=lfs diff=lfs merge=lfs -text\n' });
-    const remote = fixture.repos.clone(repo, '--bare');
-    hook('pre-push', 'tee pushed | git lfs pre-push "$@" && echo "$1" >>pushed && test ! -e stop');
-    const { main, team } = await start();
-    git(['remote', 'add', 'origin', `file://${remote}`]);
-    write(team.worktree, 'big.bin', 'large\n');
-    const made = await commitAll(main.at(team.worktree), 'Add a large file');
-    const [, oid] = /sha256:(\w+)/.exec(git(['show', `${made}:big.bin`]))!;
-    const uploaded = path.join(remote, 'lfs/objects', oid.slice(0, 2), oid.slice(2, 4), oid);
-    const push = () => main.run(['push', 'origin', `${made}:refs/heads/${team.branch}`]);
-    write(team.worktree, 'stop', '');
-    await assert.rejects(push(), /failed to push/);
-    assert.ok(!existsSync(uploaded));
-    rmSync(path.join(team.worktree, 'stop'));
-    await push();
-    assert.equal(read(uploaded), 'large\n');
-    assert.equal(
-      read(team.worktree, 'pushed'),
-      `${made} ${made} refs/heads/${team.branch} ${'0'.repeat(40)}\norigin\n`,
-    );
-  });
-
   it("runs the worktree's filter, merge and diff drivers in the sandbox, and no monitor", async () => {
     const odd = `it's "$(echo >marker)" 100%.up`;
     commit({

@@ -7,7 +7,6 @@ import { canonical } from '../../../protocol/paths';
 import { oneLine, shellQuote } from '../../../protocol/text';
 import { isWithin } from '../../support/files';
 import { namesIn } from '../../support/folders';
-import { findProgram } from '../../support/programs';
 import { linkedGitFolder, notLinked, removeLinks } from '../git/linked';
 import { driversIn, readConfig, withConfig, wrappedDriver, type GitConfig } from '../git/programs';
 import { CONFINED, NO_HOOKS, RUN_HOOK, type Git, type GitCall, type GitGuard } from '../git/run';
@@ -107,7 +106,6 @@ export class TeamGuard implements GitGuard {
       GENIE_GIT_HOOKS: names.length > 0 ? hooks : '/dev/null',
       GENIE_GIT_BRANCH: place.branch ?? '',
       GENIE_GIT_DIR: place.gitDir ?? '',
-      GENIE_GIT_LFS: command === 'push' && hasLfs && (await this.holdsLfsFiles(config)) ? '1' : '',
       GENIE_GIT_PARAMETERS: call.env.GIT_CONFIG_PARAMETERS ?? '',
     });
     const words: GitCall['words'] =
@@ -116,12 +114,9 @@ export class TeamGuard implements GitGuard {
         : [program, ...args];
     if (names.length + drivers.length === 0) return { words, cwd: call.cwd, env };
 
-    // The hooks of a push check what is pushed, and may build it, which they can't do in the main checkout.
-    const host = command === 'push' ? await this.ownPlaceOr(place) : place;
-    const sandbox = await this.sandboxIn(host, movesBranch);
-    const entry = sandboxed(sandbox, host.path, this.scripts.innerPath(call.env.PATH));
+    const sandbox = await this.sandboxIn(place, movesBranch);
+    const entry = sandboxed(sandbox, place.path, this.scripts.innerPath(call.env.PATH));
     env.GENIE_GIT_SANDBOX = entry.map(shellQuote).join(' ');
-    env.GENIE_GIT_FOLDER = host === place ? '' : host.path;
     return { words, cwd: call.cwd, env, explain: adviceOn };
   }
 
@@ -145,11 +140,6 @@ export class TeamGuard implements GitGuard {
         return { path: folder, branch, gitDir };
     }
     throw notLinked(around?.path ?? cwd, this.team.main.cwd);
-  }
-
-  private async ownPlaceOr(other: Place): Promise<Place> {
-    const gitDir = linkedGitFolder(this.team.own.path, await this.commonDir());
-    return gitDir === null ? other : { ...this.team.own, gitDir };
   }
 
   /** A nested repository's settings and hooks are all an agent's, so there git itself runs in the sandbox. */
@@ -230,11 +220,6 @@ export class TeamGuard implements GitGuard {
       GIT_EXEC_PATH: this.scripts.execPath(),
       GENIE_GIT_PROGRAM: program,
     };
-  }
-
-  private async holdsLfsFiles(config: GitConfig): Promise<boolean> {
-    const store = path.resolve(await this.commonDir(), config.get('lfs.storage') ?? 'lfs', 'objects');
-    return namesIn(store).length > 0 && findProgram('git-lfs', this.team.main.env.PATH) !== null;
   }
 }
 

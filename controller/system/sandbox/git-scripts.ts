@@ -6,8 +6,7 @@ import { derivedId } from '../../support/derived-id';
 import { replaceFileQuickly } from '../../support/files';
 
 /** Runs its arguments in the sandbox, with git's settings as the user has them. */
-const ENTER = `folder=\${GENIE_GIT_FOLDER:-$PWD}
-[ -z "$GENIE_GIT_FOLDER" ] || unset GIT_DIR GIT_WORK_TREE
+const ENTER = `folder=$PWD
 GIT_CONFIG_PARAMETERS=$GENIE_GIT_PARAMETERS
 [ -n "$GIT_CONFIG_PARAMETERS" ] || unset GIT_CONFIG_PARAMETERS
 unset GIT_EXEC_PATH
@@ -42,12 +41,6 @@ reference-transaction)
 $input
 END
   [ ! -x "$hook" ] || replay | run "$@"
-  ;;
-pre-push)
-  input=$(cat)
-  # The upload needs the user's credentials, so it is done outside.
-  replay | (export GIT_LFS_SKIP_PUSH=1; run "$@") || exit
-  [ -z "$GENIE_GIT_LFS" ] || replay | git lfs pre-push "$@"
   ;;
 *) run "$@" ;;
 esac
