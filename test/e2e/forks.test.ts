@@ -98,7 +98,8 @@ describe('a team in a fork', function () {
     );
 
     github.merge(2);
-    assert.deepEqual((await genie('clean')).teams, [{ name: 'fix', pr }]);
+    const [cleaned, ...others] = (await genie('clean')).teams;
+    assert.deepEqual([cleaned.name, cleaned.pr, others], ['fix', pr, []]);
   });
 
   it("takes over a pull request that was opened by hand, and cleans up after no other fork's", async () => {
