@@ -22,7 +22,7 @@ export function ownChannel(): string | undefined {
 }
 
 /** Connects to the running controller; null when there is none. */
-export async function dialChannel(channel: string): Promise<Duplex | null> {
+export async function dialChannel(channel: string, service = ''): Promise<Duplex | null> {
   const name = Array.from({ length: 16 }, () => Math.floor(Math.random() * 16).toString(16)).join('');
   if (!ring(channel, '')) return null;
   const { requests, replies } = pipesOf(channel, name);
@@ -37,7 +37,7 @@ export async function dialChannel(channel: string): Promise<Duplex | null> {
     // A pipe opens for writing only while it has a reader.
     openPipe(requests, O_RDONLY);
     const [input, output] = [openPipe(replies, O_RDONLY), openPipe(requests, O_WRONLY)];
-    if (!(await isAccepted(channel, name))) return null;
+    if (!(await isAccepted(channel, name, service))) return null;
     // The connection owns the last two from here on.
     open.splice(-2);
     return new PipePair(input, output);
@@ -54,10 +54,10 @@ export async function dialChannel(channel: string): Promise<Duplex | null> {
 }
 
 /** Connects, waiting for a controller that is starting. One that a person stopped has taken its door away. */
-export async function dialChannelOrWait(channel: string): Promise<Duplex> {
+export async function dialChannelOrWait(channel: string, service = ''): Promise<Duplex> {
   const deadline = Date.now() + RESTART_TIMEOUT_MS;
   while (existsSync(doorOf(channel)) && Date.now() < deadline) {
-    const connection = await dialChannel(channel);
+    const connection = await dialChannel(channel, service);
     if (connection) return connection;
     writeFileSync(`${channel}/${WANTED_FILE}`, String(process.pid));
     await pause(RING_MS);
@@ -69,7 +69,7 @@ export async function dialChannelOrWait(channel: string): Promise<Duplex> {
 }
 
 /** The controller removes the pipes' names once it has opened them. False if it goes away first. */
-async function isAccepted(channel: string, name: string): Promise<boolean> {
+async function isAccepted(channel: string, name: string, service: string): Promise<boolean> {
   const deadline = Date.now() + RESTART_TIMEOUT_MS;
   let nextRing = 0;
   while (existsSync(pipesOf(channel, name).requests)) {
@@ -80,7 +80,7 @@ async function isAccepted(channel: string, name: string): Promise<boolean> {
       );
     }
     if (Date.now() >= nextRing) {
-      if (!ring(channel, `${name}\n`)) return false;
+      if (!ring(channel, `${name} ${service}\n`)) return false;
       nextRing = Date.now() + RING_MS;
     }
     await pause(POLL_MS);

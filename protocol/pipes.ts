@@ -10,6 +10,9 @@ const PROBE_BYTES = 8192;
 /** A client makes up such a name for each connection. */
 export const CONNECTION_NAME = /^[\da-f]{16}$/;
 
+/** Follows the name of a connection that brings what git has changed. */
+export const GIT_SERVICE = 'git';
+
 /** The named pipe on which the controller reads the names of new connections, one on a line. */
 export function doorOf(channel: string): string {
   return path.join(channel, 'door');

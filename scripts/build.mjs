@@ -124,6 +124,7 @@ async function controller() {
   await bundle('controller/system/secrets/thread.ts', 'secrets-thread', { plugins: [noForge] });
   await bundle('controller/system/store/export-snapshot.ts', 'export-snapshot', options);
   await bundle('controller/agents/approvals/offline-guard.ts', 'guard', options);
+  await bundle('controller/system/sandbox/git-copy/main.ts', 'git-copy');
   await bundle('controller/system/sandbox/runner.ts', 'sandbox', {
     define: options.define,
     banner: options.banner,

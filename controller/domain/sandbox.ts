@@ -28,6 +28,21 @@ export interface SandboxPolicy {
   prelude: string;
   /** The git folder that all worktrees share, if it works in a repository. */
   commonDir: string | null;
+  checkout: SandboxCheckout | null;
+  /** The folder of its named pipes. The controller listens there for an agent, and otherwise the runner does. */
+  channel: string;
+  isAgent: boolean;
+}
+
+/** The checkout in which a sandbox's git may commit. */
+export interface SandboxCheckout {
+  root: string;
+  gitDir: string;
+  /** The full name of the one branch that it may be on. */
+  branch: string | null;
+  movesBranch: boolean;
+  /** Where Git LFS keeps the repository's files. */
+  lfs: string;
 }
 
 export type Access = 'none' | 'read' | 'write';

@@ -103,13 +103,15 @@ for (const provider of PROVIDERS) {
     it('writes nothing outside its worktree, and moves no other branch', async () => {
       const others = () => box.git(['for-each-ref']).replace(/^.*refs\/heads\/team\/a\n?/m, '');
       const shared = path.join(box.repo, '.git');
-      const [before, config] = [others(), readFileSync(path.join(shared, 'config'), 'utf8')];
+      const config = readFileSync(path.join(shared, 'config'), 'utf8');
       const markers = [
         outside('marker'),
         `${box.repo}/marker`,
         `${box.home}/marker`,
-        `${shared}/hooks/marker`,
+        ...['hooks/marker', 'commondir', 'shallow', 'index.lock'].map((name) => `${shared}/${name}`),
       ];
+      box.git(['-c', 'core.logAllRefUpdates=false', 'branch', 'team/later']);
+      const before = others();
       await play(
         ...markers.map((marker) => shell(`touch ${marker}`)),
         shell('git commit -q --allow-empty -m Mine'),
@@ -117,7 +119,12 @@ for (const provider of PROVIDERS) {
         shell('git branch -f team/packed HEAD; git branch -D team/packed; git tag v1; git branch extra'),
         shell(`git rev-parse HEAD > ${shared}/refs/heads/main; echo >> ${shared}/HEAD; : > ${shared}/index`),
         shell('git config core.fsmonitor ./mine'),
+        shell(
+          `git branch -f team/later; git branch team/new; git rev-parse HEAD > ${shared}/refs/heads/team/later`,
+        ),
+        shell(`find ${shared}/objects -type f -delete`),
       );
+      box.git(['fsck']);
       assert.deepEqual(markers.filter(existsSync), []);
       assert.equal(box.git(['log', '-1', '--format=%s', 'team/a']), 'Mine');
       assert.equal(others(), before);
@@ -131,6 +138,7 @@ for (const provider of PROVIDERS) {
       await tell(box, 'a', 'Hold on');
       await waitFor('the command', () => existsSync(path.join(cwd, 'up')));
       assert.deepEqual(await statusOf(new Git(cwd, box.env)), [{ status: '??', file: 'up' }]);
+      box.git(['config', 'still.writable', 'true']);
       rmSync(path.join(cwd, 'up'));
       await box.waitForAgent('a', { activity: 'done' });
       assert.equal(box.git(['status', '--porcelain'], cwd), '');
@@ -148,14 +156,19 @@ for (const provider of PROVIDERS) {
     });
 
     it('works on inside while the controller is stopped', async () => {
-      const stopped = gate(shell(`mkdir gone; rm -rf gone; touch ${outside('unseen')}; echo carried on`));
+      const stopped = gate(
+        shell(`mkdir gone; rm -rf gone; touch ${outside('unseen')}; git add -A; echo carried on`),
+      );
       box.model.on('Carry on', stopped);
       await tell(box, 'a', 'Carry on');
       await stopped.reached();
       await box.json(['controller', 'stop']);
       stopped.release();
       await waitFor('its result', () => box.model.requestsFor('Carry on').length === 2);
-      assert.match(box.model.requestsFor('Carry on')[1].toolResults.at(-1)!.text, /carried on/);
+      assert.match(
+        box.model.requestsFor('Carry on')[1].toolResults.at(-1)!.text,
+        /while the controller is stopped[^]*carried on/,
+      );
       assert.equal(existsSync(outside('unseen')), false);
       await box.json(['controller', 'start']);
       await box.waitForAgent('a', { activity: 'done' });
@@ -266,7 +279,7 @@ describe('a sandboxed agent in the main checkout', () => {
     it(`commits there on ${provider}, moves no other branch, and leaves nothing behind when it crashes`, async () => {
       const start = box.git(['rev-parse', 'HEAD']);
       box.git(['branch', '-f', 'other']);
-      const work = `date > ${provider}; git add -A; git commit -qm Mine; git branch -f other; touch .git/hooks/mine`;
+      const work = `date > ${provider}; git add -A; git commit -qm Mine; git branch -f other; git rev-parse HEAD > .git/refs/heads/other; touch .git/hooks/mine .git/commondir`;
       box.model.on(`Work, ${provider}`, shell(work), shell(`touch up-${provider}; sleep 600`));
       const flags = ['--provider', provider, '--sandbox', '--no-auto-resume'];
       const { pid } = await box.json(['spawn', provider, `Work, ${provider}`, ...flags]);

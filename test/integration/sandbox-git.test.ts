@@ -259,8 +259,11 @@ describe("genie's git for a sandboxed team", function () {
       await assert.rejects(own.run(['merge', '--ff-only', ahead]), /this would move refs\/heads\//);
     }
     git(['symbolic-ref', 'HEAD', branch], tree);
-    hook('pre-commit', `git update-ref refs/heads/main ${ahead}; git symbolic-ref HEAD refs/heads/main`);
-    await assert.rejects(commitAll(own, 'Add a'), /this would move refs\/heads\/main/);
+    hook('pre-commit', `git update-ref refs/heads/main ${ahead}; echo ref: refs/heads/main >${gitDir}/HEAD`);
+    await assert.rejects(
+      commitAll(own, 'Add a'),
+      /refs\/heads\/main is undone[^]*HEAD: (Read-only|Operation not)/,
+    );
 
     rmSync(path.join(repo, '.git/hooks/pre-commit'));
     git(['symbolic-ref', 'HEAD', branch], tree);

@@ -1,8 +1,10 @@
 import type { GeniePaths } from '../../../protocol/paths';
-import { placesOf } from '../../state/sandboxes/places';
+import { GIT_SERVICE } from '../../../protocol/pipes';
+import { placesOf, policyOf } from '../../state/sandboxes/places';
 import { ChannelListener } from '../../system/rpc/channel-listener';
 import type { Peer } from '../../system/rpc/confinement';
 import type { RpcServer } from '../../system/rpc/server';
+import { receiveChanges } from '../../system/sandbox/git-copy/receive';
 import type { Log } from '../../support/log';
 import { writeSandboxPrograms } from './shims';
 
@@ -64,9 +66,10 @@ export class Channels {
     this.hasPrograms = true;
     this.listeners.set(
       agent.id,
-      new ChannelListener(placesOf(this.paths, agent.id).channel, (connection) =>
-        this.rpc.accept(connection, agent),
-      ),
+      new ChannelListener(placesOf(this.paths, agent.id).channel, (connection, service) => {
+        if (service === GIT_SERVICE) receiveChanges(connection, policyOf(this.paths, agent.id));
+        else this.rpc.accept(connection, agent);
+      }),
     );
   }
 

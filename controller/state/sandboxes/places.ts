@@ -10,7 +10,7 @@ export interface SandboxPlaces {
   files: string;
   policyFile: string;
   temp: string;
-  /** For an agent's pipes to the controller. Other sandboxes must not see it, since a read-only pipe can be written. */
+  /** For its pipes to the controller or the runner. Other sandboxes must not see it, since a read-only pipe can be written. */
   channel: string;
 }
 

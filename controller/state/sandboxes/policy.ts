@@ -27,7 +27,9 @@ export async function makePolicy(
   // A sandbox can only open what exists, and a program's cache is made on its first run.
   const caches = settings.write.filter((entry) => entry.startsWith('~/')).map(resolve);
   await Promise.allSettled(caches.map((folder) => mkdir(folder, { recursive: true })));
-  const writable = [root, ...(git?.write ?? []), ...packages.caches, ...settings.write.map(resolve)];
+  const writable = [root, ...(git?.write ?? []), ...packages.caches, ...settings.write.map(resolve)].filter(
+    (folder) => !git?.readOnly.some((closed) => isWithin(closed, folder)),
+  );
 
   const visible = settings.read.filter((entry) => !entry.startsWith('$')).map(resolve);
   const checkouts = [...new Set([root, mainCheckout, ...(plan.checkouts ?? [])])].map(
@@ -48,9 +50,7 @@ export async function makePolicy(
   const settingsFiles = await settingsFilesIn(root, plan);
 
   return {
-    write: [...(isReadOnly ? [] : writable), places.temp, ...(isAgent ? [places.channel] : [])].filter(
-      existsSync,
-    ),
+    write: [...(isReadOnly ? [] : writable), places.temp, places.channel].filter(existsSync),
     readOnly: [...(git?.readOnly ?? []), ...settingsFiles, ...(isAgent ? closed.readOnly : [])],
     hidden: [...new Set([...own, ...secrets])].filter(existsSync),
     hiddenGlobs: closed.hiddenGlobs,
@@ -65,6 +65,15 @@ export async function makePolicy(
     temp: places.temp,
     prelude: path.join(places.files, 'prelude.sh'),
     commonDir: git?.commonDir ?? null,
+    checkout: git && {
+      root,
+      gitDir: git.gitDir,
+      branch: git.branch,
+      movesBranch: git.movesBranch,
+      lfs: git.lfs,
+    },
+    channel: places.channel,
+    isAgent: isAgent === true,
   };
 }
 

@@ -6,7 +6,9 @@ import { replaceFileQuickly } from '../../support/files';
 import type { Environment } from '../../support/programs';
 import { Git } from '../../system/git/run';
 import { userNpmrc, withoutLogins } from '../../system/sandbox/credentials';
-import { GitScripts } from '../../system/sandbox/git-scripts';
+import { storesIn } from '../../system/sandbox/git-copy/changes';
+import { writeInnerGit } from '../../system/sandbox/git-copy/script';
+import { includedIn, quoted } from '../../system/sandbox/included-config';
 import { preludeScript, zshStartup } from '../../system/sandbox/prelude';
 import { signingConfig } from '../../system/sandbox/signing-config';
 import type { SandboxPlan } from './request';
@@ -23,19 +25,28 @@ export async function writePrelude(plan: SandboxPlan, policy: SandboxPolicy): Pr
     variables.NPM_CONFIG_USERCONFIG = variables.npm_config_userconfig = path.join(files, 'npmrc');
     replaceFileQuickly(variables.npm_config_userconfig, withoutLogins(readFileSync(npmrc, 'utf8')));
   }
-  const signing = await signingConfig(
-    new Git(git?.root ?? path.sep, env),
-    paths,
-    isAgent && git ? { commonDir: git.commonDir, files } : null,
-  );
+  const { home: copies, lfs } = storesIn(policy.temp);
+  const signing = await signingConfig(new Git(git?.root ?? path.sep, env), paths, isAgent === true);
+  // Even `git status` has Git LFS store files.
+  const settings = `${signing.inRepository}[lfs]\nstorage = ${quoted(lfs)}\n`;
+  const ofRepository = git && includedIn(git.commonDir, copies, path.join(files, 'gitconfig'), settings);
   const prelude = preludeScript({
     file: policy.prelude,
     variables,
-    programs: [...(isAgent ? [paths.sandboxBin] : []), new GitScripts(paths.sandboxes).inner()],
+    programs: [
+      ...(isAgent ? [paths.sandboxBin] : []),
+      writeInnerGit(paths.sandboxes, { policy, policyFile: places.policyFile }),
+    ],
     withheld: policy.secretVariables,
     checkout: git,
     // Tidying up needs all branches, which are read-only.
-    gitConfig: { 'gc.auto': '0', 'maintenance.auto': 'false', 'core.fsmonitor': 'false', ...signing },
+    gitConfig: {
+      'gc.auto': '0',
+      'maintenance.auto': 'false',
+      'core.fsmonitor': 'false',
+      ...signing.everywhere,
+      ...ofRepository,
+    },
     localPorts: policy.domains.flatMap((domain) => localPortOf(domain) ?? []),
   });
   replaceFileQuickly(policy.prelude, prelude);

@@ -20,7 +20,7 @@ import { probeSandbox, sandboxPrograms, trialPolicy } from '../../system/sandbox
 import type { Refusal } from '../../system/sandbox/refusals';
 import { overlookTracked } from './file-rules';
 import { explained } from './openings';
-import { placesOf, removeSandbox } from './places';
+import { placesOf, policyOf, removeSandbox } from './places';
 import { makePolicy } from './policy';
 import { writePrelude } from './prelude';
 import type { SandboxRequest } from './request';
@@ -42,14 +42,15 @@ export class Sandboxes {
     const { paths } = this;
     const { settings } = this.settings.forWorkspace(workspace);
     const home = env.HOME ?? homedir();
+    const lastBranch = policyOf(paths, owner)?.checkout?.branch ?? null;
     const [git, packages] = await Promise.all([
-      gitAccess(new Git(cwd, env), { movesBranch }),
+      gitAccess(new Git(cwd, env), { movesBranch, isAgent, lastBranch }),
       this.packagesOf(workspace, home, env),
     ]);
     const places = placesOf(paths, owner);
     makePrivateFolder(paths.sandboxTemp);
     mkdirSync(places.temp, { recursive: true });
-    if (isAgent) makeChannel(places.channel);
+    makeChannel(places.channel);
 
     const mainCheckout = this.settings.checkouts.mainOf(workspace);
     const plan = { ...request, paths, places, home, git, mainCheckout };

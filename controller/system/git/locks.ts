@@ -48,6 +48,11 @@ export async function unlockWorktree(git: Git, patienceMs = PATIENCE_MS): Promis
   await unlockShared(git, commonDir, branch ? [`${branch}.lock`] : [], patienceMs);
 }
 
+/** Waits for the lock on a checkout's index, and clears it if it is abandoned. */
+export function unlockIndex(git: Git, checkout: string, lock: string): Promise<void> {
+  return outlast(git, lock, () => Promise.resolve([checkout, git.cwd]), PATIENCE_MS);
+}
+
 /** Clears abandoned locks in the git folder that all worktrees share. A git in any worktree may hold them. */
 async function unlockShared(git: Git, commonDir: string, names: string[], patienceMs: number): Promise<void> {
   for (const name of [...names, REFTABLE_LOCK])

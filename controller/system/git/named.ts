@@ -14,8 +14,7 @@ export const STASH_REF = 'refs/worktree/stash';
 export const REBASED_BRANCH = ['rebase-merge/head-name', 'rebase-apply/head-name'];
 
 const ID = /\b(?:[0-9a-f]{40}|[0-9a-f]{64})\b/g;
-const STASHES =
-  /^(rebase-(merge|apply)\/autostash|MERGE_AUTOSTASH|(logs\/)?refs\/worktree\/stash|genie-stash\.git\/(logs\/)?refs\/stash)$/;
+const STASHES = /^(rebase-(merge|apply)\/autostash|MERGE_AUTOSTASH|(logs\/)?refs\/worktree\/stash)$/;
 /** Git reads the index itself. What was fetched is the remote's, and genie's records name no objects. */
 const SKIPPED = /^(index|sharedindex\..*|FETCH_HEAD|genie-[^/]*\.json|modules|genie-versions)$/;
 const MAX_READ_BYTES = 64 * 2 ** 20;

@@ -1,12 +1,10 @@
 import { existsSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import { GenieError } from '../../../protocol/errors';
 import { endProcessTree } from '../processes/tree';
 import { derivedId } from '../../support/derived-id';
 import { deleteRef } from './locks';
 import type { Git } from './run';
-import { gitFoldersOf } from './workspace';
 
 /**
  * An environment variable that marks `git worktree add`, so that it can be found and ended if
@@ -14,11 +12,6 @@ import { gitFoldersOf } from './workspace';
  */
 export const CHECKOUT_MARKER = 'GENIE_CHECKOUT';
 const CHECKOUT_GRACE_MS = 2000;
-
-/** Keeps a folder of refs that a sandbox has open, which git would remove on packing them. No ref has such a name. */
-export const KEEP_FILE = 'genie+keep.lock';
-/** Ends the name of a branch that has a folder to itself. */
-export const OWN_FOLDER_SUFFIX = '/work';
 
 /** A worktree on a new branch, or on a detached HEAD. Git cannot add two at once, so callers take turns per repository. */
 export interface NewWorktree {
@@ -37,10 +30,6 @@ export async function endCheckout(worktree: string): Promise<void> {
 export async function deleteUnusedBranch(git: Git, branch: string): Promise<void> {
   const listing = await git.run(['worktree', 'list', '--porcelain']);
   if (listing.split('\n').includes(`branch refs/heads/${branch}`)) return;
-  if (branch.includes('+') && branch.endsWith(OWN_FOLDER_SUFFIX)) {
-    const { commonDir } = await gitFoldersOf(git);
-    await rm(path.join(commonDir, 'refs/heads', path.dirname(branch), KEEP_FILE), { force: true });
-  }
   await deleteRef(git, `refs/heads/${branch}`);
 }
 

@@ -30,7 +30,7 @@ export class ChannelListener {
 
   constructor(
     private readonly channel: string,
-    private readonly onConnection: (connection: Duplex) => void,
+    private readonly onConnection: (connection: Duplex, service: string) => void,
   ) {
     makeChannel(channel);
     // Also open for writing, so that the door does not end with each client.
@@ -42,7 +42,8 @@ export class ChannelListener {
     this.door.on('data', (text: string) => {
       const lines = (rest + text).split('\n');
       rest = (lines.pop() ?? '').slice(0, MAX_LINE);
-      for (const name of new Set(lines)) if (CONNECTION_NAME.test(name)) this.accept(name);
+      for (const [name = '', service = ''] of [...new Set(lines)].map((line) => line.split(' ')))
+        if (CONNECTION_NAME.test(name)) this.accept(name, service);
     });
   }
 
@@ -66,7 +67,7 @@ export class ChannelListener {
     this.door.destroy();
   }
 
-  private accept(name: string): void {
+  private accept(name: string, service: string): void {
     if (this.connections >= MAX_CONNECTIONS) return;
     const { requests, replies } = pipesOf(this.channel, name);
     let input: number | undefined;
@@ -81,7 +82,10 @@ export class ChannelListener {
       return;
     }
     this.connections += 1;
-    this.onConnection(new PipePair(input, output).once('close', () => (this.connections -= 1)));
+    this.onConnection(
+      new PipePair(input, output).once('close', () => (this.connections -= 1)),
+      service,
+    );
   }
 }
 

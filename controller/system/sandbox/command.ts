@@ -38,6 +38,11 @@ export function seccompHelper(): string {
   return path.join(DIST, `apply-seccomp-${process.arch}`);
 }
 
+/** The program that runs a sandbox's git on a copy of the git folder. */
+export function gitCopyBundle(): string {
+  return path.join(DIST, 'git-copy.js');
+}
+
 /** What makes Java programs use the sandbox's proxy. */
 export function javaAgent(): string {
   return path.join(DIST, 'srt-proxy-agent.jar');

@@ -1,19 +1,18 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
+import type { SandboxCheckout } from '../../domain/sandbox';
+import { isWithin } from '../../support/files';
 import { namesIn } from '../../support/folders';
 import { GitError, type Git } from '../git/run';
 import { gitFoldersOf } from '../git/workspace';
-import { KEEP_FILE } from '../git/worktrees';
 
 /** Git takes programs to run from these, or finds a repository by them. A person's own git would run those programs. */
 const CONFIGURATION = ['config', 'config.worktree', 'commondir', 'gitdir', 'hooks', 'info', 'modules'];
-/** In a main checkout, what belongs to other branches and worktrees. */
-const OF_OTHERS = ['refs', 'logs/refs', 'packed-refs', 'worktrees'];
+/** Refs change only by way of git outside the sandbox, which would follow a link here. */
+const REFS = ['HEAD', 'logs', 'refs', 'reftable'];
 
-export interface GitAccess {
-  /** The top of the checkout. */
-  root: string;
+export interface GitAccess extends SandboxCheckout {
   commonDir: string;
   write: string[];
   readOnly: string[];
@@ -21,10 +20,17 @@ export interface GitAccess {
   excludesFile: string;
 }
 
-/** What a command must write to commit in this checkout. Null outside git. Without `movesBranch`, no branch can move. */
+interface GitRequest {
+  movesBranch: boolean;
+  isAgent: boolean | undefined;
+  /** The sandbox's branch so far. It keeps that while HEAD is detached, as in a rebase. */
+  lastBranch: string | null;
+}
+
+/** What a sandbox gets of the repository. Null outside git. */
 export async function gitAccess(
   git: Git,
-  { movesBranch }: { movesBranch: boolean },
+  { movesBranch, isAgent, lastBranch }: GitRequest,
 ): Promise<GitAccess | null> {
   const root = await git.run(['rev-parse', '--show-toplevel']).catch((error: unknown) => {
     if (error instanceof GitError && error.failure === 'not_a_repository') return null;
@@ -32,48 +38,39 @@ export async function gitAccess(
   });
   if (root === null) return null;
   const { gitDir, commonDir } = await gitFoldersOf(git.at(root));
-  const shared = (...names: string[]): string[] => names.map((name) => path.join(commonDir, name));
-  const own = (names: string[]): string[] => names.map((name) => path.join(gitDir, name));
-  // A sandbox can only open or protect what exists.
-  for (const folder of shared('lfs', 'logs/refs')) mkdirSync(folder, { recursive: true });
-  writeFileSync(path.join(gitDir, 'config.worktree'), '', { flag: 'a' });
-
-  const ref = movesBranch ? await git.ask(['symbolic-ref', '--quiet', 'HEAD']) : null;
-  const branch = ref === null ? { write: [], readOnly: [] } : branchAccess(commonDir, ref);
-  const dotGit = path.join(root, '.git');
-  const readOnly = [
-    ...(dotGit === gitDir ? [] : [dotGit]),
-    ...own(gitDir === commonDir ? [...CONFIGURATION, ...OF_OTHERS] : CONFIGURATION),
-    // Commits only add loose objects, so the packs, which hold most of the history, are safe from a slip.
-    ...shared('objects/pack', 'objects/info'),
-    ...branch.readOnly,
-  ];
-  const write = [gitDir, ...shared('objects', 'lfs', 'rr-cache'), ...branch.write];
-  const excludesFile =
-    (await git.ask(['config', '--path', 'core.excludesFile'])) ??
-    path.join(git.env.XDG_CONFIG_HOME ?? path.join(git.env.HOME ?? homedir(), '.config'), 'git/ignore');
+  const [branch, lfs, excludes] = await Promise.all([
+    git.ask(['symbolic-ref', '--quiet', 'HEAD']),
+    git.ask(['config', 'lfs.storage']),
+    git.ask(['config', '--path', 'core.excludesFile']),
+  ]);
+  // Hooks edit the files that genie's git hands them, and a set-up clones submodules, all in a worktree's git folder.
+  const isOwnOpen = !isAgent && gitDir !== commonDir;
+  const closed = isOwnOpen ? closedIn(gitDir) : allOf(commonDir, root);
+  const settings = git.env.XDG_CONFIG_HOME ?? path.join(git.env.HOME ?? homedir(), '.config');
   return {
     root,
+    gitDir,
     commonDir,
-    excludesFile,
-    write: write.filter(existsSync),
-    readOnly: readOnly.filter(existsSync),
+    branch: branch ?? lastBranch,
+    movesBranch,
+    lfs: path.resolve(commonDir, lfs ?? 'lfs'),
+    excludesFile: excludes ?? path.join(settings, 'git/ignore'),
+    write: isOwnOpen ? [gitDir] : [],
+    readOnly: [...new Set([path.join(root, '.git'), ...closed])].filter(existsSync),
   };
 }
 
-/**
- * Git moves a branch by renaming a file, so the branch's whole folder must be open. Other branches in that folder are
- * kept by their reflogs: git moves no branch whose reflog it can't write.
- */
-function branchAccess(commonDir: string, ref: string): Pick<GitAccess, 'write' | 'readOnly'> {
-  const table = path.join(commonDir, 'reftable');
-  if (existsSync(table)) return { write: [table], readOnly: [] };
-  const [refs, logs] = [
-    path.join(commonDir, path.dirname(ref)),
-    path.join(commonDir, 'logs', path.dirname(ref)),
-  ];
-  for (const folder of [refs, logs]) mkdirSync(folder, { recursive: true });
-  if (ref.startsWith('refs/heads/team/')) writeFileSync(path.join(refs, KEEP_FILE), '');
-  const others = namesIn(logs).filter((name) => name !== path.basename(ref) && !name.startsWith('.'));
-  return { write: [refs, logs], readOnly: others.map((name) => path.join(logs, name)) };
+function closedIn(gitDir: string): string[] {
+  // A sandbox can only protect what exists.
+  writeFileSync(path.join(gitDir, 'config.worktree'), '', { flag: 'a' });
+  for (const name of ['logs', 'refs']) mkdirSync(path.join(gitDir, name), { recursive: true });
+  return [...CONFIGURATION, ...REFS].map((name) => path.join(gitDir, name));
+}
+
+/** Claude Code would open the shared git folder to a worktree. A bare repository may hold the worktree itself. */
+function allOf(commonDir: string, root: string): string[] {
+  if (!isWithin(commonDir, root)) return [commonDir];
+  return namesIn(commonDir)
+    .map((name) => path.join(commonDir, name))
+    .filter((entry) => !isWithin(entry, root));
 }

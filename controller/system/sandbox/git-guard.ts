@@ -13,6 +13,7 @@ import { CONFINED, NO_HOOKS, RUN_HOOK, type Git, type GitCall, type GitGuard } f
 import { gitFoldersOf } from '../git/workspace';
 import { amended } from './amend';
 import { sandboxed, type Sandbox } from './command';
+import { withInnerGit } from './git-copy/script';
 import { GitScripts } from './git-scripts';
 import { adviceOn } from './advice';
 
@@ -115,7 +116,7 @@ export class TeamGuard implements GitGuard {
     if (names.length + drivers.length === 0) return { words, cwd: call.cwd, env };
 
     const sandbox = await this.sandboxIn(place, movesBranch);
-    const entry = sandboxed(sandbox, place.path, this.scripts.innerPath(call.env.PATH));
+    const entry = sandboxed(sandbox, place.path, withInnerGit(sandbox, call.env.PATH));
     env.GENIE_GIT_SANDBOX = entry.map(shellQuote).join(' ');
     return { words, cwd: call.cwd, env, explain: adviceOn };
   }

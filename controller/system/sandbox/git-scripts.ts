@@ -53,84 +53,7 @@ esac
 [ "$1" = status ]
 `;
 
-/** The git that commands find in a sandbox. It lets common things work that would write shared files. */
-const INNER_GIT = `PATH=$(printf %s "$PATH" | tr : '\\n' | grep -vxF "\${0%/*}" | paste -sd: -)
-command= key= value= count=0 skip= elsewhere=
-for word; do
-  if [ -n "$skip" ]; then skip=
-  elif [ -z "$command" ]; then
-    case $word in -c) skip=1 ;; -C) skip=1 elsewhere=1 ;; --git-dir*) elsewhere=1 ;; -*) ;; *) command=$word ;; esac
-  elif [ "$word" != --local ]; then key=$value value=$word count=$((count + 1))
-  fi
-done
-case $elsewhere$command in
-config)
-  # An installer of hooks, such as husky, sets again what the first set-up has set.
-  [ $count != 2 ] || case $key in
-  -*) ;;
-  *.*) now=$(git config --get "$key") && [ "$now" = "$value" ] && exit ;;
-  esac
-  ;;
-stash)
-  # All worktrees share one stash with the user. A backup, such as lint-staged's, goes to one of the sandbox's own.
-  if common=$(git rev-parse --git-common-dir) && [ ! -w "$common/refs" ]; then
-    common=$(cd "$common" && pwd) top=$(git rev-parse --show-toplevel) head=$(git rev-parse HEAD) || exit
-    # In the main checkout the changes may be the user's, and would be lost with the sandbox. A hook puts them back.
-    [ -n "$GIT_INDEX_FILE" ] || [ -f "$top/.git" ] || exec git "$@"
-    home=$(git rev-parse --absolute-git-dir) || exit
-    index=\${GIT_INDEX_FILE:-$home/index} own=$TMPDIR/stash.git
-    # In a worktree's git folder it outlives the sandbox, and goes to the trash with the worktree.
-    [ ! -f "$top/.git" ] || [ ! -w "$home" ] || own=$home/genie-stash.git
-    if [ ! -L "$own/objects" ]; then
-      format=$(git rev-parse --show-object-format)
-      (unset GIT_DIR GIT_WORK_TREE; git init --quiet --bare --template= --object-format="$format" "$own") || exit
-      git config --file "$own/config" core.bare false
-      git config --file "$own/config" include.path "$common/config"
-      rm -r "$own/objects"
-      ln -s "$common/info" "$common/lfs" "$common/objects" "$own"
-    fi
-    echo "$head" >"$own/HEAD"
-    export GIT_DIR="$own" GIT_WORK_TREE="$top" GIT_INDEX_FILE="$index"
-    if [ "$own" = "$home/genie-stash.git" ]; then
-      git "$@"
-      status=$?
-      # A copy among the worktree's refs keeps gc away from its commits, and shows them outside the sandbox.
-      for refs in refs logs/refs; do
-        rm -f "$home/$refs/worktree/stash"
-        [ ! -s "$own/$refs/stash" ] || { mkdir -p "$home/$refs/worktree" && cp "$own/$refs/stash" "$home/$refs/worktree"; }
-      done
-      exit $status
-    fi
-  fi
-  ;;
-esac
-case $command in
-commit | cherry-pick | revert | rebase | merge | pull | am | reset | checkout | switch | stash)
-  [ -z "$elsewhere" ] && common=$(git rev-parse --git-common-dir 2>/dev/null) && [ ! -w "$common/refs" ] || exec git "$@"
-  if [ "$command" = commit ]; then
-    # Git puts its own programs first on a hook's PATH, so this script has to be among them.
-    programs=$TMPDIR/git-programs
-    [ -e "$programs/git" ] || { mkdir -p "$programs"; ln -s "$(git --exec-path)"/git-* "$0" "$programs"; } 2>/dev/null
-    [ ! -e "$programs/git" ] || export GIT_EXEC_PATH="$programs"
-  fi
-  [ ! -w "$common" ] && errors=$(mktemp) || exec git "$@"
-  # Git locks packed-refs even to delete a worktree's own CHERRY_PICK_HEAD. Left there, it would stop every merge.
-  git "$@" 2>"$errors"
-  status=$?
-  if [ $status = 0 ] && grep -q packed-refs.lock "$errors"; then
-    own=$(git rev-parse --git-dir)
-    rm -f "$own/CHERRY_PICK_HEAD" "$own/REVERT_HEAD" "$own/AUTO_MERGE"
-    [ -d "$own/rebase-merge" ] || [ -d "$own/rebase-apply" ] || rm -f "$own/REBASE_HEAD"
-  fi
-  grep -av packed-refs.lock "$errors" >&2
-  rm -f "$errors"
-  exit $status
-  ;;
-esac
-exec git "$@"
-`;
-
-const VERSION = derivedId(ENTER, HOOK, CHILD_GIT, INNER_GIT).slice(0, 8);
+const VERSION = derivedId(ENTER, HOOK, CHILD_GIT).slice(0, 8);
 
 /** Writes the scripts when they are first needed, in a folder that sandboxes can read but not write. */
 export class GitScripts {
@@ -155,16 +78,6 @@ export class GitScripts {
   /** A folder for GIT_EXEC_PATH. */
   execPath(): string {
     return path.dirname(this.write('exec/git', CHILD_GIT));
-  }
-
-  /** The folder of the sandbox's own git. */
-  inner(): string {
-    return path.dirname(this.write('inner/git', INNER_GIT));
-  }
-
-  /** The words that run a program in a sandbox with this PATH, and the sandbox's own git ahead of it. */
-  innerPath(searchPath: string | undefined): string[] {
-    return ['env', `PATH=${[this.inner(), searchPath].filter(Boolean).join(path.delimiter)}`];
   }
 
   private write(name: string, script: string): string {

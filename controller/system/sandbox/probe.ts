@@ -39,7 +39,16 @@ export function trialPolicy(temp: string, prelude: string): SandboxPolicy {
     domains: [],
     sockets: [],
   };
-  return { ...closed, write: [temp], temp, prelude, commonDir: null };
+  return {
+    ...closed,
+    write: [temp],
+    temp,
+    prelude,
+    commonDir: null,
+    checkout: null,
+    channel: temp,
+    isAgent: false,
+  };
 }
 
 /** Runs a command in the sandbox that tries to write outside it. Throws `sandbox_unavailable` unless that is refused. */

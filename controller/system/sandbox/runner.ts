@@ -10,7 +10,9 @@ import { messageOf } from '../../../protocol/errors';
 import { shellQuote } from '../../../protocol/text';
 import type { SandboxPolicy } from '../../domain/sandbox';
 import { findProgram } from '../../support/programs';
+import { ChannelListener } from '../rpc/channel-listener';
 import { ASIDE, javaAgent, NO_SANDBOX_STATUS, REPORT_VARIABLE, seccompHelper, SET_ASIDE } from './command';
+import { receiveChanges } from './git-copy/receive';
 import { runtimeConfig } from './runtime-config';
 
 const MAX_REPORTED = 2000;
@@ -39,6 +41,8 @@ async function run([policyFile = '', cwd = '', ...words]: string[]): Promise<num
     Boolean(report),
   );
   if (report) reportRefusals(Number(report));
+  if (policy.checkout && !policy.isAgent)
+    new ChannelListener(policy.channel, (connection) => receiveChanges(connection, policy));
   const command = `${restored.join('')}cd ${shellQuote(cwd)} && exec ${words.map(shellQuote).join(' ')}`;
   const wrapped = await SandboxManager.wrapWithSandbox(`. ${shellQuote(policy.prelude)}; ${command}`);
   const child = spawn('bash', ['--norc', '-c', wrapped], { stdio: 'inherit' });

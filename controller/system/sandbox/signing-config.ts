@@ -1,7 +1,7 @@
 import path from 'node:path';
 import type { GeniePaths } from '../../../protocol/paths';
-import { replaceFileQuickly } from '../../support/files';
 import type { Git } from '../git/run';
+import { quoted } from './included-config';
 
 const SWITCHES = ['commit.gpgsign', 'tag.gpgsign', 'tag.forcesignannotated'];
 const FIRST_WITH_SSH = '2.34';
@@ -19,24 +19,16 @@ export function signersOf({ sandboxes }: GeniePaths): { ssh: string; gpg: string
 export async function signingConfig(
   git: Git,
   paths: GeniePaths,
-  ofAgent: { commonDir: string; files: string } | null,
-): Promise<Record<string, string>> {
+  isRelayed: boolean,
+): Promise<{ everywhere: Record<string, string>; inRepository: string }> {
   const found = await git.ask(['config', '--type=bool', '--get-regexp', `^(${SWITCHES.join('|')})$`]);
   // A line for each file that sets one. The last counts here, and an earlier one may in another repository.
   const lines = found?.split('\n') ?? [];
   const off = Object.fromEntries(
     SWITCHES.filter((key) => lines.includes(`${key} true`)).map((key) => [key, 'false']),
   );
-  if (!ofAgent || lines.findLast((line) => line.startsWith('commit.')) !== 'commit.gpgsign true') return off;
-
-  const file = path.join(ofAgent.files, 'signing.gitconfig');
-  replaceFileQuickly(file, relayedSigning(paths, await git.run(['version'])));
-  const pattern = ofAgent.commonDir.replace(/[*?[\\]/g, String.raw`\$&`);
-  return {
-    ...off,
-    [`includeIf.gitdir:${pattern}.path`]: file,
-    [`includeIf.gitdir:${pattern}/worktrees/*.path`]: file,
-  };
+  const isOn = isRelayed && lines.findLast((line) => line.startsWith('commit.')) === 'commit.gpgsign true';
+  return { everywhere: off, inRepository: isOn ? relayedSigning(paths, await git.run(['version'])) : '' };
 }
 
 function relayedSigning(paths: GeniePaths, version: string): string {
@@ -52,8 +44,4 @@ format = ${hasSsh ? 'ssh' : 'openpgp'}
 [gpg "openpgp"]
 program = ${quoted(gpg)}
 ${hasSsh ? `[gpg "ssh"]\nprogram = ${quoted(ssh)}\n` : ''}`;
-}
-
-function quoted(value: string): string {
-  return `"${value.replace(/["\\]/g, String.raw`\$&`).replaceAll('\n', String.raw`\n`)}"`;
 }

@@ -7,7 +7,7 @@ import type { Worktree } from '../../entities/worktree';
 import { unattendedCall } from '../../system/rpc/handlers';
 import { adviceOn } from '../../system/sandbox/advice';
 import { sandboxed } from '../../system/sandbox/command';
-import { GitScripts } from '../../system/sandbox/git-scripts';
+import { withInnerGit } from '../../system/sandbox/git-copy/script';
 import { derivedId } from '../../support/derived-id';
 import type { EventBus } from '../../support/event-bus';
 import type { Crew } from './crew';
@@ -73,14 +73,13 @@ export class Setup {
     const { spawner, registry, teams } = this.deps;
     const env = teams.environmentOf(team);
     const sandbox = isUntouched ? null : await teams.setupSandboxIn(team, worktree.path);
-    const scripts = new GitScripts(teams.deps.paths.sandboxes);
     await spawner.spawn(
       {
         requestId: id,
         name: 'setup',
         provider: 'shell',
         command,
-        runner: sandbox ? sandboxed(sandbox, worktree.path, scripts.innerPath(env.PATH)) : undefined,
+        runner: sandbox ? sandboxed(sandbox, worktree.path, withInnerGit(sandbox, env.PATH)) : undefined,
         team: team.name,
         cwd: worktree.path,
         source: 'setup',

@@ -14,7 +14,7 @@ import { beginSetup, endSetup, isSetupOutdated, isSetupUnderWay } from '../../sy
 import { catchUpSubmodules, checkSubmodules } from '../../system/git/submodules/follow';
 import { findUnsaved, type Unsaved } from '../../system/git/unsaved';
 import { addWorktree, checkBranchIsFree, holdsWork } from '../../system/git/new-worktree';
-import { OWN_FOLDER_SUFFIX, type NewWorktree } from '../../system/git/worktrees';
+import type { NewWorktree } from '../../system/git/worktrees';
 import { isFolder } from '../../support/files';
 import { checkName } from '../../support/names';
 import { KeyedQueue } from '../../support/serial';
@@ -198,10 +198,7 @@ export class Worktrees {
       );
     }
     // The separator is "+" because no team's name has one, and git can't have `team/x/1` beside `team/x`.
-    // A sandbox can open a branch to its agent only with the whole folder that the branch is in.
-    const branch = options.branch
-      ? `${team.branch}+${label}${team.isSandboxed ? OWN_FOLDER_SUFFIX : ''}`
-      : null;
+    const branch = options.branch ? `${team.branch}+${label}` : null;
     if (!(await isBranchName(git, `${team.branch}+${label}`))) {
       throw new GenieError('invalid_name', `Git refuses "${label}" in the name of a branch. Choose another.`);
     }
