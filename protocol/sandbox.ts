@@ -4,7 +4,7 @@ export interface SandboxOpening {
   value: string;
 }
 
-/** Something that the sandbox kept a check from doing. */
+/** Something that the sandbox kept a check, a set-up or a git hook from doing. */
 export interface SandboxRefusal {
   /** Such as "reach example.com". */
   what: string;

@@ -7,7 +7,7 @@ import { SettingsReader } from '../../controller/config/settings/reader';
 import { Sandboxes } from '../../controller/state/sandboxes/sandboxes';
 import { AwakeClock } from '../../controller/support/clock';
 import type { Team } from '../../controller/entities/team';
-import { validate } from '../../controller/work/wishes/validation';
+import { checkSandbox, validate } from '../../controller/work/wishes/validation';
 import type { Benchmark, Contender } from '../measure';
 
 export const benchmark: Benchmark = {
@@ -38,7 +38,7 @@ export const benchmark: Benchmark = {
         const made = isSandboxed
           ? await sandboxes.prepare({ owner: cwd, workspace: box.repo, cwd, env, movesBranch: false })
           : null;
-        const sandbox = made && { ...made, isWatched: false, explain: () => ({ what: '', opening: null }) };
+        const sandbox = made && checkSandbox(sandboxes, made, box.repo, env);
         const { failure, output } = await validate({ ...request, sandbox }, new AwakeClock());
         if (failure !== null) throw new Error(output);
         return { wallMs: performance.now() - start };

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import picomatch from 'picomatch';
+import type { SandboxRefusal } from '../../protocol/sandbox';
 import { isWithin } from '../support/files';
 
 /**
@@ -43,6 +44,14 @@ export interface SandboxCheckout {
   movesBranch: boolean;
   /** Where Git LFS keeps the repository's files. */
   lfs: string;
+}
+
+/** What the sandbox has to do with a command's failure. */
+export interface Diagnosis {
+  /** A sentence for each of the first refusals, with the setting that opens it. */
+  notes: string[];
+  /** Set if the sandbox is why it failed. */
+  refused?: SandboxRefusal[];
 }
 
 export type Access = 'none' | 'read' | 'write';

@@ -1,18 +1,21 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { chmodSync, existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { chmodSync, existsSync, mkdtempSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import path from 'node:path';
+import { offeredIn } from '../../protocol/sandbox';
 import { which } from '../../scripts/setup/programs.mjs';
 import {
   cast,
   commitFiles,
   done,
   editing,
+  gate,
   useSandbox,
   verdict,
   waitForEnd,
+  waitForStatus,
   writeFiles,
   writeWish,
 } from '../rig';
@@ -52,6 +55,13 @@ describe("a sandboxed wish's hooks and set-up", function () {
         packages: { '': { name: 'app', dependencies }, ...Object.fromEntries(packages) },
       }),
     };
+  }
+
+  function useHooks(scripts: Record<string, string>) {
+    const folder = mkdtempSync(path.join(box.root, 'hooks-'));
+    for (const [name, script] of Object.entries(scripts))
+      writeFileSync(path.join(folder, name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+    box.git(['config', 'core.hooksPath', folder]);
   }
 
   before(async () => {
@@ -123,22 +133,55 @@ describe("a sandboxed wish's hooks and set-up", function () {
     );
   });
 
-  it('name the setting that a set-up needs, and go on once it is set', async () => {
-    const cache = box.makeFolder('cache');
-    const setup = `test ! -e go.sum || cp go.sum ${cache}`;
-    box.writeSettings({ teams: { setup } });
-    rmSync(path.join(box.repo, '.hooks/_'), { recursive: true, force: true });
-    cast(box, 'cached', 'engineer-1').on(/Your assignment/, editing({ 'go.sum': 'sum\n' }, done()));
+  it('offer to open what each was refused, at no cost in tries', async () => {
+    const caches = ['commit', 'merge', 'setup', 'push'].map((name) => box.makeFolder(`${name}-cache`));
+    const [forCommit, forMerge, forSetup, forPush] = caches;
+    box.writeSettings({ teams: { setup: `test ! -e go.sum || touch ${forSetup}/used` } });
+    useHooks({
+      'pre-commit': `touch ${forCommit}/used`,
+      'commit-msg': `case $1 in *MERGE_MSG) touch ${forMerge}/used ;; esac`,
+      'pre-push': `touch ${forPush}/used`,
+    });
+    const begun = gate(done());
+    cast(box, 'cached', 'engineer-1').on(/Your assignment/, editing({ 'go.sum': 'sum\n' }, begun));
     writeWish(box.repo, 'cached', [{ checks: ['test -f go.sum'] }]);
     await box.json(['team', 'create', 'cached', '--wish', 'cached', '--trust']);
-    const status = await waitForEnd(box, 'cached');
-    assert.equal(status.phase, 'blocked');
-    assert.match(status.reason ?? '', /The set-up failed[^]*sandbox\.write/);
-    assert.ok(!existsSync(path.join(cache, 'go.sum')));
+    await begun.reached();
+    // With another commit on the team's branch, the merge makes a commit of its own.
+    const { worktree } = (await box.json(['team', 'ls'])).find(({ name }: any) => name === 'cached');
+    box.git(['commit', '--allow-empty', '--no-verify', '-m', 'Meanwhile'], worktree);
+    begun.release();
+    for (const cache of caches) {
+      const { phase, reason, refused } = await waitForEnd(box, 'cached');
+      assert.equal(phase, 'blocked');
+      assert.deepEqual(offeredIn(refused), [cache], reason!);
+      const subject = cache === forSetup ? 'the set-up' : 'a git hook';
+      assert.match(reason!, new RegExp(`refused to let ${subject} write [^]*team continue cached --open`));
+      assert.ok(!existsSync(path.join(cache, 'used')));
+      await box.json(['team', 'continue', 'cached', '--open', cache]);
+    }
+    const { phase, groups } = await waitForEnd(box, 'cached');
+    assert.deepEqual([phase, groups[0].attempts], ['done', 1]);
+    for (const cache of caches) assert.ok(existsSync(path.join(cache, 'used')), cache);
+  });
 
-    box.writeSettings({ teams: { setup }, sandbox: { write: [cache] } });
-    await box.json(['team', 'continue', 'cached']);
-    assert.equal((await waitForEnd(box, 'cached')).phase, 'done');
-    assert.ok(existsSync(path.join(cache, 'go.sum')));
+  it("give a hook's failure to the agent once a person has left the sandbox closed", async () => {
+    const cache = box.makeFolder('closed');
+    box.writeSettings({});
+    useHooks({ 'pre-commit': `test ! -e cached.txt || touch ${cache}/used` });
+    const complaint = gate();
+    cast(box, 'closed', 'engineer-1').on(/Your assignment/, editing({ 'cached.txt': 'a\n' }, done()));
+    box.model.on(/refused to let a git hook write \S+closed/, complaint);
+    writeWish(box.repo, 'closed', [{ checks: ['test -f cached.txt'] }]);
+    await box.json(['team', 'create', 'closed', '--wish', 'closed', '--trust']);
+    assert.deepEqual(offeredIn((await waitForEnd(box, 'closed')).refused), [cache]);
+    await box.json(['team', 'continue', 'closed']);
+    await complaint.reached();
+    await waitForStatus(
+      box,
+      'closed',
+      ({ phase, groups }) => phase === 'active' && groups[0].state === 'working',
+    );
+    assert.ok(!existsSync(path.join(cache, 'used')));
   });
 });

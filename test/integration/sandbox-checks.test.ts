@@ -7,8 +7,14 @@ import type { AddressInfo } from 'node:net';
 import path from 'node:path';
 import { SettingsReader } from '../../controller/config/settings/reader';
 import { Sandboxes } from '../../controller/state/sandboxes/sandboxes';
-import { sandboxed } from '../../controller/system/sandbox/command';
-import { endValidations, validate, type Outcome } from '../../controller/work/wishes/validation';
+import { sandboxed, watched } from '../../controller/system/sandbox/command';
+import {
+  checkSandbox,
+  endValidations,
+  validate,
+  type Outcome,
+} from '../../controller/work/wishes/validation';
+import { which } from '../../scripts/setup/programs.mjs';
 import { needsSandbox, PROJECT_ROOT, useSandbox, waitFor } from '../rig';
 import { processesWithHome } from '../rig/processes';
 
@@ -46,10 +52,8 @@ describe('a check in the sandbox', () => {
 
   const prepare = () => sandboxes.prepare({ owner: cwd, workspace: box.repo, cwd, env, movesBranch: false });
 
-  async function check(command: string, more: object = {}): Promise<Outcome> {
-    const prepared = await prepare();
-    const explain = (refusal: any) => sandboxes.explain(refusal, box.repo, env, prepared.policy);
-    const sandbox = { ...prepared, isWatched: true, explain };
+  async function check(command: string, more: any = {}): Promise<Outcome> {
+    const sandbox = checkSandbox(sandboxes, watched(await prepare()), box.repo, more.env ?? env);
     const { signal } = new AbortController();
     const request = { team, command, isBaseline: false, cwd, env, variables: {}, timeoutMs: 0, signal };
     return validate({ ...request, sandbox, ...more }, clock);
@@ -150,6 +154,24 @@ describe('a check in the sandbox', () => {
     box.writeSettings({});
     fs.writeFileSync(path.join(cwd, 'deploy.sh'), ': "${DEPLOY_TOKEN:?must be set}"');
     await opensOnOffer('sh deploy.sh', 'read $DEPLOY_TOKEN');
+  });
+
+  it("is offered npm's login when a registry asks for one", async () => {
+    const npmrc = path.join(box.home, '.npmrc');
+    const registry = createServer((request, response) => {
+      const isLoggedIn = request.headers.authorization === 'Bearer made-up';
+      response.writeHead(isLoggedIn ? 200 : 401).end('{}');
+    });
+    servers.push(registry);
+    await once(registry.listen(0, '127.0.0.1'), 'listening');
+    const host = `127.0.0.1:${(registry.address() as AddressInfo).port}`;
+    fs.writeFileSync(npmrc, `//${host}/:_authToken=made-up\n`);
+    box.writeSettings({ sandbox: { domains: [host] } });
+    try {
+      await opensOnOffer(`${which('npm')} ping --registry http://${host} --cache "$TMPDIR"`, 'read ~/.npmrc');
+    } finally {
+      fs.rmSync(npmrc);
+    }
   });
 
   it('writes a folder once that is opened', async () => {

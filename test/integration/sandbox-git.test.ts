@@ -10,6 +10,7 @@ import { sandboxed } from '../../controller/system/sandbox/command';
 import { mergeInto } from '../../controller/work/wishes/steps/conflicts';
 import { findProgram } from '../../controller/support/programs';
 import { needsSandbox } from '../rig/needs-sandbox';
+import { useServer } from '../rig/registry';
 import { TeamsFixture } from './teams-fixture';
 
 function write(folder: string, file: string, text: string) {
@@ -22,6 +23,7 @@ describe("genie's git for a sandboxed team", function () {
   this.timeout(180_000);
   needsSandbox();
   const fixture = new TeamsFixture();
+  const server = useServer();
   let repo: string;
   let marker: string;
   /** A command that tries to leave the sandbox, and goes on if it can't. */
@@ -112,6 +114,31 @@ describe("genie's git for a sandboxed team", function () {
     writeFileSync(fixture.paths.settings, JSON.stringify({ sandbox: { write: [cache] } }));
     await commitAll(teams.gitOf(team).at(tree), 'Add a');
     assert.ok(existsSync(path.join(cache, 'linted')));
+  });
+
+  it('offers the server that the proxy refused to a hook, although its output names none', async () => {
+    hook('pre-commit', `curl -sSf --noproxy '' --proxytunnel --proxy "$HTTP_PROXY" ${server.url}`);
+    const { own, tree } = await start();
+    write(tree, 'a.txt', 'a\n');
+    const { details } = await commitAll(own, 'Add a').catch((error) => error);
+    const value = `localhost:${server.port}`;
+    assert.deepEqual(details.bySandbox, [{ what: `reach ${value}`, opening: { setting: 'domains', value } }]);
+    assert.deepEqual(server.asked, []);
+  });
+
+  it('blames the sandbox for what a pre-push hook says, and not for what the remote says', async () => {
+    const [remote, cache] = [fixture.repos.create(), path.dirname(fixture.repos.place())];
+    fixture.repos.hook(remote, 'pre-receive', `echo "${cache}/log: Read-only file system"; exit 1`);
+    hook('pre-push', 'true');
+    const { main, team } = await start();
+    const refusedIn = async () => {
+      const error: any = await main.run(['push', remote, team.branch]).catch((error) => error);
+      assert.match(error.message, /failed to push/);
+      return error.details.bySandbox?.map(({ opening }: any) => opening);
+    };
+    assert.equal(await refusedIn(), undefined);
+    hook('pre-push', `touch ${cache}/log 2>&1`);
+    assert.deepEqual(await refusedIn(), [{ setting: 'write', value: `~/${path.basename(cache)}` }]);
   });
 
   it("lets a hook back up and restore the work as lint-staged does, apart from the user's stash", async () => {

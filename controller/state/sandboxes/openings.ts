@@ -92,7 +92,7 @@ function keptFromWriting(file: string, around: Surroundings): string | null {
     others.map(canonical).some((other) => isWithin(other, file) || isWithin(file, other));
   if (file === home) return 'the home folder as a whole stays closed';
   if (isWithin(file, canonical(paths.sandboxTemp)) || file === canonical(env.TMPDIR ?? '/tmp'))
-    return 'a check has a temporary folder of its own, in $TMPDIR';
+    return 'a sandbox has a temporary folder of its own, in $TMPDIR';
   if (touches([workspace, policy.commonDir ?? workspace]))
     return 'the main checkout and its branches stay closed';
   if (touches(ownFolders(paths))) return OWN;

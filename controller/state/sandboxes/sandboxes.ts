@@ -4,10 +4,10 @@ import { mkdir } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { canonical, type GeniePaths } from '../../../protocol/paths';
-import type { SandboxOpening, SandboxRefusal } from '../../../protocol/sandbox';
+import type { SandboxOpening } from '../../../protocol/sandbox';
 import type { SettingsReader } from '../../config/settings/reader';
 import { addSandboxEntry } from '../../config/settings/user-file';
-import type { SandboxPolicy } from '../../domain/sandbox';
+import type { Diagnosis } from '../../domain/sandbox';
 import { replaceFileQuickly } from '../../support/files';
 import { makePrivateFolder, namesIn } from '../../support/folders';
 import type { Environment } from '../../support/programs';
@@ -17,9 +17,9 @@ import type { Sandbox } from '../../system/sandbox/command';
 import { gitAccess } from '../../system/sandbox/git-access';
 import { packagesOf, type Packages } from '../../system/sandbox/package-managers';
 import { probeSandbox, sandboxPrograms, trialPolicy } from '../../system/sandbox/probe';
-import type { Refusal } from '../../system/sandbox/refusals';
+import type { FailedCommand } from '../../system/sandbox/refusals';
+import { diagnose, type SandboxedRun } from './diagnosis';
 import { overlookTracked } from './file-rules';
-import { explained } from './openings';
 import { placesOf, policyOf, removeSandbox } from './places';
 import { makePolicy } from './policy';
 import { writePrelude } from './prelude';
@@ -87,15 +87,9 @@ export class Sandboxes {
     if (!isKnown) await this.check(env);
   }
 
-  /** A refusal in words, with the setting that opens it. */
-  explain(refusal: Refusal, workspace: string, env: Environment, policy: SandboxPolicy): SandboxRefusal {
-    return explained(refusal, {
-      paths: this.paths,
-      workspace: this.settings.checkouts.mainOf(workspace),
-      home: canonical(env.HOME ?? homedir()),
-      env,
-      policy,
-    });
+  diagnose(run: SandboxedRun, failed: FailedCommand): Promise<Diagnosis> {
+    const workspace = this.settings.checkouts.mainOf(run.workspace);
+    return diagnose(this.paths, { ...run, workspace }, failed);
   }
 
   /** Adds to the user's own settings for this repository, which need no trust and are on no branch. */

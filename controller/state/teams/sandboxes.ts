@@ -1,14 +1,20 @@
 import path from 'node:path';
 import type { GeniePaths } from '../../../protocol/paths';
+import type { Diagnosis } from '../../domain/sandbox';
 import type { Team } from '../../entities/team';
 import type { Environment } from '../../support/programs';
 import { Git } from '../../system/git/run';
 import { gitFoldersOf } from '../../system/git/workspace';
 import { amended } from '../../system/sandbox/amend';
-import type { Sandbox } from '../../system/sandbox/command';
+import { watched, type Sandbox } from '../../system/sandbox/command';
 import { TeamGuard } from '../../system/sandbox/git-guard';
+import type { FailedCommand } from '../../system/sandbox/refusals';
+import { placesOf, policyOf } from '../sandboxes/places';
 import type { Sandboxes } from '../sandboxes/sandboxes';
 import type { WorktreeRows } from './worktree-rows';
+
+/** A worktree has one set-up at a time, so its report needs no name of its own. */
+const SETUP_RUN = 'setup';
 
 export interface TeamSandboxesDeps {
   paths: GeniePaths;
@@ -33,7 +39,9 @@ export class TeamSandboxes {
         const owner = cwd === mainCheckout ? team.id : movesBranch ? committerIn(cwd) : cwd;
         return sandboxes.prepare({ owner, workspace, cwd, env, movesBranch });
       },
-      moduleSandboxIn: (cwd) => this.forSetup(team, new Git(cwd, env), env),
+      moduleSandboxIn: (cwd) => this.withModules(team, new Git(cwd, env), env),
+      diagnose: (sandbox, failed) =>
+        sandboxes.diagnose({ subject: 'a git hook', sandbox, workspace, env }, failed),
     });
   }
 
@@ -53,12 +61,31 @@ export class TeamSandboxes {
   }
 
   /** The set-up may also update the worktree's own clones of its submodules. */
-  async forSetup({ workspace }: Team, git: Git, env: Environment): Promise<Sandbox> {
+  async forSetup(team: Team, git: Git, env: Environment): Promise<Sandbox> {
+    return watched(await this.withModules(team, git, env), SETUP_RUN);
+  }
+
+  private async withModules({ workspace }: Team, git: Git, env: Environment): Promise<Sandbox> {
     const { cwd } = git;
     const modules = path.join((await gitFoldersOf(git)).gitDir, 'modules');
     const owner = setupIn(cwd);
     const sandbox = await this.deps.sandboxes.prepare({ owner, workspace, cwd, env, movesBranch: false });
-    return amended(sandbox, { readOnly: sandbox.policy.readOnly.filter((folder) => folder !== modules) });
+    const readOnly = sandbox.policy.readOnly.filter((folder) => folder !== modules);
+    return amended(sandbox, { readOnly });
+  }
+
+  /** Goes by the sandbox's files, since a set-up outlives the controller. */
+  async diagnoseSetup(
+    { workspace }: Team,
+    cwd: string,
+    env: Environment,
+    failed: FailedCommand,
+  ): Promise<Diagnosis> {
+    const { paths, sandboxes } = this.deps;
+    const policy = policyOf(paths, setupIn(cwd));
+    if (!policy) return { notes: [] };
+    const sandbox = watched({ policy, policyFile: placesOf(paths, setupIn(cwd)).policyFile }, SETUP_RUN);
+    return sandboxes.diagnose({ subject: 'the set-up', sandbox, workspace, env }, failed);
   }
 
   removeIn(worktree: string): void {

@@ -43,11 +43,11 @@ export class Teams {
   /** By name: disbanding, and taking a creation back. */
   readonly endings = new KeyedQueue();
   readonly foreign: ForeignTeams;
+  readonly sandboxes: TeamSandboxes;
   readonly environments: TeamEnvironments;
   /** A disbanded team holds its name until its worktrees are gone. */
   private readonly byName = new Map<string, Team>();
   private readonly updates = new KeyedQueue();
-  private readonly sandboxes: TeamSandboxes;
   private readonly announcer: TeamAnnouncer;
 
   constructor(readonly deps: TeamsDeps) {

@@ -28,12 +28,12 @@ const traceEvent = z.object({
 
 /** A hook refused the files of a commit. */
 export class ContentRefused extends GenieError {
-  constructor(hook: string, folder: string, { stderr, advice }: GitError['run']) {
+  constructor(hook: string, folder: string, { stderr, advice, bySandbox }: GitError['run']) {
     const output = stderr.trim().slice(-MAX_HOOK_OUTPUT);
     super(
       'commit_hook_failed',
       `The ${hook} hook refused the content of the commit in ${folder}. ${advice ?? 'Fix what it reports, then try again.'}\n${output}`,
-      { hook, refused: 'content', output },
+      { hook, refused: 'content', output, bySandbox },
     );
   }
 }
@@ -42,10 +42,16 @@ export class ContentRefused extends GenieError {
 export class MessageRefused extends GenieError {
   readonly refusal: MessageRefusal;
 
-  constructor(hook: string, { text, by }: Draft, { stderr, advice }: GitError['run']) {
+  constructor(hook: string, { text, by }: Draft, { stderr, advice, bySandbox }: GitError['run']) {
     const output = [stderr.trim().slice(-MAX_HOOK_OUTPUT), advice].filter(Boolean).join('\n');
     const refusal = { hook, by, header: oneLine(headerIn(text), 200), output };
-    super('commit_hook_failed', describeRefusal(refusal), { hook, refused: 'message', by, output });
+    super('commit_hook_failed', describeRefusal(refusal), {
+      hook,
+      refused: 'message',
+      by,
+      output,
+      bySandbox,
+    });
     this.refusal = refusal;
   }
 }

@@ -1,6 +1,8 @@
 import { spawn } from 'node:child_process';
 import { GenieError, type ErrorCode } from '../../../protocol/errors';
+import type { SandboxRefusal } from '../../../protocol/sandbox';
 import { oneLine } from '../../../protocol/text';
+import type { Diagnosis } from '../../domain/sandbox';
 import { isFolder } from '../../support/files';
 import { findProgram } from '../../support/programs';
 
@@ -11,9 +13,15 @@ export class GitError extends GenieError {
   constructor(
     readonly failure: GitFailure,
     message: string,
-    readonly run: { args: string[]; status: number | null; stderr: string; advice?: string },
+    readonly run: {
+      args: string[];
+      status: number | null;
+      stderr: string;
+      advice?: string;
+      bySandbox?: SandboxRefusal[];
+    },
   ) {
-    super(CODES[failure] ?? 'git_failed', message);
+    super(CODES[failure] ?? 'git_failed', message, { bySandbox: run.bySandbox });
   }
 }
 
@@ -70,8 +78,8 @@ export interface GitCall {
   words: [string, ...string[]];
   cwd: string;
   env: NodeJS.ProcessEnv;
-  /** What to add to the report of a failure with this output. */
-  explain?: (stderr: string) => string | null;
+  /** What the sandbox has to do with a failure that printed this. */
+  diagnose?: (printed: string) => Promise<Diagnosis | null>;
 }
 
 /** Sees each command of a runner before it starts, and may change or refuse it. */
@@ -142,8 +150,17 @@ export class Git {
       failure === 'not_a_repository'
         ? `${this.cwd} is not in a git repository. Run this in one, or create one with 'git init'.`
         : `'git ${args[0] ?? ''}' failed in ${this.cwd}: ${cause}`;
-    const advice = call.explain?.(stderr) ?? undefined;
-    throw new GitError(failure, advice ? `${message} ${advice}` : message, { args, status, stderr, advice });
+    // A pre-push hook's standard output stays apart from git's errors.
+    const diagnosis = await call.diagnose?.(`${Buffer.concat(stdout).toString()}\n${stderr}`);
+    if (!diagnosis?.refused) throw new GitError(failure, message, { args, status, stderr });
+    const advice = diagnosis.notes.join('\n');
+    throw new GitError(failure, `${advice}\n${message}`, {
+      args,
+      status,
+      stderr,
+      advice,
+      bySandbox: diagnosis.refused,
+    });
   }
 
   /** Like `run`, but gives null on exit status 1, by which some commands say "no" or "none". */

@@ -1,10 +1,12 @@
+import { randomUUID } from 'node:crypto';
 import path from 'node:path';
+import { shellQuote } from '../../../protocol/text';
 import type { SandboxPolicy } from '../../domain/sandbox';
 
 /** The runner's exit status when the command never ran. */
 export const NO_SANDBOX_STATUS = 125;
 
-/** Names a file descriptor, to which the runner writes a line for each refusal that it notices. Watching costs time. */
+/** Names the file of `Sandbox.report` to the runner. */
 export const REPORT_VARIABLE = 'GENIE_SANDBOX_REPORT';
 
 /**
@@ -20,15 +22,29 @@ const DIST = path.extname(__filename) === '.ts' ? path.resolve(__dirname, '../..
 export interface Sandbox {
   policy: SandboxPolicy;
   policyFile: string;
+  /**
+   * A file in which the runner notes each refusal that it notices, which slows the command a little.
+   * The file stays only if the command fails.
+   */
+  report?: string;
+}
+
+/** The same sandbox with a report. It lies beside the policy, where the command can't write. */
+export function watched(sandbox: Sandbox, run: string = randomUUID()): Sandbox {
+  return { ...sandbox, report: path.join(path.dirname(sandbox.policyFile), `report-${run}`) };
 }
 
 /**
  * The words that run a program in the sandbox. It keeps its standard streams, and its exit status passes through.
  * The sandbox's own programs are looked up on PATH, so add a folder of the checkout only within `words`.
  */
-export function sandboxed({ policyFile }: Sandbox, cwd: string, words: string[]): [string, ...string[]] {
+export function sandboxed(
+  { policyFile, report = '' }: Sandbox,
+  cwd: string,
+  words: string[],
+): [string, ...string[]] {
   const aside = SET_ASIDE.map((name) => `${ASIDE}${name}="$${name}"`).join(' ');
-  const script = `export ${aside} ELECTRON_RUN_AS_NODE=1; unset ${SET_ASIDE.join(' ')}; exec "$@"`;
+  const script = `export ${aside} ${REPORT_VARIABLE}=${shellQuote(report)} ELECTRON_RUN_AS_NODE=1; unset ${SET_ASIDE.join(' ')}; exec "$@"`;
   const runner = path.join(DIST, 'sandbox.js');
   return ['/bin/sh', '-c', script, 'sh', process.execPath, runner, policyFile, cwd, ...words];
 }

@@ -5,6 +5,7 @@ import path from 'node:path';
 import { GenieError } from '../../../protocol/errors';
 import { canonical } from '../../../protocol/paths';
 import { oneLine, shellQuote } from '../../../protocol/text';
+import type { Diagnosis } from '../../domain/sandbox';
 import { isWithin } from '../../support/files';
 import { namesIn } from '../../support/folders';
 import { linkedGitFolder, notLinked, removeLinks } from '../git/linked';
@@ -12,10 +13,10 @@ import { driversIn, readConfig, withConfig, wrappedDriver, type GitConfig } from
 import { CONFINED, NO_HOOKS, RUN_HOOK, type Git, type GitCall, type GitGuard } from '../git/run';
 import { gitFoldersOf } from '../git/workspace';
 import { amended } from './amend';
-import { sandboxed, type Sandbox } from './command';
+import { sandboxed, watched, type Sandbox } from './command';
 import { withInnerGit } from './git-copy/script';
 import { GitScripts } from './git-scripts';
-import { adviceOn } from './advice';
+import type { FailedCommand } from './refusals';
 
 /** The commands that start no program. */
 const PLAIN = new Set(['rev-parse', 'config', 'for-each-ref', 'rev-list', 'merge-base', 'ls-tree', 'reflog']);
@@ -63,6 +64,7 @@ export interface GuardedTeam {
   sandboxIn: (checkout: string, options: { movesBranch: boolean }) => Promise<Sandbox>;
   /** One that may also write the git folders of the worktree's submodules. */
   moduleSandboxIn: (worktree: string) => Promise<Sandbox>;
+  diagnose: (sandbox: Sandbox, failed: FailedCommand) => Promise<Diagnosis>;
 }
 
 export class TeamGuard implements GitGuard {
@@ -115,10 +117,16 @@ export class TeamGuard implements GitGuard {
         : [program, ...args];
     if (names.length + drivers.length === 0) return { words, cwd: call.cwd, env };
 
-    const sandbox = await this.sandboxIn(place, movesBranch);
+    const sandbox = watched(await this.sandboxIn(place, movesBranch));
     const entry = sandboxed(sandbox, place.path, withInnerGit(sandbox, call.env.PATH));
     env.GENIE_GIT_SANDBOX = entry.map(shellQuote).join(' ');
-    return { words, cwd: call.cwd, env, explain: adviceOn };
+    return { words, cwd: call.cwd, env, diagnose: (printed) => this.diagnose(sandbox, printed) };
+  }
+
+  /** Without a report, nothing failed in the sandbox: git itself did, as when it can't reach the remote. */
+  private async diagnose(sandbox: Sandbox, printed: string): Promise<Diagnosis | null> {
+    if (!existsSync(sandbox.report ?? '')) return null;
+    return this.team.diagnose(sandbox, { command: '', status: null, printed });
   }
 
   private mainPlace(): Place {

@@ -13,16 +13,20 @@ export interface Refusal {
 }
 
 export interface FailedCommand {
+  /** Empty where it is unknown. */
   command: string;
   status: number | null;
   printed: string;
+}
+
+interface Traces extends FailedCommand {
   /** Lines of the runtime's violation store. */
   violations: string[];
   policy: SandboxPolicy;
   home: string;
 }
 
-type Evidence = FailedCommand & { lines: string[] };
+type Evidence = Traces & { lines: string[] };
 
 const MAX_LINE_LENGTH = 1000;
 const CURL_COULD_NOT_CONNECT = 7;
@@ -41,15 +45,16 @@ const UNREADABLE =
   /ENOENT|EACCES|EPERM|no such file|not found|not exist|denied|not permitted|(cannot|can't|could ?n[o']t|unable to) (open|read|load|find|access)/i;
 const MAKES_FOLDER = /mkdir|create dir/i;
 const NOT_SET = /missing|not set|unset|required|unbound|undefined|not defined|empty|must be set|KeyError/i;
+const NO_NPM_LOGIN = /\bE401\b|ENEEDAUTH|ERR_PNPM_FETCH_401/;
 const ASSERTION = /AssertionError|assertion (`.*` )?failed|\bexpect\(received\)|^E +assert /i;
 
 /** The refusals that the failure shows. Those that a program shrugs off, such as an update check, are not among them. */
-export function refusalsIn(failed: FailedCommand): Refusal[] {
+export function refusalsIn(failed: Traces): Refusal[] {
   const lines = failed.printed
     .split('\n')
     .map((line) => line.slice(0, MAX_LINE_LENGTH))
     .filter((line) => !SHRUGGED_OFF.test(line));
-  const found = [hosts, ports, writes, reads, sockets, variables].flatMap((find) =>
+  const found = [hosts, ports, writes, reads, sockets, variables, logins].flatMap((find) =>
     find({ ...failed, lines }),
   );
   return [...new Map(found.map((refusal) => [JSON.stringify(refusal), refusal])).values()];
@@ -165,6 +170,17 @@ function variables({ lines, command, policy }: Evidence): Refusal[] {
   return policy.secretVariables
     .filter((name) => missed.includes(name) || named.includes(name))
     .map((target) => ({ kind: 'variable', target }));
+}
+
+/** A registry only says that the login is lacking, and not where it would have come from. */
+function logins({ lines, policy }: Evidence): Refusal[] {
+  if (!lines.some((line) => NO_NPM_LOGIN.test(line))) return [];
+  const files = policy.hidden.filter((file) => path.basename(file).endsWith('npmrc'));
+  const names = policy.secretVariables.filter((name) => /^(NPM|NODE_AUTH)_/i.test(name));
+  return [
+    ...files.map((target): Refusal => ({ kind: 'read', target })),
+    ...names.map((target): Refusal => ({ kind: 'variable', target })),
+  ];
 }
 
 /** The real paths that a text spells out from the root or the home folder. One in quotes may hold spaces. */

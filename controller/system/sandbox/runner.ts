@@ -3,7 +3,7 @@
 import { SandboxManager } from '@anthropic-ai/sandbox-runtime';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, existsSync, readFileSync, writeSync } from 'node:fs';
+import { appendFileSync, chmodSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { constants } from 'node:os';
 import path from 'node:path';
 import { messageOf } from '../../../protocol/errors';
@@ -18,9 +18,10 @@ import { runtimeConfig } from './runtime-config';
 const MAX_REPORTED = 2000;
 
 async function run([policyFile = '', cwd = '', ...words]: string[]): Promise<number> {
+  const report = take(REPORT_VARIABLE);
+  if (report) writeFileSync(report, '');
   const policy = JSON.parse(readFileSync(policyFile, 'utf8')) as SandboxPolicy;
   const { network, ...config } = runtimeConfig(policy);
-  const report = take(REPORT_VARIABLE);
   const restored = SET_ASIDE.flatMap((name) => {
     const value = take(ASIDE + name);
     return value ? `export ${name}=${shellQuote(value)}; ` : [];
@@ -40,7 +41,7 @@ async function run([policyFile = '', cwd = '', ...words]: string[]): Promise<num
     undefined,
     Boolean(report),
   );
-  if (report) reportRefusals(Number(report));
+  if (report) reportRefusals(report);
   if (policy.checkout && !policy.isAgent)
     new ChannelListener(policy.channel, (connection) => receiveChanges(connection, policy));
   const command = `${restored.join('')}cd ${shellQuote(cwd)} && exec ${words.map(shellQuote).join(' ')}`;
@@ -49,6 +50,7 @@ async function run([policyFile = '', cwd = '', ...words]: string[]): Promise<num
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.on(signal, () => child.kill(signal));
   const [code, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals];
   await SandboxManager.reset();
+  if (report && code === 0) rmSync(report, { force: true });
   return code ?? 128 + constants.signals[signal];
 }
 
@@ -67,16 +69,16 @@ function checkSeccompHelper(): void {
   if (findProgram(helper, undefined) === null) chmodSync(helper, 0o755);
 }
 
-function reportRefusals(descriptor: number): void {
+function reportRefusals(file: string): void {
   const reported = new Set<string>();
   SandboxManager.getSandboxViolationStore().subscribe((violations) => {
     const line = violations.at(-1)?.line;
     if (line === undefined || reported.has(line) || reported.size >= MAX_REPORTED) return;
     reported.add(line);
     try {
-      writeSync(descriptor, `${line}\n`);
+      appendFileSync(file, `${line}\n`);
     } catch {
-      // The controller has died. The command must still be cleaned up after.
+      // The disk is full, or the sandbox's files are gone. The command must still be cleaned up after.
     }
   });
 }

@@ -5,7 +5,6 @@ import type { Agent } from '../../entities/agent';
 import type { Team } from '../../entities/team';
 import type { Worktree } from '../../entities/worktree';
 import { unattendedCall } from '../../system/rpc/handlers';
-import { adviceOn } from '../../system/sandbox/advice';
 import { sandboxed } from '../../system/sandbox/command';
 import { withInnerGit } from '../../system/sandbox/git-copy/script';
 import { derivedId } from '../../support/derived-id';
@@ -36,7 +35,7 @@ export class Setup {
     command: string,
     { isUntouched, isDetected }: { isUntouched: boolean; isDetected: boolean },
   ): Promise<void> {
-    const { registry, worktreeRows, crew } = this.deps;
+    const { registry, worktreeRows, crew, teams } = this.deps;
     const id = derivedId(worktree.id, 'setup', String(worktree.setups));
     const earlier = await registry.lookUp(id);
     const agent = earlier ?? (await this.start(id, team, worktree, command, isUntouched));
@@ -50,16 +49,21 @@ export class Setup {
     // A reboot ended the earlier run without an exit code, so run the command again.
     if (exitCode === undefined && earlier)
       return this.run(team, worktree, command, { isUntouched, isDetected });
-    const output = (agent.lastScreen ?? '').trimEnd().split('\n').slice(-OUTPUT_LINES).join('\n');
+    const printed = (agent.lastScreen ?? '').trimEnd();
+    const output = printed.split('\n').slice(-OUTPUT_LINES).join('\n');
     const how = exitCode === undefined ? 'was stopped' : `failed with exit code ${exitCode}`;
-    const advice = agent.options.runner ? adviceOn(output) : null;
+    const failed = { command, status: exitCode ?? null, printed };
+    const diagnosis =
+      agent.options.runner &&
+      (await teams.sandboxes.diagnoseSetup(team, worktree.path, teams.environmentOf(team), failed));
+    const advice = diagnosis?.refused && diagnosis.notes.join('\n');
     const remedy = isDetected
       ? `Genie detected it as: ${command}\nMend the cause, set teams.setup to another command, or go without one: 'genie trust --no-setup'.`
       : 'Check the setting teams.setup, then try again.';
     throw new GenieError(
       'setup_failed',
       `The set-up ${how} in ${worktree.path}. ${advice ?? remedy}\n${output}`,
-      { output, isRefused: advice !== null },
+      { output, bySandbox: diagnosis?.refused },
     );
   }
 

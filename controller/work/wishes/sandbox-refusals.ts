@@ -1,51 +1,61 @@
-// A check that the sandbox made fail: what a person is told, and how they open what it needs.
-import { GenieError } from '../../../protocol/errors';
+// A check, a set-up or a git hook that the sandbox made fail: what a person is told, and how they open what it needs.
+import { GenieError, messageOf } from '../../../protocol/errors';
 import { offeredIn, type SandboxOpening, type SandboxRefusal } from '../../../protocol/sandbox';
 import { oneLine, shellQuote } from '../../../protocol/text';
 import type { Run } from '../../domain/run';
+import { MAX_SHOWN, sentenceAbout } from '../../state/sandboxes/diagnosis';
 import type { Fact } from './facts';
 import type { Outcome } from './validation';
-
-const MAX_SHOWN = 8;
 
 /** Tells one question to a person from another. */
 export function questionOf({ opening, note = '' }: SandboxRefusal): string {
   return opening ? `${opening.setting} ${opening.value}` : note;
 }
 
-/**
- * Blocks the team, if the sandbox made one of these checks fail. A person is asked about each refusal once. After that,
- * the failure goes to the agent, whose code may have to do without.
- */
-export function blockedBySandbox({ answered = [] }: Run, outcomes: Outcome[]): Fact | null {
-  const isNew = (refusal: SandboxRefusal): boolean => !answered.includes(questionOf(refusal));
-  const blamed = outcomes.filter(({ refusals }) => refusals?.some(isNew));
+/** A person is asked about each refusal once. After that, the failure goes to the agent, whose code may have to do without. */
+function unanswered({ answered = [] }: Run, refusals: SandboxRefusal[] = []): SandboxRefusal[] {
+  return refusals.filter((refusal) => !answered.includes(questionOf(refusal)));
+}
+
+/** What the sandbox refused the set-up or the hook whose failure this is. */
+function refusedIn(error: unknown): SandboxRefusal[] | undefined {
+  return error instanceof GenieError ? (error.details.bySandbox as SandboxRefusal[] | undefined) : undefined;
+}
+
+/** Whether the sandbox caused this error, so that it must block the team and cost no agent a try. */
+export function isForPerson(run: Run, error: unknown): boolean {
+  const isUnavailable = error instanceof GenieError && error.code === 'sandbox_unavailable';
+  return isUnavailable || unanswered(run, refusedIn(error)).length > 0;
+}
+
+/** Blocks the team with this error, and offers to open what the sandbox refused, if that caused it. */
+export function blockedBy(error: unknown): Fact {
+  const refused = refusedIn(error)?.slice(0, MAX_SHOWN);
+  return { type: 'team-blocked', reason: messageOf(error), ...(refused && { refused }) };
+}
+
+/** Blocks the team, if the sandbox made one of these checks fail. */
+export function blockedBySandbox(run: Run, outcomes: Outcome[]): Fact | null {
+  const blamed = outcomes.filter(({ refusals }) => unanswered(run, refusals).length > 0);
   const [first] = blamed;
   if (!first) return null;
-  const all = blamed.flatMap(({ refusals = [] }) => refusals.filter(isNew));
+  const all = blamed.flatMap(({ refusals }) => unanswered(run, refusals));
   const refused = [...new Map(all.map((refusal) => [questionOf(refusal), refusal])).values()].slice(
     0,
     MAX_SHOWN,
   );
   const others = blamed.length > 1 ? ` and ${blamed.length - 1} more` : '';
   const reason = [
-    ...refused.map(sentenceAbout),
+    ...refused.map((refusal) => sentenceAbout('a check', refusal)),
     `So the check "${oneLine(first.command, 100)}"${others} failed, which has cost no try.`,
   ].join('\n');
   return { type: 'team-blocked', reason, refused };
 }
 
-export function sentenceAbout({ what, opening, note }: SandboxRefusal): string {
-  const remedy = opening
-    ? `${JSON.stringify(opening.value)} in sandbox.${opening.setting} opens it${note ? `; ${note}` : ''}`
-    : `That is not offered to open: ${note ?? ''}`;
-  return `The sandbox refused to let a check ${what}. ${remedy}.`;
-}
-
 export function refusalRemedy(team: string, refused: SandboxRefusal[]): string {
   const command = `genie team continue ${team}`;
   const flags = offeredIn(refused).map((value) => `--open ${shellQuote(value)}`);
-  const otherwise = `'${command}' runs the check as it is, and gives a failure to the agent.`;
+  const otherwise = `'${command}' leaves it closed, and gives the failure to an agent where one can fix it.`;
   return flags.length === 0
     ? otherwise
     : `To open it for this repository and check again, run: ${command} ${flags.join(' ')}\n${otherwise}`;

@@ -5,7 +5,8 @@ import { outageIn } from '../../system/store/outage';
 import type { Log } from '../../support/log';
 import type { StepContext, StepDependencies, TeamRun } from './context';
 import type { Fact } from './facts';
-import { suiteOf } from '../../domain/run';
+import { suiteOf, type Run } from '../../domain/run';
+import { blockedBy, isForPerson } from './sandbox-refusals';
 import type { Step } from './scheduler';
 import { close, post, release, start } from './steps/agents';
 import { measure, probe } from './steps/baseline';
@@ -78,7 +79,7 @@ export class StepRunner {
           if (signal.aborted) return [];
           log.error(`Team ${this.current.team.name}: the step ${signatureOf(step)} failed`, error);
           // The step stays due, and is done when the database is back.
-          return outageIn(error) ? [] : factsAfterFailure(step, error);
+          return outageIn(error) ? [] : factsAfterFailure(this.current.run, step, error);
         });
       await this.apply(facts);
       // Without facts the step stays due, so pause before it runs again.
@@ -100,7 +101,7 @@ function perform(context: StepContext, step: Step): Promise<Fact[]> {
   return { probe, close }[step.type](context);
 }
 
-function factsAfterFailure(step: Step, error: unknown): Fact[] {
+function factsAfterFailure(run: Run, step: Step, error: unknown): Fact[] {
   const cause = messageOf(error);
   // On a full disk, clean-up steps are silently retried. Only stalled work is worth a person's attention.
   if (isDiskFull(error) && (step.type === 'release' || step.type === 'close')) return [];
@@ -108,6 +109,7 @@ function factsAfterFailure(step: Step, error: unknown): Fact[] {
     case 'start':
       // At the limit of running agents, just retry: a place frees up when another agent finishes.
       if (error instanceof GenieError && error.details.limit === 'agents.maxRunning') return [];
+      if (isForPerson(run, error)) return [blockedBy(error)];
       return [{ type: 'blocked', task: step.task.id, reason: `Its agent could not be started. ${cause}` }];
     case 'measure': {
       // Record no results, so that the work goes on without knowing which checks failed before it.
@@ -121,7 +123,7 @@ function factsAfterFailure(step: Step, error: unknown): Fact[] {
     case 'post':
       return [];
     default:
-      return [{ type: 'team-blocked', reason: cause }];
+      return [blockedBy(error)];
   }
 }
 

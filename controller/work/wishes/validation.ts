@@ -1,30 +1,35 @@
 import { spawn, type ChildProcess } from 'node:child_process';
-import { constants, homedir, setPriority } from 'node:os';
+import { constants, setPriority } from 'node:os';
 import type { SandboxRefusal } from '../../../protocol/sandbox';
 import { visible } from '../../../protocol/text';
+import type { Diagnosis } from '../../domain/sandbox';
 import type { Team } from '../../entities/team';
+import type { Sandboxes } from '../../state/sandboxes/sandboxes';
 import { endProcessTree } from '../../system/processes/tree';
-import { NO_SANDBOX_STATUS, REPORT_VARIABLE, sandboxed, type Sandbox } from '../../system/sandbox/command';
-import { probeSandbox } from '../../system/sandbox/probe';
-import { hasOrdinaryFailure, refusalsIn, type Refusal } from '../../system/sandbox/refusals';
+import { sandboxed, type Sandbox } from '../../system/sandbox/command';
+import type { FailedCommand } from '../../system/sandbox/refusals';
 import type { AwakeClock } from '../../support/clock';
 import type { Environment } from '../../support/programs';
 import { stripVTControlCharacters } from 'node:util';
 import { within } from '../../support/times';
 import { strictScript } from './checks/strict';
-import { sentenceAbout } from './sandbox-refusals';
 
 const MARKER = 'GENIE_VALIDATION';
 const TAIL_LENGTH = 8000;
 const END_GRACE_MS = 1000;
-const REPORT_DESCRIPTOR = 3;
-const MAX_NOTES = 5;
-const FAILED_START = /^(bwrap|apply-seccomp|sandbox-exec): /m;
 
 export interface CheckSandbox extends Sandbox {
-  /** Whether the runtime reports what it refuses. That slows a check, so it is for the rerun of one that failed. */
-  isWatched: boolean;
-  explain: (refusal: Refusal) => SandboxRefusal;
+  diagnose: (failed: FailedCommand) => Promise<Diagnosis>;
+}
+
+export function checkSandbox(
+  sandboxes: Sandboxes,
+  sandbox: Sandbox,
+  workspace: string,
+  env: Environment,
+): CheckSandbox {
+  const run = { subject: 'a check', sandbox, workspace, env } as const;
+  return { ...sandbox, diagnose: (failed) => sandboxes.diagnose(run, failed) };
 }
 
 export interface ValidationRequest {
@@ -87,14 +92,12 @@ function start(request: ValidationRequest): ChildProcess {
   const assignments = Object.entries(variables).map(([name, value]) => `${name}=${value}`);
   const words: [string, ...string[]] = ['env', ...assignments, 'bash', '-c', strictScript(command)];
   const [program, ...args] = sandbox ? sandboxed(sandbox, cwd, words) : words;
-  if (sandbox?.isWatched) env[REPORT_VARIABLE] = String(REPORT_DESCRIPTOR);
-  const report = sandbox?.isWatched ? 'pipe' : 'ignore';
-  return spawn(program, args, { cwd, env, stdio: ['ignore', 'pipe', 'pipe', report], detached: true });
+  return spawn(program, args, { cwd, env, stdio: ['ignore', 'pipe', 'pipe'], detached: true });
 }
 
 /** Runs one check. Throws `sandbox_unavailable` if its sandbox does not start, which is no fault of the work. */
 export async function validate(request: ValidationRequest, clock: AwakeClock): Promise<Outcome> {
-  const { command, isBaseline, sandbox, env, timeoutMs, signal } = request;
+  const { command, isBaseline, sandbox, timeoutMs, signal } = request;
   signal.throwIfAborted();
   const child = start(request);
   if (isBaseline && child.pid) lowerPriority(child.pid);
@@ -104,8 +107,6 @@ export async function validate(request: ValidationRequest, clock: AwakeClock): P
       ?.setEncoding('utf8')
       .on('data', (chunk: string) => (printed = (printed + chunk).slice(-TAIL_LENGTH)));
   }
-  const reported: Buffer[] = [];
-  child.stdio[REPORT_DESCRIPTOR]?.on('data', (chunk: Buffer) => reported.push(chunk));
   const drained = new Promise((resolve) => child.once('close', resolve));
 
   const timedOut = `timed out after ${timeoutMs / 1000} s`;
@@ -127,25 +128,11 @@ export async function validate(request: ValidationRequest, clock: AwakeClock): P
   const outcome = { command, output, failure, hasTimedOut: failure === timedOut };
   if (failure === null || sandbox === null) return outcome;
 
-  // A check can end so by itself, so only a trial settles it.
-  if (child.exitCode === NO_SANDBOX_STATUS || FAILED_START.test(printed)) await probeSandbox(sandbox, env);
-  const violations = Buffer.concat(reported).toString().split('\n');
-  const { policy } = sandbox;
-  const found = refusalsIn({
-    command,
-    status: child.exitCode,
-    printed,
-    violations,
-    policy,
-    home: env.HOME ?? homedir(),
-  });
-  if (found.length === 0) return outcome;
-  const refusals = found.map(sandbox.explain);
-  const notes = refusals.slice(0, MAX_NOTES).map((refusal) => `genie: ${sentenceAbout(refusal)}`);
+  const { notes, refused } = await sandbox.diagnose({ command, status: child.exitCode, printed });
   return {
     ...outcome,
-    output: [output, ...notes].join('\n'),
-    ...(!hasOrdinaryFailure(printed, found) && { refusals }),
+    output: [output, ...notes.map((note) => `genie: ${note}`)].join('\n'),
+    ...(refused && { refusals: refused }),
   };
 }
 

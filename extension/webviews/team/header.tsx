@@ -108,7 +108,7 @@ function Offer({ refused }: { refused: SandboxRefusal[] }): VNode {
           </span>
         </div>
       )}
-      <p>Continue runs the check as it is, and gives a failure to the agent.</p>
+      <p>Continue leaves it closed, and gives the failure to an agent where one can fix it.</p>
     </>
   );
 }

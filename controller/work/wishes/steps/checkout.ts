@@ -5,15 +5,16 @@ import { oneLine } from '../../../../protocol/text';
 import type { Worktree } from '../../../entities/worktree';
 import { notingCheck } from '../../../system/git/trash/times';
 import type { Git } from '../../../system/git/run';
-import type { Refusal } from '../../../system/sandbox/refusals';
+import { watched } from '../../../system/sandbox/command';
 import { isFolder } from '../../../support/files';
 import type { Environment } from '../../../support/programs';
 import { BASELINE } from '../../teams/worktrees';
 import { setupCommandOf, type SetupCommand } from '../../teams/setup-command';
 import { lackingDependency } from '../checks/dependencies';
 import type { StepContext } from '../context';
-import type { Suite } from '../../../domain/run';
-import { validate, type Outcome } from '../validation';
+import type { Run, Suite } from '../../../domain/run';
+import { isForPerson } from '../sandbox-refusals';
+import { checkSandbox, validate, type Outcome } from '../validation';
 import { CheckTree } from './check-tree';
 
 /** A check can't run until a person fixes the set-up. No agent is to blame. */
@@ -24,12 +25,12 @@ class MissingDependency extends GenieError {
 }
 
 /** Whether the set-up command itself failed, which the merged work may have caused. What the sandbox refused it is for a person. */
-export function isFailedSetUp(error: unknown): error is GenieError {
+export function isFailedSetUp(run: Run, error: unknown): error is GenieError {
   return (
     error instanceof GenieError &&
     error.code === 'setup_failed' &&
     !(error instanceof MissingDependency) &&
-    !error.details.isRefused
+    !isForPerson(run, error)
   );
 }
 
@@ -97,6 +98,7 @@ export class CheckRunner {
   ): Promise<Outcome[]> {
     const { worktrees, current } = this.context;
     await this.setUp();
+    // Watching for refusals slows a check, so it is left for the rerun.
     const first = await this.run(suite, timeoutMs, { isWatched: false });
     // Force the set-up to run, because a manifest can change without its lockfile.
     if (await this.lackIn(first)) await worktrees.refresh(current.team, this.worktree.label, { force: true });
@@ -119,11 +121,8 @@ export class CheckRunner {
     const env = teams.environmentOf(team);
     const variables = { ...venvIn(cwd, env), GENIE_PORT_BASE: String(portBase) };
     const box = await teams.sandboxIn(team, cwd);
-    const sandbox = box && {
-      ...box,
-      isWatched,
-      explain: (refusal: Refusal) => teams.deps.sandboxes.explain(refusal, team.workspace, env, box.policy),
-    };
+    const sandbox =
+      box && checkSandbox(teams.deps.sandboxes, isWatched ? watched(box) : box, team.workspace, env);
     const request = { team, isBaseline: label === BASELINE, cwd, env, variables, sandbox, timeoutMs, signal };
     const runAll = async (): Promise<Outcome[]> => {
       const outcomes: Outcome[] = [];

@@ -18,7 +18,8 @@ import type { Fact } from '../facts';
 import { describe, masked, PublishGuard, Unpublishable } from '../publish-guard';
 import { earlierBases } from '../rewritten-base';
 import { routeOf } from '../route';
-import { type Task } from '../../../domain/run';
+import { isForPerson } from '../sandbox-refusals';
+import type { Task } from '../../../domain/run';
 import { stageMarkedConflicts } from './conflicts';
 
 /** Limits the files that are named, since a folder of build output that nobody ignored can hold thousands. */
@@ -96,7 +97,7 @@ export async function commitWork(context: StepContext, task: Task, own: Git): Pr
       fact: { ...about, type: 'committed', leftOut: files, withheld, stranded, isEmpty },
     };
   } catch (error) {
-    if (isPassing(error)) throw error;
+    if (isPassing(error) || isForPerson(current.run, error)) throw error;
     if (error instanceof Unpublishable)
       return back({ ...about, type: 'held', files: error.files, output: error.message });
     if (error instanceof GenieError && error.code === 'conflict_markers')

@@ -10,7 +10,7 @@ import { conventionFor, integrationDrafts, transplantDrafts } from '../commit-me
 import { gitOf, setUpAgain, tipOf, type StepContext } from '../context';
 import type { Fact } from '../facts';
 import { masked } from '../publish-guard';
-import { blockedBySandbox } from '../sandbox-refusals';
+import { blockedBySandbox, isForPerson } from '../sandbox-refusals';
 import { removedFromBase, standInFor, transplant } from '../rewritten-base';
 import { suitesFor } from '../../../domain/run';
 import { freshBase, isPartOf, pushedByOthers } from '../upstream';
@@ -68,7 +68,7 @@ export async function integrate(context: StepContext, epoch: number): Promise<Fa
       try {
         if (isTransplant) await leaveRemovedBehind(context, git, landing.commit, base, commit);
       } catch (error) {
-        if (!(error instanceof MessageRefused)) throw error;
+        if (!(error instanceof MessageRefused) || isForPerson(current.run, error)) throw error;
         return [await askForMessage(context, purpose, error)];
       }
       // The branch has changed, so this step runs again to merge the base and check the new tip.
@@ -127,7 +127,7 @@ async function checkAll(
         };
   } catch (error) {
     // Two lockfiles may merge into one that does not install.
-    if (!isFailedSetUp(error)) throw error;
+    if (!isFailedSetUp(context.current.run, error)) throw error;
     return { mayLand: false, facts: [fails(error.message)] };
   }
 }

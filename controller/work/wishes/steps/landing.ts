@@ -7,6 +7,7 @@ import { isFolder } from '../../../support/files';
 import { CHECK } from '../../teams/worktrees';
 import { tipOf, type StepContext } from '../context';
 import type { Fact } from '../facts';
+import { isForPerson } from '../sandbox-refusals';
 import { CheckRunner } from './checkout';
 import { mergeWorded } from './conflicts';
 import { filesInTheWay, pastHalfWritten } from './half-written';
@@ -59,7 +60,7 @@ export async function land(
     hasLanded = await fastForward(context, git, tip, merged);
     return hasLanded ? { type: 'landed', commit: merged, facts } : { type: 'overtaken' };
   } catch (error) {
-    if (!isRefusal(error)) throw error;
+    if (!isRefusal(error) || isForPerson(context.current.run, error)) throw error;
     return { type: 'hook-refused', tip, error };
   } finally {
     // Reset the checkout, so that a merge that did not land is not taken for unsaved work when the team is disbanded.

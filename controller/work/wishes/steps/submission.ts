@@ -13,7 +13,7 @@ import { catchUpDrafts, mergeDrafts } from '../commit-messages';
 import { gitOf, setUpAgain, tipOf, worktreeLabelOf, type StepContext } from '../context';
 import type { Fact } from '../facts';
 import { masked } from '../publish-guard';
-import { blockedBySandbox } from '../sandbox-refusals';
+import { blockedBySandbox, isForPerson } from '../sandbox-refusals';
 import { suitesFor, type Task, type TestChange } from '../../../domain/run';
 import { testChangeIn } from './changed-tests';
 import { isFailedSetUp } from './checkout';
@@ -67,7 +67,7 @@ export async function merge(context: StepContext, task: Task): Promise<Fact[]> {
         await setUpAgain(context, worktree.label);
         return [{ ...about, ...landing, type: 'conflicted' }];
       } catch (error) {
-        if (isPassing(error)) throw error;
+        if (isPassing(error) || isForPerson(current.run, error)) throw error;
         const output = `It conflicts with ${current.team.branch}. ${messageOf(error)}`;
         return [{ ...about, type: 'unresolved', output }];
       }
@@ -116,7 +116,7 @@ async function judge(
       });
     change = await testChangeIn(context, task, candidate, pulled);
   } catch (error) {
-    if (!isFailedSetUp(error)) throw error;
+    if (!isFailedSetUp(context.current.run, error)) throw error;
     // A failed set-up costs the agent a try only if its work changed the dependencies. Otherwise it blocks the team.
     if (!(await changesDependencies(candidate.checkout.git, candidate))) throw error;
     return refuse({ ...about, type: 'failed', output: error.message });
