@@ -36,7 +36,7 @@ export function writeLicences({ root, dist, metafiles, copied }) {
   }
   packages.set(
     "The GNU C Library, linked into sandbox-runtime's apply-seccomp programs (LGPL-2.1-or-later)",
-    readFileSync(path.join(root, 'scripts/glibc-licence.txt'), 'utf8').trim(),
+    glibcNotice(root),
   );
   const rule = '='.repeat(80);
   const sections = [...packages.keys()]
@@ -44,6 +44,14 @@ export function writeLicences({ root, dist, metafiles, copied }) {
     .map((title) => `${rule}\n${title}\n${rule}\n\n${packages.get(title)}\n`);
   const preface = 'Genie Teams includes the following software, each under its own licence.\n';
   writeFileSync(path.join(dist, 'THIRD-PARTY-LICENSES.txt'), [preface, ...sections].join('\n'));
+}
+
+/** The LGPL asks that the user of a statically linked program can link it again with another glibc. */
+function glibcNotice(root) {
+  const read = (file) => readFileSync(path.join(root, file), 'utf8').trim();
+  const { version } = JSON.parse(read('node_modules/@anthropic-ai/sandbox-runtime/package.json'));
+  const notice = read('scripts/glibc-notice.txt').replaceAll('<version>', version);
+  return `${notice}\n\n${read('scripts/glibc-licence.txt')}`;
 }
 
 function describe(folder) {

@@ -101,6 +101,10 @@ describe('an installation', () => {
     assert.match(licenceOf('@vscode/codicons '), /Attribution 4\.0/);
     assert.match(licenceOf('@anthropic-ai/sandbox-runtime '), /Apache License/);
     assert.match(licenceOf('The GNU C Library'), /Lesser General Public License/);
+    assert.match(licenceOf('The GNU C Library'), /git clone --branch v\d+\.\d+\.\d+ [^]*build:seccomp/);
+    // The notice names the system that built them, for the source of its glibc.
+    for (const arch of ['x64', 'arm64'])
+      assert.ok(fs.readFileSync(path.join(DIST, `apply-seccomp-${arch}`)).includes('~24.04'), arch);
     assert.doesNotMatch(text, /^mocha /m);
 
     // Postgres records what it was linked with, so a new library in a new PGlite fails here.
