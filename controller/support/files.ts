@@ -71,6 +71,15 @@ export function readJson(file: string): unknown {
   }
 }
 
+/** Another program's settings. A file that is missing, a folder or not the user's to read has none. */
+export function readIfReadable(file: string): string {
+  try {
+    return readFileSync(file, 'utf8');
+  } catch {
+    return '';
+  }
+}
+
 /** Searches a file of any size for an ASCII string, without holding it in memory. */
 export async function fileIncludes(file: string, needle: string): Promise<boolean> {
   if (!existsSync(file)) return false;

@@ -1,5 +1,5 @@
-import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
+import { readIfReadable } from '../../support/files';
 import type { Environment } from '../../support/programs';
 
 /** Where programs keep their logins, from the home folder. */
@@ -31,7 +31,7 @@ export function credentialFiles(home: string, env: Environment): string[] {
     ...IN_HOME.map((name) => path.join(home, name)),
     ...IN_CONFIG.map((name) => path.join(config, name)),
     ...MOVED_BY.flatMap((name) => env[name] ?? []).filter((file) => path.isAbsolute(file)),
-    ...mayHoldLogin.filter((file) => existsSync(file) && LOGIN.test(readFileSync(file, 'utf8'))),
+    ...mayHoldLogin.filter((file) => LOGIN.test(readIfReadable(file))),
   ];
 }
 
@@ -41,10 +41,12 @@ export function userNpmrc(home: string, env: Environment): string {
 
 /** The settings of an .npmrc, which name the registries, without its logins. */
 export function withoutLogins(npmrc: string): string {
+  // A key may start with a scope or a registry, whose own name says nothing.
+  const keyOf = (line: string): string => line.split('=')[0]?.split(':').at(-1) ?? '';
   return npmrc
     .split('\n')
     .map((line) => line.replace(/:\/\/[^/\s]+@/, '://'))
-    .filter((line) => !/^\s*[#;]/.test(line) && !LOGIN.test(line.split('=')[0] ?? ''))
+    .filter((line) => !/^\s*[#;]/.test(line) && !LOGIN.test(keyOf(line)))
     .join('\n');
 }
 

@@ -1,9 +1,10 @@
 // Asks a repository's package managers where they fetch from and where they keep their caches.
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import type { ExecFileException } from 'node:child_process';
+import { existsSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { canonical } from '../../../protocol/paths';
 import { derivedId } from '../../support/derived-id';
-import { isWithin } from '../../support/files';
+import { isWithin, readIfReadable } from '../../support/files';
 import { namesIn } from '../../support/folders';
 import { findProgram, runProgram, type Environment } from '../../support/programs';
 
@@ -158,19 +159,24 @@ export function packagesOf(request: PackagesRequest): Promise<Packages> {
   const names = [...new Set(files.map((file) => path.basename(file)))];
   const managers = MANAGERS.filter(({ markers }) => names.some((name) => markers.test(name)));
   const times = [workspace, home].flatMap((folder) =>
-    SETTINGS.map((name) => statSync(path.join(folder, name), { throwIfNoEntry: false })?.mtimeMs),
+    SETTINGS.map((name) => path.join(folder, name)).map((file) => existsSync(file) && statSync(file).mtimeMs),
   );
   const stamp = derivedId(
     JSON.stringify([managers.map(({ markers }) => markers.source), times, isTrusted, env]),
   );
   const last = known.get(workspace);
   if (last?.stamp === stamp) return last.packages;
-  const packages = askAll(managers, request);
+  const packages = askAll(managers, request, () => known.delete(workspace));
   known.set(workspace, { stamp, packages });
   return packages;
 }
 
-async function askAll(managers: PackageManager[], request: PackagesRequest): Promise<Packages> {
+/** `onCutShort` is called if a manager was ended before it answered, as on a busy machine. */
+async function askAll(
+  managers: PackageManager[],
+  request: PackagesRequest,
+  onCutShort: () => void,
+): Promise<Packages> {
   const { workspace, isTrusted, home, env } = request;
   const askIn =
     (cwd: string): Asker['ask'] =>
@@ -178,15 +184,19 @@ async function askAll(managers: PackageManager[], request: PackagesRequest): Pro
       const program = findProgram(command, env.PATH);
       if (!program) return '';
       const options = { cwd, env: { ...env, npm_config_update_notifier: 'false' }, timeout: ASK_DEADLINE_MS };
-      return (await runProgram(program, args, options).catch(() => ({ stdout: '' }))).stdout;
+      try {
+        return (await runProgram(program, args, options)).stdout;
+      } catch (error) {
+        const { killed, signal } = error as ExecFileException;
+        if (killed === true || signal) onCutShort();
+        return '';
+      }
     };
-  const read = (file: string): string =>
-    existsSync(path.resolve(workspace, file)) ? readFileSync(path.resolve(workspace, file), 'utf8') : '';
   // Yarn and others run what a repository's settings name, and those could call any folder a cache.
   const asker: Asker = {
     ask: askIn(isTrusted ? workspace : home),
     askInRepository: askIn(workspace),
-    read,
+    read: (file) => readIfReadable(path.resolve(workspace, file)),
     home,
     env,
   };
