@@ -47,7 +47,7 @@ export type GuardRecord = z.output<typeof guardSchema>;
 export type TeamRecord = z.output<typeof teamSchema>;
 
 /** Files of one kind. They are no rows, because deny rules must hold without a controller or a database. */
-export class RecordFiles<Schema extends z.ZodType> {
+class RecordFiles<Schema extends z.ZodType> {
   private readonly known = new Map<string, { record: z.output<Schema>; savedAs?: string }>();
 
   constructor(

@@ -41,8 +41,8 @@ function spellingsOf(words: string[]): string[][] {
   for (let index = 0; index < Math.min(args.length, MAX_LEADING_OPTIONS); index++) {
     // Each skipped word is an option, or the value of the one before it.
     if (!args[index]?.startsWith('-') && !args[index - 1]?.startsWith('-')) break;
-    const isValue = args[index]?.startsWith('-') && /^-[Cc]$/.test(args[index] ?? '');
-    if (!isValue) tails.push(args.slice(index + 1));
+    // The word after -C or -c is its value, and so no subcommand.
+    if (!/^-[Cc]$/.test(args[index] ?? '')) tails.push(args.slice(index + 1));
   }
   return [...new Set([first, programOf(words)])].flatMap((program) =>
     tails.map((tail) => [program, ...tail]),

@@ -6,7 +6,7 @@ export const UNKNOWN = '\x01';
 /** A glob's `*`. */
 export const STAR = '\x02';
 /** A glob's `?` or `[…]`. */
-export const ANY_CHARACTER = '\x03';
+const ANY_CHARACTER = '\x03';
 
 const OPEN_PART = new RegExp(`[${UNKNOWN}${STAR}${ANY_CHARACTER}]`);
 /** Ends a word even in quotes, as between the words of `"$@"`. */
@@ -20,10 +20,8 @@ export function firstOpenPart(word: string): number {
 
 /** Whether a word with open parts can turn out to be `text`. */
 export function couldBe(word: string, text: string): boolean {
-  const [first = '', ...rest] = word.split(OPEN_PART);
-  if (rest.length === 0 || !word.includes(ANY_CHARACTER) || word.includes(STAR) || word.includes(UNKNOWN))
-    return matchesPieces([first, ...rest], text);
-  return word.length === text.length && matchesPieces([first, ...rest], text);
+  const hasFixedLength = !word.includes(STAR) && !word.includes(UNKNOWN);
+  return (!hasFixedLength || word.length === text.length) && matchesPieces(word.split(OPEN_PART), text);
 }
 
 /** Whether `text` is these pieces with anything between them. Linear, unlike a regular expression with several `.*`. */

@@ -1,8 +1,8 @@
 import path from 'node:path';
 import picomatch from 'picomatch';
+import { isWithin } from '../../support/files';
 import { couldBe, firstOpenPart, STAR, UNKNOWN } from './expansion';
 import { fileOperands } from './file-operands';
-import { isWithin } from '../../support/files';
 import { filePattern } from './file-pattern';
 import type { Disk, Place, Reach } from './place';
 import { gitParts, isOption, programOf } from './programs';
@@ -134,10 +134,7 @@ class Finder {
     // Without a name, reading what it finds is a search of everything.
     if (globs.length === 0 && access === 'Read') return;
     const matches = picomatch(globs.length > 0 ? globs : '*', { dot: true, nocase: true });
-    const starts = args.slice(
-      0,
-      args.length > 0 && args.some(isOption) ? args.findIndex(isOption) : undefined,
-    );
+    const starts = args.some(isOption) ? args.slice(0, args.findIndex(isOption)) : args;
     const queue = (starts.length > 0 ? starts : ['.']).flatMap((word) =>
       resolveIn(folders, word, this.place),
     );
