@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { AGENT_PROVIDERS, PROVIDER_NAMES, type ProviderName } from '../../protocol/agents';
 import { callerEnvironment } from '../../protocol/client';
+import { GenieError } from '../../protocol/errors';
 import type { Params } from '../../protocol/methods';
 import type { SpawnResult } from '../../protocol/methods/agents';
 import type { Genie } from '../genie';
@@ -38,6 +39,8 @@ export const newAgent: Run = async (genie, target) => {
     [modelOption, permissionsOption, sandboxOption, skillOption].map((option) => option(chosen)),
   );
   if (!program) return;
+  if (program.provider === 'shell' && chosen.sandbox)
+    throw new GenieError('unsupported', 'A shell has no sandbox. Turn that option off, or select an agent.');
   const place =
     target instanceof TeamNode ? { team: target.team.name } : await pickPlace(genie, folder, title);
   if (!place) return;

@@ -53,7 +53,7 @@ export function skillOption(chosen: AgentOptions): OptionRow {
 
 export function sandboxOption(chosen: AgentOptions): OptionRow {
   return {
-    label: '$(package) Sandbox',
+    label: '$(shield) Sandbox',
     description: chosen.sandbox
       ? 'on: commands run unasked, and only leaving needs you'
       : 'off, unless its team has one',
@@ -72,7 +72,7 @@ export function permissionsOption(chosen: AgentOptions): OptionRow {
     ),
   ];
   return {
-    label: '$(shield) Permissions',
+    label: '$(key) Permissions',
     description: chosen.permissionMode ?? UNSET,
     edit: async () => {
       const picked = await pickOne(items, {

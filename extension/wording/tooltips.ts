@@ -22,6 +22,7 @@ export function agentTooltip(agent: AgentView): string {
     facts({
       Role: agent.role,
       Model: agent.model,
+      Sandbox: agent.sandboxed ? 'on' : null,
       Team: agent.team,
       Host: otherHostOf(agent),
       Folder: agent.cwd,
