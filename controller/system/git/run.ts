@@ -150,7 +150,7 @@ export class Git {
       failure === 'not_a_repository'
         ? `${this.cwd} is not in a git repository. Run this in one, or create one with 'git init'.`
         : `'git ${args[0] ?? ''}' failed in ${this.cwd}: ${cause}`;
-    // A pre-push hook's standard output stays apart from git's errors.
+    // Git does not add every hook's standard output to its errors.
     const diagnosis = await call.diagnose?.(`${Buffer.concat(stdout).toString()}\n${stderr}`);
     if (!diagnosis?.refused) throw new GitError(failure, message, { args, status, stderr });
     const advice = diagnosis.notes.join('\n');

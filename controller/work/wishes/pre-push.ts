@@ -11,13 +11,13 @@ import { findProgram, type Environment } from '../../support/programs';
 import type { Git } from '../../system/git/run';
 import { prePushInput, type Update } from '../../system/git/transfer';
 import { gitFoldersOf } from '../../system/git/workspace';
-import type { Refusal } from '../../system/sandbox/refusals';
+import { watched } from '../../system/sandbox/command';
 import { PUSH } from '../teams/worktrees';
 import type { StepContext } from './context';
 import { masked } from './publish-guard';
 import { CheckTree } from './steps/check-tree';
 import { venvIn } from './steps/checkout';
-import { validate, type Outcome } from './validation';
+import { checkSandbox, validate, type Outcome } from './validation';
 
 export type PushContext = Pick<StepContext, 'teams' | 'worktrees' | 'settings' | 'clock' | 'signal'>;
 
@@ -49,7 +49,7 @@ export async function runPrePush(context: PushContext, git: Git, team: Team, upd
   const own = place.inCheckout === null ? null : findProgram(path.join(row.path, place.inCheckout), '');
   const hook = own ?? findProgram(place.inMain, '');
   if (hook === null) return;
-  const { failure, output } = await tree.withoutTrace(() => run(context, team, row, hook, update));
+  const { failure, output, refusals } = await tree.withoutTrace(() => run(context, team, row, hook, update));
   // A commit that the hook made is not pushed, and must not pass for somebody's work.
   await there.run(['reset', '--quiet', '--keep', update.commit]);
   if (failure === null) return;
@@ -57,6 +57,7 @@ export async function runPrePush(context: PushContext, git: Git, team: Team, upd
   throw new GenieError(
     'git_failed',
     `Nothing was pushed, because the pre-push hook ${failure} on ${update.commit.slice(0, 8)}. It ran in ${row.path}, and printed:\n${printed}`,
+    { bySandbox: refusals },
   );
 }
 
@@ -97,11 +98,7 @@ async function run(
   const words = [hook, update.remote.via, update.remote.pushUrl.used.replace(/(?<=^https?:\/\/)[^/]*@/, '')];
   const command = `exec ${words.map(shellQuote).join(' ')} <<<${shellQuote(prePushInput(update))}`;
   const box = await teams.sandboxIn(team, cwd);
-  const sandbox = box && {
-    ...box,
-    isWatched: true,
-    explain: (refusal: Refusal) => teams.deps.sandboxes.explain(refusal, team.workspace, env, box.policy),
-  };
+  const sandbox = box && checkSandbox(teams.deps.sandboxes, watched(box), team.workspace, env, 'a git hook');
   // The upload needs the user's login, which a sandbox hides, so it follows with the push.
   const variables = { ...venvIn(cwd, env), GENIE_PORT_BASE: String(portBase), GIT_LFS_SKIP_PUSH: '1' };
   const timeoutMs = settings.forWorkspace(team.workspace).settings.wishes.validationTimeout * 1000;

@@ -4,6 +4,7 @@ import type { SandboxRefusal } from '../../../protocol/sandbox';
 import { visible } from '../../../protocol/text';
 import type { Diagnosis } from '../../domain/sandbox';
 import type { Team } from '../../entities/team';
+import type { Subject } from '../../state/sandboxes/diagnosis';
 import type { Sandboxes } from '../../state/sandboxes/sandboxes';
 import { endProcessTree } from '../../system/processes/tree';
 import { sandboxed, type Sandbox } from '../../system/sandbox/command';
@@ -27,8 +28,9 @@ export function checkSandbox(
   sandbox: Sandbox,
   workspace: string,
   env: Environment,
+  subject: Subject = 'a check',
 ): CheckSandbox {
-  const run = { subject: 'a check', sandbox, workspace, env } as const;
+  const run = { subject, sandbox, workspace, env };
   return { ...sandbox, diagnose: (failed) => sandboxes.diagnose(run, failed) };
 }
 
