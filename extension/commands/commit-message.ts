@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
 import { GenieError } from '../../protocol/errors';
 import { agrees } from '../ui/notify';
-import { required } from './drafts';
 
 export function isRefusedMessage(error: unknown): boolean {
   return (
@@ -9,19 +8,19 @@ export function isRefusedMessage(error: unknown): boolean {
   );
 }
 
-/** Shows why a hook refused a message, and asks for another. Null if the user gives none. */
+/** Shows why a hook refused a message, and asks for another. Null if the user cancels. */
 export async function askCommitMessage(
   team: string,
   refusal: string,
   earlier?: string,
-): Promise<string | null> {
+): Promise<string | undefined | null> {
   if (!(await agrees(`${team} needs a commit message.`, refusal, 'Write a Message'))) return null;
   const message = await vscode.window.showInputBox({
     title: `Commit Message for ${team}`,
     placeHolder: 'Commit message',
+    prompt: 'Leave it empty to have genie try its own again.',
     value: earlier,
     ignoreFocusOut: true,
-    validateInput: required('Write a commit message.'),
   });
-  return message ?? null;
+  return message === undefined ? null : message.trim() || undefined;
 }

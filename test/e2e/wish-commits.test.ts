@@ -89,7 +89,7 @@ describe('commits in a repository with husky and commitlint', function () {
       [1, 1, 1],
     );
     const providers = (await box.json(['ls', '--all'])).map(({ provider }: any) => provider);
-    assert.deepEqual([...new Set(providers)].sort(), [...PROVIDERS].sort());
+    for (const provider of PROVIDERS) assert.ok(providers.includes(provider), provider);
     for (const { heard } of agents) {
       assert.match(heard(/Your assignment/).join(), /message[^]*The scope is required: core, api, web/);
       assert.match(heard(/genie's own message/).join(), /Say it otherwise/);

@@ -49,7 +49,13 @@ describe("the messages of a wish's commits", function () {
     const current: any = { team, wish: { title: 'Add tokens', slug: 'tokens', context: '' } };
     current.run = newRun([], 'auto', []);
     const apply = (...facts: Fact[]) => void (current.run = facts.reduce(afterFact, current.run));
-    const context: any = { ...booted, current, signal: new AbortController().signal, report: apply };
+    const context: any = {
+      ...booted,
+      registry: { all: () => [], killed: async () => [] },
+      current,
+      signal: new AbortController().signal,
+      report: apply,
+    };
 
     async function assign(fields: Partial<Task> & { id: string }) {
       const assigned = newTask({
@@ -274,6 +280,17 @@ describe("the messages of a wish's commits", function () {
     commit({}, 'Add two', two.tree);
     await two.done({}, null, fromAgent('#7 Join\n\n# Kept'));
     assert.equal(last(), `#7 Join\n\n# Kept\n\n${signOff}`);
+  });
+
+  it("leave no edit of a merge's hook for the checks to pass on", async () => {
+    hook('pre-merge-commit', 'echo mended >a');
+    const { groups, context } = await start(['One', 'Two']);
+    await groups[0].done({ a: 'broken\n' });
+    await groups[1].done({ b: '' });
+    assert.equal(
+      git(['status', '--porcelain'], context.worktrees.find(context.current.team, 'check').path),
+      '',
+    );
   });
 
   it('hold no secret of a title', async () => {

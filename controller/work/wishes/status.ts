@@ -150,7 +150,8 @@ export function detailsOf(run: Run | undefined): RunDetails {
 
 function remedyFor({ name }: Team, run: Run): string {
   if (run.refused) return refusalRemedy(name, run.refused);
-  if (run.needsMessage) return `Give one with 'genie team continue ${name} --message "<message>"'.`;
+  if (run.needsMessage)
+    return `Give one with 'genie team continue ${name} --message "<message>"'. If the hook lacks its tools, install them in the setting teams.setup, and continue without a message.`;
   const group =
     run.blocker === null
       ? run.tasks.find(({ kind, state }) => kind !== 'review' && state === 'blocked')

@@ -54,6 +54,8 @@ export async function land(
     });
     if (files.length > 0) return { type: 'conflict', tip, files };
     const merged = await checkout.git.run(['rev-parse', 'HEAD']);
+    // The merge's hooks may have edited files, and what is judged must be the commit.
+    if (merged !== tip && merged !== commit) await checkout.moveTo(merged);
     const { mayLand, facts } = await judge({ checkout, tip, merged });
     if (!mayLand) return { type: 'refused', facts };
     context.signal.throwIfAborted();
