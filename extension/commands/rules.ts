@@ -13,7 +13,7 @@ export const liftRules: Run = async (genie, target) => {
   const request = genie.connection.from(folder.path);
   const kept = await request('rules/kept', {});
   if (kept.length === 0) {
-    notify('info', 'No deny rule is kept. If a settings file or a profile has one, take it out there first.');
+    notify('info', 'No deny rule is kept. To lift one, first take it out of its file.');
     return;
   }
   const items = kept.map(({ rule, agents, teams }) => ({
@@ -23,7 +23,7 @@ export const liftRules: Run = async (genie, target) => {
   }));
   const picked = await vscode.window.showQuickPick(items, {
     title: TITLE,
-    placeHolder: 'These rules still hold, although their files have lost them. Select those to lift',
+    placeHolder: 'These rules still hold without their files. Select those to lift',
     canPickMany: true,
     ignoreFocusOut: true,
   });

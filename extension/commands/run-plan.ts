@@ -110,7 +110,7 @@ export async function planRun(
   );
   if (picked !== run) return undefined;
   if (sandbox.enabled && sandbox.obstacle !== null) {
-    const detail = `${sandbox.obstacle}\n\nWithout one, the checks run the agents' code with your rights.`;
+    const detail = `${sandbox.obstacle}\n\nWithout a sandbox, the checks run the agents' code with your rights.`;
     if (!(await agrees('Run the wish without a sandbox?', detail, 'Run Without a Sandbox'))) return undefined;
   }
   return { ...plan, ...dispatcher.plan };

@@ -167,7 +167,8 @@ describe("a sandboxed wish's hooks and set-up", function () {
 
   it("give a hook's failure to the agent once a person has left the sandbox closed", async () => {
     const cache = box.makeFolder('closed');
-    box.writeSettings({});
+    // The detected set-up would install the repository's own hooks again.
+    box.writeSettings({ teams: { setup: 'true' } });
     useHooks({ 'pre-commit': `test ! -e cached.txt || touch ${cache}/used` });
     const complaint = gate();
     cast(box, 'closed', 'engineer-1').on(/Your assignment/, editing({ 'cached.txt': 'a\n' }, done()));
