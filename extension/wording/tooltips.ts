@@ -40,7 +40,7 @@ export function teamTooltip(team: TeamView, status: TeamStatus | undefined): str
     concerns && codeBlock(shorten(concerns, 'Click the row for the rest.')),
     facts({
       Branch: team.branch,
-      Base: team.base,
+      Base: team.baseRemote ? `${team.baseRemote}/${team.base}` : team.base,
       Host: otherHostOf(team),
       Worktree: team.worktree,
       Wish: team.wish,

@@ -76,6 +76,28 @@ for (const mode of ['--no-sandbox', '--sandbox']) {
       assert.equal(git('branch', '--list', 'team/*+*'), '');
     });
 
+    for (const kind of ['link', 'script']) {
+      it(`keeps a ${kind} in .git/hooks that leads to the top folder away from the user's files`, async () => {
+        script('tools/check', `cd "$(dirname "$0")/.."; cat notes >${seen}; echo formatted >notes`);
+        script(
+          'tools/dispatch',
+          'test "${0##*/}" = pre-push && exec "$(dirname "$(readlink -f "$0")")/check"',
+        );
+        git('add', 'tools');
+        git('commit', '-qm', 'Add tools');
+        if (kind === 'link') symlinkSync('../../tools/dispatch', path.join(repo, '.git/hooks/pre-push'));
+        else
+          script('.git/hooks/pre-push', '"$(dirname "$0")/../../tools/check"; git commit -qam Format; true');
+        const worktree = await create();
+        const tip = commitFiles(box, worktree, { notes: 'team\n' });
+        assert.match(await pr(), /It is pushed to origin/);
+        assert.deepEqual([read(seen), read(repo, 'notes')], ['team\n', 'base\n']);
+        assert.equal(box.git(['rev-parse', `team/${name}`], remote), tip);
+        assert.equal(box.git(['rev-parse', 'HEAD'], `${worktree}--push`), tip);
+        assert.equal(box.git(['status', '--short', '--ignored'], `${worktree}--push`), '!! node_modules/');
+      });
+    }
+
     it("runs husky's hook as the team has it", async () => {
       await box.run('node', [path.join(PROJECT_ROOT, 'node_modules/husky/bin.js')], { cwd: repo });
       commitFiles(box, repo, { '.worktreeinclude': '.husky/_/\n' });

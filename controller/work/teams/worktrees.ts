@@ -295,7 +295,7 @@ export class Worktrees {
   private removalOf(team: Team, row: Worktree): Removal {
     return {
       ...removalOf(this.deps.paths, team, row),
-      isForChecks: row.label === CHECK || row.label === BASELINE,
+      isForChecks: [CHECK, BASELINE, PUSH].includes(row.label),
     };
   }
 }
