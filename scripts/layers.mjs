@@ -15,6 +15,6 @@ export const LAYERS = [
     'agents/driver',
   ],
   ...['state', 'providers', 'config', 'tmux'],
-  ...['system/rpc', 'system/store', 'system/secrets', 'system/sandbox', 'system/git', 'system/processes'],
+  ...['system/sandbox', 'system/rpc', 'system/store', 'system/secrets', 'system/git', 'system/processes'],
   ...['entities', 'domain', 'support'],
 ];
