@@ -20,7 +20,11 @@ function makeRepository(box: Sandbox): string {
     return `M 100644 inline src/${folder % 40}/${folder}/${number}.ts\ndata ${text.length}\n${text}\n`;
   });
   const commit = 'commit refs/heads/main\ncommitter A <a@example.invalid> 1700000000 +0000\ndata 5\nStart\n';
-  execFileSync('git', ['fast-import', '--quiet'], { cwd: repository, env: box.env, input: commit + files.join('') });
+  execFileSync('git', ['fast-import', '--quiet'], {
+    cwd: repository,
+    env: box.env,
+    input: commit + files.join(''),
+  });
   box.git(['reset', '--quiet', '--hard'], repository);
   return repository;
 }
@@ -39,7 +43,8 @@ export const benchmark: Benchmark = {
     const slimmed = (): Promise<boolean> =>
       waitFor(
         'the trash to be slimmed',
-        async () => (await box.json<TrashEntry[]>(['rescue', 'ls', '--all'])).every(({ bytes }) => bytes !== null),
+        async () =>
+          (await box.json<TrashEntry[]>(['rescue', 'ls', '--all'])).every(({ bytes }) => bytes !== null),
         { timeout: 600_000, interval: 1000 },
       );
     await genie('team', 'ls');

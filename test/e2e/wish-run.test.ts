@@ -193,6 +193,7 @@ describe('from wish to pull request', function () {
     assert.ok(subjects.includes('Pushed by a bot') && !subjects.includes('Not pushed yet'), subjects);
 
     await waitFor('the wish to tidy up', () => box.git(['worktree', 'list']).split('\n').length === 2);
+    assert.deepEqual(await box.json(['rescue', 'ls']), []);
     assert.deepEqual((await box.json(['clean'])).teams, []);
     github.merge(1);
     assert.match(

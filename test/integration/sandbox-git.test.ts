@@ -247,6 +247,30 @@ describe("genie's git for a sandboxed team", function () {
     assert.match((await worktrees.remove(team, 'one')) ?? '', /lib\//);
   });
 
+  it("keeps a sandbox's stash through gc and in the trash, which no sandbox can read", async () => {
+    commit({ 'a.txt': 'a\n' });
+    git(['config', 'user.name', 'Test']);
+    git(['config', 'user.email', 'test@example.invalid']);
+    const { tree, teams, team, worktrees, disbander, trash } = await start();
+    const run = async (cwd: string, script: string) => {
+      const [program, ...args] = sandboxed((await teams.sandboxIn(team, cwd))!, cwd, ['bash', '-ec', script]);
+      return execFileSync(program, args, { env: fixture.repos.env, encoding: 'utf8', stdio: 'pipe' });
+    };
+    await run(tree, 'for text in one two three; do echo $text >a.txt; git stash; done; git stash drop');
+    git(['gc', '--prune=now']);
+    await assert.rejects(disbander.disband(team, { force: false }), { message: /--one: stashed changes\n/ });
+    await worktrees.remove(team, 'one');
+    assert.equal(await run(team.worktree, `ls "${fixture.paths.trash}" || true`), '');
+    git(['gc', '--prune=now']);
+    const { folder, notes } = await trash.restore('crew', undefined);
+    assert.match(notes.join(), /git stash apply refs\/worktree\/stash/);
+    git(['stash', 'apply', 'refs/worktree/stash'], folder);
+    assert.deepEqual(
+      [read(folder, 'a.txt'), git(['show', 'refs/worktree/stash@{1}:a.txt'], folder), git(['stash', 'list'])],
+      ['two\n', 'one', ''],
+    );
+  });
+
   it('runs no git where .git was rewritten, and saves the whole folder', async () => {
     const { own, tree, worktrees, team } = await start();
     const before = git(['rev-parse', 'main']);

@@ -190,6 +190,17 @@ describe('the trash', () => {
       );
     });
 
+    it('a checkout of git-crypt and LFS that still decrypts, and finds no work in their committed files', async () => {
+      const tree = await box.start(`git-crypt init 2>&1; git lfs install --local
+        printf '*.key filter=git-crypt\\n*.bin filter=lfs -text\\n' > .gitattributes; echo one | tee a.key > a.bin`);
+      sh(tree, 'echo two | tee b.key > b.bin; save');
+      assert.deepEqual(await box.disband(), []);
+      assert.equal(
+        sh(await box.restore(), 'git status -s; rm b.key; git checkout -q b.key; cat a.key b.*'),
+        'one\ntwo\ntwo',
+      );
+    });
+
     it('a git folder from another disk, also when a kill cut its copy short', async () => {
       const disk = fs.mkdtempSync(`${fs.existsSync('/dev/shm') ? '/dev/shm' : box.repos.root}/genie-disk-`);
       try {

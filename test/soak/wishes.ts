@@ -99,7 +99,7 @@ export class Wishes {
 
   /** With a file that only the worktree holds. */
   private async disband(team: string, worktree: string): Promise<void> {
-    const { box, person, record } = this.stage;
+    const { person, record } = this.stage;
     const notes = `Notes ${this.random.between(0, 1e9)} on ${team}`;
     await person.until('room for a file', () => (writeFileSync(path.join(worktree, 'notes'), notes), true));
     await person.ask('teams/disband', { team, force: true }).catch((error) => {

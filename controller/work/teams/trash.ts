@@ -45,8 +45,12 @@ export class Trash {
   constructor(private readonly deps: TrashDeps) {}
 
   start(): void {
-    // A sandbox can only hide what exists.
-    makePrivateFolder(this.deps.paths.trash, { mayBeLink: true });
+    try {
+      // A sandbox can only hide what exists.
+      makePrivateFolder(this.deps.paths.trash, { mayBeLink: true });
+    } catch (error) {
+      this.deps.log.error('Could not make the trash', error);
+    }
     void this.tidy();
     this.round = setInterval(() => void this.tidy(), ROUND_MS).unref();
   }
@@ -192,8 +196,8 @@ export class Trash {
       await removeFolder(dropped);
       if (anchor === null || !(await isRepository(new Git(workspace)))) return;
       await teams.repositories.run(workspace, async () => {
-        if (!entriesIn(paths.trash).some((other) => other.anchor === anchor))
-          await deleteRef(inertGit(workspace), anchor);
+        if (!entriesIn(paths.trash).some((other) => other.anchor?.ref === anchor.ref))
+          await deleteRef(inertGit(workspace), anchor.ref);
       });
     });
   }

@@ -19,7 +19,7 @@ const schema = z.object({
     z.object({ name: z.string(), tip: z.string().nullable(), isOwn: z.boolean(), isDeleted: z.boolean() }),
   ),
   /** The ref that keeps the history on which the entry's own objects build. */
-  anchor: z.string().nullable(),
+  anchor: z.object({ ref: z.string(), commit: z.string() }).nullable(),
   removedAt: z.number(),
   unsaved: z.string().nullable(),
   /** In order. Each is stored before the step that it names. */
@@ -30,8 +30,7 @@ const schema = z.object({
   bytes: z.number().nullable(),
 });
 
-export type EntryRecord = z.output<typeof schema>;
-export type Entry = EntryRecord & { name: string; folder: string };
+export type Entry = z.output<typeof schema> & { name: string; folder: string };
 
 /** What an entry's folder holds. */
 export function partsOf(folder: string): Record<Part, string> {

@@ -2,6 +2,8 @@
 import { chmodSync, lstatSync, readdirSync, renameSync, type Stats } from 'node:fs';
 import path from 'node:path';
 import { setImmediate } from 'node:timers/promises';
+import { GenieError, messageOf } from '../../../../protocol/errors';
+import { oneLine } from '../../../../protocol/text';
 import { runProgram } from '../../../support/programs';
 
 const SLICE_MS = 10;
@@ -96,7 +98,12 @@ export async function moveFolder(from: string | null, to: string, aside: string)
 
 /** `to` must not exist, unless `from` ends in `/.`. */
 export async function copyFolder(from: string, to: string): Promise<void> {
-  await runProgram('cp', ['-a', from, to]);
+  await runProgram('cp', ['-a', from, to]).catch((error: unknown) => {
+    throw new GenieError(
+      'invalid_state',
+      `Could not copy ${from}, which is unchanged. Check its permissions and the free space, then try again. ${oneLine(messageOf(error), 600)}`,
+    );
+  });
 }
 
 export async function removeFolder(folder: string): Promise<void> {

@@ -83,7 +83,7 @@ async function prepare(main: Git, removal: Removal): Promise<Entry | null> {
   const { objects = [], base = null } = history ?? {};
   const anchor =
     base !== null && (unsaved !== null || objects.length > 0)
-      ? `refs/genie/trash/${derivedId(team.id, base).slice(0, 12)}`
+      ? { ref: `refs/genie/trash/${derivedId(team.id, base).slice(0, 8)}`, commit: base }
       : null;
   const entry = saveEntry({
     name: path.basename(folder),
@@ -105,10 +105,6 @@ async function prepare(main: Git, removal: Removal): Promise<Entry | null> {
   });
   if (spare.length > 0) writeFileSync(parts.spare, JSON.stringify(spare));
   if (objects.length > 0) await packInto(main, objects, parts.objects);
-  if (anchor !== null && base !== null) {
-    await unlockRefs(main, [anchor]);
-    await main.run(['update-ref', anchor, base]);
-  }
   for (const { name } of branches.filter(({ isOwn }) => isOwn)) {
     const log = path.join((await gitFoldersOf(main)).commonDir, 'logs/refs/heads', name);
     if (statOf(log)?.isFile()) copyFileSync(log, parts.branchLog);
@@ -199,6 +195,11 @@ async function hasBegun(main: Git, entry: Entry): Promise<boolean> {
 
 async function moveIn(main: Git, entry: Entry): Promise<void> {
   const hasRepository = await isRepository(main);
+  const { anchor } = entry;
+  if (hasRepository && anchor) {
+    await unlockRefs(main, [anchor.ref]);
+    await main.run(['update-ref', anchor.ref, anchor.commit]);
+  }
   // After a kill, another worktree may have taken the git folder's name.
   const gitDir = hasRepository ? await recordOf(main, entry.worktree) : null;
   for (const { from, to, aside } of movesOf(entry))

@@ -7,6 +7,7 @@ import { canonical } from '../../../../protocol/paths';
 import { isFolder, isWithin, replaceFileQuickly } from '../../../support/files';
 import { namesIn } from '../../../support/folders';
 import { commitOf } from '../changes';
+import { linkCryptKeys } from '../crypt';
 import { inGitFolder, REBASED_BRANCH, STASH_REF } from '../named';
 import { Git, NO_HOOKS } from '../run';
 import { gitFoldersOf } from '../workspace';
@@ -64,10 +65,14 @@ export async function restore(entry: Entry, to: string): Promise<Restored> {
   rmdirSync(path.dirname(draft));
   writeFileSync(dotGit, `gitdir: ${gitDir}\n`);
   await relinkSubmodules(main, entry, to, gitDir);
+  await linkCryptKeys(main.at(to));
 
   const inside = await inGitFolder(main, gitDir);
   if (!hasFiles || entry.lacksTracked) await writeMissing(inside, to);
-  if (!hasFiles) notes.push('Its folder had been deleted, so the files are those that git had staged.');
+  if (!hasFiles)
+    notes.push(
+      'Its folder had been deleted, so the files are those that git had staged, before any filter such as LFS.',
+    );
   if (statOf(path.join(gitDir, STASH_REF)))
     notes.push(
       `Its sandbox had a stash. There, 'git stash apply ${STASH_REF}' applies it, and 'git reflog ${STASH_REF}' lists older ones.`,

@@ -3,6 +3,7 @@ import { rmdirSync, rmSync, unlinkSync, type Stats } from 'node:fs';
 import path from 'node:path';
 import { z } from 'zod';
 import { isFolder, readJson } from '../../../support/files';
+import { isPlaceholder } from '../../../support/placeholders';
 import { someOf } from '../changes';
 import { inGitFolder } from '../named';
 import { Git } from '../run';
@@ -18,11 +19,9 @@ export async function slim(entry: Entry, signal: AbortSignal): Promise<void> {
   const parts = partsOf(entry.folder);
   const files = await filesUnder(parts.files);
   // A process that nobody stopped may have written on after the survey.
-  const late = new Set(
-    [...files].flatMap(([file, { ctimeMs, mtimeMs }]) =>
-      Math.min(ctimeMs, mtimeMs) > entry.removedAt + 1 ? [file] : [],
-    ),
-  );
+  const isLate = (stats: Stats): boolean =>
+    Math.min(stats.ctimeMs, stats.mtimeMs) > entry.removedAt + 1 && !isPlaceholder(stats);
+  const late = new Set([...files].flatMap(([file, stats]) => (isLate(stats) ? [file] : [])));
   if (late.size > 0) entry.unsaved ??= someOf([...late].map(textOf));
 
   const spare = new Set(z.array(z.string()).safeParse(readJson(parts.spare)).data);
@@ -67,7 +66,7 @@ async function isAsTracked(file: Buffer, stats: Stats, tracked: Tracked | undefi
 }
 
 /** What deleting the folder frees. A file with another name elsewhere frees nothing. */
-export async function bytesIn(folder: string): Promise<number> {
+async function bytesIn(folder: string): Promise<number> {
   let bytes = 0;
   for (const { blocks, nlink } of (await filesUnder(folder)).values()) if (nlink === 1) bytes += blocks * 512;
   return bytes;
