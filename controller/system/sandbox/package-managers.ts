@@ -37,6 +37,7 @@ const linesWith = (pattern: RegExp) => (text: string) =>
     .filter((line) => pattern.test(line))
     .join('\n');
 const registryLines = linesWith(/^\s*"(@[^"]+:)?registry":/);
+const indexLines = linesWith(/^\s*((extra-)?index-)?url *=/);
 const userCache = ({ env, home }: Asker, name: string): string =>
   path.join(
     env.XDG_CACHE_HOME ?? path.join(home, process.platform === 'darwin' ? 'Library/Caches' : '.cache'),
@@ -77,6 +78,20 @@ const MANAGERS: PackageManager[] = [
         'from pip._internal.models.index import PyPI as p; print(p.simple_url, "https://" + p.file_storage_domain)',
       ),
       linesWith(/\b(registry|url) = /)(it.read('uv.lock')),
+      // uv can't be asked for its settings.
+      ...['uv.toml', path.join(it.env.XDG_CONFIG_HOME ?? path.join(it.home, '.config'), 'uv/uv.toml')].map(
+        (file) => indexLines(it.read(file)),
+      ),
+      indexLines(
+        it
+          .read('pyproject.toml')
+          .match(/^\[+tool\.(uv|uv\.index|poetry\.source)\].*(\n(?!\[).*)*/gm)
+          ?.join('\n') ?? '',
+      ),
+      ...['UV_INDEX', 'UV_DEFAULT_INDEX', 'UV_INDEX_URL', 'UV_EXTRA_INDEX_URL'].map(
+        (name) => it.env[name] ?? '',
+      ),
+      linesWith(/^(-i|--(extra-)?index-url)\b/)(it.read('requirements.txt')),
     ],
     caches: (it) => [
       userCache(it, 'pip'),
@@ -128,6 +143,10 @@ const SETTINGS = [
   '.yarnrc',
   '.yarnrc.yml',
   'uv.lock',
+  'uv.toml',
+  'pyproject.toml',
+  'requirements.txt',
+  '.config/uv/uv.toml',
   'Gemfile.lock',
   '.cargo/config.toml',
   '.cargo/registry/index',
