@@ -24,11 +24,15 @@ import {
 import { useServer } from '../rig/registry';
 
 const SECRET = 'only-for-the-user';
+const LARGE = Buffer.alloc(300_000);
 
 for (const provider of PROVIDERS) {
   describe(`a sandboxed agent on ${provider}`, function () {
     needsSandbox();
-    const [opened, closed] = [useServer(), useServer()];
+    const [opened, closed] = [
+      useServer((url) => (url.startsWith('/large') ? LARGE : 'reached')),
+      useServer(),
+    ];
     // Each of these settings would let a command run outside.
     const box = useSandbox({
       claudeSettings: {
@@ -189,11 +193,20 @@ for (const provider of PROVIDERS) {
     });
 
     it('reaches the server and the folder that the settings open, and no other server', async () => {
-      const [reached] = await play(
+      const [many, reached] = await play(
+        shell(
+          `curl -sS -Z --parallel-immediate --parallel-max 80 --no-progress-meter '${opened.url}/large?[1-80]' | wc -c`,
+        ),
         shell(`curl -sS ${opened.url}/open && touch ${outside('shared')}/file ~/.cache/new/file`),
         shell(`curl -sS -m 5 ${closed.url}/closed`),
+        shell(`curl -sS -m 5 --noproxy '' ${closed.url}/proxied`),
+        shell(`curl -sS -m 5 --noproxy '' --proxytunnel http://localhost:${closed.port}/tunnelled`),
+        shell(
+          `printf 'GET /piped HTTP/1.0\\r\\n\\r\\n' | "$(dirname "$(command -v git)")/../tunnel" ${closed.port}`,
+        ),
       );
       assert.match(reached, /reached/);
+      assert.match(many, new RegExp(`\\b${80 * LARGE.length}\\b`));
       assert.ok(existsSync(outside('shared/file')));
       assert.ok(existsSync(path.join(box.home, '.cache/new/file')));
       assert.deepEqual(closed.asked, []);

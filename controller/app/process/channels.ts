@@ -5,6 +5,7 @@ import { ChannelListener } from '../../system/rpc/channel-listener';
 import type { Peer } from '../../system/rpc/confinement';
 import type { RpcServer } from '../../system/rpc/server';
 import { receiveChanges } from '../../system/sandbox/git-copy/receive';
+import { joinToServer } from '../../system/sandbox/tunnel';
 import type { Log } from '../../support/log';
 import { writeSandboxPrograms } from './shims';
 
@@ -66,10 +67,14 @@ export class Channels {
     this.hasPrograms = true;
     this.listeners.set(
       agent.id,
-      new ChannelListener(placesOf(this.paths, agent.id).channel, (connection, service) => {
-        if (service === GIT_SERVICE) receiveChanges(connection, policyOf(this.paths, agent.id));
-        else this.rpc.accept(connection, agent);
-      }),
+      new ChannelListener(
+        placesOf(this.paths, agent.id).channel,
+        (connection, service) => {
+          if (service === GIT_SERVICE) receiveChanges(connection, policyOf(this.paths, agent.id));
+          else this.rpc.accept(connection, agent);
+        },
+        (port, input, output) => joinToServer(policyOf(this.paths, agent.id), port, input, output),
+      ),
     );
   }
 

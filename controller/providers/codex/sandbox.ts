@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { accessList, type SandboxPolicy } from '../../domain/sandbox';
+import { accessList, localPortOf, type SandboxPolicy } from '../../domain/sandbox';
 import { toml } from './toml';
 
 const PROFILE = 'genie';
@@ -19,11 +19,14 @@ export function sandboxConfig(policy: SandboxPolicy): string[] {
     ...Object.fromEntries(hiddenGlobs.map((glob) => [glob, ACCESS.none])),
     glob_scan_max_depth: GLOB_DEPTH,
   };
+  // Codex allows a host on all its ports, so it is not told of servers on this machine. The prelude leads to those.
+  const hosts = domains
+    .filter((domain) => localPortOf(domain) === null)
+    .map((domain) => domain.replace(/:\d+$/, ''));
   const network = {
     enabled: true,
     allow_local_binding: true,
-    // Codex allows a host on all its ports.
-    domains: Object.fromEntries(domains.map((domain) => [domain.replace(/:\d+$/, ''), 'allow'])),
+    domains: Object.fromEntries(hosts.map((host) => [host, 'allow'])),
     unix_sockets: Object.fromEntries(sockets.map((socket) => [socket, 'allow'])),
     dangerously_allow_all_unix_sockets: process.platform === 'linux' && sockets.length > 0,
   };

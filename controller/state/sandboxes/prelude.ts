@@ -11,6 +11,7 @@ import { writeInnerGit } from '../../system/sandbox/git-copy/script';
 import { includedIn, quoted } from '../../system/sandbox/included-config';
 import { preludeScript, zshStartup } from '../../system/sandbox/prelude';
 import { signingConfig } from '../../system/sandbox/signing-config';
+import { tunnelScript } from '../../system/sandbox/tunnel';
 import type { SandboxPlan } from './request';
 
 /** Writes the script that runs before each of a sandbox's commands, and the files to which it points. */
@@ -30,6 +31,8 @@ export async function writePrelude(plan: SandboxPlan, policy: SandboxPolicy): Pr
   // Even `git status` has Git LFS store files.
   const settings = `${signing.inRepository}[lfs]\nstorage = ${quoted(lfs)}\n`;
   const ofRepository = git && includedIn(git.commonDir, copies, path.join(files, 'gitconfig'), settings);
+  const tunnel = path.join(files, 'tunnel');
+  if (isAgent) replaceFileQuickly(tunnel, tunnelScript(channel), 0o700);
   const prelude = preludeScript({
     file: policy.prelude,
     variables,
@@ -48,6 +51,7 @@ export async function writePrelude(plan: SandboxPlan, policy: SandboxPolicy): Pr
       ...ofRepository,
     },
     localPorts: policy.domains.flatMap((domain) => localPortOf(domain) ?? []),
+    tunnel,
   });
   replaceFileQuickly(policy.prelude, prelude);
   replaceFileQuickly(path.join(files, '.zshenv'), zshStartup(policy.prelude));

@@ -7,6 +7,8 @@ import { makePrivateFolder, namesIn } from '../../support/folders';
 
 /** One sandbox must not use up the controller's file descriptors. Further clients wait for their turn. */
 const MAX_CONNECTIONS = 64;
+/** A package manager or a pool may keep many open. */
+const MAX_TUNNELS = 256;
 const MAX_LINE = 32;
 /** Longer than any client waits to be accepted. */
 const ABANDONED_MS = 60_000;
@@ -27,10 +29,13 @@ export class ChannelListener {
   private readonly door: Socket;
   private readonly inode: number;
   private connections = 0;
+  private tunnels = 0;
 
   constructor(
     private readonly channel: string,
     private readonly onConnection: (connection: Duplex, service: string) => void,
+    /** Serves a connection that names a port, and settles when that has ended. */
+    private readonly onTunnel?: (port: number, input: Socket, output: Socket) => Promise<void>,
   ) {
     makeChannel(channel);
     // Also open for writing, so that the door does not end with each client.
@@ -68,7 +73,8 @@ export class ChannelListener {
   }
 
   private accept(name: string, service: string): void {
-    if (this.connections >= MAX_CONNECTIONS) return;
+    const onTunnel = /^\d+$/.test(service) ? this.onTunnel : undefined;
+    if (onTunnel ? this.tunnels >= MAX_TUNNELS : this.connections >= MAX_CONNECTIONS) return;
     const { requests, replies } = pipesOf(this.channel, name);
     let input: number | undefined;
     let output: number | undefined;
@@ -79,6 +85,15 @@ export class ChannelListener {
     } catch {
       // The client is gone, or has been accepted already, or these are no pipes.
       for (const fd of [input, output]) if (fd !== undefined) closeSync(fd);
+      return;
+    }
+    if (onTunnel) {
+      this.tunnels += 1;
+      void onTunnel(
+        Number(service),
+        new Socket({ fd: input, readable: true, writable: false }),
+        new Socket({ fd: output, readable: false, writable: true }),
+      ).finally(() => (this.tunnels -= 1));
       return;
     }
     this.connections += 1;

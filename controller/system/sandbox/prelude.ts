@@ -1,7 +1,10 @@
+import path from 'node:path';
 import { shellQuote } from '../../../protocol/text';
 import type { GitAccess } from './git-access';
 
 const OWN_PORTS = 'localhost,127.0.0.1,::1';
+/** Codex sets these, with which a program would ask the proxy even for a server on this machine. */
+const PROXY_ONLY = ['PIP_PROXY', 'YARN_HTTP_PROXY'];
 
 export interface PreludeRequest {
   /** Where the script is kept. Only a sandbox can't write there. */
@@ -16,6 +19,8 @@ export interface PreludeRequest {
   gitConfig: Record<string, string>;
   /** Ports of servers on this machine that commands may reach. */
   localPorts: number[];
+  /** The program that joins a connection to such a server by way of the controller. */
+  tunnel: string;
 }
 
 /**
@@ -30,6 +35,7 @@ export function preludeScript({
   checkout,
   gitConfig,
   localPorts,
+  tunnel,
 }: PreludeRequest): string {
   const isLinux = process.platform === 'linux';
   const settings = Object.entries(gitConfig).map(([key, value]) => shellWord(`${key}=${value}`));
@@ -43,9 +49,9 @@ ${Object.entries(exported)
   .join('\n')}
 export PATH=${shellQuote(programs.join(':'))}:"$PATH"
 export GIT_CONFIG_PARAMETERS="\${GIT_CONFIG_PARAMETERS:+$GIT_CONFIG_PARAMETERS }"${shellQuote(settings.join(' '))}
-${withheld.map((name) => `unset ${name}`).join('\n')}
+${[...withheld, ...(localPorts.length > 0 ? PROXY_ONLY : [])].map((name) => `unset ${name}`).join('\n')}
 ${isLinux && checkout ? mountsIgnored(checkout) : ''}
-${isLinux ? localPorts.map(forwarder).join('\n') : ''}
+${isLinux ? localPorts.map((port) => forwarder(port, tunnel)).join('\n') : ''}
 fi
 `;
 }
@@ -74,13 +80,19 @@ function shellWord(text: string): string {
   return `'${text.replaceAll("'", String.raw`'\''`)}'`;
 }
 
-/** On Linux a sandbox has a loopback of its own. This leads one port of it through the proxy to the machine's. */
-function forwarder(port: number): string {
+/**
+ * On Linux a sandbox has a loopback of its own. This leads one port of it to the machine's: through sandbox-runtime's
+ * proxy, or else through the controller, since Codex's proxy can't tell one port from another.
+ */
+function forwarder(port: number, tunnel: string): string {
   const listening = `0100007F:${port.toString(16).toUpperCase().padStart(4, '0')} 00000000:0000 0A`;
   return `(
   proxy=\${HTTP_PROXY#http://}
   case $proxy in *@*) login=,proxyauth=\${proxy%@*} ;; *) login= ;; esac
-  socat TCP4-LISTEN:${port},bind=127.0.0.1,fork,reuseaddr "PROXY:127.0.0.1:127.0.0.1:${port},proxyport=\${proxy##*:}$login" &
+  target="PROXY:127.0.0.1:127.0.0.1:${port},proxyport=\${proxy##*:}$login"
+  cd ${shellQuote(path.dirname(tunnel))}
+  [ -n "$SANDBOX_RUNTIME" ] || target='EXEC:./${path.basename(tunnel)} ${port},nofork'
+  socat TCP4-LISTEN:${port},bind=127.0.0.1,fork,reuseaddr,backlog=128 "$target" &
   while kill -0 $! && ! grep -q '${listening}' /proc/net/tcp; do sleep 0.01; done
 ) </dev/null >/dev/null 2>&1`;
 }
