@@ -1,4 +1,5 @@
 import { LAYOUTS, PERMISSION_MODES, PROVIDER_NAMES } from '../../protocol/agents';
+import { branchText } from '../../protocol/apart';
 import { referenceTo } from '../../protocol/hosts';
 import type { Params } from '../../protocol/methods';
 import { choiceOption, optionalText } from '../arguments';
@@ -26,6 +27,7 @@ export const register: Family = (program, session) => {
     .option('--cwd <folder>', 'where it works (default: here)')
     .option('--team <team>', "join this team, in the team's worktree")
     .option('--worktree', 'work apart, in a new worktree and branch: a team of one')
+    .option('--branch <base>', 'the branch that --worktree starts from (default: what you have checked out)')
     .option('--sandbox', 'run its commands in a sandbox, where they need no approval')
     .option('--plan-mode', 'plan first, and change nothing')
     .addOption(choiceOption('--permission-mode <mode>', 'what it may do unasked', PERMISSION_MODES))
@@ -49,7 +51,7 @@ export const register: Family = (program, session) => {
   };
 
   spawn.action(async (name: string, prompt: string | undefined, flags: Flags) => {
-    const { agent, message, warnings } = await session.request('agents/spawn', {
+    const { agent, message, apart, warnings } = await session.request('agents/spawn', {
       ...flags,
       autoResume: flags.autoResume === false ? false : undefined,
       requestId: newRequestId(),
@@ -59,7 +61,7 @@ export const register: Family = (program, session) => {
       env: session.env,
     });
     for (const warning of warnings) session.out.warn(warning);
-    session.out.result({ ok: true, ...agent, message, warnings }, () => [
+    session.out.result({ ok: true, ...agent, ...apart, message, warnings }, () => [
       `Spawning ${agent.name}...`,
       ...fields({
         Provider: agent.provider,
@@ -68,7 +70,8 @@ export const register: Family = (program, session) => {
         Session: agent.session ?? agent.id,
         ...(agent.sandboxed && { Sandbox: 'on' }),
         ...(agent.remote && { Host: agent.host }),
-        ...(flags.worktree && { Team: agent.team ?? '-', Worktree: agent.cwd }),
+        ...(apart && { Team: agent.team ?? '-', Worktree: apart.worktree, Branch: branchText(apart) }),
+        ...(apart && agent.cwd !== apart.worktree && { Folder: agent.cwd }),
       }),
     ]);
     const watching = agent.remote ? `read ${referenceTo(agent)} -f` : `attach ${agent.name}`;

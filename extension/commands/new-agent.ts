@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { AGENT_PROVIDERS, PROVIDER_NAMES, type ProviderName } from '../../protocol/agents';
+import { branchText } from '../../protocol/apart';
 import { callerEnvironment } from '../../protocol/client';
 import { GenieError } from '../../protocol/errors';
 import type { Params } from '../../protocol/methods';
 import type { SpawnResult } from '../../protocol/methods/agents';
 import type { Genie } from '../genie';
-import { notify, withProgress } from '../ui/notify';
+import { confirm, notify, withProgress } from '../ui/notify';
 import { TeamNode } from '../views/nodes/team-node';
 import type { Run } from './command';
 import { askAndSend } from './drafts';
@@ -45,9 +46,9 @@ export const newAgent: Run = async (genie, target) => {
     target instanceof TeamNode ? { team: target.team.name } : await pickPlace(genie, folder, title);
   if (!place) return;
   const who = { name, provider: program.provider };
-  const { team, worktree, host } = place;
+  const { team, worktree, branch, host } = place;
   await start(genie, TITLE, who, (params) =>
-    request('agents/spawn', { ...params, ...who, ...chosen, team, worktree, host }),
+    request('agents/spawn', { ...params, ...who, ...chosen, team, worktree, branch, host }),
   );
 };
 
@@ -92,7 +93,8 @@ async function start(
   const result = await (provider === 'shell' ? spawn('', randomUUID()) : askAndSend(title, box, spawn));
   if (!result) return;
 
-  const { agent, message, warnings } = result;
+  const { agent, message, apart, warnings } = result;
+  if (apart) confirm(`${agent.name} works on ${branchText(apart)}.`);
   for (const warning of warnings) genie.log.warn(warning);
   if (warnings.length > 0) notify('info', warnings.join(' '));
   genie.teamsView.select(agent.id);

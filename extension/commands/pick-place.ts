@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import type * as vscode from 'vscode';
+import * as vscode from 'vscode';
 import type { Request } from '../../protocol/client';
 import type { Genie } from '../genie';
 import type { Folder, Model } from '../model/model';
@@ -12,6 +12,7 @@ import { pickOne } from './pick-one';
 interface Place {
   team?: string;
   worktree?: boolean;
+  branch?: string;
   host?: string;
 }
 
@@ -52,11 +53,11 @@ async function pickCheckout(
   const teams = model.teams
     .filter((team) => team.workspace === folder.workspace && (team.remote && team.host) === host.name)
     .sort((one, other) => Number(other.worktree === folder.path) - Number(one.worktree === folder.path));
-  const items: (vscode.QuickPickItem & Place)[] = [
+  const items: (vscode.QuickPickItem & Place & { asksBranch?: true })[] = [
     {
       worktree: true,
       label: '$(git-branch) Its own worktree',
-      description: 'on a new branch, apart from your files',
+      description: 'from what you have committed here, apart from your files',
     },
     {
       label: host.name ? '$(folder) Its checkout' : '$(folder) This folder',
@@ -67,7 +68,12 @@ async function pickCheckout(
       label: `$(organization) ${name}`,
       description: withoutIcons(branch),
     })),
+    { worktree: true, asksBranch: true, label: '$(git-branch) A worktree of another branch…' },
   ];
   const place = await pickOne(items, { title, placeHolder: 'Select where it works' });
-  return place && { ...place, host: host.name };
+  if (!place?.asksBranch) return place && { ...place, host: host.name };
+  const prompt = 'Name a branch of yours, or one of a remote, such as origin/main.';
+  const typed = await vscode.window.showInputBox({ title, placeHolder: 'The branch to start from', prompt });
+  const branch = typed?.trim();
+  return branch ? { worktree: true, branch, host: host.name } : undefined;
 }

@@ -13,6 +13,8 @@ export interface SpawnResult extends Warnings {
   agent: AgentView;
   /** The id of the message that carries the first prompt. */
   message: string | null;
+  /** With `worktree`: where it works, and what it starts from. Its pull request goes to `base`. */
+  apart?: { worktree: string; branch: string; base: string; baseCommit: string; isDetached: boolean };
 }
 
 /** What became of a team of one when its agent was killed or fired. */
@@ -65,6 +67,8 @@ export const agentMethods = {
       team: z.string().optional(),
       /** Work apart: in a new team of one, with a worktree and no lead. */
       worktree: z.boolean().optional(),
+      /** The branch that the worktree starts from. By default, what the caller has checked out. */
+      branch: z.string().min(1).optional(),
       /** Run its commands in a sandbox, where they need no approval. */
       sandbox: z.boolean().optional(),
       planMode: z.boolean().optional(),

@@ -23,6 +23,7 @@ import { restoreTranscript } from './kept-transcript';
 import type { NativeTeams } from './native-teams/native-teams';
 import { rosterText } from './native-teams/roster';
 import { isResumable } from './resumable';
+import { restoreSubfolder } from './subfolder';
 
 const LAST_SCREEN_LINES = 200;
 
@@ -57,6 +58,12 @@ export class Launcher {
     if (agent.options?.sandbox) await this.deps.sandboxes.checkUnlessKnown(env);
   }
 
+  /** Call it before `check` for an agent that has run before. */
+  restoreFolder(agent: Agent): void {
+    const worktree = this.deps.worktreeRows.at(agent.cwd);
+    if (worktree) restoreSubfolder(agent, worktree.path);
+  }
+
   checkRoom(workspace: string): void {
     const { maxRunning } = this.deps.settings.forWorkspace(workspace).settings.agents;
     if (this.deps.registry.running().length >= maxRunning) {
@@ -70,6 +77,7 @@ export class Launcher {
 
   async open(agent: LockedAgent): Promise<void> {
     const { registry, files, driver, rules } = this.deps;
+    if (agent.launch > 1) this.restoreFolder(agent);
     await this.check(agent, files.environmentOf(agent));
     const launch = await this.launchOf(agent);
     // Also records what the guard needs while no controller runs.

@@ -53,6 +53,7 @@ export class AgentLifecycle {
     refuseIfKilled(agent);
     if (agent.status === 'running') return false;
     this.launcher.checkRoom(agent.workspace);
+    this.launcher.restoreFolder(agent);
     await this.launcher.check(agent, this.files.environmentOf(agent));
     await this.launcher.clear(agent, 0);
     if (fresh && this.hasLostConversation(agent)) await this.tracker.note(agent, 'conversation-dropped');

@@ -27,7 +27,9 @@ export async function makePolicy(
   // A sandbox can only open what exists, and a program's cache is made on its first run.
   const caches = settings.write.filter((entry) => entry.startsWith('~/')).map(resolve);
   await Promise.allSettled(caches.map((folder) => mkdir(folder, { recursive: true })));
-  const writable = [root, ...(git?.write ?? []), ...packages.caches, ...settings.write.map(resolve)].filter(
+  // A provider also reads its settings in the folders down to its own. One that is opened by itself can't be renamed.
+  const way = isAgent ? foldersDown(root, canonical(cwd)) : [root];
+  const writable = [...way, ...(git?.write ?? []), ...packages.caches, ...settings.write.map(resolve)].filter(
     (folder) => !git?.readOnly.some((closed) => isWithin(closed, folder)),
   );
 
@@ -47,7 +49,7 @@ export async function makePolicy(
     paths.rescue,
     paths.sandboxTemp,
   ].map(canonical);
-  const settingsFiles = await settingsFilesIn(root, plan);
+  const settingsFiles = (await Promise.all(way.map((folder) => settingsFilesIn(folder, plan)))).flat();
 
   return {
     write: [...(isReadOnly ? [] : writable), places.temp, places.channel].filter(existsSync),
@@ -85,7 +87,13 @@ export function credentialsOf(home: string, env: Environment): string[] {
   return [...credentialFiles(home, env), ...ofProviders].map(canonical);
 }
 
-/** The providers' settings in a checkout. */
+function foldersDown(root: string, folder: string): string[] {
+  return folder === root || !isWithin(root, folder)
+    ? [root]
+    : [...foldersDown(root, path.dirname(folder)), folder];
+}
+
+/** The providers' settings in a folder of a checkout. */
 async function settingsFilesIn(root: string, { isAgent, isReadOnly }: SandboxPlan): Promise<string[]> {
   const files = SETTINGS_NAMES.filter((name) => name !== '.git').map((name) => path.join(root, name));
   // An agent must not make these folders, whose hooks another provider would run outside. Closing a path that is

@@ -20,6 +20,7 @@ import { adviceFor } from './advice';
 import type { Crew } from './crew';
 import { mirrorFile, repositoryFolder } from '../../state/teams/places';
 import { checkLiving, type Teams } from '../../state/teams/teams';
+import type { LocalStart } from './starting-point';
 import { OWN, type Worktrees } from './worktrees';
 
 export interface LeadRequest {
@@ -50,7 +51,7 @@ export interface CreatorDeps {
   spawnLead: (team: Team, request: LeadRequest & { runsWish: boolean }) => Promise<SpawnResult>;
 }
 
-type CreateParams = ParsedParams<'teams/create'>;
+type CreateParams = ParsedParams<'teams/create'> & { local?: LocalStart | undefined };
 /** Starts the one agent of a team without a lead. */
 type Join = () => Promise<SpawnResult>;
 
@@ -138,7 +139,7 @@ export class TeamCreator {
 
     const { team, base } = await teams.repositories.run(workspace, async () => {
       await checkBranchIsFree(git, branch);
-      const base = await this.baseFor(git, asked, requestedAt);
+      const base = await this.startFor(git, asked, params.local, requestedAt);
       const team = Object.assign(this.plan(params, request, branch, base), { origin });
       this.planned.add(team);
       try {
@@ -190,6 +191,18 @@ export class TeamCreator {
     );
   }
 
+  private async startFor(
+    git: Git,
+    asked: string | undefined,
+    local: LocalStart | undefined,
+    requestedAt: number,
+  ): Promise<Base> {
+    if (!local) return this.baseFor(git, asked, requestedAt);
+    const { branch, commit, warnings } = local;
+    if (branch !== null) return { branch, commit, remote: null, warnings };
+    return { ...(await this.baseFor(git, asked, requestedAt)), commit, warnings };
+  }
+
   private async baseFor(git: Git, asked: string | undefined, requestedAt: number): Promise<Base> {
     const last = this.lastBase.get(git.cwd);
     if (last && last.asked === asked && last.at > requestedAt) return last.base;
@@ -225,7 +238,7 @@ export class TeamCreator {
       branch,
       base: base.branch,
       baseCommit: base.commit,
-      startsLocally: false,
+      startsLocally: params.local !== undefined,
       baseRemote: base.remote,
       pushRemote: null,
       isSandboxed: params.sandbox ?? false,

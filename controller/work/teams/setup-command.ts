@@ -3,6 +3,7 @@ import type { Install } from '../../config/installs/installers';
 import type { Team } from '../../entities/team';
 import type { Teams } from '../../state/teams/teams';
 import { findProgram, runProgram, type Environment } from '../../support/programs';
+import { Git } from '../../system/git/run';
 
 const PROBE_DEADLINE_MS = 60_000;
 
@@ -49,6 +50,11 @@ export async function setupCommandOf(teams: Teams, team: Team): Promise<SetupCom
     }
   }
   return { command: commands.join(' && ') || undefined, isDetected: true, omissions };
+}
+
+export async function hasTrustedInstall(teams: Teams, workspace: string, commit: string): Promise<boolean> {
+  const installs = await installsAt(new Git(workspace), commit);
+  return installs.some((install) => teams.deps.settings.isGranted(workspace, valueOf(install)));
 }
 
 async function canRun(teams: Teams, team: Team, install: Install): Promise<boolean> {

@@ -1,6 +1,10 @@
+import path from 'node:path';
 import { GenieError } from '../../../protocol/errors';
 import type { ParsedParams } from '../../../protocol/methods';
 import type { SpawnResult } from '../../../protocol/methods/agents';
+import { canonical } from '../../../protocol/paths';
+import { oneLine } from '../../../protocol/text';
+import type { Asking } from '../../agents/approvals/decisions';
 import type { Rights } from '../../agents/approvals/rights';
 import { Git } from '../../system/git/run';
 import { tipsUnder } from '../../system/git/base';
@@ -8,6 +12,8 @@ import type { Call, Handlers } from '../../system/rpc/handlers';
 import { checkName, freeName, nameKey } from '../../support/names';
 import type { TeamCreator } from './creator';
 import { checkCreated, restoreWorktree, type MembersDeps } from './members';
+import { hasTrustedInstall } from './setup-command';
+import { folderIn, startingPointOf, type StartingPoint } from './starting-point';
 
 type Params = ParsedParams<'agents/spawn'>;
 
@@ -31,7 +37,30 @@ export function spawnHandler(
     return name;
   }
 
-  async function spawnApart({ cwd, ...params }: Params, call: Call): Promise<SpawnResult> {
+  /** Git's hooks and the set-up run before the child's own rights are looked at, and on what its parent has committed. */
+  async function checkParent(
+    asking: Asking,
+    name: string,
+    workspace: string,
+    start: StartingPoint,
+  ): Promise<void> {
+    const { settings } = teams.deps;
+    const { local, team } = start;
+    const hasSetup =
+      typeof settings.forWorkspace(workspace).settings.teams.setup === 'string' ||
+      (settings.detectsSetup(workspace) &&
+        local !== undefined &&
+        (await hasTrustedInstall(teams, workspace, local.commit)));
+    const mayBeOwnCode = local !== undefined && local.commit !== team?.baseCommit;
+    if (!asking.agent.options.sandbox && !(hasSetup && mayBeOwnCode)) return;
+    const from = local ? ` at ${local.commit.slice(0, 7)}` : '';
+    await rights.consent(
+      asking,
+      `Make a worktree of ${workspace}${from} for "${name}", and set it up outside the sandbox`,
+    );
+  }
+
+  async function spawnApart({ cwd, branch, ...params }: Params, call: Call): Promise<SpawnResult> {
     if (params.team !== undefined) {
       throw new GenieError(
         'usage',
@@ -39,29 +68,50 @@ export function spawnHandler(
       );
     }
     checkName('agent', params.name);
-    const { caller } = call;
+    const { caller, signal } = call;
     const { requestId, env } = params;
     const workspace = await directory.workspaceOf(caller, cwd);
     const parent = directory.agentOf(caller);
-    // Git's hooks and the set-up run before the child's own rights are looked at.
-    if (parent?.options.sandbox) {
-      const action = `Make a worktree of ${workspace} for "${params.name}", and set it up outside the sandbox`;
-      await rights.consent({ agent: parent, requestId, signal: call.signal }, action);
-    }
+    const mayBeRigged = parent?.options.sandbox === true;
+    const start = await startingPointOf(teams, {
+      workspace,
+      cwd: path.resolve(caller.cwd, cwd ?? '.'),
+      branch,
+      mayBeRigged,
+    });
+    if (parent) await checkParent({ agent: parent, requestId, signal }, params.name, workspace, start);
     const earlier = teams.all().find((team) => team.requestId === requestId);
     const git = new Git(workspace, await spawner.environmentFor(caller, env));
     const name = earlier?.name ?? (await claimName(params.name, git));
+    // Code from a sandboxed team stays in a sandbox.
+    const sandbox = parent?.options.sandbox ?? params.sandbox ?? start.team?.isSandboxed;
     let spawned: SpawnResult | undefined;
-    const join = async (): Promise<SpawnResult> =>
-      (spawned = await spawner.spawn({ ...params, team: name }, call));
+    const join = async (): Promise<SpawnResult> => {
+      const folder = folderIn(teams.get(name).worktree, start.folder);
+      return (spawned = await spawner.spawn({ ...params, team: name, cwd: folder }, call));
+    };
     try {
       const { warnings } = await creator.create(
-        { requestId, name, repo: cwd, spawn: false, sandbox: parent?.options.sandbox ?? params.sandbox, env },
+        { requestId, name, repo: cwd, base: branch, spawn: false, sandbox, env, local: start.local },
         workspace,
         call,
         join,
       );
-      return { ...(spawned ?? (await join())), warnings };
+      const result = spawned ?? (await join());
+      const team = teams.get(name);
+      const isMoved = result.agent.cwd !== path.join(canonical(team.worktree), start.folder);
+      const moved = `The base has no folder ${oneLine(start.folder, 200)}, so the agent starts in ${result.agent.cwd}.`;
+      return {
+        ...result,
+        apart: {
+          worktree: team.worktree,
+          branch: team.branch,
+          base: team.base,
+          baseCommit: team.baseCommit,
+          isDetached: start.local?.branch === null,
+        },
+        warnings: [...warnings, ...(isMoved ? [moved] : [])],
+      };
     } finally {
       claimed.delete(name);
     }
@@ -69,6 +119,8 @@ export function spawnHandler(
 
   return async (params, call) => {
     if (params.worktree) return spawnApart(params, call);
+    if (params.branch !== undefined)
+      throw new GenieError('usage', '--branch names the base of a new worktree. Add --worktree.');
     if (params.team !== undefined) {
       const team = teams.get(params.team);
       checkCreated(team);

@@ -269,6 +269,8 @@ export class Worktrees {
   private async isUntouched(team: Team, row: Worktree): Promise<boolean> {
     const { teams, crew } = this.deps;
     if (row.state !== 'preparing' || crew.in(row.path).some(({ source }) => source !== 'setup')) return false;
+    // Another team's branch holds what agents wrote.
+    if (team.base.startsWith('team/')) return false;
     // Members can be started in the team's own worktree after a set-up that failed, and be gone again.
     if (row.label === OWN && row.setups > 0 && team.wish === null) return false;
     const head = await commitOf(teams.gitOf(team).at(row.path), 'HEAD');

@@ -44,7 +44,7 @@ export class PublishGuard {
     private readonly known: KnownSecret[],
     private readonly allowed: string[],
     /**
-     * Commits that need no scan: the team's start, and the remote's base and team branch. An agent may
+     * Commits that need no scan: the team's start unless it may be unpushed, and the remote's base and team branch. An agent may
      * have pushed other branches.
      */
     readonly given: string[],
@@ -54,7 +54,7 @@ export class PublishGuard {
   static async of(teams: Teams, team: Team, route: Route | null, allowed: string[]): Promise<PublishGuard> {
     const git = teams.gitOf(team);
     const [published, known] = await Promise.all([publishedOf(git, team, route), secretsOf(teams, team)]);
-    const given = [team.baseCommit, ...published];
+    const given = [...(team.startsLocally ? [] : [team.baseCommit]), ...published];
     return new PublishGuard(git, known, allowed, given);
   }
 

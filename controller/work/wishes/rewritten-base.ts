@@ -21,8 +21,11 @@ export async function earlierBases(
   seen: string[],
 ): Promise<string[]> {
   const fetched = route ? [trackingRef(route.source, team.base)] : [];
+  // A start that was never pushed has not been removed from the base.
+  const known = [...(team.startsLocally ? [] : [team.baseCommit]), ...seen, ...fetched];
+  if (known.length === 0) return [];
   const listings = await Promise.all([
-    git.run(['rev-list', '--ignore-missing', '--no-walk', team.baseCommit, ...seen, ...fetched, '--']),
+    git.run(['rev-list', '--ignore-missing', '--no-walk', ...known, '--']),
     ...fetched.map((ref) =>
       git.run(['rev-list', '--ignore-missing', '--walk-reflogs', `-${MAX_REFLOG}`, ref, '--']),
     ),
