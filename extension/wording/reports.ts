@@ -38,7 +38,7 @@ export function trustCoverage({ state, values }: TrustView): string {
   }[state];
   const indented = (value: string): string => value.replaceAll('\n', '\n    ');
   const installs = values.flatMap(({ file, value, isDetected }) =>
-    isDetected ? `${indented(value)}  (for ${file})` : [],
+    isDetected ? `For ${file}: ${indented(value)}` : [],
   );
   const settings = values.flatMap(({ file, key, value, isDetected }) =>
     isDetected ? [] : `${file}: ${key} = ${indented(value)}`,

@@ -2,6 +2,7 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { canonical } from '../../../protocol/paths';
+import { isFolder } from '../../support/files';
 import { namesIn } from '../../support/folders';
 import { linkedGitFolder } from './linked';
 
@@ -23,9 +24,10 @@ export function isBare(workspace: string): boolean {
   );
 }
 
-/** The top of the checkout that `folder` is in. */
+/** The top of the checkout that `folder` is in. A sandbox may leave an empty `.git` folder, which is none. */
 export function checkoutTop(folder: string): string | null {
-  if (existsSync(path.join(folder, '.git'))) return folder;
+  const dotGit = path.join(folder, '.git');
+  if (isFolder(dotGit) ? namesIn(dotGit).length > 0 : existsSync(dotGit)) return folder;
   return folder === path.dirname(folder) ? null : checkoutTop(path.dirname(folder));
 }
 
