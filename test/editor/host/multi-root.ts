@@ -55,7 +55,7 @@ describe('in a workspace', () => {
   it("counts a team's worktree as the same workspace", async () => {
     const { worktree } = await staff('apart');
     await setFolders(repo, worktree);
-    assert.deepEqual(genie.model.folders[1], { path: worktree, workspace: repo });
+    assert.deepEqual(genie.model.folders[1], { path: worktree, workspace: repo, checkouts: [repo] });
     assert.deepEqual(outline(), ['apart', '  tester', 'builder']);
   });
 
