@@ -27,6 +27,7 @@ describe('how work ends, in a repository with a submodule', function () {
   this.timeout(400_000);
   const box = useSandbox();
   let github: GitHub;
+  let library: string;
   const pullOf = (team: string) => github.pullRequests.find(({ head }) => head === `team/${team}`)!;
   const changedBy = (team: string) =>
     [
@@ -42,7 +43,7 @@ describe('how work ends, in a repository with a submodule', function () {
   }
 
   before(async () => {
-    const library = await box.makeRepo('library');
+    library = await box.makeRepo('library');
     box.git(['-c', 'protocol.file.allow=always', 'submodule', 'add', library, 'vendor/lib']);
     commitFiles(box, box.repo, { '.gitignore': 'build/\ndist/\nnode_modules/\n*.log\n' });
     github = await startGitHub(box, box.repo);
@@ -77,7 +78,12 @@ describe('how work ends, in a repository with a submodule', function () {
         'node_modules/a/a.js': '3\n',
         'test.log': 'ok\n',
       };
-      tidy.on(BRIEF, editing(output, shell('ls')), done());
+      const release = commitFiles(box, library, { [`${provider}.txt`]: 'released\n' });
+      box.git(['fetch', '-q'], path.join(box.repo, 'vendor/lib'));
+      tidy.on(BRIEF, editing(output, shell('ls')), (request) => {
+        box.git(['checkout', '-q', release], path.join(worktreeOf(request), 'vendor/lib'));
+        return done()(request);
+      });
       writeWish(box.repo, team, [{ validation: 'test -f real.js' }, { validation: 'test -f other.js' }]);
       await box.json(['team', 'create', team, '--wish', team, '--trust', '--provider', provider]);
 
@@ -93,10 +99,19 @@ describe('how work ends, in a repository with a submodule', function () {
         [left.filter((file) => !notice.includes(file)), more, tidy.heard(/not merged/)],
         [[], [], []],
       );
-      assert.deepEqual(changedBy(team), ['other.js', 'real.js']);
+      assert.deepEqual(changedBy(team), ['other.js', 'real.js', 'vendor/lib']);
+      assert.equal(box.git(['rev-parse', `team/${team}:vendor/lib`], github.bare), release);
       assert.match(pullOf(team).body, /left-out.*src\/build\/new\.js.*genie rescue restore/);
       assert.ok(box.model.requestsFor(told(team, 'reviewer', /vendor\/lib\/patch\.js/)).length > 0);
+
       await waitForStatus(box, team, ({ groups: [first] }) => first!.detail);
+      const [, name] = /genie rescue restore (\S+-\d+)/.exec((await box.genie(['status', team])).stdout)!;
+      const { folder } = await box.json(['rescue', 'restore', name!]);
+      const wanted = [...Object.keys(files), 'build/by-hand.js', 'tools/tool.js', 'vendor/lib/fix.js'];
+      assert.deepEqual(
+        wanted.filter((file) => !existsSync(path.join(folder, file))),
+        [],
+      );
     });
   }
 

@@ -5,6 +5,7 @@ import { canonical } from '../../../protocol/paths';
 import type { Stranded } from '../../domain/stranded';
 import { isWithin } from '../../support/files';
 import { commitOf, newFilesIn } from './changes';
+import { mergeHeadsOf } from './commit';
 import { startsOf } from './history';
 import { filesUnder, ignoredWork, isInToolFolder } from './ignored-work';
 import { isPublished, linkedAt, linksIn, type Link } from './links';
@@ -55,7 +56,7 @@ export async function strandedIn(own: Git, { main, given, written }: StrandedSea
       found.push({ file, kind: 'repository' });
   }
 
-  const starts = links.length > 0 ? await startsOf(own, await own.run(['rev-parse', 'HEAD']), given) : [];
+  const starts = links.length > 0 ? await startsOfWork(own, given) : [];
   for (const link of links.filter(({ folder }) => !record.has(folder))) {
     const folder = `${link.folder}/`;
     const inside = own.at(path.join(own.cwd, link.folder));
@@ -72,6 +73,12 @@ export async function strandedIn(own: Git, { main, given, written }: StrandedSea
     found.push(...files.map((file): Stranded => ({ file, kind: 'submodule' })));
   }
   return [...new Map(found.toReversed().map((each) => [each.file, each])).values()].reverse();
+}
+
+/** The commits that the work builds on, with one that is being merged in. */
+async function startsOfWork(own: Git, given: string[]): Promise<string[]> {
+  const heads = [await own.run(['rev-parse', 'HEAD']), ...(await mergeHeadsOf(own))];
+  return (await Promise.all(heads.map((head) => startsOf(own, head, given)))).flat();
 }
 
 /** What tells work from other files. Paths are from the top of the repository in question. */
