@@ -60,7 +60,8 @@ export class Disbander {
         });
       }
       const rescued = worktreeRows.of(team).flatMap(({ rescue }) => rescue ?? []);
-      if (rescued.length === 0)
+      // Without `force`, all that can have been saved is ignored files, such as build output.
+      if (!force || rescued.length === 0)
         await teams.repositories.run(team.workspace, () => dropIdleBranch(teams.gitOf(team), team));
       await teams.bury(team, rescued);
       return { rescued };
