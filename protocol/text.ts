@@ -58,3 +58,7 @@ export function decodeText(bytes: Uint8Array): string | null {
     return null;
   }
 }
+
+export function megabytes(bytes: number): string {
+  return `${(bytes / 2 ** 20).toFixed(1)} MB`;
+}

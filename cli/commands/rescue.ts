@@ -1,8 +1,8 @@
 import { GenieError } from '../../protocol/errors';
 import type { TrashEntry } from '../../protocol/methods/rescue';
+import { megabytes } from '../../protocol/text';
 import { command, group, type Family } from '../command';
 import type { Span } from '../output';
-import { megabytes } from '../runs/trash-lines';
 import { fields, table } from '../table';
 
 const HEADINGS = ['NAME', 'WORKTREE', 'REMOVED', 'SIZE', 'UNSAVED'];

@@ -1,13 +1,13 @@
 import { createInterface } from 'node:readline/promises';
 import { agentsGoingWith, howMerged } from '../../protocol/endings';
 import type { CleanReport } from '../../protocol/methods/runs';
-import { plural } from '../../protocol/text';
+import { megabytes, plural } from '../../protocol/text';
 import { command, type Family } from '../command';
 import type { Line } from '../output';
 import type { Session } from '../session';
 import { followTeam, printStatus } from '../runs/follow';
 import { GROUP, RUN_TEAM, WAIT } from '../runs/options';
-import { megabytes, trashLines } from '../runs/trash-lines';
+import { trashLines } from '../runs/trash-lines';
 
 interface CleanOptions {
   dryRun?: boolean;

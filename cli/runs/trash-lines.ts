@@ -1,9 +1,5 @@
 import type { TrashFreed } from '../../protocol/methods/rescue';
-import { plural } from '../../protocol/text';
-
-export function megabytes(bytes: number): string {
-  return `${(bytes / 2 ** 20).toFixed(1)} MB`;
-}
+import { megabytes, plural } from '../../protocol/text';
 
 /** What `clean` says about the trash. */
 export function trashLines({ freed, freedBytes, kept, keptBytes }: TrashFreed, dryRun: boolean): string[] {

@@ -57,11 +57,12 @@ export const kill: Run = async (genie, target) => {
   const detail = 'It cannot be resumed, and mail that waits for it fails. The files that it changed stay.';
   if (!(await agrees(`Kill ${agent.name}?`, detail, 'Kill'))) return;
   const request = genie.connection.from(agent.workspace);
+  const began = Date.now();
   const { teamLeft } = await withProgress(
     `Killing ${agent.name}…`,
     request('agents/kill', { agent: agent.id }),
   );
-  tellOfTeam(`Killed ${agent.name}.`, teamLeft);
+  await tellOfTeam(genie, `Killed ${agent.name}.`, teamLeft, began);
 };
 
 export const showLastScreen: Run = async (genie, target) => {

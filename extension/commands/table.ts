@@ -37,6 +37,7 @@ import { sendSelection } from './selection';
 import { installCli, openSettings, openWalkthrough } from './setup';
 import { continueTeam, resetGroup, reviseTeam, skipGroup, startGroup } from './steering';
 import { disband, fire, markDone, openWorktree } from './teams';
+import { restoreWorktree } from './trash';
 import { revokeTrust, trustRepository } from './trust';
 import { showUsage } from './usage';
 import { newWish } from './wishes';
@@ -91,6 +92,7 @@ export const COMMANDS: Record<string, Command> = {
   'genie.skipGroup': { run: skipGroup },
   'genie.resetGroup': { run: resetGroup },
   'genie.cleanUp': { run: cleanUp },
+  'genie.restoreWorktree': { run: restoreWorktree },
   'genie.reviewChanges': { run: reviewChanges },
   'genie.sendComments': { run: sendComments },
   'genie.discardComments': { run: discardComments, readOnly: true, offline: true },

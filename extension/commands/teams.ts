@@ -5,10 +5,12 @@ import { causeOfError } from '../../protocol/errors';
 import type { TeamLeft } from '../../protocol/methods/agents';
 import type { TeamDisbanded } from '../../protocol/methods/teams';
 import { plural } from '../../protocol/text';
+import type { Genie } from '../genie';
 import { agrees, confirm, notify, withProgress } from '../ui/notify';
 import { refuseIfRemote } from '../wording/host';
 import type { Run } from './command';
 import { pickAgent, pickTeam } from './pickers';
+import { offerRestore } from './trash';
 
 export const fire: Run = async (genie, target) => {
   const agent = await pickAgent(genie, target, {
@@ -20,19 +22,26 @@ export const fire: Run = async (genie, target) => {
   const detail = "It cannot be resumed. What it changed stays in the team's worktree.";
   if (!(await agrees(`Fire ${agent.name} from ${agent.team}?`, detail, 'Fire'))) return;
   const request = genie.connection.from(agent.workspace);
+  const began = Date.now();
   const { teamLeft } = await withProgress(
     `Firing ${agent.name}…`,
     request('teams/fire', { agent: agent.id, team: agent.team }),
   );
-  tellOfTeam(`Fired ${agent.name}.`, teamLeft);
+  await tellOfTeam(genie, `Fired ${agent.name}.`, teamLeft, began);
 };
 
 /** Says what became of a lone agent's team. Only work that is left somewhere is worth a notification. */
-export function tellOfTeam(news: string, left: TeamLeft | undefined): void {
+export async function tellOfTeam(
+  genie: Genie,
+  news: string,
+  left: TeamLeft | undefined,
+  since: number,
+): Promise<void> {
   if (!left) return;
   const text = `${news} ${fateOfTeam(left)}`;
-  if (left.holds === null && left.rescued.length === 0) confirm(text);
-  else notify('info', [text, ...left.rescued].join(' '));
+  if (left.holds !== null) notify('info', text);
+  else if (left.rescued.length > 0) await offerRestore(genie, left.name, since, text);
+  else confirm(text);
 }
 
 export const markDone: Run = async (genie, target) => {
@@ -58,10 +67,11 @@ export const disband: Run = async (genie, target) => {
   const attempt = (force: boolean): Promise<TeamDisbanded> =>
     withProgress(`Disbanding ${team.name}…`, request('teams/disband', { team: team.name, force }));
 
+  const began = Date.now();
   const result = await attempt(false).catch(async (error: unknown) => {
     const refusal = toGenieError(error);
     if (refusal.code !== 'unsaved_work') throw error;
-    const offer = `${causeOfError(refusal)}\n\nGenie can save that work first, and show you how to get it back.`;
+    const offer = `${causeOfError(refusal)}\n\nGenie can keep that work in the trash, from where you can restore it.`;
     return (await agrees(`Disband ${team.name} anyway?`, offer, 'Save Work and Disband'))
       ? attempt(true)
       : null;
@@ -69,9 +79,9 @@ export const disband: Run = async (genie, target) => {
   if (!result) return;
   confirm(`Disbanded ${team.name}. ${fateOfBranch(team.branch, result.isBranchKept)}`);
   if (result.rescued.length === 0) return;
-  const again = `'genie team disband ${team.name}' prints this again.`;
-  const text = `${[...result.rescued, again].join('\n\n')}\n`;
-  await genie.reports.show(`${team.name} (rescued work)`, text, { wraps: true });
+  // Another host's trash can only be opened there.
+  if (team.remote) notify('info', `On ${team.host}: ${result.rescued.join(' ')}`);
+  else await offerRestore(genie, team.name, began, `Disbanded ${team.name}.`);
 };
 
 export const openWorktree: Run = async (genie, target) => {

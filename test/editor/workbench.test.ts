@@ -470,7 +470,7 @@ describe('the installed extension, with real agents', function () {
     await ui.page.locator('.monaco-dialog-box', { hasText: 'notes.txt' }).waitFor();
     await ui.screenshot('disband');
     await ui.answerDialog('Disband engineer anyway?', 'Save Work and Disband');
-    await ui.editorText(/genie rescue restore engineer/).waitFor();
+    await ui.notification(/Disbanded engineer.*notes\.txt/).waitFor();
     await team.waitFor({ state: 'detached' });
     await ui.tab('Team engineer').click();
     await board.getByText('This team is gone').waitFor();
