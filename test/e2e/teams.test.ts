@@ -215,7 +215,7 @@ describe('a team', () => {
     assert.deepEqual([await teams(), await sandbox.json(['ls']), environmentFiles()], [[], [], []]);
     assert.deepEqual([(await team('auth')).phase, existsSync(worktree)], ['disbanded', false]);
     assert.deepEqual(readdirSync(`${sandbox.genieHome}/teams`), []);
-    assert.equal(await sandbox.git(['branch', '--list', 'team/*']), 'team/auth');
+    assert.equal(await sandbox.git(['branch', '--format=%(refname:short)', '--list', 'team/*']), 'team/auth');
   });
 
   it("has left the user's checkout, branch and provider settings alone", async () => {
