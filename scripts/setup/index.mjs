@@ -28,7 +28,7 @@ export async function setUpDemo() {
 }
 
 export async function setUpTests() {
-  await ensurePrograms('tmux', 'postgresql', 'gh', 'git-lfs', 'git-crypt', 'gnupg', 'openssh');
+  await ensurePrograms('tmux', 'postgresql', 'gh', 'git-lfs', 'git-crypt', 'gnupg', 'openssh', 'python3');
   await ensureEditor();
   await setUpDemo();
 }

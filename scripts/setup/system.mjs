@@ -11,6 +11,8 @@ const FINDERS = {
   'git-crypt': () => which('git-crypt'),
   gnupg: () => which('gpg'),
   openssh: () => which('ssh-keygen'),
+  // Debian's Python comes without the module that gives a virtual environment its pip.
+  python3: () => spawnSync('python3', ['-c', 'import ensurepip']).status === 0,
   zsh: () => which('zsh'),
   fish: () => which('fish'),
   postgresql: findPostgres,
@@ -25,7 +27,11 @@ const MANAGERS = [
     program: 'apt-get',
     refresh: ['update', '-qq'],
     install: ['install', '-y', '-qq', '--no-install-recommends'],
-    names: { chromium: ['chromium', 'fonts-dejavu-core'], openssh: ['openssh-client'] },
+    names: {
+      chromium: ['chromium', 'fonts-dejavu-core'],
+      openssh: ['openssh-client'],
+      python3: ['python3-venv'],
+    },
   },
   { program: 'dnf', install: ['install', '-y'], names: { postgresql: ['postgresql-server'] } },
   { program: 'zypper', install: ['install', '-y'], names: { postgresql: ['postgresql-server'] } },
