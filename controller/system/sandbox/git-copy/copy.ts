@@ -75,7 +75,9 @@ export class GitCopy {
       this.write('index', this.index);
       utimesSync(this.at('index'), time, time);
     }
-    this.take(gitDir, 'logs/HEAD');
+    // A reftable keeps no reflog in a file, and before the first commit HEAD has none.
+    if (existsSync(path.join(gitDir, 'reftable'))) await this.copyLog('HEAD', 'HEAD').catch(() => '');
+    else this.take(gitDir, 'logs/HEAD');
     if (branch !== null) this.take(this.commonDir, `logs/${branch}`);
     this.logSize = contentOf(this.at('logs/HEAD')).length;
     if (this.before.refs.has(OWN_STASH)) await this.copyStash();
@@ -140,6 +142,13 @@ export class GitCopy {
   }
 
   private async copyStash(): Promise<void> {
+    const last = await this.copyLog(OWN_STASH, STASH);
+    if (last !== '') this.write(STASH, `${last}\n`);
+    this.stashLog = this.text(`logs/${STASH}`);
+  }
+
+  /** Writes a ref's reflog as that of `name`, and gives its newest id. */
+  private async copyLog(ref: string, name: string): Promise<string> {
     const format = '--format=%H %gn <%ge> %ct +0000%x09%gs';
     const entries = await this.real.list([
       'log',
@@ -147,18 +156,17 @@ export class GitCopy {
       '--no-show-signature',
       '-z',
       format,
-      OWN_STASH,
+      ref,
       '--',
     ]);
-    let last = '';
+    let [last, log] = ['', ''];
     for (const entry of entries.reverse()) {
       const id = entry.slice(0, entry.indexOf(' '));
-      this.stashLog += `${last || '0'.repeat(id.length)} ${entry}\n`;
+      log += `${last || '0'.repeat(id.length)} ${entry}\n`;
       last = id;
     }
-    if (last === '') return;
-    this.write(STASH, `${last}\n`);
-    this.write(`logs/${STASH}`, this.stashLog);
+    this.write(`logs/${name}`, log);
+    return last;
   }
 
   private async copyRefs(): Promise<Omit<Snapshot, 'state'>> {
