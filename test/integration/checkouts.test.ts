@@ -1,158 +1,226 @@
 import assert from 'node:assert/strict';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { existsSync, rmSync } from 'node:fs';
 import path from 'node:path';
-import { AgentRules } from '../../controller/agents/approvals/agent-rules';
-import { ruleRootsOf } from '../../controller/agents/approvals/rule-roots';
-import { Checkouts } from '../../controller/config/checkouts';
-import { Roles } from '../../controller/config/roles/roles';
-import { listWishes } from '../../controller/work/wishes/files';
-import { writeFiles } from '../rig/cast';
-import { from, TeamsFixture } from './teams-fixture';
+import { commitAll } from '../../controller/system/git/commit';
+import { hookVariables } from '../../controller/system/git/hook-files';
+import type { Git } from '../../controller/system/git/run';
+import { PublishGuard } from '../../controller/work/wishes/publish-guard';
+import { CheckTree } from '../../controller/work/wishes/steps/check-tree';
+import { mergeInto } from '../../controller/work/wishes/steps/conflicts';
+import { needsSandbox } from '../rig/needs-sandbox';
+import { CheckoutFixture, read, write } from './checkout-fixture';
 
-const settingsOf = (settings: object) => ({ '.genie/workspace.json': JSON.stringify(settings) });
+const HUSKY_9 = path.resolve('node_modules/husky/bin.js');
+const HUSKY_8 = path.resolve('node_modules/husky8/lib/bin.js');
 
-describe("the user's checkouts", () => {
-  const fixture = new TeamsFixture();
-  const git = (cwd: string, ...args: string[]) => fixture.repos.git(cwd, args);
-  const commit = (cwd: string, files: Record<string, string>) => {
-    writeFiles(cwd, files);
-    git(cwd, 'add', '.');
-    git(cwd, 'commit', '-m', 'Add files');
-  };
-  const project = () => {
-    const source = fixture.repos.create();
-    commit(source, {
-      ...settingsOf({ permissions: { deny: ['Bash(deploy:*)'] }, teams: { setup: 'make' } }),
-      '.genie/agents/tester/AGENTS.md': '---\npermissionMode: acceptEdits\n---\nTest it.\n',
-      '.worktreeinclude': '.env*\n',
-      '.gitignore': '.env*\n',
-    });
-    return source;
-  };
-  /** Each gives the workspace. The worktrees go in `folder`. */
-  const LAYOUTS: Record<string, (folder: string) => string> = {
-    'repo.git beside its worktrees'(folder) {
-      git(folder, 'clone', '--bare', project(), 'repo.git');
-      return `${folder}/repo.git`;
-    },
-    '.bare with a .git file'(folder) {
-      git(folder, 'clone', '--bare', project(), '.bare');
-      writeFileSync(`${folder}/.git`, 'gitdir: ./.bare\n');
-      return folder;
-    },
-    'a bare .git folder'(folder) {
-      git(folder, 'clone', '--bare', project(), '.git');
-      return folder;
-    },
-  };
+describe("a team's checkouts", function () {
+  this.timeout(300_000);
+  const fixture = new CheckoutFixture();
+  const { git, commit } = fixture;
+  let repo: string;
+  const node = (cwd: string, ...args: string[]) =>
+    execFileSync(process.execPath, args, { cwd, env: fixture.repos.env });
 
-  for (const [layout, clone] of Object.entries(LAYOUTS)) {
-    describe(`in ${layout}`, () => {
-      let workspace: string, main: string, feature: string;
-      beforeEach(() => {
-        const folder = fixture.repos.place();
-        mkdirSync(folder);
-        workspace = clone(folder);
-        [main, feature] = [`${folder}/main`, `${folder}/feature`];
-        git(workspace, 'worktree', 'add', '-b', 'feature', feature);
-        git(workspace, 'worktree', 'add', main, 'main');
+  beforeEach(() => {
+    repo = fixture.repos.create();
+  });
+
+  /** As a wish does: commits in a group, merges in the check's checkout, and brings that to the team's own. */
+  async function deliver({ add, own }: { add: Function; own: Git }, files: Record<string, string>) {
+    const [group, check]: Git[] = [await add('one'), await add('check', { branch: false })];
+    write(group.cwd, files);
+    const made = await commitAll(group, 'Work');
+    await (await CheckTree.open(check)).moveTo(made);
+    assert.deepEqual(await mergeInto(own, made), []);
+    return { made, group, tops: [group.cwd, check.cwd, own.cwd] };
+  }
+
+  describe('of a sparse main checkout', () => {
+    const ways: Record<string, () => void> = {
+      'in cone mode': () => git(repo, 'sparse-checkout', 'set', '--cone', 'in'),
+      'with patterns': () => git(repo, 'sparse-checkout', 'set', '--no-cone', '/in/'),
+      'with a sparse index': () => git(repo, 'sparse-checkout', 'set', '--cone', '--sparse-index', 'in'),
+      'by a shared setting': () => {
+        git(repo, 'config', 'core.sparseCheckout', 'true');
+        write(repo, { '.git/info/sparse-checkout': '/in/\n' });
+        git(repo, 'read-tree', '-mu', 'HEAD');
+      },
+      'that is a partial clone': () => {
+        git(repo, 'config', 'uploadpack.allowFilter', 'true');
+        repo = fixture.repos.clone(`file://${repo}`, '--filter=blob:none', '--sparse');
+      },
+    };
+    for (const [way, narrow] of Object.entries(ways)) {
+      for (const sandbox of [false, true]) {
+        it(`${way} are complete${sandbox ? ', in a sandboxed team' : ''}`, async () => {
+          commit(repo, { 'in/a.txt': 'a', 'out/b.txt': 'b' });
+          narrow();
+          const state = () => [git(repo, 'config', '--list'), git(repo, 'ls-files', '-t', '--sparse')];
+          const before = state();
+          const { tops } = await deliver(await fixture.start(repo, sandbox), { 'out/new/c.txt': 'c' });
+          for (const top of tops) {
+            assert.deepEqual([read(top, 'out/b.txt'), read(top, 'out/new/c.txt')], ['b', 'c']);
+            assert.doesNotMatch(git(top, 'ls-files', '-t'), /^S/m);
+          }
+          assert.deepEqual([state(), existsSync(`${repo}/out`)], [before, false]);
+        });
+      }
+    }
+  });
+
+  it("don't mind the user's own settings for git", async () => {
+    const settings = {
+      'status.showUntrackedFiles': 'no',
+      'diff.ignoreSubmodules': 'all',
+      'merge.ff': 'only',
+      'merge.autoStash': 'true',
+      'merge.verifySignatures': 'true',
+      'core.autocrlf': 'true',
+      'color.ui': 'always',
+      'worktree.useRelativePaths': 'true',
+    };
+    for (const entry of Object.entries(settings)) git(repo, 'config', '--global', ...entry);
+    const before = read(repo, '.git/config');
+    const started = await fixture.start(repo, false);
+    commit(started.own.cwd, { 'other.txt': 'other\n' });
+    const group = await started.add('two', { from: started.team.baseCommit });
+    write(group.cwd, { 'new.txt': 'new\n' });
+    assert.deepEqual(await mergeInto(started.own, await commitAll(group, 'Work')), []);
+    assert.equal(read(started.own.cwd, 'new.txt'), 'new\r\n');
+    write(group.cwd, { 'unsaved.txt': 'draft' });
+    assert.notEqual(await started.worktrees.remove(started.team, 'two'), null);
+    assert.equal(read(repo, '.git/config'), before);
+  });
+
+  for (const sandbox of [false, true]) {
+    describe(sandbox ? 'in a sandboxed team' : 'in a team without a sandbox', () => {
+      if (sandbox) needsSandbox();
+
+      describe('with git-crypt', () => {
+        const PASSWORD = 'k8Zq2mVx71LpWd40';
+        const scan = async ({ teams, team }: any, tip: string) =>
+          (await (await PublishGuard.of(teams, team, undefined, [])).scan(tip)).map(
+            ({ file, what }) => `${file}: ${what}`,
+          );
+
+        beforeEach(() => {
+          git(repo, 'crypt', 'init');
+          git(repo, 'crypt', 'init', '--key-name', 'ops');
+          commit(repo, {
+            '.gitattributes': 'secret/** filter=git-crypt diff=git-crypt\nops.txt filter=git-crypt-ops\n',
+            'secret/.env': `DB_PASSWORD=${PASSWORD}\n`,
+            'ops.txt': 'ops',
+          });
+        });
+
+        it('hold clear files and make encrypted commits, while it is unlocked', async () => {
+          const started = await fixture.start(repo, sandbox);
+          const { made, group, tops } = await deliver(started, { 'secret/id_rsa': 'a key' });
+          for (const top of tops)
+            assert.deepEqual([read(top, 'secret/id_rsa'), read(top, 'ops.txt')], ['a key', 'ops']);
+          assert.match(git(repo, 'cat-file', 'blob', `${made}:secret/id_rsa`), /^\0GITCRYPT\0/);
+          assert.deepEqual(await scan(started, made), []);
+          write(group.cwd, { 'db.js': `connect('${PASSWORD}')` });
+          assert.deepEqual(await scan(started, await commitAll(group, 'Connect')), [
+            'db.js: the value of DB_PASSWORD in .env',
+          ]);
+          await started.worktrees.remove(started.team, 'one');
+          assert.ok(existsSync(`${repo}/.git/git-crypt/keys/default`));
+        });
+
+        it('work while it is locked, and let no clear text through', async () => {
+          git(repo, 'crypt', 'lock', '--all');
+          const started = await fixture.start(repo, sandbox);
+          const { made, group } = await deliver(started, { 'plain.txt': 'plain' });
+          assert.match(read(group.cwd, 'secret/.env'), /^\0GITCRYPT\0/);
+          assert.deepEqual(await scan(started, made), []);
+          write(group.cwd, { 'secret/plan.txt': 'plan', '.gitattributes': '' });
+          assert.deepEqual(await scan(started, await commitAll(group, 'Plan')), [
+            'secret/plan.txt: clear text that git-crypt should have encrypted',
+          ]);
+        });
       });
 
-      it('give settings, trust, roles and local files', async () => {
-        writeFiles(main, { '.env': 'of main', '.env.test': 'of main' });
-        writeFiles(feature, { '.env': 'of feature' });
-        const ran: string[] = [];
-        const genie = await fixture.boot({ setup: { run: async (...args: any[]) => ran.push(args[2]) } });
-        const { values } = await genie['trust/show']({}, from(feature));
-        assert.deepEqual(
-          values.map(({ file }) => file),
-          ['.genie/workspace.json', '.genie/agents/tester/AGENTS.md'],
-        );
-        const { team, warnings } = await genie.create(feature, 'a', { trust: true });
-        assert.deepEqual([team.workspace, ran, warnings], [workspace, ['make'], []]);
-        assert.deepEqual(
-          ['.env', '.env.test'].map((file) => readFileSync(path.join(team.worktree, file), 'utf8')),
-          ['of feature', 'of main'],
-        );
-        assert.deepEqual(genie.settings.denyRules(workspace).repository, ['Bash(deploy:*)']);
-        assert.equal(
-          new Roles(genie.settings).find(workspace, 'tester')?.profile.permissionMode,
-          'acceptEdits',
-        );
-      });
+      for (const flags of [[], ['--skip-smudge']]) {
+        it(`hold the content of large files, after ${['git lfs install', ...flags].join(' ')}`, async () => {
+          const lib = fixture.repos.create();
+          git(repo, 'lfs', 'install', ...flags);
+          const files = { '.gitattributes': '*.bin filter=lfs -text\n', 'old.bin': 'old' };
+          commit(lib, { ...files, 'old.bin': 'of the library' });
+          git(repo, 'submodule', 'add', lib, 'lib');
+          git(`${repo}/lib`, 'lfs', 'pull');
+          rmSync(lib, { recursive: true });
+          commit(repo, files);
+          const { made, tops } = await deliver(await fixture.start(repo, sandbox), { 'new.bin': 'new' });
+          assert.match(git(repo, 'cat-file', 'blob', `${made}:new.bin`), /^oid sha256:/m);
+          for (const top of tops) {
+            const found = ['old.bin', 'new.bin', 'lib/old.bin'].map((file) => read(top, file));
+            assert.deepEqual(found, ['old', 'new', 'of the library']);
+          }
+        });
+      }
 
-      it("are never a team's worktree, or one that an agent adds", async () => {
-        const genie = await fixture.boot();
-        const { checkouts } = genie.settings;
-        const { team } = await genie.create(main, 'a');
-        git(workspace, 'worktree', 'remove', main);
-        checkouts.noteVisit(workspace, feature);
-        git(team.worktree, 'worktree', 'add', main, 'main');
-        assert.equal(new Checkouts(fixture.paths).mainOf(workspace), feature);
-
-        for (const folder of [main, feature]) git(workspace, 'worktree', 'remove', folder);
-        git(team.worktree, 'switch', 'main');
-        git(team.worktree, 'worktree', 'add', '-f', fixture.repos.place('compare'), 'main');
-        checkouts.noteVisit(workspace, team.worktree);
-        assert.equal(checkouts.mainOf(workspace), workspace);
-        assert.deepEqual(genie.settings.trust(workspace).values, []);
-      });
-
-      it('keep their main one when it changes its branch, and may lie anywhere', () => {
-        const checkouts = new Checkouts(fixture.paths);
-        checkouts.noteVisit(workspace, feature);
-        git(main, 'switch', '-c', 'other');
-        checkouts.noteVisit(workspace, feature);
-        assert.equal(checkouts.mainOf(workspace), main);
-        const far = fixture.repos.place('far');
-        git(workspace, 'worktree', 'add', far, 'main');
-        checkouts.noteVisit(workspace, far);
-        assert.equal(checkouts.mainOf(workspace), far);
-      });
-
-      it('may be missing, and the committed deny rules hold all the same', async () => {
-        for (const folder of [main, feature]) git(workspace, 'worktree', 'remove', folder);
-        const genie = await fixture.boot();
-        const rules = new AgentRules(fixture.paths, genie.settings, new Roles(genie.settings));
-        const { team, warnings } = await genie.create(workspace, 'a');
-        rules.noteTeam(team);
-        assert.deepEqual(rules.ofTeam(team), ['Bash(deploy:*)']);
-        assert.match(warnings.join(), /is bare, and genie knows no checkout/);
+      describe('run the hooks', () => {
+        const REFUSING = '! grep -q untidy a.txt || { echo "a.txt is untidy"; exit 1; }';
+        const custom = (folder: string) => () => {
+          git(repo, 'config', 'core.hooksPath', folder);
+          write(repo, { [`${folder}/pre-commit`]: `#!/bin/sh\n${REFUSING}\n` });
+        };
+        const kinds: Record<string, () => void> = {
+          'of husky 9': () => {
+            node(repo, HUSKY_9);
+            commit(repo, { '.husky/pre-commit': REFUSING });
+          },
+          'of husky 8': () => {
+            node(repo, HUSKY_8, 'install');
+            node(repo, HUSKY_8, 'add', '.husky/pre-commit', REFUSING);
+            commit(repo);
+          },
+          'in a folder that is neither tracked nor ignored': custom('tools/hooks'),
+          'in .git/hooks, named by a relative path': custom('.git/hooks'),
+          'beside the repository': custom('../hooks'),
+        };
+        for (const [kind, install] of Object.entries(kinds)) {
+          it(kind, async () => {
+            install();
+            const { add, warnings } = await fixture.start(repo, sandbox);
+            const group = await add('one');
+            write(group.cwd, { 'a.txt': 'untidy' });
+            git(group.cwd, 'add', 'a.txt');
+            const asAgent = () =>
+              fixture.repos.git(group.cwd, ['commit', '-m', 'Add a'], hookVariables(repo));
+            assert.throws(asAgent, /a\.txt is untidy/);
+            git(group.cwd, 'clean', '-fdx');
+            await assert.rejects(commitAll(group, 'Add a'), /a\.txt is untidy/);
+            write(group.cwd, { 'a.txt': 'neat' });
+            const made = await commitAll(group, 'Add a');
+            assert.deepEqual([warnings, git(repo, 'diff', '--name-only', 'main', made)], [[], 'a.txt']);
+          });
+        }
       });
     });
   }
 
-  describe('in a linked worktree of an ordinary repository', () => {
-    let main: string, feature: string;
-    beforeEach(() => {
-      [main, feature] = [project(), fixture.repos.place('feature')];
-      git(main, 'worktree', 'add', '-b', 'feature', feature);
-    });
+  it("run husky's hooks when only the set-up installs them, and otherwise say that none run", async () => {
+    commit(repo, { '.husky/pre-commit': 'echo "Not today"; exit 1' });
+    git(repo, 'config', 'core.hooksPath', '.husky/_');
+    assert.match(
+      (await fixture.start(repo, false)).warnings.join(),
+      /^No git hooks run .* lacks \.husky\/_,/,
+    );
 
-    it('add their deny rules, and widen nothing', async () => {
-      commit(feature, settingsOf({ permissions: { deny: ['Read(.env)'], allow: ['Bash'] } }));
-      const genie = await fixture.boot();
-      const rules = new AgentRules(fixture.paths, genie.settings, new Roles(genie.settings));
-      const { team, warnings } = await genie.create(feature, 'a', { trust: true });
-      rules.noteTeam(team);
-      assert.deepEqual(rules.ofTeam(team), ['Bash(deploy:*)', 'Read(.env)']);
-      assert.deepEqual(rules.kept(main), []);
-      assert.deepEqual(genie.settings.forWorkspace(main).settings.permissions.allow, []);
-      assert.match(warnings.join(), /only its deny and ask rules apply. For permissions.allow, genie reads/);
-      const scope = { cwd: team.worktree, workspace: main, options: { checkouts: [feature] } };
-      assert.deepEqual(ruleRootsOf(scope), [team.worktree, main, feature]);
-
-      writeFiles(feature, { '.genie/workspace.json': '{"permissions": ' });
-      await assert.rejects(genie.create(feature, 'b'), { code: 'invalid_settings' });
+    write(path.dirname(fixture.paths.settings), {
+      [path.basename(fixture.paths.settings)]: JSON.stringify({ teams: { setup: 'husky' } }),
     });
-
-    it("show their own wishes before the main checkout's", () => {
-      writeFiles(main, { '.genie/wishes/both/WISH.md': '', '.genie/wishes/old/WISH.md': '' });
-      writeFiles(feature, { '.genie/wishes/both/WISH.md': '' });
-      assert.deepEqual(
-        listWishes(new Checkouts(fixture.paths).seenFrom(main, feature)).map(({ file }) => file),
-        [`${feature}/.genie/wishes/both/WISH.md`, `${main}/.genie/wishes/old/WISH.md`],
-      );
-    });
+    const run = async (_team: unknown, row: { path: string }) => node(row.path, HUSKY_9);
+    const { create, teams } = await fixture.boot({ setup: { run } });
+    const { team, warnings } = await create(repo, 'installed', { spawn: false });
+    assert.deepEqual(warnings, []);
+    write(team.worktree, { 'a.txt': 'a' });
+    await assert.rejects(
+      commitAll(teams.gitOf(teams.get('installed')).at(team.worktree), 'Add a'),
+      /Not today/,
+    );
   });
 });

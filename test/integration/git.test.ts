@@ -8,7 +8,8 @@ import { mock } from 'node:test';
 import { resolveBase } from '../../controller/system/git/base';
 import { inspectGit } from '../../controller/system/git/inspect';
 import { Git } from '../../controller/system/git/run';
-import { gitWritableFolders, workspaceOf } from '../../controller/system/git/workspace';
+import { workspaceOf } from '../../controller/system/git/workspace';
+import { gitWritableFolders } from '../../controller/system/git/writable';
 import { Repositories } from '../rig/repositories';
 import { waitFor } from '../rig/wait';
 
@@ -128,7 +129,7 @@ describe('git', () => {
 
     it('names the folders that a commit in a linked worktree writes to', async () => {
       const repository = repos.create();
-      const expected = ['objects', 'refs', 'logs', 'worktrees/linked'].map(
+      const expected = ['objects', 'refs', 'logs', 'lfs', 'worktrees/linked'].map(
         (name) => `${repository}/.git/${name}`,
       );
       assert.deepEqual(await gitWritableFolders(worktreeOf(repository)), expected);

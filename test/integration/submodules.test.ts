@@ -149,6 +149,20 @@ describe('submodules', function () {
         for (const top of [check.cwd, repo]) assert.deepEqual(versionsIn(top), ['lib 1', 'deep 1']);
       });
 
+      it('takes out of them what a check has left, and keeps what was there before', async () => {
+        const { add } = await fixture.start(repo, sandbox);
+        const check = await add('check', { branch: false });
+        const inside = `${check.cwd}/${LIB}`;
+        write(inside, { 'installed.o': 'from the set-up' });
+        await (
+          await CheckTree.open(check)
+        ).withoutTrace(async () => {
+          write(inside, { 'lib.txt': 'changed', 'out/built.o': '', 'deep/built.o': '' });
+          rmSync(`${inside}/deep/deep.txt`);
+        });
+        assert.equal(git(inside, 'status', '--porcelain'), '?? installed.o');
+      });
+
       it('refuses to check work whose pointer leads nowhere', async () => {
         const { add, team, worktrees } = await fixture.start(repo, sandbox);
         const [group, check] = [await add('one'), await add('check', { branch: false })];

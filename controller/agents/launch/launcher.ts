@@ -11,7 +11,8 @@ import type { Sandboxes } from '../../state/sandboxes/sandboxes';
 import type { WorktreeRows } from '../../state/teams/worktree-rows';
 import { isFolder, isWithin } from '../../support/files';
 import type { Environment } from '../../support/programs';
-import { gitWritableFolders } from '../../system/git/workspace';
+import { hookVariables } from '../../system/git/hook-files';
+import { gitWritableFolders } from '../../system/git/writable';
 import { removePlaceholders } from '../../support/placeholders';
 import type { AgentRules } from '../approvals/agent-rules';
 import { denyRulesFor } from '../approvals/scratch';
@@ -115,6 +116,7 @@ export class Launcher {
     const env = paneEnvironment(agent, files.environmentOf(agent), paths);
     const worktree = worktreeRows.at(agent.cwd);
     if (worktree) env.GENIE_PORT_BASE = String(worktree.portBase);
+    if (worktree) Object.assign(env, hookVariables(agent.workspace, env));
     if (agent.options.sandbox) env.GENIE_WATCHED_CHANNEL = placesOf(paths, agent.id).channel;
     const { text, promptMode, skills } = files.briefingOf(agent);
     const agents = registry.all();
@@ -123,7 +125,7 @@ export class Launcher {
       identity: identityOf(agent, agents, `${text}\n${rosterText(agent, agents)}`),
       promptMode,
       skills,
-      writableFolders: await gitWritableFolders(agent.cwd),
+      writableFolders: await gitWritableFolders(agent.cwd, env),
       sandbox: await this.sandboxOf(agent, env),
       nativeTeam: nativeTeams.admit(agent, env),
     };

@@ -3,6 +3,7 @@ import type { GeniePaths } from '../../../protocol/paths';
 import type { Diagnosis } from '../../domain/sandbox';
 import type { Team } from '../../entities/team';
 import type { Environment } from '../../support/programs';
+import { hookVariables } from '../../system/git/hook-files';
 import { Git } from '../../system/git/run';
 import { gitFoldersOf } from '../../system/git/workspace';
 import { amended } from '../../system/sandbox/amend';
@@ -31,7 +32,7 @@ export class TeamSandboxes {
     const { paths, sandboxes, worktreeRows } = this.deps;
     const { workspace } = team;
     return new TeamGuard({
-      main: new Git(mainCheckout, env),
+      main: new Git(mainCheckout, env, hookVariables(workspace)),
       own: { path: team.worktree, branch: team.branch },
       others: () => worktreeRows.of(team),
       scripts: paths.sandboxes,

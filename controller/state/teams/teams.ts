@@ -4,6 +4,7 @@ import type { TeamView } from '../../../protocol/teams';
 import { oneLine } from '../../../protocol/text';
 import { Team } from '../../entities/team';
 import { Git } from '../../system/git/run';
+import { hookVariables } from '../../system/git/hook-files';
 import { addWorktree, holdsWork } from '../../system/git/new-worktree';
 import { undoWorktree } from '../../system/git/trash/put';
 import { removalOf } from './places';
@@ -165,7 +166,7 @@ export class Teams {
     const env = this.environments.readForGit(team) ?? process.env;
     const main = this.deps.settings.checkouts.mainOf(team.workspace);
     const guard = team.isSandboxed ? this.sandboxes.guardOf(team, main, env as Environment) : undefined;
-    return new Git(main, env, {}, guard);
+    return new Git(main, env, hookVariables(team.workspace), guard);
   }
 
   /** The user's checkouts that the team takes local files from: the one that it was created in, then the main one. */

@@ -4,6 +4,7 @@ import { GenieError } from '../../../protocol/errors';
 import type { Draft, Drafts } from '../../domain/commits/draft';
 import { someOf } from './changes';
 import { committing, withAcceptedDraft } from './commit-hooks';
+import { bringHooks } from './hook-files';
 import { unlockWorktree } from './locks';
 import type { LocalRecord } from './local-record';
 import { NO_HOOKS, type Git } from './run';
@@ -57,6 +58,8 @@ export interface CommitOptions {
  */
 export async function commitAll(git: Git, wording: Wording, options: CommitOptions = {}): Promise<string> {
   await unlockWorktree(git);
+  // `git clean` may have removed them.
+  await bringHooks(git);
   const [record, changes, head, author] = await Promise.all([
     currentRecord(git),
     statusOf(git),

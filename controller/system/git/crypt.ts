@@ -22,3 +22,12 @@ export async function linkCryptKeys(worktree: Git): Promise<void> {
     }
   }
 }
+
+/** The tracked files that the worktree has in the clear, and commits have encrypted. */
+export async function decryptedFiles(worktree: Git): Promise<string[]> {
+  const filters = namesIn(path.join(await ownGitFolderOf(worktree), KEYS)).map((name) =>
+    name === 'default' ? 'git-crypt' : `git-crypt-${name}`,
+  );
+  const patterns = filters.filter((name) => /^[\w-]+$/.test(name)).map((name) => `:(attr:filter=${name})`);
+  return patterns.length === 0 ? [] : worktree.list(['ls-files', '-z', '--', ...patterns]);
+}

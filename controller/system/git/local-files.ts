@@ -1,5 +1,5 @@
 import { constants, existsSync, readFileSync } from 'node:fs';
-import { copyFile, mkdir, realpath, rename, stat, symlink } from 'node:fs/promises';
+import { copyFile, mkdir, realpath, rename, rm, stat, symlink } from 'node:fs/promises';
 import path from 'node:path';
 import { canonical } from '../../../protocol/paths';
 import { isWithin } from '../../support/files';
@@ -17,8 +17,10 @@ export const INCLUDE_FILE = '.worktreeinclude';
 /** What installers write, or read, besides their folders of dependencies. */
 const INSTALLED = /^(vendor|deps|\.husky|\.bundle|\.yarn|\.pnp\..+|\.(npm|yarn)rc.*|.+\.egg-info)$/;
 
+/** Those that `.worktreeinclude` brought. */
 export async function copiedFiles(git: Git): Promise<Set<string>> {
-  return new Set(Object.keys((await LocalRecord.read(git)).state.copied));
+  const { copied, hooks } = (await LocalRecord.read(git)).state;
+  return new Set(Object.keys(copied).filter((file) => !hooks.includes(file)));
 }
 
 /**
@@ -48,7 +50,7 @@ async function copyListed(list: string, main: Git, worktree: Git): Promise<void>
   const { copied } = record.state;
   for (const file of files.filter((name) => !Object.hasOwn(copied, name))) {
     const target = path.join(worktree.cwd, file);
-    if ((await digestOf(target)) === null) await copy(path.join(main.cwd, file), target);
+    if ((await digestOf(target)) === null) await copyLocal(path.join(main.cwd, file), target);
     const digest = await digestOf(target);
     if (digest !== null) copied[file] = digest;
   }
@@ -56,14 +58,17 @@ async function copyListed(list: string, main: Git, worktree: Git): Promise<void>
 }
 
 /** A link to a file becomes a copy, so that an edit stays in the worktree. */
-async function copy(source: string, target: string): Promise<void> {
+export async function copyLocal(source: string, target: string): Promise<void> {
   const found = await stat(source).catch(() => null);
   await mkdir(path.dirname(target), { recursive: true });
   if (found?.isDirectory()) await symlink(await realpath(source), target);
   if (!found?.isFile()) return;
   // Copy and then rename, so that a kill never leaves half a file under the real name.
-  await copyFile(source, `${target}.genie-copy`, constants.COPYFILE_FICLONE);
-  await rename(`${target}.genie-copy`, target);
+  const draft = `${target}.genie-copy`;
+  // A link that was left under that name would be written through.
+  await rm(draft, { force: true });
+  await copyFile(source, draft, constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL);
+  await rename(draft, target);
 }
 
 /** Records a new worktree's ignored files as generated. Call it before anybody has worked there. */

@@ -19,6 +19,8 @@ const edit = z.object({ file: inside, without: version, with: version });
 const schema = z.object({
   /** What `.worktreeinclude` brought, with a digest of each file as it was then. */
   copied: digests,
+  /** The files in `copied` that came as the user's git hooks instead. */
+  hooks: paths,
   /** The files that the set-up made, and a new worktree's ignored files, each with its digest at that time. */
   generated: digests,
   /** Folders that belong wholly to the set-up, each with the time of the set-up's last change in it. */

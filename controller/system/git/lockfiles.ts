@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import path from 'node:path';
 import { digestOf } from './content';
 import type { Git } from './run';
+import { hasSubmodules, submodulesOf } from './submodules/declared';
 
 /** Each lockfile, and the command that installs what it lists without changing it. */
 export const INSTALLERS: Record<string, string> = {
@@ -26,7 +27,7 @@ export function isLockfile(file: string): boolean {
   return Object.hasOwn(INSTALLERS, path.basename(file));
 }
 
-/** Changes whenever a lockfile does, at any depth. */
+/** Changes whenever a lockfile does, at any depth, or a submodule's commit. */
 export async function lockfileDigest(git: Git): Promise<string> {
   const patterns = [...Object.keys(INSTALLERS), 'requirements*.txt'].map((name) => `:(glob)**/${name}`);
   const files = await git.list(['ls-files', '-z', '-c', '-o', '--exclude-standard', '--', ...patterns]);
@@ -34,5 +35,7 @@ export async function lockfileDigest(git: Git): Promise<string> {
   for (const file of [...new Set(files)].sort()) {
     hash.update(JSON.stringify([file, await digestOf(path.join(git.cwd, file))]));
   }
+  for (const { folder, commit } of hasSubmodules(git) ? await submodulesOf(git) : [])
+    hash.update(JSON.stringify([folder, commit]));
   return hash.digest('hex');
 }

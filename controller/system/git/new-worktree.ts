@@ -6,6 +6,7 @@ import { findProgram } from '../../support/programs';
 import { tipsUnder } from './base';
 import { commitOf } from './changes';
 import { linkCryptKeys } from './crypt';
+import { fillLargeFiles } from './lfs';
 import { unlockRefs } from './locks';
 import { readConfig, type GitConfig } from './programs';
 import { Git, RUN_HOOK, type GitCall } from './run';
@@ -57,6 +58,7 @@ export async function addWorktree(git: Git, { worktree, branch, baseCommit }: Ne
   // Zero stands for one worker for each processor.
   const workers = config.has('checkout.workers') ? '' : "'checkout.workers=0'";
   await inside.with({ GIT_CONFIG_PARAMETERS: workers }).run(['reset', '--quiet', '--hard']);
+  await fillLargeFiles(inside);
   await addSubmodules(inside);
   await announceCheckout(git, inside).finally(() => noteCheckout(inside));
 }
@@ -69,10 +71,15 @@ async function widen(git: Git, config: GitConfig): Promise<void> {
     await git.run(['config', '--file', file, key, 'false']);
 }
 
+export async function checkoutHookOf(main: Git): Promise<string | null> {
+  const hook = await main.run(['rev-parse', '--git-path', 'hooks/post-checkout']);
+  return findProgram(path.resolve(main.cwd, hook), undefined);
+}
+
 /** Runs the main checkout's `post-checkout` hook in the worktree, as `git worktree add` would. */
 async function announceCheckout(main: Git, inside: Git): Promise<void> {
-  const hook = path.resolve(main.cwd, await main.run(['rev-parse', '--git-path', 'hooks/post-checkout']));
-  if (findProgram(hook, undefined) === null) return;
+  const hook = await checkoutHookOf(main);
+  if (hook === null) return;
   const head = await inside.run(['rev-parse', 'HEAD']);
   const args = ['0'.repeat(head.length), head, '1'];
   if (inside.guard) {

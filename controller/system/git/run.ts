@@ -100,9 +100,11 @@ export class Git {
     return new Git(cwd, this.env, this.own, this.guard);
   }
 
-  /** The same runner with more environment variables. Unlike inherited ones, these are never filtered out. */
+  /** The same runner with more environment variables. Unlike inherited ones, these are never filtered out. Git's settings add up. */
   with(variables: Record<string, string>): Git {
-    return new Git(this.cwd, this.env, { ...this.own, ...variables }, this.guard);
+    const settings = [this.own, variables].map((some) => some.GIT_CONFIG_PARAMETERS);
+    const own = { ...this.own, ...variables, GIT_CONFIG_PARAMETERS: settings.filter(Boolean).join(' ') };
+    return new Git(this.cwd, this.env, own, this.guard);
   }
 
   /** Only for a place in which no agent has been. */

@@ -3,6 +3,7 @@
 import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import { isSame, readContent, writeContent } from './content';
+import { fillLargeFiles } from './lfs';
 import { isUntouched } from './local-files';
 import type { LocalRecord } from './local-record';
 import type { Git } from './run';
@@ -18,7 +19,7 @@ import { withSubmodules } from './submodules/follow';
  */
 export function withSetupAside<T>(git: Git, commit: string, merge: () => Promise<T>): Promise<T> {
   const range = `HEAD...${commit}`;
-  const move = (): Promise<T> => withSubmodules(git, range, { force: false }, merge);
+  const move = (): Promise<T> => completing(git, range, { force: false }, merge);
   return around(git, range, move, async (record, incoming) => {
     const { edits, copied } = record.state;
     if (![...incoming].some((file) => record.has(file)) && !edits.some(({ file }) => incoming.has(file)))
@@ -49,11 +50,23 @@ export function withSetupAside<T>(git: Git, commit: string, merge: () => Promise
 /** Runs a command that forces the tracked files to be those of `commit`, and then redoes the set-up's edits. */
 export function keepingSetup<T>(git: Git, commit: string, force: () => Promise<T>): Promise<T> {
   const range = `HEAD..${commit}`;
-  const move = (): Promise<T> => withSubmodules(git, range, { force: true }, force);
+  const move = (): Promise<T> => completing(git, range, { force: true }, force);
   return around(git, range, move, (record) => {
     for (const edit of record.state.edits) edit.isAside = true;
     record.save();
   });
+}
+
+/** Adds to a move what git leaves undone. */
+async function completing<T>(
+  git: Git,
+  range: string,
+  options: { force: boolean },
+  move: () => Promise<T>,
+): Promise<T> {
+  const result = await withSubmodules(git, range, options, move);
+  await fillLargeFiles(git);
+  return result;
 }
 
 async function around<T>(

@@ -23,15 +23,9 @@ export async function workspaceOf(cwd: string): Promise<string> {
   return (await checkoutOf(cwd)).workspace;
 }
 
-/**
- * The folders that a sandboxed agent must write to in order to commit in a linked worktree.
- * Config and hooks are left out.
- */
-export async function gitWritableFolders(cwd: string): Promise<string[]> {
-  const { linked } = await checkoutOf(cwd);
-  if (!linked) return [];
-  const shared = ['objects', 'refs', 'logs', 'reftable'].map((name) => path.join(linked.commonDir, name));
-  return [...shared, linked.gitDir].filter(isFolder);
+/** Set if the checkout around `cwd` is a linked worktree. */
+export async function linkedFoldersOf(cwd: string): Promise<GitFolders | undefined> {
+  return (await checkoutOf(cwd)).linked;
 }
 
 export async function gitFoldersOf(git: Git): Promise<GitFolders> {

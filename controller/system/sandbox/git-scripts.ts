@@ -49,6 +49,8 @@ esac
 /** The git that git itself starts. It names a nested repository, whose settings an agent may have written, by a relative path. */
 const CHILD_GIT = `case \${GIT_DIR:-/} in
 /*) exec "$GENIE_GIT_PROGRAM" "$@" ;;
+# A remote on this machine, from which a partial clone fetches the files that it lacks.
+.) [ "$1" != pack-objects ] || exec "$GENIE_GIT_PROGRAM" "$@" ;;
 esac
 [ "$1" = status ]
 `;

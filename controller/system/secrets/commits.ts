@@ -1,5 +1,6 @@
 // Works out what a range of commits adds that must not be published.
 import type { Git } from '../git/run';
+import { meantToBeEncrypted } from './encrypted';
 import { changesOf, commitsOf, filesOf, heldBy, sizesOf, textsOf } from './history';
 import type { Change, Range, Version } from './history';
 import type { KnownSecret } from './known';
@@ -49,8 +50,10 @@ export async function findInCommits(caller: Git, range: Range, options: ScanOpti
     .map((change) => ({ ...change, before: change.before.filter(counts) }));
   const versions = changes.flatMap((change) => [change, ...change.before]);
   const ids = versions.map(({ id }) => id);
-  const names = await secretNames([...new Set(versions.map(({ file }) => file))], options.known);
-  const reader = new Reader(git, await sizesOf(git, [...commits, ...ids]), options.known, names);
+  const files = [...new Set(versions.map(({ file }) => file))];
+  const names = await secretNames(files, options.known);
+  const encrypted = await meantToBeEncrypted(git, [range.tip, ...bases], files);
+  const reader = new Reader(git, await sizesOf(git, [...commits, ...ids]), options.known, names, encrypted);
 
   // A new file that is too large is refused unread.
   const isRead = (change: Change): boolean =>
@@ -76,6 +79,8 @@ class Reader {
     private readonly sizes: Map<string, number>,
     private readonly known: KnownSecret[],
     private readonly names: Map<string, { marks: Mark[] }>,
+    /** The files that git-crypt should encrypt. */
+    private readonly encrypted: Set<string>,
   ) {}
 
   isLarge(version: Version): boolean {
@@ -102,7 +107,10 @@ class Reader {
     const suspects: Suspect[] = [];
     for await (const [id, text] of textsOf(this.git, [...commits, ...byId.keys()], this.sizes)) {
       for (const version of byId.get(id) ?? []) {
-        const byName = 'isLink' in version && version.isLink ? [] : nameMarks(version.file, text);
+        const byName =
+          'isLink' in version && version.isLink
+            ? []
+            : nameMarks(version.file, text, this.encrypted.has(version.file));
         this.marks.set(keyOf(version), [...byName, ...(await secretMarks(version.file, text, this.known))]);
       }
       if (byId.has(id)) continue;

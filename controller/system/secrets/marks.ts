@@ -1,5 +1,6 @@
 // Finds the reasons not to publish one file or commit message, regardless of which commit added them.
 import { parseEnv } from 'node:util';
+import { isEncrypted } from './encrypted';
 import type { KnownSecret } from './known';
 import { isDotenv, isKeyFile } from './names';
 import { maskText, secretsInText } from './text';
@@ -20,8 +21,11 @@ export function sizeMarks(bytes: number): Mark[] {
   return bytes > LIMIT_MB * MB ? [{ kind: 'size', key: 'size', what, line: null }] : [];
 }
 
-export function nameMarks(file: string, text: string): Mark[] {
+/** `mustBeEncrypted` says that the file's attributes give it to git-crypt. */
+export function nameMarks(file: string, text: string, mustBeEncrypted = false): Mark[] {
   const mark = (what: string): Mark[] => [{ kind: 'name', key: what, what, line: null }];
+  if (isEncrypted(text)) return [];
+  if (mustBeEncrypted && text !== '') return mark('clear text that git-crypt should have encrypted');
   if (isKeyFile(file) && text !== '') return mark('a private key file');
   return isDotenv(file) && Object.values(parseEnv(text)).some(Boolean) ? mark('a .env file with values') : [];
 }

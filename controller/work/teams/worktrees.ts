@@ -7,13 +7,15 @@ import type { Team } from '../../entities/team';
 import type { Worktree, WorktreeState } from '../../entities/worktree';
 import { isBranchName } from '../../system/git/base';
 import { commitOf } from '../../system/git/changes';
+import { bringHooks } from '../../system/git/hook-files';
 import { copyIncluded, noteGenerated } from '../../system/git/local-files';
 import { trashWorktree, undoWorktree, type Removal } from '../../system/git/trash/put';
 import { noteSetup } from '../../system/git/trash/times';
 import { beginSetup, endSetup, isSetupOutdated, isSetupUnderWay } from '../../system/git/setup-output';
 import { catchUpSubmodules, checkSubmodules } from '../../system/git/submodules/follow';
 import { findUnsaved, type Unsaved } from '../../system/git/unsaved';
-import { addWorktree, checkBranchIsFree, holdsWork } from '../../system/git/new-worktree';
+import { addWorktree, checkBranchIsFree, checkoutHookOf, holdsWork } from '../../system/git/new-worktree';
+import { markReady } from '../../system/git/ready-mark';
 import type { NewWorktree } from '../../system/git/worktrees';
 import { isFolder } from '../../support/files';
 import { checkName } from '../../support/names';
@@ -234,9 +236,14 @@ export class Worktrees {
     const main = this.deps.teams.gitOf(team);
     await catchUpSubmodules(main.at(row.path));
     await copyIncluded(this.deps.teams.checkoutsOf(team), main.at(row.path));
+    await bringHooks(main.at(row.path));
     const isUntouched = row.setups === 0;
     await this.runSetup(team, row);
-    if (isUntouched) await noteGenerated(main.at(row.path));
+    if (isUntouched) {
+      // Only a program can have generated files, and looking for them takes a pass over the whole worktree.
+      const hasRun = this.setupOf(team) !== undefined || (await checkoutHookOf(main)) !== null;
+      await (hasRun ? noteGenerated : markReady)(main.at(row.path));
+    }
     await this.deps.worktreeRows.update(row, { state: 'ready' });
     return row;
   }

@@ -2,6 +2,7 @@ import path from 'node:path';
 import { GenieError } from '../../../protocol/errors';
 import { oneLine } from '../../../protocol/text';
 import type { Team } from '../../entities/team';
+import { decryptedFiles } from '../../system/git/crypt';
 import { copiedFiles } from '../../system/git/local-files';
 import type { Git } from '../../system/git/run';
 import { knownSecrets, type KnownSecret } from '../../system/secrets/known';
@@ -88,10 +89,11 @@ export async function refuseSecrets(
   );
 }
 
-/** The secrets in the team's environment, and in the files that `.worktreeinclude` has copied. */
+/** The secrets in the team's environment, and in the files that `.worktreeinclude` has copied or git-crypt has decrypted. */
 async function secretsOf(teams: Teams, team: Team): Promise<KnownSecret[]> {
-  const copied = isFolder(team.worktree) ? await copiedFiles(teams.gitOf(team).at(team.worktree)) : [];
-  const files = [...copied].flatMap((file) =>
+  const git = teams.gitOf(team).at(team.worktree);
+  const local = isFolder(team.worktree) ? [...(await copiedFiles(git)), ...(await decryptedFiles(git))] : [];
+  const files = local.flatMap((file) =>
     [...teams.checkoutsOf(team), team.worktree].map((root) => path.join(root, file)),
   );
   return knownSecrets({ ...teams.environments.readLogins(team), ...teams.environmentOf(team) }, files);

@@ -3,8 +3,10 @@ import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'no
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
+import { namesIn } from '../../../support/folders';
 import { FETCH_DEADLINE_MS } from '../base';
 import { commitOf } from '../changes';
+import { leavesPointers } from '../lfs';
 import { GitError, type Git } from '../run';
 import { configOf, type Submodule } from './declared';
 
@@ -125,9 +127,16 @@ export class Clone {
     await this.run(['update-ref', `refs/remotes/genie/${commit}`, commit]);
     // Git LFS looks for its files beside these folders before it downloads them.
     const others = this.sources.map((source) => JSON.stringify(path.join(source, 'objects')));
-    await this.inside()
-      .with({ GIT_ALTERNATE_OBJECT_DIRECTORIES: others.join(path.delimiter) })
-      .run(['checkout', '--quiet', '--detach', force || isNew ? '--force' : '--no-overwrite-ignore', commit]);
+    const git = this.inside().with({ GIT_ALTERNATE_OBJECT_DIRECTORIES: others.join(path.delimiter) });
+    await git.run([
+      'checkout',
+      '--quiet',
+      '--detach',
+      force || isNew ? '--force' : '--no-overwrite-ignore',
+      commit,
+    ]);
+    const hasLargeFiles = this.sources.some((source) => namesIn(path.join(source, 'lfs/objects')).length > 0);
+    if (hasLargeFiles && leavesPointers(await configOf(git, []), git.env)) await git.run(['lfs', 'checkout']);
   }
 
   inside(): Git {

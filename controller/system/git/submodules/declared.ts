@@ -1,4 +1,6 @@
 // Reads which submodules a checkout has. An agent may have written any of it.
+import { existsSync } from 'node:fs';
+import path from 'node:path';
 import { GitError, type Git } from '../run';
 import type { GitConfig } from '../programs';
 
@@ -15,6 +17,10 @@ export interface Submodule {
 const LINK = /^160000 (?:commit )?(\w+)(?: 0)?\t(.+)$/s;
 /** A name becomes a path in the git folder, which these would lead out of. */
 const UNSAFE_NAME = /(^|[/\\])\.{0,2}([/\\]|$)/;
+
+export function hasSubmodules(git: Git): boolean {
+  return existsSync(path.join(git.cwd, '.gitmodules'));
+}
 
 /** The submodules in a commit, or else in the index. One whose pointer is in conflict is left out. */
 export async function submodulesOf(git: Git, commit?: string): Promise<Submodule[]> {

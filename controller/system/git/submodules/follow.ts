@@ -3,9 +3,9 @@ import { GenieError } from '../../../../protocol/errors';
 import { oneLine } from '../../../../protocol/text';
 import type { Git } from '../run';
 import { gitFoldersOf } from '../workspace';
-import { submodulesOf } from './declared';
+import { hasSubmodules, submodulesOf } from './declared';
 import { readRecord, saveRecord, type Lack } from './record';
-import { clearDeparting, hasSubmodules, updateSubmodules, type UpdateOptions } from './update';
+import { clearDeparting, updateSubmodules, type UpdateOptions } from './update';
 
 /** Checks out the submodules of a worktree in which nobody has been yet. */
 export function addSubmodules(git: Git): Promise<void> {

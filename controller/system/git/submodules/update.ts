@@ -15,7 +15,7 @@ import type { GitConfig } from '../programs';
 import { CONFINED, Git, GitError } from '../run';
 import { ownGitFolderOf } from '../workspace';
 import { Clone, forSubmodules, type Address } from './clone';
-import { configOf, isUnwanted, resolveUrl, submodulesOf, type Submodule } from './declared';
+import { configOf, hasSubmodules, isUnwanted, resolveUrl, submodulesOf, type Submodule } from './declared';
 import type { Lack } from './record';
 
 /** The refs that no agent in a sandbox can move, as arguments of `rev-list`. */
@@ -44,10 +44,6 @@ interface Parent {
   /** Whether URLs in `given` were read where no agent could have forged them. */
   isGivenSure: boolean;
   before: Submodule[];
-}
-
-export function hasSubmodules(git: Git): boolean {
-  return existsSync(path.join(git.cwd, '.gitmodules'));
 }
 
 /** Returns those that it could not put at their commit. */

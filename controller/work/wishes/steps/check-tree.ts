@@ -5,6 +5,7 @@ import { hasBuildOutput } from '../../../system/git/local-files';
 import { unlockWorktree } from '../../../system/git/locks';
 import type { Git } from '../../../system/git/run';
 import { keepingSetup } from '../../../system/git/setup-aside';
+import { tracesInSubmodules, undoInSubmodules } from '../../../system/git/submodules/traces';
 import { ownGitFolderOf } from '../../../system/git/workspace';
 import { readJson, replaceFile } from '../../../support/files';
 
@@ -60,7 +61,8 @@ export class CheckTree {
   }
 
   async withoutTrace<T>(run: () => Promise<T>): Promise<T> {
-    replaceFile(this.record, JSON.stringify(await this.untracked()));
+    const before = [...(await this.untracked()), ...(await tracesInSubmodules(this.git))];
+    replaceFile(this.record, JSON.stringify(before));
     try {
       return await run();
     } finally {
@@ -78,6 +80,7 @@ export class CheckTree {
     for (const entry of await this.untracked()) {
       if (!kept.has(entry)) rmSync(path.join(this.git.cwd, entry), { recursive: true, force: true });
     }
+    await undoInSubmodules(this.git, kept);
     rmSync(this.record);
   }
 

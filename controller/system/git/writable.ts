@@ -1,0 +1,19 @@
+import path from 'node:path';
+import { isFolder } from '../../support/files';
+import { lfsFolderOf } from './lfs';
+import { Git } from './run';
+import { linkedFoldersOf } from './workspace';
+
+/**
+ * The folders that an agent in its provider's own sandbox must write to in order to commit in a linked worktree.
+ * Config and hooks are left out.
+ */
+export async function gitWritableFolders(cwd: string, env?: NodeJS.ProcessEnv): Promise<string[]> {
+  const linked = await linkedFoldersOf(cwd);
+  if (!linked) return [];
+  const { gitDir, commonDir } = linked;
+  const shared = ['objects', 'refs', 'logs', 'reftable', 'rr-cache'].map((name) =>
+    path.join(commonDir, name),
+  );
+  return [...shared, await lfsFolderOf(new Git(cwd, env), commonDir), gitDir].filter(isFolder);
+}
