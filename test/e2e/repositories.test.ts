@@ -51,6 +51,7 @@ async function furnish(box: Sandbox): Promise<string> {
     '.husky/commit-msg': 'echo "Hooked: yes" >>"$1"\n',
     'old.bin': 'large\n',
     'secret/old.txt': 'hush\n',
+    '.genie/workspace.json': JSON.stringify({ permissions: { deny: ['Bash(touch:*)'] } }),
     'docs/far.txt': 'far\n',
   });
   await box.run(process.execPath, [path.resolve('node_modules/husky/bin.js')]);
@@ -82,6 +83,7 @@ for (const provider of PROVIDERS) {
       const brief = told('all', 'engineer-1', /Your assignment is/);
       box.model.on(
         brief,
+        shell('touch denied.txt'),
         shell(WORK),
         shell(`git update-index --cacheinfo 160000,${bumped},lib`),
         done('Use version two'),
@@ -93,6 +95,7 @@ for (const provider of PROVIDERS) {
       const said = JSON.stringify([status, box.model.requestsFor(brief).at(-1)?.toolResults]);
       assert.deepEqual([status.phase, status.groups[0].checks.at(-1)?.after], ['done', 'passed'], said);
       assertCommitted(box, 'team/all');
+      assert.equal(box.git(['ls-tree', 'team/all', 'denied.txt']), '');
       assert.equal(box.git(['rev-parse', 'team/all:lib']), bumped);
       assert.match(box.git(['log', '-1', '--no-merges', '--format=%B', 'team/all']), /Hooked: yes/);
 

@@ -5,7 +5,7 @@ import type { TeamView } from '../../../protocol/teams';
 import type { Roles } from '../../config/roles/roles';
 import type { SettingsReader } from '../../config/settings/reader';
 import { DEFAULT_SETTINGS, type Settings } from '../../config/settings/schema';
-import { isBare } from '../../system/git/checkouts';
+import { isBare, mayBeSparse } from '../../system/git/checkouts';
 import {
   guardRecords,
   teamRecords,
@@ -78,8 +78,9 @@ export class AgentRules {
     const known = this.teams.get(name);
     if (known?.id === id) return;
     const checkouts = origin ? [origin] : [];
-    // Where the user has no checkout at all, the rules are those of the commit that the team starts from.
-    const ofBase = isBare(this.settings.checkouts.mainOf(workspace)) ? [team.worktree] : [];
+    // Where the user has no checkout, or one that may leave the file out, the rules of the team's base count.
+    const main = this.settings.checkouts.mainOf(workspace);
+    const ofBase = isBare(main) || mayBeSparse(main) ? [team.worktree] : [];
     let repository;
     try {
       ({ repository } = this.settings.denyRules(workspace, [...checkouts, ...ofBase]));

@@ -31,6 +31,11 @@ export function checkoutTop(folder: string): string | null {
   return folder === path.dirname(folder) ? null : checkoutTop(path.dirname(folder));
 }
 
+/** Whether the checkout has patterns for a sparse checkout, which git keeps even when it no longer uses them. */
+export function mayBeSparse(checkout: string): boolean {
+  return existsSync(path.join(commonFolderOf(checkout), 'info/sparse-checkout'));
+}
+
 /** The linked worktrees that still exist, oldest first. */
 export function linkedWorktrees(common: string): string[] {
   const records = path.join(common, 'worktrees');

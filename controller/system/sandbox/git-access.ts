@@ -8,7 +8,16 @@ import { GitError, type Git } from '../git/run';
 import { gitFoldersOf } from '../git/workspace';
 
 /** Git takes programs to run from these, or finds a repository by them. A person's own git would run those programs. */
-const CONFIGURATION = ['config', 'config.worktree', 'commondir', 'gitdir', 'hooks', 'info', 'modules', 'git-crypt'];
+const CONFIGURATION = [
+  'config',
+  'config.worktree',
+  'commondir',
+  'gitdir',
+  'hooks',
+  'info',
+  'modules',
+  'git-crypt',
+];
 /** Refs change only by way of git outside the sandbox, which would follow a link here. */
 const REFS = ['HEAD', 'logs', 'refs', 'reftable'];
 

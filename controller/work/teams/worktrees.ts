@@ -240,8 +240,9 @@ export class Worktrees {
     const isUntouched = row.setups === 0;
     await this.runSetup(team, row);
     if (isUntouched) {
-      // Only a program can have generated files, and looking for them takes a pass over the whole worktree.
-      const hasRun = this.setupOf(team) !== undefined || (await checkoutHookOf(main)) !== null;
+      // Only a set-up or a hook can have generated files, and looking for them takes a pass over the whole worktree.
+      const hadSetup = row.lockfiles !== '';
+      const hasRun = hadSetup || (await checkoutHookOf(main)) !== null;
       await (hasRun ? noteGenerated : markReady)(main.at(row.path));
     }
     await this.deps.worktreeRows.update(row, { state: 'ready' });
