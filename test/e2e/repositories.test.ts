@@ -106,14 +106,26 @@ for (const provider of PROVIDERS) {
     });
 
     if (provider !== 'codex') return;
-    it("lets an agent commit in Codex's own sandbox, with hooks that only a setting leads to", async () => {
-      writeFiles(box.repo, { '.git/mine/commit-msg': '#!/bin/sh\necho "Hooked: yes" >>"$1"\n' });
-      await box.run('chmod', ['+x', '.git/mine/commit-msg']);
-      box.git(['config', 'core.hooksPath', '.git/mine']);
-      box.model.on('Commit two files', shell(WORK));
-      await box.json(['spawn', 'engineer', 'Commit two files', '--worktree', '--provider', provider]);
-      const { cwd } = await box.waitForAgent('engineer', { activity: 'done' });
-      assertCommitted(box, box.git(['rev-parse', 'HEAD'], cwd));
-    });
+    for (const flags of [[], ['--sandbox']])
+      it(`lets an agent commit in ${flags.length ? "genie's" : "Codex's own"} sandbox, with hooks that only a setting leads to`, async () => {
+        const name = `solo-${flags.length}`;
+        writeFiles(box.repo, { '.git/mine/commit-msg': '#!/bin/sh\necho "Hooked: yes" >>"$1"\n' });
+        await box.run('chmod', ['+x', '.git/mine/commit-msg']);
+        box.git(['config', 'core.hooksPath', '.git/mine']);
+        box.model.on('Commit two files', shell(WORK));
+        await box.json([
+          'spawn',
+          'engineer',
+          'Commit two files',
+          '--worktree',
+          '--name',
+          name,
+          '--provider',
+          provider,
+          ...flags,
+        ]);
+        const { cwd } = await box.waitForAgent(name, { activity: 'done' });
+        assertCommitted(box, box.git(['rev-parse', 'HEAD'], cwd));
+      });
   });
 }

@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { commitAll } from '../../controller/system/git/commit';
-import { hookVariables } from '../../controller/system/git/hook-files';
+import { hookVariables } from '../../controller/system/git/hook-redirect';
 import type { Git } from '../../controller/system/git/run';
 import { PublishGuard } from '../../controller/work/wishes/publish-guard';
 import { CheckTree } from '../../controller/work/wishes/steps/check-tree';

@@ -11,7 +11,7 @@ import type { Sandboxes } from '../../state/sandboxes/sandboxes';
 import type { WorktreeRows } from '../../state/teams/worktree-rows';
 import { isFolder, isWithin } from '../../support/files';
 import type { Environment } from '../../support/programs';
-import { hookVariables } from '../../system/git/hook-files';
+import { hookVariables } from '../../system/git/hook-redirect';
 import { gitWritableFolders } from '../../system/git/writable';
 import { removePlaceholders } from '../../support/placeholders';
 import type { AgentRules } from '../approvals/agent-rules';

@@ -3,7 +3,7 @@ import type { GeniePaths } from '../../../protocol/paths';
 import type { Diagnosis } from '../../domain/sandbox';
 import type { Team } from '../../entities/team';
 import type { Environment } from '../../support/programs';
-import { hookVariables } from '../../system/git/hook-files';
+import { hookVariables } from '../../system/git/hook-redirect';
 import { Git } from '../../system/git/run';
 import { gitFoldersOf } from '../../system/git/workspace';
 import { amended } from '../../system/sandbox/amend';

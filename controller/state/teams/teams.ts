@@ -4,7 +4,7 @@ import type { TeamView } from '../../../protocol/teams';
 import { oneLine } from '../../../protocol/text';
 import { Team } from '../../entities/team';
 import { Git } from '../../system/git/run';
-import { hookVariables } from '../../system/git/hook-files';
+import { hookVariables } from '../../system/git/hook-redirect';
 import { addWorktree, holdsWork } from '../../system/git/new-worktree';
 import { undoWorktree } from '../../system/git/trash/put';
 import { removalOf } from './places';

@@ -6,17 +6,13 @@ import { canonical } from '../../../protocol/paths';
 import { oneLine } from '../../../protocol/text';
 import { isFolder, isWithin, replaceFileQuickly } from '../../support/files';
 import { namesIn } from '../../support/folders';
-import { commonFolderOf } from './checkouts';
 import { digestOf } from './content';
+import { REDIRECT_FILE } from './hook-redirect';
 import { copyLocal } from './local-files';
 import { LocalRecord } from './local-record';
 import { ownersCheckouts } from './owners';
-import { withConfig } from './programs';
 import { Git } from './run';
 import { gitFoldersOf } from './workspace';
-
-/** Settings for the repository's worktrees, in a folder that no sandbox can write. Only genie's commands and agents read them. */
-const REDIRECT_FILE = 'info/genie-hooks';
 
 /** Gives the worktree the user's hook files that it lacks. They are never committed. Safe to repeat. */
 export async function bringHooks(worktree: Git): Promise<void> {
@@ -36,19 +32,6 @@ export async function bringHooks(worktree: Git): Promise<void> {
   // Husky 9 keeps stubs in `_`, which run the scripts beside that folder.
   const whole = path.basename(folder) === '_' && folder !== '_' ? path.dirname(folder) : folder;
   await copyFolder(new Git(owner, worktree.env), worktree, whole);
-}
-
-/**
- * The variables for git in a worktree of the workspace. A path such as `.git/hooks` or `../hooks` leads nowhere from a
- * worktree, and git has no file for one worktree's settings unless the user has turned that on.
- */
-export function hookVariables(workspace: string, env: NodeJS.ProcessEnv = {}): Record<string, string> {
-  const common = canonical(commonFolderOf(workspace));
-  const file = path.join(common, REDIRECT_FILE);
-  if (!existsSync(file)) return {};
-  const pattern = `${common.replace(/[\\*?[]/g, '\\$&').replaceAll('=', '?')}/worktrees/`;
-  const { GIT_CONFIG_PARAMETERS = '' } = withConfig(env, [[`includeIf.gitdir:${pattern}.path`, file]]);
-  return { GIT_CONFIG_PARAMETERS };
 }
 
 /** Says so if the settings name a folder of hooks that the worktree still lacks. */

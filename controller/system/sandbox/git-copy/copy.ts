@@ -16,6 +16,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { systemCodeOf } from '../../../../protocol/errors';
 import type { SandboxCheckout } from '../../../domain/sandbox';
 import { namesIn } from '../../../support/folders';
+import { hookVariables } from '../../git/hook-redirect';
 import { Git } from '../../git/run';
 import { quoted } from '../included-config';
 import {
@@ -197,12 +198,15 @@ export class GitCopy {
 
   /** The settings are written out, since some are included only for a repository at a certain path. */
   private async copyConfig(): Promise<void> {
-    const entries = (await this.real.list(['config', '--list', '-z'])).map(
-      (entry): [string, string | null] => {
+    const git = this.real.with(hookVariables(this.commonDir));
+    const fields = await git.list(['config', '--list', '--show-origin', '-z']);
+    const entries = fields
+      // Those that are in no file are genie's own, or still in the command's environment.
+      .filter((_, at) => at % 2 === 1 && fields[at - 1]?.startsWith('file:'))
+      .map((entry): [string, string | null] => {
         const end = entry.indexOf('\n');
         return end < 0 ? [entry, null] : [entry.slice(0, end), entry.slice(end + 1)];
-      },
-    );
+      });
     const format = new Map(entries).get('extensions.objectformat') ?? 'sha1';
     const own = {
       'core.repositoryformatversion': '1',
