@@ -77,9 +77,17 @@ for (const provider of PROVIDERS) {
     });
 
     it('carries a wish through in the sandbox, and disbands', async () => {
-      const check =
-        'grep -q two lib/version.txt && grep -q large old.bin new.bin && grep hush secret/new.txt';
-      writeWish(box.repo, 'all', [{ checks: [`${check} && test -f docs/far.txt`] }]);
+      const wanted = {
+        'lib/version.txt': 'two',
+        'old.bin': 'large',
+        'new.bin': 'large',
+        'secret/new.txt': 'hush',
+        'docs/far.txt': 'far',
+      };
+      const check = Object.entries(wanted)
+        .map(([file, text]) => `grep -H ${text} ${file}`)
+        .join(' && ');
+      writeWish(box.repo, 'all', [{ checks: [check] }]);
       const brief = told('all', 'engineer-1', /Your assignment is/);
       box.model.on(
         brief,
@@ -92,7 +100,8 @@ for (const provider of PROVIDERS) {
       box.model.on(/text for the pull request/, done('It has two more files.'));
       await box.json(['team', 'create', 'all', '--wish', 'all', '--trust', '--provider', provider]);
       const status = await waitForEnd(box, 'all');
-      const said = JSON.stringify([status, box.model.requestsFor(brief).at(-1)?.toolResults]);
+      const turns = box.model.requestsFor(told('all', 'engineer-1', /./));
+      const said = JSON.stringify([status.reason, ...new Set(turns.slice(-4).map(({ latest }) => latest))]);
       assert.deepEqual([status.phase, status.groups[0].checks.at(-1)?.after], ['done', 'passed'], said);
       assertCommitted(box, 'team/all');
       assert.equal(box.git(['ls-tree', 'team/all', 'denied.txt']), '');
@@ -113,17 +122,7 @@ for (const provider of PROVIDERS) {
         await box.run('chmod', ['+x', '.git/mine/commit-msg']);
         box.git(['config', 'core.hooksPath', '.git/mine']);
         box.model.on('Commit two files', shell(WORK));
-        await box.json([
-          'spawn',
-          'engineer',
-          'Commit two files',
-          '--worktree',
-          '--name',
-          name,
-          '--provider',
-          provider,
-          ...flags,
-        ]);
+        await box.json(['spawn', name, 'Commit two files', '--worktree', '--provider', provider, ...flags]);
         const { cwd } = await box.waitForAgent(name, { activity: 'done' });
         assertCommitted(box, box.git(['rev-parse', 'HEAD'], cwd));
       });

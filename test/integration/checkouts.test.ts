@@ -100,7 +100,7 @@ describe("a team's checkouts", function () {
       describe('with git-crypt', () => {
         const PASSWORD = 'k8Zq2mVx71LpWd40';
         const scan = async ({ teams, team }: any, tip: string) =>
-          (await (await PublishGuard.of(teams, team, undefined, [])).scan(tip)).map(
+          (await (await PublishGuard.of(teams, team, null, [])).scan(tip)).map(
             ({ file, what }) => `${file}: ${what}`,
           );
 
