@@ -25,6 +25,9 @@ describe('submodules', function () {
     git(lib, 'tag', 'v1');
     git(repo, 'submodule', 'add', '--name', 'the lib', path.relative(repo, lib), 'vendor/my lib');
     git(repo, 'submodule', 'update', '--init', '--recursive');
+    // As in most clones, no branch is at its commit.
+    git(`${repo}/vendor/my lib`, 'checkout', '--detach');
+    git(`${repo}/vendor/my lib`, 'branch', '-D', 'main');
     commit(repo);
   });
 

@@ -86,6 +86,8 @@ export class Clone {
     // This drops the user's own branches, which a fresh clone would not have.
     const refspecs = [`+${BRANCHES}:${BRANCHES}`, '+refs/genie/none/*:refs/heads/*'];
     await this.run([...ALLOW_FILE, ...FETCH, '--prune', '--update-head-ok', '--', source, ...refspecs]);
+    // If HEAD were at the commit already, the first checkout would leave no mark in the reflog.
+    await this.run(['symbolic-ref', 'HEAD', 'refs/heads/unborn']);
   }
 
   /** Whether it has the commit, if need be from one of the user's clones. */
