@@ -27,7 +27,10 @@ describe("a team's checkouts", function () {
   });
 
   /** As a wish does: commits in a group, merges in the check's checkout, and brings that to the team's own. */
-  async function deliver({ add, own }: { add: Function; own: Git }, files: Record<string, string>) {
+  async function deliver(
+    { add, own }: { add: (label: string, options?: { branch: boolean }) => Promise<Git>; own: Git },
+    files: Record<string, string>,
+  ) {
     const [group, check]: Git[] = [await add('one'), await add('check', { branch: false })];
     write(group.cwd, files);
     const made = await commitAll(group, 'Work');
