@@ -201,6 +201,41 @@ describe('the trash', () => {
       );
     });
 
+    it('the LFS files of its commits and its index, after git lfs prune', async () => {
+      const tree = await box.start(
+        `git lfs install --local; echo '*.bin filter=lfs -text' > .gitattributes; echo one > a.bin`,
+      );
+      sh(tree, 'git checkout -q --detach; echo two > a.bin; save; echo three > a.bin; git add -A; rm a.bin');
+      await box.disband(true);
+      sh(box.repository, 'git lfs prune');
+      assert.equal(
+        sh(await box.restore(), 'git checkout -q a.bin; cat a.bin; git reset -q --hard; cat a.bin'),
+        'three\ntwo',
+      );
+    });
+
+    it('nothing, with the reason, to a folder that cannot be made', async () => {
+      await box.start();
+      await box.disband();
+      for (const to of ['a.txt/back', '/dev/null/back']) {
+        await assert.rejects(box.genie.trash.restore('a', path.resolve(box.repository, to)), {
+          code: 'invalid_folder',
+          message: /back \(Not a directory\)\. Choose another/,
+        });
+      }
+    });
+
+    it('what it has when the repository has moved, and says what is missing', async () => {
+      await box.start();
+      await box.disband();
+      await box.genie.trash.tidy();
+      fs.renameSync(box.repository, `${box.repository}-moved`);
+      const { notes } = await box.genie.trash.restore('a', undefined);
+      assert.match(notes.join('\n'), /lacks the committed files.*\n.*move it back/);
+      fs.renameSync(`${box.repository}-moved`, box.repository);
+      assert.equal(sh(await box.restore(), 'cat a.txt'), 'a');
+    });
+
     it('a git folder from another disk, also when a kill cut its copy short', async () => {
       const disk = fs.mkdtempSync(`${fs.existsSync('/dev/shm') ? '/dev/shm' : box.repos.root}/genie-disk-`);
       try {

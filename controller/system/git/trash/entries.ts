@@ -39,11 +39,12 @@ export function partsOf(folder: string): Record<Part, string> {
     files: path.join(folder, 'files'),
     git: path.join(folder, 'git'),
     objects: path.join(folder, 'objects'),
+    largeFiles: path.join(folder, 'lfs'),
     branchLog: path.join(folder, 'branch.log'),
     spare: path.join(folder, 'spare.json'),
   };
 }
-type Part = 'record' | 'files' | 'git' | 'objects' | 'branchLog' | 'spare';
+type Part = 'record' | 'files' | 'git' | 'objects' | 'largeFiles' | 'branchLog' | 'spare';
 
 /** Newest first. */
 export function entriesIn(trash: string): Entry[] {

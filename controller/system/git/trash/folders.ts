@@ -96,6 +96,17 @@ export async function moveFolder(from: string | null, to: string, aside: string)
   await removeFolder(aside);
 }
 
+/** Node's own recursive `mkdir` never returns where a parent exists but takes no folder, as in /proc. */
+export async function makeFolder(folder: string): Promise<void> {
+  await runProgram('mkdir', ['-p', folder]).catch((error: unknown) => {
+    const reason = messageOf(error).trim().split(': ').at(-1) ?? '';
+    throw new GenieError(
+      'invalid_folder',
+      `Could not make the folder ${oneLine(folder, 500)} (${oneLine(reason, 200)}). Choose another.`,
+    );
+  });
+}
+
 /** `to` must not exist, unless `from` ends in `/.`. */
 export async function copyFolder(from: string, to: string): Promise<void> {
   await runProgram('cp', ['-a', from, to]).catch((error: unknown) => {

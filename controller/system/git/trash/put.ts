@@ -13,6 +13,7 @@ import { gitFoldersOf } from '../workspace';
 import { deleteUnusedBranch, endCheckout, isRepository } from '../worktrees';
 import { entriesIn, newEntryFolder, partsOf, saveEntry, type Entry } from './entries';
 import { moveFolder, removeFolder, statOf, type RawPath } from './folders';
+import { keepLargeFiles } from './large-files';
 import { objectsBeyond, packInto } from './objects';
 import { survey } from './survey';
 
@@ -104,7 +105,10 @@ async function prepare(main: Git, removal: Removal): Promise<Entry | null> {
     bytes: null,
   });
   if (spare.length > 0) writeFileSync(parts.spare, JSON.stringify(spare));
-  if (objects.length > 0) await packInto(main, objects, parts.objects);
+  if (objects.length > 0) {
+    await packInto(main, objects, parts.objects);
+    await keepLargeFiles(main, objects, parts.largeFiles);
+  }
   for (const { name } of branches.filter(({ isOwn }) => isOwn)) {
     const log = path.join((await gitFoldersOf(main)).commonDir, 'logs/refs/heads', name);
     if (statOf(log)?.isFile()) copyFileSync(log, parts.branchLog);
@@ -158,7 +162,7 @@ async function judge(
   const hooked = new Set(surveyed.value.hooked);
   const changed = [
     ...new Set([...files.filter((file) => !hooked.has(file)), ...surveyed.value.unsaved, ...repositories]),
-  ];
+  ].filter((file) => !repositories.includes(`${file}/`));
   const words = [
     changed.length > 0 && someOf(changed),
     commits > 0 && plural(commits, 'commit'),

@@ -14,7 +14,8 @@ import { gitFoldersOf } from '../workspace';
 import { checkBranchIsFree } from '../new-worktree';
 import { isRepository } from '../worktrees';
 import { partsOf, type Entry } from './entries';
-import { copyFolder, filesUnder, removeFolder, statOf, textOf, under } from './folders';
+import { copyFolder, filesUnder, makeFolder, removeFolder, statOf, textOf, under } from './folders';
+import { returnLargeFiles } from './large-files';
 import { writeMissing } from './missing';
 import { unpackFrom } from './objects';
 
@@ -24,7 +25,7 @@ export async function restore(entry: Entry, to: string): Promise<Restored> {
   const parts = partsOf(entry.folder);
   const main = new Git(workspace);
   const hasFiles = statOf(parts.files) !== undefined;
-  mkdirSync(to, { recursive: true });
+  await makeFolder(to);
   if (hasFiles) await copyFolder(parts.files + (isFolder(parts.files) ? '/.' : ''), to);
   const restored: Restored = { name, folder: to, branch: null, notes: [] };
   const { notes } = restored;
@@ -37,10 +38,14 @@ export async function restore(entry: Entry, to: string): Promise<Restored> {
     notes.push(
       `${workspace} is no longer a repository, so this is a plain folder. What git had is in ${entry.folder}.`,
     );
+    if (entry.lacksTracked || !hasFiles)
+      notes.push('It lacks the committed files, which only the repository has.');
+    notes.push('If you have moved the repository, move it back and restore again to get a whole checkout.');
     return restored;
   }
   const { commonDir } = await gitFoldersOf(main);
   await unpackFrom(parts.objects, commonDir);
+  await returnLargeFiles(main, parts.largeFiles);
   const branches = await restoreBranches(main, entry, commonDir);
   for (const [was, now] of branches) notes.push(`The branch ${now} is where ${was} was.`);
   if (!statOf(path.join(parts.git, 'HEAD'))) {
