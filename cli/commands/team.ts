@@ -188,9 +188,10 @@ export const register: Family = (program, session) => {
   )
     .option('--force', 'move work that is not on the team branch to the trash, instead of refusing')
     .action(async (name: string, { force }: { force?: boolean }) => {
-      const { team, rescued, isBranchKept } = await session.request('teams/disband', { team: name, force });
+      const result = await session.request('teams/disband', { team: name, force });
+      const { team, rescued, isBranchKept } = result;
       session.out.result({ ok: true, ...team, rescued, isBranchKept }, () => [
-        `Team "${team.name}" disbanded. ${fateOfBranch(team.branch, isBranchKept)}`,
+        `Team "${team.name}" disbanded. ${fateOfBranch(team.branch, result)}`,
         ...rescued.flatMap((instructions) => ['', instructions]),
       ]);
     });

@@ -77,7 +77,7 @@ export const disband: Run = async (genie, target) => {
       : null;
   });
   if (!result) return;
-  confirm(`Disbanded ${team.name}. ${fateOfBranch(team.branch, result.isBranchKept)}`);
+  confirm(`Disbanded ${team.name}. ${fateOfBranch(team.branch, result)}`);
   if (result.rescued.length === 0) return;
   // Another host's trash can only be opened there.
   if (team.remote) notify('info', `On ${team.host}: ${result.rescued.join(' ')}`);

@@ -21,8 +21,9 @@ export interface TeamDisbanded {
   team: TeamView;
   /** For each worktree that held work: what was saved, and the commands that get it back. */
   rescued: string[];
-  /** False if its branch had no commits of its own, and was deleted. */
   isBranchKept: boolean;
+  /** Its branch had no commits of its own. With neither, it was not there to begin with. */
+  isBranchDeleted: boolean;
 }
 
 /** By default the calling agent's team, or the one whose worktree the caller is in. */

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import type { Team } from '../../controller/entities/team';
 import { clean } from '../../controller/work/wishes/clean';
 import { writeFiles } from '../rig/cast';
+import { fateOfBranch } from '../../protocol/endings';
 import { from, TeamsFixture, type Booted } from './teams-fixture';
 
 const lines = (changes: Record<number, string> = {}) =>
@@ -77,6 +78,27 @@ describe('what a team leaves behind', () => {
     await start();
     git(app, 'reset', '--hard', 'HEAD~');
     assert.equal((await disband()).isBranchKept, true);
+  });
+
+  it('claims to have deleted only a branch that it did delete', async () => {
+    await start();
+    assert.match(fateOfBranch('team/a', await disband()), /is deleted/);
+    await create();
+    work();
+    git(app, 'branch', '-m', 'team/a', 'feature');
+    const result = await genie['teams/disband']({ team: 'a', force: true }, from(app));
+    assert.match(fateOfBranch('team/a', result), /was not found/);
+  });
+
+  it('is kept by a dry run too, while its worktree has commits on another branch', async () => {
+    await start();
+    work();
+    git(app, 'merge', 'team/a');
+    git(team.worktree, 'checkout', '-b', 'side');
+    commit(team.worktree, lines({ 10: 'third' }));
+    const preview = await cleanUp(true);
+    assert.match(preview.kept[0]!.reason, /1 commit that team\/a lacks/);
+    assert.deepEqual(preview, await cleanUp());
   });
 
   /** Each brings the branch `work` into the checked-out base. */

@@ -68,7 +68,8 @@ export class Disbander {
     });
   }
 
-  private async checkNothingUnsaved(team: Team): Promise<void> {
+  /** Throws `unsaved_work` where a disband without `force` would. */
+  async checkNothingUnsaved(team: Team): Promise<void> {
     const { worktrees } = this.deps;
     const findings: string[] = [];
     for (const row of worktrees.of(team).filter(mayHoldWork)) {

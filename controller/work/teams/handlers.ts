@@ -24,8 +24,10 @@ export function teamHandlers(
     async 'teams/disband'({ team: name, force = false }, { caller }) {
       checkPerson(directory.agentOf(caller), 'disband a team');
       const team = await teams.getEver(name);
+      const hadBranch = await hasBranch(teams.gitOf(team), team);
       const { rescued } = await disbander.disband(team, { force });
-      return { team: teams.viewOf(team), rescued, isBranchKept: await hasBranch(teams.gitOf(team), team) };
+      const isBranchKept = await hasBranch(teams.gitOf(team), team);
+      return { team: teams.viewOf(team), rescued, isBranchKept, isBranchDeleted: hadBranch && !isBranchKept };
     },
   };
 }

@@ -53,6 +53,7 @@ export async function clean(
         });
         continue;
       }
+      if (dryRun) await disbander.checkNothingUnsaved(team);
       const bytes = await sizeOf(worktrees.of(team).map(({ path }) => path));
       const agents = registry.all().flatMap((agent) => (agent.team === name ? agent.name : []));
       const { rescued } = dryRun ? { rescued: [] } : await disbander.disband(team, { force: false });
