@@ -7,6 +7,11 @@ const CACHE_SIGNATURE = 'Signature: 8a477f597d28d172789f06886806bc55';
 /** What npm, pnpm and Yarn write when they have finished installing. */
 const RECEIPT = /(^|\/)node_modules\/\.(package-lock\.json|modules\.yaml|yarn-integrity|yarn-state\.yml)$/;
 const CACHE = /(^|\/)(__pycache__\/[^/]+\.pyc$|node_modules\/\.(cache|vite|vitest|tmp)\/|\.DS_Store$)/;
+/** What Istanbul writes for Jest, Vitest, nyc and c8: its data, and pages in a folder that has its script. */
+const COVERAGE_DATA = /(^|\/)coverage\/(lcov\.info|clover\.xml|coverage-(final|summary)\.json)$/;
+const COVERAGE_SCRIPT = '/block-navigation.js';
+const COVERAGE_PAGE =
+  /(\.html|\/(base|prettify)\.css|\/(block-navigation|prettify|sorter)\.js|\/(favicon|sort-arrow-sprite)\.png)$/;
 
 export function cachesAmong(
   top: string,
@@ -19,8 +24,14 @@ export function cachesAmong(
     if (isTag || RECEIPT.test(file))
       marked.push([file.slice(0, file.lastIndexOf('/') + 1), isTag ? Infinity : stats.ctimeMs]);
   }
+  const reports = [...files.keys()]
+    .filter((file) => file.endsWith(COVERAGE_SCRIPT) && /(^|\/)coverage\//.test(file))
+    .map((file) => file.slice(0, file.lastIndexOf('/') + 1));
   return (file, { ctimeMs }) =>
-    CACHE.test(file) || marked.some(([folder, until]) => ctimeMs <= until && file.startsWith(folder));
+    CACHE.test(file) ||
+    COVERAGE_DATA.test(file) ||
+    (COVERAGE_PAGE.test(file) && reports.some((folder) => file.startsWith(folder))) ||
+    marked.some(([folder, until]) => ctimeMs <= until && file.startsWith(folder));
 }
 
 function isSigned(tag: Buffer): boolean {
