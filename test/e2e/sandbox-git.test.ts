@@ -66,6 +66,20 @@ echo both > shared; git add shared; GIT_EDITOR=true git rebase --continue && git
       assert.equal(box.git(['stash', 'list']).split('\n').length, 1);
     });
 
+    it('reads its own stash by that name', async () => {
+      const printed = await run(
+        "echo kept > shared; git stash -q; git show 'stash@{0}:shared'; git diff --name-only HEAD stash; git stash drop -q",
+      );
+      assert.equal(printed, 'kept\nshared');
+    });
+
+    it('stashes and cleans new files beside the folders that the sandbox closes', async () => {
+      const printed = await run(
+        'touch new; git stash -uq && test ! -e new && git stash pop >/dev/null && git clean -fd && git status -s',
+      );
+      assert.equal(printed, 'Removing new');
+    });
+
     it("does not stash the user's changes in the main checkout", async () => {
       writeFiles(box.repo, { shared: 'unsaved\n' });
       box.model.on('Tidy up', shell('git stash'));

@@ -61,14 +61,21 @@ export function zshStartup(prelude: string): string {
   return `unset ZDOTDIR\n[ ! -r ~/.zshenv ] || . ~/.zshenv\n. ${shellQuote(prelude)}\n`;
 }
 
-/** A sandbox on Linux closes a file, also one that does not exist, by mounting a device there. `git add -A` would fail on it. */
+/**
+ * A sandbox on Linux closes a path, also one that does not exist, by mounting a device or an empty folder there.
+ * `git add -A` would fail on the first, and `git stash -u` and `git clean -d` on the second.
+ */
 function mountsIgnored({ root, excludesFile }: NonNullable<PreludeRequest['checkout']>): string {
   return `(
   list=$TMPDIR/.ignored root=${shellQuote(root)}
   draft=$list.$RANDOM$RANDOM
   while read -r _ _ _ _ place _; do
     printf -v place "\${place//\\%/%%}"
-    case $place in "$root"/*) [ -d "$place" ] || printf '%s\\n' "\${place#"$root"}" ;; esac
+    case $place in "$root"/*) ;; *) continue ;; esac
+    if [ -d "$place" ]; then
+      [ ! -w "$place" ] && [ -z "$(find "$place" \\( -type f -o -type l \\) -print | head -n 1)" ] || continue
+    fi
+    printf '%s\\n' "\${place#"$root"}"
   done </proc/self/mountinfo | cat ${shellQuote(excludesFile)} <(echo) - >"$draft"
   mv -f "$draft" "$list"
 ) 2>/dev/null

@@ -9,18 +9,23 @@ import { ASIDE, gitCopyBundle, type Sandbox } from '../command';
 
 /** These only read, or write what no copy could hand over. They run on the repository itself, and start at once. */
 const DIRECT =
-  `blame cat-file check-attr check-ignore count-objects describe diff diff-files diff-index diff-tree
-for-each-ref fsck gc grep log ls-files ls-remote ls-tree maintenance merge-base name-rev pack-refs prune push reflog remote
-repack rev-list rev-parse shortlog show show-ref status submodule var worktree`.split(/\s/);
+  `blame check-attr check-ignore count-objects describe diff-files diff-index for-each-ref fsck gc ls-files ls-remote
+maintenance merge-base name-rev pack-refs prune push remote repack shortlog show-ref status submodule var worktree`.split(
+    /\s/,
+  );
+
+/** So do these, unless they name the stash in a worktree: the repository's own is the user's. */
+const READS_COMMITS = 'cat-file diff diff-tree grep log ls-tree reflog rev-list rev-parse show'.split(' ');
 
 /** Within a command that works on a copy, such as in its hooks, GENIE_GIT_COPY names that. */
 const SCRIPT = `PATH=$(printf %s "$PATH" | tr : '\\n' | grep -vxF -e "\${0%/*}" -e "$own" | paste -sd: -)
 [ "$GIT_DIR" != "$GENIE_GIT_COPY" ] || unset GIT_DIR
-command= options= key= value= at=0 count=0 skip=
+command= options= key= value= at=0 count=0 skip= stash=
 for word; do
   at=$((at + 1))
   if [ -n "$command" ]; then
     [ "$word" = --local ] || key=$value value=$word count=$((count + 1))
+    case \${word#refs/} in stash | stash[@^~:]* | stash..* | *..stash*) stash=$own_stash ;; esac
     continue
   fi
   case $skip$word in
@@ -40,6 +45,7 @@ config)
   exec git "$@"
   ;;
 '' | clone | help | init | version) exec git "$@" ;;
+${READS_COMMITS.join(' | ')}) [ -d "$GENIE_GIT_COPY" ] || [ -n "$stash" ] || exec git "$@" ;;
 ${DIRECT.join(' | ')}) [ -d "$GENIE_GIT_COPY" ] || exec git "$@" ;;
 esac
 [ -n "$folder" ] && [ "$(eval "git $options rev-parse --absolute-git-dir" 2>/dev/null)" = "$folder" ] || exec git "$@"
@@ -67,6 +73,7 @@ export function writeInnerGit(programs: string, { policy, policyFile }: Sandbox)
   const values = {
     own,
     folder: policy.checkout?.gitDir ?? '',
+    own_stash: policy.checkout?.gitDir === policy.commonDir ? '' : 'yes',
     node: process.execPath,
     program,
     policy: policyFile,
