@@ -6,7 +6,9 @@ const CACHE_TAG = 'CACHEDIR.TAG';
 const CACHE_SIGNATURE = 'Signature: 8a477f597d28d172789f06886806bc55';
 /** What npm, pnpm and Yarn write when they have finished installing. */
 const RECEIPT = /(^|\/)node_modules\/\.(package-lock\.json|modules\.yaml|yarn-integrity|yarn-state\.yml)$/;
-const CACHE = /(^|\/)(__pycache__\/[^/]+\.pyc$|node_modules\/\.(cache|vite|vitest|tmp)\/|\.DS_Store$)/;
+/** pnpm may write its copy of the lockfile after its receipt. */
+const CACHE =
+  /(^|\/)(__pycache__\/[^/]+\.pyc$|node_modules\/\.((cache|vite|vitest|tmp)\/|pnpm\/lock\.yaml$)|\.DS_Store$)/;
 /** What Istanbul writes for Jest, Vitest, nyc and c8: its data, and pages in a folder that has its script. */
 const COVERAGE_DATA = /(^|\/)coverage\/(lcov\.info|clover\.xml|coverage-(final|summary)\.json)$/;
 const COVERAGE_SCRIPT = '/block-navigation.js';
