@@ -340,6 +340,15 @@ describe('the trash', () => {
       );
     });
 
+    it('the unsaved work of a repository that has moved, when another is cleaned', async () => {
+      sh(await box.start(), 'echo work > new.txt');
+      await box.disband(true);
+      fs.renameSync(box.repository, `${box.repository}-moved`);
+      await box.genie.trash.free({ workspace: box.repos.root }, { unsaved: true, dryRun: false });
+      fs.renameSync(`${box.repository}-moved`, box.repository);
+      assert.equal(sh(await box.restore(), 'cat new.txt'), 'work');
+    });
+
     it('what a process wrote while the worktree was being removed', async () => {
       const tree = await box.start();
       const { repositories } = box.genie.teams;

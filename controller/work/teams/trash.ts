@@ -77,9 +77,7 @@ export class Trash {
       for (const { name } of this.entries().filter(({ state }) => state === 'slimming'))
         await attempt(name, () => this.withEntry(name, (entry) => slim(entry, signal)));
       let bytes = 0;
-      for (const entry of this.entries().filter(
-        ({ state, unsaved }) => state === 'kept' && unsaved === null,
-      )) {
+      for (const entry of this.entries().filter(isSaved)) {
         const isOver = bytes + (entry.bytes ?? 0) > MAX_SAVED_BYTES && bytes > 0;
         if (isOver || now - entry.removedAt >= KEPT_MS) await attempt(entry.name, () => this.drop(entry));
         else bytes += entry.bytes ?? 0;
@@ -115,7 +113,10 @@ export class Trash {
     return restored;
   }
 
-  /** Deletes the named entries, or else those of the workspace and of repositories that are gone. */
+  /**
+   * Deletes the named entries, or else those of the workspace and of repositories that are gone. Such a repository may
+   * only be moved or unplugged, so its unsaved work must be named.
+   */
   async free(
     which: { names: string[] } | { workspace: string },
     { unsaved, dryRun }: { unsaved: boolean; dryRun: boolean },
@@ -129,8 +130,10 @@ export class Trash {
               which.names.map((name) => this.find(name)).map((entry) => [entry.name, entry]),
             ).values(),
           ]
-        : this.entries().filter(({ workspace }) => workspace === which.workspace || !isFolder(workspace));
-    const goes = (entry: Entry): boolean => unsaved || (entry.unsaved === null && entry.state === 'kept');
+        : this.entries().filter(
+            (entry) => entry.workspace === which.workspace || (isSaved(entry) && !isFolder(entry.workspace)),
+          );
+    const goes = (entry: Entry): boolean => unsaved || isSaved(entry);
     const [freed, kept] = [chosen.filter(goes), chosen.filter((entry) => !goes(entry))];
     if (!dryRun) for (const entry of freed) await this.drop(entry);
     const sum = (entries: Entry[]): number => entries.reduce((total, { bytes }) => total + (bytes ?? 0), 0);
@@ -201,6 +204,10 @@ export class Trash {
       });
     });
   }
+}
+
+function isSaved({ state, unsaved }: Entry): boolean {
+  return state === 'kept' && unsaved === null;
 }
 
 function viewOf({ name, team, label, workspace, removedAt, unsaved, bytes, folder }: Entry): TrashEntry {
