@@ -226,4 +226,20 @@ describe("a team's checkouts", function () {
       /Not today/,
     );
   });
+
+  for (const sandbox of [false, true]) {
+    it(`say once that the set-up has turned off the user's own hooks${sandbox ? ', in a sandboxed team' : ''}`, async () => {
+      write(path.dirname(fixture.paths.settings), {
+        [path.basename(fixture.paths.settings)]: JSON.stringify({ teams: { setup: 'husky' } }),
+      });
+      const run = async (_team: unknown, row: { path: string }) => node(row.path, HUSKY_9);
+      const { create } = await fixture.boot({ setup: { run } });
+      const first = await create(repo, 'first', { spawn: false, sandbox });
+      assert.match(
+        first.warnings.join(),
+        /^The set-up has set core\.hooksPath to \.husky\/_\. .*"git config --unset core\.hooksPath"/,
+      );
+      assert.deepEqual((await create(repo, 'second', { spawn: false, sandbox })).warnings, []);
+    });
+  }
 });

@@ -3,7 +3,7 @@
 import { existsSync, lstatSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { canonical } from '../../../protocol/paths';
-import { oneLine } from '../../../protocol/text';
+import { oneLine, shellQuote } from '../../../protocol/text';
 import { isFolder, isWithin, replaceFileQuickly } from '../../support/files';
 import { namesIn } from '../../support/folders';
 import { digestOf } from './content';
@@ -41,6 +41,19 @@ export async function hookWarnings(worktree: Git): Promise<string[]> {
   if (folder === null || isRedirected || isFolder(path.join(worktree.cwd, folder))) return [];
   return [
     `No git hooks run in the worktree, because it lacks ${oneLine(folder, 200)}, which core.hooksPath names. Install them in your own checkout, from which genie copies them, or in teams.setup.`,
+  ];
+}
+
+/** Runs `setUp`, and says so if it changed `core.hooksPath` in the settings that all checkouts share, as husky does. */
+export async function watchingHooksPath(main: Git, setUp: () => Promise<unknown>): Promise<string[]> {
+  const read = (): Promise<string | null> => main.ask(['config', '--local', 'core.hooksPath']);
+  const before = await read();
+  await setUp();
+  const after = await read();
+  if (after === null || after === before) return [];
+  const undo = before === null ? '--unset core.hooksPath' : `core.hooksPath ${shellQuote(before)}`;
+  return [
+    `The set-up has set core.hooksPath to ${oneLine(after, 200)}. Git shares that setting with your own checkout, where any hooks that you had no longer run, and commits may fail. To use the project's hooks, run its install there too. To get yours back, run "git config ${undo}", and give teams.setup a command that installs no hooks, such as 'HUSKY=0 npm ci'.`,
   ];
 }
 

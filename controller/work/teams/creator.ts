@@ -10,6 +10,7 @@ import type { TeamCreated } from '../../../protocol/methods/teams';
 import { canonical } from '../../../protocol/paths';
 import { Team } from '../../entities/team';
 import { isBranchName, resolveBase, type Base } from '../../system/git/base';
+import { watchingHooksPath } from '../../system/git/hook-files';
 import { Git } from '../../system/git/run';
 import { checkBranchIsFree } from '../../system/git/new-worktree';
 import { unattendedCall, type Call } from '../../system/rpc/handlers';
@@ -264,8 +265,8 @@ export class TeamCreator {
   ): Promise<TeamCreated> {
     const { teams, worktrees, spawnLead } = this.deps;
     if (params.budget && team.creation) await this.deps.setBudget(team, params.budget);
-    await worktrees.prepareOwn(team);
-    const advice = await adviceFor(teams, team);
+    const changed = await watchingHooksPath(teams.gitOf(team), () => worktrees.prepareOwn(team));
+    const advice = [...changed, ...(await adviceFor(teams, team))];
     checkLiving(team);
     const first = params.spawn
       ? await spawnLead(team, { ...request, runsWish: params.wish !== undefined })
