@@ -5,6 +5,7 @@ import path from 'node:path';
 import { commitAll } from '../../controller/system/git/commit';
 import { hookVariables } from '../../controller/system/git/hook-redirect';
 import type { Git } from '../../controller/system/git/run';
+import { Setup } from '../../controller/work/teams/setup';
 import { PublishGuard } from '../../controller/work/wishes/publish-guard';
 import { CheckTree } from '../../controller/work/wishes/steps/check-tree';
 import { mergeInto } from '../../controller/work/wishes/steps/conflicts';
@@ -240,6 +241,34 @@ describe("a team's checkouts", function () {
         /^The set-up has set core\.hooksPath to \.husky\/_\. .*"git config --unset core\.hooksPath"/,
       );
       assert.deepEqual((await create(repo, 'second', { spawn: false, sandbox })).warnings, []);
+    });
+  }
+
+  for (const [version, args] of Object.entries({ 9: [HUSKY_9], 8: [HUSKY_8, 'install'] })) {
+    it(`keep a detected set-up from installing husky ${version} in the user's settings`, async () => {
+      commit(repo, { 'package.json': '{}', 'package-lock.json': '{}', '.husky/pre-commit': 'exit 1' });
+      const bin = fixture.repos.place('bin');
+      write(bin, { npm: '#!/bin/sh\n' });
+      let pane: object | undefined;
+      const deps: any = {
+        crew: { kill: async () => {} },
+        registry: { lookUp: async () => pane },
+        spawner: {
+          async spawn({ cwd, env }: any) {
+            execFileSync(process.execPath, args, { cwd, env });
+            pane = { progress: { exitCode: 0 } };
+          },
+        },
+      };
+      const { create, teams, worktreeRows } = await fixture.boot({ setup: new Setup(deps) });
+      Object.assign(deps, { teams, worktreeRows });
+      const before = read(repo, '.git/config');
+      const env = { ...fixture.repos.env, PATH: `${bin}:${fixture.repos.env.PATH}` };
+      const sandbox = version === '9';
+      const { warnings } = await create(repo, 'crew', { spawn: false, trust: true, env, sandbox });
+      assert.ok(pane);
+      assert.equal(read(repo, '.git/config'), before);
+      assert.match(warnings.join(), /^The hooks in \.husky run neither/);
     });
   }
 });

@@ -34,8 +34,16 @@ export async function bringHooks(worktree: Git): Promise<void> {
   await copyFolder(new Git(owner, worktree.env), worktree, whole);
 }
 
-/** Says so if the settings name a folder of hooks that the worktree still lacks. */
+/** Says so if the settings name a folder of hooks that the worktree still lacks, or if husky is not installed. */
 export async function hookWarnings(worktree: Git): Promise<string[]> {
+  if (
+    isFolder(path.join(worktree.cwd, '.husky')) &&
+    (await worktree.ask(['config', 'core.hooksPath'])) === null
+  ) {
+    return [
+      "The hooks in .husky run neither in your checkout nor in the worktree, because husky is not installed. Run the project's install in your own checkout, from which genie copies them.",
+    ];
+  }
   const folder = await relativeHooksPath(worktree);
   const isRedirected = existsSync(path.join((await gitFoldersOf(worktree)).commonDir, REDIRECT_FILE));
   if (folder === null || isRedirected || isFolder(path.join(worktree.cwd, folder))) return [];

@@ -38,7 +38,7 @@ export class Setup {
     const { registry, worktreeRows, crew, teams } = this.deps;
     const id = derivedId(worktree.id, 'setup', String(worktree.setups));
     const earlier = await registry.lookUp(id);
-    const agent = earlier ?? (await this.start(id, team, worktree, command, isUntouched));
+    const agent = earlier ?? (await this.start(id, team, worktree, command, { isUntouched, isDetected }));
     await this.ended(team, agent);
     await crew.kill(agent);
     checkLiving(team);
@@ -72,10 +72,11 @@ export class Setup {
     team: Team,
     worktree: Worktree,
     command: string,
-    isUntouched: boolean,
+    { isUntouched, isDetected }: { isUntouched: boolean; isDetected: boolean },
   ): Promise<Agent> {
     const { spawner, registry, teams } = this.deps;
-    const env = teams.environmentOf(team);
+    // Husky's install sets core.hooksPath for the user's checkout too. If they have its hooks, those are copied anyway.
+    const env = isDetected ? { ...teams.environmentOf(team), HUSKY: '0' } : teams.environmentOf(team);
     const sandbox = isUntouched ? null : await teams.setupSandboxIn(team, worktree.path);
     await spawner.spawn(
       {
