@@ -36,6 +36,15 @@ describe('the trash', () => {
       assert.throws(() => sh(box.repository, `git cat-file -e ${secret}`));
     });
 
+    it('a folder that was moved in, whose files are older than the worktree', async () => {
+      const tree = await box.start('mkdir notes build; echo plan > notes/plan.md; echo x > build/x.js');
+      sh(box.repository, `mv notes "${tree}/notes"; mv build "${tree}/feature"`);
+      const expected = box.contents(tree);
+      await box.disband(true);
+      assert.deepEqual(box.listed(), [['a-1', 'feature/x.js, notes/plan.md']]);
+      assert.equal(box.contents(await box.restore()), expected);
+    });
+
     it('a staged secret, to which no ref leads meanwhile', async () => {
       const tree = await box.start();
       const secret = sh(tree, 'echo secret > .env; git add -f .env; rm .env; git rev-parse :.env');

@@ -8,7 +8,7 @@ import { inertGit } from '../inert';
 import { LocalRecord } from '../local-record';
 import { GitError, type Git } from '../run';
 import { cachesAmong } from './caches';
-import { filesUnder, rawOf, slicer, textOf, under, type RawPath } from './folders';
+import { filesUnder, rawOf, slicer, statOf, textOf, under, type RawPath } from './folders';
 import { spanAt, timesIn, type Times } from './times';
 import { GITLINK, indexOf, isBlob, isConvertedBlob, SMALL_BYTES, treeOf, type Tracked } from './tracked';
 
@@ -33,6 +33,8 @@ export async function survey(git: Git, gitDir: string, baseCommit: string): Prom
     LocalRecord.read(git),
   ]);
   const times = timesIn(gitDir);
+  // Git writes this file first. A folder that is moved in keeps its files' times, which may be from before that.
+  const addedAt = statOf(path.join(gitDir, 'commondir'))?.ctimeMs ?? Infinity;
   const own = new Set(tracked.keys());
   const links = await addSubmodules(top, '', tracked, files);
   const isCache = cachesAmong(top, files);
@@ -55,7 +57,7 @@ export async function survey(git: Git, gitDir: string, baseCommit: string): Prom
   const result: Survey = { unsaved: [], spare: [], hooked: [] };
   const pause = slicer();
   for (const [file, stats] of files) {
-    if (stats.ctimeMs < times.checkedOutAt && !stats.isDirectory()) {
+    if (stats.ctimeMs >= addedAt && stats.ctimeMs < times.checkedOutAt && !stats.isDirectory()) {
       if (!tracked.has(file)) result.hooked.push(textOf(file));
       continue;
     }
