@@ -145,6 +145,15 @@ describe('what a team leaves behind', () => {
     assert.deepEqual([(await cleanUp()).teams, existsSync(team.worktree)], [[], true]);
   });
 
+  it('stays after a squash, if it has since changed only the indentation', async () => {
+    await start();
+    work();
+    git(app, 'merge', '--squash', 'team/a');
+    git(app, 'commit', '-m', 'Squashed');
+    commit(team.worktree, lines({ 10: '    second' }));
+    assert.deepEqual([(await cleanUp()).teams, existsSync(team.worktree)], [[], true]);
+  });
+
   it("stays while its wish runs, and then names the wish's agents that go with it", async () => {
     await start();
     work();

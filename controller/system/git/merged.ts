@@ -12,6 +12,7 @@ const AS_STORED = [
 /** Without context, a patch is the same wherever it is applied. */
 const PATCH = [...AS_STORED, '--patch', '--unified=0', '--full-index', '--submodule=short'];
 const LOG = ['log', '--no-show-signature', '--format=commit %H'];
+const CHANGED_LINE = /^(?!--- |\+\+\+ )[+-][^\n]*/gm;
 
 /** A team's branch, and where it started. */
 export interface Offshoot {
@@ -97,5 +98,7 @@ export async function isMergedInto(git: Git, tip: string, base: string): Promise
 }
 
 async function patchIds(git: Git, patches: string): Promise<string[]> {
-  return (await git.feed(['patch-id', '--stable'], `${patches}\n`)).match(/^\w+/gm) ?? [];
+  // Git leaves white space out of an id, though indentation can change what code does.
+  const exact = patches.replace(CHANGED_LINE, (line) => line.replace(/\s/g, encodeURIComponent));
+  return (await git.feed(['patch-id', '--stable'], `${exact}\n`)).match(/^\w+/gm) ?? [];
 }
