@@ -4,6 +4,7 @@ import path from 'node:path';
 import { isFolder } from '../../support/files';
 import { namesIn } from '../../support/folders';
 import { inertGit } from './inert';
+import { linksIn } from './links';
 import type { Git } from './run';
 import { statusOf } from './status';
 import { statOf } from './trash/folders';
@@ -12,11 +13,8 @@ import { isCheckout } from './worktrees';
 
 /** The submodules, at any depth, that have uncommitted changes, or files though they are not checked out. */
 export async function submodulesWithChanges(git: Git): Promise<string[]> {
-  const links = (await git.output(['ls-files', '-z', '--stage'])).matchAll(
-    /(?:^|\0)160000 [^\t]+\t([^\0]+)/g,
-  );
   const found: string[] = [];
-  for (const folder of new Set([...links].map(([, name = '']) => name))) {
+  for (const { folder } of await linksIn(git)) {
     const inside = git.at(path.join(git.cwd, folder));
     if (!statOf(inside.cwd)?.isDirectory()) continue;
     const hasChanges = (await isCheckout(inside))
