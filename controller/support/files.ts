@@ -71,6 +71,11 @@ export function readJson(file: string): unknown {
   }
 }
 
+/** Empty for all but a plain file. Reading a named pipe would block. */
+export function readIfFile(file: string): string {
+  return statSync(file, { throwIfNoEntry: false })?.isFile() ? readFileSync(file, 'utf8') : '';
+}
+
 /** Another program's settings. A file that is missing, a folder or not the user's to read has none. */
 export function readIfReadable(file: string): string {
   try {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, readdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, readdirSync, renameSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { commitAll } from '../../controller/system/git/commit';
 import { resolveUrl } from '../../controller/system/git/submodules/declared';
@@ -86,6 +86,15 @@ describe('submodules', function () {
       assert.deepEqual(versionsIn(team.worktree), ['lib 1', 'deep 1']);
       assert.equal(read(team.worktree, 'old/deep.txt'), 'deep 1');
     }
+  });
+
+  it("shares no file with the user's clone, which a sandbox could then overwrite", async () => {
+    const { own } = await fixture.start(repo, false, {});
+    const modules = path.join(git(own.cwd, 'rev-parse', '--absolute-git-dir'), 'modules');
+    const files = readdirSync(modules, { recursive: true })
+      .map((name) => statSync(path.join(modules, String(name))))
+      .filter((stat) => stat.isFile());
+    assert.deepEqual([...new Set(files.map(({ nlink }) => nlink))], [1]);
   });
 
   it("never follows a link into the user's own submodule", async () => {

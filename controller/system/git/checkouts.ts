@@ -1,8 +1,8 @@
 // Finds a repository's checkouts from git's own files, without running git: every hook needs them.
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { canonical } from '../../../protocol/paths';
-import { isFolder } from '../../support/files';
+import { isFolder, readIfFile } from '../../support/files';
 import { namesIn } from '../../support/folders';
 import { linkedGitFolder } from './linked';
 
@@ -12,7 +12,7 @@ export function commonFolderOf(workspace: string): string {
   const found = statSync(dotGit, { throwIfNoEntry: false });
   if (!found) return workspace;
   if (found.isDirectory()) return dotGit;
-  return canonical(path.resolve(workspace, /^gitdir: (.+)/.exec(textOf(dotGit))?.[1] ?? '.git'));
+  return canonical(path.resolve(workspace, /^gitdir: (.+)/.exec(readIfFile(dotGit))?.[1] ?? '.git'));
 }
 
 /** Whether the workspace is a repository without files of its own. */
@@ -20,7 +20,7 @@ export function isBare(workspace: string): boolean {
   const common = commonFolderOf(workspace);
   if (common === workspace) return ['HEAD', 'objects'].every((name) => existsSync(path.join(common, name)));
   return ['config', 'config.worktree'].some((name) =>
-    /^\s*bare\s*=\s*true\s*$/im.test(textOf(path.join(common, name))),
+    /^\s*bare\s*=\s*true\s*$/im.test(readIfFile(path.join(common, name))),
   );
 }
 
@@ -42,7 +42,7 @@ export function linkedWorktrees(common: string): string[] {
   return namesIn(records)
     .map((name) => {
       const record = path.join(records, name);
-      const top = path.dirname(path.resolve(record, textOf(path.join(record, 'gitdir')).trimEnd()));
+      const top = path.dirname(path.resolve(record, readIfFile(path.join(record, 'gitdir')).trimEnd()));
       // Git writes this file once, when it adds the worktree.
       const madeAt = statSync(path.join(record, 'commondir'), { throwIfNoEntry: false })?.mtimeMs ?? 0;
       return { top: canonical(top), madeAt };
@@ -54,9 +54,5 @@ export function linkedWorktrees(common: string): string[] {
 
 /** The branch that a git folder's HEAD names. */
 export function branchIn(gitFolder: string): string | undefined {
-  return /^ref: refs\/heads\/(.+)/.exec(textOf(path.join(gitFolder, 'HEAD')))?.[1];
-}
-
-function textOf(file: string): string {
-  return statSync(file, { throwIfNoEntry: false })?.isFile() ? readFileSync(file, 'utf8') : '';
+  return /^ref: refs\/heads\/(.+)/.exec(readIfFile(path.join(gitFolder, 'HEAD')))?.[1];
 }

@@ -1,15 +1,17 @@
-import { mkdirSync } from 'node:fs';
 import path from 'node:path';
 import { namesIn } from '../../support/folders';
 import { readConfig, type GitConfig } from './programs';
 import { CONFINED, type Git } from './run';
 import { gitFoldersOf } from './workspace';
 
-/** The folder in which Git LFS keeps the repository's files. It is made, since a sandbox can only open what exists. */
-export async function lfsFolderOf(git: Git, commonDir: string): Promise<string> {
-  const folder = path.resolve(commonDir, (await git.ask(['config', 'lfs.storage'])) || 'lfs');
-  mkdirSync(folder, { recursive: true });
-  return folder;
+export async function lfsFolderOf(git: Git): Promise<string> {
+  const [{ commonDir }, storage] = await Promise.all([gitFoldersOf(git), git.ask(['config', 'lfs.storage'])]);
+  return path.resolve(commonDir, storage || 'lfs');
+}
+
+/** Where Git LFS keeps the contents of the repository's large files. */
+export async function lfsStoreOf(git: Git): Promise<string> {
+  return path.join(await lfsFolderOf(git), 'objects');
 }
 
 /**
@@ -17,9 +19,8 @@ export async function lfsFolderOf(git: Git, commonDir: string): Promise<string> 
  * This puts those in, and downloads nothing.
  */
 export async function fillLargeFiles(git: Git): Promise<void> {
-  const [{ config }, { commonDir }] = await Promise.all([readConfig(git), gitFoldersOf(git)]);
-  const store = path.resolve(commonDir, config.get('lfs.storage') ?? 'lfs', 'objects');
-  if (leavesPointers(config, git.env) && namesIn(store).length > 0)
+  const { config } = await readConfig(git);
+  if (leavesPointers(config, git.env) && namesIn(await lfsStoreOf(git)).length > 0)
     await git.with({ [CONFINED]: '1' }).run(['lfs', 'checkout']);
 }
 

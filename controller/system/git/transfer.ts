@@ -1,12 +1,11 @@
 // Fetches and pushes that move the branches they name and nothing else, whatever the user's settings say.
-import path from 'node:path';
 import { namesIn } from '../../support/folders';
 import { findProgram } from '../../support/programs';
+import { lfsStoreOf } from './lfs';
 import { unlockRefs } from './locks';
 import { withConfig } from './programs';
 import { trackingRef, type Remote, type RemoteUrl } from './remotes';
 import { GitError, type Git } from './run';
-import { gitFoldersOf } from './workspace';
 
 const PUSH_DEADLINE_MS = 300_000;
 const LFS_DEADLINE_MS = 3_600_000;
@@ -86,9 +85,7 @@ export async function pushBranch(
 }
 
 async function holdsLfsFiles(git: Git): Promise<boolean> {
-  const storage = (await git.ask(['config', 'lfs.storage'])) ?? 'lfs';
-  const store = path.resolve((await gitFoldersOf(git)).commonDir, storage, 'objects');
-  return namesIn(store).length > 0 && findProgram('git-lfs', git.env.PATH) !== null;
+  return namesIn(await lfsStoreOf(git)).length > 0 && findProgram('git-lfs', git.env.PATH) !== null;
 }
 
 function configured(git: Git, settings: [string, string][]): Git {

@@ -1,3 +1,4 @@
+import { mkdirSync } from 'node:fs';
 import path from 'node:path';
 import { isFolder } from '../../support/files';
 import { lfsFolderOf } from './lfs';
@@ -15,5 +16,8 @@ export async function gitWritableFolders(cwd: string, env?: NodeJS.ProcessEnv): 
   const shared = ['objects', 'refs', 'logs', 'reftable', 'rr-cache'].map((name) =>
     path.join(commonDir, name),
   );
-  return [...shared, await lfsFolderOf(new Git(cwd, env), commonDir), gitDir].filter(isFolder);
+  const lfs = await lfsFolderOf(new Git(cwd, env));
+  // A sandbox can only open what exists.
+  mkdirSync(lfs, { recursive: true });
+  return [...shared, lfs, gitDir].filter(isFolder);
 }

@@ -4,6 +4,7 @@ import path from 'node:path';
 import type { SandboxCheckout } from '../../domain/sandbox';
 import { isWithin } from '../../support/files';
 import { namesIn } from '../../support/folders';
+import { lfsFolderOf } from '../git/lfs';
 import { GitError, type Git } from '../git/run';
 import { gitFoldersOf } from '../git/workspace';
 
@@ -49,7 +50,7 @@ export async function gitAccess(
   const { gitDir, commonDir } = await gitFoldersOf(git.at(root));
   const [branch, lfs, excludes] = await Promise.all([
     git.ask(['symbolic-ref', '--quiet', 'HEAD']),
-    git.ask(['config', 'lfs.storage']),
+    lfsFolderOf(git.at(root)),
     git.ask(['config', '--path', 'core.excludesFile']),
   ]);
   // Hooks edit the files that genie's git hands them, and a set-up clones submodules, all in a worktree's git folder.
@@ -62,7 +63,7 @@ export async function gitAccess(
     commonDir,
     branch: branch ?? lastBranch,
     movesBranch,
-    lfs: path.resolve(commonDir, lfs ?? 'lfs'),
+    lfs,
     excludesFile: excludes ?? path.join(settings, 'git/ignore'),
     write: isOwnOpen ? [gitDir] : [],
     readOnly: [...new Set([path.join(root, '.git'), ...closed])].filter(existsSync),

@@ -1,8 +1,9 @@
 // A worktree's own clone of one submodule. It borrows no object, so nothing that happens to its sources can break it.
-import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
+import { readIfFile } from '../../../support/files';
 import { namesIn } from '../../../support/folders';
 import { FETCH_DEADLINE_MS } from '../base';
 import { commitOf } from '../changes';
@@ -57,17 +58,17 @@ export class Clone {
 
   /** Whether genie was the last to move HEAD. */
   get isAsGiven(): boolean {
-    return textOf(path.join(this.gitDir, 'logs/HEAD')).endsWith(`\t${ACTION}\n`);
+    return readIfFile(path.join(this.gitDir, 'logs/HEAD')).endsWith(`\t${ACTION}\n`);
   }
 
   /** Null unless it is checked out. A detached HEAD is read without git, which might need a sandbox. */
   async head(): Promise<string | null> {
     if (!this.isCheckedOut) return null;
-    const text = textOf(path.join(this.gitDir, 'HEAD')).trim();
+    const text = readIfFile(path.join(this.gitDir, 'HEAD')).trim();
     return /^[0-9a-f]{40,64}$/.test(text) ? text : commitOf(this.inside(), 'HEAD');
   }
 
-  /** Makes the git folder, unless it is there. Git links the files of a local clone where it can. */
+  /** Makes the git folder, unless it is there. A sandbox can write it, so it shares no file with the user's clone. */
   async create(url: string, commit: string): Promise<void> {
     if (existsSync(path.join(this.gitDir, 'refs'))) return;
     const [source] = this.sources;
@@ -75,7 +76,7 @@ export class Clone {
       const format = `--object-format=${commit.length === 40 ? 'sha1' : 'sha256'}`;
       await this.git.run(['init', '--quiet', '--bare', '--template=', format, '--', this.gitDir]);
     } else {
-      const flags = ['--quiet', '--bare', '--dissociate', '--template='];
+      const flags = ['--quiet', '--bare', '--dissociate', '--no-hardlinks', '--template='];
       await this.git.run([...ALLOW_FILE, 'clone', ...flags, '--', source, this.gitDir]);
       const config = await configOf(this.git, ['--file', path.join(source, 'config')]);
       if (config.has('remote.origin.promisor')) await this.run(['config', 'remote.origin.promisor', 'true']);
@@ -186,8 +187,4 @@ function succeeds(command: Promise<unknown>): Promise<boolean> {
       throw error;
     },
   );
-}
-
-function textOf(file: string): string {
-  return statSync(file, { throwIfNoEntry: false })?.isFile() ? readFileSync(file, 'utf8') : '';
 }

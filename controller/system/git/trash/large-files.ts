@@ -3,15 +3,15 @@ import { constants, existsSync, mkdirSync } from 'node:fs';
 import { copyFile, link, rename } from 'node:fs/promises';
 import path from 'node:path';
 import { namesIn } from '../../../support/folders';
+import { lfsStoreOf } from '../lfs';
 import type { Git } from '../run';
-import { gitFoldersOf } from '../workspace';
 
 const MAX_POINTER_BYTES = 1024;
 const POINTER = /^oid sha256:([\da-f]{64})$/gm;
 const ID = /^[\da-f]{64}$/;
 
 export async function keepLargeFiles(main: Git, objects: string[], folder: string): Promise<void> {
-  const store = await storeOf(main);
+  const store = await lfsStoreOf(main);
   if (namesIn(store).length === 0) return;
   const read = async (flag: string, ids: string[]): Promise<string> =>
     (await main.bytes(['cat-file', flag], undefined, ids.map((id) => `${id}\n`).join(''))).toString();
@@ -23,17 +23,9 @@ export async function keepLargeFiles(main: Git, objects: string[], folder: strin
 }
 
 export async function returnLargeFiles(main: Git, folder: string): Promise<void> {
-  const store = await storeOf(main);
+  const store = await lfsStoreOf(main);
   for (const id of namesIn(folder).filter((name) => ID.test(name)))
     await share(path.join(folder, id), placeIn(store, id));
-}
-
-async function storeOf(main: Git): Promise<string> {
-  const [{ commonDir }, storage] = await Promise.all([
-    gitFoldersOf(main),
-    main.ask(['config', 'lfs.storage']),
-  ]);
-  return path.resolve(commonDir, storage || 'lfs', 'objects');
 }
 
 function placeIn(store: string, id: string): string {
