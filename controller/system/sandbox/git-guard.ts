@@ -84,7 +84,7 @@ export class TeamGuard implements GitGuard {
     const args = skipsHooks ? given.slice(2) : given;
     const command = args.find((arg, at) => !arg.startsWith('-') && args[at - 1] !== '-c') ?? '';
     const place = await this.placeOf(call);
-    if (call.env[CONFINED]) return this.confined(place, call);
+    if (call.env[CONFINED]) return this.confined(place, command, call);
     if (isInNested(place, call.cwd)) return command === 'rev-parse' ? call : this.inside(place, call);
     if (PLAIN.has(command)) return { ...call, env: withConfig(call.env, ALWAYS) };
 
@@ -158,10 +158,12 @@ export class TeamGuard implements GitGuard {
   }
 
   /** The same for a command that makes or moves the worktree's clones of its submodules. */
-  private async confined(place: Place, { words, cwd, env }: GitCall): Promise<GitCall> {
+  private async confined(place: Place, command: string, { words, cwd, env }: GitCall): Promise<GitCall> {
     const sandbox = this.moduleSandboxes.get(place.path) ?? (await this.team.moduleSandboxIn(place.path));
     this.moduleSandboxes.set(place.path, sandbox);
-    return { words: sandboxed(sandbox, cwd, words), cwd: '/', env };
+    // In a sandbox, only its own git finds the repository's LFS files.
+    const inner = command === 'lfs' ? [...withInnerGit(sandbox, env.PATH), 'git', ...words.slice(1)] : words;
+    return { words: sandboxed(sandbox, cwd, inner), cwd: '/', env };
   }
 
   /** False on a detached HEAD. Throws on another branch. */
