@@ -23,6 +23,8 @@ export type PromptMode = (typeof PROMPT_MODES)[number];
 export const LAYOUTS = ['mosaic', 'vertical'] as const;
 export type Layout = (typeof LAYOUTS)[number];
 
+export const LEAD_ROLE = 'team-lead';
+
 export type AgentStatus = 'running' | 'suspended' | 'stopped' | 'killed' | 'failed';
 export type Activity = 'starting' | 'idle' | 'working' | 'done' | 'needs-you';
 export type NeedsYouReason = 'approval' | 'question' | 'dialog' | 'error' | 'limit' | 'budget';

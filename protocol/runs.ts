@@ -55,7 +55,7 @@ export interface TaskView {
   checks: CheckView[];
   /** Why its last `done` was sent back without a validation's failure, while its agent answers that. */
   objection?: string;
-  /** It is ready, and the lead or a person has to start it. */
+  /** It is ready and has a free place, and the lead or a person has to start it. */
   awaitsStart?: true;
   /** Its agent waits for a person, and `detail` says with what. */
   needsYou?: true;
@@ -82,6 +82,8 @@ export interface TeamStatus {
   cause?: string;
   /** What the team as a whole is at. */
   activity: string | null;
+  /** The review has said SHIP, and its pull request is not open yet. */
+  passedReview?: true;
   /** It has passed its review, and the lead or a person has to open the pull request. */
   awaitsPr?: true;
   /** Set from the time-out of one of its requests until a person acts. */

@@ -1,4 +1,3 @@
-import { GenieError } from '../../protocol/errors';
 import type { Genie } from '../genie';
 import type { MailNeed, Need } from '../model/need';
 import type { Run } from './command';
@@ -16,16 +15,14 @@ export const markRead: Run = async (genie, target) => {
 };
 
 export const reply: Run = async (genie, target) => {
-  const need = await pickNeed(genie, target, { title: 'Reply', ...UNREAD });
+  const need = await pickNeed(genie, target, {
+    title: 'Reply',
+    among: (each): each is MailNeed => each.kind === 'mail' && each.senders.length > 0,
+    none: 'No unread mail can be answered.',
+  });
   if (!need) return;
-  const senders = genie.model.agents.filter(
-    ({ workspace, name }) => workspace === need.workspace && name === need.name,
-  );
-  if (senders.length === 0) {
-    const remedy = 'Use Send Message to write to another, or mark this mail as read.';
-    throw new GenieError('not_found', `There is no agent ${need.name} to reply to. ${remedy}`);
-  }
-  const agent = await pickAgent(genie, need.agent?.id, {
+  const { senders } = need;
+  const agent = await pickAgent(genie, senders.length === 1 ? senders[0]?.id : undefined, {
     title: `Reply to which ${need.name}?`,
     among: ({ id }) => senders.some((sender) => sender.id === id),
   });

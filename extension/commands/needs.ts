@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { toGenieError } from '../../protocol/client';
 import type { Genie } from '../genie';
-import type { Need } from '../model/need';
+import { isTeamNeed, type Need } from '../model/need';
 import { confirm, note } from '../ui/notify';
 import { NeedNode } from '../views/nodes/need-node';
 import { TOO_LATE } from '../wording/approval';
@@ -82,7 +82,7 @@ export async function sendAnswer(sending: Promise<unknown>, confirmation: string
 async function open(genie: Genie, need: Need): Promise<void> {
   genie.needsView.select(need.id, need.kind === 'mail');
   if (need.kind === 'approval') genie.panels.showApprovals().select(need.approval.id);
-  else if (need.kind === 'blocked') genie.panels.showTeam(need.team);
+  else if (isTeamNeed(need)) genie.panels.showTeam(need.team);
   else if (need.kind === 'mail')
     await genie.reports.show(`Mail ${need.message.id.slice(0, 8)}`, mailReport(need), { wraps: true });
   else await (need.kind === 'failed' ? showLastScreen : openTranscript)(genie, need.agent.id);

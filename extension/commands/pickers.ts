@@ -5,6 +5,7 @@ import { GenieError } from '../../protocol/errors';
 import type { TeamView } from '../../protocol/teams';
 import type { Genie } from '../genie';
 import type { Model } from '../model/model';
+import { isTeamNeed } from '../model/need';
 import { notify } from '../ui/notify';
 import { AgentNode } from '../views/nodes/agent-node';
 import { NeedNode } from '../views/nodes/need-node';
@@ -56,9 +57,8 @@ export async function pickTeam(
   { among = () => true, none }: { among?: (team: TeamView) => boolean; none?: string } = {},
 ): Promise<TeamView | undefined> {
   const hasTeam = target instanceof TeamNode || target instanceof WishNode || target instanceof GroupNode;
-  const blocked =
-    target instanceof NeedNode && target.need.kind === 'blocked' ? target.need.team.id : undefined;
-  const id = hasTeam ? target.team?.id : (blocked ?? target);
+  const waiting = target instanceof NeedNode && isTeamNeed(target.need) ? target.need.team.id : undefined;
+  const id = hasTeam ? target.team?.id : (waiting ?? target);
   if (typeof id === 'string') {
     const team = model.teams.find((candidate) => candidate.id === id);
     if (!team) throw new GenieError('not_found', 'That team is gone. The Teams view shows the others.');

@@ -1,8 +1,10 @@
 import type { AgentView } from '../../protocol/agents';
 import type { ApprovalView } from '../../protocol/approvals';
 import type { Receipt } from '../../protocol/messages';
+import { reachOf } from '../../protocol/reach';
 import type { TeamStatus } from '../../protocol/runs';
 import type { TeamView } from '../../protocol/teams';
+import type { Obstacle, TeamWait } from '../../protocol/waiting';
 
 export interface PendingApproval {
   workspace: string;
@@ -25,15 +27,20 @@ interface Waiting {
 }
 
 export type ApprovalNeed = Waiting & PendingApproval & { kind: 'approval'; agent: AgentView | undefined };
-export type MailNeed = Waiting & UnreadMail & { kind: 'mail'; agent: AgentView | undefined };
-/** `prompt`: a dialog to answer. `trouble`: an error, a usage limit or a budget. */
+export type MailNeed = Waiting &
+  UnreadMail & {
+    kind: 'mail';
+    agent: AgentView | undefined;
+    /** Those who may have written it, and can be answered. */
+    senders: AgentView[];
+  };
 export type AgentNeed = Waiting & {
-  kind: 'prompt' | 'trouble' | 'failed' | 'stalled' | 'finished';
+  kind: Obstacle | 'finished';
   agent: AgentView;
 };
 
-type TeamNeed = Waiting & {
-  kind: 'blocked';
+export type TeamNeed = Waiting & {
+  kind: TeamWait;
   team: TeamView;
   status: TeamStatus | undefined;
   holdsFiles: boolean;
@@ -48,18 +55,32 @@ export function isNews({ kind }: Need): boolean {
   return kind === 'finished' || kind === 'failed' || kind === 'stalled';
 }
 
+export function isTeamNeed(need: Need): need is TeamNeed {
+  return 'team' in need;
+}
+
 export function approvalNeed(pending: PendingApproval, agents: AgentView[]): ApprovalNeed {
   const { id, created_at: since, agent_name: name, agent_id: agentId } = pending.approval;
   const agent = agents.find((candidate) => candidate.id === agentId);
   return { ...pending, kind: 'approval', id: `approval:${id}`, since, name, agent };
 }
 
-export function mailNeed(unread: UnreadMail, agents: AgentView[]): MailNeed {
+export function mailNeed(
+  unread: UnreadMail,
+  agents: AgentView[],
+  runOf: (team: string) => TeamStatus | undefined,
+): MailNeed {
   const { id, createdAt: since, from: name } = unread.message;
-  const namesakes = agents.filter((agent) => agent.workspace === unread.workspace && agent.name === name);
+  const namesakes = agents.filter(
+    (agent) => agent.workspace === unread.workspace && agent.name === name && agent.createdAt <= since,
+  );
   // Mail names its sender, and each team can have an agent of that name.
   const agent = namesakes.length === 1 ? namesakes[0] : undefined;
-  return { ...unread, kind: 'mail', id: `mail:${id}`, since, name, agent };
+  // A shell would run the reply as a command.
+  const senders = namesakes.filter(
+    (each) => each.provider !== 'shell' && reachOf(each, runOf(each.team ?? '')) !== 'never',
+  );
+  return { ...unread, kind: 'mail', id: `mail:${id}`, since, name, agent, senders };
 }
 
 export function agentNeed(kind: AgentNeed['kind'], agent: AgentView, since = agent.since): AgentNeed {
@@ -67,10 +88,15 @@ export function agentNeed(kind: AgentNeed['kind'], agent: AgentView, since = age
   return { kind, id, since, workspace: agent.workspace, name: agent.name, agent };
 }
 
-export function teamNeed(team: TeamView, since: string, status: TeamStatus | undefined): TeamNeed {
+export function teamNeed(
+  kind: TeamWait,
+  team: TeamView,
+  since: string,
+  status: TeamStatus | undefined,
+): TeamNeed {
   return {
-    kind: 'blocked',
-    id: `blocked:${team.id}:${since}`,
+    kind,
+    id: `${kind}:${team.id}:${since}`,
     since,
     workspace: team.workspace,
     name: team.name,
@@ -78,16 +104,4 @@ export function teamNeed(team: TeamView, since: string, status: TeamStatus | und
     status,
     holdsFiles: Boolean(status?.heldFiles.length),
   };
-}
-
-/** What holds an agent up, unless one of the approvals already stands for it. */
-export function obstacleOf(agent: AgentView, approvals: PendingApproval[]): AgentNeed['kind'] | null {
-  const { status, activity, reason, stalled } = agent;
-  if (status === 'failed') return 'failed';
-  if (activity !== 'needs-you') return stalled ? 'stalled' : null;
-  if (reason === 'error' || reason === 'limit' || reason === 'budget') return 'trouble';
-  const isQueued = approvals.some(
-    ({ approval }) => approval.kind === 'permission' && approval.agent_id === agent.id,
-  );
-  return reason === 'approval' && isQueued ? null : 'prompt';
 }

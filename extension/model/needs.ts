@@ -1,12 +1,14 @@
 import type { AgentView } from '../../protocol/agents';
 import { COUNCIL_SOURCE } from '../../protocol/council';
 import { WISH_SOURCE } from '../../protocol/runs';
+import type { TeamView } from '../../protocol/teams';
+import { obstacleOf, waitsOf } from '../../protocol/waiting';
 import { Listeners } from './listeners';
 import type { Model } from './model';
-import { agentNeed, approvalNeed, isNews, mailNeed, obstacleOf, teamNeed, type Need } from './need';
+import { agentNeed, approvalNeed, isNews, mailNeed, teamNeed, type Need } from './need';
 
 const MAX_REMEMBERED = 1000;
-const BLOCKED_SINCE = 'blockedSince';
+const WAITING_SINCE = 'waitingSince';
 
 /** The part of VS Code's `Memento` that is used here. */
 interface Memory {
@@ -73,13 +75,14 @@ export class Needs {
     const { agents, approvals, mail } = this.model;
     for (const agent of agents) this.noteChange(this.earlier.get(agent.id), agent);
     this.earlier = new Map(agents.map((agent) => [agent.id, agent]));
+    const requests = approvals.map(({ approval }) => approval);
     this.all = [
       ...approvals.map((pending) => approvalNeed(pending, agents)),
-      ...mail.map((unread) => mailNeed(unread, agents)),
-      ...this.blockedTeams(),
+      ...mail.map((unread) => mailNeed(unread, agents, (team) => this.model.run(team))),
+      ...this.waitingTeams(agents),
       ...agents.flatMap((agent) => {
         if (agent.source === COUNCIL_SOURCE) return [];
-        const obstacle = obstacleOf(agent, approvals);
+        const obstacle = obstacleOf(agent, requests);
         return obstacle ? agentNeed(obstacle, agent) : (this.finishedTurnOf(agent) ?? []);
       }),
     ]
@@ -88,15 +91,19 @@ export class Needs {
     this.listeners.call();
   }
 
-  /** A team does not say when it was blocked, so the window remembers when it learned of it. */
-  private blockedTeams(): Need[] {
-    const known = this.memory.get<Record<string, string>>(BLOCKED_SINCE, {});
-    const blocked = this.model.teams
-      .filter(({ phase }) => phase === 'blocked')
-      .map((team) => teamNeed(team, known[team.id] ?? new Date().toISOString(), this.model.run(team.name)));
-    const times = Object.fromEntries(blocked.map(({ team, since }) => [team.id, since]));
-    if (JSON.stringify(times) !== JSON.stringify(known)) this.memory.update(BLOCKED_SINCE, times);
-    return blocked;
+  /** A team does not say since when it waits, so the window remembers when it learned of it. */
+  private waitingTeams(agents: AgentView[]): Need[] {
+    const known = this.memory.get<Record<string, string>>(WAITING_SINCE, {});
+    const keyOf = (kind: string, team: TeamView): string => `${kind}:${team.id}`;
+    const waiting = this.model.teams.flatMap((team) => {
+      const status = this.model.run(team.name);
+      return waitsOf(team, status, agents).map((kind) =>
+        teamNeed(kind, team, known[keyOf(kind, team)] ?? new Date().toISOString(), status),
+      );
+    });
+    const times = Object.fromEntries(waiting.map(({ kind, team, since }) => [keyOf(kind, team), since]));
+    if (JSON.stringify(times) !== JSON.stringify(known)) this.memory.update(WAITING_SINCE, times);
+    return waiting;
   }
 
   private noteChange(before: AgentView | undefined, agent: AgentView): void {

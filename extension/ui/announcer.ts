@@ -90,7 +90,11 @@ function actionsFor(need: Need): Action[] {
     case 'prompt':
       return [action('Answer', 'genie.answer'), show];
     case 'mail':
-      return [show, action('Reply', 'genie.reply')];
+      return need.senders.length > 0 ? [show, action('Reply', 'genie.reply')] : [show];
+    case 'start':
+      return [{ title: 'Start Group', command: 'genie.startGroup', argument: need.team.id }, show];
+    case 'finish':
+      return [{ title: 'Open Pull Request', command: 'genie.openPullRequest', argument: need.team.id }, show];
     default:
       return [show];
   }

@@ -3,8 +3,9 @@ import { isDown } from '../connection/state';
 import type { Feed } from '../model/feed';
 import type { Need } from '../model/need';
 import type { Needs } from '../model/needs';
+import { reconnectionOf } from '../wording/status';
 import { needsYouCount } from '../wording/summary';
-import { LiveTree, reveal } from './live-tree';
+import { LiveTree, reveal, setMessage } from './live-tree';
 import { NeedNode } from './nodes/need-node';
 import { REDRAW_GAP_MS } from './pacer';
 
@@ -56,6 +57,7 @@ export class NeedsView implements vscode.Disposable {
     });
     this.shown = waiting;
     this.tree.show(waiting.map((need) => new NeedNode(need, this.needs.hasNamesake(need))));
+    setMessage(this.view, reconnectionOf(this.feed.state) ?? '');
     this.view.badge = {
       value: waiting.length,
       tooltip: waiting.length > 0 ? needsYouCount(waiting.length) : '',

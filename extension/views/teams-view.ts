@@ -3,7 +3,7 @@ import { isDown } from '../connection/state';
 import type { Feed } from '../model/feed';
 import type { Model } from '../model/model';
 import { withoutLinks } from '../wording/inert';
-import { outageOf } from '../wording/status';
+import { reconnectionOf } from '../wording/status';
 import { LiveTree, reveal, setMessage } from './live-tree';
 import type { TreeNode } from './nodes/node';
 import { WorkspaceNode, workspaceRows } from './nodes/workspace-node';
@@ -43,9 +43,8 @@ export class TeamsView implements vscode.Disposable {
   private update(): void {
     const { state, problems } = this.feed;
     // Without a controller nobody knows what the agents do, so their old rows would be untrue.
-    const down = isDown(state);
-    this.tree.show(down ? [] : this.buildRoots());
-    setMessage(this.view, (down ? null : outageOf(state)) ?? withoutLinks(problems.join('\n')));
+    this.tree.show(isDown(state) ? [] : this.buildRoots());
+    setMessage(this.view, reconnectionOf(state) ?? withoutLinks(problems.join('\n')));
   }
 
   private buildRoots(): TreeNode[] {

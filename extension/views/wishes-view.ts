@@ -4,6 +4,7 @@ import type { Feed } from '../model/feed';
 import type { Model } from '../model/model';
 import type { Wishes } from '../model/wishes';
 import { withoutLinks } from '../wording/inert';
+import { reconnectionOf } from '../wording/status';
 import { LiveTree, reveal, setMessage } from './live-tree';
 import { WishNode } from './nodes/wish-node';
 
@@ -48,6 +49,6 @@ export class WishesView implements vscode.Disposable {
   private update(): void {
     const all = isDown(this.feed.state) ? [] : (this.wishes.all ?? []);
     this.tree.show(all.map((wish) => new WishNode(wish, this.model, all.length > FEW)));
-    setMessage(this.view, withoutLinks(this.wishes.problems.join('\n')));
+    setMessage(this.view, reconnectionOf(this.feed.state) ?? withoutLinks(this.wishes.problems.join('\n')));
   }
 }

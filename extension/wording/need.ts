@@ -1,6 +1,8 @@
 import { referenceTo, type Placed } from '../../protocol/hosts';
 import { oneLine, revealed } from '../../protocol/text';
-import type { MailNeed, Need } from '../model/need';
+import { blockedTasks, groupsToStart } from '../../protocol/waiting';
+import { groupLabel } from '../../protocol/wishes';
+import type { MailNeed, Need, TeamNeed } from '../model/need';
 import { ATTENTION, detailOf, lookOf, type Look } from './agent';
 import { approvalLine, wholeInput } from './approval';
 import { dotted } from './line';
@@ -19,7 +21,14 @@ export function lookOfNeed(need: Need): Look {
     case 'finished':
       return { words: 'finished', icon: 'pass', color: 'testing.iconPassed' };
     case 'blocked':
-      return { ...PHASES.blocked, words: 'is blocked' };
+      return {
+        ...PHASES.blocked,
+        words: need.team.phase === 'blocked' ? 'is blocked' : 'has a blocked group',
+      };
+    case 'start':
+      return { words: 'waits for you to start a group', icon: 'play-circle', color: ATTENTION };
+    case 'finish':
+      return { words: 'passed its review', icon: 'git-pull-request-create', color: ATTENTION };
     default:
       return lookOf(need.agent);
   }
@@ -45,7 +54,9 @@ export function textOfNeed(need: Need): string {
     case 'mail':
       return need.message.body ?? '';
     case 'blocked':
-      return causeOf(need.team, need.status);
+    case 'start':
+    case 'finish':
+      return textOfTeamNeed(need);
     case 'stalled':
       return need.agent.stalled ?? '';
     case 'finished':
@@ -53,6 +64,16 @@ export function textOfNeed(need: Need): string {
     default:
       return detailOf(need.agent) ?? '';
   }
+}
+
+function textOfTeamNeed({ kind, team, status }: TeamNeed): string {
+  if (kind === 'finish') return 'Open its pull request to finish.';
+  if (!status || team.phase === 'blocked') return causeOf(team, status);
+  return kind === 'start'
+    ? groupsToStart(status).map(groupLabel).join(', ')
+    : blockedTasks(status)
+        .map((task) => `${groupLabel(task)}. ${task.detail ?? ''}`)
+        .join('\n');
 }
 
 function lineOf(need: Need): string {
@@ -64,6 +85,7 @@ function lineOf(need: Need): string {
 /** A row has little room, so the icon alone tells a command from a question or from mail. */
 export function describeNeed(need: Need): string {
   const [words, line] = [lookOfNeed(need).words, lineOf(need)];
+  if (need.kind === 'start') return `Start ${line}`;
   const speaksForItself = need.kind === 'approval' || need.kind === 'prompt' || need.kind === 'mail';
   return speaksForItself ? line || words : dotted(words, line);
 }

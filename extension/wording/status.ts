@@ -55,6 +55,11 @@ export function statusOf(state: ConnectionState, agents: AgentView[], needs: Nee
   }
 }
 
+/** For a tree, which keeps its rows meanwhile. For the other outages it has a welcome text. */
+export function reconnectionOf(state: ConnectionState): string | null {
+  return state.kind === 'reconnecting' ? outageOf(state) : null;
+}
+
 /** For a panel, whose content may be out of date meanwhile. */
 export function outageOf({ kind }: ConnectionState): string | null {
   if (kind === 'reconnecting') return 'Reconnecting to the controller… Your agents keep running.';

@@ -16,6 +16,8 @@ export const PHASES: Record<TeamPhase, Look> = {
   disbanded: { words: 'disbanded', icon: 'archive', color: 'disabledForeground' },
 };
 
+const PASSED_REVIEW: Look = { words: 'passed review', icon: 'git-pull-request-create' };
+
 export const TASK_LOOKS: Record<TaskState, Look> = {
   waiting: { words: 'waiting', icon: 'circle-large-outline', color: 'disabledForeground' },
   ready: { words: 'ready', icon: 'play-circle' },
@@ -38,7 +40,8 @@ export function withConcerns(look: Look, count: number, isFinished: boolean): Lo
 }
 
 export function lookOfTeam(phase: TeamPhase, status: TeamStatus | undefined): Look {
-  return withConcerns(PHASES[phase], status?.concerns.length ?? 0, phase === 'done');
+  const look = phase === 'review' && status?.passedReview ? PASSED_REVIEW : PHASES[phase];
+  return withConcerns(look, status?.concerns.length ?? 0, phase === 'done');
 }
 
 /** `2 of 5 merged`; null without a wish. */

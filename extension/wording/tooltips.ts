@@ -1,7 +1,7 @@
 import type { AgentView } from '../../protocol/agents';
 import type { TeamStatus } from '../../protocol/runs';
 import { NOBODY_HOME_TEXT, type TeamView } from '../../protocol/teams';
-import type { Need } from '../model/need';
+import { isTeamNeed, type Need } from '../model/need';
 import { detailOf, lookOf, PROVIDER_LABELS } from './agent';
 import { otherHostOf } from './host';
 import { codeBlock, codeSpan } from './inert';
@@ -57,8 +57,8 @@ export function needTooltip(need: Need): string {
     text && codeBlock(text),
     facts({
       Tool: approval?.tool_name ?? null,
-      Host: otherHostOf(need.kind === 'blocked' ? need.team : (approval ?? need.agent)),
-      Folder: need.kind === 'blocked' ? need.team.worktree : (need.agent?.cwd ?? need.workspace),
+      Host: otherHostOf(isTeamNeed(need) ? need.team : (approval ?? need.agent)),
+      Folder: isTeamNeed(need) ? need.team.worktree : (need.agent?.cwd ?? need.workspace),
       'Times out': approval?.timeout_at ? timeOf(approval.timeout_at) : null,
     }),
   );

@@ -5,6 +5,7 @@ import { fitsInNotification, wholeInput } from '../../extension/wording/approval
 import { announcement, describeNeed } from '../../extension/wording/need';
 import { choicesOf, questionOf } from '../../extension/wording/prompt';
 import { statusOf } from '../../extension/wording/status';
+import { lookOfTeam } from '../../extension/wording/team';
 import { needTooltip } from '../../extension/wording/tooltips';
 
 const at = (minute: number) => `2026-01-01T10:${String(minute).padStart(2, '0')}:00.000Z`;
@@ -142,14 +143,79 @@ describe('what needs the user', () => {
     };
     const state = {
       teams: [team],
-      runs: [{ team: 't', cause: 'No key.', heldFiles: [] }],
+      runs: [{ team: 't', phase: 'blocked', cause: 'No key.', heldFiles: [] }],
       agents: [agent('lead', { activity: 'done', team: 't' })],
     };
     assert.equal(announcement(open(state, stored).needs.takeUnannounced()), 't is blocked: No key.');
     const { needs, rows, push } = open(state, stored);
     assert.deepEqual([rows(), needs.takeUnannounced()], [['t blocked'], []]);
     push('team', { ...team, phase: 'active' });
-    assert.deepEqual([rows(), stored.get('blockedSince')], [[], {}]);
+    assert.deepEqual([rows(), stored.get('waitingSince')], [[], {}]);
+  });
+
+  it('lists each step that a team without a lead waits for, and none that its lead makes', () => {
+    const team = { id: 't', name: 't', workspace: '/repo', wish: 'w', phase: 'active' };
+    const group = (id: string, changes = {}) => ({ id, title: 'Part', state: 'ready', ...changes });
+    const run = (groups: object[], more = {}): any => ({
+      team: 't',
+      phase: 'active',
+      groups,
+      fixes: [],
+      concerns: [],
+      heldFiles: [],
+      ...more,
+    });
+    const { needs, rows, push, model } = open({
+      teams: [team],
+      runs: [run([group('1', { awaitsStart: true }), group('2', { awaitsStart: true })])],
+    });
+    const reach = (status: any) => model.apply({ workspace: '/repo', type: 'run', status });
+    assert.equal(describeNeed(needs.takeUnannounced()[0]!), 'Start Group 1: Part, Group 2: Part');
+
+    reach(run([group('1', { state: 'blocked', detail: 'No key.' }), group('2', { awaitsStart: true })]));
+    assert.deepEqual(rows().sort(), ['t blocked', 't start']);
+    assert.equal(announcement(needs.takeUnannounced()), 't has a blocked group: Group 1: Part. No key.');
+
+    // It has no free place.
+    reach(run([group('1', { state: 'working' }), group('2')]));
+    assert.deepEqual(rows(), []);
+
+    const shipped = run([], { phase: 'review', passedReview: true, awaitsPr: true });
+    reach(shipped);
+    assert.equal(announcement(needs.all), 't passed its review: Open its pull request to finish.');
+    assert.equal(lookOfTeam('review', shipped).words, 'passed review');
+    push('agent', agent('lead', { role: 'team-lead', team: 't' }));
+    assert.deepEqual(rows(), []);
+    push('agent', agent('lead', { role: 'team-lead', team: 't', status: 'killed' }));
+    assert.deepEqual(rows(), ['t finish']);
+    push('team', { ...team, phase: 'done' });
+    assert.deepEqual(rows(), []);
+  });
+
+  it('knows which mail can be answered', () => {
+    const stopped = { status: 'stopped', activity: null, team: 't' };
+    const agents = [
+      agent('live'),
+      agent('stopped', stopped),
+      agent('held-up', { ...stopped, source: 'wish' }),
+      agent('merged', { ...stopped, source: 'wish' }),
+      agent('shell', { provider: 'shell' }),
+      agent('successor', { createdAt: at(9) }),
+    ];
+    const groups = [
+      { agent: 'held-up', state: 'blocked' },
+      { agent: 'merged', state: 'merged' },
+    ];
+    const { needs } = open({
+      agents,
+      runs: [{ team: 't', groups, fixes: [], reviews: [] }],
+      mail: [...agents.map(({ name }) => name), 'genie', 'killed'].map((from) => receipt({ id: from, from })),
+    });
+    const answerable = needs.all.filter((need) => need.kind === 'mail' && need.senders.length > 0);
+    assert.deepEqual(
+      answerable.map(({ name }) => name),
+      ['live', 'stopped', 'held-up'],
+    );
   });
 
   it('keeps an unseen turn through a suspension, and takes no resume for a turn', () => {

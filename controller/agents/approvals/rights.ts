@@ -1,3 +1,4 @@
+import { LEAD_ROLE } from '../../../protocol/agents';
 import type { Decision } from '../../../protocol/approvals';
 import { GenieError } from '../../../protocol/errors';
 import type { Asking, ApprovalDecisions } from './decisions';
@@ -15,8 +16,6 @@ import { sameName } from '../../support/names';
 import type { Teams } from '../../state/teams/teams';
 import { breadthOf } from './modes';
 import type { AgentRegistry } from '../../state/agents/registry';
-
-export const LEAD_ROLE = 'team-lead';
 
 /** What an answer does to a permission dialog. `widen` allows more than the one call. */
 export type AnswerEffect = Decision | 'widen' | { keys: string };

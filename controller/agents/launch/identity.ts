@@ -1,6 +1,6 @@
+import { LEAD_ROLE } from '../../../protocol/agents';
 import type { Agent } from '../../entities/agent';
 import { providers, spellVerbsFor } from '../../providers/providers';
-import { LEAD_ROLE } from '../approvals/rights';
 
 /** What every agent is told about itself, followed by its briefing. */
 export function identityOf(agent: Agent, agents: Agent[], briefing: string): string {

@@ -1,3 +1,4 @@
+import { LEAD_ROLE } from '../../../protocol/agents';
 import { GenieError } from '../../../protocol/errors';
 import type { GeniePaths } from '../../../protocol/paths';
 import type { SettingsReader } from '../../config/settings/reader';
@@ -16,7 +17,6 @@ import { gitWritableFolders } from '../../system/git/writable';
 import { removePlaceholders } from '../../support/placeholders';
 import type { AgentRules } from '../approvals/agent-rules';
 import { denyRulesFor } from '../approvals/scratch';
-import { LEAD_ROLE } from '../approvals/rights';
 import type { Driver, Launch } from '../driver/driver';
 import { paneEnvironment } from './environment';
 import { identityOf } from './identity';

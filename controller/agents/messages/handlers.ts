@@ -1,9 +1,9 @@
+import { LEAD_ROLE } from '../../../protocol/agents';
 import { GenieError } from '../../../protocol/errors';
 import { TEAM, USER, type Receipt } from '../../../protocol/messages';
 import type { Caller } from '../../../protocol/methods/define';
 import { refuseIfKilled, type Directory } from '../../state/agents/directory';
 import type { AgentRegistry } from '../../state/agents/registry';
-import { LEAD_ROLE } from '../approvals/rights';
 import type { Chat } from './chat/chat';
 import { chatTeamOf } from './chat/handlers';
 import type { Message } from '../../entities/message';

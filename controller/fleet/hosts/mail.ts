@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
+import { LEAD_ROLE } from '../../../protocol/agents';
 import { GenieError } from '../../../protocol/errors';
 import type { GenieEvent } from '../../../protocol/events';
 import { atHost } from '../../../protocol/hosts';
 import { TEAM, USER, type Receipt } from '../../../protocol/messages';
 import { refuseIfKilled } from '../../state/agents/directory';
-import { LEAD_ROLE, shellCall } from '../../agents/approvals/rights';
+import { shellCall } from '../../agents/approvals/rights';
 import { objectionTo } from '../../agents/approvals/policy';
 import type { Agent } from '../../entities/agent';
 import { Message } from '../../entities/message';

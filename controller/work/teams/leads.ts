@@ -1,10 +1,10 @@
+import { LEAD_ROLE } from '../../../protocol/agents';
 import type { Roles } from '../../config/roles/roles';
 import type { SettingsReader } from '../../config/settings/reader';
 import { derivedId } from '../../support/derived-id';
 import type { CreatorDeps } from './creator';
 import { LEAD_GRANTS } from './grants';
 import type { Launcher } from '../../agents/launch/launcher';
-import { LEAD_ROLE } from '../../agents/approvals/rights';
 import type { Spawner } from '../../agents/launch/spawner';
 
 /** How a new team gets its lead. */

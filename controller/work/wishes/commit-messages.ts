@@ -1,8 +1,8 @@
 // The messages of the commits that genie makes for a team: the one that was given, or else its own.
 import path from 'node:path';
+import { LEAD_ROLE } from '../../../protocol/agents';
 import { GenieError } from '../../../protocol/errors';
 import { visible } from '../../../protocol/text';
-import { LEAD_ROLE } from '../../agents/approvals/rights';
 import { messageFor, signedOff, type Change } from '../../domain/commits/compose';
 import { headerIn, imitating } from '../../domain/commits/convention';
 import { describeConvention } from '../../domain/commits/describe';

@@ -1,8 +1,7 @@
-import type { ProviderName } from '../../../protocol/agents';
+import { LEAD_ROLE, type ProviderName } from '../../../protocol/agents';
 import type { AgentLifecycle } from '../../agents/launch/lifecycle';
 import type { AgentLogs } from '../../state/agents/agent-logs';
 import type { AgentRegistry } from '../../state/agents/registry';
-import { LEAD_ROLE } from '../../agents/approvals/rights';
 import type { Spawner } from '../../agents/launch/spawner';
 import type { Agent } from '../../entities/agent';
 import type { Team } from '../../entities/team';

@@ -15,7 +15,7 @@ import { agentIdOf, leadOf, type StepDependencies, type TeamRun } from './contex
 import { afterFact, type Fact } from './facts';
 import { pauseOf } from './pause';
 import { StepRunner } from './step-runner';
-import { hasEnded, type Run } from '../../domain/run';
+import { hasEnded, type Run, type Task } from '../../domain/run';
 import { RunStore, type RunHead, type StoredRun } from './run-store';
 import { advance, nextSteps, phaseOf, type Limits } from './scheduler';
 import { nativeTasksOf, statusOf } from './status';
@@ -142,9 +142,10 @@ export class WishEngine {
 
   statusOf(team: Team): TeamStatus {
     const current = this.runOf(team);
-    return statusOf(team, current, this.deps.registry, (task) =>
-      current ? pauseOf(this.deps, current, task) : null,
-    );
+    const pause = (task: Task): string | null => (current ? pauseOf(this.deps, current, task) : null);
+    // Only a dispatch by hand needs the limit, and reading the settings takes time.
+    const limit = current?.run.dispatch === 'lead' ? this.limitsOf(current).maxParallel : undefined;
+    return statusOf(team, current, this.deps.registry, pause, limit);
   }
 
   private drop(teamId: string): void {

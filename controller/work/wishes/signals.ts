@@ -1,8 +1,9 @@
+import { LEAD_ROLE } from '../../../protocol/agents';
 import { GenieError } from '../../../protocol/errors';
 import type { ParsedParams } from '../../../protocol/methods';
 import type { Caller } from '../../../protocol/methods/define';
 import type { Directory } from '../../state/agents/directory';
-import { checkLead, LEAD_ROLE } from '../../agents/approvals/rights';
+import { checkLead } from '../../agents/approvals/rights';
 import type { Agent } from '../../entities/agent';
 import type { Teams } from '../../state/teams/teams';
 import { draftFrom } from './commit-messages';

@@ -9,7 +9,15 @@ import type { SharedTask } from '../../providers/team-channel';
 import { allowingHint, heldFilesOf } from './allowed-files';
 import { concernsOf } from './concerns';
 import { agentIdOf, type TeamRun } from './context';
-import { isAllMerged, isFinished, workOf, type Objection, type Run, type Task } from '../../domain/run';
+import {
+  isAllMerged,
+  isFinished,
+  isUnderWay as isAtWork,
+  workOf,
+  type Objection,
+  type Run,
+  type Task,
+} from '../../domain/run';
 import { refusalRemedy } from './sandbox-refusals';
 import { phaseOf } from './scheduler';
 
@@ -28,6 +36,7 @@ export function statusOf(
   current: TeamRun | undefined,
   registry: Pick<AgentRegistry, 'get'>,
   pauseOf: (task: Task) => string | null,
+  maxParallel = Infinity,
 ): TeamStatus {
   const basics = {
     team: team.name,
@@ -55,10 +64,11 @@ export function statusOf(
   const { phase, reason } = phaseOf(run);
   const ofKind = (wanted: Task['kind']): Task[] => run.tasks.filter(({ kind }) => kind === wanted);
   const finished = new Set(run.tasks.filter(isFinished).map(({ id }) => id));
+  const isStartedByHand = run.dispatch === 'lead' && workOf(run).filter(isAtWork).length < maxParallel;
 
   const agentOf = (task: Task): AgentView | undefined => {
-    const isAtWork = task.state === 'working' && task.agent !== null;
-    const agent = isAtWork ? registry.get(agentIdOf(current, task)) : undefined;
+    const isStaffed = task.state === 'working' && task.agent !== null;
+    const agent = isStaffed ? registry.get(agentIdOf(current, task)) : undefined;
     return agent && viewOf(agent);
   };
 
@@ -67,7 +77,7 @@ export function statusOf(
       case 'waiting':
         return `for ${task.dependsOn.filter((id) => !finished.has(id)).join(', ') || 'the team to go on'}`;
       case 'ready':
-        if (run.dispatch === 'lead') return `for 'genie work ${task.id}'`;
+        if (isStartedByHand) return `for 'genie work ${task.id}'`;
         return run.phase.name === 'probing' ? 'for the checks to be tried' : 'for a free place';
       case 'working': {
         if (!agent) {
@@ -107,7 +117,7 @@ export function statusOf(
     if (worker?.prompt) view.needsYou = true;
     const objection = state === 'working' ? task.objections.at(-1) : undefined;
     if (objection) return { ...view, objection: OBJECTIONS[objection] };
-    return state === 'ready' && run.dispatch === 'lead' ? { ...view, awaitsStart: true } : view;
+    return state === 'ready' && isStartedByHand ? { ...view, awaitsStart: true } : view;
   };
   const isUnderWay = phase === 'active' || phase === 'review';
   return {
@@ -118,6 +128,7 @@ export function statusOf(
     ...(run.refused && { refused: run.refused }),
     ...(run.needsMessage && { needsMessage: true }),
     activity: isUnderWay ? activityOf(run) : null,
+    ...(isUnderWay && run.isApproved && { passedReview: true }),
     ...(isUnderWay && awaitsPr(run) && { awaitsPr: true }),
     concerns: concernsOf(run, team),
     heldFiles: heldFilesOf(run),

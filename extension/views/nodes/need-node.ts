@@ -30,6 +30,7 @@ export class NeedNode extends TreeNode {
     item.contextValue = [
       `need.${need.kind}`,
       need.agent?.status === 'running' && 'running',
+      need.kind === 'mail' && need.senders.length > 0 && 'answerable',
       need.kind === 'trouble' && need.agent.reason === 'budget' && 'budget',
       need.kind === 'approval' && ruleOffers(need.approval).length > 0 && 'always',
       need.kind === 'blocked' && need.holdsFiles && 'held',

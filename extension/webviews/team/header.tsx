@@ -28,6 +28,7 @@ export function Header({ board: { team, status, budget } }: { board: TeamBoard }
               Continue
             </Button>
           )}
+          {status?.awaitsPr && <Button onClick={act('openPullRequest')}>Open Pull Request</Button>}
           <Button secondary={phase !== 'done'} onClick={act('reviewChanges')}>
             Review Changes
           </Button>

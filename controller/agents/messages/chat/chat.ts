@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { MoreThan, type Repository } from 'typeorm';
+import { LEAD_ROLE } from '../../../../protocol/agents';
 import type { ChatLine } from '../../../../protocol/chat';
 import { GenieError, messageOf } from '../../../../protocol/errors';
 import { TEAM, USER, type Receipt } from '../../../../protocol/messages';
 import type { AgentRegistry } from '../../../state/agents/registry';
-import { LEAD_ROLE } from '../../approvals/rights';
 import type { Agent } from '../../../entities/agent';
 import { ChatEntry } from '../../../entities/chat-entry';
 import type { Team } from '../../../entities/team';
