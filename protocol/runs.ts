@@ -1,5 +1,6 @@
 import type { Activity, AgentStatus } from './agents';
 import type { Presence } from './hosts';
+import type { PullRequestView } from './pull-requests';
 import type { SandboxRefusal } from './sandbox';
 import type { TeamPhase } from './teams';
 
@@ -106,6 +107,7 @@ export interface TeamStatus {
   /** Null until it has run on the branch as it is now. */
   finalCheck: FinalCheck | null;
   pr: string | null;
+  pullRequest: PullRequestView | null;
 }
 
 /** The last validation of a group, a fix, or the team's work as a whole. */

@@ -1,4 +1,5 @@
 import type { Presence } from './hosts';
+import type { PullRequestView } from './pull-requests';
 
 export type TeamPhase = 'active' | 'review' | 'done' | 'blocked' | 'disbanded';
 
@@ -25,6 +26,7 @@ export interface TeamView {
   /** Names of its agents, except killed ones. */
   members: string[];
   pr: string | null;
+  pullRequest: PullRequestView | null;
   /** Set from the time-out of one of its requests until a person acts. */
   nobodyHomeSince?: string;
 }

@@ -2,7 +2,15 @@
 export const LAYERS = [
   'app',
   ...['fleet/place', 'fleet/hosts', 'fleet/data'],
-  ...['work/language', 'work/review', 'work/wishes', 'work/council', 'work/sessions', 'work/teams'],
+  ...[
+    'work/language',
+    'work/review',
+    'work/wishes',
+    'work/following',
+    'work/council',
+    'work/sessions',
+    'work/teams',
+  ],
   ...['history/usage', 'history/transcripts'],
   ...[
     'agents/supervision',
@@ -15,6 +23,14 @@ export const LAYERS = [
     'agents/driver',
   ],
   ...['state', 'providers', 'config', 'tmux'],
-  ...['system/sandbox', 'system/rpc', 'system/store', 'system/secrets', 'system/git', 'system/processes'],
+  ...[
+    'system/github',
+    'system/sandbox',
+    'system/rpc',
+    'system/store',
+    'system/secrets',
+    'system/git',
+    'system/processes',
+  ],
   ...['entities', 'domain', 'support'],
 ];

@@ -16,6 +16,7 @@ import { keepAgentRecords } from '../fleet/data/agent-records';
 import { DailyBackups } from '../system/store/backups';
 import { Pruner } from '../fleet/data/pruner';
 import { notingPeople, watchForPeople } from './attendance';
+import { announcePullRequests } from '../work/wishes/pull-request-news';
 import { Refusals } from '../work/wishes/refusals';
 import { handlersOf } from './handlers';
 import { renewingLogins } from './logins';
@@ -161,6 +162,7 @@ export function runtimeOf(services: Services, keepAwake: Pick<KeepAwake, 'set'>)
     services.disbander,
     services.loneTeams,
     services.trash,
+    services.follower,
     new DailyBackups({ paths, store, clock, log }),
     new Pruner({ paths, store, host, clock, log }),
     // This starts last, because the other workers' queries would wait behind its reading of the logs.
@@ -171,6 +173,7 @@ export function runtimeOf(services: Services, keepAwake: Pick<KeepAwake, 'set'>)
     if (event.type === 'team') rules.noteTeam(event.team);
   });
   watchForPeople(services);
+  announcePullRequests(services);
   recordEvents(bus, store, host, log);
   keepAgentRecords({ paths, registry, bus, log });
   mirrorMail({ store, registry, mailbox, bus, log });
@@ -216,6 +219,7 @@ export function runtimeOf(services: Services, keepAwake: Pick<KeepAwake, 'set'>)
     isBusy: () =>
       services.engine.unfinished().some(({ team }) => team.phase !== 'blocked') ||
       registry.running().length > 0 ||
+      services.follower.isFollowing ||
       fleet?.isNeeded === true ||
       heartbeats.isPending() ||
       queue.pending().some(({ timeoutAt }) => timeoutAt !== null),

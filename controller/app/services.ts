@@ -39,6 +39,7 @@ import { WorktreeRows } from '../state/teams/worktree-rows';
 import { AgentLogs } from '../state/agents/agent-logs';
 import { asOwner } from '../history/usage/budgets';
 import { openSpending, type Spending } from '../history/usage/spending';
+import { Follower } from '../work/following/follower';
 import { WishEngine } from '../work/wishes/engine';
 import { RunLookup } from '../work/wishes/lookup';
 import { WishSignals } from '../work/wishes/signals';
@@ -90,6 +91,7 @@ export interface Services extends Context, Arrival, Approvals, Teamwork {
   turns: Turns;
   council: Council;
   spending: Spending;
+  follower: Follower;
   engine: WishEngine;
   lookup: RunLookup;
   wishSignals: WishSignals;
@@ -222,6 +224,7 @@ export async function openServices(
       grantTrust({ trust, settings, teams, onGranted }, workspace, call, request),
   });
   const { worktrees } = teamwork;
+  const follower = new Follower({ teams, settings, bus, clock, log });
   const engine = new WishEngine({
     store,
     logs,
@@ -266,6 +269,7 @@ export async function openServices(
     tracker,
     rights,
     courier,
+    follower,
     engine,
     lookup,
     wishSignals: new WishSignals({ teams, directory, engine, lookup }),

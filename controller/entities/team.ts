@@ -2,6 +2,7 @@ import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
 import type { ParsedParams } from '../../protocol/methods';
 import type { Caller } from '../../protocol/methods/define';
 import type { TeamPhase } from '../../protocol/teams';
+import type { PullRequestReading } from '../domain/pull-request';
 import type { Stranded } from '../domain/stranded';
 
 /** The request that a team is being created from, with its environment emptied. */
@@ -43,6 +44,12 @@ export class Team {
   @Column('text', { nullable: true }) reason!: string | null;
   @Column('text', { nullable: true }) wish!: string | null;
   @Column('text', { nullable: true }) pr!: string | null;
+  /** What the follower last read of its pull request. */
+  @Column('json', { nullable: true }) prReading!: PullRequestReading | null;
+  /** The commit that genie last pushed for it. */
+  @Column('text', { nullable: true }) prPushed!: string | null;
+  /** Why its pull request needs a person. */
+  @Column('text', { nullable: true }) prNeed!: string | null;
   @Column('text') worktree!: string;
   @Column('text') branch!: string;
   /** The branch that its own was cut from, and the commit that this was at. */

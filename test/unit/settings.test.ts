@@ -28,6 +28,7 @@ describe('settings', () => {
       permissions: { timeout: 300, defaultAction: 'deny', allow: [], ask: [], deny: [], approvers: [] },
       teams: {},
       wishes: { maxParallel: 4, maxFixLoops: 2, validationTimeout: 1800 },
+      pullRequests: { follow: true, maxRounds: 3, bots: [] },
       sandbox: { enabled: true, domains: [], read: [], write: [], sockets: [] },
       budgets: { agent: {}, team: {} },
       database: {},

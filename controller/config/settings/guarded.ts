@@ -24,11 +24,14 @@ export function guardedEntries(workspace: Entry[], user: Entry[]): Entry[] {
       case 'sandbox.sockets':
       case 'permissions.allow':
       case 'permissions.approvers':
+      case 'pullRequests.bots':
         return !Array.isArray(entry.value) || entry.value.length > 0;
       case 'permissions.defaultAction':
         return entry.value === 'allow';
       case 'permissions.timeout':
         return allowsOnTimeout;
+      case 'pullRequests.follow':
+      case 'pullRequests.maxRounds':
       case 'budgets.agent.tokens':
       case 'budgets.agent.usd':
       case 'budgets.team.tokens':

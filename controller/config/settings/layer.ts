@@ -17,6 +17,7 @@ const JOINED = [
   'permissions.allow',
   'permissions.ask',
   'permissions.deny',
+  'pullRequests.bots',
   'sandbox.domains',
   'sandbox.read',
   'sandbox.write',

@@ -105,6 +105,16 @@ export const settingsSchema = z.object({
       validationTimeout: seconds.default(1800),
     })
     .prefault({}),
+  pullRequests: z
+    .object({
+      follow: z.boolean().describe('true or false').default(true),
+      maxRounds: z.int().min(0).describe('a whole number, 0 or more').default(3),
+      bots: z
+        .array(text.regex(/^[a-z\d][\w-]*(\[bot\])?$/i))
+        .describe('a list of logins, such as ["coderabbitai[bot]"]')
+        .default([]),
+    })
+    .prefault({}),
   sandbox: z
     .object({
       enabled: z.boolean().describe('true or false').default(true),

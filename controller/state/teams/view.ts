@@ -1,5 +1,6 @@
 import type { TeamView } from '../../../protocol/teams';
 import type { Team } from '../../entities/team';
+import { pullRequestOf } from './pull-request-view';
 
 export function teamView(team: Team, living: string[]): TeamView {
   const { id, name, phase, reason, branch, base, worktree, workspace, host, wish, pr } = team;
@@ -20,6 +21,7 @@ export function teamView(team: Team, living: string[]): TeamView {
     sandboxed: team.isSandboxed,
     members,
     pr,
+    pullRequest: pullRequestOf(team),
     ...nobodyHomeOf(team),
   };
 }

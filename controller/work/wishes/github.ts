@@ -6,7 +6,7 @@ import type { Teams } from '../../state/teams/teams';
 import { addressesOf, type Address } from '../../system/git/address';
 import type { RemoteUrl } from '../../system/git/remotes';
 import type { Git } from '../../system/git/run';
-import { Gh } from './gh';
+import { Gh } from '../../system/github/gh';
 import { routeOf } from './route';
 
 const MAX_BODY_LENGTH = 60_000;

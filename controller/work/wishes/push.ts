@@ -23,7 +23,7 @@ export function pushTeam(
 ): Promise<void> {
   return pushes.run(team.id, async () => {
     const before = await pushedTip(context.teams, git, team, remote);
-    if (before === commit) return;
+    if (before === commit) return context.teams.update(team, { prPushed: commit });
     const update = { remote, branch: team.branch, commit, before };
     await runPrePush(context, git, team, update);
     context.signal.throwIfAborted();
@@ -35,5 +35,6 @@ export function pushTeam(
         "To push to a fork, add it as a remote and run 'git config remote.pushDefault <its name>'.";
       throw new GenieError(error.code, `${error.message} ${remedy}`);
     });
+    await context.teams.update(team, { prPushed: commit });
   });
 }

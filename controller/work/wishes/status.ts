@@ -3,6 +3,7 @@ import type { RunDetails, TaskView, TeamStatus } from '../../../protocol/runs';
 import { oneLine } from '../../../protocol/text';
 import type { AgentRegistry } from '../../state/agents/registry';
 import { viewOf } from '../../state/agents/view';
+import { pullRequestOf } from '../../state/teams/pull-request-view';
 import { nobodyHomeOf } from '../../state/teams/view';
 import type { Team } from '../../entities/team';
 import type { SharedTask } from '../../providers/team-channel';
@@ -44,6 +45,7 @@ export function statusOf(
     branch: team.branch,
     sandboxed: team.isSandboxed,
     pr: team.pr,
+    pullRequest: pullRequestOf(team),
     ...nobodyHomeOf(team),
   };
   if (!current || team.phase === 'disbanded')

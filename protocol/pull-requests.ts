@@ -1,0 +1,64 @@
+export type PullRequestState = 'open' | 'merged' | 'closed';
+
+/** `none`: no check has appeared in the time that GitHub takes to start them. */
+export type ChecksState = 'pending' | 'passing' | 'failing' | 'none';
+
+/** Why a pull request is not being read. `off` is the setting `pullRequests.follow`. */
+export interface Unread {
+  kind: 'offline' | 'signed-out' | 'rate-limited' | 'error' | 'off';
+  /** The cause and the remedy, in whole sentences. */
+  message: string;
+  /** Set for `rate-limited`: when genie asks again. */
+  until?: string;
+}
+
+/** What genie knows of a team's pull request. */
+export interface PullRequestView {
+  url: string;
+  state: PullRequestState;
+  /** Of the commit that genie pushed last, or a later one. Never `passing` or `none` while `unread` is set. */
+  checks: ChecksState;
+  /** False for a conflict with the base. Null while that is not known. */
+  mergeable: boolean | null;
+  /** How many review threads are not resolved. */
+  unresolved: number;
+  /** The names of the first few checks that failed. */
+  failed: string[];
+  draft: boolean;
+  /** When GitHub last answered, or null if it never has. No event tells of a reading that changed nothing else. */
+  readAt: string | null;
+  unread: Unread | null;
+  /** Why genie can't go on without a person. */
+  needsYou: string | null;
+}
+
+const UNREAD: Record<Unread['kind'], string> = {
+  offline: 'offline',
+  'signed-out': 'signed out',
+  'rate-limited': 'rate-limited',
+  error: "can't be read",
+  off: 'not followed',
+};
+
+const CHECKS: Record<ChecksState, string> = {
+  pending: 'checks pending',
+  passing: 'checks passing',
+  failing: 'checks failing',
+  none: 'no checks',
+};
+
+/** A few words, such as "checks failing, conflict, 2 unresolved". */
+export function standingOf(pull: PullRequestView): string {
+  const { state, checks, mergeable, unresolved, draft, unread, needsYou } = pull;
+  if (state !== 'open') return state;
+  return [
+    needsYou !== null && 'needs you',
+    unread && UNREAD[unread.kind],
+    draft && 'draft',
+    (!unread || checks === 'failing') && CHECKS[checks],
+    mergeable === false && 'conflict',
+    unresolved > 0 && `${unresolved} unresolved`,
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
