@@ -1,5 +1,6 @@
 import { ensureBuilt } from './built.mjs';
 import { ensureEditor } from './editor.mjs';
+import { ensureNewestGh } from './gh.mjs';
 import { ensureDependencies, ensureProviders } from './packages.mjs';
 import { SANDBOX_PROGRAMS } from './programs.mjs';
 import { note, SetupError } from './shell.mjs';
@@ -29,6 +30,7 @@ export async function setUpDemo() {
 
 export async function setUpTests() {
   await ensurePrograms('tmux', 'postgresql', 'gh', 'git-lfs', 'git-crypt', 'gnupg', 'openssh', 'python3');
+  ensureNewestGh();
   await ensureEditor();
   await setUpDemo();
 }

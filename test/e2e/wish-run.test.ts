@@ -167,10 +167,6 @@ describe('from wish to pull request', function () {
 
   it('revises for failed checks onto the same pull request, and cleans up once that is squashed', async () => {
     assert.match((await box.genie(['team', 'revise', 'five', '--ci'])).stderr, /No check .* has failed/);
-    github.setChecks(1, [
-      { name: 'lint', conclusion: 'failure', summary: 'a.ts:3 is unused' },
-      { name: 'unit', conclusion: 'success' },
-    ]);
     box.model.on(
       told('five', 'fix-1', /- lint: FAILURE.*\n```\na\.ts:3 is unused/),
       writeFile('linted', 'yes'),
@@ -181,6 +177,10 @@ describe('from wish to pull request', function () {
       github.bare,
     );
     box.git(['update-ref', 'refs/heads/team/five', pushed], github.bare);
+    github.setChecks(1, [
+      { name: 'lint', conclusion: 'failure', summary: 'a.ts:3 is unused' },
+      { name: 'unit', conclusion: 'success' },
+    ]);
     box.git(['commit', '--allow-empty', '-qm', 'Not pushed yet']);
     const revised = await box.json(['team', 'revise', 'five', '--ci', '--wait']);
     assert.deepEqual(

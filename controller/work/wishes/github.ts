@@ -93,8 +93,13 @@ export class GitHub {
     const shortened = body.slice(0, MAX_BODY_LENGTH);
     if (open?.state === 'OPEN') {
       // The push has already updated the pull request, so a failure to update its text is ignored.
+      const [host = '', ...name] = repositoryIn(open.url);
+      const path = `repos/${name.join('/')}/pulls/${open.url.split('/').at(-1) ?? ''}`;
       await this.gh
-        .run(['pr', 'edit', ...byUrl(open.url), '--body-file', '-'], shortened)
+        .run(
+          ['api', '--hostname', host, path, '-X', 'PATCH', '--input', '-'],
+          JSON.stringify({ body: shortened }),
+        )
         .catch(() => undefined);
       // This fails if the repository has no drafts. The text still opens with the concerns then.
       if (isDraft && !open.isDraft)
