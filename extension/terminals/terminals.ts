@@ -20,6 +20,11 @@ interface TerminalDependencies {
   memory: vscode.Memento;
 }
 
+/** A new tab has to be told this at its creation: `show` comes too early to give it the keyboard. */
+interface Focus {
+  preserveFocus: boolean;
+}
+
 interface Tab {
   terminal: vscode.Terminal;
   /** Missing in a plain terminal, which closes with its pane. */
@@ -69,7 +74,7 @@ export class AgentTerminals implements vscode.Disposable {
       `The terminal of ${agent.name}`,
       'From here, open its transcript or send it a message.',
     );
-    (await this.open(agent)).show();
+    (await this.open(agent, { preserveFocus: false })).show();
     this.shown.fire(agent.id);
   }
 
@@ -78,7 +83,7 @@ export class AgentTerminals implements vscode.Disposable {
     for (const { pane } of this.tabs.values()) pane?.close();
   }
 
-  private async open(agent: AgentView): Promise<vscode.Terminal> {
+  private async open(agent: AgentView, focus: Focus): Promise<vscode.Terminal> {
     const { connection, distDir, log } = this.deps;
     const attachCommand = (): Promise<AttachCommand> =>
       connection.from(agent.workspace)('agents/attach', { agent: agent.id, bare: true });
@@ -88,18 +93,19 @@ export class AgentTerminals implements vscode.Disposable {
     if (this.nodePty === undefined) this.nodePty = loadNodePty(distDir, log);
     if (this.nodePty) {
       const pane = new PaneTerminal(agent, this.nodePty, attachCommand);
-      return this.add(agent, { name: terminalName(agent), pty: pane }, pane);
+      return this.add(agent, { name: terminalName(agent), pty: pane }, focus, pane);
     }
     const { command, args } = await attachCommand();
     const env = { TMUX: null, TMUX_PANE: null };
     // A double click gets here twice.
     const opened = this.tabs.get(agent.id)?.terminal;
-    return opened ?? this.add(agent, { name: agent.name, shellPath: command, shellArgs: args, env });
+    return opened ?? this.add(agent, { name: agent.name, shellPath: command, shellArgs: args, env }, focus);
   }
 
   private add(
     agent: AgentView,
     options: vscode.TerminalOptions | vscode.ExtensionTerminalOptions,
+    focus: Focus,
     pane?: PaneTerminal,
   ): vscode.Terminal {
     const terminal = vscode.window.createTerminal({
@@ -107,7 +113,7 @@ export class AgentTerminals implements vscode.Disposable {
       iconPath: new vscode.ThemeIcon('hubot'),
       location: opensInPanel()
         ? vscode.TerminalLocation.Panel
-        : { viewColumn: vscode.ViewColumn.Active, preserveFocus: true },
+        : { viewColumn: vscode.ViewColumn.Active, ...focus },
       // The editor would revive it with an attach command that has expired.
       isTransient: true,
     });
@@ -132,7 +138,11 @@ export class AgentTerminals implements vscode.Disposable {
   /** Resolves with the number of terminals that opened. */
   private async restore(agents: AgentView[]): Promise<number> {
     const opened = await Promise.all(
-      agents.map((agent) => this.open(agent).catch((error: unknown) => this.deps.log.info(messageOf(error)))),
+      agents.map((agent) =>
+        this.open(agent, { preserveFocus: true }).catch((error: unknown) =>
+          this.deps.log.info(messageOf(error)),
+        ),
+      ),
     );
     return opened.filter(Boolean).length;
   }
