@@ -11,6 +11,7 @@ import type { AgentTerminals } from './terminals/terminals';
 import type { Reports } from './ui/reports';
 import type { NeedsView } from './views/needs-view';
 import type { Panels } from './views/panels/panels';
+import type { Writer } from './views/panels/writer';
 import type { StatusBar } from './views/status-bar';
 import type { TeamsView } from './views/teams-view';
 import type { WishesView } from './views/wishes-view';
@@ -25,6 +26,7 @@ export interface Genie {
   needs: Needs;
   reports: Reports;
   panels: Panels;
+  writer: Writer;
   needsView: NeedsView;
   teamsView: TeamsView;
   wishes: Wishes;

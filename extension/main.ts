@@ -20,6 +20,7 @@ import { Reports } from './ui/reports';
 import { announceTeamEnds } from './ui/team-ends';
 import { NeedsView } from './views/needs-view';
 import { Panels } from './views/panels/panels';
+import { Writer } from './views/panels/writer';
 import { StatusBar } from './views/status-bar';
 import { TeamsView } from './views/teams-view';
 import { WishesView } from './views/wishes-view';
@@ -53,6 +54,7 @@ export function activate(context: vscode.ExtensionContext): Genie | undefined {
         context.extensionUri,
       ),
     ),
+    writer: new Writer(context.extensionUri),
     needsView: own(new NeedsView(needs, feed)),
     teamsView: own(new TeamsView(model, feed)),
     wishes,

@@ -157,7 +157,7 @@ async function cli() {
 }
 
 function webviews() {
-  const pages = ['transcript', 'approvals', 'team'];
+  const pages = ['transcript', 'approvals', 'team', 'writer'];
   return bundle('', '', {
     entryPoints: Object.fromEntries(pages.map((page) => [page, `extension/webviews/${page}/main.tsx`])),
     outfile: undefined,

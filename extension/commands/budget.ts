@@ -1,8 +1,14 @@
 import * as vscode from 'vscode';
-import { formatCost, formatCount, type Limits } from '../../protocol/usage';
+import { formatCost, formatCount } from '../../protocol/usage';
 import type { Genie } from '../genie';
 import { confirm, warnOf } from '../ui/notify';
-import { BUDGET_EXAMPLES, describeBudget, readBudget } from '../wording/budget';
+import {
+  BUDGET_EXAMPLES,
+  describeBudget,
+  describeReading,
+  readBudget,
+  type BudgetChange,
+} from '../wording/budget';
 import type { Run } from './command';
 import { pickTeamOrAgent, type TeamOrAgent } from './pickers';
 
@@ -36,20 +42,35 @@ async function holderOf({ connection, model }: Genie, picked: TeamOrAgent): Prom
     : { name: agent.team, workspace, address: { team: agent.team } };
 }
 
-/** An answer without limits leaves them to the settings. */
+/** Shows how it reads the text, as that is typed. An answer without limits leaves them to the settings. */
 export async function askBudget(
   title: string,
   prompt: string,
-  now?: Limits,
-): Promise<{ limits?: Limits } | undefined> {
+  now: BudgetChange = {},
+): Promise<{ limits?: BudgetChange } | undefined> {
   const typed = await vscode.window.showInputBox({
     title,
     prompt: `${prompt} Leave this empty for the budget in your settings.`,
     placeHolder: BUDGET_EXAMPLES,
-    value: now && (now.usd ?? now.tokens) !== null ? describeBudget(now) : '',
+    value: now.usd === null && now.tokens === null ? '' : describeBudget(now),
     ignoreFocusOut: true,
-    validateInput: (text) =>
-      !text.trim() || readBudget(text) ? undefined : `Type a budget. ${BUDGET_EXAMPLES}.`,
+    validateInput: (text) => readingOf(text, now, prompt),
   });
-  return typed === undefined ? undefined : { limits: readBudget(typed) ?? undefined };
+  return typed === undefined ? undefined : { limits: readBudget(typed, now) ?? undefined };
+}
+
+/** It takes the prompt's place, so it repeats that. */
+function readingOf(
+  text: string,
+  now: BudgetChange,
+  prompt: string,
+): vscode.InputBoxValidationMessage | string | undefined {
+  const { Info, Warning } = vscode.InputBoxValidationSeverity;
+  if (text.trim() === '') {
+    const message = `Replaces ${describeBudget(now)} with the budget in your settings, which may be none.`;
+    return (now.usd ?? now.tokens) ? { message, severity: Warning } : undefined;
+  }
+  const change = readBudget(text, now);
+  if (!change) return `Type a budget. ${BUDGET_EXAMPLES}.`;
+  return { message: `${describeReading(change, now)} ${prompt}`, severity: Info };
 }

@@ -17,15 +17,15 @@ export const addComment: Run = async ({ comments }, target) => {
 };
 
 /** VS Code's own command for this does not reach into a diff of several files. */
-export const commentOnLines: Run = async ({ comments }) => {
+export const commentOnLines: Run = async ({ comments, writer }) => {
   const editor = vscode.window.activeTextEditor;
   if (editor?.document.uri.scheme !== SCHEME) {
     notify('info', 'Put the cursor on a line of a review first.', REVIEW);
     return;
   }
   const range = linesIn(editor.selection);
-  const box = { title: 'Comment on Lines', placeHolder: COMMENT_HINT, ignoreFocusOut: true };
-  const text = await vscode.window.showInputBox(box);
+  const box = { title: 'Comment on Lines', placeHolder: COMMENT_HINT, button: 'Add Comment', isBeside: true };
+  const text = await writer.ask(box);
   if (text?.trim()) await comments.addAt(editor.document.uri, range, text);
 };
 

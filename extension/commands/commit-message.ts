@@ -1,5 +1,5 @@
-import * as vscode from 'vscode';
 import { GenieError } from '../../protocol/errors';
+import type { Genie } from '../genie';
 import { agrees } from '../ui/notify';
 
 export function isRefusedMessage(error: unknown): boolean {
@@ -10,17 +10,18 @@ export function isRefusedMessage(error: unknown): boolean {
 
 /** Shows why a hook refused a message, and asks for another. Null if the user cancels. */
 export async function askCommitMessage(
+  { writer }: Genie,
   team: string,
   refusal: string,
   earlier?: string,
 ): Promise<string | undefined | null> {
   if (!(await agrees(`${team} needs a commit message.`, refusal, 'Write a Message'))) return null;
-  const message = await vscode.window.showInputBox({
+  const message = await writer.ask({
     title: `Commit Message for ${team}`,
     placeHolder: 'Commit message',
     prompt: 'Leave it empty to have genie try its own again.',
     value: earlier,
-    ignoreFocusOut: true,
+    button: 'Commit',
   });
   return message === undefined ? null : message.trim() || undefined;
 }

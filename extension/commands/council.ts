@@ -5,14 +5,17 @@ import { SPECIALIST_NAMES, SPECIALISTS, type CouncilReport } from '../../protoco
 import type { Params } from '../../protocol/methods';
 import { warnOf } from '../ui/notify';
 import { withoutLinks } from '../wording/inert';
+import { KeptChoices } from './choices';
 import type { Run } from './command';
-import { askAndSend, required } from './drafts';
+import { writeAndSend } from './drafts';
 import { pickFolder } from './pick-folder';
 import { pickProvider } from './pick-program';
 import { offerTrust } from './trust';
 
 const TITLE = 'Ask the Council';
 const LOG_LINK = '([log](command:genie.showControllerLog))';
+
+const kept = new KeptChoices<{ members: readonly string[]; provider?: string }>();
 
 export const askCouncil: Run = async (genie, target) => {
   const folder = await pickFolder(genie, target, TITLE);
@@ -21,28 +24,41 @@ export const askCouncil: Run = async (genie, target) => {
     title: TITLE,
     placeHolder: 'A question, such as: Should sessions move to Redis?',
     prompt: 'Read-only specialists answer it in two rounds. That takes some minutes.',
-    validateInput: required('Type a question.'),
+    ifEmpty: 'Type a question.',
+    button: 'Select Members',
   };
-  const result = await askAndSend(TITLE, box, async (question) => {
-    const members = await pickMembers();
-    const choice = members && (await pickProvider(TITLE, AGENT_PROVIDERS));
-    if (!choice) return undefined;
-    const env = callerEnvironment(process.env);
-    const params = { question, members, provider: choice.provider, env };
-    return genie.connection.apart(folder.path, (client) => convene(client, params));
+  await kept.run(folder.path, { members: SPECIALIST_NAMES }, async (chosen) => {
+    const result = await writeAndSend(genie, TITLE, box, async (question) => {
+      const members = await pickMembers(chosen.members);
+      const choice = members && (await pickProvider(TITLE, AGENT_PROVIDERS, undefined, chosen.provider));
+      if (!choice) return undefined;
+      const { provider } = choice;
+      Object.assign(chosen, { members, provider });
+      const params = { question, members, provider, env: callerEnvironment(process.env) };
+      return genie.connection.apart(folder.path, (client) => convene(client, params));
+    });
+    if (!result) return;
+    warnOf(result.warnings);
+    if (result.path === null) await genie.reports.show('Council.md', result.report);
+    else await vscode.window.showTextDocument(vscode.Uri.file(result.path), { preview: false });
   });
-  if (!result) return;
-  warnOf(result.warnings);
-  if (result.path === null) await genie.reports.show('Council.md', result.report);
-  else await vscode.window.showTextDocument(vscode.Uri.file(result.path), { preview: false });
 };
 
-async function pickMembers(): Promise<string[] | undefined> {
-  const items = SPECIALIST_NAMES.map((label) => ({ label, description: SPECIALISTS[label], picked: true }));
-  const options = { title: TITLE, placeHolder: 'Select the members', ignoreFocusOut: true };
-  return (await vscode.window.showQuickPick(items, { ...options, canPickMany: true }))?.map(
-    ({ label }) => label,
-  );
+/** Asks until there is at least one. */
+async function pickMembers(
+  ticked: readonly string[],
+  placeHolder = 'Select the members',
+): Promise<string[] | undefined> {
+  const items = SPECIALIST_NAMES.map((label) => ({
+    label,
+    description: SPECIALISTS[label],
+    picked: ticked.includes(label),
+  }));
+  const options = { title: TITLE, placeHolder, ignoreFocusOut: true };
+  const picked = await vscode.window.showQuickPick(items, { ...options, canPickMany: true });
+  return picked?.length === 0
+    ? pickMembers([], 'The council needs a member. Select at least one')
+    : picked?.map(({ label }) => label);
 }
 
 /** Closing the connection is what cancels a council. Undefined once cancelled. */

@@ -7,7 +7,7 @@ import type { Genie } from '../genie';
 import { confirm, notify, withProgress, type Action } from '../ui/notify';
 import { describeReceipt } from '../wording/reports';
 import type { Run } from './command';
-import { askAndSend, required } from './drafts';
+import { writeAndSend } from './drafts';
 import { pickAgent } from './pickers';
 
 /** Most mail arrives sooner; only a longer wait needs explaining. */
@@ -35,12 +35,13 @@ export async function compose(
 ): Promise<boolean> {
   const { id, name, workspace } = recipient;
   const request = genie.connection.from(workspace);
-  const sent = await askAndSend(
+  const sent = await writeAndSend(
+    genie,
     id,
     {
       title: `Message to ${name}`,
       placeHolder: `What should ${name} know or do?`,
-      validateInput: required('Type a message.'),
+      ifEmpty: 'Type a message.',
     },
     (text, requestId) => request('messages/send', { requestId, ...address, text }),
   );

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { AGENT_PROVIDERS, PROVIDER_NAMES, type ProviderName } from '../../protocol/agents';
 import { branchText } from '../../protocol/apart';
-import { callerEnvironment } from '../../protocol/client';
+import { callerEnvironment, type Request } from '../../protocol/client';
 import { GenieError } from '../../protocol/errors';
 import type { Params } from '../../protocol/methods';
 import type { SpawnResult } from '../../protocol/methods/agents';
@@ -9,10 +9,12 @@ import type { Genie } from '../genie';
 import { confirm, notify, withProgress } from '../ui/notify';
 import { TeamNode } from '../views/nodes/team-node';
 import type { Run } from './command';
-import { askAndSend } from './drafts';
+import { KeptChoices } from './choices';
+import { writeAndSend } from './drafts';
 import { followDelivery } from './messages';
+import { nameCheck } from './names';
 import { pickFolder } from './pick-folder';
-import { pickPlace } from './pick-place';
+import { pickPlace, type Place } from './pick-place';
 import {
   modelOption,
   permissionsOption,
@@ -26,30 +28,50 @@ import { pickRole } from './roles';
 import { offerTrust } from './trust';
 
 const TITLE = 'New Agent';
-const WITHOUT_ROLE = { label: 'Agent without a role', hint: 'type any name for an agent without one' };
+
+interface Choices {
+  name?: string;
+  provider?: ProviderName;
+  options: AgentOptions;
+  place?: Place;
+}
+
+const kept = new KeptChoices<Choices>();
 
 export const newAgent: Run = async (genie, target) => {
   const folder = await pickFolder(genie, target, TITLE);
   if (!folder || !(await offerTrust(genie, folder))) return;
   const request = genie.connection.from(folder.path);
-  const name = await pickRole(TITLE, await request('roles/list', {}), WITHOUT_ROLE);
-  if (!name) return;
-  const title = `${TITLE}: ${name}`;
-  const chosen: AgentOptions = {};
-  const program = await pickProvider(title, PROVIDER_NAMES, () =>
-    [modelOption, permissionsOption, sandboxOption, skillOption].map((option) => option(chosen)),
-  );
-  if (!program) return;
-  if (program.provider === 'shell' && chosen.sandbox)
-    throw new GenieError('unsupported', 'A shell has no sandbox. Turn that option off, or select an agent.');
-  const place =
-    target instanceof TeamNode ? { team: target.team.name } : await pickPlace(genie, folder, title);
-  if (!place) return;
-  const who = { name, provider: program.provider };
-  const { team, worktree, branch, host } = place;
-  await start(genie, TITLE, who, (params) =>
-    request('agents/spawn', { ...params, ...who, ...chosen, team, worktree, branch, host }),
-  );
+  await kept.run(folder.path, { options: {} }, async (chosen) => {
+    const name = await pickName(request, TITLE, chosen);
+    if (!name) return;
+    const title = `${TITLE}: ${name}`;
+    const { options } = chosen;
+    const rows = [modelOption, permissionsOption, sandboxOption, skillOption];
+    const program = await pickProvider(
+      title,
+      PROVIDER_NAMES,
+      () => rows.map((row) => row(options)),
+      chosen.provider,
+    );
+    if (!program) return;
+    chosen.provider = program.provider;
+    if (program.provider === 'shell' && options.sandbox)
+      throw new GenieError(
+        'unsupported',
+        'A shell has no sandbox. Turn that option off, or select an agent.',
+      );
+    chosen.place =
+      target instanceof TeamNode
+        ? { team: target.team.name }
+        : await pickPlace(genie, folder, title, chosen.place);
+    if (!chosen.place) return;
+    const who = { name, provider: program.provider };
+    const { team, worktree, branch, host } = chosen.place;
+    await start(genie, TITLE, who, (params) =>
+      request('agents/spawn', { ...params, ...who, ...options, team, worktree, branch, host }),
+    );
+  });
 };
 
 export const hire: Run = async (genie, target) => {
@@ -58,16 +80,34 @@ export const hire: Run = async (genie, target) => {
   if (!team || !folder || !(await offerTrust(genie, folder))) return;
   const request = genie.connection.from(folder.path);
   const title = `Hire for ${team.name}`;
-  const name = await pickRole(title, await request('roles/list', {}), WITHOUT_ROLE);
-  if (!name) return;
-  const chosen: AgentOptions = {};
-  const program = await pickProvider(`${title}: ${name}`, AGENT_PROVIDERS, () => [modelOption(chosen)]);
-  if (!program) return;
-  const { provider } = program;
-  await start(genie, title, { name, provider }, (params) =>
-    request('teams/hire', { ...params, role: name, provider, model: chosen.model, team: team.name }),
-  );
+  await kept.run(team.id, { options: {} }, async (chosen) => {
+    const name = await pickName(request, title, chosen);
+    if (!name) return;
+    const { options } = chosen;
+    const program = await pickProvider(
+      `${title}: ${name}`,
+      AGENT_PROVIDERS,
+      () => [modelOption(options)],
+      chosen.provider,
+    );
+    if (!program) return;
+    const { provider } = program;
+    chosen.provider = provider;
+    await start(genie, title, { name, provider }, (params) =>
+      request('teams/hire', { ...params, role: name, provider, model: options.model, team: team.name }),
+    );
+  });
 };
+
+async function pickName(request: Request, title: string, chosen: Choices): Promise<string | undefined> {
+  const other = {
+    label: 'Agent without a role',
+    hint: 'type any name for an agent without one',
+    check: nameCheck(request, 'agent'),
+  };
+  chosen.name = await pickRole(title, await request('roles/list', {}), other, chosen.name);
+  return chosen.name;
+}
 
 /** Asks for the first prompt, has `launch` start the agent, and leads to it. */
 async function start(
@@ -89,8 +129,11 @@ async function start(
     title: `${title}: ${name}`,
     placeHolder: `What should ${name} do?`,
     prompt: 'Leave this empty to talk to it in its terminal.',
+    button: 'Start Agent',
   };
-  const result = await (provider === 'shell' ? spawn('', randomUUID()) : askAndSend(title, box, spawn));
+  const result = await (provider === 'shell'
+    ? spawn('', randomUUID())
+    : writeAndSend(genie, title, box, spawn));
   if (!result) return;
 
   const { agent, message, apart, warnings } = result;

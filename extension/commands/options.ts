@@ -24,13 +24,17 @@ export function textOption<Key extends string>(
   values: Partial<Record<Key, string>>,
   key: Key,
   { icon, title, unset, prompt }: Record<'icon' | 'title' | 'unset' | 'prompt', string>,
+  check?: (typed: string) => Promise<string | undefined>,
 ): OptionRow {
   return {
     label: `$(${icon}) ${title}`,
     description: withoutIcons(values[key] ?? unset),
     edit: async () => {
       const box = { title, prompt, placeHolder: unset, value: values[key], ignoreFocusOut: true };
-      const typed = await vscode.window.showInputBox(box);
+      const typed = await vscode.window.showInputBox({
+        ...box,
+        validateInput: (text) => (text.trim() ? check?.(text) : undefined),
+      });
       if (typed !== undefined) values[key] = typed.trim() || undefined;
     },
   };

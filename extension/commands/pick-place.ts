@@ -6,10 +6,12 @@ import type { Genie } from '../genie';
 import type { Folder, Model } from '../model/model';
 import { hostItem } from '../wording/host';
 import { withoutIcons } from '../wording/inert';
+import { earlierFirst } from './choices';
+import { required } from './drafts';
 import { pickOne } from './pick-one';
 
 /** Neither: in the folder itself. */
-interface Place {
+export interface Place {
   team?: string;
   worktree?: boolean;
   branch?: string;
@@ -26,20 +28,26 @@ export async function pickPlace(
   { connection, model }: Genie,
   folder: Folder,
   title: string,
+  earlier?: Place,
 ): Promise<Place | undefined> {
-  const host = await pickHost(connection.from(folder.path), title);
-  return host && pickCheckout(model, folder, host, title);
+  const host = await pickHost(connection.from(folder.path), title, earlier?.host);
+  return host && pickCheckout(model, folder, host, title, earlier);
 }
 
 /** Asks only where there is another host. One that can't take the agent says why, and picking it gives the remedy. */
-async function pickHost(request: Request, title: string): Promise<HostChoice | undefined> {
+async function pickHost(request: Request, title: string, earlier?: string): Promise<HostChoice | undefined> {
   const hosts = await request('hosts/list', {});
   if (hosts.length < 2) return {};
   const items = hosts.map((host) => ({
     choice: host.self ? {} : { name: host.name, checkout: host.checkout ?? '' },
     ...hostItem(host),
   }));
-  return (await pickOne(items, { title, placeHolder: 'Select a host' }))?.choice;
+  return (
+    await pickOne(
+      earlierFirst(items, ({ choice }) => choice.name === earlier && earlier !== undefined),
+      { title, placeHolder: 'Select a host' },
+    )
+  )?.choice;
 }
 
 /** Outside git there is no choice. */
@@ -48,6 +56,7 @@ async function pickCheckout(
   folder: Folder,
   host: HostChoice,
   title: string,
+  earlier?: Place,
 ): Promise<Place | undefined> {
   if (![...folder.checkouts, folder.path].some((root) => existsSync(path.join(root, '.git')))) return {};
   const teams = model.teams
@@ -70,10 +79,25 @@ async function pickCheckout(
     })),
     { worktree: true, asksBranch: true, label: '$(git-branch) A worktree of another branch…' },
   ];
-  const place = await pickOne(items, { title, placeHolder: 'Select where it works' });
+  const wasChosen = ({ team, worktree, asksBranch }: (typeof items)[number]): boolean =>
+    earlier !== undefined &&
+    team === earlier.team &&
+    worktree === earlier.worktree &&
+    !asksBranch === !earlier.branch;
+  const place = await pickOne(earlierFirst(items, wasChosen), {
+    title,
+    placeHolder: 'Select where it works',
+  });
   if (!place?.asksBranch) return place && { ...place, host: host.name };
   const prompt = 'Name a branch of yours, or one of a remote, such as origin/main.';
-  const typed = await vscode.window.showInputBox({ title, placeHolder: 'The branch to start from', prompt });
+  const typed = await vscode.window.showInputBox({
+    title,
+    placeHolder: 'The branch to start from',
+    prompt,
+    value: earlier?.branch,
+    ignoreFocusOut: true,
+    validateInput: required('Type a branch.'),
+  });
   const branch = typed?.trim();
   return branch ? { worktree: true, branch, host: host.name } : undefined;
 }

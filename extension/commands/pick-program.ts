@@ -1,6 +1,7 @@
 import type * as vscode from 'vscode';
 import { PERMISSION_MODES, type PermissionMode, type ProviderName } from '../../protocol/agents';
 import { PROVIDER_LABELS } from '../wording/agent';
+import { earlierFirst } from './choices';
 import { pickWithOptions, separator, textOption, type OptionRow } from './options';
 import { pickOne } from './pick-one';
 
@@ -29,11 +30,13 @@ export async function pickProvider<Name extends ProviderName>(
   title: string,
   names: readonly Name[],
   options?: () => OptionRow[],
+  earlier?: string,
 ): Promise<{ provider?: Name } | undefined> {
-  const items: (vscode.QuickPickItem & { provider?: Name })[] = [
+  const programs: (vscode.QuickPickItem & { provider?: Name })[] = [
     { label: 'Default', description: 'Claude Code, unless the role or your settings name another' },
     ...names.map((provider) => ({ provider, label: PROVIDER_LABELS[provider] })),
   ];
+  const items = earlierFirst(programs, ({ provider }) => provider === earlier);
   return pickWithOptions<(typeof items)[number]>(
     () => (options ? [...items, separator('options'), ...options()] : items),
     { title, placeHolder: 'Select the program to run' },

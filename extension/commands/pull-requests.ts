@@ -54,7 +54,7 @@ async function push(
     status = await withProgress(`Pushing ${team.branch}…`, pushed);
   } catch (error) {
     if (isRefusedMessage(error)) {
-      const another = await askCommitMessage(team.name, causeOfError(error), message);
+      const another = await askCommitMessage(genie, team.name, causeOfError(error), message);
       return another === null ? null : push(genie, team, allowFiles, another);
     }
     const held = heldFilesIn(error);

@@ -4,6 +4,7 @@ import type { Genie } from '../genie';
 import { notify, withProgress, type Action } from '../ui/notify';
 import { Row } from '../views/live-tree';
 import { READ_ONLY } from '../wording/status';
+import { isInputKept } from './choices';
 import type { Command } from './command';
 import { COMMANDS } from './table';
 
@@ -31,7 +32,8 @@ export function registerCommands(genie: Genie): vscode.Disposable {
         } catch (error) {
           genie.log.error(`${id} failed`, error);
           const remedy = error instanceof GenieError ? REMEDIES[error.code] : undefined;
-          notify('error', messageOf(error), ...(remedy ? [remedy] : []));
+          const again = isInputKept(error) ? [{ title: 'Try Again', command: id, argument: target }] : [];
+          notify('error', messageOf(error), ...again, ...(remedy ? [remedy] : []));
         }
       }),
     ),

@@ -2,14 +2,14 @@ import type * as vscode from 'vscode';
 import { AGENT_PROVIDERS } from '../../protocol/agents';
 import type { Result } from '../../protocol/methods';
 import { oneLine, plural, revealed } from '../../protocol/text';
-import type { Limits } from '../../protocol/usage';
 import { omittedIn, type WishCheck } from '../../protocol/wishes';
 import { agrees, notify } from '../ui/notify';
 import { PROVIDER_LABELS } from '../wording/agent';
-import { describeBudget } from '../wording/budget';
+import { describeBudget, type BudgetChange } from '../wording/budget';
 import { withoutIcons } from '../wording/inert';
 import { validationLabels } from '../wording/wish';
 import { askBudget } from './budget';
+import type { NameCheck } from './names';
 import { baseOption, pickWithOptions, separator, textOption, type OptionRow } from './options';
 import { pickOne } from './pick-one';
 import { pickProvider } from './pick-program';
@@ -19,25 +19,20 @@ import { showWish } from './wishes';
 export interface RunPlan {
   name?: string;
   base?: string;
-  budget?: Limits;
+  budget?: BudgetChange;
   provider?: (typeof AGENT_PROVIDERS)[number];
   dispatch?: 'lead';
   spawn?: false;
   sandbox?: boolean;
 }
 
-type Dispatcher = vscode.QuickPickItem & { plan: RunPlan };
+type Dispatcher = vscode.QuickPickItem & { plan: Pick<RunPlan, 'dispatch' | 'spawn'> };
 
 /** A dialog has room for no more. The list before it shows them all. */
 const MAX_OMISSIONS_SHOWN = 8;
 
-const BY_GENIE: Dispatcher = {
-  label: 'by Genie',
-  description: 'each group as soon as it is ready',
-  plan: {},
-};
 const DISPATCHERS: Dispatcher[] = [
-  BY_GENIE,
+  { label: 'by Genie', description: 'each group as soon as it is ready', plan: {} },
   { label: 'by the lead', description: 'which costs its tokens', plan: { dispatch: 'lead' } },
   {
     label: 'by you',
@@ -51,21 +46,25 @@ interface Row extends vscode.QuickPickItem {
   line?: number;
 }
 
-/** One list with Run, its options and every validation command. Undefined unless the user picks Run. */
+/** One list with Run, its options and every validation command. The options change `plan`. True if the user picks Run. */
 export async function planRun(
   wish: WishCheck,
   sandbox: Result<'doctor/sandbox'>,
-): Promise<RunPlan | undefined> {
+  plan: RunPlan,
+  checkName: NameCheck,
+): Promise<boolean> {
   const title = `Run Wish: ${oneLine(wish.title, 60)}`;
-  const plan: RunPlan = { sandbox: sandbox.enabled && sandbox.obstacle === null };
-  let dispatcher = BY_GENIE;
+  plan.sandbox = (plan.sandbox ?? sandbox.enabled) && sandbox.obstacle === null;
+  const isChosen = ({ plan: { dispatch, spawn } }: Dispatcher): boolean =>
+    dispatch === plan.dispatch && spawn === plan.spawn;
   const options = (): OptionRow[] => [
     {
       label: '$(credit-card) Budget',
       description: plan.budget ? describeBudget(plan.budget) : 'from your settings, if any',
       edit: async () => {
         const prompt = 'The team pauses at its budget, with nothing lost, until you raise it.';
-        plan.budget = ((await askBudget(title, prompt, plan.budget)) ?? { limits: plan.budget }).limits;
+        const answer = await askBudget(title, prompt, plan.budget);
+        if (answer) plan.budget = answer.limits && { ...plan.budget, ...answer.limits };
       },
     },
     {
@@ -77,10 +76,11 @@ export async function planRun(
     },
     {
       label: '$(list-ordered) Dispatch',
-      description: dispatcher.label,
+      description: DISPATCHERS.find(isChosen)?.label,
       edit: async () => {
         const placeHolder = 'Select who starts the groups and opens the pull request';
-        dispatcher = (await pickOne(DISPATCHERS, { title, placeHolder })) ?? dispatcher;
+        const picked = await pickOne(DISPATCHERS, { title, placeHolder });
+        if (picked) Object.assign(plan, { dispatch: undefined, spawn: undefined }, picked.plan);
       },
     },
     {
@@ -92,12 +92,17 @@ export async function planRun(
         return Promise.resolve();
       },
     },
-    textOption(plan, 'name', {
-      icon: 'organization',
-      title: 'Team Name',
-      unset: wish.slug,
-      prompt: 'The team works on the branch team/<name>.',
-    }),
+    textOption(
+      plan,
+      'name',
+      {
+        icon: 'organization',
+        title: 'Team Name',
+        unset: wish.slug,
+        prompt: 'The team works on the branch team/<name>.',
+      },
+      checkName,
+    ),
     baseOption(plan),
   ];
   const warnings = wish.diagnostics.length > 0 ? ` · ${plural(wish.diagnostics.length, 'warning')}` : '';
@@ -108,12 +113,12 @@ export async function planRun(
     () => plan.sandbox === true,
     () => [run, separator('options'), ...options()],
   );
-  if (picked !== run) return undefined;
+  if (picked !== run) return false;
   if (sandbox.enabled && sandbox.obstacle !== null) {
     const detail = `${sandbox.obstacle}\n\nWithout a sandbox, the checks run the agents' code with your rights.`;
-    if (!(await agrees('Run the wish without a sandbox?', detail, 'Run Without a Sandbox'))) return undefined;
+    return agrees('Run the wish without a sandbox?', detail, 'Run Without a Sandbox');
   }
-  return { ...plan, ...dispatcher.plan };
+  return true;
 }
 
 /** Asks, with the wish's commands in sight, until a row is picked that edits nothing. */

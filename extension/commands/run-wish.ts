@@ -8,7 +8,9 @@ import type { TeamCreated } from '../../protocol/methods/teams';
 import { omittedIn, teamOfWish, type WishCheck } from '../../protocol/wishes';
 import type { Genie } from '../genie';
 import { agrees, confirm, notify, warnOf, withProgress } from '../ui/notify';
+import { KeptChoices } from './choices';
 import type { Run } from './command';
+import { nameCheck } from './names';
 import { pickTeam } from './pickers';
 import { acceptsOmitted, acceptsOutside, planRun, withValidations, type RunPlan } from './run-plan';
 import { offerTrust } from './trust';
@@ -16,6 +18,8 @@ import { pickWishFile, saveWish, showWish } from './wishes';
 
 /** How many numbered names are tried, where earlier teams or their branches have taken the wish's own. */
 const MAX_NAMESAKES = 99;
+
+const kept = new KeptChoices<RunPlan>();
 
 export const runWish: Run = async (genie, target) => {
   const file = await pickWishFile(genie, target, 'Run Wish');
@@ -28,16 +32,18 @@ export const runWish: Run = async (genie, target) => {
     const detail = 'A second team does the same work again, on a branch of its own.';
     if (!(await agrees(`The team ${running.name} already runs this wish.`, detail, 'Start Another'))) return;
   }
-  const plan = await planRun(wish, await request('doctor/sandbox', { env: callerEnvironment(process.env) }));
-  if (!plan || !(await accepts(wish))) return;
-  if (!(await offerTrust(genie, { path: cwd }))) return;
-  await checkUnchanged(genie, wish);
+  const sandbox = await request('doctor/sandbox', { env: callerEnvironment(process.env) });
+  await kept.run(wish.file, {}, async (plan) => {
+    if (!(await planRun(wish, sandbox, plan, nameCheck(request, 'team'))) || !(await accepts(wish))) return;
+    if (!(await offerTrust(genie, { path: cwd }))) return;
+    await checkUnchanged(genie, wish);
 
-  const { team, warnings } = await withProgress('Starting the team…', start(genie, wish, plan));
-  warnOf(warnings);
-  confirm(`Started team ${team.name}.`);
-  genie.wishesView.expand(wish.file);
-  if (genie.model.team(team.id)) await vscode.commands.executeCommand('genie.openTeam', team.id);
+    const { team, warnings } = await withProgress('Starting the team…', start(genie, wish, plan));
+    warnOf(warnings);
+    confirm(`Started team ${team.name}.`);
+    genie.wishesView.expand(wish.file);
+    if (genie.model.team(team.id)) await vscode.commands.executeCommand('genie.openTeam', team.id);
+  });
 };
 
 export const reloadWish: Run = async (genie, target) => {

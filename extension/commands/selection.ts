@@ -4,9 +4,8 @@ import type { AgentView } from '../../protocol/agents';
 import { quoted } from '../../protocol/text';
 import { addressOf, SCHEME } from '../review/address';
 import { notify } from '../ui/notify';
-import { withoutLinks } from '../wording/inert';
 import type { Run } from './command';
-import { askAndSend } from './drafts';
+import { writeAndSend } from './drafts';
 import { reportDelivery } from './messages';
 import { pickAgent } from './pickers';
 
@@ -38,9 +37,10 @@ export const sendSelection: Run = async (genie, target) => {
   const box = {
     title: `${TITLE} to ${agent.name}`,
     placeHolder: `What should ${agent.name} do with it? (optional)`,
-    prompt: withoutLinks(`${path.basename(place)}:${parts.map(({ lines }) => lines).join(', ')}`),
+    prompt: `${path.basename(place)}:${parts.map(({ lines }) => lines).join(', ')}`,
+    isBeside: true,
   };
-  const sent = await askAndSend(`selection ${agent.id} ${excerpts.join()}`, box, (note, requestId) =>
+  const sent = await writeAndSend(genie, `selection ${agent.id} ${excerpts.join()}`, box, (note, requestId) =>
     genie.connection.from(agent.workspace)('messages/send', {
       requestId,
       to: agent.id,

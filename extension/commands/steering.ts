@@ -9,7 +9,7 @@ import { withoutIcons } from '../wording/inert';
 import { lookOfTask } from '../wording/wish';
 import type { Run } from './command';
 import { askCommitMessage } from './commit-message';
-import { askAndSend, required } from './drafts';
+import { writeAndSend } from './drafts';
 import { pickOne } from './pick-one';
 import { pickTeam } from './pickers';
 
@@ -23,7 +23,7 @@ export const continueTeam: Run = async (genie, target) => {
   });
   if (!team) return;
   const { needsMessage, cause = '' } = genie.model.run(team.name) ?? {};
-  const message = needsMessage && (await askCommitMessage(team.name, cause));
+  const message = needsMessage && (await askCommitMessage(genie, team.name, cause));
   if (message === null) return;
   await genie.connection.from(team.workspace)('runs/continue', { team: team.name, message });
   confirm(`${team.name} goes on.`);
@@ -45,11 +45,11 @@ export const reviseTeam: Run = async (genie, target) => {
     title,
     placeHolder: 'What should change?',
     prompt: 'A fix agent makes the change. It is validated, reviewed and pushed to the pull request.',
-    validateInput: required('Say what should change.'),
+    ifEmpty: 'Say what should change.',
   };
   const sent = await (way === checks
     ? revise({ ci: true }, randomUUID())
-    : askAndSend(`revise ${team.id}`, box, (text, requestId) => revise({ text }, requestId)));
+    : writeAndSend(genie, `revise ${team.id}`, box, (text, requestId) => revise({ text }, requestId)));
   if (sent) confirm(`${team.name} sends a fix agent.`);
 };
 

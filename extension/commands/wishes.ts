@@ -9,7 +9,8 @@ import { WishNode } from '../views/nodes/wish-node';
 import { withoutIcons } from '../wording/inert';
 import { lookOfWish } from '../wording/wish';
 import type { Run } from './command';
-import { askAndSend, required } from './drafts';
+import { askAndSend } from './drafts';
+import { nameCheck } from './names';
 import { pickFolder } from './pick-folder';
 import { pickOne } from './pick-one';
 
@@ -19,15 +20,15 @@ const SAVE_RETRY_DELAYS_MS = [1000, 2000, 4000, 8000];
 export const newWish: Run = async (genie, target) => {
   const folder = await pickFolder(genie, target, TITLE);
   if (!folder) return;
+  const request = genie.connection.from(folder.path);
+  const slugOf = (name: string): string => name.trim().replace(/\s+/g, '-');
   const box = {
     title: TITLE,
     placeHolder: 'A short name, such as token-refresh',
     prompt: 'Genie writes an outline to .genie/wishes/<name>/WISH.md.',
-    validateInput: required('Type a name.'),
+    validateInput: (name: string) => nameCheck(request, 'wish')(slugOf(name)),
   };
-  const created = await askAndSend(TITLE, box, (name) =>
-    genie.connection.from(folder.path)('wishes/new', { slug: name.trim().replace(/\s+/g, '-') }),
-  );
+  const created = await askAndSend(TITLE, box, (name) => request('wishes/new', { slug: slugOf(name) }));
   if (!created) return;
   void genie.wishes.read();
   await showWish(created.file);

@@ -9,7 +9,7 @@ export const MERGE_MS = 1000;
 export interface Action {
   title: string;
   command: string;
-  argument?: string;
+  argument?: unknown;
 }
 
 const SHOW = {

@@ -32,17 +32,18 @@ export interface Frame<View> {
   outage: string | null;
   isReadOnly: boolean;
   /** What was left unsent in its message box when the page started. */
-  draft: Draft | null;
+  drafts: Draft[];
 }
 
 export type ToPage<View> =
   | { type: 'frame'; frame: Frame<View> }
+  | { type: 'sight'; isVisible: boolean }
   | { type: 'reply'; id: number; result: unknown }
   | { type: 'failure'; id: number; message: string };
 
 export type FromPage =
   | { type: 'ready' }
-  | { type: 'draft'; draft: Draft }
+  | { type: 'drafts'; drafts: Draft[] }
   /** Without an id, nothing waits for the reply, and a failure becomes a notification. */
   | { type: 'request'; id?: number; name: string; params: unknown };
 
@@ -65,6 +66,22 @@ export interface Draft {
   text: string;
   /** The same for each try at sending it, so that it arrives once. */
   requestId: string;
+}
+
+export interface WriterView {
+  title: string;
+  placeHolder: string;
+  prompt?: string;
+  value?: string;
+  /** The complaint about blank text. Without one, that is an answer. */
+  ifEmpty?: string;
+  /** By default, Send. */
+  button?: string;
+}
+
+export interface WriterContract {
+  view: WriterView;
+  requests: Record<'change' | 'finish' | 'cancel', Exchange<{ text: string }>>;
 }
 
 export interface NumberedEntry extends Entry {

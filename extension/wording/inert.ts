@@ -2,7 +2,7 @@ import { fenceFor, oneLine, quoted, visible } from '../../protocol/text';
 
 /** For notifications and view messages, where `[text](command:…)` would become a link. */
 export function withoutLinks(text: string): string {
-  return visible(text).replaceAll('](', '] (');
+  return visible(text).replaceAll('](', ']\u200b(');
 }
 
 /** For quick picks, where `$(name)` would become an icon. */

@@ -53,6 +53,11 @@ export const teamMethods = {
     spawn: z.boolean().default(true),
     env: environment,
   }),
+  'names/check': returning<{ problem: string | null }>()('Say why a new one could not have this name.', {
+    kind: z.enum(['agent', 'team', 'wish']),
+    name: z.string(),
+    env: environment,
+  }),
   'teams/list': returning<TeamView[]>()(
     "List the workspace's teams.",
     { all: z.boolean().optional() },

@@ -93,14 +93,11 @@ describe('the installed extension, with real agents', function () {
     await ui.status('1 done').waitFor();
   });
 
-  it('keeps a bad team name with its error, then creates the team with a Codex lead that takes a message', async () => {
+  it('refuses a bad team name as it is typed, then creates the team with a Codex lead that takes a message', async () => {
     await box.json(['trust']);
     await ui.run('Genie: New Team');
     await ui.enter('A name, such as', 'auth fix');
-    await ui.pick('Codex', 'Select the program');
-    await ui.notification('is not a valid team name').waitFor();
-    await ui.clearNotifications();
-    await ui.run('Genie: New Team');
+    await ui.page.locator('.quick-input-message', { hasText: 'is not a valid team name' }).waitFor();
     assert.equal(await ui.input('A name, such as').inputValue(), 'auth fix');
 
     await ui.enter('A name, such as', 'auth-fix');

@@ -12,30 +12,9 @@ import {
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { linkCli } from '../../extension/terminals/install-cli';
-import { describeBudget, readBudget } from '../../extension/wording/budget';
 import { validationLabels } from '../../extension/wording/wish';
 import { geniePaths } from '../../protocol/paths';
 import { teamOfWish } from '../../protocol/wishes';
-
-describe('a budget as the editor asks for it', () => {
-  it('reads dollars, tokens, both or none, and what it prints', () => {
-    for (const [typed, usd, tokens] of [
-      ['5', 5, null],
-      [' $0.004 ', 0.004, null],
-      ['2.5m', null, 2_500_000],
-      ['80,000 Tokens, $2.50', 2.5, 80_000],
-      ['None', null, null],
-    ] as const) {
-      assert.deepEqual(readBudget(typed), { usd, tokens });
-      assert.deepEqual(readBudget(describeBudget({ usd, tokens })), { usd, tokens });
-    }
-  });
-
-  it('refuses what could mean something else', () => {
-    for (const typed of ['', '0', '-1', '2,50', '$5k', '$5, $6', 'lots', '1.5 tokens'])
-      assert.equal(readBudget(typed), null, typed);
-  });
-});
 
 describe('a wish in the editor', () => {
   it('shows the latest of its teams, an unfinished one first', () => {

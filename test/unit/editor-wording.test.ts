@@ -157,7 +157,7 @@ describe("the editor's wording", () => {
     const link = '[here](command:workbench.action.quit)';
 
     it('makes no link in a notification and no icon in a quick pick', () => {
-      assert.equal(withoutLinks(link), '[here] (command:workbench.action.quit)');
+      assert.equal(withoutLinks(link), '[here]\u200b(command:workbench.action.quit)');
       assert.ok(!withoutIcons('echo $(check)').includes('$('));
     });
 

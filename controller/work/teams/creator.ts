@@ -119,6 +119,16 @@ export class TeamCreator {
     });
   }
 
+  /** Throws what `create` would, if the name is taken or git refuses it. */
+  async checkFree(name: string, workspace: string, caller: Caller, sent: Environment): Promise<void> {
+    const { teams, environmentFor } = this.deps;
+    const rival = teams.find(name);
+    if (rival) throw nameTaken(rival);
+    const git = new Git(teams.deps.settings.checkouts.mainOf(workspace), await environmentFor(caller, sent));
+    await checkBranchName(git, name);
+    await checkBranchIsFree(git, branchOf(name));
+  }
+
   private async createNew(params: CreateParams, request: LeadRequest, join?: Join): Promise<TeamCreated> {
     const { teams, checkLead, grantTrust } = this.deps;
     const { settings } = teams.deps;
@@ -127,14 +137,9 @@ export class TeamCreator {
     const origin = this.originOf(params, request);
     // Throws while a file is broken, since the team would go without its rules.
     settings.denyRules(workspace, origin === null ? [] : [origin]);
-    const branch = `team/${params.name}`;
+    const branch = branchOf(params.name);
     const requestedAt = performance.now();
-    if (!(await isBranchName(git, branch))) {
-      throw new GenieError(
-        'invalid_name',
-        `"${params.name}" is not a valid team name, because git refuses the branch ${branch}. Leave out "..", and a final "." or ".lock".`,
-      );
-    }
+    await checkBranchName(git, params.name);
     const asked = params.base ?? settings.forWorkspace(workspace).settings.teams.base;
     if (params.spawn) await checkLead(request);
 
@@ -283,6 +288,18 @@ export class TeamCreator {
     this.replies.set(team.id, reply);
     return reply;
   }
+}
+
+function branchOf(name: string): string {
+  return `team/${name}`;
+}
+
+async function checkBranchName(git: Git, name: string): Promise<void> {
+  if (await isBranchName(git, branchOf(name))) return;
+  throw new GenieError(
+    'invalid_name',
+    `"${name}" is not a valid team name, because git refuses the branch ${branchOf(name)}. Leave out "..", and a final "." or ".lock".`,
+  );
 }
 
 function nameTaken({ name, workspace }: Team): GenieError {

@@ -1,5 +1,7 @@
+import { GenieError } from '../../../protocol/errors';
 import { checkPerson, type Rights } from '../../agents/approvals/rights';
 import type { Handlers, HandlersOf } from '../../system/rpc/handlers';
+import { checkName } from '../../support/names';
 import type { TeamCreator } from './creator';
 import type { Disbander } from './disbander';
 import { hasBranch } from './leftovers';
@@ -8,7 +10,7 @@ import { spawnHandler } from './solo';
 
 export function teamHandlers(
   deps: MembersDeps & { creator: TeamCreator; disbander: Disbander; rights: Rights },
-): HandlersOf<'teams'> & Pick<Handlers, 'agents/spawn'> {
+): HandlersOf<'teams'> & Pick<Handlers, 'agents/spawn' | 'names/check'> {
   const { teams, directory, creator, disbander } = deps;
   return {
     ...memberHandlers(deps),
@@ -16,6 +18,17 @@ export function teamHandlers(
     async 'teams/create'(params, call) {
       if (params.budget) checkPerson(directory.agentOf(call.caller), 'set a budget');
       return creator.create(params, await directory.workspaceOf(call.caller, params.repo), call);
+    },
+    async 'names/check'({ kind, name, env }, { caller }) {
+      try {
+        checkName(kind, name);
+        if (kind === 'team') await creator.checkFree(name, await directory.workspaceOf(caller), caller, env);
+        return { problem: null };
+      } catch (error) {
+        if (error instanceof GenieError && ['invalid_name', 'already_exists'].includes(error.code))
+          return { problem: error.message };
+        throw error;
+      }
     },
     async 'teams/list'({ all }, { caller }) {
       if (!all) return teams.list(await directory.workspaceOf(caller));

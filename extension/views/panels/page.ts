@@ -4,7 +4,7 @@ import * as vscode from 'vscode';
 export type PageName = 'transcript' | 'approvals' | 'team';
 
 /** Loads a bundle of dist/webviews/. Nothing else can run there, and nothing can reach the network. */
-export function loadPage(webview: vscode.Webview, extensionUri: vscode.Uri, name: PageName): void {
+export function loadPage(webview: vscode.Webview, extensionUri: vscode.Uri, name: PageName | 'writer'): void {
   const folder = vscode.Uri.joinPath(extensionUri, 'dist/webviews');
   const urlOf = (file: string): string => webview.asWebviewUri(vscode.Uri.joinPath(folder, file)).toString();
   const nonce = randomBytes(16).toString('base64');

@@ -33,7 +33,7 @@ export abstract class Panel<Shape extends Contract> {
   private isReady = false;
   private isClosed = false;
   private posted = '';
-  private unsent: Draft | null = null;
+  private unsent: Draft[] = [];
   private isRefreshDue = false;
   private following: vscode.CancellationTokenSource | undefined;
 
@@ -45,7 +45,10 @@ export abstract class Panel<Shape extends Contract> {
     const refresh = (): void => this.refresh();
     this.owned = [
       tab.webview.onDidReceiveMessage((message: FromPage) => void this.receive(message)),
-      tab.onDidChangeViewState(refresh),
+      tab.onDidChangeViewState(() => {
+        this.post({ type: 'sight', isVisible: tab.visible });
+        refresh();
+      }),
       deps.model.onDidChange(refresh),
       deps.feed.onDidChange(refresh),
       vscode.workspace.onDidGrantWorkspaceTrust(refresh),
@@ -79,11 +82,18 @@ export abstract class Panel<Shape extends Contract> {
 
   /** The page may be closed before it hears that its draft has gone. */
   protected async send(draft: Draft, address: { to: string; team?: string }): Promise<Receipt> {
-    const { memory } = this.deps;
     const receipt = await this.writeTo()('messages/send', { ...draft, ...address });
-    if (memory.get<Draft>(this.draftKey)?.requestId === draft.requestId)
-      void memory.update(this.draftKey, undefined);
+    void this.keep(this.drafts.filter(({ requestId }) => requestId !== draft.requestId));
     return receipt;
+  }
+
+  private get drafts(): Draft[] {
+    // An earlier release stored a single one.
+    return [this.deps.memory.get<Draft | Draft[]>(this.draftKey, [])].flat();
+  }
+
+  private keep(drafts: Draft[]): Thenable<void> {
+    return this.deps.memory.update(this.draftKey, drafts.length > 0 ? drafts : undefined);
   }
 
   private get draftKey(): string {
@@ -145,7 +155,7 @@ export abstract class Panel<Shape extends Contract> {
       view,
       outage: outageOf(state),
       isReadOnly: !vscode.workspace.isTrusted,
-      draft: this.unsent,
+      drafts: this.unsent,
     };
     const text = JSON.stringify(frame);
     if (text !== this.posted) this.post({ type: 'frame', frame });
@@ -153,14 +163,12 @@ export abstract class Panel<Shape extends Contract> {
   }
 
   private async receive(message: FromPage): Promise<void> {
-    const { memory } = this.deps;
-    if (message.type === 'draft')
-      return memory.update(this.draftKey, message.draft.text ? message.draft : undefined);
+    if (message.type === 'drafts') return this.keep(message.drafts);
     if (message.type === 'ready') {
       // A page starts afresh when its tab is moved to another window.
       this.isReady = true;
       this.posted = '';
-      this.unsent = memory.get<Draft | null>(this.draftKey, null);
+      this.unsent = this.drafts;
       this.refresh();
       return;
     }

@@ -1,11 +1,12 @@
-import './composer.css';
 import type { ComponentChildren, VNode } from 'preact';
-import { useContext, useEffect, useRef, useState } from 'preact/hooks';
+import { useContext, useRef, useState } from 'preact/hooks';
+import { plural } from '../../../protocol/text';
 import type { Draft } from '../contracts';
-import { Failure, IconButton } from './controls';
-import { useAttempt } from './hooks';
-import { keepDraft } from './host';
-import { Hindrance, UnsentDraft } from './mount';
+import { Failure, IconButton, State } from './controls';
+import { keepDrafts } from './host';
+import { MessageBox } from './message-box';
+import { Hindrance, UnsentDrafts } from './mount';
+import { Outbox } from './outbox';
 
 interface ComposerProps {
   label: string;
@@ -16,60 +17,54 @@ interface ComposerProps {
 }
 
 /** The text stays, across errors, reloads and closing the tab, until the controller has stored it. */
-export function Composer({ label, send, takesFocus = false, children }: ComposerProps): VNode {
-  const unsent = useContext(UnsentDraft);
-  const [draft, setDraft] = useState(() => unsent ?? newDraft(''));
-  const { isBusy, error, start } = useAttempt();
+export function Composer({ label, send, takesFocus, children }: ComposerProps): VNode {
+  const unsent = useContext(UnsentDrafts);
   const hindrance = useContext(Hindrance);
-  const box = useRef<HTMLTextAreaElement>(null);
-  const canSend = hindrance === null && !isBusy && draft.text.trim() !== '';
-
-  useEffect(() => {
-    if (takesFocus && document.hasFocus()) box.current?.focus();
-  }, []);
-
-  const change = (text: string): void => {
-    const changed = newDraft(text);
-    setDraft(changed);
-    keepDraft(changed);
-  };
-  const submit = (): void => {
-    if (!canSend) return;
-    start(async () => {
-      await send(draft);
-      // What was typed meanwhile is the start of the next message.
-      const typed = box.current?.value ?? '';
-      change(typed.startsWith(draft.text) ? typed.slice(draft.text.length) : typed);
-    });
-  };
+  const latestSend = useRef(send);
+  latestSend.current = hindrance === null ? send : () => Promise.reject(new Error(`Not sent. ${hindrance}`));
+  const [, setChanges] = useState(0);
+  const [outbox] = useState(
+    () =>
+      new Outbox(
+        unsent,
+        (draft) => latestSend.current(draft),
+        (drafts) => {
+          keepDrafts(drafts);
+          setChanges((changes) => changes + 1);
+        },
+      ),
+  );
+  const { text, error, sending } = outbox;
+  const submit = (): void => outbox.submit();
 
   return (
     <div class="composer">
       <Failure error={error} />
-      <div class="composer-box">
-        <textarea
-          ref={box}
-          aria-label={label}
-          placeholder={hindrance ?? label}
-          rows={Math.min(draft.text.split('\n').length, 8)}
-          value={draft.text}
-          onInput={({ currentTarget }) => change(currentTarget.value)}
-          onKeyDown={(event) => {
-            if (event.key !== 'Enter' || event.shiftKey || event.isComposing) return;
-            event.preventDefault();
-            submit();
-          }}
+      <MessageBox
+        label={label}
+        placeholder={hindrance ?? label}
+        text={text}
+        takesFocus={takesFocus}
+        onChange={(typed) => outbox.type(typed)}
+        onEnter={submit}
+      >
+        <IconButton
+          icon="send"
+          label="Send"
+          disabled={hindrance !== null || text.trim() === ''}
+          onClick={submit}
         />
-        <IconButton icon="send" label="Send" disabled={!canSend} onClick={submit} />
-      </div>
+      </MessageBox>
       <div class="composer-status muted">
-        <span role="status">{children}</span>
+        <span role="status">
+          {sending.length > 0 ? (
+            <State look={{ icon: 'loading~spin', words: `Sending ${plural(sending.length, 'message')}…` }} />
+          ) : (
+            children
+          )}
+        </span>
         <span class="composer-hint">Enter sends · Shift+Enter adds a line</span>
       </div>
     </div>
   );
-}
-
-function newDraft(text: string): Draft {
-  return { text, requestId: crypto.randomUUID() };
 }

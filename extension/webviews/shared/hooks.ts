@@ -1,5 +1,6 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { messageOf } from '../../../protocol/errors';
+import { takesKeys } from './keyboard';
 import { watchTyping } from './typing';
 
 /** The longest gap in a double click. */
@@ -63,6 +64,7 @@ export function useKeys(onKey: (event: KeyboardEvent, isTyping: boolean) => void
   latest.current = onKey;
   useEffect(() => {
     const listen = (event: KeyboardEvent): void => {
+      if (!takesKeys()) return;
       const [target] = event.composedPath();
       const isInBox = target instanceof HTMLInputElement || target instanceof HTMLTextAreaElement;
       latest.current(event, isTyping(event, isInBox));

@@ -1,4 +1,5 @@
 import type { Contract, Draft, Frame, FromPage, Subject, ToPage } from '../contracts';
+import { setVisible } from './keyboard';
 
 declare function acquireVsCodeApi(): {
   postMessage(message: FromPage): void;
@@ -19,8 +20,8 @@ const vscode = acquireVsCodeApi();
 const awaited = new Map<number, { resolve: (result: unknown) => void; reject: (error: Error) => void }>();
 let lastId = 0;
 
-export function keepDraft(draft: Draft): void {
-  vscode.postMessage({ type: 'draft', draft });
+export function keepDrafts(drafts: Draft[]): void {
+  vscode.postMessage({ type: 'drafts', drafts });
 }
 
 export function askerFor<Shape extends Contract>(): Ask<Shape> {
@@ -40,6 +41,10 @@ export function connect<View>(onFrame: (frame: Frame<View>) => void): void {
     if (message.type === 'frame') {
       vscode.setState({ subject: message.frame.subject });
       onFrame(message.frame);
+      return;
+    }
+    if (message.type === 'sight') {
+      setVisible(message.isVisible);
       return;
     }
     const request = awaited.get(message.id);

@@ -9,17 +9,17 @@ import { connect } from './host';
 /** Why nothing can be sent or answered just now; null if it can. */
 export const Hindrance = createContext<string | null>(null);
 
-export const UnsentDraft = createContext<Draft | null>(null);
+export const UnsentDrafts = createContext<Draft[]>([]);
 
 type Draw<View> = (view: View) => ComponentChildren;
 
 /** Draws the page anew for each frame that the extension pushes. */
 export function mount<View>(draw: Draw<View>): void {
-  connect(({ view, outage, isReadOnly, draft }: Frame<View>) => {
+  connect(({ view, outage, isReadOnly, drafts }: Frame<View>) => {
     render(
       <Hindrance.Provider value={isReadOnly ? READ_ONLY : outage}>
         <main class="page">
-          <UnsentDraft.Provider value={draft}>{draw(view)}</UnsentDraft.Provider>
+          <UnsentDrafts.Provider value={drafts}>{draw(view)}</UnsentDrafts.Provider>
           {outage && (
             <Banner icon="debug-disconnect" tone="outage">
               {outage}

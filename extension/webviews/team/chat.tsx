@@ -2,8 +2,8 @@ import type { VNode } from 'preact';
 import type { ChatLine } from '../../../protocol/chat';
 import { USER } from '../../../protocol/messages';
 import { Composer } from '../shared/composer';
-import { Markdown } from '../shared/markdown';
 import { formatTime } from '../shared/time';
+import { MessageText } from '../shared/written';
 import { ask } from './ask';
 
 export function Chat({ lines }: { lines: ChatLine[] }): VNode {
@@ -17,7 +17,7 @@ export function Chat({ lines }: { lines: ChatLine[] }): VNode {
             <div class="chat-line" key={id}>
               <strong>{from === USER ? 'You' : from}</strong>{' '}
               <span class="muted">{formatTime(createdAt)}</span>
-              <Markdown text={body} />
+              <MessageText from={from} text={body} />
             </div>
           ))}
         </div>

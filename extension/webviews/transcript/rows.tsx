@@ -6,6 +6,7 @@ import type { NumberedEntry } from '../contracts';
 import { Failure, Icon, LinkButton } from '../shared/controls';
 import { Markdown } from '../shared/markdown';
 import { formatTime } from '../shared/time';
+import { AsWritten, MessageText } from '../shared/written';
 import { tell } from './ask';
 import { Fold, ToolRow, type ToolRowProps } from './tool-row';
 
@@ -32,7 +33,7 @@ export const EntryRow = memo((props: ToolRowProps): VNode => {
         <ToolRow {...props}>{rest}</ToolRow>
       ) : entry.isNotice ? (
         <Fold icon="info" subject={entry.text} isOpen={isCurrent} onUnfold={props.onUnfold}>
-          <Markdown text={entry.text} />
+          <AsWritten text={entry.text} />
           {rest}
         </Fold>
       ) : (
@@ -86,7 +87,7 @@ function Prompt({
         {isChat && <span class="muted">to the team</span>}
         <span class="muted prompt-remark">{remark}</span>
       </div>
-      <Markdown text={body} />
+      <MessageText from={from} text={body} />
     </div>
   );
 }

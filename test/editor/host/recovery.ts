@@ -61,14 +61,14 @@ describe('when something goes wrong', () => {
     );
   });
 
-  it("keeps a file's name in a prompt from becoming a link", async () => {
+  it("names the selection's file as it is written", async () => {
     const { id } = await shellAgent(repo, 'selector');
     const file = path.join(repo, '[Open](command:genie.newAgent).txt');
     writeFileSync(file, 'one\n');
     await vscode.window.showTextDocument(vscode.Uri.file(file));
     const { asked } = answering(undefined);
     await run('genie.sendSelection', id);
-    assert.equal(asked[0]![0].prompt, '[Open] (command:genie.newAgent).txt:1');
+    assert.equal(asked[0]![0].prompt, '[Open](command:genie.newAgent).txt:1');
   });
 
   it('reads a transcript again that failed, once its agent changes', async () => {

@@ -101,7 +101,7 @@ function restore(): void {
 }
 
 /**
- * Answers the next quick picks, input boxes and dialogs in order: a pick by part of its label, the others by their
+ * Answers the next quick picks, text boxes and dialogs in order: a pick by part of its label, the others by their
  * text. Gives the arguments of each, and the notifications.
  */
 export function answering(...answers: (string | undefined)[]) {
@@ -127,6 +127,7 @@ export function answering(...answers: (string | undefined)[]) {
     showErrorMessage: message,
   };
   for (const [name, dialog] of Object.entries(dialogs)) replace(vscode.window, name, dialog);
+  replace(extension.exports.writer, 'ask', dialogs.showInputBox);
   return { asked, notified };
 }
 

@@ -125,9 +125,27 @@ export class Workbench {
     return this.page.locator('.quick-input-box').getByPlaceholder(placeholder);
   }
 
+  /** The input box, or the box of the tab for several lines, once one with this placeholder shows. */
+  textBox(placeholder: string): Promise<Locator> {
+    const shown = async () => {
+      const inTabs = this.page
+        .frames()
+        .map((frame) => frame.locator('.writer').getByPlaceholder(placeholder));
+      for (const box of [this.input(placeholder), ...inTabs]) if (await box.isVisible()) return box;
+      return undefined;
+    };
+    return waitFor(`a box that asks "${placeholder}"`, shown, { timeout: PATIENCE_MS, interval: 100 });
+  }
+
   async enter(placeholder: string, text: string): Promise<void> {
-    await this.input(placeholder).fill(text);
-    await this.input(placeholder).press('Enter');
+    const box = await this.textBox(placeholder);
+    await box.fill(text);
+    const frame = (await (await box.elementHandle())!.ownerFrame())!;
+    await box.focus();
+    await this.page.keyboard.press('Enter');
+    // The tab closes a moment later, which would close a palette that has opened meanwhile.
+    if (frame.parentFrame())
+      await waitFor('the tab to close', () => frame.isDetached(), { timeout: PATIENCE_MS });
   }
 
   async answerDialog(text: string | RegExp, button: string): Promise<void> {
