@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { toGenieError } from '../../protocol/client';
 import type { SearchHit } from '../../protocol/search';
 import type { Genie } from '../genie';
-import type { Subject } from '../webviews/contracts';
+import type { Sought, Subject } from '../webviews/contracts';
 import { withoutIcons } from '../wording/inert';
 import { openTerminal, showLastScreen } from './agents';
 import type { Run } from './command';
@@ -32,13 +32,13 @@ export const openTeam: Run = async (genie, target) => {
 };
 
 interface HitItem extends vscode.QuickPickItem {
-  found?: { agent: Subject; words: string };
+  found?: { agent: Subject; words: string; hit: Sought['hit'] };
 }
 
 export const searchTranscripts: Run = (genie) => {
   const picker = vscode.window.createQuickPick<HitItem>();
   picker.title = 'Search Transcripts';
-  picker.placeholder = 'Words that an agent read or wrote';
+  picker.placeholder = 'Words that an agent read or wrote, or their beginnings';
   // A panel that has just opened takes the focus late.
   picker.ignoreFocusOut = true;
   let timer: NodeJS.Timeout | undefined;
@@ -57,7 +57,7 @@ export const searchTranscripts: Run = (genie) => {
     const found = picker.selectedItems[0]?.found;
     if (!found) return;
     picker.hide();
-    genie.panels.showTranscript(found.agent).find(found.words);
+    genie.panels.showTranscript(found.agent).find(found.words, found.hit);
   });
   picker.onDidHide(() => {
     clearTimeout(timer);
@@ -85,7 +85,7 @@ async function itemsFor({ connection, model }: Genie, query: string): Promise<Hi
 }
 
 function itemOf(
-  { agent, agentId, team, timestamp, snippet, matches }: SearchHit,
+  { agent, agentId, team, timestamp, passage, snippet, matches }: SearchHit,
   workspace: string,
 ): HitItem {
   const time =
@@ -95,7 +95,11 @@ function itemOf(
     description: time ?? '',
     detail: withoutIcons(snippet),
     alwaysShow: true,
-    found: { agent: { id: agentId, workspace }, words: snippet.slice(...(matches[0] ?? [0, 0])) },
+    found: {
+      agent: { id: agentId, workspace },
+      words: matches[0] ? snippet.slice(...matches[0]) : (/[\p{L}\p{N}]+/u.exec(snippet)?.[0] ?? ''),
+      hit: { passage, timestamp },
+    },
   };
 }
 

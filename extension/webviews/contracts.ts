@@ -3,7 +3,9 @@ import type { AgentView } from '../../protocol/agents';
 import type { ApprovalView, Decision } from '../../protocol/approvals';
 import type { ChatLine } from '../../protocol/chat';
 import type { MessageView, Receipt } from '../../protocol/messages';
+import type { Matches } from '../../protocol/methods/transcripts';
 import type { ActivityMark, RunDetails, TeamStatus } from '../../protocol/runs';
+import type { SearchHit } from '../../protocol/search';
 import type { TeamView } from '../../protocol/teams';
 import type { Entry } from '../../protocol/transcripts';
 import type { BudgetView } from '../../protocol/usage';
@@ -93,6 +95,11 @@ export interface NumberedEntry extends Entry {
 export const AGENT_ACTIONS = ['openTerminal', 'reviewChanges', 'stop', 'resume', 'setBudget'] as const;
 export type AgentAction = (typeof AGENT_ACTIONS)[number];
 
+/** Words to find, and the entry with them to start at. */
+export interface Sought extends Cue {
+  hit?: Pick<SearchHit, 'passage' | 'timestamp'>;
+}
+
 export interface TranscriptView {
   /** Null until it is known. */
   agent: AgentView | null;
@@ -105,14 +112,14 @@ export interface TranscriptView {
   /** Mail that has not reached the agent yet. */
   onItsWay: MessageView[];
   lastSent: Receipt | null;
-  search: Cue | null;
+  search: Sought | null;
 }
 
 export interface TranscriptContract {
   view: TranscriptView;
   requests: {
     entries: Exchange<{ from: number; to: number }, NumberedEntry[]>;
-    find: Exchange<{ text: string }, { numbers: number[]; total: number }>;
+    find: Exchange<{ text: string; hit?: Sought['hit'] }, Matches>;
     showWhole: Exchange<{ number: number }>;
     openPath: Exchange<{ path: string }>;
     send: Exchange<Draft>;

@@ -69,6 +69,15 @@ export interface EntryRange {
   total: number;
 }
 
+export interface Matches {
+  numbers: number[];
+  total: number;
+  /** How many matches come before these. */
+  skipped: number;
+  /** Where the hit's entry is in `numbers`. Null without a hit, or if the logs no longer have it. */
+  hitIndex: number | null;
+}
+
 export const transcriptMethods = {
   'transcripts/select': returning<Selection>()(
     'Find a stretch of a conversation. Without `from` or `to`, the log is read from its end, only as far as needed.',
@@ -100,9 +109,13 @@ export const transcriptMethods = {
     { ...source, from: count.optional(), count: offset.max(5000) },
     { agentVerb: 'read', tool: 'read', routedBy: 'agent' },
   ),
-  'transcripts/find': returning<{ numbers: number[]; total: number }>()(
-    'Number the entries that hold a text, in any letter case: the last 5000 of `total`.',
-    { ...source, search: z.string().min(1) },
+  'transcripts/find': returning<Matches>()(
+    'Number the entries that hold a text, in any letter case: the last 5000 of `total`, or 5000 that include the entry of a search hit.',
+    {
+      ...source,
+      search: z.string().min(1),
+      hit: z.object({ passage: z.string(), timestamp: z.string().nullable() }).optional(),
+    },
     { routedBy: 'agent' },
   ),
   'transcripts/summary': returning<Summary & Warnings>()('Sum up a conversation, without a model.', source, {

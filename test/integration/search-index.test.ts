@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import fc from 'fast-check';
 import { passagesOf } from '../../controller/history/transcripts/search/passages';
+import { parseQuery } from '../../controller/history/transcripts/search/query';
 import {
   addPassages,
   findPassages,
@@ -24,7 +25,9 @@ for (const engine of ['embedded', 'server']) {
 
     const entry = (text, role = 'assistant') => ({ role, text, timestamp: new Date(time++).toISOString() });
     const add = (...entries) => addPassages(store.db.manager, agentId, [...passagesOf(entries)]);
-    const find = (query) => findPassages(store.db.manager, { query, agentIds: [agentId], limit: 20 });
+    const parse = (query) => parseQuery(store.db.manager, query);
+    const find = async (query) =>
+      findPassages(store.db.manager, { query: await parse(query), agentIds: [agentId], limit: 20 });
     const snippets = async (query) => (await find(query)).map(({ snippet }) => snippet);
     const marked = async (query) =>
       (await find(query)).map(({ snippet, matches }) => matches.map((range) => snippet.slice(...range)));
@@ -55,13 +58,38 @@ for (const engine of ['embedded', 'server']) {
       for (const [query, words] of Object.entries(expected)) assert.deepEqual(await marked(query), [words]);
     });
 
+    it('finds a word by any beginning, but whole in quotes, and ranks whole words first', async () => {
+      const words = 'zebrafish configuration authenticated running happiness querystring deployments retries'
+        .concat(
+          ' generalization responsibilities applying operators successfully initialized écoles v20250101',
+        )
+        .split(' ');
+      await add(entry(words.join(' ')));
+      const missed: string[] = [];
+      for (const word of words) {
+        for (let length = 3; length <= word.length; length++) {
+          const [matches = []] = await marked(word.slice(0, length));
+          if (!matches.includes(word)) missed.push(word.slice(0, length));
+        }
+      }
+      assert.deepEqual(missed, []);
+
+      agentId = randomUUID();
+      await add(entry('a zebra'), entry('a zebrafish'), entry('lib/tokenizer at runtime'));
+      assert.deepEqual(await snippets('zebra'), ['a zebra', 'a zebrafish']);
+      assert.deepEqual(await snippets('"zebra"'), ['a zebra']);
+      assert.deepEqual(await snippets('zeb -zebra'), ['a zebrafish']);
+      assert.deepEqual(await marked('lib/token'), [['lib', 'tokenizer']]);
+      assert.deepEqual([await snippets('fish'), await snippets('running')], [[], []]);
+    });
+
     it('takes phrases, alternatives and words to leave out', async () => {
       await add(entry('red apple'), entry('apple red'), entry('green pear'));
       assert.deepEqual(await snippets('"red apple"'), ['red apple']);
       assert.deepEqual(await snippets('pear OR plum'), ['green pear']);
       assert.deepEqual(await snippets('apple -"red apple"'), ['apple red']);
       for (const query of ['', 'the', '&& !', '-apple']) {
-        assert.equal(await isSearchable(store.db.manager, query), false, query);
+        assert.equal(await isSearchable(store.db.manager, await parse(query)), false, query);
       }
     });
 

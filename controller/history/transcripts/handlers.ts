@@ -18,7 +18,8 @@ import { EntryIndex } from './entry-index';
 import { Filter } from './filter';
 import { growthSince } from './growth';
 import { checkLogReach } from './reach';
-import { fitRange, lastEntries, lastExchanges, numbersOf, readPage } from './selection';
+import { isEntryOf } from './search/passages';
+import { fitRange, lastEntries, lastExchanges, numbered, readPage } from './selection';
 import { findLogs, openLogFile } from './sources';
 import { summarise } from './summary';
 
@@ -148,8 +149,23 @@ export function transcriptHandlers(deps: TranscriptHandlerDependencies): Handler
 
     async 'transcripts/find'(params, { caller, signal }) {
       const { conversation } = await openTranscript(params, caller);
-      const numbers = await Filter.using(params, (filter) => numbersOf({ conversation, filter, signal }));
-      return { numbers: numbers.slice(-MAX_MATCHES), total: numbers.length };
+      return Filter.using(params, async (filter) => {
+        const numbers: number[] = [];
+        let hitAt: number | null = null;
+        for await (const matches of numbered({ conversation, filter, signal })) {
+          for (const [number, entry] of matches) {
+            if (params.hit && hitAt === null && isEntryOf(params.hit, entry)) hitAt = numbers.length;
+            numbers.push(number);
+          }
+        }
+        const skipped = Math.max(0, Math.min(numbers.length - MAX_MATCHES, hitAt ?? Infinity));
+        return {
+          numbers: numbers.slice(skipped, skipped + MAX_MATCHES),
+          total: numbers.length,
+          skipped,
+          hitIndex: hitAt === null ? null : hitAt - skipped,
+        };
+      });
     },
 
     async 'transcripts/summary'(params, { caller, signal }) {

@@ -102,18 +102,21 @@ export async function readPage(
   return page;
 }
 
-/** The numbers, counted from 1, of all entries that pass the filter. */
-export async function numbersOf({ conversation, filter, signal }: Reading): Promise<number[]> {
+/** All entries that pass the filter, with their numbers, counted from 1. */
+export async function* numbered({
+  conversation,
+  filter,
+  signal,
+}: Reading): AsyncGenerator<[number, Entry][]> {
   const end = await conversation.end();
-  const numbers: number[] = [];
-  if (!end) return numbers;
-  let number = 0;
+  if (!end) return;
+  let before = 0;
   for await (const incoming of conversation.walk(conversation.upTo(end), 'forward', signal)) {
     const passed = new Set((await filter.narrow(incoming)).flatMap(({ entries }) => entries));
-    for (const found of incoming.flatMap(({ entries }) => entries)) {
-      number += 1;
-      if (passed.has(found)) numbers.push(number);
-    }
+    const all = incoming.flatMap(({ entries }) => entries);
+    yield all.flatMap((found, at): [number, Entry][] =>
+      passed.has(found) ? [[before + at + 1, found.entry]] : [],
+    );
+    before += all.length;
   }
-  return numbers;
 }

@@ -7,7 +7,7 @@ import type { MessageView, Receipt } from '../../../protocol/messages';
 import { isOutage } from '../../connection/state';
 import {
   AGENT_ACTIONS,
-  type Cue,
+  type Sought,
   type Subject,
   type TranscriptContract,
   type TranscriptView,
@@ -25,11 +25,11 @@ export class TranscriptPanel extends Panel<TranscriptContract> {
   private hasFailed = false;
   private onItsWay: MessageView[] = [];
   private lastSent: Receipt | null = null;
-  private search: Cue | null = null;
+  private search: Sought | null = null;
 
   protected readonly handlers: Handlers<TranscriptContract> = {
     entries: ({ from, to }) => readEntries(this.read, this.subject.id, from, to),
-    find: ({ text }) => this.read('transcripts/find', { agent: this.subject.id, search: text }),
+    find: ({ text, hit }) => this.read('transcripts/find', { agent: this.subject.id, search: text, hit }),
     showWhole: async ({ number }) => {
       const { entries } = await this.read('transcripts/range', {
         agent: this.subject.id,
@@ -63,8 +63,8 @@ export class TranscriptPanel extends Panel<TranscriptContract> {
     this.owned.push(deps.connection.onEvent((event) => this.take(event)));
   }
 
-  find(text: string): void {
-    this.search = { value: text, count: (this.search?.count ?? 0) + 1 };
+  find(text: string, hit: Sought['hit']): void {
+    this.search = { value: text, hit, count: (this.search?.count ?? 0) + 1 };
     this.refresh();
   }
 

@@ -1,7 +1,7 @@
 // A hidden page lives on, and keeps the keyboard if the tab in front of it does not take it.
 
 let isHidden = false;
-/** What gets the keyboard when the page next has it. */
+/** What gets the keyboard when the page next has it. A click that brings the keyboard moves it on afterwards. */
 let heir: HTMLElement | null = null;
 
 window.addEventListener('focus', handOver);
@@ -32,6 +32,6 @@ export function offerKeyboard(element: HTMLElement): () => void {
 function handOver(): void {
   // Focusing would take the keyboard from another part of the window.
   if (isHidden || !document.hasFocus()) return;
-  if (document.activeElement === document.body) heir?.focus({ preventScroll: true });
+  heir?.focus({ preventScroll: true });
   heir = null;
 }

@@ -7,7 +7,7 @@ interface MessageBoxProps {
   label: string;
   placeholder?: string;
   text: string;
-  /** It gets the keyboard when the page does, unless something else has it. */
+  /** It gets the keyboard when the page first does. */
   takesFocus?: boolean;
   onChange: (text: string) => void;
   onEnter: () => void;

@@ -46,6 +46,11 @@ export function Conversation({ view, agent, match }: ConversationProps): VNode {
     seek({ kind: 'around', number });
   }
 
+  function follow(): void {
+    destination.current = null;
+    setFollowing(true);
+  }
+
   function noteScroll(): void {
     const box = scroller.current;
     if (!box || destination.current !== null) return;
@@ -71,7 +76,8 @@ export function Conversation({ view, agent, match }: ConversationProps): VNode {
     highlight('match', box, match?.text);
     const wanted = destination.current;
     if (isFollowing) {
-      destination.current = null;
+      // With a destination, this is the last drawing before the following stops.
+      if (wanted !== null) return;
       box.scrollTop = box.scrollHeight;
     } else if (wanted !== null) {
       const row = box.querySelector(`[data-entries~="${wanted}"]`);
@@ -98,9 +104,9 @@ export function Conversation({ view, agent, match }: ConversationProps): VNode {
     if (destination.current !== null) seek({ kind: 'around', number: destination.current });
   }, [total]);
   useEffect(() => {
-    if (isFollowing) seek(END);
+    if (isFollowing && destination.current === null) seek(END);
   }, [total, isFollowing, hindrance, holdsEnd]);
-  useEffect(() => {
+  useLayoutEffect(() => {
     const box = scroller.current;
     if (!box || !isFollowing) return undefined;
     const observer = new ResizeObserver(() => (box.scrollTop = box.scrollHeight));
@@ -122,7 +128,7 @@ export function Conversation({ view, agent, match }: ConversationProps): VNode {
         onKeyDown={(event) => {
           if (event.key !== 'Home' && event.key !== 'End') return;
           event.preventDefault();
-          if (event.key === 'End') setFollowing(true);
+          if (event.key === 'End') follow();
           else if (total > 0) goTo(1);
         }}
       >
@@ -158,7 +164,7 @@ export function Conversation({ view, agent, match }: ConversationProps): VNode {
       </div>
       {!isFollowing && (
         <div class="to-end">
-          <Button secondary onClick={() => setFollowing(true)}>
+          <Button secondary onClick={follow}>
             <Icon icon="arrow-down" /> Follow the Latest
           </Button>
         </div>

@@ -20,16 +20,22 @@ function Transcript({ view, agent }: { view: TranscriptView; agent: AgentView })
   const [match, setMatch] = useState<Match | null>(null);
   const find = (): void => setSearch({ value: '', count: Date.now() });
 
+  const closeFind = (): void => {
+    setSearch(null);
+    // The arrow keys go on from the match.
+    document.querySelector<HTMLElement>('.scroller')?.focus();
+  };
+
   useEffect(() => setSearch(view.search), [view.search?.count]);
   useKeys((event) => {
     if (event.key === 'f' && (event.ctrlKey || event.metaKey) && !event.shiftKey && !event.altKey) find();
-    else if (event.key === 'Escape') setSearch(null);
+    else if (event.key === 'Escape' && search) closeFind();
   });
 
   return (
     <PathOpener.Provider value={openPath}>
       <Header agent={agent} onFind={find} />
-      {search && <FindBar cue={search} onMatch={setMatch} onClose={() => setSearch(null)} />}
+      {search && <FindBar cue={search} onMatch={setMatch} onClose={closeFind} />}
       <Conversation key={view.edition} view={view} agent={agent} match={search && match} />
       <Dock view={view} agent={agent} />
     </PathOpener.Provider>

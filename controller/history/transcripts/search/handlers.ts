@@ -2,6 +2,7 @@ import { GenieError } from '../../../../protocol/errors';
 import type { HandlersOf } from '../../../system/rpc/handlers';
 import type { Store } from '../../../system/store/store';
 import { selectIndexed, type SelectionDependencies } from '../usage-selection';
+import { parseQuery } from './query';
 import { findPassages, isSearchable } from './search-index';
 
 const MAX_QUERY_LENGTH = 500;
@@ -10,8 +11,8 @@ const MAX_HITS = 200;
 export function searchHandlers(deps: SelectionDependencies & { store: Store }): HandlersOf<'search'> {
   const db = deps.store.db.manager;
   return {
-    async 'search/find'({ query, limit, ...selection }, { caller }) {
-      if (query.length > MAX_QUERY_LENGTH) {
+    async 'search/find'({ query: typed, limit, ...selection }, { caller }) {
+      if (typed.length > MAX_QUERY_LENGTH) {
         throw new GenieError(
           'limit_exceeded',
           `A search takes at most ${MAX_QUERY_LENGTH} characters. Use fewer words.`,
@@ -23,6 +24,7 @@ export function searchHandlers(deps: SelectionDependencies & { store: Store }): 
           `A search shows at most ${MAX_HITS} matches. Narrow it with more words.`,
         );
       }
+      const query = await parseQuery(db, typed);
       if (!(await isSearchable(db, query))) {
         throw new GenieError(
           'usage',

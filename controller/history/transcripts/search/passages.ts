@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import type { SearchHit } from '../../../../protocol/search';
 import type { Entry } from '../../../../protocol/transcripts';
 import type { Passage } from '../../../entities/passage';
 import { storableTime } from '../../../support/times';
@@ -28,6 +29,11 @@ export function* passagesOf(entries: Entry[]): Generator<NewPassage> {
       yield { fingerprint, role, at, text: piece };
     }
   }
+}
+
+export function isEntryOf(hit: Pick<SearchHit, 'passage' | 'timestamp'>, entry: Entry): boolean {
+  if ((storableTime(entry.timestamp)?.toISOString() ?? null) !== hit.timestamp) return false;
+  return [...passagesOf([entry])].some(({ fingerprint }) => fingerprint === hit.passage);
 }
 
 function clipped(text: string, maxLength: number): string {

@@ -14,16 +14,3 @@ export function wordsOf(text: string): string {
 export function lowered(text: string): string {
   return text.replaceAll('İ', 'i').toLowerCase();
 }
-
-/** For `websearch_to_tsquery`: each term is split as `wordsOf` splits text, and its parts must stay together. */
-export function queryOf(typed: string): string {
-  const terms = typed.match(/-?"[^"]*"?|\S+/g) ?? [];
-  return terms
-    .flatMap((term) => {
-      if (term.toLowerCase() === 'or') return 'or';
-      const words = wordsOf(term).trim();
-      // `--force` is a flag to look for, not a word to leave out.
-      return words === '' ? [] : `${/^-[^-]/.test(term) ? '-' : ''}"${words}"`;
-    })
-    .join(' ');
-}
