@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { lastLineOf } from '../../support/log-file';
 import type { TurnFailure } from '../../domain/provider-signals';
+import { readableError } from './api-error';
 
 export const turnEventSchema = z.object({
   timestamp: z.string().default(''),
@@ -23,7 +24,7 @@ export async function lastTurnFailure(rollout: string): Promise<TurnFailure | nu
   const clues = `${JSON.stringify(error.codex_error_info)} ${error.message}`;
   return {
     reason: LIMIT.test(clues) ? 'limit' : 'error',
-    text: error.message,
+    text: readableError(error.message),
     isPassing: PASSING.test(clues) && !LASTING.test(clues),
     at: new Date().toISOString(),
   };

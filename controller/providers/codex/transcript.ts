@@ -13,6 +13,7 @@ import {
   type UsageRecord,
 } from '../../domain/log-format';
 import { withoutGuard } from '../command-guard';
+import { readableError } from './api-error';
 import { blockedCallsIn } from './blocked-calls';
 import { relocate, subagentLogs } from './transcript-files';
 
@@ -78,7 +79,7 @@ function readEvent(event: Fields, timestamp: string): Entry[] {
     case 'turn_aborted':
       return [{ role: 'user', timestamp, text: '[Turn interrupted]', isNotice: true }];
     case 'task_complete': {
-      const text = asText(asFields(event.error).message);
+      const text = readableError(asText(asFields(event.error).message));
       return text === '' ? [] : [{ role: 'assistant', timestamp, text, isError: true }];
     }
     default:
