@@ -1,4 +1,5 @@
 import type { Presence } from './hosts';
+import { revealed } from './text';
 
 export const DECISIONS = ['allow', 'deny'] as const;
 export type Decision = (typeof DECISIONS)[number];
@@ -30,6 +31,8 @@ export interface ApprovalView {
   /** One line, with hidden characters made visible. It may be cut: `tool_input` is whole. */
   tool_input_preview: string;
   tool_input: Record<string, unknown>;
+  /** Set if the call edits files. `approvals/show` tells what it would change in them. */
+  edits_files?: true;
   /** The rules that `--always` would add: they cover this call and no other. */
   always: string[];
   /** While it is pending: the wider rules that `--always --similar` would add. */
@@ -49,6 +52,34 @@ export interface ApprovalView {
 export interface ResolvedApproval extends ApprovalView {
   /** With `always`: the rules, their repository (null for all), and the ids of the waiting requests that they allowed. */
   added?: { rules: string[]; repository: string | null; allowed: string[] };
+}
+
+/** What a pending request would do to one file. */
+export interface FileChange {
+  path: string;
+  /** Its text now, empty if it is not there. Null if it can't be shown. */
+  before: string | null;
+  /** Null if that can't be foreseen. */
+  after: string | null;
+  /** What the lines alone do not say, such as a move, or why a side is null. */
+  remarks: string[];
+}
+
+export interface ShownApproval {
+  approval: ApprovalView;
+  /** Null for an agent, for a decided request, and while `mark` is the one that the caller knows. */
+  changes: { files: FileChange[]; mark: string } | null;
+}
+
+/** Every field, whole, with a command first. Values are indented, so that none can pass for another field. */
+export function wholeInput({ tool_input: input }: Pick<ApprovalView, 'tool_input'>): string {
+  const fields = Object.entries(input.command ? { command: input.command, ...input } : input).map(
+    ([key, value]) => {
+      const text = typeof value === 'string' ? value : JSON.stringify(value, null, 2);
+      return `${key.replaceAll('\n', '\\n')}:\n  ${text.replaceAll('\n', '\n  ')}`;
+    },
+  );
+  return revealed(fields.join('\n'));
 }
 
 /** Stands for the `rule` of a request to go outside the agent's sandbox. */

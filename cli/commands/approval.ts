@@ -2,6 +2,7 @@ import { InvalidArgumentError, type Command } from 'commander';
 import { DECISIONS, describeDoubt, type ApprovalView, type Decision } from '../../protocol/approvals';
 import { hostLabel, onHost } from '../../protocol/hosts';
 import { oneLine, plural, revealed } from '../../protocol/text';
+import { approvalLines } from '../approval-lines';
 import { choiceOption, optionalText, textArgument } from '../arguments';
 import { command, group, type Family } from '../command';
 import type { Line } from '../output';
@@ -15,6 +16,7 @@ export const register: Family = (program, session) => {
   addRequest(approval, session);
   addResolve(approval, session);
   addList(approval, session);
+  addShow(approval, session);
 };
 
 interface RequestFlags {
@@ -66,6 +68,16 @@ interface ResolveFlags {
   always?: boolean;
   similar?: boolean;
   everywhere?: boolean;
+}
+
+function addShow(parent: Command, session: Session): void {
+  command(parent, 'show', 'show a request whole, and what it would change in files', 'approval show 3f2a')
+    .argument('<id>', 'its id, or a prefix of it')
+    .action(async (id: string) => {
+      const shown = await session.request('approvals/show', { id });
+      const result = { ok: true, ...shown.approval, changes: shown.changes?.files ?? null };
+      session.out.result(result, () => approvalLines(shown));
+    });
 }
 
 function addResolve(parent: Command, session: Session): void {

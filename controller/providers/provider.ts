@@ -18,6 +18,7 @@ import type {
 import type { KeyAction } from './keystrokes';
 import type { Limit, Surroundings } from './limits';
 import type { SavedTrust } from './saved-trust';
+import type { FileEdit } from '../domain/file-edit';
 import type { ToolUse } from '../domain/tool-use';
 import type { KeyStep, MenuAnswer, ScreenReading } from './screen-reading';
 import type { TeamChannel } from './team-channel';
@@ -158,6 +159,8 @@ export interface Provider {
   readonly toolsPendingFile?: string;
 
   readHook(payload: unknown): AgentEvent[];
+  /** What a call is about to do to files, where that can be foreseen. */
+  editsOf?(call: ToolUse): FileEdit[];
   readAction?(payload: unknown): ActionChange | undefined;
   /** Its hook can't open a dialog about a doubted call, so genie asks while the hook waits. */
   readonly waitsOnDoubt?: boolean;

@@ -90,9 +90,9 @@ async function decide(genie: Genie, target: unknown, title: string, decision: De
   else if (decision === 'deny' || !showsWholeFirst(genie, need)) await resolve(genie, need, { decision });
 }
 
-/** A request whose line is cut can be allowed only where all of it shows. */
+/** An edit, or a request whose line is cut, can be allowed only where all of it shows. */
 function showsWholeFirst({ panels }: Genie, { approval }: ApprovalNeed): boolean {
-  if (!approval.tool_input_preview.endsWith('…')) return false;
+  if (!approval.edits_files && !approval.tool_input_preview.endsWith('…')) return false;
   panels.showApprovals().select(approval.id);
   note('This request is longer than its row. Read it here, then decide.');
   return true;

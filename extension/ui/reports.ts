@@ -26,6 +26,14 @@ export class Reports implements vscode.TextDocumentContentProvider, vscode.Dispo
     await vscode.window.showTextDocument(uri, { preview: true });
   }
 
+  /** Shows two texts in the diff editor. The end of `name` gives them their language. */
+  async compare(title: string, name: string, before: string, after: string): Promise<void> {
+    const [left, right] = [`/before/${name}`, `/after/${name}`];
+    this.update(left, before);
+    this.update(right, after);
+    await vscode.commands.executeCommand('vscode.diff', uriOf(left), uriOf(right), title);
+  }
+
   /** Changes a report's text without bringing it to the front. */
   update(title: string, text: string): void {
     const uri = uriOf(title);

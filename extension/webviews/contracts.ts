@@ -1,6 +1,6 @@
 // All that passes between the extension and its webviews. Both sides compile against this file.
 import type { AgentView } from '../../protocol/agents';
-import type { ApprovalView, Decision } from '../../protocol/approvals';
+import type { ApprovalView, Decision, ShownApproval } from '../../protocol/approvals';
 import type { ChatLine } from '../../protocol/chat';
 import type { MessageView, Receipt } from '../../protocol/messages';
 import type { Matches } from '../../protocol/methods/transcripts';
@@ -115,9 +115,18 @@ export interface TranscriptView {
   search: Sought | null;
 }
 
+/** What every page that shows a pending request may ask about its files. */
+export interface ChangesContract {
+  view: unknown;
+  requests: {
+    changesOf: Exchange<{ id: string; known: string | undefined }, ShownApproval['changes']>;
+    openDiff: Exchange<{ id: string; file: string }>;
+  };
+}
+
 export interface TranscriptContract {
   view: TranscriptView;
-  requests: {
+  requests: ChangesContract['requests'] & {
     entries: Exchange<{ from: number; to: number }, NumberedEntry[]>;
     find: Exchange<{ text: string; hit?: Sought['hit'] }, Matches>;
     showWhole: Exchange<{ number: number }>;
@@ -147,7 +156,7 @@ export interface ApprovalsView {
 
 export interface ApprovalsContract {
   view: ApprovalsView;
-  requests: {
+  requests: ChangesContract['requests'] & {
     decide: Exchange<Verdict>;
     inputOf: Exchange<{ id: string }, ApprovalView['tool_input']>;
     openTranscript: Exchange<{ agentId: string }>;

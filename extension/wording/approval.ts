@@ -31,15 +31,6 @@ export function fitsInNotification(approval: ApprovalView): boolean {
   );
 }
 
-/** Every field, whole. Values are indented, so that none can pass for another field. */
-export function wholeInput({ tool_input: input }: ApprovalView): string {
-  const fields = Object.entries(input).map(([key, value]) => {
-    const text = typeof value === 'string' ? value : JSON.stringify(value, null, 2);
-    return `${key.replaceAll('\n', '\\n')}:\n  ${text.replaceAll('\n', '\n  ')}`;
-  });
-  return revealed(fields.join('\n'));
-}
-
 /** The rules that Always Allow can add: those for just this call first, then the wider ones. */
 export function ruleOffers({ always, always_similar: wider }: ApprovalView): RuleOffer[] {
   const offers = [

@@ -1,10 +1,11 @@
+import { wholeInput } from '../../protocol/approvals';
 import { referenceTo, type Placed } from '../../protocol/hosts';
 import { oneLine, revealed } from '../../protocol/text';
 import { blockedTasks, groupsToStart } from '../../protocol/waiting';
 import { groupLabel } from '../../protocol/wishes';
 import type { MailNeed, Need, TeamNeed } from '../model/need';
 import { ATTENTION, detailOf, lookOf, type Look } from './agent';
-import { approvalLine, wholeInput } from './approval';
+import { approvalLine } from './approval';
 import { dotted } from './line';
 import { questionOf } from './prompt';
 import { causeOf, PHASES } from './team';

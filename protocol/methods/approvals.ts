@@ -1,6 +1,12 @@
 import { z } from 'zod';
 import type { AgentView } from '../agents';
-import { DECISIONS, type ApprovalView, type Decision, type ResolvedApproval } from '../approvals';
+import {
+  DECISIONS,
+  type ApprovalView,
+  type Decision,
+  type ResolvedApproval,
+  type ShownApproval,
+} from '../approvals';
 import { agentTarget, requestId, returning } from './define';
 
 export interface ApprovalCreated {
@@ -60,6 +66,15 @@ export const approvalMethods = {
       everywhere: z.boolean().optional(),
     },
     { agentVerb: 'approval', tool: 'approval_resolve', routedBy: 'approval' },
+  ),
+  'approvals/show': returning<ShownApproval>()(
+    'Show one approval. For a person, a pending edit is also compared with the files as they are.',
+    {
+      id: z.string().min(1),
+      /** The `mark` of the changes that the caller has. */
+      known: z.string().optional(),
+    },
+    { routedBy: 'approval' },
   ),
   'approvals/list': returning<ApprovalView[]>()(
     'List pending approvals, oldest first; with `all`, decided ones too.',

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { Model } from '../../extension/model/model';
 import { Needs } from '../../extension/model/needs';
-import { fitsInNotification, wholeInput } from '../../extension/wording/approval';
+import { wholeInput } from '../../protocol/approvals';
+import { fitsInNotification } from '../../extension/wording/approval';
 import { announcement, describeNeed } from '../../extension/wording/need';
 import { choicesOf, questionOf } from '../../extension/wording/prompt';
 import { statusOf } from '../../extension/wording/status';

@@ -77,7 +77,7 @@ describe("a tool's input as diffs", () => {
       b: { type: 'update', unified_diff: '-x\n+y\n', move_path: 'c' },
     };
     assert.deepEqual(shown('apply_patch', { changes })[0], [
-      ['a', 'new file', ['added x']],
+      ['a', 'whole file', ['added x']],
       ['b', 'moved to c', ['removed x', 'added y']],
     ]);
   });

@@ -110,6 +110,7 @@ describe('the definitions of methods', () => {
       'agents/spawn': 'host',
       'agents/stop': 'agent',
       'approvals/resolve': 'approval',
+      'approvals/show': 'approval',
       'approvals/wait': 'approval',
       'budgets/get': 'agent',
       'budgets/set': 'agent',

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { GenieError } from '../../../protocol/errors';
 import type { GeniePaths } from '../../../protocol/paths';
 import type { Directory } from '../../state/agents/directory';
@@ -12,6 +13,8 @@ import { readUserSettings, type SettingsReader } from '../../config/settings/rea
 import { sameName } from '../../support/names';
 import { allowWaiting, rulesToAdd } from './always';
 import type { ApprovalDecisions } from './decisions';
+import { changesBy } from './file-changes';
+import { providers } from '../../providers/providers';
 import type { RuleChecker } from './rule-checker';
 import type { Log } from '../../support/log';
 import type { ApprovalQueue } from '../../state/approvals/queue';
@@ -79,6 +82,19 @@ export function approvalHandlers(deps: ApprovalHandlerDependencies): HandlersOf<
       addAllowRules(paths, rules, repository);
       const allowed = await allowWaiting(deps);
       return { ...approvalView(approval), added: { rules, repository: repository ?? null, allowed } };
+    },
+
+    async 'approvals/show'({ id, known }, { caller }) {
+      const row = await queue.get(id);
+      const asker = registry.get(row.agentId);
+      // An agent may not be allowed to read those files. After the decision, they no longer show what was asked.
+      if (directory.agentOf(caller) || row.decision || !asker)
+        return { approval: approvalView(row), changes: null };
+      const files = await changesBy(providers[asker.provider].editsOf?.(row.call) ?? []);
+      const mark = createHash('sha1').update(JSON.stringify(files)).digest('hex');
+      const approval = approvalView(row);
+      // The edit may have been allowed and made while the files were being read.
+      return { approval, changes: approval.decision || mark === known ? null : { files, mark } };
     },
 
     async 'approvals/list'({ agent, all, last }, { caller }) {

@@ -6,6 +6,7 @@ import { contextCarrier, hookOutput } from '../hook-payload';
 import type { Provider } from '../provider';
 import { answerSteps, isReviewPage } from './answers';
 import { budgetGateOf, METERED_HOOKS } from './budget-gate';
+import { editsOf } from './edits';
 import { readHook } from './hooks';
 import { keysFor } from './keybindings';
 import { planLaunch } from './launch';
@@ -69,6 +70,7 @@ export const claude: Provider = {
   findLimits,
 
   readHook,
+  editsOf,
   readAction,
   hookOutput: (reply) => hookOutput(reply, 'ask'),
   contextCarrier,

@@ -7,6 +7,7 @@ import { answerSteps } from './answers';
 import { autoReview } from './auto-review';
 import { codexHookOutput } from './blocked-calls';
 import { budgetGateOf, METERED_HOOKS } from './budget-gate';
+import { editsOf } from './edits';
 import { checkHooks } from './hook-proof';
 import { readHook } from './hooks';
 import { keysFor } from './keymap';
@@ -62,6 +63,7 @@ export const codex: Provider = {
   checkHooks,
 
   readHook,
+  editsOf,
   readAction,
   waitsOnDoubt: true,
   hookOutput: codexHookOutput,

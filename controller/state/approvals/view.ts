@@ -36,6 +36,7 @@ export function approvalView(approval: Approval): ApprovalView {
     tool_name: approval.call.tool,
     tool_input_preview: previewOf(approval.call),
     tool_input: approval.call.input,
+    ...(approval.call.files?.access === 'Edit' && { edits_files: true }),
     always: approval.always,
     always_similar: mayGetRules(approval) && !approval.decision ? suggestSimilar(approval.call) : [],
     created_at: approval.createdAt.toISOString(),

@@ -6,6 +6,7 @@ import type { ApprovalsContract, ApprovalsView, Cue, PastRequest, Subject } from
 import { TOO_LATE } from '../../wording/approval';
 import { whoNeeds } from '../../wording/need';
 import { Panel, type Handlers, type PanelDependencies } from './panel';
+import { changeHandlers } from './request-changes';
 
 const HISTORY_LENGTH = 200;
 
@@ -15,6 +16,7 @@ export class ApprovalsPanel extends Panel<ApprovalsContract> {
   private selection: Cue | null = null;
 
   protected readonly handlers: Handlers<ApprovalsContract> = {
+    ...changeHandlers(this.deps, this.tab),
     decide: async (verdict) => {
       const pending = this.deps.model.approvals.find(({ approval }) => approval.id === verdict.id);
       if (!pending) throw new GenieError('already_resolved', TOO_LATE);

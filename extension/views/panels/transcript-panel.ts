@@ -15,6 +15,7 @@ import {
 import { readEntries, wholeText } from './entries';
 import { openPath } from './open-path';
 import { Panel, type Handlers, type PanelDependencies } from './panel';
+import { changeHandlers } from './request-changes';
 
 export class TranscriptPanel extends Panel<TranscriptContract> {
   /** The model forgets a killed agent, whose conversation can still be read. */
@@ -28,6 +29,7 @@ export class TranscriptPanel extends Panel<TranscriptContract> {
   private search: Sought | null = null;
 
   protected readonly handlers: Handlers<TranscriptContract> = {
+    ...changeHandlers(this.deps, this.tab),
     entries: ({ from, to }) => readEntries(this.read, this.subject.id, from, to),
     find: ({ text, hit }) => this.read('transcripts/find', { agent: this.subject.id, search: text, hit }),
     showWhole: async ({ number }) => {

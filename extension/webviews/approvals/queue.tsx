@@ -6,9 +6,9 @@ import type { ApprovalsView, PendingRequest, Verdict } from '../contracts';
 import { Banner, Empty, Icon, LinkButton } from '../shared/controls';
 import { Decision, HiddenCharacterWarning, TimeLeft } from '../shared/decision';
 import { useKeys } from '../shared/hooks';
+import { RequestInput } from '../shared/request-input';
 import { Revealed } from '../shared/revealed';
 import { formatTime } from '../shared/time';
-import { ToolInput } from '../shared/tool-input';
 import { ask, tell } from './ask';
 import { currentSelection, neighbour, selecting, type Selection } from './selection';
 
@@ -79,7 +79,7 @@ export function Queue({ view: { pending, history, selection: cue } }: { view: Ap
         )}
         <div class="request-body" tabIndex={0}>
           <HiddenCharacterWarning input={approval.tool_input} />
-          <ToolInput tool={approval.tool_name} input={approval.tool_input} folder={folder} />
+          <RequestInput approval={approval} folder={folder} />
           <dl class="fields context">
             <dt>Folder</dt>
             <dd>

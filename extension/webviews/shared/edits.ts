@@ -1,19 +1,13 @@
-import { diffArrays } from 'diff';
 import { isFields } from '../../../protocol/fields';
-
-/** Past this many changed lines, finding the shortest diff would hold up the page. */
-const MAX_EDIT_LENGTH = 2000;
-
-export interface DiffLine {
-  kind: 'added' | 'removed' | 'same' | 'gap';
-  text: string;
-}
+import { countOf, diffLines, type DiffLine } from '../../../protocol/file-changes';
 
 export interface FileEdit {
   file: string;
   /** What the lines alone do not say. */
   remark: string | null;
   lines: DiffLine[];
+  /** Null unless the lines are all that changes. */
+  count: string | null;
 }
 
 interface ReadInput {
@@ -22,16 +16,37 @@ interface ReadInput {
   rest: Record<string, unknown>;
 }
 
-/** Finds the edits in a tool's input, by its shape: Claude Code's three tools, Codex's patch and its logged changes. */
+/**
+ * Finds the edits in a tool's input, by its shape: Claude Code's tools, Codex's patch and its logged changes.
+ * No file is read, so what a whole file replaces is unknown, and gets no count.
+ */
 export function readInput(tool: string, input: unknown): ReadInput {
   if (!isFields(input)) return { edits: [], rest: { input } };
   const found = (edits: FileEdit[] | null, ...used: string[]): ReadInput =>
     edits
       ? { edits, rest: Object.fromEntries(Object.entries(input).filter(([key]) => !used.includes(key))) }
       : { edits: [], rest: input };
-  const { file_path: file, content, edits, command, changes } = input;
+  const {
+    file_path: file,
+    content,
+    edits,
+    command,
+    changes,
+    notebook_path: notebook,
+    new_source: source,
+  } = input;
   if (tool === 'Write' && typeof file === 'string' && typeof content === 'string')
-    return found([{ file, remark: 'whole file', lines: marked('added', content) }], 'file_path', 'content');
+    return found(
+      [{ file, remark: 'whole file', lines: marked('added', content), count: null }],
+      'file_path',
+      'content',
+    );
+  if (tool === 'NotebookEdit' && typeof notebook === 'string' && typeof source === 'string')
+    return found(
+      [{ file: notebook, remark: 'whole cell', lines: marked('added', source), count: null }],
+      'notebook_path',
+      'new_source',
+    );
   if (tool === 'Edit')
     return found(replacements(file, [input]), 'file_path', 'old_string', 'new_string', 'replace_all');
   if (tool === 'MultiEdit' && Array.isArray(edits))
@@ -47,23 +62,25 @@ function replacements(file: unknown, edits: unknown[]): FileEdit[] | null {
   for (const edit of edits) {
     const { old_string: before, new_string: after, replace_all: isEverywhere } = isFields(edit) ? edit : {};
     if (typeof file !== 'string' || typeof before !== 'string' || typeof after !== 'string') return null;
-    read.push({ file, remark: isEverywhere ? 'every occurrence' : null, lines: difference(before, after) });
+    const lines = difference(before, after);
+    read.push({
+      file,
+      remark: isEverywhere ? 'every occurrence' : null,
+      lines,
+      count: isEverywhere ? null : countOf(lines),
+    });
   }
   return read;
 }
 
 function difference(before: string, after: string): DiffLine[] {
   const split = (text: string): string[] => (text === '' ? [] : text.split('\n'));
-  const parts = diffArrays(split(before), split(after), { maxEditLength: MAX_EDIT_LENGTH });
-  if (!parts) return [...marked('removed', before), ...marked('added', after)];
-  return parts.flatMap(({ added, removed, value }) =>
-    value.map((text): DiffLine => ({ kind: added ? 'added' : removed ? 'removed' : 'same', text })),
-  );
+  return diffLines(split(before), split(after));
 }
 
 const PATCHED_FILE = /^\s*\*\*\* (Add|Update|Delete) File: (.+)$/;
 const PATCH_FRAME = /^\*\*\* (?:Begin|End) Patch$/;
-const REMARKS: Record<string, string> = { add: 'new file', delete: 'deleted' };
+const REMARKS: Record<string, string> = { add: 'whole file', delete: 'deleted' };
 
 /** Null for a patch with anything before its first file, which is then shown as it is. */
 function patched(patch: string): FileEdit[] | null {
@@ -74,22 +91,23 @@ function patched(patch: string): FileEdit[] | null {
     .filter((text) => !PATCH_FRAME.test(text))) {
     const [, verb = '', file] = PATCHED_FILE.exec(line) ?? [];
     const current = edits.at(-1);
-    if (file !== undefined) edits.push({ file, remark: REMARKS[verb.toLowerCase()] ?? null, lines: [] });
+    if (file !== undefined)
+      edits.push({ file, remark: REMARKS[verb.toLowerCase()] ?? null, lines: [], count: null });
     else if (current) current.lines.push(diffLine(line));
     else return null;
   }
-  return edits.length > 0 ? edits : null;
+  if (edits.length === 0) return null;
+  return edits.map((edit) => (edit.remark === null ? { ...edit, count: countOf(edit.lines) } : edit));
 }
 
 function logged([file, change]: [string, unknown]): FileEdit {
   const { type, content, unified_diff: diff, move_path: target } = isFields(change) ? change : {};
   const remark = typeof target === 'string' ? `moved to ${target}` : (REMARKS[String(type)] ?? null);
-  if (typeof diff === 'string') return { file, remark, lines: linesOf(diff).map(diffLine) };
-  return {
-    file,
-    remark,
-    lines: marked(type === 'delete' ? 'removed' : 'added', typeof content === 'string' ? content : ''),
-  };
+  const lines =
+    typeof diff === 'string'
+      ? linesOf(diff).map(diffLine)
+      : marked(type === 'delete' ? 'removed' : 'added', typeof content === 'string' ? content : '');
+  return { file, remark, lines, count: type === 'add' ? null : countOf(lines) };
 }
 
 const KINDS: Record<string, DiffLine['kind']> = { '+': 'added', '-': 'removed', ' ': 'same', '': 'same' };

@@ -9,8 +9,8 @@ import type { TranscriptView } from '../contracts';
 import { Composer } from '../shared/composer';
 import { Banner, Button, Icon, State } from '../shared/controls';
 import { Decision, HiddenCharacterWarning, TimeLeft } from '../shared/decision';
+import { RequestInput } from '../shared/request-input';
 import { Revealed } from '../shared/revealed';
-import { ToolInput } from '../shared/tool-input';
 import { act, ask } from './ask';
 import { Question } from './question';
 
@@ -64,7 +64,7 @@ function Request({ approval, folder }: { approval: ApprovalView; folder: string 
       </div>
       <HiddenCharacterWarning input={approval.tool_input} />
       <div class="card-body" tabIndex={0}>
-        <ToolInput tool={approval.tool_name} input={approval.tool_input} folder={folder} />
+        <RequestInput approval={approval} folder={folder} />
       </div>
       <Decision approval={approval} decide={(verdict) => ask('decide', verdict)} />
     </section>
