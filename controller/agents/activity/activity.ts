@@ -8,7 +8,8 @@
 //                                 agent is seen busy counts only once it no longer is, or its next turn starts
 //            running → none       its process ends, so the turn must not read as done
 //            ended → none         its conversation is replaced
-// Dialog     closed → open        one is seen; a permission dialog only if it was announced, or after a while
+// Dialog     closed → open        one is seen; a permission dialog only if it was announced, or after a while;
+//                                 one at start-up after a while, unless genie has just answered it
 //            open → closed        it is answered, anything else is seen, or the process or all its work ends
 //
 // `activityOf` in state/agents/progress.ts turns these into the activity that users see.
@@ -37,6 +38,8 @@ export const ACTIVITY_TIMINGS = {
   reportLeadMs: 1200,
   /** After this, a start-up that shows something is taken to be waiting for a person. */
   bootOverdueMs: 30_000,
+  /** A start-up dialog that genie has answered can stay on the screen for this long, on a busy machine. */
+  setUpLingersMs: 5000,
   /** Between looks while a reported end waits to be confirmed: the least, and the most after a slow hook. */
   endingLookMs: { least: 15, most: 250 },
   /** Between looks while subagents work that will not tell of their end. */
@@ -50,6 +53,8 @@ export const ACTIVITY_TIMINGS = {
 /** What is remembered of a launch between looks. A new controller starts it afresh. */
 export interface Watch {
   bootingSince: number;
+  /** The last step of its start-up that genie took, and the text of the dialog that this was for. */
+  setUp: { at: number; dialog: string | undefined } | null;
   reportedAt: number;
   dialogExpectedUntil: number;
   /** Since when the agent has been seen in a state that contradicts its reports. */
@@ -101,6 +106,7 @@ const LOOK_SOON: ActivityEffect = { type: 'look-again', inMs: ACTIVITY_TIMINGS.e
 export function newWatch(now: number): Watch {
   return {
     bootingSince: now,
+    setUp: null,
     reportedAt: -Infinity,
     dialogExpectedUntil: 0,
     doubt: null,
@@ -124,7 +130,7 @@ export function stepActivity(state: ActivityState, event: ActivityEvent, now: nu
     case 'went-on':
       return { state: withoutEnding(state), effects: [] };
     case 'observed':
-      if (event.seen.needsSetUp) return { state, effects: [{ type: 'set-up' }, LOOK_SOON] };
+      if (event.seen.needsSetUp) return settingUp(state, event.seen, now);
       return unpausing(observed(state, event.seen, now), event.seen, now);
     case 'rested':
       return corrected(state, event.seen, event.failure, now);
@@ -160,12 +166,28 @@ function reported(start: ActivityState, events: AgentEvent[], replayed: boolean,
   return { state: { ...state, watch }, effects: [...effects, LOOK_SOON] };
 }
 
+function settingUp(state: ActivityState, { dialog }: Observation, now: number): Next {
+  const watch = { ...state.watch, bootingSince: now, setUp: { at: now, dialog: dialog?.text }, doubt: null };
+  return { state: { ...state, watch }, effects: [{ type: 'set-up' }, LOOK_SOON] };
+}
+
+/** Whether this is what is left on the screen of a dialog that genie has answered. */
+function isLeftOfSetUp(
+  { progress, watch: { setUp } }: ActivityState,
+  { dialog }: Observation,
+  now: number,
+): boolean {
+  if (progress.booted || !setUp || !dialog || now - setUp.at > ACTIVITY_TIMINGS.setUpLingersMs) return false;
+  return dialog.text === setUp.dialog || dialog.options.length === 0;
+}
+
 function observed(start: ActivityState, observation: Observation, now: number): Next {
   const { ending } = start.watch;
   if (ending && !isInTurn(observation)) {
     const end = { ...ending.end, background: observation.background };
     return reported(start, [end], false, now);
   }
+  if (isLeftOfSetUp(start, observation, now)) return { state: start, effects: [LOOK_SOON] };
   const { progress } = start;
   const { bootOverdueMs } = ACTIVITY_TIMINGS;
   const bootingSince = observation.state === 'waiting' ? now : start.watch.bootingSince;
@@ -173,7 +195,9 @@ function observed(start: ActivityState, observation: Observation, now: number): 
   // A permission dialog also flashes up while a rule is allowing its call.
   const isUnannounced =
     seen.dialog?.reason === 'approval' && !progress.dialog && now >= start.watch.dialogExpectedUntil;
-  const glanced = isUnannounced ? progress : afterGlance(progress, seen);
+  // Genie can't answer a start-up dialog of its own until that is drawn whole.
+  const isEarly = observation.dialog?.reason === 'dialog' && !progress.booted && !progress.dialog;
+  const glanced = isUnannounced || isEarly ? progress : afterGlance(progress, seen);
   const lasting = afterLastingLook(progress, seen);
 
   const earlier = start.watch.doubt?.state === seen.state ? start.watch.doubt : null;

@@ -149,8 +149,9 @@ export class PaneDriver implements Driver {
       state !== 'busy' && (agent.progress.turn === 'running' || agent.progress.background);
     const hasSilentSubagents =
       mayHaveSubagents && ((await providers[agent.provider].hasSilentSubagents?.(agent)) ?? false);
+    const isHeldBack = this.hookProof.holdsBack(agent, state);
     return {
-      state: this.hookProof.holdsBack(agent, state) ? 'booting' : state,
+      state: isHeldBack ? 'booting' : state,
       background: background || hasSilentSubagents,
       hasSilentSubagents,
       isPaused,
@@ -159,7 +160,8 @@ export class PaneDriver implements Driver {
       mode,
       mayHaveDraft: inputBox !== 'empty',
       needsSetUp: this.setupKeys.areDue(agent, look),
-      display: look.screen.text.trim().split('\n').slice(-DISPLAY_LINES).join('\n').trim(),
+      // An input box that only waits for a hook is no unknown screen, however long the start-up has taken.
+      display: isHeldBack ? '' : look.screen.text.trim().split('\n').slice(-DISPLAY_LINES).join('\n').trim(),
     };
   }
 
