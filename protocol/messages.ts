@@ -25,6 +25,9 @@ export interface MessageView {
 export type Receipt = Omit<MessageView, 'body'> & {
   /** For team chat: whether it starts a turn for members at rest. */
   wakes?: boolean;
+  /** For team chat: the members that get a copy, and those of them that get it only once they are resumed. */
+  recipients?: string[];
+  stopped?: string[];
 };
 
 const ENVELOPE = /^\s*\[genie mail \w+ from ([^\]]+?)( to team)?\] /;

@@ -1,3 +1,4 @@
+import { addresseesOf, describeStopped } from '../../protocol/chat';
 import { GenieError } from '../../protocol/errors';
 import type { Receipt } from '../../protocol/messages';
 import { positiveInteger, textArgument } from '../arguments';
@@ -48,7 +49,12 @@ export const register: Family = (program, session) => {
       }
       if (receipt.state === 'queued' && receipt.detail) session.out.note(queuedNote(receipt.detail));
       if (receipt.state === 'delivered' && receipt.detail) session.out.warn(receipt.detail);
-      const line = `${VERBS[receipt.state]} ${receipt.to} (message ${receipt.id}).`;
+      if (receipt.stopped?.length) session.out.warn(describeStopped(receipt.stopped));
+      const outcome =
+        receipt.recipients?.length === 0
+          ? 'Reached nobody'
+          : `${VERBS[receipt.state]} ${addresseesOf(receipt)}`;
+      const line = `${outcome} (message ${receipt.id}).`;
       session.out.result({ ok: true, ...receipt }, () => [line]);
     });
 };

@@ -1,19 +1,22 @@
+import { addresseesOf, describeStopped } from '../../protocol/chat';
 import type { Receipt } from '../../protocol/messages';
 import type { DoctorCheck, TrustView } from '../../protocol/methods/workspace';
 import { visible } from '../../protocol/text';
 
 const MARKS: Record<DoctorCheck['state'], string> = { ok: '✓', warning: '!', error: '✗' };
 
-export function describeReceipt({ to, state, detail }: Receipt): string {
+export function describeReceipt(receipt: Receipt): string {
+  const { state, detail, stopped = [] } = receipt;
+  const to = addresseesOf(receipt);
   switch (state) {
     case 'delivered':
       return `Delivered to ${to}.`;
     case 'sent':
       return `Sent to ${to}, which has not confirmed it yet.`;
     case 'queued':
-      return `Queued for ${to}. ${detail ?? ''}`.trim();
+      return `Queued for ${to}. ${stopped.length > 0 ? describeStopped(stopped) : (detail ?? '')}`.trim();
     case 'failed':
-      return `The message did not reach ${to}. ${detail ?? ''}`.trim();
+      return `The message did not reach ${receipt.to}. ${detail ?? ''}`.trim();
   }
 }
 

@@ -52,6 +52,23 @@ describe('team chat', () => {
     rmSync(workspace, { recursive: true, force: true });
   });
 
+  it("names whom it reaches, and leaves out a wish's agent that has lost its worktree", async () => {
+    Object.assign(members[0], { status: 'stopped', source: 'wish', cwd: path.join(workspace, 'gone') });
+    Object.assign(members[1], { status: 'stopped', source: 'wish', cwd: workspace });
+    members[2].status = 'running';
+    const { recipients, stopped } = await chat.receiptOf(await chat.post({ team, body: 'Hello' }));
+    assert.deepEqual([recipients, stopped], [['b', 'c'], ['b']]);
+  });
+
+  it('is refused for a done team, unless a member has been resumed', async () => {
+    team.phase = 'done';
+    for (const member of members) member.status = 'stopped';
+    await assert.rejects(chat.post({ team, body: 'Hello' }), /nobody would read this.*genie team revise/);
+    assert.deepEqual(await chat.latest(team.id, 5), []);
+    members[0].status = 'running';
+    assert.deepEqual((await chat.receiptOf(await chat.post({ team, body: 'Hello' }))).stopped, ['b', 'c']);
+  });
+
   it('finishes a broadcast that was cut short, and takes its retry for the same one', async () => {
     const post = mailbox.post.bind(mailbox);
     mailbox.post = (letter) => (letter.to.name === 'b' ? Promise.reject(new Error('killed')) : post(letter));

@@ -15,6 +15,7 @@ import type { Teams } from '../../state/teams/teams';
 import { isOpen, messageView, receiptOf, type Addressee, type Mailbox } from '../../state/messages/mailbox';
 import type { Courier } from './courier';
 import type { PostOffice } from './post-office';
+import { refuseIfSpent } from './spent';
 
 export interface MessageHandlerDependencies {
   registry: AgentRegistry;
@@ -86,7 +87,10 @@ export function messageHandlers(deps: MessageHandlerDependencies): HandlersOf<'m
         return chat.receiptOf(await chat.post({ id: requestId, team: audience, from, body: text }));
       }
       const to = await addresseeOf(name ?? leadOf(call.caller, team), team, call.caller);
-      if ('id' in to) refuseIfKilled(to);
+      if ('id' in to) {
+        refuseIfKilled(to);
+        refuseIfSpent(to);
+      }
       return receiptOf(await postOffice.send({ id: requestId, to, body: text }, call));
     },
 

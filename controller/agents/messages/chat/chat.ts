@@ -18,6 +18,7 @@ import type { EventBus } from '../../../support/event-bus';
 import type { Log } from '../../../support/log';
 import { KeyedQueue } from '../../../support/serial';
 import { HOUR_MS } from '../../../support/times';
+import { isDown, isSpent } from '../spent';
 import { mirrorLine } from './mirror';
 
 export interface ChatDependencies {
@@ -102,7 +103,22 @@ export class Chat {
     const state =
       (['queued', 'sent', 'failed'] as const).find((some) => inState(some).length > 0) ?? 'delivered';
     const detail = copies.length === 0 ? NO_READERS : inState(state).filter(Boolean).join(' ') || null;
-    return { id, from: sender, to: TEAM, state, detail, wakes, createdAt: createdAt.toISOString() };
+    const recipients = copies.flatMap((copy) => copy?.recipient ?? []);
+    const stopped = recipientIds.flatMap((to, index) => {
+      const [agent, copy] = [this.deps.registry.get(to), copies[index]];
+      return agent && copy && isDown(agent) && shownState(copy) === 'queued' ? agent.name : [];
+    });
+    return {
+      id,
+      from: sender,
+      to: TEAM,
+      state,
+      detail,
+      wakes,
+      recipients,
+      stopped,
+      createdAt: createdAt.toISOString(),
+    };
   }
 
   /** The line's row, not stored yet. `agents` holds at least the team's members. */
@@ -114,9 +130,17 @@ export class Chat {
     if (team.phase === 'disbanded')
       throw new GenieError('invalid_state', `Team "${team.name}" was disbanded, so nobody reads its chat.`);
     // Shells get no chat, because they would run the text as a command.
-    const recipients = agents.filter(
-      (agent) => agent.team === team.name && agent.id !== from?.id && providers[agent.provider].converses,
-    );
+    const recipients = agents
+      .filter(
+        (agent) => agent.team === team.name && agent.id !== from?.id && providers[agent.provider].converses,
+      )
+      .filter((agent) => host !== this.deps.host || !isSpent(agent));
+    if (!from && team.phase === 'done' && recipients.every(isDown))
+      throw new GenieError(
+        'invalid_state',
+        `The team "${team.name}" is done, so nobody would read this, and it was not sent. Ask for a change with 'genie team revise ${team.name} "<text>"'.`,
+        { isTeamDone: true },
+      );
     checkBody(body);
     for (const { provider } of recipients) checkBody(body, provider);
     if (from) await this.checkRate(from);
