@@ -110,7 +110,7 @@ export function handlersOf(services: Services): ServiceHandlers {
     }),
     ...services.spending.handlers,
     ...commitHandlers({ paths, directory, files, settings }),
-    ...wishFileHandlers({ directory }),
+    ...wishFileHandlers({ directory, teams, engine }),
     ...trustHandlers({ paths, settings, trust, teams, onGranted, workspaceOf }),
     ...teamMethods,
     'agents/kill': async (params, call) =>

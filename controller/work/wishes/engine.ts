@@ -132,7 +132,7 @@ export class WishEngine {
       const limits = this.limitsOf(current);
       const before = current.run;
       const after = advance((Array.isArray(facts) ? facts : facts()).reduce(afterFact, before), limits);
-      if (after !== before) await this.rows.save(current.id, before, after, head);
+      if (after !== before || head) await this.rows.save(current.id, before, after, head);
       Object.assign(current, head, { run: after });
       // No step starts while the team is still being created, as it may be after a crash.
       live.runner.keepUpWith(current.team.creation === null ? nextSteps(after, limits) : []);

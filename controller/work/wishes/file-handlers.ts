@@ -9,15 +9,18 @@ import type { Handlers } from '../../system/rpc/handlers';
 import { isWithin } from '../../support/files';
 import { checkName } from '../../support/names';
 import { findWish, listWishes, readWish, WISH_FILE, wishesFolder, type WishPlaces } from './files';
+import { followMovedWishes, type MovedWishDependencies } from './moved';
 import { outlineOf } from './outline';
 
 type WishFileHandlers = Pick<Handlers, 'wishes/new' | 'wishes/list' | 'wishes/check'>;
 
-export function wishFileHandlers({ directory }: { directory: Directory }): WishFileHandlers {
+export function wishFileHandlers(deps: MovedWishDependencies & { directory: Directory }): WishFileHandlers {
+  const { directory } = deps;
   return {
     'wishes/new': async ({ slug }, { caller }) => createWish(await directory.checkoutsOf(caller), slug),
 
     async 'wishes/list'(_params, { caller }) {
+      await followMovedWishes(deps, await directory.workspaceOf(caller));
       const checks: WishCheck[] = [];
       for (const found of listWishes(await directory.checkoutsOf(caller))) {
         checks.push(await checkOrExplain(found));

@@ -15,6 +15,7 @@ import { agentIdOf, type StepDependencies, type TeamRun } from './context';
 import type { Fact } from './facts';
 import { acceptWish, untrustedCommands } from './intake';
 import { notNow } from './lookup';
+import { followMovedWishes } from './moved';
 import { pullRequestHandlers, type PullRequestDependencies } from './pull-request-handlers';
 import { openingsFor } from './sandbox-refusals';
 import { reopenedGroups } from './reload';
@@ -111,6 +112,7 @@ export function runHandlers(deps: RunHandlerDependencies): HandlersOf<'runs'> {
       call,
     ) {
       const current = await steered('continue the work', call, name);
+      if (reloadWish) await followMovedWishes(deps, current.team.workspace);
       const { team, wish } = current;
       const actor = directory.agentOf(call.caller);
       if (reloadWish) checkPerson(actor, 'reload the wish');
