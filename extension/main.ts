@@ -9,6 +9,7 @@ import { Needs } from './model/needs';
 import { Wishes } from './model/wishes';
 import { ReviewComments } from './review/comments';
 import { ReviewDocuments } from './review/documents';
+import { returnOrphanedComments } from './review/orphans';
 import { putCliOnPath } from './terminals/cli-path';
 import { AgentTerminals } from './terminals/terminals';
 import { Announcer } from './ui/announcer';
@@ -60,12 +61,13 @@ export function activate(context: vscode.ExtensionContext): Genie | undefined {
     wishes,
     wishesView: own(new WishesView(wishes, model, feed)),
     reviewDocuments: own(new ReviewDocuments(connection, model, feed)),
-    comments: own(new ReviewComments(context.workspaceState)),
+    comments: own(new ReviewComments(context.workspaceState, model)),
     statusBar: own(new StatusBar(model, needs, feed)),
     terminals: own(new AgentTerminals({ connection, model, log, distDir, memory: context.workspaceState })),
   };
   own(registerCommands(genie));
   own(new Announcer(needs, genie.terminals, genie.panels));
+  own(returnOrphanedComments(genie.comments, model));
   own(followChats(genie));
   own(followFocusRequests(genie));
   own(announceBudgetWarnings(model));

@@ -154,7 +154,7 @@ async function inspectSandbox(
     ) as Record<string, string | undefined>;
     // Only a warning, since all but sandboxed wishes and agents work without it.
     const otherwise = sandbox.enabled
-      ? 'Until then, a wish needs --no-sandbox.'
+      ? 'Until then, a wish has to run without one (--no-sandbox).'
       : 'Wishes do not need it, as sandbox.enabled is off.';
     return {
       name: 'sandbox',

@@ -47,7 +47,7 @@ export function checkOptions(
   { model, permissionMode, toolLimits, sandbox, extraArgs }: LaunchOptions,
 ): void {
   if (sandbox && sandboxNote === undefined)
-    throw new GenieError('unsupported', `${label} has no sandbox. Leave out --sandbox.`);
+    throw new GenieError('unsupported', `${label} has no sandbox. Leave out the sandbox (--sandbox).`);
   const clash = sandbox && extraArgs.find((word) => sandboxFlags?.test(word));
   if (clash) {
     throw new GenieError(
@@ -58,7 +58,7 @@ export function checkOptions(
   if (converses && toolLimits && !limitsTools) {
     throw new GenieError(
       'unsupported',
-      `This role limits its tools with ${toolLimits.rules.join(' and ')}, which ${label} can't enforce. Use --provider ${claude.name}, or remove "tools" and "disallowedTools" from the role's file.`,
+      `This role limits its tools with ${toolLimits.rules.join(' and ')}, which ${label} can't enforce. Use ${claude.label} (--provider ${claude.name}), or remove "tools" and "disallowedTools" from the role's file.`,
     );
   }
   if (!converses && (model ?? permissionMode)) {

@@ -1,4 +1,6 @@
 import type { AgentView } from '../../protocol/agents';
+import { toGenieError } from '../../protocol/client';
+import { reachOf } from '../../protocol/reach';
 import { plural } from '../../protocol/text';
 import { agrees, confirm, notify, withProgress } from '../ui/notify';
 import { TeamNode } from '../views/nodes/team-node';
@@ -25,12 +27,19 @@ export const stop: Run = async (genie, target) => {
 export const resume: Run = async (genie, target) => {
   const agent = await pickAgent(genie, target, {
     title: 'Resume Agent',
-    among: (candidate) => !isRunning(candidate),
+    among: (each) => !isRunning(each) && reachOf(each, genie.model.run(each.team ?? '')) !== 'never',
     none: 'There is no agent to resume.',
   });
   if (!agent) return;
   const request = genie.connection.from(agent.workspace);
-  await withProgress(`Resuming ${agent.name}…`, request('agents/resume', { agent: agent.id }));
+  const attempt = (fresh: boolean): Promise<unknown> =>
+    withProgress(`Resuming ${agent.name}…`, request('agents/resume', { agent: agent.id, fresh }));
+  await attempt(false).catch(async (error: unknown) => {
+    if (!toGenieError(error).details.isConversationGone) throw error;
+    const detail = `Its conversation is gone: ${agent.transcript ?? ''} no longer exists. To go on with it, put that file back.`;
+    if (await agrees(`Resume ${agent.name} with a new conversation?`, detail, 'Start Afresh'))
+      await attempt(true);
+  });
 };
 
 export const resumeAll: Run = async ({ connection, model }, target) => {

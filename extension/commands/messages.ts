@@ -8,7 +8,8 @@ import { confirm, notify, withProgress, type Action } from '../ui/notify';
 import { describeReceipt } from '../wording/reports';
 import type { Run } from './command';
 import { writeAndSend } from './drafts';
-import { pickAgent } from './pickers';
+import { pickRecipient } from './recipients';
+import { reviseInstead } from './revision';
 
 /** Most mail arrives sooner; only a longer wait needs explaining. */
 const QUIET_WAIT_MS = 3000;
@@ -18,7 +19,7 @@ const RETRY_MS = 500;
 type Recipient = Pick<AgentView, 'id' | 'name' | 'workspace'>;
 
 export const sendMessage: Run = async (genie, target) => {
-  const agent = await pickAgent(genie, target, { title: 'Send Message' });
+  const agent = await pickRecipient(genie, target, 'Send Message');
   if (agent) await writeTo(genie, agent);
 };
 
@@ -43,7 +44,10 @@ export async function compose(
       placeHolder: `What should ${name} know or do?`,
       ifEmpty: 'Type a message.',
     },
-    (text, requestId) => request('messages/send', { requestId, ...address, text }),
+    (text, requestId) =>
+      request('messages/send', { requestId, ...address, text }).catch((error: unknown) =>
+        reviseInstead(error, request, address.team ?? '', { text, requestId }),
+      ),
   );
   if (sent) await reportDelivery(genie, recipient, sent);
   return sent !== undefined;

@@ -40,7 +40,7 @@ export async function pickAgent(
     if (!agent) throw new GenieError('not_found', 'That agent is gone. The Teams view shows the others.');
     return agent;
   }
-  const items = model.agents.filter(among).map((agent) => ({ agent, ...agentItem(model, agent) }));
+  const items = liveFirst(model.agents.filter(among)).map((agent) => ({ agent, ...agentItem(model, agent) }));
   if (items.length === 0) {
     notify('info', none, { title: 'New Agent', command: 'genie.newAgent' });
     return undefined;
@@ -122,6 +122,11 @@ export async function pickTeamOrAgent(
   }
   const options = { title, placeHolder: 'Select a team or an agent', matchOnDescription: true };
   return (await pickOne(items, options))?.choice;
+}
+
+function liveFirst(agents: AgentView[]): AgentView[] {
+  const rank = ({ status }: AgentView): number => (status === 'running' ? 0 : status === 'suspended' ? 1 : 2);
+  return agents.toSorted((one, other) => rank(one) - rank(other));
 }
 
 function agentItem(model: Model, agent: AgentView): vscode.QuickPickItem {

@@ -7,14 +7,14 @@ import { notify } from '../ui/notify';
 import type { Run } from './command';
 import { writeAndSend } from './drafts';
 import { reportDelivery } from './messages';
-import { pickAgent } from './pickers';
+import { pickRecipient } from './recipients';
 
 const TITLE = 'Send Selection';
 
 export const sendSelection: Run = async (genie, target) => {
   const editor = vscode.window.activeTextEditor;
   if (!editor) {
-    notify('info', 'Select some text in an editor first.');
+    notify('info', 'Open a file in an editor first.');
     return;
   }
   // Taken now: the selection can change while the user picks.
@@ -23,17 +23,17 @@ export const sendSelection: Run = async (genie, target) => {
   const ranges: vscode.Range[] =
     chosen.length > 0 ? chosen : [document.lineAt(editor.selection.active).range];
   const parts = ranges.map((range) => ({ lines: linesOf(range), text: document.getText(range) }));
-  const agent = await pickAgent(genie, target, {
-    title: TITLE,
-    among: ({ provider }) => provider !== 'shell',
-  });
+  const agent = await pickRecipient(genie, target, TITLE, ({ provider }) => provider !== 'shell');
   if (!agent) return;
 
   const place = placeOf(document, agent);
-  const excerpts = parts.map(
-    ({ lines, text }) =>
-      `${place}:${lines}${document.isDirty ? ' (not saved)' : ''}\n${quoted(text.replace(/\r?\n$/, ''), document.languageId)}`,
-  );
+  const excerpts = parts.map(({ lines, text }) => {
+    const where = `${place}:${lines}${document.isDirty ? ' (not saved)' : ''}`;
+    // On an empty line, the cursor only points at a place.
+    return text.trim() === ''
+      ? where
+      : `${where}\n${quoted(text.replace(/\r?\n$/, ''), document.languageId)}`;
+  });
   const box = {
     title: `${TITLE} to ${agent.name}`,
     placeHolder: `What should ${agent.name} do with it? (optional)`,

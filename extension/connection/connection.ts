@@ -17,9 +17,11 @@ import type { Hold } from '../../protocol/methods/controller';
 import type { Backup } from '../../protocol/methods/data';
 import type { StartOptions } from '../../protocol/start';
 import { loginIn } from '../../protocol/login';
+import { inEditorWords } from '../wording/actions';
 import { STOPPED } from '../wording/status';
 import { withDeadline } from './deadline';
 import type { Link } from './link';
+import { reworded, rewordedReply } from './reworded';
 import { isDown, type ConnectionState } from './state';
 
 /** After this many starts in a row that failed or did not last, the editor stops starting it. */
@@ -57,22 +59,23 @@ export class Connection implements vscode.Disposable {
       const link = await this.currentLink();
       return cancellation ? link.sendRequest(name, params, cancellation) : link.sendRequest(name, params);
     };
-    return requester(
+    const request = requester(
       (name, params) => withDeadline(name, send(name, params)),
       { kind: 'editor', cwd },
       loginIn(process.env),
     );
+    return (name, params) => rewordedReply(request(name, params));
   }
 
   /** For work that needs a connection of its own: one that closing cancels, or that ends the controller. */
   async apart<Result>(cwd: string, work: (client: ControllerClient) => Promise<Result>): Promise<Result> {
     const client = new ControllerClient(
-      await dialOrStart(this.options),
+      await rewordedReply(dialOrStart(this.options)),
       { kind: 'editor', cwd },
       loginIn(process.env),
     );
     try {
-      return await work(client);
+      return await rewordedReply(work(client));
     } finally {
       client.close();
     }
@@ -135,7 +138,7 @@ export class Connection implements vscode.Disposable {
         cause = `The controller keeps exiting. See ${paths.log}.`;
         backup = undefined;
       } catch (error) {
-        cause = messageOf(error);
+        cause = inEditorWords(messageOf(error));
         backup = toGenieError(error).details.backup as Backup | undefined;
         this.log.error(cause);
         await pause(BACKOFF_MS * this.attempts);
@@ -158,7 +161,7 @@ export class Connection implements vscode.Disposable {
       const { Link } = await import('./link');
       if (this.disposed) return;
       const link = new Link(socket, this.log);
-      link.onNotification(EVENT_NOTIFICATION, (event: GenieEvent) => this.events.fire(event));
+      link.onNotification(EVENT_NOTIFICATION, (event: GenieEvent) => this.events.fire(reworded(event)));
       await Promise.race([this.greet(link), link.closed.then(() => Promise.reject(controllerLost()))]);
       const connectedAt = Date.now();
       this.link = link;

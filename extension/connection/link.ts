@@ -2,6 +2,7 @@ import type { Socket } from 'node:net';
 import type * as vscode from 'vscode';
 import { CloseAction, ErrorAction, LanguageClient } from 'vscode-languageclient/node';
 import { MAX_WISH_BYTES } from '../../protocol/limits';
+import { inEditorWords } from '../wording/actions';
 
 /** WISH.md, in any letter case. */
 const WISH_GLOB = '[Ww][Ii][Ss][Hh].[Mm][Dd]';
@@ -18,6 +19,10 @@ export class Link extends LanguageClient {
         // The controller drops a client that sends a frame of many times a wish's limit.
         didOpen: (document, next) =>
           document.getText().length > MAX_WISH_BYTES * 2 ? Promise.resolve() : next(document),
+        handleDiagnostics: (uri, diagnostics, next) => {
+          for (const diagnostic of diagnostics) diagnostic.message = inEditorWords(diagnostic.message);
+          next(uri, diagnostics);
+        },
       },
       initializationFailedHandler: () => false,
       errorHandler: {

@@ -1,4 +1,5 @@
 import type { FSWatcher } from 'node:fs';
+import path from 'node:path';
 import * as vscode from 'vscode';
 import { toGenieError } from '../../protocol/client';
 import type { WishCheck } from '../../protocol/wishes';
@@ -15,6 +16,31 @@ export interface KnownWish extends WishCheck {
   workspace: string;
   /** The checkout that its file is in. */
   checkout: string;
+  /** It stands for a running wish whose file was moved away or deleted, or never was among the wishes. */
+  isUnlisted?: true;
+}
+
+/** Adds one for each running wish that has no file among them, so that it keeps a row. */
+export function withUnlisted(wishes: KnownWish[], model: Model): KnownWish[] {
+  const all = [...wishes];
+  for (const { name, wish: slug, phase, workspace } of model.teams) {
+    if (slug === null || phase === 'done') continue;
+    if (all.some((wish) => wish.workspace === workspace && wish.slug === slug)) continue;
+    const file = path.join(workspace, '.genie', 'wishes', slug, 'WISH.md');
+    const title = model.run(name)?.title ?? slug;
+    all.push({
+      ok: true,
+      slug,
+      file,
+      title,
+      groups: [],
+      diagnostics: [],
+      workspace,
+      checkout: workspace,
+      isUnlisted: true,
+    });
+  }
+  return all;
 }
 
 /** The wishes of this window's workspaces, read again by the controller whenever their files change. */
@@ -75,9 +101,9 @@ export class Wishes implements vscode.Disposable {
     this.watch([...new Set(folders.flatMap(({ checkouts }) => checkouts))]);
     const all: KnownWish[] = [];
     const problems: string[] = [];
-    for (const { path, workspace, checkouts } of folders) {
+    for (const { path: folder, workspace, checkouts } of folders) {
       try {
-        const checks = await this.connection.from(path)('wishes/list', {});
+        const checks = await this.connection.from(folder)('wishes/list', {});
         for (const check of checks.filter(({ file }) => !all.some((known) => known.file === file))) {
           const checkout = checkouts.find((each) => check.file.startsWith(`${each}/`)) ?? workspace;
           all.push({ ...check, workspace, checkout });

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import type { ReviewComment } from '../../protocol/review';
+import type { Model } from '../model/model';
 import { addressOf, keyOf, SCHEME, type Address } from './address';
 
 export const COMMENT_HINT = 'What should change here?';
@@ -11,6 +12,8 @@ interface Draft {
   /** New with each wording. The last one names the request, so that sending again after an error has its effect once. */
   id: string;
   uri: string;
+  /** The id of its team, whose name may be used again; or of an agent without one. An earlier release stored none. */
+  owner?: string;
   comment: ReviewComment;
 }
 
@@ -46,7 +49,10 @@ export class ReviewComments implements vscode.Disposable {
   /** The latest last. */
   all: PendingComment[];
 
-  constructor(private readonly memory: vscode.Memento) {
+  constructor(
+    private readonly memory: vscode.Memento,
+    private readonly model: Model,
+  ) {
     this.controller.options = { placeHolder: COMMENT_HINT, prompt: 'Comment on these lines' };
     this.controller.commentingRangeProvider = {
       provideCommentingRanges: ({ uri, lineCount }) =>
@@ -63,6 +69,12 @@ export class ReviewComments implements vscode.Disposable {
     return this.all.filter(({ address }) => keyOf(address) === key);
   }
 
+  /** Whether the team or the agent that it was written for is still there. */
+  hasOwner({ address, draft }: PendingComment): boolean {
+    const id = draft.owner ?? this.ownerOf(address);
+    return id !== undefined && (this.model.team(id) ?? this.model.agent(id)) !== undefined;
+  }
+
   async add({ thread, text }: vscode.CommentReply): Promise<PendingComment> {
     const { uri, range } = thread;
     const { path, base } = addressOf(uri);
@@ -75,7 +87,12 @@ export class ReviewComments implements vscode.Disposable {
       quote: document.getText(new vscode.Range(range.start.line, 0, range.end.line, Number.MAX_SAFE_INTEGER)),
       text,
     };
-    const added = this.fill(thread, { id: randomUUID(), uri: uri.toString(), comment });
+    const added = this.fill(thread, {
+      id: randomUUID(),
+      uri: uri.toString(),
+      owner: this.ownerOf(addressOf(uri)),
+      comment,
+    });
     await this.keep([...this.all, added]);
     return added;
   }
@@ -100,6 +117,12 @@ export class ReviewComments implements vscode.Disposable {
 
   dispose(): void {
     this.controller.dispose();
+  }
+
+  private ownerOf({ subject }: Address): string | undefined {
+    const agent = 'agent' in subject ? this.model.agent(subject.agent) : undefined;
+    const team = 'team' in subject ? subject.team : agent?.team;
+    return (this.model.teams.find(({ name }) => name === team) ?? agent)?.id;
   }
 
   private fill(thread: vscode.CommentThread, draft: Draft): PendingComment {

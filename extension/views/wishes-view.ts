@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { isDown } from '../connection/state';
 import type { Feed } from '../model/feed';
 import type { Model } from '../model/model';
-import type { Wishes } from '../model/wishes';
+import { withUnlisted, type Wishes } from '../model/wishes';
 import { withoutLinks } from '../wording/inert';
 import { reconnectionOf } from '../wording/status';
 import { LiveTree, reveal, setMessage } from './live-tree';
@@ -47,7 +47,8 @@ export class WishesView implements vscode.Disposable {
   }
 
   private update(): void {
-    const all = isDown(this.feed.state) ? [] : (this.wishes.all ?? []);
+    const { all: listed } = this.wishes;
+    const all = isDown(this.feed.state) || !listed ? [] : withUnlisted(listed, this.model);
     this.tree.show(all.map((wish) => new WishNode(wish, this.model, all.length > FEW)));
     setMessage(this.view, reconnectionOf(this.feed.state) ?? withoutLinks(this.wishes.problems.join('\n')));
   }

@@ -6,6 +6,7 @@ import { groupLabel } from '../../protocol/wishes';
 import type { MailNeed, Need, TeamNeed } from '../model/need';
 import { ATTENTION, detailOf, lookOf, type Look } from './agent';
 import { approvalLine } from './approval';
+import { gistOf } from './gist';
 import { dotted } from './line';
 import { questionOf } from './prompt';
 import { causeOf, PHASES } from './team';
@@ -80,6 +81,7 @@ function textOfTeamNeed({ kind, team, status }: TeamNeed): string {
 function lineOf(need: Need): string {
   if (need.kind === 'approval') return approvalLine(need.approval, need.agent?.cwd);
   const text = textOfNeed(need);
+  if (need.kind === 'blocked') return gistOf(text).line;
   return oneLine(need.kind === 'prompt' ? revealed(questionOf(text)) : text, LINE_WIDTH);
 }
 

@@ -3,6 +3,7 @@ import type { TaskState, TaskView, TeamStatus } from '../../protocol/runs';
 import type { TeamPhase, TeamView } from '../../protocol/teams';
 import { oneLine, plural } from '../../protocol/text';
 import { ATTENTION, type Look } from './agent';
+import { gistOf } from './gist';
 import { dotted } from './line';
 import { needsYouCount } from './summary';
 
@@ -73,7 +74,7 @@ export function describeTeam(team: TeamView, members: AgentView[], status?: Team
     team.nobodyHomeSince !== undefined && 'nobody home',
     lookOfTeam(team.phase, status).words,
     team.phase === 'blocked' && team.reason
-      ? oneLine(causeOf(team, status), REASON_WIDTH)
+      ? gistOf(causeOf(team, status)).line
       : (progressOf(status) ?? team.branch),
   );
 }

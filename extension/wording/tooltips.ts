@@ -3,6 +3,7 @@ import type { TeamStatus } from '../../protocol/runs';
 import { NOBODY_HOME_TEXT, type TeamView } from '../../protocol/teams';
 import { isTeamNeed, type Need } from '../model/need';
 import { detailOf, lookOf, PROVIDER_LABELS } from './agent';
+import { gistWithEnd } from './gist';
 import { otherHostOf } from './host';
 import { codeBlock, codeSpan } from './inert';
 import { lookOfNeed, textOfNeed, whoNeeds } from './need';
@@ -35,7 +36,7 @@ export function teamTooltip(team: TeamView, status: TeamStatus | undefined): str
   const concerns = (status?.concerns ?? []).map(({ text }) => `⚠ ${text}`).join('\n');
   return paragraphs(
     `Team ${codeSpan(team.name)} **${lookOfTeam(team.phase, status).words}**`,
-    team.reason ? codeBlock(causeOf(team, status)) : '',
+    team.reason ? codeBlock(gistWithEnd(causeOf(team, status))) : '',
     team.nobodyHomeSince ? `${NOBODY_HOME_TEXT} Message the team to be asked again.` : '',
     concerns && codeBlock(shorten(concerns, 'Click the row for the rest.')),
     facts({
@@ -50,7 +51,8 @@ export function teamTooltip(team: TeamView, status: TeamStatus | undefined): str
 }
 
 export function needTooltip(need: Need): string {
-  const text = shorten(textOfNeed(need), 'Click the row for the rest.');
+  const whole = textOfNeed(need);
+  const text = need.kind === 'blocked' ? gistWithEnd(whole) : shorten(whole, 'Click the row for the rest.');
   const approval = need.kind === 'approval' ? need.approval : null;
   return paragraphs(
     `${codeSpan(whoNeeds(need))} **${lookOfNeed(need).words}** · ${timeOf(need.since)}`,

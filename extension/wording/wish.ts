@@ -4,6 +4,7 @@ import type { TeamPhase } from '../../protocol/teams';
 import { oneLine, plural, revealed } from '../../protocol/text';
 import type { WishCheck } from '../../protocol/wishes';
 import { ATTENTION, lookOf, type Look } from './agent';
+import { gistOf } from './gist';
 import { withoutIcons } from './inert';
 import { dotted } from './line';
 import { lookOfTeam, progressOf, TASK_LOOKS } from './team';
@@ -23,7 +24,7 @@ export function lookOfTask(task: TaskView, agent: AgentView | undefined, phase: 
     state === 'waiting' ? `waiting ${detail ?? ''}`.trim() : state,
     isUnderWay && attempts > 0 && `try ${attempts + 1}`,
     isUnderWay && agent?.name,
-    state === 'blocked' && oneLine(detail ?? '', DETAIL_WIDTH),
+    state === 'blocked' && oneLine(gistOf(detail ?? '').line, DETAIL_WIDTH),
   ];
   return { ...TASK_LOOKS[state], words: dotted(...words) };
 }

@@ -101,7 +101,7 @@ describe("the editor's wording", () => {
       reason: 'No key.\nContinue it.',
       pr: null,
     };
-    assert.equal(describeTeam(team, []), 'blocked · No key. Continue it.');
+    assert.equal(describeTeam(team, []), 'blocked · No key.');
     assert.equal(
       endOfWishes([{ ...team, phase: 'done', reason: null, pr: 'https://x/pull/1' }], () => 0),
       'Team x is done: https://x/pull/1',

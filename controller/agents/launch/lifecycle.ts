@@ -118,5 +118,6 @@ function conversationGone({ name, transcript }: Agent): GenieError {
     'invalid_state',
     `The conversation of "${name}" is gone: ${transcript ?? ''} no longer exists, and genie has no copy. ` +
       `Put that file back, or start a new conversation with 'genie resume ${name} --fresh'.`,
+    { isConversationGone: true },
   );
 }

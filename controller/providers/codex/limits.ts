@@ -86,7 +86,7 @@ function missingModes({ requirements }: CodexReport): Limit[] {
       .filter(([value]) => !allowed.includes(value))
       .map(([value, modes]) => ({
         effect: 'hinders' as const,
-        detail: `"${key}" in ${managedSource(key)} leaves out "${value}", which --permission-mode ${modes} can't do without. Codex takes an allowed value instead.`,
+        detail: `"${key}" in ${managedSource(key)} leaves out "${value}", which the permission mode ${modes} can't do without. Codex takes an allowed value instead.`,
         remedy: 'Use another mode, or ask your administrator to allow it.',
       }));
   });

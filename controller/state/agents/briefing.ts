@@ -46,7 +46,10 @@ export function briefingFor(request: BriefingRequest): { briefing: Briefing; war
   const skillName = request.skill ?? role?.profile.skill;
   if (!provider.converses) {
     if (request.skill === undefined) return { briefing: NO_BRIEFING, warnings: [] };
-    throw new GenieError('unsupported', `${provider.label} has no model to read a skill. Leave --skill out.`);
+    throw new GenieError(
+      'unsupported',
+      `${provider.label} has no model to read a skill. Leave out the skill (--skill).`,
+    );
   }
   const library = new Skills([
     path.join(mainCheckout, '.genie/skills'),

@@ -170,6 +170,6 @@ async function usualBase(
 function noSuchBase(git: Git, branch: string, known: string[]): GenieError {
   return new GenieError(
     'not_found',
-    `${git.cwd} has no branch "${oneLine(branch, 100)}" to start from.${suggestion(branch, known)} Name another with --branch or the setting teams.base.`,
+    `${git.cwd} has no branch "${oneLine(branch, 100)}" to start from.${suggestion(branch, known)} Name another base branch (--branch), or change the setting teams.base.`,
   );
 }

@@ -46,7 +46,7 @@ function deniedOf(refusals: Team['refusals']): Concern[] {
     // In a code span, a pull request makes no link and mentions nobody.
     return denied(group, `${agent} was denied \`${request.replaceAll('`', "'")}\`, ${why}.`);
   });
-  const more = `Nobody was there for ${plural(count - listed.length, 'further request')}. 'genie approval list --all' shows them.`;
+  const more = `Nobody was there for ${plural(count - listed.length, 'further request')}. The history of approvals has them.`;
   return count > listed.length ? [...concerns, denied(null, more)] : concerns;
 }
 

@@ -170,7 +170,7 @@ function remedyFor({ name }: Team, run: Run): string {
       ? run.tasks.find(({ kind, state }) => kind !== 'review' && state === 'blocked')
       : undefined;
   const more = group
-    ? ` Or start it afresh with 'genie reset ${group.id} --team ${name}', or add --skip ${group.id}.`
+    ? ` Or start it afresh with 'genie reset ${group.id} --team ${name}', or skip it (--skip ${group.id}).`
     : '';
   const held = heldFilesOf(run);
   const allowing = held.length > 0 ? ` ${allowingHint(`genie team continue ${name}`, held)}` : '';

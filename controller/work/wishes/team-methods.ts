@@ -15,7 +15,8 @@ import { hasEnded, newRun, suiteOf, withNotice, type Run } from '../../domain/ru
 const UNTRUSTED =
   "Without trust, the wish's agents may stop at their provider's folder-trust dialog. 'genie trust' gets them past it.";
 
-const WITHOUT_SANDBOX = "Or add --no-sandbox: the checks then run the agents' code with your rights.";
+const WITHOUT_SANDBOX =
+  "Or run it without a sandbox (--no-sandbox): the checks then run the agents' code with your rights.";
 
 /** `teams/create` with a wish: the wish is checked and frozen first, and runs once the team exists. */
 export function creatingWithWish(

@@ -1,11 +1,17 @@
 import * as vscode from 'vscode';
 import type { AgentView } from '../../../protocol/agents';
+import { reachOf } from '../../../protocol/reach';
+import type { TeamStatus } from '../../../protocol/runs';
 import { describeAgent, lookOf, spokenAgent } from '../../wording/agent';
 import { agentTooltip } from '../../wording/tooltips';
 import { iconOf, TreeNode } from './node';
 
 export class AgentNode extends TreeNode {
-  constructor(readonly agent: AgentView) {
+  /** `run` is that of its team. */
+  constructor(
+    readonly agent: AgentView,
+    private readonly run?: TeamStatus,
+  ) {
     super(agent.id);
   }
 
@@ -16,7 +22,8 @@ export class AgentNode extends TreeNode {
     item.iconPath = iconOf(lookOf(agent));
     item.tooltip = new vscode.MarkdownString(agentTooltip(agent));
     item.accessibilityInformation = { label: spokenAgent(agent) };
-    item.contextValue = `agent.${agent.status}${agent.team === null ? '' : ' member'}`;
+    const isSpent = reachOf(agent, this.run) === 'never';
+    item.contextValue = `agent.${agent.status}${agent.team === null ? '' : ' member'}${isSpent ? ' spent' : ''}`;
     item.command = { title: 'Open', command: 'genie.openTranscript', arguments: [agent.id] };
     return item;
   }

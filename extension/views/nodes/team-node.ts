@@ -17,7 +17,7 @@ export class TeamNode extends TreeNode {
   ) {
     super(
       `team:${team.id}`,
-      members.map((agent) => new AgentNode(agent)),
+      members.map((agent) => new AgentNode(agent, status)),
     );
   }
 

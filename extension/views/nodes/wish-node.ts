@@ -7,6 +7,7 @@ import { oneLine } from '../../../protocol/text';
 import { groupLabel, groupOrder, teamOfWish, type WishCheck } from '../../../protocol/wishes';
 import type { Model } from '../../model/model';
 import type { KnownWish } from '../../model/wishes';
+import { gistWithEnd } from '../../wording/gist';
 import { codeBlock, codeSpan } from '../../wording/inert';
 import { dotted, spoken } from '../../wording/line';
 import { withConcerns } from '../../wording/team';
@@ -62,14 +63,16 @@ export class WishNode extends TreeNode {
       .slice(0, MAX_PROBLEMS)
       .map(({ line, message }) => `Line ${line}: ${message}`);
     item.tooltip = tooltipOf(
-      codeSpan(path.relative(wish.checkout, wish.file)),
+      wish.isUnlisted
+        ? 'Its file is not among the wishes. The team goes on with its own copy.'
+        : codeSpan(path.relative(wish.checkout, wish.file)),
       team && `Team ${codeSpan(team.name)}`,
-      status?.reason && codeBlock(status.cause ?? status.reason),
+      status?.reason && codeBlock(gistWithEnd(status.cause ?? status.reason)),
       problems.length > 0 && codeBlock(problems.join('\n')),
     );
     item.accessibilityInformation = { label: `${title}, wish, ${spoken(item.description)}` };
-    item.contextValue = `wish.${team?.phase ?? 'new'}`;
-    item.command = opening(wish.file);
+    item.contextValue = `wish.${team?.phase ?? 'new'}${wish.isUnlisted ? ' unlisted' : ''}`;
+    item.command = opening(wish, team);
     return item;
   }
 }
@@ -114,7 +117,7 @@ export class GroupNode extends TreeNode {
     item.iconPath = iconOf(look);
     item.tooltip = tooltipOf(
       codeSpan(name),
-      task?.state === 'blocked' && task.detail && codeBlock(task.detail),
+      task?.state === 'blocked' && task.detail && codeBlock(gistWithEnd(task.detail)),
       this.concerns.length > 0 && codeBlock(this.concerns.join('\n')),
       group &&
         group.checks.length > 0 &&
@@ -123,7 +126,7 @@ export class GroupNode extends TreeNode {
     item.accessibilityInformation = { label: [name, ...look.words.split(' · ')].filter(Boolean).join(', ') };
     const state = task && this.team?.phase !== 'done' ? task.state : 'still';
     item.contextValue = `group.${state}${this.agent ? ' staffed' : ''}`;
-    item.command = opening(this.wish.file, group?.line);
+    item.command = opening(this.wish, this.team, group?.line);
     return item;
   }
 }
@@ -132,7 +135,8 @@ function tooltipOf(...paragraphs: (string | false | null | undefined)[]): vscode
   return new vscode.MarkdownString(paragraphs.filter(Boolean).join('\n\n'));
 }
 
-function opening(file: string, line?: number): vscode.Command {
+function opening({ file, isUnlisted }: KnownWish, team: TeamView | undefined, line?: number): vscode.Command {
+  if (isUnlisted) return { title: 'Open Team', command: 'genie.openTeam', arguments: [team?.id] };
   const options = line === undefined ? {} : { selection: new vscode.Range(line - 1, 0, line - 1, 0) };
   return { title: 'Open Wish', command: 'vscode.open', arguments: [vscode.Uri.file(file), options] };
 }

@@ -5,6 +5,7 @@ import type { GenieEvent } from '../../../protocol/events';
 import { TEAM } from '../../../protocol/messages';
 import type { ActivityMark } from '../../../protocol/runs';
 import type { TeamView } from '../../../protocol/teams';
+import { reviseInstead } from '../../commands/revision';
 import { TEAM_ACTIONS, type Subject, type TeamBoard, type TeamContract } from '../../webviews/contracts';
 import { openPath } from './open-path';
 import { Panel, type Handlers, type PanelDependencies } from './panel';
@@ -21,7 +22,10 @@ export class TeamPanel extends Panel<TeamContract> {
   private hasLoaded = false;
 
   protected readonly handlers: Handlers<TeamContract> = {
-    send: (draft) => this.send(draft, { to: TEAM, team: this.name }),
+    send: (draft) =>
+      this.send(draft, { to: TEAM, team: this.name }).catch((error: unknown) =>
+        reviseInstead(error, this.writeTo(), this.name, draft),
+      ),
     openTranscript: ({ agentId }) =>
       vscode.commands.executeCommand('genie.openTranscript', { ...this.subject, id: agentId }),
     openPath: ({ path }) => openPath(path, [this.team?.worktree ?? this.subject.workspace], this.team),

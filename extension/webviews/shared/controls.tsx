@@ -3,6 +3,7 @@ import '@vscode-elements/elements/dist/vscode-textfield/index.js';
 import type { VscodeTextfield } from '@vscode-elements/elements/dist/vscode-textfield/index.js';
 import { h, type ComponentChildren, type Ref, type VNode } from 'preact';
 import type { Look } from '../../wording/agent';
+import { Gist } from './gist';
 
 function colorOf(themeColor: string): string {
   return `var(--vscode-${themeColor.replaceAll('.', '-')})`;
@@ -119,7 +120,7 @@ export function Banner({
 export function Failure({ error }: { error: string | null }): VNode | null {
   return error === null ? null : (
     <Banner icon="error" tone="error">
-      {error}
+      <Gist text={error} />
     </Banner>
   );
 }

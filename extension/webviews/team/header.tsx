@@ -9,6 +9,7 @@ import { budgetSpend } from '../../wording/spend';
 import { causeOf, lookOfTeam, progressOf } from '../../wording/team';
 import type { TeamBoard } from '../contracts';
 import { Banner, Button, Icon, LinkButton, State } from '../shared/controls';
+import { Gist } from '../shared/gist';
 import { WebLink } from '../shared/markdown';
 import { act } from './ask';
 
@@ -73,9 +74,14 @@ export function Header({ board: { team, status, budget } }: { board: TeamBoard }
           icon={phase === 'blocked' ? 'warning' : 'info'}
           tone={phase === 'blocked' ? 'warning' : 'info'}
         >
-          <p class="cause" tabIndex={0}>
-            {visible(causeOf(team, status))}
-          </p>
+          {/* What a person opens the sandbox for, or has to run to finish, is not folded away. */}
+          {status?.refused || phase === 'done' ? (
+            <p class="cause" tabIndex={0}>
+              {visible(causeOf(team, status)).trim()}
+            </p>
+          ) : (
+            <Gist text={causeOf(team, status)} />
+          )}
           {phase === 'blocked' &&
             (status?.refused ? <Offer refused={status.refused} /> : <WaysOn status={status} />)}
         </Banner>

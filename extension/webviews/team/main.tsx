@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { audienceOf } from '../../wording/chat';
 import type { TeamBoard } from '../contracts';
 import { Empty } from '../shared/controls';
 import { mount } from '../shared/mount';
@@ -35,7 +36,10 @@ function Team({ board }: { board: TeamBoard }): VNode {
             {selected && <StageDetail board={board} stage={selected} />}
             <Timeline marks={board.marks} />
           </div>
-          <Chat lines={board.chat} />
+          <Chat
+            lines={board.chat}
+            audience={audienceOf(board.team, board.members, board.status ?? undefined)}
+          />
         </div>
       </div>
     </PathOpener.Provider>

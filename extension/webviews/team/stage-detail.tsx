@@ -5,6 +5,7 @@ import { ATTENTION, describeAgent, type Look } from '../../wording/agent';
 import { detailOfTask, TASK_LOOKS } from '../../wording/team';
 import type { TeamBoard } from '../contracts';
 import { Button, LinkButton, State } from '../shared/controls';
+import { Gist } from '../shared/gist';
 import { Markdown, WebLink } from '../shared/markdown';
 import { act, openTranscript } from './ask';
 import { FinalChecks, TaskChecks } from './checks';
@@ -34,13 +35,10 @@ function Task({ board, task }: { board: TeamBoard; task: TaskView }): VNode {
   return (
     <>
       {(agent ?? doing) && (
-        <p class="remark">
+        <Gist text={doing ?? ''}>
           {agent && <AgentLink board={board} name={agent} />}
-          <span class="muted">
-            {agent && doing && ' · '}
-            {visible(doing ?? '')}
-          </span>
-        </p>
+          {agent && doing && ' · '}
+        </Gist>
       )}
       {state === 'ready' && board.team.phase === 'active' && (
         <div>

@@ -2,7 +2,6 @@ import type { VNode } from 'preact';
 import type { AgentView } from '../../../protocol/agents';
 import type { ApprovalView } from '../../../protocol/approvals';
 import type { MessageState } from '../../../protocol/messages';
-import { visible } from '../../../protocol/text';
 import { ATTENTION, detailOf, lookOf } from '../../wording/agent';
 import { describeReceipt } from '../../wording/reports';
 import type { TranscriptView } from '../contracts';
@@ -10,6 +9,7 @@ import { Composer } from '../shared/composer';
 import { Banner, Button, Icon, State } from '../shared/controls';
 import { Decision, HiddenCharacterWarning, TimeLeft } from '../shared/decision';
 import { RequestInput } from '../shared/request-input';
+import { Gist } from '../shared/gist';
 import { Revealed } from '../shared/revealed';
 import { act, ask } from './ask';
 import { Question } from './question';
@@ -93,9 +93,9 @@ function Obstacle({ agent }: { agent: AgentView }): VNode | null {
   return (
     <Banner icon={icon} tone={status === 'failed' ? 'error' : status === 'running' ? 'warning' : 'info'}>
       <div class="obstacle">
-        <span>
-          <strong>{headline}</strong> {visible(stalled ?? detailOf(agent) ?? '')}
-        </span>
+        <Gist text={stalled ?? detailOf(agent) ?? ''}>
+          <strong>{headline}</strong>{' '}
+        </Gist>
         {remedy && (
           <Button secondary onClick={remedy.run}>
             {remedy.label}
