@@ -32,6 +32,25 @@ export interface PullRequestView {
   needsYou: string | null;
 }
 
+/** How `--wait --until green` ends. The first three kinds are successes. */
+export interface GreenOutcome {
+  kind:
+    'green' | 'merged' | 'no_checks' | 'needs_you' | 'closed' | 'no_pull_request' | 'blocked' | 'disbanded';
+  message: string;
+}
+
+/** Vouches for nothing that can't be read again now. */
+export function asUnread(pull: PullRequestView, unread: Unread): PullRequestView {
+  const { state, checks, mergeable } = pull;
+  if (state !== 'open') return pull;
+  return {
+    ...pull,
+    unread,
+    checks: checks === 'failing' ? checks : 'pending',
+    mergeable: mergeable ? null : mergeable,
+  };
+}
+
 const UNREAD: Record<Unread['kind'], string> = {
   offline: 'offline',
   'signed-out': 'signed out',

@@ -6,8 +6,9 @@ import { command, type Family } from '../command';
 import type { Line } from '../output';
 import type { Session } from '../session';
 import { followTeam, printStatus } from '../runs/follow';
-import { GROUP, RUN_TEAM, WAIT } from '../runs/options';
+import { GROUP, RUN_TEAM } from '../runs/options';
 import { trashLines } from '../runs/trash-lines';
+import { waitable, type WaitFlags } from '../runs/waiting';
 
 interface CleanOptions {
   dryRun?: boolean;
@@ -16,13 +17,19 @@ interface CleanOptions {
 }
 
 export const register: Family = (program, session) => {
-  command(program, 'status [team]', "show where a team's wish stands", 'status auth-fix', 'status --wait')
-    .option(...WAIT)
-    .action(async (team: string | undefined, { wait }: { wait?: boolean }) => {
-      const status = await session.request('runs/status', { team });
-      if (wait) await followTeam(session, status.team);
-      else printStatus(session, status);
-    });
+  waitable(
+    command(
+      program,
+      'status [team]',
+      "show where a team's wish stands",
+      'status auth-fix',
+      'status --wait --until green',
+    ),
+  ).action(async (team: string | undefined, flags: WaitFlags) => {
+    const status = await session.request('runs/status', { team, fresh: !flags.wait });
+    if (flags.wait) await followTeam(session, status.team, flags);
+    else printStatus(session, status);
+  });
 
   command(program, 'work', 'dispatch a group that is ready', 'work 2', 'work auth-bug#2')
     .argument('<group>', GROUP)

@@ -7,8 +7,10 @@ import { DISPATCH_MODES } from '../../protocol/runs';
 import { choiceOption, optionalText } from '../arguments';
 import { command, group, type Family } from '../command';
 import { followTeam } from '../runs/follow';
-import { ALLOW_OMITTED, ALLOW_OUTSIDE, WAIT } from '../runs/options';
+import { ALLOW_OMITTED, ALLOW_OUTSIDE } from '../runs/options';
+import { pullRequestCell } from '../runs/pull-request-lines';
 import { addRunVerbs } from '../runs/team-verbs';
+import { waitable, type WaitFlags } from '../runs/waiting';
 import { newRequestId, type Session } from '../session';
 import { teamLeftLines } from '../team-left';
 import { fields, table } from '../table';
@@ -17,11 +19,11 @@ import { valueLines } from '../trusted-values';
 type CreateFlags = Pick<
   Params<'teams/create'>,
   'repo' | 'provider' | 'trust' | 'spawn' | 'wish' | 'dispatch' | 'allowOutside' | 'allowOmitted'
-> & {
-  branch?: string;
-  wait?: boolean;
-  sandbox?: boolean;
-};
+> &
+  WaitFlags & {
+    branch?: string;
+    sandbox?: boolean;
+  };
 
 type HireFlags = Pick<Params<'teams/hire'>, 'team' | 'provider' | 'model'>;
 
@@ -34,12 +36,14 @@ const SLOW_MS = 3000;
 export const register: Family = (program, session) => {
   const teams = group(program, 'team', 'create, staff and disband teams', 'team create auth-fix');
 
-  command(
-    teams,
-    'create <name>',
-    'create a worktree, a branch and a team lead',
-    'team create auth-fix --branch dev',
-    'team create auth-fix --wish auth-bug --wait',
+  waitable(
+    command(
+      teams,
+      'create <name>',
+      'create a worktree, a branch and a team lead',
+      'team create auth-fix --branch dev',
+      'team create auth-fix --wish auth-bug --wait',
+    ),
   )
     .option('--wish <wish>', 'take this wish, by slug or path, to a pull request')
     .addOption(
@@ -49,7 +53,6 @@ export const register: Family = (program, session) => {
     .option(...ALLOW_OMITTED)
     .option('--sandbox', 'run its commands in a sandbox (default with --wish, unless sandbox.enabled is off)')
     .option('--no-sandbox', "run the wish's checks and agents without a sandbox")
-    .option(...WAIT)
     .option('--repo <folder>', 'the repository (default: here)')
     .option('--branch <base>', 'the branch to start from')
     .addOption(
@@ -100,7 +103,7 @@ export const register: Family = (program, session) => {
             ...(lead && { Lead: `${lead.name} (pane ${lead.pane ?? '-'})` }),
           }),
         ]);
-      if (wait) return followTeam(session, team.name, created);
+      if (wait) return followTeam(session, team.name, flags, created);
       const next = lead
         ? `Give it work with 'genie send "…" --to ${lead.name}'.`
         : `Add an agent with 'genie spawn engineer --team ${team.name}'.`;
@@ -110,18 +113,28 @@ export const register: Family = (program, session) => {
   command(teams, 'ls', 'list teams', 'team ls --json')
     .option('--all', 'add disbanded teams and other workspaces')
     .action(async ({ all }: { all?: boolean }) => {
-      const found = await session.request('teams/list', { all });
+      const found = await session.request('teams/list', { all, fresh: true });
       session.out.result(found, () => {
         if (found.length === 0) return ["No teams here. Create one with 'genie team create <name>'."];
         const showHost = found.some(({ remote }) => remote);
+        const showPull = found.some(({ pullRequest }) => pullRequest);
         return table(
-          ['TEAM', 'PHASE', 'BRANCH', 'BASE', ...(showHost ? ['HOST'] : []), 'MEMBERS'],
+          [
+            'TEAM',
+            'PHASE',
+            'BRANCH',
+            'BASE',
+            ...(showHost ? ['HOST'] : []),
+            ...(showPull ? ['PULL REQUEST'] : []),
+            'MEMBERS',
+          ],
           found.map((team) => [
             team.name,
             team.phase,
             team.branch,
             team.base,
             ...(showHost ? [hostLabel(team)] : []),
+            ...(showPull ? [pullRequestCell(team.pullRequest)] : []),
             team.members.join(', ') || '-',
           ]),
         );

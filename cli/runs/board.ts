@@ -1,4 +1,5 @@
 import { hostLabel } from '../../protocol/hosts';
+import { standingOf } from '../../protocol/pull-requests';
 import {
   evidenceOf,
   hasChangedTests,
@@ -12,6 +13,7 @@ import { NOBODY_HOME_TEXT } from '../../protocol/teams';
 import { oneLine, plural } from '../../protocol/text';
 import type { Color, Line, Span } from '../output';
 import { columns } from '../table';
+import { pullRequestLines, pullRequestNotes } from './pull-request-lines';
 
 const LOOKS: Record<TaskState, { mark: string; color: Color }> = {
   waiting: { mark: '○', color: 'dim' },
@@ -32,7 +34,7 @@ const COMMAND_WIDTH = 48;
 
 /** A team's status for people. `spinner` stands in for the mark of what is under way, in a board that is kept short. */
 export function board(status: TeamStatus, spinner?: string): Line[] {
-  const { team, title, phase, concerns, groups, fixes, reviews, activity, reason, pr } = status;
+  const { team, title, phase, concerns, groups, fixes, reviews, activity, reason, pullRequest } = status;
   const finished = groups.filter(({ state }) => state === 'merged' || state === 'skipped').length;
   const filled = Math.round((BAR_WIDTH * finished) / Math.max(1, groups.length));
   const progress: Span[] = [
@@ -52,9 +54,10 @@ export function board(status: TeamStatus, spinner?: string): Line[] {
       ? detail
       : null,
   );
-  const closing = [...saved, activity, reason, nobodyHome(status), pr && `Pull request: ${pr}`].flatMap(
-    (text) => text ?? [],
-  );
+  const closing = [
+    ...[...saved, activity, reason, nobodyHome(status)].flatMap((text) => text?.split('\n') ?? []),
+    ...(pullRequest ? pullRequestLines(pullRequest) : []),
+  ];
   return [
     [
       { text: team, color: 'bold' },
@@ -68,7 +71,7 @@ export function board(status: TeamStatus, spinner?: string): Line[] {
       : []),
     ...indented(rows),
     ...(spinner === undefined ? evidence(status) : []),
-    ...(closing.length > 0 ? ['', ...closing.flatMap((text) => text.split('\n'))] : []),
+    ...(closing.length > 0 ? ['', ...closing] : []),
   ];
 }
 
@@ -150,7 +153,15 @@ function reviewRow({ role, agent, commit, verdict, notes }: ReviewView, spinner:
 
 /** What is new in `status`, a line each, for a log. */
 export function news(before: TeamStatus | undefined, status: TeamStatus): string[] {
-  const linesOf = ({ groups, fixes, reviews, concerns, activity, ...rest }: TeamStatus): string[] => [
+  const linesOf = ({
+    groups,
+    fixes,
+    reviews,
+    concerns,
+    activity,
+    pullRequest,
+    ...rest
+  }: TeamStatus): string[] => [
     ...[...groups, ...fixes].map(({ id, title, state, attempts, detail, objection, needsYou }) => {
       const again = state === 'working' && attempts > 0 ? `, try ${attempts + 1}` : '';
       const why = state === 'blocked' || needsYou ? ` (${oneLine(detail ?? '', 200)})` : '';
@@ -162,6 +173,7 @@ export function news(before: TeamStatus | undefined, status: TeamStatus): string
     ...concerns.map(({ text }) => `Concern: ${text}`),
     ...(nobodyHome({ ...rest, groups })?.split('\n') ?? []),
     ...(activity ? [activity] : []),
+    ...(pullRequest ? [`Pull request: ${standingOf(pullRequest)}`, ...pullRequestNotes(pullRequest)] : []),
   ];
   const known = new Set(before && linesOf(before));
   return linesOf(status).filter((line) => !known.has(line));

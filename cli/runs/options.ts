@@ -3,7 +3,6 @@ export const RUN_TEAM = [
   '--team <team>',
   "the team (default: your own, or the workspace's only running wish)",
 ] as const;
-export const WAIT = ['--wait', 'show the progress until the end; exit 0 when done, 1 when blocked'] as const;
 export const ALLOW_OUTSIDE = [
   '--allow-outside',
   'accept a validation that changes to an absolute or home path',

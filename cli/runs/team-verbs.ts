@@ -4,9 +4,10 @@ import { optionalText } from '../arguments';
 import { command } from '../command';
 import { newRequestId, type Session } from '../session';
 import { followTeam, printStatus } from './follow';
-import { ALLOW_OMITTED, ALLOW_OUTSIDE, WAIT } from './options';
+import { ALLOW_OMITTED, ALLOW_OUTSIDE } from './options';
+import { waitable, type WaitFlags } from './waiting';
 
-interface ContinueFlags {
+interface ContinueFlags extends WaitFlags {
   reloadWish?: boolean;
   allowOutside?: boolean;
   allowOmitted?: boolean;
@@ -14,7 +15,6 @@ interface ContinueFlags {
   allowFile?: string[];
   open?: string[];
   message?: string;
-  wait?: boolean;
 }
 
 const ALLOW_FILE = [
@@ -29,16 +29,18 @@ function collect(value: string, earlier?: string[]): string[] {
 
 /** The verbs of `genie team` that steer its way to a pull request. */
 export function addRunVerbs(teams: Command, session: Session): void {
-  async function show(status: TeamStatus, wait: boolean | undefined): Promise<void> {
-    if (wait) await followTeam(session, status.team);
+  async function show(status: TeamStatus, flags: WaitFlags): Promise<void> {
+    if (flags.wait) await followTeam(session, status.team, flags);
     else printStatus(session, status);
   }
 
-  command(
-    teams,
-    'continue [team]',
-    'go on after blocked, keeping what is merged',
-    'team continue auth-fix --skip 3',
+  waitable(
+    command(
+      teams,
+      'continue [team]',
+      'go on after blocked, keeping what is merged',
+      'team continue auth-fix --skip 3',
+    ),
   )
     .option('--reload-wish', 'read the wish file again')
     .option(...ALLOW_OUTSIDE)
@@ -47,8 +49,7 @@ export function addRunVerbs(teams: Command, session: Session): void {
     .option(...ALLOW_FILE)
     .option('--open <entry>', 'open what the sandbox refused, for this repository; may be repeated', collect)
     .option('--message <text>', 'the commit message that it waits for; - reads it from standard input')
-    .option(...WAIT)
-    .action(async (team: string | undefined, { wait, ...flags }: ContinueFlags) => {
+    .action(async (team: string | undefined, flags: ContinueFlags) => {
       const { reloadWish, allowOutside, allowOmitted, skip, allowFile, open, message } = flags;
       const status = await session.requestOnce('runs/continue', {
         team,
@@ -61,7 +62,7 @@ export function addRunVerbs(teams: Command, session: Session): void {
         message: await optionalText(message),
       });
       for (const warning of status.warnings ?? []) session.out.warn(warning);
-      await show(status, wait);
+      await show(status, flags);
     });
 
   command(teams, 'pr [team]', 'open the pull request now, or bring it up to date', 'team pr auth-fix')
@@ -86,20 +87,21 @@ export function addRunVerbs(teams: Command, session: Session): void {
       },
     );
 
-  command(
-    teams,
-    'revise <team>',
-    'have changes made, onto the same pull request',
-    'team revise auth-fix "Log the refresh"',
-    'team revise auth-fix --ci',
+  waitable(
+    command(
+      teams,
+      'revise <team>',
+      'have changes made, onto the same pull request',
+      'team revise auth-fix "Log the refresh"',
+      'team revise auth-fix --ci',
+    ),
   )
     .argument('[text]', 'what to change; - reads it from standard input')
     .option('--ci', "fix the pull request's failed checks")
-    .option(...WAIT)
     .action(
-      async (team: string, text: string | undefined, { ci, wait }: { ci?: boolean; wait?: boolean }) => {
+      async (team: string, text: string | undefined, { ci, ...flags }: WaitFlags & { ci?: boolean }) => {
         const params = { requestId: newRequestId(), team, text: await optionalText(text), ci };
-        await show(await session.request('runs/revise', params), wait);
+        await show(await session.request('runs/revise', params), flags);
       },
     );
 }

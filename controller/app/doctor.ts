@@ -12,6 +12,7 @@ import { programOf, providers } from '../providers/providers';
 import type { SettingsReader } from '../config/settings/reader';
 import { DEFAULT_SETTINGS, type Settings } from '../config/settings/schema';
 import type { Store } from '../system/store/store';
+import { inspectSignIn } from './doctor-gh';
 import type { Services } from './services';
 import { findProgram, runProgram, type Environment } from '../support/programs';
 import { inspectTmux } from '../tmux/program';
@@ -34,13 +35,14 @@ export async function checkUp(
     inspectGit(env.PATH),
     ...agents.map((provider) => inspectProvider(provider, settings, env)),
     inspectGh(env),
+    inspectSignIn(workspace, env),
     inspectSandbox(services.sandboxes, settings, env),
     inspectDatabase(store, paths),
   ]);
   const limits = await Promise.all(
     agents.map((provider) => inspectLimits(provider, settings, workspace, env)),
   );
-  return [...tools, ...inspectLeftBehind(services), ...checks, ...limits.flat()];
+  return [...tools.flat(), ...inspectLeftBehind(services), ...checks, ...limits.flat()];
 }
 
 function ok(name: string, detail: string): DoctorCheck {

@@ -7,6 +7,7 @@ import { approvalView } from '../state/approvals/view';
 import { chatHandlers } from '../agents/messages/chat/handlers';
 import { commitHandlers } from './commit-handlers';
 import { checkUp } from './doctor';
+import { followingHandlers } from './following-handlers';
 import { hostHandlers, refuseOtherHost } from '../fleet/hosts/handlers';
 import { messageHandlers } from '../agents/messages/handlers';
 import { messageView } from '../state/messages/mailbox';
@@ -128,6 +129,7 @@ export function handlersOf(services: Services): ServiceHandlers {
     ),
     'teams/done': endingWish({ engine, teams, directory }, teamMethods['teams/done']),
     ...runs,
+    ...followingHandlers(services, { ...runs, ...teamMethods }),
     ...reviewHandlers({
       directory,
       registry,

@@ -71,3 +71,5 @@ export function returning<Result>(): Definer<Result> {
     access,
   });
 }
+
+export const fresh = z.boolean().optional().describe('Ask GitHub about pull requests first');

@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import type { GreenOutcome } from '../pull-requests';
 import type { ActivityMark, RunDetails, TeamStatus } from '../runs';
-import { requestId, returning, type Warnings } from './define';
+import { fresh, requestId, returning, type Warnings } from './define';
 import type { TrashFreed } from './rescue';
 
 const team = z
@@ -41,7 +42,7 @@ export interface CleanReport {
 export const runMethods = {
   'runs/status': returning<TeamStatus>()(
     "Show a team's phase, and where each group of its wish stands.",
-    { team },
+    { team, fresh },
     { agentVerb: 'status', tool: 'status' },
   ),
   'runs/details': returning<RunDetails & { wishFile: string | null }>()(
@@ -59,6 +60,11 @@ export const runMethods = {
       team,
       digest: z.string().optional(),
     },
+    { routedBy: 'team' },
+  ),
+  'runs/green': returning<{ status: TeamStatus; digest: string; outcome: GreenOutcome | null }>()(
+    "Wait until a team's status differs from the one with that digest, or the wait for its checks is over.",
+    { team, digest: z.string().optional() },
     { routedBy: 'team' },
   ),
   'runs/work': returning<TeamStatus>()(

@@ -3,7 +3,7 @@ import { AGENT_PROVIDERS, type AgentView } from '../agents';
 import { DISPATCH_MODES } from '../runs';
 import type { TeamView } from '../teams';
 import type { AgentChange, SpawnResult } from './agents';
-import { environment, requestId, returning, type Warnings } from './define';
+import { environment, fresh, requestId, returning, type Warnings } from './define';
 import { limits } from './usage';
 
 export interface TeamCreated extends Warnings {
@@ -60,7 +60,7 @@ export const teamMethods = {
   }),
   'teams/list': returning<TeamView[]>()(
     "List the workspace's teams.",
-    { all: z.boolean().optional() },
+    { all: z.boolean().optional(), fresh },
     { agentVerb: 'team ls', tool: 'team_ls' },
   ),
   'teams/hire': returning<SpawnResult>()(

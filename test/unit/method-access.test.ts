@@ -121,6 +121,7 @@ describe('the definitions of methods', () => {
       'review/file': 'agent',
       'review/send': 'agent',
       'runs/continue': 'team',
+      'runs/green': 'team',
       'runs/pr': 'team',
       'runs/reset': 'team',
       'runs/revise': 'team',

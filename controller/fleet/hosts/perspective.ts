@@ -3,6 +3,7 @@ import type { ApprovalView } from '../../../protocol/approvals';
 import type { GenieEvent } from '../../../protocol/events';
 import { atHost } from '../../../protocol/hosts';
 import type { Caller } from '../../../protocol/methods/define';
+import { asUnread } from '../../../protocol/pull-requests';
 import type { Changes } from '../../../protocol/review';
 import type { TeamStatus } from '../../../protocol/runs';
 import type { TeamView } from '../../../protocol/teams';
@@ -35,7 +36,8 @@ export class Perspective {
   }
 
   team(view: TeamView): TeamView {
-    return { ...view, name: this.teamName(view.name, view.host), ...this.placeOf(view) };
+    const pullRequest = this.pullRequestOf(view, view.host);
+    return { ...view, name: this.teamName(view.name, view.host), pullRequest, ...this.placeOf(view) };
   }
 
   approval(view: ApprovalView, host: string): ApprovalView {
@@ -43,7 +45,8 @@ export class Perspective {
   }
 
   status(status: TeamStatus, host: string): TeamStatus {
-    return { ...status, team: this.teamName(status.team, host), host, remote: this.roster.presenceOf(host) };
+    const [team, pullRequest] = [this.teamName(status.team, host), this.pullRequestOf(status, host)];
+    return { ...status, team, pullRequest, host, remote: this.roster.presenceOf(host) };
   }
 
   /** Null for the kinds that mean something only on their own host. */
@@ -85,6 +88,11 @@ export class Perspective {
   private changes(changes: Changes, host: string): Changes {
     const { subject } = changes;
     return 'team' in subject ? { ...changes, subject: { team: this.teamName(subject.team, host) } } : changes;
+  }
+
+  private pullRequestOf({ pullRequest }: TeamView | TeamStatus, host: string): TeamView['pullRequest'] {
+    if (!pullRequest || this.roster.presenceOf(host) !== 'offline') return pullRequest;
+    return asUnread(pullRequest, { kind: 'offline', message: `${host}, which follows it, is offline.` });
   }
 
   private placeOf(view: AgentView | TeamView): Pick<AgentView, 'workspace' | 'remote'> {

@@ -1,4 +1,4 @@
-import type { PullRequestView } from '../../../protocol/pull-requests';
+import { asUnread, type PullRequestView } from '../../../protocol/pull-requests';
 import { firstReading, type PullRequestReading } from '../../domain/pull-request';
 import type { Team } from '../../entities/team';
 
@@ -6,21 +6,28 @@ export function readingOf({ prReading }: Pick<Team, 'prReading'>, url: string): 
   return prReading?.url === url ? prReading : firstReading(url);
 }
 
-/** Vouches for nothing that was read before genie's last push, or that can't be read again now. */
+/** Vouches for nothing that was read before genie's last push. */
 export function pullRequestOf(team: Team): PullRequestView | null {
   if (!team.pr) return null;
   const { url, state, checks, mergeable, unresolved, failed, draft, readAt, unread, pushed } = readingOf(
     team,
     team.pr,
   );
-  const view = { url, state, checks, mergeable, unresolved, failed, draft, readAt, unread };
-  if (state !== 'open') return { ...view, unread: null, needsYou: team.prNeed };
-  const open = { ...view, needsYou: team.prNeed };
-  if (pushed !== team.prPushed) return { ...open, checks: 'pending', mergeable: null, failed: [] };
-  if (!unread) return open;
-  return {
-    ...open,
-    checks: checks === 'failing' ? checks : 'pending',
-    mergeable: mergeable ? null : mergeable,
+  const view = {
+    url,
+    state,
+    checks,
+    mergeable,
+    unresolved,
+    failed,
+    draft,
+    readAt,
+    unread: null,
+    needsYou: team.prNeed,
   };
+  const isOutdated = state === 'open' && pushed !== team.prPushed;
+  const current: PullRequestView = isOutdated
+    ? { ...view, checks: 'pending', mergeable: null, failed: [] }
+    : view;
+  return unread ? asUnread(current, unread) : current;
 }

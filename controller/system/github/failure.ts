@@ -1,5 +1,6 @@
-import { GenieError } from '../../../protocol/errors';
+import { GenieError, messageOf } from '../../../protocol/errors';
 import type { Unread } from '../../../protocol/pull-requests';
+import { oneLine } from '../../../protocol/text';
 
 /** A request to GitHub failed. `status` is that of HTTP, or null if there was no reply. */
 export class GitHubFailure extends GenieError {
@@ -9,4 +10,9 @@ export class GitHubFailure extends GenieError {
   ) {
     super('gh_failed', unread.message);
   }
+}
+
+export function failureOf(error: unknown): GitHubFailure {
+  if (error instanceof GitHubFailure) return error;
+  return new GitHubFailure({ kind: 'error', message: oneLine(messageOf(error), 300) });
 }

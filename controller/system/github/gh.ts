@@ -99,7 +99,7 @@ export class Gh {
     child.stdin.on('error', () => undefined).end(input);
     return new Promise((resolve) => {
       child.on('error', ({ message }) =>
-        resolve({ isOk: false, isLate: false, stdout: '', stderr: message }),
+        resolve({ isOk: false, isLate: child.killed, stdout: '', stderr: message }),
       );
       // What a wrapper script has started would keep the pipes open.
       child.on('exit', () => child.killed && [child.stdout, child.stderr].map((pipe) => pipe.destroy()));

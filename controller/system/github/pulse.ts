@@ -9,7 +9,7 @@ const BATCH_SIZE = 24;
 const PAGE = 'pageInfo { hasNextPage endCursor }';
 
 const count = z.object({ totalCount: z.number() });
-const target = z.object({ oid: z.string() }).nullish();
+const target = z.object({ oid: z.hex() }).nullish();
 const contexts = z.object({ pageInfo, nodes: nodesOf(z.unknown()) });
 const commit = z.object({
   checkSuites: z.unknown().optional(),
@@ -23,10 +23,10 @@ const pulseSchema = z.object({
   mergeable: z.string(),
   mergeStateStatus: z.string(),
   headRefName: z.string(),
-  headRefOid: z.string(),
+  headRefOid: z.hex(),
   headRef: z.object({ target }).nullish(),
   baseRefName: z.string(),
-  baseRefOid: z.string(),
+  baseRefOid: z.hex(),
   baseRef: z
     .object({
       target,

@@ -19,6 +19,7 @@ const SUPPORTING: MethodName[] = [
   'chat/wait',
   'commits/sign',
   'runs/wait',
+  'runs/green',
   'transcripts/select',
   'transcripts/page',
   'transcripts/pane',

@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { GenieError, messageOf } from '../../../protocol/errors';
+import { GenieError } from '../../../protocol/errors';
 import type { Unread } from '../../../protocol/pull-requests';
-import { oneLine } from '../../../protocol/text';
 import type { SettingsReader } from '../../config/settings/reader';
 import { addressOf, type PullRequestReading, type PullRequestSnapshot } from '../../domain/pull-request';
 import type { Team } from '../../entities/team';
@@ -13,10 +12,11 @@ import type { Log } from '../../support/log';
 import { KeyedQueue } from '../../support/serial';
 import { within } from '../../support/times';
 import type { GitHubClient } from '../../system/github/client';
-import { GitHubFailure } from '../../system/github/failure';
+import { failureOf, GitHubFailure } from '../../system/github/failure';
 import { readPulses } from '../../system/github/pulse';
 import { Clients } from './clients';
-import { afterAsking, QUIET_MS, retryIn } from './pace';
+import type { Circumstances } from './green';
+import { afterAsking, QUIET_MS, retryIn, STUCK_AFTER } from './pace';
 import { Tracked, type Sighting } from './tracked';
 
 /** How long a command waits for a fresh look before it shows the last one. */
@@ -53,7 +53,9 @@ interface Entry {
   looks: number;
   /** Commands that wait for its checks. */
   waiters: number;
+  /** Failures in a row, and those of them that were not an outage. */
   failures: number;
+  refusals: number;
   storedAt: number;
   isOn: boolean;
 }
@@ -104,19 +106,32 @@ export class Follower {
       (entry) => teams.includes(entry.team) && this.stateOf(entry) !== 'merged',
     );
     const wanted = entries.filter((entry) => this.isWanted(entry));
-    const paidUntil = wanted.length > 0 ? afterAsking(this.paidUntil, this.deps.clock.now()) : null;
-    this.paidUntil = paidUntil ?? this.paidUntil;
     await Promise.all(entries.filter((entry) => !wanted.includes(entry)).map((entry) => this.leave(entry)));
-    if (paidUntil !== null) await within(ASK_PATIENCE_MS, this.lookAt(wanted, teams.length === 1));
+    if (wanted.length === 0) return;
+    // A look that waits its turn will be fresh enough, so that none pile up behind a slow one.
+    const isCovered = wanted.every(({ looks }) => looks > 1);
+    const paidUntil = isCovered ? null : afterAsking(this.paidUntil, this.deps.clock.now());
+    this.paidUntil = paidUntil ?? this.paidUntil;
+    await within(ASK_PATIENCE_MS, paidUntil === null ? this.looks.drained() : this.lookAt(wanted, false));
   }
 
-  /** Keeps reading it until `signal` aborts, even if following is off. Resolves once the reading is fresh. */
-  async attend(team: Team, signal: AbortSignal): Promise<void> {
-    if (signal.aborted) return;
-    const entry = this.entryOf(team);
+  /** Keeps reading the team's pull request during `wait`, even if following is off. */
+  async attending<T>(team: Team, looksFirst: boolean, wait: () => Promise<T>): Promise<T> {
+    const entry = this.find(team);
+    if (!entry) return wait();
     entry.waiters++;
-    signal.addEventListener('abort', () => entry.waiters--, { once: true });
-    await this.lookAt([entry], true);
+    try {
+      const isStale = entry.storedAt === -Infinity || this.readingOf(entry).unread?.kind === 'off';
+      if (looksFirst || isStale) await this.lookAt([entry], false);
+      return await wait();
+    } finally {
+      entry.waiters--;
+    }
+  }
+
+  healthOf(team: Team): Pick<Circumstances, 'isFollowed' | 'isStuck'> {
+    const entry = this.entries.get(team.id);
+    return { isFollowed: entry?.isOn ?? true, isStuck: (entry?.refusals ?? 0) >= STUCK_AFTER };
   }
 
   get isFollowing(): boolean {
@@ -147,14 +162,18 @@ export class Follower {
       const address = team.pr === null || this.entries.has(team.id) ? null : addressOf(team.pr);
       if (!address || team.pr === null) continue;
       const tracked = new Tracked(team.pr, address, clock);
-      const counts = { dueAt: 0, looks: 0, waiters: 0, failures: 0, storedAt: -Infinity };
+      const counts = { dueAt: 0, looks: 0, waiters: 0, failures: 0, refusals: 0, storedAt: -Infinity };
       this.entries.set(team.id, { team, tracked, pushed: team.prPushed, isOn: true, ...counts });
     }
     return [...this.entries.values()];
   }
 
+  private find(team: Team): Entry | undefined {
+    return this.sync().find((entry) => entry.team.id === team.id);
+  }
+
   private entryOf(team: Team): Entry {
-    const entry = this.sync().find((each) => each.team.id === team.id);
+    const entry = this.find(team);
     if (entry) return entry;
     throw new GenieError(
       'not_found',
@@ -213,7 +232,8 @@ export class Follower {
         groups.set(key, { client, members: [...(groups.get(key)?.members ?? []), entry] });
       } catch (error) {
         entry.pushed = entry.team.prPushed;
-        tasks.push(this.fail(entry, error).then((failure) => outcomes.set(entry, failure)));
+        outcomes.set(entry, failureOf(error));
+        tasks.push(this.fail(entry, failureOf(error)));
       }
     }
     for (const [key, { client, members }] of groups) {
@@ -235,19 +255,23 @@ export class Follower {
   ): Promise<void> {
     for (const entry of entries) entry.pushed = entry.team.prPushed;
     const addresses = entries.map(({ tracked }) => tracked.address);
-    let outage: unknown;
-    const pulses = await readPulses(client, addresses).catch((error: unknown) => void (outage = error));
+    let outage: GitHubFailure | undefined;
+    const pulses = await readPulses(client, addresses).catch(
+      (error: unknown) => void (outage = failureOf(error)),
+    );
     for (const [at, entry] of entries.entries()) {
-      const pulse = pulses?.[at];
-      try {
-        if (outage || !pulse || pulse instanceof GitHubFailure) throw outage ?? pulse;
-        outcomes.set(entry, await this.read(entry, { client, pulse, isThorough }));
-      } catch (error) {
-        if (this.closing.signal.aborted) return;
-        // Only a plain error may be this pull request's alone.
-        if (error instanceof GitHubFailure && error.unread.kind !== 'error') outage = error;
-        outcomes.set(entry, await this.fail(entry, error));
-      }
+      const pulse = outage ?? pulses?.[at];
+      if (!pulse) continue;
+      const outcome =
+        pulse instanceof GitHubFailure
+          ? pulse
+          : await this.read(entry, { client, pulse, isThorough }).catch(failureOf);
+      if (this.closing.signal.aborted) return;
+      outcomes.set(entry, outcome);
+      if (!(outcome instanceof GitHubFailure)) continue;
+      // Only a plain error may be this pull request's alone.
+      if (outcome.unread.kind !== 'error') outage = outcome;
+      await this.fail(entry, outcome);
     }
   }
 
@@ -263,7 +287,7 @@ export class Follower {
       pushed,
       git: () => teams.gitOf(team),
     });
-    entry.failures = 0;
+    entry.failures = entry.refusals = 0;
     entry.dueAt = snapshot.state === 'open' ? clock.now() + nextLookInMs : Infinity;
     await this.store(entry, reading);
     this.isWanted(entry);
@@ -277,13 +301,10 @@ export class Follower {
     return snapshot;
   }
 
-  private async fail(entry: Entry, error: unknown): Promise<GitHubFailure> {
+  private async fail(entry: Entry, failure: GitHubFailure): Promise<void> {
     const { clock, log } = this.deps;
-    const failure =
-      error instanceof GitHubFailure
-        ? error
-        : new GitHubFailure({ kind: 'error', message: oneLine(messageOf(error), 300) });
     const { unread } = failure;
+    if (unread.kind === 'error' && (failure.status ?? 0) < 500) entry.refusals++;
     const reading = this.readingOf(entry);
     const limitedForMs = unread.until === undefined ? 0 : Date.parse(unread.until) - Date.now();
     // A limit may end while the machine sleeps, so it is checked for now and then. That takes no request.
@@ -291,7 +312,6 @@ export class Follower {
       clock.now() + (limitedForMs > 0 ? Math.min(limitedForMs, QUIET_MS) : retryIn(++entry.failures));
     if (reading.unread?.kind !== unread.kind) log.info(`Can't read ${reading.url}: ${unread.message}`);
     await this.store(entry, { ...reading, unread });
-    return failure;
   }
 
   private async store(entry: Entry, prReading: PullRequestReading): Promise<void> {

@@ -5,6 +5,8 @@ const SECOND = 1000;
 const MINUTE = 60 * SECOND;
 export const QUIET_MS = MINUTE;
 const MAX_RETRY_MS = 2 * MINUTE;
+/** After this many refusals in a row, about half a minute's worth, a wait for the checks gives up. */
+export const STUCK_AFTER = 4;
 /** After this long, a head that is not genie's push is believed: someone has put the branch back. */
 export const MAX_LAG_MS = 10 * MINUTE;
 

@@ -123,7 +123,8 @@ export class Tracked {
     if (this.lag?.pushed !== pushed) this.lag = { pushed, since: this.clock.now() };
     if (this.clock.now() - this.lag.since >= MAX_LAG_MS) return false;
     // A commit that this repository lacks, or that holds the push, is someone's later work.
-    return Number(await git().ask(['rev-list', '--count', `${head}..${pushed}`, '--'])) > 0;
+    const lacking = git().run(['rev-list', '--count', `${head}..${pushed}`, '--']);
+    return Number(await lacking.catch(() => 0)) > 0;
   }
 
   private async checksOf(sighting: Sighting, judge: (checks: Check[]) => Verdict): Promise<Check[]> {

@@ -28,7 +28,7 @@ const MAX_RETRIES = 3;
 export type RunHandlerDependencies = StepDependencies &
   CleanDependencies & { trash: Trash } & PullRequestDependencies & { store: Store; sandboxes: Sandboxes };
 
-export function runHandlers(deps: RunHandlerDependencies): HandlersOf<'runs'> {
+export function runHandlers(deps: RunHandlerDependencies): Omit<HandlersOf<'runs'>, 'runs/green'> {
   const { registry, directory, settings, bus, engine, lookup } = deps;
 
   /** The run that a person, or its own lead, wants to steer. */

@@ -10,7 +10,16 @@ import { addRemote, configureGh, offlineMark, useGh, writeHelper, type GhBuild }
 import { detailsOf, editPull, mergePull, openPull, type MergeMethod, type NewPull } from './pulls';
 import { createApi } from './server';
 import { matches, Traffic, type Failure, type Match, type Moment, type Resource } from './traffic';
-import { now, VIEWER, World, type Association, type Issue, type Permission, type Repository } from './world';
+import {
+  clock,
+  now,
+  VIEWER,
+  World,
+  type Association,
+  type Issue,
+  type Permission,
+  type Repository,
+} from './world';
 
 export type { Check, PushedCommit } from './checks';
 export type { Comment, Review, Thread } from './discussion';
@@ -96,6 +105,10 @@ export async function startGitHub(box: Sandbox, repo = box.repo, host = 'github.
       const { from, branch } = typeof target === 'number' ? details(target) : { from: first, branch: target };
       return pushFiles(world, from, branch, files, message);
     },
+    /** Puts a pull request's branch at any commit. */
+    setBranch(number: number, commit: string): void {
+      box.git(['update-ref', `refs/heads/${details(number).branch}`, commit], details(number).from.bare);
+    },
     open: (pull: NewPull) => openPull(world, first, pull),
     headOf: (target: Target) => commitOf(target)[1],
     /** Returns the base's new tip. */
@@ -151,7 +164,7 @@ export async function startGitHub(box: Sandbox, repo = box.repo, host = 'github.
       for (const quota of resources.map((resource) => traffic.quota(resource)))
         Object.assign(quota, {
           used: quota.limit - remaining,
-          reset: Math.ceil(Date.now() / 1000) + seconds,
+          reset: Math.ceil(clock.now() / 1000) + seconds,
         });
     },
     /** The secondary limit: refuses requests for `seconds`, and says so in `Retry-After`. */
@@ -161,6 +174,8 @@ export async function startGitHub(box: Sandbox, repo = box.repo, host = 'github.
         'You have exceeded a secondary rate limit. Please wait a few minutes before you try again.';
       return fail(() => Date.now() < end, status, { message, headers: { 'retry-after': String(seconds) } });
     },
+    /** Puts GitHub's clock ahead. Genie goes by that clock when it waits for checks to appear. */
+    pass: (seconds: number) => void (clock.aheadMs += seconds * 1000),
     signOut: () => configureGh(box, socket, null),
     signIn: () => configureGh(box, socket, host),
     /** For git as well as gh. */
@@ -173,6 +188,7 @@ export async function startGitHub(box: Sandbox, repo = box.repo, host = 'github.
       await listen();
     },
     async stop(): Promise<void> {
+      clock.aheadMs = 0;
       await close();
       rmSync(path.dirname(socket), { recursive: true, force: true });
     },

@@ -72,7 +72,8 @@ export function openPull(world: World, to: Repository, wanted: NewPull): PullReq
 export function detailsOf(world: World, pull: PullRequest): PullDetails {
   const details = world.details.get(pull)!;
   const { from, to, branch } = details;
-  const tip = pull.state === 'OPEN' ? tipOf(world, from, branch) : details.headSha;
+  const isCurrent = pull.state === 'OPEN' && !(world.plan.isLagging && details.headSha);
+  const tip = isCurrent ? tipOf(world, from, branch) : details.headSha;
   // Deleting the branch closes its pull request.
   if (tip === null) pull.state = 'CLOSED';
   else if (tip !== details.headSha) {

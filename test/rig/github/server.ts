@@ -7,7 +7,7 @@ import { answerRest, errorReply, jsonReply } from './rest';
 import { LOG_HOST } from './rest/checks';
 import { Raw, type Schemas } from './rest/route';
 import type { ApiRequest, Moment, Resource, Traffic } from './traffic';
-import { VIEWER, type World } from './world';
+import { clock, VIEWER, type World } from './world';
 
 export function createApi(world: World, traffic: Traffic): Server {
   const resourceOf = ({ path }: ApiRequest): Resource => (path === '/graphql' ? 'graphql' : 'core');
@@ -77,6 +77,7 @@ export function createApi(world: World, traffic: Traffic): Server {
     const limits = Object.entries({ ...limitOf(resourceOf(request)), resource: resourceOf(request) });
     for (const [name, value] of limits) response.setHeader(`x-ratelimit-${name}`, value);
     response.setHeader('x-oauth-scopes', 'gist, read:org, repo, workflow');
+    response.setHeader('date', new Date(clock.now()).toUTCString());
     request.status = reply.status;
     response.writeHead(reply.status, reply.headers).end(reply.text);
   }

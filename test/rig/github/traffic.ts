@@ -1,4 +1,6 @@
 // What can happen to a request whatever it asks: rate limits, failures and holds.
+import { clock } from './world';
+
 const HOURLY_LIMIT = 5000;
 
 export type Resource = 'core' | 'graphql';
@@ -64,7 +66,7 @@ export class Traffic {
   }>();
 
   quota(resource: Resource): Quota {
-    const seconds = Math.floor(Date.now() / 1000);
+    const seconds = Math.floor(clock.now() / 1000);
     if ((this.quotas.get(resource)?.reset ?? 0) <= seconds)
       this.quotas.set(resource, { limit: HOURLY_LIMIT, used: 0, reset: seconds + 3600 });
     return this.quotas.get(resource)!;

@@ -74,6 +74,8 @@ export interface Plan {
   mustBeUpToDate: boolean;
   requiredChecks: string[];
   requiredApprovals: number;
+  /** While true, a pull request keeps showing the head that it had, whatever is pushed. */
+  isLagging: boolean;
 }
 
 /** An error as GitHub reports it: with this status in REST, and among the `errors` in GraphQL. */
@@ -86,9 +88,12 @@ export class Refusal extends Error {
   }
 }
 
+/** GitHub's own clock, which a test can put ahead. */
+export const clock = { aheadMs: 0, now: (): number => Date.now() + clock.aheadMs };
+
 /** GitHub's times have whole seconds. */
 export function now(): string {
-  return new Date().toISOString().replace(/\.\d+/, '');
+  return new Date(clock.now()).toISOString().replace(/\.\d+/, '');
 }
 
 export function isBot(login: string): boolean {
@@ -115,6 +120,7 @@ export class World {
     mustBeUpToDate: false,
     requiredChecks: [],
     requiredApprovals: 0,
+    isLagging: false,
   };
   ci: Ci | null = null;
   private readonly ids = new Map<string, number>();

@@ -148,7 +148,10 @@ function commitNode(world: World, repository: Repository, sha: string): object {
 
 function refNode(world: World, repository: Repository, name: string): object | null {
   const tip = tipOf(world, repository, name);
-  return tip === null ? null : { name, prefix: 'refs/heads/', target: commitNode(world, repository, tip) };
+  if (tip === null) return null;
+  const { requiredChecks } = world.plan;
+  const refUpdateRule = requiredChecks.length > 0 ? { requiredStatusCheckContexts: requiredChecks } : null;
+  return { name, prefix: 'refs/heads/', target: commitNode(world, repository, tip), refUpdateRule };
 }
 
 export function issueNode(world: World, issue: Issue): object {

@@ -1,0 +1,49 @@
+import { standingOf, type PullRequestView } from '../../protocol/pull-requests';
+import { oneLine } from '../../protocol/text';
+import type { Color, Line, Span } from '../output';
+
+function colorOf({ state, checks, mergeable, unread, needsYou }: PullRequestView): Color {
+  if (state !== 'open') return state === 'merged' ? 'green' : 'dim';
+  if (checks === 'failing' || mergeable === false || needsYou !== null) return 'red';
+  if (unread) return unread.kind === 'off' ? 'dim' : 'yellow';
+  return checks === 'passing' ? 'green' : checks === 'pending' ? 'cyan' : 'dim';
+}
+
+function timeOf(iso: string): string {
+  const time = new Date(iso);
+  return time.toDateString() === new Date().toDateString()
+    ? time.toLocaleTimeString()
+    : time.toLocaleString();
+}
+
+/** For a table. */
+export function pullRequestCell(pull: PullRequestView | null): Span {
+  return pull
+    ? { text: `#${pull.url.split('/').at(-1) ?? ''} ${standingOf(pull)}`, color: colorOf(pull) }
+    : '-';
+}
+
+/** What there is to say beyond its standing. */
+export function pullRequestNotes({ state, failed, unread, needsYou, readAt }: PullRequestView): string[] {
+  return [
+    ...(state === 'open' && failed.length > 0
+      ? [`Failed: ${failed.map((name) => oneLine(name, 60)).join(', ')}`]
+      : []),
+    ...(unread
+      ? [
+          unread.message +
+            (unread.until ? ` That is at ${timeOf(unread.until)}.` : '') +
+            (readAt ? ` It was last read at ${timeOf(readAt)}.` : ''),
+        ]
+      : []),
+    ...(needsYou?.split('\n') ?? []),
+  ];
+}
+
+export function pullRequestLines(pull: PullRequestView): Line[] {
+  return [
+    `Pull request: ${pull.url}`,
+    ['  ', { text: standingOf(pull), color: colorOf(pull) }],
+    ...pullRequestNotes(pull).map((note) => `  ${note}`),
+  ];
+}

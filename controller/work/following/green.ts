@@ -1,0 +1,37 @@
+import type { GreenOutcome } from '../../../protocol/pull-requests';
+import type { TeamStatus } from '../../../protocol/runs';
+
+export interface Circumstances {
+  /** A wish or a round of repair is under way, so there is more to push. */
+  isAtWork: boolean;
+  /** Whether genie acts on what it reads. */
+  isFollowed: boolean;
+  /** The last few looks have all failed. */
+  isStuck: boolean;
+}
+
+/** How a wait for a green pull request ends, or null while it goes on. */
+export function outcomeOf(
+  { team, phase, reason, pullRequest: pull }: Pick<TeamStatus, 'team' | 'phase' | 'reason' | 'pullRequest'>,
+  { isAtWork, isFollowed, isStuck }: Circumstances,
+): GreenOutcome | null {
+  const end = (kind: GreenOutcome['kind'], message: string): GreenOutcome => ({ kind, message });
+  if (pull?.state === 'merged') return end('merged', 'The pull request is merged.');
+  if (pull?.state === 'closed') return end('closed', 'The pull request was closed without a merge.');
+  if (phase === 'blocked' || phase === 'disbanded') return end(phase, reason ?? `The team is ${phase}.`);
+  if (isAtWork) return null;
+  if (!pull) {
+    const remedy = reason ?? `Open it with 'genie team pr ${team}'.`;
+    return end('no_pull_request', `The team has no pull request. ${remedy}`);
+  }
+  const { checks, mergeable, unread, needsYou } = pull;
+  // A network and a limit come back by themselves.
+  if (unread?.kind === 'signed-out' || (unread?.kind === 'error' && isStuck))
+    return end('needs_you', unread.message);
+  if (checks === 'passing' && mergeable !== false) return end('green', 'The checks have passed.');
+  if (checks === 'none' && mergeable !== false) return end('no_checks', 'The pull request has no checks.');
+  if (needsYou !== null) return end('needs_you', needsYou);
+  if (isFollowed || unread || (checks !== 'failing' && mergeable !== false)) return null;
+  const trouble = checks === 'failing' ? 'A check has failed' : 'It conflicts with its base';
+  return end('needs_you', `${trouble}, and genie mends nothing while pullRequests.follow is false.`);
+}
