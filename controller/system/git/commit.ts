@@ -4,6 +4,7 @@ import { GenieError } from '../../../protocol/errors';
 import type { Draft, Drafts } from '../../domain/commits/draft';
 import { someOf } from './changes';
 import { committing, withAcceptedDraft } from './commit-hooks';
+import { configOf } from './config';
 import { bringHooks } from './hook-files';
 import { unlockWorktree } from './locks';
 import type { LocalRecord } from './local-record';
@@ -24,11 +25,11 @@ const AS_GENIE = { GIT_REFLOG_ACTION: 'genie', GIT_CONFIG_PARAMETERS: "'core.log
 /** The same runner, with a name and an address to commit under where the user has set none. */
 export async function gitAsGenie(git: Git): Promise<Git> {
   const variables: Record<string, string> = {};
-  const set = (await git.ask(['config', '--get-regexp', '^(user|author|committer)\\.(name|email)$'])) ?? '';
+  const config = await configOf(git);
   for (const [field, value] of Object.entries(FALLBACK)) {
     for (const who of ['author', 'committer']) {
       const name = `GIT_${who}_${field}`.toUpperCase();
-      const isSet = new RegExp(`^(user|${who})\\.${field} \\S`, 'm').test(set);
+      const isSet = ['user', who].some((section) => config.get(`${section}.${field}`)?.trim());
       if (!isSet && !git.env[name] && !(field === 'email' && git.env.EMAIL)) variables[name] = value;
     }
   }

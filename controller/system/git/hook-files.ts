@@ -6,6 +6,7 @@ import { canonical } from '../../../protocol/paths';
 import { oneLine, shellQuote } from '../../../protocol/text';
 import { isFolder, isWithin, replaceFileQuickly } from '../../support/files';
 import { namesIn } from '../../support/folders';
+import { configOf } from './config';
 import { digestOf } from './content';
 import { REDIRECT_FILE } from './hook-redirect';
 import { copyLocal } from './local-files';
@@ -13,6 +14,13 @@ import { LocalRecord } from './local-record';
 import { ownersCheckouts } from './owners';
 import { Git } from './run';
 import { gitFoldersOf } from './workspace';
+
+/** The folder in which git looks for a checkout's hooks. */
+export async function hooksFolderOf(git: Git): Promise<string> {
+  if (!(await configOf(git)).has('core.hookspath'))
+    return path.join((await gitFoldersOf(git)).commonDir, 'hooks');
+  return path.resolve(git.cwd, await git.run(['rev-parse', '--git-path', 'hooks']));
+}
 
 /** Gives the worktree the user's hook files that it lacks. They are never committed. Safe to repeat. */
 export async function bringHooks(worktree: Git): Promise<void> {
@@ -36,10 +44,7 @@ export async function bringHooks(worktree: Git): Promise<void> {
 
 /** Says so if the settings name a folder of hooks that the worktree still lacks, or if husky is not installed. */
 export async function hookWarnings(worktree: Git): Promise<string[]> {
-  if (
-    isFolder(path.join(worktree.cwd, '.husky')) &&
-    (await worktree.ask(['config', 'core.hooksPath'])) === null
-  ) {
+  if (isFolder(path.join(worktree.cwd, '.husky')) && !(await configOf(worktree)).has('core.hookspath')) {
     return [
       "The hooks in .husky run neither in your checkout nor in the worktree, because husky is not installed. Run the project's install in your own checkout, from which genie copies them.",
     ];
@@ -67,6 +72,7 @@ export async function watchingHooksPath(main: Git, setUp: () => Promise<unknown>
 
 /** As the user has set it. Null unless it is relative. */
 async function relativeHooksPath(git: Git): Promise<string | null> {
+  if (!(await configOf(git)).has('core.hookspath')) return null;
   const { cwd } = git;
   const listing = await git.ask([
     'config',

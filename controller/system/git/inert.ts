@@ -1,4 +1,5 @@
-import { driversIn, readConfig, withConfig, type GitConfig } from './programs';
+import { readSettings, type GitConfig } from './config';
+import { driversIn, withConfig } from './programs';
 import { Git, type GitCall } from './run';
 
 /**
@@ -8,7 +9,7 @@ import { Git, type GitCall } from './run';
 export function inertGit(cwd: string): Git {
   let config: GitConfig | undefined;
   async function admit(call: GitCall): Promise<GitCall> {
-    config ??= (await readConfig(new Git(cwd))).config;
+    config ??= (await readSettings(new Git(cwd))).config;
     const filters = driversIn(config).flatMap(([key]) => /^(filter\..+)\./.exec(key)?.[1] ?? []);
     const off = filters.flatMap((name) => ['clean', 'process', 'required'].map((key) => `${name}.${key}`));
     const env = withConfig({ ...call.env, GIT_ALLOW_PROTOCOL: 'none' }, [

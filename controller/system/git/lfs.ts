@@ -1,12 +1,12 @@
 import path from 'node:path';
 import { namesIn } from '../../support/folders';
-import { readConfig, type GitConfig } from './programs';
+import { configOf, type GitConfig } from './config';
 import { CONFINED, type Git } from './run';
 import { gitFoldersOf } from './workspace';
 
 export async function lfsFolderOf(git: Git): Promise<string> {
-  const [{ commonDir }, storage] = await Promise.all([gitFoldersOf(git), git.ask(['config', 'lfs.storage'])]);
-  return path.resolve(commonDir, storage || 'lfs');
+  const [{ commonDir }, config] = await Promise.all([gitFoldersOf(git), configOf(git)]);
+  return path.resolve(commonDir, config.get('lfs.storage') || 'lfs');
 }
 
 /** Where Git LFS keeps the contents of the repository's large files. */
@@ -19,8 +19,7 @@ export async function lfsStoreOf(git: Git): Promise<string> {
  * This puts those in, and downloads nothing.
  */
 export async function fillLargeFiles(git: Git): Promise<void> {
-  const { config } = await readConfig(git);
-  if (leavesPointers(config, git.env) && namesIn(await lfsStoreOf(git)).length > 0)
+  if (leavesPointers(await configOf(git), git.env) && namesIn(await lfsStoreOf(git)).length > 0)
     await git.with({ [CONFINED]: '1' }).run(['lfs', 'checkout']);
 }
 

@@ -5,10 +5,11 @@ import { derivedId } from '../../support/derived-id';
 import { findProgram } from '../../support/programs';
 import { tipsUnder } from './base';
 import { commitOf } from './changes';
+import { configOf, type GitConfig } from './config';
 import { linkCryptKeys } from './crypt';
+import { hooksFolderOf } from './hook-files';
 import { fillLargeFiles } from './lfs';
 import { unlockRefs } from './locks';
-import { readConfig, type GitConfig } from './programs';
 import { Git, RUN_HOOK, type GitCall } from './run';
 import { addSubmodules } from './submodules/follow';
 import { noteCheckout } from './trash/times';
@@ -46,8 +47,8 @@ export async function addWorktree(git: Git, { worktree, branch, baseCommit }: Ne
   }
   const marked = git.with({ [CHECKOUT_MARKER]: derivedId(worktree) });
   // The files come in a step of their own: a filter may need a key, or the worktree's sandbox, first.
-  const [{ config }] = await Promise.all([
-    readConfig(git),
+  const [config] = await Promise.all([
+    configOf(git),
     marked
       .with({ GIT_CONFIG_PARAMETERS: `'${NOT_SPARSE}'` })
       .run(['worktree', 'add', '--quiet', '--no-checkout', ...target]),
@@ -72,8 +73,7 @@ async function widen(git: Git, config: GitConfig): Promise<void> {
 }
 
 export async function checkoutHookOf(main: Git): Promise<string | null> {
-  const hook = await main.run(['rev-parse', '--git-path', 'hooks/post-checkout']);
-  return findProgram(path.resolve(main.cwd, hook), undefined);
+  return findProgram(path.join(await hooksFolderOf(main), 'post-checkout'), undefined);
 }
 
 /** Runs the main checkout's `post-checkout` hook in the worktree, as `git worktree add` would. */

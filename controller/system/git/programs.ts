@@ -1,26 +1,10 @@
 // Finds the programs that git's settings have it run.
 import { shellQuote } from '../../../protocol/text';
-import type { Git } from './run';
-
-export type GitConfig = Map<string, string>;
+import type { GitConfig } from './config';
 
 /** Each is a shell command, which git runs in the worktree. */
 const DRIVER =
   /^(filter\..+\.(clean|smudge|process)|merge\..+\.driver|diff\..+\.(textconv|command)|diff\.external|hook\..+\.command)$/;
-
-/** The settings in force, and the files that they came from. */
-export async function readConfig(git: Git): Promise<{ config: GitConfig; files: string[] }> {
-  const fields = await git.list(['config', '--list', '--show-origin', '-z']);
-  const config: GitConfig = new Map();
-  const files = new Set<string>();
-  for (let at = 0; at < fields.length; at += 2) {
-    const [origin = '', entry = ''] = fields.slice(at, at + 2);
-    const [key = '', ...lines] = entry.split('\n');
-    config.set(key, lines.join('\n'));
-    if (origin.startsWith('file:')) files.add(origin.slice('file:'.length));
-  }
-  return { config, files: [...files] };
-}
 
 export function driversIn(config: GitConfig): [key: string, command: string][] {
   return [...config].filter(([key, command]) => DRIVER.test(key) && command !== '');

@@ -1,6 +1,7 @@
 // Which remote a base comes from, and which one a branch is pushed to.
 import type { RemoteId } from '../../entities/team';
 import { addressesOf, addressOf } from './address';
+import { settingsOf } from './config';
 import type { Git } from './run';
 
 /** A URL as the settings have it, and as git uses it once `insteadOf` has applied. */
@@ -54,13 +55,10 @@ export class Remotes {
   }
 
   static async of(git: Git): Promise<Remotes> {
-    const [entries, listing] = await Promise.all([
-      git.ask(['config', '-z', '--get-regexp', String.raw`^(remote|branch)\.`]),
-      git.run(['remote', '--verbose']),
-    ]);
     const settings = new Map<string, string[]>();
-    for (const [key = '', value = ''] of (entries ?? '').split('\0').map((entry) => entry.split('\n')))
+    for (const { key, value } of (await settingsOf(git)).entries)
       settings.set(key, [...(settings.get(key) ?? []), value]);
+    const listing = await git.run(['remote', '--verbose']);
     const rows = [...listing.matchAll(/^(\S+)\t(.+) \((fetch|push)\)/gm)];
     const configured = rows.flatMap(([, name = '', used = '', use]): Remote[] => {
       const written = settings.get(`remote.${name}.url`)?.[0];

@@ -4,6 +4,7 @@ import path from 'node:path';
 import type { SandboxCheckout } from '../../domain/sandbox';
 import { isWithin } from '../../support/files';
 import { namesIn } from '../../support/folders';
+import { configOf } from '../git/config';
 import { lfsFolderOf } from '../git/lfs';
 import { GitError, type Git } from '../git/run';
 import { gitFoldersOf } from '../git/workspace';
@@ -51,7 +52,9 @@ export async function gitAccess(
   const [branch, lfs, excludes] = await Promise.all([
     git.ask(['symbolic-ref', '--quiet', 'HEAD']),
     lfsFolderOf(git.at(root)),
-    git.ask(['config', '--path', 'core.excludesFile']),
+    (await configOf(git)).has('core.excludesfile')
+      ? git.ask(['config', '--path', 'core.excludesFile'])
+      : null,
   ]);
   // Hooks edit the files that genie's git hands them, and a set-up clones submodules, all in a worktree's git folder.
   const isOwnOpen = !isAgent && gitDir !== commonDir;

@@ -8,8 +8,10 @@ import { oneLine, shellQuote } from '../../../protocol/text';
 import type { Diagnosis } from '../../domain/sandbox';
 import { isWithin } from '../../support/files';
 import { namesIn } from '../../support/folders';
+import { configOf, type GitConfig } from '../git/config';
+import { hooksFolderOf } from '../git/hook-files';
 import { linkedGitFolder, notLinked, removeLinks } from '../git/linked';
-import { driversIn, readConfig, withConfig, wrappedDriver, type GitConfig } from '../git/programs';
+import { driversIn, withConfig, wrappedDriver } from '../git/programs';
 import { CONFINED, NO_HOOKS, RUN_HOOK, type Git, type GitCall, type GitGuard } from '../git/run';
 import { gitFoldersOf } from '../git/workspace';
 import { amended } from './amend';
@@ -46,13 +48,6 @@ interface Checkout {
 /** A checkout, with its own git folder if it is a worktree of the team. */
 type Place = Checkout & { gitDir: string | null };
 
-interface Setting {
-  config: GitConfig;
-  hooks: string;
-  files: string[];
-  stamp: string;
-}
-
 export interface GuardedTeam {
   /** Unguarded git in the main checkout. */
   main: Git;
@@ -69,7 +64,6 @@ export interface GuardedTeam {
 
 export class TeamGuard implements GitGuard {
   private readonly scripts: GitScripts;
-  private readonly settings = new Map<string, Setting>();
   private readonly sandboxes = new Map<string, Sandbox>();
   private readonly moduleSandboxes = new Map<string, Sandbox>();
   private common?: string;
@@ -90,9 +84,11 @@ export class TeamGuard implements GitGuard {
 
     if (place.gitDir !== null && !READERS.has(command)) removeLinks(place.gitDir);
     const movesBranch = command === 'commit' && (await this.isOnOwnBranch(place));
-    const { config, hooks: own } = await this.settingOf(place);
-    const hooks = command === RUN_HOOK ? (await this.settingOf(this.mainPlace())).hooks : own;
-    const names = skipsHooks || READERS.has(command) ? [] : hooksIn(hooks, place, command);
+    const there = this.team.main.at(place.path);
+    const config = await configOf(there);
+    const runsHooks = !skipsHooks && !READERS.has(command);
+    const hooks = runsHooks ? await hooksFolderOf(command === RUN_HOOK ? this.team.main : there) : '';
+    const names = runsHooks ? hooksIn(hooks, place, command) : [];
     const drivers = driversIn(config).filter(([, driver]) => !TRUSTED_DRIVER.test(driver));
     const hasLfs = config.has('filter.lfs.clean') || config.has('filter.lfs.process');
     const wrappers = this.scripts.hooks([...names, 'reference-transaction', ...(hasLfs ? LFS_HOOKS : [])]);
@@ -180,21 +176,6 @@ export class TeamGuard implements GitGuard {
     );
   }
 
-  /** It is read again when a file that it came from has changed, as after a set-up. */
-  private async settingOf(place: Place): Promise<Setting> {
-    const known = this.settings.get(place.path);
-    if (known && known.stamp === stampOf(known.files)) return known;
-    const git = this.team.main.at(place.path);
-    const { config, files: origins } = await readConfig(git);
-    const hooks = config.has('core.hookspath')
-      ? path.resolve(place.path, await git.run(['rev-parse', '--git-path', 'hooks']))
-      : path.join(await this.commonDir(), 'hooks');
-    const files = origins.map((file) => path.resolve(place.path, file));
-    const setting = { config, hooks, files, stamp: stampOf(files) };
-    this.settings.set(place.path, setting);
-    return setting;
-  }
-
   private async sandboxIn(place: Place, movesBranch: boolean): Promise<Sandbox> {
     if (movesBranch) return this.team.sandboxIn(place.path, { movesBranch });
     const known = this.sandboxes.get(place.path);
@@ -250,8 +231,4 @@ function hooksIn(folder: string, place: Place, command: string): string[] {
 
 function isProgram(file: string): boolean {
   return existsSync(file) && (statSync(file).mode & 0o111) !== 0;
-}
-
-function stampOf(files: string[]): string {
-  return files.map((file) => (existsSync(file) ? statSync(file).ctimeMs : 0)).join();
 }

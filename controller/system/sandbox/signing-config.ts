@@ -1,5 +1,6 @@
 import path from 'node:path';
 import type { GeniePaths } from '../../../protocol/paths';
+import { configOf } from '../git/config';
 import type { Git } from '../git/run';
 import { quoted } from './included-config';
 
@@ -21,6 +22,8 @@ export async function signingConfig(
   paths: GeniePaths,
   isRelayed: boolean,
 ): Promise<{ everywhere: Record<string, string>; inRepository: string }> {
+  const config = await configOf(git);
+  if (!SWITCHES.some((key) => config.has(key))) return { everywhere: {}, inRepository: '' };
   const found = await git.ask(['config', '--type=bool', '--get-regexp', `^(${SWITCHES.join('|')})$`]);
   // A line for each file that sets one. The last counts here, and an earlier one may in another repository.
   const lines = found?.split('\n') ?? [];

@@ -176,8 +176,10 @@ async function draftsFor(teams: Teams, team: Team, request: Request): Promise<Dr
   if (given) return [{ text: signedOff(convention, given.text, signer), by: given.by }];
 
   // Secrets go before the text is cut, wrapped or put in another case, after which no scan would know them.
-  const mask = (text: string): Promise<string> => masked(teams, team, text);
-  const [body = '', ...subjects] = await Promise.all([request.body ?? '', ...request.subjects].map(mask));
+  const texts: string[] = [];
+  // One at a time, since each scan at once starts a thread of its own.
+  for (const text of [request.body ?? '', ...request.subjects]) texts.push(await masked(teams, team, text));
+  const [body = '', ...subjects] = texts;
   const change = {
     ...request,
     subjects,

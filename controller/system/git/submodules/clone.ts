@@ -9,7 +9,7 @@ import { FETCH_DEADLINE_MS } from '../base';
 import { commitOf } from '../changes';
 import { leavesPointers } from '../lfs';
 import { GitError, type Git } from '../run';
-import { configOf, type Submodule } from './declared';
+import { configIn, type Submodule } from './declared';
 
 /** Marks genie's checkouts in the reflog. */
 const ACTION = 'genie';
@@ -78,7 +78,7 @@ export class Clone {
     } else {
       const flags = ['--quiet', '--bare', '--dissociate', '--no-hardlinks', '--template='];
       await this.git.run([...ALLOW_FILE, 'clone', ...flags, '--', source, this.gitDir]);
-      const config = await configOf(this.git, ['--file', path.join(source, 'config')]);
+      const config = await configIn(this.git, ['--file', path.join(source, 'config')]);
       if (config.has('remote.origin.promisor')) await this.run(['config', 'remote.origin.promisor', 'true']);
     }
     await this.run(['config', '--', 'remote.origin.url', url]);
@@ -139,7 +139,7 @@ export class Clone {
       commit,
     ]);
     const hasLargeFiles = this.sources.some((source) => namesIn(path.join(source, 'lfs/objects')).length > 0);
-    if (hasLargeFiles && leavesPointers(await configOf(git, []), git.env)) await git.run(['lfs', 'checkout']);
+    if (hasLargeFiles && leavesPointers(await configIn(git, []), git.env)) await git.run(['lfs', 'checkout']);
   }
 
   inside(): Git {

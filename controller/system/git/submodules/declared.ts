@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { GitError, type Git } from '../run';
-import type { GitConfig } from '../programs';
+import type { GitConfig } from '../config';
 
 export interface Submodule {
   name: string;
@@ -24,7 +24,7 @@ export function hasSubmodules(git: Git): boolean {
 
 /** The submodules in a commit, or else in the index. One whose pointer is in conflict is left out. */
 export async function submodulesOf(git: Git, commit?: string): Promise<Submodule[]> {
-  const declared = await configOf(git, ['--no-includes', '--blob', `${commit ?? ''}:.gitmodules`]);
+  const declared = await configIn(git, ['--no-includes', '--blob', `${commit ?? ''}:.gitmodules`]);
   const names = new Map<string, string>();
   for (const [key, folder] of declared) {
     const name = /^submodule\.(.+)\.path$/s.exec(key)?.[1];
@@ -45,7 +45,7 @@ export async function submodulesOf(git: Git, commit?: string): Promise<Submodule
 }
 
 /** The settings that `git config` finds with these options. None if their file is missing or broken. */
-export async function configOf(git: Git, options: string[]): Promise<GitConfig> {
+export async function configIn(git: Git, options: string[]): Promise<GitConfig> {
   const entries = await git.list(['config', ...options, '--list', '-z']).catch((error: unknown) => {
     if (error instanceof GitError && error.run.status === 128) return [];
     throw error;

@@ -11,11 +11,11 @@ import { namesIn } from '../../../support/folders';
 import { Remotes } from '../remotes';
 import { startsOf } from '../history';
 import { ownersCheckouts, type OwnersCheckout } from '../owners';
-import type { GitConfig } from '../programs';
+import type { GitConfig } from '../config';
 import { CONFINED, Git, GitError } from '../run';
 import { ownGitFolderOf } from '../workspace';
 import { Clone, forSubmodules, type Address } from './clone';
-import { configOf, hasSubmodules, isUnwanted, resolveUrl, submodulesOf, type Submodule } from './declared';
+import { configIn, hasSubmodules, isUnwanted, resolveUrl, submodulesOf, type Submodule } from './declared';
 import type { Lack } from './record';
 
 /** The refs that no agent in a sandbox can move, as arguments of `rev-list`. */
@@ -57,7 +57,7 @@ export async function updateSubmodules(git: Git, options: UpdateOptions): Promis
   ]);
   const main = new Git(owners[0].top, git.env);
   const [config, remote, given] = await Promise.all([
-    configOf(main, []),
+    configIn(main, []),
     Remotes.of(main).then((remotes) => remotes.usual()?.via),
     Promise.all(starts.map((start) => submodulesOf(git, start))).then((lists) => lists.flat()),
   ]);
@@ -166,7 +166,7 @@ class Update {
     if (!hasSubmodules(git)) return;
     const nested = await submodulesOf(git);
     const settings = sources[0] === undefined ? ['--global'] : ['--file', path.join(sources[0], 'config')];
-    const config = await configOf(this.outside ?? git, settings);
+    const config = await configIn(this.outside ?? git, settings);
     const given = isAmong(submodule, parent.given) ? nested : [];
     const { gitDir } = clone;
     await this.all({ git, gitDir, owners, config, url, given, isGivenSure: !this.outside, before }, nested);
