@@ -29,6 +29,8 @@ export interface GeniePaths {
   info: string;
   /** Exists after `controller stop`, so that hooks don't start it again. */
   stopMarker: string;
+  /** What the system runs at login, after `controller install`. */
+  loginScript: string;
   /** Exists while a change of `database.url` or `host.name` is held back, and says what stays in use. */
   heldPlace: string;
   /** The same file once the change may apply: where to go back to if it does not work. */
@@ -78,6 +80,7 @@ export function geniePaths(env: NodeJS.ProcessEnv = process.env): GeniePaths {
     log: own('controller.log'),
     info: own('controller.json'),
     stopMarker: own('stopped'),
+    loginScript: own('at-login.sh'),
     heldPlace: own('held-place.json'),
     formerPlace: own('former-place.json'),
     homeId: own('home-id.json'),
@@ -100,7 +103,7 @@ function userHome(env: NodeJS.ProcessEnv): string {
   return env.HOME ? env.HOME : process.getBuiltinModule('node:os').homedir();
 }
 
-function digest(text: string): string {
+export function digest(text: string): string {
   return process.getBuiltinModule('node:crypto').createHash('sha256').update(text).digest('hex').slice(0, 16);
 }
 

@@ -25,7 +25,7 @@ const INHERITED =
   /^(HOME|USER|LOGNAME|PATH|SHELL|TMPDIR|TZ|LANG|LANGUAGE|LC_[A-Z]+|GENIE_DATABASE_URL|PG[A-Z]+|PGCONNECT_TIMEOUT|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR))$/;
 
 /** The controller outlives its starter and serves everyone, so it takes on nobody's identity, repository or keys. */
-function controllerEnvironment(env: NodeJS.ProcessEnv, paths: GeniePaths): NodeJS.ProcessEnv {
+export function controllerEnvironment(env: NodeJS.ProcessEnv, paths: GeniePaths): NodeJS.ProcessEnv {
   const inherited = Object.entries(env).filter(([name]) => INHERITED.test(name));
   return { ...Object.fromEntries(inherited), GENIE_HOME: paths.home, ELECTRON_RUN_AS_NODE: '1' };
 }

@@ -9,6 +9,7 @@ import { plural } from '../../protocol/text';
 import { describeWaiting } from '../../protocol/usage';
 import { positiveInteger } from '../arguments';
 import { command, group, type Family } from '../command';
+import { install, uninstall } from '../login-start/install';
 import type { Line } from '../output';
 import { isLost, type Session } from '../session';
 import { fields } from '../table';
@@ -81,6 +82,36 @@ export const register: Family = (program, session) => {
         `Restarted the controller. ${describeHold(status.held)}`,
       );
     show(status, 'Restarted the controller.');
+  });
+
+  command(
+    controller,
+    'install',
+    'start it at each login, so that wishes go on after a reboot',
+    'controller install',
+  ).action(async () => {
+    // A controller writes the `genie` that the login runs, whose path outlasts updates.
+    await session.request('controller/status', {});
+    const { file, note = [], warnings } = await install(paths);
+    for (const warning of warnings) out.warn(warning);
+    out.result({ ok: true, installed: true, file, warnings }, () => [
+      `Installed ${file}`,
+      ...(warnings.length > 0 ? [] : ['The controller now starts by itself after a reboot.', note].flat()),
+    ]);
+  });
+
+  command(
+    controller,
+    'uninstall',
+    'no longer start it at login; nothing is stopped',
+    'controller uninstall',
+  ).action(async () => {
+    const file = await uninstall(paths);
+    out.result({ ok: true, installed: false, file }, () => [
+      file === null
+        ? 'The controller was not set to start at login.'
+        : `Removed ${file}. Whatever runs now keeps running.`,
+    ]);
   });
 
   command(controller, 'logs', 'print the end of its log', 'controller logs -n 20')

@@ -30,6 +30,7 @@ export async function setUpDemo() {
 
 export async function setUpTests() {
   await ensurePrograms('tmux', 'postgresql', 'gh', 'git-lfs', 'git-crypt', 'gnupg', 'openssh', 'python3');
+  await ensurePrograms('systemd');
   ensureNewestGh();
   await ensureEditor();
   await setUpDemo();

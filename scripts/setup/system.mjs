@@ -13,6 +13,7 @@ const FINDERS = {
   openssh: () => which('ssh-keygen'),
   // Debian's Python comes without the module that gives a virtual environment its pip.
   python3: () => spawnSync('python3', ['-c', 'import ensurepip']).status === 0,
+  systemd: () => process.platform !== 'linux' || which('systemd-analyze'),
   zsh: () => which('zsh'),
   fish: () => which('fish'),
   postgresql: findPostgres,
