@@ -31,7 +31,12 @@ export const register: Family = (program, session) => {
         team,
       });
       const answered = outcome.type !== 'nothing-pending';
-      session.out.result({ ok: true, answered, outcome, ...agent }, () => [describe(outcome, agent)]);
+      const message = !answered && outcome.missed && `${outcome.missed} Your answer was not used.`;
+      const verdict = message ? { ok: false, error: 'stale_prompt', message } : { ok: true };
+      session.out.result({ answered, outcome, ...agent, ...verdict }, () => [describe(outcome, agent)]);
+      if (!message) return;
+      session.out.note(message);
+      process.exitCode = 1;
     });
 };
 

@@ -2,6 +2,7 @@ import { GenieError, messageOf } from '../../protocol/errors';
 import type { AgentChange, ResumeAllResult } from '../../protocol/methods/agents';
 import type { Caller } from '../../protocol/methods/define';
 import type { Answerer } from '../agents/dialogs/answerer';
+import type { PastPrompts } from '../agents/dialogs/past-prompts';
 import type { Agent } from '../entities/agent';
 import { providers } from '../providers/providers';
 import type { HandlersOf } from '../system/rpc/handlers';
@@ -21,12 +22,13 @@ export interface AgentHandlerDependencies {
   rights: Rights;
   spawner: Spawner;
   answerer: Answerer;
+  pastPrompts: PastPrompts;
   lifecycle: AgentLifecycle;
   driver: Pick<Driver, 'terminal'>;
 }
 
 export function agentHandlers(deps: AgentHandlerDependencies): HandlersOf<'agents'> {
-  const { registry, directory, rights, spawner, answerer, lifecycle, driver } = deps;
+  const { registry, directory, rights, spawner, answerer, pastPrompts, lifecycle, driver } = deps;
 
   async function change(
     move: 'stop' | 'resume' | 'kill',
@@ -76,6 +78,10 @@ export function agentHandlers(deps: AgentHandlerDependencies): HandlersOf<'agent
       const agent = await directory.find(call.caller, target);
       const outcome = await answerer.answer(agent, { choice, promptId }, call);
       return { agent: viewOf(agent), outcome };
+    },
+
+    async 'agents/promptEnd'({ prompt, ...target }, { caller }) {
+      return { end: await pastPrompts.endOf(await directory.find(caller, target), prompt) };
     },
 
     'agents/list': list,

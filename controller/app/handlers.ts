@@ -33,7 +33,7 @@ export function handlersOf(services: Services): ServiceHandlers {
   const { teams, worktrees, worktreeRows, crew, creator, disbander, engine, lookup, wishSignals } = services;
   const workspaceOf = ({ caller }: Call, folder?: string): Promise<string> =>
     directory.workspaceOf(caller, folder);
-  const agents = agentHandlers({ registry, directory, rights, spawner, answerer, lifecycle, driver });
+  const agents = agentHandlers(services);
   const teamMethods = teamHandlers({
     teams,
     worktrees,

@@ -14,6 +14,7 @@ import { Council } from '../work/council/council';
 import { Chat } from '../agents/messages/chat/chat';
 import { followRelaunches } from '../fleet/data/catch-up';
 import { Answerer } from '../agents/dialogs/answerer';
+import { PastPrompts } from '../agents/dialogs/past-prompts';
 import type { Driver } from '../agents/driver/driver';
 import type { PaneDriverDependencies } from '../agents/pane/pane-driver';
 import { Courier } from '../agents/messages/courier';
@@ -88,6 +89,7 @@ export interface Services extends Context, Arrival, Approvals, Teamwork {
   postOffice: PostOffice;
   chat: Chat;
   answerer: Answerer;
+  pastPrompts: PastPrompts;
   turns: Turns;
   council: Council;
   spending: Spending;
@@ -170,6 +172,7 @@ export async function openServices(
     settings,
   });
   const { queue, decisions, permissionDialogs } = approvals;
+  const pastPrompts = new PastPrompts({ registry, permissionDialogs, decisions, bus, clock });
   const rights = new Rights({ registry, teams, settings, roles, decisions });
   const deliveries = new Deliveries({ mailbox, driver, lifecycle, clock });
   const courier = new Courier({ registry, mailbox, deliveries, bus, clock, log });
@@ -279,7 +282,9 @@ export async function openServices(
     chat,
     stopAfterTurn: new StopAfterTurn({ registry, lifecycle, mailbox, bus, log }),
     postOffice: new PostOffice({ directory, rights, mailbox, courier }),
+    pastPrompts,
     answerer: new Answerer({
+      pastPrompts,
       registry,
       directory,
       rights,

@@ -1,14 +1,16 @@
 import * as vscode from 'vscode';
 import { oneLine, revealed } from '../../protocol/text';
 import type { AgentNeed } from '../model/need';
+import { sendChoice } from '../ui/answers';
 import { withProgress } from '../ui/notify';
 import { withoutIcons } from '../wording/inert';
 import { textOfNeed, whoNeeds } from '../wording/need';
 import { choicesOf, questionOf } from '../wording/prompt';
 import { openTerminal } from './agents';
 import type { Run } from './command';
-import { askAndSend, required } from './drafts';
-import { pickNeed, sendAnswer, whileWaiting } from './needs';
+import { required } from './drafts';
+import { askForWords, whileWaiting } from './late';
+import { pickNeed } from './needs';
 
 /** About what a quick pick's title holds. */
 const TITLE_WIDTH = 80;
@@ -20,11 +22,18 @@ interface Item extends vscode.QuickPickItem {
   option?: { number: number; label: string };
 }
 
+interface Picked {
+  items: readonly Item[];
+  /** Set if the user wants to answer in words: what they have typed so far. */
+  words?: string;
+}
+
 export const answer: Run = async (genie, target) => {
   const need = await pickNeed(genie, target, {
     title: 'Answer',
     among: (candidate): candidate is AgentNeed => candidate.kind === 'prompt',
     none: 'No agent waits for an answer.',
+    ifLate: 'Nothing was sent.',
   });
   if (!need) return;
   const { id: agent, prompt } = need.agent;
@@ -39,34 +48,39 @@ export const answer: Run = async (genie, target) => {
   }
 
   const request = genie.connection.from(need.workspace);
-  const send = (choice: string): Promise<void> =>
-    sendAnswer(
-      withProgress('Answering…', request('agents/answer', { agent, choice, prompt: prompt.id })),
-      `Answered ${whoNeeds(need)}.`,
-    );
-  const picked = await whileWaiting(genie, need, (token) => pickItems(need, title, token));
-  const options = picked.flatMap(({ option }) => option ?? []);
-  if (picked.includes(OWN_WORDS)) {
-    await askAndSend(
-      need.id,
-      {
-        title,
-        placeHolder: `Your answer to ${whoNeeds(need)}`,
-        // An answer is either options or text, so what was ticked goes along as words.
-        value: options.map(({ label }) => `${label}, `).join(''),
-        valueSelection: [Number.MAX_SAFE_INTEGER, Number.MAX_SAFE_INTEGER],
-        validateInput: required('Type an answer.'),
-      },
-      (text) => send(`text:${text}`),
-    );
-  } else if (options.length > 0) {
+  const send = (choice: string): Promise<unknown> =>
+    withProgress('Answering…', sendChoice(request, whoNeeds(need), { agent, choice, prompt: prompt.id }));
+  const picked = await whileWaiting(genie, need, (token, onType) => pickItems(need, title, token, onType));
+  if (!picked) return;
+  const options = picked.items.flatMap(({ option }) => option ?? []);
+  if (picked.words === undefined) {
     await send(options.map(({ number }) => number).join(','));
+    return;
   }
+  const box: vscode.InputBoxOptions = {
+    title,
+    placeHolder: `Your answer to ${whoNeeds(need)}`,
+    // An answer is either options or text, so what was ticked goes along as words.
+    value: [...options.map(({ label }) => label), picked.words].join(', '),
+    valueSelection: [Number.MAX_SAFE_INTEGER, Number.MAX_SAFE_INTEGER],
+    validateInput: required('Type an answer.'),
+  };
+  await askForWords(genie, need, box, (text) => send(`text:${text}`));
 };
 
-async function pickItems(need: AgentNeed, title: string, token: vscode.CancellationToken): Promise<Item[]> {
+function pickItems(
+  need: AgentNeed,
+  title: string,
+  token: vscode.CancellationToken,
+  onType: (words: string) => void,
+): Promise<Picked | undefined> {
   const { options, takesSeveral, takesText } = choicesOf(need.agent);
-  const items: Item[] = [
+  const list = vscode.window.createQuickPick<Item>();
+  list.title = title;
+  list.placeholder = `Select ${takesSeveral ? 'all that apply' : 'an answer'} for ${whoNeeds(need)}`;
+  list.ignoreFocusOut = true;
+  list.canSelectMany = takesSeveral;
+  list.items = [
     ...options.map((option) => ({
       option,
       label: withoutIcons(revealed(option.label)),
@@ -74,7 +88,36 @@ async function pickItems(need: AgentNeed, title: string, token: vscode.Cancellat
     })),
     ...(takesText ? [OWN_WORDS] : []),
   ];
-  const placeHolder = `Select ${takesSeveral ? 'all that apply' : 'an answer'} for ${whoNeeds(need)}`;
-  const settings = { title, placeHolder, ignoreFocusOut: true, canPickMany: takesSeveral };
-  return [(await vscode.window.showQuickPick(items, settings, token)) ?? []].flat();
+  if (takesSeveral) list.selectedItems = list.items.filter(({ picked }) => picked);
+
+  return new Promise((resolve) => {
+    list.onDidChangeValue(onType);
+    list.onDidAccept(() => {
+      const { selectedItems: items, value } = list;
+      // Typing also filters the list. Words that lead to nothing selected are the user's own.
+      const hasFiltered = items.some(({ option }) => option && startsAWord(option.label, value));
+      const words = hasFiltered ? '' : value;
+      if (items.includes(OWN_WORDS) || (takesText && words.trim() !== ''))
+        resolve({ items: takesSeveral ? items : [], words });
+      else if (items.length > 0) resolve({ items });
+      else return;
+      list.hide();
+    });
+    list.onDidHide(() => {
+      resolve(undefined);
+      list.dispose();
+    });
+    token.onCancellationRequested(() => list.hide());
+    list.show();
+  });
+}
+
+/** VS Code's filter also finds `no` in `Keep it, as it is unknown`, and selects that. */
+function startsAWord(label: string, typed: string): boolean {
+  const spaced = (text: string): string =>
+    ` ${text
+      .toLowerCase()
+      .replace(/[^\p{L}\p{N}]+/gu, ' ')
+      .trim()}`;
+  return spaced(label).includes(spaced(typed));
 }

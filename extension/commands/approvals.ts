@@ -3,6 +3,7 @@ import type { Decision } from '../../protocol/approvals';
 import { revealed } from '../../protocol/text';
 import type { Genie } from '../genie';
 import type { ApprovalNeed, Need } from '../model/need';
+import { sendVerdict } from '../ui/answers';
 import { note, withProgress } from '../ui/notify';
 import { NeedNode } from '../views/nodes/need-node';
 import type { Verdict } from '../webviews/contracts';
@@ -10,8 +11,8 @@ import { approvalLine, ruleOffers, type RuleOffer } from '../wording/approval';
 import { withoutIcons } from '../wording/inert';
 import { whoNeeds } from '../wording/need';
 import type { Run } from './command';
-import { askAndSend } from './drafts';
-import { opener, pickNeed, sendAnswer } from './needs';
+import { askForWords, whileWaiting } from './late';
+import { opener, pickNeed } from './needs';
 
 const isApproval = (need: Need): need is ApprovalNeed => need.kind === 'approval';
 const HERE = 'In This Repository';
@@ -25,10 +26,15 @@ export const allow: Run = (genie, target) => decide(genie, target, 'Allow', 'all
 export const deny: Run = (genie, target) => decide(genie, target, 'Deny', 'deny');
 
 export const denyWithReason: Run = async (genie, target) => {
-  const need = await pickNeed(genie, target, { title: 'Deny with Reason', ...PENDING });
+  const need = await pickNeed(genie, target, {
+    title: 'Deny with Reason',
+    ...PENDING,
+    ifLate: 'Nothing was sent.',
+  });
   if (!need) return;
-  await askAndSend(
-    need.id,
+  await askForWords(
+    genie,
+    need,
     {
       title: `Deny ${approvalLine(need.approval)}`,
       placeHolder: `Tell ${whoNeeds(need)} why, or what to do instead`,
@@ -43,9 +49,10 @@ export const alwaysAllow: Run = async (genie, target) => {
     among: (candidate): candidate is ApprovalNeed =>
       isApproval(candidate) && ruleOffers(candidate.approval).length > 0,
     none: 'No request waits that a rule could cover.',
+    ifLate: 'No rule was added.',
   });
   if (!need || showsWholeFirst(genie, need)) return;
-  const offer = await pickOffer(ruleOffers(need.approval));
+  const offer = await whileWaiting(genie, need, (token) => pickOffer(ruleOffers(need.approval), token));
   if (!offer) return;
   const settings = need.approval.remote
     ? `the Genie settings of the host ${need.approval.host ?? ''}`
@@ -70,20 +77,28 @@ export const alwaysAllow: Run = async (genie, target) => {
   });
 };
 
-async function pickOffer(offers: RuleOffer[]): Promise<RuleOffer | undefined> {
+async function pickOffer(
+  offers: RuleOffer[],
+  token: vscode.CancellationToken,
+): Promise<RuleOffer | undefined> {
   if (offers.length === 1) return offers[0];
   const items = offers.map((offer) => ({
     ...offer,
     description: withoutIcons(revealed(offer.rules.join(', '))),
   }));
-  return vscode.window.showQuickPick(items, {
-    title: 'Always Allow',
-    placeHolder: 'Choose what the rule covers',
-  });
+  return vscode.window.showQuickPick(
+    items,
+    {
+      title: 'Always Allow',
+      placeHolder: 'Choose what the rule covers',
+      ignoreFocusOut: true,
+    },
+    token,
+  );
 }
 
 async function decide(genie: Genie, target: unknown, title: string, decision: Decision): Promise<void> {
-  const need = await pickNeed(genie, target, { title, ...PENDING });
+  const need = await pickNeed(genie, target, { title, ...PENDING, ifLate: `Your ${title} was not used.` });
   if (!need) return;
   if (target instanceof NeedNode && genie.needsView.hasJustMoved(need.id))
     note('That row has just moved under the pointer. Check it, then click again.');
@@ -98,10 +113,14 @@ function showsWholeFirst({ panels }: Genie, { approval }: ApprovalNeed): boolean
   return true;
 }
 
-function resolve({ connection }: Genie, need: ApprovalNeed, verdict: Omit<Verdict, 'id'>): Promise<void> {
-  const sending = connection.from(need.workspace)('approvals/resolve', { id: need.approval.id, ...verdict });
-  return sendAnswer(
-    withProgress('Answering…', sending),
-    `${verdict.decision === 'allow' ? 'Allowed' : 'Denied'} the request of ${whoNeeds(need)}.`,
+async function resolve(
+  { connection }: Genie,
+  need: ApprovalNeed,
+  verdict: Omit<Verdict, 'id'>,
+): Promise<void> {
+  const request = connection.from(need.workspace);
+  await withProgress(
+    'Answering…',
+    sendVerdict(request, whoNeeds(need), { id: need.approval.id, ...verdict }),
   );
 }

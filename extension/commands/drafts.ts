@@ -20,9 +20,10 @@ export async function askAndSend<Result>(
   key: string,
   options: vscode.InputBoxOptions,
   send: Send<Result>,
+  token?: vscode.CancellationToken,
 ): Promise<Result | undefined> {
   const value = unsent.get(key)?.text ?? options.value;
-  const text = await vscode.window.showInputBox({ ...options, value, ignoreFocusOut: true });
+  const text = await vscode.window.showInputBox({ ...options, value, ignoreFocusOut: true }, token);
   return text === undefined ? undefined : sendOrKeep(key, text, send);
 }
 

@@ -1,37 +1,36 @@
-import * as vscode from 'vscode';
-import { toGenieError } from '../../protocol/client';
 import type { Genie } from '../genie';
 import { isTeamNeed, type Need } from '../model/need';
 import { confirm, note } from '../ui/notify';
 import { NeedNode } from '../views/nodes/need-node';
-import { TOO_LATE } from '../wording/approval';
 import { withoutIcons } from '../wording/inert';
 import { describeNeed, lookOfNeed, mailReport, whoNeeds } from '../wording/need';
 import { showLastScreen } from './agents';
 import type { Run } from './command';
+import { tellOfEnd } from './late';
 import { openTranscript } from './panels';
 import { pickOne } from './pick-one';
-
-const GONE = 'That no longer waits for you.';
 
 interface NeedChoice<Kind extends Need> {
   title: string;
   among: (need: Need) => need is Kind;
   /** What to say when there are none. */
   none: string;
+  /** What to say first if the chosen one has been answered meanwhile. */
+  ifLate?: string;
 }
 
 /** The need of a row or a notification, if it still waits; else one that the user picks. */
 export async function pickNeed<Kind extends Need>(
   genie: Genie,
   target: unknown,
-  { title, among, none }: NeedChoice<Kind>,
+  choice: NeedChoice<Kind>,
 ): Promise<Kind | undefined> {
+  const { title, among, none, ifLate = '' } = choice;
   const candidates = genie.needs.all.filter(among);
   const id = target instanceof NeedNode ? target.id : target;
   if (typeof id === 'string') {
     const need = candidates.find((candidate) => candidate.id === id);
-    if (!need) note(GONE);
+    if (!need) await tellOfEnd(genie, id, ifLate);
     return need;
   }
   if (candidates.length === 0) {
@@ -44,38 +43,7 @@ export async function pickNeed<Kind extends Need>(
     detail: withoutIcons(describeNeed(need)),
   }));
   const picked = await pickOne(items, { title, matchOnDetail: true });
-  return picked && pickNeed(genie, picked.id, { title, among, none });
-}
-
-/** Gives `ask` a token that closes its quick pick when the need is dealt with elsewhere. */
-export async function whileWaiting<Result>(
-  { needs }: Genie,
-  { id }: Need,
-  ask: (token: vscode.CancellationToken) => Thenable<Result>,
-): Promise<Result> {
-  const source = new vscode.CancellationTokenSource();
-  const listener = needs.onDidChange(() => {
-    if (!needs.find(id)) source.cancel();
-  });
-  try {
-    return await ask(source.token);
-  } finally {
-    if (source.token.isCancellationRequested) note(GONE);
-    listener.dispose();
-    source.dispose();
-  }
-}
-
-/** Sends an answer. Losing to another answer is no error. */
-export async function sendAnswer(sending: Promise<unknown>, confirmation: string): Promise<void> {
-  try {
-    await sending;
-    confirm(confirmation);
-  } catch (error) {
-    const { code } = toGenieError(error);
-    if (code !== 'stale_prompt' && code !== 'already_resolved') throw error;
-    note(TOO_LATE);
-  }
+  return picked && pickNeed(genie, picked.id, choice);
 }
 
 /** Shows what there is to read about a need. It decides nothing. */

@@ -24,7 +24,7 @@ export const openTranscript: Run = async (genie, target) => {
   else await showLastScreen(genie, agent.id);
 };
 
-export const showApprovals: Run = ({ panels }) => Promise.resolve(void panels.showApprovals());
+export const showApprovals: Run = ({ panels }) => Promise.resolve(panels.showApprovals().select());
 
 export const openTeam: Run = async (genie, target) => {
   const team = await pickTeam(genie, target, 'Open Team');

@@ -104,6 +104,8 @@ export interface TranscriptView {
   /** Null until it is known. */
   agent: AgentView | null;
   approvals: ApprovalView[];
+  /** Its latest decided requests, newest first. */
+  decided: PastRequest[];
   /** The number of entries; null until they are counted. */
   total: number | null;
   /** Rises when the entries are numbered anew. */

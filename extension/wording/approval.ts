@@ -1,9 +1,9 @@
+import { answeredBy } from '../../protocol/answerers';
 import { AUTO_REVIEW, type ApprovalView } from '../../protocol/approvals';
 import { revealed } from '../../protocol/text';
 import { withoutLinks } from './inert';
 import { relativeTo } from './paths';
 
-export const TOO_LATE = 'That was already answered, so your answer was not used.';
 /** What a notification shows without scrolling. */
 const MAX_NOTIFIED_LENGTH = 200;
 /** Fields that do not change what a command may do. */
@@ -46,25 +46,22 @@ export interface RuleOffer {
   label: string;
 }
 
-const DECIDERS: Record<string, string> = {
-  editor: 'in the editor',
-  cli: 'with the CLI',
-  pane: "in the agent's terminal",
-  timeout: 'when its time ran out',
-  rule: 'by a rule',
-  [AUTO_REVIEW]: "by Codex's automatic review",
-};
+export type Decided = Pick<ApprovalView, 'decision' | 'decided_by' | 'rule' | 'reason'>;
 
 /** `Denied in the editor: Use make instead`, or `Allowed by the rule Bash(ls)`. */
-export function describeDecision({
-  decision,
-  decided_by: by,
-  rule,
-  reason,
-}: Omit<ApprovalView, 'tool_input'>): string {
+export function describeDecision(
+  { decision, decided_by: by, rule, reason }: Decided,
+  inEditor = answeredBy('editor'),
+): string {
   if (decision === 'unknown' && by === AUTO_REVIEW)
     return revealed(`Left to Codex's automatic review. ${reason ?? 'Its call has not been seen to end.'}`);
   if (decision === 'unknown') return "Answered in the agent's terminal; it is unknown how";
-  const how = by === 'rule' && rule ? `by the rule ${rule}` : (DECIDERS[by ?? ''] ?? `by ${by ?? 'genie'}`);
+  const who = by === 'editor' ? inEditor : answeredBy(by);
+  const isAdded = decision === 'allow' && by !== 'rule' && rule !== null;
+  const how = isAdded
+    ? `${who}, adding the rule ${rule}`
+    : by === 'rule' && rule
+      ? `by the rule ${rule}`
+      : who;
   return revealed(`${decision === 'allow' ? 'Allowed' : 'Denied'} ${how}${reason ? `: ${reason}` : ''}`);
 }

@@ -17,7 +17,8 @@ export interface ApprovalCreated {
 }
 
 export type AnswerOutcome =
-  | { type: 'nothing-pending' }
+  /** `missed` says what became of a prompt that has only just closed. */
+  | { type: 'nothing-pending'; missed?: string }
   | { type: 'selected'; options: number[] }
   | { type: 'dismissed' }
   | { type: 'text'; text: string }
@@ -33,6 +34,11 @@ export const approvalMethods = {
       prompt: z.string().optional(),
     },
     { agentVerb: 'answer', tool: 'answer', routedBy: 'agent' },
+  ),
+  'agents/promptEnd': returning<{ end: string }>()(
+    'Say what became of a prompt that is no longer open.',
+    { ...agentTarget, prompt: z.string() },
+    { routedBy: 'agent' },
   ),
   'approvals/request': returning<ApprovalCreated>()(
     'Ask for a decision. Returns at once, with its id.',

@@ -203,7 +203,7 @@ describe('the installed extension, with real agents', function () {
     assert.ok(!existsSync(path.join((await box.agent('team-lead')).cwd, 'denied')));
   });
 
-  it('clears a request that is answered in the CLI or the pane, and takes a late click quietly', async () => {
+  it('clears a request that is answered in the CLI or the pane, and tells a late click what happened', async () => {
     await seen(doneAgent(box, 'presser'), doneLead(box, 'racers'));
     const { id } = await request('team-lead', 'touch from-cli');
     const late = ui.notification('touch from-cli').getByRole('button', { name: 'Allow' });
@@ -212,7 +212,7 @@ describe('the installed extension, with real agents', function () {
     await box.json(['approval', 'resolve', id, '--decision', 'deny']);
     await ui.need('racers/team-lead, needs approval').waitFor({ state: 'detached' });
     await late.click();
-    await ui.status('That no longer waits for you').waitFor();
+    await ui.notification(/Your Allow was not used.*already denied with the CLI/).waitFor();
 
     await request('presser', 'touch from-pane');
     await ui.need('presser, needs approval').waitFor();

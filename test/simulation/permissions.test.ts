@@ -310,7 +310,7 @@ describe('permissions, simulated', () => {
       });
       await sim.pass(100);
       ada.answerInPane('deny');
-      await assert.rejects(sim.time.until(resolving), { code: 'stale_prompt' });
+      await assert.rejects(sim.time.until(resolving), { code: 'already_resolved', message: /deny by pane/ });
       await sim.pass(1000);
       assert.deepEqual([ada.ran, await trail(sim)], [[], ['make: deny by pane']]);
     }));

@@ -168,13 +168,14 @@ describe('the request that Approvals shows', () => {
   });
 
   it('gives way to the next only if it was decided here', () => {
-    assert.deepEqual(currentSelection(selecting(b), [a, c]), {
-      request: b,
-      isDecidedHere: false,
-      isOver: true,
-    });
-    assert.deepEqual(currentSelection({ ...selecting(b)!, isDecidedHere: true }, [a, c]), selecting(c));
-    assert.equal(currentSelection(selecting(b), []), null);
+    const over = { ...selecting(b)!, isOver: true };
+    assert.deepEqual(currentSelection(selecting(b), [a, c]), over);
+    assert.deepEqual(currentSelection(selecting(b), []), over);
+    assert.deepEqual(currentSelection(over, [c]), over);
+    const sent = { ...selecting(b)!, answer: 'sent' as const };
+    assert.deepEqual(currentSelection(sent, [a, c]), sent);
+    assert.deepEqual(currentSelection({ ...sent, answer: 'taken' }, [a, c]), selecting(c));
+    assert.equal(currentSelection({ ...sent, answer: 'taken' }, []), null);
   });
 
   it('goes round', () => {

@@ -104,6 +104,7 @@ describe('the definitions of methods', () => {
     assert.deepEqual(ROUTES, {
       'agents/answer': 'agent',
       'agents/kill': 'agent',
+      'agents/promptEnd': 'agent',
       'agents/resume': 'agent',
       'agents/resumeAll': 'team',
       'agents/screen': 'agent',

@@ -10,6 +10,7 @@ import type { AwakeClock } from '../../support/clock';
 import { derivedId } from '../../support/derived-id';
 import type { EventBus } from '../../support/event-bus';
 import type { Log } from '../../support/log';
+import { pollUntil } from '../../support/poll';
 import { Timers } from '../../support/timers';
 import type { Attendance } from './attendance';
 import type { PermissionDialogs } from './permission-dialogs';
@@ -17,6 +18,8 @@ import type { RuleChecker } from './rule-checker';
 import { refuseIfDecided, type ApprovalQueue } from '../../state/approvals/queue';
 
 const RETRY_MS = 5000;
+/** An answer in the pane is recorded well within this time of its dialog's closing. */
+const RECORDING_MS = 3000;
 
 export interface DecisionDependencies {
   registry: AgentRegistry;
@@ -85,6 +88,11 @@ export class ApprovalDecisions {
     if (agent)
       await registry.exclusive(agent, (locked) => permissionDialogs.deliver(locked, approval, { verdict }));
     else await queue.decide(approval, verdict);
+  }
+
+  /** For a request whose dialog has gone: gives the answer that closed it time to be recorded. */
+  async recorded(approval: Approval): Promise<void> {
+    await pollUntil(this.deps.clock, () => Promise.resolve(approval.decision), Boolean, RECORDING_MS);
   }
 
   /** Resolves when the approval is decided, or `signal` aborts. */

@@ -11,13 +11,14 @@ import type { HandlersOf } from '../../system/rpc/handlers';
 import { addAllowRules } from '../../config/settings/user-file';
 import { readUserSettings, type SettingsReader } from '../../config/settings/reader';
 import { sameName } from '../../support/names';
+import { cameTooLate } from '../driver/dialogs';
 import { allowWaiting, rulesToAdd } from './always';
 import type { ApprovalDecisions } from './decisions';
 import { changesBy } from './file-changes';
 import { providers } from '../../providers/providers';
 import type { RuleChecker } from './rule-checker';
 import type { Log } from '../../support/log';
-import type { ApprovalQueue } from '../../state/approvals/queue';
+import { refuseIfDecided, type ApprovalQueue } from '../../state/approvals/queue';
 import { approvalView } from '../../state/approvals/view';
 
 export interface ApprovalHandlerDependencies {
@@ -76,7 +77,12 @@ export function approvalHandlers(deps: ApprovalHandlerDependencies): HandlersOf<
       // A file that can't take the rules fails the request before anything is decided.
       if (rules) readUserSettings(paths);
       const verdict = { decision, by: actor?.name ?? by ?? caller.kind, reason, rule: rules?.join(', ') };
-      await decisions.decide(approval, verdict);
+      await decisions.decide(approval, verdict).catch(async (error: unknown) => {
+        if (!cameTooLate(error)) throw error;
+        await decisions.recorded(approval);
+        refuseIfDecided(approval);
+        throw error;
+      });
       if (!rules) return approvalView(approval);
       const repository = choice.everywhere ? undefined : approval.workspace;
       addAllowRules(paths, rules, repository);

@@ -14,9 +14,10 @@ import type { Dialog, DialogAnswer } from '../../domain/provider-signals';
 import type { Call } from '../../system/rpc/handlers';
 import type { AwakeClock } from '../../support/clock';
 import { isRefusal, noSuchOption, optionFor, parseChoice, type Choice } from '../../domain/choice';
-import { awaitDialog, isSameDialog, stalePrompt } from '../driver/dialogs';
+import { awaitDialog, cameTooLate, isSameDialog, stalePrompt } from '../driver/dialogs';
 import type { Driver } from '../driver/driver';
 import { requireTerminal } from '../driver/processes';
+import type { PastPrompts } from './past-prompts';
 
 export interface AnswererDependencies {
   registry: AgentRegistry;
@@ -25,6 +26,7 @@ export interface AnswererDependencies {
   tracker: Tracker;
   driver: Pick<Driver, 'answer' | 'observe' | 'processes' | 'terminal'>;
   permissionDialogs: PermissionDialogs;
+  pastPrompts: PastPrompts;
   mailbox: Mailbox;
   clock: AwakeClock;
 }
@@ -41,11 +43,19 @@ export class Answerer {
 
   async answer(agent: Agent, answer: Answer, { caller, signal }: Call): Promise<AnswerOutcome> {
     const actor = this.deps.directory.agentOf(caller);
-    const { registry, rights, tracker } = this.deps;
+    const by = actor?.name ?? caller.kind;
+    const { registry, rights, tracker, pastPrompts } = this.deps;
     const { dialog } = agent.progress;
     const openId = dialog ? viewOf(agent).prompt?.id : undefined;
-    if (answer.promptId !== undefined && answer.promptId !== openId) throw stalePrompt(agent);
-    if (!dialog || openId === undefined) return { type: 'nothing-pending' };
+    if (answer.promptId !== undefined && answer.promptId !== openId)
+      throw stalePrompt(agent, await pastPrompts.endOf(agent, answer.promptId));
+    if (!dialog || openId === undefined) {
+      const missedId = pastPrompts.justMissed(agent, by, answer.choice);
+      return {
+        type: 'nothing-pending',
+        ...(missedId && { missed: await pastPrompts.endOf(agent, missedId) }),
+      };
+    }
     const choice = parseChoice(answer.choice, dialog);
     if (choice.type === 'text') checkBody(choice.text);
     if (actor) {
@@ -64,8 +74,14 @@ export class Answerer {
         const current =
           isOpen && (await awaitDialog(this.deps, agent, (seen) => isSameDialog(seen, dialog), false));
         if (!current) throw stalePrompt(agent);
-        return this.apply(locked, current, choice, actor, caller.kind);
+        const outcome = await this.apply(locked, current, choice, actor, caller.kind);
+        pastPrompts.noteAnswer(agent, openId, { by, choice: answer.choice, words: wordsOf(choice, current) });
+        return outcome;
       });
+    } catch (error) {
+      if (!cameTooLate(error)) throw error;
+      await tracker.refresh(agent);
+      throw stalePrompt(agent, await pastPrompts.endOf(agent, openId));
     } finally {
       await tracker.refresh(agent);
     }
@@ -116,6 +132,12 @@ export class Answerer {
     if (isTaken) await this.deps.tracker.note(agent, 'dialog-answered');
     return isTaken;
   }
+}
+
+function wordsOf(choice: Choice, { options }: Dialog): string {
+  if (choice.type === 'options') return choice.indexes.map((index) => options[index]).join(', ');
+  if (choice.type === 'keys') return choice.keys;
+  return choice.type === 'text' ? choice.text : 'no';
 }
 
 /** What a choice would do to a permission dialog. `widen` allows more than this one call. */

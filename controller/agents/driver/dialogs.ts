@@ -19,11 +19,19 @@ export function isSameDialog(one: Dialog | null, other: Dialog): boolean {
   return one !== null && squash(one.text) === squash(other.text);
 }
 
-export function stalePrompt({ name }: Pick<Agent, 'name'>): GenieError {
-  return new GenieError(
-    'stale_prompt',
-    `That prompt of ${name} is no longer open, so nothing was answered. 'genie ls' shows what it needs now.`,
-  );
+/** `end` says what became of the prompt, where that is known. */
+export function stalePrompt(
+  { name }: Pick<Agent, 'name'>,
+  end = `That prompt of ${name} is no longer open.`,
+): GenieError {
+  const message = `${end} Your answer was not used. 'genie ls' shows what it needs now.`;
+  return new GenieError('stale_prompt', message, { cause: end });
+}
+
+/** Whether an answer is known not to have arrived, because its dialog had gone. */
+export function cameTooLate(error: unknown): boolean {
+  if (!(error instanceof GenieError) || error instanceof ProcessEnded) return false;
+  return error.code === 'stale_prompt' || error.code === 'already_resolved';
 }
 
 /** The agent's process ended while a dialog was being answered, so it is unknown whether the answer arrived. */

@@ -146,14 +146,12 @@ function outcomeOf(
   };
 }
 
-export function refuseIfDecided({ id, decision, decidedBy }: Approval): void {
+export function refuseIfDecided({ id, decision, decidedBy, reason, rule }: Approval): void {
   if (decision === null) return;
+  const why = reason ? ` (${oneLine(reason, 200)})` : '';
   throw new GenieError(
     'already_resolved',
-    `Approval ${id} was already resolved: ${decision} by ${decidedBy ?? ''}.`,
-    {
-      decision,
-      decided_by: decidedBy,
-    },
+    `Approval ${id} was already resolved: ${decision} by ${decidedBy ?? ''}${why}. Your answer was not used.`,
+    { decision, decided_by: decidedBy, reason, rule },
   );
 }

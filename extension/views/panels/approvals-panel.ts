@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
 import type { ApprovalView } from '../../../protocol/approvals';
-import { GenieError } from '../../../protocol/errors';
 import { approvalNeed } from '../../model/need';
-import type { ApprovalsContract, ApprovalsView, Cue, PastRequest, Subject } from '../../webviews/contracts';
-import { TOO_LATE } from '../../wording/approval';
+import { failIfLost, sendVerdict } from '../../ui/answers';
+import type { ApprovalsContract, ApprovalsView, Cue, Subject } from '../../webviews/contracts';
 import { whoNeeds } from '../../wording/need';
 import { Panel, type Handlers, type PanelDependencies } from './panel';
+import { withoutInput } from './past-request';
 import { changeHandlers } from './request-changes';
 
 const HISTORY_LENGTH = 200;
@@ -18,9 +18,13 @@ export class ApprovalsPanel extends Panel<ApprovalsContract> {
   protected readonly handlers: Handlers<ApprovalsContract> = {
     ...changeHandlers(this.deps, this.tab),
     decide: async (verdict) => {
-      const pending = this.deps.model.approvals.find(({ approval }) => approval.id === verdict.id);
-      if (!pending) throw new GenieError('already_resolved', TOO_LATE);
-      await this.writeTo(pending.workspace)('approvals/resolve', verdict);
+      const { model } = this.deps;
+      const pending = model.approvals.find(({ approval }) => approval.id === verdict.id);
+      // The page may not have heard yet that it is decided. The controller then says how.
+      const approval = pending?.approval ?? this.decided.find(({ id }) => id === verdict.id);
+      const agent = model.agent(approval?.agent_id ?? '');
+      const who = whoNeeds({ name: approval?.agent_name ?? 'that agent', agent, approval });
+      failIfLost(await sendVerdict(this.writeTo(pending?.workspace ?? model.workspaces[0]), who, verdict));
     },
     inputOf: ({ id }) =>
       Promise.resolve(this.decided.find((approval) => approval.id === id)?.tool_input ?? {}),
@@ -36,7 +40,8 @@ export class ApprovalsPanel extends Panel<ApprovalsContract> {
     );
   }
 
-  select(approvalId: string): void {
+  /** Without an id, the page only leaves a request that no longer waits. */
+  select(approvalId = ''): void {
     this.selection = { value: approvalId, count: (this.selection?.count ?? 0) + 1 };
     this.refresh();
   }
@@ -80,11 +85,4 @@ export class ApprovalsPanel extends Panel<ApprovalsContract> {
       .slice(0, HISTORY_LENGTH);
     this.refresh();
   }
-}
-
-/** Inputs can be large, so the page asks for the one that the user unfolds. */
-function withoutInput(approval: ApprovalView, folder: string | undefined): PastRequest {
-  const past: PastRequest & Partial<ApprovalView> = { ...approval, folder };
-  delete past.tool_input;
-  return past;
 }

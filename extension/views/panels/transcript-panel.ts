@@ -5,8 +5,10 @@ import { coalesce } from '../../../protocol/coalesce';
 import type { GenieEvent } from '../../../protocol/events';
 import type { MessageView, Receipt } from '../../../protocol/messages';
 import { isOutage } from '../../connection/state';
+import { failIfLost, sendChoice, sendVerdict } from '../../ui/answers';
 import {
   AGENT_ACTIONS,
+  type PastRequest,
   type Sought,
   type Subject,
   type TranscriptContract,
@@ -16,6 +18,10 @@ import { readEntries, wholeText } from './entries';
 import { openPath } from './open-path';
 import { Panel, type Handlers, type PanelDependencies } from './panel';
 import { changeHandlers } from './request-changes';
+import { withoutInput } from './past-request';
+
+/** Enough for those that one new rule allows together. */
+const DECISIONS_KEPT = 20;
 
 export class TranscriptPanel extends Panel<TranscriptContract> {
   /** The model forgets a killed agent, whose conversation can still be read. */
@@ -25,6 +31,7 @@ export class TranscriptPanel extends Panel<TranscriptContract> {
   private problem: string | null = null;
   private hasFailed = false;
   private onItsWay: MessageView[] = [];
+  private decided: PastRequest[] = [];
   private lastSent: Receipt | null = null;
   private search: Sought | null = null;
 
@@ -47,8 +54,9 @@ export class TranscriptPanel extends Panel<TranscriptContract> {
       this.lastSent = await this.send(draft, { to: this.subject.id });
       this.inBackground(this.readMail());
     },
-    answer: (answer) => this.writeTo()('agents/answer', { ...answer, agent: this.subject.id }),
-    decide: (verdict) => this.writeTo()('approvals/resolve', verdict),
+    answer: async (answer) =>
+      failIfLost(await sendChoice(this.writeTo(), this.name, { ...answer, agent: this.subject.id })),
+    decide: async (verdict) => failIfLost(await sendVerdict(this.writeTo(), this.name, verdict)),
     act: ({ action }) => this.act(action, AGENT_ACTIONS),
   };
 
@@ -74,6 +82,10 @@ export class TranscriptPanel extends Panel<TranscriptContract> {
     return this.deps.model.agent(this.subject.id) ?? this.lastKnown;
   }
 
+  private get name(): string {
+    return this.agent?.name ?? 'the agent';
+  }
+
   protected title(): string | undefined {
     return this.agent?.name;
   }
@@ -83,7 +95,7 @@ export class TranscriptPanel extends Panel<TranscriptContract> {
     const approvals = this.deps.model.approvals
       .map(({ approval }) => approval)
       .filter(({ agent_id: id }) => id === this.subject.id);
-    return { agent, approvals, total, edition, problem, onItsWay, lastSent, search };
+    return { agent, approvals, decided: this.decided, total, edition, problem, onItsWay, lastSent, search };
   }
 
   protected async follow(cancellation: vscode.CancellationToken): Promise<void> {
@@ -123,6 +135,9 @@ export class TranscriptPanel extends Panel<TranscriptContract> {
       // The cause may have passed, such as a host that was offline.
       if (this.hasFailed) this.followAgain();
       this.lastKnown = event.agent;
+    } else if (event.type === 'approval' && event.approval.agent_id === this.subject.id) {
+      const past = event.approval.decision ? [withoutInput(event.approval, this.agent?.cwd)] : [];
+      this.decided = [...past, ...this.decided].slice(0, DECISIONS_KEPT);
     } else if (event.type === 'message' && event.message.to === this.agent?.name && this.isFollowing) {
       this.inBackground(this.readMail());
     }

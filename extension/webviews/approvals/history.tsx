@@ -39,7 +39,7 @@ function Past({ request }: { request: PastRequest }): VNode {
         <Icon {...LOOKS[request.decision ?? 'unknown']} />
         <span class="clipped mono">{approvalLine(request, request.folder)}</span>
         <span class="asked muted">{formatTime(request.decided_at ?? '')}</span>
-        <span class={input ? 'verdict muted' : 'verdict muted clipped'}>
+        <span class={input || request.rule !== null ? 'verdict muted' : 'verdict muted clipped'}>
           {whoNeeds({ name: request.agent_name, agent: undefined, approval: request })} ·{' '}
           {describeDecision(request)}
         </span>

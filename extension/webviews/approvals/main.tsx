@@ -1,8 +1,9 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { ApprovalsView } from '../contracts';
-import { useKeys } from '../shared/hooks';
+import { letterOf, useKeys } from '../shared/hooks';
 import { mount } from '../shared/mount';
+import { useScrollKeys } from '../shared/scroll-keys';
 import { History } from './history';
 import { Queue } from './queue';
 import './approvals.css';
@@ -14,9 +15,10 @@ function Approvals({ view }: { view: ApprovalsView }): VNode {
   const [tab, setTab] = useState<Tab>('Pending');
   const other = tab === 'Pending' ? 'History' : 'Pending';
   useEffect(() => setTab('Pending'), [view.selection?.count]);
-  useKeys(({ key, ctrlKey, metaKey, altKey }, isTyping) => {
-    if (key === 'h' && !isTyping && !ctrlKey && !metaKey && !altKey) setTab(other);
+  useKeys((event, isTyping) => {
+    if (letterOf(event, isTyping) === 'h') setTab(other);
   });
+  useScrollKeys(() => document.querySelector(tab === 'Pending' ? '.request-body' : '.history'));
 
   return (
     <>
@@ -45,9 +47,15 @@ function Approvals({ view }: { view: ApprovalsView }): VNode {
           ))}
         </div>
       </header>
-      <div class="tab-panel" role="tabpanel" aria-labelledby={tab}>
-        {tab === 'Pending' ? <Queue view={view} /> : <History history={view.history} />}
+      {/* It stays while History shows, with its request, its place in that and the reason typed. */}
+      <div class="tab-panel" role="tabpanel" aria-labelledby="Pending" hidden={tab !== 'Pending'}>
+        <Queue view={view} hasKeys={tab === 'Pending'} />
       </div>
+      {tab === 'History' && (
+        <div class="tab-panel" role="tabpanel" aria-labelledby="History">
+          <History history={view.history} />
+        </div>
+      )}
     </>
   );
 }

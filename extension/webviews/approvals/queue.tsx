@@ -1,11 +1,12 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
+import { messageOf } from '../../../protocol/errors';
 import { approvalLine, describeDecision } from '../../wording/approval';
 import { ATTENTION } from '../../wording/agent';
 import type { ApprovalsView, PendingRequest, Verdict } from '../contracts';
-import { Banner, Empty, Icon, LinkButton } from '../shared/controls';
+import { Banner, Empty, Failure, Icon, LinkButton } from '../shared/controls';
 import { Decision, HiddenCharacterWarning, TimeLeft } from '../shared/decision';
-import { useKeys } from '../shared/hooks';
+import { letterOf, useKeys } from '../shared/hooks';
 import { RequestInput } from '../shared/request-input';
 import { Revealed } from '../shared/revealed';
 import { formatTime } from '../shared/time';
@@ -15,36 +16,53 @@ import { currentSelection, neighbour, selecting, type Selection } from './select
 const STEPS: Record<string, 1 | -1> = { n: 1, j: 1, p: -1, k: -1 };
 const MODIFIER = navigator.userAgent.includes('Mac') ? '⌘' : 'Ctrl';
 
-export function Queue({ view: { pending, history, selection: cue } }: { view: ApprovalsView }): VNode {
+interface QueueProps {
+  view: ApprovalsView;
+  /** False while it is out of sight. */
+  hasKeys: boolean;
+}
+
+export function Queue({ view: { pending, history, selection: cue }, hasKeys }: QueueProps): VNode {
   const chosen = useRef<Selection | null>(null);
   const followedCue = useRef(0);
+  const typed = useRef({ id: '', reason: '' });
   const [, setRedraws] = useState(0);
   const list = useRef<HTMLUListElement>(null);
-  if (cue && cue.count !== followedCue.current)
-    chosen.current = selecting(pending.find(({ approval }) => approval.id === cue.value)) ?? chosen.current;
+  chosen.current = currentSelection(chosen.current, pending);
+  if (cue && cue.count !== followedCue.current) {
+    const cued = pending.find(({ approval }) => approval.id === cue.value);
+    if (cued ?? chosen.current?.isOver) chosen.current = selecting(cued ?? pending[0]);
+  }
   followedCue.current = cue?.count ?? 0;
-  const selection = (chosen.current = currentSelection(chosen.current, pending));
+  const selection = chosen.current;
   const id = selection?.request.approval.id;
 
-  const select = (request: PendingRequest | undefined): void => {
-    chosen.current = selecting(request);
+  const show = (next: Selection | null): void => {
+    chosen.current = next;
     setRedraws((count) => count + 1);
   };
+  const select = (request: PendingRequest | undefined): void => {
+    if (request?.approval.id !== chosen.current?.request.approval.id) show(selecting(request));
+  };
   const step = (by: 1 | -1): void =>
-    select(selection ? neighbour(selection.request, pending, by) : undefined);
+    select(chosen.current ? neighbour(chosen.current.request, pending, by) : undefined);
   const decide = async (verdict: Verdict): Promise<void> => {
-    if (!selection) return;
-    // The request can leave the list before the answer comes.
-    selection.isDecidedHere = true;
-    await ask('decide', verdict).catch((error: unknown) => {
-      selection.isDecidedHere = false;
+    const mark = (answer: Selection['answer'], failure: string | null = null): void => {
+      if (chosen.current?.request.approval.id === verdict.id) show({ ...chosen.current, answer, failure });
+    };
+    mark('sent');
+    try {
+      await ask('decide', verdict);
+      mark('taken');
+    } catch (error) {
+      mark('none', messageOf(error));
       throw error;
-    });
+    }
   };
 
-  useKeys(({ key, ctrlKey, metaKey, altKey }, isTyping) => {
-    const by = STEPS[key];
-    if (by && !isTyping && !ctrlKey && !metaKey && !altKey) step(by);
+  useKeys((event, isTyping) => {
+    const by = STEPS[letterOf(event, isTyping) ?? ''];
+    if (by && hasKeys) step(by);
   });
   useEffect(
     () => list.current?.querySelector('[aria-current="true"]')?.scrollIntoView({ block: 'nearest' }),
@@ -70,12 +88,25 @@ export function Queue({ view: { pending, history, selection: cue } }: { view: Ap
           {!selection.isOver && <TimeLeft until={approval.timeout_at} />}
         </div>
         {selection.isOver ? (
-          <Banner icon="info" tone="info">
-            {outcome ? describeDecision(outcome) : 'It no longer waits'}.{' '}
-            <LinkButton onClick={() => step(1)}>Go to the next request</LinkButton>
-          </Banner>
+          <>
+            <Banner icon="info" tone="info">
+              {(outcome ? describeDecision(outcome) : 'It no longer waits').replace(/\.?$/, '.')}{' '}
+              <LinkButton onClick={() => step(1)}>
+                {pending.length > 0 ? 'Go to the next request' : 'Dismiss'}
+              </LinkButton>
+              {typed.current.id === id && typed.current.reason.trim() && (
+                <p>Your reason was not sent: {typed.current.reason}</p>
+              )}
+            </Banner>
+            <Failure error={selection.failure} />
+          </>
         ) : (
-          <Decision approval={approval} decide={decide} hasKeys />
+          <Decision
+            approval={approval}
+            decide={decide}
+            hasKeys={hasKeys}
+            onReason={(reason) => (typed.current = { id: approval.id, reason })}
+          />
         )}
         <div class="request-body" tabIndex={0}>
           <HiddenCharacterWarning input={approval.tool_input} />
@@ -97,8 +128,31 @@ export function Queue({ view: { pending, history, selection: cue } }: { view: Ap
           )}
         </div>
         <p class="keys muted clipped">
-          <kbd>{MODIFIER}+Enter</kbd> allow <kbd>D</kbd> deny <kbd>N</kbd> next <kbd>P</kbd> previous{' '}
-          <kbd>H</kbd> history
+          {!selection.isOver && (
+            <>
+              <span class="to-allow">
+                <kbd>{MODIFIER}+Enter</kbd> allow
+              </span>
+              <span class="in-reason">
+                <kbd>Enter</kbd> deny
+              </span>
+              <span class="in-reason">
+                <kbd>Esc</kbd> leave the box
+              </span>
+              <span class="letter">
+                <kbd>D</kbd> <kbd>Enter</kbd> deny
+              </span>
+            </>
+          )}
+          <span class="letter">
+            <kbd>N</kbd> next
+          </span>
+          <span class="letter">
+            <kbd>P</kbd> previous
+          </span>
+          <span class="letter">
+            <kbd>H</kbd> history
+          </span>
         </p>
       </section>
       <ul class="requests" aria-label="Pending requests" ref={list}>

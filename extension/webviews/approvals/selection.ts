@@ -2,23 +2,25 @@ import type { PendingRequest } from '../contracts';
 
 export interface Selection {
   request: PendingRequest;
-  /** The user has decided it here, so the next one may follow by itself. */
-  isDecidedHere: boolean;
-  /** It was decided elsewhere while others waited. It stays until the user moves on, so no click meets another request. */
+  /** The user's own answer. Only once the controller has taken it may the next request follow by itself. */
+  answer: 'none' | 'sent' | 'taken';
+  /** Why their last answer failed. */
+  failure: string | null;
+  /** It was decided elsewhere. It stays until the user moves on, so that no key or click meets another request. */
   isOver: boolean;
 }
 
 export function selecting(request: PendingRequest | undefined): Selection | null {
-  return request ? { request, isDecidedHere: false, isOver: false } : null;
+  return request ? { request, answer: 'none', failure: null, isOver: false } : null;
 }
 
 /** What to show now. A request that arrives never replaces the one that is shown. */
 export function currentSelection(before: Selection | null, pending: PendingRequest[]): Selection | null {
-  if (!before || pending.length === 0) return selecting(pending[0]);
-  if (pending.some(({ approval }) => approval.id === before.request.approval.id)) return before;
-  return before.isDecidedHere
-    ? selecting(neighbour(before.request, pending, 1))
-    : { ...before, isOver: true };
+  if (!before) return selecting(pending[0]);
+  const request = pending.find(({ approval }) => approval.id === before.request.approval.id);
+  if (request) return { ...before, request, isOver: false };
+  if (before.answer === 'taken') return selecting(neighbour(before.request, pending, 1));
+  return { ...before, isOver: before.answer === 'none' };
 }
 
 /** The next or previous one, going round. */

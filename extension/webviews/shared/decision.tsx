@@ -6,7 +6,7 @@ import { onHost } from '../../../protocol/hosts';
 import { ruleOffers } from '../../wording/approval';
 import type { Verdict } from '../contracts';
 import { Banner, Button, Failure, Icon, TextField } from './controls';
-import { useAttempt, useKeys, useNow, useSettled } from './hooks';
+import { letterOf, useAttempt, useKeys, useNow, useSettled } from './hooks';
 import { Hindrance } from './mount';
 import { hasHidden, Revealed } from './revealed';
 import { formatSpan } from './time';
@@ -16,10 +16,11 @@ interface DecisionProps {
   decide: (verdict: Verdict) => Promise<unknown>;
   /** Whether Ctrl+Enter and D work anywhere on the page. */
   hasKeys?: boolean;
+  onReason?: (reason: string) => void;
 }
 
 /** The buttons for one request. Give it the request's id as its key, so that it settles anew for each. */
-export function Decision({ approval, decide, hasKeys = false }: DecisionProps): VNode {
+export function Decision({ approval, decide, hasKeys = false, onReason }: DecisionProps): VNode {
   const { id, rule } = approval;
   const offers = ruleOffers(approval);
   const [similar, setSimilar] = useState(false);
@@ -34,21 +35,39 @@ export function Decision({ approval, decide, hasKeys = false }: DecisionProps): 
   };
   const deny = (): void => send({ decision: 'deny', reason: reason.trim() || undefined });
 
+  const changeReason = (text: string): void => {
+    setReason(text);
+    onReason?.(text);
+  };
+  const isInReason = ({ target }: Event): boolean => target === reasonField.current;
+
   useKeys((event, isTyping) => {
-    const { key, ctrlKey, metaKey, altKey, repeat } = event;
-    if (!hasKeys || isTyping || repeat || altKey) return;
-    if (key === 'Enter' && (ctrlKey || metaKey)) {
-      // A button that has the focus takes this Enter for itself.
-      if (!(event.target instanceof Element && event.target.closest('vscode-button')))
-        send({ decision: 'allow' });
-    } else if (key === 'd' && !ctrlKey && !metaKey) {
+    if (event.key === 'Escape' && !event.isComposing && isInReason(event)) reasonField.current?.blur();
+    if (!hasKeys || event.repeat) return;
+    if (isChord(event)) {
+      event.preventDefault();
+      allowByKey(event);
+    } else if (letterOf(event, isTyping) === 'd') {
       event.preventDefault();
       reasonField.current?.focus();
     }
   });
+  // Whoever ends a reason for denying with Ctrl+Enter does not mean to allow.
+  const allowByKey = (event: KeyboardEvent): void => {
+    const isMeant =
+      !event.repeat && !event.altKey && !event.shiftKey && !(isInReason(event) && reason.trim());
+    if (hasKeys && isMeant) send({ decision: 'allow' });
+  };
+  // A button or box that has the focus would take the chord for a plain Enter.
+  const interceptChord = (event: KeyboardEvent): void => {
+    if (!isChord(event)) return;
+    event.stopPropagation();
+    event.preventDefault();
+    allowByKey(event);
+  };
 
   return (
-    <div class="decision">
+    <div class="decision" data-has-reason={reason.trim() !== ''} onKeyDownCapture={interceptChord}>
       <div class="buttons">
         <Button disabled={disabled} onClick={() => send({ decision: 'allow' })}>
           Allow
@@ -69,7 +88,7 @@ export function Decision({ approval, decide, hasKeys = false }: DecisionProps): 
             value={reason}
             disabled={hindrance !== null}
             field={reasonField}
-            onChange={setReason}
+            onChange={changeReason}
             onEnter={deny}
           />
         </span>
@@ -115,6 +134,10 @@ export function Decision({ approval, decide, hasKeys = false }: DecisionProps): 
       <Failure error={error} />
     </div>
   );
+}
+
+function isChord({ key, ctrlKey, metaKey }: KeyboardEvent): boolean {
+  return key === 'Enter' && (ctrlKey || metaKey);
 }
 
 export function TimeLeft({ until }: { until: string | null }): VNode {

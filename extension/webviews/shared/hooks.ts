@@ -53,7 +53,26 @@ export function useAttempt(): Attempt {
   return { ...state, start };
 }
 
-const isTyping = watchTyping();
+const TEXT_BOXES = 'textarea, input:not([type="radio"], [type="checkbox"])';
+const noteKey = watchTyping();
+let isTyping = false;
+// While capturing, so that it also sees a key that some element keeps to itself.
+document.addEventListener(
+  'keydown',
+  (event) => {
+    const [target] = event.composedPath();
+    isTyping = noteKey(event, target instanceof Element && target.matches(TEXT_BOXES));
+  },
+  true,
+);
+
+/** The letter of a one-key shortcut, also under Caps Lock. Undefined for typing, and with a modifier. */
+export function letterOf(
+  { key, ctrlKey, metaKey, altKey }: KeyboardEvent,
+  typing: boolean,
+): string | undefined {
+  return typing || ctrlKey || metaKey || altKey ? undefined : key.toLowerCase();
+}
 
 /**
  * Listens for keys anywhere on the page. `isTyping` says that a key was meant for a text box, even one that
@@ -64,10 +83,7 @@ export function useKeys(onKey: (event: KeyboardEvent, isTyping: boolean) => void
   latest.current = onKey;
   useEffect(() => {
     const listen = (event: KeyboardEvent): void => {
-      if (!takesKeys()) return;
-      const [target] = event.composedPath();
-      const isInBox = target instanceof HTMLInputElement || target instanceof HTMLTextAreaElement;
-      latest.current(event, isTyping(event, isInBox));
+      if (takesKeys()) latest.current(event, isTyping);
     };
     document.addEventListener('keydown', listen);
     return () => document.removeEventListener('keydown', listen);

@@ -4,14 +4,16 @@ import type { ApprovalView } from '../../../protocol/approvals';
 import type { MessageState } from '../../../protocol/messages';
 import { ATTENTION, detailOf, lookOf } from '../../wording/agent';
 import { describeReceipt } from '../../wording/reports';
-import type { TranscriptView } from '../contracts';
+import type { TranscriptView, Verdict } from '../contracts';
 import { Composer } from '../shared/composer';
 import { Banner, Button, Icon, State } from '../shared/controls';
 import { Decision, HiddenCharacterWarning, TimeLeft } from '../shared/decision';
 import { RequestInput } from '../shared/request-input';
 import { Gist } from '../shared/gist';
 import { Revealed } from '../shared/revealed';
+import { useScrollKeys } from '../shared/scroll-keys';
 import { act, ask } from './ask';
+import { Outcome, useEnded } from './outcome';
 import { Question } from './question';
 
 const RECEIPT_ICONS: Record<MessageState, string> = {
@@ -23,17 +25,24 @@ const RECEIPT_ICONS: Record<MessageState, string> = {
 
 /** What the agent waits for, and the box to write to it. */
 export function Dock({
-  view: { approvals, lastSent },
+  view: { approvals, decided, lastSent },
   agent,
 }: {
   view: TranscriptView;
   agent: AgentView;
 }): VNode {
   const [approval] = approvals;
+  const [ended, moveOn] = useEnded(approvals);
+  const decide = (verdict: Verdict): Promise<void> => ask('decide', verdict).then(() => moveOn(verdict.id));
+  useScrollKeys((focused) =>
+    focused === document.body || focused.closest('.dock') ? document.querySelector('.card-body') : null,
+  );
   return (
     <footer class="dock column">
-      {approval ? (
-        <Request key={approval.id} approval={approval} folder={agent.cwd} />
+      {ended ? (
+        <Outcome approval={ended} decided={decided} folder={agent.cwd} />
+      ) : approval ? (
+        <Request key={approval.id} approval={approval} folder={agent.cwd} decide={decide} />
       ) : (
         <Obstacle agent={agent} />
       )}
@@ -52,7 +61,13 @@ export function Dock({
   );
 }
 
-function Request({ approval, folder }: { approval: ApprovalView; folder: string }): VNode {
+interface RequestProps {
+  approval: ApprovalView;
+  folder: string;
+  decide: (verdict: Verdict) => Promise<void>;
+}
+
+function Request({ approval, folder, decide }: RequestProps): VNode {
   return (
     <section class="card" aria-label="Approval">
       <div class="card-head">
@@ -66,7 +81,7 @@ function Request({ approval, folder }: { approval: ApprovalView; folder: string 
       <div class="card-body" tabIndex={0}>
         <RequestInput approval={approval} folder={folder} />
       </div>
-      <Decision approval={approval} decide={(verdict) => ask('decide', verdict)} />
+      <Decision approval={approval} decide={decide} />
     </section>
   );
 }
