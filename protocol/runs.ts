@@ -42,6 +42,12 @@ export interface Concern {
   files: string[];
 }
 
+/** The argument of an editor command whose lens or button stands under one group. */
+export interface GroupTarget {
+  teamId: string;
+  group: string;
+}
+
 export interface TaskView {
   id: string;
   title: string;
@@ -60,6 +66,8 @@ export interface TaskView {
   awaitsStart?: true;
   /** Its agent waits for a person, and `detail` says with what. */
   needsYou?: true;
+  /** Those of its files that are held back, if there are any. */
+  heldFiles?: string[];
 }
 
 export interface ReviewView {

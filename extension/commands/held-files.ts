@@ -4,6 +4,7 @@ import { agrees, confirm, note, warnOf } from '../ui/notify';
 import { fileName, groundsOf, leaveRequest } from '../wording/held-files';
 import { withoutIcons } from '../wording/inert';
 import type { Run } from './command';
+import { groupTargetOf } from './group-target';
 import { pickTeam } from './pickers';
 
 const TITLE = 'Let a File Through';
@@ -11,14 +12,16 @@ const TITLE = 'Let a File Through';
 export const letFileThrough: Run = async (genie, target) => {
   const among = ({ name }: TeamView): boolean => (genie.model.run(name)?.heldFiles.length ?? 0) > 0;
   const none = 'No file is held back.';
-  const team = await pickTeam(genie, target, TITLE, { among, none });
+  const clicked = groupTargetOf(target);
+  const team = await pickTeam(genie, clicked?.teamId ?? target, TITLE, { among, none });
   if (!team) return;
   const status = genie.model.run(team.name);
   if (!status || !among(team)) {
     note(none);
     return;
   }
-  const allowFiles = await askLeave(status.heldFiles, groundsOf(status));
+  const task = [...status.groups, ...status.fixes].find(({ id }) => id === clicked?.group);
+  const allowFiles = await askLeave(task?.heldFiles ?? status.heldFiles, groundsOf(status));
   if (allowFiles.length === 0) return;
   const request = genie.connection.from(team.workspace);
   const { warnings = [] } = await request('runs/continue', { team: team.name, allowFiles });

@@ -6,6 +6,7 @@ import type { Sought, Subject } from '../webviews/contracts';
 import { withoutIcons } from '../wording/inert';
 import { openTerminal, showLastScreen } from './agents';
 import type { Run } from './command';
+import { groupTargetOf } from './group-target';
 import { pickAgent, pickTeam } from './pickers';
 
 const TYPING_PAUSE_MS = 150;
@@ -27,8 +28,10 @@ export const openTranscript: Run = async (genie, target) => {
 export const showApprovals: Run = ({ panels }) => Promise.resolve(panels.showApprovals().select());
 
 export const openTeam: Run = async (genie, target) => {
-  const team = await pickTeam(genie, target, 'Open Team');
-  if (team) genie.panels.showTeam(team);
+  const clicked = groupTargetOf(target);
+  const team = await pickTeam(genie, clicked?.teamId ?? target, 'Open Team');
+  const panel = team && genie.panels.showTeam(team);
+  if (clicked) panel?.select(clicked.group);
 };
 
 interface HitItem extends vscode.QuickPickItem {

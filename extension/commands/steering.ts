@@ -4,12 +4,12 @@ import type { TeamView } from '../../protocol/teams';
 import { oneLine } from '../../protocol/text';
 import type { Genie } from '../genie';
 import { agrees, confirm, withProgress } from '../ui/notify';
-import { GroupNode } from '../views/nodes/wish-node';
 import { withoutIcons } from '../wording/inert';
 import { lookOfTask } from '../wording/wish';
 import type { Run } from './command';
 import { askCommitMessage } from './commit-message';
 import { writeAndSend } from './drafts';
+import { groupTargetOf } from './group-target';
 import { pickOne } from './pick-one';
 import { pickTeam } from './pickers';
 
@@ -83,7 +83,7 @@ function tasksOf({ model }: Genie, team: string): TaskView[] {
   return status && status.phase !== 'done' ? [...status.groups, ...status.fixes] : [];
 }
 
-/** The group of the row that was clicked; else one in such a state that the user picks. */
+/** The group that was clicked under; else one in such a state that the user picks. */
 async function pickGroup(
   genie: Genie,
   target: unknown,
@@ -93,16 +93,17 @@ async function pickGroup(
   const fitting = ({ name }: TeamView): TaskView[] =>
     tasksOf(genie, name).filter(({ state }) => states.includes(state));
   const none = 'No group is in a state for that.';
-  const team = await pickTeam(genie, target, title, { among: (each) => fitting(each).length > 0, none });
+  const clicked = groupTargetOf(target);
+  const team = await pickTeam(genie, clicked?.teamId ?? target, title, {
+    among: (each) => fitting(each).length > 0,
+    none,
+  });
   if (!team) return undefined;
   const items = fitting(team).map((task) => {
     const { icon, words } = lookOfTask(task, undefined);
     const label = `$(${icon}) ${withoutIcons(oneLine(`${task.id}. ${task.title}`, 100))}`;
     return { id: task.id, label, description: withoutIcons(words) };
   });
-  const part =
-    target instanceof GroupNode
-      ? target.part
-      : await pickOne(items, { title, placeHolder: 'Select a group' });
-  return part && { workspace: team.workspace, address: { team: team.name, group: part.id } };
+  const group = clicked?.group ?? (await pickOne(items, { title, placeHolder: 'Select a group' }))?.id;
+  return group === undefined ? undefined : { workspace: team.workspace, address: { team: team.name, group } };
 }

@@ -188,6 +188,8 @@ export interface TeamBoard {
   marks: ActivityMark[];
   chat: ChatLine[];
   budget: BudgetView | null;
+  /** The group that it was opened for. */
+  selection: Cue | null;
 }
 
 export interface TeamContract {
@@ -197,6 +199,6 @@ export interface TeamContract {
     send: Exchange<Draft>;
     openTranscript: Exchange<{ agentId: string }>;
     openPath: Exchange<{ path: string }>;
-    act: Exchange<{ action: TeamAction }>;
+    act: Exchange<{ action: TeamAction; group?: string }>;
   };
 }

@@ -1,6 +1,12 @@
 import type { CodeLens, Command } from 'vscode-languageserver';
 import type { AgentView } from '../../../protocol/agents';
-import { isCutOff, type TaskState, type TaskView, type TeamStatus } from '../../../protocol/runs';
+import {
+  isCutOff,
+  type GroupTarget,
+  type TaskState,
+  type TaskView,
+  type TeamStatus,
+} from '../../../protocol/runs';
 import type { TeamView } from '../../../protocol/teams';
 import { plural } from '../../../protocol/text';
 import type { WishText } from './wish-text';
@@ -57,7 +63,7 @@ function groupCommands(task: TaskView, { team, members }: Progress): Command[] {
   const agent = members.find(({ name }) => name === task.agent);
   const title = isCutOff(task, team.phase) ? '$(stop-circle) not finished' : stateOf(task, agent);
   return [
-    command(title, 'genie.openTeam', team.id),
+    command(title, 'genie.openTeam', { teamId: team.id, group: task.id }),
     ...(agent ? [command(agent.name, 'genie.openTranscript', agent.id)] : []),
   ];
 }
@@ -68,7 +74,7 @@ function stateOf({ state, attempts }: TaskView, agent: AgentView | undefined): s
   return `$(${ICONS[state]}) ${state}${isAgain ? `, try ${attempts + 1}` : ''}`;
 }
 
-function command(title: string, id: string, ...values: string[]): Command {
+function command(title: string, id: string, ...values: (string | GroupTarget)[]): Command {
   // An ordinary space after an icon is not drawn.
   return { title: title.replace(') ', ')\u00a0'), command: id, arguments: values };
 }

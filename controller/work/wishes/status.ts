@@ -117,6 +117,7 @@ export function statusOf(
       checks,
     };
     if (worker?.prompt) view.needsYou = true;
+    if (task.held.length > 0) view.heldFiles = task.held;
     const objection = state === 'working' ? task.objections.at(-1) : undefined;
     if (objection) return { ...view, objection: OBJECTIONS[objection] };
     return state === 'ready' && isStartedByHand ? { ...view, awaitsStart: true } : view;

@@ -110,9 +110,13 @@ export abstract class Panel<Shape extends Contract> {
     this.refresh();
   }
 
-  /** Runs one of the listed commands on the panel's subject. */
-  protected async act<Action extends string>(action: Action, allowed: readonly Action[]): Promise<void> {
-    if (allowed.includes(action)) await vscode.commands.executeCommand(`genie.${action}`, this.subject.id);
+  /** Runs one of the listed commands on the panel's subject, or on a part of it. */
+  protected async act<Action extends string>(
+    action: Action,
+    allowed: readonly Action[],
+    target: unknown = this.subject.id,
+  ): Promise<void> {
+    if (allowed.includes(action)) await vscode.commands.executeCommand(`genie.${action}`, target);
   }
 
   /** Lets work go on unawaited, and shows its result. A lost controller is told by the outage. */

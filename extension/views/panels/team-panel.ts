@@ -20,6 +20,7 @@ export class TeamPanel extends Panel<TeamContract> {
   };
   private marks: ActivityMark[] = [];
   private hasLoaded = false;
+  private selection: TeamBoard['selection'] = null;
 
   protected readonly handlers: Handlers<TeamContract> = {
     send: (draft) =>
@@ -29,7 +30,8 @@ export class TeamPanel extends Panel<TeamContract> {
     openTranscript: ({ agentId }) =>
       vscode.commands.executeCommand('genie.openTranscript', { ...this.subject, id: agentId }),
     openPath: ({ path }) => openPath(path, [this.team?.worktree ?? this.subject.workspace], this.team),
-    act: ({ action }) => this.act(action, TEAM_ACTIONS),
+    act: ({ action, group }) =>
+      this.act(action, TEAM_ACTIONS, group === undefined ? undefined : { teamId: this.subject.id, group }),
   };
 
   private readonly readDetails = coalesce(async () => {
@@ -47,6 +49,11 @@ export class TeamPanel extends Panel<TeamContract> {
     this.owned.push(deps.connection.onEvent((event) => this.take(event)));
   }
 
+  select(group: string): void {
+    this.selection = { value: group, count: (this.selection?.count ?? 0) + 1 };
+    this.refresh();
+  }
+
   private get team(): TeamView | undefined {
     return this.deps.model.team(this.subject.id);
   }
@@ -60,11 +67,18 @@ export class TeamPanel extends Panel<TeamContract> {
   }
 
   protected view(): TeamBoard | null | undefined {
-    const { team, marks, fetched } = this;
+    const { team, marks, selection, fetched } = this;
     const { model } = this.deps;
     // Before the first snapshot, a missing team is not gone.
     if (!team) return this.hasLoaded ? null : undefined;
-    return { team, status: model.run(team.name) ?? null, members: this.members(), marks, ...fetched };
+    return {
+      team,
+      status: model.run(team.name) ?? null,
+      members: this.members(),
+      marks,
+      selection,
+      ...fetched,
+    };
   }
 
   protected async follow(): Promise<void> {

@@ -122,17 +122,21 @@ function Offer({ refused }: { refused: SandboxRefusal[] }): VNode {
 
 function WaysOn({ status }: { status: TeamStatus | null }): VNode {
   const held = status?.heldFiles ?? [];
+  const blocked = status?.groups.filter(({ state }) => state === 'blocked') ?? [];
   return (
     <>
       <p>
         Remove the cause, then choose Continue.
-        {status?.groups.some(({ state }) => state === 'blocked') && (
-          <>
+        {blocked.map(({ id }) => (
+          <span key={id}>
             {' '}
-            Or <LinkButton onClick={act('resetGroup')}>start the group afresh</LinkButton>, or{' '}
-            <LinkButton onClick={act('skipGroup')}>skip it</LinkButton>.
-          </>
-        )}
+            Or <LinkButton onClick={act('resetGroup', id)}>start group {id} afresh</LinkButton>, or{' '}
+            <LinkButton title={`Skip group ${id}`} onClick={act('skipGroup', id)}>
+              skip it
+            </LinkButton>
+            .
+          </span>
+        ))}
       </p>
       {held.length > 0 && (
         <div class="buttons held">

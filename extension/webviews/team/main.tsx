@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useLayoutEffect, useState } from 'preact/hooks';
 import { audienceOf } from '../../wording/chat';
 import type { TeamBoard } from '../contracts';
 import { Empty } from '../shared/controls';
@@ -11,7 +11,7 @@ import { Concerns } from './concerns';
 import { Graph } from './graph';
 import { Header } from './header';
 import { StageDetail } from './stage-detail';
-import { mostTelling, stagesOf } from './stages';
+import { keyOf, mostTelling, stagesOf } from './stages';
 import { Timeline } from './timeline';
 import './team.css';
 
@@ -20,6 +20,9 @@ const openPath = (path: string): void => tell('openPath', { path });
 function Team({ board }: { board: TeamBoard }): VNode {
   const [chosen, choose] = useState<string | null>(null);
   const stages = stagesOf(board);
+  useLayoutEffect(() => {
+    if (board.selection) choose(keyOf(board.selection.value));
+  }, [board.selection?.count]);
   const selected = stages.find(({ key }) => key === chosen) ?? mostTelling(stages);
   return (
     <PathOpener.Provider value={openPath}>

@@ -42,14 +42,14 @@ function Task({ board, task }: { board: TeamBoard; task: TaskView }): VNode {
       )}
       {state === 'ready' && board.team.phase === 'active' && (
         <div>
-          <Button secondary onClick={act('startGroup')}>
-            Start Group…
+          <Button secondary onClick={act('startGroup', id)}>
+            Start Group
           </Button>
         </div>
       )}
-      {state === 'blocked' && board.team.phase !== 'blocked' && Boolean(board.status?.heldFiles.length) && (
+      {state === 'blocked' && board.team.phase !== 'blocked' && task.heldFiles && (
         <div>
-          <Button secondary onClick={act('letFileThrough')}>
+          <Button secondary onClick={act('letFileThrough', id)}>
             Let a File Through…
           </Button>
         </div>

@@ -92,7 +92,7 @@ export function mostTelling(stages: Stage[]): Stage | undefined {
   );
 }
 
-function keyOf(taskId: string): string {
+export function keyOf(taskId: string): string {
   return `task ${taskId}`;
 }
 
