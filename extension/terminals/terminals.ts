@@ -20,7 +20,7 @@ interface TerminalDependencies {
   memory: vscode.Memento;
 }
 
-/** A new tab has to be told this at its creation: `show` comes too early to give it the keyboard. */
+/** A `show` that comes while the tab is still opening changes nothing, so a new tab is told this itself. */
 interface Focus {
   preserveFocus: boolean;
 }
@@ -74,7 +74,13 @@ export class AgentTerminals implements vscode.Disposable {
       `The terminal of ${agent.name}`,
       'From here, open its transcript or send it a message.',
     );
-    (await this.open(agent, { preserveFocus: false })).show();
+    const terminal = await this.open(agent, { preserveFocus: false });
+    terminal.show();
+    // A new terminal can't take the keyboard until VS Code has drawn it, which it does before it starts the process.
+    void terminal.processId.then(() => {
+      if (vscode.window.activeTerminal === terminal && (opensInPanel() || isTerminalInFront()))
+        terminal.show();
+    });
     this.shown.fire(agent.id);
   }
 
@@ -149,8 +155,7 @@ export class AgentTerminals implements vscode.Disposable {
 
   private rememberFront(): void {
     const { memory } = this.deps;
-    const isInFront =
-      vscode.window.tabGroups.activeTabGroup.activeTab?.input instanceof vscode.TabInputTerminal;
+    const isInFront = isTerminalInFront();
     if (memory.get(IS_IN_FRONT) !== isInFront) void memory.update(IS_IN_FRONT, isInFront);
   }
 
@@ -168,6 +173,10 @@ export class AgentTerminals implements vscode.Disposable {
   private remember(): void {
     void this.deps.memory.update(OPEN_TABS, [...this.tabs.keys()]);
   }
+}
+
+function isTerminalInFront(): boolean {
+  return vscode.window.tabGroups.activeTabGroup.activeTab?.input instanceof vscode.TabInputTerminal;
 }
 
 function opensInPanel(): boolean {
