@@ -1,28 +1,33 @@
-const retriable = new WeakSet<Error>();
+import type { Action } from '../ui/notify';
+
+/** For each failure, what its command was about. */
+const subjects = new WeakMap<Error, string | undefined>();
 
 /** Marks the failure of a command that will start from what the user entered, if it runs again. */
-export function withInputKept(error: unknown): unknown {
-  if (error instanceof Error) retriable.add(error);
+export function withInputKept(error: unknown, subject?: string): unknown {
+  if (error instanceof Error) subjects.set(error, subject);
   return error;
 }
 
-export function isInputKept(error: unknown): boolean {
-  return error instanceof Error && retriable.has(error);
+/** The button that runs a command again, if it failed with its input kept. */
+export function retryOf(error: unknown, command: string, target: unknown): Action[] {
+  if (!(error instanceof Error) || !subjects.has(error)) return [];
+  return [{ title: 'Try Again', command, argument: target ?? subjects.get(error) }];
 }
 
 /** What the user chose in the steps of a command that then failed. */
 export class KeptChoices<Choices> {
-  private readonly byKey = new Map<string, Choices>();
+  private readonly bySubject = new Map<string, Choices>();
 
-  /** `steps` change the choices as they go. If they throw, the next run with this key starts from those. */
-  async run(key: string, fresh: Choices, steps: (choices: Choices) => Promise<void>): Promise<void> {
-    const choices = this.byKey.get(key) ?? fresh;
-    this.byKey.delete(key);
+  /** `steps` change the choices as they go. If they throw, the next run for this folder, team or wish starts from those. */
+  async run(subject: string, fresh: Choices, steps: (choices: Choices) => Promise<void>): Promise<void> {
+    const choices = this.bySubject.get(subject) ?? fresh;
+    this.bySubject.delete(subject);
     try {
       await steps(choices);
     } catch (error) {
-      this.byKey.set(key, choices);
-      throw withInputKept(error);
+      this.bySubject.set(subject, choices);
+      throw withInputKept(error, subject);
     }
   }
 }

@@ -4,7 +4,7 @@ import type { Genie } from '../genie';
 import { notify, withProgress, type Action } from '../ui/notify';
 import { Row } from '../views/live-tree';
 import { READ_ONLY } from '../wording/status';
-import { isInputKept } from './choices';
+import { retryOf } from './choices';
 import type { Command } from './command';
 import { COMMANDS } from './table';
 
@@ -32,8 +32,7 @@ export function registerCommands(genie: Genie): vscode.Disposable {
         } catch (error) {
           genie.log.error(`${id} failed`, error);
           const remedy = error instanceof GenieError ? REMEDIES[error.code] : undefined;
-          const again = isInputKept(error) ? [{ title: 'Try Again', command: id, argument: target }] : [];
-          notify('error', messageOf(error), ...again, ...(remedy ? [remedy] : []));
+          notify('error', messageOf(error), ...retryOf(error, id, target), ...(remedy ? [remedy] : []));
         }
       }),
     ),

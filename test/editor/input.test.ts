@@ -29,8 +29,9 @@ describe('keys and text in the installed extension', function () {
 
   /** Types into a box that must have taken the keyboard by itself, over what it holds. */
   async function answer(placeholder: string, text: string) {
-    await waitForKeyboard(await ui.textBox(placeholder));
-    await press('Control+A');
+    const field = await ui.textBox(placeholder);
+    await waitForKeyboard(field);
+    if (await field.inputValue()) await press('Control+A');
     await ui.page.keyboard.insertText(text);
   }
 

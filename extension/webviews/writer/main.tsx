@@ -40,7 +40,7 @@ function Writer({ view }: { view: WriterView }): VNode {
         <Button secondary onClick={cancel}>
           Cancel
         </Button>
-        <span class="muted">Enter goes on · Shift+Enter adds a line · Escape cancels</span>
+        <span class="muted">Enter confirms · Shift+Enter adds a line · Escape cancels</span>
       </div>
     </div>
   );
