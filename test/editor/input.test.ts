@@ -177,18 +177,31 @@ describe('keys and text in the installed extension', function () {
       await type(`keys${index}`);
       await ui.terminal(`keys${index}`).waitFor();
       await ui.tab(/^typist$/).click();
-      await waitForKeyboard(panel.locator('body'));
-      await messageBox.focus();
+      if (index === 0) await messageBox.click();
+      await waitForKeyboard(messageBox);
     }
     assert.equal(await messageBox.inputValue(), 'Half a thought');
+  });
 
+  it('takes no keys in a hidden panel, even if nothing else takes the keyboard', async () => {
+    await doneAgent(box, 'covered');
+    const [, messageBox] = await openTranscript('covered');
+    await type('Half a thought');
     const page = (await (await messageBox.elementHandle())!.ownerFrame())!;
-    await ui.tab('listed · ').click();
-    await waitFor('the hidden box to let go', () =>
-      page.evaluate('document.activeElement === document.body'),
-    );
-    await ui.tab(/^typist$/).click();
+    await box.json(['spawn', 'cover', '--provider', 'shell']);
+    // Stands in for a tab that opens in front without the focus.
+    await ui.page.evaluate('HTMLTextAreaElement.prototype.focus = () => {}');
+    try {
+      await box.json(['sessions', 'focus', 'cover']);
+      await ui.terminal(/\S/).waitFor();
+      await waitFor('the box to let go', () => page.evaluate('document.activeElement === document.body'));
+      await type('echo stray\n');
+    } finally {
+      await ui.page.evaluate('delete HTMLTextAreaElement.prototype.focus');
+    }
+    await ui.tab(/^covered$/).click();
     await waitForKeyboard(messageBox);
+    assert.equal(await messageBox.inputValue(), 'Half a thought');
   });
 
   it('opens the very message of a search hit, found by the beginning of a word', async () => {

@@ -3,8 +3,10 @@
 let isHidden = false;
 /** What gets the keyboard when the page next has it. A click that brings the keyboard moves it on afterwards. */
 let heir: HTMLElement | null = null;
+let lastFocused: EventTarget | null = null;
 
 window.addEventListener('focus', handOver);
+document.addEventListener('focusin', ({ target }) => (lastFocused = target));
 
 export function takesKeys(): boolean {
   return !isHidden;
@@ -12,10 +14,10 @@ export function takesKeys(): boolean {
 
 export function setVisible(isVisible: boolean): void {
   isHidden = !isVisible;
-  const { activeElement, body } = document;
-  if (isHidden && activeElement instanceof HTMLElement && activeElement !== body) {
-    heir = activeElement;
-    heir.blur();
+  if (isHidden) {
+    if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
+    // Whoever left off in a message box goes on there. A button must not get an Enter by surprise.
+    if (lastFocused instanceof HTMLTextAreaElement) heir = lastFocused;
   }
   handOver();
 }
