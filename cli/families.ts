@@ -32,6 +32,7 @@ export const FAMILIES: Entry[] = [
   { commands: ['wish'], load: () => import('./commands/wish') },
   { commands: ['council'], load: () => import('./commands/council') },
   { commands: ['search'], load: () => import('./commands/search') },
+  { commands: ['report'], load: () => import('./commands/report') },
   { commands: ['usage'], load: () => import('./commands/usage') },
   { commands: ['budget'], load: () => import('./commands/budget') },
   { commands: ['status', 'work', 'reset', 'clean'], load: () => import('./commands/runs') },

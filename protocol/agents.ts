@@ -25,6 +25,9 @@ export type Layout = (typeof LAYOUTS)[number];
 
 export const LEAD_ROLE = 'team-lead';
 
+/** The `source` of the pane in which a team's set-up runs. */
+export const SETUP_SOURCE = 'setup';
+
 export type AgentStatus = 'running' | 'suspended' | 'stopped' | 'killed' | 'failed';
 export type Activity = 'starting' | 'idle' | 'working' | 'done' | 'needs-you';
 export type NeedsYouReason = 'approval' | 'question' | 'dialog' | 'error' | 'limit' | 'budget';

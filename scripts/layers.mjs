@@ -1,7 +1,7 @@
 // The controller's layers, from the top down. A folder imports only from those after it, types included.
 export const LAYERS = [
   'app',
-  ...['fleet/place', 'fleet/hosts', 'fleet/data'],
+  ...['fleet/report', 'fleet/place', 'fleet/hosts', 'fleet/data'],
   ...[
     'work/language',
     'work/review',

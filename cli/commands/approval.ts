@@ -1,15 +1,18 @@
-import { InvalidArgumentError, type Command } from 'commander';
+import { InvalidArgumentError, Option, type Command } from 'commander';
 import { DECISIONS, describeDoubt, type ApprovalView, type Decision } from '../../protocol/approvals';
 import { hostLabel, onHost } from '../../protocol/hosts';
 import { oneLine, plural, revealed } from '../../protocol/text';
 import { approvalLines } from '../approval-lines';
 import { choiceOption, optionalText, textArgument } from '../arguments';
 import { command, group, type Family } from '../command';
+import { tellOfElsewhere } from '../elsewhere';
 import type { Line } from '../output';
 import { newRequestId, type Session } from '../session';
 import { table } from '../table';
 
 const PREVIEW_WIDTH = 80;
+
+type Listed = ApprovalView & { workspace?: string; team?: string | null };
 
 export const register: Family = (program, session) => {
   const approval = group(program, 'approval', 'ask for, list and resolve approvals', 'approval list');
@@ -121,21 +124,29 @@ function addList(parent: Command, session: Session): void {
     .alias('ls')
     .option('--agent <name>', "only this agent's")
     .option('--all', 'also decided ones: the audit trail')
-    .action(async ({ agent, all }: { agent?: string; all?: boolean }) => {
-      const approvals = await session.request('approvals/list', { agent, all });
+    .addOption(
+      new Option('--everywhere', 'the pending ones of every repository and host').conflicts(['agent', 'all']),
+    )
+    .action(async ({ agent, all, everywhere }: { agent?: string; all?: boolean; everywhere?: boolean }) => {
+      const approvals: Listed[] = everywhere
+        ? (await session.request('report/everywhere', {})).approvals
+        : await session.request('approvals/list', { agent, all });
       session.out.result(approvals, () => listing(approvals, all ?? false));
       if (!session.out.json) for (const hint of approvals.flatMap(hintsFor)) session.out.note(hint);
+      if (!everywhere && agent === undefined) await tellOfElsewhere(session, 'approvals', approvals);
     });
 }
 
-function listing(approvals: ApprovalView[], withDecisions: boolean): Line[] {
+function listing(approvals: Listed[], withDecisions: boolean): Line[] {
   const count = plural(approvals.filter(({ decision }) => decision === null).length, 'pending approval');
   if (approvals.length === 0) return [count];
   const showHost = approvals.some(({ remote }) => remote);
+  const showPlace = approvals.some(({ workspace }) => workspace);
   const rows = approvals.map((approval) => [
     approval.id.slice(0, 8),
     approval.subagent ? `${approval.agent_name} (${approval.subagent})` : approval.agent_name,
     ...(showHost ? [approval.remote ? hostLabel(approval) : 'here'] : []),
+    ...(showPlace ? [approval.team ?? '-', approval.workspace ?? ''] : []),
     approval.tool_name,
     timeLeft(approval),
     ...(withDecisions ? [decisionOf(approval)] : []),
@@ -147,6 +158,7 @@ function listing(approvals: ApprovalView[], withDecisions: boolean): Line[] {
         'ID',
         'AGENT',
         ...(showHost ? ['HOST'] : []),
+        ...(showPlace ? ['TEAM', 'WORKSPACE'] : []),
         'TOOL',
         'TIMEOUT',
         ...(withDecisions ? ['DECISION'] : []),

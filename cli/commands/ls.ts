@@ -3,6 +3,7 @@ import { hostLabel } from '../../protocol/hosts';
 import type { Params } from '../../protocol/methods';
 import { oneLine } from '../../protocol/text';
 import { command, type Family } from '../command';
+import { tellOfElsewhere } from '../elsewhere';
 import type { Color, Line, Span } from '../output';
 import { table } from '../table';
 
@@ -37,6 +38,7 @@ export const register: Family = (program, session) => {
           ? "No agents here. Start one with 'genie spawn engineer'."
           : "No agents match. 'genie ls --all' shows every agent.";
       session.out.result(agents, () => (agents.length > 0 ? agentTable(agents) : [empty]));
+      if (agents.length === 0 && (team ?? source) === undefined) await tellOfElsewhere(session, 'agents');
     });
 };
 

@@ -3,6 +3,7 @@ import { AGENT_PROVIDERS } from '../../protocol/agents';
 import { VERSIONED, WATCH_STATES, type TurnReport, type WatchState } from '../../protocol/sessions';
 import { choiceOption, positiveInteger, textArgument } from '../arguments';
 import { command, group, type Family } from '../command';
+import { tellOfElsewhere } from '../elsewhere';
 import type { Line } from '../output';
 import { newRequestId } from '../session';
 import { stateList, titleOf, watch } from '../sessions/watch';
@@ -29,16 +30,18 @@ export const register: Family = (program, session) => {
     session.out.result({ ok: true, ...VERSIONED, ...value }, () => lines(value));
   }
 
-  command(sessions, 'list', "list the workspace's sessions", 'sessions list').action(() =>
-    reply(session.request('sessions/list', {}), (list) =>
+  command(sessions, 'list', "list the workspace's sessions", 'sessions list').action(async () => {
+    const listing = session.request('sessions/list', {});
+    await reply(listing, (list) =>
       list.sessions.length === 0
         ? [`No sessions. Start one with 'genie sessions spawn "<prompt>"'.`]
         : table(
             ['LINK', 'TITLE', 'AGENT', 'STATUS'],
             list.sessions.map((each) => [each.link, titleOf(each), each.agent, each.status]),
           ),
-    ),
-  );
+    );
+    if ((await listing).sessions.length === 0) await tellOfElsewhere(session, 'agents');
+  });
 
   waitable(
     command(

@@ -6,6 +6,7 @@ import type { Params } from '../../protocol/methods';
 import { DISPATCH_MODES } from '../../protocol/runs';
 import { choiceOption, optionalText } from '../arguments';
 import { command, group, type Family } from '../command';
+import { tellOfElsewhere } from '../elsewhere';
 import { followTeam } from '../runs/follow';
 import { ALLOW_OMITTED, ALLOW_OUTSIDE } from '../runs/options';
 import { pullRequestCell } from '../runs/pull-request-lines';
@@ -139,6 +140,7 @@ export const register: Family = (program, session) => {
           ]),
         );
       });
+      if (found.length === 0) await tellOfElsewhere(session, 'teams');
     });
 
   command(teams, 'hire', "start an agent in a team's worktree", 'team hire engineer --team auth-fix')

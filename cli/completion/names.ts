@@ -22,7 +22,7 @@ const roles: Lookup = async (request) =>
 const wishes: Lookup = async (request) =>
   (await request('wishes/list', {})).map(({ slug, title }) => ({ word: slug, about: title }));
 const approvals: Lookup = async (request) =>
-  (await request('approvals/list', {})).map((approval) => ({
+  (await request('report/everywhere', {})).approvals.map((approval) => ({
     word: approval.id,
     about: `${approval.agent_name}: ${approval.tool_name}`,
   }));

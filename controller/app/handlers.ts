@@ -11,6 +11,7 @@ import { followingHandlers } from './following-handlers';
 import { hostHandlers, refuseOtherHost } from '../fleet/hosts/handlers';
 import { messageHandlers } from '../agents/messages/handlers';
 import { messageView } from '../state/messages/mailbox';
+import { reportHandlers } from '../fleet/report/handlers';
 import { reviewHandlers } from '../work/review/handlers';
 import { roleHandlers } from './role-handlers';
 import type { Call, ServiceHandlers } from '../system/rpc/handlers';
@@ -110,6 +111,7 @@ export function handlersOf(services: Services): ServiceHandlers {
       agents,
     }),
     ...services.spending.handlers,
+    ...reportHandlers(services),
     ...commitHandlers({ paths, directory, files, settings }),
     ...wishFileHandlers({ directory, teams, engine }),
     ...trustHandlers({ paths, settings, trust, teams, onGranted, workspaceOf }),

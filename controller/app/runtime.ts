@@ -27,7 +27,7 @@ import { Fleet } from '../fleet/hosts/fleet';
 import { mirrorMail } from '../agents/messages/mirror';
 import { tellToGoOn } from '../state/messages/notices';
 import { NativeSendRedirect } from '../agents/messages/native-send-redirect';
-import { startNotifier } from '../agents/supervision/notifier';
+import { Notifier } from '../agents/supervision/notifier';
 import type { PlaceWatch } from '../fleet/place/place-watch';
 import { KeepAwake } from '../system/processes/keep-awake';
 import { Heartbeats } from '../agents/supervision/heartbeats';
@@ -163,6 +163,7 @@ export function runtimeOf(services: Services, keepAwake: Pick<KeepAwake, 'set'>)
     services.loneTeams,
     services.trash,
     services.follower,
+    new Notifier(services),
     new DailyBackups({ paths, store, clock, log }),
     new Pruner({ paths, store, host, clock, log }),
     // This starts last, because the other workers' queries would wait behind its reading of the logs.
@@ -177,7 +178,6 @@ export function runtimeOf(services: Services, keepAwake: Pick<KeepAwake, 'set'>)
   recordEvents(bus, store, host, log);
   keepAgentRecords({ paths, registry, bus, log });
   mirrorMail({ store, registry, mailbox, bus, log });
-  startNotifier({ registry, teams, files, settings, bus, log });
   const nativeSendRedirect = new NativeSendRedirect({ teams, nativeTeams, mailbox, postOffice, chat, log });
   driver.serve(
     reportRouter({

@@ -1,8 +1,7 @@
 import type { AgentView } from '../../protocol/agents';
 import { COUNCIL_SOURCE } from '../../protocol/council';
-import { WISH_SOURCE } from '../../protocol/runs';
 import type { TeamView } from '../../protocol/teams';
-import { obstacleOf, waitsOf } from '../../protocol/waiting';
+import { obstacleOf, waitsOf, worksAlone } from '../../protocol/waiting';
 import { Listeners } from './listeners';
 import type { Model } from './model';
 import { agentNeed, approvalNeed, isNews, mailNeed, teamNeed, type Need } from './need';
@@ -119,10 +118,8 @@ export class Needs {
   }
 
   private finishedTurnOf(agent: AgentView): Need | undefined {
-    if (agent.parent !== null || agent.provider === 'shell' || agent.source === WISH_SOURCE) return undefined;
-    if (agent.remote && !agent.startedHere) return undefined;
-    // The controller gives a wish's lead its turns, so their ends are no news.
-    if (this.model.teams.some(({ name, wish }) => name === agent.team && wish !== null)) return undefined;
+    const team = this.model.teams.find(({ name }) => name === agent.team);
+    if (!worksAlone(agent, team)) return undefined;
     if (agent.activity === 'done') return agentNeed('finished', agent);
     // An agent is suspended just when nobody has come to look.
     const unseen = this.all.find((need) => need.kind === 'finished' && need.agent.id === agent.id);

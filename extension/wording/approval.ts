@@ -1,13 +1,12 @@
 import { answeredBy } from '../../protocol/answerers';
 import { AUTO_REVIEW, type ApprovalView } from '../../protocol/approvals';
 import { revealed } from '../../protocol/text';
+import { REMARKS } from '../../protocol/whole-request';
 import { withoutLinks } from './inert';
 import { relativeTo } from './paths';
 
 /** What a notification shows without scrolling. */
 const MAX_NOTIFIED_LENGTH = 200;
-/** Fields that do not change what a command may do. */
-const REMARKS = ['description', 'justification', 'timeout'];
 
 /** One line, which may be cut: a command as it is, anything else after its tool's name, with a file relative to `folder`. */
 export function approvalLine(

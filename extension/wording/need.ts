@@ -29,6 +29,12 @@ export function lookOfNeed(need: Need): Look {
       };
     case 'start':
       return { words: 'waits for you to start a group', icon: 'play-circle', color: ATTENTION };
+    case 'pull-request':
+      return {
+        words: 'needs you for its pull request',
+        icon: 'git-pull-request',
+        color: 'testing.iconFailed',
+      };
     case 'finish':
       return { words: 'passed its review', icon: 'git-pull-request-create', color: ATTENTION };
     default:
@@ -58,6 +64,7 @@ export function textOfNeed(need: Need): string {
     case 'blocked':
     case 'start':
     case 'finish':
+    case 'pull-request':
       return textOfTeamNeed(need);
     case 'stalled':
       return need.agent.stalled ?? '';
@@ -69,6 +76,7 @@ export function textOfNeed(need: Need): string {
 }
 
 function textOfTeamNeed({ kind, team, status }: TeamNeed): string {
+  if (kind === 'pull-request') return team.pullRequest?.needsYou ?? '';
   if (kind === 'finish') return 'Open its pull request to finish.';
   if (!status || team.phase === 'blocked') return causeOf(team, status);
   return kind === 'start'

@@ -9,6 +9,7 @@ import { dataMethods } from './data';
 import type { Access } from './define';
 import { hostMethods } from './hosts';
 import { messageMethods } from './messages';
+import { reportMethods } from './report';
 import { rescueMethods } from './rescue';
 import { reviewMethods } from './review';
 import { roleMethods } from './roles';
@@ -42,6 +43,7 @@ export const methods = {
   ...rescueMethods,
   ...transcriptMethods,
   ...usageMethods,
+  ...reportMethods,
   ...wishFileMethods,
   ...hostMethods,
   ...workspaceMethods,

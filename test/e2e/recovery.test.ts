@@ -43,13 +43,14 @@ describe('recovery', () => {
             .trim()
             .split('\n')
             .map((line) => JSON.parse(line))
-            .filter(({ agent }) => agent.name === provider);
+            .filter(({ agent }) => agent.name.endsWith(provider));
         await waitFor('the events', () => events().length >= 2);
+        // Nobody is told of an error that genie retries by itself.
         assert.deepEqual(
-          events().map(({ event, agent }) => [event, agent.reason]),
+          events().map(({ event, agent }) => [agent.name, event, agent.reason]),
           [
-            ['needs-you', 'error'],
-            ['done', null],
+            [`lasting-${provider}`, 'needs-you', 'error'],
+            [provider, 'done', null],
           ],
         );
       }),

@@ -1,89 +1,182 @@
 import { spawn } from 'node:child_process';
-import type { AgentView } from '../../../protocol/agents';
-import { COUNCIL_SOURCE } from '../../../protocol/council';
+import path from 'node:path';
+import { SETUP_SOURCE, type Activity, type AgentView } from '../../../protocol/agents';
 import { messageOf } from '../../../protocol/errors';
 import type { GenieEvent } from '../../../protocol/events';
-import { WISH_SOURCE } from '../../../protocol/runs';
-import type { TeamPhase, TeamView } from '../../../protocol/teams';
+import type { GeniePaths } from '../../../protocol/paths';
+import { worksAlone } from '../../../protocol/waiting';
+import { readUserSettings } from '../../config/settings/reader';
+import type { Run } from '../../domain/run';
+import type { Team } from '../../entities/team';
 import type { LaunchFiles } from '../../state/agents/launch-files';
-import type { AgentRegistry } from '../../state/agents/registry';
 import { viewOf } from '../../state/agents/view';
-import type { SettingsReader } from '../../config/settings/reader';
+import { ownState, type HostStateSources } from '../../state/host-state';
+import type { AwakeClock } from '../../support/clock';
 import type { EventBus } from '../../support/event-bus';
 import type { Log } from '../../support/log';
 import { KeyedQueue } from '../../support/serial';
-import type { Teams } from '../../state/teams/teams';
+import { Timers } from '../../support/timers';
+import {
+  dialogKeyOf,
+  finishedTurn,
+  mergedNotice,
+  noticesIn,
+  type Notice,
+  type Notification,
+} from './notices';
+import { retryDelayMs } from './recovery';
+import { Told } from './told';
 
 const COMMAND_DEADLINE_MS = 30_000;
+/** A request and its dialog come a moment apart, and what is dealt with at once needs nobody. */
+const SETTLE_MS = 700;
 
-interface Notice {
-  event: 'needs-you' | 'done' | 'failed' | 'stalled' | 'approval' | 'mail' | 'team-done' | 'team-blocked';
-  /** One line for people. */
-  text: string;
-}
-
-/** Runs `notify.command` for whatever needs the user or has finished, with the event as JSON on its stdin. */
-export function startNotifier(deps: {
-  registry: AgentRegistry;
-  teams: Teams;
+export interface NotifierDependencies extends HostStateSources {
+  engine: HostStateSources['engine'] & { runOf(team: Team): { run: Run } | undefined };
+  paths: GeniePaths;
   files: LaunchFiles;
-  settings: SettingsReader;
   bus: EventBus;
+  clock: AwakeClock;
   log: Log;
-}): void {
-  const { registry, files, settings, bus, log } = deps;
-  const lastSeen = new Map(registry.all().map((agent) => [agent.id, viewOf(agent)]));
-  const phases = new Map(deps.teams.all().map(({ id, phase }) => [id, phase]));
-  const commands = new KeyedQueue();
-
-  bus.subscribe((event) => {
-    const notice =
-      event.type === 'team'
-        ? teamNotice(event.team, phases.get(event.team.id))
-        : noticeOf(event, event.type === 'agent' ? lastSeen.get(event.agent.id) : undefined);
-    if (event.type === 'team') phases.set(event.team.id, event.team.phase);
-    if (event.type === 'agent' && event.agent.status === 'killed') lastSeen.delete(event.agent.id);
-    else if (event.type === 'agent') lastSeen.set(event.agent.id, event.agent);
-    const command = notice && settings.ifReadable(event.workspace)?.notify.command;
-    if (!command) return;
-    // The command runs in an agent's environment, which is the user's own and has the display
-    // and bus that a desktop notification needs.
-    const agent =
-      (event.type === 'agent' ? registry.get(event.agent.id) : undefined) ?? registry.all().at(-1);
-    const input = `${JSON.stringify({ ...notice, ...event, type: undefined })}\n`;
-    commands
-      .run('in order', () => run(command, agent ? files.environmentOf(agent) : process.env, input))
-      .catch((error: unknown) => log.error('notify.command failed', messageOf(error)));
-  });
 }
 
-function noticeOf(event: GenieEvent, before: AgentView | undefined): Notice | null {
-  if (event.type === 'agent') return agentNotice(event.agent, before);
-  // A `permission` approval is left out, because its agent is already reported as needing the user.
-  if (event.type === 'approval' && event.approval.decision === null && event.approval.kind !== 'permission') {
-    return { event: 'approval', text: `${event.approval.agent_name} asks for an approval` };
+/** Runs `notify.command` once for each thing that a person wants to hear, with that as JSON on its stdin. */
+export class Notifier {
+  private readonly told: Told;
+  /** The keys that hold, each with the time when it was first seen. */
+  private present = new Map<string, number>();
+  /** The keys that wait for the command. They are on record only once it has run. */
+  private readonly queued = new Set<string>();
+  private readonly activities: Map<string, Activity | null>;
+  private readonly commands = new KeyedQueue();
+  private readonly timers: Timers<'settle' | 'patience'>;
+  private hasStarted = false;
+
+  /** It listens from here on, since spooled hooks can end a turn before `start`. */
+  constructor(private readonly deps: NotifierDependencies) {
+    this.told = new Told(path.join(deps.paths.controller, 'notified.json'));
+    this.timers = new Timers(deps.clock);
+    this.activities = new Map(deps.registry.all().map((agent) => [agent.id, viewOf(agent).activity]));
+    deps.bus.subscribe((event) => this.hear(event));
   }
-  const isForUser =
-    event.type === 'message' && event.message.to === 'user' && event.message.state === 'queued';
-  return isForUser ? { event: 'mail', text: `Mail from ${event.message.from}` } : null;
-}
 
-function teamNotice({ name, phase }: TeamView, before: TeamPhase | undefined): Notice | null {
-  if (phase === before || (phase !== 'done' && phase !== 'blocked')) return null;
-  return { event: `team-${phase}`, text: `Team ${name} is ${phase}` };
-}
+  start(): void {
+    this.hasStarted = true;
+    // Without a record, all that holds is from before, and would come as a flood.
+    if (this.told.isNew) for (const { key, recurs } of this.notices()) this.told.add(key, recurs);
+    this.review();
+  }
 
-function agentNotice(agent: AgentView, before: AgentView | undefined): Notice | null {
-  if (agent.source === COUNCIL_SOURCE) return null;
-  const { name, prompt, activity, status, stalled } = agent;
-  if (prompt && prompt.id !== before?.prompt?.id)
-    return { event: 'needs-you', text: `${name} needs you: ${agent.reason ?? ''}` };
-  // A wish's agents finish all the time; the team's end is what counts.
-  if (activity === 'done' && before?.activity === 'working' && agent.source !== WISH_SOURCE)
-    return { event: 'done', text: `${name} is done` };
-  if (status === 'failed' && before?.status !== 'failed')
-    return { event: 'failed', text: `${name} has failed` };
-  return stalled && !before?.stalled ? { event: 'stalled', text: `${name} has stalled` } : null;
+  close(): void {
+    this.timers.close();
+  }
+
+  private hear(event: GenieEvent): void {
+    if (event.type === 'agent') this.hearOf(event.agent);
+    const merged = event.type === 'team' && mergedNotice(event.team);
+    if (merged) this.tell(merged, () => true);
+    const mayMatter = ['agent', 'team', 'run', 'approval', 'message'].includes(event.type);
+    if (mayMatter && this.hasStarted && !this.timers.has('settle'))
+      this.timers.set('settle', SETTLE_MS, () => this.review());
+  }
+
+  private hearOf(agent: AgentView): void {
+    const { teams, queue } = this.deps;
+    const before = this.activities.get(agent.id);
+    if (agent.status === 'killed') this.activities.delete(agent.id);
+    else this.activities.set(agent.id, agent.activity);
+    if (
+      agent.reason === 'approval' &&
+      queue.pending().some((row) => row.kind === 'permission' && row.agentId === agent.id)
+    )
+      this.told.add(dialogKeyOf(agent));
+    if (agent.activity !== 'done' || before !== 'working') return;
+    const row = agent.team === null ? undefined : teams.find(agent.team);
+    const team = row && teams.viewOf(row);
+    if (worksAlone(agent, team)) this.enqueue(() => this.send(finishedTurn(agent, team)));
+  }
+
+  private review(): void {
+    const now = Date.now();
+    const notices = this.notices();
+    this.present = new Map(notices.map(({ key }) => [key, this.present.get(key) ?? now]));
+    this.told.keepTo(new Set(this.present.keys()));
+    let nextMs = Infinity;
+    for (const notice of notices) {
+      const leftMs = (this.present.get(notice.key) ?? now) + (notice.afterMs ?? 0) - now;
+      if (leftMs > 0) nextMs = Math.min(nextMs, leftMs);
+      else this.tell(notice, () => this.present.has(notice.key));
+    }
+    if (nextMs < Infinity) this.timers.set('patience', nextMs, () => this.review());
+    this.enqueue(() => Promise.resolve(this.told.save()));
+  }
+
+  private notices(): Notice[] {
+    const { teams, engine } = this.deps;
+    return noticesIn(ownState(this.deps), {
+      isLeftAlone: (agent) => this.isLeftAlone(agent),
+      revisionsOf: ({ name }) =>
+        engine.runOf(teams.get(name))?.run.tasks.filter(({ isRequested }) => isRequested).length ?? 0,
+      pushOf: ({ name }) => teams.get(name).prPushed ?? '',
+    });
+  }
+
+  private isLeftAlone({ id, source, reason }: AgentView): boolean {
+    // A set-up that fails blocks its team, or fails the command that started it.
+    if (source === SETUP_SOURCE) return true;
+    const { failure, failures = 1 } = this.deps.registry.get(id)?.progress ?? {};
+    if (!failure || reason !== failure.reason) return false;
+    // Each try at a usage limit fails anew, and only the first is news.
+    return reason === 'limit' ? failures > 1 : retryDelayMs(failure, failures, null) !== null;
+  }
+
+  /** `holds` is asked when its turn comes, since a slow command can keep it waiting. */
+  private tell({ key, notification, recurs }: Notice, holds: () => boolean): void {
+    if (this.told.has(key) || this.queued.has(key)) return;
+    this.queued.add(key);
+    this.enqueue(async () => {
+      const isDue = holds();
+      try {
+        if (isDue) await this.send(notification);
+      } finally {
+        this.queued.delete(key);
+        if (isDue && (!recurs || holds())) this.told.add(key, recurs);
+        if (!this.timers.isClosed) this.told.save();
+      }
+    });
+  }
+
+  private enqueue(task: () => Promise<void>): void {
+    this.commands
+      .run('in order', () => (this.timers.isClosed ? Promise.resolve() : task()))
+      .catch((error: unknown) => this.deps.log.error('notify.command failed', messageOf(error)));
+  }
+
+  private async send(notification: Notification): Promise<void> {
+    const { command } = readUserSettings(this.deps.paths).settings.notify;
+    if (command)
+      await run(
+        command,
+        this.environmentFor(notification),
+        `${JSON.stringify(notification)}
+`,
+      );
+  }
+
+  /**
+   * A stored environment is the user's own, and has the display and bus that a desktop notification needs.
+   * In it, `genie` reaches this controller, as a person.
+   */
+  private environmentFor({ agent, team }: Notification): NodeJS.ProcessEnv {
+    const { paths, registry, teams, files } = this.deps;
+    const row = team && teams.find(team.name);
+    const [own, latest] = [registry.get(agent?.id), registry.all().at(-1)].map(
+      (each) => each && files.findEnvironment(each),
+    );
+    const env = own ?? (row && teams.environments.read(row)) ?? latest ?? process.env;
+    const PATH = [paths.bin, env.PATH].filter(Boolean).join(path.delimiter);
+    return { ...env, PATH, GENIE_HOME: paths.home, GENIE_SESSION: undefined, GENIE_AGENT_NAME: undefined };
+  }
 }
 
 function run(command: string, env: NodeJS.ProcessEnv, input: string): Promise<void> {

@@ -14,6 +14,7 @@ import { Team } from '../../entities/team';
 import { sameName } from '../../support/names';
 import type { Teams } from '../../state/teams/teams';
 import type { Projects, Site } from './projects';
+import type { HostScope } from './remote-rows';
 import type { Roster } from './roster';
 
 export interface LocatorDependencies {
@@ -92,7 +93,9 @@ export class Locator {
     const { name, host } = splitHost(reference);
     if (host === undefined ? teams.find(name) : sameName(host, this.deps.host)) return null;
     const only = host && (await roster.get(host)).name;
-    const sites = await this.sites(await directory.workspaceOf(caller), only);
+    // A team's name is unique on its host, so a person can name it from any folder.
+    const isAnywhere = only && caller.session === undefined;
+    const sites = isAnywhere ? [{ host: only }] : await this.sites(await directory.workspaceOf(caller), only);
     const rows = (await this.teamsAt(sites)).filter((team) => sameName(team.name, name));
     const living = rows.filter(({ phase }) => phase !== 'disbanded');
     const found = theOnly(reference, 'teams', living) ?? (only ? rows.at(-1) : undefined);
@@ -162,7 +165,7 @@ export class Locator {
     return (await this.deps.projects.sitesOf(workspace)).filter(({ host }) => (only ?? host) === host);
   }
 
-  private async teamsAt(sites: Site[]): Promise<Team[]> {
+  private async teamsAt(sites: HostScope[]): Promise<Team[]> {
     const where = sites.map((site) => ({ ...site, ready: true }));
     return sites.length === 0 ? [] : this.deps.db.manager.find(Team, { where, order: { createdAt: 'ASC' } });
   }

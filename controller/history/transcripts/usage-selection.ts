@@ -36,6 +36,14 @@ export async function selectIndexed(
   caller: Caller,
 ): Promise<{ agents: Agent[] } & Warnings> {
   const agents = await select(deps, selection, caller);
+  return { agents, warnings: await readLogsOf(deps, agents) };
+}
+
+/** Reads their logs up to now, and gives a warning for whatever is missing. */
+export async function readLogsOf(
+  deps: Pick<SelectionDependencies, 'indexer' | 'backlog'>,
+  agents: Agent[],
+): Promise<string[]> {
   const warnings: string[] = [];
   const reading = Promise.all([
     deps.backlog(),
@@ -46,7 +54,7 @@ export async function selectIndexed(
   }
   const lines = await deps.indexer.unreadableLines(agents.map(({ id }) => id));
   if (lines > 0) warnings.push(`${plural(lines, 'log line')} could not be read, and may be missing here.`);
-  return { agents, warnings };
+  return warnings;
 }
 
 async function select(

@@ -12,6 +12,7 @@ import { Enforcer, type EnforcerDependencies } from './enforcer';
 import { keepGateShut, passGate } from './gate';
 import { usageHandlers } from './handlers';
 import { Ledger } from '../transcripts/ledger';
+import { readLogsOf } from '../transcripts/usage-selection';
 import { Meter } from './meter';
 import { MeteredHooks } from './metered-hooks';
 import { watchPrices } from './price-watch';
@@ -25,6 +26,9 @@ export type SpendingDependencies = Omit<
 export interface Spending {
   handlers: HandlersOf<'search' | 'usage' | 'budgets'>;
   budgets: Budgets;
+  ledger: Ledger;
+  /** Brings the ledger up to now, and gives a warning for whatever is missing. */
+  catchUp(): Promise<string[]>;
   /** The running agents that spend against a budget. */
   budgeted(): Agent[];
   onReport(report: Report): Promise<Answer>;
@@ -56,6 +60,8 @@ export async function openSpending(deps: SpendingDependencies): Promise<Spending
       ...usageHandlers({ teams, settings, ledger, budgets, meter, registry, directory, indexer, backlog }),
     },
     budgets,
+    ledger,
+    catchUp: () => readLogsOf({ indexer, backlog }, registry.all()),
     budgeted() {
       try {
         return registry

@@ -107,6 +107,11 @@ export class Mailbox {
     return this.unsettledFor(to).filter(isOpen);
   }
 
+  /** In every workspace. */
+  unreadByUser(): Message[] {
+    return [...this.unsettled.values()].filter((message) => message.recipientId === null && isOpen(message));
+  }
+
   unsettledFor(to: Addressee): Message[] {
     return [...this.unsettled.values()].filter(({ recipientId, workspace }) =>
       'id' in to ? recipientId === to.id : recipientId === null && workspace === to.workspace,

@@ -40,8 +40,10 @@ function summaryOf(
       return { subjectId: agentId, data };
     }
     case 'team': {
-      const { id, name, phase, members } = event.team;
-      return { subjectId: id, data: { name, phase, members: members.length } };
+      const { id, name, phase, members, pullRequest: pull } = event.team;
+      // Only how it ends: being offline for a while does not make an old team news.
+      const pullRequest = pull && `${pull.state}${pull.needsYou ? ', needs you' : ''}`;
+      return { subjectId: id, data: { name, phase, members: members.length, pullRequest } };
     }
     case 'run': {
       const { team, phase, groups } = event.status;

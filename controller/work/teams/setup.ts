@@ -1,3 +1,4 @@
+import { SETUP_SOURCE } from '../../../protocol/agents';
 import { GenieError } from '../../../protocol/errors';
 import type { AgentRegistry } from '../../state/agents/registry';
 import type { Spawner } from '../../agents/launch/spawner';
@@ -87,7 +88,7 @@ export class Setup {
         runner: sandbox ? sandboxed(sandbox, worktree.path, withInnerGit(sandbox, env.PATH)) : undefined,
         team: team.name,
         cwd: worktree.path,
-        source: 'setup',
+        source: SETUP_SOURCE,
         env,
       },
       unattendedCall({ kind: 'cli', cwd: team.workspace }),

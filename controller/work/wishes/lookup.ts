@@ -32,7 +32,11 @@ export class RunLookup {
     if (!only) {
       const which =
         slug === undefined ? 'There is no team here' : `No team here runs the wish "${oneLine(slug, 64)}"`;
-      throw new GenieError('not_found', `${which}. Start one with 'genie team create <name> --wish <slug>'.`);
+      const remedy =
+        slug === undefined && teams.all().length > 0
+          ? "Name one of another repository: 'genie team ls --all' lists them."
+          : "Start one with 'genie team create <name> --wish <slug>'.";
+      throw new GenieError('not_found', `${which}. ${remedy}`);
     }
     const candidates = [only, ...others].map((team) => team.name);
     throw new GenieError('ambiguous', `Name the team: ${candidates.join(', ')}.`, { candidates });
