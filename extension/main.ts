@@ -12,6 +12,7 @@ import { ReviewDocuments } from './review/documents';
 import { returnOrphanedComments } from './review/orphans';
 import { putCliOnPath } from './terminals/cli-path';
 import { AgentTerminals } from './terminals/terminals';
+import { offerReportAfterAbsence } from './ui/absence';
 import { Announcer } from './ui/announcer';
 import { announceBudgetWarnings } from './ui/budget-warnings';
 import { followChats } from './ui/chat-reports';
@@ -73,6 +74,7 @@ export function activate(context: vscode.ExtensionContext): Genie | undefined {
   own(announceBudgetWarnings(model));
   own(announceTeamEnds(model));
   own(announceHeldChanges(genie));
+  own(offerReportAfterAbsence(genie, context.globalState));
   putCliOnPath(context.environmentVariableCollection, paths);
   connection.open();
   return context.extensionMode === vscode.ExtensionMode.Test ? genie : undefined;

@@ -157,7 +157,7 @@ async function cli() {
 }
 
 function webviews() {
-  const pages = ['transcript', 'approvals', 'team', 'writer'];
+  const pages = ['transcript', 'approvals', 'team', 'writer', 'report'];
   return bundle('', '', {
     entryPoints: Object.fromEntries(pages.map((page) => [page, `extension/webviews/${page}/main.tsx`])),
     outfile: undefined,

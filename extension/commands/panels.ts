@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { toGenieError } from '../../protocol/client';
 import type { SearchHit } from '../../protocol/search';
+import { DEFAULT_SINCE } from '../../protocol/report';
 import type { Genie } from '../genie';
 import type { Sought, Subject } from '../webviews/contracts';
 import { withoutIcons } from '../wording/inert';
@@ -26,6 +27,10 @@ export const openTranscript: Run = async (genie, target) => {
 };
 
 export const showApprovals: Run = ({ panels }) => Promise.resolve(panels.showApprovals().select());
+
+/** The offer after an absence gives the time at which that began. */
+export const showReport: Run = ({ panels }, since) =>
+  panels.showReport().showSince(typeof since === 'string' ? since : DEFAULT_SINCE);
 
 export const openTeam: Run = async (genie, target) => {
   const clicked = groupTargetOf(target);

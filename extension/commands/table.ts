@@ -27,7 +27,7 @@ import { sendMessage } from './messages';
 import { markAllSeen, markSeen, nextNeedsYou, openNeed } from './needs';
 import { hire, newAgent } from './new-agent';
 import { newTeam } from './new-team';
-import { openTeam, openTranscript, searchTranscripts, showApprovals } from './panels';
+import { openTeam, openTranscript, searchTranscripts, showApprovals, showReport } from './panels';
 import { openPullRequest, updatePullRequest } from './pull-requests';
 import { reviewChanges } from './review';
 import { editRole } from './roles';
@@ -57,6 +57,7 @@ export const COMMANDS: Record<string, Command> = {
   'genie.openTranscript': { run: openTranscript, readOnly: true },
   'genie.searchTranscripts': { run: searchTranscripts, readOnly: true },
   'genie.showApprovals': { run: showApprovals, readOnly: true },
+  'genie.showReport': { run: showReport, readOnly: true },
   'genie.openTeam': { run: openTeam, readOnly: true },
   'genie.openTerminal': { run: openTerminal },
   'genie.stop': { run: stop },

@@ -93,6 +93,7 @@ function actionsFor(need: Need): Action[] {
       return need.senders.length > 0 ? [show, action('Reply', 'genie.reply')] : [show];
     case 'start':
       return [{ title: 'Start Group', command: 'genie.startGroup', argument: need.team.id }, show];
+    case 'pull-request':
     case 'finish':
       return [{ title: 'Open Pull Request', command: 'genie.openPullRequest', argument: need.team.id }, show];
     default:

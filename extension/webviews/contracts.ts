@@ -4,6 +4,7 @@ import type { ApprovalView, Decision, ShownApproval } from '../../protocol/appro
 import type { ChatLine } from '../../protocol/chat';
 import type { MessageView, Receipt } from '../../protocol/messages';
 import type { Matches } from '../../protocol/methods/transcripts';
+import type { Report } from '../../protocol/report';
 import type { ActivityMark, RunDetails, TeamStatus } from '../../protocol/runs';
 import type { SearchHit } from '../../protocol/search';
 import type { TeamView } from '../../protocol/teams';
@@ -200,5 +201,38 @@ export interface TeamContract {
     openTranscript: Exchange<{ agentId: string }>;
     openPath: Exchange<{ path: string }>;
     act: Exchange<{ action: TeamAction; group?: string }>;
+  };
+}
+
+export type ReportAction =
+  | Decision
+  | 'answer'
+  | 'markRead'
+  | 'resume'
+  | 'continue'
+  | 'startGroup'
+  | 'openPullRequest'
+  | 'reviseTeam'
+  | 'browse'
+  | 'show'
+  | 'copy';
+
+export interface ReportView {
+  /** Null if none could be read. */
+  report: Report | null;
+  /** A span or an ISO time. */
+  period: string;
+  problem: string | null;
+  /** This window's workspaces, and the ids of their teams and agents. */
+  open: string[];
+}
+
+export interface ReportContract {
+  view: ReportView;
+  requests: ChangesContract['requests'] & {
+    load: Exchange<{ period: string }>;
+    act: Exchange<{ id: string; action: ReportAction; choice?: string | undefined }>;
+    openTeam: Exchange<{ id: string }>;
+    openTranscript: Exchange<Subject>;
   };
 }

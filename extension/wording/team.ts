@@ -1,10 +1,12 @@
 import type { AgentView } from '../../protocol/agents';
+import { pullRequestLine } from '../../protocol/report';
 import type { TaskState, TaskView, TeamStatus } from '../../protocol/runs';
 import type { TeamPhase, TeamView } from '../../protocol/teams';
 import { oneLine, plural } from '../../protocol/text';
 import { ATTENTION, type Look } from './agent';
 import { gistOf } from './gist';
 import { dotted } from './line';
+import { lookOfPullRequest } from './pull-request';
 import { needsYouCount } from './summary';
 
 const REASON_WIDTH = 200;
@@ -45,6 +47,15 @@ export function lookOfTeam(phase: TeamPhase, status: TeamStatus | undefined): Lo
   return withConcerns(look, status?.concerns.length ?? 0, phase === 'done');
 }
 
+/** Once only its pull request is left to wait for, a team has that one's icon. Concerns are never shown as green. */
+export function iconOfTeam(team: TeamView, status: TeamStatus | undefined): Look {
+  const { phase, wish, pullRequest: pull } = team;
+  const own = lookOfTeam(phase, status);
+  if (!pull || phase === 'blocked' || (phase !== 'done' && wish !== null)) return own;
+  const isRed = pull.state === 'open' && (pull.checks === 'failing' || pull.mergeable === false);
+  return phase === 'done' && status?.concerns.length && !isRed ? own : lookOfPullRequest(pull);
+}
+
 /** `2 of 5 merged`; null without a wish. */
 export function progressOf(status: TeamStatus | undefined): string | null {
   const groups = status?.groups ?? [];
@@ -73,9 +84,10 @@ export function describeTeam(team: TeamView, members: AgentView[], status?: Team
     waiting > 0 && needsYouCount(waiting),
     team.nobodyHomeSince !== undefined && 'nobody home',
     lookOfTeam(team.phase, status).words,
+    team.pullRequest && pullRequestLine(team.pullRequest),
     team.phase === 'blocked' && team.reason
       ? gistOf(causeOf(team, status)).line
-      : (progressOf(status) ?? team.branch),
+      : !team.pullRequest && (progressOf(status) ?? team.branch),
   );
 }
 

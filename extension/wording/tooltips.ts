@@ -1,4 +1,6 @@
 import type { AgentView } from '../../protocol/agents';
+import type { PullRequestView } from '../../protocol/pull-requests';
+import { pullRequestNumber } from '../../protocol/report';
 import type { TeamStatus } from '../../protocol/runs';
 import { NOBODY_HOME_TEXT, type TeamView } from '../../protocol/teams';
 import { isTeamNeed, type Need } from '../model/need';
@@ -7,6 +9,7 @@ import { gistWithEnd } from './gist';
 import { otherHostOf } from './host';
 import { codeBlock, codeSpan } from './inert';
 import { lookOfNeed, textOfNeed, whoNeeds } from './need';
+import { factsOfPullRequest } from './pull-request';
 import { spendFacts } from './spend';
 import { causeOf, lookOfTeam } from './team';
 
@@ -38,6 +41,9 @@ export function teamTooltip(team: TeamView, status: TeamStatus | undefined): str
     `Team ${codeSpan(team.name)} **${lookOfTeam(team.phase, status).words}**`,
     team.reason ? codeBlock(gistWithEnd(causeOf(team, status))) : '',
     team.nobodyHomeSince ? `${NOBODY_HOME_TEXT} Message the team to be asked again.` : '',
+    team.pullRequest
+      ? codeBlock(shorten(pullRequestText(team.pullRequest), 'Click the row for the rest.'))
+      : '',
     concerns && codeBlock(shorten(concerns, 'Click the row for the rest.')),
     facts({
       Branch: team.branch,
@@ -48,6 +54,15 @@ export function teamTooltip(team: TeamView, status: TeamStatus | undefined): str
       'Pull request': team.pr,
     }),
   );
+}
+
+function pullRequestText(pull: PullRequestView): string {
+  const standing = factsOfPullRequest(pull)
+    .map(({ words }) => words)
+    .join(', ');
+  return [`Pull request ${pullRequestNumber(pull)}: ${standing}`, pull.unread?.message, pull.needsYou]
+    .filter(Boolean)
+    .join('\n');
 }
 
 export function needTooltip(need: Need): string {

@@ -4,7 +4,7 @@ import type { TeamStatus } from '../../../protocol/runs';
 import type { TeamView } from '../../../protocol/teams';
 import { plural } from '../../../protocol/text';
 import { spoken } from '../../wording/line';
-import { describeTeam, lookOfTeam } from '../../wording/team';
+import { describeTeam, iconOfTeam } from '../../wording/team';
 import { teamTooltip } from '../../wording/tooltips';
 import { AgentNode } from './agent-node';
 import { iconOf, TreeNode } from './node';
@@ -28,7 +28,7 @@ export class TeamNode extends TreeNode {
     // A row that began without a twistie stays collapsed when its first member comes.
     item.collapsibleState = vscode.TreeItemCollapsibleState.Expanded;
     item.description = description;
-    item.iconPath = iconOf(lookOfTeam(team.phase, status));
+    item.iconPath = iconOf(iconOfTeam(team, status));
     item.tooltip = new vscode.MarkdownString(teamTooltip(team, status));
     item.accessibilityInformation = {
       label: `${team.name}, team of ${plural(members.length, 'agent')}, ${spoken(description)}`,

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import * as vscode from 'vscode';
 
-export type PageName = 'transcript' | 'approvals' | 'team';
+export type PageName = 'transcript' | 'approvals' | 'team' | 'report';
 
 /** Loads a bundle of dist/webviews/. Nothing else can run there, and nothing can reach the network. */
 export function loadPage(webview: vscode.Webview, extensionUri: vscode.Uri, name: PageName | 'writer'): void {

@@ -3,10 +3,16 @@ import type { Subject } from '../../webviews/contracts';
 import { ApprovalsPanel } from './approvals-panel';
 import { loadPage, type PageName } from './page';
 import type { PanelDependencies } from './panel';
+import { ReportPanel } from './report-panel';
 import { TeamPanel } from './team-panel';
 import { TranscriptPanel } from './transcript-panel';
 
-const KINDS = { transcript: TranscriptPanel, approvals: ApprovalsPanel, team: TeamPanel };
+const KINDS = {
+  transcript: TranscriptPanel,
+  approvals: ApprovalsPanel,
+  team: TeamPanel,
+  report: ReportPanel,
+};
 type PanelOf<Name extends PageName> = InstanceType<(typeof KINDS)[Name]>;
 
 /** There is one for the whole window. */
@@ -54,6 +60,10 @@ export class Panels implements vscode.Disposable {
 
   showApprovals(): ApprovalsPanel {
     return this.show('approvals', ALL_APPROVALS, 'Approvals');
+  }
+
+  showReport(): ReportPanel {
+    return this.show('report', { id: 'report', workspace: '' }, 'Report');
   }
 
   showTeam({ id, workspace }: Subject): TeamPanel {

@@ -7,13 +7,12 @@ import type { Handlers, PanelDependencies } from './panel';
 
 /** For each panel that shows a pending request: what it would change in the files. */
 export function changeHandlers(
-  { connection, model, reports }: PanelDependencies,
+  { connection, reports }: PanelDependencies,
   tab: vscode.WebviewPanel,
 ): Handlers<ChangesContract> {
   const read = async (id: string, known?: string): Promise<ShownApproval['changes']> => {
-    const pending = model.approvals.find(({ approval }) => approval.id === id);
-    if (!pending) return null;
-    return (await connection.from(pending.workspace)('approvals/show', { id, known })).changes;
+    // The report also shows requests of repositories that are not open here.
+    return (await connection.from(connection.options.paths.home)('approvals/show', { id, known })).changes;
   };
   return {
     changesOf: async ({ id, known }) => (tab.visible ? read(id, known) : null),

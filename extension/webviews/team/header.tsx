@@ -10,13 +10,13 @@ import { causeOf, lookOfTeam, progressOf } from '../../wording/team';
 import type { TeamBoard } from '../contracts';
 import { Banner, Button, Icon, LinkButton, State } from '../shared/controls';
 import { Gist } from '../shared/gist';
-import { WebLink } from '../shared/markdown';
 import { act } from './ask';
+import { PullRequest } from './pull-request';
 
 const HELD_WIDTH = 200;
 
 export function Header({ board: { team, status, budget } }: { board: TeamBoard }): VNode {
-  const { name, phase, reason, branch, base, pr } = team;
+  const { name, phase, reason, branch, base, pullRequest } = team;
   const look = lookOfTeam(phase, status ?? undefined);
   const progress = progressOf(status ?? undefined);
   return (
@@ -62,13 +62,8 @@ export function Header({ board: { team, status, budget } }: { board: TeamBoard }
             {budgetSpend(budget)} · <LinkButton onClick={act('setBudget')}>Set budget</LinkButton>
           </span>
         )}
-        {pr && (
-          <span class="state">
-            <Icon icon="git-pull-request" color="testing.iconPassed" />
-            <WebLink href={pr}>Pull request {/\/(\d+)$/.exec(pr)?.[0].replace('/', '#')}</WebLink>
-          </span>
-        )}
       </div>
+      {pullRequest && <PullRequest pull={pullRequest} isBlocked={phase === 'blocked'} />}
       {reason && (
         <Banner
           icon={phase === 'blocked' ? 'warning' : 'info'}

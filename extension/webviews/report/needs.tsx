@@ -1,0 +1,102 @@
+import type { VNode } from 'preact';
+import { useContext, useLayoutEffect, useRef } from 'preact/hooks';
+import { describeDoubt } from '../../../protocol/approvals';
+import { ageOf, type ReportedNeed } from '../../../protocol/report';
+import { ATTENTION } from '../../wording/agent';
+import { actionsFor, NEED_ICONS, repositoryName } from '../../wording/report';
+import type { ReportAction } from '../contracts';
+import { Button, Failure, Icon, IconButton } from '../shared/controls';
+import { HiddenCharacterWarning } from '../shared/decision';
+import { useAttempt, useSettled } from '../shared/hooks';
+import { Hindrance } from '../shared/mount';
+import { RequestInput } from '../shared/request-input';
+import { Revealed } from '../shared/revealed';
+import { ask, tell } from './ask';
+
+export function Needs({ needs, open, now }: { needs: ReportedNeed[]; open: string[]; now: number }): VNode {
+  const heading = useRef<HTMLHeadingElement>(null);
+  const wasActedOn = useRef(false);
+  // The focus goes with a need that is answered. It comes to the heading, where a second Enter allows nothing.
+  useLayoutEffect(() => {
+    if (wasActedOn.current && document.hasFocus() && document.activeElement === document.body)
+      heading.current?.focus();
+  }, [needs.map(({ id }) => id).join()]);
+  return (
+    <section aria-label="Needs you" onFocusIn={() => (wasActedOn.current = true)}>
+      <h2 ref={heading} tabIndex={-1}>
+        {needs.length > 0 ? `Needs you (${needs.length})` : 'Nothing needs you'}
+      </h2>
+      <ol class="needs">
+        {needs.map((need, index) => (
+          // One that moves up settles anew, so that a second click does not land on it.
+          <Need
+            key={`${need.id} ${index}`}
+            need={need}
+            isOpen={open.includes(need.workspace) || open.includes(need.teamId ?? need.agentId ?? '')}
+            now={now}
+          />
+        ))}
+      </ol>
+    </section>
+  );
+}
+
+function Need({ need, isOpen, now }: { need: ReportedNeed; isOpen: boolean; now: number }): VNode {
+  const { id, kind, title, text, since, workspace, approval, command, runOn } = need;
+  const { isBusy, error, start } = useAttempt();
+  const hindrance = useContext(Hindrance);
+  const disabled = !useSettled() || isBusy;
+  const act = (action: ReportAction, choice?: string): void =>
+    start(() => ask('act', { id, action, choice }));
+  return (
+    <li aria-label={title}>
+      <div class="need-head">
+        <Icon icon={NEED_ICONS[kind]} color={ATTENTION} />
+        <h3>
+          <Revealed text={title} />
+        </h3>
+        <span class="muted" title={workspace}>
+          {repositoryName(need)} · {ageOf(since, now)} ago
+        </span>
+      </div>
+      {approval ? (
+        <>
+          <HiddenCharacterWarning input={approval.tool_input} />
+          <RequestInput approval={approval} folder={workspace} />
+          {approval.rule !== null && (
+            <p class="muted">
+              <Revealed text={`${describeDoubt(approval.rule)}.`} />
+            </p>
+          )}
+        </>
+      ) : (
+        text && (
+          <p class="need-text" tabIndex={0}>
+            <Revealed text={text} />
+          </p>
+        )
+      )}
+      <div class="buttons">
+        {actionsFor(need, isOpen).map(({ action, label, choice, changes }, index) => (
+          <Button
+            secondary={index > 0 || kind === 'prompt'}
+            disabled={disabled || (changes && hindrance !== null)}
+            onClick={() => act(action, choice)}
+          >
+            <Revealed text={label} />
+          </Button>
+        ))}
+        <span class="need-command muted">
+          <code>{command}</code>
+          {runOn !== undefined && ` on ${runOn}`}
+          <IconButton
+            icon="copy"
+            label="Copy the Command"
+            onClick={() => tell('act', { id, action: 'copy' })}
+          />
+        </span>
+      </div>
+      <Failure error={error} />
+    </li>
+  );
+}
