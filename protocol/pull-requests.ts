@@ -81,3 +81,6 @@ export function standingOf(pull: PullRequestView): string {
     .filter(Boolean)
     .join(', ');
 }
+
+/** GitHub takes 256, and "Draft: " may have to go before it. */
+export const MAX_TITLE_LENGTH = 240;

@@ -6,7 +6,7 @@ import { command, type Family } from '../command';
 import { newRequestId } from '../session';
 import { GROUP, RUN_TEAM } from '../runs/options';
 
-type DoneFlags = Partial<Record<'summary' | 'message' | 'reason' | 'team', string>>;
+type DoneFlags = Partial<Record<'summary' | 'title' | 'message' | 'reason' | 'team', string>>;
 
 export const register: Family = (program, session) => {
   const print = (result: SignalResult): void =>
@@ -20,16 +20,18 @@ export const register: Family = (program, session) => {
   )
     .argument('[group]', `${GROUP} (default: your own assignment)`)
     .option('--summary <text>', 'what you did; - reads it from standard input')
+    .option('--title <text>', "for a wish's lead: the pull request's title")
     .option('--message <text>', 'the commit message for what is uncommitted; - reads it from standard input')
     .option('--reason <text>', 'why you changed existing tests, or why nothing had to change')
     .option(...RUN_TEAM)
-    .action(async (group: string | undefined, { summary, message, reason, team }: DoneFlags) => {
+    .action(async (group: string | undefined, { summary, title, message, reason, team }: DoneFlags) => {
       print(
         await session.request('signals/done', {
           requestId: newRequestId(),
           group,
           team,
           summary: await optionalText(summary),
+          title,
           message: await optionalText(message),
           reason: await optionalText(reason),
         }),

@@ -17,6 +17,14 @@ interface ContinueFlags extends WaitFlags {
   message?: string;
 }
 
+interface PrFlags {
+  title?: string;
+  summary?: string;
+  draft?: boolean;
+  message?: string;
+  allowFile?: string[];
+}
+
 const ALLOW_FILE = [
   '--allow-file <file>',
   'publish this file in spite of a secret or its size; may be repeated',
@@ -66,26 +74,25 @@ export function addRunVerbs(teams: Command, session: Session): void {
     });
 
   command(teams, 'pr [team]', 'open the pull request now, or bring it up to date', 'team pr auth-fix')
-    .option('--summary <text>', "for a wish's pull request: what changed, and what was assumed")
+    .option('--title <text>', "its title (default: worded from the work, in the repository's convention)")
+    .option('--summary <text>', 'what changed and why, for its description; - reads it from standard input')
+    .option('--draft', 'make it a draft')
     .option(
       '--message <text>',
       'without a wish: the commit message for what is uncommitted; - reads it from standard input',
     )
     .option(...ALLOW_FILE)
-    .action(
-      async (
-        team: string | undefined,
-        { summary, message, allowFile }: { summary?: string; message?: string; allowFile?: string[] },
-      ) => {
-        const status = await session.request('runs/pr', {
-          team,
-          summary: await optionalText(summary),
-          message: await optionalText(message),
-          allowFiles: allowFile,
-        });
-        printStatus(session, status, {}, status.phase === 'blocked' && status.pr === null);
-      },
-    );
+    .action(async (team: string | undefined, { title, summary, draft, message, allowFile }: PrFlags) => {
+      const status = await session.request('runs/pr', {
+        team,
+        title,
+        draft,
+        summary: await optionalText(summary),
+        message: await optionalText(message),
+        allowFiles: allowFile,
+      });
+      printStatus(session, status, {}, status.phase === 'blocked' && status.pr === null);
+    });
 
   waitable(
     command(

@@ -163,6 +163,8 @@ export interface Run {
   isApproved: boolean;
   /** The lead's part of the pull request. It stands until the lead gives another. */
   leadText: string | null;
+  /** Who gave that text, and what else was asked of the pull request. The title and `isDraft` count once. */
+  prWording?: { isByPerson?: boolean; title?: Draft; isDraft?: boolean };
   /** Whether the lead has had its say, or let its turn pass; with `--dispatch lead`, whether it has called for it. */
   isPrWanted: boolean;
   /** How often the lead has rested while the next move was its own. */

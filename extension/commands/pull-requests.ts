@@ -3,13 +3,17 @@ import { GenieError, causeOfError } from '../../protocol/errors';
 import type { TeamStatus } from '../../protocol/runs';
 import type { TeamView } from '../../protocol/teams';
 import type { Genie } from '../genie';
-import { agrees, confirm, notify, withProgress } from '../ui/notify';
+import { confirm, notify, withProgress } from '../ui/notify';
 import { asSentences } from '../wording/held-files';
 import { withoutLinks } from '../wording/inert';
 import type { Run } from './command';
 import { askCommitMessage, isRefusedMessage } from './commit-message';
 import { askLeave } from './held-files';
 import { pickTeam } from './pickers';
+import { askWording, type Wording } from './pull-request-wording';
+
+const PUSH = 'Push';
+const DESCRIBE = 'Set Title or Draft…';
 
 /** Shows the team's pull request, and first creates it where there is none. */
 export const openPullRequest: Run = async (genie, target) => {
@@ -31,12 +35,16 @@ async function publish(genie: Genie, team: TeamView): Promise<string | null> {
     team.wish === null
       ? "What is uncommitted in the team's worktree is committed first."
       : 'If the wish has not passed its review, the pull request says so.';
-  return (await agrees(question, detail, 'Push')) ? push(genie, team, []) : null;
+  const choice = await vscode.window.showWarningMessage(question, { modal: true, detail }, PUSH, DESCRIBE);
+  if (choice === undefined) return null;
+  const wording = choice === DESCRIBE ? await askWording(team) : {};
+  return wording && push(genie, team, wording, []);
 }
 
 async function push(
   genie: Genie,
   team: TeamView,
+  wording: Wording,
   allowFiles: string[],
   message?: string,
 ): Promise<string | null> {
@@ -45,17 +53,22 @@ async function push(
     if (!(await vscode.window.showErrorMessage(refusal, 'Let a File Through…'))) return null;
     const files = await askLeave(held, grounds);
     // A team without a wish does not remember what was let through.
-    return files.length > 0 ? push(genie, team, [...allowFiles, ...files], message) : null;
+    return files.length > 0 ? push(genie, team, wording, [...allowFiles, ...files], message) : null;
   }
 
-  const pushed = genie.connection.from(team.workspace)('runs/pr', { team: team.name, allowFiles, message });
+  const pushed = genie.connection.from(team.workspace)('runs/pr', {
+    team: team.name,
+    ...wording,
+    allowFiles,
+    message,
+  });
   let status: TeamStatus;
   try {
     status = await withProgress(`Pushing ${team.branch}…`, pushed);
   } catch (error) {
     if (isRefusedMessage(error)) {
       const another = await askCommitMessage(genie, team.name, causeOfError(error), message);
-      return another === null ? null : push(genie, team, allowFiles, another);
+      return another === null ? null : push(genie, team, wording, allowFiles, another);
     }
     const held = heldFilesIn(error);
     if (held.length === 0) throw error;

@@ -98,7 +98,12 @@ export const runMethods = {
     "Open the team's pull request now, or bring it up to date.",
     {
       team,
-      summary: z.string().optional().describe('What changed, and what was assumed'),
+      title: z.string().optional().describe("The pull request's title"),
+      summary: z
+        .string()
+        .optional()
+        .describe("Its description, under the headings of the repository's template if there is one"),
+      draft: z.boolean().optional().describe('Make it a draft'),
       message: z.string().optional().describe('Without a wish: the commit message for what is uncommitted'),
       allowFiles,
     },

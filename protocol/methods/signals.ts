@@ -18,6 +18,7 @@ export const signalMethods = {
       requestId,
       ...assignment,
       summary: z.string().optional().describe('What you did, and what is left.'),
+      title: z.string().optional().describe("For a wish's lead: the pull request's title."),
       message: z
         .string()
         .optional()

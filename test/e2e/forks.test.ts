@@ -92,10 +92,8 @@ describe('a team in a fork', function () {
     git('config', 'remote.pushDefault', 'upstream');
     await genie('team', 'pr', 'fix');
     assert.equal(box.git(['rev-parse', 'team/fix'], mine.bare), tip);
-    assert.deepEqual(
-      github.pullRequests.map(({ body }) => body.slice(0, 7)),
-      ['Hers', '## Cost'],
-    );
+    assert.equal(github.pullRequests[0].body, 'Hers');
+    assert.match(github.pullRequests[1].body, /^Old\n[^]*## Cost/);
 
     github.merge(2);
     const [cleaned, ...others] = (await genie('clean')).teams;

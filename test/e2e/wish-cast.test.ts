@@ -114,7 +114,7 @@ describe('a wish whose agents act as real models do', function () {
     assert.equal(isDraft, true);
     assert.match(
       body,
-      /^## Concerns\n\n.*Group 1 was skipped.*\n.*The README says that already\n.*Group 3 has no check/,
+      /<\/sub>\n\n## Concerns\n\n.*Group 1 was skipped.*\n.*The README says that already\n.*Group 3 has no check/,
     );
     assert.match(body, /No check proves the work/);
     assert.match((await box.genie(['status', 'lazy'])).stdout, /^lazy .*\n\n {2}! Group 1 was skipped/);
@@ -154,7 +154,7 @@ describe('a wish whose agents act as real models do', function () {
     assert.equal(pullOf('bent').isDraft, true);
     assert.match(
       pullOf('bent').body,
-      /^## Concerns[^]*1 of 3 checks failed before[^]*passes now, with changed tests/,
+      /<\/sub>\n\n## Concerns[^]*1 of 3 checks failed before[^]*passes now, with changed tests/,
     );
 
     cast(box, 'bent', 'fix-1').on(/Put the test back/, editing({ ...one.files, ...one.repair }, done()));

@@ -180,7 +180,7 @@ describe('a wish in trouble', function () {
     assert.ok(github.pullRequests.every(({ head }) => head !== 'team/mute'));
 
     await box.json(['team', 'pr', 'mute']);
-    assert.match(github.pullRequests.at(-1)!.body, /^> Opened before the team had finished/);
+    assert.match(github.pullRequests.at(-1)!.body, /<\/sub>\n\n> Opened before the team had finished/);
     await box.json(['team', 'disband', 'mute']);
   });
 

@@ -180,11 +180,17 @@ describe('evidence in the installed extension, with real agents', function () {
     try {
       writeFileSync(path.join(worktree, 'c.txt'), 'text\n');
       await ui.clickInMenu(ui.row('worded'), 'Open Pull Request');
-      await ui.answerDialog('Push team/worded', 'Push');
+      await ui.answerDialog('Push team/worded', 'Set Title or Draft…');
+      await ui.enter('Title', 'A third letter');
+      await ui.enter('What changed, and why', 'Two were too few.');
+      await ui.pick('Draft', 'Select whether');
       await ui.answerDialog("refused genie's own message", 'Write a Message');
       await ui.enter('Commit message', 'OPS-7 Add c');
       await ui.answerDialog('/pull/', 'Cancel');
       assert.equal(box.git(['log', '-1', '--format=%s', 'team/worded'], github.bare), 'OPS-7 Add c');
+      const [{ title, isDraft, body }] = github.pullRequests;
+      assert.deepEqual([title, isDraft], ['A third letter', true]);
+      assert.match(body, /^## Summary\n\nTwo were too few\./);
     } finally {
       rmSync(hook);
     }

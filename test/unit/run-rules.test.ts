@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import assert from 'node:assert/strict';
 import { concernsOf, isDraft } from '../../controller/work/wishes/concerns';
 import { afterFact, type Fact } from '../../controller/work/wishes/facts';
-import { bodyOf } from '../../controller/work/wishes/pull-request-text';
+import { reportOf } from '../../controller/work/wishes/pull-request-text';
 import { newRun, suitesFor, type Run } from '../../controller/domain/run';
 import { advance, nextSteps, phaseOf } from '../../controller/work/wishes/scheduler';
 
@@ -183,8 +183,8 @@ describe('a reload', () => {
 
 describe("a pull request's text", () => {
   it('lets no agent hide the concerns or the evidence', () => {
-    const run = { ...submit(started('a'), [bent], { reason: '<!-- `' }), leadText: 'Fine <!--' };
-    const body = bodyOf({ run, wish: null } as any, 'abc', 'none');
+    const run = submit(started('a'), [bent], { reason: '<!-- `' });
+    const body = reportOf(run, 'abc', 'none').join('\n\n');
     assert.doesNotMatch(body, /(?<!\\)<!--/);
     assert.match(body, /## Concerns[^]*a\.test\.js[^]*## Evidence/);
   });

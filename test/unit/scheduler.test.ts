@@ -284,7 +284,7 @@ describe('the scheduler', () => {
             });
           const ready = run.tasks.find(({ state }) => state === 'ready');
           const leadsMove = (): Fact =>
-            ready ? { type: 'dispatched', task: ready.id } : { type: 'pr-wanted', text: null };
+            ready ? { type: 'dispatched', task: ready.id } : { type: 'pr-wanted' };
           return awaitsLead(run)
             ? [...moves, () => (roll(8) === 0 ? { type: 'lead-rested' } : leadsMove())]
             : moves;

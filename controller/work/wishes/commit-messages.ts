@@ -11,6 +11,7 @@ import { subjectIn } from '../../domain/commits/subject';
 import { nameOf, type Task } from '../../domain/run';
 import type { Agent } from '../../entities/agent';
 import type { Team } from '../../entities/team';
+import type { FrozenWish } from '../../entities/wish-run';
 import type { Teams } from '../../state/teams/teams';
 import type { Staged } from '../../system/git/commit';
 import { conventionAt, recentMessages } from '../../system/git/convention';
@@ -220,6 +221,11 @@ function catchingUp({ current: { team } }: StepContext, task: Task): Change & { 
 }
 
 function mentionsOf({ current: { team, wish } }: StepContext): string[] {
+  return ticketTexts(team, wish);
+}
+
+/** The texts that may name a team's ticket, the likeliest first. */
+export function ticketTexts(team: Team, wish: FrozenWish | null): string[] {
   const lines = (wish?.context ?? '').split('\n').filter((line) => TICKET_LINE.test(line));
   return [wish?.title ?? '', team.name, wish?.slug ?? '', ...lines];
 }

@@ -4,6 +4,7 @@ import type { Draft } from '../../domain/commits/draft';
 import * as say from './notices';
 import { questionOf } from './sandbox-refusals';
 import { reloaded, type Reading } from './reload';
+import type { Wording } from '../../domain/proposal/wording';
 import {
   hasEnded,
   isFinished,
@@ -32,7 +33,7 @@ export type Fact =
   | { type: 'integration-failed'; epoch: number; findings: string; mergeFirst: string | null }
   | { type: 'branch-moved'; epoch?: number }
   | { type: 'lead-rested'; failure?: string }
-  | { type: 'pr-wanted'; text: string | null }
+  | ({ type: 'pr-wanted' } & Wording)
   | { type: 'ended'; epoch?: number; ending: Ending }
   | { type: 'closed' }
   /** The team as a whole goes on; blocked tasks stay as they are. */
@@ -83,11 +84,12 @@ export function afterFact(run: Run, fact: Fact): Run {
     case 'lead-rested':
       return afterLeadRested(run, fact.failure);
     case 'pr-wanted':
-      return { ...run, isPrWanted: run.isApproved, leadText: fact.text ?? run.leadText, leadSilences: 0 };
+      return prWanted(run, fact);
     case 'ended':
       return {
         ...run,
         phase: fact.ending,
+        ...(run.prWording && { prWording: { isByPerson: run.prWording.isByPerson } }),
         blocker: null,
         refused: undefined,
         needsMessage: undefined,
@@ -151,6 +153,21 @@ function revised(run: Run, findings: string, request: string | null): Run {
     needsMessage: undefined,
     held: [],
     isClosed: false,
+  };
+}
+
+function prWanted(run: Run, { prose, title, isDraft }: Wording): Run {
+  const given = {
+    ...(prose && { isByPerson: prose.by === 'person' }),
+    ...(title && { title }),
+    ...(isDraft && { isDraft }),
+  };
+  return {
+    ...run,
+    isPrWanted: run.isApproved,
+    leadText: prose?.text ?? run.leadText,
+    prWording: { ...run.prWording, ...given },
+    leadSilences: 0,
   };
 }
 

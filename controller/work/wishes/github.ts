@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { GenieError, messageOf } from '../../../protocol/errors';
 import { oneLine, quoted } from '../../../protocol/text';
+import { draftTitle, newText, updatedText, type Proposal } from '../../domain/proposal/proposal';
+import { chooseTemplate } from '../../domain/proposal/template';
 import type { Team } from '../../entities/team';
 import type { Teams } from '../../state/teams/teams';
 import { addressesOf, type Address } from '../../system/git/address';
@@ -9,7 +11,9 @@ import type { Git } from '../../system/git/run';
 import { Gh } from '../../system/github/gh';
 import { routeOf } from './route';
 
-const MAX_BODY_LENGTH = 60_000;
+const TEMPLATE_DEADLINE_MS = 15_000;
+const OWNERS_TEMPLATES =
+  'query($owner: String!) { repository(owner: $owner, name: ".github") { pullRequestTemplates { filename body } } }';
 const MAX_SUMMARY_LENGTH = 4000;
 const PR_URL = /https?:\/\/\S+\/pull\/\d+/;
 const NO_DRAFTS = /Draft pull requests are not supported/;
@@ -33,6 +37,14 @@ const pullRequestSchema = z.object({
 });
 const checkRunsSchema = z.object({
   check_runs: z.array(z.object({ name: z.string(), output: z.object({ summary: text }).nullish() })),
+});
+const textSchema = z.object({ title: z.string(), body: text, draft: z.boolean().nullish() });
+const templatesSchema = z.object({
+  data: z.object({
+    repository: z.object({
+      pullRequestTemplates: z.array(z.object({ filename: z.string(), body: z.string() })),
+    }),
+  }),
 });
 const repositorySchema = z.object({ name: z.string(), owner: z.object({ login: z.string() }) });
 type PullRequest = z.output<typeof pullRequestSchema>;
@@ -80,38 +92,23 @@ export class GitHub {
   }
 
   /** Opens the pull request, or brings the open one up to date: there is never a second. Returns its URL. */
-  async publish({
-    title,
-    body,
-    isDraft,
-  }: {
-    title: string;
-    body: string;
-    isDraft: boolean;
-  }): Promise<string> {
+  async publish(proposal: Proposal, template: () => Promise<string>): Promise<string> {
     const open = await this.view();
-    const shortened = body.slice(0, MAX_BODY_LENGTH);
     if (open?.state === 'OPEN') {
-      // The push has already updated the pull request, so a failure to update its text is ignored.
-      const [host = '', ...name] = repositoryIn(open.url);
-      const path = `repos/${name.join('/')}/pulls/${open.url.split('/').at(-1) ?? ''}`;
-      await this.gh
-        .run(
-          ['api', '--hostname', host, path, '-X', 'PATCH', '--input', '-'],
-          JSON.stringify({ body: shortened }),
-        )
-        .catch(() => undefined);
-      // This fails if the repository has no drafts. The text still opens with the concerns then.
-      if (isDraft && !open.isDraft)
-        await this.gh.run(['pr', 'ready', ...byUrl(open.url), '--undo']).catch(() => undefined);
+      await this.update(open.url, proposal).catch((error: unknown) => {
+        const what = `${this.team.branch} is pushed, but ${open.url} was not brought up to date.`;
+        throw new GenieError('gh_failed', `${what} ${messageOf(error)}`);
+      });
       return open.url;
     }
     const { repository, head } = await this.target();
+    const { title, body } = newText(proposal, repository.replace(/^[^/]+\//, ''), await template());
+    const isDraft = proposal.needsDraft || proposal.wording.isDraft;
     const where = ['--repo', repository, '--head', head, '--base', this.team.base];
     const create = (...flags: string[]): Promise<string> =>
-      this.gh.run(['pr', 'create', ...where, '--body-file', '-', ...flags], shortened);
+      this.gh.run(['pr', 'create', ...where, '--body-file', '-', ...flags], body);
     const output = await create('--title', title, ...(isDraft ? ['--draft'] : [])).catch((error: unknown) => {
-      if (NO_DRAFTS.test(messageOf(error))) return create('--title', `Draft: ${title}`);
+      if (NO_DRAFTS.test(messageOf(error))) return create('--title', draftTitle(title));
       // A killed controller's `gh` may have opened it already. The error then names its URL.
       if (messageOf(error).includes('already exists')) return messageOf(error);
       throw error;
@@ -120,6 +117,47 @@ export class GitHub {
     if (url === undefined)
       throw new GenieError('gh_failed', `gh named no pull request: ${oneLine(output, 300)}`);
     return url;
+  }
+
+  /** It uses `gh api`, because `gh pr edit` before 2.82 asks for a field that GitHub has retired. */
+  private async update(url: string, proposal: Proposal): Promise<void> {
+    const [host = '', ...name] = repositoryIn(url);
+    const api = ['api', `repos/${name.join('/')}/pulls/${url.split('/').at(-1) ?? ''}`, '--hostname', host];
+    const current = textSchema.parse(JSON.parse(await this.gh.run(api)));
+    const next = updatedText(proposal, name.join('/'), { title: current.title, body: current.body ?? '' });
+    if (next.body === null)
+      throw new Error(
+        "Its description leaves no room for genie's section within GitHub's limit. Shorten it there.",
+      );
+    if (next.becomesDraft && !current.draft) {
+      await this.gh.run(['pr', 'ready', ...byUrl(url), '--undo']).catch((error: unknown) => {
+        if (!NO_DRAFTS.test(messageOf(error))) throw error;
+        if (next.mayRetitle) next.title = draftTitle(next.title);
+      });
+    }
+    // Only what changes is sent, since a person may be editing the rest.
+    const changes = {
+      ...(next.title !== current.title && { title: next.title }),
+      ...(next.body !== current.body && { body: next.body }),
+    };
+    if (Object.keys(changes).length > 0)
+      await this.gh.run([...api, '--method', 'PATCH', '--input', '-'], JSON.stringify(changes));
+  }
+
+  /** What GitHub offers in a repository that has no template of its own. Most owners have none. */
+  async ownersTemplate(title: string): Promise<string | undefined> {
+    const target = await this.target().catch(() => undefined);
+    if (!target) return undefined;
+    const [host = '', owner] = target.repository.split('/');
+    const { isOk, stdout } = await this.gh.call(['api', 'graphql', '--hostname', host, '--input', '-'], {
+      input: JSON.stringify({ query: OWNERS_TEMPLATES, variables: { owner } }),
+      deadlineMs: TEMPLATE_DEADLINE_MS,
+    });
+    const found = isOk ? templatesSchema.safeParse(JSON.parse(stdout)).data : undefined;
+    const templates = found?.data.repository.pullRequestTemplates ?? [];
+    // GitHub gives the names without their folders.
+    const files = templates.map(({ filename }) => `pull_request_template/${filename}`);
+    return templates[files.indexOf(chooseTemplate(files, title) ?? '')]?.body;
   }
 
   /** An item for each check of the pull request that failed, with what the check says about it. */

@@ -109,12 +109,12 @@ export function blockedTask(task: Task, reason: string): string {
 }
 
 export function askForPrText(): string {
-  return 'The review says SHIP. Give your text for the pull request with `genie done --summary "<text>"`: what changed for a user, and every assumption that you or the team made. genie adds the concerns, the groups, the evidence, the verdict and the cost.';
+  return 'The review says SHIP. Give your text for the pull request with `genie done --title "<title>" --summary "<text>"`: what changed for a user and why, and every assumption that you or the team made. genie adds the concerns, the groups, the evidence, the verdict and the cost.';
 }
 
 export function leadsMove(run: Run): string {
   if (run.isApproved)
-    return 'The review says SHIP. Open the pull request with `genie team pr --summary "<what changed, and your assumptions>"`.';
+    return 'The review says SHIP. Open the pull request with `genie team pr --title "<title>" --summary "<what changed, and your assumptions>"`.';
   const ready = run.tasks.filter(({ state }) => state === 'ready').map(({ id }) => id);
   return `Ready to start: group ${ready.join(', ')}. Dispatch each with \`genie work <group>\`.`;
 }

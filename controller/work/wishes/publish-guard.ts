@@ -68,7 +68,13 @@ export class PublishGuard {
 
 /** Masks the team's secrets in text for the status, a brief, a commit message or the pull request. */
 export async function masked(teams: Teams, team: Team, text: string): Promise<string> {
-  return (await maskSecrets(text, await secretsOf(teams, team))).text;
+  return (await maskerOf(teams, team))(text);
+}
+
+/** As `masked`, for many texts. */
+export async function maskerOf(teams: Teams, team: Team): Promise<(text: string) => Promise<string>> {
+  const known = await secretsOf(teams, team);
+  return async (text) => (await maskSecrets(text, known)).text;
 }
 
 /**

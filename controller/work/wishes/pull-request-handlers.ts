@@ -6,6 +6,7 @@ import { checkLead, checkPerson, type Rights } from '../../agents/approvals/righ
 import type { Team } from '../../entities/team';
 import { someOf } from '../../system/git/changes';
 import { describeRefusal, type Draft } from '../../domain/commits/draft';
+import type { Wording } from '../../domain/proposal/wording';
 import { commitAll } from '../../system/git/commit';
 import { MessageRefused } from '../../system/git/commit-hooks';
 import { checkBody } from '../../state/messages/envelope';
@@ -23,7 +24,8 @@ import type { Fact } from './facts';
 import { GitHub } from './github';
 import type { RunLookup } from './lookup';
 import type { PushContext } from './pre-push';
-import { PublishGuard, refuseSecrets, Unpublishable } from './publish-guard';
+import { wordingFrom } from './proposal';
+import { PublishGuard, Unpublishable } from './publish-guard';
 import { checkStillOpen, openPullRequest } from './pull-request';
 import { routeOf } from './route';
 import { hasEnded, newRun, type Run } from '../../domain/run';
@@ -39,10 +41,11 @@ export interface PullRequestDependencies extends Omit<PushContext, 'signal'> {
   lookup: RunLookup;
 }
 
-/** What the caller has said of the uncommitted work. */
+/** What the caller has said of the uncommitted work, and of the pull request. */
 interface Told {
   given?: Draft;
   summary?: string;
+  wording?: Wording;
 }
 
 /** `team pr` and `team revise`, which serve a team without a wish too. */
@@ -107,7 +110,7 @@ export function pullRequestHandlers(
           '\n',
         ),
       );
-    const byHand = await openPullRequest({ ...deps, signal }, team, current, tip, allowed);
+    const byHand = await openPullRequest({ ...deps, signal }, team, current, tip, allowed, told.wording);
     if (byHand !== null) throw new GenieError('unsupported', [byHand, ...lacking].join('\n'));
   }
 
@@ -129,12 +132,12 @@ export function pullRequestHandlers(
   }
 
   return {
-    async 'runs/pr'({ team: name, summary, message, allowFiles = [] }, call) {
+    async 'runs/pr'({ team: name, title, summary, draft, message, allowFiles = [] }, call) {
       const team = await lookup.teamOf(call.caller, name);
       const actor = directory.agentOf(call.caller);
       checkCreated(team);
       const allowing = letThrough(actor, allowFiles);
-      if (summary !== undefined) await refuseSecrets(teams, team, summary);
+      const wording = await wordingFrom(teams, team, { title, summary, draft }, actor);
       const current = engine.runOf(team);
       if (message !== undefined && current?.wish)
         throw new GenieError(
@@ -146,12 +149,15 @@ export function pullRequestHandlers(
       if (current?.run.isApproved && !hasEnded(current.run)) {
         checkLead(actor, team.name, 'open the pull request');
         await engine.apply(current, [
-          { type: 'pr-wanted', text: summary ?? null },
+          { type: 'pr-wanted', ...wording },
           ...(actor ? [] : [{ type: 'continued', lost: [] } as Fact]),
         ]);
         const isOver = (): boolean =>
           !current.run.isApproved || hasEnded(current.run) || current.run.blocker !== null;
         if (!isOver()) await bus.first(isOver, call.signal);
+        // The status would show the open pull request, as if all had gone well.
+        if (team.pr !== null && current.run.blocker !== null && current.run.held.length === 0)
+          throw new GenieError('invalid_state', `The team is blocked. ${current.run.blocker}`);
       } else {
         if (current?.wish) checkPerson(actor, 'open the pull request before the review says SHIP');
         await consentTo(`Push ${team.branch} and open a pull request`, call);
@@ -159,7 +165,7 @@ export function pullRequestHandlers(
         await publishNow(
           team,
           current?.run.allowedFiles ?? repositoryPaths(allowFiles),
-          { given, summary },
+          { given, summary: summary ?? title, wording },
           call.signal,
         )
           .catch(askForMessage(team, call, remedy))

@@ -1,4 +1,4 @@
-// The body of a team's pull request: what was done, what that proves, and what it does not.
+// Genie's section of a pull request: what was done, what that proves, and what it does not.
 import { evidenceOf, isProof, type CheckView } from '../../../protocol/runs';
 import { fenceFor, oneLine, plural, quoted } from '../../../protocol/text';
 import { formatCount, formatUsd } from '../../../protocol/usage';
@@ -6,11 +6,10 @@ import type { AgentRegistry } from '../../state/agents/registry';
 import type { Team } from '../../entities/team';
 import { concernsOf, isDraft, type TeamNotes } from './concerns';
 import { suitesFor, titleOf, workOf, type Run, type Task } from '../../domain/run';
-import type { StoredRun } from './run-store';
+import { UNFINISHED } from '../../domain/proposal/section';
 
 const MAX_CELL_LENGTH = 300;
-const UNFINISHED =
-  '> Opened before the team had finished: this commit has not passed the final validation and review.';
+const MAX_LISTED_FILES = 20;
 
 export function costOf(registry: AgentRegistry, team: Team): string {
   const used = registry.all().filter((agent) => agent.team === team.name && agent.readout.tokens > 0);
@@ -23,36 +22,41 @@ export function costOf(registry: AgentRegistry, team: Team): string {
     : `${tokens}, about ${cost}.`;
 }
 
-export function bodyOf(
-  stored: StoredRun | undefined,
+/** The section's parts. `changes` stands in for a wish's groups. */
+export function reportOf(
+  run: Run | undefined,
   commit: string,
   cost: string,
   notes: TeamNotes = {},
-): string {
-  if (!stored)
-    return [section('Concerns', concernList(undefined, notes)), section('Cost', cost)].join('\n\n').trim();
-  const { run } = stored;
-  const isChecked = run.validated === commit;
+  changes = '',
+): string[] {
+  const isChecked = run?.validated === commit;
   const parts = [
-    isChecked && run.isApproved ? '' : UNFINISHED,
+    !run || (isChecked && run.isApproved) ? '' : UNFINISHED,
     section('Concerns', concernList(run, notes)),
-    section('Summary', contained(stored.wish?.summary ?? '')),
-    section("The lead's notes and assumptions", contained(run.leadText ?? '')),
-    section('Evidence', evidence(run, isChecked ? commit : null)),
-    section('Groups', groupTable(run)),
-    section('Review', verdictList(run)),
+    section('Changes', changes),
+    section('Evidence', run ? evidence(run, isChecked ? commit : null) : ''),
+    section('Groups', run ? groupTable(run) : ''),
+    section('Review', run ? verdictList(run) : ''),
     section('Cost', cost),
   ];
-  return parts.filter(Boolean).join('\n\n');
+  return parts.filter(Boolean);
+}
+
+/** `changes` are the entries of `git diff --numstat`. */
+export function changeList(commits: number, changes: string[], run: Run | undefined): string {
+  const items = changes.slice(0, MAX_LISTED_FILES).map((change) => {
+    const [added, removed, ...name] = change.split('\t');
+    const size = added === '-' ? 'binary' : `+${added ?? ''} −${removed ?? ''}`;
+    return `- \`${oneLine(name.join(' '), MAX_CELL_LENGTH).replaceAll('`', "'")}\` (${size})`;
+  });
+  const more = changes.length > items.length ? [`- and ${changes.length - items.length} more`] : [];
+  const headline = `${plural(commits, 'commit')} ${commits === 1 ? 'changes' : 'change'} ${plural(changes.length, 'file')}:`;
+  return [headline, [...items, ...more].join('\n'), run ? '' : 'Genie ran no checks on them.'].join('\n\n');
 }
 
 function section(title: string, text: string): string {
   return text.trim() === '' ? '' : `## ${title}\n\n${text.trim()}`;
-}
-
-/** Escapes `<!--`, so that the Markdown can't hide the sections after it in a comment. */
-function contained(markdown: string): string {
-  return markdown.replaceAll('<!--', '&lt;!--');
 }
 
 /** Puts the text on one line and escapes its Markdown, except for code spans. */

@@ -1,6 +1,7 @@
 import { GenieError } from '../../../protocol/errors';
-import { oneLine, shellQuote } from '../../../protocol/text';
+import { shellQuote } from '../../../protocol/text';
 import type { AgentRegistry } from '../../state/agents/registry';
+import type { Wording } from '../../domain/proposal/wording';
 import type { Team } from '../../entities/team';
 import { brokenLinks } from '../../system/git/links';
 import { historyHoldsLocalFiles } from '../../system/git/local-history';
@@ -9,12 +10,11 @@ import type { Git } from '../../system/git/run';
 import type { Finding } from '../../system/secrets/scan';
 import { isFolder } from '../../support/files';
 import type { Teams } from '../../state/teams/teams';
-import { isDraft } from './concerns';
 import { gitOf } from './context';
 import { CannotOpen, GitHub } from './github';
 import type { PushContext } from './pre-push';
+import { proposalOf, templateOf } from './proposal';
 import { masked, PublishGuard, Unpublishable } from './publish-guard';
-import { bodyOf, costOf } from './pull-request-text';
 import { pushTeam } from './push';
 import { removedFromBase } from './rewritten-base';
 import { routeOf } from './route';
@@ -42,8 +42,9 @@ export async function openPullRequest(
   stored: StoredRun | undefined,
   commit: string,
   allowed: string[] = stored?.run.allowedFiles ?? [],
+  given: Wording = {},
 ): Promise<string | null> {
-  const { teams, registry } = context;
+  const { teams } = context;
   const git = await gitOf(teams, team);
   // These checks come before any advice to finish by hand, since that has a person push or merge the branch.
   const base = await freshBase(teams, git, team);
@@ -67,18 +68,12 @@ export async function openPullRequest(
       `Nothing was pushed, because the base ${team.base} is on no remote, so no pull request can go to it. Push it first: git push ${shellQuote(source.via)} ${shellQuote(team.base)}`,
     );
   }
-  const subject = stored?.wish?.title ?? (await git.run(['log', '-1', '--no-merges', '--format=%s', commit]));
-  const [title, body] = await Promise.all([
-    masked(teams, team, subject),
-    masked(teams, team, bodyOf(stored, commit, costOf(registry, team), team)),
-  ]);
+  const proposal = await proposalOf(context, team, stored, { commit, base, given });
   await pushTeam(context, git, team, destination, commit);
   try {
-    const pr = await github.publish({
-      title: oneLine(title, 200),
-      body,
-      isDraft: stored ? isDraft(stored.run) : false,
-    });
+    const pr = await github.publish(proposal, async () =>
+      masked(teams, team, await templateOf(teams, team, stored?.wish?.title ?? proposal.title)),
+    );
     await teams.update(team, { pr, pushRemote: idOf(destination) });
     return null;
   } catch (error) {

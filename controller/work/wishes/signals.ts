@@ -11,7 +11,8 @@ import { gitOf, tipOf, type TeamRun } from './context';
 import type { WishEngine } from './engine';
 import type { Fact } from './facts';
 import { notNow, type RunLookup } from './lookup';
-import { masked, refuseSecrets } from './publish-guard';
+import { wordingFrom } from './proposal';
+import { masked } from './publish-guard';
 import { hasEnded, isFinished, nameOf, type Task } from '../../domain/run';
 import { canSubmit } from './task-facts';
 
@@ -31,11 +32,17 @@ export class WishSignals {
   ) {}
 
   async done(
-    { summary, reason, message, ...target }: ParsedParams<'signals/done'>,
+    { summary, reason, message, title, ...target }: ParsedParams<'signals/done'>,
     caller: Caller,
   ): Promise<string | null> {
     const { engine, teams, directory } = this.deps;
     const found = await this.taskMeant(target, caller, 'signal for a group');
+    if (title !== undefined && (found ?? !this.runLedBy(caller))) {
+      throw new GenieError(
+        'usage',
+        "--title is for a wish's lead, when genie asks for the pull request's text. Signal again without it.",
+      );
+    }
     if (!found) {
       if (message !== undefined) {
         throw new GenieError(
@@ -43,7 +50,6 @@ export class WishSignals {
           "--message is for the work of a wish's group or fix. genie commits nothing at this signal: commit with git, and signal again without it.",
         );
       }
-      const note = noteOf(summary);
       const led = this.runLedBy(caller);
       if (!led) return null;
       if (!led.run.isApproved) {
@@ -52,8 +58,8 @@ export class WishSignals {
           `The wish is not through its review yet. You will be asked for the pull request's text. ${END_TURN}`,
         );
       }
-      if (note !== null) await refuseSecrets(teams, led.team, note);
-      await engine.apply(led, [{ type: 'pr-wanted', text: note }]);
+      const wording = await wordingFrom(teams, led.team, { title, summary }, directory.agentOf(caller));
+      await engine.apply(led, [{ type: 'pr-wanted', ...wording }]);
       return 'Noted. genie opens the pull request.';
     }
     const { current, task } = found;

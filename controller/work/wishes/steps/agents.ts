@@ -19,6 +19,7 @@ import {
   type StepContext,
 } from '../context';
 import type { Fact } from '../facts';
+import { guidanceForLead } from '../proposal';
 import { grantsFor } from '../../teams/grants';
 import { suitesFor, type Notice, type Task } from '../../../domain/run';
 import { mergeForAgent } from './conflicts';
@@ -84,10 +85,8 @@ async function prepareWorktree(context: StepContext, task: Task): Promise<Worktr
   return worktree;
 }
 
-export async function post(
-  { registry, lifecycle, mailbox, current }: StepContext,
-  notice: Notice,
-): Promise<Fact[]> {
+export async function post(context: StepContext, notice: Notice): Promise<Fact[]> {
+  const { registry, lifecycle, mailbox, current } = context;
   const task = current.run.tasks.find(({ id }) => id === notice.task);
   const to = task ? registry.get(agentIdOf(current, task)) : leadOf(registry, current.team);
   if (to) {
@@ -95,13 +94,22 @@ export async function post(
       id: derivedId(current.id, 'notice', String(notice.number)),
       from: 'genie',
       to,
-      body: spellVerbsFor(to.provider, notice.body),
+      body: spellVerbsFor(to.provider, notice.body) + (task ? '' : await guidanceIfDue(context)),
     });
     // A failure to resume is ignored here: the engine notices any agent that is down.
     if (task && to.status !== 'running')
       await registry.exclusive(to, (locked) => lifecycle.resume(locked)).catch(() => undefined);
   }
   return [{ type: 'posted', number: notice.number }];
+}
+
+/** A failure leaves the lead without the template, which genie then fills in from its text. */
+async function guidanceIfDue({ teams, current: { team, wish, run } }: StepContext): Promise<string> {
+  if (!wish || !run.isApproved || run.isPrWanted || team.pr !== null) return '';
+  return guidanceForLead(teams, team, wish.title).then(
+    (guidance) => `\n\n${guidance}`,
+    () => '',
+  );
 }
 
 export async function release(context: StepContext, task: Task): Promise<Fact[]> {

@@ -237,6 +237,14 @@ export function repositoryNode(world: World, repository: Repository): object {
     },
     ...{ mergeCommitAllowed: true, rebaseMergeAllowed: true, squashMergeAllowed: true },
     sshUrl: `git@${world.host}:${owner}/${name}.git`,
+    pullRequestTemplates: () =>
+      (attempt(world, repository, 'ls-tree', '-r', '--name-only', 'HEAD') ?? '')
+        .split('\n')
+        .filter((file) => /pull_request_template/i.test(file))
+        .map((file) => ({
+          filename: file.split('/').at(-1),
+          body: attempt(world, repository, 'show', `HEAD:${file}`),
+        })),
     parent: () => (repository === world.first ? null : repositoryNode(world, world.first)),
     defaultBranchRef: () => refNode(world, repository, world.defaultBranch),
     ref: ({ qualifiedName }: any) => refNode(world, repository, qualifiedName.replace('refs/heads/', '')),
