@@ -18,6 +18,8 @@ export const register: Family = (program, session) => {
       session.out.result(rows, () =>
         rows.length > 0 ? [...report(rows), ...estimateNotes(rows)] : ['No tokens used.'],
       );
+      if (rows.length === 0 && !all && (agent ?? team) === undefined)
+        session.out.hint("That is for this workspace. 'genie usage --all' adds the others.");
     });
 };
 

@@ -5,6 +5,7 @@ import type { Report } from '../../protocol/report';
 import {
   asAgent,
   ask,
+  commitFiles,
   done,
   killController,
   pendingApproval,
@@ -132,7 +133,11 @@ describe('the morning after', function () {
 
   it('follows a wish from blocked to merged, and keeps its outcome, concerns and cost', async () => {
     writeWish(box.repo, 'night', [{ validation: 'test -f one' }, { after: '1' }]);
-    box.model.on('is group 1 of the wish "night"', verb('blocked', {}, { reason: 'No key' }));
+    box.model.on(
+      'is group 1 of the wish "night"',
+      shell('genie report --json'),
+      verb('blocked', {}, { reason: 'No key' }),
+    );
     box.model.on('is to be tried again', writeFile('one', '1\n'), shell('git add one'), done());
     box.model.on('is group 2 of the wish "night"', writeFile('two', '2\n'), shell('git add two'), done());
     box.model.on(told('night', 'engineer', 'not merged'), done());
@@ -148,6 +153,10 @@ describe('the morning after', function () {
       [['blocked', 'genie team continue night']],
     );
     assert.equal(blocked.teams[0].name, 'night');
+    const inSandbox = box.model
+      .requestsFor('is group 1 of the wish "night"')
+      .flatMap(({ toolResults }) => toolResults);
+    assert.match(inSandbox[0].text, /"teams":\[\{"name":"night"/);
 
     await follow(box, outside, blocked.needsYou[0].command);
     await waitForStatus(box, 'night', ({ pullRequest }) => pullRequest?.checks === 'passing');
@@ -193,6 +202,23 @@ describe('the morning after', function () {
         teams.find(({ name }) => name === 'night')?.costUsd === 0
       );
     });
+  });
+
+  it('tells once that gh is signed out, however many pull requests that stops', async () => {
+    for (const name of ['left', 'right']) {
+      commitFiles(box, (await box.json(['team', 'create', name, '--no-spawn'])).worktree, { [name]: name });
+      await box.json(['team', 'pr', name]);
+    }
+    github.signOut();
+    for (const name of ['left', 'right'])
+      await waitForStatus(box, name, ({ pullRequest }) => pullRequest?.unread?.kind === 'signed-out');
+    await heard.flush();
+    assert.equal(heard.all().filter(({ event }) => event === 'pr-unfollowed').length, 1);
+    const { needsYou } = await reportOf(box, outside);
+    assert.deepEqual(
+      needsYou.map(({ command }) => command),
+      ['gh auth login'],
+    );
   });
 });
 

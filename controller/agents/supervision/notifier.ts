@@ -50,6 +50,7 @@ export class Notifier {
   private readonly activities: Map<string, Activity | null>;
   private readonly commands = new KeyedQueue();
   private readonly timers: Timers<'settle' | 'patience'>;
+  private command: string | undefined;
   private hasStarted = false;
 
   /** It listens from here on, since spooled hooks can end a turn before `start`. */
@@ -62,6 +63,7 @@ export class Notifier {
 
   start(): void {
     this.hasStarted = true;
+    this.readCommand();
     // Without a record, all that holds is from before, and would come as a flood.
     if (this.told.isNew) for (const { key, recurs } of this.notices()) this.told.add(key, recurs);
     this.review();
@@ -153,7 +155,7 @@ export class Notifier {
   }
 
   private async send(notification: Notification): Promise<void> {
-    const { command } = readUserSettings(this.deps.paths).settings.notify;
+    const command = this.readCommand();
     if (command)
       await run(
         command,
@@ -161,6 +163,16 @@ export class Notifier {
         `${JSON.stringify(notification)}
 `,
       );
+  }
+
+  /** A typing error in the settings must not cost a night's notifications, so the last good command stays. */
+  private readCommand(): string | undefined {
+    try {
+      this.command = readUserSettings(this.deps.paths).settings.notify.command;
+    } catch {
+      // Commands report the fault.
+    }
+    return this.command;
   }
 
   /**

@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
 import { z } from 'zod';
 import { readJson, replaceFileQuickly } from '../../support/files';
 
@@ -38,7 +40,8 @@ export class Told {
 
   save(): void {
     const text = JSON.stringify(Object.fromEntries(this.keys));
-    if (text !== this.saved) replaceFileQuickly(this.file, text);
+    // A home that was deleted must not come back for this.
+    if (text !== this.saved && existsSync(path.dirname(this.file))) replaceFileQuickly(this.file, text);
     this.saved = text;
   }
 }
