@@ -8,7 +8,6 @@ import { textOfNeed, whoNeeds } from '../wording/need';
 import { choicesOf, questionOf } from '../wording/prompt';
 import { openTerminal } from './agents';
 import type { Run } from './command';
-import { required } from './drafts';
 import { askForWords, whileWaiting } from './late';
 import { pickNeed } from './needs';
 
@@ -57,13 +56,13 @@ export const answer: Run = async (genie, target) => {
     await send(options.map(({ number }) => number).join(','));
     return;
   }
-  const box: vscode.InputBoxOptions = {
+  const box = {
     title,
     placeHolder: `Your answer to ${whoNeeds(need)}`,
     // An answer is either options or text, so what was ticked goes along as words.
     value: [...options.map(({ label }) => label), picked.words].join(', '),
-    valueSelection: [Number.MAX_SAFE_INTEGER, Number.MAX_SAFE_INTEGER],
-    validateInput: required('Type an answer.'),
+    ifEmpty: 'Type an answer.',
+    button: 'Answer',
   };
   await askForWords(genie, need, box, (text) => send(`text:${text}`));
 };

@@ -38,6 +38,7 @@ export const denyWithReason: Run = async (genie, target) => {
     {
       title: `Deny ${approvalLine(need.approval)}`,
       placeHolder: `Tell ${whoNeeds(need)} why, or what to do instead`,
+      button: 'Deny',
     },
     (text) => resolve(genie, need, { decision: 'deny', reason: text.trim() || undefined }),
   );

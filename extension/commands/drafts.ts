@@ -20,10 +20,9 @@ export async function askAndSend<Result>(
   key: string,
   options: vscode.InputBoxOptions,
   send: Send<Result>,
-  token?: vscode.CancellationToken,
 ): Promise<Result | undefined> {
   const value = unsent.get(key)?.text ?? options.value;
-  const text = await vscode.window.showInputBox({ ...options, value, ignoreFocusOut: true }, token);
+  const text = await vscode.window.showInputBox({ ...options, value, ignoreFocusOut: true });
   return text === undefined ? undefined : sendOrKeep(key, text, send);
 }
 
@@ -34,9 +33,13 @@ export async function writeAndSend<Result>(
   options: WriterOptions,
   send: Send<Result>,
 ): Promise<Result | undefined> {
-  const value = unsent.get(key)?.text ?? options.value;
-  let typed = value;
-  const text = await writer.ask({ ...options, value, onChange: (changed) => (typed = changed) });
+  const [earlier, given = ''] = [unsent.get(key)?.text, options.value];
+  let typed = earlier?.includes(given) ? earlier : [earlier, given].filter(Boolean).join('\n') || undefined;
+  const onChange = (changed: string): void => {
+    typed = changed;
+    options.onChange?.(changed);
+  };
+  const text = await writer.ask({ ...options, value: typed, onChange });
   const result = text === undefined ? undefined : await sendOrKeep(key, text, send);
   if (result === undefined && typed !== undefined && typed !== unsent.get(key)?.text)
     unsent.set(key, { text: typed });

@@ -3,8 +3,9 @@ import type { Genie } from '../genie';
 import type { Need } from '../model/need';
 import { endOfRequest, tellOfLoss } from '../ui/answers';
 import { note } from '../ui/notify';
+import type { WriterView } from '../webviews/contracts';
 import { whoNeeds } from '../wording/need';
-import { askAndSend } from './drafts';
+import { writeAndSend } from './drafts';
 
 /** For a need that has gone before the user got to it. Of a request or a prompt, it says who answered, and how. */
 export async function tellOfEnd(genie: Genie, needId: string, lead: string, words?: string): Promise<void> {
@@ -58,17 +59,13 @@ export async function whileWaiting<Result>(
 export async function askForWords(
   genie: Genie,
   need: Need,
-  box: vscode.InputBoxOptions,
+  box: WriterView,
   send: (text: string) => Promise<unknown>,
 ): Promise<void> {
   await whileWaiting(genie, need, (token, onType) => {
     onType(box.value ?? '');
-    const validateInput: vscode.InputBoxOptions['validateInput'] = (text) => {
-      onType(text);
-      return box.validateInput?.(text);
-    };
     // The answer itself ends the need, and must not be taken for someone else's.
     const sendOwn = (text: string): Promise<boolean> => send(text).then(() => true);
-    return askAndSend(need.id, { ...box, validateInput }, sendOwn, token);
+    return writeAndSend(genie, need.id, { ...box, isBeside: true, onChange: onType, token }, sendOwn);
   });
 }

@@ -186,10 +186,10 @@ describe('answers in the installed extension', function () {
   it('closes a reason box with its request, and hands back what was typed', async () => {
     const [id] = await askToDeploy('script', 'staging');
     await ui.clickInMenu(ui.need('script, needs approval'), 'Deny with Reason');
-    const field = ui.input('why, or what to do instead');
+    const field = await ui.textBox('why, or what to do instead');
     await field.fill('Wait for the freeze');
     await box.json(['approval', 'resolve', id, '--decision', 'allow']);
-    await field.waitFor({ state: 'hidden' });
+    await ui.tab(/^Deny /).waitFor({ state: 'detached' });
     await ui.notification(/Nothing was sent.*already allowed with the CLI.*Wait for the freeze/).waitFor();
   });
 
@@ -223,8 +223,8 @@ describe('answers in the installed extension', function () {
     const open = (question: string) =>
       ui.clickInline(ui.need(`curious, has a question, ${question}`), 'Answer');
     const sendWords = async (words: string) => {
-      assert.equal(await ui.input('Your answer to curious').inputValue(), words);
-      await ui.input('Your answer to curious').press('Enter');
+      assert.equal(await (await ui.textBox('Your answer to curious')).inputValue(), words);
+      await ui.enter('Your answer to curious', words);
       await toldToModel(box, words);
     };
     await open('Which store');

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import type { FrameLocator, Locator } from 'playwright-core';
-import { say, told, verb, waitFor, waitForStatus, writeWish } from '../rig';
+import { ask, say, shell, tell, told, verb, waitFor, waitForStatus, writeWish } from '../rig';
 import type { Workbench } from '../rig/editor';
 import { seriousViolations } from '../rig/editor/accessibility';
 import { useSitting } from '../rig/editor/sitting';
-import { doneAgent } from '../rig/editor/staging';
+import { doneAgent, toldToModel } from '../rig/editor/staging';
 import { appendSteps } from '../rig/long-log';
 
 const WRITTEN = '# Fix __init__ in a*b*c\n\n    indented `code`\n1) <b>[x](y)</b> &amp; \\n';
@@ -135,6 +135,10 @@ describe('keys and text in the installed extension', function () {
 
     await box.json(['controller', 'stop']);
     await panel.locator('.banner.outage').waitFor();
+    await press('F1');
+    await waitForKeyboard(ui.page.locator('.quick-input-box'));
+    await press('Escape');
+    await waitForKeyboard(messageBox);
     await type('th\n');
     await panel.getByRole('alert').getByText('Not sent.').waitFor();
     assert.equal(await messageBox.inputValue(), 'fourth');
@@ -202,6 +206,28 @@ describe('keys and text in the installed extension', function () {
     await ui.tab(/^covered$/).click();
     await waitForKeyboard(messageBox);
     assert.equal(await messageBox.inputValue(), 'Half a thought');
+  });
+
+  it('keeps the lines of an answer and of a reason for denying', async () => {
+    await doneAgent(box, 'asker');
+    box.model.on('Ask me', ask('Which store?', ['Postgres', 'SQLite']), shell('touch store'));
+    const [panel] = await openTranscript('asker');
+    await tell(box, 'asker', 'Ask me');
+    for (const [label, button] of [
+      ['Answer in your own words', 'Answer'],
+      ['Reason for denying', 'Deny'],
+    ] as const) {
+      await panel.getByPlaceholder(label).waitFor();
+      await tabTo(panel.getByPlaceholder(label), 'Shift+Tab');
+      await ui.page.keyboard.insertText(`${button}:\n- pasted`);
+      await press('Shift+Enter');
+      await type('- typed');
+      await panel.getByRole('button', { name: button, exact: true }).click({ trial: true });
+      await ui.screenshot(`input-${button.toLowerCase()}`);
+      await press('Enter');
+      await toldToModel(box, `${button}:\n- pasted\n- typed`);
+      await panel.getByRole('textbox', { name: 'Message asker' }).focus();
+    }
   });
 
   it('opens the very message of a search hit, found by the beginning of a word', async () => {

@@ -6,6 +6,8 @@ export interface WriterOptions extends WriterView {
   /** Leaves the editor in sight, for text that is about it. */
   isBeside?: boolean;
   onChange?: (text: string) => void;
+  /** Closes the tab. */
+  token?: vscode.CancellationToken;
 }
 
 /** Asks for text in a tab of its own. VS Code's input box holds one line, and turns pasted line breaks into spaces. */
@@ -13,7 +15,7 @@ export class Writer {
   constructor(private readonly extensionUri: vscode.Uri) {}
 
   /** Undefined if the user escapes, or closes the tab. */
-  ask({ isBeside = false, onChange, ...view }: WriterOptions): Promise<string | undefined> {
+  ask({ isBeside = false, onChange, token, ...view }: WriterOptions): Promise<string | undefined> {
     const column = isBeside ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
     const tab = vscode.window.createWebviewPanel('genie.writer', view.title, column, {
       retainContextWhenHidden: true,
@@ -34,6 +36,8 @@ export class Writer {
         if (name !== 'change') tab.dispose();
       }
     });
+    const cancellation = token?.onCancellationRequested(() => void tab.dispose());
+    tab.onDidDispose(() => void cancellation?.dispose());
     loadPage(tab.webview, this.extensionUri, 'writer');
     return new Promise((resolve) => tab.onDidDispose(() => resolve(answer)));
   }

@@ -100,6 +100,34 @@ export function TextField({
   });
 }
 
+/** A `TextField` for words to an agent, which may have several lines. Shift+Enter adds one. */
+export function WordsField({
+  label,
+  value,
+  disabled = false,
+  field,
+  onChange,
+  onEnter,
+}: TextFieldProps): VNode {
+  return (
+    <textarea
+      class="words"
+      ref={field as Ref<HTMLTextAreaElement>}
+      aria-label={label}
+      placeholder={label}
+      rows={1}
+      value={value}
+      disabled={disabled}
+      onInput={({ currentTarget }) => onChange(currentTarget.value)}
+      onKeyDown={(event) => {
+        if (event.key !== 'Enter' || event.shiftKey || event.isComposing) return;
+        event.preventDefault();
+        onEnter(event);
+      }}
+    />
+  );
+}
+
 export function Banner({
   icon,
   tone,

@@ -5,7 +5,7 @@ import { describeDoubt, type ApprovalView } from '../../../protocol/approvals';
 import { onHost } from '../../../protocol/hosts';
 import { ruleOffers } from '../../wording/approval';
 import type { Verdict } from '../contracts';
-import { Banner, Button, Failure, Icon, TextField } from './controls';
+import { Banner, Button, Failure, Icon, WordsField } from './controls';
 import { letterOf, useAttempt, useKeys, useNow, useSettled } from './hooks';
 import { Hindrance } from './mount';
 import { hasHidden, Revealed } from './revealed';
@@ -83,7 +83,7 @@ export function Decision({ approval, decide, hasKeys = false, onReason }: Decisi
           <Button secondary disabled={disabled} onClick={deny}>
             Deny
           </Button>
-          <TextField
+          <WordsField
             label="Reason for denying (optional)"
             value={reason}
             disabled={hindrance !== null}

@@ -3,10 +3,17 @@
 let isHidden = false;
 /** What gets the keyboard when the page next has it. A click that brings the keyboard moves it on afterwards. */
 let heir: HTMLElement | null = null;
-let lastFocused: EventTarget | null = null;
 
 window.addEventListener('focus', handOver);
-document.addEventListener('focusin', ({ target }) => (lastFocused = target));
+// Whoever leaves the page from a text box goes on there. A button must not get an Enter by surprise.
+document.addEventListener('focusout', ({ target }) => {
+  if (!(target instanceof HTMLTextAreaElement)) return;
+  heir = target;
+  // Only after this event does it show whether the keyboard has left the page.
+  setTimeout(() => {
+    if (hasKeyboard() && heir === target) heir = null;
+  });
+});
 
 export function takesKeys(): boolean {
   return !isHidden;
@@ -14,11 +21,7 @@ export function takesKeys(): boolean {
 
 export function setVisible(isVisible: boolean): void {
   isHidden = !isVisible;
-  if (isHidden) {
-    if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
-    // Whoever left off in a message box goes on there. A button must not get an Enter by surprise.
-    if (lastFocused instanceof HTMLTextAreaElement) heir = lastFocused;
-  }
+  if (isHidden && document.activeElement instanceof HTMLElement) document.activeElement.blur();
   handOver();
 }
 
@@ -31,9 +34,13 @@ export function offerKeyboard(element: HTMLElement): () => void {
   };
 }
 
+function hasKeyboard(): boolean {
+  return !isHidden && document.hasFocus();
+}
+
 function handOver(): void {
   // Focusing would take the keyboard from another part of the window.
-  if (isHidden || !document.hasFocus()) return;
+  if (!hasKeyboard()) return;
   heir?.focus({ preventScroll: true });
   heir = null;
 }

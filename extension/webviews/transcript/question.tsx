@@ -3,7 +3,7 @@ import { useContext, useState } from 'preact/hooks';
 import type { AgentView, Prompt } from '../../../protocol/agents';
 import { lookOf } from '../../wording/agent';
 import { choicesOf, questionOf } from '../../wording/prompt';
-import { Button, Failure, Icon, LinkButton, TextField } from '../shared/controls';
+import { Button, Failure, Icon, LinkButton, WordsField } from '../shared/controls';
 import { useAttempt, useSettled } from '../shared/hooks';
 import { Hindrance } from '../shared/mount';
 import { Revealed } from '../shared/revealed';
@@ -71,7 +71,7 @@ export function Question({ agent, prompt }: { agent: AgentView; prompt: Prompt }
       {(takesText || takesSeveral) && (
         <div class="own-words">
           {takesText && (
-            <TextField
+            <WordsField
               label="Answer in your own words"
               value={words}
               disabled={isHindered}
