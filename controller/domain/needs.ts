@@ -18,6 +18,7 @@ import {
   type TeamWait,
 } from '../../protocol/waiting';
 import { groupLabel } from '../../protocol/wishes';
+import { addressOf } from './pull-request';
 
 /** What one host has at present. Team names are unique within it. */
 export interface HostState {
@@ -144,7 +145,10 @@ export function needsIn(
         ...ofTeam(team),
         title: `genie can't follow the pull request of ${who(ofTeam(team))}${more}`,
         text: team.pullRequest?.unread?.message ?? '',
-        command: cause === 'signed-out' ? 'gh auth login' : `genie status ${shellQuote(team.name)}`,
+        command:
+          cause === team.id
+            ? `genie status ${shellQuote(team.name)}`
+            : `gh auth login --hostname ${shellQuote(cause)}`,
       },
     ];
   });
@@ -166,8 +170,9 @@ function isLasting(kind: string | undefined): boolean {
   return kind === 'signed-out' || kind === 'error';
 }
 
-function causeOfUnread({ id, pullRequest }: TeamView): string {
-  return pullRequest?.unread?.kind === 'signed-out' ? 'signed-out' : id;
+/** The GitHub host that gh is signed out of, or else the team's id. */
+function causeOfUnread({ id, pullRequest: pull }: TeamView): string {
+  return (pull?.unread?.kind === 'signed-out' ? addressOf(pull.url)?.host : undefined) ?? id;
 }
 
 /** An id finds its agent from any folder, which a name does not. */

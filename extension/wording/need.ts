@@ -9,6 +9,7 @@ import { approvalLine } from './approval';
 import { gistOf } from './gist';
 import { dotted } from './line';
 import { questionOf } from './prompt';
+import { rowOfPullRequest } from './pull-request';
 import { causeOf, PHASES } from './team';
 
 const LINE_WIDTH = 200;
@@ -97,6 +98,7 @@ function lineOf(need: Need): string {
 export function describeNeed(need: Need): string {
   const [words, line] = [lookOfNeed(need).words, lineOf(need)];
   if (need.kind === 'start') return `Start ${line}`;
+  if (need.kind === 'pull-request' && need.team.pullRequest) return rowOfPullRequest(need.team.pullRequest);
   const speaksForItself = need.kind === 'approval' || need.kind === 'prompt' || need.kind === 'mail';
   return speaksForItself ? line || words : dotted(words, line);
 }

@@ -1,4 +1,5 @@
 import { standingOf, type ChecksState, type PullRequestView } from '../../protocol/pull-requests';
+import { pullRequestLine } from '../../protocol/report';
 import { oneLine, plural } from '../../protocol/text';
 import { ATTENTION, type Look } from './agent';
 
@@ -12,6 +13,11 @@ const CHECKS: Record<ChecksState, Look> = {
   failing: { words: 'checks failing', icon: 'error', color: RED },
   none: { words: 'no checks', icon: 'circle-large-outline' },
 };
+
+/** A row has little room, and Needs You already says whether it needs the user. */
+export function rowOfPullRequest(pull: PullRequestView): string {
+  return pullRequestLine({ ...pull, needsYou: null });
+}
 
 /** In one icon and a few words. It is green only while genie knows that nothing is wrong. */
 export function lookOfPullRequest(pull: PullRequestView): Look {

@@ -1,12 +1,11 @@
 import type { AgentView } from '../../protocol/agents';
-import { pullRequestLine } from '../../protocol/report';
 import type { TaskState, TaskView, TeamStatus } from '../../protocol/runs';
 import type { TeamPhase, TeamView } from '../../protocol/teams';
 import { oneLine, plural } from '../../protocol/text';
 import { ATTENTION, type Look } from './agent';
 import { gistOf } from './gist';
 import { dotted } from './line';
-import { lookOfPullRequest } from './pull-request';
+import { lookOfPullRequest, rowOfPullRequest } from './pull-request';
 import { needsYouCount } from './summary';
 
 const REASON_WIDTH = 200;
@@ -84,7 +83,7 @@ export function describeTeam(team: TeamView, members: AgentView[], status?: Team
     waiting > 0 && needsYouCount(waiting),
     team.nobodyHomeSince !== undefined && 'nobody home',
     lookOfTeam(team.phase, status).words,
-    team.pullRequest && pullRequestLine(team.pullRequest),
+    team.pullRequest && rowOfPullRequest(team.pullRequest),
     team.phase === 'blocked' && team.reason
       ? gistOf(causeOf(team, status)).line
       : !team.pullRequest && (progressOf(status) ?? team.branch),

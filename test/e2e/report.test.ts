@@ -217,7 +217,7 @@ describe('the morning after', function () {
     const { needsYou } = await reportOf(box, outside);
     assert.deepEqual(
       needsYou.map(({ command }) => command),
-      ['gh auth login'],
+      ['gh auth login --hostname github.com'],
     );
   });
 });

@@ -50,7 +50,7 @@ describe('pull requests and the report, in the installed extension', function ()
     );
     await waitForStatus(box, 'search', ({ pullRequest }) => pullRequest?.checks === 'passing');
     await ui.row('search', '#1 checks passing').waitFor();
-    await ui.row('billing', '#2 needs you, checks failing, conflict, 1 unresolved').waitFor();
+    await ui.row('billing', '#2 checks failing, conflict, 1 unresolved').waitFor();
 
     const need = ui.need('billing, needs you for its pull request');
     await ui.clickInline(need, 'Revise Team');
@@ -96,6 +96,7 @@ describe('pull requests and the report, in the installed extension', function ()
     const page = await ui.panel('Report');
     await page.getByRole('row', { name: /landing website/ }).waitFor();
     await page.getByRole('row', { name: /search.*#1.*checks passing/ }).waitFor();
+    await page.getByText('It asks to use Deploy').waitFor();
     await page.getByText('The backup took <b>2 hours</b>.').waitFor();
     await photograph('report', page);
     await ui.page.setViewportSize({ width: 780, height: 860 });

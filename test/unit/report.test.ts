@@ -177,7 +177,7 @@ describe('what needs a person', () => {
         'genie team continue auth@box',
         'genie team revise red@box --ci',
         'gh pr view https://github.com/acme/app/pull/7 --web',
-        'box: gh auth login',
+        'box: gh auth login --hostname github.com',
       ],
     );
   });

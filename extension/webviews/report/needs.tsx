@@ -61,6 +61,13 @@ function Need({ need, isOpen, now }: { need: ReportedNeed; isOpen: boolean; now:
       </div>
       {approval ? (
         <>
+          <p>
+            {approval.subagent ? <Revealed text={`Its subagent ${approval.subagent}`} /> : 'It'} asks to use{' '}
+            <strong>
+              <Revealed text={approval.tool_name} />
+            </strong>
+            :
+          </p>
           <HiddenCharacterWarning input={approval.tool_input} />
           <RequestInput approval={approval} folder={workspace} />
           {approval.rule !== null && (
