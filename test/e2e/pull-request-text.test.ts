@@ -12,6 +12,7 @@ import {
   verb,
   verdict,
   waitForEnd,
+  waitForStatus,
   writeWish,
 } from '../rig';
 import { GH_BUILDS, startGitHub, type GitHub } from '../rig/github';
@@ -120,5 +121,33 @@ describe("a pull request's text", function () {
         assert.deepEqual(body.match(/(closes|fixed|resolves) #\d+|@\w+/gi), ['Closes #12']);
       });
     }
+
+    it("is genie's own without a lead, and a refused update blocks the wish until it is continued", async () => {
+      box.model.on(/Review commit/, verdict('SHIP'));
+      cast(box, 'alone', 'engineer-1').on(
+        /Your assignment/,
+        editing({ alone: 'hi\n' }, done('Added a greeting')),
+      );
+      cast(box, 'alone', 'fix-1').on(/Louder/, editing({ alone: 'HI\n' }, done('Raised it')));
+      writeWish(box.repo, 'alone', [{ checks: ['test -f alone'] }]);
+      await box.json(['team', 'create', 'alone', '--wish', 'alone', '--trust', '--no-spawn']);
+      await box.json(['work', '1', '--team', 'alone']);
+      await waitForStatus(box, 'alone', ({ awaitsPr }) => awaitsPr);
+      await box.json(['team', 'pr', 'alone', '--draft']);
+      const pull = pullOf('alone');
+      assert.deepEqual([pull.title, pull.isDraft], ['feat: alone', true]);
+      assert.match(pull.body, /^## What and why\n\nMake alone\.\n\n- Part 1: Added a greeting\n/);
+
+      Object.assign(pull, { isDraft: false, body: `Mine\n\n${pull.body}` });
+      const mend = github.fail(/PATCH/, 502);
+      await box.json(['team', 'revise', 'alone', 'Louder']);
+      const { reason } = await waitForStatus(box, 'alone', ({ phase }) => phase === 'blocked');
+      assert.match(reason!, /was not brought up to date/);
+      assert.match((await box.genie(['team', 'pr', 'alone'])).stderr, /was not brought up to date/);
+      mend();
+      await box.json(['team', 'continue', 'alone', '--wait']);
+      assert.match(pull.body, /^Mine\n[^]*\| fix-1 \|/);
+      assert.equal(pull.isDraft, false);
+    });
   });
 });

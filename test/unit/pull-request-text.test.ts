@@ -173,6 +173,23 @@ describe('the issues that a pull request closes', () => {
       assert.equal(described(issuesOfWish(wish)).split('Added the table')[1].trim(), expected));
   }
 
+  it("leave out a template's example that the lead has copied", () => {
+    const template = '## Summary\n\nCloses #123\n\nPlease note that this is public.';
+    const wording = { prose: lead(`## Summary\n\n${LONG}\n\nCloses #123`) };
+    const { body } = opened({ wording }, template);
+    assert.deepEqual([closedBy(body), closedBy(updated(body, { wording }).body!)], [[], []]);
+    assert.match(body, /Please note/);
+  });
+
+  it('outlast the note that named them', () => {
+    const notes = ['Closes #5', 'Second', 'Third'];
+    const last = notes.reduce(
+      (body, note) => updated(body, { wording: { prose: person(note) } }).body!,
+      opened().body,
+    );
+    assert.deepEqual(closedBy(last), ['#5']);
+  });
+
   it("are named once, and not by an agent's accident", () => {
     const work = { ...WORK, groups: [{ title: 'Store', summary: 'Fixed #2 for @bob' }] };
     const prose = lead('Closes #12. It does not fix #13. Fixed #1 of the review findings.');

@@ -1,10 +1,11 @@
 // What genie sends to GitHub for a new pull request, and for one that is open.
 import { closedBy, shortName } from './closings';
 import { paragraphs, shortened } from './markdown';
-import { digestOf, NOTES_HEADING, readBody, writeBody } from './section';
+import { digestOf, readBody, writeBody } from './section';
 import { descriptionFor, publishable, type Wording, type Work } from './wording';
 
 const MAX_DESCRIPTION_LENGTH = 45_000;
+const NOTES_HEADING = '## Notes on the latest update';
 const DRAFT_PREFIX = 'Draft: ';
 
 /** All of it is free of secrets. */
@@ -46,7 +47,7 @@ export function newText(proposal: Proposal, repository: string, template: string
   ];
   const memory = {
     title: wording.title?.by === 'person' ? [] : [digestOf(title)],
-    said: [...closes, ...(wording.prose ? [wording.prose.text] : [])].map(digestOf),
+    said: [...closes, ...written, ...(wording.prose ? [wording.prose.text] : [])].map(digestOf),
     wasDraft: proposal.needsDraft,
   };
   const before = describe(lines.join('\n'));
@@ -63,16 +64,19 @@ export function updatedText(
   current: Text,
 ): { title: string; body: string | null; becomesDraft: boolean; mayRetitle: boolean } {
   const { wording, needsDraft } = proposal;
-  const { memory, notes: former, ...rest } = readBody(current.body);
+  const { memory, section, ...rest } = readBody(current.body);
   const outside = paragraphs(rest.before, rest.after).replaceAll('\r', '');
   const isNew = (text: string): boolean => !memory.said.includes(digestOf(text));
 
   const prose = publishable(wording.prose);
   const hasNews = prose !== '' && isNew(wording.prose?.text ?? '') && !outside.includes(prose);
+  const former = new RegExp(`^${NOTES_HEADING}\n\n(>.*\n)+`, 'm').exec(section)?.[0] ?? '';
   const notes = hasNews ? paragraphs(NOTES_HEADING, prose.replace(/^/gm, '> ').replace(/ +$/gm, '')) : former;
   const written = closedBy(outside).map((issue) => shortName(issue, repository));
   const closes = [
-    ...new Set([...proposal.closes, ...closedBy(former)].map((issue) => shortName(issue, repository))),
+    ...new Set(
+      [...proposal.closes, ...closedBy(section + notes)].map((issue) => shortName(issue, repository)),
+    ),
   ]
     .filter((issue) => isNew(issue) && !written.includes(issue))
     .map((issue) => `Closes ${issue}`);

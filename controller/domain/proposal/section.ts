@@ -6,7 +6,6 @@ import { CUT_NOTE, paragraphs, shortened } from './markdown';
 export const MAX_BODY_LENGTH = 65_536;
 export const UNFINISHED =
   '> Opened before the team had finished: this commit has not passed the final validation and review.';
-export const NOTES_HEADING = '## Notes on the latest update';
 
 const BYLINE = '<sub>Genie wrote the part below, and rewrites it at each update.</sub>';
 const BEGIN = /^<!-- genie:begin\b(.*?)-->[ \t]*\r?$/m;
@@ -40,8 +39,8 @@ export interface Body {
   before: string;
   after: string;
   memory: Memory;
-  /** The quoted notes of the section, with their heading. */
-  notes: string;
+  /** The section's text, if nobody has changed it. */
+  section: string;
 }
 
 /** The same for any line ends. */
@@ -55,12 +54,12 @@ export function readBody(body: string): Body {
   const listed = (name: string): string[] => fields.get(name)?.match(/[\da-f]{8}/g) ?? [];
   const memory = { title: listed('title'), said: listed('said'), wasDraft: fields.has('draft') };
 
-  let notes = '';
+  let section = '';
   const lines = linesOf(body);
   for (const { index, 0: found, groups } of body.matchAll(WHOLE)) {
     const own = lines.filter(({ start }) => start >= index && start < index + found.length);
     if (own[0]?.isQuoted || digestOf(groups?.text ?? '') !== groups?.digest) continue;
-    notes ||= new RegExp(`^${NOTES_HEADING}\n\n(>.*\n)+`, 'm').exec(found.replaceAll('\r', ''))?.[0] ?? '';
+    section ||= found.replaceAll('\r', '');
     for (const line of own) line.isOwn = true;
   }
   markRemains(
@@ -70,17 +69,17 @@ export function readBody(body: string): Body {
 
   const first = lines.findIndex(({ isOwn }) => isOwn);
   const kept = (some: Line[]): string => some.map(keptOf).join('');
-  if (first < 0) return { before: body, after: '', memory, notes };
+  if (first < 0) return { before: body, after: '', memory, section };
   return {
     before: kept(lines.slice(0, first)),
     after: kept(lines.slice(first)),
     memory,
-    notes: notes.trimEnd(),
+    section,
   };
 }
 
 /** The longest parts are cut until the body fits. Null if the others' text leaves no room. */
-export function writeBody({ before, after, memory }: Omit<Body, 'notes'>, parts: string[]): string | null {
+export function writeBody({ before, after, memory }: Omit<Body, 'section'>, parts: string[]): string | null {
   const { title, said, wasDraft } = memory;
   const fields = [
     `title=${title.join()}`,
@@ -91,8 +90,8 @@ export function writeBody({ before, after, memory }: Omit<Body, 'notes'>, parts:
   const gapAfter = /^(\r?\n|$)/.test(after) ? '' : '\n\n';
   for (let length = MAX_BODY_LENGTH; length > 200; length = Math.floor(length * 0.9)) {
     const text = `\n\n${paragraphs(BYLINE, ...parts.map((part) => shortened(part, length)))}\n\n`;
-    const section = `<!-- genie:begin ${fields.join(' ')} -->${text}<!-- genie:end ${digestOf(text)} -->`;
-    const body = before + gapBefore + section + gapAfter + after;
+    const marked = `<!-- genie:begin ${fields.join(' ')} -->${text}<!-- genie:end ${digestOf(text)} -->`;
+    const body = before + gapBefore + marked + gapAfter + after;
     if (body.length <= MAX_BODY_LENGTH) return body;
   }
   return null;

@@ -11,7 +11,7 @@ const SPECIAL_NAME = /readme|release|hotfix|backport|revert|security|\./i;
 const FRONT_MATTER = /^---\n(?=[\w-]+:)[^]*?\n---(?:\n|$)/;
 
 const HEADING =
-  /^ {0,3}#{1,6}[ \t].*|^(?:\*\*|__)[^\n*]+(?:\*\*|__):?[ \t\0]*$|^\p{L}.*\n(?:={3,}|-{3,})[ \t]*$/gmu;
+  /^ {0,3}#{1,6}[ \t\u00a0].*|^(?:\*\*|__)[^\n*]+(?:\*\*|__):?[ \t\0]*$|^\p{L}.*\n(?:={3,}|-{3,})[ \t]*$/gmu;
 const BOX = /^[ \t]*(?:[-*+]|\d+[.)])[ \t]+\[[ x]][^\n]*/gim;
 const NOT_FOR_PROSE =
   /\b(type|kind|checklist|breaking|user facing|screenshots?|test\w*|issues?|release|changelog)\b/;
@@ -24,7 +24,7 @@ const FOR_TESTS = /\b(test|verif|validat)/;
 const FOR_ISSUES = /\b(issues?|tickets?|fixes|closes)\b/;
 /** What a template has in the place of an answer. */
 const PROMPT =
-  /^[ \t>*_[(]*(?:(?:please|briefly|describe|provide|explain|include|summari[sz]e|write|replace this|todo)\b.*|[-*.…]+ *|\d\. *)$\n?/gim;
+  /^[ \t>*_[(]*(?:(?:please )?(?:briefly )?(?:describe|provide|explain|include|summari[sz]e|write|give|link|list|replace this|todo)\b.*|[-*.…]+ *|\d\. *)$\n?/gim;
 /** As in `Fixes # (issue)`, `Closes #123` or `Resolves: #<number>`. */
 const ISSUE_BLANK =
   /^[ \t]*(?:[-*] )?\**(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)[*:]*[ \t]*[#([<{\0][^\n]{0,40}$/gim;

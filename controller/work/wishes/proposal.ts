@@ -104,7 +104,7 @@ export async function proposalOf(
     work,
     wording,
     title: await mask(titleFor(work, convention, wording)),
-    closes: [...closes, ...ofCommits, ...closedBy(wording.prose?.text ?? '')],
+    closes: [...closes, ...ofCommits],
     refers,
     report: await Promise.all(parts.map(async (part) => withoutClosings(withoutMentions(await mask(part))))),
     hasEvidence: groups.some(({ checks }) => checks.length > 0),
