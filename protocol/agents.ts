@@ -35,9 +35,24 @@ export type NeedsYouReason = 'approval' | 'question' | 'dialog' | 'error' | 'lim
 /** What an agent waits for. The id lasts as long as that dialog or error does. */
 export interface Prompt {
   id: string;
+  /** A whole plan, question or command. Only a provider's own dialog is read from its screen. */
   text: string;
   /** The labels in screen order: option 1 is `options[0]`. */
   options: string[];
+  /** What a question says about each of its options, in that order. */
+  descriptions?: string[];
+  /** Such as `Plan`, or `Question 1 of 2: Store`. */
+  title?: string;
+  /** The id of the approval that the dialog is for. */
+  approval?: string;
+}
+
+/** A prompt's options as a numbered list, each with its description. */
+export function optionLines({ options, descriptions }: Prompt): string[] {
+  return options.map((label, index) => {
+    const description = descriptions?.[index]?.replaceAll('\n', '\n     ');
+    return `${index + 1}. ${label}${description ? ` — ${description}` : ''}`;
+  });
 }
 
 /** What an agent has used, its subagents included, and what it is at. */

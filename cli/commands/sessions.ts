@@ -1,3 +1,4 @@
+import { optionLines, type Prompt } from '../../protocol/agents';
 import type { Command } from 'commander';
 import { AGENT_PROVIDERS } from '../../protocol/agents';
 import { VERSIONED, WATCH_STATES, type TurnReport, type WatchState } from '../../protocol/sessions';
@@ -150,9 +151,7 @@ function turnLines({
   ...texts
 }: TurnReport): Line[] {
   const { prompt, reply, screen } = texts;
-  const text = prompt
-    ? [prompt.text, ...prompt.options.map((label, index) => `  ${index + 1}. ${label}`)].join('\n')
-    : (reply ?? screen);
+  const text = prompt ? promptLines(prompt).join('\n') : (reply ?? screen);
   return [
     target,
     ...fields({
@@ -161,5 +160,15 @@ function turnLines({
       ...(transcript ? { Transcript: `${transcript}, lines ${(cursor ?? 0) + 1}-${end ?? ''}` } : {}),
     }),
     ...(text ? ['', text] : []),
+  ];
+}
+
+function promptLines(prompt: Prompt): string[] {
+  const { title, text, approval } = prompt;
+  return [
+    ...(title ? [title] : []),
+    text,
+    ...optionLines(prompt).map((line) => `  ${line}`),
+    ...(approval ? [`'genie approval show ${approval.slice(0, 8)}' shows the whole request.`] : []),
   ];
 }

@@ -143,7 +143,14 @@ export async function openServices(
 
   const nativeTeams = new NativeTeams({ paths, registry, bus, log, teams });
   const directory = new Directory(registry, teams);
-  const tracker = new Tracker({ registry, driver, bus, clock, log });
+  const tracker: Tracker = new Tracker({
+    registry,
+    driver,
+    requests: () => approvals.permissions,
+    bus,
+    clock,
+    log,
+  });
   const launcher = new Launcher({
     paths,
     registry,

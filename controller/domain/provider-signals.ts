@@ -1,4 +1,5 @@
 import type { NeedsYouReason, PermissionMode } from '../../protocol/agents';
+import type { DialogContent, DialogSubject } from './dialog-subject';
 import type { ToolUse } from './tool-use';
 
 export interface TurnFailure {
@@ -18,8 +19,8 @@ export type AgentEvent =
   | { type: 'prompt'; text: string; turn?: string | undefined }
   | { type: 'tool-starting'; call: ToolUse }
   | { type: 'permission'; call: ToolUse }
-  /** A question or a plan is about to show. */
-  | { type: 'dialog-expected' }
+  /** Questions or a plan are about to show. `tool` waits for the answers; null if none does. */
+  | { type: 'dialog-expected'; contents: DialogContent[]; tool: string | null }
   | { type: 'tool-ended'; call: ToolUse }
   | {
       type: 'turn-ended';
@@ -78,6 +79,8 @@ export interface Observation {
   isPaused?: boolean | undefined;
   /** Set while waiting. */
   dialog: Dialog | null;
+  /** What the dialog is about. No driver knows that: the tracker adds it. */
+  subject?: DialogSubject | undefined;
   /** The agent has moved on to a conversation that no event has named yet. */
   conversationReplaced?: boolean | undefined;
   /** Its permission mode, which a person can change without any event. */

@@ -1,5 +1,6 @@
 import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
 import type { AgentStatus, Layout, PermissionMode, ProviderName, Readout } from '../../protocol/agents';
+import type { Announced, DialogSubject } from '../domain/dialog-subject';
 import type { Dialog, TurnFailure } from '../domain/provider-signals';
 import type { ToolLimits } from '../domain/rules/tool-limits';
 
@@ -73,6 +74,12 @@ export interface Progress {
   turn: 'none' | 'running' | 'ended';
   background: boolean;
   dialog: Dialog | null;
+  /** What the dialog is about. It outlasts the dialog, which is gone for a moment while a screen is redrawn. */
+  subject?: DialogSubject | undefined;
+  /** The questions and plans that may have a dialog now, oldest first. */
+  announced?: Announced[] | undefined;
+  /** Counts their announcements, to give each a key. */
+  announcements?: number;
   /** Why the last turn failed. */
   failure: TurnFailure | null;
   /** Its permission mode now, where its hooks tell. */

@@ -18,6 +18,7 @@ import type {
 import type { KeyAction } from './keystrokes';
 import type { Limit, Surroundings } from './limits';
 import type { SavedTrust } from './saved-trust';
+import type { DialogSubject } from '../domain/dialog-subject';
 import type { FileEdit } from '../domain/file-edit';
 import type { ToolUse } from '../domain/tool-use';
 import type { KeyStep, MenuAnswer, ScreenReading } from './screen-reading';
@@ -180,6 +181,8 @@ export interface Provider {
   limitReset?(agent: Agent, failure: TurnFailure): Promise<Date | null>;
 
   observe(view: PaneView): ScreenReading;
+  /** The whole plan, if this is the dialog that asks to approve one. */
+  planIn?(agent: Agent, dialog: Dialog): Promise<DialogSubject | undefined>;
   /** The part of the screen that changes only while a command prints. */
   commandOutput(screen: Screen): string;
   /** The keys that its user has for an action, as tmux takes them; null if there are none that it can send. */

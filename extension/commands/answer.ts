@@ -1,11 +1,12 @@
 import * as vscode from 'vscode';
+import { optionLines } from '../../protocol/agents';
 import { oneLine, revealed } from '../../protocol/text';
 import type { AgentNeed } from '../model/need';
 import { sendChoice } from '../ui/answers';
 import { withProgress } from '../ui/notify';
 import { withoutIcons } from '../wording/inert';
-import { textOfNeed, whoNeeds } from '../wording/need';
-import { choicesOf, questionOf } from '../wording/prompt';
+import { whoNeeds } from '../wording/need';
+import { choicesOf } from '../wording/prompt';
 import { openTerminal } from './agents';
 import type { Run } from './command';
 import { askForWords, whileWaiting } from './late';
@@ -13,8 +14,9 @@ import { pickNeed } from './needs';
 
 /** About what a quick pick's title holds. */
 const TITLE_WIDTH = 80;
-/** Editor lines that a quick pick covers, besides one for each option. */
+/** Editor lines that a quick pick covers, besides its rows, and those that a row covers. */
 const QUICK_PICK_LINES = 3;
+const ROW_LINES = 1.2;
 const OWN_WORDS: Item = { label: '$(edit) Type an answer...', alwaysShow: true };
 
 interface Item extends vscode.QuickPickItem {
@@ -36,14 +38,19 @@ export const answer: Run = async (genie, target) => {
   });
   if (!need) return;
   const { id: agent, prompt } = need.agent;
-  const question = revealed(questionOf(textOfNeed(need)));
+  const { options: offered } = choicesOf(need.agent);
+  if (!prompt || offered.length === 0) return openTerminal(genie, agent);
+  const question = revealed([prompt.title, prompt.text].filter(Boolean).join(' · '));
   const title = oneLine(question, TITLE_WIDTH);
-  if (!prompt || choicesOf(need.agent).options.length === 0) return openTerminal(genie, agent);
+  const isCut = (text: string): boolean => oneLine(text, TITLE_WIDTH) !== text;
   // Nobody should answer a plan or a warning from its first words. A terminal would resize the dialog.
-  if (question.length > TITLE_WIDTH) {
-    const underQuickPick = '\n'.repeat(QUICK_PICK_LINES + prompt.options.length);
-    const text = `${underQuickPick}${question}\n\n(As its screen shows it. Its terminal may hold more.)\n`;
-    await genie.reports.show(`${need.name} asks`, text, { wraps: true });
+  if ([question, ...offered.flatMap(({ label, description }) => [label, description])].some(isCut)) {
+    const described = offered.filter(({ description }) => description).length;
+    const underQuickPick = '\n'.repeat(
+      QUICK_PICK_LINES + Math.ceil(ROW_LINES * (prompt.options.length + described)),
+    );
+    const whole = revealed([prompt.text, '', ...optionLines(prompt)].join('\n'));
+    await genie.reports.show(`${need.name} asks`, `${underQuickPick}${whole}\n`, { wraps: true });
   }
 
   const request = genie.connection.from(need.workspace);
@@ -83,6 +90,7 @@ function pickItems(
     ...options.map((option) => ({
       option,
       label: withoutIcons(revealed(option.label)),
+      detail: withoutIcons(revealed(option.description)),
       picked: option.picked,
     })),
     ...(takesText ? [OWN_WORDS] : []),

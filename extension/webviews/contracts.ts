@@ -115,6 +115,8 @@ export interface TranscriptView {
   /** Mail that has not reached the agent yet. */
   onItsWay: MessageView[];
   lastSent: Receipt | null;
+  /** Words that were typed for prompts and not sent, by the prompt's id. */
+  typedAnswers: Record<string, string>;
   search: Sought | null;
 }
 
@@ -135,6 +137,7 @@ export interface TranscriptContract {
     showWhole: Exchange<{ number: number }>;
     openPath: Exchange<{ path: string }>;
     send: Exchange<Draft>;
+    keepAnswer: Exchange<{ prompt: string; text: string }>;
     answer: Exchange<{ prompt: string; choice: string }>;
     decide: Exchange<Verdict>;
     act: Exchange<{ action: AgentAction }>;

@@ -2,7 +2,6 @@ import type { Activity, AgentStatus, AgentView, NeedsYouReason, ProviderName } f
 import { oneLine } from '../../protocol/text';
 import { otherHostOf } from './host';
 import { dotted, spoken } from './line';
-import { questionOf } from './prompt';
 import { shortSpend } from './spend';
 
 /** How a state shows: its words, a codicon and a theme colour. */
@@ -60,7 +59,7 @@ export function detailOf({ status, statusDetail, prompt }: AgentView): string | 
 /** One line: `done · $0.42 · Codex`, `$0.42 · Running npm test`, or `needs approval · npm test`. */
 export function describeAgent(agent: AgentView): string {
   const isUrgent = agent.activity === 'needs-you' || agent.status === 'failed';
-  const detail = isUrgent ? oneLine(questionOf(detailOf(agent) ?? ''), DESCRIPTION_WIDTH) : '';
+  const detail = isUrgent ? oneLine(detailOf(agent) ?? '', DESCRIPTION_WIDTH) : '';
   const parts = agent.action
     ? [shortSpend(agent), agent.action]
     : [lookOf(agent).words, detail, shortSpend(agent), !detail && PROVIDER_LABELS[agent.provider]];

@@ -14,7 +14,8 @@ export function approvalLine(
   folder?: string,
 ): string {
   if (tool === 'Bash') return revealed(preview);
-  return revealed(`${tool}: ${relativeTo(folder, preview)}`);
+  const parts = preview.split(', ').map((part) => relativeTo(folder, part));
+  return revealed(`${tool}: ${parts.join(', ')}`);
 }
 
 /** Whether `approvalLine`, put in a notification, is letter for letter all that is asked for. */

@@ -8,7 +8,6 @@ import { ATTENTION, detailOf, lookOf, type Look } from './agent';
 import { approvalLine } from './approval';
 import { gistOf } from './gist';
 import { dotted } from './line';
-import { questionOf } from './prompt';
 import { rowOfPullRequest } from './pull-request';
 import { causeOf, PHASES } from './team';
 
@@ -91,7 +90,7 @@ function lineOf(need: Need): string {
   if (need.kind === 'approval') return approvalLine(need.approval, need.agent?.cwd);
   const text = textOfNeed(need);
   if (need.kind === 'blocked') return gistOf(text).line;
-  return oneLine(need.kind === 'prompt' ? revealed(questionOf(text)) : text, LINE_WIDTH);
+  return oneLine(need.kind === 'prompt' ? revealed(text) : text, LINE_WIDTH);
 }
 
 /** A row has little room, so the icon alone tells a command from a question or from mail. */

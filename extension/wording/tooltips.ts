@@ -1,6 +1,7 @@
-import type { AgentView } from '../../protocol/agents';
+import { optionLines, type AgentView, type Prompt } from '../../protocol/agents';
 import type { PullRequestView } from '../../protocol/pull-requests';
 import { pullRequestNumber } from '../../protocol/report';
+import { revealed } from '../../protocol/text';
 import type { TeamStatus } from '../../protocol/runs';
 import { NOBODY_HOME_TEXT, type TeamView } from '../../protocol/teams';
 import { isTeamNeed, type Need } from '../model/need';
@@ -17,8 +18,7 @@ const MAX_DETAIL_LENGTH = 1000;
 let timeFormat: Intl.DateTimeFormat | undefined;
 
 export function agentTooltip(agent: AgentView): string {
-  const options = (agent.prompt?.options ?? []).map((label, index) => `${index + 1}. ${label}`);
-  const detail = [shorten(detailOf(agent) ?? agent.action ?? ''), ...options].join('\n').trim();
+  const detail = agent.prompt ? promptText(agent.prompt) : shorten(detailOf(agent) ?? agent.action ?? '');
   return paragraphs(
     `${codeSpan(agent.name)} **${lookOf(agent).words}** · ${PROVIDER_LABELS[agent.provider]} · since ${timeOf(agent.since)}`,
     detail && codeBlock(detail),
@@ -66,12 +66,12 @@ function pullRequestText(pull: PullRequestView): string {
 }
 
 export function needTooltip(need: Need): string {
-  const whole = textOfNeed(need);
-  const text = need.kind === 'blocked' ? gistWithEnd(whole) : shorten(whole, 'Click the row for the rest.');
+  const text = detailOfNeed(need);
   const approval = need.kind === 'approval' ? need.approval : null;
   return paragraphs(
     `${codeSpan(whoNeeds(need))} **${lookOfNeed(need).words}** · ${timeOf(need.since)}`,
     text && codeBlock(text),
+    approval?.edits_files ? 'Click the row to see what this changes in the files.' : '',
     facts({
       Tool: approval?.tool_name ?? null,
       Host: otherHostOf(isTeamNeed(need) ? need.team : (approval ?? need.agent)),
@@ -79,6 +79,17 @@ export function needTooltip(need: Need): string {
       'Times out': approval?.timeout_at ? timeOf(approval.timeout_at) : null,
     }),
   );
+}
+
+function detailOfNeed(need: Need): string {
+  if (need.kind === 'prompt' && need.agent.prompt) return promptText(need.agent.prompt);
+  const whole = textOfNeed(need);
+  return need.kind === 'blocked' ? gistWithEnd(whole) : shorten(whole, 'Click the row for the rest.');
+}
+
+function promptText(prompt: Prompt): string {
+  const parts = [prompt.title ?? '', prompt.text, optionLines(prompt).join('\n')].filter(Boolean);
+  return revealed(parts.map((part) => shorten(part, 'Click the row for the rest.')).join('\n'));
 }
 
 function timeOf(iso: string): string {

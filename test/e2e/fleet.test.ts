@@ -20,6 +20,7 @@ import {
   waitFor,
   writeWish,
   type Sandbox,
+  writeFile,
 } from '../rig';
 import { configureHost, createHost, sql } from '../rig/fleet';
 import { startPostgres, type Postgres } from '../rig/postgres';
@@ -127,7 +128,7 @@ describe('several machines on one server', () => {
 
     // Longer than a notification can be.
     const command = `touch allowed # ${'é'.repeat(4500)}`;
-    box.model.on('Make it', shell(command), shell('touch answered'), say('Made both'));
+    box.model.on('Make it', shell(command), writeFile('answered', 'yes\n'), say('Made both'));
     await tell(laptop, 'engineer', 'Make it');
     const approval = await pendingApproval(laptop, 'engineer');
     const pushed = await seen('the approval', (event) => event.approval?.id === approval.id);
@@ -136,7 +137,11 @@ describe('several machines on one server', () => {
       await printed(laptop, 'approval', 'resolve', approval.id.slice(0, 8), '--decision', 'allow'),
       `Approval ${approval.id} resolved: allow by cli@laptop\n`,
     );
-    await laptop.waitForAgent('engineer', ({ prompt }) => prompt?.text.includes('touch answered'));
+    const writing = await laptop.waitForAgent('engineer', ({ prompt }) => prompt?.text.includes('answered'));
+    assert.match(
+      await printed(laptop, 'approval', 'show', writing.prompt!.approval!),
+      /^engineer on box asks to use Write[^]*answered · new file · \+1 −0\n\+yes\n$/,
+    );
     assert.match(await printed(laptop, 'answer', 'engineer', 'yes'), /Selected option 1 for engineer on box/);
     await waitFor('the reply', () => follow.output.stdout.includes('Made both'));
     assert.ok(existsSync(path.join(box.repo, 'allowed')) && existsSync(path.join(box.repo, 'answered')));

@@ -261,11 +261,14 @@ describe('permissions, simulated', () => {
       for (const command of ['make one', 'make two', 'make three']) ada.ask(command, 'explorer');
       await sim.pass(200);
       const [one, , three] = await pending(sim);
-      assert.deepEqual([(await sim.view(ada)).prompt.text, one.subagent], ['Run make one ?', 'explorer']);
+      assert.deepEqual(
+        [(await sim.view(ada)).prompt.text, one.subagent],
+        ['make one\n(from the explorer agent)', 'explorer'],
+      );
       await sim.call('approvals/resolve', { id: three.id, decision: 'allow' });
       ada.answerInPane('deny');
       await sim.pass(1500);
-      assert.equal((await sim.view(ada)).prompt.text, 'Run make two ?');
+      assert.equal((await sim.view(ada)).prompt.text, 'make two\n(from the explorer agent)');
       await sim.call('agents/answer', { agent: 'ada', choice: 'yes' });
       assert.deepEqual(ada.ran, ['make three', 'make two']);
       assert.deepEqual((await trail(sim)).sort(), [

@@ -4,7 +4,7 @@ import { Needs } from '../../extension/model/needs';
 import { wholeInput } from '../../protocol/approvals';
 import { fitsInNotification } from '../../extension/wording/approval';
 import { announcement, describeNeed } from '../../extension/wording/need';
-import { choicesOf, questionOf } from '../../extension/wording/prompt';
+import { choicesOf } from '../../extension/wording/prompt';
 import { statusOf } from '../../extension/wording/status';
 import { lookOfTeam } from '../../extension/wording/team';
 import { needTooltip } from '../../extension/wording/tooltips';
@@ -290,15 +290,17 @@ describe("a prompt's choices", () => {
     );
     assert.ok(takesSeveral);
     assert.deepEqual(options, [
-      { number: 1, label: 'Lint', picked: false },
-      { number: 2, label: 'Docs', picked: true },
+      { number: 1, label: 'Lint', description: '', picked: false },
+      { number: 2, label: 'Docs', description: '', picked: true },
     ]);
   });
 
-  it('come with the question, without the line above it', () => {
-    for (const heading of ['☐ Store', '←  ☒ Store  ☐ Port  ✔ Submit  →', 'Question 1/1 (1 unanswered)'])
-      assert.equal(questionOf(`${heading}\nWhich one?`), 'Which one?');
-    assert.equal(questionOf('Planning: /a.md\nAsk · Port\n│ Which\n│ one?'), 'Which\none?');
-    assert.equal(questionOf('A plan\nGo on?'), 'A plan\nGo on?');
+  it('come with their descriptions', () => {
+    const prompt = { id: 'p', text: '', options: ['Reset', 'Other'], descriptions: ['deletes data'] };
+    const { options } = choicesOf({ reason: 'question', prompt });
+    assert.deepEqual(
+      options.map(({ description }) => description),
+      ['deletes data', ''],
+    );
   });
 });

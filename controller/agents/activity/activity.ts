@@ -8,7 +8,7 @@
 //                                 agent is seen busy counts only once it no longer is, or its next turn starts
 //            running → none       its process ends, so the turn must not read as done
 //            ended → none         its conversation is replaced
-// Dialog     closed → open        one is seen; a permission dialog only if it was announced, or after a while;
+// Dialog     closed → open        one is seen; a request or a question only if it was announced, or after a while;
 //                                 one at start-up after a while, unless genie has just answered it
 //            open → closed        it is answered, anything else is seen, or the process or all its work ends
 //
@@ -138,7 +138,7 @@ export function stepActivity(state: ActivityState, event: ActivityEvent, now: nu
       return { state: expectingDialog(state, now), effects: [LOOK_SOON] };
     case 'dialog-answered':
       // The next dialog counts as a new prompt, even if it has the same text.
-      return moved(state, { ...progress, dialog: null });
+      return moved(state, { ...progress, dialog: null, subject: undefined });
     case 'conversation-dropped': {
       const conversation = { ...state.conversation, session: null, transcript: null };
       return moved({ ...state, conversation }, afterNewConversation(progress));
@@ -192,9 +192,10 @@ function observed(start: ActivityState, observation: Observation, now: number): 
   const { bootOverdueMs } = ACTIVITY_TIMINGS;
   const bootingSince = observation.state === 'waiting' ? now : start.watch.bootingSince;
   const seen = !progress.booted && now - bootingSince > bootOverdueMs ? asStuck(observation) : observation;
-  // A permission dialog also flashes up while a rule is allowing its call.
-  const isUnannounced =
-    seen.dialog?.reason === 'approval' && !progress.dialog && now >= start.watch.dialogExpectedUntil;
+  // A permission dialog also flashes up while a rule is allowing its call, and a question before its hook is heard.
+  const mayBeEarly =
+    seen.dialog?.reason === 'approval' || (seen.dialog?.reason === 'question' && !seen.subject);
+  const isUnannounced = mayBeEarly && !progress.dialog && now >= start.watch.dialogExpectedUntil;
   // Genie can't answer a start-up dialog of its own until that is drawn whole.
   const isEarly = observation.dialog?.reason === 'dialog' && !progress.booted && !progress.dialog;
   const glanced = isUnannounced || isEarly ? progress : afterGlance(progress, seen);

@@ -1,6 +1,6 @@
+import { completed, looksSame, type DialogSubject } from '../../domain/dialog-subject';
 import type { AgentEvent, Dialog, Observation } from '../../domain/provider-signals';
 import type { Progress } from '../../entities/agent';
-import { squash } from '../../support/squash';
 
 export function afterEvent(progress: Progress, event: AgentEvent): Progress {
   switch (event.type) {
@@ -8,15 +8,33 @@ export function afterEvent(progress: Progress, event: AgentEvent): Progress {
       return { ...progress, mode: event.mode };
     case 'prompt':
       return { ...progress, booted: true, turn: 'running', failure: null };
+    case 'dialog-expected': {
+      const { announced = [], announcements = 0 } = progress;
+      const { contents, tool } = event;
+      const added = contents.map((content, index) => ({
+        ...content,
+        tool,
+        key: `${announcements}.${index}`,
+      }));
+      // A plan that was sent back has no end, so the next one replaces it.
+      const kept = announced.filter((one) => one.type !== 'plan' || one.tool !== tool);
+      return { ...progress, announced: [...kept, ...added], announcements: announcements + 1 };
+    }
+    case 'tool-ended': {
+      // Calls ask one after the other, so the one that ends is the oldest.
+      const { announced } = progress;
+      const callOf = ({ key }: DialogSubject): number => parseInt(key);
+      const oldest = announced?.find(({ tool }) => tool === event.call.tool);
+      if (!oldest) return progress;
+      return { ...progress, announced: announced?.filter((one) => callOf(one) !== callOf(oldest)) };
+    }
     case 'turn-ended': {
       const { background, exitCode } = event;
       // A subagent's dialog outlasts its agent's turn.
-      const dialog = background ? progress.dialog : null;
       const ended: Progress = {
-        ...withScheduledJobs(progress, event),
+        ...withScheduledJobs(background ? progress : withNothingAsked(progress), event),
         turn: 'ended',
         background,
-        dialog,
         failures: 0,
         ...(event.reply !== null && { hasReplied: true }),
       };
@@ -24,9 +42,9 @@ export function afterEvent(progress: Progress, event: AgentEvent): Progress {
     }
     case 'turn-failed':
       return {
-        ...progress,
+        ...withNothingAsked(progress),
         turn: 'ended',
-        dialog: null,
+        subject: undefined,
         failure: event.failure,
         failures: (progress.failures ?? 0) + 1,
         prompts: progress.prompts + 1,
@@ -52,14 +70,23 @@ export function afterNewConversation(progress: Progress): Progress {
 /** A turn that its process did not survive has not ended, so it must not read as `done`. */
 export function afterExit(progress: Progress): Progress {
   const turn = progress.turn === 'running' ? 'none' : progress.turn;
-  return { ...progress, booted: false, turn, background: false, dialog: null };
+  return { ...withNothingAsked(progress), booted: false, turn, background: false };
+}
+
+function withNothingAsked(progress: Progress): Progress {
+  return { ...progress, dialog: null, announced: undefined };
 }
 
 /** Applies what one look at the screen shows beyond doubt, at once and whatever the hooks said. */
 export function afterGlance(progress: Progress, seen: Observation): Progress {
-  // A dialog without options may be only half drawn.
-  if (seen.state === 'waiting')
-    return seen.dialog?.options.length ? withDialog(progress, seen.dialog) : progress;
+  if (seen.state === 'waiting') {
+    const { dialog, subject } = seen;
+    const isKnown = subject !== undefined && subject.key === progress.subject?.key;
+    // A new dialog without options may be only half drawn.
+    return dialog && (dialog.options.length > 0 || isKnown)
+      ? withDialog(progress, dialog, subject)
+      : progress;
+  }
   if (seen.state === 'unknown') return progress;
   return {
     ...progress,
@@ -76,7 +103,7 @@ export function afterGlance(progress: Progress, seen: Observation): Progress {
  */
 export function afterLastingLook(progress: Progress, seen: Observation): Progress {
   const next = afterGlance(progress, seen);
-  if (seen.state === 'waiting' && seen.dialog) return withDialog(next, seen.dialog);
+  if (seen.state === 'waiting' && seen.dialog) return withDialog(next, seen.dialog, seen.subject);
   if (seen.state === 'busy') return { ...next, turn: 'running', failure: null };
   if (seen.state !== 'resting') return next;
   const rested: Progress = {
@@ -87,8 +114,11 @@ export function afterLastingLook(progress: Progress, seen: Observation): Progres
   return seen.conversationReplaced ? afterNewConversation(rested) : rested;
 }
 
-/** A dialog that was only wrapped anew, or whose cursor moved, is still the same prompt. */
-function withDialog(progress: Progress, dialog: Dialog): Progress {
-  const isSame = progress.dialog !== null && squash(progress.dialog.text) === squash(dialog.text);
-  return { ...progress, dialog, prompts: progress.prompts + (isSame ? 0 : 1) };
+/** A dialog about the same subject is the same prompt, whatever of it fits on the screen. */
+function withDialog(progress: Progress, seen: Dialog, found: DialogSubject | undefined): Progress {
+  const { dialog: earlier, subject: known } = progress;
+  const isSame = found && known ? found.key === known.key : earlier !== null && looksSame(earlier, seen);
+  const subject = found ?? (isSame ? known : undefined);
+  const dialog = completed(seen, subject, isSame ? earlier : null);
+  return { ...progress, dialog, subject, prompts: progress.prompts + (isSame ? 0 : 1) };
 }

@@ -20,10 +20,13 @@ import {
   type TurnEnd,
   type Watch,
 } from './activity';
+import { subjectOfDialog, type OpenRequests } from './subject';
 
 export interface TrackerDependencies {
   registry: AgentRegistry;
   driver: Pick<Driver, 'subscribe' | 'observe' | 'setUp' | 'unpause'>;
+  /** A function, because what holds the requests is made after the tracker. */
+  requests: () => OpenRequests;
   bus: EventBus;
   clock: AwakeClock;
   log: Log;
@@ -58,11 +61,13 @@ export class Tracker {
 
   /** Observes the agent and acts on what is seen. Never rejects. */
   async refresh(agent: Agent): Promise<void> {
-    const { registry, driver, log } = this.deps;
+    const { registry, driver, requests, log } = this.deps;
     try {
       await registry.exclusive(agent, async (locked) => {
         if (agent.status !== 'running' || agent.pane === null || this.looks.isClosed) return;
-        await this.feed(locked, { type: 'observed', seen: await driver.observe(agent) });
+        const seen = await driver.observe(agent);
+        const subject = seen.dialog ? await subjectOfDialog(agent, seen.dialog, requests()) : undefined;
+        await this.feed(locked, { type: 'observed', seen: { ...seen, subject } });
       });
     } catch (error) {
       // A process that has gone is the supervisor's business.

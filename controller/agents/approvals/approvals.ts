@@ -10,6 +10,7 @@ import type { Store } from '../../system/store/store';
 export interface Approvals {
   queue: ApprovalQueue;
   ruleChecker: RuleChecker;
+  permissions: Permissions;
   permissionDialogs: PermissionDialogs;
   decisions: ApprovalDecisions;
   attendance: Attendance;
@@ -42,6 +43,7 @@ export async function openApprovals(
   return {
     queue,
     ruleChecker,
+    permissions,
     permissionDialogs,
     decisions: new ApprovalDecisions({
       registry,

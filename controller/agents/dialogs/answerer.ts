@@ -1,4 +1,5 @@
 import type { Decision } from '../../../protocol/approvals';
+import { GenieError } from '../../../protocol/errors';
 import { USER } from '../../../protocol/messages';
 import type { AnswerOutcome } from '../../../protocol/methods/approvals';
 import type { Directory } from '../../state/agents/directory';
@@ -14,10 +15,13 @@ import type { Dialog, DialogAnswer } from '../../domain/provider-signals';
 import type { Call } from '../../system/rpc/handlers';
 import type { AwakeClock } from '../../support/clock';
 import { isRefusal, noSuchOption, optionFor, parseChoice, type Choice } from '../../domain/choice';
-import { awaitDialog, cameTooLate, isSameDialog, stalePrompt } from '../driver/dialogs';
+import { takesSeveral } from '../../domain/dialog-subject';
+import { awaitRedraw, cameTooLate, isSameDialog, stalePrompt } from '../driver/dialogs';
 import type { Driver } from '../driver/driver';
 import { requireTerminal } from '../driver/processes';
 import type { PastPrompts } from './past-prompts';
+
+const MAX_TRIES = 3;
 
 export interface AnswererDependencies {
   registry: AgentRegistry;
@@ -68,23 +72,33 @@ export class Answerer {
       );
     }
 
-    try {
-      return await registry.exclusive(agent, async (locked) => {
-        const isOpen = viewOf(agent).prompt?.id === openId;
-        const current =
-          isOpen && (await awaitDialog(this.deps, agent, (seen) => isSameDialog(seen, dialog), false));
-        if (!current) throw stalePrompt(agent);
-        const outcome = await this.apply(locked, current, choice, actor, caller.kind);
-        pastPrompts.noteAnswer(agent, openId, { by, choice: answer.choice, words: wordsOf(choice, current) });
-        return outcome;
-      });
-    } catch (error) {
-      if (!cameTooLate(error)) throw error;
-      await tracker.refresh(agent);
-      throw stalePrompt(agent, await pastPrompts.endOf(agent, openId));
-    } finally {
-      await tracker.refresh(agent);
+    const attempt = async (locked: LockedAgent): Promise<AnswerOutcome> => {
+      const current = await this.openDialog(agent, openId);
+      const outcome = await this.apply(locked, current, choice, actor, caller.kind);
+      pastPrompts.noteAnswer(agent, openId, { by, choice: answer.choice, words: wordsOf(choice, dialog) });
+      return outcome;
+    };
+    for (let tries = 1; ; tries++) {
+      const seen = agent.progress.dialog ?? dialog;
+      try {
+        return await registry.exclusive(agent, attempt).finally(() => tracker.refresh(agent));
+      } catch (error) {
+        if (!cameTooLate(error)) throw error;
+        // After a resize, the screen shows another part of the same prompt.
+        const isRedrawn = viewOf(agent).prompt?.id === openId && !isSameDialog(agent.progress.dialog, seen);
+        if (!isRedrawn || tries === MAX_TRIES)
+          throw stalePrompt(agent, await pastPrompts.endOf(agent, openId));
+      }
     }
+  }
+
+  /** That prompt's dialog as the pane shows it now. */
+  private async openDialog(agent: Agent, promptId: string): Promise<Dialog> {
+    const { dialog } = agent.progress;
+    if (!dialog || viewOf(agent).prompt?.id !== promptId) throw stalePrompt(agent);
+    const current = await awaitRedraw(this.deps, agent, dialog);
+    if (!current) throw stalePrompt(agent);
+    return { ...current, reason: dialog.reason };
   }
 
   private async apply(
@@ -103,7 +117,8 @@ export class Answerer {
     const approval = permissionDialogs.shownIn(agent, dialog);
     const [index, ...more] = choice.type === 'options' ? choice.indexes : [];
     if (approval && more.length === 0) {
-      const effect = effectOf(choice, dialog);
+      const effect = effectOf(choice, agent.progress.dialog ?? dialog);
+      if (effect === 'widen') checkWithinSight(agent, dialog, choice);
       const decision: Decision = effect === 'deny' ? 'deny' : 'allow';
       if (actor && decision === 'allow') checkNotDoubted(approval);
       const reason = choice.type === 'text' ? choice.text : undefined;
@@ -128,6 +143,7 @@ export class Answerer {
 
   /** False if the dialog takes no such answer. */
   private async perform(agent: LockedAgent, dialog: Dialog, answer: DialogAnswer): Promise<boolean> {
+    checkWithinSight(agent, dialog, answer);
     const isTaken = await this.deps.driver.answer(agent, dialog, answer);
     if (isTaken) await this.deps.tracker.note(agent, 'dialog-answered');
     return isTaken;
@@ -138,6 +154,17 @@ function wordsOf(choice: Choice, { options }: Dialog): string {
   if (choice.type === 'options') return choice.indexes.map((index) => options[index]).join(', ');
   if (choice.type === 'keys') return choice.keys;
   return choice.type === 'text' ? choice.text : 'no';
+}
+
+/** Keys are pressed only where the screen shows their effect, and a small pane cuts a menu short. */
+function checkWithinSight({ name, progress }: Agent, shown: Dialog, choice: DialogAnswer): void {
+  const { length } = shown.options;
+  if (length >= (progress.dialog?.options.length ?? 0) || choice.type === 'dismiss') return;
+  if (choice.type === 'options' && !takesSeveral(shown) && Math.max(...choice.indexes) < length) return;
+  throw new GenieError(
+    'invalid_state',
+    `The terminal of ${name} is too small to show all the options, so nothing was sent. Enlarge or close it, and answer again.`,
+  );
 }
 
 /** What a choice would do to a permission dialog. `widen` allows more than this one call. */

@@ -9,6 +9,7 @@ import { isProcessOf } from './processes';
 
 /** How long a dialog gets to open, to close, or to show the effect of a key. */
 export const DIALOG_DEADLINE_MS = 5000;
+const REDRAW_MS = 1000;
 
 export interface DialogWatch {
   driver: Pick<Driver, 'observe' | 'processes'>;
@@ -54,6 +55,16 @@ export async function awaitDialog(
   if (agent.pane === null) return null;
   const shows = ({ dialog }: Observation): boolean => dialog !== null && isWanted(dialog);
   return (await observeUntil(watch, agent, shows, mayStillOpen ? DIALOG_DEADLINE_MS : 0))?.dialog ?? null;
+}
+
+/** That dialog, if it is open. One that lacks options first gets time to be drawn anew, as after a resize. */
+export async function awaitRedraw(watch: DialogWatch, agent: Agent, known: Dialog): Promise<Dialog | null> {
+  if (agent.pane === null) return null;
+  const isSettled = ({ dialog }: Observation): boolean =>
+    dialog === null || !isSameDialog(dialog, known) || dialog.options.length >= known.options.length;
+  const seen = await observeUntil(watch, agent, isSettled, REDRAW_MS);
+  if (seen) return isSameDialog(seen.dialog, known) ? seen.dialog : null;
+  return awaitDialog(watch, agent, (dialog) => isSameDialog(dialog, known), false);
 }
 
 export async function awaitClosing(watch: DialogWatch, agent: Agent, dialog: Dialog): Promise<void> {

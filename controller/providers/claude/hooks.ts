@@ -3,6 +3,8 @@ import { PERMISSION_MODES } from '../../../protocol/agents';
 import { shellQuote } from '../../../protocol/text';
 import { prompted, signalsOf, turnEnded, type HookPayload } from '../hook-payload';
 import type { AgentEvent, TurnFailure } from '../../domain/provider-signals';
+import { asText } from '../../domain/log-format';
+import { questionsOf } from '../questions';
 import { SEND_TOOL } from './send-message';
 import { toolUseOf } from './tool-use';
 
@@ -19,9 +21,6 @@ const HOOK_EVENTS = [
   'StopFailure',
   'Interrupt',
 ] as const;
-
-/** These ask through a permission request, but no rule may answer them. */
-const DIALOG_TOOLS = ['AskUserQuestion', 'ExitPlanMode'];
 
 /** Not a subagent's, which may have a mode of its own. */
 const modeSchema = z.object({
@@ -72,8 +71,7 @@ function readEvent(payload: HookPayload): AgentEvent | null {
     case 'PreToolUse':
       return { type: 'tool-starting', call: toolUseOf(payload) };
     case 'PermissionRequest':
-      if (DIALOG_TOOLS.includes(payload.tool_name ?? '')) return { type: 'dialog-expected' };
-      return { type: 'permission', call: toolUseOf(payload) };
+      return dialogOf(payload) ?? { type: 'permission', call: toolUseOf(payload) };
     case 'PostToolUse':
     case 'PostToolUseFailure':
       return { type: 'tool-ended', call: toolUseOf(payload) };
@@ -85,6 +83,16 @@ function readEvent(payload: HookPayload): AgentEvent | null {
     default:
       return null;
   }
+}
+
+/** Questions and plans come as requests for permission, but no rule may answer them. */
+function dialogOf(payload: HookPayload): AgentEvent | null {
+  const { tool_name: tool, tool_input: input } = payload;
+  if (tool === 'AskUserQuestion')
+    return { type: 'dialog-expected', tool, contents: questionsOf(payload, 'Type something else') };
+  if (tool !== 'ExitPlanMode') return null;
+  const text = asText(input?.plan).trim();
+  return { type: 'dialog-expected', tool, contents: text === '' ? [] : [{ type: 'plan', text }] };
 }
 
 function failureOf({

@@ -14,6 +14,7 @@ import { limitReset } from './limit';
 import { findLimits } from './limits';
 import { TOOLS_PENDING } from './mcp-server';
 import { observe } from './observe';
+import { planIn } from './plan';
 import { fateOfPrompt } from './prompt-fate';
 import { savedTrust } from './saved-trust';
 import { SANDBOX_NOTE } from './sandbox';
@@ -77,6 +78,7 @@ export const claude: Provider = {
   budgetGateOf,
   meteredHooks: METERED_HOOKS,
   observe: (view) => observe(view, readStatusFile(view.agent, view.env)),
+  planIn,
   commandOutput,
   limitReset: async ({ transcript }) => (transcript ? limitReset(transcript) : null),
 

@@ -3,6 +3,7 @@ import { shellQuote } from '../../../protocol/text';
 import { HOLD_TIMEOUT_SECONDS } from '../../../protocol/hooks';
 import { prompted, signalsOf, turnEnded, type HookPayload } from '../hook-payload';
 import type { AgentEvent } from '../../domain/provider-signals';
+import { questionsOf } from '../questions';
 import { toolUseOf } from './tool-use';
 
 /** Time-outs in seconds. Codex caps Interrupt's at 3, and hashes the capped value. */
@@ -78,7 +79,14 @@ function readEvent(payload: HookPayload): AgentEvent | null {
     case 'UserPromptSubmit':
       return prompted(payload);
     case 'PreToolUse':
-      if (payload.tool_name?.startsWith('request_user_input')) return { type: 'dialog-expected' };
+      if (payload.tool_name === 'request_user_input')
+        return {
+          type: 'dialog-expected',
+          tool: payload.tool_name,
+          contents: questionsOf(payload, 'None of the above'),
+        };
+      if (payload.tool_name?.startsWith('request_user_input'))
+        return { type: 'dialog-expected', tool: null, contents: questionsOf(payload, 'Other') };
       return { type: 'tool-starting', call: toolUseOf(payload) };
     case 'PermissionRequest':
       return { type: 'permission', call: toolUseOf(payload) };

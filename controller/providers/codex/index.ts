@@ -15,6 +15,7 @@ import { MODES, planLaunch } from './launch';
 import { limitReset } from './limit';
 import { findLimits } from './limits';
 import { observe } from './observe';
+import { planIn } from './plan';
 import { lastTurnFailure } from './rollout';
 import { savedTrust } from './saved-trust';
 import { hasSubagentsAtWork } from './subagents';
@@ -71,6 +72,7 @@ export const codex: Provider = {
   budgetGateOf,
   meteredHooks: METERED_HOOKS,
   observe,
+  planIn,
   commandOutput,
   hasSilentSubagents: async ({ transcript, options }) =>
     transcript !== null && hasSubagentsAtWork(transcript, options.resumedAt ?? 0),

@@ -1,4 +1,5 @@
-import type { Activity, NeedsYouReason } from '../../../protocol/agents';
+import type { Activity, NeedsYouReason, Prompt } from '../../../protocol/agents';
+import type { DialogSubject } from '../../domain/dialog-subject';
 import type { Agent, Progress } from '../../entities/agent';
 
 export const NOT_STARTED: Progress = {
@@ -10,21 +11,33 @@ export const NOT_STARTED: Progress = {
   prompts: 0,
 };
 
-export interface Need {
-  /** Differs for each of an agent's prompts. */
-  id: string;
+/** Its id differs for each of an agent's prompts. */
+export interface Need extends Prompt {
   reason: NeedsYouReason;
-  text: string;
-  options: string[];
 }
 
 export function needOf({ progress, hold }: Pick<Agent, 'progress' | 'hold'>): Need | null {
-  const { dialog, failure, booted } = progress;
+  const { dialog, subject, failure, booted } = progress;
   const id = String(progress.prompts);
   // A usage limit can open a menu of its own.
-  if (dialog) return { ...dialog, id, reason: failure?.reason === 'limit' ? 'limit' : dialog.reason };
+  if (dialog)
+    return {
+      ...dialog,
+      ...(subject && wordsOf(subject)),
+      id,
+      reason: failure?.reason === 'limit' ? 'limit' : dialog.reason,
+    };
   if (hold && booted) return { id: hold.id, reason: 'budget', text: hold.text, options: [] };
   return failure && booted ? { id, reason: failure.reason, text: failure.text, options: [] } : null;
+}
+
+function wordsOf(subject: DialogSubject): Omit<Prompt, 'id' | 'options'> {
+  const { text } = subject;
+  if (subject.type !== 'question')
+    return subject.type === 'plan' ? { text, title: 'Plan' } : { text, approval: subject.key };
+  const { number, count, header, options } = subject;
+  const title = [count > 1 && `Question ${number} of ${count}`, header].filter(Boolean).join(': ');
+  return { text, title, descriptions: options.map(({ description }) => description) };
 }
 
 export function activityOf(agent: Pick<Agent, 'progress' | 'hold'>): Activity {

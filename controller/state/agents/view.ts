@@ -1,6 +1,6 @@
-import { LINK_PREFIX, type AgentLine, type AgentView } from '../../../protocol/agents';
+import { LINK_PREFIX, type AgentLine, type AgentView, type Prompt } from '../../../protocol/agents';
 import type { Agent } from '../../entities/agent';
-import { activityOf, needOf, stallOf } from './progress';
+import { activityOf, needOf, stallOf, type Need } from './progress';
 
 export function viewOf(agent: Agent): AgentView {
   const isRunning = agent.status === 'running';
@@ -16,7 +16,7 @@ export function viewOf(agent: Agent): AgentView {
     activity: isRunning ? activityOf(agent) : null,
     since: agent.since.toISOString(),
     reason: need?.reason ?? null,
-    prompt: need && { id: `${agent.id.slice(0, 8)}-${need.id}`, text: need.text, options: need.options },
+    prompt: need && promptOf(agent, need),
     ...agent.readout,
     costIsEstimate: agent.readout.costIsEstimate ?? false,
     action: isWorking ? agent.readout.action : null,
@@ -37,6 +37,12 @@ export function viewOf(agent: Agent): AgentView {
     link: `${LINK_PREFIX}${agent.id}`,
     createdAt: agent.createdAt.toISOString(),
   };
+}
+
+function promptOf(agent: Agent, need: Need): Prompt {
+  const prompt: Prompt & Partial<Need> = { ...need, id: `${agent.id.slice(0, 8)}-${need.id}` };
+  delete prompt.reason;
+  return prompt;
 }
 
 export function lineOf(view: AgentView): AgentLine {

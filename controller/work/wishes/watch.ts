@@ -1,3 +1,4 @@
+import { optionLines } from '../../../protocol/agents';
 import type { AgentView } from '../../../protocol/agents';
 import type { Fact } from './facts';
 import type { Run, Task } from '../../domain/run';
@@ -56,7 +57,7 @@ export function factsFrom(
     if (agent.stalled) return [{ type: 'stuck', task: task.id, prompt: 'stalled', need: agent.stalled }];
     const { prompt, reason } = agent;
     if (!prompt || reason === 'limit' || reason === 'budget' || agent.forMs < ANSWER_MS) return [];
-    const need = [prompt.text, ...prompt.options.map((label, index) => `${index + 1}. ${label}`)].join('\n');
+    const need = [prompt.text, ...optionLines(prompt)].join('\n');
     return [{ type: 'stuck', task: task.id, prompt: prompt.id, need }];
   });
   // If a person dispatches instead of a lead, nobody is reminded, however long they take.

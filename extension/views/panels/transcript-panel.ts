@@ -15,6 +15,7 @@ import {
   type TranscriptView,
 } from '../../webviews/contracts';
 import { readEntries, wholeText } from './entries';
+import { KeptAnswers } from './kept-answers';
 import { openPath } from './open-path';
 import { Panel, type Handlers, type PanelDependencies } from './panel';
 import { changeHandlers } from './request-changes';
@@ -34,6 +35,7 @@ export class TranscriptPanel extends Panel<TranscriptContract> {
   private decided: PastRequest[] = [];
   private lastSent: Receipt | null = null;
   private search: Sought | null = null;
+  private readonly typedAnswers = new KeptAnswers(this.deps.memory, this.subject.id);
 
   protected readonly handlers: Handlers<TranscriptContract> = {
     ...changeHandlers(this.deps, this.tab),
@@ -54,8 +56,12 @@ export class TranscriptPanel extends Panel<TranscriptContract> {
       this.lastSent = await this.send(draft, { to: this.subject.id });
       this.inBackground(this.readMail());
     },
-    answer: async (answer) =>
-      failIfLost(await sendChoice(this.writeTo(), this.name, { ...answer, agent: this.subject.id })),
+    keepAnswer: ({ prompt, text }) => this.typedAnswers.keep(prompt, text),
+    answer: async (answer) => {
+      failIfLost(await sendChoice(this.writeTo(), this.name, { ...answer, agent: this.subject.id }));
+      // The page may be closed before it hears that its words have gone.
+      if (answer.choice.startsWith('text:')) await this.typedAnswers.keep(answer.prompt, '');
+    },
     decide: async (verdict) => failIfLost(await sendVerdict(this.writeTo(), this.name, verdict)),
     act: ({ action }) => this.act(action, AGENT_ACTIONS),
   };
@@ -95,7 +101,18 @@ export class TranscriptPanel extends Panel<TranscriptContract> {
     const approvals = this.deps.model.approvals
       .map(({ approval }) => approval)
       .filter(({ agent_id: id }) => id === this.subject.id);
-    return { agent, approvals, decided: this.decided, total, edition, problem, onItsWay, lastSent, search };
+    return {
+      agent,
+      approvals,
+      decided: this.decided,
+      total,
+      edition,
+      problem,
+      onItsWay,
+      lastSent,
+      search,
+      typedAnswers: this.typedAnswers.all,
+    };
   }
 
   protected async follow(cancellation: vscode.CancellationToken): Promise<void> {

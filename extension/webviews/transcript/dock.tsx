@@ -15,6 +15,7 @@ import { useScrollKeys } from '../shared/scroll-keys';
 import { act, ask } from './ask';
 import { Outcome, useEnded } from './outcome';
 import { Question } from './question';
+import { UnsentAnswers, useTypedAnswers, type TypedAnswers } from './unsent-answers';
 
 const RECEIPT_ICONS: Record<MessageState, string> = {
   queued: 'clock',
@@ -25,7 +26,7 @@ const RECEIPT_ICONS: Record<MessageState, string> = {
 
 /** What the agent waits for, and the box to write to it. */
 export function Dock({
-  view: { approvals, decided, lastSent },
+  view: { approvals, decided, lastSent, typedAnswers },
   agent,
 }: {
   view: TranscriptView;
@@ -37,14 +38,16 @@ export function Dock({
   useScrollKeys((focused) =>
     focused === document.body || focused.closest('.dock') ? document.querySelector('.card-body') : null,
   );
+  const typed = useTypedAnswers(typedAnswers);
   return (
     <footer class="dock column">
+      <UnsentAnswers typed={typed} open={agent.prompt?.id} />
       {ended ? (
         <Outcome approval={ended} decided={decided} folder={agent.cwd} />
       ) : approval ? (
         <Request key={approval.id} approval={approval} folder={agent.cwd} decide={decide} />
       ) : (
-        <Obstacle agent={agent} />
+        <Obstacle agent={agent} typed={typed} />
       )}
       {agent.status !== 'killed' && (
         <Composer
@@ -86,10 +89,10 @@ function Request({ approval, folder, decide }: RequestProps): VNode {
   );
 }
 
-function Obstacle({ agent }: { agent: AgentView }): VNode | null {
+function Obstacle({ agent, typed }: { agent: AgentView; typed: TypedAnswers }): VNode | null {
   const { name, status, activity, reason, prompt, stalled, budgetWarning } = agent;
   const isDialog = reason === 'question' || reason === 'approval' || reason === 'dialog';
-  if (prompt && isDialog) return <Question key={prompt.id} agent={agent} prompt={prompt} />;
+  if (prompt && isDialog) return <Question key={prompt.id} agent={agent} prompt={prompt} typed={typed} />;
   if (status === 'running' && activity !== 'needs-you' && !stalled)
     return budgetWarning ? (
       <Banner icon="credit-card" tone="warning">

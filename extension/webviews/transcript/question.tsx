@@ -2,25 +2,32 @@ import type { VNode } from 'preact';
 import { useContext, useState } from 'preact/hooks';
 import type { AgentView, Prompt } from '../../../protocol/agents';
 import { lookOf } from '../../wording/agent';
-import { choicesOf, questionOf } from '../../wording/prompt';
+import { choicesOf } from '../../wording/prompt';
 import { Button, Failure, Icon, LinkButton, WordsField } from '../shared/controls';
 import { useAttempt, useSettled } from '../shared/hooks';
 import { Hindrance } from '../shared/mount';
 import { Revealed } from '../shared/revealed';
-import { act, ask } from './ask';
+import { act } from './ask';
+import type { TypedAnswers } from './unsent-answers';
+
+interface QuestionProps {
+  agent: AgentView;
+  prompt: Prompt;
+  typed: TypedAnswers;
+}
 
 /** A dialog in the agent's pane. The answer is bound to this prompt, so it can't reach the next one. */
-export function Question({ agent, prompt }: { agent: AgentView; prompt: Prompt }): VNode {
+export function Question({ agent, prompt, typed }: QuestionProps): VNode {
   const { options, takesSeveral, takesText } = choicesOf(agent);
   const [ticked, setTicked] = useState(options.filter(({ picked }) => picked).map(({ number }) => number));
-  const [words, setWords] = useState('');
+  const words = typed.words[prompt.id] ?? '';
   const { isBusy, error, start } = useAttempt();
   const isHindered = useContext(Hindrance) !== null;
   const disabled = !useSettled() || isBusy || isHindered;
   const hasAnswer = words.trim() !== '' || ticked.length > 0;
 
   const send = (choice: string): void => {
-    if (!disabled) start(() => ask('answer', { prompt: prompt.id, choice }));
+    if (!disabled) start(() => typed.send(prompt.id, choice));
   };
   const submit = (): void => {
     // An answer is either options or text, so what was ticked goes along as words.
@@ -45,16 +52,23 @@ export function Question({ agent, prompt }: { agent: AgentView; prompt: Prompt }
         <LinkButton onClick={act('openTerminal')}>Answer in its terminal</LinkButton>
       </div>
       <div class="card-body" tabIndex={0}>
+        {prompt.title && (
+          <p class="question-title muted">
+            <Revealed text={prompt.title} />
+          </p>
+        )}
         <p class="question">
-          <Revealed text={questionOf(prompt.text)} />
+          <Revealed text={prompt.text} />
         </p>
         <div class="options">
-          {options.map(({ number, label }) => (
+          {options.map(({ number, label, description }) => (
             <button
               type="button"
               class="option"
               role={takesSeveral ? 'checkbox' : undefined}
               aria-checked={takesSeveral ? ticked.includes(number) : undefined}
+              aria-labelledby={`option-${number}`}
+              aria-describedby={description ? `description-${number}` : undefined}
               disabled={disabled}
               onClick={() => choose(number)}
             >
@@ -62,7 +76,14 @@ export function Question({ agent, prompt }: { agent: AgentView; prompt: Prompt }
                 {takesSeveral ? ticked.includes(number) && <Icon icon="check" /> : number}
               </span>
               <span>
-                <Revealed text={label} />
+                <span id={`option-${number}`}>
+                  <Revealed text={label} />
+                </span>
+                {description && (
+                  <span class="option-description muted" id={`description-${number}`}>
+                    <Revealed text={description} />
+                  </span>
+                )}
               </span>
             </button>
           ))}
@@ -75,7 +96,7 @@ export function Question({ agent, prompt }: { agent: AgentView; prompt: Prompt }
               label="Answer in your own words"
               value={words}
               disabled={isHindered}
-              onChange={setWords}
+              onChange={(text) => typed.type(prompt.id, text)}
               onEnter={submit}
             />
           )}

@@ -120,3 +120,22 @@ export function gate(step: Step = say('ok'), { preface }: Pick<Held, 'preface'> 
     release: (instead = step) => open(instead),
   };
 }
+
+/** Proposes a plan from Plan mode: two steps for Claude Code, of which Codex takes only the first. */
+export function propose(plan: string): AnswerStep[] {
+  const planFile = ({ system, reminders }: ModelRequest): string =>
+    /\S+\/plans\/\S+\.md/.exec([system, ...reminders].join('\n'))![0];
+  return [
+    perProvider(
+      (request) => tool('Write', { file_path: planFile(request), content: plan }),
+      say(`<proposed_plan>\n${plan}\n</proposed_plan>`),
+    ),
+    tool('ExitPlanMode'),
+  ];
+}
+
+/** Edits files with Codex's patch tool. */
+export function patch(lines: string[], workdir?: string): Answer {
+  const text = ['*** Begin Patch', ...lines, '*** End Patch'].join('\n');
+  return tool('exec_command', { cmd: `apply_patch <<'PATCH'\n${text}\nPATCH`, workdir });
+}
