@@ -4,6 +4,7 @@ import { callerEnvironment, type ControllerClient } from '../../protocol/client'
 import { SPECIALIST_NAMES, SPECIALISTS, type CouncilReport } from '../../protocol/council';
 import type { Params } from '../../protocol/methods';
 import { warnOf } from '../ui/notify';
+import { inEditorWords } from '../wording/actions';
 import { withoutLinks } from '../wording/inert';
 import { KeptChoices } from './choices';
 import type { Run } from './command';
@@ -73,7 +74,7 @@ async function convene(
       if (event.type !== 'council') return;
       const { finished, total, text } = event.progress;
       bar.report({
-        message: `${withoutLinks(text)} ${LOG_LINK}`,
+        message: `${withoutLinks(inEditorWords(text))} ${LOG_LINK}`,
         increment: (100 * (finished - shown)) / total,
       });
       shown = finished;

@@ -20,10 +20,16 @@ function stringsIn(folder: string): { file: string; text: string }[] {
   return files
     .filter((name) => /\.tsx?$/.test(name))
     .map((name) => path.join(folder, name))
-    .filter((file) => read(file).includes('genie '))
+    .filter((file) => /genie | --[a-z]/.test(read(file)))
     .flatMap((file) => {
       const texts: string[] = [];
       const visit = (node: ts.Node): void => {
+        // The editor builds its requests itself, so it is never told of wrong usage.
+        if (
+          ts.isNewExpression(node) &&
+          node.arguments?.some((it) => ts.isStringLiteral(it) && it.text === 'usage')
+        )
+          return;
         if (ts.isStringLiteralLike(node) || ts.isJsxText(node)) texts.push(node.text);
         if (ts.isTemplateExpression(node))
           texts.push(node.head.text + node.templateSpans.map(({ literal }) => `…${literal.text}`).join(''));
@@ -36,18 +42,34 @@ function stringsIn(folder: string): { file: string; text: string }[] {
 
 describe("the controller's remedies in the editor", () => {
   // Backticks are for agents. A string that is only a command gets its quotes where it is used.
-  const forPeople = [...stringsIn('controller'), ...stringsIn('protocol')]
-    .map(({ file, text }) => ({ file, text: text.replace(/`[^`]*`/g, '').replace(/^genie .*/, "'$&'") }))
-    .filter(({ text }) => COMMAND.test(text));
+  const texts = [...stringsIn('controller'), ...stringsIn('protocol')].map(({ file, text }) => ({
+    file,
+    text: text.replace(/`[^`]*`/g, '').replace(/^genie .*/, "'$&'"),
+  }));
+  const forPeople = texts.filter(({ text }) => COMMAND.test(text));
 
   it('name a CLI command only where the editor has nothing for it, and then say where to run it', () => {
     assert.ok(forPeople.length > 100, `only ${forPeople.length} texts were found`);
-    const terminalOnly =
-      /'genie (db restore (--force )?<file>|(agent|done|verdict)\b[^']*|team …)' in a terminal/g;
+    const terminalOnly = /'genie (db restore (--force )?<file>|(agent|done|verdict)\b[^']*)' in a terminal/g;
     const left = forPeople
       .map(({ file, text }) => `${file}: ${inEditorWords(text).replace(terminalOnly, '')}`)
       .filter((text) => COMMAND.test(text));
     assert.deepEqual(left, [], 'Quote the command, and give it an action in extension/wording/actions.ts.');
+  });
+
+  it('name a flag only in brackets, which the editor leaves out', () => {
+    const flags = new Set(
+      stringsIn('cli').flatMap(({ text }) => /^(?:-\w, )?(--[a-z-]+)/.exec(text)?.[1] ?? []),
+    );
+    // Only a flag that the editor does not send leads to these.
+    const cliOnly =
+      /^protocol\/methods\/|regex-worker|approvals\/always|hook-proof|wishes\/intake|data\/handlers|role-handlers/;
+    const left = texts
+      .filter(({ file, text }) => !cliOnly.test(file) && /\.$/.test(text) && !/\bgit\b/.test(text))
+      .map(({ file, text }) => `${file}: ${inEditorWords(text).replace(/'genie [^']*' in a terminal/g, '')}`)
+      .filter((text) => text.match(/--[a-z-]+/g)?.some((flag) => flags.has(flag)));
+    assert.ok(flags.has('--team'));
+    assert.deepEqual(left, []);
   });
 
   it('name only commands that the palette has', () => {

@@ -211,7 +211,7 @@ export class Spawner {
     if (team?.workspace === workspace && team.phase !== 'disbanded') return this.deps.teams.get(name);
     throw new GenieError(
       'not_found',
-      `The profile of "${role.personas.at(-1) ?? role.name}" names the team "${name}", which this workspace does not have. Run 'genie team create ${name}', or give --team.`,
+      `The profile of "${role.personas.at(-1) ?? role.name}" names the team "${name}", which this workspace does not have. Run 'genie team create ${name}', or name another team (--team).`,
     );
   }
 
