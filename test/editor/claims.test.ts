@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { FrameLocator, Locator } from 'playwright-core';
 import {
@@ -17,6 +17,7 @@ import {
 import type { Workbench } from '../rig/editor';
 import { seriousViolations } from '../rig/editor/accessibility';
 import { useSitting } from '../rig/editor/sitting';
+import { doneAgent } from '../rig/editor/staging';
 import { watchFor } from '../rig/editor/watch';
 
 const THEMES = { light: 'Light Modern', 'high-contrast': 'Dark High Contrast', dark: 'Dark Modern' };
@@ -186,7 +187,13 @@ describe('what the installed extension claims', function () {
       (await box.genie(['send', 'Hi', '--to', 'team'])).stderr,
       /is done.*genie team revise manual/,
     );
+    await ui.notification('Team manual is done').waitFor();
+    await ui.clickInline(ui.row('manual'), 'Message Team');
+    await ui.enter('What should team manual know', 'Anyone there?');
+    await ui.answerDialog('Anyone there?', 'Cancel');
+    await ui.notification('Not sent: manual is done').waitFor();
     await ui.clearNotifications();
+    board = await ui.panel('Team manual');
     await chatBox().fill('Rename a.txt');
     await chatBox().press('Enter');
     await ui.answerDialog('manual is done. Revise it', 'Cancel');
@@ -215,14 +222,21 @@ describe('what the installed extension claims', function () {
     await offersReviseForChat();
   });
 
-  it("offers no Reply to genie's mail, draws no empty band, and says in each tree that it reconnects", async () => {
-    await box.json(['spawn', 'reader', '--role', 'engineer']);
+  it("draws no empty band, resumes afresh, offers no Reply to genie's mail, and says in each tree that it reconnects", async () => {
+    const { id, transcript } = await doneAgent(box, 'reader');
     await box.json(['stop', 'reader']);
     await ui.row('reader', 'stopped').click();
     const banner = (await ui.panel(/reader/)).locator('.banner', { hasText: 'reader is stopped' });
     await banner.getByRole('button', { name: 'Resume' }).waitFor();
     assert.ok((await heightOf(banner)) < 45, `${await heightOf(banner)}`);
     await ui.screenshot('claims-stopped');
+
+    for (const file of [transcript!, path.join(box.paths.agents, id, 'conversation')])
+      rmSync(file, { recursive: true });
+    await banner.getByRole('button', { name: 'Resume' }).click();
+    await ui.answerDialog('Resume reader with a new conversation?', 'Start Afresh');
+    await ui.row('reader', 'idle').waitFor();
+    await box.json(['stop', 'reader']);
 
     await box.json(['send', 'Too late', '--to', 'reader']);
     await box.json(['kill', 'reader']);
