@@ -5,7 +5,7 @@ const palette = (title: string): string => `"Genie: ${title}"`;
 /** By a command's start, and a flag where that changes what it does. The first that fits counts. */
 const ACTIONS: [command: RegExp, action: string][] = [
   [/^answer\b/, palette('Answer')],
-  [/^approval list\b/, palette('Show Approvals')],
+  [/^approval (list|resolve)\b/, palette('Show Approvals')],
   [/^attach\b/, palette('Open Terminal')],
   [/^budget\b/, palette('Set Budget')],
   [/^chat\b/, palette('Show Chat')],
@@ -18,6 +18,7 @@ const ACTIONS: [command: RegExp, action: string][] = [
   [/^db restore$/, palette('Restore Last Backup')],
   [/^doctor\b/, palette('Run Doctor')],
   [/^hosts\b/, palette('Show Hosts')],
+  [/^inbox\b/, palette('Read Mail')],
   [/^(ls|team ls)\b/, 'the Teams view'],
   [/^read\b.* --screen\b/, palette('Show Last Screen')],
   [/^(read|sessions read)\b/, palette('Open Transcript')],
