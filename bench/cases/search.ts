@@ -16,6 +16,7 @@ export const benchmark: Benchmark = {
       bareNode(box),
       await search('a rare word', word(15_000)),
       await search('a word in 4% of them', word(100)),
+      await search('the beginning of that word', word(100).slice(0, -1)),
       await search('a word in most', word(1)),
       await search('two words', `${word(20)} ${word(50)}`),
       await search('a phrase', `"${word(20)} ${word(50)}"`),

@@ -16,6 +16,8 @@ const MATCHES = `words @@ $1::tsquery AND agent_id::text = ANY($2)`;
  * older row with the phrase's words, so older rows are skipped once the newest fill a page.
  */
 const HAS_PHRASE = `$1::tsquery::text LIKE '%<%'`;
+/** SQL: with this many matches among the newest rows, reading thousands of older ones adds little but time. */
+const ENOUGH = `CASE WHEN ${HAS_PHRASE} THEN $3::int ELSE greatest($3::int, 100) END`;
 
 export type Found = Pick<Passage, 'agentId' | 'role' | 'at'> &
   Pick<SearchHit, 'passage' | 'snippet' | 'matches'>;
@@ -58,7 +60,7 @@ export async function findPassages(
        (SELECT * FROM newest)
        UNION ALL
        (SELECT * FROM (SELECT * FROM passages WHERE ${MATCHES} OFFSET 0) AS older
-        WHERE id <= (SELECT id FROM edge) AND NOT (${HAS_PHRASE} AND (SELECT count(*) FROM newest) >= $3)
+        WHERE id <= (SELECT id FROM edge) AND (SELECT count(*) FROM newest) < ${ENOUGH}
         ORDER BY id DESC LIMIT ${MAX_RANKED})
        LIMIT ${MAX_RANKED}
      ) AS latest
