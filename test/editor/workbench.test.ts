@@ -447,7 +447,7 @@ describe('the installed extension, with real agents', function () {
     const board = await ui.panel('Team engineer');
     await board.getByRole('textbox', { name: 'Message the team' }).fill('And **test** it');
     await board.getByRole('button', { name: 'Send' }).click();
-    await board.getByRole('log').locator('strong', { hasText: 'test' }).waitFor();
+    await board.getByRole('log').getByText('And **test** it').waitFor();
     await board.getByRole('region', { name: 'Timeline' }).getByRole('button', { name: 'reviewer' }).waitFor();
     assert.deepEqual(await seriousViolations(board), []);
     await box.model.waitForRequest(
