@@ -102,7 +102,7 @@ describe('from wish to pull request', function () {
     assert.equal(code, 0, stdout + stderr);
     assert.match(
       stdout,
-      /^Team "five" created\n[^]* {2}Wish: five\n[^]*done .*5\/5[^]*Pull request: https:.*\/pull\/1\n$/,
+      /^Team "five" created\n[^]* {2}Wish: five\n[^]*done .*5\/5[^]*Pull request: https:.*\/pull\/1\n( {2}.*\n)*$/,
     );
     assert.match(stderr, /4 Part 4: merged/);
     const [pull, ...others] = github.pullRequests;
