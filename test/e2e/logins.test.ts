@@ -121,10 +121,12 @@ describe('after a new login', function () {
     const login = await logIn();
     const worktree = await work('token', { ...login.env, GH_TOKEN: old });
     github.plan.refusedTokens.push(old);
+    // The follower asks in the background.
+    const lastToken = () => github.requestsFor(/^(?!.*(query Pulses|\/commits\/|\/actions\/))/).at(-1)!.token;
     await box.json(['team', 'pr', 'token']);
-    assert.equal(github.requests.at(-1)!.token, 'made-up');
+    assert.equal(lastToken(), 'made-up');
     await box.json(['team', 'pr', 'token'], { env: { GITHUB_TOKEN: next } });
-    assert.equal(github.requests.at(-1)!.token, next);
+    assert.equal(lastToken(), next);
 
     commitFiles(box, worktree, { notes: `${old}\n` });
     assert.match((await box.genie(['team', 'pr', 'token'])).stderr, /notes:1.*the value of GH_TOKEN/);

@@ -113,6 +113,19 @@ describe("a commit's checks", () => {
     it(what, async () => assert.deepEqual(await read(runs, jobs), expected));
 });
 
+describe("a job's coloured log", () => {
+  it('is asked for again when a new gh withholds it', async () => {
+    const refusal =
+      'the response contains terminal escape sequences; pass --allow-escape-sequences to output it anyway';
+    const call = async (args: string[]) => {
+      const isOk = args.includes('--allow-escape-sequences');
+      const stdout = `HTTP/2.0 200 OK\nDate: x\r\n\r\n${isOk ? '\x1b[31mbroke' : ''}`;
+      return { isOk, isLate: false, stdout, stderr: isOk ? '' : refusal };
+    };
+    assert.equal(await new GitHubClient({ call }, 'github.com').text('logs'), '\x1b[31mbroke');
+  });
+});
+
 describe('the pace of following', () => {
   function looksInAnHour(situation: object): number {
     let looks = 0;
@@ -134,7 +147,7 @@ describe('the pace of following', () => {
       { isCatchingUp: true },
       { hasPendingChecks: true, quietForMs: 0 },
     ];
-    assert.deepEqual(situations.map(looksInAnHour), [62, 90, 94, 240]);
+    assert.deepEqual(situations.map(looksInAnHour), [40, 68, 72, 240]);
   });
 
   it('backs off after failures, up to two minutes', () => {

@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import { oneLine } from '../../../protocol/text';
 import { GitHubFailure } from './failure';
-import type { Gh } from './gh';
+import type { Gh, GhOutput } from './gh';
 import { jsonOf, limitWaitOf, rateLimited, refusalOf, replyOf, timeOf, type Reply } from './reply';
 
 const DEADLINE_MS = 30_000;
 const DOWNLOAD_DEADLINE_MS = 120_000;
 const MAX_CACHED_CHARACTERS = 8_000_000;
+const ALLOW_ESCAPES = '--allow-escape-sequences';
 export const PAGE_SIZE = 100;
 
 const graphqlSchema = z.object({
@@ -125,11 +126,12 @@ export class GitHubClient {
   private async request(args: string[], input = '', deadlineMs = DEADLINE_MS): Promise<Reply> {
     const { gh, host, account, signal } = this;
     if (Date.now() < account.limitedUntil) throw rateLimited(host, account.limitedUntil);
-    const output = await gh.call(['api', ...args, '--include', '--hostname', host], {
-      input,
-      deadlineMs,
-      signal,
-    });
+    const call = (...flags: string[]): Promise<GhOutput> =>
+      gh.call(['api', ...args, '--include', '--hostname', host, ...flags], { input, deadlineMs, signal });
+    const first = await call();
+    // A new gh prints no coloured log without this flag, and an old one does not know the flag.
+    const isWithheld = input === '' && first.stderr.includes(ALLOW_ESCAPES);
+    const output = isWithheld ? await call(ALLOW_ESCAPES) : first;
     const [reply, now] = [replyOf(output, host), Date.now()];
     account.skewMs = timeOf(reply, now) - now;
     const waitMs = limitWaitOf(reply, now);

@@ -16,6 +16,8 @@ const IDENTIFYING =
 const FIXED_VARIABLES = {
   GH_PROMPT_DISABLED: '1',
   GH_NO_UPDATE_NOTIFIER: '1',
+  // Following would otherwise report a command every minute.
+  GH_TELEMETRY: 'false',
   NO_COLOR: '1',
   // It runs `git status`, which would otherwise write the index of the user's checkout.
   GIT_OPTIONAL_LOCKS: '0',

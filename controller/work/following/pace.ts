@@ -4,6 +4,7 @@
 const SECOND = 1000;
 const MINUTE = 60 * SECOND;
 export const QUIET_MS = MINUTE;
+const DORMANT_MS = 2 * MINUTE;
 const MAX_RETRY_MS = 2 * MINUTE;
 /** After this many refusals in a row, about half a minute's worth, a wait for the checks gives up. */
 export const STUCK_AFTER = 4;
@@ -22,7 +23,8 @@ export interface Situation {
 
 export function nextLookIn({ quietForMs, isCatchingUp, hasPendingChecks, verdictInMs }: Situation): number {
   const paces = [
-    QUIET_MS,
+    DORMANT_MS,
+    quietForMs < 15 * MINUTE && QUIET_MS,
     isCatchingUp && quietForMs < 30 * SECOND && 5 * SECOND,
     (isCatchingUp || hasPendingChecks) && quietForMs < 10 * MINUTE && 15 * SECOND,
     quietForMs < MINUTE && 20 * SECOND,
