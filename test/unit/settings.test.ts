@@ -179,6 +179,18 @@ describe('settings', () => {
     assert.equal(layered(budgets(5, 100), budgets(50, 10), 'trusted').settings.budgets.agent.usd, 50);
   });
 
+  it("takes a repository's bots only with trust, and lets it follow less but not more", () => {
+    const own = { pullRequests: { follow: false, maxRounds: 1, bots: ['mine[bot]'] } };
+    const theirs = { pullRequests: { follow: true, maxRounds: 9, bots: ['theirs[bot]'] } };
+    assert.deepEqual(layered(own, theirs, 'untrusted').settings.pullRequests, own.pullRequests);
+    assert.deepEqual(layered(own, theirs, 'trusted').settings.pullRequests.bots, [
+      'mine[bot]',
+      'theirs[bot]',
+    ]);
+    assert.deepEqual(layered({}, own, 'untrusted').settings.pullRequests, { ...own.pullRequests, bots: [] });
+    assert.equal(layered({}, theirs, 'untrusted').settings.pullRequests.maxRounds, 3);
+  });
+
   it('sees each change at once, also one of the same size', () => {
     const reader = new SettingsReader(paths, { stateOf: () => 'untrusted' });
     const current = () => reader.forWorkspace(paths.home).settings.agents.maxRunning;

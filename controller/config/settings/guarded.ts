@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { TrustView } from '../../../protocol/methods/workspace';
-import { keyOf, type Entry } from './layer';
+import { keyOf, settingsOf, type Entry } from './layer';
 
 /** Something in a repository's files that runs a command or widens permissions. */
 export type GuardedValue = TrustView['values'][number];
@@ -30,8 +30,9 @@ export function guardedEntries(workspace: Entry[], user: Entry[]): Entry[] {
         return entry.value === 'allow';
       case 'permissions.timeout':
         return allowsOnTimeout;
-      case 'pullRequests.follow':
       case 'pullRequests.maxRounds':
+        return Number(entry.value) > settingsOf(user).pullRequests.maxRounds;
+      case 'pullRequests.follow':
       case 'budgets.agent.tokens':
       case 'budgets.agent.usd':
       case 'budgets.team.tokens':
