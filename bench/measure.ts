@@ -8,6 +8,8 @@ export interface Sample {
   addedMb?: number;
   /** All of the controller's resident memory. */
   residentMb?: number;
+  /** How much of GitHub's hourly limit it would use. */
+  limitPercent?: number;
 }
 
 export interface Contender {
@@ -20,6 +22,7 @@ export interface Contender {
   /** The most that it may take beyond the baseline. */
   maxAddedMs?: number;
   maxResidentMb?: number;
+  maxLimitPercent?: number;
   /** The highest acceptable CPU time, in percent of the wall time. */
   maxCorePercent?: number;
   /** Another contender of the same stage, whose wall time this one must beat. */
@@ -85,6 +88,7 @@ export async function compare(
     cpuMs: median(taken.flatMap(({ cpuMs }) => cpuMs ?? [])),
     addedMb: median(taken.flatMap(({ addedMb }) => addedMb ?? [])),
     residentMb: median(taken.flatMap(({ residentMb }) => residentMb ?? [])),
+    limitPercent: median(taken.flatMap(({ limitPercent }) => limitPercent ?? [])),
   }));
 }
 

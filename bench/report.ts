@@ -20,7 +20,7 @@ export function report(contenders: Contender[], medians: Sample[]): boolean {
   const baseline = medians[0]!;
   const wallOf = (contender: Contender): number => medians[contenders.indexOf(contender)]!.wallMs;
   const results = contenders.map((contender, index) => {
-    const { wallMs, cpuMs, addedMb, residentMb } = medians[index]!;
+    const { wallMs, cpuMs, addedMb, residentMb, limitPercent } = medians[index]!;
     const { name, target = {}, aheadOf, within, maxCorePercent } = contender;
     const [wall, cpu] = [wallMs / baseline.wallMs, (cpuMs ?? NaN) / (baseline.cpuMs ?? NaN)];
     const corePercent = (100 * (cpuMs ?? NaN)) / wallMs;
@@ -32,6 +32,7 @@ export function report(contenders: Contender[], medians: Sample[]): boolean {
       ...atMost('cpu', corePercent, maxCorePercent, '%'),
       ...atMost('memory', addedMb, contender.maxAddedMb, ' MB'),
       ...atMost('memory', residentMb, contender.maxResidentMb, ' MB'),
+      ...atMost("GitHub's limit", limitPercent, contender.maxLimitPercent, '%'),
     ];
     if (aheadOf) verdicts.push([`ahead of ${aheadOf.name}`, wallMs < wallOf(aheadOf)]);
     if (within) {
@@ -51,6 +52,7 @@ export function report(contenders: Contender[], medians: Sample[]): boolean {
         : `${corePercent.toFixed(2)}%`,
       ...(addedMb === undefined ? [] : [`+${addedMb.toFixed(0)} MB`]),
       ...(residentMb === undefined ? [] : [`${residentMb.toFixed(0)} MB`]),
+      ...(limitPercent === undefined ? [] : [`${limitPercent.toFixed(1)}%`]),
     ];
     console.log(
       row(name, cells, verdicts.map(([wanted, met]) => `${met ? 'meets' : 'MISSES'} ${wanted}`).join(', ')),

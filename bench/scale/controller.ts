@@ -21,7 +21,7 @@ export async function residentMbOf(box: Sandbox, pid: number): Promise<number> {
 }
 
 /** Of all its threads. Linux's `ps` counts whole seconds only; macOS's prints `m:ss.cc`. */
-async function cpuMsOf(box: Sandbox, pid: number): Promise<number> {
+export async function cpuMsOf(box: Sandbox, pid: number): Promise<number> {
   if (process.platform !== 'linux') {
     return (await ps(box, pid, 'time')).split(':').reduce((sum, part) => sum * 60 + Number(part), 0) * 1000;
   }
