@@ -110,7 +110,7 @@ export class Notifier {
       else this.tell(notice, () => this.present.has(notice.key));
     }
     if (nextMs < Infinity) this.timers.set('patience', nextMs, () => this.review());
-    this.enqueue(() => Promise.resolve(this.told.save()));
+    this.enqueue(() => this.told.save());
   }
 
   private notices(): Notice[] {
@@ -148,9 +148,11 @@ export class Notifier {
     });
   }
 
-  private enqueue(task: () => Promise<void>): void {
+  private enqueue(task: () => void | Promise<void>): void {
     this.commands
-      .run('in order', () => (this.timers.isClosed ? Promise.resolve() : task()))
+      .run('in order', async () => {
+        if (!this.timers.isClosed) await task();
+      })
       .catch((error: unknown) => this.deps.log.error('notify.command failed', messageOf(error)));
   }
 
