@@ -26,7 +26,10 @@ export const openTranscript: Run = async (genie, target) => {
   else await showLastScreen(genie, agent.id);
 };
 
-export const showApprovals: Run = ({ panels }) => Promise.resolve(panels.showApprovals().select());
+export const showApprovals: Run = ({ panels }) => {
+  panels.showApprovals().select();
+  return Promise.resolve();
+};
 
 /** The offer after an absence gives the time at which that began. */
 export const showReport: Run = ({ panels }, since) =>
