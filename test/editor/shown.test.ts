@@ -117,7 +117,9 @@ describe('what the editor shows of a request', function () {
 
     await card().getByText('60. Step 60').waitFor();
     assert.equal(await card().locator('.question').innerText(), lines(60, 'Step').trim());
+    await card().getByText('Plan · 60 lines').waitFor();
     await words().fill('Add a rollback');
+    await ui.clearNotifications();
     await ui.screenshot('shown-plan');
     await ui.closeEditors();
     await box.json(['spawn', 'neighbour', '--provider', 'shell']);

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useContext, useState } from 'preact/hooks';
 import type { AgentView, Prompt } from '../../../protocol/agents';
+import { formatCount } from '../../../protocol/usage';
 import { lookOf } from '../../wording/agent';
 import { choicesOf } from '../../wording/prompt';
 import { Button, Failure, Icon, LinkButton, WordsField } from '../shared/controls';
@@ -9,6 +10,9 @@ import { Hindrance } from '../shared/mount';
 import { Revealed } from '../shared/revealed';
 import { act } from './ask';
 import type { TypedAnswers } from './unsent-answers';
+
+/** More lines than this may scroll, and a scroll bar is easy to miss. */
+const MANY_LINES = 10;
 
 interface QuestionProps {
   agent: AgentView;
@@ -42,6 +46,7 @@ export function Question({ agent, prompt, typed }: QuestionProps): VNode {
   };
 
   const look = lookOf(agent);
+  const lineCount = prompt.text.split('\n').length;
   return (
     <section class="card" aria-label="Question">
       <div class="card-head">
@@ -55,6 +60,7 @@ export function Question({ agent, prompt, typed }: QuestionProps): VNode {
         {prompt.title && (
           <p class="question-title muted">
             <Revealed text={prompt.title} />
+            {lineCount > MANY_LINES && ` · ${formatCount(lineCount)} lines, with the options at the end`}
           </p>
         )}
         <p class="question">
