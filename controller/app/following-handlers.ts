@@ -49,7 +49,10 @@ export function followingHandlers(
       return follower.attending(team, known === undefined, async () => {
         while (!hasNews() && !signal.aborted)
           await bus.first((event) => event.workspace === team.workspace && hasNews(), signal, RECONSIDER_MS);
-        return standing();
+        return {
+          ...standing(),
+          ...(team.phase === 'disbanded' && { status: await engine.lastingStatusOf(team) }),
+        };
       });
     },
   };

@@ -76,6 +76,8 @@ export function handlersOf(services: Services): ServiceHandlers {
     lookup,
     store,
     sandboxes,
+    follower: services.follower,
+    keeper: services.keeper,
   });
 
   return {

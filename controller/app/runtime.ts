@@ -162,6 +162,7 @@ export function runtimeOf(services: Services, keepAwake: Pick<KeepAwake, 'set'>)
     services.disbander,
     services.loneTeams,
     services.trash,
+    services.keeper,
     services.follower,
     new Notifier(services),
     new DailyBackups({ paths, store, clock, log }),

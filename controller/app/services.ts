@@ -43,6 +43,7 @@ import { openSpending, type Spending } from '../history/usage/spending';
 import { Follower } from '../work/following/follower';
 import { WishEngine } from '../work/wishes/engine';
 import { RunLookup } from '../work/wishes/lookup';
+import { PullRequestKeeper } from '../work/wishes/rounds/keeper';
 import { WishSignals } from '../work/wishes/signals';
 
 export interface Context {
@@ -94,6 +95,7 @@ export interface Services extends Context, Arrival, Approvals, Teamwork {
   council: Council;
   spending: Spending;
   follower: Follower;
+  keeper: PullRequestKeeper;
   engine: WishEngine;
   lookup: RunLookup;
   wishSignals: WishSignals;
@@ -235,10 +237,8 @@ export async function openServices(
   });
   const { worktrees } = teamwork;
   const follower = new Follower({ teams, settings, bus, clock, log });
-  const engine = new WishEngine({
-    store,
+  const forSteps = {
     logs,
-    host,
     log,
     registry,
     lifecycle,
@@ -250,8 +250,8 @@ export async function openServices(
     bus,
     clock,
     spawner,
-    nativeTeams,
-  });
+  };
+  const engine = new WishEngine({ ...forSteps, store, host, nativeTeams });
   await engine.load();
   const lookup = new RunLookup({ teams, directory, engine });
   return {
@@ -280,6 +280,13 @@ export async function openServices(
     rights,
     courier,
     follower,
+    keeper: new PullRequestKeeper({
+      ...forSteps,
+      engine,
+      follower,
+      disbander: teamwork.disbander,
+      budgets: spending.budgets,
+    }),
     engine,
     lookup,
     wishSignals: new WishSignals({ teams, directory, engine, lookup }),

@@ -43,6 +43,8 @@ export interface Comment {
   author: Author;
   /** Whether the account that gh is signed in to wrote it: the user, or genie for them. */
   isOwn: boolean;
+  /** Set in a thread, if the review that it came with was dismissed. */
+  isDismissed?: true;
   body: string;
   url: string;
   createdAt: string;

@@ -9,6 +9,7 @@ import type {
 import type { SandboxRefusal } from '../../protocol/sandbox';
 import type { Omission, WishGroup } from '../../protocol/wishes';
 import type { Draft } from './commits/draft';
+import type { Rounds } from './rounds';
 import type { Stranded } from './stranded';
 
 /**
@@ -87,6 +88,8 @@ export interface Task {
   /** The prompt of its agent that the lead was told about. */
   escalated: string | null;
   summary: string | null;
+  /** What its agent has answered to a pull request's threads, by their numbers in its findings. */
+  answers?: Record<number, string>;
   /** The latest `done --message` that no hook has refused, and the submission that it came with. */
   message?: Draft & { submission: number };
   /** Why it is blocked. */
@@ -109,7 +112,7 @@ export interface Notice {
 
 /**
  * probing → running → published | handed-over | stopped. `team done` stops a run in either of the first two,
- * and `team revise` takes one that has ended back to running.
+ * and `team revise` or a round for its pull request takes one that has ended back to running.
  */
 export type RunPhase = { name: 'probing' } | { name: 'running' } | Ending;
 
@@ -177,6 +180,8 @@ export interface Run {
   passed: string[];
   /** Null again as soon as the branch or the checks change. */
   finalCheck: (FinalCheck & CheckLog) | null;
+  /** What it has done for its pull request since that was opened. */
+  rounds?: Rounds;
 }
 
 export function newTask(fields: Pick<Task, 'id' | 'kind' | 'title' | 'role'> & Partial<Task>): Task {
@@ -347,6 +352,32 @@ export function unreviewed(run: Run): Run {
     isApproved: false,
     isPrWanted: false,
   };
+}
+
+/** Makes the run ready for further work, whether it has ended or not. */
+export function reopened(run: Run): Run {
+  const wasOver = hasEnded(run);
+  const { tasks, ...rest } = unreviewed(run);
+  return {
+    ...rest,
+    phase: wasOver ? { name: 'running' } : run.phase,
+    // Groups that `team done` cut off become skipped, so that reopening the run does not restart them.
+    tasks: tasks.map((task): Task => (!wasOver || isFinished(task) ? task : { ...task, state: 'skipped' })),
+    // A reopened run dispatches by itself, because its lead was stopped and can't ask for the pull request.
+    dispatch: wasOver ? 'auto' : run.dispatch,
+    // Start at -1, so that the fix that it is reopened for does not count towards `wishes.maxFixLoops`.
+    fixLoops: -1,
+    blocker: null,
+    refused: undefined,
+    needsMessage: undefined,
+    held: [],
+    isClosed: false,
+    ...(run.rounds && { rounds: { ...run.rounds, halt: null, waitsFor: null } }),
+  };
+}
+
+export function nextFixId({ tasks }: Run): string {
+  return `fix-${tasks.filter(({ kind }) => kind === 'fix').length + 1}`;
 }
 
 export function withNotice(run: Run, task: string | null, body: string): Run {

@@ -3,6 +3,7 @@ import type { ParsedParams } from '../../protocol/methods';
 import type { Caller } from '../../protocol/methods/define';
 import type { TeamPhase } from '../../protocol/teams';
 import type { PullRequestReading } from '../domain/pull-request';
+import type { PullRequestNotes } from '../domain/rounds';
 import type { Stranded } from '../domain/stranded';
 
 /** The request that a team is being created from, with its environment emptied. */
@@ -50,6 +51,8 @@ export class Team {
   @Column('text', { nullable: true }) prPushed!: string | null;
   /** Why its pull request needs a person. */
   @Column('text', { nullable: true }) prNeed!: string | null;
+  /** What genie has done about its pull request, so that it does nothing twice. */
+  @Column('json', { nullable: true }) prNotes!: PullRequestNotes | null;
   @Column('text') worktree!: string;
   @Column('text') branch!: string;
   /** The branch that its own was cut from, and the commit that this was at. */

@@ -16,6 +16,8 @@ import { addRemote, startGitHub, type GitHub, type Repository } from '../rig/git
 describe('a team in a fork', function () {
   this.timeout(400_000);
   const box = useSandbox({
+    // These cases clean up by hand.
+    settings: { pullRequests: { follow: false } },
     env: {
       CLICOLOR_FORCE: '1',
       GH_FORCE_TTY: '80',
@@ -221,9 +223,11 @@ describe('a fork on an enterprise host', function () {
         'https://git.example.invalid/example/sample/pull/1',
       );
       assert.equal(github.pullRequests[0].head, 'me:team/fix');
-      github.setChecks(1, [{ name: 'lint', conclusion: 'failure', summary: 'Two errors in fix' }]);
+      github.setChecks(1, [
+        { name: 'lint', conclusion: 'failure', via: 'app', summary: 'Two errors in fix' },
+      ]);
       let brief = '';
-      box.model.on(/lint: FAILURE/, ({ latest }) => ((brief = latest), done()));
+      box.model.on(/lint: failed/, ({ latest }) => ((brief = latest), done()));
       await box.json(['team', 'revise', 'fix', '--ci']);
       await waitFor("the fixer's brief", () => brief, { timeout: 90_000 });
       assert.match(brief, /Two errors in fix/);

@@ -119,11 +119,14 @@ describe('a wish whose agents act as real models do', function () {
     assert.match(body, /No check proves the work/);
     assert.match((await box.genie(['status', 'lazy'])).stdout, /^lazy .*\n\n {2}! Group 1 was skipped/);
 
+    // Otherwise a round may take the check before the command does.
+    box.writeSettings({ pullRequests: { follow: false } });
     cast(box, 'lazy', 'fix-1').lazy();
     github.setChecks(pullOf('lazy').number, [{ name: 'lint', conclusion: 'failure' }]);
     const revised = await box.genie(['team', 'revise', 'lazy', '--ci', '--wait']);
     assert.equal(revised.code, 1);
     assert.match(revised.stdout, /fix-1: It changed nothing/);
+    box.writeSettings({});
   });
 
   it('catches a bent test, and makes a draft of what is neither mended nor explained', async () => {

@@ -166,9 +166,11 @@ describe('from wish to pull request', function () {
   });
 
   it('revises for failed checks onto the same pull request, and cleans up once that is squashed', async () => {
+    // All of this is done by hand here.
+    box.writeSettings({ pullRequests: { follow: false } });
     assert.match((await box.genie(['team', 'revise', 'five', '--ci'])).stderr, /No check .* has failed/);
     box.model.on(
-      told('five', 'fix-1', /- lint: FAILURE.*\n```\na\.ts:3 is unused/),
+      told('five', 'fix-1', /```\nlint: failed.*\na\.ts:3 is unused\n```/),
       writeFile('linted', 'yes'),
       done(),
     );
@@ -178,7 +180,7 @@ describe('from wish to pull request', function () {
     );
     box.git(['update-ref', 'refs/heads/team/five', pushed], github.bare);
     github.setChecks(1, [
-      { name: 'lint', conclusion: 'failure', summary: 'a.ts:3 is unused' },
+      { name: 'lint', conclusion: 'failure', log: 'a.ts:3 is unused' },
       { name: 'unit', conclusion: 'success' },
     ]);
     box.git(['commit', '--allow-empty', '-qm', 'Not pushed yet']);

@@ -76,6 +76,8 @@ describe('checking and steering a wish', function () {
       '1 merged 1',
     ]);
 
+    // Otherwise the team may be gone before the next command.
+    box.writeSettings({ pullRequests: { follow: false } });
     github.merge(pullOf('strict').number);
     const refused = await box.genie(['team', 'revise', 'strict', 'One more thing']);
     assert.match(refused.stderr, /is merged\. Further changes need a new team/);

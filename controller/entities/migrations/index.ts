@@ -6,6 +6,7 @@ import { Foundation1798200000000 } from './foundation';
 import { Hosts1798250000000 } from './hosts';
 import { NamedStates1798280000000 } from './named-states';
 import { NobodyHome1798340000000 } from './nobody-home';
+import { PullRequestNotes1798420000000 } from './pull-request-notes';
 import { PullRequestReadings1798410000000 } from './pull-request-readings';
 import { RunEvidence1798270000000 } from './run-evidence';
 import { SandboxedTeams1798350000000 } from './sandboxed-teams';
@@ -39,4 +40,5 @@ export const migrations = [
   TeamOrigins1798380000000,
   TeamRemotes1798400000000,
   PullRequestReadings1798410000000,
+  PullRequestNotes1798420000000,
 ];

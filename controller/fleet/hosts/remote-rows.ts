@@ -5,7 +5,6 @@ import type { Agent } from '../../entities/agent';
 import { Approval } from '../../entities/approval';
 import { Message } from '../../entities/message';
 import { Team } from '../../entities/team';
-import { WishRun } from '../../entities/wish-run';
 import type { Store } from '../../system/store/store';
 import { OPEN_STATES } from '../../state/messages/mailbox';
 import { teamView } from '../../state/teams/view';
@@ -80,8 +79,8 @@ export class RemoteRows {
   }
 
   async runOf(team: Team): Promise<TeamRun | undefined> {
-    const head = await this.db.manager.findOne(WishRun, { where: { teamId: team.id }, select: { id: true } });
-    return head ? { ...(await new RunStore(this.store, team.host).load(head.id)), team } : undefined;
+    const stored = await new RunStore(this.store, team.host).ofTeam(team.id);
+    return stored ? { ...stored, team } : undefined;
   }
 
   async statusOf(team: Team, agents: Agent[]): Promise<TeamStatus> {

@@ -203,6 +203,7 @@ export class Teams {
         | 'prReading'
         | 'prPushed'
         | 'prNeed'
+        | 'prNotes'
         | 'baseRemote'
         | 'pushRemote'
         | 'creation'

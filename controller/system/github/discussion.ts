@@ -27,7 +27,11 @@ const reviewSchema = commentSchema.extend({
   submittedAt: z.string().nullish(),
   commit: z.object({ oid: z.string() }).nullish(),
 });
-const remarkSchema = commentSchema.extend({ state: z.string(), diffHunk: z.string() });
+const remarkSchema = commentSchema.extend({
+  state: z.string(),
+  diffHunk: z.string(),
+  pullRequestReview: z.object({ state: z.string() }).nullish(),
+});
 const threadSchema = z.object({
   id: z.string(),
   isResolved: z.boolean(),
@@ -48,7 +52,12 @@ interface List<Node> {
 
 const COMMENT =
   'id databaseId author { __typename login } authorAssociation viewerDidAuthor body url createdAt';
-const REMARKS = listOf('PullRequestReviewThread', 'comments', `${COMMENT} state diffHunk`, remarkSchema);
+const REMARKS = listOf(
+  'PullRequestReviewThread',
+  'comments',
+  `${COMMENT} state diffHunk pullRequestReview { state }`,
+  remarkSchema,
+);
 const COMMENTS = listOf('PullRequest', 'comments', COMMENT, commentSchema);
 const REVIEWS = listOf('PullRequest', 'reviews', `${COMMENT} state submittedAt commit { oid }`, reviewSchema);
 const THREADS = listOf(
@@ -77,7 +86,11 @@ export async function readDiscussion(client: GitHubClient, id: string): Promise<
     const remarks = all.filter(({ state }) => state !== 'PENDING');
     if (!remarks[0]) continue;
     const place = { file: path, line: line ?? originalLine ?? null, diffHunk: remarks[0].diffHunk };
-    threads.push({ id: thread.id, isResolved, isOutdated, ...place, comments: remarks.map(commentOf) });
+    const comments = remarks.map((remark): Comment => ({
+      ...commentOf(remark),
+      ...(remark.pullRequestReview?.state === 'DISMISSED' && { isDismissed: true }),
+    }));
+    threads.push({ id: thread.id, isResolved, isOutdated, ...place, comments });
   }
   const reviews = (await whole(client, id, REVIEWS, node.reviews)).flatMap((review): Review[] => {
     const verdict = VERDICTS[review.state];

@@ -243,6 +243,7 @@ export class TeamCreator {
       prReading: null,
       prPushed: null,
       prNeed: null,
+      prNotes: null,
       worktree,
       branch,
       base: base.branch,

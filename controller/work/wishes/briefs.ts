@@ -106,7 +106,7 @@ export function briefFor(
       `Commit ${task.commit} is being merged into your worktree. First resolve any conflicts that \`git status\` shows, and stage them.`;
     return sections(
       `Fix these findings (${task.id}), and nothing else.`,
-      cut(task.text, MAX_CONTEXT_LENGTH),
+      cut(task.text, 4 * MAX_CONTEXT_LENGTH),
       merging,
       checked,
       ...checks,

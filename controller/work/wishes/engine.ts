@@ -148,6 +148,12 @@ export class WishEngine {
     return statusOf(team, current, this.deps.registry, pause, limit);
   }
 
+  /** Like `statusOf`, but a team that was disbanded still shows how its run ended. */
+  async lastingStatusOf(team: Team): Promise<TeamStatus> {
+    const stored = team.phase === 'disbanded' ? await this.rows.ofTeam(team.id) : null;
+    return stored ? statusOf(team, { ...stored, team }, this.deps.registry, () => null) : this.statusOf(team);
+  }
+
   private drop(teamId: string): void {
     void this.runs.get(teamId)?.runner.halt();
     this.runs.delete(teamId);

@@ -9,6 +9,7 @@ import {
   hasEnded,
   isFinished,
   remeasured,
+  reopened,
   unreviewed,
   withNotice,
   withTask,
@@ -16,12 +17,14 @@ import {
   type Run,
   type Task,
 } from '../../domain/run';
+import { afterRoundFact, settled, type RoundFact } from './rounds/facts';
 import { afterTaskFact, FRESH, nextRound, type TaskFact } from './task-facts';
 
 const MAX_PASSED = 1000;
 
 export type Fact =
   | (TaskFact & { task: string })
+  | RoundFact
   | { type: 'probed' }
   | { type: 'posted'; number: number }
   | { type: 'passed'; digest: string }
@@ -86,7 +89,7 @@ export function afterFact(run: Run, fact: Fact): Run {
     case 'pr-wanted':
       return prWanted(run, fact);
     case 'ended':
-      return {
+      return settled({
         ...run,
         phase: fact.ending,
         ...(run.prWording && { prWording: { isByPerson: run.prWording.isByPerson } }),
@@ -95,7 +98,7 @@ export function afterFact(run: Run, fact: Fact): Run {
         needsMessage: undefined,
         held: [],
         outbox: [],
-      };
+      });
     case 'closed':
       return { ...run, isClosed: hasEnded(run) };
     case 'unblocked':
@@ -112,6 +115,8 @@ export function afterFact(run: Run, fact: Fact): Run {
       return fact.request !== null && fact.request === run.lastRevision
         ? run
         : revised(run, fact.findings, fact.request);
+    default:
+      return afterRoundFact(run, fact);
   }
 }
 
@@ -129,30 +134,14 @@ function finalChecked(run: Run, finalCheck: FinalCheck & CheckLog): Run {
 }
 
 function revised(run: Run, findings: string, request: string | null): Run {
-  const isReopened = hasEnded(run);
-  const { tasks, ...rest } = unreviewed(run);
   return {
-    ...rest,
-    phase: isReopened ? { name: 'running' } : run.phase,
-    // Groups that `team done` cut off become skipped, so that reopening the run does not restart them.
-    tasks: tasks.map((task): Task =>
-      !isReopened || isFinished(task) ? task : { ...task, state: 'skipped' },
-    ),
-    // A reopened run dispatches by itself, because its lead was stopped and can't ask for the pull request.
-    dispatch: isReopened ? 'auto' : run.dispatch,
+    ...reopened(run),
     findings: {
       text: [run.findings?.text, findings].filter(Boolean).join('\n\n'),
       mergeFirst: null,
       isRequested: true,
     },
     lastRevision: request,
-    // Start at -1, so that the fix that a person asked for does not count towards `wishes.maxFixLoops`.
-    fixLoops: -1,
-    blocker: null,
-    refused: undefined,
-    needsMessage: undefined,
-    held: [],
-    isClosed: false,
   };
 }
 

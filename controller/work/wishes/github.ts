@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { GenieError, messageOf } from '../../../protocol/errors';
-import { oneLine, quoted } from '../../../protocol/text';
+import { oneLine } from '../../../protocol/text';
 import { draftTitle, newText, updatedText, type Proposal } from '../../domain/proposal/proposal';
 import { chooseTemplate } from '../../domain/proposal/template';
 import type { Team } from '../../entities/team';
@@ -14,29 +14,15 @@ import { routeOf } from './route';
 const TEMPLATE_DEADLINE_MS = 15_000;
 const OWNERS_TEMPLATES =
   'query($owner: String!) { repository(owner: $owner, name: ".github") { pullRequestTemplates { filename body } } }';
-const MAX_SUMMARY_LENGTH = 4000;
 const PR_URL = /https?:\/\/\S+\/pull\/\d+/;
 const NO_DRAFTS = /Draft pull requests are not supported/;
-const FAILED = ['FAILURE', 'ERROR', 'TIMED_OUT', 'STARTUP_FAILURE', 'ACTION_REQUIRED'];
 
 const text = z.string().nullish();
-const checkSchema = z.object({
-  name: text,
-  context: text,
-  conclusion: text,
-  state: text,
-  detailsUrl: text,
-  targetUrl: text,
-});
 const pullRequestSchema = z.object({
   url: z.string(),
   state: z.string(),
   isDraft: z.boolean().nullish(),
   headRefOid: text,
-  statusCheckRollup: z.array(checkSchema).nullish(),
-});
-const checkRunsSchema = z.object({
-  check_runs: z.array(z.object({ name: z.string(), output: z.object({ summary: text }).nullish() })),
 });
 const textSchema = z.object({ title: z.string(), body: text, draft: z.boolean().nullish() });
 const templatesSchema = z.object({
@@ -76,8 +62,8 @@ export class GitHub {
   }
 
   /** The one that genie opened, or else one from the team's branch where that is pushed. */
-  async view(withChecks = false): Promise<PullRequest | null> {
-    const fields = `url,state,isDraft,headRefOid${withChecks ? ',statusCheckRollup' : ''}`;
+  async view(): Promise<PullRequest | null> {
+    const fields = 'url,state,isDraft,headRefOid';
     try {
       const which = this.team.pr === null ? await this.target() : null;
       const selector = which ? [which.head, '--repo', which.repository] : byUrl(this.team.pr ?? '');
@@ -158,38 +144,6 @@ export class GitHub {
     // GitHub gives the names without their folders.
     const files = templates.map(({ filename }) => `pull_request_template/${filename}`);
     return templates[files.indexOf(chooseTemplate(files, title) ?? '')]?.body;
-  }
-
-  /** An item for each check of the pull request that failed, with what the check says about it. */
-  async failedChecks({ statusCheckRollup, headRefOid, url }: PullRequest): Promise<string[]> {
-    const summaries = await this.summariesOf(url, headRefOid);
-    return (statusCheckRollup ?? []).flatMap(
-      ({ name, context, conclusion, state, detailsUrl, targetUrl }) => {
-        const result = conclusion ?? state ?? '';
-        if (!FAILED.includes(result)) return [];
-        const item =
-          `- ${name ?? context ?? 'A check'}: ${result} ${detailsUrl ?? targetUrl ?? ''}`.trimEnd();
-        const summary = summaries.get(name ?? '')?.trim();
-        return summary ? `${item}\n${quoted(summary.slice(0, MAX_SUMMARY_LENGTH))}` : item;
-      },
-    );
-  }
-
-  /** Each check's summary by its name, which `gh pr view` leaves out. Empty if they can't be fetched. */
-  private async summariesOf(url: string, commit: PullRequest['headRefOid']): Promise<Map<string, string>> {
-    try {
-      const [host = '', ...name] = repositoryIn(url);
-      const reply = await this.gh.run([
-        'api',
-        '--hostname',
-        host,
-        `repos/${name.join('/')}/commits/${commit ?? this.team.branch}/check-runs?per_page=100`,
-      ]);
-      const runs = checkRunsSchema.parse(JSON.parse(reply)).check_runs;
-      return new Map(runs.map(({ name, output }) => [name, output?.summary ?? '']));
-    } catch {
-      return new Map();
-    }
   }
 
   private target(): Promise<Target> {

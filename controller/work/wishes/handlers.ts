@@ -20,13 +20,18 @@ import { pullRequestHandlers, type PullRequestDependencies } from './pull-reques
 import { openingsFor } from './sandbox-refusals';
 import { reopenedGroups } from './reload';
 import { hasEnded, isFinished, isUnderWay, workOf, type Task } from '../../domain/run';
+import type { PullRequestKeeper } from './rounds/keeper';
 import { detailsOf } from './status';
 
 /** How often a lead may continue or reset a run. After that, only a person may. */
 const MAX_RETRIES = 3;
 
 export type RunHandlerDependencies = StepDependencies &
-  CleanDependencies & { trash: Trash } & PullRequestDependencies & { store: Store; sandboxes: Sandboxes };
+  CleanDependencies & { trash: Trash } & PullRequestDependencies & {
+    store: Store;
+    sandboxes: Sandboxes;
+    keeper: PullRequestKeeper;
+  };
 
 export function runHandlers(deps: RunHandlerDependencies): Omit<HandlersOf<'runs'>, 'runs/green'> {
   const { registry, directory, settings, bus, engine, lookup } = deps;
@@ -56,7 +61,8 @@ export function runHandlers(deps: RunHandlerDependencies): Omit<HandlersOf<'runs
   return {
     ...pullRequestHandlers(deps),
 
-    'runs/status': async ({ team }, { caller }) => engine.statusOf(await lookup.teamToShow(caller, team)),
+    'runs/status': async ({ team }, { caller }) =>
+      engine.lastingStatusOf(await lookup.teamToShow(caller, team)),
 
     async 'runs/details'({ team }, { caller }) {
       const current = engine.runOf(await lookup.teamOf(caller, team));
@@ -74,7 +80,8 @@ export function runHandlers(deps: RunHandlerDependencies): Omit<HandlersOf<'runs
           .digest('base64');
       if (digestNow() === known)
         await bus.first((event) => event.workspace === team.workspace && digestNow() !== known, signal);
-      return { status: engine.statusOf(team), digest: digestNow() };
+      const digest = digestNow();
+      return { status: await engine.lastingStatusOf(team), digest };
     },
 
     async 'runs/work'({ group, team }, call) {
@@ -111,6 +118,18 @@ export function runHandlers(deps: RunHandlerDependencies): Omit<HandlersOf<'runs
       { team: name, reloadWish, skip = [], allowFiles = [], open = [], message, ...allowances },
       call,
     ) {
+      const halted = engine.runOf(await lookup.teamOf(call.caller, name));
+      if (halted?.run.rounds?.halt) {
+        checkPerson(directory.agentOf(call.caller), 'allow further rounds for the pull request');
+        if (reloadWish || message !== undefined || skip.length + allowFiles.length + open.length > 0)
+          throw new GenieError(
+            'usage',
+            `The team "${halted.team.name}" waits only for leave to go on. Give no option.`,
+          );
+        await engine.apply(halted, [{ type: 'rounds-granted' }]);
+        await deps.keeper.lookAgain(halted.team);
+        return engine.statusOf(halted.team);
+      }
       const current = await steered('continue the work', call, name);
       if (reloadWish) await followMovedWishes(deps, current.team.workspace);
       const { team, wish } = current;

@@ -13,6 +13,7 @@ import { checkBody } from '../../state/messages/envelope';
 import type { Call, Handlers } from '../../system/rpc/handlers';
 import type { EventBus } from '../../support/event-bus';
 import { strandedWork } from '../teams/stranded-work';
+import type { Follower } from '../following/follower';
 import { checkCreated } from '../teams/members';
 import type { Teams } from '../../state/teams/teams';
 import { allowingHint, letThrough, repositoryPaths } from './allowed-files';
@@ -21,12 +22,13 @@ import { concernsOf } from './concerns';
 import { gitOf, tipOf } from './context';
 import type { WishEngine } from './engine';
 import type { Fact } from './facts';
-import { GitHub } from './github';
 import type { RunLookup } from './lookup';
 import type { PushContext } from './pre-push';
 import { wordingFrom } from './proposal';
 import { PublishGuard, Unpublishable } from './publish-guard';
 import { checkStillOpen, openPullRequest } from './pull-request';
+import { failedChecksFor } from './rounds/requested';
+import { takeIn } from './rounds/take-in';
 import { routeOf } from './route';
 import { hasEnded, newRun, type Run } from '../../domain/run';
 
@@ -39,6 +41,7 @@ export interface PullRequestDependencies extends Omit<PushContext, 'signal'> {
   bus: EventBus;
   engine: WishEngine;
   lookup: RunLookup;
+  follower: Follower;
 }
 
 /** What the caller has said of the uncommitted work, and of the pull request. */
@@ -114,23 +117,6 @@ export function pullRequestHandlers(
     if (byHand !== null) throw new GenieError('unsupported', [byHand, ...lacking].join('\n'));
   }
 
-  async function ciFindings(team: Team): Promise<string> {
-    const github = GitHub.for(teams, team);
-    const pull = await github?.view(true);
-    if (!github || !pull)
-      throw new GenieError(
-        'not_found',
-        `The team "${team.name}" has no pull request that gh can see. Open it with 'genie team pr ${team.name}'.`,
-      );
-    const failed = await github.failedChecks(pull);
-    if (failed.length === 0)
-      throw new GenieError(
-        'invalid_state',
-        `No check of ${pull.url} has failed, so there is nothing to revise.`,
-      );
-    return `These checks of the pull request ${pull.url} failed:\n${failed.join('\n')}`;
-  }
-
   return {
     async 'runs/pr'({ team: name, title, summary, draft, message, allowFiles = [] }, call) {
       const team = await lookup.teamOf(call.caller, name);
@@ -184,7 +170,9 @@ export function pullRequestHandlers(
       await checkStillOpen(teams, team).catch((error: unknown) => {
         if (error instanceof GenieError && error.code === 'invalid_state') throw error;
       });
-      const findings = [text, ci && (await ciFindings(team))].filter(Boolean).join('\n\n');
+      const failed = ci && (await failedChecksFor(deps, team, () => engine.runOf(team)?.run));
+      const findings = [text, failed].filter(Boolean).join('\n\n');
+      if (findings === '') return engine.statusOf(team);
       await consentTo(`Revise the team ${team.name}: ${findings}`, call, requestId);
       if (!engine.runOf(team)) {
         const remedy = `Commit the work in ${team.worktree} yourself, then try again.`;
@@ -195,6 +183,8 @@ export function pullRequestHandlers(
         await engine.prepare({ id: team.id, teamId: team.id, wish: null, provider: null, run });
         await engine.attach(team.id, team);
       }
+      // The agent is to start from what the pull request has. If that fails, the final check tries again.
+      if (hasEnded(lookup.runOf(team).run)) await takeIn(teams, team).catch(() => undefined);
       await engine.apply(lookup.runOf(team), [{ type: 'revised', findings, request: requestId ?? null }]);
       return engine.statusOf(team);
     },

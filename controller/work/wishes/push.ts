@@ -1,4 +1,5 @@
 import { GenieError } from '../../../protocol/errors';
+import { shellQuote } from '../../../protocol/text';
 import type { Team } from '../../entities/team';
 import { KeyedQueue } from '../../support/serial';
 import type { Remote } from '../../system/git/remotes';
@@ -6,7 +7,7 @@ import { GitError, type Git } from '../../system/git/run';
 import { pushBranch } from '../../system/git/transfer';
 import { runPrePush, type PushContext } from './pre-push';
 import { wasReplaced } from './rewritten-base';
-import { pushedTip } from './upstream';
+import { droppedBy, pushedTip } from './upstream';
 
 const NO_PERMISSION = /Permission to \S+ denied|error: 403|not allowed to push/;
 
@@ -24,6 +25,14 @@ export function pushTeam(
   return pushes.run(team.id, async () => {
     const before = await pushedTip(context.teams, git, team, remote);
     if (before === commit) return context.teams.update(team, { prPushed: commit });
+    const dropped = before && (await droppedBy(git, team, before));
+    if (before && dropped) {
+      throw new GenieError(
+        'invalid_state',
+        `Nothing was pushed, because someone has force-pushed ${team.branch}, and this would bring back what they removed. ` +
+          `Move the team's new commits with: git -C ${shellQuote(team.worktree)} rebase --onto ${before.slice(0, 12)} ${dropped.slice(0, 12)}`,
+      );
+    }
     const update = { remote, branch: team.branch, commit, before };
     await runPrePush(context, git, team, update);
     context.signal.throwIfAborted();

@@ -1,4 +1,4 @@
-// Handles a force-push that removed commits from the base, so that the team's branch does not bring them back.
+// Handles a force-push that removed commits from the base or the pull request, so that the team's branch does not bring them back.
 import type { Team } from '../../entities/team';
 import { commitFilesOf } from '../../system/git/history';
 import { unlockRefs } from '../../system/git/locks';
@@ -75,6 +75,28 @@ export async function transplant(
   await unlockRefs(git, [kept, branch]);
   await git.run(['update-ref', kept, tip]);
   await git.run(['update-ref', '-m', 'genie: onto the force-pushed base', branch, commit, tip]);
+}
+
+/**
+ * The same after a force-push to the pull request, whose commit is `pushed`. Without a message, the team has added
+ * nothing to that. Unlike a transplant, this gives genie no leave to push over anything.
+ */
+export async function moveOntoPushed(
+  git: Git,
+  team: Team,
+  { tip, pushed, message }: { tip: string; pushed: string; message: string | null },
+): Promise<void> {
+  const branch = `refs/heads/${team.branch}`;
+  const commit = message === null ? pushed : await commitFilesOf(git, tip, [pushed], message);
+  await keepPushedOver(git, team, tip);
+  await unlockRefs(git, [branch]);
+  await git.run(['update-ref', '-m', 'genie: onto the force-pushed pull request', branch, commit, tip]);
+}
+
+export async function keepPushedOver(git: Git, { name }: Team, tip: string): Promise<void> {
+  const kept = `refs/genie/rescue/${name}/pushed-over-${tip.slice(0, 8)}`;
+  await unlockRefs(git, [kept]);
+  await git.run(['update-ref', kept, tip]);
 }
 
 /** Whether `commit` was on the team's branch before a transplant. */

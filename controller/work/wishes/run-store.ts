@@ -25,6 +25,11 @@ export class RunStore {
     });
   }
 
+  async ofTeam(teamId: string): Promise<StoredRun | null> {
+    const head = await this.store.db.manager.findOne(WishRun, { where: { teamId }, select: { id: true } });
+    return head && this.load(head.id);
+  }
+
   async load(id: string): Promise<StoredRun> {
     const { manager } = this.store.db;
     const { teamId, wish, provider, state } = await manager.findOneByOrFail(WishRun, { id });

@@ -8,6 +8,7 @@ import {
   isUnderWay,
   nameOf,
   newTask,
+  nextFixId,
   unmeasured,
   unreviewed,
   withNotice,
@@ -66,6 +67,7 @@ export function nextSteps(run: Run, limits: Pick<Limits, 'isPaused'>): Step[] {
 }
 
 export function phaseOf(run: Run): { phase: TeamPhase; reason: string | null } {
+  if (run.rounds?.halt) return { phase: 'blocked', reason: run.rounds.halt.cause };
   if (hasEnded(run))
     return { phase: 'done', reason: run.phase.name === 'handed-over' ? run.phase.advice : null };
   if (run.blocker !== null) return { phase: 'blocked', reason: run.blocker };
@@ -141,9 +143,8 @@ function withFix(run: Run, { maxFixLoops }: Limits): Run {
       blocker: `It still needs fixing after ${run.fixLoops} fix loops (wishes.maxFixLoops). ${text}`,
     };
   }
-  const id = `fix-${run.tasks.filter(({ kind }) => kind === 'fix').length + 1}`;
   const fix = newTask({
-    id,
+    id: nextFixId(run),
     kind: 'fix',
     title: 'Fix the findings',
     role: 'fix',

@@ -11,6 +11,7 @@ import { allowingHint, heldFilesOf } from './allowed-files';
 import { concernsOf } from './concerns';
 import { agentIdOf, type TeamRun } from './context';
 import {
+  hasEnded,
   isAllMerged,
   isFinished,
   isUnderWay as isAtWork,
@@ -48,7 +49,8 @@ export function statusOf(
     pullRequest: pullRequestOf(team),
     ...nobodyHomeOf(team),
   };
-  if (!current || team.phase === 'disbanded')
+  // The tasks of a team that was disbanded halfway would show as under way.
+  if (!current || (team.phase === 'disbanded' && !hasEnded(current.run)))
     return {
       ...basics,
       phase: team.phase,
@@ -63,7 +65,7 @@ export function statusOf(
     };
   const { run } = current;
   const { finalCheck } = run;
-  const { phase, reason } = phaseOf(run);
+  const { phase, reason } = team.phase === 'disbanded' ? team : phaseOf(run);
   const ofKind = (wanted: Task['kind']): Task[] => run.tasks.filter(({ kind }) => kind === wanted);
   const finished = new Set(run.tasks.filter(isFinished).map(({ id }) => id));
   const isStartedByHand = run.dispatch === 'lead' && workOf(run).filter(isAtWork).length < maxParallel;
@@ -130,7 +132,8 @@ export function statusOf(
     ...(phase === 'blocked' && { cause: reason ?? '' }),
     ...(run.refused && { refused: run.refused }),
     ...(run.needsMessage && { needsMessage: true }),
-    activity: isUnderWay ? activityOf(run) : null,
+    activity:
+      phase === 'blocked' || phase === 'disbanded' ? null : inRound(run, isUnderWay ? activityOf(run) : null),
     ...(isUnderWay && run.isApproved && { passedReview: true }),
     ...(isUnderWay && awaitsPr(run) && { awaitsPr: true }),
     concerns: concernsOf(run, team),
@@ -163,6 +166,7 @@ export function detailsOf(run: Run | undefined): RunDetails {
 }
 
 function remedyFor({ name }: Team, run: Run): string {
+  if (run.rounds?.halt) return run.rounds.halt.remedy;
   if (run.refused) return refusalRemedy(name, run.refused);
   if (run.needsMessage)
     return `Give one with 'genie team continue ${name} --message "<message>"'. If the hook lacks its tools, install them in the setting teams.setup, and continue without a message.`;
@@ -178,11 +182,19 @@ function remedyFor({ name }: Team, run: Run): string {
   return `Remove the cause, then run 'genie team continue ${name}'.${more}${allowing}`;
 }
 
+/** Adds what genie does for the pull request, or waits for. */
+function inRound({ rounds }: Run, activity: string | null): string | null {
+  if (!rounds?.current) return rounds?.waitsFor ? `Waiting for ${rounds.waitsFor}` : activity;
+  const round = `Round ${rounds.count} for the pull request: ${rounds.current.purpose}`;
+  return activity === null ? round : `${round}. ${activity}`;
+}
+
 function activityOf(run: Run): string | null {
   if (run.phase.name === 'probing') return 'Finding out whether the checks can run';
   if (run.validated === null)
     return isAllMerged(run) ? 'Running every validation, with the base merged in' : null;
   if (!run.isApproved) return 'In review';
+  if (run.rounds?.current) return 'Pushing';
   if (run.isPrWanted) return 'Opening the pull request';
   return awaitsPr(run) ? "Waiting for 'genie team pr'" : 'The lead writes the pull request';
 }

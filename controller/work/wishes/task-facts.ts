@@ -15,6 +15,8 @@ import {
   type TestChange,
 } from '../../domain/run';
 import type { Stranded } from '../../domain/stranded';
+import { answersIn } from './rounds/answers';
+import { withoutChange } from './rounds/facts';
 
 const MAX_FAILURES = 3;
 const MAX_UNRESOLVED = 3;
@@ -203,6 +205,10 @@ function submitted(
     isEmpty: false,
     testChange: null,
     summary: summary ?? task.summary,
+    // A later `done`, as after an objection, seldom repeats the answers.
+    ...(run.rounds?.current?.fix === task.id && {
+      answers: { ...task.answers, ...answersIn(reason ?? ''), ...answersIn(summary ?? '') },
+    }),
     ...(message && { message: { ...message, submission } }),
     explanation: (isAboutFiles ? null : reason) ?? task.explanation,
   });
@@ -226,6 +232,8 @@ function afterCommit(
 ): Run {
   const noted = withTask(run, task.id, { leftOut, withheld, stranded, isEmpty });
   const { explanation, isRequested, objections } = task;
+  const isFinal = explanation !== null || objections.includes('no-change');
+  if (isEmpty && isFinal && run.rounds?.current?.fix === task.id) return withoutChange(noted, task);
   if (!isEmpty || (explanation !== null && !isRequested)) return noted;
   if (explanation !== null) return block(noted, task, `It changed nothing. Its agent says: ${explanation}`);
   return objections.includes('no-change')
@@ -319,6 +327,7 @@ function unworked(task: Task): Partial<Task> {
     startCommit: null,
     isMeasured: false,
     summary: null,
+    answers: undefined,
     message: undefined,
     leftOut: [],
     withheld: [],

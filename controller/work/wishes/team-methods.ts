@@ -106,7 +106,8 @@ export function endingWish(
     const name = params.team ?? directory.teamAround(caller);
     const team = caller.session === undefined && name !== undefined ? teams.get(name) : undefined;
     const current = team && engine.runOf(team);
-    if (current && !hasEnded(current.run))
+    // One that has a pull request is stopped too, so that no round begins for it.
+    if (current && (!hasEnded(current.run) || current.team.pr !== null))
       await engine.apply(current, [{ type: 'ended', ending: { name: 'stopped' } }]);
     return done(params, call);
   };

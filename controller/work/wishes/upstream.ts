@@ -79,11 +79,44 @@ export function pushedTip(teams: Teams, git: Git, team: Team, remote: Remote): P
   return fetched(teams, git, team, { remote, url: remote.pushUrl, branch: team.branch });
 }
 
-/** What others have pushed to the team's pull request, if the team's branch lacks it. */
-export async function pushedByOthers(teams: Teams, git: Git, team: Team): Promise<string | null> {
+export interface Pushed {
+  commit: string;
+  /** After a force-push: the newest commit that it has removed, and that the team's branch still has. */
+  dropped: string | null;
+}
+
+/** What others have pushed to the team's pull request, if the team's branch is yet to take it in. */
+export async function pushedByOthers(teams: Teams, git: Git, team: Team): Promise<Pushed | null> {
   const route = team.pr === null ? null : await routeOf(git, team);
   const commit = route && (await pushedTip(teams, git, team, route.destination));
-  return !commit || (await isPartOf(git, team, commit)) || (await wasReplaced(git, team, commit))
-    ? null
-    : commit;
+  if (!commit) return null;
+  const dropped = await droppedBy(git, team, commit);
+  if (dropped !== null) return { commit, dropped };
+  if (!(await isPartOf(git, team, commit)))
+    return (await wasReplaced(git, team, commit)) ? null : { commit, dropped };
+  await noteTakenIn(teams, team, commit);
+  return null;
+}
+
+/** The latest commit of the pull request that the team's branch is known to have had. */
+export function lastSeenOf({ prPushed, prNotes }: Team): string | null {
+  return prNotes?.takenIn?.after === prPushed ? prNotes.takenIn.commit : prPushed;
+}
+
+export async function noteTakenIn(teams: Teams, team: Team, commit: string): Promise<void> {
+  if (lastSeenOf(team) === commit) return;
+  await teams.update(team, { prNotes: { ...team.prNotes, takenIn: { commit, after: team.prPushed } } });
+}
+
+/** The commit that the remote had, if the remote at `commit` no longer has it and the team's branch does. */
+export async function droppedBy(git: Git, team: Team, commit: string): Promise<string | null> {
+  const seen = lastSeenOf(team);
+  if (seen === null || seen === commit || (await commitOf(git, seen)) === null) return null;
+  return (await isPartOf(git, team, seen)) && !(await isAncestor(git, seen, commit)) ? seen : null;
+}
+
+/** Whether the team's branch has commits that were never in its pull request, whose `head` need not be fetched. */
+export async function hasUnpushed(git: Git, team: Team, head: string): Promise<boolean> {
+  const range = [`refs/heads/${team.branch}`, '--not', head, lastSeenOf(team) ?? head];
+  return (await git.run(['rev-list', '-1', '--ignore-missing', ...range, '--'])) !== '';
 }

@@ -11,7 +11,7 @@ import { gitOf, setUpAgain, tipOf, type StepContext } from '../context';
 import type { Fact } from '../facts';
 import { masked } from '../publish-guard';
 import { blockedBySandbox, isForPerson } from '../sandbox-refusals';
-import { removedFromBase, standInFor, transplant } from '../rewritten-base';
+import { moveOntoPushed, removedFromBase, standInFor, transplant } from '../rewritten-base';
 import { suitesFor } from '../../../domain/run';
 import { freshBase, isPartOf, pushedByOthers } from '../upstream';
 import { restoredIn } from './changed-tests';
@@ -31,14 +31,18 @@ export async function integrate(context: StepContext, epoch: number): Promise<Fa
     return [{ type: 'team-blocked', reason }];
   }
   const pushed = await pushedByOthers(teams, git, team);
-  const commit = pushed ?? (removed.length === 0 ? base : await standInFor(git, base, removed));
+  // What a force-push has removed, of the pull request or else of the base, is left behind.
+  const [onto, gone] = pushed
+    ? [pushed.commit, pushed.dropped === null ? [] : [pushed.dropped]]
+    : [base, removed];
+  const commit = gone.length === 0 ? onto : await standInFor(git, onto, gone);
   const source = pushed ? 'what was pushed to the pull request' : team.base;
   const mergeFirst = (await isPartOf(git, team, commit)) ? null : commit;
   const failed = (findings: string): Fact => ({ type: 'integration-failed', epoch, findings, mergeFirst });
 
-  const isTransplant = !pushed && removed.length > 0;
+  const isTransplant = gone.length > 0;
   const purpose = isTransplant
-    ? `the commit that holds all of the team's work on the force-pushed ${team.base}`
+    ? `the commit that holds all of the team's work on the force-pushed ${pushed ? 'pull request' : team.base}`
     : `the merge of ${source} into ${team.branch}`;
 
   const wording = (): Promise<Drafts> => integrationDrafts(context, source, commit);
@@ -66,7 +70,8 @@ export async function integrate(context: StepContext, epoch: number): Promise<Fa
       return [{ type: 'branch-moved', epoch }];
     case 'landed':
       try {
-        if (isTransplant) await leaveRemovedBehind(context, git, landing.commit, base, commit);
+        const move = { tip: landing.commit, onto, standIn: commit };
+        if (isTransplant) await (pushed ? leaveDroppedBehind : leaveRemovedBehind)(context, git, move);
       } catch (error) {
         if (!(error instanceof MessageRefused) || isForPerson(current.run, error)) throw error;
         return [await askForMessage(context, purpose, error)];
@@ -132,18 +137,31 @@ async function checkAll(
   }
 }
 
-async function leaveRemovedBehind(
-  context: StepContext,
-  git: Git,
-  tip: string,
-  base: string,
-  standIn: string,
-): Promise<void> {
+/** The team's branch at `tip` has merged the stand-in for `onto`, which was force-pushed. */
+interface Move {
+  tip: string;
+  onto: string;
+  standIn: string;
+}
+
+async function leaveRemovedBehind(context: StepContext, git: Git, move: Move): Promise<void> {
+  const message = await messageFor(context, git, move);
+  await transplant(git, context.current.team, { tip: move.tip, base: move.onto, message });
+}
+
+async function leaveDroppedBehind(context: StepContext, git: Git, move: Move): Promise<void> {
+  const { tip, onto } = move;
+  const [own, theirs] = (await git.run(['rev-parse', `${tip}^{tree}`, `${onto}^{tree}`])).split('\n');
+  const message = own === theirs ? null : await messageFor(context, git, move);
+  await moveOntoPushed(git, context.current.team, { tip, pushed: onto, message });
+}
+
+async function messageFor(context: StepContext, git: Git, { tip, onto, standIn }: Move): Promise<string> {
   const { teams, worktrees, current } = context;
   const { team } = current;
   const log = ['log', '--no-merges', '--no-show-signature', '--reverse', '--format=- %s'];
-  const body = await git.run([...log, tip, '--not', standIn, base, '--']);
+  const body = await git.run([...log, tip, '--not', standIn, onto, '--']);
   const checkout = git.at(worktrees.find(team, CHECK)?.path ?? team.worktree);
-  const message = await acceptedMessage(checkout, await transplantDrafts(context, { tip, base, body }));
-  await transplant(git, team, { tip, base, message: await masked(teams, team, message) });
+  const message = await acceptedMessage(checkout, await transplantDrafts(context, { tip, base: onto, body }));
+  return masked(teams, team, message);
 }

@@ -1,5 +1,6 @@
 import { GenieError } from '../../../../protocol/errors';
 import type { Drafts } from '../../../domain/commits/draft';
+import type { Team } from '../../../entities/team';
 import { isRefusal, type ContentRefused, type MessageRefused } from '../../../system/git/commit-hooks';
 import { unlockRefs, unlockWorktree } from '../../../system/git/locks';
 import type { Git } from '../../../system/git/run';
@@ -59,7 +60,7 @@ export async function land(
     const { mayLand, facts } = await judge({ checkout, tip, merged });
     if (!mayLand) return { type: 'refused', facts };
     context.signal.throwIfAborted();
-    hasLanded = await fastForward(context, git, tip, merged);
+    hasLanded = await moveBranch(git, context.current.team, { tip, commit: merged });
     return hasLanded ? { type: 'landed', commit: merged, facts } : { type: 'overtaken' };
   } catch (error) {
     if (!isRefusal(error) || isForPerson(context.current.run, error)) throw error;
@@ -70,11 +71,11 @@ export async function land(
   }
 }
 
-async function fastForward(
-  { current: { team } }: StepContext,
+/** Moves the team's branch from `tip` to `commit`, forward unless it is forced. False if it was no longer at `tip`. */
+export async function moveBranch(
   git: Git,
-  tip: string,
-  commit: string,
+  team: Team,
+  { tip, commit, isForced = false }: { tip: string; commit: string; isForced?: boolean },
 ): Promise<boolean> {
   if ((await tipOf(git, team)) !== tip) return false;
   if (commit === tip) return true;
@@ -90,8 +91,10 @@ async function fastForward(
   await (isFolder(checkout) ? unlockWorktree(there) : unlockRefs(git, [reference]));
   try {
     // Where the branch is checked out, its files move with it.
-    const merge = ['merge', '--quiet', '--ff-only', '--no-overwrite-ignore', '--no-autostash', commit];
-    if (isFolder(checkout)) await pastHalfWritten(there, commit, () => there.run(merge));
+    const move = isForced
+      ? ['checkout', '--quiet', '--no-overwrite-ignore', '--no-recurse-submodules', '-B', team.branch, commit]
+      : ['merge', '--quiet', '--ff-only', '--no-overwrite-ignore', '--no-autostash', commit];
+    if (isFolder(checkout)) await pastHalfWritten(there, commit, () => there.run(move));
     else await git.run(['update-ref', reference, commit, tip]);
     return true;
   } catch (error) {

@@ -4,7 +4,15 @@ import { editPull, openPull } from '../pulls';
 import type { Quota } from '../traffic';
 import { Refusal, VIEWER, type PullRequest, type World } from '../world';
 import { execute, type Query } from './execute';
-import { actorNode, commentNode, pullNode, repositoryNode, reviewCommentNode, threadNode } from './nodes';
+import {
+  actorNode,
+  commentNode,
+  pullNode,
+  repositoryNode,
+  reviewCommentNode,
+  reviewNode,
+  threadNode,
+} from './nodes';
 
 export function answerGraphql(world: World, query: Query, quota: Quota): { reply: object; cost: number } {
   function byId<Item>(id: string, items: Item[], idOf: (item: Item) => string): Item {
@@ -15,8 +23,15 @@ export function answerGraphql(world: World, query: Query, quota: Quota): { reply
   const threads = () => world.pullRequests.flatMap((pull) => world.details.get(pull)!.threads);
   const threadAt = (id: string): Thread => byId(id, threads(), (each) => `PRRT_${each.id}`);
   const pullAt = (id: string) => byId(id, world.pullRequests, (each) => `PR_${world.details.get(each)!.id}`);
-  const node = (id: string) =>
-    id.startsWith('PRRT_') ? threadNode(world, threadAt(id)) : pullNode(world, pullAt(id));
+  function node(id: string): object {
+    if (id.startsWith('PRRT_')) return threadNode(world, threadAt(id));
+    if (!id.startsWith('PRR_')) return pullNode(world, pullAt(id));
+    const reviews = world.pullRequests.flatMap((pull) =>
+      world.details.get(pull)!.reviews.map((review) => ({ pull, review })),
+    );
+    const { pull, review } = byId(id, reviews, (each) => `PRR_${each.review.id}`);
+    return reviewNode(world, pull, review);
+  }
 
   function edit(id: string, changes: Partial<PullRequest>): object {
     editPull(world, pullAt(id), changes);

@@ -69,7 +69,7 @@ export function threadNode(world: World, thread: Thread): object {
   };
 }
 
-function reviewNode(world: World, pull: PullRequest, review: Review): object {
+export function reviewNode(world: World, pull: PullRequest, review: Review): object {
   const { to, threads } = world.details.get(pull)!;
   return {
     ...{ __typename: 'PullRequestReview', ...writtenNode(world, 'PRR', review), state: review.state },
