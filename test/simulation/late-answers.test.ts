@@ -65,3 +65,22 @@ for (const provider of FAKE_PROVIDERS) {
       }));
   });
 }
+
+describe('Always Allow with settings that cannot be changed, simulated', () => {
+  const simulate = useSimulation();
+
+  it('says that it allowed only once, and keeps the rule out of the trail', () =>
+    simulate(async (sim) => {
+      const ada = await sim.spawn('ada', 'codex', { prompt: 'Work' });
+      ada.ask('make');
+      await sim.pass(1000);
+      const [{ id }] = await sim.call('approvals/list');
+      const resolving = sim.request('approvals/resolve', { id, decision: 'allow', always: true });
+      await sim.pass(100);
+      sim.writeSettings({ permissions: { allow: 5 } });
+      await assert.rejects(sim.time.until(resolving), /allowed once, but no rule was added/);
+      sim.writeSettings({});
+      const [{ decision, rule }] = await sim.call('approvals/list', { all: true });
+      assert.deepEqual([decision, rule, ada.ran], ['allow', null, ['make']]);
+    }));
+});

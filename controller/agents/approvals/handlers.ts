@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { GenieError } from '../../../protocol/errors';
+import { GenieError, messageOf } from '../../../protocol/errors';
 import type { GeniePaths } from '../../../protocol/paths';
 import type { Directory } from '../../state/agents/directory';
 import type { AgentRegistry } from '../../state/agents/registry';
@@ -85,7 +85,16 @@ export function approvalHandlers(deps: ApprovalHandlerDependencies): HandlersOf<
       });
       if (!rules) return approvalView(approval);
       const repository = choice.everywhere ? undefined : approval.workspace;
-      addAllowRules(paths, rules, repository);
+      try {
+        addAllowRules(paths, rules, repository);
+      } catch (error) {
+        // The trail must not name a rule that the settings lack.
+        await queue.amend(approval, { ...verdict, rule: undefined });
+        throw new GenieError(
+          'invalid_settings',
+          `It was allowed once, but no rule was added, since ${paths.settings} could not be changed: ${messageOf(error)}`,
+        );
+      }
       const allowed = await allowWaiting(deps);
       return { ...approvalView(approval), added: { rules, repository: repository ?? null, allowed } };
     },
