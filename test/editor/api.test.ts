@@ -8,7 +8,7 @@ describe('the API suites, inside the extension host', function () {
   this.timeout(600_000);
 
   describe('a multi-root workspace', () => {
-    hostTests(suites('multi-root', 'wishes', 'recovery', 'commands'), (box) => {
+    hostTests(suites('multi-root', 'wishes', 'recovery', 'palette', 'commands'), (box) => {
       const target = path.join(box.root, 'both.code-workspace');
       writeFileSync(target, JSON.stringify({ folders: [{ path: box.repo }] }));
       return { target, workspaces: [box.repo, box.makeRepo('other')] };

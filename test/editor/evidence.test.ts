@@ -171,6 +171,19 @@ describe('evidence in the installed extension, with real agents', function () {
     assert.ok(pushed('team/spike:b.txt').includes(TOKEN));
   });
 
+  it("pushes later work to a team's pull request", async () => {
+    const { worktree } = await box.json(['team', 'create', 'later', '--no-spawn', '--trust']);
+    writeFileSync(path.join(worktree, 'first.txt'), 'first\n');
+    await box.json(['team', 'pr', 'later']);
+    const count = github.pullRequests.length;
+    writeFileSync(path.join(worktree, 'second.txt'), 'second\n');
+    await ui.run('Genie: Update Pull Request');
+    await ui.pick('later', 'Select a team');
+    await ui.answerDialog('Push team/later and update its pull request?', 'Push');
+    await ui.status('Pushed team/later').waitFor();
+    assert.deepEqual([pushed('team/later:second.txt'), github.pullRequests.length], ['second', count]);
+  });
+
   it("asks for a commit message when a hook refuses genie's own", async () => {
     const { worktree } = await box.json(['team', 'create', 'worded', '--no-spawn', '--trust']);
     const hook = path.join(box.repo, '.git/hooks/commit-msg');

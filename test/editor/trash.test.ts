@@ -49,9 +49,17 @@ describe('the trash, in the installed extension', function () {
     assert.equal(restored('old-1', 'old.txt'), 'Committed');
 
     const merged = await create('merged');
+    await ui.row('merged').waitFor();
+    await ui.run('Genie: Open Worktree');
+    const [window] = await Promise.all([
+      ui.page.context().waitForEvent('page'),
+      ui.pick('merged', 'Select a team'),
+    ]);
+    await window.waitForURL((url) => url.searchParams.get('folder') === merged);
+    await window.close();
     commitFiles(box, merged, { 'merged.txt': 'Merged' });
     box.git(['merge', '-q', 'team/merged']);
-    await ui.run('Genie: Clean Up');
+    await ui.run('Genie: Clean Up Merged Teams and Trash');
     await dialog(/merged \(merged into main\).*has 1 worktree \(.* MB\).*keeps 1 worktree/s).waitFor();
     await ui.screenshot('trash-clean-up');
     await ui.answerDialog('Remove 1 team and 1 worktree in the trash?', 'Remove');
@@ -60,7 +68,7 @@ describe('the trash, in the installed extension', function () {
 
     await box.json(['rescue', 'rm', 'merged-1']);
     await ui.status('Freed').waitFor({ state: 'detached' });
-    await ui.run('Genie: Clean Up');
+    await ui.run('Genie: Clean Up Merged Teams and Trash');
     await ui.answerDialog('Only unsaved work is left', 'Delete Unsaved Work…');
     await ui.answerDialog(/for good\?.*draft-1: notes\.txt/s, 'Delete');
     await ui.status('Freed').waitFor();

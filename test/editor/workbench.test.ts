@@ -315,6 +315,12 @@ describe('the installed extension, with real agents', function () {
     await box.model.waitForRequest('typed through node-pty');
   });
 
+  it('opens its own walkthrough', async () => {
+    await ui.run('Genie: Get Started');
+    await ui.page.locator('.gettingStartedSlideDetails').getByText('Check your tools').waitFor();
+    await ui.screenshot('walkthrough');
+  });
+
   it('has genie on PATH in an ordinary terminal', async () => {
     await box.json(['spawn', 'listed', '--provider', 'shell']);
     await ui.run('View: Toggle Terminal');
