@@ -204,10 +204,14 @@ describe('answers in the installed extension', function () {
     await button('Deny').focus();
     await press('Control+Enter', 'PageDown');
     await waitFor('it to scroll', async () => (await scrollOf(panel.locator('.card-body'))) > 0);
+    await reason().fill('Leave it be');
     await loseTo(id, () => button('Deny').click());
     await ui.notification(/Your Deny was not used.*docked was already allowed in another window/).waitFor();
     await panel.getByRole('log').getByText('Touched.').waitFor();
     assert.ok(existsSync(path.join(box.repo, 'docked')));
+    await panel.getByText('Your reason was not sent: Leave it be').waitFor();
+    await button('Dismiss').click();
+    await panel.getByText('Allowed in the editor').waitFor({ state: 'detached' });
   });
 
   it('takes the words typed into the Answer list, and closes it when someone else answers', async () => {

@@ -5,7 +5,7 @@ import { approvalLine, describeDecision } from '../../wording/approval';
 import { ATTENTION } from '../../wording/agent';
 import type { ApprovalsView, PendingRequest, Verdict } from '../contracts';
 import { Banner, Empty, Failure, Icon, LinkButton } from '../shared/controls';
-import { Decision, HiddenCharacterWarning, TimeLeft } from '../shared/decision';
+import { Decision, HiddenCharacterWarning, TimeLeft, UnsentReason } from '../shared/decision';
 import { letterOf, useKeys } from '../shared/hooks';
 import { RequestInput } from '../shared/request-input';
 import { Revealed } from '../shared/revealed';
@@ -25,7 +25,6 @@ interface QueueProps {
 export function Queue({ view: { pending, history, selection: cue }, hasKeys }: QueueProps): VNode {
   const chosen = useRef<Selection | null>(null);
   const followedCue = useRef(0);
-  const typed = useRef({ id: '', reason: '' });
   const [, setRedraws] = useState(0);
   const list = useRef<HTMLUListElement>(null);
   chosen.current = currentSelection(chosen.current, pending);
@@ -94,19 +93,12 @@ export function Queue({ view: { pending, history, selection: cue }, hasKeys }: Q
               <LinkButton onClick={() => step(1)}>
                 {pending.length > 0 ? 'Go to the next request' : 'Dismiss'}
               </LinkButton>
-              {typed.current.id === id && typed.current.reason.trim() && (
-                <p>Your reason was not sent: {typed.current.reason}</p>
-              )}
+              <UnsentReason id={approval.id} />
             </Banner>
             <Failure error={selection.failure} />
           </>
         ) : (
-          <Decision
-            approval={approval}
-            decide={decide}
-            hasKeys={hasKeys}
-            onReason={(reason) => (typed.current = { id: approval.id, reason })}
-          />
+          <Decision approval={approval} decide={decide} hasKeys={hasKeys} />
         )}
         <div class="request-body" tabIndex={0}>
           <HiddenCharacterWarning input={approval.tool_input} />

@@ -11,21 +11,27 @@ import { Hindrance } from './mount';
 import { hasHidden, Revealed } from './revealed';
 import { formatSpan } from './time';
 
+/** By request, so that a reason outlasts its box. */
+const typedReasons = new Map<string, string>();
+
+export function typedReason(id: string): string {
+  return typedReasons.get(id) ?? '';
+}
+
 interface DecisionProps {
   approval: ApprovalView;
   decide: (verdict: Verdict) => Promise<unknown>;
   /** Whether Ctrl+Enter and D work anywhere on the page. */
   hasKeys?: boolean;
-  onReason?: (reason: string) => void;
 }
 
 /** The buttons for one request. Give it the request's id as its key, so that it settles anew for each. */
-export function Decision({ approval, decide, hasKeys = false, onReason }: DecisionProps): VNode {
+export function Decision({ approval, decide, hasKeys = false }: DecisionProps): VNode {
   const { id, rule } = approval;
   const offers = ruleOffers(approval);
   const [similar, setSimilar] = useState(false);
   const [everywhere, setEverywhere] = useState(false);
-  const [reason, setReason] = useState('');
+  const [reason, setReason] = useState(typedReason(id));
   const reasonField = useRef<HTMLElement>(null);
   const { isBusy, error, start } = useAttempt();
   const hindrance = useContext(Hindrance);
@@ -37,7 +43,7 @@ export function Decision({ approval, decide, hasKeys = false, onReason }: Decisi
 
   const changeReason = (text: string): void => {
     setReason(text);
-    onReason?.(text);
+    typedReasons.set(id, text);
   };
   const isInReason = ({ target }: Event): boolean => target === reasonField.current;
 
@@ -138,6 +144,11 @@ export function Decision({ approval, decide, hasKeys = false, onReason }: Decisi
 
 function isChord({ key, ctrlKey, metaKey }: KeyboardEvent): boolean {
   return key === 'Enter' && (ctrlKey || metaKey);
+}
+
+/** What was typed for a request that was then decided elsewhere. */
+export function UnsentReason({ id }: { id: string }): VNode | null {
+  return typedReason(id).trim() ? <p>Your reason was not sent: {typedReason(id)}</p> : null;
 }
 
 export function TimeLeft({ until }: { until: string | null }): VNode {

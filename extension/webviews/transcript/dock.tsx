@@ -43,7 +43,7 @@ export function Dock({
     <footer class="dock column">
       <UnsentAnswers typed={typed} open={agent.prompt?.id} />
       {ended ? (
-        <Outcome approval={ended} decided={decided} folder={agent.cwd} />
+        <Outcome approval={ended} decided={decided} folder={agent.cwd} moveOn={moveOn} />
       ) : approval ? (
         <Request key={approval.id} approval={approval} folder={agent.cwd} decide={decide} />
       ) : (

@@ -3,14 +3,15 @@ import { useEffect, useRef, useState } from 'preact/hooks';
 import type { ApprovalView } from '../../../protocol/approvals';
 import { approvalLine, describeDecision } from '../../wording/approval';
 import type { PastRequest } from '../contracts';
-import { Banner } from '../shared/controls';
+import { Banner, LinkButton } from '../shared/controls';
+import { typedReason, UnsentReason } from '../shared/decision';
 
 /** Long enough to notice that the request one was reading has gone. */
 const HOLD_MS = 3000;
 
 /**
- * The request that was shown until it was decided elsewhere, for a while after that. Call the function when
- * an answer from here has counted, so that the next request follows at once.
+ * The request that was shown until it was decided elsewhere, for a while after that or, if a reason was typed for
+ * it, until the user moves on. The function moves on.
  */
 export function useEnded(pending: ApprovalView[]): [ApprovalView | undefined, (id: string) => void] {
   const shown = useRef<ApprovalView | undefined>(undefined);
@@ -19,7 +20,8 @@ export function useEnded(pending: ApprovalView[]): [ApprovalView | undefined, (i
   if (!shown.current || (isGone && shown.current.id === releasedId)) shown.current = pending[0];
   const ended = pending.some(({ id }) => id === shown.current?.id) ? undefined : shown.current;
   useEffect(() => {
-    const timer = ended && setTimeout(() => release(ended.id), HOLD_MS);
+    if (!ended || typedReason(ended.id).trim()) return undefined;
+    const timer = setTimeout(() => release(ended.id), HOLD_MS);
     return () => clearTimeout(timer);
   }, [ended?.id]);
   return [ended, release];
@@ -29,14 +31,17 @@ interface OutcomeProps {
   approval: ApprovalView;
   decided: PastRequest[];
   folder: string;
+  moveOn: (id: string) => void;
 }
 
-export function Outcome({ approval, decided, folder }: OutcomeProps): VNode {
+export function Outcome({ approval, decided, folder, moveOn }: OutcomeProps): VNode {
   const outcome = decided.find(({ id }) => id === approval.id);
   return (
     <Banner icon="info" tone="info">
       <div class="clipped mono">{approvalLine(approval, folder)}</div>
-      {outcome ? describeDecision(outcome) : 'It no longer waits'}
+      {outcome ? describeDecision(outcome) : 'It no longer waits'}{' '}
+      <LinkButton onClick={() => moveOn(approval.id)}>Dismiss</LinkButton>
+      <UnsentReason id={approval.id} />
     </Banner>
   );
 }
