@@ -9,4 +9,6 @@ export interface Command {
   readOnly?: true;
   /** It runs without a controller. The others first offer to start one that is down. */
   offline?: true;
+  /** It answers a row of Needs You, so a click on a row that has just gone must not offer the others. */
+  answers?: true;
 }

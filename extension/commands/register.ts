@@ -25,8 +25,8 @@ const REMEDIES: Partial<Record<ErrorCode, Action>> = {
 export function registerCommands(genie: Genie): vscode.Disposable {
   return vscode.Disposable.from(
     ...Object.entries(COMMANDS).map(([id, command]) =>
-      vscode.commands.registerCommand(id, async (argument: unknown) => {
-        const target = argument instanceof Row ? argument.node : argument;
+      vscode.commands.registerCommand(id, async (...args: unknown[]) => {
+        const target = targetOf(genie, command, args);
         try {
           if (await mayRun(genie, command)) await command.run(genie, target);
         } catch (error) {
@@ -37,6 +37,13 @@ export function registerCommands(genie: Genie): vscode.Disposable {
       }),
     ),
   );
+}
+
+function targetOf({ needsView }: Genie, { answers }: Command, args: unknown[]): unknown {
+  const [argument] = args;
+  if (argument instanceof Row) return argument.node;
+  // For a row that is no longer in its tree, VS Code passes undefined. The palette passes nothing.
+  return answers && args.length > 0 && argument === undefined ? needsView.lastAnsweredId : argument;
 }
 
 async function mayRun({ connection, feed }: Genie, { readOnly, offline }: Command): Promise<boolean> {

@@ -17,6 +17,8 @@ export class NeedsView implements vscode.Disposable {
   readonly view = vscode.window.createTreeView('genie.needsYou', { treeDataProvider: this.tree });
   /** The need that was last gone to. */
   currentId: string | undefined;
+  /** The request or prompt that last left the list. */
+  lastAnsweredId: string | undefined;
   private shown: Need[] = [];
   /** By place in the list: when a row last gave it up. */
   private readonly vacatedAt: number[] = [];
@@ -52,7 +54,8 @@ export class NeedsView implements vscode.Disposable {
 
   private update(): void {
     const waiting = isDown(this.feed.state) ? [] : this.needs.all;
-    this.shown.forEach(({ id }, place) => {
+    this.shown.forEach(({ id, kind }, place) => {
+      if ((kind === 'approval' || kind === 'prompt') && !this.needs.find(id)) this.lastAnsweredId = id;
       if (waiting[place]?.id !== id) this.vacatedAt[place] = performance.now();
     });
     this.shown = waiting;

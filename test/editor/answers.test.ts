@@ -89,7 +89,13 @@ describe('answers in the installed extension', function () {
     await shown('everywhere').waitFor();
 
     await ui.clearNotifications();
-    await loseTo(third, () => ui.clickInline(ui.need('script, needs approval'), 'Deny'));
+    // A row ignores clicks for its first moments in another's place.
+    const denyFromRow = async () => {
+      await ui.clickInline(ui.need('script, needs approval'), 'Deny');
+      await ui.status('Answering…').waitFor({ timeout: 3000 });
+      return true;
+    };
+    await loseTo(third, () => waitFor('the answer to be sent', denyFromRow));
     await ui.notification(loss).waitFor();
   });
 
@@ -191,6 +197,23 @@ describe('answers in the installed extension', function () {
     await box.json(['approval', 'resolve', id, '--decision', 'allow']);
     await ui.tab(/^Deny /).waitFor({ state: 'detached' });
     await ui.notification(/Nothing was sent.*already allowed with the CLI.*Wait for the freeze/).waitFor();
+  });
+
+  it('offers no other request for a click on a row that has gone', async () => {
+    const [id] = await askToDeploy('first', 'staging');
+    await askToDeploy('second', 'production');
+    await ui.need('second, needs approval').waitFor();
+    const item = ui.page.getByRole('menuitem', { name: 'Deny with Reason' });
+    await waitFor('its menu', async () => {
+      await ui.need('first, needs approval').click({ button: 'right' });
+      await item.waitFor({ timeout: 3000 });
+      return true;
+    });
+    await box.json(['approval', 'resolve', id, '--decision', 'allow']);
+    await ui.page.locator('.monaco-list-row[aria-label^="first, needs"]').waitFor({ state: 'detached' });
+    await item.click();
+    await ui.notification(/Nothing was sent.*first was already allowed with the CLI/).waitFor();
+    assert.ok(await ui.page.locator('.quick-input-widget').isHidden());
   });
 
   it("scrolls a transcript's request by keyboard, and tells there of a lost answer", async () => {
