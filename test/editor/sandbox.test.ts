@@ -49,17 +49,21 @@ describe('the sandbox in the installed extension', function () {
     const [inside, outside] = [box.repo, box.root].map((folder) => path.join(folder, 'touched'));
     box.model.on('Touch both', shell(`touch ${inside} ${outside}`));
     await box.json(['trust']);
-    const newAgent = async (program: string) => {
+    const newAgent = async () => {
       await ui.run('Genie: New Agent');
       await ui.pick('engineer', 'Select a role');
-      await ui.pick('off, unless its team has one', 'Select the program');
-      await ui.page.locator('.quick-input-list').getByText('on: commands run unasked').waitFor();
-      await ui.screenshot('sandbox-new-agent');
-      await ui.pick(program);
     };
-    await newAgent('Shell');
+    const sandboxOn = ui.page.locator('.quick-input-list').getByText('on: commands run unasked');
+    await newAgent();
+    await ui.pick('off, unless its team has one', 'Select the program');
+    await sandboxOn.waitFor();
+    await ui.screenshot('sandbox-new-agent');
+    await ui.pick('Shell');
     await ui.notification('A shell has no sandbox. Turn that option off').waitFor();
-    await newAgent('Default');
+    // The choices of a failed try are kept.
+    await newAgent();
+    await sandboxOn.waitFor();
+    await ui.pick('Default');
     await ui.pick('This folder', 'Select where it works');
     await ui.enter('What should engineer do?', 'Touch both');
     await ui.row('engineer', 'done').waitFor();

@@ -46,10 +46,10 @@ describe('when something goes wrong', () => {
     const draft = { text: ': drafted', requestId: randomUUID() };
     const kept = () => panel['deps'].memory.get(panel['draftKey']);
     const send = () => panel['receive']({ type: 'request', id: 1, name: 'send', params: draft });
-    await panel['receive']({ type: 'draft', draft });
+    await panel['receive']({ type: 'drafts', drafts: [draft] });
     loseReply('messages/send', 'timeout');
     await send();
-    assert.deepEqual(kept(), draft);
+    assert.deepEqual(kept(), [draft]);
     const sending = send();
     panel.tab.dispose();
     await sending;
