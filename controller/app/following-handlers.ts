@@ -47,8 +47,15 @@ export function followingHandlers(
         return outcome !== null || digest !== known;
       };
       return follower.attending(team, known === undefined, async () => {
-        while (!hasNews() && !signal.aborted)
-          await bus.first((event) => event.workspace === team.workspace && hasNews(), signal, RECONSIDER_MS);
+        do {
+          if (!hasNews())
+            await bus.first(
+              (event) => event.workspace === team.workspace && hasNews(),
+              signal,
+              RECONSIDER_MS,
+            );
+          await follower.settled(team);
+        } while (!hasNews() && !signal.aborted);
         return {
           ...standing(),
           ...(team.phase === 'disbanded' && { status: await engine.lastingStatusOf(team) }),

@@ -86,8 +86,8 @@ export class Following {
     for (let due = this.timer; due && due.at <= end; due = this.timer) {
       moveTo(due.at);
       due.action();
-      const entries: any[] = [...(this.follower as any).entries.values()];
-      await waitFor('the look to end', () => entries.every(({ looks }) => looks === 0), { interval: 5 });
+      const pulls: any[] = [...(this.follower as any).pulls.values()];
+      await waitFor('the look to end', () => pulls.every(({ looks }) => looks === 0), { interval: 5 });
     }
     moveTo(end);
   }

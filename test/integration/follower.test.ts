@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { setImmediate } from 'node:timers/promises';
 import { useSandbox } from '../rig';
 import { GH_BUILDS, startGitHub, type Check, type GitHub } from '../rig/github';
 import { Following } from './follower-fixture';
@@ -146,6 +147,21 @@ describe('following a pull request', function () {
     assert.deepEqual([...new Set(tokens)], ['another']);
   });
 
+  it('lets a waiting command know when a snapshot has been acted on', async () => {
+    const { on } = rig;
+    const team = on.open();
+    const order: string[] = [];
+    let finish!: () => void;
+    on.follower.onSnapshot(() => new Promise((resolve) => (finish = resolve)));
+    await on.follower.look(team);
+    const settled = on.follower.settled(team).then(() => order.push('settled'));
+    await setImmediate();
+    order.push('acted');
+    finish();
+    await settled;
+    assert.deepEqual(order, ['acted', 'settled']);
+  });
+
   it('asks nothing while following is off, and starts when it is turned on', async () => {
     const { github, on } = rig;
     on.settings.pullRequests.follow = false;
@@ -278,12 +294,12 @@ describe('following a pull request from a fork, on an enterprise host', function
       const { github, on } = rig;
       github.useGh(build);
       const team = on.open(github.fork(build).bare, `${build}:`);
-      github.setChecks(team.number, [{ name: 'test', conclusion: 'failure', log: 'It broke' }]);
+      github.setChecks(team.number, [{ name: 'test', conclusion: 'failure', log: 'It \x1b[31mbroke' }]);
       const [check] = (await on.follower.look(team)).checks;
       assert.deepEqual([check!.result, check!.actions!.attempt], ['failed', 1]);
       assert.deepEqual([...new Set(github.requests.map(({ host }) => host))], ['git.example.invalid']);
       const path = `repos/${github.url.split('/').slice(-2).join('/')}/actions/jobs/${check!.actions!.job}/logs`;
-      assert.match(await on.follower.clientOf(team).text(path), /It broke/);
+      assert.match(await on.follower.clientOf(team).text(path), /It .+\[31mbroke/);
     });
   }
 });

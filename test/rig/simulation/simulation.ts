@@ -176,7 +176,7 @@ export class Simulation {
   }
 
   /** Stores a team that works in the workspace itself, since there is no git. Restarts the controller to load it. */
-  async addTeam(name: string): Promise<void> {
+  async addTeam(name: string, more: Partial<Team> = {}): Promise<void> {
     const { store, host, worktreeRows } = this.controller.running?.services as Services;
     const { workspace } = this;
     const place = { host, workspace, worktree: workspace, branch: name, base: 'main', baseCommit: '' };
@@ -187,6 +187,7 @@ export class Simulation {
       phase: 'active',
       ready: true,
       createdAt: new Date(),
+      ...more,
     } as Team;
     new TeamEnvironments(this.paths).save(team, { HOME: this.root });
     await this.time.until(store.db.manager.insert(Team, team));
@@ -194,6 +195,11 @@ export class Simulation {
     const row = await this.time.until(worktreeRows.add(team, own));
     await this.time.until(worktreeRows.update(row, { lockfiles: '' }));
     await this.restart();
+  }
+
+  /** Whether the controller has a reason of its own to stay up. */
+  get isBusy(): boolean {
+    return (this.controller.running?.runtime as Runtime).isBusy();
   }
 
   writeSettings(settings: object): void {

@@ -37,8 +37,8 @@ export interface Finding {
   nextLookInMs: number;
 }
 
-/** One pull request. It keeps the parts that it has read, and reads again only those that a pulse shows changed. */
-export class Tracked {
+/** Reads one pull request. It keeps the parts that it has read, and reads again only those that a pulse shows changed. */
+export class Reader {
   private checks?: { sign: string; at: number; list: Check[] };
   private discussion?: { sign: string; value: Discussion };
   private lag?: { pushed: string; since: number };
