@@ -46,6 +46,19 @@ export function lookOfOutcome({ phase, pullRequest, concerns }: ReportedTeam): L
   return phase === 'done' && concerns.length > 0 ? doubted(PHASES.done) : PHASES[phase];
 }
 
+/** A prompt is answered on the page, so none of it is out of sight. A check's output is folded, as in the Team panel. */
+export function layoutOf({ kind, text }: ReportedNeed): 'whole' | 'folded' | 'scrolling' {
+  if (kind === 'prompt') return 'whole';
+  return kind === 'blocked' && text.includes('```') ? 'folded' : 'scrolling';
+}
+
+/** What the options' buttons have no room for: descriptions, and the end of a long label. */
+export function notesOnOptions({ prompt }: ReportedNeed): string[] {
+  return choicesOf({ prompt: prompt ?? null, reason: null })
+    .options.filter(({ label, description }) => description !== '' || label.length > LABEL_LENGTH)
+    .map(({ label, description }) => (description ? `${label}: ${description}` : label));
+}
+
 /** `isOpen`: its repository is open in this window, whose own commands can then take over. */
 export function actionsFor(need: ReportedNeed, isOpen: boolean): Offer[] {
   const look = (action: ReportAction, label: string): Offer => ({ action, label, changes: false });

@@ -7,7 +7,7 @@ import { noticesIn } from '../../controller/agents/supervision/notices';
 import { Told } from '../../controller/agents/supervision/told';
 import { needsIn, type HostState } from '../../controller/domain/needs';
 import { iconOfTeam } from '../../extension/wording/team';
-import { actionsFor, welcomeBack } from '../../extension/wording/report';
+import { actionsFor, layoutOf, notesOnOptions, welcomeBack } from '../../extension/wording/report';
 import type { Report } from '../../protocol/report';
 
 const NOW = Date.parse('2026-03-02T08:00:00Z');
@@ -180,6 +180,22 @@ describe('what needs a person', () => {
         'box: gh auth login --hostname github.com',
       ],
     );
+  });
+
+  it('is whole on the page if it is a prompt, with all that its options say', () => {
+    const long = `Keep ${'this and '.repeat(10)}drop the rest`;
+    const options = ['Reset', 'Wait', long, 'Type something.'];
+    const prompt = { id: 'p1', text: 'Which way?', options, descriptions: ['deletes existing data'] };
+    const [need] = needsOf({ agents: [agent({ reason: 'question', prompt })] });
+    assert.equal(layoutOf(need), 'whole');
+    assert.deepEqual(notesOnOptions(need), ['Reset: deletes existing data', long]);
+  });
+
+  it("is folded on the page if a check's output blocks its team", () => {
+    const layoutFor = (reason: string) =>
+      layoutOf(needsOf({ teams: [team('auth', { phase: 'blocked', reason })] })[0]);
+    assert.equal(layoutFor('It failed:\n```\n$ make\nError\n```'), 'folded');
+    assert.equal(layoutFor('I need a key.\nWhere is it?'), 'scrolling');
   });
 
   it("can't be answered in the editor while its host is offline", () => {

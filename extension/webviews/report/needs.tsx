@@ -3,10 +3,11 @@ import { useContext, useLayoutEffect, useRef } from 'preact/hooks';
 import { describeDoubt } from '../../../protocol/approvals';
 import { ageOf, type ReportedNeed } from '../../../protocol/report';
 import { ATTENTION } from '../../wording/agent';
-import { actionsFor, NEED_ICONS, repositoryName } from '../../wording/report';
+import { actionsFor, layoutOf, NEED_ICONS, notesOnOptions, repositoryName } from '../../wording/report';
 import type { ReportAction } from '../contracts';
 import { Button, Failure, Icon, IconButton } from '../shared/controls';
 import { HiddenCharacterWarning } from '../shared/decision';
+import { Gist } from '../shared/gist';
 import { useAttempt, useSettled } from '../shared/hooks';
 import { Hindrance } from '../shared/mount';
 import { RequestInput } from '../shared/request-input';
@@ -77,11 +78,7 @@ function Need({ need, isOpen, now }: { need: ReportedNeed; isOpen: boolean; now:
           )}
         </>
       ) : (
-        text && (
-          <p class="need-text" tabIndex={0}>
-            <Revealed text={text} />
-          </p>
-        )
+        text && <NeedText need={need} />
       )}
       <div class="buttons">
         {actionsFor(need, isOpen).map(({ action, label, choice, changes }, index) => (
@@ -105,5 +102,27 @@ function Need({ need, isOpen, now }: { need: ReportedNeed; isOpen: boolean; now:
       </div>
       <Failure error={error} />
     </li>
+  );
+}
+
+function NeedText({ need }: { need: ReportedNeed }): VNode {
+  const layout = layoutOf(need);
+  if (layout === 'folded') return <Gist text={need.text} />;
+  const notes = notesOnOptions(need);
+  return (
+    <>
+      <p class={`need-text ${layout}`} tabIndex={0}>
+        <Revealed text={need.text} />
+      </p>
+      {notes.length > 0 && (
+        <ul class="need-text option-notes">
+          {notes.map((note) => (
+            <li>
+              <Revealed text={note} />
+            </li>
+          ))}
+        </ul>
+      )}
+    </>
   );
 }
