@@ -43,6 +43,20 @@ export interface Halt {
   remedy: string;
 }
 
+/** Git or gh could not reach GitHub. It holds the team for as long as `blocker` is the run's. */
+export interface Outage {
+  blocker: string;
+  retries: number;
+  /** By GitHub's clock. */
+  retriedAt: string | null;
+}
+
+/** Why the pull request needs its base merged in, at the commit `head`. */
+export interface Obstacle {
+  head: string;
+  kind: 'conflict' | 'behind';
+}
+
 export interface Rounds {
   /** How many have begun since a person last let the team go on. */
   count: number;
@@ -55,6 +69,7 @@ export interface Rounds {
   halt: Halt | null;
   /** What genie waits for between two rounds. */
   waitsFor: string | null;
+  outage: Outage | null;
 }
 
 export const NO_ROUNDS: Rounds = {
@@ -65,6 +80,7 @@ export const NO_ROUNDS: Rounds = {
   replies: [],
   halt: null,
   waitsFor: null,
+  outage: null,
 };
 
 /** A workflow run that is repeated. It is `due` from before the request until GitHub has answered. */
@@ -80,6 +96,8 @@ export interface Rerun {
 /** The part that a team without a wish has too. */
 export interface PullRequestNotes {
   reruns?: Rerun[];
+  /** As GitHub last knew it. */
+  obstacle?: Obstacle | null;
   /** The ids of the comments that were passed on to the user. */
   told?: string[];
   /** The latest commit of others that the team's branch took in, and genie's last push at that time. */

@@ -139,7 +139,7 @@ describe("a pull request's text", function () {
       assert.match(pull.body, /^## What and why\n\nMake alone\.\n\n- Part 1: Added a greeting\n/);
 
       Object.assign(pull, { isDraft: false, body: `Mine\n\n${pull.body}` });
-      const mend = github.fail(/PATCH/, 502);
+      const mend = github.fail(/PATCH/, 422, { message: 'Validation Failed' });
       await box.json(['team', 'revise', 'alone', 'Louder']);
       const { reason } = await waitForStatus(box, 'alone', ({ phase }) => phase === 'blocked');
       assert.match(reason!, /was not brought up to date/);

@@ -378,6 +378,44 @@ describe('a pull request from a fork, with a lazy agent', function () {
   });
 });
 
+describe('a round that GitHub gets in the way of', function () {
+  this.timeout(400_000);
+  const box = useSandbox();
+  let github: GitHub;
+  const { open, until, pushed, restart } = story(box, 'moved', 'claude', () => github);
+  before(async () => {
+    commitFiles(box, box.repo, job.files);
+    github = await startGitHub(box);
+    github.plan.mustBeUpToDate = true;
+  });
+  after(() => github.stop());
+
+  it('leaves a pull request to another base alone, and goes on by itself after an outage', async () => {
+    await open();
+    const head = github.headOf(1);
+    await killController(box);
+    box.git(['branch', 'release', 'main'], github.bare);
+    for (const base of ['main', 'release']) github.push(base, { [`of-${base}`]: 'It moved\n' });
+    github.pullRequests[0].base = 'release';
+    const { pullRequest } = await until((status) => status.pullRequest?.needsYou);
+    assert.match(pullRequest!.needsYou!, /now goes to release.*back to main/);
+    assert.match((await box.genie(['team', 'revise', 'moved', 'More'])).stderr, /now goes to release/);
+    assert.equal(box.git(['rev-parse', 'team/moved']), head);
+
+    const mend = github.fail(/^GET .*\/pulls\/1$/, 502);
+    github.pullRequests[0].base = 'main';
+    await restart();
+    await waitFor(
+      'two failures in a row',
+      () => github.requests.filter(({ status }) => status === 502).length > 1,
+      { timeout: 200_000 },
+    );
+    mend();
+    await pushed(0);
+    assert.equal(box.git(['show', 'team/moved:of-main'], github.bare), 'It moved');
+  });
+});
+
 describe('the pull request of a team without a wish', function () {
   this.timeout(200_000);
   const box = useSandbox();

@@ -68,6 +68,8 @@ describe('a red check', () => {
     ['is rerun first', [job()], [], 'toRerun'],
     ['is rerun if it was cancelled', [job({}, { result: 'cancelled' })], [], 'toRerun'],
     ['waits for the end of its workflow', [job({ isOver: false })], [], 'undecided'],
+    ['does not wait for ever for its workflow', [job({ isOver: false }, { endedAt: ago(21) })], [], 'failed'],
+    ['waits anew for a rerun', [job({ isOver: false }, { endedAt: ago(21) })], rerun('asked'), 'undecided'],
     ['is rerun if a crash came before the answer', [job()], rerun('due'), 'toRerun'],
     ['waits while GitHub still shows the first attempt', [job()], rerun('asked'), 'undecided'],
     ['waits while only its workflow shows the second', [job({ attempt: 2 })], rerun('due'), 'undecided'],
@@ -193,6 +195,19 @@ describe('what is said on a pull request', () => {
     assert.deepEqual([threads[0].comments, forUser], [[own], [prompt, echo]]);
   });
 
+  it('is no work from a bot that answers genie, unlike what it said before', () => {
+    const [first, second, answer, thanks] = [
+      by('critic[bot]'),
+      by('critic[bot]'),
+      reply(),
+      by('critic[bot]', 'Thanks'),
+    ];
+    const threads = [thread(first, second, answer, thanks)];
+    const voices = hear({ threads }, { handled: [first.id] });
+    assert.deepEqual([voices.threads[0].fresh, voices.forUser], [[second], [thanks]]);
+    assert.deepEqual(hear({ threads }, { handled: [first.id, second.id] }).threads, []);
+  });
+
   it("takes nobody else's marker for genie's", () => {
     const forged = by('eve', reply().body);
     assert.deepEqual([replyKeyOf(forged), replyKeyOf(reply())], [null, 'a-1']);
@@ -256,6 +271,7 @@ describe('the next move for a pull request', () => {
       maxRounds: 3,
       red: { unapproved: [], toRerun: [], undecided: [], failed: [] },
       base: { tip: [], mergedIn: [] },
+      obstacle: null,
       hasBase: false,
       voices: { threads: [], reviews: [] },
       handsOff: null,
@@ -275,6 +291,21 @@ describe('the next move for a pull request', () => {
       assert.deepEqual(move({ pull: { ...pull, ...state } }).work.checks, []);
       assert.deepEqual(move({ pull: { ...pull, ...state }, hasBase: true }), REST);
     }
+  });
+
+  it('holds on to a conflict while GitHub works it out anew, but begins no round for it', () => {
+    const obstacle = { head: 'h', kind: 'conflict' } as const;
+    const unknown = { pull: { ...pull, mergeable: null }, obstacle };
+    for (const stuck of [{ maxRounds: 0 }, { handsOff: 'No wish.' }]) {
+      assert.match(move({ ...stuck, ...unknown }).need, /conflicts with main/);
+      assert.deepEqual(
+        move({ ...stuck, ...unknown }),
+        move({ ...stuck, pull: { ...pull, mergeable: false } }),
+      );
+      assert.deepEqual(move({ ...stuck, obstacle }), REST);
+      assert.deepEqual(move({ ...stuck, ...unknown, obstacle: { ...obstacle, head: 'earlier' } }), REST);
+    }
+    assert.match(move(unknown).waitsFor, /GitHub to work out/);
   });
 
   it('puts checks and threads into one round', () => {
@@ -365,6 +396,19 @@ describe('a round', () => {
 
   it('needs no fix agent to merge the base in', () => {
     assert.deepEqual(stepsOf(after(published, { ...begin, findings: null })), ['integrate']);
+  });
+
+  it('goes on after an outage, at growing intervals and not for ever', () => {
+    const cut = { type: 'cut-off', cause: 'HTTP 502.' };
+    const reached = (minute: number) => ({ type: 'reached', at: ago(-minute) });
+    let run = after(published, { ...begin, findings: null }, cut);
+    assert.match(phaseOf(run).reason!, /HTTP 502\. Genie tries again/);
+    assert.deepEqual(stepsOf(after(run, reached(0))), ['integrate']);
+    assert.deepEqual(stepsOf(after(run, reached(0), cut, reached(0.1))), []);
+    const other = after(run, reached(0), { type: 'team-blocked', reason: 'A secret' }, cut, reached(60));
+    assert.equal(other.blocker, 'A secret');
+    for (let hour = 0; hour < 12; hour++) run = after(run, reached(hour * 60), cut);
+    assert.match(after(run, reached(9999)).blocker!, /tried again 10 times/);
   });
 
   it('owes its replies only once its reviewed commit is published', () => {

@@ -23,6 +23,7 @@ const pullRequestSchema = z.object({
   state: z.string(),
   isDraft: z.boolean().nullish(),
   headRefOid: text,
+  baseRefName: text,
 });
 const textSchema = z.object({ title: z.string(), body: text, draft: z.boolean().nullish() });
 const templatesSchema = z.object({
@@ -63,7 +64,7 @@ export class GitHub {
 
   /** The one that genie opened, or else one from the team's branch where that is pushed. */
   async view(): Promise<PullRequest | null> {
-    const fields = 'url,state,isDraft,headRefOid';
+    const fields = 'url,state,isDraft,headRefOid,baseRefName';
     try {
       const which = this.team.pr === null ? await this.target() : null;
       const selector = which ? [which.head, '--repo', which.repository] : byUrl(this.team.pr ?? '');
@@ -86,6 +87,10 @@ export class GitHub {
         throw new GenieError('gh_failed', `${what} ${messageOf(error)}`);
       });
       return open.url;
+    }
+    if (this.team.pr !== null) {
+      const what = `${this.team.branch} is pushed, but its pull request ${this.team.pr} is no longer open.`;
+      throw new GenieError('invalid_state', `${what} Reopen it, or make a new team for further changes.`);
     }
     const { repository, head } = await this.target();
     const { title, body } = newText(proposal, repository.replace(/^[^/]+\//, ''), await template());

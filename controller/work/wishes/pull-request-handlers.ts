@@ -26,7 +26,7 @@ import type { RunLookup } from './lookup';
 import type { PushContext } from './pre-push';
 import { wordingFrom } from './proposal';
 import { PublishGuard, Unpublishable } from './publish-guard';
-import { checkStillOpen, openPullRequest } from './pull-request';
+import { checkWorthWork, openPullRequest } from './pull-request';
 import { failedChecksFor } from './rounds/requested';
 import { takeIn } from './rounds/take-in';
 import { routeOf } from './route';
@@ -166,10 +166,7 @@ export function pullRequestHandlers(
         throw new GenieError('usage', 'Say what to change, or give --ci for the failed checks.');
       if (text !== undefined) checkBody(text);
       checkCreated(team);
-      // Only a merged or closed pull request stops the revision. If `gh` fails, as offline, the push checks again.
-      await checkStillOpen(teams, team).catch((error: unknown) => {
-        if (error instanceof GenieError && error.code === 'invalid_state') throw error;
-      });
+      await checkWorthWork(teams, team);
       const failed = ci && (await failedChecksFor(deps, team, () => engine.runOf(team)?.run));
       const findings = [text, failed].filter(Boolean).join('\n\n');
       if (findings === '') return engine.statusOf(team);

@@ -2,6 +2,7 @@ import { GenieError } from '../../../protocol/errors';
 import { shellQuote } from '../../../protocol/text';
 import type { AgentRegistry } from '../../state/agents/registry';
 import type { Wording } from '../../domain/proposal/wording';
+import { hasEnded } from '../../domain/run';
 import type { Team } from '../../entities/team';
 import { brokenLinks } from '../../system/git/links';
 import { historyHoldsLocalFiles } from '../../system/git/local-history';
@@ -61,7 +62,7 @@ export async function openPullRequest(
   if (!github)
     return `${ready} gh is not installed, so push it and open the pull request yourself: git push ${shellQuote(destination.via)} ${branch}`;
 
-  await checkStillOpen(teams, team);
+  await checkStillOpen(teams, team, { mergesBase: stored !== undefined && !hasEnded(stored.run) });
   if (team.baseRemote === null && team.pr === null) {
     throw new GenieError(
       'invalid_state',
@@ -82,14 +83,42 @@ export async function openPullRequest(
   }
 }
 
-/** A team has one pull request, so nothing more can be published once that is merged or closed. */
-export async function checkStillOpen(teams: Teams, team: Team): Promise<void> {
+/**
+ * A team has one pull request, so nothing more can be published once that is merged or closed. Work that merges
+ * the team's base in also needs it to go to that base still.
+ */
+export async function checkStillOpen(
+  teams: Teams,
+  team: Team,
+  { mergesBase }: { mergesBase: boolean },
+): Promise<void> {
   const pull = team.pr === null ? null : await GitHub.for(teams, team)?.view();
-  if (!pull || pull.state === 'OPEN') return;
+  if (!pull) return;
+  if (pull.state === 'OPEN') {
+    const otherBase = mergesBase ? aboutOtherBase(team, pull.baseRefName ?? team.base) : null;
+    if (otherBase !== null) throw new GenieError('invalid_state', otherBase);
+    return;
+  }
   const remedy = pull.state === 'MERGED' ? 'Further changes need a new team.' : 'Reopen it first.';
   throw new GenieError(
     'invalid_state',
     `The pull request ${pull.url} is ${pull.state.toLowerCase()}. ${remedy}`,
+  );
+}
+
+/** The same check, ahead of work. If `gh` fails, as offline, the work goes on, and the push checks again. */
+export function checkWorthWork(teams: Teams, team: Team): Promise<void> {
+  return checkStillOpen(teams, team, { mergesBase: true }).catch((error: unknown) => {
+    if (error instanceof GenieError && error.code === 'invalid_state') throw error;
+  });
+}
+
+/** Null if `base`, which the pull request goes to, is the team's. */
+export function aboutOtherBase(team: Team, base: string): string | null {
+  if (base === team.base) return null;
+  return (
+    `The pull request now goes to ${base}, and the team's work would bring ${team.base} into it, so genie leaves it alone. ` +
+    `Change its base back to ${team.base} on GitHub, or finish it by pushing to ${team.branch} yourself.`
   );
 }
 

@@ -5,7 +5,8 @@ import { outageIn } from '../../system/store/outage';
 import type { Log } from '../../support/log';
 import type { StepContext, StepDependencies, TeamRun } from './context';
 import type { Fact } from './facts';
-import { suiteOf, type Run } from '../../domain/run';
+import { suiteOf } from '../../domain/run';
+import { isOutage } from './rounds/outage';
 import { blockedBy, isForPerson } from './sandbox-refusals';
 import type { Step } from './scheduler';
 import { close, post, release, start } from './steps/agents';
@@ -79,7 +80,7 @@ export class StepRunner {
           if (signal.aborted) return [];
           log.error(`Team ${this.current.team.name}: the step ${signatureOf(step)} failed`, error);
           // The step stays due, and is done when the database is back.
-          return outageIn(error) ? [] : factsAfterFailure(this.current.run, step, error);
+          return outageIn(error) ? [] : factsAfterFailure(this.current, step, error);
         });
       await this.apply(facts);
       // Without facts the step stays due, so pause before it runs again.
@@ -101,7 +102,7 @@ function perform(context: StepContext, step: Step): Promise<Fact[]> {
   return { probe, close }[step.type](context);
 }
 
-function factsAfterFailure(run: Run, step: Step, error: unknown): Fact[] {
+function factsAfterFailure({ run, team }: TeamRun, step: Step, error: unknown): Fact[] {
   const cause = messageOf(error);
   // On a full disk, clean-up steps are silently retried. Only stalled work is worth a person's attention.
   if (isDiskFull(error) && (step.type === 'release' || step.type === 'close')) return [];
@@ -123,7 +124,8 @@ function factsAfterFailure(run: Run, step: Step, error: unknown): Fact[] {
     case 'post':
       return [];
     default:
-      return [blockedBy(error)];
+      // Only a pull request is followed, so only then does genie learn that GitHub is back.
+      return [team.pr !== null && isOutage(error) ? { type: 'cut-off', cause } : blockedBy(error)];
   }
 }
 

@@ -52,11 +52,13 @@ export class Calls {
     return !((await orRefusal(this.client.send('POST', path))) instanceof GitHubFailure);
   }
 
-  /** Null if the check has none, or it has expired. */
+  /** Null if the check has none, or it can't be had. Logs come from another host, which a proxy may bar for good. */
   async logOf({ actions }: Check): Promise<string | null> {
     if (!actions?.job) return null;
-    const log = await orRefusal(this.client.text(`${this.repository}/actions/jobs/${actions.job}/logs`));
-    return log instanceof GitHubFailure ? null : log;
+    return this.client.text(`${this.repository}/actions/jobs/${actions.job}/logs`).catch((error: unknown) => {
+      if (error instanceof GitHubFailure && error.unread.kind !== 'rate-limited') return null;
+      throw error;
+    });
   }
 
   /** `mergedIn` is the base's commit that the pull request has. */

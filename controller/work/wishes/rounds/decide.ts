@@ -1,7 +1,7 @@
 // The next move for a pull request that is open, while its team does nothing else.
 import { oneLine, plural } from '../../../../protocol/text';
 import type { Check, PullRequestSnapshot } from '../../../domain/pull-request';
-import type { Halt, Rounds } from '../../../domain/rounds';
+import type { Halt, Obstacle, Rounds } from '../../../domain/rounds';
 import { blameFor, keyOf, type BaseChecks, type Blame, type Triage } from './red-checks';
 import type { Voices } from './voices';
 
@@ -14,6 +14,8 @@ export interface Situation {
   maxRounds: number;
   red: Triage;
   base: BaseChecks;
+  /** What was known at the look before. */
+  obstacle: Obstacle | null;
   /** Whether the head commit has the base's tip, whatever GitHub still says. */
   hasBase: boolean;
   voices: Pick<Voices, 'threads' | 'reviews'>;
@@ -51,11 +53,12 @@ export function decide(situation: Situation): Move {
   // Where a person does the work, a thread in which they had the last word is not waiting for them.
   const threads = voices.threads.filter(({ comments }) => handsOff === null || !comments.at(-1)?.isOwn);
 
+  const merge = whyMerge(situation, blamed('mended'));
   const problems = [
     checks.length > 0 && `${namesOf(checks)} failed`,
     threads.length > 0 && `${plural(threads.length, 'review thread')} to answer`,
     reviews.length > 0 && 'changes are requested',
-    whyMerge(situation, blamed('mended')),
+    merge,
   ].filter(Boolean);
   const purpose = problems.join('; ');
   const reports = [
@@ -76,6 +79,9 @@ export function decide(situation: Situation): Move {
     const halt = haltFor(situation, open, tell);
     if (halt) return stand({ halt });
     if (pause !== null) return stand({ waitsFor: pause });
+    const isInDoubt =
+      purpose === merge && pull.mergeable === null && !pull.isBehind && blamed('mended').length === 0;
+    if (isInDoubt) return stand({ waitsFor: 'GitHub to work out whether it can be merged' });
     return { type: 'round', work: { checks, threads, reviews, purpose } };
   }
   if (unmended.length > 0) {
@@ -89,12 +95,23 @@ export function decide(situation: Situation): Move {
   });
 }
 
+/** Whenever the base moves, GitHub says nothing for a while. What it said of the same commit holds meanwhile. */
+export function obstacleOf(
+  { head, mergeable, isBehind }: Situation['pull'],
+  before: Obstacle | null,
+): Obstacle | null {
+  if (mergeable === false) return { head: head.commit, kind: 'conflict' };
+  if (isBehind) return { head: head.commit, kind: 'behind' };
+  return mergeable === null && before?.head === head.commit ? before : null;
+}
+
 /** A base that has merely moved is no reason. */
-function whyMerge({ pull, hasBase }: Situation, mended: Check[]): string | false {
+function whyMerge({ pull, hasBase, obstacle }: Situation, mended: Check[]): string | false {
   const { branch } = pull.base;
   if (hasBase) return false;
-  if (pull.mergeable === false) return `it conflicts with ${branch}`;
-  if (pull.isBehind) return `it must be up to date with ${branch}`;
+  const kind = obstacleOf(pull, obstacle)?.kind;
+  if (kind === 'conflict') return `it conflicts with ${branch}`;
+  if (kind === 'behind') return `it must be up to date with ${branch}`;
   return mended.length > 0 && `${branch} has mended ${namesOf(mended)}`;
 }
 

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { NO_ROUNDS, type Reply, type Round, type Rounds } from '../../../domain/rounds';
 import { hasEnded, isFinished, nextFixId, reopened, type Run, type Task } from '../../../domain/run';
 import { answersIn } from './answers';
+import { isRetryDue, outageAfter } from './outage';
 
 const MAX_TRIED = 1000;
 
@@ -18,6 +19,9 @@ export type RoundFact =
   | { type: 'rounds-granted' }
   | { type: 'replied'; comments: string[] }
   | { type: 'taken-in' }
+  | { type: 'cut-off'; cause: string }
+  /** GitHub has answered, at that time by its clock. */
+  | { type: 'reached'; at: string }
   | { type: 'pull-request-ended'; isMerged: boolean };
 
 export function roundsOf(run: Run): Rounds {
@@ -44,6 +48,10 @@ export function afterRoundFact(run: Run, fact: RoundFact): Run {
       });
     case 'taken-in':
       return hasEnded(run) && run.finalCheck ? { ...run, finalCheck: null } : run;
+    case 'cut-off':
+      return cutOff(run, fact.cause);
+    case 'reached':
+      return reached(run, fact.at);
     case 'pull-request-ended':
       return afterPullRequestEnded(run, fact.isMerged);
   }
@@ -52,7 +60,7 @@ export function afterRoundFact(run: Run, fact: RoundFact): Run {
 /** For a run that has just ended. Only a round that was published, as `pushed` or without a push, has dealt with anything. */
 export function settled(run: Run, pushed = run.validated): Run {
   const { current, handled, tried, replies } = roundsOf(run);
-  const idle = { current: null, halt: null, waitsFor: null };
+  const idle = { current: null, halt: null, waitsFor: null, outage: null };
   if (!current || run.phase.name !== 'published') return withRounds(run, idle);
   const fix = run.tasks.find(({ id, state }) => id === current.fix && state === 'merged');
   const due = current.asks.map((ask): Reply => {
@@ -92,6 +100,21 @@ function begun(run: Run, { round, findings }: RoundFact & { type: 'round-begun' 
   return withRounds(
     { ...reopened(run), findings: findings === null ? null : { text: findings, mergeFirst: null } },
     { current, count: roundsOf(run).count + 1 },
+  );
+}
+
+function cutOff(run: Run, cause: string): Run {
+  if (run.blocker !== null || hasEnded(run)) return run;
+  const outage = outageAfter(roundsOf(run).outage, cause);
+  return withRounds({ ...run, blocker: outage.blocker }, { outage });
+}
+
+function reached(run: Run, at: string): Run {
+  const { outage } = roundsOf(run);
+  if (!outage || !isRetryDue(run, at)) return run;
+  return withRounds(
+    { ...run, blocker: null },
+    { outage: { ...outage, retries: outage.retries + 1, retriedAt: at } },
   );
 }
 

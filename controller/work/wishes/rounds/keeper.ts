@@ -9,6 +9,7 @@ import { within } from '../../../support/times';
 import { GitHubFailure } from '../../../system/github/failure';
 import type { CleanDependencies } from '../clean';
 import { Calls } from './calls';
+import { tellUser } from './context';
 import { cleanUpMerged } from './merged';
 import { Memory } from './memory';
 import { tend, type TendingDependencies } from './tending';
@@ -87,15 +88,26 @@ export class PullRequestKeeper {
       await (pull.state === 'open' ? this.tendOpen(team, pull, kept) : this.finish(team, pull));
       kept.failures = 0;
     } catch (error) {
-      // The follower meets the same outage, and shows it.
-      if (this.closing.signal.aborted || (error instanceof GitHubFailure && error.unread.kind !== 'error'))
-        return;
+      // A limit stops the follower too, which shows it. Anything else has failed right after a read that worked.
+      const isLimited = error instanceof GitHubFailure && error.unread.kind === 'rate-limited';
+      if (this.closing.signal.aborted || isLimited) return;
       log.error(`Could not act on ${pull.url}`, error);
+      const cause = oneLine(messageOf(error), 500);
       // One that has ended gets no further look.
-      if (++kept.failures < MAX_FAILURES && pull.state === 'open') return;
-      const what = pull.state === 'open' ? 'act on it, and keeps trying' : 'clean up after it';
-      await teams.update(team, { prNeed: `Genie could not ${what}. ${oneLine(messageOf(error), 500)}` });
+      if (pull.state !== 'open') await this.reportUnfinished(team, pull, cause);
+      else if (++kept.failures >= MAX_FAILURES)
+        await teams.update(team, { prNeed: `Genie could not act on it, and keeps trying. ${cause}` });
     }
+  }
+
+  private async reportUnfinished(team: Team, pull: PullRequestSnapshot, cause: string): Promise<void> {
+    const { teams, mailbox } = this.deps;
+    if (team.phase !== 'disbanded')
+      return teams.update(team, { prNeed: `Genie could not clean up after it. ${cause}` });
+    // A team that is disbanded, even by half, shows no need.
+    const what = `The pull request ${pull.url} is ${pull.state}, but the team ${team.name} is only partly removed.`;
+    const remedy = `Finish with 'genie team disband ${team.name}'.`;
+    await tellUser({ mailbox, team }, ['partly removed'], `${what} ${remedy}\n${cause}`);
   }
 
   private tendOpen(team: Team, pull: PullRequestSnapshot, { memory }: Kept): Promise<void> {

@@ -19,7 +19,7 @@ export async function passOn(look: Look, comments: Comment[]): Promise<void> {
     ...(comments.length > quotes.length
       ? [`The other ${comments.length - quotes.length} are on that page.`]
       : []),
-    'Agents get only the review threads and requested changes of people who are known to have write access, and of the bots in pullRequests.bots. ' +
+    'Agents get only the review threads and requested changes of people who are known to have write access, and of the bots in pullRequests.bots unless they answer genie or a stranger. ' +
       `To have something done, say it in your own words with 'genie team revise ${team.name} "<text>"'.`,
   ];
   const ids = comments.map(({ id }) => id);

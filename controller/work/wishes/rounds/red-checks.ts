@@ -6,6 +6,8 @@ import type { Rerun } from '../../../domain/rounds';
 const RERUN_LAG_MS = 300_000;
 /** How long a failure waits for other checks, so that one round gets them all. A job can be queued for an hour. */
 const GATHERING_MS = 120_000;
+/** How long it waits for the end of its workflow, without which there is no rerun. A job can await approval for days. */
+const WORKFLOW_PATIENCE_MS = 1_200_000;
 /** How long it waits for the same check on the base. */
 const BASE_PATIENCE_MS = 900_000;
 
@@ -35,10 +37,11 @@ export function triage({ checks, readAt }: Checked, reruns: Rerun[]): Triage {
   function kindOf({ id, result, actions, endedAt }: Check): keyof Triage {
     if (result === 'action-required') return 'unapproved';
     if (actions) {
-      if (!actions.isOver) return 'undecided';
       const rerun = reruns.find(({ run }) => run === actions.run);
-      if (actions.attempt === 1 && (!rerun || rerun.state === 'due')) return 'toRerun';
       const isOld = rerun?.state !== 'refused' && rerun?.checks.includes(id);
+      if (!actions.isOver)
+        return isWithin(WORKFLOW_PATIENCE_MS, isOld ? rerun?.at : endedAt, readAt) ? 'undecided' : 'failed';
+      if (actions.attempt === 1 && (!rerun || rerun.state === 'due')) return 'toRerun';
       if (isOld && isWithin(RERUN_LAG_MS, rerun?.at, readAt)) return 'undecided';
     }
     return isOthersPending && isWithin(GATHERING_MS, endedAt, readAt) ? 'undecided' : 'failed';

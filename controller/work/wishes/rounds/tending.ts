@@ -1,4 +1,5 @@
 // One look at an open pull request: finds out what the decision takes, and carries it out.
+import { isDeepStrictEqual } from 'node:util';
 import { GenieError } from '../../../../protocol/errors';
 import type { Settings } from '../../../config/settings/schema';
 import { NO_ROUNDS } from '../../../domain/rounds';
@@ -10,11 +11,13 @@ import type { Follower } from '../../following/follower';
 import { tipOf, type StepDependencies, type TeamRun } from '../context';
 import type { WishEngine } from '../engine';
 import { pauseOf } from '../pause';
+import { aboutOtherBase } from '../pull-request';
 import { hasUnpushed, lastSeenOf } from '../upstream';
-import type { Look } from './context';
-import { decide, type Situation, type Work } from './decide';
+import { note, type Look } from './context';
+import { decide, obstacleOf, type Situation, type Work } from './decide';
 import { findingsFor } from './evidence';
 import type { Memory } from './memory';
+import { isRetryDue } from './outage';
 import { passOn } from './pass-on';
 import { keyOf, triage } from './red-checks';
 import { sendReplies } from './replies';
@@ -42,6 +45,8 @@ export async function tend(
     if (team.prNeed !== prNeed) await teams.update(team, { prNeed });
   };
 
+  if (current && isRetryDue(current.run, pull.readAt))
+    await engine.apply(current, [{ type: 'reached', at: pull.readAt }]);
   const replies = current?.run.rounds?.replies ?? [];
   if (current && replies.length > 0) {
     await sendReplies(look, replies, signal);
@@ -93,9 +98,12 @@ export async function tend(
     const why = `${team.branch} has commits that are not pushed, so genie leaves it alone. Have them checked and pushed with 'genie team revise ${team.name} "<text>"', or push them yourself.`;
     move = decide({ ...situation, handsOff: why });
   }
-  await setNeed(move.type === 'round' ? null : move.need);
+  if (move.type === 'round') {
+    if (current && run) await begin(engine, look, current, run.epoch, move.work);
+    return setNeed(null);
+  }
+  await setNeed(move.need);
   if (!current?.wish || !run) return;
-  if (move.type === 'round') return begin(engine, look, current, run.epoch, move.work);
   await engine.apply(current, [
     { type: 'stood', epoch: run.epoch, halt: move.halt, waitsFor: move.waitsFor },
   ]);
@@ -122,6 +130,8 @@ async function catchUp(
   { teams, team, pull }: Look,
   current: TeamRun | undefined,
 ): Promise<string | null> {
+  const otherBase = aboutOtherBase(team, pull.base.branch);
+  if (otherBase !== null) return otherBase;
   const revise = `'genie team revise ${team.name}', with --ci or a text`;
   if (!current?.wish)
     return `Without a wish, genie sets no agent to work by itself. You can, with ${revise}.`;
@@ -144,15 +154,18 @@ async function aboutBase(
   run: Run | undefined,
   hasFailures: boolean,
   memory: Memory,
-): Promise<Pick<Situation, 'base' | 'hasBase'>> {
-  const { head, base, mergeable, isBehind } = pull;
+): Promise<Pick<Situation, 'base' | 'hasBase' | 'obstacle'>> {
+  const { head, base } = pull;
+  const before = team.prNotes?.obstacle ?? null;
+  const obstacle = obstacleOf(pull, before);
+  if (!isDeepStrictEqual(obstacle, before)) await note(teams, team, { obstacle });
   // Git fails on a commit that was never fetched, which the branch then does not have.
   const hasBase =
-    (hasFailures || mergeable === false || isBehind) &&
+    (hasFailures || obstacle !== null) &&
     (await isAncestor(teams.gitOf(team), base.commit, head.commit).catch(() => false));
-  if (!hasFailures) return { hasBase, base: { tip: [], mergedIn: [] } };
+  if (!hasFailures) return { hasBase, obstacle, base: { tip: [], mergedIn: [] } };
   const mergedIn = hasBase ? base.commit : (run?.baseCommit ?? team.baseCommit);
-  return { hasBase, base: await memory.of(`base ${mergedIn}`, () => calls.baseChecks(mergedIn)) };
+  return { hasBase, obstacle, base: await memory.of(`base ${mergedIn}`, () => calls.baseChecks(mergedIn)) };
 }
 
 async function begin(

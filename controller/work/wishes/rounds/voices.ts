@@ -52,11 +52,11 @@ export function voicesIn(talk: Talk, { writers, bots, ...lists }: Listening): Vo
   const [handled, told] = [new Set(lists.handled), new Set(lists.told)];
   const maySpeak = ({ isOwn, author }: Comment): boolean =>
     isOwn || (author.isBot ? isListed(author, bots) : writers.has(author.login));
-  // A bot answers anybody, so a stranger could put words in its mouth.
+  // A bot answers anybody, so a stranger could put words in its mouth, and it would thank genie without end.
   const prompted = new Set(
     openIn(talk).flatMap(({ comments }) => {
-      const stranger = comments.findIndex((comment) => !maySpeak(comment));
-      return stranger < 0 ? [] : comments.slice(stranger).filter(({ author }) => author.isBot);
+      const prompt = comments.findIndex((comment) => !maySpeak(comment) || replyKeyOf(comment) !== null);
+      return prompt < 0 ? [] : comments.slice(prompt).filter(({ author }) => author.isBot);
     }),
   );
   const isTrusted = (comment: Comment): boolean => maySpeak(comment) && !prompted.has(comment);

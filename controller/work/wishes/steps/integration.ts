@@ -10,6 +10,7 @@ import { conventionFor, integrationDrafts, transplantDrafts } from '../commit-me
 import { gitOf, setUpAgain, tipOf, type StepContext } from '../context';
 import type { Fact } from '../facts';
 import { masked } from '../publish-guard';
+import { checkWorthWork } from '../pull-request';
 import { blockedBySandbox, isForPerson } from '../sandbox-refusals';
 import { moveOntoPushed, removedFromBase, standInFor, transplant } from '../rewritten-base';
 import { suitesFor } from '../../../domain/run';
@@ -22,6 +23,7 @@ export async function integrate(context: StepContext, epoch: number): Promise<Fa
   const { teams, current, report } = context;
   const { team } = current;
   const git = await gitOf(teams, team);
+  await checkWorthWork(teams, team);
   const base = await freshBase(teams, git, team);
   await report({ type: 'base-seen', commit: base });
   const tip = await tipOf(git, team);
