@@ -125,7 +125,8 @@ export async function validate(request: ValidationRequest, clock: AwakeClock): P
   await end(markOf(request), child.pid ?? null);
   signal.throwIfAborted();
   await within(END_GRACE_MS, drained);
-  printed = visible(stripVTControlCharacters(printed)).trim();
+  // A progress bar ends its lines with a carriage return alone.
+  printed = visible(stripVTControlCharacters(printed).replace(/\r+\n?/g, '\n')).trim();
   const output = `$ ${command.trim()}\n${printed || '(no output)'}`;
   const outcome = { command, output, failure, hasTimedOut: failure === timedOut };
   if (failure === null || sandbox === null) return outcome;

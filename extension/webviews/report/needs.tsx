@@ -47,6 +47,7 @@ function Need({ need, isOpen, now }: { need: ReportedNeed; isOpen: boolean; now:
   const { isBusy, error, start } = useAttempt();
   const hindrance = useContext(Hindrance);
   const disabled = !useSettled() || isBusy;
+  const offers = actionsFor(need, isOpen);
   const act = (action: ReportAction, choice?: string): void =>
     start(() => ask('act', { id, action, choice }));
   return (
@@ -81,7 +82,7 @@ function Need({ need, isOpen, now }: { need: ReportedNeed; isOpen: boolean; now:
         text && <NeedText need={need} />
       )}
       <div class="buttons">
-        {actionsFor(need, isOpen).map(({ action, label, choice, changes }, index) => (
+        {offers.map(({ action, label, choice, changes }, index) => (
           <Button
             secondary={index > 0 || kind === 'prompt'}
             disabled={disabled || (changes && hindrance !== null)}
@@ -90,15 +91,17 @@ function Need({ need, isOpen, now }: { need: ReportedNeed; isOpen: boolean; now:
             <Revealed text={label} />
           </Button>
         ))}
-        <span class="need-command muted">
-          <code>{command}</code>
-          {runOn !== undefined && ` on ${runOn}`}
-          <IconButton
-            icon="copy"
-            label="Copy the Command"
-            onClick={() => tell('act', { id, action: 'copy' })}
-          />
-        </span>
+        {(offers.length === 0 || runOn !== undefined) && (
+          <span class="need-command muted">
+            <code>{command}</code>
+            {runOn !== undefined && ` on ${runOn}`}
+            <IconButton
+              icon="copy"
+              label="Copy the Command"
+              onClick={() => tell('act', { id, action: 'copy' })}
+            />
+          </span>
+        )}
       </div>
       <Failure error={error} />
     </li>
