@@ -98,6 +98,10 @@ describe('pull requests and the report, in the installed extension', function ()
     await page.getByRole('row', { name: /search.*#1.*checks passing/ }).waitFor();
     await page.getByText('It asks to use Deploy').waitFor();
     await page.getByText('The backup took <b>2 hours</b>.').waitFor();
+    assert.doesNotMatch(
+      await page.getByRole('region', { name: 'Needs you' }).innerText(),
+      /genie (approval|inbox)/,
+    );
     await photograph('report', page);
     await ui.page.setViewportSize({ width: 780, height: 860 });
     await page.locator('body').evaluate(async () => {

@@ -113,6 +113,10 @@ describe('a check in the sandbox', () => {
     assert.equal(await passes(node(own)), 'own');
   });
 
+  it('keeps each state of a progress bar on a line of its own', async () => {
+    assert.equal(await passes(String.raw`printf '10%%\r50%%\r100%%\r\ndone'`), '10%\n50%\n100%\ndone');
+  });
+
   it('writes nothing outside, and none of that is offered', async () => {
     for (const [file, why] of [
       [path.join(box.repo, 'marker'), /main checkout/],

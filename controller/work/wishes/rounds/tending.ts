@@ -1,4 +1,5 @@
 // One look at an open pull request: finds out what the decision takes, and carries it out.
+import { isRed } from '../../../domain/pull-request';
 import { isDeepStrictEqual } from 'node:util';
 import { GenieError } from '../../../../protocol/errors';
 import type { Settings } from '../../../config/settings/schema';
@@ -132,7 +133,7 @@ async function catchUp(
 ): Promise<string | null> {
   const otherBase = aboutOtherBase(team, pull.base.branch);
   if (otherBase !== null) return otherBase;
-  const revise = `'genie team revise ${team.name}', with --ci or a text`;
+  const revise = `'genie team revise ${team.name} ${pull.checks.some(isRed) ? '--ci' : '<text>'}'`;
   if (!current?.wish)
     return `Without a wish, genie sets no agent to work by itself. You can, with ${revise}.`;
   if (current.run.phase.name === 'stopped')
