@@ -102,6 +102,31 @@ describe('a followed pull request, on the command line', function () {
     assert.equal((await untilGreen('away')).ending, '1 no_pull_request');
   });
 
+  it('drops a need as soon as its cause is gone, or a person has seen to it', async () => {
+    const number = await open('mended');
+    const lint = (conclusion: 'failure' | null) =>
+      github.setChecks(number, [{ name: 'lint', conclusion, via: 'app' }]);
+    async function fail(): Promise<void> {
+      lint('failure');
+      await seen('mended', 'the need', (pull) => pull.needsYou);
+    }
+
+    await fail();
+    lint(null);
+    const running = await seen('mended', 'the new attempt', (pull) => pull.checks === 'pending');
+    assert.equal(running.needsYou, null);
+
+    await fail();
+    github.close(number);
+    assert.equal((await seen('mended', 'the close', (pull) => pull.state === 'closed')).needsYou, null);
+
+    github.reopen(number);
+    await fail();
+    assert.equal((await box.json(['team', 'revise', 'mended', '--ci'])).pullRequest.needsYou, null);
+    assert.doesNotMatch(await say('report'), /team revise mended/);
+    await box.json(['team', 'disband', 'mended', '--force']);
+  });
+
   it('waits with following off, and then mends nothing', async () => {
     set({ follow: false });
     const number = await open('red');

@@ -154,8 +154,10 @@ export class Followed {
       return;
     }
     this.storedAt = clock.now();
+    // What an open pull request needed ends with it.
+    const hasEnded = this.reading.state === 'open' && prReading.state !== 'open';
     await teams
-      .update(team, { prReading })
+      .update(team, { prReading, ...(hasEnded && { prNeed: null }) })
       .catch((error: unknown) => log.error(`Could not store the state of ${this.url}`, error));
   }
 }

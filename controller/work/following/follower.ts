@@ -79,7 +79,11 @@ export class Follower {
     const isCovered = wanted.every(({ looks }) => looks > 1);
     const paidUntil = isCovered ? null : afterAsking(this.paidUntil, this.deps.clock.now());
     this.paidUntil = paidUntil ?? this.paidUntil;
-    await within(ASK_PATIENCE_MS, paidUntil === null ? this.looks.drained() : this.lookAt(wanted));
+    const look = paidUntil === null ? this.looks.drained() : this.lookAt(wanted);
+    // Until a reading has been acted on, the need is that of the reading before.
+    const needs = (): Promise<unknown> =>
+      Promise.all(wanted.filter(({ team }) => team.prNeed !== null).map(({ acting }) => acting));
+    await within(ASK_PATIENCE_MS, look.then(needs));
   }
 
   /** Keeps reading the team's pull request during `wait`, even if following is off. */

@@ -183,6 +183,7 @@ export function pullRequestHandlers(
       // The agent is to start from what the pull request has. If that fails, the final check tries again.
       if (hasEnded(lookup.runOf(team).run)) await takeIn(teams, team).catch(() => undefined);
       await engine.apply(lookup.runOf(team), [{ type: 'revised', findings, request: requestId ?? null }]);
+      if (team.prNeed !== null) await teams.update(team, { prNeed: null });
       return engine.statusOf(team);
     },
   };

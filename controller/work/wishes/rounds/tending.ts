@@ -42,7 +42,10 @@ export async function tend(
   const { team, pull } = look;
   const { pullRequests } = deps.settings.forWorkspace(team.workspace).settings;
   const current = engine.runOf(team);
-  const setNeed = async (prNeed: string | null): Promise<void> => {
+  const setNeed = async (need: string | null): Promise<void> => {
+    // A person may have set the team to work during this look.
+    const latest = engine.runOf(team)?.run;
+    const prNeed = latest && !hasEnded(latest) ? null : need;
     if (team.prNeed !== prNeed) await teams.update(team, { prNeed });
   };
 
