@@ -56,7 +56,7 @@ export function board(status: TeamStatus, spinner?: string): Line[] {
   );
   const closing = [
     ...[...saved, activity, reason, nobodyHome(status)].flatMap((text) => text?.split('\n') ?? []),
-    ...(pullRequest ? pullRequestLines(pullRequest) : []),
+    ...(pullRequest ? pullRequestLines(pullRequest, reason) : []),
   ];
   return [
     [

@@ -40,10 +40,12 @@ export function pullRequestNotes({ state, failed, unread, needsYou, readAt }: Pu
   ];
 }
 
-export function pullRequestLines(pull: PullRequestView): Line[] {
+/** Leaves out what the team's `reason`, which is shown above, has said. */
+export function pullRequestLines(pull: PullRequestView, reason: string | null): Line[] {
+  const rest = pull.needsYou?.replace(reason?.replace('\n', ' ') ?? '', '').trim() ?? '';
   return [
     `Pull request: ${pull.url}`,
     ['  ', { text: standingOf(pull), color: colorOf(pull) }],
-    ...pullRequestNotes(pull).map((note) => `  ${note}`),
+    ...pullRequestNotes({ ...pull, needsYou: rest === '' ? null : rest }).map((note) => `  ${note}`),
   ];
 }
