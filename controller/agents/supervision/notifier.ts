@@ -30,6 +30,8 @@ import { Told } from './told';
 const COMMAND_DEADLINE_MS = 30_000;
 /** A request and its dialog come a moment apart, and what is dealt with at once needs nobody. */
 const SETTLE_MS = 700;
+/** The pauses before a failed command is run again. A machine that has just woken has no network yet. */
+const RETRY_MS = [5000, 30_000, 120_000, 300_000];
 
 export interface NotifierDependencies extends HostStateSources {
   engine: HostStateSources['engine'] & { runOf(team: Team): { run: Run } | undefined };
@@ -45,11 +47,11 @@ export class Notifier {
   private readonly told: Told;
   /** The keys that hold, each with the time when it was first seen. */
   private present = new Map<string, number>();
-  /** The keys that wait for the command. They are on record only once it has run. */
-  private readonly queued = new Set<string>();
+  /** The newest wording of what waits for the command, by key. A key is on record only after its last try. */
+  private readonly queued = new Map<string, Notification>();
   private readonly activities: Map<string, Activity | null>;
   private readonly commands = new KeyedQueue();
-  private readonly timers: Timers<'settle' | 'patience'>;
+  private readonly timers: Timers<'settle' | 'patience' | symbol>;
   private command: string | undefined;
   private hasStarted = false;
 
@@ -95,7 +97,12 @@ export class Notifier {
     if (agent.activity !== 'done' || before !== 'working') return;
     const row = agent.team === null ? undefined : teams.find(agent.team);
     const team = row && teams.viewOf(row);
-    if (worksAlone(agent, team)) this.enqueue(() => this.send(finishedTurn(agent, team)));
+    if (!worksAlone(agent, team)) return;
+    const isStillDone = (): boolean => {
+      const now = this.deps.registry.get(agent.id);
+      return now !== undefined && viewOf(now).activity === 'done' && viewOf(now).since === agent.since;
+    };
+    this.deliver((failures) => (failures === 0 || isStillDone() ? finishedTurn(agent, team) : undefined));
   }
 
   private review(): void {
@@ -132,19 +139,39 @@ export class Notifier {
     return reason === 'limit' ? failures > 1 : retryDelayMs(failure, failures, null) !== null;
   }
 
-  /** `holds` is asked when its turn comes, since a slow command can keep it waiting. */
+  /** `holds` is asked before each try, since a slow or failing command can keep it waiting. */
   private tell({ key, notification, recurs }: Notice, holds: () => boolean): void {
-    if (this.told.has(key) || this.queued.has(key)) return;
-    this.queued.add(key);
-    this.enqueue(async () => {
-      const isDue = holds();
-      try {
-        if (isDue) await this.send(notification);
-      } finally {
+    if (this.told.has(key)) return;
+    const isQueued = this.queued.has(key);
+    this.queued.set(key, notification);
+    if (isQueued) return;
+    this.deliver(
+      () => (holds() ? this.queued.get(key) : undefined),
+      (wasDue) => {
         this.queued.delete(key);
-        if (isDue && (!recurs || holds())) this.told.add(key, recurs);
+        if (wasDue && (!recurs || holds())) this.told.add(key, recurs);
         if (!this.timers.isClosed) this.told.save();
+      },
+    );
+  }
+
+  /** Sends what `due` gives, until that succeeds, it gives nothing, or no try is left. Others go on meanwhile. */
+  private deliver(
+    due: (failures: number) => Notification | undefined,
+    onEnd?: (wasDue: boolean) => void,
+    failures = 0,
+  ): void {
+    this.enqueue(async () => {
+      const notification = due(failures);
+      try {
+        if (notification) await this.send(notification);
+      } catch (error) {
+        const pauseMs = RETRY_MS[failures];
+        if (pauseMs === undefined) onEnd?.(true);
+        else this.timers.set(Symbol(), pauseMs, () => this.deliver(due, onEnd, failures + 1));
+        throw error;
       }
+      onEnd?.(notification !== undefined);
     });
   }
 
