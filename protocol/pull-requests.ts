@@ -1,6 +1,6 @@
 export type PullRequestState = 'open' | 'merged' | 'closed';
 
-/** `none`: no check has appeared in the time that GitHub takes to start them. */
+/** `none`: no check has appeared in the time that GitHub takes to start them, or all were skipped. */
 export type ChecksState = 'pending' | 'passing' | 'failing' | 'none';
 
 /** Why a pull request is not being read. `off` is the setting `pullRequests.follow`. */
@@ -20,6 +20,8 @@ export interface PullRequestView {
   checks: ChecksState;
   /** False for a conflict with the base. Null while that is not known. */
   mergeable: boolean | null;
+  /** The repository demands that the branch be up to date, and it is not. */
+  behind: boolean;
   /** How many review threads are not resolved. */
   unresolved: number;
   /** The names of the first few checks that failed. */
@@ -37,6 +39,11 @@ export interface GreenOutcome {
   kind:
     'green' | 'merged' | 'no_checks' | 'needs_you' | 'closed' | 'no_pull_request' | 'blocked' | 'disbanded';
   message: string;
+}
+
+/** Whether GitHub has said that the branch needs nothing from its base. */
+export function fitsBase({ mergeable, behind }: PullRequestView): boolean {
+  return mergeable === true && !behind;
 }
 
 /** Vouches for nothing that can't be read again now. */
@@ -68,7 +75,7 @@ const CHECKS: Record<ChecksState, string> = {
 
 /** A few words, such as "checks failing, conflict, 2 unresolved". */
 export function standingOf(pull: PullRequestView): string {
-  const { state, checks, mergeable, unresolved, draft, unread, needsYou } = pull;
+  const { state, checks, mergeable, behind, unresolved, draft, unread, needsYou } = pull;
   if (state !== 'open') return state;
   return [
     needsYou !== null && 'needs you',
@@ -76,6 +83,7 @@ export function standingOf(pull: PullRequestView): string {
     draft && 'draft',
     (!unread || checks === 'failing') && CHECKS[checks],
     mergeable === false && 'conflict',
+    behind && 'behind its base',
     unresolved > 0 && `${unresolved} unresolved`,
   ]
     .filter(Boolean)

@@ -1,12 +1,14 @@
-import { standingOf, type PullRequestView } from '../../protocol/pull-requests';
+import { fitsBase, standingOf, type PullRequestView } from '../../protocol/pull-requests';
 import { oneLine } from '../../protocol/text';
 import type { Color, Line, Span } from '../output';
 
-function colorOf({ state, checks, mergeable, unread, needsYou }: PullRequestView): Color {
+function colorOf(pull: PullRequestView): Color {
+  const { state, checks, mergeable, unread, needsYou } = pull;
   if (state !== 'open') return state === 'merged' ? 'green' : 'dim';
   if (checks === 'failing' || mergeable === false || needsYou !== null) return 'red';
   if (unread) return unread.kind === 'off' ? 'dim' : 'yellow';
-  return checks === 'passing' ? 'green' : checks === 'pending' ? 'cyan' : 'dim';
+  if (checks === 'passing' && fitsBase(pull)) return 'green';
+  return checks === 'none' ? 'dim' : 'cyan';
 }
 
 function timeOf(iso: string): string {

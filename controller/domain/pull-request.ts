@@ -86,7 +86,7 @@ export interface PullRequestSnapshot {
   mergeable: boolean | null;
   /** The repository demands that the branch be up to date, and it is not. */
   isBehind: boolean;
-  /** Of the head commit. */
+  /** Of the head commit. Empty, and `pending`, if the sign-in may not read them. */
   checks: Check[];
   checksState: ChecksState;
   /** These three are whole, and oldest first. `comments` is the conversation. */
@@ -103,6 +103,9 @@ export interface PullRequestReading {
   state: PullRequestState;
   checks: ChecksState;
   mergeable: boolean | null;
+  behind: boolean;
+  /** What GitHub has owed for so long that a person should look. */
+  overdue: string | null;
   unresolved: number;
   failed: string[];
   draft: boolean;
@@ -138,6 +141,8 @@ export function firstReading(url: string): PullRequestReading {
     state: 'open',
     checks: 'pending',
     mergeable: null,
+    behind: false,
+    overdue: null,
     unresolved: 0,
     failed: [],
     draft: false,

@@ -1,4 +1,4 @@
-import { standingOf, type ChecksState, type PullRequestView } from '../../protocol/pull-requests';
+import { fitsBase, standingOf, type ChecksState, type PullRequestView } from '../../protocol/pull-requests';
 import { pullRequestLine } from '../../protocol/report';
 import { oneLine, plural } from '../../protocol/text';
 import { ATTENTION, type Look } from './agent';
@@ -29,7 +29,7 @@ export function lookOfPullRequest(pull: PullRequestView): Look {
   if (unread && unread.kind !== 'off') return { words, icon: 'debug-disconnect', color: ATTENTION };
   const icon = draft ? 'git-pull-request-draft' : 'git-pull-request';
   if (needsYou !== null || unresolved > 0) return { words, icon, color: ATTENTION };
-  return checks === 'passing' ? { words, icon, color: GREEN } : { words, icon };
+  return checks === 'passing' && fitsBase(pull) ? { words, icon, color: GREEN } : { words, icon };
 }
 
 /** Each thing that there is to say about it, with an icon of its own. */
@@ -41,6 +41,7 @@ export function factsOfPullRequest(pull: PullRequestView): Look[] {
     ...pull,
     checks: 'pending',
     mergeable: null,
+    behind: false,
     unresolved: 0,
     draft: false,
     needsYou: null,
@@ -50,6 +51,7 @@ export function factsOfPullRequest(pull: PullRequestView): Look[] {
     unread && { words: lost, icon: 'debug-disconnect', color: ATTENTION },
     (!unread || checks === 'failing') && { ...CHECKS[checks], words: CHECKS[checks].words + names },
     mergeable === false && { words: 'conflicts with its base', icon: 'git-compare', color: RED },
+    pull.behind && { words: 'behind its base', icon: 'git-compare', color: ATTENTION },
     unresolved > 0 && {
       words: plural(unresolved, 'unresolved thread'),
       icon: 'comment-discussion',

@@ -108,6 +108,69 @@ describe('following a pull request', function () {
     const { checksState, isBehind } = await on.follower.look(team);
     Object.assign(github.plan, { requiredChecks: [], mustBeUpToDate: false });
     assert.deepEqual([checksState, isBehind], ['pending', true]);
+    assert.deepEqual([on.view(team).behind, on.view(team).needsYou], [true, null]);
+  });
+
+  it('names a required check that never reports, until it does', async () => {
+    const { github, on } = rig;
+    github.plan.requiredChecks = ['deploy'];
+    const team = on.open();
+    github.setChecks(team.number, [passed('test')]);
+    await on.pass(6);
+    const early = on.view(team).needsYou;
+    github.pass(600);
+    await on.pass(15);
+    const late = on.view(team).needsYou;
+    github.setChecks(team.number, [passed('test'), passed('deploy')]);
+    await on.pass(15);
+    github.plan.requiredChecks = [];
+    assert.match(late!, /main requires the check "deploy", which has not reported/);
+    assert.deepEqual([early, on.view(team).needsYou], [null, null]);
+  });
+
+  it('asks again soon while GitHub does not know of a conflict, and says so if that lasts', async () => {
+    const { github, on } = rig;
+    github.plan.unknownReplies = Infinity;
+    const team = on.open();
+    await on.pass(10);
+    const early = [github.requestsFor(/Pulses/).length, on.view(team).needsYou];
+    await on.pass(600);
+    const late = on.view(team).needsYou;
+    github.plan.unknownReplies = 1;
+    await on.pass(60);
+    assert.deepEqual(early, [3, null]);
+    assert.match(late!, /does not say whether the pull request can be merged/);
+    assert.deepEqual([on.view(team).mergeable, on.view(team).needsYou], [true, null]);
+  });
+
+  it('follows all but the checks with a token that may not read them', async () => {
+    const { github, on } = rig;
+    const lift = github.fail(/check-runs/, 403, {
+      message: 'Resource not accessible by personal access token',
+    });
+    try {
+      const [team, merged] = [on.open(), on.open()];
+      github.addThread(team.number, { author: 'ann', body: 'Why?', path: team.name });
+      github.push('main', { [team.name]: 'theirs\n' });
+      await on.pass(6);
+      github.pass(600);
+      github.merge(merged.number);
+      await on.pass(30);
+      const { checks, mergeable, unresolved, unread } = on.view(team);
+      assert.deepEqual([checks, mergeable, unresolved], ['pending', false, 1]);
+      assert.match(unread!.message, /may not read the checks.*gh auth login.*not accessible/);
+      assert.deepEqual([on.view(merged).state, on.view(merged).unread], ['merged', null]);
+      assert.deepEqual(
+        [on.follower.healthOf(team).isStuck, github.requestsFor(/check-runs/).length],
+        [true, 2],
+      );
+      assert.equal(on.heard.findLast((each) => each.team === team.name)!.snapshot.threads.length, 1);
+      lift();
+      await on.follower.look(team);
+      assert.deepEqual([on.view(team).unread, on.follower.healthOf(team).isStuck], [null, false]);
+    } finally {
+      lift();
+    }
   });
 
   it('ends at a merge or a close, and tells of each once more after a start', async () => {

@@ -33,6 +33,8 @@ describe("the verdict on a commit's checks", () => {
       'passing',
     ],
     ['skipped and neutral checks', { checks: [check('skipped'), check('neutral')] }, 60, 'passing'],
+    ['checks that were all skipped, at first', { checks: [check('skipped')] }, 89, 'pending'],
+    ['checks that were all skipped', { checks: [check('skipped')], required: ['test'] }, 90, 'none'],
     ['a check that is queued for hours', { checks: [check('pending')] }, 9000, 'pending'],
     ...['failed', 'cancelled', 'timed-out', 'action-required'].map(
       (result): [string, object, number, string] => [
@@ -49,6 +51,27 @@ describe("the verdict on a commit's checks", () => {
       assert.equal(verdictOn({ ...blank, ...evidence }, seconds * 1000).state, state);
     });
   }
+
+  it('names a required check that has not reported ten minutes after the others', () => {
+    const overdue = (seconds: number, more = {}) => {
+      const evidence: any = {
+        checks: [check('passed', 100)],
+        since: 0,
+        required: ['test', 'e2e'],
+        earlierNames: [],
+      };
+      return verdictOn({ ...evidence, ...more }, seconds * 1000).overdue;
+    };
+    assert.deepEqual(
+      [
+        overdue(699),
+        overdue(700),
+        overdue(9000, { hasConflict: true }),
+        overdue(9000, { checks: [check('pending')] }),
+      ],
+      [undefined, ['e2e'], undefined, undefined],
+    );
+  });
 });
 
 describe("a commit's checks", () => {
@@ -193,6 +216,16 @@ describe('the wait for a green pull request', () => {
     ['a red check that genie may mend', { checks: 'failing' }, {}, undefined],
     ['green checks while a round is under way', { checks: 'passing' }, { isAtWork: true }, undefined],
     ['green checks in a conflict', { checks: 'passing', mergeable: false }, {}, undefined],
+    ['green checks', { checks: 'passing' }, {}, 'green'],
+    ['green checks before GitHub knows of a conflict', { checks: 'passing', mergeable: null }, {}, undefined],
+    ['no checks before GitHub knows of a conflict', { checks: 'none', mergeable: null }, {}, undefined],
+    ['green checks on a branch that is behind', { checks: 'passing', behind: true }, {}, undefined],
+    [
+      'a branch behind that nobody follows',
+      { checks: 'passing', behind: true },
+      { isFollowed: false },
+      'needs_you',
+    ],
     ['a network that is down', { unread: { kind: 'offline' } }, { isStuck: true }, undefined],
     ['one error', { unread: { kind: 'error' } }, {}, undefined],
     ['an error that lasts', { unread: { kind: 'error' } }, { isStuck: true }, 'needs_you'],

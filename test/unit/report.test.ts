@@ -229,6 +229,10 @@ describe('notices', () => {
     );
   });
 
+  it('do not call a pull request green that may conflict, or is behind', () => {
+    assert.deepEqual([{ mergeable: null }, { behind: true }].map(eventsOf), [[], []]);
+  });
+
   it('take a pull request beyond repair and its blocked team for one thing', () => {
     const pullRequest = pull({ checks: 'failing', needsYou: 'Red.' });
     const [before, after] = ['done', 'blocked'].map(

@@ -2,7 +2,7 @@
 import type { AgentView } from '../../../protocol/agents';
 import type { ApprovalView } from '../../../protocol/approvals';
 import type { Receipt } from '../../../protocol/messages';
-import type { PullRequestView } from '../../../protocol/pull-requests';
+import { fitsBase, type PullRequestView } from '../../../protocol/pull-requests';
 import type { ReportedNeed } from '../../../protocol/report';
 import type { TeamStatus } from '../../../protocol/runs';
 import type { TeamView } from '../../../protocol/teams';
@@ -161,8 +161,8 @@ function noticesOfTeam(team: TeamView, status: TeamStatus, { revisionsOf, pushOf
 }
 
 /** Without checks there is nothing to add to the news that the team is done. */
-function isGreen({ state, checks, mergeable, needsYou }: PullRequestView): boolean {
-  return state === 'open' && checks === 'passing' && mergeable !== false && needsYou === null;
+function isGreen(pull: PullRequestView): boolean {
+  return pull.state === 'open' && pull.checks === 'passing' && fitsBase(pull) && pull.needsYou === null;
 }
 
 function outagesIn({ teams }: HostState): Notice[] {

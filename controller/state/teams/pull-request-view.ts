@@ -3,31 +3,33 @@ import { firstReading, type PullRequestReading } from '../../domain/pull-request
 import type { Team } from '../../entities/team';
 
 export function readingOf({ prReading }: Pick<Team, 'prReading'>, url: string): PullRequestReading {
-  return prReading?.url === url ? prReading : firstReading(url);
+  return { ...firstReading(url), ...(prReading?.url === url && prReading) };
 }
 
 /** Vouches for nothing that was read before genie's last push. */
 export function pullRequestOf(team: Team): PullRequestView | null {
   if (!team.pr) return null;
-  const { url, state, checks, mergeable, unresolved, failed, draft, readAt, unread, pushed } = readingOf(
-    team,
-    team.pr,
-  );
+  const reading = readingOf(team, team.pr);
+  const { url, state, checks, mergeable, behind, unresolved, failed, draft, readAt, unread, pushed } =
+    reading;
+  const isOutdated = state === 'open' && pushed !== team.prPushed;
+  // With following off, nothing would ever take it back.
+  const overdue = isOutdated || unread?.kind === 'off' ? null : reading.overdue;
   const view = {
     url,
     state,
     checks,
     mergeable,
+    behind,
     unresolved,
     failed,
     draft,
     readAt,
     unread: null,
-    needsYou: team.prNeed,
+    needsYou: [team.prNeed, overdue].filter(Boolean).join('\n') || null,
   };
-  const isOutdated = state === 'open' && pushed !== team.prPushed;
   const current: PullRequestView = isOutdated
-    ? { ...view, checks: 'pending', mergeable: null, failed: [] }
+    ? { ...view, checks: 'pending', mergeable: null, behind: false, failed: [] }
     : view;
   return unread ? asUnread(current, unread) : current;
 }

@@ -101,7 +101,9 @@ export class Followed {
       pushed,
       git: () => teams.gitOf(team),
     });
-    this.failures = this.refusals = 0;
+    this.failures = 0;
+    // Checks that are barred stay so until a person acts.
+    this.refusals = reading.unread ? STUCK_AFTER : 0;
     this.nextLookAt = snapshot.state === 'open' ? clock.now() + nextLookInMs : Infinity;
     const stored = this.store(reading);
     // What was read before a push is not acted on. That push has made another look due.

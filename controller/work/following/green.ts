@@ -1,4 +1,4 @@
-import type { GreenOutcome } from '../../../protocol/pull-requests';
+import { fitsBase, type GreenOutcome } from '../../../protocol/pull-requests';
 import type { TeamStatus } from '../../../protocol/runs';
 
 export interface Circumstances {
@@ -6,7 +6,7 @@ export interface Circumstances {
   isAtWork: boolean;
   /** Whether genie acts on what it reads. */
   isFollowed: boolean;
-  /** The last few looks have all failed. */
+  /** The last few looks have all failed, or the sign-in may not read the checks. */
   isStuck: boolean;
 }
 
@@ -24,14 +24,18 @@ export function outcomeOf(
     const remedy = reason ?? `Open it with 'genie team pr ${team}'.`;
     return end('no_pull_request', `The team has no pull request. ${remedy}`);
   }
-  const { checks, mergeable, unread, needsYou } = pull;
+  const { checks, mergeable, behind, unread, needsYou } = pull;
   // A network and a limit come back by themselves.
   if (unread?.kind === 'signed-out' || (unread?.kind === 'error' && isStuck))
     return end('needs_you', unread.message);
-  if (checks === 'passing' && mergeable !== false) return end('green', 'The checks have passed.');
-  if (checks === 'none' && mergeable !== false) return end('no_checks', 'The pull request has no checks.');
+  if (checks === 'passing' && fitsBase(pull)) return end('green', 'The checks have passed.');
+  if (checks === 'none' && fitsBase(pull)) return end('no_checks', 'The pull request has no checks.');
   if (needsYou !== null) return end('needs_you', needsYou);
-  if (isFollowed || unread || (checks !== 'failing' && mergeable !== false)) return null;
-  const trouble = checks === 'failing' ? 'A check has failed' : 'It conflicts with its base';
+  const trouble = [
+    checks === 'failing' && 'A check has failed',
+    mergeable === false && 'It conflicts with its base',
+    behind && 'It must be brought up to date with its base',
+  ].find(Boolean);
+  if (isFollowed || unread || !trouble) return null;
   return end('needs_you', `${trouble}, and genie mends nothing while pullRequests.follow is false.`);
 }

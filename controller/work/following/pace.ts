@@ -10,6 +10,10 @@ const MAX_RETRY_MS = 2 * MINUTE;
 export const STUCK_AFTER = 4;
 /** After this long, a head that is not genie's push is believed: someone has put the branch back. */
 export const MAX_LAG_MS = 10 * MINUTE;
+/** GitHub takes seconds to say whether a branch can be merged. After this long, a person is told. */
+export const MAX_UNKNOWN_MS = 10 * MINUTE;
+/** How often checks that the sign-in may not read are asked for. Each refusal counts against the limit. */
+export const BARRED_MS = 10 * MINUTE;
 
 export interface Situation {
   /** Since anything last changed. */

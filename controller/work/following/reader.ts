@@ -11,8 +11,10 @@ import type { Git } from '../../system/git/run';
 import { readChecks } from '../../system/github/checks';
 import type { GitHubClient } from '../../system/github/client';
 import { readDiscussion, type Discussion } from '../../system/github/discussion';
+import { GitHubFailure } from '../../system/github/failure';
 import type { Pulse } from '../../system/github/pulse';
-import { isRecheckDue, MAX_LAG_MS, nextLookIn } from './pace';
+import { BARRED_MS, isRecheckDue, MAX_LAG_MS, MAX_UNKNOWN_MS, nextLookIn } from './pace';
+import { checksBarred, MERGEABILITY_UNKNOWN, neverReported } from './reasons';
 import { verdictOn, type Verdict } from './verdict';
 
 const MAX_FAILED_NAMES = 5;
@@ -37,11 +39,18 @@ export interface Finding {
   nextLookInMs: number;
 }
 
+interface ChecksRead {
+  list: Check[];
+  /** What GitHub said, if the sign-in may not read them. */
+  refusal?: string;
+}
+
 /** Reads one pull request. It keeps the parts that it has read, and reads again only those that a pulse shows changed. */
 export class Reader {
-  private checks?: { sign: string; at: number; list: Check[] };
+  private checks?: ChecksRead & { sign: string; at: number };
   private discussion?: { sign: string; value: Discussion };
   private lag?: { pushed: string; since: number };
+  private unknown?: { commits: string; since: number };
   private last?: { json: string; at: number };
 
   constructor(
@@ -67,8 +76,11 @@ export class Reader {
     const judge = (checks: Check[]): Verdict =>
       verdictOn({ ...evidence, checks }, state === 'open' ? client.now() : Infinity);
 
-    const checks = isLagging ? [] : await this.checksOf(sighting, judge);
-    const verdict: Verdict = isLagging ? { state: 'pending', changesInMs: null } : judge(checks);
+    const { list: checks, refusal }: ChecksRead = isLagging
+      ? { list: [] }
+      : await this.checksOf(sighting, judge);
+    const isBarred = refusal !== undefined;
+    const verdict: Verdict = isLagging || isBarred ? { state: 'pending', changesInMs: null } : judge(checks);
     const discussion = await this.discussionOf(sighting);
     const facts = {
       url: this.url,
@@ -90,11 +102,13 @@ export class Reader {
       state,
       checks: verdict.state,
       mergeable,
+      behind: facts.isBehind,
+      overdue: this.overdueOf(facts, verdict, before),
       unresolved: discussion.threads.filter(({ isResolved }) => !isResolved).length,
       failed: namesOf(checks.filter(isRed)).slice(0, MAX_FAILED_NAMES),
       draft: pulse.isDraft,
       readAt: new Date().toISOString(),
-      unread: null,
+      unread: isBarred && state === 'open' ? checksBarred(client.host, refusal) : null,
       ...(isLagging
         ? { head: before.head, pushed: before.pushed, names: before.names, earlierNames: before.earlierNames }
         : {
@@ -107,11 +121,27 @@ export class Reader {
     const nextLookInMs = nextLookIn({
       quietForMs: this.quietForMs(),
       isCatchingUp: mergeable === null,
-      hasPendingChecks: isUnfinished(checks, verdict),
+      hasPendingChecks: !isBarred && isUnfinished(checks, verdict),
       verdictInMs: verdict.changesInMs,
     });
     const snapshot = { ...facts, ...discussion, readAt: new Date(client.now()).toISOString() };
     return { snapshot, reading, isNew, nextLookInMs };
+  }
+
+  /** What GitHub has owed for too long, so that no wait for it goes on for ever. */
+  private overdueOf(
+    pull: Pick<PullRequestSnapshot, 'state' | 'head' | 'base' | 'isLagging' | 'mergeable' | 'isBehind'>,
+    { overdue }: Verdict,
+    before: PullRequestReading,
+  ): string | null {
+    const { state, head, base, isLagging, mergeable, isBehind } = pull;
+    const [commits, now] = [`${head.commit} ${base.commit}`, this.clock.now()];
+    if (state !== 'open' || isLagging || mergeable !== null) this.unknown = undefined;
+    else if (this.unknown?.commits !== commits || before.unread) this.unknown = { commits, since: now };
+    if (this.unknown && now - this.unknown.since >= MAX_UNKNOWN_MS) return MERGEABILITY_UNKNOWN;
+    // Merging the base in may bring the check. While GitHub works out whether that is due, nothing changes.
+    const isSure = mergeable === null ? before.overdue !== null : mergeable && !isBehind;
+    return overdue && isSure ? neverReported(overdue, base.branch) : null;
   }
 
   /** Whether the head that GitHub shows is older than the branch. */
@@ -127,20 +157,27 @@ export class Reader {
     return Number(await lacking.catch(() => 0)) > 0;
   }
 
-  private async checksOf(sighting: Sighting, judge: (checks: Check[]) => Verdict): Promise<Check[]> {
+  private async checksOf(sighting: Sighting, judge: (checks: Check[]) => Verdict): Promise<ChecksRead> {
     const { client, pulse, before, isThorough } = sighting;
     const [known, now] = [this.checks, this.clock.now()];
     const sign = JSON.stringify([pulse.headRefOid, pulse.commits]);
     if (known?.sign === sign && !isThorough) {
+      if (known.refusal !== undefined && now - known.at < BARRED_MS) return known;
       const verdict = judge(known.list);
       // Green is never declared from memory.
       const isDue = isUnfinished(known.list, verdict)
         ? isRecheckDue(now - known.at, this.quietForMs())
         : verdict.state !== before.checks;
-      if (!isDue) return known.list;
+      if (!isDue && known.refusal === undefined) return known;
     }
-    this.checks = { sign, at: now, list: await readChecks(client, this.address, pulse.headRefOid) };
-    return this.checks.list;
+    try {
+      this.checks = { sign, at: now, list: await readChecks(client, this.address, pulse.headRefOid) };
+    } catch (error) {
+      // A rate limit has no status here.
+      if (!(error instanceof GitHubFailure) || error.status !== 403) throw error;
+      this.checks = { sign, at: now, list: [], refusal: error.message };
+    }
+    return this.checks;
   }
 
   private async discussionOf({ client, pulse }: Sighting): Promise<Discussion> {

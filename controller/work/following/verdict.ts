@@ -9,6 +9,8 @@ export const SETTLE_MS = 60_000;
 export const GRACE_MS = 90_000;
 /** How long a check that the commit before had is waited for. A filter on paths may leave it out for good. */
 export const MISSING_MS = 180_000;
+/** How long after all other checks a required one may appear, before a person is told of it. */
+export const OVERDUE_MS = 600_000;
 
 export interface Evidence {
   checks: Pick<Check, 'name' | 'result' | 'endedAt'>[];
@@ -25,6 +27,8 @@ export interface Verdict {
   state: ChecksState;
   /** How soon time alone will change it. */
   changesInMs: number | null;
+  /** The required checks that have not reported, long after all others. */
+  overdue?: string[];
 }
 
 export function verdictOn(
@@ -33,17 +37,16 @@ export function verdictOn(
 ): Verdict {
   if (checks.some(isRed)) return { state: 'failing', changesInMs: null };
   const isMissing = (wanted: string): boolean => !checks.some(({ name }) => name === wanted);
-  const isEmpty = checks.length === 0;
-  if (
-    checks.some(({ result }) => result === 'pending') ||
-    required.some(isMissing) ||
-    (isEmpty && hasConflict)
-  )
+  // A skipped check has proved nothing.
+  const isEmpty = checks.every(({ result }) => result === 'skipped');
+  const absent = required.filter(isMissing);
+  if (checks.some(({ result }) => result === 'pending') || (hasConflict && (isEmpty || absent.length > 0)))
     return { state: 'pending', changesInMs: null };
   // An app stamps its own checks, and its clock may be far ahead.
   const ends = checks.map(({ endedAt }) => Date.parse(endedAt ?? '')).filter((end) => end <= now + SETTLE_MS);
   const patience = earlierNames.some(isMissing) ? MISSING_MS : isEmpty ? GRACE_MS : SETTLE_MS;
-  const left = Math.max(since, ...ends) + patience - now;
+  const left = Math.max(since, ...ends) + (absent.length > 0 ? OVERDUE_MS : patience) - now;
   if (left > 0) return { state: 'pending', changesInMs: left };
+  if (absent.length > 0) return { state: 'pending', changesInMs: null, overdue: absent };
   return { state: isEmpty ? 'none' : 'passing', changesInMs: null };
 }

@@ -17,6 +17,8 @@ export async function failedChecksFor(
   runNow: () => Run | undefined,
 ): Promise<string | null> {
   const pull = await follower.look(team);
+  const unread = team.prReading?.unread;
+  if (unread?.kind === 'error') throw new GenieError('gh_failed', unread.message);
   const calls = new Calls(follower.clientOf(team), pull);
   const { unapproved } = triage(pull, []);
   const red = pull.checks.filter((check) => isRed(check) && !unapproved.includes(check));
