@@ -131,6 +131,34 @@ describe("the controller's remedies in the editor", () => {
       details: { cause: shown },
     });
   });
+
+  it("leave a group's command, an agent's reason and a winner's reason as written", async () => {
+    const theirs = "bash -c 'genie stop x' fails (--force drops all data).\nSo does `genie ls` (--team).";
+    const run = (own: string) => {
+      const failed = `Its agent could not be started. ${own}`;
+      const cause = `group 1: ${theirs}\ngroup 2: ${failed}\ngroup 3: ${theirs}`;
+      return {
+        cause,
+        reason: `${cause}\n${own}`,
+        team: { reason: `The lead: ${theirs}` },
+        mail: { from: 'genie', body: `group 1 is blocked: ${theirs}` },
+        groups: [
+          { state: 'blocked', detail: theirs },
+          { state: 'blocked', detail: failed },
+          { state: 'working', detail: `needs you (approval): ${theirs}` },
+          { state: 'working', detail: theirs },
+          { state: 'working', detail: `needs you (budget): ${own}` },
+        ],
+      };
+    };
+    assert.deepEqual(reworded(run("Run 'genie doctor'.")), run('Run "Genie: Run Doctor".'));
+    assert.equal(inEditorWords('No (--force drops all data).'), 'No (--force drops all data).');
+    const lost = new GenieError('already_resolved', theirs, { decided_by: 'cli', reason: theirs });
+    await assert.rejects(rewordedReply(Promise.reject(lost)), {
+      message: theirs,
+      details: { decided_by: 'cli', reason: theirs },
+    });
+  });
 });
 
 describe('a long reason', () => {
