@@ -104,6 +104,8 @@ export interface Sought extends Cue {
 export interface TranscriptView {
   /** Null until it is known. */
   agent: AgentView | null;
+  /** It can't be resumed: it was killed, or its part of a wish is over. */
+  isSpent: boolean;
   approvals: ApprovalView[];
   /** Its latest decided requests, newest first. */
   decided: PastRequest[];

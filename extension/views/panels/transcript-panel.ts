@@ -4,6 +4,7 @@ import { toGenieError } from '../../../protocol/client';
 import { coalesce } from '../../../protocol/coalesce';
 import type { GenieEvent } from '../../../protocol/events';
 import type { MessageView, Receipt } from '../../../protocol/messages';
+import { reachOf } from '../../../protocol/reach';
 import { isOutage } from '../../connection/state';
 import { failIfLost, sendChoice, sendVerdict } from '../../ui/answers';
 import {
@@ -103,6 +104,7 @@ export class TranscriptPanel extends Panel<TranscriptContract> {
       .filter(({ agent_id: id }) => id === this.subject.id);
     return {
       agent,
+      isSpent: agent !== null && reachOf(agent, this.deps.model.run(agent.team ?? '')) === 'never',
       approvals,
       decided: this.decided,
       total,

@@ -26,7 +26,7 @@ const RECEIPT_ICONS: Record<MessageState, string> = {
 
 /** What the agent waits for, and the box to write to it. */
 export function Dock({
-  view: { approvals, decided, lastSent, typedAnswers },
+  view: { approvals, decided, isSpent, lastSent, typedAnswers },
   agent,
 }: {
   view: TranscriptView;
@@ -47,7 +47,7 @@ export function Dock({
       ) : approval ? (
         <Request key={approval.id} approval={approval} folder={agent.cwd} decide={decide} />
       ) : (
-        <Obstacle agent={agent} typed={typed} />
+        <Obstacle agent={agent} isSpent={isSpent} typed={typed} />
       )}
       {agent.status !== 'killed' && (
         <Composer
@@ -89,7 +89,13 @@ function Request({ approval, folder, decide }: RequestProps): VNode {
   );
 }
 
-function Obstacle({ agent, typed }: { agent: AgentView; typed: TypedAnswers }): VNode | null {
+interface ObstacleProps {
+  agent: AgentView;
+  isSpent: boolean;
+  typed: TypedAnswers;
+}
+
+function Obstacle({ agent, isSpent, typed }: ObstacleProps): VNode | null {
   const { name, status, activity, reason, prompt, stalled, budgetWarning } = agent;
   const isDialog = reason === 'question' || reason === 'approval' || reason === 'dialog';
   if (prompt && isDialog) return <Question key={prompt.id} agent={agent} prompt={prompt} typed={typed} />;
@@ -107,7 +113,7 @@ function Obstacle({ agent, typed }: { agent: AgentView; typed: TypedAnswers }): 
       ? { label: 'Raise Budget', run: act('setBudget') }
       : status === 'running'
         ? { label: 'Open Terminal', run: act('openTerminal') }
-        : status !== 'killed' && { label: 'Resume', run: act('resume') };
+        : !isSpent && { label: 'Resume', run: act('resume') };
   return (
     <Banner icon={icon} tone={status === 'failed' ? 'error' : status === 'running' ? 'warning' : 'info'}>
       <div class="obstacle">
