@@ -4,6 +4,7 @@ import type { Connection } from './connection/connection';
 import type { Feed } from './model/feed';
 import type { Model } from './model/model';
 import type { Needs } from './model/needs';
+import type { Unsent } from './model/unsent';
 import type { Wishes } from './model/wishes';
 import type { ReviewComments } from './review/comments';
 import type { ReviewDocuments } from './review/documents';
@@ -27,6 +28,7 @@ export interface Genie {
   reports: Reports;
   panels: Panels;
   writer: Writer;
+  unsent: Unsent;
   needsView: NeedsView;
   teamsView: TeamsView;
   wishes: Wishes;

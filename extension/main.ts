@@ -6,6 +6,7 @@ import type { Genie } from './genie';
 import { Feed } from './model/feed';
 import { Model } from './model/model';
 import { Needs } from './model/needs';
+import { Unsent } from './model/unsent';
 import { Wishes } from './model/wishes';
 import { ReviewComments } from './review/comments';
 import { ReviewDocuments } from './review/documents';
@@ -57,6 +58,7 @@ export function activate(context: vscode.ExtensionContext): Genie | undefined {
       ),
     ),
     writer: new Writer(context.extensionUri),
+    unsent: new Unsent(context.workspaceState),
     needsView: own(new NeedsView(needs, feed)),
     teamsView: own(new TeamsView(model, feed)),
     wishes,

@@ -56,7 +56,10 @@ export const answer: Run = async (genie, target) => {
   const request = genie.connection.from(need.workspace);
   const send = (choice: string): Promise<unknown> =>
     withProgress('Answering…', sendChoice(request, whoNeeds(need), { agent, choice, prompt: prompt.id }));
-  const picked = await whileWaiting(genie, need, (token, onType) => pickItems(need, title, token, onType));
+  const hasWords = genie.unsent.get(need.id) !== undefined;
+  const picked = await whileWaiting(genie, need, (token, onType) =>
+    pickItems(need, title, hasWords, token, onType),
+  );
   if (!picked) return;
   const options = picked.items.flatMap(({ option }) => option ?? []);
   if (picked.words === undefined) {
@@ -77,6 +80,7 @@ export const answer: Run = async (genie, target) => {
 function pickItems(
   need: AgentNeed,
   title: string,
+  hasWords: boolean,
   token: vscode.CancellationToken,
   onType: (words: string) => void,
 ): Promise<Picked | undefined> {
@@ -96,6 +100,7 @@ function pickItems(
     ...(takesText ? [OWN_WORDS] : []),
   ];
   if (takesSeveral) list.selectedItems = list.items.filter(({ picked }) => picked);
+  if (takesText && hasWords) list.activeItems = [OWN_WORDS];
 
   return new Promise((resolve) => {
     list.onDidChangeValue(onType);

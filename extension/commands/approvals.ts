@@ -110,7 +110,10 @@ async function decide(genie: Genie, target: unknown, title: string, decision: De
 function showsWholeFirst({ panels }: Genie, { approval }: ApprovalNeed): boolean {
   if (!approval.edits_files && !approval.tool_input_preview.endsWith('…')) return false;
   panels.showApprovals().select(approval.id);
-  note('This request is longer than its row. Read it here, then decide.');
+  const why = approval.edits_files
+    ? 'Its row does not show the change.'
+    : 'This request is longer than its row.';
+  note(`${why} Read it here, then decide.`);
   return true;
 }
 

@@ -6,6 +6,7 @@ import { addressOf, keyOf, SCHEME } from '../review/address';
 import { COMMENT_HINT, PendingComment } from '../review/comments';
 import { agrees, confirm, notify, withProgress } from '../ui/notify';
 import type { Run } from './command';
+import { writeAndSend } from './drafts';
 import { reportDelivery } from './messages';
 import { pickOne } from './pick-one';
 import { linesIn } from './selection';
@@ -17,7 +18,7 @@ export const addComment: Run = async ({ comments }, target) => {
 };
 
 /** VS Code's own command for this does not reach into a diff of several files. */
-export const commentOnLines: Run = async ({ comments, writer }) => {
+export const commentOnLines: Run = async (genie) => {
   const editor = vscode.window.activeTextEditor;
   if (editor?.document.uri.scheme !== SCHEME) {
     notify('info', 'Put the cursor on a line of a review first.', REVIEW);
@@ -25,8 +26,11 @@ export const commentOnLines: Run = async ({ comments, writer }) => {
   }
   const range = linesIn(editor.selection);
   const box = { title: 'Comment on Lines', placeHolder: COMMENT_HINT, button: 'Add Comment', isBeside: true };
-  const text = await writer.ask(box);
-  if (text?.trim()) await comments.addAt(editor.document.uri, range, text);
+  const { uri } = editor.document;
+  await writeAndSend(genie, `comment ${uri.toString()} ${range.start.line}`, box, async (text) => {
+    if (text.trim()) await genie.comments.addAt(uri, range, text);
+    return true;
+  });
 };
 
 export const addAndSend: Run = async (genie, target) => {

@@ -1,16 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
-import { GenieError, type ErrorCode } from '../../protocol/errors';
+import { mayHaveCounted } from '../connection/outcome';
 import type { Genie } from '../genie';
+import { Unsent } from '../model/unsent';
 import type { WriterOptions } from '../views/panels/writer';
 import { withInputKept } from './choices';
 
-/** After these, the request may have been carried out all the same. */
-const UNKNOWN_OUTCOMES: ErrorCode[] = ['controller_lost', 'timeout', 'database_unavailable', 'host_offline'];
-
 type Send<Result> = (text: string, requestId: string) => Promise<Result>;
 
-const unsent = new Map<string, { text: string; requestId?: string }>();
+/** These are not stored, since a line can hold a password. */
+const lines = new Unsent();
 
 /**
  * Asks for a line and hands it to `send`. If that fails, the next box with this key opens with the text.
@@ -21,41 +20,52 @@ export async function askAndSend<Result>(
   options: vscode.InputBoxOptions,
   send: Send<Result>,
 ): Promise<Result | undefined> {
-  const value = unsent.get(key)?.text ?? options.value;
+  const value = lines.get(key)?.text ?? options.value;
   const text = await vscode.window.showInputBox({ ...options, value, ignoreFocusOut: true });
-  return text === undefined ? undefined : sendOrKeep(key, text, send);
+  return text === undefined ? undefined : sendOrKeep(lines, key, text, send);
 }
 
-/** `askAndSend` for text of any number of lines, which is also kept when the user cancels, here or in `send`. */
+/**
+ * `askAndSend` for text of any number of lines, which is also kept when the window is reloaded, and when the user
+ * cancels, here or in `send`.
+ */
 export async function writeAndSend<Result>(
-  { writer }: Genie,
+  { writer, unsent }: Genie,
   key: string,
   options: WriterOptions,
   send: Send<Result>,
 ): Promise<Result | undefined> {
-  const [earlier, given = ''] = [unsent.get(key)?.text, options.value];
-  let typed = earlier?.includes(given) ? earlier : [earlier, given].filter(Boolean).join('\n') || undefined;
+  const [earlier, given = ''] = [unsent.get(key), options.value];
+  const keep = (text: string): void => unsent.set(key, text === earlier?.text ? earlier : { text });
   const onChange = (changed: string): void => {
-    typed = changed;
+    keep(changed);
     options.onChange?.(changed);
   };
-  const text = await writer.ask({ ...options, value: typed, onChange });
-  const result = text === undefined ? undefined : await sendOrKeep(key, text, send);
-  if (result === undefined && typed !== undefined && typed !== unsent.get(key)?.text)
-    unsent.set(key, { text: typed });
+  const value = earlier?.text.includes(given)
+    ? earlier.text
+    : [earlier?.text, given].filter(Boolean).join('\n');
+  keep(value);
+  const text = await writer.ask({ ...options, value: value || undefined, onChange });
+  if (text === undefined) return undefined;
+  const result = await sendOrKeep(unsent, key, text, send);
+  if (result === undefined) unsent.set(key, { text });
   return result;
 }
 
-async function sendOrKeep<Result>(key: string, text: string, send: Send<Result>): Promise<Result> {
+async function sendOrKeep<Result>(
+  unsent: Unsent,
+  key: string,
+  text: string,
+  send: Send<Result>,
+): Promise<Result> {
   const earlier = unsent.get(key);
   const requestId = (text === earlier?.text ? earlier.requestId : undefined) ?? randomUUID();
+  // A box that opens while this is on its way starts empty.
+  unsent.set(key, undefined);
   try {
-    const result = await send(text, requestId);
-    unsent.delete(key);
-    return result;
+    return await send(text, requestId);
   } catch (error) {
-    const isUnknown = error instanceof GenieError && UNKNOWN_OUTCOMES.includes(error.code);
-    unsent.set(key, isUnknown ? { text, requestId } : { text });
+    unsent.set(key, mayHaveCounted(error) ? { text, requestId } : { text });
     throw withInputKept(error);
   }
 }

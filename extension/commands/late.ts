@@ -5,13 +5,14 @@ import { endOfRequest, tellOfLoss } from '../ui/answers';
 import { note } from '../ui/notify';
 import type { WriterView } from '../webviews/contracts';
 import { whoNeeds } from '../wording/need';
+import { withInputKept } from './choices';
 import { writeAndSend } from './drafts';
 
 /** For a need that has gone before the user got to it. Of a request or a prompt, it says who answered, and how. */
 export async function tellOfEnd(genie: Genie, needId: string, lead: string, words?: string): Promise<void> {
   const end = await endOf(genie, needId);
   if (end === undefined) note('That no longer waits for you.');
-  else tellOfLoss(`${lead} ${end}`.trim(), words);
+  else tellOfLoss(`${lead} ${end}`.trim(), words ?? genie.unsent.get(needId)?.text);
 }
 
 async function endOf({ connection, model, paths }: Genie, needId: string): Promise<string | undefined> {
@@ -67,5 +68,7 @@ export async function askForWords(
     // The answer itself ends the need, and must not be taken for someone else's.
     const sendOwn = (text: string): Promise<boolean> => send(text).then(() => true);
     return writeAndSend(genie, need.id, { ...box, isBeside: true, onChange: onType, token }, sendOwn);
+  }).catch((error: unknown) => {
+    throw withInputKept(error, need.id);
   });
 }

@@ -66,9 +66,11 @@ async function push(
   try {
     status = await withProgress(`Pushing ${team.branch}…`, pushed);
   } catch (error) {
-    if (isRefusedMessage(error)) {
-      const another = await askCommitMessage(genie, team.name, causeOfError(error), message);
-      return another === null ? null : push(genie, team, wording, allowFiles, another);
+    // A typed message that is refused goes back to its box.
+    if (isRefusedMessage(error) && message === undefined) {
+      const pushWith = async (another?: string): Promise<string | undefined> =>
+        (await push(genie, team, wording, allowFiles, another)) ?? undefined;
+      return (await askCommitMessage(genie, team, causeOfError(error), pushWith)) ?? null;
     }
     const held = heldFilesIn(error);
     if (held.length === 0) throw error;

@@ -43,7 +43,7 @@ function targetOf({ needsView }: Genie, { answers }: Command, args: unknown[]): 
   const [argument] = args;
   if (argument instanceof Row) return argument.node;
   // For a row that is no longer in its tree, VS Code passes undefined. The palette passes nothing.
-  return answers && args.length > 0 && argument === undefined ? needsView.lastAnsweredId : argument;
+  return answers && args.length > 0 && argument === undefined ? needsView.departures.id : argument;
 }
 
 async function mayRun({ connection, feed }: Genie, { readOnly, offline }: Command): Promise<boolean> {

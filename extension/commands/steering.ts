@@ -23,10 +23,10 @@ export const continueTeam: Run = async (genie, target) => {
   });
   if (!team) return;
   const { needsMessage, cause = '' } = genie.model.run(team.name) ?? {};
-  const message = needsMessage && (await askCommitMessage(genie, team.name, cause));
-  if (message === null) return;
-  await genie.connection.from(team.workspace)('runs/continue', { team: team.name, message });
-  confirm(`${team.name} goes on.`);
+  const goOn = (message?: string): Promise<unknown> =>
+    genie.connection.from(team.workspace)('runs/continue', { team: team.name, message });
+  const result = await (needsMessage ? askCommitMessage(genie, team, cause, goOn) : goOn());
+  if (result !== undefined) confirm(`${team.name} goes on.`);
 };
 
 export const reviseTeam: Run = async (genie, target) => {

@@ -3,6 +3,7 @@ import type { ResolvedApproval } from '../../protocol/approvals';
 import { toGenieError, type Request } from '../../protocol/client';
 import { causeOfError } from '../../protocol/errors';
 import { oneLine, plural, revealed } from '../../protocol/text';
+import { mayHaveCounted } from '../connection/outcome';
 import type { Verdict } from '../webviews/contracts';
 import { describeDecision, type Decided } from '../wording/approval';
 import { withoutLinks } from '../wording/inert';
@@ -25,9 +26,9 @@ export async function sendVerdict(request: Request, who: string, verdict: Verdic
     confirm(describeOwn(who, await request('approvals/resolve', verdict)));
     return null;
   } catch (error) {
+    if (!mayHaveCounted(error)) ownVerdicts.splice(ownVerdicts.indexOf(verdict.id), 1);
     const { code, details } = toGenieError(error);
     if (code !== 'already_resolved' && code !== 'stale_prompt') throw error;
-    ownVerdicts.splice(ownVerdicts.indexOf(verdict.id), 1);
     const end =
       code === 'already_resolved' ? endOfRequest(who, verdict.id, details as Decided) : causeOfError(error);
     const unused = verdict.always

@@ -20,9 +20,11 @@ const SHOW = {
 
 /** Shows a notification whose text stays text, and does not wait for it to be dismissed. */
 export function notify(level: keyof typeof SHOW, message: string, ...actions: Action[]): void {
-  void vscode.window[SHOW[level]](withoutLinks(message), ...actions).then(
-    (action) => action && vscode.commands.executeCommand(action.command, action.argument),
-  );
+  void vscode.window[SHOW[level]](withoutLinks(message), ...actions).then((action) => {
+    // An argument of undefined would stand for a row that has gone.
+    const args = action?.argument === undefined ? [] : [action.argument];
+    return action && vscode.commands.executeCommand(action.command, ...args);
+  });
 }
 
 /** One notification for all of a reply's warnings, if it has any. */

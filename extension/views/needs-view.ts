@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { isDown } from '../connection/state';
+import { Departures } from '../model/departures';
 import type { Feed } from '../model/feed';
 import type { Need } from '../model/need';
 import type { Needs } from '../model/needs';
@@ -17,8 +18,7 @@ export class NeedsView implements vscode.Disposable {
   readonly view = vscode.window.createTreeView('genie.needsYou', { treeDataProvider: this.tree });
   /** The need that was last gone to. */
   currentId: string | undefined;
-  /** The request or prompt that last left the list. */
-  lastAnsweredId: string | undefined;
+  readonly departures = new Departures();
   private shown: Need[] = [];
   /** By place in the list: when a row last gave it up. */
   private readonly vacatedAt: number[] = [];
@@ -55,7 +55,8 @@ export class NeedsView implements vscode.Disposable {
   private update(): void {
     const waiting = isDown(this.feed.state) ? [] : this.needs.all;
     this.shown.forEach(({ id, kind }, place) => {
-      if ((kind === 'approval' || kind === 'prompt') && !this.needs.find(id)) this.lastAnsweredId = id;
+      if ((kind === 'approval' || kind === 'prompt') && !this.needs.find(id))
+        this.departures.add(id, performance.now());
       if (waiting[place]?.id !== id) this.vacatedAt[place] = performance.now();
     });
     this.shown = waiting;

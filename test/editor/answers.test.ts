@@ -201,8 +201,9 @@ describe('answers in the installed extension', function () {
 
   it('offers no other request for a click on a row that has gone', async () => {
     const [id] = await askToDeploy('first', 'staging');
-    await askToDeploy('second', 'production');
-    await ui.need('second, needs approval').waitFor();
+    const [other] = await askToDeploy('second', 'production');
+    await askToDeploy('third', 'everywhere');
+    await ui.need('third, needs approval').waitFor();
     const item = ui.page.getByRole('menuitem', { name: 'Deny with Reason' });
     await waitFor('its menu', async () => {
       await ui.need('first, needs approval').click({ button: 'right' });
@@ -210,9 +211,11 @@ describe('answers in the installed extension', function () {
       return true;
     });
     await box.json(['approval', 'resolve', id, '--decision', 'allow']);
-    await ui.page.locator('.monaco-list-row[aria-label^="first, needs"]').waitFor({ state: 'detached' });
+    await box.json(['approval', 'resolve', other, '--decision', 'deny']);
+    await ui.page.locator('.monaco-list-row[aria-label^="second, needs"]').waitFor({ state: 'detached' });
     await item.click();
-    await ui.notification(/Nothing was sent.*first was already allowed with the CLI/).waitFor();
+    // Either of the two could have been meant.
+    await ui.status('That no longer waits for you.').waitFor();
     assert.ok(await ui.page.locator('.quick-input-widget').isHidden());
   });
 
