@@ -19,6 +19,8 @@ const closed = new Set<number>();
 export class Output {
   json = false;
   color = true;
+  /** False with `--no-input`. */
+  mayAsk = true;
 
   /** False once the reader of stdout has gone, which is when a stream should end. */
   get isRead(): boolean {

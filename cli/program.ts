@@ -25,6 +25,7 @@ export async function run(argv: string[], session: Session): Promise<void> {
   // Known before parsing, so that a usage error can be JSON too.
   out.json = own.includes('--json');
   out.color = !own.includes('--no-color');
+  out.mayAsk = !own.includes('--no-input');
   const name = argv.find((word) => !COMMON_FLAGS.includes(word)) ?? '';
   const wanted = FAMILIES.find(({ commands }) => commands.includes(name));
   try {

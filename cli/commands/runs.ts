@@ -81,7 +81,7 @@ export const register: Family = (program, session) => {
  */
 async function agreedForce({ request, out }: Session, isForced: boolean): Promise<boolean | null> {
   if (out.json) return isForced;
-  const canAsk = !isForced && process.stdin.isTTY && process.stderr.isTTY;
+  const canAsk = out.mayAsk && !isForced && process.stdin.isTTY && process.stderr.isTTY;
   const { teams, resumable } = await request('runs/clean', { dryRun: true, force: isForced || canAsk });
   for (const line of agentsGoingWith(teams)) out.note(line);
   if (!canAsk) return isForced;

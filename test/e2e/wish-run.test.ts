@@ -215,9 +215,18 @@ describe('from wish to pull request', function () {
     assert.match((await box.genie(['clean'])).stdout, /Kept team "five".*visitor[^]*Without --force/);
     const terminal = ['new-session', '-d', '-s', 'asker', '-c', box.repo];
     const env = Object.entries(box.env).map(([name, value]) => `${name}=${value}`);
-    await box.tmux([...terminal, 'env', ...env, 'sh', '-c', '"$0" clean; cat', box.cli[0]]);
+    await box.tmux([
+      ...terminal,
+      'env',
+      ...env,
+      'sh',
+      '-c',
+      '"$0" clean --no-input; "$0" clean; cat',
+      box.cli[0],
+    ]);
     const shows = (text: RegExp) =>
       waitFor(String(text), async () => text.test(await box.tmux(['capture-pane', '-pJ', '-t', 'asker:'])));
+    await shows(/Kept team "five"/);
     await shows(/ends its agents for good: team-lead, engineer[^]*visitor\. Remove them for good\?/);
     assert.ok(existsSync(worktree));
     await box.tmux(['send-keys', '-t', 'asker:', 'y', 'Enter']);

@@ -241,6 +241,8 @@ describe('keys and text in the installed extension', function () {
       ['tak 150', 'Take step 150.', '150 of 200'],
       ['zebra', 'Feed the zebrafish', '1 of 1'],
     ] as const) {
+      // A closing palette returns the keyboard to a panel, whose frame may take it only after the next list has opened.
+      await ui.page.getByRole('tree').first().focus();
       await ui.run('Genie: Search Transcripts');
       await answer('Words that an agent', query);
       await highlighted(hit).waitFor();

@@ -31,7 +31,7 @@ export function replyOf({ stdout, stderr, isLate }: GhOutput, host: string): Rep
   if (isLate) throw offline(host, 'It did not answer in time.');
   if (status === undefined) {
     if (/gh auth login|GH_TOKEN/.test(stderr)) throw signedOut(host, null);
-    if (OFFLINE.test(stderr)) throw offline(host, 'Genie keeps trying.');
+    if (OFFLINE.test(stderr)) throw offline(host, 'Check the network.');
     throw new GitHubFailure({ kind: 'error', message: `gh failed: ${oneLine(stderr, 300)}` });
   }
   const headers = [...head.matchAll(/^([\w-]+): (.*)$/gm)].map(

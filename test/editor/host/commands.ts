@@ -49,7 +49,8 @@ describe('what the CLI does, from the palette', () => {
   });
 
   it('shows usage', async () => {
-    answering('sample', '7 days');
+    // Other suites run agents in the first folder.
+    answering('other', '7 days');
     await run('genie.showUsage');
     assert.match(vscode.window.activeTextEditor!.document.getText(), /^The last 7 days.*No tokens/s);
   });
