@@ -309,6 +309,7 @@ describe("an update of a pull request's body", () => {
       [first.becomesDraft, updated(first.body!, { needsDraft: true }).becomesDraft],
       [true, false],
     );
+    assert.equal(updated(first.body!, { needsDraft: true }, 'Draft: Token refresh').becomesDraft, true);
   });
 
   it("cuts only its own text to GitHub's limit", () => {

@@ -92,11 +92,12 @@ export function updatedText(
     wasDraft: needsDraft,
   };
   const prefix = by !== 'person' && current.title.startsWith(DRAFT_PREFIX) ? DRAFT_PREFIX : '';
+  const wasMarkedReady = memory.wasDraft && !current.title.startsWith(DRAFT_PREFIX);
   return {
     title: takesTitle ? prefix + proposal.title : current.title,
     body: writeBody({ ...rest, memory: next }, [closes.join('\n'), ...proposal.report, notes]),
     // A person who has marked it as ready knew of the concerns.
-    becomesDraft: wording.isDraft === true || (needsDraft && !memory.wasDraft),
+    becomesDraft: wording.isDraft === true || (needsDraft && !wasMarkedReady),
     mayRetitle: isOurs || wording.isDraft === true,
   };
 }
