@@ -51,7 +51,7 @@ export class Wishes {
       record.note(`${team} is blocked: ${status.reason}`);
       record.count('wishes continued by the person');
       if (!isDiskFull(status.reason) && ++continues > MAX_CONTINUES)
-        throw new Error(`${team} stays blocked: ${status.reason}`);
+        throw new Error(`${team} stays blocked: ${status.reason}\n${await this.explain(team)}`);
       await person.ask('runs/continue', { team }).catch((error) => {
         if (error.code !== 'invalid_state') throw error;
       });
@@ -62,13 +62,16 @@ export class Wishes {
     record.note(`${team} is done and disbanded`);
   }
 
-  private async awaitEnd(team: string): Promise<TeamStatus> {
+  private async explain(team: string): Promise<string> {
     const { person, box } = this.stage;
-    const explain = async () => {
-      const members = (await person.agents()).filter((one) => one.team === team && one.status === 'running');
-      const screens = await Promise.all(members.map(({ id }) => box.explain(id)));
-      return [(await box.genie(['status', team])).stdout, ...screens].join('\n');
-    };
+    const members = (await person.agents()).filter((one) => one.team === team && one.status === 'running');
+    const screens = await Promise.all(members.map(({ id }) => box.explain(id)));
+    return [(await box.genie(['status', team])).stdout, ...screens].join('\n');
+  }
+
+  private async awaitEnd(team: string): Promise<TeamStatus> {
+    const { person } = this.stage;
+    const explain = () => this.explain(team);
     for (let known: string | undefined; ;) {
       const moved = async () => {
         const next = await person.ask('runs/wait', { team, digest: known });

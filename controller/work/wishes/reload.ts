@@ -52,7 +52,9 @@ export function reloaded(run: Run, { groups, reviewers, omissions }: Reading): R
     }
     if (origin.agent === null || isFinished(origin) || origin.text === group.text) return task;
     next = withNotice(next, task.id, say.changedGroup(group.text));
-    return task.state === 'validating' && !isSame(origin, group) ? { ...task, state: 'working' } : task;
+    return task.state === 'validating' && !isSame(origin, group)
+      ? { ...task, state: 'working', passedMerge: undefined }
+      : task;
   });
 
   const taken = new Set([...groups, ...run.tasks].map(({ id }) => id));

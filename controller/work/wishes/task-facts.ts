@@ -334,6 +334,7 @@ function unworked(task: Task): Partial<Task> {
     stranded: [],
     isEmpty: false,
     testChange: null,
+    passedMerge: undefined,
     log: null,
   };
 }

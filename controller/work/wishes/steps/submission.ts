@@ -35,18 +35,21 @@ export async function merge(context: StepContext, task: Task): Promise<Fact[]> {
   const { teams, worktrees, current, signal, report } = context;
   const about = { task: task.id, submission: task.submission };
   const git = await gitOf(teams, current.team);
-  // A controller that died after moving the branch left work that would now look like no change at all.
-  const passed = task.passedMerge?.submission === task.submission ? task.passedMerge : undefined;
-  if (passed && (await isAncestor(git, passed.commit, await tipOf(git, current.team)))) {
+  // If the controller died or another `done` came as the branch moved, the work now looks like no change at all.
+  const passed = task.passedMerge;
+  const hasLanded = passed && (await isAncestor(git, passed.commit, await tipOf(git, current.team)));
+  async function alreadyMerged(testChange: TestChange | null): Promise<Fact[]> {
     await setUpAgain(context, OWN);
-    return [{ ...about, type: 'merged', testChange: passed.testChange }];
+    return [{ ...about, type: 'merged', testChange }];
   }
+  if (hasLanded && passed.submission === task.submission) return alreadyMerged(passed.testChange);
   const worktree = worktrees.find(current.team, worktreeLabelOf(task));
   if (!worktree) return [{ ...about, type: 'failed', output: 'There is no worktree for it yet.' }];
   const own = git.at(worktree.path);
   const handover = await commitWork(context, task, own);
   if (handover.commit === null) return [handover.fact];
   const { commit, pulled, fact } = handover;
+  if (hasLanded && fact.type === 'committed' && fact.isEmpty) return alreadyMerged(passed.testChange);
   // If the work changed nothing, this fact may send it back or block it, which aborts the step.
   await report(fact);
   signal.throwIfAborted();
