@@ -134,7 +134,8 @@ describe('following a pull request', function () {
     const team = on.open();
     await on.pass(10);
     const early = [github.requestsFor(/Pulses/).length, on.view(team).needsYou];
-    await on.pass(600);
+    // It is told at the first look after ten minutes, and by then looks are a minute apart.
+    await on.pass(660);
     const late = on.view(team).needsYou;
     github.plan.unknownReplies = 1;
     await on.pass(60);
