@@ -8,7 +8,7 @@ const FOLDER = path.join(root, '.cache/newest-providers');
 export function installNewestProviders() {
   const pinned = readJson(path.join(root, 'test/providers/package.json')).dependencies;
   const names = Object.keys(pinned);
-  note('Installing the newest Claude Code and Codex into .cache/newest-providers (about 700 MB)...');
+  note('Installing the newest agent programs into .cache/newest-providers (about 1.4 GB)...');
   // From scratch, since npm would keep what an earlier run installed.
   rmSync(FOLDER, { recursive: true, force: true });
   mkdirSync(FOLDER, { recursive: true });

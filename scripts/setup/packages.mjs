@@ -28,5 +28,5 @@ export function ensureDependencies() {
 }
 
 export function ensureProviders() {
-  install(path.join(root, 'test/providers'), 'Claude Code and Codex into test/providers (about 700 MB)');
+  install(path.join(root, 'test/providers'), 'the agent programs into test/providers (about 1.4 GB)');
 }
