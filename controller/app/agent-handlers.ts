@@ -24,7 +24,7 @@ export interface AgentHandlerDependencies {
   answerer: Answerer;
   pastPrompts: PastPrompts;
   lifecycle: AgentLifecycle;
-  driver: Pick<Driver, 'terminal'>;
+  driver: Pick<Driver, 'terminal' | 'observe' | 'interrupt'>;
 }
 
 export function agentHandlers(deps: AgentHandlerDependencies): HandlersOf<'agents'> {
@@ -73,6 +73,16 @@ export function agentHandlers(deps: AgentHandlerDependencies): HandlersOf<'agent
     'agents/stop': (target, { caller }) => change('stop', target, caller),
     'agents/resume': (target, { caller }) => change('resume', target, caller),
     'agents/kill': (target, { caller }) => change('kill', target, caller),
+
+    async 'agents/interrupt'(target, { caller }) {
+      const agent = await directory.find(caller, target);
+      rights.checkManage(directory.agentOf(caller), agent);
+      return registry.exclusive(agent, async (locked) => {
+        const interrupted = agent.pane !== null && (await driver.observe(agent)).state === 'busy';
+        if (interrupted) await driver.interrupt(locked);
+        return { agent: viewOf(agent), interrupted };
+      });
+    },
 
     async 'agents/answer'({ choice, prompt: promptId, ...target }, call) {
       const agent = await directory.find(call.caller, target);

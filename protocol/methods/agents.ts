@@ -37,7 +37,15 @@ export interface AgentChange {
   previousPane: string | null;
   /** It was started in a new conversation, because its own is gone. */
   isFresh?: true;
+  /** It was running, and was started again in its conversation to take another model or mode. */
+  isRestarted?: true;
   teamLeft?: TeamLeft;
+}
+
+export interface Interruption {
+  agent: AgentView;
+  /** False when it was in no turn, so that nothing was done. */
+  interrupted: boolean;
 }
 
 export interface ResumeAllResult {
@@ -92,9 +100,19 @@ export const agentMethods = {
     tool: 'stop',
     routedBy: 'agent',
   }),
+  'agents/interrupt': returning<Interruption>()(
+    "End an agent's turn and keep the agent. Returns once the turn has ended.",
+    agentTarget,
+    { agentVerb: 'interrupt', tool: 'interrupt', routedBy: 'agent' },
+  ),
   'agents/resume': returning<AgentChange>()(
-    'Resume a stopped, suspended or failed agent. With `fresh`, one whose conversation is gone starts a new one.',
-    { ...agentTarget, fresh: z.boolean().optional() },
+    'Resume a stopped, suspended or failed agent. With `fresh`, one whose conversation is gone starts a new one. `model` and `permissionMode` change those for good, also for a running agent.',
+    {
+      ...agentTarget,
+      fresh: z.boolean().optional(),
+      model: z.string().min(1).optional(),
+      permissionMode: z.enum(PERMISSION_MODES).optional(),
+    },
     {
       agentVerb: 'resume',
       tool: 'resume',

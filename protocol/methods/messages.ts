@@ -7,9 +7,17 @@ export const messageMethods = {
     'Send mail to an agent, with `to: "team"` to the team chat, or with `to: "user"` to the person; by default to the caller\'s lead.',
     {
       requestId,
-      text: z.string(),
+      /** It may be empty where there are files. */
+      text: z.string().default(''),
       to: z.string().min(1).optional(),
       team: z.string().optional(),
+      now: z.boolean().optional().describe("Interrupt the agent's turn, and go ahead of its other mail"),
+      files: z
+        .array(z.string().min(1))
+        .optional()
+        .describe('Paths of files to attach. The model sees images as images'),
+      /** Files that have no path, such as a pasted image. They count toward the same limits as `files`. */
+      uploads: z.array(z.object({ name: z.string().min(1), base64: z.base64() })).optional(),
     },
     { agentVerb: 'send', tool: 'send', routedBy: 'team' },
   ),

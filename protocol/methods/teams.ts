@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { AGENT_PROVIDERS, type AgentView } from '../agents';
+import { AGENT_PROVIDERS, PERMISSION_MODES, type AgentView } from '../agents';
 import { DISPATCH_MODES } from '../runs';
 import type { TeamView } from '../teams';
 import type { AgentChange, SpawnResult } from './agents';
@@ -36,6 +36,9 @@ export const teamMethods = {
     repo: z.string().optional(),
     base: z.string().min(1).optional(),
     provider: z.enum(AGENT_PROVIDERS).optional(),
+    /** These two are for each of its agents that runs on the team's provider. */
+    model: z.string().min(1).optional(),
+    permissionMode: z.enum(PERMISSION_MODES).optional(),
     /** A slug or a path. */
     wish: z.string().min(1).optional(),
     dispatch: z.enum(DISPATCH_MODES).optional(),

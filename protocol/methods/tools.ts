@@ -5,5 +5,5 @@ export const TOOLS: Readonly<Record<string, MethodName>> = Object.fromEntries(
   methodsWith('tool').map(([method, tool]) => [tool, method]),
 );
 
-/** Parameters that the server fills in, so that a model never sees them. */
-export const SUPPLIED_PARAMS = ['requestId', 'env'];
+/** Parameters that a model never sees: the server fills them in, or they are for the editor. */
+export const SUPPLIED_PARAMS = ['requestId', 'env', 'uploads'];
