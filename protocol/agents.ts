@@ -82,6 +82,8 @@ export interface AgentView extends Readout {
   since: string;
   reason: NeedsYouReason | null;
   prompt: Prompt | null;
+  /** At a usage limit: the other provider, if it is installed, to which the agent can be forked. */
+  forkOffer?: ProviderName;
   /** The evidence, while a working agent shows no progress. */
   stalled: string | null;
   /** Set if its commands run in a sandbox. */

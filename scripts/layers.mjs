@@ -4,6 +4,7 @@ export const LAYERS = [
   ...['fleet/report', 'fleet/place', 'fleet/hosts', 'fleet/data'],
   ...[
     'work/language',
+    'work/forks',
     'work/review',
     'work/wishes',
     'work/following',

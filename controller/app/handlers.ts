@@ -8,6 +8,7 @@ import { chatHandlers } from '../agents/messages/chat/handlers';
 import { commitHandlers } from './commit-handlers';
 import { checkUp } from './doctor';
 import { followingHandlers } from './following-handlers';
+import { forkHandlers } from '../work/forks/handlers';
 import { hostHandlers, refuseOtherHost } from '../fleet/hosts/handlers';
 import { messageHandlers } from '../agents/messages/handlers';
 import { messageView } from '../state/messages/mailbox';
@@ -122,6 +123,7 @@ export function handlersOf(services: Services): ServiceHandlers {
       services.loneTeams.after(await agents['agents/kill'](params, call)),
     'teams/fire': async (params, call) =>
       services.loneTeams.after(await teamMethods['teams/fire'](params, call)),
+    ...forkHandlers(),
     ...rescueHandlers({ trash: services.trash, directory }),
     'agents/spawn'(params, call) {
       refuseOtherHost(params.host, host);

@@ -7,6 +7,7 @@ import { controllerMethods } from './controller';
 import { councilMethods } from './council';
 import { dataMethods } from './data';
 import type { Access } from './define';
+import { forkMethods } from './forks';
 import { hostMethods } from './hosts';
 import { messageMethods } from './messages';
 import { reportMethods } from './report';
@@ -27,6 +28,7 @@ import { workspaceMethods } from './workspace';
 /** Everything that a client can ask. On the wire, a request's params are `{ caller, ...params }`. */
 export const methods = {
   ...agentMethods,
+  ...forkMethods,
   ...roleMethods,
   ...messageMethods,
   ...chatMethods,

@@ -8,6 +8,7 @@ import { TOOLS } from '../../protocol/methods/tools';
 describe('the definitions of methods', () => {
   it('let agents run exactly these verbs without a prompt', () => {
     const verbs = [
+      'adopt',
       'agent ls',
       'answer',
       'approval',
@@ -15,6 +16,7 @@ describe('the definitions of methods', () => {
       'chat',
       'council',
       'done',
+      'fork',
       'history',
       'hosts',
       'inbox',
@@ -50,6 +52,8 @@ describe('the definitions of methods', () => {
 
   it('offer exactly these MCP tools', () => {
     assert.deepEqual(TOOLS, {
+      adopt: 'adoptions/create',
+      adopt_ls: 'adoptions/list',
       agent_ls: 'roles/list',
       answer: 'agents/answer',
       approval_list: 'approvals/list',
@@ -60,6 +64,7 @@ describe('the definitions of methods', () => {
       chat: 'chat/list',
       council: 'council/ask',
       done: 'signals/done',
+      fork: 'forks/create',
       history: 'transcripts/summary',
       hosts: 'hosts/list',
       inbox: 'messages/inbox',
@@ -117,6 +122,7 @@ describe('the definitions of methods', () => {
       'approvals/wait': 'approval',
       'budgets/get': 'agent',
       'budgets/set': 'agent',
+      'forks/create': 'agent',
       'messages/inbox': 'agent',
       'messages/markRead': 'message',
       'messages/send': 'team',
