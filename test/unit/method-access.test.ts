@@ -20,6 +20,7 @@ describe('the definitions of methods', () => {
       'history',
       'hosts',
       'inbox',
+      'interrupt',
       'kill',
       'ls',
       'read',
@@ -68,6 +69,7 @@ describe('the definitions of methods', () => {
       history: 'transcripts/summary',
       hosts: 'hosts/list',
       inbox: 'messages/inbox',
+      interrupt: 'agents/interrupt',
       kill: 'agents/kill',
       ls: 'agents/list',
       read: 'transcripts/range',
@@ -110,6 +112,7 @@ describe('the definitions of methods', () => {
   it('let another host ask exactly these methods', () => {
     assert.deepEqual(ROUTES, {
       'agents/answer': 'agent',
+      'agents/interrupt': 'agent',
       'agents/kill': 'agent',
       'agents/promptEnd': 'agent',
       'agents/resume': 'agent',
