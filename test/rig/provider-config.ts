@@ -1,5 +1,6 @@
 import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { configureAcpAgents, type AcpOptions } from './acp-config';
 
 const MADE_UP_KEY = 'made-up-key-for-the-scripted-model';
 
@@ -11,7 +12,7 @@ export function askingModel(provider: string): string[] {
   return provider === 'codex' ? ['--model', 'scripted-model'] : [];
 }
 
-export interface ProviderOptions {
+export interface ProviderOptions extends AcpOptions {
   /** Leaves on Claude Code's offer to make auto mode the default, which opens unasked after the first turn. */
   autoModeOffer?: boolean;
   /** Signs Claude Code in as a subscriber. Only then does it show a usage limit with its reset time. */
@@ -22,7 +23,7 @@ export interface ProviderOptions {
   codexConfig?: string;
 }
 
-/** Both providers' files in a throw-away home, pointing at the scripted model. */
+/** The providers' files in a throw-away home, pointing at the scripted model. */
 export function configureProviders(home: string, modelUrl: string, options: ProviderOptions) {
   const claudeHome = path.join(home, '.claude');
   const codexHome = path.join(home, '.codex');
@@ -66,6 +67,7 @@ stream_max_retries = 0
       CLAUDE_CODE_MAX_RETRIES: '1',
       CODEX_HOME: codexHome,
       SCRIPTED_MODEL_KEY: MADE_UP_KEY,
+      ...configureAcpAgents(home, modelUrl, MADE_UP_KEY, options),
       // The scripted model opens no tunnels, so the providers' calls to their makers end here.
       HTTPS_PROXY: modelUrl,
       NO_PROXY: '127.0.0.1,localhost',

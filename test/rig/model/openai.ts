@@ -7,7 +7,7 @@ const INJECTED =
 /** What Codex puts before the output of `exec`. */
 const SCRIPT_HEADER = /^Script completed\n.*\nOutput:\n+/;
 
-function textsOf(content: any): string[] {
+export function textsOf(content: any): string[] {
   return typeof content === 'string' ? [content] : (content ?? []).flatMap((part: any) => part.text ?? []);
 }
 

@@ -4,12 +4,20 @@ import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { waitFor, type WaitOptions } from '../wait';
 import { anthropic } from './anthropic';
+import { chatCompletions } from './chat-completions';
+import { gemini } from './gemini';
 import { openai } from './openai';
 import { matches, Scripts } from './scripts';
 import { say } from './steps';
 import type { Api, Match, ModelRequest, ResponseStream, Step, Usage } from './types';
 
-const APIS: Record<string, Api> = { '/v1/messages': anthropic, '/v1/responses': openai };
+const APIS: [RegExp, Api][] = [
+  [/^\/v1\/messages$/, anthropic],
+  [/^\/v1\/responses$/, openai],
+  [/^\/v1beta\/models\/.+:streamGenerateContent$/, gemini],
+  [/^\/opencode\/v1\/chat\/completions$/, chatCompletions('opencode', '$1_')],
+  [/^\/copilot\/v1\/chat\/completions$/, chatCompletions('copilot', '$1-')],
+];
 
 /** All different, so that a mixed-up field shows in a total. */
 const DEFAULT_USAGE: Usage = {
@@ -39,14 +47,18 @@ function sendJson(response: ServerResponse, status: number, body: object, header
   response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(body));
 }
 
+function eventText(type: string | null, data: object | string): string {
+  if (typeof data === 'string') return `data: ${data}\n\n`;
+  if (type === null) return `data: ${JSON.stringify(data)}\n\n`;
+  return `event: ${type}\ndata: ${JSON.stringify({ type, ...data })}\n\n`;
+}
+
 async function play(api: Api, request: ModelRequest, step: Step, response: ServerResponse): Promise<void> {
   let stream: ResponseStream | undefined;
   const open = () => {
     if (stream) return stream;
     response.writeHead(200, { 'content-type': 'text/event-stream' });
-    return (stream = api.stream(request, (type, data) =>
-      response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...data })}\n\n`),
-    ));
+    return (stream = api.stream(request, (type, data) => response.write(eventText(type, data))));
   };
   while (typeof step === 'function' || 'hold' in step) {
     if ('preface' in step && step.preface) open().text(step.preface);
@@ -60,13 +72,13 @@ async function play(api: Api, request: ModelRequest, step: Step, response: Serve
   }
   if (step.text) open().text(step.text);
   for (const call of step.calls ?? []) open().call(call);
-  request.usage = { ...DEFAULT_USAGE, ...step.usage, ...(api === openai && { cacheWriteTokens: 0 }) };
+  request.usage = { ...DEFAULT_USAGE, ...step.usage, ...(api !== anthropic && { cacheWriteTokens: 0 }) };
   open().end(request.usage);
   response.end();
 }
 
 /**
- * Starts a scripted model on loopback that speaks both providers' streaming APIs.
+ * Starts a scripted model on loopback that speaks every provider's streaming API.
  * With a `witness`, the requests go to it and are not kept: thousands would fill the memory.
  */
 export async function startModel(witness?: (request: ModelRequest) => void): Promise<Model> {
@@ -76,11 +88,12 @@ export async function startModel(witness?: (request: ModelRequest) => void): Pro
   const errors: unknown[] = [];
 
   async function serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
-    const api = incoming.method === 'POST' && APIS[incoming.url?.split('?')[0] ?? ''];
+    const route = incoming.url?.split('?')[0] ?? '';
+    const api = incoming.method === 'POST' && APIS.find(([pattern]) => pattern.test(route))?.[1];
     if (!api) return sendJson(response, 404, { error: { message: `${incoming.url} is not scripted` } });
     const body = await json(incoming);
     const arrivedAt = performance.timeOrigin + performance.now();
-    const conversation = api.read(body);
+    const conversation = api.read(body, incoming);
     const latest = conversation.userTexts.at(-1) ?? '';
     const request = { ...conversation, provider: api.provider, latest, arrivedAt, body, aborted: false };
     response.on('close', () => (request.aborted = !response.writableEnded));

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { waitFor } from '../wait';
-import type { Answer, Failure, Held, ModelRequest, Step, Usage } from './types';
+import type { Answer, Failure, Held, ModelRequest, Provider, Step, Usage } from './types';
 
 type AnswerStep = Answer | ((request: ModelRequest) => Answer);
 
@@ -8,8 +8,12 @@ function answerOf(step: AnswerStep, request: ModelRequest): Answer {
   return typeof step === 'function' ? step(request) : step;
 }
 
-function perProvider(claude: AnswerStep, codex: AnswerStep): AnswerStep {
-  return (request) => answerOf(request.provider === 'claude' ? claude : codex, request);
+function perProvider(steps: Partial<Record<Provider, AnswerStep>>): AnswerStep {
+  return (request) => {
+    const step = steps[request.provider];
+    if (!step) throw new Error(`This step has no form for ${request.provider}.`);
+    return answerOf(step, request);
+  };
 }
 
 /** Replies with text, which ends the turn. */
@@ -17,7 +21,7 @@ export function say(text: string): Answer {
   return { text };
 }
 
-/** Calls a tool by its exact name. An MCP tool is `mcp__<server>__<tool>` on both providers. */
+/** Calls a tool by its exact name. An MCP tool is `mcp__<server>__<tool>` on every provider. */
 export function tool(name: string, input: unknown = {}): Answer {
   return { calls: [{ name, input }] };
 }
@@ -30,14 +34,17 @@ export interface ShellOptions {
 }
 
 export function shell(command: string, { background, escalate }: ShellOptions = {}): AnswerStep {
-  return perProvider(
-    tool('Bash', { command, ...(background && { run_in_background: true }) }),
-    tool('exec_command', {
+  return perProvider({
+    claude: tool('Bash', { command, ...(background && { run_in_background: true }) }),
+    codex: tool('exec_command', {
       cmd: command,
       yield_time_ms: background ? 250 : 30_000,
       ...(escalate && { sandbox_permissions: 'require_escalated', justification: 'May I run this?' }),
     }),
-  );
+    gemini: tool('run_shell_command', { command, ...(background && { is_background: true }) }),
+    opencode: tool('bash', { command }),
+    copilot: tool('bash', { command, description: 'Run a command', ...(background && { mode: 'async' }) }),
+  });
 }
 
 /** Writes a new file with the provider's edit tool. A relative path starts at the agent's folder. */
@@ -49,13 +56,17 @@ export function writeFile(file: string, content: string): AnswerStep {
     ...lines.map((line) => `+${line}`),
     '*** End Patch',
   ];
-  return perProvider(
-    (request) => tool('Write', { file_path: path.resolve(claudeFolder(request), file), content }),
-    tool('exec_command', { cmd: `apply_patch <<'PATCH'\n${patch.join('\n')}\nPATCH` }),
-  );
+  const whole = (request: ModelRequest): string => path.resolve(workingFolder(request), file);
+  return perProvider({
+    claude: (request) => tool('Write', { file_path: whole(request), content }),
+    codex: tool('exec_command', { cmd: `apply_patch <<'PATCH'\n${patch.join('\n')}\nPATCH` }),
+    gemini: tool('write_file', { file_path: file, content }),
+    opencode: (request) => tool('write', { filePath: whole(request), content }),
+    copilot: (request) => tool('create', { path: whole(request), file_text: content }),
+  });
 }
 
-function claudeFolder({ system, reminders }: ModelRequest): string {
+function workingFolder({ system, reminders }: ModelRequest): string {
   const folder = [...[system, ...reminders].join('\n').matchAll(/working directory: (.+)/gi)].at(-1)?.[1];
   if (!folder) throw new Error('The request names no working directory.');
   return folder;
@@ -65,10 +76,10 @@ function claudeFolder({ system, reminders }: ModelRequest): string {
 export function ask(question: string, labels: string[], { multiSelect = false } = {}): AnswerStep {
   const options = labels.map((label) => ({ label, description: `Choose ${label}` }));
   const common = { question, header: 'Question', options };
-  return perProvider(
-    tool('AskUserQuestion', { questions: [{ ...common, multiSelect }] }),
-    tool('request_user_input', { questions: [{ ...common, id: 'question' }] }),
-  );
+  return perProvider({
+    claude: tool('AskUserQuestion', { questions: [{ ...common, multiSelect }] }),
+    codex: tool('request_user_input', { questions: [{ ...common, id: 'question' }] }),
+  });
 }
 
 /** Several steps in one response: text before a tool call, or parallel calls. */
@@ -126,10 +137,10 @@ export function propose(plan: string): AnswerStep[] {
   const planFile = ({ system, reminders }: ModelRequest): string =>
     /\S+\/plans\/\S+\.md/.exec([system, ...reminders].join('\n'))![0];
   return [
-    perProvider(
-      (request) => tool('Write', { file_path: planFile(request), content: plan }),
-      say(`<proposed_plan>\n${plan}\n</proposed_plan>`),
-    ),
+    perProvider({
+      claude: (request) => tool('Write', { file_path: planFile(request), content: plan }),
+      codex: say(`<proposed_plan>\n${plan}\n</proposed_plan>`),
+    }),
     tool('ExitPlanMode'),
   ];
 }

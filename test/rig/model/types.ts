@@ -1,6 +1,8 @@
-export type Provider = 'claude' | 'codex';
+import type { IncomingMessage } from 'node:http';
 
-/** `inputTokens` leaves out cached tokens on both providers. */
+export type Provider = 'claude' | 'codex' | 'gemini' | 'opencode' | 'copilot';
+
+/** `inputTokens` leaves out cached tokens on every provider. */
 export interface Usage {
   inputTokens: number;
   outputTokens: number;
@@ -85,9 +87,10 @@ export interface ResponseStream {
 /** One provider's wire format. */
 export interface Api {
   provider: Provider;
-  read(body: any): Conversation;
+  read(body: any, incoming: IncomingMessage): Conversation;
   /** The text that satisfies a side request. */
   sideText(body: any): string;
-  stream(request: ModelRequest, send: (type: string, data: object) => void): ResponseStream;
+  /** An event without a `type` is bare data, and a string goes as it is. */
+  stream(request: ModelRequest, send: (type: string | null, data: object | string) => void): ResponseStream;
   error(failure: Failure): { headers: Record<string, string>; body: object };
 }
