@@ -106,6 +106,8 @@ export interface AgentView extends Readout {
   transcript: string | null;
   /** The provider's own id for the conversation. */
   session: string | null;
+  /** How often it was rewound, if ever. */
+  rewinds?: number;
   link: string;
   createdAt: string;
 }

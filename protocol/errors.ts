@@ -25,6 +25,7 @@ export type ErrorCode =
   | 'setup_failed'
   | 'sandbox_unavailable'
   | 'unsaved_work'
+  | 'needs_force'
   | 'conflict_markers'
   | 'commit_hook_failed'
   | 'unpublishable'

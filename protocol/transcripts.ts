@@ -35,6 +35,8 @@ export interface Entry {
   isError?: true;
   /** Put in by the provider, such as an interruption or a compaction. It starts no exchange. */
   isNotice?: true;
+  /** A rewind has undone its turn. Entries that were read earlier gain or lose this when `rewinds` in the agent's view changes. */
+  isRewound?: true;
 }
 
 export interface TokenCounts {

@@ -35,6 +35,7 @@ export function entryLines(entry: Entry, isFull: boolean): Line[] {
   const left = text.length - shown.length;
   const body = `${markOf(entry)}${shown}`.replaceAll('\n', '\n  ');
   const line: Line = [{ text: label, color: entry.isError ? 'red' : color }, ` ${body}`.trimEnd()];
+  if (entry.isRewound) line.unshift({ text: '[rewound] ', color: 'dim' });
   if (left > 0) line.push({ text: ` … (${formatCount(left)} more characters)`, color: 'dim' });
   return [line];
 }

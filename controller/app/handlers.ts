@@ -14,6 +14,7 @@ import { messageHandlers } from '../agents/messages/handlers';
 import { messageView } from '../state/messages/mailbox';
 import { reportHandlers } from '../fleet/report/handlers';
 import { reviewHandlers } from '../work/review/handlers';
+import { rewindHandlers } from '../work/rewind/handlers';
 import { roleHandlers } from './role-handlers';
 import type { Call, ServiceHandlers } from '../system/rpc/handlers';
 import { sessionHandlers } from '../work/sessions/handlers';
@@ -144,6 +145,7 @@ export function handlersOf(services: Services): ServiceHandlers {
       send: messages['messages/send'],
       revise: runs['runs/revise'],
     }),
+    ...rewindHandlers(),
     ...roleHandlers({ paths, directory, settings, roles }),
     ...hostHandlers({ host, paths, registry, directory }),
     'council/ask': (params, call) => services.council.ask(params, call),

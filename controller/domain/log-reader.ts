@@ -54,6 +54,12 @@ export async function endOf(file: string): Promise<LogPosition> {
   return end ?? LOG_START;
 }
 
+/** A position from which only what follows `offset` is read. Its lines count from there. */
+export async function positionAt(file: string, offset: number): Promise<LogPosition> {
+  const mark = await LogFile.using(file, (log) => log.markAt(offset));
+  return mark ? { offset, lines: 0, mark } : LOG_START;
+}
+
 const NOTHING: LineContent = { entries: [] };
 
 /** Null for a line that can't be read. */

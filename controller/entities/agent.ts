@@ -2,6 +2,7 @@ import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
 import type { AgentStatus, Layout, PermissionMode, ProviderName, Readout } from '../../protocol/agents';
 import type { Announced, DialogSubject } from '../domain/dialog-subject';
 import type { Dialog, TurnFailure } from '../domain/provider-signals';
+import type { PastRewind } from '../domain/rewinds';
 import type { ToolLimits } from '../domain/rules/tool-limits';
 
 /** What a wish's agent may do unasked. Nobody watches it, so its other prompts time out. */
@@ -49,6 +50,8 @@ export interface LaunchOptions {
   resumedAt?: number;
   /** It has signalled `done`, and is stopped when its turn ends. */
   leaving?: true;
+  /** Oldest first. */
+  rewinds?: PastRewind[] | undefined;
 }
 
 /** The agent's budget, or its team's, is used up. */

@@ -15,6 +15,7 @@ import type {
   Review,
   TurnFailure,
 } from '../domain/provider-signals';
+import type { ConversationCopier } from './conversation-copy';
 import type { KeyAction } from './keystrokes';
 import type { Limit, Surroundings } from './limits';
 import type { SavedTrust } from './saved-trust';
@@ -118,6 +119,8 @@ export interface Provider {
   readonly files?: ProviderFiles;
   /** How to read its transcripts. */
   readonly logFormat?: LogFormat;
+  /** Without it, a conversation can't go on from an earlier point. */
+  readonly copier?: ConversationCopier;
   readonly teamChannel?: TeamChannel;
   readonly reviewer?: Reviewer;
   readonly savedTrust?: SavedTrust;

@@ -13,6 +13,7 @@ import { messageMethods } from './messages';
 import { reportMethods } from './report';
 import { rescueMethods } from './rescue';
 import { reviewMethods } from './review';
+import { rewindMethods } from './rewinds';
 import { roleMethods } from './roles';
 import { ruleMethods } from './rules';
 import { runMethods } from './runs';
@@ -37,6 +38,7 @@ export const methods = {
   ...sessionMethods,
   ...runMethods,
   ...reviewMethods,
+  ...rewindMethods,
   ...commitMethods,
   ...signalMethods,
   ...searchMethods,

@@ -1,6 +1,7 @@
 import { GenieError } from '../../../protocol/errors';
 import type { Bookmark, Entry, Stretch } from '../../../protocol/transcripts';
 import type { LogFormat } from '../../domain/log-format';
+import { isUndone, ownStartOf, type PastRewind } from '../../domain/rewinds';
 import { decodeLine, LogFile, type Line } from '../../support/log-file';
 import { contentOfLine } from '../../domain/log-reader';
 
@@ -13,12 +14,24 @@ export interface Visit {
   entries: { entry: Entry; index: number }[];
 }
 
-/** The logs of one agent, oldest first, read as if they were one. Missing logs are left out. */
+/** The logs of one agent, oldest first, read as if they were one. Missing logs, and what a rewind copied, are left out. */
 export class Conversation {
   constructor(
     readonly logs: string[],
     readonly format: LogFormat,
+    private readonly rewinds: PastRewind[] = [],
   ) {}
+
+  startOf(log: string): number {
+    return ownStartOf(this.rewinds, log);
+  }
+
+  /** The entries of the log's line at `offset`, marked if a rewind has undone them. */
+  marked(entries: Entry[], log: string, offset: number): Entry[] {
+    return isUndone(this.rewinds, log, offset)
+      ? entries.map((entry) => ({ ...entry, isRewound: true }))
+      : entries;
+  }
 
   /** Where it ends now: before a last line that is still being written. */
   async end(): Promise<(Bookmark & { isTorn: boolean }) | null> {
@@ -53,7 +66,7 @@ export class Conversation {
       const file = await LogFile.open(log);
       if (!file) continue;
       try {
-        const from = log === start.log ? start.offset : 0;
+        const from = Math.max(this.startOf(log), log === start.log ? start.offset : 0);
         const to = log === end.log ? Math.min(end.offset, file.size) : file.size;
         for await (const lines of file[direction](from, to)) {
           signal.throwIfAborted();
@@ -69,7 +82,9 @@ export class Conversation {
     const content = contentOfLine(line, this.format);
     const skip = log === start.log && line.offset === start.offset ? start.skip : undefined;
     const keep = log === end.log && line.end === end.offset ? end.keep : undefined;
-    const entries = (content?.entries ?? []).map((entry, index) => ({ entry, index })).slice(skip, keep);
+    const entries = this.marked(content?.entries ?? [], log, line.offset)
+      .map((entry, index) => ({ entry, index }))
+      .slice(skip, keep);
     return { log, line, isReadable: content !== null, entries };
   }
 

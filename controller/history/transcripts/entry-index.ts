@@ -1,8 +1,7 @@
 import type { Stretch } from '../../../protocol/transcripts';
-import type { LogFormat } from '../../domain/log-format';
 import { KeyedQueue } from '../../support/serial';
 import type { Conversation } from './conversation';
-import { LOG_START, readLog, type LogPosition } from '../../domain/log-reader';
+import { LOG_START, positionAt, readLog, type LogPosition } from '../../domain/log-reader';
 
 const MAX_LOGS = 64;
 
@@ -29,7 +28,7 @@ export class EntryIndex {
   async number(conversation: Conversation, signal: AbortSignal): Promise<Numbering> {
     const indexes: LogIndex[] = [];
     for (const log of conversation.logs) {
-      indexes.push(await this.turns.run(log, () => this.update(log, conversation.format, signal)));
+      indexes.push(await this.turns.run(log, () => this.update(log, conversation, signal)));
     }
     return {
       total: indexes.reduce((sum, { total }) => sum + total, 0),
@@ -45,14 +44,17 @@ export class EntryIndex {
     };
   }
 
-  private async update(log: string, format: LogFormat, signal: AbortSignal): Promise<LogIndex> {
+  private async update(log: string, conversation: Conversation, signal: AbortSignal): Promise<LogIndex> {
     const fresh = (): LogIndex => ({ log, position: LOG_START, total: 0, slices: [] });
-    const index = this.indexes.get(log) ?? fresh();
+    const index = this.indexes.get(log) ?? {
+      ...fresh(),
+      position: await positionAt(log, conversation.startOf(log)),
+    };
     this.indexes.delete(log);
     this.indexes.set(log, index);
     for (const stale of [...this.indexes.keys()].slice(0, -MAX_LOGS)) this.indexes.delete(stale);
 
-    for await (const { entries, position, restarted } of readLog(log, format, index.position)) {
+    for await (const { entries, position, restarted } of readLog(log, conversation.format, index.position)) {
       if (restarted) Object.assign(index, fresh());
       const slice = { offset: index.position.offset, end: position.offset, before: index.total };
       if (entries.length > 0) index.slices.push(slice);

@@ -69,7 +69,7 @@ export function transcriptHandlers(deps: TranscriptHandlerDependencies): Handler
     const agent = await directory.find(caller, { agent: reference, team });
     const { logFormat } = providers[agent.provider];
     if (!logFormat) return { agent, conversation: null, warnings: [] };
-    const { conversation, missing } = findLogs(logs.logsOf(agent.id), logFormat);
+    const { conversation, missing } = findLogs(logs.logsOf(agent.id), logFormat, agent.options.rewinds);
     // A log is named at once, but written only during the first turn.
     const isAwaited = (file: string): boolean => file === agent.transcript && agent.progress.turn !== 'ended';
     const warnings = missing

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { GenieError, messageOf, systemCodeOf } from '../../../protocol/errors';
 import type { LogFormat } from '../../domain/log-format';
+import type { PastRewind } from '../../domain/rewinds';
 import { providers } from '../../providers/providers';
 import { Conversation } from './conversation';
 import { decodeLine, LogFile } from '../../support/log-file';
@@ -13,6 +14,7 @@ const LINES_TO_RECOGNISE = 1000;
 export function findLogs(
   files: string[],
   format: LogFormat,
+  rewinds?: PastRewind[],
 ): { conversation: Conversation; missing: string[] } {
   const found = new Set<string>();
   const missing: string[] = [];
@@ -21,7 +23,7 @@ export function findLogs(
     if (log === null) missing.push(file);
     else found.add(log);
   }
-  return { conversation: new Conversation([...found], format), missing };
+  return { conversation: new Conversation([...found], format, rewinds), missing };
 }
 
 const USUAL_LOGS = Object.values(providers).flatMap(({ label, files }) =>

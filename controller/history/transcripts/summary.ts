@@ -12,9 +12,10 @@ const RESPONSES_PER_SLICE = 2000;
 
 /** `isLive` says that a torn last line is still being written, and so is no damage. */
 export async function summarise(
-  { logs, format }: Conversation,
+  conversation: Conversation,
   { prices, isLive, signal }: { prices: PriceSettings; isLive: boolean; signal: AbortSignal },
 ): Promise<Omit<Summary, 'agent'> & { unreadable: number }> {
+  const { logs, format } = conversation;
   const digest = new Digest();
   const responses = new Map<string, UsageRecord>();
   const reports: CostReport[] = [];
@@ -22,7 +23,8 @@ export async function summarise(
 
   const read = (log: string, add: (entry: Entry) => void): Promise<unknown> =>
     LogFile.using(log, async (file) => {
-      for await (const lines of file.forward(0, isLive ? await file.lineStart(file.size) : file.size)) {
+      const end = isLive ? await file.lineStart(file.size) : file.size;
+      for await (const lines of file.forward(conversation.startOf(log), end)) {
         signal.throwIfAborted();
         const content = contentOfLines(lines, format);
         content.entries.forEach(add);

@@ -6,6 +6,7 @@ import { contextCarrier, hookOutput } from '../hook-payload';
 import type { Provider } from '../provider';
 import { answerSteps, isReviewPage } from './answers';
 import { budgetGateOf, METERED_HOOKS } from './budget-gate';
+import { claudeCopier } from './conversation';
 import { editsOf } from './edits';
 import { readHook } from './hooks';
 import { keysFor } from './keybindings';
@@ -51,6 +52,7 @@ export const claude: Provider = {
     transcripts: '~/.claude/projects',
   },
   logFormat: claudeLogFormat,
+  copier: claudeCopier,
   teamChannel: { placeFor, showRoster, showTasks, remove, readSend },
   savedTrust,
   modes: PERMISSION_MODES,

@@ -7,6 +7,7 @@ import { answerSteps } from './answers';
 import { autoReview } from './auto-review';
 import { codexHookOutput } from './blocked-calls';
 import { budgetGateOf, METERED_HOOKS } from './budget-gate';
+import { codexCopier } from './conversation';
 import { editsOf } from './edits';
 import { checkHooks } from './hook-proof';
 import { readHook } from './hooks';
@@ -43,6 +44,7 @@ export const codex: Provider = {
     transcripts: '~/.codex/sessions',
   },
   logFormat: codexLogFormat,
+  copier: codexCopier,
   reviewer: autoReview,
   savedTrust,
   modes: MODES,

@@ -34,6 +34,14 @@ export function relocate(file: string): string | null {
   return candidates.find((candidate) => candidate !== file && existsSync(candidate)) ?? null;
 }
 
+/** Where Codex finds the rollout of `thread`, if that began when this one did. */
+export function rolloutBeside(file: string, thread: string): string | null {
+  const rollout = describe(file);
+  if (!rollout) return null;
+  const [stamp = ''] = path.basename(file).split(rollout.thread);
+  return path.join(rollout.home, 'sessions', rollout.day, `${stamp}${thread}.jsonl`);
+}
+
 /** A subagent's rollout lies among all the others, filed under the day on which it began. */
 export function subagentLogs(file: string): string[] {
   const rollout = describe(file);

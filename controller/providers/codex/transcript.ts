@@ -1,6 +1,7 @@
 import { isFields, type Fields } from '../../../protocol/fields';
 import { shellQuote } from '../../../protocol/text';
 import type { Entry, ToolCall, ToolResult } from '../../../protocol/transcripts';
+import { totalTokens } from '../../../protocol/usage';
 import {
   asCount,
   asFields,
@@ -57,11 +58,11 @@ export const codexLogFormat: LogFormat = {
   relocate,
 };
 
-function readUsage(payload: Fields, timestamp: string): UsageRecord {
+function readUsage(payload: Fields, timestamp: string): UsageRecord | undefined {
   const usage = asFields(payload.usage);
   const cacheReadTokens = asCount(usage.cached_input_tokens);
   const cacheWriteTokens = asCount(usage.cache_write_input_tokens);
-  return {
+  const record: UsageRecord = {
     responseId: asText(payload.response_id) || `${asText(payload.turn_id)}@${timestamp}`,
     model: asText(payload.model),
     timestamp,
@@ -70,6 +71,8 @@ function readUsage(payload: Fields, timestamp: string): UsageRecord {
     cacheReadTokens,
     cacheWriteTokens,
   };
+  // A copied conversation has its counts at zero, which must not replace the real ones.
+  return totalTokens(record) > 0 ? record : undefined;
 }
 
 function readEvent(event: Fields, timestamp: string): Entry[] {

@@ -34,6 +34,7 @@ export function viewOf(agent: Agent): AgentView {
     source: agent.source,
     transcript: agent.transcript,
     session: agent.session,
+    ...(agent.options.rewinds && { rewinds: agent.options.rewinds.length }),
     link: `${LINK_PREFIX}${agent.id}`,
     createdAt: agent.createdAt.toISOString(),
   };
