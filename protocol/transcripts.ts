@@ -29,6 +29,8 @@ export interface Entry {
   timestamp: string;
   /** For a tool call, its name and main argument. */
   text: string;
+  /** On a prompt: the provider's id of its turn, which the turn's checkpoint has too. */
+  turn?: string;
   toolCall?: ToolCall;
   toolResult?: ToolResult;
   /** A tool that failed or was refused, or an API error in place of a reply. */

@@ -16,6 +16,15 @@ for (const provider of PROVIDERS) {
       log = await recordLog(box, provider, SAMPLE_PROMPT);
     });
 
+    it('gives a prompt, and no other entry, the id of its turn', async () => {
+      const [prompt, ...rest] = (await read(log)).entries;
+      assert.match(readFileSync(log, 'utf8'), new RegExp(`"(promptId|turn_id)":"${prompt.turn}"`));
+      assert.deepEqual(
+        rest.filter(({ turn }) => turn),
+        [],
+      );
+    });
+
     it("counts a subagent's tokens and files", async () => {
       const isHelped = () =>
         box.model.requestsFor('side job').length === 2 &&

@@ -148,7 +148,9 @@ function readUser(line: Fields): Entry[] {
   // Meta lines are context that the provider added, but for mail from another session.
   if (line.isMeta === true && asFields(line.origin).kind !== 'peer') return entries;
   const text = textOfBlocks(content);
-  if (text !== '') entries.push(prompt(text, timestamp, line.isCompactSummary === true));
+  const turn = asText(line.promptId);
+  if (text !== '')
+    entries.push({ ...prompt(text, timestamp, line.isCompactSummary === true), ...(turn && { turn }) });
   return entries;
 }
 

@@ -77,8 +77,12 @@ function readUsage(payload: Fields, timestamp: string): UsageRecord | undefined 
 
 function readEvent(event: Fields, timestamp: string): Entry[] {
   switch (event.type) {
-    case 'item_completed':
-      return readItem(asFields(event.item), timestamp);
+    case 'item_completed': {
+      const turn = asText(event.turn_id);
+      return readItem(asFields(event.item), timestamp).map((entry) =>
+        entry.role === 'user' && turn ? { ...entry, turn } : entry,
+      );
+    }
     case 'turn_aborted':
       return [{ role: 'user', timestamp, text: '[Turn interrupted]', isNotice: true }];
     case 'task_complete': {
