@@ -16,6 +16,7 @@ export const FAMILIES: Entry[] = [
   { commands: ['spawn'], load: () => import('./commands/spawn') },
   { commands: ['ls'], load: () => import('./commands/ls') },
   { commands: ['stop', 'resume', 'kill'], load: () => import('./commands/lifecycle') },
+  { commands: ['fork', 'adopt'], load: () => import('./commands/fork') },
   { commands: ['agent'], load: () => import('./commands/agent') },
   { commands: ['attach'], load: () => import('./commands/attach') },
   { commands: ['read'], load: () => import('./commands/read') },

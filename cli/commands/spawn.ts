@@ -1,11 +1,9 @@
 import { LAYOUTS, PERMISSION_MODES, PROVIDER_NAMES } from '../../protocol/agents';
-import { branchText } from '../../protocol/apart';
-import { referenceTo } from '../../protocol/hosts';
 import type { Params } from '../../protocol/methods';
 import { choiceOption, optionalText } from '../arguments';
 import { command, type Family } from '../command';
 import { newRequestId } from '../session';
-import { fields } from '../table';
+import { printSpawned } from '../spawned';
 
 type Flags = Omit<Params<'agents/spawn'>, 'name' | 'prompt' | 'env' | 'requestId'>;
 
@@ -51,7 +49,7 @@ export const register: Family = (program, session) => {
   };
 
   spawn.action(async (name: string, prompt: string | undefined, flags: Flags) => {
-    const { agent, message, apart, warnings } = await session.request('agents/spawn', {
+    const result = await session.request('agents/spawn', {
       ...flags,
       autoResume: flags.autoResume === false ? false : undefined,
       requestId: newRequestId(),
@@ -60,22 +58,7 @@ export const register: Family = (program, session) => {
       extraArgs,
       env: session.env,
     });
-    for (const warning of warnings) session.out.warn(warning);
-    session.out.result({ ok: true, ...agent, ...apart, message, warnings }, () => [
-      `Spawning ${agent.name}...`,
-      ...fields({
-        Provider: agent.provider,
-        Model: agent.model ?? 'default',
-        Pane: agent.pane ?? '-',
-        Session: agent.session ?? agent.id,
-        ...(agent.sandboxed && { Sandbox: 'on' }),
-        ...(agent.remote && { Host: agent.host }),
-        ...(apart && { Team: agent.team ?? '-', Worktree: apart.worktree, Branch: branchText(apart) }),
-        ...(apart && agent.cwd !== apart.worktree && { Folder: agent.cwd }),
-      }),
-    ]);
-    const watching = agent.remote ? `read ${referenceTo(agent)} -f` : `attach ${agent.name}`;
-    session.out.hint(`Watch it with 'genie ${watching}'.`);
+    printSpawned(session.out, result);
   });
 };
 

@@ -124,7 +124,7 @@ export function handlersOf(services: Services): ServiceHandlers {
       services.loneTeams.after(await agents['agents/kill'](params, call)),
     'teams/fire': async (params, call) =>
       services.loneTeams.after(await teamMethods['teams/fire'](params, call)),
-    ...forkHandlers(),
+    ...forkHandlers(services),
     ...rescueHandlers({ trash: services.trash, directory }),
     'agents/spawn'(params, call) {
       refuseOtherHost(params.host, host);

@@ -48,10 +48,19 @@ export interface LaunchOptions {
   toolLimits?: ToolLimits | undefined;
   /** When its present process was started, in epoch milliseconds, unless that is its first. */
   resumedAt?: number;
+  /** Its conversation began outside genie. What was spent before its row was made is not its own. */
+  isAdopted?: true | undefined;
+  /** The agent that it was forked from, and the top of the checkout that this one works in. */
+  forkOf?: { name: string; checkout: string } | undefined;
   /** It has signalled `done`, and is stopped when its turn ends. */
   leaving?: true;
   /** Oldest first. */
   rewinds?: PastRewind[] | undefined;
+}
+
+/** Whether its conversation may have begun with another's identity, or with none. */
+export function hasForeignStart({ isAdopted, forkOf }: LaunchOptions): boolean {
+  return isAdopted === true || forkOf !== undefined;
 }
 
 /** The agent's budget, or its team's, is used up. */

@@ -23,6 +23,7 @@ import type { DialogSubject } from '../domain/dialog-subject';
 import type { FileEdit } from '../domain/file-edit';
 import type { ToolUse } from '../domain/tool-use';
 import type { KeyStep, MenuAnswer, ScreenReading } from './screen-reading';
+import type { StoredConversations } from './stored-conversations';
 import type { TeamChannel } from './team-channel';
 
 export interface LaunchRequest {
@@ -121,6 +122,7 @@ export interface Provider {
   readonly logFormat?: LogFormat;
   /** Without it, a conversation can't go on from an earlier point. */
   readonly copier?: ConversationCopier;
+  readonly stored?: StoredConversations;
   readonly teamChannel?: TeamChannel;
   readonly reviewer?: Reviewer;
   readonly savedTrust?: SavedTrust;

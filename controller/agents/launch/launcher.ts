@@ -23,6 +23,7 @@ import { identityOf } from './identity';
 import { restoreTranscript } from './kept-transcript';
 import type { NativeTeams } from './native-teams/native-teams';
 import { rosterText } from './native-teams/roster';
+import { checkNotOpenElsewhere } from './open-elsewhere';
 import { isResumable } from './resumable';
 import { restoreSubfolder } from './subfolder';
 
@@ -80,6 +81,11 @@ export class Launcher {
     const { registry, files, driver, rules } = this.deps;
     if (agent.launch > 1) this.restoreFolder(agent);
     await this.check(agent, files.environmentOf(agent));
+    // Its user knows this conversation from outside, and may have opened it again.
+    if (agent.options.isAdopted && agent.launch > 1 && agent.session !== null) {
+      const conversation = { session: agent.session, cwd: agent.cwd };
+      await checkNotOpenElsewhere(providers[agent.provider], conversation, files.environmentOf(agent));
+    }
     const launch = await this.launchOf(agent);
     // Also records what the guard needs while no controller runs.
     rules.of(agent);

@@ -18,6 +18,7 @@ export type SpawnRequest = ParsedParams<'agents/spawn'> & {
   spawnedFrom?: string;
   readOnly?: boolean;
   grants?: Grants;
+  isAdopted?: true;
 };
 
 interface Sources {
@@ -54,7 +55,8 @@ export function optionsOf({
   const isAmongSandboxed =
     provider.sandboxNote !== undefined && Boolean(parent?.options.sandbox ?? team?.isSandboxed);
   return {
-    model: params.model ?? ofProfile.model ?? ofSettings?.model,
+    // An adopted conversation has its model already.
+    model: params.isAdopted ? undefined : (params.model ?? ofProfile.model ?? ofSettings?.model),
     permissionMode: modeOf(params) ?? (profile.provider && ofProfile.permissionMode) ?? defaultMode,
     extraArgs: params.extraArgs ?? [],
     autoResume: params.autoResume ?? true,
@@ -69,6 +71,7 @@ export function optionsOf({
     readOnly: params.readOnly,
     sandbox: params.sandbox === true || isAmongSandboxed || undefined,
     grants: params.grants,
+    isAdopted: params.isAdopted,
     toolLimits: toolLimitsIn(profile['permissions.deny'] ?? []),
     ancestors: parent && [parent.id, ...(parent.options.ancestors ?? [])],
     personas: role?.personas,

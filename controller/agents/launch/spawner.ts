@@ -4,14 +4,14 @@ import path from 'node:path';
 import { GenieError } from '../../../protocol/errors';
 import { USER } from '../../../protocol/messages';
 import type { SpawnResult } from '../../../protocol/methods/agents';
-import type { Caller } from '../../../protocol/methods/define';
+import type { Caller, Warnings } from '../../../protocol/methods/define';
 import type { GeniePaths } from '../../../protocol/paths';
-import { Agent } from '../../entities/agent';
+import type { Agent } from '../../entities/agent';
 import type { Team } from '../../entities/team';
 import { checkBody, RESERVED_SENDERS } from '../../state/messages/envelope';
 import type { Mailbox } from '../../state/messages/mailbox';
 import { checkOptions, providers } from '../../providers/providers';
-import { briefingFor } from '../../state/agents/briefing';
+import { briefingFor, type Briefing } from '../../state/agents/briefing';
 import type { Role, Roles } from '../../config/roles/roles';
 import type { Call } from '../../system/rpc/handlers';
 import type { SettingsReader } from '../../config/settings/reader';
@@ -25,13 +25,20 @@ import { environmentOf } from './environment';
 import type { LaunchFiles } from '../../state/agents/launch-files';
 import type { Launcher } from './launcher';
 import { optionsOf, type SpawnRequest } from './options';
-import { NOT_STARTED } from '../../state/agents/progress';
+import { newAgent } from './new-agent';
 import type { AgentRegistry } from '../../state/agents/registry';
 import type { Tracker } from '../activity/tracker';
 import type { Rights } from '../approvals/rights';
 import { viewOf } from '../../state/agents/view';
 
 export type { SpawnRequest };
+
+/** All that a new agent starts with. */
+export interface Draft {
+  agent: Agent;
+  env: Environment;
+  briefing: Briefing;
+}
 
 export interface SpawnerDependencies {
   paths: GeniePaths;
@@ -77,10 +84,20 @@ export class Spawner {
       : environmentOf(caller, sent);
   }
 
-  private async create(id: string, params: SpawnRequest, { caller, signal }: Call): Promise<SpawnResult> {
-    const { paths, registry, directory, rights, launcher, files } = this.deps;
-    const parent = directory.agentOf(caller);
-    const { agent, role, warnings } = await this.describe(id, params, caller, parent);
+  private async create(id: string, params: SpawnRequest, call: Call): Promise<SpawnResult> {
+    const draft = await this.draft(id, params, call);
+    await this.checkRights(draft, params.prompt, call);
+    let message: string | null = null;
+    const agent = await this.start(draft, async () => {
+      message = await this.sendPrompt(draft.agent, params, call.caller);
+    });
+    return { agent: viewOf(agent), message, warnings: draft.warnings };
+  }
+
+  /** Works out the agent that a request asks for, and throws if that could not start. */
+  async draft(id: string, params: SpawnRequest, { caller }: Call): Promise<Draft & Warnings> {
+    const { paths, directory, launcher } = this.deps;
+    const { agent, role, warnings } = await this.describe(id, params, caller, directory.agentOf(caller));
     const env = await this.environmentFor(caller, params.env);
     const { briefing, ...read } = briefingFor({
       agent,
@@ -90,22 +107,33 @@ export class Spawner {
       genieHome: paths.home,
       mainCheckout: this.deps.settings.checkouts.mainOf(agent.workspace),
     });
-    warnings.push(...read.warnings);
     await launcher.check(agent, env);
-    if (parent) await rights.checkChild({ agent: parent, requestId: id, signal }, agent, params.prompt);
+    return { agent, env, briefing, warnings: [...warnings, ...read.warnings] };
+  }
 
+  /** Where an agent asks, returns once its child is within its rights, or has been approved. */
+  async checkRights({ agent }: Draft, prompt: string | undefined, { caller, signal }: Call): Promise<void> {
+    const parent = this.deps.directory.agentOf(caller);
+    if (parent)
+      await this.deps.rights.checkChild({ agent: parent, requestId: agent.id, signal }, agent, prompt);
+  }
+
+  /** A taken name gets a number. If `onStarted` fails, the agent is taken back too. */
+  start({ agent, env, briefing }: Draft, onStarted?: () => Promise<unknown>): Promise<Agent> {
+    const { registry, launcher, files } = this.deps;
     return registry.exclusive(agent, async (locked) => {
       try {
         files.saveEnvironment(agent, env);
         files.saveBriefing(agent, briefing);
         await this.queue.run('names', () => {
           launcher.checkRoom(agent.workspace);
-          agent.name = this.freeName(agent);
+          agent.name = freeName(agent.name, (name) => this.isTaken(name, agent.workspace));
           return registry.add(locked);
         });
         await launcher.open(locked);
         if (agent.options.command !== undefined) await this.deps.tracker.note(locked, 'command-started');
-        return { agent: viewOf(agent), message: await this.sendPrompt(agent, params, caller), warnings };
+        await onStarted?.();
+        return agent;
       } catch (error) {
         await launcher.clear(locked, 0).catch(() => undefined);
         await registry.remove(locked);
@@ -113,6 +141,19 @@ export class Spawner {
         throw error;
       }
     });
+  }
+
+  isTaken(name: string, workspace: string): boolean {
+    const neighbours = this.deps.registry.all().filter((other) => other.workspace === workspace);
+    return [...RESERVED_SENDERS, ...neighbours.map((other) => other.name)].some((other) =>
+      sameName(other, name),
+    );
+  }
+
+  checkNameIsFree(name: string, workspace: string): void {
+    checkName('agent', name);
+    if (this.isTaken(name, workspace))
+      throw new GenieError('already_exists', `The name "${name}" is taken. Choose another.`);
   }
 
   /** The first prompt is mail like any other, and shares the agent's id so that a retry sends it once. */
@@ -131,7 +172,7 @@ export class Spawner {
   ): Promise<{ agent: Agent; role: Role | undefined; warnings: string[] }> {
     const { teams, roles, registry, directory } = this.deps;
     checkName('agent', params.name);
-    const teamName = params.team ?? parent?.team ?? undefined;
+    const teamName = params.team ?? (params.isAdopted ? null : parent?.team) ?? undefined;
     const given = teamName === undefined ? undefined : teams.get(teamName);
     const folder = (team: Team | undefined): string =>
       realFolder(path.resolve(caller.cwd, params.cwd ?? team?.worktree ?? '.'));
@@ -141,7 +182,8 @@ export class Spawner {
         ? await directory.workspaceOf(caller)
         : await directory.workspaceOf(caller, folder(undefined)));
     const role = roles.find(workspace, params.name, params.role);
-    const team = (params.team === undefined ? this.teamOfProfile(workspace, role) : undefined) ?? given;
+    const mayJoin = params.team === undefined && !params.isAdopted;
+    const team = (mayJoin ? this.teamOfProfile(workspace, role) : undefined) ?? given;
     const cwd = folder(team);
     const { settings, ...read } = this.deps.settings.forWorkspace(workspace);
     const checkouts = this.checkoutsFor(workspace, [caller.cwd, cwd], team, parent);
@@ -154,8 +196,7 @@ export class Spawner {
     checkOptions(provider, options);
     if (params.prompt !== undefined) checkBody(params.prompt, provider.name);
 
-    const now = new Date();
-    const row: Pick<Agent, keyof Agent> = {
+    const agent = newAgent({
       id,
       host: registry.host,
       workspace,
@@ -165,32 +206,14 @@ export class Spawner {
       parentId: parent?.id ?? null,
       source: params.source ?? null,
       provider: provider.name,
-      model: options.model ?? null,
       cwd,
       options,
-      status: 'running',
-      statusDetail: null,
-      isImported: false,
-      progress: NOT_STARTED,
-      since: now,
-      readout: { tokens: 0, costUsd: null, costIsEstimate: false, action: null, budgetWarning: null },
-      hold: null,
-      stall: null,
-      isFullyRead: false,
-      launch: 1,
-      crashes: 0,
-      pane: null,
-      pid: null,
-      session: null,
-      transcript: null,
-      lastScreen: null,
-      createdAt: now,
-    };
+    });
     const plain = `"${params.name}" is no role, so it starts as a plain agent.${suggestion(params.name, roles.names(workspace))}`;
     return {
       role,
-      agent: Object.assign(new Agent(), row),
-      warnings: role || !provider.converses ? warnings : [...warnings, plain],
+      agent,
+      warnings: role || !provider.converses || params.isAdopted ? warnings : [...warnings, plain],
     };
   }
 
@@ -213,12 +236,6 @@ export class Spawner {
       'not_found',
       `The profile of "${role.personas.at(-1) ?? role.name}" names the team "${name}", which this workspace does not have. Run 'genie team create ${name}', or name another team (--team).`,
     );
-  }
-
-  private freeName({ name, workspace }: Agent): string {
-    const neighbours = this.deps.registry.all().filter((other) => other.workspace === workspace);
-    const taken = [...RESERVED_SENDERS, ...neighbours.map((other) => other.name)];
-    return freeName(name, (candidate) => taken.some((other) => sameName(other, candidate)));
   }
 }
 

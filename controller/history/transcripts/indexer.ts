@@ -21,6 +21,8 @@ const SLICE_CHARACTERS = 8000;
 const SLICE_ROWS = 32;
 const MAX_REST_MS = 20;
 const REMEMBERED_CALLS = 200;
+/** A killed agent's process has this long to log its last response. */
+const LAST_WRITE_MS = 1000;
 
 export interface IndexerDependencies {
   store: Store;
@@ -113,7 +115,10 @@ export class Indexer {
     let unreadable = saved?.unreadable ?? 0;
     for await (const batch of readLog(file, format, saved?.position ?? LOG_START)) {
       unreadable = (batch.restarted ? 0 : unreadable) + batch.unreadable;
-      await this.save(batch, cursors.create({ ...key, position: batch.position, unreadable }));
+      await this.save(
+        withOwnSpending(batch, agent),
+        cursors.create({ ...key, position: batch.position, unreadable }),
+      );
       if (batch.usage.length + batch.costs.length > 0) this.deps.ledger.invalidate(agent.id);
       const calls = batch.entries.flatMap((entry) => entry.toolCall?.id ?? []);
       reading.calls = [...reading.calls, ...calls].slice(-REMEMBERED_CALLS);
@@ -155,6 +160,17 @@ export class Indexer {
       this.restUntil = performance.now() + Math.min(performance.now() - start, MAX_REST_MS);
     });
   }
+}
+
+/**
+ * An adopted conversation is its user's before the agent starts and after it is killed. The provider's running totals
+ * cover those times too, so list prices stand in for them.
+ */
+function withOwnSpending(batch: LogBatch, { options, createdAt, status, since }: Agent): LogBatch {
+  if (!options.isAdopted) return batch;
+  const [from, to] = [createdAt.getTime(), status === 'killed' ? since.getTime() + LAST_WRITE_MS : Infinity];
+  const isOwn = (time: number): boolean => from <= time && time <= to;
+  return { ...batch, usage: batch.usage.filter(({ timestamp }) => isOwn(Date.parse(timestamp))), costs: [] };
 }
 
 /** Null for a file that is not there. */

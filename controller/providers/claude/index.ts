@@ -22,6 +22,7 @@ import { SANDBOX_NOTE } from './sandbox';
 import { sandboxAnswer } from './sandbox-hooks';
 import { readSend } from './send-message';
 import { configFolder, readStatusFile } from './status-file';
+import { claudeStored } from './stored';
 import { placeFor, remove, showRoster, showTasks } from './team-files';
 import { claudeLogFormat } from './transcript';
 import { inboxChannel } from './user-mail';
@@ -53,6 +54,7 @@ export const claude: Provider = {
   },
   logFormat: claudeLogFormat,
   copier: claudeCopier,
+  stored: claudeStored,
   teamChannel: { placeFor, showRoster, showTasks, remove, readSend },
   savedTrust,
   modes: PERMISSION_MODES,

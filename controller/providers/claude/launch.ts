@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { BUILT_IN_ALLOW } from '../../domain/built-in-rules';
+import { hasForeignStart } from '../../entities/agent';
 import { argsForResume } from '../extra-args';
 import { UNPROVEN_HOOKS } from '../limits';
 import type { LaunchPlan, LaunchRequest } from '../provider';
@@ -45,6 +46,8 @@ export async function planLaunch(request: LaunchRequest): Promise<LaunchPlan> {
   args.push('--plugin-dir', path.join(folder, 'plugin'), ...hooks.args);
   const promptFlag = request.promptMode === 'system' ? '--system-prompt-file' : '--append-system-prompt-file';
   args.push(promptFlag, path.join(folder, 'identity.md'));
+  // Else the system prompt with which the conversation began is sent again.
+  if (hasForeignStart(agent.options)) args.push('--system-prompt-snapshot', 'off');
   if (nativeTeam) args.push('--name', agent.name);
   args.push(...toolFlags(agent.options));
   // The tools are limited by name, because every permission mode would still honour the user's own allow rules.

@@ -39,12 +39,16 @@ export interface OwnHook {
 /** The source that Codex names for hooks that flags add. */
 export const SESSION_FLAGS = '/<session-flags>/config.toml';
 
-/** Genie's hooks. `contextFile` holds a hook's answer, which the model gets whenever its conversation starts anew. */
-export function ownHooks(hookCommand: string, contextFile: string | null): OwnHook[] {
+/**
+ * Genie's hooks. `contextFile` holds a hook's answer, which the model gets whenever its conversation starts anew
+ * and, with `isAlsoOnResume`, when it is resumed.
+ */
+export function ownHooks(hookCommand: string, contextFile: string | null, isAlsoOnResume = false): OwnHook[] {
   return Object.entries(HOOK_TIMEOUTS).flatMap(([event, timeout]) => {
     const command = `${hookCommand}${HOOK_MODES[event] ?? ''}`;
     const groups: HookGroup[] = [{ hooks: [{ async: false, command, timeout, type: 'command' }] }];
-    if (event === 'SessionStart' && contextFile !== null) groups.push(contextHook(contextFile));
+    if (event === 'SessionStart' && contextFile !== null)
+      groups.push(contextHook(contextFile, isAlsoOnResume));
     return groups.map((group) => {
       const hashed = JSON.stringify({ event_name: snakeCase(event), ...group });
       return { event, group, hash: `sha256:${createHash('sha256').update(hashed).digest('hex')}` };
@@ -61,12 +65,12 @@ function snakeCase(event: string): string {
   return event.replace(/\B[A-Z]/g, '_$&').toLowerCase();
 }
 
-/** A limit of 0 keeps a long text whole. A resumed conversation has the text already. */
-function contextHook(file: string): HookGroup {
+/** A limit of 0 keeps a long text whole. */
+function contextHook(file: string, isAlsoOnResume: boolean): HookGroup {
   const command = `cat ${shellQuote(file)}`;
   return {
     hooks: [{ additionalContextLimit: 0, async: false, command, timeout: 30, type: 'command' }],
-    matcher: 'startup|clear|compact',
+    matcher: `startup|clear|compact${isAlsoOnResume ? '|resume' : ''}`,
   };
 }
 

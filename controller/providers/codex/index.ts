@@ -19,6 +19,7 @@ import { observe } from './observe';
 import { planIn } from './plan';
 import { lastTurnFailure } from './rollout';
 import { savedTrust } from './saved-trust';
+import { codexStored } from './stored';
 import { hasSubagentsAtWork } from './subagents';
 import { SANDBOX_NOTE } from './sandbox';
 import { sandboxAnswer } from './sandbox-hooks';
@@ -45,6 +46,7 @@ export const codex: Provider = {
   },
   logFormat: codexLogFormat,
   copier: codexCopier,
+  stored: codexStored,
   reviewer: autoReview,
   savedTrust,
   modes: MODES,

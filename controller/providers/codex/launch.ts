@@ -1,5 +1,7 @@
 import path from 'node:path';
 import { PERMISSION_MODES, type PermissionMode } from '../../../protocol/agents';
+import { hasForeignStart } from '../../entities/agent';
+import { fileIncludes } from '../../support/files';
 import { argsForResume, type FlagKinds } from '../extra-args';
 import { UNPROVEN_HOOKS } from '../limits';
 import type { LaunchPlan, LaunchRequest } from '../provider';
@@ -47,7 +49,9 @@ export async function planLaunch(request: LaunchRequest): Promise<LaunchPlan> {
   const { agent, env, identity, promptMode, folder, hookCommand, genie, trusted, writableFolders } = request;
   const { model, permissionMode } = agent.options;
   // The identity goes by file or by hook, because `developer_instructions` would show it in `ps`.
-  const own = ownHooks(hookCommand, promptMode === 'system' ? null : path.join(folder, 'identity.json'));
+  const isUntold = await lacksIdentity(request);
+  const contextFile = promptMode === 'system' && !isUntold ? null : path.join(folder, 'identity.json');
+  const own = ownHooks(hookCommand, contextFile, isUntold);
   const { extraArgs, ...hooks } = await setUpHooks(request.surroundings, own, trusted);
   const session = request.resumes ? agent.session : null;
   // A `-c` value replaces the user's own, so genie's must repeat theirs.
@@ -114,4 +118,11 @@ export async function planLaunch(request: LaunchRequest): Promise<LaunchPlan> {
     };
   if (model) args.push('--model', model);
   return { args: [...args, ...extraArgs], files, session };
+}
+
+/** Whether a conversation that began before this agent has yet to be told who it is now. */
+async function lacksIdentity({ agent, resumes, identity }: LaunchRequest): Promise<boolean> {
+  if (!resumes || !hasForeignStart(agent.options)) return false;
+  const asLogged = Buffer.from(JSON.stringify(identity.trim()).slice(1, -1)).toString('latin1');
+  return !(await fileIncludes(agent.transcript ?? '', asLogged));
 }

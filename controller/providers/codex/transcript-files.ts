@@ -1,6 +1,7 @@
 import { closeSync, existsSync, openSync, readSync } from 'node:fs';
 import path from 'node:path';
 import { namesIn } from '../../support/folders';
+import type { StoredLog } from '../stored-conversations';
 
 const ROLLOUT_NAME = /^rollout-(\d{4})-(\d\d)-(\d\d)T\d\d-\d\d-\d\d-([\da-f-]{36}).*\.jsonl$/;
 const ARCHIVE = 'archived_sessions';
@@ -40,6 +41,16 @@ export function rolloutBeside(file: string, thread: string): string | null {
   if (!rollout) return null;
   const [stamp = ''] = path.basename(file).split(rollout.thread);
   return path.join(rollout.home, 'sessions', rollout.day, `${stamp}${thread}.jsonl`);
+}
+
+/** All that are neither archived nor compressed, oldest first. */
+export function rolloutsIn(home: string): StoredLog[] {
+  return dayFolders(path.join(home, 'sessions'), '').flatMap((folder) =>
+    namesIn(folder).flatMap((name) => {
+      const session = ROLLOUT_NAME.exec(name)?.[4];
+      return session ? [{ session, file: path.join(folder, name) }] : [];
+    }),
+  );
 }
 
 /** A subagent's rollout lies among all the others, filed under the day on which it began. */

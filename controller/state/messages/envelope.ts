@@ -42,6 +42,11 @@ export function receiptMark(message: Pick<Message, 'id'>): string {
   return `[genie mail ${message.id.slice(-12)} from `;
 }
 
+/** Who wrote a prompt that arrived as mail. Null for any other text. */
+export function senderOf(prompt: string): string | null {
+  return /^\[genie mail \w+ from ([^\s\]]+)/.exec(prompt)?.[1] ?? null;
+}
+
 export function isChat({ mode }: Pick<Message, 'mode'>): boolean {
   return mode === 'chat' || mode === 'aside';
 }

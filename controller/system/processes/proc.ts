@@ -22,7 +22,7 @@ export function readProc(pid: number): ProcessEntry | null {
       started: fields[START_TIME_FIELD] ?? '',
       carries: (entry) => carries(pid, entry),
       command: () => commandOf(pid),
-      folder: () => folderOf(pid),
+      folder: () => linkTarget(`/proc/${pid}/cwd`),
     };
   } catch (error) {
     // Running out of file handles, say, is no proof that the process is gone.
@@ -56,9 +56,10 @@ function commandOf(pid: number): string {
   }
 }
 
-function folderOf(pid: number): string | null {
+/** Null once the process has gone or closed that file, and for another user's. */
+export function linkTarget(link: string): string | null {
   try {
-    return readlinkSync(`/proc/${pid}/cwd`);
+    return readlinkSync(link);
   } catch {
     return null;
   }
