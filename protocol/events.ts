@@ -28,6 +28,8 @@ export type GenieEvent = { workspace: string } & (
   | { type: 'chat'; chat: Pick<ChatLine, 'id' | 'team' | 'from'> }
   | { type: 'run'; status: TeamStatus }
   | { type: 'approval'; approval: ApprovalView }
+  /** An agent has a new checkpoint, or a turn's changed files are known. Ask `checkpoints/list` for them. */
+  | { type: 'checkpoints'; agentId: string }
   /** Someone asked for this agent to be brought to the front. */
   | { type: 'focus'; agentId: string }
   /** Only on the connection that asked the council. */

@@ -5,6 +5,7 @@ export const LAYERS = [
   ...[
     'work/language',
     'work/forks',
+    'work/checkpoints',
     'work/review',
     'work/wishes',
     'work/following',

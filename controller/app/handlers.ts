@@ -5,6 +5,7 @@ import { approvalHandlers } from '../agents/approvals/handlers';
 import { ruleHandlers } from '../agents/approvals/rule-handlers';
 import { approvalView } from '../state/approvals/view';
 import { chatHandlers } from '../agents/messages/chat/handlers';
+import { checkpointHandlers } from '../work/checkpoints/handlers';
 import { commitHandlers } from './commit-handlers';
 import { checkUp } from './doctor';
 import { followingHandlers } from './following-handlers';
@@ -146,6 +147,7 @@ export function handlersOf(services: Services): ServiceHandlers {
       revise: runs['runs/revise'],
     }),
     ...rewindHandlers(),
+    ...checkpointHandlers(services),
     ...roleHandlers({ paths, directory, settings, roles }),
     ...hostHandlers({ host, paths, registry, directory }),
     'council/ask': (params, call) => services.council.ask(params, call),

@@ -8,6 +8,7 @@ import type { Courier } from '../agents/messages/courier';
 import type { NativeSendRedirect } from '../agents/messages/native-send-redirect';
 import type { Spending } from '../history/usage/spending';
 import type { AgentRegistry } from '../state/agents/registry';
+import type { Recorder } from '../work/checkpoints/recorder';
 import type { Turns } from '../work/sessions/turns';
 
 export interface RouterDependencies extends HeldCallDependencies {
@@ -18,6 +19,7 @@ export interface RouterDependencies extends HeldCallDependencies {
   attendance: Attendance;
   courier: Courier;
   turns: Turns;
+  recorder: Pick<Recorder, 'onReport'>;
   nativeSendRedirect: NativeSendRedirect;
   spending: Pick<Spending, 'onReport'>;
 }
@@ -35,6 +37,9 @@ export function reportRouter(deps: RouterDependencies): (report: Report) => Prom
     const isHeld = objection?.type === 'doubt' && report.waitsOnDoubt;
     const refusal = starting && isHeld ? await askPerson(deps, report, starting.call, objection) : objection;
     if (refusal) return report.reply?.(refusal);
+
+    // No tool runs before its turn's checkpoint has the files.
+    await deps.recorder.onReport(report);
 
     // What stays inside a sandbox is no request, and nobody hears of it.
     const permission = events.find((event) => event.type === 'permission');

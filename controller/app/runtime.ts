@@ -136,6 +136,7 @@ export function runtimeOf(services: Services, keepAwake: Pick<KeepAwake, 'set'>)
     }),
     tracker,
     services.council,
+    services.checkpoints.recorder,
     permissionDialogs,
     decisions,
     courier,
@@ -193,6 +194,7 @@ export function runtimeOf(services: Services, keepAwake: Pick<KeepAwake, 'set'>)
       nativeSendRedirect,
       spending,
       attendance: services.attendance,
+      recorder: services.checkpoints.recorder,
     }),
   );
 

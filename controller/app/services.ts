@@ -10,6 +10,7 @@ import { Spawner } from '../agents/launch/spawner';
 import { Tracker } from '../agents/activity/tracker';
 import { AgentRules } from '../agents/approvals/agent-rules';
 import { openApprovals, type Approvals } from '../agents/approvals/approvals';
+import { Checkpoints } from '../work/checkpoints/checkpoints';
 import { Council } from '../work/council/council';
 import { Chat } from '../agents/messages/chat/chat';
 import { followRelaunches } from '../fleet/data/catch-up';
@@ -93,6 +94,7 @@ export interface Services extends Context, Arrival, Approvals, Teamwork {
   pastPrompts: PastPrompts;
   turns: Turns;
   council: Council;
+  checkpoints: Checkpoints;
   spending: Spending;
   follower: Follower;
   keeper: PullRequestKeeper;
@@ -200,6 +202,7 @@ export async function openServices(
     mailbox,
     settings,
   });
+  const checkpoints = new Checkpoints({ paths, store, registry, mailbox, bus, log });
   const turns = new Turns({ driver, bus, clock });
   const onGranted = (): void => {
     for (const agent of registry.running()) void tracker.refresh(agent);
@@ -309,6 +312,7 @@ export async function openServices(
       clock,
     }),
     turns,
+    checkpoints,
     council: new Council({
       directory,
       launcher,

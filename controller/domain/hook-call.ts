@@ -11,12 +11,14 @@ export interface HookCall {
   signal: AbortSignal;
   /** Answers with nothing at once, so that the provider goes on while the call is handled. */
   release: () => Promise<void>;
+  /** Tells the hook that its answer is on the way, so that its patience starts anew. */
+  hold?: (() => void) | undefined;
 }
 
 /** Its result is JSON for the provider's stdout, or undefined for none. */
 export type HookHandler = (call: HookCall) => Promise<unknown>;
 
 /** The hook's own process, which waits for the answer. */
-export type WaitingHook = Pick<HookCall, 'signal' | 'release'>;
+export type WaitingHook = Pick<HookCall, 'signal' | 'release' | 'hold'>;
 
 export const NOBODY_WAITS: WaitingHook = { signal: AbortSignal.abort(), release: () => Promise.resolve() };

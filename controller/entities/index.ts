@@ -4,6 +4,7 @@ import { Approval } from './approval';
 import { Budget } from './budget';
 import { ChatEntry } from './chat-entry';
 import { Checkout } from './checkout';
+import { Checkpoint } from './checkpoint';
 import { LoggedEvent } from './event';
 import { Host } from './host';
 import { LogCursor } from './log-cursor';
@@ -32,6 +33,7 @@ export const entities = [
   Approval,
   Budget,
   ChatEntry,
+  Checkpoint,
   LogCursor,
   LoggedEvent,
   Message,

@@ -16,7 +16,7 @@ import { canonical } from '../../protocol/paths';
 const MAX_LINKS = 8;
 
 /** Replaces a file in one step, so that a reader sees the old text or the new. Private by default. */
-export function replaceFile(file: string, text: string, mode = 0o600, flush = true): void {
+export function replaceFile(file: string, text: string | Buffer, mode = 0o600, flush = true): void {
   mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
   const temporary = `${file}.${process.pid}.tmp`;
   try {
@@ -29,7 +29,7 @@ export function replaceFile(file: string, text: string, mode = 0o600, flush = tr
 }
 
 /** Without the wait for the disk: for a file that is written anew before it matters after a power cut. */
-export function replaceFileQuickly(file: string, text: string, mode?: number): void {
+export function replaceFileQuickly(file: string, text: string | Buffer, mode?: number): void {
   replaceFile(file, text, mode, false);
 }
 

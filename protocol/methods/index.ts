@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import { agentMethods } from './agents';
 import { approvalMethods } from './approvals';
 import { chatMethods } from './chat';
+import { checkpointMethods } from './checkpoints';
 import { commitMethods } from './commits';
 import { controllerMethods } from './controller';
 import { councilMethods } from './council';
@@ -38,6 +39,7 @@ export const methods = {
   ...sessionMethods,
   ...runMethods,
   ...reviewMethods,
+  ...checkpointMethods,
   ...rewindMethods,
   ...commitMethods,
   ...signalMethods,

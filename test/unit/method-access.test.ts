@@ -127,6 +127,8 @@ describe('the definitions of methods', () => {
       'approvals/wait': 'approval',
       'budgets/get': 'agent',
       'budgets/set': 'agent',
+      'checkpoints/file': 'agent',
+      'checkpoints/list': 'agent',
       'forks/create': 'agent',
       'messages/inbox': 'agent',
       'messages/markRead': 'message',

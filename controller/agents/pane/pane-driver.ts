@@ -215,7 +215,7 @@ export class PaneDriver implements Driver {
     this.handler = handler;
   }
 
-  async receive({ agentId, launch, payload, replayed, signal, release }: HookCall): Promise<unknown> {
+  async receive({ agentId, launch, payload, replayed, signal, release, hold }: HookCall): Promise<unknown> {
     const agent = this.deps.registry.get(agentId);
     if (!agent) return undefined;
     const provider = providers[agent.provider];
@@ -225,6 +225,7 @@ export class PaneDriver implements Driver {
       replayed,
       signal,
       release,
+      hold,
       events: provider.readHook(payload),
       asksMeanwhile: provider.showsDialogDuringHook ?? false,
       waitsOnDoubt: provider.waitsOnDoubt,

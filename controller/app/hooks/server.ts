@@ -32,6 +32,9 @@ async function serve(
     // Wait until the response has been sent, because a database query would block the sending.
     return closed;
   };
+  const hold = (): void => {
+    if (!response.writableEnded) response.writeProcessing();
+  };
   const [, agentId, launch, pid] = CALL.exec(request.url ?? '') ?? [];
   if (agentId === undefined) {
     if (request.url === READY_ROUTE) await ready();
@@ -42,7 +45,7 @@ async function serve(
   const inbox = await ready();
   const reply = await inbox.receive(
     { agentId, launch: Number(launch), pid: Number(pid), at, body },
-    { signal: gone.signal, release },
+    { signal: gone.signal, release, hold },
   );
   if (!response.writableEnded) response.end(reply === undefined ? '' : JSON.stringify(reply));
 }

@@ -11,6 +11,7 @@ const ENDED_REPLY = hookOutput(
  * Posts a hook's payload to the controller, or else pipes it to the fallback command.
  * It is Perl, because a tool call runs up to four hooks, and Perl without modules starts in a tenth of Node's time.
  * In the modes `wait` and `hold`, a controller that is ready may take long to answer.
+ * In any mode, each interim reply (102) starts the time limit anew.
  * Arguments: socket, agent id, launch, mode, then the fallback command.
  */
 export const HOOK_SCRIPT = String.raw`
@@ -35,7 +36,10 @@ sub post {
   alarm $seconds;
   my $link = dial($socket) or die "unreached\n";
   print $link "POST $route HTTP/1.0\r\nContent-Length: " . length($text) . "\r\n\r\n$text";
-  my $reply = do { local $/; <$link> };
+  my $reply = '';
+  while (sysread $link, $reply, 65536, length $reply) {
+    alarm $seconds while $reply =~ s{\AHTTP/1.. 102.*?\r\n\r\n}{}s;
+  }
   alarm 0;
   $reply =~ m{\AHTTP/1.. 2.*?\r\n\r\n(.*)\z}s or die "cut\n";
   return $1;

@@ -1,6 +1,7 @@
 import { AgentLogs1798203600000 } from './agent-logs';
 import { ApprovalAnswers1798260000000 } from './approval-answers';
 import { Approvals1798210800000 } from './approvals';
+import { Checkpoints1798440000000 } from './checkpoints';
 import { Costs1798290000000 } from './costs';
 import { Foundation1798200000000 } from './foundation';
 import { Hosts1798250000000 } from './hosts';
@@ -41,4 +42,5 @@ export const migrations = [
   TeamRemotes1798400000000,
   PullRequestReadings1798410000000,
   PullRequestNotes1798420000000,
+  Checkpoints1798440000000,
 ];

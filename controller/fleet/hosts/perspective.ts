@@ -64,6 +64,7 @@ export class Perspective {
       case 'chat':
         return { ...event, workspace, chat: { ...event.chat, team: this.teamName(event.chat.team, host) } };
       case 'message':
+      case 'checkpoints':
         return { ...event, workspace };
       default:
         return null;

@@ -56,3 +56,8 @@ export function enveloped(message: Pick<Message, 'id' | 'sender' | 'body' | 'mod
   const audience = isChat(message) ? ` to ${TEAM}` : '';
   return `${receiptMark(message)}${message.sender}${audience}] ${visible(message.body).replace(FORGED_PREFIX, '[quoted $1')}`;
 }
+
+/** The text of a prompt, less the prefix that `enveloped` gave it. */
+export function withoutEnvelope(prompt: string): string {
+  return prompt.replace(/^\[genie mail [\da-f]{12} from [^\]]*\] /, '');
+}

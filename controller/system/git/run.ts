@@ -137,7 +137,11 @@ export class Git {
     return (await this.bytes(args, deadlineMs, input)).toString();
   }
 
-  async bytes(args: string[], deadlineMs = DEFAULT_DEADLINE_MS, input = ''): Promise<Buffer> {
+  async bytes(
+    args: string[],
+    deadlineMs = DEFAULT_DEADLINE_MS,
+    input: string | Buffer = '',
+  ): Promise<Buffer> {
     const plain = this.callOf(args);
     const call = this.guard ? await this.guard.admit(plain) : plain;
     const { status, signal, stdout, stderr, timedOut } = await this.execute(call, deadlineMs, input);
@@ -187,7 +191,11 @@ export class Git {
     return { words: [program, ...args], cwd: this.cwd, env: { ...env, GIT_CONFIG_PARAMETERS: settings } };
   }
 
-  private execute({ words, cwd, env }: GitCall, deadlineMs: number, input: string): Promise<Outcome> {
+  private execute(
+    { words, cwd, env }: GitCall,
+    deadlineMs: number,
+    input: string | Buffer,
+  ): Promise<Outcome> {
     const [program, ...args] = words;
     // Detached, it has no terminal for ssh to ask on, and a process group that the deadline can end whole.
     const child = spawn(program, args, { cwd, env, detached: true });

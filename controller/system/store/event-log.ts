@@ -7,6 +7,9 @@ import { writeBehind } from './write-behind';
 
 const BATCH_ROWS = 500;
 
+const UNRECORDED = ['focus', 'session', 'council', 'checkpoints'] as const;
+
+type Recorded = Exclude<GenieEvent, { type: (typeof UNRECORDED)[number] }>;
 type Row = Omit<LoggedEvent, 'id'>;
 
 /** Appends a row for each event. A kill loses those of the last half second; an outage, those during it. */
@@ -14,7 +17,7 @@ export function recordEvents(bus: EventBus, store: Store, host: string, log: Log
   const gathered: Row[] = [];
   writeBehind(bus, store, {
     note(event) {
-      if (event.type === 'focus' || event.type === 'session' || event.type === 'council') return false;
+      if (!isRecorded(event)) return false;
       const { type, workspace } = event;
       gathered.push({ type, workspace, host, createdAt: new Date(), ...summaryOf(event) });
       return true;
@@ -26,10 +29,12 @@ export function recordEvents(bus: EventBus, store: Store, host: string, log: Log
   });
 }
 
+function isRecorded(event: GenieEvent): event is Recorded {
+  return !UNRECORDED.some((type) => type === event.type);
+}
+
 /** What changed, without the text of any prompt or message. */
-function summaryOf(
-  event: Exclude<GenieEvent, { type: 'focus' | 'session' | 'council' }>,
-): Pick<Row, 'subjectId' | 'data'> {
+function summaryOf(event: Recorded): Pick<Row, 'subjectId' | 'data'> {
   switch (event.type) {
     case 'agent': {
       const { id, name, team, status, activity, reason } = event.agent;

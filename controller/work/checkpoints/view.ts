@@ -1,0 +1,24 @@
+import type { CheckpointView } from '../../../protocol/checkpoints';
+import type { Checkpoint } from '../../entities/checkpoint';
+
+export function shortId({ id }: Pick<Checkpoint, 'id'>): string {
+  return id.slice(0, 8);
+}
+
+export function checkpointView(row: Checkpoint): CheckpointView {
+  const { changes, reason, missed, leftOut, turn, transcript } = row;
+  return {
+    id: shortId(row),
+    prompt: row.prompt.text,
+    at: row.createdAt.toISOString(),
+    files: changes.map(({ path }) => path),
+    changes,
+    reason,
+    missed,
+    areChangesKnown: missed === null && (reason !== null || row.isOpen || row.endSnapshot !== null),
+    leftOut,
+    turn,
+    transcript,
+    offset: row.transcriptOffset,
+  };
+}
