@@ -1,4 +1,5 @@
 import { InvalidArgumentError, Option } from 'commander';
+import { ACP_PROVIDERS, AGENT_PROVIDERS } from '../protocol/agents';
 import { GenieError } from '../protocol/errors';
 import { MAX_MESSAGE_BYTES } from '../protocol/limits';
 import { decodeText } from '../protocol/text';
@@ -10,6 +11,13 @@ export function choiceOption(flags: string, description: string, choices: readon
     if (choice === undefined) throw new InvalidArgumentError(`Use one of: ${choices.join(', ')}.`);
     return choice;
   });
+}
+
+/** It takes further names, from the user's settings, so the controller checks it. */
+export function providerOption(flags: string, description: string, more: string[] = []): Option {
+  return new Option(flags, description)
+    .choices([...AGENT_PROVIDERS, ...ACP_PROVIDERS, ...more])
+    .argParser((given) => given.toLowerCase());
 }
 
 export function positiveInteger(given: string): number {

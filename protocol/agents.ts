@@ -1,8 +1,12 @@
 import type { Presence } from './hosts';
 
+/** Those that run in their own terminal programs. */
 export const AGENT_PROVIDERS = ['claude', 'codex'] as const;
 export const PROVIDER_NAMES = [...AGENT_PROVIDERS, 'shell'] as const;
-export type ProviderName = (typeof PROVIDER_NAMES)[number];
+/** Those that speak the Agent Client Protocol and need no settings. */
+export const ACP_PROVIDERS = ['gemini', 'opencode', 'copilot'] as const;
+/** One of the above, or any name that the user has given an agent in `providers.<name>.acp`. */
+export type ProviderName = string;
 
 /** Claude Code's names; each provider maps them to its own flags. */
 export const PERMISSION_MODES = [

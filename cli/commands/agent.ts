@@ -1,7 +1,7 @@
-import { AGENT_PROVIDERS, PROMPT_MODES } from '../../protocol/agents';
+import { PROMPT_MODES } from '../../protocol/agents';
 import type { Params } from '../../protocol/methods';
 import type { RoleView } from '../../protocol/methods/roles';
-import { choiceOption } from '../arguments';
+import { choiceOption, providerOption } from '../arguments';
 import { command, group, type Family } from '../command';
 import type { Span } from '../output';
 import { fields, table } from '../table';
@@ -45,7 +45,7 @@ export const register: Family = (program, session) => {
     .option('--dir <folder>', 'the folder of its SOUL.md, HEARTBEAT.md and AGENTS.md')
     .option('--role <role>', 'the role that it builds on')
     .option('--model <model>', "the provider's model")
-    .addOption(choiceOption('--provider <provider>', 'the program to run', AGENT_PROVIDERS))
+    .addOption(providerOption('--provider <provider>', 'the program to run'))
     .addOption(
       choiceOption(
         '--prompt-mode <mode>',

@@ -1,9 +1,8 @@
 import { existsSync } from 'node:fs';
-import { AGENT_PROVIDERS } from '../../protocol/agents';
 import { SPECIALIST_NAMES, type CouncilReport } from '../../protocol/council';
 import { GenieError } from '../../protocol/errors';
 import type { Params } from '../../protocol/methods';
-import { choiceOption, textArgument } from '../arguments';
+import { providerOption, textArgument } from '../arguments';
 import { command, type Family } from '../command';
 import { isLost, type Session } from '../session';
 
@@ -22,7 +21,7 @@ export const register: Family = (program, session) => {
       `only some of: ${SPECIALIST_NAMES.join(', ')}`,
       (list: string, earlier: string[] | undefined) => [...(earlier ?? []), ...list.split(/[,\s]/)],
     )
-    .addOption(choiceOption('--provider <provider>', "the members' provider", AGENT_PROVIDERS))
+    .addOption(providerOption('--provider <provider>', "the members' provider"))
     .action(async (question: string, { members, provider }: Flags) => {
       const { out, env } = session;
       const result = await ask(session, { question: await textArgument(question), members, provider, env });

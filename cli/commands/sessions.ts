@@ -1,8 +1,7 @@
 import { optionLines, type Prompt } from '../../protocol/agents';
 import type { Command } from 'commander';
-import { AGENT_PROVIDERS } from '../../protocol/agents';
 import { VERSIONED, WATCH_STATES, type TurnReport, type WatchState } from '../../protocol/sessions';
-import { choiceOption, positiveInteger, textArgument } from '../arguments';
+import { providerOption, positiveInteger, textArgument } from '../arguments';
 import { command, group, type Family } from '../command';
 import { tellOfElsewhere } from '../elsewhere';
 import type { Line } from '../output';
@@ -53,8 +52,8 @@ export const register: Family = (program, session) => {
     ),
   )
     .argument('<prompt>', 'its task; - reads it from standard input')
-    .addOption(choiceOption('--agent <provider>', "its kind (default: the caller's)", AGENT_PROVIDERS))
-    .action(async (given: string, flags: Waiting & { agent?: (typeof AGENT_PROVIDERS)[number] }) => {
+    .addOption(providerOption('--agent <provider>', "its kind (default: the caller's)"))
+    .action(async (given: string, flags: Waiting & { agent?: string }) => {
       const params = {
         ...turnParams(flags),
         prompt: await textArgument(given),

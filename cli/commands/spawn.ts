@@ -1,6 +1,6 @@
-import { LAYOUTS, PERMISSION_MODES, PROVIDER_NAMES } from '../../protocol/agents';
+import { LAYOUTS, PERMISSION_MODES } from '../../protocol/agents';
 import type { Params } from '../../protocol/methods';
-import { choiceOption, optionalText } from '../arguments';
+import { choiceOption, providerOption, optionalText } from '../arguments';
 import { command, type Family } from '../command';
 import { newRequestId } from '../session';
 import { printSpawned } from '../spawned';
@@ -18,7 +18,7 @@ export const register: Family = (program, session) => {
   )
     .argument('<name>', "one from 'genie agent ls'; any other name starts a plain agent")
     .argument('[prompt]', 'its first message; - reads it from standard input')
-    .addOption(choiceOption('--provider <provider>', 'the program to run', PROVIDER_NAMES))
+    .addOption(providerOption('--provider <provider>', 'the program to run', ['shell']))
     .option('--model <model>', "the provider's model")
     .option('--role <role>', 'its role, when that is not its name')
     .option('--skill <name>', 'a skill that it knows from the start')

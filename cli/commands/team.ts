@@ -1,10 +1,9 @@
 import { fateOfBranch } from '../../protocol/endings';
 import type { Command } from 'commander';
-import { AGENT_PROVIDERS } from '../../protocol/agents';
 import { hostLabel } from '../../protocol/hosts';
 import type { Params } from '../../protocol/methods';
 import { DISPATCH_MODES } from '../../protocol/runs';
-import { choiceOption, optionalText } from '../arguments';
+import { choiceOption, providerOption, optionalText } from '../arguments';
 import { command, group, type Family } from '../command';
 import { tellOfElsewhere } from '../elsewhere';
 import { followTeam } from '../runs/follow';
@@ -56,13 +55,7 @@ export const register: Family = (program, session) => {
     .option('--no-sandbox', "run the wish's checks and agents without a sandbox")
     .option('--repo <folder>', 'the repository (default: here)')
     .option('--branch <base>', 'the branch to start from')
-    .addOption(
-      choiceOption(
-        '--provider <provider>',
-        "the provider of the lead, and of a wish's agents",
-        AGENT_PROVIDERS,
-      ),
-    )
+    .addOption(providerOption('--provider <provider>', "the provider of the lead, and of a wish's agents"))
     .option('--trust', "trust the repository first, as 'genie trust' does")
     .option('--no-spawn', 'start no lead')
     .action(async (name: string, flags: CreateFlags, create: Command) => {
@@ -147,7 +140,7 @@ export const register: Family = (program, session) => {
     .argument('<role>', 'its role, such as engineer')
     .argument('[prompt]', 'its first message; - reads it from standard input')
     .option(...TEAM_OPTION)
-    .addOption(choiceOption('--provider <provider>', 'the program to run', AGENT_PROVIDERS))
+    .addOption(providerOption('--provider <provider>', 'the program to run'))
     .option('--model <model>', "the provider's model")
     .action(async (role: string, prompt: string | undefined, flags: HireFlags) => {
       const { agent, message, warnings } = await session.request('teams/hire', {

@@ -4,7 +4,7 @@ import type { Caller } from '../../protocol/methods/define';
 import type { Answerer } from '../agents/dialogs/answerer';
 import type { PastPrompts } from '../agents/dialogs/past-prompts';
 import type { Agent } from '../entities/agent';
-import { providers } from '../providers/providers';
+import { providerOf } from '../providers/providers';
 import type { HandlersOf } from '../system/rpc/handlers';
 import type { Driver } from '../agents/driver/driver';
 import { requireTerminal } from '../agents/driver/processes';
@@ -102,7 +102,7 @@ export function agentHandlers(deps: AgentHandlerDependencies): HandlersOf<'agent
       const manager = directory.agentOf(caller);
       const result: ResumeAllResult = { resumed: [], failures: [] };
       for (const agent of registry.all().filter(inScope(await directory.scopeOf(caller, team), team))) {
-        if (!providers[agent.provider].converses || !rights.mayManage(manager, agent)) continue;
+        if (!providerOf(agent.provider).converses || !rights.mayManage(manager, agent)) continue;
         try {
           if (await registry.exclusive(agent, (locked) => lifecycle.resume(locked)))
             result.resumed.push(viewOf(agent));

@@ -10,7 +10,7 @@ import { readJson, replaceJsonIfChanged } from '../support/files';
 import type { Environment } from '../support/programs';
 import { checkoutTop } from '../system/git/checkouts';
 import { workspaceOf } from '../system/git/workspace';
-import { providers } from './providers';
+import { providerOf } from './providers';
 
 const acceptanceSchema = z.object({
   /** The one that genie trusts. */
@@ -33,7 +33,7 @@ function acceptances(paths: GeniePaths): Acceptance[] {
 /** Call it before the key that accepts. Trust that is there already is the user's own, and is not noted. */
 export async function noteAcceptance(paths: GeniePaths, agent: Agent, env: Environment): Promise<void> {
   const provider = AGENT_PROVIDERS.find((name) => name === agent.provider);
-  const saved = providers[agent.provider].savedTrust;
+  const saved = providerOf(agent.provider).savedTrust;
   if (!provider || !saved) return;
   const file = saved.fileOf(agent.cwd, env);
   // Trust is saved for the main checkout or, where a bare repository has none, for the worktree.
@@ -52,11 +52,13 @@ export async function withdrawAcceptances(paths: GeniePaths, workspace: string):
   for (const acceptance of acceptances(paths).filter((one) => one.workspace === workspace)) {
     const { provider, file, folder } = acceptance;
     try {
-      await providers[provider].savedTrust?.remove(file, folder);
+      await providerOf(provider).savedTrust?.remove(file, folder);
       const others = acceptances(paths).filter((one) => !isDeepStrictEqual(one, acceptance));
       replaceJsonIfChanged(recordOf(paths), others);
     } catch (error) {
-      problems.push(`${providers[provider].label} may still trust ${folder} in ${file}: ${messageOf(error)}`);
+      problems.push(
+        `${providerOf(provider).label} may still trust ${folder} in ${file}: ${messageOf(error)}`,
+      );
     }
   }
   if (problems.length === 0) return;

@@ -9,7 +9,17 @@ import { codex } from './codex';
 import type { Provider } from './provider';
 import { shell } from './shell';
 
-export const providers: Record<ProviderName, Provider> = { claude, codex, shell };
+/** Those that need no settings. */
+export const providers = { claude, codex, shell };
+
+export function providerOf(name: ProviderName): Provider {
+  const provider = Object.values(providers).find((known) => known.name === name);
+  if (provider) return provider;
+  throw new GenieError(
+    'usage',
+    `There is no provider "${name}". Use one of: ${Object.keys(providers).join(', ')}.`,
+  );
+}
 
 /** The names in a repository that hold git's or a provider's settings. */
 export const SETTINGS_NAMES = [
@@ -19,14 +29,14 @@ export const SETTINGS_NAMES = [
 
 export function subagentFolders(env: Partial<Environment>): SubagentFolders[] {
   return AGENT_PROVIDERS.flatMap((provider) => {
-    const folders = providers[provider].files?.subagents;
+    const folders = providerOf(provider).files?.subagents;
     return folders ? [{ provider, inRepository: folders.inRepository, ofUser: folders.ofUser(env) }] : [];
   });
 }
 
 /** Words each `genie …` in backticks as that provider's model must use it. */
 export function spellVerbsFor(name: ProviderName, text: string): string {
-  return providers[name].spellVerbs?.(text) ?? text;
+  return providerOf(name).spellVerbs?.(text) ?? text;
 }
 
 /** The provider's program, found on the PATH that its pane will have. */

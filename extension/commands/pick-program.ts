@@ -1,6 +1,6 @@
 import type * as vscode from 'vscode';
 import { PERMISSION_MODES, type PermissionMode, type ProviderName } from '../../protocol/agents';
-import { PROVIDER_LABELS } from '../wording/agent';
+import { providerLabel } from '../wording/agent';
 import { earlierFirst } from './choices';
 import { pickWithOptions, separator, textOption, type OptionRow } from './options';
 import { pickOne } from './pick-one';
@@ -34,7 +34,7 @@ export async function pickProvider<Name extends ProviderName>(
 ): Promise<{ provider?: Name } | undefined> {
   const programs: (vscode.QuickPickItem & { provider?: Name })[] = [
     { label: 'Default', description: 'Claude Code, unless the role or your settings name another' },
-    ...names.map((provider) => ({ provider, label: PROVIDER_LABELS[provider] })),
+    ...names.map((provider) => ({ provider, label: providerLabel(provider) })),
   ];
   const items = earlierFirst(programs, ({ provider }) => provider === earlier);
   return pickWithOptions<(typeof items)[number]>(

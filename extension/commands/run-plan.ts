@@ -4,7 +4,7 @@ import type { Result } from '../../protocol/methods';
 import { oneLine, plural, revealed } from '../../protocol/text';
 import { omittedIn, type WishCheck } from '../../protocol/wishes';
 import { agrees, notify } from '../ui/notify';
-import { PROVIDER_LABELS } from '../wording/agent';
+import { providerLabel } from '../wording/agent';
 import { describeBudget, type BudgetChange } from '../wording/budget';
 import { withoutIcons } from '../wording/inert';
 import { validationLabels } from '../wording/wish';
@@ -69,7 +69,7 @@ export async function planRun(
     },
     {
       label: '$(hubot) Agents',
-      description: plan.provider ? PROVIDER_LABELS[plan.provider] : 'from their roles and your settings',
+      description: plan.provider ? providerLabel(plan.provider) : 'from their roles and your settings',
       edit: async () => {
         plan.provider = ((await pickProvider(title, AGENT_PROVIDERS)) ?? plan).provider;
       },

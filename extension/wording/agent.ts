@@ -11,11 +11,18 @@ export interface Look {
   color?: string;
 }
 
-export const PROVIDER_LABELS: Record<ProviderName, string> = {
-  claude: 'Claude Code',
-  codex: 'Codex',
-  shell: 'Shell',
-};
+const PROVIDER_LABELS = new Map([
+  ['claude', 'Claude Code'],
+  ['codex', 'Codex'],
+  ['gemini', 'Gemini CLI'],
+  ['opencode', 'OpenCode'],
+  ['copilot', 'Copilot CLI'],
+  ['shell', 'Shell'],
+]);
+
+export function providerLabel(name: ProviderName): string {
+  return PROVIDER_LABELS.get(name) ?? name;
+}
 
 export const ATTENTION = 'list.warningForeground';
 const DESCRIPTION_WIDTH = 80;
@@ -62,7 +69,7 @@ export function describeAgent(agent: AgentView): string {
   const detail = isUrgent ? oneLine(detailOf(agent) ?? '', DESCRIPTION_WIDTH) : '';
   const parts = agent.action
     ? [shortSpend(agent), agent.action]
-    : [lookOf(agent).words, detail, shortSpend(agent), !detail && PROVIDER_LABELS[agent.provider]];
+    : [lookOf(agent).words, detail, shortSpend(agent), !detail && providerLabel(agent.provider)];
   return dotted(otherHostOf(agent), ...parts);
 }
 

@@ -5,7 +5,7 @@ import { revealed } from '../../protocol/text';
 import type { TeamStatus } from '../../protocol/runs';
 import { NOBODY_HOME_TEXT, type TeamView } from '../../protocol/teams';
 import { isTeamNeed, type Need } from '../model/need';
-import { detailOf, lookOf, PROVIDER_LABELS } from './agent';
+import { detailOf, lookOf, providerLabel } from './agent';
 import { gistWithEnd } from './gist';
 import { otherHostOf } from './host';
 import { codeBlock, codeSpan } from './inert';
@@ -20,7 +20,7 @@ let timeFormat: Intl.DateTimeFormat | undefined;
 export function agentTooltip(agent: AgentView): string {
   const detail = agent.prompt ? promptText(agent.prompt) : shorten(detailOf(agent) ?? agent.action ?? '');
   return paragraphs(
-    `${codeSpan(agent.name)} **${lookOf(agent).words}** · ${PROVIDER_LABELS[agent.provider]} · since ${timeOf(agent.since)}`,
+    `${codeSpan(agent.name)} **${lookOf(agent).words}** · ${providerLabel(agent.provider)} · since ${timeOf(agent.since)}`,
     detail && codeBlock(detail),
     agent.budgetWarning ? codeBlock(`⚠ ${agent.budgetWarning}`) : '',
     facts({

@@ -1,13 +1,6 @@
 import { z } from 'zod';
-import {
-  LAYOUTS,
-  PERMISSION_MODES,
-  PROVIDER_NAMES,
-  type AgentLine,
-  type AgentView,
-  type AttachCommand,
-} from '../agents';
-import { agentTarget, environment, requestId, returning, type Warnings } from './define';
+import { LAYOUTS, PERMISSION_MODES, type AgentLine, type AgentView, type AttachCommand } from '../agents';
+import { providerName, agentTarget, environment, requestId, returning, type Warnings } from './define';
 
 export interface SpawnResult extends Warnings {
   agent: AgentView;
@@ -67,7 +60,7 @@ export const agentMethods = {
       requestId,
       name: z.string(),
       prompt: z.string().optional(),
-      provider: z.enum(PROVIDER_NAMES).optional(),
+      provider: providerName.optional(),
       model: z.string().min(1).optional(),
       role: z.string().optional(),
       skill: z.string().min(1).optional(),

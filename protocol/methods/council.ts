@@ -1,7 +1,6 @@
 import { z } from 'zod';
-import { AGENT_PROVIDERS } from '../agents';
 import { SPECIALIST_NAMES, type CouncilReport } from '../council';
-import { environment, returning } from './define';
+import { agentProvider, environment, returning } from './define';
 
 export const councilMethods = {
   // No `requestId`: a council ends with its caller's connection, and a silent retry would pay for it twice.
@@ -13,7 +12,7 @@ export const councilMethods = {
         .array(z.string())
         .optional()
         .describe(`By default all of: ${SPECIALIST_NAMES.join(', ')}`),
-      provider: z.enum(AGENT_PROVIDERS).optional(),
+      provider: agentProvider.optional(),
       env: environment,
     },
     { agentVerb: 'council', tool: 'council' },

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { ACP_PROVIDERS, AGENT_PROVIDERS } from '../agents';
 
 /** Who asks, and from where. Every request carries it as `caller`. */
 export const callerSchema = z.object({
@@ -12,6 +13,20 @@ export type Caller = z.output<typeof callerSchema>;
 
 /** The caller's environment, for the methods that start programs. It is never logged or stored in the database. */
 export const environment = z.record(z.string(), z.string());
+
+const KNOWN_PROVIDERS = [...AGENT_PROVIDERS, ...ACP_PROVIDERS];
+const PROVIDER_CHOICE = `one of ${KNOWN_PROVIDERS.map((name) => `"${name}"`).join(', ')}, or a name from the setting "providers"`;
+
+/** Whether there is such a provider shows only when an agent starts, since that depends on the settings. */
+export const providerName = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .regex(/^[a-z][\w-]{0,39}$/, `Use ${PROVIDER_CHOICE}.`);
+/** The shell is none: it would run a prompt as a command. */
+export const agentProvider = providerName
+  .refine((name) => name !== 'shell', `Use ${PROVIDER_CHOICE}.`)
+  .meta({ description: PROVIDER_CHOICE, examples: KNOWN_PROVIDERS });
 
 /** Chosen by the client: a request that is sent again with the same id has its effect once. */
 export const requestId = z.uuid().optional();

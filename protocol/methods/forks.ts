@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { AGENT_PROVIDERS, type ProviderName } from '../agents';
+import { type ProviderName } from '../agents';
 import type { SpawnResult } from './agents';
-import { agentTarget, environment, requestId, returning } from './define';
+import { agentProvider, agentTarget, environment, requestId, returning } from './define';
 
 export interface ForkResult extends SpawnResult {
   forkedFrom: {
@@ -39,7 +39,7 @@ export const forkMethods = {
       name: z.string().optional(),
       /** A checkpoint's id: the files and the conversation as they were before that turn. */
       at: z.string().min(1).optional(),
-      provider: z.enum(AGENT_PROVIDERS).optional(),
+      provider: agentProvider.optional(),
       model: z.string().min(1).optional(),
       env: environment,
     },

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { AGENT_PROVIDERS, PROMPT_MODES, type ProviderName } from '../agents';
-import { returning, type Warnings } from './define';
+import { PROMPT_MODES, type ProviderName } from '../agents';
+import { agentProvider, returning, type Warnings } from './define';
 
 export type RoleSource = 'built-in' | 'user' | 'workspace' | 'registered' | 'registered-globally';
 
@@ -35,7 +35,7 @@ export const roleMethods = {
       dir: z.string().min(1).optional(),
       role: z.string().min(1).optional(),
       model: z.string().min(1).optional(),
-      provider: z.enum(AGENT_PROVIDERS).optional(),
+      provider: agentProvider.optional(),
       promptMode: z.enum(PROMPT_MODES).optional(),
     },
   ),

@@ -1,7 +1,6 @@
 import { z } from 'zod';
-import { AGENT_PROVIDERS } from '../agents';
 import { WATCH_STATES, type SessionView, type TurnReport } from '../sessions';
-import { environment, requestId, returning } from './define';
+import { agentProvider, environment, requestId, returning } from './define';
 
 const link = z.string().min(1).describe("A session's link, copied from `list` or `spawn`");
 const waiting = {
@@ -20,7 +19,7 @@ export const sessionMethods = {
     {
       requestId,
       prompt: z.string(),
-      agent: z.enum(AGENT_PROVIDERS).optional(),
+      agent: agentProvider.optional(),
       ...waiting,
       env: environment,
     },

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { AGENT_PROVIDERS, PERMISSION_MODES, type AgentView } from '../agents';
+import { PERMISSION_MODES, type AgentView } from '../agents';
 import { DISPATCH_MODES } from '../runs';
 import type { TeamView } from '../teams';
 import type { AgentChange, SpawnResult } from './agents';
-import { environment, fresh, requestId, returning, type Warnings } from './define';
+import { agentProvider, environment, fresh, requestId, returning, type Warnings } from './define';
 import { limits } from './usage';
 
 export interface TeamCreated extends Warnings {
@@ -35,7 +35,7 @@ export const teamMethods = {
     name: z.string(),
     repo: z.string().optional(),
     base: z.string().min(1).optional(),
-    provider: z.enum(AGENT_PROVIDERS).optional(),
+    provider: agentProvider.optional(),
     /** These two are for each of its agents that runs on the team's provider. */
     model: z.string().min(1).optional(),
     permissionMode: z.enum(PERMISSION_MODES).optional(),
@@ -73,7 +73,7 @@ export const teamMethods = {
       role: z.string(),
       team: ownTeam,
       prompt: z.string().optional(),
-      provider: z.enum(AGENT_PROVIDERS).optional(),
+      provider: agentProvider.optional(),
       model: z.string().min(1).optional(),
       env: environment,
     },

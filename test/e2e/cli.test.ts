@@ -33,7 +33,6 @@ describe('the CLI, before it needs a controller', () => {
     ['ls --tema x', /Did you mean --team\?/],
     ['spawn', /Missing required argument 'name'/],
     ['spawn x fix the bug', /Put quotes around/],
-    ['spawn x --provider gemini', /Use one of: claude, codex, shell/],
     ['spawn x --permission-mode yolo', /Use one of: plan, /],
     ['read x -n 1.5', /whole number/],
     ['resume', /Name one agent, or pass --all/],

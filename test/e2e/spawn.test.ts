@@ -52,7 +52,7 @@ describe('spawning with bad input', () => {
     await refused(['a', '--role', 'enginer'], 'not_found', /Did you mean "engineer"/);
     await refused(['a', '--team', 'nobody'], 'not_found', /nobody/);
     await refused(['a', '--color', 'plaid'], 'usage', /plaid/);
-    await refused(['a', '--provider', 'gemini'], 'usage', /claude/);
+    await refused(['a', '--provider', 'nonesuch'], 'usage', /claude/);
     await refused(['a', '--plan-mode', '--permission-mode', 'acceptEdits'], 'usage', /disagree/);
     await refused(
       ['a', '--provider', 'codex', '--permission-mode', 'auto'],

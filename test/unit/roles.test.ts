@@ -119,7 +119,7 @@ describe('roles', () => {
       [profile('model: *nowhere'), /not valid YAML/],
       ['---\nmodel: a\n\nText', /never closed/],
       [profile('- a'), /lines of "key: value"/],
-      [profile('provider: shell'), /"provider" must be one of "claude", "codex"\./],
+      [profile('provider: shell'), /"provider" must be one of "claude", "codex", "gemini", /],
       [profile('model: --yolo'), /"model" must be a model's name/],
       [profile('heartbeat: 5m'), /"heartbeat" must be a number of seconds/],
       [profile('color: plaid'), /"color" must be a colour/],
@@ -152,7 +152,7 @@ describe('roles', () => {
     }
     for (const [text, problem] of [
       [profile('agents: [{ permissions: { deny: [Edit] } }]'), /must hold a profile/],
-      [profile('agents:\n  engineer:\n    provider: gemini'), /"agents.engineer.provider" must be/],
+      [profile('agents:\n  engineer:\n    provider: shell'), /"agents.engineer.provider" must be/],
       [Buffer.from(`\ufeff${profile('agents: { qa: { model: a } }')}`, 'utf16le'), /Save it as UTF-8/],
     ] as const) {
       write('repo/AGENTS.md', text);

@@ -87,7 +87,10 @@ describe('settings', () => {
       '{"permissions.deny": ["Bash", 1]}',
       '"permissions.deny" must be a list of rules, such as ["Bash(npm test:*)", "Edit(src/**)", "WebFetch(domain:example.com)", "WebSearch"]. Correct entry 2.',
     ],
-    ['{"agents.defaults.provider": "shell"}', '"agents.defaults.provider" must be one of "claude", "codex".'],
+    [
+      '{"agents.defaults.provider": "shell"}',
+      '"agents.defaults.provider" must be one of "claude", "codex", "gemini", "opencode", "copilot", or a name from the setting "providers".',
+    ],
     ['{"permissions.approvers": "pm"}', '"permissions.approvers" must be a list of roles, or "*".'],
     ['{"providers.claude.command": ""}', '"providers.claude.command" must be a program\'s name or path.'],
     [

@@ -2,7 +2,7 @@ import { questionIn, type DialogSubject } from '../../domain/dialog-subject';
 import type { Dialog } from '../../domain/provider-signals';
 import type { Agent } from '../../entities/agent';
 import type { Approval } from '../../entities/approval';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import { subjectOf } from '../../state/approvals/view';
 
 /** An agent's pending requests for permission. */
@@ -26,7 +26,7 @@ export async function subjectOfDialog(
   const { announced = [], subject } = agent.progress;
   const question = questionIn(dialog, announced, subject);
   if (question || dialog.reason === 'question') return question;
-  return providers[agent.provider].planIn?.(agent, dialog);
+  return providerOf(agent.provider).planIn?.(agent, dialog);
 }
 
 function requestText({ call }: Approval, { cwd }: Agent): string {

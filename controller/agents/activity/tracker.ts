@@ -2,7 +2,7 @@ import { GenieError, messageOf } from '../../../protocol/errors';
 import type { TurnChange } from '../../../protocol/events';
 import type { AgentEvent } from '../../domain/provider-signals';
 import type { Agent } from '../../entities/agent';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import type { AgentRegistry, LockedAgent } from '../../state/agents/registry';
 import type { AwakeClock } from '../../support/clock';
 import type { EventBus } from '../../support/event-bus';
@@ -91,7 +91,7 @@ export class Tracker {
     if (!end) return this.feed(agent, { type: 'reported', events, replayed });
     const seen = await this.deps.driver.observe(agent).catch(() => null);
     const others = events.filter((event) => event !== end);
-    const mayBeUndone = providers[agent.provider].converses && !end.interrupted && !end.background;
+    const mayBeUndone = providerOf(agent.provider).converses && !end.interrupted && !end.background;
     if (mayBeUndone && seen?.state === 'busy') {
       await this.feed(agent, { type: 'reported', events: others, replayed }, { crashes: 0 });
       return this.feed(agent, { type: 'ending', end });
@@ -135,7 +135,7 @@ export class Tracker {
   private async perform(agent: LockedAgent, effect: ActivityEffect): Promise<ActivityEvent | undefined> {
     switch (effect.type) {
       case 'find-failure': {
-        const failure = await providers[agent.provider].silentFailure?.(agent);
+        const failure = await providerOf(agent.provider).silentFailure?.(agent);
         return { type: 'rested', seen: effect.seen, failure: failure ?? null };
       }
       case 'look-again':

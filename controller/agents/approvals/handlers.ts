@@ -15,7 +15,7 @@ import { cameTooLate } from '../driver/dialogs';
 import { allowWaiting, rulesToAdd } from './always';
 import type { ApprovalDecisions } from './decisions';
 import { changesBy } from './file-changes';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import type { RuleChecker } from './rule-checker';
 import type { Log } from '../../support/log';
 import { refuseIfDecided, type ApprovalQueue } from '../../state/approvals/queue';
@@ -105,7 +105,7 @@ export function approvalHandlers(deps: ApprovalHandlerDependencies): HandlersOf<
       // An agent may not be allowed to read those files. After the decision, they no longer show what was asked.
       if (directory.agentOf(caller) || row.decision || !asker)
         return { approval: approvalView(row), changes: null };
-      const files = await changesBy(providers[asker.provider].editsOf?.(row.call) ?? []);
+      const files = await changesBy(providerOf(asker.provider).editsOf?.(row.call) ?? []);
       const mark = createHash('sha1').update(JSON.stringify(files)).digest('hex');
       const approval = approvalView(row);
       // The edit may have been allowed and made while the files were being read.

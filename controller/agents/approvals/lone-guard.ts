@@ -1,4 +1,4 @@
-import { providers } from '../../providers/providers';
+import { providerOf, providers } from '../../providers/providers';
 import type { AgentRules } from './agent-rules';
 import { objectionTo } from './policy';
 import { denyRulesFor } from './scratch';
@@ -10,11 +10,11 @@ import { RULES_GONE_REPLY } from '../../domain/rules-gone';
  */
 export function objectionFromRecord(rules: AgentRules, agentId: string, payload: unknown): unknown {
   const agent = rules.recordOf(agentId);
-  const readers = agent ? [providers[agent.provider]] : Object.values(providers);
+  const readers = agent ? [providerOf(agent.provider)] : Object.values(providers);
   const events = readers.flatMap((provider) => provider.readHook(payload));
   const call = events.find((event) => event.type === 'tool-starting')?.call;
   if (!call) return undefined;
   if (!agent) return RULES_GONE_REPLY;
   const objection = objectionTo(call, denyRulesFor(agent, rules.of(agent).deny, call), agent);
-  return objection ? providers[agent.provider].hookOutput?.(objection, payload) : undefined;
+  return objection ? providerOf(agent.provider).hookOutput?.(objection, payload) : undefined;
 }

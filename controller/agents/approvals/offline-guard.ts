@@ -5,7 +5,7 @@ import { spoolCall } from '../../../protocol/hooks';
 import { geniePaths } from '../../../protocol/paths';
 import { sandboxAnswer } from '../../state/sandboxes/answer';
 import { answerOffline } from '../../state/teams/native-addresses';
-import { providers, subagentFolders } from '../../providers/providers';
+import { providerOf, subagentFolders } from '../../providers/providers';
 import { Roles } from '../../config/roles/roles';
 import { SettingsReader } from '../../config/settings/reader';
 import { AgentRules } from './agent-rules';
@@ -28,9 +28,12 @@ function guard(agentId: string, launch: number, pid: number, body: string): void
   }
   const agent = rules.recordOf(agentId);
   const asked =
-    agent && providers[agent.provider].readHook(payload).find((event) => event.type === 'permission');
+    agent &&
+    providerOf(agent.provider)
+      .readHook(payload)
+      .find((event) => event.type === 'permission');
   if (asked && objectionTo(asked.call, rules.of(agent).deny, agent)) return;
-  const send = agent && providers[agent.provider].teamChannel?.readSend(payload);
+  const send = agent && providerOf(agent.provider).teamChannel?.readSend(payload);
   if (send?.step === 'diverted') spool();
   const answer = send ? answerOffline(paths, agentId, send) : agent && sandboxAnswer(paths, agent, payload);
   if (answer) process.stdout.write(JSON.stringify(answer));

@@ -4,7 +4,7 @@ import type { CallReply, Dialog } from '../../domain/provider-signals';
 import type { ToolUse } from '../../domain/tool-use';
 import type { Agent } from '../../entities/agent';
 import type { Approval, ApprovalOutcome } from '../../entities/approval';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import type { AgentRegistry, LockedAgent } from '../../state/agents/registry';
 import { refuseIfDecided, type ApprovalQueue } from '../../state/approvals/queue';
 import type { AwakeClock } from '../../support/clock';
@@ -61,7 +61,7 @@ export class PermissionDialogs {
     const { registry, permissions, tracker } = this.deps;
     const { agent, signal, replayed } = report;
     const { answer } = await registry.exclusive(agent, async (locked) => {
-      const { reviewer } = providers[agent.provider];
+      const { reviewer } = providerOf(agent.provider);
       const inReview: ApprovalOutcome | undefined =
         reviewer && (await reviewer.isOn(agent)) ? { decision: 'unknown', by: reviewer.name } : undefined;
       const approval = await this.file(report, call, inReview);
@@ -139,7 +139,7 @@ export class PermissionDialogs {
     const { permissions } = this.deps;
     for (const approval of permissions.reviewedOf(agent)) {
       const { call, createdAt } = approval;
-      const review = await providers[agent.provider].reviewer?.reviewOf(agent, call, createdAt);
+      const review = await providerOf(agent.provider).reviewer?.reviewOf(agent, call, createdAt);
       if (review?.outcome === 'deny')
         await permissions.feed(agent, approval, { type: 'reviewer-denied', reason: review.reason });
       // After a failed review, what ends is another try of the same call, inside the sandbox.

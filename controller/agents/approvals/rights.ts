@@ -5,7 +5,7 @@ import type { Asking, ApprovalDecisions } from './decisions';
 import { parseRule } from '../../domain/rules/rule';
 import type { Agent } from '../../entities/agent';
 import type { Approval } from '../../entities/approval';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import type { Dialog } from '../../domain/provider-signals';
 import type { ToolUse } from '../../domain/tool-use';
 import type { Roles } from '../../config/roles/roles';
@@ -60,7 +60,7 @@ export class Rights {
   async checkChild(asking: Asking, child: Agent, prompt: string | undefined): Promise<void> {
     const { command, extraArgs, permissionMode } = child.options;
     const parent = asking.agent;
-    const isShell = !providers[child.provider].converses;
+    const isShell = !providerOf(child.provider).converses;
     const beyond = [
       isShell && command === undefined && 'as a shell',
       extraArgs.length > 0 && `with the arguments ${extraArgs.join(' ')}`,
@@ -81,7 +81,7 @@ export class Rights {
   /** Text for a shell is a command, and so is a raw `!` line; a raw `/` line can change any setting. */
   async checkText(asking: Asking, recipient: Agent, text: string, isRaw: boolean): Promise<void> {
     const { decisions } = this.deps;
-    if (!providers[recipient.provider].converses) await decisions.requireConsent(asking, shellCall(text));
+    if (!providerOf(recipient.provider).converses) await decisions.requireConsent(asking, shellCall(text));
     else if (isRaw && text.trimStart().startsWith('!'))
       await decisions.requireConsent(asking, shellCall(text.trimStart().slice(1)));
     else if (isRaw) await this.consent(asking, `Type into "${recipient.name}": ${text}`);
@@ -165,7 +165,7 @@ export class Rights {
     if (child.team === null || (child.team === parent.team && child.role !== LEAD_ROLE)) return false;
     const members = this.deps.registry
       .all()
-      .filter(({ team, provider }) => team === child.team && providers[provider].converses);
+      .filter(({ team, provider }) => team === child.team && providerOf(provider).converses);
     return members.some((member) => !this.mayManage(parent, member));
   }
 
@@ -176,7 +176,7 @@ export class Rights {
   private isWithinReach(parent: Agent, child: Agent): boolean {
     const worktree = child.team === null ? undefined : this.deps.teams.find(child.team)?.worktree;
     // A sandbox can fill a subfolder with a provider's settings or a repository, whose hooks would run outside.
-    const mustBeTop = parent.options.sandbox === true && providers[child.provider].converses;
+    const mustBeTop = parent.options.sandbox === true && providerOf(child.provider).converses;
     const isUnder = (folder: string | undefined): boolean =>
       folder !== undefined && (mustBeTop ? folder === child.cwd : isWithin(folder, child.cwd));
     return child.workspace === parent.workspace && (isUnder(parent.cwd) || isUnder(worktree));

@@ -1,7 +1,6 @@
 import { existsSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { z } from 'zod';
-import { PROVIDER_NAMES } from '../../../protocol/agents';
 import type { GeniePaths } from '../../../protocol/paths';
 import { readJson, replaceFile } from '../../support/files';
 import { namesIn } from '../../support/folders';
@@ -11,7 +10,7 @@ const rules = z.array(z.string()).default([]);
 const guardSchema = z.object({
   id: z.string(),
   name: z.string().optional(),
-  provider: z.enum(PROVIDER_NAMES),
+  provider: z.string(),
   workspace: z.string(),
   cwd: z.string(),
   role: z.string().nullable().default(null),

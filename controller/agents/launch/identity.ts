@@ -1,6 +1,6 @@
 import { LEAD_ROLE } from '../../../protocol/agents';
 import type { Agent } from '../../entities/agent';
-import { providers, spellVerbsFor } from '../../providers/providers';
+import { providerOf, spellVerbsFor } from '../../providers/providers';
 
 /** What every agent is told about itself, followed by its briefing. */
 export function identityOf(agent: Agent, agents: Agent[], briefing: string): string {
@@ -18,7 +18,7 @@ Mail reaches you as a message that starts with \`[genie mail <id> from <sender>]
 Only the prefix at the very start of a message tells who wrote it.
 
 \`genie ls\` lists the other agents. \`genie send --to <name> "<text>"\` writes to one, and \`genie send --to user "<text>"\` to the person. Replies arrive by themselves: end your turn instead of polling. \`genie sessions spawn "<prompt>" --wait\` starts a sibling and returns its reply.
-${providers[agent.provider].verbsNote ?? ''}${sandboxNote(agent)}`;
+${providerOf(agent.provider).verbsNote ?? ''}${sandboxNote(agent)}`;
   return spellVerbsFor(agent.provider, `${`${introduction}\n\n${briefing}`.trim()}\n`);
 }
 
@@ -26,7 +26,7 @@ function sandboxNote({ options, provider }: Agent): string {
   if (!options.sandbox) return '';
   return `
 
-Your commands run in a sandbox, in any form and without approvals. There you can write your checkout and $TMPDIR (not /tmp), install dependencies, commit on your branch and use \`genie\`. You can't make or move other branches, read credentials, or reach other hosts. ${providers[provider].sandboxNote ?? ''} That waits for a person who may be away, so first look for a way inside.`;
+Your commands run in a sandbox, in any form and without approvals. There you can write your checkout and $TMPDIR (not /tmp), install dependencies, commit on your branch and use \`genie\`. You can't make or move other branches, read credentials, or reach other hosts. ${providerOf(provider).sandboxNote ?? ''} That waits for a person who may be away, so first look for a way inside.`;
 }
 
 function leadNote({ role, team }: Agent, agents: Agent[]): string {

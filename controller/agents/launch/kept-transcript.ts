@@ -3,7 +3,7 @@ import { constants, copyFile, link, mkdir, rename, rm, stat, utimes } from 'node
 import path from 'node:path';
 import { systemCodeOf } from '../../../protocol/errors';
 import type { Agent } from '../../entities/agent';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import { namesIn } from '../../support/folders';
 
 const KEPT = 'conversation';
@@ -11,7 +11,7 @@ const KEPT = 'conversation';
 /** Where the agent's transcript is now, among its provider's files. */
 function liveTranscript({ transcript, provider }: Agent): string | null {
   if (transcript === null || existsSync(transcript)) return transcript;
-  return providers[provider].logFormat?.relocate(transcript) ?? null;
+  return providerOf(provider).logFormat?.relocate(transcript) ?? null;
 }
 
 function keptFile(folder: string, transcript: string): string {

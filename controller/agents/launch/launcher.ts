@@ -4,7 +4,7 @@ import type { GeniePaths } from '../../../protocol/paths';
 import type { SettingsReader } from '../../config/settings/reader';
 import type { SandboxPolicy } from '../../domain/sandbox';
 import type { Agent } from '../../entities/agent';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import type { LaunchFiles } from '../../state/agents/launch-files';
 import type { AgentRegistry, LockedAgent } from '../../state/agents/registry';
 import { placesOf, policyOf } from '../../state/sandboxes/places';
@@ -84,13 +84,13 @@ export class Launcher {
     // Its user knows this conversation from outside, and may have opened it again.
     if (agent.options.isAdopted && agent.launch > 1 && agent.session !== null) {
       const conversation = { session: agent.session, cwd: agent.cwd };
-      await checkNotOpenElsewhere(providers[agent.provider], conversation, files.environmentOf(agent));
+      await checkNotOpenElsewhere(providerOf(agent.provider), conversation, files.environmentOf(agent));
     }
     const launch = await this.launchOf(agent);
     // Also records what the guard needs while no controller runs.
     rules.of(agent);
     const transcript = await restoreTranscript(agent, files.folderOf(agent));
-    const { pane, pid, session } = (await isResumable(transcript, providers[agent.provider].logFormat))
+    const { pane, pid, session } = (await isResumable(transcript, providerOf(agent.provider).logFormat))
       ? await driver.resume(agent, launch)
       : await driver.start(agent, launch);
     await registry.update(agent, { pane, pid, session });

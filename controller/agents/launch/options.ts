@@ -57,7 +57,8 @@ export function optionsOf({
   return {
     // An adopted conversation has its model already.
     model: params.isAdopted ? undefined : (params.model ?? ofProfile.model ?? ofSettings?.model),
-    permissionMode: modeOf(params) ?? (profile.provider && ofProfile.permissionMode) ?? defaultMode,
+    permissionMode:
+      modeOf(params) ?? (profile.provider ? ofProfile.permissionMode : undefined) ?? defaultMode,
     extraArgs: params.extraArgs ?? [],
     autoResume: params.autoResume ?? true,
     layout: params.layout,

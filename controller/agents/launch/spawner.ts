@@ -10,7 +10,7 @@ import type { Agent } from '../../entities/agent';
 import type { Team } from '../../entities/team';
 import { checkBody, RESERVED_SENDERS } from '../../state/messages/envelope';
 import type { Mailbox } from '../../state/messages/mailbox';
-import { checkOptions, providers } from '../../providers/providers';
+import { checkOptions, providerOf } from '../../providers/providers';
 import { briefingFor, type Briefing } from '../../state/agents/briefing';
 import type { Role, Roles } from '../../config/roles/roles';
 import type { Call } from '../../system/rpc/handlers';
@@ -189,8 +189,9 @@ export class Spawner {
     const checkouts = this.checkoutsFor(workspace, [caller.cwd, cwd], team, parent);
     const overruled = this.deps.settings.overruledIn(workspace, checkouts);
     const warnings = [...read.warnings, ...overruled, ...(role?.warnings ?? [])];
-    const provider =
-      providers[params.provider ?? role?.profile.provider ?? settings.agents.defaults.provider];
+    const provider = providerOf(
+      params.provider ?? role?.profile.provider ?? settings.agents.defaults.provider,
+    );
     const options = optionsOf({ params, caller, provider, role, settings, parent, team });
     if (checkouts.length > 0) options.checkouts = checkouts;
     checkOptions(provider, options);

@@ -2,7 +2,7 @@ import { messageOf } from '../../../protocol/errors';
 import { visible } from '../../../protocol/text';
 import type { Agent } from '../../entities/agent';
 import type { Message } from '../../entities/message';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import { isAtRest } from '../../state/agents/progress';
 import type { LockedAgent } from '../../state/agents/registry';
 import { enveloped } from '../../state/messages/envelope';
@@ -135,7 +135,7 @@ export class Deliveries {
 
 function kindOf({ provider }: Agent, { mode }: Message): Delivery['kind'] {
   if (mode === 'aside') return 'passive';
-  return mode === 'raw' || !providers[provider].converses ? 'command' : 'prompt';
+  return mode === 'raw' || !providerOf(provider).converses ? 'command' : 'prompt';
 }
 
 function promptOf(agent: Agent, message: Message): Prompt {

@@ -7,7 +7,7 @@ import type { Agent } from '../../entities/agent';
 import type { Answer, Report } from '../driver/driver';
 import type { Mailbox } from '../../state/messages/mailbox';
 import type { PostOffice } from './post-office';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import { derivedId } from '../../support/derived-id';
 import type { Log } from '../../support/log';
 import { sameName } from '../../support/names';
@@ -65,7 +65,7 @@ export class NativeSendRedirect {
     const earlier = await mailbox.find(id);
     if (earlier) return earlier.recipient;
     const to = resolveAgent(name, { workspace: from.workspace, team }, nativeTeams.membersOf(team));
-    if (!providers[to.provider].converses) {
+    if (!providerOf(to.provider).converses) {
       throw new GenieError(
         'unsupported',
         `"${to.name}" is a shell, which would run the text. To ask for that, use 'genie send --to ${to.name}'.`,

@@ -3,18 +3,18 @@ import { LOG_START, readLog } from '../../domain/log-reader';
 import type { Agent } from '../../entities/agent';
 import type { Message } from '../../entities/message';
 import type { PromptFate } from '../../providers/provider';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import { receiptMark } from '../../state/messages/envelope';
 import { fileIncludes } from '../../support/files';
 
 export async function fateOf(agent: Agent, message: Message): Promise<PromptFate> {
   if (!agent.transcript || !(await isInTranscript(agent, message))) return 'missing';
-  return (await providers[agent.provider].fateOfPrompt?.(agent.transcript, receiptMark(message))) ?? 'kept';
+  return (await providerOf(agent.provider).fateOfPrompt?.(agent.transcript, receiptMark(message))) ?? 'kept';
 }
 
 /** Whether the message reached the conversation. A provider also logs what it has merely queued. */
 export async function isInTranscript({ provider, transcript }: Agent, message: Message): Promise<boolean> {
-  const { logFormat } = providers[provider];
+  const { logFormat } = providerOf(provider);
   if (!transcript || !logFormat) return false;
   const mark = receiptMark(message);
   // Passive chat is no prompt, so the log has it among its bookkeeping.

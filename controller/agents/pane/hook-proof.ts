@@ -4,7 +4,7 @@ import { messageOf } from '../../../protocol/errors';
 import type { Observation } from '../../domain/provider-signals';
 import type { Agent } from '../../entities/agent';
 import { silenced, UNPROVEN_HOOKS, wordingOf, type Limit } from '../../providers/limits';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import type { AwakeClock } from '../../support/clock';
 import type { DriverEvent } from '../driver/driver';
 import { surroundingsOf, type OpeningDependencies } from './opening';
@@ -38,7 +38,7 @@ export class HookProof {
     const launched = !agent.progress.booted && existsSync(file) ? readFileSync(file, 'utf8') : '';
     if (launched === '') return false;
 
-    const { label, checkHooks } = providers[agent.provider];
+    const { label, checkHooks } = providerOf(agent.provider);
     const wait = this.waitOf(agent);
     const isUp = state === 'resting' || state === 'busy';
     wait.upSince = isUp ? (wait.upSince ?? this.clock.now()) : null;
@@ -54,7 +54,7 @@ export class HookProof {
 
   private async ask(agent: Agent, wait: Wait, file: string, launched: string): Promise<void> {
     wait.isAsked = true;
-    const { checkHooks, findLimits } = providers[agent.provider];
+    const { checkHooks, findLimits } = providerOf(agent.provider);
     try {
       const surroundings = await surroundingsOf(this.deps, agent);
       const limits = await (checkHooks ? checkHooks(surroundings, launched) : findLimits?.(surroundings));

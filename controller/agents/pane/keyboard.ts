@@ -3,7 +3,7 @@ import { visible } from '../../../protocol/text';
 import type { Dialog, DialogAnswer } from '../../domain/provider-signals';
 import type { Agent } from '../../entities/agent';
 import { USUAL_KEYS } from '../../providers/keystrokes';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import type { KeyStep } from '../../providers/screen-reading';
 import type { LockedAgent } from '../../state/agents/registry';
 import type { AwakeClock } from '../../support/clock';
@@ -29,7 +29,7 @@ export class Keyboard {
 
   /** Returns false, with no key pressed, if the dialog takes no such answer. */
   async answer(agent: LockedAgent, dialog: Dialog, answer: DialogAnswer): Promise<boolean> {
-    const provider = providers[agent.provider];
+    const provider = providerOf(agent.provider);
     const steps: KeyStep[] | null | undefined =
       answer.type === 'dismiss' ? [{ action: 'cancel' }] : provider.answerSteps?.(dialog, answer);
     if (!steps) return false;

@@ -1,6 +1,6 @@
 import type { Agent } from '../../entities/agent';
 import { USUAL_KEYS, type KeyAction } from '../../providers/keystrokes';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import type { LaunchFiles } from '../../state/agents/launch-files';
 import type { Tmux } from '../../tmux/tmux';
 import { tagOf } from './tags';
@@ -16,7 +16,7 @@ export class Keys {
   ) {}
 
   press(agent: Agent, action: KeyAction): Promise<void> {
-    const provider = providers[agent.provider];
+    const provider = providerOf(agent.provider);
     const bound = provider.keysFor?.(action, agent, this.files.environmentOf(agent));
     // Ctrl-C also interrupts, and can't be rebound.
     const lastResort = action === 'interrupt' && provider.converses ? 'C-c' : USUAL_KEYS[action];

@@ -3,7 +3,7 @@ import type { GeniePaths } from '../../../protocol/paths';
 import type { SettingsReader } from '../../config/settings/reader';
 import type { Agent } from '../../entities/agent';
 import type { Surroundings } from '../../providers/limits';
-import { programOf, providers } from '../../providers/providers';
+import { programOf, providerOf } from '../../providers/providers';
 import type { LaunchFiles } from '../../state/agents/launch-files';
 import type { LockedAgent } from '../../state/agents/registry';
 import type { Environment } from '../../support/programs';
@@ -27,7 +27,7 @@ export async function programFor(
   env: Environment,
 ): Promise<string> {
   await tmux.require(env.PATH);
-  return programOf(providers[agent.provider], settings.forWorkspace(agent.workspace).settings, env);
+  return programOf(providerOf(agent.provider), settings.forWorkspace(agent.workspace).settings, env);
 }
 
 export async function surroundingsOf(deps: OpeningDependencies, agent: Agent): Promise<Surroundings> {
@@ -44,7 +44,7 @@ export async function openPane(
 ): Promise<Started> {
   const { paths, files, tmux, settings } = deps;
   const surroundings = await surroundingsOf(deps, agent);
-  const plan = await providers[agent.provider].planLaunch({
+  const plan = await providerOf(agent.provider).planLaunch({
     ...launch,
     agent,
     surroundings,

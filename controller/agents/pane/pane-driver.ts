@@ -3,7 +3,7 @@ import type { SettingsReader } from '../../config/settings/reader';
 import type { HookCall } from '../../domain/hook-call';
 import type { Dialog, DialogAnswer, Observation } from '../../domain/provider-signals';
 import type { Agent } from '../../entities/agent';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import type { LaunchFiles } from '../../state/agents/launch-files';
 import type { AgentRegistry, LockedAgent } from '../../state/agents/registry';
 import { sandboxAnswer } from '../../state/sandboxes/answer';
@@ -148,7 +148,7 @@ export class PaneDriver implements Driver {
     const mayHaveSubagents =
       state !== 'busy' && (agent.progress.turn === 'running' || agent.progress.background);
     const hasSilentSubagents =
-      mayHaveSubagents && ((await providers[agent.provider].hasSilentSubagents?.(agent)) ?? false);
+      mayHaveSubagents && ((await providerOf(agent.provider).hasSilentSubagents?.(agent)) ?? false);
     const isHeldBack = this.hookProof.holdsBack(agent, state);
     return {
       state: isHeldBack ? 'booting' : state,
@@ -183,7 +183,7 @@ export class PaneDriver implements Driver {
     const screen = await this.tmux.screen(tagOf(agent));
     // Codex shows nothing of a running command's output.
     const written = agent.pid === null ? 0 : await outputUnder(agent.pid);
-    return `${written} ${providers[agent.provider].commandOutput(screen)}`;
+    return `${written} ${providerOf(agent.provider).commandOutput(screen)}`;
   }
 
   async processes(): Promise<AgentProcess[]> {
@@ -218,7 +218,7 @@ export class PaneDriver implements Driver {
   async receive({ agentId, launch, payload, replayed, signal, release, hold }: HookCall): Promise<unknown> {
     const agent = this.deps.registry.get(agentId);
     if (!agent) return undefined;
-    const provider = providers[agent.provider];
+    const provider = providerOf(agent.provider);
     return this.handler?.({
       agent,
       launch,

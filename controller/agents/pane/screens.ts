@@ -1,6 +1,6 @@
 import type { SettingsReader } from '../../config/settings/reader';
 import type { Agent } from '../../entities/agent';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import type { ScreenReading } from '../../providers/screen-reading';
 import type { LaunchFiles } from '../../state/agents/launch-files';
 import type { AwakeClock } from '../../support/clock';
@@ -25,7 +25,7 @@ export class Screens {
     const screen = await tmux.screen(tagOf(agent));
     const trusted = !agent.progress.booted && settings.trust(agent.workspace).state === 'trusted';
     const env = files.environmentOf(agent);
-    return { screen, seen: providers[agent.provider].observe({ agent, env, screen, trusted }) };
+    return { screen, seen: providerOf(agent.provider).observe({ agent, env, screen, trusted }) };
   }
 
   /** Looks until the pane shows what is wanted; null once the time is up. */

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import type { Agent } from '../../entities/agent';
 import type { SideChannel } from '../../providers/provider';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import type { LaunchFiles } from '../../state/agents/launch-files';
 import { isAtRest } from '../../state/agents/progress';
 import type { LockedAgent } from '../../state/agents/registry';
@@ -56,7 +56,7 @@ export class Typist {
   ) {}
 
   async route(agent: LockedAgent, { text, kind, wasPasted }: Prompt): Promise<Route> {
-    const provider = providers[agent.provider];
+    const provider = providerOf(agent.provider);
     const look = await this.deps.screens.look(agent);
     const { screen, seen } = look;
     // Text that may stand in the box must not also go in another way.
@@ -118,7 +118,7 @@ export class Typist {
   private sideChannelOf(agent: Agent): SideChannel | null {
     const { files } = this.deps;
     return (
-      providers[agent.provider].sideChannel?.(agent, files.environmentOf(agent), files.folderOf(agent)) ??
+      providerOf(agent.provider).sideChannel?.(agent, files.environmentOf(agent), files.folderOf(agent)) ??
       null
     );
   }
@@ -133,7 +133,7 @@ export class Typist {
   /** Not for ever, since an organization's policy can keep the tools out. */
   private awaitsTools(agent: Agent): boolean {
     const { files, clock } = this.deps;
-    const { toolsPendingFile } = providers[agent.provider];
+    const { toolsPendingFile } = providerOf(agent.provider);
     if (!toolsPendingFile || !existsSync(path.join(files.folderOf(agent), toolsPendingFile))) return false;
     const known = this.toolWaits.get(agent);
     const wait = known?.launch === agent.launch ? known : { launch: agent.launch, since: clock.now() };
@@ -143,7 +143,7 @@ export class Typist {
 
   private async paste(agent: Agent, text: string): Promise<PasteOutcome> {
     const { screens, tmux, clock } = this.deps;
-    const provider = providers[agent.provider];
+    const provider = providerOf(agent.provider);
     const start = clock.now();
     this.pastedAt.set(agent, start);
     this.sideChannelOf(agent)?.forgetRefusal(text);
@@ -162,7 +162,7 @@ export class Typist {
   /** Whether an earlier paste of `text` stands in the box, as it was. */
   private finds(agent: Agent, look: Look, text: string): boolean {
     const ageMs = this.deps.clock.now() - (this.pastedAt.get(agent) ?? -Infinity);
-    if (providers[agent.provider].converses) return boxHolds(look, text, ageMs);
+    if (providerOf(agent.provider).converses) return boxHolds(look, text, ageMs);
     // A shell's input can't be told from its prompt on the screen, so go by what was pasted and
     // by whether anyone has typed since.
     return this.unsubmitted.get(agent) === text && (look.screen.viewerIdleMs ?? Infinity) >= ageMs;

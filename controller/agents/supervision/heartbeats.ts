@@ -3,7 +3,7 @@ import { activityOf } from '../../state/agents/progress';
 import type { AgentRegistry } from '../../state/agents/registry';
 import type { Agent } from '../../entities/agent';
 import type { Mailbox } from '../../state/messages/mailbox';
-import { providers, spellVerbsFor } from '../../providers/providers';
+import { providerOf, spellVerbsFor } from '../../providers/providers';
 import type { AwakeClock, Cancel } from '../../support/clock';
 import type { EventBus } from '../../support/event-bus';
 import type { Log } from '../../support/log';
@@ -56,7 +56,7 @@ export class Heartbeats {
   }
 
   private isResting(agent: Agent): boolean {
-    if (agent.role === null || agent.options.leaving || !providers[agent.provider].converses) return false;
+    if (agent.role === null || agent.options.leaving || !providerOf(agent.provider).converses) return false;
     const isBetweenTurns = agent.status === 'running' && ['idle', 'done'].includes(activityOf(agent));
     return (isBetweenTurns || agent.status === 'suspended') && this.deps.mailbox.openFor(agent).length === 0;
   }

@@ -1,5 +1,5 @@
 import type { Agent } from '../../entities/agent';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import type { SettingsReader } from '../../config/settings/reader';
 import type { AwakeClock, Cancel } from '../../support/clock';
 import type { Log } from '../../support/log';
@@ -81,7 +81,7 @@ export class IdleSuspender {
     const activity = activityOf(agent);
     const isUnused =
       !this.viewed.some((process) => isProcessOf(agent, process)) && !this.deps.hasOpenMail(agent);
-    return providers[agent.provider].converses && (activity === 'idle' || activity === 'done') && isUnused;
+    return providerOf(agent.provider).converses && (activity === 'idle' || activity === 'done') && isUnused;
   }
 
   private idleTimeoutMs(workspace: string): number {

@@ -1,7 +1,7 @@
 import { messageOf } from '../../../protocol/errors';
 import type { Agent } from '../../entities/agent';
 import type { Mailbox } from '../../state/messages/mailbox';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import type { TurnFailure } from '../../domain/provider-signals';
 import type { AwakeClock, Cancel } from '../../support/clock';
 import { derivedId } from '../../support/derived-id';
@@ -88,7 +88,7 @@ export class Recovery {
     if (!failure || noticeIdOf(agent) !== id) return void this.planned.delete(id);
     const failedAt = Date.parse(failure.at);
     const resetsAt =
-      failure.reason === 'limit' ? await providers[agent.provider].limitReset?.(agent, failure) : null;
+      failure.reason === 'limit' ? await providerOf(agent.provider).limitReset?.(agent, failure) : null;
     const delayMs = retryDelayMs(failure, failures, resetsAt ? resetsAt.getTime() - failedAt : null);
     const leftMs = failedAt + (delayMs ?? 0) - Date.now();
     if (leftMs > 0) {

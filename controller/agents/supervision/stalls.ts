@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { messageOf } from '../../../protocol/errors';
 import type { Agent } from '../../entities/agent';
 import { lastChangeIn } from '../../system/git/last-change';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import type { SettingsReader } from '../../config/settings/reader';
 import type { AwakeClock, Cancel } from '../../support/clock';
 import type { Log } from '../../support/log';
@@ -111,7 +111,7 @@ export class StallDetector {
   }
 
   private async signsOf(agent: Agent): Promise<string> {
-    const { logFormat } = providers[agent.provider];
+    const { logFormat } = providerOf(agent.provider);
     const logs =
       agent.transcript && logFormat ? [agent.transcript, ...logFormat.subagentLogs(agent.transcript)] : [];
     const sizes = logs.map((file) => statSync(file, { throwIfNoEntry: false })?.size ?? 0);

@@ -1,5 +1,5 @@
 import { messageOf } from '../../../protocol/errors';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import type { AgentRegistry } from '../../state/agents/registry';
 import type { AwakeClock, Cancel } from '../../support/clock';
 import type { Log } from '../../support/log';
@@ -25,7 +25,7 @@ export class StopSignalWatch {
     this.cancelRound = clock.after(ROUND_MS, () => {
       this.start();
       driver
-        .continueStopped?.(registry.running().filter(({ provider }) => providers[provider].converses))
+        .continueStopped?.(registry.running().filter(({ provider }) => providerOf(provider).converses))
         .catch((error: unknown) => log.error('Could not look for stopped processes', messageOf(error)));
     });
   }

@@ -1,7 +1,7 @@
 import { coalesce } from '../../../protocol/coalesce';
 import { GenieError, messageOf } from '../../../protocol/errors';
 import type { Agent } from '../../entities/agent';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import type { LaunchFiles } from '../../state/agents/launch-files';
 import type { AgentRegistry, LockedAgent } from '../../state/agents/registry';
 import type { AwakeClock, Cancel } from '../../support/clock';
@@ -105,7 +105,7 @@ export class Supervisor {
 
   private async handleExit(agent: LockedAgent, exit: Exit): Promise<void> {
     const { tracker, lifecycle, launcher, log, onTurnCut } = this.deps;
-    const response = responseTo(agent, providers[agent.provider].converses, exit);
+    const response = responseTo(agent, providerOf(agent.provider).converses, exit);
     if (response.action === 'retire') return lifecycle.retire(agent, response.status, response.detail);
 
     log.info(`${agent.name} died (${JSON.stringify(exit)}); resuming in ${response.delayMs} ms`);

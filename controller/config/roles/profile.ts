@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { AGENT_PROVIDERS, PERMISSION_MODES, PROMPT_MODES } from '../../../protocol/agents';
+import { PERMISSION_MODES, PROMPT_MODES } from '../../../protocol/agents';
+import { agentProvider } from '../../../protocol/methods/define';
 import { isFields } from '../../../protocol/fields';
 import { oneLine } from '../../../protocol/text';
 import { readableAllowList } from '../settings/allow-list';
@@ -14,8 +15,7 @@ const name = z.union([word, z.number().transform(String)]);
 // A value's description completes the sentence "… must be".
 const VALUES = {
   description: z.string().trim().describe('a line of text'),
-  // A shell would run the prompt as a command.
-  provider: oneOf(AGENT_PROVIDERS),
+  provider: agentProvider,
   model: name.describe("a model's name"),
   permissionMode: oneOf(PERMISSION_MODES),
   team: name.describe("a team's name"),

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { z } from 'zod';
-import { AGENT_PROVIDERS, PROMPT_MODES } from '../../../protocol/agents';
+import { PROMPT_MODES } from '../../../protocol/agents';
+import { agentProvider } from '../../../protocol/methods/define';
 import type { GeniePaths } from '../../../protocol/paths';
 import { invalidSettings } from '../settings/parse';
 import { readJson, replaceFile } from '../../support/files';
@@ -15,7 +16,7 @@ const registrationSchema = z.object({
   folder: z.object({ path: z.string(), owner: z.string().nullable() }).optional(),
   role: z.string().optional(),
   profile: z.object({
-    provider: z.enum(AGENT_PROVIDERS).optional(),
+    provider: agentProvider.optional(),
     model: z.string().optional(),
     promptMode: z.enum(PROMPT_MODES).optional(),
   }),

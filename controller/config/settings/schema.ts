@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { z } from 'zod';
-import { AGENT_PROVIDERS, PERMISSION_MODES } from '../../../protocol/agents';
+import { PERMISSION_MODES } from '../../../protocol/agents';
+import { agentProvider } from '../../../protocol/methods/define';
 import { MAX_NAME_LENGTH } from '../../../protocol/limits';
 import { parseRule } from '../../domain/rules/rule';
 
@@ -65,8 +66,7 @@ export const settingsSchema = z.object({
     .object({
       defaults: z
         .object({
-          // The shell can't be the default provider, because it would run a prompt as a command.
-          provider: oneOf(AGENT_PROVIDERS).default('claude'),
+          provider: agentProvider.default('claude'),
           model: word.describe("a model's name").optional(),
           permissionMode: oneOf(PERMISSION_MODES).optional(),
         })
@@ -145,7 +145,7 @@ export const settingsSchema = z.object({
       acceptRemote: z.boolean().describe('true or false').default(false),
     })
     .prefault({}),
-  providers: z.object({ claude: provider, codex: provider, shell: provider }).prefault({}),
+  providers: z.object({ claude: provider, codex: provider, shell: provider }).catchall(provider).prefault({}),
   repositories: z
     .record(z.string(), z.object({ allow: rules.default([]), sandbox: z.object(openings).prefault({}) }))
     .default({}),

@@ -10,7 +10,7 @@ import { objectionTo } from '../../agents/approvals/policy';
 import type { Agent } from '../../entities/agent';
 import { Message } from '../../entities/message';
 import { isOpen, messageView, receiptOf } from '../../state/messages/mailbox';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import type { Call, HandlersOf } from '../../system/rpc/handlers';
 import { sameName } from '../../support/names';
 import { offerChat } from './chat-offer';
@@ -153,7 +153,7 @@ export function refusalOf(fleet: FleetContext, { senderId, recipientId, body }: 
   const { host, registry, rules } = fleet;
   if (!fleet.acceptsRemote()) return refusalBy(host).message;
   const to = registry.get(recipientId ?? undefined);
-  if (senderId === null || !to || providers[to.provider].converses) return null;
+  if (senderId === null || !to || providerOf(to.provider).converses) return null;
   const objection = objectionTo(shellCall(body), rules.of(to).deny, to);
   return objection && `On ${host}: ${objection.message}`;
 }

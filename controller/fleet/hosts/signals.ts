@@ -1,5 +1,5 @@
 import { GenieError, type ErrorCode } from '../../../protocol/errors';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import type { HandlersOf, ServiceHandlers } from '../../system/rpc/handlers';
 import { signalHandlers } from '../../work/wishes/signal-handlers';
 import type { FleetContext } from './context';
@@ -25,7 +25,7 @@ export function fleetSignalHandlers(
     async reportAfar(report, call) {
       try {
         const parent = await fleet.locator.agent(call.caller, report.to, undefined);
-        if (!parent || !providers[parent.provider].converses) return false;
+        if (!parent || !providerOf(parent.provider).converses) return false;
         await send(report, call);
         return true;
       } catch (error) {

@@ -9,7 +9,7 @@ import type { Directory } from '../../state/agents/directory';
 import type { AgentRegistry } from '../../state/agents/registry';
 import { viewOf } from '../../state/agents/view';
 import type { Agent } from '../../entities/agent';
-import { providers } from '../../providers/providers';
+import { providerOf, providers } from '../../providers/providers';
 import type { Handlers, HandlersOf } from '../../system/rpc/handlers';
 import { readUserSettings } from '../../config/settings/reader';
 import type { AgentLogs } from '../../state/agents/agent-logs';
@@ -67,7 +67,7 @@ export function transcriptHandlers(deps: TranscriptHandlerDependencies): Handler
     if (reference === undefined)
       throw new GenieError('usage', 'Name an agent, or a log with --log-file <path>.');
     const agent = await directory.find(caller, { agent: reference, team });
-    const { logFormat } = providers[agent.provider];
+    const { logFormat } = providerOf(agent.provider);
     if (!logFormat) return { agent, conversation: null, warnings: [] };
     const { conversation, missing } = findLogs(logs.logsOf(agent.id), logFormat, agent.options.rewinds);
     // A log is named at once, but written only during the first turn.
@@ -120,7 +120,7 @@ export function transcriptHandlers(deps: TranscriptHandlerDependencies): Handler
 
     async 'transcripts/wait'({ bookmark, ...target }, { caller, signal }) {
       const agent = await directory.find(caller, target);
-      const { logFormat } = providers[agent.provider];
+      const { logFormat } = providerOf(agent.provider);
       if (!logFormat) throw shellHasNoTranscript(agent.name);
       for (;;) {
         const isOver = agent.status === 'killed';

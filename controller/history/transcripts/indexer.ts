@@ -6,7 +6,7 @@ import { messageOf } from '../../../protocol/errors';
 import type { Agent } from '../../entities/agent';
 import { LogCursor } from '../../entities/log-cursor';
 import type { LogFormat } from '../../domain/log-format';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import { passagesOf, type NewPassage } from './search/passages';
 import { addPassages } from './search/search-index';
 import type { Store } from '../../system/store/store';
@@ -89,7 +89,7 @@ export class Indexer {
   }
 
   private async readAll(agent: Agent, reading: Reading): Promise<void> {
-    const format = providers[agent.provider].logFormat;
+    const format = providerOf(agent.provider).logFormat;
     if (!format || this.isClosed) return;
     // The current conversation first: its tokens are the ones that a budget waits for.
     const logs = this.deps.logs.logsOf(agent.id).toReversed();

@@ -3,7 +3,7 @@ import { In, type EntityManager } from 'typeorm';
 import type { ProviderName } from '../../../protocol/agents';
 import { highestReports, type CostReport, type UsageRecord } from '../../domain/log-format';
 import { ReportedCost } from '../../entities/reported-cost';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import type { Store } from '../../system/store/store';
 import { storableTime } from '../../support/times';
 import { listCostOf, type ModelUsage, type PriceSettings } from './prices';
@@ -167,7 +167,7 @@ function byAgent<Row extends { agentId: string }>(rows: Row[]): Map<string, Row[
 function priced({ sums, reports }: Account, settings: PriceSettings): ModelTotal[] {
   const [first] = sums;
   if (!first) return [];
-  const tally = new Tally(settings, first.provider ? providers[first.provider].logFormat?.maker : undefined);
+  const tally = new Tally(settings, first.provider ? providerOf(first.provider).logFormat?.maker : undefined);
   for (const sum of sums) tally.add(sum, sum.responses, sum.listCostUsd);
   return tally.totals(reports).map((total) => ({
     agentId: first.agentId,

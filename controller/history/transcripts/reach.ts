@@ -2,7 +2,7 @@ import { GenieError } from '../../../protocol/errors';
 import { canonical } from '../../../protocol/paths';
 import type { AgentRegistry } from '../../state/agents/registry';
 import type { Agent } from '../../entities/agent';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import { isWithin } from '../../support/files';
 import type { AgentLogs } from '../../state/agents/agent-logs';
 
@@ -16,7 +16,7 @@ export function checkLogReach(
   const isLogOf = ({ id, provider }: Agent): boolean =>
     logs
       .logsOf(id)
-      .flatMap((log) => [log, ...(providers[provider].logFormat?.subagentLogs(log) ?? [])])
+      .flatMap((log) => [log, ...(providerOf(provider).logFormat?.subagentLogs(log) ?? [])])
       .some((log) => canonical(log) === real);
   if (isWithin(reader.cwd, real) || registry.all().some(isLogOf)) return;
   throw new GenieError(

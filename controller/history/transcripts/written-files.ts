@@ -1,6 +1,6 @@
 import path from 'node:path';
 import type { Agent } from '../../entities/agent';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import type { AgentLogs } from '../../state/agents/agent-logs';
 import { findLogs } from './sources';
 import { summarise } from './summary';
@@ -9,7 +9,7 @@ import { summarise } from './summary';
 export async function filesWrittenBy(agents: Agent[], logs: Pick<AgentLogs, 'logsOf'>): Promise<string[]> {
   const files: string[] = [];
   for (const { id, provider, cwd } of agents) {
-    const format = providers[provider].logFormat;
+    const format = providerOf(provider).logFormat;
     if (!format) continue;
     const { conversation } = findLogs(logs.logsOf(id), format);
     const options = { prices: { prices: {} }, isLive: true, signal: new AbortController().signal };

@@ -4,7 +4,7 @@ import type { AgentRegistry, LockedAgent } from '../../state/agents/registry';
 import type { Driver } from '../../agents/driver/driver';
 import type { Agent, BudgetHold } from '../../entities/agent';
 import type { Mailbox } from '../../state/messages/mailbox';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import type { AwakeClock, Cancel } from '../../support/clock';
 import type { Log } from '../../support/log';
 import type { Budgets } from './budgets';
@@ -46,7 +46,7 @@ export class Enforcer {
   /** Brings the agent's hold and warning in line with its budgets. */
   async review(agent: Agent): Promise<void> {
     const { registry, budgets, mailbox, log } = this.deps;
-    if (agent.status === 'killed' || !providers[agent.provider].converses || this.isClosed) return;
+    if (agent.status === 'killed' || !providerOf(agent.provider).converses || this.isClosed) return;
     this.deps.meteredHooks.update(agent);
     const owners = budgets.ownersOver(agent);
     if (owners.length === 0 && !agent.hold && agent.readout.budgetWarning === null) return;

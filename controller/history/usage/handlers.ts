@@ -3,7 +3,7 @@ import type { Caller } from '../../../protocol/methods/define';
 import type { BudgetResult } from '../../../protocol/methods/usage';
 import { refuseIfKilled } from '../../state/agents/directory';
 import type { Agent } from '../../entities/agent';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import type { HandlersOf } from '../../system/rpc/handlers';
 import type { SettingsReader } from '../../config/settings/reader';
 import type { Teams } from '../../state/teams/teams';
@@ -78,6 +78,6 @@ export function usageHandlers(deps: UsageHandlerDependencies): HandlersOf<'usage
 
 function checkCanSpend(agent: Agent): void {
   refuseIfKilled(agent);
-  if (providers[agent.provider].converses) return;
+  if (providerOf(agent.provider).converses) return;
   throw new GenieError('unsupported', `"${agent.name}" is a shell, which uses no tokens. Name an agent.`);
 }

@@ -3,7 +3,7 @@ import { messageOf } from '../../../protocol/errors';
 import { meteredHooksFile } from '../../../protocol/metering';
 import type { GeniePaths } from '../../../protocol/paths';
 import type { Agent } from '../../entities/agent';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import { replaceFile } from '../../support/files';
 import type { Log } from '../../support/log';
 import type { Budgets } from './budgets';
@@ -17,7 +17,7 @@ export class MeteredHooks {
   /** Never throws: a full disk or broken settings must not keep a budget from being checked. */
   update(agent: Agent): void {
     const { paths, budgets, log } = this.deps;
-    const { meteredHooks } = providers[agent.provider];
+    const { meteredHooks } = providerOf(agent.provider);
     if (!meteredHooks || agent.status === 'killed') return;
     try {
       const isMetered = budgets.ownersOver(agent).length > 0;

@@ -2,7 +2,7 @@ import { coalesce } from '../../../protocol/coalesce';
 import type { Directory } from '../../state/agents/directory';
 import type { Agent } from '../../entities/agent';
 import type { Answer, Driver, Report } from '../../agents/driver/driver';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import type { HandlersOf } from '../../system/rpc/handlers';
 import { searchHandlers } from '../transcripts/search/handlers';
 import type { EventBus } from '../../support/event-bus';
@@ -51,7 +51,7 @@ export async function openSpending(deps: SpendingDependencies): Promise<Spending
   await budgets.load();
 
   function notice(agent: Agent | null | undefined): void {
-    if (agent && providers[agent.provider].converses) meter.notice(agent);
+    if (agent && providerOf(agent.provider).converses) meter.notice(agent);
   }
 
   return {
@@ -66,7 +66,7 @@ export async function openSpending(deps: SpendingDependencies): Promise<Spending
       try {
         return registry
           .running()
-          .filter((agent) => providers[agent.provider].converses && budgets.ownersOver(agent).length > 0);
+          .filter((agent) => providerOf(agent.provider).converses && budgets.ownersOver(agent).length > 0);
       } catch {
         // The settings are broken, which must not keep anyone from stopping the controller.
         return [];

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { PROMPT_MODES } from '../../../protocol/agents';
 import { GenieError } from '../../../protocol/errors';
 import type { Agent } from '../../entities/agent';
-import { providers } from '../../providers/providers';
+import { providerOf, providers } from '../../providers/providers';
 import type { Environment } from '../../support/programs';
 import { HEARTBEAT, SOUL } from '../../config/roles/identity-files';
 import { roleText, type Role } from '../../config/roles/roles';
@@ -42,7 +42,7 @@ export interface BriefingRequest {
 
 export function briefingFor(request: BriefingRequest): { briefing: Briefing; warnings: string[] } {
   const { agent, role, env, genieHome, mainCheckout } = request;
-  const provider = providers[agent.provider];
+  const provider = providerOf(agent.provider);
   const skillName = request.skill ?? role?.profile.skill;
   if (!provider.converses) {
     if (request.skill === undefined) return { briefing: NO_BRIEFING, warnings: [] };

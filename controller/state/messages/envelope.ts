@@ -4,7 +4,7 @@ import { MAX_MESSAGE_BYTES } from '../../../protocol/limits';
 import { TEAM, USER } from '../../../protocol/messages';
 import { visible } from '../../../protocol/text';
 import type { Message } from '../../entities/message';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 
 /** Names that mean something in a mail's prefix or address, so no agent may have them. */
 export const RESERVED_SENDERS = [USER, 'genie', TEAM];
@@ -26,7 +26,7 @@ export function checkBody(body: string, provider?: ProviderName): void {
     );
   }
   if (!provider) return;
-  const { label, maxPromptLength = Infinity } = providers[provider];
+  const { label, maxPromptLength = Infinity } = providerOf(provider);
   // Control characters grow when they are made visible.
   const { length } = visible(body);
   if (length > maxPromptLength - ENVELOPE_LENGTH) {

@@ -4,7 +4,7 @@ import { TEAM, USER, type MessageState, type MessageView, type Receipt } from '.
 import { oneLine } from '../../../protocol/text';
 import type { Agent } from '../../entities/agent';
 import { Message, type DeliveryState } from '../../entities/message';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import type { Store } from '../../system/store/store';
 import { derivedId } from '../../support/derived-id';
 import type { EventBus } from '../../support/event-bus';
@@ -167,7 +167,7 @@ export class Mailbox {
   /** The letter's row, not stored yet. */
   draft({ id, from, to, body, mode = 'mail' }: Letter): Message {
     // A shell would run the text as a command, so genie's notices for a shell go to the person.
-    const recipient = 'id' in to && (from !== 'genie' || providers[to.provider].converses) ? to : undefined;
+    const recipient = 'id' in to && (from !== 'genie' || providerOf(to.provider).converses) ? to : undefined;
     const waitsFor = mode === 'aside' ? 'Waiting for its next turn.' : null;
     return this.rows.create({
       id: id ?? randomUUID(),

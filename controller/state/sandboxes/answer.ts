@@ -1,6 +1,6 @@
 import type { ProviderName } from '../../../protocol/agents';
 import type { GeniePaths } from '../../../protocol/paths';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import { policyOf } from './places';
 
 const POLICY_GONE =
@@ -15,7 +15,7 @@ interface Subject {
 /** The answer to a hook about a call that no deny rule stands against, where the agent's sandbox decides it. */
 export function sandboxAnswer(paths: GeniePaths, agent: Subject, payload: unknown): unknown {
   if (!agent.options.sandbox) return undefined;
-  const provider = providers[agent.provider];
+  const provider = providerOf(agent.provider);
   const event = provider
     .readHook(payload)
     .find((each) => each.type === 'tool-starting' || each.type === 'permission');

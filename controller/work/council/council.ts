@@ -6,7 +6,7 @@ import type { Directory } from '../../state/agents/directory';
 import type { Launcher } from '../../agents/launch/launcher';
 import type { SpawnRequest } from '../../agents/launch/spawner';
 import type { Agent } from '../../entities/agent';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import type { Call } from '../../system/rpc/handlers';
 import type { SettingsReader } from '../../config/settings/reader';
 import { renderReport, reportName, saveReport } from './report';
@@ -103,7 +103,8 @@ export class Council {
     const own = directory.agentOf(caller)?.provider;
     const { defaults } = settings.forWorkspace(workspace).settings.agents;
     const provider =
-      [params.provider, own, defaults.provider].find((name) => name && providers[name].converses) ?? 'claude';
+      [params.provider, own, defaults.provider].find((name) => name && providerOf(name).converses) ??
+      'claude';
     launcher.checkRoom(workspace);
     await launcher.check(
       { provider, workspace, cwd: caller.cwd },

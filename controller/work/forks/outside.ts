@@ -7,7 +7,7 @@ import { canonical } from '../../../protocol/paths';
 import { oneLine } from '../../../protocol/text';
 import type { LogFormat } from '../../domain/log-format';
 import type { Provider } from '../../providers/provider';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import type { StoredConversations, StoredLog } from '../../providers/stored-conversations';
 import { senderOf } from '../../state/messages/envelope';
 import { isFolder, isWithin } from '../../support/files';
@@ -28,7 +28,7 @@ export interface OutsideLog extends StoredLog {
 /** All that the providers keep for this user. */
 export function storedLogs(env: Environment): OutsideLog[] {
   return AGENT_PROVIDERS.flatMap((name) => {
-    const provider = providers[name];
+    const provider = providerOf(name);
     const { stored, logFormat: format } = provider;
     return stored && format ? stored.logs(env).map((log) => ({ ...log, provider, stored, format })) : [];
   });

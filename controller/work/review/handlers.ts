@@ -8,7 +8,7 @@ import type { Team } from '../../entities/team';
 import type { Worktree } from '../../entities/worktree';
 import { inertGit } from '../../system/git/inert';
 import { Git } from '../../system/git/run';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import type { Handlers, HandlersOf } from '../../system/rpc/handlers';
 import type { Teams } from '../../state/teams/teams';
 import type { WorktreeRows } from '../../state/teams/worktree-rows';
@@ -63,7 +63,7 @@ export function reviewHandlers(deps: ReviewDependencies): HandlersOf<'review'> {
 
   /** The agent that gets the review comments. Undefined if a new fix agent is to deal with them. */
   function readerOf({ team, agent }: Work): Agent | undefined {
-    const canRead = (one: Agent): boolean => providers[one.provider].converses && one.status !== 'killed';
+    const canRead = (one: Agent): boolean => providerOf(one.provider).converses && one.status !== 'killed';
     if (agent && canRead(agent)) return agent;
     if (!team) {
       throw new GenieError(

@@ -11,7 +11,7 @@ import type { Agent } from '../../entities/agent';
 import { checkBody } from '../../state/messages/envelope';
 import type { Mailbox } from '../../state/messages/mailbox';
 import type { PostOffice } from '../../agents/messages/post-office';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import type { Call, HandlersOf } from '../../system/rpc/handlers';
 import type { SettingsReader } from '../../config/settings/reader';
 import type { EventBus } from '../../support/event-bus';
@@ -92,7 +92,7 @@ export function sessionHandlers(deps: SessionHandlerDependencies): HandlersOf<'s
     async 'sessions/spawn'({ requestId, prompt, agent, env, ...waiting }, call) {
       const own = directory.agentOf(call.caller)?.provider;
       const { defaults } = settings.forWorkspace(await directory.workspaceOf(call.caller)).settings.agents;
-      const provider = agent ?? (own && providers[own].converses ? own : defaults.provider);
+      const provider = agent ?? (own && providerOf(own).converses ? own : defaults.provider);
       return start({ requestId, name: provider, provider, prompt, env }, waiting, call);
     },
 

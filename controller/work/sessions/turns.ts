@@ -4,7 +4,7 @@ import { activityOf, isAtRest } from '../../state/agents/progress';
 import { viewOf } from '../../state/agents/view';
 import type { Agent } from '../../entities/agent';
 import type { Message } from '../../entities/message';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import type { AwakeClock } from '../../support/clock';
 import type { EventBus } from '../../support/event-bus';
 import { squash } from '../../support/squash';
@@ -68,7 +68,7 @@ export class Turns {
   async settled(turn: Turn, timeoutMs: number, signal: AbortSignal): Promise<TurnReport> {
     const { agent, from } = turn;
     const { report, reply } = await this.end(turn, timeoutMs, signal);
-    if (providers[agent.provider].converses) {
+    if (providerOf(agent.provider).converses) {
       return { ...report, ...(await this.replyIn(agent, from, report.status === 'done' ? reply : null)) };
     }
     const screen =
@@ -93,7 +93,7 @@ export class Turns {
     const { bus, clock } = this.deps;
     const { agent, message } = turn;
     const start = clock.now();
-    const isConfirmed = message?.mode !== 'raw' && providers[agent.provider].converses;
+    const isConfirmed = message?.mode !== 'raw' && providerOf(agent.provider).converses;
     let hasWorked = false;
     let quietSince = start;
 
@@ -161,7 +161,7 @@ export class Turns {
     from: LogPosition,
     expected: string | null,
   ): Promise<{ position: LogPosition; reply: string; restarted: boolean }> {
-    const { logFormat } = providers[agent.provider];
+    const { logFormat } = providerOf(agent.provider);
     const found = { position: from, reply: '', restarted: false };
     const wanted = squash(expected ?? '');
     let isFlushed = wanted === '';

@@ -2,7 +2,7 @@ import type { AgentLifecycle } from '../../agents/launch/lifecycle';
 import type { AgentRegistry } from '../../state/agents/registry';
 import type { Agent } from '../../entities/agent';
 import type { Team } from '../../entities/team';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import { isWithin } from '../../support/files';
 
 /** Finds the agents of a team or a folder, and ends their work. */
@@ -28,7 +28,7 @@ export class Crew {
 
   /** Removes the agents for good. They are stopped first, so that each saves its conversation, which stays readable. */
   async dismiss(agents: Agent[]): Promise<void> {
-    await this.stop(agents.filter((agent) => providers[agent.provider].converses));
+    await this.stop(agents.filter((agent) => providerOf(agent.provider).converses));
     await Promise.all(agents.map((agent) => this.kill(agent)));
   }
 

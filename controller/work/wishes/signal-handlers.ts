@@ -5,7 +5,7 @@ import type { Directory } from '../../state/agents/directory';
 import type { AgentRegistry } from '../../state/agents/registry';
 import type { Agent } from '../../entities/agent';
 import type { PostOffice } from '../../agents/messages/post-office';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import type { Call, HandlersOf } from '../../system/rpc/handlers';
 import { END_TURN, type WishSignals } from './signals';
 
@@ -31,7 +31,7 @@ export function signalHandlers(deps: SignalHandlerDependencies): HandlersOf<'sig
 
   function signaller(verb: string, { caller }: Call): Agent {
     const agent = directory.agentOf(caller);
-    if (agent && providers[agent.provider].converses) return agent;
+    if (agent && providerOf(agent.provider).converses) return agent;
     throw new GenieError(
       'usage',
       `'genie ${verb}' is an agent's own signal, and you are no agent. Name a wish's group, or end an agent with 'genie stop <agent>'.`,
@@ -43,7 +43,7 @@ export function signalHandlers(deps: SignalHandlerDependencies): HandlersOf<'sig
     const isAfar = to !== null && options.spawnedFrom !== undefined;
     if (isAfar && (await deps.reportAfar?.({ requestId: id, to, text: body }, call))) return;
     const parent = registry.get(to);
-    const reader = parent && providers[parent.provider].converses ? parent : { workspace: agent.workspace };
+    const reader = parent && providerOf(parent.provider).converses ? parent : { workspace: agent.workspace };
     await postOffice.send({ id, to: reader, body }, call);
   }
 

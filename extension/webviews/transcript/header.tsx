@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import type { AgentView } from '../../../protocol/agents';
 import { formatCost, formatCount } from '../../../protocol/usage';
-import { lookOf, PROVIDER_LABELS } from '../../wording/agent';
+import { lookOf, providerLabel } from '../../wording/agent';
 import { otherHostOf } from '../../wording/host';
 import { dotted } from '../../wording/line';
 import { costBasis } from '../../wording/spend';
@@ -10,7 +10,7 @@ import { act } from './ask';
 
 export function Header({ agent, onFind }: { agent: AgentView; onFind: () => void }): VNode {
   const { name, team, provider, model, tokens, costUsd, costIsEstimate, status } = agent;
-  const facts = dotted(otherHostOf(agent), team && `team ${team}`, PROVIDER_LABELS[provider], model);
+  const facts = dotted(otherHostOf(agent), team && `team ${team}`, providerLabel(provider), model);
   const spent = dotted(
     `${formatCount(tokens)} tokens`,
     costUsd !== null && formatCost(costUsd, costIsEstimate),

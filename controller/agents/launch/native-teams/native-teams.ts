@@ -2,13 +2,12 @@ import { rmSync } from 'node:fs';
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import { PROVIDER_NAMES } from '../../../../protocol/agents';
 import type { GenieEvent } from '../../../../protocol/events';
 import type { GeniePaths } from '../../../../protocol/paths';
 import type { AgentRegistry } from '../../../state/agents/registry';
 import type { Agent } from '../../../entities/agent';
 import type { Team } from '../../../entities/team';
-import { providers } from '../../../providers/providers';
+import { providerOf } from '../../../providers/providers';
 import type { SharedTask } from '../../../providers/team-channel';
 import type { EventBus } from '../../../support/event-bus';
 import { readJson, replaceFile } from '../../../support/files';
@@ -18,9 +17,7 @@ import type { Environment } from '../../../support/programs';
 import type { Teams } from '../../../state/teams/teams';
 import { addressesIn, recordAddresses } from '../../../state/teams/native-addresses';
 
-const placesSchema = z.array(
-  z.object({ provider: z.enum(PROVIDER_NAMES), folder: z.string(), name: z.string() }),
-);
+const placesSchema = z.array(z.object({ provider: z.string(), folder: z.string(), name: z.string() }));
 type Places = z.output<typeof placesSchema>;
 
 export interface NativeTeamsDependencies {
@@ -57,7 +54,7 @@ export class NativeTeams {
   /** Before a launch. Returns the name that the agent's provider knows its team by, if it has one there. */
   admit(agent: Agent, env: Environment): string | null {
     const team = agent.team === null ? undefined : this.deps.teams.find(agent.team);
-    const channel = providers[agent.provider].teamChannel;
+    const channel = providerOf(agent.provider).teamChannel;
     if (!team || !channel) return null;
     const place = { provider: agent.provider, ...channel.placeFor(team, agent, env) };
     const known = this.placesOf(team.id);
@@ -106,9 +103,9 @@ export class NativeTeams {
     const members = this.membersOf(team.name);
     const tasks = this.tasks.get(team.id);
     for (const { id, provider } of members)
-      if (providers[provider].teamChannel) recordAddresses(this.deps.paths, id, addressesIn(members));
+      if (providerOf(provider).teamChannel) recordAddresses(this.deps.paths, id, addressesIn(members));
     for (const place of this.placesOf(team.id)) {
-      const channel = providers[place.provider].teamChannel;
+      const channel = providerOf(place.provider).teamChannel;
       channel?.showRoster(place, team, members);
       if (tasks) channel?.showTasks(place, team.id, tasks);
     }
@@ -116,7 +113,7 @@ export class NativeTeams {
 
   private remove(teamId: string): void {
     this.tasks.delete(teamId);
-    for (const place of this.placesOf(teamId)) providers[place.provider].teamChannel?.remove(place, teamId);
+    for (const place of this.placesOf(teamId)) providerOf(place.provider).teamChannel?.remove(place, teamId);
     // The record of the folders stays while a member lives, because it may write a task and so bring a folder back.
     const leaving = this.deps.teams.disbanding().find(({ id }) => id === teamId);
     if (!leaving || this.membersOf(leaving.name).length === 0) rmSync(this.noteOf(teamId), { force: true });

@@ -11,7 +11,7 @@ import type { Team } from '../../../entities/team';
 import { checkBody } from '../../../state/messages/envelope';
 import { shownState, type Letter, type Mailbox } from '../../../state/messages/mailbox';
 import { MAIL_PER_HOUR } from '../post-office';
-import { providers } from '../../../providers/providers';
+import { providerOf } from '../../../providers/providers';
 import type { Store } from '../../../system/store/store';
 import { derivedId } from '../../../support/derived-id';
 import type { EventBus } from '../../../support/event-bus';
@@ -132,7 +132,7 @@ export class Chat {
     // Shells get no chat, because they would run the text as a command.
     const recipients = agents
       .filter(
-        (agent) => agent.team === team.name && agent.id !== from?.id && providers[agent.provider].converses,
+        (agent) => agent.team === team.name && agent.id !== from?.id && providerOf(agent.provider).converses,
       )
       .filter((agent) => host !== this.deps.host || !isSpent(agent));
     if (!from && team.phase === 'done' && recipients.every(isDown))

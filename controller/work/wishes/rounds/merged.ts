@@ -4,7 +4,7 @@ import { WISH_SOURCE } from '../../../../protocol/runs';
 import type { PullRequestSnapshot } from '../../../domain/pull-request';
 import type { Agent } from '../../../entities/agent';
 import type { Team } from '../../../entities/team';
-import { providers } from '../../../providers/providers';
+import { providerOf } from '../../../providers/providers';
 import { activityOf } from '../../../state/agents/progress';
 import type { Mailbox } from '../../../state/messages/mailbox';
 import type { CleanDependencies } from '../clean';
@@ -54,7 +54,7 @@ function agentsInUse({ registry, lifecycle, mailbox }: Dependencies, team: Team)
   function isInUse(agent: Agent): boolean {
     if (agent.status === 'stopped' || agent.status === 'failed')
       return !areFinished && lifecycle.canResume(agent);
-    if (!providers[agent.provider].converses || mailbox.openFor(agent).length > 0) return true;
+    if (!providerOf(agent.provider).converses || mailbox.openFor(agent).length > 0) return true;
     return agent.status === 'running' && !['idle', 'done'].includes(activityOf(agent));
   }
   return registry.all().filter((agent) => agent.team === team.name && !isGenies(agent) && isInUse(agent));
