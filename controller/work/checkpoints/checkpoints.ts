@@ -3,7 +3,7 @@ import type { GeniePaths } from '../../../protocol/paths';
 import { oneLine } from '../../../protocol/text';
 import type { Agent } from '../../entities/agent';
 import type { Checkpoint } from '../../entities/checkpoint';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import { requireTop } from '../../system/git/snapshots/repository';
 import type { Snapshot, SnapshotStore } from '../../system/git/snapshots/store';
 import type { Store } from '../../system/store/store';
@@ -32,7 +32,7 @@ export class Checkpoints {
 
   /** Oldest first. Throws for a shell, and for a folder outside git. */
   async list(agent: Agent): Promise<Checkpoint[]> {
-    if (!providers[agent.provider].converses) {
+    if (!providerOf(agent.provider).converses) {
       throw new GenieError(
         'unsupported',
         `"${agent.name}" is a shell, which has no turns and so no checkpoints. 'genie diff ${agent.name}' shows its changes.`,

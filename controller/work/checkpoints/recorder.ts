@@ -5,7 +5,7 @@ import type { Report } from '../../agents/driver/driver';
 import type { AgentEvent } from '../../domain/provider-signals';
 import type { Agent } from '../../entities/agent';
 import type { Checkpoint } from '../../entities/checkpoint';
-import { providers } from '../../providers/providers';
+import { providerOf } from '../../providers/providers';
 import type { AgentRegistry } from '../../state/agents/registry';
 import { receiptMark, withoutEnvelope } from '../../state/messages/envelope';
 import type { Mailbox } from '../../state/messages/mailbox';
@@ -72,7 +72,7 @@ export class Recorder {
     const { registry, bus } = deps;
     // The first snapshot of a checkout reads every file, which can be done while the agent boots.
     registry.onAddOrRemove((agent) => {
-      if (registry.get(agent.id) && providers[agent.provider].converses && topOf(agent.cwd) !== null)
+      if (registry.get(agent.id) && providerOf(agent.provider).converses && topOf(agent.cwd) !== null)
         this.snapshotOf(agent).catch(() => undefined);
     });
     bus.subscribe((event) => {
@@ -197,7 +197,7 @@ export class Recorder {
   }
 
   private end(agent: Agent): void {
-    if (!providers[agent.provider].converses) return;
+    if (!providerOf(agent.provider).converses) return;
     const isUnheard = this.behind.has(agent.id);
     this.inBackground(agent, async () => {
       if (!this.latest.has(agent.id) && topOf(agent.cwd) === null) return;
