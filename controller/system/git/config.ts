@@ -30,9 +30,9 @@ const DECIDING_VARIABLE = /^(HOME|XDG_CONFIG_HOME|GIT_DIR|GIT_CONFIG.*|GENIE_GIT
 
 const readings = new Map<string, Promise<Reading>>();
 
-/** Asks git each time. */
-export async function readSettings(git: Git): Promise<GitSettings> {
-  const fields = await git.list(['config', '--list', '--show-origin', '-z']);
+/** Asks git each time. `options` may name another source, as `--file` does. */
+export async function readSettings(git: Git, options: string[] = []): Promise<GitSettings> {
+  const fields = await git.list(['config', ...options, '--list', '--show-origin', '-z']);
   const entries: GitSettings['entries'] = [];
   for (let at = 0; at < fields.length; at += 2) {
     const [origin = '', entry = ''] = fields.slice(at, at + 2);

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { GitError, type Git } from '../run';
-import type { GitConfig } from '../config';
+import { readSettings, type GitConfig } from '../config';
 
 export interface Submodule {
   name: string;
@@ -46,16 +46,12 @@ export async function submodulesOf(git: Git, commit?: string): Promise<Submodule
 
 /** The settings that `git config` finds with these options. None if their file is missing or broken. */
 export async function configIn(git: Git, options: string[]): Promise<GitConfig> {
-  const entries = await git.list(['config', ...options, '--list', '-z']).catch((error: unknown) => {
-    if (error instanceof GitError && error.run.status === 128) return [];
+  try {
+    return (await readSettings(git, options)).config;
+  } catch (error) {
+    if (error instanceof GitError && error.run.status === 128) return new Map();
     throw error;
-  });
-  return new Map(
-    entries.map((entry) => {
-      const [key = '', ...lines] = entry.split('\n');
-      return [key, lines.join('\n')];
-    }),
-  );
+  }
 }
 
 /** Whether the user's settings, or else `.gitmodules`, say to leave it empty. */
