@@ -5,6 +5,6 @@ import type { TeamLeft } from '../protocol/methods/agents';
 export function teamLeftLines(left: TeamLeft | undefined): string[] {
   if (!left) return [];
   const { name, holds, rescued } = left;
-  const next = `Propose it with 'genie team pr ${name}', or put it away with 'genie team disband ${name} --force'.`;
+  const next = `Land it with 'genie team merge ${name}', propose it with 'genie team pr ${name}', or put it away with 'genie team disband ${name} --force'.`;
   return [fateOfTeam(left), ...(holds === null ? rescued : [next])];
 }

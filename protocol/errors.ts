@@ -27,6 +27,8 @@ export type ErrorCode =
   | 'unsaved_work'
   | 'needs_force'
   | 'conflict_markers'
+  | 'merge_conflict'
+  | 'check_failed'
   | 'commit_hook_failed'
   | 'unpublishable'
   | 'database_unavailable'

@@ -1,6 +1,7 @@
 import type { Activity, AgentStatus } from './agents';
 import type { Presence } from './hosts';
 import type { PullRequestView } from './pull-requests';
+import type { ChangedFile } from './review';
 import type { SandboxRefusal } from './sandbox';
 import type { TeamPhase } from './teams';
 
@@ -78,6 +79,16 @@ export interface ReviewView {
   notes: string | null;
 }
 
+/** What a team has that its base lacks. */
+export interface TeamChanges {
+  base: string;
+  /** Newest first. */
+  commits: { id: string; subject: string }[];
+  /** Committed or not. */
+  files: ChangedFile[];
+  uncommitted: string[];
+}
+
 /** Where a team stands on its way from wish to pull request. */
 export interface TeamStatus {
   team: string;
@@ -116,6 +127,10 @@ export interface TeamStatus {
   finalCheck: FinalCheck | null;
   pr: string | null;
   pullRequest: PullRequestView | null;
+  /** The base, while it has all of the team's work. */
+  mergedInto?: string;
+  /** For a team without a wish. It is read from git, so no event has it. */
+  changes?: TeamChanges;
 }
 
 /** The last validation of a group, a fix, or the team's work as a whole. */

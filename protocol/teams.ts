@@ -27,6 +27,8 @@ export interface TeamView {
   members: string[];
   pr: string | null;
   pullRequest: PullRequestView | null;
+  /** The base, while it has all of the team's work. */
+  mergedInto?: string;
   /** Set from the time-out of one of its requests until a person acts. */
   nobodyHomeSince?: string;
 }

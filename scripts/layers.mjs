@@ -6,6 +6,7 @@ export const LAYERS = [
     'work/language',
     'work/forks',
     'work/checkpoints',
+    'work/merging',
     'work/review',
     'work/wishes',
     'work/following',

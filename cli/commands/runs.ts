@@ -21,7 +21,7 @@ export const register: Family = (program, session) => {
     command(
       program,
       'status [team]',
-      "show where a team's wish stands",
+      "show where a team's wish stands, or what a team without one has changed",
       'status auth-fix',
       'status --wait --until green',
     ),

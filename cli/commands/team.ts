@@ -7,6 +7,7 @@ import { choiceOption, providerOption, optionalText } from '../arguments';
 import { command, group, type Family } from '../command';
 import { tellOfElsewhere } from '../elsewhere';
 import { followTeam } from '../runs/follow';
+import { addMerge, changeLines } from '../runs/merge';
 import { ALLOW_OMITTED, ALLOW_OUTSIDE } from '../runs/options';
 import { pullRequestCell } from '../runs/pull-request-lines';
 import { addRunVerbs } from '../runs/team-verbs';
@@ -124,7 +125,7 @@ export const register: Family = (program, session) => {
           ],
           found.map((team) => [
             team.name,
-            team.phase,
+            team.mergedInto ? 'merged' : team.phase,
             team.branch,
             team.base,
             ...(showHost ? [hostLabel(team)] : []),
@@ -174,19 +175,25 @@ export const register: Family = (program, session) => {
       ]);
     });
 
-  command(
-    teams,
-    'done [team]',
-    'end the work as it stands, and stop the members',
-    'team done auth-fix',
-  ).action(async (name: string | undefined) => {
-    const { team, stopped } = await session.request('teams/done', { team: name });
-    session.out.result({ ok: true, ...team, stopped }, () => [
-      `Team "${team.name}" is done`,
-      ...fields({ Worktree: team.worktree, Branch: team.branch, Stopped: stopped.join(', ') || 'nobody' }),
-    ]);
-    session.out.hint(`Remove its worktree with 'genie team disband ${team.name}'.`);
-  });
+  command(teams, 'done [team]', 'stop the members, and commit the work as it stands', 'team done auth-fix')
+    .option(
+      '--message <text>',
+      'without a wish: the commit message for what is uncommitted; - reads it from standard input',
+    )
+    .action(async (name: string | undefined, { message }: { message?: string }) => {
+      const { team, ...done } = await session.request('teams/done', {
+        team: name,
+        message: await optionalText(message),
+      });
+      const { stopped, changes, warnings = [] } = done;
+      for (const warning of warnings) session.out.warn(warning);
+      session.out.result({ ok: true, ...team, ...done }, () => [
+        `Team "${team.name}" is done`,
+        ...fields({ Worktree: team.worktree, Branch: team.branch, Stopped: stopped.join(', ') || 'nobody' }),
+        ...(changes ? ['', ...changeLines(team.name, changes)] : []),
+      ]);
+      session.out.hint(`Remove its worktree with 'genie team disband ${team.name}'.`);
+    });
 
   command(
     teams,
@@ -204,6 +211,7 @@ export const register: Family = (program, session) => {
       ]);
     });
 
+  addMerge(teams, session);
   addRunVerbs(teams, session);
 };
 

@@ -13,6 +13,7 @@ import { NOBODY_HOME_TEXT } from '../../protocol/teams';
 import { oneLine, plural } from '../../protocol/text';
 import type { Color, Line, Span } from '../output';
 import { columns } from '../table';
+import { changeLines } from './merge';
 import { pullRequestLines, pullRequestNotes } from './pull-request-lines';
 
 const LOOKS: Record<TaskState, { mark: string; color: Color }> = {
@@ -35,6 +36,7 @@ const COMMAND_WIDTH = 48;
 /** A team's status for people. `spinner` stands in for the mark of what is under way, in a board that is kept short. */
 export function board(status: TeamStatus, spinner?: string): Line[] {
   const { team, title, phase, concerns, groups, fixes, reviews, activity, reason, pullRequest } = status;
+  const { mergedInto, changes } = status;
   const finished = groups.filter(({ state }) => state === 'merged' || state === 'skipped').length;
   const filled = Math.round((BAR_WIDTH * finished) / Math.max(1, groups.length));
   const progress: Span[] = [
@@ -63,7 +65,9 @@ export function board(status: TeamStatus, spinner?: string): Line[] {
       { text: team, color: 'bold' },
       ...(status.remote ? [` on ${hostLabel(status)}`] : []),
       title ? `  ${oneLine(title, 60)}  ` : '  ',
-      { text: phase, color: PHASE_COLORS[phase] ?? 'cyan' },
+      mergedInto
+        ? { text: `merged into ${mergedInto}`, color: 'green' }
+        : { text: phase, color: PHASE_COLORS[phase] ?? 'cyan' },
       ...(groups.length > 0 ? [...progress, status.sandboxed ? SANDBOXED : NOT_SANDBOXED] : []),
     ],
     ...(concerns.length > 0
@@ -72,6 +76,9 @@ export function board(status: TeamStatus, spinner?: string): Line[] {
     ...indented(rows),
     ...(spinner === undefined ? evidence(status) : []),
     ...(closing.length > 0 ? ['', ...closing] : []),
+    ...(changes && !pullRequest && !(mergedInto && changes.files.length === 0)
+      ? ['', ...changeLines(team, changes)]
+      : []),
   ];
 }
 

@@ -11,3 +11,13 @@ export const ALLOW_OMITTED = [
   '--allow-omitted',
   "accept that the checks or work which 'wish check' lists as left out will not run",
 ] as const;
+
+export const ALLOW_FILE = [
+  '--allow-file <file>',
+  'publish this file in spite of a secret or its size; may be repeated',
+  collect,
+] as const;
+
+export function collect(value: string, earlier?: string[]): string[] {
+  return [...(earlier ?? []), value];
+}

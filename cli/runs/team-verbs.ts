@@ -4,7 +4,7 @@ import { optionalText } from '../arguments';
 import { command } from '../command';
 import { newRequestId, type Session } from '../session';
 import { followTeam, printStatus } from './follow';
-import { ALLOW_OMITTED, ALLOW_OUTSIDE } from './options';
+import { ALLOW_FILE, ALLOW_OMITTED, ALLOW_OUTSIDE, collect } from './options';
 import { waitable, type WaitFlags } from './waiting';
 
 interface ContinueFlags extends WaitFlags {
@@ -23,16 +23,6 @@ interface PrFlags {
   draft?: boolean;
   message?: string;
   allowFile?: string[];
-}
-
-const ALLOW_FILE = [
-  '--allow-file <file>',
-  'publish this file in spite of a secret or its size; may be repeated',
-  collect,
-] as const;
-
-function collect(value: string, earlier?: string[]): string[] {
-  return [...(earlier ?? []), value];
 }
 
 /** The verbs of `genie team` that steer its way to a pull request. */

@@ -11,6 +11,7 @@ import { checkUp } from './doctor';
 import { followingHandlers } from './following-handlers';
 import { forkHandlers } from '../work/forks/handlers';
 import { hostHandlers, refuseOtherHost } from '../fleet/hosts/handlers';
+import { mergingHandlers } from '../work/merging/handlers';
 import { messageHandlers } from '../agents/messages/handlers';
 import { messageView } from '../state/messages/mailbox';
 import { reportHandlers } from '../fleet/report/handlers';
@@ -83,7 +84,7 @@ export function handlersOf(services: Services): ServiceHandlers {
     keeper: services.keeper,
   });
 
-  return {
+  const handlers: Omit<ServiceHandlers, `merging/${string}`> = {
     ...agents,
     ...transcriptHandlers({ registry, directory, logs, paths, screen: agents['agents/screen'] }),
     ...messages,
@@ -183,4 +184,5 @@ export function handlersOf(services: Services): ServiceHandlers {
       };
     },
   };
+  return { ...handlers, ...mergingHandlers(services, handlers) };
 }

@@ -161,6 +161,7 @@ export function runtimeOf(services: Services, keepAwake: Pick<KeepAwake, 'set'>)
     new Refusals(services),
     services.creator,
     services.disbander,
+    services.merger,
     services.loneTeams,
     services.trash,
     services.keeper,

@@ -42,6 +42,7 @@ import { AgentLogs } from '../state/agents/agent-logs';
 import { asOwner } from '../history/usage/budgets';
 import { openSpending, type Spending } from '../history/usage/spending';
 import { Follower } from '../work/following/follower';
+import { Merger } from '../work/merging/merger';
 import { WishEngine } from '../work/wishes/engine';
 import { RunLookup } from '../work/wishes/lookup';
 import { PullRequestKeeper } from '../work/wishes/rounds/keeper';
@@ -99,6 +100,7 @@ export interface Services extends Context, Arrival, Approvals, Teamwork {
   follower: Follower;
   keeper: PullRequestKeeper;
   engine: WishEngine;
+  merger: Merger;
   lookup: RunLookup;
   wishSignals: WishSignals;
 }
@@ -291,6 +293,7 @@ export async function openServices(
       budgets: spending.budgets,
     }),
     engine,
+    merger: new Merger({ ...forSteps, engine }),
     lookup,
     wishSignals: new WishSignals({ teams, directory, engine, lookup }),
     onGranted,

@@ -31,6 +31,14 @@ export interface RemoteId {
   repository: string;
 }
 
+/** A merge of the team's branch at `tip`, for which the base was to move to `commit`. */
+export interface MergeRecord {
+  tip: string;
+  commit: string;
+  /** The new files that stayed in the worktree. */
+  leftOut: string[];
+}
+
 @Entity('teams')
 @Index('teams_live_name', ['host', 'name'], { unique: true, where: "phase <> 'disbanded'" })
 export class Team {
@@ -70,6 +78,10 @@ export class Team {
   @Column('boolean', { default: false }) isSolo!: boolean;
   /** Without a wish: the work in its worktree that genie's last commit there had to leave out. */
   @Column('json', { nullable: true }) stranded!: Stranded[] | null;
+  /** Oldest first. Each is stored before the base moves, so only git can tell whether it took place. */
+  @Column('json', { nullable: true }) merges!: MergeRecord[] | null;
+  /** The branch that had all of its work when genie last looked. */
+  @Column('text', { nullable: true }) mergedInto!: string | null;
   /** False while its branch and worktree are being made or taken back. */
   @Column('boolean') ready!: boolean;
   /** Set until its worktree is ready to run and its lead has started. */

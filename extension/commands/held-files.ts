@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { GenieError } from '../../protocol/errors';
 import type { TeamView } from '../../protocol/teams';
 import { agrees, confirm, note, warnOf } from '../ui/notify';
 import { fileName, groundsOf, leaveRequest } from '../wording/held-files';
@@ -48,4 +49,9 @@ async function pickFiles(held: string[]): Promise<string[]> {
     },
   );
   return (picked ?? []).map(({ file }) => file);
+}
+
+export function heldFilesIn(error: unknown): string[] {
+  const files = error instanceof GenieError && error.code === 'unpublishable' && error.details.files;
+  return Array.isArray(files) ? files.map(String) : [];
 }

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { GenieError, causeOfError } from '../../protocol/errors';
+import { causeOfError } from '../../protocol/errors';
 import type { TeamStatus } from '../../protocol/runs';
 import type { TeamView } from '../../protocol/teams';
 import type { Genie } from '../genie';
@@ -8,7 +8,7 @@ import { asSentences } from '../wording/held-files';
 import { withoutLinks } from '../wording/inert';
 import type { Run } from './command';
 import { askCommitMessage, isRefusedMessage } from './commit-message';
-import { askLeave } from './held-files';
+import { askLeave, heldFilesIn } from './held-files';
 import { pickTeam } from './pickers';
 import { askWording, type Wording } from './pull-request-wording';
 
@@ -82,9 +82,4 @@ async function push(
   if (isRefused && heldFiles.length > 0) return offerLeave(heldFiles, cause ?? '');
   if (pr === null && reason) notify('warning', cause ?? reason);
   return pr;
-}
-
-function heldFilesIn(error: unknown): string[] {
-  const files = error instanceof GenieError && error.code === 'unpublishable' && error.details.files;
-  return Array.isArray(files) ? files.map(String) : [];
 }

@@ -26,6 +26,7 @@ import { markRead, readMail, reply } from './mail';
 import { sendMessage } from './messages';
 import { markAllSeen, markSeen, nextNeedsYou, openNeed } from './needs';
 import { hire, newAgent } from './new-agent';
+import { mergeTeam } from './merge';
 import { newTeam } from './new-team';
 import { openTeam, openTranscript, searchTranscripts, showApprovals, showReport } from './panels';
 import { openPullRequest, updatePullRequest } from './pull-requests';
@@ -86,6 +87,7 @@ export const COMMANDS: Record<string, Command> = {
   'genie.letFileThrough': { run: letFileThrough },
   'genie.openSandbox': { run: openSandbox },
   'genie.reviseTeam': { run: reviseTeam },
+  'genie.mergeTeam': { run: mergeTeam },
   'genie.setBudget': { run: setBudget },
   'genie.openPullRequest': { run: openPullRequest },
   'genie.updatePullRequest': { run: updatePullRequest },

@@ -6,7 +6,7 @@ import type { TeamLeft } from '../../protocol/methods/agents';
 import type { TeamDisbanded } from '../../protocol/methods/teams';
 import { plural } from '../../protocol/text';
 import type { Genie } from '../genie';
-import { agrees, confirm, notify, withProgress } from '../ui/notify';
+import { agrees, confirm, notify, warnOf, withProgress } from '../ui/notify';
 import { refuseIfRemote } from '../wording/host';
 import type { Run } from './command';
 import { pickAgent, pickTeam } from './pickers';
@@ -51,11 +51,16 @@ export const markDone: Run = async (genie, target) => {
   const detail = `This stops its members. Still working: ${busy.map(({ name }) => name).join(', ')}.`;
   if (busy.length > 0 && !(await agrees(`Mark ${team.name} done?`, detail, 'Mark Done'))) return;
   const request = genie.connection.from(team.workspace);
-  const { stopped } = await withProgress(
-    `Stopping ${team.name}…`,
-    request('teams/done', { team: team.name }),
-  );
+  const {
+    stopped,
+    changes,
+    warnings = [],
+  } = await withProgress(`Stopping ${team.name}…`, request('teams/done', { team: team.name }));
+  warnOf(warnings);
   confirm(`Team ${team.name} is done. Stopped ${plural(stopped.length, 'agent')}.`);
+  if (!changes || changes.commits.length === 0) return;
+  const news = `${team.branch} has ${plural(changes.commits.length, 'commit')} that ${team.base} lacks.`;
+  notify('info', news, { title: 'Merge…', command: 'genie.mergeTeam', argument: team.id });
 };
 
 export const disband: Run = async (genie, target) => {

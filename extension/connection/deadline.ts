@@ -4,6 +4,7 @@ import type { MethodName } from '../../protocol/methods';
 const DEFAULT_SECONDS = 60;
 /** Null waits for as long as the connection lasts. */
 const SECONDS: Partial<Record<MethodName, number | null>> = {
+  'merging/merge': null,
   'messages/wait': null,
   'transcripts/wait': null,
   'agents/resumeAll': 600,
@@ -16,6 +17,7 @@ const SECONDS: Partial<Record<MethodName, number | null>> = {
   'runs/pr': 600,
   'teams/create': 600,
   'teams/disband': 600,
+  'teams/done': 600,
 };
 
 /** A controller that hangs must not leave a command hanging too. */

@@ -181,6 +181,7 @@ export const TEAM_ACTIONS = [
   'resetGroup',
   'skipGroup',
   'openPullRequest',
+  'mergeTeam',
   'setBudget',
 ] as const;
 export type TeamAction = (typeof TEAM_ACTIONS)[number];

@@ -18,6 +18,7 @@ export const PHASES: Record<TeamPhase, Look> = {
   disbanded: { words: 'disbanded', icon: 'archive', color: 'disabledForeground' },
 };
 
+const MERGED = { icon: 'git-merge', color: 'testing.iconPassed' };
 const PASSED_REVIEW: Look = { words: 'passed review', icon: 'git-pull-request-create' };
 
 export const TASK_LOOKS: Record<TaskState, Look> = {
@@ -41,7 +42,13 @@ export function withConcerns(look: Look, count: number, isFinished: boolean): Lo
   return { ...(isFinished ? doubted(look) : look), words: dotted(look.words, plural(count, 'concern')) };
 }
 
-export function lookOfTeam(phase: TeamPhase, status: TeamStatus | undefined): Look {
+export function lookOfTeam(phase: TeamPhase, status: TeamStatus | undefined, mergedInto?: string): Look {
+  if (mergedInto)
+    return withConcerns(
+      { ...MERGED, words: `merged into ${mergedInto}` },
+      status?.concerns.length ?? 0,
+      true,
+    );
   const look = phase === 'review' && status?.passedReview ? PASSED_REVIEW : PHASES[phase];
   return withConcerns(look, status?.concerns.length ?? 0, phase === 'done');
 }
@@ -49,10 +56,15 @@ export function lookOfTeam(phase: TeamPhase, status: TeamStatus | undefined): Lo
 /** Once only its pull request is left to wait for, a team has that one's icon. Concerns are never shown as green. */
 export function iconOfTeam(team: TeamView, status: TeamStatus | undefined): Look {
   const { phase, wish, pullRequest: pull } = team;
-  const own = lookOfTeam(phase, status);
+  const own = lookOfTeam(phase, status, team.mergedInto);
   if (!pull || phase === 'blocked' || (phase !== 'done' && wish !== null)) return own;
   const isRed = pull.state === 'open' && (pull.checks === 'failing' || pull.mergeable === false);
   return phase === 'done' && status?.concerns.length && !isRed ? own : lookOfPullRequest(pull);
+}
+
+/** Whether Merge is worth offering. The controller decides whether it can be done. */
+export function isMergeable({ wish, phase, pullRequest, mergedInto }: TeamView): boolean {
+  return (wish === null || phase === 'done') && (pullRequest?.state ?? 'closed') === 'closed' && !mergedInto;
 }
 
 /** `2 of 5 merged`; null without a wish. */
@@ -82,7 +94,7 @@ export function describeTeam(team: TeamView, members: AgentView[], status?: Team
     team.remote === 'offline' && 'offline',
     waiting > 0 && needsYouCount(waiting),
     team.nobodyHomeSince !== undefined && 'nobody home',
-    lookOfTeam(team.phase, status).words,
+    lookOfTeam(team.phase, status, team.mergedInto).words,
     team.pullRequest && rowOfPullRequest(team.pullRequest),
     team.phase === 'blocked' && team.reason
       ? gistOf(causeOf(team, status)).line

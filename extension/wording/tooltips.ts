@@ -38,7 +38,7 @@ export function agentTooltip(agent: AgentView): string {
 export function teamTooltip(team: TeamView, status: TeamStatus | undefined): string {
   const concerns = (status?.concerns ?? []).map(({ text }) => `⚠ ${text}`).join('\n');
   return paragraphs(
-    `Team ${codeSpan(team.name)} **${lookOfTeam(team.phase, status).words}**`,
+    `Team ${codeSpan(team.name)} **${lookOfTeam(team.phase, status, team.mergedInto && 'its base').words}**`,
     team.reason ? codeBlock(gistWithEnd(causeOf(team, status))) : '',
     team.nobodyHomeSince ? `${NOBODY_HOME_TEXT} Message the team to be asked again.` : '',
     team.pullRequest

@@ -10,6 +10,7 @@ import { dataMethods } from './data';
 import type { Access } from './define';
 import { forkMethods } from './forks';
 import { hostMethods } from './hosts';
+import { mergingMethods } from './merging';
 import { messageMethods } from './messages';
 import { reportMethods } from './report';
 import { rescueMethods } from './rescue';
@@ -38,6 +39,7 @@ export const methods = {
   ...ruleMethods,
   ...sessionMethods,
   ...runMethods,
+  ...mergingMethods,
   ...reviewMethods,
   ...checkpointMethods,
   ...rewindMethods,

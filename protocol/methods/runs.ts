@@ -10,7 +10,7 @@ const team = z
   .describe("By default the caller's team, or the workspace's only running wish");
 export const groupReference = z.string().min(1).describe("A group's id, or <slug>#<group>");
 
-const allowFiles = z
+export const allowFiles = z
   .array(z.string().min(1))
   .optional()
   .describe('For people only: files to let through in spite of a secret or their size');

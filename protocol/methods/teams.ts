@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { PERMISSION_MODES, type AgentView } from '../agents';
-import { DISPATCH_MODES } from '../runs';
+import { DISPATCH_MODES, type TeamChanges } from '../runs';
 import type { TeamView } from '../teams';
 import type { AgentChange, SpawnResult } from './agents';
 import { agentProvider, environment, fresh, requestId, returning, type Warnings } from './define';
+import type { Leftovers } from './merging';
 import { limits } from './usage';
 
 export interface TeamCreated extends Warnings {
@@ -11,10 +12,12 @@ export interface TeamCreated extends Warnings {
   lead: AgentView | null;
 }
 
-export interface TeamDone {
+export interface TeamDone extends Partial<Leftovers & Warnings> {
   team: TeamView;
   /** The names of the members that were stopped. */
   stopped: string[];
+  /** Only for a team without a wish, like what is said of its uncommitted work. */
+  changes?: TeamChanges | null;
 }
 
 export interface TeamDisbanded {
@@ -88,8 +91,11 @@ export const teamMethods = {
     { agentVerb: 'team fire', tool: 'team_fire', routedBy: 'agent' },
   ),
   'teams/done': returning<TeamDone>()(
-    "End a team's work as it stands, and stop its members.",
-    { team: ownTeam },
+    "End a team's work as it stands, and stop its members. Without a wish, what is uncommitted is committed.",
+    {
+      team: ownTeam,
+      message: z.string().optional().describe('Without a wish: the commit message for what is uncommitted'),
+    },
     { agentVerb: 'team done', tool: 'team_done', routedBy: 'team' },
   ),
   'teams/disband': returning<TeamDisbanded>()(

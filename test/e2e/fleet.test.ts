@@ -188,6 +188,16 @@ describe('several machines on one server', () => {
     client.close();
   });
 
+  it("show another host's changes, and merge them there", async () => {
+    const { worktree } = await box.json(['spawn', 'quick', '--worktree', '--provider', 'shell']);
+    appendFileSync(path.join(worktree, 'quick.txt'), 'Quick');
+    assert.match(await printed(laptop, 'status', 'quick'), /added +quick.txt +uncommitted/);
+    await laptop.json(['team', 'merge', 'quick@box', '--check', 'test -f quick.txt']);
+    assert.deepEqual([linesIn(box, 'quick.txt'), linesIn(laptop, 'quick.txt')], [['Quick'], []]);
+    assert.equal((await laptop.json(['status', 'quick'])).mergedInto, 'main');
+    await box.json(['team', 'disband', 'quick']);
+  });
+
   it('hold an agent to its own rights on the other host', async () => {
     assert.match(
       (await asAgent(laptop, here, ['kill', 'engineer'])).stderr,

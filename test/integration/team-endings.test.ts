@@ -145,6 +145,22 @@ describe('what a team leaves behind', () => {
     assert.deepEqual([(await cleanUp()).teams, existsSync(team.worktree)], [[], true]);
   });
 
+  for (const [how, merge] of Object.entries(MERGES).slice(2)) {
+    it(`stays after ${how} that was reverted, until the revert is too`, async () => {
+      await start();
+      work();
+      git(app, 'branch', 'work', 'team/a');
+      const before = git(app, 'rev-parse', 'HEAD');
+      merge(app);
+      const landed = git(app, 'rev-list', 'HEAD', '--not', before).split('\n').slice(0, -1);
+      git(app, 'revert', '--no-edit', ...landed);
+      assert.deepEqual((await cleanUp(true)).teams, []);
+      git(app, 'revert', '--no-edit', `HEAD~${landed.length}..`);
+      commit(app, lines({ 10: 'changed again since' }));
+      assert.equal((await cleanUp(true)).teams.length, 1);
+    });
+  }
+
   it('stays after a squash, if it has since changed only the indentation', async () => {
     await start();
     work();

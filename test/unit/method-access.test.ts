@@ -130,6 +130,8 @@ describe('the definitions of methods', () => {
       'checkpoints/file': 'agent',
       'checkpoints/list': 'agent',
       'forks/create': 'agent',
+      'merging/changes': 'team',
+      'merging/merge': 'team',
       'messages/inbox': 'agent',
       'messages/markRead': 'message',
       'messages/send': 'team',

@@ -13,6 +13,7 @@ import { RunEvidence1798270000000 } from './run-evidence';
 import { SandboxedTeams1798350000000 } from './sandboxed-teams';
 import { TeamChat1798212000000 } from './team-chat';
 import { TeamEndings1798370000000 } from './team-endings';
+import { TeamMerges1798470000000 } from './team-merges';
 import { TeamOrigins1798380000000 } from './team-origins';
 import { TeamRemotes1798400000000 } from './team-remotes';
 import { Usage1798203780000 } from './usage';
@@ -43,4 +44,5 @@ export const migrations = [
   PullRequestReadings1798410000000,
   PullRequestNotes1798420000000,
   Checkpoints1798440000000,
+  TeamMerges1798470000000,
 ];

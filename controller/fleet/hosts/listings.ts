@@ -1,8 +1,11 @@
 import type { AgentView } from '../../../protocol/agents';
 import type { ChatLine } from '../../../protocol/chat';
+import { GenieError } from '../../../protocol/errors';
 import type { GenieEvent } from '../../../protocol/events';
+import { atHost } from '../../../protocol/hosts';
 import type { ParsedParams } from '../../../protocol/methods';
 import type { Caller } from '../../../protocol/methods/define';
+import type { TeamStatus } from '../../../protocol/runs';
 import { matchAgents } from '../../state/agents/resolver';
 import { lineOf } from '../../state/agents/view';
 import { approvalView } from '../../state/approvals/view';
@@ -25,6 +28,18 @@ export function listingHandlers(fleet: FleetContext): Partial<ServiceHandlers> {
   const everywhere = (): HostScope[] => roster.others().map(({ name }) => ({ host: name }));
   const teamNamed = async (caller: Caller, name: string | undefined): Promise<Team | null> =>
     name === undefined ? null : locator.team(caller, name);
+
+  /** Only the team's own host can read them. Its rows still show while it is offline, or takes no requests. */
+  async function changesOf({ name, host, wish }: Team, call: Call): Promise<Pick<TeamStatus, 'changes'>> {
+    if (wish !== null) return {};
+    try {
+      const { changes } = await fleet.routed['merging/changes']({ team: atHost(name, host) }, call);
+      return changes ? { changes } : {};
+    } catch (error) {
+      if (error instanceof GenieError) return {};
+      throw error;
+    }
+  }
 
   /** Oldest first. `present` gets the perspective only for another host's agent. */
   async function listAgents<Row>(
@@ -84,10 +99,8 @@ export function listingHandlers(fleet: FleetContext): Partial<ServiceHandlers> {
       const team = await locator.teamMeant(call.caller, params.team);
       if (!team) return handlers['runs/status'](forwarding.asOwn(params), call);
       const { view } = await outlookOf(fleet, call.caller);
-      return view.status(
-        await rows.statusOf(team, await rows.agents([team], { team: team.name })),
-        team.host,
-      );
+      const status = await rows.statusOf(team, await rows.agents([team], { team: team.name }));
+      return { ...view.status(status, team.host), ...(await changesOf(team, call)) };
     },
 
     async 'runs/details'(params, call) {

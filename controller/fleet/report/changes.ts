@@ -18,7 +18,7 @@ export async function teamTimesSince(db: DataSource, from: Date): Promise<Map<st
      FROM (
        SELECT *, lag(mark) OVER (PARTITION BY subject_id ORDER BY id) AS before FROM (
          SELECT id, subject_id, created_at, data->>'phase' AS phase,
-                concat(data->>'phase', ' ', data->>'pullRequest') AS mark
+                concat(data->>'phase', ' ', data->>'pullRequest', ' ', data->>'mergedInto') AS mark
          FROM events WHERE type = 'team' AND created_at >= $1
        ) AS marks
      ) AS changes GROUP BY subject_id`,

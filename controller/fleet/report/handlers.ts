@@ -115,7 +115,7 @@ export function reportHandlers(deps: ReportDependencies): HandlersOf<'report'> {
       const needing = new Set(needsYou.filter(({ kind }) => kind !== 'mail').map(({ teamId }) => teamId));
       const active = costs.activeTeams();
       const listed = ever.filter((team) => {
-        const hasEnded = team.phase === 'done' || team.phase === 'disbanded';
+        const hasEnded = team.phase === 'done' || team.phase === 'disbanded' || team.mergedInto !== null;
         return !hasEnded || needing.has(team.id) || active.has(team.id) || timeOf(team, 'changedAt') >= since;
       });
       const costOf = await costs.ofTeams(listed.map(({ id }) => id));
@@ -128,6 +128,7 @@ export function reportHandlers(deps: ReportDependencies): HandlersOf<'report'> {
       for (const row of listed) {
         const { team = teamView(row, []), status } = living.get(row.id) ?? {};
         const { id, name, phase, pullRequest } = team;
+        const isMerged = pullRequest?.state === 'merged' || team.mergedInto !== undefined;
         teams.push({
           name,
           workspace: row.workspace,
@@ -139,7 +140,7 @@ export function reportHandlers(deps: ReportDependencies): HandlersOf<'report'> {
           id,
           host: row.host,
           ...remoteOn(row.host),
-          outcome: pullRequest?.state === 'merged' ? 'merged' : phase === 'review' ? 'in review' : phase,
+          outcome: isMerged ? 'merged' : phase === 'review' ? 'in review' : phase,
           detail: status?.cause ?? status?.activity ?? team.reason,
           needsYou: needing.has(id),
           changedAt: timeOf(team, 'changedAt').toISOString(),

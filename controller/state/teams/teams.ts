@@ -211,6 +211,8 @@ export class Teams {
         | 'refusals'
         | 'isSolo'
         | 'stranded'
+        | 'merges'
+        | 'mergedInto'
       >
     >,
   ): Promise<void> {

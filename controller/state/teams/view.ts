@@ -22,6 +22,7 @@ export function teamView(team: Team, living: string[]): TeamView {
     members,
     pr,
     pullRequest: pullRequestOf(team),
+    ...(team.mergedInto && { mergedInto: team.mergedInto }),
     ...nobodyHomeOf(team),
   };
 }

@@ -15,11 +15,19 @@ import { ownersCheckouts } from './owners';
 import { Git } from './run';
 import { gitFoldersOf } from './workspace';
 
+const COMMIT_HOOKS = ['pre-commit', 'pre-merge-commit', 'prepare-commit-msg', 'commit-msg', 'post-commit'];
+
 /** The folder in which git looks for a checkout's hooks. */
 export async function hooksFolderOf(git: Git): Promise<string> {
   if (!(await configOf(git)).has('core.hookspath'))
     return path.join((await gitFoldersOf(git)).commonDir, 'hooks');
   return path.resolve(git.cwd, await git.run(['rev-parse', '--git-path', 'hooks']));
+}
+
+/** Whether a commit or a merge in this checkout would run a hook. */
+export async function hasCommitHooks(git: Git): Promise<boolean> {
+  const folder = await hooksFolderOf(git);
+  return COMMIT_HOOKS.some((name) => existsSync(path.join(folder, name)));
 }
 
 /** Gives the worktree the user's hook files that it lacks. They are never committed. Safe to repeat. */

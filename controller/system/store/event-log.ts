@@ -45,10 +45,10 @@ function summaryOf(event: Recorded): Pick<Row, 'subjectId' | 'data'> {
       return { subjectId: agentId, data };
     }
     case 'team': {
-      const { id, name, phase, members, pullRequest: pull } = event.team;
+      const { id, name, phase, members, mergedInto = null, pullRequest: pull } = event.team;
       // Only how it ends: being offline for a while does not make an old team news.
       const pullRequest = pull && `${pull.state}${pull.needsYou ? ', needs you' : ''}`;
-      return { subjectId: id, data: { name, phase, members: members.length, pullRequest } };
+      return { subjectId: id, data: { name, phase, members: members.length, pullRequest, mergedInto } };
     }
     case 'run': {
       const { team, phase, groups } = event.status;

@@ -254,6 +254,8 @@ export class TeamCreator {
       isSandboxed: params.sandbox ?? false,
       isSolo: false,
       stranded: null,
+      merges: null,
+      mergedInto: null,
       ready: false,
       creation: { params: { ...params, env: {} }, caller: call.caller },
       rescued: null,

@@ -10,7 +10,7 @@ import { dropIdleBranch } from './leftovers';
 import type { Crew } from './crew';
 import type { Teams } from '../../state/teams/teams';
 import type { WorktreeRows } from '../../state/teams/worktree-rows';
-import { BASELINE, CHECK, PUSH, type Worktrees } from './worktrees';
+import { FOR_CHECKS, type Worktrees } from './worktrees';
 
 export interface DisbanderDeps {
   teams: Teams;
@@ -89,7 +89,7 @@ export class Disbander {
 
 /** False for genie's own checkouts, where a running check may leave files. Those are still saved on removal. */
 function mayHoldWork({ state, label }: Worktree): boolean {
-  if (label === CHECK || label === BASELINE || label === PUSH) return false;
+  if (FOR_CHECKS.includes(label)) return false;
   return state !== 'adding' && state !== 'removing' && state !== 'removed';
 }
 

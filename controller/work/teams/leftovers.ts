@@ -1,7 +1,7 @@
 import type { Team } from '../../entities/team';
 import { commitOf } from '../../system/git/changes';
 import { deleteRef } from '../../system/git/locks';
-import { baseRefsOf, hasOwnWork, isMergedInto } from '../../system/git/merged';
+import { baseRefsOf, hasOwnWork, hasWorkOf } from '../../system/git/merged';
 import type { Git } from '../../system/git/run';
 import { isRepository } from '../../system/git/worktrees';
 
@@ -11,9 +11,10 @@ export type BranchState = { name: 'gone' | 'idle' | 'unmerged' } | { name: 'merg
 export async function branchStateOf(git: Git, team: Team): Promise<BranchState> {
   const tip = (await isRepository(git)) ? await commitOf(git, `refs/heads/${team.branch}`) : null;
   if (tip === null) return { name: 'gone' };
-  if (!(await hasOwnWork(git, team, tip))) return { name: 'idle' };
+  // A fork's work may all be from before its start.
+  if (!team.merges && !(await hasOwnWork(git, team, tip))) return { name: 'idle' };
   for (const into of await baseRefsOf(git, team))
-    if (await isMergedInto(git, tip, into)) return { name: 'merged', into };
+    if (await hasWorkOf(git, team, { tip, base: into })) return { name: 'merged', into };
   return { name: 'unmerged' };
 }
 

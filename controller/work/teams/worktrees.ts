@@ -37,6 +37,10 @@ export const CHECK = 'check';
 export const BASELINE = 'baseline';
 /** The label of the checkout in which the pre-push hook runs. */
 export const PUSH = 'push';
+/** The label of the checkout in which a team is merged with its base. */
+export const MERGE = 'merge';
+/** The checkouts in which no agent works. */
+export const FOR_CHECKS = [CHECK, BASELINE, PUSH, MERGE];
 
 export interface WorktreesDeps {
   paths: GeniePaths;
@@ -82,15 +86,22 @@ export class Worktrees {
     return this.deps.worktreeRows.of(team).filter((row) => row.state !== 'removed');
   }
 
-  /** A further worktree of the team, on a branch of its own or a detached HEAD. Resolves when it is ready to run. */
-  ensure(team: Team, label: string, options: { from: string; branch: boolean }): Promise<Worktree> {
+  /**
+   * A further worktree of the team, on a branch of its own or a detached HEAD. Resolves when it is ready to run or,
+   * with `onlyFiles`, checked out.
+   */
+  ensure(
+    team: Team,
+    label: string,
+    options: { from: string; branch: boolean; onlyFiles?: boolean },
+  ): Promise<Worktree> {
     return this.exclusive(team, label, async () => {
       checkName('worktree', label);
       checkLiving(team);
       const earlier = await this.usable(team, label);
       const row = earlier ?? (await this.plan(team, label, options));
       if (row.state === 'adding') await this.add(team, row, { isNew: !earlier });
-      return this.prepare(team, row);
+      return options.onlyFiles ? row : this.prepare(team, row);
     });
   }
 
@@ -305,7 +316,7 @@ export class Worktrees {
   private removalOf(team: Team, row: Worktree): Removal {
     return {
       ...removalOf(this.deps.paths, team, row),
-      isForChecks: [CHECK, BASELINE, PUSH].includes(row.label),
+      isForChecks: FOR_CHECKS.includes(row.label),
     };
   }
 }

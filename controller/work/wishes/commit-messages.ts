@@ -160,6 +160,63 @@ export function leftoverDrafts(
     : draftsFor(teams, team, { ...about, kind: 'merge', subjects: [merge], usual: merge });
 }
 
+/** For the commit with which a team's work reaches its base, `onto`. `squashed` is what that has of it already. */
+export async function baseMergeDrafts(
+  teams: Teams,
+  team: Team,
+  merge: {
+    tip: string;
+    onto: string;
+    squashed: string[];
+    isSquash: boolean;
+    title?: string | undefined;
+    given?: Draft | undefined;
+  },
+): Promise<Drafts> {
+  const { tip, onto, squashed, isSquash, title, given } = merge;
+  const { branch, base, name } = team;
+  const git = teams.gitOf(team);
+  const [files, messages] = await Promise.all([
+    changedFiles(git, [`${squashed[0] ?? onto}...${tip}`]),
+    recentMessages(git, [tip, '--not', onto, ...squashed]),
+  ]);
+  const headers = messages.map(headerIn).reverse();
+  const about = { tree: tip, files, mentions: [title ?? '', name] };
+  if (!isSquash) {
+    const subjects = [`Merge ${branch} into ${base}`, `Merge ${name}`];
+    const request: Request = {
+      ...about,
+      kind: 'merge',
+      subjects,
+      usual: `Merge branch '${branch}' into ${base}`,
+    };
+    if (!given) return draftsFor(teams, team, request);
+    const told = await draftsFor(teams, team, { ...request, given });
+    // A message that the uncommitted work has got is repeated only if the hooks refuse genie's own.
+    return headers.includes(headerIn(given.text))
+      ? [...(await draftsFor(teams, team, request)), ...told]
+      : told;
+  }
+  const subjects = [title ?? headers[0] ?? [], subjectsFor(team, files)].flat();
+  const body = headers.map((header) => `- ${header}`).join('\n');
+  const drafts = await draftsFor(teams, team, { ...about, kind: 'work', subjects, body, given });
+  const [only, ...others] = messages;
+  if (given || only === undefined || others.length > 0) return drafts;
+  return [{ text: await masked(teams, team, only), by: 'agent' }, ...drafts];
+}
+
+/** For the merge of the base, at `commit`, into a team's own worktree. */
+export function baseCatchUpDrafts(teams: Teams, team: Team, commit: string): Promise<Drafts> {
+  const { branch, base, name } = team;
+  return draftsFor(teams, team, {
+    kind: 'merge',
+    subjects: [`Merge ${base} into ${branch}`, `Merge ${base}`],
+    usual: `Merge branch '${base}' into ${branch}`,
+    mentions: [name],
+    tree: commit,
+  });
+}
+
 /**
  * A given message stands alone. Genie's own is followed by one in the style of the team's latest commit,
  * which the hooks have accepted.

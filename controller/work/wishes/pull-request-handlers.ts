@@ -4,32 +4,27 @@ import type { AgentLogs } from '../../state/agents/agent-logs';
 import type { AgentRegistry } from '../../state/agents/registry';
 import { checkLead, checkPerson, type Rights } from '../../agents/approvals/rights';
 import type { Team } from '../../entities/team';
-import { someOf } from '../../system/git/changes';
-import { describeRefusal, type Draft } from '../../domain/commits/draft';
+import type { Draft } from '../../domain/commits/draft';
 import type { Wording } from '../../domain/proposal/wording';
-import { commitAll } from '../../system/git/commit';
-import { MessageRefused } from '../../system/git/commit-hooks';
 import { checkBody } from '../../state/messages/envelope';
 import type { Call, Handlers } from '../../system/rpc/handlers';
 import type { EventBus } from '../../support/event-bus';
-import { strandedWork } from '../teams/stranded-work';
 import type { Follower } from '../following/follower';
 import { checkCreated } from '../teams/members';
 import type { Teams } from '../../state/teams/teams';
-import { allowingHint, letThrough, repositoryPaths } from './allowed-files';
-import { conventionFor, draftFrom, leftoverDrafts, writerOf } from './commit-messages';
+import { letThrough, repositoryPaths } from './allowed-files';
+import { draftFrom } from './commit-messages';
 import { concernsOf } from './concerns';
 import { gitOf, tipOf } from './context';
 import type { WishEngine } from './engine';
 import type { Fact } from './facts';
+import { askForMessage, commitLeftovers, offerAllowing } from './leftover-commit';
 import type { RunLookup } from './lookup';
 import type { PushContext } from './pre-push';
 import { wordingFrom } from './proposal';
-import { PublishGuard, Unpublishable } from './publish-guard';
 import { checkWorthWork, openPullRequest } from './pull-request';
 import { failedChecksFor } from './rounds/requested';
 import { takeIn } from './rounds/take-in';
-import { routeOf } from './route';
 import { hasEnded, newRun, type Run } from '../../domain/run';
 
 export interface PullRequestDependencies extends Omit<PushContext, 'signal'> {
@@ -63,47 +58,10 @@ export function pullRequestHandlers(
     if (agent) await rights.consent({ agent, requestId, signal }, action);
   }
 
-  /** Commits what is uncommitted in the team's worktree, where the members of a team without a wish work. */
-  async function commitLeftovers(team: Team, allowed: string[], told: Told = {}): Promise<void> {
-    const guard = await PublishGuard.of(teams, team, await routeOf(teams.gitOf(team), team), allowed);
-    const found = await strandedWork(deps, team, team.worktree, guard.given);
-    const stranded = found.filter(({ file }) => !allowed.includes(file.replace(/\/$/, '')));
-    await teams.update(team, { stranded });
-    const links = stranded.filter(({ kind }) => kind === 'link').map(({ file }) => file.slice(0, -1));
-    if (links.length > 0) {
-      throw new GenieError(
-        'unpublishable',
-        `The submodule ${someOf(links)} is at a commit that its remote is not known to have, so no clone could check it out. ` +
-          `Nothing was committed or pushed. In ${team.worktree}, push that commit from the submodule, or put the submodule back.`,
-        { files: links },
-      );
-    }
-    async function vet(commit: string): Promise<void> {
-      const findings = (await guard.scan(commit)).filter(({ isInTip }) => isInTip);
-      if (findings.length === 0) return;
-      throw new Unpublishable(
-        findings,
-        `Nothing was committed or pushed. Take that out in ${team.worktree}.`,
-      );
-    }
-    const git = (await gitOf(teams, team)).at(team.worktree);
-    await commitAll(git, (staged) => leftoverDrafts(teams, team, staged, told), { vet });
-  }
-
-  /** Adds the convention and the remedy to a hook's refusal of a message. */
-  function askForMessage(team: Team, { caller }: Call, remedy: string): (error: unknown) => Promise<never> {
-    return async (error) => {
-      if (!(error instanceof MessageRefused)) throw error;
-      const refusal = describeRefusal(error.refusal, writerOf(directory.agentOf(caller)));
-      const cause = `Nothing was committed or pushed. ${refusal}\n${await conventionFor(teams, team)}`;
-      throw new GenieError(error.code, `${cause}\n${remedy}`, { ...error.details, cause });
-    };
-  }
-
   async function publishNow(team: Team, allowed: string[], told: Told, signal: AbortSignal): Promise<void> {
     const git = await gitOf(teams, team);
     const current = engine.runOf(team);
-    if (!current?.wish) await commitLeftovers(team, allowed, told);
+    if (!current?.wish) await commitLeftovers(deps, team, { ...told, allowed });
     const tip = await tipOf(git, team);
     const lacking = concernsOf(undefined, { stranded: team.stranded }).map(({ text }) => text);
     if (tip === team.baseCommit)
@@ -154,8 +112,8 @@ export function pullRequestHandlers(
           { given, summary: summary ?? title, wording },
           call.signal,
         )
-          .catch(askForMessage(team, call, remedy))
-          .catch(offerAllowing(team));
+          .catch(askForMessage(teams, team, actor, { remedy }))
+          .catch(offerAllowing(`genie team pr ${team.name}`));
       }
       return engine.statusOf(team);
     },
@@ -173,9 +131,9 @@ export function pullRequestHandlers(
       await consentTo(`Revise the team ${team.name}: ${findings}`, call, requestId);
       if (!engine.runOf(team)) {
         const remedy = `Commit the work in ${team.worktree} yourself, then try again.`;
-        await commitLeftovers(team, [])
-          .catch(askForMessage(team, call, remedy))
-          .catch(offerAllowing(team));
+        await commitLeftovers(deps, team, { allowed: [] })
+          .catch(askForMessage(teams, team, directory.agentOf(call.caller), { remedy }))
+          .catch(offerAllowing(`genie team pr ${team.name}`));
         const run: Run = { ...newRun([], 'auto', ['reviewer']), phase: { name: 'stopped' }, isClosed: true };
         await engine.prepare({ id: team.id, teamId: team.id, wish: null, provider: null, run });
         await engine.attach(team.id, team);
@@ -186,13 +144,5 @@ export function pullRequestHandlers(
       if (team.prNeed !== null) await teams.update(team, { prNeed: null });
       return engine.statusOf(team);
     },
-  };
-}
-
-function offerAllowing(team: Team): (error: unknown) => never {
-  return (error) => {
-    if (!(error instanceof Unpublishable) || error.files.length === 0) throw error;
-    const hint = allowingHint(`genie team pr ${team.name}`, error.files);
-    throw new GenieError(error.code, `${error.message} ${hint}`, { ...error.details, cause: error.message });
   };
 }

@@ -56,7 +56,8 @@ export async function openPullRequest(
   await checkPublishable(git, team, guard, { commit, base, allowed });
 
   const [branch, ready] = [shellQuote(team.branch), `The branch ${team.branch} is ready.`];
-  if (route === null) return `${ready} There is no remote, so merge it yourself: git merge ${branch}`;
+  if (route === null)
+    return `${ready} There is no remote, so merge it yourself: git merge ${branch}\nOr merge it with 'genie team merge ${team.name}', which can squash it and check the result.`;
   const { source, destination } = route;
   const github = GitHub.for(teams, team);
   if (!github)
@@ -122,20 +123,26 @@ export function aboutOtherBase(team: Team, base: string): string | null {
   );
 }
 
-/**
- * Scans the whole branch before a push, because people, and members of a team without a
- * wish, commit straight to it.
- */
-async function checkPublishable(
+interface Publication {
+  commit: string;
+  base: string;
+  allowed: string[];
+  /** `commit` stands for the team's commits, whose history stays behind. */
+  isSquash?: boolean;
+}
+
+/** Scans the whole branch, because people, and members of a team without a wish, commit straight to it. */
+export async function unpublishableIn(
   git: Git,
   team: Team,
   guard: PublishGuard,
-  { commit, base, allowed }: { commit: string; base: string; allowed: string[] },
-): Promise<void> {
+  { commit, base, allowed, isSquash }: Publication,
+): Promise<Finding[]> {
   const findings = await guard.scan(commit, [base]);
-  const local = isFolder(team.worktree)
-    ? await historyHoldsLocalFiles(git.at(team.worktree), [base, ...guard.given])
-    : [];
+  const local =
+    isFolder(team.worktree) && !isSquash
+      ? await historyHoldsLocalFiles(git.at(team.worktree), [base, ...guard.given])
+      : [];
   const copied = local
     .filter((file) => !allowed.includes(file) && !findings.some((finding) => finding.file === file))
     .map((file): Finding => {
@@ -155,11 +162,22 @@ async function checkPublishable(
       const what = `a link to the commit ${link.commit.slice(0, 8)}, which no remote of that folder is known to have, so that no clone could check it out`;
       return { file: link.folder, line: null, commit, what, isInTip: true };
     });
-  if (findings.length + copied.length + links.length === 0) return;
+  return [...findings, ...copied, ...links];
+}
+
+async function checkPublishable(
+  git: Git,
+  team: Team,
+  guard: PublishGuard,
+  publication: Publication,
+): Promise<void> {
+  const findings = await unpublishableIn(git, team, guard, publication);
+  if (findings.length === 0) return;
+  const { base, commit } = publication;
   const start = (await git.ask(['merge-base', base, commit])) ?? team.baseCommit;
   const reset = `git -C ${shellQuote(team.worktree)} reset --soft ${start.slice(0, 12)}`;
   throw new Unpublishable(
-    [...findings, ...copied, ...links],
+    findings,
     `Nothing was pushed. Take that out of the commits of ${team.branch}: '${reset}' turns them back into changes.`,
   );
 }

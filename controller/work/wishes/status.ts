@@ -47,6 +47,7 @@ export function statusOf(
     sandboxed: team.isSandboxed,
     pr: team.pr,
     pullRequest: pullRequestOf(team),
+    ...(team.mergedInto && { mergedInto: team.mergedInto }),
     ...nobodyHomeOf(team),
   };
   // The tasks of a team that was disbanded halfway would show as under way.
@@ -128,7 +129,8 @@ export function statusOf(
   return {
     ...basics,
     phase,
-    reason: phase === 'blocked' ? `${reason ?? ''}\n${remedyFor(team, run)}` : reason,
+    reason:
+      phase === 'blocked' ? `${reason ?? ''}\n${remedyFor(team, run)}` : team.mergedInto ? null : reason,
     ...(phase === 'blocked' && { cause: reason ?? '' }),
     ...(run.refused && { refused: run.refused }),
     ...(run.needsMessage && { needsMessage: true }),

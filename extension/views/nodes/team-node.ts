@@ -4,7 +4,7 @@ import type { TeamStatus } from '../../../protocol/runs';
 import type { TeamView } from '../../../protocol/teams';
 import { plural } from '../../../protocol/text';
 import { spoken } from '../../wording/line';
-import { describeTeam, iconOfTeam } from '../../wording/team';
+import { describeTeam, iconOfTeam, isMergeable } from '../../wording/team';
 import { teamTooltip } from '../../wording/tooltips';
 import { AgentNode } from './agent-node';
 import { iconOf, TreeNode } from './node';
@@ -33,7 +33,7 @@ export class TeamNode extends TreeNode {
     item.accessibilityInformation = {
       label: `${team.name}, team of ${plural(members.length, 'agent')}, ${spoken(description)}`,
     };
-    item.contextValue = `team.${team.phase}${status?.heldFiles.length ? ' held' : ''}`;
+    item.contextValue = `team.${team.phase}${status?.heldFiles.length ? ' held' : ''}${isMergeable(team) ? ' mergeable' : ''}`;
     item.command = { title: 'Open Team', command: 'genie.openTeam', arguments: [team.id] };
     return item;
   }

@@ -6,7 +6,7 @@ import { oneLine, visible } from '../../../protocol/text';
 import { fileName } from '../../wording/held-files';
 import { dotted } from '../../wording/line';
 import { budgetSpend } from '../../wording/spend';
-import { causeOf, lookOfTeam, progressOf } from '../../wording/team';
+import { causeOf, isMergeable, lookOfTeam, progressOf } from '../../wording/team';
 import type { TeamBoard } from '../contracts';
 import { Banner, Button, Icon, LinkButton, State } from '../shared/controls';
 import { Gist } from '../shared/gist';
@@ -17,7 +17,7 @@ const HELD_WIDTH = 200;
 
 export function Header({ board: { team, status, budget } }: { board: TeamBoard }): VNode {
   const { name, phase, reason, branch, base, pullRequest } = team;
-  const look = lookOfTeam(phase, status ?? undefined);
+  const look = lookOfTeam(phase, status ?? undefined, team.mergedInto);
   const progress = progressOf(status ?? undefined);
   return (
     <header class="team-head">
@@ -33,6 +33,11 @@ export function Header({ board: { team, status, budget } }: { board: TeamBoard }
           <Button secondary={phase !== 'done'} onClick={act('reviewChanges')}>
             Review Changes
           </Button>
+          {isMergeable(team) && (
+            <Button secondary onClick={act('mergeTeam')}>
+              Merge…
+            </Button>
+          )}
           {phase === 'done' && (
             <Button secondary onClick={act('reviseTeam')}>
               Revise…

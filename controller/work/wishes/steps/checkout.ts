@@ -38,19 +38,34 @@ function hasPassed(outcomes: Outcome[]): boolean {
   return outcomes.every(({ failure }) => failure === null);
 }
 
+/** All that checks need, which a team without a wish has too. */
+export interface CheckContext extends Pick<
+  StepContext,
+  'teams' | 'worktrees' | 'settings' | 'clock' | 'signal'
+> {
+  current: Pick<StepContext['current'], 'team'>;
+}
+
 /** A checkout that no agent works in, and the checks that run there. */
-export class CheckRunner {
+export class CheckRunner<Context extends CheckContext = StepContext> {
   private constructor(
-    private readonly context: StepContext,
+    private readonly context: Context,
     private readonly worktree: Worktree,
     private readonly tree: CheckTree,
     readonly git: Git,
   ) {}
 
-  static async open(context: StepContext, git: Git, label: string, commit: string): Promise<CheckRunner> {
+  static async open<Context extends CheckContext>(
+    context: Context,
+    git: Git,
+    label: string,
+    commit: string,
+    { onlyFiles = false } = {},
+  ): Promise<CheckRunner<Context>> {
     const worktree = await context.worktrees.ensure(context.current.team, label, {
       from: commit,
       branch: false,
+      onlyFiles,
     });
     const there = git.at(worktree.path);
     const checkout = new CheckRunner(context, worktree, await CheckTree.open(there), there);
@@ -68,7 +83,7 @@ export class CheckRunner {
     return this.tree.setUp((force) => worktrees.refresh(current.team, this.worktree.label, { force }));
   }
 
-  async checkAll(suites: Suite[]): Promise<Outcome[]> {
+  async checkAll(this: CheckRunner, suites: Suite[]): Promise<Outcome[]> {
     const outcomes: Outcome[] = [];
     for (const suite of suites) {
       if (!outcomes.at(-1)?.hasTimedOut) outcomes.push(...(await this.check(suite)));
@@ -77,7 +92,7 @@ export class CheckRunner {
   }
 
   /** Runs a suite on HEAD, unless it has passed on the same files. A flaky test is no fault of the work, so a failure gets one rerun. */
-  async check(suite: Suite): Promise<Outcome[]> {
+  async check(this: CheckRunner, suite: Suite): Promise<Outcome[]> {
     const { current, report } = this.context;
     const tree = await this.tree.id();
     const digest = createHash('sha256')
@@ -135,7 +150,7 @@ export class CheckRunner {
     return notingCheck(this.git, () => this.tree.withoutTrace(runAll));
   }
 
-  private timeoutMs(): number {
+  timeoutMs(): number {
     const { settings, current } = this.context;
     return settings.forWorkspace(current.team.workspace).settings.wishes.validationTimeout * 1000;
   }

@@ -25,15 +25,16 @@ export async function mergeWorded(
   git: Git,
   commit: string,
   wording: () => Promise<Drafts>,
+  { alwaysCommits = false } = {},
 ): Promise<string[]> {
   const heads = await git.run(['merge-base', '--independent', 'HEAD', commit]);
-  if (!heads.includes('\n')) return mergeInto(git, commit);
+  if (!alwaysCommits && !heads.includes('\n')) return mergeInto(git, commit);
   const drafts = await wording();
   return conflictsOf(git, commit, () =>
     withAcceptedDraft(drafts, async (draft) => {
       if (draft !== drafts[0]) await git.run(['merge', '--abort']);
       const message = ['--no-log', '--cleanup=whitespace', '--file', await messageFileFor(git, draft)];
-      await committing(git, draft, (traced) => traced.run([...MERGE, ...message, commit]));
+      await committing(git, draft, (traced) => traced.run([...MERGE, '--no-ff', ...message, commit]));
     }),
   );
 }

@@ -131,7 +131,7 @@ export async function refusedMessage(
 }
 
 /** The new files not to commit: all of them if the agent made commits itself, and otherwise none. */
-async function filesToLeaveOut(own: Git, given: string[]): Promise<string[]> {
+export async function filesToLeaveOut(own: Git, given: string[]): Promise<string[]> {
   // A nested repository is never committed, and is named with the other work that no commit can carry.
   const files = (await newFilesIn(own)).filter((file) => !file.endsWith('/'));
   return files.length > 0 && (await hasOwnCommits(own, given)) ? files : [];
