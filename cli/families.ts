@@ -15,7 +15,7 @@ interface Entry {
 export const FAMILIES: Entry[] = [
   { commands: ['spawn'], load: () => import('./commands/spawn') },
   { commands: ['ls'], load: () => import('./commands/ls') },
-  { commands: ['stop', 'resume', 'kill'], load: () => import('./commands/lifecycle') },
+  { commands: ['interrupt', 'stop', 'resume', 'kill'], load: () => import('./commands/lifecycle') },
   { commands: ['fork', 'adopt'], load: () => import('./commands/fork') },
   { commands: ['agent'], load: () => import('./commands/agent') },
   { commands: ['attach'], load: () => import('./commands/attach') },

@@ -90,6 +90,8 @@ export interface AgentView extends Readout {
   forkOffer?: ProviderName;
   /** The evidence, while a working agent shows no progress. */
   stalled: string | null;
+  /** Set if its last turn did not finish, because genie interrupted it. */
+  interrupted?: true;
   /** Set if its commands run in a sandbox. */
   sandboxed?: true;
   /** The agent that spawned it; null for one that a person did. */

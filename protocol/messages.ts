@@ -15,6 +15,8 @@ export interface MessageView {
   /** Set on mail to the user that was written on another host. */
   host?: string;
   body: string;
+  /** The names of the files that come with it. */
+  files?: string[];
   state: MessageState;
   /** What a queued message waits for, or why one failed. */
   detail: string | null;

@@ -15,6 +15,8 @@ export interface GeniePaths {
   restored: string;
   /** What releases without a trash saved from removed worktrees. */
   rescue: string;
+  /** The files that were sent to agents: a folder per agent, and in that one per message. */
+  attachments: string;
   /** A folder per sandbox, with files that its commands can read. */
   sandboxes: string;
   /** The `genie` of the agents' sandboxes, which can't read the controller's folder. It goes on their PATH. */
@@ -70,6 +72,7 @@ export function geniePaths(env: NodeJS.ProcessEnv = process.env): GeniePaths {
     trash: path.join(home, 'trash'),
     restored: path.join(home, 'restored'),
     rescue: path.join(home, 'rescue'),
+    attachments: path.join(home, 'attachments'),
     sandboxes: path.join(home, 'sandboxes'),
     sandboxBin: path.join(home, 'sandboxes', 'bin'),
     get sandboxTemp() {

@@ -23,6 +23,8 @@ export interface SessionView {
 export interface TurnReport {
   target: string;
   status: SessionStatus;
+  /** The turn did not finish, so the status is `idle`. */
+  interrupted?: true;
   transcript?: string;
   /** The transcript's line count before the text went in, and once it holds the reply. */
   cursor?: number;

@@ -13,7 +13,7 @@ const SETTLE_MS = 300;
  * Times from the start of a command until the model has the text. It runs from bash, as the baseline does, and
  * needs bash 5. `afterwards` gets the command's output, and is not timed.
  */
-function toModel(
+export function toModel(
   box: Sandbox,
   commandFor: (text: string) => string[],
   afterwards: (output: string) => Promise<unknown>,

@@ -52,7 +52,7 @@ async function markAsRead({ request, out }: Session, mail: Letter[]): Promise<vo
 }
 
 /** The body is indented, so that it can't pass for another message's heading. */
-function letter({ from, host, via, createdAt, state, detail, body, workspace }: Letter): Line[] {
+function letter({ from, host, via, createdAt, state, detail, body, files = [], workspace }: Letter): Line[] {
   const heading: Line = [
     {
       text: `From ${host ? atHost(from, host) : from}${via ? ' in team chat' : ''}${workspace ? ` in ${workspace}` : ''}`,
@@ -60,5 +60,6 @@ function letter({ from, host, via, createdAt, state, detail, body, workspace }: 
     },
     { text: `  ${createdAt}  ${state}${detail ? `: ${detail}` : ''}`, color: 'dim' },
   ];
-  return [heading, ...body.split('\n').map((line) => `  ${line}`), ''];
+  const lines = [...body.split('\n'), ...files.map((name) => `Attached: ${name}`)];
+  return [heading, ...lines.map((line) => `  ${line}`), ''];
 }

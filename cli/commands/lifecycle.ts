@@ -1,6 +1,9 @@
+import { PERMISSION_MODES } from '../../protocol/agents';
 import { onHost, referenceTo } from '../../protocol/hosts';
-import type { AgentChange } from '../../protocol/methods/agents';
+import type { Params } from '../../protocol/methods';
+import type { AgentChange, Interruption } from '../../protocol/methods/agents';
 import { plural } from '../../protocol/text';
+import { choiceOption } from '../arguments';
 import { command, TEAM_FIRST, type Family } from '../command';
 import type { Session } from '../session';
 import { teamLeftLines } from '../team-left';
@@ -8,6 +11,9 @@ import { teamLeftLines } from '../team-left';
 interface Flags {
   team?: string;
 }
+
+type ResumeFlags = Flags &
+  Pick<Params<'agents/resume'>, 'fresh' | 'model' | 'permissionMode'> & { all?: boolean };
 
 export const register: Family = (program, session) => {
   const report = (change: AgentChange, line: string): void =>
@@ -17,10 +23,19 @@ export const register: Family = (program, session) => {
         ...change.agent,
         changed: change.changed,
         isFresh: change.isFresh,
+        isRestarted: change.isRestarted,
         teamLeft: change.teamLeft,
       },
       () => [line, ...teamLeftLines(change.teamLeft)],
     );
+
+  command(program, 'interrupt <agent>', "end an agent's turn and keep the agent", 'interrupt engineer')
+    .option(...TEAM_FIRST)
+    .action(async (agent: string, { team }: Flags) => {
+      const result = await session.request('agents/interrupt', { agent, team });
+      const { interrupted } = result;
+      session.out.result({ ok: true, ...result.agent, interrupted }, () => [interruptionLine(result)]);
+    });
 
   command(program, 'stop <agent>', 'stop an agent and keep its conversation', 'stop engineer')
     .option(...TEAM_FIRST)
@@ -41,24 +56,34 @@ export const register: Family = (program, session) => {
     'resume [agent]',
     "continue an agent's conversation",
     'resume engineer',
+    'resume engineer --model opus --permission-mode acceptEdits',
     'resume --all',
   )
     .option('--all', "resume all of the workspace's agents, or of --team")
     .option('--fresh', 'start a new conversation if its own is gone')
+    .option('--model <model>', 'give it this model from now on; a running agent starts again for it')
+    .addOption(
+      choiceOption('--permission-mode <mode>', 'give it this mode from now on, likewise', PERMISSION_MODES),
+    )
     .option(...TEAM_FIRST)
     .action(
-      async (
-        agent: string | undefined,
-        { all = false, fresh, team }: Flags & { all?: boolean; fresh?: boolean },
-      ) => {
+      async (agent: string | undefined, { all = false, fresh, model, permissionMode, team }: ResumeFlags) => {
         if (all === (agent !== undefined)) resume.error('name one agent, or pass --all');
         if (all && fresh) resume.error('--fresh is for one agent: name it, and leave out --all');
+        if (all && (model ?? permissionMode))
+          resume.error('--model and --permission-mode are for one agent: name it, and leave out --all');
         if (agent === undefined) return resumeAll(session, team);
-        const change = await session.request('agents/resume', { agent, team, fresh });
+        const change = await session.request('agents/resume', { agent, team, fresh, model, permissionMode });
         const where = `in pane ${change.agent.pane ?? '-'}${onHost(change.agent)}.`;
         const { name } = change.agent;
-        const what = change.isFresh ? `Started ${name} in a new conversation,` : `Resumed ${name}`;
-        report(change, change.changed ? `${what} ${where}` : `${name} is already running ${where}`);
+        const choices = [
+          model && `the model ${model}`,
+          permissionMode && `the mode ${permissionMode}`,
+        ].filter(Boolean);
+        const how = choices.length > 0 ? `with ${choices.join(' and ')} ${where}` : where;
+        const again = `${change.isRestarted ? 'Restarted' : 'Resumed'} ${name}`;
+        const what = change.isFresh ? `Started ${name} in a new conversation,` : again;
+        report(change, change.changed ? `${what} ${how}` : `${name} is already running ${how}`);
       },
     );
 
@@ -77,6 +102,20 @@ export const register: Family = (program, session) => {
       );
     });
 };
+
+function interruptionLine({ agent, interrupted }: Interruption): string {
+  const who = `"${agent.name}"${onHost(agent)}`;
+  const state =
+    agent.activity === null || agent.activity === 'starting'
+      ? (agent.activity ?? agent.status)
+      : 'in no turn';
+  const line = interrupted
+    ? `Interrupted agent ${who}.`
+    : `Agent ${who} is ${state}, so there is nothing to interrupt.`;
+  return agent.activity === 'working'
+    ? `${line} It is still at work, in the background or on its next message. 'genie stop ${referenceTo(agent)}' ends all of that.`
+    : line;
+}
 
 async function resumeAll(session: Session, team: string | undefined): Promise<void> {
   const { resumed, failures } = await session.request('agents/resumeAll', { team });

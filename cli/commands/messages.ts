@@ -1,13 +1,16 @@
+import path from 'node:path';
 import { addresseesOf, describeStopped } from '../../protocol/chat';
 import { GenieError } from '../../protocol/errors';
 import type { Receipt } from '../../protocol/messages';
-import { positiveInteger, textArgument } from '../arguments';
+import { optionalText, positiveInteger } from '../arguments';
 import { command, type Family } from '../command';
 import { newRequestId, type Session } from '../session';
 
 interface Flags {
   to?: string;
   team?: string;
+  now?: boolean;
+  file?: string[];
   wait?: boolean;
   timeout?: number;
 }
@@ -24,20 +27,37 @@ export const register: Family = (program, session) => {
     "send a message to an agent, or to a team's chat",
     'send "Please add a test" --to engineer --wait',
     'send "The API has moved" --to team --team auth-fix',
+    'send "Stop, wrong file" --to engineer --now',
+    'send "It should look like this" --to engineer --file mockup.png',
     'send - --to reviewer < notes.md',
   )
-    .argument('<text>', 'the message; - reads it from standard input')
+    .argument('[text]', 'the message, which --file makes optional; - reads it from standard input')
     .option(
       '--to <agent>',
       "an agent, team for its chat, or user for the person (default: the calling agent's lead)",
     )
     .option('--team <team>', 'look for the recipient in this team first')
+    .option('--now', "interrupt the agent's turn, and go ahead of its other mail")
+    .option(
+      '--file <path>',
+      'attach a file, an image as an image; may be repeated',
+      (file, files?: string[]) => [...(files ?? []), file],
+    )
     .option('--wait', 'wait until the provider confirms that it arrived')
     .option('--timeout <ms>', `how long --wait waits (default: ${DEFAULT_TIMEOUT_MS})`, positiveInteger)
-    .action(async (given: string, { to, team, wait, timeout }: Flags) => {
+    .action(async (given: string | undefined, { to, team, now, file, wait, timeout }: Flags) => {
+      if (given === undefined && !file) send.error("missing required argument 'text'");
       if (timeout !== undefined && !wait) send.error('--timeout needs --wait');
-      const text = await textArgument(given);
-      let receipt = await session.request('messages/send', { requestId: newRequestId(), text, to, team });
+      const text = await optionalText(given);
+      const files = file?.map((one) => path.resolve(one));
+      let receipt = await session.request('messages/send', {
+        requestId: newRequestId(),
+        text,
+        to,
+        team,
+        now,
+        files,
+      });
       // Chat that wakes nobody may be read hours later.
       if (wait && receipt.wakes !== false)
         receipt = await delivery(session, receipt, timeout ?? DEFAULT_TIMEOUT_MS);

@@ -1,5 +1,6 @@
 import { fateOfBranch } from '../../protocol/endings';
 import type { Command } from 'commander';
+import { PERMISSION_MODES } from '../../protocol/agents';
 import { hostLabel } from '../../protocol/hosts';
 import type { Params } from '../../protocol/methods';
 import { DISPATCH_MODES } from '../../protocol/runs';
@@ -19,7 +20,16 @@ import { valueLines } from '../trusted-values';
 
 type CreateFlags = Pick<
   Params<'teams/create'>,
-  'repo' | 'provider' | 'trust' | 'spawn' | 'wish' | 'dispatch' | 'allowOutside' | 'allowOmitted'
+  | 'repo'
+  | 'provider'
+  | 'model'
+  | 'permissionMode'
+  | 'trust'
+  | 'spawn'
+  | 'wish'
+  | 'dispatch'
+  | 'allowOutside'
+  | 'allowOmitted'
 > &
   WaitFlags & {
     branch?: string;
@@ -57,6 +67,8 @@ export const register: Family = (program, session) => {
     .option('--repo <folder>', 'the repository (default: here)')
     .option('--branch <base>', 'the branch to start from')
     .addOption(providerOption('--provider <provider>', "the provider of the lead, and of a wish's agents"))
+    .option('--model <model>', "the model of the team's agents")
+    .addOption(choiceOption('--permission-mode <mode>', "the mode of the team's agents", PERMISSION_MODES))
     .option('--trust', "trust the repository first, as 'genie trust' does")
     .option('--no-spawn', 'start no lead')
     .action(async (name: string, flags: CreateFlags, create: Command) => {
@@ -72,6 +84,8 @@ export const register: Family = (program, session) => {
         repo,
         base: branch,
         provider,
+        model: flags.model,
+        permissionMode: flags.permissionMode,
         trust,
         fingerprint,
         spawn,

@@ -12,9 +12,12 @@ import { refuseIfKilled, type Directory, type Target } from '../state/agents/dir
 import type { AgentLifecycle } from '../agents/launch/lifecycle';
 import type { AgentRegistry } from '../state/agents/registry';
 import type { Scope } from '../state/agents/resolver';
-import type { Rights } from '../agents/approvals/rights';
+import { checkMode, type Rights } from '../agents/approvals/rights';
 import type { Spawner } from '../agents/launch/spawner';
 import { lineOf, viewOf } from '../state/agents/view';
+import { choicesIn } from '../agents/launch/options';
+import type { Interrupter } from '../agents/messages/interrupter';
+import type { Switcher } from '../agents/supervision/switcher';
 
 export interface AgentHandlerDependencies {
   registry: AgentRegistry;
@@ -24,11 +27,14 @@ export interface AgentHandlerDependencies {
   answerer: Answerer;
   pastPrompts: PastPrompts;
   lifecycle: AgentLifecycle;
-  driver: Pick<Driver, 'terminal' | 'observe' | 'interrupt'>;
+  driver: Pick<Driver, 'terminal'>;
+  interrupter: Interrupter;
+  switcher: Switcher;
 }
 
 export function agentHandlers(deps: AgentHandlerDependencies): HandlersOf<'agents'> {
   const { registry, directory, rights, spawner, answerer, pastPrompts, lifecycle, driver } = deps;
+  const { interrupter, switcher } = deps;
 
   async function change(
     move: 'stop' | 'resume' | 'kill',
@@ -71,17 +77,34 @@ export function agentHandlers(deps: AgentHandlerDependencies): HandlersOf<'agent
   return {
     'agents/spawn': (params, call) => spawner.spawn(params, call),
     'agents/stop': (target, { caller }) => change('stop', target, caller),
-    'agents/resume': (target, { caller }) => change('resume', target, caller),
     'agents/kill': (target, { caller }) => change('kill', target, caller),
+
+    async 'agents/resume'(params, { caller }) {
+      const choices = choicesIn(params);
+      if (!choices) return change('resume', params, caller);
+      const agent = await directory.find(caller, params);
+      const actor = directory.agentOf(caller);
+      rights.checkManage(actor, agent);
+      checkMode(actor, choices.permissionMode, agent);
+      const { pane: previousPane, status } = agent;
+      const isFresh = params.fresh && status !== 'running' && lifecycle.hasLostConversation(agent);
+      const changed = await switcher.resume(agent, choices, params.fresh);
+      const isRestarted = changed && status === 'running';
+      return {
+        agent: viewOf(agent),
+        changed,
+        previousPane,
+        ...(isFresh && { isFresh }),
+        ...(isRestarted && { isRestarted }),
+      };
+    },
 
     async 'agents/interrupt'(target, { caller }) {
       const agent = await directory.find(caller, target);
       rights.checkManage(directory.agentOf(caller), agent);
-      return registry.exclusive(agent, async (locked) => {
-        const interrupted = agent.pane !== null && (await driver.observe(agent)).state === 'busy';
-        if (interrupted) await driver.interrupt(locked);
-        return { agent: viewOf(agent), interrupted };
-      });
+      refuseIfKilled(agent);
+      const interrupted = await interrupter.interrupt(agent);
+      return { agent: viewOf(agent), interrupted };
     },
 
     async 'agents/answer'({ choice, prompt: promptId, ...target }, call) {

@@ -168,7 +168,7 @@ export function runtimeOf(services: Services, keepAwake: Pick<KeepAwake, 'set'>)
     services.follower,
     new Notifier(services),
     new DailyBackups({ paths, store, clock, log }),
-    new Pruner({ paths, store, host, clock, log }),
+    new Pruner({ paths, store, mailbox: services.mailbox, host, clock, log }),
     // This starts last, because the other workers' queries would wait behind its reading of the logs.
     spending,
   ];

@@ -19,6 +19,8 @@ import { PastPrompts } from '../agents/dialogs/past-prompts';
 import type { Driver } from '../agents/driver/driver';
 import type { PaneDriverDependencies } from '../agents/pane/pane-driver';
 import { Courier } from '../agents/messages/courier';
+import { Interrupter } from '../agents/messages/interrupter';
+import { Switcher } from '../agents/supervision/switcher';
 import { Mailbox } from '../state/messages/mailbox';
 import { PostOffice } from '../agents/messages/post-office';
 import { Deliveries } from '../agents/messages/deliveries';
@@ -89,6 +91,8 @@ export interface Services extends Context, Arrival, Approvals, Teamwork {
   rights: Rights;
   spawner: Spawner;
   courier: Courier;
+  interrupter: Interrupter;
+  switcher: Switcher;
   postOffice: PostOffice;
   chat: Chat;
   answerer: Answerer;
@@ -121,7 +125,7 @@ export async function openServices(
   const registry = new AgentRegistry(store, bus, host);
   const files = new LaunchFiles(paths);
   const driver = makeDriver({ paths, registry, files, settings, clock, log });
-  const mailbox = new Mailbox(store, bus, (id) => registry.get(id), host);
+  const mailbox = new Mailbox(store, bus, (id) => registry.get(id), host, paths);
 
   const membersOf = (team: string): string[] =>
     registry.all().flatMap((agent) => (agent.team === team ? [agent.name] : []));
@@ -187,8 +191,9 @@ export async function openServices(
   const { queue, decisions, permissionDialogs } = approvals;
   const pastPrompts = new PastPrompts({ registry, permissionDialogs, decisions, bus, clock });
   const rights = new Rights({ registry, teams, settings, roles, decisions });
-  const deliveries = new Deliveries({ mailbox, driver, lifecycle, clock });
-  const courier = new Courier({ registry, mailbox, deliveries, bus, clock, log });
+  const deliveries = new Deliveries({ paths, mailbox, driver, lifecycle, clock });
+  const interrupter = new Interrupter({ registry, mailbox, driver, tracker, permissionDialogs, bus, clock });
+  const courier = new Courier({ registry, mailbox, deliveries, interrupter, bus, clock, log });
   const chat = new Chat({ store, host, registry, mailbox, bus, log });
   await chat.load();
   const spawner = new Spawner({
@@ -301,7 +306,9 @@ export async function openServices(
     spawner,
     chat,
     stopAfterTurn: new StopAfterTurn({ registry, lifecycle, mailbox, bus, log }),
-    postOffice: new PostOffice({ directory, rights, mailbox, courier }),
+    interrupter,
+    switcher: new Switcher({ registry, files, mailbox, driver, tracker, launcher, lifecycle, interrupter }),
+    postOffice: new PostOffice({ paths, files, rules, decisions, directory, rights, mailbox, courier }),
     pastPrompts,
     answerer: new Answerer({
       pastPrompts,

@@ -75,6 +75,8 @@ export interface Observation {
   background: boolean;
   /** Its subagents are at work, and nothing will tell when they end. */
   hasSilentSubagents?: boolean;
+  /** It shows subagents, whose work alone can make it look busy. */
+  listsSubagents?: boolean | undefined;
   /** Ctrl-Z has left it waiting for a shell's `fg`, which no pane has. */
   isPaused?: boolean | undefined;
   /** Set while waiting. */

@@ -14,6 +14,9 @@ export interface Grants {
   isScratch?: boolean;
 }
 
+/** What a person may choose anew for an agent, or for all of a team's. */
+export type Choices = Pick<LaunchOptions, 'model' | 'permissionMode'>;
+
 /** How an agent was asked for: all that is needed to launch it again, but for its environment. */
 export interface LaunchOptions {
   model?: string;
@@ -98,6 +101,12 @@ export interface Progress {
   mode?: PermissionMode;
   /** Whether its conversation has had a whole turn, so that there must be a transcript. Older rows lack it. */
   hasReplied?: boolean;
+  /** No prompt began this turn: its background work makes it look busy, as Claude Code's subagents do. */
+  isUnprompted?: true;
+  /** Genie has interrupted its last turn, or is doing so. */
+  interrupted?: true | undefined;
+  /** What was chosen since its last whole turn, so that its conversation does not record it yet. */
+  chosen?: Choices | undefined;
   /** Turns that have failed in a row. */
   failures?: number;
   /** It will start turns by itself, as after `/loop`, for as long as its process lives. */

@@ -3,6 +3,18 @@ import { Column, Entity, Generated, Index, PrimaryColumn } from 'typeorm';
 /** `agents/messages/delivery.ts` says what each means. Clients see `pasted` and `withdrawn` as `queued`, and `confirmed` as `delivered`. */
 export type DeliveryState = 'queued' | 'pasted' | 'sent' | 'confirmed' | 'withdrawn' | 'delivered' | 'failed';
 
+/** A file that comes with a message. The recipient's host keeps a copy. */
+export interface Attachment {
+  /** As its sender named it. */
+  name: string;
+  /** The name of the copy. */
+  copy: string;
+  bytes: number;
+  isImage: boolean;
+  /** A short text file is also quoted in the prompt. */
+  text?: string | undefined;
+}
+
 @Entity('messages')
 @Index('messages_open', ['recipientId', 'position'], {
   where: "state IN ('queued', 'pasted', 'sent', 'confirmed', 'withdrawn')",
@@ -30,6 +42,11 @@ export class Message {
    * `chat` is a member's copy of team chat; so is an `aside`, which starts no turn.
    */
   @Column('text') mode!: 'mail' | 'typed' | 'raw' | 'chat' | 'aside';
+  /** It interrupts the recipient's turn, and goes ahead of mail that waits. */
+  @Column('boolean', { default: false }) isUrgent!: boolean;
+  @Column('json', { nullable: true }) files!: Attachment[] | null;
+  /** Those files as base64, only until the recipient's host has taken them in from another. */
+  @Column('json', { nullable: true, select: false }) contents?: string[] | null;
   @Column('text') state!: DeliveryState;
   @Column('text', { nullable: true }) detail!: string | null;
   /** The recipient's launch that it was pasted into or sent to. */

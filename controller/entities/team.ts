@@ -1,10 +1,12 @@
 import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
+import type { ProviderName } from '../../protocol/agents';
 import type { ParsedParams } from '../../protocol/methods';
 import type { Caller } from '../../protocol/methods/define';
 import type { TeamPhase } from '../../protocol/teams';
 import type { PullRequestReading } from '../domain/pull-request';
 import type { PullRequestNotes } from '../domain/rounds';
 import type { Stranded } from '../domain/stranded';
+import type { Choices } from './agent';
 
 /** The request that a team is being created from, with its environment emptied. */
 export interface Creation {
@@ -74,6 +76,8 @@ export class Team {
   @Column('json', { nullable: true }) pushRemote!: RemoteId | null;
   /** Whether its agents' commands, and the code that genie runs for it, run in a sandbox. */
   @Column('boolean', { default: false }) isSandboxed!: boolean;
+  /** What its agents start with. The model is only for those of this provider. */
+  @Column('json', { nullable: true }) choices!: (Choices & { provider: ProviderName }) | null;
   /** Whether `spawn --worktree` made it for one agent, so that it ends with that agent. */
   @Column('boolean', { default: false }) isSolo!: boolean;
   /** Without a wish: the work in its worktree that genie's last commit there had to leave out. */

@@ -1,6 +1,6 @@
 import type { PermissionMode, PromptMode, ProviderName } from '../../protocol/agents';
 import type { HookPattern } from '../../protocol/metering';
-import type { Agent } from '../entities/agent';
+import type { Agent, Choices } from '../entities/agent';
 import type { Skill } from '../config/roles/skills';
 import type { Environment } from '../support/programs';
 import type { Screen } from '../tmux/types';
@@ -39,6 +39,8 @@ export interface LaunchRequest {
   skills: Skill[];
   /** The private folder that the plan's files are written to. */
   folder: string;
+  /** Where the files that are sent to it lie. It must be able to read them unasked. */
+  attachments: string;
   /** The shell command that every hook runs; ` wait`, ` guard` or ` hold` may follow it. */
   hookCommand: string;
   /** The `genie` shim, which serves MCP. */
@@ -78,6 +80,8 @@ export interface SideChannel {
   /** Whether the agent did not take this text as its user's, so that it must go another way. It may be pasted, tabs and all. */
   hasRefused(text: string): boolean;
   forgetRefusal(text: string): void;
+  /** Has the tabs put back into this text, which is about to be pasted with images. */
+  keepTabs(text: string): void;
 }
 
 /** Whether a prompt is in the conversation. One that is `unanswered` may have been taken back. */
@@ -154,6 +158,10 @@ export interface Provider {
   isSessionMarker?(variable: string): boolean;
   /** Resumes the agent's conversation if it has one, else starts one. Throws if genie's hooks are known not to run. */
   planLaunch(request: LaunchRequest): LaunchPlan | Promise<LaunchPlan>;
+  /** The user's arguments without those that would overrule these choices. */
+  argsWithout?(choices: Choices, extraArgs: string[]): string[];
+  /** The rules in its own settings that keep it from reading files, in the words of genie's rules. */
+  readingRules?(surroundings: Omit<Surroundings, 'program'>): string[];
   /** Its settings that get in genie's way. */
   readonly findLimits?: (surroundings: Surroundings) => Promise<Limit[]>;
   /**
@@ -197,6 +205,8 @@ export interface Provider {
   /** Whether the dialog only asks to submit the answers just given, with its first option. */
   readonly isReviewPage?: (dialog: Dialog) => boolean;
 
+  /** Where a tool call's processes outlive an interruption: the `NAME=value` in their environment. */
+  markerOfCall?(id: string): string;
   /** What became of the logged prompt that holds `mark`, where an interruption can take one back. */
   fateOfPrompt?(transcript: string, mark: string): Promise<PromptFate>;
   /** The text to paste so that it is submitted as it is. */

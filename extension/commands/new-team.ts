@@ -7,12 +7,12 @@ import { askAndSend } from './drafts';
 import { nameCheck } from './names';
 import { baseOption } from './options';
 import { pickFolder } from './pick-folder';
-import { pickProvider } from './pick-program';
+import { modelOption, permissionsOption, pickProvider, type AgentOptions } from './pick-program';
 import { offerTrust } from './trust';
 
 const TITLE = 'New Team';
 
-const kept = new KeptChoices<{ name?: string; base?: string; provider?: string }>();
+const kept = new KeptChoices<AgentOptions & { name?: string; base?: string; provider?: string }>();
 
 export const newTeam: Run = async (genie, target) => {
   const folder = await pickFolder(genie, target, TITLE);
@@ -32,14 +32,23 @@ export const newTeam: Run = async (genie, target) => {
       const lead = await pickProvider(
         `${TITLE}: ${name}`,
         AGENT_PROVIDERS,
-        () => [baseOption(chosen)],
+        () => [baseOption(chosen), modelOption(chosen), permissionsOption(chosen)],
         chosen.provider,
       );
       if (!lead) return undefined;
       const { provider } = lead;
       Object.assign(chosen, { name, provider });
       const env = callerEnvironment(process.env);
-      const creation = request('teams/create', { requestId, name, base: chosen.base, provider, env });
+      const { base, model, permissionMode } = chosen;
+      const creation = request('teams/create', {
+        requestId,
+        name,
+        base,
+        provider,
+        model,
+        permissionMode,
+        env,
+      });
       return withProgress('Creating the team…', creation);
     });
     if (!created) return;

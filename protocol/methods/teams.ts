@@ -39,7 +39,7 @@ export const teamMethods = {
     repo: z.string().optional(),
     base: z.string().min(1).optional(),
     provider: agentProvider.optional(),
-    /** These two are for each of its agents that runs on the team's provider. */
+    /** These two are for all of its agents; the model, for those that have the lead's provider. */
     model: z.string().min(1).optional(),
     permissionMode: z.enum(PERMISSION_MODES).optional(),
     /** A slug or a path. */

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
-import { appendFileSync, cpSync, existsSync, readFileSync } from 'node:fs';
+import { appendFileSync, cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { AgentView } from '../../protocol/agents';
 import {
@@ -23,6 +23,7 @@ import {
   writeFile,
 } from '../rig';
 import { configureHost, createHost, sql } from '../rig/fleet';
+import { imagesIn, png } from '../rig/images';
 import { startPostgres, type Postgres } from '../rig/postgres';
 
 describe('several machines on one server', () => {
@@ -113,6 +114,27 @@ describe('several machines on one server', () => {
       cwd: laptop.makeFolder('plain'),
     });
     assert.match(elsewhere.stderr, /no known checkout/);
+  });
+
+  it("interrupt the other host's agent, and bring it an image", async () => {
+    const held = gate();
+    box.model.on('Ponder', held);
+    await tell(laptop, 'engineer', 'Ponder');
+    await held.reached();
+    writeFileSync(path.join(laptop.home, 'shot.png'), png(3));
+    await laptop.json([
+      'send',
+      'Look',
+      '--now',
+      '--file',
+      path.join(laptop.home, 'shot.png'),
+      '--to',
+      'engineer',
+    ]);
+    assert.deepEqual(imagesIn(await box.model.waitForRequest('Attached image')), [png(3)]);
+    assert.deepEqual(await sql(url, 'SELECT id FROM messages WHERE contents IS NOT NULL'), []);
+    await laptop.waitForAgent('engineer', { activity: 'done' });
+    assert.equal((await laptop.json(['interrupt', 'engineer'])).interrupted, false);
   });
 
   it('allow on one host an approval raised on the other, and push what happens', async () => {

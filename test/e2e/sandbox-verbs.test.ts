@@ -146,6 +146,18 @@ EOF
     assert.equal(existsSync(path.join(box.repo, '.genie/wishes')), false);
   });
 
+  it('send a file of their own folder, and none that the sandbox hides', async () => {
+    const secret = path.join(box.paths.controller, 'secret.md');
+    writeFileSync(secret, '# Secret\n');
+    const { stdout } = await inside.run(`ln -s ${secret} link.md
+      for file in ${secret} link.md /proc/self/environ; do genie send --file $file --to $GENIE_SESSION --json; done
+      rm link.md`);
+    assert.equal(stdout.match(/"error": ?"forbidden"/g)?.length, 3, stdout);
+    await inside.output('cd .git && genie send --file ../README.md --to $GENIE_SESSION');
+    await box.model.waitForRequest('Attached file "README.md"');
+    await box.waitForAgent(inside.agent.name, { activity: 'done' });
+  });
+
   it('take a claimed folder only within their own, and get no language server', async () => {
     const elsewhere = box.makeFolder('elsewhere');
     const connection = (await dialChannel(inside.channel))!;

@@ -96,6 +96,7 @@ export class TeamsFixture {
       crew: { of: () => [], in: () => [], stop: async () => {}, dismiss: async () => {} },
       setup: { run: async () => {} },
       checkLead: async () => {},
+      choicesFor: () => null,
       spawnLead: async ({ name }: any) => {
         if (!this.leads.includes(name)) this.leads.push(name);
         return { agent: { name: 'team-lead' }, message: null, warnings: [] };

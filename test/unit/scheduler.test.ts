@@ -142,6 +142,10 @@ describe('the scheduler', () => {
     };
     assert.deepEqual(typesFor({ status: 'stopped' }, {}), ['blocked']);
     assert.deepEqual(typesFor({ stalled: 'Nothing moves' }, {}), []);
+    const [rests, lead] = [{ activity: 'done', forMs: 599_000 }, { forMs: 600_000 }];
+    assert.deepEqual(typesFor(rests, lead), ['rested']);
+    assert.deepEqual(typesFor({ ...rests, interrupted: true }, lead), []);
+    assert.deepEqual(typesFor({ ...rests, interrupted: true, forMs: 600_000 }, lead), ['stuck']);
     assert.deepEqual(typesFor({ stalled: 'Nothing moves' }, { forMs: 600_000 }), ['stuck']);
     assert.deepEqual(typesFor({ isBetweenTurns: true, forMs: 600_000 }, { forMs: 600_000 }), ['rested']);
   });

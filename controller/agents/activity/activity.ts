@@ -16,14 +16,16 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { TurnOutcome } from '../../../protocol/events';
 import type { AgentEvent, Observation, TurnFailure } from '../../domain/provider-signals';
-import type { Agent, Progress } from '../../entities/agent';
+import type { Agent, Choices, Progress } from '../../entities/agent';
 import type { Transition } from '../../support/machine';
 import {
+  afterChoice,
   afterEvent,
   afterExit,
   afterGlance,
   afterLastingLook,
   afterNewConversation,
+  afterTurnChange,
   withScheduledJobs,
 } from './progress-changes';
 
@@ -85,6 +87,10 @@ export type ActivityEvent =
   | { type: 'dialog-answered' }
   /** It is about to start anew, because its conversation is gone. */
   | { type: 'conversation-dropped' }
+  /** Genie is about to interrupt its turn. */
+  | { type: 'interrupting' }
+  /** It has no process, and its next one is to have this model or mode. */
+  | { type: 'chosen'; choices: Choices }
   /** A shell was started with a command, which is its first turn. */
   | { type: 'command-started' }
   /** `mode` is what it last showed, which a resume must keep. */
@@ -142,6 +148,12 @@ export function stepActivity(state: ActivityState, event: ActivityEvent, now: nu
     case 'conversation-dropped': {
       const conversation = { ...state.conversation, session: null, transcript: null };
       return moved({ ...state, conversation }, afterNewConversation(progress));
+    }
+    case 'interrupting':
+      return moved(state, { ...progress, interrupted: true });
+    case 'chosen': {
+      const conversation = { ...state.conversation, model: event.choices.model ?? state.conversation.model };
+      return moved({ ...state, conversation }, afterChoice(progress, event.choices));
     }
     case 'command-started':
       return moved(state, { ...progress, turn: 'running' });
@@ -265,8 +277,9 @@ function watching({ state, effects }: Next, now: number, seen?: Observation): Ne
 /** Every change of progress goes through here, so that each turn's start and end is announced once. */
 function moved(state: ActivityState, progress: Progress, outcome: TurnOutcome = 'unannounced'): Next {
   const [was, is] = [state.progress.turn === 'running', progress.turn === 'running'];
+  if (was === is) return { state: { ...state, progress }, effects: [] };
   const change: ActivityEffect = is ? { type: 'turn-started' } : { type: 'turn-ended', outcome };
-  return { state: { ...state, progress }, effects: was === is ? [] : [change] };
+  return { state: { ...state, progress: afterTurnChange(progress, outcome) }, effects: [change] };
 }
 
 function outcomeOf(event: AgentEvent): TurnOutcome {

@@ -1,13 +1,14 @@
+import type { TurnOutcome } from '../../../protocol/events';
 import { completed, looksSame, type DialogSubject } from '../../domain/dialog-subject';
 import type { AgentEvent, Dialog, Observation } from '../../domain/provider-signals';
-import type { Progress } from '../../entities/agent';
+import type { Choices, Progress } from '../../entities/agent';
 
 export function afterEvent(progress: Progress, event: AgentEvent): Progress {
   switch (event.type) {
     case 'mode':
       return { ...progress, mode: event.mode };
     case 'prompt':
-      return { ...progress, booted: true, turn: 'running', failure: null };
+      return { ...withoutUnprompted(progress), booted: true, turn: 'running', failure: null };
     case 'dialog-expected': {
       const { announced = [], announcements = 0 } = progress;
       const { contents, tool } = event;
@@ -61,6 +62,28 @@ export function withScheduledJobs(
   return hasScheduledJobs === undefined ? progress : { ...progress, hasScheduledJobs };
 }
 
+/** Drops what held only until a turn began, or until one came to its own end. */
+export function afterTurnChange(progress: Progress, outcome: TurnOutcome): Progress {
+  const next = progress.turn === 'running' ? { ...progress } : withoutUnprompted(progress);
+  // A turn can finish just before the interruption reaches it.
+  if (next.turn === 'running' || outcome === 'completed' || outcome === 'failed') delete next.interrupted;
+  if (next.turn !== 'running' && outcome === 'completed') delete next.chosen;
+  return next;
+}
+
+function withoutUnprompted(progress: Progress): Progress {
+  const next = { ...progress };
+  delete next.isUnprompted;
+  return next;
+}
+
+export function afterChoice(progress: Progress, choices: Choices): Progress {
+  const { model, permissionMode: mode } = choices;
+  const chosen = { ...progress.chosen, ...choices };
+  // A usage limit or an error of the last model says nothing about this one.
+  return { ...progress, chosen, ...(mode && progress.mode && { mode }), ...(model && { failure: null }) };
+}
+
 /** After `/clear` or `/new`. */
 export function afterNewConversation(progress: Progress): Progress {
   const blank = { ...progress, hasReplied: false };
@@ -104,7 +127,10 @@ export function afterGlance(progress: Progress, seen: Observation): Progress {
 export function afterLastingLook(progress: Progress, seen: Observation): Progress {
   const next = afterGlance(progress, seen);
   if (seen.state === 'waiting' && seen.dialog) return withDialog(next, seen.dialog, seen.subject);
-  if (seen.state === 'busy') return { ...next, turn: 'running', failure: null };
+  if (seen.state === 'busy') {
+    const isUnprompted = next.turn !== 'running' && (next.background || seen.listsSubagents);
+    return { ...next, turn: 'running', failure: null, ...(isUnprompted && { isUnprompted: true }) };
+  }
   if (seen.state !== 'resting') return next;
   const rested: Progress = {
     ...next,

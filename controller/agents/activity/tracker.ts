@@ -1,7 +1,7 @@
 import { GenieError, messageOf } from '../../../protocol/errors';
 import type { TurnChange } from '../../../protocol/events';
 import type { AgentEvent } from '../../domain/provider-signals';
-import type { Agent } from '../../entities/agent';
+import type { Agent, Choices } from '../../entities/agent';
 import { providerOf } from '../../providers/providers';
 import type { AgentRegistry, LockedAgent } from '../../state/agents/registry';
 import type { AwakeClock } from '../../support/clock';
@@ -103,9 +103,14 @@ export class Tracker {
 
   note(
     agent: LockedAgent,
-    type: 'dialog-expected' | 'dialog-answered' | 'command-started' | 'conversation-dropped',
+    type: 'dialog-expected' | 'dialog-answered' | 'command-started' | 'conversation-dropped' | 'interrupting',
   ): Promise<void> {
     return this.feed(agent, { type });
+  }
+
+  /** `changes` are stored in the same write. */
+  noteChoice(agent: LockedAgent, choices: Choices, changes: Partial<Agent>): Promise<void> {
+    return this.feed(agent, { type: 'chosen', choices }, changes);
   }
 
   /** The agent's process is over. `changes` are stored in the same write, so that nobody sees half of it. */

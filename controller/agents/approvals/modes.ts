@@ -17,8 +17,12 @@ const BREADTH: Record<PermissionMode, number> = {
  * The agent's current mode, which a person may have changed in the pane. Undefined where it
  * runs in the provider's default and no hook has named that.
  */
-function modeNow({ progress, options }: Agent): PermissionMode | undefined {
+export function modeNow({ progress, options }: Agent): PermissionMode | undefined {
   return progress.mode ?? options.permissionMode;
+}
+
+export function breadthOfMode(mode: PermissionMode): number {
+  return BREADTH[mode];
 }
 
 export function breadthOf(agent: Agent): number {

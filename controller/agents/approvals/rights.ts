@@ -1,4 +1,4 @@
-import { LEAD_ROLE } from '../../../protocol/agents';
+import { LEAD_ROLE, type PermissionMode } from '../../../protocol/agents';
 import type { Decision } from '../../../protocol/approvals';
 import { GenieError } from '../../../protocol/errors';
 import type { Asking, ApprovalDecisions } from './decisions';
@@ -14,7 +14,7 @@ import type { SettingsReader } from '../../config/settings/reader';
 import { isWithin } from '../../support/files';
 import { sameName } from '../../support/names';
 import type { Teams } from '../../state/teams/teams';
-import { breadthOf } from './modes';
+import { breadthOf, breadthOfMode } from './modes';
 import type { AgentRegistry } from '../../state/agents/registry';
 
 /** What an answer does to a permission dialog. `widen` allows more than the one call. */
@@ -42,6 +42,16 @@ export function checkCalledByPerson({ caller }: Call, what: string): void {
 export function checkLead(actor: Agent | undefined, team: string, what: string): void {
   if (!actor || (actor.role === LEAD_ROLE && actor.team === team)) return;
   refuse(`${what} in the team "${team}" unless it is its lead`, 'Ask that lead, or the person you work for.');
+}
+
+/** Throws if an agent chooses a mode that allows more than `bound` may do now. */
+export function checkMode(
+  actor: Agent | undefined,
+  mode: PermissionMode | undefined,
+  bound: Agent | undefined,
+): void {
+  if (actor && mode && bound && breadthOfMode(mode) > breadthOf(bound))
+    refuse(`choose the permission mode ${mode}, which allows more than "${bound.name}" may do now`);
 }
 
 /** What agents may have the controller do: some things freely, some with an approval, some never. */

@@ -28,8 +28,11 @@ export interface Driver {
   prompt(agent: LockedAgent, prompt: Prompt): Promise<Route>;
   /** Resolves once the dialog has closed; with false, and nothing sent, if it takes no such answer. */
   answer(agent: LockedAgent, dialog: Dialog, answer: DialogAnswer): Promise<boolean>;
-  /** Ends the turn and keeps the agent. Only for one that was just seen to be busy. */
-  interrupt(agent: LockedAgent): Promise<void>;
+  /**
+   * Ends the turn and keeps the agent. Only for one that was just seen to be busy. With `keepsPrompt`, a prompt that
+   * has no reply yet stays in the conversation, and `afterInterrupt` must follow the turn's end.
+   */
+  interrupt(agent: LockedAgent, options?: { keepsPrompt: boolean }): Promise<void>;
   /** Ends every process of the agent. `pid` is the one that its row named. */
   stop(agent: LockedAgent, options: { pid: number | null; graceMs: number }): Promise<void>;
 
@@ -48,6 +51,8 @@ export interface Driver {
 
   /** Takes a call from the hook socket, for a driver whose agents report there. */
   receive?(call: HookCall): Promise<unknown>;
+  /** Takes out of the input box whatever `interrupt` has put there. */
+  afterInterrupt?(agent: LockedAgent): Promise<void>;
   /** Takes the next step of a start-up that `needsSetUp`. */
   setUp?(agent: LockedAgent): Promise<void>;
   /** Lets an agent go on that `isPaused`. */
@@ -113,6 +118,8 @@ export interface Prompt {
    * and `peer` need not be. A `command` is run, and gets no receipt.
    */
   kind: 'user' | 'typed' | 'peer' | 'command';
+  /** The paths of images that the model must get with it, as images. */
+  images: string[];
   /** It was pasted into this process before, and may still stand in the input box. */
   wasPasted: boolean;
 }

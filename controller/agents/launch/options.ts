@@ -2,14 +2,14 @@ import type { PermissionMode } from '../../../protocol/agents';
 import { GenieError } from '../../../protocol/errors';
 import type { ParsedParams } from '../../../protocol/methods';
 import type { Caller } from '../../../protocol/methods/define';
-import type { Agent, Grants, LaunchOptions } from '../../entities/agent';
+import type { Agent, Choices, Grants, LaunchOptions } from '../../entities/agent';
 import type { Team } from '../../entities/team';
 import type { Provider } from '../../providers/provider';
 import type { Role } from '../../config/roles/roles';
 import type { Settings } from '../../config/settings/schema';
 import { checkColor } from '../../domain/color';
 import { toolLimitsIn } from '../../domain/rules/tool-limits';
-import { inheritedMode } from '../approvals/modes';
+import { breadthOf, breadthOfMode, inheritedMode } from '../approvals/modes';
 
 /** `command` is what a shell runs first. */
 export type SpawnRequest = ParsedParams<'agents/spawn'> & {
@@ -31,7 +31,7 @@ interface Sources {
   team: Team | undefined;
 }
 
-/** Flags, then the role's profile, then the settings. */
+/** Flags, then the team's choices, then the role's profile, then the settings. */
 export function optionsOf({
   params,
   caller,
@@ -52,13 +52,19 @@ export function optionsOf({
   // An inherited mode that this provider lacks is dropped, since nobody asked for it and it
   // would keep the agent from starting.
   const defaultMode = inherited && provider.modes.includes(inherited) ? inherited : undefined;
+  const ofTeam = choicesOfTeam(team, provider, parent);
   const isAmongSandboxed =
     provider.sandboxNote !== undefined && Boolean(parent?.options.sandbox ?? team?.isSandboxed);
   return {
     // An adopted conversation has its model already.
-    model: params.isAdopted ? undefined : (params.model ?? ofProfile.model ?? ofSettings?.model),
+    model: params.isAdopted
+      ? undefined
+      : (params.model ?? ofTeam.model ?? ofProfile.model ?? ofSettings?.model),
     permissionMode:
-      modeOf(params) ?? (profile.provider ? ofProfile.permissionMode : undefined) ?? defaultMode,
+      modeOf(params) ??
+      ofTeam.permissionMode ??
+      (profile.provider ? ofProfile.permissionMode : undefined) ??
+      defaultMode,
     extraArgs: params.extraArgs ?? [],
     autoResume: params.autoResume ?? true,
     layout: params.layout,
@@ -79,6 +85,14 @@ export function optionsOf({
   };
 }
 
+/** What of the team's choices suits this provider, and gives the agent no more than its parent has. */
+function choicesOfTeam(team: Team | undefined, provider: Provider, parent: Agent | undefined): Choices {
+  const { provider: chosenFor, model, permissionMode: mode } = team?.choices ?? {};
+  const suits =
+    mode && provider.modes.includes(mode) && (!parent || breadthOfMode(mode) <= breadthOf(parent));
+  return { model: chosenFor === provider.name ? model : undefined, permissionMode: suits ? mode : undefined };
+}
+
 function modeOf({ planMode, permissionMode }: SpawnRequest): PermissionMode | undefined {
   if (planMode && permissionMode !== undefined && permissionMode !== 'plan') {
     throw new GenieError(
@@ -87,4 +101,16 @@ function modeOf({ planMode, permissionMode }: SpawnRequest): PermissionMode | un
     );
   }
   return planMode ? 'plan' : permissionMode;
+}
+
+/** Those of a request's choices that it makes; null if it makes none. */
+export function choicesIn({ model, permissionMode }: Choices): Choices | null {
+  if (model !== undefined && /^-|\s/.test(model))
+    throw new GenieError(
+      'usage',
+      `"${model}" is no model's name. Give it as the provider's own --model takes it.`,
+    );
+  return (model ?? permissionMode)
+    ? { ...(model && { model }), ...(permissionMode && { permissionMode }) }
+    : null;
 }

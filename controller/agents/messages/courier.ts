@@ -11,7 +11,8 @@ import type { Log } from '../../support/log';
 import { Timers } from '../../support/timers';
 import type { Answer, Report } from '../driver/driver';
 import { recipientOf, type Deliveries } from './deliveries';
-import { DELIVERY_TIMINGS } from './delivery';
+import { DELIVERY_TIMINGS, type Cutter } from './delivery';
+import type { Interrupter } from './interrupter';
 
 /** Both providers cut a hook's longer text, or move it to a file. */
 const MAX_CONTEXT_BYTES = 8000;
@@ -20,6 +21,7 @@ export interface CourierDependencies {
   registry: AgentRegistry;
   mailbox: Mailbox;
   deliveries: Deliveries;
+  interrupter: Pick<Interrupter, 'step'>;
   bus: EventBus;
   clock: AwakeClock;
   log: Log;
@@ -75,7 +77,7 @@ export class Courier {
           await deliveries.feed(
             agent,
             message,
-            isCut ? { type: 'interrupted', isHeld: agent.hold !== null } : { type: 'turn-ended' },
+            isCut ? { type: 'interrupted', by: this.cutterOf(agent) } : { type: 'turn-ended' },
           );
       }
     }
@@ -103,9 +105,14 @@ export class Courier {
     });
   }
 
-  /** Hands an agent its own inbox. Mail that was pasted or sent is left out, because the agent would read it twice. */
+  /**
+   * Hands an agent its own inbox. Mail that was pasted or sent is left out, because the agent would read it twice.
+   * So is mail with files, which only a prompt can carry.
+   */
   async readInbox(agent: LockedAgent): Promise<Message[]> {
-    const unsent = this.deps.mailbox.unreadFor(agent).filter(({ state }) => state === 'queued');
+    const unsent = this.deps.mailbox
+      .unreadFor(agent)
+      .filter(({ state, files }) => state === 'queued' && !files);
     for (const message of unsent) await this.deps.deliveries.feed(agent, message, { type: 'read' });
     return unsent;
   }
@@ -120,6 +127,7 @@ export class Courier {
   private async advance(agent: LockedAgent): Promise<void> {
     const { mailbox, deliveries } = this.deps;
     this.retries.cancel(agent.id);
+    if (await this.makeWay(agent)) return;
     // Confirmed mail that turns out to be lost goes back in the queue, and must be sent before newer mail.
     for (const message of mailbox.unsettledFor(agent)) {
       if (!['confirmed', 'withdrawn'].includes(message.state) && agent.status !== 'killed') continue;
@@ -139,12 +147,46 @@ export class Courier {
     }
   }
 
+  /** Interrupts the turn that stands in the way of urgent mail. Returns whether all mail must wait for its end. */
+  private async makeWay(agent: LockedAgent): Promise<boolean> {
+    const { mailbox, deliveries, interrupter } = this.deps;
+    if (!mailbox.openFor(agent).some(({ isUrgent }) => isUrgent)) return false;
+    // An interruption makes Claude Code turn down the mail in its own queue.
+    for (const message of mailbox.openFor(agent).filter((one) => deliveries.isRefused(agent, one)))
+      await deliveries.feed(agent, message, { type: 'refused' });
+    const urgent = this.unsentUrgentFor(agent);
+    const step = urgent && !agent.hold ? await interrupter.step(agent) : 'no-turn';
+    if (!urgent || step === 'no-turn') return false;
+    const waitsFor = step === 'blocked' ? 'a dialog to be answered' : 'the turn to be interrupted';
+    await deliveries.feed(agent, urgent, { type: 'route-closed', waitsFor, isBrief: false });
+    this.retryIn(agent.id, DELIVERY_TIMINGS.retryMs);
+    return true;
+  }
+
+  private unsentUrgentFor(agent: Agent): Message | undefined {
+    return this.deps.mailbox.openFor(agent).find(({ isUrgent, state }) => isUrgent && state !== 'sent');
+  }
+
+  private cutterOf(agent: Agent): Cutter {
+    if (agent.hold) return 'budget';
+    return this.unsentUrgentFor(agent) ? 'urgent-mail' : 'person';
+  }
+
   private due(agent: LockedAgent, message: Message): Promise<number | undefined> {
     return this.deps.deliveries.feed(agent, message, { type: 'due', to: recipientOf(agent) });
   }
 
   private retryIn(agentId: string, delayMs: number): void {
-    this.retries.set(agentId, delayMs, () => void this.deliverTo(agentId));
+    const isHurried = (agent: Agent | undefined): boolean =>
+      agent !== undefined &&
+      this.deps.mailbox
+        .openFor(agent)
+        .some(
+          ({ isUrgent, createdAt }) =>
+            isUrgent && Date.now() - createdAt.getTime() < DELIVERY_TIMINGS.hurryMs,
+        );
+    const inMs = isHurried(this.deps.registry.get(agentId)) ? DELIVERY_TIMINGS.hurriedRetryMs : delayMs;
+    this.retries.set(agentId, inMs, () => void this.deliverTo(agentId));
   }
 }
 

@@ -1,10 +1,12 @@
 import { messageOf } from '../../../protocol/errors';
+import type { GeniePaths } from '../../../protocol/paths';
 import { visible } from '../../../protocol/text';
 import type { Agent } from '../../entities/agent';
 import type { Message } from '../../entities/message';
 import { providerOf } from '../../providers/providers';
 import { isAtRest } from '../../state/agents/progress';
 import type { LockedAgent } from '../../state/agents/registry';
+import { bodyWithFiles, copiesOf, lostCopyOf } from '../../state/messages/attachments';
 import { enveloped } from '../../state/messages/envelope';
 import type { Mailbox } from '../../state/messages/mailbox';
 import type { AwakeClock } from '../../support/clock';
@@ -24,6 +26,7 @@ import {
 import { fateOf } from './transcript-search';
 
 export interface DeliveriesDependencies {
+  paths: GeniePaths;
   mailbox: Pick<Mailbox, 'update'>;
   driver: Pick<Driver, 'prompt' | 'resubmit' | 'hasRefused' | 'findInBox' | 'clearBox'>;
   lifecycle: Pick<AgentLifecycle, 'resume'>;
@@ -55,6 +58,14 @@ export class Deliveries {
 
   constructor(private readonly deps: DeliveriesDependencies) {}
 
+  /** Whether the agent has turned down a message that was sent. */
+  isRefused(agent: LockedAgent, message: Message): boolean {
+    const { driver, paths } = this.deps;
+    return (
+      message.state === 'sent' && (driver.hasRefused?.(agent, promptOf(paths, agent, message).text) ?? false)
+    );
+  }
+
   /** If the message now waits, returns when to try it again. */
   async feed(agent: LockedAgent, message: Message, event: DeliveryEvent): Promise<number | undefined> {
     const { mailbox, clock } = this.deps;
@@ -83,11 +94,14 @@ export class Deliveries {
   }
 
   private async perform(attempt: Attempt, effect: DeliveryEffect): Promise<DeliveryEvent | undefined> {
-    const { driver } = this.deps;
+    const { driver, paths } = this.deps;
     const { agent, message } = attempt;
+    const prompt = (): Prompt => promptOf(paths, agent, message);
     switch (effect.type) {
       case 'find-route': {
-        const route = await driver.prompt(agent, promptOf(agent, message));
+        const lost = lostCopyOf(paths, message);
+        if (lost) return { type: 'file-lost', name: lost.name };
+        const route = await driver.prompt(agent, prompt());
         if (!route.isOpen) return { type: 'route-closed', waitsFor: route.waitsFor, isBrief: route.isBrief };
         attempt.route = route;
         return { type: 'route-open', launch: agent.launch, needsPaste: route.paste !== undefined };
@@ -99,20 +113,19 @@ export class Deliveries {
         return { type: 'submitted' };
       case 'resubmit':
         return {
-          type: (await driver.resubmit?.(agent, promptOf(agent, message).text)) ? 'submitted' : 'not-in-box',
+          type: (await driver.resubmit?.(agent, prompt().text)) ? 'submitted' : 'not-in-box',
         };
       case 'search-transcript':
-        if (message.state === 'sent' && driver.hasRefused?.(agent, enveloped(message)))
-          return { type: 'refused' };
+        if (this.isRefused(agent, message)) return { type: 'refused' };
         return { type: 'searched', fate: await fateOf(agent, message), to: recipientOf(agent) };
       case 'look-in-box': {
-        const content = (await driver.findInBox?.(agent, enveloped(message))) ?? 'nothing';
+        const content = (await driver.findInBox?.(agent, prompt().text)) ?? 'nothing';
         return { type: 'box-seen', content, to: recipientOf(agent) };
       }
       case 'clear-box':
         return {
           type: 'box-cleared',
-          isCleared: (await driver.clearBox?.(agent, promptOf(agent, message).text)) ?? false,
+          isCleared: (await driver.clearBox?.(agent, prompt().text)) ?? false,
         };
       case 'wake':
         return this.wake(agent);
@@ -138,12 +151,19 @@ function kindOf({ provider }: Agent, { mode }: Message): Delivery['kind'] {
   return mode === 'raw' || !providerOf(provider).converses ? 'command' : 'prompt';
 }
 
-function promptOf(agent: Agent, message: Message): Prompt {
+function promptOf(paths: GeniePaths, agent: Agent, message: Message): Prompt {
   const wasPasted = message.state === 'pasted' && message.sentToLaunch === agent.launch;
   if (kindOf(agent, message) === 'command')
-    return { text: visible(message.body).trimStart(), kind: 'command', wasPasted };
+    return { text: visible(message.body).trimStart(), images: [], kind: 'command', wasPasted };
   // The first prompt, which has the agent's id, is its task whoever wrote it.
   const isUsers = message.senderId === null || message.id === agent.id;
   const kind = isUsers ? 'user' : message.mode === 'typed' ? 'typed' : 'peer';
-  return { text: enveloped(message), kind, wasPasted };
+  const images = copiesOf(paths, message).flatMap(({ isImage, path }) => (isImage ? [path] : []));
+  const { id, sender, mode } = message;
+  return {
+    text: enveloped({ id, sender, mode, body: bodyWithFiles(paths, message) }),
+    images,
+    kind,
+    wasPasted,
+  };
 }

@@ -4,7 +4,7 @@
 //   → pasted     a route is open that goes through the input box
 //   → sent       a route is open that needs no paste; or, for passive chat, a report can carry it
 //   → delivered  the agent read it with `genie inbox`; or a new process has it from the last one's transcript
-//   → failed     the agent was killed, or can't be woken
+//   → failed     the agent was killed, or can't be woken; or the copy of one of its files is gone
 // pasted      it may stand in the input box, without its Enter. It also leaves by the ways of `queued`
 //   → sent       it shows in the box
 //   → queued     it is cleared from the box, because the agent's budget is used up
@@ -18,7 +18,7 @@
 // confirmed   the agent has reported it, which it does before it has saved it
 //   → delivered  its turn ends with a report that is no interruption, or the transcript holds it
 //   → queued     the process has ended, and the transcript lacks it
-//   → pasted     a budget's interruption has put it back into the input box
+//   → pasted     an interruption for a budget or for urgent mail has taken it out of the conversation
 //   → withdrawn  a person's interruption has put it back
 //   → failed     the process lives, and has dropped it
 // withdrawn   it is the person's draft now, so genie neither sends nor clears it. Later mail may pass it
@@ -36,6 +36,9 @@ export const DELIVERY_TIMINGS = {
   retryMs: 1000,
   /** The screen of an agent that has just reported its turn's end is about to follow. */
   settleMs: 50,
+  /** For this long after urgent mail was sent, every wait is cut to the next value. */
+  hurryMs: 5000,
+  hurriedRetryMs: 30,
   /** An agent that has rested this long without confirming its mail has lost the Enter, or genie the receipt. */
   lostEnterMs: 2000,
   /** By then the transcript and the screen show what an interruption, or a person's Enter, did to a prompt. */
@@ -63,8 +66,10 @@ export interface ReceiptWatch {
   /** A command has had its Enter, in case the database is away when that is to be stored. */
   wasSubmitted: boolean;
   /** Who interrupted the turn that it started. */
-  cutBy: 'budget' | 'person' | null;
+  cutBy: Cutter | null;
 }
+
+export type Cutter = 'budget' | 'urgent-mail' | 'person';
 
 export const NOT_WATCHED: ReceiptWatch = {
   quietSince: null,
@@ -99,12 +104,13 @@ export type DeliveryEvent =
   | { type: 'carried'; launch: number }
   | { type: 'receipt' }
   | { type: 'turn-ended' }
-  | { type: 'interrupted'; isHeld: boolean }
+  | { type: 'interrupted'; by: Cutter }
   | { type: 'searched'; fate: PromptFate; to: Recipient }
   | { type: 'box-seen'; content: BoxContent; to: Recipient }
   | { type: 'box-cleared'; isCleared: boolean }
   | { type: 'woken' }
   | { type: 'not-woken'; name: string; why: string }
+  | { type: 'file-lost'; name: string }
   | { type: 'read' };
 
 export type DeliveryEffect =
@@ -178,6 +184,8 @@ function whileUnsent(delivery: Delivery, event: DeliveryEvent, now: number): Nex
       return waitFor(delivery, 'the agent to start');
     case 'not-woken':
       return fail(delivery, `Agent "${event.name}" could not be woken. ${event.why}`);
+    case 'file-lost':
+      return fail(delivery, `The copy of its file "${event.name}" is gone.`);
     case 'receipt':
       return delivery.state === 'pasted' ? arrive(delivery, 'confirmed') : stay(delivery);
     case 'read':
@@ -257,7 +265,7 @@ function whileConfirmed(delivery: Delivery, event: DeliveryEvent, now: number): 
     case 'interrupted':
       return stay({
         ...delivery,
-        watch: { ...NOT_WATCHED, cutBy: cutBy ?? (event.isHeld ? 'budget' : 'person') },
+        watch: { ...NOT_WATCHED, cutBy: cutBy ?? event.by },
       });
     case 'due':
       return event.to.isInTurn && !cutBy ? stay(delivery) : act(delivery, 'search-transcript');
@@ -282,7 +290,8 @@ function whileConfirmed(delivery: Delivery, event: DeliveryEvent, now: number): 
 }
 
 function takenBack(delivery: Delivery, to: Recipient): Next {
-  if (delivery.watch.cutBy === 'budget' || to.isHeld)
+  const { cutBy } = delivery.watch;
+  if (cutBy === 'budget' || cutBy === 'urgent-mail' || to.isHeld)
     return stay({ ...delivery, state: 'pasted', watch: NOT_WATCHED });
   const detail =
     'Waiting for a person, whose interruption put it back into the input box, to send or clear it.';

@@ -14,8 +14,11 @@ import { sameName } from '../../support/names';
 import type { Teams } from '../../state/teams/teams';
 import { isOpen, messageView, receiptOf, type Addressee, type Mailbox } from '../../state/messages/mailbox';
 import type { Courier } from './courier';
-import type { PostOffice } from './post-office';
+import { refuseExtras, type PostOffice } from './post-office';
 import { refuseIfSpent } from './spent';
+
+/** How long `send --now` waits to tell that its message has arrived. */
+const URGENT_PATIENCE_MS = 5000;
 
 export interface MessageHandlerDependencies {
   registry: AgentRegistry;
@@ -71,6 +74,25 @@ export function messageHandlers(deps: MessageHandlerDependencies): HandlersOf<'m
     return broadcast ? chat.receiptOf(broadcast) : receiptOf(await messageWith(id));
   }
 
+  /** Waits until the message has arrived or failed, or the time is up. */
+  async function settled(id: string, timeoutMs: number | undefined, signal: AbortSignal): Promise<Receipt> {
+    const timeUp = new AbortController();
+    const cancel = timeoutMs === undefined ? undefined : clock.after(timeoutMs, () => timeUp.abort());
+    const over = AbortSignal.any([signal, timeUp.signal]);
+    try {
+      for (;;) {
+        // Listens before it reads, so that no change falls between the two.
+        const oneSettles = bus.first((event) => event.type === 'message' && !isOpen(event.message), over);
+        const receipt = await receiptFor(id);
+        if (!isOpen(receipt) || over.aborted) return receipt;
+        await oneSettles;
+      }
+    } finally {
+      cancel?.();
+      timeUp.abort();
+    }
+  }
+
   /** Returns the owner's unread mail, which is delivered by that. */
   async function read(owner: Addressee): Promise<Message[]> {
     if ('id' in owner) return registry.exclusive(owner, (locked) => courier.readInbox(locked));
@@ -80,8 +102,10 @@ export function messageHandlers(deps: MessageHandlerDependencies): HandlersOf<'m
   }
 
   return {
-    async 'messages/send'({ requestId, text, to: name, team }, call) {
+    async 'messages/send'(params, call) {
+      const { requestId, text, to: name, team } = params;
       if (sameName(TEAM, name ?? null)) {
+        refuseExtras(params, "a team's chat");
         const from = directory.agentOf(call.caller);
         const audience = await chatTeamOf(deps, call.caller, team);
         return chat.receiptOf(await chat.post({ id: requestId, team: audience, from, body: text }));
@@ -91,26 +115,14 @@ export function messageHandlers(deps: MessageHandlerDependencies): HandlersOf<'m
         refuseIfKilled(to);
         refuseIfSpent(to);
       }
-      return receiptOf(await postOffice.send({ id: requestId, to, body: text }, call));
+      // The files of a repeated request may be gone by now.
+      const earlier = requestId && params.files ? await mailbox.find(requestId) : null;
+      const message = earlier ?? (await postOffice.send(await postOffice.write(params, to, call), call));
+      const isDue = message.isUrgent && 'id' in to && to.status === 'running';
+      return isDue ? settled(message.id, URGENT_PATIENCE_MS, call.signal) : receiptOf(message);
     },
 
-    async 'messages/wait'({ id, timeoutMs }, { signal }) {
-      const timeUp = new AbortController();
-      const cancel = timeoutMs === undefined ? undefined : clock.after(timeoutMs, () => timeUp.abort());
-      const over = AbortSignal.any([signal, timeUp.signal]);
-      try {
-        for (;;) {
-          // Listens before it reads, so that no change falls between the two.
-          const oneSettles = bus.first((event) => event.type === 'message' && !isOpen(event.message), over);
-          const receipt = await receiptFor(id);
-          if (!isOpen(receipt) || over.aborted) return receipt;
-          await oneSettles;
-        }
-      } finally {
-        cancel?.();
-        timeUp.abort();
-      }
-    },
+    'messages/wait': ({ id, timeoutMs }, { signal }) => settled(id, timeoutMs, signal),
 
     async 'messages/inbox'({ agent: name, team, all, peek }, { caller }) {
       const reader = directory.agentOf(caller);

@@ -1,4 +1,6 @@
+import { randomUUID } from 'node:crypto';
 import { GenieError } from '../../../protocol/errors';
+import type { ParsedParams } from '../../../protocol/methods';
 import type { Directory } from '../../state/agents/directory';
 import type { Rights } from '../approvals/rights';
 import type { Agent } from '../../entities/agent';
@@ -7,16 +9,55 @@ import type { Call } from '../../system/rpc/handlers';
 import { HOUR_MS } from '../../support/times';
 import type { Courier } from './courier';
 import { checkBody } from '../../state/messages/envelope';
-import type { Letter, Mailbox } from '../../state/messages/mailbox';
+import type { Addressee, Letter, Mailbox } from '../../state/messages/mailbox';
+import { providerOf } from '../../providers/providers';
+import { bodyWithFiles } from '../../state/messages/attachments';
+import { checkReading, type ReadingDependencies } from '../approvals/reading';
+import { parcelsOf, type CheckReading, type FileSources } from './parcels';
 
 /** From one agent to another. A refused sender ends its turn, which breaks an endless exchange. */
 export const MAIL_PER_HOUR = 100;
 
+export interface PostOfficeDependencies extends ReadingDependencies {
+  directory: Directory;
+  rights: Rights;
+  mailbox: Mailbox;
+  courier: Courier;
+}
+
+/** Throws for what only an agent can be sent. */
+export function refuseExtras(
+  { now, files, uploads }: FileSources & { now?: boolean | undefined },
+  recipient: string,
+): void {
+  if (now)
+    throw new GenieError('usage', `--now interrupts one agent, so it is not for ${recipient}. Leave it out.`);
+  if (files?.length || uploads?.length)
+    throw new GenieError('usage', `Files can't be sent to ${recipient}. Put the path in the text instead.`);
+}
+
 /** Takes in what people and agents send, after the checks that genie's own notices don't need. */
 export class PostOffice {
-  constructor(
-    private readonly deps: { directory: Directory; rights: Rights; mailbox: Mailbox; courier: Courier },
-  ) {}
+  constructor(private readonly deps: PostOfficeDependencies) {}
+
+  /** Makes the letter that `send` asks for, with its files read. */
+  async write(
+    { requestId: id, text: body, now: isUrgent, ...sources }: ParsedParams<'messages/send'>,
+    to: Addressee,
+    { caller, signal }: Call,
+  ): Promise<Omit<Letter, 'from'>> {
+    const { directory, rights } = this.deps;
+    if (!('id' in to)) {
+      refuseExtras({ now: isUrgent, ...sources }, 'the user');
+      return { id, to, body };
+    }
+    if (!providerOf(to.provider).converses) refuseExtras({ ...sources, now: false }, 'a shell');
+    const agent = directory.agentOf(caller);
+    if (isUrgent) rights.checkManage(agent, to);
+    const check: CheckReading | undefined =
+      agent && ((named, real) => checkReading(this.deps, { agent, requestId: id, signal }, named, real));
+    return { id, to, body, isUrgent, parcels: await parcelsOf(sources, caller.cwd, check) };
+  }
 
   async send(letter: Omit<Letter, 'from'>, { caller, signal }: Call): Promise<Message> {
     const message = await this.accept(letter, this.deps.directory.agentOf(caller), signal);
@@ -37,9 +78,11 @@ export class PostOffice {
   /** Throws unless the sender may send this. */
   async check(letter: Omit<Letter, 'from'>, sender: Agent | undefined, signal: AbortSignal): Promise<void> {
     const { rights, mailbox } = this.deps;
-    const { id, to, body, mode } = letter;
+    const { id, to, body, mode, parcels = [] } = letter;
     const recipient = 'id' in to ? to : undefined;
-    checkBody(body, recipient?.provider);
+    const files = parcels.map(({ file }) => file);
+    const whole = { id: randomUUID(), recipientId: recipient?.id ?? null, body, files };
+    checkBody(bodyWithFiles(this.deps.paths, whole), recipient?.provider);
     if (sender && recipient && !(id && (await mailbox.find(id)))) {
       await this.checkRate(sender, recipient);
       await rights.checkText({ agent: sender, requestId: id, signal }, recipient, body, mode === 'raw');

@@ -19,7 +19,7 @@ export class Keys {
     const provider = providerOf(agent.provider);
     const bound = provider.keysFor?.(action, agent, this.files.environmentOf(agent));
     // Ctrl-C also interrupts, and can't be rebound.
-    const lastResort = action === 'interrupt' && provider.converses ? 'C-c' : USUAL_KEYS[action];
+    const lastResort = action === 'interrupt' ? 'C-c' : USUAL_KEYS[action];
     return this.tmux.press(tagOf(agent), ...(bound ?? [lastResort]));
   }
 

@@ -6,6 +6,7 @@ import type { Surroundings } from '../../providers/limits';
 import { programOf, providerOf } from '../../providers/providers';
 import type { LaunchFiles } from '../../state/agents/launch-files';
 import type { LockedAgent } from '../../state/agents/registry';
+import { attachmentsOf } from '../../state/messages/attachments';
 import type { Environment } from '../../support/programs';
 import type { Tmux } from '../../tmux/tmux';
 import type { Placement } from '../../tmux/types';
@@ -50,6 +51,7 @@ export async function openPane(
     surroundings,
     resumes,
     folder: files.folderOf(agent),
+    attachments: attachmentsOf(paths, agent.id),
     hookCommand: hookCommandOf(paths, agent),
     genie: path.join(paths.bin, 'genie'),
     trusted: settings.trust(agent.workspace).state === 'trusted',

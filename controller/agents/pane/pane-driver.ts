@@ -29,6 +29,7 @@ import type {
   Started,
   Terminal,
 } from '../driver/driver';
+import { Escape } from './escape';
 import { HookProof } from './hook-proof';
 import { Keyboard } from './keyboard';
 import { Keys } from './keys';
@@ -36,7 +37,7 @@ import { openPane, programFor, type OpeningDependencies } from './opening';
 import { Screens } from './screens';
 import { SetupKeys } from './setup-keys';
 import { readTag, tagOf } from './tags';
-import { PANE_TIMINGS } from './timings';
+import { TurnCommands } from './turn-commands';
 import { Typist } from './typist';
 
 const DISPLAY_LINES = 12;
@@ -55,13 +56,13 @@ export class PaneDriver implements Driver {
   private readonly tmux: Tmux;
   private readonly opening: OpeningDependencies;
   private readonly screens: Screens;
-  private readonly keys: Keys;
+  private readonly escape: Escape;
+  private readonly turnCommands: TurnCommands;
   private readonly keyboard: Keyboard;
   private readonly typist: Typist;
   private readonly setupKeys: SetupKeys;
   private readonly hookProof: HookProof;
   private readonly listeners: ((event: DriverEvent) => void)[] = [];
-  private readonly interruptedAt = new WeakMap<Agent, number>();
   private handler: ((report: Report) => Promise<Answer>) | undefined;
 
   readonly terminal: Terminal = {
@@ -81,7 +82,9 @@ export class PaneDriver implements Driver {
     const tmux = (this.tmux = new Tmux(paths, log));
     const screens = (this.screens = new Screens({ tmux, files, settings, clock }));
     this.opening = { paths, files, tmux, settings };
-    const keys = (this.keys = new Keys(tmux, files));
+    const keys = new Keys(tmux, files);
+    this.escape = new Escape({ screens, tmux, keys, clock });
+    this.turnCommands = new TurnCommands(files);
     this.keyboard = new Keyboard(screens, tmux, keys, clock);
     this.typist = new Typist({ screens, tmux, keys, files, clock });
     this.hookProof = new HookProof(this.opening, clock, (event) => {
@@ -102,7 +105,8 @@ export class PaneDriver implements Driver {
     return openPane(this.opening, agent, launch, { resumes: true });
   }
 
-  prompt(agent: LockedAgent, prompt: Prompt): Promise<Route> {
+  async prompt(agent: LockedAgent, prompt: Prompt): Promise<Route> {
+    if (agent.progress.turn !== 'running') await this.escape.removeFiller(agent);
     return this.typist.route(agent, prompt);
   }
 
@@ -126,13 +130,12 @@ export class PaneDriver implements Driver {
     return whileAlive(this, agent, this.keyboard.answer(agent, dialog, answer));
   }
 
-  async interrupt(agent: LockedAgent): Promise<void> {
-    const now = this.deps.clock.now();
-    if (now - (this.interruptedAt.get(agent) ?? -Infinity) < PANE_TIMINGS.escapeGapMs) return;
-    this.interruptedAt.set(agent, now);
-    // This only leaves vim's insert mode, so the caller's next try interrupts.
-    if ((await this.screens.look(agent)).seen.isInserting) await this.tmux.press(tagOf(agent), 'Escape');
-    else await this.keys.press(agent, 'interrupt');
+  interrupt(agent: LockedAgent, { keepsPrompt } = { keepsPrompt: false }): Promise<void> {
+    return this.escape.press(agent, keepsPrompt);
+  }
+
+  afterInterrupt(agent: LockedAgent): Promise<void> {
+    return this.escape.removeFiller(agent);
   }
 
   async stop(agent: LockedAgent, { pid, graceMs }: { pid: number | null; graceMs: number }): Promise<void> {
@@ -154,6 +157,7 @@ export class PaneDriver implements Driver {
       state: isHeldBack ? 'booting' : state,
       background: background || hasSilentSubagents,
       hasSilentSubagents,
+      listsSubagents: look.seen.listsSubagents,
       isPaused,
       dialog,
       conversationReplaced,
@@ -219,6 +223,17 @@ export class PaneDriver implements Driver {
     const agent = this.deps.registry.get(agentId);
     if (!agent) return undefined;
     const provider = providerOf(agent.provider);
+    const events = provider.readHook(payload);
+    const action = provider.readAction?.(payload);
+    if (action?.type === 'prompted') this.escape.noteNewTurn(agent);
+    this.turnCommands.note(agent, action);
+    if (
+      agent.progress.interrupted &&
+      events.some((event) => event.type === 'turn-ended' && event.interrupted)
+    )
+      await this.turnCommands
+        .end(agent)
+        .catch((error: unknown) => this.deps.log.error(`Could not end the commands of ${agent.name}`, error));
     return this.handler?.({
       agent,
       launch,
@@ -226,10 +241,10 @@ export class PaneDriver implements Driver {
       signal,
       release,
       hold,
-      events: provider.readHook(payload),
+      events,
       asksMeanwhile: provider.showsDialogDuringHook ?? false,
       waitsOnDoubt: provider.waitsOnDoubt,
-      action: provider.readAction?.(payload),
+      action,
       reply: (reply) => provider.hookOutput?.(reply, payload),
       bySandbox: () => sandboxAnswer(this.deps.paths, agent, payload),
       addContext: provider.contextCarrier?.(payload) ?? undefined,

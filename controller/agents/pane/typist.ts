@@ -22,16 +22,24 @@ const FOLDED_PASTE = /^\[Pasted[^\]]*\]$/;
 const MIN_VISIBLE_END = 40;
 /** Codex ends the first row of such a box with an arrow. The text may have one there too. */
 const SCROLL_MARK = /(?<=^.*)↑ *\n/;
+/** Both agents turn a pasted image's path into such a label. */
+const IMAGE_LABELS = /(?:\[Image#\d+\])+$/;
+
+/** How many images stand at the end of the input box. */
+function imagesIn({ seen }: Look): number {
+  return (IMAGE_LABELS.exec(squash(seen.draft ?? ''))?.[0] ?? '').split('[').length - 1;
+}
 
 /**
  * Whether the input box holds `text` and nothing that a person has added. A folded paste could be anyone's,
  * so it counts only if nobody has typed in the `ageMs` since genie pasted.
  */
 function boxHolds({ seen, screen }: Look, text: string, ageMs: number): boolean {
-  const [draft, whole] = [seen.draft ?? '', squash(text)];
-  if (FOLDED_PASTE.test(squash(draft))) return screen.viewerIdleMs === null || screen.viewerIdleMs >= ageMs;
+  const bare = (some: string): string => squash(some).replace(IMAGE_LABELS, '');
+  const [draft, whole] = [seen.draft ?? '', bare(text)];
+  if (FOLDED_PASTE.test(bare(draft))) return screen.viewerIdleMs === null || screen.viewerIdleMs >= ageMs;
   return [draft, draft.replace(SCROLL_MARK, '')]
-    .map(squash)
+    .map(bare)
     .some((shown) => shown === whole || (shown.length >= MIN_VISIBLE_END && whole.endsWith(shown)));
 }
 
@@ -55,14 +63,16 @@ export class Typist {
     },
   ) {}
 
-  async route(agent: LockedAgent, { text, kind, wasPasted }: Prompt): Promise<Route> {
+  async route(agent: LockedAgent, { text, images, kind, wasPasted }: Prompt): Promise<Route> {
     const provider = providerOf(agent.provider);
     const look = await this.deps.screens.look(agent);
     const { screen, seen } = look;
     // Text that may stand in the box must not also go in another way.
     const mayBeInBox = wasPasted && seen.inputBox !== 'empty';
     const isInBox = mayBeInBox && this.finds(agent, look, text);
-    const sideChannel = kind === 'command' || mayBeInBox ? null : this.sideChannelOf(agent);
+    // A side channel takes no images.
+    const sideChannel =
+      kind === 'command' || mayBeInBox || images.length > 0 ? null : this.sideChannelOf(agent);
     const isRefused = sideChannel?.hasRefused(text) ?? false;
     const atRest = isAtRest(agent.progress);
     const way = chooseRoute({
@@ -83,9 +93,17 @@ export class Typist {
       };
       return { isOpen: true, send };
     }
+    const missing = images.slice(isInBox ? imagesIn(look) : 0);
+    const paste = async (): Promise<PasteOutcome> => {
+      if (images.length > 0 && provider.isChangedByPaste?.(text)) this.sideChannelOf(agent)?.keepTabs(text);
+      const outcome = isInBox ? 'in-box' : await this.paste(agent, text);
+      if (missing.length === 0) return outcome;
+      // An unseen text must not get a later Enter without its images.
+      return outcome === 'in-box' ? this.pasteImages(agent, text, missing) : 'disturbed';
+    };
     return {
       isOpen: true,
-      ...(!isInBox && { paste: () => this.paste(agent, text) }),
+      ...((!isInBox || missing.length > 0) && { paste }),
       send: () => this.submit(agent),
     };
   }
@@ -144,8 +162,7 @@ export class Typist {
   private async paste(agent: Agent, text: string): Promise<PasteOutcome> {
     const { screens, tmux, clock } = this.deps;
     const provider = providerOf(agent.provider);
-    const start = clock.now();
-    this.pastedAt.set(agent, start);
+    this.pastedAt.set(agent, clock.now());
     this.sideChannelOf(agent)?.forgetRefusal(text);
     await tmux.paste(tagOf(agent), provider.forPaste?.(text) ?? text, { submit: false });
     this.unsubmitted.set(agent, text);
@@ -153,10 +170,31 @@ export class Typist {
     const hasLanded = ({ seen }: Look): boolean => seen.inputBox === 'draft' || seen.state === 'waiting';
     const look = await screens.lookUntil(agent, hasLanded, PANE_TIMINGS.pasteShowsMs);
     if (!look) return 'unseen';
-    const hasNobodyTyped = (look.screen.viewerIdleMs ?? Infinity) > clock.now() - start;
-    return look.seen.state !== 'waiting' && (hasNobodyTyped || this.finds(agent, look, text))
+    return look.seen.state !== 'waiting' &&
+      (this.hasNobodyTyped(agent, look) || this.finds(agent, look, text))
       ? 'in-box'
       : 'disturbed';
+  }
+
+  /** One paste each, since a path within other text stays text. So does one that the agent can't read as an image. */
+  private async pasteImages(agent: Agent, text: string, images: string[]): Promise<PasteOutcome> {
+    const { screens, tmux } = this.deps;
+    let look = await screens.look(agent);
+    for (const image of images) {
+      const before = look.seen.draft;
+      await tmux.paste(tagOf(agent), `"${image}"`, { submit: false });
+      const hasLanded = ({ seen }: Look): boolean => seen.draft !== before;
+      const next = await screens.lookUntil(agent, hasLanded, PANE_TIMINGS.imageShowsMs);
+      if (!next || next.seen.state === 'waiting') return 'disturbed';
+      look = next;
+    }
+    return this.hasNobodyTyped(agent, look) || this.finds(agent, look, text) ? 'in-box' : 'disturbed';
+  }
+
+  private hasNobodyTyped(agent: Agent, { screen }: Look): boolean {
+    return (
+      (screen.viewerIdleMs ?? Infinity) > this.deps.clock.now() - (this.pastedAt.get(agent) ?? -Infinity)
+    );
   }
 
   /** Whether an earlier paste of `text` stands in the box, as it was. */

@@ -94,7 +94,7 @@ export class Notifier {
       queue.pending().some((row) => row.kind === 'permission' && row.agentId === agent.id)
     )
       this.told.add(dialogKeyOf(agent));
-    if (agent.activity !== 'done' || before !== 'working') return;
+    if (agent.activity !== 'done' || before !== 'working' || agent.interrupted) return;
     const row = agent.team === null ? undefined : teams.find(agent.team);
     const team = row && teams.viewOf(row);
     if (!worksAlone(agent, team)) return;

@@ -9,6 +9,7 @@ import { NamedStates1798280000000 } from './named-states';
 import { NobodyHome1798340000000 } from './nobody-home';
 import { PullRequestNotes1798420000000 } from './pull-request-notes';
 import { PullRequestReadings1798410000000 } from './pull-request-readings';
+import { Redirects1798430000000 } from './redirects';
 import { RunEvidence1798270000000 } from './run-evidence';
 import { SandboxedTeams1798350000000 } from './sandboxed-teams';
 import { TeamChat1798212000000 } from './team-chat';
@@ -43,6 +44,7 @@ export const migrations = [
   TeamRemotes1798400000000,
   PullRequestReadings1798410000000,
   PullRequestNotes1798420000000,
+  Redirects1798430000000,
   Checkpoints1798440000000,
   TeamMerges1798470000000,
 ];

@@ -1,5 +1,7 @@
 import type { GeniePaths } from '../../../protocol/paths';
 import { readUserSettings } from '../../config/settings/reader';
+import { pruneCopies } from '../../state/messages/attachments';
+import type { Mailbox } from '../../state/messages/mailbox';
 import { pruneEvents, pruneTexts } from '../../system/store/retention';
 import type { Store } from '../../system/store/store';
 import type { AwakeClock, Cancel } from '../../support/clock';
@@ -9,13 +11,20 @@ import type { Log } from '../../support/log';
 const FIRST_ROUND_MS = 120_000;
 const ROUND_MS = 3_600_000;
 
-/** Removes the rows that are past their retention. */
+/** Removes the rows and files that are past their retention. */
 export class Pruner {
   private cancelRound: Cancel | undefined;
   private isClosed = false;
 
   constructor(
-    private readonly deps: { paths: GeniePaths; store: Store; host: string; clock: AwakeClock; log: Log },
+    private readonly deps: {
+      paths: GeniePaths;
+      store: Store;
+      mailbox: Mailbox;
+      host: string;
+      clock: AwakeClock;
+      log: Log;
+    },
   ) {}
 
   start(delayMs = FIRST_ROUND_MS): void {
@@ -33,7 +42,8 @@ export class Pruner {
   }
 
   private async prune(): Promise<void> {
-    const { paths, store, host } = this.deps;
+    const { paths, store, mailbox, host } = this.deps;
+    await pruneCopies(paths, (id) => mailbox.findOpen(id) !== undefined);
     await pruneEvents(store, host);
     const seconds = readUserSettings(paths).settings.database.retention;
     if (seconds) await pruneTexts(store, host, new Date(Math.max(0, Date.now() - seconds * 1000)));

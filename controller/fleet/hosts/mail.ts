@@ -4,6 +4,8 @@ import { GenieError } from '../../../protocol/errors';
 import type { GenieEvent } from '../../../protocol/events';
 import { atHost } from '../../../protocol/hosts';
 import { TEAM, USER, type Receipt } from '../../../protocol/messages';
+import type { ParsedParams } from '../../../protocol/methods';
+import { refuseExtras } from '../../agents/messages/post-office';
 import { refuseIfKilled } from '../../state/agents/directory';
 import { shellCall } from '../../agents/approvals/rights';
 import { objectionTo } from '../../agents/approvals/policy';
@@ -32,7 +34,13 @@ export function mailHandlers(fleet: FleetContext): Omit<HandlersOf<'messages'>, 
     fleet;
   const { offering } = fleet;
 
-  async function offer(id: string, to: Agent, body: string, { caller, signal }: Call): Promise<Receipt> {
+  async function offer(
+    id: string,
+    to: Agent,
+    params: ParsedParams<'messages/send'>,
+    call: Call,
+  ): Promise<Receipt> {
+    const { caller, signal } = call;
     const earlier = await mailbox.find(id);
     if (earlier) return receiptOf(earlier);
     refuseIfKilled(to);
@@ -43,10 +51,12 @@ export function mailHandlers(fleet: FleetContext): Omit<HandlersOf<'messages'>, 
     if (!isOnline && !acceptsRemote) throw refusalBy(to.host);
     const sender = directory.agentOf(caller);
     if (sender) await locator.checkReach(sender, to);
-    await postOffice.check({ id, to, body }, sender, signal);
+    const letter = await postOffice.write({ ...params, requestId: id }, to, call);
+    await postOffice.check(letter, sender, signal);
     // With its host, so that a reply finds the sender also where the recipient has a neighbour of that name.
     const from = sender ? { id: sender.id, name: atHost(sender.name, host) } : USER;
-    const message = asOffer(mailbox.draft({ id, from, to, body }), host, member);
+    const message = asOffer(mailbox.draft({ ...letter, from }), host, member);
+    if (message.files) message.contents = letter.parcels?.map(({ content }) => content.toString('base64'));
     offering.add(id);
     try {
       await db.transaction(async (manager) => {
@@ -92,6 +102,7 @@ export function mailHandlers(fleet: FleetContext): Omit<HandlersOf<'messages'>, 
     async 'messages/send'(params, call) {
       const { requestId = randomUUID(), text, to, team } = params;
       if (sameName(TEAM, to ?? null)) {
+        refuseExtras(params, "a team's chat");
         const audience = await locator.teamMeant(call.caller, team);
         if (!audience) return routed['messages/send'](params, call);
         try {
@@ -110,7 +121,7 @@ export function mailHandlers(fleet: FleetContext): Omit<HandlersOf<'messages'>, 
           ? null
           : locator.agent(call.caller, to, team));
       return recipient
-        ? offer(requestId, recipient, text, call)
+        ? offer(requestId, recipient, params, call)
         : handlers['messages/send'](forwarding.asOwn(params), call);
     },
 

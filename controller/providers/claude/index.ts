@@ -10,13 +10,14 @@ import { claudeCopier } from './conversation';
 import { editsOf } from './edits';
 import { readHook } from './hooks';
 import { keysFor } from './keybindings';
-import { planLaunch } from './launch';
+import { argsWithout, planLaunch } from './launch';
 import { limitReset } from './limit';
 import { findLimits } from './limits';
 import { TOOLS_PENDING } from './mcp-server';
 import { observe } from './observe';
 import { planIn } from './plan';
 import { fateOfPrompt } from './prompt-fate';
+import { readingRules } from './reading-rules';
 import { savedTrust } from './saved-trust';
 import { SANDBOX_NOTE } from './sandbox';
 import { sandboxAnswer } from './sandbox-hooks';
@@ -71,6 +72,8 @@ export const claude: Provider = {
   defaultCommand: () => 'claude',
   isSessionMarker: (variable) => SESSION_MARKER.test(variable),
   planLaunch,
+  argsWithout,
+  readingRules,
   toolsPendingFile: TOOLS_PENDING,
   findLimits,
 

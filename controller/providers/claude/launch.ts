@@ -2,8 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { BUILT_IN_ALLOW } from '../../domain/built-in-rules';
-import { hasForeignStart } from '../../entities/agent';
+import { hasForeignStart, type Choices } from '../../entities/agent';
 import { argsForResume } from '../extra-args';
+import { takeFlags } from '../flags';
 import { UNPROVEN_HOOKS } from '../limits';
 import type { LaunchPlan, LaunchRequest } from '../provider';
 import { FLAG_KINDS } from './flag-kinds';
@@ -23,12 +24,16 @@ import { mergeSettings } from './user-settings';
 const SETTINGS = {
   // Else a session that bypasses permissions holds mail behind a dialog.
   crossSessionInbound: 'accept',
-  // Claude Code gets these rules too, because they must apply in modes that never ask, and while no controller runs.
-  permissions: { allow: BUILT_IN_ALLOW },
 };
 
 /** Without a transcript, no budget binds and nothing can be resumed. */
 const HISTORY_ON = { env: { [NO_HISTORY]: '0' } };
+
+export function argsWithout({ model, permissionMode }: Choices, extraArgs: string[]): string[] {
+  const names = [...(model ? ['--model'] : []), ...(permissionMode ? ['--permission-mode'] : [])];
+  const { rest } = takeFlags(extraArgs, names);
+  return permissionMode ? rest.filter((arg) => arg !== '--dangerously-skip-permissions') : rest;
+}
 
 export async function planLaunch(request: LaunchRequest): Promise<LaunchPlan> {
   const { agent, resumes, identity, folder, hookCommand, nativeTeam, sandbox } = request;
@@ -74,6 +79,8 @@ export async function planLaunch(request: LaunchRequest): Promise<LaunchPlan> {
       'settings.json': JSON.stringify(
         mergeSettings(mergeSettings(hooks.settings, HISTORY_ON), {
           ...SETTINGS,
+          // Claude Code gets these rules too, because they must apply in modes that never ask, and while no controller runs.
+          permissions: { allow: [...BUILT_IN_ALLOW, `Read(/${request.attachments}/**)`] },
           ...(sandbox && sandboxSettings(sandbox)),
           ...sharedTaskList(nativeTeam),
           ...pluginGuard(path.join(folder, 'plugin')),

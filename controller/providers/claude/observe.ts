@@ -10,6 +10,8 @@ const TRUST_DIALOG = /^Trust this (folder|repository)\?/;
 /** The row above a question; it changes as options are ticked. */
 const QUESTION_TABS = /^Ask( · | {2}).*\n/;
 const PAUSED = /^Claude Code (is|has been) suspended\. Run `fg`/;
+/** The first row of the list under the input box. */
+const SUBAGENT_LIST = /^\s*[●◯⏺] main\b/;
 const VIM_MODE = /^\s*-- [A-Z ]+ --/;
 /** How the line under the input box names each mode. Hooks call manual mode `default`. */
 const MODE_LABELS: [string, PermissionMode][] = [
@@ -27,6 +29,7 @@ export function observe({ screen, trusted }: PaneView, status: StatusFile | null
   const isPaused = lines.slice(box?.bottom).some((line) => PAUSED.test(line));
   const seen = {
     isPaused,
+    listsSubagents: box !== null && lines.slice(box.bottom).some((line) => SUBAGENT_LIST.test(line)),
     background: status?.status === 'shell',
     dialog: null,
     inputBox: box && !isPaused ? box.state : 'hidden',

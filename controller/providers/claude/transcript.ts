@@ -23,7 +23,7 @@ import {
 const CONVERSATION_TYPES = ['user', 'assistant', 'attachment', 'system'];
 const EDIT_TOOLS = ['Write', 'Edit', 'MultiEdit', 'NotebookEdit'];
 const COMMAND_OUTPUT = /^<((?:local-command|bash)-std(?:out|err))>/;
-const WHOLE_PASTE = /^\s*<pasted_content (id="[^"]*")>\n([^]*)\n<\/pasted_content \1>\s*$/;
+const WHOLE_PASTE = /^\s*<pasted_content (id="[^"]*")>\n([^]*)\n<\/pasted_content \1>\s*(?=$|\[Image #)/;
 const PEER_MAIL =
   /^Another Claude session sent a message[^\n]*\n(\[genie mail [^]*)\n\nThis came from another Claude session[^\n]*$/;
 const HOUSEKEEPING = ['/clear', '/compact', '/exit'];

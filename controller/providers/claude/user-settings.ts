@@ -11,7 +11,7 @@ export function readSettings(file: string): Layer {
 }
 
 /** The user's and the repository's settings files that Claude Code loads, the weakest first. */
-export function settingsFiles({ cwd, workspace, env, extraArgs }: Surroundings): Layer[] {
+export function settingsFiles({ cwd, workspace, env, extraArgs }: Omit<Surroundings, 'program'>): Layer[] {
   if (extraArgs.includes('--restricted')) return [];
   const files = {
     user: [path.join(configFolder({ cwd }, env), 'settings.json')],
@@ -30,7 +30,10 @@ export function settingsFiles({ cwd, workspace, env, extraArgs }: Surroundings):
  * Takes the user's `--settings` out of their arguments, since it would replace genie's. One that can't be read
  * stays in, for Claude Code to report.
  */
-export function takeSettingsFlag({ cwd, extraArgs }: Surroundings): { flag: Layer; rest: string[] } {
+export function takeSettingsFlag({ cwd, extraArgs }: Omit<Surroundings, 'program'>): {
+  flag: Layer;
+  rest: string[];
+} {
   const source = '--settings';
   const { values, rest } = takeFlags(extraArgs, [source]);
   const given = values.at(-1)?.trim() ?? '{}';

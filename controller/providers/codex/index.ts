@@ -12,7 +12,7 @@ import { editsOf } from './edits';
 import { checkHooks } from './hook-proof';
 import { readHook } from './hooks';
 import { keysFor } from './keymap';
-import { MODES, planLaunch } from './launch';
+import { argsWithout, MODES, planLaunch } from './launch';
 import { limitReset } from './limit';
 import { findLimits } from './limits';
 import { observe } from './observe';
@@ -64,6 +64,7 @@ export const codex: Provider = {
   defaultCommand: () => 'codex',
   isSessionMarker: (variable) => SESSION_MARKER.test(variable),
   planLaunch,
+  argsWithout,
   findLimits,
   checkHooks,
 
@@ -86,6 +87,7 @@ export const codex: Provider = {
   keysFor,
   answerSteps,
 
+  markerOfCall: (id) => `CODEX_TOOL_CALL_ID=${id}`,
   // A trailing `@word` or `$word` would autocomplete instead of submitting.
   forPaste: (text) => `${text} `,
 };

@@ -1,8 +1,9 @@
 import path from 'node:path';
 import { PERMISSION_MODES, type PermissionMode } from '../../../protocol/agents';
-import { hasForeignStart } from '../../entities/agent';
+import { hasForeignStart, type Choices } from '../../entities/agent';
 import { fileIncludes } from '../../support/files';
 import { argsForResume, type FlagKinds } from '../extra-args';
+import { takeFlags } from '../flags';
 import { UNPROVEN_HOOKS } from '../limits';
 import type { LaunchPlan, LaunchRequest } from '../provider';
 import { setUpHooks, trustFlags } from './hook-setup';
@@ -44,6 +45,21 @@ const FLAG_KINDS: FlagKinds = {
 };
 
 const DAY_SECONDS = 86_400;
+
+const MODE_SWITCHES = [
+  '--dangerously-bypass-approvals-and-sandbox',
+  '--yolo',
+  '--full-auto',
+  '--approve-for-me',
+];
+
+export function argsWithout({ model, permissionMode }: Choices, extraArgs: string[]): string[] {
+  const rest = model ? takeFlags(extraArgs, ['--model', '-m']).rest : extraArgs;
+  if (!permissionMode) return rest;
+  return takeFlags(rest, ['--sandbox', '-s', '--ask-for-approval', '-a']).rest.filter(
+    (arg) => !MODE_SWITCHES.includes(arg),
+  );
+}
 
 export async function planLaunch(request: LaunchRequest): Promise<LaunchPlan> {
   const { agent, env, identity, promptMode, folder, hookCommand, genie, trusted, writableFolders } = request;
@@ -110,13 +126,15 @@ export async function planLaunch(request: LaunchRequest): Promise<LaunchPlan> {
   // Also on resume: the session keeps its sandbox, but one begun with /new would not.
   if (request.sandbox) args.push('--ask-for-approval', permissionMode === 'dontAsk' ? 'never' : 'on-request');
   else if (permissionMode) args.push(...(MODE_FLAGS[permissionMode] ?? []));
+  // A resume takes the model of the last turn, which a person may have chosen in the pane.
+  const modelName = session ? agent.progress.chosen?.model : model;
+  if (modelName) args.push('--model', modelName);
   if (session)
     return {
       args: ['resume', session, ...args, ...argsForResume(extraArgs, FLAG_KINDS)],
       files,
       session,
     };
-  if (model) args.push('--model', model);
   return { args: [...args, ...extraArgs], files, session };
 }
 

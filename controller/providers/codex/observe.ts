@@ -46,9 +46,14 @@ export function observe({ agent, screen, trusted }: PaneView): ScreenReading {
   if (!thread || screen.title.includes('Starting')) return { ...seen, state: 'booting' };
   if (!screen.title.includes('Ready')) return { ...seen, state: 'busy' };
   if (!box) return { ...seen, state: 'unknown' };
-  const wantsPlanMode = agent.options.permissionMode === 'plan' && !agent.progress.booted && !agent.session;
-  if (wantsPlanMode && !lines.slice(box.bottom).join('\n').includes('Plan mode')) {
-    return { ...seen, state: 'booting', setupKey: 'BTab' };
+  // A resumed conversation is in Plan mode if its last turn was.
+  const beginsInPlanMode = !agent.session && agent.options.permissionMode === 'plan';
+  const mode = beginsInPlanMode ? 'plan' : agent.progress.chosen?.permissionMode;
+  const isPlanning = lines.slice(box.bottom).join('\n').includes('Plan mode');
+  if (!agent.progress.booted && mode) {
+    // The title says Ready a moment before the conversation, and its mode, are back.
+    if (above.some((line) => line.trim() === 'Resuming session…')) return { ...seen, state: 'booting' };
+    if (isPlanning !== (mode === 'plan')) return { ...seen, state: 'booting', setupKey: 'BTab' };
   }
   // After /new, no hook fires until the first prompt.
   const conversationReplaced = agent.session !== null && !agent.session.startsWith(thread);

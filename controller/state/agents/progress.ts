@@ -57,3 +57,8 @@ export function isAtRest({ booted, turn, dialog }: Progress): boolean {
 export function stallOf({ stall, since }: Pick<Agent, 'stall' | 'since'>): string | null {
   return stall?.since === since.getTime() ? stall.evidence : null;
 }
+
+/** Whether it rests because genie interrupted it, and not because it has finished. */
+export function wasInterrupted({ interrupted, turn }: Progress): boolean {
+  return interrupted === true && turn === 'ended';
+}

@@ -1,6 +1,6 @@
 import { LINK_PREFIX, type AgentLine, type AgentView, type Prompt } from '../../../protocol/agents';
 import type { Agent } from '../../entities/agent';
-import { activityOf, needOf, stallOf, type Need } from './progress';
+import { activityOf, needOf, stallOf, wasInterrupted, type Need } from './progress';
 
 export function viewOf(agent: Agent): AgentView {
   const isRunning = agent.status === 'running';
@@ -21,6 +21,7 @@ export function viewOf(agent: Agent): AgentView {
     costIsEstimate: agent.readout.costIsEstimate ?? false,
     action: isWorking ? agent.readout.action : null,
     stalled: isWorking ? stallOf(agent) : null,
+    ...(wasInterrupted(agent.progress) && { interrupted: true }),
     ...(agent.options.sandbox && { sandboxed: true }),
     parent: agent.parentId,
     pane: agent.pane,
@@ -70,7 +71,12 @@ function detailOf({
   reason,
   prompt,
   budgetWarning,
+  interrupted,
 }: AgentView): string | null {
   if (activity === 'needs-you') return [reason, prompt?.text].filter(Boolean).join(': ');
-  return status === 'failed' ? statusDetail : status === 'running' ? budgetWarning : null;
+  return status === 'failed'
+    ? statusDetail
+    : status === 'running'
+      ? (budgetWarning ?? (interrupted ? 'interrupted' : null))
+      : null;
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Equal, In, IsNull, MoreThan, Not, Or, type FindOperator, type Repository } from 'typeorm';
 import { TEAM, USER, type MessageState, type MessageView, type Receipt } from '../../../protocol/messages';
+import type { GeniePaths } from '../../../protocol/paths';
 import { oneLine } from '../../../protocol/text';
 import type { Agent } from '../../entities/agent';
 import { Message, type DeliveryState } from '../../entities/message';
@@ -10,6 +11,7 @@ import { derivedId } from '../../support/derived-id';
 import type { EventBus } from '../../support/event-bus';
 import { KeyedQueue } from '../../support/serial';
 import type { LockedAgent } from '../agents/registry';
+import { keepCopies, type Parcel } from './attachments';
 import { isChat } from './envelope';
 
 /** An agent, or the person who supervises a workspace. */
@@ -22,6 +24,8 @@ export interface Letter {
   to: Addressee;
   body: string;
   mode?: Message['mode'];
+  isUrgent?: boolean | undefined;
+  parcels?: Parcel[];
 }
 
 /** Mail in these states has not arrived. */
@@ -52,11 +56,23 @@ export function receiptOf(message: Message): Receipt {
 }
 
 export function messageView(message: Message): MessageView {
-  return { ...receiptOf(message), ...(isChat(message) && { via: TEAM }), body: message.body };
+  const { body, files } = message;
+  return {
+    ...receiptOf(message),
+    ...(isChat(message) && { via: TEAM }),
+    body,
+    ...(files && { files: files.map(({ name }) => name) }),
+  };
 }
 
 export function isOpen({ state }: Pick<Message, 'state'>): boolean {
   return OPEN_STATES.includes(state);
+}
+
+/** Urgent mail passes what waits, but not what has begun to go in, nor the first prompt, which has the agent's id. */
+function rankOf({ id, recipientId, state, isUrgent }: Message): number {
+  if (state !== 'queued' || id === recipientId) return 0;
+  return isUrgent ? 1 : 2;
 }
 
 export function failureNoticeId(messageId: string): string {
@@ -74,6 +90,7 @@ export class Mailbox {
     private readonly bus: EventBus,
     private readonly findAgent: (id: string) => Agent | undefined,
     private readonly host: string,
+    private readonly paths: GeniePaths,
   ) {
     this.rows = store.db.getRepository(Message);
   }
@@ -93,9 +110,12 @@ export class Mailbox {
     return [...new Set([...this.unsettled.values()].flatMap(({ recipientId }) => recipientId ?? []))];
   }
 
-  /** The mail that will start a turn by itself. */
+  /** The mail that will start a turn by itself, in the order in which it goes. */
   openFor(to: Addressee): Message[] {
-    return this.unreadFor(to).filter(({ mode, state }) => mode !== 'aside' && state !== 'withdrawn');
+    const open = this.unreadFor(to).filter(({ mode, state }) => mode !== 'aside' && state !== 'withdrawn');
+    return open.some(({ isUrgent }) => isUrgent)
+      ? open.sort((one, other) => rankOf(one) - rankOf(other))
+      : open;
   }
 
   /** The passive chat for this agent: it starts no turn, and waits for one that something else starts. */
@@ -154,6 +174,12 @@ export class Mailbox {
   post(letter: Letter): Promise<Message> {
     const message = this.draft(letter);
     return this.posting.run(message.recipientId ?? USER, async () => {
+      if (letter.parcels?.length && !(await this.find(message.id)))
+        await keepCopies(
+          this.paths,
+          message,
+          letter.parcels.map(({ content }) => content),
+        );
       const insert = this.rows.createQueryBuilder().insert().values(message).orIgnore();
       const isNew = !this.unsettled.has(message.id) && ((await insert.execute()).raw as unknown[]).length > 0;
       const earlier = isNew ? null : await this.find(message.id);
@@ -165,7 +191,7 @@ export class Mailbox {
   }
 
   /** The letter's row, not stored yet. */
-  draft({ id, from, to, body, mode = 'mail' }: Letter): Message {
+  draft({ id, from, to, body, mode = 'mail', isUrgent = false, parcels = [] }: Letter): Message {
     // A shell would run the text as a command, so genie's notices for a shell go to the person.
     const recipient = 'id' in to && (from !== 'genie' || providerOf(to.provider).converses) ? to : undefined;
     const waitsFor = mode === 'aside' ? 'Waiting for its next turn.' : null;
@@ -180,6 +206,8 @@ export class Mailbox {
       recipient: recipient?.name ?? USER,
       body,
       mode,
+      isUrgent,
+      files: parcels.length > 0 ? parcels.map(({ file }) => file) : null,
       state: 'queued',
       detail: recipient ? waitsFor : 'Waiting for the user to read it.',
       sentToLaunch: null,
@@ -205,7 +233,8 @@ export class Mailbox {
           const changes = refusal
             ? { state: 'failed' as const, detail: refusal }
             : { offeredBy: null, detail: null };
-          await this.rows.update(id, changes);
+          if (!refusal && message.files) await this.unpack(message);
+          await this.rows.update(id, { ...changes, contents: null });
           Object.assign(message, changes);
         }
         if (UNSETTLED_STATES.includes(message.state)) this.unsettled.set(id, message);
@@ -229,7 +258,8 @@ export class Mailbox {
 
   /** Once, however often it is called. Another host's agent is told by that host. */
   async tellSender(message: Message, detail: string, workspace = message.workspace): Promise<void> {
-    const { id, senderId, sender, recipient, recipientId, body } = message;
+    const { id, senderId, sender, recipient, recipientId, files } = message;
+    const body = message.body || (files ?? []).map(({ name }) => name).join(', ');
     const to =
       senderId === null
         ? sender === USER && { workspace }
@@ -239,6 +269,19 @@ export class Mailbox {
     // chat is meant never to do.
     if (to && message.mode !== 'aside')
       await this.post({ id: failureNoticeId(id), from: 'genie', to, body: notice });
+  }
+
+  /** Writes out the files that another host has sent in the row. */
+  private async unpack(message: Message): Promise<void> {
+    const { contents } = await this.rows.findOneOrFail({
+      where: { id: message.id },
+      select: { id: true, contents: true },
+    });
+    await keepCopies(
+      this.paths,
+      message,
+      (contents ?? []).map((base64) => Buffer.from(base64, 'base64')),
+    );
   }
 
   private async store(message: Message, { state, detail, sentToLaunch }: Changes): Promise<void> {

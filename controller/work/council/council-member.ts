@@ -72,8 +72,13 @@ export class CouncilMember {
     const deadline = clock.now() + TURN_MINUTES * 60_000;
     for (;;) {
       try {
-        const { status, reply } = await turns.settled(turn, deadline - clock.now(), this.call.signal);
+        const { status, reply, interrupted } = await turns.settled(
+          turn,
+          deadline - clock.now(),
+          this.call.signal,
+        );
         if (status === 'needs-you') throw new Error(needOf(turn.agent));
+        if (interrupted) throw new Error('It was interrupted before it answered.');
         if (!reply?.trim()) throw new Error('It ended its turn without an answer.');
         return reply.trim();
       } catch (error) {

@@ -1,6 +1,6 @@
 import { GenieError } from '../../../protocol/errors';
 import type { SessionStatus, TurnReport } from '../../../protocol/sessions';
-import { activityOf, isAtRest } from '../../state/agents/progress';
+import { activityOf, isAtRest, wasInterrupted } from '../../state/agents/progress';
 import { viewOf } from '../../state/agents/view';
 import type { Agent } from '../../entities/agent';
 import type { Message } from '../../entities/message';
@@ -33,6 +33,7 @@ export function statusOf(agent: Agent): SessionStatus {
   const activity = activityOf(
     agent.status === 'running' ? agent : { hold: agent.hold, progress: { ...agent.progress, booted: true } },
   );
+  if (activity === 'done' && wasInterrupted(agent.progress)) return 'idle';
   return activity === 'starting' ? 'working' : activity;
 }
 
@@ -55,11 +56,12 @@ export class Turns {
 
   /** How things stand now. */
   report({ agent, message, from }: Turn): TurnReport {
-    const { link, prompt, transcript } = viewOf(agent);
+    const { link, prompt, transcript, interrupted } = viewOf(agent);
     const isOnItsWay = message !== null && shownState(message) !== 'delivered' && !agent.progress.dialog;
     return {
       target: link,
       status: isOnItsWay ? 'working' : statusOf(agent),
+      ...(interrupted && !isOnItsWay ? { interrupted } : {}),
       ...(transcript ? { transcript, cursor: from.lines } : {}),
       ...(prompt && !isOnItsWay ? { prompt } : {}),
     };
@@ -111,7 +113,8 @@ export class Turns {
       } else {
         hasWorked ||= status === 'working';
         // An agent that died in the turn rests as `idle`, until it is told to go on.
-        const hasRested = isConfirmed && message ? status === 'done' : status !== 'working';
+        const isOver = status === 'done' || wasInterrupted(agent.progress);
+        const hasRested = isConfirmed && message ? isOver : status !== 'working';
         if (hasRested && (isConfirmed || hasWorked || now - quietSince > UNCONFIRMED_MS)) return true;
       }
       if (now - start < timeoutMs) return false;

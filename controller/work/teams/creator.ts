@@ -8,6 +8,7 @@ import type { SpawnResult } from '../../../protocol/methods/agents';
 import type { Caller } from '../../../protocol/methods/define';
 import type { TeamCreated } from '../../../protocol/methods/teams';
 import { canonical } from '../../../protocol/paths';
+import type { Choices } from '../../entities/agent';
 import { Team } from '../../entities/team';
 import { isBranchName, resolveBase, type Base } from '../../system/git/base';
 import { watchingHooksPath } from '../../system/git/hook-files';
@@ -47,6 +48,8 @@ export interface CreatorDeps {
   environmentFor: (caller: Caller, sent: Environment) => Promise<Environment>;
   /** Throws if tmux or the provider is missing. */
   checkLead: (request: LeadRequest) => Promise<void>;
+  /** Throws if the lead's provider lacks one of them. */
+  choicesFor: (request: LeadRequest, asked: Choices) => Team['choices'];
   setBudget: (team: Team, limits: NonNullable<CreateParams['budget']>) => Promise<void>;
   /** Spawns the lead. A repeated call for the same team spawns no second one. */
   spawnLead: (team: Team, request: LeadRequest & { runsWish: boolean }) => Promise<SpawnResult>;
@@ -141,12 +144,13 @@ export class TeamCreator {
     const requestedAt = performance.now();
     await checkBranchName(git, params.name);
     const asked = params.base ?? settings.forWorkspace(workspace).settings.teams.base;
+    const choices = this.deps.choicesFor(request, params);
     if (params.spawn) await checkLead(request);
 
     const { team, base } = await teams.repositories.run(workspace, async () => {
       await checkBranchIsFree(git, branch);
       const base = await this.startFor(git, asked, params.local, requestedAt);
-      const team = Object.assign(this.plan(params, request, branch, base), { origin });
+      const team = Object.assign(this.plan(params, request, branch, base), { origin, choices });
       this.planned.add(team);
       try {
         if (params.trust) await grantTrust(workspace, request.call, params);

@@ -1,5 +1,5 @@
 import { GenieError } from '../../../protocol/errors';
-import { checkPerson, type Rights } from '../../agents/approvals/rights';
+import { checkMode, checkPerson, type Rights } from '../../agents/approvals/rights';
 import type { Handlers, HandlersOf } from '../../system/rpc/handlers';
 import { checkName } from '../../support/names';
 import type { TeamCreator } from './creator';
@@ -16,7 +16,9 @@ export function teamHandlers(
     ...memberHandlers(deps),
     'agents/spawn': spawnHandler(deps),
     async 'teams/create'(params, call) {
-      if (params.budget) checkPerson(directory.agentOf(call.caller), 'set a budget');
+      const actor = directory.agentOf(call.caller);
+      if (params.budget) checkPerson(actor, 'set a budget');
+      checkMode(actor, params.permissionMode, actor);
       return creator.create(params, await directory.workspaceOf(call.caller, params.repo), call);
     },
     async 'names/check'({ kind, name, env }, { caller }) {

@@ -1,11 +1,13 @@
-import { LEAD_ROLE } from '../../../protocol/agents';
+import { LEAD_ROLE, type ProviderName } from '../../../protocol/agents';
 import type { Roles } from '../../config/roles/roles';
 import type { SettingsReader } from '../../config/settings/reader';
 import { derivedId } from '../../support/derived-id';
-import type { CreatorDeps } from './creator';
+import type { CreatorDeps, LeadRequest } from './creator';
 import { LEAD_GRANTS } from './grants';
 import type { Launcher } from '../../agents/launch/launcher';
 import type { Spawner } from '../../agents/launch/spawner';
+import { choicesIn } from '../../agents/launch/options';
+import { checkOptions, providerOf } from '../../providers/providers';
 
 /** How a new team gets its lead. */
 export function leadStarter(deps: {
@@ -13,15 +15,24 @@ export function leadStarter(deps: {
   launcher: Launcher;
   settings: SettingsReader;
   roles: Roles;
-}): Pick<CreatorDeps, 'checkLead' | 'spawnLead'> {
+}): Pick<CreatorDeps, 'checkLead' | 'choicesFor' | 'spawnLead'> {
   const { spawner, launcher, settings, roles } = deps;
+  const chosenIn = ({ workspace, provider }: LeadRequest): ProviderName =>
+    provider ??
+    roles.find(workspace, LEAD_ROLE)?.profile.provider ??
+    settings.forWorkspace(workspace).settings.agents.defaults.provider;
   return {
-    async checkLead({ workspace, provider, env }) {
+    async checkLead(request) {
+      const { workspace, env } = request;
       launcher.checkRoom(workspace);
-      const ofProfile = roles.find(workspace, LEAD_ROLE)?.profile.provider;
-      const chosen =
-        provider ?? ofProfile ?? settings.forWorkspace(workspace).settings.agents.defaults.provider;
-      await launcher.check({ provider: chosen, workspace, cwd: workspace }, env);
+      await launcher.check({ provider: chosenIn(request), workspace, cwd: workspace }, env);
+    },
+    choicesFor(request, asked) {
+      const choices = choicesIn(asked);
+      if (!choices) return null;
+      const provider = chosenIn(request);
+      checkOptions(providerOf(provider), { ...choices, extraArgs: [], autoResume: false });
+      return { ...choices, provider };
     },
     spawnLead: (team, { provider, env, call, runsWish }) =>
       spawner.spawn(

@@ -7,11 +7,12 @@ import { awaitsLead } from './scheduler';
 /** How long an agent must be idle to count as resting, since its `done` hook can arrive just before mail for it. */
 const REST_MS = 2000;
 const ANSWER_MS = 600_000;
+const INTERRUPTED = 'It was interrupted on purpose, and waits for a message that says how to go on.';
 
 /** An agent, as far as the run cares. */
 export interface Sighting extends Pick<
   AgentView,
-  'status' | 'statusDetail' | 'activity' | 'reason' | 'prompt' | 'stalled'
+  'status' | 'statusDetail' | 'activity' | 'reason' | 'prompt' | 'stalled' | 'interrupted'
 > {
   /** How long the agent has been in this state, not counting time that the machine slept. */
   forMs: number;
@@ -51,6 +52,10 @@ export function factsFrom(
     if (agent.status === 'stopped')
       return [{ type: 'blocked', task: task.id, reason: `Its agent, ${task.agent}, was stopped.` }];
     if (isPaused || isLeadBusy) return [];
+    if (agent.interrupted) {
+      const isForgotten = !agent.hasMail && agent.forMs >= ANSWER_MS;
+      return isForgotten ? [{ type: 'stuck', task: task.id, prompt: 'interrupted', need: INTERRUPTED }] : [];
+    }
     const onlyServes =
       agent.activity === 'working' && agent.isBetweenTurns && !agent.hasMail && agent.forMs >= ANSWER_MS;
     if (isResting(agent) || onlyServes) return [{ type: 'rested', task: task.id }];
@@ -70,7 +75,8 @@ function isUp({ status }: Sighting): boolean {
   return status === 'running' || status === 'suspended';
 }
 
-function isResting({ status, activity, forMs, hasMail }: Sighting): boolean {
+function isResting({ status, activity, forMs, hasMail, interrupted }: Sighting): boolean {
+  if (interrupted) return false;
   return (
     !hasMail && (status === 'suspended' || ((activity === 'idle' || activity === 'done') && forMs >= REST_MS))
   );

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Api, Conversation } from './types';
 
 const REMINDER = /<system-reminder>[\s\S]*?<\/system-reminder>\n?/g;
-const INJECTED = /^(\[Request interrupted by user|<local-command-|<command-name>)/;
+const INJECTED = /^(\[Request interrupted by user|\[Image: source: |<local-command-|<command-name>)/;
 /** How Claude Code wraps a message that was typed during a turn, or came through its inbox socket. */
 const WRAPPED =
   /^(The user sent a new message while you were working:\n|Another Claude session sent a message[^\n]*:\n)([\s\S]*?)(\n\n(?:This is how Claude Code surfaces|This came from another Claude session)[^\n]*)/gm;

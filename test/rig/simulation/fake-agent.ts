@@ -82,6 +82,7 @@ export class FakeAgent {
   box = { pasted: '', draft: '' };
   /** The typed prompt that ends its transcript, and whether it has been taken back. */
   private unanswered: { text: string; isBack: boolean } | null = null;
+  private lastUuid = '';
   private requests: Request[] = [];
   /** Prompts that are not saved yet, and calls that have not ended. A turn can't end before them. */
   private chores = 0;
@@ -182,7 +183,16 @@ export class FakeAgent {
     this.interrupt();
   }
 
-  interrupt(): void {
+  interrupt(keepsPrompt = false): void {
+    if (keepsPrompt && this.unanswered) {
+      this.unanswered = null;
+      const line = {
+        type: 'user',
+        parentUuid: this.lastUuid,
+        message: { content: '[Request interrupted by user]' },
+      };
+      appendFileSync(this.transcript, `${JSON.stringify(line)}\n`);
+    }
     if (this.unanswered?.isBack === false) {
       this.unanswered.isBack = true;
       this.box.pasted = this.heard.pop()!;
@@ -322,7 +332,7 @@ export class FakeAgent {
         ? {
             type: 'user',
             message: { content: text },
-            ...(this.unanswered && { uuid: randomUUID(), origin: { kind: 'human' } }),
+            ...(this.unanswered && { uuid: (this.lastUuid = randomUUID()), origin: { kind: 'human' } }),
           }
         : {
             type: 'response_item',

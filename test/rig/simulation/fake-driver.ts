@@ -115,8 +115,8 @@ export class FakeDriver implements Driver {
     });
   }
 
-  interrupt(agent: LockedAgent): Promise<void> {
-    return this.act(() => this.living(agent).interrupt());
+  interrupt(agent: LockedAgent, { keepsPrompt } = { keepsPrompt: false }): Promise<void> {
+    return this.act(() => this.living(agent).interrupt(keepsPrompt));
   }
 
   stop(agent: LockedAgent): Promise<void> {
