@@ -52,9 +52,10 @@ async function awaitMetering(body: string): Promise<string> {
   return '';
 }
 
-/** A request that stays inside the agent's sandbox needs no controller, and must not open a dialog for lack of one. */
+/** A planner's request, or one that stays inside the agent's sandbox, needs no controller, and must not open a dialog for lack of one. */
 function answerOfSandbox(body: string): string | null {
-  if (!process.env.GENIE_WATCHED_CHANNEL || !body.includes('"PermissionRequest"')) return null;
+  const isConfined = process.env.GENIE_WATCHED_CHANNEL ?? process.env.GENIE_PLANNER;
+  if (!isConfined || !body.includes('"PermissionRequest"')) return null;
   const { spawnSync } = process.getBuiltinModule('node:child_process');
   const args = [`${__dirname}/guard.js`, agentId, launch, pid];
   const { stdout } = spawnSync(process.execPath, args, { input: body, encoding: 'utf8' });

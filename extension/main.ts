@@ -19,6 +19,7 @@ import { announceBudgetWarnings } from './ui/budget-warnings';
 import { followChats } from './ui/chat-reports';
 import { followFocusRequests } from './ui/focus-requests';
 import { announceHeldChanges } from './ui/held-changes';
+import { openReadyPlans } from './ui/ready-plans';
 import { Reports } from './ui/reports';
 import { announceTeamEnds } from './ui/team-ends';
 import { NeedsView } from './views/needs-view';
@@ -75,6 +76,7 @@ export function activate(context: vscode.ExtensionContext): Genie | undefined {
   own(followFocusRequests(genie));
   own(announceBudgetWarnings(model));
   own(announceTeamEnds(model));
+  own(openReadyPlans(genie));
   own(announceHeldChanges(genie));
   own(offerReportAfterAbsence(genie, context.globalState));
   putCliOnPath(context.environmentVariableCollection, paths);

@@ -1,4 +1,5 @@
 import type { Presence } from './hosts';
+import type { PlanView } from './plans';
 
 /** Those that run in their own terminal programs. */
 export const AGENT_PROVIDERS = ['claude', 'codex'] as const;
@@ -94,6 +95,8 @@ export interface AgentView extends Readout {
   interrupted?: true;
   /** Set if its commands run in a sandbox. */
   sandboxed?: true;
+  /** Set for a planner: the wish that it writes. */
+  plan?: PlanView;
   /** The agent that spawned it; null for one that a person did. */
   parent: string | null;
   pane: string | null;

@@ -48,6 +48,8 @@ export function waitsOf(team: TeamView, status: TeamStatus | undefined, agents: 
 export function worksAlone(agent: AgentView, team: TeamView | undefined): boolean {
   if (agent.parent !== null || agent.provider === 'shell') return false;
   if (agent.source === WISH_SOURCE || agent.source === COUNCIL_SOURCE) return false;
+  // Genie tells when a planner's wish is ready, which may take several turns.
+  if (agent.plan) return false;
   if (agent.remote && !agent.startedHere) return false;
   // The controller gives a wish's lead its turns, so their ends are no news.
   return !team?.wish;

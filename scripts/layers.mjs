@@ -8,6 +8,7 @@ export const LAYERS = [
     'work/checkpoints',
     'work/merging',
     'work/review',
+    'work/planning',
     'work/wishes',
     'work/following',
     'work/council',

@@ -1,8 +1,11 @@
 import path from 'node:path';
+import { PLANNER_PROVIDERS } from '../../protocol/plans';
 import { oneLine, plural, shellQuote } from '../../protocol/text';
 import { omittedIn, type Diagnostic, type WishCheck } from '../../protocol/wishes';
+import { choiceOption, positiveInteger } from '../arguments';
 import { command, group, type Family } from '../command';
 import type { Line, Span } from '../output';
+import { awaitPlan, startPlan, type PlanFlags } from '../plans';
 import { table } from '../table';
 
 const TITLE_WIDTH = 44;
@@ -13,13 +16,40 @@ const STOPS =
 export const register: Family = (program, session) => {
   const wishes = group(program, 'wish', 'write, list and check wishes', 'wish check token-refresh');
 
-  command(wishes, 'new <slug>', 'write the outline of a wish', 'wish new token-refresh').action(
-    async (slug: string) => {
+  const create = command(
+    wishes,
+    'new <slug>',
+    'have a planner write a wish, or write its outline',
+    'wish new token-refresh --from "Refresh a token when it expires" --wait',
+    'wish new login-bug --from 12',
+    'wish new token-refresh',
+  )
+    .option(
+      '--from <idea>',
+      "start a planner on a text, a file, or an issue's number or URL; - for standard input",
+    )
+    .addOption(choiceOption('--provider <provider>', "the planner's provider", PLANNER_PROVIDERS))
+    .option('--model <model>', "the planner's model")
+    .option('--wait', 'wait until the plan is ready; exit 1 if the planner needs you first')
+    .option('--timeout <ms>', 'how long --wait waits (default: no limit)', positiveInteger)
+    .action(async (slug: string, { from, ...flags }: PlanFlags & { from?: string }) => {
+      if (flags.timeout !== undefined && !flags.wait) create.error('--timeout needs --wait');
+      if (from !== undefined) return startPlan(session, slug, from, flags);
+      const stray = ['provider', 'model', 'wait'].find((flag) => flag in flags);
+      if (stray !== undefined) create.error(`--${stray} needs --from`);
       const created = await session.requestOnce('wishes/new', { slug });
       session.out.result({ ok: true, ...created }, () => [`Created ${shortPath(created.file)}`]);
       session.out.hint(`Fill it in, then run 'genie wish check ${slug}'.`);
-    },
-  );
+    });
+
+  command(
+    wishes,
+    'wait <slug>',
+    "wait until a planner's wish is ready, or the planner needs you",
+    'wish wait token-refresh',
+  )
+    .option('--timeout <ms>', 'how long to wait (default: no limit)', positiveInteger)
+    .action((slug: string, { timeout }: PlanFlags) => awaitPlan(session, slug, timeout));
 
   command(wishes, 'ls', "list the workspace's wishes", 'wish ls --json').action(async () => {
     const found = await session.request('wishes/list', {});

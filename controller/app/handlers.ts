@@ -27,6 +27,8 @@ import { rescueHandlers } from '../work/teams/rescue-handlers';
 import { teamHandlers } from '../work/teams/handlers';
 import { transcriptHandlers } from '../history/transcripts/handlers';
 import { wishFileHandlers } from '../work/wishes/file-handlers';
+import { planHandlers } from '../work/planning/handlers';
+import { holdingPlans } from '../work/planning/hold';
 import { runHandlers } from '../work/wishes/handlers';
 import { creatingWithWish, endingWish } from '../work/wishes/team-methods';
 
@@ -60,6 +62,7 @@ export function handlersOf(services: Services): ServiceHandlers {
     bus,
     clock,
   });
+  const wishFiles = wishFileHandlers({ directory, teams, engine });
   const runs = runHandlers({
     registry,
     logs,
@@ -119,7 +122,8 @@ export function handlersOf(services: Services): ServiceHandlers {
     ...services.spending.handlers,
     ...reportHandlers(services),
     ...commitHandlers({ paths, directory, files, settings }),
-    ...wishFileHandlers({ directory, teams, engine }),
+    ...wishFiles,
+    ...planHandlers(services, wishFiles['wishes/new']),
     ...trustHandlers({ paths, settings, trust, teams, onGranted, workspaceOf }),
     ...teamMethods,
     'agents/kill': async (params, call) =>
@@ -132,9 +136,12 @@ export function handlersOf(services: Services): ServiceHandlers {
       refuseOtherHost(params.host, host);
       return teamMethods['agents/spawn'](params, call);
     },
-    'teams/create': creatingWithWish(
-      { teams, directory, rights, settings, engine, sandboxes, spawner },
-      teamMethods['teams/create'],
+    'teams/create': holdingPlans(
+      services,
+      creatingWithWish(
+        { teams, directory, rights, settings, engine, sandboxes, spawner },
+        teamMethods['teams/create'],
+      ),
     ),
     'teams/done': endingWish({ engine, teams, directory }, teamMethods['teams/done']),
     ...runs,

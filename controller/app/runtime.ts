@@ -17,6 +17,7 @@ import { DailyBackups } from '../system/store/backups';
 import { Pruner } from '../fleet/data/pruner';
 import { notingPeople, watchForPeople } from './attendance';
 import { announcePullRequests } from '../work/wishes/pull-request-news';
+import { confiningPlanners } from '../work/planning/confinement';
 import { Refusals } from '../work/wishes/refusals';
 import { handlersOf } from './handlers';
 import { renewingLogins } from './logins';
@@ -137,6 +138,7 @@ export function runtimeOf(services: Services, keepAwake: Pick<KeepAwake, 'set'>)
     tracker,
     services.council,
     services.checkpoints.recorder,
+    services.planners,
     permissionDialogs,
     decisions,
     courier,
@@ -204,7 +206,7 @@ export function runtimeOf(services: Services, keepAwake: Pick<KeepAwake, 'set'>)
     store,
     target: services.target,
     placeWatch: services.placeWatch,
-    handlers: renewingLogins(services, fleet?.handlers ?? own),
+    handlers: confiningPlanners(services, renewingLogins(services, fleet?.handlers ?? own)),
     onHook: async (call) =>
       registry.get(call.agentId)
         ? await driver.receive?.(call)

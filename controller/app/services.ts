@@ -12,6 +12,7 @@ import { AgentRules } from '../agents/approvals/agent-rules';
 import { openApprovals, type Approvals } from '../agents/approvals/approvals';
 import { Checkpoints } from '../work/checkpoints/checkpoints';
 import { Council } from '../work/council/council';
+import { Planners } from '../work/planning/planners';
 import { Chat } from '../agents/messages/chat/chat';
 import { followRelaunches } from '../fleet/data/catch-up';
 import { Answerer } from '../agents/dialogs/answerer';
@@ -100,6 +101,7 @@ export interface Services extends Context, Arrival, Approvals, Teamwork {
   turns: Turns;
   council: Council;
   checkpoints: Checkpoints;
+  planners: Planners;
   spending: Spending;
   follower: Follower;
   keeper: PullRequestKeeper;
@@ -323,6 +325,18 @@ export async function openServices(
     }),
     turns,
     checkpoints,
+    planners: new Planners({
+      paths,
+      registry,
+      lifecycle,
+      files,
+      mailbox,
+      settings,
+      sandboxes,
+      bus,
+      clock,
+      log,
+    }),
     council: new Council({
       directory,
       launcher,

@@ -1,6 +1,7 @@
 import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
 import type { AgentStatus, Layout, PermissionMode, ProviderName, Readout } from '../../protocol/agents';
 import type { Announced, DialogSubject } from '../domain/dialog-subject';
+import type { Planning } from '../domain/planning';
 import type { Dialog, TurnFailure } from '../domain/provider-signals';
 import type { PastRewind } from '../domain/rewinds';
 import type { ToolLimits } from '../domain/rules/tool-limits';
@@ -25,6 +26,8 @@ export interface LaunchOptions {
   autoResume: boolean;
   /** It can only read, whatever the user's own rules allow. */
   readOnly?: boolean;
+  /** It is a planner, which can write nothing but this wish. */
+  planning?: Planning | undefined;
   /** Its commands run in a sandbox, unasked, and only leaving it needs an approval. */
   sandbox?: true | undefined;
   /** The words that run a shell's first command in a sandbox. */

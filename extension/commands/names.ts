@@ -15,3 +15,11 @@ export function nameCheck(request: Request, kind: Params<'names/check'>['kind'])
     return problem === null ? undefined : withoutLinks(problem);
   };
 }
+
+export function slugOf(name: string): string {
+  return name.trim().replace(/\s+/g, '-');
+}
+
+export function wishNameCheck(request: Request): NameCheck {
+  return (typed) => nameCheck(request, 'wish')(slugOf(typed));
+}

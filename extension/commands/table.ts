@@ -33,6 +33,7 @@ import { openPullRequest, updatePullRequest } from './pull-requests';
 import { reviewChanges } from './review';
 import { editRole } from './roles';
 import { liftRules, removeRules } from './rules';
+import { planWish } from './plan-wish';
 import { reloadWish, runWish } from './run-wish';
 import { sendSelection } from './selection';
 import { installCli, openSettings, openWalkthrough } from './setup';
@@ -81,6 +82,7 @@ export const COMMANDS: Record<string, Command> = {
   'genie.markSeen': { run: markSeen, readOnly: true },
   'genie.markAllSeen': { run: markAllSeen, readOnly: true },
   'genie.newWish': { run: newWish },
+  'genie.planWish': { run: planWish },
   'genie.runWish': { run: runWish },
   'genie.reloadWish': { run: reloadWish },
   'genie.continueTeam': { run: continueTeam },

@@ -10,23 +10,31 @@ import { withoutIcons } from '../wording/inert';
 import { lookOfWish } from '../wording/wish';
 import type { Run } from './command';
 import { askAndSend } from './drafts';
-import { nameCheck } from './names';
+import { slugOf, wishNameCheck } from './names';
 import { pickFolder } from './pick-folder';
 import { pickOne } from './pick-one';
+import { planIn } from './plan-wish';
 
 const TITLE = 'New Wish';
 const SAVE_RETRY_DELAYS_MS = [1000, 2000, 4000, 8000];
+const PLANNED = {
+  label: '$(sparkle) From an Idea or an Issue',
+  detail: 'A planner reads the code and writes the plan. Nothing runs until you have seen it.',
+};
+const BY_HAND = { label: '$(edit) From an Outline', detail: 'You write the plan yourself.' };
 
 export const newWish: Run = async (genie, target) => {
   const folder = await pickFolder(genie, target, TITLE);
   if (!folder) return;
+  const way = await pickOne([PLANNED, BY_HAND], { title: TITLE, placeHolder: 'Select who writes the plan' });
+  if (way === PLANNED) await planIn(genie, folder);
+  if (way !== BY_HAND) return;
   const request = genie.connection.from(folder.path);
-  const slugOf = (name: string): string => name.trim().replace(/\s+/g, '-');
   const box = {
     title: TITLE,
     placeHolder: 'A short name, such as token-refresh',
     prompt: 'Genie writes an outline to .genie/wishes/<name>/WISH.md.',
-    validateInput: (name: string) => nameCheck(request, 'wish')(slugOf(name)),
+    validateInput: wishNameCheck(request),
   };
   const created = await askAndSend(TITLE, box, (name) => request('wishes/new', { slug: slugOf(name) }));
   if (!created) return;

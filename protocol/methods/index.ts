@@ -12,6 +12,7 @@ import { forkMethods } from './forks';
 import { hostMethods } from './hosts';
 import { mergingMethods } from './merging';
 import { messageMethods } from './messages';
+import { planMethods } from './plans';
 import { reportMethods } from './report';
 import { rescueMethods } from './rescue';
 import { reviewMethods } from './review';
@@ -53,6 +54,7 @@ export const methods = {
   ...usageMethods,
   ...reportMethods,
   ...wishFileMethods,
+  ...planMethods,
   ...hostMethods,
   ...workspaceMethods,
   ...dataMethods,

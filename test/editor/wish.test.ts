@@ -42,6 +42,7 @@ describe('a wish in the installed extension, with real agents', function () {
 
   async function write() {
     await ui.view('Wishes').getByRole('button', { name: 'New Wish', exact: true }).click();
+    await ui.pick('From an Outline');
     await ui.enter('A short name', 'token refresh');
     await lens('Run Wish').waitFor();
     await ui.page.keyboard.press('Control+A');

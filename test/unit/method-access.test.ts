@@ -44,6 +44,7 @@ describe('the definitions of methods', () => {
       'verdict',
       'wish check',
       'wish ls',
+      'wish wait',
       'work',
     ];
     assert.deepEqual(
@@ -102,6 +103,8 @@ describe('the definitions of methods', () => {
       verdict: 'signals/verdict',
       wish_check: 'wishes/check',
       wish_ls: 'wishes/list',
+      wish_new: 'plans/start',
+      wish_wait: 'plans/wait',
       work: 'runs/work',
     });
   });

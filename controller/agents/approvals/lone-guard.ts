@@ -1,5 +1,6 @@
 import { providerOf, providers } from '../../providers/providers';
 import type { AgentRules } from './agent-rules';
+import { objectionToPlanner } from './planner-guard';
 import { objectionTo } from './policy';
 import { denyRulesFor } from './scratch';
 import { RULES_GONE_REPLY } from '../../domain/rules-gone';
@@ -15,6 +16,9 @@ export function objectionFromRecord(rules: AgentRules, agentId: string, payload:
   const call = events.find((event) => event.type === 'tool-starting')?.call;
   if (!call) return undefined;
   if (!agent) return RULES_GONE_REPLY;
-  const objection = objectionTo(call, denyRulesFor(agent, rules.of(agent).deny, call), agent);
+  const deny = denyRulesFor(agent, rules.of(agent).deny, call);
+  const objection = agent.options.planning
+    ? objectionToPlanner(agent, call, deny)
+    : objectionTo(call, deny, agent);
   return objection ? providerOf(agent.provider).hookOutput?.(objection, payload) : undefined;
 }

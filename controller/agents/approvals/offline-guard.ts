@@ -3,6 +3,7 @@
 import { readFileSync } from 'node:fs';
 import { spoolCall } from '../../../protocol/hooks';
 import { geniePaths } from '../../../protocol/paths';
+import type { CallReply } from '../../domain/provider-signals';
 import { sandboxAnswer } from '../../state/sandboxes/answer';
 import { answerOffline } from '../../state/teams/native-addresses';
 import { providerOf, subagentFolders } from '../../providers/providers';
@@ -10,6 +11,7 @@ import { Roles } from '../../config/roles/roles';
 import { SettingsReader } from '../../config/settings/reader';
 import { AgentRules } from './agent-rules';
 import { objectionFromRecord } from './lone-guard';
+import { objectionToPlanner } from './planner-guard';
 import { objectionTo } from './policy';
 
 function guard(agentId: string, launch: number, pid: number, body: string): void {
@@ -32,6 +34,12 @@ function guard(agentId: string, launch: number, pid: number, body: string): void
     providerOf(agent.provider)
       .readHook(payload)
       .find((event) => event.type === 'permission');
+  if (asked && agent.options.planning) {
+    const refusal = objectionToPlanner(agent, asked.call, rules.of(agent).deny);
+    const reply: CallReply = refusal ? { type: 'deny', message: refusal.message } : { type: 'allow' };
+    process.stdout.write(JSON.stringify(providerOf(agent.provider).hookOutput?.(reply, payload)));
+    return;
+  }
   if (asked && objectionTo(asked.call, rules.of(agent).deny, agent)) return;
   const send = agent && providerOf(agent.provider).teamChannel?.readSend(payload);
   if (send?.step === 'diverted') spool();

@@ -10,6 +10,7 @@ import { BUILT_IN_ALLOW } from '../../domain/built-in-rules';
 import { denialText, objectionTo, placeOf, ruleOn } from './policy';
 import type { ApprovalQueue, NewApproval } from '../../state/approvals/queue';
 import { mayGetRules } from '../../state/approvals/view';
+import { objectionToPlanner, PLANNER_RULE } from './planner-guard';
 import { objectionIfNotReading } from './read-only';
 import { ruleRootsOf } from './rule-roots';
 import { denyRulesFor } from './scratch';
@@ -27,9 +28,10 @@ export class RuleChecker {
 
   /** Whether a deny rule stops a call that is about to run. */
   objection(agent: Agent, call: ToolUse): RuleObjection | null {
-    const objection =
-      (agent.options.readOnly ? objectionIfNotReading(call) : null) ??
-      objectionTo(call, denyRulesFor(agent, this.rules.of(agent).deny, call), agent);
+    const deny = denyRulesFor(agent, this.rules.of(agent).deny, call);
+    const objection = agent.options.planning
+      ? objectionToPlanner(agent, call, deny)
+      : ((agent.options.readOnly ? objectionIfNotReading(call) : null) ?? objectionTo(call, deny, agent));
     if (objection?.type === 'block') {
       const verdict: ApprovalVerdict = { decision: 'deny', by: 'rule', rule: objection.rule };
       // The denial must not depend on the database.
@@ -79,6 +81,8 @@ export class RuleChecker {
   private rulingOn(agent: Agent, { kind, call }: Pick<NewApproval, 'kind' | 'call'>): Ruling {
     const { allow, deny: own } = this.rules.of(agent);
     const deny = [...own, ...(agent.options.homeDeny ?? [])];
+    if (agent.options.planning)
+      return { outcome: objectionToPlanner(agent, call, deny) ? 'deny' : 'allow', rule: PLANNER_RULE };
     // The built-in rules cover only the agent's own tool calls. A command that genie runs for it
     // gets a session of its own, so a `genie` verb in there would escape the caller's limits.
     const builtIn = kind === 'permission' ? BUILT_IN_ALLOW : [];

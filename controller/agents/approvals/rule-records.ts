@@ -21,6 +21,7 @@ const guardSchema = z.object({
       personas: z.array(z.string()).optional(),
       checkouts: z.array(z.string()).optional(),
       sandbox: z.boolean().optional(),
+      planning: z.object({ file: z.string() }).optional(),
       grants: z.custom<{ isScratch?: boolean }>().optional(),
       toolLimits: z.object({ rules: z.array(z.string()) }).optional(),
     })

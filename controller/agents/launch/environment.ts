@@ -8,7 +8,7 @@ import { providers } from '../../providers/providers';
 import type { Environment } from '../../support/programs';
 
 const NOT_INHERITED = [
-  /^GENIE_(SESSION|AGENT_NAME|TEAM|PORT_BASE|(WATCHED_)?CHANNEL)$/,
+  /^GENIE_(SESSION|AGENT_NAME|TEAM|PLANNER|PORT_BASE|(WATCHED_)?CHANNEL)$/,
   /^(TMUX|TMUX_PANE|STY|TERM|TERM_PROGRAM\w*|TERM_SESSION_ID|COLUMNS|LINES)$/,
   /^(VSCODE_\w+|ELECTRON_\w+|CURSOR_TRACE_ID)$/,
   // Set inside a git hook, these would point the agent's git at the wrong checkout.

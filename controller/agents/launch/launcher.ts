@@ -124,6 +124,9 @@ export class Launcher {
     if (worktree) env.GENIE_PORT_BASE = String(worktree.portBase);
     if (worktree) Object.assign(env, hookVariables(agent.workspace, env));
     if (agent.options.sandbox) env.GENIE_WATCHED_CHANNEL = placesOf(paths, agent.id).channel;
+    // A planner's git must not write the index of the user's checkout, nor start a pager, which runs commands.
+    if (agent.options.planning)
+      Object.assign(env, { GENIE_PLANNER: '1', GIT_OPTIONAL_LOCKS: '0', GIT_PAGER: 'cat' });
     const { text, promptMode, skills } = files.briefingOf(agent);
     const agents = registry.all();
     return {

@@ -17,6 +17,7 @@ export type SpawnRequest = ParsedParams<'agents/spawn'> & {
   runner?: string[];
   spawnedFrom?: string;
   readOnly?: boolean;
+  planning?: LaunchOptions['planning'];
   grants?: Grants;
   isAdopted?: true;
 };
@@ -76,6 +77,7 @@ export function optionsOf({
     runner: params.runner,
     spawnedFrom: params.spawnedFrom,
     readOnly: params.readOnly,
+    planning: params.planning,
     sandbox: params.sandbox === true || isAmongSandboxed || undefined,
     grants: params.grants,
     isAdopted: params.isAdopted,

@@ -13,6 +13,8 @@ import type { AgentRegistry, LockedAgent } from '../../state/agents/registry';
 const ROUND_MS = 2000;
 /** After resting this long, an agent counts as stable and its earlier crashes are forgotten. */
 const STABLE_MS = 60_000;
+/** A planner that rests has finished, or waits for a person, whose mail wakes it. */
+const PLANNER_REST_MS = 60_000;
 
 export interface IdleSuspenderDependencies {
   registry: AgentRegistry;
@@ -66,8 +68,9 @@ export class IdleSuspender {
       this.rests.set(agent.id, rest);
       const timeoutMs = timeouts.get(agent.workspace) ?? this.idleTimeoutMs(agent.workspace);
       timeouts.set(agent.workspace, timeoutMs);
+      const limitMs = agent.options.planning ? Math.min(timeoutMs, PLANNER_REST_MS) : timeoutMs;
       // A scheduled job would never fire in a suspended agent.
-      const isDue = now - rest.start >= timeoutMs && !agent.progress.hasScheduledJobs;
+      const isDue = now - rest.start >= limitMs && !agent.progress.hasScheduledJobs;
       if (!isDue && !(agent.crashes > 0 && now - rest.start >= STABLE_MS)) continue;
       registry
         .exclusive(agent, (locked) =>

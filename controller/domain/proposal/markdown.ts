@@ -19,6 +19,11 @@ export function proseIn(markdown: string): string {
   return markdown.replace(NOT_PROSE, (found) => found.replace(/[^\n]/g, '\0'));
 }
 
+/** The text without the comments that GitHub hides. Those in code show, and stay. */
+export function withoutComments(markdown: string): string {
+  return markdown.replace(NOT_PROSE, (found) => (found.startsWith('<!--') ? '' : found));
+}
+
 /** Replaces the matches outside code and comments. */
 export function replaceInProse(
   markdown: string,

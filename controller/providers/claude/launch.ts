@@ -57,6 +57,8 @@ export async function planLaunch(request: LaunchRequest): Promise<LaunchPlan> {
   args.push(...toolFlags(agent.options));
   // The tools are limited by name, because every permission mode would still honour the user's own allow rules.
   if (agent.options.readOnly) args.push('--tools', 'Read,Grep,Glob', '--strict-mcp-config');
+  if (agent.options.planning)
+    args.push('--tools', 'Read,Grep,Glob,Bash,Write,Edit,AskUserQuestion', '--strict-mcp-config');
   // Without these flags, a resume takes the user's `defaultMode` and `ANTHROPIC_MODEL` in place of the agent's own.
   const mode = resumes ? (agent.progress.mode ?? permissionMode) : permissionMode;
   const modelName = resumes && agent.model ? resumedModel(agent.model, model, request.surroundings) : model;

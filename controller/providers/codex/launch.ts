@@ -103,6 +103,8 @@ export async function planLaunch(request: LaunchRequest): Promise<LaunchPlan> {
     // A login shell would drop the pane's PATH, and `genie` with it.
     'allow_login_shell=false',
   ];
+  // No hook sees a search, which could carry off what a planner has read.
+  if (agent.options.planning) config.push('web_search="disabled"');
   if (promptMode === 'system')
     config.push(`model_instructions_file=${toml(path.join(folder, 'identity.md'))}`);
   if (request.sandbox) config.push(...sandboxConfig(request.sandbox));
@@ -125,6 +127,8 @@ export async function planLaunch(request: LaunchRequest): Promise<LaunchPlan> {
   };
   // Also on resume: the session keeps its sandbox, but one begun with /new would not.
   if (request.sandbox) args.push('--ask-for-approval', permissionMode === 'dontAsk' ? 'never' : 'on-request');
+  // Where its own sandbox can't start, it could neither read nor patch. The hook alone then confines a planner.
+  else if (agent.options.planning?.hasSandbox === false) args.push(...(MODE_FLAGS.bypassPermissions ?? []));
   else if (permissionMode) args.push(...(MODE_FLAGS[permissionMode] ?? []));
   // A resume takes the model of the last turn, which a person may have chosen in the pane.
   const modelName = session ? agent.progress.chosen?.model : model;

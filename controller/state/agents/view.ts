@@ -1,4 +1,5 @@
 import { LINK_PREFIX, type AgentLine, type AgentView, type Prompt } from '../../../protocol/agents';
+import type { PlanView } from '../../../protocol/plans';
 import type { Agent } from '../../entities/agent';
 import { activityOf, needOf, stallOf, wasInterrupted, type Need } from './progress';
 
@@ -23,6 +24,7 @@ export function viewOf(agent: Agent): AgentView {
     stalled: isWorking ? stallOf(agent) : null,
     ...(wasInterrupted(agent.progress) && { interrupted: true }),
     ...(agent.options.sandbox && { sandboxed: true }),
+    ...(agent.options.planning && { plan: planView(agent.options.planning) }),
     parent: agent.parentId,
     pane: agent.pane,
     pid: agent.pid,
@@ -39,6 +41,10 @@ export function viewOf(agent: Agent): AgentView {
     link: `${LINK_PREFIX}${agent.id}`,
     createdAt: agent.createdAt.toISOString(),
   };
+}
+
+export function planView({ slug, file, state, issue }: PlanView): PlanView {
+  return { slug, file, state, issue };
 }
 
 function promptOf(agent: Agent, need: Need): Prompt {

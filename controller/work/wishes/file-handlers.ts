@@ -39,7 +39,8 @@ export function wishFileHandlers(deps: MovedWishDependencies & { directory: Dire
   };
 }
 
-function createWish(checkouts: WishPlaces, slug: string): WishFile {
+/** Where a new wish goes. Throws for a bad slug, and for one that is taken. */
+export function placeForWish(checkouts: WishPlaces, slug: string): string {
   checkName('wish', slug);
   const existing = listWishes(checkouts).find((wish) => wish.slug.toLowerCase() === slug.toLowerCase());
   if (existing) {
@@ -48,7 +49,11 @@ function createWish(checkouts: WishPlaces, slug: string): WishFile {
       `The wish "${existing.slug}" already exists. Edit ${existing.file}, or choose another slug.`,
     );
   }
-  const file = path.join(wishesFolder(checkouts[0]), slug, WISH_FILE);
+  return path.join(wishesFolder(checkouts[0]), slug, WISH_FILE);
+}
+
+function createWish(checkouts: WishPlaces, slug: string): WishFile {
+  const file = placeForWish(checkouts, slug);
   try {
     mkdirSync(path.dirname(file), { recursive: true });
     writeFileSync(file, outlineOf(slug), { flag: 'wx' });
@@ -81,7 +86,7 @@ async function check(found: WishFile): Promise<WishCheck> {
 }
 
 /** Reports an unreadable wish as a diagnostic, so that it does not keep the others from being listed. */
-async function checkOrExplain(found: WishFile): Promise<WishCheck> {
+export async function checkOrExplain(found: WishFile): Promise<WishCheck> {
   try {
     return await check(found);
   } catch (error) {

@@ -35,7 +35,8 @@ export function checkSandbox(
 }
 
 export interface ValidationRequest {
-  team: Team;
+  /** Whose check it is. The id marks its processes. */
+  team: Pick<Team, 'id'>;
   command: string;
   /**
    * Whether the check runs on the code as it was before the work. Such checks run beside the
@@ -66,7 +67,7 @@ export interface Outcome {
 }
 
 /** Ends what is left of the checks that a dead controller started. */
-export async function endValidations(team: Team): Promise<void> {
+export async function endValidations(team: Pick<Team, 'id'>): Promise<void> {
   const kinds = [{ isBaseline: true }, { isBaseline: false }, { isBaseline: false, isHook: true }];
   await Promise.all(kinds.map((kind) => end(markOf({ team, ...kind }), null)));
 }

@@ -76,7 +76,7 @@ describe('commands that ask for their subject', () => {
   });
 
   it('writes a new wish, then continues, resets and skips its group', async () => {
-    answering('steered work');
+    answering('From an Outline', 'steered work');
     await run('genie.newWish');
     const file = path.join(repo, '.genie/wishes/steered-work/WISH.md');
     assert.equal(activeFile(), file);
