@@ -17,6 +17,7 @@ export const FAMILIES: Entry[] = [
   { commands: ['ls'], load: () => import('./commands/ls') },
   { commands: ['interrupt', 'stop', 'resume', 'kill'], load: () => import('./commands/lifecycle') },
   { commands: ['fork', 'adopt'], load: () => import('./commands/fork') },
+  { commands: ['rewind'], load: () => import('./commands/rewind') },
   { commands: ['agent'], load: () => import('./commands/agent') },
   { commands: ['attach'], load: () => import('./commands/attach') },
   { commands: ['read'], load: () => import('./commands/read') },

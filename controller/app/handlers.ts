@@ -154,7 +154,7 @@ export function handlersOf(services: Services): ServiceHandlers {
       send: messages['messages/send'],
       revise: runs['runs/revise'],
     }),
-    ...rewindHandlers(),
+    ...rewindHandlers(services),
     ...checkpointHandlers(services),
     ...roleHandlers({ paths, directory, settings, roles }),
     ...hostHandlers({ host, paths, registry, directory }),

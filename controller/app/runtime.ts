@@ -124,6 +124,7 @@ export function runtimeOf(services: Services, keepAwake: Pick<KeepAwake, 'set'>)
   const heartbeats = new Heartbeats({ registry, roles, mailbox, bus, clock, log });
   const workers: Worker[] = [
     nativeTeams,
+    services.rewinder,
     new Supervisor({
       registry,
       lifecycle,

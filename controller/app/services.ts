@@ -46,6 +46,7 @@ import { asOwner } from '../history/usage/budgets';
 import { openSpending, type Spending } from '../history/usage/spending';
 import { Follower } from '../work/following/follower';
 import { Merger } from '../work/merging/merger';
+import { Rewinder } from '../work/rewind/rewinder';
 import { WishEngine } from '../work/wishes/engine';
 import { RunLookup } from '../work/wishes/lookup';
 import { PullRequestKeeper } from '../work/wishes/rounds/keeper';
@@ -102,6 +103,7 @@ export interface Services extends Context, Arrival, Approvals, Teamwork {
   council: Council;
   checkpoints: Checkpoints;
   planners: Planners;
+  rewinder: Rewinder;
   spending: Spending;
   follower: Follower;
   keeper: PullRequestKeeper;
@@ -336,6 +338,17 @@ export async function openServices(
       bus,
       clock,
       log,
+    }),
+    rewinder: new Rewinder({
+      ...forSteps,
+      worktreeRows,
+      checkpoints,
+      engine,
+      launcher,
+      tracker,
+      files,
+      courier,
+      deliveries,
     }),
     council: new Council({
       directory,

@@ -74,7 +74,7 @@ export function contentOfLine(line: Line, format: LogFormat): LineContent | null
   }
 }
 
-export function contentOfLines(lines: Line[], format: LogFormat): Omit<LogBatch, 'position' | 'restarted'> {
+function contentOfLines(lines: Line[], format: LogFormat): Omit<LogBatch, 'position' | 'restarted'> {
   const entries: Entry[] = [];
   const usage: UsageRecord[] = [];
   const costs: CostReport[] = [];

@@ -1,5 +1,23 @@
 import path from 'node:path';
 
+/**
+ * Why a rewind must be forced: the checkout is the user's, other agents work in it, others have committed,
+ * or the agent's commits are pushed or merged.
+ */
+export type Objection = 'user' | 'neighbours' | 'foreign' | 'published';
+
+/** A rewind that has begun. Until it is over, the agent gets no mail and nothing else resumes it. */
+export interface Rewinding {
+  /** The request's. */
+  id: string;
+  /** The ids of the checkpoint to go to, and of the one that is taken first. */
+  to: string;
+  undo: string;
+  overruled: Objection[];
+  wasRunning: boolean;
+  wasInTurn: boolean;
+}
+
 /** Bytes of a log. It is known by its file's name, which it keeps when it moves. */
 export interface LogSpan {
   name: string;
@@ -8,7 +26,7 @@ export interface LogSpan {
 }
 
 /** What a finished rewind did to an agent's conversation. */
-export interface PastRewind {
+export interface PastRewind extends Pick<Rewinding, 'id' | 'undo'> {
   /** In epoch milliseconds. */
   at: number;
   /** All that was undone from then on, by this rewind or by earlier ones. */

@@ -3,7 +3,7 @@ import type { AgentStatus, Layout, PermissionMode, ProviderName, Readout } from 
 import type { Announced, DialogSubject } from '../domain/dialog-subject';
 import type { Planning } from '../domain/planning';
 import type { Dialog, TurnFailure } from '../domain/provider-signals';
-import type { PastRewind } from '../domain/rewinds';
+import type { PastRewind, Rewinding } from '../domain/rewinds';
 import type { ToolLimits } from '../domain/rules/tool-limits';
 
 /** What a wish's agent may do unasked. Nobody watches it, so its other prompts time out. */
@@ -59,7 +59,8 @@ export interface LaunchOptions {
   /** The agent that it was forked from, and the top of the checkout that this one works in. */
   forkOf?: { name: string; checkout: string } | undefined;
   /** It has signalled `done`, and is stopped when its turn ends. */
-  leaving?: true;
+  leaving?: true | undefined;
+  rewinding?: Rewinding | undefined;
   /** Oldest first. */
   rewinds?: PastRewind[] | undefined;
 }

@@ -52,6 +52,8 @@ export class AgentLifecycle {
   async resume(agent: LockedAgent, { fresh = false } = {}): Promise<boolean> {
     refuseIfKilled(agent);
     if (agent.status === 'running') return false;
+    if (agent.options.rewinding)
+      throw new GenieError('invalid_state', `"${agent.name}" is being rewound. Try again in a moment.`);
     this.launcher.checkRoom(agent.workspace);
     this.launcher.restoreFolder(agent);
     await this.launcher.check(agent, this.files.environmentOf(agent));

@@ -41,10 +41,11 @@ interface Attempt {
   retryMs?: number;
 }
 
-export function recipientOf({ name, status, pane, launch, hold, progress }: Agent): Recipient {
+export function recipientOf({ name, status, pane, launch, hold, progress, options }: Agent): Recipient {
   return {
     name,
-    status,
+    // Mail must not wake it, nor reach it, before its rewind is over.
+    status: options.rewinding && status !== 'killed' ? 'stopped' : status,
     launch: pane === null ? null : launch,
     isHeld: hold !== null,
     isInTurn: progress.turn === 'running',

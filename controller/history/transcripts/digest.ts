@@ -27,6 +27,7 @@ export class Digest {
 
   add(entry: Entry): void {
     this.counts.entries++;
+    if (entry.isRewound) return;
     this.addWork(entry, true);
     // A slash command, such as /clear, is no task and expects no reply.
     const isCommand = entry.role === 'user' && /^\/[\w:-]+(\s|$)/.test(entry.text);

@@ -6,7 +6,7 @@ import { addTokens, NO_TOKENS, Tally } from './tally';
 import type { Conversation } from './conversation';
 import { Digest } from './digest';
 import { LogFile } from '../../support/log-file';
-import { contentOfLines } from '../../domain/log-reader';
+import { contentOfLine } from '../../domain/log-reader';
 
 const RESPONSES_PER_SLICE = 2000;
 
@@ -26,11 +26,13 @@ export async function summarise(
       const end = isLive ? await file.lineStart(file.size) : file.size;
       for await (const lines of file.forward(conversation.startOf(log), end)) {
         signal.throwIfAborted();
-        const content = contentOfLines(lines, format);
-        content.entries.forEach(add);
-        for (const record of content.usage) responses.set(record.responseId, record);
-        for (const report of content.costs) reports.push(report);
-        unreadable += content.unreadable;
+        for (const line of lines) {
+          const content = contentOfLine(line, format);
+          if (!content) unreadable++;
+          conversation.marked(content?.entries ?? [], log, line.offset).forEach(add);
+          if (content?.usage) responses.set(content.usage.responseId, content.usage);
+          reports.push(...(content?.costs ?? []));
+        }
       }
     });
 

@@ -60,16 +60,15 @@ export async function planLaunch(request: LaunchRequest): Promise<LaunchPlan> {
   if (agent.options.planning)
     args.push('--tools', 'Read,Grep,Glob,Bash,Write,Edit,AskUserQuestion', '--strict-mcp-config');
   // Without these flags, a resume takes the user's `defaultMode` and `ANTHROPIC_MODEL` in place of the agent's own.
-  const mode = resumes ? (agent.progress.mode ?? permissionMode) : permissionMode;
-  const modelName = resumes && agent.model ? resumedModel(agent.model, model, request.surroundings) : model;
+  const goesOn = resumes || agent.options.rewinds !== undefined;
+  const mode = goesOn ? (agent.progress.mode ?? permissionMode) : permissionMode;
+  const modelName = goesOn && agent.model ? resumedModel(agent.model, model, request.surroundings) : model;
   const choices = [
     ...(modelName ? ['--model', modelName] : []),
     ...(mode ? ['--permission-mode', mode === 'default' ? 'manual' : mode] : []),
   ];
   // The last flag wins. On a resume that must be the agent's present choice, which a person may have made since.
-  args.push(
-    ...(resumes ? [...argsForResume(extraArgs, FLAG_KINDS), ...choices] : [...choices, ...extraArgs]),
-  );
+  args.push(...(goesOn ? [...argsForResume(extraArgs, FLAG_KINDS), ...choices] : [...choices, ...extraArgs]));
   return {
     args,
     session,

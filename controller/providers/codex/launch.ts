@@ -142,9 +142,13 @@ export async function planLaunch(request: LaunchRequest): Promise<LaunchPlan> {
   return { args: [...args, ...extraArgs], files, session };
 }
 
-/** Whether a conversation that began before this agent has yet to be told who it is now. */
-async function lacksIdentity({ agent, resumes, identity }: LaunchRequest): Promise<boolean> {
-  if (!resumes || !hasForeignStart(agent.options)) return false;
+/** Whether a conversation that it resumes has yet to be told who it is now. */
+async function lacksIdentity({ agent, resumes, identity, promptMode }: LaunchRequest): Promise<boolean> {
+  if (!resumes) return false;
+  // Rewound to before its first turn, it is resumed without ever having been told.
+  const mayBeBlank = agent.options.rewinds !== undefined && promptMode !== 'system';
+  if (!hasForeignStart(agent.options))
+    return mayBeBlank && !(await fileIncludes(agent.transcript ?? '', '"task_started"'));
   const asLogged = Buffer.from(JSON.stringify(identity.trim()).slice(1, -1)).toString('latin1');
   return !(await fileIncludes(agent.transcript ?? '', asLogged));
 }

@@ -197,6 +197,11 @@ export class Simulation {
     await this.restart();
   }
 
+  updateTeam(name: string, changes: Partial<Team>): Promise<void> {
+    const { teams } = this.controller.running?.services as Services;
+    return this.time.until(teams.update(teams.get(name), changes));
+  }
+
   /** Whether the controller has a reason of its own to stay up. */
   get isBusy(): boolean {
     return (this.controller.running?.runtime as Runtime).isBusy();

@@ -1,0 +1,176 @@
+// Works out what a rewind would change, and what stands in its way. It changes nothing.
+import { SETUP_SOURCE } from '../../../protocol/agents';
+import { describeLeftOut } from '../../../protocol/checkpoints';
+import type { RewindCommit, RewindPlan } from '../../../protocol/methods/rewinds';
+import { oneLine, plural } from '../../../protocol/text';
+import type { Objection } from '../../domain/rewinds';
+import type { Agent } from '../../entities/agent';
+import type { Checkpoint } from '../../entities/checkpoint';
+import { providerOf } from '../../providers/providers';
+import type { AgentLogs } from '../../state/agents/agent-logs';
+import type { AgentRegistry } from '../../state/agents/registry';
+import { viewOf } from '../../state/agents/view';
+import type { WorktreeRows } from '../../state/teams/worktree-rows';
+import { someOf } from '../../system/git/changes';
+import { repositoryAt, requireTop, topOf } from '../../system/git/snapshots/repository';
+import { previewRestore } from '../../system/git/snapshots/restore';
+import type { RepositoryState, Snapshot, SnapshotStore } from '../../system/git/snapshots/store';
+import type { Checkpoints, SavedCheckpoint } from '../checkpoints/checkpoints';
+import { shortId } from '../checkpoints/view';
+import { aroundOthers } from './around-others';
+import { planCommits, type CommitPlan, type CommitQuestion } from './commits';
+import { cutOf } from './conversation';
+import { toolTimesOf } from './tool-times';
+import { checkWish, type WishGuardDependencies } from './wish-guard';
+
+export interface PlannerDependencies extends WishGuardDependencies {
+  registry: AgentRegistry;
+  logs: AgentLogs;
+  worktreeRows: WorktreeRows;
+  checkpoints: Checkpoints;
+}
+
+export interface Planned {
+  plan: RewindPlan;
+  /** One for each of the plan's `needsForce`. */
+  objections: Objection[];
+  top: string;
+  /** The others who work, or have worked since, in the same checkout. */
+  neighbours: Agent[];
+  /** Other people's commits, which stay. The latest first. */
+  foreign: string[];
+}
+
+export async function planRewind(
+  deps: PlannerDependencies,
+  agent: Agent,
+  checkpoint: SavedCheckpoint,
+  now: Snapshot,
+): Promise<Planned> {
+  const { teams, worktreeRows, checkpoints, logs } = deps;
+  const store = checkpoints.storeOf(checkpoint);
+  const then = store.read(checkpoint.snapshot);
+  const top = requireTop(agent.cwd);
+  const { git } = repositoryAt(top);
+  const worktree = worktreeRows.at(agent.cwd);
+  const team = worktree && teams.find(worktree.team);
+  const isOnTask = checkWish(deps, agent, checkpoint, headOf(now).head);
+  const preview = (to: Snapshot): ReturnType<typeof previewRestore> =>
+    previewRestore(store, { folder: agent.cwd, from: now.id, to: to.id });
+  // First, since it throws for a checkout that can't go back at all.
+  const plain = await preview(then);
+
+  const neighbours = await neighboursOf(deps.registry, agent, top, checkpoint);
+  const merged = team?.merges?.map(({ tip }) => tip) ?? [];
+  const isCommittedFor = isOnTask || team?.phase === 'done' || merged.length > 0;
+  const commits = await planCommits({
+    git,
+    now: headOf(now),
+    then: headOf(then),
+    isShared: !worktree || neighbours.length > 0,
+    moves: movesOf(store, await checkpoints.list(agent), now, isCommittedFor),
+    teamBranches: team ? [team.branch, team.base] : [],
+    handedOver: team?.prPushed ? [...merged, team.prPushed] : merged,
+    toolTimes: () => toolTimesOf(agent, logs.logsOf(agent.id)),
+  });
+  const foreign = commits.foreign.map(({ id }) => id);
+  const outcome =
+    foreign.length === 0 ? plain : await preview(await aroundOthers(store, git, { now, then }, foreign));
+  const reasons: Record<Objection, string | false> = {
+    user:
+      !worktree &&
+      `${oneLine(top, 300)} is the user's own checkout, so changes that are not the agent's may go too.`,
+    neighbours:
+      neighbours.length > 0 &&
+      `It shares its folder with ${someOf(neighbours.map(({ name }) => name))}, whose changes go too.`,
+    foreign:
+      foreign.length > 0 &&
+      `Someone else has committed since: ${listed(commits.foreign)}. The branch goes back no further, and the files that those commits change stay as they are.`,
+    published:
+      commits.published.length > 0 &&
+      `Already pushed or merged: ${listed(commits.published)}. Only the agent's own branch goes back.`,
+  };
+  const objections = (Object.keys(reasons) as Objection[]).filter((objection) => reasons[objection]);
+  const nested = outcome.commits.filter(({ folder }) => folder !== '');
+  const plan: RewindPlan = {
+    agent: viewOf(agent),
+    to: shortId(checkpoint),
+    files: outcome.files,
+    commits: [
+      ...commits.leaving,
+      ...nested.map(({ folder, id, subject }) => ({ id, subject: `${folder}: ${subject}` })),
+    ],
+    restoredCommits: commits.returning,
+    conversation: (await cutOf(agent, checkpoint)).isResumable ? 'rewound' : 'told',
+    needsForce: Object.values(reasons).filter((reason) => reason !== false),
+    warnings: [
+      ...branchWarnings(headOf(now), headOf(then), commits),
+      ...(outcome.kept.length > 0
+        ? [`Left as they are: ${someOf(outcome.kept.map(describeLeftOut), 20)}.`]
+        : []),
+    ],
+  };
+  return { plan, objections, top, neighbours, foreign };
+}
+
+type Head = Pick<RepositoryState, 'head' | 'branch'>;
+
+function headOf({ repositories }: Snapshot): Head {
+  return repositories[0] ?? { head: null, branch: null };
+}
+
+async function neighboursOf(
+  registry: AgentRegistry,
+  agent: Agent,
+  top: string,
+  { createdAt }: Checkpoint,
+): Promise<Agent[]> {
+  const mayHaveWorked = ({ status, since, provider }: Agent): boolean =>
+    since > createdAt || status === 'running' || (status !== 'killed' && providerOf(provider).converses);
+  return [...registry.all(), ...(await registry.killed())].filter(
+    (other) =>
+      other.id !== agent.id &&
+      other.source !== SETUP_SOURCE &&
+      mayHaveWorked(other) &&
+      topOf(other.cwd) === top,
+  );
+}
+
+/** Where genie commits what an agent has left, a commit after its turn that comes with no edit is the agent's too. */
+function movesOf(
+  store: SnapshotStore,
+  rows: Checkpoint[],
+  now: Snapshot,
+  isCommittedFor: boolean,
+): CommitQuestion['moves'] {
+  const read = (id: string | null): Snapshot | undefined =>
+    id !== null && store.has(id) ? store.read(id) : undefined;
+  const starts = rows.map(({ snapshot }) => read(snapshot));
+  return rows.flatMap((row, index) => {
+    if (row.reason !== null) return [];
+    const next = starts.slice(index + 1).find(Boolean) ?? now;
+    const ended = row.isOpen ? next : (read(row.endSnapshot) ?? next);
+    const from = headOf(starts[index] ?? starts.slice(0, index).findLast(Boolean) ?? ended).head;
+    const to = headOf(isCommittedFor && ended.tree === next.tree ? next : ended).head;
+    return to === null || to === from ? [] : [{ from, to }];
+  });
+}
+
+function branchWarnings(now: Head, then: Head, { borrowed }: CommitPlan): string[] {
+  const named = (ref: string | null): string =>
+    oneLine(ref?.replace('refs/heads/', '') ?? 'a detached HEAD', 200);
+  const stays = now.branch === null ? '' : ` The branch ${named(now.branch)} stays as it is.`;
+  return [
+    ...(now.branch === then.branch ? [] : [`The checkout goes back to ${named(then.branch)}.${stays}`]),
+    ...(borrowed === 0
+      ? []
+      : [`Its branch loses ${plural(borrowed, 'commit')} taken in from other branches, which keep them.`]),
+  ];
+}
+
+function listed(commits: RewindCommit[]): string {
+  return someOf(
+    commits.map(({ id, subject }) => `${id.slice(0, 8)} "${oneLine(subject, 60)}"`),
+    3,
+  );
+}

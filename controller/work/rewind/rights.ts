@@ -1,0 +1,66 @@
+// What an agent may rewind. A rewind writes files and moves a branch, which it may not be allowed to do itself.
+import path from 'node:path';
+import { GenieError } from '../../../protocol/errors';
+import type { Asking } from '../../agents/approvals/decisions';
+import { breadthOf, breadthOfMode } from '../../agents/approvals/modes';
+import { checkPerson, shellCall, type Rights } from '../../agents/approvals/rights';
+import type { RuleChecker } from '../../agents/approvals/rule-checker';
+import type { ToolUse } from '../../domain/tool-use';
+import type { Agent } from '../../entities/agent';
+import { someOf } from '../../system/git/changes';
+import { topOf } from '../../system/git/snapshots/repository';
+import type { Planned } from './planner';
+
+export interface RightsDependencies {
+  rights: Rights;
+  ruleChecker: Pick<RuleChecker, 'isUndisputed'>;
+}
+
+export function checkMayRewind({ rights }: RightsDependencies, actor: Agent | undefined, agent: Agent): void {
+  if (actor?.id === agent.id) checkPerson(actor, 'rewind itself');
+  rights.checkManage(actor, agent);
+}
+
+/** Returns once the asking agent may carry out the plan; else throws. */
+export async function checkAllowed(
+  { rights, ruleChecker }: RightsDependencies,
+  asking: Asking,
+  agent: Agent,
+  { plan, objections, neighbours, top }: Planned,
+): Promise<void> {
+  const actor = asking.agent;
+  const isItsOwn =
+    objections.every((objection) => objection === 'neighbours') &&
+    neighbours.every((other) => rights.mayManage(actor, other));
+  if (!isItsOwn) checkPerson(actor, `force this rewind. ${plan.needsForce.join(' ').replace(/\.$/, '')}`);
+
+  const movesBranch = plan.commits.length + plan.restoredCommits.length > 0;
+  if (plan.files.length === 0 && !movesBranch) return;
+  // Its rules name places in its own checkout, and hold for the same places in this one.
+  const paths = plan.files.flatMap((file) =>
+    [top, topOf(actor.cwd) ?? top].map((root) => path.join(root, file.path)),
+  );
+  const calls: ToolUse[] = [
+    { tool: 'Edit', input: {}, files: { access: 'Edit', paths } },
+    ...(movesBranch ? [shellCall('git reset --hard')] : []),
+  ];
+  if (actor.options.readOnly || !calls.every((call) => ruleChecker.isUndisputed(actor, call))) {
+    throw new GenieError(
+      'forbidden',
+      `The rules of "${actor.name}" do not let it make the changes of this rewind. Ask the person you work for to do it.`,
+    );
+  }
+  const editsUnasked = actor.options.sandbox
+    ? agent.options.sandbox
+    : breadthOf(actor) >= Math.max(breadthOf(agent), breadthOfMode('acceptEdits'));
+  // Only a request for approval is held against the rules that it has on another host.
+  if (editsUnasked && !actor.options.homeDeny?.length) return;
+  const changes = [
+    ...plan.files.map((file) => file.path),
+    ...[...plan.commits, ...plan.restoredCommits].map(({ id }) => `commit ${id.slice(0, 8)}`),
+  ];
+  await rights.consent(
+    asking,
+    `Rewind "${agent.name}" to ${plan.to}, which changes ${someOf(changes, Infinity)}`,
+  );
+}

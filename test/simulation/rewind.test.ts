@@ -1,0 +1,289 @@
+// Fake agents in a real repository. Their provider has no means to go back, so their model is told what was undone.
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { claude } from '../../controller/providers/claude';
+import { atEveryStep, useSimulation, type FakeAgent, type Simulation } from '../rig/simulation';
+
+function git(sim: Simulation, ...args: string[]): string {
+  const env = {
+    PATH: process.env.PATH,
+    GIT_CONFIG_NOSYSTEM: '1',
+    GIT_COMMITTER_DATE: new Date().toISOString(),
+  };
+  return execFileSync('git', args, { cwd: sim.workspace, env, encoding: 'utf8', stdio: 'pipe' }).trimEnd();
+}
+
+const write = (sim: Simulation, name: string, text = name) =>
+  writeFileSync(path.join(sim.workspace, name), text);
+const has = (sim: Simulation, name: string) => existsSync(path.join(sim.workspace, name));
+const log = (sim: Simulation, ref = 'HEAD') =>
+  git(sim, 'log', '--first-parent', '--format=%s', ref).split('\n').join(' ');
+
+function commit(sim: Simulation, name: string): void {
+  write(sim, name);
+  git(sim, 'add', name);
+  git(sim, 'commit', '-qm', name);
+}
+
+/** With `isOwn`, the folder is a team's worktree; else it is the user's checkout. */
+async function setUp(sim: Simulation, isOwn = true): Promise<FakeAgent> {
+  git(sim, 'init', '-qb', 'main');
+  git(sim, 'config', 'user.name', 'Ann');
+  git(sim, 'config', 'user.email', 'ann@example.invalid');
+  commit(sim, 'base');
+  git(sim, 'switch', '-qc', 'work');
+  if (isOwn) await sim.addTeam('work');
+  return sim.spawn('ada', 'claude');
+}
+
+/** Begins a turn in which one tool call does `work`, and returns its checkpoint. */
+async function begin(sim: Simulation, agent: FakeAgent, text: string, work: () => void): Promise<string> {
+  await sim.call('messages/send', { to: agent.id, text });
+  await sim.pass(2000);
+  const id = randomUUID();
+  const line = (type: string, block: object) =>
+    `${JSON.stringify({ type, timestamp: new Date(), message: { content: [block] } })}\n`;
+  appendFileSync(agent.transcript, line('assistant', { type: 'text', text: `On it: ${text}` }));
+  await sim.pass(100);
+  appendFileSync(agent.transcript, line('assistant', { type: 'tool_use', id, name: 'Bash' }));
+  work();
+  appendFileSync(agent.transcript, line('user', { type: 'tool_result', tool_use_id: id }));
+  return (await sim.call('checkpoints/list', { agent: agent.id })).at(-1).id;
+}
+
+async function turn(sim: Simulation, agent: FakeAgent, text: string, work = () => {}): Promise<string> {
+  const id = await begin(sim, agent, text, work);
+  agent.endTurn();
+  await sim.pass(2000);
+  return id;
+}
+
+const rewind = (sim: Simulation, to: string, more: object = {}, as?: FakeAgent) =>
+  sim.call('rewinds/run', { agent: 'ada', to, ...more }, as);
+
+describe('a rewind', function () {
+  this.timeout(240_000);
+  const simulate = useSimulation();
+  const { copier } = claude;
+  before(() => Object.assign(claude, { copier: undefined }));
+  after(() => Object.assign(claude, { copier }));
+
+  it('tells a model that keeps its turns what was undone, and marks those turns', () =>
+    simulate(async (sim) => {
+      const ada = await setUp(sim);
+      await turn(sim, ada, 'Good');
+      const to = await turn(sim, ada, 'Bad', () => (commit(sim, 'bad'), write(sim, 'base', 'spoilt')));
+      const { conversation, undo } = await rewind(sim, to);
+      await sim.pass(2000);
+      assert.equal(conversation, 'told');
+      assert.match(
+        ada.heard.at(-1)!,
+        /from genie\].*before the message that began "Bad"[^]*as they were: base\nFiles deleted: bad\nCommits taken off your branch: bad\n/,
+      );
+      const rewound = async () =>
+        (await sim.call('transcripts/range', { agent: 'ada', count: 50 })).entries
+          .filter(({ role, isRewound }) => role === 'user' && isRewound)
+          .map(({ text }) => text.split('] ')[1].slice(0, 9));
+      assert.deepEqual(await rewound(), ['Bad']);
+      await rewind(sim, undo);
+      await sim.pass(2000);
+      assert.match(ada.heard.at(-1)!, /That rewind is taken back[^]*Commits back on your branch: bad/);
+      assert.deepEqual([await rewound(), log(sim)], [['Your work'], 'bad base']);
+    }));
+
+  it('is finished once, wherever the controller is killed', async () => {
+    const steps = await atEveryStep((step) =>
+      simulate(async (sim) => {
+        const ada = await setUp(sim);
+        const to = await begin(sim, ada, 'Bad', () => (commit(sim, 'bad'), write(sim, 'loose')));
+        ada.ask('rm -r src');
+        await sim.pass(1000);
+        await sim.call('messages/send', { to: 'ada', text: 'Queued' });
+        const requestId = randomUUID();
+        sim.killController(step);
+        await rewind(sim, to, { requestId }).catch((error) => assert.equal(error.code, 'controller_lost'));
+        const wasKilled = !sim.isControllerUp;
+        await sim.restart();
+        await sim.pass(3000);
+        // Only before its intent is stored may it take the client's second request to begin.
+        assert.equal(has(sim, 'loose'), step === 1);
+        const { undo, files } = await rewind(sim, to, { requestId });
+        for (let turns = 0; turns < 3; turns++) await sim.pass(2000).then(() => ada.endTurn());
+
+        assert.deepEqual([log(sim), git(sim, 'status', '--porcelain'), files.length], ['base', '', 2]);
+        const heard = ada.heard.map((text) => text.split('] ')[1].slice(0, 9));
+        assert.deepEqual([heard, ada.ran, ada.harms], [['Bad', 'Your work', 'Queued'], [], []]);
+        assert.deepEqual([(await sim.view(ada)).rewinds, await sim.call('approvals/list')], [1, []]);
+        if (step % 5 === 0) {
+          await rewind(sim, undo);
+          assert.deepEqual([log(sim), has(sim, 'loose')], ['bad base', true]);
+        }
+        return { wasKilled };
+      }),
+    );
+    assert.ok(steps > 10, `${steps} steps`);
+  });
+
+  it("leaves a person's commit and its files, and takes back the agent's that came after", () =>
+    simulate(async (sim) => {
+      const ada = await setUp(sim, false);
+      const to = await turn(sim, ada, 'First', () => commit(sim, 'early'));
+      commit(sim, 'anns');
+      await turn(sim, ada, 'Second', () => commit(sim, 'late'));
+      await assert.rejects(rewind(sim, to), {
+        code: 'needs_force',
+        message: /Someone else has committed since: \w{8} "anns"/,
+      });
+      const { commits, undo } = await rewind(sim, to, { force: true });
+      assert.deepEqual(
+        commits.map(({ subject }) => subject),
+        ['late'],
+      );
+      assert.deepEqual([log(sim), git(sim, 'status', '--porcelain')], ['anns early base', ' D early']);
+      await rewind(sim, undo, { force: true });
+      assert.deepEqual([log(sim), git(sim, 'status', '--porcelain')], ['late anns early base', '']);
+      assert.deepEqual((await rewind(sim, to, { force: true })).commits, commits);
+    }));
+
+  it('needs force for pushed or merged commits, but not for what the agent took in', () =>
+    simulate(async (sim) => {
+      const ada = await setUp(sim);
+      git(sim, 'switch', '-q', 'main');
+      commit(sim, 'upstream');
+      git(sim, 'switch', '-q', 'work');
+      const to = await turn(sim, ada, 'Work', () => (git(sim, 'merge', '-q', 'main'), commit(sim, 'own')));
+      const preview = await sim.call('rewinds/preview', { agent: 'ada', to });
+      assert.deepEqual([preview.needsForce, preview.commits.map(({ subject }) => subject)], [[], ['own']]);
+      assert.match(preview.warnings.join(), /loses 1 commit taken in from other branches/);
+      for (const ref of ['refs/remotes/origin/work', 'refs/heads/main']) {
+        git(sim, 'update-ref', '-d', 'refs/remotes/origin/work');
+        git(sim, 'update-ref', ref, 'HEAD');
+        await assert.rejects(rewind(sim, to), {
+          code: 'needs_force',
+          message: /pushed or merged: \w{8} "own"/,
+        });
+      }
+      await rewind(sim, to, { force: true });
+      assert.deepEqual([log(sim), log(sim, 'main')], ['base', 'own upstream base']);
+    }));
+
+  it('needs force for work that genie has committed and squashed into the base', () =>
+    simulate(async (sim) => {
+      const ada = await setUp(sim);
+      const to = await turn(sim, ada, 'Work', () => write(sim, 'left'));
+      commit(sim, 'left');
+      const merges = [{ tip: git(sim, 'rev-parse', 'HEAD'), commit: '0'.repeat(40), leftOut: [] }];
+      await sim.updateTeam('work', { merges });
+      await assert.rejects(rewind(sim, to), {
+        code: 'needs_force',
+        message: /^[^:]*pushed or merged: \w{8} "left"/,
+      });
+      await rewind(sim, to, { force: true });
+      assert.deepEqual([log(sim), has(sim, 'left')], ['base', false]);
+    }));
+
+  it('leaves a branch that the agent switched to', () =>
+    simulate(async (sim) => {
+      const ada = await setUp(sim);
+      const to = await turn(sim, ada, 'Wander', () => {
+        commit(sim, 'here');
+        git(sim, 'switch', '-q', 'main');
+        commit(sim, 'there');
+      });
+      const { warnings } = await rewind(sim, to);
+      assert.deepEqual(
+        [git(sim, 'branch', '--show-current'), log(sim), log(sim, 'main')],
+        ['work', 'base', 'there base'],
+      );
+      assert.deepEqual(warnings, ['The checkout goes back to work. The branch main stays as it is.']);
+    }));
+
+  it('refuses bad input, and does not even stop the agent', () =>
+    simulate(async (sim) => {
+      const early = await sim.spawn('early', 'claude');
+      await assert.rejects(rewind(sim, '1234abcd', { agent: 'early' }), { code: 'not_a_repository' });
+      await sim.call('agents/kill', { agent: early.id });
+      const ada = await setUp(sim);
+      const to = await turn(sim, ada, 'Work', () => commit(sim, 'own'));
+      const bob = await sim.spawn('bob', 'claude');
+      const bobs = await turn(sim, bob, 'Look');
+      for (const id of ['nonsense', bobs])
+        await assert.rejects(rewind(sim, id), { code: 'not_found', message: /has no checkpoint/ });
+      await assert.rejects(rewind(sim, to), { code: 'needs_force', message: /shares its folder with bob,/ });
+      git(sim, 'bisect', 'start');
+      await assert.rejects(rewind(sim, to, { force: true }), {
+        code: 'invalid_state',
+        message: /in the middle of a bisection/,
+      });
+      await sim.call('agents/kill', { agent: 'bob' });
+      await assert.rejects(rewind(sim, bobs, { agent: 'bob' }), { message: /was killed/ });
+      assert.deepEqual([log(sim), ada.startedAt.length], ['own base', 1]);
+    }));
+
+  it('puts the files back as they were, and lets the agent go on, when git fails half way', () =>
+    simulate(async (sim) => {
+      const ada = await setUp(sim);
+      const to = await begin(sim, ada, 'Work', () => commit(sim, 'own'));
+      // A folder in the place of its log keeps the branch from moving.
+      execFileSync('sh', ['-c', 'cd .git/logs/refs/heads && rm work && mkdir work && touch work/x'], {
+        cwd: sim.workspace,
+      });
+      await assert.rejects(rewind(sim, to), { code: 'git_failed', message: /The files are as they were\.$/ });
+      await sim.pass(2000);
+      assert.deepEqual([log(sim), git(sim, 'status', '--porcelain')], ['own base', '']);
+      assert.match(ada.heard.at(-1)!, /go on with your task/);
+    }));
+
+  describe('that an agent asks for', () => {
+    async function setUpFamily(sim: Simulation, isOwn: boolean, permissionMode: string) {
+      await sim.call('agents/kill', { agent: (await setUp(sim, isOwn)).id });
+      const boss = await sim.spawn('boss', 'claude', { permissionMode });
+      const { agent } = await sim.call('agents/spawn', { name: 'ada', provider: 'claude', env: {} }, boss);
+      const ada = sim.agent(agent.id);
+      return { boss, ada, to: await turn(sim, ada, 'Work', () => write(sim, 'base', 'changed')) };
+    }
+    const base = (sim: Simulation) => readFileSync(path.join(sim.workspace, 'base'), 'utf8');
+
+    it("is never forced over the user's files, and is only for those that it manages", () =>
+      simulate(async (sim) => {
+        const { boss, ada, to } = await setUpFamily(sim, false, 'acceptEdits');
+        await assert.rejects(rewind(sim, to, { force: true }, boss), {
+          code: 'forbidden',
+          message: /user's own checkout/,
+        });
+        await assert.rejects(rewind(sim, to, { force: true }, ada), {
+          code: 'forbidden',
+          message: /rewind itself/,
+        });
+        await assert.rejects(rewind(sim, to, { agent: 'boss' }, ada), {
+          code: 'forbidden',
+          message: /did not start/,
+        });
+        assert.equal(base(sim), 'changed');
+      }));
+
+    it('goes by its own rules, and needs an approval if its edits do', () =>
+      simulate(async (sim) => {
+        const { boss, to } = await setUpFamily(sim, true, 'manual');
+        const asked = sim.request('rewinds/run', { agent: 'ada', to, force: true }, boss);
+        await sim.pass(1000);
+        const [approval] = await sim.call('approvals/list');
+        assert.deepEqual(
+          [approval.tool_input, base(sim)],
+          [{ action: `Rewind "ada" to ${to}, which changes base` }, 'changed'],
+        );
+        await sim.call('approvals/resolve', { id: approval.id, decision: 'allow' });
+        const { undo } = await sim.time.until(asked);
+        assert.equal(base(sim), 'base');
+        sim.writeSettings({ permissions: { deny: ['Edit(base)'] } });
+        await sim.pass(2000);
+        await assert.rejects(rewind(sim, undo, { force: true }, boss), {
+          code: 'forbidden',
+          message: /rules of "boss"/,
+        });
+      }));
+  });
+});
