@@ -224,6 +224,10 @@ describe('a wish in trouble', function () {
       'the lead to be stopped',
       async () => (await box.agent('led/team-lead')).status === 'stopped',
     );
+    await box.json(['team', 'merge', 'led', '--squash']);
+    const merged = await box.json(['status', 'led']);
+    assert.deepEqual([merged.mergedInto, merged.reason], ['main', null]);
+    assert.equal(box.git(['diff', 'main', 'team/led'], repo), '');
   });
 
   it("starts no group at its provider's usage limit, and ships no wish of which nothing was done", async () => {
