@@ -18,6 +18,7 @@ export const FAMILIES: Entry[] = [
   { commands: ['interrupt', 'stop', 'resume', 'kill'], load: () => import('./commands/lifecycle') },
   { commands: ['fork', 'adopt'], load: () => import('./commands/fork') },
   { commands: ['rewind'], load: () => import('./commands/rewind') },
+  { commands: ['checkpoints', 'diff'], load: () => import('./commands/checkpoints') },
   { commands: ['agent'], load: () => import('./commands/agent') },
   { commands: ['attach'], load: () => import('./commands/attach') },
   { commands: ['read'], load: () => import('./commands/read') },

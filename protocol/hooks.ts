@@ -16,6 +16,9 @@ export const READY_ROUTE = '/ready';
 /** `POST /hook/<agentId>/<launch>/<pid>`, with the provider's payload as the body. */
 export const HOOK_ROUTE = '/hook';
 
+/** Sent by a hook that can be kept waiting, and that also asks the controller before each tool. */
+export const HOLDS_HEADER = 'genie-holds';
+
 /** A hook call as it travels, over the socket or through the spool. */
 export interface RawHookCall {
   agentId: string;

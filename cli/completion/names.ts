@@ -37,6 +37,7 @@ const LOOKUPS: Record<string, Lookup> = {
   agent: agents,
   link: agents,
   team: teams,
+  'agent|team': async (request) => [...(await agents(request)), ...(await teams(request))],
   role: roles,
   wish: wishes,
   'slug|path': wishes,

@@ -18,6 +18,7 @@ import { Pruner } from '../fleet/data/pruner';
 import { notingPeople, watchForPeople } from './attendance';
 import { announcePullRequests } from '../work/wishes/pull-request-news';
 import { confiningPlanners } from '../work/planning/confinement';
+import { CheckpointRetention } from '../work/checkpoints/retention';
 import { Refusals } from '../work/wishes/refusals';
 import { handlersOf } from './handlers';
 import { renewingLogins } from './logins';
@@ -171,6 +172,7 @@ export function runtimeOf(services: Services, keepAwake: Pick<KeepAwake, 'set'>)
     services.follower,
     new Notifier(services),
     new DailyBackups({ paths, store, clock, log }),
+    new CheckpointRetention({ store, host, registry, clock, log }, services.checkpoints.stores),
     new Pruner({ paths, store, mailbox: services.mailbox, host, clock, log }),
     // This starts last, because the other workers' queries would wait behind its reading of the logs.
     spending,

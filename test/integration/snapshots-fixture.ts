@@ -8,6 +8,9 @@ import { restoreSnapshot } from '../../controller/system/git/snapshots/restore';
 import { SnapshotStore } from '../../controller/system/git/snapshots/store';
 import { takeSnapshot } from '../../controller/system/git/snapshots/take';
 
+/** For `printf`: a byte that makes a name no UTF-8, where the file system takes one. */
+export const ODD_BYTE = process.platform === 'linux' ? '\\377' : '_';
+
 /** A repository without commits, and a store for its snapshots. */
 export class Scene {
   readonly root = realpathSync(mkdtempSync(path.join(tmpdir(), 'genie-snapshots-')));

@@ -5,7 +5,7 @@ import { changesBetween, notableGaps } from '../../controller/system/git/snapsho
 import { previewRestore, restoreSnapshot } from '../../controller/system/git/snapshots/restore';
 import { SnapshotStore } from '../../controller/system/git/snapshots/store';
 import { sweepStore } from '../../controller/system/git/snapshots/sweep';
-import { Scene } from './snapshots-fixture';
+import { ODD_BYTE, Scene } from './snapshots-fixture';
 
 const COMMIT = 'git add -A; git commit -qm';
 const START = `echo one > a; mkdir src; echo two > src/b; ${COMMIT} start`;
@@ -46,8 +46,8 @@ describe('snapshots', () => {
       'rm -r key link src a; ln -s /tmp src; mkdir a; echo in > a/in; echo f > link; chmod 644 tool; chmod 640 private',
     ],
     'odd names': [
-      `${START}; for n in '-x' ':(top)y' '*' 'a b' 'é🙂' 'git~1' "$(printf 'l\\nb')" "$(printf 'n\\377')"; do echo 1 > "./$n"; done`,
-      `rm -- -x '*' n?; echo 2 > 'git~1'; mkdir "$(printf 'd\\376')"; echo 3 > "$(printf 'd\\376/f')"`,
+      `${START}; for n in '-x' ':(top)y' '*' 'a b' 'é🙂' 'git~1' "$(printf 'l\\nb')" "$(printf 'n${ODD_BYTE}')"; do echo 1 > "./$n"; done`,
+      `rm -- -x '*' n?; echo 2 > 'git~1'; mkdir "$(printf 'd${ODD_BYTE}')"; echo 3 > "$(printf 'd${ODD_BYTE}/f')"`,
     ],
     'an edit that keeps size and time': [
       `${START}; touch -t 200001010000 a`,
@@ -118,7 +118,7 @@ describe('snapshots', () => {
     const snapshot = await scene.take();
     scene.sh(`printf 'notes\\n*.o\\n' > .gitignore; echo edited >> notes; seq 100 > grows; echo s > shrinks; seq 200 > big
       rm place; mkdir place; echo o > place/x.o; git clone -q . clone`);
-    const { '.gitignore': _, ...before } = scene.files();
+    const before = scene.files();
     const { kept, files, from } = await scene.rewind(snapshot);
     assert.deepEqual(
       files.map((file) => file.path),
@@ -132,6 +132,7 @@ describe('snapshots', () => {
       shrinks: 'large',
       big: 'large',
       place: 'blocked',
+      'place/x.o': 'ignored',
       'clone/': 'repository',
     });
     const changed = (await changesBetween(scene.store, snapshot, from)).map(
@@ -229,6 +230,22 @@ describe('snapshots', () => {
     assert.deepEqual([scene.state(), existsSync(folder)], [before, true]);
   });
 
+  it('refuses once the folder has become a repository of its own', async () => {
+    scene.sh(START);
+    const folder = path.join(scene.repo, 'src');
+    const snapshot = await scene.take(folder);
+    scene.sh('git init -q src');
+    await assert.rejects(scene.rewind(snapshot, folder), /a .git has been made or removed/);
+  });
+
+  it('starts anew when its own index is damaged', async () => {
+    scene.sh(START);
+    const { tree } = await scene.take();
+    scene.sh('for file in ../store/mirrors/*/*-*; do echo torn > $file; done');
+    scene.reopen();
+    assert.equal((await scene.take()).tree, tree);
+  });
+
   it('refuses in a rebase, outside git, and where a .git leads to another checkout', async () => {
     scene.sh(START);
     const { id: to } = await scene.take();
@@ -250,11 +267,13 @@ describe('snapshots', () => {
     scene.sh('git rm -qf noise');
     const [before, snapshot] = [scene.state(), await scene.take()];
     assert.ok(kilobytes() > 3500);
+    scene.reopen();
     await sweepStore(scene.store, async () => ({ snapshots: [snapshot.id], checkouts: [scene.repo] }));
     assert.ok(kilobytes() < 500);
     scene.sh('rm -r a src');
     await scene.rewind(snapshot);
     assert.deepEqual(scene.state(), before);
+    scene.reopen();
     await sweepStore(scene.store, async () => ({ snapshots: [], checkouts: [] }));
     assert.equal(existsSync(scene.store.folder), false);
   });

@@ -1,5 +1,5 @@
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
-import { HOOK_ROUTE, MAX_HOOK_BYTES, READY_ROUTE } from '../../../protocol/hooks';
+import { HOLDS_HEADER, HOOK_ROUTE, MAX_HOOK_BYTES, READY_ROUTE } from '../../../protocol/hooks';
 import type { HookInbox } from './inbox';
 
 const CALL = new RegExp(`^${HOOK_ROUTE}/([\\w-]+)/(\\d+)/(\\d+)$`);
@@ -45,7 +45,7 @@ async function serve(
   const inbox = await ready();
   const reply = await inbox.receive(
     { agentId, launch: Number(launch), pid: Number(pid), at, body },
-    { signal: gone.signal, release, hold },
+    { signal: gone.signal, release, hold: HOLDS_HEADER in request.headers ? hold : undefined },
   );
   if (!response.writableEnded) response.end(reply === undefined ? '' : JSON.stringify(reply));
 }

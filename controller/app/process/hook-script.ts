@@ -1,4 +1,10 @@
-import { HOLD_TIMEOUT_SECONDS, HOOK_PATIENCE_MS, HOOK_ROUTE, READY_ROUTE } from '../../../protocol/hooks';
+import {
+  HOLD_TIMEOUT_SECONDS,
+  HOLDS_HEADER,
+  HOOK_PATIENCE_MS,
+  HOOK_ROUTE,
+  READY_ROUTE,
+} from '../../../protocol/hooks';
 import { hookOutput } from '../../providers/hook-payload';
 
 /** Without an answer, the provider would take a hook that is ended for one that has no objection. */
@@ -35,7 +41,7 @@ sub post {
   my ($route, $text, $seconds) = @_;
   alarm $seconds;
   my $link = dial($socket) or die "unreached\n";
-  print $link "POST $route HTTP/1.0\r\nContent-Length: " . length($text) . "\r\n\r\n$text";
+  print $link "POST $route HTTP/1.0\r\n${HOLDS_HEADER}: 1\r\nContent-Length: " . length($text) . "\r\n\r\n$text";
   my $reply = '';
   while (sysread $link, $reply, 65536, length $reply) {
     alarm $seconds while $reply =~ s{\AHTTP/1.. 102.*?\r\n\r\n}{}s;

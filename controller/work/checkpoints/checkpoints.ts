@@ -4,6 +4,7 @@ import { oneLine } from '../../../protocol/text';
 import type { Agent } from '../../entities/agent';
 import type { Checkpoint } from '../../entities/checkpoint';
 import { providerOf } from '../../providers/providers';
+import type { AgentRegistry } from '../../state/agents/registry';
 import { requireTop } from '../../system/git/snapshots/repository';
 import type { Snapshot, SnapshotStore } from '../../system/git/snapshots/store';
 import type { Store } from '../../system/store/store';
@@ -23,8 +24,10 @@ export class Checkpoints {
   readonly recorder: Recorder;
   readonly stores: SnapshotStores;
   private readonly rows: CheckpointRows;
+  private readonly registry: AgentRegistry;
 
   constructor(deps: RecorderDependencies & { store: Store; paths: GeniePaths }) {
+    this.registry = deps.registry;
     this.rows = new CheckpointRows(deps.store, deps.bus);
     this.stores = new SnapshotStores(deps.paths);
     this.recorder = new Recorder(deps, this.rows, this.stores);
@@ -67,19 +70,25 @@ export class Checkpoints {
       );
     }
     this.storeOf(row).read(snapshot);
-    return { ...row, snapshot };
+    return Object.assign(row, { snapshot });
+  }
+
+  /** The agent that has a checkpoint with this id, or this start of one. */
+  async ownerOf(id: string): Promise<Agent | null> {
+    const agentId = /^[\da-f-]+$/i.test(id) ? await this.rows.agentWith(id.toLowerCase()) : undefined;
+    return agentId === undefined ? null : this.registry.lookUp(agentId);
   }
 
   /** Takes one now, for a reason such as "before a rewind". With the `id` of one that exists, gives that one. */
   take(agent: Agent, reason: string, id?: string): Promise<SavedCheckpoint> {
     return this.recorder.inTurn(agent, async () => {
       const known = id === undefined ? null : await this.rows.get(id);
-      if (known?.snapshot) return { ...known, snapshot: known.snapshot };
+      if (known?.snapshot) return Object.assign(known, { snapshot: known.snapshot });
       const draft = { ...draftOf(agent), reason, ...(id !== undefined && { id }) };
       const snapshot = await this.snapshotOf(agent);
       const row = await this.rows.add({ ...draft, ...savedAs(snapshot) });
       this.rows.announce(agent);
-      return { ...row, snapshot: snapshot.id };
+      return Object.assign(row, { snapshot: snapshot.id });
     });
   }
 

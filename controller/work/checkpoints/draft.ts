@@ -7,7 +7,7 @@ import { notableGaps } from '../../system/git/snapshots/compare';
 import type { Snapshot } from '../../system/git/snapshots/store';
 
 /** The agents of a repository share a store, since most of their files are the same. */
-export function storeNameOf({ workspace }: Agent): string {
+export function storeNameOf({ workspace }: Pick<Agent, 'workspace'>): string {
   return digest(workspace);
 }
 

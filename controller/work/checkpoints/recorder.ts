@@ -18,13 +18,10 @@ import { topOf } from '../../system/git/snapshots/repository';
 import type { Snapshot } from '../../system/git/snapshots/store';
 import { takeSnapshot } from '../../system/git/snapshots/take';
 import { draftOf, savedAs, storeNameOf } from './draft';
+import { Gate, type Reading } from './gate';
 import type { CheckpointRows } from './rows';
 import type { SnapshotStores } from './stores';
 
-/** How long a turn waits for its snapshot. */
-const PATIENCE_MS = 15_000;
-/** Between the signs that keep a waiting hook from giving up. */
-const HOLD_MS = 500;
 const CLOSING_MS = 2000;
 
 const MISSED = {
@@ -40,15 +37,9 @@ export interface RecorderDependencies {
   log: Log;
 }
 
-/** A snapshot that a turn is waiting for. */
-interface Reading {
-  done: Promise<void>;
-  /** The turn has gone on, so the files may no longer be as they were. */
-  isLate: boolean;
-}
-
 /** What is known of an agent's latest turn. */
 interface Latest {
+  agent: Agent;
   row: Checkpoint | null;
   /** Its end was heard of late, so the snapshot of its end may hold the work of a later turn. */
   endedUnheard: boolean;
@@ -58,7 +49,7 @@ type Prompt = Extract<AgentEvent, { type: 'prompt' }>;
 
 export class Recorder {
   private readonly queue = new KeyedQueue();
-  private readonly readings = new Map<string, Reading>();
+  private readonly gate = new Gate();
   private readonly latest = new Map<string, Latest>();
   /** The agents whose last report came from the spool. */
   private readonly behind = new Set<string>();
@@ -70,16 +61,17 @@ export class Recorder {
     private readonly stores: SnapshotStores,
   ) {
     const { registry, bus } = deps;
-    // The first snapshot of a checkout reads every file, which can be done while the agent boots.
-    registry.onAddOrRemove((agent) => {
-      if (registry.get(agent.id) && providerOf(agent.provider).converses && topOf(agent.cwd) !== null)
-        this.snapshotOf(agent).catch(() => undefined);
-    });
+    const unstarted = new WeakSet<Agent>();
+    registry.onAddOrRemove((agent) => unstarted.add(agent));
     bus.subscribe((event) => {
       const agent = event.type === 'turn' && event.turn.state === 'ended' && registry.get(event.turn.agentId);
       if (agent) this.end(agent);
+      const started = event.type === 'agent' && registry.get(event.agent.id);
+      if (started && unstarted.delete(started)) this.prepare(started);
       if (event.type === 'agent' && event.agent.status === 'killed') {
         const { id } = event.agent;
+        const killed = this.latest.get(id)?.agent;
+        if (killed) this.end(killed);
         this.behind.delete(id);
         void this.queue.run(id, () => this.latest.delete(id));
       }
@@ -107,14 +99,12 @@ export class Recorder {
       if (event.type === 'prompt') {
         this.begin(report, event);
         // An agent that waits before each tool may ask its model meanwhile.
-        if (!report.hold) await this.awaitReading(report);
+        if (!report.hold) await this.gate.pass(report);
       } else if (event.type === 'tool-starting' || event.type === 'permission') {
-        await this.awaitReading(report);
+        await this.gate.pass(report);
         this.reopen(agent);
-      } else if (event.type === 'tool-ended') {
-        const reading = this.readings.get(agent.id);
-        if (reading) reading.isLate = true;
-      } else if (event.type === 'turn-ended' && report.launch === agent.launch) this.end(agent);
+      } else if (event.type === 'tool-ended') this.gate.noteToolEnded(agent.id);
+      else if (event.type === 'turn-ended' && report.launch === agent.launch) this.end(agent);
     }
   }
 
@@ -133,14 +123,14 @@ export class Recorder {
     return takeSnapshot(this.stores.named(storeNameOf(agent)), agent.cwd, { onRead });
   }
 
+  /** The first snapshot of a checkout reads every file, which can be done while the agent boots. */
+  private prepare(agent: Agent): void {
+    // If it fails, so will the turn's own, which tells why.
+    if (providerOf(agent.provider).converses) this.snapshotOf(agent).catch(() => undefined);
+  }
+
   private begin(report: Report, event: Prompt): void {
     const { agent, events, signal } = report;
-    let onRead = (): void => undefined;
-    const reading: Reading = { done: new Promise((resolve) => (onRead = resolve)), isLate: false };
-    const finish = (): void => {
-      if (this.readings.get(agent.id) === reading) this.readings.delete(agent.id);
-      onRead();
-    };
     try {
       if (topOf(agent.cwd) === null) return;
       const draft = {
@@ -150,9 +140,9 @@ export class Recorder {
         isOpen: true,
       };
       const isHeard = !report.replayed && !(report.hold && signal.aborted);
-      this.readings.set(agent.id, reading);
+      const reading = this.gate.shut(agent.id);
       this.inBackground(agent, () =>
-        this.saveStart(agent, draft, isHeard ? reading : null, finish).finally(finish),
+        this.saveStart(agent, draft, isHeard ? reading : null).finally(reading.finish),
       );
     } catch (error) {
       this.deps.log.error(`Could not begin a checkpoint of ${agent.name}`, error);
@@ -163,19 +153,19 @@ export class Recorder {
     agent: Agent,
     draft: Omit<Checkpoint, 'position'>,
     reading: Reading | null,
-    onRead: () => void,
   ): Promise<void> {
     const latest = await this.latestOf(agent);
     const { row: previous, endedUnheard } = latest;
     // A prompt that joins a running turn begins none.
     if (draft.turn !== null && draft.turn === previous?.turn) return;
     const taking = reading
-      ? this.snapshotOf(agent, onRead).then(
-          (snapshot) => (reading.isLate ? MISSED.late : snapshot),
-          (error: unknown) => oneLine(messageOf(error), 500),
-        )
+      ? this.snapshotOf(agent, reading.finish)
+          .finally(reading.finish)
+          .then(
+            (snapshot) => (reading.isLate ? MISSED.late : snapshot),
+            (error: unknown) => oneLine(messageOf(error), 500),
+          )
       : MISSED.unheard;
-    if (typeof taking !== 'string') void taking.then(onRead);
     // Stored at once, so that a kill leaves the truth.
     const row = await this.rows.add({ ...draft, missed: MISSED.cut });
     Object.assign(latest, { row, endedUnheard: false });
@@ -183,17 +173,6 @@ export class Recorder {
     await this.rows.update(agent, row, typeof taken === 'string' ? { missed: taken } : savedAs(taken));
     if (previous && (previous.isOpen || (endedUnheard && !reading)))
       await this.noteEnd(agent, previous, typeof taken === 'string' ? null : taken, false);
-  }
-
-  private async awaitReading({ agent, hold, signal, replayed }: Report): Promise<void> {
-    const reading = this.readings.get(agent.id);
-    if (!reading) return;
-    const isWaiting = (): boolean => !replayed && !reading.isLate && !(hold && signal.aborted);
-    for (let waitedMs = 0; waitedMs < PATIENCE_MS && isWaiting(); waitedMs += HOLD_MS) {
-      hold?.();
-      if ((await within(HOLD_MS, reading.done)) && isWaiting()) return;
-    }
-    reading.isLate = true;
   }
 
   private end(agent: Agent): void {
@@ -225,13 +204,15 @@ export class Recorder {
 
   private async noteEnd(agent: Agent, row: Checkpoint, end: Snapshot | null, isOpen: boolean): Promise<void> {
     const store = this.stores.named(row.store);
-    const isKnown = end !== null && row.snapshot !== null && store.has(row.snapshot) && store.has(end.id);
-    const changes = isKnown ? await changesBetween(store, store.read(row.snapshot ?? ''), end) : [];
+    const start = row.snapshot !== null && store.has(row.snapshot) ? store.read(row.snapshot) : null;
+    const isKnown = end !== null && start?.prefix === end.prefix;
+    const changes = isKnown ? await changesBetween(store, start, end) : [];
     await this.rows.update(agent, row, { isOpen, endSnapshot: isKnown ? end.id : null, changes });
   }
 
   private async latestOf(agent: Agent): Promise<Latest> {
     const latest = this.latest.get(agent.id) ?? {
+      agent,
       row: await this.rows.lastBeforeTurn(agent),
       endedUnheard: false,
     };

@@ -1,4 +1,4 @@
-import { In, IsNull, type Repository } from 'typeorm';
+import { In, IsNull, Raw, type Repository } from 'typeorm';
 import type { Agent } from '../../entities/agent';
 import { Checkpoint } from '../../entities/checkpoint';
 import type { EventBus } from '../../support/event-bus';
@@ -22,6 +22,11 @@ export class CheckpointRows {
 
   get(id: string): Promise<Checkpoint | null> {
     return this.rows.findOneBy({ id });
+  }
+
+  async agentWith(idStart: string): Promise<string | undefined> {
+    const id = Raw((column) => `starts_with(CAST(${column} AS text), :idStart)`, { idStart });
+    return (await this.rows.findOne({ where: { id }, select: { id: true, agentId: true } }))?.agentId;
   }
 
   lastBeforeTurn({ id }: Agent): Promise<Checkpoint | null> {

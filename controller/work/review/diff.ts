@@ -38,13 +38,7 @@ export async function changedFiles(git: Git, base: string): Promise<ChangedFile[
     git.list(['diff', '--name-status', '-z', '--find-renames', '--ignore-submodules', base, '--']),
     git.list(['ls-files', '--others', '--exclude-standard', '-z']),
   ]);
-  const files = new Map<string, ChangedFile>();
-  for (let at = 0; at < entries.length;) {
-    const change = CHANGES[entries[at++]?.charAt(0) ?? ''] ?? 'modified';
-    const basePath = entries[at++] ?? '';
-    const file = change === 'renamed' ? (entries[at++] ?? '') : basePath;
-    files.set(file, { path: file, change, basePath });
-  }
+  const files = new Map(parseChanges(entries).map((file) => [file.path, file]));
   for (const file of untracked.filter((name) => !name.endsWith('/')))
     files.set(file, { path: file, change: files.has(file) ? 'modified' : 'added', basePath: file });
   const changes = [...files.values()].map((entry) => ({
@@ -55,6 +49,18 @@ export async function changedFiles(git: Git, base: string): Promise<ChangedFile[
   return (await withoutLocal(git, base, changes))
     .map(({ entry }) => entry)
     .sort((one, other) => one.path.localeCompare(other.path));
+}
+
+/** Reads what git prints with `--name-status -z`. */
+export function parseChanges(entries: string[]): ChangedFile[] {
+  const files: ChangedFile[] = [];
+  for (let at = 0; at < entries.length;) {
+    const change = CHANGES[entries[at++]?.charAt(0) ?? ''] ?? 'modified';
+    const basePath = entries[at++] ?? '';
+    const file = change === 'renamed' ? (entries[at++] ?? '') : basePath;
+    files.push({ path: file, change, basePath });
+  }
+  return files;
 }
 
 export async function textAt(git: Git, base: string, file: string): Promise<string> {

@@ -37,7 +37,14 @@ export async function aroundOthers(
     ...now.modes.filter(([file]) => theirs.has(file)),
   ];
   const repositories = [{ ...outer, head, index: await indexAt(store, git, outer, head) }, ...nested];
-  return store.write({ tree, usualMode: then.usualMode, modes, repositories, leftOut: then.leftOut });
+  return store.write({
+    tree,
+    prefix: then.prefix,
+    usualMode: then.usualMode,
+    modes,
+    repositories,
+    leftOut: then.leftOut,
+  });
 }
 
 /** The index of that time, with what was committed from then until `head`. */

@@ -57,14 +57,20 @@ export class Mirror {
     const notes = readJson(path.join(folder, 'notes')) as Notes | undefined;
     if (notes) {
       const mirror = new Mirror(store, top, limits, notes);
-      mirror.held = new Set(entriesOf(await mirror.git.bytes(['ls-files', '-z'])));
-      return mirror;
+      // A power cut may have left its index unreadable.
+      const listing = await mirror.git.bytes(['ls-files', '-z']).catch(() => null);
+      mirror.held = new Set(listing && entriesOf(listing));
+      if (mirror.size > 0) return mirror;
     }
     rmSync(folder, { recursive: true, force: true });
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     // A new name, since the git of a killed controller may still be writing the old index.
     const fresh = { index: randomUUID(), tree: '', sizeLimit: limits.fileBytes, modes: [], recent: [] };
     return new Mirror(store, top, limits, { ...fresh, usualMode: usualModeOf(statsOf(top)) });
+  }
+
+  get size(): number {
+    return this.held.size;
   }
 
   /** The files that git sees to have changed, by their times and sizes. */

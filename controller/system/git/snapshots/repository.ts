@@ -98,7 +98,7 @@ function foundAt(top: string, folder: string): Repository | null {
     GIT_DIR: gitDir,
     GIT_WORK_TREE: top,
     GIT_ALLOW_PROTOCOL: 'none',
-    GIT_CONFIG_PARAMETERS: `'${NO_HOOKS}' 'core.fsmonitor=' 'core.precomposeUnicode=false'`,
+    GIT_CONFIG_PARAMETERS: `'${NO_HOOKS}' 'core.fsmonitor='`,
   });
   return { folder, top, gitDir, commonDir, link, git };
 }

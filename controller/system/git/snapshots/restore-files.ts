@@ -42,11 +42,15 @@ export async function planFiles(
   const isReached = wayChecker(top);
   const due: Difference[] = [];
   const removed = new Set<string>();
-  for (const [at, difference] of (await differences(store, from, to)).entries()) {
+  const all = await differences(store, from, to);
+  // Where letter case does not count, such a file only seems to be in the way of its former name.
+  const leaving = new Set(all.flatMap((one) => (one.to ? [] : one.file.toLowerCase())));
+  for (const [at, difference] of all.entries()) {
     if (at % SLICE.files === 0) await breathe();
     const { file } = difference;
     if (newRepositories.some((folder) => file.startsWith(folder))) continue;
-    const now = isReached(file) ? versionAt(top, file) : null;
+    const isRenamed = !difference.from && leaving.has(file.toLowerCase());
+    const now = !isRenamed && isReached(file) ? versionAt(top, file) : null;
     // It was there then too, only not saved.
     const gap = difference.to ? undefined : gapThen(file);
     if (gap) kept.push({ path: file, why: gap });

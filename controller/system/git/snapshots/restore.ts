@@ -2,10 +2,11 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { LeftOut } from '../../../../protocol/checkpoints';
+import { GenieError } from '../../../../protocol/errors';
 import { canonical } from '../../../../protocol/paths';
 import type { ChangedFile } from '../../../../protocol/review';
 import { removeLinks } from '../linked';
-import { changeOf, shownGap } from './compare';
+import { changeOf, gapsOf, shownGap } from './compare';
 import { foldersOf, placeOf, rawPath, shownPath, statsOf, wayChecker } from './paths';
 import { headOf, nestedAt, repositoryAt, requireTop, type Repository } from './repository';
 import { applyFiles, planFiles, sizesOf, type FilePlan } from './restore-files';
@@ -82,6 +83,12 @@ export async function restoreSnapshot(store: SnapshotStore, restore: Restore): P
 
 async function planOf(store: SnapshotStore, top: string, restore: Restore): Promise<Plan> {
   const [from, to] = [store.read(restore.from), store.read(restore.to)];
+  if (!restore.keepsBranch && from.prefix !== to.prefix) {
+    throw new GenieError(
+      'invalid_state',
+      `That checkpoint is not of ${top}: a .git has been made or removed since. Undo that, or choose a later checkpoint.`,
+    );
+  }
   const outer = repositoryAt(top);
   const repositories: RepositoryPlan[] = [];
   const commits: RestoreOutcome['commits'] = [];
@@ -103,13 +110,20 @@ async function planOf(store: SnapshotStore, top: string, restore: Restore): Prom
   }
   const files = await planFiles(store, top, from, to);
   await sizesOf(store, files.steps);
-  const written = new Set(files.steps.map(({ file }) => file));
-  const unsaved = [...from.leftOut, ...to.leftOut].filter(
-    (gap) => gap.why !== 'ignored' && !written.has(gap.path),
-  );
-  const kept = [...new Map([...unsaved, ...files.kept].map((gap) => [gap.path, shownGap(gap)])).values()];
+  const kept = keptBy(files, from, to);
   const outcome = { files: files.steps.map((step) => changeOf(step)), commits, kept };
   return { outer, to, files, repositories, outcome };
+}
+
+function keptBy({ steps, kept }: FilePlan, from: Snapshot, to: Snapshot): LeftOut[] {
+  const written = new Set(steps.map(({ file }) => file));
+  const gapThen = gapsOf(to);
+  // Once the old rules are back, what only the new ones ignored shows as untracked.
+  const changesRules = [...written].some((file) => path.basename(file) === '.gitignore');
+  const unsaved = [...from.leftOut, ...to.leftOut].filter(
+    (gap) => !written.has(gap.path) && (gap.why !== 'ignored' || (changesRules && !gapThen(gap.path))),
+  );
+  return [...new Map([...unsaved, ...kept].map((gap) => [gap.path, shownGap(gap)])).values()];
 }
 
 function repositoryPlan(

@@ -30,6 +30,8 @@ export interface RepositoryState {
 /** Its paths are raw, as in `paths.ts`. */
 export interface Snapshot {
   id: string;
+  /** The folder that it was taken from, within the checkout. It differs once another `.git` is nearest to that folder. */
+  prefix: string;
   /** Every file's own bytes, also those in nested repositories. */
   tree: string;
   /** The permissions of a plain file, and of each file that has others than git would give it. */
@@ -70,8 +72,12 @@ auto = 0
 /** This file outranks every `.gitattributes`, so that no filter runs and no byte is converted. */
 const ATTRIBUTES = '* -text -crlf -ident !eol !filter !working-tree-encoding !diff\n';
 
+/** A snapshot this young may be on its way into a checkpoint, or in use for a preview. */
+const FRESH_MS = 60_000;
+
 export class SnapshotStore {
   private readonly folders = new KeyedQueue();
+  private readonly takenAt = new Map<string, number>();
   private sweep: Promise<unknown> = Promise.resolve();
 
   /** `closed` is a folder that no snapshot holds, even where it lies in a checkout: genie's home. */
@@ -132,7 +138,14 @@ export class SnapshotStore {
       this.setRef(`snapshots/${id}`, contents.tree);
       replaceFileQuickly(this.fileOf('snapshots', id), text);
     }
+    this.takenAt.set(id, Date.now());
     return { ...contents, id };
+  }
+
+  /** The ids of the snapshots that were taken just now. */
+  fresh(): string[] {
+    for (const [id, at] of this.takenAt) if (Date.now() - at > FRESH_MS) this.takenAt.delete(id);
+    return [...this.takenAt.keys()];
   }
 
   setRef(name: string, tree: string): void {

@@ -20,7 +20,7 @@ export function sweepStore(store: SnapshotStore, needed: () => Promise<StillNeed
   };
   return store.alone(async () => {
     const { snapshots, checkouts } = await needed();
-    const ids = snapshots.filter((id) => store.has(id));
+    const ids = [...snapshots, ...store.fresh()].filter((id) => store.has(id));
     if (ids.length + checkouts.length === 0) {
       forgetCheckouts(store);
       // Without its HEAD, what a kill leaves of it is made into a store anew.

@@ -1,4 +1,6 @@
 // Takes a snapshot of a checkout. It only reads the checkout and its repositories.
+import path from 'node:path';
+import { canonical } from '../../../../protocol/paths';
 import { SNAPSHOT_LIMITS, type SnapshotLimits } from './limits';
 import { Mirror } from './mirror';
 import { objectsIn, packObjects, stagedObjects } from './objects';
@@ -9,8 +11,8 @@ import { survey, type Finding } from './survey';
 /** How far back a snapshot keeps a copy of the commits that no remote has. */
 const KEPT_COMMITS = 20;
 const MAX_KEPT_OBJECTS = 5000;
-/** How many checkouts of a store stay in memory. */
-const MAX_REMEMBERED = 16;
+/** A store's latest checkouts stay in memory, up to this many files in all. Each counts as at least a small one. */
+const REMEMBERED_FILES = { most: 200_000, least: 2000 };
 
 /** What the last snapshot of a checkout leaves for the next. */
 interface Memory {
@@ -52,9 +54,14 @@ export async function takeSnapshot(
     const repositories: RepositoryState[] = [];
     for (const finding of findings) repositories.push(await stateOf(store, finding, earlier, limits));
     const leftOut = [...findings.flatMap((finding) => finding.leftOut), ...unheld];
-    const snapshot = store.write({ ...files, repositories, leftOut });
+    const snapshot = store.write({
+      ...files,
+      prefix: path.relative(top, canonical(folder)),
+      repositories,
+      leftOut,
+    });
     known.set(top, { mirror, findings, snapshot });
-    for (const oldest of [...known.keys()].slice(0, -MAX_REMEMBERED)) known.delete(oldest);
+    forgetOldest(known);
     return snapshot;
   });
 }
@@ -62,6 +69,14 @@ export async function takeSnapshot(
 /** For when files of the store were removed. */
 export function forgetCheckouts(store: SnapshotStore): void {
   memories.delete(store);
+}
+
+function forgetOldest(known: Map<string, Memory>): void {
+  let files = 0;
+  for (const [top, { mirror }] of [...known].reverse()) {
+    if (files > REMEMBERED_FILES.most) known.delete(top);
+    files += Math.max(mirror.size, REMEMBERED_FILES.least);
+  }
 }
 
 async function stateOf(
