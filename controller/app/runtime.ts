@@ -229,6 +229,7 @@ export function runtimeOf(services: Services, keepAwake: Pick<KeepAwake, 'set'>)
       services.engine.unfinished().some(({ team }) => team.phase !== 'blocked') ||
       registry.running().length > 0 ||
       services.follower.isFollowing ||
+      services.planners.isBusy ||
       fleet?.isNeeded === true ||
       heartbeats.isPending() ||
       queue.pending().some(({ timeoutAt }) => timeoutAt !== null),

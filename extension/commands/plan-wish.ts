@@ -27,7 +27,7 @@ export async function planIn(genie: Genie, folder: { path: string }): Promise<vo
   const box = {
     title: TITLE,
     placeHolder: "What should change, in your own words. Or an issue's number or URL, or a file's path",
-    prompt: 'A planner reads the code and writes the plan. Nothing runs until you have seen it.',
+    prompt: 'A planner reads the code and writes the plan. No work starts until you have seen it.',
     ifEmpty: 'Type an idea.',
     button: 'Next',
   };

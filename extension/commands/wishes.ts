@@ -19,7 +19,7 @@ const TITLE = 'New Wish';
 const SAVE_RETRY_DELAYS_MS = [1000, 2000, 4000, 8000];
 const PLANNED = {
   label: '$(sparkle) From an Idea or an Issue',
-  detail: 'A planner reads the code and writes the plan. Nothing runs until you have seen it.',
+  detail: 'A planner reads the code and writes the plan. No work starts until you have seen it.',
 };
 const BY_HAND = { label: '$(edit) From an Outline', detail: 'You write the plan yourself.' };
 

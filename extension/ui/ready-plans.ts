@@ -4,7 +4,7 @@ import type { Genie } from '../genie';
 
 /**
  * Opens a planner's wish when it becomes ready; not one that already was when the window opened, which Needs You has.
- * It takes no focus, since the user may be typing.
+ * It opens to the side and takes no focus, since the user may be typing.
  */
 export function openReadyPlans({ model, wishes }: Genie): vscode.Disposable {
   const states = new Map<string, PlanState>();
@@ -16,6 +16,7 @@ export function openReadyPlans({ model, wishes }: Genie): vscode.Disposable {
       if (plan.state !== 'ready' || before === 'ready') continue;
       void wishes.read();
       void vscode.window.showTextDocument(vscode.Uri.file(plan.file), {
+        viewColumn: vscode.ViewColumn.Beside,
         preview: false,
         preserveFocus: true,
       });

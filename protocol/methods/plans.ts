@@ -18,7 +18,7 @@ export const planMethods = {
       model: z.string().min(1).optional(),
       env: environment,
     },
-    { tool: 'wish_new' },
+    { tool: 'wish_plan' },
   ),
   'plans/wait': returning<PlanStatus>()(
     "Wait until a planner's wish is ready, the planner needs a person, or the time is up. Returns its state then.",

@@ -273,14 +273,14 @@ describe('a planner where no sandbox can start', function () {
   });
 });
 
-describe('bad input for a planner', function () {
+describe('a request for a planner', function () {
   this.timeout(400_000);
   const box = useSandbox();
   let github: GitHub;
   before(async () => (github = await startGitHub(box)));
   after(() => github.stop());
 
-  it('gets an error that names the cause, and changes nothing', async () => {
+  it('gets an error that names the cause of bad input, and changes nothing', async () => {
     await box.json(['wish', 'new', 'taken']);
     box.git(['push', '-q', 'origin', 'HEAD:refs/heads/topic']);
     github.push('topic', { 'a.txt': 'a' });
@@ -311,5 +311,20 @@ describe('bad input for a planner', function () {
     assert.match((await box.genie(['wish', 'new', 'new', '--model', 'x'])).stderr, /--model needs --from/);
     assert.deepEqual(readdirSync(path.join(box.repo, '.genie/wishes')), ['taken']);
     assert.deepEqual(await box.json(['ls', '--all']), []);
+  });
+
+  it("takes no file from an agent, and starts an agent's planner only with an approval", async () => {
+    const last = gate();
+    const plan = (from: string) => tool('mcp__genie__wish_plan', { slug: 'asked', from });
+    box.model.on('Have it planned', plan('README.md'), plan('Greet people'), last);
+    await box.json(['spawn', 'engineer', 'Have it planned']);
+    const approval = await waitFor('the approval', async () => (await box.json(['approval', 'list']))[0]);
+    assert.match(JSON.stringify(approval), /Start a planner that reads/);
+    assert.equal((await box.json(['ls'])).length, 1);
+    await box.json(['approval', 'resolve', approval.id, '--decision', 'allow']);
+    const { toolResults } = await last.reached();
+    assert.match(toolResults[0].text, /may not start a planner on a file/);
+    assert.match(toolResults[1].text, /asked-planner/);
+    await box.model.waitForRequest(/You are a planner[^]*Greet people/);
   });
 });

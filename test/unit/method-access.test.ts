@@ -107,7 +107,7 @@ describe('the definitions of methods', () => {
       verdict: 'signals/verdict',
       wish_check: 'wishes/check',
       wish_ls: 'wishes/list',
-      wish_new: 'plans/start',
+      wish_plan: 'plans/start',
       wish_wait: 'plans/wait',
       work: 'runs/work',
     });

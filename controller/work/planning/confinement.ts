@@ -9,6 +9,7 @@ import { isPlanner, type Planner, type Planners } from './planners';
 const OPEN: MethodName[] = ['wishes/check', 'wishes/list'];
 
 interface Words {
+  requestId?: string;
   to?: string;
   text?: string;
   reason?: string;
@@ -35,8 +36,10 @@ export function confiningPlanners(
         'A planner may only check its wish, and write to "user". Put what should be done into the wish.',
       );
     }
-    const result = await runHandler(handlers, name, { ...params, to: USER, team: undefined }, call);
-    await planners.noteQuestion(agent, params.text ?? params.reason ?? '');
+    // Words alone: a file that is attached could be any.
+    const { requestId, text, reason } = params;
+    const result = await runHandler(handlers, name, { requestId, text, reason, to: USER }, call);
+    await planners.noteQuestion(agent, text ?? reason ?? '');
     return result;
   }
 

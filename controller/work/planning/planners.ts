@@ -66,6 +66,11 @@ export class Planners {
     await Promise.all([this.swept, this.reviews.drained()]);
   }
 
+  /** A planner may be suspended while its checks are tried. */
+  get isBusy(): boolean {
+    return this.trials.size > 0;
+  }
+
   /** The planners whose wishes no person has started yet, the latest first. A killed one's wish is still unseen. */
   async unfinished(): Promise<Planner[]> {
     const { registry } = this.deps;

@@ -56,13 +56,14 @@ export function readyNotice(planning: Planning, draft: Draft, planner: string): 
   const closings = otherClosings(draft.text ?? '', issue);
   const run = `'genie team create ${shellQuote(slug)} --wish ${shellQuote(slug)}'`;
   return [
-    `The plan "${slug}" is ready, with ${plural(draft.groups, 'group')}: ${file}`,
+    `The plan "${slug}" is ready, with ${plural(draft.groups, 'group')}.`,
     notice?.digest === draft.digest && 'The planner has left it unchanged.',
     trial?.obstacle,
     passing.length > 0 && `These checks already pass, so they prove nothing:\n${listed(passing)}`,
     draft.warnings.length > 0 && `It has these warnings:\n${listed(draft.warnings)}`,
     closings.length > 0 && `Its pull request would close ${oneLine(closings.join(', '), LINE_WIDTH)}.`,
     `Read it, above all its checks: a model wrote them. Start it with ${run}, or ask ${planner} for changes with ${howToSteer(planner)}.`,
+    `It is in ${file}`,
   ]
     .filter(Boolean)
     .join('\n');
