@@ -465,6 +465,8 @@ describe('the installed extension, with real agents', function () {
     await ui.row('reviewer').waitFor({ state: 'detached' });
     const { cwd } = await box.waitForAgent('engineer', { activity: 'done' });
     await ui.clickInMenu(team, 'Mark Team Done');
+    // The row changes before the work is committed, which would take the next file along.
+    await ui.status('Team engineer is done').waitFor();
     await ui.row('engineer', 'done, team/engineer').waitFor();
 
     writeFileSync(path.join(cwd, 'notes.txt'), 'Not committed');
