@@ -116,6 +116,24 @@ describe('several machines on one server', () => {
     assert.match(elsewhere.stderr, /no known checkout/);
   });
 
+  it("rewind the other host's agent", async () => {
+    await laptop.json(['spawn', 'brief', 'Say hello', '--host', 'box']);
+    await laptop.waitForAgent('brief', { activity: 'done' });
+    writeFileSync(path.join(box.repo, 'later.txt'), 'later\n');
+    const client = await connect(laptop);
+    const [{ id }] = await client
+      .request('checkpoints/list', { agent: 'brief' })
+      .finally(() => client.close());
+    const { error, plan } = await failure(laptop, ['rewind', 'brief', '--to', id]);
+    assert.deepEqual([error, plan.files.map((file) => file.path)], ['needs_force', ['later.txt']]);
+    assert.match(
+      await printed(laptop, 'rewind', 'brief', '--to', id, '--force'),
+      /'genie rewind brief@box --to/,
+    );
+    assert.deepEqual(linesIn(box, 'later.txt'), []);
+    await laptop.json(['kill', 'brief']);
+  });
+
   it("interrupt the other host's agent, and bring it an image", async () => {
     const held = gate();
     box.model.on('Ponder', held);

@@ -240,7 +240,7 @@ for (const provider of PROVIDERS) {
       assert.doesNotMatch(compacted, /turn-(compacted|asks|again)/);
     });
 
-    it('keeps a mode that was chosen after the checkpoint @full', async () => {
+    it('keeps a mode and a model that were chosen after the checkpoint @full', async () => {
       const agent = await spawn('di');
       const mode = provider === 'claude' ? 'accept edits on' : 'Plan mode';
       await converse(box, 'di', 'turn-before');
@@ -251,6 +251,12 @@ for (const provider of PROVIDERS) {
         await rewind('di', to);
         await waitForScreen(box, await box.agent('di'), mode);
       }
+      await converse(box, 'di', 'turn-old');
+      const model = provider === 'claude' ? 'claude-haiku-4-5' : 'another-model';
+      await box.json(['resume', 'di', '--model', model]);
+      await converse(box, 'di', 'turn-new');
+      await rewind('di', 'turn-new');
+      assert.equal((await converse(box, 'di', 'turn-last')).model, model);
     });
 
     describe('in a wish', () => {

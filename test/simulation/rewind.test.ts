@@ -94,6 +94,16 @@ describe('a rewind', function () {
       assert.deepEqual([await rewound(), log(sim)], [['Your work'], 'bad base']);
     }));
 
+  it('ends a wait for the turn that it undoes', () =>
+    simulate(async (sim) => {
+      await setUp(sim);
+      const waiting = sim.request('sessions/send', { link: 'ada', text: 'Work', wait: true });
+      const ended = assert.rejects(waiting, { code: 'agent_gone', message: /was rewound/ });
+      await sim.pass(2000);
+      await rewind(sim, (await sim.call('checkpoints/list', { agent: 'ada' }))[0].id);
+      await sim.time.until(ended);
+    }));
+
   it('is finished once, wherever the controller is killed', async () => {
     const steps = await atEveryStep((step) =>
       simulate(async (sim) => {

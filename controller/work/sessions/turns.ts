@@ -98,6 +98,7 @@ export class Turns {
     const isConfirmed = message?.mode !== 'raw' && providerOf(agent.provider).converses;
     let hasWorked = false;
     let quietSince = start;
+    let { rewinds } = agent.options;
 
     const hasEnded = (): boolean => {
       const now = clock.now();
@@ -107,10 +108,12 @@ export class Turns {
       if (status === 'needs-you' && (agent.progress.dialog ?? agent.hold ?? state === 'delivered'))
         return true;
       if (message && state !== 'delivered') {
+        ({ rewinds } = agent.options);
         if (state === 'queued' || !isAtRest(agent.progress)) quietSince = now;
         if (state === 'failed' || now - quietSince > STALL_MS)
           throw stalled(agent, message, this.report(turn));
       } else {
+        if (agent.options.rewinds !== rewinds) throw rewound(agent);
         hasWorked ||= status === 'working';
         // An agent that died in the turn rests as `idle`, until it is told to go on.
         const isOver = status === 'done' || wasInterrupted(agent.progress);
@@ -203,6 +206,11 @@ export function checkAlive(agent: Agent, turn?: Turn): void {
     `The agent of session "${agent.name}" ended${when}. ${agent.statusDetail} ${remedy}`,
     details,
   );
+}
+
+function rewound(agent: Agent): GenieError {
+  const text = `Session "${agent.name}" was rewound, which undid its turn. Send the text again if it still applies.`;
+  return new GenieError('agent_gone', text, { target: viewOf(agent).link });
 }
 
 function stalled(agent: Agent, message: Message, report: TurnReport): GenieError {
