@@ -1,10 +1,13 @@
 import { install, type Clock } from '@sinonjs/fake-timers';
 import type { ChildProcess } from 'node:child_process';
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
+import zlib from 'node:zlib';
 
 const turn = (): Promise<void> => new Promise((resolve) => setImmediate(resolve));
 /** What Node lists while a file is being read, or code is waiting for the next turn of the event loop. */
 const WORK = /^(FSReq|FileHandle|CloseReq|Immediate)/;
+/** Node lists nothing while these work on another thread, as they do for a checkpoint. */
+const COMPRESSORS = { gzip: zlib.gzip, gunzip: zlib.gunzip };
 
 /**
  * Replaces the process's timers, `Date` and `performance`. Time moves only from one timer to the next, and only
@@ -14,6 +17,7 @@ export class VirtualTime {
   private readonly clock: Clock;
   /** Real programs that are running, such as the git that looks for a stalled agent's changes. */
   private children = 0;
+  private compressions = 0;
   private readonly onChild = (message: unknown): void => {
     this.children++;
     (message as { process: ChildProcess }).process.once('close', () => this.children--);
@@ -21,6 +25,16 @@ export class VirtualTime {
 
   constructor(private readonly isBusy: () => boolean) {
     subscribe('child_process', this.onChild);
+    for (const [name, real] of Object.entries<Function>(COMPRESSORS)) {
+      zlib[name] = (...args: any[]) => {
+        const callback = args.pop();
+        this.compressions++;
+        real(...args, (...outcome: unknown[]) => {
+          this.compressions--;
+          callback(...outcome);
+        });
+      };
+    }
     this.clock = install({
       now: new Date('2027-01-04T09:00:00Z'),
       // Postgres sets timers of its own, also between two simulations.
@@ -34,7 +48,7 @@ export class VirtualTime {
     do await turn();
     while (
       this.isBusy() ||
-      this.children > 0 ||
+      this.children + this.compressions > 0 ||
       process.getActiveResourcesInfo().some((kind) => WORK.test(kind))
     );
   }
@@ -59,6 +73,7 @@ export class VirtualTime {
 
   dispose(): void {
     unsubscribe('child_process', this.onChild);
+    Object.assign(zlib, COMPRESSORS);
     this.clock.uninstall();
   }
 }
