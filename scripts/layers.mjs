@@ -5,6 +5,7 @@ export const LAYERS = [
   ...[
     'work/language',
     'work/forks',
+    'work/rewind',
     'work/checkpoints',
     'work/merging',
     'work/review',

@@ -60,7 +60,7 @@ const QUOTED = /(?<![\w`])(?<quote>['`])genie (?<quoted>[a-z].*?)\k<quote>(?!\w)
 /** To the end of its line, where its own arguments have quotes. */
 const TRAILING = /(?<=\b(?:run|with)): genie (?<trailing>[a-z].*)$/;
 /** The flags that genie's sentences name in brackets, after words that stand without them. */
-const FLAG = / \(--(?:branch|no-sandbox|sandbox|skill|team|(?:provider|skip) [^\s()]+)\)/;
+const FLAG = / \(--(?:branch|force|no-sandbox|sandbox|skill|team|(?:provider|skip) [^\s()]+)\)/;
 const MENTION = new RegExp([FENCED, QUOTED, TRAILING, FLAG].map(({ source }) => source).join('|'), 'gm');
 
 /** Only for genie's own sentences: never for a request, a prompt or anyone's message. */
