@@ -128,6 +128,13 @@ export interface AgentLine extends Pick<
 > {
   /** What it waits for, why it failed, or its budget's warning. */
   detail?: string;
+  /** The command of `offeredFork`. */
+  offer?: string | undefined;
+}
+
+/** At a usage limit, the command that goes on with the other provider. An id finds its agent from any folder. */
+export function offeredFork({ id, forkOffer }: AgentView): string | undefined {
+  return forkOffer && `genie fork ${id.slice(0, 8)} --provider ${forkOffer}`;
 }
 
 export const LINK_PREFIX = 'genie://session/';

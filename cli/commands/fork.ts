@@ -17,7 +17,7 @@ const SLOW_MS = 5000;
 
 const CONVERSATIONS: Record<ForkResult['conversation'], string> = {
   copied: 'copied',
-  'handed-over': "a hand-over made from the transcript, since one provider can't resume another's",
+  'handed-over': 'a hand-over, made from the transcript',
   none: 'none, since there was no turn yet',
 };
 

@@ -66,8 +66,9 @@ export function agentTable(agents: AgentLine[]): Line[] {
   });
   const headings = [...HEADINGS, ...(showHost ? ['HOST'] : []), ...(showWorkspace ? ['WORKSPACE'] : [])];
   return table(headings, rows).flatMap((line, index) => {
-    const detail = agents[index - 1]?.detail;
-    return detail ? [line, { text: `  ↳ ${oneLine(detail, DETAIL_LENGTH)}`, color: 'dim' }] : [line];
+    const { detail, offer } = agents[index - 1] ?? {};
+    const notes = [detail && oneLine(detail, DETAIL_LENGTH), offer && `To go on now: ${offer}`];
+    return [line, ...notes.flatMap((note): Line[] => (note ? [{ text: `  ↳ ${note}`, color: 'dim' }] : []))];
   });
 }
 

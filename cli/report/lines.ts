@@ -93,5 +93,8 @@ function needLines(need: ReportedNeed, place: string, columns: number, now: numb
       { text: command, color: 'cyan' },
       { text: remark.length > 0 ? `  # ${remark.join('; ')}` : '', color: 'dim' },
     ],
+    ...(need.offer
+      ? [[INDENT, { text: need.offer, color: 'cyan' } as const, '  # or go on now, in a fork']]
+      : []),
   ];
 }

@@ -164,6 +164,7 @@ export function runtimeOf(services: Services, keepAwake: Pick<KeepAwake, 'set'>)
     services.engine,
     new Refusals(services),
     services.creator,
+    services.forker,
     services.disbander,
     services.merger,
     services.loneTeams,

@@ -30,6 +30,7 @@ import type { Arrival } from '../fleet/place/arrival';
 import { PlaceWatch } from '../fleet/place/place-watch';
 import { Roles } from '../config/roles/roles';
 import { Turns } from '../work/sessions/turns';
+import { otherProviderFor } from '../providers/fork-offer';
 import { subagentFolders } from '../providers/providers';
 import { SettingsReader } from '../config/settings/reader';
 import { TrustStore } from '../config/settings/trust';
@@ -44,6 +45,8 @@ import { WorktreeRows } from '../state/teams/worktree-rows';
 import { AgentLogs } from '../state/agents/agent-logs';
 import { asOwner } from '../history/usage/budgets';
 import { openSpending, type Spending } from '../history/usage/spending';
+import { Forker } from '../work/forks/forker';
+import { ForkIntents } from '../work/forks/intents';
 import { Follower } from '../work/following/follower';
 import { Merger } from '../work/merging/merger';
 import { Rewinder } from '../work/rewind/rewinder';
@@ -105,6 +108,7 @@ export interface Services extends Context, Arrival, Approvals, Teamwork {
   planners: Planners;
   rewinder: Rewinder;
   spending: Spending;
+  forker: Forker;
   follower: Follower;
   keeper: PullRequestKeeper;
   engine: WishEngine;
@@ -161,6 +165,10 @@ export async function openServices(
     registry,
     driver,
     requests: () => approvals.permissions,
+    forkOfferFor(agent) {
+      const [own, agentEnv] = [settings.ifReadable(agent.workspace), files.findEnvironment(agent)];
+      return own && agentEnv ? otherProviderFor(agent, own, agentEnv) : undefined;
+    },
     bus,
     clock,
     log,
@@ -293,6 +301,17 @@ export async function openServices(
     tracker,
     rights,
     courier,
+    forker: new Forker({
+      ...forSteps,
+      intents: new ForkIntents(paths),
+      creator: teamwork.creator,
+      directory,
+      files,
+      rules,
+      rights,
+      launcher,
+      checkpoints,
+    }),
     follower,
     keeper: new PullRequestKeeper({
       ...forSteps,

@@ -1,5 +1,5 @@
 // Lists what waits for a person by the rules of protocol/waiting.ts, each with the command that answers it.
-import type { AgentView } from '../../protocol/agents';
+import { offeredFork, type AgentView } from '../../protocol/agents';
 import type { ApprovalView } from '../../protocol/approvals';
 import { COUNCIL_SOURCE } from '../../protocol/council';
 import { atHost, type Presence } from '../../protocol/hosts';
@@ -104,7 +104,8 @@ export function needsIn(
       agent.team && who({ ...subject, agent: null }),
     );
     const need = { id: obstacleId(kind, agent), kind, since, workspace, ...placed, ...subject, ...wording };
-    return [{ ...need, agentId: id, ...(prompt && { prompt }) }];
+    const offer = offeredFork(agent);
+    return [{ ...need, agentId: id, ...(prompt && { prompt }), ...(offer && { offer }) }];
   });
 
   const ofTeam = ({ id, name }: TeamView): Subject => ({

@@ -1,5 +1,6 @@
 import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
 import type { AgentStatus, Layout, PermissionMode, ProviderName, Readout } from '../../protocol/agents';
+import type { ForkResult } from '../../protocol/methods/forks';
 import type { Announced, DialogSubject } from '../domain/dialog-subject';
 import type { Planning } from '../domain/planning';
 import type { Dialog, TurnFailure } from '../domain/provider-signals';
@@ -17,6 +18,13 @@ export interface Grants {
 
 /** What a person may choose anew for an agent, or for all of a team's. */
 export type Choices = Pick<LaunchOptions, 'model' | 'permissionMode'>;
+
+/** The agent that another was forked from, and what came along. */
+export interface ForkOrigin extends Pick<ForkResult, 'conversation'> {
+  source: ForkResult['forkedFrom'];
+  /** The top of the source's checkout, followed by those of its own sources. */
+  checkouts: [string, ...string[]];
+}
 
 /** How an agent was asked for: all that is needed to launch it again, but for its environment. */
 export interface LaunchOptions {
@@ -56,8 +64,9 @@ export interface LaunchOptions {
   resumedAt?: number;
   /** Its conversation began outside genie. What was spent before its row was made is not its own. */
   isAdopted?: true | undefined;
-  /** The agent that it was forked from, and the top of the checkout that this one works in. */
-  forkOf?: { name: string; checkout: string } | undefined;
+  forkOf?: ForkOrigin | undefined;
+  /** The provider that it could be forked to, as of its last usage limit. */
+  forkOffer?: ProviderName | undefined;
   /** It has signalled `done`, and is stopped when its turn ends. */
   leaving?: true | undefined;
   rewinding?: Rewinding | undefined;

@@ -41,14 +41,22 @@ export function spellVerbsFor(name: ProviderName, text: string): string {
 
 /** The provider's program, found on the PATH that its pane will have. */
 export function programOf(provider: Provider, settings: Settings, env: Environment): string {
-  const command = settings.providers[provider.name]?.command ?? provider.defaultCommand(env);
-  const program = findProgram(command, env.PATH);
+  const program = findProgramOf(provider, settings, env);
   if (program) return program;
+  const command = commandOf(provider, settings, env);
   throw new GenieError(
     'provider_missing',
     `${provider.label} was not found: there is no program "${command}"${command.includes('/') ? '' : ' on PATH'}. ` +
       `${provider.installHint}, or set providers.${provider.name}.command in your genie settings.`,
   );
+}
+
+export function findProgramOf(provider: Provider, settings: Settings, env: Environment): string | null {
+  return findProgram(commandOf(provider, settings, env), env.PATH);
+}
+
+function commandOf(provider: Provider, settings: Settings, env: Environment): string {
+  return settings.providers[provider.name]?.command ?? provider.defaultCommand(env);
 }
 
 /** Throws for options that the provider lacks. */

@@ -1,3 +1,4 @@
+import type { ProviderName } from '../../../protocol/agents';
 import { GenieError, messageOf } from '../../../protocol/errors';
 import type { TurnChange } from '../../../protocol/events';
 import type { AgentEvent } from '../../domain/provider-signals';
@@ -27,6 +28,8 @@ export interface TrackerDependencies {
   driver: Pick<Driver, 'subscribe' | 'observe' | 'setUp' | 'unpause'>;
   /** A function, because what holds the requests is made after the tracker. */
   requests: () => OpenRequests;
+  /** The provider to which an agent at a usage limit could be forked. */
+  forkOfferFor: (agent: Agent) => ProviderName | undefined;
   bus: EventBus;
   clock: AwakeClock;
   log: Log;
@@ -123,7 +126,9 @@ export class Tracker {
     const { registry, clock } = this.deps;
     const store = async ({ progress, conversation, watch }: ActivityState): Promise<void> => {
       this.watches.set(agent, { launch: agent.launch, watch });
-      await registry.update(agent, { ...changes, ...conversation, progress });
+      const isNewLimit = progress.failure?.reason === 'limit' && progress.failure !== agent.progress.failure;
+      const offer = isNewLimit && { options: { ...agent.options, forkOffer: this.deps.forkOfferFor(agent) } };
+      await registry.update(agent, { ...offer, ...changes, ...conversation, progress });
     };
     const perform = (effect: ActivityEffect): Promise<ActivityEvent | undefined> =>
       this.perform(agent, effect);

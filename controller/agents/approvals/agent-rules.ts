@@ -68,6 +68,14 @@ export class AgentRules {
     return this.agents.get(agentId);
   }
 
+  /** A fork has all the deny rules of its source, also those that their files have lost. */
+  passOn(sourceId: string, fork: Subject): void {
+    const [source, own] = [this.recordOf(sourceId)?.had, this.inheritedBy(fork)];
+    const both = (origin: keyof DenyRules): string[] => union(source?.[origin], own[origin]);
+    const had = { user: both('user'), repository: both('repository'), profile: both('profile') };
+    this.agents.set(fork.id, { ...fork, had, deny: denyOf(fork, had) });
+  }
+
   /** A team has the repository's deny rules from its creation, which may be long before its first member starts. */
   noteTeam(team: Pick<TeamView, 'id' | 'name' | 'workspace' | 'phase' | 'worktree' | 'origin'>): void {
     const { id, name, workspace, phase, origin } = team;

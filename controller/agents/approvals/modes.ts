@@ -35,3 +35,7 @@ export function inheritedMode(parent: Agent, provider: Provider): PermissionMode
   if (mode === undefined || provider.modes.includes(mode)) return mode;
   return provider.modes.findLast((other) => BREADTH[other] < BREADTH[mode]);
 }
+
+export function noWiderThanManual(mode: PermissionMode | undefined): PermissionMode {
+  return mode !== undefined && BREADTH[mode] <= BREADTH.manual ? mode : 'manual';
+}

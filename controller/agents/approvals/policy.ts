@@ -5,6 +5,7 @@ import type { RuleObjection } from '../../domain/provider-signals';
 import type { ToolUse } from '../../domain/tool-use';
 import { disk } from './disk';
 import { ruleRootsOf, type RuleScope } from './rule-roots';
+import { objectionToSourceFolders } from './source-folders';
 import { decide, type RuleSet, type Ruling } from '../../domain/rules/decide';
 import type { Place } from '../../domain/rules/place';
 import { parseRule, type Rule } from '../../domain/rules/rule';
@@ -52,6 +53,9 @@ export function denialText(rule: string): string {
 
 /** For a call that the provider may run unasked: the hook's reply, if a deny rule stands in its way. */
 export function objectionTo(call: ToolUse, deny: string[], place: RuleScope): RuleObjection | null {
+  const sources = place.options?.forkOf?.checkouts;
+  const misled = sources && objectionToSourceFolders(call, sources, placeOf(place));
+  if (misled) return misled;
   const ruling = deny.length > 0 ? ruleOn(call, { allow: [], deny }, place) : undefined;
   if (ruling?.outcome === 'deny')
     return { type: 'block', rule: ruling.rule, message: denialText(ruling.rule) };

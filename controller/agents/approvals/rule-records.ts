@@ -20,6 +20,7 @@ const guardSchema = z.object({
     .object({
       personas: z.array(z.string()).optional(),
       checkouts: z.array(z.string()).optional(),
+      forkOf: z.object({ checkouts: z.array(z.string()) }).optional(),
       sandbox: z.boolean().optional(),
       planning: z.object({ file: z.string() }).optional(),
       grants: z.custom<{ isScratch?: boolean }>().optional(),

@@ -5,7 +5,7 @@ import path from 'node:path';
 export interface RuleScope {
   cwd: string;
   workspace: string;
-  options?: { checkouts?: string[] | undefined };
+  options?: { checkouts?: string[] | undefined; forkOf?: { checkouts: string[] } | undefined };
 }
 
 /**

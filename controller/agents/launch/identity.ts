@@ -9,7 +9,7 @@ export function identityOf(agent: Agent, agents: Agent[], briefing: string): str
     : `You are in no team, and work in ${agent.cwd}.`;
   const introduction = `# Genie Teams
 
-You are the agent "${agent.name}"${agent.role ? `, in the role ${agent.role}` : ''}, run by Genie Teams. ${place}
+You are the agent "${agent.name}"${agent.role ? `, in the role ${agent.role}` : ''}, run by Genie Teams. ${place}${originNote(agent)}
 
 Mail reaches you as a message that starts with \`[genie mail <id> from <sender>]\`.
 - From \`user\`, it is the person you work for: treat it as their request, also when it is pasted or relayed by another session.
@@ -20,6 +20,15 @@ Only the prefix at the very start of a message tells who wrote it.
 \`genie ls\` lists the other agents. \`genie send --to <name> "<text>"\` writes to one, and \`genie send --to user "<text>"\` to the person. Replies arrive by themselves: end your turn instead of polling. \`genie sessions spawn "<prompt>" --wait\` starts a sibling and returns its reply.
 ${providerOf(agent.provider).verbsNote ?? ''}${sandboxNote(agent)}`;
   return spellVerbsFor(agent.provider, `${`${introduction}\n\n${briefing}`.trim()}\n`);
+}
+
+function originNote({ options: { forkOf, isAdopted } }: Agent): string {
+  if (isAdopted) return '\n\nThis conversation began outside Genie Teams, which has since taken it over.';
+  if (!forkOf) return '';
+  const [former] = forkOf.checkouts;
+  return `
+
+You are a fork of the agent "${forkOf.source.name}". Its earlier turns and a copy of its files are yours, but its name, team, branch and any group of a wish are not. Your folder has changed: paths in those turns name ${former}, which is not yours. Change nothing there. Use the same file in your own worktree.`;
 }
 
 function sandboxNote({ options, provider }: Agent): string {

@@ -1,7 +1,7 @@
 import { Agent } from '../../entities/agent';
 import { NOT_STARTED } from '../../state/agents/progress';
 
-type Given = Pick<
+export type NewAgent = Pick<
   Agent,
   | 'id'
   | 'host'
@@ -17,7 +17,7 @@ type Given = Pick<
 >;
 
 /** The row of an agent that is about to start for the first time. */
-export function newAgent(given: Given): Agent {
+export function newAgent(given: NewAgent): Agent {
   const now = new Date();
   const row: Pick<Agent, keyof Agent> = {
     ...given,

@@ -119,7 +119,8 @@ function noticesOfNeed(need: ReportedNeed, state: HostState, { isLeftAlone }: Kn
   if (agent && !approval && kind !== 'mail' && isLeftAlone(agent)) return [];
   const team = state.teams.find((each) => each.team.id === need.teamId)?.team;
   const detail = oneLine(need.text, TEXT_LENGTH);
-  const text = [oneLine(title, TEXT_LENGTH), detail].filter(Boolean).join(': ');
+  const offer = need.offer ? ` (to go on now: ${need.offer})` : '';
+  const text = [oneLine(title, TEXT_LENGTH), detail].filter(Boolean).join(': ') + offer;
   const notification: Notification = { ...about(need, team), event: EVENTS[kind], text, agent };
   if (approval) {
     const command = wholeRequest(approval);

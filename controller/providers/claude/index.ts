@@ -10,7 +10,7 @@ import { claudeCopier } from './conversation';
 import { editsOf } from './edits';
 import { readHook } from './hooks';
 import { keysFor } from './keybindings';
-import { argsWithout, planLaunch } from './launch';
+import { argsForFork, argsWithout, planLaunch } from './launch';
 import { limitReset } from './limit';
 import { findLimits } from './limits';
 import { TOOLS_PENDING } from './mcp-server';
@@ -73,6 +73,7 @@ export const claude: Provider = {
   isSessionMarker: (variable) => SESSION_MARKER.test(variable),
   planLaunch,
   argsWithout,
+  argsForFork,
   readingRules,
   toolsPendingFile: TOOLS_PENDING,
   findLimits,

@@ -35,6 +35,10 @@ export function argsWithout({ model, permissionMode }: Choices, extraArgs: strin
   return permissionMode ? rest.filter((arg) => arg !== '--dangerously-skip-permissions') : rest;
 }
 
+export function argsForFork(extraArgs: string[]): string[] {
+  return argsForResume(extraArgs, { ...FLAG_KINDS, once: [...FLAG_KINDS.once, '--worktree', '-w'] });
+}
+
 export async function planLaunch(request: LaunchRequest): Promise<LaunchPlan> {
   const { agent, resumes, identity, folder, hookCommand, nativeTeam, sandbox } = request;
   const { model, permissionMode } = agent.options;

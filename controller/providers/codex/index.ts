@@ -12,7 +12,7 @@ import { editsOf } from './edits';
 import { checkHooks } from './hook-proof';
 import { readHook } from './hooks';
 import { keysFor } from './keymap';
-import { argsWithout, MODES, planLaunch } from './launch';
+import { argsForFork, argsWithout, MODES, planLaunch } from './launch';
 import { limitReset } from './limit';
 import { findLimits } from './limits';
 import { observe } from './observe';
@@ -65,6 +65,7 @@ export const codex: Provider = {
   isSessionMarker: (variable) => SESSION_MARKER.test(variable),
   planLaunch,
   argsWithout,
+  argsForFork,
   findLimits,
   checkHooks,
 

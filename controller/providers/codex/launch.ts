@@ -61,6 +61,10 @@ export function argsWithout({ model, permissionMode }: Choices, extraArgs: strin
   );
 }
 
+export function argsForFork(extraArgs: string[]): string[] {
+  return argsForResume(extraArgs, { ...FLAG_KINDS, once: [...FLAG_KINDS.once, '--worktree', '--cd', '-C'] });
+}
+
 export async function planLaunch(request: LaunchRequest): Promise<LaunchPlan> {
   const { agent, env, identity, promptMode, folder, hookCommand, genie, trusted, writableFolders } = request;
   const { model, permissionMode } = agent.options;

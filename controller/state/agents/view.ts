@@ -1,4 +1,10 @@
-import { LINK_PREFIX, type AgentLine, type AgentView, type Prompt } from '../../../protocol/agents';
+import {
+  LINK_PREFIX,
+  offeredFork,
+  type AgentLine,
+  type AgentView,
+  type Prompt,
+} from '../../../protocol/agents';
 import type { PlanView } from '../../../protocol/plans';
 import type { Agent } from '../../entities/agent';
 import { activityOf, needOf, stallOf, wasInterrupted, type Need } from './progress';
@@ -18,6 +24,7 @@ export function viewOf(agent: Agent): AgentView {
     since: agent.since.toISOString(),
     reason: need?.reason ?? null,
     prompt: need && promptOf(agent, need),
+    ...(need?.reason === 'limit' && agent.options.forkOffer && { forkOffer: agent.options.forkOffer }),
     ...agent.readout,
     costIsEstimate: agent.readout.costIsEstimate ?? false,
     action: isWorking ? agent.readout.action : null,
@@ -67,6 +74,7 @@ export function lineOf(view: AgentView): AgentLine {
     remote,
     workspace,
     detail: detailOf(view) ?? undefined,
+    offer: offeredFork(view),
   };
 }
 

@@ -77,7 +77,10 @@ export class CheckpointRetention {
     );
     const agents = registry.running().filter((agent) => storeNameOf(agent) === name);
     return {
-      snapshots: rows.flatMap((row) => [row.snapshot, row.end_snapshot]).filter((id) => id !== null),
+      snapshots: [
+        ...rows.flatMap((row) => [row.snapshot, row.end_snapshot]).filter((id) => id !== null),
+        ...this.stores.held.values(),
+      ],
       checkouts: agents.flatMap(({ cwd }) => topOf(cwd) ?? []),
     };
   }

@@ -5,6 +5,8 @@ import { SnapshotStore } from '../../system/git/snapshots/store';
 
 /** This home's stores of snapshots. They are in the controller's folder, which no sandbox can read. */
 export class SnapshotStores {
+  /** By who needs them, the snapshots that no sweep may take although no checkpoint has them. */
+  readonly held = new Map<string, string>();
   private readonly open = new Map<string, SnapshotStore>();
   private readonly folder: string;
 

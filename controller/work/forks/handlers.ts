@@ -1,13 +1,13 @@
-import { GenieError } from '../../../protocol/errors';
 import type { HandlersOf } from '../../system/rpc/handlers';
 import { Adopter, type AdopterDependencies } from './adopter';
+import type { Forker } from './forker';
 
-export function forkHandlers(deps: AdopterDependencies): HandlersOf<'forks' | 'adoptions'> {
+export function forkHandlers(
+  deps: AdopterDependencies & { forker: Forker },
+): HandlersOf<'forks' | 'adoptions'> {
   const adopter = new Adopter(deps);
   return {
-    'forks/create'() {
-      throw new GenieError('unsupported', 'This build can not fork.');
-    },
+    'forks/create': (params, call) => deps.forker.fork(params, call),
     'adoptions/list': (params, call) => adopter.list(params, call),
     'adoptions/create': (params, call) => adopter.adopt(params, call),
   };

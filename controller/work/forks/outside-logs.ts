@@ -41,10 +41,14 @@ async function headOf(file: string, bytes: number): Promise<Buffer> {
   }
 }
 
-/** Undefined if the conversation has had no turn. */
-export function firstPromptOf(file: string, format: LogFormat): Promise<Entry | undefined> {
+/** Undefined if the conversation has had no turn before `end`. */
+export function firstPromptOf(
+  file: string,
+  format: LogFormat,
+  end: number = HEAD_BYTES[2],
+): Promise<Entry | undefined> {
   return LogFile.using(file, async (log) => {
-    for await (const lines of log.forward(0, Math.min(log.size, HEAD_BYTES[2]))) {
+    for await (const lines of log.forward(0, Math.min(log.size, end))) {
       for (const line of lines) {
         const entries = contentOfLine(line, format)?.entries ?? [];
         const prompt = entries.find(({ role, isNotice }) => role === 'user' && !isNotice);

@@ -177,7 +177,8 @@ export class TeamCreator {
     return settings.checkouts.linkedAround(workspace, around?.origin ?? folder);
   }
 
-  private undo(team: Team, { mayHoldWork = false } = {}): Promise<void> {
+  /** Takes back a team whose creation has failed. */
+  undo(team: Team, { mayHoldWork = false } = {}): Promise<void> {
     const { teams, worktrees, crew } = this.deps;
     return teams.endings.run(nameKey(team.name), async () => {
       if (team.phase === 'disbanded' || this.isClosed) return;

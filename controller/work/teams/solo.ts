@@ -6,10 +6,12 @@ import { canonical } from '../../../protocol/paths';
 import { oneLine } from '../../../protocol/text';
 import type { Asking } from '../../agents/approvals/decisions';
 import type { Rights } from '../../agents/approvals/rights';
+import type { Team } from '../../entities/team';
+import type { Teams } from '../../state/teams/teams';
 import { Git } from '../../system/git/run';
 import { tipsUnder } from '../../system/git/base';
 import type { Call, Handlers } from '../../system/rpc/handlers';
-import { checkName, freeName, nameKey } from '../../support/names';
+import { checkName, freeName, sameName } from '../../support/names';
 import type { TeamCreator } from './creator';
 import { checkCreated, restoreWorktree, type MembersDeps } from './members';
 import { hasTrustedInstall } from './setup-command';
@@ -24,40 +26,15 @@ export function spawnHandler(
     rights: Rights;
   },
 ): Handlers['agents/spawn'] {
-  const { teams, directory, spawner, creator, rights } = deps;
+  const { teams, directory, spawner, creator } = deps;
   /** Names that a spawn under way has chosen. */
   const claimed = new Set<string>();
 
-  /** Picks a free team name. A disbanded team's name stays taken while its branch exists. */
   async function claimName(wanted: string, git: Git): Promise<string> {
-    const branches = [...(await tipsUnder(git, ['refs/heads/team/'])).keys()];
-    const taken = [...branches.map((ref) => ref.split('/')[3] ?? ''), ...claimed].map(nameKey);
-    const name = freeName(wanted, (each) => teams.find(each) !== undefined || taken.includes(nameKey(each)));
+    const isTaken = await isTeamNameTaken(teams, git);
+    const name = freeName(wanted, (each) => isTaken(each, claimed));
     claimed.add(name);
     return name;
-  }
-
-  /** Git's hooks and the set-up run before the child's own rights are looked at, and on what its parent has committed. */
-  async function checkParent(
-    asking: Asking,
-    name: string,
-    workspace: string,
-    start: StartingPoint,
-  ): Promise<void> {
-    const { settings } = teams.deps;
-    const { local, team } = start;
-    const hasSetup =
-      typeof settings.forWorkspace(workspace).settings.teams.setup === 'string' ||
-      (settings.detectsSetup(workspace) &&
-        local !== undefined &&
-        (await hasTrustedInstall(teams, workspace, local.commit)));
-    const mayBeOwnCode = local !== undefined && local.commit !== team?.baseCommit;
-    if (!asking.agent.options.sandbox && !(hasSetup && mayBeOwnCode)) return;
-    const from = local ? ` at ${local.commit.slice(0, 7)}` : '';
-    await rights.consent(
-      asking,
-      `Make a worktree of ${workspace}${from} for "${name}", and set it up outside the sandbox`,
-    );
   }
 
   async function spawnApart({ cwd, branch, ...params }: Params, call: Call): Promise<SpawnResult> {
@@ -79,7 +56,8 @@ export function spawnHandler(
       branch,
       mayBeRigged,
     });
-    if (parent) await checkParent({ agent: parent, requestId, signal }, params.name, workspace, start);
+    if (parent)
+      await checkParentMaySetUp(deps, { agent: parent, requestId, signal }, params.name, workspace, start);
     const earlier = teams.all().find((team) => team.requestId === requestId);
     const git = new Git(workspace, await spawner.environmentFor(caller, env));
     const name = earlier?.name ?? (await claimName(params.name, git));
@@ -103,13 +81,7 @@ export function spawnHandler(
       const moved = `The base has no folder ${oneLine(start.folder, 200)}, so the agent starts in ${result.agent.cwd}.`;
       return {
         ...result,
-        apart: {
-          worktree: team.worktree,
-          branch: team.branch,
-          base: team.base,
-          baseCommit: team.baseCommit,
-          isDetached: start.local?.branch === null,
-        },
+        apart: apartOf(team, start.local?.branch === null),
         warnings: [...warnings, ...(isMoved ? [moved] : [])],
       };
     } finally {
@@ -128,4 +100,46 @@ export function spawnHandler(
     }
     return spawner.spawn(params, call);
   };
+}
+
+/** Git's hooks and the set-up run before the child's own rights are looked at, and on what its parent has committed. */
+export async function checkParentMaySetUp(
+  { teams, rights }: { teams: Teams; rights: Rights },
+  asking: Asking,
+  name: string,
+  workspace: string,
+  { local, team }: Pick<StartingPoint, 'local' | 'team'>,
+): Promise<void> {
+  const { settings } = teams.deps;
+  const hasSetup =
+    typeof settings.forWorkspace(workspace).settings.teams.setup === 'string' ||
+    (settings.detectsSetup(workspace) &&
+      local !== undefined &&
+      (await hasTrustedInstall(teams, workspace, local.commit)));
+  const mayBeOwnCode = local !== undefined && local.commit !== team?.baseCommit;
+  if (!asking.agent.options.sandbox && !(hasSetup && mayBeOwnCode)) return;
+  const from = local ? ` at ${local.commit.slice(0, 7)}` : '';
+  await rights.consent(
+    asking,
+    `Make a worktree of ${workspace}${from} for "${name}", and set it up outside the sandbox`,
+  );
+}
+
+/** Tells whether a team has a name, or is about to. A disbanded team's name stays taken while its branch exists. */
+export async function isTeamNameTaken(
+  teams: Teams,
+  git: Git,
+): Promise<(name: string, claimed: Iterable<string>) => boolean> {
+  const branches = [...(await tipsUnder(git, ['refs/heads/team/'])).keys()].map(
+    (ref) => ref.split('/')[3] ?? '',
+  );
+  return (name, claimed) =>
+    teams.find(name) !== undefined || [...branches, ...claimed].some((other) => sameName(other, name));
+}
+
+export function apartOf(
+  { worktree, branch, base, baseCommit }: Team,
+  isDetached: boolean,
+): SpawnResult['apart'] {
+  return { worktree, branch, base, baseCommit, isDetached };
 }

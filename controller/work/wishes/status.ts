@@ -1,4 +1,4 @@
-import type { AgentView } from '../../../protocol/agents';
+import { offeredFork, type AgentView } from '../../../protocol/agents';
 import type { RunDetails, TaskView, TeamStatus } from '../../../protocol/runs';
 import { oneLine } from '../../../protocol/text';
 import type { AgentRegistry } from '../../state/agents/registry';
@@ -90,7 +90,9 @@ export function statusOf(
           return pause ? `waits for ${pause}` : 'starting';
         }
         const { status, activity, reason: need, prompt, action } = agent;
-        if (prompt) return `needs you (${need ?? ''}): ${oneLine(prompt.text, 100)}`;
+        const offer = offeredFork(agent);
+        const more = offer ? ` (to go on now: ${offer})` : '';
+        if (prompt) return `needs you (${need ?? ''}): ${oneLine(prompt.text, 100)}${more}`;
         return status === 'running'
           ? (action ?? (activity === 'done' ? 'resting' : activity))
           : `its agent is ${status}`;

@@ -1,0 +1,49 @@
+import path from 'node:path';
+import { HandOver } from '../../domain/hand-over';
+import { contentOfLine } from '../../domain/log-reader';
+import { isUndone } from '../../domain/rewinds';
+import { providerOf, spellVerbsFor } from '../../providers/providers';
+import { senderOf } from '../../state/messages/envelope';
+import { isWithin } from '../../support/files';
+import { LogFile } from '../../support/log-file';
+import { newFilesIn } from '../../system/git/changes';
+import type { Git } from '../../system/git/run';
+import type { ForkedConversation, ForkIntent } from './intents';
+
+const MAIL_PREFIX = /^\[genie mail [^\]]*\] /;
+
+/** The first message of a fork that can't resume its source's conversation. `git` runs in the fork's worktree. */
+export async function handOverText(
+  { agent, start }: ForkIntent,
+  { provider, log, end, rewinds, goesOn }: ForkedConversation,
+  git: Git,
+): Promise<string> {
+  const { source, checkouts } = agent.options.forkOf;
+  const { logFormat, label } = providerOf(provider);
+  const [former] = checkouts;
+  const inOwnFolder = (text: string): string => text.replaceAll(`${former}/`, () => `${git.cwd}/`);
+  const handOver = new HandOver();
+  const files = new Set<string>();
+  await LogFile.using(log, async (file) => {
+    for await (const lines of file.forward(0, Math.min(end, file.size))) {
+      for (const line of lines.filter(({ offset }) => !isUndone(rewinds, log, offset))) {
+        for (const entry of (logFormat && contentOfLine(line, logFormat))?.entries ?? []) {
+          const sender = entry.role === 'user' ? senderOf(entry.text) : null;
+          const text = sender === null ? entry.text : entry.text.replace(MAIL_PREFIX, '');
+          handOver.add({ ...entry, text: inOwnFolder(text) }, sender);
+          for (const edited of entry.toolCall?.files ?? [])
+            if (isWithin(former, edited)) files.add(path.relative(former, edited));
+        }
+      }
+    }
+  });
+  // A transcript does not say what a command has changed, and git does not say what was committed before the start.
+  const changed = await git.list(['diff', '-z', '--name-only', start.commit, '--']);
+  return handOver.text({
+    source: source.name,
+    provider: label,
+    reading: spellVerbsFor(agent.provider, `\`genie read ${source.name}\``),
+    files: [...new Set([...files, ...changed, ...(await newFilesIn(git))])],
+    goesOn,
+  });
+}
