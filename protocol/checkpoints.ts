@@ -27,7 +27,7 @@ export interface CheckpointView {
   prompt: string;
   /** An ISO time. */
   at: string;
-  /** The paths of `changes`. */
+  /** The paths of `changes`; for a renamed file, both. */
   files: string[];
   /** What the turn changed; while it runs, so far. */
   changes: ChangedFile[];

@@ -11,7 +11,7 @@ export function checkpointView(row: Checkpoint): CheckpointView {
     id: shortId(row),
     prompt: row.prompt.text,
     at: row.createdAt.toISOString(),
-    files: changes.map(({ path }) => path),
+    files: changes.flatMap(({ path, basePath }) => (path === basePath ? path : [basePath, path])),
     changes,
     reason,
     missed,

@@ -59,14 +59,31 @@ export async function changesBetween(
   to: Snapshot,
 ): Promise<ChangedFile[]> {
   const [gapBefore, gapAfter] = [gapsOf(from), gapsOf(to)];
-  const changes = (await differences(store, from, to)).flatMap((difference) => {
+  const found = (await differences(store, from, to)).flatMap((difference) => {
     const { file } = difference;
     const gap = difference.from ? (difference.to ? undefined : gapAfter(file)) : gapBefore(file);
     // One that has crossed the limit for its size has changed.
     if (gap && gap !== 'large') return [];
-    return [changeOf(difference, gap === 'large')];
+    return [{ ...difference, changed: changeOf(difference, gap === 'large') }];
   });
-  return changes.sort((one, other) => one.path.localeCompare(other.path));
+  return withRenames(found).sort((one, other) => one.path.localeCompare(other.path));
+}
+
+/** A file counts as renamed if it came with the very content of one that went. */
+function withRenames(found: (Difference & { changed: ChangedFile })[]): ChangedFile[] {
+  const gone = new Map(
+    found.flatMap(({ from, changed }) =>
+      from && changed.change === 'deleted' ? [[from.blob, changed]] : [],
+    ),
+  );
+  const moved = new Set<ChangedFile>();
+  const changes = found.map(({ to, changed }): ChangedFile => {
+    const earlier = to && changed.change === 'added' ? gone.get(to.blob) : undefined;
+    if (!earlier || moved.has(earlier)) return changed;
+    moved.add(earlier);
+    return { ...changed, change: 'renamed', basePath: earlier.path };
+  });
+  return changes.filter((changed) => !moved.has(changed));
 }
 
 export function changeOf({ file, from, to }: Difference, isInBoth = false): ChangedFile {
