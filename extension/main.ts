@@ -11,6 +11,7 @@ import { Wishes } from './model/wishes';
 import { ReviewComments } from './review/comments';
 import { ReviewDocuments } from './review/documents';
 import { returnOrphanedComments } from './review/orphans';
+import { provideTurnDocuments } from './review/turns';
 import { putCliOnPath } from './terminals/cli-path';
 import { AgentTerminals } from './terminals/terminals';
 import { offerReportAfterAbsence } from './ui/absence';
@@ -54,7 +55,15 @@ export function activate(context: vscode.ExtensionContext): Genie | undefined {
     reports,
     panels: own(
       new Panels(
-        { connection, model, feed, reports, log, memory: context.workspaceState },
+        {
+          connection,
+          model,
+          feed,
+          reports,
+          log,
+          memory: context.workspaceState,
+          storage: context.storageUri ?? context.globalStorageUri,
+        },
         context.extensionUri,
       ),
     ),
@@ -72,6 +81,7 @@ export function activate(context: vscode.ExtensionContext): Genie | undefined {
   own(registerCommands(genie));
   own(new Announcer(needs, genie.terminals, genie.panels));
   own(returnOrphanedComments(genie.comments, model));
+  own(provideTurnDocuments(connection));
   own(followChats(genie));
   own(followFocusRequests(genie));
   own(announceBudgetWarnings(model));

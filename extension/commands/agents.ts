@@ -1,7 +1,9 @@
 import type { AgentView } from '../../protocol/agents';
 import { toGenieError } from '../../protocol/client';
+import type { Params } from '../../protocol/methods';
 import { reachOf } from '../../protocol/reach';
 import { plural } from '../../protocol/text';
+import type { Genie } from '../genie';
 import { agrees, confirm, notify, withProgress } from '../ui/notify';
 import { TeamNode } from '../views/nodes/team-node';
 import { tellOfTeam } from './teams';
@@ -30,17 +32,29 @@ export const resume: Run = async (genie, target) => {
     among: (each) => !isRunning(each) && reachOf(each, genie.model.run(each.team ?? '')) !== 'never',
     none: 'There is no agent to resume.',
   });
-  if (!agent) return;
-  const request = genie.connection.from(agent.workspace);
-  const attempt = (fresh: boolean): Promise<unknown> =>
-    withProgress(`Resuming ${agent.name}…`, request('agents/resume', { agent: agent.id, fresh }));
-  await attempt(false).catch(async (error: unknown) => {
+  if (agent) await resumeAgent(genie, agent, {});
+};
+
+/** False if its conversation is gone, and the user wants no new one. */
+export async function resumeAgent(
+  { connection }: Genie,
+  agent: AgentView,
+  changes: Pick<Params<'agents/resume'>, 'model' | 'permissionMode'>,
+): Promise<boolean> {
+  const request = connection.from(agent.workspace);
+  const attempt = (fresh: boolean): Promise<boolean> =>
+    withProgress(
+      `Resuming ${agent.name}…`,
+      request('agents/resume', { ...changes, agent: agent.id, fresh }),
+    ).then(() => true);
+  return attempt(false).catch(async (error: unknown) => {
     if (!toGenieError(error).details.isConversationGone) throw error;
     const detail = `Its conversation is gone: ${agent.transcript ?? ''} no longer exists. To go on with it, put that file back.`;
-    if (await agrees(`Resume ${agent.name} with a new conversation?`, detail, 'Start Afresh'))
-      await attempt(true);
+    return (
+      (await agrees(`Resume ${agent.name} with a new conversation?`, detail, 'Start Afresh')) && attempt(true)
+    );
   });
-};
+}
 
 export const resumeAll: Run = async ({ connection, model }, target) => {
   const team = target instanceof TeamNode ? target.team.name : undefined;

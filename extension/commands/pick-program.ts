@@ -43,9 +43,9 @@ export async function pickProvider<Name extends ProviderName>(
   );
 }
 
-export function modelOption(chosen: AgentOptions): OptionRow {
+export function modelOption(chosen: AgentOptions, unset: string = UNSET): OptionRow {
   const prompt = 'A name that the program knows, such as opus.';
-  return textOption(chosen, 'model', { icon: 'sparkle', title: 'Model', unset: UNSET, prompt });
+  return textOption(chosen, 'model', { icon: 'sparkle', title: 'Model', unset, prompt });
 }
 
 export function skillOption(chosen: AgentOptions): OptionRow {
@@ -67,16 +67,16 @@ export function sandboxOption(chosen: AgentOptions): OptionRow {
   };
 }
 
-export function permissionsOption(chosen: AgentOptions): OptionRow {
+export function permissionsOption(chosen: AgentOptions, unset: string = UNSET): OptionRow {
   const items = [
-    { label: 'Default', description: UNSET, mode: undefined },
+    { label: 'Default', description: unset, mode: undefined },
     ...PERMISSION_MODES.flatMap((mode) =>
       mode === 'default' ? [] : { label: mode, description: MODES[mode], mode },
     ),
   ];
   return {
     label: '$(key) Permissions',
-    description: chosen.permissionMode ?? UNSET,
+    description: chosen.permissionMode ?? unset,
     edit: async () => {
       const picked = await pickOne(items, {
         title: 'Permissions',

@@ -1,12 +1,8 @@
-import * as vscode from 'vscode';
-import { formatCount } from '../../protocol/usage';
 import { keyOf, uriOf, type Reviewed } from '../review/address';
+import { showChanges } from '../review/changes';
 import { notify, withProgress } from '../ui/notify';
 import type { Run } from './command';
 import { pickTeamOrAgent } from './pickers';
-
-/** The editor reads every file at once. More than this is rarely an agent's own writing. */
-const MAX_FILES = 500;
 
 export const reviewChanges: Run = async (genie, target) => {
   const picked = await pickTeamOrAgent(genie, target, 'Review Changes');
@@ -19,24 +15,11 @@ export const reviewChanges: Run = async (genie, target) => {
     return;
   }
   const reviewed: Reviewed = { workspace, subject, name };
-  const resources = files.slice(0, MAX_FILES).map(({ path, basePath, change }) => {
-    const now = uriOf({ ...reviewed, path });
-    const before = uriOf({ ...reviewed, path: basePath, base });
-    return [now, change === 'added' ? undefined : before, change === 'deleted' ? undefined : now];
-  });
-  const title = `Changes of ${name}`;
-  // An earlier tab has the list of files as it was then.
-  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
-  await vscode.window.tabGroups.close(tabs.filter(({ label }) => label.replace(/ \(.*\)$/, '') === title));
   genie.reviewDocuments.renew(keyOf(reviewed));
-  await vscode.commands.executeCommand('vscode.changes', title, resources);
-  // As a preview, it would give way to the next file that is looked up.
-  await vscode.commands.executeCommand('workbench.action.keepEditor');
-  if (files.length > MAX_FILES) {
-    const total = formatCount(files.length);
-    notify(
-      'warning',
-      `This shows the first ${MAX_FILES} of ${total} files. Git shows all: git diff ${base.slice(0, 12)}`,
-    );
-  }
+  await showChanges(
+    `Changes of ${name}`,
+    files,
+    ({ path, basePath }) => [uriOf({ ...reviewed, path: basePath, base }), uriOf({ ...reviewed, path })],
+    `Git shows all: git diff ${base.slice(0, 12)}`,
+  );
 };

@@ -1,3 +1,4 @@
+import { adopt } from './adopt';
 import { kill, openTerminal, resume, resumeAll, showLastScreen, stop } from './agents';
 import { answer } from './answer';
 import { allow, alwaysAllow, deny, denyWithReason, showWholeInput } from './approvals';
@@ -19,6 +20,7 @@ import {
 import { restartController, runDoctor, showLog, startController, stopController } from './controller';
 import { askCouncil } from './council';
 import { manageDatabase, restoreBackup } from './database';
+import { fork, forkToOtherProvider } from './fork';
 import { letFileThrough } from './held-files';
 import { openSandbox } from './open-sandbox';
 import { showHosts } from './hosts';
@@ -30,7 +32,9 @@ import { mergeTeam } from './merge';
 import { newTeam } from './new-team';
 import { openTeam, openTranscript, searchTranscripts, showApprovals, showReport } from './panels';
 import { openPullRequest, updatePullRequest } from './pull-requests';
+import { interrupt, resumeWith } from './redirect';
 import { reviewChanges } from './review';
+import { rewind } from './rewind';
 import { editRole } from './roles';
 import { liftRules, removeRules } from './rules';
 import { planWish } from './plan-wish';
@@ -64,6 +68,12 @@ export const COMMANDS: Record<string, Command> = {
   'genie.openTerminal': { run: openTerminal },
   'genie.stop': { run: stop },
   'genie.resume': { run: resume },
+  'genie.resumeWith': { run: resumeWith },
+  'genie.interrupt': { run: interrupt },
+  'genie.rewind': { run: rewind },
+  'genie.fork': { run: fork },
+  'genie.forkToOtherProvider': { run: forkToOtherProvider },
+  'genie.adopt': { run: adopt },
   'genie.resumeAll': { run: resumeAll },
   'genie.kill': { run: kill },
   'genie.showLastScreen': { run: showLastScreen, readOnly: true },

@@ -10,6 +10,7 @@ const SENTENCES = new Set([
   'detail',
   'failure',
   'message',
+  'needsForce',
   'needsYou',
   'problem',
   'reason',

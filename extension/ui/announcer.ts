@@ -3,6 +3,7 @@ import type { Need } from '../model/need';
 import type { Needs } from '../model/needs';
 import type { AgentTerminals } from '../terminals/terminals';
 import type { Panels } from '../views/panels/panels';
+import { providerLabel } from '../wording/agent';
 import { fitsInNotification } from '../wording/approval';
 import { announcement } from '../wording/need';
 import { MERGE_MS, notificationLevel, notify, type Action } from './notify';
@@ -91,6 +92,18 @@ function actionsFor(need: Need): Action[] {
       return [action('Answer', 'genie.answer'), show];
     case 'mail':
       return need.senders.length > 0 ? [show, action('Reply', 'genie.reply')] : [show];
+    case 'trouble': {
+      const { id, forkOffer } = need.agent;
+      if (!forkOffer) return [show];
+      return [
+        {
+          title: `Fork to ${providerLabel(forkOffer)}`,
+          command: 'genie.forkToOtherProvider',
+          argument: id,
+        },
+        show,
+      ];
+    }
     case 'start':
       return [{ title: 'Start Group', command: 'genie.startGroup', argument: need.team.id }, show];
     case 'pull-request':

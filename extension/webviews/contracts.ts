@@ -2,9 +2,11 @@
 import type { AgentView } from '../../protocol/agents';
 import type { ApprovalView, Decision, ShownApproval } from '../../protocol/approvals';
 import type { ChatLine } from '../../protocol/chat';
+import type { CheckpointView } from '../../protocol/checkpoints';
 import type { MessageView, Receipt } from '../../protocol/messages';
 import type { Matches } from '../../protocol/methods/transcripts';
 import type { Report } from '../../protocol/report';
+import type { ChangedFile } from '../../protocol/review';
 import type { ActivityMark, RunDetails, TeamStatus } from '../../protocol/runs';
 import type { SearchHit } from '../../protocol/search';
 import type { TeamView } from '../../protocol/teams';
@@ -65,8 +67,27 @@ export interface Verdict {
   everywhere?: boolean;
 }
 
+export interface Attachment {
+  name: string;
+  path: string;
+  bytes: number;
+}
+
+/** What a page whose message box takes files may ask about them. */
+export interface AttachmentsContract {
+  view: unknown;
+  requests: {
+    pickFiles: Exchange<object, Attachment[]>;
+    locateFiles: Exchange<{ uris: string[] }, Attachment[]>;
+    keepFile: Exchange<{ name: string; content: ArrayBuffer }, Attachment>;
+    readFile: Exchange<{ path: string }, ArrayBuffer>;
+    openFile: Exchange<{ path: string }>;
+  };
+}
+
 export interface Draft {
   text: string;
+  files?: Attachment[];
   /** The same for each try at sending it, so that it arrives once. */
   requestId: string;
 }
@@ -93,8 +114,25 @@ export interface NumberedEntry extends Entry {
   isCut: boolean;
 }
 
-export const AGENT_ACTIONS = ['openTerminal', 'reviewChanges', 'stop', 'resume', 'setBudget'] as const;
+export const AGENT_ACTIONS = [
+  'openTerminal',
+  'reviewChanges',
+  'stop',
+  'resume',
+  'setBudget',
+  'rewind',
+  'fork',
+  'forkToOtherProvider',
+] as const;
 export type AgentAction = (typeof AGENT_ACTIONS)[number];
+
+export const TURN_ACTIONS = ['rewind', 'fork'] as const;
+export type TurnAction = (typeof TURN_ACTIONS)[number];
+
+/** A checkpoint, with the first of its turn's `changeCount` changes. */
+export type Turn = Pick<CheckpointView, 'id' | 'turn' | 'at' | 'reason' | 'missed' | 'changes'> & {
+  changeCount: number;
+};
 
 /** Words to find, and the entry with them to start at. */
 export interface Sought extends Cue {
@@ -113,6 +151,8 @@ export interface TranscriptView {
   total: number | null;
   /** Rises when the entries are numbered anew. */
   edition: number;
+  /** Rises when its checkpoints change. */
+  turnsEdition: number;
   problem: string | null;
   /** Mail that has not reached the agent yet. */
   onItsWay: MessageView[];
@@ -133,17 +173,23 @@ export interface ChangesContract {
 
 export interface TranscriptContract {
   view: TranscriptView;
-  requests: ChangesContract['requests'] & {
-    entries: Exchange<{ from: number; to: number }, NumberedEntry[]>;
-    find: Exchange<{ text: string; hit?: Sought['hit'] }, Matches>;
-    showWhole: Exchange<{ number: number }>;
-    openPath: Exchange<{ path: string }>;
-    send: Exchange<Draft>;
-    keepAnswer: Exchange<{ prompt: string; text: string }>;
-    answer: Exchange<{ prompt: string; choice: string }>;
-    decide: Exchange<Verdict>;
-    act: Exchange<{ action: AgentAction }>;
-  };
+  requests: ChangesContract['requests'] &
+    AttachmentsContract['requests'] & {
+      entries: Exchange<{ from: number; to: number }, NumberedEntry[]>;
+      find: Exchange<{ text: string; hit?: Sought['hit'] }, Matches>;
+      showWhole: Exchange<{ number: number }>;
+      openPath: Exchange<{ path: string }>;
+      send: Exchange<{ draft: Draft; now: boolean }>;
+      interrupt: Exchange<object>;
+      turns: Exchange<object, Turn[]>;
+      openTurn: Exchange<{ checkpoint: string }>;
+      openTurnFile: Exchange<{ checkpoint: string; file: ChangedFile }>;
+      actOnTurn: Exchange<{ action: TurnAction; checkpoint: string }>;
+      keepAnswer: Exchange<{ prompt: string; text: string }>;
+      answer: Exchange<{ prompt: string; choice: string }>;
+      decide: Exchange<Verdict>;
+      act: Exchange<{ action: AgentAction }>;
+    };
 }
 
 export interface PendingRequest {

@@ -49,13 +49,25 @@ const REASONS: Record<NeedsYouReason, Omit<Look, 'color'>> = {
 };
 
 const STALLED: Look = { words: 'seems stalled', icon: 'clock', color: ATTENTION };
+const INTERRUPTED: Look = { words: 'interrupted', icon: 'circle-large-outline' };
 
-export function lookOf({ status, activity, reason, stalled, remote }: AgentView): Look {
+export function lookOf({ status, activity, reason, stalled, interrupted, remote }: AgentView): Look {
   if (stalled) return STALLED;
-  const look = STATES[status === 'running' ? (activity ?? 'starting') : status];
+  const isCutShort = interrupted && (activity === 'done' || activity === 'idle');
+  const look = isCutShort ? INTERRUPTED : STATES[status === 'running' ? (activity ?? 'starting') : status];
   const shown = activity === 'needs-you' && reason ? { ...look, ...REASONS[reason] } : look;
   // It is only the host's last word, so nothing spins.
   return remote === 'offline' ? { ...shown, icon: 'debug-disconnect', color: 'disabledForeground' } : shown;
+}
+
+export function hasConversation({ provider }: AgentView): boolean {
+  return provider !== 'shell';
+}
+
+/** A turn also goes on while it waits for an approval or an answer. */
+export function isInTurn(agent: AgentView): boolean {
+  const { activity, reason } = agent;
+  return hasConversation(agent) && (activity === 'working' || reason === 'approval' || reason === 'question');
 }
 
 /** What it waits for, or why it is not running. This is foreign text. */

@@ -21,6 +21,7 @@ export function lookOfNeed(need: Need): Look {
     case 'mail':
       return { words: 'wrote to you', icon: 'mail', color: 'charts.blue' };
     case 'finished':
+      if (need.agent.interrupted) return lookOf(need.agent);
       return { words: 'finished', icon: 'pass', color: 'testing.iconPassed' };
     case 'blocked':
       return {

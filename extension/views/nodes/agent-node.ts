@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { AgentView } from '../../../protocol/agents';
 import { reachOf } from '../../../protocol/reach';
 import type { TeamStatus } from '../../../protocol/runs';
-import { describeAgent, lookOf, spokenAgent } from '../../wording/agent';
+import { describeAgent, hasConversation, isInTurn, lookOf, spokenAgent } from '../../wording/agent';
 import { agentTooltip } from '../../wording/tooltips';
 import { iconOf, TreeNode } from './node';
 
@@ -23,7 +23,15 @@ export class AgentNode extends TreeNode {
     item.tooltip = new vscode.MarkdownString(agentTooltip(agent));
     item.accessibilityInformation = { label: spokenAgent(agent) };
     const isSpent = reachOf(agent, this.run) === 'never';
-    item.contextValue = `agent.${agent.status}${agent.team === null ? '' : ' member'}${isSpent ? ' spent' : ''}`;
+    item.contextValue = [
+      `agent.${agent.status}`,
+      agent.team !== null && 'member',
+      isSpent && 'spent',
+      hasConversation(agent) && 'talks',
+      isInTurn(agent) && 'busy',
+    ]
+      .filter(Boolean)
+      .join(' ');
     item.command = { title: 'Open', command: 'genie.openTranscript', arguments: [agent.id] };
     return item;
   }

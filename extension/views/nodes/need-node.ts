@@ -32,6 +32,7 @@ export class NeedNode extends TreeNode {
       need.agent?.status === 'running' && 'running',
       need.kind === 'mail' && need.senders.length > 0 && 'answerable',
       need.kind === 'trouble' && need.agent.reason === 'budget' && 'budget',
+      need.kind === 'trouble' && need.agent.forkOffer && 'forkable',
       need.kind === 'approval' && ruleOffers(need.approval).length > 0 && 'always',
       need.kind === 'blocked' && need.holdsFiles && 'held',
       need.kind === 'blocked' && offeredIn(need.status?.refused).length > 0 && 'refused',

@@ -18,6 +18,8 @@ export interface PanelDependencies {
   reports: Reports;
   log: vscode.LogOutputChannel;
   memory: vscode.Memento;
+  /** A folder of this window's own. */
+  storage: vscode.Uri;
 }
 
 export type Handlers<Shape extends Contract> = {
@@ -81,13 +83,17 @@ export abstract class Panel<Shape extends Contract> {
   }
 
   /** The page may be closed before it hears that its draft has gone. */
-  protected async send(draft: Draft, address: { to: string; team?: string }): Promise<Receipt> {
-    const receipt = await this.writeTo()('messages/send', { ...draft, ...address });
+  protected async send(
+    draft: Draft,
+    address: { to: string; team?: string; now?: boolean },
+  ): Promise<Receipt> {
+    const files = draft.files?.map(({ path }) => path);
+    const receipt = await this.writeTo()('messages/send', { ...draft, ...address, files });
     void this.keep(this.drafts.filter(({ requestId }) => requestId !== draft.requestId));
     return receipt;
   }
 
-  private get drafts(): Draft[] {
+  protected get drafts(): Draft[] {
     // An earlier release stored a single one.
     return [this.deps.memory.get<Draft | Draft[]>(this.draftKey, [])].flat();
   }

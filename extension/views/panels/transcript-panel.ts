@@ -1,20 +1,27 @@
+import path from 'node:path';
 import * as vscode from 'vscode';
 import type { AgentView } from '../../../protocol/agents';
+import type { CheckpointView } from '../../../protocol/checkpoints';
 import { toGenieError } from '../../../protocol/client';
 import { coalesce } from '../../../protocol/coalesce';
 import type { GenieEvent } from '../../../protocol/events';
 import type { MessageView, Receipt } from '../../../protocol/messages';
 import { reachOf } from '../../../protocol/reach';
+import { TurnTarget } from '../../commands/turn-target';
 import { isOutage } from '../../connection/state';
+import { showTurn, showTurnFile } from '../../review/turns';
 import { failIfLost, sendChoice, sendVerdict } from '../../ui/answers';
 import {
   AGENT_ACTIONS,
+  TURN_ACTIONS,
   type PastRequest,
   type Sought,
   type Subject,
   type TranscriptContract,
   type TranscriptView,
+  type Turn,
 } from '../../webviews/contracts';
+import { Attachments } from './attachments';
 import { readEntries, wholeText } from './entries';
 import { KeptAnswers } from './kept-answers';
 import { openPath } from './open-path';
@@ -24,12 +31,15 @@ import { withoutInput } from './past-request';
 
 /** Enough for those that one new rule allows together. */
 const DECISIONS_KEPT = 20;
+/** More of a turn's files than this would slow the page. */
+const MAX_LISTED_FILES = 200;
 
 export class TranscriptPanel extends Panel<TranscriptContract> {
   /** The model forgets a killed agent, whose conversation can still be read. */
   private lastKnown: AgentView | null = null;
   private total: number | null = null;
   private edition = 0;
+  private turnsEdition = 0;
   private problem: string | null = null;
   private hasFailed = false;
   private onItsWay: MessageView[] = [];
@@ -37,9 +47,13 @@ export class TranscriptPanel extends Panel<TranscriptContract> {
   private lastSent: Receipt | null = null;
   private search: Sought | null = null;
   private readonly typedAnswers = new KeptAnswers(this.deps.memory, this.subject.id);
+  private readonly attachments = new Attachments(
+    path.join(this.deps.storage.fsPath, 'attachments', this.subject.id),
+  );
 
   protected readonly handlers: Handlers<TranscriptContract> = {
     ...changeHandlers(this.deps, this.tab),
+    ...this.attachments.handlers(() => this.folder),
     entries: ({ from, to }) => readEntries(this.read, this.subject.id, from, to),
     find: ({ text, hit }) => this.read('transcripts/find', { agent: this.subject.id, search: text, hit }),
     showWhole: async ({ number }) => {
@@ -51,12 +65,18 @@ export class TranscriptPanel extends Panel<TranscriptContract> {
       const title = `${this.agent?.name ?? 'Agent'} (entry ${number})`;
       await this.deps.reports.show(title, entries.map(wholeText).join(''), { wraps: true });
     },
-    openPath: ({ path }) =>
-      openPath(path, [this.agent?.cwd ?? this.subject.workspace, this.subject.workspace], this.agent),
-    send: async (draft) => {
-      this.lastSent = await this.send(draft, { to: this.subject.id });
+    openPath: ({ path: named }) => openPath(named, [this.folder, this.subject.workspace], this.agent),
+    send: async ({ draft, now }) => {
+      this.lastSent = await this.send(draft, { to: this.subject.id, now });
       this.inBackground(this.readMail());
     },
+    interrupt: () => this.writeTo()('agents/interrupt', { agent: this.subject.id }),
+    turns: async () => (await this.readCheckpoints()).map(turnOf),
+    openTurn: async ({ checkpoint }) =>
+      showTurn(this.subject, new TurnTarget(this.subject.id, checkpoint).among(await this.readCheckpoints())),
+    openTurnFile: ({ checkpoint, file }) => showTurnFile(this.subject, checkpoint, file),
+    actOnTurn: ({ action, checkpoint }) =>
+      this.act(action, TURN_ACTIONS, new TurnTarget(this.subject.id, checkpoint)),
     keepAnswer: ({ prompt, text }) => this.typedAnswers.keep(prompt, text),
     answer: async (answer) => {
       failIfLost(await sendChoice(this.writeTo(), this.name, { ...answer, agent: this.subject.id }));
@@ -77,7 +97,13 @@ export class TranscriptPanel extends Panel<TranscriptContract> {
 
   constructor(deps: PanelDependencies, tab: vscode.WebviewPanel, subject: Subject) {
     super(deps, tab, subject);
-    this.owned.push(deps.connection.onEvent((event) => this.take(event)));
+    this.owned.push(
+      deps.connection.onEvent((event) => this.take(event)),
+      {
+        dispose: () => this.inBackground(this.attachments.keepOnly(this.drafts)),
+      },
+    );
+    this.inBackground(this.attachments.keepOnly(this.drafts));
   }
 
   find(text: string, hit: Sought['hit']): void {
@@ -87,6 +113,10 @@ export class TranscriptPanel extends Panel<TranscriptContract> {
 
   private get agent(): AgentView | null {
     return this.deps.model.agent(this.subject.id) ?? this.lastKnown;
+  }
+
+  private get folder(): string {
+    return this.agent?.cwd ?? this.subject.workspace;
   }
 
   private get name(): string {
@@ -109,6 +139,7 @@ export class TranscriptPanel extends Panel<TranscriptContract> {
       decided: this.decided,
       total,
       edition,
+      turnsEdition: this.turnsEdition,
       problem,
       onItsWay,
       lastSent,
@@ -149,11 +180,18 @@ export class TranscriptPanel extends Panel<TranscriptContract> {
     }
   }
 
+  private readCheckpoints(): Promise<CheckpointView[]> {
+    return this.read('checkpoints/list', { agent: this.subject.id });
+  }
+
   private take(event: GenieEvent): void {
     if (event.type === 'agent' && event.agent.id === this.subject.id) {
       // The cause may have passed, such as a host that was offline.
       if (this.hasFailed) this.followAgain();
       this.lastKnown = event.agent;
+    } else if (event.type === 'checkpoints' && event.agentId === this.subject.id) {
+      this.turnsEdition += 1;
+      this.refresh();
     } else if (event.type === 'approval' && event.approval.agent_id === this.subject.id) {
       const past = event.approval.decision ? [withoutInput(event.approval, this.agent?.cwd)] : [];
       this.decided = [...past, ...this.decided].slice(0, DECISIONS_KEPT);
@@ -161,4 +199,16 @@ export class TranscriptPanel extends Panel<TranscriptContract> {
       this.inBackground(this.readMail());
     }
   }
+}
+
+function turnOf({ id, turn, at, reason, missed, changes }: CheckpointView): Turn {
+  return {
+    id,
+    turn,
+    at,
+    reason,
+    missed,
+    changes: changes.slice(0, MAX_LISTED_FILES),
+    changeCount: changes.length,
+  };
 }

@@ -10,14 +10,24 @@ interface MessageBoxProps {
   /** It gets the keyboard when the page first does. */
   takesFocus?: boolean;
   onChange: (text: string) => void;
-  onEnter: () => void;
+  onEnter: (event: KeyboardEvent) => void;
+  onEscape?: () => void;
   /** Shown at its right edge. */
   children?: ComponentChildren;
 }
 
 /** A box for several lines. Shift+Enter adds one. */
 export function MessageBox(props: MessageBoxProps): VNode {
-  const { label, placeholder = label, text, takesFocus = false, onChange, onEnter, children } = props;
+  const {
+    label,
+    placeholder = label,
+    text,
+    takesFocus = false,
+    onChange,
+    onEnter,
+    onEscape,
+    children,
+  } = props;
   const box = useRef<HTMLTextAreaElement>(null);
   useLayoutEffect(() => (takesFocus && box.current ? offerKeyboard(box.current) : undefined), []);
   return (
@@ -30,9 +40,11 @@ export function MessageBox(props: MessageBoxProps): VNode {
         value={text}
         onInput={({ currentTarget }) => onChange(currentTarget.value)}
         onKeyDown={(event) => {
-          if (event.key !== 'Enter' || event.shiftKey || event.isComposing) return;
+          if (event.isComposing) return;
+          if (event.key === 'Escape') onEscape?.();
+          if (event.key !== 'Enter' || event.shiftKey) return;
           event.preventDefault();
-          onEnter();
+          onEnter(event);
         }}
       />
       {children}

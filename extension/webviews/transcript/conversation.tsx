@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useCallback, useContext, useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { AgentView } from '../../../protocol/agents';
-import { lookOf } from '../../wording/agent';
+import { isInTurn, lookOf } from '../../wording/agent';
 import type { TranscriptView } from '../contracts';
 import { Banner, Button, Empty, Icon } from '../shared/controls';
 import { Hindrance } from '../shared/mount';
@@ -9,7 +9,10 @@ import { rowsOf, spanOf, type Goal } from './excerpt';
 import type { Match } from './find-bar';
 import { highlight } from './highlight';
 import { EntryRow, WaitingMail } from './rows';
+import { RewoundEnd } from './turn';
+import { marksOf } from './turns';
 import { useExcerpt } from './use-excerpt';
+import { useTurns } from './use-turns';
 
 /** More entries are fetched when an edge of those in the page comes this close. */
 const MARGIN_PX = 400;
@@ -38,6 +41,10 @@ export function Conversation({ view, agent, match }: ConversationProps): VNode {
   const hindrance = useContext(Hindrance);
   const rows = useMemo(() => rowsOf(entries), [entries]);
   const holdsEnd = spanOf(entries).to >= total;
+  const turns = useTurns(agent, view.turnsEdition);
+  const isOver = holdsEnd && !isInTurn(agent);
+  const { starts, ends } = useMemo(() => marksOf(rows, turns, isOver), [rows, turns, isOver]);
+  const undo = isOver && entries.at(-1)?.isRewound ? turns.at(-1) : undefined;
   const stopFollowing = useCallback(() => setFollowing(false), []);
 
   function goTo(number: number): void {
@@ -148,11 +155,14 @@ export function Conversation({ view, agent, match }: ConversationProps): VNode {
               key={entry.number}
               entry={entry}
               result={result}
+              starts={starts.get(entry.number)}
+              ends={ends.get(entry.number)}
               folder={agent.cwd}
               isCurrent={match !== null && (match.number === entry.number || match.number === result?.number)}
               onUnfold={stopFollowing}
             />
           ))}
+          {undo?.reason && <RewoundEnd undo={undo} />}
           {holdsEnd && isBusy && (
             <div class="busy muted">
               <Icon icon="loading~spin" />

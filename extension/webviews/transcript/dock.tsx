@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import type { AgentView } from '../../../protocol/agents';
 import type { ApprovalView } from '../../../protocol/approvals';
 import type { MessageState } from '../../../protocol/messages';
-import { ATTENTION, detailOf, lookOf } from '../../wording/agent';
+import { ATTENTION, detailOf, hasConversation, isInTurn, lookOf, providerLabel } from '../../wording/agent';
 import { describeReceipt } from '../../wording/reports';
 import type { TranscriptView, Verdict } from '../contracts';
 import { Composer } from '../shared/composer';
@@ -28,9 +28,11 @@ const RECEIPT_ICONS: Record<MessageState, string> = {
 export function Dock({
   view: { approvals, decided, isSpent, lastSent, typedAnswers },
   agent,
+  isFinding,
 }: {
   view: TranscriptView;
   agent: AgentView;
+  isFinding: boolean;
 }): VNode {
   const [approval] = approvals;
   const [ended, moveOn] = useEnded(approvals);
@@ -52,7 +54,10 @@ export function Dock({
       {agent.status !== 'killed' && (
         <Composer
           label={`Message ${agent.name}`}
-          send={(draft) => ask('send', draft)}
+          send={(draft, now) => ask('send', { draft, now })}
+          isEscapeTaken={isFinding}
+          takesFiles={hasConversation(agent)}
+          interrupt={isInTurn(agent) ? () => ask('interrupt', {}) : undefined}
           takesFocus={agent.activity !== 'needs-you'}
         >
           {lastSent && (
@@ -96,7 +101,7 @@ interface ObstacleProps {
 }
 
 function Obstacle({ agent, isSpent, typed }: ObstacleProps): VNode | null {
-  const { name, status, activity, reason, prompt, stalled, budgetWarning } = agent;
+  const { name, status, activity, reason, prompt, stalled, budgetWarning, forkOffer } = agent;
   const isDialog = reason === 'question' || reason === 'approval' || reason === 'dialog';
   if (prompt && isDialog) return <Question key={prompt.id} agent={agent} prompt={prompt} typed={typed} />;
   if (status === 'running' && activity !== 'needs-you' && !stalled)
@@ -120,6 +125,9 @@ function Obstacle({ agent, isSpent, typed }: ObstacleProps): VNode | null {
         <Gist text={stalled ?? detailOf(agent) ?? ''}>
           <strong>{headline}</strong>{' '}
         </Gist>
+        {forkOffer && (
+          <Button onClick={act('forkToOtherProvider')}>Fork to {providerLabel(forkOffer)}</Button>
+        )}
         {remedy && (
           <Button secondary onClick={remedy.run}>
             {remedy.label}

@@ -34,6 +34,8 @@ export function Header({ agent, onFind }: { agent: AgentView; onFind: () => void
         {status !== 'killed' && (
           <IconButton icon="diff-multiple" label="Review Changes" onClick={act('reviewChanges')} />
         )}
+        {status !== 'killed' && <IconButton icon="history" label="Rewind…" onClick={act('rewind')} />}
+        {status !== 'killed' && <IconButton icon="repo-forked" label="Fork…" onClick={act('fork')} />}
         {status === 'running' && (
           <IconButton icon="terminal" label="Open Terminal" onClick={act('openTerminal')} />
         )}

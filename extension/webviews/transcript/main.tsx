@@ -36,8 +36,13 @@ function Transcript({ view, agent }: { view: TranscriptView; agent: AgentView })
     <PathOpener.Provider value={openPath}>
       <Header agent={agent} onFind={find} />
       {search && <FindBar cue={search} onMatch={setMatch} onClose={closeFind} />}
-      <Conversation key={view.edition} view={view} agent={agent} match={search && match} />
-      <Dock view={view} agent={agent} />
+      <Conversation
+        key={`${view.edition} ${agent.rewinds ?? 0}`}
+        view={view}
+        agent={agent}
+        match={search && match}
+      />
+      <Dock view={view} agent={agent} isFinding={search !== null} />
     </PathOpener.Provider>
   );
 }

@@ -61,7 +61,7 @@ function UnsentAnswer({ text, discard }: { text: string; discard: () => void }):
       <p class="unsent-actions">
         <LinkButton
           disabled={disabled}
-          onClick={() => start(() => ask('send', { text, requestId }).then(discard))}
+          onClick={() => start(() => ask('send', { draft: { text, requestId }, now: false }).then(discard))}
         >
           Send as a message
         </LinkButton>

@@ -1,0 +1,42 @@
+import type { RewindCommit, RewindPlan } from '../../protocol/methods/rewinds';
+import type { ChangedFile } from '../../protocol/review';
+import { oneLine, plural, revealed } from '../../protocol/text';
+
+/** A dialog does not scroll. */
+const MAX_LISTED = 8;
+const LINE_WIDTH = 90;
+
+const EFFECTS: Record<ChangedFile['change'], string> = {
+  added: 'comes back',
+  modified: 'is put back',
+  deleted: 'is removed',
+  renamed: 'gets its name back',
+};
+
+/** All that a rewind would do, with what makes it risky first. */
+export function describeRewind(plan: RewindPlan): string {
+  const { agent, files, commits, restoredCommits, conversation, needsForce, warnings } = plan;
+  const commitLine = ({ id, subject }: RewindCommit): string => `${id.slice(0, 7)} ${subject}`;
+  return [
+    needsForce.join(' '),
+    listed(
+      `It changes ${plural(files.length, 'file')}:`,
+      files.map(({ path, change }) => `${path} ${EFFECTS[change]}`),
+    ) || 'No file changes.',
+    listed(`It takes ${plural(commits.length, 'commit')} off the branch:`, commits.map(commitLine)),
+    listed(`It brings back ${plural(restoredCommits.length, 'commit')}:`, restoredCommits.map(commitLine)),
+    warnings.join(' '),
+    conversation === 'rewound'
+      ? 'The conversation goes back too. You can undo all of this.'
+      : `${agent.name} keeps its conversation, and is told what was undone. You can undo all of this.`,
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+function listed(heading: string, lines: string[]): string {
+  if (lines.length === 0) return '';
+  const shown = lines.slice(0, MAX_LISTED).map((line) => `• ${oneLine(revealed(line), LINE_WIDTH)}`);
+  const rest = lines.length - shown.length;
+  return [heading, ...shown, ...(rest > 0 ? [`and ${rest} more`] : [])].join('\n');
+}
