@@ -29,7 +29,8 @@ export function forkOptions(source: Agent, choices: ForkChoices): LaunchOptions 
     permissionMode: isSame || extraArgs.length === 0 ? mode : noWiderThanManual(mode),
     extraArgs: isSame ? (provider.argsForFork?.(notOverruling) ?? notOverruling) : [],
     autoResume,
-    readOnly,
+    // A planner has read untrusted text, and its wish stays its own.
+    readOnly: source.options.planning ? true : readOnly,
     sandbox,
     toolLimits,
     personas,
