@@ -67,6 +67,8 @@ export interface Readout {
   costUsd: number | null;
   /** Some of the cost is at a comparable model's price, for want of the model's own. */
   costIsEstimate?: boolean;
+  /** Its provider may have used more than it has told. */
+  usageIsLowerBound?: true;
   /** One short line, such as `Running npm test`. Null unless it is working. */
   action: string | null;
   /** Its budget or its team's is nearly used up. */

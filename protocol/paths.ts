@@ -48,6 +48,10 @@ export interface GeniePaths {
   /** Holds the `genie` shim alone, since it goes on PATH. */
   bin: string;
   hookShim: string;
+  /** Runs the bundles for the agents that speak the Agent Client Protocol. */
+  bridgeShim: string;
+  /** Those agents' transcripts. */
+  transcripts: string;
   /** A copy of the installation's programs, for when it has been deleted. */
   spare: string;
   /** The controller's folder or, when that is too long for a socket, a private one under /tmp. */
@@ -93,6 +97,8 @@ export function geniePaths(env: NodeJS.ProcessEnv = process.env): GeniePaths {
     agents: own('agents'),
     bin: own('bin'),
     hookShim: own('hook'),
+    bridgeShim: own('bridge'),
+    transcripts: own('transcripts'),
     spare: own('spare'),
     sockets,
     rpcSocket: path.join(sockets, 'rpc.sock'),

@@ -12,6 +12,8 @@ export interface UsageRow extends TokenCounts {
   costIsEstimate: boolean;
   /** That comparable model. */
   estimatedFrom: string | null;
+  /** Its provider may have used more than it has told. */
+  usageIsLowerBound?: true;
 }
 
 /** Null is no limit. */
@@ -28,6 +30,8 @@ export interface BudgetView {
   /** Whether `spent.usd` rests on an estimate, which it does for `estimatedModels`. */
   costIsEstimate: boolean;
   estimatedModels: string[];
+  /** A provider may have used more than it has told. */
+  usageIsLowerBound?: true;
   /** Always empty, since every model has a price or an estimate. Scripts may still read it. */
   unpricedModels: string[];
   state: 'none' | 'ok' | 'warning' | 'exhausted';
@@ -47,16 +51,21 @@ export function formatCost(usd: number, isEstimate: boolean | undefined): string
   return `${isEstimate ? '~' : ''}${formatUsd(usd)}`;
 }
 
-/** Explains the mark on the estimates among these rows, in a line for each model. */
+export const LOWER_BOUND_NOTE =
+  '"At least": that provider does not tell of every request, and tells of a turn\'s only at its end. So a budget can be overrun.';
+
+/** Explains the mark on the lower bounds among these rows, and on the estimates in a line for each model. */
 export function estimateNotes(rows: UsageRow[]): string[] {
   const notes = rows.flatMap(({ model, estimatedFrom }) =>
     estimatedFrom
       ? `~ is an estimate: ${model ?? 'an unnamed model'} has no known price, and is counted as ${estimatedFrom}.`
       : [],
   );
-  return notes.length === 0
-    ? []
-    : [...new Set(notes), 'You can set a price under "prices" in your settings.'];
+  return [
+    ...(rows.some((row) => row.usageIsLowerBound) ? [LOWER_BOUND_NOTE] : []),
+    ...new Set(notes),
+    ...(notes.length > 0 ? ['You can set a price under "prices" in your settings.'] : []),
+  ];
 }
 
 /** `12,345`. Not through `Intl`, whose start-up every command would pay for. */

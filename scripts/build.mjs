@@ -124,6 +124,8 @@ async function controller() {
   await bundle('controller/system/secrets/thread.ts', 'secrets-thread', { plugins: [noForge] });
   await bundle('controller/system/store/export-snapshot.ts', 'export-snapshot', options);
   await bundle('controller/agents/approvals/offline-guard.ts', 'guard', options);
+  await bundle('controller/providers/acp/bridge/main.ts', 'bridge');
+  await bundle('controller/providers/acp/copilot-gate.ts', 'copilot-gate');
   await bundle('controller/system/sandbox/git-copy/main.ts', 'git-copy');
   await bundle('controller/system/sandbox/runner.ts', 'sandbox', {
     define: options.define,

@@ -52,7 +52,7 @@ function forEditing({ description, ...schema }, key, meanings) {
     for (const name of names)
       schema.properties[name] = forEditing(schema.properties[name], key ? `${key}.${name}` : name, meanings);
     schema.patternProperties = { [`(?i)^(\\$schema|${names.join('|')})(\\.|$)`]: {} };
-    schema.additionalProperties = false;
+    schema.additionalProperties ??= false;
   }
   return { ...schema, markdownDescription, errorMessage: schema.properties ? undefined : expected };
 }

@@ -17,9 +17,15 @@ import { ensurePrograms } from './setup/system.mjs';
 const CHECKS = [['lint', '--', '--no-cache'], ['types'], ['format:check'], ['package']];
 // On the real programs: a wish to its pull request, mail and approvals on each provider, and the installed editor.
 // Their tests that are marked @full are left out.
-const CORE = ['editor/wish', 'e2e/wish-run', 'e2e/mail', 'e2e/approvals'].map(
-  (name) => `test/${name}.test.ts`,
-);
+const CORE = [
+  'editor/wish',
+  'e2e/wish-run',
+  'e2e/mail',
+  'e2e/approvals',
+  'e2e/providers',
+  'e2e/acp-bridge',
+  'e2e/acp-settings',
+].map((name) => `test/${name}.test.ts`);
 // They start first, so that no long file starts last.
 const SLOW_FILES =
   /\/(soak|fleet|lived-in-\w+|sandbox-\w+|wish-\w+|status|resume|mail|budget|data)\.test\.ts$/;

@@ -1,5 +1,12 @@
 import { InvalidArgumentError } from 'commander';
-import { formatCount, formatUsd, parseDollars, parseTokens, type BudgetView } from '../../protocol/usage';
+import {
+  formatCount,
+  formatUsd,
+  LOWER_BOUND_NOTE,
+  parseDollars,
+  parseTokens,
+  type BudgetView,
+} from '../../protocol/usage';
 import { command, type Family } from '../command';
 import type { Line } from '../output';
 import { fields } from '../table';
@@ -47,19 +54,29 @@ export const register: Family = (program, session) => {
     });
 };
 
-function describe({ scope, name, limits, spent, estimatedModels, state }: BudgetView): Line[] {
+function describe({
+  scope,
+  name,
+  limits,
+  spent,
+  estimatedModels,
+  state,
+  usageIsLowerBound,
+}: BudgetView): Line[] {
   const share = (used: number, limit: number | null, format: (amount: number) => string): string =>
     limit === null
       ? `${format(used)}, no limit`
       : `${format(used)} of ${format(limit)} (${Math.floor((used / limit) * 100)}%)`;
+  const least = usageIsLowerBound ? 'at least ' : '';
   const isEstimate = estimatedModels.length > 0;
   const basis = isEstimate ? `; estimated for ${estimatedModels.join(', ')}` : '';
   return [
     `Budget of ${scope} "${name}": ${STATES[state]}`,
     ...fields({
-      Tokens: share(spent.tokens, limits.tokens, formatCount),
-      Cost: `${isEstimate ? '~' : ''}${share(spent.usd, limits.usd, formatUsd)}${basis}`,
+      Tokens: least + share(spent.tokens, limits.tokens, formatCount),
+      Cost: `${least}${isEstimate ? '~' : ''}${share(spent.usd, limits.usd, formatUsd)}${basis}`,
     }),
+    ...(usageIsLowerBound ? [LOWER_BOUND_NOTE] : []),
   ];
 }
 

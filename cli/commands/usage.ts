@@ -42,5 +42,6 @@ function sums(rows: UsageRow[]): string[] {
     costs.reduce((sum, usd) => sum + usd, 0),
     rows.some((row) => row.costIsEstimate),
   );
-  return [...counts, costs.length === 0 ? '-' : costs.length < rows.length ? `at least ${cost}` : cost];
+  const isLowerBound = costs.length < rows.length || rows.some((row) => row.usageIsLowerBound);
+  return [...counts, costs.length === 0 ? '-' : isLowerBound ? `at least ${cost}` : cost];
 }

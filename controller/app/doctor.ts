@@ -8,7 +8,7 @@ import { inspectGit } from '../system/git/inspect';
 import { inspectLeftBehind } from '../fleet/place/left-behind';
 import type { Limit } from '../providers/limits';
 import type { Provider } from '../providers/provider';
-import { programOf, providers } from '../providers/providers';
+import { programOf, providersIn } from '../providers/providers';
 import type { SettingsReader } from '../config/settings/reader';
 import { DEFAULT_SETTINGS, type Settings } from '../config/settings/schema';
 import type { Store } from '../system/store/store';
@@ -29,7 +29,7 @@ export async function checkUp(
 ): Promise<DoctorCheck[]> {
   const { paths, store, settings: reader, placeWatch } = services;
   const { settings, checks } = inspectSettings(reader, workspace, placeWatch.hold);
-  const agents = Object.values(providers).filter((provider) => provider.converses);
+  const agents = providersIn(settings).filter((provider) => provider.converses);
   const tools = await Promise.all([
     inspectTmux(env.PATH),
     inspectGit(env.PATH),
@@ -89,8 +89,12 @@ async function inspectProvider(
   env: Environment,
 ): Promise<DoctorCheck> {
   const { name, label, testedVersions } = provider;
+  const isOptional =
+    provider.bridge && settings.agents.defaults.provider !== name && !settings.providers[name];
   try {
     const program = programOf(provider, settings, env);
+    // These take seconds to start, and one from the settings may take any flag for a prompt.
+    if (provider.bridge && (isOptional || !testedVersions)) return ok(name, `found at ${program}`);
     const version = await versionOf(program, env);
     if (!testedVersions || (version && semver.satisfies(version, testedVersions))) {
       return ok(name, `${version ?? 'found'} at ${program}`);
@@ -102,6 +106,8 @@ async function inspectProvider(
       remedy: 'It should work. If status or mail misbehave, install a tested version.',
     };
   } catch (error) {
+    if (isOptional && error instanceof GenieError && error.code === 'provider_missing')
+      return ok(name, `not installed. ${provider.installHint}, if you want to use it.`);
     // One provider is enough, as long as it is the one that `genie spawn` picks.
     const state = settings.agents.defaults.provider === name ? 'error' : 'warning';
     const detail = `${label} is missing or does not run.`;
@@ -116,6 +122,7 @@ async function inspectLimits(
   workspace: string,
   env: Environment,
 ): Promise<DoctorCheck[]> {
+  if (!provider.findLimits) return [];
   const name = `${provider.name} settings`;
   const states: Record<Limit['effect'], DoctorCheck['state']> = {
     blocks: settings.agents.defaults.provider === provider.name ? 'error' : 'warning',
@@ -124,8 +131,8 @@ async function inspectLimits(
   };
   try {
     const program = programOf(provider, settings, env);
-    const limits = await provider.findLimits?.({ program, cwd: workspace, workspace, env, extraArgs: [] });
-    if (!limits?.length) return [ok(name, 'nothing limits genie')];
+    const limits = await provider.findLimits({ program, cwd: workspace, workspace, env, extraArgs: [] });
+    if (limits.length === 0) return [ok(name, 'nothing limits genie')];
     return limits.map(({ effect, detail, remedy }) => ({ name, state: states[effect], detail, remedy }));
   } catch (error) {
     if (error instanceof GenieError && error.code === 'provider_missing') return [];

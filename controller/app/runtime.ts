@@ -6,7 +6,7 @@ import { Supervisor } from '../agents/supervision/supervisor';
 import { TranscriptKeeper } from '../agents/supervision/transcript-keeper';
 import { Wakefulness } from '../agents/supervision/wakefulness';
 import { objectionFromRecord } from '../agents/approvals/lone-guard';
-import { PaneDriver } from '../agents/pane/pane-driver';
+import { BridgeDriver } from '../agents/pane/bridge-driver';
 import { arrive } from '../fleet/place/arrival';
 import { relocate } from '../fleet/place/relocation';
 import type { Whereabouts } from '../fleet/place/whereabouts';
@@ -81,7 +81,11 @@ export async function openRuntime(context: Context, whereabouts?: Whereabouts): 
     .then(async (arrival) => {
       if (whereabouts)
         await relocate({ db: arrival.store.db, host: arrival.target.host, paths, log }, whereabouts);
-      return openServices(context, { arrival, env: process.env, makeDriver: (deps) => new PaneDriver(deps) });
+      return openServices(context, {
+        arrival,
+        env: process.env,
+        makeDriver: (deps) => new BridgeDriver(deps),
+      });
     })
     .catch((error: unknown) => {
       throw databaseTargetOf(paths).url ? error : explainDamage(error, paths);

@@ -38,7 +38,7 @@ export interface LineContent {
 /** How one provider keeps its logs. */
 export interface LogFormat {
   /** Whose prices stand in for a model whose name tells nothing. */
-  maker: Maker;
+  maker?: Maker;
   /** Whether this line can only come from such a log. */
   recognises(line: Fields): boolean;
   /** Needs no earlier line, so a log can be read from any point, and backwards. Null for bookkeeping. */

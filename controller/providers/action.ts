@@ -39,7 +39,7 @@ export function readAction(payload: unknown): ActionChange | undefined {
   }
 }
 
-function describeAction(tool: string, input: unknown, cwd: string): string {
+export function describeAction(tool: string, input: unknown, cwd: string): string {
   const fields = asFields(input);
   const command = asText(fields.command);
   const patched = tool === 'apply_patch' ? patchedFiles(command) : [];

@@ -43,6 +43,16 @@ export interface LaunchRequest {
   attachments: string;
   /** The shell command that every hook runs; ` wait`, ` guard` or ` hold` may follow it. */
   hookCommand: string;
+  /** For a provider that has a `bridge`. `command` is the user's `providers.<name>.acp`. */
+  bridge: {
+    shim: string;
+    socket: string;
+    budgetFile: string;
+    newTranscript: string;
+    command: string[] | undefined;
+  };
+  /** Its deny and ask rules, as they are now. */
+  denyRules: string[];
   /** The `genie` shim, which serves MCP. */
   genie: string;
   trusted: boolean;
@@ -55,6 +65,8 @@ export interface LaunchRequest {
 }
 
 export interface LaunchPlan {
+  /** What the pane runs in place of the provider's program. */
+  program?: string;
   args: string[];
   /** Added to its environment. */
   env?: Environment | undefined;
@@ -110,7 +122,7 @@ export interface Reviewer {
   reviewOf(agent: Agent, call: ToolUse, since: Date): Promise<Review | null>;
 }
 
-/** Everything that differs between Claude Code, Codex and a plain shell. A provider leaves out what it lacks. */
+/** Everything that differs between providers. A provider leaves out what it lacks. */
 export interface Provider {
   readonly name: ProviderName;
   readonly label: string;
@@ -120,6 +132,11 @@ export interface Provider {
   readonly installHint: string;
   /** The semver range that the tests cover. */
   readonly testedVersions?: string;
+
+  /** Set if it speaks the Agent Client Protocol, to a bridge in its pane. */
+  readonly bridge?: { seesEveryCall: boolean };
+  /** It may use tokens that it never tells of, and tells of the others late. */
+  readonly usageIsLowerBound?: true;
 
   readonly files?: ProviderFiles;
   /** How to read its transcripts. */

@@ -4,21 +4,34 @@ import type { LaunchOptions } from '../entities/agent';
 import type { SubagentFolders } from '../config/roles/subagents';
 import type { Settings } from '../config/settings/schema';
 import { findProgram, type Environment } from '../support/programs';
+import { acpProvider } from './acp';
+import { ACP_AGENTS, customAgent } from './acp/agents';
 import { claude } from './claude';
 import { codex } from './codex';
 import type { Provider } from './provider';
 import { shell } from './shell';
 
 /** Those that need no settings. */
-export const providers = { claude, codex, shell };
+export const providers = {
+  claude,
+  codex,
+  gemini: acpProvider('gemini', ACP_AGENTS.gemini),
+  opencode: acpProvider('opencode', ACP_AGENTS.opencode),
+  copilot: acpProvider('copilot', ACP_AGENTS.copilot),
+  shell,
+};
 
+const byName = new Map<ProviderName, Provider>(Object.entries(providers));
+
+/** Any other name is an agent from the user's settings. Its rows stay readable after its setting has gone. */
 export function providerOf(name: ProviderName): Provider {
-  const provider = Object.values(providers).find((known) => known.name === name);
-  if (provider) return provider;
-  throw new GenieError(
-    'usage',
-    `There is no provider "${name}". Use one of: ${Object.keys(providers).join(', ')}.`,
-  );
+  return byName.get(name) ?? acpProvider(name, customAgent(name));
+}
+
+/** Those that can be started with these settings. */
+export function providersIn(settings: Settings): Provider[] {
+  const own = Object.entries(settings.providers).flatMap(([name, set]) => (set?.acp ? [name] : []));
+  return [...new Set([...byName.keys(), ...own])].map(providerOf);
 }
 
 /** The names in a repository that hold git's or a provider's settings. */
@@ -41,13 +54,30 @@ export function spellVerbsFor(name: ProviderName, text: string): string {
 
 /** The provider's program, found on the PATH that its pane will have. */
 export function programOf(provider: Provider, settings: Settings, env: Environment): string {
+  const acp = settings.providers[provider.name]?.acp;
+  if (!acp && !byName.has(provider.name)) {
+    const names = providersIn(settings).map(({ name }) => name);
+    throw new GenieError(
+      'usage',
+      `There is no provider "${provider.name}". Use one of: ${names.join(', ')}. For another agent, set providers.${provider.name}.acp in your genie settings.`,
+    );
+  }
   const program = findProgramOf(provider, settings, env);
   if (program) return program;
   const command = commandOf(provider, settings, env);
   throw new GenieError(
     'provider_missing',
     `${provider.label} was not found: there is no program "${command}"${command.includes('/') ? '' : ' on PATH'}. ` +
-      `${provider.installHint}, or set providers.${provider.name}.command in your genie settings.`,
+      `${provider.installHint}, or set providers.${provider.name}.${acp ? 'acp' : 'command'} in your genie settings.`,
+  );
+}
+
+/** Throws for an agent that would run its commands outside the sandbox of its team or its parent. */
+export function checkCanJoinSandbox({ label, converses, sandboxNote }: Provider): void {
+  if (!converses || sandboxNote !== undefined) return;
+  throw new GenieError(
+    'unsupported',
+    `Genie has no sandbox for ${label}, so it can't work in a sandboxed team or for a sandboxed agent. Use another provider, or create the team without a sandbox (--no-sandbox): commands then go by rules and approvals.`,
   );
 }
 
@@ -56,7 +86,8 @@ export function findProgramOf(provider: Provider, settings: Settings, env: Envir
 }
 
 function commandOf(provider: Provider, settings: Settings, env: Environment): string {
-  return settings.providers[provider.name]?.command ?? provider.defaultCommand(env);
+  const { acp, command } = settings.providers[provider.name] ?? {};
+  return acp?.[0] ?? command ?? provider.defaultCommand(env);
 }
 
 /** Throws for options that the provider lacks. */

@@ -8,21 +8,34 @@ const SCALES = [
 ] as const;
 
 /** For a row: `$0.42`, `~$0.42` for an estimate, or `1.2M tokens` without a price. A mark points to the tooltip's warning. */
-export function shortSpend({ tokens, costUsd, costIsEstimate, budgetWarning }: Readout): string {
+export function shortSpend({
+  tokens,
+  costUsd,
+  costIsEstimate,
+  budgetWarning,
+  usageIsLowerBound,
+}: Readout): string {
   const [size, unit] = SCALES.find(([from]) => tokens >= from * 0.9995) ?? [1, ''];
   const amount =
     costUsd === null
       ? `${Number((tokens / size).toPrecision(3))}${unit} tokens`
       : formatCost(costUsd, costIsEstimate);
-  return [budgetWarning && '⚠', tokens > 0 && amount].filter(Boolean).join(' ');
+  return [budgetWarning && '⚠', tokens > 0 && `${usageIsLowerBound ? '≥' : ''}${amount}`]
+    .filter(Boolean)
+    .join(' ');
 }
 
 /** For a tooltip. */
-export function spendFacts({ tokens, costUsd, costIsEstimate }: Readout): Record<string, string> {
+export function spendFacts({
+  tokens,
+  costUsd,
+  costIsEstimate,
+  usageIsLowerBound,
+}: Readout): Record<string, string> {
   if (tokens === 0) return {};
   const basis = costIsEstimate ? ", from a comparable model's price" : '';
   return {
-    Tokens: formatCount(tokens),
+    Tokens: `${usageIsLowerBound ? 'at least ' : ''}${formatCount(tokens)}`,
     'Estimated cost': costUsd === null ? 'no known price' : formatCost(costUsd, costIsEstimate) + basis,
   };
 }

@@ -35,6 +35,11 @@ export function configureAcpAgents(home: string, modelUrl: string, key: string, 
     },
     ...options.opencodeConfig,
   });
+  // Before it loads a plugin, OpenCode would ask a registry for this package, and retry for over a minute.
+  write('.config/opencode/node_modules/.package-lock.json', {});
+  write('.config/opencode/package-lock.json', {
+    packages: { '': { dependencies: { '@opencode-ai/plugin': '*' } } },
+  });
   return {
     GEMINI_API_KEY: key,
     GOOGLE_GEMINI_BASE_URL: modelUrl,

@@ -79,6 +79,8 @@ export interface Launch {
   identity: string;
   promptMode: PromptMode;
   skills: Skill[];
+  /** Its deny and ask rules, as they are now. */
+  denyRules: string[];
   /** What a sandboxed agent must be able to write besides its working folder. */
   writableFolders: string[];
   /** Set if its commands must run in a sandbox. */

@@ -134,6 +134,7 @@ export class Launcher {
       identity: identityOf(agent, agents, `${text}\n${rosterText(agent, agents)}`),
       promptMode,
       skills,
+      denyRules: this.deps.rules.of(agent).deny,
       writableFolders: await gitWritableFolders(agent.cwd, env),
       sandbox: await this.sandboxOf(agent, env),
       nativeTeam: nativeTeams.admit(agent, env),

@@ -10,7 +10,7 @@ import type { Agent } from '../../entities/agent';
 import type { Team } from '../../entities/team';
 import { checkBody, RESERVED_SENDERS } from '../../state/messages/envelope';
 import type { Mailbox } from '../../state/messages/mailbox';
-import { checkOptions, providerOf } from '../../providers/providers';
+import { checkCanJoinSandbox, checkOptions, providerOf } from '../../providers/providers';
 import { briefingFor, type Briefing } from '../../state/agents/briefing';
 import type { Role, Roles } from '../../config/roles/roles';
 import type { Call } from '../../system/rpc/handlers';
@@ -195,6 +195,7 @@ export class Spawner {
     const options = optionsOf({ params, caller, provider, role, settings, parent, team });
     if (checkouts.length > 0) options.checkouts = checkouts;
     checkOptions(provider, options);
+    if (parent?.options.sandbox ?? team?.isSandboxed) checkCanJoinSandbox(provider);
     if (params.prompt !== undefined) checkBody(params.prompt, provider.name);
 
     const agent = newAgent({

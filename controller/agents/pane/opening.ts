@@ -11,6 +11,7 @@ import type { Environment } from '../../support/programs';
 import type { Tmux } from '../../tmux/tmux';
 import type { Placement } from '../../tmux/types';
 import type { Launch, Started } from '../driver/driver';
+import { bridgePlacesOf } from './bridge-places';
 import { hookCommandOf } from './hook-command';
 import { tagOf } from './tags';
 
@@ -53,11 +54,12 @@ export async function openPane(
     folder: files.folderOf(agent),
     attachments: attachmentsOf(paths, agent.id),
     hookCommand: hookCommandOf(paths, agent),
+    bridge: bridgePlacesOf(paths, settings.forWorkspace(agent.workspace).settings, agent),
     genie: path.join(paths.bin, 'genie'),
     trusted: settings.trust(agent.workspace).state === 'trusted',
   });
   const argv = files.write(agent, plan.files, { ...launch.env, ...plan.env }, [
-    surroundings.program,
+    plan.program ?? surroundings.program,
     ...plan.args,
   ]);
   const pane = await tmux.open({ tag: tagOf(agent), argv, cwd: agent.cwd, placement: placementOf(agent) });

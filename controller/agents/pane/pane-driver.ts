@@ -77,7 +77,7 @@ export class PaneDriver implements Driver {
     closeAll: () => this.tmux.stopServer(),
   };
 
-  constructor(private readonly deps: PaneDriverDependencies) {
+  constructor(protected readonly deps: PaneDriverDependencies) {
     const { paths, files, settings, clock, log } = deps;
     const tmux = (this.tmux = new Tmux(paths, log));
     const screens = (this.screens = new Screens({ tmux, files, settings, clock }));
@@ -87,9 +87,7 @@ export class PaneDriver implements Driver {
     this.turnCommands = new TurnCommands(files);
     this.keyboard = new Keyboard(screens, tmux, keys, clock);
     this.typist = new Typist({ screens, tmux, keys, files, clock });
-    this.hookProof = new HookProof(this.opening, clock, (event) => {
-      for (const listener of this.listeners) listener(event);
-    });
+    this.hookProof = new HookProof(this.opening, clock, (event) => this.announce(event));
     this.setupKeys = new SetupKeys({ paths, files, keys }, clock);
   }
 
@@ -213,6 +211,10 @@ export class PaneDriver implements Driver {
           : { type: 'processes' },
       ),
     );
+  }
+
+  protected announce(event: DriverEvent): void {
+    for (const listener of this.listeners) listener(event);
   }
 
   serve(handler: (report: Report) => Promise<Answer>): void {

@@ -21,6 +21,7 @@ export function writeShims(paths: GeniePaths, distDir: string): void {
   replaceFile(path.join(paths.bin, 'genie'), genieShim(paths, distDir), 0o700);
   replaceFile(`${paths.hookShim}.pl`, HOOK_SCRIPT);
   replaceFile(paths.hookShim, hookShim(paths, distDir), 0o700);
+  replaceFile(paths.bridgeShim, bridgeShim(paths, distDir), 0o700);
 }
 
 /** A sandbox can't read the spare, so it runs copies of its own, which also outlast the installation. */
@@ -62,6 +63,15 @@ if [ ! -x "$node" ] || [ ! -f "$cli" ]; then
 fi
 export GENIE_HOME="\${GENIE_HOME:-$home}" ELECTRON_RUN_AS_NODE=1
 exec "$node" "$cli" "$@"
+`;
+}
+
+/** A bridge does little and lives long, so V8 is set to save memory. */
+function bridgeShim(paths: GeniePaths, distDir: string): string {
+  return `${SH}
+# bridge <bundle> <argument>
+${findInstallation(paths, distDir)}
+ELECTRON_RUN_AS_NODE=1 exec "$node" --max-semi-space-size=1 --no-opt --no-sparkplug "$dist/$1.js" "$2"
 `;
 }
 

@@ -1,6 +1,7 @@
 import { getNodeValue, parseTree, printParseErrorCode, type Node, type ParseError } from 'jsonc-parser';
 import { z } from 'zod';
 import { GenieError } from '../../../protocol/errors';
+import { providerName } from '../../../protocol/methods/define';
 import { oneLine } from '../../../protocol/text';
 import { suggestion } from '../../support/names';
 import { readableAllowList } from './allow-list';
@@ -106,7 +107,13 @@ function childOf(schema: z.ZodType, names: string[]): [string | undefined, strin
     return field ? [names.slice(0, -1).join('.'), [field]] : [names.join('.'), []];
   }
   const known = schema instanceof z.ZodObject ? Object.keys(schema.shape) : [];
-  return [spelledAs(known, names[0] ?? ''), names.slice(1)];
+  const [name = '', ...rest] = names;
+  const isOpen = schema instanceof z.ZodObject && schema.def.catchall !== undefined;
+  return [
+    spelledAs(known, name) ??
+      (isOpen && providerName.safeParse(name).success ? name.toLowerCase() : undefined),
+    rest,
+  ];
 }
 
 export function respelled(schema: z.ZodType, value: unknown): unknown {
@@ -126,10 +133,14 @@ function isGroup(schema: z.ZodType): boolean {
   return schema instanceof z.ZodObject || schema instanceof z.ZodRecord;
 }
 
+function childIn({ shape, def }: z.ZodObject, name: string): unknown {
+  return Object.hasOwn(shape, name) ? shape[name] : def.catchall;
+}
+
 function schemaAt(path: string[]): z.ZodType {
   return path.reduce<z.ZodType>((parent, name) => {
     let child: unknown =
-      parent instanceof z.ZodRecord ? parent.valueType : (parent as z.ZodObject).shape[name];
+      parent instanceof z.ZodRecord ? parent.valueType : childIn(parent as z.ZodObject, name);
     while (
       child instanceof z.ZodOptional ||
       child instanceof z.ZodDefault ||

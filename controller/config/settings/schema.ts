@@ -32,6 +32,12 @@ const program = text
   .overwrite((name) => name.replace(/^~(?=\/)/, homedir))
   .describe("a program's name or path");
 const provider = z.object({ command: program.optional() }).optional();
+const acp = z
+  .array(program)
+  .min(1)
+  .describe('a list of a program and its arguments, such as ["goose", "acp"]')
+  .optional();
+const acpProvider = z.object({ command: program.optional(), acp }).optional();
 const rates = z.object({
   input: dollars,
   output: dollars,
@@ -145,7 +151,17 @@ export const settingsSchema = z.object({
       acceptRemote: z.boolean().describe('true or false').default(false),
     })
     .prefault({}),
-  providers: z.object({ claude: provider, codex: provider, shell: provider }).catchall(provider).prefault({}),
+  providers: z
+    .object({
+      claude: provider,
+      codex: provider,
+      gemini: acpProvider,
+      opencode: acpProvider,
+      copilot: acpProvider,
+      shell: provider,
+    })
+    .catchall(z.object({ acp }).optional())
+    .prefault({}),
   repositories: z
     .record(z.string(), z.object({ allow: rules.default([]), sandbox: z.object(openings).prefault({}) }))
     .default({}),
@@ -153,7 +169,9 @@ export const settingsSchema = z.object({
   notify: z.object({ command: command.optional() }).prefault({}),
 });
 
-export type Settings = z.output<typeof settingsSchema>;
+export type Settings = Omit<z.output<typeof settingsSchema>, 'providers'> & {
+  providers: Record<string, z.output<typeof acpProvider>>;
+};
 
 export const DEFAULT_SETTINGS: Settings = settingsSchema.parse({});
 

@@ -13,6 +13,7 @@ import { Tally, type ModelCost } from './tally';
 export interface ModelTotal extends ModelCost {
   agentId: string;
   costIsEstimate: boolean;
+  usageIsLowerBound?: true;
 }
 
 /** Some of one agent's responses from one model, added up. */
@@ -167,13 +168,15 @@ function byAgent<Row extends { agentId: string }>(rows: Row[]): Map<string, Row[
 function priced({ sums, reports }: Account, settings: PriceSettings): ModelTotal[] {
   const [first] = sums;
   if (!first) return [];
-  const tally = new Tally(settings, first.provider ? providerOf(first.provider).logFormat?.maker : undefined);
+  const provider = first.provider ? providerOf(first.provider) : undefined;
+  const tally = new Tally(settings, provider?.logFormat?.maker);
   for (const sum of sums) tally.add(sum, sum.responses, sum.listCostUsd);
   return tally.totals(reports).map((total) => ({
     agentId: first.agentId,
     ...total,
     costUsd: rounded(total.costUsd),
     costIsEstimate: total.estimatedFrom !== null,
+    ...(provider?.usageIsLowerBound && { usageIsLowerBound: true as const }),
   }));
 }
 

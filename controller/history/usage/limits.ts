@@ -9,7 +9,7 @@ const ROUNDING = 1e-9;
 
 export function spendOf(
   totals: ModelTotal[],
-): Pick<BudgetView, 'spent' | 'costIsEstimate' | 'estimatedModels'> {
+): Pick<BudgetView, 'spent' | 'costIsEstimate' | 'estimatedModels' | 'usageIsLowerBound'> {
   const estimated = totals.filter((total) => total.costIsEstimate);
   return {
     spent: {
@@ -17,6 +17,7 @@ export function spendOf(
       usd: totals.reduce((sum, total) => sum + total.costUsd, 0),
     },
     costIsEstimate: estimated.length > 0,
+    ...(totals.some((total) => total.usageIsLowerBound) && { usageIsLowerBound: true }),
     estimatedModels: [...new Set(estimated.map(({ model }) => model ?? 'an unnamed model'))],
   };
 }

@@ -7,6 +7,7 @@ import {
 } from '../../../protocol/agents';
 import type { PlanView } from '../../../protocol/plans';
 import type { Agent } from '../../entities/agent';
+import { providerOf } from '../../providers/providers';
 import { activityOf, needOf, stallOf, wasInterrupted, type Need } from './progress';
 
 export function viewOf(agent: Agent): AgentView {
@@ -27,6 +28,7 @@ export function viewOf(agent: Agent): AgentView {
     ...(need?.reason === 'limit' && agent.options.forkOffer && { forkOffer: agent.options.forkOffer }),
     ...agent.readout,
     costIsEstimate: agent.readout.costIsEstimate ?? false,
+    ...(providerOf(agent.provider).usageIsLowerBound && { usageIsLowerBound: true }),
     action: isWorking ? agent.readout.action : null,
     stalled: isWorking ? stallOf(agent) : null,
     ...(wasInterrupted(agent.progress) && { interrupted: true }),

@@ -47,7 +47,7 @@ export interface CreatorDeps {
    */
   environmentFor: (caller: Caller, sent: Environment) => Promise<Environment>;
   /** Throws if tmux or the provider is missing. */
-  checkLead: (request: LeadRequest) => Promise<void>;
+  checkLead: (request: LeadRequest, isSandboxed: boolean) => Promise<void>;
   /** Throws if the lead's provider lacks one of them. */
   choicesFor: (request: LeadRequest, asked: Choices) => Team['choices'];
   setBudget: (team: Team, limits: NonNullable<CreateParams['budget']>) => Promise<void>;
@@ -145,7 +145,7 @@ export class TeamCreator {
     await checkBranchName(git, params.name);
     const asked = params.base ?? settings.forWorkspace(workspace).settings.teams.base;
     const choices = this.deps.choicesFor(request, params);
-    if (params.spawn) await checkLead(request);
+    if (params.spawn) await checkLead(request, params.sandbox ?? false);
 
     const { team, base } = await teams.repositories.run(workspace, async () => {
       await checkBranchIsFree(git, branch);

@@ -7,7 +7,7 @@ import { LEAD_GRANTS } from './grants';
 import type { Launcher } from '../../agents/launch/launcher';
 import type { Spawner } from '../../agents/launch/spawner';
 import { choicesIn } from '../../agents/launch/options';
-import { checkOptions, providerOf } from '../../providers/providers';
+import { checkCanJoinSandbox, checkOptions, providerOf } from '../../providers/providers';
 
 /** How a new team gets its lead. */
 export function leadStarter(deps: {
@@ -22,10 +22,11 @@ export function leadStarter(deps: {
     roles.find(workspace, LEAD_ROLE)?.profile.provider ??
     settings.forWorkspace(workspace).settings.agents.defaults.provider;
   return {
-    async checkLead(request) {
+    async checkLead(request, isSandboxed) {
       const { workspace, env } = request;
       launcher.checkRoom(workspace);
       await launcher.check({ provider: chosenIn(request), workspace, cwd: workspace }, env);
+      if (isSandboxed) checkCanJoinSandbox(providerOf(chosenIn(request)));
     },
     choicesFor(request, asked) {
       const choices = choicesIn(asked);

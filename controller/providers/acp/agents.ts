@@ -1,0 +1,126 @@
+// What differs between the agents that speak the Agent Client Protocol.
+import type { PermissionMode } from '../../../protocol/agents';
+import type { LaunchPlan, LaunchRequest } from '../provider';
+import { copilotSetup } from './copilot-setup';
+import { geminiSetup } from './gemini-setup';
+import { opencodeSetup } from './opencode-setup';
+import type { Dialect } from './wire';
+
+/** What makes one launch of an agent show genie its calls. The user's own files stay as they are. */
+export interface Setup extends Omit<LaunchPlan, 'session'> {
+  /** Its files give the agent its identity. */
+  hasIdentity?: true;
+  /** The mode that the user's configuration has, where the set-up overrides that. */
+  ownMode?: PermissionMode | undefined;
+  asksAboutReads?: boolean;
+}
+
+export interface AcpAgent {
+  label: string;
+  /** The program, and the arguments with which it speaks the protocol. */
+  command: string[];
+  installHint: string;
+  signIn: string;
+  testedVersions?: string;
+  modelFlag?: string;
+  /** Its own flags that would undo the set-up. */
+  clashingFlags?: RegExp;
+  dialect: Dialect;
+  setUp?: (request: LaunchRequest) => Setup;
+}
+
+export const ACP_AGENTS = {
+  gemini: {
+    label: 'Gemini CLI',
+    command: ['gemini', '--acp'],
+    installHint: 'Install it with `npm install -g @google/gemini-cli`',
+    signIn: 'Run `gemini` in a terminal, and sign in there.',
+    testedVersions: '~0.72.0',
+    modelFlag: '--model',
+    clashingFlags: /^(-[a-z]*y[a-z]*|--(yolo|approval-?mode|allowed-?tools|(admin-?)?policy))(=|$)/i,
+    dialect: { guard: 'policy', isCommandInTitle: true, usage: 'turn', updatesCountRequests: true },
+    setUp: geminiSetup,
+  },
+  opencode: {
+    label: 'OpenCode',
+    command: ['opencode', 'acp'],
+    installHint: 'Install it with `npm install -g opencode-ai`',
+    signIn: 'Run `opencode auth login` in a terminal.',
+    testedVersions: '~1.19.5',
+    dialect: {
+      guard: 'gate',
+      proof: 'at-start',
+      usage: 'gate',
+      mcpSeparator: '_',
+      tools: {
+        bash: 'Bash',
+        write: 'Write',
+        edit: 'Edit',
+        apply_patch: 'apply_patch',
+        read: 'Read',
+        lsp: 'Read',
+        grep: 'Grep',
+        glob: 'Glob',
+        list: 'Glob',
+        webfetch: 'WebFetch',
+        websearch: 'WebSearch',
+        task: 'Agent',
+        skill: 'Skill',
+        todowrite: 'Internal',
+        invalid: 'Internal',
+      },
+    },
+    setUp: opencodeSetup,
+  },
+  copilot: {
+    label: 'Copilot CLI',
+    command: ['copilot', '--acp'],
+    installHint: 'Install it with `npm install -g @github/copilot`',
+    signIn: 'Run `copilot login` in a terminal.',
+    testedVersions: '~1.0.102',
+    modelFlag: '--model',
+    dialect: {
+      guard: 'gate',
+      proof: 'each-prompt',
+      usage: 'process',
+      speaksAsModel: true,
+      mcpSeparator: '-',
+      tools: {
+        bash: 'Bash',
+        write_bash: 'Bash',
+        create: 'Write',
+        edit: 'Edit',
+        str_replace_editor: 'Edit',
+        apply_patch: 'apply_patch',
+        view: 'Read',
+        grep: 'Grep',
+        rg: 'Grep',
+        glob: 'Glob',
+        web_fetch: 'WebFetch',
+        web_search: 'WebSearch',
+        task: 'Agent',
+        skill: 'Skill',
+        read_bash: 'Internal',
+        stop_bash: 'Internal',
+        list_bash: 'Internal',
+        read_agent: 'Internal',
+        write_agent: 'Internal',
+        list_agents: 'Internal',
+        report_intent: 'Internal',
+        sql: 'Internal',
+      },
+    },
+    setUp: copilotSetup,
+  },
+} satisfies Record<string, AcpAgent>;
+
+/** An agent from the user's settings, of which nothing is known but that it speaks the protocol. */
+export function customAgent(name: string): AcpAgent {
+  return {
+    label: name,
+    command: [],
+    installHint: 'Install it',
+    signIn: 'Sign in with its own program, in a terminal.',
+    dialect: { guard: 'none', usage: 'turn' },
+  };
+}

@@ -1,0 +1,117 @@
+// Puts an agent's calls in the terms that rules are written in.
+import { homedir } from 'node:os';
+import path from 'node:path';
+import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
+import { isFields, type Fields } from '../../../../protocol/fields';
+import { asFields, asText } from '../../../domain/log-format';
+import { patchedFiles } from '../../../domain/rules/patch';
+import type { ToolUse } from '../../../domain/tool-use';
+import type { BridgeSpec, GateCall } from '../wire';
+
+type Naming = Pick<
+  BridgeSpec,
+  'cwd' | 'tools' | 'mcpSeparator' | 'mcpServers' | 'genieTools' | 'isCommandInTitle'
+>;
+
+function shellCall(command: string, cwd: string): ToolUse {
+  return { tool: 'Bash', input: { command }, command, cwd };
+}
+
+function fileCall(tool: string, input: Fields, files: string[], cwd: string): ToolUse {
+  const access = ['Read', 'Grep', 'Glob'].includes(tool) ? 'Read' : 'Edit';
+  const paths = files.map((file) => path.resolve(cwd, file.replace(/^~(?=\/)/, homedir)));
+  const named =
+    tool === 'apply_patch' ? {} : { [tool === 'Grep' || tool === 'Glob' ? 'path' : 'file_path']: paths[0] };
+  return { tool, input: { ...named, ...input }, cwd, files: { access, paths } };
+}
+
+/** A call as a gate reports it, with the agent's own name for the tool and the model's arguments. */
+export function callAtGate(naming: Naming, { tool: name, input: given, cwd: at }: GateCall): ToolUse {
+  const input = isFields(given) ? given : { input: given };
+  const cwd = path.resolve(naming.cwd, at ?? '');
+  const text = (...keys: string[]): string => keys.map((key) => asText(input[key])).find(Boolean) ?? '';
+  const tool = naming.tools && Object.hasOwn(naming.tools, name) ? naming.tools[name] : undefined;
+  const file = [text('filePath', 'path') || '.'];
+  switch (tool) {
+    case undefined:
+      return { tool: mcpName(naming, name), input };
+    case 'Bash':
+      return shellCall(text('command', 'input'), path.resolve(cwd, text('workdir')));
+    case 'Write':
+      return fileCall(tool, { content: text('content', 'file_text') }, file, cwd);
+    case 'Edit': {
+      const edit = {
+        old_string: text('oldString', 'old_str'),
+        new_string: text('newString', 'new_str', 'file_text'),
+      };
+      return fileCall(tool, { ...edit, replace_all: input.replaceAll }, file, cwd);
+    }
+    case 'apply_patch': {
+      const command = text('patchText', 'patch', 'input');
+      return fileCall(tool, { command }, patchedFiles(command), cwd);
+    }
+    case 'Read':
+      return fileCall(tool, {}, file, cwd);
+    case 'Grep':
+    case 'Glob': {
+      const several = [input.paths].flat().map(asText).filter(Boolean);
+      return fileCall(tool, { pattern: input.pattern }, several.length > 0 ? several : file, cwd);
+    }
+    case 'Agent':
+      return { tool, input: { subagent_type: input.agent_type, ...input } };
+    case 'Skill':
+      return { tool, input: { skill: text('name', 'skill') } };
+    default:
+      return { tool, input };
+  }
+}
+
+/** A server's name can hold the separator too, so the servers that rules name are tried first. */
+function mcpName({ mcpSeparator = '_', mcpServers, genieTools }: Naming, name: string): string {
+  const server =
+    mcpServers.find((known) => name.startsWith(known + mcpSeparator)) ?? name.split(mcpSeparator)[0] ?? '';
+  const tool = name.slice(server.length + mcpSeparator.length);
+  // Genie's tools run unasked, so no other server's may pass for one.
+  return tool === '' || (server === 'genie' && !genieTools.includes(tool)) ? name : `mcp__${server}__${tool}`;
+}
+
+/** A call as the protocol describes it. */
+export function callInProtocol({ cwd, isCommandInTitle }: Naming, update: ToolCallUpdate): ToolUse {
+  const { kind, rawInput, _meta: meta } = update;
+  const title = update.title ?? '';
+  const input = asFields(rawInput);
+  const content = update.content ?? [];
+  const diffs = content.filter((part) => part.type === 'diff');
+  const files = [...new Set([...diffs, ...(update.locations ?? [])].map((part) => part.path))];
+  const remark = content.map((part) =>
+    part.type === 'content' && part.content.type === 'text' ? part.content.text : '',
+  );
+
+  const mcp = asFields(asFields(meta?.['gemini-cli']).mcp);
+  if (mcp.server_name)
+    return {
+      tool: `mcp__${asText(mcp.server_name)}__${asText(mcp.tool_name)}`,
+      input: { title, details: remark.join('') },
+    };
+  const command = asText(input.command) || (isCommandInTitle ? title : '');
+  if (kind === 'execute' && command) {
+    const folder = isCommandInTitle
+      ? /^\[in (.*?)\](?: \(| \[background\]$|$)/s.exec(remark.join(''))?.[1]
+      : '';
+    return shellCall(command, path.resolve(cwd, folder ?? ''));
+  }
+  const [diff, ...further] = diffs;
+  if (diff && further.length === 0 && (isCommandInTitle || !diff.oldText))
+    return fileCall('Write', { content: diff.newText }, files, cwd);
+  if (diff && further.length === 0)
+    return fileCall('Edit', { old_string: diff.oldText, new_string: diff.newText }, files, cwd);
+  if ((kind === 'edit' || kind === 'delete' || kind === 'move') && files.length > 0)
+    return fileCall('Change', { title, ...input, ...(diff && { diffs }) }, files, cwd);
+  if (kind === 'search' && title.startsWith('Searching the web'))
+    return { tool: 'WebSearch', input: { query: title } };
+  if (kind === 'read' || kind === 'search')
+    return fileCall(kind === 'read' ? 'Read' : 'Grep', { title }, files.length > 0 ? files : ['.'], cwd);
+  const url = asText(input.url) || /https?:\/\/[^\s"]+/.exec(title)?.[0];
+  if (kind === 'fetch' && url) return { tool: 'WebFetch', input: { url, title } };
+  return { tool: 'Tool', input: { title, ...input } };
+}

@@ -1,0 +1,109 @@
+import { appendFileSync, mkdirSync } from 'node:fs';
+import path from 'node:path';
+import { messageOf } from '../../../../protocol/errors';
+import { oneLine } from '../../../../protocol/text';
+import type { Entry } from '../../../../protocol/transcripts';
+import { describeCall, type UsageRecord } from '../../../domain/log-format';
+import type { ToolUse } from '../../../domain/tool-use';
+import type { LogLine } from '../wire';
+import type { Terminal } from './terminal';
+
+/** In characters. The agent keeps its own conversation, so a cut here takes nothing from the model. */
+const MAX_LOGGED = 2 ** 20;
+const MAX_SHOWN = 20_000;
+const RESULT_LINES = 4;
+const LINE_WIDTH = 200;
+
+function cut(text: string, most: number): string {
+  return text.length > most ? `${text.slice(0, most)}… [${text.length - most} more characters]` : text;
+}
+
+/** Writes the conversation to the transcript, and shows it in the pane. */
+export class Journal {
+  /** What the model has said since the last entry, and the part of it that is not shown yet. */
+  private said = '';
+  private unshown = '';
+
+  constructor(
+    private readonly file: string,
+    private readonly terminal: Terminal,
+  ) {
+    mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
+    // An earlier bridge may have died in the middle of a line.
+    appendFileSync(file, '\n', { mode: 0o600 });
+  }
+
+  prompt(text: string, isTyped: boolean): void {
+    this.add({ role: 'user', text });
+    this.terminal.print(isTyped ? '' : `\n› ${cut(text, MAX_SHOWN)}\n`, 'cyan');
+  }
+
+  hear(chunk: string): void {
+    if (this.said.length > MAX_LOGGED) return;
+    this.said += cut(chunk, MAX_LOGGED);
+    const text = this.unshown + cut(chunk, MAX_SHOWN);
+    const end = text.lastIndexOf('\n');
+    if (end >= 0) this.terminal.print(text.slice(0, end));
+    this.unshown = text.slice(end + 1);
+  }
+
+  /** Ends the model's message, and returns it. */
+  flush(): string | null {
+    const { said, unshown } = this;
+    this.said = this.unshown = '';
+    if (unshown.trim() !== '') this.terminal.print(unshown);
+    if (said.trim() === '') return null;
+    this.add({ role: 'assistant', text: said });
+    return said;
+  }
+
+  call(id: string, { tool: name, input, command, files }: ToolUse): void {
+    this.flush();
+    const text = describeCall(name, input);
+    const edited = files?.access === 'Edit' && { files: files.paths };
+    const toolCall = { id, name, input, ...(command !== undefined && { command }), ...edited };
+    this.add({ role: 'tool_call', text, toolCall });
+    this.terminal.print(`● ${oneLine(text, LINE_WIDTH)}`, 'bold');
+  }
+
+  result(callId: string, text: string, isError: boolean, exitCode: number | undefined): void {
+    const toolResult = { callId, ...(exitCode !== undefined && { exitCode }) };
+    this.add({ role: 'tool_result', text: cut(text, MAX_LOGGED), toolResult, ...(isError && { isError }) });
+    const lines = text.slice(0, MAX_SHOWN).trim().split('\n');
+    const shown = lines.slice(0, RESULT_LINES).map((line) => `  ${oneLine(line, LINE_WIDTH)}`);
+    if (text.trim() !== '')
+      this.terminal.print(
+        [...shown, ...(lines.length > RESULT_LINES ? ['  …'] : [])].join('\n'),
+        isError ? 'red' : 'dim',
+      );
+  }
+
+  notice(text: string): void {
+    this.flush();
+    this.add({ role: 'user', text: `[${text}]`, isNotice: true });
+    this.terminal.print(text, 'yellow');
+  }
+
+  error(text: string): void {
+    this.flush();
+    this.add({ role: 'assistant', text, isError: true });
+    this.terminal.print(text, 'red');
+  }
+
+  usage(usage: Omit<UsageRecord, 'timestamp'>): void {
+    this.write({ acp: 'usage', usage: { ...usage, timestamp: new Date().toISOString() } });
+  }
+
+  private add(entry: Omit<Entry, 'timestamp'>): void {
+    this.write({ acp: 'entry', entry: { ...entry, timestamp: new Date().toISOString() } });
+  }
+
+  private write(line: LogLine): void {
+    try {
+      appendFileSync(this.file, `${JSON.stringify(line)}\n`, { mode: 0o600 });
+    } catch (error) {
+      // A full disk must not end the agent.
+      this.terminal.print(`The transcript could not be written: ${messageOf(error)}`, 'red');
+    }
+  }
+}

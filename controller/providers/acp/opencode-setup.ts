@@ -1,0 +1,73 @@
+import path from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { parse } from 'jsonc-parser';
+import { asFields, asList } from '../../domain/log-format';
+import type { LaunchRequest } from '../provider';
+import type { Setup } from './agents';
+import { GATE_PROOF } from './wire';
+
+/**
+ * OpenCode's `permission` setting can't do this: a project's or an agent's own overrules it, and it would overrule
+ * the user's "deny". Over the protocol, OpenCode also leaves a subagent's questions unanswered, and tells only the
+ * tokens of a turn's last request.
+ */
+function pluginText(socket: string, proof: string): string {
+  return `import { writeFileSync } from 'node:fs';
+import { connect } from 'node:net';
+import { text } from 'node:stream/consumers';
+
+async function ask(type, params) {
+  const link = connect(${JSON.stringify(socket)});
+  link.write(JSON.stringify({ type, params }) + '\\n');
+  return JSON.parse(await text(link));
+}
+
+export const Genie = async ({ client, directory }) => {
+  async function answer({ id, sessionID, permission, patterns, metadata, tool }) {
+    const question = { session: sessionID, id: tool?.callID, tool: permission, input: { patterns, ...metadata } };
+    const verdict = await ask('question', question);
+    if (!verdict) return;
+    const body = { response: verdict.isAllowed ? 'once' : 'reject' };
+    await client.postSessionIdPermissionsPermissionId({ path: { id: sessionID, permissionID: id }, body });
+  }
+
+  const count = ({ id, providerID, modelID, tokens }) =>
+    ask('usage', {
+      responseId: id,
+      model: providerID + '/' + modelID,
+      inputTokens: tokens.input,
+      outputTokens: tokens.output + tokens.reasoning,
+      cacheReadTokens: tokens.cache.read,
+      cacheWriteTokens: tokens.cache.write,
+    });
+
+  writeFileSync(${JSON.stringify(proof)}, '');
+  return {
+    async 'tool.execute.before'({ tool, callID }, { args }) {
+      const verdict = await ask('call', { tool, input: args, id: callID, cwd: directory });
+      if (!verdict.isAllowed) throw new Error(verdict.message);
+    },
+    async event({ event: { type, properties } }) {
+      if (type === 'permission.asked') answer(properties).catch(() => {});
+      if (type === 'message.updated' && properties.info.finish) count(properties.info).catch(() => {});
+    },
+  };
+};
+`;
+}
+
+/** A plugin for this launch, which comes before every call, a subagent's too. */
+export function opencodeSetup({ folder, bridge, identity, env }: LaunchRequest): Setup {
+  const own = asFields(parse(env.OPENCODE_CONFIG_CONTENT ?? '{}'));
+  const config = {
+    ...own,
+    plugin: [...asList(own.plugin), pathToFileURL(path.join(folder, 'gate.js')).href],
+    instructions: [...asList(own.instructions), path.join(folder, 'identity.md')],
+  };
+  return {
+    args: [],
+    env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(config) },
+    files: { 'gate.js': pluginText(bridge.socket, path.join(folder, GATE_PROOF)), 'identity.md': identity },
+    hasIdentity: true,
+  };
+}

@@ -1,0 +1,130 @@
+// The bridge, on a small fake agent.
+import assert from 'node:assert/strict';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { draft, pendingApproval, press, screenOf, spawnIdle, tell, useSandbox, waitForScreen } from '../rig';
+
+const FAKE = path.join(__dirname, '../rig/fake-acp.cjs');
+
+describe('an agent from providers.<name>.acp', () => {
+  const box = useSandbox({ env: { GENIE_ACP_START_MS: '5000' } });
+  const has = (file: string) => existsSync(path.join(box.repo, file));
+  const configure = (more = {}) => {
+    const names = ['fake', 'exits', 'silent', 'version', 'signed-out'];
+    const providers = names.map((name) => [name, { acp: ['node', FAKE, name, path.join(box.home, 'key')] }]);
+    box.writeSettings({ providers: Object.fromEntries(providers), ...more });
+  };
+  const read = async (name: string) => (await box.genie(['read', name, '--all'])).stdout;
+  const turn = async (text: string) => {
+    await tell(box, 'ada', text);
+    return box.waitForAgent('ada', { activity: 'done' });
+  };
+
+  before(async () => {
+    configure();
+    await spawnIdle(box, 'ada', 'fake');
+  });
+
+  it('gets its identity with its first prompt only, and idles in little memory', async () => {
+    await turn('one');
+    const { pid } = await turn('two');
+    assert.equal((await read('ada')).split('You are the agent').length, 2);
+    assert.match((await box.genie(['doctor'])).stdout, /fake .*found at/);
+    const kilobytes = Number((await box.run('ps', ['-o', 'rss=', '-p', String(pid)])).stdout);
+    assert.ok(kilobytes < 60 * 1024, `${kilobytes} kB`);
+  });
+
+  it('takes a pasted text as one prompt, and keeps it out of the way of mail', async () => {
+    const agent = await box.agent('ada');
+    await box.tmux(['set-buffer', 'first line\nsecond line', ';', 'paste-buffer', '-p', '-t', agent.pane!]);
+    await waitForScreen(box, agent, 'second line');
+    await turn('between');
+    await press(box, agent, 'Enter');
+    await waitForScreen(box, agent, 'heard ["first line\\nsecond line"]');
+  });
+
+  it('records the answers given in the pane, and takes no draft for one', async () => {
+    const agent = await box.agent('ada');
+    const trail = async () =>
+      (await box.json(['approval', 'list', '--all']))
+        .map((row: any) => `${row.tool_input_preview} ${row.decision} ${row.decided_by}`)
+        .sort();
+    await draft(box, agent, 'y');
+    await tell(box, 'ada', 'run:touch no');
+    await pendingApproval(box, 'ada');
+    await press(box, agent, 'Enter');
+    await waitForScreen(box, agent, 'It is sent once');
+    await press(box, agent, 'n', 'Enter');
+    await waitForScreen(box, agent, /outcome: id-reject_once[^]*heard .*"y"/);
+    await tell(box, 'ada', 'run:touch yes');
+    await pendingApproval(box, 'ada');
+    await press(box, agent, '1', 'Enter');
+    await waitForScreen(box, agent, 'outcome: id-allow_once');
+    assert.deepEqual(['no', 'yes'].filter(has), ['yes']);
+    assert.deepEqual(await trail(), ['touch no deny pane', 'touch yes allow pane']);
+  });
+
+  it('never picks "always", even where that is the only way to allow', async () => {
+    await tell(box, 'ada', 'always:touch ever');
+    await pendingApproval(box, 'ada');
+    await box.json(['answer', 'ada', 'yes']);
+    await waitForScreen(box, await box.agent('ada'), 'outcome: cancelled');
+    assert.equal(has('ever'), false);
+  });
+
+  it('goes on after stray text, unknown updates and a 20 MB one', async () => {
+    const agent = await turn('mess:');
+    assert.match(await screenOf(box, agent), /survived \\x1b\]0;title\\x07/);
+    const log = readFileSync(agent.transcript!, 'utf8');
+    assert.match(log, /prints other text.*debug: not JSON/);
+    assert.match(log, /a message that genie does not know/);
+    assert.ok(log.length < 2 * 2 ** 20);
+  });
+
+  it('comes back after dying in a request, with the cause and the prompt that it lost', async () => {
+    const { pid } = await box.agent('ada');
+    await tell(box, 'ada', 'die:now');
+    await box.waitForAgent('ada', (agent) => agent.pid !== pid && agent.activity === 'done');
+    const said = await read('ada');
+    assert.match(said, /fake exited with code 7[^]*cut short.*die:now/);
+    assert.doesNotMatch(said, /replayed/);
+  });
+
+  for (const [provider, cause] of [
+    ['exits', /exited with code 3\. It printed: bad flag --acp/],
+    ['silent', /did not answer initialize within 5 s.*Welcome!/],
+    ['version', /speaks version 99/],
+  ] as const) {
+    it(`fails with the cause: ${provider}`, async () => {
+      await box.json(['spawn', provider, '--provider', provider]);
+      assert.match((await box.waitForAgent(provider, { status: 'failed' })).statusDetail!, cause);
+    });
+  }
+
+  it('needs you until it is signed in, and then gets its prompt', async () => {
+    await box.json(['spawn', 'guest', 'hello', '--provider', 'signed-out']);
+    const { prompt } = await box.waitForAgent('guest', { activity: 'needs-you' });
+    assert.match(prompt!.text, /is not signed in\. Sign in with its own program/);
+    writeFileSync(path.join(box.home, 'key'), '');
+    await box.json(['answer', 'guest', 'yes']);
+    await box.waitForAgent('guest', { activity: 'done' });
+  });
+
+  it('is refused where genie would have to see every call', async () => {
+    const refusal = async (...args: string[]) => (await box.genie(args)).stderr;
+    const spawn = ['spawn', 'bob', '--provider'];
+    assert.match(
+      await refusal(...spawn, 'fake', '--permission-mode', 'plan'),
+      /no permission mode|can't keep it to/,
+    );
+    assert.match(await refusal(...spawn, 'nonesuch'), /no provider "nonesuch".*gemini.*fake/);
+    assert.match(await refusal(...spawn, 'gemini', '--extra-args', '--yolo'), /--yolo would let Gemini CLI/);
+    assert.match(await refusal(...spawn, 'opencode', '--sandbox'), /OpenCode has no sandbox/);
+    configure({ permissions: { deny: ['Bash(rm:*)'] } });
+    assert.match(await refusal(...spawn, 'fake'), /can't keep it to the rule Bash\(rm:\*\)/);
+    assert.match(
+      (await box.genie(['send', 'late', '--to', 'ada', '--wait', '--timeout', '500'])).stderr,
+      /Bash\(rm:\*\) to be lifted/,
+    );
+  });
+});
