@@ -34,7 +34,8 @@ export const fork: Run = async (genie, target) => {
   if (!agent) return;
   const request = genie.connection.from(agent.workspace);
   // Its worktree is a team's, of the same name.
-  const check: NameCheck = async (typed) => (await nameCheck(request, 'agent')(typed)) ?? nameCheck(request, 'team')(typed);
+  const check: NameCheck = async (typed) =>
+    (await nameCheck(request, 'agent')(typed)) ?? nameCheck(request, 'team')(typed);
   const name = {
     icon: 'tag',
     title: 'Name',
