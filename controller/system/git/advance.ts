@@ -1,26 +1,19 @@
 // Moves one of the user's branches forward, together with the checkout that has it.
-import { existsSync, lstatSync } from 'node:fs';
+import { lstatSync } from 'node:fs';
 import path from 'node:path';
 import { GenieError } from '../../../protocol/errors';
 import { readIfFile } from '../../support/files';
 import { commitOf, someOf } from './changes';
 import { isBare, linkedWorktrees } from './checkouts';
+import { REBASED_BRANCH } from './named';
 import { withConfig } from './programs';
 import { NO_HOOKS, type Git } from './run';
 import { isUnmerged, statusOf } from './status';
+import { operationIn, type Operation } from './unfinished';
 import { gitFoldersOf, ownGitFolderOf } from './workspace';
 
-/** What git keeps in a checkout's git folder while a command waits for the user. */
-const UNFINISHED = {
-  'rebase-merge': 'rebase',
-  'rebase-apply': 'rebase',
-  MERGE_HEAD: 'merge',
-  CHERRY_PICK_HEAD: 'cherry-pick',
-  REVERT_HEAD: 'revert',
-  sequencer: 'cherry-pick or revert',
-} as const;
 /** These name the branches that a rebase will write when it ends. */
-const REBASED = ['rebase-merge/head-name', 'rebase-apply/head-name', 'rebase-merge/update-refs'];
+const REBASED = [...REBASED_BRANCH, 'rebase-merge/update-refs'];
 
 /**
  * Takes the ref, its commit, the new commit, and options for git. One shell does it all and holds the output, so that
@@ -46,10 +39,10 @@ export interface Advance {
   runsHooks: boolean;
 }
 
-/** The command that is unfinished in a checkout, if any. */
-export async function unfinishedIn(git: Git): Promise<string | undefined> {
-  const folder = await ownGitFolderOf(git);
-  return Object.entries(UNFINISHED).find(([name]) => existsSync(path.join(folder, name)))?.[1];
+/** The command that is unfinished in a checkout, if any. A bisection stands in no merge's way. */
+export async function unfinishedIn(git: Git): Promise<Operation | undefined> {
+  const operation = operationIn(await ownGitFolderOf(git));
+  return operation === null || operation === 'a bisection' ? undefined : operation;
 }
 
 /** The checkout that has the branch, or null. Throws if the branch can't be moved now. */
@@ -67,7 +60,7 @@ export async function checkoutHolding(git: Git, workspace: string, branch: strin
     if (command !== undefined) {
       throw new GenieError(
         'invalid_state',
-        `${branch} is in the middle of a ${command} in ${top}. Finish or abort that, then try again.`,
+        `${branch} is in the middle of ${command} in ${top}. Finish or abort that, then try again.`,
       );
     }
     holders.push(top);

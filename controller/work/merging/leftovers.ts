@@ -7,6 +7,7 @@ import type { Team } from '../../entities/team';
 import { isFolder } from '../../support/files';
 import { checkoutHolding, unfinishedIn } from '../../system/git/advance';
 import { commitOf, newFilesIn } from '../../system/git/changes';
+import { shortRef } from '../../system/git/checkouts';
 import { isAncestor } from '../../system/git/history';
 import { baseRefsOf } from '../../system/git/merged';
 import type { Git } from '../../system/git/run';
@@ -34,10 +35,10 @@ export async function gatherWork(deps: StrandedDeps, team: Team, gathering: Gath
   const bases = await baseRefsOf(git, team);
   const command = await unfinishedIn(own);
   // The commit concludes a merge.
-  if (command !== undefined && command !== 'merge') {
+  if (command !== undefined && command !== 'a merge') {
     throw new GenieError(
       'invalid_state',
-      `${team.worktree} is in the middle of a ${command}. Finish or abort that, or have its agent do so, then try again.`,
+      `${team.worktree} is in the middle of ${command}. Finish or abort that, or have its agent do so, then try again.`,
     );
   }
   await returnToBranch(own, team, bases);
@@ -70,7 +71,7 @@ async function returnToBranch(own: Git, team: Team, bases: string[]): Promise<vo
     (await areMadeHere(own, [start, ...bases])) &&
     (await checkoutHolding(own, team.workspace, team.branch)) === null;
   if (!isSequel) {
-    const where = current === null ? 'a detached HEAD' : oneLine(current.replace('refs/heads/', ''), 100);
+    const where = current === null ? 'a detached HEAD' : oneLine(shortRef(current), 100);
     const git = `git -C ${shellQuote(team.worktree)}`;
     throw new GenieError(
       'invalid_state',

@@ -20,16 +20,6 @@ export interface Repository {
   git: Git;
 }
 
-const OPERATIONS = {
-  'rebase-merge': 'a rebase',
-  'rebase-apply': 'a rebase',
-  MERGE_HEAD: 'a merge',
-  CHERRY_PICK_HEAD: 'a cherry-pick',
-  REVERT_HEAD: 'a revert',
-  sequencer: 'a cherry-pick',
-  BISECT_LOG: 'a bisection',
-};
-
 /** The top of the checkout around a folder; null outside git. */
 export function topOf(folder: string): string | null {
   for (let top = canonical(folder); ; top = path.dirname(top)) {
@@ -73,10 +63,6 @@ export function nestedAt(outer: Repository, folder: string): Repository | 'forei
     ? gitDir.includes('/.git/modules/')
     : isWithin(path.join(outer.gitDir, 'modules'), gitDir);
   return gitDir === commonDir && (isEmbedded || isModule) ? found : 'foreign';
-}
-
-export function operationIn({ gitDir }: Repository): string | null {
-  return Object.entries(OPERATIONS).find(([name]) => existsSync(path.join(gitDir, name)))?.[1] ?? null;
 }
 
 export async function headOf({ git }: Repository): Promise<{ head: string | null; branch: string | null }> {

@@ -6,8 +6,9 @@ import { GenieError } from '../../../../protocol/errors';
 import { oneLine } from '../../../../protocol/text';
 import { replaceFile } from '../../../support/files';
 import { unlockIndex, unlockRefs } from '../locks';
+import { operationIn } from '../unfinished';
 import { hasCommit, objectsIn, packObjects, stagedObjects, unpackObjects } from './objects';
-import { headOf, operationIn, type Repository } from './repository';
+import { headOf, type Repository } from './repository';
 import type { Displaced, RepositoryState, SnapshotStore } from './store';
 
 const REFLOG_MESSAGE = 'genie: restore a checkpoint';
@@ -24,7 +25,7 @@ export interface RepositoryPlan {
 /** Throws if the state can't be put back. Changes nothing. */
 export async function checkRepository({ repository, from, to }: RepositoryPlan): Promise<void> {
   const { top } = repository;
-  const operation = operationIn(repository);
+  const operation = operationIn(repository.gitDir);
   if (operation) throw refusal(`${top} is in the middle of ${operation}. Finish or abort it first.`);
   if (to.operation)
     throw refusal(

@@ -4,9 +4,10 @@ import path from 'node:path';
 import type { LeftOut } from '../../../../protocol/checkpoints';
 import { isWithin } from '../../../support/files';
 import { namesIn } from '../../../support/folders';
+import { operationIn } from '../unfinished';
 import { withoutCrowds, type SnapshotLimits } from './limits';
 import { entriesOf, foldersOf, placeOf, rawPath, shownPath, stampOf, statsOf, wayChecker } from './paths';
-import { headOf, nestedAt, operationIn, type Repository } from './repository';
+import { headOf, nestedAt, type Repository } from './repository';
 
 /** A repository's index, and what it lists. Paths start at the checkout's top. */
 export interface IndexReading {
@@ -81,7 +82,7 @@ export async function survey(plan: SurveyPlan, repository = plan.outer): Promise
       leftOut.push({ path: inner, why: 'repository' });
   }
   const files = untracked.filter((file) => !file.endsWith('/'));
-  const operation = operationIn(repository);
+  const operation = operationIn(repository.gitDir);
   return [{ repository, ...head, operation, index, untracked: files, leftOut, crowded }, ...inside];
 }
 
