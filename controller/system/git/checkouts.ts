@@ -56,3 +56,8 @@ export function linkedWorktrees(common: string): string[] {
 export function branchIn(gitFolder: string): string | undefined {
   return /^ref: refs\/heads\/(.+)/.exec(readIfFile(path.join(gitFolder, 'HEAD')))?.[1];
 }
+
+/** A branch as people name it: `main`, or `origin/main`. */
+export function shortRef(ref: string): string {
+  return ref.replace(/^refs\/(heads|remotes)\//, '');
+}

@@ -30,10 +30,6 @@ export async function baseRefsOf(git: Git, { base }: Offshoot): Promise<string[]
   return (await git.run(['for-each-ref', '--format=%(refname)', ...refs])).split('\n').filter(Boolean);
 }
 
-export function shortName(ref: string): string {
-  return ref.replace(/^refs\/(heads|remotes)\//, '');
-}
-
 /** False for a branch that has stayed where it started, or has only followed its base. */
 export async function hasOwnWork(git: Git, offshoot: Offshoot, tip: string): Promise<boolean> {
   const { baseCommit, wish } = offshoot;

@@ -4,7 +4,7 @@ import { digest } from '../../../protocol/paths';
 import type { Agent } from '../../entities/agent';
 import type { Checkpoint } from '../../entities/checkpoint';
 import { notableGaps } from '../../system/git/snapshots/compare';
-import type { Snapshot } from '../../system/git/snapshots/store';
+import { headIn, type Snapshot } from '../../system/git/snapshots/store';
 
 /** The agents of a repository share a store, since most of their files are the same. */
 export function storeNameOf({ workspace }: Pick<Agent, 'workspace'>): string {
@@ -41,6 +41,5 @@ export function draftOf(
 export function savedAs(
   snapshot: Snapshot,
 ): Pick<Checkpoint, 'snapshot' | 'missed' | 'head' | 'branch' | 'leftOut'> {
-  const { head = null, branch = null } = snapshot.repositories[0] ?? {};
-  return { snapshot: snapshot.id, missed: null, head, branch, leftOut: notableGaps(snapshot) };
+  return { snapshot: snapshot.id, missed: null, ...headIn(snapshot), leftOut: notableGaps(snapshot) };
 }

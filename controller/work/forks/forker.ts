@@ -18,6 +18,7 @@ import type { Log } from '../../support/log';
 import { KeyedQueue } from '../../support/serial';
 import { commitOf, someOf } from '../../system/git/changes';
 import { restoreSnapshot } from '../../system/git/snapshots/restore';
+import { headIn } from '../../system/git/snapshots/store';
 import { takeSnapshot } from '../../system/git/snapshots/take';
 import { withSubmodules } from '../../system/git/submodules/follow';
 import { unattendedCall, type Call } from '../../system/rpc/handlers';
@@ -152,7 +153,7 @@ export class Forker {
     const store = checkpoints.storeOf(agent);
     const git = teams.gitOf(team).at(team.worktree);
     // Git goes first, because a submodule that the source has added needs a repository.
-    const head = await commitOf(git, store.read(snapshot).repositories[0]?.head ?? 'HEAD');
+    const head = await commitOf(git, headIn(store.read(snapshot)).head ?? 'HEAD');
     if (head !== null && head !== team.baseCommit)
       await withSubmodules(git, `HEAD..${head}`, { force: false }, () =>
         git.run(['reset', '-q', '--hard', head]),

@@ -19,9 +19,10 @@ import type { LaunchFiles } from '../../state/agents/launch-files';
 import type { Teams } from '../../state/teams/teams';
 import { freeName } from '../../support/names';
 import type { Environment } from '../../support/programs';
+import { shortRef } from '../../system/git/checkouts';
 import { checkFolder, Git } from '../../system/git/run';
 import { topOf } from '../../system/git/snapshots/repository';
-import type { Snapshot } from '../../system/git/snapshots/store';
+import { headIn, type Snapshot } from '../../system/git/snapshots/store';
 import type { Call } from '../../system/rpc/handlers';
 import type { Checkpoints, SavedCheckpoint } from '../checkpoints/checkpoints';
 import { shortId } from '../checkpoints/view';
@@ -144,14 +145,9 @@ export class ForkPlanner {
   }
 
   /** A fork of a team's member is cut where that team was, so that its changes and its landing cover all the work. */
-  private startOf(
-    source: Agent,
-    top: string,
-    { repositories }: Snapshot,
-    checkpoint?: SavedCheckpoint,
-  ): LocalStart {
+  private startOf(source: Agent, top: string, snapshot: Snapshot, checkpoint?: SavedCheckpoint): LocalStart {
     const { teams } = this.deps;
-    const operation = repositories.find((state) => state.operation !== null)?.operation;
+    const operation = snapshot.repositories.find((state) => state.operation !== null)?.operation;
     if (operation) {
       throw new GenieError(
         'invalid_state',
@@ -160,13 +156,13 @@ export class ForkPlanner {
           : `${top} is in the middle of ${operation}. Finish or abort it first.`,
       );
     }
-    const { head = null, branch = null } = repositories[0] ?? {};
+    const { head, branch } = headIn(snapshot);
     if (head === null)
       throw new GenieError('invalid_state', `${top} has no commit to start a worktree from. Make one first.`);
     const team = teams.find(teams.deps.worktreeRows.at(top)?.team ?? '');
     return team?.workspace === source.workspace
       ? { commit: team.baseCommit, branch: team.base, warnings: [] }
-      : { commit: head, branch: branch?.replace(/^refs\/heads\//, '') ?? null, warnings: [] };
+      : { commit: head, branch: branch && shortRef(branch), warnings: [] };
   }
 
   /** Null if there was no turn by then. */

@@ -4,7 +4,8 @@ import type { Team } from '../../entities/team';
 import type { Teams } from '../../state/teams/teams';
 import { isFolder } from '../../support/files';
 import { changesIn, commitOf } from '../../system/git/changes';
-import { baseRefsOf, lastKept, shortName } from '../../system/git/merged';
+import { shortRef } from '../../system/git/checkouts';
+import { baseRefsOf, lastKept } from '../../system/git/merged';
 import { isUntracked } from '../../system/git/status';
 import { changedFiles } from '../review/diff';
 import { branchStateOf } from '../teams/leftovers';
@@ -27,7 +28,7 @@ async function holderOf(teams: Teams, team: Team): Promise<string | null> {
   const git = teams.gitOf(team);
   const state = await branchStateOf(git, team);
   if (state.name !== 'merged') return null;
-  if (!isFolder(team.worktree)) return shortName(state.into);
+  if (!isFolder(team.worktree)) return shortRef(state.into);
   const own = git.at(team.worktree);
   const leftOut = team.merges?.at(-1)?.leftOut ?? [];
   const changes = (await changesIn(own)).filter(
@@ -42,7 +43,7 @@ async function holderOf(teams: Teams, team: Team): Promise<string | null> {
     state.into,
     '--',
   ]);
-  return changes.length === 0 && further === '' ? shortName(state.into) : null;
+  return changes.length === 0 && further === '' ? shortRef(state.into) : null;
 }
 
 /** What the team's worktree has that its base lacks. Null if the worktree is gone. */

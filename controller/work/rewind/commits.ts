@@ -1,10 +1,9 @@
 // Decides how far a rewind takes the branch back.
 import type { RewindCommit } from '../../../protocol/methods/rewinds';
+import { shortRef } from '../../system/git/checkouts';
 import type { Git } from '../../system/git/run';
-import type { RepositoryState } from '../../system/git/snapshots/store';
+import type { Head } from '../../system/git/snapshots/store';
 import { ownerOf, type Circumstances, type Owner } from './ownership';
-
-type Head = Pick<RepositoryState, 'head' | 'branch'>;
 
 export interface CommitQuestion extends Pick<Circumstances, 'isShared'> {
   git: Git;
@@ -68,7 +67,7 @@ async function ownersOf(question: CommitQuestion, commits: Commit[], range: Rang
   const { git, now, then, moves, isShared } = question;
   const inTurns = new Set<string>();
   for (const { from, to } of moves) for (const id of await idsIn(git, rangeOf(from, to))) inTurns.add(id);
-  const name = then.branch?.replace('refs/heads/', '') ?? '';
+  const name = shortRef(then.branch ?? '');
   const others = [`--exclude=*/${name}`, '--remotes', `--exclude=${name}`, '--branches'];
   const fromHere = await idsIn(git, range && [...range, '--not', ...others]);
   for (const tip of question.handedOver)

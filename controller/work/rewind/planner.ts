@@ -12,9 +12,10 @@ import type { AgentRegistry } from '../../state/agents/registry';
 import { viewOf } from '../../state/agents/view';
 import type { WorktreeRows } from '../../state/teams/worktree-rows';
 import { someOf } from '../../system/git/changes';
+import { shortRef } from '../../system/git/checkouts';
 import { repositoryAt, requireTop, topOf } from '../../system/git/snapshots/repository';
 import { previewRestore } from '../../system/git/snapshots/restore';
-import type { RepositoryState, Snapshot, SnapshotStore } from '../../system/git/snapshots/store';
+import { headIn, type Head, type Snapshot, type SnapshotStore } from '../../system/git/snapshots/store';
 import type { Checkpoints, SavedCheckpoint } from '../checkpoints/checkpoints';
 import { shortId } from '../checkpoints/view';
 import { aroundOthers } from './around-others';
@@ -54,7 +55,7 @@ export async function planRewind(
   const { git } = repositoryAt(top);
   const worktree = worktreeRows.at(agent.cwd);
   const team = worktree && teams.find(worktree.team);
-  const isOnTask = checkWish(deps, agent, checkpoint, headOf(now).head);
+  const isOnTask = checkWish(deps, agent, checkpoint, headIn(now).head);
   const preview = (to: Snapshot): ReturnType<typeof previewRestore> =>
     previewRestore(store, { folder: agent.cwd, from: now.id, to: to.id });
   // First, since it throws for a checkout that can't go back at all.
@@ -65,8 +66,8 @@ export async function planRewind(
   const isCommittedFor = isOnTask || team?.phase === 'done' || merged.length > 0;
   const commits = await planCommits({
     git,
-    now: headOf(now),
-    then: headOf(then),
+    now: headIn(now),
+    then: headIn(then),
     isShared: !worktree || neighbours.length > 0,
     moves: movesOf(store, await checkpoints.list(agent), now, isCommittedFor),
     teamBranches: team ? [team.branch, team.base] : [],
@@ -104,19 +105,13 @@ export async function planRewind(
     conversation: (await cutOf(agent, checkpoint)).isResumable ? 'rewound' : 'told',
     needsForce: Object.values(reasons).filter((reason) => reason !== false),
     warnings: [
-      ...branchWarnings(headOf(now), headOf(then), commits),
+      ...branchWarnings(headIn(now), headIn(then), commits),
       ...(outcome.kept.length > 0
         ? [`Left as they are: ${someOf(outcome.kept.map(describeLeftOut), 20)}.`]
         : []),
     ],
   };
   return { plan, objections, top, neighbours, foreign };
-}
-
-type Head = Pick<RepositoryState, 'head' | 'branch'>;
-
-function headOf({ repositories }: Snapshot): Head {
-  return repositories[0] ?? { head: null, branch: null };
 }
 
 async function neighboursOf(
@@ -150,15 +145,15 @@ function movesOf(
     if (row.reason !== null) return [];
     const next = starts.slice(index + 1).find(Boolean) ?? now;
     const ended = row.isOpen ? next : (read(row.endSnapshot) ?? next);
-    const from = headOf(starts[index] ?? starts.slice(0, index).findLast(Boolean) ?? ended).head;
-    const to = headOf(isCommittedFor && ended.tree === next.tree ? next : ended).head;
+    const from = headIn(starts[index] ?? starts.slice(0, index).findLast(Boolean) ?? ended).head;
+    const to = headIn(isCommittedFor && ended.tree === next.tree ? next : ended).head;
     return to === null || to === from ? [] : [{ from, to }];
   });
 }
 
 function branchWarnings(now: Head, then: Head, { borrowed }: CommitPlan): string[] {
   const named = (ref: string | null): string =>
-    oneLine(ref?.replace('refs/heads/', '') ?? 'a detached HEAD', 200);
+    ref === null ? 'a detached HEAD' : oneLine(shortRef(ref), 200);
   const stays = now.branch === null ? '' : ` The branch ${named(now.branch)} stays as it is.`;
   return [
     ...(now.branch === then.branch ? [] : [`The checkout goes back to ${named(then.branch)}.${stays}`]),

@@ -1,7 +1,7 @@
 import type { Team } from '../../entities/team';
 import type { Teams } from '../../state/teams/teams';
+import { shortRef } from '../../system/git/checkouts';
 import { isAncestor } from '../../system/git/history';
-import { shortName } from '../../system/git/merged';
 import { branchStateOf } from '../teams/leftovers';
 import { tipOf } from './context';
 import { GitHub } from './github';
@@ -38,7 +38,7 @@ export async function mergeOf(teams: Teams, team: Team, fetched: Set<string>): P
   const state = await branchStateOf(git, team);
   if (state.name === 'merged') {
     const obstacle = pull?.state === 'OPEN' ? `Its pull request ${pull.url} is still open.` : null;
-    return { pr: null, into: shortName(state.into), obstacle };
+    return { pr: null, into: shortRef(state.into), obstacle };
   }
   if (merged) return { ...merged, obstacle: `${team.branch} has commits that the pull request lacks.` };
   // Git sees no merge, so a failure of `gh` may have hidden one.

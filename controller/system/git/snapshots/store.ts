@@ -43,6 +43,14 @@ export interface Snapshot {
   leftOut: LeftOut[];
 }
 
+export type Head = Pick<RepositoryState, 'head' | 'branch'>;
+
+/** Where the checkout's own HEAD was. */
+export function headIn({ repositories }: Snapshot): Head {
+  const { head = null, branch = null } = repositories[0] ?? {};
+  return { head, branch };
+}
+
 /** What a restore took out of a repository, for when the snapshot from before it is restored in turn. */
 export interface Displaced {
   folder: string;
