@@ -42,11 +42,6 @@ export function receiptMark(message: Pick<Message, 'id'>): string {
   return `[genie mail ${message.id.slice(-12)} from `;
 }
 
-/** Who wrote a prompt that arrived as mail. Null for any other text. */
-export function senderOf(prompt: string): string | null {
-  return /^\[genie mail \w+ from ([^\s\]]+)/.exec(prompt)?.[1] ?? null;
-}
-
 export function isChat({ mode }: Pick<Message, 'mode'>): boolean {
   return mode === 'chat' || mode === 'aside';
 }
@@ -55,9 +50,4 @@ export function isChat({ mode }: Pick<Message, 'mode'>): boolean {
 export function enveloped(message: Pick<Message, 'id' | 'sender' | 'body' | 'mode'>): string {
   const audience = isChat(message) ? ` to ${TEAM}` : '';
   return `${receiptMark(message)}${message.sender}${audience}] ${visible(message.body).replace(FORGED_PREFIX, '[quoted $1')}`;
-}
-
-/** The text of a prompt, less the prefix that `enveloped` gave it. */
-export function withoutEnvelope(prompt: string): string {
-  return prompt.replace(/^\[genie mail [\da-f]{12} from [^\]]*\] /, '');
 }

@@ -1,5 +1,6 @@
 // Saves an agent's checkout as each turn begins, and again as it ends.
 import { messageOf } from '../../../protocol/errors';
+import { openEnvelope } from '../../../protocol/messages';
 import { oneLine } from '../../../protocol/text';
 import type { Report } from '../../agents/driver/driver';
 import type { AgentEvent } from '../../domain/provider-signals';
@@ -7,7 +8,7 @@ import type { Agent } from '../../entities/agent';
 import type { Checkpoint } from '../../entities/checkpoint';
 import { providerOf } from '../../providers/providers';
 import type { AgentRegistry } from '../../state/agents/registry';
-import { receiptMark, withoutEnvelope } from '../../state/messages/envelope';
+import { receiptMark } from '../../state/messages/envelope';
 import type { Mailbox } from '../../state/messages/mailbox';
 import type { EventBus } from '../../support/event-bus';
 import type { Log } from '../../support/log';
@@ -224,7 +225,7 @@ export class Recorder {
     const message = this.deps.mailbox
       .unsettledFor(agent)
       .find((one) => one.mode !== 'aside' && text.includes(receiptMark(one)));
-    return { text: message?.body ?? withoutEnvelope(text), messageId: message?.id ?? null };
+    return { text: message?.body ?? openEnvelope(text).body, messageId: message?.id ?? null };
   }
 
   private inBackground(agent: Agent, task: () => Promise<void>): void {

@@ -1,16 +1,14 @@
 import path from 'node:path';
+import { openEnvelope } from '../../../protocol/messages';
 import { HandOver } from '../../domain/hand-over';
 import { contentOfLine } from '../../domain/log-reader';
 import { isUndone } from '../../domain/rewinds';
 import { providerOf, spellVerbsFor } from '../../providers/providers';
-import { senderOf } from '../../state/messages/envelope';
 import { isWithin } from '../../support/files';
 import { LogFile } from '../../support/log-file';
 import { newFilesIn } from '../../system/git/changes';
 import type { Git } from '../../system/git/run';
 import type { ForkedConversation, ForkIntent } from './intents';
-
-const MAIL_PREFIX = /^\[genie mail [^\]]*\] /;
 
 /** The first message of a fork that can't resume its source's conversation. `git` runs in the fork's worktree. */
 export async function handOverText(
@@ -28,9 +26,9 @@ export async function handOverText(
     for await (const lines of file.forward(0, Math.min(end, file.size))) {
       for (const line of lines.filter(({ offset }) => !isUndone(rewinds, log, offset))) {
         for (const entry of (logFormat && contentOfLine(line, logFormat))?.entries ?? []) {
-          const sender = entry.role === 'user' ? senderOf(entry.text) : null;
-          const text = sender === null ? entry.text : entry.text.replace(MAIL_PREFIX, '');
-          handOver.add({ ...entry, text: inOwnFolder(text) }, sender);
+          const { body, from } =
+            entry.role === 'user' ? openEnvelope(entry.text) : { body: entry.text, from: null };
+          handOver.add({ ...entry, text: inOwnFolder(body) }, from);
           for (const edited of entry.toolCall?.files ?? [])
             if (isWithin(former, edited)) files.add(path.relative(former, edited));
         }

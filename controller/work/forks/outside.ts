@@ -2,6 +2,7 @@
 import { stat } from 'node:fs/promises';
 import { AGENT_PROVIDERS } from '../../../protocol/agents';
 import { GenieError } from '../../../protocol/errors';
+import { openEnvelope } from '../../../protocol/messages';
 import type { OutsideConversation } from '../../../protocol/methods/forks';
 import { canonical } from '../../../protocol/paths';
 import { oneLine } from '../../../protocol/text';
@@ -9,7 +10,6 @@ import type { LogFormat } from '../../domain/log-format';
 import type { Provider } from '../../providers/provider';
 import { providerOf } from '../../providers/providers';
 import type { StoredConversations, StoredLog } from '../../providers/stored-conversations';
-import { senderOf } from '../../state/messages/envelope';
 import { isFolder, isWithin } from '../../support/files';
 import type { Environment } from '../../support/programs';
 import { commonFolderOf, linkedWorktrees } from '../../system/git/checkouts';
@@ -58,7 +58,7 @@ export async function conversationsIn(
     const cwd = await folders.get(named);
     const first = cwd ? await firstPromptOf(file, log.format) : undefined;
     // Mail opens the conversations of another GENIE_HOME's agents.
-    if (!cwd || !first || senderOf(first.text) !== null) return [];
+    if (!cwd || !first || openEnvelope(first.text).from !== null) return [];
     const updatedAt = (await stat(file)).mtime.toISOString();
     return [
       {
