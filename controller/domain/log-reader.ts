@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import type { Entry } from '../../protocol/transcripts';
 import type { CostReport, LineContent, LogFormat, UsageRecord } from './log-format';
 import { decodeLine, LogFile, type Line } from '../support/log-file';
@@ -52,6 +53,11 @@ export async function endOf(file: string): Promise<LogPosition> {
     return { offset, lines: await log.countLines(), mark: await log.markAt(offset) };
   });
   return end ?? LOG_START;
+}
+
+/** Where a log is now, since a provider may move it. Null if it is gone. */
+export function locateLog(file: string, format: LogFormat | undefined): string | null {
+  return existsSync(file) ? file : (format?.relocate(file) ?? null);
 }
 
 /** A position from which only what follows `offset` is read. Its lines count from there. */

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { constants, copyFile, link, mkdir, rename, rm, stat, utimes } from 'node:fs/promises';
 import path from 'node:path';
 import { systemCodeOf } from '../../../protocol/errors';
+import { locateLog } from '../../domain/log-reader';
 import type { Agent } from '../../entities/agent';
 import { providerOf } from '../../providers/providers';
 import { namesIn } from '../../support/folders';
@@ -10,8 +11,7 @@ const KEPT = 'conversation';
 
 /** Where the agent's transcript is now, among its provider's files. */
 function liveTranscript({ transcript, provider }: Agent): string | null {
-  if (transcript === null || existsSync(transcript)) return transcript;
-  return providerOf(provider).logFormat?.relocate(transcript) ?? null;
+  return transcript === null ? null : locateLog(transcript, providerOf(provider).logFormat);
 }
 
 function keptFile(folder: string, transcript: string): string {

@@ -1,4 +1,4 @@
-import { existsSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { EntityManager } from 'typeorm';
 import { coalesce } from '../../../protocol/coalesce';
@@ -14,7 +14,7 @@ import type { Log } from '../../support/log';
 import { KeyedQueue } from '../../support/serial';
 import { addCostReports, addResponses, type Ledger } from './ledger';
 import type { AgentLogs } from '../../state/agents/agent-logs';
-import { LOG_START, readLog, type LogBatch } from '../../domain/log-reader';
+import { locateLog, LOG_START, readLog, type LogBatch } from '../../domain/log-reader';
 
 /** The embedded database runs on the main thread, so a hook may have to wait while this much text is stored. */
 const SLICE_CHARACTERS = 8000;
@@ -93,7 +93,7 @@ export class Indexer {
     if (!format || this.isClosed) return;
     // The current conversation first: its tokens are the ones that a budget waits for.
     const logs = this.deps.logs.logsOf(agent.id).toReversed();
-    const located = logs.map((named) => (existsSync(named) ? named : (format.relocate(named) ?? named)));
+    const located = logs.map((named) => locateLog(named, format) ?? named);
     for (const file of located.flatMap((main) => [main, ...format.subagentLogs(main)])) {
       const stamp = stampOf(file);
       if (stamp === null || reading.stamps.get(file) === stamp) continue;

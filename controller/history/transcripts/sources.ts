@@ -1,7 +1,7 @@
-import { existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { GenieError, messageOf, systemCodeOf } from '../../../protocol/errors';
 import type { LogFormat } from '../../domain/log-format';
+import { locateLog } from '../../domain/log-reader';
 import type { PastRewind } from '../../domain/rewinds';
 import { providers } from '../../providers/providers';
 import { Conversation } from './conversation';
@@ -19,7 +19,7 @@ export function findLogs(
   const found = new Set<string>();
   const missing: string[] = [];
   for (const file of files) {
-    const log = existsSync(file) ? file : format.relocate(file);
+    const log = locateLog(file, format);
     if (log === null) missing.push(file);
     else found.add(log);
   }

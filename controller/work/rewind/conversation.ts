@@ -1,6 +1,7 @@
 // The conversation's side of a rewind. It goes on in a copy, so no transcript is ever changed.
-import { existsSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import path from 'node:path';
+import { locateLog } from '../../domain/log-reader';
 import type { LogSpan, PastRewind } from '../../domain/rewinds';
 import type { Agent } from '../../entities/agent';
 import type { Checkpoint } from '../../entities/checkpoint';
@@ -57,5 +58,5 @@ export function undoneBy(agent: Agent, logs: string[], { createdAt }: Checkpoint
 }
 
 function placeOf({ provider }: Agent, log: string): string | null {
-  return existsSync(log) ? log : (providerOf(provider).logFormat?.relocate(log) ?? null);
+  return locateLog(log, providerOf(provider).logFormat);
 }
