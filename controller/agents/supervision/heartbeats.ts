@@ -1,5 +1,5 @@
 import { watchAgentsAndMail } from '../../state/agents/changes';
-import { activityOf } from '../../state/agents/progress';
+import { isUnoccupied } from '../../state/agents/progress';
 import type { AgentRegistry } from '../../state/agents/registry';
 import type { Agent } from '../../entities/agent';
 import type { Mailbox } from '../../state/messages/mailbox';
@@ -57,7 +57,7 @@ export class Heartbeats {
 
   private isResting(agent: Agent): boolean {
     if (agent.role === null || agent.options.leaving || !providerOf(agent.provider).converses) return false;
-    const isBetweenTurns = agent.status === 'running' && ['idle', 'done'].includes(activityOf(agent));
+    const isBetweenTurns = agent.status === 'running' && isUnoccupied(agent);
     return (isBetweenTurns || agent.status === 'suspended') && this.deps.mailbox.openFor(agent).length === 0;
   }
 

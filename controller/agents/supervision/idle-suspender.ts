@@ -6,7 +6,7 @@ import type { Log } from '../../support/log';
 import type { AgentProcess, Driver } from '../driver/driver';
 import { isProcessOf } from '../driver/processes';
 import type { AgentLifecycle } from '../launch/lifecycle';
-import { activityOf } from '../../state/agents/progress';
+import { isUnoccupied } from '../../state/agents/progress';
 import type { AgentRegistry, LockedAgent } from '../../state/agents/registry';
 
 /** A round reads the settings anew, which is how a changed time-out applies without a restart. */
@@ -81,10 +81,9 @@ export class IdleSuspender {
   }
 
   private isResting(agent: Agent): boolean {
-    const activity = activityOf(agent);
     const isUnused =
       !this.viewed.some((process) => isProcessOf(agent, process)) && !this.deps.hasOpenMail(agent);
-    return providerOf(agent.provider).converses && (activity === 'idle' || activity === 'done') && isUnused;
+    return providerOf(agent.provider).converses && isUnoccupied(agent) && isUnused;
   }
 
   private idleTimeoutMs(workspace: string): number {

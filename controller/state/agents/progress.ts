@@ -48,6 +48,12 @@ export function activityOf(agent: Pick<Agent, 'progress' | 'hold'>): Activity {
   return turn === 'ended' ? 'done' : 'idle';
 }
 
+/** It has no turn and no background work, and needs nobody. */
+export function isUnoccupied(agent: Pick<Agent, 'progress' | 'hold'>): boolean {
+  const activity = activityOf(agent);
+  return activity === 'idle' || activity === 'done';
+}
+
 /** Between turns, with nothing in the way of the next one. */
 export function isAtRest({ booted, turn, dialog }: Progress): boolean {
   return booted && turn !== 'running' && dialog === null;

@@ -9,7 +9,7 @@ import type { Agent } from '../../entities/agent';
 import { spellVerbsFor } from '../../providers/providers';
 import { watchAgentsAndMail } from '../../state/agents/changes';
 import type { LaunchFiles } from '../../state/agents/launch-files';
-import { activityOf } from '../../state/agents/progress';
+import { isUnoccupied } from '../../state/agents/progress';
 import type { AgentRegistry } from '../../state/agents/registry';
 import type { Mailbox } from '../../state/messages/mailbox';
 import type { EventBus } from '../../support/event-bus';
@@ -168,7 +168,7 @@ export class Planners {
   }
 
   private isDue(agent: Planner): boolean {
-    const isResting = agent.status === 'suspended' || ['done', 'idle'].includes(activityOf(agent));
+    const isResting = agent.status === 'suspended' || isUnoccupied(agent);
     return this.isAtWork(agent) && isResting && this.deps.mailbox.openFor(agent).length === 0;
   }
 

@@ -5,7 +5,7 @@ import type { PullRequestSnapshot } from '../../../domain/pull-request';
 import type { Agent } from '../../../entities/agent';
 import type { Team } from '../../../entities/team';
 import { providerOf } from '../../../providers/providers';
-import { activityOf } from '../../../state/agents/progress';
+import { isUnoccupied } from '../../../state/agents/progress';
 import type { Mailbox } from '../../../state/messages/mailbox';
 import type { CleanDependencies } from '../clean';
 import { leadOf } from '../context';
@@ -55,7 +55,7 @@ function agentsInUse({ registry, lifecycle, mailbox }: Dependencies, team: Team)
     if (agent.status === 'stopped' || agent.status === 'failed')
       return !areFinished && lifecycle.canResume(agent);
     if (!providerOf(agent.provider).converses || mailbox.openFor(agent).length > 0) return true;
-    return agent.status === 'running' && !['idle', 'done'].includes(activityOf(agent));
+    return agent.status === 'running' && !isUnoccupied(agent);
   }
   return registry.all().filter((agent) => agent.team === team.name && !isGenies(agent) && isInUse(agent));
 }
