@@ -4,6 +4,7 @@ import { TEAM, USER, type Receipt } from '../../../protocol/messages';
 import type { Caller } from '../../../protocol/methods/define';
 import { refuseIfKilled, type Directory } from '../../state/agents/directory';
 import type { AgentRegistry } from '../../state/agents/registry';
+import { watchUntil, type Watch } from '../../support/poll';
 import type { Chat } from './chat/chat';
 import { chatTeamOf } from './chat/handlers';
 import type { Message } from '../../entities/message';
@@ -75,22 +76,13 @@ export function messageHandlers(deps: MessageHandlerDependencies): HandlersOf<'m
   }
 
   /** Waits until the message has arrived or failed, or the time is up. */
-  async function settled(id: string, timeoutMs: number | undefined, signal: AbortSignal): Promise<Receipt> {
-    const timeUp = new AbortController();
-    const cancel = timeoutMs === undefined ? undefined : clock.after(timeoutMs, () => timeUp.abort());
-    const over = AbortSignal.any([signal, timeUp.signal]);
-    try {
-      for (;;) {
-        // Listens before it reads, so that no change falls between the two.
-        const oneSettles = bus.first((event) => event.type === 'message' && !isOpen(event.message), over);
-        const receipt = await receiptFor(id);
-        if (!isOpen(receipt) || over.aborted) return receipt;
-        await oneSettles;
-      }
-    } finally {
-      cancel?.();
-      timeUp.abort();
-    }
+  function settled(id: string, timeoutMs: number | undefined, signal: AbortSignal): Promise<Receipt> {
+    const watch: Watch<Receipt> = {
+      read: () => receiptFor(id),
+      isFinal: (receipt) => !isOpen(receipt),
+      nextChange: (over) => bus.first((event) => event.type === 'message' && !isOpen(event.message), over),
+    };
+    return watchUntil(clock, watch, signal, timeoutMs);
   }
 
   /** Returns the owner's unread mail, which is delivered by that. */

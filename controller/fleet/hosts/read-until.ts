@@ -1,5 +1,6 @@
 import type { GenieEvent } from '../../../protocol/events';
 import type { AwakeClock } from '../../support/clock';
+import { watchUntil } from '../../support/poll';
 import type { FleetLink } from './link';
 import type { Roster } from './roster';
 import type { Notice } from './wire';
@@ -40,25 +41,12 @@ function nextNews(
 }
 
 /** Reads until `isFinal`, again after each piece of news that passes `test`. Gives the last reading on an abort or a time-out. */
-export async function readUntil<Value>(
+export function readUntil<Value>(
   deps: NewsSource,
   { read, isFinal, test }: Reading<Value>,
   signal: AbortSignal,
   timeoutMs?: number,
 ): Promise<Value> {
-  const over = new AbortController();
-  const cancel = timeoutMs === undefined ? undefined : deps.clock.after(timeoutMs, () => over.abort());
-  const waiting = AbortSignal.any([signal, over.signal]);
-  try {
-    for (;;) {
-      // Listens before it reads, so that no change falls between the two.
-      const news = nextNews(deps, test, waiting);
-      const value = await read();
-      if (isFinal(value) || waiting.aborted) return value;
-      await news;
-    }
-  } finally {
-    cancel?.();
-    over.abort();
-  }
+  const nextChange = (waiting: AbortSignal): Promise<unknown> => nextNews(deps, test, waiting);
+  return watchUntil(deps.clock, { read, isFinal, nextChange }, signal, timeoutMs);
 }
