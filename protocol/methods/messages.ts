@@ -16,8 +16,6 @@ export const messageMethods = {
         .array(z.string().min(1))
         .optional()
         .describe('Paths of files to attach. The model sees images as images'),
-      /** Files that have no path, such as a pasted image. They count toward the same limits as `files`. */
-      uploads: z.array(z.object({ name: z.string().min(1), base64: z.base64() })).optional(),
     },
     { agentVerb: 'send', tool: 'send', routedBy: 'team' },
   ),

@@ -5,5 +5,5 @@ export const TOOLS: Readonly<Record<string, MethodName>> = Object.fromEntries(
   methodsWith('tool').map(([method, tool]) => [tool, method]),
 );
 
-/** Parameters that a model never sees: the server fills them in, or they are for the editor. */
-export const SUPPLIED_PARAMS = ['requestId', 'env', 'uploads'];
+/** Parameters that a model never sees: the server fills them in. */
+export const SUPPLIED_PARAMS = ['requestId', 'env'];

@@ -180,10 +180,11 @@ describe('redirecting an agent, simulated', () => {
     it('keeps a copy for 30 days, and for as long as its message waits', () =>
       simulate(async (sim) => {
         const ada = await sim.spawn('ada', 'codex');
-        const uploads = [{ name: '../pasted note', base64: btoa('Note') }];
-        const [read, waiting] = [await send(sim, { uploads }), await send(sim, { uploads })];
+        const files = [path.join(sim.paths.home, 'pasted note')];
+        writeFileSync(files[0], 'Note');
+        const [read, waiting] = [await send(sim, { files }), await send(sim, { files })];
         const folder = path.join(sim.paths.attachments, ada.id);
-        assert.deepEqual(readdirSync(path.join(folder, read.id)), ['1-.._pasted_note']);
+        assert.deepEqual(readdirSync(path.join(folder, read.id)), ['1-pasted_note']);
         const long = new Date(Date.now() - 31 * 86_400_000);
         for (const { id } of [read, waiting]) utimesSync(path.join(folder, id), long, long);
         await sim.pass(125_000);

@@ -3,7 +3,6 @@ import { open, type FileHandle } from 'node:fs/promises';
 import path from 'node:path';
 import { GenieError, messageOf, systemCodeOf } from '../../../protocol/errors';
 import { MAX_ATTACHED_BYTES, MAX_ATTACHED_FILES } from '../../../protocol/limits';
-import type { ParsedParams } from '../../../protocol/methods';
 import { canonical } from '../../../protocol/paths';
 import { decodeText } from '../../../protocol/text';
 import type { Parcel } from '../../state/messages/attachments';
@@ -21,18 +20,16 @@ const IMAGE_KINDS = Object.entries({
   webp: /^52494646.{8}57454250/,
 });
 
-export type FileSources = Pick<ParsedParams<'messages/send'>, 'files' | 'uploads'>;
-
 /** Throws if the sender may not read a file, given as it was named and as it really is. */
 export type CheckReading = (named: string, real: string) => Promise<void>;
 
 /** Reads what is to come with a message. Throws unless all of it can be sent. */
 export async function parcelsOf(
-  { files = [], uploads = [] }: FileSources,
+  files: string[],
   cwd: string,
   check: CheckReading | undefined,
 ): Promise<Parcel[]> {
-  if (files.length + uploads.length > MAX_ATTACHED_FILES) {
+  if (files.length > MAX_ATTACHED_FILES) {
     throw new GenieError(
       'limit_exceeded',
       `A message takes at most ${MAX_ATTACHED_FILES} files. Send the rest in another one.`,
@@ -40,15 +37,15 @@ export async function parcelsOf(
   }
   const parcels: Parcel[] = [];
   let [room, quotable] = [MAX_ATTACHED_BYTES, MAX_QUOTED_BYTES];
-  const add = (name: string, content: Buffer): void => {
+  for (const file of files) {
+    const name = path.basename(file);
+    const content = await read(path.resolve(cwd, file), room, check);
     checkRoom(name, content.length, room);
     const parcel = parcelOf(name, content, parcels.length + 1, quotable);
     room -= content.length;
     if (parcel.file.text !== undefined) quotable -= content.length;
     parcels.push(parcel);
-  };
-  for (const file of files) add(path.basename(file), await read(path.resolve(cwd, file), room, check));
-  for (const { name, base64 } of uploads) add(name, Buffer.from(base64, 'base64'));
+  }
   return parcels;
 }
 

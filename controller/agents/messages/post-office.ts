@@ -13,7 +13,7 @@ import type { Addressee, Letter, Mailbox } from '../../state/messages/mailbox';
 import { providerOf } from '../../providers/providers';
 import { bodyWithFiles } from '../../state/messages/attachments';
 import { checkReading, type ReadingDependencies } from '../approvals/reading';
-import { parcelsOf, type CheckReading, type FileSources } from './parcels';
+import { parcelsOf, type CheckReading } from './parcels';
 
 /** From one agent to another. A refused sender ends its turn, which breaks an endless exchange. */
 export const MAIL_PER_HOUR = 100;
@@ -27,12 +27,12 @@ export interface PostOfficeDependencies extends ReadingDependencies {
 
 /** Throws for what only an agent can be sent. */
 export function refuseExtras(
-  { now, files, uploads }: FileSources & { now?: boolean | undefined },
+  { now, files }: Pick<ParsedParams<'messages/send'>, 'now' | 'files'>,
   recipient: string,
 ): void {
   if (now)
     throw new GenieError('usage', `--now interrupts one agent, so it is not for ${recipient}. Leave it out.`);
-  if (files?.length || uploads?.length)
+  if (files?.length)
     throw new GenieError('usage', `Files can't be sent to ${recipient}. Put the path in the text instead.`);
 }
 
@@ -42,21 +42,21 @@ export class PostOffice {
 
   /** Makes the letter that `send` asks for, with its files read. */
   async write(
-    { requestId: id, text: body, now: isUrgent, ...sources }: ParsedParams<'messages/send'>,
+    { requestId: id, text: body, now: isUrgent, files = [] }: ParsedParams<'messages/send'>,
     to: Addressee,
     { caller, signal }: Call,
   ): Promise<Omit<Letter, 'from'>> {
     const { directory, rights } = this.deps;
     if (!('id' in to)) {
-      refuseExtras({ now: isUrgent, ...sources }, 'the user');
+      refuseExtras({ now: isUrgent, files }, 'the user');
       return { id, to, body };
     }
-    if (!providerOf(to.provider).converses) refuseExtras({ ...sources, now: false }, 'a shell');
+    if (!providerOf(to.provider).converses) refuseExtras({ files }, 'a shell');
     const agent = directory.agentOf(caller);
     if (isUrgent) rights.checkManage(agent, to);
     const check: CheckReading | undefined =
       agent && ((named, real) => checkReading(this.deps, { agent, requestId: id, signal }, named, real));
-    return { id, to, body, isUrgent, parcels: await parcelsOf(sources, caller.cwd, check) };
+    return { id, to, body, isUrgent, parcels: await parcelsOf(files, caller.cwd, check) };
   }
 
   async send(letter: Omit<Letter, 'from'>, { caller, signal }: Call): Promise<Message> {
