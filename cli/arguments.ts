@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option } from 'commander';
-import { ACP_PROVIDERS, AGENT_PROVIDERS } from '../protocol/agents';
+import { KNOWN_PROVIDERS } from '../protocol/agents';
 import { GenieError } from '../protocol/errors';
 import { MAX_MESSAGE_BYTES } from '../protocol/limits';
 import { decodeText } from '../protocol/text';
@@ -16,7 +16,7 @@ export function choiceOption(flags: string, description: string, choices: readon
 /** It takes further names, from the user's settings, so the controller checks it. */
 export function providerOption(flags: string, description: string, more: string[] = []): Option {
   return new Option(flags, description)
-    .choices([...AGENT_PROVIDERS, ...ACP_PROVIDERS, ...more])
+    .choices([...KNOWN_PROVIDERS, ...more])
     .argParser((given) => given.toLowerCase());
 }
 
@@ -60,4 +60,9 @@ export async function textArgument(given: string): Promise<string> {
 
 export async function optionalText(given: string | undefined): Promise<string | undefined> {
   return given === undefined ? undefined : textArgument(given);
+}
+
+/** For an option that may be repeated. */
+export function collect(value: string, earlier?: string[]): string[] {
+  return [...(earlier ?? []), value];
 }

@@ -6,7 +6,7 @@ export interface LeftOut {
   why: keyof typeof WHY_LEFT_OUT;
 }
 
-export const WHY_LEFT_OUT = {
+const WHY_LEFT_OUT = {
   ignored: 'ignored by git',
   large: 'too large',
   crowded: 'too many untracked files',

@@ -62,3 +62,8 @@ export function decodeText(bytes: Uint8Array): string | null {
 export function megabytes(bytes: number): string {
   return `${(bytes / 2 ** 20).toFixed(1)} MB`;
 }
+
+/** The first few lines, and one that counts the rest. */
+export function firstLines(lines: string[], most: number): string[] {
+  return lines.length > most ? [...lines.slice(0, most), `and ${lines.length - most} more`] : lines;
+}

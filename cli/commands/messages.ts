@@ -2,7 +2,7 @@ import path from 'node:path';
 import { addresseesOf, describeStopped } from '../../protocol/chat';
 import { GenieError } from '../../protocol/errors';
 import type { Receipt } from '../../protocol/messages';
-import { optionalText, positiveInteger } from '../arguments';
+import { collect, optionalText, positiveInteger } from '../arguments';
 import { command, type Family } from '../command';
 import { newRequestId, type Session } from '../session';
 
@@ -38,11 +38,7 @@ export const register: Family = (program, session) => {
     )
     .option('--team <team>', 'look for the recipient in this team first')
     .option('--now', "interrupt the agent's turn, and go ahead of its other mail")
-    .option(
-      '--file <path>',
-      'attach a file, an image as an image; may be repeated',
-      (file, files?: string[]) => [...(files ?? []), file],
-    )
+    .option('--file <path>', 'attach a file, an image as an image; may be repeated', collect)
     .option('--wait', 'wait until the provider confirms that it arrived')
     .option('--timeout <ms>', `how long --wait waits (default: ${DEFAULT_TIMEOUT_MS})`, positiveInteger)
     .action(async (given: string | undefined, { to, team, now, file, wait, timeout }: Flags) => {

@@ -1,3 +1,5 @@
+import { collect } from '../arguments';
+
 export const GROUP = "a group's id, or <slug>#<group>";
 export const RUN_TEAM = [
   '--team <team>',
@@ -17,7 +19,3 @@ export const ALLOW_FILE = [
   'publish this file in spite of a secret or its size; may be repeated',
   collect,
 ] as const;
-
-export function collect(value: string, earlier?: string[]): string[] {
-  return [...(earlier ?? []), value];
-}

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import type { TeamStatus } from '../../protocol/runs';
-import { optionalText } from '../arguments';
+import { collect, optionalText } from '../arguments';
 import { command } from '../command';
 import { newRequestId, type Session } from '../session';
 import { followTeam, printStatus } from './follow';
-import { ALLOW_FILE, ALLOW_OMITTED, ALLOW_OUTSIDE, collect } from './options';
+import { ALLOW_FILE, ALLOW_OMITTED, ALLOW_OUTSIDE } from './options';
 import { waitable, type WaitFlags } from './waiting';
 
 interface ContinueFlags extends WaitFlags {

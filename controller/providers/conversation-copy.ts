@@ -68,7 +68,7 @@ export async function writeRecords(file: string, records: AsyncIterable<Fields>)
 }
 
 /** The same JSON, with `change` applied to each string, number, boolean and null in it. */
-export function mapLeaves(value: unknown, change: (leaf: unknown) => unknown): unknown {
+function mapLeaves(value: unknown, change: (leaf: unknown) => unknown): unknown {
   if (Array.isArray(value)) return value.map((item) => mapLeaves(item, change));
   if (!isFields(value)) return change(value);
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapLeaves(item, change)]));

@@ -93,7 +93,7 @@ function commandOf(provider: Provider, settings: Settings, env: Environment): st
 /** Throws for options that the provider lacks. */
 export function checkOptions(
   { label, converses, modes, limitsTools, sandboxNote, sandboxFlags }: Provider,
-  { model, permissionMode, toolLimits, sandbox, extraArgs }: LaunchOptions,
+  { model, permissionMode, toolLimits, sandbox, extraArgs = [] }: Partial<LaunchOptions>,
 ): void {
   if (sandbox && sandboxNote === undefined)
     throw new GenieError('unsupported', `${label} has no sandbox. Leave out the sandbox (--sandbox).`);

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type * as vscode from 'vscode';
-import { ACP_PROVIDERS, AGENT_PROVIDERS, type AgentView, type ProviderName } from '../../protocol/agents';
+import { AGENT_PROVIDERS, KNOWN_PROVIDERS, type AgentView, type ProviderName } from '../../protocol/agents';
 import { branchText } from '../../protocol/apart';
 import { callerEnvironment } from '../../protocol/client';
 import { GenieError } from '../../protocol/errors';
@@ -73,7 +73,7 @@ export const forkToOtherProvider: Run = async (genie, target) => {
 /** Its own comes first. */
 function programsFor({ provider: own }: AgentView): Program[] {
   const copies = AGENT_PROVIDERS.some((name) => name === own);
-  return [...new Set([own, ...AGENT_PROVIDERS, ...ACP_PROVIDERS])].map((provider) => ({
+  return [...new Set([own, ...KNOWN_PROVIDERS])].map((provider) => ({
     provider,
     label: `$(repo-forked) Fork to ${providerLabel(provider)}`,
     description: `with ${CONVERSATIONS[copies && provider === own ? 'copied' : 'handed-over']}`,

@@ -1,6 +1,6 @@
 import type { RewindCommit, RewindPlan } from '../../protocol/methods/rewinds';
 import type { ChangedFile } from '../../protocol/review';
-import { oneLine, plural, revealed } from '../../protocol/text';
+import { firstLines, oneLine, plural, revealed } from '../../protocol/text';
 
 /** A dialog does not scroll. */
 const MAX_LISTED = 8;
@@ -36,7 +36,6 @@ export function describeRewind(plan: RewindPlan): string {
 
 function listed(heading: string, lines: string[]): string {
   if (lines.length === 0) return '';
-  const shown = lines.slice(0, MAX_LISTED).map((line) => `• ${oneLine(revealed(line), LINE_WIDTH)}`);
-  const rest = lines.length - shown.length;
-  return [heading, ...shown, ...(rest > 0 ? [`and ${rest} more`] : [])].join('\n');
+  const items = lines.map((line) => `• ${oneLine(revealed(line), LINE_WIDTH)}`);
+  return [heading, ...firstLines(items, MAX_LISTED)].join('\n');
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { ACP_PROVIDERS, AGENT_PROVIDERS } from '../agents';
+import { KNOWN_PROVIDERS } from '../agents';
 
 /** Who asks, and from where. Every request carries it as `caller`. */
 export const callerSchema = z.object({
@@ -14,7 +14,6 @@ export type Caller = z.output<typeof callerSchema>;
 /** The caller's environment, for the methods that start programs. It is never logged or stored in the database. */
 export const environment = z.record(z.string(), z.string());
 
-const KNOWN_PROVIDERS = [...AGENT_PROVIDERS, ...ACP_PROVIDERS];
 const PROVIDER_CHOICE = `one of ${KNOWN_PROVIDERS.map((name) => `"${name}"`).join(', ')}, or a name from the setting "providers"`;
 
 /** Whether there is such a provider shows only when an agent starts, since that depends on the settings. */

@@ -38,7 +38,7 @@ export class Switcher {
   async resume(agent: Agent, choices: Choices, fresh: boolean | undefined): Promise<boolean> {
     const { registry, mailbox, lifecycle, interrupter } = this.deps;
     refuseIfKilled(agent);
-    checkOptions(providerOf(agent.provider), { ...choices, extraArgs: [], autoResume: false });
+    checkOptions(providerOf(agent.provider), choices);
     if (agent.status === 'running' && hasAlready(agent, choices)) return false;
     await this.checkRestart(agent);
     // Ending the process would do, but an interruption saves the prompt and closes an open request.

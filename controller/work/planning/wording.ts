@@ -1,5 +1,5 @@
 // What genie writes to a planner, and to the person about its plan.
-import { oneLine, plural, quoted, shellQuote } from '../../../protocol/text';
+import { firstLines, oneLine, plural, quoted, shellQuote } from '../../../protocol/text';
 import type { Planning } from '../../domain/planning';
 import { outlineOf } from '../wishes/outline';
 import brief from './brief.md';
@@ -27,8 +27,11 @@ export function ideaText(idea: string | Issue): string {
 }
 
 function listed(lines: string[]): string {
-  const more = lines.length > MAX_LISTED ? [`and ${lines.length - MAX_LISTED} more`] : [];
-  return quoted([...lines.slice(0, MAX_LISTED).map((line) => oneLine(line, LINE_WIDTH)), ...more].join('\n'));
+  return quoted(
+    firstLines(lines, MAX_LISTED)
+      .map((line) => oneLine(line, LINE_WIDTH))
+      .join('\n'),
+  );
 }
 
 export function correction({ file }: Planning, { errors }: Draft): string {

@@ -32,7 +32,7 @@ export function leadStarter(deps: {
       const choices = choicesIn(asked);
       if (!choices) return null;
       const provider = chosenIn(request);
-      checkOptions(providerOf(provider), { ...choices, extraArgs: [], autoResume: false });
+      checkOptions(providerOf(provider), choices);
       return { ...choices, provider };
     },
     spawnLead: (team, { provider, env, call, runsWish }) =>

@@ -44,7 +44,7 @@ export function Chips({
   );
 }
 
-/** An image is fetched once it is in sight, and only its small copy is held. A canvas needs no leave to load images. */
+/** Fetches an image once it is in sight, and draws a small copy on a canvas, since the page may load no images. */
 function Thumbnail({ path }: { path: string }): VNode {
   const frame = useRef<HTMLSpanElement>(null);
   const [picture, setPicture] = useState<ImageBitmap | null>(null);

@@ -2,7 +2,7 @@
 import { lstatSync, type Stats } from 'node:fs';
 import { systemCodeOf } from '../../../../protocol/errors';
 
-export function bytesOf(file: string): Buffer {
+function bytesOf(file: string): Buffer {
   return Buffer.from(file, 'latin1');
 }
 
