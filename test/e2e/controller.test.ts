@@ -126,6 +126,10 @@ describe('the controller', () => {
       'controller/bin/genie',
       'controller/native-teams/1.json',
       'controller/agents/1/environment.json',
+      'controller/forks/1.json',
+      'controller/checkpoints/a/parts/1',
+      'controller/checkpoints/a/refs/snapshots/1',
+      'controller/checkpoints/a/mirrors/1/notes',
     ].map((name) => write(`${name}.${pid}.tmp`));
     await box.json(['controller', 'start']);
     await waitFor("the controller's drafts to go", () => !ofController.some(existsSync));

@@ -11,7 +11,9 @@ const SANDBOX_PATIENCE_MS = 5000;
 
 /** From the folders that only a controller writes to. The caller holds the lock, so their writers are dead. */
 export function removeControllersDrafts({ home, controller, bin, agents, trash }: GeniePaths): void {
-  const folders = [path.join(home, 'teams'), path.join(controller, 'native-teams'), bin];
+  const own = ['native-teams', 'forks'].map((name) => path.join(controller, name));
+  const ofStores = entriesOf(path.join(controller, 'checkpoints')).flatMap(draftFoldersOf);
+  const folders = [path.join(home, 'teams'), bin, ...own, ...ofStores];
   for (const file of [...folders, ...entriesOf(agents), ...entriesOf(trash)].flatMap(entriesOf))
     if (DRAFT.test(file)) remove(file);
 }
@@ -24,6 +26,12 @@ export async function removeSharedDrafts({ controller, spool }: GeniePaths): Pro
     if (!found || Date.now() - found.mtimeMs < SANDBOX_PATIENCE_MS) continue;
     if ((await processIdentity(Number(writer))) === null) remove(file);
   }
+}
+
+/** In a store of snapshots, all folders but those of git's objects, which are many and have no drafts. */
+function draftFoldersOf(store: string): string[] {
+  const named = ['.', 'info', 'snapshots', 'parts', 'displaced'].map((name) => path.join(store, name));
+  return [...named, ...['refs', 'mirrors'].flatMap((name) => entriesOf(path.join(store, name)))];
 }
 
 function remove(file: string): void {
