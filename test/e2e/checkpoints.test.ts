@@ -32,17 +32,14 @@ describe('checkpoints', () => {
 
   // A git that can be made to stall or fail in the middle of a snapshot.
   before(() => {
-    // The link goes first, or the script would be written over the real git.
-    const link = path.join(box.bin, 'git');
-    const git = realpathSync(link);
-    rmSync(link);
-    const script = `#!/bin/sh
+    const git = realpathSync(path.join(box.bin, 'git'));
+    const script = `
       if [ "$1" = diff-files ]; then
         while [ -e ${flag('slow')} ]; do sleep 0.1; done
         [ -e ${flag('broken')} ] && echo 'fatal: no luck' >&2 && exit 128
       fi
       exec ${git} "$@"`;
-    writeFileSync(link, script, { mode: 0o755, flag: 'wx' });
+    box.putScript('git', script);
   });
 
   for (const provider of PROVIDERS) {

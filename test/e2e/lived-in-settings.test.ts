@@ -304,7 +304,10 @@ describe("an agent in which genie's hooks can't run", () => {
   const box = useSandbox({ settings: DENY });
   const put = useFiles(box);
   const wrap = (provider: string, flags: string) =>
-    put(path.join(box.bin, provider), `#!/bin/sh\nexec ${PROVIDER_BIN}/${provider} ${flags} "$@"\n`);
+    box.putScript(provider, `exec ${PROVIDER_BIN}/${provider} ${flags} "$@"`);
+  afterEach(() => {
+    for (const provider of PROVIDERS) rmSync(path.join(box.bin, provider), { force: true });
+  });
 
   it('is refused for a flag or a variable, by name', async () => {
     assert.match(await refusal(box, 'claude', ['--bare']), /--bare.*without that flag/);

@@ -52,12 +52,11 @@ describe('after a new login', function () {
     key = readFileSync(file, 'utf8');
     rmSync(file);
     // Like a server, it lets in whoever's agent can sign with the key.
-    const ssh = `#!/bin/sh
+    const ssh = `
       [ "$1" != -G ] || exit 1
       ssh-add -T ${file}.pub || { echo 'Permission denied (publickey).' >&2; exit 255; }
-      cd ${box.root}/github && exec env -u GIT_CONFIG_PARAMETERS sh -c "$2"\n`;
-    writeFileSync(path.join(box.bin, 'connect'), ssh, { mode: 0o755 });
-    box.git(['config', 'core.sshCommand', path.join(box.bin, 'connect')]);
+      cd ${box.root}/github && exec env -u GIT_CONFIG_PARAMETERS sh -c "$2"`;
+    box.git(['config', 'core.sshCommand', box.putScript('connect', ssh)]);
     box.git(['config', '--unset', 'remote.origin.vcs']);
     box.git(['remote', 'set-url', 'origin', 'git@github.com:example/sample.git']);
     box.model.on(/Review commit/, verdict('SHIP'));

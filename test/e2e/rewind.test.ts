@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync, unlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { findProgram } from '../../controller/support/programs';
 import {
@@ -163,10 +163,7 @@ for (const provider of PROVIDERS) {
       const mark = path.join(box.root, 'killed');
       const script = `case "$*" in *update-ref*restore*) mkdir '${mark}' 2>/dev/null && kill -9 $PPID && exit 1;; esac`;
       const git = findProgram('git', process.env.PATH);
-      const standIn = path.join(box.bin, 'git');
-      // It is a link to the real one, which a write would follow.
-      unlinkSync(standIn);
-      writeFileSync(standIn, `#!/bin/sh\n${script}\nexec '${git}' "$@"\n`, { mode: 0o755, flag: 'wx' });
+      box.putScript('git', `${script}\nexec '${git}' "$@"`);
       const rewinding = box.json(['rewind', 'bob', '--to', to]);
       await waitFor('the kill', () => existsSync(mark));
       await box.json(['send', 'turn-queued', '--to', 'bob']);

@@ -44,8 +44,8 @@ for (const provider of PROVIDERS) {
       await tell(box, name, prompt);
     }
     before(() => {
-      writeFileSync(path.join(box.bin, 'deploy'), '#!/bin/sh\ntouch "deployed-$1"\n', { mode: 0o755 });
-      writeFileSync(path.join(box.bin, 'just'), '#!/bin/sh\ntouch "made-$2"\n', { mode: 0o755 });
+      box.putScript('deploy', 'touch "deployed-$1"');
+      box.putScript('just', 'touch "made-$2"');
     });
     afterEach(async () => {
       box.writeSettings({});

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { PROJECT_ROOT, useSandbox, waitFor } from '../rig';
 import { processesWithHome } from '../rig/processes';
@@ -21,8 +21,7 @@ describe('npm start', () => {
 
   // It comes first on PATH, so that the tests never open a window of the developer's own VS Code.
   before(() => {
-    const script = `#!/bin/sh\nprintf '%s\\n' "$GENIE_HOME" "$@" > '${editorCall()}'\n`;
-    writeFileSync(path.join(sandbox.bin, 'code'), script, { mode: 0o755 });
+    sandbox.putScript('code', `printf '%s\\n' "$GENIE_HOME" "$@" > '${editorCall()}'`);
   });
 
   it('plays the demo to its end without a terminal, and leaves nothing behind', async () => {

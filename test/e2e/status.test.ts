@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync, readlinkSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
@@ -195,10 +195,8 @@ describe('agents at rest', () => {
   it('cost the controller no program and no tmux command', async () => {
     const started = path.join(box.root, 'started');
     for (const name of ['git', 'tmux']) {
-      const link = path.join(box.bin, name);
-      const script = `#!/bin/sh\necho "$PPID ${name} $*" >> ${started}\nexec ${readlinkSync(link)} "$@"\n`;
-      rmSync(link);
-      writeFileSync(link, script, { mode: 0o755 });
+      const real = readlinkSync(path.join(box.bin, name));
+      box.putScript(name, `echo "$PPID ${name} $*" >> ${started}\nexec ${real} "$@"`);
     }
     await Promise.all(PROVIDERS.map((provider) => spawnIdle(box, provider, provider)));
     const { pid } = await box.json(['controller', 'status']);

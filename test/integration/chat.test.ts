@@ -15,13 +15,14 @@ import { startPostgres } from '../rig/postgres';
 
 describe('team chat', () => {
   const workspace = mkdtempSync(path.join(tmpdir(), 'genie-chat-'));
+  const paths = geniePaths({ GENIE_HOME: workspace });
   let server, store, team, members, mailbox, chat;
 
   async function startController() {
     const bus = new EventBus(console);
     const get = (id) => members.find((member) => member.id === id);
     const registry: any = { all: () => members, get };
-    mailbox = new Mailbox(store, bus, get, 'here');
+    mailbox = new Mailbox(store, bus, get, 'here', paths);
     chat = new Chat({ store, host: 'here', registry, mailbox, bus, log: console });
     await mailbox.load();
     await chat.load();
@@ -31,7 +32,6 @@ describe('team chat', () => {
 
   before(async () => {
     server = await startPostgres();
-    const paths = geniePaths({ GENIE_HOME: workspace });
     store = await openStore({ paths, url: await server.createDatabase(), log: console });
   });
   beforeEach(async () => {

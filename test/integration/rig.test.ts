@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import path from 'node:path';
 import {
@@ -153,5 +153,19 @@ describe('a sandbox', () => {
     await first.dispose();
     assert.deepEqual([isAlive(own), existsSync(first.root), isAlive(other)], [false, false, true]);
     await second.dispose();
+  });
+
+  it('puts a script in place of a link, and leaves the program behind that alone', async () => {
+    const box = await createSandbox({ emptyHome: true });
+    try {
+      const program = path.join(box.root, 'program');
+      writeFileSync(program, 'real');
+      symlinkSync(program, path.join(box.bin, 'tool'));
+      box.putScript('tool', 'echo "stand-in $1"');
+      assert.equal((await box.run('tool', ['runs'])).stdout, 'stand-in runs\n');
+      assert.equal(readFileSync(program, 'utf8'), 'real');
+    } finally {
+      await box.dispose();
+    }
   });
 });

@@ -26,8 +26,7 @@ export async function pressTabs(box: Sandbox, shell: keyof typeof SHELLS): Promi
   const { file, argv } = SHELLS[shell];
   const script = path.join(box.makeFolder(path.dirname(`home/${file}`)), path.basename(file));
   writeFileSync(script, (await box.genie(['completion', shell])).stdout);
-  const command = `#!/bin/sh\nexec ${box.cli.map(shellQuote).join(' ')} "$@"\n`;
-  writeFileSync(path.join(box.bin, 'genie'), command, { mode: 0o755 });
+  box.putScript('genie', `exec ${box.cli.map(shellQuote).join(' ')} "$@"`);
   const socket = path.join(box.root, `${shell}.sock`);
   const tmux = async (...args: string[]) =>
     (await box.run('tmux', ['-f', '/dev/null', '-S', socket, ...args])).stdout;

@@ -21,7 +21,7 @@ export function manage(box: Sandbox, files: Record<string, string>): void {
   }
   for (const provider of PROVIDERS) {
     const words = [...underManagement(box), path.join(PROVIDER_BIN, provider)].map(shellQuote);
-    writeFileSync(path.join(box.bin, provider), `#!/bin/sh\nexec ${words.join(' ')} "$@"\n`, { mode: 0o755 });
+    box.putScript(provider, `exec ${words.join(' ')} "$@"`);
   }
 }
 

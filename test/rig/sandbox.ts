@@ -63,7 +63,7 @@ export class Sandbox {
   home!: string;
   genieHome!: string;
   paths!: GeniePaths;
-  /** First on PATH; holds links to node, tmux and git. */
+  /** First on PATH; holds links to the machine's node, tmux and git. Write there only with `putScript`. */
   bin!: string;
   env!: NodeJS.ProcessEnv;
   repo!: string;
@@ -127,6 +127,15 @@ export class Sandbox {
     const folder = path.join(this.root, name);
     mkdirSync(folder, { recursive: true });
     return folder;
+  }
+
+  /** Puts a shell script first on PATH, in place of any program of that name, and returns its path. */
+  putScript(name: string, script: string): string {
+    const file = path.join(this.bin, name);
+    // A write would follow a link, and replace the machine's own program.
+    rmSync(file, { force: true });
+    writeFileSync(file, `#!/bin/sh\n${script}\n`, { mode: 0o755, flag: 'wx' });
+    return file;
   }
 
   /** A git repository with one commit on `main`, which takes in any files already in that folder. */

@@ -42,7 +42,6 @@ export function offlineMark(box: Sandbox): string {
 /** A remote helper, so that git shows gh the URL at GitHub, and finds the repository by its owner and name. */
 export function writeHelper(box: Sandbox, host: string): void {
   const helper = [
-    '#!/bin/sh',
     // A real server gets none of its client's settings, such as where the hooks are.
     'unset GIT_CONFIG_PARAMETERS GIT_CONFIG_COUNT',
     `[ -e ${offlineMark(box)} ] && { echo "fatal: unable to access '$2': Could not resolve host: ${host}" >&2; exit 128; }`,
@@ -50,5 +49,5 @@ export function writeHelper(box: Sandbox, host: string): void {
     `[ -d ${box.root}/github/$place.git ] || { echo "Repository not found." >&2; exit 128; }`,
     `exec git remote-ext "$1" "git %s ${box.root}/github/$place.git"`,
   ];
-  writeFileSync(path.join(box.bin, 'git-remote-scripted'), `${helper.join('\n')}\n`, { mode: 0o755 });
+  box.putScript('git-remote-scripted', helper.join('\n'));
 }
