@@ -1,3 +1,4 @@
+import { KNOWN_PROVIDERS } from '../../../protocol/agents';
 import { isFields } from '../../../protocol/fields';
 import { invalidSettings } from '../settings/parse';
 import { isName, nameKey } from '../../support/names';
@@ -46,8 +47,9 @@ function isProfile(name: string, value: unknown, file: string): boolean {
   // With keys that genie doesn't know, it is a profile only if the rest reads as one.
   if (!keys.some(setsUpAgent) && !Object.hasOwn(BUILT_IN_ROLES, nameKey(name))) return false;
   try {
-    parseProfile(value, file);
-    return true;
+    // Any name could be a provider from the user's settings, but other tools name their model's maker there.
+    const { provider } = parseProfile(value, file).profile;
+    return provider === undefined || KNOWN_PROVIDERS.some((known) => known === provider);
   } catch {
     return false;
   }
