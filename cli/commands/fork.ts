@@ -1,10 +1,9 @@
 import path from 'node:path';
-import { AGENT_PROVIDERS } from '../../protocol/agents';
 import type { Params } from '../../protocol/methods';
 import type { ForkResult } from '../../protocol/methods/forks';
 import { ageOf } from '../../protocol/report';
 import { oneLine } from '../../protocol/text';
-import { choiceOption } from '../arguments';
+import { providerOption } from '../arguments';
 import { command, TEAM_FIRST, type Family } from '../command';
 import { newRequestId, type Session } from '../session';
 import { printSpawned } from '../spawned';
@@ -30,7 +29,7 @@ export const register: Family = (program, session) => {
     'fork engineer --provider codex',
   )
     .option('--at <id>', "as they were before that turn (see 'genie checkpoints')")
-    .addOption(choiceOption('--provider <provider>', 'another provider gets a hand-over', AGENT_PROVIDERS))
+    .addOption(providerOption('--provider <provider>', 'another provider gets a hand-over'))
     .option('--model <model>', "the provider's model")
     .option(...TEAM_FIRST)
     .action(async (agent: string, name: string | undefined, flags: ForkFlags) => {
