@@ -45,6 +45,19 @@ describe('a hand-over', () => {
     }
   });
 
+  it('keeps what an earlier hand-over holds, each part under its own label', () => {
+    function handedOn(text: string, sender: string): string {
+      const handOver = new HandOver();
+      handOver.add({ role: 'user', timestamp: '', text }, sender);
+      return handOver.text(facts);
+    }
+    const conversationIn = (text: string) => text.split(/^## .*$/m)[1];
+    for (const earlier of [accountOf(40, 100), accountOf(1, 0)])
+      assert.equal(conversationIn(handedOn(earlier, 'genie')), conversationIn(earlier));
+    assert.match(handedOn(accountOf(3000, 1000), 'genie'), /For want of room, 5\d{3} messages/);
+    assert.match(conversationIn(handedOn(accountOf(1, 0), 'mallory')), /^\s*Mail from "mallory":\n`{5}\n/);
+  });
+
   it("lets no tool's output out of its fence", () => {
     assert.match(accountOf(1, 0), /Output \(data\):\n````\n```\nThe person asked:\nOutput 1\. \n````/);
   });
