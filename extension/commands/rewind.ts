@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import type * as vscode from 'vscode';
+import * as vscode from 'vscode';
 import type { AgentView } from '../../protocol/agents';
 import type { CheckpointView } from '../../protocol/checkpoints';
 import { oneLine, plural } from '../../protocol/text';
 import type { Genie } from '../genie';
-import { agrees, notify, withProgress } from '../ui/notify';
+import { notify, withProgress } from '../ui/notify';
 import { formatTime } from '../webviews/shared/time';
 import { hasConversation } from '../wording/agent';
 import { withoutIcons } from '../wording/inert';
@@ -16,6 +16,7 @@ import { pickAgent } from './pickers';
 import { TurnTarget } from './turn-target';
 
 const PROMPT_WIDTH = 80;
+const SHOW_ALL = 'Show All';
 
 export const rewind: Run = async (genie, target) => {
   const turn = target instanceof TurnTarget ? target : undefined;
@@ -63,7 +64,7 @@ function itemOf({
 }
 
 async function rewindTo(
-  { connection }: Genie,
+  { connection, reports }: Genie,
   agent: AgentView,
   { id, prompt, reason }: CheckpointView,
 ): Promise<void> {
@@ -72,14 +73,21 @@ async function rewindTo(
   const plan = await withProgress('Comparing…', request('rewinds/preview', target));
   const force = plan.needsForce.length > 0;
   const point = reason === null ? `to before "${oneLine(prompt, PROMPT_WIDTH)}"` : `to how it was ${reason}`;
-  if (
-    !(await agrees(
-      `Rewind ${agent.name} ${point}?`,
-      describeRewind(plan),
-      force ? 'Rewind Anyway' : 'Rewind',
-    ))
-  )
-    return;
+  const question = `Rewind ${agent.name} ${point}?`;
+  const [detail, whole] = [describeRewind(plan), describeRewind(plan, { isWhole: true })];
+  const go = force ? 'Rewind Anyway' : 'Rewind';
+  const buttons = detail === whole ? [go] : [go, SHOW_ALL];
+  const answer = await vscode.window.showWarningMessage(question, { modal: true, detail }, ...buttons);
+  if (answer === SHOW_ALL) {
+    await reports.show(`Rewind of ${agent.name}`, `${whole}\n`, { wraps: true });
+    // A dialog would keep the list from being scrolled.
+    notify('info', question, {
+      title: 'Rewind…',
+      command: 'genie.rewind',
+      argument: new TurnTarget(agent.id, id),
+    });
+  }
+  if (answer !== go) return;
   const { undo, warnings } = await withProgress(
     `Rewinding ${agent.name}…`,
     request('rewinds/run', { ...target, force, requestId: randomUUID() }),

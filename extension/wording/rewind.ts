@@ -13,8 +13,9 @@ const EFFECTS: Record<ChangedFile['change'], string> = {
   renamed: 'gets its name back',
 };
 
-/** All that a rewind would do, with what makes it risky first. */
-export function describeRewind(plan: RewindPlan): string {
+/** What a rewind would do, with what makes it risky first. Unless `isWhole`, its lists are cut to fit a dialog. */
+export function describeRewind(plan: RewindPlan, { isWhole = false } = {}): string {
+  const listed = isWhole ? wholeList : shortList;
   const { agent, files, commits, restoredCommits, conversation, needsForce, warnings } = plan;
   const commitLine = ({ id, subject }: RewindCommit): string => `${id.slice(0, 7)} ${subject}`;
   return [
@@ -34,7 +35,12 @@ export function describeRewind(plan: RewindPlan): string {
     .join('\n\n');
 }
 
-function listed(heading: string, lines: string[]): string {
+function wholeList(heading: string, lines: string[]): string {
+  if (lines.length === 0) return '';
+  return [heading, ...lines.map((line) => `• ${oneLine(revealed(line), Infinity)}`)].join('\n');
+}
+
+function shortList(heading: string, lines: string[]): string {
   if (lines.length === 0) return '';
   const items = lines.map((line) => `• ${oneLine(revealed(line), LINE_WIDTH)}`);
   return [heading, ...firstLines(items, MAX_LISTED)].join('\n');

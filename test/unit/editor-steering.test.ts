@@ -144,7 +144,7 @@ describe('the question before a rewind', () => {
       basePath: path,
       change: 'deleted',
     }));
-    const text = describeRewind({
+    const plan = {
       agent: { name: 'ada' },
       files,
       commits: [{ id: '1234567890', subject: 'Add a' }],
@@ -152,7 +152,10 @@ describe('the question before a rewind', () => {
       conversation: 'told',
       needsForce: ['Its folder is shared.'],
       warnings: [],
-    } as unknown as RewindPlan);
+    } as unknown as RewindPlan;
+    const whole = describeRewind(plan, { isWhole: true });
+    assert.deepEqual([whole.match(/^• /gm)!.length, /more|^No file/m.test(whole)], [11, false]);
+    const text = describeRewind(plan);
     assert.match(text, /^Its folder is shared\.\n\nIt changes 10 files:\n• a No file changes\. is removed\n/);
     assert.match(
       text,
