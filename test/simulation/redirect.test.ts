@@ -130,6 +130,20 @@ describe('redirecting an agent, simulated', () => {
       assert.deepEqual([ada.state, ada.launch, (await sim.view(ada)).model], ['busy', 1, null]);
     }));
 
+  for (const reason of ['limit', 'error'] as const) {
+    it(`has an agent go on once with another model, after a turn that failed with "${reason}"`, () =>
+      simulate(async (sim) => {
+        const ada = await working(sim, 'codex');
+        ada.failTurn({ reason, text: 'No luck', isPassing: false });
+        await sim.pass(1000);
+        assert.equal((await sim.view(ada)).reason, reason);
+        await sim.call('agents/resume', { agent: 'ada', model: 'other' });
+        await sim.pass(120_000);
+        assert.deepEqual([bodies(ada).length, (await sim.view(ada)).activity], [2, 'working']);
+        assert.match(bodies(ada)[1], /another model now\. Go on/);
+      }));
+  }
+
   describe('with files', () => {
     const send = (sim: Simulation, params: object, as?: FakeAgent) =>
       sim.call('messages/send', { to: 'ada', ...params }, as);

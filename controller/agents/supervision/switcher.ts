@@ -15,6 +15,7 @@ import type { Interrupter } from '../messages/interrupter';
 const GO_ON =
   'Your turn was interrupted to change your model or your permission mode. ' +
   'Your last step may not have finished: check where things stand, then go on with your task.';
+const TRY_AGAIN = 'Your last turn failed, and you have another model now. Go on with your task.';
 
 export interface SwitcherDependencies {
   registry: AgentRegistry;
@@ -50,7 +51,11 @@ export class Switcher {
         // If the controller is killed here, its next mail wakes it.
         await lifecycle.retire(locked, 'suspended', 'It was stopped to change its model or permission mode.');
       }
+      const { failure } = agent.progress;
       await this.storeAndResume(locked, choices, fresh);
+      // The new model ends the wait for a reset or a retry, after which it would have been told to go on.
+      if (failure && choices.model && !fresh && mailbox.openFor(agent).length === 0)
+        await mailbox.post({ from: 'genie', to: agent, body: TRY_AGAIN });
       return true;
     });
   }
