@@ -6,6 +6,7 @@ import { objectionToPlanner } from '../../controller/agents/approvals/planner-gu
 import { objectionIfNotReading } from '../../controller/agents/approvals/read-only';
 import { issuesOfWish } from '../../controller/domain/proposal/closings';
 import { providers } from '../../controller/providers/providers';
+import { readDraft } from '../../controller/work/planning/draft';
 import { readIdeaFile, sourceOf } from '../../controller/work/planning/idea';
 import { issueText } from '../../controller/work/planning/issue-text';
 import { otherClosings, withLink } from '../../controller/work/planning/link';
@@ -111,6 +112,17 @@ describe('planning', () => {
     );
   });
 
+  it('takes no plan that has a group without a check', async () => {
+    const errorsOf = async (text: string) => {
+      writeFileSync(wish, text);
+      return (await readDraft({ slug: 'a', file: wish, issue: null, state: 'drafting' })).errors;
+    };
+    const checked = '# A\n\n### Group 1: One\n\nDo it.\n\n**Validation:** `test -f one`\n';
+    assert.deepEqual(await errorsOf(checked), []);
+    assert.match((await errorsOf('# Plan\n\n1. Greet\n2. Run the tests\n')).join(), /has no validation/);
+    assert.match((await errorsOf(`${checked}\n### Group 2: Two\n\nDo it.\n`)).join(), /2 has no validation/);
+  });
+
   it('tells a planner of a passing check once, and then the person', () => {
     const trial = { commands: ['npm test'], passing: ['npm test'], obstacle: null };
     const planning: any = { ...NEW_ROUND, slug: 'a', file: wish, issue: null, told: [], trial };
@@ -141,6 +153,10 @@ describe('planning', () => {
         'find . -name "*.ts" 2>/dev/null',
         "nl -ba a.js | sed -n '1,40p'",
         'cd src && git log --oneline -5 -- *.js',
+        'grep -rn x . | cut -d: -f1 | sort | uniq -c | sort -k1,1nr',
+        "git ls-files | sort -t : -k 2 | tr '\\n' ' '",
+        'git grep -n x -- src 2>&1 || true',
+        `git -C ${repo} --no-pager log -3 && git branch -a && git submodule status`,
         'genie send --to user "Is it /etc/app.conf?"',
       ];
       assert.deepEqual(
@@ -153,6 +169,19 @@ describe('planning', () => {
         'git diff --output=a*',
         'rg --pre=s[h] x',
         'GIT_EXTERNAL_DIFF=sh git diff',
+        'sort -o a',
+        'sort -ro1',
+        'sort --compress-program=sh',
+        'uniq a b',
+        'git grep -nOsh x',
+        'git grep --open=sh x',
+        'git grep --no-index x ..',
+        'git -C .. log',
+        'git -C . commit',
+        'git -c core.fsmonitor=sh status',
+        'git branch a',
+        'git submodule update',
+        'cut -c1- ~/.netrc',
         'echo $(touch a)',
         'cat ~/.ssh/id_rsa',
         'cat link/secret',

@@ -2,14 +2,22 @@ import type { RuleObjection } from '../../domain/provider-signals';
 import type { ToolUse } from '../../domain/tool-use';
 import { readShell } from '../../domain/rules/shell';
 
-const READERS = ['cat', 'head', 'tail', 'nl', 'wc', 'ls', 'pwd', 'cd', 'grep', 'rg', 'find', 'echo'];
-const GIT_READERS = ['status', 'log', 'diff', 'show', 'blame', 'ls-files', 'rev-parse'];
+const READERS = 'cat head tail nl wc cut tr ls pwd cd grep rg find echo true'.split(' ');
+const GIT_READERS = 'status log diff show blame grep ls-files ls-tree rev-parse'.split(' ');
+/** These write a file or run a program when given other words, so each word must match. */
+const FILTERS = new Map([
+  ['sort', /^(-[bdfghnruV]+|-t.?|(-k)?\d[\d,.nr]*|-k|[^\w*?-])$/],
+  ['uniq', /^-[cdiu]+$/],
+]);
+const BRANCH_LISTING = /^(-[arv]+|--(all|remotes|list|show-current))$/;
+/** With this, or the start of its long name, `git grep` runs a program. */
+const PAGER_OPTION = /^(-[^-]*O|--op)/;
 /** With these, git writes a file and rg runs a program. */
 const UNSAFE_OPTION = /^--(output|pre|hostname-bin)(=|$)/;
 /** With these, find writes a file, deletes one or runs a program. */
 const UNSAFE_ACTION = /^-(exec|ok|delete|fprint|fls)/;
 
-export const READING_COMMANDS = `${READERS.join(', ')}, sed -n '<from>,<to>p', git ${GIT_READERS.join('|')}`;
+export const READING_COMMANDS = `${READERS.join(', ')}, sed -n '<from>,<to>p', sort and uniq in a pipe, git ${GIT_READERS.join('|')}`;
 
 /**
  * Keeps a read-only agent from what its provider's sandbox does not cover: MCP tools, and commands that the
@@ -26,8 +34,20 @@ export function objectionIfNotReading({ command, files }: ToolUse): RuleObjectio
 export function onlyReads([program = '', ...args]: string[]): boolean {
   if (args.some((word) => UNSAFE_OPTION.test(word))) return false;
   if (program === 'find') return !args.some((word) => UNSAFE_ACTION.test(word));
-  if (program === 'git') return GIT_READERS.includes(args[0] ?? '');
+  if (program === 'git') return gitOnlyReads(args);
+  const filter = FILTERS.get(program);
+  if (filter) return args.every((word) => filter.test(word));
   if (program !== 'sed') return READERS.includes(program);
   const [option, script = '', ...files] = args;
   return option === '-n' && /^[\d,$p; ]+$/.test(script) && !files.some((file) => file.startsWith('-'));
+}
+
+function gitOnlyReads([verb = '', ...args]: string[]): boolean {
+  if (verb === '--no-pager') return gitOnlyReads(args);
+  // A wildcard could stand for several words, of which the second would be the verb.
+  if (verb === '-C') return !/[*?[]/.test(args[0] ?? '') && gitOnlyReads(args.slice(1));
+  if (verb === 'branch') return args.every((word) => BRANCH_LISTING.test(word));
+  if (verb === 'submodule') return ['', 'status', 'status --recursive'].includes(args.join(' '));
+  if (verb === 'grep' && args.some((word) => PAGER_OPTION.test(word))) return false;
+  return GIT_READERS.includes(verb);
 }

@@ -25,6 +25,9 @@ const SAMPLE_LINES = outlineOf('')
   .split('\n')
   .filter((line) => line.split(' ').length > 4);
 
+/** A person's own wish gets only a warning for these. */
+const UNFIT: Diagnostic['code'][] = ['no-validation', 'validation-leaves-worktree'];
+
 export async function readDraft({ slug, file, issue }: PlanView): Promise<Draft> {
   if (!existsSync(file)) {
     const errors = ['The file has not been written.'];
@@ -33,7 +36,7 @@ export async function readDraft({ slug, file, issue }: PlanView): Promise<Draft>
   const { groups, diagnostics } = await checkOrExplain({ slug, file });
   const text = readIfReadable(file);
   const isError = ({ severity, omits, code }: Diagnostic): boolean =>
-    severity === 'error' || omits !== undefined || code === 'validation-leaves-worktree';
+    severity === 'error' || omits !== undefined || UNFIT.includes(code);
   const worded = ({ line, message }: Diagnostic): string => `Line ${line}: ${message}`;
   const samples = text
     .split('\n')

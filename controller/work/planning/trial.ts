@@ -1,6 +1,5 @@
 // Finds out which of a wish's checks pass before any work. A model that may have been misled wrote them, and no person
 // has seen them. So they run only in a sandbox, without a network, on a clone that is thrown away.
-import { mkdirSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import { messageOf } from '../../../protocol/errors';
@@ -14,12 +13,13 @@ import type { AwakeClock } from '../../support/clock';
 import { isWithin } from '../../support/files';
 import { namesIn } from '../../support/folders';
 import type { Environment } from '../../support/programs';
-import { commitOf } from '../../system/git/changes';
+import { commitOf, someOf } from '../../system/git/changes';
 import { Git, NO_HOOKS } from '../../system/git/run';
 import { amended } from '../../system/sandbox/amend';
 import type { Sandbox } from '../../system/sandbox/command';
 import { venvIn } from '../wishes/steps/checkout';
 import { checkSandbox, endValidations, validate, type Outcome } from '../wishes/validation';
+import { cloneForTrial } from './trial-clone';
 
 /** The person waits for the plan, and a run measures every check again. */
 const CHECK_MS = 120_000;
@@ -87,10 +87,7 @@ async function tryInClone(deps: TrialDependencies, request: TrialRequest): Promi
   const git = new Git(checkout, env, { GIT_CONFIG_PARAMETERS: `'${NO_HOOKS}'`, GIT_LFS_SKIP_SMUDGE: '1' });
   const commit = await commitOf(git, 'HEAD');
   if (commit === null) throw new Error('The repository has no commit yet.');
-  mkdirSync(path.dirname(cwd), { recursive: true });
-  // Not a worktree, which would share the user's branches and settings.
-  await git.run(['clone', '--quiet', '--shared', '--no-checkout', '--template=', '--', checkout, cwd]);
-  await git.at(cwd).run(['checkout', '--quiet', '--detach', commit]);
+  const lacking = await cloneForTrial(git, commit, cwd);
 
   const run = (box: Sandbox, command: string, timeoutMs: number): Promise<Outcome> => {
     const sandbox = checkSandbox(sandboxes, box, workspace, env);
@@ -123,6 +120,8 @@ async function tryInClone(deps: TrialDependencies, request: TrialRequest): Promi
   const open =
     commands.length - outcomes.filter(({ hasTimedOut, refusals }) => !hasTimedOut && !refusals).length;
   const obstacles = [
+    lacking.length > 0 &&
+      `Your checkout lacks the submodule ${someOf(lacking)}, so more of its checks may pass already.`,
     setupFailure &&
       `The set-up ${setupFailure} where genie tried its checks, so more of them may pass already.`,
     open > 0 &&
