@@ -25,7 +25,7 @@ export function addMerge(teams: Command, session: Session): void {
     .option('--squash', 'make it one commit')
     .option('--check <command>', 'merge only if this passes on the merged result')
     .option('--message <text>', 'the message of the commits that genie makes; - reads it from standard input')
-    .option('--new-files', 'also commit new files that the agent left out of its own commits')
+    .option('--new-files', 'also commit new files that look like junk, or that the agent left out')
     .option(...ALLOW_FILE)
     .option('--hand-over', "have the team's agent resolve a conflict")
     .action(async (team: string, { allowFile, message, ...flags }: MergeFlags) => {
@@ -49,7 +49,7 @@ export function addMerge(teams: Command, session: Session): void {
 
 /** What a team has that its base lacks, and how to land it. */
 export function changeLines(team: string, { base, commits, files, uncommitted }: TeamChanges): Line[] {
-  if (commits.length + files.length === 0) return [`It has no changes that ${base} lacks.`];
+  if (commits.length + files.length === 0) return [`It has nothing to merge into ${base}.`];
   const open = new Set(uncommitted);
   return [
     {

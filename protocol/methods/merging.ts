@@ -6,7 +6,7 @@ import { allowFiles } from './runs';
 /** What was done with the work that was uncommitted in a team's worktree. */
 export interface Leftovers {
   committed: string[];
-  /** New files that stay untracked, because the agent has made commits of its own without them. */
+  /** New files that stay untracked, because they look like junk or the agent has made its own commits without them. */
   leftOut: string[];
 }
 
@@ -36,7 +36,7 @@ export const mergingMethods = {
       check: z.string().trim().min(1).optional(),
       message: z.string().optional(),
       allowFiles,
-      /** Commit the new files that the agent's own commits have left out. */
+      /** Commit the new files that would be left out. */
       newFiles: z.boolean().optional(),
       /** Give a conflict to an agent of the team. */
       handOver: z.boolean().optional(),

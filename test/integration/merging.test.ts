@@ -87,11 +87,27 @@ describe('team merge', () => {
       assert.deepEqual((await merge({ newFiles: true })).files, ['scratch.txt']);
     });
 
+    it('leaves out junk until it is asked for, and stops saying that committed work is not', async () => {
+      const { app, worktree, merge, done, status } = await start();
+      const junk = ['.DS_Store', 'debug.log', 'nohup.out', 'shared.txt.bak'];
+      const files = [...junk, 'data/sample.log'].map((file) => [file, '1\n']);
+      write(worktree, { ...Object.fromEntries(files), 'key.txt': TOKEN });
+      await assert.rejects(done(), { code: 'unpublishable' });
+      write(worktree, { 'key.txt': 'none\n' });
+      write(app, { 'key.txt': 'mine\n' });
+      await assert.rejects(merge(), { code: 'unsaved_work' });
+      assert.equal((await status()).reason, null);
+      git(app, 'clean', '-f', 'key.txt');
+      const merged = await merge();
+      assert.deepEqual([merged.files, merged.leftOut], [['data/sample.log', 'key.txt'], junk]);
+      assert.deepEqual((await merge({ newFiles: true })).files, junk);
+    });
+
     it("passes the repository's hooks, in its convention, and is signed", async () => {
       const app = fixture.repository();
       const key = fixture.repos.place('key');
       git(app, '-c', 'alias.keygen=!ssh-keygen -q -t ed25519 -N "" -f', 'keygen', key);
-      const { worktree, merge } = await fixture.crew(app);
+      const { worktree, merge, done } = await fixture.crew(app);
       commit(app, { 'other.txt': '1\n' });
       for (const [name, value] of Object.entries({
         'gpg.format': 'ssh',
@@ -108,6 +124,7 @@ describe('team merge', () => {
       });
       write(worktree, { 'work.txt': 'fixed\n' });
       await assert.rejects(merge(), { message: /Start with OK-.*team merge crew --message/s });
+      await assert.rejects(done(), { message: /not committed\. The commit-msg hook.*Go by the hook/s });
       assert.equal((await merge({ message: 'OK-1 Work' })).outcome, 'merge');
       assert.match(git(app, 'cat-file', 'commit', 'main'), /gpgsig.*\nOK-1/s);
       write(worktree, { 'work.txt': 'more\n' });
@@ -140,7 +157,10 @@ describe('team merge', () => {
       git(app, 'lfs', 'track', '*.bin');
       git(app, 'submodule', 'add', library, 'lib');
       commit(app);
-      const { worktree, merge } = await fixture.crew(app);
+      const { worktree, merge, status } = await fixture.crew(app);
+      write(worktree, { 'lib/new.txt': '1\n' });
+      assert.match((await status()).concerns[0].text, /The branch lacks .*lib/);
+      await assert.rejects(merge(), { message: /nothing to merge\. The branch lacks .*lib/ });
       write(worktree, { 'big.bin': 'large\n' });
       const linked = commit(path.join(worktree, 'lib'), { 'new.txt': '1\n' });
       await assert.rejects(merge(), { code: 'unpublishable', message: /submodule lib/ });

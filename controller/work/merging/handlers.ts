@@ -8,7 +8,7 @@ import type { Directory } from '../../state/agents/directory';
 import type { Mailbox } from '../../state/messages/mailbox';
 import { checkLiving } from '../../state/teams/teams';
 import { isFolder } from '../../support/files';
-import { changesIn, commitOf, someOf } from '../../system/git/changes';
+import { changesIn, commitOf } from '../../system/git/changes';
 import { mergeHeadsOf } from '../../system/git/commit';
 import { hasCommitHooks } from '../../system/git/hook-files';
 import type { Call, Handlers, HandlersOf } from '../../system/rpc/handlers';
@@ -16,12 +16,12 @@ import type { Follower } from '../following/follower';
 import { checkCreated } from '../teams/members';
 import { repositoryPaths } from '../wishes/allowed-files';
 import { draftFrom } from '../wishes/commit-messages';
-import { concernsOf } from '../wishes/concerns';
 import type { WishEngine } from '../wishes/engine';
 import { askForMessage, offerAllowing } from '../wishes/leftover-commit';
 import type { RunLookup } from '../wishes/lookup';
 import { MergeConflict } from './candidate';
 import { stageConflict, tellOfConflict, type HandOverDependencies } from './hand-over';
+import { aboutWhatStays, type Gathering } from './leftovers';
 import type { Merger } from './merger';
 import { checkAtRest, checkFinished } from './obstacles';
 import { changesOf, noteStanding } from './standing';
@@ -66,10 +66,9 @@ export function mergingHandlers(
     const about = { team: team.name, branch: team.branch, base: team.base, conflicts: [], agent: null };
     let leftovers = NOTHING;
     try {
-      leftovers = await merger.gather(team, request);
+      leftovers = await gather(team, request);
       const merged = await merger.merge(team, request, leftovers);
-      const concerns = concernsOf(run, { stranded: team.stranded }).map(({ text }) => text);
-      const warnings = [...merged.warnings, ...aboutLeftOut(team, leftovers), ...concerns];
+      const warnings = [...merged.warnings, ...aboutWhatStays(team, leftovers, run)];
       return { ...about, ...leftovers, ...merged, warnings };
     } catch (error) {
       const conflict = await conflictIn(team, error);
@@ -88,6 +87,12 @@ export function mergingHandlers(
         warnings: [],
       };
     }
+  }
+
+  async function gather(team: Team, gathering: Gathering): Promise<Leftovers> {
+    const leftovers = await merger.gather(team, gathering);
+    if (team.reason?.startsWith(UNCOMMITTED)) await teams.update(team, { reason: null });
+    return leftovers;
   }
 
   /** An agent that works apart stands for its team, whose name may have got a suffix. */
@@ -121,7 +126,7 @@ export function mergingHandlers(
     const actor = directory.agentOf(call.caller);
     const given = message === undefined ? undefined : await draftFrom(teams, team, message, actor);
     await consentToHooks(team, call);
-    return merger.exclusive(team, () => merger.gather(team, { allowed: [], given }));
+    return merger.exclusive(team, () => gather(team, { allowed: [], given }));
   }
 
   /** The user may have undone a merge, or an agent gone on working. */
@@ -145,7 +150,7 @@ export function mergingHandlers(
       const remedy = `Give a message with: genie team merge ${team.name} --message "<message>"`;
       return merger
         .exclusive(team, () => merge(team, params, call))
-        .catch(withRemedy(deps, team, call, remedy));
+        .catch(withRemedy(deps, team, call, { outcome: 'Nothing was merged.', remedy }));
     },
 
     'merging/changes': async ({ team }) => ({ changes: await changesToShow(await teams.getEver(team)) }),
@@ -157,17 +162,15 @@ export function mergingHandlers(
       if (team.wish !== null) return done;
       const remedy = `Give a message with: genie team done ${team.name} --message "<message>"`;
       const leftovers = await commitAtDone(team, message, call)
-        .catch(withRemedy(deps, team, call, remedy))
+        .catch(withRemedy(deps, team, call, { outcome: '', remedy }))
         .catch(async (error: unknown) => {
           if (!(error instanceof GenieError)) throw error;
           const news = `The team "${team.name}" is stopped, but its work is not committed.`;
           await teams.update(team, { reason: `${UNCOMMITTED} ${causeOfError(error)}` });
           throw new GenieError(error.code, `${news} ${error.message}`, error.details);
         });
-      if (team.reason?.startsWith(UNCOMMITTED)) await teams.update(team, { reason: null });
       const changes = await changesToShow(team);
-      const stranded = concernsOf(undefined, { stranded: team.stranded }).map(({ text }) => text);
-      const warnings = [...aboutLeftOut(team, leftovers), ...stranded];
+      const warnings = aboutWhatStays(team, leftovers);
       return { ...done, ...leftovers, team: teams.viewOf(team), changes, warnings };
     },
 
@@ -188,7 +191,9 @@ export function mergingHandlers(
     },
 
     async 'runs/status'(params, call) {
-      const changes = await changesToShow(await lookup.teamToShow(call.caller, params.team));
+      const team = await lookup.teamToShow(call.caller, params.team);
+      const changes = await changesToShow(team);
+      if (changes) await unlessRefused(merger.noteStranded(team));
       return { ...(await plain['runs/status'](params, call)), ...(changes && { changes }) };
     },
   };
@@ -206,18 +211,8 @@ function withRemedy(
   { teams, directory }: MergingDependencies,
   team: Team,
   { caller }: Call,
-  remedy: string,
+  wording: { outcome: string; remedy: string },
 ): (error: unknown) => Promise<never> {
-  const ask = askForMessage(teams, team, directory.agentOf(caller), {
-    outcome: 'Nothing was merged.',
-    remedy,
-  });
+  const ask = askForMessage(teams, team, directory.agentOf(caller), wording);
   return (error) => ask(error).catch(offerAllowing(`genie team merge ${team.name}`));
-}
-
-function aboutLeftOut({ name }: Team, { leftOut }: Leftovers): string[] {
-  if (leftOut.length === 0) return [];
-  return [
-    `The agent made its own commits, and left out new files: ${someOf(leftOut, 20)}. They stay in its worktree. If they belong to the work, run 'genie team merge ${name} --new-files'.`,
-  ];
 }

@@ -1,18 +1,21 @@
 // Brings all the work in a team's own worktree onto its branch, under the rules of `done`.
+import { isDeepStrictEqual } from 'node:util';
 import { GenieError } from '../../../protocol/errors';
 import type { Leftovers } from '../../../protocol/methods/merging';
 import { oneLine, shellQuote } from '../../../protocol/text';
 import type { Draft } from '../../domain/commits/draft';
+import type { Run } from '../../domain/run';
 import type { Team } from '../../entities/team';
 import { isFolder } from '../../support/files';
 import { checkoutHolding, unfinishedIn } from '../../system/git/advance';
-import { commitOf, newFilesIn } from '../../system/git/changes';
+import { commitOf, newFilesIn, someOf } from '../../system/git/changes';
 import { shortRef } from '../../system/git/checkouts';
 import { isAncestor } from '../../system/git/history';
 import { baseRefsOf } from '../../system/git/merged';
 import type { Git } from '../../system/git/run';
 import { catchUpSubmodules } from '../../system/git/submodules/follow';
-import type { StrandedDeps } from '../teams/stranded-work';
+import { strandedWork, type StrandedDeps } from '../teams/stranded-work';
+import { concernsOf } from '../wishes/concerns';
 import { gitOf } from '../wishes/context';
 import { commitLeftovers } from '../wishes/leftover-commit';
 import { stageMarkedConflicts } from '../wishes/steps/conflicts';
@@ -21,10 +24,14 @@ import { filesToLeaveOut } from '../wishes/steps/handover';
 /** A reflog's entries for commits that came from elsewhere. */
 const ARRIVAL = /^\w+ ?($|(checkout|reset|branch):|.*: fast-forward)/i;
 
+/** What tools, editors and trial runs leave behind. A log further down may be a test's data. */
+const JUNK =
+  /^[^/]+\.log$|(\.(bak|orig|rej|sw[op]|pyc)|~)$|(^|\/)(\.DS_Store|Thumbs\.db|nohup\.out)$|^node_modules\//;
+
 export interface Gathering {
   allowed: string[];
   given?: Draft | undefined;
-  /** Commit new files even if the agent has left them out of its own commits. */
+  /** Commit new files even if they look like junk, or the agent has left them out of its own commits. */
   newFiles?: boolean | undefined;
 }
 
@@ -49,13 +56,30 @@ export async function gatherWork(deps: StrandedDeps, team: Team, gathering: Gath
   return { committed, leftOut };
 }
 
-/** What an earlier merge has left out stays out. */
+/** Work that no commit can carry, such as an edit in a submodule, is among no changes. It shows as a concern. */
+export async function noteStranded(deps: StrandedDeps, team: Team): Promise<void> {
+  const bases = await baseRefsOf(deps.teams.gitOf(team), team);
+  const stranded = await strandedWork(deps, team, team.worktree, [team.baseCommit, ...bases]);
+  if (!isDeepStrictEqual(stranded, team.stranded ?? [])) await deps.teams.update(team, { stranded });
+}
+
+/** Sentences about the work that the branch lacks, and about the concerns of the team's wish. */
+export function aboutWhatStays({ name, stranded }: Team, { leftOut }: Leftovers, run?: Run): string[] {
+  const concerns = concernsOf(run, { stranded }).map(({ text }) => text);
+  if (leftOut.length === 0) return concerns;
+  return [
+    `These new files are not committed, as they look like junk or the agent left them out of its own commits: ${someOf(leftOut, 20)}. They stay in its worktree. If they belong to the work, run 'genie team merge ${name} --new-files'.`,
+    ...concerns,
+  ];
+}
+
+/** What an earlier merge has left out stays out. So does junk, since no reviewer stands before the base. */
 async function straysIn(own: Git, { baseCommit, merges }: Team, bases: string[]): Promise<string[]> {
   const last = merges?.at(-1);
   const merged = last && (await commitOf(own, last.tip));
   const strays = await filesToLeaveOut(own, [baseCommit, ...bases, ...(merged ? [merged] : [])]);
-  if (strays.length > 0 || !last) return strays;
-  return (await newFilesIn(own)).filter((file) => last.leftOut.includes(file));
+  if (strays.length > 0) return strays;
+  return (await newFilesIn(own)).filter((file) => JUNK.test(file) || last?.leftOut.includes(file));
 }
 
 /** An agent may have gone on in a branch of its own, or on none. The team's branch follows if that is all its work. */

@@ -24,7 +24,7 @@ import { CheckTree } from '../wishes/steps/check-tree';
 import { CheckRunner, type CheckContext } from '../wishes/steps/checkout';
 import { endValidations } from '../wishes/validation';
 import { combine, sideOf, type Plan } from './candidate';
-import { gatherWork, type Gathering } from './leftovers';
+import { aboutWhatStays, gatherWork, noteStranded, type Gathering } from './leftovers';
 import { noteStanding } from './standing';
 import { checkMovable, moveBase, targetOf, type Target } from './target';
 
@@ -108,14 +108,18 @@ export class Merger {
     return gatherWork(this.deps, team, gathering);
   }
 
+  noteStranded(team: Team): Promise<void> {
+    return noteStranded(this.deps, team);
+  }
+
   /** Null if the base has moved meanwhile. */
-  private async attempt(team: Team, request: MergeRequest, { leftOut }: Leftovers): Promise<Merged | null> {
+  private async attempt(team: Team, request: MergeRequest, leftovers: Leftovers): Promise<Merged | null> {
     const { teams, engine } = this.deps;
     const { isSquash, check, given, signal } = request;
     signal.throwIfAborted();
     const git = await gitOf(teams, team);
     const tip = await commitOf(git, `refs/heads/${team.branch}`);
-    if (tip === null) throw nothingToMerge(team, 'no longer exists');
+    if (tip === null) throw nothingToMerge(team, leftovers, 'no longer exists');
     const target = await targetOf(git, team, tip);
     const { local, onto, warnings } = target;
     const unchanged: Merged = {
@@ -127,10 +131,10 @@ export class Merger {
     };
     const hasWork = await hasWorkOf(git, team, { tip, base: onto });
     if (hasWork && !team.merges && !(await hasOwnWork(git, team, tip)))
-      throw nothingToMerge(team, 'has no commits of its own');
+      throw nothingToMerge(team, leftovers, 'has no commits of its own');
     if (hasWork && onto === (local ?? onto)) return unchanged;
     if (!hasWork && (await changesNothing(git, onto, tip)) && !team.merges)
-      throw nothingToMerge(team, `changes no file of ${team.base}`);
+      throw nothingToMerge(team, leftovers, `changes no file of ${team.base}`);
 
     await checkMovable(teams, team, target, null);
     const title = engine.runOf(team)?.wish?.title;
@@ -153,7 +157,7 @@ export class Merger {
     signal.throwIfAborted();
     checkLiving(team);
     // Stored first, since the base may move although the controller dies. Git tells whether it did.
-    const record = { tip, commit, leftOut: leftOut.slice(0, MAX_KEPT_FILES) };
+    const record = { tip, commit, leftOut: leftovers.leftOut.slice(0, MAX_KEPT_FILES) };
     await teams.update(team, { merges: [...(team.merges ?? []), record].slice(-MAX_KEPT_MERGES) });
     const moved = await moveBase(teams, team, target, commit);
     if (!moved) return null;
@@ -245,8 +249,12 @@ async function outcomeOf(git: Git, team: Team, target: Target, plan: Plan): Prom
   );
 }
 
-function nothingToMerge({ branch }: Team, why: string): GenieError {
-  return new GenieError('invalid_state', `${branch} ${why}, so there is nothing to merge.`);
+function nothingToMerge(team: Team, leftovers: Leftovers, why: string): GenieError {
+  const sentences = [
+    `${team.branch} ${why}, so there is nothing to merge.`,
+    ...aboutWhatStays(team, leftovers),
+  ];
+  return new GenieError('invalid_state', sentences.join(' '));
 }
 
 /** Like git's own merge, this moves a submodule's pointer and not its checkout, which may need a fetch. */

@@ -63,6 +63,11 @@ export async function conventionFor(teams: Teams, team: Team): Promise<string> {
   return describeConvention(await conventionAt(git, `refs/heads/${team.branch}`, team.baseCommit));
 }
 
+/** A hook may demand what no file or earlier commit shows, and then the convention would mislead. */
+export async function conventionAfterRefusal(teams: Teams, team: Team): Promise<string> {
+  return `Go by the hook where it differs from what genie has read from the repository: ${await conventionFor(teams, team)}`;
+}
+
 /** For what an agent has left uncommitted, which may conclude a merge. */
 export async function workDrafts(context: StepContext, task: Task, staged: Staged): Promise<Drafts> {
   const { teams, current } = context;

@@ -9,7 +9,7 @@ import { commitAll, type Staged } from '../../system/git/commit';
 import { MessageRefused } from '../../system/git/commit-hooks';
 import { strandedWork, type StrandedDeps } from '../teams/stranded-work';
 import { allowingHint } from './allowed-files';
-import { conventionFor, leftoverDrafts, writerOf } from './commit-messages';
+import { conventionAfterRefusal, leftoverDrafts, writerOf } from './commit-messages';
 import { gitOf } from './context';
 import { PublishGuard, Unpublishable } from './publish-guard';
 import { routeOf } from './route';
@@ -70,7 +70,7 @@ export function askForMessage(
   return async (error) => {
     if (!(error instanceof MessageRefused)) throw error;
     const refusal = describeRefusal(error.refusal, writerOf(reader));
-    const cause = `${outcome} ${refusal}\n${await conventionFor(teams, team)}`;
+    const cause = `${outcome} ${refusal}\n${await conventionAfterRefusal(teams, team)}`.trimStart();
     throw new GenieError(error.code, `${cause}\n${remedy}`, { ...error.details, cause });
   };
 }

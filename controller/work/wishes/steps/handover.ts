@@ -12,7 +12,7 @@ import { catchUpSubmodules } from '../../../system/git/submodules/follow';
 import type { Finding } from '../../../system/secrets/scan';
 import { isPassing } from '../../../system/store/outage';
 import { strandedWork } from '../../teams/stranded-work';
-import { conventionFor, squashDrafts, workDrafts } from '../commit-messages';
+import { conventionAfterRefusal, squashDrafts, workDrafts } from '../commit-messages';
 import { tipOf, type StepContext } from '../context';
 import type { Fact } from '../facts';
 import { describe, masked, PublishGuard, Unpublishable } from '../publish-guard';
@@ -118,7 +118,7 @@ export async function refusedMessage(
 ): Promise<Fact> {
   const [output, convention] = await Promise.all([
     masked(teams, team, refusal.output),
-    conventionFor(teams, team),
+    conventionAfterRefusal(teams, team),
   ]);
   return {
     type: 'message-refused',

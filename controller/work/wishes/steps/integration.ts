@@ -6,7 +6,7 @@ import { changesNothing } from '../../../system/git/history';
 import type { Git } from '../../../system/git/run';
 import { CHECK, OWN } from '../../teams/worktrees';
 import { complaintAbout, logOf, resultsOf } from '../checks/outcomes';
-import { conventionFor, integrationDrafts, transplantDrafts } from '../commit-messages';
+import { conventionAfterRefusal, integrationDrafts, transplantDrafts } from '../commit-messages';
 import { gitOf, setUpAgain, tipOf, type StepContext } from '../context';
 import type { Fact } from '../facts';
 import { masked } from '../publish-guard';
@@ -98,7 +98,7 @@ async function askForMessage(
   purpose: string,
   { refusal }: MessageRefused,
 ): Promise<Fact> {
-  const reason = `A message is needed for ${purpose}. ${describeRefusal(refusal)}\n${await conventionFor(teams, team)}`;
+  const reason = `A message is needed for ${purpose}. ${describeRefusal(refusal)}\n${await conventionAfterRefusal(teams, team)}`;
   return { type: 'team-blocked', reason: await masked(teams, team, reason), needsMessage: true };
 }
 
