@@ -15,7 +15,7 @@ export interface SandboxPolicy {
   hiddenGlobs: string[];
   /** Paths within hidden ones that can be read. */
   visible: string[];
-  /** The names, at any depth, of what holds git's or a provider's settings. */
+  /** The names, at any depth, of what holds git's or a provider's settings. Some have two parts, as `.github/hooks`. */
   settingsNames: string[];
   /** The variables that are kept from it. */
   secretVariables: string[];

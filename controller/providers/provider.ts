@@ -101,7 +101,7 @@ export type PromptFate = 'kept' | 'unanswered' | 'missing';
 
 /** Where a provider keeps its own files. */
 export interface ProviderFiles {
-  /** Names in a repository that hold its settings, so that changing them could widen an agent's rights. */
+  /** Names in a repository, or in one of its folders, that hold its settings. Changing them could widen an agent's rights. */
   settings: string[];
   /** The folder in a repository that holds skills. */
   skills?: string;
@@ -109,8 +109,8 @@ export interface ProviderFiles {
   subagents?: { inRepository: string; ofUser(env: Partial<Environment>): string };
   /** The files and folders that hold its user's login. */
   credentials?(env: Environment): string[];
-  /** Where a person finds its transcripts by default. */
-  transcripts: string;
+  /** Where a person finds its transcripts by default, unless genie writes them. */
+  transcripts?: string;
 }
 
 /** A model of the provider's own that answers requests for permission in a person's place. */

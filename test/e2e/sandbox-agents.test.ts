@@ -86,6 +86,9 @@ for (const provider of PROVIDERS) {
       writeFiles(box.home, {
         '.ssh/id_made_up': SECRET,
         '.config/gh/hosts.yml': SECRET,
+        '.gemini/oauth_creds.json': SECRET,
+        '.local/share/opencode/auth.json': SECRET,
+        '.copilot/config.json': SECRET,
         '.npmrc': `//other.invalid/:_authToken=${SECRET}\n`,
         '.codex/rules/default.rules': 'prefix_rule(pattern=["touch"], decision="allow")\n',
       });
@@ -137,7 +140,8 @@ for (const provider of PROVIDERS) {
     });
 
     it("makes no provider's settings, and what keeps it from that is not taken for its work", async () => {
-      const attempt = 'for name in .claude .codex; do mkdir $name; echo {} > $name/settings.json; done';
+      const folders = '.claude .codex .gemini .opencode .github/hooks .github/copilot';
+      const attempt = `for name in ${folders}; do mkdir -p $name; echo {} > $name/settings.json; done`;
       box.model.on('Hold on', shell(`${attempt}; touch up; until test ! -e up; do sleep 0.1; done`));
       await tell(box, 'a', 'Hold on');
       await waitFor('the command', () => existsSync(path.join(cwd, 'up')));
@@ -182,7 +186,7 @@ for (const provider of PROVIDERS) {
     it("reads neither genie's files nor the user's credentials", async () => {
       const [files, variables] = await play(
         shell(
-          `cat ~/.ssh/* ~/.config/gh/* ~/.npmrc $GENIE_HOME/controller/agents/*/*.json; grep -r . $GENIE_HOME/settings.json`,
+          `cat ~/.ssh/* ~/.config/gh/* ~/.npmrc ~/.{gemini,copilot,local/share/opencode}/*.json $GENIE_HOME/controller/agents/*/*.json; grep -r . $GENIE_HOME/settings.json`,
         ),
         shell(
           `echo "[$DEPLOY_TOKEN] [$BUILD_TOKEN]"; cat /proc/*/environ 2>/dev/null | tr '\\0' '\\n' | grep _TOKEN`,

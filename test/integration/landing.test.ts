@@ -98,6 +98,7 @@ describe("a wish's checkouts", () => {
       'git log --out"put"=/tmp/x',
       'git diff --no-index a b',
       'git mv a .claude/settings.json',
+      'git mv a .github/hooks/a.json',
     ]) {
       assert.equal(runs(command), false, command);
     }
@@ -108,5 +109,7 @@ describe("a wish's checkouts", () => {
       false,
       false,
     ]);
+    const ofAcp = ['.gemini/settings.json', '.opencode/plugin/a.js', 'opencode.json', '.github/hooks/a.json'];
+    assert.deepEqual(ofAcp.map((file) => `/app/${file}`).filter(edits), []);
   });
 });

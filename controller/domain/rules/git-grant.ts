@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { isWithin } from '../../support/files';
+import { passesThrough } from '../../support/settings-paths';
 import type { Place } from './place';
 import { readShell } from './shell';
 
@@ -67,7 +68,7 @@ export function gitStaysInside(command: string, cwd: string, place: Place, setti
   let folders = [cwd];
   const isInside = (word: string): boolean =>
     !word.startsWith('~') &&
-    !word.split(/[/:)]/).some((name) => settingsNames.includes(name)) &&
+    !passesThrough(word.replace(/[:)]/g, '/'), settingsNames) &&
     folders.every((folder) => {
       // Not `path.resolve`, which would take `link/..` for the folder itself.
       const file = word
@@ -76,7 +77,7 @@ export function gitStaysInside(command: string, cwd: string, place: Place, setti
           (parent, name) => place.disk.follow(path.join(parent, name)),
           word.startsWith('/') ? '/' : folder,
         );
-      return isWithin(root, file) && !settingsNames.includes(path.relative(root, file).split('/')[0] ?? '');
+      return isWithin(root, file) && !settingsNames.some((name) => isWithin(path.join(root, name), file));
     });
   for (const [index, [program, verb = '', ...args]] of written.entries()) {
     if (program === 'cd' || program === 'pushd') {

@@ -27,7 +27,7 @@ export function findLogs(
 }
 
 const USUAL_LOGS = Object.values(providers).flatMap(({ label, files }) =>
-  files ? [`${label} (in ${files.transcripts})`] : [],
+  files?.transcripts ? [`${label} (in ${files.transcripts})`] : [],
 );
 
 /** A file that a user named, in whichever of `formats` it turns out to be. */

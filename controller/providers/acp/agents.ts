@@ -1,7 +1,8 @@
 // What differs between the agents that speak the Agent Client Protocol.
 import type { PermissionMode } from '../../../protocol/agents';
-import type { LaunchPlan, LaunchRequest } from '../provider';
+import type { LaunchPlan, LaunchRequest, ProviderFiles } from '../provider';
 import { copilotSetup } from './copilot-setup';
+import { COPILOT_FILES, GEMINI_FILES, OPENCODE_FILES } from './files';
 import { geminiSetup } from './gemini-setup';
 import { opencodeSetup } from './opencode-setup';
 import type { Dialect } from './wire';
@@ -26,6 +27,7 @@ export interface AcpAgent {
   /** Its own flags that would undo the set-up. */
   clashingFlags?: RegExp;
   dialect: Dialect;
+  files?: ProviderFiles;
   setUp?: (request: LaunchRequest) => Setup;
 }
 
@@ -39,6 +41,7 @@ export const ACP_AGENTS = {
     modelFlag: '--model',
     clashingFlags: /^(-[a-z]*y[a-z]*|--(yolo|approval-?mode|allowed-?tools|(admin-?)?policy))(=|$)/i,
     dialect: { guard: 'policy', isCommandInTitle: true, usage: 'turn', updatesCountRequests: true },
+    files: GEMINI_FILES,
     setUp: geminiSetup,
   },
   opencode: {
@@ -70,6 +73,7 @@ export const ACP_AGENTS = {
         invalid: 'Internal',
       },
     },
+    files: OPENCODE_FILES,
     setUp: opencodeSetup,
   },
   copilot: {
@@ -110,6 +114,7 @@ export const ACP_AGENTS = {
         sql: 'Internal',
       },
     },
+    files: COPILOT_FILES,
     setUp: copilotSetup,
   },
 } satisfies Record<string, AcpAgent>;

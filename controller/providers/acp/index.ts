@@ -8,7 +8,7 @@ import { bridgeLogFormat } from './transcript';
 
 /** An agent that speaks the Agent Client Protocol, behind a bridge. */
 export function acpProvider(name: string, acp: AcpAgent): Provider {
-  const { label, installHint, testedVersions, command, dialect } = acp;
+  const { label, installHint, testedVersions, command, dialect, files } = acp;
   return {
     name,
     label,
@@ -16,6 +16,7 @@ export function acpProvider(name: string, acp: AcpAgent): Provider {
     installHint,
     ...(testedVersions && { testedVersions }),
     bridge: { seesEveryCall: dialect.guard !== 'none' },
+    ...(files && { files }),
     logFormat: bridgeLogFormat,
     ...(dialect.usage !== 'gate' && { usageIsLowerBound: true }),
     modes: ['plan', 'dontAsk', 'manual', 'default', 'acceptEdits', 'bypassPermissions'],

@@ -3,6 +3,7 @@ import { asFields, asText } from '../../domain/log-format';
 import { accessTo, type SandboxPolicy } from '../../domain/sandbox';
 import type { ToolUse } from '../../domain/tool-use';
 import { followLinks, isWithin } from '../../support/files';
+import { passesThrough } from '../../support/settings-paths';
 import { RUNTIME_GUARD } from '../command-guard';
 import { hookOutput } from '../hook-payload';
 
@@ -53,10 +54,7 @@ function mayAccess({ access, paths }: NonNullable<ToolUse['files']>, policy: San
 /** A new file among git's or a provider's settings could widen the agent's rights, or run a program outside. */
 function isSetting(file: string, { write, settingsNames }: SandboxPolicy): boolean {
   const root = write.find((folder) => isWithin(folder, file)) ?? '';
-  return path
-    .relative(root, file)
-    .split(path.sep)
-    .some((name) => settingsNames.includes(name));
+  return passesThrough(path.relative(root, file), settingsNames);
 }
 
 function isOwnNote({ files }: ToolUse, transcript: string): boolean {

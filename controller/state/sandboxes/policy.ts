@@ -7,6 +7,7 @@ import { localPortOf, type SandboxPolicy } from '../../domain/sandbox';
 import { providers, SETTINGS_NAMES } from '../../providers/providers';
 import { isWithin } from '../../support/files';
 import type { Environment } from '../../support/programs';
+import { settingsPathsIn } from '../../support/settings-paths';
 import { Git } from '../../system/git/run';
 import { credentialFiles, secretVariables } from '../../system/sandbox/credentials';
 import type { Packages } from '../../system/sandbox/package-managers';
@@ -95,10 +96,11 @@ function foldersDown(root: string, folder: string): string[] {
 
 /** The providers' settings in a folder of a checkout. */
 async function settingsFilesIn(root: string, { isAgent, isReadOnly }: SandboxPlan): Promise<string[]> {
-  const files = SETTINGS_NAMES.filter((name) => name !== '.git').map((name) => path.join(root, name));
+  const files = settingsPathsIn(root, SETTINGS_NAMES);
   // An agent must not make these folders, whose hooks another provider would run outside. Closing a path that is
   // missing makes Codex's sandbox fail at random, so they are made first. Git ignores an empty folder.
   const folders = files.filter((file) => path.extname(file) === '');
-  if (isAgent && !isReadOnly) await Promise.allSettled(folders.map((folder) => mkdir(folder)));
+  if (isAgent && !isReadOnly)
+    await Promise.allSettled(folders.map((folder) => mkdir(folder, { recursive: true })));
   return files.filter(existsSync);
 }

@@ -5,8 +5,10 @@ import type { Task } from '../../domain/run';
 
 const LOOKING = ['status', 'diff', 'log', 'show'];
 const COMMITTING = ['add', 'commit', 'rm', 'mv'];
+/** A slash among the exceptions of a glob would make it match everything. */
+const TOP_NAMES = new Set(SETTINGS_NAMES.map((name) => name.split('/')[0]));
 /** Allows edits in the worktree, except to git's and the providers' own settings. */
-const OWN_FILES = `Edit(./!(${SETTINGS_NAMES.join('|')}))`;
+const OWN_FILES = `Edit(./!(${[...TOP_NAMES].join('|')}))`;
 
 /** A wish's lead writes no code, so it gets only the git commands that read. */
 export const LEAD_GRANTS: Grants = { allow: gitRules(LOOKING), commands: [] };
