@@ -1,4 +1,5 @@
-const PATCHED_FILE = /^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
+/** OpenCode needs no space after the colon. */
+const PATCHED_FILE = /^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.+)$/gm;
 
 /** The files that a patch for `apply_patch` changes. */
 export function patchedFiles(patch: string): string[] {

@@ -5,7 +5,7 @@ import { askBridge } from './wire';
 
 const { toolName, toolArgs, cwd } = asFields(JSON.parse(readFileSync(0, 'utf8')));
 const input: unknown =
-  typeof toolArgs === 'string' && toolArgs.startsWith('{') ? JSON.parse(toolArgs) : toolArgs;
+  typeof toolArgs === 'string' && toolArgs.trimStart().startsWith('{') ? JSON.parse(toolArgs) : toolArgs;
 
 void askBridge(process.argv[2] ?? '', 'call', { tool: asText(toolName), input, cwd: asText(cwd) }).then(
   (verdict) => {

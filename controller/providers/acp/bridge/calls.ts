@@ -29,34 +29,36 @@ function fileCall(tool: string, input: Fields, files: string[], cwd: string): To
 export function callAtGate(naming: Naming, { tool: name, input: given, cwd: at }: GateCall): ToolUse {
   const input = isFields(given) ? given : { input: given };
   const cwd = path.resolve(naming.cwd, at ?? '');
-  const text = (...keys: string[]): string => keys.map((key) => asText(input[key])).find(Boolean) ?? '';
+  // A model may mix up two agents' names for an argument, so rules get to see what it gave under each.
+  const all = (...keys: string[]): string[] =>
+    keys.flatMap((key) => [input[key]].flat().map(asText)).filter(Boolean);
+  const text = (...keys: string[]): string => all(...keys)[0] ?? '';
   const tool = naming.tools && Object.hasOwn(naming.tools, name) ? naming.tools[name] : undefined;
-  const file = [text('filePath', 'path') || '.'];
+  const files = all('filePath', 'path', 'paths');
+  const searched = files.length > 0 ? files : ['.'];
   switch (tool) {
     case undefined:
       return { tool: mcpName(naming, name), input };
     case 'Bash':
-      return shellCall(text('command', 'input'), path.resolve(cwd, text('workdir')));
+      return shellCall(all('command', 'input').join('\n'), path.resolve(cwd, text('workdir')));
     case 'Write':
-      return fileCall(tool, { content: text('content', 'file_text') }, file, cwd);
+      return fileCall(tool, { content: text('content', 'file_text') }, files, cwd);
     case 'Edit': {
       const edit = {
         old_string: text('oldString', 'old_str'),
         new_string: text('newString', 'new_str', 'file_text'),
       };
-      return fileCall(tool, { ...edit, replace_all: input.replaceAll }, file, cwd);
+      return fileCall(tool, { ...edit, replace_all: input.replaceAll }, files, cwd);
     }
     case 'apply_patch': {
-      const command = text('patchText', 'patch', 'input');
+      const command = all('patchText', 'patch', 'input').join('\n');
       return fileCall(tool, { command }, patchedFiles(command), cwd);
     }
     case 'Read':
-      return fileCall(tool, {}, file, cwd);
+      return fileCall(tool, {}, searched, cwd);
     case 'Grep':
-    case 'Glob': {
-      const several = [input.paths].flat().map(asText).filter(Boolean);
-      return fileCall(tool, { pattern: input.pattern }, several.length > 0 ? several : file, cwd);
-    }
+    case 'Glob':
+      return fileCall(tool, { pattern: input.pattern }, searched, cwd);
     case 'Agent':
       return { tool, input: { subagent_type: input.agent_type, ...input } };
     case 'Skill':

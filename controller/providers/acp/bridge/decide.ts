@@ -22,6 +22,8 @@ export function courseFor(
 ): Course {
   const onlyLooks = call.files?.access === 'Read' || HARMLESS.includes(call.tool);
   const edits = call.files?.access === 'Edit';
+  if (call.command === '' || (edits && call.files?.paths.length === 0))
+    return { refusal: "This call names no command or file that genie can check. Keep to the tool's schema." };
   if (isReadOnly && !onlyLooks)
     return { refusal: 'You are read-only. Use only the tools that read and search files.' };
   if (mode === 'plan' && edits)
@@ -45,5 +47,5 @@ export function courseFor(
 function areOrdinaryFiles(files: string[], cwd: string): boolean {
   const isOrdinary = (file: string): boolean =>
     isWithin(cwd, file) && !SETTINGS.test(path.relative(cwd, file));
-  return files.length > 0 && files.every((file) => isOrdinary(file) && isOrdinary(followLinks(file)));
+  return files.every((file) => isOrdinary(file) && isOrdinary(followLinks(file)));
 }
