@@ -58,6 +58,8 @@ export interface ReportedTeam extends Located {
   /** All that it has cost, also before the report's period. */
   costUsd: number;
   costIsEstimate: boolean;
+  /** A provider may have used more than it has told. */
+  usageIsLowerBound?: true;
   /** When its phase or its pull request last changed. */
   changedAt: string;
 }
@@ -70,6 +72,7 @@ export interface ReportedAgent extends Located {
   state: string;
   /** In the report's period. */
   costUsd: number;
+  usageIsLowerBound?: true;
 }
 
 export interface Report {
@@ -83,6 +86,7 @@ export interface Report {
   /** The part of that which was spent in the period. */
   periodCostUsd: number;
   costIsEstimate: boolean;
+  usageIsLowerBound?: true;
   since: string;
   /** What the report has of these hosts is their last word. */
   unreachable: { host: string; lastSeen: string }[];
@@ -110,9 +114,9 @@ export function pullRequestLine(pull: PullRequestView): string {
 }
 
 /** `$4.20, of which $1.10 in this period` */
-export function costLine({ costUsd, periodCostUsd, costIsEstimate }: Report): string {
-  const whole = formatCost(costUsd, costIsEstimate);
-  const part = formatCost(periodCostUsd, costIsEstimate);
+export function costLine({ costUsd, periodCostUsd, costIsEstimate, usageIsLowerBound }: Report): string {
+  const whole = formatCost(costUsd, costIsEstimate, usageIsLowerBound);
+  const part = formatCost(periodCostUsd, costIsEstimate, usageIsLowerBound);
   return whole === part ? whole : `${whole}, of which ${part} in this period`;
 }
 

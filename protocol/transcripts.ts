@@ -100,6 +100,8 @@ export interface Summary extends TokenCounts {
   costUsd: number;
   /** Some of the cost is at a comparable model's price, for want of the model's own. */
   costIsEstimate: boolean;
+  /** A provider may have used more than it has told. */
+  usageIsLowerBound?: true;
 }
 
 export function unreadableWarning(lines: number): string {

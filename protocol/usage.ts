@@ -46,9 +46,13 @@ export function formatUsd(usd: number): string {
   return usd > 0 && usd < 0.005 ? '<$0.01' : `$${usd.toFixed(2)}`;
 }
 
-/** As `formatUsd`, with an estimate marked: `~$0.42`. */
-export function formatCost(usd: number, isEstimate: boolean | undefined): string {
-  return `${isEstimate ? '~' : ''}${formatUsd(usd)}`;
+/** As `formatUsd`, with an estimate marked: `~$0.42`, and a lower bound too: `at least $0.42`. */
+export function formatCost(usd: number, isEstimate: boolean | undefined, isLowerBound = false): string {
+  return atLeast(isLowerBound, `${isEstimate ? '~' : ''}${formatUsd(usd)}`);
+}
+
+export function atLeast(isLowerBound: boolean | undefined, amount: string): string {
+  return isLowerBound ? `at least ${amount}` : amount;
 }
 
 export const LOWER_BOUND_NOTE =

@@ -1,5 +1,5 @@
 import type { Params } from '../../protocol/methods';
-import { estimateNotes, formatCost, formatCount, type UsageRow } from '../../protocol/usage';
+import { atLeast, estimateNotes, formatCost, formatCount, type UsageRow } from '../../protocol/usage';
 import { command, type Family } from '../command';
 import type { Line } from '../output';
 import { table } from '../table';
@@ -43,5 +43,5 @@ function sums(rows: UsageRow[]): string[] {
     rows.some((row) => row.costIsEstimate),
   );
   const isLowerBound = costs.length < rows.length || rows.some((row) => row.usageIsLowerBound);
-  return [...counts, costs.length === 0 ? '-' : isLowerBound ? `at least ${cost}` : cost];
+  return [...counts, costs.length === 0 ? '-' : atLeast(isLowerBound, cost)];
 }

@@ -74,7 +74,7 @@ function rowsOf(teams: ReportedTeam[], placeOf: PlaceOf): Line[] {
       oneLine(referenceTo(team), 32),
       oneLine(placeOf(team), 24),
       team.needsYou ? { text: team.outcome, color: 'yellow' } : team.outcome,
-      formatCost(team.costUsd, team.costIsEstimate),
+      formatCost(team.costUsd, team.costIsEstimate, team.usageIsLowerBound),
       team.concerns.length > 0 ? { text: String(team.concerns.length), color: 'yellow' } : '-',
       team.pullRequest ? pullRequestLine(team.pullRequest) : '-',
     ]),
@@ -105,6 +105,7 @@ function groupsOf(teams: ReportedTeam[]): string[][] {
     const cost = formatCost(
       usd,
       members.some(({ costIsEstimate }) => costIsEstimate),
+      members.some(({ usageIsLowerBound }) => usageIsLowerBound),
     );
     return [
       `${label} (${plural(members.length, 'team')}, ${cost}):`,

@@ -2,7 +2,7 @@ import path from 'node:path';
 import { referenceTo } from '../../protocol/hosts';
 import { oneLine, plural } from '../../protocol/text';
 import type { Action, Summary } from '../../protocol/transcripts';
-import { formatCost, formatCount, totalTokens } from '../../protocol/usage';
+import { atLeast, formatCost, formatCount, totalTokens } from '../../protocol/usage';
 import type { Color, Line } from '../output';
 
 const MAX_FILES = 30;
@@ -81,13 +81,13 @@ function tokensOf(summary: Summary): string {
     `${formatCount(summary.cacheReadTokens)} cache read`,
     `${formatCount(summary.cacheWriteTokens)} cache write`,
   ];
-  return `${formatCount(totalTokens(summary))} (${parts.join(', ')})`;
+  return `${atLeast(summary.usageIsLowerBound, formatCount(totalTokens(summary)))} (${parts.join(', ')})`;
 }
 
-function costOf({ costUsd, costIsEstimate, models }: Summary): string {
+function costOf({ costUsd, costIsEstimate, usageIsLowerBound, models }: Summary): string {
   const named = models.length > 0 ? ` (${oneLine(models.join(', '), WIDTH)})` : '';
   const basis = costIsEstimate ? ", estimated from a comparable model's price" : '';
-  return `${formatCost(costUsd, costIsEstimate)}${basis}${named}`;
+  return `${formatCost(costUsd, costIsEstimate, usageIsLowerBound)}${basis}${named}`;
 }
 
 function replyLines({ finalReply, ending }: Summary): string[] {

@@ -19,8 +19,8 @@ export const setBudget: Run = async (genie, target) => {
   if (!picked) return;
   const { name, workspace, address } = await holderOf(genie, picked);
   const request = genie.connection.from(workspace);
-  const { spent, limits, costIsEstimate } = (await request('budgets/get', address)).budget;
-  const prompt = `So far, ${name} has used ${formatCost(spent.usd, costIsEstimate)} and ${formatCount(spent.tokens)} tokens.`;
+  const { spent, limits, costIsEstimate, usageIsLowerBound } = (await request('budgets/get', address)).budget;
+  const prompt = `So far, ${name} has used ${formatCost(spent.usd, costIsEstimate, usageIsLowerBound)} and ${formatCount(spent.tokens)} tokens.`;
   const wanted = await askBudget(`${TITLE}: ${name}`, prompt, limits);
   if (!wanted) return;
   const { budget, warnings } = await request('budgets/set', {

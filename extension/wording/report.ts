@@ -104,7 +104,7 @@ function remediesFor({ kind, prompt }: ReportedNeed, isOpen: boolean): Offer[] {
 
 /** What to say to someone who comes back. Null if nothing needs them, and nothing has ended since they left. */
 export function welcomeBack(report: Report): string | null {
-  const { needsYou, teams, periodCostUsd, costIsEstimate, since } = report;
+  const { needsYou, teams, periodCostUsd, costIsEstimate, usageIsLowerBound, since } = report;
   const ended = teams.filter(
     ({ phase, changedAt }) => (phase === 'done' || phase === 'disbanded') && changedAt >= since,
   );
@@ -117,7 +117,7 @@ export function welcomeBack(report: Report): string | null {
     merged > 0 && `${plural(merged, 'pull request')} ${merged === 1 ? 'is' : 'are'} merged`,
   ].filter(Boolean);
   if (news.length === 0) return null;
-  const spent =
-    periodCostUsd > 0 ? ` ${formatCost(periodCostUsd, costIsEstimate)} was spent while you were away.` : '';
+  const cost = `${usageIsLowerBound ? 'At least ' : ''}${formatCost(periodCostUsd, costIsEstimate)}`;
+  const spent = periodCostUsd > 0 ? ` ${cost} was spent while you were away.` : '';
   return `Welcome back: ${news.join(', ')}.${spent}`;
 }

@@ -1,5 +1,5 @@
 import type { Readout } from '../../protocol/agents';
-import { formatCost, formatCount, formatUsd, type BudgetView } from '../../protocol/usage';
+import { atLeast, formatCost, formatCount, formatUsd, type BudgetView } from '../../protocol/usage';
 
 const SCALES = [
   [1e9, 'B'],
@@ -35,8 +35,9 @@ export function spendFacts({
   if (tokens === 0) return {};
   const basis = costIsEstimate ? ", from a comparable model's price" : '';
   return {
-    Tokens: `${usageIsLowerBound ? 'at least ' : ''}${formatCount(tokens)}`,
-    'Estimated cost': costUsd === null ? 'no known price' : formatCost(costUsd, costIsEstimate) + basis,
+    Tokens: atLeast(usageIsLowerBound, formatCount(tokens)),
+    'Estimated cost':
+      costUsd === null ? 'no known price' : formatCost(costUsd, costIsEstimate, usageIsLowerBound) + basis,
   };
 }
 
@@ -49,10 +50,10 @@ export function costBasis({ costUsd, costIsEstimate }: Readout): string {
 }
 
 /** For a team's header: `~$0.42 of $5.00 · 1,234 tokens`. */
-export function budgetSpend({ spent, limits, costIsEstimate }: BudgetView): string {
+export function budgetSpend({ spent, limits, costIsEstimate, usageIsLowerBound }: BudgetView): string {
   const limit = limits.tokens === null ? '' : ` of ${formatCount(limits.tokens)}`;
-  const tokens = `${formatCount(spent.tokens)}${limit} tokens`;
+  const tokens = atLeast(usageIsLowerBound, `${formatCount(spent.tokens)}${limit} tokens`);
   if (spent.usd === 0 && limits.usd === null) return tokens;
-  const usd = formatCost(spent.usd, costIsEstimate);
+  const usd = formatCost(spent.usd, costIsEstimate, usageIsLowerBound);
   return `${usd}${limits.usd === null ? '' : ` of ${formatUsd(limits.usd)}`} · ${tokens}`;
 }

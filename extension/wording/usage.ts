@@ -1,4 +1,11 @@
-import { estimateNotes, formatCost, formatCount, totalTokens, type UsageRow } from '../../protocol/usage';
+import {
+  atLeast,
+  estimateNotes,
+  formatCost,
+  formatCount,
+  totalTokens,
+  type UsageRow,
+} from '../../protocol/usage';
 
 /** The total, each team with its agents, then the agents without a team. */
 export function usageReport(heading: string, rows: UsageRow[], warnings: string[] = []): string {
@@ -25,14 +32,15 @@ export function usageReport(heading: string, rows: UsageRow[], warnings: string[
 }
 
 function sumsOf(rows: UsageRow[]): string[] {
-  const tokens = formatCount(rows.reduce((sum, row) => sum + totalTokens(row), 0));
+  const isLowerBound = rows.some((row) => row.usageIsLowerBound);
+  const tokens = atLeast(isLowerBound, formatCount(rows.reduce((sum, row) => sum + totalTokens(row), 0)));
   const costs = rows.flatMap(({ costUsd }) => costUsd ?? []);
   if (costs.length === 0) return [tokens, 'no known price'];
   const cost = formatCost(
     costs.reduce((sum, usd) => sum + usd, 0),
     rows.some((row) => row.costIsEstimate),
   );
-  return [tokens, costs.length < rows.length ? `at least ${cost}` : cost];
+  return [tokens, atLeast(isLowerBound || costs.length < rows.length, cost)];
 }
 
 /** Two columns of names, then numbers. */

@@ -36,7 +36,7 @@ describe("what an agent's row says of its spending", () => {
       costIsEstimate: true,
     };
     assert.equal(budgetSpend(budget), '~$4.20 of $5.00 · 9 tokens');
-    const registry: any = { all: () => [{ team: 'auth', readout }] };
+    const registry: any = { all: () => [{ team: 'auth', provider: 'claude', readout }] };
     assert.match(costOf(registry, { name: 'auth' } as any), /^9 tokens, an estimated \$4\.20\./);
   });
 

@@ -9,6 +9,7 @@ export type Spender = Pick<Agent, 'id' | 'name' | 'host' | 'workspace' | 'team' 
 export interface Cost {
   costUsd: number;
   costIsEstimate: boolean;
+  usageIsLowerBound?: true;
 }
 
 /** Who has spent what, on every host. Killed agents count too. */
@@ -93,5 +94,6 @@ export function sumOf(costs: Cost[]): Cost {
   return {
     costUsd: Number(costs.reduce((sum, { costUsd }) => sum + costUsd, 0).toFixed(9)),
     costIsEstimate: costs.some(({ costIsEstimate }) => costIsEstimate),
+    ...(costs.some(({ usageIsLowerBound }) => usageIsLowerBound) && { usageIsLowerBound: true }),
   };
 }

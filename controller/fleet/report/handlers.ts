@@ -149,12 +149,12 @@ export function reportHandlers(deps: ReportDependencies): HandlersOf<'report'> {
 
       const views = new Map(states.flatMap(({ agents }) => agents.map((view) => [view.id, view] as const)));
       const alone = costs.ofLoneAgents();
-      const { costUsd, costIsEstimate } = sumOf([...teams, ...alone]);
+      const { costUsd, ...basis } = sumOf([...teams, ...alone]);
       return {
         needsYou: oldestFirst(needsYou, (need) => need.since),
         teams: teams.sort(byInterest),
         costUsd,
-        agents: alone.map(({ agent: { id, name, status, ...place }, costUsd: spent }) => ({
+        agents: alone.map(({ agent: { id, name, status, ...place }, costUsd: spent, usageIsLowerBound }) => ({
           id,
           name,
           workspace: place.workspace,
@@ -162,9 +162,10 @@ export function reportHandlers(deps: ReportDependencies): HandlersOf<'report'> {
           ...remoteOn(place.host),
           state: views.get(id)?.activity ?? status,
           costUsd: spent,
+          ...(usageIsLowerBound && { usageIsLowerBound }),
         })),
         periodCostUsd: costs.inPeriod.costUsd,
-        costIsEstimate,
+        ...basis,
         since: since.toISOString(),
         unreachable: others
           .filter(({ isOnline }) => !isOnline)

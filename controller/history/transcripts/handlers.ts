@@ -177,7 +177,12 @@ export function transcriptHandlers(deps: TranscriptHandlerDependencies): Handler
         signal,
       });
       if (unreadable > 0) warnings.push(unreadableWarning(unreadable));
-      return { agent: agent && viewOf(agent), ...summary, warnings };
+      // A bridge's log does not say which agent was behind it.
+      const writers = agent
+        ? [providerOf(agent.provider)]
+        : Object.values(providers).filter(({ logFormat }) => logFormat === conversation.format);
+      const bound = writers.some((one) => one.usageIsLowerBound) && { usageIsLowerBound: true as const };
+      return { agent: agent && viewOf(agent), ...summary, ...bound, warnings };
     },
 
     'transcripts/pane': ({ agent: reference, team, last, ...params }, call) =>

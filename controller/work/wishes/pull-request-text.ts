@@ -1,7 +1,8 @@
 // Genie's section of a pull request: what was done, what that proves, and what it does not.
 import { evidenceOf, isProof, type CheckView } from '../../../protocol/runs';
 import { fenceFor, oneLine, plural, quoted } from '../../../protocol/text';
-import { formatCount, formatUsd } from '../../../protocol/usage';
+import { atLeast, formatCount, formatUsd } from '../../../protocol/usage';
+import { providerOf } from '../../providers/providers';
 import type { AgentRegistry } from '../../state/agents/registry';
 import type { Team } from '../../entities/team';
 import { concernsOf, isDraft, type TeamNotes } from './concerns';
@@ -12,14 +13,17 @@ const MAX_CELL_LENGTH = 300;
 const MAX_LISTED_FILES = 20;
 
 export function costOf(registry: AgentRegistry, team: Team): string {
-  const used = registry.all().filter((agent) => agent.team === team.name && agent.readout.tokens > 0);
-  const tokens = `${formatCount(used.reduce((sum, { readout }) => sum + readout.tokens, 0))} tokens`;
+  const members = registry.all().filter((agent) => agent.team === team.name);
+  const used = members.filter(({ readout }) => readout.tokens > 0);
+  const isLowerBound = members.some(({ provider }) => providerOf(provider).usageIsLowerBound);
+  const count = formatCount(used.reduce((sum, { readout }) => sum + readout.tokens, 0));
+  const tokens = `${isLowerBound ? 'At least ' : ''}${count} tokens`;
   if (used.some(({ readout }) => readout.costUsd === null))
     return `${tokens}; no price is known for some of them.`;
   const cost = formatUsd(used.reduce((sum, { readout }) => sum + (readout.costUsd ?? 0), 0));
   return used.some(({ readout }) => readout.costIsEstimate)
-    ? `${tokens}, an estimated ${cost}. A model without a known price is counted as its maker's dearest comparable one.`
-    : `${tokens}, about ${cost}.`;
+    ? `${tokens}, ${atLeast(isLowerBound, `an estimated ${cost}`)}. A model without a known price is counted as its maker's dearest comparable one.`
+    : `${tokens}, ${isLowerBound ? 'at least' : 'about'} ${cost}.`;
 }
 
 /** The section's parts. `changes` stands in for a wish's groups. */

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { ageOf, costLine, DEFAULT_SINCE, type Report } from '../../../protocol/report';
 import { plural, visible } from '../../../protocol/text';
-import { formatUsd } from '../../../protocol/usage';
+import { atLeast, formatUsd } from '../../../protocol/usage';
 import type { ReportView } from '../contracts';
 import { Banner, Button, Empty, Failure, LinkButton } from '../shared/controls';
 import { useNow } from '../shared/hooks';
@@ -62,13 +62,13 @@ function Page({ view: { period, problem, open }, report }: { view: ReportView; r
         <section aria-label="Agents without a team">
           <h2>{plural(agents.length, 'agent')} without a team</h2>
           <ul class="lone">
-            {agents.map(({ id, name, workspace, state, costUsd }) => (
+            {agents.map(({ id, name, workspace, state, costUsd, usageIsLowerBound }) => (
               <li key={id}>
                 <LinkButton onClick={() => tell('openTranscript', { id, workspace })}>
                   {visible(name)}
                 </LinkButton>{' '}
                 <span class="muted">
-                  {state} · {formatUsd(costUsd)}
+                  {state} · {atLeast(usageIsLowerBound, formatUsd(costUsd))}
                 </span>
               </li>
             ))}

@@ -81,7 +81,7 @@ function Row({ team, isOpen }: { team: ReportedTeam; isOpen: boolean }): VNode {
           </div>
         )}
       </td>
-      <td class="cost">{formatCost(team.costUsd, team.costIsEstimate)}</td>
+      <td class="cost">{formatCost(team.costUsd, team.costIsEstimate, team.usageIsLowerBound)}</td>
     </tr>
   );
 }

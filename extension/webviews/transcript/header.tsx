@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { AgentView } from '../../../protocol/agents';
-import { formatCost, formatCount } from '../../../protocol/usage';
+import { atLeast, formatCost, formatCount } from '../../../protocol/usage';
 import { lookOf, providerLabel } from '../../wording/agent';
 import { otherHostOf } from '../../wording/host';
 import { dotted } from '../../wording/line';
@@ -9,11 +9,11 @@ import { IconButton, State } from '../shared/controls';
 import { act } from './ask';
 
 export function Header({ agent, onFind }: { agent: AgentView; onFind: () => void }): VNode {
-  const { name, team, provider, model, tokens, costUsd, costIsEstimate, status } = agent;
+  const { name, team, provider, model, tokens, costUsd, costIsEstimate, usageIsLowerBound, status } = agent;
   const facts = dotted(otherHostOf(agent), team && `team ${team}`, providerLabel(provider), model);
   const spent = dotted(
-    `${formatCount(tokens)} tokens`,
-    costUsd !== null && formatCost(costUsd, costIsEstimate),
+    atLeast(usageIsLowerBound, `${formatCount(tokens)} tokens`),
+    costUsd !== null && formatCost(costUsd, costIsEstimate, usageIsLowerBound),
   );
   return (
     <header class="head">
