@@ -139,7 +139,7 @@ export function handlersOf(services: Services): ServiceHandlers {
     'teams/create': holdingPlans(
       services,
       creatingWithWish(
-        { teams, directory, rights, settings, engine, sandboxes, spawner },
+        { teams, directory, rights, settings, roles, engine, sandboxes, spawner },
         teamMethods['teams/create'],
       ),
     ),

@@ -31,6 +31,7 @@ import { PlaceWatch } from '../fleet/place/place-watch';
 import { Roles } from '../config/roles/roles';
 import { Turns } from '../work/sessions/turns';
 import { otherProviderFor } from '../providers/fork-offer';
+import { topOf } from '../system/git/snapshots/repository';
 import { subagentFolders } from '../providers/providers';
 import { SettingsReader } from '../config/settings/reader';
 import { TrustStore } from '../config/settings/trust';
@@ -167,7 +168,9 @@ export async function openServices(
     requests: () => approvals.permissions,
     forkOfferFor(agent) {
       const [own, agentEnv] = [settings.ifReadable(agent.workspace), files.findEnvironment(agent)];
-      return own && agentEnv ? otherProviderFor(agent, own, agentEnv) : undefined;
+      return own && agentEnv && topOf(agent.cwd) !== null
+        ? otherProviderFor(agent, own, agentEnv)
+        : undefined;
     },
     bus,
     clock,

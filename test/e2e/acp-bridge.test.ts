@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { draft, pendingApproval, press, screenOf, spawnIdle, tell, useSandbox, waitForScreen } from '../rig';
+import { writeWish } from '../rig/wishes';
 
 const FAKE = path.join(__dirname, '../rig/fake-acp.cjs');
 
@@ -108,6 +109,19 @@ describe('an agent from providers.<name>.acp', () => {
     writeFileSync(path.join(box.home, 'key'), '');
     await box.json(['answer', 'guest', 'yes']);
     await box.waitForAgent('guest', { activity: 'done' });
+  });
+
+  it('is refused as a planner, and in a sandboxed wish before anything is made', async () => {
+    const refusal = async (...args: string[]) => (await box.genie(args)).stderr;
+    const wish = ['team', 'create', 'owls', '--sandbox', '--wish', 'owls'];
+    writeWish(box.repo, 'owls', [{ validation: 'true' }]);
+    assert.match(await refusal(...wish, '--provider', 'gemini', '--no-spawn'), /no sandbox for Gemini CLI/);
+    await box.json(['agent', 'register', 'painter', '--role', 'engineer', '--provider', 'opencode']);
+    writeWish(box.repo, 'owls', [{ validation: 'true', agent: 'painter' }]);
+    assert.match(await refusal(...wish), /no sandbox for OpenCode/);
+    assert.deepEqual([await box.json(['team', 'ls']), box.git(['branch', '--list', 'team/*'])], [[], '']);
+    configure({ agents: { defaults: { provider: 'opencode' } } });
+    assert.match(await refusal('wish', 'new', 'bats', '--from', 'Add bats'), /planner can't run on OpenCode/);
   });
 
   it('is refused where genie would have to see every call', async () => {

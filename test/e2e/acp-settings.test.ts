@@ -93,6 +93,15 @@ describe("OpenCode with its user's configuration", () => {
     assert.deepEqual(made(box, 'forbidden-sub', 'theirs-sub', 'asked-sub'), ['asked-sub']);
   });
 
+  it('only reads in the council @full', async () => {
+    put(box.repo, 'notes.txt', 'otters');
+    const look = tool('read', { filePath: path.join(box.repo, 'notes.txt') });
+    box.model.on('Which way?', shell('touch by-member'), writeFile('by-edit', 'x'), look, say('Left.'));
+    await box.json(['council', 'Which way?', '--members', 'architect', '--provider', 'opencode']);
+    assert.match(JSON.stringify(box.model.requestsFor('Which way?')[3].toolResults), /read-only.*otters/);
+    assert.deepEqual(made(box, 'by-member', 'by-edit'), []);
+  });
+
   it('is turned away if its plugins are off @full', async () => {
     await box.json(['spawn', 'pure', 'hello', '--provider', 'opencode'], { env: { OPENCODE_PURE: '1' } });
     assert.match(

@@ -1,6 +1,6 @@
 // What every provider must do. A provider's cases share one agent, and run in order.
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import {
   converse,
@@ -22,6 +22,7 @@ import {
   writeFile,
   type ModelRequest,
 } from '../rig';
+import { imagesIn, png } from '../rig/images';
 
 const COUNTS = ['inputTokens', 'outputTokens', 'cacheReadTokens'] as const;
 
@@ -69,7 +70,10 @@ for (const provider of ['opencode', 'gemini', 'copilot', 'claude', 'codex']) {
       const sums = (rows: any[]) => COUNTS.map((kind) => rows.reduce((sum, row) => sum + row[kind], 0));
       const rows = await box.json(['usage', '--agent', name]);
       assert.deepEqual(sums(rows), sums(box.model.requests.map(({ usage }) => usage)));
-      assert.equal(rows[0].usageIsLowerBound ?? false, provider === 'gemini' || provider === 'copilot');
+      const isLowerBound = provider === 'gemini' || provider === 'copilot';
+      assert.equal(rows[0].usageIsLowerBound ?? false, isLowerBound);
+      assert.equal(/Tokens: at least/.test((await box.genie(['history', name])).stdout), isLowerBound);
+      assert.equal((await box.json(['report'])).usageIsLowerBound ?? false, isLowerBound);
     });
 
     it('gets awkward mail whole and once', async () => {
@@ -212,5 +216,52 @@ for (const provider of ['opencode', 'gemini', 'copilot', 'claude', 'codex']) {
       await box.json(['budget', name, '--tokens', 'none']);
       await box.model.waitForRequest('spend more');
     });
+
+    // The other ACP agents share its bridge, and Claude Code and Codex have files of their own for this.
+    if (provider === 'opencode')
+      it('is redirected, rewound, and forked to another provider and back', async function () {
+        this.timeout(300_000);
+        const flags = ['--worktree', '--permission-mode', 'acceptEdits'];
+        const { cwd } = await spawnIdle(box, 'ada', provider, ...flags);
+        const hears = (text: string) => box.model.waitForRequest((request) => heard(request).includes(text));
+        const held = gate(say('Too late.'));
+        box.model.on('Draw a fox', held);
+        box.model.on('Like this', say('Drew the owl.'));
+        await tell(box, 'ada', 'Draw a fox');
+        await held.reached();
+        writeFileSync(path.join(box.home, 'sketch.png'), png(7));
+        await box.json(['send', 'Like this', '--to', 'ada', '--now', '--file', `${box.home}/sketch.png`]);
+        assert.deepEqual(imagesIn(await hears('Like this')), [png(7)]);
+        await box.waitForAgent('ada', { activity: 'done' });
+
+        // The notice of the rewind quotes this prompt.
+        box.model.on(/\] Add a moon/, writeFile('moon.txt', 'x\n'), say('Added the moon.'));
+        await converse(box, 'ada', 'Add a moon');
+        const checkpoint = (await box.json(['checkpoints', 'ada'])).at(-1);
+        assert.deepEqual(checkpoint.files, ['moon.txt']);
+        assert.equal((await box.json(['rewind', 'ada', '--to', checkpoint.id])).conversation, 'told');
+        assert.match(heard(await hears('has been rewound')), /Files deleted: moon\.txt/);
+        assert.equal(existsSync(path.join(cwd, 'moon.txt')), false);
+        await box.waitForAgent('ada', { activity: 'done' });
+        const lines = (await box.genie(['history', 'ada', '--ndjson'])).stdout.trim().split('\n');
+        const prompt = lines.map((line) => JSON.parse(line)).find(({ turn }) => turn === checkpoint.turn);
+        assert.match(prompt.text, /Add a moon/);
+        assert.equal(prompt.isRewound, true);
+
+        for (const [source, fork, to] of [
+          ['ada', 'bob', 'claude'],
+          ['bob', 'cyd', provider],
+        ]) {
+          const forked = await box.json(['fork', source, fork, '--provider', to]);
+          assert.equal(forked.conversation, 'handed-over');
+          const first = await box.model.waitForRequest((request) =>
+            heard(request).includes(`You are the agent "${fork}"`),
+          );
+          assert.equal(first.provider, to);
+          assert.match(heard(first), /Drew the owl/);
+          assert.doesNotMatch(heard(first), /Added the moon/);
+          await box.waitForAgent(fork, { activity: 'done' });
+        }
+      });
   });
 }

@@ -25,6 +25,8 @@ export function png(side: number): Buffer {
 export function imagesIn({ body }: ModelRequest): Buffer[] {
   return (body.messages ?? body.input)
     .flatMap(({ role, content }: any) => (role === 'user' && Array.isArray(content) ? content : []))
-    .filter(({ type }: any) => type === 'image' || type === 'input_image')
-    .map((block: any) => Buffer.from(block.source?.data ?? block.image_url.split(',')[1], 'base64'));
+    .filter(({ type }: any) => ['image', 'input_image', 'image_url'].includes(type))
+    .map((block: any) =>
+      Buffer.from(block.source?.data ?? (block.image_url.url ?? block.image_url).split(',')[1], 'base64'),
+    );
 }

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { GenieError } from '../../../protocol/errors';
 import { TOOLS } from '../../../protocol/methods/tools';
+import type { Agent } from '../../entities/agent';
 import type { LaunchPlan, LaunchRequest } from '../provider';
 import type { AcpAgent, Setup } from './agents';
 import type { BridgeSpec } from './wire';
@@ -41,7 +42,7 @@ export function planLaunch(acp: AcpAgent, request: LaunchRequest): LaunchPlan {
     model,
     setsModel: !acp.modelFlag,
     // The user's configuration may allow everything, which is more than a wish or another agent may hand on.
-    mode: options.permissionMode ?? (isDelegated(request) ? 'manual' : (setup.ownMode ?? 'own')),
+    mode: options.permissionMode ?? (isDelegated(agent) ? 'manual' : (setup.ownMode ?? 'own')),
     isReadOnly: options.readOnly ?? false,
     asksAboutReads: setup.asksAboutReads ?? false,
   };
@@ -54,8 +55,9 @@ export function planLaunch(acp: AcpAgent, request: LaunchRequest): LaunchPlan {
   };
 }
 
-function isDelegated({ agent }: LaunchRequest): boolean {
-  return agent.parentId !== null || agent.options.grants !== undefined;
+/** Whether it has its rights from a wish or from another agent. */
+export function isDelegated({ parentId, options }: Agent): boolean {
+  return parentId !== null || options.grants !== undefined;
 }
 
 function refuseUnguarded({ label, dialect, clashingFlags }: AcpAgent, request: LaunchRequest): void {
@@ -77,7 +79,7 @@ function refuseUnguarded({ label, dialect, clashingFlags }: AcpAgent, request: L
   const limit = [
     request.denyRules.length > 0 && `the rule ${request.denyRules[0] ?? ''}`,
     readOnly && 'reading only',
-    isDelegated(request) && 'the rights of a wish or of another agent',
+    isDelegated(request.agent) && 'the rights of a wish or of another agent',
     permissionMode !== 'bypassPermissions' && `the permission mode ${permissionMode}`,
   ].find(Boolean);
   if (!limit) return;

@@ -1,6 +1,7 @@
 import { inheritedMode, noWiderThanManual } from '../../agents/approvals/modes';
 import type { Settings } from '../../config/settings/schema';
 import type { Agent, LaunchOptions } from '../../entities/agent';
+import { isDelegated } from '../../providers/acp/launch';
 import type { Provider } from '../../providers/provider';
 
 export interface ForkChoices {
@@ -17,7 +18,9 @@ export function forkOptions(source: Agent, choices: ForkChoices): LaunchOptions 
   const { provider, defaults, parent, newWindow } = choices;
   const { autoResume, readOnly, sandbox, toolLimits, personas, layout, color, extraArgs } = source.options;
   const isSame = provider.name === source.provider;
-  const mode = inheritedMode(source, provider);
+  // Without a mode such a source runs in `manual`, and its fork would run as the user's own configuration says.
+  const mode =
+    inheritedMode(source, provider) ?? (provider.bridge && isDelegated(source) ? 'manual' : undefined);
   const usualModel = provider.name === defaults.provider ? defaults.model : undefined;
   const checkouts = [...(source.options.checkouts ?? []), ...(parent?.options.checkouts ?? [])];
   // A person may have narrowed the mode in the pane since those arguments were given.

@@ -13,7 +13,7 @@ import { choicesIn } from '../../agents/launch/options';
 import type { Spawner } from '../../agents/launch/spawner';
 import type { SettingsReader } from '../../config/settings/reader';
 import type { Agent } from '../../entities/agent';
-import { checkOptions, providerOf } from '../../providers/providers';
+import { checkCanJoinSandbox, checkOptions, providerOf } from '../../providers/providers';
 import { refuseIfKilled, type Directory } from '../../state/agents/directory';
 import type { LaunchFiles } from '../../state/agents/launch-files';
 import type { Teams } from '../../state/teams/teams';
@@ -83,6 +83,7 @@ export class ForkPlanner {
       parent,
       newWindow,
     });
+    if (options.sandbox) checkCanJoinSandbox(provider);
     checkOptions(provider, options);
     await launcher.check({ provider: provider.name, workspace, cwd: source.cwd, options }, env);
     launcher.checkRoom(workspace);

@@ -13,7 +13,7 @@ import type { Rights } from '../../agents/approvals/rights';
 import type { Spawner } from '../../agents/launch/spawner';
 import type { SettingsReader } from '../../config/settings/reader';
 import type { Planning } from '../../domain/planning';
-import { spellVerbsFor } from '../../providers/providers';
+import { providerOf, spellVerbsFor } from '../../providers/providers';
 import type { Directory } from '../../state/agents/directory';
 import type { AgentRegistry } from '../../state/agents/registry';
 import { planView, viewOf } from '../../state/agents/view';
@@ -99,6 +99,13 @@ export function planHandlers(
 
     const read = settings.forWorkspace(workspace);
     const wanted = params.provider ?? read.settings.agents.defaults.provider;
+    // Its user has not chosen to show the repository to another maker's model.
+    if (providerOf(wanted).bridge) {
+      throw new GenieError(
+        'unsupported',
+        `A planner can't run on ${providerOf(wanted).label}, your default provider. Use Claude Code (--provider claude) or Codex (--provider codex).`,
+      );
+    }
     const provider = PLANNER_PROVIDERS.find((name) => name === wanted) ?? PLANNER_PROVIDERS[0];
     const body = `${spellVerbsFor(provider, instructionsFor(slug, file))}\n\n${ideaText(issue ?? words)}`;
     const planning: Planning = {

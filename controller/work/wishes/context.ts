@@ -78,9 +78,9 @@ export async function setUpAgain({ worktrees, current }: StepContext, label: str
 
 /** The role and the provider of a task's agent. Throws while the role's or the settings' files are broken. */
 export function castOf(
-  { roles, settings }: StepDependencies,
-  { team: { workspace }, provider }: TeamRun,
-  task: Task,
+  { roles, settings }: Pick<StepDependencies, 'roles' | 'settings'>,
+  { team: { workspace }, provider }: Pick<TeamRun, 'provider'> & { team: Pick<Team, 'workspace'> },
+  task: Pick<Task, 'role'>,
 ): { role: string; provider: ProviderName } {
   const named = roles.find(workspace, task.role);
   // Fall back for an unknown role, such as a person's name, and for the lead's: a second lead

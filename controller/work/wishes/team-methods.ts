@@ -3,14 +3,17 @@ import { GenieError } from '../../../protocol/errors';
 import type { Directory } from '../../state/agents/directory';
 import type { Rights } from '../../agents/approvals/rights';
 import type { Handlers } from '../../system/rpc/handlers';
+import type { Roles } from '../../config/roles/roles';
+import { checkCanJoinSandbox, providerOf } from '../../providers/providers';
 import type { SettingsReader } from '../../config/settings/reader';
 import type { Spawner } from '../../agents/launch/spawner';
 import type { Sandboxes } from '../../state/sandboxes/sandboxes';
 import type { Teams } from '../../state/teams/teams';
 import { leadBrief } from './briefs';
+import { castOf } from './context';
 import type { WishEngine } from './engine';
 import { acceptWish, untrustedCommands } from './intake';
-import { hasEnded, newRun, suiteOf, withNotice, type Run } from '../../domain/run';
+import { groupFields, hasEnded, newRun, suiteOf, withNotice, type Run } from '../../domain/run';
 
 const UNTRUSTED =
   "Without trust, the wish's agents may stop at their provider's folder-trust dialog. 'genie trust' gets them past it.";
@@ -25,6 +28,7 @@ export function creatingWithWish(
     directory: Directory;
     rights: Rights;
     settings: SettingsReader;
+    roles: Roles;
     engine: WishEngine;
     sandboxes: Sandboxes;
     spawner: Spawner;
@@ -51,7 +55,11 @@ export function creatingWithWish(
         params.wish,
         params,
       );
-      if (sandbox) await sandboxes.check(await spawner.environmentFor(caller, params.env), WITHOUT_SANDBOX);
+      if (sandbox) {
+        for (const task of [...groups.map(groupFields), ...[...reviewers, 'fix'].map((role) => ({ role }))])
+          checkCanJoinSandbox(providerOf(castOf(deps, { team: { workspace }, provider }, task).provider));
+        await sandboxes.check(await spawner.environmentFor(caller, params.env), WITHOUT_SANDBOX);
+      }
       // The editor already shows the wish's warnings in its Problems view.
       if (caller.kind !== 'editor') warnings.push(...read.warnings);
       const agent = directory.agentOf(caller);

@@ -176,13 +176,15 @@ export class Conversation {
     this.turn = turn;
     this.parts.onChange();
     prompts.opened(prompt);
-    journal.prompt(prompt.text, prompt.isTyped ?? false);
+    journal.showPrompt(prompt.text, prompt.isTyped ?? false);
 
     let failure;
     try {
       const context = asText(
         (await reporter.tell({ acp: 'prompt', text: prompt.text, turn: id }, 'wait'))?.context,
       );
+      // Only now, because the turn's checkpoint lies where the transcript ended when the turn was reported.
+      journal.prompt(prompt.text, id);
       if (context) {
         prompts.note(context);
         journal.notice(context);

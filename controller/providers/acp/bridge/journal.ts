@@ -33,9 +33,12 @@ export class Journal {
     appendFileSync(file, '\n', { mode: 0o600 });
   }
 
-  prompt(text: string, isTyped: boolean): void {
-    this.add({ role: 'user', text });
+  showPrompt(text: string, isTyped: boolean): void {
     this.terminal.print(isTyped ? '' : `\n› ${cut(text, MAX_SHOWN)}\n`, 'cyan');
+  }
+
+  prompt(text: string, turn: string): void {
+    this.add({ role: 'user', text, turn });
   }
 
   hear(chunk: string): void {

@@ -1,0 +1,51 @@
+import assert from 'node:assert/strict';
+import { ACP_AGENTS } from '../../controller/providers/acp/agents';
+import { callAtGate } from '../../controller/providers/acp/bridge/calls';
+import { courseFor } from '../../controller/providers/acp/bridge/decide';
+import { providerOf } from '../../controller/providers/providers';
+import { forkOptions } from '../../controller/work/forks/fork-options';
+import { costOf } from '../../controller/work/wishes/pull-request-text';
+
+describe("a call at an ACP agent's gate", () => {
+  const spec: any = { ...ACP_AGENTS.opencode.dialect, cwd: '/app', mode: 'bypassPermissions' };
+  const call = (tool: string, input: unknown) => callAtGate(spec, { tool, input });
+
+  it('names every file of a patch, also without a space after the colon', () => {
+    const patchText = '*** Begin Patch\n*** Add File: a\n+x\n*** Delete File:locked/b\n*** End Patch';
+    assert.deepEqual(call('apply_patch', { patchText }).files?.paths, ['/app/a', '/app/locked/b']);
+  });
+
+  it('shows the rules each argument that the agent may go by', () => {
+    assert.deepEqual(call('write', { filePath: 'a', path: 'b' }).files?.paths, ['/app/a', '/app/b']);
+    assert.equal(call('bash', { command: 'ls', input: 'rm a' }).command, 'ls\nrm a');
+  });
+
+  it('is refused in every mode if its command or file is not found', () => {
+    for (const tool of ['bash', 'write', 'edit', 'apply_patch']) {
+      const course = courseFor(spec, call(tool, { other: 'a' }), { isAsked: false, isDoubted: false });
+      assert.match(JSON.stringify(course), /names no command or file/, tool);
+    }
+  });
+});
+
+describe("an ACP agent of a wish's", () => {
+  it('has a fork that asks as it does', () => {
+    const modeOfFork = (more: object) => {
+      const source = {
+        provider: 'opencode',
+        parentId: null,
+        progress: {},
+        options: { extraArgs: [], ...more },
+      };
+      return forkOptions(source as any, { provider: providerOf('opencode'), defaults: {} } as any)
+        .permissionMode;
+    };
+    assert.deepEqual([modeOfFork({ grants: {} }), modeOfFork({})], ['manual', undefined]);
+  });
+
+  it('makes the cost in the pull request a lower bound', () => {
+    const member = { team: 'auth', provider: 'gemini', readout: { tokens: 9, costUsd: 4.2 } };
+    const text = costOf({ all: () => [member] } as any, { name: 'auth' } as any);
+    assert.equal(text, 'At least 9 tokens, at least $4.20.');
+  });
+});
