@@ -179,8 +179,8 @@ export interface Provider {
   argsWithout?(choices: Choices, extraArgs: string[]): string[];
   /** The user's arguments without those that choose a conversation, a first prompt or a folder. */
   argsForFork?(extraArgs: string[]): string[];
-  /** The rules in its own settings that keep it from reading files, in the words of genie's rules. */
-  readingRules?(surroundings: Omit<Surroundings, 'program'>): string[];
+  /** The rules in its own settings that keep it from files and commands, in the words of genie's rules. */
+  denyRules?(surroundings: Omit<Surroundings, 'program'>): string[];
   /** Its settings that get in genie's way. */
   readonly findLimits?: (surroundings: Surroundings) => Promise<Limit[]>;
   /**

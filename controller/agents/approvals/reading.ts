@@ -2,7 +2,6 @@ import { GenieError } from '../../../protocol/errors';
 import { canonical, type GeniePaths } from '../../../protocol/paths';
 import { accessTo } from '../../domain/sandbox';
 import type { ToolUse } from '../../domain/tool-use';
-import { providerOf } from '../../providers/providers';
 import type { LaunchFiles } from '../../state/agents/launch-files';
 import { attachmentsOf } from '../../state/messages/attachments';
 import { policyOf } from '../../state/sandboxes/places';
@@ -11,6 +10,7 @@ import type { AgentRules } from './agent-rules';
 import type { ApprovalDecisions, Asking } from './decisions';
 import { breadthOf, breadthOfMode } from './modes';
 import { objectionTo } from './policy';
+import { providerRulesOf } from './provider-rules';
 
 export interface ReadingDependencies {
   paths: GeniePaths;
@@ -27,11 +27,11 @@ export async function checkReading(
   real: string,
 ): Promise<void> {
   const { agent } = asking;
-  const { cwd, workspace, options } = agent;
+  const { cwd, options } = agent;
   const refuse = (why: string): never => {
     throw new GenieError('forbidden', `You may not send ${named}: ${why}. Nothing was sent.`);
   };
-  const env = files.findEnvironment(agent) ?? refuse('it is on another host than you');
+  if (!files.findEnvironment(agent)) refuse('it is on another host than you');
   // There the controller would read its own memory and environment.
   if (isWithin('/proc', real)) refuse('it describes a process');
 
@@ -40,13 +40,7 @@ export async function checkReading(
     input: { file_path: real },
     files: { access: 'Read', paths: [...new Set([named, real])] },
   };
-  const own = providerOf(agent.provider).readingRules?.({
-    cwd,
-    workspace,
-    env,
-    extraArgs: options.extraArgs,
-  });
-  const objection = objectionTo(call, [...rules.of(agent).deny, ...(own ?? [])], agent);
+  const objection = objectionTo(call, [...rules.of(agent).deny, ...providerRulesOf(files, agent)], agent);
   if (objection) refuse(`the rule ${objection.rule} stands against reading it`);
 
   if (options.sandbox) {

@@ -7,6 +7,7 @@ import type { Provider } from '../provider';
 import { answerSteps, isReviewPage } from './answers';
 import { budgetGateOf, METERED_HOOKS } from './budget-gate';
 import { claudeCopier } from './conversation';
+import { denyRules } from './deny-rules';
 import { editsOf } from './edits';
 import { readHook } from './hooks';
 import { keysFor } from './keybindings';
@@ -17,7 +18,6 @@ import { TOOLS_PENDING } from './mcp-server';
 import { observe } from './observe';
 import { planIn } from './plan';
 import { fateOfPrompt } from './prompt-fate';
-import { readingRules } from './reading-rules';
 import { savedTrust } from './saved-trust';
 import { SANDBOX_NOTE } from './sandbox';
 import { sandboxAnswer } from './sandbox-hooks';
@@ -74,7 +74,7 @@ export const claude: Provider = {
   planLaunch,
   argsWithout,
   argsForFork,
-  readingRules,
+  denyRules,
   toolsPendingFile: TOOLS_PENDING,
   findLimits,
 

@@ -1,12 +1,11 @@
 import { describeLeftOut, type Diff } from '../../../protocol/checkpoints';
 import { GenieError } from '../../../protocol/errors';
 import type { Caller } from '../../../protocol/methods/define';
-import type { GeniePaths } from '../../../protocol/paths';
 import { oneLine } from '../../../protocol/text';
-import type { AgentRules } from '../../agents/approvals/agent-rules';
 import { checkPerson } from '../../agents/approvals/rights';
 import type { Agent } from '../../entities/agent';
 import { someOf } from '../../system/git/changes';
+import { inertGit } from '../../system/git/inert';
 import { notableGaps } from '../../system/git/snapshots/compare';
 import { topOf } from '../../system/git/snapshots/repository';
 import type { Snapshot } from '../../system/git/snapshots/store';
@@ -16,13 +15,11 @@ import { baseOf, gitOf, workOf, type Subject, type WorkDependencies } from '../r
 import type { Checkpoints, SavedCheckpoint } from './checkpoints';
 import { storeNameOf } from './draft';
 import { patchOf } from './patch';
-import { checkReach, readableBy } from './reach';
+import { checkReach, readableBy, type ReachDependencies } from './reach';
 import { checkpointView, shortId } from './view';
 import { wholeDiff } from './whole-diff';
 
-interface CheckpointDependencies extends WorkDependencies {
-  paths: GeniePaths;
-  rules: AgentRules;
+interface CheckpointDependencies extends WorkDependencies, ReachDependencies {
   checkpoints: Checkpoints;
 }
 
@@ -94,7 +91,9 @@ export function checkpointHandlers(deps: CheckpointDependencies): HandlersOf<'ch
       const work = await workOf(deps, subject, caller);
       const owner = work.team ?? work.agent;
       checkReach(reader, owner);
-      const git = await gitOf(deps, work);
+      const usual = await gitOf(deps, work);
+      // A sandboxed reader may share that checkout, and have written the script of one of its filters.
+      const git = reader?.options.sandbox && !usual.guard ? inertGit(usual.cwd) : usual;
       const store = checkpoints.stores.named(storeNameOf(owner));
       return wholeDiff(git, await baseOf(work, git), store, readableBy(deps, reader, git.cwd));
     },

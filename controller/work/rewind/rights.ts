@@ -3,16 +3,21 @@ import path from 'node:path';
 import { GenieError } from '../../../protocol/errors';
 import type { Asking } from '../../agents/approvals/decisions';
 import { breadthOf, breadthOfMode } from '../../agents/approvals/modes';
+import { objectionTo } from '../../agents/approvals/policy';
+import { providerRulesOf } from '../../agents/approvals/provider-rules';
 import { checkPerson, shellCall, type Rights } from '../../agents/approvals/rights';
 import type { RuleChecker } from '../../agents/approvals/rule-checker';
 import type { ToolUse } from '../../domain/tool-use';
 import type { Agent } from '../../entities/agent';
+import { SETTINGS_NAMES } from '../../providers/providers';
+import type { LaunchFiles } from '../../state/agents/launch-files';
 import { someOf } from '../../system/git/changes';
 import { topOf } from '../../system/git/snapshots/repository';
 import type { Planned } from './planner';
 
 export interface RightsDependencies {
   rights: Rights;
+  files: LaunchFiles;
   ruleChecker: Pick<RuleChecker, 'isUndisputed'>;
 }
 
@@ -23,7 +28,7 @@ export function checkMayRewind({ rights }: RightsDependencies, actor: Agent | un
 
 /** Returns once the asking agent may carry out the plan; else throws. */
 export async function checkAllowed(
-  { rights, ruleChecker }: RightsDependencies,
+  { rights, ruleChecker, files }: RightsDependencies,
   asking: Asking,
   agent: Agent,
   { plan, objections, neighbours, top }: Planned,
@@ -44,7 +49,9 @@ export async function checkAllowed(
     { tool: 'Edit', input: {}, files: { access: 'Edit', paths } },
     ...(movesBranch ? [shellCall('git reset --hard')] : []),
   ];
-  if (actor.options.readOnly || !calls.every((call) => ruleChecker.isUndisputed(actor, call))) {
+  const isUndisputed = (call: ToolUse): boolean =>
+    ruleChecker.isUndisputed(actor, call) && objectionTo(call, providerRulesOf(files, actor), actor) === null;
+  if (actor.options.readOnly || !calls.every(isUndisputed)) {
     throw new GenieError(
       'forbidden',
       `The rules of "${actor.name}" do not let it make the changes of this rewind. Ask the person you work for to do it.`,
@@ -53,8 +60,12 @@ export async function checkAllowed(
   const editsUnasked = actor.options.sandbox
     ? agent.options.sandbox
     : breadthOf(actor) >= Math.max(breadthOf(agent), breadthOfMode('acceptEdits'));
+  // Its sandbox closes a provider's settings, whose earlier state may allow more.
+  const changesSettings = plan.files.some((file) =>
+    file.path.split('/').some((name) => SETTINGS_NAMES.includes(name)),
+  );
   // Only a request for approval is held against the rules that it has on another host.
-  if (editsUnasked && !actor.options.homeDeny?.length) return;
+  if (editsUnasked && !changesSettings && !actor.options.homeDeny?.length) return;
   const changes = [
     ...plan.files.map((file) => file.path),
     ...[...plan.commits, ...plan.restoredCommits].map(({ id }) => `commit ${id.slice(0, 8)}`),
