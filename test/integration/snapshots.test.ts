@@ -2,9 +2,11 @@ import assert from 'node:assert/strict';
 import { existsSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { changesBetween, notableGaps } from '../../controller/system/git/snapshots/compare';
+import { repositoryAt } from '../../controller/system/git/snapshots/repository';
 import { previewRestore, restoreSnapshot } from '../../controller/system/git/snapshots/restore';
 import { SnapshotStore } from '../../controller/system/git/snapshots/store';
 import { sweepStore } from '../../controller/system/git/snapshots/sweep';
+import { aroundOthers } from '../../controller/work/rewind/around-others';
 import { ODD_BYTE, Scene } from './snapshots-fixture';
 
 const COMMIT = 'git add -A; git commit -qm';
@@ -108,6 +110,18 @@ describe('snapshots', () => {
     scene.sh(`echo x >> lib/l; for d in . lib; do
       git -C $d -c core.hooksPath=/dev/null update-ref HEAD $(git -C $d commit-tree -p HEAD -m x HEAD^{tree}); done; rm -f ../ran`);
     assert.equal((await scene.rewind(snapshot)).commits.length, 2);
+    assert.equal(existsSync(path.join(scene.root, 'ran')), false);
+  });
+
+  it("runs no filter to make the index that keeps others' commits", async () => {
+    // Git reads a file again if it is younger than the index.
+    scene.sh(`${START}; echo 'a filter=x' > .gitattributes; touch -t 209901010000 a; git add a`);
+    const then = await scene.take();
+    const theirs = scene.sh(`echo n > n; git add n; git commit -qm theirs; git rev-parse HEAD
+      git config filter.x.clean 'touch ${scene.root}/ran; cat'`);
+    await aroundOthers(scene.store, repositoryAt(scene.repo).git, { now: await scene.take(), then }, [
+      theirs,
+    ]);
     assert.equal(existsSync(path.join(scene.root, 'ran')), false);
   });
 

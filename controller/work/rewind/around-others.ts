@@ -1,6 +1,6 @@
 // Makes the snapshot to go back to where other people have committed since. Their commits stay, with their files.
 import { randomUUID } from 'node:crypto';
-import { readFile, rm, writeFile } from 'node:fs/promises';
+import { readFile, rm, utimes, writeFile } from 'node:fs/promises';
 import type { Git } from '../../system/git/run';
 import { entriesOf, inputOf } from '../../system/git/snapshots/paths';
 import type { RepositoryState, Snapshot, SnapshotStore } from '../../system/git/snapshots/store';
@@ -58,6 +58,8 @@ function indexAt(
   return withIndex(store, whole, async (scratch, file) => {
     if (then.index && then.head !== null) {
       await writeFile(file, await store.readPart(then.index.part));
+      // With no time on the index, git reads no recent file again, for which it would run that file's filter.
+      await utimes(file, 0, 0);
       await takeIn(scratch, then.head, head, () => true);
     } else await scratch.run(['read-tree', head]);
     const part = await store.writePart(await readFile(file));
