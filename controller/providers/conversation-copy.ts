@@ -28,7 +28,7 @@ export interface ConversationCopy {
 
 /** How a provider's conversation goes on from an earlier point. */
 export interface ConversationCopier {
-  /** The byte offset at which the conversation stood before this turn; null if the transcript lacks the turn. */
+  /** The byte offset at which the conversation stood before this turn; null if the transcript does not tell. */
   startOfTurn(transcript: string, turn: string): Promise<number | null>;
   /** The copy's responses have no tokens, so nothing is counted twice. Null if there is nothing to resume. */
   copy(request: CopyRequest): Promise<ConversationCopy | null>;

@@ -31,6 +31,7 @@ describe('a copy of a conversation', () => {
       { type: 'assistant', uuid: 'b', parentUuid: 'a', message: { usage: { output_tokens: 9 } } },
       { type: 'user', uuid: 'c', parentUuid: 'b', promptId: 'taken back' },
       { type: 'user', uuid: 'd', parentUuid: 'b', promptId: 'two' },
+      { type: 'user', uuid: 'e', parentUuid: 'torn', promptId: 'orphan' },
     ]);
     const copyBefore = async (turn: string) =>
       claudeCopier.copy({ transcript, session, end: (await claudeCopier.startOfTurn(transcript, turn))! });
@@ -42,6 +43,7 @@ describe('a copy of a conversation', () => {
       [await copyBefore('one'), await claudeCopier.startOfTurn(transcript, 'other')],
       [null, null],
     );
+    assert.equal(await claudeCopier.startOfTurn(transcript, 'orphan'), null);
   });
 
   it('of Codex has the latest settings, for its new folder, also if the original is archived', async () => {

@@ -1,5 +1,4 @@
-// Claude Code's `--resume-session-at` works only with `--print`, and `--fork-session` writes nothing before the next
-// prompt. So genie writes what a fork holds: the earlier lines under a new session id, with their tokens at zero.
+// A copy is the earlier lines under a new session id, with their tokens at zero. Claude Code resumes it like any other.
 import path from 'node:path';
 import type { Fields } from '../../../protocol/fields';
 import { asFields } from '../../domain/log-format';
@@ -20,7 +19,8 @@ export const claudeCopier: ConversationCopier = {
   async startOfTurn(transcript, turn) {
     const ends = new Map<unknown, number>();
     for await (const { record, end } of recordsOf(transcript)) {
-      if (record.type === 'user' && record.promptId === turn) return ends.get(record.parentUuid) ?? 0;
+      if (record.type === 'user' && record.promptId === turn)
+        return record.parentUuid === null ? 0 : (ends.get(record.parentUuid) ?? null);
       if (record.uuid !== undefined && !ends.has(record.uuid)) ends.set(record.uuid, end);
     }
     return null;
