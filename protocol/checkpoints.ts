@@ -12,6 +12,7 @@ const WHY_LEFT_OUT = {
   crowded: 'too many untracked files',
   unreadable: 'not readable',
   repository: 'a repository of its own',
+  history: "gone, and a checkpoint holds only that repository's files",
   blocked: 'something that no checkpoint holds is in its place',
   changed: 'changed since it was saved',
 };

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { claude } from '../../controller/providers/claude';
 import { atEveryStep, useSimulation, type FakeAgent, type Simulation } from '../rig/simulation';
@@ -16,8 +16,11 @@ function git(sim: Simulation, ...args: string[]): string {
   return execFileSync('git', args, { cwd: sim.workspace, env, encoding: 'utf8', stdio: 'pipe' }).trimEnd();
 }
 
-const write = (sim: Simulation, name: string, text = name) =>
+function write(sim: Simulation, name: string, text = name): void {
+  mkdirSync(path.dirname(path.join(sim.workspace, name)), { recursive: true });
   writeFileSync(path.join(sim.workspace, name), text);
+}
+
 const has = (sim: Simulation, name: string) => existsSync(path.join(sim.workspace, name));
 const log = (sim: Simulation, ref = 'HEAD') =>
   git(sim, 'log', '--first-parent', '--format=%s', ref).split('\n').join(' ');
@@ -233,6 +236,61 @@ describe('a rewind', function () {
       assert.deepEqual([log(sim), ada.startedAt.length], ['own base', 1]);
     }));
 
+  it('refuses in a rebase, a merge and a cherry-pick, and to go back into one', () =>
+    simulate(async (sim) => {
+      const ada = await setUp(sim);
+      git(sim, 'switch', '-q', 'main');
+      write(sim, 'base', 'theirs');
+      git(sim, 'commit', '-qam', 'theirs');
+      git(sim, 'switch', '-q', 'work');
+      const to = await turn(
+        sim,
+        ada,
+        'Work',
+        () => (write(sim, 'base', 'own'), git(sim, 'commit', '-qam', 'own')),
+      );
+      const state = async () => [
+        git(sim, 'status'),
+        git(sim, 'diff'),
+        (await sim.call('checkpoints/list', { agent: 'ada' })).length,
+        ada.startedAt.length,
+      ];
+      for (const verb of ['rebase', 'merge', 'cherry-pick']) {
+        assert.throws(() => git(sim, verb, 'main'), { stdout: /CONFLICT/ });
+        const during = await turn(sim, ada, 'Resolve', () => write(sim, 'base', 'half resolved'));
+        const before = await state();
+        await assert.rejects(rewind(sim, to, { force: true }), {
+          code: 'invalid_state',
+          message: new RegExp(`is in the middle of a ${verb}. Finish or abort it first`),
+        });
+        assert.deepEqual(await state(), before);
+        git(sim, 'add', 'base');
+        git(sim, verb, '--abort');
+        await assert.rejects(rewind(sim, during, { force: true }), {
+          code: 'invalid_state',
+          message: new RegExp(`was taken in the middle of a ${verb}`),
+        });
+      }
+      await rewind(sim, to);
+      assert.deepEqual([log(sim), git(sim, 'status', '--porcelain')], ['base', '']);
+    }));
+
+  it('counts an agent in a nested repository as a neighbour, and says what it could not bring back', () =>
+    simulate(async (sim) => {
+      const ada = await setUp(sim);
+      const inner = path.join(sim.workspace, 'inner');
+      git(sim, 'init', '-q', 'inner');
+      write(sim, 'inner/file');
+      const to = await turn(sim, ada, 'Look');
+      const bob = await sim.spawn('bob', 'claude', { cwd: inner });
+      await assert.rejects(rewind(sim, to), { code: 'needs_force', message: /shares its folder with bob,/ });
+      await sim.call('agents/kill', { agent: bob.id });
+      rmSync(inner, { recursive: true });
+      const { warnings } = await rewind(sim, to, { force: true });
+      assert.equal(has(sim, 'inner/file'), true);
+      assert.match(warnings.join(), /inner\/\.git/);
+    }));
+
   it('puts the files back as they were, and lets the agent go on, when git fails half way', () =>
     simulate(async (sim) => {
       const ada = await setUp(sim);
@@ -273,6 +331,38 @@ describe('a rewind', function () {
           message: /did not start/,
         });
         assert.equal(base(sim), 'changed');
+      }));
+
+    it("goes by its provider's rules, as a diff does, and asks before it changes a provider's settings", () =>
+      simulate(async (sim) => {
+        const { boss, to } = await setUpFamily(sim, true, 'acceptEdits');
+        const deny = (rule: string) =>
+          write(sim, '.claude/settings.json', JSON.stringify({ permissions: { deny: [rule] } }));
+        const patches = async () => {
+          const subjects = [{ agent: 'ada', turn: to }, { agent: 'ada' }];
+          const diffs = await sim.time.until(
+            Promise.all(subjects.map((subject) => sim.request('checkpoints/diff', subject, boss))),
+          );
+          return diffs.map(({ patch }) => patch.includes('+changed'));
+        };
+        await sim.updateTeam('work', { baseCommit: git(sim, 'rev-parse', 'HEAD') });
+        deny('Read(./base)');
+        assert.deepEqual(await patches(), [false, false]);
+        deny('Edit(./base)');
+        assert.deepEqual(await patches(), [true, true]);
+        await assert.rejects(rewind(sim, to, { force: true }, boss), {
+          code: 'forbidden',
+          message: /rules of "boss"/,
+        });
+        deny('Bash(curl:*)');
+        const asked = sim.request('rewinds/run', { agent: 'ada', to, force: true }, boss);
+        const refused = assert.rejects(asked);
+        await sim.pass(1000);
+        const [approval] = await sim.call('approvals/list');
+        assert.match(approval.tool_input.action, /\.claude\/settings\.json/);
+        await sim.call('approvals/resolve', { id: approval.id, decision: 'deny' });
+        await sim.time.until(refused);
+        assert.deepEqual([base(sim), has(sim, '.claude/settings.json')], ['changed', true]);
       }));
 
     it('goes by its own rules, and needs an approval if its edits do', () =>

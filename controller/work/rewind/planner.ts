@@ -1,6 +1,7 @@
 // Works out what a rewind would change, and what stands in its way. It changes nothing.
+import path from 'node:path';
 import { SETUP_SOURCE } from '../../../protocol/agents';
-import { describeLeftOut } from '../../../protocol/checkpoints';
+import { describeLeftOut, type LeftOut } from '../../../protocol/checkpoints';
 import type { RewindCommit, RewindPlan } from '../../../protocol/methods/rewinds';
 import { oneLine, plural } from '../../../protocol/text';
 import type { Objection } from '../../domain/rewinds';
@@ -13,6 +14,7 @@ import { viewOf } from '../../state/agents/view';
 import type { WorktreeRows } from '../../state/teams/worktree-rows';
 import { someOf } from '../../system/git/changes';
 import { shortRef } from '../../system/git/checkouts';
+import { shownPath } from '../../system/git/snapshots/paths';
 import { repositoryAt, requireTop, topOf } from '../../system/git/snapshots/repository';
 import { previewRestore } from '../../system/git/snapshots/restore';
 import { headIn, type Head, type Snapshot, type SnapshotStore } from '../../system/git/snapshots/store';
@@ -40,6 +42,8 @@ export interface Planned {
   neighbours: Agent[];
   /** Other people's commits, which stay. The latest first. */
   foreign: string[];
+  /** Those of the plan's warnings that do not depend on how the restore goes. */
+  aboutBranch: string[];
 }
 
 export async function planRewind(
@@ -61,7 +65,8 @@ export async function planRewind(
   // First, since it throws for a checkout that can't go back at all.
   const plain = await preview(then);
 
-  const neighbours = await neighboursOf(deps.registry, agent, top, checkpoint);
+  const tops = now.repositories.map(({ folder }) => path.resolve(top, shownPath(folder)));
+  const neighbours = await neighboursOf(deps.registry, agent, [...tops, worktree?.path ?? top], checkpoint);
   const merged = team?.merges?.map(({ tip }) => tip) ?? [];
   const isCommittedFor = isOnTask || team?.phase === 'done' || merged.length > 0;
   const commits = await planCommits({
@@ -93,6 +98,7 @@ export async function planRewind(
   };
   const objections = (Object.keys(reasons) as Objection[]).filter((objection) => reasons[objection]);
   const nested = outcome.commits.filter(({ folder }) => folder !== '');
+  const aboutBranch = branchWarnings(headIn(now), headIn(then), commits);
   const plan: RewindPlan = {
     agent: viewOf(agent),
     to: shortId(checkpoint),
@@ -104,20 +110,19 @@ export async function planRewind(
     restoredCommits: commits.returning,
     conversation: (await cutOf(agent, checkpoint)).isResumable ? 'rewound' : 'told',
     needsForce: Object.values(reasons).filter((reason) => reason !== false),
-    warnings: [
-      ...branchWarnings(headIn(now), headIn(then), commits),
-      ...(outcome.kept.length > 0
-        ? [`Left as they are: ${someOf(outcome.kept.map(describeLeftOut), 20)}.`]
-        : []),
-    ],
+    warnings: [...aboutBranch, ...keptWarnings(outcome.kept)],
   };
-  return { plan, objections, top, neighbours, foreign };
+  return { plan, objections, top, neighbours, foreign, aboutBranch };
+}
+
+export function keptWarnings(kept: LeftOut[]): string[] {
+  return kept.length > 0 ? [`Left as they are: ${someOf(kept.map(describeLeftOut), 20)}.`] : [];
 }
 
 async function neighboursOf(
   registry: AgentRegistry,
   agent: Agent,
-  top: string,
+  tops: string[],
   { createdAt }: Checkpoint,
 ): Promise<Agent[]> {
   const mayHaveWorked = ({ status, since, provider }: Agent): boolean =>
@@ -127,7 +132,7 @@ async function neighboursOf(
       other.id !== agent.id &&
       other.source !== SETUP_SOURCE &&
       mayHaveWorked(other) &&
-      topOf(other.cwd) === top,
+      tops.includes(topOf(other.cwd) ?? ''),
   );
 }
 

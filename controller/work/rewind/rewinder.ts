@@ -32,7 +32,7 @@ import { aroundOthers } from './around-others';
 import { continuationOf, cutOf, undoneBy } from './conversation';
 import { settleMail } from './mail';
 import { noticeOf } from './notice';
-import { planRewind, type Planned, type PlannerDependencies } from './planner';
+import { keptWarnings, planRewind, type Planned, type PlannerDependencies } from './planner';
 import { openTaskOf } from './wish-guard';
 
 const RETRY_MS = 2000;
@@ -50,10 +50,9 @@ export interface RewinderDependencies extends PlannerDependencies {
 }
 
 /** The plan of the latest rewind, kept from before its first change, after which no plan could be made again. */
-interface Decision {
+interface Decision extends Pick<Planned, 'foreign' | 'aboutBranch'> {
   undo: string;
   result: RewindResult;
-  foreign: string[];
 }
 
 /** Throws unless each of the plan's objections is among those that `force` has overruled. */
@@ -189,21 +188,30 @@ export class Rewinder {
       undo: undo.id,
       result: { ...planned.plan, undo: shortId(undo) },
       foreign: planned.foreign,
+      aboutBranch: planned.aboutBranch,
     };
     replaceFile(this.decisionFileOf(agent), JSON.stringify(decision));
     return decision;
   }
 
+  /** Corrects the decision's result by what could be done. */
   private async restore(
-    { cwd }: Agent,
+    agent: Agent,
     target: SavedCheckpoint,
     undo: SavedCheckpoint,
-    { foreign }: Decision,
+    decision: Decision,
   ): Promise<void> {
+    const { cwd } = agent;
     const store = this.deps.checkpoints.storeOf(target);
     const states = { now: store.read(undo.snapshot), then: store.read(target.snapshot) };
-    const to = await aroundOthers(store, repositoryAt(requireTop(cwd)).git, states, foreign);
-    await restoreSnapshot(store, { folder: cwd, from: undo.snapshot, to: to.id });
+    const to = await aroundOthers(store, repositoryAt(requireTop(cwd)).git, states, decision.foreign);
+    const { files, kept } = await restoreSnapshot(store, { folder: cwd, from: undo.snapshot, to: to.id });
+    decision.result = {
+      ...decision.result,
+      files,
+      warnings: [...decision.aboutBranch, ...keptWarnings(kept)],
+    };
+    replaceFile(this.decisionFileOf(agent), JSON.stringify(decision));
   }
 
   /** Returns the error to report. */

@@ -70,7 +70,7 @@ export async function restoreSnapshot(store: SnapshotStore, restore: Restore): P
     for (const state of to.repositories) {
       if (repositories.some(({ repository }) => repository.folder === state.folder)) continue;
       if (!(await relink(store, outer, state, restore)))
-        late.push({ path: `${state.folder}.git`, why: 'repository' });
+        late.push({ path: `${state.folder}.git`, why: 'history' });
     }
     const lateGaps = late.map(shownGap);
     return {
