@@ -16,16 +16,21 @@ const COMPRESSORS = { gzip: zlib.gzip, gunzip: zlib.gunzip };
 export class VirtualTime {
   private readonly clock: Clock;
   /** Real programs that are running, such as the git that looks for a stalled agent's changes. */
-  private children = 0;
+  private readonly children = new Set<Promise<void>>();
   private compressions = 0;
   private readonly onChild = (message: unknown): void => {
-    this.children++;
-    (message as { process: ChildProcess }).process.once('close', () => this.children--);
+    const closed: Promise<void> = new Promise((resolve) =>
+      (message as { process: ChildProcess }).process.once('close', () => {
+        this.children.delete(closed);
+        resolve();
+      }),
+    );
+    this.children.add(closed);
   };
 
   constructor(private readonly isBusy: () => boolean) {
     subscribe('child_process', this.onChild);
-    for (const [name, real] of Object.entries<Function>(COMPRESSORS)) {
+    for (const [name, real] of Object.entries<(...args: any[]) => void>(COMPRESSORS)) {
       zlib[name] = (...args: any[]) => {
         const callback = args.pop();
         this.compressions++;
@@ -45,10 +50,13 @@ export class VirtualTime {
 
   /** Lets everything happen that needs no time. */
   async settle(): Promise<void> {
-    do await turn();
-    while (
+    do {
+      // To poll for a program would take the processor from it.
+      await Promise.all(this.children);
+      await turn();
+    } while (
       this.isBusy() ||
-      this.children + this.compressions > 0 ||
+      this.children.size + this.compressions > 0 ||
       process.getActiveResourcesInfo().some((kind) => WORK.test(kind))
     );
   }
