@@ -87,6 +87,8 @@ export interface Observation {
   conversationReplaced?: boolean | undefined;
   /** Its permission mode, which a person can change without any event. */
   mode?: PermissionMode | undefined;
+  /** Whether it is in plan mode, where the screen tells no more of its mode than that. */
+  isPlanning?: boolean | undefined;
   /** A person may have half-typed text there, which would be lost with the process. */
   mayHaveDraft?: boolean;
   /** Its start-up waits for something that the driver's `setUp` can do. */

@@ -4,7 +4,14 @@ import type { KeyAction } from './keystrokes';
 /** What a pane's screen, its title and the provider's status file show. */
 export interface ScreenReading extends Pick<
   Observation,
-  'state' | 'background' | 'dialog' | 'conversationReplaced' | 'mode' | 'isPaused' | 'listsSubagents'
+  | 'state'
+  | 'background'
+  | 'dialog'
+  | 'conversationReplaced'
+  | 'mode'
+  | 'isPlanning'
+  | 'isPaused'
+  | 'listsSubagents'
 > {
   /** The index of the option under the dialog's cursor. */
   selected?: number | undefined;

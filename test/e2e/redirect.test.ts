@@ -2,7 +2,20 @@ import assert from 'node:assert/strict';
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { listProcesses } from '../../controller/system/processes/table';
-import { gate, PROVIDERS, say, shell, tool, useSandbox, waitFor, writeFile, type ModelRequest } from '../rig';
+import {
+  gate,
+  press,
+  PROVIDERS,
+  say,
+  screenOf,
+  shell,
+  spawnIdle,
+  tool,
+  useSandbox,
+  waitFor,
+  writeFile,
+  type ModelRequest,
+} from '../rig';
 import { imagesIn, png } from '../rig/images';
 
 const OTHER_MODEL = { claude: 'claude-haiku-4-5', codex: 'another-model' };
@@ -214,6 +227,18 @@ for (const provider of PROVIDERS) {
         /plan mode/i,
       );
       assert.equal(readFileSync(settings, 'utf8'), before);
+    });
+
+    it('is put back into plan mode, which it has left in its pane', async () => {
+      const agent = await spawnIdle(box, 'bo', provider, '--plan-mode');
+      const backToPlan = () => box.json(['resume', 'bo', '--permission-mode', 'plan']);
+      const isPlanning = async () =>
+        /plan mode/i.test((await screenOf(box, await box.agent('bo'))).trim().split('\n').slice(-3).join());
+      assert.equal((await backToPlan()).isRestarted, undefined);
+      await press(box, agent, 'BTab');
+      await waitFor('plan mode to end', async () => !(await isPlanning()));
+      assert.equal((await backToPlan()).isRestarted, true);
+      await waitFor('plan mode', isPlanning);
     });
   });
 }

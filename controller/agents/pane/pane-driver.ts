@@ -160,6 +160,7 @@ export class PaneDriver implements Driver {
       dialog,
       conversationReplaced,
       mode,
+      isPlanning: look.seen.isPlanning,
       mayHaveDraft: inputBox !== 'empty',
       needsSetUp: this.setupKeys.areDue(agent, look),
       // An input box that only waits for a hook is no unknown screen, however long the start-up has taken.

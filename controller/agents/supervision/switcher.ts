@@ -40,7 +40,7 @@ export class Switcher {
     const { registry, mailbox, lifecycle, interrupter } = this.deps;
     refuseIfKilled(agent);
     checkOptions(providerOf(agent.provider), choices);
-    if (agent.status === 'running' && hasAlready(agent, choices)) return false;
+    if (agent.status === 'running' && (await this.hasAlready(agent, choices))) return false;
     await this.checkRestart(agent);
     // Ending the process would do, but an interruption saves the prompt and closes an open request.
     const wasCut = await interrupter.interrupt(agent);
@@ -58,6 +58,15 @@ export class Switcher {
         await mailbox.post({ from: 'genie', to: agent, body: TRY_AGAIN });
       return true;
     });
+  }
+
+  private async hasAlready(agent: Agent, { model, permissionMode }: Choices): Promise<boolean> {
+    if (model !== undefined && model !== agent.model) return false;
+    if (permissionMode === undefined) return true;
+    // A key in the pane, or an accepted plan, changes the mode without an event.
+    const seen = agent.pane === null ? undefined : await this.deps.driver.observe(agent);
+    if (seen?.isPlanning === (permissionMode !== 'plan')) return false;
+    return permissionMode === (seen?.mode ?? modeNow(agent));
   }
 
   /** Throws for what would be lost with a running agent's process, or keep it from coming back. */
@@ -90,9 +99,4 @@ export class Switcher {
       throw error;
     }
   }
-}
-
-function hasAlready(agent: Agent, { model, permissionMode }: Choices): boolean {
-  const isSameModel = model === undefined || model === agent.model;
-  return isSameModel && (permissionMode === undefined || permissionMode === modeNow(agent));
 }

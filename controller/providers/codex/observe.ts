@@ -57,7 +57,7 @@ export function observe({ agent, screen, trusted }: PaneView): ScreenReading {
   }
   // After /new, no hook fires until the first prompt.
   const conversationReplaced = agent.session !== null && !agent.session.startsWith(thread);
-  return { ...seen, state: 'resting', conversationReplaced };
+  return { ...seen, state: 'resting', conversationReplaced, isPlanning };
 }
 
 /** A question that does not block the turn stands in the conversation, and opens as a menu on a key. */
