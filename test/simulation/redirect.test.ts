@@ -72,6 +72,21 @@ describe('redirecting an agent, simulated', () => {
       assert.ok(bodies(ada).includes('Task'));
     }));
 
+  it('stops pressing the key for urgent mail when the turn does not take it, and delivers at its end', () =>
+    simulate(async (sim) => {
+      const ada = await working(sim, 'codex');
+      let presses = 0;
+      ada.interrupt = () => void presses++;
+      await sim.call('messages/send', { to: 'ada', text: 'Urgent', now: true });
+      await sim.pass(15_000);
+      const tried = presses;
+      await sim.pass(60_000);
+      assert.deepEqual([tried > 0, presses], [true, tried]);
+      ada.endTurn();
+      await sim.pass(2000);
+      assert.deepEqual([bodies(ada), ada.harms], [['First', 'Urgent'], []]);
+    }));
+
   it('leaves alone the turn that waiting mail starts', () =>
     simulate(async (sim) => {
       const ada = await working(sim, 'codex');

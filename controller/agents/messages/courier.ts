@@ -12,7 +12,7 @@ import { Timers } from '../../support/timers';
 import type { Answer, Report } from '../driver/driver';
 import { recipientOf, type Deliveries } from './deliveries';
 import { DELIVERY_TIMINGS, type Cutter } from './delivery';
-import type { Interrupter } from './interrupter';
+import { INTERRUPT_TIMINGS, type Interrupter } from './interrupter';
 
 /** Both providers cut a hook's longer text, or move it to a file. */
 const MAX_CONTEXT_BYTES = 8000;
@@ -30,6 +30,8 @@ export interface CourierDependencies {
 /** Decides which of an agent's messages moves when. They go one at a time: the next when the last is confirmed. */
 export class Courier {
   private readonly retries: Timers<string>;
+  /** Since when urgent mail has tried to end the turn in its way. */
+  private readonly interruptingSince = new WeakMap<Message, number>();
 
   constructor(private readonly deps: CourierDependencies) {
     this.retries = new Timers(deps.clock);
@@ -149,14 +151,20 @@ export class Courier {
 
   /** Interrupts the turn that stands in the way of urgent mail. Returns whether all mail must wait for its end. */
   private async makeWay(agent: LockedAgent): Promise<boolean> {
-    const { mailbox, deliveries, interrupter } = this.deps;
+    const { mailbox, deliveries, interrupter, clock } = this.deps;
     if (!mailbox.openFor(agent).some(({ isUrgent }) => isUrgent)) return false;
     // An interruption makes Claude Code turn down the mail in its own queue.
     for (const message of mailbox.openFor(agent).filter((one) => deliveries.isRefused(agent, one)))
       await deliveries.feed(agent, message, { type: 'refused' });
     const urgent = this.unsentUrgentFor(agent);
-    const step = urgent && !agent.hold ? await interrupter.step(agent) : 'no-turn';
-    if (!urgent || step === 'no-turn') return false;
+    if (!urgent || agent.hold) return false;
+    const since = this.interruptingSince.get(urgent) ?? clock.now();
+    // What does not take the key, such as an editor in a shell, must not get it for ever.
+    if (clock.now() - since >= INTERRUPT_TIMINGS.deadlineMs) return false;
+    const step = await interrupter.step(agent);
+    if (step === 'under-way') this.interruptingSince.set(urgent, since);
+    else this.interruptingSince.delete(urgent);
+    if (step === 'no-turn') return false;
     const waitsFor = step === 'blocked' ? 'a dialog to be answered' : 'the turn to be interrupted';
     await deliveries.feed(agent, urgent, { type: 'route-closed', waitsFor, isBrief: false });
     this.retryIn(agent.id, DELIVERY_TIMINGS.retryMs);

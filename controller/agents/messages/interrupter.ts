@@ -12,7 +12,7 @@ import type { Tracker } from '../activity/tracker';
 import type { PermissionDialogs } from '../approvals/permission-dialogs';
 import type { Driver } from '../driver/driver';
 
-const INTERRUPT_TIMINGS = {
+export const INTERRUPT_TIMINGS = {
   /** Mail that has just had its Enter starts its turn within this. */
   startingMs: 2000,
   /** A turn that outlasts this does not take the key, as a command that ignores Ctrl-C does not. */
