@@ -267,6 +267,29 @@ describe('team merge', () => {
       assert.equal(read(app, 'hidden.txt'), 'mine\n');
     });
 
+    it('takes uncommitted files that are just what the merge brings, as those that a fork has copied', async () => {
+      const { app, worktree, merge } = await start({ 'deleted.txt': '0\n', 'staged.txt': '0\n' });
+      for (const folder of [app, worktree]) {
+        write(folder, { 'shared.txt': 'both\n', 'staged.txt': 'both\n', 'new dir/[a].txt': 'both\n' });
+        rmSync(path.join(folder, 'deleted.txt'));
+      }
+      const tip = commit(worktree, { 'theirs.txt': '1\n', 'new dir/[a].txt': 'both\n' });
+      write(app, { 'staged.txt': 'only in the index\n', 'mine.txt': '1\n' });
+      git(app, 'add', 'staged.txt');
+      write(app, { 'staged.txt': 'both\n' });
+      await assert.rejects(merge(), { code: 'unsaved_work', details: { files: ['staged.txt'] } });
+
+      git(app, 'add', 'staged.txt');
+      write(app, { '.git/refs/heads/main.lock': '' });
+      const before = state(app);
+      await assert.rejects(merge(), { message: /main\.lock/ });
+      assert.deepEqual([state(app), read(app, 'new dir/[a].txt')], [before, 'both\n']);
+
+      rmSync(path.join(app, '.git/refs/heads/main.lock'));
+      await merge();
+      assert.deepEqual([head(app), git(app, 'status', '-s')], [tip, '?? mine.txt']);
+    });
+
     it('gets its files back if the branch can not be written', async () => {
       const { app, worktree, merge } = await start();
       commit(worktree, { 'shared.txt': 'theirs\n', 'new.txt': '1\n' });

@@ -16,16 +16,17 @@ import { gitFoldersOf, ownGitFolderOf } from './workspace';
 const REBASED = [...REBASED_BRANCH, 'rebase-merge/update-refs'];
 
 /**
- * Takes the ref, its commit, the new commit, and options for git. One shell does it all and holds the output, so that
- * it ends properly even if the controller dies. Git writes the files before the ref, so a failure puts them back.
+ * Takes the ref, its commit, the new commit, the files' present tree, and options for git. One shell does it all and
+ * holds the output, so that it ends properly even if the controller dies. Git writes the files before the ref, so a
+ * failure puts them back.
  */
 const FORWARD_ALIAS = `alias.genie-forward=!forward() {
-  ref=$1 from=$2 to=$3; shift 3
+  ref=$1 from=$2 to=$3 held=$4; shift 4
   [ "$(git symbolic-ref -q HEAD) $(git rev-parse HEAD)" = "$ref $from" ] || return 0
   said=$(mktemp) || return 1
   trap 'rm -f "$said"' EXIT
   git "$@" merge --quiet --ff-only --no-overwrite-ignore --no-autostash "$to" >"$said" 2>&1 && return 0
-  [ "$(git rev-parse HEAD)" != "$from" ] || git "$@" read-tree -m -u "$to" "$from" >/dev/null 2>&1
+  [ "$(git rev-parse HEAD)" != "$from" ] || git "$@" read-tree -m -u "$to" "$held" >/dev/null 2>&1
   cat "$said" >&2; return 1
 }; forward`;
 
@@ -37,6 +38,11 @@ export interface Advance {
   /** For the reflog. */
   reason: string;
   runsHooks: boolean;
+}
+
+interface Ahead {
+  files: string[];
+  unstaged: string[];
 }
 
 /** The command that is unfinished in a checkout, if any. A bisection stands in no merge's way. */
@@ -72,8 +78,11 @@ export async function checkoutHolding(git: Git, workspace: string, branch: strin
   );
 }
 
-/** Throws if moving a checkout between these commits would touch anything that is not committed, ignored or not. */
-export async function checkNothingInTheWay(git: Git, from: string, to: string): Promise<void> {
+/**
+ * Throws if moving a checkout between these commits would change anything that is not committed, ignored or not.
+ * Gives the uncommitted files that are as `to` has them already, as when a fork has copied them.
+ */
+export async function checkNothingInTheWay(git: Git, from: string, to: string): Promise<Ahead> {
   const fields = await git.list(['diff', '--raw', '--no-renames', '--no-abbrev', '-z', from, to, '--']);
   const incoming = fields.flatMap((field, at) =>
     at % 2 === 0 ? [{ field, file: fields[at + 1] ?? '' }] : [],
@@ -88,13 +97,39 @@ export async function checkNothingInTheWay(git: Git, from: string, to: string): 
     occupied.length === 0
       ? []
       : await git.list(['--literal-pathspecs', 'ls-files', '--others', '-z', '--', ...new Set(occupied)]);
-  const found = [...new Set([...changed.map(({ file }) => file), ...untracked])].sort();
-  if (found.length === 0) return;
+  const uncommitted = new Set([...changed.map(({ file }) => file), ...untracked]);
+  // The index holds another version of these.
+  const doubled = new Set(changed.flatMap(({ status, file }) => (/^[A-Z]{2}$/.test(status) ? file : [])));
+  const ahead = await sameOnDisk(
+    git,
+    incoming.filter(({ file }) => uncommitted.has(file) && !doubled.has(file)),
+  );
+  const staged = new Set(changed.flatMap(({ status, file }) => (status.endsWith(' ') ? file : [])));
+  const found = [...uncommitted].filter((file) => !ahead.has(file)).sort();
+  if (found.length === 0)
+    return { files: [...ahead], unstaged: [...ahead].filter((file) => !staged.has(file)) };
   throw new GenieError(
     'unsaved_work',
     `The merge would overwrite uncommitted work in ${git.cwd}: ${someOf(found, 20)}. Nothing was merged. Commit those files or move them away, then try again.`,
     { files: found },
   );
+}
+
+/** Which of these lines of `git diff --raw` would change nothing on disk. Links and submodules are not compared. */
+async function sameOnDisk(git: Git, incoming: { field: string; file: string }[]): Promise<Set<string>> {
+  const gone = incoming.filter(
+    ({ field, file }) => field.endsWith('D') && occupantOf(git, file).length === 0,
+  );
+  const present = incoming.filter(({ field, file }) => {
+    const found = occupantOf(git, file)[0] === file && lstatSync(path.join(git.cwd, file));
+    return found && found.isFile() && field.split(' ')[1] === (found.mode & 0o100 ? '100755' : '100644');
+  });
+  const blobs =
+    present.length === 0
+      ? []
+      : (await git.run(['hash-object', '--', ...present.map(({ file }) => file)])).split('\n');
+  const same = present.filter(({ field }, at) => field.split(' ')[3] === blobs[at]);
+  return new Set([...gone, ...same].map(({ file }) => file));
 }
 
 /** What is on disk at a path, or where one of its folders would have to be. */
@@ -120,7 +155,17 @@ export async function advanceBranch(git: Git, checkout: string | null, advance: 
       return true;
     }
     const there = withoutMergeOptions(git, branch).with({ GIT_REFLOG_ACTION: reason }).at(checkout);
-    await there.run(['-c', FORWARD_ALIAS, 'genie-forward', ref, from, to, ...options]);
+    // Git takes a file that is as the merge would leave it only if it is staged.
+    const { files, unstaged } = await checkNothingInTheWay(there, from, to);
+    if (files.length > 0) await there.run([...options, 'update-index', '--add', '--remove', '--', ...files]);
+    try {
+      const held = files.length > 0 ? await there.run([...options, 'write-tree']) : from;
+      await there.run(['-c', FORWARD_ALIAS, 'genie-forward', ref, from, to, held, ...options]);
+    } finally {
+      // After a merge, this changes nothing.
+      if (unstaged.length > 0)
+        await there.run([...options, '--literal-pathspecs', 'reset', '-q', '--', ...unstaged]);
+    }
   } catch (error) {
     if ((await commitOf(git, ref)) === from) throw error;
   }
