@@ -24,6 +24,8 @@ const CONVERSATION_TYPES = ['user', 'assistant', 'attachment', 'system'];
 const EDIT_TOOLS = ['Write', 'Edit', 'MultiEdit', 'NotebookEdit'];
 const COMMAND_OUTPUT = /^<((?:local-command|bash)-std(?:out|err))>/;
 const WHOLE_PASTE = /^\s*<pasted_content (id="[^"]*")>\n([^]*)\n<\/pasted_content \1>\s*(?=$|\[Image #)/;
+/** What a resume puts in the model's mouth after an interrupted turn. */
+const FILLER = 'No response requested.';
 const PEER_MAIL =
   /^Another Claude session sent a message[^\n]*\n(\[genie mail [^]*)\n\nThis came from another Claude session[^\n]*$/;
 const HOUSEKEEPING = ['/clear', '/compact', '/exit'];
@@ -71,6 +73,7 @@ function readAssistant(line: Fields): LineContent {
   const message = asFields(line.message);
   const timestamp = asTime(line.timestamp);
   const entries: Entry[] = [];
+  const isSynthetic = message.model === '<synthetic>';
   const blocks = typeof message.content === 'string' ? [{ text: message.content }] : asList(message.content);
   for (const block of blocks.map(asFields)) {
     const text = asText(block.text);
@@ -82,10 +85,10 @@ function readAssistant(line: Fields): LineContent {
         text: describeCall(toolCall.name, block.input),
         toolCall,
       });
-    } else if (text.trim() !== '') {
+    } else if (text.trim() !== '' && !(isSynthetic && text === FILLER)) {
       const entry: Entry = { role: 'assistant', timestamp, text };
       if (line.isApiErrorMessage === true) entry.isError = true;
-      else if (message.model === '<synthetic>') entry.isNotice = true;
+      else if (isSynthetic) entry.isNotice = true;
       entries.push(entry);
     }
   }

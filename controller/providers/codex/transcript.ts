@@ -98,8 +98,17 @@ function readItem(item: Fields, timestamp: string): Entry[] {
   const said = (role: 'user' | 'assistant', text: string): Entry[] =>
     text.trim() === '' ? [] : [{ role, timestamp, text }];
   switch (item.type) {
-    case 'UserMessage':
-      return said('user', textOfBlocks(item.content));
+    case 'UserMessage': {
+      // Codex puts images first, but it is a prompt's start that tells who sent it.
+      const rank = (block: unknown): number => (asText(asFields(block).text) === '' ? 1 : 0);
+      const { content } = item;
+      return said(
+        'user',
+        textOfBlocks(
+          Array.isArray(content) ? content.toSorted((one, other) => rank(one) - rank(other)) : content,
+        ),
+      );
+    }
     case 'AgentMessage':
       return said('assistant', textOfBlocks(item.content));
     case 'Plan':

@@ -45,13 +45,15 @@ export async function continuationOf(
 
 /** What was undone when the checkpoint was taken, and all that was logged since. `logs` are the agent's, in order. */
 export function undoneBy(agent: Agent, logs: string[], { createdAt }: Checkpoint, cut: Cut): LogSpan[] {
-  const first = logs.findIndex((log) => path.basename(log) === path.basename(cut.log ?? ''));
+  // A log may be known by several paths, as a fork's is.
+  const isCut = (log: string): boolean => path.basename(log) === path.basename(cut.log ?? '');
+  const first = logs.findIndex(isCut);
   const since = logs.flatMap((named, index): LogSpan[] => {
     const log = placeOf(agent, named);
     if (log === null) return [];
     const { size, mtime } = statSync(log);
     const isLater = first < 0 ? mtime > createdAt : index >= first;
-    return isLater ? [{ name: path.basename(log), from: index === first ? cut.end : 0, to: size }] : [];
+    return isLater ? [{ name: path.basename(log), from: isCut(log) ? cut.end : 0, to: size }] : [];
   });
   const earlier = agent.options.rewinds?.findLast(({ at }) => at < createdAt.getTime());
   return [...(earlier?.undone ?? []), ...since];
