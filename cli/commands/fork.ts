@@ -13,6 +13,8 @@ type ForkFlags = Pick<Params<'forks/create'>, 'at' | 'provider' | 'model' | 'tea
 
 const PROMPT_WIDTH = 60;
 const SLOW_MS = 5000;
+/** Genie learns its name only with the first turn. */
+const KEPT_MODEL = "the conversation's own";
 
 const CONVERSATIONS: Record<ForkResult['conversation'], string> = {
   copied: 'copied',
@@ -37,6 +39,7 @@ export const register: Family = (program, session) => {
       const result = await session.request('forks/create', request);
       const { name: source, at } = result.forkedFrom;
       printSpawned(session.out, result, {
+        ...(result.conversation === 'copied' && { Model: result.agent.model ?? KEPT_MODEL }),
         'Forked from': at === null ? source : `${source}, at the checkpoint ${at}`,
         Conversation: CONVERSATIONS[result.conversation],
       });
@@ -57,7 +60,10 @@ export const register: Family = (program, session) => {
       const slow = setTimeout(() => session.out.hint(waiting), SLOW_MS).unref();
       const request = { requestId: newRequestId(), session: id, name, env: session.env };
       const result = await session.request('adoptions/create', request).finally(() => clearTimeout(slow));
-      printSpawned(session.out, result, { Folder: result.agent.cwd });
+      printSpawned(session.out, result, {
+        Model: result.agent.model ?? KEPT_MODEL,
+        Folder: result.agent.cwd,
+      });
     });
 };
 

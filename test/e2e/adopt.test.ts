@@ -120,5 +120,7 @@ describe('adopt', () => {
       assert.match(readFileSync(transcript, 'utf8'), /Noted outside/);
     });
     assert.deepEqual(await listed(), []);
+    const outside = await box.genie(['adopt', '--json'], { cwd: box.makeFolder('plain') });
+    assert.equal(JSON.parse(outside.stdout).error, 'not_a_repository');
   });
 });

@@ -15,6 +15,7 @@ import type { Directory } from '../../state/agents/directory';
 import type { AgentRegistry } from '../../state/agents/registry';
 import { viewOf } from '../../state/agents/view';
 import { KeyedQueue } from '../../support/serial';
+import { checkoutTop, isBare } from '../../system/git/checkouts';
 import type { Call } from '../../system/rpc/handlers';
 import { conversationsIn, folderToAdoptIn, logOfSession, storedLogs } from './outside';
 
@@ -48,7 +49,12 @@ export class Adopter {
     const env = await spawner.environmentFor(call.caller, params.env);
     const owners = await this.owners();
     const logs = storedLogs(env).filter(({ session }) => !owners.has(session));
-    return conversationsIn(workspace, logs, env);
+    const found = await conversationsIn(workspace, logs, env);
+    if (found.length > 0 || isBare(workspace) || checkoutTop(workspace) !== null) return found;
+    throw new GenieError(
+      'not_a_repository',
+      `${workspace} is not in a git repository, and has no conversation to adopt. Try again in the repository where yours began.`,
+    );
   }
 
   async adopt(params: ParsedParams<'adoptions/create'>, call: Call): Promise<SpawnResult> {
