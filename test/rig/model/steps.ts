@@ -67,7 +67,9 @@ export function writeFile(file: string, content: string): AnswerStep {
 }
 
 function workingFolder({ system, reminders }: ModelRequest): string {
-  const folder = [...[system, ...reminders].join('\n').matchAll(/working directory: (.+)/gi)].at(-1)?.[1];
+  const folder = [
+    ...[system, ...reminders].join('\n').matchAll(/working directory: (.+?)(?: \(was .+\))?$/gim),
+  ].at(-1)?.[1];
   if (!folder) throw new Error('The request names no working directory.');
   return folder;
 }
