@@ -9,6 +9,7 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs';
+import { open } from 'node:fs/promises';
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { canonical } from '../../protocol/paths';
@@ -31,6 +32,17 @@ export function replaceFile(file: string, text: string | Buffer, mode = 0o600, f
 /** Without the wait for the disk: for a file that is written anew before it matters after a power cut. */
 export function replaceFileQuickly(file: string, text: string | Buffer, mode?: number): void {
   replaceFile(file, text, mode, false);
+}
+
+/** Waits until a file or folder is on the disk. With `content`, it first makes that file. */
+export async function flush(name: string, content?: Buffer): Promise<void> {
+  const file = await open(name, content ? 'wx' : 'r', 0o600);
+  try {
+    if (content) await file.writeFile(content);
+    await file.sync();
+  } finally {
+    await file.close();
+  }
 }
 
 export function replaceJsonIfChanged(file: string, value: object): void {

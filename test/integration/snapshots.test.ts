@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { existsSync, statSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import path from 'node:path';
 import { changesBetween, notableGaps } from '../../controller/system/git/snapshots/compare';
 import { repositoryAt } from '../../controller/system/git/snapshots/repository';
@@ -35,6 +36,25 @@ describe('snapshots', () => {
     await scene.rewind(from);
     assert.deepEqual(states(), after);
   }
+
+  it('has the undo on the disk before it replaces a file', async () => {
+    scene.sh(START);
+    const snapshot = await scene.take();
+    scene.sh('echo only copy > new');
+    const blob = scene.sh('git hash-object new');
+    const handle = await open(__filename);
+    await handle.close();
+    const handles = Object.getPrototypeOf(handle);
+    const { sync } = handles;
+    const inTime = new Set<number>();
+    handles.sync = async function () {
+      await sync.call(this);
+      if (existsSync(path.join(scene.repo, 'new'))) inTime.add((await this.stat()).ino);
+    };
+    const { from } = await scene.rewind(snapshot).finally(() => (handles.sync = sync));
+    for (const names of [['objects', blob.slice(0, 2), blob.slice(2)], ['snapshots', from.id], ['snapshots']])
+      assert.ok(inTime.has(statSync(scene.store.fileOf(...names)).ino), names.join('/'));
+  });
 
   const trips: Record<string, [setUp: string, turn: string, tops?: string[]]> = {
     'line endings, idents and filtered files': [

@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { open } from 'node:fs/promises';
 import path from 'node:path';
 import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
+import { flush } from '../../support/files';
 
 /** A file has a size; a folder has none, and comes before what it holds. */
 type Entry = [name: string, size: number | null];
@@ -38,14 +38,4 @@ export async function unpackFolder(archive: Buffer, folder: string): Promise<voi
   };
   await Promise.all(Array.from({ length: WRITES_AT_ONCE }, writeRest));
   await Promise.all(folders.map((each) => flush(each)));
-}
-
-async function flush(name: string, content?: Buffer): Promise<void> {
-  const file = await open(name, content ? 'wx' : 'r', 0o600);
-  try {
-    if (content) await file.writeFile(content);
-    await file.sync();
-  } finally {
-    await file.close();
-  }
 }

@@ -63,6 +63,7 @@ export async function restoreSnapshot(store: SnapshotStore, restore: Restore): P
     if (outer.gitDir !== outer.commonDir) removeLinks(outer.gitDir);
     for (const plan of repositories) await bringObjects(store, plan);
     for (const plan of repositories) await saveDisplaced(store, plan, restore.from);
+    await store.makeDurable();
 
     const spared = new Set(foldersOf(`${rawPath(path.relative(top, canonical(restore.folder)))}/.`));
     const late = await applyFiles(store, top, files.steps, spared);

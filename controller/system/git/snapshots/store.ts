@@ -1,13 +1,13 @@
 // Snapshots live in a repository of genie's own, so the user's git can't list, push or prune them.
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
+import { readdir, readFile, stat } from 'node:fs/promises';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
 import type { LeftOut } from '../../../../protocol/checkpoints';
 import { GenieError } from '../../../../protocol/errors';
-import { replaceFile, replaceFileQuickly } from '../../../support/files';
+import { flush, replaceFile, replaceFileQuickly } from '../../../support/files';
 import { KeyedQueue } from '../../../support/serial';
 import { Git } from '../run';
 
@@ -82,6 +82,8 @@ const ATTRIBUTES = '* -text -crlf -ident !eol !filter !working-tree-encoding !di
 
 /** A snapshot this young may be on its way into a checkpoint, or in use for a preview. */
 const FRESH_MS = 60_000;
+/** The system has written older files to the disk by itself: Linux does after 30 seconds. */
+const UNWRITTEN_MS = 300_000;
 
 export class SnapshotStore {
   private readonly folders = new KeyedQueue();
@@ -179,6 +181,20 @@ export class SnapshotStore {
 
   async readPart(name: string): Promise<Buffer> {
     return promisify(gunzip)(await readFile(this.fileOf('parts', name)));
+  }
+
+  /** Snapshots don't wait for the disk. Call this before one becomes the only copy of a file. */
+  async makeDurable(): Promise<void> {
+    const since = Date.now() - UNWRITTEN_MS;
+    for (const part of ['objects', 'parts', 'refs', 'snapshots']) {
+      if (!existsSync(this.fileOf(part))) continue;
+      const names = await readdir(this.fileOf(part), { recursive: true });
+      // A draft is another checkout's, and is about to be renamed.
+      for (const name of ['', ...names.filter((each) => !each.includes('tmp'))]) {
+        const file = this.fileOf(part, name);
+        if ((await stat(file)).ctimeMs > since) await flush(file);
+      }
+    }
   }
 
   private create(): void {
