@@ -213,6 +213,9 @@ describe('the panels of the installed extension, with a real agent', function ()
 
   it('goes through requests by keyboard, holds one that was decided elsewhere, and keeps a history', async () => {
     await askToDeploy('staging', 'production', 'everywhere');
+    // While an earlier test's rows go away, a click can meet the row below.
+    await ui.need('script, needs approval, Deploy: everywhere').waitFor();
+    await waitFor('three rows in Needs You', async () => (await ui.need('').count()) === 3);
     await ui.need('script, needs approval, Deploy: staging').click({ position: { x: 60, y: 10 } });
     panel = await ui.panel('Approvals (3)');
     const shown = (text: string | RegExp) => panel.getByRole('region', { name: 'Request' }).getByText(text);

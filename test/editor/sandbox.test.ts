@@ -67,8 +67,7 @@ describe('the sandbox in the installed extension', function () {
     await ui.pick('This folder', 'Select where it works');
     await ui.enter('What should engineer do?', 'Touch both');
     await ui.row('engineer', 'done').waitFor();
-    await ui.row('engineer', 'done').hover();
-    await ui.page.locator('.monaco-hover', { hasText: 'Sandbox' }).waitFor();
+    await ui.openTooltip(ui.row('engineer', 'done'), 'Sandbox');
     await ui.screenshot('sandbox-agent');
     assert.deepEqual([existsSync(inside), existsSync(outside)], [true, false]);
   });

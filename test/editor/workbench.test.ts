@@ -145,8 +145,7 @@ describe('the installed extension, with real agents', function () {
     await ui.page.keyboard.press('Escape');
     await ui.terminal('One hour').click();
     await ui.screenshot('needs-you');
-    await ui.row('expirer').hover();
-    await ui.page.locator('.monaco-hover', { hasText: 'How long should a token live?' }).waitFor();
+    await ui.openTooltip(ui.row('expirer'), 'How long should a token live?');
     await ui.screenshot('tooltip');
 
     await ui.terminal('One hour').click();

@@ -153,6 +153,17 @@ export class Workbench {
     await dialog.getByRole('button', { name: button, exact: true }).click();
   }
 
+  /** VS Code drops a tooltip when its row is drawn anew, as it is when the agent's cost comes in. */
+  async openTooltip(row: Locator, text: string): Promise<void> {
+    const tooltip = this.page.locator('.monaco-hover', { hasText: text });
+    await waitFor(`a tooltip with "${text}"`, async () => {
+      await this.page.mouse.move(0, 0);
+      await row.hover();
+      await tooltip.waitFor({ timeout: 5000 });
+      return true;
+    });
+  }
+
   async clickInline(row: Locator, action: string): Promise<void> {
     await row.hover();
     await row.getByRole('button', { name: action }).click();
