@@ -29,8 +29,11 @@ describe('an installation', () => {
     fs.cpSync(DIST, folder, { recursive: true });
     for (const file of ['cli-main.js', 'controller-main.js', 'hook.js'].map((each) =>
       path.join(folder, each),
-    ))
-      fs.writeFileSync(file, fs.readFileSync(file, 'utf8').replaceAll(`"${VERSION}"`, `"${version}"`));
+    )) {
+      const source = fs.readFileSync(file, 'utf8').replaceAll(`"${VERSION}"`, `"${version}"`);
+      // The code cache knows a build by its last line.
+      fs.writeFileSync(file, version === VERSION ? source : `${source}\n// ${version}\n`);
+    }
     box.cli = [process.execPath, path.join(folder, 'cli.js')];
     return folder;
   }
