@@ -6,7 +6,8 @@ import { plistOf } from '../../cli/login-start/launchd';
 import { readControllerInfo } from '../../protocol/controller-info';
 import { geniePaths } from '../../protocol/paths';
 import { findProgram } from '../../controller/support/programs';
-import { crash, done, gate, useSandbox, verdict, waitForEnd, writeFile, writeWish } from '../rig';
+import { crash, done, gate, useSandbox, verdict, waitFor, waitForEnd, writeFile, writeWish } from '../rig';
+import { killProcessesWithHome } from '../rig/processes';
 
 const ODD = `it's 100% "$mine" & <ours>`;
 
@@ -73,11 +74,15 @@ esac`;
     box.model.on(/go on with your task|is group 1 of the wish/, writeFile('part1', '1\n'), done());
     await crash(readControllerInfo(paths)!.pid);
     await box.tmux(['kill-server']);
+    // An agent outlives its terminal for a moment, but not a reboot.
+    await waitFor('every process to end', () => !killProcessesWithHome(box.home));
     rmSync(paths.sandboxTemp, { recursive: true, force: true });
     const login = await logIn(await commandIn(file));
     assert.equal(login.code, 0, login.stderr);
 
-    await finished.reached();
+    await waitFor('the last step of the wish', () => finished.requests[0], {
+      explain: () => box.controllerLog(),
+    });
     finished.release();
     assert.equal((await waitForEnd(box, 'night')).phase, 'done');
     assert.equal(box.git(['show', 'team/night:part1']), '1');

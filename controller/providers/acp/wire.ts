@@ -29,6 +29,8 @@ export interface Dialect {
   updatesCountRequests?: true;
   /** It puts its own errors and remarks among the model's words, after `Error: ` and `Info: `. */
   speaksAsModel?: true;
+  /** It forgets a prompt that is cancelled before the model has called a tool. */
+  dropsCancelledPrompt?: true;
 }
 
 /** All that a bridge is started with. */

@@ -249,6 +249,7 @@ export class Conversation {
     } finally {
       signal.removeEventListener('abort', cancel);
       clearTimeout(repeating);
+      if (signal.aborted && spec.dropsCancelledPrompt && this.calls.isEmpty) prompts.takeBack(prompt);
     }
   }
 }

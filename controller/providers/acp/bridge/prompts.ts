@@ -20,6 +20,8 @@ export class Prompts {
   /** Holds the prompt whose turn has not ended. An agent that dies may not have saved it. */
   private readonly file: string;
   private unsaved: string;
+  /** What went along with the latest prompt. */
+  private sent: { notes: string[]; unsaved: string } = { notes: [], unsaved: '' };
 
   constructor({ identity, folder }: BridgeSpec) {
     this.notes = identity ? [identity] : [];
@@ -54,12 +56,21 @@ export class Prompts {
     this.unsaved = [this.unsaved, text].filter(Boolean).join('\n\n');
   }
 
+  /** For the latest prompt, if the agent has forgotten it, and with it all that went along. */
+  takeBack(prompt: Prompt): void {
+    if (prompt.text.startsWith('/')) return;
+    this.notes.unshift(...this.sent.notes);
+    this.unsaved = this.sent.unsaved;
+    this.keepForNext(prompt);
+  }
+
   blocksOf({ text, images = [] }: Prompt, takesImages: boolean): ContentBlock[] {
     // An agent knows a slash command only at the very start.
     if (text.startsWith('/')) return [{ type: 'text', text }];
     const earlier =
       this.unsaved && `This came for you earlier, and your work on it was cut short:\n\n${this.unsaved}`;
-    const before = [...this.notes.splice(0), earlier].filter(Boolean);
+    this.sent = { notes: this.notes.splice(0), unsaved: this.unsaved };
+    const before = [...this.sent.notes, earlier].filter(Boolean);
     this.unsaved = '';
     return [
       ...before.map((note): ContentBlock => ({

@@ -27,6 +27,10 @@ export class ToolCalls {
     private readonly reporter: Reporter,
   ) {}
 
+  get isEmpty(): boolean {
+    return this.known.size === 0;
+  }
+
   atGate(call: GateCall): Passage {
     const passage = passageOf(callAtGate(this.spec, call));
     this.gated.set(call.id ?? JSON.stringify(call.input), passage);
