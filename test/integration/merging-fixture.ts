@@ -21,7 +21,7 @@ export class MergingFixture extends CheckoutFixture {
 
   async crew(app: string, { sandbox = false, base = undefined as string | undefined } = {}) {
     const genie = await this.start(app, sandbox, { base });
-    const { teams, team } = genie;
+    const { team } = genie;
     const world = { agents: [] as any[], run: undefined as any, asked: [] as [string, any][] };
     const record = (name: string) => async (params: object) => {
       world.asked.push([name, params]);
