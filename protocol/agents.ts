@@ -3,7 +3,6 @@ import type { PlanView } from './plans';
 
 /** Those that run in their own terminal programs. */
 export const AGENT_PROVIDERS = ['claude', 'codex'] as const;
-export const PROVIDER_NAMES = [...AGENT_PROVIDERS, 'shell'] as const;
 /** All that hold a conversation and need no settings. The last three speak the Agent Client Protocol. */
 export const KNOWN_PROVIDERS = [...AGENT_PROVIDERS, 'gemini', 'opencode', 'copilot'] as const;
 /** One of the above, or any name that the user has given an agent in `providers.<name>.acp`. */

@@ -14,6 +14,7 @@ import { hostHandlers, refuseOtherHost } from '../fleet/hosts/handlers';
 import { mergingHandlers } from '../work/merging/handlers';
 import { messageHandlers } from '../agents/messages/handlers';
 import { messageView } from '../state/messages/mailbox';
+import { providerViews, withInstalledDefault } from '../providers/installed';
 import { reportHandlers } from '../fleet/report/handlers';
 import { reviewHandlers } from '../work/review/handlers';
 import { rewindHandlers } from '../work/rewind/handlers';
@@ -159,6 +160,10 @@ export function handlersOf(services: Services): ServiceHandlers {
     ...roleHandlers({ paths, directory, settings, roles }),
     ...hostHandlers({ host, paths, registry, directory }),
     'council/ask': (params, call) => services.council.ask(params, call),
+    async 'providers/list'(params, call) {
+      const env = await spawner.environmentFor(call.caller, params.env);
+      return providerViews(withInstalledDefault(settings.forWorkspace(await workspaceOf(call)), env), env);
+    },
     async 'doctor/sandbox'({ env }, call) {
       const { enabled } = settings.forWorkspace(await workspaceOf(call)).settings.sandbox;
       const trial = sandboxes.check(await spawner.environmentFor(call.caller, env));

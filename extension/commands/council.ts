@@ -1,5 +1,4 @@
 import * as vscode from 'vscode';
-import { AGENT_PROVIDERS } from '../../protocol/agents';
 import { callerEnvironment, type ControllerClient } from '../../protocol/client';
 import { SPECIALIST_NAMES, SPECIALISTS, type CouncilReport } from '../../protocol/council';
 import type { Params } from '../../protocol/methods';
@@ -10,7 +9,7 @@ import { KeptChoices } from './choices';
 import type { Run } from './command';
 import { writeAndSend } from './drafts';
 import { pickFolder } from './pick-folder';
-import { pickProvider } from './pick-program';
+import { pickProvider } from './pick-provider';
 import { offerTrust } from './trust';
 
 const TITLE = 'Ask the Council';
@@ -31,7 +30,13 @@ export const askCouncil: Run = async (genie, target) => {
   await kept.run(folder.path, { members: SPECIALIST_NAMES }, async (chosen) => {
     const result = await writeAndSend(genie, TITLE, box, async (question) => {
       const members = await pickMembers(chosen.members);
-      const choice = members && (await pickProvider(TITLE, AGENT_PROVIDERS, undefined, chosen.provider));
+      const choice =
+        members &&
+        (await pickProvider(genie.connection.from(folder.path), {
+          title: TITLE,
+          among: ({ isGuarded }) => isGuarded,
+          earlier: chosen.provider,
+        }));
       if (!choice) return undefined;
       const { provider } = choice;
       Object.assign(chosen, { members, provider });

@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type * as vscode from 'vscode';
-import { AGENT_PROVIDERS, KNOWN_PROVIDERS, type AgentView, type ProviderName } from '../../protocol/agents';
+import { AGENT_PROVIDERS, type AgentView } from '../../protocol/agents';
 import { branchText } from '../../protocol/apart';
 import { callerEnvironment } from '../../protocol/client';
 import { GenieError } from '../../protocol/errors';
@@ -9,16 +8,16 @@ import type { ForkResult } from '../../protocol/methods/forks';
 import type { Genie } from '../genie';
 import { confirm, warnOf, withProgress } from '../ui/notify';
 import { hasConversation, providerLabel } from '../wording/agent';
-import { earlierFirst, KeptChoices } from './choices';
+import { KeptChoices } from './choices';
 import type { Run } from './command';
 import { nameCheck, type NameCheck } from './names';
-import { pickWithOptions, separator, textOption } from './options';
+import { textOption } from './options';
 import { modelOption } from './pick-program';
+import { listProviders, pickAmong } from './pick-provider';
 import { pickAgent } from './pickers';
 import { TurnTarget } from './turn-target';
 
 type Choices = Pick<Params<'forks/create'>, 'name' | 'provider' | 'model'>;
-type Program = vscode.QuickPickItem & { provider?: ProviderName };
 
 const CONVERSATIONS: Record<ForkResult['conversation'], string> = {
   copied: 'a copy of the conversation',
@@ -42,18 +41,24 @@ export const fork: Run = async (genie, target) => {
     unset: `${agent.name}-fork`,
     prompt: 'The name of the new agent.',
   };
+  const programs = (await listProviders(request)).filter(({ converses }) => converses);
+  const copier = AGENT_PROVIDERS.find((provider) => provider === agent.provider);
   await kept.run(agent.id, {}, async (chosen) => {
-    const picked = await pickWithOptions<Program>(
-      () => [
-        ...earlierFirst(programsFor(agent), ({ provider }) => provider === chosen.provider),
-        separator('options'),
-        textOption(chosen, 'name', name, check),
-        modelOption(chosen, `as ${agent.name} has, or the other program's default`),
-      ],
+    const picked = await pickAmong(
+      programs,
       {
         title: turn ? `Fork ${agent.name} from Before That Turn` : `Fork ${agent.name}`,
         placeHolder: 'Select the program for the new agent, which gets a worktree of its own',
+        options: () => [
+          textOption(chosen, 'name', name, check),
+          modelOption(chosen, `as ${agent.name} has, or the other program's default`),
+        ],
+        earlier: chosen.provider ?? agent.provider,
       },
+      (program) => ({
+        label: `$(repo-forked) Fork to ${providerLabel(program.name)}`,
+        description: `with ${CONVERSATIONS[program.name === copier ? 'copied' : 'handed-over']}`,
+      }),
     );
     if (!picked) return;
     chosen.provider = picked.provider;
@@ -63,22 +68,12 @@ export const fork: Run = async (genie, target) => {
 
 /** Takes the offer that comes with a usage limit. */
 export const forkToOtherProvider: Run = async (genie, target) => {
-  const agent = await pickAgent(genie, target, { title: 'Fork to the Other Provider' });
+  const agent = await pickAgent(genie, target, { title: 'Fork to Another Provider' });
   if (!agent) return;
   const provider = agent.forkOffer;
   if (!provider) throw new GenieError('invalid_state', `${agent.name} is no longer at a usage limit.`);
   await createFork(genie, agent, { provider });
 };
-
-/** Its own comes first. */
-function programsFor({ provider: own }: AgentView): Program[] {
-  const copies = AGENT_PROVIDERS.some((name) => name === own);
-  return [...new Set([own, ...KNOWN_PROVIDERS])].map((provider) => ({
-    provider,
-    label: `$(repo-forked) Fork to ${providerLabel(provider)}`,
-    description: `with ${CONVERSATIONS[copies && provider === own ? 'copied' : 'handed-over']}`,
-  }));
-}
 
 async function createFork(
   genie: Genie,

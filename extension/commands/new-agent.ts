@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { AGENT_PROVIDERS, PROVIDER_NAMES, type ProviderName } from '../../protocol/agents';
+import type { ProviderName } from '../../protocol/agents';
 import { branchText } from '../../protocol/apart';
 import { callerEnvironment, type Request } from '../../protocol/client';
 import { GenieError } from '../../protocol/errors';
@@ -18,11 +18,11 @@ import { pickPlace, type Place } from './pick-place';
 import {
   modelOption,
   permissionsOption,
-  pickProvider,
   sandboxOption,
   skillOption,
   type AgentOptions,
 } from './pick-program';
+import { pickProvider } from './pick-provider';
 import { pickTeam } from './pickers';
 import { pickRole } from './roles';
 import { offerTrust } from './trust';
@@ -48,12 +48,12 @@ export const newAgent: Run = async (genie, target) => {
     const title = `${TITLE}: ${name}`;
     const { options } = chosen;
     const rows = [modelOption, permissionsOption, sandboxOption, skillOption];
-    const program = await pickProvider(
+    const program = await pickProvider(request, {
       title,
-      PROVIDER_NAMES,
-      () => rows.map((row) => row(options)),
-      chosen.provider,
-    );
+      among: () => true,
+      options: () => rows.map((row) => row(options)),
+      earlier: chosen.provider,
+    });
     if (!program) return;
     chosen.provider = program.provider;
     if (program.provider === 'shell' && options.sandbox)
@@ -84,12 +84,11 @@ export const hire: Run = async (genie, target) => {
     const name = await pickName(request, title, chosen);
     if (!name) return;
     const { options } = chosen;
-    const program = await pickProvider(
-      `${title}: ${name}`,
-      AGENT_PROVIDERS,
-      () => [modelOption(options)],
-      chosen.provider,
-    );
+    const program = await pickProvider(request, {
+      title: `${title}: ${name}`,
+      options: () => [modelOption(options)],
+      earlier: chosen.provider,
+    });
     if (!program) return;
     const { provider } = program;
     chosen.provider = provider;

@@ -1,4 +1,3 @@
-import { AGENT_PROVIDERS } from '../../protocol/agents';
 import { callerEnvironment } from '../../protocol/client';
 import { confirm, warnOf, withProgress } from '../ui/notify';
 import type { Run } from './command';
@@ -7,7 +6,8 @@ import { askAndSend } from './drafts';
 import { nameCheck } from './names';
 import { baseOption } from './options';
 import { pickFolder } from './pick-folder';
-import { modelOption, permissionsOption, pickProvider, type AgentOptions } from './pick-program';
+import { modelOption, permissionsOption, type AgentOptions } from './pick-program';
+import { pickProvider } from './pick-provider';
 import { offerTrust } from './trust';
 
 const TITLE = 'New Team';
@@ -29,12 +29,11 @@ export const newTeam: Run = async (genie, target) => {
     };
     const created = await askAndSend(TITLE, box, async (typed, requestId) => {
       const name = typed.trim();
-      const lead = await pickProvider(
-        `${TITLE}: ${name}`,
-        AGENT_PROVIDERS,
-        () => [baseOption(chosen), modelOption(chosen), permissionsOption(chosen)],
-        chosen.provider,
-      );
+      const lead = await pickProvider(request, {
+        title: `${TITLE}: ${name}`,
+        options: () => [baseOption(chosen), modelOption(chosen), permissionsOption(chosen)],
+        earlier: chosen.provider,
+      });
       if (!lead) return undefined;
       const { provider } = lead;
       Object.assign(chosen, { name, provider });

@@ -1,8 +1,5 @@
-import type * as vscode from 'vscode';
-import { PERMISSION_MODES, type PermissionMode, type ProviderName } from '../../protocol/agents';
-import { providerLabel } from '../wording/agent';
-import { earlierFirst } from './choices';
-import { pickWithOptions, separator, textOption, type OptionRow } from './options';
+import { PERMISSION_MODES, type PermissionMode } from '../../protocol/agents';
+import { textOption, type OptionRow } from './options';
 import { pickOne } from './pick-one';
 
 const UNSET = 'from its role and your settings';
@@ -13,7 +10,7 @@ const MODES: Record<Exclude<PermissionMode, 'default'>, string> = {
   manual: 'asks before it changes anything',
   dontAsk: 'never asks; what would need asking is refused',
   acceptEdits: 'edits files without asking',
-  auto: 'Claude Code decides when to ask; not for Codex',
+  auto: 'decides itself when to ask; Claude Code only',
   bypassPermissions: "does anything without asking, except leave genie's sandbox",
 };
 
@@ -23,24 +20,6 @@ export interface AgentOptions {
   permissionMode?: PermissionMode;
   skill?: string;
   sandbox?: boolean;
-}
-
-/** A choice without a provider leaves it to the role's profile and the settings. `options` show below the programs. */
-export async function pickProvider<Name extends ProviderName>(
-  title: string,
-  names: readonly Name[],
-  options?: () => OptionRow[],
-  earlier?: string,
-): Promise<{ provider?: Name } | undefined> {
-  const programs: (vscode.QuickPickItem & { provider?: Name })[] = [
-    { label: 'Default', description: 'Claude Code, unless the role or your settings name another' },
-    ...names.map((provider) => ({ provider, label: providerLabel(provider) })),
-  ];
-  const items = earlierFirst(programs, ({ provider }) => provider === earlier);
-  return pickWithOptions<(typeof items)[number]>(
-    () => (options ? [...items, separator('options'), ...options()] : items),
-    { title, placeHolder: 'Select the program to run' },
-  );
 }
 
 export function modelOption(chosen: AgentOptions, unset: string = UNSET): OptionRow {

@@ -8,7 +8,8 @@ import type { Run } from './command';
 import { writeAndSend } from './drafts';
 import { slugOf, wishNameCheck } from './names';
 import { pickFolder } from './pick-folder';
-import { modelOption, pickProvider, type AgentOptions } from './pick-program';
+import { modelOption, type AgentOptions } from './pick-program';
+import { pickProvider } from './pick-provider';
 import { offerTrust } from './trust';
 
 const TITLE = 'Plan a Wish';
@@ -42,14 +43,14 @@ export async function planIn(genie: Genie, folder: { path: string }): Promise<vo
         ignoreFocusOut: true,
       });
       if (name === undefined) return undefined;
-      const choice = await pickProvider(
-        TITLE,
-        PLANNER_PROVIDERS,
-        () => [modelOption(chosen)],
-        chosen.provider,
-      );
+      const choice = await pickProvider(request, {
+        title: TITLE,
+        among: (provider) => plannerNamed(provider.name) !== undefined,
+        options: () => [modelOption(chosen)],
+        earlier: chosen.provider,
+      });
       if (!choice) return undefined;
-      const { provider } = choice;
+      const provider = plannerNamed(choice.provider);
       Object.assign(chosen, { name, provider });
       const env = callerEnvironment(process.env);
       const params = { requestId, slug: slugOf(name), from, provider, model: chosen.model, env };
@@ -61,6 +62,10 @@ export async function planIn(genie: Genie, folder: { path: string }): Promise<vo
     if (genie.model.agent(started.agent.id))
       await vscode.commands.executeCommand('genie.openTranscript', started.agent.id);
   });
+}
+
+function plannerNamed(wanted: string | undefined): (typeof PLANNER_PROVIDERS)[number] | undefined {
+  return PLANNER_PROVIDERS.find((name) => name === wanted);
 }
 
 function suggestedName(idea: string): string {

@@ -1,5 +1,6 @@
 import type * as vscode from 'vscode';
-import { AGENT_PROVIDERS } from '../../protocol/agents';
+import type { ProviderName } from '../../protocol/agents';
+import type { Request } from '../../protocol/client';
 import type { Result } from '../../protocol/methods';
 import { oneLine, plural, revealed } from '../../protocol/text';
 import { omittedIn, type WishCheck } from '../../protocol/wishes';
@@ -12,7 +13,7 @@ import { askBudget } from './budget';
 import type { NameCheck } from './names';
 import { baseOption, pickWithOptions, separator, textOption, type OptionRow } from './options';
 import { pickOne } from './pick-one';
-import { pickProvider } from './pick-program';
+import { pickProvider } from './pick-provider';
 import { showWish } from './wishes';
 
 /** What the user chose. The rest is left to the settings. */
@@ -20,7 +21,7 @@ export interface RunPlan {
   name?: string;
   base?: string;
   budget?: BudgetChange;
-  provider?: (typeof AGENT_PROVIDERS)[number];
+  provider?: ProviderName;
   dispatch?: 'lead';
   spawn?: false;
   sandbox?: boolean;
@@ -52,6 +53,7 @@ export async function planRun(
   sandbox: Result<'doctor/sandbox'>,
   plan: RunPlan,
   checkName: NameCheck,
+  request: Request,
 ): Promise<boolean> {
   const title = `Run Wish: ${oneLine(wish.title, 60)}`;
   plan.sandbox = (plan.sandbox ?? sandbox.enabled) && sandbox.obstacle === null;
@@ -71,7 +73,8 @@ export async function planRun(
       label: '$(hubot) Agents',
       description: plan.provider ? providerLabel(plan.provider) : 'from their roles and your settings',
       edit: async () => {
-        plan.provider = ((await pickProvider(title, AGENT_PROVIDERS)) ?? plan).provider;
+        const picked = await pickProvider(request, { title, among: ({ isGuarded }) => isGuarded });
+        plan.provider = (picked ?? plan).provider;
       },
     },
     {

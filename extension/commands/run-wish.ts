@@ -34,7 +34,8 @@ export const runWish: Run = async (genie, target) => {
   }
   const sandbox = await request('doctor/sandbox', { env: callerEnvironment(process.env) });
   await kept.run(wish.file, {}, async (plan) => {
-    if (!(await planRun(wish, sandbox, plan, nameCheck(request, 'team'))) || !(await accepts(wish))) return;
+    if (!(await planRun(wish, sandbox, plan, nameCheck(request, 'team'), request)) || !(await accepts(wish)))
+      return;
     if (!(await offerTrust(genie, { path: cwd }))) return;
     await checkUnchanged(genie, wish);
 

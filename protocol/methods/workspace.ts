@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { AgentView } from '../agents';
 import type { ApprovalView } from '../approvals';
 import type { MessageView } from '../messages';
+import type { ProviderView } from '../providers';
 import type { TeamStatus } from '../runs';
 import type { TeamView } from '../teams';
 import { environment, returning } from './define';
@@ -64,6 +65,9 @@ export const workspaceMethods = {
     setup,
   }),
   'trust/revoke': returning<TrustView>()('Stop trusting the workspace.', {}),
+  'providers/list': returning<ProviderView[]>()('List the providers, and say which are installed.', {
+    env: environment,
+  }),
   'doctor/sandbox': returning<{ enabled: boolean; obstacle: string | null }>()(
     'Say whether wishes run in a sandbox by default, and why none can start.',
     { env: environment },

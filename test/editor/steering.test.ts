@@ -279,7 +279,7 @@ describe('steering a real agent, in the installed extension', function () {
     await button('Fork to Codex').waitFor();
     await photograph('limit');
     await ui.need('.*found-fork, hit a usage limit').hover();
-    await button('Fork to the Other Provider', ui.need('.*found-fork, hit')).waitFor();
+    await button('Fork to Another Provider', ui.need('.*found-fork, hit')).waitFor();
     await button('Fork to Codex').click();
     await inFront('found-fork-fork');
     const handedOver = await converse(box, 'found-fork-fork', 'Where were we?');
