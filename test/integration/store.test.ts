@@ -10,7 +10,8 @@ import { LoggedEvent } from '../../controller/entities/event';
 import { migrations } from '../../controller/entities/migrations';
 import { recordEvents } from '../../controller/system/store/event-log';
 import { WRITES_PER_ROUND } from '../../controller/system/store/maintenance';
-import { pruneEvents, pruneTexts } from '../../controller/system/store/retention';
+import { Pruner } from '../../controller/fleet/data/pruner';
+import { pruneEvents } from '../../controller/system/store/retention';
 import { openStore, type Store } from '../../controller/system/store/store';
 import { EventBus } from '../../controller/support/event-bus';
 import { geniePaths } from '../../protocol/paths';
@@ -236,7 +237,17 @@ for (const engine of ['PGlite', 'Postgres']) {
       await add('stays', 'team_chat', { teamId, distributed: false });
       await add('stays', 'team_chat', { teamId: await add('stays', 'teams', {}) });
 
-      await pruneTexts(store, 'here', cutOff);
+      const home = fs.mkdtempSync(path.join(tmpdir(), 'genie-pruned-'));
+      const paths = geniePaths({ GENIE_HOME: home });
+      const logs = kept.agents.map((id) => `${id}.1.jsonl`);
+      fs.mkdirSync(paths.transcripts, { recursive: true });
+      for (const log of logs) fs.writeFileSync(path.join(paths.transcripts, log), '');
+      const retention = Math.round((Date.now() - cutOff.getTime()) / 1000);
+      fs.writeFileSync(path.join(home, 'settings.json'), JSON.stringify({ database: { retention } }));
+      await new Pruner({ paths, store, host: 'here' } as any).prune();
+      const logsLeft = fs.readdirSync(paths.transcripts);
+      fs.rmSync(home, { recursive: true });
+      assert.deepEqual(logsLeft.sort(), logs.filter((log) => !log.startsWith(gone)).sort());
       for (const [table, ids] of Object.entries(kept)) {
         const left = await store.db.query(`SELECT id FROM ${table}`);
         assert.deepEqual(left.map(({ id }) => id).sort(), ids.sort(), table);

@@ -1,10 +1,14 @@
+import { rm } from 'node:fs/promises';
+import path from 'node:path';
 import type { GeniePaths } from '../../../protocol/paths';
+import { readTag } from '../../agents/pane/tags';
 import { readUserSettings } from '../../config/settings/reader';
 import { pruneCopies } from '../../state/messages/attachments';
 import type { Mailbox } from '../../state/messages/mailbox';
-import { pruneEvents, pruneTexts } from '../../system/store/retention';
+import { agentsKilledBefore, pruneEvents, pruneTexts } from '../../system/store/retention';
 import type { Store } from '../../system/store/store';
 import type { AwakeClock, Cancel } from '../../support/clock';
+import { namesIn } from '../../support/folders';
 import type { Log } from '../../support/log';
 
 /** Out of the way of the start, and within the ten minutes that an unused controller lives. */
@@ -41,11 +45,17 @@ export class Pruner {
     this.cancelRound?.();
   }
 
-  private async prune(): Promise<void> {
+  async prune(): Promise<void> {
     const { paths, store, mailbox, host } = this.deps;
     await pruneCopies(paths, (id) => mailbox.findOpen(id) !== undefined);
     await pruneEvents(store, host);
     const seconds = readUserSettings(paths).settings.database.retention;
-    if (seconds) await pruneTexts(store, host, new Date(Math.max(0, Date.now() - seconds * 1000)));
+    if (!seconds) return;
+    const cutOff = new Date(Math.max(0, Date.now() - seconds * 1000));
+    await pruneTexts(store, host, cutOff);
+    const gone = await agentsKilledBefore(store, host, cutOff);
+    for (const name of namesIn(paths.transcripts)) {
+      if (gone.has(readTag(name).agentId)) await rm(path.join(paths.transcripts, name));
+    }
   }
 }

@@ -33,17 +33,23 @@ export async function pruneEvents(store: Store, host: string, retention = EVENT_
   if (newestExcess) await removeInSlices(store, 'events', 'host = $1 AND id <= $2', [host, newestExcess.id]);
 }
 
+const KILLED = `(SELECT id FROM agents WHERE host = $1 AND status = 'killed' AND since < $2)`;
+
+export async function agentsKilledBefore({ db }: Store, host: string, cutOff: Date): Promise<Set<string>> {
+  const rows = await db.query<{ id: string }[]>(KILLED, [host, cutOff]);
+  return new Set(rows.map(({ id }) => id));
+}
+
 /**
  * Removes the texts that this host keeps for agents killed, and teams disbanded, before `cutOff`. Nothing can act
  * on those any more, so no retry depends on their rows. What was never delivered or decided stays.
  */
 export async function pruneTexts(store: Store, host: string, cutOff: Date): Promise<void> {
-  const killed = `(SELECT id FROM agents WHERE host = $1 AND status = 'killed' AND since < $2)`;
   const disbanded = `(SELECT id FROM teams WHERE host = $1 AND phase = 'disbanded')`;
   const conditions = {
-    messages: `recipient_id IN ${killed} AND state = 'delivered'`,
-    approvals: `agent_id IN ${killed} AND decided_at < $2`,
-    passages: `agent_id IN ${killed}`,
+    messages: `recipient_id IN ${KILLED} AND state = 'delivered'`,
+    approvals: `agent_id IN ${KILLED} AND decided_at < $2`,
+    passages: `agent_id IN ${KILLED}`,
     team_chat: `team_id IN ${disbanded} AND distributed AND created_at < $2`,
   };
   for (const [table, condition] of Object.entries(conditions)) {

@@ -1,11 +1,9 @@
-import { appendFileSync, mkdirSync } from 'node:fs';
-import path from 'node:path';
 import { messageOf } from '../../../../protocol/errors';
 import { oneLine } from '../../../../protocol/text';
 import type { Entry } from '../../../../protocol/transcripts';
 import { describeCall, type UsageRecord } from '../../../domain/log-format';
 import type { ToolUse } from '../../../domain/tool-use';
-import type { LogLine } from '../wire';
+import { LogFile } from './log-file';
 import type { Terminal } from './terminal';
 
 /** In characters. The agent keeps its own conversation, so a cut here takes nothing from the model. */
@@ -23,14 +21,15 @@ export class Journal {
   /** What the model has said since the last entry, and the part of it that is not shown yet. */
   private said = '';
   private unshown = '';
+  private readonly log: LogFile;
 
   constructor(
-    private readonly file: string,
+    file: string,
     private readonly terminal: Terminal,
   ) {
-    mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
-    // An earlier bridge may have died in the middle of a line.
-    appendFileSync(file, '\n', { mode: 0o600 });
+    this.log = new LogFile(file, (error) =>
+      terminal.print(`The transcript waits until it can be written: ${messageOf(error)}`, 'red'),
+    );
   }
 
   showPrompt(text: string, isTyped: boolean): void {
@@ -94,19 +93,10 @@ export class Journal {
   }
 
   usage(usage: Omit<UsageRecord, 'timestamp'>): void {
-    this.write({ acp: 'usage', usage: { ...usage, timestamp: new Date().toISOString() } });
+    this.log.append({ acp: 'usage', usage: { ...usage, timestamp: new Date().toISOString() } });
   }
 
   private add(entry: Omit<Entry, 'timestamp'>): void {
-    this.write({ acp: 'entry', entry: { ...entry, timestamp: new Date().toISOString() } });
-  }
-
-  private write(line: LogLine): void {
-    try {
-      appendFileSync(this.file, `${JSON.stringify(line)}\n`, { mode: 0o600 });
-    } catch (error) {
-      // A full disk must not end the agent.
-      this.terminal.print(`The transcript could not be written: ${messageOf(error)}`, 'red');
-    }
+    this.log.append({ acp: 'entry', entry: { ...entry, timestamp: new Date().toISOString() } });
   }
 }
