@@ -56,7 +56,7 @@ export function optionsOf({
   const ofTeam = choicesOfTeam(team, provider, parent);
   const isAmongSandboxed =
     provider.sandboxNote !== undefined && Boolean(parent?.options.sandbox ?? team?.isSandboxed);
-  return {
+  const options: LaunchOptions = {
     // An adopted conversation has its model already.
     model: params.isAdopted
       ? undefined
@@ -84,6 +84,21 @@ export function optionsOf({
     toolLimits: toolLimitsIn(profile['permissions.deny'] ?? []),
     ancestors: parent && [parent.id, ...(parent.options.ancestors ?? [])],
     personas: role?.personas,
+  };
+  return team?.isSandboxed && provider.bridge && !options.sandbox ? withNoCommandUnasked(options) : options;
+}
+
+/** In a sandboxed team, neither a mode nor a wish lets a command run outside. */
+function withNoCommandUnasked(options: LaunchOptions): LaunchOptions {
+  const { permissionMode: mode = 'acceptEdits', grants } = options;
+  return {
+    ...options,
+    permissionMode: mode === 'bypassPermissions' ? 'acceptEdits' : mode,
+    grants: grants && {
+      ...grants,
+      allow: grants.allow.filter((rule) => !rule.startsWith('Bash')),
+      commands: [],
+    },
   };
 }
 

@@ -195,7 +195,7 @@ export class Spawner {
     const options = optionsOf({ params, caller, provider, role, settings, parent, team });
     if (checkouts.length > 0) options.checkouts = checkouts;
     checkOptions(provider, options);
-    if (parent?.options.sandbox ?? team?.isSandboxed) checkCanJoinSandbox(provider);
+    if (parent?.options.sandbox ?? team?.isSandboxed) checkCanJoinSandbox(provider, parent?.options.sandbox);
     if (params.prompt !== undefined) checkBody(params.prompt, provider.name);
 
     const agent = newAgent({

@@ -83,7 +83,7 @@ export class ForkPlanner {
       parent,
       newWindow,
     });
-    if (options.sandbox) checkCanJoinSandbox(provider);
+    if (options.sandbox) checkCanJoinSandbox(provider, true);
     checkOptions(provider, options);
     await launcher.check({ provider: provider.name, workspace, cwd: source.cwd, options }, env);
     launcher.checkRoom(workspace);
