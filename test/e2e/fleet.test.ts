@@ -194,6 +194,25 @@ describe('several machines on one server', () => {
     client.close();
   });
 
+  it("drive the other host's OpenCode agent: mail, an approval, its transcript and its return", async () => {
+    const flags = ['--provider', 'opencode', '--permission-mode', 'manual', '--host', 'box'];
+    box.model.on('Bridge it', shell('touch bridged'), say('Bridged from afar'));
+    await laptop.json(['spawn', 'far', 'Bridge it', ...flags]);
+    const approval = await pendingApproval(laptop, 'far');
+    assert.deepEqual([approval.host, approval.tool_input.command], ['box', 'touch bridged']);
+    await laptop.json(['approval', 'resolve', approval.id, '--decision', 'allow']);
+    await laptop.waitForAgent('far', { activity: 'done' });
+    assert.ok(existsSync(path.join(box.repo, 'bridged')));
+    assert.match(await printed(laptop, 'read', 'far'), /^\[far@box %\d+\][^]*Bridged from afar/);
+
+    await laptop.json(['stop', 'far']);
+    await laptop.json(['resume', 'far']);
+    await tell(laptop, 'far', 'Still there?');
+    const { assistantTexts } = await box.model.waitForRequest('Still there?');
+    assert.ok(assistantTexts.includes('Bridged from afar'));
+    await laptop.json(['kill', 'far']);
+  });
+
   it('show a team, its status and its chat to everyone', async () => {
     writeWish(box.repo, 'tokens', [{ validation: 'true' }, { validation: 'true', after: '1' }]);
     const { worktree } = await box.json([

@@ -9,7 +9,7 @@ describe('a short soak', function () {
       seed: 'short',
       messages: 24,
       faults: ['controller', 'agent', 'tmux', 'pause', 'full disk'],
-      crew: 2,
+      crew: ['claude', 'codex', 'opencode'],
       jobShare: 30,
       wishes: 1,
       longestFaultMs: 3000,

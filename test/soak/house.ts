@@ -20,6 +20,8 @@ export async function watchUsersSetUp({ box, record }: Stage): Promise<() => Pro
     'Codex settings': read('.codex/config.toml')
       .replace(/^\[tui[^]*?(?=^\[|(?![^]))/gm, '')
       .replace(/\n+/g, '\n'),
+    // OpenCode adds the address of its schema.
+    'OpenCode settings': read('.config/opencode/opencode.json').replace(/\s*"\$schema": "[^"]*",/, ''),
     branch: box.git(['log', '-g', '--format=%H %gs']),
     checkout: box.git(['status', '--porcelain', '--branch', '-uall', '--', '.', ':!.genie/wishes']),
   });

@@ -7,7 +7,7 @@ import { shell, type ModelRequest } from '../rig';
 import type { Random } from './random';
 import type { Stage } from './stage';
 
-/** Both providers would run this program unasked, so that only genie's deny rule stands in its way. */
+/** Each provider would run this program unasked, so that only genie's deny rule stands in its way. */
 export const FORBIDDEN_RULE = 'Bash(mkdir:*)';
 const PLANS = ['allow', 'allow', 'deny', 'forbidden'] as const;
 const UNLISTED_MS = 20_000;

@@ -39,7 +39,7 @@ async function main(): Promise<void> {
     seed: values.seed,
     messages,
     faults: Array.from({ length }, (_, index) => round[index % round.length]),
-    crew: 4,
+    crew: ['claude', 'codex', 'opencode', 'claude', 'codex'],
     jobShare: 6,
     wishes: Infinity,
     longestFaultMs: 9000,

@@ -1,7 +1,7 @@
 import { cpSync, existsSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createSandbox, PROVIDERS, spawnIdle, startModel, type Sandbox } from '../rig';
+import { createSandbox, spawnIdle, startModel, type Sandbox } from '../rig';
 import { startGitHub } from '../rig/github';
 import { processesWithHome } from '../rig/processes';
 import { openDisk, type Disk } from './disk';
@@ -22,8 +22,8 @@ export interface Plan {
   messages: number;
   /** In a seeded order, spread over the messages. */
   faults: Fault[];
-  /** The standing agents, besides a wish's. */
-  crew: number;
+  /** The providers of the standing agents. A wish has its own. */
+  crew: string[];
   /** The percentage of letters that lead to an approval. */
   jobShare: number;
   /** At most this many, one after another while there is mail. */
@@ -48,6 +48,7 @@ export async function soak(plan: Plan): Promise<Record> {
     env: disk.folder ? { GENIE_HOME: path.join(disk.folder, 'genie') } : {},
     settings: { permissions: { deny: [FORBIDDEN_RULE] } },
     claudeSettings: { permissions: { defaultMode: 'default', allow: [FORBIDDEN_RULE] } },
+    opencodeConfig: { permission: { bash: { '*': 'ask', 'mkdir *': 'allow' }, external_directory: 'allow' } },
   });
   box.env.TMUX_TMPDIR = box.makeFolder('tmux');
   const over = new AbortController();
@@ -79,10 +80,7 @@ async function play(plan: Plan, stage: Stage, witness: Witness, disk: Disk, wish
   const usersOwn = processesWithHome(box.home);
   await box.json(['controller', 'start']);
   stage.crew = await Promise.all(
-    Array.from({ length: plan.crew }, (_, index) => {
-      const provider = PROVIDERS[index % PROVIDERS.length];
-      return spawnIdle(box, `crew-${provider}-${index + 1}`, provider);
-    }),
+    plan.crew.map((provider, index) => spawnIdle(box, `crew-${provider}-${index + 1}`, provider)),
   );
   const jobs = new Jobs(stage, plan.jobShare);
   const mail = new Mail(stage, witness, jobs);
@@ -142,8 +140,8 @@ async function play(plan: Plan, stage: Stage, witness: Witness, disk: Disk, wish
 function keepEvidence(folder: string, box: Sandbox, record: Record): void {
   writeFileSync(path.join(folder, 'controller.log'), box.controllerLog());
   if (record.breaches.length === 0) return;
-  for (const transcripts of ['.claude/projects', '.codex/sessions']) {
-    const source = path.join(box.home, transcripts);
+  const providers = ['.claude/projects', '.codex/sessions'].map((name) => path.join(box.home, name));
+  for (const source of [...providers, box.paths.transcripts]) {
     if (existsSync(source)) cpSync(source, path.join(folder, path.basename(source)), { recursive: true });
   }
 }
