@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { ruleOn } from '../../controller/agents/approvals/policy';
 import { ACP_AGENTS } from '../../controller/providers/acp/agents';
 import { callAtGate } from '../../controller/providers/acp/bridge/calls';
 import { courseFor } from '../../controller/providers/acp/bridge/decide';
@@ -18,6 +19,23 @@ describe("a call at an ACP agent's gate", () => {
   it('shows the rules each argument that the agent may go by', () => {
     assert.deepEqual(call('write', { filePath: 'a', path: 'b' }).files?.paths, ['/app/a', '/app/b']);
     assert.equal(call('bash', { command: 'ls', input: 'rm a' }).command, 'ls\nrm a');
+  });
+
+  it('meets a rule for its MCP server, wherever that name ends', () => {
+    for (const [provider, name, server] of [
+      ['opencode', 'my_own_docs_find_page', 'my_own_docs'],
+      ['copilot', 'my-own-docs-find_page', 'my-own-docs'],
+      ['opencode', 'genie_docs_find_page', 'genie_docs'],
+    ] as const) {
+      const naming: any = { ...ACP_AGENTS[provider].dialect, cwd: '/app', genieTools: ['send'] };
+      const outcome = (deny: string) =>
+        ruleOn(callAtGate(naming, { tool: name, input: {} }), { allow: ['mcp__genie'], deny: [deny] }, {
+          cwd: '/app',
+          workspace: '/app',
+        } as any).outcome;
+      const rules = ['', '__*', '__find_page', '__other'].map((tail) => `mcp__${server}${tail}`);
+      assert.deepEqual(rules.map(outcome), ['deny', 'deny', 'deny', 'ask'], name);
+    }
   });
 
   it('is refused in every mode if its command or file is not found', () => {

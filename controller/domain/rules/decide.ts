@@ -142,7 +142,7 @@ function groundsToAllow(call: ToolUse, rules: RuleSet): (Rule | undefined)[] {
   );
 }
 
-function coversCall(rule: Rule, { tool, input, files }: ToolUse): boolean {
+function coversCall(rule: Rule, { tool, aliases = [], input, files }: ToolUse): boolean {
   if (rule.kind === 'domain') {
     const host =
       tool === 'WebFetch' && typeof input.url === 'string' ? URL.parse(input.url)?.hostname : undefined;
@@ -151,7 +151,9 @@ function coversCall(rule: Rule, { tool, input, files }: ToolUse): boolean {
   if (rule.kind === 'named')
     return rule.tool === toolKey(tool) && rule.names.some((name) => startsNamed(name, rule.tool, input));
   if (rule.kind !== 'tool') return false;
-  return namesTool(rule.tool, tool) || rule.tool === files?.access.toLowerCase();
+  return (
+    [tool, ...aliases].some((name) => namesTool(rule.tool, name)) || rule.tool === files?.access.toLowerCase()
+  );
 }
 
 function namesTool(pattern: string, tool: string): boolean {

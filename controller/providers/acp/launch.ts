@@ -10,7 +10,7 @@ const SPEC = 'bridge.json';
 
 /** The pane runs a bridge, which runs the agent. */
 export function planLaunch(acp: AcpAgent, request: LaunchRequest): LaunchPlan {
-  const { agent, folder, bridge, resumes, denyRules } = request;
+  const { agent, folder, bridge, resumes } = request;
   const { options } = agent;
   refuseUnguarded(acp, request);
   const setup: Setup = acp.setUp?.(request) ?? { args: [], files: {} };
@@ -34,7 +34,6 @@ export function planLaunch(acp: AcpAgent, request: LaunchRequest): LaunchPlan {
     hookCommand: request.hookCommand,
     genie: request.genie,
     genieTools: Object.keys(TOOLS),
-    mcpServers: denyRules.flatMap((rule) => /\bmcp__([\w-]+?)(?:__|\)|$)/.exec(rule)?.[1] ?? []),
     budgetFile: bridge.budgetFile,
     transcript: (session && agent.transcript) ?? bridge.newTranscript,
     session,

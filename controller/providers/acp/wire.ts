@@ -47,8 +47,6 @@ export interface BridgeSpec extends Dialect {
   hookCommand: string;
   genie: string;
   genieTools: string[];
-  /** The MCP servers that deny rules name. */
-  mcpServers: string[];
   /** Exists while the agent is under a budget. */
   budgetFile: string;
   transcript: string;

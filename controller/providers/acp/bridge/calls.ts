@@ -8,10 +8,7 @@ import { patchedFiles } from '../../../domain/rules/patch';
 import type { ToolUse } from '../../../domain/tool-use';
 import type { BridgeSpec, GateCall } from '../wire';
 
-type Naming = Pick<
-  BridgeSpec,
-  'cwd' | 'tools' | 'mcpSeparator' | 'mcpServers' | 'genieTools' | 'isCommandInTitle'
->;
+type Naming = Pick<BridgeSpec, 'cwd' | 'tools' | 'mcpSeparator' | 'genieTools' | 'isCommandInTitle'>;
 
 function shellCall(command: string, cwd: string): ToolUse {
   return { tool: 'Bash', input: { command }, command, cwd };
@@ -37,8 +34,10 @@ export function callAtGate(naming: Naming, { tool: name, input: given, cwd: at }
   const files = all('filePath', 'path', 'paths');
   const searched = files.length > 0 ? files : ['.'];
   switch (tool) {
-    case undefined:
-      return { tool: mcpName(naming, name), input };
+    case undefined: {
+      const [first = name, ...aliases] = mcpNames(naming, name);
+      return { tool: first, ...(aliases.length > 0 && { aliases }), input };
+    }
     case 'Bash':
       return shellCall(all('command', 'input').join('\n'), path.resolve(cwd, text('workdir')));
     case 'Write':
@@ -68,13 +67,17 @@ export function callAtGate(naming: Naming, { tool: name, input: given, cwd: at }
   }
 }
 
-/** A server's name can hold the separator too, so the servers that rules name are tried first. */
-function mcpName({ mcpSeparator = '_', mcpServers, genieTools }: Naming, name: string): string {
-  const server =
-    mcpServers.find((known) => name.startsWith(known + mcpSeparator)) ?? name.split(mcpSeparator)[0] ?? '';
-  const tool = name.slice(server.length + mcpSeparator.length);
-  // Genie's tools run unasked, so no other server's may pass for one.
-  return tool === '' || (server === 'genie' && !genieTools.includes(tool)) ? name : `mcp__${server}__${tool}`;
+/** A server's name can hold the separator too, so each one in `name` may be where it ends. */
+function mcpNames({ mcpSeparator = '_', genieTools }: Naming, name: string): string[] {
+  const words = name.split(mcpSeparator);
+  return words.slice(1).flatMap((_, index) => {
+    const server = words.slice(0, index + 1).join(mcpSeparator);
+    const tool = words.slice(index + 1).join(mcpSeparator);
+    // Genie's tools run unasked, so no other server's may pass for one.
+    const mayBeGenies = `${server}__`.startsWith('genie__');
+    if (mayBeGenies && !(server === 'genie' && genieTools.includes(tool))) return [];
+    return tool === '' ? [] : [`mcp__${server}__${tool}`];
+  });
 }
 
 /** A call as the protocol describes it. */
