@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import { ruleOn } from '../../controller/agents/approvals/policy';
+import { decide } from '../../controller/domain/rules/decide';
+import { parseRule } from '../../controller/domain/rules/rule';
 import { ACP_AGENTS } from '../../controller/providers/acp/agents';
-import { callAtGate } from '../../controller/providers/acp/bridge/calls';
+import { callAtGate, callInProtocol } from '../../controller/providers/acp/bridge/calls';
 import { courseFor } from '../../controller/providers/acp/bridge/decide';
 import { providerOf } from '../../controller/providers/providers';
 import { forkOptions } from '../../controller/work/forks/fork-options';
@@ -43,6 +45,26 @@ describe("a call at an ACP agent's gate", () => {
       const course = courseFor(spec, call(tool, { other: 'a' }), { isAsked: false, isDoubted: false });
       assert.match(JSON.stringify(course), /names no command or file/, tool);
     }
+  });
+});
+
+describe('a fetch by Gemini CLI', () => {
+  const spec: any = { ...ACP_AGENTS.gemini.dialect, cwd: '/app' };
+  const allow = ['a.test', 'b.test'].map((host) => parseRule(`WebFetch(domain:${host})`)!);
+  const outcome = (prompt?: string) => {
+    const update = { toolCallId: '1', kind: 'fetch' as const, title: 'From prompt: "https://a.test ..."' };
+    const call = callInProtocol(spec, update, prompt ? { tool: 'web_fetch', input: { prompt } } : undefined);
+    return decide(call, { allow, deny: [], roots: ['/app'], home: '/home' } as any).outcome;
+  };
+
+  it('is allowed only if each host is known and allowed', () => {
+    const prompts = [
+      'Read https://a.test',
+      'https://a.test https://b.test',
+      'https://a.test https://c.test',
+      undefined,
+    ];
+    assert.deepEqual(prompts.map(outcome), ['allow', 'allow', 'ask', 'ask']);
   });
 });
 

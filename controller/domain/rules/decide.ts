@@ -61,6 +61,8 @@ function reachOf(rule: Rule, effects: Effects, rules: RuleSet): Reach {
       return reachOf(rule.rule, effects, rules) === 'no' ? 'no' : 'maybe';
     case 'command':
       return trace ? commandReach(rule.pattern, trace) : 'no';
+    case 'domain':
+      return surely(urlsOf(call).some((url) => isInDomain(url, rule.domain)));
     case 'toolset':
       return surely(isOutsideToolset(rule, effects, rules));
     case 'files':
@@ -130,6 +132,10 @@ function groundsToAllow(call: ToolUse, rules: RuleSet): (Rule | undefined)[] {
   }
   const whole = rules.allow.find((rule) => coversCall(rule, call));
   if (whole) return [whole];
+  if (call.tool === 'WebFetch')
+    return urlsOf(call).map((url) =>
+      rules.allow.find((rule) => rule.kind === 'domain' && isInDomain(url, rule.domain)),
+    );
   return (call.files?.paths ?? []).map((file) =>
     rules.allow.find(
       (rule) =>
@@ -142,12 +148,16 @@ function groundsToAllow(call: ToolUse, rules: RuleSet): (Rule | undefined)[] {
   );
 }
 
+function urlsOf({ tool, input }: ToolUse): string[] {
+  return tool === 'WebFetch' ? [input.url, input.urls].flat().filter((url) => typeof url === 'string') : [];
+}
+
+function isInDomain(url: string, domain: string): boolean {
+  const host = URL.parse(url)?.hostname;
+  return host !== undefined && picomatch.isMatch(host.replace(/\.$/, ''), domain);
+}
+
 function coversCall(rule: Rule, { tool, aliases = [], input, files }: ToolUse): boolean {
-  if (rule.kind === 'domain') {
-    const host =
-      tool === 'WebFetch' && typeof input.url === 'string' ? URL.parse(input.url)?.hostname : undefined;
-    return host !== undefined && picomatch.isMatch(host.replace(/\.$/, ''), rule.domain);
-  }
   if (rule.kind === 'named')
     return rule.tool === toolKey(tool) && rule.names.some((name) => startsNamed(name, rule.tool, input));
   if (rule.kind !== 'tool') return false;

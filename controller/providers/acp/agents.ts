@@ -43,6 +43,17 @@ export const ACP_AGENTS = {
     dialect: {
       guard: 'policy',
       isCommandInTitle: true,
+      recordsCalls: true,
+      tools: {
+        grep_search: 'Grep',
+        glob: 'Glob',
+        list_directory: 'Glob',
+        web_fetch: 'WebFetch',
+        google_web_search: 'WebSearch',
+        activate_skill: 'Skill',
+        update_topic: 'Internal',
+        write_todos: 'Internal',
+      },
       usage: 'turn',
       updatesCountRequests: true,
       dropsCancelledPrompt: true,

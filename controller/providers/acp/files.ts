@@ -13,9 +13,13 @@ function configOf(env: Environment): string {
   return env.XDG_CONFIG_HOME ?? path.join(homeOf(env), '.config');
 }
 
+export function geminiFolder(env: Environment): string {
+  return path.join(env.GEMINI_CLI_HOME ?? homeOf(env), '.gemini');
+}
+
 export const GEMINI_FILES: ProviderFiles = {
   settings: ['.gemini'],
-  credentials: (env) => [path.join(env.GEMINI_CLI_HOME ?? homeOf(env), '.gemini')],
+  credentials: (env) => [geminiFolder(env)],
 };
 
 export const OPENCODE_FILES: ProviderFiles = {

@@ -39,6 +39,14 @@ const NO_SUBAGENTS = {
     "Genie can't check a subagent's calls. Do the work yourself, or start another agent with genie.",
 };
 
+/** In that mode it loses genie's tools, and what it writes goes to a folder of plans. */
+const NO_PLAN_MODE = {
+  toolName: 'enter_plan_mode',
+  decision: 'deny',
+  priority: TOP_PRIORITY,
+  denyMessage: 'Genie sets your mode. Make your plan without changing it.',
+};
+
 export function geminiSetup({ agent, env, folder, trusted, attachments }: LaunchRequest): Setup {
   const home = env.GEMINI_CLI_HOME ?? env.HOME ?? homedir();
   const [ofUser, ofProject] = [path.join(home, '.gemini'), path.join(agent.cwd, '.gemini')];
@@ -70,6 +78,7 @@ export function geminiSetup({ agent, env, folder, trusted, attachments }: Launch
 
   const rule = [
     NO_SUBAGENTS,
+    NO_PLAN_MODE,
     // A setting that Gemini CLI ignores, as it does an untrusted folder's, must not lift a denial.
     ...(fromSettings.length > 0 ? denialsAt(TOP_PRIORITY, written) : []),
     ...written.map(asQuestion),

@@ -17,12 +17,14 @@ export interface Dialect {
   guard: 'gate' | 'policy' | 'none';
   /** When its gate shows that it is in place. */
   proof?: 'at-start' | 'each-prompt';
-  /** Genie's names for the tools that its gate reports. */
+  /** Genie's names for the tools that its gate or its record reports. */
   tools?: Record<string, string>;
   /** What stands between an MCP server's name and its tool's. */
   mcpSeparator?: string;
   /** A call's title is its command, and no description of it. */
   isCommandInTitle?: true;
+  /** The arguments of a call are only in its own record of the conversation. */
+  recordsCalls?: true;
   /** What the `usage` in a prompt's reply covers. With `gate`, its plugin reports each response instead. */
   usage: 'turn' | 'process' | 'gate';
   /** Each `usage_update` holds the tokens of one request. */

@@ -8,10 +8,21 @@ import { patchedFiles } from '../../../domain/rules/patch';
 import type { ToolUse } from '../../../domain/tool-use';
 import type { BridgeSpec, GateCall } from '../wire';
 
-type Naming = Pick<BridgeSpec, 'cwd' | 'tools' | 'mcpSeparator' | 'genieTools' | 'isCommandInTitle'>;
+type Naming = Pick<
+  BridgeSpec,
+  'cwd' | 'tools' | 'mcpSeparator' | 'genieTools' | 'isCommandInTitle' | 'recordsCalls'
+>;
 
-function shellCall(command: string, cwd: string): ToolUse {
-  return { tool: 'Bash', input: { command }, command, cwd };
+/** Whoever approves a command must see that it starts in another folder than the agent's. */
+function shellCall(command: string, cwd: string, own: string): ToolUse {
+  return { tool: 'Bash', input: { command, ...(cwd !== own && { workdir: cwd }) }, command, cwd };
+}
+
+/** Gemini CLI fetches each address that its prompt names. */
+function fetchCall(input: Fields): ToolUse {
+  const urls = [...new Set(`${asText(input.url)} ${asText(input.prompt)}`.match(/\S+:\/\/\S+/g))];
+  const named = urls.length > 1 ? { url: undefined, urls } : { url: urls[0] ?? input.url };
+  return { tool: 'WebFetch', input: { ...input, ...named } };
 }
 
 function fileCall(tool: string, input: Fields, files: string[], cwd: string): ToolUse {
@@ -31,7 +42,7 @@ export function callAtGate(naming: Naming, { tool: name, input: given, cwd: at }
     keys.flatMap((key) => [input[key]].flat().map(asText)).filter(Boolean);
   const text = (...keys: string[]): string => all(...keys)[0] ?? '';
   const tool = naming.tools && Object.hasOwn(naming.tools, name) ? naming.tools[name] : undefined;
-  const files = all('filePath', 'path', 'paths');
+  const files = all('filePath', 'path', 'paths', 'dir_path');
   const searched = files.length > 0 ? files : ['.'];
   switch (tool) {
     case undefined: {
@@ -39,7 +50,7 @@ export function callAtGate(naming: Naming, { tool: name, input: given, cwd: at }
       return { tool: first, ...(aliases.length > 0 && { aliases }), input };
     }
     case 'Bash':
-      return shellCall(all('command', 'input').join('\n'), path.resolve(cwd, text('workdir')));
+      return shellCall(all('command', 'input').join('\n'), path.resolve(cwd, text('workdir')), naming.cwd);
     case 'Write':
       return fileCall(tool, { content: text('content', 'file_text') }, files, cwd);
     case 'Edit': {
@@ -58,6 +69,8 @@ export function callAtGate(naming: Naming, { tool: name, input: given, cwd: at }
     case 'Grep':
     case 'Glob':
       return fileCall(tool, { pattern: input.pattern }, searched, cwd);
+    case 'WebFetch':
+      return fetchCall(input);
     case 'Agent':
       return { tool, input: { subagent_type: input.agent_type, ...input } };
     case 'Skill':
@@ -80,8 +93,9 @@ function mcpNames({ mcpSeparator = '_', genieTools }: Naming, name: string): str
   });
 }
 
-/** A call as the protocol describes it. */
-export function callInProtocol({ cwd, isCommandInTitle }: Naming, update: ToolCallUpdate): ToolUse {
+/** A call as the protocol describes it, and as the agent's own record does if there is one. */
+export function callInProtocol(naming: Naming, update: ToolCallUpdate, recorded?: GateCall): ToolUse {
+  const { cwd, isCommandInTitle, recordsCalls, tools = {} } = naming;
   const { kind, rawInput, _meta: meta } = update;
   const title = update.title ?? '';
   const input = asFields(rawInput);
@@ -96,14 +110,15 @@ export function callInProtocol({ cwd, isCommandInTitle }: Naming, update: ToolCa
   if (mcp.server_name)
     return {
       tool: `mcp__${asText(mcp.server_name)}__${asText(mcp.tool_name)}`,
-      input: { title, details: remark.join('') },
+      input: recorded ? asFields(recorded.input) : { title, details: remark.join('') },
     };
+  if (recorded && Object.hasOwn(tools, recorded.tool)) return callAtGate(naming, recorded);
   const command = asText(input.command) || (isCommandInTitle ? title : '');
   if (kind === 'execute' && command) {
     const folder = isCommandInTitle
       ? /^\[in (.*?)\](?: \(| \[background\]$|$)/s.exec(remark.join(''))?.[1]
       : '';
-    return shellCall(command, path.resolve(cwd, folder ?? ''));
+    return shellCall(command, path.resolve(cwd, folder ?? ''), cwd);
   }
   const [diff, ...further] = diffs;
   if (diff && further.length === 0 && (isCommandInTitle || !diff.oldText))
@@ -112,8 +127,9 @@ export function callInProtocol({ cwd, isCommandInTitle }: Naming, update: ToolCa
     return fileCall('Edit', { old_string: diff.oldText, new_string: diff.newText }, files, cwd);
   if ((kind === 'edit' || kind === 'delete' || kind === 'move') && files.length > 0)
     return fileCall('Change', { title, ...input, ...(diff && { diffs }) }, files, cwd);
-  if (kind === 'search' && title.startsWith('Searching the web'))
-    return { tool: 'WebSearch', input: { query: title } };
+  // Its title may leave out a folder or an address, so no rule may go by that.
+  if (recordsCalls && kind !== 'read')
+    return { tool: 'Tool', input: { title, ...asFields(recorded?.input) } };
   if (kind === 'read' || kind === 'search')
     return fileCall(kind === 'read' ? 'Read' : 'Grep', { title }, files.length > 0 ? files : ['.'], cwd);
   const url = asText(input.url) || /https?:\/\/[^\s"]+/.exec(title)?.[0];

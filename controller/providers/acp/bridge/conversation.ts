@@ -55,8 +55,8 @@ export class Conversation {
   private turn: Turn | null = null;
 
   constructor(private readonly parts: ConversationParts) {
-    const { spec, journal, reporter } = parts;
-    this.calls = new ToolCalls(spec, journal, reporter);
+    const { spec, session, journal, reporter } = parts;
+    this.calls = new ToolCalls(spec, session.id, journal, reporter);
     this.tokens = new TokenCounter(spec);
     this.proof = path.join(spec.folder, GATE_PROOF);
   }

@@ -1,7 +1,9 @@
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
 import { asFields, asList, asText } from '../../../domain/log-format';
+import type { ToolUse } from '../../../domain/tool-use';
 import type { BridgeSpec, GateCall } from '../wire';
 import { callAtGate, callInProtocol } from './calls';
+import { recordedCall } from './gemini-record';
 import type { Journal } from './journal';
 import { passageOf, type Passage } from './permissions';
 import type { Reporter } from './reporter';
@@ -23,6 +25,7 @@ export class ToolCalls {
 
   constructor(
     private readonly spec: BridgeSpec,
+    private readonly session: string,
     private readonly journal: Journal,
     private readonly reporter: Reporter,
   ) {}
@@ -44,7 +47,7 @@ export class ToolCalls {
 
   asked(update: ToolCallUpdate): Passage {
     const known = this.merge(update);
-    known.passage ??= passageOf(callInProtocol(this.spec, known.update));
+    known.passage ??= passageOf(this.callOf(known));
     this.log(known);
     return known.passage;
   }
@@ -95,12 +98,19 @@ export class ToolCalls {
     return known;
   }
 
+  private callOf({ update }: Known): ToolUse {
+    const isToldWhole = ['execute', 'edit', 'read'].includes(update.kind ?? '');
+    const needsRecord = this.spec.recordsCalls && !isToldWhole;
+    return callInProtocol(
+      this.spec,
+      update,
+      needsRecord ? recordedCall(this.session, update.toolCallId) : undefined,
+    );
+  }
+
   private log(known: Known): void {
     if (known.isLogged) return;
     known.isLogged = true;
-    this.journal.call(
-      known.update.toolCallId,
-      known.passage?.call ?? callInProtocol(this.spec, known.update),
-    );
+    this.journal.call(known.update.toolCallId, known.passage?.call ?? this.callOf(known));
   }
 }
