@@ -2,7 +2,18 @@
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { draft, pendingApproval, press, screenOf, spawnIdle, tell, useSandbox, waitForScreen } from '../rig';
+import {
+  crash,
+  draft,
+  pendingApproval,
+  press,
+  screenOf,
+  spawnIdle,
+  tell,
+  useSandbox,
+  waitFor,
+  waitForScreen,
+} from '../rig';
 import { writeWish } from '../rig/wishes';
 
 const FAKE = path.join(__dirname, '../rig/fake-acp.cjs');
@@ -63,6 +74,35 @@ describe('an agent from providers.<name>.acp', () => {
     await waitForScreen(box, agent, 'outcome: id-allow_once');
     assert.deepEqual(['no', 'yes'].filter(has), ['yes']);
     assert.deepEqual(await trail(), ['touch no deny pane', 'touch yes allow pane']);
+  });
+
+  it('takes a reason after "no", and shows what became of a request', async () => {
+    const agent = await box.agent('ada');
+    await tell(box, 'ada', 'run:touch why');
+    await pendingApproval(box, 'ada');
+    await press(box, agent, 'No, use the ladder', 'Enter');
+    await waitForScreen(box, agent, /Not allowed[^]*heard .*Denied by the user: use the ladder/);
+  });
+
+  it('breaks a line at Alt-Enter, and takes a path at the start for no command', async () => {
+    const agent = await box.agent('ada');
+    await press(box, agent, '/tmp/a', 'M-Enter', 'fails', 'Enter');
+    await waitForScreen(box, agent, /heard .*no slash command/);
+    await box.waitForAgent('ada', { activity: 'done' });
+    assert.ok((await read('ada')).includes('"/tmp/a\\nfails"]'));
+  });
+
+  it('keeps a typed prompt that waits through a crash', async () => {
+    const agent = await box.agent('ada');
+    await tell(box, 'ada', 'run:touch never');
+    await pendingApproval(box, 'ada');
+    await press(box, agent, 'typed meanwhile', 'Enter');
+    await waitForScreen(box, agent, /typed meanwhile\nIt is sent once/);
+    await crash(agent.pid!);
+    await waitFor('the prompt to be sent', async () =>
+      /"typed meanwhile"[^]*have been resumed/.test(await read('ada')),
+    );
+    await box.waitForAgent('ada', { activity: 'done' });
   });
 
   it('never picks "always", even where that is the only way to allow', async () => {

@@ -12,6 +12,7 @@ import { Permissions } from './permissions';
 import { Prompts, type Prompt } from './prompts';
 import { Reporter } from './reporter';
 import { Terminal } from './terminal';
+import { TypedPrompts } from './typed-prompts';
 
 export type Handlers = {
   [Type in keyof BridgeRequests]: (
@@ -34,6 +35,7 @@ export class Bridge {
   private readonly journal: Journal;
   private readonly reporter: Reporter;
   private readonly prompts: Prompts;
+  private readonly typed: TypedPrompts;
   /** What was typed before the conversation was open. */
   private readonly early: Prompt[] = [];
   private readonly warned = new Set<string>();
@@ -63,7 +65,7 @@ export class Bridge {
   constructor(private readonly spec: BridgeSpec) {
     this.terminal = new Terminal({
       onLine: (text, begunAt) => {
-        if (!this.dialogs.takes(text, begunAt)) this.submit({ text, isTyped: true });
+        if (!this.dialogs.takes(text, begunAt)) this.submit(this.typed.add(text));
       },
       onInterrupt: () => this.conversation?.interrupt(),
     });
@@ -71,6 +73,8 @@ export class Bridge {
     this.journal = new Journal(spec.transcript, this.terminal);
     this.reporter = new Reporter(spec);
     this.prompts = new Prompts(spec);
+    this.typed = new TypedPrompts(spec.folder);
+    this.early.push(...this.typed.waiting);
   }
 
   async start(): Promise<void> {
@@ -110,7 +114,9 @@ export class Bridge {
   private startAgent(): AgentProcess {
     return new AgentProcess(this.spec, {
       onUpdate: ({ update }) => {
-        if (this.conversation) this.conversation.onUpdate(update);
+        if (update.sessionUpdate === 'available_commands_update')
+          this.prompts.offered(update.availableCommands.map(({ name }) => name));
+        else if (this.conversation) this.conversation.onUpdate(update);
         // A conversation that is loaded is told again, and the transcript has it already.
         else if (update.sessionUpdate === 'user_message_chunk' && update.content.type === 'text')
           this.prompts.replayed(update.content.text);
@@ -139,6 +145,7 @@ export class Bridge {
       journal,
       reporter,
       prompts,
+      typed: this.typed,
       permissions: new Permissions(spec, reporter, this.dialogs),
       onChange: () => this.redraw(),
       onUnguarded: (reason) => this.giveUp(reason),

@@ -18,6 +18,7 @@ import type { Prompt, Prompts } from './prompts';
 import type { Reporter } from './reporter';
 import { TokenCounter } from './tokens';
 import { ToolCalls } from './tool-calls';
+import type { TypedPrompts } from './typed-prompts';
 
 /** A cancellation that comes before an agent has begun is lost, so it is repeated. */
 const CANCEL_AGAIN_MS = 1000;
@@ -30,6 +31,7 @@ export interface ConversationParts {
   reporter: Reporter;
   permissions: Permissions;
   prompts: Prompts;
+  typed: TypedPrompts;
   onChange(): void;
   /** The agent has got past genie's rules, or could. */
   onUnguarded(reason: string): void;
@@ -176,6 +178,7 @@ export class Conversation {
     this.turn = turn;
     this.parts.onChange();
     prompts.opened(prompt);
+    this.parts.typed.remove(prompt);
     journal.showPrompt(prompt.text, prompt.isTyped ?? false);
 
     let failure;
@@ -223,7 +226,7 @@ export class Conversation {
     const { signal } = turn.interruption;
     journal.flush();
     turn.requestId = randomUUID();
-    turn.isCommand = prompt.text.startsWith('/');
+    turn.isCommand = prompts.isCommand(prompt);
     this.tokens.begin();
     if (spec.proof === 'each-prompt') rmSync(this.proof, { force: true });
 

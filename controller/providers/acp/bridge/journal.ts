@@ -4,6 +4,7 @@ import type { Entry } from '../../../../protocol/transcripts';
 import { describeCall, type UsageRecord } from '../../../domain/log-format';
 import type { ToolUse } from '../../../domain/tool-use';
 import { LogFile } from './log-file';
+import { MarkdownLines } from './markdown';
 import type { Terminal } from './terminal';
 
 /** In characters. The agent keeps its own conversation, so a cut here takes nothing from the model. */
@@ -21,6 +22,10 @@ export class Journal {
   /** What the model has said since the last entry, and the part of it that is not shown yet. */
   private said = '';
   private unshown = '';
+  private markdown = new MarkdownLines();
+  /** The pane's line for each call under way, and the call that it showed last. */
+  private readonly headings = new Map<string, string>();
+  private lastShown = '';
   private readonly log: LogFile;
 
   constructor(
@@ -45,7 +50,7 @@ export class Journal {
     this.said += cut(chunk, MAX_LOGGED);
     const text = this.unshown + cut(chunk, MAX_SHOWN);
     const end = text.lastIndexOf('\n');
-    if (end >= 0) this.terminal.print(text.slice(0, end));
+    if (end >= 0) this.terminal.write(this.markdown.style(text.slice(0, end)));
     this.unshown = text.slice(end + 1);
   }
 
@@ -53,7 +58,8 @@ export class Journal {
   flush(): string | null {
     const { said, unshown } = this;
     this.said = this.unshown = '';
-    if (unshown.trim() !== '') this.terminal.print(unshown);
+    if (unshown.trim() !== '') this.terminal.write(this.markdown.style(unshown));
+    this.markdown = new MarkdownLines();
     if (said.trim() === '') return null;
     this.add({ role: 'assistant', text: said });
     return said;
@@ -65,7 +71,13 @@ export class Journal {
     const edited = files?.access === 'Edit' && { files: files.paths };
     const toolCall = { id, name, input, ...(command !== undefined && { command }), ...edited };
     this.add({ role: 'tool_call', text, toolCall });
-    this.terminal.print(`● ${oneLine(text, LINE_WIDTH)}`, 'bold');
+    const heading = oneLine(
+      text.replaceAll(` ${process.cwd()}/`, ' ').replace(/\s*\n\s*/g, ' ⏎ '),
+      LINE_WIDTH,
+    );
+    this.headings.set(id, heading);
+    this.lastShown = id;
+    this.terminal.print(`● ${heading}`, 'bold');
   }
 
   result(callId: string, text: string, isError: boolean, exitCode: number | undefined): void {
@@ -73,11 +85,16 @@ export class Journal {
     this.add({ role: 'tool_result', text: cut(text, MAX_LOGGED), toolResult, ...(isError && { isError }) });
     const lines = text.slice(0, MAX_SHOWN).trim().split('\n');
     const shown = lines.slice(0, RESULT_LINES).map((line) => `  ${oneLine(line, LINE_WIDTH)}`);
-    if (text.trim() !== '')
-      this.terminal.print(
-        [...shown, ...(lines.length > RESULT_LINES ? ['  …'] : [])].join('\n'),
-        isError ? 'red' : 'dim',
-      );
+    const heading = this.headings.get(callId) ?? '';
+    this.headings.delete(callId);
+    if (text.trim() === '') return;
+    // Calls that run side by side end in any order.
+    if (callId !== this.lastShown) this.terminal.print(`○ ${heading}`, 'dim');
+    this.lastShown = callId;
+    this.terminal.print(
+      [...shown, ...(lines.length > RESULT_LINES ? ['  …'] : [])].join('\n'),
+      isError ? 'red' : 'dim',
+    );
   }
 
   notice(text: string): void {

@@ -77,6 +77,7 @@ export class Permissions {
     if (interruption.aborted) return INTERRUPTED;
     const over = new AbortController();
     const signal = AbortSignal.any([over.signal, interruption]);
+    const before = this.requests;
     const ruling = await new Promise<Ruling>((resolve, reject) => {
       void this.reporter.ask({ acp: 'permission', call }, signal).then((reply) => {
         const message = asText(reply?.message);
@@ -84,21 +85,28 @@ export class Permissions {
         if (reply?.type === 'deny')
           resolve({ isAllowed: false, message, isExplained: message.includes(': ') });
       });
-      const text = `Request ${++this.requests}: may ${this.spec.label} use ${call.tool}?`;
       const inPane = async (): Promise<void> => {
         await sleep(DIALOG_DELAY_MS);
-        const dialog = { reason: 'approval' as const, text, options: ['Yes', 'No'] };
-        const index = signal.aborted ? null : await this.dialogs.ask(dialog, call, signal);
-        if (index === null) {
+        if (signal.aborted) {
           resolve(INTERRUPTED);
           return;
         }
+        const text = `Request ${++this.requests}: may ${this.spec.label} use ${call.tool}?`;
+        const dialog = { reason: 'approval' as const, text, options: ['Yes', 'No'] };
+        const choice = await this.dialogs.ask(dialog, call, signal);
+        if (choice === null) {
+          resolve(INTERRUPTED);
+          return;
+        }
+        const { index, reason } = choice;
         const isAllowed = index === 0;
         await this.reporter.tell({ acp: 'answered', call, isAllowed });
-        resolve(isAllowed ? ALLOWED : { isAllowed, message: 'Denied by the user.' });
+        const message = reason ? `Denied by the user: ${reason}` : 'Denied by the user.';
+        resolve(isAllowed ? ALLOWED : { isAllowed, message, isExplained: Boolean(reason) });
       };
       inPane().catch(reject);
     }).finally(() => over.abort());
+    if (this.requests > before) this.dialogs.tellOutcome(ruling.isAllowed);
     return ruling;
   }
 }

@@ -20,6 +20,7 @@ export class Prompts {
   /** Holds the prompt whose turn has not ended. An agent that dies may not have saved it. */
   private readonly file: string;
   private unsaved: string;
+  private commands: string[] = [];
   /** What went along with the latest prompt. */
   private sent: { notes: string[]; unsaved: string } = { notes: [], unsaved: '' };
 
@@ -31,6 +32,15 @@ export class Prompts {
 
   note(text: string): void {
     this.notes.push(text);
+  }
+
+  /** Takes the names of the agent's slash commands. */
+  offered(commands: string[]): void {
+    this.commands = commands;
+  }
+
+  isCommand({ text }: Prompt): boolean {
+    return this.commands.some((name) => text.split(/\s/, 1)[0] === `/${name}`);
   }
 
   /** Takes a user's message from the replay of a loaded conversation. */
@@ -58,19 +68,22 @@ export class Prompts {
 
   /** For the latest prompt, if the agent has forgotten it, and with it all that went along. */
   takeBack(prompt: Prompt): void {
-    if (prompt.text.startsWith('/')) return;
+    if (this.isCommand(prompt)) return;
     this.notes.unshift(...this.sent.notes);
     this.unsaved = this.sent.unsaved;
     this.keepForNext(prompt);
   }
 
-  blocksOf({ text, images = [] }: Prompt, takesImages: boolean): ContentBlock[] {
+  blocksOf(prompt: Prompt, takesImages: boolean): ContentBlock[] {
+    const { text, images = [] } = prompt;
     // An agent knows a slash command only at the very start.
-    if (text.startsWith('/')) return [{ type: 'text', text }];
+    if (this.isCommand(prompt)) return [{ type: 'text', text }];
     const earlier =
       this.unsaved && `This came for you earlier, and your work on it was cut short:\n\n${this.unsaved}`;
     this.sent = { notes: this.notes.splice(0), unsaved: this.unsaved };
-    const before = [...this.sent.notes, earlier].filter(Boolean);
+    // OpenCode takes any prompt that starts with a slash for a command, and drops one that it does not know.
+    const slash = /^\s*\//.test(text) && 'The next words start with a slash, but name no slash command.';
+    const before = [...this.sent.notes, earlier, slash].filter(Boolean);
     this.unsaved = '';
     return [
       ...before.map((note): ContentBlock => ({

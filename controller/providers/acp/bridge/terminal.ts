@@ -25,6 +25,8 @@ export class Terminal {
   /** The whole lines of a paste that has not been sent yet. */
   private pasted: string[] = [];
   private isPasting = false;
+  /** The key that is being handled breaks the line, and does not send it. */
+  private isBreaking = false;
   private begunAt: number | null = null;
   private status = '';
 
@@ -36,14 +38,17 @@ export class Terminal {
       escapeCodeTimeout: 50,
       prompt: '',
     });
-    process.stdin.prependListener('keypress', (_text: unknown, { name }: Key) => {
+    process.stdin.prependListener('keypress', (_text: unknown, { name, meta }: Key) => {
       if (!this.hasDraft) this.begunAt = performance.now();
       if (name === 'paste-start' || name === 'paste-end') this.isPasting = name === 'paste-start';
       if (name === 'escape') listener.onInterrupt();
+      this.isBreaking = name === 'return' && meta === true;
+      // Readline itself ignores Alt-Enter.
+      if (this.isBreaking) this.input.write(null, { name: 'return' });
     });
     this.input.on('line', (line) => {
       this.pasted.push(line);
-      if (!this.isPasting) {
+      if (!this.isPasting && !this.isBreaking) {
         const text = this.pasted.splice(0).join('\n');
         if (text.trim() !== '') listener.onLine(text, this.begunAt ?? 0);
       }
@@ -75,13 +80,18 @@ export class Terminal {
   }
 
   print(text: string, style?: Style): void {
+    const shown = visible(text);
+    this.write(style ? styleText(style, shown) : shown);
+  }
+
+  /** For text that has been made `visible`, and then styled. */
+  write(styled: string): void {
     const { rows } = this.input.getCursorPos();
     moveCursor(process.stdout, 0, -rows);
     cursorTo(process.stdout, 0);
     clearScreenDown(process.stdout);
-    const shown = visible(text);
     // Readline moves up by as many rows before it draws the line again.
-    process.stdout.write(`${style ? styleText(style, shown) : shown}\n${'\n'.repeat(rows)}`);
+    process.stdout.write(`${styled}\n${'\n'.repeat(rows)}`);
     this.input.prompt(true);
   }
 }
