@@ -47,7 +47,7 @@ async function buildProgram(
   session: Session,
 ): Promise<Command> {
   const program = new Command('genie')
-    .description('Run teams of Claude Code and Codex agents in tmux and git worktrees.')
+    .description('Run teams of coding agents in tmux and git worktrees.')
     .version(VERSION, '-V, --version', 'print the version')
     .helpOption('-h, --help', 'show this help')
     .addHelpText('after', OVERVIEW)

@@ -88,7 +88,7 @@ export interface AgentView extends Readout {
   since: string;
   reason: NeedsYouReason | null;
   prompt: Prompt | null;
-  /** At a usage limit: the other provider, if it is installed, to which the agent can be forked. */
+  /** At a usage limit: another installed provider, to which the agent can be forked. */
   forkOffer?: ProviderName;
   /** The evidence, while a working agent shows no progress. */
   stalled: string | null;
@@ -133,7 +133,7 @@ export interface AgentLine extends Pick<
   offer?: string | undefined;
 }
 
-/** At a usage limit, the command that goes on with the other provider. An id finds its agent from any folder. */
+/** At a usage limit, the command that goes on with another provider. An id finds its agent from any folder. */
 export function offeredFork({ id, forkOffer }: AgentView): string | undefined {
   return forkOffer && `genie fork ${id.slice(0, 8)} --provider ${forkOffer}`;
 }

@@ -34,7 +34,7 @@ export interface ReportedNeed extends Located {
   text: string;
   /** The shell command that answers it, from any folder. The reader fills in a word in angle brackets. */
   command: string;
-  /** At a usage limit: the command that forks the agent to the other provider. */
+  /** At a usage limit: the command that forks the agent to another provider. */
   offer?: string;
   /** Set if the command works only on that host. */
   runOn?: string;

@@ -35,7 +35,7 @@ export const register: Family = (program, session) => {
     .option('--after <time>', 'only later entries: an ISO date or time, or a span such as 2h')
     .option('--ndjson', 'print an entry a line, as JSON')
     .addOption(new Option('--raw', "print the provider's own lines").conflicts('ndjson'))
-    .option('--log-file <path>', 'read this Claude Code or Codex log in place of an agent')
+    .option('--log-file <path>', 'read this transcript file in place of an agent')
     .option(...TEAM_FIRST)
     .action((agent: string | undefined, flags: Flags) => history(session, agent, flags));
 };

@@ -6,6 +6,7 @@ import type { GeniePaths } from '../../protocol/paths';
 import { isBackupOverdue, listBackups } from '../system/store/backups';
 import { inspectGit } from '../system/git/inspect';
 import { inspectLeftBehind } from '../fleet/place/left-behind';
+import { withInstalledDefault } from '../providers/installed';
 import type { Limit } from '../providers/limits';
 import type { Provider } from '../providers/provider';
 import { programOf, providersIn } from '../providers/providers';
@@ -28,7 +29,7 @@ export async function checkUp(
   env: Environment,
 ): Promise<DoctorCheck[]> {
   const { paths, store, settings: reader, placeWatch } = services;
-  const { settings, checks } = inspectSettings(reader, workspace, placeWatch.hold);
+  const { settings, checks } = inspectSettings(reader, workspace, env, placeWatch.hold);
   const agents = providersIn(settings).filter((provider) => provider.converses);
   const tools = await Promise.all([
     inspectTmux(env.PATH),
@@ -52,12 +53,19 @@ function ok(name: string, detail: string): DoctorCheck {
 function inspectSettings(
   reader: SettingsReader,
   workspace: string,
+  env: Environment,
   hold: Hold | null,
 ): { settings: Settings; checks: DoctorCheck[] } {
   const name = 'settings';
   try {
-    const { settings, warnings } = reader.forWorkspace(workspace);
-    const checks = warnings.map((detail): DoctorCheck => ({ name, state: 'warning', detail, remedy: null }));
+    const read = reader.forWorkspace(workspace);
+    const settings = withInstalledDefault(read, env);
+    const checks = read.warnings.map((detail): DoctorCheck => ({
+      name,
+      state: 'warning',
+      detail,
+      remedy: null,
+    }));
     if (hold) checks.push({ name, state: 'warning', detail: hold.detail, remedy: hold.remedy });
     if (isOverridden(settings.database.url)) {
       const detail = 'database.url has no effect: the controller was started with GENIE_DATABASE_URL.';
@@ -89,15 +97,17 @@ async function inspectProvider(
   env: Environment,
 ): Promise<DoctorCheck> {
   const { name, label, testedVersions } = provider;
-  const isOptional =
-    provider.bridge && settings.agents.defaults.provider !== name && !settings.providers[name];
+  const isDefault = settings.agents.defaults.provider === name;
+  const isOptional = !isDefault && !settings.providers[name];
+  const found = (version: string, program: string): DoctorCheck =>
+    ok(name, `${version} at ${program}${isDefault ? ', the default' : ''}`);
   try {
     const program = programOf(provider, settings, env);
     // These take seconds to start, and one from the settings may take any flag for a prompt.
-    if (provider.bridge && (isOptional || !testedVersions)) return ok(name, `found at ${program}`);
+    if (provider.bridge && (isOptional || !testedVersions)) return found('found', program);
     const version = await versionOf(program, env);
     if (!testedVersions || (version && semver.satisfies(version, testedVersions))) {
-      return ok(name, `${version ?? 'found'} at ${program}`);
+      return found(version ?? 'found', program);
     }
     return {
       name,
@@ -109,7 +119,7 @@ async function inspectProvider(
     if (isOptional && error instanceof GenieError && error.code === 'provider_missing')
       return ok(name, `not installed. ${provider.installHint}, if you want to use it.`);
     // One provider is enough, as long as it is the one that `genie spawn` picks.
-    const state = settings.agents.defaults.provider === name ? 'error' : 'warning';
+    const state = isDefault ? 'error' : 'warning';
     const detail = `${label} is missing or does not run.`;
     return { name, state, detail, remedy: messageOf(error).trim() };
   }

@@ -1,8 +1,9 @@
-import { AGENT_PROVIDERS, type ProviderName } from '../../protocol/agents';
+import type { ProviderName } from '../../protocol/agents';
 import type { Settings } from '../config/settings/schema';
 import type { Agent } from '../entities/agent';
 import type { Environment } from '../support/programs';
-import { findProgramOf, providerOf } from './providers';
+import { providerViews } from './installed';
+import { providerOf } from './providers';
 
 /** Another provider that is installed, and that could keep the agent's limits. */
 export function otherProviderFor(
@@ -10,10 +11,11 @@ export function otherProviderFor(
   settings: Settings,
   env: Environment,
 ): ProviderName | undefined {
-  if (agent.options.planning) return undefined;
-  return AGENT_PROVIDERS.find((name) => {
-    const provider = providerOf(name);
-    const keepsLimits = !agent.options.toolLimits || provider.limitsTools;
-    return name !== agent.provider && keepsLimits && findProgramOf(provider, settings, env) !== null;
-  });
+  const { planning, toolLimits, sandbox } = agent.options;
+  if (planning) return undefined;
+  return providerViews(settings, env).find(({ name, isInstalled, isGuarded, hasSandbox }) => {
+    const keepsLimits =
+      isGuarded && (!toolLimits || providerOf(name).limitsTools) && (!sandbox || hasSandbox);
+    return name !== agent.provider && isInstalled && keepsLimits;
+  })?.name;
 }

@@ -35,7 +35,7 @@ export function doctorReport(checks: DoctorCheck[]): string {
 export function trustCoverage({ state, values }: TrustView): string {
   const intro = {
     untrusted:
-      'Agents in a trusted repository skip their own "trust this folder" dialog, so its Claude Code and Codex settings apply.',
+      'Agents in a trusted repository skip their own "trust this folder" dialog, so its settings for their programs apply.',
     changed: 'Its settings have changed since you trusted it.',
     trusted: 'You trust it, but have not yet agreed to this set-up.',
   }[state];

@@ -6,7 +6,7 @@ import { agentTarget, returning, type Warnings } from './define';
 const count = z.int().positive();
 const offset = z.int().nonnegative();
 
-/** An agent, or a log file of either provider. */
+/** An agent, or a log file of any provider. */
 const source = {
   agent: agentTarget.agent.optional(),
   team: agentTarget.team,

@@ -219,10 +219,28 @@ describe('spawning', () => {
 
     const other = box.makeFolder('other-bin');
     symlinkSync(process.execPath, path.join(other, 'codex'));
+    box.writeSettings({ agents: { defaults: { provider: 'claude' } } });
     const sick = await box.genie(['doctor', '--json'], { env: { PATH: `${other}:${box.bin}` } });
+    box.writeSettings({});
     const { claude, codex } = byName(sick.stdout);
     assert.deepEqual([sick.code, claude.state, codex.state], [1, 'error', 'warning']);
     assert.match(claude.remedy, /npm install/);
     assert.match(codex.detail, /is tested with Codex/);
+  });
+
+  it('works with no settings where only OpenCode is installed @full', async () => {
+    const only = box.makeFolder('only-opencode');
+    symlinkSync(path.join(PROVIDER_BIN, 'opencode'), path.join(only, 'opencode'));
+    const env = { PATH: box.env.PATH!.replace(PROVIDER_BIN, only) };
+    const { code, stdout } = await box.genie(['doctor'], { env });
+    assert.equal(code, 0, stdout);
+    assert.match(stdout, /^ok +opencode +[\d.]+ at .*, the default$/m);
+    for (const name of ['claude', 'codex', 'gemini', 'copilot'])
+      assert.match(stdout, new RegExp(`^ok +${name} +not installed\\. Install it with .npm`, 'm'));
+
+    const { lead } = await box.json(['team', 'create', 'solo', '--trust'], { env });
+    assert.equal(lead.provider, 'opencode');
+    await box.json(['spawn', 'only', 'Say who you are'], { env });
+    assert.equal((await box.model.waitForRequest('Say who you are')).provider, 'opencode');
   });
 });

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { FrameLocator, Locator } from 'playwright-core';
 import { MAX_ATTACHED_BYTES } from '../../protocol/limits';
@@ -10,6 +10,7 @@ import {
   say,
   shell,
   tell,
+  tool,
   usageLimit,
   waitFor,
   writeFile,
@@ -22,6 +23,7 @@ import { useSitting } from '../rig/editor/sitting';
 import { doneAgent } from '../rig/editor/staging';
 import { recordLog } from '../rig/logs';
 
+const FAKE_AGENT = path.join(__dirname, '../rig/fake-acp.cjs');
 const HOSTILE = '<img src=x> $(zap).txt';
 
 describe('steering a real agent, in the installed extension', function () {
@@ -285,5 +287,73 @@ describe('steering a real agent, in the installed extension', function () {
     const handedOver = await converse(box, 'found-fork-fork', 'Where were we?');
     assert.equal(handedOver.provider, 'codex');
     assert.match(JSON.stringify(handedOver.body), /Use it up/);
+  });
+
+  it("starts OpenCode, allows its edit and its command, lists all of a rewind, and signs in a user's own agent", async () => {
+    const key = path.join(box.home, 'key');
+    const goose = { acp: ['node', FAKE_AGENT, 'signed-out', key] };
+    box.writeSettings({ providers: { copilot: { command: 'no-copilot' }, goose } });
+    commitFiles(box, box.repo, { 'tax.js': 'const rate = 19;\n' });
+    await box.json(['trust']);
+    const command = `for n in 1 2 3 4 5 6 7 8 9; do echo $n > table-$n.txt; done # ${'wide '.repeat(40)}end`;
+    const edit = { filePath: path.join(box.repo, 'tax.js'), oldString: '19', newString: '21' };
+    box.model.on('Raise the tax', tool('edit', edit), shell(command), say('Raised to **21**.'));
+
+    await ui.run('Genie: New Agent');
+    await ui.pick('engineer', 'Select a role');
+    await ui.pick('Permissions', 'Select the program');
+    await ui.pick('asks before it changes', 'Select what it may do');
+    await ui.input('Select the program').waitFor();
+    const rows = await ui.page.locator('.quick-input-list .monaco-list-row').allInnerTexts();
+    assert.match(
+      rows.join(),
+      /Gemini CLI.*OpenCode.*goose.*Skill.*Copilot CLI.*npm install -g @github\/copilot/s,
+    );
+    await ui.screenshot('providers-list');
+    await ui.pick('OpenCode');
+    await ui.pick('This folder', 'Select where it works');
+    await ui.enter('What should engineer do?', 'Raise the tax');
+    await ui.row('engineer', 'needs approval').waitFor({ timeout: 120_000 });
+    await openTranscript('engineer');
+    await panel.locator('header').getByText('OpenCode').waitFor();
+    await panel.locator('.card').getByText('const rate = 21;').waitFor();
+    await ui.screenshot('providers-edit');
+    await button('Allow').click();
+    await panel.locator('.card').getByText(command).waitFor();
+    assert.deepEqual([read('tax.js'), read('table-1.txt')], ['const rate = 21;\n', null]);
+    await ui.screenshot('providers-command');
+    await ui.clickInMenu(ui.row('engineer'), 'Open Terminal');
+    await ui.terminal('type a number').waitFor();
+    await ui.screenshot('providers-pane');
+    await ui.closeEditors();
+    await openTranscript('engineer');
+    await button('Allow').click();
+    await panel.getByRole('group', { name: 'Changed 10 files' }).waitFor();
+    await panel.getByRole('log').getByText('Raised to 21.').waitFor();
+    await panel.getByRole('log').locator('.edit').getByText('21').first().waitFor();
+    await ui.clearNotifications();
+    await ui.screenshot('providers-transcript');
+
+    await button('Rewind to Here', prompt('Raise the tax')).press('Enter');
+    await dialog('It changes 10 files').waitFor();
+    assert.doesNotMatch(await dialog('It changes 10 files').innerText(), /tax\.js is put back/);
+    await ui.answerDialog('Rewind engineer', 'Show All');
+    await ui.editorText('tax.js is put back').waitFor();
+    await ui.screenshot('providers-show-all');
+    assert.equal(read('table-9.txt'), '9\n');
+    await button('Rewind…', ui.notification('Rewind engineer')).click();
+    await ui.answerDialog('Rewind engineer', 'Rewind Anyway');
+    await ui.notification('Rewound engineer').waitFor();
+    assert.deepEqual([read('tax.js'), read('table-9.txt')], ['const rate = 19;\n', null]);
+
+    await box.json(['spawn', 'guest', 'hello', '--provider', 'goose']);
+    await ui.need('guest, .*goose is not signed in').waitFor();
+    await openTranscript('guest');
+    await panel.getByText('Sign in with its own program').waitFor();
+    await ui.clearNotifications();
+    await ui.screenshot('providers-sign-in');
+    writeFileSync(key, '');
+    await button('Yes, I have signed in').click();
+    await ui.row('guest', 'done, goose').waitFor();
   });
 });

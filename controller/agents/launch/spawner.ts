@@ -10,6 +10,7 @@ import type { Agent } from '../../entities/agent';
 import type { Team } from '../../entities/team';
 import { checkBody, RESERVED_SENDERS } from '../../state/messages/envelope';
 import type { Mailbox } from '../../state/messages/mailbox';
+import { withInstalledDefault } from '../../providers/installed';
 import { checkCanJoinSandbox, checkOptions, providerOf } from '../../providers/providers';
 import { briefingFor, type Briefing } from '../../state/agents/briefing';
 import type { Role, Roles } from '../../config/roles/roles';
@@ -97,8 +98,9 @@ export class Spawner {
   /** Works out the agent that a request asks for, and throws if that could not start. */
   async draft(id: string, params: SpawnRequest, { caller }: Call): Promise<Draft & Warnings> {
     const { paths, directory, launcher } = this.deps;
-    const { agent, role, warnings } = await this.describe(id, params, caller, directory.agentOf(caller));
     const env = await this.environmentFor(caller, params.env);
+    const parent = directory.agentOf(caller);
+    const { agent, role, warnings } = await this.describe(id, { ...params, env }, caller, parent);
     const { briefing, ...read } = briefingFor({
       agent,
       role,
@@ -185,7 +187,8 @@ export class Spawner {
     const mayJoin = params.team === undefined && !params.isAdopted;
     const team = (mayJoin ? this.teamOfProfile(workspace, role) : undefined) ?? given;
     const cwd = folder(team);
-    const { settings, ...read } = this.deps.settings.forWorkspace(workspace);
+    const read = this.deps.settings.forWorkspace(workspace);
+    const settings = withInstalledDefault(read, params.env);
     const checkouts = this.checkoutsFor(workspace, [caller.cwd, cwd], team, parent);
     const overruled = this.deps.settings.overruledIn(workspace, checkouts);
     const warnings = [...read.warnings, ...overruled, ...(role?.warnings ?? [])];

@@ -6,6 +6,7 @@ import type { Directory } from '../../state/agents/directory';
 import type { Launcher } from '../../agents/launch/launcher';
 import type { SpawnRequest } from '../../agents/launch/spawner';
 import type { Agent } from '../../entities/agent';
+import { withInstalledDefault } from '../../providers/installed';
 import { providerOf } from '../../providers/providers';
 import type { Call } from '../../system/rpc/handlers';
 import type { SettingsReader } from '../../config/settings/reader';
@@ -101,15 +102,13 @@ export class Council {
   ): Promise<Omit<SpawnRequest, 'name'>> {
     const { directory, settings, launcher, spawner } = this.deps;
     const own = directory.agentOf(caller)?.provider;
-    const { defaults } = settings.forWorkspace(workspace).settings.agents;
+    const env = await spawner.environmentFor(caller, params.env);
+    const { defaults } = withInstalledDefault(settings.forWorkspace(workspace), env).agents;
     const provider =
       [params.provider, own, defaults.provider].find((name) => name && providerOf(name).converses) ??
       'claude';
     launcher.checkRoom(workspace);
-    await launcher.check(
-      { provider, workspace, cwd: caller.cwd },
-      await spawner.environmentFor(caller, params.env),
-    );
+    await launcher.check({ provider, workspace, cwd: caller.cwd }, env);
     return { provider, env: params.env };
   }
 }

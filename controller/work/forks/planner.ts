@@ -13,6 +13,7 @@ import { choicesIn } from '../../agents/launch/options';
 import type { Spawner } from '../../agents/launch/spawner';
 import type { SettingsReader } from '../../config/settings/reader';
 import type { Agent } from '../../entities/agent';
+import { withInstalledDefault } from '../../providers/installed';
 import { checkCanJoinSandbox, checkOptions, providerOf } from '../../providers/providers';
 import { refuseIfKilled, type Directory } from '../../state/agents/directory';
 import type { LaunchFiles } from '../../state/agents/launch-files';
@@ -74,7 +75,7 @@ export class ForkPlanner {
     const isSame = provider.name === source.provider;
     // The copy of a conversation is found only with the source's variables, and another provider may need others.
     const env = isSame ? files.environmentOf(source) : await spawner.environmentFor(caller, params.env);
-    const { defaults } = settings.forWorkspace(workspace).settings.agents;
+    const { defaults } = withInstalledDefault(settings.forWorkspace(workspace), env).agents;
     const newWindow = caller.kind === 'editor' || source.options.newWindow === true;
     const options = forkOptions(source, {
       provider,

@@ -13,6 +13,7 @@ import type { Rights } from '../../agents/approvals/rights';
 import type { Spawner } from '../../agents/launch/spawner';
 import type { SettingsReader } from '../../config/settings/reader';
 import type { Planning } from '../../domain/planning';
+import { withInstalledDefault } from '../../providers/installed';
 import { providerOf, spellVerbsFor } from '../../providers/providers';
 import type { Directory } from '../../state/agents/directory';
 import type { AgentRegistry } from '../../state/agents/registry';
@@ -98,7 +99,7 @@ export function planHandlers(
     const words = source.kind === 'file' ? readIdeaFile(source.file) : params.from.trim();
 
     const read = settings.forWorkspace(workspace);
-    const wanted = params.provider ?? read.settings.agents.defaults.provider;
+    const wanted = params.provider ?? withInstalledDefault(read, env).agents.defaults.provider;
     // Its user has not chosen to show the repository to another maker's model.
     if (providerOf(wanted).bridge) {
       throw new GenieError(

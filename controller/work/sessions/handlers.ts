@@ -11,6 +11,7 @@ import type { Agent } from '../../entities/agent';
 import { checkBody } from '../../state/messages/envelope';
 import type { Mailbox } from '../../state/messages/mailbox';
 import type { PostOffice } from '../../agents/messages/post-office';
+import { withInstalledDefault } from '../../providers/installed';
 import { providerOf } from '../../providers/providers';
 import type { Call, HandlersOf } from '../../system/rpc/handlers';
 import type { SettingsReader } from '../../config/settings/reader';
@@ -91,7 +92,8 @@ export function sessionHandlers(deps: SessionHandlerDependencies): HandlersOf<'s
 
     async 'sessions/spawn'({ requestId, prompt, agent, env, ...waiting }, call) {
       const own = directory.agentOf(call.caller)?.provider;
-      const { defaults } = settings.forWorkspace(await directory.workspaceOf(call.caller)).settings.agents;
+      const read = settings.forWorkspace(await directory.workspaceOf(call.caller));
+      const { defaults } = withInstalledDefault(read, await spawner.environmentFor(call.caller, env)).agents;
       const provider = agent ?? (own && providerOf(own).converses ? own : defaults.provider);
       return start({ requestId, name: provider, provider, prompt, env }, waiting, call);
     },

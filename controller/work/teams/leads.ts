@@ -7,6 +7,7 @@ import { LEAD_GRANTS } from './grants';
 import type { Launcher } from '../../agents/launch/launcher';
 import type { Spawner } from '../../agents/launch/spawner';
 import { choicesIn } from '../../agents/launch/options';
+import { withInstalledDefault } from '../../providers/installed';
 import { checkCanJoinSandbox, checkOptions, providerOf } from '../../providers/providers';
 
 /** How a new team gets its lead. */
@@ -17,10 +18,10 @@ export function leadStarter(deps: {
   roles: Roles;
 }): Pick<CreatorDeps, 'checkLead' | 'choicesFor' | 'spawnLead'> {
   const { spawner, launcher, settings, roles } = deps;
-  const chosenIn = ({ workspace, provider }: LeadRequest): ProviderName =>
+  const chosenIn = ({ workspace, provider, env }: LeadRequest): ProviderName =>
     provider ??
     roles.find(workspace, LEAD_ROLE)?.profile.provider ??
-    settings.forWorkspace(workspace).settings.agents.defaults.provider;
+    withInstalledDefault(settings.forWorkspace(workspace), env).agents.defaults.provider;
   return {
     async checkLead(request, isSandboxed) {
       const { workspace, env } = request;

@@ -85,7 +85,7 @@ export class Workbench {
       .getByRole('button', { name: /^Trust\b/ })
       .first()
       .click();
-    await this.sidebar.getByText('Start a Claude Code or Codex agent').waitFor();
+    await this.sidebar.getByText('Start a coding agent').waitFor();
     await this.run('View: Close All Editors');
   }
 
@@ -241,7 +241,7 @@ export class Workbench {
   /** Brings back the window of a first visit. Genie's views must have nothing left to show. */
   async reset(): Promise<void> {
     await this.page.setViewportSize(WINDOW_SIZE);
-    await this.sidebar.getByText('Start a Claude Code or Codex agent').waitFor();
+    await this.sidebar.getByText('Start a coding agent').waitFor();
     await this.view('Needs You').getByText('Nothing needs you').waitFor();
     await this.view('Wishes').getByText('A wish is a plan').waitFor();
     await this.closeEditors();
