@@ -8,6 +8,8 @@ export interface ProviderView {
   installHint: string;
   /** An agent gets it unless the request or the role names another. */
   isDefault: boolean;
+  /** The setting `wishes.reviewer.provider` names it. */
+  isReviewer: boolean;
   /** False for the shell. */
   converses: boolean;
   /** Genie sees each of its calls before it runs, as a wish and the council need. */

@@ -3,7 +3,7 @@ import type { ApprovalView } from './approvals';
 import type { Presence } from './hosts';
 import type { MessageView } from './messages';
 import { standingOf, type PullRequestView } from './pull-requests';
-import type { Concern } from './runs';
+import type { Concern, Credits } from './runs';
 import type { TeamPhase } from './teams';
 import { formatCost } from './usage';
 import type { Obstacle, TeamWait } from './waiting';
@@ -54,6 +54,7 @@ export interface ReportedTeam extends Located {
   detail: string | null;
   needsYou: boolean;
   concerns: Concern[];
+  credits?: Credits;
   pullRequest: PullRequestView | null;
   /** All that it has cost, also before the report's period. */
   costUsd: number;

@@ -1,4 +1,4 @@
-import type { Activity, AgentStatus } from './agents';
+import type { Activity, AgentStatus, ProviderName } from './agents';
 import type { Presence } from './hosts';
 import type { PullRequestView } from './pull-requests';
 import type { ChangedFile } from './review';
@@ -54,6 +54,8 @@ export interface TaskView {
   title: string;
   state: TaskState;
   agent: string | null;
+  /** That of its agent or, until it has one, the one that the wish names. */
+  provider?: ProviderName;
   /** How many times it has been validated. */
   attempts: number;
   dependsOn: string[];
@@ -74,9 +76,16 @@ export interface TaskView {
 export interface ReviewView {
   role: string;
   agent: string | null;
+  provider?: ProviderName;
   commit: string;
   verdict: ReviewVerdict | null;
   notes: string | null;
+}
+
+/** The programs whose work is merged, and those that gave a verdict, by their full names. */
+export interface Credits {
+  builtBy: string[];
+  reviewedBy: string[];
 }
 
 /** What a team has that its base lacks. */
@@ -123,6 +132,8 @@ export interface TeamStatus {
   /** Repairs after a review or a failed final check. */
   fixes: TaskView[];
   reviews: ReviewView[];
+  /** Set once some work is merged. */
+  credits?: Credits;
   /** Null until it has run on the branch as it is now. */
   finalCheck: FinalCheck | null;
   pr: string | null;
@@ -164,6 +175,14 @@ export function evidenceOf({ before, after }: CheckView): string {
   if (after === 'failed') return before === 'passed' ? 'passed before, fails now' : 'fails';
   if (before === null) return 'passes now, not run before';
   return before === 'failed' ? 'failed before, passes now' : 'passed before too';
+}
+
+/** `Built by Claude Code and OpenCode, reviewed by Gemini CLI`; null where one program did it all. */
+export function mixOf(credits: Credits | undefined): string | null {
+  if (!credits || new Set([...credits.builtBy, ...credits.reviewedBy]).size < 2) return null;
+  const list = new Intl.ListFormat('en-GB');
+  const { builtBy, reviewedBy } = credits;
+  return `Built by ${list.format(builtBy)}${reviewedBy.length > 0 ? `, reviewed by ${list.format(reviewedBy)}` : ''}`;
 }
 
 export function isProof({ before, after }: CheckView): boolean {

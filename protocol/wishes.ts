@@ -1,3 +1,4 @@
+import type { ProviderName } from './agents';
 import type { TeamView } from './teams';
 
 /** Lines count from 1. */
@@ -14,6 +15,8 @@ export interface WishGroup {
   validation: string | null;
   /** From an Agent label or column. It need not name a role that exists. */
   role: string | null;
+  /** From a Provider label or column. */
+  provider: ProviderName | null;
   /** The group's Markdown, from its heading on. */
   text: string;
 }

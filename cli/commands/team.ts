@@ -23,6 +23,8 @@ type CreateFlags = Pick<
   | 'repo'
   | 'provider'
   | 'model'
+  | 'reviewerProvider'
+  | 'reviewerModel'
   | 'permissionMode'
   | 'trust'
   | 'spawn'
@@ -60,6 +62,8 @@ export const register: Family = (program, session) => {
     .addOption(
       choiceOption('--dispatch <mode>', "who starts the wish's groups (default: auto)", DISPATCH_MODES),
     )
+    .addOption(providerOption('--reviewer-provider <provider>', "the provider of the wish's reviewers"))
+    .option('--reviewer-model <model>', 'their model')
     .option(...ALLOW_OUTSIDE)
     .option(...ALLOW_OMITTED)
     .option('--sandbox', 'run its commands in a sandbox (default with --wish, unless sandbox.enabled is off)')
@@ -78,7 +82,7 @@ export const register: Family = (program, session) => {
       const fingerprint = trust ? await announceTrust(session, repo) : undefined;
       const notice = `Still working. A set-up shows in 'genie attach ${name}/setup'.`;
       const slow = setTimeout(() => session.out.hint(notice), SLOW_MS).unref();
-      const { team, lead, warnings } = await session.request('teams/create', {
+      const { team, lead, cast, warnings } = await session.request('teams/create', {
         requestId: newRequestId(),
         name,
         repo,
@@ -86,6 +90,8 @@ export const register: Family = (program, session) => {
         provider,
         model: flags.model,
         permissionMode: flags.permissionMode,
+        reviewerProvider: flags.reviewerProvider,
+        reviewerModel: flags.reviewerModel,
         trust,
         fingerprint,
         spawn,
@@ -109,6 +115,7 @@ export const register: Family = (program, session) => {
             Wish: team.wish ?? 'none',
             ...(team.baseRemote && { Base: `${team.baseRemote}/${team.base}` }),
             ...((team.wish !== null || team.sandboxed) && { Sandbox: team.sandboxed ? 'on' : 'off' }),
+            ...(cast && { Agents: cast.join('; ') }),
             ...(lead && { Lead: `${lead.name} (pane ${lead.pane ?? '-'})` }),
           }),
         ]);

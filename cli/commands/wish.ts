@@ -85,10 +85,11 @@ function failureOf({ file, diagnostics }: WishCheck): { error: string; message: 
 
 function report(checked: WishCheck): Line[] {
   const { title, groups, diagnostics, file } = checked;
-  const rows = groups.flatMap(({ id, title, dependsOn, role, checks }) => {
+  const rows = groups.flatMap(({ id, title, dependsOn, role, provider, checks }) => {
+    const agent = provider ? `${role ?? 'engineer'} on ${provider}` : role;
     const [first = '-', ...more] = checks.map(summaryOf);
     return [
-      [id, oneLine(title, TITLE_WIDTH), dependsOn.join(', ') || '-', role ?? '-', first],
+      [id, oneLine(title, TITLE_WIDTH), dependsOn.join(', ') || '-', agent ?? '-', first],
       ...more.map((check) => ['', '', '', '', check]),
     ];
   });

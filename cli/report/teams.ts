@@ -2,6 +2,7 @@ import path from 'node:path';
 import { referenceTo } from '../../protocol/hosts';
 import { standingOf } from '../../protocol/pull-requests';
 import { pullRequestLine, type ReportedTeam } from '../../protocol/report';
+import { mixOf } from '../../protocol/runs';
 import { oneLine, plural } from '../../protocol/text';
 import { formatCost } from '../../protocol/usage';
 import type { Line } from '../output';
@@ -42,9 +43,12 @@ export function teamLines(
         });
   const concerns = ({ concerns: all }: ReportedTeam): string[] => all.map(({ text }) => `⚠ ${text}`);
   const everything = (team: ReportedTeam): string[] =>
-    [team.pullRequest?.url, team.needsYou ? null : team.detail, ...concerns(team)].flatMap(
-      (note) => note ?? [],
-    );
+    [
+      team.pullRequest?.url,
+      team.needsYou ? null : team.detail,
+      mixOf(team.credits),
+      ...concerns(team),
+    ].flatMap((note) => note ?? []);
   for (const notesOf of [
     everything,
     concerns,

@@ -45,9 +45,12 @@ export function board(status: TeamStatus, spinner?: string): Line[] {
     { text: '─'.repeat(BAR_WIDTH - filled), color: 'dim' },
     ` ${finished}/${groups.length}`,
   ];
+  const providers = new Set([...groups, ...fixes, ...reviews].flatMap(({ provider }) => provider ?? []));
+  const staffOf = ({ agent, provider }: TaskView | ReviewView): string =>
+    [agent, provider && (providers.size > 1 || !agent) && `on ${provider}`].filter(Boolean).join(' ');
   const rows = [
-    ...[...groups, ...fixes].map((task) => taskRow(task, spinner)),
-    ...reviews.map((review) => reviewRow(review, spinner)),
+    ...[...groups, ...fixes].map((task) => taskRow(task, staffOf(task), spinner)),
+    ...reviews.map((review) => reviewRow(review, staffOf(review), spinner)),
   ];
   // The row has no room for the commands that get left-out files back.
   const saved = [...groups, ...fixes].map(({ id, state, detail }) =>
@@ -129,7 +132,8 @@ function evidence({ groups, concerns, finalCheck }: TeamStatus): Line[] {
 }
 
 function taskRow(
-  { id, title, state, agent, attempts, detail, objection, needsYou }: TaskView,
+  { id, title, state, attempts, detail, objection, needsYou }: TaskView,
+  staff: string,
   spinner: string | undefined,
 ): Span[] {
   const { mark, color } = LOOKS[state];
@@ -142,18 +146,22 @@ function taskRow(
     { text: `${isUnderWay ? (spinner ?? mark) : mark} ${id}`, color },
     oneLine(title, TITLE_WIDTH),
     { text: state, color },
-    { text: agent ?? '', color: 'dim' },
+    { text: staff, color: 'dim' },
     { text: notes, color: needsYou ? 'yellow' : 'dim' },
   ];
 }
 
-function reviewRow({ role, agent, commit, verdict, notes }: ReviewView, spinner: string | undefined): Span[] {
+function reviewRow(
+  { role, commit, verdict, notes }: ReviewView,
+  staff: string,
+  spinner: string | undefined,
+): Span[] {
   const { mark, color } = LOOKS[verdict === null ? 'working' : verdict === 'SHIP' ? 'merged' : 'blocked'];
   return [
     { text: `${verdict === null ? (spinner ?? mark) : mark} ${role}`, color },
     `Review of ${commit.slice(0, 8)}`,
     { text: verdict ?? 'reviewing', color },
-    { text: agent ?? '', color: 'dim' },
+    { text: staff, color: 'dim' },
     { text: oneLine(notes ?? '', DETAIL_WIDTH), color: 'dim' },
   ];
 }

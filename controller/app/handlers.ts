@@ -78,6 +78,7 @@ export function handlersOf(services: Services): ServiceHandlers {
     clock,
     disbander,
     trash: services.trash,
+    launcher: services.launcher,
     directory,
     rights,
     engine,
@@ -140,7 +141,17 @@ export function handlersOf(services: Services): ServiceHandlers {
     'teams/create': holdingPlans(
       services,
       creatingWithWish(
-        { teams, directory, rights, settings, roles, engine, sandboxes, spawner },
+        {
+          teams,
+          directory,
+          rights,
+          settings,
+          roles,
+          engine,
+          sandboxes,
+          spawner,
+          launcher: services.launcher,
+        },
         teamMethods['teams/create'],
       ),
     ),

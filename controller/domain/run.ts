@@ -1,3 +1,4 @@
+import type { ProviderName } from '../../protocol/agents';
 import type {
   CheckLog,
   CheckView,
@@ -34,6 +35,10 @@ export interface Task {
   kind: 'group' | 'fix' | 'review';
   title: string;
   role: string;
+  /** What its group names; for a fix, the groups that it mends. */
+  provider?: ProviderName;
+  /** What its latest agent was started on. */
+  ranOn?: { provider: ProviderName; model: string | null };
   dependsOn: string[];
   /** A group's Markdown, or the findings to fix. */
   text: string;
@@ -129,6 +134,8 @@ export interface Run {
   phase: RunPhase;
   dispatch: DispatchMode;
   reviewers: string[];
+  /** What was chosen for them when the team was created, in place of the setting `wishes.reviewer`. */
+  reviewer?: { provider: ProviderName; model?: string };
   tasks: Task[];
   /** What the user accepted will not run. */
   omissions: Omission[];
@@ -223,10 +230,19 @@ export function newTask(fields: Pick<Task, 'id' | 'kind' | 'title' | 'role'> & P
   };
 }
 
-export type Group = Pick<WishGroup, 'id' | 'title' | 'dependsOn' | 'checks' | 'role' | 'text'>;
+export type Group = Pick<WishGroup, 'id' | 'title' | 'dependsOn' | 'checks' | 'role' | 'provider' | 'text'>;
 
-export function groupFields({ id, title, dependsOn, checks, role, text }: Group): Pick<Task, keyof Group> {
-  return { id, title, dependsOn, checks: checks.map(untried), role: role ?? 'engineer', text };
+export function groupFields(group: Group): Pick<Task, keyof Group> {
+  const { id, title, dependsOn, checks, role, provider, text } = group;
+  return {
+    id,
+    title,
+    dependsOn,
+    checks: checks.map(untried),
+    role: role ?? 'engineer',
+    provider: provider ?? undefined,
+    text,
+  };
 }
 
 export function untried(command: string): CheckView {
@@ -321,7 +337,7 @@ export function remeasured(task: Task): Task {
   return { ...task, isMeasured: false, checks: task.checks.map((check) => ({ ...check, before: null })) };
 }
 
-export function nameOf({ kind, id }: Task): string {
+export function nameOf({ kind, id }: Pick<Task, 'kind' | 'id'>): string {
   return kind === 'group' ? `group ${id}` : id;
 }
 
@@ -374,6 +390,22 @@ export function reopened(run: Run): Run {
     isClosed: false,
     ...(run.rounds && { rounds: { ...run.rounds, halt: null, waitsFor: null } }),
   };
+}
+
+/**
+ * The provider of the groups that the findings are about: those whose check has failed, else those that they name,
+ * else all. Undefined if these differ.
+ */
+export function providerOfFix({ tasks, finalCheck }: Run, findings: string): ProviderName | undefined {
+  const groups = tasks.filter(({ kind, state }) => kind === 'group' && state === 'merged');
+  const failed = finalCheck?.checks.filter(({ result }) => result === 'failed') ?? [];
+  const named = [...findings.toLowerCase().matchAll(/\bgroup[ -](\w+(?:\.\w+)*)/g)].map(([, id]) => id);
+  const concerned = [
+    groups.filter((group) => failed.some(({ command }) => suiteOf(group).includes(command))),
+    groups.filter(({ id }) => named.includes(id.toLowerCase())),
+  ].find((some) => some.length > 0);
+  const [provider, ...others] = new Set((concerned ?? groups).map((group) => group.provider));
+  return others.length === 0 ? provider : undefined;
 }
 
 export function nextFixId({ tasks }: Run): string {

@@ -30,6 +30,7 @@ export function providerViews(settings: Settings, env: Environment): ProviderVie
     isInstalled: findProgramOf(provider, settings, env) !== null,
     installHint: provider.installHint,
     isDefault: provider.name === settings.agents.defaults.provider,
+    isReviewer: provider.name === settings.wishes.reviewer.provider,
     converses: provider.converses,
     isGuarded: provider.converses && provider.bridge?.seesEveryCall !== false,
     hasSandbox: provider.sandboxNote !== undefined,

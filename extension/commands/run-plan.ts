@@ -13,7 +13,8 @@ import { askBudget } from './budget';
 import type { NameCheck } from './names';
 import { baseOption, pickWithOptions, separator, textOption, type OptionRow } from './options';
 import { pickOne } from './pick-one';
-import { pickProvider } from './pick-provider';
+import { listProviders, pickProvider } from './pick-provider';
+import { reviewerOptions } from './reviewer-options';
 import { showWish } from './wishes';
 
 /** What the user chose. The rest is left to the settings. */
@@ -22,6 +23,8 @@ export interface RunPlan {
   base?: string;
   budget?: BudgetChange;
   provider?: ProviderName;
+  reviewerProvider?: ProviderName;
+  reviewerModel?: string;
   dispatch?: 'lead';
   spawn?: false;
   sandbox?: boolean;
@@ -59,6 +62,7 @@ export async function planRun(
   plan.sandbox = (plan.sandbox ?? sandbox.enabled) && sandbox.obstacle === null;
   const isChosen = ({ plan: { dispatch, spawn } }: Dispatcher): boolean =>
     dispatch === plan.dispatch && spawn === plan.spawn;
+  const providers = await listProviders(request);
   const options = (): OptionRow[] => [
     {
       label: '$(credit-card) Budget',
@@ -77,6 +81,7 @@ export async function planRun(
         plan.provider = (picked ?? plan).provider;
       },
     },
+    ...reviewerOptions(title, wish, providers, plan),
     {
       label: '$(list-ordered) Dispatch',
       description: DISPATCHERS.find(isChosen)?.label,
@@ -131,8 +136,8 @@ export async function withValidations(
   isSandboxed: () => boolean,
   rows: () => (Row | OptionRow)[],
 ): Promise<Row | undefined> {
-  const commands = wish.groups.flatMap(({ id, line, checks }): Row[] => [
-    separator(`Group ${id}`),
+  const commands = wish.groups.flatMap(({ id, line, checks, provider }): Row[] => [
+    separator(provider ? `Group ${id}, on ${providerLabel(provider)}` : `Group ${id}`),
     ...validationLabels(checks).map((label) => ({ label, line })),
   ]);
   const omitted = omittedIn(wish).map(({ line, message }): Row => ({

@@ -95,13 +95,15 @@ async function readyWish(genie: Genie, file: string): Promise<WishCheck | undefi
   return undefined;
 }
 
-/** The user agreed to the commands and the omissions that were shown, and to no others. */
+/** The user agreed to the commands, the providers and the omissions that were shown, and to no others. */
 async function checkUnchanged(genie: Genie, shown: WishCheck): Promise<void> {
   const now = await check(genie, shown.file);
   const differsIn = (part: (wish: WishCheck) => unknown): boolean =>
     JSON.stringify(part(now)) !== JSON.stringify(part(shown));
   if (differsIn(({ groups }) => groups.map(({ checks }) => checks)))
     throw new GenieError('invalid_wish', "The wish's validation changed after it was shown. Try again.");
+  if (differsIn(({ groups }) => groups.map(({ provider }) => provider)))
+    throw new GenieError('invalid_wish', "The wish's providers changed after they were shown. Try again.");
   if (differsIn((wish) => omittedIn(wish).map(({ message }) => message)))
     throw new GenieError('invalid_wish', 'What the wish leaves out changed after it was shown. Try again.');
 }

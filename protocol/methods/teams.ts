@@ -10,6 +10,8 @@ import { limits } from './usage';
 export interface TeamCreated extends Warnings {
   team: TeamView;
   lead: AgentView | null;
+  /** For a wish, a line for each provider with its groups and reviews. */
+  cast?: string[];
 }
 
 export interface TeamDone extends Partial<Leftovers & Warnings> {
@@ -44,6 +46,9 @@ export const teamMethods = {
     permissionMode: z.enum(PERMISSION_MODES).optional(),
     /** A slug or a path. */
     wish: z.string().min(1).optional(),
+    /** In place of the setting `wishes.reviewer`. */
+    reviewerProvider: agentProvider.optional(),
+    reviewerModel: z.string().min(1).optional(),
     dispatch: z.enum(DISPATCH_MODES).optional(),
     /** Accept a validation that changes to an absolute or home path. */
     allowOutside: z.boolean().optional(),

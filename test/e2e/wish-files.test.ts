@@ -46,8 +46,18 @@ describe('genie wish', () => {
         checks: ['touch ran'],
         validation: 'touch ran',
         role: null,
+        provider: null,
       },
-      { id: 'B', title: 'Errors', line: 6, dependsOn: ['A'], checks: [], validation: null, role: null },
+      {
+        id: 'B',
+        title: 'Errors',
+        line: 6,
+        dependsOn: ['A'],
+        checks: [],
+        validation: null,
+        role: null,
+        provider: null,
+      },
     ]);
     assert.deepEqual(await sandbox.json(['wish', 'check', '.genie/wishes/login/']), checked);
     assert.equal(existsSync(path.join(sandbox.repo, 'ran')), false);

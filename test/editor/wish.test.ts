@@ -240,6 +240,25 @@ describe('a wish in the installed extension, with real agents', function () {
     await ui.status('partial goes on with the wish as it is now').waitFor();
   });
 
+  it("offers another maker's reviewer, and shows each group's provider @full", async () => {
+    await box.json(['trust']);
+    box.model.on(told('mixed', 'engineer', 'is group 1'), writeFile('mixed.js', 'export {};\n'), done());
+    writeWish(box.repo, 'mixed', [{ validation: 'test -f mixed.js', provider: 'Claude Code' }]);
+    await wishRow('Group 1: Part 1, Claude Code').waitFor();
+    await ui.clickInline(wishRow('mixed, wish'), 'Run Wish');
+    await ui.page.locator('.quick-input-list', { hasText: 'Group 1, on Claude Code' }).waitFor();
+    await ui.screenshot('wish-mixed');
+    await ui.pick('Reviewer', 'Genie runs the commands');
+    await ui.page.locator('.quick-input-list', { hasText: /Gemini CLI.*builds none of it/ }).waitFor();
+    await ui.screenshot('wish-reviewer');
+    await ui.pick('Codex', 'Select who reviews');
+    await ui.page.locator('.quick-input-list', { hasText: "Reviewer's Model" }).waitFor();
+    await ui.screenshot('wish-reviewer-chosen');
+    await ui.pick('1 group', 'Genie runs the commands');
+    const review = await box.model.waitForRequest(told('mixed', 'reviewer', 'Review commit'));
+    assert.equal(review.provider, 'codex');
+  });
+
   it('is dispatched by its lead @full', async () => {
     const lead = gate(verb('work', { group: '1' }));
     const engineer = gate(done());

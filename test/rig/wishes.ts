@@ -14,16 +14,18 @@ export interface GroupSpec {
   checks?: string[];
   after?: string;
   agent?: string;
+  provider?: string;
 }
 
 const written = (check: string) => (check.includes('\n') ? `\`\`\`bash\n${check}\n\`\`\`` : `- \`${check}\``);
 
 /** Writes an uncommitted wish whose title is its slug, with the groups 1, 2 and so on. */
 export function writeWish(repo: string, slug: string, groups: GroupSpec[], more = ''): string {
-  const sections = groups.map(({ title, validation, checks, after = 'none', agent }, index) =>
+  const sections = groups.map(({ title, validation, checks, after = 'none', agent, provider }, index) =>
     [
       `### Group ${index + 1}: ${title ?? `Part ${index + 1}`}`,
       agent && `**Agent:** ${agent}`,
+      provider && `**Provider:** ${provider}`,
       validation && `**Validation:**\n\`\`\`bash\n${validation}\n\`\`\``,
       checks && ['**Validation:**', ...checks.map(written)].join('\n\n'),
       `**depends-on:** ${after}`,

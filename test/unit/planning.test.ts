@@ -100,7 +100,15 @@ describe('planning', () => {
       checked: null,
       question: 'Why?',
     };
-    const draft = { text: '', digest: 'one', groups: 0, checks: [], errors: ['No groups.'], warnings: [] };
+    const draft = {
+      text: '',
+      digest: 'one',
+      groups: 0,
+      checks: [],
+      providers: [],
+      errors: ['No groups.'],
+      warnings: [],
+    };
     const end = { draft, planner: 'p', wasInterrupted: false, mailId: 'id' };
     const sentBack = afterTurn(planning, end);
     assert.match(sentBack.outbox!.body, /No groups/);
@@ -126,7 +134,15 @@ describe('planning', () => {
   it('tells a planner of a passing check once, and then the person', () => {
     const trial = { commands: ['npm test'], passing: ['npm test'], obstacle: null };
     const planning: any = { ...NEW_ROUND, slug: 'a', file: wish, issue: null, told: [], trial };
-    const draft = { text: '', digest: 'one', groups: 1, checks: ['npm test'], errors: [], warnings: [] };
+    const draft = {
+      text: '',
+      digest: 'one',
+      groups: 1,
+      checks: ['npm test'],
+      providers: [],
+      errors: [],
+      warnings: [],
+    };
     const end = { draft, planner: 'p', wasInterrupted: false, mailId: 'id' };
     const { state, outbox } = afterTurn(afterTurn(planning, end), end);
     assert.deepEqual([state, outbox!.to], ['ready', 'person']);

@@ -22,12 +22,29 @@ describe('settings', () => {
   beforeEach(() => (paths = geniePaths({ GENIE_HOME: mkdtempSync(path.join(tmpdir(), 'genie-settings-')) })));
   afterEach(() => rmSync(paths.home, { recursive: true }));
 
+  it('keeps your model from the provider that a repository puts in place of yours', () => {
+    const own = {
+      agents: { defaults: { model: 'opus' } },
+      wishes: { reviewer: { provider: 'gemini', model: 'gemini-2.5-pro' } },
+    };
+    const read = (workspace: object) => {
+      const { agents, wishes } = layered(own, workspace).settings;
+      return [agents.defaults.model, wishes.reviewer];
+    };
+    assert.deepEqual(read({ 'wishes.reviewer.provider': 'Codex' }), ['opus', { provider: 'codex' }]);
+    assert.deepEqual(read({ 'agents.defaults.provider': 'codex' }), [undefined, own.wishes.reviewer]);
+    assert.deepEqual(read({ 'agents.defaults.provider': 'claude', 'wishes.reviewer.provider': 'gemini' }), [
+      'opus',
+      own.wishes.reviewer,
+    ]);
+  });
+
   it('has defaults for a missing, empty or commented-out file', () => {
     assert.deepEqual(readUserSettings(paths).settings, {
       agents: { defaults: { provider: 'claude' }, idleTimeout: 1800, stallAfter: 1200, maxRunning: 64 },
       permissions: { timeout: 300, defaultAction: 'deny', allow: [], ask: [], deny: [], approvers: [] },
       teams: {},
-      wishes: { maxParallel: 4, maxFixLoops: 2, validationTimeout: 1800 },
+      wishes: { maxParallel: 4, maxFixLoops: 2, validationTimeout: 1800, reviewer: {} },
       pullRequests: { follow: true, maxRounds: 3, bots: [] },
       sandbox: { enabled: true, domains: [], read: [], write: [], sockets: [] },
       budgets: { agent: {}, team: {} },

@@ -62,6 +62,7 @@ describe('the wish parser', () => {
         checks: ['npm test -- store\n# Group 7: only a comment'],
         validation: 'npm test -- store\n# Group 7: only a comment',
         role: null,
+        provider: null,
         text: TOKENS.slice(TOKENS.indexOf('### Group 1'), TOKENS.indexOf('\n\n### Group 2')),
       },
       {
@@ -72,6 +73,7 @@ describe('the wish parser', () => {
         checks: ['npm test -- refresh'],
         validation: 'npm test -- refresh',
         role: 'fix',
+        provider: null,
         text: TOKENS.slice(TOKENS.indexOf('### Group 2'), TOKENS.indexOf('\n\n## QA')),
       },
     ]);
@@ -116,6 +118,7 @@ describe('the wish parser', () => {
         checks: ['npm test'],
         validation: 'npm test',
         role: null,
+        provider: null,
         text,
       },
     ]);

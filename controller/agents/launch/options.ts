@@ -5,6 +5,7 @@ import type { Caller } from '../../../protocol/methods/define';
 import type { Agent, Choices, Grants, LaunchOptions } from '../../entities/agent';
 import type { Team } from '../../entities/team';
 import type { Provider } from '../../providers/provider';
+import type { Profile } from '../../config/roles/profile';
 import type { Role } from '../../config/roles/roles';
 import type { Settings } from '../../config/settings/schema';
 import { checkColor } from '../../domain/color';
@@ -85,6 +86,8 @@ export function optionsOf({
     ancestors: parent && [parent.id, ...(parent.options.ancestors ?? [])],
     personas: role?.personas,
   };
+  if (params.grants)
+    options.permissionMode = modeInWish(options.permissionMode, provider, profile, settings, team);
   return team?.isSandboxed && provider.bridge && !options.sandbox ? withNoCommandUnasked(options) : options;
 }
 
@@ -100,6 +103,28 @@ function withNoCommandUnasked(options: LaunchOptions): LaunchOptions {
       commands: [],
     },
   };
+}
+
+/**
+ * A wish may mix providers. A mode that was chosen along with another provider gives this one no rights,
+ * so it gets the mode that it has without that choice, unless that allows more.
+ */
+function modeInWish(
+  mode: PermissionMode | undefined,
+  provider: Provider,
+  profile: Profile,
+  { agents }: Settings,
+  team: Team | undefined,
+): PermissionMode | undefined {
+  const isForeign = (chosen: Pick<Profile, 'provider'>): boolean =>
+    (chosen.provider ?? provider.name) !== provider.name;
+  const chosen = team?.choices?.permissionMode ? team.choices : profile;
+  if (!chosen.permissionMode || !isForeign(chosen)) return mode;
+  const limit = breadthOfMode(chosen.permissionMode);
+  if (limit <= breadthOfMode('manual')) return chosen.permissionMode;
+  const own = (isForeign(profile) ? undefined : profile.permissionMode) ?? agents.defaults.permissionMode;
+  if (!own || !provider.modes.includes(own)) return undefined;
+  return breadthOfMode(own) <= limit ? own : 'manual';
 }
 
 /** What of the team's choices suits this provider, and gives the agent no more than its parent has. */

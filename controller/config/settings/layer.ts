@@ -1,4 +1,4 @@
-import { settingsSchema, type Settings } from './schema';
+import { DEFAULT_SETTINGS, settingsSchema, type Settings } from './schema';
 
 /** One value that a file sets, under its key as the schema spells it. */
 export interface Entry {
@@ -31,6 +31,20 @@ export function keyOf({ path }: Entry): string {
 /** The settings that these checked entries give; a later one wins. */
 export function settingsOf(entries: Entry[]): Settings {
   return settingsSchema.parse(nest(entries));
+}
+
+/** The user's entries without a model whose provider the workspace replaces: its name means nothing to another. */
+export function withoutStrayModels(user: Entry[], workspace: Entry[]): Entry[] {
+  const valueIn = (entries: Entry[], key: string): unknown =>
+    entries.findLast((entry) => keyOf(entry) === key)?.value;
+  const usual = valueIn(user, 'agents.defaults.provider') ?? DEFAULT_SETTINGS.agents.defaults.provider;
+  return user.filter((entry) => {
+    if (!['agents.defaults.model', 'wishes.reviewer.model'].includes(keyOf(entry))) return true;
+    const key = keyOf(entry).replace(/model$/, 'provider');
+    const own = valueIn(user, key);
+    const replacement = valueIn(workspace, key) ?? own ?? valueIn(workspace, 'agents.defaults.provider');
+    return replacement === undefined || replacement === (own ?? usual);
+  });
 }
 
 export function nest(entries: Entry[]): object {

@@ -9,7 +9,7 @@ import { Definitions } from '../roles/definitions';
 import type { SubagentFolders } from '../roles/subagents';
 import { SettingsFile } from './file';
 import { digestOf, guardedEntries, ignoredWithoutTrust, shownAs, type GuardedValue } from './guarded';
-import { keyOf, settingsOf, type Entry, type Layer } from './layer';
+import { keyOf, settingsOf, withoutStrayModels, type Entry, type Layer } from './layer';
 import type { Settings } from './schema';
 import type { TrustStore } from './trust';
 
@@ -53,7 +53,8 @@ export class SettingsReader {
     // Most files have nothing that needs trust, which spares the look at every profile.
     const state = guarded.length > 0 ? this.trust(workspace).state : 'trusted';
     const ignored = state === 'trusted' ? [] : guarded;
-    const entries = [...user.entries, ...own.entries.filter((entry) => !ignored.includes(entry))];
+    const heeded = own.entries.filter((entry) => !ignored.includes(entry));
+    const entries = [...withoutStrayModels(user.entries, heeded), ...heeded];
     return {
       settings: this.merge(workspace, entries),
       keys: entries.map(keyOf),

@@ -14,6 +14,7 @@ export const word = z
   .string()
   .trim()
   .regex(/^[^\s-]\S*$/);
+const model = word.describe("a model's name");
 const command = text.describe('a command, as text');
 export const rules = z
   .array(text.refine((rule) => parseRule(rule) !== null))
@@ -73,7 +74,7 @@ export const settingsSchema = z.object({
       defaults: z
         .object({
           provider: agentProvider.default('claude'),
-          model: word.describe("a model's name").optional(),
+          model: model.optional(),
           permissionMode: oneOf(PERMISSION_MODES).optional(),
         })
         .prefault({}),
@@ -109,6 +110,7 @@ export const settingsSchema = z.object({
       maxParallel: count.default(4),
       maxFixLoops: z.int().min(0).describe('a whole number, 0 or more').default(2),
       validationTimeout: seconds.default(1800),
+      reviewer: z.object({ provider: agentProvider.optional(), model: model.optional() }).prefault({}),
     })
     .prefault({}),
   pullRequests: z

@@ -14,6 +14,7 @@ import { parseSince } from '../../support/since';
 import type { HandlersOf } from '../../system/rpc/handlers';
 import type { Store } from '../../system/store/store';
 import { concernsOf } from '../../work/wishes/concerns';
+import { creditsOf } from '../../work/wishes/credits';
 import { oldestFirst } from '../hosts/listings';
 import { RemoteRows } from '../hosts/remote-rows';
 import { Roster, type Member } from '../hosts/roster';
@@ -129,12 +130,14 @@ export function reportHandlers(deps: ReportDependencies): HandlersOf<'report'> {
         const { team = teamView(row, []), status } = living.get(row.id) ?? {};
         const { id, name, phase, pullRequest } = team;
         const isMerged = pullRequest?.state === 'merged' || team.mergedInto !== undefined;
+        // A disbanded team's status has lost its run, whose rows remain.
+        const run = status ? undefined : (await rows.runOf(row))?.run;
         teams.push({
           name,
           workspace: row.workspace,
           phase,
-          // A disbanded team's status has lost its run, whose rows remain.
-          concerns: status?.concerns ?? concernsOf((await rows.runOf(row))?.run, row),
+          concerns: status?.concerns ?? concernsOf(run, row),
+          credits: status?.credits ?? creditsOf(run),
           pullRequest,
           ...costOf(id),
           id,

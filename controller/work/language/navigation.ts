@@ -16,7 +16,7 @@ export function outlineOf(text: WishText): DocumentSymbol[] {
     if (!group) return [];
     return {
       name: groupLabel(group),
-      detail: groupOrder(group),
+      detail: [groupOrder(group), group.provider && `on ${group.provider}`].filter(Boolean).join(', '),
       kind: SymbolKind.Module,
       range: Range.create(line - 1, 0, endLine - 1, text.textOf(endLine).length),
       selectionRange: text.rangeOfLine(line),

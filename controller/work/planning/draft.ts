@@ -15,6 +15,8 @@ export interface Draft {
   digest: string | null;
   groups: number;
   checks: string[];
+  /** Such as `group 2 on opencode`, for each group that names a provider. */
+  providers: string[];
   /** What would keep it from being run as it is. */
   errors: string[];
   warnings: string[];
@@ -31,7 +33,7 @@ const UNFIT: Diagnostic['code'][] = ['no-validation', 'validation-leaves-worktre
 export async function readDraft({ slug, file, issue }: PlanView): Promise<Draft> {
   if (!existsSync(file)) {
     const errors = ['The file has not been written.'];
-    return { text: null, digest: null, groups: 0, checks: [], errors, warnings: [] };
+    return { text: null, digest: null, groups: 0, checks: [], providers: [], errors, warnings: [] };
   }
   const { groups, diagnostics } = await checkOrExplain({ slug, file });
   const text = readIfReadable(file);
@@ -49,6 +51,7 @@ export async function readDraft({ slug, file, issue }: PlanView): Promise<Draft>
     digest: digest(issue === null ? text : withLink(text, issue)),
     groups: groups.length,
     checks: [...new Set(groups.flatMap(({ checks }) => checks))],
+    providers: groups.flatMap(({ id, provider }) => (provider ? `group ${id} on ${provider}` : [])),
     errors: [...samples, ...diagnostics.filter(isError).map(worded)],
     warnings: diagnostics.filter((diagnostic) => !isError(diagnostic)).map(worded),
   };

@@ -61,6 +61,7 @@ export function readyNotice(planning: Planning, draft: Draft, planner: string): 
   return [
     `The plan "${slug}" is ready, with ${plural(draft.groups, 'group')}.`,
     notice?.digest === draft.digest && 'The planner has left it unchanged.',
+    draft.providers.length > 0 && `It runs ${draft.providers.join(', ')}.`,
     trial?.obstacle,
     passing.length > 0 && `These checks already pass, so they prove nothing:\n${listed(passing)}`,
     draft.warnings.length > 0 && `It has these warnings:\n${listed(draft.warnings)}`,

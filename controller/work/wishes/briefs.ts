@@ -95,6 +95,8 @@ export function briefFor(
       spell(
         'End with `genie verdict SHIP`, or `genie verdict FIX-FIRST --notes "<findings>"`, or `BLOCKED` for what no fix can repair.',
       ),
+      merged.some(({ provider }) => provider) &&
+        'Say which group each finding is in, as in "Group 2: …", so that it goes back to whoever built that.',
       evidenceFor(merged),
       summaries(merged),
       wholeWish,

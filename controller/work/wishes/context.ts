@@ -1,4 +1,4 @@
-import { LEAD_ROLE, type ProviderName } from '../../../protocol/agents';
+import { LEAD_ROLE } from '../../../protocol/agents';
 import type { AgentLifecycle } from '../../agents/launch/lifecycle';
 import type { AgentLogs } from '../../state/agents/agent-logs';
 import type { AgentRegistry } from '../../state/agents/registry';
@@ -18,8 +18,6 @@ import type { Worktrees } from '../teams/worktrees';
 import type { Fact } from './facts';
 import type { Task } from '../../domain/run';
 import type { StoredRun } from './run-store';
-
-const FALLBACK_ROLE = 'engineer';
 
 export interface StepDependencies {
   registry: AgentRegistry;
@@ -74,23 +72,4 @@ export function tipOf(git: Git, team: Team): Promise<string> {
  */
 export async function setUpAgain({ worktrees, current }: StepContext, label: string): Promise<void> {
   await worktrees.refresh(current.team, label).catch(() => undefined);
-}
-
-/** The role and the provider of a task's agent. Throws while the role's or the settings' files are broken. */
-export function castOf(
-  { roles, settings }: Pick<StepDependencies, 'roles' | 'settings'>,
-  { team: { workspace }, provider }: Pick<TeamRun, 'provider'> & { team: Pick<Team, 'workspace'> },
-  task: Pick<Task, 'role'>,
-): { role: string; provider: ProviderName } {
-  const named = roles.find(workspace, task.role);
-  // Fall back for an unknown role, such as a person's name, and for the lead's: a second lead
-  // would get its rights and mail.
-  const found = named && named.name !== LEAD_ROLE ? named : roles.find(workspace, FALLBACK_ROLE);
-  return {
-    role: found?.name ?? FALLBACK_ROLE,
-    provider:
-      provider ??
-      found?.profile.provider ??
-      settings.forWorkspace(workspace).settings.agents.defaults.provider,
-  };
 }

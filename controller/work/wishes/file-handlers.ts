@@ -72,7 +72,7 @@ async function check(found: WishFile): Promise<WishCheck> {
     ok: diagnostics.every(({ severity }) => severity !== 'error'),
     ...found,
     title,
-    groups: groups.map(({ id, title, line, dependsOn, checks, validation, role }) => ({
+    groups: groups.map(({ id, title, line, dependsOn, checks, validation, role, provider }) => ({
       id,
       title,
       line,
@@ -80,6 +80,7 @@ async function check(found: WishFile): Promise<WishCheck> {
       checks,
       validation,
       role,
+      provider,
     })),
     diagnostics,
   };

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { GenieError } from '../../../protocol/errors';
 import { checkLead, checkPerson } from '../../agents/approvals/rights';
+import type { Launcher } from '../../agents/launch/launcher';
 import type { Agent } from '../../entities/agent';
 import type { Sandboxes } from '../../state/sandboxes/sandboxes';
 import type { Call, HandlersOf } from '../../system/rpc/handlers';
@@ -11,6 +12,7 @@ import type { Trash } from '../teams/trash';
 import type { CleanDependencies } from './clean';
 import { cleanWithTrash } from './clean-trash';
 import { letThrough, needlessAllowances } from './allowed-files';
+import { checkCast } from './cast';
 import { agentIdOf, type StepDependencies, type TeamRun } from './context';
 import type { Fact } from './facts';
 import { acceptWish, untrustedCommands } from './intake';
@@ -18,7 +20,7 @@ import { notNow } from './lookup';
 import { followMovedWishes } from './moved';
 import { pullRequestHandlers, type PullRequestDependencies } from './pull-request-handlers';
 import { openingsFor } from './sandbox-refusals';
-import { reopenedGroups } from './reload';
+import { reloaded, reopenedGroups } from './reload';
 import { hasEnded, isFinished, isUnderWay, workOf, type Task } from '../../domain/run';
 import type { PullRequestKeeper } from './rounds/keeper';
 import { detailsOf } from './status';
@@ -29,6 +31,7 @@ const MAX_RETRIES = 3;
 export type RunHandlerDependencies = StepDependencies &
   CleanDependencies & { trash: Trash } & PullRequestDependencies & {
     store: Store;
+    launcher: Launcher;
     sandboxes: Sandboxes;
     keeper: PullRequestKeeper;
   };
@@ -151,6 +154,11 @@ export function runHandlers(deps: RunHandlerDependencies): Omit<HandlersOf<'runs
         reloadWish && wish
           ? await acceptWish(deps.teams.checkoutsOf(team), team.workspace, wish.file, allowances)
           : undefined;
+      if (reread) {
+        const run = reloaded(current.run, reread);
+        const surroundings = { env: deps.teams.environmentOf(team), isSandboxed: team.isSandboxed };
+        await checkCast(deps, { ...current, run }, surroundings);
+      }
       // Wait until old worktrees are released, since a reload may give a group's number and
       // worktree name to other work.
       const isTidy = (): boolean => current.run.tasks.every(({ leftOver }) => leftOver === null);

@@ -1,5 +1,6 @@
 import type { ProviderName } from '../../../protocol/agents';
-import { castOf, type StepDependencies, type TeamRun } from './context';
+import { castOf } from './cast';
+import type { StepDependencies, TeamRun } from './context';
 import type { Task } from '../../domain/run';
 
 /**

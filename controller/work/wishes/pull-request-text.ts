@@ -6,6 +6,7 @@ import { providerOf } from '../../providers/providers';
 import type { AgentRegistry } from '../../state/agents/registry';
 import type { Team } from '../../entities/team';
 import { concernsOf, isDraft, type TeamNotes } from './concerns';
+import { creditLine } from './credits';
 import { suitesFor, titleOf, workOf, type Run, type Task } from '../../domain/run';
 import { UNFINISHED } from '../../domain/proposal/section';
 
@@ -35,13 +36,15 @@ export function reportOf(
   changes = '',
 ): string[] {
   const isChecked = run?.validated === commit;
+  const merged = run ? workOf(run).filter(({ state }) => state === 'merged') : [];
+  const judged = run?.tasks.filter(({ verdict }) => verdict !== null) ?? [];
   const parts = [
     !run || (isChecked && run.isApproved) ? '' : UNFINISHED,
     section('Concerns', concernList(run, notes)),
     section('Changes', changes),
     section('Evidence', run ? evidence(run, isChecked ? commit : null) : ''),
-    section('Groups', run ? groupTable(run) : ''),
-    section('Review', run ? verdictList(run) : ''),
+    section('Groups', run ? groupTable(run) + credited('Built', merged) : ''),
+    section('Review', run ? verdictList(run) + credited('Reviewed', judged) : ''),
     section('Cost', cost),
   ];
   return parts.filter(Boolean);
@@ -126,6 +129,11 @@ function groupTable(run: Run): string {
     );
   const head = ['| Group | Title | State | Attempts | Summary |', '|---|---|---|---|---|'];
   return rows.length > 0 ? [...head, ...rows].join('\n') : '';
+}
+
+function credited(what: string, tasks: Task[]): string {
+  const line = creditLine(tasks);
+  return line && `\n\n${what} by ${plain(line, 3000)}.`;
 }
 
 function verdictList(run: Run): string {

@@ -9,6 +9,7 @@ import type { Team } from '../../entities/team';
 import type { SharedTask } from '../../providers/team-channel';
 import { allowingHint, heldFilesOf } from './allowed-files';
 import { concernsOf } from './concerns';
+import { creditsOf } from './credits';
 import { agentIdOf, type TeamRun } from './context';
 import {
   hasEnded,
@@ -116,6 +117,7 @@ export function statusOf(
       title,
       state,
       agent,
+      provider: (agent === null ? undefined : task.ranOn?.provider) ?? task.provider,
       attempts,
       dependsOn,
       detail: detailOf(task, worker),
@@ -146,13 +148,15 @@ export function statusOf(
     fixes: ofKind('fix').map(taskView),
     reviews: ofKind('review')
       .filter(({ state, verdict }) => state !== 'skipped' || verdict !== null)
-      .map(({ role, agent, commit, verdict, summary }) => ({
+      .map(({ role, agent, ranOn, commit, verdict, summary }) => ({
         role,
         agent,
+        provider: ranOn?.provider,
         commit: commit ?? '',
         verdict,
         notes: summary,
       })),
+    credits: creditsOf(run),
     finalCheck: finalCheck && {
       commit: finalCheck.commit,
       passed: finalCheck.passed,

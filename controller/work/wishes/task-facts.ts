@@ -29,7 +29,7 @@ export type Results = [command: string, result: CheckResult][];
 /** Something that happened to one task. */
 export type TaskFact =
   | { type: 'dispatched' }
-  | { type: 'started'; round: number; agent: string; from: string }
+  | { type: 'started'; round: number; agent: string; from: string; ranOn?: Task['ranOn'] }
   | { type: 'measured'; commit: string; suite: string[]; results: Results }
   | { type: 'signalled-done'; summary: string | null; reason: string | null; message?: Draft }
   | { type: 'verdict'; verdict: ReviewVerdict; notes: string | null }
@@ -77,7 +77,7 @@ export function afterTaskFact(run: Run, task: Task, fact: TaskFact): Run {
     case 'started':
       // Keep the first start commit, because a new agent may take over the worktree of a lost one.
       return task.round === fact.round
-        ? change({ agent: fact.agent, startCommit: task.startCommit ?? fact.from })
+        ? change({ agent: fact.agent, ranOn: fact.ranOn, startCommit: task.startCommit ?? fact.from })
         : run;
     case 'measured': {
       if (task.startCommit !== fact.commit || !isDeepStrictEqual(suiteOf(task), fact.suite)) return run;

@@ -4,16 +4,17 @@ import type { Directory } from '../../state/agents/directory';
 import type { Rights } from '../../agents/approvals/rights';
 import type { Handlers } from '../../system/rpc/handlers';
 import type { Roles } from '../../config/roles/roles';
-import { checkCanJoinSandbox, providerOf } from '../../providers/providers';
 import type { SettingsReader } from '../../config/settings/reader';
+import type { Launcher } from '../../agents/launch/launcher';
+import { choicesIn } from '../../agents/launch/options';
 import type { Spawner } from '../../agents/launch/spawner';
 import type { Sandboxes } from '../../state/sandboxes/sandboxes';
 import type { Teams } from '../../state/teams/teams';
 import { leadBrief } from './briefs';
-import { castOf } from './context';
+import { castList, checkCast } from './cast';
 import type { WishEngine } from './engine';
 import { acceptWish, untrustedCommands } from './intake';
-import { groupFields, hasEnded, newRun, suiteOf, withNotice, type Run } from '../../domain/run';
+import { hasEnded, newRun, suiteOf, withNotice, type Run } from '../../domain/run';
 
 const UNTRUSTED =
   "Without trust, the wish's agents may stop at their provider's folder-trust dialog. 'genie trust' gets them past it.";
@@ -32,12 +33,17 @@ export function creatingWithWish(
     engine: WishEngine;
     sandboxes: Sandboxes;
     spawner: Spawner;
+    launcher: Launcher;
   },
   create: Handlers['teams/create'],
 ): Handlers['teams/create'] {
   const { teams, directory, rights, settings, engine, sandboxes, spawner } = deps;
   return async (params, call) => {
+    const { reviewerProvider, reviewerModel } = params;
+    if (reviewerModel !== undefined && reviewerProvider === undefined)
+      throw new GenieError('usage', '--reviewer-model needs --reviewer-provider.');
     if (params.wish === undefined) {
+      if (reviewerProvider !== undefined) throw new GenieError('usage', '--reviewer-provider needs --wish.');
       if (params.dispatch !== undefined) throw new GenieError('usage', '--dispatch needs --wish.');
       if (params.sandbox) await sandboxes.check(await spawner.environmentFor(call.caller, params.env));
       return create(params, call);
@@ -55,11 +61,15 @@ export function creatingWithWish(
         params.wish,
         params,
       );
-      if (sandbox) {
-        for (const task of [...groups.map(groupFields), ...[...reviewers, 'fix'].map((role) => ({ role }))])
-          checkCanJoinSandbox(providerOf(castOf(deps, { team: { workspace }, provider }, task).provider));
-        await sandboxes.check(await spawner.environmentFor(caller, params.env), WITHOUT_SANDBOX);
-      }
+      // With no lead, nothing starts until a person dispatches it.
+      const dispatch = params.spawn ? (params.dispatch ?? 'auto') : 'lead';
+      const run: Run = { ...newRun(groups, dispatch, reviewers), phase: { name: 'probing' }, omissions };
+      if (reviewerProvider)
+        run.reviewer = { provider: reviewerProvider, ...choicesIn({ model: reviewerModel }) };
+      const production = { team: { workspace }, provider, run };
+      const env = await spawner.environmentFor(caller, params.env);
+      await checkCast(deps, production, { env, isSandboxed: sandbox });
+      if (sandbox) await sandboxes.check(env, WITHOUT_SANDBOX);
       // The editor already shows the wish's warnings in its Problems view.
       if (caller.kind !== 'editor') warnings.push(...read.warnings);
       const agent = directory.agentOf(caller);
@@ -68,11 +78,8 @@ export function creatingWithWish(
       if (agent)
         await rights.consent(
           { agent, requestId: id, signal },
-          `Start the wish "${frozen.slug}"${sandbox ? '' : ' WITHOUT A SANDBOX'}, which runs:\n${scripts}${without && `\n\nIt leaves out:${without}`}`,
+          `Start the wish "${frozen.slug}"${sandbox ? '' : ' WITHOUT A SANDBOX'}, which runs:\n${scripts}${without && `\n\nIt leaves out:${without}`}\n\nIts agents:\n${castList(deps, production).join('\n')}`,
         );
-      // With no lead, nothing starts until a person dispatches it.
-      const dispatch = params.spawn ? (params.dispatch ?? 'auto') : 'lead';
-      const run: Run = { ...newRun(groups, dispatch, reviewers), phase: { name: 'probing' }, omissions };
       await engine.prepare({
         id,
         teamId: null,
@@ -87,13 +94,15 @@ export function creatingWithWish(
       const team = teams.get(params.name);
       await engine.attach(id, team);
       const trust = settings.trust(workspace);
-      const groups = (engine.runOf(team)?.run.tasks ?? []).map((task) => ({
+      const current = engine.runOf(team);
+      const groups = (current?.run.tasks ?? []).map((task) => ({
         id: task.id,
         checks: suiteOf(task),
       }));
       warnings.push(...untrustedCommands(trust, groups, team, caller));
       if (trust.state !== 'trusted') warnings.push(UNTRUSTED);
-      return { ...created, team: teams.viewOf(team), warnings: [...warnings, ...created.warnings] };
+      const cast = current && castList(deps, current);
+      return { ...created, team: teams.viewOf(team), cast, warnings: [...warnings, ...created.warnings] };
     } catch (error) {
       if (teams.find(params.name)?.requestId !== id) await engine.discard(id);
       throw error;

@@ -7,6 +7,7 @@ import { oneLine } from '../../../protocol/text';
 import { groupLabel, groupOrder, teamOfWish, type WishCheck } from '../../../protocol/wishes';
 import type { Model } from '../../model/model';
 import type { KnownWish } from '../../model/wishes';
+import { providerLabel } from '../../wording/agent';
 import { gistWithEnd } from '../../wording/gist';
 import { codeBlock, codeSpan } from '../../wording/inert';
 import { dotted, spoken } from '../../wording/line';
@@ -113,7 +114,8 @@ export class GroupNode extends TreeNode {
       : { icon: 'circle-small', words: group ? groupOrder(group) : '' };
     const name = isFix ? title : groupLabel({ id, title });
     const item = this.item(isFix ? title : `${id}. ${title}`);
-    item.description = look.words;
+    const provider = group?.provider && providerLabel(task?.provider ?? group.provider);
+    item.description = dotted(look.words, provider);
     item.iconPath = iconOf(look);
     item.tooltip = tooltipOf(
       codeSpan(name),
@@ -123,7 +125,9 @@ export class GroupNode extends TreeNode {
         group.checks.length > 0 &&
         ['Validation:', ...group.checks.map((check) => codeBlock(check))].join('\n'),
     );
-    item.accessibilityInformation = { label: [name, ...look.words.split(' · ')].filter(Boolean).join(', ') };
+    item.accessibilityInformation = {
+      label: [name, ...look.words.split(' · '), provider].filter(Boolean).join(', '),
+    };
     const state = task && this.team?.phase !== 'done' ? task.state : 'still';
     item.contextValue = `group.${state}${this.agent ? ' staffed' : ''}`;
     item.command = opening(this.wish, this.team, group?.line);

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { referenceTo } from '../../../protocol/hosts';
 import { pullRequestNumber, type ReportedTeam } from '../../../protocol/report';
+import { mixOf } from '../../../protocol/runs';
 import { oneLine, plural, visible } from '../../../protocol/text';
 import { formatCost } from '../../../protocol/usage';
 import { ATTENTION } from '../../wording/agent';
@@ -40,6 +41,7 @@ export function Teams({ teams, open }: { teams: ReportedTeam[]; open: string[] }
 function Row({ team, isOpen }: { team: ReportedTeam; isOpen: boolean }): VNode {
   const { id, phase, remote, detail, needsYou, concerns, pullRequest } = team;
   const name = referenceTo(team);
+  const mix = mixOf(team.credits);
   return (
     <tr>
       <th scope="row">
@@ -60,6 +62,7 @@ function Row({ team, isOpen }: { team: ReportedTeam; isOpen: boolean }): VNode {
       <td>
         <State look={lookOfOutcome(team)} />
         {detail && !needsYou && <p class="muted">{oneLine(detail, DETAIL_LENGTH)}</p>}
+        {mix && <p class="muted">{mix}</p>}
         {concerns.length > 0 && (
           <details>
             <summary>

@@ -1,4 +1,5 @@
 import { MAX_INLINE_LENGTH, type Block } from './blocks';
+import { providerNamed } from './provider-name';
 
 const NAMES = {
   dependsOn: /^(?:depends?[-_ ]?(?:up)?on|depends|dependency|dependencies|deps|blocked[-_ ]by)$/,
@@ -9,6 +10,7 @@ const NAMES = {
   tests:
     /^(?:(?:(?:manual|automated|final|independent|unit|integration|e2e|smoke|quality|acceptance|run(?: the)?|to) )?(?:tests?|testing|checks?)(?: (?:plan|steps?|strategy|it))?|(?:quality )?gates?|checkpoint|proof|done when|verified by|(?:test(?:s|ing)?|validation|verification) (?:and|&|\/) (?:test(?:s|ing)?|validation|verification))$/,
   role: /^(?:agent|role)$/,
+  provider: /^provider$/,
   work: /^(?:goals?|deliverables?|acceptance(?: criteria)?)$/,
 };
 export type LabelName = keyof typeof NAMES;
@@ -73,10 +75,15 @@ export function labelOf(block: Block): Label | undefined {
       ? mark.length > 1 && (hasColon || value === '')
       : hasColon ||
         block.kind === 'heading' ||
-        (mark.length > 1 && (value === '' || (name !== 'role' && name !== 'tests')));
+        (mark.length > 1 && (value === '' || needsNoColon(name, value)));
   if (!isLabel) return undefined;
   // In `**depends-on: Group 1**`, the mark that opened the label closes after the value.
   return { name, block, value: marked || mark === '' ? value : value.replace(mark, ' ').trim() };
+}
+
+/** Some labels are ordinary words, which may open a sentence in bold. */
+function needsNoColon(name: LabelName, value: string): boolean {
+  return name === 'provider' ? providerNamed(value) !== undefined : name !== 'role' && name !== 'tests';
 }
 
 /**
@@ -138,7 +145,7 @@ export function listDepthOf(block: Block): number {
 export function splitAtLabels(block: Block): Block[] {
   if (block.kind !== 'text' || !block.raw.startsWith('**')) return [block];
   const parts = block.raw.split(
-    /(?: [|·•–—]|[.,;]|<br ?\/?>) ?(?=\*\*(?:depends.on|validation|agent):?\*\*)/i,
+    /(?: [|·•–—]|[.,;]|<br ?\/?>) ?(?=\*\*(?:depends.on|validation|agent|provider):?\*\*)| (?=\*\*provider(?::\*\*|\*\*:))/i,
   );
   return parts.length === 1 ? [block] : parts.map((raw) => ({ ...block, raw }));
 }
@@ -147,8 +154,10 @@ export function splitAtLabels(block: Block): Block[] {
  * Whether a label belongs to the open field instead of starting one, like "- Verify: it starts"
  * in a list of deliverables.
  */
-function isPartOf(open: Field | undefined, { name, block }: Label): boolean {
+function isPartOf(open: Field | undefined, { name, block, value }: Label): boolean {
   if (!open) return false;
+  // After a field that is complete on its own line, a list is no part of it.
+  if (name === 'provider' && open.value !== '' && providerNamed(value)) return false;
   if (holdsChecks(open.name) && (name === null || name === 'tests')) {
     if (block.kind === 'row') return open.block.kind !== 'row';
     if (block.kind === 'heading') return !endsField(open, block);
@@ -156,9 +165,11 @@ function isPartOf(open: Field | undefined, { name, block }: Label): boolean {
   }
   if (block.kind !== 'text' || block.isWrapped) return false;
   const isNested = block.listDepth > listDepthOf(open.block);
-  return isNested && !/^\W*(?:depends[-_ ]?on|validation)\b/i.test(block.raw) && !isBoldRole(name, block.raw);
+  return (
+    isNested && !/^\W*(?:depends[-_ ]?on|validation)\b/i.test(block.raw) && !isBoldChoice(name, block.raw)
+  );
 }
 
-function isBoldRole(name: LabelName | null, raw: string): boolean {
-  return name === 'role' && raw.startsWith('**');
+function isBoldChoice(name: LabelName | null, raw: string): boolean {
+  return (name === 'role' || name === 'provider') && raw.startsWith('**');
 }

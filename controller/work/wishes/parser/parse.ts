@@ -8,6 +8,7 @@ import { findGroups, type GroupSection } from './groups';
 import { GroupIds } from './ids';
 import { fieldsNamed } from './labels';
 import { blocksOutside, checksOutside, checkWorkOutside } from './outside';
+import { readProvider, warnOfUnreadProviders } from './provider';
 import { Report } from './report';
 import { bodyOf, sectionsOf, topicOf, type Section } from './sections';
 import { stepsAmong } from './steps';
@@ -79,6 +80,7 @@ export function locateWish(markdown: string): LocatedWish {
       dependsOn: [...(graph.get(id) ?? [])],
       ...checked(readChecks({ id, line, blocks: bodyOf(document, group), inherited }, report)),
       role: roleOf(fieldsNamed(fields, 'role')[0]?.value ?? '') ?? strategy.roles.get(id) ?? null,
+      provider: readProvider(bodyOf(document, group), strategy.providers.get(id), report),
       text: sourceOf(document, line, endLine),
     };
   });
@@ -89,6 +91,7 @@ export function locateWish(markdown: string): LocatedWish {
       report,
     );
   checkUnread(document, report);
+  warnOfUnreadProviders(around.flat(), report, ['provider']);
 
   const outside = sections.filter(
     ({ start }) => !found.some((group) => group.start <= start && start < group.end),
@@ -187,6 +190,7 @@ function wholeAsGroup(document: Document, title: string, report: Report): WishGr
     dependsOn: [],
     ...checked(checks),
     role: null,
+    provider: readProvider(document.blocks, undefined, report),
     text: sourceOf(document, 1, Infinity),
   };
 }

@@ -2,6 +2,7 @@ import { plain, type Block, type BlockOf, type Document } from './blocks';
 import type { GroupSection } from './groups';
 import { stepHeadingOf } from './headings';
 import { compareIds, ID, type GroupIds } from './ids';
+import type { Written } from './provider';
 import { groupsNamed } from './references';
 import { ancestorsOf, topicOf, type Section } from './sections';
 
@@ -16,8 +17,9 @@ export interface Wave {
 export interface Strategy {
   waves: Wave[];
   roles: Map<string, string>;
+  providers: Map<string, Written>;
   /** The cells of a "Depends on" column. */
-  dependencies: Map<string, { line: number; raw: string }>;
+  dependencies: Map<string, Written>;
 }
 
 const STRATEGY_TOPIC =
@@ -31,7 +33,7 @@ export function readStrategy(
   groups: GroupSection[],
   ids: GroupIds,
 ): Strategy {
-  const strategy: Strategy = { waves: [], roles: new Map(), dependencies: new Map() };
+  const strategy: Strategy = { waves: [], roles: new Map(), providers: new Map(), dependencies: new Map() };
   const groupColumn = new RegExp(`^(?:wave ?/ ?|task )?(?:group|${ids.word})`, 'i');
   const placed = new Set<string>();
   const sectionAt = new Map(sections.map((section) => [section.start, section]));
@@ -51,7 +53,9 @@ export function readStrategy(
     const members = groupsNamed(cell(groupColumn)?.replace(/^wave \w+ ?\//i, '') ?? '', ids);
     const role = roleOf(cell(/^(?:agent|role)s?$/i) ?? '');
     const raw = cell(/^(?:depend|blocked by)/i);
+    const provider = cell(/^providers?$/i);
     for (const id of members) {
+      if (provider !== undefined) strategy.providers.set(id, { line, raw: provider });
       if (role !== null && !strategy.roles.has(id)) strategy.roles.set(id, role);
       if (raw !== undefined) strategy.dependencies.set(id, { line, raw });
     }

@@ -21,7 +21,7 @@ const TRAILING_MARK = new RegExp(
   'iu',
 );
 
-/** What a group asks for, in a form that stays the same when only its id, checks, order, agent or progress change. */
+/** What a group asks for, in a form that stays the same when only its id, checks, order, agent, provider or progress change. */
 export function workIn(groupText: string): string {
   const [first, ...rest] = readDocument(groupText.split('\n').map(withoutProgress).join('\n')).blocks;
   if (!first) return '';
@@ -42,6 +42,7 @@ export function workIn(groupText: string): string {
     ),
     ...fieldsNamed(fields, 'dependsOn').flatMap((field) => blocksOf(field, holdsCheck)),
     ...fieldsNamed(fields, 'role').map(({ block }) => block),
+    ...fields.filter(({ name }) => name === 'provider').map(({ block }) => block),
   ]);
   const work = body.filter((block) => !aside.has(block) && !STATUS.test(plain(textOf(block))));
   // HTML comments count as part of the work, because agents read them too.

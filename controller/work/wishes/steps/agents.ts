@@ -7,17 +7,9 @@ import { unattendedCall } from '../../../system/rpc/handlers';
 import { derivedId } from '../../../support/derived-id';
 import { BASELINE, CHECK, PUSH } from '../../teams/worktrees';
 import { briefFor } from '../briefs';
+import { castOf } from '../cast';
 import { catchUpDrafts, conventionFor } from '../commit-messages';
-import {
-  agentIdOf,
-  castOf,
-  gitOf,
-  leadOf,
-  setUpAgain,
-  tipOf,
-  worktreeLabelOf,
-  type StepContext,
-} from '../context';
+import { agentIdOf, gitOf, leadOf, setUpAgain, tipOf, worktreeLabelOf, type StepContext } from '../context';
 import type { Fact } from '../facts';
 import { guidanceForLead } from '../proposal';
 import { grantsFor } from '../../teams/grants';
@@ -39,7 +31,7 @@ export async function start(context: StepContext, task: Task): Promise<Fact[]> {
   if (task.kind === 'review') await awaitEvidence(context, REVIEW_PATIENCE_MS);
   signal.throwIfAborted();
   const { team, run, wish } = current;
-  const { role, provider } = castOf(context, current, task);
+  const { role, provider, model } = castOf(context, current, task);
   const { agent } = await spawner.spawn(
     {
       requestId: agentIdOf(current, task),
@@ -54,6 +46,7 @@ export async function start(context: StepContext, task: Task): Promise<Fact[]> {
       team: team.name,
       cwd,
       provider,
+      model,
       newWindow: true,
       source: WISH_SOURCE,
       grants: grantsFor(task, suitesFor(run, task).flat(), cwd),
@@ -61,7 +54,8 @@ export async function start(context: StepContext, task: Task): Promise<Fact[]> {
     },
     unattendedCall({ kind: 'cli', cwd }),
   );
-  return [{ type: 'started', task: task.id, round: task.round, agent: agent.name, from }];
+  const ranOn = { provider: agent.provider, model: agent.model };
+  return [{ type: 'started', task: task.id, round: task.round, agent: agent.name, from, ranOn }];
 }
 
 async function prepareWorktree(context: StepContext, task: Task): Promise<Worktree> {
