@@ -155,10 +155,13 @@ describe('an agent from providers.<name>.acp', () => {
     const refusal = async (...args: string[]) => (await box.genie(args)).stderr;
     const wish = ['team', 'create', 'owls', '--sandbox', '--wish', 'owls'];
     writeWish(box.repo, 'owls', [{ validation: 'true' }]);
-    assert.match(await refusal(...wish, '--provider', 'fake', '--no-spawn'), /no sandbox for fake/);
+    assert.match(
+      await refusal(...wish, '--provider', 'fake', '--no-spawn'),
+      /can't make fake ask.*rights of a wish/,
+    );
     await box.json(['agent', 'register', 'painter', '--role', 'engineer', '--provider', 'fake']);
     writeWish(box.repo, 'owls', [{ validation: 'true', agent: 'painter' }]);
-    assert.match(await refusal(...wish), /no sandbox for fake/);
+    assert.match(await refusal(...wish), /can't make fake ask.*rights of a wish/);
     assert.deepEqual([await box.json(['team', 'ls']), box.git(['branch', '--list', 'team/*'])], [[], '']);
     configure({ agents: { defaults: { provider: 'opencode' } } });
     assert.match(await refusal('wish', 'new', 'bats', '--from', 'Add bats'), /planner can't run on OpenCode/);

@@ -136,9 +136,12 @@ describe('the scheduler', () => {
     const run = started(group('1'));
     const typesFor = (member: object, lead: object) => {
       const working: any = { status: 'running', activity: 'working', prompt: null, stalled: null, forMs: 0 };
-      return factsFrom(run, () => ({ ...working, ...member }), { ...working, ...lead }, false).map(
-        ({ type }) => type,
-      );
+      return factsFrom(
+        run,
+        () => ({ ...working, ...member }),
+        { ...working, ...lead },
+        () => false,
+      ).map(({ type }) => type);
     };
     assert.deepEqual(typesFor({ status: 'stopped' }, {}), ['blocked']);
     assert.deepEqual(typesFor({ stalled: 'Nothing moves' }, {}), []);
@@ -186,18 +189,39 @@ describe('the scheduler', () => {
           prompt: { id: 'p', text: 'Which?', options: ['A'] },
           forMs,
         });
-    assert.deepEqual(factsFrom(run, asking(599_000), sighting({}), false), []);
-    assert.deepEqual(factsFrom(run, asking(600_000, 'limit'), sighting({}), false), []);
     assert.deepEqual(
-      factsFrom(run, () => sighting({}), sighting({}), true),
+      factsFrom(run, asking(599_000), sighting({}), () => false),
       [],
     );
-    const told = after(run, ...factsFrom(run, asking(600_000), sighting({}), false));
+    assert.deepEqual(
+      factsFrom(run, asking(600_000, 'limit'), sighting({}), () => false),
+      [],
+    );
+    assert.deepEqual(
+      factsFrom(
+        run,
+        () => sighting({}),
+        sighting({}),
+        () => true,
+      ),
+      [],
+    );
+    const atLimit = sighting({ activity: 'needs-you', reason: 'limit' });
+    assert.deepEqual(
+      factsFrom(run, asking(600_000), atLimit, () => false),
+      [],
+    );
+    // Another provider's limit holds up the team as a whole, and not this task.
+    assert.equal(factsFrom(run, asking(600_000), sighting({}), (task) => !task).length, 1);
+    const told = after(run, ...factsFrom(run, asking(600_000), sighting({}), () => false));
     assert.match(told.outbox[0].body, /Which\?\n1\. A/);
     const posted = after(told, { type: 'posted', number: told.outbox[0].number });
-    assert.deepEqual(factsFrom(posted, asking(601_000), sighting({ activity: 'working' }), false), []);
+    assert.deepEqual(
+      factsFrom(posted, asking(601_000), sighting({ activity: 'working' }), () => false),
+      [],
+    );
     assert.equal(
-      phaseOf(after(posted, ...factsFrom(posted, asking(602_000), sighting({}), false))).phase,
+      phaseOf(after(posted, ...factsFrom(posted, asking(602_000), sighting({}), () => false))).phase,
       'blocked',
     );
   });

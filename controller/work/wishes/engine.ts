@@ -181,7 +181,7 @@ export class WishEngine {
           current.run,
           (task) => this.sight(registry.get(agentIdOf(current, task))),
           this.sight(leadOf(registry, current.team)),
-          pauseOf(this.deps, current) !== null,
+          (task) => pauseOf(this.deps, current, task) !== null,
         );
       this.apply(current, seen).catch((error: unknown) =>
         log.error(`Could not watch team ${current.team.name}`, messageOf(error)),

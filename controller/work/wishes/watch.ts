@@ -26,7 +26,7 @@ export function factsFrom(
   run: Run,
   sight: (task: Task) => Sighting | null,
   lead: Sighting | null,
-  isPaused: boolean,
+  isPaused: (task?: Task) => boolean,
 ): Fact[] {
   if (run.phase.name !== 'running' || run.blocker !== null || run.outbox.length > 0) return [];
   // The lead may be about to write to a member that waits for it.
@@ -51,7 +51,8 @@ export function factsFrom(
     }
     if (agent.status === 'stopped')
       return [{ type: 'blocked', task: task.id, reason: `Its agent, ${task.agent}, was stopped.` }];
-    if (isPaused || isLeadBusy) return [];
+    // A lead at its usage limit could not help a member that a reminder does not move.
+    if (isLeadBusy || lead?.reason === 'limit' || isPaused(task)) return [];
     if (agent.interrupted) {
       const isForgotten = !agent.hasMail && agent.forMs >= ANSWER_MS;
       return isForgotten ? [{ type: 'stuck', task: task.id, prompt: 'interrupted', need: INTERRUPTED }] : [];
@@ -66,7 +67,7 @@ export function factsFrom(
     return [{ type: 'stuck', task: task.id, prompt: prompt.id, need }];
   });
   // If a person dispatches instead of a lead, nobody is reminded, however long they take.
-  const isLeadsMove = awaitsLead(run) && (run.dispatch === 'auto' || (lead !== null && !isPaused));
+  const isLeadsMove = awaitsLead(run) && (run.dispatch === 'auto' || (lead !== null && !isPaused()));
   const failure = lead?.status === 'failed' ? { failure: lead.statusDetail ?? '' } : {};
   return isLeadsMove && !isLeadBusy ? [...facts, { type: 'lead-rested', ...failure }] : facts;
 }
