@@ -167,6 +167,20 @@ describe('an agent from providers.<name>.acp', () => {
     assert.match(await refusal('wish', 'new', 'bats', '--from', 'Add bats'), /planner can't run on OpenCode/);
   });
 
+  it('starts OpenCode again when another start was setting up its database @full', async () => {
+    const loses = `[ -e ~/raced ] || { touch ~/raced; echo 'Failed query: CREATE TABLE' >&2; exit 1; }`;
+    // Its patience is for the fake agent, and too short for a real one.
+    const env = { GENIE_ACP_START_MS: '90000' };
+    box.writeSettings({
+      providers: { opencode: { acp: [box.putScript('racer', `${loses}\nexec opencode acp`)] } },
+    });
+    await box.json(['spawn', 'late', '--provider', 'opencode', '--new-window'], { env });
+    await box.waitForAgent('late', { activity: 'idle' });
+    assert.ok(existsSync(path.join(box.home, 'raced')));
+    await box.json(['kill', 'late']);
+    configure();
+  });
+
   it('is refused where genie would have to see every call', async () => {
     const refusal = async (...args: string[]) => (await box.genie(args)).stderr;
     const spawn = ['spawn', 'bob', '--provider'];

@@ -1,4 +1,5 @@
 import type { ModelRequest } from '../rig';
+import { textsOf } from '../rig/model/openai';
 import type { Record } from './record';
 
 const LETTER = /letter-(\d+)-begins/g;
@@ -12,6 +13,12 @@ export interface Arrival {
   agent: string;
   /** The prompt that held it. */
   prompt: string;
+}
+
+/** A bridge repeats a prompt that a killed agent has lost in a reminder, which `userTexts` leaves out. */
+function promptsOf({ provider, body, userTexts }: ModelRequest): string[] {
+  if (provider !== 'opencode') return userTexts;
+  return body.messages.flatMap(({ role, content }: any) => (role === 'user' ? textsOf(content) : []));
 }
 
 /** Keeps what the model received: the only evidence of delivery that does not come from genie. */
@@ -29,7 +36,7 @@ export class Witness {
     this.record.count('model requests');
     if (!agent) return;
     const numbers = new Set<number>();
-    for (const prompt of request.userTexts) {
+    for (const prompt of promptsOf(request)) {
       for (const number of [...prompt.matchAll(LETTER)].map((match) => Number(match[1]))) {
         if (prompt.includes('from genie] Your message to')) continue;
         this.record.demand(!numbers.has(number), 'mail', `letter ${number} reached ${agent} twice`);

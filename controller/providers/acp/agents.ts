@@ -70,6 +70,7 @@ export const ACP_AGENTS = {
     dialect: {
       guard: 'gate',
       proof: 'at-start',
+      lostRace: ['Failed query: ', 'database is locked'],
       usage: 'gate',
       mcpSeparator: '_',
       tools: {

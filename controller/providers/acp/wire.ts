@@ -17,6 +17,8 @@ export interface Dialect {
   guard: 'gate' | 'policy' | 'none';
   /** When its gate shows that it is in place. */
   proof?: 'at-start' | 'each-prompt';
+  /** What it prints as it exits at start-up, because another of its kind was setting up their shared files. */
+  lostRace?: string[];
   /** Genie's names for the tools that its gate or its record reports. */
   tools?: Record<string, string>;
   /** What stands between an MCP server's name and its tool's. */

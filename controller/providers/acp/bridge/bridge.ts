@@ -26,6 +26,7 @@ const STATUS: Record<BridgeState['state'], string> = {
   busy: 'working, Esc interrupts',
   waiting: 'type a number, then Enter',
 };
+const MAX_RACES_LOST = 3;
 const NOT_OPEN: Verdict = { isAllowed: false, message: 'The conversation is not open.' };
 
 /** Holds one agent's connection, and stands between it, the pane and the controller. */
@@ -80,7 +81,7 @@ export class Bridge {
   async start(): Promise<void> {
     const { spec } = this;
     this.terminal.print(`${spec.label}, run by Genie Teams in ${spec.cwd}`, 'dim');
-    for (;;) {
+    for (let racesLost = 0; ;) {
       this.redraw();
       rmSync(path.join(spec.folder, GATE_PROOF), { force: true });
       const agent = (this.agent = this.startAgent());
@@ -88,6 +89,10 @@ export class Bridge {
         await this.converse(agent, await agent.open());
         return;
       } catch (error) {
+        if (spec.lostRace?.some((sign) => messageOf(error).includes(sign)) && ++racesLost <= MAX_RACES_LOST) {
+          agent.kill();
+          continue;
+        }
         if (!needsSignIn(error)) {
           this.giveUp(messageOf(error));
           return;
