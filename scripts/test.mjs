@@ -114,6 +114,8 @@ await main(async () => {
   if (checks.length > 0) note(`Running ${checks.map(([name]) => name).join(', ')}...`);
   // Beside the tests, they would starve programs that have time limits.
   const results = await runChecks(checks);
+  // The tests take long, and nobody should wait for them to learn of this.
+  for (const { passed, report } of results) if (!passed) console.log(report);
   const obstacle = sandboxObstacle();
   const { passes, failures, skipped } = await mocha(mochaArgs, { maySkip: obstacle !== null });
   if (obstacle !== null) console.log(`No sandbox can start here (${obstacle}), so wishes ran without one.`);
