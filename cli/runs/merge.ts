@@ -7,7 +7,7 @@ import { optionalText } from '../arguments';
 import { command } from '../command';
 import type { Line } from '../output';
 import type { Session } from '../session';
-import { ALLOW_FILE } from './options';
+import { ALLOW_FILE, NEW_FILES } from './options';
 
 type MergeFlags = Omit<Params<'merging/merge'>, 'team' | 'allowFiles'> & { allowFile?: string[] };
 
@@ -25,7 +25,7 @@ export function addMerge(teams: Command, session: Session): void {
     .option('--squash', 'make it one commit')
     .option('--check <command>', 'merge only if this passes on the merged result')
     .option('--message <text>', 'the message of the commits that genie makes; - reads it from standard input')
-    .option('--new-files', 'also commit new files that look like junk, or that the agent left out')
+    .option(...NEW_FILES)
     .option(...ALLOW_FILE)
     .option('--hand-over', "have the team's agent resolve a conflict")
     .action(async (team: string, { allowFile, message, ...flags }: MergeFlags) => {

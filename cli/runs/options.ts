@@ -19,3 +19,8 @@ export const ALLOW_FILE = [
   'publish this file in spite of a secret or its size; may be repeated',
   collect,
 ] as const;
+
+export const NEW_FILES = [
+  '--new-files',
+  'also commit new files that look like junk, or that the agent left out',
+] as const;

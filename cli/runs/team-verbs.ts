@@ -1,10 +1,11 @@
 import type { Command } from 'commander';
+import type { Warnings } from '../../protocol/methods/define';
 import type { TeamStatus } from '../../protocol/runs';
 import { collect, optionalText } from '../arguments';
 import { command } from '../command';
 import { newRequestId, type Session } from '../session';
 import { followTeam, printStatus } from './follow';
-import { ALLOW_FILE, ALLOW_OMITTED, ALLOW_OUTSIDE } from './options';
+import { ALLOW_FILE, ALLOW_OMITTED, ALLOW_OUTSIDE, NEW_FILES } from './options';
 import { waitable, type WaitFlags } from './waiting';
 
 interface ContinueFlags extends WaitFlags {
@@ -17,17 +18,25 @@ interface ContinueFlags extends WaitFlags {
   message?: string;
 }
 
+type Reply = TeamStatus & Partial<Warnings>;
+
 interface PrFlags {
   title?: string;
   summary?: string;
   draft?: boolean;
+  newFiles?: boolean;
   message?: string;
   allowFile?: string[];
 }
 
 /** The verbs of `genie team` that steer its way to a pull request. */
 export function addRunVerbs(teams: Command, session: Session): void {
-  async function show(status: TeamStatus, flags: WaitFlags): Promise<void> {
+  function warnOf({ warnings = [] }: Reply): void {
+    for (const warning of warnings) session.out.warn(warning);
+  }
+
+  async function show(status: Reply, flags: WaitFlags): Promise<void> {
+    warnOf(status);
     if (flags.wait) await followTeam(session, status.team, flags);
     else printStatus(session, status);
   }
@@ -59,7 +68,6 @@ export function addRunVerbs(teams: Command, session: Session): void {
         open,
         message: await optionalText(message),
       });
-      for (const warning of status.warnings ?? []) session.out.warn(warning);
       await show(status, flags);
     });
 
@@ -71,18 +79,23 @@ export function addRunVerbs(teams: Command, session: Session): void {
       '--message <text>',
       'without a wish: the commit message for what is uncommitted; - reads it from standard input',
     )
+    .option(...NEW_FILES)
     .option(...ALLOW_FILE)
-    .action(async (team: string | undefined, { title, summary, draft, message, allowFile }: PrFlags) => {
-      const status = await session.request('runs/pr', {
-        team,
-        title,
-        draft,
-        summary: await optionalText(summary),
-        message: await optionalText(message),
-        allowFiles: allowFile,
-      });
-      printStatus(session, status, {}, status.phase === 'blocked' && status.pr === null);
-    });
+    .action(
+      async (team: string | undefined, { title, summary, draft, message, newFiles, allowFile }: PrFlags) => {
+        const status = await session.request('runs/pr', {
+          team,
+          title,
+          draft,
+          newFiles,
+          summary: await optionalText(summary),
+          message: await optionalText(message),
+          allowFiles: allowFile,
+        });
+        warnOf(status);
+        printStatus(session, status, {}, status.phase === 'blocked' && status.pr === null);
+      },
+    );
 
   waitable(
     command(

@@ -1,6 +1,5 @@
 import * as vscode from 'vscode';
 import { causeOfError } from '../../protocol/errors';
-import type { TeamStatus } from '../../protocol/runs';
 import type { TeamView } from '../../protocol/teams';
 import type { Genie } from '../genie';
 import { confirm, notify, withProgress } from '../ui/notify';
@@ -44,7 +43,7 @@ async function publish(genie: Genie, team: TeamView): Promise<string | null> {
 async function push(
   genie: Genie,
   team: TeamView,
-  wording: Wording,
+  wording: Wording & { newFiles?: boolean },
   allowFiles: string[],
   message?: string,
 ): Promise<string | null> {
@@ -62,7 +61,7 @@ async function push(
     allowFiles,
     message,
   });
-  let status: TeamStatus;
+  let status: Awaited<typeof pushed>;
   try {
     status = await withProgress(`Pushing ${team.branch}…`, pushed);
   } catch (error) {
@@ -80,6 +79,17 @@ async function push(
   // A wish that has passed its review gives no error: it is blocked, though none of its work is.
   const isRefused = phase === 'blocked' && ![...groups, ...fixes].some(({ state }) => state === 'blocked');
   if (isRefused && heldFiles.length > 0) return offerLeave(heldFiles, cause ?? '');
+  if (status.warnings?.length) {
+    // Not awaited: the pull request is open, whether or not the notification is answered.
+    void vscode.window
+      .showWarningMessage(withoutLinks(status.warnings.join(' ')), 'Push New Files Too')
+      .then(async (choice) => {
+        if (choice === undefined) return;
+        await push(genie, team, { newFiles: true }, allowFiles).catch((error: unknown) =>
+          notify('error', causeOfError(error)),
+        );
+      });
+  }
   if (pr === null && reason) notify('warning', cause ?? reason);
   return pr;
 }

@@ -94,7 +94,7 @@ export const runMethods = {
     },
     { agentVerb: 'team continue', tool: 'team_continue', routedBy: 'team' },
   ),
-  'runs/pr': returning<TeamStatus>()(
+  'runs/pr': returning<TeamStatus & Partial<Warnings>>()(
     "Open the team's pull request now, or bring it up to date.",
     {
       team,
@@ -105,11 +105,15 @@ export const runMethods = {
         .describe("Its description, under the headings of the repository's template if there is one"),
       draft: z.boolean().optional().describe('Make it a draft'),
       message: z.string().optional().describe('Without a wish: the commit message for what is uncommitted'),
+      newFiles: z
+        .boolean()
+        .optional()
+        .describe('Only for people: also commit the new files that would be left out'),
       allowFiles,
     },
     { agentVerb: 'team pr', tool: 'team_pr', routedBy: 'team' },
   ),
-  'runs/revise': returning<TeamStatus>()(
+  'runs/revise': returning<TeamStatus & Partial<Warnings>>()(
     "Reopen a team with requested changes, or its pull request's failed checks.",
     {
       requestId,

@@ -198,6 +198,17 @@ describe('what a team publishes', function () {
     writeFiles(worktree, { 'fixture.txt': `${TOKEN}\n` });
     assert.equal((await pr('--allow-file', 'fixture.txt')).code, 0);
     assert.deepEqual(changedBy('plain'), ['fixture.txt', 'work']);
+
+    const again = (...flags: string[]) => pr('--allow-file', 'fixture.txt', ...flags);
+    writeFiles(worktree, { 'more.js': '1\n', 'debug.log': 'junk\n' });
+    assert.match((await again()).stderr, /not committed[^]*debug\.log[^]*team pr plain --new-files/);
+    box.git(['commit', '-q', '--allow-empty', '-m', 'Its own'], worktree);
+    assert.ok(!changedBy('plain').includes('debug.log'));
+    writeFiles(worktree, { 'scratch.js': '1\n' });
+    assert.match((await again()).stderr, /not committed[^]*scratch\.js/);
+    assert.ok(changedBy('plain').includes('more.js') && !changedBy('plain').includes('scratch.js'));
+    assert.equal((await again('--new-files')).code, 0);
+    assert.ok(changedBy('plain').includes('scratch.js'));
   });
 
   it("names work on the set-up's files, and shows no secret that an agent or a check has put into words", async () => {

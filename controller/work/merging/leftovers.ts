@@ -31,6 +31,7 @@ const JUNK =
 export interface Gathering {
   allowed: string[];
   given?: Draft | undefined;
+  summary?: string | undefined;
   /** Commit new files even if they look like junk, or the agent has left them out of its own commits. */
   newFiles?: boolean | undefined;
 }
@@ -64,12 +65,16 @@ export async function noteStranded(deps: StrandedDeps, team: Team): Promise<void
 }
 
 /** Sentences about the work that the branch lacks, and about the concerns of the team's wish. */
-export function aboutWhatStays({ name, stranded }: Team, { leftOut }: Leftovers, run?: Run): string[] {
+export function aboutWhatStays({ name, stranded }: Team, leftovers: Leftovers, run?: Run): string[] {
   const concerns = concernsOf(run, { stranded }).map(({ text }) => text);
-  if (leftOut.length === 0) return concerns;
+  return [...aboutLeftOut(leftovers, `genie team merge ${name}`), ...concerns];
+}
+
+/** `command` is the one that commits those files with `--new-files`. */
+export function aboutLeftOut({ leftOut }: Leftovers, command: string): string[] {
+  if (leftOut.length === 0) return [];
   return [
-    `These new files are not committed, as they look like junk or the agent left them out of its own commits: ${someOf(leftOut, 20)}. They stay in its worktree. If they belong to the work, run 'genie team merge ${name} --new-files'.`,
-    ...concerns,
+    `These new files are not committed, as they look like junk or the agent left them out of its own commits: ${someOf(leftOut, 20)}. They stay in its worktree. If they belong to the work, run '${command} --new-files'.`,
   ];
 }
 

@@ -10,6 +10,7 @@ import { checkBody } from '../../state/messages/envelope';
 import type { Call, Handlers } from '../../system/rpc/handlers';
 import type { EventBus } from '../../support/event-bus';
 import type { Follower } from '../following/follower';
+import { aboutLeftOut, gatherWork } from '../merging/leftovers';
 import { checkCreated } from '../teams/members';
 import type { Teams } from '../../state/teams/teams';
 import { letThrough, repositoryPaths } from './allowed-files';
@@ -18,7 +19,7 @@ import { concernsOf } from './concerns';
 import { gitOf, tipOf } from './context';
 import type { WishEngine } from './engine';
 import type { Fact } from './facts';
-import { askForMessage, commitLeftovers, offerAllowing } from './leftover-commit';
+import { askForMessage, offerAllowing } from './leftover-commit';
 import type { RunLookup } from './lookup';
 import type { PushContext } from './pre-push';
 import { wordingFrom } from './proposal';
@@ -44,6 +45,7 @@ interface Told {
   given?: Draft;
   summary?: string;
   wording?: Wording;
+  newFiles?: boolean;
 }
 
 /** `team pr` and `team revise`, which serve a team without a wish too. */
@@ -58,12 +60,23 @@ export function pullRequestHandlers(
     if (agent) await rights.consent({ agent, requestId, signal }, action);
   }
 
-  async function publishNow(team: Team, allowed: string[], told: Told, signal: AbortSignal): Promise<void> {
+  /** Returns warnings about the new files that it has left out. */
+  async function publishNow(
+    team: Team,
+    allowed: string[],
+    told: Told,
+    signal: AbortSignal,
+  ): Promise<string[]> {
     const git = await gitOf(teams, team);
     const current = engine.runOf(team);
-    if (!current?.wish) await commitLeftovers(deps, team, { ...told, allowed });
+    const warnings = current?.wish
+      ? []
+      : aboutLeftOut(await gatherWork(deps, team, { ...told, allowed }), `genie team pr ${team.name}`);
     const tip = await tipOf(git, team);
-    const lacking = concernsOf(undefined, { stranded: team.stranded }).map(({ text }) => text);
+    const lacking = [
+      ...warnings,
+      ...concernsOf(undefined, { stranded: team.stranded }).map(({ text }) => text),
+    ];
     if (tip === team.baseCommit)
       throw new GenieError(
         'invalid_state',
@@ -73,10 +86,11 @@ export function pullRequestHandlers(
       );
     const byHand = await openPullRequest({ ...deps, signal }, team, current, tip, allowed, told.wording);
     if (byHand !== null) throw new GenieError('unsupported', [byHand, ...lacking].join('\n'));
+    return warnings;
   }
 
   return {
-    async 'runs/pr'({ team: name, title, summary, draft, message, allowFiles = [] }, call) {
+    async 'runs/pr'({ team: name, title, summary, draft, message, newFiles, allowFiles = [] }, call) {
       const team = await lookup.teamOf(call.caller, name);
       const actor = directory.agentOf(call.caller);
       checkCreated(team);
@@ -88,6 +102,8 @@ export function pullRequestHandlers(
           'usage',
           "--message is for a team without a wish. A wish's work is committed at 'genie done'.",
         );
+      if (newFiles) checkPerson(actor, 'commit the new files that were left out');
+      let warnings: string[] = [];
       const given = message === undefined ? undefined : await draftFrom(teams, team, message, actor);
       if (current) await engine.apply(current, allowing);
       if (current?.run.isApproved && !hasEnded(current.run)) {
@@ -106,16 +122,16 @@ export function pullRequestHandlers(
         if (current?.wish) checkPerson(actor, 'open the pull request before the review says SHIP');
         await consentTo(`Push ${team.branch} and open a pull request`, call);
         const remedy = `Give a message with: genie team pr ${team.name} --message "<message>"`;
-        await publishNow(
+        warnings = await publishNow(
           team,
           current?.run.allowedFiles ?? repositoryPaths(allowFiles),
-          { given, summary: summary ?? title, wording },
+          { given, summary: summary ?? title, wording, newFiles },
           call.signal,
         )
           .catch(askForMessage(teams, team, actor, { remedy }))
           .catch(offerAllowing(`genie team pr ${team.name}`));
       }
-      return engine.statusOf(team);
+      return { ...engine.statusOf(team), warnings };
     },
 
     async 'runs/revise'({ requestId, team: name, text, ci }, call) {
@@ -129,11 +145,13 @@ export function pullRequestHandlers(
       const findings = [text, failed].filter(Boolean).join('\n\n');
       if (findings === '') return engine.statusOf(team);
       await consentTo(`Revise the team ${team.name}: ${findings}`, call, requestId);
+      let warnings: string[] = [];
       if (!engine.runOf(team)) {
         const remedy = `Commit the work in ${team.worktree} yourself, then try again.`;
-        await commitLeftovers(deps, team, { allowed: [] })
+        const leftovers = await gatherWork(deps, team, { allowed: [] })
           .catch(askForMessage(teams, team, directory.agentOf(call.caller), { remedy }))
           .catch(offerAllowing(`genie team pr ${team.name}`));
+        warnings = aboutLeftOut(leftovers, `genie team pr ${team.name}`);
         const run: Run = { ...newRun([], 'auto', ['reviewer']), phase: { name: 'stopped' }, isClosed: true };
         await engine.prepare({ id: team.id, teamId: team.id, wish: null, provider: null, run });
         await engine.attach(team.id, team);
@@ -142,7 +160,7 @@ export function pullRequestHandlers(
       if (hasEnded(lookup.runOf(team).run)) await takeIn(teams, team).catch(() => undefined);
       await engine.apply(lookup.runOf(team), [{ type: 'revised', findings, request: requestId ?? null }]);
       if (team.prNeed !== null) await teams.update(team, { prNeed: null });
-      return engine.statusOf(team);
+      return { ...engine.statusOf(team), warnings };
     },
   };
 }
