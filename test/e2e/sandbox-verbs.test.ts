@@ -150,9 +150,9 @@ EOF
     const secret = path.join(box.paths.controller, 'secret.md');
     writeFileSync(secret, '# Secret\n');
     const { stdout } = await inside.run(`ln -s ${secret} link.md
-      for file in ${secret} link.md /proc/self/environ; do genie send --file $file --to $GENIE_SESSION --json; done
+      for file in ${secret} ${secret}.gone link.md /proc/self/environ; do genie send --file $file --to $GENIE_SESSION --json; done
       rm link.md`);
-    assert.equal(stdout.match(/"error": ?"forbidden"/g)?.length, 3, stdout);
+    assert.equal(stdout.match(/"error": ?"forbidden"/g)?.length, 4, stdout);
     await inside.output('cd .git && genie send --file ../README.md --to $GENIE_SESSION');
     await box.model.waitForRequest('Attached file "README.md"');
     await box.waitForAgent(inside.agent.name, { activity: 'done' });

@@ -195,7 +195,8 @@ describe('redirecting an agent, simulated', () => {
         symlinkSync('.env', path.join(cwd, 'link.txt'));
         const bob = await sim.spawn('bob', 'claude', { cwd });
         const attach = (name: string) => ({ to: ada.id, files: [path.join(cwd, name)] });
-        for (const name of ['.env', 'link.txt', 'key.pem'])
+        symlinkSync('missing/.env', path.join(cwd, 'dangling.txt'));
+        for (const name of ['.env', 'link.txt', 'key.pem', 'missing/.env', '.env/below', 'dangling.txt'])
           await assert.rejects(send(sim, attach(name), bob), { code: 'forbidden' }, name);
         await send(sim, attach('open.txt'), bob);
         sim.request('messages/send', attach('../beyond.txt'), bob).catch(() => undefined);

@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { GenieError } from '../../../protocol/errors';
 import { canonical, type GeniePaths } from '../../../protocol/paths';
 import { accessTo } from '../../domain/sandbox';
@@ -45,7 +46,10 @@ export async function checkReading(
 
   if (options.sandbox) {
     const policy = policyOf(paths, agent.id);
-    if (!policy || accessTo(policy, real) === 'none') refuse('your sandbox hides it');
+    // A link in a hidden folder is hidden too, wherever it leads.
+    const places = [path.join(canonical(path.dirname(named)), path.basename(named)), real];
+    if (!policy || places.some((place) => accessTo(policy, place) === 'none'))
+      refuse('your sandbox hides it');
     return;
   }
   const isOwn = [cwd, attachmentsOf(paths, agent.id)].some((folder) => isWithin(canonical(folder), real));

@@ -6,6 +6,7 @@ import { MAX_ATTACHED_BYTES, MAX_ATTACHED_FILES } from '../../../protocol/limits
 import { canonical } from '../../../protocol/paths';
 import { decodeText } from '../../../protocol/text';
 import type { Parcel } from '../../state/messages/attachments';
+import { followLinks } from '../../support/files';
 import { HAS_PROC } from '../../system/processes/table';
 
 /** Text files are quoted in the prompt for as long as they fit in this together. */
@@ -60,6 +61,9 @@ function parcelOf(name: string, content: Buffer, number: number, quotable: numbe
 }
 
 async function read(file: string, room: number, check: CheckReading | undefined): Promise<Buffer> {
+  // First, or the error would tell whether a hidden file exists.
+  const real = followLinks(file);
+  await check?.(file, real);
   // Without the flag, opening a named pipe would wait for a writer.
   const handle = await open(file, constants.O_RDONLY | constants.O_NONBLOCK).catch((error: unknown) => {
     throw systemCodeOf(error) === 'ENOENT'
@@ -67,7 +71,8 @@ async function read(file: string, room: number, check: CheckReading | undefined)
       : new GenieError('usage', `Could not read ${file}, so nothing was sent: ${messageOf(error)}`);
   });
   try {
-    await check?.(file, realPathOf(handle, file));
+    const opened = realPathOf(handle, file);
+    if (opened !== real) await check?.(file, opened);
     const found = await handle.stat();
     if (found.isDirectory())
       throw new GenieError('usage', `${file} is a folder. Name the files in it, or an archive of them.`);
