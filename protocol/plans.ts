@@ -6,6 +6,9 @@ export const PLANNER_SOURCE = 'planner';
 /** The providers whose every call genie sees before it runs, as it must to keep a planner to its wish. */
 export const PLANNER_PROVIDERS = ['claude', 'codex'] as const;
 
+/** The MCP tools that a planner may use, and the only ones that it is offered. */
+export const PLANNER_TOOLS = ['wish_check', 'wish_ls', 'send', 'blocked', 'done'];
+
 /** `waiting`: the planner has asked the person, or was interrupted. `stuck`: genie has stopped sending it back. */
 export type PlanState = 'drafting' | 'waiting' | 'ready' | 'stuck';
 

@@ -1,11 +1,12 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { isFields, type Fields } from '../../protocol/fields';
+import { isOffered } from './offered';
 
 /** What the real server answered when the build asked it (scripts/mcp-opening.mjs). */
 interface Recording {
   protocolVersions: unknown[];
   initialize: Fields;
-  tools: Fields;
+  tools: { tools: { name: string }[] };
   /** The error for `server/discover`, with which a client first tries a protocol that the SDK lacks. */
   discover: Fields;
 }
@@ -67,7 +68,8 @@ function answer(line: string, recording: Recording): boolean {
 
 function replyTo({ method, params }: Fields, recording: Recording): Fields | null {
   if (method === 'server/discover') return { error: recording.discover };
-  if (method === 'tools/list') return { result: recording.tools };
+  if (method === 'tools/list')
+    return { result: { tools: recording.tools.tools.filter(({ name }) => isOffered(name)) } };
   if (method !== 'initialize' || !isFields(params)) return null;
   const { protocolVersion } = params;
   const isKnown = recording.protocolVersions.includes(protocolVersion);

@@ -10,6 +10,7 @@ import { SUPPLIED_PARAMS, TOOLS } from '../../protocol/methods/tools';
 import { VERSIONED } from '../../protocol/sessions';
 import { VERSION } from '../../protocol/version';
 import type { Session } from '../session';
+import { isOffered } from './offered';
 import { WATCH_TOOL, Watcher } from './watcher';
 
 /** By then the first call has run the code that every call needs. */
@@ -19,7 +20,7 @@ const WARM_MS = 1000;
 export async function serve(parent: Session, onWarm: () => void): Promise<void> {
   const server = new McpServer({ name: 'genie', version: VERSION });
   const watcher = new Watcher(parent.fork());
-  for (const [tool, method] of Object.entries(TOOLS)) {
+  for (const [tool, method] of Object.entries(TOOLS).filter(([name]) => isOffered(name))) {
     if (method === 'sessions/watch') {
       server.registerTool(tool, WATCH_TOOL, (params, { signal }) =>
         resultOf(method, watcher.next(params, signal)),

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { linkSync, mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
@@ -40,11 +41,21 @@ describe('planning', () => {
       'Fix the typo in README.md',
       '/login should redirect',
       'faster',
+      'Add NOTES.txt',
+      'Shorten my idea.txt.',
+      'Move over to Node.js',
       'a/b\nc',
       'x'.repeat(5000),
     ])
       assert.equal(kindOf(text), `text ${text}`);
-    for (const file of ['idea.md', 'docs/idea', 'docs/my idea.md', 'link'])
+    for (const file of [
+      'idea.md',
+      'docs/idea',
+      'docs/my idea.md',
+      'My idea.txt',
+      'Notes on login 2.PDF',
+      'link',
+    ])
       assert.equal(kindOf(file), `file ${repo}/${file}`);
     assert.equal(kindOf('~/idea.md'), `file ${root}/idea.md`);
     assert.throws(() => kindOf('https://example.com/page'), /is no issue/);
@@ -169,7 +180,7 @@ describe('planning', () => {
         'find . -name "*.ts" 2>/dev/null',
         "nl -ba a.js | sed -n '1,40p'",
         'cd src && git log --oneline -5 -- *.js',
-        'grep -rn x . | cut -d: -f1 | sort | uniq -c | sort -k1,1nr',
+        'git grep -n x . | cut -d: -f1 | sort | uniq -c | sort -k1,1nr',
         "git ls-files | sort -t : -k 2 | tr '\\n' ' '",
         'git grep -n x -- src 2>&1 || true',
         `git -C ${repo} --no-pager log -3 && git branch -a && git submodule status`,
@@ -210,6 +221,57 @@ describe('planning', () => {
       assert.ok(!allows('Read', { file_path: '~/.netrc' }) && !allows('Glob', { pattern: '../*' }));
       assert.ok(!allows('Read', { file_path: `${repo}/.env` }, ['Read(.env)']));
       assert.ok(!allows('mcp__files__write', {}) && !allows('WebFetch', {}));
+    });
+
+    it('keeps it from the files that git ignores, also in a submodule', () => {
+      const script = `git init -q; mkdir src out; printf '.env\\nout/\\n.genie/\\n' > .gitignore; touch .env out/a src/a.ts ${wish}
+        ln -s .env alias; git init -q lib; echo '*.key' > lib/.gitignore; touch lib/a.key lib/b .gitmodules
+        git update-index --add --cacheinfo 160000,${'1'.repeat(40)},lib`;
+      execFileSync('sh', ['-ec', script], { cwd: repo, env: { PATH: process.env.PATH, HOME: root } });
+      const fine = [
+        'cat src/a.ts lib/b .gitignore',
+        'rg -n .env',
+        "rg -g '*.ts' x",
+        "rg -g 'src/**' -g '!out' -truby x",
+        'git grep -n x',
+        'grep -n x src/*',
+        'ls -a',
+        `cat ${wish}`,
+      ];
+      assert.deepEqual(
+        fine.filter((command) => !runs(command)),
+        [],
+      );
+      const leaking = [
+        'cat .env',
+        'head .e*',
+        'cat alias',
+        'cd out && cat a',
+        'cat lib/a.key',
+        'cat .git/config',
+        'grep -rn x .',
+        'grep --recursive x',
+        'grep -f.env src/a.ts',
+        'rg -uu x',
+        'rg --no-ignore-vcs x',
+        'rg x out',
+        "rg -g '*.key' x",
+        "rg --iglob='*.ENV' x",
+        "rg -ng'*' x",
+        'git grep --untracked --no-exclude-standard x',
+        'git diff /dev/null .env',
+        'git blame --contents=.env src/a.ts',
+        'find -files0-from .env',
+      ];
+      assert.deepEqual(leaking.filter(runs), []);
+      assert.ok(
+        !allows('Read', { file_path: `${repo}/.env` }) &&
+          !allows('Grep', { pattern: 'x', path: `${repo}/.env` }),
+      );
+      assert.ok(
+        !allows('Grep', { pattern: 'x', glob: '*.ts,.env' }) &&
+          allows('Grep', { pattern: 'x', glob: '**/*.{ts,js}' }),
+      );
     });
 
     it('lets it write its wish, unless that is another file too', () => {

@@ -2,24 +2,26 @@
 // permission mode, and whatever is not listed is refused.
 import { statSync } from 'node:fs';
 import path from 'node:path';
+import { PLANNER_TOOLS } from '../../../protocol/plans';
 import type { RuleObjection } from '../../domain/provider-signals';
 import { targetsOf } from '../../domain/rules/file-reach';
 import { readShell, type Words } from '../../domain/rules/shell';
-import { traceShell } from '../../domain/rules/trace';
+import { resolveIn, traceShell } from '../../domain/rules/trace';
 import type { ToolUse } from '../../domain/tool-use';
 import { followLinks, isWithin } from '../../support/files';
+import { globsOf, ignoredAmong, ignoredByGlob, patternFilesOf, searchesPastRules } from './ignored-files';
 import { objectionTo, placeOf } from './policy';
 import { onlyReads, READING_COMMANDS } from './read-only';
 import type { RuleScope } from './rule-roots';
 
 export const PLANNER_RULE = 'a planner writes only its wish';
 
-const VERBS = ['wish check', 'wish ls', 'send', 'blocked', 'done'];
+const VERBS = PLANNER_TOOLS.map((tool) => tool.replace('_', ' '));
 /** These touch no file: questions, lists of steps, and genie's verbs. The controller limits those further. */
 const HARMLESS_TOOLS = new Set([
   'AskUserQuestion',
   'update_plan',
-  ...VERBS.map((verb) => `mcp__genie__${verb.replace(' ', '_')}`),
+  ...PLANNER_TOOLS.map((tool) => `mcp__genie__${tool}`),
 ]);
 /** Where a patch has one of these, Codex may find other lines and names in it than genie does. */
 // eslint-disable-next-line no-control-regex
@@ -56,7 +58,10 @@ function faultOf(call: ToolUse, agent: Planner, wish: string): string | null {
   if (files?.access === 'Edit') return writesOnly(call, wish) ? null : 'That would change another file.';
   if (files) {
     const read = files.paths.flatMap((start) => reachedBy(call, start, placeOf(agent).home));
-    return faultOfReading(read, agent, wish);
+    // Claude Code splits the value at spaces, and at commas outside braces.
+    const globs =
+      tool === 'Grep' && typeof call.input.glob === 'string' ? call.input.glob.split(/\s+|,(?![^{]*})/) : [];
+    return faultOfReading(read, agent, wish) ?? faultOfGlobs(globs, read);
   }
   return HARMLESS_TOOLS.has(tool) ? null : `You may not use ${tool}.`;
 }
@@ -86,7 +91,13 @@ function faultOfCommand(command: string, cwd: string, agent: Planner, wish: stri
   // The text of a message may look like a path.
   const runs = trace.runs.filter(({ words }) => !isVerb(words));
   const read = targetsOf({ ...trace, runs }, 'Read', place).map(({ file }) => file);
-  return faultOfReading([...read, ...runs.flatMap(({ folders }) => folders)], agent, wish);
+  const folders = runs.flatMap((run) => run.folders);
+  const patternFiles = written.flatMap(patternFilesOf).flatMap((file) => resolveIn(folders, file, place));
+  const fault = faultOfReading([...read, ...patternFiles, ...folders], agent, wish);
+  if (fault !== null) return fault;
+  if (written.some(searchesPastRules))
+    return 'That would also search the files that git ignores. Use `git grep`, or `rg` without such options.';
+  return faultOfGlobs(written.flatMap(globsOf), [...read, ...folders]);
 }
 
 function isVerb(words: Words): boolean {
@@ -99,7 +110,16 @@ function faultOfReading(files: string[], agent: Planner, wish: string): string |
   const isOpen = (real: string): boolean =>
     real === wish || real === '/dev/null' || roots.some((root) => isWithin(root, real));
   const outside = files.find((file) => !isOpen(followLinks(file)));
-  return outside === undefined ? null : `${outside} is outside the repository.`;
+  if (outside !== undefined) return `${outside} is outside the repository.`;
+  const ignored = ignoredAmong(files.map(followLinks).filter((real) => !isWithin(real, wish)));
+  return ignored === undefined ? null : `${ignored} is not part of what git tracks, and may hold secrets.`;
+}
+
+function faultOfGlobs(globs: string[], folders: string[]): string | null {
+  const ignored = ignoredByGlob(globs, folders.map(followLinks));
+  return ignored === undefined
+    ? null
+    : `That glob would also search ${ignored}, which git ignores. Name a folder or a type instead.`;
 }
 
 /** The provider takes `~` for the home folder, and a pattern of Glob may lead out of the folder that it starts in. */

@@ -14,8 +14,8 @@ const BRANCH_LISTING = /^(-[arv]+|--(all|remotes|list|show-current))$/;
 const PAGER_OPTION = /^(-[^-]*O|--op)/;
 /** With these, git writes a file and rg runs a program. */
 const UNSAFE_OPTION = /^--(output|pre|hostname-bin)(=|$)/;
-/** With these, find writes a file, deletes one or runs a program. */
-const UNSAFE_ACTION = /^-(exec|ok|delete|fprint|fls)/;
+/** With these, find writes a file, deletes one, runs a program or prints what a file holds. */
+const UNSAFE_ACTION = /^-(exec|ok|delete|fprint|fls|files0)/;
 
 export const READING_COMMANDS = `${READERS.join(', ')}, sed -n '<from>,<to>p', sort and uniq in a pipe, git ${GIT_READERS.join('|')}`;
 

@@ -91,6 +91,7 @@ export async function planLaunch(request: LaunchRequest): Promise<LaunchPlan> {
         'GENIE_AGENT_NAME',
         'GENIE_DATABASE_URL',
         'GENIE_WATCHED_CHANNEL',
+        'GENIE_PLANNER',
       ],
       // In code mode, which real models use, a deferred tool is not shown to the model.
       omit_tools_from: ['deferred'],

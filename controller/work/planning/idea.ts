@@ -11,8 +11,12 @@ const MAX_IDEA_BYTES = 100 * 1024;
 const ISSUE_NUMBER = /^(?:(?<repository>[\w.-]+\/[\w.-]+)?#|GH-)?(?<number>\d+)$/i;
 const ISSUE_URL =
   /^(?:https?:\/\/)?(?:www\.)?(?<host>[\w-]+(?:\.[\w-]+)+)\/(?<repository>[\w.-]+\/[\w.-]+)\/(?:issues|pull)\/(?<number>\d+)(?:[/?#]\S*)?$/i;
-/** One word with a slash or an ending; or several that start like a path and end like a document's name. */
-const PATH = /^(?:\S*\/\S*|\S+\.[a-z]\w{0,7}|\S*\/.*\.(?:md|markdown|txt|rst))$/i;
+/** One word with a slash or an ending; or several that start with a folder. */
+const PATH = /^(?:\S*\/\S*|\S+\.[a-z]\w{0,7}|(?:~|\.\.?)\/.*\.[a-z]\w{0,7})$/i;
+const DOCUMENT = /\.(?:md|markdown|txt|text|rst|adoc|org|rtf|odt|docx?|pdf)$/i;
+/** A request that ends in a document's name, such as "Fix the typo in README.md" or "Add NOTES.txt". */
+const SENTENCE =
+  /^(?:[^\s/]+ (?:.* )?(?:a|an|the|in|into|to|from|of|and|called|named|file)|add|create|write|update|fix|remove|delete|rewrite) \S+$/i;
 
 /** What is left out is that of the repository which gets the pull requests. */
 export interface IssueName {
@@ -43,10 +47,17 @@ export function sourceOf(from: string, cwd: string, home: string): Source {
     cwd,
     given.replace(/^~(?=\/)/, () => home),
   );
-  if (!given.includes('\n') && (existsSync(file) || (given.length < 1024 && PATH.test(given))))
-    return { kind: 'file', file };
+  if (!given.includes('\n') && (existsSync(file) || looksLikeFile(given, cwd))) return { kind: 'file', file };
   checkSize('The idea', Buffer.byteLength(given));
   return { kind: 'text', text: given };
+}
+
+function looksLikeFile(given: string, cwd: string): boolean {
+  if (given.length >= 1024) return false;
+  if (PATH.test(given)) return true;
+  const lastWord = given.slice(given.lastIndexOf(' ') + 1);
+  const isAboutFile = !/^\S*\//.test(given) && existsSync(path.resolve(cwd, lastWord));
+  return DOCUMENT.test(given) && !SENTENCE.test(given) && !isAboutFile;
 }
 
 export function readIdeaFile(file: string): string {
@@ -54,7 +65,7 @@ export function readIdeaFile(file: string): string {
   if (!existsSync(file))
     throw new GenieError(
       'not_found',
-      `There is no file ${name}. Correct the path, or give the idea as a sentence.`,
+      `There is no file ${name}. Correct the path, or give the idea as a sentence, with a full stop.`,
     );
   const found = statSync(file);
   if (!found.isFile()) {
