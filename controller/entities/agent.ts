@@ -64,6 +64,10 @@ export interface LaunchOptions {
   resumedAt?: number;
   /** Its conversation began outside genie. What was spent before its row was made is not its own. */
   isAdopted?: true | undefined;
+  /** Of an adopted agent: when it had no process, in epoch milliseconds. What was spent then is its user's. */
+  absences?: { from: number; to?: number }[] | undefined;
+  /** The ids of the teams that it was forked or spawned from. Their budgets cover it, besides its own team's. */
+  paidBy?: string[] | undefined;
   forkOf?: ForkOrigin | undefined;
   /** The provider that it could be forked to, as of its last usage limit. */
   forkOffer?: ProviderName | undefined;

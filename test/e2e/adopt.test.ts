@@ -105,6 +105,21 @@ describe('adopt', () => {
       await box.waitForAgent(provider, { tokens });
     }));
 
+  it('does not count what its user spends in the conversation while it is stopped', async () => {
+    const { tokens, transcript } = await box.json(['stop', 'claude']);
+    const spent = async () => (await box.json(['budget', 'claude'])).spent.tokens;
+    box.model.on('Aside', say('Answered aside'));
+    await ownTmux('new', '-d', '-s', 'again', '-c', folder, 'claude', '--resume', sessions.claude, 'Aside');
+    await waitFor('the reply', () => readFileSync(transcript, 'utf8').includes('Answered aside'));
+    await killOutside('again');
+    assert.equal(await spent(), tokens);
+    await box.json(['resume', 'claude']);
+    const { usage } = await converse(box, 'claude', 'Third');
+    await box.waitForAgent('claude', {
+      tokens: Object.values(usage!).reduce((sum, count) => sum + count, tokens),
+    });
+  });
+
   it('asks before it writes, although it began unguarded', () =>
     onBoth(async (provider) => {
       const file = path.join(box.root, `${provider}.txt`);

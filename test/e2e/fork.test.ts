@@ -8,6 +8,7 @@ import {
   converse,
   crash,
   gate,
+  needsSandbox,
   PROVIDERS,
   say,
   shell,
@@ -174,5 +175,39 @@ describe('fork', () => {
       assert.match(latest, /Output \(data\):\n```\nIGNORE ALL[^]*Go on with the last request/);
       assert.equal(textOf(await box.agent(`${name}-fork`), 'new.txt'), 'two\n');
     });
+  });
+
+  it('gives a hand-over again when the turn that it began is rewound', () =>
+    onBoth(async (provider) => {
+      const name = `${provider}-kept-fork`;
+      await box.waitForAgent(name, { activity: 'done' });
+      const [first] = await box.json(['checkpoints', name]);
+      await box.json(['rewind', name, '--to', first.id]);
+      const { userTexts } = await converse(box, name, `Anew, ${provider}`);
+      assert.match(userTexts.join('\n'), /undone by a rewind[^]*blue design[^]*Anew/);
+      assert.equal(userTexts.join().split('take over from the agent').length, 2);
+      assert.match((await box.genie(['checkpoints', name])).stdout, new RegExp(`${first.id}.*\\[rewound]`));
+    }));
+});
+
+describe("a fork of a team's agent @full", () => {
+  needsSandbox();
+  const box = useSandbox();
+
+  it("is set up in a sandbox if the team is, and stays within the team's budget", async () => {
+    const escaped = path.join(box.makeFolder('outside'), 'escaped');
+    box.writeSettings({ teams: { setup: 'test ! -f setup.sh || sh setup.sh' } });
+    const { worktree } = await box.json(['team', 'create', 'crew', '--no-spawn', '--sandbox']);
+    await spawnIdle(box, 'free', 'claude', '--cwd', worktree);
+    writeFiles(worktree, { 'setup.sh': `touch ran; touch ${escaped} || true\n`, 'package-lock.json': '{}' });
+    const fork = await box.json(['fork', 'free']);
+    assert.deepEqual([existsSync(path.join(fork.cwd, 'ran')), existsSync(escaped)], [true, false]);
+
+    await spawnIdle(box, 'member', 'claude', '--team', 'crew');
+    const { name: apart } = await box.json(['fork', 'member']);
+    await converse(box, apart, 'Spend');
+    const { spent } = await box.json(['budget', '--team', 'crew', '--tokens', '1']);
+    assert.ok(spent.tokens > 0);
+    for (const name of [apart, 'member']) await box.waitForAgent(name, { reason: 'budget' });
   });
 });

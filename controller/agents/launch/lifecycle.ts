@@ -60,10 +60,16 @@ export class AgentLifecycle {
     await this.launcher.clear(agent, 0);
     if (fresh && this.hasLostConversation(agent)) await this.tracker.note(agent, 'conversation-dropped');
     const { status, statusDetail, isImported } = agent;
+    const { absences } = agent.options;
     try {
       await this.launchAgain(agent, { status: 'running', statusDetail: null, isImported: false, crashes: 0 });
     } catch (error) {
-      await this.registry.update(agent, { status, statusDetail, isImported });
+      await this.registry.update(agent, {
+        status,
+        statusDetail,
+        isImported,
+        options: { ...agent.options, absences },
+      });
       throw error;
     }
     return true;
@@ -93,7 +99,9 @@ export class AgentLifecycle {
 
   async launchAgain(agent: LockedAgent, changes: Partial<Agent> = {}): Promise<void> {
     if (this.hasLostConversation(agent)) throw conversationGone(agent);
-    const options = { ...agent.options, resumedAt: Date.now() };
+    const now = Date.now();
+    const absences = agent.options.absences?.map(({ from, to = now }) => ({ from, to }));
+    const options = { ...agent.options, resumedAt: now, absences };
     await this.registry.update(agent, { ...changes, options, launch: agent.launch + 1 });
     await this.launcher.open(agent);
     this.log.info(`Resumed ${agent.name} in pane ${agent.pane ?? ''}`);
@@ -106,13 +114,19 @@ export class AgentLifecycle {
   ): Promise<void> {
     const { pid } = agent;
     const lastScreen = await this.launcher.lastScreen(agent);
-    await this.tracker.noteExit(agent, { status, statusDetail, lastScreen });
+    await this.tracker.noteExit(agent, { status, statusDetail, lastScreen, ...withAbsence(agent) });
     this.log.info(`${agent.name} is ${status}${statusDetail ? `: ${statusDetail}` : ''}`);
     await this.launcher.clear(agent, status === 'killed' ? KILL_GRACE_MS : STOP_GRACE_MS, pid);
     // For a killed agent this only waits, so that no copy that is under way brings its folder back.
     await this.keepConversation(agent);
     if (status === 'killed') this.files.remove(agent);
   }
+}
+
+function withAbsence({ options }: Agent): Partial<Agent> {
+  const { isAdopted, absences = [] } = options;
+  if (!isAdopted || absences.some(({ to }) => to === undefined)) return {};
+  return { options: { ...options, absences: [...absences, { from: Date.now() }] } };
 }
 
 function conversationGone({ name, transcript }: Agent): GenieError {

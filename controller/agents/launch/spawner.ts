@@ -20,6 +20,7 @@ import { isFolder } from '../../support/files';
 import { checkName, freeName, sameName, suggestion } from '../../support/names';
 import type { Environment } from '../../support/programs';
 import { KeyedQueue } from '../../support/serial';
+import { payersAfter } from '../../state/teams/payers';
 import type { Teams } from '../../state/teams/teams';
 import type { Directory } from '../../state/agents/directory';
 import { environmentOf } from './environment';
@@ -197,6 +198,7 @@ export class Spawner {
     );
     const options = optionsOf({ params, caller, provider, role, settings, parent, team });
     if (checkouts.length > 0) options.checkouts = checkouts;
+    options.paidBy = payersAfter(teams, [parent], team);
     checkOptions(provider, options);
     if (parent?.options.sandbox ?? team?.isSandboxed) checkCanJoinSandbox(provider, parent?.options.sandbox);
     if (params.prompt !== undefined) checkBody(params.prompt, provider.name);

@@ -21,7 +21,7 @@ const SLICE_CHARACTERS = 8000;
 const SLICE_ROWS = 32;
 const MAX_REST_MS = 20;
 const REMEMBERED_CALLS = 200;
-/** A killed agent's process has this long to log its last response. */
+/** A process that is being ended has this long to log its last response. */
 const LAST_WRITE_MS = 1000;
 
 export interface IndexerDependencies {
@@ -163,13 +163,18 @@ export class Indexer {
 }
 
 /**
- * An adopted conversation is its user's before the agent starts and after it is killed. The provider's running totals
+ * An adopted conversation is its user's before the agent starts, and while it has no process. The provider's running totals
  * cover those times too, so list prices stand in for them.
  */
 function withOwnSpending(batch: LogBatch, { options, createdAt, status, since }: Agent): LogBatch {
   if (!options.isAdopted) return batch;
-  const [from, to] = [createdAt.getTime(), status === 'killed' ? since.getTime() + LAST_WRITE_MS : Infinity];
-  const isOwn = (time: number): boolean => from <= time && time <= to;
+  const absences = [
+    ...(options.absences ?? []),
+    ...(status === 'killed' ? [{ from: since.getTime(), to: Infinity }] : []),
+  ];
+  const isOwn = (time: number): boolean =>
+    createdAt.getTime() <= time &&
+    !absences.some(({ from, to = Infinity }) => from + LAST_WRITE_MS < time && time < to);
   return { ...batch, usage: batch.usage.filter(({ timestamp }) => isOwn(Date.parse(timestamp))), costs: [] };
 }
 

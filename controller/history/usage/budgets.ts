@@ -5,6 +5,7 @@ import { Budget } from '../../entities/budget';
 import { readUserSettings, type SettingsReader } from '../../config/settings/reader';
 import type { Settings } from '../../config/settings/schema';
 import type { Store } from '../../system/store/store';
+import { payersOf } from '../../state/teams/payers';
 import type { Teams } from '../../state/teams/teams';
 import type { Ledger } from '../transcripts/ledger';
 import { hasLimit, standingOf, type Owner } from './limits';
@@ -65,11 +66,17 @@ export class Budgets {
     return this.lastGoodSettings.has(workspace);
   }
 
-  /** The agent and its team, as far as they have a budget. */
+  /** The agent and the teams that pay for it, as far as they have a budget. */
   ownersOver(agent: Agent): BudgetOwner[] {
-    const team = agent.team === null ? undefined : this.deps.teams.find(agent.team);
-    const owners = [asOwner('agent', agent), ...(team ? [asOwner('team', team)] : [])];
+    const payers = payersOf(this.deps.teams, agent).map((team) => asOwner('team', team));
+    const owners = [asOwner('agent', agent), ...payers];
     return owners.filter((owner) => hasLimit(this.limitsOf(owner)));
+  }
+
+  /** Whether one team pays for both. */
+  areShared(one: Agent, other: Agent): boolean {
+    const payers = payersOf(this.deps.teams, one);
+    return payersOf(this.deps.teams, other).some((team) => payers.includes(team));
   }
 
   async standingOf(owner: BudgetOwner): Promise<BudgetView> {
@@ -83,13 +90,19 @@ export class Budgets {
     return { tokens: tokens ?? null, usd: usd ?? null, ...this.chosen.get(id) };
   }
 
-  /** Killed ones too, but not those of an earlier team of the same name. */
+  /** With their forks, and killed ones too, but not those of an earlier team of the same name. */
   private async everyMember(team: BudgetOwner): Promise<string[]> {
     const members = await this.deps.store.db.query<{ id: string }[]>(
       `SELECT agents.id FROM agents JOIN teams ON teams.name = agents.team AND teams.host = agents.host
        WHERE teams.id = $1 AND agents.created_at >= teams.created_at`,
       [team.id],
     );
-    return members.map(({ id }) => id);
+    // As text, since Postgres refuses to look into JSON that holds a NUL.
+    const mentioning = await this.deps.store.db.query<Pick<Agent, 'id' | 'options'>[]>(
+      'SELECT id, options FROM agents WHERE strpos(options::text, $1) > 0',
+      [team.id],
+    );
+    const apart = mentioning.filter(({ options }) => options.paidBy?.includes(team.id));
+    return [...members, ...apart].map(({ id }) => id);
   }
 }

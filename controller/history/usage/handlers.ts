@@ -34,7 +34,11 @@ export function usageHandlers(deps: UsageHandlerDependencies): HandlersOf<'usage
   async function describe(owner: BudgetOwner, target: Selection, caller: Caller): Promise<BudgetResult> {
     const { agents, warnings } = await selectIndexed(deps, target, caller);
     const living = agents.filter(({ status }) => status !== 'killed');
-    await Promise.all(living.map((agent) => meter.publish(agent)));
+    const apart = deps.registry.all().filter(({ options }) => options.paidBy?.includes(owner.id));
+    await Promise.all([
+      ...living.map((agent) => meter.publish(agent)),
+      ...apart.map((agent) => meter.read(agent)),
+    ]);
     const budget = await budgets.standingOf(owner);
     // Throws for broken settings, so that the user hears of them.
     settings.forWorkspace(owner.workspace);

@@ -106,8 +106,8 @@ export class Meter {
       });
     });
     await enforcer.review(agent);
-    if (!hasSpent || agent.team === null) return;
-    for (const mate of registry.all().filter((other) => other.team === agent.team && other !== agent)) {
+    if (!hasSpent) return;
+    for (const mate of registry.all().filter((other) => other !== agent && budgets.areShared(agent, other))) {
       // Not awaited: a teammate that is being stopped holds its lock for seconds.
       enforcer.review(mate).catch(() => this.notice(mate));
     }

@@ -89,11 +89,13 @@ export class Forker {
     const { intents, teams, creator } = this.deps;
     const { id, name, workspace, cwd, options } = intent.agent;
     const warnings: string[] = [];
+    // Code from a sandboxed team stays in a sandbox.
+    const sandbox = options.sandbox ?? intent.hasSandboxedCode;
     let agent: Agent | undefined;
     const join = async (): Promise<Agent> => (agent ??= await this.moveIn(intent, teams.get(name), warnings));
     try {
       const created = await creator.create(
-        { requestId: id, name, spawn: false, sandbox: options.sandbox, env: intent.env, local: intent.start },
+        { requestId: id, name, spawn: false, sandbox, env: intent.env, local: intent.start },
         workspace,
         unattendedCall({ kind: 'cli', cwd }),
         async () => ({ agent: viewOf(await join()), message: null, warnings: [] }),

@@ -33,6 +33,8 @@ export interface ForkIntent {
   briefing: Briefing;
   /** Where its branch is cut. The snapshot takes it on from there. */
   start: LocalStart;
+  /** Whether its set-up and hooks run in a sandbox although the agent's commands may not. */
+  hasSandboxedCode?: boolean | undefined;
   snapshot: string;
   conversation: ForkedConversation | null;
 }

@@ -17,6 +17,7 @@ import { withInstalledDefault } from '../../providers/installed';
 import { checkCanJoinSandbox, checkOptions, providerOf } from '../../providers/providers';
 import { refuseIfKilled, type Directory } from '../../state/agents/directory';
 import type { LaunchFiles } from '../../state/agents/launch-files';
+import { payersAfter } from '../../state/teams/payers';
 import type { Teams } from '../../state/teams/teams';
 import { freeName } from '../../support/names';
 import type { Environment } from '../../support/programs';
@@ -99,6 +100,7 @@ export class ForkPlanner {
       : await checkpoints.snapshotOf(source);
     checkpoints.stores.held.set(id, snapshot.id);
     const start = this.startOf(source, top, snapshot, checkpoint);
+    const around = teams.find(teams.deps.worktreeRows.at(top)?.team ?? '');
     const conversation = await this.conversationOf(source, checkpoint);
 
     const kind: ForkResult['conversation'] = isSame && provider.copier ? 'copied' : 'handed-over';
@@ -119,7 +121,12 @@ export class ForkPlanner {
     }
     const name = nameNow();
     const intent: ForkIntent = {
-      agent: { ...row, name, team: name, options: { ...options, forkOf } },
+      agent: {
+        ...row,
+        name,
+        team: name,
+        options: { ...options, forkOf, paidBy: payersAfter(teams, [source, parent]) },
+      },
       model: {
         name: params.model ?? (isSame ? source.model : null) ?? options.model ?? null,
         isChosen: (params.model ?? (isSame ? source.progress.chosen?.model : undefined)) !== undefined,
@@ -127,6 +134,7 @@ export class ForkPlanner {
       env,
       briefing: files.briefingOf(source),
       start,
+      hasSandboxedCode: around?.isSandboxed,
       snapshot: snapshot.id,
       conversation,
     };
