@@ -103,7 +103,7 @@ export function agentHandlers(deps: AgentHandlerDependencies): HandlersOf<'agent
       const agent = await directory.find(caller, target);
       rights.checkManage(directory.agentOf(caller), agent);
       refuseIfKilled(agent);
-      const interrupted = await interrupter.interrupt(agent);
+      const interrupted = await interrupter.interruptAll(agent);
       return { agent: viewOf(agent), interrupted };
     },
 

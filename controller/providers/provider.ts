@@ -219,6 +219,8 @@ export interface Provider {
   commandOutput(screen: Screen): string;
   /** The keys that its user has for an action, as tmux takes them; null if there are none that it can send. */
   keysFor?(action: KeyAction, agent: Agent, env: Environment): string[] | null;
+  /** The keys that end its subagents, when pressed again while the screen `asksToEndSubagents`. */
+  keysToEndSubagents?(agent: Agent, env: Environment): string[] | null;
   /** The keys that give this answer; null where the dialog takes no such answer. */
   answerSteps?(dialog: Dialog, answer: MenuAnswer): KeyStep[] | null;
   /** Whether the dialog only asks to submit the answers just given, with its first option. */

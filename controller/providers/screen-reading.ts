@@ -18,6 +18,7 @@ export interface ScreenReading extends Pick<
   /** The key that opens a dialog which is waiting folded up. */
   unfoldKey?: string | undefined;
   inputBox: 'empty' | 'draft' | 'hidden';
+  asksToEndSubagents?: boolean;
   /** Vim's insert mode, in which no key interrupts. */
   isInserting?: boolean;
   /** As much of a draft as the box shows. */

@@ -142,7 +142,25 @@ for (const provider of PROVIDERS) {
     });
 
     if (provider === 'claude') {
-      it('is interrupted, and reached, while a subagent works on in the background', async () => {
+      it('does not go on when it hears that its subagent was ended', async () => {
+        const [subagent, told] = [gate(), gate()];
+        box.model.on('Other task', subagent);
+        box.model.on(
+          'Hand it out',
+          tool('Agent', { description: 'Other', prompt: 'Other task', subagent_type: 'general-purpose' }),
+          say('Handed out.'),
+          told,
+        );
+        await send('Hand it out');
+        await waitFor('the turn to end', async () =>
+          /Waiting for 1 background/.test((await box.genie(['read', 'ada', '--screen'])).stdout),
+        );
+        assert.equal((await box.json(['interrupt', 'ada'])).interrupted, true);
+        assert.equal((await atRest()).interrupted, true);
+        for (const held of [subagent, told]) held.release();
+      });
+
+      it('is reached while a subagent works on in the background, which an interruption ends', async () => {
         const subagent = gate();
         box.model.on('Side task', subagent);
         box.model.on(
@@ -159,11 +177,10 @@ for (const provider of PROVIDERS) {
         await busyWith('Meanwhile');
         assert.equal((await send('Rather this', '--now')).state, 'delivered');
         await box.model.waitForRequest('Rather this');
-        await waitFor('only the subagent to work', async () =>
-          /in no turn.*still at work/.test((await box.genie(['interrupt', 'ada'])).stdout),
-        );
-        subagent.release();
+        assert.equal((await box.json(['interrupt', 'ada'])).interrupted, true);
         await atRest();
+        assert.match((await box.genie(['read', 'ada', '--screen'])).stdout, /"Side" was stopped/);
+        subagent.release();
       });
     }
 

@@ -53,6 +53,8 @@ export interface Driver {
   receive?(call: HookCall): Promise<unknown>;
   /** Takes out of the input box whatever `interrupt` has put there. */
   afterInterrupt?(agent: LockedAgent): Promise<void>;
+  /** Ends the subagents that work in the background. False if there are none, or it has no means. */
+  endSubagents?(agent: LockedAgent): Promise<boolean>;
   /** Takes the next step of a start-up that `needsSetUp`. */
   setUp?(agent: LockedAgent): Promise<void>;
   /** Lets an agent go on that `isPaused`. */

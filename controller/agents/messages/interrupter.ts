@@ -22,7 +22,7 @@ export const INTERRUPT_TIMINGS = {
 export interface InterrupterDependencies {
   registry: AgentRegistry;
   mailbox: Pick<Mailbox, 'openFor'>;
-  driver: Pick<Driver, 'observe' | 'interrupt' | 'afterInterrupt' | 'answer'>;
+  driver: Pick<Driver, 'observe' | 'interrupt' | 'afterInterrupt' | 'endSubagents' | 'answer'>;
   tracker: Pick<Tracker, 'note'>;
   permissionDialogs: Pick<PermissionDialogs, 'shownIn' | 'deliver'>;
   bus: EventBus;
@@ -35,6 +35,24 @@ export type InterruptStep = 'no-turn' | 'under-way' | 'blocked';
 /** Ends an agent's turn on request. The turn's end is reported under the agent's lock, so it works in steps. */
 export class Interrupter {
   constructor(private readonly deps: InterrupterDependencies) {}
+
+  /** Ends the turn, and the subagents that outlive it. False if there was neither. */
+  async interruptAll(agent: Agent): Promise<boolean> {
+    const { registry, mailbox, driver, clock } = this.deps;
+    const hasMail = (): boolean => mailbox.openFor(agent).length > 0;
+    const isInTurn = (): boolean => agent.progress.turn === 'running' && !agent.progress.isUnprompted;
+    let isMailNext = hasMail();
+    const hadTurn = await this.interrupt(agent);
+    const hadSubagents = await registry.exclusive(agent, async (locked) => {
+      isMailNext ||= hasMail() || isInTurn();
+      return agent.pane !== null && agent.progress.booted && (await driver.endSubagents?.(locked));
+    });
+    if (!hadSubagents || isMailNext) return hadTurn || hadSubagents === true;
+    // The model is told of their end in a turn of its own, in which it might start them again.
+    await pollUntil(clock, () => Promise.resolve(isInTurn()), Boolean, INTERRUPT_TIMINGS.startingMs);
+    await this.interrupt(agent);
+    return true;
+  }
 
   /** Resolves once the turn has ended; with false, and nothing done, if there was none. */
   async interrupt(agent: Agent): Promise<boolean> {

@@ -36,6 +36,7 @@ import { Keys } from './keys';
 import { openPane, programFor, type OpeningDependencies } from './opening';
 import { Screens } from './screens';
 import { SetupKeys } from './setup-keys';
+import { endSubagents } from './subagents';
 import { readTag, tagOf } from './tags';
 import { TurnCommands } from './turn-commands';
 import { Typist } from './typist';
@@ -134,6 +135,10 @@ export class PaneDriver implements Driver {
 
   afterInterrupt(agent: LockedAgent): Promise<void> {
     return this.escape.removeFiller(agent);
+  }
+
+  endSubagents(agent: LockedAgent): Promise<boolean> {
+    return endSubagents({ screens: this.screens, tmux: this.tmux, files: this.deps.files }, agent);
   }
 
   async stop(agent: LockedAgent, { pid, graceMs }: { pid: number | null; graceMs: number }): Promise<void> {

@@ -10,7 +10,7 @@ import { claudeCopier } from './conversation';
 import { denyRules } from './deny-rules';
 import { editsOf } from './edits';
 import { readHook } from './hooks';
-import { keysFor } from './keybindings';
+import { keysFor, keysToEndSubagents } from './keybindings';
 import { argsForFork, argsWithout, planLaunch } from './launch';
 import { limitReset } from './limit';
 import { findLimits } from './limits';
@@ -91,6 +91,7 @@ export const claude: Provider = {
   limitReset: async ({ transcript }) => (transcript ? limitReset(transcript) : null),
 
   keysFor,
+  keysToEndSubagents,
   answerSteps,
   isReviewPage,
 

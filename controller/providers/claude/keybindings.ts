@@ -14,7 +14,12 @@ const fileSchema = z.object({ bindings: z.array(blockSchema) });
 
 /** Those of Claude Code's own bindings that genie can use, by context. */
 const DEFAULTS: Record<'Chat' | 'Select', Record<string, string>> = {
-  Chat: { enter: 'chat:submit', escape: 'chat:cancel', 'ctrl+x enter': 'chat:queueSubmit' },
+  Chat: {
+    enter: 'chat:submit',
+    escape: 'chat:cancel',
+    'ctrl+x enter': 'chat:queueSubmit',
+    'ctrl+x ctrl+k': 'chat:killAgents',
+  },
   Select: {
     enter: 'select:accept',
     escape: 'select:cancel',
@@ -25,8 +30,10 @@ const DEFAULTS: Record<'Chat' | 'Select', Record<string, string>> = {
   },
 };
 
-/** Where each action is bound, and under which names, the best first. */
-const ACTIONS: Record<KeyAction, [keyof typeof DEFAULTS, ...string[]]> = {
+/** Where an action is bound, and under which names, the best first. */
+type Binding = [keyof typeof DEFAULTS, ...string[]];
+
+const ACTIONS: Record<KeyAction, Binding> = {
   submit: ['Chat', 'chat:submit', 'chat:queueSubmit'],
   interrupt: ['Chat', 'chat:cancel'],
   accept: ['Select', 'select:accept'],
@@ -46,9 +53,20 @@ export function keyLimits({ cwd, env }: Surroundings): Limit[] {
   );
 }
 
-/** Reads the file each time, since Claude Code applies a change at once. */
 export function keysFor(action: KeyAction, agent: Pick<Agent, 'cwd'>, env: Environment): string[] | null {
-  const [context, ...names] = ACTIONS[action];
+  return keysBoundTo(ACTIONS[action], agent, env);
+}
+
+export function keysToEndSubagents(agent: Agent, env: Environment): string[] | null {
+  return keysBoundTo(['Chat', 'chat:killAgents'], agent, env);
+}
+
+/** Reads the file each time, since Claude Code applies a change at once. */
+function keysBoundTo(
+  [context, ...names]: Binding,
+  agent: Pick<Agent, 'cwd'>,
+  env: Environment,
+): string[] | null {
   const file = fileSchema.safeParse(readJson(fileOf(agent, env)));
   const own = (file.data?.bindings ?? []).filter((block) => block.context === context);
   // A later binding of a key replaces an earlier one.

@@ -30,6 +30,7 @@ export function observe({ screen, trusted }: PaneView, status: StatusFile | null
   const seen = {
     isPaused,
     listsSubagents: box !== null && lines.slice(box.bottom).some((line) => SUBAGENT_LIST.test(line)),
+    asksToEndSubagents: lines.some((line) => line.trimEnd().endsWith('to stop background agents')),
     background: status?.status === 'shell',
     dialog: null,
     inputBox: box && !isPaused ? box.state : 'hidden',
