@@ -38,6 +38,8 @@ export interface CheckpointView {
   missed: string | null;
   /** False where `changes` is empty only because the turn's start or end was not saved. */
   areChangesKnown: boolean;
+  /** A rewind has undone its turn. */
+  isRewound: boolean;
   /** Besides ignored files. */
   leftOut: LeftOut[];
   /** The provider's id of the turn. */

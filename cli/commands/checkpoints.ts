@@ -62,7 +62,9 @@ function listLines(checkpoints: CheckpointView[]): Line[] {
     one.id,
     `${ageOf(one.at, now)} ago`,
     changesOf(one),
-    one.reason === null ? oneLine(one.prompt, 70) : { text: `(${one.reason})`, color: 'dim' },
+    one.reason === null
+      ? `${one.isRewound ? '[rewound] ' : ''}${oneLine(one.prompt, 70)}`
+      : { text: `(${one.reason})`, color: 'dim' },
   ]);
   const missed = checkpoints.flatMap(({ id, missed: why }) =>
     why === null ? [] : `The files of ${id} were not saved: ${why}`,

@@ -54,11 +54,16 @@ function itemOf({
   files,
   changes,
   areChangesKnown,
+  isRewound,
 }: CheckpointView): vscode.QuickPickItem {
   if (reason !== null) return { label: `$(discard) As it was ${reason}`, description: formatTime(at) };
   return {
     label: `$(comment) ${withoutIcons(oneLine(prompt, PROMPT_WIDTH))}`,
-    description: dotted(formatTime(at), areChangesKnown && `changed ${plural(changes.length, 'file')}`),
+    description: dotted(
+      formatTime(at),
+      isRewound && 'rewound',
+      areChangesKnown && `changed ${plural(changes.length, 'file')}`,
+    ),
     detail: withoutIcons(oneLine(files.join(', '), 2 * PROMPT_WIDTH)) || undefined,
   };
 }

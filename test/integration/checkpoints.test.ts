@@ -51,7 +51,7 @@ describe('the checkpoints of an agent', () => {
     checkpoints.recorder.onReport(reportOf(event, more));
   const prompt = (text: string, more?: Partial<Report>, turn = text) =>
     report({ type: 'prompt', text, turn }, more);
-  const views = async () => (await checkpoints.list(agent)).map(checkpointView);
+  const views = async () => (await checkpoints.list(agent)).map((row) => checkpointView(row));
   const turns = async () =>
     (await views()).map((one) => [one.prompt, one.areChangesKnown ? one.files : one.missed]);
   async function turn(text: string, script: string): Promise<void> {

@@ -40,9 +40,9 @@ export class Scene {
   }
 
   /** `from` is the snapshot that undoes it. */
-  async rewind(to: { id: string }, folder = this.repo) {
+  async rewind(to: { id: string }, folder = this.repo, takenAt?: Date) {
     const from = await this.take(folder);
-    return { from, ...(await restoreSnapshot(this.store, { folder, from: from.id, to: to.id })) };
+    return { from, ...(await restoreSnapshot(this.store, { folder, from: from.id, to: to.id, takenAt })) };
   }
 
   /** As a new controller would find it. */

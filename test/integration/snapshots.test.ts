@@ -1,12 +1,15 @@
 import assert from 'node:assert/strict';
+import { createHash } from 'node:crypto';
 import { existsSync, statSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import path from 'node:path';
+import { inertGit } from '../../controller/system/git/inert';
 import { changesBetween, notableGaps } from '../../controller/system/git/snapshots/compare';
 import { repositoryAt } from '../../controller/system/git/snapshots/repository';
 import { previewRestore, restoreSnapshot } from '../../controller/system/git/snapshots/restore';
 import { SnapshotStore } from '../../controller/system/git/snapshots/store';
 import { sweepStore } from '../../controller/system/git/snapshots/sweep';
+import { wholeDiff } from '../../controller/work/checkpoints/whole-diff';
 import { aroundOthers } from '../../controller/work/rewind/around-others';
 import { ODD_BYTE, Scene } from './snapshots-fixture';
 
@@ -176,6 +179,48 @@ describe('snapshots', () => {
       changed.filter((line) => !line.includes('clone/')),
       ['modified .gitignore', 'modified grows', 'deleted place', 'modified shrinks'],
     );
+  });
+
+  it('keeps ignored what only later rules ignore, and undoes that exactly', async () => {
+    scene.sh(
+      `${START}; ${SUBMODULE}; echo sample > keys; printf '*.log\\nbuild/' > .gitignore; mkdir build; echo b > build/b; ${COMMIT} more`,
+    );
+    const snapshot = await scene.take();
+    scene.sh(`printf '*.log\\n.env\\nkeys\\n' > .gitignore; echo '*.pem' >> lib/.gitignore; echo cache/ > src/.gitignore
+      mkdir src/cache; git rm -q --cached keys; echo secret | tee .env keys a.log src/cache/c 'lib/[k].pem'`);
+    const after = scene.state();
+    const { from } = await scene.rewind(snapshot);
+    assert.match(scene.sh('cat .gitignore'), /^\*\.log\nbuild\/\n#.*\n\/\.env\n\/keys$/);
+    const { tree } = await scene.take();
+    assert.throws(() => scene.sh(`git --git-dir=../store grep secret ${tree}`), { status: 1 });
+    await scene.rewind(from);
+    assert.deepEqual(scene.state(), after);
+    await scene.rewind(snapshot);
+    for (const top of ['lib', '.'])
+      assert.equal(scene.sh(`cd ${top}; git add -A; git grep --cached -l secret || true`), '');
+  });
+
+  it('keeps a folder that was empty, and removes one that the turn made', async () => {
+    scene.sh(`${START}; mkdir -p uploads/small`);
+    const [takenAt, snapshot] = [new Date(Date.now() + 1), await scene.take()];
+    scene.sh('mkdir -p uploads/small/new made; touch uploads/small/new/a made/b');
+    await scene.rewind(snapshot, scene.repo, takenAt);
+    assert.equal(scene.sh('find * -type d | sort'), 'src\nuploads\nuploads/small');
+  });
+
+  it("shows a submodule's converted files as changed only if they are", async () => {
+    const pointer = 'printf "version https://git-lfs.github.com/spec/v1\\noid sha256:%s\\nsize 4\\n"';
+    const digest = createHash('sha256').update('big\n').digest('hex');
+    scene.sh(`${START}; ${SUBMODULE}; cd lib; printf '*.bat text eol=crlf\\n*.bin filter=lfs\\n' > .gitattributes
+      printf 'a\\r\\n' | tee same.bat > other.bat; ${pointer} ${digest} | tee same.bin > other.bin; ${COMMIT} files; cd ..; ${COMMIT} lib
+      cd lib; echo big > same.bin; echo new > other.bin; printf 'b\\r\\n' > other.bat; printf 'lib\\r\\n' > l
+      git config filter.lfs.clean 'touch ${scene.root}/ran; cat'`);
+    const { files } = await wholeDiff(inertGit(scene.repo), 'HEAD', scene.store, () => true);
+    assert.deepEqual(
+      files.map((file) => file.path).filter((file) => file !== 'lib'),
+      ['lib/l', 'lib/other.bat', 'lib/other.bin'],
+    );
+    assert.equal(existsSync(path.join(scene.root, 'ran')), false);
   });
 
   it('leaves out a crowded folder, and the largest files past its budget', async () => {

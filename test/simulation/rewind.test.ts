@@ -90,11 +90,16 @@ describe('a rewind', function () {
         (await sim.call('transcripts/range', { agent: 'ada', count: 50 })).entries
           .filter(({ role, isRewound }) => role === 'user' && isRewound)
           .map(({ text }) => text.split('] ')[1].slice(0, 9));
-      assert.deepEqual(await rewound(), ['Bad']);
+      const marked = async () =>
+        (await sim.call('checkpoints/list', { agent: 'ada' }))
+          .filter(({ isRewound }) => isRewound)
+          .map(({ prompt }) => prompt.slice(0, 9));
+      assert.deepEqual([await rewound(), await marked()], [['Bad'], ['Bad']]);
       await rewind(sim, undo);
       await sim.pass(2000);
       assert.match(ada.heard.at(-1)!, /That rewind is taken back[^]*Commits back on your branch: bad/);
       assert.deepEqual([await rewound(), log(sim)], [['Your work'], 'bad base']);
+      assert.deepEqual(await marked(), ['Your work']);
     }));
 
   it('ends a wait for the turn that it undoes', () =>
@@ -181,6 +186,43 @@ describe('a rewind', function () {
       }
       await rewind(sim, to, { force: true });
       assert.deepEqual([log(sim), log(sim, 'main')], ['base', 'own upstream base']);
+    }));
+
+  it("needs force for a submodule's commits that are pushed, or someone else's", () =>
+    simulate(async (sim) => {
+      const ada = await setUp(sim);
+      const commitIn = (name: string, who = 'ann') =>
+        git(
+          sim,
+          '-C',
+          'lib',
+          '-c',
+          `user.email=${who}@example.invalid`,
+          '-c',
+          `user.name=${who}`,
+          'commit',
+          '-q',
+          '--allow-empty',
+          '-m',
+          name,
+        );
+      git(sim, 'init', '-qb', 'main', 'lib');
+      git(sim, '-C', 'lib', 'config', 'user.email', 'ann@example.invalid');
+      commitIn('first');
+      git(sim, 'add', 'lib');
+      const to = await turn(sim, ada, 'Work', () => commitIn('own'));
+      const objections = async () =>
+        (await sim.call('rewinds/preview', { agent: 'ada', to })).needsForce.join();
+      assert.equal(await objections(), '');
+      git(sim, '-C', 'lib', 'update-ref', 'refs/remotes/origin/main', 'HEAD');
+      assert.match(await objections(), /^Already pushed or merged: \w{8} "lib\/: own"/);
+      commitIn('theirs', 'bob');
+      await assert.rejects(rewind(sim, to), {
+        code: 'needs_force',
+        message: /Someone else.*"lib\/: theirs"/,
+      });
+      await rewind(sim, to, { force: true });
+      assert.equal(git(sim, '-C', 'lib', 'log', '--format=%s'), 'first');
     }));
 
   it('needs force for work that genie has committed and squashed into the base', () =>
@@ -363,6 +405,21 @@ describe('a rewind', function () {
         await sim.call('approvals/resolve', { id: approval.id, decision: 'deny' });
         await sim.time.until(refused);
         assert.deepEqual([base(sim), has(sim, '.claude/settings.json')], ['changed', true]);
+      }));
+
+    it('changes nothing that has come into it since its rights were checked', () =>
+      simulate(async (sim) => {
+        const { boss, to } = await setUpFamily(sim, true, 'manual');
+        const refused = assert.rejects(
+          sim.request('rewinds/run', { agent: 'ada', to, force: true }, boss),
+          /has come to cover the file later/,
+        );
+        await sim.pass(1000);
+        write(sim, 'later');
+        const [approval] = await sim.call('approvals/list');
+        await sim.call('approvals/resolve', { id: approval.id, decision: 'allow' });
+        await sim.time.until(refused);
+        assert.deepEqual([base(sim), has(sim, 'later')], ['changed', true]);
       }));
 
     it('goes by its own rules, and needs an approval if its edits do', () =>

@@ -69,7 +69,7 @@ export function checkpointHandlers(deps: CheckpointDependencies): HandlersOf<'ch
     async 'checkpoints/list'(target, { caller }) {
       const agent = await directory.find(caller, target);
       checkReach(directory.agentOf(caller), agent);
-      return (await checkpoints.list(agent)).map(checkpointView);
+      return (await checkpoints.list(agent)).map((row) => checkpointView(row, agent.options.rewinds));
     },
 
     async 'checkpoints/file'({ turn, path, ...target }, { caller }) {

@@ -12,6 +12,7 @@ import type { SnapshotStore } from '../../system/git/snapshots/store';
 import { takeSnapshot } from '../../system/git/snapshots/take';
 import { hasSubmodules } from '../../system/git/submodules/declared';
 import { changedFiles, parseChanges } from '../review/diff';
+import { withoutConverted } from './converted';
 import { patchOf, type Comparison, type MayRead } from './patch';
 
 export function wholeDiff(git: Git, base: string, store: SnapshotStore, mayRead: MayRead): Promise<Diff> {
@@ -82,7 +83,8 @@ async function compareSubmodules(
       '--ignore-submodules',
       ...sides,
     ]);
-    found.push({ git, sides, folder, files: parseChanges(entries).filter(isOwn) });
+    const files = await withoutConverted(repository, git, sides, parseChanges(entries).filter(isOwn));
+    found.push({ git, sides, folder, files });
   }
   return { found, warnings };
 }

@@ -1,8 +1,7 @@
 // Makes the snapshot to go back to where other people have committed since. Their commits stay, with their files.
-import { randomUUID } from 'node:crypto';
-import { readFile, rm, utimes, writeFile } from 'node:fs/promises';
 import type { Git } from '../../system/git/run';
 import { entriesOf, inputOf } from '../../system/git/snapshots/paths';
+import { editIndex, withIndex } from '../../system/git/snapshots/scratch-index';
 import type { RepositoryState, Snapshot, SnapshotStore } from '../../system/git/snapshots/store';
 
 /** `commits` are the others', the latest first. The files that they change stay as they are `now`. */
@@ -54,17 +53,10 @@ function indexAt(
   then: RepositoryState,
   head: string,
 ): Promise<RepositoryState['index']> {
-  const whole = git.with({ GIT_CONFIG_PARAMETERS: "'core.splitIndex=false'" });
-  return withIndex(store, whole, async (scratch, file) => {
-    if (then.index && then.head !== null) {
-      await writeFile(file, await store.readPart(then.index.part));
-      // With no time on the index, git reads no recent file again, for which it would run that file's filter.
-      await utimes(file, 0, 0);
-      await takeIn(scratch, then.head, head, () => true);
-    } else await scratch.run(['read-tree', head]);
-    const part = await store.writePart(await readFile(file));
-    return { shared: {}, modifiedMs: Date.now(), ...then.index, part };
-  });
+  const { index, head: earlier } = then;
+  return index && earlier !== null
+    ? editIndex(store, git, index, (scratch) => takeIn(scratch, earlier, head, () => true))
+    : editIndex(store, git, null, (scratch) => scratch.run(['read-tree', head]));
 }
 
 /** Applies to an index what differs between two trees, for the chosen files. */
@@ -81,17 +73,4 @@ async function takeIn(
     if (isChosen(file)) lines.push(`${mode} ${object}\t${file}`);
   }
   await git.bytes(['update-index', '--replace', '-z', '--index-info'], undefined, inputOf(lines));
-}
-
-async function withIndex<T>(
-  store: SnapshotStore,
-  git: Git,
-  task: (git: Git, file: string) => Promise<T>,
-): Promise<T> {
-  const file = store.fileOf(`index-${randomUUID()}`);
-  try {
-    return await task(git.with({ GIT_INDEX_FILE: file }), file);
-  } finally {
-    await rm(file, { force: true });
-  }
 }

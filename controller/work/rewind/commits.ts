@@ -2,6 +2,8 @@
 import type { RewindCommit } from '../../../protocol/methods/rewinds';
 import { shortRef } from '../../system/git/checkouts';
 import type { Git } from '../../system/git/run';
+import { rawPath } from '../../system/git/snapshots/paths';
+import { nestedAt, repositoryAt } from '../../system/git/snapshots/repository';
 import type { Head } from '../../system/git/snapshots/store';
 import { ownerOf, type Circumstances, type Owner } from './ownership';
 
@@ -61,6 +63,28 @@ export async function planCommits(question: CommitQuestion): Promise<CommitPlan>
     borrowed: going.length - leaving.length,
     returning: foreign.length > 0 || !tip ? [] : (await commitsIn(git, rangeOf(tip, then.head))).map(shown),
   };
+}
+
+/** Asks the same of each repository inside the checkout that is to lose commits. */
+export async function nestedCommits(
+  top: string,
+  departing: { folder: string }[],
+  questionFor: (folder: string) => Omit<CommitQuestion, 'git' | 'teamBranches' | 'handedOver'>,
+): Promise<Pick<CommitPlan, 'published' | 'foreign'>> {
+  const found: Pick<CommitPlan, 'published' | 'foreign'> = { published: [], foreign: [] };
+  for (const folder of new Set(departing.flatMap((commit) => commit.folder || []))) {
+    const nested = nestedAt(repositoryAt(top), rawPath(folder));
+    if (!nested || nested === 'foreign') continue;
+    const plan = await planCommits({
+      ...questionFor(nested.folder),
+      git: nested.git,
+      teamBranches: [],
+      handedOver: [],
+    });
+    for (const kind of ['published', 'foreign'] as const)
+      found[kind].push(...plan[kind].map(({ id, subject }) => ({ id, subject: `${folder}: ${subject}` })));
+  }
+  return found;
 }
 
 async function ownersOf(question: CommitQuestion, commits: Commit[], range: Range): Promise<Owner[]> {

@@ -4,7 +4,7 @@ import type { Agent } from '../../entities/agent';
 import type { Directory, Target } from '../../state/agents/directory';
 import type { HandlersOf } from '../../system/rpc/handlers';
 import { checkForced, type Rewinder } from './rewinder';
-import { checkAllowed, checkMayRewind, type RightsDependencies } from './rights';
+import { checkAllowed, checkMayRewind, subjectsOf, type RightsDependencies } from './rights';
 
 interface Dependencies extends RightsDependencies {
   directory: Directory;
@@ -34,7 +34,12 @@ export function rewindHandlers(deps: Dependencies): HandlersOf<'rewinds'> {
       const actor = directory.agentOf(caller);
       checkForced(planned, overruled);
       if (actor) await checkAllowed(deps, { agent: actor, requestId, signal }, agent, planned);
-      return rewinder.run(agent, { id, to: planned.checkpoint.id, overruled });
+      return rewinder.run(agent, {
+        id,
+        to: planned.checkpoint.id,
+        overruled,
+        cleared: actor && subjectsOf(planned),
+      });
     },
   };
 }

@@ -21,7 +21,7 @@ import { headIn, type Head, type Snapshot, type SnapshotStore } from '../../syst
 import type { Checkpoints, SavedCheckpoint } from '../checkpoints/checkpoints';
 import { shortId } from '../checkpoints/view';
 import { aroundOthers } from './around-others';
-import { planCommits, type CommitPlan, type CommitQuestion } from './commits';
+import { nestedCommits, planCommits, type CommitPlan, type CommitQuestion } from './commits';
 import { cutOf } from './conversation';
 import { toolTimesOf } from './tool-times';
 import { checkWish, type WishGuardDependencies } from './wish-guard';
@@ -69,16 +69,27 @@ export async function planRewind(
   const neighbours = await neighboursOf(deps.registry, agent, [...tops, worktree?.path ?? top], checkpoint);
   const merged = team?.merges?.map(({ tip }) => tip) ?? [];
   const isCommittedFor = isOnTask || team?.phase === 'done' || merged.length > 0;
+  const rows = await checkpoints.list(agent);
+  const circumstances = {
+    isShared: !worktree || neighbours.length > 0,
+    toolTimes: () => toolTimesOf(agent, logs.logsOf(agent.id)),
+  };
   const commits = await planCommits({
+    ...circumstances,
     git,
     now: headIn(now),
     then: headIn(then),
-    isShared: !worktree || neighbours.length > 0,
-    moves: movesOf(store, await checkpoints.list(agent), now, isCommittedFor),
+    moves: movesOf(store, rows, now, { folder: '', isCommittedFor }),
     teamBranches: team ? [team.branch, team.base] : [],
     handedOver: team?.prPushed ? [...merged, team.prPushed] : merged,
-    toolTimes: () => toolTimesOf(agent, logs.logsOf(agent.id)),
   });
+  const inside = await nestedCommits(top, plain.commits, (folder) => ({
+    ...circumstances,
+    now: headIn(now, folder),
+    then: headIn(then, folder),
+    moves: movesOf(store, rows, now, { folder, isCommittedFor: false }),
+  }));
+  const published = [...commits.published, ...inside.published];
   const foreign = commits.foreign.map(({ id }) => id);
   const outcome =
     foreign.length === 0 ? plain : await preview(await aroundOthers(store, git, { now, then }, foreign));
@@ -92,9 +103,12 @@ export async function planRewind(
     foreign:
       foreign.length > 0 &&
       `Someone else has committed since: ${listed(commits.foreign)}. The branch goes back no further, and the files that those commits change stay as they are.`,
+    'foreign-inside':
+      inside.foreign.length > 0 &&
+      `Someone else has committed in a submodule or a nested repository: ${listed(inside.foreign)}. That goes too, and the undo has it.`,
     published:
-      commits.published.length > 0 &&
-      `Already pushed or merged: ${listed(commits.published)}. Only the agent's own branch goes back.`,
+      published.length > 0 &&
+      `Already pushed or merged: ${listed(published)}. Only the agent's own branch goes back.`,
   };
   const objections = (Object.keys(reasons) as Objection[]).filter((objection) => reasons[objection]);
   const nested = outcome.commits.filter(({ folder }) => folder !== '');
@@ -141,7 +155,7 @@ function movesOf(
   store: SnapshotStore,
   rows: Checkpoint[],
   now: Snapshot,
-  isCommittedFor: boolean,
+  { folder, isCommittedFor }: { folder: string; isCommittedFor: boolean },
 ): CommitQuestion['moves'] {
   const read = (id: string | null): Snapshot | undefined =>
     id !== null && store.has(id) ? store.read(id) : undefined;
@@ -150,8 +164,8 @@ function movesOf(
     if (row.reason !== null) return [];
     const next = starts.slice(index + 1).find(Boolean) ?? now;
     const ended = row.isOpen ? next : (read(row.endSnapshot) ?? next);
-    const from = headIn(starts[index] ?? starts.slice(0, index).findLast(Boolean) ?? ended).head;
-    const to = headIn(isCommittedFor && ended.tree === next.tree ? next : ended).head;
+    const from = headIn(starts[index] ?? starts.slice(0, index).findLast(Boolean) ?? ended, folder).head;
+    const to = headIn(isCommittedFor && ended.tree === next.tree ? next : ended, folder).head;
     return to === null || to === from ? [] : [{ from, to }];
   });
 }

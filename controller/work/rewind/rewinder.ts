@@ -30,9 +30,10 @@ import type { SavedCheckpoint } from '../checkpoints/checkpoints';
 import { shortId } from '../checkpoints/view';
 import { aroundOthers } from './around-others';
 import { continuationOf, cutOf, undoneBy } from './conversation';
-import { settleMail } from './mail';
+import { repeatHandOver, settleMail } from './mail';
 import { noticeOf } from './notice';
 import { keptWarnings, planRewind, type Planned, type PlannerDependencies } from './planner';
+import { checkCleared } from './rights';
 import { openTaskOf } from './wish-guard';
 
 const RETRY_MS = 2000;
@@ -98,7 +99,7 @@ export class Rewinder {
     return this.deps.registry.exclusive(agent, (locked) => this.earlierResult(locked, id));
   }
 
-  run(agent: Agent, request: Pick<Rewinding, 'id' | 'to' | 'overruled'>): Promise<RewindResult> {
+  run(agent: Agent, request: Pick<Rewinding, 'id' | 'to' | 'overruled' | 'cleared'>): Promise<RewindResult> {
     return this.deps.registry.exclusive(agent, async (locked) => {
       const earlier = await this.earlierResult(locked, request.id);
       if (earlier) return earlier;
@@ -184,6 +185,7 @@ export class Rewinder {
     const now = this.deps.checkpoints.storeOf(undo).read(undo.snapshot);
     const planned = await planRewind(this.deps, agent, target, now);
     checkForced(planned, intent.overruled);
+    checkCleared(planned, intent.cleared);
     const decision = {
       undo: undo.id,
       result: { ...planned.plan, undo: shortId(undo) },
@@ -205,7 +207,12 @@ export class Rewinder {
     const store = this.deps.checkpoints.storeOf(target);
     const states = { now: store.read(undo.snapshot), then: store.read(target.snapshot) };
     const to = await aroundOthers(store, repositoryAt(requireTop(cwd)).git, states, decision.foreign);
-    const { files, kept } = await restoreSnapshot(store, { folder: cwd, from: undo.snapshot, to: to.id });
+    const { files, kept } = await restoreSnapshot(store, {
+      folder: cwd,
+      from: undo.snapshot,
+      to: to.id,
+      takenAt: target.createdAt,
+    });
     decision.result = {
       ...decision.result,
       files,
@@ -220,7 +227,12 @@ export class Rewinder {
     const outcome = await checkpoints
       .snapshotOf(agent)
       .then(({ id }) =>
-        restoreSnapshot(checkpoints.storeOf(undo), { folder: agent.cwd, from: id, to: undo.snapshot }),
+        restoreSnapshot(checkpoints.storeOf(undo), {
+          folder: agent.cwd,
+          from: id,
+          to: undo.snapshot,
+          takenAt: undo.createdAt,
+        }),
       )
       .then(
         () => 'The files are as they were.',
@@ -253,8 +265,14 @@ export class Rewinder {
         // It must come before the mail that waits.
         isUrgent: true,
       });
-    else await tracker.note(agent, 'conversation-dropped');
-    const rewinds = [...(agent.options.rewinds ?? []), { id, undo: undo.id, at: Date.now(), undone, copied }];
+    else {
+      await tracker.note(agent, 'conversation-dropped');
+      await repeatHandOver(mailbox, agent, target, undo.id);
+    }
+    const rewinds = [
+      ...(agent.options.rewinds ?? []),
+      { id, undo: undo.id, since: target.createdAt.getTime(), at: Date.now(), undone, copied },
+    ];
     // A `done` that it signalled is undone too.
     await registry.update(agent, {
       ...conversation,

@@ -26,6 +26,27 @@ export function checkMayRewind({ rights }: RightsDependencies, actor: Agent | un
   rights.checkManage(actor, agent);
 }
 
+/** All that `checkAllowed` goes by. */
+export function subjectsOf({ plan, neighbours }: Planned): string[] {
+  return [
+    ...plan.files.map((file) => `the file ${file.path}`),
+    ...[...plan.commits, ...plan.restoredCommits].map(({ id }) => `the commit ${id.slice(0, 12)}`),
+    ...neighbours.map(({ id, name }) => `the work of ${name} (${id.slice(0, 8)})`),
+  ];
+}
+
+/** Throws if a plan goes beyond the one that an agent's rights were checked for. */
+export function checkCleared(planned: Planned, cleared: string[] | undefined): void {
+  if (!cleared) return;
+  const known = new Set(cleared);
+  const more = subjectsOf(planned).filter((subject) => !known.has(subject));
+  if (more.length === 0) return;
+  throw new GenieError(
+    'invalid_state',
+    `Nothing was changed. Since your rights were checked, the rewind has come to cover ${someOf(more)} too. Interrupt "${planned.plan.agent.name}", then try again.`,
+  );
+}
+
 /** Returns once the asking agent may carry out the plan; else throws. */
 export async function checkAllowed(
   { rights, ruleChecker, files }: RightsDependencies,

@@ -1,11 +1,8 @@
 // Puts files back. Each is looked at just before, and is replaced or removed only if a snapshot holds it as it is.
-import { createHash } from 'node:crypto';
 import {
   chmodSync,
   mkdirSync,
   readdirSync,
-  readFileSync,
-  readlinkSync,
   renameSync,
   rmdirSync,
   rmSync,
@@ -15,10 +12,10 @@ import {
 import { setImmediate as breathe } from 'node:timers/promises';
 import type { LeftOut } from '../../../../protocol/checkpoints';
 import { GenieError } from '../../../../protocol/errors';
-import { differences, gapsOf, type Difference, type Version } from './compare';
-import { SNAPSHOT_LIMITS } from './limits';
+import { gapsOf, type Difference, type Version } from './compare';
 import { entriesOf, foldersOf, placeOf, shownPath, statsOf, wayChecker } from './paths';
 import type { Snapshot, SnapshotStore } from './store';
+import { isSame, versionAt } from './versions';
 
 /** A file is written under this name first. The same restore writes over what a kill left. */
 const DRAFT = '.genie-restoring';
@@ -35,6 +32,7 @@ export async function planFiles(
   top: string,
   from: Snapshot,
   to: Snapshot,
+  all: Difference[],
 ): Promise<FilePlan> {
   const [gapNow, gapThen] = [gapsOf(from), gapsOf(to)];
   const newRepositories = await repositoriesOnlyIn(store, from, to);
@@ -42,7 +40,6 @@ export async function planFiles(
   const isReached = wayChecker(top);
   const due: Difference[] = [];
   const removed = new Set<string>();
-  const all = await differences(store, from, to);
   // Where letter case does not count, such a file only seems to be in the way of its former name.
   const leaving = new Set(all.flatMap((one) => (one.to ? [] : one.file.toLowerCase())));
   for (const [at, difference] of all.entries()) {
@@ -69,12 +66,12 @@ export async function planFiles(
   return { steps, kept };
 }
 
-/** `spared` are folders that stay even if they end up empty. Gives the files that have changed since the plan. */
+/** A spared folder stays even if it ends up empty. Gives the files that have changed since the plan. */
 export async function applyFiles(
   store: SnapshotStore,
   top: string,
   steps: Difference[],
-  spared: Set<string>,
+  isSpared: (folder: string) => boolean,
 ): Promise<LeftOut[]> {
   const kept: LeftOut[] = [];
   const isSaved = ({ file, from, to }: Difference): boolean => {
@@ -85,7 +82,7 @@ export async function applyFiles(
   };
   for (const [at, step] of steps.filter(({ to }) => !to).entries()) {
     if (at % SLICE.files === 0) await breathe();
-    if (isSaved(step)) remove(top, step.file, spared);
+    if (isSaved(step)) remove(top, step.file, isSpared);
   }
   const writes = steps.flatMap(({ to, ...step }) => (to ? [{ ...step, to }] : []));
   for await (const [step, content] of withContents(store, writes)) {
@@ -107,24 +104,6 @@ async function repositoriesOnlyIn(store: SnapshotStore, from: Snapshot, to: Snap
   return added.map(({ folder }) => folder).filter((folder) => !folders.has(folder.slice(0, -1)));
 }
 
-/** Null for nothing, and for a folder. What no snapshot could hold gets a blob that matches none. */
-function versionAt(top: string, file: string): Version | null {
-  const place = placeOf(top, file);
-  const stats = statsOf(place);
-  if (!stats || stats.isDirectory()) return null;
-  if (stats.isSymbolicLink()) return { blob: blobOf(readlinkSync(place, 'buffer')), mode: null };
-  const isHeld = stats.isFile() && stats.size <= SNAPSHOT_LIMITS.fileBytes && (stats.mode & 0o444) !== 0;
-  return { blob: isHeld ? blobOf(readFileSync(place)) : '', mode: stats.mode & 0o777 };
-}
-
-function blobOf(content: Buffer): string {
-  return createHash('sha1').update(`blob ${content.length}\0`).update(content).digest('hex');
-}
-
-function isSame(one: Version, other: Version | null): boolean {
-  return one.blob === other?.blob && (one.mode === null) === (other.mode === null);
-}
-
 /** Whether a file can be put there once `removed` are gone: no file is in a folder's place, nor a folder in its own. */
 function isFree(top: string, file: string, removed: Set<string>): boolean {
   for (const folder of foldersOf(file).map((name) => name.slice(0, -1))) {
@@ -139,13 +118,13 @@ function isFree(top: string, file: string, removed: Set<string>): boolean {
   return !statsOf(placeOf(top, file))?.isDirectory() || empties(file);
 }
 
-function remove(top: string, file: string, spared: Set<string>): void {
+function remove(top: string, file: string, isSpared: (folder: string) => boolean): void {
   const isReached = wayChecker(top);
   if (isReached(file) && !statsOf(placeOf(top, file))?.isDirectory())
     rmSync(placeOf(top, file), { force: true });
   for (const folder of foldersOf(file).reverse()) {
     if (!isReached(`${folder}.`)) continue;
-    if (spared.has(folder) || readdirSync(placeOf(top, folder)).length > 0) return;
+    if (isSpared(folder) || readdirSync(placeOf(top, folder)).length > 0) return;
     rmdirSync(placeOf(top, folder));
   }
 }

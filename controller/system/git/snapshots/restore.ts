@@ -6,7 +6,8 @@ import { GenieError } from '../../../../protocol/errors';
 import { canonical } from '../../../../protocol/paths';
 import type { ChangedFile } from '../../../../protocol/review';
 import { removeLinks } from '../linked';
-import { changeOf, gapsOf, shownGap } from './compare';
+import { changeOf, differences, gapsOf, shownGap } from './compare';
+import { indexWithoutIgnored, keepingIgnored } from './keep-ignored';
 import { foldersOf, placeOf, rawPath, shownPath, statsOf, wayChecker } from './paths';
 import { headOf, nestedAt, repositoryAt, requireTop, type Repository } from './repository';
 import { applyFiles, planFiles, sizesOf, type FilePlan } from './restore-files';
@@ -29,6 +30,8 @@ export interface Restore {
   to: string;
   /** For a snapshot of another worktree: the checkout's own branch moves to the snapshot's commit. */
   keepsBranch?: boolean;
+  /** When `to` was taken. No snapshot holds empty folders, so those that were made before then stay. */
+  takenAt?: Date;
 }
 
 /** What a restore does. Paths start at the checkout's top. */
@@ -65,8 +68,11 @@ export async function restoreSnapshot(store: SnapshotStore, restore: Restore): P
     for (const plan of repositories) await saveDisplaced(store, plan, restore.from);
     await store.makeDurable();
 
-    const spared = new Set(foldersOf(`${rawPath(path.relative(top, canonical(restore.folder)))}/.`));
-    const late = await applyFiles(store, top, files.steps, spared);
+    const ownWay = new Set(foldersOf(`${rawPath(path.relative(top, canonical(restore.folder)))}/.`));
+    const isSpared = (folder: string): boolean =>
+      ownWay.has(folder) ||
+      (statsOf(placeOf(top, folder))?.birthtimeMs ?? Infinity) < (restore.takenAt?.getTime() ?? 0);
+    const late = await applyFiles(store, top, files.steps, isSpared);
     for (const plan of repositories) await applyRepository(store, plan);
     for (const state of to.repositories) {
       if (repositories.some(({ repository }) => repository.folder === state.folder)) continue;
@@ -109,7 +115,17 @@ async function planOf(store: SnapshotStore, top: string, restore: Restore): Prom
       commits.push({ folder: shownPath(folder), id, subject: words.join(' ') });
     }
   }
-  const files = await planFiles(store, top, from, to);
+  const all = await differences(store, from, to);
+  const sides = { top, from, to, repositories: repositories.map(({ repository }) => repository) };
+  const files = await planFiles(
+    store,
+    top,
+    from,
+    to,
+    restore.keepsBranch ? all : await keepingIgnored(store, sides, all),
+  );
+  for (const plan of restore.keepsBranch ? [] : repositories)
+    plan.to = { ...plan.to, index: await indexWithoutIgnored(store, plan, from, files.kept) };
   await sizesOf(store, files.steps);
   const kept = keptBy(files, from, to);
   const outcome = { files: files.steps.map((step) => changeOf(step)), commits, kept };
@@ -119,7 +135,7 @@ async function planOf(store: SnapshotStore, top: string, restore: Restore): Prom
 function keptBy({ steps, kept }: FilePlan, from: Snapshot, to: Snapshot): LeftOut[] {
   const written = new Set(steps.map(({ file }) => file));
   const gapThen = gapsOf(to);
-  // Once the old rules are back, what only the new ones ignored shows as untracked.
+  // What only the later rules ignored is named, since the restored ones get a line for it.
   const changesRules = [...written].some((file) => path.basename(file) === '.gitignore');
   const unsaved = [...from.leftOut, ...to.leftOut].filter(
     (gap) => !written.has(gap.path) && (gap.why !== 'ignored' || (changesRules && !gapThen(gap.path))),

@@ -45,9 +45,9 @@ export interface Snapshot {
 
 export type Head = Pick<RepositoryState, 'head' | 'branch'>;
 
-/** Where the checkout's own HEAD was. */
-export function headIn({ repositories }: Snapshot): Head {
-  const { head = null, branch = null } = repositories[0] ?? {};
+/** Where the checkout's own HEAD was, or that of the repository in `folder`. */
+export function headIn({ repositories }: Snapshot, folder = ''): Head {
+  const { head = null, branch = null } = repositories.find((state) => state.folder === folder) ?? {};
   return { head, branch };
 }
 
