@@ -137,7 +137,7 @@ for (const provider of PROVIDERS) {
       assert.doesNotMatch(JSON.stringify(body), /team_pr/);
       const texts = toolResults.map(({ text }) => text);
       for (const text of texts.slice(0, refused.length))
-        assert.match(text, /You are a planner|A planner may only|No such tool|unsupported call/);
+        assert.match(text, /You are a planner|A planner may only|No such tool|is not a function/);
       assert.match(texts[refused.length], /1:the-code/);
       assert.equal(readFileSync(file, 'utf8'), broken);
       assert.equal((await resultOf(box, 'wish', 'new', 'Greet')).error, 'already_exists');
