@@ -80,8 +80,12 @@ describe('an agent from providers.<name>.acp', () => {
     const agent = await box.agent('ada');
     await tell(box, 'ada', 'run:touch why');
     await pendingApproval(box, 'ada');
-    await press(box, agent, 'No, use the ladder', 'Enter');
-    await waitForScreen(box, agent, /Not allowed[^]*heard .*Denied by the user: use the ladder/);
+    await press(box, agent, 'no hurry', 'Enter', 'No, use the ladder', 'Enter');
+    await waitForScreen(
+      box,
+      agent,
+      /Not allowed[^]*heard .*Denied by the user: use the ladder[^]*"no hurry"/,
+    );
   });
 
   it('breaks a line at Alt-Enter, and takes a path at the start for no command', async () => {

@@ -59,7 +59,8 @@ export class Dialogs {
   takes(line: string, begunAt: number): boolean {
     if (!this.open || begunAt < this.open.since) return false;
     const word = line.trim().toLowerCase();
-    const refusal = /^no?(?:[\s,.:;!]+(.*))?$/is.exec(line.trim());
+    // "No need to ask" is no refusal.
+    const refusal = /^no?(?:[,.:;!]\s*(.*))?$/is.exec(line.trim());
     const number = /^y(es)?$/.test(word) ? 1 : refusal ? 2 : Number(word);
     return this.answer(this.open.dialog.text, number - 1, refusal?.[1]);
   }
