@@ -5,7 +5,7 @@ import path from 'node:path';
 import type { Environment } from '../../support/programs';
 import type { ProviderFiles } from '../provider';
 
-function homeOf(env: Environment): string {
+function homeOf(env: NodeJS.ProcessEnv): string {
   return env.HOME ?? homedir();
 }
 
@@ -13,7 +13,7 @@ function configOf(env: Environment): string {
   return env.XDG_CONFIG_HOME ?? path.join(homeOf(env), '.config');
 }
 
-export function geminiFolder(env: Environment): string {
+export function geminiFolder(env: NodeJS.ProcessEnv): string {
   return path.join(env.GEMINI_CLI_HOME ?? homeOf(env), '.gemini');
 }
 
