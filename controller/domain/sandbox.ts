@@ -54,6 +54,9 @@ export interface Diagnosis {
   refused?: SandboxRefusal[];
 }
 
+export const SANDBOX_GONE =
+  "The files of your sandbox are gone, so nothing may run. A person can bring them back with 'genie stop' and 'genie resume'.";
+
 export type Access = 'none' | 'read' | 'write';
 
 /** What the policy lets a command do with a file, given by its real path. */

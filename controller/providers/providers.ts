@@ -37,7 +37,7 @@ export function providersIn(settings: Settings): Provider[] {
 /** The names in a repository that hold git's or a provider's settings. */
 export const SETTINGS_NAMES = [
   '.git',
-  ...Object.values(providers).flatMap(({ files }) => files?.settings ?? []),
+  ...new Set(Object.values(providers).flatMap(({ files }) => files?.settings ?? [])),
 ];
 
 export function subagentFolders(env: Partial<Environment>): SubagentFolders[] {
@@ -73,11 +73,8 @@ export function programOf(provider: Provider, settings: Settings, env: Environme
 }
 
 /** Throws for an agent that would run its commands outside the sandbox of its team or its parent. */
-export function checkCanJoinSandbox(
-  { label, converses, sandboxNote, bridge }: Provider,
-  isForSandboxedAgent = false,
-): void {
-  if (!converses || sandboxNote !== undefined || (bridge?.seesEveryCall && !isForSandboxedAgent)) return;
+export function checkCanJoinSandbox({ label, converses, sandboxNote }: Provider): void {
+  if (!converses || sandboxNote !== undefined) return;
   throw new GenieError(
     'unsupported',
     `Genie has no sandbox for ${label}, so it can't work in a sandboxed team or for a sandboxed agent. Use another provider, or create the team without a sandbox (--no-sandbox): commands then go by rules and approvals.`,

@@ -194,7 +194,7 @@ describe('an agent from providers.<name>.acp', () => {
     );
     assert.match(await refusal(...spawn, 'nonesuch'), /no provider "nonesuch".*gemini.*fake/);
     assert.match(await refusal(...spawn, 'gemini', '--extra-args', '--yolo'), /--yolo would let Gemini CLI/);
-    assert.match(await refusal(...spawn, 'opencode', '--sandbox'), /OpenCode has no sandbox/);
+    assert.match(await refusal(...spawn, 'fake', '--sandbox'), /fake has no sandbox/);
     configure({ permissions: { deny: ['Bash(rm:*)'] } });
     assert.match(await refusal(...spawn, 'fake'), /can't keep it to the rule Bash\(rm:\*\)/);
     assert.match(

@@ -147,6 +147,8 @@ export class Launcher {
     // Only work that has passed its checks reaches a wish's branch, on which its lead sits.
     const movesBranch = !(role === LEAD_ROLE && options.grants);
     const deny = denyRulesFor(agent, this.deps.rules.of(agent).deny);
+    const { bridge, files } = providerOf(agent.provider);
+    const after = [...(options.ancestors ?? []), ...(options.forkOf ? [options.forkOf.source.id] : [])];
     const request = {
       owner,
       workspace,
@@ -157,6 +159,7 @@ export class Launcher {
       deny,
       isReadOnly: options.readOnly,
       isAgent: true,
+      readsSettings: bridge && files && { names: files.settings, after },
     };
     return (await this.deps.sandboxes.prepare(request)).policy;
   }

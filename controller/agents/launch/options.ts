@@ -88,21 +88,7 @@ export function optionsOf({
   };
   if (params.grants)
     options.permissionMode = modeInWish(options.permissionMode, provider, profile, settings, team);
-  return team?.isSandboxed && provider.bridge && !options.sandbox ? withNoCommandUnasked(options) : options;
-}
-
-/** In a sandboxed team, neither a mode nor a wish lets a command run outside. */
-function withNoCommandUnasked(options: LaunchOptions): LaunchOptions {
-  const { permissionMode: mode = 'acceptEdits', grants } = options;
-  return {
-    ...options,
-    permissionMode: mode === 'bypassPermissions' ? 'acceptEdits' : mode,
-    grants: grants && {
-      ...grants,
-      allow: grants.allow.filter((rule) => !rule.startsWith('Bash')),
-      commands: [],
-    },
-  };
+  return options;
 }
 
 /**

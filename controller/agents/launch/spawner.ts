@@ -200,7 +200,7 @@ export class Spawner {
     if (checkouts.length > 0) options.checkouts = checkouts;
     options.paidBy = payersAfter(teams, [parent], team);
     checkOptions(provider, options);
-    if (parent?.options.sandbox ?? team?.isSandboxed) checkCanJoinSandbox(provider, parent?.options.sandbox);
+    if (parent?.options.sandbox ?? team?.isSandboxed) checkCanJoinSandbox(provider);
     if (params.prompt !== undefined) checkBody(params.prompt, provider.name);
 
     const agent = newAgent({

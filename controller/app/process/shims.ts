@@ -4,6 +4,7 @@ import type { GeniePaths } from '../../../protocol/paths';
 import { shellQuote } from '../../../protocol/text';
 import { RULES_GONE_REPLY } from '../../domain/rules-gone';
 import { replaceFile } from '../../support/files';
+import { runnerIn, runnerScript } from '../../system/sandbox/command';
 import { signersOf } from '../../system/sandbox/signing-config';
 import { HOOK_SCRIPT } from './hook-script';
 
@@ -30,6 +31,7 @@ export function writeSandboxPrograms(paths: GeniePaths, distDir: string): void {
   for (const name of ['cli-main.js', 'cli.js', 'sign.js'])
     replaceFile(path.join(copies, name), readFileSync(path.join(distDir, name), 'utf8'));
   replaceFile(path.join(paths.sandboxBin, 'genie'), genieShim(paths, copies), 0o700);
+  replaceFile(runnerIn(paths.sandboxes), runnerScript(), 0o700);
   const { ssh, gpg } = signersOf(paths);
   replaceFile(ssh, signerShim(paths, copies, '-Y sign', 'ssh-keygen'), 0o700);
   replaceFile(gpg, signerShim(paths, copies, '-bsau', 'gpg'), 0o700);

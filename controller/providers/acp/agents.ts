@@ -1,8 +1,9 @@
 // What differs between the agents that speak the Agent Client Protocol.
 import type { PermissionMode } from '../../../protocol/agents';
+import type { Environment } from '../../support/programs';
 import type { LaunchPlan, LaunchRequest, ProviderFiles } from '../provider';
 import { copilotSetup } from './copilot-setup';
-import { COPILOT_FILES, GEMINI_FILES, OPENCODE_FILES } from './files';
+import { COPILOT_FILES, GEMINI_FILES, OPENCODE_FILES, OUTPUTS } from './files';
 import { geminiSetup } from './gemini-setup';
 import { opencodeSetup } from './opencode-setup';
 import type { Dialect } from './wire';
@@ -14,6 +15,11 @@ export interface Setup extends Omit<LaunchPlan, 'session'> {
   /** The mode that the user's configuration has, where the set-up overrides that. */
   ownMode?: PermissionMode | undefined;
   asksAboutReads?: boolean;
+  /** Set if only this launch has something to prove. */
+  proof?: 'at-start';
+  /** Lines for the shell of its sandbox, which may change the arguments. */
+  shellFitting?: string;
+  leftovers?: string[];
 }
 
 export interface AcpAgent {
@@ -26,6 +32,8 @@ export interface AcpAgent {
   modelFlag?: string;
   /** Its own flags that would undo the set-up. */
   clashingFlags?: RegExp;
+  /** Set if its set-up can put its commands in a sandbox. */
+  sandbox?: { clashingFlags: RegExp; outputs(env: Environment): string };
   dialect: Dialect;
   files?: ProviderFiles;
   setUp?: (request: LaunchRequest) => Setup;
@@ -58,6 +66,7 @@ export const ACP_AGENTS = {
       updatesCountRequests: true,
       dropsCancelledPrompt: true,
     },
+    sandbox: { clashingFlags: /^(-s|--sandbox)(=|$)/, outputs: OUTPUTS.gemini },
     files: GEMINI_FILES,
     setUp: geminiSetup,
   },
@@ -91,6 +100,7 @@ export const ACP_AGENTS = {
         invalid: 'Internal',
       },
     },
+    sandbox: { clashingFlags: /^--pure(=|$)/, outputs: OUTPUTS.opencode },
     files: OPENCODE_FILES,
     setUp: opencodeSetup,
   },
@@ -106,6 +116,7 @@ export const ACP_AGENTS = {
       proof: 'each-prompt',
       usage: 'process',
       speaksAsModel: true,
+      wrapsCommands: true,
       mcpSeparator: '-',
       tools: {
         bash: 'Bash',
@@ -132,6 +143,8 @@ export const ACP_AGENTS = {
         sql: 'Internal',
       },
     },
+    // Its own denials would miss a changed command, and a later plugin could change it again.
+    sandbox: { clashingFlags: /^--(sandbox|deny-tool|plugin-dir)(=|$)/, outputs: OUTPUTS.copilot },
     files: COPILOT_FILES,
     setUp: copilotSetup,
   },

@@ -17,6 +17,17 @@ export function geminiFolder(env: NodeJS.ProcessEnv): string {
   return path.join(env.GEMINI_CLI_HOME ?? homeOf(env), '.gemini');
 }
 
+const opencodeData = (env: Environment): string =>
+  path.join(env.XDG_DATA_HOME ?? path.join(homeOf(env), '.local/share'), 'opencode');
+const copilotHome = (env: Environment): string => env.COPILOT_HOME ?? path.join(homeOf(env), '.copilot');
+
+/** Where each keeps what it tells its model to read, such as a long output. */
+export const OUTPUTS = {
+  gemini: (env: Environment): string => path.join(geminiFolder(env), 'tmp'),
+  opencode: (env: Environment): string => path.join(opencodeData(env), 'tool-output'),
+  copilot: (env: Environment): string => path.join(copilotHome(env), 'session-state'),
+};
+
 export const GEMINI_FILES: ProviderFiles = {
   settings: ['.gemini'],
   credentials: (env) => [geminiFolder(env)],
@@ -25,18 +36,19 @@ export const GEMINI_FILES: ProviderFiles = {
 export const OPENCODE_FILES: ProviderFiles = {
   settings: ['.opencode', 'opencode.json', 'opencode.jsonc'],
   credentials: (env) => [
-    path.join(env.XDG_DATA_HOME ?? path.join(homeOf(env), '.local/share'), 'opencode'),
+    opencodeData(env),
     path.join(configOf(env), 'opencode'),
     ...[env.OPENCODE_CONFIG ?? '', env.OPENCODE_CONFIG_DIR ?? ''].filter((file) => path.isAbsolute(file)),
   ],
 };
 
 export const COPILOT_FILES: ProviderFiles = {
-  settings: ['hooks', 'copilot', 'extensions', 'agents', 'mcp.json', 'lsp.json'].map(
-    (name) => `.github/${name}`,
-  ),
+  settings: [
+    ...['hooks', 'copilot', 'extensions', 'agents', 'mcp.json', 'lsp.json'].map((name) => `.github/${name}`),
+    '.mcp.json',
+  ],
   credentials: (env) => [
-    env.COPILOT_HOME ?? path.join(homeOf(env), '.copilot'),
+    copilotHome(env),
     ...['.copilot', 'github-copilot'].map((name) => path.join(configOf(env), name)),
   ],
 };

@@ -14,6 +14,7 @@ import { isFolder, readIfReadable } from '../../support/files';
 import { namesIn } from '../../support/folders';
 import type { LaunchRequest } from '../provider';
 import type { Setup } from './agents';
+import { inSandbox } from './gemini-sandbox';
 
 const SYSTEM_FOLDER =
   process.platform === 'darwin' ? '/Library/Application Support/GeminiCli' : '/etc/gemini-cli';
@@ -47,7 +48,8 @@ const NO_PLAN_MODE = {
   denyMessage: 'Genie sets your mode. Make your plan without changing it.',
 };
 
-export function geminiSetup({ agent, env, folder, trusted, attachments }: LaunchRequest): Setup {
+export function geminiSetup(request: LaunchRequest): Setup {
+  const { agent, env, folder, trusted, attachments, sandbox } = request;
   const home = env.GEMINI_CLI_HOME ?? env.HOME ?? homedir();
   const [ofUser, ofProject] = [path.join(home, '.gemini'), path.join(agent.cwd, '.gemini')];
   const system = env.GEMINI_CLI_SYSTEM_SETTINGS_PATH ?? path.join(SYSTEM_FOLDER, 'settings.json');
@@ -93,7 +95,7 @@ export function geminiSetup({ agent, env, folder, trusted, attachments }: Launch
   ];
   // It does not start if a folder that it may read is missing.
   mkdirSync(attachments, { recursive: true, mode: 0o700 });
-  return {
+  const setup: Setup = {
     args: [
       ...['--approval-mode', 'default', '--include-directories', attachments],
       ...[path.join(folder, 'policy.toml'), ...policies].flatMap((file) => ['--policy', file]),
@@ -104,6 +106,7 @@ export function geminiSetup({ agent, env, folder, trusted, attachments }: Launch
     ownMode: OWN_MODES[ownMode ?? ''],
     asksAboutReads: confirmed.some((tool) => tool === '*' || READERS.includes(asText(tool))),
   };
+  return sandbox ? inSandbox(setup, request, sandbox) : setup;
 }
 
 /** The rules in a policy file, or in a folder of them. */

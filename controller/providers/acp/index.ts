@@ -4,11 +4,12 @@ import type { Provider } from '../provider';
 import type { AcpAgent } from './agents';
 import { planLaunch } from './launch';
 import { BRIDGE_REPORTS } from './reports';
+import { SANDBOX_NOTE } from './sandbox-shell';
 import { bridgeLogFormat } from './transcript';
 
 /** An agent that speaks the Agent Client Protocol, behind a bridge. */
 export function acpProvider(name: string, acp: AcpAgent): Provider {
-  const { label, installHint, testedVersions, command, dialect, files } = acp;
+  const { label, installHint, testedVersions, command, dialect, files, sandbox } = acp;
   return {
     name,
     label,
@@ -17,6 +18,7 @@ export function acpProvider(name: string, acp: AcpAgent): Provider {
     ...(testedVersions && { testedVersions }),
     bridge: { seesEveryCall: dialect.guard !== 'none' },
     ...(files && { files }),
+    ...(sandbox && { sandboxNote: SANDBOX_NOTE, sandboxFlags: sandbox.clashingFlags }),
     logFormat: bridgeLogFormat,
     ...(dialect.usage !== 'gate' && { usageIsLowerBound: true }),
     modes: ['plan', 'dontAsk', 'manual', 'default', 'acceptEdits', 'bypassPermissions'],

@@ -4,20 +4,23 @@ import { TOOLS } from '../../../protocol/methods/tools';
 import type { Agent } from '../../entities/agent';
 import type { LaunchPlan, LaunchRequest } from '../provider';
 import type { AcpAgent, Setup } from './agents';
+import { shellOf, writeShell } from './sandbox-shell';
 import type { BridgeSpec } from './wire';
 
 const SPEC = 'bridge.json';
 
 /** The pane runs a bridge, which runs the agent. */
 export function planLaunch(acp: AcpAgent, request: LaunchRequest): LaunchPlan {
-  const { agent, folder, bridge, resumes } = request;
+  const { agent, folder, bridge, resumes, sandbox: policy } = request;
   const { options } = agent;
   refuseUnguarded(acp, request);
   const setup: Setup = acp.setUp?.(request) ?? { args: [], files: {} };
+  if (policy) writeShell(request, policy, Object.keys(setup.env ?? {}), setup.shellFitting);
   const model = options.model ?? (resumes ? agent.model : null);
   const session = resumes ? agent.session : null;
   const spec: BridgeSpec = {
     ...acp.dialect,
+    ...(setup.proof && { proof: setup.proof }),
     label: acp.label,
     signIn: acp.signIn,
     argv: [
@@ -27,6 +30,10 @@ export function planLaunch(acp: AcpAgent, request: LaunchRequest): LaunchPlan {
       ...(acp.modelFlag && model ? [acp.modelFlag, model] : []),
       ...options.extraArgs,
     ],
+    env: setup.env,
+    leftovers: setup.leftovers,
+    sandbox: policy &&
+      acp.sandbox && { policy, shell: shellOf(policy), outputs: acp.sandbox.outputs(request.env) },
     cwd: agent.cwd,
     folder,
     attachments: request.attachments,
@@ -40,15 +47,14 @@ export function planLaunch(acp: AcpAgent, request: LaunchRequest): LaunchPlan {
     identity: setup.hasIdentity ? null : request.identity,
     model,
     setsModel: !acp.modelFlag,
-    // The user's configuration may allow everything, which is more than a wish or another agent may hand on.
-    mode: options.permissionMode ?? (isDelegated(agent) ? 'manual' : (setup.ownMode ?? 'own')),
+    // The user's configuration may allow everything, which is more than a wish, another agent or a sandbox may hand on.
+    mode: options.permissionMode ?? (isDelegated(agent) || policy ? 'manual' : (setup.ownMode ?? 'own')),
     isReadOnly: options.readOnly ?? false,
     asksAboutReads: setup.asksAboutReads ?? false,
   };
   return {
     program: bridge.shim,
     args: ['bridge', path.join(folder, SPEC)],
-    env: setup.env,
     files: { ...setup.files, [SPEC]: JSON.stringify(spec) },
     session,
   };

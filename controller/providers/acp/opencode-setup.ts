@@ -4,6 +4,8 @@ import { parse } from 'jsonc-parser';
 import { asFields, asList } from '../../domain/log-format';
 import type { LaunchRequest } from '../provider';
 import type { Setup } from './agents';
+import { skipInstalls } from './opencode-folders';
+import { shellOf } from './sandbox-shell';
 import { GATE_PROOF } from './wire';
 
 /**
@@ -11,7 +13,7 @@ import { GATE_PROOF } from './wire';
  * the user's "deny". Over the protocol, OpenCode also leaves a subagent's questions unanswered, and tells only the
  * tokens of a turn's last request.
  */
-function pluginText(socket: string, proof: string): string {
+function pluginText(socket: string, proof: string, shell: string | undefined): string {
   return `import { writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { text } from 'node:stream/consumers';
@@ -41,9 +43,18 @@ export const Genie = async ({ client, directory }) => {
       cacheWriteTokens: tokens.cache.write,
     });
 
+  // A managed setting or another plugin may have chosen another shell, and a tool of the user's may be named bash.
+  async function checkShell() {
+    const [config, tools] = await Promise.all([client.config.get(), client.tool.ids()]);
+    if (config.data.shell !== shell || tools.data.filter((id) => id === 'bash').length !== 1)
+      throw new Error("This would run outside the sandbox: OpenCode's settings replace genie's shell or its bash tool.");
+  }
+
+  const shell = ${JSON.stringify(shell ?? null)};
   writeFileSync(${JSON.stringify(proof)}, '');
   return {
     async 'tool.execute.before'({ tool, callID }, { args }) {
+      if (shell && tool === 'bash') await checkShell();
       const verdict = await ask('call', { tool, input: args, id: callID, cwd: directory });
       if (!verdict.isAllowed) throw new Error(verdict.message);
     },
@@ -57,17 +68,25 @@ export const Genie = async ({ client, directory }) => {
 }
 
 /** A plugin for this launch, which comes before every call, a subagent's too. */
-export function opencodeSetup({ folder, bridge, identity, env }: LaunchRequest): Setup {
+export function opencodeSetup(request: LaunchRequest): Setup {
+  const { folder, bridge, identity, env, sandbox } = request;
+  const shell = sandbox && shellOf(sandbox);
   const own = asFields(parse(env.OPENCODE_CONFIG_CONTENT ?? '{}'));
   const config = {
     ...own,
+    // Formatters, language servers and the git of its snapshots would run the checkout's code outside.
+    ...(shell && { shell, formatter: false, lsp: false, snapshot: false }),
     plugin: [...asList(own.plugin), pathToFileURL(path.join(folder, 'gate.js')).href],
     instructions: [...asList(own.instructions), path.join(folder, 'identity.md')],
   };
   return {
     args: [],
     env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(config) },
-    files: { 'gate.js': pluginText(bridge.socket, path.join(folder, GATE_PROOF)), 'identity.md': identity },
+    files: {
+      'gate.js': pluginText(bridge.socket, path.join(folder, GATE_PROOF), shell),
+      'identity.md': identity,
+    },
     hasIdentity: true,
+    leftovers: skipInstalls(request),
   };
 }

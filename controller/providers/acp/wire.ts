@@ -6,6 +6,7 @@ import type { PermissionMode } from '../../../protocol/agents';
 import type { Entry } from '../../../protocol/transcripts';
 import type { UsageRecord } from '../../domain/log-format';
 import type { Dialog, TurnFailure } from '../../domain/provider-signals';
+import type { SandboxPolicy } from '../../domain/sandbox';
 import type { ToolUse } from '../../domain/tool-use';
 
 /** How an agent departs from the others within the protocol. */
@@ -35,6 +36,16 @@ export interface Dialect {
   speaksAsModel?: true;
   /** It forgets a prompt that is cancelled before the model has called a tool. */
   dropsCancelledPrompt?: true;
+  /** Its shell can't be chosen, so for a sandbox its gate changes each command. */
+  wrapsCommands?: true;
+}
+
+export interface BridgeSandbox {
+  policy: SandboxPolicy;
+  /** Runs a command inside. */
+  shell: string;
+  /** The agent's own folder, in which it keeps long outputs for the model to read. */
+  outputs: string;
 }
 
 /** All that a bridge is started with. */
@@ -43,6 +54,11 @@ export interface BridgeSpec extends Dialect {
   /** A sentence that says how to sign in. */
   signIn: string;
   argv: string[];
+  /** Variables for the agent's program alone. */
+  env?: Record<string, string> | undefined;
+  sandbox?: BridgeSandbox | undefined;
+  /** Files that its set-up has made in the checkout, to remove at the end. */
+  leftovers?: string[] | undefined;
   cwd: string;
   folder: string;
   /** The folder of the files that are sent to it. */
@@ -71,6 +87,11 @@ export interface BridgeSpec extends Dialect {
 /** In the agent's folder: a gate that is in place makes this file. */
 export const GATE_PROOF = 'gate-proof';
 
+/** A sandboxed agent's command that holds this asks to run outside. */
+export const LEAVE_MARK = '# genie:outside-sandbox';
+/** In the agent's folder: a file for each command that may run outside. */
+export const PASSES = 'passes';
+
 export interface BridgeState {
   state: 'booting' | 'resting' | 'busy' | 'waiting';
   dialog: Dialog | null;
@@ -86,7 +107,9 @@ export interface GateCall {
   cwd?: string | undefined;
 }
 
-export type Verdict = { isAllowed: true } | { isAllowed: false; message: string };
+/** `command` is what must run in place of the call's own. */
+export type Verdict =
+  { isAllowed: true; command?: string | undefined } | { isAllowed: false; message: string };
 
 export interface BridgeRequests {
   observe: { params: object; result: BridgeState };

@@ -1,9 +1,8 @@
 import path from 'node:path';
 import { asFields, asText } from '../../domain/log-format';
-import { accessTo, type SandboxPolicy } from '../../domain/sandbox';
+import type { SandboxPolicy } from '../../domain/sandbox';
+import { mayAccess } from '../../domain/sandbox-files';
 import type { ToolUse } from '../../domain/tool-use';
-import { followLinks, isWithin } from '../../support/files';
-import { passesThrough } from '../../support/settings-paths';
 import { RUNTIME_GUARD } from '../command-guard';
 import { hookOutput } from '../hook-payload';
 
@@ -37,24 +36,6 @@ export function sandboxAnswer(payload: unknown, call: ToolUse, policy: SandboxPo
         }),
       };
   return { hookSpecificOutput: { hookEventName: 'PreToolUse', ...decision } };
-}
-
-/** Its file tools run outside its sandbox, so they are held to the same policy here. */
-function mayAccess({ access, paths }: NonNullable<ToolUse['files']>, policy: SandboxPolicy): boolean {
-  return paths.map(followLinks).every((file) => {
-    const granted = accessTo(policy, file);
-    if (access === 'Edit') return granted === 'write' && !isSetting(file, policy);
-    // A search would read all that a folder holds.
-    return (
-      granted === 'write' || (granted === 'read' && !policy.hidden.some((hidden) => isWithin(file, hidden)))
-    );
-  });
-}
-
-/** A new file among git's or a provider's settings could widen the agent's rights, or run a program outside. */
-function isSetting(file: string, { write, settingsNames }: SandboxPolicy): boolean {
-  const root = write.find((folder) => isWithin(folder, file)) ?? '';
-  return passesThrough(path.relative(root, file), settingsNames);
 }
 
 function isOwnNote({ files }: ToolUse, transcript: string): boolean {

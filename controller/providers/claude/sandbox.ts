@@ -29,7 +29,7 @@ export function sandboxEnvironment({ prelude, temp }: SandboxPolicy): Environmen
  * Claude Code runs git in its working folder, outside the sandbox. Below the top of a checkout, a repository that the
  * agent made there could name any program. Closing a file within leaves `.git` an empty folder, which git passes over.
  */
-function withoutNewRepositories(policy: SandboxPolicy): SandboxPolicy {
+export function withoutNewRepositories(policy: SandboxPolicy): SandboxPolicy {
   if (policy.commonDir === null) return policy;
   const heads = policy.write
     .filter(

@@ -1,10 +1,8 @@
 import type { ProviderName } from '../../../protocol/agents';
 import type { GeniePaths } from '../../../protocol/paths';
+import { SANDBOX_GONE } from '../../domain/sandbox';
 import { providerOf } from '../../providers/providers';
 import { policyOf } from './places';
-
-const POLICY_GONE =
-  "The files of your sandbox are gone, so nothing may run. A person can bring them back with 'genie stop' and 'genie resume'.";
 
 interface Subject {
   id: string;
@@ -22,6 +20,6 @@ export function sandboxAnswer(paths: GeniePaths, agent: Subject, payload: unknow
   if (!event) return undefined;
   const policy = policyOf(paths, agent.id);
   if (policy) return provider.sandboxAnswer?.(payload, event.call, policy);
-  const refusal = { type: 'block', rule: 'the sandbox', message: POLICY_GONE } as const;
+  const refusal = { type: 'block', rule: 'the sandbox', message: SANDBOX_GONE } as const;
   return event.type === 'tool-starting' ? provider.hookOutput?.(refusal, payload) : undefined;
 }

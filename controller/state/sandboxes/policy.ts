@@ -88,7 +88,7 @@ export function credentialsOf(home: string, env: Environment): string[] {
   return [...credentialFiles(home, env), ...ofProviders].map(canonical);
 }
 
-function foldersDown(root: string, folder: string): string[] {
+export function foldersDown(root: string, folder: string): string[] {
   return folder === root || !isWithin(root, folder)
     ? [root]
     : [...foldersDown(root, path.dirname(folder)), folder];

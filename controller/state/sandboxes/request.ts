@@ -19,6 +19,8 @@ export interface SandboxRequest {
   isAgent?: boolean;
   /** By default those of the settings. A rule against edits binds only an agent, since a build may write such files. */
   deny?: string[];
+  /** The settings that its program takes from the checkout unasked, and the agents whose commands came before it. */
+  readsSettings?: { names: string[]; after: string[] } | undefined;
 }
 
 /** A request, with what has been looked up for it. */

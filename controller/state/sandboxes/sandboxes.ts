@@ -21,6 +21,7 @@ import type { FailedCommand } from '../../system/sandbox/refusals';
 import { diagnose, type SandboxedRun } from './diagnosis';
 import { overlookTracked } from './file-rules';
 import { placesOf, policyOf, removeSandbox } from './places';
+import { refusePlanted } from './planted';
 import { makePolicy } from './policy';
 import { writePrelude } from './prelude';
 import type { SandboxRequest } from './request';
@@ -54,6 +55,7 @@ export class Sandboxes {
 
     const mainCheckout = this.settings.checkouts.mainOf(workspace);
     const plan = { ...request, paths, places, home, git, mainCheckout };
+    await refusePlanted(plan);
     const policy = await makePolicy(plan, settings, packages);
     const isUsers = git && [mainCheckout, ...(request.checkouts ?? [])].includes(git.root);
     if (git && !isUsers) await overlookTracked(new Git(git.root, env), policy.hidden);

@@ -43,10 +43,23 @@ export function sandboxed(
   cwd: string,
   words: string[],
 ): [string, ...string[]] {
+  return [...runnerWords(report), policyFile, cwd, ...words];
+}
+
+/** A script that takes a policy's file, a folder and a program's words. It stays in place when an update moves the runner. */
+export function runnerIn(sandboxes: string): string {
+  return path.join(sandboxes, 'programs', 'run');
+}
+
+export function runnerScript(): string {
+  return `#!/bin/sh\nexec ${runnerWords('').map(shellQuote).join(' ')} "$@"\n`;
+}
+
+function runnerWords(report: string): [string, ...string[]] {
   const aside = SET_ASIDE.map((name) => `${ASIDE}${name}="$${name}"`).join(' ');
   const script = `export ${aside} ${REPORT_VARIABLE}=${shellQuote(report)} ELECTRON_RUN_AS_NODE=1; unset ${SET_ASIDE.join(' ')}; exec "$@"`;
   const runner = path.join(DIST, 'sandbox.js');
-  return ['/bin/sh', '-c', script, 'sh', process.execPath, runner, policyFile, cwd, ...words];
+  return ['/bin/sh', '-c', script, 'sh', process.execPath, runner];
 }
 
 /** The program with which the runtime blocks Unix sockets on Linux. The build puts it beside the runner. */

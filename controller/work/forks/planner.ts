@@ -85,7 +85,7 @@ export class ForkPlanner {
       parent,
       newWindow,
     });
-    if (options.sandbox) checkCanJoinSandbox(provider, true);
+    if (options.sandbox) checkCanJoinSandbox(provider);
     checkOptions(provider, options);
     await launcher.check({ provider: provider.name, workspace, cwd: source.cwd, options }, env);
     launcher.checkRoom(workspace);

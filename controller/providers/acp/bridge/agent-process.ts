@@ -49,7 +49,7 @@ export class AgentProcess {
   ) {
     const [program = '', ...args] = spec.argv;
     // In a group of its own, so that a wrapper and the program behind it can be ended together.
-    const env = { ...process.env, ELECTRON_RUN_AS_NODE: undefined };
+    const env = { ...process.env, ...spec.env, ELECTRON_RUN_AS_NODE: undefined };
     const child = (this.child = spawn(program, args, { cwd: spec.cwd, env, detached: true }));
     child.stdin.on('error', () => undefined);
     child.stderr.on('data', (chunk: Buffer) => this.keep(chunk.toString()));
@@ -102,7 +102,11 @@ export class AgentProcess {
     const env = Object.entries(process.env).flatMap(([name, value = '']) =>
       name.startsWith('GENIE_') ? [{ name, value }] : [],
     );
-    const place = { cwd: spec.cwd, mcpServers: [{ name: 'genie', command: spec.genie, args: ['mcp'], env }] };
+    // The server may start a controller, which must not find the sandbox's shell on its PATH.
+    const server = spec.sandbox
+      ? { command: '/bin/sh', args: ['-c', 'PATH=$1 exec "$0" mcp', spec.genie, process.env.PATH ?? ''] }
+      : { command: spec.genie, args: ['mcp'] };
+    const place = { cwd: spec.cwd, mcpServers: [{ name: 'genie', ...server, env }] };
     const opened = asFields(
       spec.session
         ? await this.inTime(

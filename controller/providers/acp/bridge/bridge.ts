@@ -114,6 +114,7 @@ export class Bridge {
   close(): void {
     this.journal.flush();
     this.agent?.kill();
+    for (const file of this.spec.leftovers ?? []) rmSync(file, { force: true });
   }
 
   private startAgent(): AgentProcess {

@@ -6,6 +6,7 @@ import { isFields, type Fields } from '../../../../protocol/fields';
 import { asFields, asText } from '../../../domain/log-format';
 import { patchedFiles } from '../../../domain/rules/patch';
 import type { ToolUse } from '../../../domain/tool-use';
+import { followLinks } from '../../../support/files';
 import type { BridgeSpec, GateCall } from '../wire';
 
 type Naming = Pick<
@@ -25,9 +26,18 @@ function fetchCall(input: Fields): ToolUse {
   return { tool: 'WebFetch', input: { ...input, ...named } };
 }
 
+/** After a link, `..` leads elsewhere for the system than it does as text, and an agent may take either way. */
+function placesOf(file: string, cwd: string): string[] {
+  const [plain, steps] = [path.resolve(cwd, file), file.split('/')];
+  if (!steps.includes('..')) return [plain];
+  const start = path.isAbsolute(file) ? '/' : cwd;
+  const real = steps.reduce((folder, step) => followLinks(path.join(folder, step)), start);
+  return real === followLinks(plain) ? [plain] : [plain, real];
+}
+
 function fileCall(tool: string, input: Fields, files: string[], cwd: string): ToolUse {
   const access = ['Read', 'Grep', 'Glob'].includes(tool) ? 'Read' : 'Edit';
-  const paths = files.map((file) => path.resolve(cwd, file.replace(/^~(?=\/)/, homedir)));
+  const paths = files.flatMap((file) => placesOf(file.replace(/^~(?=\/)/, homedir), cwd));
   const named =
     tool === 'apply_patch' ? {} : { [tool === 'Grep' || tool === 'Glob' ? 'path' : 'file_path']: paths[0] };
   return { tool, input: { ...named, ...input }, cwd, files: { access, paths } };

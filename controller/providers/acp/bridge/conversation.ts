@@ -16,6 +16,7 @@ import type { Journal } from './journal';
 import type { Passage, Permissions, Ruling } from './permissions';
 import type { Prompt, Prompts } from './prompts';
 import type { Reporter } from './reporter';
+import { dropPasses, wrapped } from './sandbox';
 import { TokenCounter } from './tokens';
 import { ToolCalls } from './tool-calls';
 import type { TypedPrompts } from './typed-prompts';
@@ -118,8 +119,10 @@ export class Conversation {
     };
   }
 
-  onGateCall(call: GateCall): Promise<Verdict> {
-    return this.rule(this.calls.atGate(call), false);
+  async onGateCall(call: GateCall): Promise<Verdict> {
+    const passage = this.calls.atGate(call);
+    const ruling = await this.rule(passage, false);
+    return ruling.isAllowed ? { ...ruling, command: wrapped(this.parts.spec, passage.call) } : ruling;
   }
 
   async onGateQuestion(question: GateCall & { session: string }): Promise<Verdict | null> {
@@ -209,6 +212,7 @@ export class Conversation {
     else if (signal.aborted) journal.notice('Turn interrupted');
     prompts.closed();
     this.calls.clear();
+    dropPasses(spec);
     this.turn = null;
     void reporter.tell(
       failure

@@ -1,7 +1,9 @@
 import path from 'node:path';
+import { SANDBOX_GONE } from '../../../domain/sandbox';
 import type { ToolUse } from '../../../domain/tool-use';
 import { followLinks, isWithin } from '../../../support/files';
 import type { BridgeSpec } from '../wire';
+import { hasShell, sideOf } from './sandbox';
 
 /** `pass` leaves a call to the agent's own configuration. `allow` also answers the question that this may raise. */
 export type Course = 'pass' | 'allow' | 'ask' | { refusal: string };
@@ -16,7 +18,7 @@ const SETTINGS = /(^|\/)(\.|opencode\.jsonc?$)/;
  * `isDoubted`: a rule wants a person to look.
  */
 export function courseFor(
-  { mode, isReadOnly, guard, asksAboutReads, cwd, attachments }: BridgeSpec,
+  { mode, isReadOnly, guard, asksAboutReads, cwd, attachments, sandbox, wrapsCommands }: BridgeSpec,
   call: ToolUse,
   { isAsked, isDoubted }: { isAsked: boolean; isDoubted: boolean },
 ): Course {
@@ -28,14 +30,20 @@ export function courseFor(
     return { refusal: 'You are read-only. Use only the tools that read and search files.' };
   if (mode === 'plan' && edits)
     return { refusal: 'You are in plan mode. Change no file, and end your turn with your plan.' };
+  if (sandbox && call.command !== undefined && !hasShell(sandbox)) return { refusal: SANDBOX_GONE };
   const ask: Course =
     mode === 'dontAsk'
       ? { refusal: 'This needs an approval, and in your permission mode nobody is asked.' }
       : 'ask';
   if (isDoubted) return ask;
-  if (mode === 'bypassPermissions' || call.tool.startsWith('mcp__genie__')) return 'allow';
   const isAttached = (file: string): boolean => isWithin(attachments, followLinks(file));
   if (call.tool === 'Read' && call.files?.paths.every(isAttached)) return 'allow';
+  // It does not ask about a command that its gate has wrapped.
+  if (sandbox && wrapsCommands && isAsked && call.command !== undefined) return ask;
+  const side = sandbox && sideOf(call, sandbox);
+  // Plan mode is there to keep it from changing anything.
+  if (side) return side === 'inside' && (mode !== 'plan' || onlyLooks) ? 'allow' : ask;
+  if (mode === 'bypassPermissions' || call.tool.startsWith('mcp__genie__')) return 'allow';
   if (mode === 'acceptEdits' && edits && areOrdinaryFiles(call.files?.paths ?? [], cwd)) return 'allow';
   if (!isAsked) return mode === 'own' || onlyLooks ? 'pass' : ask;
   // But for genie's policy, it would not have asked about these.

@@ -7,6 +7,7 @@ import type { BridgeSpec, Verdict } from '../wire';
 import { courseFor } from './decide';
 import type { Dialogs } from './dialogs';
 import type { Reporter } from './reporter';
+import { givePass, sideOf } from './sandbox';
 
 /** A rule's answer comes sooner, and then no dialog flashes up. */
 const DIALOG_DELAY_MS = 250;
@@ -62,6 +63,7 @@ export class Permissions {
     if (course === 'pass') return ALLOWED;
     const ruling = course === 'allow' ? ALLOWED : await this.inLine(() => this.ask(call, signal));
     passage.isApproved = ruling.isAllowed;
+    if (ruling.isAllowed && !signal.aborted) givePass(this.spec, call);
     return ruling;
   }
 
@@ -91,7 +93,9 @@ export class Permissions {
           resolve(INTERRUPTED);
           return;
         }
-        const text = `Request ${++this.requests}: may ${this.spec.label} use ${call.tool}?`;
+        const { label, sandbox } = this.spec;
+        const where = sandbox && sideOf(call, sandbox) === 'outside' ? ' outside the sandbox' : '';
+        const text = `Request ${++this.requests}: may ${label} use ${call.tool}${where}?`;
         const dialog = { reason: 'approval' as const, text, options: ['Yes', 'No'] };
         const choice = await this.dialogs.ask(dialog, call, signal);
         if (choice === null) {
