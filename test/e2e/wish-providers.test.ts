@@ -10,6 +10,7 @@ import {
   verdict,
   waitFor,
   waitForEnd,
+  waitForStatus,
   writeFile,
   writeWish,
   type ModelRequest,
@@ -103,6 +104,7 @@ describe('a wish of several providers @full', function () {
     const agents = /Claude Code: group 1; OpenCode: group 2; Gemini CLI \(gemini-2\.5-pro\): reviewer/;
     assert.match(stdout, agents, stderr);
 
+    await waitForStatus(box, 'mixed', ({ reviews }) => reviews.length > 0);
     const { phase, reason, sandboxed, groups, fixes, reviews } = await waitForEnd(box, 'mixed');
     assert.deepEqual([phase, reason, sandboxed], ['done', null, true]);
     assert.deepEqual(
