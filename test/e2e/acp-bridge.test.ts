@@ -1,6 +1,6 @@
 // The bridge, on a small fake agent.
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import {
   crash,
@@ -22,7 +22,7 @@ describe('an agent from providers.<name>.acp', () => {
   const box = useSandbox({ env: { GENIE_ACP_START_MS: '5000' } });
   const has = (file: string) => existsSync(path.join(box.repo, file));
   const configure = (more = {}) => {
-    const names = ['fake', 'exits', 'silent', 'version', 'signed-out'];
+    const names = ['fake', 'exits', 'silent', 'stalls', 'flaky', 'version', 'signed-out'];
     const providers = names.map((name) => [name, { acp: ['node', FAKE, name, path.join(box.home, 'key')] }]);
     box.writeSettings({ providers: Object.fromEntries(providers), ...more });
   };
@@ -123,6 +123,7 @@ describe('an agent from providers.<name>.acp', () => {
     const log = readFileSync(agent.transcript!, 'utf8');
     assert.match(log, /prints other text.*debug: not JSON/);
     assert.match(log, /a message that genie does not know/);
+    assert.match(log, /x… \[\d+ more characters\]/);
     assert.ok(log.length < 2 * 2 ** 20);
   });
 
@@ -135,16 +136,45 @@ describe('an agent from providers.<name>.acp', () => {
     assert.doesNotMatch(said, /replayed/);
   });
 
+  it('takes a 20 MB reply, and says why it broke off at one that is larger than it can read @full', async () => {
+    const { pid, transcript } = await turn('flood:20');
+    assert.ok(statSync(transcript!).size < 4 * 2 ** 20);
+    await tell(box, 'ada', 'flood:40');
+    await box.waitForAgent('ada', (agent) => agent.pid !== pid && agent.activity === 'done');
+    assert.match(readFileSync(transcript!, 'utf8'), /fake sent a message that is too large/);
+  });
+
+  it('leaves no approval open when it dies while it asks', async () => {
+    const { pid } = await box.agent('ada');
+    await tell(box, 'ada', 'doomed:fatal');
+    await pendingApproval(box, 'ada');
+    writeFileSync(path.join(box.repo, 'fatal'), '');
+    await box.waitForAgent('ada', (agent) => agent.pid !== pid && agent.activity === 'done');
+    assert.deepEqual([await box.json(['approval', 'list']), has('doomed')], [[], false]);
+    assert.match(readFileSync((await box.agent('ada')).transcript!, 'utf8'), /fake exited with code 8/);
+  });
+
   for (const [provider, cause] of [
     ['exits', /exited with code 3\. It printed: bad flag --acp/],
     ['silent', /did not answer initialize within 5 s.*Welcome!/],
+    ['stalls', /did not answer session\/new within 5 s/],
+    ['flaky', /exited with code 5/],
     ['version', /speaks version 99/],
   ] as const) {
-    it(`fails with the cause: ${provider}`, async () => {
+    it(`fails with the cause: ${provider}${['stalls', 'flaky'].includes(provider) ? ' @full' : ''}`, async () => {
       await box.json(['spawn', provider, '--provider', provider]);
       assert.match((await box.waitForAgent(provider, { status: 'failed' })).statusDetail!, cause);
     });
   }
+
+  it('is not harmed by those that failed, which leave no process behind', async () => {
+    await turn('still there?');
+    const fakes = async () =>
+      (await box.run('ps', ['-Aww', '-o', 'args='])).stdout
+        .split('\n')
+        .filter((line) => line.includes(`${box.home}/key`));
+    await waitFor('only its own process to be left', async () => (await fakes()).length === 1);
+  });
 
   it('needs you until it is signed in, and then gets its prompt', async () => {
     await box.json(['spawn', 'guest', 'hello', '--provider', 'signed-out']);

@@ -48,6 +48,8 @@ const methods = {
     return { protocolVersion: fault === 'version' ? 99 : 1, agentCapabilities: { loadSession: true } };
   },
   'session/new'() {
+    if (fault === 'stalls') return new Promise(() => {});
+    if (fault === 'flaky') setTimeout(() => process.exit(5), 300);
     if (fault === 'signed-out' && !existsSync(signInFile))
       throw { code: -32000, message: 'Authentication required' };
     return { sessionId };
@@ -59,6 +61,11 @@ const methods = {
   async 'session/prompt'({ prompt }) {
     const [, verb, rest] = /(\w+):(.*)$/.exec(prompt.at(-1).text) ?? [];
     if (verb === 'die') process.exit(7);
+    if (verb === 'flood') say('x'.repeat(Number(rest) * 2 ** 20));
+    if (verb === 'doomed') {
+      setInterval(() => existsSync(rest) && process.exit(8), 50);
+      await run('touch doomed', ['allow_once', 'reject_once']);
+    }
     if (verb === 'run') await run(rest, ['allow_always', 'allow_once', 'reject_once']);
     else if (verb === 'always') await run(rest, ['allow_always', 'reject_once']);
     else if (verb === 'mess') {

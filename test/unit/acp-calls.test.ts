@@ -5,6 +5,7 @@ import { parseRule } from '../../controller/domain/rules/rule';
 import { ACP_AGENTS } from '../../controller/providers/acp/agents';
 import { callAtGate, callInProtocol } from '../../controller/providers/acp/bridge/calls';
 import { courseFor } from '../../controller/providers/acp/bridge/decide';
+import { failureOfWait, limitReset } from '../../controller/providers/acp/bridge/failures';
 import { providerOf } from '../../controller/providers/providers';
 import { forkOptions } from '../../controller/work/forks/fork-options';
 import { costOf } from '../../controller/work/wishes/pull-request-text';
@@ -87,5 +88,13 @@ describe("an ACP agent of a wish's", () => {
     const member = { team: 'auth', provider: 'gemini', readout: { tokens: 9, costUsd: 4.2 } };
     const text = costOf({ all: () => [member] } as any, { name: 'auth' } as any);
     assert.equal(text, 'At least 9 tokens, at least $4.20.');
+  });
+});
+
+describe("an ACP agent's usage limit", () => {
+  it('is over when the agent would have tried again, if it says so', () => {
+    const failure = failureOfWait('The usage limit has been reached.', 3_600_000);
+    assert.equal(limitReset(failure)!.getTime() - Date.parse(failure.at), 3_600_000);
+    assert.equal(limitReset({ ...failure, text: 'Rate limit exceeded. Try again later.' }), null);
   });
 });

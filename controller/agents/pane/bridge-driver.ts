@@ -75,10 +75,10 @@ export class BridgeDriver extends PaneDriver {
     // The pane tells whether there is a process at all.
     if (!seen)
       return { ...(await super.observe(agent)), state: agent.progress.booted ? 'unknown' : 'booting' };
-    const { state, dialog, hasDraft, unfit } = seen;
+    const { state, dialog, hasDraft, unfit, background = false } = seen;
     if (unfit !== null)
       this.announce({ type: 'unfit', agentId: agent.id, launch: agent.launch, reason: unfit });
-    return { state, dialog, background: false, mayHaveDraft: hasDraft };
+    return { state, dialog, background, mayHaveDraft: hasDraft };
   }
 
   /** Null before its bridge listens, and after it has ended. */

@@ -80,8 +80,9 @@ export const ACP_AGENTS = {
       guard: 'gate',
       proof: 'at-start',
       lostRace: ['Failed query: ', 'database is locked'],
-      usage: 'gate',
+      usage: 'response',
       mcpSeparator: '_',
+      unlistedCommands: ['compact'],
       tools: {
         bash: 'Bash',
         write: 'Write',
@@ -114,7 +115,7 @@ export const ACP_AGENTS = {
     dialect: {
       guard: 'gate',
       proof: 'each-prompt',
-      usage: 'process',
+      usage: 'response',
       speaksAsModel: true,
       wrapsCommands: true,
       mcpSeparator: '-',

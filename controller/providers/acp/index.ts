@@ -2,6 +2,7 @@ import { editsOf as editsOfTool } from '../claude/edits';
 import { editsOf as editsOfPatch } from '../codex/edits';
 import type { Provider } from '../provider';
 import type { AcpAgent } from './agents';
+import { limitReset } from './bridge/failures';
 import { planLaunch } from './launch';
 import { BRIDGE_REPORTS } from './reports';
 import { SANDBOX_NOTE } from './sandbox-shell';
@@ -20,7 +21,7 @@ export function acpProvider(name: string, acp: AcpAgent): Provider {
     ...(files && { files }),
     ...(sandbox && { sandboxNote: SANDBOX_NOTE, sandboxFlags: sandbox.clashingFlags }),
     logFormat: bridgeLogFormat,
-    ...(dialect.usage !== 'gate' && { usageIsLowerBound: true }),
+    ...(dialect.usage === 'turn' && { usageIsLowerBound: true }),
     modes: ['plan', 'dontAsk', 'manual', 'default', 'acceptEdits', 'bypassPermissions'],
     verbsNote: "Genie's verbs are also tools of the MCP server `genie`.",
 
@@ -28,6 +29,7 @@ export function acpProvider(name: string, acp: AcpAgent): Provider {
     planLaunch: (request) => planLaunch(acp, request),
 
     ...BRIDGE_REPORTS,
+    limitReset: (_agent, failure) => Promise.resolve(limitReset(failure)),
     // A bridge gives each call the form that it has on one of these two.
     editsOf: (call) => [...editsOfTool(call), ...editsOfPatch(call)],
     // The bridge itself tells what the agent is doing.

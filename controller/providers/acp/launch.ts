@@ -41,6 +41,7 @@ export function planLaunch(acp: AcpAgent, request: LaunchRequest): LaunchPlan {
     hookCommand: request.hookCommand,
     genie: request.genie,
     genieTools: Object.keys(TOOLS),
+    skills: request.skills.map(({ name, text }) => ({ name, text })),
     budgetFile: bridge.budgetFile,
     transcript: (session && agent.transcript) ?? bridge.newTranscript,
     session,

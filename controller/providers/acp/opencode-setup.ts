@@ -60,6 +60,9 @@ export const Genie = async ({ client, directory }) => {
     },
     async event({ event: { type, properties } }) {
       if (type === 'permission.asked') answer(properties).catch(() => {});
+      const { status } = properties;
+      if (type === 'session.status' && status.type === 'retry')
+        ask('retry', { message: status.message, inMs: status.next - Date.now() }).catch(() => {});
       if (type === 'message.updated' && properties.info.finish) count(properties.info).catch(() => {});
     },
   };

@@ -27,8 +27,8 @@ function readHook(payload: unknown): AgentEvent[] {
     case 'answered':
       return report.isAllowed ? [{ type: 'tool-ended', call: report.call }] : [];
     case 'turn-ended': {
-      const { turn, interrupted, reply } = report;
-      return [{ type: 'turn-ended', background: false, interrupted, reply, turn }];
+      const { turn, interrupted, reply, background = false } = report;
+      return [{ type: 'turn-ended', background, interrupted, reply, turn }];
     }
     case 'turn-failed':
       return [{ type: 'turn-failed', failure: report.failure }];
@@ -65,7 +65,10 @@ export const BRIDGE_REPORTS = {
   readAction,
   showsDialogDuringHook: true,
   hookOutput: (reply) => reply,
-  contextCarrier: (payload) => (reportIn(payload)?.acp === 'prompt' ? (context) => ({ context }) : null),
+  contextCarrier(payload) {
+    const report = reportIn(payload);
+    return report?.acp === 'prompt' && !report.isOwn ? (context) => ({ context }) : null;
+  },
   budgetGateOf: (payload) =>
     reportIn(payload)?.acp === 'spending' ? { afterCall: null, halt: (halt) => ({ halt }) } : null,
   meteredHooks: [{ acp: 'spending' }],

@@ -28,12 +28,14 @@ export interface Dialect {
   isCommandInTitle?: true;
   /** The arguments of a call are only in its own record of the conversation. */
   recordsCalls?: true;
-  /** What the `usage` in a prompt's reply covers. With `gate`, its plugin reports each response instead. */
-  usage: 'turn' | 'process' | 'gate';
+  /** What the `usage` in a prompt's reply covers. With `response`, its plugin or its events report each one instead. */
+  usage: 'turn' | 'response';
   /** Each `usage_update` holds the tokens of one request. */
   updatesCountRequests?: true;
   /** It puts its own errors and remarks among the model's words, after `Error: ` and `Info: `. */
   speaksAsModel?: true;
+  /** Slash commands that it takes, but does not list. */
+  unlistedCommands?: string[];
   /** It forgets a prompt that is cancelled before the model has called a tool. */
   dropsCancelledPrompt?: true;
   /** Its shell can't be chosen, so for a sandbox its gate changes each command. */
@@ -67,6 +69,8 @@ export interface BridgeSpec extends Dialect {
   hookCommand: string;
   genie: string;
   genieTools: string[];
+  /** To offer as slash commands. */
+  skills: { name: string; text: string }[];
   /** Exists while the agent is under a budget. */
   budgetFile: string;
   transcript: string;
@@ -96,6 +100,7 @@ export interface BridgeState {
   state: 'booting' | 'resting' | 'busy' | 'waiting';
   dialog: Dialog | null;
   hasDraft: boolean;
+  background?: boolean;
   /** Why the agent can't be used. */
   unfit: string | null;
 }
@@ -121,6 +126,8 @@ export interface BridgeRequests {
   call: { params: GateCall; result: Verdict };
   /** A question of the agent's own. Null if it is the conversation's, and so comes by the protocol too. */
   question: { params: GateCall & { session: string }; result: Verdict | null };
+  /** The agent waits this long before it repeats a request that has failed. */
+  retry: { params: { message: string; inMs: number }; result: null };
   usage: { params: Omit<UsageRecord, 'timestamp'>; result: null };
 }
 
@@ -139,7 +146,8 @@ export async function askBridge<Type extends keyof BridgeRequests>(
 /** What a bridge tells the controller, through the hook shim. */
 export type BridgeReport =
   | { acp: 'conversation'; session: string; transcript: string; model: string | null }
-  | { acp: 'prompt'; text: string; turn: string }
+  /** With `isOwn`, the agent has begun the turn by itself. */
+  | { acp: 'prompt'; text: string; turn: string; isOwn?: true | undefined }
   /** The model is about to be asked, or a call to run after which it will be. */
   | { acp: 'spending' }
   | { acp: 'call'; id: string; call: ToolUse }
@@ -147,7 +155,7 @@ export type BridgeReport =
   /** The dialog of that request was answered. */
   | { acp: 'answered'; call: ToolUse; isAllowed: boolean }
   | { acp: 'call-ended'; id: string }
-  | { acp: 'turn-ended'; turn: string; interrupted: boolean; reply: string | null }
+  | { acp: 'turn-ended'; turn: string; interrupted: boolean; reply: string | null; background?: boolean }
   | { acp: 'turn-failed'; failure: TurnFailure };
 
 /** A line of the transcript that a bridge writes. */

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import {
   client,
+  MessageTooLargeError,
   ndJsonStream,
   PROTOCOL_VERSION,
   type ClientContext,
@@ -14,6 +15,7 @@ import {
 import { oneLine } from '../../../../protocol/text';
 import { asFields, asList, asText } from '../../../domain/log-format';
 import type { BridgeSpec } from '../wire';
+import { EVENT_METHOD, readEvent, SUBSCRIPTION, type ModelEvent } from './copilot-events';
 import { causeOf } from './failures';
 
 /** Copilot CLI has taken 26 s on a busy machine. */
@@ -24,6 +26,7 @@ const TAIL_LENGTH = 600;
 export interface AgentListener {
   onUpdate(notification: SessionNotification): void;
   onRequest(request: RequestPermissionRequest): Promise<RequestPermissionResponse>;
+  onEvent(event: ModelEvent): void;
   /** It has printed something that is no part of the protocol. */
   onStray(text: string): void;
 }
@@ -60,6 +63,9 @@ export class AgentProcess {
     this.watchForStrays(listener);
     const connection = client({ name: 'genie' })
       .onNotification('session/update', ({ params }) => listener.onUpdate(params))
+      .onNotification(EVENT_METHOD, readEvent, ({ params }) => {
+        if (params) listener.onEvent(params);
+      })
       .onRequest('session/request_permission', ({ params }) => listener.onRequest(params))
       .connect(stream);
     this.peer = connection.agent;
@@ -73,7 +79,17 @@ export class AgentProcess {
     const cutOff = connection.closed
       .catch(() => undefined)
       .then(() => sleep(EXIT_PATIENCE_MS, `broke off the connection: ${causeOf(connection.signal.reason)}`));
-    this.ended = Promise.race([exited, cutOff]).then((how) => this.explain(how));
+    this.ended = Promise.race([exited, cutOff]).then((how) => {
+      // The library then closes the pipe, and the agent's exit is only a result of that.
+      const reason: unknown = connection.signal.reason;
+      return reason instanceof MessageTooLargeError
+        ? `${spec.label} sent a message that is too large to read: ${reason.message}`
+        : this.explain(how);
+    });
+  }
+
+  get exitCode(): number | null {
+    return this.child.exitCode;
   }
 
   kill(): void {
@@ -89,7 +105,10 @@ export class AgentProcess {
     const { spec, peer } = this;
     const { protocolVersion, agentCapabilities: can } = await this.inTime(
       'initialize',
-      peer.request('initialize', { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {} }),
+      peer.request('initialize', {
+        protocolVersion: PROTOCOL_VERSION,
+        clientCapabilities: { _meta: SUBSCRIPTION },
+      }),
     );
     if (protocolVersion !== PROTOCOL_VERSION) {
       throw new Error(

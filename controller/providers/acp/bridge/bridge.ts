@@ -57,6 +57,10 @@ export class Bridge {
     },
     call: (call) => this.conversation?.onGateCall(call) ?? NOT_OPEN,
     question: (question) => this.conversation?.onGateQuestion(question) ?? NOT_OPEN,
+    retry: ({ message, inMs }) => {
+      this.conversation?.onRetry(message, inMs);
+      return null;
+    },
     usage: (usage) => {
       this.journal.usage(usage);
       return null;
@@ -129,6 +133,7 @@ export class Bridge {
       },
       onRequest: async (request) =>
         this.conversation?.onRequest(request) ?? { outcome: { outcome: 'cancelled' } },
+      onEvent: (event) => this.conversation?.onEvent(event),
       onStray: (text) => this.warn('prints other text among its messages', text),
     });
   }
@@ -161,7 +166,8 @@ export class Bridge {
     void agent.ended.then((cause) => {
       if (this.unfit !== null) return;
       journal.error(cause);
-      process.exit(1);
+      // With 0, it would count as stopped by its user.
+      process.exit(Math.max(agent.exitCode ?? 1, 1));
     });
   }
 
@@ -185,11 +191,13 @@ export class Bridge {
     const { conversation, unfit } = this;
     const dialog = this.dialogs.current;
     const state = dialog ? 'waiting' : !conversation ? 'booting' : conversation.isBusy ? 'busy' : 'resting';
-    return { state, dialog, hasDraft: this.terminal.hasDraft, unfit };
+    const background = conversation?.background.isRunning ?? false;
+    return { state, dialog, hasDraft: this.terminal.hasDraft, background, unfit };
   }
 
   /** Whatever shows in the pane also makes the controller look. */
   private redraw(): void {
-    this.terminal.show(STATUS[this.state().state]);
+    const { state, background } = this.state();
+    this.terminal.show(STATUS[state] || (background ? 'working in the background' : ''));
   }
 }

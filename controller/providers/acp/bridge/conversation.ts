@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { existsSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { setImmediate as nextTick } from 'node:timers/promises';
@@ -9,9 +10,12 @@ import type {
 } from '@agentclientprotocol/sdk';
 import type { TokenCounts } from '../../../../protocol/transcripts';
 import { asFields, asText } from '../../../domain/log-format';
+import type { TurnFailure } from '../../../domain/provider-signals';
 import { GATE_PROOF, type BridgeSpec, type GateCall, type Verdict } from '../wire';
 import type { AgentProcess, Session } from './agent-process';
-import { failureOf } from './failures';
+import { Background } from './background';
+import type { ModelEvent } from './copilot-events';
+import { failureOf, failureOfWait } from './failures';
 import type { Journal } from './journal';
 import type { Passage, Permissions, Ruling } from './permissions';
 import type { Prompt, Prompts } from './prompts';
@@ -19,10 +23,15 @@ import type { Reporter } from './reporter';
 import { dropPasses, wrapped } from './sandbox';
 import { TokenCounter } from './tokens';
 import { ToolCalls } from './tool-calls';
+import { TurnEnd } from './turn-end';
 import type { TypedPrompts } from './typed-prompts';
 
 /** A cancellation that comes before an agent has begun is lost, so it is repeated. */
 const CANCEL_AGAIN_MS = 1000;
+/** OpenCode would wait out a usage limit of hours, and look busy all the while. */
+const LONGEST_RETRY_MS = 60_000;
+/** Stands for the prompt of a turn that the agent begins by itself. The tag says that no person wrote it. */
+const OWN_TURN: Prompt = { text: '<background-work>It goes on after its background work.</background-work>' };
 
 export interface ConversationParts {
   spec: BridgeSpec;
@@ -47,10 +56,13 @@ interface Turn {
   reasons: string[];
   /** Words that are the agent's own error if nothing follows them. */
   error: string | null;
+  end: TurnEnd;
+  failure?: TurnFailure;
 }
 
 /** Runs the turns of an open session, one at a time. */
 export class Conversation {
+  readonly background: Background;
   private readonly waiting: Prompt[] = [];
   private readonly calls: ToolCalls;
   private readonly tokens: TokenCounter;
@@ -59,7 +71,8 @@ export class Conversation {
 
   constructor(private readonly parts: ConversationParts) {
     const { spec, session, journal, reporter } = parts;
-    this.calls = new ToolCalls(spec, session.id, journal, reporter);
+    this.background = new Background(() => parts.onChange());
+    this.calls = new ToolCalls(spec, session.id, journal, reporter, this.background);
     this.tokens = new TokenCounter(spec);
     this.proof = path.join(spec.folder, GATE_PROOF);
   }
@@ -98,6 +111,18 @@ export class Conversation {
         break;
       default:
     }
+  }
+
+  onEvent(event: ModelEvent): void {
+    if (event.type === 'asked' && !this.turn) this.submit(OWN_TURN);
+    if (event.type === 'usage') this.parts.journal.usage(event.usage);
+    else this.turn?.end[event.type]();
+  }
+
+  onRetry(message: string, inMs: number): void {
+    if (!this.turn || inMs <= LONGEST_RETRY_MS) return;
+    this.turn.failure = failureOfWait(message, inMs);
+    this.interrupt();
   }
 
   async onRequest({ toolCall, options }: RequestPermissionRequest): Promise<RequestPermissionResponse> {
@@ -176,54 +201,84 @@ export class Conversation {
       isCommand: false,
       reasons: [],
       error: null,
+      end: new TurnEnd(),
     };
     const { signal } = turn.interruption;
     this.turn = turn;
     this.parts.onChange();
-    prompts.opened(prompt);
-    this.parts.typed.remove(prompt);
-    journal.showPrompt(prompt.text, prompt.isTyped ?? false);
 
-    let failure;
     try {
-      const context = asText(
-        (await reporter.tell({ acp: 'prompt', text: prompt.text, turn: id }, 'wait'))?.context,
-      );
-      // Only now, because the turn's checkpoint lies where the transcript ended when the turn was reported.
-      journal.prompt(prompt.text, id);
-      if (context) {
-        prompts.note(context);
-        journal.notice(context);
-      }
-      await this.checkBudget();
-      if (signal.aborted) prompts.keepForNext(prompt);
-      else await this.send(turn, prompt);
+      await (prompt === OWN_TURN ? this.follow(turn, id) : this.begin(turn, id, prompt));
       if (turn.reasons.length > 0 && !signal.aborted)
         await this.send(turn, { text: turn.reasons.splice(0).join('\n') });
     } catch (error) {
       // A connection that has closed ends the bridge, and the turn is cut short with it.
       if (asFields(error).code === undefined) return;
-      if (!signal.aborted) failure = failureOf(error, spec.signIn);
+      if (!signal.aborted) turn.failure = failureOf(error, spec.signIn);
     }
 
     const reply = journal.flush();
+    const { failure } = turn;
+    const background = this.background.isRunning;
     for (const reason of turn.reasons) prompts.note(reason);
     if (failure) journal.error(failure.text);
     else if (signal.aborted) journal.notice('Turn interrupted');
     prompts.closed();
-    this.calls.clear();
+    // A subagent in the background may have calls under way.
+    if (!background || signal.aborted) this.calls.clear();
     dropPasses(spec);
     this.turn = null;
     void reporter.tell(
       failure
         ? { acp: 'turn-failed', failure }
-        : { acp: 'turn-ended', turn: id, interrupted: signal.aborted, reply },
+        : { acp: 'turn-ended', turn: id, interrupted: signal.aborted, reply, background },
     );
-    // Whatever the agent still asks for this turn is refused.
-    turn.interruption.abort();
+    // Whatever the agent still asks for this turn is refused, unless a subagent in the background may be asking.
+    if (!background) turn.interruption.abort();
     this.parts.onChange();
     void this.runNext();
   }
+
+  private async begin(turn: Turn, id: string, prompt: Prompt): Promise<void> {
+    const { journal, reporter, prompts, typed } = this.parts;
+    prompts.opened(prompt);
+    typed.remove(prompt);
+    journal.showPrompt(prompt.text, prompt.isTyped ?? false);
+    const context = asText(
+      (await reporter.tell({ acp: 'prompt', text: prompt.text, turn: id }, 'wait'))?.context,
+    );
+    // Only now, because the turn's checkpoint lies where the transcript ended when the turn was reported.
+    journal.prompt(prompt.text, id);
+    if (context) {
+      prompts.note(context);
+      journal.notice(context);
+    }
+    await this.checkBudget();
+    if (turn.interruption.signal.aborted) prompts.keepForNext(prompt);
+    else await this.send(turn, prompt);
+  }
+
+  /** Stays with a turn that the agent has begun by itself. */
+  private async follow(turn: Turn, id: string): Promise<void> {
+    const { journal, reporter } = this.parts;
+    const { signal } = turn.interruption;
+    journal.notice('It goes on after its background work');
+    const ended = Promise.race([turn.end.reached, once(signal, 'abort')]);
+    signal.addEventListener('abort', this.cancel);
+    try {
+      await reporter.tell({ acp: 'prompt', text: OWN_TURN.text, turn: id, isOwn: true }, 'wait');
+      await this.checkBudget();
+      await ended;
+    } finally {
+      signal.removeEventListener('abort', this.cancel);
+    }
+    if (turn.error) throw Object.assign(new Error(turn.error), { code: 0 });
+  }
+
+  private readonly cancel = (): void => {
+    const { agent, session } = this.parts;
+    agent.peer.notify('session/cancel', { sessionId: session.id }).catch(() => undefined);
+  };
 
   private async send(turn: Turn, prompt: Prompt): Promise<void> {
     const { spec, agent, session, prompts, journal } = this.parts;
@@ -232,19 +287,22 @@ export class Conversation {
     turn.requestId = randomUUID();
     turn.isCommand = prompts.isCommand(prompt);
     this.tokens.begin();
+    turn.end = new TurnEnd();
     if (spec.proof === 'each-prompt') rmSync(this.proof, { force: true });
 
     let repeating: NodeJS.Timeout | undefined;
     const cancel = (): void => {
-      agent.peer.notify('session/cancel', { sessionId: session.id }).catch(() => undefined);
+      this.cancel();
       repeating = setTimeout(cancel, CANCEL_AGAIN_MS);
     };
     signal.addEventListener('abort', cancel);
     try {
       const blocks = prompts.blocksOf(prompt, session.takesImages);
-      const reply = asFields(
-        await agent.peer.request('session/prompt', { sessionId: session.id, prompt: blocks }),
-      );
+      const request = agent.peer.request('session/prompt', { sessionId: session.id, prompt: blocks });
+      const answer = await Promise.race([request.then(asFields), turn.end.reached]);
+      // The next prompt closes the one that is still open, and the work goes on.
+      if (!answer) this.background.keep(request);
+      const reply = answer ?? { stopReason: 'end_turn' };
       // The updates that came before the reply are handled after it.
       await nextTick();
       this.count(this.tokens.afterReply(reply.usage));

@@ -27,3 +27,14 @@ export function failureOf(error: unknown, signIn: string): TurnFailure {
     at: new Date().toISOString(),
   };
 }
+
+/** For an agent that would wait this long, without a word, before it tries again. */
+export function failureOfWait(message: string, waitMs: number): TurnFailure {
+  const text = `${oneLine(message, 1000).replace(/\.$/, '')}. Retry in ${Math.ceil(waitMs / 1000)}s.`;
+  return { reason: 'limit', text, isPassing: false, at: new Date().toISOString() };
+}
+
+export function limitReset({ text, at }: TurnFailure): Date | null {
+  const seconds = /retry (?:in|after) (\d+(?:\.\d+)?)s\b/i.exec(text)?.[1];
+  return seconds === undefined ? null : new Date(Date.parse(at) + Number(seconds) * 1000);
+}

@@ -3,6 +3,7 @@ import path from 'node:path';
 import type { ContentBlock } from '@agentclientprotocol/sdk';
 import { readIfReadable, replaceFileQuickly } from '../../../support/files';
 import type { BridgeSpec } from '../wire';
+import { skillNote } from './skills';
 
 export interface Prompt {
   text: string;
@@ -24,7 +25,8 @@ export class Prompts {
   /** What went along with the latest prompt. */
   private sent: { notes: string[]; unsaved: string } = { notes: [], unsaved: '' };
 
-  constructor({ identity, folder }: BridgeSpec) {
+  constructor(private readonly spec: BridgeSpec) {
+    const { identity, folder } = spec;
     this.notes = identity ? [identity] : [];
     this.file = path.join(folder, 'open-prompt.txt');
     this.unsaved = readIfReadable(this.file);
@@ -36,7 +38,7 @@ export class Prompts {
 
   /** Takes the names of the agent's slash commands. */
   offered(commands: string[]): void {
-    this.commands = commands;
+    this.commands = [...commands, ...(this.spec.unlistedCommands ?? [])];
   }
 
   isCommand({ text }: Prompt): boolean {
@@ -80,9 +82,12 @@ export class Prompts {
     if (this.isCommand(prompt)) return [{ type: 'text', text }];
     const earlier =
       this.unsaved && `This came for you earlier, and your work on it was cut short:\n\n${this.unsaved}`;
+    const skill = skillNote(text, this.spec.skills);
+    if (skill) this.note(skill);
     this.sent = { notes: this.notes.splice(0), unsaved: this.unsaved };
     // OpenCode takes any prompt that starts with a slash for a command, and drops one that it does not know.
-    const slash = /^\s*\//.test(text) && 'The next words start with a slash, but name no slash command.';
+    const slash =
+      !skill && /^\s*\//.test(text) && 'The next words start with a slash, but name no slash command.';
     const before = [...this.sent.notes, earlier, slash].filter(Boolean);
     this.unsaved = '';
     return [

@@ -6,7 +6,6 @@ const NONE: TokenCounts = { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0,
 
 /** Works out what one prompt has used. Each count replaces the one before it for that prompt. */
 export class TokenCounter {
-  private before = NONE;
   private soFar = 0;
 
   constructor(private readonly dialect: Pick<Dialect, 'usage' | 'updatesCountRequests'>) {}
@@ -23,7 +22,7 @@ export class TokenCounter {
   }
 
   afterReply(reported: unknown): TokenCounts | null {
-    if (this.dialect.usage === 'gate' || !reported) return null;
+    if (this.dialect.usage === 'response' || !reported) return null;
     const usage = asFields(reported);
     const [cacheReadTokens, cacheWriteTokens] = [
       asCount(usage.cachedReadTokens),
@@ -32,21 +31,11 @@ export class TokenCounter {
     const [input, output] = [asCount(usage.inputTokens), asCount(usage.outputTokens)];
     // Where the total has no room for the cached tokens, they are part of the input.
     const isCacheInInput = asCount(usage.totalTokens) < input + output + cacheReadTokens + cacheWriteTokens;
-    const now = {
+    return {
       inputTokens: isCacheInInput ? Math.max(0, input - cacheReadTokens - cacheWriteTokens) : input,
-      outputTokens: output + (this.dialect.usage === 'turn' ? asCount(usage.thoughtTokens) : 0),
+      outputTokens: output + asCount(usage.thoughtTokens),
       cacheReadTokens,
       cacheWriteTokens,
-    };
-    if (this.dialect.usage === 'turn') return now;
-    const { before } = this;
-    this.before = now;
-    const gain = (kind: keyof TokenCounts): number => Math.max(0, now[kind] - before[kind]);
-    return {
-      inputTokens: gain('inputTokens'),
-      outputTokens: gain('outputTokens'),
-      cacheReadTokens: gain('cacheReadTokens'),
-      cacheWriteTokens: gain('cacheWriteTokens'),
     };
   }
 }

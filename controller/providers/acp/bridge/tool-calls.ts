@@ -2,6 +2,7 @@ import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
 import { asFields, asList, asText } from '../../../domain/log-format';
 import type { ToolUse } from '../../../domain/tool-use';
 import type { BridgeSpec, GateCall } from '../wire';
+import type { Background } from './background';
 import { callAtGate, callInProtocol } from './calls';
 import { recordedCall } from './gemini-record';
 import type { Journal } from './journal';
@@ -28,6 +29,7 @@ export class ToolCalls {
     private readonly session: string,
     private readonly journal: Journal,
     private readonly reporter: Reporter,
+    private readonly background: Background,
   ) {}
 
   get isEmpty(): boolean {
@@ -74,6 +76,7 @@ export class ToolCalls {
         known.refusal ?? (texts.join('\n') || asText(output.content ?? output.message ?? output.error));
       const exit = asFields(output.metadata).exit ?? asFields(asList(output.contents)[0]).exitCode;
       this.journal.result(toolCallId, text, status === 'failed', typeof exit === 'number' ? exit : undefined);
+      if (this.spec.isCommandInTitle && kind === 'execute') this.background.noteResult(text);
       if (known.passage) void this.reporter.tell({ acp: 'call-ended', id: known.passage.id });
     }
     return status === 'in_progress' && !known.passage && (kind === 'execute' || kind === 'edit');
