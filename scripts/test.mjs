@@ -28,7 +28,7 @@ const CORE = [
 ].map((name) => `test/${name}.test.ts`);
 // They start first, so that no long file starts last.
 const SLOW_FILES =
-  /\/(soak|fleet|lived-in-\w+|sandbox-\w+|wish-\w+|status|resume|mail|budget|data)\.test\.ts$/;
+  /\/(soak|fleet|lived-in-\w+|sandbox-\w+|wish-\w+|providers(-life)?|status|resume|mail|budget|data)\.test\.ts$/;
 // More jobs would starve the real programs past genie's own time limits. A job takes up to 1.5 GB.
 const JOBS = Math.max(2, Math.min(availableParallelism() + 1, 8, Math.floor(totalmem() / 1.5e9)));
 

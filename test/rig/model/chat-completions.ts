@@ -62,8 +62,8 @@ export function chatCompletions(provider: Provider, mcpPrefix: string): Api {
       };
     },
 
-    error: ({ status, message }) => ({
-      headers: {},
+    error: ({ status, message, resetsAt }) => ({
+      headers: { ...(resetsAt && { 'retry-after': String(Math.ceil((+resetsAt - Date.now()) / 1000)) }) },
       body: { error: { type: status >= 500 ? 'server_error' : 'invalid_request_error', message } },
     }),
   };

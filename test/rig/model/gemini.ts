@@ -56,5 +56,8 @@ export const gemini: Api = {
     };
   },
 
-  error: ({ status, message }) => ({ headers: {}, body: { error: { code: status, message } } }),
+  error({ status, message, resetsAt }) {
+    const advice = resetsAt ? `. Please retry in ${Math.ceil((+resetsAt - Date.now()) / 1000)}s.` : '';
+    return { headers: {}, body: { error: { code: status, message: message + advice } } };
+  },
 };
