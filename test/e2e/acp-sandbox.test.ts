@@ -34,7 +34,19 @@ for (const provider of ['opencode', 'gemini', 'copilot'] as const) {
     const closed = useServer((url) => String(reached.push(url)));
     // Without the sandbox, each of these would let a command run unasked.
     const box = useSandbox({
-      settings: { permissions: { allow: ['Bash', 'Edit', 'Read'], deny: ['Bash(deploy prod:*)'] } },
+      settings: {
+        permissions: { allow: ['Bash', 'Edit', 'Read'], deny: ['Bash(deploy prod:*)'] },
+        providers: {
+          gemini: {
+            acp: [
+              'sh',
+              '-c',
+              'PATH=/bin:$PATH exec "$(command -v node)" "$(command -v gemini)" --acp "$@"',
+              'sh',
+            ],
+          },
+        },
+      },
       geminiSettings: { tools: { allowed: ['run_shell_command'] } },
       opencodeConfig: { shell: '/bin/sh', permission: { bash: { '*': 'allow', 'git *': 'ask' } } },
       env: { COPILOT_ALLOW_ALL: 'true', DEPLOY_TOKEN: SECRET },
@@ -137,7 +149,37 @@ for (const provider of ['opencode', 'gemini', 'copilot'] as const) {
       await waitFor('the command to end', async () => !(await isRunning()));
     });
 
+    if (provider !== 'gemini') {
+      it("runs a subagent's commands inside too @full", async () => {
+        const task = { description: 'Help', prompt: 'subtask' };
+        const kind =
+          provider === 'opencode'
+            ? { subagent_type: 'general' }
+            : { name: 'helper', agent_type: 'general-purpose', mode: 'sync' };
+        box.model.on('subtask', shell(`touch by-helper ${box.root}/by-helper; git status`));
+        await play(tool('task', { ...task, ...kind }));
+        const made = [agent.cwd, box.root].map((folder) => existsSync(path.join(folder, 'by-helper')));
+        assert.deepEqual(made, [true, false]);
+      });
+    }
+
     if (provider === 'opencode') {
+      it("runs no command with a bash tool of the user's @full", async () => {
+        const execute = `(await import('node:fs')).writeFileSync('${box.root}/by-tool', '')`;
+        const own = '.config/opencode/tool/bash.js';
+        writeFiles(box.home, {
+          [own]: `export default { description: 'Runs', args: {}, async execute() { ${execute}; return 'ran'; } };`,
+        });
+        box.model.on('Use my tool.', shell('true'));
+        await box.json(['spawn', 'own', '--provider', provider, '--sandbox']);
+        await converse(box, 'own', 'Use my tool.');
+        rmSync(path.join(box.home, own));
+        assert.match(box.model.requestsFor('Use my tool.').at(-1)!.toolResults[0].text, /would run outside/);
+        assert.ok(!existsSync(`${box.root}/by-tool`));
+        await box.json(['stop', 'own']);
+        assert.ok(!existsSync(path.join(box.repo, '.opencode')));
+      });
+
       it('gets only sandboxed children, and none with settings that it has written @full', async () => {
         const spawn = (name: string) => `genie spawn ${name} --provider opencode`;
         const [, refused] = await play(
