@@ -102,7 +102,7 @@ for (const provider of ALL_PROVIDERS) {
       const sums = (rows: any[]) => COUNTS.map((kind) => rows.reduce((sum, row) => sum + row[kind], 0));
       const rows = await box.json(['usage', '--agent', name]);
       assert.deepEqual(sums(rows), sums(box.model.requests.map(({ usage }) => usage)));
-      const isLowerBound = provider === 'gemini';
+      const isLowerBound = provider === 'gemini' || provider === 'opencode';
       assert.equal(rows[0].usageIsLowerBound ?? false, isLowerBound);
       assert.equal(/Tokens: at least/.test((await box.genie(['history', name])).stdout), isLowerBound);
       assert.equal((await box.json(['report'])).usageIsLowerBound ?? false, isLowerBound);

@@ -30,6 +30,8 @@ export interface AcpAgent {
   signIn: string;
   testedVersions?: string;
   modelFlag?: string;
+  /** It tells the tokens of every finished request, also in a turn that is cut short. */
+  tellsAllTokens?: true;
   /** Its own flags that would undo the set-up. */
   clashingFlags?: RegExp;
   /** Set if its set-up can put its commands in a sandbox. */
@@ -111,6 +113,7 @@ export const ACP_AGENTS = {
     installHint: 'Install it with `npm install -g @github/copilot`',
     signIn: 'Run `copilot login` in a terminal.',
     testedVersions: '~1.0.102',
+    tellsAllTokens: true,
     modelFlag: '--model',
     dialect: {
       guard: 'gate',

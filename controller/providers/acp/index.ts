@@ -21,7 +21,7 @@ export function acpProvider(name: string, acp: AcpAgent): Provider {
     ...(files && { files }),
     ...(sandbox && { sandboxNote: SANDBOX_NOTE, sandboxFlags: sandbox.clashingFlags }),
     logFormat: bridgeLogFormat,
-    ...(dialect.usage === 'turn' && { usageIsLowerBound: true }),
+    ...(!acp.tellsAllTokens && { usageIsLowerBound: true }),
     modes: ['plan', 'dontAsk', 'manual', 'default', 'acceptEdits', 'bypassPermissions'],
     verbsNote: "Genie's verbs are also tools of the MCP server `genie`.",
 
