@@ -1,4 +1,4 @@
-import { AGENT_PROVIDERS, type ProviderName } from '../../protocol/agents';
+import { AGENT_PROVIDERS, KNOWN_PROVIDERS, type ProviderName } from '../../protocol/agents';
 import { GenieError } from '../../protocol/errors';
 import type { LaunchOptions } from '../entities/agent';
 import type { SubagentFolders } from '../config/roles/subagents';
@@ -31,7 +31,7 @@ export function providerOf(name: ProviderName): Provider {
 /** Those that can be started with these settings. */
 export function providersIn(settings: Settings): Provider[] {
   const own = Object.entries(settings.providers).flatMap(([name, set]) => (set?.acp ? [name] : []));
-  return [...new Set([...byName.keys(), ...own])].map(providerOf);
+  return [...new Set([...KNOWN_PROVIDERS, ...own, shell.name])].map(providerOf);
 }
 
 /** The names in a repository that hold git's or a provider's settings. */

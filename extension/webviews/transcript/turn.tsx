@@ -43,12 +43,7 @@ export function TurnActions({ turn: { id, missed } }: { turn: Turn }): VNode {
   );
   return (
     <span class="turn-actions">
-      {button(
-        'rewind',
-        'discard',
-        'Rewind to Here',
-        'Put the files and the conversation back to before this prompt',
-      )}
+      {button('rewind', 'discard', 'Rewind to Here', 'Undo this turn and all after it')}
       {button('fork', 'repo-forked', 'Fork from Here', 'Start a new agent from before this prompt')}
     </span>
   );
