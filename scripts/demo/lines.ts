@@ -5,6 +5,7 @@ export const TEAM = 'fair-split';
 export const FAILED = /Your work was not merged\./;
 export const OBJECTION = /You changed existing tests.*/;
 export const HARD_CASE = '  { cents: 1999, people: 4 },\n';
+export const TIDY_UP = 'Tidy up the repository';
 export const FINDING = 'cli.mjs takes a negative tip: `node cli.mjs 100 3 -50` halves the bill.';
 
 const QUESTION = {
@@ -33,6 +34,9 @@ export function scriptModel(model: Model) {
   const beforeEdit = gate(edit('split.mjs', '() => share', firstTry));
   const on = (agent: string, text: RegExp, ...steps: Parameters<Model['on']>[1][]) =>
     model.on(told(TEAM, agent, text), ...steps);
+  // Gemini CLI has its identity in its first prompt, where `told` does not look.
+  const onReview = (agent: string, ...steps: Parameters<Model['on']>[1][]) =>
+    model.on(({ latest }) => latest.includes(`You are the agent "${agent}"`), ...steps);
   model.on(() => true, say('I am a scripted model, and the demo gave me no line for that.'));
 
   on('team-lead', /runs the wish/, say('I have read the wish.'));
@@ -77,7 +81,7 @@ export function scriptModel(model: Model) {
     done('The command line takes a tip'),
   );
 
-  on('reviewer-1', /Review commit/, shell('git diff main HEAD'), verdict('FIX-FIRST', FINDING));
+  onReview('reviewer-1', shell('git diff main HEAD'), verdict('FIX-FIRST', FINDING));
   on(
     'fix-1',
     /negative tip/,
@@ -85,11 +89,11 @@ export function scriptModel(model: Model) {
     edit('cli.mjs', 'amount >= 0 &&', 'amount >= 0 && tip >= 0 &&'),
     done('A negative tip is refused'),
   );
-  on(
+  onReview(
     'reviewer-2',
-    /Review commit/,
     shell('git show HEAD'),
     verdict('SHIP', 'The shares add up, and bad input is refused.'),
   );
+  model.on(TIDY_UP, shell('rm check.mjs tip.mjs'), say('I removed two files that looked unused.'));
   return beforeEdit;
 }

@@ -34,7 +34,8 @@ export async function runDemo(): Promise<void> {
 ${paint('bold', 'Genie Teams demo')}, with a ${paint(['bold', 'yellow'], 'scripted model')}
 
 The model's replies are scripted, so this needs no account and costs nothing.
-The rest is real: genie, Claude Code, tmux, git, and every edit and command.
+The rest is real: genie, Claude Code, OpenCode, Gemini CLI, tmux, git,
+and every edit and command.
 It all runs in a throw-away home: ${sandbox.root}`);
     const stage = new Stage(sandbox);
     if (SANDBOX_OBSTACLE !== null)
@@ -52,7 +53,7 @@ It all runs in a throw-away home: ${sandbox.root}`);
   }
   if (process.exitCode) return;
   console.log(`
-The demo's agents and files are gone. With your own Claude Code or Codex:
+The demo's agents and files are gone. With a coding agent of your own:
 
   npm start -- doctor     check this machine; any genie command runs this way
   npm run package         build the VS Code extension, a .vsix`);

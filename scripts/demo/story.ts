@@ -1,8 +1,10 @@
 // The demo, scene by scene. It checks each claim before it makes it.
 import assert from 'node:assert/strict';
+import { existsSync } from 'node:fs';
+import path from 'node:path';
 import { evidenceOf, type TeamStatus } from '../../protocol/runs';
 import { crash, type Sandbox } from '../../test/rig';
-import { FAILED, FINDING, HARD_CASE, OBJECTION, scriptModel, TEAM } from './lines';
+import { FAILED, FINDING, HARD_CASE, OBJECTION, scriptModel, TEAM, TIDY_UP } from './lines';
 import type { Stage } from './stage';
 
 export async function playStory(sandbox: Sandbox, stage: Stage): Promise<void> {
@@ -20,7 +22,7 @@ export async function playStory(sandbox: Sandbox, stage: Stage): Promise<void> {
   await stage.genie('wish', 'check', TEAM);
 
   await stage.scene('One command starts a team on it');
-  await stage.genie('team', 'create', TEAM, '--wish', TEAM, '--trust');
+  await stage.genie('team', 'create', TEAM, '--wish', TEAM, '--reviewer-provider', 'gemini', '--trust');
 
   await stage.scene('You see who needs you');
   await sandbox.waitForAgent('engineer-1', { activity: 'needs-you', reason: 'question' });
@@ -65,8 +67,12 @@ export async function playStory(sandbox: Sandbox, stage: Stage): Promise<void> {
   assert.ok(sandbox.git(['show', `team/${TEAM}:check.mjs`]).includes(HARD_CASE));
   assert.deepEqual(concerns, []);
   await stage.tell('  It put the case back and mended the code, so the result has no concerns.');
+  assert.deepEqual(
+    [...groups, ...reviews].map(({ provider }) => provider),
+    ['claude', 'opencode', 'claude', 'gemini', 'gemini'],
+  );
   assert.deepEqual([reviews[0].notes, reviews[1].verdict], [FINDING, 'SHIP']);
-  await stage.quote('The reviewer found this, and a fix agent repaired it:', FINDING);
+  await stage.quote('Gemini CLI found this in its review, and a fix agent repaired it:', FINDING);
 
   await stage.scene('The result is on its own branch');
   const [{ worktree }] = await sandbox.json(['team', 'ls']);
@@ -77,4 +83,19 @@ export async function playStory(sandbox: Sandbox, stage: Stage): Promise<void> {
   await stage.tell(
     'Your own checkout is untouched. With a GitHub remote, this would have ended in a pull request.',
   );
+
+  await stage.scene('You merge it, if it passes');
+  await stage.genie('team', 'merge', TEAM, '--squash', '--check', 'node check.mjs');
+  assert.match(await run(sandbox.repo, 'node', 'cli.mjs', '100', '3'), /= 100\.00/);
+
+  await stage.scene('A wrong turn can be undone');
+  await stage.genie('spawn', 'tidy', TIDY_UP, '--worktree', '--permission-mode', 'acceptEdits');
+  const { cwd } = await sandbox.waitForAgent('tidy', { activity: 'done' });
+  const hasCheck = () => existsSync(path.join(cwd, 'check.mjs'));
+  assert.equal(hasCheck(), false);
+  await stage.genie('checkpoints', 'tidy');
+  const [checkpoint] = await sandbox.json(['checkpoints', 'tidy']);
+  await stage.genie('rewind', 'tidy', '--to', checkpoint.id);
+  assert.ok(hasCheck());
+  await stage.tell('Its shell command had deleted two files. They are back, and it has forgotten that turn.');
 }

@@ -1,5 +1,5 @@
 // `npm run screenshots`: every view in every theme and width into .cache/screenshots/, and the README's pictures.
-// `--only <view>` takes one view's.
+// `--only <view>` takes one view's, and `--manual` only the manual's pictures.
 import { copyFileSync, mkdirSync } from 'node:fs';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
@@ -18,9 +18,15 @@ const IN_THE_README = {
 };
 
 const { values } = parseArgs({
-  options: { agents: { type: 'string', default: '30' }, only: { type: 'string' } },
+  options: {
+    agents: { type: 'string', default: '30' },
+    only: { type: 'string' },
+    manual: { type: 'boolean' },
+  },
 });
 const isWanted = (view: string): boolean => view === (values.only ?? view);
+const isTaken = (view: string, theme: string): boolean =>
+  isWanted(view) && (!values.manual || Object.values(IN_THE_README).includes(`${view}-${theme}-wide`));
 
 /** `shows` is text that says that its webview is drawn. */
 interface View {
@@ -30,9 +36,9 @@ interface View {
 }
 
 async function photograph(ui: Workbench, views: Record<string, View>): Promise<void> {
-  const wanted = Object.entries(views).filter(([name]) => isWanted(name));
-  if (wanted.length === 0) return;
   for (const [theme, title] of Object.entries(THEMES)) {
+    const wanted = Object.entries(views).filter(([name]) => isTaken(name, theme));
+    if (wanted.length === 0) continue;
     await ui.run('Preferences: Color Theme');
     await ui.input('Select Color Theme').fill(title);
     await ui.pick(title);
@@ -104,7 +110,7 @@ void onStage(async (box, ui, addProject) => {
         await (await ui.panel('Team auth')).getByRole('button', { name: 'Group 1:' }).click();
       },
     },
-    transcript: transcript('checkout', 'The totals agree'),
+    transcript: transcript('checkout', 'Rewind to Here'),
     question: transcript('search', 'Trigrams'),
     approvals: approvals('Pending', /rate-limits/, 'A page load'),
     'hidden-characters': approvals('Pending', /release/, 'direction-changing'),
@@ -119,13 +125,6 @@ void onStage(async (box, ui, addProject) => {
       },
     },
   });
-  await finishWish();
-  await ui.run('Notifications: Clear All Notifications');
-  await photograph(ui, {
-    'team-done': team('auth', 'Pull request #1'),
-    review: { open: fromPalette('Review Changes', 'auth') },
-  });
-
   const images = path.join(PROJECT_ROOT, 'docs/images');
   mkdirSync(images, { recursive: true });
   for (const [name, source] of Object.entries(IN_THE_README).filter(([view]) => isWanted(view)))
@@ -133,4 +132,12 @@ void onStage(async (box, ui, addProject) => {
       path.join(PROJECT_ROOT, `.cache/screenshots/${source}.png`),
       path.join(images, `${name}.png`),
     );
+  if (values.manual) return;
+
+  await finishWish();
+  await ui.run('Notifications: Clear All Notifications');
+  await photograph(ui, {
+    'team-done': team('auth', 'Pull request #1'),
+    review: { open: fromPalette('Review Changes', 'auth') },
+  });
 });

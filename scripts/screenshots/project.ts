@@ -6,10 +6,10 @@ import type { Sandbox } from '../../test/rig';
 export const WISH = 'token-refresh';
 
 export const GROUPS = [
-  { title: 'Store refresh tokens', module: 'store', after: 'none' },
-  { title: 'Rotate on use', module: 'rotate', after: 'Group 1' },
-  { title: 'Expire old sessions', module: 'expire', after: 'Group 1' },
-  { title: 'Refresh in the client', module: 'client', after: 'Groups 2, 3' },
+  { title: 'Store refresh tokens', module: 'store', after: 'none', provider: 'OpenCode' },
+  { title: 'Rotate on use', module: 'rotate', after: 'Group 1', provider: 'Claude Code' },
+  { title: 'Expire old sessions', module: 'expire', after: 'Group 1', provider: 'Claude Code' },
+  { title: 'Refresh in the client', module: 'client', after: 'Groups 2, 3', provider: 'Claude Code' },
 ];
 
 export const ROUNDS_EACH_LINE = `  const lines = items.map((item) => round(item.price * item.count * (1 - discount)));
@@ -32,8 +32,8 @@ console.log(\`✔ \${name} loads\\n\\n1 passed, 0 failed\`);\n`,
     '## Summary\n\nSessions outlive their access token, and a stolen refresh token works once at most.',
     '## Execution Groups',
     ...GROUPS.map(
-      ({ title, module, after }, index) =>
-        `### Group ${index + 1}: ${title}\n\n**Validation:**\n\n- \`node check.js ${module}\`\n- \`node test/policy.test.js\`\n\n**depends-on:** ${after}`,
+      ({ title, module, after, provider }, index) =>
+        `### Group ${index + 1}: ${title}\n\n**Provider:** ${provider}\n\n**Validation:**\n\n- \`node check.js ${module}\`\n- \`node test/policy.test.js\`\n\n**depends-on:** ${after}`,
     ),
   ].join('\n\n'),
 };

@@ -8,6 +8,7 @@ import {
   pendingApproval,
   say,
   shell,
+  tell,
   together,
   tool,
   verb,
@@ -21,6 +22,9 @@ import { GROUPS, ROUNDS_EACH_LINE, ROUNDS_ONCE, WISH } from './project';
 
 const IN_THE_SCENE = 9;
 const CHORES = ['audit', 'bench', 'changelog', 'deps', 'docs', 'flaky', 'i18n'];
+
+/** The first keeps working, and the others finish. */
+const CHORE_PROVIDERS = ['claude', 'codex', 'gemini', 'opencode', 'copilot'];
 
 const costing = (step: Parameters<typeof withUsage>[0], thousands: number) =>
   withUsage(step, { inputTokens: thousands * 1000, outputTokens: thousands * 60 });
@@ -36,13 +40,14 @@ export async function playScene(box: Sandbox, agents: number): Promise<() => Pro
   await startOwnAgents(box);
   for (let index = 0; index < agents - IN_THE_SCENE; index++) {
     const name = `${CHORES[index % CHORES.length]}-${Math.floor(index / CHORES.length) + 1}`;
-    const isWorking = index < 3;
+    const provider = CHORE_PROVIDERS[index % CHORE_PROVIDERS.length]!;
+    const isWorking = provider === 'claude';
     box.model.on(
       `Take on ${name}`,
       costing(shell('ls'), 4 + index),
       isWorking ? gate() : say('Nothing to change.'),
     );
-    await box.json(['spawn', name, `Take on ${name}`, '--provider', isWorking ? 'claude' : 'codex']);
+    await box.json(['spawn', name, `Take on ${name}`, '--provider', provider]);
     await box.waitForAgent(name, { activity: isWorking ? 'working' : 'done' });
   }
   return startWish(box);
@@ -106,14 +111,9 @@ async function startOwnAgents(box: Sandbox): Promise<void> {
       ),
       tool('Edit', { file_path: total, old_string: ROUNDS_EACH_LINE, new_string: ROUNDS_ONCE }),
     ),
-    costing(
-      together(
-        say('The totals agree now. Next, the stored carts need the same sum.'),
-        shell('npm run migrate -- --recompute-carts'),
-      ),
-      24,
-    ),
+    say('The totals agree now.'),
   );
+  box.model.on('stored carts', costing(shell('npm run migrate -- --recompute-carts'), 24));
   await box.json([
     'spawn',
     'checkout',
@@ -121,6 +121,8 @@ async function startOwnAgents(box: Sandbox): Promise<void> {
     '--permission-mode',
     'acceptEdits',
   ]);
+  await box.waitForAgent('checkout', { activity: 'done' });
+  await tell(box, 'checkout', 'Good. Recompute the stored carts too.');
   await pendingApproval(box, 'checkout');
 
   const limits = file('src/api/limits.js');

@@ -13,7 +13,12 @@ export async function onStage(
   const box = await createSandbox({
     settings: {
       agents: { idleTimeout: 0, stallAfter: 0 },
-      prices: { 'scripted-model': PRICE, [CODEX_MODEL]: PRICE },
+      prices: {
+        'scripted-model': PRICE,
+        [CODEX_MODEL]: PRICE,
+        'scripted/first': PRICE,
+        'gemini-2.5-flash': PRICE,
+      },
     },
     // The scene holds some turns for as long as the pictures take.
     env: {

@@ -37,6 +37,8 @@ describe('npm start', () => {
       /Final check on \w+: 4 commands passed/,
       /FIX-FIRST/,
       /= 110\.00/,
+      /OpenCode: group 2; Gemini CLI: reviewer/,
+      /two files\. They are back/,
     ]) {
       assert.match(stdout, seen);
     }
@@ -45,7 +47,7 @@ describe('npm start', () => {
     assert.ok(args.includes(`--extensionDevelopmentPath=${PROJECT_ROOT}`));
     assertCleanedUp(stdout);
     assert.equal(existsSync(sandbox.paths.log), false, "a controller ran in the user's own home");
-  }).timeout(240_000);
+  }).timeout(400_000);
 
   it('cleans up after Ctrl-C', async () => {
     const { child, output, result } = sandbox.start(process.execPath, [START]);
