@@ -140,10 +140,10 @@ describe('a run of several providers', () => {
   const cast = (task: object, { profile = {}, reviewer = {}, provider = null, run = {} }: any) => {
     const sources: any = {
       roles: { find: (_: string, name: string) => ({ name, profile }) },
-      settings: { forWorkspace: () => ({ settings: settingsSchema.parse({ wishes: { reviewer } }) }) },
+      settings: { forWorkspace: () => ({ settings: settingsSchema.parse({ wishes: { reviewer } }), keys: [] }) },
     };
     const part = { id: '1', kind: 'group' as const, role: 'engineer', ...task };
-    const found = castOf(sources, { team: { workspace: '/' }, provider, run }, part);
+    const found = castOf(sources, { team: { workspace: '/' }, provider, run, env: {} }, part);
     return [found.provider, found.model].filter(Boolean).join(' ');
   };
 

@@ -7,6 +7,7 @@ import type { SettingsReader } from '../../config/settings/reader';
 import { toolLimitsIn } from '../../domain/rules/tool-limits';
 import { isFinished, nameOf, type Run, type Task } from '../../domain/run';
 import type { Team } from '../../entities/team';
+import { withInstalledDefault } from '../../providers/installed';
 import { checkCanJoinSandbox, checkOptions, providerOf } from '../../providers/providers';
 import type { Environment } from '../../support/programs';
 
@@ -23,6 +24,8 @@ interface Production {
   /** What `--provider` said. */
   provider: ProviderName | null;
   run: Pick<Run, 'reviewer'>;
+  /** What its agents start with. */
+  env: Environment;
 }
 
 type Part = Pick<Task, 'id' | 'kind' | 'role' | 'provider'>;
@@ -36,12 +39,12 @@ export interface Cast {
 
 /** Throws while the role's or the settings' files are broken. */
 export function castOf({ roles, settings }: Sources, production: Production, task: Part): Cast {
-  const { team, run } = production;
+  const { team, run, env } = production;
   const named = roles.find(team.workspace, task.role);
   // Fall back for an unknown role, such as a person's name, and for the lead's: a second lead
   // would get its rights and mail.
   const role = named && named.name !== LEAD_ROLE ? named : roles.find(team.workspace, FALLBACK_ROLE);
-  const { agents, wishes } = settings.forWorkspace(team.workspace).settings;
+  const { agents, wishes } = withInstalledDefault(settings.forWorkspace(team.workspace), env);
   const usual = role?.profile.provider ?? agents.defaults.provider;
   const isReview = task.kind === 'review';
   const own = isReview ? (run.reviewer?.provider ?? wishes.reviewer.provider) : task.provider;
@@ -60,9 +63,12 @@ export function castOf({ roles, settings }: Sources, production: Production, tas
 export async function checkCast(
   deps: Sources & { launcher: Launcher },
   production: Production & { run: Pick<Run, 'tasks' | 'reviewers'> },
-  { env, isSandboxed }: { env: Environment; isSandboxed: boolean },
+  { isSandboxed }: { isSandboxed: boolean },
 ): Promise<void> {
-  const { workspace } = production.team;
+  const {
+    team: { workspace },
+    env,
+  } = production;
   const groups = production.run.tasks.filter(({ kind, state }) => kind === 'group' && state !== 'skipped');
   const fixes = [...new Set(groups.map(({ provider }) => provider))].map((provider): Part => ({
     id: 'a fix',

@@ -156,8 +156,7 @@ export function runHandlers(deps: RunHandlerDependencies): Omit<HandlersOf<'runs
           : undefined;
       if (reread) {
         const run = reloaded(current.run, reread);
-        const surroundings = { env: deps.teams.environmentOf(team), isSandboxed: team.isSandboxed };
-        await checkCast(deps, { ...current, run }, surroundings);
+        await checkCast(deps, { ...current, run, env: deps.teams.environmentOf(team) }, team);
       }
       // Wait until old worktrees are released, since a reload may give a group's number and
       // worktree name to other work.

@@ -22,7 +22,7 @@ export function pauseOf(deps: StepDependencies, current: TeamRun, task?: Task): 
 
 function providersOf(deps: StepDependencies, current: TeamRun, task: Task): ProviderName[] {
   try {
-    return [castOf(deps, current, task).provider];
+    return [castOf(deps, { ...current, env: deps.teams.environmentOf(current.team) }, task).provider];
   } catch {
     // The role's or the settings' file is broken, which starting the task will report.
     return [];

@@ -66,9 +66,9 @@ export function creatingWithWish(
       const run: Run = { ...newRun(groups, dispatch, reviewers), phase: { name: 'probing' }, omissions };
       if (reviewerProvider)
         run.reviewer = { provider: reviewerProvider, ...choicesIn({ model: reviewerModel }) };
-      const production = { team: { workspace }, provider, run };
       const env = await spawner.environmentFor(caller, params.env);
-      await checkCast(deps, production, { env, isSandboxed: sandbox });
+      const production = { team: { workspace }, provider, run, env };
+      await checkCast(deps, production, { isSandboxed: sandbox });
       if (sandbox) await sandboxes.check(env, WITHOUT_SANDBOX);
       // The editor already shows the wish's warnings in its Problems view.
       if (caller.kind !== 'editor') warnings.push(...read.warnings);
@@ -101,7 +101,7 @@ export function creatingWithWish(
       }));
       warnings.push(...untrustedCommands(trust, groups, team, caller));
       if (trust.state !== 'trusted') warnings.push(UNTRUSTED);
-      const cast = current && castList(deps, current);
+      const cast = current && castList(deps, { ...current, env: teams.environmentOf(team) });
       return { ...created, team: teams.viewOf(team), cast, warnings: [...warnings, ...created.warnings] };
     } catch (error) {
       if (teams.find(params.name)?.requestId !== id) await engine.discard(id);

@@ -31,7 +31,8 @@ export async function start(context: StepContext, task: Task): Promise<Fact[]> {
   if (task.kind === 'review') await awaitEvidence(context, REVIEW_PATIENCE_MS);
   signal.throwIfAborted();
   const { team, run, wish } = current;
-  const { role, provider, model } = castOf(context, current, task);
+  const env = teams.environmentOf(team);
+  const { role, provider, model } = castOf(context, { ...current, env }, task);
   const { agent } = await spawner.spawn(
     {
       requestId: agentIdOf(current, task),
@@ -50,7 +51,7 @@ export async function start(context: StepContext, task: Task): Promise<Fact[]> {
       newWindow: true,
       source: WISH_SOURCE,
       grants: grantsFor(task, suitesFor(run, task).flat(), cwd),
-      env: teams.environmentOf(team),
+      env,
     },
     unattendedCall({ kind: 'cli', cwd }),
   );
