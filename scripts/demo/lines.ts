@@ -36,7 +36,12 @@ export function scriptModel(model: Model) {
     model.on(told(TEAM, agent, text), ...steps);
   // Gemini CLI has its identity in its first prompt, where `told` does not look.
   const onReview = (agent: string, ...steps: Parameters<Model['on']>[1][]) =>
-    model.on(({ latest }) => latest.includes(`You are the agent "${agent}"`), ...steps);
+    model.on(
+      ({ latest, reminders, userTexts }) =>
+        latest.includes('Review commit') &&
+        [...reminders, ...userTexts].join().includes(`You are the agent "${agent}"`),
+      ...steps,
+    );
   model.on(() => true, say('I am a scripted model, and the demo gave me no line for that.'));
 
   on('team-lead', /runs the wish/, say('I have read the wish.'));
