@@ -23,7 +23,6 @@ import { GROUPS, ROUNDS_EACH_LINE, ROUNDS_ONCE, WISH } from './project';
 const IN_THE_SCENE = 9;
 const CHORES = ['audit', 'bench', 'changelog', 'deps', 'docs', 'flaky', 'i18n'];
 
-/** The first keeps working, and the others finish. */
 const CHORE_PROVIDERS = ['claude', 'codex', 'gemini', 'opencode', 'copilot'];
 
 const costing = (step: Parameters<typeof withUsage>[0], thousands: number) =>
@@ -44,8 +43,9 @@ export async function playScene(box: Sandbox, agents: number): Promise<() => Pro
     const isWorking = provider === 'claude';
     box.model.on(
       `Take on ${name}`,
-      costing(shell('ls'), 4 + index),
-      isWorking ? gate() : say('Nothing to change.'),
+      ...(isWorking
+        ? [costing(shell('ls'), 4 + index), gate()]
+        : [costing(say('Nothing to change.'), 4 + index)]),
     );
     await box.json(['spawn', name, `Take on ${name}`, '--provider', provider]);
     await box.waitForAgent(name, { activity: isWorking ? 'working' : 'done' });
