@@ -1,6 +1,5 @@
 // `npm run screenshots`: every view in every theme and width into .cache/screenshots/, and the README's pictures.
 // `--only <view>` takes one view's, and `--manual` only the manual's pictures.
-import { copyFileSync, mkdirSync } from 'node:fs';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { PROJECT_ROOT } from '../../test/rig';
@@ -11,10 +10,11 @@ import { onStage } from './stage';
 
 const THEMES = { dark: 'Dark Modern', light: 'Light Modern', contrast: 'Dark High Contrast' };
 const SIZES = { narrow: { width: 780, height: 860 }, wide: { width: 1360, height: 860 } };
-const IN_THE_README = {
-  transcript: 'transcript-dark-wide',
-  team: 'team-dark-wide',
-  approvals: 'approvals-light-wide',
+const IN_THE_MANUAL: Record<string, { theme: string; height?: number } | undefined> = {
+  transcript: { theme: 'dark' },
+  team: { theme: 'dark' },
+  // It ends above the line that names the throw-away folder.
+  approvals: { theme: 'light', height: 441 },
 };
 
 const { values } = parseArgs({
@@ -26,7 +26,7 @@ const { values } = parseArgs({
 });
 const isWanted = (view: string): boolean => view === (values.only ?? view);
 const isTaken = (view: string, theme: string): boolean =>
-  isWanted(view) && (!values.manual || Object.values(IN_THE_README).includes(`${view}-${theme}-wide`));
+  isWanted(view) && (!values.manual || IN_THE_MANUAL[view]?.theme === theme);
 
 /** `shows` is text that says that its webview is drawn. */
 interface View {
@@ -52,6 +52,11 @@ async function photograph(ui: Workbench, views: Record<string, View>): Promise<v
         // Nothing tells when the workbench and its webview have both been laid out anew.
         await ui.page.waitForTimeout(700);
         await ui.screenshot(`${name}-${theme}-${width}`);
+      }
+      const picture = IN_THE_MANUAL[name];
+      if (picture?.theme === theme) {
+        const clip = { x: 0, y: 0, width: SIZES.wide.width, height: picture.height ?? SIZES.wide.height };
+        await ui.page.screenshot({ path: path.join(PROJECT_ROOT, `docs/images/${name}.png`), clip });
       }
       for (const violation of panel ? await seriousViolations(panel) : []) {
         console.error(`${name}, ${theme}: ${violation}`);
@@ -125,13 +130,6 @@ void onStage(async (box, ui, addProject) => {
       },
     },
   });
-  const images = path.join(PROJECT_ROOT, 'docs/images');
-  mkdirSync(images, { recursive: true });
-  for (const [name, source] of Object.entries(IN_THE_README).filter(([view]) => isWanted(view)))
-    copyFileSync(
-      path.join(PROJECT_ROOT, `.cache/screenshots/${source}.png`),
-      path.join(images, `${name}.png`),
-    );
   if (values.manual) return;
 
   await finishWish();
