@@ -140,7 +140,9 @@ describe('a run of several providers', () => {
   const cast = (task: object, { profile = {}, reviewer = {}, provider = null, run = {} }: any) => {
     const sources: any = {
       roles: { find: (_: string, name: string) => ({ name, profile }) },
-      settings: { forWorkspace: () => ({ settings: settingsSchema.parse({ wishes: { reviewer } }), keys: [] }) },
+      settings: {
+        forWorkspace: () => ({ settings: settingsSchema.parse({ wishes: { reviewer } }), keys: [] }),
+      },
     };
     const part = { id: '1', kind: 'group' as const, role: 'engineer', ...task };
     const found = castOf(sources, { team: { workspace: '/' }, provider, run, env: {} }, part);
