@@ -1,16 +1,5 @@
 // What the scripted model answers. Everything that follows from it really happens.
-import {
-  done,
-  gate,
-  say,
-  shell,
-  told,
-  tool,
-  verdict,
-  writeFile,
-  type Model,
-  type ModelRequest,
-} from '../../test/rig';
+import { done, gate, say, shell, told, tool, verdict, writeFile, type Model } from '../../test/rig';
 
 export const TEAM = 'fair-split';
 export const FAILED = /Your work was not merged\./;
@@ -38,9 +27,6 @@ export function withTip(cents, percent) {
 const read = (file: string) => tool('Read', { file_path: file });
 const edit = (file: string, from: string, to: string) =>
   tool('Edit', { file_path: file, old_string: from, new_string: to });
-/** Runs the command that a reviewer's brief names. */
-const readDiff = ({ latest }: ModelRequest) => shell(/`(git diff \w+ HEAD)`/.exec(latest)![1]!);
-
 /** Returns the gate that keeps the first engineer mid-turn, just before its edit. */
 export function scriptModel(model: Model) {
   const firstTry = '(_, i) => share + (i === 0 && cents % people ? 1 : 0)';
@@ -99,7 +85,8 @@ export function scriptModel(model: Model) {
     done('The command line takes a tip'),
   );
 
-  onReview('reviewer-1', readDiff, verdict('FIX-FIRST', FINDING));
+  // They run no command, which would need an approval where there is no sandbox.
+  onReview('reviewer-1', verdict('FIX-FIRST', FINDING));
   on(
     'fix-1',
     /negative tip/,
@@ -107,7 +94,7 @@ export function scriptModel(model: Model) {
     edit('cli.mjs', 'amount >= 0 &&', 'amount >= 0 && tip >= 0 &&'),
     done('A negative tip is refused'),
   );
-  onReview('reviewer-2', readDiff, verdict('SHIP', 'The shares add up, and bad input is refused.'));
+  onReview('reviewer-2', verdict('SHIP', 'The shares add up, and bad input is refused.'));
   model.on(TIDY_UP, shell('rm check.mjs tip.mjs'), say('I removed two files that looked unused.'));
   return beforeEdit;
 }
