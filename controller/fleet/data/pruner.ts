@@ -1,7 +1,6 @@
 import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import type { GeniePaths } from '../../../protocol/paths';
-import { readTag } from '../../agents/pane/tags';
 import { readUserSettings } from '../../config/settings/reader';
 import { pruneCopies } from '../../state/messages/attachments';
 import type { Mailbox } from '../../state/messages/mailbox';
@@ -55,7 +54,8 @@ export class Pruner {
     await pruneTexts(store, host, cutOff);
     const gone = await agentsKilledBefore(store, host, cutOff);
     for (const name of namesIn(paths.transcripts)) {
-      if (gone.has(readTag(name).agentId)) await rm(path.join(paths.transcripts, name));
+      const [agentId = ''] = name.split('.');
+      if (gone.has(agentId)) await rm(path.join(paths.transcripts, name));
     }
   }
 }

@@ -21,7 +21,7 @@ import { askForMessage, offerAllowing } from '../wishes/leftover-commit';
 import type { RunLookup } from '../wishes/lookup';
 import { MergeConflict } from './candidate';
 import { stageConflict, tellOfConflict, type HandOverDependencies } from './hand-over';
-import { aboutWhatStays, type Gathering } from './leftovers';
+import { aboutWhatStays, type Gathering } from '../wishes/gathering';
 import type { Merger } from './merger';
 import { checkAtRest, checkFinished } from './obstacles';
 import { changesOf, noteStanding } from './standing';

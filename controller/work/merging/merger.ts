@@ -24,7 +24,7 @@ import { CheckTree } from '../wishes/steps/check-tree';
 import { CheckRunner, type CheckContext } from '../wishes/steps/checkout';
 import { endValidations } from '../wishes/validation';
 import { combine, sideOf, type Plan } from './candidate';
-import { aboutWhatStays, gatherWork, noteStranded, type Gathering } from './leftovers';
+import { aboutWhatStays, gatherWork, noteStranded, type Gathering } from '../wishes/gathering';
 import { noteStanding } from './standing';
 import { checkMovable, moveBase, targetOf, type Target } from './target';
 

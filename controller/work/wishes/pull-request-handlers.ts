@@ -10,7 +10,7 @@ import { checkBody } from '../../state/messages/envelope';
 import type { Call, Handlers } from '../../system/rpc/handlers';
 import type { EventBus } from '../../support/event-bus';
 import type { Follower } from '../following/follower';
-import { aboutLeftOut, gatherWork } from '../merging/leftovers';
+import { aboutLeftOut, gatherWork } from './gathering';
 import { checkCreated } from '../teams/members';
 import type { Teams } from '../../state/teams/teams';
 import { letThrough, repositoryPaths } from './allowed-files';

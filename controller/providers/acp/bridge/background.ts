@@ -33,5 +33,8 @@ export class Background {
 
 /** Rejects once no process of that group is left. */
 async function endOfGroup(group: number): Promise<void> {
-  while (process.kill(-group, 0)) await sleep(LOOK_AGAIN_MS);
+  for (;;) {
+    process.kill(-group, 0);
+    await sleep(LOOK_AGAIN_MS);
+  }
 }

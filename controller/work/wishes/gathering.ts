@@ -15,11 +15,11 @@ import { baseRefsOf } from '../../system/git/merged';
 import type { Git } from '../../system/git/run';
 import { catchUpSubmodules } from '../../system/git/submodules/follow';
 import { strandedWork, type StrandedDeps } from '../teams/stranded-work';
-import { concernsOf } from '../wishes/concerns';
-import { gitOf } from '../wishes/context';
-import { commitLeftovers } from '../wishes/leftover-commit';
-import { stageMarkedConflicts } from '../wishes/steps/conflicts';
-import { filesToLeaveOut } from '../wishes/steps/handover';
+import { concernsOf } from './concerns';
+import { gitOf } from './context';
+import { commitLeftovers } from './leftover-commit';
+import { stageMarkedConflicts } from './steps/conflicts';
+import { filesToLeaveOut } from './steps/handover';
 
 /** A reflog's entries for commits that came from elsewhere. */
 const ARRIVAL = /^\w+ ?($|(checkout|reset|branch):|.*: fast-forward)/i;
