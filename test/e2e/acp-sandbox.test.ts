@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { placesOf } from '../../controller/state/sandboxes/places';
 import { listProcesses } from '../../controller/system/processes/table';
@@ -106,7 +106,11 @@ for (const provider of ['opencode', 'gemini', 'copilot'] as const) {
 
     it("edits, commits and uses genie unasked, and the record has the model's own commands", async () => {
       const commit = `git add -A && git commit -qm "It's $(echo mine)" && genie ls`;
+      const hook = '#!/bin/sh\necho "The hook ran in $SANDBOX_RUNTIME sandbox"\n';
+      writeFiles(box.repo, { '.git/hooks/pre-commit': hook });
+      chmodSync(path.join(box.repo, '.git/hooks/pre-commit'), 0o755);
       const [, listed, denied] = await play(writeFile('new.txt', 'x'), shell(commit), shell('deploy prod'));
+      assert.match(listed, /The hook ran in 1 sandbox/);
       assert.equal(box.git(['log', '-1', '--format=%s', '--name-only', 'team/a']), "It's mine\n\nnew.txt");
       assert.match(listed, /AGENT +STATUS/);
       assert.doesNotMatch(listed, /Read-only/);

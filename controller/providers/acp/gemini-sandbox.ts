@@ -3,6 +3,7 @@ import path from 'node:path';
 import type { SandboxPolicy } from '../../domain/sandbox';
 import type { LaunchRequest } from '../provider';
 import type { Setup } from './agents';
+import { gitRestored } from './gemini-git';
 import { shellOf } from './sandbox-shell';
 import { GATE_PROOF } from './wire';
 
@@ -42,6 +43,6 @@ export function inSandbox(setup: Setup, { env, folder }: LaunchRequest, policy: 
     env: { ...setup.env, NODE_OPTIONS: `${env.NODE_OPTIONS ?? ''} ${preload}`, GEMINI_SANDBOX: 'false' },
     files: { ...setup.files, [PRELOAD]: preloadText(policy, path.join(folder, GATE_PROOF)) },
     proof: 'at-start',
-    shellFitting: FITTING,
+    shellFitting: `${FITTING}\n${gitRestored(env)}`,
   };
 }

@@ -14,6 +14,7 @@ import { isFolder, readIfReadable } from '../../support/files';
 import { namesIn } from '../../support/folders';
 import type { LaunchRequest } from '../provider';
 import type { Setup } from './agents';
+import { withGitRestored } from './gemini-git';
 import { inSandbox } from './gemini-sandbox';
 
 const SYSTEM_FOLDER =
@@ -106,7 +107,7 @@ export function geminiSetup(request: LaunchRequest): Setup {
     ownMode: OWN_MODES[ownMode ?? ''],
     asksAboutReads: confirmed.some((tool) => tool === '*' || READERS.includes(asText(tool))),
   };
-  return sandbox ? inSandbox(setup, request, sandbox) : setup;
+  return sandbox ? inSandbox(setup, request, sandbox) : withGitRestored(setup, request);
 }
 
 /** The rules in a policy file, or in a folder of them. */
