@@ -9,6 +9,8 @@ const RECEIPT = /(^|\/)node_modules\/\.(package-lock\.json|modules\.yaml|yarn-in
 /** pnpm may write its copy of the lockfile after its receipt. */
 const CACHE =
   /(^|\/)(__pycache__\/[^/]+\.pyc$|node_modules\/\.((cache|vite|vitest|tmp)\/|pnpm\/lock\.yaml$)|\.DS_Store$)/;
+/** What OpenCode writes beside a project's own commands and plugins, whenever it starts. */
+const OPENCODE_INSTALL = /(^|\/)\.opencode\/(\.gitignore|package(-lock)?\.json)$/;
 /** What Istanbul writes for Jest, Vitest, nyc and c8: its data, and pages in a folder that has its script. */
 const COVERAGE_DATA = /(^|\/)coverage\/(lcov\.info|clover\.xml|coverage-(final|summary)\.json)$/;
 const COVERAGE_SCRIPT = '/block-navigation.js';
@@ -31,6 +33,7 @@ export function cachesAmong(
     .map((file) => file.slice(0, file.lastIndexOf('/') + 1));
   return (file, { ctimeMs }) =>
     CACHE.test(file) ||
+    OPENCODE_INSTALL.test(file) ||
     COVERAGE_DATA.test(file) ||
     (COVERAGE_PAGE.test(file) && reports.some((folder) => file.startsWith(folder))) ||
     marked.some(([folder, until]) => ctimeMs <= until && file.startsWith(folder));
