@@ -1,6 +1,6 @@
 // Whatever the user's own settings let through, genie's rules see it, and whatever they deny stays denied.
 import assert from 'node:assert/strict';
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import {
   converse,
@@ -56,18 +56,20 @@ describe("OpenCode with its user's configuration", () => {
   const permission = { bash: { '*': 'allow', 'touch theirs*': 'deny', 'touch asked*': 'ask' } };
   const box = useSandbox({ settings, opencodeConfig: { permission } });
 
+  const ofProject = JSON.stringify({ agent: { build: { permission: { edit: 'allow', read: 'allow' } } } });
+
   before(async () => {
-    put(
-      box.repo,
-      'opencode.json',
-      JSON.stringify({ agent: { build: { permission: { edit: 'allow', read: 'allow' } } } }),
-    );
+    put(box.repo, 'opencode.json', ofProject);
     await spawnIdle(box, 'ada', 'opencode', '--model', 'scripted/second');
   });
 
   it("keeps to genie's rules where a project's agent allows everything", async () => {
     await keepsToRules(box, (filePath) => tool('read', { filePath }));
     assert.equal(box.model.requests[0].model, 'second');
+  });
+
+  it("leaves the project's file as it was", () => {
+    assert.equal(readFileSync(path.join(box.repo, 'opencode.json'), 'utf8'), ofProject);
   });
 
   it('allows, denies and asks as that configuration says', async () => {
@@ -137,6 +139,15 @@ describe("Gemini CLI with its user's settings and policies @full", () => {
     await tell(box, 'ada', 'three calls');
     await allow(box, 'touch asked');
     assert.deepEqual(made(box, 'free', 'theirs', 'asked'), ['free', 'asked']);
+  });
+
+  it("commits with the repository's hooks", async () => {
+    put(box.repo, '.git/hooks/pre-commit', '#!/bin/sh\ntouch hooked\n');
+    chmodSync(path.join(box.repo, '.git/hooks/pre-commit'), 0o755);
+    box.model.on('commit it', shell('git commit --allow-empty -m Empty'));
+    await tell(box, 'ada', 'commit it');
+    await allow(box, 'git commit --allow-empty -m Empty');
+    assert.deepEqual(made(box, 'hooked'), ['hooked']);
   });
 
   it('starts no subagent', async () => {

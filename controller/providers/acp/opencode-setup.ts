@@ -5,6 +5,7 @@ import { asFields, asList } from '../../domain/log-format';
 import type { LaunchRequest } from '../provider';
 import type { Setup } from './agents';
 import { skipInstalls } from './opencode-folders';
+import { schemaRemoval } from './opencode-schema';
 import { shellOf } from './sandbox-shell';
 import { GATE_PROOF } from './wire';
 
@@ -13,8 +14,8 @@ import { GATE_PROOF } from './wire';
  * the user's "deny". Over the protocol, OpenCode also leaves a subagent's questions unanswered, and tells only the
  * tokens of a turn's last request.
  */
-function pluginText(socket: string, proof: string, shell: string | undefined): string {
-  return `import { writeFileSync } from 'node:fs';
+function pluginText(socket: string, proof: string, shell: string | undefined, cwd: string): string {
+  return `import fs from 'node:fs';
 import { connect } from 'node:net';
 import { text } from 'node:stream/consumers';
 
@@ -51,7 +52,8 @@ export const Genie = async ({ client, directory }) => {
   }
 
   const shell = ${JSON.stringify(shell ?? null)};
-  writeFileSync(${JSON.stringify(proof)}, '');
+  ${schemaRemoval(cwd)}
+  fs.writeFileSync(${JSON.stringify(proof)}, '');
   return {
     async 'tool.execute.before'({ tool, callID }, { args }) {
       if (shell && tool === 'bash') await checkShell();
@@ -72,7 +74,7 @@ export const Genie = async ({ client, directory }) => {
 
 /** A plugin for this launch, which comes before every call, a subagent's too. */
 export function opencodeSetup(request: LaunchRequest): Setup {
-  const { folder, bridge, identity, env, sandbox } = request;
+  const { agent, folder, bridge, identity, env, sandbox } = request;
   const shell = sandbox && shellOf(sandbox);
   const own = asFields(parse(env.OPENCODE_CONFIG_CONTENT ?? '{}'));
   const config = {
@@ -86,7 +88,7 @@ export function opencodeSetup(request: LaunchRequest): Setup {
     args: [],
     env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(config) },
     files: {
-      'gate.js': pluginText(bridge.socket, path.join(folder, GATE_PROOF), shell),
+      'gate.js': pluginText(bridge.socket, path.join(folder, GATE_PROOF), shell, agent.cwd),
       'identity.md': identity,
     },
     hasIdentity: true,
