@@ -4,6 +4,7 @@ import type { ProcessEntry } from './entry';
 
 /** Counted from the state, which follows the command's name in /proc/<pid>/stat. */
 const START_TIME_FIELD = 19;
+const THREADS_FIELD = 17;
 
 export function listProc(): ProcessEntry[] {
   return readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) ? (readProc(Number(name)) ?? []) : []));
@@ -14,7 +15,8 @@ export function readProc(pid: number): ProcessEntry | null {
     const stat = readFileSync(`/proc/${pid}/stat`, 'latin1');
     // The name can hold spaces and brackets.
     const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-    if (fields[0] === 'Z' || fields[0] === 'X') return null;
+    // The main thread turns zombie first, and files and locks stay open until the last thread has gone.
+    if (fields[0] === 'X' || (fields[0] === 'Z' && Number(fields[THREADS_FIELD]) <= 1)) return null;
     return {
       pid,
       parent: Number(fields[1]),
