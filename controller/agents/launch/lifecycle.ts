@@ -114,19 +114,22 @@ export class AgentLifecycle {
   ): Promise<void> {
     const { pid } = agent;
     const lastScreen = await this.launcher.lastScreen(agent);
-    await this.tracker.noteExit(agent, { status, statusDetail, lastScreen, ...withAbsence(agent) });
+    await this.tracker.noteExit(agent, { status, statusDetail, lastScreen });
     this.log.info(`${agent.name} is ${status}${statusDetail ? `: ${statusDetail}` : ''}`);
     await this.launcher.clear(agent, status === 'killed' ? KILL_GRACE_MS : STOP_GRACE_MS, pid);
+    await this.noteAbsence(agent);
     // For a killed agent this only waits, so that no copy that is under way brings its folder back.
     await this.keepConversation(agent);
     if (status === 'killed') this.files.remove(agent);
   }
-}
 
-function withAbsence({ options }: Agent): Partial<Agent> {
-  const { isAdopted, absences = [] } = options;
-  if (!isAdopted || absences.some(({ to }) => to === undefined)) return {};
-  return { options: { ...options, absences: [...absences, { from: Date.now() }] } };
+  /** Only once its process has gone, which may log a last response as it ends. */
+  private async noteAbsence(agent: LockedAgent): Promise<void> {
+    const { isAdopted, absences = [] } = agent.options;
+    if (!isAdopted || absences.some(({ to }) => to === undefined)) return;
+    const options = { ...agent.options, absences: [...absences, { from: Date.now() }] };
+    await this.registry.update(agent, { options });
+  }
 }
 
 function conversationGone({ name, transcript }: Agent): GenieError {

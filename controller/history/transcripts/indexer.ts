@@ -170,11 +170,11 @@ function withOwnSpending(batch: LogBatch, { options, createdAt, status, since }:
   if (!options.isAdopted) return batch;
   const absences = [
     ...(options.absences ?? []),
-    ...(status === 'killed' ? [{ from: since.getTime(), to: Infinity }] : []),
+    ...(status === 'killed' ? [{ from: since.getTime() + LAST_WRITE_MS, to: Infinity }] : []),
   ];
   const isOwn = (time: number): boolean =>
     createdAt.getTime() <= time &&
-    !absences.some(({ from, to = Infinity }) => from + LAST_WRITE_MS < time && time < to);
+    !absences.some(({ from, to = Infinity }) => from < time && time < to);
   return { ...batch, usage: batch.usage.filter(({ timestamp }) => isOwn(Date.parse(timestamp))), costs: [] };
 }
 
