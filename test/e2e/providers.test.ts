@@ -335,7 +335,9 @@ for (const provider of ALL_PROVIDERS) {
       const dear = withUsage(asking('touch ruled'), { outputTokens: 30_000 });
       box.model.on('go round', ...Array(9).fill(dear));
       await tell(box, name, 'go round');
-      await box.waitForAgent(name, { reason: 'budget' });
+      const held = await box.waitForAgent(name, { reason: 'budget' });
+      // The hold shows before the turn's next step meets it, and lifting it earlier would let the turn go on.
+      await waitForScreen(box, held, /hook stopped Claude|interrupted/i);
       await box.json(['send', 'spend more', '--to', name]);
       assert.deepEqual(box.model.requestsFor('spend more'), []);
       await box.json(['budget', name, '--tokens', 'none']);
