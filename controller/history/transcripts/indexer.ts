@@ -173,8 +173,7 @@ function withOwnSpending(batch: LogBatch, { options, createdAt, status, since }:
     ...(status === 'killed' ? [{ from: since.getTime() + LAST_WRITE_MS, to: Infinity }] : []),
   ];
   const isOwn = (time: number): boolean =>
-    createdAt.getTime() <= time &&
-    !absences.some(({ from, to = Infinity }) => from < time && time < to);
+    createdAt.getTime() <= time && !absences.some(({ from, to = Infinity }) => from < time && time < to);
   return { ...batch, usage: batch.usage.filter(({ timestamp }) => isOwn(Date.parse(timestamp))), costs: [] };
 }
 
