@@ -1,6 +1,15 @@
 // An index of the store's own that follows a checkout's files, so that a snapshot reads only those that changed.
 import { randomUUID } from 'node:crypto';
-import { accessSync, constants, mkdirSync, rmSync, statfsSync, utimesSync, type Stats } from 'node:fs';
+import {
+  accessSync,
+  constants,
+  mkdirSync,
+  rmSync,
+  statfsSync,
+  statSync,
+  utimesSync,
+  type Stats,
+} from 'node:fs';
 import path from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import type { LeftOut } from '../../../../protocol/checkpoints';
@@ -84,7 +93,7 @@ export class Mirror {
     const { lacking, unwanted } = this.compare(lists);
     const [seen, dropped] = [new Set([...touched, ...lacking]), new Set(unwanted)];
     const candidates = [...new Set([...seen, ...this.recent.keys()])].filter((file) => !dropped.has(file));
-    const recentSince = Date.now() - RECENT_MS;
+    const recentSince = this.fileTime() - RECENT_MS;
     const { found, unreadable } = await this.look(candidates);
     const changed = [...found].filter(
       ([file, stats]) => seen.has(file) || stampOf(stats) === '' || stampOf(stats) !== this.recent.get(file),
@@ -192,6 +201,13 @@ export class Mirror {
   /** With no time on its index, git does not read recent files again and again. `recent` covers those. */
   private trustTimes(): void {
     utimesSync(this.fileOf(this.notes.index), 0, 0);
+  }
+
+  /** Now, by the clock that stamps files, which need not be this process's. */
+  private fileTime(): number {
+    const folder = this.fileOf('');
+    utimesSync(folder, new Date(), new Date());
+    return statSync(folder).ctimeMs;
   }
 
   private fileOf(name: string): string {
