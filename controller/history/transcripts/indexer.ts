@@ -21,7 +21,7 @@ const SLICE_CHARACTERS = 8000;
 const SLICE_ROWS = 32;
 const MAX_REST_MS = 20;
 const REMEMBERED_CALLS = 200;
-/** A process that is being ended has this long to log its last response. */
+/** A killed agent's process has this long to log its last response. */
 const LAST_WRITE_MS = 1000;
 
 export interface IndexerDependencies {

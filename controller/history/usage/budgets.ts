@@ -73,10 +73,13 @@ export class Budgets {
     return owners.filter((owner) => hasLimit(this.limitsOf(owner)));
   }
 
-  /** Whether one team pays for both. */
-  areShared(one: Agent, other: Agent): boolean {
-    const payers = payersOf(this.deps.teams, one);
-    return payersOf(this.deps.teams, other).some((team) => payers.includes(team));
+  /** The others among `agents` for whom a team pays that also pays for this one. */
+  sharersWith(agent: Agent, agents: Agent[]): Agent[] {
+    const payers = payersOf(this.deps.teams, agent);
+    if (payers.length === 0) return [];
+    return agents.filter(
+      (other) => other !== agent && payersOf(this.deps.teams, other).some((team) => payers.includes(team)),
+    );
   }
 
   async standingOf(owner: BudgetOwner): Promise<BudgetView> {

@@ -107,7 +107,7 @@ export class Meter {
     });
     await enforcer.review(agent);
     if (!hasSpent) return;
-    for (const mate of registry.all().filter((other) => other !== agent && budgets.areShared(agent, other))) {
+    for (const mate of budgets.sharersWith(agent, registry.all())) {
       // Not awaited: a teammate that is being stopped holds its lock for seconds.
       enforcer.review(mate).catch(() => this.notice(mate));
     }
