@@ -6,7 +6,7 @@ import { providerOf } from '../../providers/providers';
 import type { AgentRegistry } from '../../state/agents/registry';
 import type { Team } from '../../entities/team';
 import { concernsOf, isDraft, type TeamNotes } from './concerns';
-import { creditLine } from './credits';
+import { creditLine, judgedReviews, mergedWork } from './credits';
 import { suitesFor, titleOf, workOf, type Run, type Task } from '../../domain/run';
 import { UNFINISHED } from '../../domain/proposal/section';
 
@@ -36,15 +36,13 @@ export function reportOf(
   changes = '',
 ): string[] {
   const isChecked = run?.validated === commit;
-  const merged = run ? workOf(run).filter(({ state }) => state === 'merged') : [];
-  const judged = run?.tasks.filter(({ verdict }) => verdict !== null) ?? [];
   const parts = [
     !run || (isChecked && run.isApproved) ? '' : UNFINISHED,
     section('Concerns', concernList(run, notes)),
     section('Changes', changes),
     section('Evidence', run ? evidence(run, isChecked ? commit : null) : ''),
-    section('Groups', run ? groupTable(run) + credited('Built', merged) : ''),
-    section('Review', run ? verdictList(run) + credited('Reviewed', judged) : ''),
+    section('Groups', run ? groupTable(run) + credited('Built', mergedWork(run)) : ''),
+    section('Review', run ? verdictList(run) + credited('Reviewed', judgedReviews(run)) : ''),
     section('Cost', cost),
   ];
   return parts.filter(Boolean);
